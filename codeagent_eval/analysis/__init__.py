@@ -1,0 +1,1 @@
+"""Pure functions of a `Session`: no model, no files."""

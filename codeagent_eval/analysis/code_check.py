@@ -1,0 +1,106 @@
+"""Checks the syntax of the code that an agent wrote: its fenced blocks, and the last version of its files."""
+
+import re
+import textwrap
+
+from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
+from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of
+from codeagent_eval.analysis.written_files import WrittenFile, written_files
+from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Session, StepKind
+
+MAX_CHARACTERS = 1_000_000
+# These are JSON by name, but their tools also accept trailing commas.
+_RELAXED_JSON = re.compile(r"(?:^|/)(?:[tj]sconfig[\w.-]*|\.eslintrc|devcontainer|\.vscode/\w+)\.json$")
+_ELIDED = re.compile(
+    r"(?:\.\.\.|…)\s*(?:$|[)\]},])"  # an ellipsis that stands for omitted code
+    r"|^\s*(?:#|//|/\*)?\s*(?:\.\.\.|…) "
+    r"|^(?:>>> |\$ |@@ |[+-] )"  # a console transcript or a diff
+    r"|(?<![\w.:>])<[a-z][\w -]*>(?=\s|$)",  # a placeholder such as <your-name>
+    re.MULTILINE,
+)
+_STARTS_MIDWAY = re.compile(r"\s*(?:[)\]}.]|(?:else|elif|except|finally|catch|case)\b)")
+_ENDS_OPEN = re.compile(r"(?:[{(\[,]|=>)\s*$")
+_SCRIPT_SETTINGS = ("class A {\n%s\n}", "x = {\n%s\n}", "x = <>\n%s\n</>", "interface A {\n%s\n}", "%s {}")
+# What a valid excerpt may have been lifted out of.
+_SURROUNDINGS = {
+    "python": ("x = {\n%s\n}", "f(\n%s\n)", "%s\n        pass", "%s\ndef f(): pass"),
+    "javascript": _SCRIPT_SETTINGS,
+    "typescript": _SCRIPT_SETTINGS,
+    "tsx": _SCRIPT_SETTINGS,
+    "go": ("func f() {\n%s\n}", "type T struct {\n%s\n}", "var x = T{\n%s\n}"),
+    "rust": ("fn f() {\n%s\n}", "struct T {\n%s\n}", "fn f() { match x {\n%s\n} }", "%s {}"),
+    "java": ("class A {\n%s\n}", "class A { void f() {\n%s\n} }", "class A { void f() {\n%s\n;} }", "%s {}"),
+    "json": ("{\n%s\n}", '{\n%s\n"k": 0}', "[\n%s\n]"),
+}
+
+
+def check_code(session: Session) -> list[CodeCheck]:
+    checks = [_check_file(file) for file in written_files(session)]
+    for number, step in enumerate(session.steps, 1):
+        if step.kind is StepKind.REPLY:
+            checks += [
+                _check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()
+            ]
+    return checks
+
+
+def has_broken_file(checks: list[CodeCheck]) -> bool:
+    return any(check.path is not None and check.status is CodeStatus.ERROR for check in checks)
+
+
+def _check_file(file: WrittenFile) -> CodeCheck:
+    name = file.path.rpartition("/")[2]
+    language = language_of(name.rpartition(".")[2]) if "." in name else None
+    check = CodeCheck(step=file.step, path=file.path, language=language, status=CodeStatus.NOT_CHECKED)
+    if language is None or _RELAXED_JSON.search(file.path):
+        check.message = tr("no parser for this language")
+    elif file.content is None:
+        check.message = tr("its last version is not in the log")
+    elif len(file.content) > MAX_CHARACTERS:
+        check.message = tr("too large")
+    else:
+        _record(check, _fault(file.content, language))
+    return check
+
+
+def _check_block(step: int, block: FencedBlock) -> CodeCheck:
+    language = language_of(block.tag)
+    check = CodeCheck(step=step, language=language or block.tag or None, status=CodeStatus.NOT_CHECKED)
+    if language is None:
+        check.message = tr("no parser for this language") if block.tag else tr("no language given")
+    elif len(block.code) > MAX_CHARACTERS:
+        check.message = tr("too large")
+    elif (fault := _fault(textwrap.dedent(block.code), language)) and _is_fragment(block, language):
+        check.message = tr("a fragment")
+    else:
+        _record(check, fault)
+    return check
+
+
+def _fault(code: str, language: str) -> SyntaxFault | None:
+    fault = first_fault(code, language)
+    # People write JSX under a `typescript` tag, and type annotations under `javascript`.
+    if fault and language in ("javascript", "typescript") and first_fault(code, "tsx") is None:
+        return None
+    return fault
+
+
+def _record(check: CodeCheck, fault: SyntaxFault | None) -> None:
+    check.status = CodeStatus.ERROR if fault else CodeStatus.OK
+    if fault:
+        check.line, check.message = fault
+
+
+def _is_fragment(block: FencedBlock, language: str) -> bool:
+    code = block.code.strip("\n")
+    if (
+        not block.closed
+        or _ELIDED.search(code)
+        or _STARTS_MIDWAY.match(code)
+        or _ENDS_OPEN.search(code[-100:])
+    ):
+        return True
+    code = textwrap.dedent(code)
+    return any(first_fault(around % code, language) is None for around in _SURROUNDINGS.get(language, ()))

@@ -1,0 +1,100 @@
+"""What happened in a session, as events. They come from its steps, so they mean the same for every agent."""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall
+
+TIMELINE_LENGTH, ERRORS_LISTED = 50, 20
+_SUMMARY_LENGTH = 200
+
+
+class EventType(StrEnum):
+    MESSAGE = "message"
+    THINKING = "thinking"
+    TOOL_START = "tool_start"
+    TOOL_RESULT = "tool_result"
+    ERROR = "error"
+
+
+class EventCounts(Struct, rename="camel"):
+    message: int = 0
+    thinking: int = 0
+    tool_start: int = 0
+    tool_result: int = 0
+    error: int = 0
+
+    def items(self) -> list[tuple[EventType, int]]:
+        return [(kind, getattr(self, kind.value)) for kind in EventType]
+
+
+class TimelineEvent(Struct, kw_only=True):
+    time: int | None
+    type: EventType
+    step: int
+    source: str
+    """Who or what it came from: the user, the agent or a tool."""
+    summary: str
+
+
+class EventSummary(Struct, kw_only=True):
+    counts: EventCounts
+    errors: list[TimelineEvent]
+    timeline: list[TimelineEvent]
+
+
+class _Event(NamedTuple):
+    time: int | None
+    type: EventType
+    step: int
+    source: str
+    text: str
+
+
+def summarise_events(session: Session) -> EventSummary:
+    """A failed call counts as a result and as an error, and shows in the timeline once, as the error."""
+    events = [event for number, step in enumerate(session.steps, 1) for event in _step_events(number, step)]
+    counts = Counter(event.type.value for event in events)
+    counts[EventType.TOOL_RESULT.value] += sum(call.status is CallStatus.FAILED for call in session.calls)
+    errors = [event for event in events if event.type is EventType.ERROR]
+    return EventSummary(
+        counts=EventCounts(**counts),
+        errors=[_worded(event) for event in errors[-ERRORS_LISTED:]],
+        timeline=[_worded(event) for event in events[-TIMELINE_LENGTH:]],
+    )
+
+
+def _step_events(number: int, step: Step) -> Iterator[_Event]:
+    at = step.timestamp
+    if step.kind is StepKind.ERROR:
+        yield _Event(at, EventType.ERROR, number, tr("Agent"), step.text)
+    elif step.kind is StepKind.REPLY:
+        if step.thinking.strip():
+            yield _Event(at, EventType.THINKING, number, tr("Agent"), step.thinking)
+        if step.text.strip():
+            yield _Event(at, EventType.MESSAGE, number, tr("Agent"), step.text)
+        for call in step.calls:
+            yield from _call_events(number, call)
+    elif step.kind is not StepKind.COMPACTION:
+        yield _Event(at, EventType.MESSAGE, number, tr("User"), step.text)
+
+
+def _call_events(number: int, call: ToolCall) -> Iterator[_Event]:
+    yield _Event(call.started_at, EventType.TOOL_START, number, call.name, call.target)
+    if call.status is not CallStatus.UNKNOWN:
+        ended = None if call.started_at is None else call.started_at + (call.duration_ms or 0)
+        kind = EventType.ERROR if call.status is CallStatus.FAILED else EventType.TOOL_RESULT
+        yield _Event(ended, kind, number, call.name, call.output)
+
+
+def _worded(event: _Event) -> TimelineEvent:
+    summary = excerpt(event.text, _SUMMARY_LENGTH)
+    return TimelineEvent(
+        time=event.time, type=event.type, step=event.step, source=event.source, summary=summary
+    )

@@ -1,0 +1,211 @@
+"""The commands. Their names, flags and JSON keys are a contract: add to them, never change them."""
+
+from pathlib import Path
+
+import click
+
+from codeagent_eval import __version__
+from codeagent_eval.cli import progress, views
+from codeagent_eval.cli.context import Context, with_context, with_scope
+from codeagent_eval.core.errors import AppError, InputError
+from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.export.reports import FORMATS
+from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
+from codeagent_eval.service import diagnosis, evaluating
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import export as export_result
+
+session_argument = click.argument("session", required=False)
+result_argument = click.argument("result_id", metavar="ID")
+
+
+def _choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="codeagent-eval")
+@click.pass_context
+def app(context: click.Context) -> int:
+    """Shows which coding-agent sessions went wrong, where, and what they cost.
+
+    With no command, opens the window. SESSION is an id, a native id or a unique prefix of either;
+    left out, it is the current session.
+    """
+    return 0 if context.invoked_subcommand else int(context.invoke(gui, sources=()))
+
+
+@app.command()
+@click.option(
+    "--evaluate-current", is_flag=True, help="Evaluate the current session, in the running app if any."
+)
+@with_scope
+def gui(scope: Scope, evaluate_current: bool) -> int:
+    """Open the window, or raise the one that is open."""
+    if not diagnosis.has_display():
+        raise AppError(
+            tr("There is no display to open the window on. `codeagent-eval --help` lists the commands.")
+        )
+    try:
+        from codeagent_eval.ui.launch import launch
+    except ImportError as error:
+        raise AppError(
+            tr("Qt cannot load: {error}. Install the system package with that library.", error=error)
+        ) from None
+    return launch(scope, evaluate_current)
+
+
+@app.command()
+@click.option(
+    "--all", "include_all", is_flag=True, help="Add archived sessions, and sub-agents with their own id."
+)
+@with_context
+def sessions(context: Context, include_all: bool) -> None:
+    """List sessions with their grades, newest first."""
+    scanned = context.refresh()
+    found = context.sessions.overview(include_all).sessions
+    context.warn([f"{summary.native_id}: {text}" for summary in found for text in summary.warnings])
+    if not found and context.as_json:
+        progress.note(views.no_sessions(scanned))
+    context.emit(found, lambda: views.sessions(found) if found else views.no_sessions(scanned))
+
+
+@app.command()
+@session_argument
+@with_context
+def analyze(context: Context, session: str | None) -> None:
+    """Show a session's objective metrics and events. Calls no model."""
+    context.refresh()
+    view = context.sessions.view(context.sessions.find(session), context.cancel)
+    if not (analysis := view.analysis):
+        raise InputError(view.problem)
+    context.warn(analysis.warnings)
+    value = {
+        "session": view.summary,
+        "metrics": analysis.metrics,
+        "events": analysis.events,
+        "findings": analysis.rules.findings,
+        "history": view.history,
+    }
+    context.emit(value, lambda: views.analysis(view.summary, analysis, view.history))
+
+
+@app.command()
+@session_argument
+@click.option(
+    "--tier",
+    type=_choice("auto", "panel", "single", "rules"),
+    default="auto",
+    help="auto tries the panel, then the single judge, then the rules. A named tier does not fall back.",
+)
+@click.option("--rubric", type=_choice(*RUBRICS), default=DEFAULT_RUBRIC, help="The rules to grade by.")
+@click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings.")
+@click.option("--api-base", metavar="URL", help="The address of the model's server.")
+@click.option("--no-save", is_flag=True, help="Leave the result out of the history.")
+@click.option(
+    "--fail-under", type=click.FloatRange(min=0), metavar="N", help="Exit 1 if the score is below N."
+)
+@click.option("--dry-run", is_flag=True, help="Print what would be sent to the judge, and send nothing.")
+@with_context
+def evaluate(
+    context: Context,
+    session: str | None,
+    tier: str,
+    rubric: str,
+    model: str | None,
+    api_base: str | None,
+    no_save: bool,
+    fail_under: float | None,
+    dry_run: bool,
+) -> None:
+    """Grade a session, and save the result."""
+    context.refresh()
+    summary = context.sessions.find(session)
+    context.warn(list(summary.warnings))
+    only = None if tier == "auto" else Tier(tier)
+    options = evaluating.Options(tier=only, rubric=rubric, model=model, api_base=api_base, save=not no_save)
+    if dry_run:
+        planned = evaluating.dry_run(context.sessions, summary, options, context.cancel)
+        context.emit(planned, lambda: views.dry_run(planned))
+        return
+    result = evaluating.evaluate(context.sessions, summary, options, context.cancel)
+    saved = options.save and result.overall_score is not None
+    context.emit(result, lambda: views.result(result, saved))
+    if result.unscored_reason and fail_under is not None:
+        raise AppError(
+            tr("An unscored session cannot meet --fail-under. {reason}", reason=result.unscored_reason)
+        )
+    if result.unscored_reason and context.as_json:
+        progress.note(result.unscored_reason)
+    if fail_under is not None and not (result.overall_score or 0) >= fail_under:
+        raise AppError(
+            tr("The score {score} is under {gate:g}.", score=result.overall_score, gate=fail_under)
+        )
+
+
+@app.command()
+@session_argument
+@with_context
+def history(context: Context, session: str | None) -> None:
+    """List a session's saved results, newest first."""
+    context.refresh()
+    results = context.sessions.history(session)
+    context.emit(results, lambda: views.history(results))
+
+
+@app.command()
+@result_argument
+@with_context
+def show(context: Context, result_id: str) -> None:
+    """Print a saved result."""
+    _index_if_unknown(context, result_id)
+    result = context.sessions.result(result_id)
+    context.emit(result, lambda: views.result(result, saved=True))
+
+
+@app.command()
+@result_argument
+@click.option(
+    "--format", "file_format", type=_choice(*FORMATS), help="md, unless --json or --output says json."
+)
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout."
+)
+@with_context
+def export(context: Context, result_id: str, file_format: str | None, output: Path | None) -> None:
+    """Export a saved result as a report, with secrets redacted."""
+    _index_if_unknown(context, result_id)
+    wants_json = output.suffix.lower() == ".json" if output else context.as_json
+    file_format = file_format or ("json" if wants_json else "md")
+    report = export_result(context.sessions.result(result_id), file_format, output)
+    if output:
+        progress.note(tr("Wrote {path}", path=output))
+    if context.as_json and (output or file_format != "json"):
+        context.emit({"output": str(output)} if output else {"report": report}, str)
+    elif not output:
+        click.echo(report, nl=False)
+
+
+@app.command()
+@result_argument
+@with_context
+def delete(context: Context, result_id: str) -> None:
+    """Delete a saved result."""
+    _index_if_unknown(context, result_id)
+    deleted = context.sessions.delete_result(result_id)
+    context.emit({"deleted": deleted}, lambda: tr("Deleted {id}", id=deleted))
+
+
+@app.command()
+@with_context
+def doctor(context: Context) -> None:
+    """Report the sources found, the keyring, the tray and the judge. Calls no model."""
+    found = diagnosis.diagnose(context.sessions, context.sessions.refresh(context.cancel))
+    context.emit(found, lambda: views.diagnosis(found))
+
+
+def _index_if_unknown(context: Context, result_id: str) -> None:
+    """A result that Code Agent stored is known only once its database has been read."""
+    if not context.sessions.knows_result(result_id):
+        context.refresh()

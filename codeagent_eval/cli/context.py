@@ -1,0 +1,91 @@
+"""The options that all commands share, and the service that they open."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from codeagent_eval.cli import progress
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.text import printable, without_surrogates
+from codeagent_eval.export.reports import to_json
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Sessions
+
+Command = Callable[..., Any]
+_PROBLEMS_PRINTED = 10
+
+
+class Context:
+    def __init__(self, sessions: Sessions, as_json: bool) -> None:
+        self.sessions, self.as_json = sessions, as_json
+        self.cancel = CancelToken()  # never set: Ctrl+C unwinds the command, which closes the app
+
+    def refresh(self) -> Refresh:
+        """Index the sources. Unreadable ones are reported, and are an error if nothing else was named."""
+        scanned = self.sessions.refresh(self.cancel)
+        problems = list(scanned.problems.values())
+        if problems and self.sessions.scope.sources:
+            every = self.sessions.overview(include_all=True).sessions
+            if all(summary.path in scanned.problems for summary in every):
+                raise InputError(" ".join(problems[:_PROBLEMS_PRINTED]))
+        self.warn(problems)
+        return scanned
+
+    def warn(self, messages: list[str]) -> None:
+        for message in messages[:_PROBLEMS_PRINTED]:
+            progress.warn(message)
+        if len(messages) > _PROBLEMS_PRINTED:
+            progress.warn(
+                tr("{n} more. `codeagent-eval doctor` lists all.", n=len(messages) - _PROBLEMS_PRINTED)
+            )
+
+    def emit(self, value: object, for_people: Callable[[], str]) -> None:
+        sys.stdout.write(to_json(value) if self.as_json else printable(for_people()) + "\n")
+        sys.stdout.flush()
+
+
+def with_scope(command: Command) -> Command:
+    """Adds `--source` and `--demo`, and passes the `Scope` first."""
+
+    @click.option("--source", "sources", multiple=True, metavar="PATH", help=_SOURCE_HELP)
+    @click.option("--demo", is_flag=True, help="Use the bundled sample sessions, in a library of their own.")
+    @functools.wraps(command)
+    def wrapper(sources: tuple[str, ...], demo: bool, **options: Any) -> Any:
+        if sources and demo:
+            raise click.UsageError(tr("--source and --demo cannot be combined."))
+        if not all(source.strip() for source in sources):
+            raise click.UsageError(tr("--source needs a path."))
+        texts = [*sources, *(value for value in options.values() if isinstance(value, str))]
+        if any(text != without_surrogates(text) for text in texts):
+            raise click.UsageError(tr("An argument is not valid UTF-8."))
+        return command(Scope.of(sources, demo), **options)
+
+    return wrapper
+
+
+def with_context(command: Command) -> Command:
+    """Adds the scope's options and `--json`, and passes a `Context` first."""
+
+    @with_scope
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
+    @functools.wraps(command)
+    def wrapper(scope: Scope, as_json: bool, **options: Any) -> Any:
+        app = App(AppPaths.from_environment())
+        app.bus.subscribe_all(progress.report)
+        try:
+            return command(Context(Sessions(app, scope), as_json), **options)
+        finally:
+            app.close()
+
+    return wrapper
+
+
+_SOURCE_HELP = "A database, log file or folder to use in place of the usual locations. Repeatable."

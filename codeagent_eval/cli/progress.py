@@ -1,0 +1,32 @@
+"""Progress and warnings, on stderr."""
+
+import sys
+
+import click
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.events import Event, IndexProgress, Notice, ReviewerAnswered, TierStarted
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+
+
+def report(event: Event) -> None:
+    match event:
+        case IndexProgress(done, total) if sys.stderr.isatty():
+            line = tr("Reading sessions: {done} of {total}", done=done, total=total)
+            click.echo(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", err=True, nl=False)
+        case TierStarted(tier=tier) if tier is not Tier.RULES:
+            note(f"{wording.tier(tier)}…")
+        case ReviewerAnswered(review=review):
+            note(f"{review.name}: {wording.verdict(review)}")
+        case Notice(message):
+            warn(message)
+
+
+def note(message: str) -> None:
+    click.echo(one_line(message), err=True)
+
+
+def warn(message: str) -> None:
+    note(tr("Warning: {message}", message=message))

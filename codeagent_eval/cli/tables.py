@@ -1,0 +1,57 @@
+"""Plain-text tables that stay aligned with Chinese text in them."""
+
+import os
+import shutil
+import sys
+import unicodedata
+from collections.abc import Sequence
+
+from codeagent_eval.core.text import one_line
+
+_GAP = "  "
+_NARROWEST = 16
+
+
+def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> str:
+    """`align` has `>` for each right-aligned column. On a terminal, the last column is cut to fit."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    if widths and sys.stdout.isatty():
+        room = (
+            shutil.get_terminal_size().columns
+            - len(indent)
+            - sum(widths[:-1])
+            - len(_GAP) * (len(widths) - 1)
+        )
+        widths[-1] = min(widths[-1], max(_NARROWEST, room))
+    sides = align.ljust(len(widths))
+    return "\n".join(
+        (indent + _GAP.join(_fit(*each) for each in zip(row, widths, sides, strict=True))).rstrip()
+        for row in cells
+    )
+
+
+def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
+    """Each id cut as short as it can be while it still names one thing."""
+    ordered = sorted(ids)
+    neighbours = zip(["", *ordered], ordered, [*ordered[1:], ""], strict=False)
+    prefixes = {}
+    for before, each, after in neighbours:
+        shared = max(len(os.path.commonprefix([each, other])) for other in (before, after))
+        prefixes[each] = each[: max(shared + 1, shortest if "_" not in each else len(each))]
+    return prefixes
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
+    )
+
+
+def _fit(text: str, width: int, side: str) -> str:
+    while _width(text) > width:
+        text = text[: min(len(text) - 2, width - 1)] + "…"
+    padding = " " * (width - _width(text))
+    return padding + text if side == ">" else text + padding

@@ -1,0 +1,206 @@
+"""What each command prints for people."""
+
+from codeagent_eval.cli.tables import table, unique_prefixes
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
+from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, local_time, number, percent
+from codeagent_eval.core.grades import grade_of
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.library.inspection import Analysis
+from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.service.diagnosis import Diagnosis
+from codeagent_eval.service.evaluating import DryRun
+from codeagent_eval.sources.registry import agent_name
+
+_INDENT = "  "
+_ERRORS_PRINTED = 5
+
+
+def sessions(summaries: list[Summary]) -> str:
+    ids = unique_prefixes([summary.native_id for summary in summaries])
+    header = [tr("GRADE"), tr("LAST ACTIVE"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]
+    rows = [
+        [
+            _graded(each.score),
+            local_time(each.ended_at),
+            compact(each.tokens.total if each.tokens else None),
+            each.cost_text,
+            ids[each.native_id],
+            each.display_title,
+        ]
+        for each in summaries
+    ]
+    return table([header, *rows], "<<>>")
+
+
+def no_sessions(scanned: Refresh) -> str:
+    places = [f"{_INDENT}{one_line(abbreviate(location.path))}" for location in scanned.locations]
+    return "\n".join(
+        [tr("No sessions were found. Looked in:"), *places, tr("Name a log with --source, or try --demo.")]
+    )
+
+
+def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> str:
+    tools, tokens, time, messages = (
+        found.metrics.tools,
+        found.metrics.tokens,
+        found.metrics.time,
+        found.metrics.messages,
+    )
+    counts, code = found.events.counts, found.metrics.code
+    figures = [
+        [
+            tr("Grade"),
+            found.rules.unscored_reason or f"{wording.overall(found.rules)} · {wording.method(found.rules)}",
+        ],
+        [
+            tr("Time"),
+            tr(
+                "{total}, {active} active, first reply after {response} on average",
+                total=duration(time.duration_ms),
+                active=duration(time.active_ms),
+                response=duration(time.mean_response_ms),
+            ),
+        ],
+        [
+            tr("Messages"),
+            tr("{user} from the user, {agent} from the agent", user=messages.user, agent=messages.assistant),
+        ],
+        [
+            tr("Tool calls"),
+            tr(
+                "{n}, {failed} failed, success {rate}",
+                n=tools.calls,
+                failed=tools.failed,
+                rate=percent(tools.success_rate),
+            ),
+        ],
+        [tr("Tokens"), wording.token_buckets(summary.tokens)],
+        [tr("Cost"), wording.cost(tokens.cost_usd, tokens.flat_rate_usd)],
+        [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", code.code_blocks)],
+        [tr("Events"), ", ".join(wording.event_count(name, n) for name, n in counts.items())],
+    ]
+    by_tool = [
+        [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)]
+        for each in tools.by_tool
+    ]
+    errors = [
+        [tr("step {n}", n=each.step), each.source, each.summary]
+        for each in found.events.errors[-_ERRORS_PRINTED:]
+    ]
+    return _sections(
+        f"{one_line(summary.display_title)}\n"
+        + one_line(" · ".join(filter(None, [agent_name(summary.agent), summary.project, summary.id]))),
+        table(figures),
+        by_tool and table([[tr("TOOL"), tr("CALLS"), tr("FAILED"), tr("MEAN TIME")], *by_tool], "<>>>"),
+        errors and f"{tr('Latest errors')}\n{table(errors, indent=_INDENT)}",
+        results and history(results),
+    )
+
+
+def result(value: Evaluation, saved: bool) -> str:
+    heading = f"{one_line(value.session_title or tr('Untitled session'))}\n{wording.overall(value)}"
+    if value.unscored_reason:
+        return f"{heading}: {value.unscored_reason}"
+    dimensions = [
+        [
+            wording.dimension(metric.dimension),
+            _graded(metric.score),
+            f"{metric.weight:.0%}",
+            tr("from the rules") if metric.source is Tier.RULES and value.tier is not Tier.RULES else "",
+        ]
+        for metric in value.metrics
+    ]
+    reviews = [
+        [each.name, wording.verdict(each), number(each.score), each.error or each.summary or ""]
+        for each in value.reviewers
+    ]
+    faults = [
+        f"{wording.code_check_subject(check)}, {wording.code_check_outcome(check)}"
+        for check in value.code_check or ()
+        if check.status is CodeStatus.ERROR
+    ]
+    return _sections(
+        "\n".join(
+            [f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]
+        ),
+        one_line(value.ai_summary or ""),
+        table(dimensions, "<<>", _INDENT),
+        value.consensus
+        and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', _INDENT)}",
+        value.code_check
+        and _listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
+        value.top_suggestions and _listing(tr("Suggestions"), value.top_suggestions),
+        saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
+    )
+
+
+def history(results: list[Evaluation]) -> str:
+    if not results:
+        return tr("No saved results yet. `codeagent-eval evaluate` makes one.")
+    rows = [
+        [_graded(each.overall_score), local_time(each.timestamp), each.id, wording.method(each)]
+        for each in results
+    ]
+    return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
+
+
+def dry_run(planned: DryRun) -> str:
+    if not planned.requests:
+        return tr("Nothing would be sent: the rules would answer.")
+    parts = []
+    for position, request in enumerate(planned.requests, 1):
+        parts.append(
+            tr(
+                "=== Request {n} to {model} {base}",
+                n=position,
+                model=request.model,
+                base=request.api_base or "",
+            )
+        )
+        parts += [f"--- {message['role']}\n{message['content']}" for message in request.messages]
+    cost = tr("unpriced") if planned.estimated_cost_usd is None else dollars(planned.estimated_cost_usd)
+    return _sections(
+        *parts, tr("Nothing was sent. Estimated cost with full-length replies: {cost}", cost=cost)
+    )
+
+
+def diagnosis(found: Diagnosis) -> str:
+    sources = [
+        [
+            agent_name(each.agent) if each.agent else tr("Added"),
+            trn("{n} session", "{n} sessions", each.sessions) if each.found else tr("not found"),
+            abbreviate(each.path),
+        ]
+        for each in found.sources
+    ]
+    judge = tr("not set up, so the rules answer")
+    if found.judge.configured:
+        where = " ".join(filter(None, [found.judge.model, found.judge.api_base]))
+        judge = tr("{model}, key: {place}", model=where, place=found.judge.key)
+    parts = [
+        [tr("Version"), found.version],
+        [tr("Library"), abbreviate(found.library)],
+        [tr("Settings"), abbreviate(found.settings)],
+        [tr("Keyring"), found.keyring.detail],
+        [tr("Tray"), found.tray.detail],
+        [tr("Judge"), judge],
+    ]
+    problems = found.problems and _listing(tr("Problems"), found.problems)
+    return _sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=_INDENT)}", problems)
+
+
+def _graded(score: int | None) -> str:
+    return UNKNOWN if score is None else f"{grade_of(score)} {score:>3}"
+
+
+def _listing(title: str, lines: list[str]) -> str:
+    return "\n".join([one_line(title), *(f"{_INDENT}- {one_line(line)}" for line in lines)])
+
+
+def _sections(*sections: object) -> str:
+    """Leaves out the sections that are empty."""
+    return "\n\n".join(str(section) for section in sections if section)

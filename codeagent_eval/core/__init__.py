@@ -1,0 +1,1 @@
+"""Typed data, settings, prices, redaction and the event bus."""

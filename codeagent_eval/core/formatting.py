@@ -1,0 +1,67 @@
+"""Figures as people read them. Unknown is a dash, never 0."""
+
+from datetime import datetime
+
+from codeagent_eval.core.grades import round_half_up
+from codeagent_eval.core.i18n import tr
+
+UNKNOWN = "–"
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.4f}".rstrip("0").rstrip(".")
+
+
+def compact(value: int | None) -> str:
+    if value is None or value < 10_000:
+        return number(value)
+    for size, suffix in ((1e3, "k"), (1e6, "M")):
+        if value / size < 999.95:
+            return f"{value / size:.1f}{suffix}"
+    return f"{value / 1e9:,.1f}B"
+
+
+def percent(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{round_half_up(value)}%"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    if 0 < value < 0.0001:
+        return "<$0.0001"
+    return f"${value:.4f}" if 0 < value < 0.01 else f"${value:,.2f}"
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 1000:
+        return tr("{n} ms", n=round_half_up(milliseconds))
+    minutes, seconds = divmod(round_half_up(milliseconds / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return tr("{d}d {h}h", d=days, h=hours)
+    if hours:
+        return tr("{h}h {m}m", h=hours, m=minutes)
+    return tr("{m}m {s}s", m=minutes, s=seconds) if minutes else tr("{s}s", s=seconds)
+
+
+def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    if timestamp is None:
+        return UNKNOWN
+    try:
+        return datetime.fromtimestamp(timestamp / 1000).strftime(pattern)
+    except (OverflowError, OSError, ValueError):
+        return UNKNOWN
+
+
+def short_time(timestamp: int | None) -> str:
+    """The time for today, the day for this year, otherwise the whole date."""
+    day, today = local_time(timestamp, "%Y-%m-%d"), datetime.now().strftime("%Y-%m-%d")
+    if day == today:
+        return local_time(timestamp, "%H:%M")
+    return local_time(timestamp, tr("%b %d")) if day[:4] == today[:4] else day

@@ -1,0 +1,195 @@
+"""The one shape that every source yields. Times are Unix milliseconds; `None` is "not recorded"."""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct, structs
+
+
+class ToolKind(StrEnum):
+    SHELL = "shell"
+    READ = "read"
+    WRITE = "write"
+    EDIT = "edit"
+    SEARCH = "search"
+    WEB = "web"
+    DELEGATE = "delegate"
+    OTHER = "other"
+
+
+class CallStatus(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    REFUSED = "refused"
+    UNKNOWN = "unknown"
+
+
+class StepKind(StrEnum):
+    PROMPT = "prompt"
+    REPLY = "reply"
+    COMMAND = "command"
+    INTERRUPT = "interrupt"
+    COMPACTION = "compaction"
+    ERROR = "error"
+
+
+class Listing(StrEnum):
+    """How the agent itself files a session. Only `LISTED` ones are in the everyday list."""
+
+    LISTED = "listed"
+    ARCHIVED = "archived"
+    SUBAGENT = "subagent"
+    DELETED = "deleted"
+
+
+class Replacement(Struct, frozen=True):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+class ToolCall(Struct, kw_only=True):
+    id: str
+    name: str
+    kind: ToolKind
+    arguments: dict[str, Any] = {}
+    command: str | None = None
+    paths: tuple[str, ...] = ()
+    content: str | None = None
+    """What a write puts in the file: all of it, unless `appends`."""
+    appends: bool = False
+    replacements: tuple[Replacement, ...] = ()
+    status: CallStatus = CallStatus.UNKNOWN
+    output: str = ""
+    started_at: int | None = None
+    duration_ms: int | None = None
+
+    @property
+    def target(self) -> str:
+        """What the call acts on, for one-line descriptions."""
+        if self.command or self.paths:
+            return self.command or self.paths[0]
+        return next((value for value in self.arguments.values() if isinstance(value, str)), "")
+
+
+class Step(Struct, kw_only=True):
+    """A prompt, one model reply with the calls that it made, or something that happened between."""
+
+    id: str
+    kind: StepKind
+    timestamp: int | None = None
+    text: str = ""
+    thinking: str = ""
+    calls: list[ToolCall] = []
+    request: str | None = None
+    """The `Usage.request` that paid for this step, where the source links them."""
+
+
+class Tokens(Struct, frozen=True, rename="camel"):
+    """Four buckets that do not overlap."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.prompt + self.output
+
+    @classmethod
+    def sum(cls, parts: Iterable["Tokens"]) -> "Tokens":
+        return cls(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
+
+
+class Usage(Struct, kw_only=True):
+    """What one model request spent."""
+
+    request: str
+    """The same in every file that holds a copy of the request."""
+    tokens: Tokens
+    model: str | None = None
+    provider: str | None = None
+    timestamp: int | None = None
+    cache_write_1h: int = 0
+    """The part of `tokens.cache_write` that was kept for an hour, which costs more."""
+
+
+class Subagent(Struct, kw_only=True):
+    id: str
+    parent_call_id: str | None = None
+    calls: list[ToolCall] = []
+
+
+class Session(Struct, kw_only=True):
+    agent: str
+    native_id: str
+    path: str
+    title: str = ""
+    project: str | None = None
+    parent_id: str | None = None
+    listing: Listing = Listing.LISTED
+    automated: bool = False
+    """Started by a schedule rather than a person."""
+    created_at: int | None = None
+    updated_at: int | None = None
+    steps: list[Step] = []
+    """The main agent's visible conversation."""
+    copied_steps: int = 0
+    """How many leading steps a fork copied from its parent."""
+    hidden_calls: list[ToolCall] = []
+    """Calls that ran, but were rewound or compacted out of the conversation."""
+    subagents: list[Subagent] = []
+    usage: list[Usage] = []
+    """Everything spent, hidden runs and sub-agents included."""
+    warnings: list[str] = []
+    """What could not be read."""
+
+    @property
+    def id(self) -> str:
+        return session_id(self.agent, self.native_id)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for step in self.steps for call in step.calls]
+
+    @property
+    def messages(self) -> list[Step]:
+        return [step for step in self.steps if step.kind in (StepKind.PROMPT, StepKind.REPLY)]
+
+    def steps_of(self, kind: StepKind) -> list[Step]:
+        return [step for step in self.steps if step.kind is kind]
+
+    @property
+    def has_agent_activity(self) -> bool:
+        return any(step.text.strip() or step.calls for step in self.steps_of(StepKind.REPLY))
+
+    @property
+    def span(self) -> tuple[int, int] | None:
+        """The first and last message times. Clocks can run backwards, so these are the extremes."""
+        times = [step.timestamp for step in self.messages if step.timestamp is not None]
+        return (min(times), max(times)) if times else None
+
+    def inheriting(self, requests: Collection[str]) -> "Session":
+        """This session as a fork, whose parent paid for `requests`."""
+        if not requests:
+            return self
+        copied = max((n for n, step in enumerate(self.steps, 1) if step.request in requests), default=0)
+        usage = [record for record in self.usage if record.request not in requests]
+        return structs.replace(self, copied_steps=copied, usage=usage)
+
+    def own_part(self) -> "Session":
+        """What is graded: a fork's own turns, or the copied history until it has some."""
+        if not self.copied_steps:
+            return self
+        own = structs.replace(self, steps=self.steps[self.copied_steps :], copied_steps=0)
+        return own if own.has_agent_activity else self
+
+
+def session_id(agent: str, native_id: str) -> str:
+    return f"{agent}:{native_id}"

@@ -1,0 +1,95 @@
+"""The settings file. Keys never go in it: they live in the keyring."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from codeagent_eval.core.errors import AppError, InputError
+from codeagent_eval.core.i18n import tr
+
+Price = Annotated[float, Meta(ge=0)]
+THEMES = ("system", "light", "dark")
+
+
+class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
+    provider: str = "custom"
+    """A preset's id, which is also the name of its key in the keyring."""
+    model: str = ""
+    api_base: str = ""
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
+
+    @property
+    def is_set_up(self) -> bool:
+        return bool(self.model.strip())
+
+
+class PriceOverride(Struct, frozen=True, kw_only=True, rename="camel"):
+    """US dollars per million tokens. A cache price that is left out is the input price."""
+
+    input: Price
+    output: Price
+    cache_read: Price | None = None
+    cache_write: Price | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
+    sources: tuple[str, ...] = ()
+    disabled_agents: tuple[str, ...] = ()
+    write_back: bool = False
+    judge: JudgeSettings = JudgeSettings()
+    prices: dict[str, PriceOverride] = {}
+    theme: str = "system"
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        settings = msgspec.convert(_stored(path), Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise _unreadable(path, error) from None
+    if settings.theme.lower() not in THEMES:
+        raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
+    return msgspec.structs.replace(settings, theme=settings.theme.lower())
+
+
+def save_settings(path: Path, settings: Settings) -> None:
+    """Replace the file in one step. Keys that this version does not know are kept."""
+    stored, ours = _stored(path), msgspec.to_builtins(settings)
+    if isinstance(stored.get("judge"), dict):
+        ours["judge"] = stored["judge"] | ours["judge"]
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(stored | ours)) + b"\n")
+        draft.replace(path)
+    except OSError as error:
+        raise AppError(
+            tr(
+                "Cannot save {path}: {reason}. Check the folder's permissions and free space.",
+                path=path,
+                reason=error.strerror,
+            )
+        ) from None
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return msgspec.json.decode(text, type=dict[str, Any]) if text.strip() else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, reason: object) -> InputError:
+    return InputError(
+        tr(
+            "Cannot read the settings in {path}: {reason}. Correct or delete the file.",
+            path=path,
+            reason=reason,
+        )
+    )

@@ -1,0 +1,38 @@
+"""Cleaning and shortening text that came from a session."""
+
+import re
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+# Control characters but for tab and newline, and the overrides that reorder text on screen.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` without anything that a terminal would obey rather than show."""
+    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
+
+
+def without_surrogates(text: str) -> str:
+    """Replace halves of emoji, which cannot be encoded or stored."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = " ".join(printable(text).split())
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def clip_middle(text: str, limit: int) -> str:
+    """Shorten to `limit` characters, keeping both ends: conclusions and errors come last."""
+    if len(text) <= limit:
+        return text
+    gap = " […] "
+    kept = max(0, limit - len(gap))
+    tail = kept // 2
+    return (text[: kept - tail] + gap + text[len(text) - tail :])[:limit]
+
+
+def utf16_length(text: str) -> int:
+    """Length as JavaScript counts it, which the classic formulas were written against."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2

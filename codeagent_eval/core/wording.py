@@ -1,0 +1,149 @@
+"""The words for a result's parts, shared by the window, the terminal and reports."""
+
+from collections import Counter
+
+from codeagent_eval.core import formatting
+from codeagent_eval.core.evaluation import (
+    Agreement,
+    CodeCheck,
+    CodeStatus,
+    Consensus,
+    Dimension,
+    Evaluation,
+    Review,
+    SubMetric,
+    Tier,
+)
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.session import Tokens
+
+_DIMENSIONS: dict[str, str] = {
+    Dimension.TASK: mark("Task completion"),
+    Dimension.TOOLS: mark("Tool efficiency"),
+    Dimension.DIALOG: mark("Dialog quality"),
+    Dimension.CODE: mark("Code quality"),
+    Dimension.PERFORMANCE: mark("Performance"),
+    Dimension.SECURITY: mark("Security"),
+}
+_TIERS = {
+    Tier.PANEL: mark("Reviewer panel"),
+    Tier.SINGLE: mark("Single judge"),
+    Tier.RULES: mark("Rules"),
+    Tier.HOST: mark("Code Agent"),
+}
+_AGREEMENTS = {
+    Agreement.ALL_PASSED: mark("All passed"),
+    Agreement.ALL_FAILED: mark("All failed"),
+    Agreement.SPLIT: mark("Split"),
+}
+
+
+def dimension(key: str) -> str:
+    return tr(_DIMENSIONS[key]) if key in _DIMENSIONS else key.replace("_", " ").capitalize()
+
+
+def tier(key: Tier) -> str:
+    return tr(_TIERS[key])
+
+
+def overall(result: Evaluation) -> str:
+    return tr("Unscored") if result.grade is None else f"{result.grade} {result.overall_score}/100"
+
+
+def method(result: Evaluation) -> str:
+    """How a result was made, in one line."""
+    if result.tier is Tier.HOST:
+        return tr("Stored by Code Agent's own evaluator")
+    if result.tier is Tier.RULES or result.judging is None:
+        return tr("Rules · {rubric} rubric", rubric=result.rubric)
+    cost = result.judging.cost_usd
+    price = tr("unpriced") if cost is None else formatting.dollars(cost)
+    return " · ".join([tier(result.tier), ", ".join(result.judging.models), price])
+
+
+def fallbacks(result: Evaluation) -> list[str]:
+    """Why the higher tiers did not answer. Tiers with the same reason share a line."""
+    tiers_by_reason: dict[str, list[Tier]] = {}
+    for fallback in result.fallbacks:
+        tiers_by_reason.setdefault(fallback.reason, []).append(fallback.tier)
+    return [
+        f"{tier(tiers[0]) if len(tiers) == 1 else tr('Panel and single judge')}: {reason}"
+        for reason, tiers in tiers_by_reason.items()
+    ]
+
+
+def consensus(value: Consensus) -> str:
+    parts = [
+        tr(_AGREEMENTS[value.status]),
+        tr("{passed} of {answered} passed", passed=value.passed, answered=value.answered),
+        trn("spread {n} point", "spread {n} points", value.spread),
+    ]
+    return " · ".join([*parts, tr("incomplete")] if value.incomplete else parts)
+
+
+def verdict(review: Review) -> str:
+    if review.error is not None:
+        return tr("No answer")
+    return tr("Pass") if review.passed else tr("Fail")
+
+
+def sub_metric_value(part: SubMetric) -> str:
+    if part.value is None:
+        return tr("unknown")
+    if part.unit == "USD":
+        return formatting.dollars(part.value)
+    separator = "" if part.unit in ("", "%") else " "
+    return f"{formatting.number(part.value)}{separator}{part.unit}"
+
+
+def cost(priced: float | None, flat_rate: float | None) -> str:
+    if priced is None and flat_rate is not None:
+        return tr("unpriced (flat-rate estimate {cost})", cost=formatting.dollars(flat_rate))
+    return formatting.dollars(priced)
+
+
+def token_buckets(tokens: Tokens | None) -> str:
+    if tokens is None:
+        return tr("not recorded")
+    return tr(
+        "{input:,} input, {output:,} output, {read:,} cache read, {write:,} cache write",
+        input=tokens.input,
+        output=tokens.output,
+        read=tokens.cache_read,
+        write=tokens.cache_write,
+    )
+
+
+def event_count(event_type: str, n: int) -> str:
+    return {
+        "message": trn("{n} message", "{n} messages", n),
+        "thinking": trn("{n} thought", "{n} thoughts", n),
+        "tool_start": trn("{n} tool start", "{n} tool starts", n),
+        "tool_result": trn("{n} tool result", "{n} tool results", n),
+        "error": trn("{n} error", "{n} errors", n),
+    }[event_type]
+
+
+def code_check_totals(checks: list[CodeCheck]) -> str:
+    if not checks:
+        return tr("No code was written")
+    counts = Counter(check.status for check in checks)
+    parts = {
+        CodeStatus.ERROR: trn("{n} syntax error", "{n} syntax errors", counts[CodeStatus.ERROR]),
+        CodeStatus.OK: tr("{n} valid", n=counts[CodeStatus.OK]),
+        CodeStatus.NOT_CHECKED: tr("{n} not checked", n=counts[CodeStatus.NOT_CHECKED]),
+    }
+    return " · ".join(text for status, text in parts.items() if counts[status])
+
+
+def code_check_subject(check: CodeCheck) -> str:
+    subject = check.path or tr("Code block in step {step}", step=check.step)
+    return f"{subject} ({check.language})" if check.language else subject
+
+
+def code_check_outcome(check: CodeCheck) -> str:
+    if check.status is CodeStatus.ERROR:
+        return tr("line {line}: {message}", line=check.line, message=check.message)
+    if check.status is CodeStatus.NOT_CHECKED:
+        return tr("not checked: {reason}", reason=check.message)
+    return tr("valid")

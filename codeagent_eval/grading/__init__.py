@@ -1,0 +1,1 @@
+"""The cascade of reviewer panel, single judge and rules."""

@@ -1,0 +1,1 @@
+"""Cancelling, and running work in other processes."""

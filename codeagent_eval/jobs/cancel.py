@@ -1,0 +1,45 @@
+"""Cooperative cancellation that also ends a wait at once."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from codeagent_eval.core.errors import Cancelled
+
+T = TypeVar("T")
+
+
+class CancelToken:
+    def __init__(self) -> None:
+        # A future, so that one `wait` wakes for either a result or a cancel.
+        self._signal: Future[Any] = Future()
+
+    def cancel(self) -> None:
+        with suppress(InvalidStateError):
+            self._signal.set_result(None)
+
+    @property
+    def cancelled(self) -> bool:
+        return self._signal.done()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def as_completed(self, futures: Iterable[Future[T]]) -> Iterator[Future[T]]:
+        """Yield futures as they finish. If the wait ends early, the unfinished ones are cancelled."""
+        pending = set(futures)
+        try:
+            while pending:
+                done, _ = wait([*pending, self._signal], return_when=FIRST_COMPLETED)
+                self.check()
+                pending -= done
+                yield from done
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def result(self, future: Future[T]) -> T:
+        (finished,) = self.as_completed([future])
+        return finished.result()

@@ -1,0 +1,107 @@
+"""Child processes for work that would hold the GIL, and so freeze a window."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Protocol, TypeVar
+
+from codeagent_eval.core.errors import AppError, Cancelled
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+# Forking a process that has threads or Qt in it is unsafe.
+CONTEXT = multiprocessing.get_context("spawn")
+
+
+class Runner(Protocol):
+    """Runs module-level functions whose arguments and results can be pickled."""
+
+    def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T: ...
+
+    def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+        """Start the items in order, and yield results as they finish."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class InlineRunner:
+    """For callers with no event loop to protect, and too little work to repay starting a process."""
+
+    def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T:
+        cancel.check()
+        return function(*arguments)
+
+    def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+        return (self.call(cancel, function, item) for item in items)
+
+    def close(self) -> None:
+        pass
+
+
+class ProcessRunner:
+    """A pool that starts on first use, and again if a process dies."""
+
+    def __init__(self, processes: int, *, background: bool = False) -> None:
+        self._processes = processes
+        self._background = background
+        self._pool: ProcessPoolExecutor | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T:
+        (result,) = self._results(cancel, [self._submit(function, *arguments)])
+        return result
+
+    def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+        return self._results(cancel, [self._submit(function, item) for item in items])
+
+    def close(self) -> None:
+        with self._lock:
+            pool, self._pool, self._closed = self._pool, None, True
+        if pool:
+            # The executor has no public way to stop running work before Python 3.14.
+            for process in list((pool._processes or {}).values()):
+                process.terminate()
+            pool.shutdown(cancel_futures=True)
+
+    def _submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        with self._lock:
+            if self._closed:
+                raise Cancelled
+            if self._pool:
+                try:
+                    return self._pool.submit(function, *arguments)
+                except BrokenProcessPool:
+                    self._pool.shutdown(wait=False)
+            self._pool = ProcessPoolExecutor(self._processes, CONTEXT, prepare_child, (self._background,))
+            return self._pool.submit(function, *arguments)
+
+    def _results(self, cancel: CancelToken, futures: list[Future[T]]) -> Iterator[T]:
+        finished = cancel.as_completed(futures)
+        del futures  # so that each result is freed once it has been used
+        try:
+            for future in finished:
+                yield future.result()
+        except BrokenProcessPool:
+            raise AppError(tr("A helper process stopped, perhaps for lack of memory. Try again.")) from None
+
+
+def prepare_child(background: bool = False) -> None:
+    """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if background and hasattr(os, "nice"):
+        os.nice(5)
+    if parent := multiprocessing.parent_process():
+
+        def follow_parent() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=follow_parent, daemon=True).start()

@@ -1,0 +1,1 @@
+"""The index of sessions, and the history of their results."""

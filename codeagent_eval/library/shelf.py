@@ -1,0 +1,15 @@
+"""Names one collection in one library, in a form that can be handed to another process."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from codeagent_eval.core.settings import PriceOverride
+from codeagent_eval.sources.scan import Location
+
+
+class Shelf(Struct, frozen=True, kw_only=True):
+    library: Path
+    collection: str
+    locations: tuple[Location, ...]
+    prices: dict[str, PriceOverride]

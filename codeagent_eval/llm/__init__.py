@@ -1,0 +1,1 @@
+"""The only door to litellm, and the keys that open it."""

@@ -1,0 +1,87 @@
+"""API keys: in the OS keyring, or in memory where there is none. Calls can prompt, and so block."""
+
+import os
+from enum import StrEnum
+
+from codeagent_eval.core.paths import APP_ID
+from codeagent_eval.core.settings import JudgeSettings
+from codeagent_eval.llm.messages import Endpoint
+from codeagent_eval.llm.providers import LOCAL, check_api_base, provider_of
+
+NO_KEY = "not-needed"
+"""Stands in for a key where a server takes none: the OpenAI client refuses to call without one."""
+
+
+class KeyPlace(StrEnum):
+    KEYRING = "keyring"
+    MEMORY = "memory"
+    ENVIRONMENT = "environment"
+    NOWHERE = "none"
+
+
+class KeyStore:
+    # Backends raise their own errors (D-Bus, Win32) as well as keyring's, hence the broad handlers.
+
+    def __init__(self) -> None:
+        self._memory: dict[str, str] = {}
+
+    def backend(self) -> str | None:
+        """The keyring's name, or `None` if this machine has no usable one."""
+        import keyring
+
+        try:
+            backend = keyring.get_keyring()
+            return str(backend.name) if backend.priority > 0 else None
+        except Exception:
+            return None
+
+    def save(self, provider: str, key: str) -> KeyPlace:
+        import keyring
+
+        try:
+            keyring.set_password(APP_ID, provider, key)
+        except Exception:
+            self._memory[provider] = key
+            return KeyPlace.MEMORY
+        self._memory.pop(provider, None)
+        if self._from_keyring(provider) == key:
+            return KeyPlace.KEYRING
+        self._memory[provider] = key  # the null backend accepts a key and forgets it
+        return KeyPlace.MEMORY
+
+    def forget(self, provider: str) -> None:
+        import keyring
+
+        self._memory.pop(provider, None)
+        if self._from_keyring(provider):
+            keyring.delete_password(APP_ID, provider)
+
+    def find(self, judge: JudgeSettings) -> tuple[str | None, KeyPlace]:
+        if key := self._memory.get(judge.provider):
+            return key, KeyPlace.MEMORY
+        if key := self._from_keyring(judge.provider):
+            return key, KeyPlace.KEYRING
+        if key := os.environ.get(provider_of(judge).variable, "").strip():
+            return key, KeyPlace.ENVIRONMENT
+        return None, KeyPlace.NOWHERE
+
+    def endpoint(self, judge: JudgeSettings, key: str | None = None) -> Endpoint:
+        model = judge.model.strip()
+        check_api_base(judge.api_base)
+        key = key or self.find(judge)[0]
+        if judge.provider == LOCAL:
+            key = key or NO_KEY  # or litellm would send OPENAI_API_KEY there
+            # Local servers' own names can look like routes: `qwen/qwen3-8b`.
+            model = model if model.startswith(("openai/", "ollama")) else f"openai/{model}"
+        api_base = judge.api_base or provider_of(judge).api_base
+        return Endpoint(
+            model=model, api_base=api_base or None, api_key=key, timeout_seconds=judge.timeout_seconds
+        )
+
+    def _from_keyring(self, provider: str) -> str | None:
+        import keyring
+
+        try:
+            return keyring.get_password(APP_ID, provider)
+        except Exception:
+            return None

@@ -1,0 +1,101 @@
+"""The model process. It alone imports litellm, which takes seconds and 250 MB."""
+
+import asyncio
+import os
+import threading
+from multiprocessing.connection import Connection
+from typing import Any
+
+from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.jobs.processes import prepare_child
+from codeagent_eval.llm import failures
+from codeagent_eval.llm.keys import NO_KEY
+from codeagent_eval.llm.messages import Completion, Endpoint, Prompt
+
+# Without these, litellm fetches tables from the network and loads `.env` from the working folder.
+_OFFLINE = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_MODE": "PRODUCTION",
+}
+
+
+def serve(pipe: Connection) -> None:
+    """Answer each `(number, endpoint, prompt)` with `(number, Completion or error text)`. `(number,)` cancels."""
+    prepare_child()
+    silence = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak
+        os.dup2(silence, stream)
+    loop = asyncio.new_event_loop()
+    tasks: dict[int, asyncio.Task[None]] = {}
+
+    async def answer(number: int, endpoint: Endpoint, prompt: Prompt) -> None:
+        reply: Completion | str
+        try:
+            reply = await asyncio.wait_for(_complete(litellm, endpoint, prompt), endpoint.timeout_seconds + 1)
+        except Exception as error:
+            reply = failures.describe(error, endpoint)
+        pipe.send((number, reply))
+
+    def handle(number: int, *request: Any) -> None:
+        if request:
+            tasks[number] = loop.create_task(answer(number, *request))
+            tasks[number].add_done_callback(lambda _: tasks.pop(number))
+        elif number in tasks:
+            tasks[number].cancel()
+
+    def listen() -> None:
+        try:
+            while True:
+                loop.call_soon_threadsafe(handle, *pipe.recv())
+        except (EOFError, OSError):
+            os._exit(0)
+
+    # Listening starts first, so that a request cancelled during the import is never sent.
+    threading.Thread(target=listen, daemon=True).start()
+    litellm = _import_litellm()
+    loop.run_forever()
+
+
+def _import_litellm() -> Any:
+    os.environ.update(_OFFLINE)
+    import litellm
+
+    litellm.disable_hf_tokenizer_download = True
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Completion:
+    key = endpoint.api_key
+    if key is None and endpoint.api_base:
+        key = None if litellm.validate_environment(endpoint.model)["keys_in_environment"] else NO_KEY
+    response = await litellm.acompletion(
+        model=endpoint.model,
+        api_base=endpoint.api_base,
+        api_key=key,
+        messages=prompt.messages,
+        max_tokens=prompt.max_tokens,
+        response_format=prompt.response_format,
+        temperature=0,
+        drop_params=True,
+        timeout=endpoint.timeout_seconds,
+        max_retries=0,
+        num_retries=0,
+    )
+    choice = response.choices[0]
+    return Completion(
+        text=failures.without_keys(without_surrogates(choice.message.content or ""), endpoint),
+        cut_off=choice.finish_reason == "length",
+        tokens=_tokens(getattr(response, "usage", None)),
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    if usage is None or not (usage.prompt_tokens or usage.completion_tokens):
+        return None
+    read = getattr(usage.prompt_tokens_details, "cached_tokens", 0) or 0
+    written = getattr(usage, "cache_creation_input_tokens", 0) or 0
+    return Tokens(max(0, usage.prompt_tokens - read - written), usage.completion_tokens, read, written)

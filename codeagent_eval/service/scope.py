@@ -1,0 +1,41 @@
+"""Which sessions a run of the app covers."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.paths import AppPaths, absolute, resource
+from codeagent_eval.core.settings import Settings
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.sources.scan import Location, usual_locations
+from codeagent_eval.store.collections import EVERYDAY
+
+
+class Scope(Struct, frozen=True):
+    """The everyday sessions, unless `sources` or `demo` replaces them."""
+
+    sources: tuple[str, ...] = ()
+    demo: bool = False
+
+    @classmethod
+    def of(cls, sources: tuple[str | Path, ...], demo: bool = False) -> "Scope":
+        return cls(tuple(sorted({str(absolute(source)) for source in sources})), demo)
+
+    @property
+    def is_everyday(self) -> bool:
+        return not self.sources and not self.demo
+
+    def shelf(self, paths: AppPaths, settings: Settings) -> Shelf:
+        if self.is_everyday:
+            name = EVERYDAY
+            locations = [*usual_locations(settings.disabled_agents), *_named(settings.sources)]
+        else:
+            locations = _named((str(resource("demo")),) if self.demo else self.sources)
+            name = msgspec.json.encode([location.path for location in locations]).decode()
+        library = paths.demo_library if self.demo else paths.library
+        return Shelf(library=library, collection=name, locations=tuple(locations), prices=settings.prices)
+
+
+def _named(sources: tuple[str, ...]) -> list[Location]:
+    return [Location(str(absolute(source))) for source in sources if source.strip()]

@@ -1,0 +1,118 @@
+"""Operations on the sessions of one scope, and on their saved results. All may block."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.evaluation import CodeCheck, Evaluation
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.export import reports
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import catalogue, history, inspection
+from codeagent_eval.library.inspection import Analysis
+from codeagent_eval.library.refresh import Refresh, refresh
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+
+
+class Overview(Struct, frozen=True):
+    sessions: list[Summary] = []
+    current: Summary | None = None
+    judged: dict[str, tuple[str, int]] = {}
+    """The grade and score of each session's latest result from a model."""
+
+
+class SessionView(Struct, frozen=True):
+    summary: Summary
+    history: list[Evaluation]
+    analysis: Analysis | None = None
+    problem: str | None = None
+    """Why there is no analysis: the log is gone or unreadable."""
+
+    @property
+    def opening_result(self) -> Evaluation | None:
+        if self.analysis:
+            return history.opening_result(self.history, self.analysis.rules)
+        return self.history[0] if self.history else None
+
+
+class Sessions:
+    def __init__(self, app: App, scope: Scope) -> None:
+        self.app, self.scope = app, scope
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.scope.shelf(self.app.paths, self.app.settings)
+
+    def refresh(self, cancel: CancelToken) -> Refresh:
+        return refresh(self.shelf, self.app.background, self.app.bus, cancel)
+
+    def overview(self, include_all: bool = False) -> Overview:
+        """What the index holds now, without looking at the sources."""
+        shelf = self.shelf
+        every = catalogue.summaries(shelf)
+        return Overview(
+            catalogue.listed(every, include_all), catalogue.current(every), history.latest_judged(shelf)
+        )
+
+    def find(self, reference: str | None) -> Summary:
+        """The session with this id, native id or unique prefix. `None` means the current one."""
+        every = catalogue.summaries(self.shelf)
+        if reference is None:
+            if found := catalogue.current(every):
+                return found
+            raise InputError(tr("No sessions were found. Name a log with --source, or try --demo."))
+        by_id = {summary.id: summary for summary in every}
+        if session_id := catalogue.match(reference, list(by_id)):
+            return by_id[session_id]
+        raise InputError(
+            tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference)
+        )
+
+    def view(self, summary: Summary, cancel: CancelToken) -> SessionView:
+        shelf = self.shelf
+        results = history.of_session(shelf, summary.id, self.app.bus)
+        try:
+            return SessionView(
+                summary, results, self.app.foreground.call(cancel, inspection.analyse, shelf, summary.id)
+            )
+        except InputError as error:
+            return SessionView(summary, results, problem=str(error))
+
+    def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
+        return self.app.background.call(cancel, inspection.code_checks, self.shelf, session_id)
+
+    def history(self, reference: str | None) -> list[Evaluation]:
+        """Also finds the results of a session whose source is not in use."""
+        shelf = self.shelf
+        try:
+            session_id = self.find(reference).id
+        except InputError:
+            ids = {
+                *history.evaluated_sessions(shelf),
+                *(summary.id for summary in catalogue.summaries(shelf)),
+            }
+            if reference is None or not (found := catalogue.match(reference, sorted(ids))):
+                raise
+            session_id = found
+        return history.of_session(shelf, session_id, self.app.bus)
+
+    def knows_result(self, reference: str) -> bool:
+        return history.exists(self.shelf, reference)
+
+    def result(self, reference: str) -> Evaluation:
+        return history.load(self.shelf, reference)
+
+    def delete_result(self, reference: str) -> str:
+        return history.delete(self.shelf, reference)
+
+
+def export(result: Evaluation, file_format: str, path: Path | None = None) -> str:
+    """The report, which is also written to `path` if there is one."""
+    report = reports.render(result, file_format)
+    if path:
+        reports.write(report, path)
+    return report

@@ -1,0 +1,57 @@
+"""Counts each API response once, though Claude Code writes a line for each of its blocks."""
+
+from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.sources.claude_code.records import Message, Record, TokenCounts
+from codeagent_eval.sources.values import count, moment
+
+
+class Ledger:
+    """The usage of one session, across its main file and its sub-agents' files."""
+
+    def __init__(self, session_key: str) -> None:
+        self._session_key = session_key
+        self._requests: dict[str, str] = {}
+        self._best: dict[str, tuple[tuple[bool, int], Record, Message]] = {}
+
+    def add(self, record: Record, message: Message) -> str:
+        """Note an assistant line, and return the key of its request."""
+        group = message.id or record.uuid or f"{self._session_key}#{len(self._requests)}"
+        if group not in self._requests:
+            # Gateways that omit `requestId` may also reuse message ids. A true copy keeps its time.
+            origin = record.timestamp or record.uuid or self._session_key
+            self._requests[group] = group if record.request_id else f"{group}@{origin}"
+        request = self._requests[group]
+        if message.usage:
+            # Early lines hold a placeholder for the output, and a side question replays its parent's.
+            rank = (not record.is_sidechain, count(message.usage.output_tokens))
+            if request not in self._best or rank >= self._best[request][0]:
+                self._best[request] = (rank, record, message)
+        return request
+
+    def usage(self) -> list[Usage]:
+        found = []
+        for request, (_, record, message) in self._best.items():
+            assert message.usage
+            at = moment(record.timestamp)
+            found.append(_usage(request, message.usage, message.model, at))
+            for index, iteration in enumerate(message.usage.iterations or ()):
+                if iteration.type == "advisor_message":  # the other kinds are already in the totals
+                    found.append(_usage(f"{request}#advisor{index}", iteration, iteration.model, at))
+        return found
+
+
+def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None) -> Usage:
+    written, for_an_hour = count(counts.cache_creation_input_tokens), 0
+    if split := counts.cache_creation:
+        for_an_hour = count(split.ephemeral_1h_input_tokens)
+        if counts.cache_creation_input_tokens is None:
+            written = for_an_hour + count(split.ephemeral_5m_input_tokens)
+    tokens = Tokens(
+        count(counts.input_tokens),
+        count(counts.output_tokens),
+        count(counts.cache_read_input_tokens),
+        written,
+    )
+    return Usage(
+        request=request, tokens=tokens, model=model, timestamp=at, cache_write_1h=min(for_an_hour, written)
+    )

@@ -1,0 +1,94 @@
+"""The parts of a Claude Code record that we read. All other keys are skipped unparsed."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+Number = int | float | str | None
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+    thinking: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Any = None
+    tool_use_id: str | None = None
+    content: "str | list[Block | str] | dict[str, Any] | None" = None
+    is_error: bool | None = None
+
+
+class CacheSplit(Struct, gc=False):
+    ephemeral_5m_input_tokens: Number = None
+    ephemeral_1h_input_tokens: Number = None
+
+
+class TokenCounts(Struct, gc=False):
+    input_tokens: Number = None
+    output_tokens: Number = None
+    cache_read_input_tokens: Number = None
+    cache_creation_input_tokens: Number = None
+    cache_creation: CacheSplit | None = None
+    iterations: "list[TokenCounts] | None" = None
+    type: str | None = None
+    model: str | None = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Block | str] | None = None
+    usage: TokenCounts | None = None
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str | None = None
+    prompt: str | list[Block | str] | None = None
+    command_mode: str | None = None
+    is_meta: bool | None = None
+
+
+class ToolUseResult(Struct, rename="camel", gc=False):
+    agent_id: Any = None
+
+
+class Record(Struct, rename="camel", gc=False):
+    type: str | None = None
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
+    session_id: str | None = None
+    timestamp: Number = None
+    cwd: str | None = None
+    request_id: str | None = None
+    agent_id: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    prompt_source: str | None = None
+    message: Message | str | None = None
+    attachment: Attachment | None = None
+    tool_use_result: ToolUseResult | str | list[Any] | float | bool | None = None
+    error: Any = None
+    custom_title: str | None = None
+    ai_title: str | None = None
+    summary: Any = None
+    leaf_uuid: str | None = None
+
+
+DECODER = msgspec.json.Decoder(Record)
+
+
+def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[Block]:
+    if isinstance(content, list):
+        return [Block("text", item) if isinstance(item, str) else item for item in content]
+    if isinstance(content, dict):
+        content = msgspec.json.encode(content).decode()
+    return [Block("text", content)] if content else []
+
+
+def text_of(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks if block.type == "text" and block.text)

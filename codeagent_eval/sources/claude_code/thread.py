@@ -1,0 +1,116 @@
+"""Builds one agent's steps from its records."""
+
+from typing import Any
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall
+from codeagent_eval.sources.claude_code import prompts
+from codeagent_eval.sources.claude_code.records import Block, Message, Record, blocks_of, text_of
+from codeagent_eval.sources.tools import make_call
+from codeagent_eval.sources.values import moment
+
+_REFUSALS = ("The user doesn't want to ", "[Request interrupted by user")
+
+
+class Thread:
+    """The conversation of the main agent, or of one sub-agent."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.rewound: list[Step] = []
+        self._replies: dict[str, Step] = {}
+        self._calls: dict[str, ToolCall] = {}
+        self._early_results: dict[str, tuple[Block, int | None]] = {}
+        self._prompt_by_parent: dict[str, Step] = {}
+
+    def add_reply(self, record: Record, message: Message, request: str) -> None:
+        at = moment(record.timestamp)
+        blocks = blocks_of(message.content)
+        calls = [
+            make_call(block.id or f"{request}:{len(self._calls)}", block.name or "unknown", block.input, at)
+            for block in blocks
+            if block.type == "tool_use" and block.id not in self._calls
+        ]
+        step = self._replies.get(request)
+        if step is None:
+            step = self._replies[request] = self._append(record, StepKind.REPLY, "")
+            step.request = request
+        step.timestamp = at or step.timestamp
+        step.text = _extended(step.text, text_of(blocks))
+        for block in blocks:
+            if block.thinking:
+                step.thinking = _extended(step.thinking, block.thinking)
+        for call in calls:
+            self._calls[call.id] = call
+            step.calls.append(call)
+            if early := self._early_results.pop(call.id, None):
+                self._finish(*early)
+
+    def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
+        """`parent` is the record that this one follows, if the file holds it."""
+        for block in blocks:
+            if block.type == "tool_result":
+                self._finish(block, moment(record.timestamp))
+        if record.is_meta or record.is_compact_summary or record.prompt_source == "system":
+            return
+        if not (typed := prompts.classify(blocks)):
+            return
+        is_branching_point = typed[0] is StepKind.PROMPT and parent is not None
+        if parent and is_branching_point:
+            self._rewind_to(self._prompt_by_parent.get(parent))
+        step = self._append(record, *typed)
+        if parent and is_branching_point:
+            self._prompt_by_parent[parent] = step
+        self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
+
+    def add_error(self, record: Record, text: str) -> None:
+        self._append(record, StepKind.ERROR, text)
+
+    def add_system(self, record: Record) -> None:
+        if record.subtype == "compact_boundary":
+            self._append(record, StepKind.COMPACTION, "")
+        elif record.subtype == "api_error":
+            self.add_error(record, _error_message(record.error) or tr("The model's API returned an error."))
+
+    def _append(self, record: Record, kind: StepKind, text: str) -> Step:
+        step_id = record.uuid or f"step-{len(self.steps) + len(self.rewound)}"
+        self.steps.append(Step(id=step_id, kind=kind, timestamp=moment(record.timestamp), text=text))
+        return self.steps[-1]
+
+    def _finish(self, result: Block, at: int | None) -> None:
+        call = self._calls.get(result.tool_use_id or "")
+        if call is None:
+            self._early_results[result.tool_use_id or ""] = (result, at)
+            return
+        call.output = (
+            result.content if isinstance(result.content, str) else text_of(blocks_of(result.content))
+        )
+        if not result.is_error:
+            call.status = CallStatus.OK
+        else:
+            call.status = CallStatus.REFUSED if call.output.startswith(_REFUSALS) else CallStatus.FAILED
+        if at is not None and call.started_at is not None:
+            call.duration_ms = max(0, at - call.started_at)
+
+    def _rewind_to(self, replaced: Step | None) -> None:
+        """Parallel tool calls also branch the tree, so only a second prompt from one point proves a rewind."""
+        if replaced is None:
+            return
+        for index, step in enumerate(self.steps):
+            if step is replaced:
+                self.rewound += self.steps[index:]
+                del self.steps[index:]
+                return
+
+
+def _extended(text: str, more: str) -> str:
+    """Most lines add a block, but some gateways repeat the text so far."""
+    if not more or text.endswith(more):
+        return text
+    return more if more.startswith(text) else f"{text}\n{more}"
+
+
+def _error_message(error: Any) -> str:
+    while isinstance(error, dict):
+        error = error.get("message") or error.get("error") or error.get("cause") or error.get("code")
+    return error if isinstance(error, str) else ""

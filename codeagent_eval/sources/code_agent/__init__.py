@@ -1,0 +1,1 @@
+"""Code Agent's SQLite database, in its documented, February and latest layouts."""

@@ -1,0 +1,197 @@
+"""Builds a session's steps and tool calls. One call can be stored in five places, and is counted once."""
+
+import re
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from codeagent_eval.core.session import CallStatus, Step, StepKind, Subagent, ToolCall
+from codeagent_eval.sources.code_agent.database import Row
+from codeagent_eval.sources.code_agent.tables import SessionRows, parse_json
+from codeagent_eval.sources.tools import make_call
+from codeagent_eval.sources.values import integer, moment, text
+
+_LOOP_ROUND = re.compile(r"【循环模式 · 第.{0,20}轮】|\[\[LOOP_WAIT\]\]", re.IGNORECASE)
+_MAIN_AGENTS = (None, "", "main", "cli")
+_FORK_PREFIX = "msg_fork_"
+
+
+class Conversation:
+    def __init__(self, rows: SessionRows) -> None:
+        self._rows = rows
+        self.steps: list[Step] = []
+        self.hidden_calls: list[ToolCall] = []
+        self.subagents: dict[str, Subagent] = {}
+        self._calls: dict[str, ToolCall] = {}
+        self._damaged_replies: list[Step] = []
+        self._read_messages()
+        self._read_tool_uses()
+        self._read_telemetry()
+        self._read_events()
+
+    @property
+    def copied_steps(self) -> int:
+        return max((n for n, step in enumerate(self.steps, 1) if step.id.startswith(_FORK_PREFIX)), default=0)
+
+    def _read_messages(self) -> None:
+        results: list[Row] = []
+        for row in self._rows.tables["messages"]:
+            role, content, at = text(row["role"]).lower(), text(row["content"]), moment(row["timestamp"])
+            step = Step(id=text(row["id"]), kind=StepKind.REPLY, timestamp=at, text=content)
+            step.thinking = text(row["thinking"])
+            step.calls = self._new_calls(row, step)
+            results += self._objects(row, "tool_results")
+            if role == "tool":
+                continue
+            if _is_hidden(row, content):
+                self.hidden_calls += step.calls
+            elif role in ("user", "assistant"):
+                step.kind = StepKind.PROMPT if role == "user" else StepKind.REPLY
+                self.steps.append(step)
+            elif row["compaction"] or content.startswith("[Compaction]"):
+                step.kind = StepKind.COMPACTION
+                self.steps.append(step)
+        for result in results:
+            self._apply_result(text(result.get("toolCallId")), result)
+
+    def _objects(self, row: Row, column: str) -> list[Row]:
+        place = f"messages.{column} of {row['id']}"
+        items = self._rows.parse(row[column], list, place) or []
+        objects = [item for item in items if isinstance(item, dict)]
+        if len(objects) < len(items):
+            self._rows.note_bad_cell(place)
+        return objects
+
+    def _new_calls(self, row: Row, step: Step) -> list[ToolCall]:
+        items = self._objects(row, "tool_calls")
+        if not items and text(row["tool_calls"]).strip() not in ("", "[]", "null"):
+            self._damaged_replies.append(step)
+        calls = []
+        for index, item in enumerate(items):
+            call_id = text(item.get("id")) or f"{step.id}:{index}"
+            if call_id not in self._calls:  # a merged closing row repeats the run's calls
+                calls.append(self._register(call_id, item.get("name"), item.get("arguments"), step.timestamp))
+            if isinstance(item.get("result"), dict):
+                self._apply_result(call_id, item["result"])
+        return calls
+
+    def _register(self, call_id: str, name: object, arguments: Any, at: int | None) -> ToolCall:
+        if isinstance(arguments, str | bytes):
+            with suppress(ValueError):  # telemetry cuts long arguments short, which leaves text
+                arguments = parse_json(arguments := text(arguments))
+        self._calls[call_id] = make_call(call_id, text(name) or "unknown", arguments, at)
+        return self._calls[call_id]
+
+    def _apply_result(self, call_id: str, result: Row) -> None:
+        """The first result wins: embedded ones are complete, and later copies are shortened."""
+        call = self._calls.get(call_id)
+        error = _as_text(result.get("error"))
+        if (
+            call is None
+            or call.status is not CallStatus.UNKNOWN
+            or error.startswith("[incomplete_tool_result]")
+        ):
+            return
+        output = _as_text(result.get("output"))
+        call.output = error or output if output in error else f"{error}\n{output}".strip()
+        call.duration_ms = integer(result.get("duration"))
+        if (success := result.get("success")) is None:
+            call.status = CallStatus.FAILED if error else CallStatus.UNKNOWN
+        elif text(success).lower() in ("1", "true"):
+            call.status = CallStatus.OK
+        else:
+            refused = call.output.startswith("Permission denied by user")
+            call.status = CallStatus.REFUSED if refused else CallStatus.FAILED
+
+    def _read_tool_uses(self) -> None:
+        """The documented layout keeps calls in a table of their own, tied to replies only by time."""
+        replies = _Replies(self.steps)
+        for row in self._rows.tables["tool_uses"]:
+            call_id, at = text(row["id"]), moment(row["timestamp"])
+            if call_id in self._calls:
+                continue
+            arguments = self._rows.parse(
+                row["args"] or row["input"], object, f"tool_uses arguments of {call_id}"
+            )
+            call = self._register(call_id, row["name"] or row["tool_name"], arguments, at)
+            duration = row["duration_ms"] if row["duration"] is None else row["duration"]
+            output = row["result"] or row["output"]
+            self._apply_result(call_id, {"success": row["success"], "output": output, "duration": duration})
+            reply = replies.before(at) or replies.after(at)
+            (reply.calls if reply else self.hidden_calls).append(call)
+
+    def _read_telemetry(self) -> None:
+        """Supplies missing results, and the calls of sub-agents, compacted history and damaged cells."""
+        turns = {row["id"]: row for row in self._rows.tables["telemetry_turns"]}
+        replies = _Replies(self.steps)
+        for row in self._rows.tables["telemetry_tool_calls"]:
+            call_id, at = text(row["tool_call_id"]), moment(row["timestamp"])
+            if call_id in self._calls:
+                self._calls[call_id].started_at = at or self._calls[call_id].started_at
+            elif not self._rows.tables["tool_uses"]:  # whose ids need not be the call ids
+                call = self._register(call_id, row["name"], row["arguments"], at)
+                self._owner(turns.get(row["turn_id"], {}), replies.before(at)).append(call)
+            result = {"output": row["result_summary"], "duration": row["duration_ms"]}
+            self._apply_result(call_id, result | {"success": row["success"], "error": row["error"]})
+
+    def _owner(self, turn: Row, reply: Step | None) -> list[ToolCall]:
+        if turn.get("agent_mode") == "subagent" or turn.get("agent_id") not in _MAIN_AGENTS:
+            name, parent = text(turn["agent_id"]), turn["parent_turn_id"]
+            subagent = Subagent(id=name, parent_call_id=parent)
+            return self.subagents.setdefault(f"{name}/{parent}", subagent).calls
+        if reply is not None and any(reply is damaged for damaged in self._damaged_replies):
+            return reply.calls
+        return self.hidden_calls
+
+    def _read_events(self) -> None:
+        """Adds run errors, and the reasoning that older layouts keep nowhere else."""
+        replies = _Replies(self.steps)
+        has_thinking = any(step.thinking for step in self.steps)
+        tool_errors = {call.output for call in self._calls.values() if call.status is not CallStatus.OK}
+        errors: list[Step] = []
+        for row in self._rows.tables["session_events"]:
+            data = self._rows.parse(row["event_data"], object, f"session_events.event_data of {row['id']}")
+            body = text(data.get("message") or data.get("content") if isinstance(data, dict) else data)
+            at = moment(row["timestamp"])
+            if row["event_type"] != "error":
+                if not has_thinking and (reply := replies.after(at)):
+                    reply.thinking += body
+            elif body not in tool_errors and not (errors and _is_repeat(errors[-1], body, at)):
+                errors.append(Step(id=f"event-{row['id']}", kind=StepKind.ERROR, timestamp=at, text=body))
+        for error in errors:
+            position = bisect_right(self.steps, error.timestamp or 0, key=_time)
+            self.steps.insert(position, error)
+
+
+class _Replies:
+    """Finds the reply nearest to a time."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._steps = [step for step in steps if step.kind is StepKind.REPLY]
+
+    def before(self, at: int | None) -> Step | None:
+        index = bisect_right(self._steps, at or 0, key=_time)
+        return self._steps[index - 1] if index else None
+
+    def after(self, at: int | None) -> Step | None:
+        index = bisect_left(self._steps, at or 0, key=_time)
+        return self._steps[index] if index < len(self._steps) else None
+
+
+def _time(step: Step) -> int:
+    return step.timestamp or 0
+
+
+def _is_hidden(row: Row, content: str) -> bool:
+    return bool(row["visibility"] == "rewound" or integer(row["is_meta"]) or _LOOP_ROUND.search(content))
+
+
+def _is_repeat(previous: Step, message: str, at: int | None) -> bool:
+    """The host can report one error twice in a row."""
+    return previous.text == message and (at or 0) - _time(previous) < 1000
+
+
+def _as_text(value: object) -> str:
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | list) else text(value)

@@ -1,0 +1,109 @@
+"""Opens the host's database safely, and reads whichever columns its layout has."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from codeagent_eval.core.errors import InputError, LockedError
+from codeagent_eval.core.i18n import tr
+
+BUSY_TIMEOUT_SECONDS = 3
+Row = dict[str, Any]
+_LOCK_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_MESSAGE_COLUMNS = {"id", "session_id", "role", "content", "timestamp"}
+
+
+class HostDatabase:
+    """Upgrades add columns in place and there is no schema version, so features are detected."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        self._columns: dict[str, set[str]] = {}
+
+    def columns(self, table: str) -> set[str]:
+        """Empty if there is no such table."""
+        if table not in self._columns:
+            found = self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
+            self._columns[table] = {name.lower() for (name,) in found}
+        return self._columns[table]
+
+    @property
+    def is_code_agents(self) -> bool:
+        return self.columns("messages") >= _MESSAGE_COLUMNS
+
+    def rows(
+        self, table: str, wanted: str, clauses: str = "", parameters: Sequence[object] = ()
+    ) -> list[Row]:
+        """Rows with each `wanted` column, as `None` where the layout lacks it."""
+        present, names = self.columns(table), wanted.split()
+        if not present:
+            return []
+        selection = ", ".join(f'"{name}"' if name in present else "NULL" for name in names)
+        found = self.connection.execute(f"SELECT {selection} FROM {table} {clauses}", parameters)
+        return [dict(zip(names, row, strict=True)) for row in found]
+
+    def by_session(
+        self, table: str, wanted: str, sessions: Sequence[str], *, order: str, only: str = "1"
+    ) -> dict[str, list[Row]]:
+        grouped: dict[str, list[Row]] = defaultdict(list)
+        if "session_id" in self.columns(table):
+            ordering = f"{order}, rowid" if order in self.columns(table) else "rowid"
+            clauses = f"WHERE session_id IN ({placeholders(sessions)}) AND ({only}) ORDER BY {ordering}"
+            for row in self.rows(table, f"session_id {wanted}", clauses, sessions):
+                grouped[str(row["session_id"])].append(row)
+        return grouped
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[HostDatabase]:
+    """One read transaction, so that tables agree while the host writes. Raises `InputError`."""
+    path.stat()  # a missing file is an OSError, as for any other source
+    try:
+        with closing(_connect_read_only(path)) as connection:
+            connection.text_factory = lambda raw: raw.decode(errors="replace")
+            connection.execute("BEGIN")
+            yield HostDatabase(connection)
+    except sqlite3.Error as error:
+        kind = LockedError if _primary_code(error) in _LOCK_CODES else InputError
+        raise kind(describe(path, error)) from None
+
+
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
+
+
+def describe(path: Path, error: sqlite3.Error) -> str:
+    code = _primary_code(error)
+    if code in _LOCK_CODES:
+        return tr("{path} is locked by another program. Try again when it has finished.", path=path)
+    if code == sqlite3.SQLITE_NOTADB:
+        return tr("{path} is not a SQLite database, or is corrupt. Restore it from a backup.", path=path)
+    if code == sqlite3.SQLITE_CORRUPT:
+        return tr("{path} is corrupt ({reason}). Restore it from a backup.", path=path, reason=error)
+    return tr("Cannot use {path}: {reason}. Check the file and its permissions.", path=path, reason=error)
+
+
+def _connect_read_only(path: Path) -> sqlite3.Connection:
+    connection = connect(path, "mode=ro")
+    try:
+        connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        connection.close()
+        # WAL mode needs side files, which a read-only folder refuses. With no log there, nothing is missed.
+        refused = _primary_code(error) in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+        if not refused or Path(f"{path}-wal").exists():
+            raise
+        return connect(path, "mode=ro&immutable=1")
+    return connection
+
+
+def _primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,157 @@
+"""Lists and reads the sessions of a Code Agent database."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Listing, Session, session_id
+from codeagent_eval.sources import values
+from codeagent_eval.sources.code_agent import tables
+from codeagent_eval.sources.code_agent.conversation import Conversation
+from codeagent_eval.sources.code_agent.database import HostDatabase, Row, snapshot
+from codeagent_eval.sources.code_agent.host_results import read_host_results
+from codeagent_eval.sources.code_agent.locations import FILE_NAME, database_paths
+from codeagent_eval.sources.code_agent.usage import read_usage
+from codeagent_eval.sources.reader import Entry, Reading
+
+AGENT = "code-agent"
+_PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[AP]M)?")
+_COUNTED_TABLES = (
+    "messages",
+    "tool_uses",
+    "telemetry_turns",
+    "usage_ledger",
+    "evaluations",
+    "session_rewinds",
+)
+_BYTES_PER_MESSAGE = 2000
+# The host edits rows in place, which no count reveals, in the sessions that are in use.
+_SESSIONS_IN_USE = 20
+
+
+class CodeAgentReader:
+    agent = AGENT
+    name = "Code Agent"
+    suffixes: tuple[str, ...] = (".db", ".sqlite", ".sqlite3")
+
+    def locations(self) -> list[Path]:
+        return database_paths()
+
+    def recognises(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            is_sqlite = file.read(16) == b"SQLite format 3\x00"
+        if path.name.lower() == FILE_NAME or not is_sqlite:
+            return path.name.lower() == FILE_NAME
+        try:
+            with snapshot(path) as database:
+                return database.is_code_agents
+        except InputError:
+            return True  # so that listing it reports why it cannot be read
+
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+        found = []
+        for path in files:
+            try:
+                found += _list_sessions(path)
+            except InputError as error:
+                problems[str(path)] = str(error)
+            except OSError:
+                continue  # removed since it was listed
+        return found
+
+    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        by_key = {entry.key: entry for entry in entries}
+        with snapshot(Path(entries[0].path)) as database:
+            fetched = tables.fetch(database, list(by_key), with_events=detail)
+        for rows in fetched:
+            session = _session(rows, entries[0].path)
+            host_results = read_host_results(rows, session)
+            session.warnings = rows.warnings()
+            yield Reading(entry=by_key[rows.id], session=session, host_results=host_results)
+
+
+def _list_sessions(path: Path) -> list[Entry]:
+    file_stamp = _file_stamp(path)
+    with snapshot(path) as database:
+        if not database.is_code_agents:
+            raise InputError(
+                tr(
+                    "{path} is not a Code Agent database: it has no messages table. Choose another file.",
+                    path=path,
+                )
+            )
+        tallies = _tallies(database)
+        if "id" in database.columns("sessions"):
+            headers = database.rows("sessions", tables.SESSION_COLUMNS)
+        else:
+            query = "SELECT session_id, max(timestamp) FROM messages GROUP BY session_id"
+            headers = [{"id": key, "updated_at": at} for key, at in database.connection.execute(query)]
+    headers.sort(key=lambda header: values.moment(header["updated_at"]) or 0, reverse=True)
+    entries = []
+    for rank, header in enumerate(headers):
+        tally = tallies[str(header["id"])]
+        state = (header, tally, file_stamp if rank < _SESSIONS_IN_USE else None)
+        entries.append(
+            Entry(
+                agent=AGENT,
+                path=str(path),
+                key=str(header["id"]),
+                stamp=str(zlib.crc32(repr(state).encode())),
+                modified=values.moment(header["updated_at"]) or 0,
+                size=tally.get("messages", (1, 0))[0] * _BYTES_PER_MESSAGE,
+            )
+        )
+    return entries
+
+
+def _file_stamp(path: Path) -> list[tuple[int, int]]:
+    # Reading leaves an empty log behind, which is no change.
+    stats = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
+    return [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
+
+
+def _tallies(database: HostDatabase) -> dict[str, dict[str, tuple[int, int]]]:
+    tallies: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+    for table in _COUNTED_TABLES:
+        if "session_id" in database.columns(table):
+            query = f"SELECT session_id, count(*), max(rowid) FROM {table} GROUP BY session_id"
+            for key, rows, last in database.connection.execute(query):
+                tallies[str(key)][table] = (rows, last)
+    return tallies
+
+
+def _session(rows: tables.SessionRows, path: str) -> Session:
+    header, conversation = rows.header, Conversation(rows)
+    title = values.title(values.text(header.get("title")))
+    is_named = not _PLACEHOLDER_TITLE.fullmatch(title)
+    listing, parent = _listing(header), values.text(header.get("parent_session_id"))
+    return Session(
+        agent=AGENT,
+        native_id=rows.id,
+        path=path,
+        title=title if is_named else values.title_from_request(conversation.steps) or title,
+        project=values.text(header.get("working_directory")) or None,
+        # Forks and scheduled runs name a parent too, without being its sub-agents.
+        parent_id=session_id(AGENT, parent) if parent and header.get("session_type") == "subagent" else None,
+        listing=listing,
+        automated=header.get("session_type") in ("schedule", "heartbeat"),
+        created_at=values.moment(header.get("created_at")),
+        updated_at=values.moment(header.get("updated_at")),
+        steps=conversation.steps,
+        copied_steps=conversation.copied_steps,
+        hidden_calls=conversation.hidden_calls,
+        subagents=list(conversation.subagents.values()),
+        usage=read_usage(rows),
+    )
+
+
+def _listing(header: Row) -> Listing:
+    if values.integer(header.get("is_deleted")):
+        return Listing.DELETED
+    if header.get("status") == "archived" or values.integer(header.get("is_archived")):
+        return Listing.ARCHIVED
+    return Listing.SUBAGENT if header.get("session_type") == "subagent" else Listing.LISTED

@@ -1,0 +1,112 @@
+"""Reads JSON and JSON Lines as agents really write them: cut short, mid-write, or with half an emoji."""
+
+import codecs
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import without_surrogates
+
+MAX_LINE_BYTES = 64 * 2**20
+MAX_NESTING = 100
+T = TypeVar("T")
+
+
+class Damage:
+    """The lines of one file that had to be skipped."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = path.name
+        self.lines: list[int] = []
+        self.unfinished_line: int | None = None
+
+    def warnings(self) -> list[str]:
+        messages = []
+        if self.lines:
+            messages.append(
+                trn(
+                    "Skipped line {first} of {name}: it is not a valid record, or is over {size} MB "
+                    "or {depth} levels deep.",
+                    "Skipped {n} lines of {name}, starting with line {first}: they are not valid records, "
+                    "or are over {size} MB or {depth} levels deep.",
+                    len(self.lines),
+                    first=self.lines[0],
+                    name=self._name,
+                    size=MAX_LINE_BYTES // 2**20,
+                    depth=MAX_NESTING,
+                )
+            )
+        if self.unfinished_line:
+            messages.append(
+                tr(
+                    "Line {line} of {name} is half-written. It will be read once it is complete.",
+                    line=self.unfinished_line,
+                    name=self._name,
+                )
+            )
+        return messages
+
+
+def records(path: Path, decoder: msgspec.json.Decoder[T], damage: Damage) -> Iterator[tuple[int, T]]:
+    """Each line that decodes, with its number. The others are noted in `damage`."""
+    with _open_utf8(path) as file:
+        number = 0
+        while line := file.readline(MAX_LINE_BYTES + 1):
+            number += 1
+            if len(line) > MAX_LINE_BYTES:
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(2**20)
+                damage.lines.append(number)
+                continue
+            try:
+                record = decode(line, decoder)
+            except ValueError:
+                if not line.strip():
+                    continue
+                if line.endswith(b"\n"):
+                    damage.lines.append(number)
+                else:
+                    damage.unfinished_line = number
+            else:
+                yield number, record
+
+
+def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
+    """Raises `ValueError`. Falls back on the standard parser, which accepts more than msgspec does."""
+    try:
+        try:
+            return decoder.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            text = data.decode(errors="replace") if isinstance(data, bytes) else data
+            value = json.loads(text.lstrip("\ufeff\x00"), parse_constant=lambda _: None)
+            return decoder.decode(without_surrogates(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def check_nesting(value: Any) -> None:
+    """Raises `ValueError` for a value that later steps, which recurse, could not handle."""
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return
+    raise ValueError("nested too deeply")
+
+
+def _open_utf8(path: Path) -> BinaryIO:
+    file = path.open("rb", buffering=2**18)
+    if file.peek(2)[:2] not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return file
+    with file:  # what a PowerShell redirection leaves
+        return io.BytesIO(file.read().decode("utf-16", errors="replace").encode())

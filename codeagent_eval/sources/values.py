@@ -1,0 +1,60 @@
+"""Turns loosely typed values from agents' files into ours."""
+
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import Step, StepKind
+
+TITLE_LENGTH = 120
+_LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQLite to add up
+
+
+def integer(value: object) -> int | None:
+    """A count or a time. Anything negative, absurdly large or not a number is unknown."""
+    if isinstance(value, str):
+        try:
+            value = float(value)
+        except ValueError:
+            return None
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return int(value) if 0 <= value < _LARGEST else None
+    return None
+
+
+def count(value: object) -> int:
+    return integer(value) or 0
+
+
+def moment(value: object) -> int | None:
+    """Unix milliseconds, from those or from an ISO time. A time with no zone is UTC."""
+    if not isinstance(value, str) or value.isdigit():
+        return integer(value)
+    try:
+        parsed = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return round((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp() * 1000)
+
+
+def text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def title(value: str) -> str:
+    return excerpt(value, TITLE_LENGTH)
+
+
+def title_from_request(steps: Sequence[Step]) -> str:
+    """The first thing that the user asked for: a prompt, or a command with arguments that set the agent to work."""
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        answered = following is not None and following.kind is StepKind.REPLY
+        asks = step.kind is StepKind.PROMPT or (
+            step.kind is StepKind.COMMAND and answered and " " in step.text
+        )
+        if asks and step.text.strip():
+            return title(step.text)
+    return next((title(step.text) for step in steps if step.kind is StepKind.COMMAND), "")

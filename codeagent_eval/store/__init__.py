@@ -1,0 +1,1 @@
+"""`library.db`: peewee models, migrations, and the queries on them."""

@@ -1,0 +1,35 @@
+"""Queries on collections: the everyday one, and one for each set of sources named on the command line."""
+
+import time
+
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import CollectionRow
+
+EVERYDAY = "everyday"
+_KEPT_UNUSED_MS = 90 * 86_400_000
+
+
+def use(store: Store, name: str) -> int:
+    """The collection's id. One-off collections that have lain unused are dropped; their results are not."""
+    now = round(time.time() * 1000)
+    if not store.run(CollectionRow.update(used_at=now).where(CollectionRow.name == name)):
+        store.run(CollectionRow.insert(name=name, used_at=now, settled=True))
+    stale = (CollectionRow.used_at < now - _KEPT_UNUSED_MS) & (CollectionRow.name != EVERYDAY)
+    store.run(CollectionRow.delete().where(stale))
+    return find(store, name)
+
+
+def find(store: Store, name: str) -> int:
+    """The collection's id, or 0, which holds nothing, if it was never indexed."""
+    rows = store.rows(CollectionRow.select(CollectionRow.id).where(CollectionRow.name == name))
+    return int(rows[0][0]) if rows else 0
+
+
+def is_settled(store: Store, collection: int) -> bool:
+    return bool(
+        store.rows(CollectionRow.select(CollectionRow.settled).where(CollectionRow.id == collection))[0][0]
+    )
+
+
+def set_settled(store: Store, collection: int, settled: bool) -> None:
+    store.run(CollectionRow.update(settled=settled).where(CollectionRow.id == collection))

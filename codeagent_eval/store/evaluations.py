@@ -1,0 +1,110 @@
+"""Queries on saved results: ours, and the copies of Code Agent's."""
+
+from typing import Any
+
+import msgspec
+from peewee import fn
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.evaluation import Evaluation, Tier
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import (
+    DeletedEvaluationRow,
+    EvaluationRow,
+    HostEvaluationRow,
+    SessionRow,
+)
+
+_DECODER = msgspec.json.Decoder(Evaluation)
+
+
+def save(store: Store, result: Evaluation) -> None:
+    store.run(
+        EvaluationRow.insert(
+            id=result.id,
+            session_id=result.session_id,
+            timestamp=result.timestamp,
+            score=result.overall_score,
+            grade=result.grade,
+            data=msgspec.json.encode(result).decode(),
+        )
+    )
+
+
+def keep_host_results(store: Store, session_row: int, results: list[Evaluation]) -> None:
+    fields = [HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data]
+    store.insert_rows(
+        fields, [(session_row, each.id, msgspec.json.encode(each).decode()) for each in results]
+    )
+
+
+def history(store: Store, collection: int, session_id: str) -> tuple[list[Evaluation], list[str]]:
+    """A session's results, newest first, and the ids of any that are damaged."""
+    ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(
+        EvaluationRow.session_id == session_id
+    )
+    hosts = _host_results().where(SessionRow.collection == collection, SessionRow.session_id == session_id)
+    results, damaged = [], []
+    # Ours come last, and so replace the copies that were written back to the host.
+    for result_id, data in dict(store.rows(hosts) + store.rows(ours)).items():
+        try:
+            results.append(_DECODER.decode(data))
+        except msgspec.DecodeError:
+            damaged.append(result_id)
+    return sorted(results, key=lambda result: (result.timestamp, result.id), reverse=True), damaged
+
+
+def ids_starting(store: Store, prefix: str) -> list[str]:
+    queries = (
+        EvaluationRow.select(EvaluationRow.id).where(_starts(EvaluationRow.id, prefix)),
+        _host_results().where(_starts(HostEvaluationRow.id, prefix)),
+    )
+    return sorted({row[0] for query in queries for row in store.rows(query)})
+
+
+def load(store: Store, result_id: str) -> Evaluation:
+    ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(EvaluationRow.id == result_id)
+    rows = store.rows(ours) or store.rows(_host_results().where(HostEvaluationRow.id == result_id))
+    try:
+        return _DECODER.decode(rows[0][1])
+    except msgspec.DecodeError as error:
+        raise InputError(
+            tr(
+                "The saved result {id} is damaged ({reason}). Delete it and evaluate again.",
+                id=result_id,
+                reason=error,
+            )
+        ) from None
+
+
+def delete(store: Store, result_id: str) -> None:
+    store.run(EvaluationRow.delete().where(EvaluationRow.id == result_id))
+    store.run(DeletedEvaluationRow.insert(id=result_id).on_conflict_ignore())
+
+
+def session_ids(store: Store) -> list[str]:
+    return [row[0] for row in store.rows(EvaluationRow.select(EvaluationRow.session_id).distinct())]
+
+
+def latest_judged(store: Store) -> dict[str, tuple[str, int]]:
+    """The grade and score of each session's latest result from a model."""
+    judged = fn.json_extract(EvaluationRow.data, "$.tier").in_([Tier.PANEL.value, Tier.SINGLE.value])
+    query = (
+        EvaluationRow.select(EvaluationRow.session_id, EvaluationRow.grade, EvaluationRow.score)
+        .where(fn.iif(fn.json_valid(EvaluationRow.data), judged, 0))
+        .order_by(EvaluationRow.timestamp)
+    )
+    return {session_id: (grade, score) for session_id, grade, score in store.rows(query)}
+
+
+def _host_results() -> Any:
+    return (
+        HostEvaluationRow.select(HostEvaluationRow.id, HostEvaluationRow.data)
+        .join(SessionRow, on=HostEvaluationRow.session == SessionRow.id)
+        .where(HostEvaluationRow.id.not_in(DeletedEvaluationRow.select(DeletedEvaluationRow.id)))
+    )
+
+
+def _starts(column: Any, prefix: str) -> Any:
+    return fn.lower(fn.substr(column, 1, len(prefix))) == fn.lower(prefix)

@@ -1,0 +1,35 @@
+"""The library's schema. A released step is never edited: add a new one. `user_version` counts those applied."""
+
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        """CREATE TABLE evaluations (
+            id TEXT PRIMARY KEY, session_id TEXT NOT NULL, timestamp INTEGER NOT NULL,
+            score INTEGER NOT NULL, grade TEXT NOT NULL, data TEXT NOT NULL)""",
+        "CREATE INDEX evaluations_by_session ON evaluations (session_id, timestamp)",
+        "CREATE TABLE deleted_evaluations (id TEXT PRIMARY KEY)",
+        """CREATE TABLE collections (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, used_at INTEGER NOT NULL,
+            settled INTEGER NOT NULL)""",
+        """CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY, collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+            agent TEXT NOT NULL, path TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
+            presence INTEGER NOT NULL, session_id TEXT, fullness TEXT NOT NULL DEFAULT '',
+            entry TEXT NOT NULL, summary TEXT, problem TEXT, offered_title TEXT,
+            inherited TEXT NOT NULL DEFAULT '[]', UNIQUE (collection, path, key))""",
+        "CREATE INDEX sessions_by_id ON sessions (session_id)",
+        """CREATE TABLE usage (
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, request TEXT NOT NULL,
+            model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
+            cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
+            PRIMARY KEY (session, request)) WITHOUT ROWID""",
+        "CREATE INDEX usage_by_request ON usage (request)",
+        """CREATE TABLE host_evaluations (
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, id TEXT NOT NULL,
+            data TEXT NOT NULL, PRIMARY KEY (session, id))""",
+        """CREATE TABLE title_links (
+            id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            anchor TEXT NOT NULL, title TEXT)""",
+        "CREATE INDEX title_links_by_session ON title_links (session)",
+        "CREATE INDEX title_links_by_anchor ON title_links (anchor)",
+    ),
+]

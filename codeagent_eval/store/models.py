@@ -1,0 +1,110 @@
+"""The tables. Models are bound to no database, so the demo's library and the user's can be open together."""
+
+from enum import IntEnum
+
+from peewee import AutoField, BooleanField, CompositeKey, IntegerField, Model, TextField
+
+
+class Presence(IntEnum):
+    PRESENT = 0
+    MISSING = 1
+    """The agent removed the file. What was imported stays listed."""
+    EXCLUDED = 2
+    """Its source is no longer in use."""
+
+
+class EvaluationRow(Model):
+    id = TextField(primary_key=True)
+    session_id = TextField()
+    timestamp = IntegerField()
+    score = IntegerField()
+    grade = TextField()
+    data = TextField()
+
+    class Meta:
+        table_name = "evaluations"
+
+
+class DeletedEvaluationRow(Model):
+    """Keeps a deleted result from coming back through its copy in Code Agent's database."""
+
+    id = TextField(primary_key=True)
+
+    class Meta:
+        table_name = "deleted_evaluations"
+
+
+class CollectionRow(Model):
+    """A set of sources whose sessions are listed, and whose tokens are counted, together."""
+
+    id = AutoField()
+    name = TextField()
+    used_at = IntegerField()
+    settled = BooleanField()
+
+    class Meta:
+        table_name = "collections"
+
+
+class SessionRow(Model):
+    """One copy of a session. `summary` is null for a file with no conversation."""
+
+    id = AutoField()
+    collection = IntegerField()
+    agent = TextField()
+    path = TextField()
+    key = TextField()
+    stamp = TextField()
+    presence = IntegerField()
+    session_id = TextField(null=True)
+    fullness = TextField()
+    entry = TextField()
+    summary = TextField(null=True)
+    problem = TextField(null=True)
+    offered_title = TextField(null=True)
+    inherited = TextField()
+    """A JSON list of the requests in `usage` that another session paid for."""
+
+    class Meta:
+        table_name = "sessions"
+
+
+class UsageRow(Model):
+    session = IntegerField()
+    request = TextField()
+    model = TextField(null=True)
+    provider = TextField(null=True)
+    timestamp = IntegerField(null=True)
+    input = IntegerField()
+    output = IntegerField()
+    cache_read = IntegerField()
+    cache_write = IntegerField()
+    cache_write_1h = IntegerField()
+
+    class Meta:
+        table_name = "usage"
+        primary_key = CompositeKey("session", "request")
+
+
+class HostEvaluationRow(Model):
+    """A copy of a result that Code Agent stored. Its latest version drops their table at every start."""
+
+    session = IntegerField()
+    id = TextField()
+    data = TextField()
+
+    class Meta:
+        table_name = "host_evaluations"
+        primary_key = CompositeKey("session", "id")
+
+
+class TitleLinkRow(Model):
+    """With a title, an offer of it to the session that holds the anchor. Without, such an anchor."""
+
+    id = AutoField()
+    session = IntegerField()
+    anchor = TextField()
+    title = TextField(null=True)
+
+    class Meta:
+        table_name = "title_links"
