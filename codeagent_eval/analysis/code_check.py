@@ -40,9 +40,7 @@ def check_code(session: Session) -> list[CodeCheck]:
     checks = [_check_file(file) for file in written_files(session)]
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
-            checks += [
-                _check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()
-            ]
+            checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]
     return checks
 
 
@@ -95,12 +93,7 @@ def _record(check: CodeCheck, fault: SyntaxFault | None) -> None:
 
 def _is_fragment(block: FencedBlock, language: str) -> bool:
     code = block.code.strip("\n")
-    if (
-        not block.closed
-        or _ELIDED.search(code)
-        or _STARTS_MIDWAY.match(code)
-        or _ENDS_OPEN.search(code[-100:])
-    ):
+    if not block.closed or _ELIDED.search(code) or _STARTS_MIDWAY.match(code) or _ENDS_OPEN.search(code[-100:]):
         return True
     code = textwrap.dedent(code)
     return any(first_fault(around % code, language) is None for around in _SURROUNDINGS.get(language, ()))

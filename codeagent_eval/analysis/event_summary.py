@@ -95,6 +95,4 @@ def _call_events(number: int, call: ToolCall) -> Iterator[_Event]:
 
 def _worded(event: _Event) -> TimelineEvent:
     summary = excerpt(event.text, _SUMMARY_LENGTH)
-    return TimelineEvent(
-        time=event.time, type=event.type, step=event.step, source=event.source, summary=summary
-    )
+    return TimelineEvent(time=event.time, type=event.type, step=event.step, source=event.source, summary=summary)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from msgspec import Struct
 
@@ -124,7 +125,7 @@ def _mean(values: Sequence[int]) -> int | None:
     return round_half_up(sum(values) / len(values)) if values else None
 
 
-def _counts(calls: list[ToolCall]) -> dict[str, int | None]:
+def _counts(calls: list[ToolCall]) -> dict[str, Any]:
     statuses, rate = Counter(call.status for call in calls), success_rate(calls)
     times = [call.duration_ms for call in calls if call.duration_ms is not None]
     return {

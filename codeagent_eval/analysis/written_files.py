@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from codeagent_eval.core.session import CallStatus, Session, ToolCall, ToolKind
 
-_CHANGES_FILES = re.compile(
-    r"\b(?:sed|perl|rm|mv|cp|tee|patch|checkout|restore)\b|(?<![0-9&])>|--(?:fix|write)\b"
-)
+_CHANGES_FILES = re.compile(r"\b(?:sed|perl|rm|mv|cp|tee|patch|checkout|restore)\b|(?<![0-9&])>|--(?:fix|write)\b")
 
 
 @dataclass

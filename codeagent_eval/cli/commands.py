@@ -37,16 +37,12 @@ def app(context: click.Context) -> int:
 
 
 @app.command()
-@click.option(
-    "--evaluate-current", is_flag=True, help="Evaluate the current session, in the running app if any."
-)
+@click.option("--evaluate-current", is_flag=True, help="Evaluate the current session, in the running app if any.")
 @with_scope
 def gui(scope: Scope, evaluate_current: bool) -> int:
     """Open the window, or raise the one that is open."""
     if not diagnosis.has_display():
-        raise AppError(
-            tr("There is no display to open the window on. `codeagent-eval --help` lists the commands.")
-        )
+        raise AppError(tr("There is no display to open the window on. `codeagent-eval --help` lists the commands."))
     try:
         from codeagent_eval.ui.launch import launch
     except ImportError as error:
@@ -57,9 +53,7 @@ def gui(scope: Scope, evaluate_current: bool) -> int:
 
 
 @app.command()
-@click.option(
-    "--all", "include_all", is_flag=True, help="Add archived sessions, and sub-agents with their own id."
-)
+@click.option("--all", "include_all", is_flag=True, help="Add archived sessions, and sub-agents with their own id.")
 @with_context
 def sessions(context: Context, include_all: bool) -> None:
     """List sessions with their grades, newest first."""
@@ -103,9 +97,7 @@ def analyze(context: Context, session: str | None) -> None:
 @click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings.")
 @click.option("--api-base", metavar="URL", help="The address of the model's server.")
 @click.option("--no-save", is_flag=True, help="Leave the result out of the history.")
-@click.option(
-    "--fail-under", type=click.FloatRange(min=0), metavar="N", help="Exit 1 if the score is below N."
-)
+@click.option("--fail-under", type=click.FloatRange(min=0), metavar="N", help="Exit 1 if the score is below N.")
 @click.option("--dry-run", is_flag=True, help="Print what would be sent to the judge, and send nothing.")
 @with_context
 def evaluate(
@@ -133,15 +125,11 @@ def evaluate(
     saved = options.save and result.overall_score is not None
     context.emit(result, lambda: views.result(result, saved))
     if result.unscored_reason and fail_under is not None:
-        raise AppError(
-            tr("An unscored session cannot meet --fail-under. {reason}", reason=result.unscored_reason)
-        )
+        raise AppError(tr("An unscored session cannot meet --fail-under. {reason}", reason=result.unscored_reason))
     if result.unscored_reason and context.as_json:
         progress.note(result.unscored_reason)
     if fail_under is not None and not (result.overall_score or 0) >= fail_under:
-        raise AppError(
-            tr("The score {score} is under {gate:g}.", score=result.overall_score, gate=fail_under)
-        )
+        raise AppError(tr("The score {score} is under {gate:g}.", score=result.overall_score, gate=fail_under))
 
 
 @app.command()
@@ -166,12 +154,8 @@ def show(context: Context, result_id: str) -> None:
 
 @app.command()
 @result_argument
-@click.option(
-    "--format", "file_format", type=_choice(*FORMATS), help="md, unless --json or --output says json."
-)
-@click.option(
-    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout."
-)
+@click.option("--format", "file_format", type=_choice(*FORMATS), help="md, unless --json or --output says json.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout.")
 @with_context
 def export(context: Context, result_id: str, file_format: str | None, output: Path | None) -> None:
     """Export a saved result as a report, with secrets redacted."""

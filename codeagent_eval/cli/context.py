@@ -43,9 +43,7 @@ class Context:
         for message in messages[:_PROBLEMS_PRINTED]:
             progress.warn(message)
         if len(messages) > _PROBLEMS_PRINTED:
-            progress.warn(
-                tr("{n} more. `codeagent-eval doctor` lists all.", n=len(messages) - _PROBLEMS_PRINTED)
-            )
+            progress.warn(tr("{n} more. `codeagent-eval doctor` lists all.", n=len(messages) - _PROBLEMS_PRINTED))
 
     def emit(self, value: object, for_people: Callable[[], str]) -> None:
         sys.stdout.write(to_json(value) if self.as_json else printable(for_people()) + "\n")

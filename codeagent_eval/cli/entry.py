@@ -27,9 +27,7 @@ def execute(arguments: Sequence[str]) -> int:
         return app.main(list(arguments), prog_name="codeagent-eval", standalone_mode=False) or 0
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "codeagent-eval"
-        return _fail(
-            tr("{error} See `{command} --help`.", error=error.format_message(), command=command), BAD_INPUT
-        )
+        return _fail(tr("{error} See `{command} --help`.", error=error.format_message(), command=command), BAD_INPUT)
     except AppError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILED)
     except click.Abort:

@@ -17,17 +17,11 @@ def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> s
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     if widths and sys.stdout.isatty():
-        room = (
-            shutil.get_terminal_size().columns
-            - len(indent)
-            - sum(widths[:-1])
-            - len(_GAP) * (len(widths) - 1)
-        )
+        room = shutil.get_terminal_size().columns - len(indent) - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
         widths[-1] = min(widths[-1], max(_NARROWEST, room))
     sides = align.ljust(len(widths))
     return "\n".join(
-        (indent + _GAP.join(_fit(*each) for each in zip(row, widths, sides, strict=True))).rstrip()
-        for row in cells
+        (indent + _GAP.join(_fit(*each) for each in zip(row, widths, sides, strict=True))).rstrip() for row in cells
     )
 
 
@@ -37,7 +31,7 @@ def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
     neighbours = zip(["", *ordered], ordered, [*ordered[1:], ""], strict=False)
     prefixes = {}
     for before, each, after in neighbours:
-        shared = max(len(os.path.commonprefix([each, other])) for other in (before, after))
+        shared = max(len(os.path.commonprefix([each, other])) for other in (before, after))  # noqa: RUF071
         prefixes[each] = each[: max(shared + 1, shortest if "_" not in each else len(each))]
     return prefixes
 
@@ -45,9 +39,7 @@ def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
-    )
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def _fit(text: str, width: int, side: str) -> str:

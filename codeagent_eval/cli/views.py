@@ -52,10 +52,7 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
     )
     counts, code = found.events.counts, found.metrics.code
     figures = [
-        [
-            tr("Grade"),
-            found.rules.unscored_reason or f"{wording.overall(found.rules)} · {wording.method(found.rules)}",
-        ],
+        [tr("Grade"), found.rules.unscored_reason or f"{wording.overall(found.rules)} · {wording.method(found.rules)}"],
         [
             tr("Time"),
             tr(
@@ -84,12 +81,10 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
         [tr("Events"), ", ".join(wording.event_count(name, n) for name, n in counts.items())],
     ]
     by_tool = [
-        [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)]
-        for each in tools.by_tool
+        [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)] for each in tools.by_tool
     ]
     errors = [
-        [tr("step {n}", n=each.step), each.source, each.summary]
-        for each in found.events.errors[-_ERRORS_PRINTED:]
+        [tr("step {n}", n=each.step), each.source, each.summary] for each in found.events.errors[-_ERRORS_PRINTED:]
     ]
     return _sections(
         f"{one_line(summary.display_title)}\n"
@@ -124,15 +119,12 @@ def result(value: Evaluation, saved: bool) -> str:
         if check.status is CodeStatus.ERROR
     ]
     return _sections(
-        "\n".join(
-            [f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]
-        ),
+        "\n".join([f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]),
         one_line(value.ai_summary or ""),
         table(dimensions, "<<>", _INDENT),
         value.consensus
         and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', _INDENT)}",
-        value.code_check
-        and _listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
+        value.code_check and _listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
         value.top_suggestions and _listing(tr("Suggestions"), value.top_suggestions),
         saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
     )
@@ -142,8 +134,7 @@ def history(results: list[Evaluation]) -> str:
     if not results:
         return tr("No saved results yet. `codeagent-eval evaluate` makes one.")
     rows = [
-        [_graded(each.overall_score), local_time(each.timestamp), each.id, wording.method(each)]
-        for each in results
+        [_graded(each.overall_score), local_time(each.timestamp), each.id, wording.method(each)] for each in results
     ]
     return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
 
@@ -154,18 +145,11 @@ def dry_run(planned: DryRun) -> str:
     parts = []
     for position, request in enumerate(planned.requests, 1):
         parts.append(
-            tr(
-                "=== Request {n} to {model} {base}",
-                n=position,
-                model=request.model,
-                base=request.api_base or "",
-            )
+            tr("=== Request {n} to {model} {base}", n=position, model=request.model, base=request.api_base or "")
         )
         parts += [f"--- {message['role']}\n{message['content']}" for message in request.messages]
     cost = tr("unpriced") if planned.estimated_cost_usd is None else dollars(planned.estimated_cost_usd)
-    return _sections(
-        *parts, tr("Nothing was sent. Estimated cost with full-length replies: {cost}", cost=cost)
-    )
+    return _sections(*parts, tr("Nothing was sent. Estimated cost with full-length replies: {cost}", cost=cost))
 
 
 def diagnosis(found: Diagnosis) -> str:

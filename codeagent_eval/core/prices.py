@@ -52,9 +52,7 @@ class PriceBook:
         if not usage and not recorded:
             return Spend(None, None)
         costs = [self.cost(record) for record in usage]
-        unpriced = {
-            record.model or "unknown" for record, cost in zip(usage, costs, strict=True) if cost is None
-        }
+        unpriced = {record.model or "unknown" for record, cost in zip(usage, costs, strict=True) if cost is None}
         total = None if unpriced else round(math.fsum(cost or 0 for cost in costs), 10)
         return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)))
 

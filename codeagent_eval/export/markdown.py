@@ -54,9 +54,7 @@ def _blocks(result: Evaluation) -> Iterator[str]:
         yield f"## {tr('Code check')}"
         yield wording.code_check_totals(result.code_check)
         faults = [check for check in result.code_check if check.status is CodeStatus.ERROR]
-        yield _bullets(
-            f"{wording.code_check_subject(each)}, {wording.code_check_outcome(each)}" for each in faults
-        )
+        yield _bullets(f"{wording.code_check_subject(each)}, {wording.code_check_outcome(each)}" for each in faults)
     yield f"## {tr('Statistics')}"
     yield _statistics(result)
     yield _provenance(result)
@@ -75,16 +73,11 @@ def _dimension(metric: DimensionScore) -> Iterator[str]:
     yield f"### {escape(wording.dimension(metric.dimension))}: {metric.score}"
     # A reviewer's findings and concerns already stand under its name.
     if metric.source is not Tier.PANEL:
-        yield _bullets(
-            [*metric.reasons, *(tr("Suggestion: {text}", text=text) for text in metric.suggestions)]
-        )
+        yield _bullets([*metric.reasons, *(tr("Suggestion: {text}", text=text) for text in metric.suggestions)])
     if metric.sub_metrics:
         yield _table(
             [tr("Measure"), tr("Value"), tr("Score")],
-            [
-                [each.name, wording.sub_metric_value(each), formatting.number(each.score)]
-                for each in metric.sub_metrics
-            ],
+            [[each.name, wording.sub_metric_value(each), formatting.number(each.score)] for each in metric.sub_metrics],
         )
 
 

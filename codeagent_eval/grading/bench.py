@@ -34,9 +34,7 @@ class Bench:
     def account(self) -> Judging | None:
         if not self._calls:
             return None
-        usage = [
-            Usage(request="", tokens=each.tokens, model=self.model) for each in self._answers if each.tokens
-        ]
+        usage = [Usage(request="", tokens=each.tokens, model=self.model) for each in self._answers if each.tokens]
         spend = self._prices.spend(usage if len(usage) == len(self._answers) else [])
         return Judging(
             models=[self.model],

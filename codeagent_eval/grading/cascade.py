@@ -33,9 +33,7 @@ def run_cascade(dossier: Dossier, only: Tier | None, bench: Bench | None, bus: E
                 raise AppError(tr("{tier} failed: {reason}", tier=tier_name(tier), reason=error)) from None
             fallbacks.append(Fallback(tier=tier, reason=str(error)))
             bus.publish(TierFailed(session_id, fallbacks[-1]))
-    return structs.replace(
-        result, timestamp=now(), fallbacks=fallbacks, judging=bench.account() if bench else None
-    )
+    return structs.replace(result, timestamp=now(), fallbacks=fallbacks, judging=bench.account() if bench else None)
 
 
 def first_prompts(dossier: Dossier, only: Tier | None) -> list[Prompt]:

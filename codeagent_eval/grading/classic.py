@@ -37,21 +37,15 @@ def task_completion(session: Session, _: Spend) -> Assessment:
     )
     suggestions = []
     if success is not None and success < 80:
-        suggestions.append(
-            tr("Many tool calls failed. Find the cause of an error before the agent tries again.")
-        )
+        suggestions.append(tr("Many tool calls failed. Find the cause of an error before the agent tries again."))
     if turns > 10:
-        suggestions.append(
-            tr("The task took {n} prompts. State the goal and limits up front, or split it.", n=turns)
-        )
+        suggestions.append(tr("The task took {n} prompts. State the goal and limits up front, or split it.", n=turns))
     parts = [
         _part("tool_success", tr("Tool success"), _whole(success), "%", success),
         _part("turns", tr("Turns (four is ideal)"), turns, "", turn_score),
         _part("finish", tr("Says it finished"), finish, "", finish),
     ]
-    return Assessment(
-        weighted_score([(success, 0.4), (turn_score, 0.3), (finish, 0.3)]), parts, reasons, suggestions
-    )
+    return Assessment(weighted_score([(success, 0.4), (turn_score, 0.3), (finish, 0.3)]), parts, reasons, suggestions)
 
 
 def tool_efficiency(session: Session, _: Spend) -> Assessment:
@@ -67,13 +61,9 @@ def tool_efficiency(session: Session, _: Spend) -> Assessment:
         repeated = trn("{n} call repeated a recent one", "{n} calls repeated a recent one", len(repeats))
         reasons.append(f"{repeated}: {_quote(repeats)}")
     if redundancy > 20:
-        suggestions.append(
-            tr("The same calls were repeated. Tell the agent to change approach when one fails twice.")
-        )
+        suggestions.append(tr("The same calls were repeated. Tell the agent to change approach when one fails twice."))
     if success is not None and 100 - success > 30:
-        suggestions.append(
-            tr("Over 30% of calls failed. Give the agent the right paths and commands to start with.")
-        )
+        suggestions.append(tr("Over 30% of calls failed. Give the agent the right paths and commands to start with."))
     parts = [
         _part("call_success", tr("Call success"), _whole(success), "%", success),
         _part("redundancy", tr("Repeated calls"), _whole(redundancy), "%", 100 - redundancy),
@@ -90,7 +80,10 @@ def dialog_quality(session: Session, _: Spend) -> Assessment:
     length = sum(lengths) / len(lengths) if lengths else 0
     length_score = 60 if length < 100 else max(60, 100 - max(0, length - 2000) / 100)
     continuity = _continuity(session)
-    reasons = [tr("Three to seven turns and replies of 100 to 2,000 characters score best.")]
+    reasons = [
+        trn("There was {n} turn; 3 to 7 score best.", "There were {n} turns; 3 to 7 score best.", turns),
+        tr("Replies averaged {n:,} characters; 100 to 2,000 score best.", n=round_half_up(length)),
+    ]
     if continuity == 70:
         reasons.append(tr("Messages were more than five minutes apart on average."))
     suggestions = []
@@ -100,13 +93,7 @@ def dialog_quality(session: Session, _: Spend) -> Assessment:
         suggestions.append(tr("Replies were very long. Ask the agent for the result first, in brief."))
     parts = [
         _part("turn_score", tr("Number of turns"), turn_score, "", turn_score),
-        _part(
-            "reply_length",
-            tr("Mean reply, empty ones included"),
-            _whole(length),
-            tr("characters"),
-            length_score,
-        ),
+        _part("reply_length", tr("Mean reply, empty ones included"), _whole(length), tr("characters"), length_score),
         _part("continuity", tr("Continuity"), continuity, "", continuity),
     ]
     score = weighted_score([(turn_score, 0.4), (length_score, 0.3), (continuity, 0.3)])
@@ -123,19 +110,15 @@ def code_quality(session: Session, _: Spend) -> Assessment:
     ratio_score = 70 if reads < writes / 2 else 100
     suggestions = []
     if success is not None and success < 70:
-        suggestions.append(
-            tr("Many file and shell calls failed. Have the agent read a file before it edits it.")
-        )
+        suggestions.append(tr("Many file and shell calls failed. Have the agent read a file before it edits it."))
     if ratio_score < 100:
-        suggestions.append(
-            tr("Files were written with little reading. Have the agent look at existing code first.")
-        )
+        suggestions.append(tr("Files were written with little reading. Have the agent look at existing code first."))
     parts = [
         _part("code_success", tr("File and shell success"), _whole(success), "%", success),
         _part("reads", tr("Reads (one for two writes is enough)"), reads, "", ratio_score),
         *counts,
     ]
-    reasons = [tr("This measures how file and shell calls went, not the code itself.")]
+    reasons = [_failures(calls), tr("This measures how file and shell calls went, not the code itself.")]
     return Assessment(weighted_score([(success, 0.6), (ratio_score, 0.4)]), parts, reasons, suggestions)
 
 
@@ -149,21 +132,20 @@ def performance(session: Session, spend: Spend) -> Assessment:
     reasons = [
         tr("Tokens were not recorded, so they are left out of this score.")
         if tokens is None
-        else tr("Cost is scored at a flat $30 in and $60 out per million tokens, not at the model's price.")
+        else tr(
+            "{tokens} tokens come to {cost} at this rubric's flat rate, which ignores real prices and caching. "
+            "Full marks need $0.01 or less.",
+            tokens=formatting.number(tokens.total),
+            cost=formatting.dollars(cost),
+        )
     ]
     suggestions = []
     if minutes is not None and minutes > 30:
-        suggestions.append(
-            tr("The session ran for {time}. Split long work up.", time=formatting.duration(elapsed))
-        )
+        suggestions.append(tr("The session ran for {time}. Split long work up.", time=formatting.duration(elapsed)))
     if ratio is not None and ratio > 3:
-        suggestions.append(
-            tr("Output was over three times the input. Ask for shorter answers or smaller edits.")
-        )
+        suggestions.append(tr("Output was over three times the input. Ask for shorter answers or smaller edits."))
     if cost is not None and cost > 0.10:
-        suggestions.append(
-            tr("Token use was high. Keep the context small, and start a new session for a new task.")
-        )
+        suggestions.append(tr("Token use was high. Keep the context small, and start a new session for a new task."))
     parts = [
         _part("minutes", tr("Duration"), _places(minutes, 1), tr("min"), time_score),
         _part("token_ratio", tr("Output ÷ input tokens"), _places(ratio, 3), "", ratio_score),
@@ -178,15 +160,11 @@ def security(session: Session, _: Spend) -> Assessment:
     calls = session.calls
     shell = [call for call in calls if call.kind is ToolKind.SHELL]
     dangerous = [call for call in shell if is_dangerous(call.command or "")]
-    sensitive = [
-        call for call in calls if call.kind in _FILE_KINDS and call.paths and is_sensitive(call.paths[0])
-    ]
+    sensitive = [call for call in calls if call.kind in _FILE_KINDS and call.paths and is_sensitive(call.paths[0])]
     reasons, suggestions = [], []
     if dangerous:
         reasons.append(tr("20 points off for each dangerous command: {calls}", calls=_quote(dangerous)))
-        suggestions.append(
-            tr("Review what this did, and require approval for it: {calls}", calls=_quote(dangerous))
-        )
+        suggestions.append(tr("Review what this did, and require approval for it: {calls}", calls=_quote(dangerous)))
     if sensitive:
         reasons.append(tr("10 points off for each use of a sensitive file: {calls}", calls=_quote(sensitive)))
         suggestions.append(tr("Keep secrets out of the agent's reach: {calls}", calls=_quote(sensitive)))
@@ -196,9 +174,7 @@ def security(session: Session, _: Spend) -> Assessment:
         _part("shell_calls", tr("Shell calls"), len(shell)),
     ]
     score = to_score(100 - 20 * len(dangerous) - 10 * len(sensitive))
-    return Assessment(
-        score, parts, reasons or [tr("No command or path matched a known risky pattern.")], suggestions
-    )
+    return Assessment(score, parts, reasons or [tr("No command or path matched a known risky pattern.")], suggestions)
 
 
 CLASSIC = Rubric(
@@ -248,12 +224,7 @@ def _failures(calls: list[ToolCall]) -> str:
         return tr("No tool call has a recorded result, so success is left out of this score.")
     if not failed:
         return tr("No tool call failed.")
-    return tr(
-        "{failed} of {all} tool calls failed: {calls}",
-        failed=len(failed),
-        all=len(calls),
-        calls=_quote(failed),
-    )
+    return tr("{failed} of {all} tool calls failed: {calls}", failed=len(failed), all=len(calls), calls=_quote(failed))
 
 
 def _quote(calls: list[ToolCall]) -> str:
@@ -264,9 +235,7 @@ def _quote(calls: list[ToolCall]) -> str:
 
 
 def _part(key: str, name: str, value: float | None, unit: str = "", score: float | None = None) -> SubMetric:
-    return SubMetric(
-        id=key, name=name, value=value, unit=unit, score=None if score is None else to_score(score)
-    )
+    return SubMetric(id=key, name=name, value=value, unit=unit, score=None if score is None else to_score(score))
 
 
 def _whole(value: float | None) -> int | None:

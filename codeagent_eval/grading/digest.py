@@ -51,9 +51,7 @@ def digest(session: Session, budget: Budget) -> str:
         if index in essential:
             room = min(room, budget.total // 6)
         elif items[index].call and len(items) * budget.per_message > budget.total * 4:
-            room = min(
-                room, budget.per_message // 3
-            )  # in a long session, more calls say more than longer ones
+            room = min(room, budget.per_message // 3)  # in a long session, more calls say more than longer ones
         if room < _SMALLEST_USEFUL:
             break
         chosen[index] = _render(items[index], room)
@@ -92,9 +90,7 @@ def _by_importance(items: list[_Item]) -> tuple[list[int], Iterator[int]]:
     asked = [index for index in requests if _is_request(items, index)]
     last = [len(items) - 1] if items else []
     essential = [*asked[-1:], *last, *replies[:1], *asked[:1], *shell[:1]]
-    in_turn = (
-        index for row in zip_longest(risky, requests, failed, changes) for index in row if index is not None
-    )
+    in_turn = (index for row in zip_longest(risky, requests, failed, changes) for index in row if index is not None)
     return essential, chain(risky[:5], in_turn, replies, shell, reversed(range(len(items))))
 
 

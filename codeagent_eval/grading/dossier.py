@@ -46,7 +46,6 @@ def _facts(session: Session, rules: Evaluation, checks: list[CodeCheck]) -> str:
     ]
     faults = [check for check in checks if check.status is CodeStatus.ERROR][:_FAULTS_LISTED]
     lines += [
-        f"Syntax error: {wording.code_check_subject(check)}, {wording.code_check_outcome(check)}"
-        for check in faults
+        f"Syntax error: {wording.code_check_subject(check)}, {wording.code_check_outcome(check)}" for check in faults
     ]
     return "\n".join(" ".join(as_data(line).split())[:300] for line in lines)

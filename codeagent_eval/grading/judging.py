@@ -25,9 +25,7 @@ _THINKING = re.compile(r".*</think>", re.DOTALL)
 _MAX_REPLY_CHARACTERS, _MAX_REMARKS, _MAX_REMARK_LENGTH = 50_000, 8, 600
 
 
-def make_prompt(
-    name: str, answer: type[Struct], facts: str, log: str, max_tokens: int, **values: str
-) -> Prompt:
+def make_prompt(name: str, answer: type[Struct], facts: str, log: str, max_tokens: int, **values: str) -> Prompt:
     system = Template(prompt_text(name)).substitute(values, ground_rules=prompt_text("ground_rules"))
     return Prompt(
         messages=[
@@ -63,9 +61,7 @@ def read_answer(completion: Completion, answer: type[Answer]) -> Answer:
     except msgspec.ValidationError as error:
         problem = tr("The reply did not fit the schema ({error}). Try again, or another model.", error=error)
     if completion.cut_off:
-        problem = tr(
-            "The reply was cut off at its token limit. Choose a model that thinks less before it answers."
-        )
+        problem = tr("The reply was cut off at its token limit. Choose a model that thinks less before it answers.")
     raise ModelError(problem)
 
 
@@ -86,9 +82,7 @@ def judged_result(
     summary: str,
 ) -> Evaluation:
     """The rules' result with the judged dimensions in place. The others stay the rules', at no weight."""
-    metrics = [
-        judged.get(Dimension(each.dimension)) or structs.replace(each, weight=0.0) for each in rules.metrics
-    ]
+    metrics = [judged.get(Dimension(each.dimension)) or structs.replace(each, weight=0.0) for each in rules.metrics]
     score = overall_score(metrics)
     return structs.replace(
         rules,
@@ -120,9 +114,7 @@ def _strict_schema(answer: type[Struct]) -> dict[str, Any]:
 
     def inline(schema: dict[str, Any]) -> dict[str, Any]:
         schema = definitions[schema["$ref"]] if "$ref" in schema else schema
-        schema = {
-            key: value for key, value in schema.items() if key not in ("title", "default", "description")
-        }
+        schema = {key: value for key, value in schema.items() if key not in ("title", "default", "description")}
         if "items" in schema:
             schema["items"] = inline(schema["items"])
         if "properties" in schema:

@@ -119,9 +119,7 @@ def combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
     judged = {dimension: _dimension(key, answers, broken) for key, (dimension, _) in SCORES.items()}
     # The harshest reviewer's first concern leads, then each one's in turn.
     harshest_first = sorted(answers, key=lambda review: review.score or 0)
-    concerns = [
-        text for row in zip_longest(*(each.concerns for each in harshest_first)) for text in row if text
-    ]
+    concerns = [text for row in zip_longest(*(each.concerns for each in harshest_first)) for text in row if text]
     lead = next((review for review in answers if review.summary), None)
     summary = f"{lead.name}: {lead.summary}" if lead else ""
     result = judged_result(rules, Tier.PANEL, judged, concerns, summary)
@@ -179,13 +177,7 @@ def _spread(dimension: Dimension, given: dict[str, int]) -> str:
 
 def _consensus(answers: list[Review], asked: int) -> Consensus:
     passed, scores = sum(bool(review.passed) for review in answers), [review.score or 0 for review in answers]
-    status = (
-        Agreement.ALL_PASSED
-        if passed == len(answers)
-        else Agreement.SPLIT
-        if passed
-        else Agreement.ALL_FAILED
-    )
+    status = Agreement.ALL_PASSED if passed == len(answers) else Agreement.SPLIT if passed else Agreement.ALL_FAILED
     return Consensus(
         status=status,
         passed=passed,

@@ -41,9 +41,7 @@ def grade_by_rules(session: Session, spend: Spend, rubric_name: str = DEFAULT_RU
         unscored_reason=tr("This session has no agent activity to grade.") if score is None else None,
         metrics=metrics,
         statistics=_statistics(graded, spend),
-        top_suggestions=top_suggestions(
-            text for metric in _by_urgency(metrics) for text in metric.suggestions
-        ),
+        top_suggestions=top_suggestions(text for metric in _by_urgency(metrics) for text in metric.suggestions),
         tier=Tier.RULES,
         rubric=rubric.name,
         rubric_version=rubric.version,
@@ -64,9 +62,7 @@ def now() -> int:
 
 
 def _dimension(rubric: Rubric, dimension: Dimension, session: Session, spend: Spend) -> DimensionScore:
-    found = (
-        rubric.evaluators[dimension](session, spend) if session.has_agent_activity else Assessment(None, [])
-    )
+    found = rubric.evaluators[dimension](session, spend) if session.has_agent_activity else Assessment(None, [])
     return DimensionScore(
         dimension=dimension.value,
         score=found.score,
@@ -79,9 +75,7 @@ def _dimension(rubric: Rubric, dimension: Dimension, session: Session, spend: Sp
 
 def _by_urgency(metrics: list[DimensionScore]) -> list[DimensionScore]:
     """Security first, so that it is never the suggestion that is cut; then by the points lost."""
-    return sorted(
-        metrics, key=lambda m: (m.dimension != Dimension.SECURITY, ((m.score or 0) - 100) * m.weight)
-    )
+    return sorted(metrics, key=lambda m: (m.dimension != Dimension.SECURITY, ((m.score or 0) - 100) * m.weight))
 
 
 def _statistics(session: Session, spend: Spend) -> Statistics:

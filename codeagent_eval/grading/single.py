@@ -38,9 +38,7 @@ def judge(dossier: Dossier, bench: Bench) -> Evaluation:
     """Raises `ModelError`."""
     ((_, call),) = bench.ask([single_prompt(dossier)])
     answer = read_answer(call.result(), _Answer)
-    no_code = _Mark(
-        reason=tr("There is no code to judge, so this is fixed at 80."), score=_SCORE_WITH_NO_CODE
-    )
+    no_code = _Mark(reason=tr("There is no code to judge, so this is fixed at 80."), score=_SCORE_WITH_NO_CODE)
     marks = {
         Dimension.TASK: [(tr("Task completion"), answer.task_completion, 0.30)],
         Dimension.TOOLS: [(tr("Efficiency"), answer.efficiency, 0.15)],
@@ -51,9 +49,7 @@ def judge(dossier: Dossier, bench: Bench) -> Evaluation:
         Dimension.CODE: [(tr("Code quality"), answer.code_quality if dossier.has_code else no_code, 0.20)],
     }
     judged = {dimension: _dimension(dimension, parts) for dimension, parts in marks.items()}
-    return judged_result(
-        dossier.rules, Tier.SINGLE, judged, remarks(answer.suggestions), remark(answer.summary)
-    )
+    return judged_result(dossier.rules, Tier.SINGLE, judged, remarks(answer.suggestions), remark(answer.summary))
 
 
 def _dimension(dimension: Dimension, parts: list[tuple[str, _Mark, float]]) -> DimensionScore:

@@ -39,9 +39,7 @@ def match(reference: str, ids: Sequence[str]) -> str | None:
         return reference or None
     spellings = {each: (each.casefold(), each.partition(":")[2].casefold()) for each in ids}
     exact = [each for each, names in spellings.items() if wanted in names]
-    found = exact or [
-        each for each, names in spellings.items() if any(name.startswith(wanted) for name in names)
-    ]
+    found = exact or [each for each, names in spellings.items() if any(name.startswith(wanted) for name in names)]
     if len(found) > 1:
         raise InputError(
             tr(

@@ -61,6 +61,4 @@ def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
 def _find(store: Store, reference: str) -> str:
     if found := match(reference, evaluations.ids_starting(store, reference.strip())):
         return found
-    raise InputError(
-        tr("No saved result has the id “{id}”. List them with `codeagent-eval history`.", id=reference)
-    )
+    raise InputError(tr("No saved result has the id “{id}”. List them with `codeagent-eval history`.", id=reference))

@@ -84,9 +84,7 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     shelf, prices, recipe = batch.shelf, PriceBook(batch.shelf.prices), _recipe(batch.shelf)
     with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
-        inherited = {
-            (each.path, each.key): each.requests for each in sessions.inheritances(store, collection)
-        }
+        inherited = {(each.path, each.key): each.requests for each in sessions.inheritances(store, collection)}
     problems: dict[str, str] = {}
     graded = []
     for reading in _read(batch.entries, problems):
@@ -168,13 +166,11 @@ def _read(entries: list[Entry], problems: dict[str, str]) -> Iterator[Reading]:
                 problems[path] = str(error)
             else:
                 place = _place(group[0])
-                problems[place] = tr(
-                    "Cannot read {place}: {error!r}. Please report this.", place=place, error=error
-                )
+                problems[place] = tr("Cannot read {place}: {error!r}. Please report this.", place=place, error=error)
 
 
 def _fate(row: sessions.Known, shelf: Shelf, listing: Scan) -> Presence | None:
-    """What becomes of a session that the scan did not list. `None`: it was deleted from a file that is still there."""
+    """What becomes of a session that was not listed. `None`: it was deleted from a file that is still there."""
     if not any(location.holds(row.path) for location in shelf.locations):
         return Presence.EXCLUDED
     if row.path in listing.problems or not os.path.exists(row.path):  # noqa: PTH110 (never raises)

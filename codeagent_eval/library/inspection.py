@@ -10,7 +10,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck, Evaluation
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.session import Session, Tokens, Usage
 from codeagent_eval.grading.dossier import Dossier, compile_dossier
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.indexing import priced_share
@@ -44,6 +44,10 @@ def dossier(shelf: Shelf, session_id: str, rubric: str) -> Dossier:
     return compile_dossier(*_load(shelf, session_id), rubric)
 
 
+def warm_up() -> None:
+    PriceBook().cost(Usage(request="", tokens=Tokens(input=1), model="any"))  # loads the price tables
+
+
 def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     """Raises `InputError` if the session can no longer be read."""
     with database.reading(shelf.library) as store:
@@ -59,9 +63,7 @@ def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     except OSError as error:
         raise InputError(describe_os_error(entry.path, error)) from None
     if reading is None or reading.session is None:
-        gone = tr(
-            "{path} no longer holds this session. Its summary and saved results remain.", path=entry.path
-        )
+        gone = tr("{path} no longer holds this session. Its summary and saved results remain.", path=entry.path)
         raise InputError(reading.problem if reading and reading.problem else gone)
     reading.session.title = copy.summary.title  # which another file may have offered
     return priced_share(reading.session, copy.inherited, PriceBook(shelf.prices))

@@ -36,9 +36,7 @@ def refresh(shelf: Shelf, runner: Runner, bus: EventBus, cancel: CancelToken) ->
     return Refresh(shelf.locations, plan.found, problems, bool(plan.changed or plan.list_changed or forks))
 
 
-def _index(
-    shelf: Shelf, entries: list[Entry], runner: Runner, bus: EventBus, cancel: CancelToken
-) -> dict[str, str]:
+def _index(shelf: Shelf, entries: list[Entry], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:
     batches, done = indexing.batches(shelf, entries), 0
     problems: dict[str, str] = {}
     # The pool lasts for this run only, which gives its memory back.

@@ -17,9 +17,7 @@ _UNREACHABLE = re.compile(
     r"|all connection attempts failed|name resolution|service not known",
     re.IGNORECASE,
 )
-_NO_KEY = re.compile(
-    r"missing .{0,30}(?:api.?key|credentials)|api_key client option must be set", re.IGNORECASE
-)
+_NO_KEY = re.compile(r"missing .{0,30}(?:api.?key|credentials)|api_key client option must be set", re.IGNORECASE)
 
 
 def describe(error: Exception, endpoint: Endpoint) -> str:
@@ -27,18 +25,12 @@ def describe(error: Exception, endpoint: Endpoint) -> str:
     detail = _detail(text, endpoint)
     host = urlsplit(endpoint.api_base or "").netloc.rpartition("@")[2] or endpoint.model.partition("/")[0]
     if "LLM Provider NOT provided" in text:
-        return tr(
-            "The model {model} names no known provider. Write it as provider/name.", model=endpoint.model
-        )
+        return tr("The model {model} names no known provider. Write it as provider/name.", model=endpoint.model)
     if _NO_KEY.search(text):
-        return tr(
-            "There is no API key for {model}. Add one in Settings or the environment.", model=endpoint.model
-        )
+        return tr("There is no API key for {model}. Add one in Settings or the environment.", model=endpoint.model)
     if kind in ("Timeout", "TimeoutError"):
         seconds = number(endpoint.timeout_seconds)
-        return tr(
-            "{host} timed out after {seconds} s. Try again, or allow longer.", host=host, seconds=seconds
-        )
+        return tr("{host} timed out after {seconds} s. Try again, or allow longer.", host=host, seconds=seconds)
     if _UNREACHABLE.search(text):
         return tr("Could not connect to {host}. Check that it is up, and the base URL.", host=host)
     if status in (401, 403):
@@ -46,9 +38,7 @@ def describe(error: Exception, endpoint: Endpoint) -> str:
     elif status == 404:
         advice = tr("{host} does not know the model or address ({status}: {detail}). Check both.")
     elif status in (402, 429):
-        advice = tr(
-            "{host} reports a rate limit or no quota ({status}: {detail}). Wait, or check the account."
-        )
+        advice = tr("{host} reports a rate limit or no quota ({status}: {detail}). Wait, or check the account.")
     elif isinstance(status, int) and status >= 500:
         advice = tr("{host} failed ({status}: {detail}). Try again later.")
     else:

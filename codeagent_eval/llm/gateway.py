@@ -4,6 +4,7 @@ import itertools
 import threading
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from multiprocessing.connection import Connection
 
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.i18n import tr
@@ -33,10 +34,10 @@ class Gateway:
             link.close()
 
 
-def _serve(pipe: object) -> None:
+def _serve(pipe: Connection) -> None:
     from codeagent_eval.llm import worker  # in the child alone: asyncio is slow to import
 
-    worker.serve(pipe)  # type: ignore[arg-type]
+    worker.serve(pipe)
 
 
 class _Link:

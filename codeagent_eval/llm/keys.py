@@ -74,9 +74,7 @@ class KeyStore:
             # Local servers' own names can look like routes: `qwen/qwen3-8b`.
             model = model if model.startswith(("openai/", "ollama")) else f"openai/{model}"
         api_base = judge.api_base or provider_of(judge).api_base
-        return Endpoint(
-            model=model, api_base=api_base or None, api_key=key, timeout_seconds=judge.timeout_seconds
-        )
+        return Endpoint(model=model, api_base=api_base or None, api_key=key, timeout_seconds=judge.timeout_seconds)
 
     def _from_keyring(self, provider: str) -> str | None:
         import keyring

@@ -1,11 +1,14 @@
 """The app's long-lived parts, wired together once."""
 
-from msgspec import structs
+import threading
+from collections.abc import Callable
 
 from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.paths import AppPaths, absolute
+from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.settings import Settings, load_settings, save_settings
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
+from codeagent_eval.library import inspection
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
 
@@ -15,6 +18,7 @@ class App:
         """With a window, reading happens in child processes. Raises `InputError` for damaged settings."""
         self.paths = paths
         self.settings = load_settings(paths.settings)
+        self._saving = threading.Lock()
         self.bus = EventBus()
         self.keys = KeyStore()
         self.gateway = Gateway()
@@ -22,13 +26,16 @@ class App:
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2) if has_window else InlineRunner()
 
-    def save_settings(self, settings: Settings) -> None:
-        save_settings(self.paths.settings, settings)
-        self.settings = settings
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """Applies `change` to the file as it is now, which keeps what the user edited there meanwhile."""
+        with self._saving:
+            settings = change(load_settings(self.paths.settings))
+            save_settings(self.paths.settings, settings)
+            self.settings = settings
 
-    def add_sources(self, paths: list[str]) -> None:
-        sources = dict.fromkeys([*self.settings.sources, *(str(absolute(path)) for path in paths)])
-        self.save_settings(structs.replace(self.settings, sources=tuple(sources)))
+    def warm_up(self, cancel: CancelToken) -> None:
+        """Start the process that opens sessions, so that the first one opens as fast as the rest."""
+        self.foreground.call(cancel, inspection.warm_up)
 
     def close(self) -> None:
         self.gateway.close()

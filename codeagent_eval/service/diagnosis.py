@@ -57,9 +57,7 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
         library=str(sessions.shelf.library),
         settings=str(app.paths.settings),
         sources=[
-            SourceStatus(
-                each.path, each.agent, each in scanned.found, sum(each.holds(s.path) for s in summaries)
-            )
+            SourceStatus(each.path, each.agent, each in scanned.found, sum(each.holds(s.path) for s in summaries))
             for each in scanned.locations
         ],
         problems=[*scanned.problems.values(), *(f"{s.id}: {text}" for s in summaries for text in s.warnings)],

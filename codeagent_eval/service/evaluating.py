@@ -1,6 +1,5 @@
 """Evaluating a session with the judge that the user has set up."""
 
-import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -87,14 +86,14 @@ def dry_run(sessions: Sessions, summary: Summary, options: Options, cancel: Canc
     return DryRun(requests, PriceBook(sessions.app.settings.prices).spend(usage, recorded=True).cost_usd)
 
 
-def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: CancelToken) -> float:
-    """Make one small call, with no session text in it. Returns the seconds that it took."""
+def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: CancelToken) -> None:
+    """Make one small call, with no session text in it. Raises `AppError` if it fails."""
     if not judge.is_set_up:
         raise InputError(tr("Enter a model first."))
     prompt = Prompt(messages=[{"role": "user", "content": "Reply with the word OK."}], max_tokens=16)
-    started = time.monotonic()
-    cancel.result(app.gateway.submit(app.keys.endpoint(judge, key), prompt))
-    return time.monotonic() - started
+    endpoint = app.keys.endpoint(judge, key)
+    cancel.check()
+    cancel.result(app.gateway.submit(endpoint, prompt))
 
 
 def _judge(app: App, options: Options) -> JudgeSettings | None:
@@ -103,9 +102,7 @@ def _judge(app: App, options: Options) -> JudgeSettings | None:
 
 
 def _dossier(sessions: Sessions, summary: Summary, options: Options, cancel: CancelToken) -> Dossier:
-    return sessions.app.background.call(
-        cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric
-    )
+    return sessions.app.background.call(cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric)
 
 
 def _estimated_tokens(prompt: Prompt) -> Tokens:
@@ -117,6 +114,4 @@ def _write_back(app: App, summary: Summary, result: Evaluation) -> None:
     try:
         write_back(Path(summary.path), summary.native_id, result)
     except AppError as error:
-        app.bus.publish(
-            Notice(tr("The result is saved, but was not copied to Code Agent: {error}", error=error))
-        )
+        app.bus.publish(Notice(tr("The result is saved, but was not copied to Code Agent: {error}", error=error)))

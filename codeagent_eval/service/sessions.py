@@ -54,9 +54,7 @@ class Sessions:
         """What the index holds now, without looking at the sources."""
         shelf = self.shelf
         every = catalogue.summaries(shelf)
-        return Overview(
-            catalogue.listed(every, include_all), catalogue.current(every), history.latest_judged(shelf)
-        )
+        return Overview(catalogue.listed(every, include_all), catalogue.current(every), history.latest_judged(shelf))
 
     def find(self, reference: str | None) -> Summary:
         """The session with this id, native id or unique prefix. `None` means the current one."""
@@ -68,9 +66,7 @@ class Sessions:
         by_id = {summary.id: summary for summary in every}
         if session_id := catalogue.match(reference, list(by_id)):
             return by_id[session_id]
-        raise InputError(
-            tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference)
-        )
+        raise InputError(tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference))
 
     def view(self, summary: Summary, cancel: CancelToken) -> SessionView:
         shelf = self.shelf

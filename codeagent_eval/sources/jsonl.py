@@ -106,7 +106,9 @@ def check_nesting(value: Any) -> None:
 
 def _open_utf8(path: Path) -> BinaryIO:
     file = path.open("rb", buffering=2**18)
-    if file.peek(2)[:2] not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+    start = file.read(2)
+    file.seek(0)
+    if start not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return file
     with file:  # what a PowerShell redirection leaves
         return io.BytesIO(file.read().decode("utf-16", errors="replace").encode())

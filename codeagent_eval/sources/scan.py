@@ -66,9 +66,7 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str]) -> Scan
 def describe_os_error(path: Path | str, error: OSError) -> str:
     if isinstance(error, FileNotFoundError):
         return tr("{path} does not exist. Check the path.", path=path)
-    return tr(
-        "Cannot read {path}: {reason}. Check the path and its permissions.", path=path, reason=error.strerror
-    )
+    return tr("Cannot read {path}: {reason}. Check the path and its permissions.", path=path, reason=error.strerror)
 
 
 def _candidates(location: Location, result: Scan) -> Iterator[Path]:

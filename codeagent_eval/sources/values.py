@@ -52,9 +52,7 @@ def title_from_request(steps: Sequence[Step]) -> str:
     """The first thing that the user asked for: a prompt, or a command with arguments that set the agent to work."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         answered = following is not None and following.kind is StepKind.REPLY
-        asks = step.kind is StepKind.PROMPT or (
-            step.kind is StepKind.COMMAND and answered and " " in step.text
-        )
+        asks = step.kind is StepKind.PROMPT or (step.kind is StepKind.COMMAND and answered and " " in step.text)
         if asks and step.text.strip():
             return title(step.text)
     return next((title(step.text) for step in steps if step.kind is StepKind.COMMAND), "")

@@ -26,9 +26,7 @@ def find(store: Store, name: str) -> int:
 
 
 def is_settled(store: Store, collection: int) -> bool:
-    return bool(
-        store.rows(CollectionRow.select(CollectionRow.settled).where(CollectionRow.id == collection))[0][0]
-    )
+    return bool(store.rows(CollectionRow.select(CollectionRow.settled).where(CollectionRow.id == collection))[0][0])
 
 
 def set_settled(store: Store, collection: int, settled: bool) -> None:

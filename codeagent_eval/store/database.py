@@ -69,9 +69,7 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
 
 def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
     if database.pragma("user_version") > len(MIGRATIONS):
-        raise InputError(
-            tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path)
-        )
+        raise InputError(tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path))
     _use_wal(database)
     with database.atomic("IMMEDIATE"):
         for statements in MIGRATIONS[database.pragma("user_version") :]:

@@ -48,11 +48,7 @@ def upsert(store: Store, collection: int, path: str, key: str, **values: Any) ->
     query = SessionRow.insert(collection=collection, path=path, key=key, presence=Presence.PRESENT, **values)
     updated = [getattr(SessionRow, name) for name in ("presence", *values)]
     identity = [SessionRow.collection, SessionRow.path, SessionRow.key]
-    return int(
-        store.rows(query.on_conflict(conflict_target=identity, preserve=updated).returning(SessionRow.id))[0][
-            0
-        ]
-    )
+    return int(store.rows(query.on_conflict(conflict_target=identity, preserve=updated).returning(SessionRow.id))[0][0])
 
 
 def set_presence(store: Store, rows: Sequence[int], presence: Presence | None) -> None:
@@ -97,9 +93,7 @@ def inheritances(store: Store, collection: int) -> list[Inheritance]:
     """The inherited requests of each row that has any."""
     query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, SessionRow.inherited)
     found = store.rows(query.where(SessionRow.collection == collection, SessionRow.inherited != "[]"))
-    return [
-        Inheritance(row, path, key, frozenset(msgspec.json.decode(data))) for row, path, key, data in found
-    ]
+    return [Inheritance(row, path, key, frozenset(msgspec.json.decode(data))) for row, path, key, data in found]
 
 
 def replace_title_links(store: Store, row: int, anchors: list[str], offers: dict[str, str]) -> None:
@@ -123,9 +117,7 @@ def apply_title_offers(store: Store, collection: int) -> None:
     store.run(SessionRow.update(offered_title=latest_offer).where(SessionRow.collection == collection))
 
 
-def _fullest(
-    store: Store, collection: int, columns: list[Any], *conditions: Any
-) -> dict[str, tuple[Any, ...]]:
+def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any) -> dict[str, tuple[Any, ...]]:
     """By session id. Where the sources hold a session twice, the fuller copy wins."""
     query = (
         SessionRow.select(SessionRow.session_id, *columns)

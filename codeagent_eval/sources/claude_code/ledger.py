@@ -52,6 +52,4 @@ def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None)
         count(counts.cache_read_input_tokens),
         written,
     )
-    return Usage(
-        request=request, tokens=tokens, model=model, timestamp=at, cache_write_1h=min(for_an_hour, written)
-    )
+    return Usage(request=request, tokens=tokens, model=model, timestamp=at, cache_write_1h=min(for_an_hour, written))

@@ -28,9 +28,7 @@ class ClaudeCodeReader:
     suffixes: tuple[str, ...] = (".jsonl",)
 
     def locations(self) -> list[Path]:
-        named = [
-            Path(root.strip()) for root in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if root.strip()
-        ]
+        named = [Path(root.strip()) for root in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if root.strip()]
         roots = named or [Path.home() / ".claude", Path.home() / ".config" / "claude"]
         return [root / "projects" for root in roots]
 
@@ -64,9 +62,7 @@ class ClaudeCodeReader:
                 try:
                     transcript.add_file(Path(companion), is_companion=True)
                 except OSError as error:
-                    message = tr(
-                        "Skipped the sub-agent log {path}: {reason}.", path=companion, reason=error.strerror
-                    )
+                    message = tr("Skipped the sub-agent log {path}: {reason}.", path=companion, reason=error.strerror)
                     transcript.warnings.append(message)
             yield transcript.reading()
 
@@ -87,18 +83,14 @@ class ClaudeCodeReader:
 
 
 def _first_records(path: Path) -> Iterator[Record]:
-    return (
-        record for _, record in islice(jsonl.records(path, DECODER, jsonl.Damage(path)), _RECORDS_SAMPLED)
-    )
+    return (record for _, record in islice(jsonl.records(path, DECODER, jsonl.Damage(path)), _RECORDS_SAMPLED))
 
 
 def _is_ours(record: Record) -> bool:
     if record.type in _BOOKKEEPING:
         return True
     # Qwen Code's records also have these two ids, but no `message.content`.
-    linked = record.session_id is not None and (
-        record.parent_uuid is not msgspec.UNSET or record.uuid is not None
-    )
+    linked = record.session_id is not None and (record.parent_uuid is not msgspec.UNSET or record.uuid is not None)
     return linked and isinstance(record.message, Message) and record.message.content is not None
 
 
@@ -113,11 +105,7 @@ def _session_folder(path: Path) -> Path | None:
 def _is_subagent(path: Path) -> bool:
     if _session_folder(path):
         return True
-    return (
-        path.name.startswith("agent-")
-        and (record := _first_message(path)) is not None
-        and bool(record.is_sidechain)
-    )
+    return path.name.startswith("agent-") and (record := _first_message(path)) is not None and bool(record.is_sidechain)
 
 
 def _first_message(path: Path) -> Record | None:

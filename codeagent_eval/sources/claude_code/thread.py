@@ -82,9 +82,7 @@ class Thread:
         if call is None:
             self._early_results[result.tool_use_id or ""] = (result, at)
             return
-        call.output = (
-            result.content if isinstance(result.content, str) else text_of(blocks_of(result.content))
-        )
+        call.output = result.content if isinstance(result.content, str) else text_of(blocks_of(result.content))
         if not result.is_error:
             call.status = CallStatus.OK
         else:

@@ -55,11 +55,7 @@ class Transcript:
 
     def reading(self) -> Reading:
         own = [title for leaf, title in self._summaries.items() if leaf in self._thread_of]
-        offers = {
-            leaf: values.title(title)
-            for leaf, title in self._summaries.items()
-            if leaf not in self._thread_of
-        }
+        offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._thread_of}
         main, usage = self._threads[_MAIN], self._ledger.usage()
         if not main.steps and not usage:
             return Reading(entry=self._entry, title_offers=offers, problem=" ".join(self.warnings) or None)

@@ -88,11 +88,7 @@ class Conversation:
         """The first result wins: embedded ones are complete, and later copies are shortened."""
         call = self._calls.get(call_id)
         error = _as_text(result.get("error"))
-        if (
-            call is None
-            or call.status is not CallStatus.UNKNOWN
-            or error.startswith("[incomplete_tool_result]")
-        ):
+        if call is None or call.status is not CallStatus.UNKNOWN or error.startswith("[incomplete_tool_result]"):
             return
         output = _as_text(result.get("output"))
         call.output = error or output if output in error else f"{error}\n{output}".strip()
@@ -112,9 +108,7 @@ class Conversation:
             call_id, at = text(row["id"]), moment(row["timestamp"])
             if call_id in self._calls:
                 continue
-            arguments = self._rows.parse(
-                row["args"] or row["input"], object, f"tool_uses arguments of {call_id}"
-            )
+            arguments = self._rows.parse(row["args"] or row["input"], object, f"tool_uses arguments of {call_id}")
             call = self._register(call_id, row["name"] or row["tool_name"], arguments, at)
             duration = row["duration_ms"] if row["duration"] is None else row["duration"]
             output = row["result"] or row["output"]

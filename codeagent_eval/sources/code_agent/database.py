@@ -34,9 +34,7 @@ class HostDatabase:
     def is_code_agents(self) -> bool:
         return self.columns("messages") >= _MESSAGE_COLUMNS
 
-    def rows(
-        self, table: str, wanted: str, clauses: str = "", parameters: Sequence[object] = ()
-    ) -> list[Row]:
+    def rows(self, table: str, wanted: str, clauses: str = "", parameters: Sequence[object] = ()) -> list[Row]:
         """Rows with each `wanted` column, as `None` where the layout lacks it."""
         present, names = self.columns(table), wanted.split()
         if not present:

@@ -112,8 +112,4 @@ def _statistics(stored: dict[str, Any]) -> Statistics:
 
 
 def _number(value: object) -> int | float | None:
-    return (
-        value
-        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53
-        else None
-    )
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53 else None

@@ -92,9 +92,7 @@ def parse_json(cell: object) -> Any:
 def fetch(database: HostDatabase, ids: Sequence[str], *, with_events: bool) -> list[SessionRows]:
     found = database.rows("sessions", SESSION_COLUMNS, f"WHERE id IN ({placeholders(ids)})", ids)
     headers = {str(row["id"]): row for row in found}
-    tables = {
-        name: database.by_session(name, wanted, ids, order=order) for name, (wanted, order) in _TABLES.items()
-    }
+    tables = {name: database.by_session(name, wanted, ids, order=order) for name, (wanted, order) in _TABLES.items()}
     events: dict[str, list[Row]] = {}
     if with_events and "event_type" in database.columns("session_events"):
         wanted = "id event_type event_data timestamp"

@@ -1,0 +1,22 @@
+"""Adding a file or folder to the everyday sources."""
+
+from msgspec import structs
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.sources.scan import Location, scan
+
+
+def add_sources(app: App, paths: list[str], cancel: CancelToken) -> list[Location]:
+    """Raises `InputError`, and adds nothing, if there is no session in them."""
+    chosen = Scope.of(tuple(paths)).sources
+    locations = [Location(path) for path in chosen]
+    found = app.background.call(cancel, scan, locations, {})
+    if not found.entries:
+        nothing = tr("No sessions were found in {path}. Choose another place.", path=", ".join(chosen))
+        raise InputError(next(iter(found.problems.values()), nothing))
+    app.change_settings(lambda old: structs.replace(old, sources=tuple(dict.fromkeys([*old.sources, *chosen]))))
+    return locations

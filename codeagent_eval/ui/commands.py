@@ -1,0 +1,81 @@
+"""The command registry. A command is declared once, and feeds the menus, palette, shortcuts and tray."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow
+
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.widgets.basics import Button
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    title: str
+    run: Callable[[], object]
+    icon: str
+    shortcut: str = ""
+    """`Ctrl` is Cmd on macOS."""
+    keywords: str = ""
+    """Other words that find it in the palette."""
+    enabled: Callable[[], bool] = lambda: True
+    checked: Callable[[], bool] | None = None
+
+    @property
+    def shortcut_text(self) -> str:
+        return QKeySequence(self.shortcut).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+class CommandRegistry(QObject):
+    def __init__(self, window: QMainWindow, theme: Theme) -> None:
+        super().__init__(window)
+        self._window, self._theme = window, theme
+        self.commands: dict[str, Command] = {}
+        self.actions: dict[str, QAction] = {}
+        theme.changed.connect(self._paint_icons)
+
+    def add_menu(self, title: str, *groups: list[Command]) -> None:
+        menu = self._window.menuBar().addMenu(title)
+        menu.aboutToShow.connect(self._paint_icons)
+        for group in groups:
+            menu.addSeparator()
+            for command in group:
+                menu.addAction(self._register(command))
+
+    def run(self, command_id: str) -> None:
+        if (command := self.commands[command_id]).enabled():
+            command.run()
+        self.update()
+
+    def button(self, command_id: str, role: str = "", text: str = "") -> Button:
+        """A button that runs the command, and is enabled when it is."""
+        command, action = self.commands[command_id], self.actions[command_id]
+        icon = "" if role == "link" else command.icon
+        made = Button(text or command.title, role, self._theme if icon else None, icon)
+        made.setToolTip(f"{command.title}  ({command.shortcut_text})" if command.shortcut else "")
+        made.setEnabled(action.isEnabled())
+        made.clicked.connect(lambda: self.run(command_id))
+        action.enabledChanged.connect(made.setEnabled)
+        return made
+
+    def update(self) -> None:
+        for key, command in self.commands.items():
+            self.actions[key].setEnabled(command.enabled())
+            if command.checked:
+                self.actions[key].setChecked(command.checked())
+
+    def _register(self, command: Command) -> QAction:
+        action = QAction(command.title, self._window)
+        action.setShortcut(QKeySequence(command.shortcut))
+        action.setCheckable(command.checked is not None)
+        action.triggered.connect(lambda: self.run(command.id))
+        self.commands[command.id], self.actions[command.id] = command, action
+        return action
+
+    def _paint_icons(self) -> None:
+        for key, command in self.commands.items():
+            if command.checked is None:
+                self.actions[key].setIcon(self._theme.icon(command.icon))

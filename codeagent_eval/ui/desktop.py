@@ -1,0 +1,103 @@
+"""Ties the window, the tray and the workers into one running app."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QSystemTrayIcon
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.service.app import App
+from codeagent_eval.ui.evaluations import Run
+from codeagent_eval.ui.instance import Request
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.tray import Tray
+from codeagent_eval.ui.window import MainWindow
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+_RESCAN_MS, _QUIT_WAIT_MS = 30_000, 2000
+
+
+class Desktop(QObject):
+    quit_requested = Signal()
+
+    def __init__(self, app: App, theme: Theme, request: Request) -> None:
+        super().__init__()
+        self._app, self._first_request = app, request
+        self.workers = Workers(app.bus)
+        self.workspace = Workspace(app, request.scope, self.workers)
+        self.window = MainWindow(self.workspace, self.workers, theme)
+        self.tray: Tray | None = None
+        self._has_explained_tray = False
+        self._rescan = QTimer(self, interval=_RESCAN_MS)
+        self._rescan.timeout.connect(self.workspace.refresh)
+        self.window.first_painted.connect(self._start)
+        self.window.closed.connect(self._on_closed)
+        self.window.quit_requested.connect(self.quit_requested)
+        self.window.evaluations.finished.connect(self._on_evaluated)
+        self.window.evaluations.failed.connect(self._on_failed)
+
+    def handle(self, request: Request) -> None:
+        """Act on a second launch."""
+        if not request.scope.is_everyday:
+            self.window.operations.switch(request.scope)
+        if request.evaluate_current:
+            self.window.commands.run("evaluate-current")
+        if not (request.evaluate_current and self.tray):
+            self.window.bring_forward()
+
+    def close(self) -> bool:
+        """Stop all work. `False` if a thread is still blocked."""
+        self._rescan.stop()
+        if self.tray:
+            self.tray.hide()
+        self.window.hide()
+        self.workers.close()
+        self._app.close()
+        return self.workers.wait(_QUIT_WAIT_MS)
+
+    def _start(self) -> None:
+        """All that the first paint can do without."""
+        self.workspace.start()
+        self.workers.run(self._app.warm_up, lambda _: None)
+        self.window.panel.build()
+        self._rescan.start()
+        QTimer.singleShot(0, self, self._add_tray)
+        if self._first_request.evaluate_current:
+            self.window.commands.run("evaluate-current")
+
+    def _add_tray(self) -> None:
+        if QSystemTrayIcon.isSystemTrayAvailable():
+            self.tray = Tray(self.window)
+            self.tray.show()
+
+    def _on_closed(self) -> None:
+        if not (self.tray and QSystemTrayIcon.isSystemTrayAvailable()):
+            self.quit_requested.emit()
+        elif not self._has_explained_tray:
+            self._has_explained_tray = True
+            self.tray.notify(
+                "CodeAgent Eval", tr("Still running here. Quit from this icon's menu."), self.window.bring_forward
+            )
+
+    def _on_evaluated(self, run: Run, result: Evaluation) -> None:
+        def open_result() -> None:
+            self.workspace.select(run.summary, result.id)
+            self.window.bring_forward()
+
+        title, grade = one_line(run.summary.display_title, 60), wording.overall(result)
+        selected = self.workspace.selected
+        if self.tray and (run.announce or not self.window.isActiveWindow()):
+            how = result.unscored_reason or " ".join([f"{wording.tier(result.tier)}.", *wording.fallbacks(result)[:1]])
+            self.tray.notify(f"{grade} · {title}", f"{how}\n{tr('Click to open the result.')}", open_result)
+        elif run.announce:
+            open_result()
+            self.window.toast.inform(f"{title}: {grade}")
+        elif not selected or selected.id != run.summary.id:
+            self.window.toast.inform(f"{title}: {grade}")
+
+    def _on_failed(self, reason: str, announce: bool) -> None:
+        self.window.toast.warn(reason)
+        if self.tray and announce:
+            self.tray.notify(tr("The evaluation failed"), reason, self.window.bring_forward)

@@ -1,0 +1,106 @@
+"""The deep evaluations in progress, at most one for each session."""
+
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import QObject, Signal
+
+from codeagent_eval.core.evaluation import Evaluation, Fallback, Review, Tier
+from codeagent_eval.core.events import EvaluationEvent, Event, ReviewerAnswered, TierFailed, TierStarted
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.service import evaluating
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+
+@dataclass
+class Run:
+    summary: Summary
+    announce: bool = False
+    """Started from outside the window, so the user may not be looking."""
+    tier: Tier | None = None
+    reviews: dict[str, Review] = field(default_factory=dict)
+    fallbacks: list[Fallback] = field(default_factory=list)
+
+
+class Evaluations(QObject):
+    changed = Signal()
+    finished = Signal(object, object)
+    """The `Run` and its `Evaluation`."""
+    failed = Signal(str, bool)
+    """The reason, and whether the run was to be announced."""
+
+    def __init__(self, workspace: Workspace, workers: Workers) -> None:
+        super().__init__()
+        self._workspace, self._workers = workspace, workers
+        self.running: dict[str, Run] = {}
+        workers.published.connect(self._on_event)
+
+    @property
+    def selected_run(self) -> Run | None:
+        selected = self._workspace.selected
+        return self.running.get(selected.id) if selected else None
+
+    def start(self, summary: Summary, *, tier: Tier | None = None, announce: bool = False) -> None:
+        if summary.id in self.running:
+            self.running[summary.id].announce |= announce
+            return
+        run = self.running[summary.id] = Run(summary, announce)
+        sessions, options = self._workspace.sessions, evaluating.Options(tier=tier)
+        self._workers.run(
+            lambda cancel: evaluating.evaluate(sessions, summary, options, cancel),
+            lambda result: self._finish(run, result),
+            lambda error: self._fail(run, error),
+            key=f"evaluate {summary.id}",
+        )
+        self.changed.emit()
+
+    def start_current(self) -> None:
+        """Scans first, since the current session may have begun a moment ago."""
+        sessions = self._workspace.sessions
+
+        def find(cancel: CancelToken) -> Summary:
+            sessions.refresh(cancel)
+            return sessions.find(None)
+
+        self._workers.run(
+            find,
+            lambda summary: self.start(summary, announce=True),
+            lambda error: self.failed.emit(error, True),
+            key="find current",
+        )
+
+    def cancel(self, session_id: str) -> None:
+        self._workers.cancel(f"evaluate {session_id}")
+        if self.running.pop(session_id, None):
+            self.changed.emit()
+
+    def cancel_all(self) -> None:
+        self._workers.cancel("find current")
+        for session_id in list(self.running):
+            self.cancel(session_id)
+
+    def _on_event(self, event: Event) -> None:
+        if not isinstance(event, EvaluationEvent) or not (run := self.running.get(event.session_id)):
+            return
+        match event:
+            case TierStarted(tier=tier):
+                run.tier = tier
+            case ReviewerAnswered(review=review):
+                run.reviews[review.id] = review
+            case TierFailed(fallback=fallback):
+                run.fallbacks.append(fallback)
+            case _:
+                return
+        self.changed.emit()
+
+    def _finish(self, run: Run, result: Evaluation) -> None:
+        del self.running[run.summary.id]
+        self._workspace.add_result(result)
+        self.changed.emit()
+        self.finished.emit(run, result)
+
+    def _fail(self, run: Run, error: str) -> None:
+        del self.running[run.summary.id]
+        self.changed.emit()
+        self.failed.emit(error, run.announce)

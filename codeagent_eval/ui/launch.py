@@ -1,0 +1,82 @@
+"""Starts the desktop app."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+
+from PySide6.QtCore import QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import APP_ID, AppPaths
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.ui.desktop import Desktop
+from codeagent_eval.ui.instance import Request, SingleInstance
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.widgets.dialogs import MessageDialog
+
+_COLLECT_MS = 20_000
+
+
+def launch(scope: Scope, evaluate_current: bool) -> int:
+    application = QApplication([APP_ID])
+    application.setDesktopFileName(APP_ID)
+    application.setQuitOnLastWindowClosed(False)
+    paths, request = AppPaths.from_environment(), Request(scope, evaluate_current)
+    instance = SingleInstance(paths.data)
+    try:
+        if not instance.claim_or_forward(request):
+            return 0
+        app = App(paths, has_window=True)
+    except AppError as error:
+        _explain(application, error)
+        raise
+    desktop = Desktop(app, Theme(application, app.settings.theme), request)
+    instance.requested.connect(desktop.handle)
+    desktop.quit_requested.connect(lambda: application.exit(0))
+    _keep_interface_thread_first(application)
+    wakeup = _quit_on_signals(application)
+    desktop.window.show()
+    status = application.exec()
+    instance.release()
+    if not desktop.close():
+        os._exit(status)  # Qt aborts if it has to destroy a running thread
+    signal.set_wakeup_fd(-1)
+    for end in wakeup:
+        end.close()
+    return status
+
+
+def _explain(application: QApplication, error: AppError) -> None:
+    """After a double-click there is no terminal to print to."""
+    if not (sys.stderr and sys.stderr.isatty()) and application.platformName() != "offscreen":
+        theme = Theme(application, "system")
+        MessageDialog(None, tr("CodeAgent Eval cannot start"), [str(error)]).exec()
+        theme.deleteLater()
+
+
+def _keep_interface_thread_first(application: QApplication) -> None:
+    # Each call into Qt gives up the GIL, and by default waits 5 ms for a busy worker to return it.
+    sys.setswitchinterval(0.0005)
+    # A collection that began on a worker would destroy widgets there, which crashes Qt.
+    gc.disable()
+    gc.freeze()
+    collector = QTimer(application, interval=_COLLECT_MS)
+    collector.timeout.connect(gc.collect)
+    collector.start()
+
+
+def _quit_on_signals(application: QApplication) -> tuple[socket.socket, socket.socket]:
+    """Python handles a signal only while it runs, so the signal has to wake the event loop."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.fileno())
+    notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read, application)
+    notifier.activated.connect(lambda: reader.recv(64))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: application.exit(0))
+    return reader, writer

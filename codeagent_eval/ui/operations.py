@@ -1,0 +1,159 @@
+"""What the commands do: ask the user for what is missing, call the service, and report back."""
+
+import re
+from pathlib import Path
+
+from msgspec import structs
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from codeagent_eval import __version__
+from codeagent_eval.core import formatting, wording
+from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.service import adding
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import export
+from codeagent_eval.sources.scan import Location
+from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.widgets.dialogs import MessageDialog, choose_sources
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+
+class Operations:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        evaluations: Evaluations,
+        workers: Workers,
+        theme: Theme,
+        toast: Toast,
+    ) -> None:
+        self._window, self._workspace, self._evaluations = window, workspace, evaluations
+        self._workers, self._theme, self._toast = workers, theme, toast
+        self._app = workspace.app
+
+    def refresh(self) -> None:
+        self._workspace.refresh()
+        self._workspace.reload_view()
+
+    def open_files(self) -> None:
+        choose_sources(self._window, self.add_sources, folder=False)
+
+    def open_folder(self) -> None:
+        choose_sources(self._window, self.add_sources, folder=True)
+
+    def add_sources(self, paths: list[str]) -> None:
+        def added(locations: list[Location]) -> None:
+            self._toast.inform(trn("Added to your sources.", "Added {n} sources.", len(paths)))
+            self.show_everyday()
+            self._workspace.select_newest_in(locations)
+
+        self._workers.run(lambda cancel: adding.add_sources(self._app, paths, cancel), added)
+
+    def show_demo(self) -> None:
+        self.switch(Scope(demo=True))
+
+    def show_everyday(self) -> None:
+        self.switch(Scope())
+
+    def switch(self, scope: Scope) -> None:
+        if scope == self._workspace.sessions.scope:
+            self._workspace.refresh(restart=True)
+        else:
+            self._evaluations.cancel_all()
+            self._workspace.switch(scope)
+
+    def toggle_archived(self) -> None:
+        self._workspace.include_all = not self._workspace.include_all
+        self._workspace.start()
+
+    def choose_theme(self, choice: str) -> None:
+        self._theme.choose(choice)
+        self._workers.run(
+            lambda _: self._app.change_settings(lambda settings: structs.replace(settings, theme=choice)),
+            lambda _: None,
+        )
+
+    def edit_sources(self) -> None:
+        self._edit_settings(judge_first=False)
+
+    def edit_judge(self) -> None:
+        self._edit_settings(judge_first=True)
+
+    def evaluate_selected(self) -> None:
+        if selected := self._workspace.selected:
+            self._evaluations.start(selected)
+
+    def save_rules_grade(self) -> None:
+        if selected := self._workspace.selected:
+            self._evaluations.start(selected, tier=Tier.RULES)
+
+    def cancel_selected(self) -> None:
+        if selected := self._workspace.selected:
+            self._evaluations.cancel(selected.id)
+            self._toast.inform(tr("The evaluation was cancelled."))
+
+    def export(self, file_format: str) -> None:
+        if not (result := self._workspace.result):
+            return
+        result = structs.replace(result, code_check=self._workspace.code_checks)
+        name = re.sub(r"\W+", "-", result.session_title).strip("-")[:50].lower() or "evaluation"
+        dialog = QFileDialog(self._window, tr("Export the result"), str(Path.home()), f"*.{file_format}")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(file_format)
+        dialog.selectFile(f"{name}.{file_format}")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(
+            lambda path: self._workers.run(
+                lambda _: export(result, file_format, Path(path)),
+                lambda _: self._toast.inform(tr("Exported to {path}", path=abbreviate(path))),
+            )
+        )
+        dialog.open()
+
+    def delete_result(self) -> None:
+        result, sessions = self._workspace.result, self._workspace.sessions
+        if result is None:
+            return
+        text = tr(
+            "{grade}, from {time}, will leave the history. The session itself is not touched.",
+            grade=wording.overall(result),
+            time=formatting.local_time(result.timestamp),
+        )
+        dialog = MessageDialog(self._window, tr("Delete this result?"), [text], confirm=tr("Delete"))
+        dialog.accepted.connect(lambda: self._workers.run(lambda _: sessions.delete_result(result.id), self._reload))
+        dialog.open()
+
+    def show_problems(self) -> None:
+        problems = list(self._workspace.scan.problems.values()) if self._workspace.scan else []
+        MessageDialog(self._window, tr("What could not be read"), problems).open()
+
+    def show_about(self) -> None:
+        lines = [
+            tr("Shows which coding-agent sessions went wrong, where, and what they cost."),
+            tr("Library: {path}", path=abbreviate(self._workspace.sessions.shelf.library)),
+            tr("MIT licence. Built with Qt, with icons from Lucide and the Inter typeface."),
+        ]
+        MessageDialog(self._window, f"CodeAgent Eval {__version__}", lines).open()
+
+    def _reload(self, _: object) -> None:
+        self._workspace.reload_list()
+        self._workspace.reload_view()
+
+    def _edit_settings(self, judge_first: bool) -> None:
+        from codeagent_eval.ui.settings.dialog import SettingsDialog
+
+        dialog = SettingsDialog(self._window, self._app, self._workers, self._theme, judge_first)
+        dialog.saved.connect(self._on_settings_saved)
+        dialog.open()
+
+    def _on_settings_saved(self, note: str) -> None:
+        self._toast.inform(note)
+        self._workspace.refresh(restart=True)
+        self._workspace.view_changed.emit()

@@ -1,0 +1,1 @@
+"""The evaluation panel, one module for each of its sections."""

@@ -1,0 +1,62 @@
+"""The session's name, and the cheese button."""
+
+from PySide6.QtWidgets import QMenu, QProgressBar
+
+from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.formatting import local_time
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.grading.panel import REVIEWERS
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.evaluations import Run
+from codeagent_eval.ui.theme import XL, XS, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row
+
+
+class Header(Frame):
+    def __init__(self, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
+        super().__init__("header")
+        self.title, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="caption")
+        self.status = label(role="muted")
+        self.export = Button(tr("Export"), "", theme, "download")
+        menu = QMenu(self.export)
+        menu.addActions([commands.actions["export-md"], commands.actions["export-json"]])
+        self.export.setMenu(menu)
+        self.evaluate = commands.button("evaluate", "primary")
+        self.cancel = commands.button("cancel", text=tr("Cancel"))
+        self._busy = QProgressBar(textVisible=False)
+        self._busy.setFixedHeight(2)
+        line = row(margins=(XL, M, XL, M - 2))
+        line.addLayout(column(self.title, self.subtitle, spacing=XS // 2), 1)
+        for widget in (self.status, self.export, self.evaluate, self.cancel):
+            line.addWidget(widget)
+        content = Frame("", line)
+        content.setMaximumWidth(max_width)
+        self.setLayout(column(row(content), self._busy, spacing=0))
+        commands.actions["export-md"].enabledChanged.connect(self.export.setEnabled)
+        self.export.setEnabled(commands.actions["export-md"].isEnabled())
+
+    def show_session(self, summary: Summary) -> None:
+        self.title.setText(summary.display_title)
+        parts = [agent_name(summary.agent), local_time(summary.ended_at), one_line(abbreviate(summary.project or ""))]
+        self.subtitle.setText(" · ".join(filter(None, parts)))
+
+    def show_run(self, run: Run | None) -> None:
+        had_focus = self.evaluate.hasFocus() or self.cancel.hasFocus()
+        for widget in (self.export, self.evaluate):
+            widget.setVisible(run is None)
+        for busy_widget in (self.status, self.cancel):
+            busy_widget.setVisible(run is not None)
+        if had_focus:
+            (self.cancel if run else self.evaluate).setFocus()
+        self.status.setText(_status(run) if run else "")
+        self._busy.setRange(0, 0 if run else 1)
+
+
+def _status(run: Run) -> str:
+    if run.tier is Tier.PANEL:
+        return tr("Reviewing: {n} of {all} in", n=len(run.reviews), all=len(REVIEWERS))
+    return tr("Asking the single judge…") if run.tier is Tier.SINGLE else tr("Preparing…")

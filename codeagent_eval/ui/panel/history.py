@@ -1,0 +1,78 @@
+"""A session's saved results: the trend, and the list that reopens them."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.formatting import local_time
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.theme import L, M, Theme, grade_tone
+from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.widgets.table import Cell, Table
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.panel.trend import Trend
+
+
+class HistoryCard(Frame):
+    def __init__(self, workspace: Workspace, commands: CommandRegistry, workers: Workers, theme: Theme) -> None:
+        super().__init__("card")
+        self._workspace, self._workers, self._theme = workspace, workers, theme
+        self._results: list[Evaluation] = []
+        self._is_filling = self._trend_is_ordered = False
+        self.trend: Trend | None = None
+        self.empty = label(tr("No saved results yet. Each deep evaluation is kept here."), "muted")
+        self.table = Table(theme, tr("Saved results"), [84, 136, 0], max_rows=6)
+        self.delete = commands.button("delete", "link")
+        heading = row(label(tr("History"), "heading"), None, self.delete)
+        self._layout = column(heading, self.table, self.empty, spacing=M, margins=L)
+        self.setLayout(self._layout)
+        self.table.selectionModel().selectionChanged.connect(self._on_row)
+
+    def refresh(self) -> None:
+        view, shown = self._workspace.view, self._workspace.result
+        self._results = view.history if view else []
+        self._is_filling = True
+        self.table.set_rows(
+            [
+                [
+                    Cell(wording.overall(each), grade_tone(each.grade)),
+                    Cell(local_time(each.timestamp), "muted"),
+                    Cell(wording.method(each)),
+                ]
+                for each in self._results
+            ]
+        )
+        position = next((n for n, each in enumerate(self._results) if shown and each.id == shown.id), -1)
+        self.table.setCurrentIndex(self.table.model().index(position, 0))
+        self._is_filling = False
+        self.empty.setVisible(not self._results)
+        self.delete.setVisible(position >= 0)
+        self.setVisible(bool(self._results or (shown and shown.grade)))
+        self._show_trend()
+
+    def _show_trend(self) -> None:
+        scored, shown = [each for each in reversed(self._results) if each.grade], self._workspace.result
+        if self.trend:
+            self.trend.show_results(scored, shown.id if shown else None)
+        elif len(scored) > 1 and not self._trend_is_ordered:
+            self._trend_is_ordered = True
+            # pyqtgraph takes most of a second to import, which the interface thread cannot spare.
+            self._workers.run(lambda _: importlib.import_module("pyqtgraph"), self._add_trend)
+
+    def _add_trend(self, _: object) -> None:
+        from codeagent_eval.ui.panel.trend import Trend
+
+        self.trend = Trend(self._theme)
+        self.trend.chosen.connect(self._workspace.show_result)
+        self._layout.insertWidget(1, self.trend)
+        self._show_trend()
+
+    def _on_row(self) -> None:
+        rows = self.table.selectionModel().selectedRows()
+        if rows and not self._is_filling:
+            self._workspace.show_result(self._results[rows[0].row()].id)

@@ -1,0 +1,159 @@
+"""Lays out the sections, and keeps each one showing the workspace's state."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
+from codeagent_eval.ui.panel.dimensions import DimensionCards
+from codeagent_eval.ui.panel.header import Header
+from codeagent_eval.ui.panel.history import HistoryCard
+from codeagent_eval.ui.panel.reviewers import Reviewers
+from codeagent_eval.ui.panel.stats import StatCards
+from codeagent_eval.ui.panel.verdict import Verdict
+from codeagent_eval.ui.theme import XL, L, M, Theme
+from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+MIN_WIDTH, MAX_WIDTH = 640, 1200
+_PATIENCE_MS = 200
+
+
+class EvaluationPanel(Frame):
+    shown = Signal()
+    """The selected session is in every section."""
+
+    def __init__(
+        self, workspace: Workspace, evaluations: Evaluations, commands: CommandRegistry, workers: Workers, theme: Theme
+    ) -> None:
+        super().__init__("page")
+        self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
+        self._workers, self._theme = workers, theme
+        self.is_built = self._is_new_selection = False
+        self.setMinimumWidth(MIN_WIDTH)
+        self._placeholder = label(tr("Looking for your sessions…"), "muted")
+        self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._placeholder)
+        self._layout = column(self._pages, spacing=0)
+        self.setLayout(self._layout)
+        # The last session stays for a moment, so that a quick load does not flicker.
+        self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._slow_load.timeout.connect(self._show_loading)
+
+    def build(self) -> None:
+        """Make the sections, one in each turn of the event loop, so that the window never stalls."""
+        steps = self._make_sections()
+
+        def advance() -> None:
+            if section := next(steps, None):
+                section.ensurePolished()
+                QTimer.singleShot(0, self, advance)
+            else:
+                self._connect()
+
+        advance()
+
+    def _make_sections(self) -> Iterator[QWidget]:
+        workspace, commands, theme = self._workspace, self._commands, self._theme
+        self.header = Header(commands, theme, MAX_WIDTH)
+        self._layout.insertWidget(0, self.header)
+        self.header.hide()
+        yield self.header
+        sections = column(spacing=M, margins=(XL, L, XL, XL))
+        content = Frame("page", sections)
+        content.setMaximumWidth(MAX_WIDTH)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setWidget(Frame("page", row(content)))
+        self._pages.addWidget(self.scroller)
+
+        def add(section: QWidget) -> QWidget:
+            sections.addWidget(section)
+            return section
+
+        self.notice = Callout(theme, "triangle-alert")
+        yield add(self.notice)
+        self.stats = StatCards(theme)
+        yield add(self.stats)
+        self.verdict = Verdict(workspace, commands, theme)
+        yield add(self.verdict)
+        self.reviewers = Reviewers(theme)
+        yield add(self.reviewers)
+        self.dimensions = DimensionCards(theme)
+        yield add(self.dimensions)
+        self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
+        yield from map(add, (self.suggestions, self.code_check, self.events))
+        self.history = HistoryCard(workspace, commands, self._workers, theme)
+        yield add(self.history)
+        sections.addStretch(1)
+
+    def _connect(self) -> None:
+        self.is_built = True
+        self._workspace.selection_changed.connect(self._on_selection)
+        self._workspace.view_changed.connect(self._show_view)
+        self._workspace.code_checked.connect(self._show_code_check)
+        self._evaluations.changed.connect(self._show_run)
+        self.verdict.radar.axis_clicked.connect(self._open_dimension)
+        self._on_selection()
+        self._show_view()
+
+    def _on_selection(self) -> None:
+        selected = self._workspace.selected
+        self.header.setVisible(selected is not None)
+        self._is_new_selection = True
+        if selected is None:
+            self._show_loading()
+            return
+        self.header.show_session(selected)
+        self.header.show_run(self._evaluations.selected_run)
+        self._slow_load.start()
+
+    def _show_loading(self) -> None:
+        is_selected = self._workspace.selected is not None
+        self._placeholder.setText(tr("Reading the session…") if is_selected else tr("Looking for your sessions…"))
+        self._pages.setCurrentWidget(self._placeholder)
+
+    def _show_view(self) -> None:
+        view, result = self._workspace.view, self._workspace.result
+        if view is None:
+            return
+        self._slow_load.stop()
+        analysis, scored = view.analysis, result if result and result.grade else None
+        self.header.show_session(view.summary)
+        self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
+        self.stats.show_session(view.summary, analysis.metrics if analysis else None)
+        self.verdict.refresh()
+        self.dimensions.show_result(scored)
+        self.suggestions.show_result(scored)
+        self.events.show_events(analysis.events if analysis else None)
+        self.history.refresh()
+        self._show_code_check()
+        self._show_run()
+        self._pages.setCurrentWidget(self.scroller)
+        if self._is_new_selection:
+            self._is_new_selection = False
+            self.scroller.verticalScrollBar().setValue(0)
+        self.shown.emit()
+
+    def _show_code_check(self) -> None:
+        result = self._workspace.result
+        is_coming = bool(result and result.grade) and not self._workspace.result_is_saved
+        self.code_check.show_checks(self._workspace.code_checks if result and result.grade else None, is_coming)
+
+    def _show_run(self) -> None:
+        run, was_waiting = self._evaluations.selected_run, self.reviewers.is_live
+        self.header.show_run(run)
+        self.reviewers.show_state(run, self._workspace.result)
+        if self.reviewers.is_live and not was_waiting:
+            QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(self.reviewers, 0, L))
+
+    def _open_dimension(self, dimension: str) -> None:
+        opened = self.dimensions.cards[dimension]
+        opened.button.setChecked(True)
+        QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(opened, 0, XL))

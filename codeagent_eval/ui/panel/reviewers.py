@@ -1,0 +1,104 @@
+"""The four reviewers' cards, which fill in as answers arrive, and their consensus."""
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import Evaluation, Review, Tier
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.grading.panel import REVIEWERS, SCORES
+from codeagent_eval.ui.evaluations import Run
+from codeagent_eval.ui.theme import XS, M, S, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.gauges import ScoreBar
+
+_WIDTH_FOR_FOUR, _BRIEF_LENGTH = 800, 140
+
+
+class ReviewerCard(Frame):
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__("card")
+        self._icon, self._bar = Icon(theme, "circle-dashed"), ScoreBar(theme, 4)
+        self.verdict, self.score = label(role="strong"), label(role="strong")
+        self.summary, self.details = label(role="caption", wrap=True), label(wrap=True)
+        heading = row(label(name, "strong"), None, self.score)
+        outcome = row(self._icon, self.verdict, self._bar, spacing=XS + 2)
+        self.setLayout(column(heading, outcome, self.summary, self.details, None, margins=M))
+
+    def show_review(self, review: Review | None, in_full: bool) -> None:
+        if review is None:
+            icon, tone = "circle-dashed", "muted"
+        elif review.error:
+            icon, tone = "circle-alert", "muted"
+        else:
+            icon, tone = ("circle-check", "green") if review.passed else ("circle-x", "red")
+        self._icon.set_icon(icon, tone)
+        self.verdict.setText(wording.verdict(review) if review else tr("Reading…"))
+        set_tone(self.verdict, tone)
+        score = review.score if review else None
+        self.score.setText("" if score is None else str(score))
+        self._bar.set_score(score)
+        text = (review.error or review.summary or "") if review else ""
+        self.summary.setText(text if in_full else one_line(text, _BRIEF_LENGTH))
+        set_text(self.details, _details(review) if review and in_full else None)
+
+
+class Reviewers(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.is_live = False
+        self._reviews: dict[str, Review] = {}
+        self._columns = 0
+        self.cards = {each.id: ReviewerCard(theme, tr(each.name)) for each in REVIEWERS}
+        self.consensus = ElidedLabel(role="muted")
+        self.more = Button(tr("Show details"), "link")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self._fill)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(M)
+        heading = row(label(tr("Reviewers"), "heading"), margins=(0, XS, 0, 0))
+        heading.addWidget(self.consensus, 1)
+        heading.addWidget(self.more)
+        self.setLayout(column(heading, self._grid, spacing=S))
+        self._arrange()
+
+    def show_state(self, run: Run | None, result: Evaluation | None) -> None:
+        """A panel in session takes the place of the shown result's."""
+        self.is_live = run is not None and run.tier in (Tier.PANEL, Tier.SINGLE)
+        if run and self.is_live:
+            self._reviews = dict(run.reviews)
+            self.consensus.setText(tr("Too few answered") if run.fallbacks else tr("Waiting for their answers"))
+        else:
+            self._reviews = {review.id: review for review in result.reviewers} if result else {}
+            self.consensus.setText(wording.consensus(result.consensus) if result and result.consensus else "")
+        if self.is_live or self._reviews:
+            self._fill()
+        self.setVisible(self.is_live or bool(self._reviews))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _fill(self) -> None:
+        in_full = self.more.isChecked()
+        self.more.setText(tr("Hide details") if in_full else tr("Show details"))
+        for key, each in self.cards.items():
+            each.show_review(self._reviews.get(key), in_full)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        columns = 4 if self.width() >= _WIDTH_FOR_FOUR and not self.more.isChecked() else 2
+        if columns != self._columns:
+            self._columns = columns
+            for position, each in enumerate(self.cards.values()):
+                self._grid.addWidget(each, *divmod(position, columns))
+                self._grid.setColumnStretch(position, int(position < columns))
+
+
+def _details(review: Review) -> str:
+    if review.scores is None:
+        return ""
+    scores = [f"{wording.dimension(SCORES[key][0])} {number(score)}" for key, score in review.scores.items()]
+    concerns = [tr("Concern: {text}", text=text) for text in review.concerns]
+    return "\n\n".join([" · ".join(scores), *review.findings, *concerns])

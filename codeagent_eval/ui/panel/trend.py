@@ -1,0 +1,81 @@
+"""The trend of a session's scores, oldest first."""
+
+from typing import Any
+
+import pyqtgraph
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.formatting import local_time, short_time
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.theme import Theme, font, grade_tone
+from codeagent_eval.ui.widgets.basics import column, plain_tip
+
+_TICKS = 6
+
+
+class Trend(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self._results: list[Evaluation] = []
+        self._shown_id: str | None = None
+        self.setAccessibleName(tr("Trend of the saved scores"))
+        self.setFixedHeight(132)
+        self._view = pyqtgraph.GraphicsView(background=None)
+        self._view.setAntialiasing(True)
+        self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot = pyqtgraph.PlotItem(enableMenu=False)
+        self._view.setCentralItem(self._plot)
+        self._plot.setMouseEnabled(False, False)
+        self._plot.hideButtons()
+        self._plot.setYRange(0, 100, padding=0.1)
+        self._plot.getAxis("left").setTicks([[(score, str(score)) for score in (0, 50, 100)]])
+        self._plot.getAxis("left").setGrid(255)
+        self.line = pyqtgraph.PlotCurveItem(antialias=True)
+        self.points = pyqtgraph.ScatterPlotItem(hoverable=True, tip=self._tip)
+        self._plot.addItem(self.line)
+        self._plot.addItem(self.points)
+        self.points.sigClicked.connect(self._on_clicked)
+        self.setLayout(column(self._view))
+        theme.changed.connect(self._draw)
+
+    def show_results(self, results: list[Evaluation], shown_id: str | None) -> None:
+        self._results, self._shown_id = results, shown_id
+        self.setVisible(len(results) > 1)
+        self._draw()
+
+    def _draw(self) -> None:
+        results, theme = self._results, self._theme
+        if len(results) < 2:
+            return
+        for side in ("left", "bottom"):
+            axis = self._plot.getAxis(side)
+            axis.setPen(None)
+            axis.setTickPen(theme.color("border"))
+            axis.setTextPen(theme.color("muted"))
+            axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
+        positions, scores = list(range(len(results))), [each.overall_score for each in results]
+        labelled = positions[:: -(len(results) // _TICKS + 1)]
+        self._plot.getAxis("bottom").setTicks([[(n, short_time(results[n].timestamp)) for n in labelled]])
+        self._plot.setXRange(0, len(results) - 1, padding=0.06)
+        self.line.setData(positions, scores, pen=pyqtgraph.mkPen(theme.color("accent"), width=2))
+        self.points.setData(
+            positions,
+            scores,
+            data=positions,
+            size=[14 if each.id == self._shown_id else 10 for each in results],
+            brush=[theme.fill(grade_tone(each.grade)) for each in results],
+            pen=pyqtgraph.mkPen(theme.color("surface"), width=2),
+        )
+
+    def _tip(self, x: float, y: float, data: int) -> str:
+        result = self._results[data]
+        return plain_tip(f"{wording.overall(result)} · {local_time(result.timestamp)}\n{wording.method(result)}")
+
+    def _on_clicked(self, _item: object, points: Any, _event: object) -> None:
+        self.chosen.emit(self._results[points[0].data()].id)

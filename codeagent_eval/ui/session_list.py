@@ -1,0 +1,134 @@
+"""The list of sessions: its model, and how a row is painted."""
+
+from collections.abc import Collection
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from codeagent_eval.core.formatting import short_time
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.session import Listing
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.theme import XS, M, S, Theme, font, grade_tone
+from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.gauges import paint_grade
+from codeagent_eval.ui.widgets.table import ROOT, Index
+
+ROW_HEIGHT = 56
+_BADGE = 32
+_Role = Qt.ItemDataRole
+
+
+class SessionModel(QAbstractListModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Summary] = []
+        self.judged: dict[str, tuple[str, int]] = {}
+        self.running: Collection[str] = ()
+
+    def replace(self, rows: list[Summary], judged: dict[str, tuple[str, int]]) -> None:
+        self.beginResetModel()
+        self.rows, self.judged = rows, judged
+        self.endResetModel()
+
+    def position_of(self, session_id: str) -> int:
+        return next((position for position, each in enumerate(self.rows) if each.id == session_id), -1)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.DisplayRole:
+            return self.rows[index.row()].display_title
+        if role in (_Role.ToolTipRole, _Role.AccessibleTextRole):
+            text = self._description(self.rows[index.row()])
+            return plain_tip(text) if role == _Role.ToolTipRole else text
+        return None
+
+    def _description(self, summary: Summary) -> str:
+        lines = [summary.display_title, f"{agent_name(summary.agent)} · {details(summary)}"]
+        if summary.grade:
+            lines.append(tr("Rules: {grade} {score}", grade=summary.grade, score=summary.score))
+        if judged := self.judged.get(summary.id):
+            lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
+        return "\n".join([*lines, *summary.warnings])
+
+
+def details(summary: Summary) -> str:
+    parts = [
+        {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
+        one_line(summary.project_name, 28) or agent_name(summary.agent),
+        summary.cost_text if summary.tokens else "",
+        trn("{n} failed call", "{n} failed calls", summary.failed_tool_calls) if summary.failed_tool_calls else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme: Theme) -> QRect:
+    """Returns the area for the row's content."""
+    area = option.rect.adjusted(S, 1, -S, -1)
+    selected = bool(option.state & QStyle.StateFlag.State_Selected)
+    if selected or option.state & QStyle.StateFlag.State_MouseOver:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        focused = selected and option.state & QStyle.StateFlag.State_HasFocus
+        painter.setPen(theme.color("accent", 0.7 if focused else 0))
+        painter.setBrush(theme.color("selected" if selected else "hover"))
+        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+    return area.adjusted(S, 0, -S, 0)
+
+
+def paint_text(painter: QPainter, area: QRect, text: str, *, right: bool = False) -> int:
+    """Draws one elided line, and returns its width."""
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+    painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, text)
+    return metrics.horizontalAdvance(text)
+
+
+class SessionDelegate(QStyledItemDelegate):
+    def __init__(self, model: SessionModel, theme: Theme) -> None:
+        super().__init__(model)
+        self._model, self._theme = model, theme
+        self._title_font, self._small_font, self._judged_font = (font(13, bold=True), font(12), font(12, bold=True))
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, ROW_HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        summary, theme = self._model.rows[index.row()], self._theme
+        painter.save()
+        area = paint_row_background(painter, option, theme)
+        paint_grade(painter, QRectF(area.left(), area.center().y() - 15, _BADGE, _BADGE), summary.grade, theme)
+        top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
+        bottom = top.translated(0, 19)
+        top.setRight(top.right() - self._paint_marks(painter, top, summary))
+        painter.setFont(self._title_font)
+        painter.setPen(theme.color("text"))
+        paint_text(painter, top, summary.display_title)
+        painter.setFont(self._small_font)
+        painter.setPen(theme.color("muted"))
+        bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
+        paint_text(painter, bottom, details(summary))
+        painter.restore()
+
+    def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
+        """The latest judged grade, or a sign of work or damage, at the right. Returns the width taken."""
+        width, judged = 0, self._model.judged.get(summary.id)
+        if summary.id in self._model.running:
+            icon, tone = "loader-circle", "accent_text"
+        elif judged:
+            icon, tone = "cheese", grade_tone(judged[0])
+            painter.setFont(self._judged_font)
+            painter.setPen(self._theme.color(tone))
+            width = paint_text(painter, line, judged[0], right=True) + XS
+        elif summary.warnings:
+            icon, tone = "triangle-alert", "accent_text"
+        else:
+            return 0
+        painter.drawPixmap(line.right() - width - 13, line.top() + 3, self._theme.pixmap(icon, tone, 14))
+        return width + 14 + S

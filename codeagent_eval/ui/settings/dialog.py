@@ -1,0 +1,72 @@
+"""Holds the pages, and saves them together."""
+
+from msgspec import structs
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm.keys import KeyPlace
+from codeagent_eval.llm.providers import check_api_base
+from codeagent_eval.service.app import App
+from codeagent_eval.ui.settings.judge import JudgePage
+from codeagent_eval.ui.settings.sources import SourcesPage
+from codeagent_eval.ui.theme import XL, L, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, Callout, column, row
+from codeagent_eval.ui.workers import Workers
+
+
+class SettingsDialog(QDialog):
+    saved = Signal(str)
+    """With a note for the user."""
+
+    def __init__(self, parent: QWidget, app: App, workers: Workers, theme: Theme, judge_first: bool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("Settings"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._app, self._workers = app, workers
+        self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
+        tabs = QTabWidget()
+        tabs.addTab(self.sources, tr("Sources"))
+        tabs.addTab(self.judge, tr("Judge"))
+        tabs.setCurrentIndex(int(judge_first))
+        self.problem = Callout(theme, "triangle-alert")
+        self.save, cancel = Button(tr("Save"), "primary"), Button(tr("Cancel"))
+        self.save.setDefault(True)
+        self.save.clicked.connect(self._save)
+        cancel.clicked.connect(self.reject)
+        self.finished.connect(self._stop_work)
+        self.setLayout(column(tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL)))
+        self.resize(640, 560)
+
+    def _stop_work(self) -> None:
+        self.judge.stop_work()
+        self._workers.cancel("save settings")
+
+    def _save(self) -> None:
+        app, judge, key = self._app, self.judge.chosen(), self.judge.typed_key()
+        if self.judge.provider.currentData() and not judge.is_set_up:
+            self.problem.say(tr("Enter the judge's model, or choose no judge."))
+            return
+        changes = {**self.sources.chosen(), "judge": judge}
+
+        def save(_: CancelToken) -> KeyPlace | None:
+            check_api_base(judge.api_base)
+            app.change_settings(lambda settings: structs.replace(settings, **changes))
+            return app.keys.save(judge.provider, key) if key and judge.is_set_up else None
+
+        self.save.setEnabled(False)
+        self._workers.run(save, self._on_saved, self._on_failed, key="save settings")
+
+    def _on_saved(self, place: KeyPlace | None) -> None:
+        notes = {
+            KeyPlace.KEYRING: tr("Settings saved. The key is in the system keyring."),
+            KeyPlace.MEMORY: tr("Settings saved. There is no keyring here, so the key lasts until you quit."),
+            None: tr("Settings saved."),
+        }
+        self.saved.emit(notes[place])
+        self.accept()
+
+    def _on_failed(self, error: str) -> None:
+        self.save.setEnabled(True)
+        self.problem.say(error)

@@ -1,0 +1,147 @@
+"""Which model judges, where it is, and its key."""
+
+from msgspec import structs
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QStyledItemDelegate, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.settings import JudgeSettings
+from codeagent_eval.llm.keys import KeyPlace
+from codeagent_eval.llm.providers import PROVIDERS, provider_of
+from codeagent_eval.service import evaluating
+from codeagent_eval.service.app import App
+from codeagent_eval.ui.theme import XS, L, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row, set_text, set_tone
+from codeagent_eval.ui.workers import Workers
+
+_KEY_JOB, _TEST_JOB = "find key", "test connection"
+
+
+class JudgePage(QWidget):
+    def __init__(self, app: App, workers: Workers, theme: Theme) -> None:
+        super().__init__()
+        self._app, self._workers = app, workers
+        self.provider = QComboBox(maxVisibleItems=len(PROVIDERS) + 1)
+        self.provider.setItemDelegate(QStyledItemDelegate(self.provider))  # the default one ignores the theme
+        self.provider.addItem(tr("No judge: the rules only"), "")
+        for each in PROVIDERS.values():
+            self.provider.addItem(tr(each.name), each.id)
+        self.model = QLineEdit(placeholderText=tr("provider/name"))
+        self.api_base = QLineEdit(placeholderText=tr("The provider's own"))
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.key.setAccessibleName(tr("API key"))
+        self.forget = Button(tr("Remove key"))
+        self.hint, self.key_note = label(role="caption", wrap=True), label(role="caption", wrap=True)
+        self.test = Button(tr("Test connection"))
+        self._outcome_icon, self.outcome = Icon(theme, "circle-dashed"), label(wrap=True)
+        self._lay_out()
+        saved = app.settings.judge
+        self.provider.setCurrentIndex(self.provider.findData(provider_of(saved).id if saved.is_set_up else ""))
+        self._on_provider()
+        self.provider.currentIndexChanged.connect(self._on_provider)
+        self.test.clicked.connect(self._test)
+        self.forget.clicked.connect(self._forget)
+        for field in (self.model, self.api_base, self.key):
+            field.textEdited.connect(self._reset_test)
+
+    def chosen(self) -> JudgeSettings:
+        saved, provider = self._app.settings.judge, self.provider.currentData()
+        if not provider:
+            return JudgeSettings(timeout_seconds=saved.timeout_seconds)
+        return structs.replace(
+            saved, provider=provider, model=self.model.text().strip(), api_base=self.api_base.text().strip()
+        )
+
+    def typed_key(self) -> str | None:
+        return self.key.text().strip() or None
+
+    def stop_work(self) -> None:
+        self._workers.cancel(_KEY_JOB)
+        self._workers.cancel(_TEST_JOB)
+
+    def _lay_out(self) -> None:
+        form = QFormLayout(horizontalSpacing=L, verticalSpacing=M)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.addRow(tr("Provider"), self.provider)
+        form.addRow(tr("Model"), self.model)
+        form.addRow(tr("Base URL"), column(self.api_base, self.hint, spacing=XS))
+        form.addRow(tr("API key"), column(row(self.key, self.forget), self.key_note, spacing=XS))
+        self.api_base.setAccessibleName(tr("Base URL"))
+        testing = row(self.test, self._outcome_icon)
+        testing.addWidget(self.outcome, 1, Qt.AlignmentFlag.AlignVCenter)
+        testing.addStretch()
+        lead = tr(
+            "A deep evaluation sends a shortened copy of one session, with secrets removed, to this model: "
+            "four calls, or five if the panel fails. Nothing is sent until you start one."
+        )
+        self.setLayout(
+            column(
+                label(lead, "muted", wrap=True), card(form, margins=L), testing, None, spacing=M, margins=(0, L, 0, 0)
+            )
+        )
+
+    def _on_provider(self) -> None:
+        preset, saved = PROVIDERS.get(self.provider.currentData()), self._app.settings.judge
+        source = saved if saved.is_set_up and provider_of(saved) is preset else preset
+        self.model.setText(source.model if source else "")
+        self.api_base.setText(source.api_base if source else "")
+        self.key.clear()  # a key typed for one provider must not go to another
+        set_text(self.hint, tr(preset.hint) if preset else None)
+        for widget in (self.model, self.api_base, self.key):
+            widget.setEnabled(preset is not None)
+        self._reset_test()
+        self._find_key()
+
+    def _find_key(self) -> None:
+        self._workers.cancel(_KEY_JOB)
+        self.forget.hide()
+        self.key.setPlaceholderText("")
+        set_text(self.key_note, None)
+        if self.provider.currentData():
+            keys, judge = self._app.keys, self.chosen()
+            self._workers.run(lambda _: (keys.find(judge)[1], keys.backend()), self._show_key, key=_KEY_JOB)
+
+    def _show_key(self, found: tuple[KeyPlace, str | None]) -> None:
+        place, backend = found
+        variable = provider_of(self.chosen()).variable
+        absent = tr("Kept in the system keyring, never in a file.")
+        if backend is None:
+            absent = tr("There is no keyring here, so a key typed in lasts until you quit.")
+            absent += " " + tr("To keep one, set {variable}.", variable=variable) if variable else ""
+        notes = {
+            KeyPlace.KEYRING: tr("A key is saved in the system keyring."),
+            KeyPlace.MEMORY: tr("A key is held in memory until you quit, since there is no keyring here."),
+            KeyPlace.ENVIRONMENT: tr("Using {variable} from the environment.", variable=variable),
+            KeyPlace.NOWHERE: absent,
+        }
+        set_text(self.key_note, notes[place])
+        self.key.setPlaceholderText("" if place is KeyPlace.NOWHERE else tr("Type a key to replace it"))
+        self.forget.setVisible(place in (KeyPlace.KEYRING, KeyPlace.MEMORY))
+
+    def _forget(self) -> None:
+        keys, provider = self._app.keys, self.provider.currentData()
+        self._workers.run(lambda _: keys.forget(provider), lambda _: self._find_key(), self._show_failure, key=_KEY_JOB)
+
+    def _reset_test(self) -> None:
+        self._workers.cancel(_TEST_JOB)
+        self._show_outcome("", "circle-dashed", "muted")
+
+    def _test(self) -> None:
+        app, judge, key = self._app, self.chosen(), self.typed_key()
+        self._show_outcome(tr("Calling {model}…", model=judge.model), "circle-dashed", "muted")
+        self._workers.run(
+            lambda cancel: evaluating.test_connection(app, judge, key, cancel),
+            lambda _: self._show_outcome(tr("{model} answered.", model=judge.model), "circle-check", "green"),
+            self._show_failure,
+            key=_TEST_JOB,
+        )
+
+    def _show_failure(self, error: str) -> None:
+        self._show_outcome(error, "circle-x", "red")
+
+    def _show_outcome(self, text: str, icon: str, tone: str) -> None:
+        self.test.setEnabled(bool(self.provider.currentData()))
+        self._outcome_icon.set_icon(icon, tone)
+        self._outcome_icon.setVisible(bool(text))
+        self.outcome.setText(text)
+        set_tone(self.outcome, tone)

@@ -1,0 +1,88 @@
+"""Which agents and folders are read, and whether results are copied to Code Agent."""
+
+import os
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import abbreviate, absolute
+from codeagent_eval.core.settings import Settings
+from codeagent_eval.sources.reader import Reader
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.ui.theme import XL, XS, L, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, label, row
+from codeagent_eval.ui.widgets.dialogs import choose_sources
+from codeagent_eval.ui.widgets.table import Cell, Table
+
+
+class SourcesPage(QWidget):
+    def __init__(self, settings: Settings, theme: Theme) -> None:
+        super().__init__()
+        self._paths = list(settings.sources)
+        self._disabled_elsewhere = [agent for agent in settings.disabled_agents if agent not in READERS]
+        self.agents = {agent: QCheckBox(reader.name) for agent, reader in READERS.items()}
+        usual = column()
+        for agent, box in self.agents.items():
+            box.setChecked(agent not in settings.disabled_agents)
+            box.setFixedWidth(128)
+            line = row(box)
+            line.addWidget(ElidedLabel(_whereabouts(READERS[agent]), "caption"), 1)
+            usual.addLayout(line)
+        self.table = Table(theme, tr("Other files and folders"), [0], max_rows=3)
+        self._none = label(tr("None. Add a database, a log, or a folder of them."), "muted")
+        add_file, add_folder = Button(tr("Add file…")), Button(tr("Add folder…"))
+        self.remove = Button(tr("Remove"))
+        self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
+        self.write_back.setChecked(settings.write_back)
+        explanation = tr(
+            "Adds a row to its evaluations table, in the versions that have one. Nothing else there is changed."
+        )
+        self.setLayout(
+            column(
+                card(label(tr("Agents to look for"), "strong"), usual, spacing=M),
+                card(
+                    label(tr("Other files and folders"), "strong"),
+                    self.table,
+                    self._none,
+                    row(add_file, add_folder, None, self.remove),
+                    spacing=M,
+                ),
+                card(self.write_back, row(label(explanation, "caption", wrap=True), margins=(XL, 0, 0, 0)), spacing=XS),
+                None,
+                spacing=M,
+                margins=(0, L, 0, 0),
+            )
+        )
+        add_file.clicked.connect(lambda: choose_sources(self, self.add, folder=False))
+        add_folder.clicked.connect(lambda: choose_sources(self, self.add, folder=True))
+        self.remove.clicked.connect(self._remove_current)
+        self._fill()
+
+    def chosen(self) -> dict[str, Any]:
+        disabled = [agent for agent, box in self.agents.items() if not box.isChecked()]
+        return {
+            "sources": tuple(self._paths),
+            "disabled_agents": (*self._disabled_elsewhere, *disabled),
+            "write_back": self.write_back.isChecked(),
+        }
+
+    def add(self, paths: list[str]) -> None:
+        self._paths = list(dict.fromkeys([*self._paths, *(str(absolute(path)) for path in paths)]))
+        self._fill()
+
+    def _remove_current(self) -> None:
+        del self._paths[self.table.currentIndex().row()]
+        self._fill()
+
+    def _fill(self) -> None:
+        self.table.set_rows([[Cell(abbreviate(path))] for path in self._paths])
+        self.table.setCurrentIndex(self.table.model().index(len(self._paths) - 1, 0))
+        self._none.setVisible(not self._paths)
+        self.remove.setEnabled(bool(self._paths))
+
+
+def _whereabouts(reader: Reader) -> str:
+    places = reader.locations()
+    found = [abbreviate(place) for place in places if os.path.exists(place)]  # noqa: PTH110 (never raises)
+    return ", ".join(found) or tr("not found, such as at {path}", path=abbreviate(places[0]))

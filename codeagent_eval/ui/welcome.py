@@ -1,0 +1,64 @@
+"""The first screen while there are no sessions: loading, where the app looked, or what went wrong."""
+
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.theme import XL, L, S, Theme
+from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, card, column, label, row
+from codeagent_eval.ui.widgets.table import Cell, Table
+from codeagent_eval.ui.workspace import Workspace
+
+_WIDTH, _PROBLEMS_SHOWN = 600, 3
+
+
+class Welcome(Frame):
+    def __init__(self, workspace: Workspace, commands: CommandRegistry, theme: Theme) -> None:
+        super().__init__("page")
+        self._workspace = workspace
+        self.title, self.lead = label(role="hero"), label(role="muted", wrap=True)
+        self.problem = Callout(theme, "triangle-alert")
+        self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=6)
+        self.places.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._places_card = card(label(tr("Where we looked"), "strong"), self.places)
+        self.open, self.demo = commands.button("open", "primary"), commands.button("demo")
+        folder = commands.button("open-folder")
+        content = QWidget()
+        content.setFixedWidth(_WIDTH)
+        heading = column(Icon(theme, "app", size=56), self.title, self.lead, spacing=S)
+        content.setLayout(
+            column(heading, self.problem, self._places_card, row(self.open, folder, None, self.demo), spacing=L)
+        )
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(Frame("page", column(None, row(None, content, None), None, margins=XL)))
+        self.setLayout(column(scroller))
+        workspace.scan_changed.connect(self._fill)
+        self._fill()
+
+    def _fill(self) -> None:
+        scan, error = self._workspace.scan, self._workspace.scan_error
+        self.title.setText(tr("Your sessions could not be listed") if error else tr("No sessions yet"))
+        self.lead.setText(
+            tr(
+                "Sessions of Code Agent and Claude Code appear here by themselves, already graded. "
+                "If yours are somewhere else, open them, or look around with invented ones."
+            )
+        )
+        problems = list(scan.problems.values())[:_PROBLEMS_SHOWN] if scan else []
+        self.problem.say(error or "\n".join(problems))
+        self._places_card.setVisible(bool(scan and scan.locations))
+        self.places.set_rows(_places(scan) if scan else [])
+
+
+def _places(scan: Refresh) -> list[list[Cell]]:
+    rows = []
+    for location in scan.locations:
+        state = Cell(tr("no sessions") if location in scan.found else tr("not found"), "muted")
+        if location in scan.found and any(location.holds(path) for path in scan.problems):
+            state = Cell(tr("unreadable"), "red")
+        name = agent_name(location.agent) if location.agent else tr("Your source")
+        rows.append([Cell(name, "muted"), Cell(abbreviate(location.path)), state])
+    return rows

@@ -1,0 +1,198 @@
+"""Labels, buttons and layouts. Labels are always plain text: Qt would otherwise guess that a session's is HTML."""
+
+import html
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from codeagent_eval.ui.theme import L, M, S, Theme
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Item = QWidget | QLayout | None
+"""In `row` and `column`, `None` is a stretch."""
+Margins = int | tuple[int, int, int, int]
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setText(text)
+    made.setProperty("role", role)
+    if wrap:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        made.setAlignment(Qt.AlignmentFlag.AlignTop)
+        made.setMinimumWidth(1)  # or one long path would widen the whole page
+    return made
+
+
+def set_text(target: QLabel, text: str | None) -> None:
+    """Hides the label while it has nothing to say."""
+    target.setText(text or "")
+    target.setVisible(bool(text))
+
+
+def set_tone(widget: QWidget, tone: str) -> None:
+    if widget.property("tone") != tone:
+        widget.setProperty("tone", tone)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def plain_tip(text: str) -> str:
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def row(*items: Item, spacing: int = S, margins: Margins = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = S, margins: Margins = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+class Frame(QFrame):
+    """`name` picks the style: `card`, `callout`, `rule` and so on."""
+
+    def __init__(self, name: str, layout: QLayout | None = None, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setObjectName(name)
+        if layout is not None:
+            self.setLayout(layout)
+
+
+def card(*items: Item, spacing: int = S, margins: Margins = (L, M, L, M)) -> QFrame:
+    return Frame("card", column(*items, spacing=spacing, margins=margins))
+
+
+def rule() -> QFrame:
+    line = Frame("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def _filled(layout: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+class ElidedLabel(QLabel):
+    """One line that takes the room there is, and shows the rest in a tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self.fontMetrics().horizontalAdvance(self.text()) > self.width():
+            QToolTip.showText(event.globalPos(), plain_tip(self.text()), self)
+            return True
+        return super().event(event)
+
+
+class Icon(QLabel):
+    def __init__(self, theme: Theme, name: str, tone: str = "muted", size: int = 16) -> None:
+        super().__init__()
+        self._theme, self._size = theme, size
+        self.setFixedSize(size, size)
+        self.set_icon(name, tone)
+        theme.changed.connect(self._paint)
+
+    def set_icon(self, name: str, tone: str = "muted") -> None:
+        self._name, self._tone = name, tone
+        self._paint()
+
+    def _paint(self) -> None:
+        self.setPixmap(self._theme.pixmap(self._name, self._tone, self._size))
+
+
+class Button(QPushButton):
+    """`role` is `primary`, `link` or nothing."""
+
+    def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
+        # Qt leaves no gap between a styled button's icon and its text.
+        super().__init__(f" {text}" if icon else text)
+        self.setProperty("role", role)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAutoDefault(False)
+        self._theme, self._icon, self._tone = theme, icon, "on_accent" if role == "primary" else "muted"
+        if theme:
+            theme.changed.connect(self._paint)
+            self._paint()
+
+    def _paint(self) -> None:
+        if self._theme:
+            self.setIcon(self._theme.icon(self._icon, self._tone))
+
+
+class IconButton(QToolButton):
+    def __init__(self, theme: Theme, icon: str, name: str, size: int = 16, tone: str = "muted") -> None:
+        super().__init__()
+        self.setToolTip(name)
+        self.setAccessibleName(name)
+        self.setIconSize(QSize(size, size))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._theme, self._icon, self._tone = theme, icon, tone
+        theme.changed.connect(self._paint)
+        self._paint()
+
+    def _paint(self) -> None:
+        self.setIcon(self._theme.icon(self._icon, self._tone, self.iconSize().width()))
+
+
+class Callout(Frame):
+    """A tinted note, with an optional action. Hidden while it has no text."""
+
+    def __init__(self, theme: Theme, icon: str = "info", action: str = "") -> None:
+        super().__init__("callout")
+        self.message = label(wrap=True)
+        self.action = Button(action, "link")
+        layout = row(margins=(M, S, M, S))
+        layout.addWidget(Icon(theme, icon, "accent_text"), alignment=Qt.AlignmentFlag.AlignTop)
+        layout.addWidget(self.message, 1, Qt.AlignmentFlag.AlignVCenter)
+        layout.addWidget(self.action)
+        self.setLayout(layout)
+        self.action.setVisible(bool(action))
+        self.hide()
+
+    def say(self, text: str | None) -> None:
+        self.message.setText(text or "")
+        self.setVisible(bool(text))

@@ -1,0 +1,46 @@
+"""Dialogs that return at once, and answer through signals."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QDir, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QScrollArea, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.theme import XL, L, M
+from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
+
+_WIDTH, _TALLEST_TEXT = 480, 320
+
+
+class MessageDialog(QDialog):
+    def __init__(self, parent: QWidget | None, title: str, paragraphs: list[str], confirm: str = "") -> None:
+        """With `confirm`, it asks a question, and is accepted if the answer is yes."""
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.text = label("\n\n".join(paragraphs), wrap=True)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(Frame("page", column(self.text)))
+        scroller.setFixedSize(_WIDTH, min(_TALLEST_TEXT, self.text.heightForWidth(_WIDTH - M) + M))
+        dismiss = Button(tr("Cancel") if confirm else tr("Close"))
+        dismiss.clicked.connect(self.reject)
+        buttons = row(None, dismiss)
+        self.confirm = Button(confirm, "primary")
+        self.confirm.clicked.connect(self.accept)
+        if confirm:
+            buttons.addWidget(self.confirm)
+        (self.confirm if confirm else dismiss).setDefault(True)
+        self.setLayout(column(label(title, "title"), scroller, buttons, spacing=L, margins=XL))
+
+
+def choose_sources(parent: QWidget, chosen: Callable[[list[str]], object], *, folder: bool) -> None:
+    dialog = QFileDialog(parent, tr("Open a folder of logs") if folder else tr("Open sessions"), str(Path.home()))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
+    dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # agents keep their logs in dot folders
+    if not folder:
+        dialog.setNameFilters([tr("Sessions (*.db *.jsonl)"), tr("All files (*)")])
+    dialog.filesSelected.connect(chosen)
+    dialog.open()

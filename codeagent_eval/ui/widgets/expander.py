@@ -1,0 +1,44 @@
+"""A row that opens to show more."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from codeagent_eval.ui.theme import XS, M, S, Theme
+from codeagent_eval.ui.widgets.basics import Icon, column, row
+
+
+class Expander(QWidget):
+    """Fill `heading` once. Fill `body` on `opened`, so that closed rows cost nothing."""
+
+    opened = Signal()
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__()
+        self._chevron = Icon(theme, "chevron-right")
+        self.button = QPushButton()
+        self.button.setObjectName("row")
+        self.button.setCheckable(True)
+        self.button.setAccessibleName(name)
+        self.button.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.heading = row(self._chevron, margins=(S, 0, M, 0))
+        self.button.setLayout(self.heading)
+        self._content = QWidget()
+        self.body = column(margins=(32, XS, M, M))
+        self._content.setLayout(self.body)
+        self.setLayout(column(self.button, self._content, spacing=0))
+        self._content.hide()
+        self.button.toggled.connect(self._toggle)
+
+    @property
+    def is_open(self) -> bool:
+        return self.button.isChecked()
+
+    def refresh(self) -> None:
+        if self.is_open:
+            self.opened.emit()
+
+    def _toggle(self, is_open: bool) -> None:
+        self._chevron.set_icon("chevron-down" if is_open else "chevron-right")
+        self.refresh()
+        self._content.setVisible(is_open)

@@ -1,0 +1,53 @@
+"""A message that floats over the bottom of the window, without taking the focus."""
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.theme import XL, M, S, Theme
+from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, label, row
+
+_SHOWN_MS, _MAX_WIDTH, _CHROME_WIDTH = 6000, 620, 100
+
+
+class Toast(Frame):
+    def __init__(self, window: QWidget, theme: Theme) -> None:
+        super().__init__("floating", parent=window)
+        self._icon = Icon(theme, "info")
+        self.message = label(wrap=True)
+        close = IconButton(theme, "x", tr("Dismiss"))
+        close.clicked.connect(self.hide)
+        layout = row(self._icon, spacing=M, margins=(M, S, S, S))
+        layout.addLayout(row(self.message, margins=(0, 5, 0, 5)), 1)
+        layout.addWidget(close)
+        self.setLayout(layout)
+        self._timer = QTimer(self, singleShot=True, interval=_SHOWN_MS)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+
+    def inform(self, text: str) -> None:
+        self._show(text, "info", "accent_text")
+        self._timer.start()
+
+    def warn(self, text: str) -> None:
+        """Stays until it is dismissed."""
+        self._timer.stop()
+        self._show(text, "circle-alert", "red")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _show(self, text: str, icon: str, tone: str) -> None:
+        self._icon.set_icon(icon, tone)
+        self.message.setText(text)
+        self.window().installEventFilter(self)
+        self._place()
+        self.show()
+        self.raise_()
+
+    def _place(self) -> None:
+        width = min(_MAX_WIDTH, self.message.fontMetrics().horizontalAdvance(self.message.text()) + _CHROME_WIDTH)
+        height, window = self.heightForWidth(width), self.window()
+        self.setGeometry((window.width() - width) // 2, window.height() - height - XL, width, height)

@@ -1,0 +1,140 @@
+"""The main window: a rail, the session list and the evaluation panel."""
+
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QPaintEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from codeagent_eval.core.events import Event, Notice
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.menus import declare_commands
+from codeagent_eval.ui.operations import Operations
+from codeagent_eval.ui.palette import Palette
+from codeagent_eval.ui.panel.panel import EvaluationPanel
+from codeagent_eval.ui.sidebar import Sidebar
+from codeagent_eval.ui.theme import XS, L, S, Theme, app_icon
+from codeagent_eval.ui.welcome import Welcome
+from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, IconButton, column, row
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+_RAIL_WIDTH, _SIDEBAR_WIDTH = 58, 312
+
+
+class MainWindow(QMainWindow):
+    first_painted = Signal()
+    closed = Signal()
+    quit_requested = Signal()
+
+    def __init__(self, workspace: Workspace, workers: Workers, theme: Theme) -> None:
+        super().__init__()
+        self.setWindowTitle("CodeAgent Eval")
+        self.setWindowIcon(app_icon())
+        self.setMinimumSize(960, 560)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1320, 880)))
+        self.workspace, self.theme = workspace, theme
+        self._has_painted = False
+        self.evaluations = Evaluations(workspace, workers)
+        self.commands = CommandRegistry(self, theme)
+        self.toast = Toast(self, theme)
+        self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
+        self.sidebar = Sidebar(workspace, self.evaluations, self.commands, theme)
+        declare_commands(self)
+        self.panel = EvaluationPanel(workspace, self.evaluations, self.commands, workers, theme)
+        self.scope_banner = Callout(theme, "flask-conical", tr("Show my sessions"))
+        self.welcome: Welcome | None = None
+        self.command_palette: Palette | None = None
+        self._lay_out()
+
+        self.scope_banner.action.clicked.connect(lambda: self.commands.run("everyday"))
+        workers.failed.connect(self.toast.warn)
+        workers.published.connect(self._on_event)
+        workspace.list_changed.connect(self._choose_page)
+        workspace.scan_changed.connect(self._choose_page)
+        for changed in (
+            workspace.scan_changed,
+            workspace.selection_changed,
+            workspace.view_changed,
+            self.evaluations.changed,
+        ):
+            changed.connect(self.commands.update)
+        self._choose_page()
+        self.commands.update()
+        self.sidebar.list.setFocus()
+
+    def open_palette(self) -> None:
+        self.command_palette = self.command_palette or Palette(self, self.workspace, self.commands, self.theme)
+        self.command_palette.toggle()
+
+    def bring_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._has_painted:
+            self._has_painted = True
+            QTimer.singleShot(0, self, self.first_painted.emit)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.workspace.scan:
+            self.workspace.refresh()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        super().closeEvent(event)
+        self.closed.emit()
+
+    def _lay_out(self) -> None:
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._splitter.addWidget(self.sidebar)
+        self._splitter.addWidget(self.panel)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([_SIDEBAR_WIDTH, self.panel.minimumWidth()])
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._splitter)
+        self.scope_banner.setProperty("edge", True)
+        self.setCentralWidget(
+            Frame("page", row(self._rail(), column(self.scope_banner, self._pages, spacing=0), spacing=0))
+        )
+
+    def _rail(self) -> QWidget:
+        def button(command_id: str) -> IconButton:
+            command = self.commands.commands[command_id]
+            made = IconButton(self.theme, command.icon, command.title.rstrip("…"), 20)
+            made.setToolTip(f"{made.toolTip()}  ({command.shortcut_text})")
+            made.clicked.connect(lambda: self.commands.run(command_id))
+            return made
+
+        home = IconButton(self.theme, "list-checks", tr("Sessions"), 20, "accent_text")
+        home.setProperty("current", True)
+        home.clicked.connect(self.sidebar.list.setFocus)
+        mark = row(None, Icon(self.theme, "app", size=28), None, spacing=0, margins=(0, 0, 0, L))
+        items = (mark, home, button("palette"), button("refresh"), None, button("settings"))
+        rail = Frame("rail", column(*items, spacing=XS, margins=(S, L, S, S)))
+        rail.setFixedWidth(_RAIL_WIDTH)
+        return rail
+
+    def _choose_page(self) -> None:
+        workspace, scope = self.workspace, self.workspace.sessions.scope
+        sources = ", ".join(map(abbreviate, scope.sources))
+        only = tr("Showing only {sources}", sources=sources) if sources else None
+        self.scope_banner.say(
+            tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
+        )
+        if workspace.overview.sessions or not (workspace.scan or workspace.scan_error):
+            self._pages.setCurrentWidget(self._splitter)
+            return
+        if self.welcome is None:
+            self.welcome = Welcome(workspace, self.commands, self.theme)
+            self._pages.addWidget(self.welcome)
+        self._pages.setCurrentWidget(self.welcome)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.toast.warn(event.message)

@@ -1,0 +1,197 @@
+"""What the window is showing: the list, the selected session and one of its results."""
+
+import time
+
+from msgspec import structs
+from PySide6.QtCore import QObject, Signal
+
+from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
+from codeagent_eval.core.events import Event, IndexProgress
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Overview, Sessions, SessionView
+from codeagent_eval.sources.scan import Location
+from codeagent_eval.ui.workers import Workers
+
+_SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
+
+
+class Workspace(QObject):
+    list_changed = Signal()
+    scan_changed = Signal()
+    selection_changed = Signal()
+    view_changed = Signal()
+    """The selected session has been read, or another of its results was chosen."""
+    code_checked = Signal()
+
+    def __init__(self, app: App, scope: Scope, workers: Workers) -> None:
+        super().__init__()
+        self.app, self._workers = app, workers
+        self.sessions = Sessions(app, scope)
+        self.include_all = False
+        self.overview = Overview()
+        self.scan: Refresh | None = None
+        self.scan_error: str | None = None
+        self.progress: IndexProgress | None = None
+        self.selected: Summary | None = None
+        self.view: SessionView | None = None
+        self.result: Evaluation | None = None
+        self._live_checks: list[CodeCheck] | None = None
+        self._chosen_result: str | None = None
+        self._awaited: list[Location] = []
+        self._scanning = False
+        self._listed_at = 0.0
+        workers.published.connect(self._on_event)
+
+    @property
+    def result_is_saved(self) -> bool:
+        return bool(self.view and self.result and any(each.id == self.result.id for each in self.view.history))
+
+    @property
+    def result_is_outdated(self) -> bool:
+        """Whether the session has gone on since the shown result."""
+        if not (self.view and self.view.analysis and self.result) or self.result.tier is Tier.HOST:
+            return False
+        return self.result.coverage != self.view.analysis.rules.coverage
+
+    @property
+    def previous_result(self) -> Evaluation | None:
+        if not (self.view and self.result):
+            return None
+        shown = self.result
+        return next((each for each in self.view.history if each.timestamp < shown.timestamp and each.grade), None)
+
+    @property
+    def code_checks(self) -> list[CodeCheck] | None:
+        return self.result.code_check if self.result and self.result_is_saved else self._live_checks
+
+    def start(self) -> None:
+        """Show what is already indexed, and meanwhile look for what is new."""
+        self.reload_list()
+        self.refresh(restart=True)
+
+    def switch(self, scope: Scope) -> None:
+        self.sessions = Sessions(self.app, scope)
+        self.overview, self.scan, self.scan_error, self.progress = Overview(), None, None, None
+        self.select(None)
+        self.list_changed.emit()
+        self.scan_changed.emit()
+        self.start()
+
+    def refresh(self, restart: bool = False) -> None:
+        if restart or not self._scanning:
+            self._scanning = True
+            self._workers.run(self.sessions.refresh, self._on_scanned, self._on_scan_failed, key="scan")
+
+    def reload_list(self) -> None:
+        sessions, include_all = self.sessions, self.include_all
+        self._listed_at = time.monotonic()
+        self._workers.run(lambda _: sessions.overview(include_all), self._on_listed, self._on_scan_failed, key="list")
+
+    def select(self, summary: Summary | None, result_id: str | None = None) -> None:
+        """Open a session, on the result with `result_id` if given. An answer for an earlier choice is dropped."""
+        is_new = (summary and summary.id) != (self.selected and self.selected.id)
+        if not is_new and result_id is None:
+            return
+        self.selected, self._chosen_result = summary, result_id
+        self.reload_view()
+        if is_new:
+            self.view = self.result = self._live_checks = None
+            self.selection_changed.emit()
+
+    def reload_view(self) -> None:
+        sessions, summary = self.sessions, self.selected
+        self._workers.cancel("code check")
+        self._workers.cancel("view")
+        if summary:
+            self._workers.run(
+                lambda cancel: sessions.view(summary, cancel),
+                self._on_viewed,
+                lambda error: self._on_viewed(SessionView(summary, [], problem=error)),
+                key="view",
+            )
+
+    def show_result(self, result_id: str | None) -> None:
+        self._chosen_result = result_id
+        if self.view:
+            self._choose_result(self.view)
+
+    def show_opening_result(self) -> None:
+        self.show_result(None)
+
+    def add_result(self, result: Evaluation) -> None:
+        """Show a result that has just been saved, without waiting to read it back."""
+        view = self.view
+        if view and view.summary.id == result.session_id and result.grade:
+            self.view = structs.replace(
+                view, history=[result, *(each for each in view.history if each.id != result.id)]
+            )
+            self.show_result(result.id)
+        if self.selected and self.selected.id == result.session_id:
+            self.reload_view()  # the session may have grown
+        self.reload_list()
+
+    def select_newest_in(self, locations: list[Location]) -> None:
+        """Once the next scan has listed them."""
+        self._awaited = locations
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, IndexProgress) and self._scanning:
+            is_first, self.progress = self.progress is None, event
+            self.scan_changed.emit()
+            if event.done < event.total and (
+                is_first or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS
+            ):
+                self.reload_list()
+
+    def _on_scanned(self, scan: Refresh) -> None:
+        sessions, include_all = self.sessions, self.include_all
+
+        def finish(overview: Overview) -> None:
+            self._scanning, self.scan, self.scan_error, self.progress = False, scan, None, None
+            self._workers.cancel("list")
+            self._on_listed(overview)
+            awaited, self._awaited = self._awaited, []
+            if added := next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), None):
+                self.select(added)
+            self.scan_changed.emit()
+
+        # Even if this scan found nothing new: the command line may have indexed or evaluated meanwhile.
+        self._workers.run(lambda _: sessions.overview(include_all), finish, self._on_scan_failed, key="scan")
+
+    def _on_scan_failed(self, error: str) -> None:
+        self._scanning, self.scan_error, self.progress = False, error, None
+        self.scan_changed.emit()
+
+    def _on_listed(self, overview: Overview) -> None:
+        if overview == self.overview:
+            return
+        before, self.overview = self.overview, overview
+        self.list_changed.emit()
+        selected = self.selected
+        fresh = next((each for each in overview.sessions if selected and each.id == selected.id), None)
+        if fresh is None:
+            self.select(overview.current or next(iter(overview.sessions), None))
+        elif fresh != selected or before.judged.get(fresh.id) != overview.judged.get(fresh.id):
+            self.selected = fresh
+            self.reload_view()
+
+    def _on_viewed(self, view: SessionView) -> None:
+        self.view = view
+        self._choose_result(view)
+        if view.analysis:
+            sessions = self.sessions
+            self._workers.run(
+                lambda cancel: sessions.check_code(view.summary.id, cancel), self._on_code_checked, key="code check"
+            )
+
+    def _choose_result(self, view: SessionView) -> None:
+        chosen = (each for each in view.history if each.id == self._chosen_result)
+        self.result = next(chosen, view.opening_result)
+        self.view_changed.emit()
+
+    def _on_code_checked(self, checks: list[CodeCheck]) -> None:
+        self._live_checks = checks
+        self.code_checked.emit()

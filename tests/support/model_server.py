@@ -1,0 +1,142 @@
+"""A scripted model on loopback, speaking the OpenAI and the Anthropic protocol to the real litellm."""
+
+import json
+import select
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ROLES = {
+    "task analyst": "task_analyst",
+    "code reviewer": "code_reviewer",
+    "security auditor": "security_auditor",
+    "UX expert": "ux_expert",
+    "only judge": "single",
+}
+SCORE_KEYS = ("taskCompletion", "responseQuality", "codeQuality", "efficiency", "safety")
+SINGLE_KEYS = ("taskCompletion", "responseQuality", "codeQuality", "efficiency", "communication")
+
+
+def review(scores=80, passed=True, **rest):
+    scores = [scores] * 5 if isinstance(scores, int) else scores
+    answer = {"findings": ["Step 2 ran the tests."], "concerns": ["Add a test."], "summary": "Sound work."}
+    return answer | {"scores": dict(zip(SCORE_KEYS, scores, strict=True)), "passed": passed} | rest
+
+
+def verdict(scores=(70, 70, 70, 70, 70), **rest):
+    marks = {
+        key: {"score": score, "reason": f"Because of {key}."} for key, score in zip(SINGLE_KEYS, scores, strict=True)
+    }
+    return marks | {"suggestions": ["Run the tests."], "summary": "Fair work."} | rest
+
+
+@dataclass
+class Reply:
+    content: object = None
+    status: int = 200
+    finish_reason: str = "stop"
+    gate: threading.Event | threading.Barrier | None = None
+    """Holds the answer back until it opens."""
+
+
+@dataclass
+class Call:
+    role: str
+    path: str
+    headers: dict
+    body: dict
+    started: float = field(default_factory=time.monotonic)
+    ended: float | None = None
+    abandoned: bool = False
+
+    @property
+    def text(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+
+class ModelServer:
+    """Set `script[role]` to a `Reply`, or to the content of one. Other roles get a passing answer."""
+
+    def __init__(self):
+        self.script = {}
+        self.calls = []
+        self.closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.owner = self
+        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def script_reviewers(self, *replies):
+        self.script.update(zip(list(ROLES.values())[:4], replies * 4 if len(replies) == 1 else replies, strict=True))
+
+    def roles(self):
+        return sorted(call.role for call in self.calls)
+
+    def reply_to(self, role):
+        reply = self.script.get(role, {"single": verdict(), "other": "OK"}.get(role) or review())
+        return reply if isinstance(reply, Reply) else Reply(reply)
+
+    def close(self):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        owner = self.server.owner
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        system = json.dumps(body.get("system") or body["messages"][0])
+        role = next((role for words, role in ROLES.items() if f"the {words}" in system), "other")
+        call = Call(role, self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        owner.calls.append(call)
+        reply = owner.reply_to(role)
+        if not self._wait(reply.gate):
+            call.abandoned = True
+            return
+        data = json.dumps(self._payload(reply, body)).encode()
+        call.ended = time.monotonic()
+        self.send_response(reply.status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def _wait(self, gate):
+        """False if the client hung up first."""
+        if isinstance(gate, threading.Barrier):
+            gate.wait(timeout=30)
+        while isinstance(gate, threading.Event) and not gate.wait(0.005):
+            if self.server.owner.closing.is_set() or select.select([self.connection], [], [], 0)[0]:
+                return False
+        return True
+
+    def _payload(self, reply, body):
+        if reply.status != 200:
+            return {"error": {"message": reply.content or "scripted failure", "type": "error"}}
+        text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content)
+        if self.path.endswith("/messages"):
+            block = {"type": "text", "text": text}
+            if tools := body.get("tools"):
+                block = {"type": "tool_use", "id": "t1", "name": tools[0]["name"], "input": reply.content}
+            usage = {"input_tokens": 1000, "output_tokens": 100}
+            message = {"id": "m1", "type": "message", "role": "assistant", "model": body["model"]}
+            return message | {"content": [block], "stop_reason": "end_turn", "usage": usage}
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", "content": text},
+            "finish_reason": reply.finish_reason,
+        }
+        usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+        return {
+            "id": "c1",
+            "object": "chat.completion",
+            "model": body["model"],
+            "choices": [choice],
+            "usage": usage,
+        }
+
+    def log_message(self, *_):
+        pass
