@@ -1,12 +1,11 @@
 """A session's row in the list, which is also the `sessions --json` shape."""
 
-import re
-
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
+from codeagent_eval.core.text import file_name
 
 
 class Summary(Struct, kw_only=True, rename="camel", gc=False):
@@ -38,8 +37,7 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
 
     @property
     def project_name(self) -> str:
-        """The folder's own name. Logs may come from another platform, so both separators count."""
-        return re.split(r"[\\/]", (self.project or "").rstrip("\\/"))[-1]
+        return file_name(self.project or "")
 
     @property
     def cost_text(self) -> str:

@@ -33,6 +33,11 @@ def clip_middle(text: str, limit: int) -> str:
     return (text[: kept - tail] + gap + text[len(text) - tail :])[:limit]
 
 
+def file_name(path: str) -> str:
+    """The last part of a path. Logs may come from another platform, so both separators count."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
 def utf16_length(text: str) -> int:
     """Length as JavaScript counts it, which the classic formulas were written against."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2

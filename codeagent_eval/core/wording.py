@@ -126,7 +126,7 @@ def event_count(event_type: str, n: int) -> str:
 
 def code_check_totals(checks: list[CodeCheck]) -> str:
     if not checks:
-        return tr("No code was written")
+        return tr("No whole files or code blocks to check")
     counts = Counter(check.status for check in checks)
     parts = {
         CodeStatus.ERROR: trn("{n} syntax error", "{n} syntax errors", counts[CodeStatus.ERROR]),

@@ -12,7 +12,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall, ToolKind
-from codeagent_eval.core.text import utf16_length
+from codeagent_eval.core.text import file_name, utf16_length
 from codeagent_eval.grading.classic_security import is_dangerous, is_sensitive
 from codeagent_eval.grading.rubric import Assessment, Rubric
 
@@ -228,7 +228,9 @@ def _failures(calls: list[ToolCall]) -> str:
 
 
 def _quote(calls: list[ToolCall]) -> str:
-    targets = list(dict.fromkeys(call.target or call.name for call in calls))
+    targets = list(
+        dict.fromkeys(file_name(call.paths[0]) if call.paths else call.target or call.name for call in calls)
+    )
     quoted = [f"“{excerpt(target, 70)}”" for target in targets[:_CALLS_QUOTED]]
     others = len(targets) - len(quoted)
     return ", ".join([*quoted, tr("and {n} more", n=others)] if others else quoted)

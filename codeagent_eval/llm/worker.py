@@ -1,6 +1,7 @@
 """The model process. It alone imports litellm, which takes seconds and 250 MB."""
 
 import asyncio
+import gc
 import os
 import threading
 from multiprocessing.connection import Connection
@@ -61,7 +62,11 @@ def serve(pipe: Connection) -> None:
 
 def _import_litellm() -> Any:
     os.environ.update(_OFFLINE)
+    gc.disable()  # collections take a good part of the import, and find nothing
     import litellm
+
+    gc.freeze()
+    gc.enable()
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, SubMetric, Tier
 from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import printable
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, clear, column, label, row
@@ -74,7 +74,7 @@ class MetricCard(Expander):
                 bar = ScoreBar(self._theme, 4)
                 bar.set_score(part.score)
                 grid.addWidget(bar, position, 2)
-                grid.addWidget(_right(tr("scores {n}", n=part.score), "caption", 84), position, 3)
+                grid.addWidget(_right(trn("{n} point", "{n} points", part.score), "caption", 84), position, 3)
         grid.setColumnStretch(0, 3)
         grid.setColumnStretch(2, 2)
         grid.setColumnMinimumWidth(3, 84)

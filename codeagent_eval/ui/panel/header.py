@@ -58,5 +58,5 @@ class Header(Frame):
 
 def _status(run: Run) -> str:
     if run.tier is Tier.PANEL:
-        return tr("Reviewing: {n} of {all} in", n=len(run.reviews), all=len(REVIEWERS))
+        return tr("{n} of {all} reviews are in", n=len(run.reviews), all=len(REVIEWERS))
     return tr("Asking the single judge…") if run.tier is Tier.SINGLE else tr("Preparing…")

@@ -53,6 +53,7 @@ class Trend(QWidget):
         results, theme = self._results, self._theme
         if len(results) < 2:
             return
+        self._view.setBackground(theme.color("surface"))
         for side in ("left", "bottom"):
             axis = self._plot.getAxis(side)
             axis.setPen(None)

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Sets up everything that it needs, then runs, tests or measures the app. Needs only Python 3.11+."""
+
+import argparse
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
+LOCK = ROOT / "packaging" / "requirements.lock"
+
+RUN_PACKAGES = (
+    "libegl1 libgl1 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 libx11-xcb1 "
+    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-randr0 libxcb-render-util0 libxcb-shape0 "
+    "libxcb-xkb1 libxcb-util1 libxcb-xfixes0 libxcb-sync1 libxcb-shm0 libxcb-render0"
+)
+FONT_PACKAGES = "fonts-dejavu-core fonts-wqy-microhei"
+DESKTOP_TEST_PACKAGES = "xvfb xauth xdotool openbox trayer gnome-keyring dbus"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=TASKS, help="; ".join(f"{name}: {run.__doc__}" for name, run in TASKS.items()))
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the app, pytest or the benchmark")
+    options = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036 (this script may be started by any Python)
+        sys.exit(f"Python 3.11 or newer is needed, and this is {sys.version.split()[0]}.")
+    try:
+        return TASKS[options.task](options.arguments)
+    except subprocess.CalledProcessError as error:
+        print(f"Failed: {shlex.join(map(str, error.cmd))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def run_app(arguments: list[str]) -> int:
+    """open the app"""
+    set_up(f"{RUN_PACKAGES} {FONT_PACKAGES}")
+    is_for_window = arguments and arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")
+    command = [str(PYTHON), "-m", "codeagent_eval", *(["gui"] if is_for_window else []), *arguments]
+    if os.name != "nt":
+        os.execv(PYTHON, command)  # so that a signal to this process reaches the app
+    return subprocess.call(command)
+
+
+def run_tests(arguments: list[str]) -> int:
+    """run the linters and the tests, or with arguments only pytest"""
+    set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} {DESKTOP_TEST_PACKAGES}")
+    if not arguments:
+        call(BIN / "ruff", "check", ".")
+        call(BIN / "ruff", "format", "--check", ".")
+        call(BIN / "mypy")
+        call(BIN / "lint-imports")
+    return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+
+
+def run_benchmarks(arguments: list[str]) -> int:
+    """measure the speed targets"""
+    set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} xvfb xauth")
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1440x960x24"] if shutil.which("xvfb-run") else []
+    return subprocess.call([*screen, str(PYTHON), "-m", "tests.benchmarks.window", *arguments], cwd=ROOT)
+
+
+def write_lock(arguments: list[str]) -> int:
+    """pin the dependencies again, with uv"""
+    if not shutil.which("uv"):
+        sys.exit("This needs uv on the PATH: pip install uv")
+    options = "--universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet --group dev"
+    call("uv", "pip", "compile", *options.split(), "pyproject.toml", "-o", LOCK, *arguments)
+    return 0
+
+
+TASKS = {"run": run_app, "test": run_tests, "bench": run_benchmarks, "lock": write_lock}
+
+
+def set_up(system_packages: str) -> None:
+    install_system_packages(system_packages.split() + ([] if has_ensurepip() else ["python3-venv"]))
+    stamp = VENV / "set-up-for"
+    inputs = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    wanted = hashlib.sha256(inputs).hexdigest()
+    if not (PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted):
+        print("Installing the pinned dependencies into .venv. This takes a minute or two, once.", file=sys.stderr)
+        call(sys.executable, "-m", "venv", "--clear", VENV)
+        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        call(*pip, "--require-hashes", "-r", LOCK)
+        call(*pip, "--no-build-isolation", "--editable", ROOT)
+        stamp.write_text(wanted)
+    if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # or every start would compile the app again
+        call(PYTHON, "-m", "compileall", "-q", ROOT / "codeagent_eval")
+
+
+def has_ensurepip() -> bool:
+    try:
+        import ensurepip  # noqa: F401
+    except ImportError:
+        return False
+    return True
+
+
+def install_system_packages(wanted: list[str]) -> None:
+    """On Debian and its relatives. Without the right to install, prints the command and goes on."""
+    if not (shutil.which("dpkg-query") and shutil.which("apt-get")):
+        return
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
+    listing = subprocess.run(query, capture_output=True, text=True, check=False).stdout.replace(",", " ")
+    installed = {name for line in listing.splitlines() if line.startswith("installed ") for name in line.split()}
+    if not (missing := [name for name in wanted if name not in installed]):
+        return
+    install = ["apt-get", "install", "-y", "--no-install-recommends", *missing]
+    if (prefix := way_to_root()) is not None:
+        print(f"Installing system packages: {' '.join(missing)}", file=sys.stderr)
+        subprocess.call([*prefix, "apt-get", "update", "-qq"], stdout=sys.stderr)
+        if subprocess.call([*prefix, "env", "DEBIAN_FRONTEND=noninteractive", *install, "-qq"], stdout=sys.stderr) == 0:
+            return
+    print(
+        f"System packages are missing. Install them with:\n  sudo apt-get update && sudo {' '.join(install)}",
+        file=sys.stderr,
+    )
+
+
+def way_to_root() -> list[str] | None:
+    if os.geteuid() == 0:
+        return []
+    without_password = shutil.which("sudo") and subprocess.call(["sudo", "-n", "true"], stderr=subprocess.DEVNULL) == 0
+    return ["sudo", "-n"] if without_password else None
+
+
+def call(*command: str | Path) -> None:
+    subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,102 @@
+"""The window's speed targets. Run with `python3 packaging/dev.py bench`; docs/performance.md has the method."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.claude_log import START, ClaudeLog, simple_log
+from tests.support.environment import scratch_environment
+from tests.support.model_server import ModelServer
+
+PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS = 15, 5, 2000
+EMPTY_WINDOW = """
+import os, time
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
+class Window(QMainWindow):
+    def paintEvent(self, event):
+        QTimer.singleShot(0, lambda: (print(time.time(), flush=True), os._exit(0)))
+application = QApplication([])
+window = Window()
+window.show()
+application.exec()
+"""
+OUR_WINDOW = """
+import os, time
+from codeagent_eval.ui.desktop import Desktop
+Desktop._start = lambda self: (print(time.time(), flush=True), os._exit(0))
+from codeagent_eval.cli import main
+main()
+"""
+
+
+def write_sessions(projects):
+    source = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(40))
+    long = ClaudeLog("long", START - 10**8)
+    for n in range(1000):
+        if n % 20 == 0:
+            long.user(f"Now do part {n} of the refactoring, and keep the tests passing.")
+        elif n % 20 == 19:
+            long.reply(f"Part {n} is done.\n\n```python\n{source[:172]}```")
+        elif n % 4 == 0:
+            long.tool("Write", file_path=f"/home/dev/shop/module_{n}.py", content=source)
+        elif n % 4 == 1:
+            long.tool("Bash", "test_case PASSED\n" * 150, error=n % 9 == 0, command=f"pytest tests/test_{n}.py")
+        else:
+            long.tool("Read", source * 2, file_path=f"/home/dev/shop/module_{n}.py")
+    for n in range(OTHER_SESSIONS):
+        simple_log(f"short-{n}", f"修复 task {n}", START + n * 60_000).write(projects / f"project-{n % 20}")
+    return long.write(projects / "long").stat().st_size
+
+
+def first_paint(program, environment):
+    started = time.time()
+    finished = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=True)
+    return (float(finished.stdout) - started) * 1000
+
+
+def drive(environment, app_home, server):
+    app_home.mkdir()
+    judge = {"provider": "local", "model": "openai/local", "apiBase": server.url}
+    (app_home / "settings.json").write_text(json.dumps({"judge": judge}))
+    environment = environment | {"CODEAGENT_EVAL_HOME": str(app_home)}
+    command = [sys.executable, "-m", "tests.benchmarks.driver"]
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
+
+
+def report(name, values, target=None):
+    middle = statistics.median(values)
+    met = target is None or middle <= target
+    verdict = "" if target is None else f"target {target:g}: {'met' if met else 'MISSED'}"
+    print(f"{name:<52} median {middle:7.2f}   range {min(values):7.2f} to {max(values):7.2f}   {verdict}")
+    return met
+
+
+def main():
+    server = ModelServer()
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        environment = scratch_environment(home, keep=("DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM"))
+        size = write_sessions(home / ".claude" / "projects")
+        print(f"{OTHER_SESSIONS + 1} sessions; the long one has 1,000 steps in {size / 1e6:.1f} MB")
+        pairs = [
+            (first_paint(EMPTY_WINDOW, environment), first_paint(OUR_WINDOW, environment)) for _ in range(PAINT_RUNS)
+        ]
+        runs = [drive(environment, home / f"app-{n}", server) for n in range(DRIVEN_RUNS)]
+    server.close()
+    report("first paint, empty Qt window (ms)", [empty for empty, _ in pairs])
+    report("first paint, the app (ms)", [ours for _, ours in pairs])
+    met = [report("first paint, ratio", [ours / empty for empty, ours in pairs], 2.5)]
+    met.append(report("1,000-step session selected and shown (ms)", [ms for run in runs for ms in run["select"]], 100))
+    for phase in runs[0]["gaps"]:
+        target = None if phase == "idle" else 50
+        met.append(report(f"longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], target))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
