@@ -7,6 +7,7 @@ import click
 from codeagent_eval import __version__
 from codeagent_eval.cli import progress, views
 from codeagent_eval.cli.context import Context, with_context, with_scope
+from codeagent_eval.cli.window import open_window
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr
@@ -24,16 +25,14 @@ def _choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="codeagent-eval")
-@click.pass_context
-def app(context: click.Context) -> int:
+def app() -> None:
     """Shows which coding-agent sessions went wrong, where, and what they cost.
 
     With no command, opens the window. SESSION is an id, a native id or a unique prefix of either;
     left out, it is the current session.
     """
-    return 0 if context.invoked_subcommand else int(context.invoke(gui, sources=()))
 
 
 @app.command()
@@ -41,15 +40,7 @@ def app(context: click.Context) -> int:
 @with_scope
 def gui(scope: Scope, evaluate_current: bool) -> int:
     """Open the window, or raise the one that is open."""
-    if not diagnosis.has_display():
-        raise AppError(tr("There is no display to open the window on. `codeagent-eval --help` lists the commands."))
-    try:
-        from codeagent_eval.ui.launch import launch
-    except ImportError as error:
-        raise AppError(
-            tr("Qt cannot load: {error}. Install the system package with that library.", error=error)
-        ) from None
-    return launch(scope, evaluate_current)
+    return open_window(scope, evaluate_current)
 
 
 @app.command()

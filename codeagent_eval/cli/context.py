@@ -14,6 +14,7 @@ from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.text import printable, without_surrogates
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import collect_rarely
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -76,6 +77,7 @@ def with_context(command: Command) -> Command:
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
     @functools.wraps(command)
     def wrapper(scope: Scope, as_json: bool, **options: Any) -> Any:
+        collect_rarely()
         app = App(AppPaths.from_environment())
         app.bus.subscribe_all(progress.report)
         try:

@@ -5,38 +5,45 @@ import os
 import sys
 from collections.abc import Sequence
 
-import click
-
-from codeagent_eval.cli.commands import app
+from codeagent_eval.cli.window import open_window
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
+from codeagent_eval.service.scope import Scope
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
-def run() -> None:
+def use_utf8() -> None:
+    """Scripts get UTF-8 whatever the locale, and a terminal gets what it can show."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
-    sys.exit(execute(sys.argv[1:]))
 
 
 def execute(arguments: Sequence[str]) -> int:
     try:
-        return app.main(list(arguments), prog_name="codeagent-eval", standalone_mode=False) or 0
-    except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "codeagent-eval"
-        return _fail(tr("{error} See `{command} --help`.", error=error.format_message(), command=command), BAD_INPUT)
+        # A double-click has nothing to parse, so its window need not wait for the commands to load.
+        return _run_command(arguments) if arguments else open_window(Scope(), evaluate_current=False)
     except AppError as error:
-        return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILED)
-    except click.Abort:
+        print(tr("Error: {message}", message=one_line(str(error))), file=sys.stderr)
+        return BAD_INPUT if isinstance(error, InputError) else FAILED
+    except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
 
 
-def _fail(message: str, status: int) -> int:
-    click.echo(tr("Error: {message}", message=one_line(message)), err=True)
-    return status
+def _run_command(arguments: Sequence[str]) -> int:
+    import click
+
+    from codeagent_eval.cli.commands import app
+
+    try:
+        return app.main(list(arguments), prog_name="codeagent-eval", standalone_mode=False) or 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "codeagent-eval"
+        raise InputError(tr("{error} See `{command} --help`.", error=error.format_message(), command=command)) from None
+    except click.Abort:
+        return INTERRUPTED

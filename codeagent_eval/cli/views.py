@@ -9,7 +9,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
-from codeagent_eval.library.inspection import Analysis
+from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.diagnosis import Diagnosis
 from codeagent_eval.service.evaluating import DryRun

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -21,7 +21,20 @@ _DATE_SUFFIX = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$")
 # Model families whose makers litellm files under a prefix that logs leave out.
 _MAKERS = {"kimi": "moonshot", "moonshot": "moonshot", "glm": "zai", "deepseek": "deepseek"}
 
-Rates = dict[str, Any]
+
+class Rates(NamedTuple):
+    """Dollars per token, for a request whose prompt is longer than `above_tokens`."""
+
+    above_tokens: int
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+
+
+Tariff = tuple[Rates, ...]
+"""Longest prompts first. Empty for a model with no price."""
 
 
 class Spend(Struct, frozen=True):
@@ -40,7 +53,7 @@ class Spend(Struct, frozen=True):
 
 class PriceBook:
     def __init__(self, overrides: Mapping[str, PriceOverride] | None = None) -> None:
-        self._overrides = {model.lower(): price for model, price in (overrides or {}).items()}
+        self._overrides = {model.lower(): _override_tariff(price) for model, price in (overrides or {}).items()}
 
     def version(self) -> str:
         """Changes whenever a price may have, so that stored costs are worked out again."""
@@ -60,33 +73,23 @@ class PriceBook:
         tokens = usage.tokens
         if not tokens.total:
             return 0.0
-        rates = self._rates(usage.model, usage.provider) if usage.model else None
-        if rates is None:
-            return None
-        tier = next((suffix for floor, suffix in rates.get("tiers", ()) if tokens.prompt > floor), "")
+        for rates in self._tariff(usage.model, usage.provider) if usage.model else ():
+            if tokens.prompt > rates.above_tokens:
+                return (
+                    tokens.input * rates.input
+                    + tokens.output * rates.output
+                    + tokens.cache_read * rates.cache_read
+                    + (tokens.cache_write - usage.cache_write_1h) * rates.cache_write
+                    + usage.cache_write_1h * rates.cache_write_1h
+                )
+        return None
 
-        def rate(key: str, otherwise: float = 0.0) -> float:
-            value = rates.get(key + tier, rates.get(key))
-            return otherwise if value is None else float(value)
-
-        base = rate("input_cost_per_token")
-        write = rate("cache_creation_input_token_cost", base)
-        # Anthropic, the only maker with an hour-long cache, lists it at twice the input price.
-        hour_write = rate("cache_creation_input_token_cost_above_1hr", 2 * base if write > base else write)
-        return (
-            tokens.input * base
-            + tokens.output * rate("output_cost_per_token")
-            + tokens.cache_read * rate("cache_read_input_token_cost", base)
-            + (tokens.cache_write - usage.cache_write_1h) * write
-            + usage.cache_write_1h * hour_write
-        )
-
-    def _rates(self, model: str, provider: str | None) -> Rates | None:
+    def _tariff(self, model: str, provider: str | None) -> Tariff:
         if self._overrides:
             for name in _names(model, provider):
                 if override := self._overrides.get(name):
-                    return _override_rates(override)
-        return _listed_rates(model, provider)
+                    return override
+        return _listed_tariff(model, provider)
 
 
 def _names(model: str, provider: str | None) -> Iterator[str]:
@@ -102,26 +105,43 @@ def _names(model: str, provider: str | None) -> Iterator[str]:
 
 
 @cache
-def _listed_rates(model: str, provider: str | None) -> Rates | None:
+def _listed_tariff(model: str, provider: str | None) -> Tariff:
     rows = _rows()
     for name in _names(model, provider):
-        rates: Rates = msgspec.json.decode(rows.get(name, b"{}"))
-        if "alias_of" in rates:
-            rates = msgspec.json.decode(rows.get(rates["alias_of"].lower(), b"{}"))
-        if "input_cost_per_token" in rates and "output_cost_per_token" in rates:
-            tiers = [(int(m[2]) * 1000, m[1]) for key in rates if (m := _LONG_CONTEXT.fullmatch(key))]
-            return rates | {"tiers": sorted(tiers, reverse=True)}
-    return None
+        row: dict[str, Any] = msgspec.json.decode(rows.get(name, b"{}"))
+        if "alias_of" in row:
+            row = msgspec.json.decode(rows.get(row["alias_of"].lower(), b"{}"))
+        if row.get("input_cost_per_token") is not None and row.get("output_cost_per_token") is not None:
+            return _tariff_of(row)
+    return ()
 
 
-def _override_rates(price: PriceOverride) -> Rates:
+def _override_tariff(price: PriceOverride) -> Tariff:
     per_million = {
         "input_cost_per_token": price.input,
         "output_cost_per_token": price.output,
         "cache_read_input_token_cost": price.cache_read,
         "cache_creation_input_token_cost": price.cache_write,
     }
-    return {key: value / 1e6 for key, value in per_million.items() if value is not None}
+    return _tariff_of({key: value / 1e6 for key, value in per_million.items() if value is not None})
+
+
+def _tariff_of(row: dict[str, Any]) -> Tariff:
+    tiers = [(int(found[2]) * 1000, found[1]) for key in row if (found := _LONG_CONTEXT.fullmatch(key))]
+    return tuple(_rates(row, above, suffix) for above, suffix in [*sorted(tiers, reverse=True), (-1, "")])
+
+
+def _rates(row: dict[str, Any], above_tokens: int, suffix: str) -> Rates:
+    def rate(key: str, otherwise: float = 0.0) -> float:
+        value = row.get(key + suffix, row.get(key))
+        return otherwise if value is None else float(value)
+
+    base = rate("input_cost_per_token")
+    write = rate("cache_creation_input_token_cost", base)
+    # Anthropic, which charges extra for a write, lists an hour-long one at twice the input price.
+    hour_write = rate("cache_creation_input_token_cost_above_1hr", 2 * base if write > base else write)
+    read = rate("cache_read_input_token_cost", base)
+    return Rates(above_tokens, base, rate("output_cost_per_token"), read, write, hour_write)
 
 
 @cache

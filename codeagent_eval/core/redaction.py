@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -11,71 +12,87 @@ from codeagent_eval.core.text import one_line, printable
 MASK = "[REDACTED]"
 T = TypeVar("T")
 
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,60}-----|\Z)", re.DOTALL
-)
-_TOKEN_SHAPES = (
-    r"(?:sk|pk|rk)[-_](?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}",  # OpenAI, Anthropic, Moonshot, DeepSeek, Stripe
-    r"sk-(?:ant-|proj-)?[a-z]{20,}",
-    r"gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
-    r"(?:AKIA|ASIA)[0-9A-Z]{16}",
-    r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",
-    r"xox[a-z]-[\w-]{10,}|xapp-[\w-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
-    r"(?:hf|npm|gsk|r8|whsec|dop_v1|shpat)_[A-Za-z0-9]{24,}|(?:xai|pplx|pypi|tvly)-(?=[\w-]{0,200}[0-9A-Z])[\w-]{30,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}",  # JSON web token
-    r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
-)
+_PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]{0,60}-----|\Z)"
 # In serialised JSON a token can follow the two characters of an escaped newline.
-_TOKEN = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
-
-_QUOTED = r"""\\"[^"\n]{1,4000}?\\"|"(?:[^"\\\n]|\\.){1,4000}"|'[^'\n]{1,4000}'"""
+_TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_MIXED = r"(?=[\w-]{0,200}[0-9A-Z])"  # tells a key from a long hyphenated name
+_TOKENS = {
+    "sk- sk_ rk_": rf"[sr]k[-_]{_MIXED}[\w-]{{16,}}|sk-(?:ant-|proj-)[\w-]{{16,}}|sk-[a-z]{{20,}}",
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat-": r"gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
+    "akia asia": r"(?:AKIA|ASIA)[0-9A-Z]{16}",
+    "aiza ya29. gocspx-": r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",
+    "xox xapp- hooks.slack": r"xox[a-z]-[\w-]{10,}|xapp-[\w-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
+    "hf_ npm_ gsk_ r8_ whsec_ dop_v1_ shpat_": r"(?:hf|npm|gsk|r8|whsec|dop_v1|shpat)_[A-Za-z0-9]{24,}",
+    "xai- pplx- pypi- tvly-": rf"(?:xai|pplx|pypi|tvly)-{_MIXED}[\w-]{{30,}}",
+    "sg.": r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    "eyj": r"eyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]*)?",  # JSON web token
+    ".": r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
+}
+# A quote that is never closed, as in text that was cut short, runs to the end of its line.
+_QUOTED = r"""\\"[^"\n]{1,4000}?\\"|"(?:[^"\\\n]|\\.)+"?|'[^'\n]+'?"""
+# The group `lead` stays, and `value` goes.
+_VALUES = {
+    "://": r"(?P<lead>://[^\s:/@]{0,200}:)(?P<value>(?!\d+[?#,\"'])[^\s/]{1,400})(?=@)",
+    "authorization": r"(?P<lead>authorization[\\\"' :=]{1,8}(?:bearer|basic|token) )(?P<value>[\w.~+/=-]{6,})",
+    "bearer": r"(?P<lead>\bbearer )(?P<value>[\w.~+/=-]{20,})",
+    "curl": r"(?P<lead>\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,200}:)(?P<value>[^\s\"']+)",
+    "mysql": rf"(?P<lead>\bmysql\w{{0,5}}\b[^\n|;&]{{0,200}}? (?-i:-p))(?P<value>{_QUOTED}|\S+)",
+    "sshpass": rf"(?P<lead>\bsshpass -p ?)(?P<value>{_QUOTED}|\S+)",
+    "--": rf"(?P<lead>--(?:password|token|api-key|secret) )(?P<value>{_QUOTED}|[^\s$<-]\S*)",
+    "密码 密钥 口令": r"(?P<lead>(?:密码|密钥|口令) ?[:：=是为] ?)(?P<value>[!-~]{4,})",
+    "password": r"(?P<lead>\bpassword is )(?P<value>(?=\S{0,100}[\d!@#$%])[!-~]{6,})",
+}
 _SECRET_NAME = (
     r"(?:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|token|credentials?"
     r"|(?:api|access|private|secret|signing|encryption|license|master|account|auth|app)[_-]?key|(?-i:_KEY))"
     r"(?:_(?:base|value|\d{1,3}|prod|live))?"
 )
-# Each pattern has the groups `lead`, which stays, and `value`, which goes.
-_ALWAYS_SECRET = [
-    re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (
-        r"(?P<lead>://[^\s:/@]{0,200}:)(?P<value>(?!\d+[?#,\"'])[^\s/]{1,400})(?=@)",
-        r"(?P<lead>authorization\\?[\"']?\s{0,4}[:=]\s{0,4}\\?[\"']?(?:bearer|basic|token) )(?P<value>[\w.~+/=-]{6,})",
-        r"(?P<lead>\bbearer )(?P<value>[\w.~+/=-]{20,})",
-        r"(?P<lead>\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,200}:)(?P<value>[^\s\"']+)",
-        rf"(?P<lead>(?:\bmysql\w{{0,5}}\b[^\n|;&]{{0,200}}? (?-i:-p)|\bsshpass -p ?))(?P<value>{_QUOTED}|\S+)",
-        rf"(?P<lead>--(?:password|token|api-key|secret) )(?P<value>{_QUOTED}|[^\s$<-]\S*)",
-        r"(?P<lead>(?:密码|密钥|口令)[ ]?(?:[:：=]|是|为)[ ]?)(?P<value>[!-~]{4,})",
-        r"(?P<lead>\bpassword is )(?P<value>(?=\S{0,100}[\d!@#$%])[!-~]{6,})",
-    )
-]
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = (
     rf"(?P<lead>(?P<name>{_SECRET_NAME})\\?[\"']?(?:: ?str)?(?P<sign>[ \t]{{0,8}}(?::=|=>|=(?!=)|:(?!:))[ \t]{{0,8}}))"
-    rf"(?P<value>{_QUOTED}|[^\s\"'\\]+)",
-    re.IGNORECASE | re.ASCII,
+    rf"(?P<value>{_QUOTED}|[^\s\"'\\]+)"
 )
 # A bare value that is code rather than a secret: a call, a look-up, a type or a variable.
-_CODE = re.compile(
+_CODE = (
     r"[A-Za-z_][\w.]*[(\[].*|(?:self|this|process|os|config|settings|args|req|env)\.[\w.!]+[,;)]*|\$[{(].*|\$[A-Z_]+\W*"
     r"|(?:None|null|nil|undefined|[Tt]rue|[Ff]alse|str|string|String|bytes|int|bool|await|new)\W*|[^\w]+"
 )
 
 
+class _Rule(NamedTuple):
+    hints: list[str]
+    """Lower-case pieces, one of which every match holds. Looking for them is far quicker than the pattern."""
+    pattern: re.Pattern[str]
+    mask: str | Callable[[re.Match[str]], str]
+
+
 def redact(text: str) -> str:
-    text = _TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    for pattern in _ALWAYS_SECRET:
-        text = pattern.sub(_mask_value, text)
-    return _ASSIGNMENT.sub(_mask_assignment, text)
+    lowered = text.lower()
+    for hints, pattern, mask in _rules():
+        if any(hint in lowered for hint in hints):
+            text = pattern.sub(mask, text)
+    return text
 
 
 def excerpt(text: str, limit: int) -> str:
     """The start of `text` as one redacted line. Redacting first keeps a cut from hiding a secret's shape."""
-    return one_line(redact(printable(text.lstrip()[: limit + 5000])), limit)
+    return one_line(redact(printable(text.lstrip()[: limit + 600])), limit)
 
 
 def redact_all(value: T, keep: frozenset[str] = frozenset()) -> T:
     """A copy of a struct with every string redacted, but for the fields named in `keep`."""
     return msgspec.convert(_map_strings(msgspec.to_builtins(value), redact, keep), type(value))
+
+
+@cache
+def _rules() -> list[_Rule]:
+    any_case = re.IGNORECASE | re.ASCII
+    rules = [_Rule(["private key"], re.compile(_PRIVATE_KEY), MASK)]
+    rules += [
+        _Rule(h.split(), re.compile(f"{_TOKEN_START}(?:{shape})", re.ASCII), MASK) for h, shape in _TOKENS.items()
+    ]
+    rules += [_Rule(h.split(), re.compile(shape, any_case), _mask_value) for h, shape in _VALUES.items()]
+    hints = ["pass", "pwd", "secret", "token", "credential", "key"]
+    return [*rules, _Rule(hints, re.compile(_ASSIGNMENT, any_case), _mask_assignment)]
 
 
 def _map_strings(value: Any, change: Callable[[str], str], keep: frozenset[str]) -> Any:
@@ -99,6 +116,6 @@ def _mask_assignment(match: re.Match[str]) -> str:
     if value.startswith(MASK):
         return match[0]
     is_env_line = match["sign"] == "=" and match["name"].isupper() and not value.startswith("$")
-    if not is_env_line and _CODE.fullmatch(value):
+    if not is_env_line and re.fullmatch(_CODE, value):
         return match[0]
     return _mask_value(match)

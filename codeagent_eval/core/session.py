@@ -34,6 +34,9 @@ class StepKind(StrEnum):
     ERROR = "error"
 
 
+_MESSAGE_KINDS = (StepKind.PROMPT, StepKind.REPLY)
+
+
 class Listing(StrEnum):
     """How the agent itself files a session. Only `LISTED` ones are in the everyday list."""
 
@@ -49,7 +52,7 @@ class Replacement(Struct, frozen=True):
     everywhere: bool = False
 
 
-class ToolCall(Struct, kw_only=True):
+class ToolCall(Struct, kw_only=True, gc=False):
     id: str
     name: str
     kind: ToolKind
@@ -73,7 +76,7 @@ class ToolCall(Struct, kw_only=True):
         return next((value for value in self.arguments.values() if isinstance(value, str)), "")
 
 
-class Step(Struct, kw_only=True):
+class Step(Struct, kw_only=True, gc=False):
     """A prompt, one model reply with the calls that it made, or something that happened between."""
 
     id: str
@@ -86,7 +89,7 @@ class Step(Struct, kw_only=True):
     """The `Usage.request` that paid for this step, where the source links them."""
 
 
-class Tokens(Struct, frozen=True, rename="camel"):
+class Tokens(Struct, frozen=True, rename="camel", gc=False):
     """Four buckets that do not overlap."""
 
     input: int = 0
@@ -107,7 +110,7 @@ class Tokens(Struct, frozen=True, rename="camel"):
         return cls(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
 
 
-class Usage(Struct, kw_only=True):
+class Usage(Struct, kw_only=True, gc=False):
     """What one model request spent."""
 
     request: str
@@ -160,7 +163,7 @@ class Session(Struct, kw_only=True):
 
     @property
     def messages(self) -> list[Step]:
-        return [step for step in self.steps if step.kind in (StepKind.PROMPT, StepKind.REPLY)]
+        return [step for step in self.steps if step.kind in _MESSAGE_KINDS]
 
     def steps_of(self, kind: StepKind) -> list[Step]:
         return [step for step in self.steps if step.kind is kind]

@@ -1,22 +1,30 @@
 """Child processes for work that would hold the GIL, and so freeze a window."""
 
-import multiprocessing
+import gc
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Protocol, TypeVar
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, Future
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 
+if TYPE_CHECKING:
+    from multiprocessing.context import SpawnContext
+
 T = TypeVar("T")
 Item = TypeVar("Item")
-# Forking a process that has threads or Qt in it is unsafe.
-CONTEXT = multiprocessing.get_context("spawn")
+
+
+def spawner() -> "SpawnContext":
+    """Forking a process that has threads or Qt in it is unsafe."""
+    import multiprocessing  # start-up and most commands do without it
+
+    return multiprocessing.get_context("spawn")
 
 
 class Runner(Protocol):
@@ -51,7 +59,7 @@ class ProcessRunner:
     def __init__(self, processes: int, *, background: bool = False) -> None:
         self._processes = processes
         self._background = background
-        self._pool: ProcessPoolExecutor | None = None
+        self._pool: futures.ProcessPoolExecutor | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -78,27 +86,34 @@ class ProcessRunner:
             if self._pool:
                 try:
                     return self._pool.submit(function, *arguments)
-                except BrokenProcessPool:
+                except BrokenExecutor:
                     self._pool.shutdown(wait=False)
-            self._pool = ProcessPoolExecutor(self._processes, CONTEXT, prepare_child, (self._background,))
+            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child, (self._background,))
             return self._pool.submit(function, *arguments)
 
-    def _results(self, cancel: CancelToken, futures: list[Future[T]]) -> Iterator[T]:
-        finished = cancel.as_completed(futures)
-        del futures  # so that each result is freed once it has been used
+    def _results(self, cancel: CancelToken, started: list[Future[T]]) -> Iterator[T]:
+        finished = cancel.as_completed(started)
+        del started  # so that each result is freed once it has been used
         try:
             for future in finished:
                 yield future.result()
-        except BrokenProcessPool:
+        except BrokenExecutor:
             raise AppError(tr("A helper process stopped, perhaps for lack of memory. Try again.")) from None
+
+
+def collect_rarely() -> None:
+    """Parsing makes many objects and no cycles, so the default threshold spends its time for nothing."""
+    gc.set_threshold(100_000)
+    gc.enable()
 
 
 def prepare_child(background: bool = False) -> None:
     """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     if background and hasattr(os, "nice"):
-        os.nice(5)
-    if parent := multiprocessing.parent_process():
+        os.nice(10)
+    if parent := spawner().parent_process():
 
         def follow_parent() -> None:
             parent.join()

@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,7 @@ from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS, grade_by_rules
+from codeagent_eval.library.analysed import analysis_of, priced_share
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.registry import READERS
@@ -23,6 +24,7 @@ from codeagent_eval.store import collections, database, evaluations, sessions, u
 from codeagent_eval.store.models import Presence
 
 _BATCH_BYTES, _BATCH_SESSIONS = 8_000_000, 100
+_STEPS_WORTH_A_PREVIEW = 300  # shorter sessions are read again faster than the panel paints
 
 
 class Plan(Struct):
@@ -98,7 +100,9 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
         if reading.problem:
             problems[_place(entry)] = reading.problem  # and the summary of an earlier reading stays
         elif session:
-            summary = _summarise(*priced_share(session, inherited.get((entry.path, entry.key), ()), prices))
+            own, spend = priced_share(session, inherited.get((entry.path, entry.key), ()), prices)
+            summary = _summarise(own, spend)
+            values["preview"] = _json(analysis_of(own, spend)) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None
             values |= {
                 "session_id": session.id,
                 "summary": _json(summary),
@@ -114,12 +118,6 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
             evaluations.keep_host_results(store, row, reading.host_results)
         collections.set_settled(store, collection, False)
     return len(batch.entries), problems
-
-
-def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
-    """The session without the requests that another paid for, and what the rest cost."""
-    own = session.inheriting(inherited)
-    return own, prices.spend(own.usage, recorded=bool(session.usage))
 
 
 def _summarise(session: Session, spend: Spend) -> Summary:

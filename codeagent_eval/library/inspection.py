@@ -1,19 +1,15 @@
 """Reads one session in full and works on it. Each public function here can run in a child process."""
 
 import msgspec
-from msgspec import Struct
 
 from codeagent_eval.analysis.code_check import check_code
-from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
-from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import CodeCheck, Evaluation
+from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import Session, Tokens, Usage
 from codeagent_eval.grading.dossier import Dossier, compile_dossier
-from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.indexing import priced_share
+from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS
@@ -21,19 +17,18 @@ from codeagent_eval.sources.scan import describe_os_error
 from codeagent_eval.store import collections, database, sessions
 
 
-class Analysis(Struct, frozen=True):
-    metrics: Metrics
-    events: EventSummary
-    rules: Evaluation
-    """The rules' grade of the session as it is now. It is not saved."""
-    warnings: list[str]
-
-
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
-    session, spend = _load(shelf, session_id)
-    return Analysis(
-        measure(session, spend), summarise_events(session), grade_by_rules(session, spend), session.warnings
-    )
+    return analysis_of(*_load(shelf, session_id))
+
+
+def preview(shelf: Shelf, session_id: str) -> Analysis | None:
+    """A long session's analysis as of the last scan, to show while it is read again."""
+    with database.reading(shelf.library) as store:
+        stored = sessions.preview(store, collections.find(store, shelf.collection), session_id)
+    try:
+        return msgspec.json.decode(stored, type=Analysis) if stored else None
+    except msgspec.DecodeError:
+        return None  # written by another version
 
 
 def code_checks(shelf: Shelf, session_id: str) -> list[CodeCheck]:

@@ -4,12 +4,15 @@ import itertools
 import threading
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
 
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.jobs.processes import CONTEXT
+from codeagent_eval.jobs.processes import spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 
 class Gateway:
@@ -34,7 +37,7 @@ class Gateway:
             link.close()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: "Connection") -> None:
     from codeagent_eval.llm import worker  # in the child alone: asyncio is slow to import
 
     worker.serve(pipe)
@@ -48,8 +51,8 @@ class _Link:
         self._waiting: dict[int, Future[Completion]] = {}
         self._numbers = itertools.count()
         self._sending = threading.Lock()
-        self._pipe, theirs = CONTEXT.Pipe()
-        self._process = CONTEXT.Process(target=_serve, args=(theirs,), daemon=True)
+        self._pipe, theirs = spawner().Pipe()
+        self._process = spawner().Process(target=_serve, args=(theirs,), daemon=True)
         self._process.start()
         theirs.close()
         self._listener = threading.Thread(target=self._listen, daemon=True)

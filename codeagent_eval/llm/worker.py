@@ -1,7 +1,6 @@
 """The model process. It alone imports litellm, which takes seconds and 250 MB."""
 
 import asyncio
-import gc
 import os
 import threading
 from multiprocessing.connection import Connection
@@ -25,7 +24,7 @@ _OFFLINE = {
 
 def serve(pipe: Connection) -> None:
     """Answer each `(number, endpoint, prompt)` with `(number, Completion or error text)`. `(number,)` cancels."""
-    prepare_child()
+    prepare_child(background=True)
     silence = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak
         os.dup2(silence, stream)
@@ -62,11 +61,7 @@ def serve(pipe: Connection) -> None:
 
 def _import_litellm() -> Any:
     os.environ.update(_OFFLINE)
-    gc.disable()  # collections take a good part of the import, and find nothing
     import litellm
-
-    gc.freeze()
-    gc.enable()
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True

@@ -24,7 +24,7 @@ class App:
         self.gateway = Gateway()
         # Two, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
-        self.background: Runner = ProcessRunner(2) if has_window else InlineRunner()
+        self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
         """Applies `change` to the file as it is now, which keeps what the user edited there meanwhile."""

@@ -1,11 +1,11 @@
 """What `doctor` reports: where the app looked, and which of its parts can work on this machine."""
 
-import os
 import sys
 
 from msgspec import Struct
 
 from codeagent_eval import __version__
+from codeagent_eval.core.desktop import has_display
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.library.refresh import Refresh
@@ -74,8 +74,3 @@ def _tray() -> Capability:
     if not has_display():
         return Capability(False, tr("no display, so neither the window nor the tray can open"))
     return Capability(None, tr("up to the desktop; without one, closing the window quits"))
-
-
-def has_display() -> bool:
-    variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform in ("darwin", "win32") or any(os.environ.get(name) for name in variables)

@@ -11,7 +11,7 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import catalogue, history, inspection
-from codeagent_eval.library.inspection import Analysis
+from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.refresh import Refresh, refresh
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.service.app import App
@@ -77,6 +77,12 @@ class Sessions:
             )
         except InputError as error:
             return SessionView(summary, results, problem=str(error))
+
+    def preview(self, summary: Summary) -> SessionView | None:
+        """A quick stand-in for `view`, for the sessions that are slow to read."""
+        shelf = self.shelf
+        analysis = inspection.preview(shelf, summary.id)
+        return SessionView(summary, history.of_session(shelf, summary.id, self.app.bus), analysis) if analysis else None
 
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
         return self.app.background.call(cancel, inspection.code_checks, self.shelf, session_id)

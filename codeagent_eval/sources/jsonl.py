@@ -15,6 +15,7 @@ from codeagent_eval.core.text import without_surrogates
 MAX_LINE_BYTES = 64 * 2**20
 MAX_NESTING = 100
 T = TypeVar("T")
+_CONTAINERS = (dict, list)
 
 
 class Damage:
@@ -97,7 +98,7 @@ def check_nesting(value: Any) -> None:
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
+            if isinstance(child, _CONTAINERS)
         ]
         if not level:
             return

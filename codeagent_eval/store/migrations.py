@@ -15,7 +15,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             agent TEXT NOT NULL, path TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
             presence INTEGER NOT NULL, session_id TEXT, fullness TEXT NOT NULL DEFAULT '',
             entry TEXT NOT NULL, summary TEXT, problem TEXT, offered_title TEXT,
-            inherited TEXT NOT NULL DEFAULT '[]', UNIQUE (collection, path, key))""",
+            inherited TEXT NOT NULL DEFAULT '[]', preview TEXT, UNIQUE (collection, path, key))""",
         "CREATE INDEX sessions_by_id ON sessions (session_id)",
         """CREATE TABLE usage (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, request TEXT NOT NULL,

@@ -64,6 +64,7 @@ class SessionRow(Model):
     offered_title = TextField(null=True)
     inherited = TextField()
     """A JSON list of the requests in `usage` that another session paid for."""
+    preview = TextField(null=True)
 
     class Meta:
         table_name = "sessions"

@@ -89,6 +89,12 @@ def fullest_copy(store: Store, collection: int, session_id: str) -> Copy | None:
     return Copy(_summary(data, title), entry, presence, frozenset(msgspec.json.decode(inherited)))
 
 
+def preview(store: Store, collection: int, session_id: str) -> str | None:
+    columns = [SessionRow.preview, SessionRow.presence]
+    found = _fullest(store, collection, columns, SessionRow.session_id == session_id).get(session_id)
+    return found[0] if found and found[1] == Presence.PRESENT else None
+
+
 def inheritances(store: Store, collection: int) -> list[Inheritance]:
     """The inherited requests of each row that has any."""
     query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, SessionRow.inherited)

@@ -25,6 +25,8 @@ class Run:
 
 class Evaluations(QObject):
     changed = Signal()
+    running_changed = Signal()
+    """One began or ended, which is also a `changed`."""
     finished = Signal(object, object)
     """The `Run` and its `Evaluation`."""
     failed = Signal(str, bool)
@@ -34,6 +36,7 @@ class Evaluations(QObject):
         super().__init__()
         self._workspace, self._workers = workspace, workers
         self.running: dict[str, Run] = {}
+        self.running_changed.connect(self.changed)
         workers.published.connect(self._on_event)
 
     @property
@@ -53,7 +56,7 @@ class Evaluations(QObject):
             lambda error: self._fail(run, error),
             key=f"evaluate {summary.id}",
         )
-        self.changed.emit()
+        self.running_changed.emit()
 
     def start_current(self) -> None:
         """Scans first, since the current session may have begun a moment ago."""
@@ -73,7 +76,7 @@ class Evaluations(QObject):
     def cancel(self, session_id: str) -> None:
         self._workers.cancel(f"evaluate {session_id}")
         if self.running.pop(session_id, None):
-            self.changed.emit()
+            self.running_changed.emit()
 
     def cancel_all(self) -> None:
         self._workers.cancel("find current")
@@ -97,10 +100,10 @@ class Evaluations(QObject):
     def _finish(self, run: Run, result: Evaluation) -> None:
         del self.running[run.summary.id]
         self._workspace.add_result(result)
-        self.changed.emit()
+        self.running_changed.emit()
         self.finished.emit(run, result)
 
     def _fail(self, run: Run, error: str) -> None:
         del self.running[run.summary.id]
-        self.changed.emit()
+        self.running_changed.emit()
         self.failed.emit(error, run.announce)

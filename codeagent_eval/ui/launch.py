@@ -19,7 +19,7 @@ from codeagent_eval.ui.instance import Request, SingleInstance
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 
-_COLLECT_MS = 20_000
+_COLLECT_MS = 15_000
 
 
 def launch(scope: Scope, evaluate_current: bool) -> int:
@@ -61,12 +61,13 @@ def _explain(application: QApplication, error: AppError) -> None:
 
 def _keep_interface_thread_first(application: QApplication) -> None:
     # Each call into Qt gives up the GIL, and by default waits 5 ms for a busy worker to return it.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
     # A collection that began on a worker would destroy widgets there, which crashes Qt.
     gc.disable()
     gc.freeze()
     collector = QTimer(application, interval=_COLLECT_MS)
-    collector.timeout.connect(gc.collect)
+    # A full collection is a visible pause, so it waits until the user is elsewhere.
+    collector.timeout.connect(lambda: gc.collect(0 if application.activeWindow() else 2))
     collector.start()
 
 

@@ -46,7 +46,7 @@ class Sidebar(Frame):
         workspace.list_changed.connect(self._fill)
         workspace.scan_changed.connect(self._show_scan)
         workspace.selection_changed.connect(self._reveal_selection)
-        evaluations.changed.connect(self.list.viewport().update)
+        evaluations.running_changed.connect(self.list.viewport().update)
         theme.changed.connect(self._paint_icon)
 
     def focus_filter(self) -> None:

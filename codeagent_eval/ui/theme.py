@@ -59,10 +59,7 @@ def font(pixels: int, bold: bool = False) -> QFont:
 
 
 def app_icon() -> QIcon:
-    icon = QIcon()
-    for size in (16, 24, 32, 64, 128):
-        icon.addPixmap(_pixmap("app", "", size, 1))
-    return icon
+    return QIcon(_pixmap("app", "", 64, 2))
 
 
 class Theme(QObject):

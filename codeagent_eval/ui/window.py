@@ -1,5 +1,7 @@
 """The main window: a rail, the session list and the evaluation panel."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
@@ -11,17 +13,19 @@ from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.menus import declare_commands
 from codeagent_eval.ui.operations import Operations
-from codeagent_eval.ui.palette import Palette
-from codeagent_eval.ui.panel.panel import EvaluationPanel
 from codeagent_eval.ui.sidebar import Sidebar
 from codeagent_eval.ui.theme import XS, L, S, Theme, app_icon
-from codeagent_eval.ui.welcome import Welcome
 from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, IconButton, column, row
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
-_RAIL_WIDTH, _SIDEBAR_WIDTH = 58, 312
+# The first paint shows none of these, so they are imported after it.
+if TYPE_CHECKING:
+    from codeagent_eval.ui.palette import Palette
+    from codeagent_eval.ui.welcome import Welcome
+
+_RAIL_WIDTH, _SIDEBAR_WIDTH, _MIN_PANEL_WIDTH = 58, 312, 640
 
 
 class MainWindow(QMainWindow):
@@ -35,7 +39,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(app_icon())
         self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1320, 880)))
-        self.workspace, self.theme = workspace, theme
+        self.workspace, self._workers, self.theme = workspace, workers, theme
         self._has_painted = False
         self.evaluations = Evaluations(workspace, workers)
         self.commands = CommandRegistry(self, theme)
@@ -43,7 +47,7 @@ class MainWindow(QMainWindow):
         self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
         self.sidebar = Sidebar(workspace, self.evaluations, self.commands, theme)
         declare_commands(self)
-        self.panel = EvaluationPanel(workspace, self.evaluations, self.commands, workers, theme)
+
         self.scope_banner = Callout(theme, "flask-conical", tr("Show my sessions"))
         self.welcome: Welcome | None = None
         self.command_palette: Palette | None = None
@@ -65,7 +69,16 @@ class MainWindow(QMainWindow):
         self.commands.update()
         self.sidebar.list.setFocus()
 
+    def build_panel(self) -> None:
+        from codeagent_eval.ui.panel.panel import EvaluationPanel
+
+        self.panel = EvaluationPanel(self.workspace, self.evaluations, self.commands, self._workers, self.theme)
+        self._panel_place.addWidget(self.panel)
+        self.panel.build()
+
     def open_palette(self) -> None:
+        from codeagent_eval.ui.palette import Palette
+
         self.command_palette = self.command_palette or Palette(self, self.workspace, self.commands, self.theme)
         self.command_palette.toggle()
 
@@ -93,9 +106,12 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._splitter.addWidget(self.sidebar)
-        self._splitter.addWidget(self.panel)
+        self._panel_place = column()
+        beside = Frame("page", self._panel_place)
+        beside.setMinimumWidth(_MIN_PANEL_WIDTH)
+        self._splitter.addWidget(beside)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([_SIDEBAR_WIDTH, self.panel.minimumWidth()])
+        self._splitter.setSizes([_SIDEBAR_WIDTH, _MIN_PANEL_WIDTH])
         self._pages = QStackedWidget()
         self._pages.addWidget(self._splitter)
         self.scope_banner.setProperty("edge", True)
@@ -131,6 +147,8 @@ class MainWindow(QMainWindow):
             self._pages.setCurrentWidget(self._splitter)
             return
         if self.welcome is None:
+            from codeagent_eval.ui.welcome import Welcome
+
             self.welcome = Welcome(workspace, self.commands, self.theme)
             self._pages.addWidget(self.welcome)
         self._pages.setCurrentWidget(self.welcome)

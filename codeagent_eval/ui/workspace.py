@@ -5,7 +5,7 @@ import time
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
-from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
+from codeagent_eval.core.evaluation import CodeCheck, Coverage, Evaluation, Tier
 from codeagent_eval.core.events import Event, IndexProgress
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.refresh import Refresh
@@ -39,6 +39,7 @@ class Workspace(QObject):
         self.view: SessionView | None = None
         self.result: Evaluation | None = None
         self._live_checks: list[CodeCheck] | None = None
+        self._checked: Coverage | None = None
         self._chosen_result: str | None = None
         self._awaited: list[Location] = []
         self._scanning = False
@@ -98,12 +99,16 @@ class Workspace(QObject):
         self.selected, self._chosen_result = summary, result_id
         self.reload_view()
         if is_new:
-            self.view = self.result = self._live_checks = None
+            self.view = self.result = self._live_checks = self._checked = None
+            self._workers.cancel("code check")
+            self._workers.cancel("preview")
+            if summary:
+                sessions = self.sessions
+                self._workers.run(lambda _: sessions.preview(summary), self._on_previewed, key="preview")
             self.selection_changed.emit()
 
     def reload_view(self) -> None:
         sessions, summary = self.sessions, self.selected
-        self._workers.cancel("code check")
         self._workers.cancel("view")
         if summary:
             self._workers.run(
@@ -129,8 +134,9 @@ class Workspace(QObject):
                 view, history=[result, *(each for each in view.history if each.id != result.id)]
             )
             self.show_result(result.id)
-        if self.selected and self.selected.id == result.session_id:
-            self.reload_view()  # the session may have grown
+        if self.selected and self.selected.id == result.session_id and (view is None or self.result_is_outdated):
+            self._chosen_result = result.id
+            self.reload_view()  # the session grew after it was opened
         self.reload_list()
 
     def select_newest_in(self, locations: list[Location]) -> None:
@@ -168,29 +174,37 @@ class Workspace(QObject):
     def _on_listed(self, overview: Overview) -> None:
         if overview == self.overview:
             return
-        before, self.overview = self.overview, overview
+        self.overview = overview
         self.list_changed.emit()
         selected = self.selected
         fresh = next((each for each in overview.sessions if selected and each.id == selected.id), None)
         if fresh is None:
             self.select(overview.current or next(iter(overview.sessions), None))
-        elif fresh != selected or before.judged.get(fresh.id) != overview.judged.get(fresh.id):
+        elif fresh != selected or overview.judged.get(fresh.id) != self._latest_judged():
             self.selected = fresh
             self.reload_view()
+
+    def _latest_judged(self) -> tuple[str | None, int | None] | None:
+        judged = (each for each in self.view.history if each.tier in (Tier.PANEL, Tier.SINGLE)) if self.view else ()
+        return next(((each.grade, each.overall_score) for each in judged), None)
+
+    def _on_previewed(self, view: SessionView | None) -> None:
+        if view and self.view is None:
+            self._on_viewed(view)
 
     def _on_viewed(self, view: SessionView) -> None:
         self.view = view
         self._choose_result(view)
-        if view.analysis:
-            sessions = self.sessions
-            self._workers.run(
-                lambda cancel: sessions.check_code(view.summary.id, cancel), self._on_code_checked, key="code check"
-            )
 
     def _choose_result(self, view: SessionView) -> None:
         chosen = (each for each in view.history if each.id == self._chosen_result)
         self.result = next(chosen, view.opening_result)
         self.view_changed.emit()
+        if view.analysis and not self.result_is_saved and self._checked != view.analysis.rules.coverage:
+            self._checked, sessions = view.analysis.rules.coverage, self.sessions
+            self._workers.run(
+                lambda cancel: sessions.check_code(view.summary.id, cancel), self._on_code_checked, key="code check"
+            )
 
     def _on_code_checked(self, checks: list[CodeCheck]) -> None:
         self._live_checks = checks

@@ -14,17 +14,20 @@ def script(desktop, timings):
     yield "opening sessions"
     model, view = window.sidebar.model, window.sidebar.list
 
+    shown = []
+
     def record():
         window.repaint()
-        timings["shown"] = time.perf_counter()
+        shown.append(time.perf_counter())
 
     window.panel.shown.connect(record)
     for _ in range(SELECTIONS):
         for session in ("claude-code:short-0", "claude-code:long"):
             index, started = model.index(model.position_of(session)), time.perf_counter()
+            shown.clear()
             view.setCurrentIndex(index)
             yield lambda: workspace.view and desktop.workers.is_idle
-        timings["select"].append((timings["shown"] - started) * 1000)
+        timings["select"].append((shown[0] - started) * 1000)
     window.panel.shown.disconnect(record)
     for phase in ("first deep evaluation", "second evaluation, which adds the trend"):
         yield phase

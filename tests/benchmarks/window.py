@@ -27,8 +27,14 @@ application.exec()
 """
 OUR_WINDOW = """
 import os, time
-from codeagent_eval.ui.desktop import Desktop
-Desktop._start = lambda self: (print(time.time(), flush=True), os._exit(0))
+from PySide6.QtWidgets import QApplication
+run = QApplication.exec
+def watch_and_run(application):
+    (window,) = [each for each in application.topLevelWidgets() if each.isVisible()]
+    window.first_painted.disconnect()
+    window.first_painted.connect(lambda: (print(time.time(), flush=True), os._exit(0)))
+    return run()
+QApplication.exec = watch_and_run
 from codeagent_eval.cli import main
 main()
 """
@@ -48,6 +54,7 @@ def write_sessions(projects):
             long.tool("Bash", "test_case PASSED\n" * 150, error=n % 9 == 0, command=f"pytest tests/test_{n}.py")
         else:
             long.tool("Read", source * 2, file_path=f"/home/dev/shop/module_{n}.py")
+            long.records[-1]["toolUseResult"] = {"file": {"content": source * 2}}
     for n in range(OTHER_SESSIONS):
         simple_log(f"short-{n}", f"修复 task {n}", START + n * 60_000).write(projects / f"project-{n % 20}")
     return long.write(projects / "long").stat().st_size
@@ -72,7 +79,7 @@ def report(name, values, target=None):
     middle = statistics.median(values)
     met = target is None or middle <= target
     verdict = "" if target is None else f"target {target:g}: {'met' if met else 'MISSED'}"
-    print(f"{name:<52} median {middle:7.2f}   range {min(values):7.2f} to {max(values):7.2f}   {verdict}")
+    print(f"{name:<70} median {middle:7.2f}   range {min(values):7.2f} to {max(values):7.2f}   {verdict}")
     return met
 
 

@@ -48,19 +48,19 @@ class Thread:
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
         """`parent` is the record that this one follows, if the file holds it."""
-        for block in blocks:
-            if block.type == "tool_result":
-                self._finish(block, moment(record.timestamp))
-        if record.is_meta or record.is_compact_summary or record.prompt_source == "system":
+        results = [block for block in blocks if block.type == "tool_result"]
+        for result in results:
+            self._finish(result, moment(record.timestamp))
+        is_injected = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
+        if is_injected or len(results) == len(blocks):
             return
         if not (typed := prompts.classify(blocks)):
             return
-        is_branching_point = typed[0] is StepKind.PROMPT and parent is not None
-        if parent and is_branching_point:
+        if parent and typed[0] is StepKind.PROMPT:
             self._rewind_to(self._prompt_by_parent.get(parent))
-        step = self._append(record, *typed)
-        if parent and is_branching_point:
-            self._prompt_by_parent[parent] = step
+            self._prompt_by_parent[parent] = self._append(record, *typed)
+        else:
+            self._append(record, *typed)
         self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
 
     def add_error(self, record: Record, text: str) -> None:

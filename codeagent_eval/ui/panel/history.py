@@ -1,12 +1,16 @@
 """A session's saved results: the trend, and the list that reopens them."""
 
+import gc
 import importlib
 from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.formatting import local_time
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.theme import L, M, Theme, grade_tone
 from codeagent_eval.ui.widgets.basics import Frame, column, label, row
@@ -16,6 +20,8 @@ from codeagent_eval.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.panel.trend import Trend
+
+_SETTLE_MS = 150  # lets the panel paint before the import competes with it
 
 
 class HistoryCard(Frame):
@@ -61,8 +67,16 @@ class HistoryCard(Frame):
             self.trend.show_results(scored, shown.id if shown else None)
         elif len(scored) > 1 and not self._trend_is_ordered:
             self._trend_is_ordered = True
-            # pyqtgraph takes most of a second to import, which the interface thread cannot spare.
-            self._workers.run(lambda _: importlib.import_module("pyqtgraph"), self._add_trend)
+            QTimer.singleShot(_SETTLE_MS, self, self._load_pyqtgraph)
+
+    def _load_pyqtgraph(self) -> None:
+        """The import takes most of a second, which the interface thread cannot spare."""
+
+        def load(_: CancelToken) -> None:
+            importlib.import_module("pyqtgraph")
+            gc.freeze()  # or each collection would go through its objects
+
+        self._workers.run(load, self._add_trend)
 
     def _add_trend(self, _: object) -> None:
         from codeagent_eval.ui.panel.trend import Trend

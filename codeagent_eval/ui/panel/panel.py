@@ -20,8 +20,9 @@ from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
-MIN_WIDTH, MAX_WIDTH = 640, 1200
+MAX_WIDTH = 1200
 _PATIENCE_MS = 200
+_BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
 class EvaluationPanel(Frame):
@@ -35,7 +36,7 @@ class EvaluationPanel(Frame):
         self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
         self._workers, self._theme = workers, theme
         self.is_built = self._is_new_selection = False
-        self.setMinimumWidth(MIN_WIDTH)
+
         self._placeholder = label(tr("Looking for your sessions…"), "muted")
         self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
@@ -53,11 +54,11 @@ class EvaluationPanel(Frame):
         def advance() -> None:
             if section := next(steps, None):
                 section.ensurePolished()
-                QTimer.singleShot(0, self, advance)
+                QTimer.singleShot(_BREATH_MS, self, advance)
             else:
                 self._connect()
 
-        advance()
+        QTimer.singleShot(_BREATH_MS, self, advance)
 
     def _make_sections(self) -> Iterator[QWidget]:
         workspace, commands, theme = self._workspace, self._commands, self._theme

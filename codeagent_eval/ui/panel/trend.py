@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core import wording
@@ -29,13 +29,20 @@ class Trend(QWidget):
         self._view = pyqtgraph.GraphicsView(background=None)
         self._view.setAntialiasing(True)
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._plot = pyqtgraph.PlotItem(enableMenu=False)
-        self._view.setCentralItem(self._plot)
-        self._plot.setMouseEnabled(False, False)
-        self._plot.hideButtons()
+        # Assembled from parts: a PlotItem builds a hidden options dialog, which stalls the window.
+        self._plot = pyqtgraph.ViewBox(enableMouse=False, enableMenu=False)
         self._plot.setYRange(0, 100, padding=0.1)
-        self._plot.getAxis("left").setTicks([[(score, str(score)) for score in (0, 50, 100)]])
-        self._plot.getAxis("left").setGrid(255)
+        self._scores, self._times = (pyqtgraph.AxisItem(side, linkView=self._plot) for side in ("left", "bottom"))
+        self._scores.setTicks([[(score, str(score)) for score in (0, 50, 100)]])
+        self._scores.setGrid(255)
+        self._scores.setZValue(-1000)
+        grid = pyqtgraph.GraphicsLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(0)
+        for item, row, col in ((self._scores, 0, 0), (self._plot, 0, 1), (self._times, 1, 1)):
+            grid.addItem(item, row, col)
+        self._view.setCentralItem(grid)
+        self._view.viewport().installEventFilter(self)
         self.line = pyqtgraph.PlotCurveItem(antialias=True)
         self.points = pyqtgraph.ScatterPlotItem(hoverable=True, tip=self._tip)
         self._plot.addItem(self.line)
@@ -49,20 +56,25 @@ class Trend(QWidget):
         self.setVisible(len(results) > 1)
         self._draw()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Leaves the wheel to the page that the chart is on."""
+        if is_wheel := event.type() == QEvent.Type.Wheel:
+            event.ignore()
+        return is_wheel
+
     def _draw(self) -> None:
         results, theme = self._results, self._theme
         if len(results) < 2:
             return
         self._view.setBackground(theme.color("surface"))
-        for side in ("left", "bottom"):
-            axis = self._plot.getAxis(side)
+        for axis in (self._scores, self._times):
             axis.setPen(None)
             axis.setTickPen(theme.color("border"))
             axis.setTextPen(theme.color("muted"))
             axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
         positions, scores = list(range(len(results))), [each.overall_score for each in results]
         labelled = positions[:: -(len(results) // _TICKS + 1)]
-        self._plot.getAxis("bottom").setTicks([[(n, short_time(results[n].timestamp)) for n in labelled]])
+        self._times.setTicks([[(n, short_time(results[n].timestamp)) for n in labelled]])
         self._plot.setXRange(0, len(results) - 1, padding=0.06)
         self.line.setData(positions, scores, pen=pyqtgraph.mkPen(theme.color("accent"), width=2))
         self.points.setData(

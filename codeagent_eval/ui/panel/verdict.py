@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core import wording
-from codeagent_eval.core.evaluation import Dimension, Evaluation, Tier
+from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
 from codeagent_eval.core.formatting import local_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
@@ -23,14 +23,15 @@ class Verdict(QWidget):
         self._workspace = workspace
         self.ring = ScoreRing(theme)
         self.grade, self.method = label(role="hero"), label(role="caption", wrap=True)
-        self.summary_title, self.summary = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.summary = label(wrap=True)
+        self.weakest, self.reasons = label(role="strong", wrap=True), label(role="muted", wrap=True)
         self.fallbacks = Callout(theme)
         self.set_up = commands.button("judge", "link")
         self.back = Button(tr("Show the current grade"), "link")
         self.radar = RadarChart(theme)
         heading = row(self.ring, spacing=L)
         heading.addLayout(column(None, self.grade, self.method, None, spacing=XS // 2), 1)
-        explanation = column(self.summary_title, self.summary, spacing=XS)
+        explanation = column(self.summary, column(self.weakest, self.reasons, spacing=XS), spacing=M)
         self._radar_card = card(self.radar, margins=S)
         layout = row(spacing=M)
         layout.addWidget(
@@ -49,9 +50,10 @@ class Verdict(QWidget):
         self.grade.setText(tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored"))
         saved = local_time(result.timestamp) if workspace.result_is_saved else ""
         self.method.setText(result.unscored_reason or "\n".join(filter(None, [wording.method(result), saved])))
-        title, text = _explanation(result)
-        set_text(self.summary_title, title)
-        set_text(self.summary, text)
+        set_text(self.summary, one_line(result.ai_summary or "", 600))
+        title, reasons = _weakest(result)
+        set_text(self.weakest, title)
+        set_text(self.reasons, reasons)
         outdated = [tr("The session has gone on since this result.")] if workspace.result_is_outdated else []
         self.fallbacks.say("\n".join([*outdated, *wording.fallbacks(result)]))
         is_opening = result is workspace.view.opening_result
@@ -62,15 +64,18 @@ class Verdict(QWidget):
         self.radar.show_results(result, workspace.previous_result)
 
 
-def _explanation(result: Evaluation) -> tuple[str, str]:
-    """The judge's summary, or else the dimension that most needs a look."""
-    if result.ai_summary:
-        return tr("Summary"), one_line(result.ai_summary, 600)
+def _weakest(result: Evaluation) -> tuple[str, str]:
+    """The dimension that most needs a look, and why."""
     scored = [metric for metric in result.metrics if metric.score is not None and metric.weight]
     if not scored:
         return "", ""
     # Any mark against security matters more than a low score elsewhere.
-    lowest = min(scored, key=lambda m: (not (m.dimension == Dimension.SECURITY and m.suggestions), m.score))
+    lowest = min(scored, key=lambda m: (not _is_security_alarm(m), m.score))
     is_sound = (lowest.score or 0) >= _SOUND_SCORE and not lowest.suggestions
     title = tr("Lowest: {name}, {score}") if is_sound else tr("Look first at: {name}, {score}")
-    return title.format(name=wording.dimension(lowest.dimension), score=lowest.score), "\n".join(lowest.reasons[:2])
+    reasons = [one_line(reason, 240) for reason in lowest.reasons[:2]]
+    return title.format(name=wording.dimension(lowest.dimension), score=lowest.score), "\n".join(reasons)
+
+
+def _is_security_alarm(metric: DimensionScore) -> bool:
+    return metric.dimension == Dimension.SECURITY and metric.source is Tier.RULES and bool(metric.suggestions)

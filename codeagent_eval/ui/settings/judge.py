@@ -14,6 +14,7 @@ from codeagent_eval.ui.theme import XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row, set_text, set_tone
 from codeagent_eval.ui.workers import Workers
 
+_FIELD_HEIGHT = 32
 _KEY_JOB, _TEST_JOB = "find key", "test connection"
 
 
@@ -29,7 +30,7 @@ class JudgePage(QWidget):
         self.model = QLineEdit(placeholderText=tr("provider/name"))
         self.api_base = QLineEdit(placeholderText=tr("The provider's own"))
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.key.setAccessibleName(tr("API key"))
+
         self.forget = Button(tr("Remove key"))
         self.hint, self.key_note = label(role="caption", wrap=True), label(role="caption", wrap=True)
         self.test = Button(tr("Test connection"))
@@ -62,11 +63,16 @@ class JudgePage(QWidget):
     def _lay_out(self) -> None:
         form = QFormLayout(horizontalSpacing=L, verticalSpacing=M)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow(tr("Provider"), self.provider)
-        form.addRow(tr("Model"), self.model)
-        form.addRow(tr("Base URL"), column(self.api_base, self.hint, spacing=XS))
-        form.addRow(tr("API key"), column(row(self.key, self.forget), self.key_note, spacing=XS))
-        self.api_base.setAccessibleName(tr("Base URL"))
+        for name, field, layout in (
+            (tr("Provider"), self.provider, row(self.provider)),
+            (tr("Model"), self.model, row(self.model)),
+            (tr("Base URL"), self.api_base, column(self.api_base, self.hint, spacing=XS)),
+            (tr("API key"), self.key, column(row(self.key, self.forget), self.key_note, spacing=XS)),
+        ):
+            caption = label(name)
+            caption.setFixedHeight(_FIELD_HEIGHT)
+            field.setAccessibleName(name)
+            form.addRow(caption, layout)
         testing = row(self.test, self._outcome_icon)
         testing.addWidget(self.outcome, 1, Qt.AlignmentFlag.AlignVCenter)
         testing.addStretch()

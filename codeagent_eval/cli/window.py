@@ -1,0 +1,17 @@
+"""Hands over to the desktop app, or says why it cannot open."""
+
+from codeagent_eval.core.desktop import has_display
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.service.scope import Scope
+
+
+def open_window(scope: Scope, evaluate_current: bool) -> int:
+    if not has_display():
+        raise AppError(tr("There is no display to open the window on. `codeagent-eval --help` lists the commands."))
+    try:
+        from codeagent_eval.ui.launch import launch
+    except ImportError as error:
+        message = tr("Qt cannot load: {error}. Install the system package that has that library.", error=error)
+        raise AppError(message) from None
+    return launch(scope, evaluate_current)
