@@ -89,7 +89,7 @@ def set_up(system_packages: str) -> None:
     if not (PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted):
         print("Installing the pinned dependencies into .venv. This takes a minute or two, once.", file=sys.stderr)
         call(sys.executable, "-m", "venv", "--clear", VENV)
-        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
         call(*pip, "--require-hashes", "-r", LOCK)
         call(*pip, "--no-build-isolation", "--editable", ROOT)
         stamp.write_text(wanted)

@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -53,8 +53,17 @@ class Damage:
         return messages
 
 
-def records(path: Path, decoder: msgspec.json.Decoder[T], damage: Damage) -> Iterator[tuple[int, T]]:
-    """Each line that decodes, with its number. The others are noted in `damage`."""
+class _Typed(msgspec.Struct):
+    type: str
+
+
+_TYPE_ONLY = msgspec.json.Decoder(_Typed)
+
+
+def records(
+    path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage
+) -> Iterator[tuple[int, T]]:
+    """Each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`."""
     with _open_utf8(path) as file:
         number = 0
         while line := file.readline(MAX_LINE_BYTES + 1):
@@ -67,7 +76,7 @@ def records(path: Path, decoder: msgspec.json.Decoder[T], damage: Damage) -> Ite
             try:
                 record = decode(line, decoder)
             except ValueError:
-                if not line.strip():
+                if not line.strip().removeprefix(codecs.BOM_UTF8) or _is_of_another_type(line, types):
                     continue
                 if line.endswith(b"\n"):
                     damage.lines.append(number)
@@ -103,6 +112,13 @@ def check_nesting(value: Any) -> None:
         if not level:
             return
     raise ValueError("nested too deeply")
+
+
+def _is_of_another_type(line: bytes, types: Collection[str]) -> bool:
+    try:
+        return decode(line, _TYPE_ONLY).type not in types
+    except ValueError:
+        return False
 
 
 def _open_utf8(path: Path) -> BinaryIO:

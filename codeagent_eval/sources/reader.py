@@ -50,8 +50,11 @@ class Reader(Protocol):
         """The files and folders where the agent keeps sessions, whether or not they exist."""
         ...
 
-    def recognises(self, path: Path) -> bool:
-        """Whether the file is this agent's, judged by its shape. May raise `OSError`."""
+    def recognises(self, path: Path, *, named: bool) -> bool:
+        """Whether the file is this agent's, judged by its shape. May raise `OSError`.
+
+        A file that was `named`, not found in a folder, may be claimed in order to say what is wrong with it.
+        """
         ...
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:

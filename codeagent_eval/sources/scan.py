@@ -114,9 +114,10 @@ def _walk(root: str, suffixes: tuple[str, ...], problems: dict[str, str]) -> Ite
 
 
 def _detect(path: Path, location: Location) -> Reader | None:
-    if location.agent and str(path) == location.path:
-        return READERS[location.agent]
-    return next((reader for reader in READERS.values() if reader.recognises(path)), None)
+    is_named = str(path) == location.path
+    if is_named and not path.stat().st_size:
+        return None
+    return next((reader for reader in READERS.values() if reader.recognises(path, named=is_named)), None)
 
 
 def _has_content(path: Path) -> bool:

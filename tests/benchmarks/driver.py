@@ -17,7 +17,7 @@ def script(desktop, timings):
     shown = []
 
     def record():
-        window.repaint()
+        window.panel.repaint()
         shown.append(time.perf_counter())
 
     window.panel.shown.connect(record)

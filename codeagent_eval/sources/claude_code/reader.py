@@ -12,7 +12,7 @@ import msgspec
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.claude_code.records import DECODER, Message, Record
+from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.claude_code.transcript import Transcript
 from codeagent_eval.sources.reader import Entry, Reading
 
@@ -32,7 +32,7 @@ class ClaudeCodeReader:
         roots = named or [Path.home() / ".claude", Path.home() / ".config" / "claude"]
         return [root / "projects" for root in roots]
 
-    def recognises(self, path: Path) -> bool:
+    def recognises(self, path: Path, *, named: bool) -> bool:
         if _session_folder(path):
             return True
         with path.open("rb") as file:
@@ -83,7 +83,7 @@ class ClaudeCodeReader:
 
 
 def _first_records(path: Path) -> Iterator[Record]:
-    return (record for _, record in islice(jsonl.records(path, DECODER, jsonl.Damage(path)), _RECORDS_SAMPLED))
+    return (record for _, record in islice(read_records(path, jsonl.Damage(path)), _RECORDS_SAMPLED))
 
 
 def _is_ours(record: Record) -> bool:

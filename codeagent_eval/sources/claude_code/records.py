@@ -1,9 +1,13 @@
 """The parts of a Claude Code record that we read. All other keys are skipped unparsed."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+
+from codeagent_eval.sources import jsonl
 
 Number = int | float | str | None
 
@@ -79,7 +83,12 @@ class Record(Struct, rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
-DECODER = msgspec.json.Decoder(Record)
+_DECODER = msgspec.json.Decoder(Record)
+_CONVERSATION_TYPES = ("user", "assistant", "system")
+
+
+def read_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, Record]]:
+    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage)
 
 
 def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[Block]:

@@ -6,11 +6,11 @@ from codeagent_eval.core.session import Session, StepKind, Subagent
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.ledger import Ledger
 from codeagent_eval.sources.claude_code.records import (
-    DECODER,
     Message,
     Record,
     ToolUseResult,
     blocks_of,
+    read_records,
     text_of,
 )
 from codeagent_eval.sources.claude_code.thread import Thread
@@ -37,7 +37,7 @@ class Transcript:
 
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
         damage = jsonl.Damage(path)
-        for number, record in jsonl.records(path, DECODER, damage):
+        for number, record in read_records(path, damage):
             if record.uuid in self._thread_of:
                 continue
             if is_companion:

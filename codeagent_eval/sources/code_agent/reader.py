@@ -41,11 +41,13 @@ class CodeAgentReader:
     def locations(self) -> list[Path]:
         return database_paths()
 
-    def recognises(self, path: Path) -> bool:
+    def recognises(self, path: Path, *, named: bool) -> bool:
         with path.open("rb") as file:
             is_sqlite = file.read(16) == b"SQLite format 3\x00"
-        if path.name.lower() == FILE_NAME or not is_sqlite:
-            return path.name.lower() == FILE_NAME
+        if path.name.lower() == FILE_NAME or (named and (is_sqlite or path.suffix.lower() in self.suffixes)):
+            return True
+        if not is_sqlite:
+            return False
         try:
             with snapshot(path) as database:
                 return database.is_code_agents

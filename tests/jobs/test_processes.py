@@ -1,0 +1,42 @@
+import os
+import threading
+import time
+from concurrent.futures import Future
+
+import pytest
+
+from codeagent_eval.core.errors import AppError, Cancelled
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import ProcessRunner
+
+
+@pytest.fixture
+def runner():
+    made = ProcessRunner(1)
+    yield made
+    made.close()
+
+
+def test_cancel_ends_a_wait_and_cancels_what_was_awaited():
+    token, never = CancelToken(), Future()
+    threading.Timer(0.01, token.cancel).start()
+    with pytest.raises(Cancelled):
+        token.result(never)
+    assert never.cancelled()
+
+
+def test_a_dead_process_is_reported_and_replaced(runner):
+    first = runner.call(CancelToken(), os.getpid)
+    with pytest.raises(AppError, match="helper process stopped"):
+        runner.call(CancelToken(), os._exit, 1)
+    assert runner.call(CancelToken(), os.getpid) not in (first, os.getpid())
+
+
+def test_closing_stops_running_work(runner):
+    pid, token = runner.call(CancelToken(), os.getpid), CancelToken()
+    threading.Timer(0.1, token.cancel).start()
+    with pytest.raises(Cancelled):
+        runner.call(token, time.sleep, 10_000)
+    runner.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)

@@ -1,0 +1,80 @@
+import os
+import subprocess
+import threading
+
+import pytest
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.settings import JudgeSettings
+from codeagent_eval.llm.keys import KeyPlace, KeyStore
+from codeagent_eval.llm.messages import Endpoint, ModelError, Prompt
+from codeagent_eval.llm.providers import overridden
+from tests.support.claude_log import simple_log
+from tests.support.model_server import Reply
+from tests.support.waiting import wait_for
+
+HELLO = Prompt(messages=[{"role": "user", "content": "hello"}], max_tokens=5)
+LOCAL = JudgeSettings(provider="local", model="openai/a", api_base="http://127.0.0.1:1/v1")
+
+
+def test_cancelling_closes_the_connection(gateway, server):
+    server.script["other"] = Reply(gate=threading.Event())
+    future = gateway.submit(Endpoint(model="openai/x", api_base=server.url), HELLO)
+    wait_for(lambda: server.calls)
+    assert future.cancel()
+    assert wait_for(lambda: server.calls[0].abandoned)
+
+
+def test_a_dead_process_fails_its_calls_and_is_replaced(gateway, server):
+    endpoint = Endpoint(model="openai/x", api_base=server.url)
+    server.script["other"] = Reply(gate=threading.Event())
+    future = gateway.submit(endpoint, HELLO)
+    gateway._link._process.kill()
+    with pytest.raises(ModelError, match="stopped"):
+        future.result()
+    server.script.clear()
+    assert gateway.submit(endpoint, HELLO).result().text == "OK"
+
+
+def test_an_unknown_provider_is_explained(gateway, server):
+    with pytest.raises(ModelError, match="provider/name"):
+        gateway.submit(Endpoint(model="no-such-model", api_base=server.url), HELLO).result()
+
+
+def test_a_whole_run_touches_only_the_judge_and_prints_only_json(cli, judge, projects, tmp_path):
+    simple_log().write(projects)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "def watch(event, arguments):\n"
+        "    if event in ('socket.connect', 'socket.getaddrinfo'):\n"
+        "        host = arguments[1][0] if event == 'socket.connect' else arguments[0]\n"
+        f"        print(host, file=open({str(tmp_path / 'hosts')!r}, 'a'))\n"
+        "        if host not in ('127.0.0.1', b'127.0.0.1'):\n"
+        "            raise OSError('not loopback')\n"
+        "sys.addaudithook(watch)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    run = subprocess.run(
+        [*cli.command, "evaluate", "--json"], env=environment, capture_output=True, text=True, check=True
+    )
+    assert run.stdout == cli("show", cli.json("history")[0]["id"], "--json").out
+    assert set((tmp_path / "hosts").read_text().split()) == {"127.0.0.1"}
+
+
+def test_flags_never_carry_one_providers_address_to_another():
+    assert overridden(LOCAL, "openai/b", None) == JudgeSettings(
+        provider="local", model="openai/b", api_base=LOCAL.api_base
+    )
+    assert overridden(LOCAL, "anthropic/c", None) == JudgeSettings(provider="anthropic", model="anthropic/c")
+    with pytest.raises(InputError, match="--model"):
+        overridden(JudgeSettings(), None, LOCAL.api_base)
+
+
+def test_without_a_keyring_the_key_stays_in_memory(monkeypatch):
+    keys, judge = KeyStore(), JudgeSettings(provider="moonshot", model="moonshot/kimi-k2.6")
+    monkeypatch.setenv("MOONSHOT_API_KEY", "from-environment")
+    assert (keys.backend(), keys.save("moonshot", "typed")) == (None, KeyPlace.MEMORY)
+    assert keys.find(judge) == ("typed", KeyPlace.MEMORY)
+    assert "typed" not in repr(keys.endpoint(judge))
+    keys.forget("moonshot")
+    assert keys.find(judge) == ("from-environment", KeyPlace.ENVIRONMENT)
