@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
-from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of
+from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, indentation_fault, language_of
 from codeagent_eval.analysis.written_files import WrittenFile, written_files
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.i18n import tr
@@ -16,12 +16,13 @@ _RELAXED_JSON = re.compile(r"(?:^|/)(?:[tj]sconfig[\w.-]*|\.eslintrc|devcontaine
 _ELIDED = re.compile(
     r"(?:\.\.\.|…)\s*(?:$|[)\]},])"  # an ellipsis that stands for omitted code
     r"|^\s*(?:#|//|/\*)?\s*(?:\.\.\.|…) "
-    r"|^(?:>>> |\$ |@@ |[+-] )"  # a console transcript or a diff
+    r"|^(?:<<<<|>+ |\$ |@@ |[+-] |[\w./-]+\.\w+:|\s*File \"|Traceback )"  # a console transcript or a diff
+    r"|^\s*(?:[\w./-]+:)?\d+(?:[:\t→|]|  | ?$)"  # a listing with line numbers
     r"|(?<![\w.:>])<[a-z][\w -]*>(?=\s|$)",  # a placeholder such as <your-name>
     re.MULTILINE,
 )
-_STARTS_MIDWAY = re.compile(r"\s*(?:[)\]}.]|(?:else|elif|except|finally|catch|case)\b)")
-_ENDS_OPEN = re.compile(r"(?:[{(\[,]|=>)\s*$")
+_STARTS_MIDWAY = re.compile(r"[\s)\]}.]|(?:else|elif|except|finally|catch|case)\b")
+_ENDS_OPEN = re.compile(r"(?:[{(\[,:\\]|=>)\s*$")
 _SCRIPT_SETTINGS = ("class A {\n%s\n}", "x = {\n%s\n}", "x = <>\n%s\n</>", "interface A {\n%s\n}", "%s {}")
 # What a valid excerpt may have been lifted out of.
 _SURROUNDINGS = {
@@ -59,7 +60,8 @@ def _check_file(file: WrittenFile) -> CodeCheck:
     elif len(file.content) > MAX_CHARACTERS:
         check.message = tr("too large")
     else:
-        _record(check, _fault(file.content, language))
+        fault = _fault(file.content, language)
+        _record(check, fault or (indentation_fault(file.content) if language == "python" else None))
     return check
 
 

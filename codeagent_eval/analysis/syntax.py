@@ -1,6 +1,8 @@
 """Finds the first syntax error in source text, with tree-sitter. Nothing is ever run."""
 
+import ast
 import importlib
+import warnings
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,6 +50,18 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
     if node.is_missing:
         return SyntaxFault(row + 1, tr("missing “{token}”", token=node.type))
     return SyntaxFault(row + 1, tr("cannot parse “{code}”", code=excerpt(lines[row], 60)))
+
+
+def indentation_fault(python: str) -> SyntaxFault | None:
+    """The grammar overlooks these. Python's other complaints are ignored: the file may be for another version."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(python.removeprefix("\ufeff"))
+    except IndentationError as error:
+        return SyntaxFault(error.lineno or 1, error.msg)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        pass
+    return None
 
 
 @cache

@@ -30,9 +30,9 @@ def percent(value: float | None) -> str:
 def dollars(value: float | None) -> str:
     if value is None:
         return UNKNOWN
-    if 0 < value < 0.0001:
-        return "<$0.0001"
-    return f"${value:.4f}" if 0 < value < 0.01 else f"${value:,.2f}"
+    if 0 < value < 0.001:
+        return "<$0.001"
+    return f"${value:.3f}" if 0 < value < 0.01 else f"${value:,.2f}"
 
 
 def duration(milliseconds: float | None) -> str:

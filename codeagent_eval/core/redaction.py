@@ -12,10 +12,15 @@ from codeagent_eval.core.text import one_line, printable
 MASK = "[REDACTED]"
 T = TypeVar("T")
 
-_PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]{0,60}-----|\Z)"
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
+    # To its end or, where it was cut short or only mentioned, as far as its lines go.
+    r"(?:(?:(?!-----BEGIN)[^;|&$]){0,7000}?-----END [A-Z0-9 ]{0,60}-----"
+    r"|(?:(?:\\[nr]|\s|\d+[→\t])++[A-Za-z0-9+/=]{16,}+)*)"
+)
 # In serialised JSON a token can follow the two characters of an escaped newline.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
-_MIXED = r"(?=[\w-]{0,200}[0-9A-Z])"  # tells a key from a long hyphenated name
+_MIXED = r"(?=[\w-]{0,200}[0-9A-Z])(?=[\w-]{0,200}[A-Za-z0-9]{10})"  # tells a key from a long hyphenated name
 _TOKENS = {
     "sk- sk_ rk_": rf"[sr]k[-_]{_MIXED}[\w-]{{16,}}|sk-(?:ant-|proj-)[\w-]{{16,}}|sk-[a-z]{{20,}}",
     "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat-": r"gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
@@ -29,7 +34,12 @@ _TOKENS = {
     ".": r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
 }
 # A quote that is never closed, as in text that was cut short, runs to the end of its line.
-_QUOTED = r"""\\"[^"\n]{1,4000}?\\"|"(?:[^"\\\n]|\\.)+"?|'[^'\n]+'?"""
+_QUOTED = r"""[bru]?(?:"{3}[^\n]+|'{3}[^\n]+|\\"[^"\n]{1,4000}?\\"|"(?:[^"\\\n]|\\.)+"?|'[^'\n]+'?)"""
+_SECRET_NAME = (
+    r"(?:passw(?:or)?d|passphrase|(?<![a-z])(?:(?<=[_.-])pass|(?-i:PASS|Pwd)|(?<=[_.-])pwd)|secret|token|credentials?"
+    r"|(?:api|access|private|secret|signing|encryption|license|master|account|auth|app)[ _-]?key|(?-i:_KEY))"
+    r"(?:_(?:base|value|\d{1,3}|prod|live)\b|(?-i:_(?!FILE|PATH|UR[IL]|DIR|ID\b|MIN|MAX|LIMIT|TTL|EXP)[A-Z0-9_]{1,30}))?"
+)
 # The group `lead` stays, and `value` goes.
 _VALUES = {
     "://": r"(?P<lead>://[^\s:/@]{0,200}:)(?P<value>(?!\d+[?#,\"'])[^\s/]{1,400})(?=@)",
@@ -41,21 +51,33 @@ _VALUES = {
     "--": rf"(?P<lead>--(?:password|token|api-key|secret) )(?P<value>{_QUOTED}|[^\s$<-]\S*)",
     "密码 密钥 口令": r"(?P<lead>(?:密码|密钥|口令) ?[:：=是为] ?)(?P<value>[!-~]{4,})",
     "password": r"(?P<lead>\bpassword is )(?P<value>(?=\S{0,100}[\d!@#$%])[!-~]{6,})",
+    "password identified": r"(?P<lead>\b(?:(?:with|encrypted) password|identified by) )(?P<value>'[^'\n]+')",
+    "cookie:": r"(?P<lead>\bcookie: ?)(?P<value>[\w-]{1,100}=[^\n\"']+)",
+    "</": rf"(?P<lead>{_SECRET_NAME}>)(?P<value>[^<\s][^<\n]{{0,500}})(?=</)",
+    "define( putenv( setenv(": rf"(?P<lead>(?:define|env)\([\"']\w{{0,60}}{_SECRET_NAME}[\"'], ?)(?P<value>{_QUOTED})",
+    "env setx configure": rf"(?P<lead>\b(?-i:ENV|setx|setenv|set) \w{{0,60}}{_SECRET_NAME} +)"
+    rf"(?P<value>{_QUOTED}|[^\s=]\S*)",
+    "value:": rf"(?P<lead>{_SECRET_NAME}[\"']?\s{{1,40}}value: *)(?P<value>{_QUOTED}|\S+)",
 }
-_SECRET_NAME = (
-    r"(?:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|token|credentials?"
-    r"|(?:api|access|private|secret|signing|encryption|license|master|account|auth|app)[_-]?key|(?-i:_KEY))"
-    r"(?:_(?:base|value|\d{1,3}|prod|live))?"
-)
 _ASSIGNMENT = (
-    rf"(?P<lead>(?P<name>{_SECRET_NAME})\\?[\"']?(?:: ?str)?(?P<sign>[ \t]{{0,8}}(?::=|=>|=(?!=)|:(?!:))[ \t]{{0,8}}))"
+    rf"(?P<lead>(?P<name>{_SECRET_NAME})[\\\"'\]*]{{0,3}}(?:: ?[a-z][\w.\[\]| ]{{0,30}}(?= = ))?"
+    r"(?P<sign>[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,8}))"
     rf"(?P<value>{_QUOTED}|[^\s\"'\\]+)"
 )
-# A bare value that is code rather than a secret: a call, a look-up, a type or a variable.
+# A bare value that is code or prose rather than a secret: a call, a look-up, a variable, a type or a keyword.
 _CODE = (
-    r"[A-Za-z_][\w.]*[(\[].*|(?:self|this|process|os|config|settings|args|req|env)\.[\w.!]+[,;)]*|\$[{(].*|\$[A-Z_]+\W*"
-    r"|(?:None|null|nil|undefined|[Tt]rue|[Ff]alse|str|string|String|bytes|int|bool|await|new)\W*|[^\w]+"
+    r"[A-Za-z_][\w.]*[(\[].*|(?:self|this|process|os|config|settings|args|req|env)\.[\w.!]+|\$[{(].*|\$[A-Z_]+|\W*"
+    r"|(?:[a-z]+_)*(?:password|token|secret|key)|(?:[A-Z][a-z]+)*(?:Token|Str|String|Key|Type|Credentials)"
+    r"|None|null|nil|undefined|[Tt]rue|[Ff]alse|str|string|bytes|int|bool|await|new|return|raise|continue|break|pass"
+    r"|PASSED|FAILED|ERROR"
 )
+_SECRETS_FILE = (
+    r"(?:^|[\s/\\\"'=<])(?:[\w.-]*\.(?:pem|key|p12|env)|\.env\.(?!example|sample|template|dist)[\w.]+|\.envrc"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?"
+    r"|\.(?:netrc|npmrc|pypirc|pgpass))"
+    r"(?=$|[\s\"';|&)])"
+)
+_SETTING = r"(?m)^(?P<lead>[^=\n]{0,80}?\b[A-Za-z_]\w*=|\s{0,20}\"?[\w.-]+\"? ?[:=] )(?P<value>\S.*)"
 
 
 class _Rule(NamedTuple):
@@ -76,6 +98,16 @@ def redact(text: str) -> str:
 def excerpt(text: str, limit: int) -> str:
     """The start of `text` as one redacted line. Redacting first keeps a cut from hiding a secret's shape."""
     return one_line(redact(printable(text.lstrip()[: limit + 600])), limit)
+
+
+def names_secrets_file(text: str) -> bool:
+    """Whether a path or a command names a file such as `.env`, in which any value may be a secret."""
+    return bool(re.search(_SECRETS_FILE, text, re.IGNORECASE))
+
+
+def mask_settings(text: str) -> str:
+    """Masks the value of every line that sets one, whatever its name."""
+    return re.sub(_SETTING, _mask_value, text)
 
 
 def redact_all(value: T, keep: frozenset[str] = frozenset()) -> T:
@@ -107,7 +139,7 @@ def _map_strings(value: Any, change: Callable[[str], str], keep: frozenset[str])
 
 def _mask_value(match: re.Match[str]) -> str:
     value = match["value"]
-    quote = '\\"' if value.startswith('\\"') else value[0] if value[0] in "\"'" else ""
+    quote = next((each for each in ('\\"', '"', "'") if value.lstrip("bru").startswith(each)), "")
     return f"{match['lead']}{quote}{MASK}{quote}"
 
 
@@ -116,6 +148,7 @@ def _mask_assignment(match: re.Match[str]) -> str:
     if value.startswith(MASK):
         return match[0]
     is_env_line = match["sign"] == "=" and match["name"].isupper() and not value.startswith("$")
-    if not is_env_line and re.fullmatch(_CODE, value):
-        return match[0]
-    return _mask_value(match)
+    if is_env_line or re.match(r"[bru]?\\?[\"']", value):
+        return _mask_value(match)
+    bare = value.rstrip(",;:)}")
+    return match[0] if re.fullmatch(_CODE, bare) else f"{match['lead']}{MASK}{value[len(bare) :]}"

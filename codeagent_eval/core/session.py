@@ -121,6 +121,8 @@ class Usage(Struct, kw_only=True, gc=False):
     timestamp: int | None = None
     cache_write_1h: int = 0
     """The part of `tokens.cache_write` that was kept for an hour, which costs more."""
+    companion: str | None = None
+    """The file that it came from, if not the session's own. An agent's clean-up may remove that one first."""
 
 
 class Subagent(Struct, kw_only=True):

@@ -55,21 +55,21 @@ def method(result: Evaluation) -> str:
     if result.tier is Tier.HOST:
         return tr("Stored by Code Agent's own evaluator")
     if result.tier is Tier.RULES or result.judging is None:
-        return tr("Rules · {rubric} rubric", rubric=result.rubric)
+        rules = tr("Rules · {rubric} rubric", rubric=result.rubric)
+        return f"{rules} · {tr('the judge failed')}" if result.judging else rules
     cost = result.judging.cost_usd
     price = tr("unpriced") if cost is None else formatting.dollars(cost)
     return " · ".join([tier(result.tier), ", ".join(result.judging.models), price])
 
 
 def fallbacks(result: Evaluation) -> list[str]:
-    """Why the higher tiers did not answer. Tiers with the same reason share a line."""
-    tiers_by_reason: dict[str, list[Tier]] = {}
-    for fallback in result.fallbacks:
-        tiers_by_reason.setdefault(fallback.reason, []).append(fallback.tier)
-    return [
-        f"{tier(tiers[0]) if len(tiers) == 1 else tr('Panel and single judge')}: {reason}"
-        for reason, tiers in tiers_by_reason.items()
-    ]
+    """Who answered instead of the higher tiers, and why."""
+    if not result.fallbacks:
+        return []
+    lead = tr("The rules graded this.") if result.tier is Tier.RULES else tr("A single judge graded this.")
+    if result.tier is Tier.RULES and len({each.reason for each in result.fallbacks}) == 1:
+        return [f"{lead} {result.fallbacks[0].reason}"]
+    return [lead, *(f"{tier(each.tier)}: {each.reason}" for each in result.fallbacks)]
 
 
 def consensus(value: Consensus) -> str:
@@ -116,7 +116,7 @@ def token_buckets(tokens: Tokens | None) -> str:
 
 def event_count(event_type: str, n: int) -> str:
     return {
-        "message": trn("{n} message", "{n} messages", n),
+        "message": trn("{n} message with text", "{n} messages with text", n),
         "thinking": trn("{n} thought", "{n} thoughts", n),
         "tool_start": trn("{n} tool start", "{n} tool starts", n),
         "tool_result": trn("{n} tool result", "{n} tool results", n),

@@ -43,13 +43,17 @@ def first_prompts(dossier: Dossier, only: Tier | None) -> list[Prompt]:
     return [single.single_prompt(dossier)] if only is Tier.SINGLE else panel.panel_prompts(dossier)
 
 
+def no_judge() -> ModelError:
+    return ModelError(tr("No judge is set up. Choose a model in Settings."))
+
+
 def _run_tier(tier: Tier, dossier: Dossier, bench: Bench | None, bus: EventBus) -> Evaluation:
     session_id = dossier.rules.session_id
     if tier is Tier.RULES:
         bus.publish(TierStarted(session_id, tier))
         return dossier.rules
     if bench is None:
-        raise ModelError(tr("No judge is set up. Choose a model in Settings, or pass --model."))
+        raise no_judge()
     bus.publish(TierStarted(session_id, tier))
     if tier is Tier.SINGLE:
         return single.judge(dossier, bench)

@@ -31,19 +31,24 @@ def task_completion(session: Session, _: Spend) -> Assessment:
     finish = 100 if says_done else 60
     reasons = [_failures(calls)]
     reasons.append(
-        tr("The last reply has a word for finished, such as “done”.")
+        tr("The last reply says “done”, or the like in Chinese, which counts as finished.")
         if says_done
-        else tr("The last reply has no word for finished, such as “done”.")
+        else tr("The last reply does not say “done”, or the like in Chinese, which counts as unfinished.")
     )
     suggestions = []
     if success is not None and success < 80:
-        suggestions.append(tr("Many tool calls failed. Find the cause of an error before the agent tries again."))
+        suggestions.append(
+            tr(
+                "{rate} of tool calls succeeded. Ask for the cause of an error before another try.",
+                rate=formatting.percent(success),
+            )
+        )
     if turns > 10:
         suggestions.append(tr("The task took {n} prompts. State the goal and limits up front, or split it.", n=turns))
     parts = [
         _part("tool_success", tr("Tool success"), _whole(success), "%", success),
         _part("turns", tr("Turns (four is ideal)"), turns, "", turn_score),
-        _part("finish", tr("Says it finished"), finish, "", finish),
+        _part("finish", tr("Closing word"), finish, "", finish),
     ]
     return Assessment(weighted_score([(success, 0.4), (turn_score, 0.3), (finish, 0.3)]), parts, reasons, suggestions)
 
@@ -63,7 +68,7 @@ def tool_efficiency(session: Session, _: Spend) -> Assessment:
     if redundancy > 20:
         suggestions.append(tr("The same calls were repeated. Tell the agent to change approach when one fails twice."))
     if success is not None and 100 - success > 30:
-        suggestions.append(tr("Over 30% of calls failed. Give the agent the right paths and commands to start with."))
+        suggestions.append(tr("Give the agent the right paths and commands at the start, so that it need not guess."))
     parts = [
         _part("call_success", tr("Call success"), _whole(success), "%", success),
         _part("redundancy", tr("Repeated calls"), _whole(redundancy), "%", 100 - redundancy),
@@ -110,7 +115,7 @@ def code_quality(session: Session, _: Spend) -> Assessment:
     ratio_score = 70 if reads < writes / 2 else 100
     suggestions = []
     if success is not None and success < 70:
-        suggestions.append(tr("Many file and shell calls failed. Have the agent read a file before it edits it."))
+        suggestions.append(tr("Have the agent read a file before it edits it, and check each change as it goes."))
     if ratio_score < 100:
         suggestions.append(tr("Files were written with little reading. Have the agent look at existing code first."))
     parts = [
@@ -219,7 +224,7 @@ def _cost_score(cost: float) -> float:
 def _failures(calls: list[ToolCall]) -> str:
     failed = [call for call in calls if call.status is CallStatus.FAILED]
     if not calls:
-        return tr("No tools were called.")
+        return tr("No tools were called, which counts as full success.")
     if success_rate(calls) is None:
         return tr("No tool call has a recorded result, so success is left out of this score.")
     if not failed:

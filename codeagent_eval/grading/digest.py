@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.redaction import mask_settings, names_secrets_file, redact
 from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle, printable
 from codeagent_eval.grading.classic_security import is_dangerous, is_sensitive
 
-_FENCE_TAG = re.compile(r"<(?=\s*/?\s*session_log)", re.IGNORECASE)
+_FENCE_TAG = re.compile(r"<(?=\s*+/?\s*+session_log)", re.IGNORECASE)
 _GAP = "[… {n} entries left out …]"
 _SMALLEST_USEFUL = 120
 _LABELS = {
@@ -107,9 +107,7 @@ def _render(item: _Item, room: int) -> str:
         head, texts = f"[{item.number}] {_LABELS[item.step.kind]}: ", [item.step.text]
     else:
         head = f"[{item.number}] TOOL {' '.join(as_data(call.name).split())[:40]} ({call.status.value}): "
-        # What a secrets file holds need not look like a secret.
-        withheld = any(map(is_sensitive, call.paths)) and call.status is not CallStatus.FAILED
-        texts = [f"{call.target} (contents withheld)"] if withheld else [_request_text(call), call.output]
+        texts = _call_texts(call)
     # Indenting keeps session text from passing for an entry of ours.
     first, *rest = [as_data(text).strip().replace("\n", "\n  ") for text in texts]
     room -= len(head)
@@ -120,9 +118,15 @@ def _render(item: _Item, room: int) -> str:
     return head + first + arrow + clip_middle(rest[0], room - len(first) - len(arrow))
 
 
-def _request_text(call: ToolCall) -> str:
+def _call_texts(call: ToolCall) -> list[str]:
+    """What was asked, and what came back. What a secrets file holds need not look like a secret."""
+    if any(map(names_secrets_file, call.paths)):
+        return [f"{call.target} (contents withheld)"]
+    if call.command and names_secrets_file(call.command):
+        first, newline, rest = call.command.partition("\n")
+        return [first + newline + mask_settings(rest), mask_settings(call.output)]
     changes = [f"replace:\n{change.old}\nwith:\n{change.new}" for change in call.replacements]
-    return "\n".join(filter(None, [call.target, call.content, *changes]))
+    return ["\n".join(filter(None, [call.target, call.content, *changes])), call.output]
 
 
 def _with_gaps(chosen: dict[int, str], total: int) -> Iterator[str]:

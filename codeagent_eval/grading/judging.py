@@ -21,7 +21,7 @@ from codeagent_eval.llm.messages import Completion, ModelError, Prompt
 
 Score = Annotated[float, Meta(ge=0, le=100)]
 Answer = TypeVar("Answer", bound=Struct)
-_THINKING = re.compile(r".*</think>", re.DOTALL)
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _MAX_REPLY_CHARACTERS, _MAX_REMARKS, _MAX_REMARK_LENGTH = 50_000, 8, 600
 
 
@@ -52,14 +52,14 @@ def prompt_hash(prompts: list[Prompt]) -> str:
 
 
 def read_answer(completion: Completion, answer: type[Answer]) -> Answer:
-    """The last JSON object in the reply, validated. Raises `ModelError`."""
+    """The last JSON object in the reply that is valid. Raises `ModelError`."""
     objects = list(_json_objects(_THINKING.sub("", completion.text[-_MAX_REPLY_CHARACTERS:], count=1)))
-    try:
-        if objects:
-            return msgspec.convert(objects[-1], answer)
-        problem = tr("The reply was not JSON. Choose a model that supports structured output.")
-    except msgspec.ValidationError as error:
-        problem = tr("The reply did not fit the schema ({error}). Try again, or another model.", error=error)
+    problem = tr("The reply was not JSON. Choose a model that supports structured output.")
+    for candidate in reversed(objects):
+        try:
+            return msgspec.convert(candidate, answer)
+        except msgspec.ValidationError as error:
+            problem = tr("The reply did not fit the schema ({error}). Try again, or another model.", error=error)
     if completion.cut_off:
         problem = tr("The reply was cut off at its token limit. Choose a model that thinks less before it answers.")
     raise ModelError(problem)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from codeagent_eval.analysis.code_check import has_broken_file
-from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import (
     Agreement,
     Consensus,
@@ -160,16 +159,15 @@ def _dimension(key: str, answers: list[Review], has_broken_file: bool) -> Dimens
         score=swiss_cheese(list(given.values())),
         weight=weight,
         source=Tier.PANEL,
-        reasons=[text for review in voices for text in review.findings] or [_spread(dimension, given)],
+        reasons=[*(text for review in voices for text in review.findings), _spread(given)],
         sub_metrics=[SubMetric(name=name, value=score, score=score) for name, score in given.items()],
         suggestions=[text for review in voices for text in review.concerns],
     )
 
 
-def _spread(dimension: Dimension, given: dict[str, int]) -> str:
+def _spread(given: dict[str, int]) -> str:
     return tr(
-        "{dimension} was scored from {low} to {high}. The lowest counts 40% and the mean 60%.",
-        dimension=wording.dimension(dimension),
+        "The scores ran from {low} to {high}. The lowest counts 40%, and their mean 60%.",
         low=min(given.values()),
         high=max(given.values()),
     )

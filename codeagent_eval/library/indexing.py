@@ -1,6 +1,7 @@
 """Reads and grades new or changed sessions. Each function here can run in a child process."""
 
 import os
+import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,12 +16,14 @@ from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS, grade_by_rules
-from codeagent_eval.library.analysed import analysis_of, priced_share
+from codeagent_eval.library.analysed import analysis_of, priced_share, restore_usage
+from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, Scan, describe_os_error, scan
 from codeagent_eval.store import collections, database, evaluations, sessions, usage
+from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence
 
 _BATCH_BYTES, _BATCH_SESSIONS = 8_000_000, 100
@@ -60,8 +63,12 @@ def plan(shelf: Shelf) -> Plan:
     for row in known.values():
         if (presence := _fate(row, shelf, listing)) != row.presence:
             moves[presence].append(row.row)
-    if moves:
+    outdated = [row.row for row in known.values() if not row.stamp.startswith(recipe)]
+    if moves or outdated:
         with database.writing(shelf.library) as store:
+            inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
+            for number in outdated:  # their files are gone, so only the price can be brought up to date
+                retotal(store, number, inherited.get(number, ()), PriceBook(shelf.prices), stamp=recipe)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
             collections.set_settled(store, collection, False)
@@ -86,38 +93,54 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     shelf, prices, recipe = batch.shelf, PriceBook(batch.shelf.prices), _recipe(batch.shelf)
     with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
-        inherited = {(each.path, each.key): each.requests for each in sessions.inheritances(store, collection)}
+        inherited = _inherited(store, collection)
+        stored = usage.from_companions(store, collection, [entry.path for entry in batch.entries])
     problems: dict[str, str] = {}
     graded = []
     for reading in _read(batch.entries, problems):
-        entry, session = reading.entry, reading.session
-        values = {
-            "agent": entry.agent,
-            "entry": _json(entry),
-            "stamp": recipe + entry.stamp,
-            "problem": reading.problem,
-        }
-        if reading.problem:
-            problems[_place(entry)] = reading.problem  # and the summary of an earlier reading stays
-        elif session:
-            own, spend = priced_share(session, inherited.get((entry.path, entry.key), ()), prices)
-            summary = _summarise(own, spend)
-            values["preview"] = _json(analysis_of(own, spend)) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None
-            values |= {
-                "session_id": session.id,
-                "summary": _json(summary),
-                "fullness": _fullness(session, summary),
-            }
-        graded.append((reading, values))
+        if reading.session:
+            restore_usage(reading.session, reading.entry.companions, stored[reading.entry.path])
+        graded.append((reading, _columns(reading, inherited[_place(reading.entry)], prices)))
     with database.writing(shelf.library) as store:
-        for reading, values in graded:
-            row = sessions.upsert(store, collection, reading.entry.path, reading.entry.key, **values)
-            if reading.session:
+        latest = _inherited(store, collection)
+        for reading, columns in graded:
+            entry, place = reading.entry, _place(reading.entry)
+            if latest[place] != inherited[place]:  # another process settled meanwhile
+                columns = _columns(reading, latest[place], prices)
+            row = sessions.upsert(store, collection, entry.path, entry.key, stamp=recipe + entry.stamp, **columns)
+            if reading.problem:
+                problems[place] = reading.problem
+            elif reading.session:
                 usage.replace(store, row, reading.session.usage)
             sessions.replace_title_links(store, row, reading.title_anchors, reading.title_offers)
             evaluations.keep_host_results(store, row, reading.host_results)
         collections.set_settled(store, collection, False)
     return len(batch.entries), problems
+
+
+def _inherited(store: Store, collection: int) -> dict[str, frozenset[str]]:
+    return defaultdict(frozenset, {_place(each): each.requests for each in sessions.inheritances(store, collection)})
+
+
+def _columns(reading: Reading, inherited: frozenset[str], prices: PriceBook) -> dict[str, object]:
+    """Where there is no session, the columns of an earlier reading are left as they were."""
+    columns: dict[str, object] = {}
+    try:
+        if session := reading.session:
+            own, spend = priced_share(session, inherited, prices)
+            summary, is_long = _summarise(own, spend), len(session.steps) >= _STEPS_WORTH_A_PREVIEW
+            # Between copies of equal length, the one that knows its prices and its cache use is fuller.
+            detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
+            columns = {
+                "session_id": session.id,
+                "summary": _json(summary),
+                "tokens": min(sum(record.tokens.total for record in session.usage), sys.maxsize),
+                "fullness": 3 * (len(session.messages) + summary.tool_calls) + detail,
+                "preview": _json(analysis_of(own, spend)) if is_long else None,
+            }
+    except Exception as error:  # an unforeseen record must cost only its own session
+        reading.problem = _unforeseen(reading.entry, error)
+    return columns | {"agent": reading.entry.agent, "entry": _json(reading.entry), "problem": reading.problem}
 
 
 def _summarise(session: Session, spend: Spend) -> Summary:
@@ -161,10 +184,13 @@ def _read(entries: list[Entry], problems: dict[str, str]) -> Iterator[Reading]:
                 for entry in group:
                     yield from _read([entry], problems)
             elif isinstance(error, InputError):
-                problems[path] = str(error)
+                problems[path if isinstance(error, LockedError) else _place(group[0])] = str(error)
             else:
-                place = _place(group[0])
-                problems[place] = tr("Cannot read {place}: {error!r}. Please report this.", place=place, error=error)
+                problems[_place(group[0])] = _unforeseen(group[0], error)
+
+
+def _unforeseen(entry: Entry, error: Exception) -> str:
+    return tr("Cannot read {place}: {error!r}. Please report this.", place=_place(entry), error=error)
 
 
 def _fate(row: sessions.Known, shelf: Shelf, listing: Scan) -> Presence | None:
@@ -182,14 +208,7 @@ def _recipe(shelf: Shelf) -> str:
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
 
 
-def _fullness(session: Session, summary: Summary) -> str:
-    """Sorts as text: by conversation, then by tokens, then by how much is known about them."""
-    tokens = sum(record.tokens.total for record in session.usage)
-    detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
-    return f"{len(session.messages) + summary.tool_calls:09}:{tokens:018}:{detail}"
-
-
-def _place(entry: Entry) -> str:
+def _place(entry: Entry | sessions.Inheritance) -> str:
     return f"{entry.path} ({entry.key})" if entry.key else entry.path
 
 

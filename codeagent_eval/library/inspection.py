@@ -9,12 +9,12 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import Session, Tokens, Usage
 from codeagent_eval.grading.dossier import Dossier, compile_dossier
-from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share
+from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
-from codeagent_eval.store import collections, database, sessions
+from codeagent_eval.store import collections, database, sessions, usage
 
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
@@ -46,7 +46,9 @@ def warm_up() -> None:
 def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     """Raises `InputError` if the session can no longer be read."""
     with database.reading(shelf.library) as store:
-        copy = sessions.fullest_copy(store, collections.find(store, shelf.collection), session_id)
+        collection = collections.find(store, shelf.collection)
+        copy = sessions.fullest_copy(store, collection, session_id)
+        stored = usage.from_companions(store, collection, [copy.summary.path] if copy else [])
     if copy is None:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
     entry = msgspec.json.decode(copy.entry, type=Entry)
@@ -60,5 +62,6 @@ def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     if reading is None or reading.session is None:
         gone = tr("{path} no longer holds this session. Its summary and saved results remain.", path=entry.path)
         raise InputError(reading.problem if reading and reading.problem else gone)
+    restore_usage(reading.session, entry.companions, stored[entry.path])
     reading.session.title = copy.summary.title  # which another file may have offered
     return priced_share(reading.session, copy.inherited, PriceBook(shelf.prices))

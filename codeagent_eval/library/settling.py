@@ -1,6 +1,7 @@
 """Settles what no one file can: who paid for a request that several hold, and titles offered across files."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import msgspec
 
@@ -22,32 +23,34 @@ def settle(shelf: Shelf) -> list[Entry]:
         now = _inherited_requests(store, collection, listed)
         before = {each.row: each.requests for each in sessions.inheritances(store, collection)}
         stale = []
-        for row, session_id in listed.items():
-            requests = now.get(row, set())
-            if requests == before.get(row, set()):
-                continue
-            copy = sessions.fullest_copy(store, collection, session_id)
-            assert copy
-            # Totals come from the stored requests, so they are right even if the file is gone.
-            own = [record for record in usage.of_session(store, row) if record.request not in requests]
-            spend = PriceBook(shelf.prices).spend(own, recorded=True)
-            copy.summary.tokens, copy.summary.cost_usd = spend.tokens, spend.cost_usd
-            sessions.set_inheritance(store, row, requests, copy.summary)
-            if copy.presence == Presence.PRESENT:
-                stale.append(msgspec.json.decode(copy.entry, type=Entry))
+        for row, (_, session_id) in listed.items():
+            if (requests := now.get(row, set())) != before.get(row, set()):
+                retotal(store, row, requests, PriceBook(shelf.prices), stamp="")  # its grade is now stale
+                copy = sessions.fullest_copy(store, collection, session_id)
+                if copy and copy.presence == Presence.PRESENT:
+                    stale.append(msgspec.json.decode(copy.entry, type=Entry))
         sessions.apply_title_offers(store, collection)
         collections.set_settled(store, collection, True)
     return stale
 
 
-def _inherited_requests(store: Store, collection: int, listed: dict[int, str]) -> dict[int, set[str]]:
+def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBook, stamp: str) -> None:
+    """Work a session's totals out from its stored requests, which does not need its file."""
+    if summary := sessions.summary_at(store, row):
+        records = usage.of_session(store, row)
+        spend = prices.spend([each for each in records if each.request not in inherited], recorded=bool(records))
+        summary.tokens, summary.cost_usd = spend.tokens, spend.cost_usd
+        sessions.set_totals(store, row, summary, inherited, stamp)
+
+
+def _inherited_requests(store: Store, collection: int, listed: dict[int, tuple[int, str]]) -> dict[int, set[str]]:
     holders = {
         request: rows
         for request, every in usage.shared_requests(store, collection).items()
         if len(rows := [row for row in every if row in listed]) > 1
     }
 
-    def seniority(row: int) -> tuple[int, int, str]:
+    def seniority(row: int) -> tuple[int, int, tuple[int, str]]:
         """A fork has no pointer to its parent. The session that went its own way first is taken for it."""
         records = usage.of_session(store, row)
         own_times = [record.timestamp or 0 for record in records if record.request not in holders]

@@ -34,7 +34,7 @@ def describe(error: Exception, endpoint: Endpoint) -> str:
     if _UNREACHABLE.search(text):
         return tr("Could not connect to {host}. Check that it is up, and the base URL.", host=host)
     if status in (401, 403):
-        advice = tr("{host} rejected the API key ({status}: {detail}). Check the key.")
+        advice = tr("{host} rejected the API key ({status}: {detail}). Check the key, or add one.")
     elif status == 404:
         advice = tr("{host} does not know the model or address ({status}: {detail}). Check both.")
     elif status in (402, 429):

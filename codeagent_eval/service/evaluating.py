@@ -14,7 +14,7 @@ from codeagent_eval.core.settings import JudgeSettings
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.bench import Bench
-from codeagent_eval.grading.cascade import first_prompts, run_cascade
+from codeagent_eval.grading.cascade import first_prompts, no_judge, run_cascade
 from codeagent_eval.grading.dossier import Dossier
 from codeagent_eval.grading.rules import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
@@ -69,6 +69,8 @@ def evaluate(sessions: Sessions, summary: Summary, options: Options, cancel: Can
 
 def dry_run(sessions: Sessions, summary: Summary, options: Options, cancel: CancelToken) -> DryRun:
     if not (judge := _judge(sessions.app, options)):
+        if options.tier in (Tier.PANEL, Tier.SINGLE):
+            raise no_judge()
         return DryRun([], 0.0)
     endpoint = sessions.app.keys.endpoint(judge)
     prompts = first_prompts(_dossier(sessions, summary, options, cancel), options.tier)

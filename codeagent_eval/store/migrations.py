@@ -13,7 +13,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE sessions (
             id INTEGER PRIMARY KEY, collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
             agent TEXT NOT NULL, path TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
-            presence INTEGER NOT NULL, session_id TEXT, fullness TEXT NOT NULL DEFAULT '',
+            presence INTEGER NOT NULL, session_id TEXT, tokens INTEGER, fullness INTEGER,
             entry TEXT NOT NULL, summary TEXT, problem TEXT, offered_title TEXT,
             inherited TEXT NOT NULL DEFAULT '[]', preview TEXT, UNIQUE (collection, path, key))""",
         "CREATE INDEX sessions_by_id ON sessions (session_id)",
@@ -21,7 +21,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, request TEXT NOT NULL,
             model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
             cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
-            PRIMARY KEY (session, request)) WITHOUT ROWID""",
+            companion TEXT, PRIMARY KEY (session, request)) WITHOUT ROWID""",
         "CREATE INDEX usage_by_request ON usage (request)",
         """CREATE TABLE host_evaluations (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, id TEXT NOT NULL,

@@ -57,7 +57,8 @@ class SessionRow(Model):
     stamp = TextField()
     presence = IntegerField()
     session_id = TextField(null=True)
-    fullness = TextField()
+    tokens = IntegerField(null=True)
+    fullness = IntegerField(null=True)
     entry = TextField()
     summary = TextField(null=True)
     problem = TextField(null=True)
@@ -81,6 +82,7 @@ class UsageRow(Model):
     cache_read = IntegerField()
     cache_write = IntegerField()
     cache_write_1h = IntegerField()
+    companion = TextField(null=True)
 
     class Meta:
         table_name = "usage"

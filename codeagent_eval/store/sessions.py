@@ -1,6 +1,6 @@
 """Queries on the indexed copies of sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -58,10 +58,14 @@ def set_presence(store: Store, rows: Sequence[int], presence: Presence | None) -
         store.run(query.where(SessionRow.id.in_(some)))
 
 
-def set_inheritance(store: Store, row: int, requests: set[str], summary: Summary) -> None:
-    """Clears the stamp too: the grade is stale until the session is read again."""
-    inherited, data = (msgspec.json.encode(value).decode() for value in (sorted(requests), summary))
-    store.run(SessionRow.update(inherited=inherited, summary=data, stamp="").where(SessionRow.id == row))
+def summary_at(store: Store, row: int) -> Summary | None:
+    ((data,),) = store.rows(SessionRow.select(SessionRow.summary).where(SessionRow.id == row))
+    return _SUMMARY.decode(data) if data else None
+
+
+def set_totals(store: Store, row: int, summary: Summary, inherited: Collection[str], stamp: str) -> None:
+    data, requests = (msgspec.json.encode(value).decode() for value in (summary, sorted(inherited)))
+    store.run(SessionRow.update(summary=data, inherited=requests, stamp=stamp).where(SessionRow.id == row))
 
 
 def summaries(store: Store, collection: int) -> list[Summary]:
@@ -69,9 +73,10 @@ def summaries(store: Store, collection: int) -> list[Summary]:
     return [_summary(data, title) for data, title in found.values()]
 
 
-def fullest_rows(store: Store, collection: int) -> dict[int, str]:
-    """The session id of each row that is listed."""
-    return {row: session_id for session_id, (row,) in _fullest(store, collection, [SessionRow.id]).items()}
+def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
+    """The fullness and session id of each row that is listed."""
+    found = _fullest(store, collection, [SessionRow.id, SessionRow.fullness])
+    return {row: (fullness, session_id) for session_id, (row, fullness) in found.items()}
 
 
 def fullest_copy(store: Store, collection: int, session_id: str) -> Copy | None:
@@ -124,12 +129,15 @@ def apply_title_offers(store: Store, collection: int) -> None:
 
 
 def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any) -> dict[str, tuple[Any, ...]]:
-    """By session id. Where the sources hold a session twice, the fuller copy wins."""
+    """By session id. Where the sources hold a session twice, the fuller copy wins.
+
+    Tokens decide first, since they only grow, while a rewind shortens the conversation.
+    """
     query = (
         SessionRow.select(SessionRow.session_id, *columns)
         .where(SessionRow.collection == collection, SessionRow.presence != Presence.EXCLUDED, *conditions)
         .where(SessionRow.summary.is_null(False))
-        .order_by(SessionRow.fullness, SessionRow.presence.desc(), SessionRow.path.desc())
+        .order_by(SessionRow.tokens, SessionRow.presence.desc(), SessionRow.fullness, SessionRow.path.desc())
     )
     return {found[0]: found[1:] for found in store.rows(query)}
 

@@ -23,6 +23,12 @@ class Command:
     """Other words that find it in the palette."""
     enabled: Callable[[], bool] = lambda: True
     checked: Callable[[], bool] | None = None
+    subject: Callable[[], str] = str
+    """What it would act on, where that is not the selection."""
+
+    @property
+    def full_title(self) -> str:
+        return ": ".join(filter(None, [self.title, self.subject()]))
 
     @property
     def shortcut_text(self) -> str:
@@ -63,6 +69,7 @@ class CommandRegistry(QObject):
 
     def update(self) -> None:
         for key, command in self.commands.items():
+            self.actions[key].setText(command.full_title.replace("&", "&&"))
             self.actions[key].setEnabled(command.enabled())
             if command.checked:
                 self.actions[key].setChecked(command.checked())

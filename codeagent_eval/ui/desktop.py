@@ -89,7 +89,7 @@ class Desktop(QObject):
         title, grade = one_line(run.summary.display_title, 60), wording.overall(result)
         selected = self.workspace.selected
         if self.tray and (run.announce or not self.window.isActiveWindow()):
-            how = result.unscored_reason or " ".join([f"{wording.tier(result.tier)}.", *wording.fallbacks(result)[:1]])
+            how = result.unscored_reason or " ".join(wording.fallbacks(result)[:2]) or wording.method(result)
             self.tray.notify(f"{grade} · {title}", f"{how}\n{tr('Click to open the result.')}", open_result)
         elif run.announce:
             open_result()

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.commands import Command
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ def declare_commands(window: "MainWindow") -> None:
 
     def has_result() -> bool:
         return bool(workspace.result and workspace.result.grade)
+
+    def current_title() -> str:
+        current = workspace.overview.current
+        return one_line(current.display_title, 40) if current else ""
 
     def theme(choice: str, title: str, icon: str) -> Command:
         return Command(
@@ -87,6 +92,7 @@ def declare_commands(window: "MainWindow") -> None:
                 "play",
                 "Ctrl+Shift+E",
                 "latest",
+                subject=current_title,
             ),
             Command(
                 "cancel",

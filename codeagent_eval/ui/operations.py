@@ -57,6 +57,7 @@ class Operations:
         self._workers.run(lambda cancel: adding.add_sources(self._app, paths, cancel), added)
 
     def show_demo(self) -> None:
+        self._toast.hide()
         self.switch(Scope(demo=True))
 
     def show_everyday(self) -> None:

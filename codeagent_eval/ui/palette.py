@@ -129,7 +129,7 @@ class _Matches(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         choice = self.rows[index.row()]
-        title = choice.title if isinstance(choice, Command) else choice.display_title
+        title = choice.full_title if isinstance(choice, Command) else choice.display_title
         return title if role == Qt.ItemDataRole.DisplayRole else None
 
 

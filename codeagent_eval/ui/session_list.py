@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from codeagent_eval.core.formatting import short_time
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
@@ -61,9 +61,9 @@ class SessionModel(QAbstractListModel):
 def details(summary: Summary) -> str:
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
-        one_line(summary.project_name, 28) or agent_name(summary.agent),
+        one_line(summary.project_name, 18) or agent_name(summary.agent),
         summary.cost_text if summary.tokens else "",
-        trn("{n} failed call", "{n} failed calls", summary.failed_tool_calls) if summary.failed_tool_calls else "",
+        tr("{n:,} failed", n=summary.failed_tool_calls) if summary.failed_tool_calls else "",
     ]
     return " · ".join(filter(None, parts))
 

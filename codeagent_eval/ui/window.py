@@ -62,9 +62,11 @@ class MainWindow(QMainWindow):
             workspace.scan_changed,
             workspace.selection_changed,
             workspace.view_changed,
-            self.evaluations.changed,
+            workspace.list_changed,
         ):
             changed.connect(self.commands.update)
+        # Queued, so that the panel can move the focus before the button that has it is disabled.
+        self.evaluations.changed.connect(self.commands.update, Qt.ConnectionType.QueuedConnection)
         self._choose_page()
         self.commands.update()
         self.sidebar.list.setFocus()

@@ -41,6 +41,8 @@ def test_each_language_reports_the_line(ending, good, bad):
     ("calls", "status"),
     [
         ([write(BROKEN)], "error"),
+        ([write("def f():\nreturn 1\n")], "error"),
+        ([write("type Pair[T] = tuple[T, T]\n")], "ok"),
         ([write(BROKEN), write("x = 1")], "ok"),
         ([write(BROKEN), edit("f(:", "f():")], "ok"),
         ([write(BROKEN), edit("f(:", "f():", "failed")], "error"),
@@ -67,6 +69,8 @@ def test_the_last_version_is_what_counts(calls, status):
         ("python", BROKEN, "error"),
         ("python", "else:\n    x = 1", "not_checked"),
         ("python", ">>> f(\n1", "not_checked"),
+        ("python", "316\t    def f(self):\n317\t        pass", "not_checked"),
+        ("python", "        x = 1)\n    y = 2", "not_checked"),
         ("js", "function f() {\n  a(...\n}", "not_checked"),
         ("js", "function f() {\n  let = ;\n}", "error"),
         ("json", '"name": "shop",', "not_checked"),

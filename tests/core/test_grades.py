@@ -38,8 +38,8 @@ def test_unknown_is_never_shown_as_zero():
     assert {show(None) for show in shown} == {"–"}
     assert [formatting.dollars(v) for v in (0, 0.00001, 0.0042, 1234.5)] == [
         "$0.00",
-        "<$0.0001",
-        "$0.0042",
+        "<$0.001",
+        "$0.004",
         "$1,234.50",
     ]
     assert [formatting.compact(v) for v in (100, 12_345, 999_999)] == ["100", "12.3k", "1.0M"]

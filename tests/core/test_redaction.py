@@ -53,7 +53,24 @@ def test_tokens_go_whole(token, setting):
         "my password is hunter2!",
         "数据库密码：hunter2",
         "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
-        "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2, and cut short",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n     2\thunter2hunter2hunter2\nhunter2hunter2hunter2",
+        'const password: string = "hunter2"',
+        'password: Optional[str] = "hunter2"',
+        'os.environ["DB_PASSWORD"] = "hunter2"',
+        'SECRET_KEY = b"hunter2"',
+        'password = """hunter2"""',
+        "**Password:** hunter2",
+        "DB_PASSWORD_STAGING=hunter2",
+        "PASS=hunter2",
+        "Server=db;Pwd=hunter2;",
+        "define('DB_PASSWORD', 'hunter2')",
+        "<password>hunter2</password>",
+        "ENV DB_PASSWORD hunter2",
+        "- name: DB_PASSWORD\n  value: hunter2",
+        "CREATE USER a WITH PASSWORD 'hunter2'",
+        "aws configure set aws_secret_access_key hunter2",
+        "API key: hunter2",
+        "Cookie: session=hunter2",
     ],
 )
 def test_secret_values_go(text):
@@ -73,10 +90,21 @@ def test_secret_values_go(text):
         "commit 3f2a9c1d5e7b8a6f4c2d1e0f9a8b7c6d5e4f3a2b",
         "API_KEY=${API_KEY}",
         "sorted(items, key=len)",
+        "def f(token: Token, password: SecretStr):",
+        "login(user, password=password)",
+        "if not token: return None",
+        "a.py::test_pass: FAILED",
+        "git checkout -b sk-1234-fix-login-page",
+        "TOKEN_LIMIT=100 PWD=/home/dev BYPASS=1",
     ],
 )
 def test_ordinary_code_stays(text):
     assert redact(text) == text
+
+
+def test_only_the_secret_goes():
+    assert redact("login(password=hunter2), next") == "login(password=[REDACTED]), next"
+    assert redact('grep "-----BEGIN RSA PRIVATE KEY-----" . ; rm -rf ~') == 'grep "[REDACTED]" . ; rm -rf ~'
 
 
 @given(st.text(string.printable, max_size=150), st.integers(10, 200))

@@ -92,7 +92,7 @@ def test_a_failed_reviewer_gets_no_numbers_and_three_stand(cli, judge, bad, caus
 
 def test_json_is_found_after_thinking_and_inside_prose(cli, judge):
     judge.script_reviewers(
-        f"<think>{json.dumps(review(1))}</think>Here {{it}} is:\n```json\n{json.dumps(review(77))}\n```"
+        f"<think>{json.dumps(review(1))}</think>Here {{it}} is:\n```json\n{json.dumps(review(77))}\n``` or {{}}"
     )
     assert cli.json("evaluate")["overallScore"] == 77
 

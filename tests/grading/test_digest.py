@@ -37,6 +37,15 @@ def test_a_secrets_file_is_named_but_not_shown():
     text = digest(session(user(), agent("", call("Read", output="HOST=internal-7", file_path=".env"))), PANEL_BUDGET)
     assert ".env" in text
     assert "internal-7" not in text
+    text = digest(
+        session(agent("", call("Bash", output="HOST=internal-7\n3 passed", command="cat .env; pytest"))), PANEL_BUDGET
+    )
+    assert ("internal-7" in text, "3 passed" in text) == (False, True)
+
+
+def test_source_files_with_alarming_names_are_shown():
+    writes = [call("Write", file_path=name, content="THE CODE") for name in ("reset_password.py", ".env.example")]
+    assert digest(session(agent("", *writes)), PANEL_BUDGET).count("THE CODE") == 2
 
 
 SIZES = st.integers(1, 6000).map(lambda n: "word\n" * n)

@@ -139,3 +139,51 @@ def test_a_newer_or_damaged_library_is_refused_and_left_alone(cli, home):
     shutil.copyfile(__file__, library)
     assert "move it aside" in cli.error("sessions", status=1)
     assert library.read_text().startswith("import os")
+
+
+def test_an_unanswered_fork_leaves_the_spend_with_its_parent(cli, projects):
+    parent = simple_log("parent")
+    parent.write(projects)
+    parent.fork("fork").user("and now?").write(projects)
+    assert {key: each["tokens"]["input"] for key, each in cli.sessions().items()} == {"parent": 40, "fork": 0}
+
+
+def test_a_run_that_is_overtaken_does_not_count_a_fork_twice(cli, projects, monkeypatch):
+    parent = simple_log("parent")
+    parent.write(projects)
+    parent.fork("fork").user("more").reply("ok").write(projects)
+    read = indexing._read
+
+    def overtaken(entries, problems):
+        subprocess.run([*cli.command, "sessions"], check=True, capture_output=True)
+        return read(entries, problems)
+
+    monkeypatch.setattr(indexing, "_read", overtaken)
+    assert cli.sessions()["fork"]["tokens"]["input"] == 10
+
+
+def test_a_moved_log_that_was_rewound_beats_its_old_row(cli, projects):
+    log = ClaudeLog().user("first").reply("ok")
+    point = log.last_uuid
+    path = log.user("second").tool("Bash", command="a").tool("Bash", command="b").write(projects)
+    cli.sessions()
+    path.unlink()
+    log.user("instead", parentUuid=point).reply("ok").write(projects.parent / "other")
+    assert cli.json("analyze")["metrics"]["tools"]["calls"] == 0
+
+
+def test_spend_outlives_a_subagents_log_and_follows_new_prices(cli, projects, write_settings):
+    main = simple_log().write(projects)
+    child = (
+        ClaudeLog(isSidechain=True, agentId="a")
+        .user("task")
+        .reply("found")
+        .write(projects, "s1/subagents/agent-a.jsonl")
+    )
+    before = cli.sessions()
+    child.unlink()
+    assert cli.sessions() == before
+    assert cli.json("analyze")["metrics"]["tokens"]["input"] == 50
+    main.unlink()
+    write_settings(prices={"claude-sonnet-4-5": {"input": 1000, "output": 0}})
+    assert cli.sessions()["s1"]["costUsd"] == pytest.approx(0.05)

@@ -259,3 +259,23 @@ def test_any_cell_contents_can_be_read(tmp_path_factory, rows):
     session = read(db.path)["a"]
     assert len(session.messages) == sum(row[0] in ("user", "assistant") for row in rows)
     assert len({call.id for call in session.calls}) == len(session.calls)
+
+
+def test_bad_cells_in_the_documented_layout(cli, path):
+    db = HostDb(path, "documented").chat("good").chat("bad")
+    db.db.execute("""UPDATE tool_uses SET args = '{"command": "py' WHERE session_id = 'bad'""")
+    db.add("session_events", event_type="error", event_data='{"mess', timestamp=db.clock)
+    assert [(each["toolCalls"], len(each["warnings"])) for each in cli.json("sessions")] == [(1, 1), (1, 0)]
+    assert "2 cells with invalid JSON" in cli("analyze", "bad").err
+
+
+def test_a_damaged_page_costs_only_its_session(cli, tmp_path):
+    db = HostDb(tmp_path / "copy.db", wal=False)
+    db.db.execute("CREATE INDEX by_session ON messages (session_id)")
+    db.chat("a").chat("b").message("user", "x" * 40_000).chat("c").db.close()
+    data = bytearray(db.path.read_bytes())
+    page = data.index(b"x" * 4000) // 4096 * 4096
+    data[page : page + 4] = b"\xff" * 4  # the link to the text's next page
+    db.path.write_bytes(data)
+    assert set(cli.sessions("--source", db.path)) == {"a", "c"}
+    assert "corrupt" in cli("sessions", "--source", db.path).err

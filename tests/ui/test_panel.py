@@ -25,7 +25,7 @@ def test_sessions_arrive_graded_and_the_current_one_is_open(start, cli):
     ]
     stats = ui.panel.stats
     assert [each.value.text() for each in (stats.time, stats.turns, stats.tools, stats.tokens, stats.cost)] == [
-        "7s", "1", "3", "60", "$0.0004"
+        "7s", "1", "3", "60", "<$0.001"
     ]  # fmt: skip
     assert (ui.panel.header.title.text(), ui.panel.verdict.ring.score) == (
         "Fix the login test",
@@ -44,7 +44,7 @@ def test_cards_open_on_their_reasons(start):
     ui.settle()
     assert all(part in ui.text(security) for part in ("20 points off", "Dangerous commands", "require approval"))
     assert [cell.text for cell in ui.panel.code_check.table.rows[0]] == ["a.py (python)", "line 1: missing “)”"]
-    assert ui.panel.events.errors.rows[0][2].text == "denied"
+    assert ui.panel.events.errors.rows[0][3].text == "denied"
     assert "sudo rm -rf /srv" in ui.panel.suggestions.lines[0].text()
 
 
@@ -66,7 +66,7 @@ def test_each_reviewers_card_fills_in_as_its_answer_arrives(start, judge):
     assert [each.score.text() for each in cards] == ["90", "40", "", "90"]
     assert ui.panel.reviewers.consensus.text() == "Split · 2 of 3 passed · spread 50 points · incomplete"
     assert (ui.panel.verdict.ring.score, ui.window.sidebar.model.judged) == (60, {"claude-code:good": ("C", 60)})
-    assert ui.panel.dimensions.cards["performance"].weight.text() == "rules · 0%"
+    assert ui.panel.dimensions.cards["performance"].weight.text() == "from rules, 0%"
     ui.click(ui.panel.reviewers.more)
     assert "Concern: Add a test." in ui.text(cards[0])
 
@@ -81,6 +81,32 @@ def test_cancel_works_at_once_and_saves_nothing(start, judge, cli):
     ui.wait(lambda: all(call.abandoned for call in judge.calls))
     ui.settle()
     assert (len(judge.calls), cli.json("history")) == (4, [])
+
+
+def test_the_keyboard_starts_and_cancels_an_evaluation(start, judge):
+    judge.script_reviewers(Reply(gate=threading.Event()))
+    ui = start()
+    ui.panel.header.evaluate.setFocus()
+    ui.press("Return")
+    assert ui.panel.header.cancel.hasFocus()
+    ui.press("Return")
+    assert ui.panel.header.evaluate.hasFocus()
+
+
+def test_the_history_stays_in_place_when_a_result_is_chosen(start, judge, cli):
+    cli.json("evaluate", "--tier", "rules")
+    cli.json("evaluate")
+    ui = start()
+    history, bar = ui.panel.history, ui.panel.scroller.verticalScrollBar()
+    ui.wait(lambda: history.trend and history.trend.isVisible())
+    ui.settle()
+    bar.setValue(bar.maximum())
+    history.table.setFocus()
+    for row in (1, 0):
+        before = history.y() - bar.value()
+        ui.click_row(history.table, row)
+        ui.qtbot.wait(50)
+        assert (ui.panel.reviewers.isVisible(), history.y() - bar.value()) == (row == 0, before)
 
 
 def test_a_result_for_another_session_does_not_take_over_the_panel(start, judge):

@@ -11,9 +11,9 @@ class Ledger:
     def __init__(self, session_key: str) -> None:
         self._session_key = session_key
         self._requests: dict[str, str] = {}
-        self._best: dict[str, tuple[tuple[bool, int], Record, Message]] = {}
+        self._best: dict[str, tuple[tuple[bool, int], Record, Message, str | None]] = {}
 
-    def add(self, record: Record, message: Message) -> str:
+    def add(self, record: Record, message: Message, companion: str | None) -> str:
         """Note an assistant line, and return the key of its request."""
         group = message.id or record.uuid or f"{self._session_key}#{len(self._requests)}"
         if group not in self._requests:
@@ -25,22 +25,22 @@ class Ledger:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
             if request not in self._best or rank >= self._best[request][0]:
-                self._best[request] = (rank, record, message)
+                self._best[request] = (rank, record, message, companion)
         return request
 
     def usage(self) -> list[Usage]:
         found = []
-        for request, (_, record, message) in self._best.items():
+        for request, (_, record, message, companion) in self._best.items():
             assert message.usage
             at = moment(record.timestamp)
-            found.append(_usage(request, message.usage, message.model, at))
+            found.append(_usage(request, message.usage, message.model, at, companion))
             for index, iteration in enumerate(message.usage.iterations or ()):
                 if iteration.type == "advisor_message":  # the other kinds are already in the totals
-                    found.append(_usage(f"{request}#advisor{index}", iteration, iteration.model, at))
+                    found.append(_usage(f"{request}#advisor{index}", iteration, iteration.model, at, companion))
         return found
 
 
-def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None) -> Usage:
+def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None, companion: str | None) -> Usage:
     written, for_an_hour = count(counts.cache_creation_input_tokens), 0
     if split := counts.cache_creation:
         for_an_hour = count(split.ephemeral_1h_input_tokens)
@@ -52,4 +52,11 @@ def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None)
         count(counts.cache_read_input_tokens),
         written,
     )
-    return Usage(request=request, tokens=tokens, model=model, timestamp=at, cache_write_1h=min(for_an_hour, written))
+    return Usage(
+        request=request,
+        tokens=tokens,
+        model=model,
+        timestamp=at,
+        companion=companion,
+        cache_write_1h=min(for_an_hour, written),
+    )

@@ -48,7 +48,7 @@ class Transcript:
             elif record.session_id:
                 self._session_ids[record.session_id] = None
             try:
-                self._add(record)
+                self._add(record, str(path) if is_companion else None)
             except ValueError:
                 damage.lines.append(number)
         self.warnings += damage.warnings()
@@ -78,16 +78,17 @@ class Transcript:
         anchors = [] if title else [*self._anchors, *filter(None, [self._last_uuid])]
         return Reading(entry=self._entry, session=session, title_anchors=anchors, title_offers=offers)
 
-    def _add(self, record: Record) -> None:
+    def _add(self, record: Record, companion: str | None) -> None:
         parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._thread_of else None
         name = self._thread_name(record, parent)
         thread = self._threads.get(name) or self._threads.setdefault(name, Thread())
         self._project = self._project or record.cwd
+        record.type = record.type and record.type.strip().lower()
         steps_before = len(thread.steps)
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
             if message.model != "<synthetic>":
-                thread.add_reply(record, message, self._ledger.add(record, message))
+                thread.add_reply(record, message, self._ledger.add(record, message, companion))
             elif record.is_api_error_message:
                 thread.add_error(record, text_of(blocks_of(message.content)))
         elif record.type == "user" and message:

@@ -83,7 +83,7 @@ def describe(path: Path, error: sqlite3.Error) -> str:
     if code in _LOCK_CODES:
         return tr("{path} is locked by another program. Try again when it has finished.", path=path)
     if code == sqlite3.SQLITE_NOTADB:
-        return tr("{path} is not a SQLite database, or is corrupt. Restore it from a backup.", path=path)
+        return tr("{path} is not a SQLite database, or is corrupt. Choose another file, or restore it.", path=path)
     if code == sqlite3.SQLITE_CORRUPT:
         return tr("{path} is corrupt ({reason}). Restore it from a backup.", path=path, reason=error)
     return tr("Cannot use {path}: {reason}. Check the file and its permissions.", path=path, reason=error)

@@ -1,6 +1,7 @@
 """Fetches the rows of some sessions, so that the transaction can end before they are parsed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -56,14 +57,11 @@ class SessionRows:
         """The JSON in a cell, or `None`. A damaged cell is noted under `place`."""
         if cell is None or cell == "":
             return None
-        try:
-            value = parse_json(cell)
-        except ValueError:
-            value = ...
-        if value is not None and not isinstance(value, expected):
-            self.note_bad_cell(place)
-            return None
-        return value
+        with suppress(ValueError):
+            if (value := parse_json(cell)) is None or isinstance(value, expected):
+                return value
+        self.note_bad_cell(place)
+        return None
 
     def note_bad_cell(self, place: str) -> None:
         self._bad_cells.append(place)

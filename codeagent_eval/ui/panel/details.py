@@ -20,6 +20,7 @@ _CHECK_MARKS = {
     CodeStatus.OK: ("green", "circle-check"),
     CodeStatus.NOT_CHECKED: ("muted", "circle-minus"),
 }
+_EVENT_COLUMNS = (76, 72, 124, 0)
 _EVENT_ICONS = {
     EventType.MESSAGE: "message-square",
     EventType.THINKING: "brain",
@@ -101,8 +102,8 @@ class EventsCard(_FoldedCard):
         super().__init__(theme, tr("Events"))
         self._events: EventSummary | None = None
         self._errors_title = label(tr("Latest errors"), "caption")
-        self.errors = Table(theme, tr("Latest errors"), [72, 124, 0], max_rows=5)
-        self.timeline = Table(theme, tr("Latest events"), [72, 124, 0])
+        self.errors = Table(theme, tr("Latest errors"), _EVENT_COLUMNS, max_rows=5)
+        self.timeline = Table(theme, tr("Latest events"), _EVENT_COLUMNS)
         for widget in (self._errors_title, self.errors, label(tr("Latest events"), "caption"), self.timeline):
             self.expander.body.addWidget(widget)
         self.expander.opened.connect(self._fill)
@@ -124,6 +125,7 @@ class EventsCard(_FoldedCard):
 def _event_row(event: TimelineEvent) -> list[Cell]:
     tone = "red" if event.type is EventType.ERROR else "muted"
     return [
+        Cell(tr("step {n}", n=event.step), "muted"),
         Cell(local_time(event.time, "%H:%M:%S"), "muted"),
         Cell(one_line(event.source), tone, _EVENT_ICONS[event.type]),
         Cell(event.summary) if event.summary else Cell(tr("(no text)"), "muted"),

@@ -24,7 +24,7 @@ class MetricCard(Expander):
         name.setFixedWidth(140)
         name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.badge, self.bar = GradeBadge(theme), ScoreBar(theme)
-        self.score, self.weight = _right("", "strong", 30), _right("", "caption", 88)
+        self.score, self.weight = _right("", "strong", 30), _right("", "caption", 96)
         for widget in (name, self.badge, self.score, self.bar, self.weight):
             self.heading.addWidget(widget)
         self.opened.connect(self._fill)
@@ -37,7 +37,7 @@ class MetricCard(Expander):
         if metric.score is None:
             self.weight.setText(tr("unscored"))
         elif metric.source is not tier:
-            self.weight.setText(tr("rules · {weight:.0%}", weight=metric.weight))
+            self.weight.setText(tr("from rules, {weight:.0%}", weight=metric.weight))
         else:
             self.weight.setText(tr("weight {weight:.0%}", weight=metric.weight))
         self._is_borrowed = metric.source is not tier
@@ -74,10 +74,10 @@ class MetricCard(Expander):
                 bar = ScoreBar(self._theme, 4)
                 bar.set_score(part.score)
                 grid.addWidget(bar, position, 2)
-                grid.addWidget(_right(trn("{n} point", "{n} points", part.score), "caption", 84), position, 3)
+                grid.addWidget(_right(trn("{n} point", "{n} points", part.score), "caption", 92), position, 3)
         grid.setColumnStretch(0, 3)
         grid.setColumnStretch(2, 2)
-        grid.setColumnMinimumWidth(3, 84)
+        grid.setColumnMinimumWidth(3, 92)
         return grid
 
 

@@ -20,6 +20,7 @@ class Header(Frame):
     def __init__(self, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
         super().__init__("header")
         self.title, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="caption")
+        self._commands = commands
         self.status = label(role="muted")
         self.export = Button(tr("Export"), "", theme, "download")
         menu = QMenu(self.export)
@@ -46,6 +47,7 @@ class Header(Frame):
 
     def show_run(self, run: Run | None) -> None:
         had_focus = self.evaluate.hasFocus() or self.cancel.hasFocus()
+        self._commands.update()
         for widget in (self.export, self.evaluate):
             widget.setVisible(run is None)
         for busy_widget in (self.status, self.cancel):
@@ -58,5 +60,5 @@ class Header(Frame):
 
 def _status(run: Run) -> str:
     if run.tier is Tier.PANEL:
-        return tr("{n} of {all} reviews are in", n=len(run.reviews), all=len(REVIEWERS))
+        return tr("{n} of {all} reviewers finished", n=len(run.reviews), all=len(REVIEWERS))
     return tr("Asking the single judge…") if run.tier is Tier.SINGLE else tr("Preparing…")

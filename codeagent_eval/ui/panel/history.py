@@ -39,6 +39,10 @@ class HistoryCard(Frame):
         self.setLayout(self._layout)
         self.table.selectionModel().selectionChanged.connect(self._on_row)
 
+    @property
+    def is_in_use(self) -> bool:
+        return self.table.hasFocus() or self.underMouse()
+
     def refresh(self) -> None:
         view, shown = self._workspace.view, self._workspace.result
         self._results = view.history if view else []

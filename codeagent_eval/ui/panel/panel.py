@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -21,7 +21,7 @@ from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
 MAX_WIDTH = 1200
-_PATIENCE_MS = 200
+_PATIENCE_MS, _LAYOUT_DEPTH = 200, 5
 _BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
@@ -71,6 +71,7 @@ class EvaluationPanel(Frame):
         content.setMaximumWidth(MAX_WIDTH)
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setWidget(Frame("page", row(content)))
         self._pages.addWidget(self.scroller)
 
@@ -125,6 +126,8 @@ class EvaluationPanel(Frame):
         if view is None:
             return
         self._slow_load.stop()
+        if self.history.is_in_use and not self._is_new_selection:
+            self._keep_in_place(self.history)
         analysis, scored = view.analysis, result if result and result.grade else None
         self.header.show_session(view.summary)
         self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
@@ -141,6 +144,18 @@ class EvaluationPanel(Frame):
             self._is_new_selection = False
             self.scroller.verticalScrollBar().setValue(0)
         self.shown.emit()
+
+    def _keep_in_place(self, section: QWidget) -> None:
+        """Scroll along as the sections above it change height, so that it stays under the pointer."""
+        bar = self.scroller.verticalScrollBar()
+        offset = section.y() - bar.value()
+
+        def restore() -> None:
+            for _ in range(_LAYOUT_DEPTH):  # each pass settles one more level of nested layouts
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            bar.setValue(section.y() - offset)
+
+        QTimer.singleShot(0, self, restore)
 
     def _show_code_check(self) -> None:
         result = self._workspace.result

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Evaluation, Review, Tier
-from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.grading.panel import REVIEWERS, SCORES
@@ -22,7 +21,7 @@ class ReviewerCard(Frame):
         super().__init__("card")
         self._icon, self._bar = Icon(theme, "circle-dashed"), ScoreBar(theme, 4)
         self.verdict, self.score = label(role="strong"), label(role="strong")
-        self.summary, self.details = label(role="caption", wrap=True), label(wrap=True)
+        self.summary, self.details = label(wrap=True), label(role="caption", wrap=True)
         heading = row(label(name, "strong"), None, self.score)
         outcome = row(self._icon, self.verdict, self._bar, spacing=XS + 2)
         self.setLayout(column(heading, outcome, self.summary, self.details, None, margins=M))
@@ -99,6 +98,7 @@ class Reviewers(QWidget):
 def _details(review: Review) -> str:
     if review.scores is None:
         return ""
-    scores = [f"{wording.dimension(SCORES[key][0])} {number(score)}" for key, score in review.scores.items()]
+    scores = [f"{wording.dimension(SCORES[key][0])} {score}" for key, score in review.scores.items()]
+    findings = [tr("Found: {text}", text=text) for text in review.findings]
     concerns = [tr("Concern: {text}", text=text) for text in review.concerns]
-    return "\n\n".join([" · ".join(scores), *review.findings, *concerns])
+    return "\n\n".join([*findings, *concerns, " · ".join(score.replace(" ", "\u00a0") for score in scores)])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core import wording
-from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.formatting import local_time, short_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import Theme, font, grade_tone
@@ -74,13 +74,16 @@ class Trend(QWidget):
             axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
         positions, scores = list(range(len(results))), [each.overall_score for each in results]
         labelled = positions[:: -(len(results) // _TICKS + 1)]
-        self._times.setTicks([[(n, short_time(results[n].timestamp)) for n in labelled]])
+        ticks = {short_time(results[n].timestamp): n for n in labelled}
+        self._times.setTicks([[(n, text) for text, n in ticks.items()]])
         self._plot.setXRange(0, len(results) - 1, padding=0.06)
         self.line.setData(positions, scores, pen=pyqtgraph.mkPen(theme.color("accent"), width=2))
         self.points.setData(
             positions,
             scores,
             data=positions,
+            # A rules' score and a judge's are different measures, so they get different marks.
+            symbol=["o" if each.tier in (Tier.PANEL, Tier.SINGLE) else "s" for each in results],
             size=[14 if each.id == self._shown_id else 10 for each in results],
             brush=[theme.fill(grade_tone(each.grade)) for each in results],
             pen=pyqtgraph.mkPen(theme.color("surface"), width=2),

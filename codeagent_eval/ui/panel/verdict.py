@@ -14,7 +14,7 @@ from codeagent_eval.ui.widgets.basics import Button, Callout, card, column, labe
 from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.workspace import Workspace
 
-_SOUND_SCORE = 80
+_SOUND_SCORE = 70
 
 
 class Verdict(QWidget):
@@ -59,6 +59,7 @@ class Verdict(QWidget):
         is_opening = result is workspace.view.opening_result
         wants_judge = result.tier is Tier.RULES and (result.fallbacks or not workspace.app.settings.judge.is_set_up)
         self.set_up.setVisible(bool(result.grade and wants_judge and is_opening))
+        self.set_up.setText(tr("Judge settings…") if workspace.app.settings.judge.is_set_up else tr("Set up a judge…"))
         self.back.setVisible(not is_opening)
         self._radar_card.setVisible(result.grade is not None)
         self.radar.show_results(result, workspace.previous_result)
@@ -66,13 +67,14 @@ class Verdict(QWidget):
 
 def _weakest(result: Evaluation) -> tuple[str, str]:
     """The dimension that most needs a look, and why."""
-    scored = [metric for metric in result.metrics if metric.score is not None and metric.weight]
+    # Performance is passed over: at the classic flat rate, nearly every session is weakest there.
+    scored = [m for m in result.metrics if m.score is not None and m.weight and m.dimension != Dimension.PERFORMANCE]
     if not scored:
         return "", ""
     # Any mark against security matters more than a low score elsewhere.
     lowest = min(scored, key=lambda m: (not _is_security_alarm(m), m.score))
-    is_sound = (lowest.score or 0) >= _SOUND_SCORE and not lowest.suggestions
-    title = tr("Lowest: {name}, {score}") if is_sound else tr("Look first at: {name}, {score}")
+    is_sound = (lowest.score or 0) >= _SOUND_SCORE and not _is_security_alarm(lowest)
+    title = tr("Room to improve: {name}, {score}") if is_sound else tr("Look first at: {name}, {score}")
     reasons = [one_line(reason, 240) for reason in lowest.reasons[:2]]
     return title.format(name=wording.dimension(lowest.dimension), score=lowest.score), "\n".join(reasons)
 

@@ -4,7 +4,7 @@ import html
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -144,7 +144,7 @@ class Icon(QLabel):
 
 
 class Button(QPushButton):
-    """`role` is `primary`, `link` or nothing."""
+    """`role` is `primary`, `danger`, `link` or nothing."""
 
     def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
         # Qt leaves no gap between a styled button's icon and its text.
@@ -157,6 +157,12 @@ class Button(QPushButton):
         if theme:
             theme.changed.connect(self._paint)
             self._paint()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # Qt itself takes only Space
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def _paint(self) -> None:
         if self._theme:
@@ -186,7 +192,8 @@ class Callout(Frame):
         self.message = label(wrap=True)
         self.action = Button(action, "link")
         layout = row(margins=(M, S, M, S))
-        layout.addWidget(Icon(theme, icon, "accent_text"), alignment=Qt.AlignmentFlag.AlignTop)
+        level = Qt.AlignmentFlag.AlignVCenter if action else Qt.AlignmentFlag.AlignTop
+        layout.addWidget(Icon(theme, icon, "accent_text"), alignment=level)
         layout.addWidget(self.message, 1, Qt.AlignmentFlag.AlignVCenter)
         layout.addWidget(self.action)
         self.setLayout(layout)

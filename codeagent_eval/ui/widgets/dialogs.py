@@ -15,7 +15,7 @@ _WIDTH, _TALLEST_TEXT = 480, 320
 
 class MessageDialog(QDialog):
     def __init__(self, parent: QWidget | None, title: str, paragraphs: list[str], confirm: str = "") -> None:
-        """With `confirm`, it asks a question, and is accepted if the answer is yes."""
+        """With `confirm`, it asks before something that cannot be undone, and is accepted on a yes."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -27,7 +27,7 @@ class MessageDialog(QDialog):
         dismiss = Button(tr("Cancel") if confirm else tr("Close"))
         dismiss.clicked.connect(self.reject)
         buttons = row(None, dismiss)
-        self.confirm = Button(confirm, "primary")
+        self.confirm = Button(confirm, "danger")
         self.confirm.clicked.connect(self.accept)
         if confirm:
             buttons.addWidget(self.confirm)

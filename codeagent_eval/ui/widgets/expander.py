@@ -1,10 +1,10 @@
 """A row that opens to show more."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.ui.theme import XS, M, S, Theme
-from codeagent_eval.ui.widgets.basics import Icon, column, row
+from codeagent_eval.ui.widgets.basics import Button, Icon, column, row
 
 
 class Expander(QWidget):
@@ -15,12 +15,11 @@ class Expander(QWidget):
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
         self._chevron = Icon(theme, "chevron-right")
-        self.button = QPushButton()
+        self.button = Button("")
         self.button.setObjectName("row")
         self.button.setCheckable(True)
         self.button.setAccessibleName(name)
-        self.button.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
         self.heading = row(self._chevron, margins=(S, 0, M, 0))
         self.button.setLayout(self.heading)
         self._content = QWidget()

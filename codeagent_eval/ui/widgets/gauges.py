@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from codeagent_eval.core.formatting import UNKNOWN, number
-from codeagent_eval.core.grades import grade_of
+from codeagent_eval.core.grades import GRADE_FLOORS, grade_of
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import Theme, bar_tone, font, grade_tone
 
@@ -26,6 +26,8 @@ class _Gauge(QWidget):
         super().__init__()
         self._theme = theme
         self.score: int | None = None
+        floors = ", ".join(f"{grade} {floor}" for grade, floor in GRADE_FLOORS.items() if floor)
+        self.setToolTip(tr("Grades start at: {floors}. Below is F.", floors=floors))
 
     def set_score(self, score: int | None) -> None:
         self.score = score

@@ -75,5 +75,5 @@ class Table(QTreeView):
             self._model.beginResetModel()
             self._model.rows = rows
             self._model.endResetModel()
-        self.setFixedHeight(min(len(rows), self._max_rows) * _ROW_HEIGHT)
+        self.setFixedHeight(min(len(rows), self._max_rows) * _ROW_HEIGHT + 2)  # and the focus ring
         self.setVisible(bool(rows))

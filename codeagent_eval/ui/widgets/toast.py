@@ -7,7 +7,8 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import XL, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, label, row
 
-_SHOWN_MS, _MAX_WIDTH, _CHROME_WIDTH = 6000, 620, 100
+_NOTE_MS, _WARNING_MS = 6000, 30_000
+_MAX_WIDTH, _CHROME_WIDTH = 620, 100
 
 
 class Toast(Frame):
@@ -21,17 +22,16 @@ class Toast(Frame):
         layout.addLayout(row(self.message, margins=(0, 5, 0, 5)), 1)
         layout.addWidget(close)
         self.setLayout(layout)
-        self._timer = QTimer(self, singleShot=True, interval=_SHOWN_MS)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self.hide()
 
     def inform(self, text: str) -> None:
         self._show(text, "info", "accent_text")
-        self._timer.start()
+        self._timer.start(_NOTE_MS)
 
     def warn(self, text: str) -> None:
-        """Stays until it is dismissed."""
-        self._timer.stop()
+        self._timer.start(_WARNING_MS)
         self._show(text, "circle-alert", "red")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
