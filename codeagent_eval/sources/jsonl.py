@@ -4,16 +4,20 @@ import codecs
 import io
 import json
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import without_surrogates
 
 MAX_LINE_BYTES = 64 * 2**20
+MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
+_ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
 T = TypeVar("T")
 _CONTAINERS = (dict, list)
 
@@ -64,7 +68,7 @@ def records(
     path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage
 ) -> Iterator[tuple[int, T]]:
     """Each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`."""
-    with _open_utf8(path) as file:
+    with open_log(path) as file:
         number = 0
         while line := file.readline(MAX_LINE_BYTES + 1):
             number += 1
@@ -121,11 +125,34 @@ def _is_of_another_type(line: bytes, types: Collection[str]) -> bool:
         return False
 
 
-def _open_utf8(path: Path) -> BinaryIO:
-    file = path.open("rb", buffering=2**18)
-    start = file.read(2)
-    file.seek(0)
-    if start not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return file
-    with file:  # what a PowerShell redirection leaves
-        return io.BytesIO(file.read().decode("utf-16", errors="replace").encode())
+@contextmanager
+def open_log(path: Path) -> Iterator[BinaryIO]:
+    """The file as UTF-8, even if it is Zstandard or UTF-16. Damaged compression raises `InputError`."""
+    with path.open("rb", buffering=2**16) as file:
+        start = file.read(4)
+        file.seek(0)
+        if start == _ZSTANDARD_MAGIC:
+            import zstandard
+
+            try:
+                yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+            except zstandard.ZstdError as error:
+                message = tr("{path} is damaged ({reason}). Restore it from a backup.", path=path, reason=error)
+                raise InputError(message) from None
+        elif start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # what a PowerShell redirection leaves
+            yield io.BytesIO(file.read().decode("utf-16", errors="replace").encode())
+        else:
+            yield file
+
+
+def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
+    """A file that is one JSON value. Raises `InputError`."""
+    with open_log(path) as file:
+        data = file.read(MAX_DOCUMENT_BYTES + 1) if path.stat().st_size <= MAX_DOCUMENT_BYTES else None
+    if data is None or len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(tr("{path} is over the limit of {n} MB. Split it.", path=path, n=MAX_DOCUMENT_BYTES // 2**20))
+    try:
+        return decode(data, decoder)
+    except ValueError as error:
+        message = tr("{path} is damaged or half-written ({reason}). Try again, or restore it.", path=path, reason=error)
+        raise InputError(message) from None

@@ -43,11 +43,13 @@ class Reading(Struct, kw_only=True):
 class Reader(Protocol):
     agent: str
     name: str
-    suffixes: tuple[str, ...]
-    """When searching a folder, only files with these endings are opened."""
 
     def locations(self) -> list[Path]:
         """The files and folders where the agent keeps sessions, whether or not they exist."""
+        ...
+
+    def is_candidate(self, path: str) -> bool:
+        """Whether a file met in a folder is worth opening, by its path alone. Credentials never are."""
         ...
 
     def recognises(self, path: Path, *, named: bool) -> bool:
@@ -58,7 +60,10 @@ class Reader(Protocol):
         ...
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
-        """The sessions in recognised files. A file that cannot be listed goes in `problems`, by path."""
+        """The sessions in recognised files. A file that cannot be listed goes in `problems`, by path.
+
+        An entry's own path, listed alone, gives the same entry: that is how a live session is refreshed.
+        """
         ...
 
     def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:

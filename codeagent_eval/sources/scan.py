@@ -80,15 +80,14 @@ def _candidates(location: Location, result: Scan) -> Iterator[Path]:
     result.found.append(location)
     if stat.S_ISDIR(mode):
         readers = [READERS[location.agent]] if location.agent else READERS.values()
-        suffixes = tuple(suffix for reader in readers for suffix in reader.suffixes)
-        yield from _walk(location.path, suffixes, result.problems)
+        yield from _walk(location.path, list(readers), result.problems)
     elif stat.S_ISREG(mode):
         yield root
     else:
         result.problems[location.path] = _unrecognised(root)
 
 
-def _walk(root: str, suffixes: tuple[str, ...], problems: dict[str, str]) -> Iterator[Path]:
+def _walk(root: str, readers: list[Reader], problems: dict[str, str]) -> Iterator[Path]:
     folders, visited = [root], set()
     while folders:
         folder = folders.pop()
@@ -107,7 +106,7 @@ def _walk(root: str, suffixes: tuple[str, ...], problems: dict[str, str]) -> Ite
                     problems[name] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=name)
                 elif child.is_dir():
                     folders += [] if child.name in _SKIPPED_FOLDERS else [child.path]
-                elif child.name.lower().endswith(suffixes) and child.is_file():
+                elif any(reader.is_candidate(child.path) for reader in readers) and child.is_file():
                     yield Path(child.path)
             except OSError as error:
                 problems[child.path] = describe_os_error(child.path, error)
@@ -117,7 +116,8 @@ def _detect(path: Path, location: Location) -> Reader | None:
     is_named = str(path) == location.path
     if is_named and not path.stat().st_size:
         return None
-    return next((reader for reader in READERS.values() if reader.recognises(path, named=is_named)), None)
+    readers = (reader for reader in READERS.values() if is_named or reader.is_candidate(str(path)))
+    return next((reader for reader in readers if reader.recognises(path, named=is_named)), None)
 
 
 def _has_content(path: Path) -> bool:

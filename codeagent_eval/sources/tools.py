@@ -1,5 +1,7 @@
 """Gives a tool call its kind, command, paths and file change, whatever the agent calls them."""
 
+import re
+import shlex
 from functools import lru_cache
 from typing import Any
 
@@ -8,16 +10,17 @@ from codeagent_eval.sources.jsonl import check_nesting
 
 # Whole names, without case or underscores. Never substrings: `todo_write` writes no file.
 _NAMES = {
-    ToolKind.SHELL: "bash shell powershell",
-    ToolKind.READ: "read readfile notebookread",
+    ToolKind.SHELL: "bash shell powershell shellcommand execcommand localshell runshellcommand",
+    ToolKind.READ: "read readfile notebookread readmanyfiles viewimage",
     ToolKind.WRITE: "write writefile append appendfile",
-    ToolKind.EDIT: "edit editfile multiedit notebookedit",
-    ToolKind.SEARCH: "glob grep ls listdirectory",
-    ToolKind.WEB: "webfetch websearch",
-    ToolKind.DELEGATE: "task agent spawnagent delegatetask workflow",
+    ToolKind.EDIT: "edit editfile multiedit notebookedit replace applypatch patch",
+    ToolKind.SEARCH: "glob grep ls list listdir listdirectory grepsearch grepfiles searchfilecontent",
+    ToolKind.WEB: "webfetch websearch googlewebsearch",
+    ToolKind.DELEGATE: "task agent spawnagent delegatetask workflow subagent invokeagent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
-_PATH_KEYS = ("path", "file_path", "notebook_path")
+_PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 
 
@@ -26,14 +29,16 @@ def kind_of(name: str) -> ToolKind:
     return _KINDS.get(name.lower().replace("_", ""), ToolKind.OTHER)
 
 
-def make_call(call_id: str, name: str, arguments: Any, started_at: int | None) -> ToolCall:
-    """A call with no result yet. Raises `ValueError` if the arguments are nested too deeply."""
+def make_call(
+    call_id: str, name: str, arguments: Any, started_at: int | None, kind: ToolKind | None = None
+) -> ToolCall:
+    """A call with no result yet. `kind` overrides the name's. Raises `ValueError` for too deep a nesting."""
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"input": arguments}
     check_nesting(arguments)
-    call = ToolCall(id=call_id, name=name, kind=kind_of(name), arguments=arguments, started_at=started_at)
+    call = ToolCall(id=call_id, name=name, kind=kind or kind_of(name), arguments=arguments, started_at=started_at)
     if call.kind is ToolKind.SHELL:
-        call.command = _text(arguments, "command")
+        call.command = _command(arguments)
     elif call.kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
         call.paths = (path,)
     if call.kind is ToolKind.WRITE:
@@ -41,7 +46,17 @@ def make_call(call_id: str, name: str, arguments: Any, started_at: int | None) -
         call.appends = name.lower().startswith("append")
     elif call.kind is ToolKind.EDIT:
         call.replacements = _replacements(arguments)
+        if not call.paths:
+            call.paths = tuple(_PATCHED_FILE.findall(_text(arguments, "input", "patch", "patchText") or ""))
     return call
+
+
+def _command(arguments: dict[str, Any]) -> str | None:
+    words = arguments.get("command")
+    if not isinstance(words, list):
+        return _text(arguments, "command", "cmd")
+    is_script = len(words) == 3 and str(words[0]).endswith("sh") and words[1] in ("-c", "-lc")
+    return str(words[2]) if is_script else shlex.join(map(str, words))
 
 
 def _text(arguments: dict[str, Any], *keys: str) -> str | None:
@@ -56,8 +71,11 @@ def _replacements(arguments: dict[str, Any]) -> tuple[Replacement, ...]:
     for edit in edits if isinstance(edits, list) else [arguments]:
         if not isinstance(edit, dict):
             return ()
-        old, new = _text(edit, "old_string", "old_text"), _text(edit, "new_string", "new_text")
+        old, new = (
+            _text(edit, "old_string", "old_text", "oldString"),
+            _text(edit, "new_string", "new_text", "newString"),
+        )
         if old is None or new is None:
             return ()
-        found.append(Replacement(old, new, bool(edit.get("replace_all"))))
+        found.append(Replacement(old, new, bool(edit.get("replace_all") or edit.get("replaceAll"))))
     return tuple(found)

@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from codeagent_eval.sources.code_agent import database
+from codeagent_eval.sources import sqlite
 from tests.support.claude_log import simple_log
 from tests.support.host_db import HostDb
 
@@ -92,7 +92,7 @@ def test_write_back_never_creates_the_table(cli, home, write_settings):
 
 
 def test_a_failed_write_back_keeps_our_copy(cli, host, write_settings, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "BUSY_TIMEOUT_SECONDS", 0.05)
     write_settings(writeBack=True)
     host.db.execute("BEGIN IMMEDIATE")
     outcome = cli("evaluate")

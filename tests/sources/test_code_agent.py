@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.sources.code_agent import database
+from codeagent_eval.sources import sqlite
 from codeagent_eval.sources.code_agent.locations import database_paths
 from codeagent_eval.sources.code_agent.reader import CodeAgentReader
 from tests.support.host_db import LAYOUTS, HostDb
@@ -217,7 +217,7 @@ def foreign(path):
 )
 @pytest.mark.parametrize("name", ["code-agent.db", "copy.db"])
 def test_an_unreadable_database_is_explained_and_the_rest_load(cli, tmp_path, monkeypatch, spoil, cause, name):
-    monkeypatch.setattr(database, "BUSY_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "BUSY_TIMEOUT_SECONDS", 0.05)
     bad, good = tmp_path / name, HostDb(tmp_path / "good.db").chat("good").path
     _holder = spoil(bad)
     message = cli.error("sessions", "--source", bad)
@@ -229,7 +229,7 @@ def test_an_unreadable_database_is_explained_and_the_rest_load(cli, tmp_path, mo
 
 
 def test_a_lock_loses_nothing_already_indexed(cli, path, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "BUSY_TIMEOUT_SECONDS", 0.05)
     db = HostDb(path, wal=False).chat("a")
     before = cli.sessions()
     db.db.execute("BEGIN EXCLUSIVE")

@@ -25,12 +25,14 @@ _BOOKKEEPING |= {"custom-title", "ai-title"}
 class ClaudeCodeReader:
     agent = "claude-code"
     name = "Claude Code"
-    suffixes: tuple[str, ...] = (".jsonl",)
 
     def locations(self) -> list[Path]:
         named = [Path(root.strip()) for root in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if root.strip()]
         roots = named or [Path.home() / ".claude", Path.home() / ".config" / "claude"]
         return [root / "projects" for root in roots]
+
+    def is_candidate(self, path: str) -> bool:
+        return path[-6:].lower() == ".jsonl"
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         if _session_folder(path):

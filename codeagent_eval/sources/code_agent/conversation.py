@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from codeagent_eval.core.session import CallStatus, Step, StepKind, Subagent, ToolCall
-from codeagent_eval.sources.code_agent.database import Row
 from codeagent_eval.sources.code_agent.tables import SessionRows, parse_json
+from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.tools import make_call
 from codeagent_eval.sources.values import integer, moment, text
 

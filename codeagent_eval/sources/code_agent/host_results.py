@@ -15,8 +15,8 @@ from codeagent_eval.core.evaluation import (
 )
 from codeagent_eval.core.grades import grade_of, to_score
 from codeagent_eval.core.session import Session
-from codeagent_eval.sources.code_agent.database import Row
 from codeagent_eval.sources.code_agent.tables import SessionRows
+from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.values import integer, moment, text
 
 

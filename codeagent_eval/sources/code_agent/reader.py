@@ -12,11 +12,11 @@ from codeagent_eval.core.session import Listing, Session, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.conversation import Conversation
-from codeagent_eval.sources.code_agent.database import HostDatabase, Row, snapshot
 from codeagent_eval.sources.code_agent.host_results import read_host_results
 from codeagent_eval.sources.code_agent.locations import FILE_NAME, database_paths
 from codeagent_eval.sources.code_agent.usage import read_usage
 from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.sqlite import HostDatabase, Row, file_stamp, snapshot
 
 AGENT = "code-agent"
 _PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[AP]M)?")
@@ -36,21 +36,23 @@ _SESSIONS_IN_USE = 20
 class CodeAgentReader:
     agent = AGENT
     name = "Code Agent"
-    suffixes: tuple[str, ...] = (".db", ".sqlite", ".sqlite3")
 
     def locations(self) -> list[Path]:
         return database_paths()
 
+    def is_candidate(self, path: str) -> bool:
+        return path.lower().endswith((".db", ".sqlite", ".sqlite3"))
+
     def recognises(self, path: Path, *, named: bool) -> bool:
         with path.open("rb") as file:
             is_sqlite = file.read(16) == b"SQLite format 3\x00"
-        if path.name.lower() == FILE_NAME or (named and (is_sqlite or path.suffix.lower() in self.suffixes)):
+        if path.name.lower() == FILE_NAME or (named and (is_sqlite or self.is_candidate(path.name))):
             return True
         if not is_sqlite:
             return False
         try:
             with snapshot(path) as database:
-                return database.is_code_agents
+                return _is_ours(database)
         except InputError:
             return True  # so that listing it reports why it cannot be read
 
@@ -77,9 +79,9 @@ class CodeAgentReader:
 
 
 def _list_sessions(path: Path) -> list[Entry]:
-    file_stamp = _file_stamp(path)
+    written = file_stamp(path)
     with snapshot(path) as database:
-        if not database.is_code_agents:
+        if not _is_ours(database):
             raise InputError(
                 tr(
                     "{path} is not a Code Agent database: it has no messages table. Choose another file.",
@@ -96,7 +98,7 @@ def _list_sessions(path: Path) -> list[Entry]:
     entries = []
     for rank, header in enumerate(headers):
         tally = tallies[str(header["id"])]
-        state = (header, tally, file_stamp if rank < _SESSIONS_IN_USE else None)
+        state = (header, tally, written if rank < _SESSIONS_IN_USE else None)
         entries.append(
             Entry(
                 agent=AGENT,
@@ -110,10 +112,8 @@ def _list_sessions(path: Path) -> list[Entry]:
     return entries
 
 
-def _file_stamp(path: Path) -> list[tuple[int, int]]:
-    # Reading leaves an empty log behind, which is no change.
-    stats = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
-    return [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
+def _is_ours(database: HostDatabase) -> bool:
+    return database.columns("messages") >= {"id", "session_id", "role", "content", "timestamp"}
 
 
 def _tallies(database: HostDatabase) -> dict[str, dict[str, tuple[int, int]]]:

@@ -9,7 +9,7 @@ import msgspec
 
 from codeagent_eval.core.i18n import trn
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.code_agent.database import HostDatabase, Row, placeholders
+from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders
 
 T = TypeVar("T")
 SESSION_COLUMNS = (

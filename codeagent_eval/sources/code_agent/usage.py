@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.sources.code_agent.database import Row
 from codeagent_eval.sources.code_agent.tables import SessionRows
+from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.values import count, moment, text
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import DimensionScore, Evaluation
-from codeagent_eval.sources.code_agent.database import HostDatabase, connect, describe
+from codeagent_eval.sources.sqlite import HostDatabase, connect, describe
 
 # The host's own name and unit for each sub-metric that it has.
 _HOST_NAMES = {

@@ -1,4 +1,4 @@
-"""Opens the host's database safely, and reads whichever columns its layout has."""
+"""Opens an agent's database safely, and reads whichever columns its layout has."""
 
 import sqlite3
 from collections import defaultdict
@@ -13,7 +13,6 @@ from codeagent_eval.core.i18n import tr
 BUSY_TIMEOUT_SECONDS = 3
 Row = dict[str, Any]
 _LOCK_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
-_MESSAGE_COLUMNS = {"id", "session_id", "role", "content", "timestamp"}
 
 
 class HostDatabase:
@@ -29,10 +28,6 @@ class HostDatabase:
             found = self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
             self._columns[table] = {name.lower() for (name,) in found}
         return self._columns[table]
-
-    @property
-    def is_code_agents(self) -> bool:
-        return self.columns("messages") >= _MESSAGE_COLUMNS
 
     def rows(self, table: str, wanted: str, clauses: str = "", parameters: Sequence[object] = ()) -> list[Row]:
         """Rows with each `wanted` column, as `None` where the layout lacks it."""
@@ -53,6 +48,12 @@ class HostDatabase:
             for row in self.rows(table, f"session_id {wanted}", clauses, sessions):
                 grouped[str(row["session_id"])].append(row)
         return grouped
+
+
+def file_stamp(path: Path) -> list[tuple[int, int]]:
+    """Changes with any write. Reading leaves an empty log behind, which is no change."""
+    stats = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
+    return [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
 
 
 def placeholders(values: Sequence[object]) -> str:
