@@ -1,8 +1,11 @@
 """The commands. Their names, flags and JSON keys are a contract: add to them, never change them."""
 
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
+from msgspec import structs
 
 from codeagent_eval import __version__
 from codeagent_eval.cli import progress, views
@@ -10,13 +13,19 @@ from codeagent_eval.cli.context import Context, with_context, with_scope
 from codeagent_eval.cli.window import open_window
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.formatting import day_start
+from codeagent_eval.core.grades import GRADE_FLOORS
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.reports import FORMATS
 from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
-from codeagent_eval.service import diagnosis, evaluating
+from codeagent_eval.library.query import ORDERS, Query
+from codeagent_eval.library.spending import GROUPINGS
+from codeagent_eval.service import diagnosis, evaluating, search
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import export as export_result
+from codeagent_eval.sources.registry import READERS
 
+_DAY = click.DateTime(["%Y-%m-%d"])
 session_argument = click.argument("session", required=False)
 result_argument = click.argument("result_id", metavar="ID")
 
@@ -45,15 +54,59 @@ def gui(scope: Scope, evaluate_current: bool) -> int:
 
 @app.command()
 @click.option("--all", "include_all", is_flag=True, help="Add archived sessions, and sub-agents with their own id.")
+@click.option("--search", "text", metavar="TEXT", help="Only those with this text in a prompt, reply, command or path.")
+@click.option("--agent", type=_choice(*READERS))
+@click.option("--project", help="A project's path, or its folder's name.")
+@click.option("--model")
+@click.option("--grade", type=_choice(*GRADE_FLOORS))
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Active on or after this day.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Active on or before this day.")
+@click.option("--sort", "order", type=_choice(*ORDERS), default="newest")
 @with_context
-def sessions(context: Context, include_all: bool) -> None:
+def sessions(
+    context: Context,
+    include_all: bool,
+    text: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    **filters: Any,
+) -> None:
     """List sessions with their grades, newest first."""
     scanned = context.refresh()
-    found = context.sessions.overview(include_all).sessions
-    context.warn([f"{summary.native_id}: {text}" for summary in found for text in summary.warnings])
-    if not found and context.as_json:
+    every, hits = context.sessions.overview(include_all).sessions, None
+    if text := (text or "").strip():
+        search.update_index(context.sessions, context.cancel)
+        hits = search.find(context.sessions, text, context.cancel)
+    found = Query(
+        since=day_start(since) if since else None, until=day_start(until, 1) if until else None, **filters
+    ).apply(every, hits)
+    if text:
+        snippets = search.snippets(context.sessions, text, [each.id for each in found], context.cancel)
+        found = [structs.replace(each, snippet=snippets[each.id]) for each in found]
+    context.warn([f"{summary.native_id}: {warning}" for summary in found for warning in summary.warnings])
+    if not every and context.as_json:
         progress.note(views.no_sessions(scanned))
-    context.emit(found, lambda: views.sessions(found) if found else views.no_sessions(scanned))
+    context.emit(found, lambda: views.sessions(found) if every else views.no_sessions(scanned))
+
+
+@app.command()
+@click.option("--by", type=_choice(*GROUPINGS), default="day")
+@with_context
+def usage(context: Context, by: str) -> None:
+    """Sum tokens and cost, each request once."""
+    context.refresh()
+    report = context.sessions.usage(by)
+    context.emit(report, lambda: views.usage(report))
+
+
+@app.command()
+@click.argument("session")
+@with_context
+def forget(context: Context, session: str) -> None:
+    """Remove all that the library holds of a session, for good. Its log is not touched."""
+    context.refresh()
+    ids = context.sessions.forget(context.sessions.find(session).id)
+    context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=", ".join(ids)))
 
 
 @app.command()
@@ -109,7 +162,7 @@ def evaluate(
     only = None if tier == "auto" else Tier(tier)
     options = evaluating.Options(tier=only, rubric=rubric, model=model, api_base=api_base, save=not no_save)
     if dry_run:
-        planned = evaluating.dry_run(context.sessions, summary, options, context.cancel)
+        planned = evaluating.dry_run(context.sessions, summary, options)
         context.emit(planned, lambda: views.dry_run(planned))
         return
     result = evaluating.evaluate(context.sessions, summary, options, context.cancel)

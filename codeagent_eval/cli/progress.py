@@ -6,14 +6,14 @@ import click
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.events import Event, IndexProgress, Notice, ReviewerAnswered, TierStarted
+from codeagent_eval.core.events import Event, IndexProgress, Notice, ReviewerAnswered, SearchProgress, TierStarted
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 
 
 def report(event: Event) -> None:
     match event:
-        case IndexProgress(done, total) if sys.stderr.isatty():
+        case IndexProgress(done, total) | SearchProgress(done, total) if sys.stderr.isatty():
             line = tr("Reading sessions: {done} of {total}", done=done, total=total)
             click.echo(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", err=True, nl=False)
         case TierStarted(tier=tier) if tier is not Tier.RULES:

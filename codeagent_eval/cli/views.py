@@ -10,7 +10,9 @@ from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.analysed import Analysis
+from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.library.spending import Totals, UsageReport
 from codeagent_eval.service.diagnosis import Diagnosis
 from codeagent_eval.service.evaluating import DryRun
 from codeagent_eval.sources.registry import agent_name
@@ -20,20 +22,58 @@ _ERRORS_PRINTED = 5
 
 
 def sessions(summaries: list[Summary]) -> str:
-    ids = unique_prefixes([summary.native_id for summary in summaries])
-    header = [tr("GRADE"), tr("LAST ACTIVE"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]
-    rows = [
-        [
-            _graded(each.score),
-            local_time(each.ended_at),
+    if not summaries:
+        return tr("No session matches.")
+    ordered, depths = under_parents(summaries)
+    ids = unique_prefixes([summary.native_id for summary in ordered])
+    rows = [[tr("GRADE"), tr("LAST ACTIVE"), tr("AGENT"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]]
+    for each in ordered:
+        tokens, title = (
             compact(each.tokens.total if each.tokens else None),
-            each.cost_text,
-            ids[each.native_id],
-            each.display_title,
-        ]
-        for each in summaries
+            "↳ " * depths.get(each.id, 0) + each.display_title,
+        )
+        rows.append(
+            [
+                _graded(each.score),
+                local_time(each.ended_at),
+                each.agent,
+                tokens,
+                each.cost_text,
+                ids[each.native_id],
+                title,
+            ]
+        )
+        rows += [[*[""] * 6, f"> {each.snippet}"]] if each.snippet else []
+    return table(rows, "<<<>>")
+
+
+def usage(report: UsageReport) -> str:
+    def line(name: str, totals: Totals) -> list[str]:
+        tokens = totals.tokens
+        counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
+        cost = (
+            tr("unpriced")
+            if totals.cost_usd is None
+            else dollars(totals.cost_usd) + ("+" if totals.unpriced_tokens else "")
+        )
+        return [name, *map(number, counts), cost]
+
+    header = [
+        report.by.upper(),
+        tr("SESSIONS"),
+        tr("INPUT"),
+        tr("OUTPUT"),
+        tr("CACHE READ"),
+        tr("CACHE WRITE"),
+        tr("COST"),
     ]
-    return table([header, *rows], "<<>>")
+    rows = [header, *(line(each.key or tr("unknown"), each) for each in report.rows), line(tr("Total"), report.totals)]
+    unpriced = report.totals.unpriced_tokens and tr(
+        "Not in the cost: {n:,} tokens of {models}. Add their prices in Settings.",
+        n=report.totals.unpriced_tokens,
+        models=one_line(", ".join(report.totals.unpriced_models)),
+    )
+    return _sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
 
 
 def no_sessions(scanned: Refresh) -> str:

@@ -14,6 +14,15 @@ class IndexProgress(Event, frozen=True):
     total: int
 
 
+class SearchProgress(Event, frozen=True):
+    done: int
+    total: int
+
+
+class SourceChanged(Event, frozen=True):
+    path: str
+
+
 class Notice(Event, frozen=True):
     """Something went wrong without stopping the operation."""
 

@@ -1,6 +1,6 @@
 """Figures as people read them. Unknown is a dash, never 0."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from codeagent_eval.core.grades import round_half_up
 from codeagent_eval.core.i18n import tr
@@ -57,6 +57,12 @@ def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return datetime.fromtimestamp(timestamp / 1000).strftime(pattern)
     except (OverflowError, OSError, ValueError):
         return UNKNOWN
+
+
+def day_start(day: date, days_later: int = 0) -> int:
+    """Local midnight. Years that a platform cannot convert are as good as the ends of time."""
+    midnight = datetime(min(max(day.year, 1972), 2996), day.month, day.day) + timedelta(days_later)
+    return round(midnight.timestamp() * 1000)
 
 
 def short_time(timestamp: int | None) -> str:

@@ -43,6 +43,8 @@ class Spend(Struct, frozen=True):
     cost_usd: float | None
     """`None` unless every request has a price: a partial sum would pass for the whole."""
     unpriced_models: tuple[str, ...] = ()
+    costs: Sequence[float | None] = ()
+    """Of each request."""
 
     @property
     def flat_rate_usd(self) -> float | None:
@@ -67,7 +69,7 @@ class PriceBook:
         costs = [self.cost(record) for record in usage]
         unpriced = {record.model or "unknown" for record, cost in zip(usage, costs, strict=True) if cost is None}
         total = None if unpriced else round(math.fsum(cost or 0 for cost in costs), 10)
-        return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)))
+        return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)), costs)
 
     def cost(self, usage: Usage) -> float | None:
         tokens = usage.tokens

@@ -128,10 +128,13 @@ class Usage(Struct, kw_only=True, gc=False):
 class Subagent(Struct, kw_only=True):
     id: str
     parent_call_id: str | None = None
+    task: str = ""
     calls: list[ToolCall] = []
 
 
 class Session(Struct, kw_only=True):
+    """The library keeps these as JSON, so a field can be added, with a default, but never renamed."""
+
     agent: str
     native_id: str
     path: str
@@ -173,6 +176,15 @@ class Session(Struct, kw_only=True):
     @property
     def has_agent_activity(self) -> bool:
         return any(step.text.strip() or step.calls for step in self.steps_of(StepKind.REPLY))
+
+    @property
+    def is_mid_turn(self) -> bool:
+        """Whether the log ends with the agent still to answer."""
+        turns = (StepKind.PROMPT, StepKind.REPLY, StepKind.INTERRUPT)
+        last = next((step for step in reversed(self.steps) if step.kind in turns), None)
+        if last is None or last.kind is not StepKind.REPLY:
+            return last is not None and last.kind is StepKind.PROMPT
+        return any(call.status is not CallStatus.REFUSED for call in last.calls) or not (last.text or last.calls)
 
     @property
     def span(self) -> tuple[int, int] | None:

@@ -39,6 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     sources: tuple[str, ...] = ()
     disabled_agents: tuple[str, ...] = ()
     write_back: bool = False
+    keep_transcripts: bool = False
     judge: JudgeSettings = JudgeSettings()
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"

@@ -1,11 +1,15 @@
 """A session's row in the list, which is also the `sessions --json` shape."""
 
+import time
+
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
 from codeagent_eval.core.text import file_name
+
+SILENCE_MS = 600_000
 
 
 class Summary(Struct, kw_only=True, rename="camel", gc=False):
@@ -16,8 +20,10 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     path: str
     title: str
     project: str | None = None
+    models: tuple[str, ...] = ()
     listing: Listing = Listing.LISTED
     automated: bool = False
+    mid_turn: bool = False
     started_at: int | None = None
     ended_at: int | None = None
     updated_at: int | None = None
@@ -26,14 +32,22 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     failed_tool_calls: int = 0
     tokens: Tokens | None = None
     cost_usd: float | None = None
+    unpriced_models: tuple[str, ...] = ()
     score: int | None = None
     grade: str | None = None
     outcome: None = None
     warnings: tuple[str, ...] = ()
+    snippet: str | None = None
+    """Where a search matched."""
 
     @property
     def display_title(self) -> str:
         return self.title or tr("Untitled session")
+
+    @property
+    def is_running(self) -> bool:
+        """In the middle of a turn, and not gone silent."""
+        return self.mid_turn and time.time() * 1000 - (self.updated_at or 0) < SILENCE_MS
 
     @property
     def project_name(self) -> str:

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from codeagent_eval.core.errors import AppError, Cancelled
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+_ITEMS_WORTH_A_POOL = 4
+_MAX_PROCESSES = 4  # each takes some 60 MB
 
 
 def spawner() -> "SpawnContext":
@@ -99,6 +103,22 @@ class ProcessRunner:
                 yield future.result()
         except BrokenExecutor:
             raise AppError(tr("A helper process stopped, perhaps for lack of memory. Try again.")) from None
+
+
+@contextmanager
+def in_parallel(
+    runner: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
+) -> Iterator[Iterator[T]]:
+    """Results as they finish. Many items get a pool of their own, which ends with them to give its memory back."""
+    if len(items) < _ITEMS_WORTH_A_POOL:
+        yield runner.map(cancel, function, items)
+        return
+    pool = ProcessRunner(min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1), background=True)
+    try:
+        first = runner.map(cancel, function, items[:1])  # done before the pool has started
+        yield chain(first, pool.map(cancel, function, items[1:]))
+    finally:
+        pool.close()
 
 
 def collect_rarely() -> None:

@@ -8,8 +8,17 @@ from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.prices import PriceBook, Spend
-from codeagent_eval.core.session import Session, Usage
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import CallStatus, Session, ToolKind, Usage
 from codeagent_eval.grading.rules import grade_by_rules
+
+
+class Delegation(Struct, frozen=True):
+    """A sub-agent that has no session of its own."""
+
+    task: str
+    calls: int
+    failed_calls: int
 
 
 class Analysis(Struct, frozen=True):
@@ -18,12 +27,21 @@ class Analysis(Struct, frozen=True):
     rules: Evaluation
     """The rules' grade of the session as it is now. It is not saved."""
     warnings: list[str]
+    delegations: list[Delegation]
 
 
 def analysis_of(session: Session, spend: Spend) -> Analysis:
-    return Analysis(
-        measure(session, spend), summarise_events(session), grade_by_rules(session, spend), session.warnings
-    )
+    tasks = {call.id: call.target for call in session.calls if call.kind is ToolKind.DELEGATE}
+    delegations = [
+        Delegation(
+            excerpt(tasks.get(each.parent_call_id or "") or each.task or each.id, 120),
+            len(each.calls),
+            sum(call.status is CallStatus.FAILED for call in each.calls),
+        )
+        for each in session.subagents
+    ]
+    rules = grade_by_rules(session, spend)
+    return Analysis(measure(session, spend), summarise_events(session), rules, session.warnings, delegations)
 
 
 def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
@@ -34,6 +52,6 @@ def priced_share(session: Session, inherited: Collection[str], prices: PriceBook
 
 def restore_usage(session: Session, companions: Collection[str], stored: Sequence[Usage]) -> None:
     """Adds back what was imported from files that have since been removed: it was still spent."""
-    if lost := [record for record in stored if record.companion not in companions]:
+    if lost := [record for record in stored if record.companion and record.companion not in companions]:
         present = {record.request for record in session.usage}
         session.usage += [record for record in lost if record.request not in present]

@@ -13,7 +13,7 @@ from codeagent_eval.store import collections, database, sessions
 def summaries(shelf: Shelf) -> list[Summary]:
     """Every session, however its agent files it, newest first."""
     with database.reading(shelf.library) as store:
-        found = sessions.summaries(store, collections.find(store, shelf.collection))
+        found = sessions.summaries(store, collections.find(store, shelf.collection)).values()
     return sorted(found, key=lambda each: (each.ended_at or 0, each.started_at or 0, each.id), reverse=True)
 
 

@@ -1,19 +1,22 @@
 """Saved results: listing, reopening and deleting them."""
 
 from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.events import Notice
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.library.catalogue import match
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.store import collections, database, evaluations
+from codeagent_eval.store import collections, database, evaluations, forgetting, transcripts
 from codeagent_eval.store.database import Store
 
 
-def save(shelf: Shelf, result: Evaluation) -> None:
+def save(shelf: Shelf, result: Evaluation, transcript: transcripts.Packed | None) -> None:
     with database.writing(shelf.library) as store:
+        if result.session_id in forgetting.forgotten_ids(store):
+            raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
         evaluations.save(store, result)
+        transcripts.keep(store, [transcript] if transcript else [])
 
 
 def of_session(shelf: Shelf, session_id: str, bus: EventBus) -> list[Evaluation]:

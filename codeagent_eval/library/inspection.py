@@ -14,11 +14,11 @@ from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
-from codeagent_eval.store import collections, database, sessions, usage
+from codeagent_eval.store import collections, database, sessions, transcripts, usage
 
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
-    return analysis_of(*_load(shelf, session_id))
+    return analysis_of(*load(shelf, session_id))
 
 
 def preview(shelf: Shelf, session_id: str) -> Analysis | None:
@@ -32,26 +32,48 @@ def preview(shelf: Shelf, session_id: str) -> Analysis | None:
 
 
 def code_checks(shelf: Shelf, session_id: str) -> list[CodeCheck]:
-    return check_code(_load(shelf, session_id)[0])
+    return check_code(load(shelf, session_id)[0])
 
 
-def dossier(shelf: Shelf, session_id: str, rubric: str) -> Dossier:
-    return compile_dossier(*_load(shelf, session_id), rubric)
+def dossier(shelf: Shelf, session_id: str, rubric: str, pack: bool) -> tuple[Dossier, transcripts.Packed | None]:
+    """With `pack`, also a copy of the session as it was judged, to save with the result."""
+    whole, inherited, is_copy = _read(shelf, session_id)
+    packed = transcripts.pack(whole) if pack and not is_copy else None
+    return compile_dossier(*priced_share(whole, inherited, PriceBook(shelf.prices)), rubric), packed
 
 
 def warm_up() -> None:
     PriceBook().cost(Usage(request="", tokens=Tokens(input=1), model="any"))  # loads the price tables
 
 
-def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
-    """Raises `InputError` if the session can no longer be read."""
+def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
+    """Raises `InputError` if the session can no longer be read, and no copy was kept."""
+    whole, inherited, _ = _read(shelf, session_id)
+    return priced_share(whole, inherited, PriceBook(shelf.prices))
+
+
+def _read(shelf: Shelf, session_id: str) -> tuple[Session, frozenset[str], bool]:
+    """The session, the requests that it inherited, and whether it is our kept copy."""
     with database.reading(shelf.library) as store:
-        collection = collections.find(store, shelf.collection)
-        copy = sessions.fullest_copy(store, collection, session_id)
-        stored = usage.from_companions(store, collection, [copy.summary.path] if copy else [])
+        copy = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id]).get(session_id)
+        stored = usage.of_session(store, copy.row) if copy else []
     if copy is None:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
     entry = msgspec.json.decode(copy.entry, type=Entry)
+    try:
+        session, is_copy = _from_source(entry, session_id), False
+        restore_usage(session, entry.companions, stored)
+    except InputError:
+        with database.reading(shelf.library) as store:
+            if not (kept := transcripts.load(store, session_id)):
+                raise
+        session, is_copy = kept, True
+        session.warnings = [tr("The log can no longer be read, so this is the copy that the library kept.")]
+    session.title = copy.summary.title  # which another file may have offered
+    return session, copy.inherited, is_copy
+
+
+def _from_source(entry: Entry, session_id: str) -> Session:
     try:
         reading = next(READERS[entry.agent].read([entry], detail=True), None)
     except FileNotFoundError:
@@ -59,9 +81,7 @@ def _load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
         raise InputError(message.format(path=entry.path)) from None
     except OSError as error:
         raise InputError(describe_os_error(entry.path, error)) from None
-    if reading is None or reading.session is None:
+    if reading is None or reading.session is None or reading.session.id != session_id:
         gone = tr("{path} no longer holds this session. Its summary and saved results remain.", path=entry.path)
         raise InputError(reading.problem if reading and reading.problem else gone)
-    restore_usage(reading.session, entry.companions, stored[entry.path])
-    reading.session.title = copy.summary.title  # which another file may have offered
-    return priced_share(reading.session, copy.inherited, PriceBook(shelf.prices))
+    return reading.session

@@ -7,27 +7,27 @@ import msgspec
 
 from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.store import collections, database, sessions, usage
 from codeagent_eval.store.database import Store
-from codeagent_eval.store.models import Presence
 
 
 def settle(shelf: Shelf) -> list[Entry]:
     """Correct the totals of forks. Returns those whose own part changed, which need grading again."""
-    with database.writing(shelf.library) as store:
+    with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
         if collections.is_settled(store, collection):
             return []
+    with database.writing(shelf.library, durable=False) as store:
         listed = sessions.fullest_rows(store, collection)
-        now = _inherited_requests(store, collection, listed)
+        now = _inherited_requests(store, listed)
         before = {each.row: each.requests for each in sessions.inheritances(store, collection)}
         stale = []
         for row, (_, session_id) in listed.items():
             if (requests := now.get(row, set())) != before.get(row, set()):
                 retotal(store, row, requests, PriceBook(shelf.prices), stamp="")  # its grade is now stale
-                copy = sessions.fullest_copy(store, collection, session_id)
-                if copy and copy.presence == Presence.PRESENT:
+                if (copy := sessions.fullest_copies(store, collection, [session_id])[session_id]).is_present:
                     stale.append(msgspec.json.decode(copy.entry, type=Entry))
         sessions.apply_title_offers(store, collection)
         collections.set_settled(store, collection, True)
@@ -38,15 +38,17 @@ def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBoo
     """Work a session's totals out from its stored requests, which does not need its file."""
     if summary := sessions.summary_at(store, row):
         records = usage.of_session(store, row)
-        spend = prices.spend([each for each in records if each.request not in inherited], recorded=bool(records))
-        summary.tokens, summary.cost_usd = spend.tokens, spend.cost_usd
+        own = [each for each in records if each.request not in inherited]
+        spend = prices.spend(own, recorded=bool(records))
+        usage.replace_spend(store, {row: spend_lines(own, spend, summary.ended_at)})
+        summary.tokens, summary.cost_usd, summary.unpriced_models = spend.tokens, spend.cost_usd, spend.unpriced_models
         sessions.set_totals(store, row, summary, inherited, stamp)
 
 
-def _inherited_requests(store: Store, collection: int, listed: dict[int, tuple[int, str]]) -> dict[int, set[str]]:
+def _inherited_requests(store: Store, listed: dict[int, tuple[int, str]]) -> dict[int, set[str]]:
     holders = {
         request: rows
-        for request, every in usage.shared_requests(store, collection).items()
+        for request, every in usage.shared_requests(store).items()
         if len(rows := [row for row in every if row in listed]) > 1
     }
 

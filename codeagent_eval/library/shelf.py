@@ -13,3 +13,4 @@ class Shelf(Struct, frozen=True, kw_only=True):
     collection: str
     locations: tuple[Location, ...]
     prices: dict[str, PriceOverride]
+    keep_transcripts: bool

@@ -15,7 +15,6 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.bench import Bench
 from codeagent_eval.grading.cascade import first_prompts, no_judge, run_cascade
-from codeagent_eval.grading.dossier import Dossier
 from codeagent_eval.grading.rules import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import history, inspection
@@ -53,27 +52,29 @@ def evaluate(sessions: Sessions, summary: Summary, options: Options, cancel: Can
     """Progress goes to the bus. A cancelled or unscored evaluation is not saved."""
     app = sessions.app
     judge = _judge(app, options)
-    dossier = _dossier(sessions, summary, options, cancel)
+    dossier, transcript = app.background.call(
+        cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric, options.save
+    )
     bench = None
     if judge:
         bench = Bench(app.gateway, app.keys.endpoint(judge), PriceBook(app.settings.prices), cancel)
     result = redacted(run_cascade(dossier, options.tier, bench, app.bus))
     cancel.check()
     if options.save and result.overall_score is not None:
-        history.save(sessions.shelf, result)
+        history.save(sessions.shelf, result, transcript)
         if app.settings.write_back and summary.agent == CODE_AGENT and not sessions.scope.demo:
             _write_back(app, summary, result)
     app.bus.publish(EvaluationFinished(summary.id, result))
     return result
 
 
-def dry_run(sessions: Sessions, summary: Summary, options: Options, cancel: CancelToken) -> DryRun:
+def dry_run(sessions: Sessions, summary: Summary, options: Options) -> DryRun:
     if not (judge := _judge(sessions.app, options)):
         if options.tier in (Tier.PANEL, Tier.SINGLE):
             raise no_judge()
         return DryRun([], 0.0)
     endpoint = sessions.app.keys.endpoint(judge)
-    prompts = first_prompts(_dossier(sessions, summary, options, cancel), options.tier)
+    prompts = first_prompts(inspection.dossier(sessions.shelf, summary.id, options.rubric, False)[0], options.tier)
     requests = [
         PlannedRequest(
             model=endpoint.model,
@@ -101,10 +102,6 @@ def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: Can
 def _judge(app: App, options: Options) -> JudgeSettings | None:
     judge = overridden(app.settings.judge, options.model, options.api_base)
     return judge if judge.is_set_up and options.tier is not Tier.RULES else None
-
-
-def _dossier(sessions: Sessions, summary: Summary, options: Options, cancel: CancelToken) -> Dossier:
-    return sessions.app.background.call(cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric)
 
 
 def _estimated_tokens(prompt: Prompt) -> Tokens:

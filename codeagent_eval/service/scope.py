@@ -34,7 +34,13 @@ class Scope(Struct, frozen=True):
             locations = _named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode([location.path for location in locations]).decode()
         library = paths.demo_library if self.demo else paths.library
-        return Shelf(library=library, collection=name, locations=tuple(locations), prices=settings.prices)
+        return Shelf(
+            library=library,
+            collection=name,
+            locations=tuple(locations),
+            prices=settings.prices,
+            keep_transcripts=settings.keep_transcripts,
+        )
 
 
 def _named(sources: tuple[str, ...]) -> list[Location]:

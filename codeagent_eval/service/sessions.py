@@ -1,5 +1,6 @@
 """Operations on the sessions of one scope, and on their saved results. All may block."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, history, inspection
+from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
 from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.refresh import Refresh, refresh
 from codeagent_eval.library.shelf import Shelf
@@ -23,6 +24,8 @@ class Overview(Struct, frozen=True):
     current: Summary | None = None
     judged: dict[str, tuple[str, int]] = {}
     """The grade and score of each session's latest result from a model."""
+    subagents: dict[str, list[Summary]] = {}
+    """Those with a session of their own, by their parent's id."""
 
 
 class SessionView(Struct, frozen=True):
@@ -47,14 +50,27 @@ class Sessions:
     def shelf(self) -> Shelf:
         return self.scope.shelf(self.app.paths, self.app.settings)
 
-    def refresh(self, cancel: CancelToken) -> Refresh:
-        return refresh(self.shelf, self.app.background, self.app.bus, cancel)
+    def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> Refresh:
+        return refresh(self.shelf, self.app.background, self.app.bus, cancel, touched)
+
+    def usage(self, by: str) -> spending.UsageReport:
+        return spending.report(self.shelf, by)
+
+    def forget(self, session_id: str) -> list[str]:
+        return forgetting.forget(self.shelf, session_id)
+
+    def remember_all(self) -> int:
+        return forgetting.remember_all(self.shelf)
 
     def overview(self, include_all: bool = False) -> Overview:
         """What the index holds now, without looking at the sources."""
         shelf = self.shelf
         every = catalogue.summaries(shelf)
-        return Overview(catalogue.listed(every, include_all), catalogue.current(every), history.latest_judged(shelf))
+        subagents: dict[str, list[Summary]] = {}
+        for each in reversed(catalogue.listed([each for each in every if each.parent_id], include_all=True)):
+            subagents.setdefault(each.parent_id or "", []).append(each)
+        listed, judged = catalogue.listed(every, include_all), history.latest_judged(shelf)
+        return Overview(listed, catalogue.current(every), judged, subagents)
 
     def find(self, reference: str | None) -> Summary:
         """The session with this id, native id or unique prefix. `None` means the current one."""

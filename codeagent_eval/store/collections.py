@@ -1,28 +1,41 @@
 """Queries on collections: the everyday one, and one for each set of sources named on the command line."""
 
 import time
+from pathlib import Path
 
+from codeagent_eval.store import database
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow
 
 EVERYDAY = "everyday"
-_KEPT_UNUSED_MS = 90 * 86_400_000
+_DAY_MS = 86_400_000
+_KEPT_UNUSED_MS = 90 * _DAY_MS
 
 
-def use(store: Store, name: str) -> int:
+def use(library: Path, name: str) -> int:
     """The collection's id. One-off collections that have lain unused are dropped; their results are not."""
-    now = round(time.time() * 1000)
-    if not store.run(CollectionRow.update(used_at=now).where(CollectionRow.name == name)):
-        store.run(CollectionRow.insert(name=name, used_at=now, settled=True))
-    stale = (CollectionRow.used_at < now - _KEPT_UNUSED_MS) & (CollectionRow.name != EVERYDAY)
-    store.run(CollectionRow.delete().where(stale))
-    return find(store, name)
+    now, this = round(time.time() * 1000), CollectionRow.name == name
+    with database.reading(library) as store:
+        if rows := store.rows(
+            CollectionRow.select(CollectionRow.id).where(this, CollectionRow.used_at > now - _DAY_MS)
+        ):
+            return int(rows[0][0])
+    with database.writing(library) as store:
+        if not store.run(CollectionRow.update(used_at=now).where(this)):
+            store.run(CollectionRow.insert(name=name, used_at=now, settled=True))
+        stale = (CollectionRow.used_at < now - _KEPT_UNUSED_MS) & (CollectionRow.name != EVERYDAY)
+        store.run(CollectionRow.delete().where(stale))
+        return find(store, name)
 
 
 def find(store: Store, name: str) -> int:
     """The collection's id, or 0, which holds nothing, if it was never indexed."""
     rows = store.rows(CollectionRow.select(CollectionRow.id).where(CollectionRow.name == name))
     return int(rows[0][0]) if rows else 0
+
+
+def names(store: Store) -> list[str]:
+    return [name for (name,) in store.rows(CollectionRow.select(CollectionRow.name))]
 
 
 def is_settled(store: Store, collection: int) -> bool:

@@ -14,6 +14,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.store.migrations import MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
+_PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
 
 
 class Store:
@@ -30,11 +31,19 @@ class Store:
         return int(self.database.execute(query).rowcount)
 
     def insert_rows(self, fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
-        """One prepared statement for all rows: peewee would spend longer building SQL than SQLite running it."""
         if rows:
-            query = fields[0].model.insert_many(rows[:1], fields).on_conflict_replace()
-            sql, _ = self.database.get_sql_context().sql(query).query()
-            self.database.cursor().executemany(sql, rows)
+            self._run_for_each(fields[0].model.insert_many(rows[:1], fields).on_conflict_replace(), rows)
+
+    def upsert_rows(self, identity: list[Any], fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
+        """Each row holds its `identity`, then the `fields` to set."""
+        if rows:
+            query = fields[0].model.insert_many(rows[:1], [*identity, *fields])
+            self._run_for_each(query.on_conflict(conflict_target=identity, preserve=fields), rows)
+
+    def _run_for_each(self, query: Any, rows: list[tuple[Any, ...]]) -> None:
+        """One prepared statement for all rows: peewee would spend longer building SQL than SQLite running it."""
+        sql, _ = self.database.get_sql_context().sql(query).query()
+        self.database.cursor().executemany(sql, rows)
 
 
 @contextmanager
@@ -44,15 +53,30 @@ def reading(path: Path) -> Iterator[Store]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Store]:
-    """All or nothing. The lock is taken first, since a reader that upgrades cannot wait for it."""
-    with _opened(path) as database, database.atomic("IMMEDIATE"):
-        yield Store(database)
+def writing(path: Path, *, durable: bool = True) -> Iterator[Store]:
+    """All or nothing. What can be read again from its source need not be `durable` through a power cut."""
+    with _opened(path) as database:
+        database.pragma("synchronous", "full" if durable else "normal")
+        with database.atomic("IMMEDIATE"):  # a reader that upgrades could not wait for the lock
+            yield Store(database)
+
+
+@contextmanager
+def held_open(path: Path) -> Iterator[None]:
+    """The last connection to close folds the log into the file. This keeps each batch from being the last."""
+    with _opened(path):
+        yield
+
+
+def erase_log(path: Path) -> None:
+    """The log keeps old pages, and so the text of what was deleted."""
+    with _opened(path) as database:
+        database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
-    database = peewee.SqliteDatabase(str(path), timeout=_BUSY_TIMEOUT_SECONDS, pragmas={"foreign_keys": 1})
+    database = peewee.SqliteDatabase(str(path), timeout=_BUSY_TIMEOUT_SECONDS, pragmas=_PRAGMAS)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -62,7 +86,8 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
             _migrate(database, path)
         yield database
     except (peewee.PeeweeException, sqlite3.Error) as error:
-        raise _unusable(path, error) from None
+        # After a full disk the rollback fails too, and its complaint would hide the cause.
+        raise _unusable(path, _first_cause(error)) from None
     finally:
         database.close()
 
@@ -70,7 +95,7 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
 def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
     if database.pragma("user_version") > len(MIGRATIONS):
         raise InputError(tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path))
-    _use_wal(database)
+    use_wal(database)
     with database.atomic("IMMEDIATE"):
         for statements in MIGRATIONS[database.pragma("user_version") :]:
             for statement in statements:
@@ -78,7 +103,7 @@ def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
         database.pragma("user_version", len(MIGRATIONS))
 
 
-def _use_wal(database: peewee.SqliteDatabase) -> None:
+def use_wal(database: peewee.SqliteDatabase) -> None:
     """Changing the journal mode ignores the busy timeout, and two first launches can race for it."""
     deadline = time.monotonic() + _BUSY_TIMEOUT_SECONDS
     while True:
@@ -90,6 +115,12 @@ def _use_wal(database: peewee.SqliteDatabase) -> None:
             time.sleep(0.02)
         else:
             return
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    while isinstance(error.__context__, peewee.PeeweeException | sqlite3.Error):
+        error = error.__context__
+    return error
 
 
 def _unusable(path: Path, reason: object) -> AppError:

@@ -32,11 +32,6 @@ def save(store: Store, result: Evaluation) -> None:
     )
 
 
-def keep_host_results(store: Store, session_row: int, results: list[Evaluation]) -> None:
-    fields = [HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data]
-    store.insert_rows(fields, [(session_row, each.id, msgspec.json.encode(each).decode()) for each in results])
-
-
 def history(store: Store, collection: int, session_id: str) -> tuple[list[Evaluation], list[str]]:
     """A session's results, newest first, and the ids of any that are damaged."""
     ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(EvaluationRow.session_id == session_id)

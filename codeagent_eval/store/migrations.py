@@ -16,13 +16,20 @@ MIGRATIONS: list[tuple[str, ...]] = [
             presence INTEGER NOT NULL, session_id TEXT, tokens INTEGER, fullness INTEGER,
             entry TEXT NOT NULL, summary TEXT, problem TEXT, offered_title TEXT,
             inherited TEXT NOT NULL DEFAULT '[]', preview TEXT, UNIQUE (collection, path, key))""",
-        "CREATE INDEX sessions_by_id ON sessions (session_id)",
+        "CREATE INDEX sessions_by_id ON sessions (session_id, collection)",
         """CREATE TABLE usage (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, request TEXT NOT NULL,
             model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
             cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
             companion TEXT, PRIMARY KEY (session, request)) WITHOUT ROWID""",
         "CREATE INDEX usage_by_request ON usage (request)",
+        """CREATE TABLE spend (
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, start INTEGER, model TEXT,
+            requests INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+            cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cost REAL)""",
+        "CREATE INDEX spend_by_session ON spend (session)",
+        "CREATE TABLE transcripts (session_id TEXT PRIMARY KEY, weight INTEGER NOT NULL, data BLOB NOT NULL)",
+        "CREATE TABLE forgotten (session_id TEXT PRIMARY KEY)",
         """CREATE TABLE host_evaluations (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, id TEXT NOT NULL,
             data TEXT NOT NULL, PRIMARY KEY (session, id))""",

@@ -2,14 +2,16 @@
 
 from enum import IntEnum
 
-from peewee import AutoField, BooleanField, CompositeKey, IntegerField, Model, TextField
+from peewee import AutoField, BlobField, BooleanField, CompositeKey, FloatField, IntegerField, Model, TextField
 
 
 class Presence(IntEnum):
     PRESENT = 0
     MISSING = 1
     """The agent removed the file. What was imported stays listed."""
-    EXCLUDED = 2
+    DELETED = 2
+    """The user deleted it from the agent's database. It is found only by its id."""
+    EXCLUDED = 3
     """Its source is no longer in use."""
 
 
@@ -87,6 +89,42 @@ class UsageRow(Model):
     class Meta:
         table_name = "usage"
         primary_key = CompositeKey("session", "request")
+
+
+class SpendRow(Model):
+    """Sums of the requests in `usage` that a session itself paid for, with their cost."""
+
+    session = IntegerField()
+    start = IntegerField(null=True)
+    model = TextField(null=True)
+    requests = IntegerField()
+    input = IntegerField()
+    output = IntegerField()
+    cache_read = IntegerField()
+    cache_write = IntegerField()
+    cost = FloatField(null=True)
+
+    class Meta:
+        table_name = "spend"
+        primary_key = False
+
+
+class TranscriptRow(Model):
+    """`data` is a `Session` as Zstandard-compressed JSON."""
+
+    session_id = TextField(primary_key=True)
+    weight = IntegerField()
+    data = BlobField()
+
+    class Meta:
+        table_name = "transcripts"
+
+
+class ForgottenRow(Model):
+    session_id = TextField(primary_key=True)
+
+    class Meta:
+        table_name = "forgotten"
 
 
 class HostEvaluationRow(Model):

@@ -4,13 +4,15 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from peewee import chunked
+from peewee import chunked, fn
 
+from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow
 
 _SUMMARY = msgspec.json.Decoder(Summary)
+_DESCRIBING = [SessionRow.summary, SessionRow.offered_title, SessionRow.presence]
 
 
 class Known(NamedTuple):
@@ -24,10 +26,11 @@ class Known(NamedTuple):
 
 
 class Copy(NamedTuple):
-    summary: Summary
+    row: int
     entry: str
-    presence: int
+    is_present: bool
     inherited: frozenset[str]
+    summary: Summary
 
 
 class Inheritance(NamedTuple):
@@ -37,25 +40,24 @@ class Inheritance(NamedTuple):
     requests: frozenset[str]
 
 
-def known(store: Store, collection: int) -> list[Known]:
+def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
     row = SessionRow
     query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.problem)
-    return [Known(*found) for found in store.rows(query.where(row.collection == collection))]
+    query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(list(paths))]))
+    return list(map(Known._make, store.rows(query)))
 
 
-def upsert(store: Store, collection: int, path: str, key: str, **values: Any) -> int:
-    """Returns the row's id, which is stable, so that what hangs on it survives a new reading."""
-    query = SessionRow.insert(collection=collection, path=path, key=key, presence=Presence.PRESENT, **values)
-    updated = [getattr(SessionRow, name) for name in ("presence", *values)]
-    identity = [SessionRow.collection, SessionRow.path, SessionRow.key]
-    return int(store.rows(query.on_conflict(conflict_target=identity, preserve=updated).returning(SessionRow.id))[0][0])
+def path_holding(store: Store, collection: int, file: str) -> str | None:
+    """The path of the session that `file` is, or is a companion of."""
+    rows = SessionRow.select(SessionRow.path).where(SessionRow.collection == collection).limit(1)
+    mentions = fn.instr(SessionRow.entry, msgspec.json.encode(file).decode()) > 0
+    found = store.rows(rows.where(SessionRow.path == file)) or store.rows(rows.where(mentions))
+    return found[0][0] if found else None
 
 
-def set_presence(store: Store, rows: Sequence[int], presence: Presence | None) -> None:
-    """`None` deletes the rows."""
-    query = SessionRow.delete() if presence is None else SessionRow.update(presence=presence)
+def set_presence(store: Store, rows: Sequence[int], presence: Presence) -> None:
     for some in chunked(rows, 500):
-        store.run(query.where(SessionRow.id.in_(some)))
+        store.run(SessionRow.update(presence=presence).where(SessionRow.id.in_(some)))
 
 
 def summary_at(store: Store, row: int) -> Summary | None:
@@ -68,9 +70,10 @@ def set_totals(store: Store, row: int, summary: Summary, inherited: Collection[s
     store.run(SessionRow.update(summary=data, inherited=requests, stamp=stamp).where(SessionRow.id == row))
 
 
-def summaries(store: Store, collection: int) -> list[Summary]:
-    found = _fullest(store, collection, [SessionRow.summary, SessionRow.offered_title])
-    return [_summary(data, title) for data, title in found.values()]
+def summaries(store: Store, collection: int) -> dict[int, Summary]:
+    """Each session's fullest copy, by row."""
+    found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING])
+    return {row: _summary(data, title, presence) for row, data, title, presence in found.values()}
 
 
 def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
@@ -79,19 +82,27 @@ def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
     return {row: (fullness, session_id) for session_id, (row, fullness) in found.items()}
 
 
-def fullest_copy(store: Store, collection: int, session_id: str) -> Copy | None:
-    columns = [
-        SessionRow.summary,
-        SessionRow.offered_title,
-        SessionRow.entry,
-        SessionRow.presence,
-        SessionRow.inherited,
-    ]
-    found = _fullest(store, collection, columns, SessionRow.session_id == session_id).get(session_id)
-    if found is None:
-        return None
-    data, title, entry, presence, inherited = found
-    return Copy(_summary(data, title), entry, presence, frozenset(msgspec.json.decode(inherited)))
+def versions(store: Store, collection: int) -> dict[str, str]:
+    """By session id, a text that changes whenever the session's content or title does."""
+    found = _fullest(store, collection, [SessionRow.id, SessionRow.stamp, SessionRow.offered_title])
+    return {session_id: repr(values) for session_id, values in found.items()}
+
+
+def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, Copy]:
+    columns = [SessionRow.id, SessionRow.entry, SessionRow.inherited, *_DESCRIBING]
+    found: dict[str, tuple[Any, ...]] = {}
+    for some in chunked(session_ids, 500):
+        found |= _fullest(store, collection, columns, SessionRow.session_id.in_(some))
+    return {
+        session_id: Copy(
+            row,
+            entry,
+            describing[-1] == Presence.PRESENT,
+            frozenset(msgspec.json.decode(inherited)),
+            _summary(*describing),
+        )
+        for session_id, (row, entry, inherited, *describing) in found.items()
+    }
 
 
 def preview(store: Store, collection: int, session_id: str) -> str | None:
@@ -100,18 +111,12 @@ def preview(store: Store, collection: int, session_id: str) -> str | None:
     return found[0] if found and found[1] == Presence.PRESENT else None
 
 
-def inheritances(store: Store, collection: int) -> list[Inheritance]:
+def inheritances(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Inheritance]:
     """The inherited requests of each row that has any."""
     query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, SessionRow.inherited)
-    found = store.rows(query.where(SessionRow.collection == collection, SessionRow.inherited != "[]"))
+    query = query.where(SessionRow.collection == collection, SessionRow.inherited != "[]")
+    found = store.rows(query if paths is None else query.where(SessionRow.path.in_(list(paths))))
     return [Inheritance(row, path, key, frozenset(msgspec.json.decode(data))) for row, path, key, data in found]
-
-
-def replace_title_links(store: Store, row: int, anchors: list[str], offers: dict[str, str]) -> None:
-    store.run(TitleLinkRow.delete().where(TitleLinkRow.session == row))
-    links: list[tuple[Any, ...]] = [(row, anchor, None) for anchor in anchors]
-    links += [(row, anchor, title) for anchor, title in offers.items()]
-    store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
 
 
 def apply_title_offers(store: Store, collection: int) -> None:
@@ -122,10 +127,11 @@ def apply_title_offers(store: Store, collection: int) -> None:
         .join(offerer, on=offerer.id == offer.session)
         .where(anchor.session == SessionRow.id, anchor.title.is_null(), offer.title.is_null(False))
         .where(offerer.collection == collection)
-        .order_by(anchor.id.desc())
+        .order_by(offer.id.desc())
         .limit(1)
     )
-    store.run(SessionRow.update(offered_title=latest_offer).where(SessionRow.collection == collection))
+    differs = fn.coalesce(SessionRow.offered_title, "") != fn.coalesce(latest_offer, "")
+    store.run(SessionRow.update(offered_title=latest_offer).where(SessionRow.collection == collection, differs))
 
 
 def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any) -> dict[str, tuple[Any, ...]]:
@@ -133,16 +139,25 @@ def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any
 
     Tokens decide first, since they only grow, while a rewind shortens the conversation.
     """
-    query = (
-        SessionRow.select(SessionRow.session_id, *columns)
-        .where(SessionRow.collection == collection, SessionRow.presence != Presence.EXCLUDED, *conditions)
-        .where(SessionRow.summary.is_null(False))
-        .order_by(SessionRow.tokens, SessionRow.presence.desc(), SessionRow.fullness, SessionRow.path.desc())
+    ranking = (fn.coalesce(SessionRow.tokens, 0), 0 - SessionRow.presence, SessionRow.fullness, 0 - SessionRow.id)
+    query = SessionRow.select(SessionRow.session_id, *ranking, *columns).where(
+        SessionRow.collection + 0 == collection,  # `+ 0` keeps SQLite off the index by path, which is the slow way
+        SessionRow.presence != Presence.EXCLUDED,
+        SessionRow.summary.is_null(False),
+        *conditions,
     )
-    return {found[0]: found[1:] for found in store.rows(query)}
+    # Ranked here: most sessions have one copy, and SQLite would sort every summary to find that out.
+    best: dict[str, tuple[Any, ...]] = {}
+    start = 1 + len(ranking)
+    for found in store.rows(query):
+        if found[0] not in best or found[1:start] > best[found[0]][1:start]:
+            best[found[0]] = found
+    return {session_id: found[start:] for session_id, found in best.items()}
 
 
-def _summary(data: str, offered_title: str | None) -> Summary:
+def _summary(data: str, offered_title: str | None, presence: int) -> Summary:
     summary = _SUMMARY.decode(data)
     summary.title = offered_title or summary.title
+    if presence == Presence.DELETED:
+        summary.listing = Listing.DELETED
     return summary

@@ -1,38 +1,67 @@
-"""Queries on model requests."""
+"""Queries on model requests, and on their sums."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 from peewee import fn
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.store.database import Store
-from codeagent_eval.store.models import SessionRow, UsageRow
+from codeagent_eval.store.models import SessionRow, SpendRow, UsageRow
 
 _DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
 _details_of = attrgetter(*_DETAILS)
 
 
-def replace(store: Store, row: int, records: list[Usage]) -> None:
-    store.run(UsageRow.delete().where(UsageRow.session == row))
-    values = [(row, *_details_of(each), *structs.astuple(each.tokens)) for each in records]
+class SpendLine(NamedTuple):
+    """What one session spent on one model in a quarter of an hour, the step of every time zone."""
+
+    start: int | None
+    model: str | None
+    requests: int
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost: float | None
+
+
+_SPEND_FIELDS = [getattr(SpendRow, name) for name in ("session", *SpendLine._fields)]
+
+
+def replace_requests(store: Store, by_row: Mapping[int, Sequence[Usage]]) -> None:
+    store.run(UsageRow.delete().where(UsageRow.session.in_(list(by_row))))
+    values = [(row, *_details_of(each), *structs.astuple(each.tokens)) for row, some in by_row.items() for each in some]
     store.insert_rows([UsageRow.session, *_FIELDS], values)
+
+
+def replace_spend(store: Store, by_row: Mapping[int, Sequence[SpendLine]]) -> None:
+    store.run(SpendRow.delete().where(SpendRow.session.in_(list(by_row))))
+    store.insert_rows(_SPEND_FIELDS, [(row, *line) for row, lines in by_row.items() for line in lines])
+
+
+def spend_lines(store: Store, rows: Collection[int]) -> list[tuple[int, SpendLine]]:
+    return [
+        (found[0], SpendLine._make(found[1:]))
+        for found in store.rows(SpendRow.select(*_SPEND_FIELDS))
+        if found[0] in rows
+    ]
 
 
 def of_session(store: Store, row: int) -> list[Usage]:
     return [_usage(found) for found in store.rows(UsageRow.select(*_FIELDS).where(UsageRow.session == row))]
 
 
-def from_companions(store: Store, collection: int, paths: list[str]) -> dict[str, list[Usage]]:
-    """By the path of the session, the stored requests that came from its further files."""
+def of_files(store: Store, collection: int, paths: Collection[str]) -> dict[str, list[Usage]]:
+    """By path, the stored requests of sessions that have a file to themselves."""
     query = (
         UsageRow.select(SessionRow.path, *_FIELDS)
         .join(SessionRow, on=UsageRow.session == SessionRow.id)
-        .where(SessionRow.collection == collection, SessionRow.path.in_(paths), UsageRow.companion.is_null(False))
+        .where(SessionRow.collection == collection, SessionRow.path.in_(list(paths)), SessionRow.key == "")
     )
     found: dict[str, list[Usage]] = defaultdict(list)
     for path, *values in store.rows(query):
@@ -40,18 +69,14 @@ def from_companions(store: Store, collection: int, paths: list[str]) -> dict[str
     return found
 
 
-def shared_requests(store: Store, collection: int) -> dict[str, list[int]]:
+def shared_requests(store: Store) -> dict[str, list[int]]:
     """The session rows that hold each request that is stored more than once."""
-    repeated = UsageRow.select(UsageRow.request).group_by(UsageRow.request).having(fn.count(1) > 1)
     query = (
-        UsageRow.select(UsageRow.request, UsageRow.session)
-        .join(SessionRow, on=UsageRow.session == SessionRow.id)
-        .where(SessionRow.collection == collection, UsageRow.request.in_(repeated))
+        UsageRow.select(UsageRow.request, fn.group_concat(UsageRow.session))
+        .group_by(UsageRow.request)
+        .having(fn.count(1) > 1)
     )
-    holders: dict[str, list[int]] = defaultdict(list)
-    for request, row in store.rows(query):
-        holders[request].append(row)
-    return holders
+    return {request: [int(row) for row in rows.split(",")] for request, rows in store.rows(query)}
 
 
 def _usage(values: Sequence[Any]) -> Usage:

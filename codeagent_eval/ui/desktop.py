@@ -16,7 +16,7 @@ from codeagent_eval.ui.window import MainWindow
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
-_RESCAN_MS, _QUIT_WAIT_MS = 30_000, 2000
+_QUIT_WAIT_MS = 2000
 
 
 class Desktop(QObject):
@@ -30,8 +30,6 @@ class Desktop(QObject):
         self.window = MainWindow(self.workspace, self.workers, theme)
         self.tray: Tray | None = None
         self._has_explained_tray = False
-        self._rescan = QTimer(self, interval=_RESCAN_MS)
-        self._rescan.timeout.connect(self.workspace.refresh)
         self.window.first_painted.connect(self._start)
         self.window.closed.connect(self._on_closed)
         self.window.quit_requested.connect(self.quit_requested)
@@ -49,7 +47,7 @@ class Desktop(QObject):
 
     def close(self) -> bool:
         """Stop all work. `False` if a thread is still blocked."""
-        self._rescan.stop()
+        self.workspace.scanner.close()
         if self.tray:
             self.tray.hide()
         self.window.hide()
@@ -62,7 +60,6 @@ class Desktop(QObject):
         self.window.build_panel()
         self.workspace.start()
         self.workers.run(self._app.warm_up, lambda _: None)
-        self._rescan.start()
         QTimer.singleShot(1, self, self._add_tray)
         if self._first_request.evaluate_current:
             self.window.commands.run("evaluate-current")

@@ -17,6 +17,9 @@ def declare_commands(window: "MainWindow") -> None:
         readable = workspace.view is None or workspace.view.analysis is not None
         return bool(workspace.selected and workspace.selected.grade) and readable and not evaluations.selected_run
 
+    def has_selection() -> bool:
+        return workspace.selected is not None
+
     def has_result() -> bool:
         return bool(workspace.result and workspace.result.grade)
 
@@ -40,6 +43,7 @@ def declare_commands(window: "MainWindow") -> None:
             Command("open", tr("Open…"), do.open_files, "file", "Ctrl+O", "add source log database import"),
             Command("open-folder", tr("Open folder…"), do.open_folder, "folder-open", "Ctrl+Shift+O", "add source"),
             Command("refresh", tr("Look for new sessions"), do.refresh, "refresh-cw", "Ctrl+R", "refresh reload scan"),
+            Command("stop", tr("Stop reading sessions"), workspace.scanner.stop, "circle-stop", keywords="cancel indexing", enabled=lambda: workspace.scanner.progress is not None),
         ],
         [
             Command(
@@ -62,6 +66,11 @@ def declare_commands(window: "MainWindow") -> None:
         [
             Command("settings", tr("Settings…"), do.edit_sources, "settings", "Ctrl+,", "preferences sources"),
             Command("judge", tr("Set up the judge…"), do.edit_judge, "scale", keywords="model provider api key llm"),
+        ],
+        [
+            Command("export-atif", tr("Export the session as ATIF…"), do.export_session, "download", keywords="trajectory transcript", enabled=has_selection),
+            Command("forget", tr("Forget this session…"), do.forget_session, "eraser", keywords="delete remove privacy", enabled=has_selection),
+            Command("remember", tr("Read forgotten sessions again"), do.remember_all, "undo-2", keywords="restore"),
         ],
         [Command("quit", tr("Quit"), window.quit_requested.emit, "log-out", "Ctrl+Q", "exit close")],
     )
@@ -141,7 +150,7 @@ def declare_commands(window: "MainWindow") -> None:
             ),
             Command(
                 "all",
-                tr("Show archived sessions"),
+                tr("Show sub-agents and archived sessions"),
                 do.toggle_archived,
                 "history",
                 keywords="all sub-agents",
@@ -163,7 +172,7 @@ def declare_commands(window: "MainWindow") -> None:
                 do.show_problems,
                 "triangle-alert",
                 keywords="errors warnings doctor",
-                enabled=lambda: bool(workspace.scan and workspace.scan.problems),
+                enabled=lambda: bool(workspace.scanner.last and workspace.scanner.last.problems),
             ),
             Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),
         ],

@@ -1,6 +1,7 @@
 """What the commands do: ask the user for what is missing, call the service, and report back."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr, trn
@@ -39,7 +41,7 @@ class Operations:
         self._app = workspace.app
 
     def refresh(self) -> None:
-        self._workspace.refresh()
+        self._workspace.scanner.restart()
         self._workspace.reload_view()
 
     def open_files(self) -> None:
@@ -65,14 +67,14 @@ class Operations:
 
     def switch(self, scope: Scope) -> None:
         if scope == self._workspace.sessions.scope:
-            self._workspace.refresh(restart=True)
+            self._workspace.scanner.restart()
         else:
             self._evaluations.cancel_all()
             self._workspace.switch(scope)
 
     def toggle_archived(self) -> None:
         self._workspace.include_all = not self._workspace.include_all
-        self._workspace.start()
+        self._workspace.reload_list()
 
     def choose_theme(self, choice: str) -> None:
         self._theme.choose(choice)
@@ -101,22 +103,39 @@ class Operations:
             self._toast.inform(tr("The evaluation was cancelled."))
 
     def export(self, file_format: str) -> None:
-        if not (result := self._workspace.result):
+        if result := self._workspace.result:
+            shown = structs.replace(result, code_check=self._workspace.code_checks)
+            self._save_as(shown.session_title, file_format, lambda path, _: export(shown, file_format, path))
+
+    def export_session(self) -> None:
+        if selected := self._workspace.selected:
+            sessions = self._workspace.sessions
+            self._save_as(f"{selected.title[:44]} atif", "json", lambda path, cancel: sessions.export_atif(selected.id, cancel, path))
+
+    def forget_session(self) -> None:
+        selected, sessions = self._workspace.selected, self._workspace.sessions
+        if selected is None:
             return
-        result = structs.replace(result, code_check=self._workspace.code_checks)
-        name = re.sub(r"\W+", "-", result.session_title).strip("-")[:50].lower() or "evaluation"
-        dialog = QFileDialog(self._window, tr("Export the result"), str(Path.home()), f"*.{file_format}")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(file_format)
-        dialog.selectFile(f"{name}.{file_format}")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(
-            lambda path: self._workers.run(
-                lambda _: export(result, file_format, Path(path)),
-                lambda _: self._toast.inform(tr("Exported to {path}", path=abbreviate(path))),
-            )
+        text = tr(
+            "Its summary, usage, results and kept transcript are removed, with those of its sub-agents, and it is "
+            "not read again. The agent's own log is not touched."
         )
+        dialog = MessageDialog(self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget"))
+
+        def forget() -> None:
+            self._evaluations.cancel(selected.id)
+            self._workers.run(lambda _: sessions.forget(selected.id), lambda _: self._workspace.start())
+
+        dialog.accepted.connect(forget)
         dialog.open()
+
+    def remember_all(self) -> None:
+        def report(n: int) -> None:
+            self._toast.inform(trn("{n} forgotten session will be read again.", "{n} forgotten sessions will be read again.", n))
+            self._workspace.scanner.restart()
+
+        sessions = self._workspace.sessions
+        self._workers.run(lambda _: sessions.remember_all(), report)
 
     def delete_result(self) -> None:
         result, sessions = self._workspace.result, self._workspace.sessions
@@ -132,7 +151,7 @@ class Operations:
         dialog.open()
 
     def show_problems(self) -> None:
-        problems = list(self._workspace.scan.problems.values()) if self._workspace.scan else []
+        problems = list(self._workspace.scanner.last.problems.values()) if self._workspace.scanner.last else []
         MessageDialog(self._window, tr("What could not be read"), problems).open()
 
     def show_about(self) -> None:
@@ -143,6 +162,21 @@ class Operations:
         ]
         MessageDialog(self._window, f"CodeAgent Eval {__version__}", lines).open()
 
+    def _save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
+        name = re.sub(r"\W+", "-", title).strip("-")[:50].lower() or "evaluation"
+        dialog = QFileDialog(self._window, tr("Export"), str(Path.home()), f"*.{suffix}")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.selectFile(f"{name}.{suffix}")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(
+            lambda path: self._workers.run(
+                lambda cancel: write(Path(path), cancel),
+                lambda _: self._toast.inform(tr("Exported to {path}", path=abbreviate(path))),
+            )
+        )
+        dialog.open()
+
     def _reload(self, _: object) -> None:
         self._workspace.reload_list()
         self._workspace.reload_view()
@@ -150,11 +184,11 @@ class Operations:
     def _edit_settings(self, judge_first: bool) -> None:
         from codeagent_eval.ui.settings.dialog import SettingsDialog
 
-        dialog = SettingsDialog(self._window, self._app, self._workers, self._theme, judge_first)
+        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, judge_first)
         dialog.saved.connect(self._on_settings_saved)
         dialog.open()
 
     def _on_settings_saved(self, note: str) -> None:
         self._toast.inform(note)
-        self._workspace.refresh(restart=True)
+        self._workspace.scanner.restart()
         self._workspace.view_changed.emit()

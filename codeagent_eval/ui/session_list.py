@@ -1,12 +1,14 @@
 """The list of sessions: its model, and how a row is painted."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from codeagent_eval.ui.finder import Finder
 from codeagent_eval.core.formatting import short_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
@@ -19,16 +21,17 @@ from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.table import ROOT, Index
 
 ROW_HEIGHT = 56
-_BADGE = 32
+_BADGE, _SNIPPET_HEIGHT, _INDENT, _DEEPEST = 32, 18, 16, 3
+Place = list[tuple[Summary, int]]
 _Role = Qt.ItemDataRole
 
 
 class SessionModel(QAbstractListModel):
-    def __init__(self) -> None:
+    def __init__(self, running: Collection[str]) -> None:
         super().__init__()
         self.rows: list[Summary] = []
         self.judged: dict[str, tuple[str, int]] = {}
-        self.running: Collection[str] = ()
+        self.running = running
 
     def replace(self, rows: list[Summary], judged: dict[str, tuple[str, int]]) -> None:
         self.beginResetModel()
@@ -58,9 +61,43 @@ class SessionModel(QAbstractListModel):
         return "\n".join([*lines, *summary.warnings])
 
 
+class SessionList(QListView):
+    def __init__(self, finder: Finder, running: Collection[str], theme: Theme) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.sessions = SessionModel(running)
+        self.setModel(self.sessions)
+        self.setItemDelegate(SessionDelegate(self.sessions, finder, theme))
+        self.setMouseTracking(True)
+        self.setAccessibleName(tr("Sessions"))
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.verticalScrollBar().setSingleStep(ROW_HEIGHT // 3)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def place(self) -> Place | None:
+        """The rows on screen, with where each is. `None` at the top, where new sessions should show."""
+        first = self.indexAt(QPoint(0, 0))
+        if not (first.isValid() and self.verticalScrollBar().value()):
+            return None
+        top, height = self.visualRect(first).top(), self.visualRect(first).height()
+        visible = self.sessions.rows[first.row() : first.row() + self.height() // height + 1]
+        return [(each, top + n * height) for n, each in enumerate(visible)]
+
+    def return_to(self, place: Place | None) -> None:
+        """Scroll so that the rows that did not change are where they were."""
+        self.doItemsLayout()
+        offset = 0
+        for summary, top in place or ():
+            position = self.sessions.position_of(summary.id)
+            if position >= 0 and self.sessions.rows[position] == summary:
+                offset = position * self.sizeHintForRow(0) - top
+                break
+        self.verticalScrollBar().setValue(offset)
+
+
 def details(summary: Summary) -> str:
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
+        tr("running") if summary.is_running else "",
         one_line(summary.project_name, 18) or agent_name(summary.agent),
         summary.cost_text if summary.tokens else "",
         tr("{n:,} failed", n=summary.failed_tool_calls) if summary.failed_tool_calls else "",
@@ -91,19 +128,22 @@ def paint_text(painter: QPainter, area: QRect, text: str, *, right: bool = False
 
 
 class SessionDelegate(QStyledItemDelegate):
-    def __init__(self, model: SessionModel, theme: Theme) -> None:
+    def __init__(self, model: SessionModel, finder: Finder, theme: Theme) -> None:
         super().__init__(model)
-        self._model, self._theme = model, theme
+        self._model, self._finder, self._theme = model, finder, theme
         self._title_font, self._small_font, self._judged_font = (font(13, bold=True), font(12), font(12, bold=True))
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, ROW_HEIGHT)
+        return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._finder.matched_text else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         summary, theme = self._model.rows[index.row()], self._theme
         painter.save()
         area = paint_row_background(painter, option, theme)
-        paint_grade(painter, QRectF(area.left(), area.center().y() - 15, _BADGE, _BADGE), summary.grade, theme)
+        if depth := min(self._finder.depths.get(summary.id, 0), _DEEPEST):
+            area.setLeft(area.left() + depth * _INDENT)
+            painter.drawPixmap(area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14))
+        paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), summary.grade, theme)
         top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
         bottom = top.translated(0, 19)
         top.setRight(top.right() - self._paint_marks(painter, top, summary))
@@ -114,7 +154,18 @@ class SessionDelegate(QStyledItemDelegate):
         painter.setPen(theme.color("muted"))
         bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
         paint_text(painter, bottom, details(summary))
+        if self._finder.matched_text:
+            self._paint_snippet(painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary)
         painter.restore()
+
+    def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        snippet = self._finder.snippet(summary.id)
+        if found := re.search(re.escape(one_line(self._finder.matched_text)), snippet, re.IGNORECASE):
+            width = painter.fontMetrics().horizontalAdvance
+            marked = QRect(line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2)
+            painter.fillRect(marked.intersected(line), self._theme.color("accent", 0.4))
+        painter.setPen(self._theme.color("text"))
+        paint_text(painter, line, snippet)
 
     def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
         """The latest judged grade, or a sign of work or damage, at the right. Returns the width taken."""

@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import app_icon
 from codeagent_eval.ui.window import MainWindow
@@ -21,18 +25,37 @@ class Tray(QSystemTrayIcon):
         self.menu = QMenu(window)
         self.evaluate = window.commands.actions["evaluate-current"]
         self.menu.addAction(self.evaluate)
+        self.running: list[QAction] = []
+        self._after_running = self.menu.addSeparator()
         self.menu.addAction(tr("Open CodeAgent Eval"), window.bring_forward)
         self.menu.addSeparator()
         self.menu.addAction(window.commands.actions["quit"])
         self.setContextMenu(self.menu)
         self.setToolTip("CodeAgent Eval")
-        self.menu.aboutToShow.connect(window.workspace.refresh)
+        self.menu.aboutToShow.connect(self._list_running)
+        window.workspace.list_changed.connect(self._list_running)
+        self._list_running()
         self.activated.connect(self._on_activated)
         self.messageClicked.connect(lambda: self._on_click())
 
     def notify(self, title: str, text: str, on_click: Callable[[], object]) -> None:
         self._on_click = on_click
         self.showMessage(title.translate(_NO_MARKUP), text.translate(_NO_MARKUP), self.icon(), _NOTIFICATION_MS)
+
+    def _list_running(self) -> None:
+        for action in self.running:
+            self.menu.removeAction(action)
+            action.deleteLater()
+        self.running = []
+        for summary in (each for each in self._window.workspace.overview.sessions if each.is_running):
+            text = tr("Running in {agent}: {title}", agent=agent_name(summary.agent), title=one_line(summary.display_title, 40))
+            self.running.append(QAction(text.replace("&", "&&"), self.menu))
+            self.running[-1].triggered.connect(lambda _=False, summary=summary: self._open(summary))
+        self.menu.insertActions(self._after_running, self.running)
+
+    def _open(self, summary: Summary) -> None:
+        self._window.workspace.select(summary)
+        self._window.bring_forward()
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger:

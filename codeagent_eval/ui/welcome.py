@@ -21,7 +21,7 @@ class Welcome(Frame):
         self._workspace = workspace
         self.title, self.lead = label(role="hero"), label(role="muted", wrap=True)
         self.problem = Callout(theme, "triangle-alert")
-        self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=6)
+        self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=8)
         self.places.setSelectionMode(Table.SelectionMode.NoSelection)
         self._places_card = card(label(tr("Where we looked"), "strong"), self.places)
         self.open, self.demo = commands.button("open", "primary"), commands.button("demo")
@@ -35,16 +35,16 @@ class Welcome(Frame):
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(Frame("page", column(None, row(None, content, None), None, margins=XL)))
         self.setLayout(column(scroller))
-        workspace.scan_changed.connect(self._fill)
+        workspace.scanner.changed.connect(self._fill)
         self._fill()
 
     def _fill(self) -> None:
-        scan, error = self._workspace.scan, self._workspace.scan_error
+        scan, error = self._workspace.scanner.last, self._workspace.scanner.error
         self.title.setText(tr("Your sessions could not be listed") if error else tr("No sessions yet"))
         self.lead.setText(
             tr(
-                "Sessions of Code Agent and Claude Code appear here by themselves, already graded. "
-                "If yours are somewhere else, open them, or look around with invented ones."
+                "Your coding agents' sessions appear here by themselves, already graded. "
+                "If yours are somewhere else, open or drop them here, or look around with invented ones."
             )
         )
         problems = list(scan.problems.values())[:_PROBLEMS_SHOWN] if scan else []

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
+from codeagent_eval.ui.finder import Finder
 from codeagent_eval.core.events import Event, Notice
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
@@ -37,6 +38,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.setWindowTitle("CodeAgent Eval")
         self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
         self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1320, 880)))
         self.workspace, self._workers, self.theme = workspace, workers, theme
@@ -45,7 +47,8 @@ class MainWindow(QMainWindow):
         self.commands = CommandRegistry(self, theme)
         self.toast = Toast(self, theme)
         self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
-        self.sidebar = Sidebar(workspace, self.evaluations, self.commands, theme)
+        self.finder = Finder(workspace, workers)
+        self.sidebar = Sidebar(workspace, self.finder, self.evaluations, self.commands, theme)
         declare_commands(self)
 
         self.scope_banner = Callout(theme, "flask-conical", tr("Show my sessions"))
@@ -57,9 +60,9 @@ class MainWindow(QMainWindow):
         workers.failed.connect(self.toast.warn)
         workers.published.connect(self._on_event)
         workspace.list_changed.connect(self._choose_page)
-        workspace.scan_changed.connect(self._choose_page)
+        workspace.scanner.changed.connect(self._choose_page)
         for changed in (
-            workspace.scan_changed,
+            workspace.scanner.changed,
             workspace.selection_changed,
             workspace.view_changed,
             workspace.list_changed,
@@ -98,8 +101,18 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.workspace.scan:
-            self.workspace.refresh()
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.workspace.scanner.look_again()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a file manager deletes what it takes for moved
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.operations.add_sources([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         super().closeEvent(event)
@@ -145,7 +158,7 @@ class MainWindow(QMainWindow):
         self.scope_banner.say(
             tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
         )
-        if workspace.overview.sessions or not (workspace.scan or workspace.scan_error):
+        if workspace.overview.sessions or not (workspace.scanner.last or workspace.scanner.error):
             self._pages.setCurrentWidget(self._splitter)
             return
         if self.welcome is None:

@@ -1,10 +1,13 @@
 """What the window is showing: the list, the selected session and one of its results."""
 
 import time
+from collections.abc import Callable
+from itertools import chain
 
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
+from codeagent_eval.ui.scanner import Scanner
 from codeagent_eval.core.evaluation import CodeCheck, Coverage, Evaluation, Tier
 from codeagent_eval.core.events import Event, IndexProgress
 from codeagent_eval.core.summary import Summary
@@ -20,7 +23,6 @@ _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
 
 class Workspace(QObject):
     list_changed = Signal()
-    scan_changed = Signal()
     selection_changed = Signal()
     view_changed = Signal()
     """The selected session has been read, or another of its results was chosen."""
@@ -32,9 +34,6 @@ class Workspace(QObject):
         self.sessions = Sessions(app, scope)
         self.include_all = False
         self.overview = Overview()
-        self.scan: Refresh | None = None
-        self.scan_error: str | None = None
-        self.progress: IndexProgress | None = None
         self.selected: Summary | None = None
         self.view: SessionView | None = None
         self.result: Evaluation | None = None
@@ -42,9 +41,10 @@ class Workspace(QObject):
         self._checked: Coverage | None = None
         self._chosen_result: str | None = None
         self._awaited: list[Location] = []
-        self._scanning = False
         self._listed_at = 0.0
-        workers.published.connect(self._on_event)
+        self._after_listing: list[Callable[[], None]] = []
+        self.scanner = Scanner(self.sessions, workers, self.reload_list)
+        self.scanner.advanced.connect(self._list_what_is_read)
 
     @property
     def result_is_saved(self) -> bool:
@@ -71,25 +71,20 @@ class Workspace(QObject):
     def start(self) -> None:
         """Show what is already indexed, and meanwhile look for what is new."""
         self.reload_list()
-        self.refresh(restart=True)
+        self.scanner.restart()
 
     def switch(self, scope: Scope) -> None:
-        self.sessions = Sessions(self.app, scope)
-        self.overview, self.scan, self.scan_error, self.progress = Overview(), None, None, None
+        self.sessions, self.overview = Sessions(self.app, scope), Overview()
         self.select(None)
+        self.reload_list()
+        self.scanner.switch(self.sessions)
         self.list_changed.emit()
-        self.scan_changed.emit()
-        self.start()
 
-    def refresh(self, restart: bool = False) -> None:
-        if restart or not self._scanning:
-            self._scanning = True
-            self._workers.run(self.sessions.refresh, self._on_scanned, self._on_scan_failed, key="scan")
-
-    def reload_list(self) -> None:
+    def reload_list(self, then: Callable[[], None] | None = None) -> None:
         sessions, include_all = self.sessions, self.include_all
         self._listed_at = time.monotonic()
-        self._workers.run(lambda _: sessions.overview(include_all), self._on_listed, self._on_scan_failed, key="list")
+        self._after_listing += [then] if then else []
+        self._workers.run(lambda _: sessions.overview(include_all), self._on_listed, self._on_list_failed, key="list")
 
     def select(self, summary: Summary | None, result_id: str | None = None) -> None:
         """Open a session, on the result with `result_id` if given. An answer for an earlier choice is dropped."""
@@ -143,41 +138,33 @@ class Workspace(QObject):
         """Once the next scan has listed them."""
         self._awaited = locations
 
-    def _on_event(self, event: Event) -> None:
-        if isinstance(event, IndexProgress) and self._scanning:
-            is_first, self.progress = self.progress is None, event
-            self.scan_changed.emit()
-            if event.done < event.total and (
-                is_first or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS
-            ):
-                self.reload_list()
-
-    def _on_scanned(self, scan: Refresh) -> None:
-        sessions, include_all = self.sessions, self.include_all
-
-        def finish(overview: Overview) -> None:
-            self._scanning, self.scan, self.scan_error, self.progress = False, scan, None, None
-            self._workers.cancel("list")
-            self._on_listed(overview)
-            awaited, self._awaited = self._awaited, []
-            if added := next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), None):
-                self.select(added)
-            self.scan_changed.emit()
-
-        # Even if this scan found nothing new: the command line may have indexed or evaluated meanwhile.
-        self._workers.run(lambda _: sessions.overview(include_all), finish, self._on_scan_failed, key="scan")
-
-    def _on_scan_failed(self, error: str) -> None:
-        self._scanning, self.scan_error, self.progress = False, error, None
-        self.scan_changed.emit()
+    def _list_what_is_read(self) -> None:
+        if not self.overview.sessions or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
+            self.reload_list()
 
     def _on_listed(self, overview: Overview) -> None:
-        if overview == self.overview:
-            return
-        self.overview = overview
-        self.list_changed.emit()
-        selected = self.selected
-        fresh = next((each for each in overview.sessions if selected and each.id == selected.id), None)
+        if overview != self.overview:
+            self.overview = overview
+            self.list_changed.emit()
+            self._follow_selection()
+        if self._after_listing and (awaited := self._awaited):
+            self._awaited = []
+            self.select(next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), self.selected))
+        self._end_listing()
+
+    def _on_list_failed(self, error: str) -> None:
+        self._workers.failed.emit(error)
+        self._end_listing()
+
+    def _end_listing(self) -> None:
+        waiting, self._after_listing = self._after_listing, []
+        for then in waiting:
+            then()
+
+    def _follow_selection(self) -> None:
+        overview, selected = self.overview, self.selected
+        siblings = overview.subagents.get(selected.parent_id or "", []) if selected else []
+        fresh = next((each for each in chain(siblings, overview.sessions) if selected and each.id == selected.id), None)
         if fresh is None:
             self.select(overview.current or next(iter(overview.sessions), None))
         elif fresh != selected or overview.judged.get(fresh.id) != self._latest_judged():

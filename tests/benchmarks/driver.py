@@ -10,7 +10,7 @@ def script(desktop, timings):
     """Yields a phase's name to begin it, or a condition to wait for."""
     window, workspace = desktop.window, desktop.workspace
     yield "starting and first indexing"
-    yield lambda: workspace.scan and workspace.view and desktop.workers.is_idle
+    yield lambda: workspace.scanner.last and workspace.view and desktop.workers.is_idle
     yield "opening sessions"
     model, view = window.sidebar.model, window.sidebar.list
 

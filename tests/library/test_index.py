@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from codeagent_eval.library import indexing
+from codeagent_eval.library import indexing, planning
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb
@@ -87,11 +87,11 @@ def test_a_summary_titles_the_session_that_holds_its_leaf(cli, projects):
     assert {key: each["title"] for key, each in cli.sessions().items()} == {"old": "Login repair"}
 
 
-def test_a_removed_log_keeps_its_row_and_results(cli, projects):
+def test_a_removed_log_keeps_its_row(cli, projects):
     path = simple_log().write(projects)
-    before, result = cli.sessions(), cli.json("evaluate")
+    before = cli.sessions()
     moved = path.rename(projects.parent.parent / "moved.jsonl")
-    assert (cli.sessions(), cli.json("history")) == (before, [result])
+    assert cli.sessions() == before
     assert "has been removed" in cli.error("analyze")
     moved.rename(projects / "moved.jsonl")
     assert cli.json("analyze")["session"]["path"].endswith("moved.jsonl")
@@ -116,7 +116,7 @@ def test_bad_files_and_a_symlink_loop_do_not_stop_a_folder(cli, projects):
 
 
 def test_many_batches_go_through_the_pool(cli, projects, monkeypatch):
-    monkeypatch.setattr(indexing, "_BATCH_SESSIONS", 2)
+    monkeypatch.setattr(planning, "BATCH_SESSIONS", 2)
     for n in range(9):
         simple_log(f"s{n}", start=START + n * 60_000).write(projects)
     assert list(cli.sessions()) == [f"s{n}" for n in reversed(range(9))]
@@ -152,13 +152,13 @@ def test_a_run_that_is_overtaken_does_not_count_a_fork_twice(cli, projects, monk
     parent = simple_log("parent")
     parent.write(projects)
     parent.fork("fork").user("more").reply("ok").write(projects)
-    read = indexing._read
+    read = indexing.read_entries
 
-    def overtaken(entries, problems):
+    def overtaken(entries, problems, detail):
         subprocess.run([*cli.command, "sessions"], check=True, capture_output=True)
         return read(entries, problems)
 
-    monkeypatch.setattr(indexing, "_read", overtaken)
+    monkeypatch.setattr(indexing, "read_entries", overtaken)
     assert cli.sessions()["fork"]["tokens"]["input"] == 10
 
 

@@ -157,7 +157,7 @@ def test_source_settings(start, logs, tmp_path):
     ui.click(dialog.save)
     ui.settle()
     assert [each.native_id for each in ui.window.sidebar.model.rows] == ["extra"]
-    assert (ui.app.settings.write_back, ui.workspace.scan.problems) == (True, {})
+    assert (ui.app.settings.write_back, ui.workspace.scanner.last.problems) == (True, {})
 
 
 def test_without_a_tray_closing_quits(start, logs, qtbot):

@@ -1,11 +1,14 @@
 """Finds Claude Code's transcripts, and groups each with its sub-agents' files."""
 
+
+
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from os.path import basename, dirname, join
 from pathlib import Path
 
 import msgspec
@@ -20,6 +23,11 @@ _RECORDS_SAMPLED = 200
 _UUID = re.compile(r"[0-9a-f-]{36}")
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt"}
 _BOOKKEEPING |= {"custom-title", "ai-title"}
+_IN_SUBAGENTS = re.compile(r"[\\/]subagents[\\/](?:agent-|workflows[\\/][^\\/]+[\\/])[^\\/]+$")
+# Recognises nearly every log without parsing it.
+_USUAL_START = re.compile(
+    rb'\{"type":"(?:%s)"|\{"parentUuid":[^\n]*?"message":\{"role":"user","content"' % "|".join(_BOOKKEEPING).encode()
+)
 
 
 class ClaudeCodeReader:
@@ -35,25 +43,28 @@ class ClaudeCodeReader:
         return path[-6:].lower() == ".jsonl"
 
     def recognises(self, path: Path, *, named: bool) -> bool:
-        if _session_folder(path):
+        if _session_folder(str(path)):
             return True
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             start = file.read(4096)
+        if _USUAL_START.match(start):
+            return True
         if b"{" not in start[:1024] and start.strip():
             return False  # spares reading a large binary file to its end
         return any(_is_ours(record) for record in _first_records(path))
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
-        mains = [path for path in files if not _is_subagent(path)]
-        companions: dict[Path, set[Path]] = defaultdict(set)
-        for path in {*filter(_is_subagent, files), *_unlisted_subagents(mains)}:
-            if path.name.startswith("agent-"):  # workflows keep a journal among their agents' files
-                companions[_parent_file(path)].add(path)
-        listed = set(files)
-        _adopt_by_renamed(mains, companions, listed)
+        parents = {path: _parent_file(path) for path in map(str, files)}
+        mains = [path for path, parent in parents.items() if parent is None]
+        unlisted = {path: _parent_file(path) for path in _subagents_beside(mains) if path not in parents}
+        companions: dict[str, set[str]] = defaultdict(set)
+        for path, parent in (parents | unlisted).items():
+            if parent and basename(path).startswith("agent-"):  # workflows keep a journal among their agents' files
+                companions[parent].add(path)
+        _adopt_by_renamed(mains, companions, parents)
         groups = [[main, *sorted(companions.pop(main, ()))] for main in mains]
         # What a sub-agent spent still counts when its parent's file is gone.
-        groups += [sorted(orphans) for orphans in companions.values() if orphans & listed]
+        groups += [sorted(orphans) for orphans in companions.values() if not orphans.isdisjoint(parents)]
         return [entry for group in groups if (entry := self._entry(group))]
 
     def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
@@ -68,16 +79,16 @@ class ClaudeCodeReader:
                     transcript.warnings.append(message)
             yield transcript.reading()
 
-    def _entry(self, group: list[Path]) -> Entry | None:
+    def _entry(self, group: list[str]) -> Entry | None:
         try:
-            stats = [path.stat() for path in group]
+            stats = [os.stat(path) for path in group]
         except OSError:
             return None  # removed since it was listed
         size, modified = sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)
         return Entry(
             agent=self.agent,
-            path=str(group[0]),
-            companions=tuple(map(str, group[1:])),
+            path=group[0],
+            companions=tuple(group[1:]),
             stamp=f"{len(group)}:{size}:{modified}",
             modified=modified // 1_000_000,
             size=size,
@@ -96,50 +107,45 @@ def _is_ours(record: Record) -> bool:
     return linked and isinstance(record.message, Message) and record.message.content is not None
 
 
-def _session_folder(path: Path) -> Path | None:
+def _session_folder(path: str) -> str | None:
     """`<id>` for `<id>/subagents/agent-1.jsonl` and `<id>/subagents/workflows/<run>/agent-1.jsonl`."""
-    parts = path.parts
-    if parts[-2:-1] == ("subagents",) and path.name.startswith("agent-"):
-        return path.parents[1]
-    return path.parents[3] if parts[-4:-2] == ("subagents", "workflows") else None
+    found = _IN_SUBAGENTS.search(path) if "subagents" in path else None
+    return path[: found.start()] if found else None
 
 
-def _is_subagent(path: Path) -> bool:
-    if _session_folder(path):
-        return True
-    return path.name.startswith("agent-") and (record := _first_message(path)) is not None and bool(record.is_sidechain)
+def _parent_file(path: str) -> str | None:
+    """The main file of a sub-agent's. `None` if this is a main file."""
+    if folder := _session_folder(path):
+        return f"{folder}.jsonl"
+    record = _first_message(path) if "agent-" in path and basename(path).startswith("agent-") else None
+    return join(dirname(path), f"{record.session_id}.jsonl") if record and record.is_sidechain else None
 
 
-def _first_message(path: Path) -> Record | None:
+def _first_message(path: str) -> Record | None:
     with suppress(OSError):
-        return next((record for record in _first_records(path) if record.message and record.session_id), None)
+        return next((record for record in _first_records(Path(path)) if record.message and record.session_id), None)
     return None
 
 
-def _parent_file(path: Path) -> Path:
-    if folder := _session_folder(path):
-        return folder.with_name(f"{folder.name}.jsonl")
-    record = _first_message(path)
-    return path.parent / f"{record.session_id if record else ''}.jsonl"
-
-
-def _adopt_by_renamed(mains: Sequence[Path], companions: dict[Path, set[Path]], listed: set[Path]) -> None:
+def _adopt_by_renamed(mains: Sequence[str], companions: dict[str, set[str]], listed: Collection[str]) -> None:
     """A main file that is not named after its session still gets that session's sub-agents."""
-    folders = {parent.parent for parent in companions if parent not in listed}
-    for main in mains:
-        if main.parent in folders and not _UUID.fullmatch(main.stem) and (record := _first_message(main)):
-            companions[main] |= companions.pop(main.parent / f"{record.session_id}.jsonl", set())
+    folders = {dirname(parent) for parent in companions if parent not in listed}
+    for main in mains if folders else ():
+        if dirname(main) in folders and not _UUID.match(basename(main)) and (record := _first_message(main)):
+            companions[main] |= companions.pop(join(dirname(main), f"{record.session_id}.jsonl"), set())
 
 
-def _unlisted_subagents(mains: Sequence[Path]) -> Iterator[Path]:
-    """The sub-agents beside transcripts, which a user who names only the main file still means."""
-    stems_by_folder: dict[Path, set[str]] = defaultdict(set)
+def _subagents_beside(mains: Sequence[str]) -> Iterator[str]:
+    """A user who names only the main file still means its sub-agents."""
+    names_by_folder: dict[str, set[str]] = defaultdict(set)
     for main in mains:
-        stems_by_folder[main.parent].add(main.stem)
-    for folder, stems in stems_by_folder.items():
+        folder, _, name = main.rpartition(os.sep)
+        names_by_folder[folder].add(name)
+    for folder, names in names_by_folder.items():
         with suppress(OSError):
-            for name in os.listdir(folder):  # noqa: PTH208 (a Path for each name is slow in large folders)
-                if name in stems:
-                    yield from (folder / name / "subagents").rglob("agent-*.jsonl")
-                elif name.startswith("agent-") and name.endswith(".jsonl") and _is_subagent(folder / name):
-                    yield folder / name
+            for name in os.listdir(folder):
+                if f"{name}.jsonl" in names:
+                    for inner, _, files in os.walk(join(folder, name, "subagents")):
+                        yield from (join(inner, file) for file in files if file.endswith(".jsonl"))
+                elif name.startswith("agent-") and name.endswith(".jsonl"):
+                    yield join(folder, name)

@@ -137,6 +137,7 @@ class Transcript:
             Subagent(
                 id=name,
                 parent_call_id=self._spawning_calls.get(name),
+                task=thread.steps[0].text,
                 calls=[call for step in thread.steps for call in step.calls],
             )
             for name, thread in self._threads.items()

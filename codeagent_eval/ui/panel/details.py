@@ -53,7 +53,7 @@ class SuggestionsCard(Frame):
             number.setVisible(position < len(suggestions))
 
 
-class _FoldedCard(Frame):
+class FoldedCard(Frame):
     """A title with its totals, which opens on the detail."""
 
     def __init__(self, theme: Theme, title: str) -> None:
@@ -67,7 +67,7 @@ class _FoldedCard(Frame):
         self.setLayout(column(self.expander, margins=XS))
 
 
-class CodeCheckCard(_FoldedCard):
+class CodeCheckCard(FoldedCard):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, tr("Code check"))
         self._checks: list[CodeCheck] = []
@@ -97,7 +97,7 @@ class CodeCheckCard(_FoldedCard):
         )
 
 
-class EventsCard(_FoldedCard):
+class EventsCard(FoldedCard):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, tr("Events"))
         self._events: EventSummary | None = None

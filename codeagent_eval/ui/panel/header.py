@@ -24,7 +24,7 @@ class Header(Frame):
         self.status = label(role="muted")
         self.export = Button(tr("Export"), "", theme, "download")
         menu = QMenu(self.export)
-        menu.addActions([commands.actions["export-md"], commands.actions["export-json"]])
+        menu.addActions([commands.actions[f"export-{kind}"] for kind in ("md", "json", "atif")])
         self.export.setMenu(menu)
         self.evaluate = commands.button("evaluate", "primary")
         self.cancel = commands.button("cancel", text=tr("Cancel"))
@@ -37,8 +37,6 @@ class Header(Frame):
         content = Frame("", line)
         content.setMaximumWidth(max_width)
         self.setLayout(column(row(content), self._busy, spacing=0))
-        commands.actions["export-md"].enabledChanged.connect(self.export.setEnabled)
-        self.export.setEnabled(commands.actions["export-md"].isEnabled())
 
     def show_session(self, summary: Summary) -> None:
         self.title.setText(summary.display_title)

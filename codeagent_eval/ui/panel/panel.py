@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
+from codeagent_eval.ui.panel.subagents import SubagentsCard
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
@@ -91,6 +92,8 @@ class EvaluationPanel(Frame):
         yield add(self.dimensions)
         self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
         yield from map(add, (self.suggestions, self.code_check, self.events))
+        self.subagents = SubagentsCard(workspace, theme)
+        yield add(self.subagents)
         self.history = HistoryCard(workspace, commands, self._workers, theme)
         yield add(self.history)
         sections.addStretch(1)
@@ -136,6 +139,7 @@ class EvaluationPanel(Frame):
         self.dimensions.show_result(scored)
         self.suggestions.show_result(scored)
         self.events.show_events(analysis.events if analysis else None)
+        self.subagents.refresh()
         self.history.refresh()
         self._show_code_check()
         self._show_run()

@@ -4,6 +4,9 @@ from msgspec import structs
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.ui.settings.prices import PricesPage
+from codeagent_eval.ui.workspace import Workspace
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
@@ -20,15 +23,19 @@ class SettingsDialog(QDialog):
     saved = Signal(str)
     """With a note for the user."""
 
-    def __init__(self, parent: QWidget, app: App, workers: Workers, theme: Theme, judge_first: bool) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, judge_first: bool) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        app = workspace.app
         self._app, self._workers = app, workers
+        unpriced = {model for each in workspace.overview.sessions for model in each.unpriced_models}
+        self.prices = PricesPage(app.settings.prices, sorted(unpriced - {"unknown"}))
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
         tabs = QTabWidget()
         tabs.addTab(self.sources, tr("Sources"))
         tabs.addTab(self.judge, tr("Judge"))
+        tabs.addTab(self.prices, tr("Prices"))
         tabs.setCurrentIndex(int(judge_first))
         self.problem = Callout(theme, "triangle-alert")
         self.save, cancel = Button(tr("Save"), "primary"), Button(tr("Cancel"))
@@ -37,7 +44,7 @@ class SettingsDialog(QDialog):
         cancel.clicked.connect(self.reject)
         self.finished.connect(self._stop_work)
         self.setLayout(column(tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL)))
-        self.resize(640, 560)
+        self.resize(660, 600)
 
     def _stop_work(self) -> None:
         self.judge.stop_work()
@@ -48,7 +55,12 @@ class SettingsDialog(QDialog):
         if self.judge.provider.currentData() and not judge.is_set_up:
             self.problem.say(tr("Enter the judge's model, or choose no judge."))
             return
-        changes = {**self.sources.chosen(), "judge": judge}
+        self.save.setFocus()  # which ends the editing of a price
+        try:
+            changes = {**self.sources.chosen(), "judge": judge, "prices": self.prices.chosen()}
+        except InputError as error:
+            self.problem.say(str(error))
+            return
 
         def save(_: CancelToken) -> KeyPlace | None:
             check_api_base(judge.api_base)

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate, absolute
@@ -21,7 +21,7 @@ class SourcesPage(QWidget):
         super().__init__()
         self._paths = list(settings.sources)
         self._disabled_elsewhere = [agent for agent in settings.disabled_agents if agent not in READERS]
-        self.agents = {agent: QCheckBox(reader.name) for agent, reader in READERS.items()}
+        self.agents = {agent: QCheckBox(reader.name) for agent, reader in READERS.items() if reader.locations()}
         usual = column()
         for agent, box in self.agents.items():
             box.setChecked(agent not in settings.disabled_agents)
@@ -29,14 +29,17 @@ class SourcesPage(QWidget):
             line = row(box)
             line.addWidget(ElidedLabel(_whereabouts(READERS[agent]), "caption"), 1)
             usual.addLayout(line)
-        self.table = Table(theme, tr("Other files and folders"), [0], max_rows=3)
-        self._none = label(tr("None. Add a database, a log, or a folder of them."), "muted")
+        self.table = Table(theme, tr("Other files and folders"), [0], max_rows=2)
+        self._none = label(tr("None. Add a log, a folder of them, or another home folder such as WSL's."), "muted")
         add_file, add_folder = Button(tr("Add file…")), Button(tr("Add folder…"))
         self.remove = Button(tr("Remove"))
+        self.keep = QCheckBox(tr("Keep a copy of every transcript"))
+        self.keep.setChecked(settings.keep_transcripts)
+        keeping = tr("Agents delete their logs after 30 days. Evaluated sessions are always kept.")
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
         explanation = tr(
-            "Adds a row to its evaluations table, in the versions that have one. Nothing else there is changed."
+            "Adds a row to its evaluations table, if it has one. Nothing else is changed."
         )
         self.setLayout(
             column(
@@ -48,7 +51,7 @@ class SourcesPage(QWidget):
                     row(add_file, add_folder, None, self.remove),
                     spacing=M,
                 ),
-                card(self.write_back, row(label(explanation, "caption", wrap=True), margins=(XL, 0, 0, 0)), spacing=XS),
+                card(self.keep, _note(keeping), self.write_back, _note(explanation), spacing=XS),
                 None,
                 spacing=M,
                 margins=(0, L, 0, 0),
@@ -64,6 +67,7 @@ class SourcesPage(QWidget):
         return {
             "sources": tuple(self._paths),
             "disabled_agents": (*self._disabled_elsewhere, *disabled),
+            "keep_transcripts": self.keep.isChecked(),
             "write_back": self.write_back.isChecked(),
         }
 
@@ -80,6 +84,10 @@ class SourcesPage(QWidget):
         self.table.setCurrentIndex(self.table.model().index(len(self._paths) - 1, 0))
         self._none.setVisible(not self._paths)
         self.remove.setEnabled(bool(self._paths))
+
+
+def _note(text: str) -> QLayout:
+    return row(label(text, "caption", wrap=True), margins=(XL, 0, 0, XS))
 
 
 def _whereabouts(reader: Reader) -> str:

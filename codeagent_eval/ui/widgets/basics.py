@@ -144,7 +144,7 @@ class Icon(QLabel):
 
 
 class Button(QPushButton):
-    """`role` is `primary`, `danger`, `link` or nothing."""
+    """`role` is `primary`, `danger`, `quiet`, `link` or nothing."""
 
     def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
         # Qt leaves no gap between a styled button's icon and its text.

@@ -41,6 +41,6 @@ def choose_sources(parent: QWidget, chosen: Callable[[list[str]], object], *, fo
     dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
     dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # agents keep their logs in dot folders
     if not folder:
-        dialog.setNameFilters([tr("Sessions (*.db *.jsonl)"), tr("All files (*)")])
+        dialog.setNameFilters([tr("Sessions (*.db *.json *.jsonl *.zst)"), tr("All files (*)")])
     dialog.filesSelected.connect(chosen)
     dialog.open()

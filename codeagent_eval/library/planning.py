@@ -1,0 +1,110 @@
+"""Compares the sources with the index, to find what must be read. Can run in a child process."""
+
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from codeagent_eval import __version__
+from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
+from codeagent_eval.library.settling import retotal
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.scan import Location, Scan, scan
+from codeagent_eval.store import collections, database, sessions
+from codeagent_eval.store.models import Presence
+
+BATCH_BYTES, BATCH_SESSIONS = 12_000_000, 200
+_FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
+
+
+class _Stored(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+
+
+class Plan(Struct):
+    changed: list[Entry]
+    problems: dict[str, str]
+    found: list[Location]
+    is_partial: bool
+
+
+class Batch(Struct):
+    shelf: Shelf
+    entries: list[Entry]
+
+
+def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
+    """Also notes the sessions that are gone. If all `touched` files are known, only those are looked at."""
+    collection = collections.use(shelf.library, shelf.collection)
+    with database.reading(shelf.library) as store:
+        holders = {sessions.path_holding(store, collection, file.removesuffix("-wal")) for file in touched or ()}
+        paths = {path for path in holders if path} if holders and None not in holders else None
+        known = {(row.path, row.key): row for row in sessions.known(store, collection, paths)}
+    agents = {row.path: row.agent for row in known.values() if paths or not row.problem}
+    listing = scan([Location(*each) for each in agents.items()] if paths else shelf.locations, agents)
+    stamp_prefix = recipe(shelf)
+    changed = []
+    moves: dict[Presence, list[int]] = defaultdict(list)
+    for entry in listing.entries:
+        row = known.pop((entry.path, entry.key), None)
+        if row is None or row.stamp != stamp_prefix + entry.stamp:
+            changed.append(entry)
+        elif row.problem:
+            listing.problems[place(entry)] = row.problem
+        if row and row.presence != Presence.PRESENT:
+            moves[Presence.PRESENT].append(row.row)
+    for row in known.values():
+        if (presence := _fate(row, shelf, listing)) != row.presence:
+            moves[presence].append(row.row)
+    outdated = [row.row for row in known.values() if not row.stamp.startswith(stamp_prefix)]
+    if moves or outdated:
+        with database.writing(shelf.library) as store:
+            inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
+            for number in outdated:  # their files are gone, so only the price can be brought up to date
+                retotal(store, number, inherited.get(number, ()), PriceBook(shelf.prices), stamp=stamp_prefix)
+            for presence, rows in moves.items():
+                sessions.set_presence(store, rows, presence)
+            collections.set_settled(store, collection, False)
+    return Plan(changed, listing.problems, listing.found, is_partial=paths is not None)
+
+
+def batches(shelf: Shelf, entries: Sequence[Entry]) -> list[Batch]:
+    """Newest first, so that the top of the list fills first."""
+    found: list[Batch] = []
+    size = 0
+    for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
+        share = _FIRST_BATCH_SHARE if len(found) == 1 else 1
+        if not found or size * share >= BATCH_BYTES or len(found[-1].entries) * share >= BATCH_SESSIONS:
+            found.append(Batch(shelf, []))
+            size = 0
+        found[-1].entries.append(entry)
+        size += entry.size
+    return found
+
+
+def recipe(shelf: Shelf) -> str:
+    """Starts every stamp, so that a new version, rubric, price or wish for copies reads the sessions again."""
+    rubric = RUBRICS[DEFAULT_RUBRIC]
+    parts = (__version__, rubric.name, rubric.version, PriceBook(shelf.prices).version(), shelf.keep_transcripts)
+    return f"{zlib.crc32(repr(parts).encode()):08x}:"
+
+
+def place(entry: _Stored) -> str:
+    return f"{entry.path} ({entry.key})" if entry.key else entry.path
+
+
+def _fate(row: sessions.Known, shelf: Shelf, listing: Scan) -> Presence:
+    """What becomes of a session that was not listed."""
+    if not any(location.holds(row.path) for location in shelf.locations):
+        return Presence.EXCLUDED
+    if row.path in listing.problems or not os.path.exists(row.path):  # noqa: PTH110 (never raises)
+        return Presence.DELETED if row.presence == Presence.DELETED else Presence.MISSING
+    return Presence.DELETED if row.key else Presence.MISSING

@@ -1,0 +1,138 @@
+"""Search over titles, prompts, replies, commands and paths. The index is built apart from the list, after it."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.events import SearchProgress
+from codeagent_eval.core.redaction import MASK, redact
+from codeagent_eval.core.session import Session, ToolKind
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import Runner, in_parallel
+from codeagent_eval.library import planning
+from codeagent_eval.library.indexing import read_entries
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.store import collections, database, forgetting, search, sessions, transcripts
+
+_BEFORE, _SNIPPET_LENGTH, _REDACTED_AROUND = 16, 160, 1000
+
+
+class _Work(Struct):
+    shelf: Shelf
+    versions: dict[str, str]
+    """The sessions to index, by id."""
+
+
+def index_path(shelf: Shelf) -> Path:
+    return _index_path(shelf.library, shelf.collection)
+
+
+def update(shelf: Shelf, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
+    """Index what is new or changed. Returns whether there was any. Raises `IndexDamaged`."""
+    work = runner.call(cancel, _outstanding, shelf)
+    done, total = 0, sum(len(each.versions) for each in work)
+    with in_parallel(runner, cancel, _index, work) as results:
+        for count in results:
+            done += count
+            bus.publish(SearchProgress(done, total))
+    return bool(work)
+
+
+def find(shelf: Shelf, text: str) -> set[str]:
+    """The ids of the sessions that hold `text`, but for letter case and spacing. Raises `IndexDamaged`."""
+    with search.opened(index_path(shelf)) as index:
+        return index.find(wanted) if (wanted := one_line(text)) else set()
+
+
+def snippets(shelf: Shelf, text: str, session_ids: Sequence[str]) -> dict[str, str]:
+    """A redacted line around each session's first match. Raises `IndexDamaged`."""
+    pattern = re.compile(re.escape(one_line(text)), re.IGNORECASE)
+    with search.opened(index_path(shelf)) as index:
+        return {session_id: _snippet(index.body(session_id), pattern) for session_id in session_ids}
+
+
+def erase(library: Path, session_ids: Sequence[str]) -> None:
+    """From the index of every collection."""
+    for path in _folder(library).glob("*.db"):
+        with suppress(search.IndexDamaged), search.opened(path) as index:
+            index.remove(session_ids, erase=True)
+
+
+def _folder(library: Path) -> Path:
+    return library.with_name("search")
+
+
+def _index_path(library: Path, collection: str) -> Path:
+    return _folder(library) / f"{zlib.crc32(collection.encode()):08x}.db"
+
+
+def _outstanding(shelf: Shelf) -> list[_Work]:
+    with database.reading(shelf.library) as store, search.opened(index_path(shelf)) as index:
+        collection = collections.find(store, shelf.collection)
+        wanted, present = sessions.versions(store, collection), index.versions()
+        if gone := present.keys() - wanted.keys():
+            index.remove(list(gone))
+        stale = [session_id for session_id, version in wanted.items() if present.get(session_id) != version]
+        copies = sessions.fullest_copies(store, collection, stale)
+        in_use = {_index_path(shelf.library, name) for name in (shelf.collection, *collections.names(store))}
+    for path in set(_folder(shelf.library).glob("*.db")) - in_use:
+        search.delete(path)
+    ids = {msgspec.json.decode(copy.entry, type=Entry): session_id for session_id, copy in copies.items()}
+    return [
+        _Work(shelf, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
+        for batch in planning.batches(shelf, list(ids))
+    ]
+
+
+def _index(work: _Work) -> int:
+    shelf, bodies = work.shelf, {}
+    with database.reading(shelf.library) as store:
+        copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), list(work.versions))
+    entries = [msgspec.json.decode(copy.entry, type=Entry) for copy in copies.values()]
+    for reading in read_entries(entries, {}):  # the scan has reported the unreadable ones
+        if reading.session and reading.session.id in copies:
+            bodies[reading.session.id] = _body(copies[reading.session.id].summary, reading.session)
+    with search.opened(index_path(shelf)) as index:
+        with database.reading(shelf.library) as store:
+            for key in copies.keys() - bodies.keys():  # the log is gone or unreadable
+                kept = transcripts.load(store, key)
+                bodies[key] = (kept is None and index.body(key).rstrip()) or _body(copies[key].summary, kept)
+            forgotten = forgetting.forgotten_ids(store)
+        index.put(
+            [search.Document(key, work.versions[key], body) for key, body in bodies.items() if key not in forgotten]
+        )
+    return len(work.versions)
+
+
+def _body(summary: Summary, session: Session | None) -> str:
+    """One line for each distinct text. The title is last, so that a snippet shows more than the list does."""
+    texts = dict.fromkeys([*(_texts(session) if session else ()), summary.title, summary.project])
+    return "\n".join(" ".join(text.split()) for text in texts if text).replace("\0", "")
+
+
+def _texts(session: Session) -> Iterator[str | None]:
+    yield from (step.text for step in session.steps)
+    for call in [*session.calls, *(call for each in session.subagents for call in each.calls)]:
+        yield call.command
+        yield from call.paths
+        if call.kind in (ToolKind.SEARCH, ToolKind.WEB):
+            yield from (value for value in call.arguments.values() if isinstance(value, str))
+
+
+def _snippet(body: str, pattern: re.Pattern[str]) -> str:
+    if not (found := pattern.search(body)):
+        return ""
+    start = max(body.rfind("\n", 0, found.start()) + 1, found.start() - _REDACTED_AROUND)
+    line = redact(body[start : found.end() + _REDACTED_AROUND].partition("\n")[0])
+    found = pattern.search(line)
+    cut = max(0, (found.start() if found else line.find(MASK)) - _BEFORE)
+    return ("…" if cut else "") + one_line(line[cut:], _SNIPPET_LENGTH)

@@ -1,0 +1,44 @@
+"""Searching the sessions of one scope. A damaged index is rebuilt on the way."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.events import Notice
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import searching
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.store.search import IndexDamaged
+
+T = TypeVar("T")
+
+
+def update_index(sessions: Sessions, cancel: CancelToken) -> bool:
+    """Returns whether anything changed."""
+    return _with_repair(sessions, cancel, lambda: _update(sessions, cancel))
+
+
+def find(sessions: Sessions, text: str, cancel: CancelToken) -> set[str]:
+    """Among what is indexed so far."""
+    return _with_repair(sessions, cancel, lambda: searching.find(sessions.shelf, text))
+
+
+def snippets(sessions: Sessions, text: str, session_ids: Sequence[str], cancel: CancelToken) -> dict[str, str]:
+    return _with_repair(sessions, cancel, lambda: searching.snippets(sessions.shelf, text, session_ids))
+
+
+def _update(sessions: Sessions, cancel: CancelToken) -> bool:
+    return searching.update(sessions.shelf, sessions.app.background, sessions.app.bus, cancel)
+
+
+def _with_repair(sessions: Sessions, cancel: CancelToken, operation: Callable[[], T]) -> T:
+    try:
+        return operation()
+    except IndexDamaged:
+        sessions.app.bus.publish(Notice(tr("The search index was damaged, and is being rebuilt.")))
+    try:
+        _update(sessions, cancel)
+        return operation()
+    except IndexDamaged:
+        raise AppError(tr("The search index is damaged again. Check the disk that the library is on.")) from None

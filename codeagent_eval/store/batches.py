@@ -1,0 +1,83 @@
+"""Writes a batch of readings, with one prepared statement for each table."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.store.usage import SpendLine
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.session import Usage
+from codeagent_eval.store import sessions, usage
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow, TitleLinkRow
+
+_IDENTITY = [SessionRow.collection, SessionRow.path, SessionRow.key]
+_STATE = [SessionRow.presence, SessionRow.agent, SessionRow.stamp, SessionRow.entry, SessionRow.problem]
+_CONTENT = [SessionRow.session_id, SessionRow.summary, SessionRow.tokens, SessionRow.fullness, SessionRow.preview]
+
+
+class Content(Struct, kw_only=True):
+    """What the library keeps of a session that was read."""
+
+    session_id: str
+    summary: str
+    tokens: int
+    fullness: int
+    preview: str | None
+    usage: list[Usage]
+    spend: list[SpendLine]
+    host_results: list[Evaluation]
+    title_anchors: list[str]
+
+
+class Record(Struct, kw_only=True):
+    agent: str
+    path: str
+    key: str
+    stamp: str
+    entry: str
+    problem: str | None
+    title_offers: dict[str, str]
+    content: Content | None
+    """With `None`, what an earlier reading stored is left as it was."""
+
+
+def write(store: Store, collection: int, records: list[Record]) -> None:
+    """A row keeps its id, so that what hangs on it survives a new reading."""
+
+    def state(record: Record) -> tuple[Any, ...]:
+        return (
+            collection,
+            record.path,
+            record.key,
+            Presence.PRESENT,
+            record.agent,
+            record.stamp,
+            record.entry,
+            record.problem,
+        )
+
+    store.upsert_rows(_IDENTITY, _STATE, [state(each) for each in records if each.content is None])
+    full = [
+        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview)
+        for each in records
+        if (c := each.content)
+    ]
+    store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT], full)
+    ids = {
+        (each.path, each.key): each.row for each in sessions.known(store, collection, {each.path for each in records})
+    }
+    contents = {ids[each.path, each.key]: each.content for each in records if each.content}
+    usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
+    usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
+
+    links: list[tuple[Any, ...]] = [(row, anchor, None) for row, c in contents.items() for anchor in c.title_anchors]
+    links += [(ids[each.path, each.key], *offer) for each in records for offer in each.title_offers.items()]
+    store.run(TitleLinkRow.delete().where(TitleLinkRow.session.in_([ids[each.path, each.key] for each in records])))
+    store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
+
+    results = [
+        (row, each.id, msgspec.json.encode(each).decode()) for row, c in contents.items() for each in c.host_results
+    ]
+    store.insert_rows([HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data], results)

@@ -1,0 +1,38 @@
+"""Removes all that the library holds of sessions, but for the ids that keep them from coming back."""
+
+from collections.abc import Sequence
+
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import (
+    CollectionRow,
+    DeletedEvaluationRow,
+    EvaluationRow,
+    ForgottenRow,
+    SessionRow,
+    TitleLinkRow,
+    TranscriptRow,
+)
+
+
+def forget(store: Store, session_ids: Sequence[str]) -> None:
+    """In every collection. The next scan notes each one's file again, with no content."""
+    rows = SessionRow.select(SessionRow.id).where(SessionRow.session_id.in_(session_ids))
+    anchors = TitleLinkRow.alias()
+    its_anchors = anchors.select(anchors.anchor).where(anchors.session.in_(rows), anchors.title.is_null())
+    store.run(TitleLinkRow.delete().where(TitleLinkRow.anchor.in_(its_anchors)))  # titles that others offer it
+    saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(session_ids))
+    store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
+    for table in (SessionRow, EvaluationRow, TranscriptRow):
+        store.run(table.delete().where(table.session_id.in_(session_ids)))
+    store.insert_rows([ForgottenRow.session_id], [(each,) for each in session_ids])
+    store.run(CollectionRow.update(settled=False))
+
+
+def forgotten_ids(store: Store) -> set[str]:
+    return {row[0] for row in store.rows(ForgottenRow.select(ForgottenRow.session_id))}
+
+
+def remember_all(store: Store) -> int:
+    """Lets the next scan read forgotten sessions again. Returns how many there were."""
+    store.run(SessionRow.update(stamp="").where(SessionRow.summary.is_null()))
+    return store.run(ForgottenRow.delete())

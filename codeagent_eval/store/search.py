@@ -1,0 +1,119 @@
+"""The search index: a trigram table in a file of its own. It is a cache, so a damaged one is deleted."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import peewee
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.store.database import use_wal
+
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, session_id TEXT UNIQUE, version TEXT)",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (body, tokenize = 'trigram', columnsize = 0)",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5vocab (texts, 'row')",
+    "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # fewer, larger segments to merge
+)
+_PRAGMAS = {"synchronous": "normal", "secure_delete": 1, "mmap_size": 2**30}
+# What is wrong with the machine, not the file.
+_NOT_DAMAGE = ("locked", "disk is full", "disk I/O", "unable to open", "readonly", "no such tokenizer")
+
+
+class IndexDamaged(Exception):
+    """The index has been deleted, and needs building again."""
+
+
+class Document(NamedTuple):
+    session_id: str
+    version: str
+    body: str
+
+
+class SearchIndex:
+    def __init__(self, database: peewee.SqliteDatabase) -> None:
+        self._database = database
+
+    def versions(self) -> dict[str, str]:
+        return dict(self._database.execute_sql("SELECT session_id, version FROM documents"))
+
+    def put(self, documents: Sequence[Document]) -> None:
+        with self._database.atomic("IMMEDIATE"):
+            self._delete([each.session_id for each in documents])
+            for session_id, version, body in documents:
+                sql = "INSERT INTO documents (session_id, version) VALUES (?, ?)"
+                row = self._database.execute_sql(sql, (session_id, version)).lastrowid
+                # The padding gives the last two characters a trigram to begin.
+                self._database.execute_sql("INSERT INTO texts (rowid, body) VALUES (?, ?)", (row, f"{body}\n\n"))
+
+    def remove(self, session_ids: Sequence[str], *, erase: bool = False) -> None:
+        """`erase` also rewrites the index, which otherwise keeps their trigrams until it next merges."""
+        with self._database.atomic("IMMEDIATE"):
+            if self._delete(session_ids) and erase:
+                self._database.execute_sql("INSERT INTO texts (texts) VALUES ('optimize')")
+        if erase:
+            self._database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def find(self, text: str) -> set[str]:
+        """The sessions that hold `text`, in any letter case."""
+        if len(text) == 1 and text.isascii():  # thousands of trigrams begin with it, and a scan finds it at once
+            condition, argument = "+body LIKE ? ESCAPE '\x01'", f"%\x01{text}%"
+        elif phrases := [text] if len(text) >= 3 else self._trigrams_starting(text.lower()):
+            condition, argument = (
+                "texts MATCH ?",
+                " OR ".join('"{}"'.format(each.replace('"', '""')) for each in phrases),
+            )
+        else:
+            return set()
+        sql = f"SELECT session_id FROM documents WHERE id IN (SELECT rowid FROM texts WHERE {condition})"
+        return {session_id for (session_id,) in self._database.execute_sql(sql, (argument,))}
+
+    def body(self, session_id: str) -> str:
+        sql = "SELECT body FROM texts WHERE rowid = (SELECT id FROM documents WHERE session_id = ?)"
+        return next((str(body) for (body,) in self._database.execute_sql(sql, (session_id,))), "")
+
+    def _trigrams_starting(self, prefix: str) -> list[str]:
+        """How a text shorter than a trigram is found, such as a two-character Chinese word."""
+        sql = "SELECT term FROM trigrams WHERE term >= ? AND term <= ?"
+        return [term for (term,) in self._database.execute_sql(sql, (prefix, prefix + "\U0010ffff"))]
+
+    def _delete(self, session_ids: Sequence[str]) -> int:
+        deleted = 0
+        for session_id in session_ids:
+            sql = "SELECT id FROM documents WHERE session_id = ?"
+            for row in self._database.execute_sql(sql, (session_id,)).fetchall():
+                self._database.execute_sql("DELETE FROM texts WHERE rowid = ?", row)
+                deleted += self._database.execute_sql("DELETE FROM documents WHERE id = ?", row).rowcount
+        return deleted
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[SearchIndex]:
+    """Raises `IndexDamaged`, or `AppError` if the fault is not the file's."""
+    database = peewee.SqliteDatabase(str(path), timeout=60, pragmas=_PRAGMAS)
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not database.pragma("user_version"):
+            use_wal(database)
+            with database.atomic("IMMEDIATE"):
+                for statement in _SCHEMA:
+                    database.execute_sql(statement)
+                database.pragma("user_version", 1)
+        yield SearchIndex(database)
+    except (peewee.PeeweeException, sqlite3.Error, OSError) as error:
+        database.close()
+        if isinstance(error, OSError) or any(words in str(error) for words in _NOT_DAMAGE):
+            message = tr("Cannot use the search index {path}: {reason}. Check its permissions and the free disk space.")
+            raise AppError(message.format(path=path, reason=error)) from None
+        delete(path)
+        raise IndexDamaged from None
+    finally:
+        database.close()
+
+
+def delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""The Filter and Sort menus above the list."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from codeagent_eval.core.formatting import day_start
+from codeagent_eval.core.grades import GRADE_FLOORS
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.text import clip_middle, file_name, one_line
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.finder import Finder
+from codeagent_eval.ui.theme import XS, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, row
+from codeagent_eval.ui.workspace import Workspace
+
+_ORDERS = {
+    "newest": mark("Newest first"),
+    "oldest": mark("Oldest first"),
+    "worst": mark("Worst first"),
+    "best": mark("Best first"),
+    "cost": mark("Dearest first"),
+}
+# name: (first day, day after the last), counted from today
+_PERIODS = {
+    mark("Today"): (0, None),
+    mark("Yesterday"): (-1, 0),
+    mark("Last 7 days"): (-6, None),
+    mark("Last 30 days"): (-29, None),
+    mark("Last 90 days"): (-89, None),
+    mark("Over 30 days ago"): (None, -29),
+}
+_MOST_CHOICES = 40
+
+
+class FilterBar(QWidget):
+    def __init__(self, workspace: Workspace, finder: Finder, commands: CommandRegistry, theme: Theme) -> None:
+        super().__init__()
+        self._workspace, self._finder, self._commands = workspace, finder, commands
+        self._period = ""
+        self.filter, self.sort = Button(tr("Filter"), "quiet", theme, "list-filter"), Button("", "quiet", theme, "arrow-down-wide-narrow")
+        for button, fill in ((self.filter, self._fill_filters), (self.sort, self._fill_orders)):
+            button.setMenu(QMenu(button))
+            button.menu().aboutToShow.connect(fill)
+        self.active, self.clear = ElidedLabel(role="caption"), Button(tr("Clear"), "link")
+        chosen = row(margins=(XS, 0, 0, 0))
+        chosen.addWidget(self.active, 1)
+        chosen.addWidget(self.clear)
+        self.setLayout(column(row(self.filter, None, self.sort), chosen, spacing=XS))
+        self.clear.clicked.connect(finder.clear_filters)
+        finder.changed.connect(self._describe)
+        self._describe()
+
+    def _describe(self) -> None:
+        query = self._finder.query
+        parts = [
+            query.agent and agent_name(query.agent),
+            query.project and file_name(query.project),
+            query.model,
+            (query.since or query.until) and tr(self._period),
+            query.grade and tr("Grade {grade}", grade=query.grade),
+        ]
+        self.active.setText(one_line(" · ".join(part for part in parts if part)))
+        for widget in (self.active, self.clear):
+            widget.setVisible(any(parts))
+        self.sort.setText(f" {tr(_ORDERS[query.order])}")
+
+    def _fill_orders(self) -> None:
+        menu = self.sort.menu()
+        menu.clear()
+        for order, name in _ORDERS.items():
+            self._add(menu, tr(name), order=order)
+
+    def _fill_filters(self) -> None:
+        menu, sessions = self.filter.menu(), self._workspace.overview.sessions
+        for old in menu.findChildren(QMenu):
+            old.deleteLater()
+        menu.clear()
+        self._add_field(menu, tr("Agent"), "agent", {key: agent_name(key) for key in _commonest(s.agent for s in sessions)})
+        projects = list(dict.fromkeys(each.project for each in sessions if each.project))[:_MOST_CHOICES]
+        self._add_field(menu, tr("Project"), "project", {path: clip_middle(abbreviate(path), 60) for path in projects})
+        models = _commonest(model for each in sessions for model in each.models)
+        self._add_field(menu, tr("Model"), "model", dict(zip(models, models, strict=True)))
+        when = menu.addMenu(tr("Date"))
+        self._add(when, tr("Any"), since=None, until=None)
+        for name, days in _PERIODS.items():
+            since, until = (None if each is None else day_start(date.today(), each) for each in days)
+            self._add(when, tr(name), period=name, since=since, until=until)
+        self._add_field(menu, tr("Grade"), "grade", dict(zip(GRADE_FLOORS, GRADE_FLOORS, strict=True)))
+        menu.addSeparator()
+        menu.addAction(self._commands.actions["all"])
+
+    def _add_field(self, parent: QMenu, title: str, field: str, names: dict[str, str]) -> None:
+        menu = parent.addMenu(title)
+        for value, name in {None: tr("Any"), **names}.items():
+            self._add(menu, name, "", **{field: value})
+
+    def _add(self, menu: QMenu, name: str, period: str = "", **changes: object) -> None:
+        def choose() -> None:
+            self._period = period or self._period
+            self._finder.refine(**changes)
+
+        action = menu.addAction(one_line(name).replace("&", "&&"), choose)
+        action.setCheckable(True)
+        action.setChecked(all(getattr(self._finder.query, field) == value for field, value in changes.items()))
+
+
+def _commonest(values: Iterable[str]) -> list[str]:
+    return [value for value, _ in Counter(values).most_common(_MOST_CHOICES)]

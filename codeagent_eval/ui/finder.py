@@ -1,0 +1,83 @@
+"""Which sessions the list shows: the search, the filters and the order."""
+
+from msgspec import structs
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.library.query import Query, under_parents
+from codeagent_eval.service import search
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+
+class Finder(QObject):
+    changed = Signal(bool)
+    """`rows` has. `True` if the user asked for others, `False` if the library moved on."""
+    snippets_arrived = Signal()
+
+    def __init__(self, workspace: Workspace, workers: Workers) -> None:
+        super().__init__()
+        self._workspace, self._workers = workspace, workers
+        self.text, self.query = "", Query()
+        self.rows: list[Summary] = []
+        self.depths: dict[str, int] = {}
+        self.matched_text = ""
+        """The text that `rows` are the answer to."""
+        self._hits: set[str] | None = None
+        self._snippets: dict[str, str] = {}
+        self._wanted: set[str] = set()
+        workspace.list_changed.connect(lambda: self._apply(False))
+        workspace.scanner.searchable.connect(lambda: self._search(False))
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.text) or self.query != Query(order=self.query.order)
+
+    def set_text(self, text: str) -> None:
+        if text.strip() != self.text:
+            self.text = text.strip()
+            self._search(True)
+
+    def refine(self, **changes: object) -> None:
+        self.query = structs.replace(self.query, **changes)
+        self._apply(True)
+
+    def clear_filters(self) -> None:
+        self.query = Query(order=self.query.order)
+        self._apply(True)
+
+    def snippet(self, session_id: str) -> str:
+        """Fetched on demand, since only the rows on screen need one."""
+        if session_id not in self._snippets:
+            if not self._wanted:
+                QTimer.singleShot(0, self, self._fetch_snippets)
+            self._wanted.add(session_id)
+            self._snippets[session_id] = ""
+        return self._snippets[session_id]
+
+    def _search(self, by_user: bool) -> None:
+        sessions, text = self._workspace.sessions, self.text
+
+        def show(hits: set[str] | None) -> None:
+            self._hits, self.matched_text, self._snippets = hits, text, {}
+            self._apply(by_user)
+
+        if text:
+            self._workers.run(lambda cancel: search.find(sessions, text, cancel), show, key="search")
+        elif by_user:
+            self._workers.cancel("search")
+            show(None)
+
+    def _apply(self, by_user: bool) -> None:
+        self.rows, self.depths = under_parents(self.query.apply(self._workspace.overview.sessions, self._hits))
+        self.changed.emit(by_user)
+
+    def _fetch_snippets(self) -> None:
+        sessions, text, ids, known = self._workspace.sessions, self.matched_text, list(self._wanted), self._snippets
+        self._wanted = set()
+
+        def show(found: dict[str, str]) -> None:
+            known.update(found)
+            self.snippets_arrived.emit()
+
+        self._workers.run(lambda cancel: search.snippets(sessions, text, ids, cancel), show)

@@ -1,0 +1,157 @@
+"""Keeps the index in step with the sources: on request, when a file changes, and once a minute."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.service import search
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.sources.scan import Location
+from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.watching import Watcher
+
+_RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
+_GATHER_MS, _SEARCH_LAG_MS = 250, 3000
+_MOST_FILES_NAMED = 50
+
+
+class Scanner(QObject):
+    changed = Signal()
+    """Its state has: `last`, `error`, `progress` or `is_paused`."""
+    advanced = Signal()
+    """A batch is in the index, and more are to come."""
+    searchable = Signal()
+    """More sessions can be searched."""
+
+    def __init__(self, sessions: Sessions, workers: Workers, then: Callable[[Callable[[], None]], None]) -> None:
+        """`then` loads the list after a scan and calls back, so that a scan never seems done with its list empty."""
+        super().__init__()
+        self._sessions, self._workers, self._then = sessions, workers, then
+        self.last: Refresh | None = None
+        self.error: str | None = None
+        self.progress: IndexProgress | SearchProgress | None = None
+        self.is_paused = self._is_scanning = self._is_indexing_text = False
+        self._touched: set[str] = set()
+        self._watcher: Watcher | None = None
+        self._watched: list[Location] = []
+        self._started = 0.0
+        self._rescan, self._gather, self._search_lag = QTimer(self), QTimer(self, singleShot=True), QTimer(self, singleShot=True)
+        self._rescan.timeout.connect(self.look_again)
+        self._gather.timeout.connect(self._read_touched)
+        self._search_lag.timeout.connect(self._index_text)
+        workers.published.connect(self._on_event)
+
+    def switch(self, sessions: Sessions) -> None:
+        self.stop()
+        self._sessions, self.last, self.error = sessions, None, None
+        self.restart()
+
+    def restart(self) -> None:
+        """Scan all sources now, even if the user had stopped it."""
+        self.is_paused = False
+        self._rescan.start(_RESCAN_MS)
+        self._scan(None)
+        self.changed.emit()
+
+    def look_again(self) -> None:
+        if self._rescan.isActive() and not (self._is_scanning or self.is_paused):
+            self._scan(None)
+
+    def stop(self) -> None:
+        """What has been read stays. Nothing more is until `restart`."""
+        for key in ("scan", "search index"):
+            self._workers.cancel(key)
+        self.is_paused, self._is_scanning, self._is_indexing_text, self.progress = True, False, False, None
+        self.changed.emit()
+
+    def close(self) -> None:
+        self.stop()
+        if self._watcher:
+            self._watcher.close()
+
+    def _scan(self, touched: set[str] | None) -> None:
+        sessions = self._sessions
+        self._is_scanning, self._touched, self._started = True, set(), time.monotonic()
+        self._workers.run(lambda cancel: sessions.refresh(cancel, touched), self._on_scanned, self._on_failed, key="scan")
+
+    def _read_touched(self) -> None:
+        if self._touched and not (self._is_scanning or self.is_paused):
+            self._scan(self._touched if len(self._touched) <= _MOST_FILES_NAMED else None)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, SourceChanged):
+            self._touched.add(event.path)
+            if not self._gather.isActive():
+                self._gather.start(_GATHER_MS)
+        elif isinstance(event, IndexProgress | SearchProgress) and (self._is_scanning or self._is_indexing_text):
+            is_unfinished = event.done < event.total
+            if is_unfinished or self.progress:
+                self.progress = event if is_unfinished else None
+                self.changed.emit()
+            if is_unfinished and isinstance(event, IndexProgress):
+                self.advanced.emit()
+
+    def _on_scanned(self, scan: Refresh) -> None:
+        sessions = self._sessions
+
+        def finish() -> None:
+            if sessions is not self._sessions:
+                return
+            self._is_scanning, self.error = False, None
+            if not scan.is_partial:
+                self.last = scan
+                self._watch(scan.found)
+                self._index_text()
+            elif not self._search_lag.isActive():
+                self._search_lag.start(_SEARCH_LAG_MS)
+            self.changed.emit()
+            # Resting as long as it worked, up to a second, keeps a busy agent from costing a whole core.
+            self._gather.start(max(_GATHER_MS, min(1000, round((time.monotonic() - self._started) * 1000))))
+
+        self._then(finish)
+
+    def _on_failed(self, error: str) -> None:
+        self._is_scanning, self.error, self.progress = False, error, None
+        self.changed.emit()
+
+    def _index_text(self) -> None:
+        if self._is_indexing_text:
+            self._search_lag.start(_SEARCH_LAG_MS)
+        elif not self.is_paused:
+            self._is_indexing_text, sessions = True, self._sessions
+            self._workers.run(lambda cancel: search.update_index(sessions, cancel), self._on_text_indexed, self._on_text_failed, key="search index")
+
+    def _on_text_indexed(self, has_changed: bool) -> None:
+        self._is_indexing_text = False
+        if has_changed:
+            self.searchable.emit()
+
+    def _on_text_failed(self, error: str) -> None:
+        self._is_indexing_text, self.progress = False, None
+        self.changed.emit()
+        self._workers.failed.emit(error)
+
+    def _watch(self, locations: list[Location]) -> None:
+        if locations == self._watched:
+            return
+        self._watched, app = locations, self._sessions.app
+
+        def start(_: CancelToken) -> "Watcher":
+            from codeagent_eval.library.watching import Watcher
+
+            return Watcher(locations, str(app.paths.data), app.bus)
+
+        def replace(watcher: "Watcher") -> None:
+            old, self._watcher = self._watcher, watcher
+            if old:
+                self._workers.run(lambda _: old.close(), lambda _: None)
+            self.look_again()  # for what changed before the watching began
+
+        self._workers.run(start, replace)
