@@ -1,0 +1,1 @@
+"""Gemini CLI's chat recordings: one JSON object, or a JSON Lines journal."""

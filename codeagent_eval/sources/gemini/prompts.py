@@ -1,0 +1,46 @@
+"""Tells what a person typed from what Gemini CLI put in a user message."""
+
+import re
+
+from codeagent_eval.core.session import StepKind
+from codeagent_eval.sources.gemini.records import Message, parts_of
+
+_INJECTED = (
+    "<session_context>",
+    "<hook_context>",
+    "This is the Gemini CLI. We are setting up the context",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "System: Please continue.",
+    "System: Potential loop detected",
+    "[Function Response: ",
+)
+_WRAPPER = re.compile(r"\s*<(session_context|hook_context)>.*?</\1>", re.DOTALL)
+_APPENDED = ("--- Content from referenced files ---", "<hook_context>")
+_SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*(\s|$)")
+_SHELL_COMMAND = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
+
+
+def classify(message: Message) -> tuple[StepKind, str] | None:
+    """The kind and text of a user message, or `None` if no person is behind it."""
+    parts = parts_of(message.display_content or message.content)
+    if any(part.function_response for part in parts):
+        return None  # what comes with a tool's result, such as a file's image, is the tool's too
+    texts = [_unwrap(part.text) for part in parts if part.text]
+    text = "\n".join(each for each in texts if each and not each.startswith(_INJECTED))
+    for marker in _APPENDED:
+        text = text.partition(f"\n{marker}")[0].rstrip()
+    if not text:
+        return (StepKind.PROMPT, "") if any(part.inline_data or part.file_data for part in parts) else None
+    if text.startswith(("<state_snapshot>", "<scratchpad>")) and "</state_snapshot>" in text:
+        return StepKind.COMPACTION, ""
+    if typed := _SHELL_COMMAND.match(text):
+        return StepKind.COMMAND, f"!{typed[1]}"
+    return (StepKind.COMMAND if _SLASH_COMMAND.match(text) else StepKind.PROMPT), text
+
+
+def _unwrap(text: str) -> str:
+    start = 0
+    while wrapper := _WRAPPER.match(text, start):
+        start = wrapper.end()
+    return text[start:].strip()

@@ -1,0 +1,69 @@
+"""Finds Gemini CLI's sessions among the other files that it keeps."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from codeagent_eval.sources.gemini import shape
+from codeagent_eval.sources.reader import Entry, Reading
+
+# A renamed session can be any `.json` file, so credentials have to be ruled out by name.
+_CREDENTIALS = re.compile(
+    r"(oauth_creds|google_accounts|(mcp|a2a)-oauth-tokens.*|(gemini-|\.)?credentials|(mcp-)?auth)\.json"
+)
+_MAY_HOLD_SECRETS = re.compile(
+    r"^\.|(?<![a-z])(creds?|credentials?|oauth2?|secrets?|tokens?|(api)?keys?|accounts?|passwords?|adc)(?![a-z])"
+    r"|(auth|settings|config)(\.local)?\.json$"
+)
+_NOT_A_SESSION = re.compile(r"(logs|projects|checkpoint-.*)\.json")
+_SIDE_FILE = re.compile(r"/\.gemini/tmp/[^/]+/(?!chats/)[^/]+/|/tool[-_]outputs/")
+
+
+class GeminiReader:
+    agent = "gemini"
+    name = "Gemini CLI"
+
+    def locations(self) -> list[Path]:
+        return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
+
+    def is_candidate(self, path: str) -> bool:
+        name = path.rpartition(os.sep)[2].lower()
+        if not name.endswith(".json"):
+            return name.endswith(".jsonl")
+        if shape.USUAL_NAME.fullmatch(name):
+            return True
+        return not (_NOT_A_SESSION.fullmatch(name) or _MAY_HOLD_SECRETS.search(name) or _is_side_file(path))
+
+    def recognises(self, path: Path, *, named: bool) -> bool:
+        if _CREDENTIALS.fullmatch(path.name.lower()):
+            return False
+        # A side file is claimed and then left out, or it would be reported as a log that nobody can read.
+        return (not named and _is_side_file(str(path))) or shape.is_session(path)
+
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+        paths = dict.fromkeys(map(str, files))
+        found = []
+        for path in paths:
+            if f"{path}l" in paths:  # resuming a `.json` session copies it to a `.jsonl` twin, which carries on
+                continue
+            try:
+                if _is_side_file(path) and not shape.is_session(Path(path)):
+                    continue
+                stat = os.stat(path)  # noqa: PTH116 (runs for every file on every scan)
+            except OSError:
+                continue  # removed since it was listed
+            size, modified = stat.st_size, stat.st_mtime_ns
+            stamp = f"{size}:{modified}"
+            found.append(Entry(agent=self.agent, path=path, stamp=stamp, modified=modified // 1_000_000, size=size))
+        return found
+
+    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.gemini.transcript import read_entry
+
+        return map(read_entry, entries)
+
+
+def _is_side_file(path: str) -> bool:
+    """Checkpoints, debug logs and saved tool output."""
+    return _SIDE_FILE.search(path.replace(os.sep, "/")) is not None

@@ -1,0 +1,87 @@
+"""Assembles a session from its file."""
+
+import re
+from pathlib import Path
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Listing, Session, Step, StepKind, Subagent, Tokens, Usage, session_id
+from codeagent_eval.sources import values
+from codeagent_eval.sources.gemini import prompts
+from codeagent_eval.sources.gemini.journal import Journal
+from codeagent_eval.sources.gemini.project import find_project
+from codeagent_eval.sources.gemini.records import Message
+from codeagent_eval.sources.gemini.thread import Thread
+from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.values import count, moment
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def read_entry(entry: Entry) -> Reading:
+    path = Path(entry.path)
+    journal = Journal(path)
+    header = journal.header
+    native_id = header.session_id or path.stem
+    request_prefix = f"{session_id(entry.agent, native_id)}/"  # some message ids are the same in every session
+    thread = Thread(journal, request_prefix)
+    usage = [_usage(request_prefix + key, message) for key, message in journal.paid.items()]
+    warnings = journal.warnings()
+    if not thread.steps and not usage:
+        if not warnings and not header.session_id:
+            warnings = [tr("{path} has no session header. Restore it from a backup.", path=path)]
+        return Reading(entry=entry, problem=" ".join(warnings) or None)
+    is_subagent = header.kind == "subagent"
+    parent = _parent(path) if is_subagent else None
+    session = Session(
+        agent=entry.agent,
+        native_id=native_id,
+        path=entry.path,
+        title=_title(journal, thread.steps),
+        parent_id=session_id(entry.agent, parent) if parent else None,
+        listing=Listing.SUBAGENT if is_subagent else Listing.LISTED,
+        steps=thread.steps,
+        hidden_calls=thread.hidden_calls,
+        # Their calls and spend are in their own sessions.
+        subagents=[
+            Subagent(id=call.agent_id, parent_call_id=key) for key, call in journal.calls.items() if call.agent_id
+        ],
+        usage=usage,
+        warnings=warnings,
+    )
+    session.project = find_project(path, journal, session.calls + session.hidden_calls)
+    times = [moment(header.start_time), moment(header.last_updated), *(step.timestamp for step in thread.steps)]
+    known = [time for time in (*times, *(record.timestamp for record in usage)) if time is not None]
+    session.created_at, session.updated_at = min(known, default=None), max(known, default=None)
+    return Reading(entry=entry, session=session)
+
+
+def _usage(request: str, message: Message) -> Usage:
+    counts = message.tokens
+    assert counts
+    cached = count(counts.cached)
+    tokens = Tokens(
+        input=max(0, count(counts.input) - cached) + count(counts.tool),
+        output=count(counts.output) + count(counts.thoughts),
+        cache_read=cached,
+    )
+    at = moment(message.timestamp)
+    return Usage(request=request, tokens=tokens, model=message.model, provider="gemini", timestamp=at)
+
+
+def _parent(path: Path) -> str | None:
+    """Only a sub-agent's folder names its parent."""
+    folder = path.parent
+    return folder.name if folder.parent.name == "chats" or _UUID.fullmatch(folder.name) else None
+
+
+def _title(journal: Journal, steps: list[Step]) -> str:
+    summary = journal.header.summary
+    if isinstance(summary, str) and summary.strip():
+        return values.title(summary)
+    if summaries := {step.id for step in steps if step.kind is StepKind.COMPACTION}:
+        # The first request has been compressed out of the conversation.
+        for key, message in journal.history.items():
+            typed = prompts.classify(message) if message.type == "user" and key not in summaries else None
+            if typed and typed[0] is StepKind.PROMPT and typed[1]:
+                return values.title(typed[1])
+    return values.title_from_request(steps)
