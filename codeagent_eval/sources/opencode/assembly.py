@@ -1,0 +1,80 @@
+"""Puts a session together: what a fork copied, what was undone, and what it all cost."""
+
+import re
+from itertools import takewhile
+
+from msgspec import structs
+
+from codeagent_eval.core.session import Listing, Session, Step, session_id
+from codeagent_eval.sources import values
+from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
+from codeagent_eval.sources.opencode.listing import AGENT
+from codeagent_eval.sources.opencode.records import Header, Message, Stored, mapping
+from codeagent_eval.sources.opencode.usage import read_usage
+
+_PLACEHOLDER_TITLE = re.compile(r"(?:(?:New|Child) session - \d{4}-[\d-]+T[\d:.]+Z)?(?: ?\(fork #\d+\))?")
+
+
+def assemble(stored: Stored, path: str) -> Session:
+    header, copied = stored.header, _copied_messages(stored)
+    spent = {message.id: usage for message in stored.messages if (usage := read_usage(stored, message))}
+    visible, undone = _split_at_revert(stored)
+    conversation, copied_steps = Conversation(), 0
+    for index, message in enumerate(visible):
+        conversation.add(message, spent[message.id].request if message.id in spent else None)
+        if index < copied:
+            copied_steps = len(conversation.steps)
+    return Session(
+        agent=AGENT,
+        native_id=stored.id,
+        path=path,
+        title=_title(header, conversation.steps, copied_steps),
+        project=header.directory or None,
+        parent_id=session_id(AGENT, header.parent) if header.parent else None,
+        listing=_listing(header),
+        created_at=header.created,
+        updated_at=max([header.updated or 0, *map(_last_change, stored.messages)]) or None,
+        steps=conversation.steps,
+        copied_steps=copied_steps,
+        hidden_calls=[call for message in undone for call in calls_of(message)],
+        usage=[spent[message.id] for message in stored.messages[copied:] if message.id in spent],
+        warnings=stored.warnings(),
+    )
+
+
+def _copied_messages(stored: Stored) -> int:
+    """A fork's copies have new ids but keep their times, which are before the fork was made."""
+    began = stored.header.created or 0
+    leading = takewhile(lambda message: (message.created or 0) < began, stored.messages)
+    return max((number for number, message in enumerate(leading, 1) if message.created), default=0)
+
+
+def _split_at_revert(stored: Stored) -> tuple[list[Message], list[Message]]:
+    """The messages that are still in the conversation, and those that the user undid."""
+    messages, revert = stored.messages, stored.header.revert
+    for index, message in enumerate(messages):
+        if message.id == revert.get("messageID"):
+            ids = [part.get("id") for part in message.parts]
+            if not revert.get("partID") or revert["partID"] not in ids:
+                return messages[:index], messages[index:]
+            cut = ids.index(revert["partID"])
+            kept, lost = (structs.replace(message, parts=parts) for parts in (message.parts[:cut], message.parts[cut:]))
+            return [*messages[:index], kept], [lost, *messages[index + 1 :]]
+    return messages, []
+
+
+def _title(header: Header, steps: list[Step], copied_steps: int) -> str:
+    title = values.title(header.title)
+    if not _PLACEHOLDER_TITLE.fullmatch(title):
+        return title
+    return values.title_from_request(steps[copied_steps:]) or values.title_from_request(steps) or title
+
+
+def _listing(header: Header) -> Listing:
+    if header.parent:
+        return Listing.SUBAGENT
+    return Listing.ARCHIVED if header.archived else Listing.LISTED
+
+
+def _last_change(message: Message) -> int:
+    return values.moment(mapping(message.data.get("time")).get("completed")) or message.created or 0

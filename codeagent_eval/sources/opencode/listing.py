@@ -1,0 +1,121 @@
+"""Finds the sessions of databases and JSON trees, and stamps them, without reading any message."""
+
+import heapq
+import os
+import time
+import zlib
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.sources.opencode.locations import storage_of
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders, snapshot
+from codeagent_eval.sources.values import count
+
+AGENT = "opencode"
+_SESSION_COLUMNS = "id parent_id directory title version revert time_created time_updated time_archived"
+_CONTENT_TABLES = ("session_message", "session_part", "message", "part")
+_BYTES_PER_ROW, _BYTES_PER_TREE_SESSION = 2000, 200_000
+# Rows and files change in place, which is slow to look for, and happens only where the agent is at work.
+_SESSIONS_IN_USE, _MESSAGES_IN_USE, _SECONDS_IN_USE = 20, 5, 24 * 3600
+
+
+def is_ours(database: HostDatabase) -> bool:
+    layouts = (("session_v2", "session_message"), ("session", "message"))
+    return any(
+        database.columns(sessions) >= {"id", "directory", "time_created"}
+        and database.columns(messages) >= {"id", "session_id", "data"}
+        for sessions, messages in layouts
+    )
+
+
+def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, Row]:
+    """The sessions by id. A 2.x row replaces the 1.x one."""
+    clauses = "" if ids is None else f"WHERE id IN ({placeholders(ids)})"
+    tables = (database.rows(table, _SESSION_COLUMNS, clauses, ids or ()) for table in ("session", "session_v2"))
+    return {str(row["id"]): row for rows in tables for row in rows}
+
+
+def database_entries(path: Path) -> list[Entry]:
+    with snapshot(path) as database:
+        if not is_ours(database):
+            message = tr("{path} is not an OpenCode database: it has no sessions. Choose another file.", path=path)
+            raise InputError(message)
+        sessions = headers(database)
+        recent = heapq.nlargest(_SESSIONS_IN_USE, sessions, key=lambda key: count(sessions[key]["time_updated"]))
+        tallies: dict[str, list[Row]] = defaultdict(list)
+        for table in _CONTENT_TABLES:
+            for key, tally in _tallies(database, table, recent).items():
+                tallies[key].append(tally)
+    storage = str(path.parent / "storage")
+    in_tree = set(names_in(f"{storage}/message"))
+    return [
+        Entry(
+            agent=AGENT,
+            path=str(path),
+            key=key,
+            stamp=_stamp(header, tallies[key], _messages_state(storage, key) if key in in_tree else None),
+            modified=max([count(header["time_updated"]), *(count(each.get("updated")) for each in tallies[key])]),
+            size=sum(each["rows"] for each in tallies[key]) * _BYTES_PER_ROW,
+        )
+        for key, header in sessions.items()
+    ]
+
+
+def _tallies(database: HostDatabase, table: str, recent: list[str]) -> dict[str, Row]:
+    """Counts come from an index. Times need the rows themselves, which can be gigabytes."""
+    if not database.columns(table) >= {"session_id", "time_updated"}:
+        return {}
+    query = f"SELECT session_id, count(*), max(rowid) FROM {table} GROUP BY session_id"
+    found = {str(key): {"rows": rows, "last": last} for key, rows, last in database.connection.execute(query)}
+    in_use = [*recent, *heapq.nlargest(_SESSIONS_IN_USE, found, key=lambda key: found[key]["last"])]
+    query = (
+        f"SELECT session_id, max(time_updated), total(time_updated) FROM {table} "
+        f"WHERE session_id IN ({placeholders(in_use)}) GROUP BY session_id"
+    )
+    for key, latest, total in database.connection.execute(query, in_use):
+        found[str(key)] |= {"updated": latest, "times": total}
+    return found
+
+
+def tree_entry(path: Path) -> Entry:
+    """Raises `OSError`."""
+    own = path.stat()
+    state = [(own.st_mtime_ns, own.st_size), *_messages_state(storage_of(path) or "", path.stem)]
+    modified = max(written for written, _ in state) // 10**6
+    return Entry(agent=AGENT, path=str(path), stamp=_stamp(state), modified=modified, size=_BYTES_PER_TREE_SESSION)
+
+
+def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:
+    """A folder's time changes when a file is added, so one look settles a session that is long over."""
+    folder = f"{storage}/message/{session}"
+    state = _stats([folder])
+    if state and time.time() - state[0][0] / 10**9 < _SECONDS_IN_USE:
+        for name in names_in(folder)[-_MESSAGES_IN_USE:]:
+            parts = f"{storage}/part/{name.removesuffix('.json')}"
+            state += _stats([f"{folder}/{name}", *(f"{parts}/{part}" for part in names_in(parts))])
+    return state
+
+
+def names_in(folder: str) -> list[str]:
+    """Empty if the folder cannot be listed. Reading the session says why."""
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208 (thousands a scan, and `Path` is slow)
+    except OSError:
+        return []
+
+
+def _stats(paths: list[str]) -> list[tuple[int, int]]:
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            stat = os.stat(path)  # noqa: PTH116 (as above)
+            found.append((stat.st_mtime_ns, stat.st_size))
+    return found
+
+
+def _stamp(*state: object) -> str:
+    return str(zlib.crc32(repr(state).encode()))

@@ -1,0 +1,29 @@
+"""Where OpenCode keeps its sessions, and what it calls the files."""
+
+import os
+import re
+from pathlib import Path
+
+_SESSION_FILE = re.compile(r"(.*[/\\]storage)[/\\]session[/\\](?:.*[/\\])?ses_[^/\\]*\.json")
+
+
+def usual_places() -> list[Path]:
+    """Not the data folder itself, which also holds credentials, snapshots and whole checkouts."""
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
+    chosen = os.environ.get("OPENCODE_DB")
+    if chosen and chosen != ":memory:":
+        databases = [data / chosen]  # an absolute path replaces the folder
+    else:
+        databases = [data / "opencode.db", *sorted(data.glob("opencode-*.db"))]
+    return [*databases, data / "storage" / "session"]
+
+
+def has_database_name(path: Path) -> bool:
+    name = path.name.lower()
+    return name.startswith("opencode") and name.endswith(".db")
+
+
+def storage_of(path: Path | str) -> str | None:
+    """The tree that this is a session file of, if it is one."""
+    match = _SESSION_FILE.fullmatch(str(path))
+    return match[1] if match else None

@@ -1,0 +1,69 @@
+"""Lists and reads OpenCode's sessions, whichever generations of storage hold them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.sources.opencode import listing
+from codeagent_eval.sources.opencode.locations import has_database_name, storage_of, usual_places
+from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.sqlite import snapshot
+
+
+class OpenCodeReader:
+    agent = listing.AGENT
+    name = "OpenCode"
+
+    def locations(self) -> list[Path]:
+        return usual_places()
+
+    def is_candidate(self, path: str) -> bool:
+        return path.lower().endswith((".db", ".sqlite", ".sqlite3")) or storage_of(path) is not None
+
+    def recognises(self, path: Path, *, named: bool) -> bool:
+        if storage_of(path):
+            return True
+        with path.open("rb") as file:
+            if file.read(16) != b"SQLite format 3\x00":
+                return has_database_name(path)
+        try:
+            with snapshot(path) as database:
+                return listing.is_ours(database)
+        except InputError:
+            return has_database_name(path)  # so that listing it reports why it cannot be read
+
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+        found: list[Entry] = []
+        trees = {path: storage_of(path) for path in files}
+        upgraded: set[tuple[str, str]] = set()
+        for path in (path for path in files if not trees[path]):
+            try:
+                listed = listing.database_entries(path)
+            except InputError as error:
+                problems[str(path)] = str(error)
+            except OSError:
+                continue  # removed since it was listed
+            else:
+                found += listed
+                storage = str(path.parent / "storage")
+                upgraded.update((storage, entry.key) for entry in listed)
+        for path, tree in trees.items():
+            # A database's entry takes in what the tree beside it has of the same session.
+            if tree and (tree, path.stem) not in upgraded:
+                with suppress(OSError):
+                    found.append(listing.tree_entry(path))
+        return found
+
+    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.opencode import tables, tree
+        from codeagent_eval.sources.opencode.assembly import assemble
+
+        path = Path(entries[0].path)
+        if storage := storage_of(path):
+            yield Reading(entry=entries[0], session=assemble(tree.load(path, Path(storage)), str(path)))
+            return
+        by_key = {entry.key: entry for entry in entries}
+        for stored in tables.load(path, list(by_key)):
+            tree.add_messages(stored, path.parent / "storage")
+            yield Reading(entry=by_key[stored.id], session=assemble(stored, str(path)))

@@ -1,0 +1,118 @@
+"""The one shape that all three generations are loaded into, and how they are merged."""
+
+import heapq
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.i18n import trn
+from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.values import text
+
+Json = dict[str, Any]
+_OBJECT = msgspec.json.Decoder(Json)
+
+
+class Header(Struct, kw_only=True):
+    title: str = ""
+    directory: str = ""
+    parent: str = ""
+    version: str = ""
+    created: int | None = None
+    updated: int | None = None
+    archived: bool = False
+    revert: Json = {}
+    """Where the user undid the conversation to. The rest is deleted only at the next prompt."""
+
+
+class Message(Struct, kw_only=True, gc=False):
+    id: str
+    role: str
+    created: int | None
+    data: Json
+    parts: list[Json] = []
+
+
+@dataclass
+class Stored:
+    """One session, from every generation that holds some of it. Add the newest generation first."""
+
+    id: str
+    header: Header = field(default_factory=Header)
+    messages: list[Message] = field(default_factory=list)
+    _skipped: list[str] = field(default_factory=list)
+
+    def add_generation(self, messages: list[Message]) -> list[Message]:
+        """Returns the messages that no newer generation has: only their parts are worth reading."""
+        known = {message.id: message for message in self.messages}
+        added = []
+        for message in messages:
+            if newer := known.get(message.id):
+                _keep_total(newer, message)
+            else:
+                added.append(message)
+        # Merging, unlike sorting, keeps each generation's own order when a clock ran backwards.
+        self.messages = list(heapq.merge(added, self.messages, key=lambda message: message.created or 0))
+        return added
+
+    def parse(self, raw: object, place: str) -> Json | None:
+        """The JSON object in a cell or a file. Anything else is noted under `place`."""
+        if isinstance(raw, str | bytes) and len(raw) <= jsonl.MAX_LINE_BYTES:
+            try:
+                value = jsonl.decode(raw, _OBJECT)
+                jsonl.check_nesting(value)
+            except ValueError:
+                pass
+            else:
+                return value
+        self.skip(place)
+        return None
+
+    def skip(self, place: str) -> None:
+        self._skipped.append(place)
+
+    def warnings(self) -> list[str]:
+        if not self._skipped:
+            return []
+        return [
+            trn(
+                "Skipped {place}: it is unreadable, half-written, or over {size} MB or {depth} levels deep.",
+                "Skipped {n} records, starting with {place}: they are unreadable, half-written, "
+                "or over {size} MB or {depth} levels deep.",
+                len(self._skipped),
+                place=self._skipped[0],
+                size=jsonl.MAX_LINE_BYTES // 2**20,
+                depth=jsonl.MAX_NESTING,
+            )
+        ]
+
+
+def _keep_total(newer: Message, older: Message) -> None:
+    """2.x has no `total`, which alone tells whether an upgraded message's output includes its reasoning."""
+    new, old = mapping(newer.data.get("tokens")), mapping(older.data.get("tokens"))
+    if "total" in old and new.get("output") == old.get("output"):
+        new.setdefault("total", old["total"])
+
+
+def mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def joined(parts: list[Json], kind: str) -> str:
+    """The text of the parts of one type."""
+    texts = (text(part.get("text")) for part in parts if part.get("type") == kind)
+    return "\n\n".join(each for each in texts if each.strip())
+
+
+def error_text(error: object) -> str:
+    """An error is a string, `{name, data: {message}}` in 1.x, or `{type, message}` in 2.x."""
+    if not isinstance(error, dict):
+        return text(error)
+    message = error.get("message") or mapping(error.get("data")).get("message")
+    return text(message or error.get("name") or error.get("type"))

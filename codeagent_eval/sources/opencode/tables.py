@@ -1,0 +1,72 @@
+"""Loads sessions from the 2.x and 1.x tables of a database."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from codeagent_eval.sources.opencode.listing import headers
+from codeagent_eval.sources.opencode.records import Header, Message, Stored, mapping, objects
+from codeagent_eval.sources.sqlite import Row, snapshot
+from codeagent_eval.sources.values import moment, text
+
+# table: (columns, order). No other table is read: credentials are in the same file.
+_TABLES = {
+    "session_message": ("id type time_created data", "seq"),
+    "session_part": ("message_id type call_id data", "ordinal"),
+    "message": ("id time_created data", "id"),
+    "part": ("id message_id data", "id"),
+}
+
+
+def load(path: Path, ids: list[str]) -> Iterator[Stored]:
+    with snapshot(path) as database:  # ended before parsing, so that the agent's log can be checkpointed
+        found = headers(database, ids)
+        tables = {name: database.by_session(name, wanted, ids, order=by) for name, (wanted, by) in _TABLES.items()}
+    for key, header in found.items():
+        stored = Stored(key)
+        stored.header = _header(stored, header)
+        rows = {name: grouped.pop(key, []) for name, grouped in tables.items()}
+        newest = stored.add_generation(_messages(stored, rows["session_message"]))
+        _add_parts(stored, newest, rows["session_part"])
+        older = sorted(_messages(stored, rows["message"]), key=lambda message: message.created or 0)
+        _add_parts(stored, stored.add_generation(older), rows["part"])
+        yield stored
+
+
+def _header(stored: Stored, row: Row) -> Header:
+    revert = None if row["revert"] in (None, "", "null") else stored.parse(row["revert"], f"{stored.id}.revert")
+    return Header(
+        title=text(row["title"]),
+        directory=text(row["directory"]),
+        parent=text(row["parent_id"]),
+        version=text(row["version"]),
+        created=moment(row["time_created"]),
+        updated=moment(row["time_updated"]),
+        archived=bool(row["time_archived"]),
+        revert=revert or {},
+    )
+
+
+def _messages(stored: Stored, rows: list[Row]) -> list[Message]:
+    return [
+        Message(
+            id=text(row["id"]),
+            role=text(row.get("type") or data.get("role")),
+            # A fork's copy keeps its time in the data, but not always in the column.
+            created=moment(mapping(data.get("time")).get("created")) or moment(row["time_created"]),
+            data=data,
+            parts=objects(data.get("content")),
+        )
+        for row in rows
+        if (data := stored.parse(row["data"], text(row["id"]))) is not None
+    ]
+
+
+def _add_parts(stored: Stored, messages: list[Message], rows: list[Row]) -> None:
+    by_message: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_message[text(row["message_id"])].append(row)
+    for message in messages:
+        for row in () if message.parts else by_message[message.id]:
+            if (part := stored.parse(row["data"], text(row.get("id")) or message.id)) is not None:
+                message.parts.append({"id": row.get("call_id") or row.get("id"), "type": row.get("type")} | part)

@@ -1,0 +1,68 @@
+"""Loads sessions from the JSON tree, which has a file for each session, message and part."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.sources.jsonl import MAX_LINE_BYTES
+from codeagent_eval.sources.opencode.records import Header, Json, Message, Stored, mapping
+from codeagent_eval.sources.values import moment, text
+
+_PLAIN_ID = re.compile(r"[\w-]+")
+
+
+def load(path: Path, storage: Path) -> Stored:
+    """Raises `OSError` if the session's own file cannot be opened."""
+    stored = Stored(path.stem)
+    data = stored.parse(_contents(path), path.name) or {}
+    times = mapping(data.get("time"))
+    stored.header = Header(
+        title=text(data.get("title")),
+        directory=text(data.get("directory")),
+        parent=text(data.get("parentID")),
+        version=text(data.get("version")),
+        created=moment(times.get("created")),
+        updated=moment(times.get("updated")),
+        archived=bool(times.get("archived")),
+        revert=mapping(data.get("revert")),
+    )
+    add_messages(stored, storage)
+    return stored
+
+
+def add_messages(stored: Stored, storage: Path) -> None:
+    if not _PLAIN_ID.fullmatch(stored.id):  # an id from a database must not lead out of the tree
+        return
+    messages = [
+        Message(
+            id=name, role=text(data.get("role")), created=moment(mapping(data.get("time")).get("created")), data=data
+        )
+        for name, data in _documents(stored, storage / "message" / stored.id)
+    ]
+    messages.sort(key=lambda message: message.created or 0)
+    for message in stored.add_generation(messages):
+        message.parts = [part for _, part in _documents(stored, storage / "part" / message.id)]
+
+
+def _documents(stored: Stored, folder: Path) -> Iterator[tuple[str, Json]]:
+    """Each file's id and contents, in the order of the ids."""
+    try:
+        files = sorted((file for file in folder.iterdir() if file.suffix == ".json"), key=lambda file: file.name)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError:
+        stored.skip(without_surrogates(str(folder)))
+        return
+    for file in files:
+        name = without_surrogates(file.name)
+        try:
+            raw = _contents(file)
+        except OSError:
+            raw = None
+        if (data := stored.parse(raw, name)) is not None:
+            yield name.removesuffix(".json"), data
+
+
+def _contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.stat().st_size <= MAX_LINE_BYTES and path.is_file() else None

@@ -1,0 +1,36 @@
+"""What one message spent. `step-finish` parts and the session's columns only repeat it."""
+
+from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.sources.opencode.records import Json, Message, Stored, mapping
+from codeagent_eval.sources.values import count, integer, text
+
+_BEFORE_DATABASES = ("0.", "1.0.", "1.1.")
+
+
+def read_usage(stored: Stored, message: Message) -> Usage | None:
+    if message.role not in ("assistant", "compaction"):
+        return None
+    data, model = message.data, mapping(message.data.get("model"))
+    # Only 2.x messages lack a role, and such a session may have been started by any version.
+    is_old = "role" in data and stored.header.version.startswith(_BEFORE_DATABASES)
+    tokens = _tokens(mapping(data.get("tokens")), is_old)
+    if not tokens.total:
+        return None
+    return Usage(
+        request=f"opencode/{stored.id}/{message.id}",
+        tokens=tokens,
+        model=text(data.get("modelID") or model.get("id")) or None,
+        provider=text(data.get("providerID") or model.get("providerID")) or None,
+        timestamp=message.created or stored.header.created,
+    )
+
+
+def _tokens(logged: Json, is_old: bool) -> Tokens:
+    cache = mapping(logged.get("cache"))
+    plain = Tokens(
+        count(logged.get("input")), count(logged.get("output")), count(cache.get("read")), count(cache.get("write"))
+    )
+    reasoning, total = count(logged.get("reasoning")), integer(logged.get("total"))
+    # Early versions include reasoning in the output. With no total to tell by, it is inside if it fits.
+    included = total == plain.total if total else is_old and reasoning <= plain.output
+    return plain if included else Tokens(plain.input, plain.output + reasoning, plain.cache_read, plain.cache_write)
