@@ -1,0 +1,1 @@
+"""Codex's rollouts, which its CLI, IDE extension and desktop app all write."""

@@ -1,0 +1,102 @@
+"""Pairs calls with their results, which can come in an output, in an event, or in a later call's output."""
+
+from collections.abc import Callable
+
+from codeagent_eval.core.session import CallStatus, Step, ToolCall
+from codeagent_eval.sources.codex import results, tools
+from codeagent_eval.sources.codex.records import Payload, Record
+from codeagent_eval.sources.codex.scripts import Script
+from codeagent_eval.sources.values import integer, moment
+
+_POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id")}
+
+
+class Calls:
+    def __init__(self, reply: Callable[[Record], Step]) -> None:
+        """`reply` gives the step that a new call belongs to."""
+        self._reply = reply
+        self._calls: dict[str, ToolCall] = {}
+        self._unanswered: dict[str, ToolCall] = {}
+        self._running: dict[str, ToolCall] = {}
+        self._reported: set[str] = set()
+        self._scripts: list[Script] = []
+
+    def add_request(self, record: Record) -> None:
+        request = record.payload
+        call_id = request.call_id or request.id or f"call-{record.line}-{len(self._calls)}"
+        if call_id in self._unanswered:
+            return
+        if call_id in self._reported and self._calls[call_id].name in ("exec_command", "apply_patch"):
+            return  # older versions log a call after it has run
+        call, step = tools.requested(call_id, request, moment(record.timestamp)), self._reply(record)
+        step.calls.append(call)
+        self._calls[call_id] = call
+        self._reported.discard(call_id)
+        if record.type != "web_search_call":
+            self._unanswered[call_id] = call
+        if call.name == "exec" and record.type == "custom_tool_call":
+            self._scripts.append(Script(call, step))
+
+    def add_output(self, record: Record) -> None:
+        if (call := self._calls.get(record.payload.call_id or "")) is None:
+            return
+        self._unanswered.pop(call.id, None)
+        result = results.parse(record.payload.output, call.kind)
+        if call.id in self._reported:
+            call.output = call.output or result.text
+            if result.status is CallStatus.REFUSED:
+                call.status = result.status
+            return
+        call.output, call.status = result.text, result.status
+        call.duration_ms = _elapsed(call, record) or result.duration_ms
+        if call.name in _POLLS and result.has_header:
+            self._pass_on(call, result, record)
+        elif result.running:
+            self._running[result.running] = call
+
+    def add_report(self, record: Record, report: Payload) -> None:
+        """Codex's own account of a call, which outranks the text that the model saw."""
+        call_id = report.call_id or report.id or f"call-{record.line}-{len(self._calls)}"
+        started, ended = integer(record.payload.started_at_ms), integer(record.payload.completed_at_ms)
+        if (call := self._calls.get(call_id)) is None:
+            if report.type not in (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS) or report.source == "user_shell":
+                return
+            call = self._calls[call_id] = tools.reported(call_id, report, started or moment(record.timestamp))
+            script = self._scripts[-1] if self._scripts else None
+            if script and (call_id.startswith("exec-") or script.call.id in self._unanswered):
+                script.reported.append(call)
+            else:
+                self._reply(record).calls.append(call)
+        if (status := tools.reported_status(report)) is CallStatus.UNKNOWN or call.status is CallStatus.REFUSED:
+            return
+        self._reported.add(call_id)
+        call.status = status
+        call.output = report.aggregated_output or (report.stdout or "") + (report.stderr or "") or call.output
+        call.duration_ms = max(0, ended - started) if started and ended else _elapsed(call, record) or None
+
+    def end_turn(self, *, interrupted: bool) -> None:
+        for call in self._unanswered.values():
+            if interrupted and call.status is CallStatus.UNKNOWN:
+                call.status = CallStatus.REFUSED
+        self._unanswered.clear()
+
+    def finish(self) -> None:
+        """A script's commands can report long after it ends, so it is unfolded last."""
+        for script in self._scripts:
+            script.unfold()
+
+    def _pass_on(self, poll: ToolCall, result: results.Result, record: Record) -> None:
+        """How a process ends is the result of the call that began it. The call that only saw it has not failed."""
+        kind, key = _POLLS[poll.name]
+        origin = self._running.get(f"{kind} {poll.arguments.get(key)}")
+        if origin or result.running:
+            poll.status = CallStatus.OK
+        if origin and origin.id not in self._reported:
+            origin.output += result.text
+            origin.status = result.status
+            origin.duration_ms = _elapsed(origin, record)
+
+
+def _elapsed(call: ToolCall, record: Record) -> int | None:
+    at = moment(record.timestamp)
+    return None if at is None or call.started_at is None else max(0, at - call.started_at)

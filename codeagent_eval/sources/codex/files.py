@@ -1,0 +1,56 @@
+"""What a rollout's path says: its thread, its Codex home, and which copy of it to read."""
+
+# ruff: noqa: PTH119, PTH120 (every scan runs this over thousands of files, and a Path for each is slow)
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+ACTIVE, ARCHIVED = "sessions", "archived_sessions"
+_NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_.]+)(?:_([^.]+))?\.jsonl(?:\.zst)?")
+_TREE = re.compile(rf"(.*)[/\\]({ACTIVE}|{ARCHIVED})(?:[/\\]\d+){{0,3}}")
+
+
+def thread_of(name: str) -> tuple[str, str] | None:
+    """The thread id in a file's name, and the rollout id that a revert adds, or else `""`."""
+    found = _NAME.fullmatch(name)
+    return (found[1], found[2] or "") if found else None
+
+
+def home_of(folder: str) -> str:
+    """The Codex home that a folder of rollouts is in. A folder of loose files is its own."""
+    return tree[1] if (tree := _TREE.fullmatch(folder)) else folder
+
+
+def is_archived(path: str) -> bool:
+    return (tree := _TREE.fullmatch(os.path.dirname(path))) is not None and tree[2] == ARCHIVED
+
+
+def rollouts_near(folder: str) -> dict[str, list[str]]:
+    """Every rollout of a folder's home, by thread."""
+    found: dict[str, list[str]] = {}
+    for parent, names in _listings(folder):
+        for name in names:
+            if ids := thread_of(name):
+                found.setdefault(ids[0], []).append(parent + os.sep + name)
+    return found
+
+
+def in_order(paths: Iterable[str]) -> list[str]:
+    """One copy of each of a thread's rollouts, oldest first. Active hides archived, and plain hides compressed."""
+    best: dict[tuple[bool, str], str] = {}
+    for path in sorted(paths, key=lambda path: (is_archived(path), path.endswith(".zst"), path)):
+        name = os.path.basename(path).removesuffix(".zst")
+        revert = ids[1] if (ids := thread_of(name)) else ""
+        # Rollout ids sort by time. The time in the name is local, so it can run backwards.
+        best.setdefault((bool(revert), revert or name), path)
+    return [best[key] for key in sorted(best)]
+
+
+def _listings(folder: str) -> Iterator[tuple[str, list[str]]]:
+    tree = _TREE.fullmatch(folder)
+    for root in [tree[1] + os.sep + name for name in (ACTIVE, ARCHIVED)] if tree else [folder]:
+        for parent, children, names in os.walk(root):
+            yield parent, names
+            if not tree:
+                children.clear()

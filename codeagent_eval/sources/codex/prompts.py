@@ -1,0 +1,54 @@
+"""Tells what a person typed from what Codex and its editors put in a user message."""
+
+import re
+
+from codeagent_eval.sources.codex.records import Part, Payload
+
+_TAGS = (
+    "environment_context|user_instructions|turn_aborted|subagent_notification|user_shell_command|user_action|skill"
+    "|hook_prompt|goal_context|codex_internal_context|recommended_plugins|in-app-browser-context"
+)
+_WRAPPER = re.compile(rf"\s*<({_TAGS})(?: [^>\n]*)?>.*?(?:</\1>|\Z)", re.DOTALL)
+_ONE_ELEMENT = re.compile(r"<([\w-]+)[^>\n]*>(?:.*</\1>)?|</image>", re.DOTALL)
+_INJECTED = ("# AGENTS.md instructions", "Another language model started to solve this problem")
+_EDITOR_CONTEXT = (
+    "# Context from my IDE setup",
+    "# Files mentioned by the user",
+    "# In app browser",
+    "# Selected text",
+)
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+
+
+def typed(message: Payload) -> str | None:
+    """What a person typed, which is `""` for an image alone, or `None` if no person is behind the message."""
+    if message.kind in ("environment_context", "user_instructions"):
+        return None
+    content = message.content if message.message is None else message.message
+    parts = [Part("text", each) if isinstance(each, str) else each for each in _listed(content)]
+    texts = [_unwrap(part.text or "") for part in parts]
+    if message.role:  # the model's view, which holds more kinds of injected element than can be listed
+        texts = [text for text in texts if not _ONE_ELEMENT.fullmatch(text)]
+    has_image = message.message == "" or any("image" in (part.type or "").lower() for part in parts)
+    return "\n".join(filter(None, texts)) or ("" if has_image else None)
+
+
+def shell_command(text: str) -> str | None:
+    """The command that the user ran with `!`, if the text reports one."""
+    if not text.startswith("<user_shell_command>"):
+        return None
+    return text.partition("<command>")[2].partition("</command>")[0].strip()
+
+
+def _listed(content: str | list[Part | str] | None) -> list[Part | str]:
+    return [content] if isinstance(content, str) else content or []
+
+
+def _unwrap(text: str) -> str:
+    start = 0
+    while wrapper := _WRAPPER.match(text, start):
+        start = wrapper.end()
+    text = text[start:].strip()
+    if text.startswith(_EDITOR_CONTEXT) and (request := _REQUEST.search(text)):
+        return text[request.end() :].strip()
+    return "" if text.startswith((*_INJECTED, _EDITOR_CONTEXT[0])) else text

@@ -1,0 +1,110 @@
+"""Finds Codex's rollouts, and groups those of one thread."""
+
+# ruff: noqa: PTH116 (every scan runs this over thousands of files, and a Path for each is slow)
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.codex import files as rollouts
+from codeagent_eval.sources.reader import Entry, Reading
+
+_LINES_SAMPLED, _LONGEST_HEADER = 5, 4 * 2**20
+_ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_INDEX_KEYS = {"history.jsonl": {"session_id", "ts"}, "session_index.jsonl": {"id", "thread_name"}}
+_KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+class CodexReader:
+    agent = "codex"
+    name = "Codex"
+
+    def locations(self) -> list[Path]:
+        home = Path(os.environ.get("CODEX_HOME", "").strip() or Path.home() / ".codex")
+        return [home / rollouts.ACTIVE, home / rollouts.ARCHIVED]
+
+    def is_candidate(self, path: str) -> bool:
+        return path[-10:].lower().endswith((".jsonl", ".jsonl.zst"))
+
+    def recognises(self, path: Path, *, named: bool) -> bool:
+        decoded = False
+        for record in _first_records(path):
+            if _is_rollout(record):
+                return True
+            decoded = True
+        if decoded:
+            # Claiming a home's indexes, which hold no session, keeps them from being reported as damaged.
+            return not named and _is_index(path)
+        return rollouts.thread_of(path.name) is not None and path.stat().st_size > 0  # `read` says what is wrong
+
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+        threads: dict[tuple[str, str], list[str]] = defaultdict(list)
+        homes: dict[str, str] = {}
+        reverted: dict[tuple[str, str], str] = {}
+        for file in files:
+            path = str(file)
+            folder, _, name = path.rpartition(os.sep)
+            if ids := rollouts.thread_of(name):
+                key = (homes.get(folder) or homes.setdefault(folder, rollouts.home_of(folder)), ids[0])
+                threads[key].append(path)
+                if ids[1]:
+                    reverted[key] = folder
+            elif name not in _INDEX_KEYS or not _is_index(file):
+                threads[path.removesuffix(".zst"), ""].append(path)
+        # A revert's file leaves the earlier turns in the earlier files, which may be in another day's folder.
+        near: dict[str, dict[str, list[str]]] = {}
+        for (home, thread), folder in reverted.items():
+            if home not in near:
+                near[home] = rollouts.rollouts_near(folder)
+            threads[home, thread] += near[home].get(thread, ())
+        groups = (paths if len(paths) == 1 else rollouts.in_order(paths) for paths in threads.values())
+        return [entry for group in groups if (entry := self._entry(group))]
+
+    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.codex.transcript import read_thread
+
+        return map(read_thread, entries)
+
+    def _entry(self, group: list[str]) -> Entry | None:
+        size = modified = 0
+        for path in group:
+            try:
+                stat = os.stat(path)
+            except OSError:
+                return None  # removed since it was listed
+            size, modified = size + stat.st_size, max(modified, stat.st_mtime_ns)
+        return Entry(
+            agent=self.agent,
+            path=group[-1],
+            companions=tuple(group[:-1]),
+            stamp=f"{len(group)}:{size}:{modified}",
+            modified=modified // 1_000_000,
+            size=size,
+        )
+
+
+def _first_records(path: Path) -> Iterator[dict[str, msgspec.Raw]]:
+    """Bounded, since a named file can be anything."""
+    with suppress(InputError), jsonl.open_log(path) as file:
+        for _ in range(_LINES_SAMPLED):
+            with suppress(ValueError):
+                yield jsonl.decode(file.readline(_LONGEST_HEADER), _KEYS)
+
+
+def _is_rollout(record: dict[str, msgspec.Raw]) -> bool:
+    if "type" in record:
+        return "payload" in record and bytes(record["type"]).decode(errors="replace").strip('"') in _ENVELOPES
+    return record.keys() >= {"id", "timestamp", "instructions"} or record.keys() == {"record_type"}
+
+
+def _is_index(path: Path) -> bool:
+    keys = _INDEX_KEYS.get(path.name)
+    with suppress(OSError):
+        return keys is not None and any(record.keys() >= keys for record in _first_records(path))
+    return False

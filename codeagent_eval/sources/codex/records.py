@@ -1,0 +1,151 @@
+"""The parts of a rollout's records that we read. All other keys are skipped unparsed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from codeagent_eval.sources import jsonl
+
+Number = int | float | str | None
+
+
+class Part(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+
+
+class Counts(Struct, gc=False):
+    input_tokens: Number = None
+    cached_input_tokens: Number = None
+    cache_write_input_tokens: Number = None
+    output_tokens: Number = None
+    total_tokens: Number = None
+
+
+class TokenInfo(Struct, gc=False):
+    total_token_usage: Counts | None = None
+    last_token_usage: Counts | None = None
+
+
+class HistoryBase(Struct, gc=False):
+    end_ordinal_exclusive: int | None = None
+
+
+class Payload(Struct, gc=False):
+    """Any record's payload, or the item of an `item_completed`. They share most of their keys."""
+
+    type: str | None = None
+    id: str | None = None
+    turn_id: str | None = None
+    thread_id: str | None = None
+    timestamp: Number = None
+    cwd: str | None = None
+    model: str | None = None
+    # The header
+    source: Any = None
+    model_provider: str | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    agent_nickname: str | None = None
+    history_base: HistoryBase | None = None
+    subagent_history_start_ordinal: int | None = None
+    # Messages
+    role: str | None = None
+    kind: Any = None
+    message: str | None = None
+    text: str | None = None
+    content: str | list[Part | str] | None = None
+    summary: str | list[Part | str] | None = None
+    summary_text: list[Part | str] | None = None
+    # Calls
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: str | list[Part | str] | dict[str, Any] | None = None
+    status: Any = None
+    command: Any = None
+    changes: Any = None
+    exit_code: Number = None
+    success: bool | None = None
+    aggregated_output: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    # Other events
+    item: "Payload | None" = None
+    started_at_ms: Number = None
+    completed_at_ms: Number = None
+    reason: str | None = None
+    error: Any = None
+    num_turns: Number = None
+    thread_name: str | None = None
+    info: TokenInfo | None = None
+    usage: Counts | None = None
+    response_id: str | None = None
+
+
+class _Line(Payload, gc=False):
+    """In the oldest files a line has no envelope, and is its own payload."""
+
+    ordinal: int | None = None
+    payload: Raw = Raw()
+
+
+class Record(Struct, gc=False):
+    line: int
+    type: str
+    """The payload's type for items and events, whose names do not clash, and otherwise the line's."""
+    timestamp: Number
+    ordinal: int | None
+    payload: Payload
+
+
+class _Kind(Struct):
+    type: str | None = None
+    item: "_Kind | None" = None
+
+
+_LINE = msgspec.json.Decoder(_Line)
+_PAYLOAD = msgspec.json.Decoder(Payload)
+_KIND = msgspec.json.Decoder(_Kind)
+_WRAPPERS = ("response_item", "event_msg")
+_TYPES = {*_WRAPPERS, "session_meta", "turn_context", "token_usage_record", "compacted"}
+CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
+_ESSENTIAL = {*CALLS, *OUTPUTS, "message", "user_message", "agent_message", "token_count", "thread_rolled_back"}
+_ESSENTIAL |= {"UserMessage", "AgentMessage", "CommandExecution", "FileChange"}
+
+
+def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
+    for number, line in jsonl.records(path, _LINE, _TYPES | _ESSENTIAL, damage):
+        if not line.payload:
+            if kind := line.type or ("session_meta" if line.id else None):
+                yield Record(number, kind, line.timestamp, None, line)
+        elif line.type in _TYPES:
+            is_wrapper, data = line.type in _WRAPPERS, bytes(line.payload)
+            try:
+                payload = jsonl.decode(data, _PAYLOAD)
+            except ValueError:
+                if not is_wrapper or _is_essential(data):  # an unknown event may use our keys in its own way
+                    damage.lines.append(number)
+            else:
+                kind = payload.type if is_wrapper else line.type
+                yield Record(number, kind or "", line.timestamp, line.ordinal, payload)
+
+
+def text_of(content: str | list[Part | str] | None, separator: str = "\n") -> str:
+    if not isinstance(content, list):
+        return content or ""
+    return separator.join(filter(None, (part if isinstance(part, str) else part.text for part in content)))
+
+
+def _is_essential(data: bytes) -> bool:
+    try:
+        kind = jsonl.decode(data, _KIND)
+    except ValueError:
+        return True
+    return (kind.item or kind).type in _ESSENTIAL

@@ -1,0 +1,107 @@
+"""Works out how a call ended from its output, since Codex has no error flag."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.session import CallStatus, ToolKind
+from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.codex.records import Number, Part, text_of
+
+_HEADER_STARTS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
+_OUTPUT_LINE = re.compile(r"^Output:\r?(?:\n|\Z)", re.MULTILINE)
+_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})\b", re.MULTILINE)
+_RUNNING = re.compile(r"^(Process|Script) running with (?:session|cell) ID (\S+)", re.MULTILINE)
+_WALL_TIME = re.compile(r"^Wall time:? (\d{1,9}(?:\.\d+)?) seconds", re.MULTILINE)
+_REFUSAL = re.compile(
+    r"(?:Wall time.*\n)?(?:aborted by user|aborted\s*\Z|(?:exec command |patch )?rejected by user)"
+    r"|user (?:cancelled|rejected) MCP tool call"
+    r"|(?:\w+ failed|execution error|Rejected\()(?s:.*)rejected by user"
+)
+_FAILURE = re.compile(
+    r"(?:apply_patch verification|exec_command|write_stdin|tool call|collab \w+) (?:failed|error)"
+    r"|unsupported (?:custom tool )?call|failed (?:to parse function arguments|in sandbox)|execution error"
+    r"|(?:patch|exec command) rejected|approval policy is |command timed out|unable to (?:locate|read) image|err: "
+)
+
+
+class _Metadata(Struct):
+    exit_code: Number = None
+    duration_seconds: float | None = None
+
+
+class _JsonOutput(Struct):
+    output: str
+    metadata: _Metadata
+
+
+_JSON_OUTPUT = msgspec.json.Decoder(_JsonOutput)
+
+
+class Result(Struct, gc=False):
+    text: str
+    status: CallStatus
+    duration_ms: int | None = None
+    running: str | None = None
+    """`Process <id>` or `Script <id>`, if it is still going, and a later call tells how it ends."""
+    has_header: bool = False
+
+
+def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind) -> Result:
+    if isinstance(output, dict):
+        if not isinstance(output.get("content"), str):
+            return parse(msgspec.json.encode(output).decode(), kind)
+        result = parse(output["content"], kind)
+        if output.get("success") is False and result.status is not CallStatus.REFUSED:
+            result.status = CallStatus.FAILED
+        return result
+    text = text_of(output).replace("\nOutput:\n\n", "\nOutput:\n", 1) if isinstance(output, list) else output or ""
+    if text.startswith("{") and '"exit_code"' in text:
+        with suppress(ValueError):
+            return _from_json(jsonl.decode(text, _JSON_OUTPUT))
+    if _REFUSAL.match(text):
+        return Result(text, CallStatus.REFUSED)
+    if text.startswith(_HEADER_STARTS):
+        return _from_header(text, kind)
+    return Result(text, CallStatus.FAILED if _FAILURE.match(text) else _without_code(text, kind))
+
+
+def by_exit_code(code: Number) -> CallStatus:
+    if code is None:
+        return CallStatus.UNKNOWN
+    return CallStatus.OK if code in (0, "0") else CallStatus.FAILED
+
+
+def _from_json(found: _JsonOutput) -> Result:
+    status, seconds = by_exit_code(found.metadata.exit_code), found.metadata.duration_seconds
+    if status is CallStatus.FAILED and _REFUSAL.fullmatch(found.output.strip()):
+        status = CallStatus.REFUSED
+    duration = round(seconds * 1000) if seconds is not None and 0 <= seconds < 1e9 else None
+    return Result(found.output, status, duration, has_header=True)
+
+
+def _from_header(text: str, kind: ToolKind) -> Result:
+    # Only above the `Output:` line: a command can print anything.
+    divider = _OUTPUT_LINE.search(text)
+    header, body = (text[: divider.start()], text[divider.end() :]) if divider else (text, text)
+    wall = _WALL_TIME.search(header)
+    result = Result(body, CallStatus.UNKNOWN, round(float(wall[1]) * 1000) if wall else None, has_header=True)
+    if code := _EXIT.search(header):
+        result.status = by_exit_code(int(code[1]))
+    elif running := _RUNNING.search(header):
+        result.running = f"{running[1]} {running[2]}"
+    elif header.startswith("Script failed"):
+        is_refused = _REFUSAL.match(body.rpartition("Script error:")[2].strip())
+        result.status = CallStatus.REFUSED if is_refused else CallStatus.FAILED
+    elif not header.startswith("Script terminated"):
+        result.status = _without_code(body, kind)
+    return result
+
+
+def _without_code(text: str, kind: ToolKind) -> CallStatus:
+    if kind in (ToolKind.EDIT, ToolKind.WRITE):
+        return CallStatus.OK if text.startswith(("Success", "Done")) else CallStatus.UNKNOWN
+    return CallStatus.UNKNOWN if kind is ToolKind.SHELL else CallStatus.OK

@@ -1,0 +1,112 @@
+"""Builds the conversation's steps. Messages are logged twice: as the user saw them, and as the model did."""
+
+from codeagent_eval.core.session import Step, StepKind
+from codeagent_eval.sources.codex import prompts
+from codeagent_eval.sources.codex.records import Record, text_of
+from codeagent_eval.sources.values import moment
+
+
+class Thread:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.rewound: list[Step] = []
+        self.copied = 0
+        self._has_events = False
+        """Whether prompts can be taken from events. The oldest files have none."""
+        self.has_replied = False
+        self._ordinals: dict[str, int] = {}
+        self._open: Step | None = None
+        self._unpaid: Step | None = None
+        self._early_request: str | None = None
+        self._shown: dict[str, tuple[Step, list[str]]] = {}
+        """The latest `text` and `thinking` that came from events, and their step."""
+
+    def add(self, record: Record, kind: StepKind, text: str = "") -> Step:
+        step = Step(id=f"step-{len(self._ordinals)}", kind=kind, timestamp=moment(record.timestamp), text=text)
+        self._ordinals[step.id] = record.ordinal or 0
+        self.steps.append(step)
+        self._open = None
+        return step
+
+    def trust_events(self) -> None:
+        """From here on, prompts come from events."""
+        if not self._has_events:
+            while len(self.steps) > self.copied and self.steps[-1].kind is StepKind.PROMPT:
+                self.steps.pop()  # the model's view of the first prompt, and whatever was injected before it
+        self._has_events = True
+
+    def add_prompt(self, record: Record) -> None:
+        self.trust_events()
+        if (text := prompts.typed(record.payload.item or record.payload)) is not None:
+            self.add(record, StepKind.PROMPT, text)
+
+    def add_user_item(self, record: Record) -> None:
+        if command := prompts.shell_command(text_of(record.payload.content)):
+            self.add(record, StepKind.COMMAND, f"!{command}")
+        elif not self._has_events and (text := prompts.typed(record.payload)) is not None:
+            self.add(record, StepKind.PROMPT, text)
+
+    def add_words(self, record: Record, field: str, text: str, *, is_event: bool) -> None:
+        """Add to a reply's `text` or `thinking`. What the user saw replaces the model's view of it."""
+        self.has_replied = True
+        owner, shown = self._shown.get(field, (None, []))
+        if not text or (not is_event and owner and (owner is self._open or text == "\n".join(shown))):
+            return
+        step = self.reply(record)
+        if is_event:
+            shown = [*shown, text] if owner is step else [text]
+            self._shown[field] = (step, shown)
+            setattr(step, field, "\n".join(shown))
+        else:
+            setattr(step, field, f"{getattr(step, field)}\n{text}".lstrip("\n"))
+
+    def add_compaction(self, record: Record) -> None:
+        last = self._open
+        was_shown = "text" in self._shown and self._shown["text"][0] is last
+        is_summary = last and last.text and not last.calls and last.text in (record.payload.message or "")
+        if is_summary and not was_shown:
+            self.steps.pop()
+        self.add(record, StepKind.COMPACTION)
+        self.end_turn()
+
+    def reply(self, record: Record) -> Step:
+        self.has_replied = True
+        if self._open is None:
+            step = self._open = self.add(record, StepKind.REPLY)
+            step.request, self._early_request = self._early_request, None
+            self._unpaid = None if step.request else step
+        return self._open
+
+    def link(self, request: str | None) -> None:
+        """Newer versions log a request's usage after its reply, and older ones before."""
+        if request and self._unpaid:
+            self._unpaid.request, self._unpaid = request, None
+        elif request:
+            self._early_request = request
+
+    def end_reply(self) -> None:
+        self._open = None
+
+    def end_turn(self) -> None:
+        self._open = self._unpaid = self._early_request = None
+        self._shown.clear()
+
+    def end_copy(self) -> None:
+        self.copied = len(self.steps)
+        self.rewound.clear()  # the parent ran those
+        self.end_turn()
+
+    def roll_back(self, turns: int) -> None:
+        starts = [index for index, step in enumerate(self.steps) if step.kind is StepKind.PROMPT]
+        if turns and starts:
+            self._cut(starts[-min(turns, len(starts))])
+
+    def revert_to(self, ordinal: int) -> None:
+        """Keep only what came before `ordinal`."""
+        self._cut(sum(self._ordinals[step.id] < ordinal for step in self.steps))
+
+    def _cut(self, index: int) -> None:
+        self.rewound += self.steps[max(index, self.copied) :]
+        del self.steps[index:]
+        self.copied = min(self.copied, index)
+        self.end_turn()
