@@ -1,0 +1,210 @@
+"""Any session as an ATIF trajectory, with secrets removed. What ATIF has no field for goes under `extra`."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from codeagent_eval import __version__
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.redaction import MASK, mask_settings, names_secrets_file, redact
+from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall, Usage
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.sources.atif.records import OURS
+from codeagent_eval.sources.tools import make_call
+
+Json = dict[str, Any]
+SCHEMA_VERSION = "ATIF-v1.7"  # the first with embedded sub-agents
+_SOURCES = {StepKind.PROMPT: "user", StepKind.COMMAND: "user", StepKind.REPLY: "agent"}
+_DERIVED_FIELDS = ("command", "paths", "content", "appends", "replacements")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def to_atif(session: Session, spend: Spend) -> dict[str, Any]:
+    writer = _Writer(session)
+    steps = [writer.step(step, is_copied=n < session.copied_steps) for n, step in enumerate(session.steps)]
+    model = next((each.model for each in session.usage if each.model), None)
+    agent = _present(name=session.agent, version="unknown", model_name=model)
+    subagents = [
+        {
+            "schema_version": SCHEMA_VERSION,
+            "trajectory_id": name,
+            "agent": {"name": session.agent, "version": "unknown"},
+            "steps": _numbered(writer.steps_for(subagent.calls)),
+        }
+        for name, subagent in writer.subagents.items()
+    ]
+    ours = _present(
+        version=__version__,
+        title=_clean(session.title),
+        project=session.project and _clean(session.project),
+        hidden_steps=writer.steps_for(session.hidden_calls) or None,
+        requests=[_request(each) for each in writer.unlinked_usage()] or None,
+    )
+    steps = _numbered(steps)
+    return _present(
+        schema_version=SCHEMA_VERSION,
+        session_id=session.native_id,
+        trajectory_id=_trajectory_id(session),
+        agent=agent,
+        steps=steps,
+        final_metrics=_totals(session, spend) | {"total_steps": len(steps)},
+        subagent_trajectories=subagents or None,
+        extra={OURS: ours},
+    )
+
+
+class _Writer:
+    """Links each request and each sub-agent to the first step or call that names it."""
+
+    def __init__(self, session: Session) -> None:
+        self._usage = dict(enumerate(session.usage))
+        self._positions = {each.request: position for position, each in self._usage.items()}
+        self._call_ids: set[str] = set()
+        names: set[str] = set()
+        self.subagents = {_unique(each.id or "subagent", names): each for each in session.subagents}
+        self._spawned: dict[str | None, list[Json]] = {}
+        for name, subagent in self.subagents.items():
+            self._spawned.setdefault(subagent.parent_call_id, []).append({"trajectory_id": name})
+
+    def unlinked_usage(self) -> Iterable[Usage]:
+        return self._usage.values()
+
+    def steps_for(self, calls: list[ToolCall]) -> list[Json]:
+        return [self.step(Step(id="", kind=StepKind.REPLY, timestamp=each.started_at, calls=[each])) for each in calls]
+
+    def step(self, step: Step, *, is_copied: bool = False) -> Json:
+        extra: Json = {OURS: {"kind": step.kind.value}}
+        if step.kind is StepKind.COMPACTION:
+            extra["context_management"] = {"type": "compaction", "boundary": "replace"}
+        written = _present(
+            timestamp=_time(step.timestamp),
+            source=_SOURCES.get(step.kind, "system"),
+            message=_clean(step.text),
+            is_copied_context=is_copied or None,
+            extra=extra,
+        )
+        if step.kind is not StepKind.REPLY:
+            return written
+        if not is_copied and (usage := self._usage.pop(self._positions.get(step.request or "", -1), None)):
+            written = _request(usage) | written
+        pairs = [self._call(call) for call in step.calls]
+        results = [result for _, result in pairs if result]
+        return written | _present(
+            reasoning_content=_clean(step.thinking) or None,
+            tool_calls=[call for call, _ in pairs] or None,
+            observation={"results": results} if results else None,
+        )
+
+    def _call(self, call: ToolCall) -> tuple[Json, Json | None]:
+        call_id = _unique(call.id or "call", self._call_ids)
+        # Any value in a file such as `.env` may be a secret, whatever its name.
+        is_secret = any(names_secrets_file(each) for each in (call.command or "", *call.paths))
+        derived = make_call(call_id, call.name, call.arguments, None, call.kind)
+        differing = {key: getattr(call, key) for key in _DERIVED_FIELDS if getattr(call, key) != getattr(derived, key)}
+        ours = _present(kind=call.kind.value, duration_ms=call.duration_ms)
+        written = {
+            "tool_call_id": call_id,
+            "function_name": call.name,
+            "arguments": _redacted(msgspec.to_builtins(call.arguments), is_secret),
+            "extra": {OURS: ours | _redacted(msgspec.to_builtins(differing), is_secret)},
+        }
+        references = self._spawned.pop(call.id, None)
+        if call.status is CallStatus.UNKNOWN and not call.output and not references:
+            return written, None
+        is_error = {CallStatus.OK: False, CallStatus.FAILED: True}.get(call.status)
+        return written, _present(
+            source_call_id=call_id,
+            content=_redacted(call.output, is_secret),
+            subagent_trajectory_ref=references,
+            extra=_present(is_error=is_error) | {OURS: {"status": call.status.value}},
+        )
+
+
+def _trajectory_id(session: Session) -> str:
+    """Readable, and with a digest that shows a reader that it is unique."""
+    label = re.sub(r"[^\w.-]+", "-", session.id)[:80]
+    return f"{label}-{hashlib.sha256(session.id.encode(errors='replace')).hexdigest()[:16]}"
+
+
+def _numbered(steps: list[Json]) -> list[Json]:
+    """ATIF requires a step, so a trajectory with none gets an empty one from the system."""
+    return [{"step_id": n} | step for n, step in enumerate(steps or [{"source": "system", "message": ""}], 1)]
+
+
+def _request(usage: Usage) -> Json:
+    tokens = usage.tokens
+    extra = _present(
+        cache_creation_input_tokens=tokens.cache_write or None,
+        cache_creation={"ephemeral_1h_input_tokens": usage.cache_write_1h} if usage.cache_write_1h else None,
+    )
+    extra |= {OURS: {"provider": usage.provider}} if usage.provider else {}
+    metrics = _present(
+        prompt_tokens=tokens.prompt,
+        completion_tokens=tokens.output,
+        cached_tokens=tokens.cache_read,
+        extra=extra or None,
+    )
+    return _present(timestamp=_time(usage.timestamp), model_name=usage.model, metrics=metrics)
+
+
+def _totals(session: Session, spend: Spend) -> Json:
+    if spend.tokens is None and not session.usage:
+        return {}
+    tokens = spend.tokens or Tokens.sum(each.tokens for each in session.usage)
+    return _present(
+        total_prompt_tokens=tokens.prompt,
+        total_completion_tokens=tokens.output,
+        total_cached_tokens=tokens.cache_read,
+        total_cost_usd=spend.cost_usd,
+        extra={"total_cache_creation_input_tokens": tokens.cache_write},
+    )
+
+
+def _redacted(value: Any, is_secret_file: bool) -> Any:
+    if isinstance(value, str):
+        return _clean(mask_settings(value) if is_secret_file else value)
+    if isinstance(value, list | tuple):
+        return [_redacted(item, is_secret_file) for item in value]
+    if isinstance(value, dict):
+        return {
+            _clean(key): MASK
+            if item and isinstance(item, str) and _names_secret(key)
+            else _redacted(item, is_secret_file)
+            for key, item in value.items()
+        }
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _names_secret(key: str) -> bool:
+    """An argument such as `password` is a secret by its name, which its value alone does not show."""
+    return key.lower() in ("authorization", "cookie") or redact(f'{key}="x"').endswith(f'="{MASK}"')
+
+
+def _clean(text: str) -> str:
+    return redact(without_surrogates(text))
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    found = name
+    while found in taken:
+        found = f"{found}-{len(taken)}"
+    taken.add(found)
+    return found
+
+
+def _time(milliseconds: int | None) -> str | None:
+    try:
+        moment = None if milliseconds is None else _EPOCH + timedelta(milliseconds=milliseconds)
+    except OverflowError:
+        return None
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None
+
+
+def _present(**fields: Any) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Trajectories in Harbor's Agent Trajectory Interchange Format."""

@@ -1,0 +1,45 @@
+"""Tells from names alone which files may be opened, and which belong to one run."""
+
+import re
+from pathlib import Path
+
+_CREDENTIALS = re.compile(
+    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds)|(?:mcp-)?auth|.*oauth[-_]tokens?|tokens?|secrets?|claude"
+    r"|(?:google_)?accounts?|client_secret.*|service[-_]account.*)\.json"
+)
+# OpenCode keeps a small file for every message and part: far too many to open.
+_OPENCODE_TREE = re.compile(r"[/\\]storage[/\\](?:session[/\\])?(?:message|part|session_diff)[/\\]")
+_PART = re.compile(r"(?P<stem>.+?)\.(?:cont-(?P<segment>\d{1,9})|(?:summarization|subagent)-.+)\.json")
+
+
+def may_open(path: str) -> bool:
+    if path[-5:].lower() != ".json":
+        return False
+    name = path[max(path.rfind("/"), path.rfind("\\")) + 1 :]
+    return not _CREDENTIALS.fullmatch(name.lower()) and not _OPENCODE_TREE.search(path)
+
+
+def main_name(name: str) -> str:
+    """`trajectory.json` for that, for `trajectory.cont-1.json` and for `trajectory.summarization-1-answers.json`."""
+    return f"{part['stem']}.json" if (part := _PART.fullmatch(name)) else name
+
+
+def segment_number(name: str) -> int | None:
+    """`None` unless the name is a continuation's."""
+    return int(part["segment"]) if (part := _PART.fullmatch(name)) and part["segment"] else None
+
+
+def in_run_order(names: list[str]) -> list[str]:
+    """The main file, its continuations, then its helpers."""
+    return sorted(names, key=lambda n: (n != main_name(n), segment_number(n) is None, segment_number(n) or 0, n))
+
+
+def inside(folder: Path, referrer: Path, reference: str) -> Path | None:
+    """The file that a reference names, unless that is a URL, a credential or outside `folder`, which is resolved."""
+    if "://" in reference or reference.startswith(("//", "\\\\")):  # resolving a network path would connect to it
+        return None
+    try:
+        path = (referrer.parent / reference).resolve()
+    except (OSError, ValueError, RuntimeError):
+        return None
+    return path if path.is_relative_to(folder) and may_open(str(path)) else None
