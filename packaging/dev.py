@@ -63,10 +63,11 @@ def run_tests(arguments: list[str]) -> int:
 
 
 def run_benchmarks(arguments: list[str]) -> int:
-    """measure the speed targets"""
+    """measure the speed targets of the `window` or the `library`"""
+    name, *rest = arguments or ["window"]
     set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} xvfb xauth")
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1440x960x24"] if shutil.which("xvfb-run") else []
-    return subprocess.call([*screen, str(PYTHON), "-m", "tests.benchmarks.window", *arguments], cwd=ROOT)
+    return subprocess.call([*screen, str(PYTHON), "-m", f"tests.benchmarks.{name}", *rest], cwd=ROOT)
 
 
 def write_lock(arguments: list[str]) -> int:

@@ -87,7 +87,7 @@ def _step_events(number: int, step: Step) -> Iterator[_Event]:
 
 def _call_events(number: int, call: ToolCall) -> Iterator[_Event]:
     yield _Event(call.started_at, EventType.TOOL_START, number, call.name, call.target)
-    if call.status is not CallStatus.UNKNOWN:
+    if call.has_ended:
         ended = None if call.started_at is None else call.started_at + (call.duration_ms or 0)
         kind = EventType.ERROR if call.status is CallStatus.FAILED else EventType.TOOL_RESULT
         yield _Event(ended, kind, number, call.name, call.output)

@@ -133,7 +133,7 @@ def _counts(calls: list[ToolCall]) -> dict[str, Any]:
         "succeeded": statuses[CallStatus.OK],
         "failed": statuses[CallStatus.FAILED],
         "refused": statuses[CallStatus.REFUSED],
-        "unfinished": statuses[CallStatus.UNKNOWN],
+        "unfinished": sum(not call.has_ended for call in calls),
         "success_rate": None if rate is None else round_half_up(rate),
         "total_time_ms": sum(times) if times or not calls else None,
         "mean_latency_ms": _mean(times),

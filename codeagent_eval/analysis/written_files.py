@@ -23,7 +23,8 @@ def written_files(session: Session) -> list[WrittenFile]:
             if call.kind is ToolKind.SHELL and call.status is not CallStatus.REFUSED:
                 _forget_touched(files, call.command or "")
             elif call.paths and call.status not in (CallStatus.FAILED, CallStatus.REFUSED):
-                _apply(files, _identity(call.paths[0], session.project), call, number)
+                for path in call.paths:
+                    _apply(files, _identity(path, session.project), call, number)
     return list(files.values())
 
 

@@ -198,18 +198,27 @@ def show(context: Context, result_id: str) -> None:
 
 @app.command()
 @result_argument
-@click.option("--format", "file_format", type=_choice(*FORMATS), help="md, unless --json or --output says json.")
+@click.option(
+    "--format", "file_format", type=_choice(*FORMATS, "atif"), help="md, unless --json or --output says json."
+)
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout.")
 @with_context
 def export(context: Context, result_id: str, file_format: str | None, output: Path | None) -> None:
-    """Export a saved result as a report, with secrets redacted."""
-    _index_if_unknown(context, result_id)
+    """Export a saved result as a report, with secrets redacted.
+
+    With --format atif, export a whole session: ID is then that session, or one of its results.
+    """
     wants_json = output.suffix.lower() == ".json" if output else context.as_json
     file_format = file_format or ("json" if wants_json else "md")
-    report = export_result(context.sessions.result(result_id), file_format, output)
+    if file_format == "atif":
+        context.refresh()
+        report = context.sessions.export_atif(context.sessions.session_meant(result_id), context.cancel, output)
+    else:
+        _index_if_unknown(context, result_id)
+        report = export_result(context.sessions.result(result_id), file_format, output)
     if output:
         progress.note(tr("Wrote {path}", path=output))
-    if context.as_json and (output or file_format != "json"):
+    if context.as_json and (output or file_format == "md"):
         context.emit({"output": str(output)} if output else {"report": report}, str)
     elif not output:
         click.echo(report, nl=False)

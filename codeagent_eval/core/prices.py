@@ -19,7 +19,13 @@ FLAT_INPUT_RATE, FLAT_OUTPUT_RATE = 0.00003, 0.00006
 _LONG_CONTEXT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 _DATE_SUFFIX = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$")
 # Model families whose makers litellm files under a prefix that logs leave out.
-_MAKERS = {"kimi": "moonshot", "moonshot": "moonshot", "glm": "zai", "deepseek": "deepseek"}
+_MAKERS = {
+    "kimi": ("moonshot",),
+    "moonshot": ("moonshot",),
+    "glm": ("zai",),
+    "deepseek": ("deepseek",),
+    "gemini": ("gemini", "vertex_ai"),
+}
 
 
 class Rates(NamedTuple):
@@ -102,7 +108,7 @@ def _names(model: str, provider: str | None) -> Iterator[str]:
         if provider:
             yield f"{provider.lower()}/{name}"
         yield name
-        if maker := _MAKERS.get(name.partition("-")[0]):
+        for maker in _MAKERS.get(name.partition("-")[0], ()):
             yield f"{maker}/{name}"
 
 

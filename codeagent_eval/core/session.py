@@ -69,6 +69,11 @@ class ToolCall(Struct, kw_only=True, gc=False):
     duration_ms: int | None = None
 
     @property
+    def has_ended(self) -> bool:
+        """Some logs hold a call's output without saying whether it worked."""
+        return self.status is not CallStatus.UNKNOWN or bool(self.output)
+
+    @property
     def target(self) -> str:
         """What the call acts on, for one-line descriptions."""
         if self.command or self.paths:
@@ -198,7 +203,7 @@ class Session(Struct, kw_only=True):
             return self
         copied = max((n for n, step in enumerate(self.steps, 1) if step.request in requests), default=0)
         usage = [record for record in self.usage if record.request not in requests]
-        return structs.replace(self, copied_steps=copied, usage=usage)
+        return structs.replace(self, copied_steps=max(copied, self.copied_steps), usage=usage)
 
     def own_part(self) -> "Session":
         """What is graded: a fork's own turns, or the copied history until it has some."""

@@ -10,7 +10,7 @@ from codeagent_eval.core.evaluation import Coverage, Dimension, DimensionScore, 
 from codeagent_eval.core.grades import grade_of, weighted_score
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, Session, StepKind
+from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.grading.classic import CLASSIC
 from codeagent_eval.grading.rubric import Assessment, Rubric
 
@@ -95,5 +95,5 @@ def _coverage(session: Session) -> Coverage:
     return Coverage(
         steps=len(messages),
         last_step_id=messages[-1].id if messages else None,
-        finished_calls=sum(call.status is not CallStatus.UNKNOWN for call in session.calls),
+        finished_calls=sum(call.has_ended for call in session.calls),
     )

@@ -49,7 +49,11 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         paths = {path for path in holders if path} if holders and None not in holders else None
         known = {(row.path, row.key): row for row in sessions.known(store, collection, paths)}
     agents = {row.path: row.agent for row in known.values() if paths or not row.problem}
-    listing = scan([Location(*each) for each in agents.items()] if paths else shelf.locations, agents)
+    listing = scan(
+        [Location(*each) for each in agents.items()] if paths else shelf.locations,
+        agents,
+        os.path.realpath(shelf.library.parent),
+    )
     stamp_prefix = recipe(shelf)
     changed = []
     moves: dict[Presence, list[int]] = defaultdict(list)
@@ -105,6 +109,6 @@ def _fate(row: sessions.Known, shelf: Shelf, listing: Scan) -> Presence:
     """What becomes of a session that was not listed."""
     if not any(location.holds(row.path) for location in shelf.locations):
         return Presence.EXCLUDED
-    if row.path in listing.problems or not os.path.exists(row.path):  # noqa: PTH110 (never raises)
+    if row.path in listing.problems or not os.path.exists(row.path):
         return Presence.DELETED if row.presence == Presence.DELETED else Presence.MISSING
     return Presence.DELETED if row.key else Presence.MISSING

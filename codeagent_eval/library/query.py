@@ -1,5 +1,6 @@
 """Filtering and ordering the list."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
@@ -11,7 +12,7 @@ from codeagent_eval.core.text import file_name
 # Lists arrive newest first, and sorting is stable. What is unknown goes last.
 ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
     "newest": lambda rows: rows,
-    "oldest": lambda rows: sorted(rows[::-1], key=lambda each: each.ended_at is None),
+    "oldest": lambda rows: sorted(rows, key=lambda each: math.inf if each.ended_at is None else each.ended_at),
     "worst": lambda rows: sorted(rows, key=lambda each: 101 if each.score is None else each.score),
     "best": lambda rows: sorted(rows, key=lambda each: 1 if each.score is None else -each.score),
     "cost": lambda rows: sorted(rows, key=lambda each: 1 if each.cost_usd is None else -each.cost_usd),

@@ -30,8 +30,8 @@ class Watcher(events.FileSystemEventHandler):
         self._observer = Observer()
         self._observer.start()
         for location in locations:
-            is_folder = os.path.isdir(location.path)  # noqa: PTH112
-            folder = location.path if is_folder else os.path.dirname(location.path)  # noqa: PTH120
+            is_folder = os.path.isdir(location.path)
+            folder = location.path if is_folder else os.path.dirname(location.path)
             try:
                 self._observer.schedule(self, folder, recursive=is_folder, event_filter=_KINDS)
             except OSError as error:
@@ -55,7 +55,7 @@ class Watcher(events.FileSystemEventHandler):
     def _has_changed(self, path: str) -> bool:
         """Reading a database touches its log's attributes, which must not start another read."""
         try:
-            stat = os.stat(path)  # noqa: PTH116
+            stat = os.stat(path)
             state = (stat.st_size, stat.st_mtime_ns)
         except OSError:
             state = None

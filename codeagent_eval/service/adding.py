@@ -4,17 +4,18 @@ from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import absolute
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.sources.scan import Location, scan
+from codeagent_eval.sources.scan import Location, named_locations, scan
 
 
 def add_sources(app: App, paths: list[str], cancel: CancelToken) -> list[Location]:
     """Raises `InputError`, and adds nothing, if there is no session in them."""
     chosen = Scope.of(tuple(paths)).sources
-    locations = [Location(path) for path in chosen]
-    found = app.background.call(cancel, scan, locations, {})
+    locations = [location for path in chosen for location in named_locations(path)]
+    found = app.background.call(cancel, scan, locations, {}, str(absolute(app.paths.data)))
     if not found.entries:
         nothing = tr("No sessions were found in {path}. Choose another place.", path=", ".join(chosen))
         raise InputError(next(iter(found.problems.values()), nothing))

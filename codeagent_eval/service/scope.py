@@ -8,7 +8,7 @@ from msgspec import Struct
 from codeagent_eval.core.paths import AppPaths, absolute, resource
 from codeagent_eval.core.settings import Settings
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.sources.scan import Location, usual_locations
+from codeagent_eval.sources.scan import Location, named_locations, usual_locations
 from codeagent_eval.store.collections import EVERYDAY
 
 
@@ -32,7 +32,7 @@ class Scope(Struct, frozen=True):
             locations = [*usual_locations(settings.disabled_agents), *_named(settings.sources)]
         else:
             locations = _named((str(resource("demo")),) if self.demo else self.sources)
-            name = msgspec.json.encode([location.path for location in locations]).decode()
+            name = msgspec.json.encode("demo" if self.demo else self.sources).decode()
         library = paths.demo_library if self.demo else paths.library
         return Shelf(
             library=library,
@@ -44,4 +44,4 @@ class Scope(Struct, frozen=True):
 
 
 def _named(sources: tuple[str, ...]) -> list[Location]:
-    return [Location(str(absolute(source))) for source in sources if source.strip()]
+    return [location for source in sources if source.strip() for location in named_locations(source)]

@@ -100,6 +100,13 @@ class Sessions:
         analysis = inspection.preview(shelf, summary.id)
         return SessionView(summary, history.of_session(shelf, summary.id, self.app.bus), analysis) if analysis else None
 
+    def export_atif(self, session_id: str, cancel: CancelToken, path: Path | None = None) -> str:
+        """The session as ATIF, which is also written to `path` if there is one."""
+        document = self.app.background.call(cancel, _as_atif, self.shelf, session_id)
+        if path:
+            reports.write(document, path)
+        return document
+
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
         return self.app.background.call(cancel, inspection.code_checks, self.shelf, session_id)
 
@@ -118,6 +125,15 @@ class Sessions:
             session_id = found
         return history.of_session(shelf, session_id, self.app.bus)
 
+    def session_meant(self, reference: str) -> str:
+        """The id of the session that `reference` names, or else of the result that it names."""
+        try:
+            return self.find(reference).id
+        except InputError:
+            if not self.knows_result(reference):
+                raise
+            return self.result(reference).session_id
+
     def knows_result(self, reference: str) -> bool:
         return history.exists(self.shelf, reference)
 
@@ -134,3 +150,9 @@ def export(result: Evaluation, file_format: str, path: Path | None = None) -> st
     if path:
         reports.write(report, path)
     return report
+
+
+def _as_atif(shelf: Shelf, session_id: str) -> str:
+    from codeagent_eval.export.atif import to_atif
+
+    return reports.to_json(to_atif(*inspection.load(shelf, session_id)))

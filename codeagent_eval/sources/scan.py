@@ -8,13 +8,31 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.sources.atif.reader import AtifReader
+from codeagent_eval.sources.opencode.locations import bulk_folders
 from codeagent_eval.sources.reader import Entry, Reader
-from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.registry import READERS, by_name
 
-_SKIPPED_FOLDERS = {".git", "node_modules"}
+ATIF = AtifReader.agent
+_SKIPPED_FOLDERS = {".git", "node_modules", ".venv", "__pycache__"}
+_NOT_SESSIONS = ("history.jsonl", "session_index.jsonl")  # agents keep these beside their logs
+_SIGNS_OF_A_HOME = (".bashrc", ".profile", ".zshrc", "AppData", "Library")
+_PLACES_IN_A_HOME = (
+    ".code-agent",
+    ".config/code-agent",
+    "AppData/Roaming/code-agent",
+    "Library/Application Support/code-agent",
+    ".claude/projects",
+    ".config/claude/projects",
+    ".codex/sessions",
+    ".codex/archived_sessions",
+    ".gemini/tmp",
+    ".local/share/opencode",
+)
 
 
 class Location(Struct, frozen=True):
@@ -37,29 +55,42 @@ class Scan(Struct):
 
 
 def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
-    readers = [reader for reader in READERS.values() if reader.agent not in disabled_agents]
+    readers = [reader for reader in by_name() if reader.agent not in disabled_agents]
     found = (Location(str(absolute(path)), reader.agent) for reader in readers for path in reader.locations())
     return list(dict.fromkeys(found))
 
 
-def scan(locations: Sequence[Location], known_agents: Mapping[str, str]) -> Scan:
-    """List every session. `known_agents` maps files seen before to their agent, to save opening them."""
+def named_locations(path: str) -> list[Location]:
+    """A folder that the user named. In a home, such as WSL's, only the agents' places are looked at."""
+    root = absolute(path)
+    is_home = any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME)
+    places = [root / place for place in _PLACES_IN_A_HOME if is_home and os.path.isdir(root / place)]
+    return [Location(str(place)) for place in places or [root]]
+
+
+def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_folder: str = "") -> Scan:
+    """List every session. `known_agents` maps files seen before to their agent, to save opening them.
+
+    `own_folder` is passed over: merely opening and closing our library would drop SQLite's locks on it.
+    """
     result = Scan([], {}, [])
-    files: dict[str, dict[Path, None]] = defaultdict(dict)
+    files: dict[str, dict[str, None]] = defaultdict(dict)
     for location in locations:
-        for path in _candidates(location, result):
+        likeliest = READERS.get(location.agent or "")
+        for path in _candidates(location, own_folder, result):
             try:
-                known = known_agents.get(str(path))
-                reader = READERS[known] if known in READERS else _detect(path, location)
-            except OSError as error:
-                result.problems[str(path)] = describe_os_error(path, error)
+                reader = READERS.get(known_agents.get(path, "")) or _detect(path, path == location.path, likeliest)
+            except (OSError, InputError) as error:
+                result.problems[path] = describe_os_error(path, error) if isinstance(error, OSError) else str(error)
                 continue
             if reader:
-                files[reader.agent][path] = None
-            elif str(path) == location.path or (path.suffix.lower() == ".jsonl" and _has_content(path)):
-                result.problems[str(path)] = _unrecognised(path)
+                files[reader.agent][path], likeliest = None, reader
+            elif path == location.path or _looks_like_a_log(path):
+                result.problems[path] = _unrecognised(Path(path))
     for agent, paths in files.items():
-        result.entries += READERS[agent].entries(list(paths), result.problems)
+        result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
+    if ATIF in files and len(files) > 1:
+        result.entries = _without_converted_twins(result.entries, {location.path for location in locations})
     return result
 
 
@@ -69,7 +100,7 @@ def describe_os_error(path: Path | str, error: OSError) -> str:
     return tr("Cannot read {path}: {reason}. Check the path and its permissions.", path=path, reason=error.strerror)
 
 
-def _candidates(location: Location, result: Scan) -> Iterator[Path]:
+def _candidates(location: Location, own_folder: str, result: Scan) -> Iterator[str]:
     root = Path(location.path)
     try:
         mode = root.stat().st_mode
@@ -79,45 +110,64 @@ def _candidates(location: Location, result: Scan) -> Iterator[Path]:
         return
     result.found.append(location)
     if stat.S_ISDIR(mode):
-        readers = [READERS[location.agent]] if location.agent else READERS.values()
-        yield from _walk(location.path, list(readers), result.problems)
+        readers = [READERS[location.agent]] if location.agent else by_name()
+        yield from _walk(location.path, list(readers), own_folder, result.problems)
     elif stat.S_ISREG(mode):
-        yield root
+        yield location.path
     else:
         result.problems[location.path] = _unrecognised(root)
 
 
-def _walk(root: str, readers: list[Reader], problems: dict[str, str]) -> Iterator[Path]:
-    folders, visited = [root], set()
+def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str, str]) -> Iterator[str]:
+    folders, visited = [(root, root)], {own_folder} - {root}
     while folders:
-        folder = folders.pop()
-        if (real := os.path.realpath(folder)) in visited:  # a symlink loop
+        folder, real = folders.pop()
+        if real in visited:  # as in a symlink loop
             continue
         visited.add(real)
         try:
             with os.scandir(folder) as listing:
-                children = sorted(listing, key=lambda child: child.name)
+                children = {child.name: child for child in listing}
         except OSError as error:
             problems[folder] = describe_os_error(folder, error)
             continue
-        for child in children:
+        skipped = _SKIPPED_FOLDERS | bulk_folders(folder, children)
+        for name, child in sorted(children.items()):
+            path = child.path
             try:
-                if (name := without_surrogates(child.path)) != child.path:
-                    problems[name] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=name)
+                if not path.isascii() and (shown := without_surrogates(path)) != path:
+                    problems[shown] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=shown)
                 elif child.is_dir():
-                    folders += [] if child.name in _SKIPPED_FOLDERS else [child.path]
-                elif any(reader.is_candidate(child.path) for reader in readers) and child.is_file():
-                    yield Path(child.path)
+                    if name not in skipped:
+                        folders.append((path, os.path.realpath(path) if child.is_symlink() else real + os.sep + name))
+                elif any(reader.is_candidate(path) for reader in readers) and child.is_file():
+                    yield path
             except OSError as error:
-                problems[child.path] = describe_os_error(child.path, error)
+                problems[path] = describe_os_error(path, error)
 
 
-def _detect(path: Path, location: Location) -> Reader | None:
-    is_named = str(path) == location.path
-    if is_named and not path.stat().st_size:
-        return None
-    readers = (reader for reader in READERS.values() if is_named or reader.is_candidate(str(path)))
-    return next((reader for reader in readers if reader.recognises(path, named=is_named)), None)
+def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | None:
+    file = Path(path)
+    if is_named:
+        readers = READERS.values() if file.stat().st_size else ()
+        return next((reader for reader in readers if reader.recognises(file, named=True)), None)
+    in_turn = dict.fromkeys(filter(None, [likeliest, *READERS.values()]))
+    return next(
+        (reader for reader in in_turn if reader.is_candidate(path) and reader.recognises(file, named=False)), None
+    )
+
+
+def _without_converted_twins(entries: list[Entry], named: set[str]) -> list[Entry]:
+    """A Harbor trial's `agent` folder can hold the agent's own log beside its conversion. The first is richer."""
+    marker = f"{os.sep}agent{os.sep}"
+    with_native = {each.path.rpartition(marker)[0] for each in entries if each.agent != ATIF and marker in each.path}
+    twins = {f"{trial}{marker}trajectory.json" for trial in with_native} - named
+    return [each for each in entries if each.path not in twins]
+
+
+def _looks_like_a_log(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    return name.endswith((".jsonl", ".jsonl.zst")) and name not in _NOT_SESSIONS and _has_content(Path(path))
 
 
 def _has_content(path: Path) -> bool:
@@ -133,6 +183,6 @@ def _unrecognised(path: Path) -> str:
         return tr("{path} is empty. Choose a file that holds a session.", path=path)
     return tr(
         "{path} is not a session file that can be read, or its start is damaged. "
-        "Choose a Code Agent database or a Claude Code log.",
+        "Choose a log or database of Code Agent, Claude Code, Codex, Gemini CLI or OpenCode, or an ATIF file.",
         path=path,
     )

@@ -5,12 +5,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.store.usage import SpendLine
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.session import Usage
 from codeagent_eval.store import sessions, usage
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow, TitleLinkRow
+from codeagent_eval.store.usage import SpendLine
 
 _IDENTITY = [SessionRow.collection, SessionRow.path, SessionRow.key]
 _STATE = [SessionRow.presence, SessionRow.agent, SessionRow.stamp, SessionRow.entry, SessionRow.problem]

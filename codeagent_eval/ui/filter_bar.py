@@ -42,7 +42,10 @@ class FilterBar(QWidget):
         super().__init__()
         self._workspace, self._finder, self._commands = workspace, finder, commands
         self._period = ""
-        self.filter, self.sort = Button(tr("Filter"), "quiet", theme, "list-filter"), Button("", "quiet", theme, "arrow-down-wide-narrow")
+        self.filter, self.sort = (
+            Button(tr("Filter"), "quiet", theme, "list-filter"),
+            Button("", "quiet", theme, "arrow-down-wide-narrow"),
+        )
         for button, fill in ((self.filter, self._fill_filters), (self.sort, self._fill_orders)):
             button.setMenu(QMenu(button))
             button.menu().aboutToShow.connect(fill)
@@ -80,7 +83,9 @@ class FilterBar(QWidget):
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
-        self._add_field(menu, tr("Agent"), "agent", {key: agent_name(key) for key in _commonest(s.agent for s in sessions)})
+        self._add_field(
+            menu, tr("Agent"), "agent", {key: agent_name(key) for key in _commonest(s.agent for s in sessions)}
+        )
         projects = list(dict.fromkeys(each.project for each in sessions if each.project))[:_MOST_CHOICES]
         self._add_field(menu, tr("Project"), "project", {path: clip_middle(abbreviate(path), 60) for path in projects})
         models = _commonest(model for each in sessions for model in each.models)
@@ -96,7 +101,7 @@ class FilterBar(QWidget):
 
     def _add_field(self, parent: QMenu, title: str, field: str, names: dict[str, str]) -> None:
         menu = parent.addMenu(title)
-        for value, name in {None: tr("Any"), **names}.items():
+        for value, name in [(None, tr("Any")), *names.items()]:
             self._add(menu, name, "", **{field: value})
 
     def _add(self, menu: QMenu, name: str, period: str = "", **changes: object) -> None:

@@ -43,7 +43,14 @@ def declare_commands(window: "MainWindow") -> None:
             Command("open", tr("Open…"), do.open_files, "file", "Ctrl+O", "add source log database import"),
             Command("open-folder", tr("Open folder…"), do.open_folder, "folder-open", "Ctrl+Shift+O", "add source"),
             Command("refresh", tr("Look for new sessions"), do.refresh, "refresh-cw", "Ctrl+R", "refresh reload scan"),
-            Command("stop", tr("Stop reading sessions"), workspace.scanner.stop, "circle-stop", keywords="cancel indexing", enabled=lambda: workspace.scanner.progress is not None),
+            Command(
+                "stop",
+                tr("Stop reading sessions"),
+                workspace.scanner.stop,
+                "circle-stop",
+                keywords="cancel indexing",
+                enabled=lambda: workspace.scanner.progress is not None,
+            ),
         ],
         [
             Command(
@@ -68,8 +75,22 @@ def declare_commands(window: "MainWindow") -> None:
             Command("judge", tr("Set up the judge…"), do.edit_judge, "scale", keywords="model provider api key llm"),
         ],
         [
-            Command("export-atif", tr("Export the session as ATIF…"), do.export_session, "download", keywords="trajectory transcript", enabled=has_selection),
-            Command("forget", tr("Forget this session…"), do.forget_session, "eraser", keywords="delete remove privacy", enabled=has_selection),
+            Command(
+                "export-atif",
+                tr("Export the session as ATIF…"),
+                do.export_session,
+                "download",
+                keywords="trajectory transcript",
+                enabled=has_selection,
+            ),
+            Command(
+                "forget",
+                tr("Forget this session…"),
+                do.forget_session,
+                "eraser",
+                keywords="delete remove privacy",
+                enabled=has_selection,
+            ),
             Command("remember", tr("Read forgotten sessions again"), do.remember_all, "undo-2", keywords="restore"),
         ],
         [Command("quit", tr("Quit"), window.quit_requested.emit, "log-out", "Ctrl+Q", "exit close")],
@@ -146,7 +167,7 @@ def declare_commands(window: "MainWindow") -> None:
         [
             Command("palette", tr("Command palette"), window.open_palette, "command", "Ctrl+K"),
             Command(
-                "filter", tr("Filter the sessions"), window.sidebar.focus_filter, "search", "Ctrl+F", "find search"
+                "search", tr("Search the sessions"), window.sidebar.focus_search, "search", "Ctrl+F", "find filter"
             ),
             Command(
                 "all",

@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
-from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import adding
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import export
@@ -110,7 +110,11 @@ class Operations:
     def export_session(self) -> None:
         if selected := self._workspace.selected:
             sessions = self._workspace.sessions
-            self._save_as(f"{selected.title[:44]} atif", "json", lambda path, cancel: sessions.export_atif(selected.id, cancel, path))
+            self._save_as(
+                f"{selected.title[:44]} atif",
+                "json",
+                lambda path, cancel: sessions.export_atif(selected.id, cancel, path),
+            )
 
     def forget_session(self) -> None:
         selected, sessions = self._workspace.selected, self._workspace.sessions
@@ -120,7 +124,9 @@ class Operations:
             "Its summary, usage, results and kept transcript are removed, with those of its sub-agents, and it is "
             "not read again. The agent's own log is not touched."
         )
-        dialog = MessageDialog(self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget"))
+        dialog = MessageDialog(
+            self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget")
+        )
 
         def forget() -> None:
             self._evaluations.cancel(selected.id)
@@ -131,7 +137,9 @@ class Operations:
 
     def remember_all(self) -> None:
         def report(n: int) -> None:
-            self._toast.inform(trn("{n} forgotten session will be read again.", "{n} forgotten sessions will be read again.", n))
+            self._toast.inform(
+                trn("{n} forgotten session will be read again.", "{n} forgotten sessions will be read again.", n)
+            )
             self._workspace.scanner.restart()
 
         sessions = self._workspace.sessions

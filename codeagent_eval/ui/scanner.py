@@ -42,7 +42,11 @@ class Scanner(QObject):
         self._watcher: Watcher | None = None
         self._watched: list[Location] = []
         self._started = 0.0
-        self._rescan, self._gather, self._search_lag = QTimer(self), QTimer(self, singleShot=True), QTimer(self, singleShot=True)
+        self._rescan, self._gather, self._search_lag = (
+            QTimer(self),
+            QTimer(self, singleShot=True),
+            QTimer(self, singleShot=True),
+        )
         self._rescan.timeout.connect(self.look_again)
         self._gather.timeout.connect(self._read_touched)
         self._search_lag.timeout.connect(self._index_text)
@@ -79,7 +83,9 @@ class Scanner(QObject):
     def _scan(self, touched: set[str] | None) -> None:
         sessions = self._sessions
         self._is_scanning, self._touched, self._started = True, set(), time.monotonic()
-        self._workers.run(lambda cancel: sessions.refresh(cancel, touched), self._on_scanned, self._on_failed, key="scan")
+        self._workers.run(
+            lambda cancel: sessions.refresh(cancel, touched), self._on_scanned, self._on_failed, key="scan"
+        )
 
     def _read_touched(self) -> None:
         if self._touched and not (self._is_scanning or self.is_paused):
@@ -126,7 +132,12 @@ class Scanner(QObject):
             self._search_lag.start(_SEARCH_LAG_MS)
         elif not self.is_paused:
             self._is_indexing_text, sessions = True, self._sessions
-            self._workers.run(lambda cancel: search.update_index(sessions, cancel), self._on_text_indexed, self._on_text_failed, key="search index")
+            self._workers.run(
+                lambda cancel: search.update_index(sessions, cancel),
+                self._on_text_indexed,
+                self._on_text_failed,
+                key="search index",
+            )
 
     def _on_text_indexed(self, has_changed: bool) -> None:
         self._is_indexing_text = False

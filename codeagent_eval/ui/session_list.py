@@ -8,13 +8,13 @@ from PySide6.QtCore import QAbstractListModel, QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from codeagent_eval.ui.finder import Finder
 from codeagent_eval.core.formatting import short_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import XS, M, S, Theme, font, grade_tone
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.gauges import paint_grade
@@ -142,7 +142,9 @@ class SessionDelegate(QStyledItemDelegate):
         area = paint_row_background(painter, option, theme)
         if depth := min(self._finder.depths.get(summary.id, 0), _DEEPEST):
             area.setLeft(area.left() + depth * _INDENT)
-            painter.drawPixmap(area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14))
+            painter.drawPixmap(
+                area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14)
+            )
         paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), summary.grade, theme)
         top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
         bottom = top.translated(0, 19)
@@ -155,14 +157,18 @@ class SessionDelegate(QStyledItemDelegate):
         bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
         paint_text(painter, bottom, details(summary))
         if self._finder.matched_text:
-            self._paint_snippet(painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary)
+            self._paint_snippet(
+                painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary
+            )
         painter.restore()
 
     def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
         snippet = self._finder.snippet(summary.id)
         if found := re.search(re.escape(one_line(self._finder.matched_text)), snippet, re.IGNORECASE):
             width = painter.fontMetrics().horizontalAdvance
-            marked = QRect(line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2)
+            marked = QRect(
+                line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2
+            )
             painter.fillRect(marked.intersected(line), self._theme.color("accent", 0.4))
         painter.setPen(self._theme.color("text"))
         paint_text(painter, line, snippet)

@@ -17,7 +17,9 @@ from codeagent_eval.ui.workspace import Workspace
 
 
 class Sidebar(Frame):
-    def __init__(self, workspace: Workspace, finder: Finder, evaluations: Evaluations, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(
+        self, workspace: Workspace, finder: Finder, evaluations: Evaluations, commands: CommandRegistry, theme: Theme
+    ) -> None:
         super().__init__("sidebar")
         self._workspace, self._finder, self._theme = workspace, finder, theme
         self._following = False
@@ -96,14 +98,20 @@ class Sidebar(Frame):
         self._status.setVisible(progress is not None or scanner.is_paused)
         self.stop.setText(tr("Resume") if scanner.is_paused else tr("Stop"))
         if progress:
-            doing = tr("Reading {done:,} of {total:,}") if isinstance(progress, IndexProgress) else tr("Preparing search: {done:,} of {total:,}")
+            doing = (
+                tr("Reading {done:,} of {total:,}")
+                if isinstance(progress, IndexProgress)
+                else tr("Preparing search: {done:,} of {total:,}")
+            )
             self.activity.setText(doing.format(done=progress.done, total=progress.total))
             self._progress.setRange(0, progress.total)
             self._progress.setValue(progress.done)
         else:
             self.activity.setText(tr("Reading is stopped"))
         n = len(scanner.last.problems) if scanner.last else 0
-        self.problems.say(scanner.error or (trn("{n} source could not be read", "{n} sources could not be read", n) if n else None))
+        self.problems.say(
+            scanner.error or (trn("{n} source could not be read", "{n} sources could not be read", n) if n else None)
+        )
         self.problems.action.setVisible(not scanner.error)
 
     def _mark_selection(self) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.sources.registry import agent_name
-from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import app_icon
 from codeagent_eval.ui.window import MainWindow
 
@@ -48,7 +48,11 @@ class Tray(QSystemTrayIcon):
             action.deleteLater()
         self.running = []
         for summary in (each for each in self._window.workspace.overview.sessions if each.is_running):
-            text = tr("Running in {agent}: {title}", agent=agent_name(summary.agent), title=one_line(summary.display_title, 40))
+            text = tr(
+                "Running in {agent}: {title}",
+                agent=agent_name(summary.agent),
+                title=one_line(summary.display_title, 40),
+            )
             self.running.append(QAction(text.replace("&", "&&"), self.menu))
             self.running[-1].triggered.connect(lambda _=False, summary=summary: self._open(summary))
         self.menu.insertActions(self._after_running, self.running)

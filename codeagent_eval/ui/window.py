@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from codeagent_eval.ui.finder import Finder
 from codeagent_eval.core.events import Event, Notice
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.menus import declare_commands
 from codeagent_eval.ui.operations import Operations
 from codeagent_eval.ui.sidebar import Sidebar
@@ -158,7 +158,11 @@ class MainWindow(QMainWindow):
         self.scope_banner.say(
             tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
         )
-        if workspace.overview.sessions or not (workspace.scanner.last or workspace.scanner.error):
+        if (
+            workspace.overview.sessions
+            or workspace.scanner.progress
+            or not (workspace.scanner.last or workspace.scanner.error)
+        ):
             self._pages.setCurrentWidget(self._splitter)
             return
         if self.welcome is None:

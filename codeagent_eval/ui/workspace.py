@@ -7,15 +7,13 @@ from itertools import chain
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
-from codeagent_eval.ui.scanner import Scanner
 from codeagent_eval.core.evaluation import CodeCheck, Coverage, Evaluation, Tier
-from codeagent_eval.core.events import Event, IndexProgress
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Overview, Sessions, SessionView
 from codeagent_eval.sources.scan import Location
+from codeagent_eval.ui.scanner import Scanner
 from codeagent_eval.ui.workers import Workers
 
 _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
@@ -149,7 +147,9 @@ class Workspace(QObject):
             self._follow_selection()
         if self._after_listing and (awaited := self._awaited):
             self._awaited = []
-            self.select(next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), self.selected))
+            self.select(
+                next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), self.selected)
+            )
         self._end_listing()
 
     def _on_list_failed(self, error: str) -> None:

@@ -1,46 +1,15 @@
-"""Starts the real app, works it as a user would, and prints the timings as JSON."""
+"""Starts the real app, works it by one of `scripts`, and prints the timings as JSON."""
 
 import json
+import subprocess
+import sys
 import time
+from collections import defaultdict
 
-SELECTIONS = 7
 
-
-def script(desktop, timings):
-    """Yields a phase's name to begin it, or a condition to wait for."""
-    window, workspace = desktop.window, desktop.workspace
-    yield "starting and first indexing"
-    yield lambda: workspace.scanner.last and workspace.view and desktop.workers.is_idle
-    yield "opening sessions"
-    model, view = window.sidebar.model, window.sidebar.list
-
-    shown = []
-
-    def record():
-        window.panel.repaint()
-        shown.append(time.perf_counter())
-
-    window.panel.shown.connect(record)
-    for _ in range(SELECTIONS):
-        for session in ("claude-code:short-0", "claude-code:long"):
-            index, started = model.index(model.position_of(session)), time.perf_counter()
-            shown.clear()
-            view.setCurrentIndex(index)
-            yield lambda: workspace.view and desktop.workers.is_idle
-        timings["select"].append((shown[0] - started) * 1000)
-    window.panel.shown.disconnect(record)
-    for phase in ("first deep evaluation", "second evaluation, which adds the trend"):
-        yield phase
-        window.panel.header.evaluate.click()
-        yield lambda: not window.evaluations.running and desktop.workers.is_idle
-        assert workspace.result.tier == "panel", workspace.result.fallbacks
-    yield lambda: window.panel.history.trend
-    window.panel.scroller.ensureWidgetVisible(window.panel.history)
-    for phase in (None, "idle"):
-        if phase:
-            yield phase
-        until = time.perf_counter() + 1
-        yield lambda until=until: time.perf_counter() > until
+def drive(script, environment):
+    command = [sys.executable, "-m", "tests.benchmarks.driver", script, str(time.time())]
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
 
 
 def main():
@@ -48,11 +17,12 @@ def main():
 
     from codeagent_eval.cli import main as run_app
     from codeagent_eval.ui.desktop import Desktop
+    from tests.benchmarks import scripts
 
-    start = Desktop._start
+    launched, script, start = float(sys.argv.pop()), getattr(scripts, sys.argv.pop()), Desktop._start
 
     def start_and_drive(desktop):
-        timings = {"select": [], "gaps": {}}
+        timings = defaultdict(list, gaps={}, launched=launched)
         steps = script(desktop, timings)
         state = {"phase": next(steps), "ready": lambda: True, "last": time.perf_counter()}
 
@@ -67,8 +37,15 @@ def main():
                 timer.stop()
                 print(json.dumps(timings))
                 desktop.quit_requested.emit()
+            elif isinstance(step, int):  # this timer would be most of an idle app's work
+                timer.stop()
+                QTimer.singleShot(step * 1000, Qt.TimerType.PreciseTimer, resume)
             else:
                 state["phase" if isinstance(step, str) else "ready"] = step
+
+        def resume():
+            state["last"] = time.perf_counter()
+            timer.start()
 
         timer = QTimer(desktop, interval=2, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(beat)

@@ -1,13 +1,14 @@
-"""The window's speed targets. Run with `python3 packaging/dev.py bench`; docs/performance.md has the method."""
+"""The window's speed targets. Run with `python3 packaging/dev.py bench window`; docs/performance.md has the method."""
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.driver import drive
+from tests.benchmarks.measuring import report
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.environment import scratch_environment
 from tests.support.model_server import ModelServer
@@ -66,21 +67,11 @@ def first_paint(program, environment):
     return (float(finished.stdout) - started) * 1000
 
 
-def drive(environment, app_home, server):
+def evaluate_twice(environment, app_home, server):
     app_home.mkdir()
     judge = {"provider": "local", "model": "openai/local", "apiBase": server.url}
     (app_home / "settings.json").write_text(json.dumps({"judge": judge}))
-    environment = environment | {"CODEAGENT_EVAL_HOME": str(app_home)}
-    command = [sys.executable, "-m", "tests.benchmarks.driver"]
-    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
-
-
-def report(name, values, target=None):
-    middle = statistics.median(values)
-    met = target is None or middle <= target
-    verdict = "" if target is None else f"target {target:g}: {'met' if met else 'MISSED'}"
-    print(f"{name:<70} median {middle:7.2f}   range {min(values):7.2f} to {max(values):7.2f}   {verdict}")
-    return met
+    return drive("evaluating", environment | {"CODEAGENT_EVAL_HOME": str(app_home)})
 
 
 def main():
@@ -93,15 +84,14 @@ def main():
         pairs = [
             (first_paint(EMPTY_WINDOW, environment), first_paint(OUR_WINDOW, environment)) for _ in range(PAINT_RUNS)
         ]
-        runs = [drive(environment, home / f"app-{n}", server) for n in range(DRIVEN_RUNS)]
+        runs = [evaluate_twice(environment, home / f"app-{n}", server) for n in range(DRIVEN_RUNS)]
     server.close()
     report("first paint, empty Qt window (ms)", [empty for empty, _ in pairs])
     report("first paint, the app (ms)", [ours for _, ours in pairs])
     met = [report("first paint, ratio", [ours / empty for empty, ours in pairs], 2.5)]
     met.append(report("1,000-step session selected and shown (ms)", [ms for run in runs for ms in run["select"]], 100))
     for phase in runs[0]["gaps"]:
-        target = None if phase == "idle" else 50
-        met.append(report(f"longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], target))
+        met.append(report(f"longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50))
     return 0 if all(met) else 1
 
 

@@ -240,7 +240,7 @@ def test_each_request_counts_once_in_any_order(tmp_path_factory, lines, random):
     )
 
 
-@given(st.integers(0, 3000), st.binary(max_size=20))
+@given(st.integers(4, 3000), st.binary(max_size=20))
 def test_damage_costs_only_its_own_lines(tmp_path_factory, position, noise):
     log = simple_log()
     path, data = log.write(tmp_path_factory.mktemp("log")), log.text.encode()

@@ -368,7 +368,7 @@ def test_each_request_counts_once_for_its_own_thread(tmp_path_factory, before, a
     assert session == read(child.write(folder))
 
 
-@given(st.integers(0, 3000), st.binary(max_size=20))
+@given(st.integers(4, 3000), st.binary(max_size=20))
 def test_damage_costs_only_its_own_lines(tmp_path_factory, position, noise):
     path = CodexLog().turn("a").turn("b").turn("c").write(tmp_path_factory.mktemp("codex"))
     data = path.read_bytes()

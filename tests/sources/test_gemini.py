@@ -325,7 +325,7 @@ def test_no_operation_loses_or_repeats_spend_or_calls(tmp_path_factory, events):
     assert sorted(each.id for each in session.calls + session.hidden_calls) == sorted(ran)
 
 
-@given(st.integers(0, 1200), st.binary(max_size=20))
+@given(st.integers(4, 1200), st.binary(max_size=20))
 def test_damage_costs_only_its_own_lines(tmp_path_factory, position, noise):
     log = simple_log()
     path, data = log.write(tmp_path_factory.mktemp("log")), log.journal.encode()

@@ -48,7 +48,7 @@ class ClaudeLog:
         )
 
     def tool(self, name, output="ok", error=False, **arguments):
-        call_id = f"call-{len(self.records)}"
+        call_id = f"call-{self.session_id}-{len(self.records)}"
         return self.reply([{"type": "tool_use", "id": call_id, "name": name, "input": arguments}]).result(
             call_id, output, error
         )

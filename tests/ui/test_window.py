@@ -107,10 +107,11 @@ def test_the_filter_and_a_rescan_keep_the_selection(start, logs, projects):
     ui = start()
     ui.press("F", control=True)
     ui.type("BILLING")
+    ui.settle()
     ui.press("Return")
     ui.settle()
     assert [each.native_id for each in ui.window.sidebar.model.rows] == ["old"]
-    ui.window.sidebar.filter.clear()
+    ui.window.sidebar.search.clear()
     simple_log("newest", start=START + 10**7).write(projects)
     ui.press("R", control=True)
     ui.settle()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 _CREDENTIALS = re.compile(
-    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds)|(?:mcp-)?auth|.*oauth[-_]tokens?|tokens?|secrets?|claude"
+    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds)|(?:mcp-)?auth|settings(?:\.local)?|config|.*oauth[-_]tokens?|tokens?|secrets?|claude"
     r"|(?:google_)?accounts?|client_secret.*|service[-_]account.*)\.json"
 )
 # OpenCode keeps a small file for every message and part: far too many to open.

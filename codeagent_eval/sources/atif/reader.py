@@ -86,7 +86,7 @@ def _runs(folder: Path, listed: set[str]) -> Iterator[list[Path]]:
     """A user who names one file of a run still means all of it."""
     names = set(listed)
     with suppress(OSError):
-        names.update(os.listdir(folder))  # noqa: PTH208 (a Path for each name is slow in large folders)
+        names.update(os.listdir(folder))
     runs: dict[str, list[str]] = {main_name(name): [] for name in sorted(listed)}
     for name in names:
         if (run := runs.get(main_name(name))) is not None:

@@ -1,7 +1,5 @@
 """Finds Claude Code's transcripts, and groups each with its sub-agents' files."""
 
-
-
 import os
 import re
 from collections import defaultdict

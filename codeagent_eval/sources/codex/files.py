@@ -1,7 +1,5 @@
 """What a rollout's path says: its thread, its Codex home, and which copy of it to read."""
 
-# ruff: noqa: PTH119, PTH120 (every scan runs this over thousands of files, and a Path for each is slow)
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Finds Codex's rollouts, and groups those of one thread."""
 
-# ruff: noqa: PTH116 (every scan runs this over thousands of files, and a Path for each is slow)
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -50,7 +50,7 @@ class GeminiReader:
             try:
                 if _is_side_file(path) and not shape.is_session(Path(path)):
                     continue
-                stat = os.stat(path)  # noqa: PTH116 (runs for every file on every scan)
+                stat = os.stat(path)
             except OSError:
                 continue  # removed since it was listed
             size, modified = stat.st_size, stat.st_mtime_ns

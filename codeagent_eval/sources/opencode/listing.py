@@ -103,7 +103,7 @@ def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:
 def names_in(folder: str) -> list[str]:
     """Empty if the folder cannot be listed. Reading the session says why."""
     try:
-        return sorted(os.listdir(folder))  # noqa: PTH208 (thousands a scan, and `Path` is slow)
+        return sorted(os.listdir(folder))
     except OSError:
         return []
 
@@ -112,7 +112,7 @@ def _stats(paths: list[str]) -> list[tuple[int, int]]:
     found = []
     for path in paths:
         with suppress(OSError):
-            stat = os.stat(path)  # noqa: PTH116 (as above)
+            stat = os.stat(path)
             found.append((stat.st_mtime_ns, stat.st_size))
     return found
 

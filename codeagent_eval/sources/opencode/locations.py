@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 _SESSION_FILE = re.compile(r"(.*[/\\]storage)[/\\]session[/\\](?:.*[/\\])?ses_[^/\\]*\.json")
@@ -27,3 +28,12 @@ def storage_of(path: Path | str) -> str | None:
     """The tree that this is a session file of, if it is one."""
     match = _SESSION_FILE.fullmatch(str(path))
     return match[1] if match else None
+
+
+def bulk_folders(folder: str, names: Collection[str]) -> set[str]:
+    """Those of a folder's children that are OpenCode's, hold no session to list, and are slow to walk."""
+    if "session" in names and os.path.basename(folder) == "storage":
+        return {"message", "part", "session_diff", "project"}
+    if "opencode.db" in names or ("storage" in names and os.path.isdir(os.path.join(folder, "storage", "session"))):
+        return {"snapshot", "worktree", "bin", "log"}
+    return set()

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
-from codeagent_eval.ui.panel.subagents import SubagentsCard
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
@@ -15,6 +14,7 @@ from codeagent_eval.ui.panel.header import Header
 from codeagent_eval.ui.panel.history import HistoryCard
 from codeagent_eval.ui.panel.reviewers import Reviewers
 from codeagent_eval.ui.panel.stats import StatCards
+from codeagent_eval.ui.panel.subagents import SubagentsCard
 from codeagent_eval.ui.panel.verdict import Verdict
 from codeagent_eval.ui.theme import XL, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row

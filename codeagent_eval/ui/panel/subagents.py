@@ -32,9 +32,15 @@ class SubagentsCard(FoldedCard):
             for each in self._children
         ]
         # Some readers also note the link to a sub-agent that has its own row, with none of its calls.
-        inline = [each for each in view.analysis.delegations if each.calls or not rows] if view and view.analysis else []
+        inline = (
+            [each for each in view.analysis.delegations if each.calls or not rows] if view and view.analysis else []
+        )
         rows += [
-            [Cell(each.task, icon="git-branch"), Cell(_calls(each.calls, each.failed_calls), "muted"), Cell(tr("in this total"), "muted")]
+            [
+                Cell(each.task, icon="git-branch"),
+                Cell(_calls(each.calls, each.failed_calls), "muted"),
+                Cell(tr("in this total"), "muted"),
+            ]
             for each in inline
         ]
         self.table.set_rows(rows)
@@ -47,4 +53,6 @@ class SubagentsCard(FoldedCard):
 
 
 def _calls(calls: int, failed: int) -> str:
-    return ", ".join(filter(None, [trn("{n} call", "{n} calls", calls), tr("{n:,} failed", n=failed) if failed else ""]))
+    return ", ".join(
+        filter(None, [trn("{n} call", "{n} calls", calls), tr("{n:,} failed", n=failed) if failed else ""])
+    )

@@ -5,25 +5,26 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.ui.settings.prices import PricesPage
-from codeagent_eval.ui.workspace import Workspace
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import check_api_base
-from codeagent_eval.service.app import App
 from codeagent_eval.ui.settings.judge import JudgePage
+from codeagent_eval.ui.settings.prices import PricesPage
 from codeagent_eval.ui.settings.sources import SourcesPage
 from codeagent_eval.ui.theme import XL, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, row
 from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
 
 
 class SettingsDialog(QDialog):
     saved = Signal(str)
     """With a note for the user."""
 
-    def __init__(self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, judge_first: bool) -> None:
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, judge_first: bool
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

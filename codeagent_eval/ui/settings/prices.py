@@ -39,7 +39,15 @@ class PricesPage(QWidget):
             "US dollars per million tokens, in place of the list price. Models of yours that have no price are "
             "filled in already. An empty cache price is the input price."
         )
-        self.setLayout(column(label(lead, "muted", wrap=True), card(self.table, margins=XS), row(self.add, None, remove), spacing=M, margins=(0, L, 0, 0)))
+        self.setLayout(
+            column(
+                label(lead, "muted", wrap=True),
+                card(self.table, margins=XS),
+                row(self.add, None, remove),
+                spacing=M,
+                margins=(0, L, 0, 0),
+            )
+        )
 
     def chosen(self) -> dict[str, PriceOverride]:
         """Rows with no price are left out. Raises `InputError`."""
@@ -48,9 +56,15 @@ class PricesPage(QWidget):
             model, *cells = (self._text(position, each) for each in range(len(self._headers)))
             if not any(cells):
                 continue
-            given = {field: self._price(model, n, cell) for n, (field, cell) in enumerate(zip(_FIELDS, cells, strict=True), 1) if cell}
+            given = {
+                field: self._price(model, n, cell)
+                for n, (field, cell) in enumerate(zip(_FIELDS, cells, strict=True), 1)
+                if cell
+            }
             if not (model and "input" in given and "output" in given):
-                raise InputError(tr("Row {n} of the prices needs a model, an input and an output price.", n=position + 1))
+                raise InputError(
+                    tr("Row {n} of the prices needs a model, an input and an output price.", n=position + 1)
+                )
             prices[model] = PriceOverride(**given)
         return prices
 

@@ -9,7 +9,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate, absolute
 from codeagent_eval.core.settings import Settings
 from codeagent_eval.sources.reader import Reader
-from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.registry import READERS, by_name
 from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, label, row
 from codeagent_eval.ui.widgets.dialogs import choose_sources
@@ -21,7 +21,7 @@ class SourcesPage(QWidget):
         super().__init__()
         self._paths = list(settings.sources)
         self._disabled_elsewhere = [agent for agent in settings.disabled_agents if agent not in READERS]
-        self.agents = {agent: QCheckBox(reader.name) for agent, reader in READERS.items() if reader.locations()}
+        self.agents = {reader.agent: QCheckBox(reader.name) for reader in by_name() if reader.locations()}
         usual = column()
         for agent, box in self.agents.items():
             box.setChecked(agent not in settings.disabled_agents)
@@ -38,9 +38,7 @@ class SourcesPage(QWidget):
         keeping = tr("Agents delete their logs after 30 days. Evaluated sessions are always kept.")
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
-        explanation = tr(
-            "Adds a row to its evaluations table, if it has one. Nothing else is changed."
-        )
+        explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
         self.setLayout(
             column(
                 card(label(tr("Agents to look for"), "strong"), usual, spacing=M),

@@ -1,0 +1,110 @@
+"""What the driver does. A script yields a phase's name to begin it, a condition to wait for, or seconds to sleep."""
+
+import os
+import time
+from pathlib import Path
+
+from tests.benchmarks.measuring import processor_seconds
+from tests.support.claude_log import simple_log
+
+SELECTIONS, IDLE_SECONDS = 7, 65
+SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
+
+
+def until_indexed(desktop):
+    return lambda: desktop.workspace.scanner.last and desktop.workspace.view and desktop.workers.is_idle
+
+
+def pause(seconds):
+    until = time.perf_counter() + seconds
+    return lambda: time.perf_counter() > until
+
+
+def evaluating(desktop, timings):
+    window, workspace, shown = desktop.window, desktop.workspace, []
+    yield "starting and first indexing"
+    yield until_indexed(desktop)
+    yield "opening sessions"
+    model, view = window.sidebar.model, window.sidebar.list
+
+    def record():
+        window.panel.repaint()
+        shown.append(time.perf_counter())
+
+    window.panel.shown.connect(record)
+    for _ in range(SELECTIONS):
+        for session in ("claude-code:short-0", "claude-code:long"):
+            index, started = model.index(model.position_of(session)), time.perf_counter()
+            shown.clear()
+            view.setCurrentIndex(index)
+            yield lambda: workspace.view and desktop.workers.is_idle
+        timings["select"].append((shown[0] - started) * 1000)
+    window.panel.shown.disconnect(record)
+    for phase in ("first deep evaluation", "second evaluation, which adds the trend"):
+        yield phase
+        window.panel.header.evaluate.click()
+        yield lambda: not window.evaluations.running and desktop.workers.is_idle
+        assert workspace.result.tier == "panel", workspace.result.fallbacks
+    yield lambda: window.panel.history.trend
+    window.panel.scroller.ensureWidgetVisible(window.panel.history)
+    yield pause(1)
+
+
+def first_launch(desktop, timings):
+    yield "indexing"
+    yield lambda: desktop.window.sidebar.model.rows
+    timings["listed"].append(time.time() - timings["launched"])
+    yield until_indexed(desktop)
+
+
+def watching(desktop, timings):
+    yield "starting"
+    yield until_indexed(desktop)
+    yield "watching"
+    before = processor_seconds(os.getpid())
+    yield IDLE_SECONDS
+    timings["idle"].append(100 * (processor_seconds(os.getpid()) - before) / IDLE_SECONDS)
+    folder, model = Path(os.environ["CLAUDE_CONFIG_DIR"]) / "projects" / "live", desktop.window.sidebar.model
+    log = simple_log("live", start=round(time.time() * 1000))
+    try:
+        for prompts in range(1, 8):
+            log.write(folder)
+            started = time.perf_counter()
+            yield lambda n=prompts: (model.rows[0].native_id, model.rows[0].user_messages) == ("live", n)
+            timings["live"].append(time.perf_counter() - started)
+            log.user("more")
+            yield pause(0.7)
+    finally:
+        (folder / "live.jsonl").unlink()
+        folder.rmdir()
+
+
+def finding(desktop, timings):
+    window, finder = desktop.window, desktop.window.finder
+    yield "starting"
+    yield until_indexed(desktop)
+    yield "searching and filtering"
+    for text in SEARCHES * 3:
+        started = time.perf_counter()
+        window.sidebar.search.setText(text)
+        yield lambda text=text: finder.matched_text == text
+        window.sidebar.list.repaint()
+        timings[f"search {text}"].append((time.perf_counter() - started) * 1000)
+        yield lambda: desktop.workers.is_idle
+    window.sidebar.search.clear()
+    some = finder.rows[0]
+    changes = [
+        {"grade": "A"},
+        {"model": some.models[0]},
+        {"project": some.project},
+        {"order": "cost"},
+        {"order": "worst"},
+    ]
+    for change in changes * 3:
+        yield pause(0.05)
+        started = time.perf_counter()
+        finder.refine(**change)
+        window.sidebar.list.repaint()
+        timings["filter"].append((time.perf_counter() - started) * 1000)
+        yield pause(0.05)
+        finder.clear_filters()

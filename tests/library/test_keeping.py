@@ -1,0 +1,88 @@
+"""What outlives an agent's clean-up, and what forgetting removes."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.claude_log import ClaudeLog, simple_log
+from tests.support.host_db import HostDb
+
+
+def test_usage_outlives_the_whole_folder(cli, projects, home):
+    simple_log().write(projects)
+    before = (cli.sessions(), cli.json("usage"))
+    shutil.rmtree(home / ".claude")
+    assert (cli.sessions(), cli.json("usage")) == before
+
+
+def test_an_evaluated_session_keeps_its_transcript_as_it_grows(cli, projects):
+    evaluated, other = simple_log("evaluated").write(projects), simple_log("other").write(projects)
+    cli.json("evaluate", "evaluated")
+    cli.json("evaluate", "other", "--no-save")
+    simple_log("evaluated").user("a zebra").reply("ok").write(projects)
+    metrics = cli.json("analyze", "evaluated")["metrics"]
+    evaluated.unlink()
+    other.unlink()
+    assert cli.json("analyze", "evaluated")["metrics"] == metrics
+    assert "the copy that the library kept" in cli("analyze", "evaluated").err
+    assert cli.json("evaluate", "evaluated")["statistics"]["turnCount"] == 2
+    assert list(cli.sessions("--search", "zebra")) == ["evaluated"]
+    assert "has been removed" in cli.error("analyze", "other")
+
+
+def test_a_setting_keeps_them_all(cli, projects, write_settings):
+    path = simple_log().write(projects)
+    cli.sessions()
+    write_settings(keepTranscripts=True)
+    cli.sessions()
+    path.unlink()
+    assert cli.json("export", "s1", "--format", "atif")["steps"][0]["message"] == "Fix the login test"
+
+
+def test_forgetting_leaves_no_trace_and_lasts(cli, projects, home):
+    log = simple_log("secret", "Xylophone quartz plan")
+    path = log.write(projects)
+    simple_log("other").raw(type="summary", summary="Xylophone title", leafUuid=log.last_uuid).write(projects)
+    result = cli.json("evaluate", "secret")
+    for source in ((), ("--source", path)):
+        assert list(cli.sessions("--search", "quartz", *source)) == ["secret"]
+    assert cli.json("forget", "secret") == {"forgotten": ["claude-code:secret"]}
+    stored = b"".join(each.read_bytes().lower() for each in (home / "app").rglob("*") if each.is_file())
+    assert not [word for word in (b"xylophone", b"quartz", b"xyl", b"msg-secret") if word in stored]
+    log.user("it goes on").write(projects)
+    assert (list(cli.sessions()), cli.sessions("--source", path), cli.sessions("--search", "quartz")) == (
+        ["other"],
+        {},
+        {},
+    )
+    assert cli.json("usage")["totals"]["sessions"] == 1
+    assert "No saved result" in cli.error("show", result["id"])
+    assert path.read_text() == log.text
+
+
+def test_forgetting_takes_subagents_along(cli, home):
+    db = HostDb(home / ".code-agent" / "code-agent.db", "latest").chat("a").chat("b")
+    db.chat("child", session_type="subagent", parent_session_id="a")
+    assert "↳ Title of child" in cli("sessions", "--all").out.splitlines()[-1]
+    cli.json("forget", "a")
+    assert list(cli.sessions("--all")) == ["b"]
+
+
+def test_another_home_is_read_only_where_agents_write(cli, tmp_path, write_settings):
+    wsl = tmp_path / "wsl"
+    simple_log("there").write(wsl / ".claude" / "projects" / "p")
+    HostDb(wsl / ".code-agent" / "code-agent.db").chat("host")
+    (wsl / ".bashrc").touch()
+    (wsl / "dataset.jsonl").write_text("{}")
+    write_settings(sources=[str(wsl)])
+    assert (set(cli.sessions()), cli("sessions").err) == ({"there", "host"}, "")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_trials_own_log_is_preferred_to_its_conversion(cli, tmp_path, named):
+    agent = tmp_path / "trial" / "agent"
+    log = ClaudeLog().user("go").reply("ok").write(agent / "sessions")
+    (agent / "trajectory.json").write_text(json.dumps(cli.json("export", "s1", "--format", "atif", "--source", log)))
+    source = agent / "trajectory.json" if named else tmp_path
+    assert [each["agent"] for each in cli.json("sessions", "--source", source)] == ["atif" if named else "claude-code"]
