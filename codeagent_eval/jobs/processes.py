@@ -115,8 +115,10 @@ def in_parallel(
         return
     pool = ProcessRunner(min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1), background=True)
     try:
-        first = runner.map(cancel, function, items[:1])  # done before the pool has started
-        yield chain(first, pool.map(cancel, function, items[1:]))
+        # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
+        parts = ((runner, items[:1]), (pool, items[1:]))
+        started = (each.map(cancel, function, some) for each, some in parts)
+        yield chain.from_iterable(list(started) if isinstance(runner, InlineRunner) else started)
     finally:
         pool.close()
 

@@ -7,7 +7,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
-from codeagent_eval.core.session import Session, Tokens, Usage
+from codeagent_eval.core.session import Session
 from codeagent_eval.grading.dossier import Dossier, compile_dossier
 from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
@@ -40,10 +40,6 @@ def dossier(shelf: Shelf, session_id: str, rubric: str, pack: bool) -> tuple[Dos
     whole, inherited, is_copy = _read(shelf, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
     return compile_dossier(*priced_share(whole, inherited, PriceBook(shelf.prices)), rubric), packed
-
-
-def warm_up() -> None:
-    PriceBook().cost(Usage(request="", tokens=Tokens(input=1), model="any"))  # loads the price tables
 
 
 def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.settings import Settings, load_settings, save_settings
-from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
-from codeagent_eval.library import inspection
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
 
@@ -32,10 +30,6 @@ class App:
             settings = change(load_settings(self.paths.settings))
             save_settings(self.paths.settings, settings)
             self.settings = settings
-
-    def warm_up(self, cancel: CancelToken) -> None:
-        """Start the process that opens sessions, so that the first one opens as fast as the rest."""
-        self.foreground.call(cancel, inspection.warm_up)
 
     def close(self) -> None:
         self.gateway.close()

@@ -105,6 +105,11 @@ def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
 
 def check_nesting(value: Any) -> None:
     """Raises `ValueError` for a value that later steps, which recurse, could not handle."""
+    for child in value.values() if isinstance(value, dict) else value:
+        if isinstance(child, _CONTAINERS):
+            break
+    else:
+        return  # flat, as most tools' arguments are
     level = [value]
     for _ in range(MAX_NESTING):
         level = [

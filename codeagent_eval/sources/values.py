@@ -13,8 +13,6 @@ _LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQL
 
 def integer(value: object) -> int | None:
     """A count or a time. Anything negative, absurdly large or not a number is unknown."""
-    if type(value) is int:  # nearly always, and this runs for every count of every request
-        return value if 0 <= value < _LARGEST else None
     if isinstance(value, str):
         try:
             value = float(value)
@@ -26,6 +24,8 @@ def integer(value: object) -> int | None:
 
 
 def count(value: object) -> int:
+    if type(value) is int and 0 <= value < _LARGEST:  # nearly always, and this runs for every count of every request
+        return value
     return integer(value) or 0
 
 

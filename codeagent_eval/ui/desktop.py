@@ -57,9 +57,8 @@ class Desktop(QObject):
 
     def _start(self) -> None:
         """All that the first paint can do without."""
-        self.window.build_panel()
         self.workspace.start()
-        self.workers.run(self._app.warm_up, lambda _: None)
+        self.window.build_panel()
         QTimer.singleShot(1, self, self._add_tray)
         if self._first_request.evaluate_current:
             self.window.commands.run("evaluate-current")

@@ -1,6 +1,7 @@
 """Starts the real app, works it by one of `scripts`, and prints the timings as JSON."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,7 +10,7 @@ from collections import defaultdict
 
 def drive(script, environment):
     command = [sys.executable, "-m", "tests.benchmarks.driver", script, str(time.time())]
-    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=400).stdout)
 
 
 def main():
@@ -39,7 +40,7 @@ def main():
                 desktop.quit_requested.emit()
             elif isinstance(step, int):  # this timer would be most of an idle app's work
                 timer.stop()
-                QTimer.singleShot(step * 1000, Qt.TimerType.PreciseTimer, resume)
+                QTimer.singleShot(step * 1000, desktop, resume)
             else:
                 state["phase" if isinstance(step, str) else "ready"] = step
 
@@ -52,6 +53,7 @@ def main():
         timer.start()
         start(desktop)
 
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))  # Qt would carry on, and hang
     Desktop._start = start_and_drive
     run_app()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.benchmarks.measuring import processor_seconds
 from tests.support.claude_log import simple_log
 
-SELECTIONS, IDLE_SECONDS = 7, 65
+SELECTIONS, IDLE_SECONDS = 7, 70
 SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
 
 

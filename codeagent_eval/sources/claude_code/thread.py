@@ -25,25 +25,28 @@ class Thread:
 
     def add_reply(self, record: Record, message: Message, request: str) -> None:
         at = moment(record.timestamp)
-        blocks = blocks_of(message.content)
-        calls = [
-            make_call(block.id or f"{request}:{len(self._calls)}", block.name or "unknown", block.input, at)
-            for block in blocks
-            if block.type == "tool_use" and block.id not in self._calls
-        ]
+        calls, texts, thoughts = [], [], []
+        for block in blocks_of(message.content):
+            if block.type == "tool_use" and block.id not in self._calls:
+                call_id = block.id or f"{request}:{len(self._calls) + len(calls)}"
+                calls.append(make_call(call_id, block.name or "unknown", block.input, at))
+            elif block.type == "text" and block.text:
+                texts.append(block.text)
+            elif block.thinking:
+                thoughts.append(block.thinking)
         step = self._replies.get(request)
         if step is None:
-            step = self._replies[request] = self._append(record, StepKind.REPLY, "")
+            step = self._replies[request] = self._append(record, StepKind.REPLY, "", at)
             step.request = request
         step.timestamp = at or step.timestamp
-        step.text = _extended(step.text, text_of(blocks))
-        for block in blocks:
-            if block.thinking:
-                step.thinking = _extended(step.thinking, block.thinking)
+        if texts:
+            step.text = _extended(step.text, "\n".join(texts))
+        if thoughts:
+            step.thinking = _extended(step.thinking, "\n".join(thoughts))
         for call in calls:
             self._calls[call.id] = call
             step.calls.append(call)
-            if early := self._early_results.pop(call.id, None):
+            if self._early_results and (early := self._early_results.pop(call.id, None)):
                 self._finish(*early)
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
@@ -72,9 +75,9 @@ class Thread:
         elif record.subtype == "api_error":
             self.add_error(record, _error_message(record.error) or tr("The model's API returned an error."))
 
-    def _append(self, record: Record, kind: StepKind, text: str) -> Step:
+    def _append(self, record: Record, kind: StepKind, text: str, at: int | None = None) -> Step:
         step_id = record.uuid or f"step-{len(self.steps) + len(self.rewound)}"
-        self.steps.append(Step(id=step_id, kind=kind, timestamp=moment(record.timestamp), text=text))
+        self.steps.append(Step(id=step_id, kind=kind, timestamp=at or moment(record.timestamp), text=text))
         return self.steps[-1]
 
     def _finish(self, result: Block, at: int | None) -> None:
