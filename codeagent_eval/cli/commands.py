@@ -105,7 +105,7 @@ def usage(context: Context, by: str) -> None:
 def forget(context: Context, session: str) -> None:
     """Remove all that the library holds of a session, for good. Its log is not touched."""
     context.refresh()
-    ids = context.sessions.forget(context.sessions.find(session).id)
+    ids = context.sessions.forget(context.sessions.find_id(session))
     context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=", ".join(ids)))
 
 

@@ -32,7 +32,7 @@ def dollars(value: float | None) -> str:
         return UNKNOWN
     if 0 < value < 0.001:
         return "<$0.001"
-    return f"${value:.3f}" if 0 < value < 0.01 else f"${value:,.2f}"
+    return f"${value:.3f}" if 0 < value < 0.0095 else f"${value:,.2f}"
 
 
 def duration(milliseconds: float | None) -> str:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError, LockedError
+from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
@@ -30,14 +31,22 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     """Store a batch in one transaction. Returns its size, and its problems by place."""
     shelf, prices, stamp_prefix = batch.shelf, PriceBook(batch.shelf.prices), recipe(batch.shelf)
     paths = {entry.path for entry in batch.entries}
+    problems: dict[str, str] = {}
+    readings = list(read_entries(batch.entries, problems, detail=shelf.keep_transcripts))
     with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
-        inherited, stored = _inherited(store, collection, paths), usage.of_files(store, collection, paths)
+        inherited = _inherited(store, collection, paths)
+        stored = usage.imported(store, collection, {each.session.id for each in readings if each.session})
+        had_session = {place(row) for row in sessions.known(store, collection, paths) if row.session_id}
         kept = None if shelf.keep_transcripts else transcripts.kept_ids(store)
-    problems: dict[str, str] = {}
     records, copies = [], []
-    for reading in read_entries(batch.entries, problems, detail=shelf.keep_transcripts):
-        _reconcile(reading, stored[reading.entry.path])
+    for reading in readings:
+        if reading.session:
+            _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}))
+        elif place(reading.entry) in had_session and not reading.problem:
+            reading.problem = tr(
+                "{path} has been emptied. What was read from it before is kept.", path=reading.entry.path
+            )
         records.append(_record(reading, inherited.get(place(reading.entry), frozenset()), prices, stamp_prefix))
         if records[-1].content and reading.session and (kept is None or reading.session.id in kept):
             copies.append(transcripts.pack(reading.session))
@@ -45,7 +54,9 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
         # Another process may have settled or forgotten some of these meanwhile.
         latest, forgotten = _inherited(store, collection, paths), forgetting.forgotten_ids(store)
         for record in records:
-            if record.content and record.content.session_id in forgotten:
+            if record.content and not forgotten.isdisjoint((record.content.session_id, record.content.parent_id)):
+                forgetting.keep_out(store, [record.content.session_id])
+                forgotten.add(record.content.session_id)
                 record.content, record.title_offers = None, {}
         batches.write(store, collection, records)
         for row in sessions.known(store, collection, paths) if latest or inherited else ():
@@ -81,16 +92,23 @@ def _inherited(store: Store, collection: int, paths: set[str]) -> dict[str, froz
     return {place(each): each.requests for each in sessions.inheritances(store, collection, paths)}
 
 
-def _reconcile(reading: Reading, stored: list[Usage]) -> None:
-    """Compare a file with what was imported from it before."""
-    path, session = reading.entry.path, reading.session
-    if session is None:
-        if stored and not reading.problem:
-            reading.problem = tr("{path} has been emptied. What was read from it before is kept.", path=path)
-    elif stored:
-        restore_usage(session, reading.entry.companions, stored)
-        if {each.request for each in stored} - {each.request for each in session.usage}:
-            session.warnings.append(tr("The log was cut short or rewritten. These figures are for it as it is now."))
+def _reconcile(session: Session, entry: Entry, imported: dict[usage.Origin, list[Usage]]) -> None:
+    """Compare a file with what was imported before, from it or from where the session used to be."""
+    for (path, is_missing), stored in imported.items():
+        if path == entry.path:
+            restore_usage(session, entry.companions, stored)
+            if {each.request for each in stored} - {each.request for each in session.usage}:
+                session.warnings.append(
+                    tr("The log was cut short or rewritten. These figures are for it as it is now.")
+                )
+        elif is_missing:
+            restore_usage(session, (), stored)
+            if _tokens(stored) > _tokens(session.usage):  # so that the copy that is gone never outranks this one
+                restore_usage(session, (), [structs.replace(each, companion=path) for each in stored])
+
+
+def _tokens(records: Sequence[Usage]) -> int:
+    return min(sum(record.tokens.total for record in records), sys.maxsize)
 
 
 def _record(reading: Reading, inherited: frozenset[str], prices: PriceBook, stamp_prefix: str) -> batches.Record:
@@ -113,15 +131,17 @@ def _record(reading: Reading, inherited: frozenset[str], prices: PriceBook, stam
 
 def _content(reading: Reading, session: Session, inherited: frozenset[str], prices: PriceBook) -> batches.Content:
     own, spend = priced_share(session, inherited, prices)
-    summary = _summarise(own, spend)
+    preview = analysis_of(own, spend) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None
+    summary = _summarise(own, spend, preview.rules if preview else grade_by_rules(own, spend))
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
     return batches.Content(
         session_id=session.id,
+        parent_id=session.parent_id,
         summary=_json(summary),
-        tokens=min(sum(record.tokens.total for record in session.usage), sys.maxsize),
-        fullness=3 * (len(session.messages) + summary.tool_calls) + detail,
-        preview=_json(analysis_of(own, spend)) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None,
+        tokens=_tokens(session.usage),
+        fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
+        preview=_json(preview) if preview else None,
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
         host_results=reading.host_results,
@@ -129,8 +149,8 @@ def _content(reading: Reading, session: Session, inherited: frozenset[str], pric
     )
 
 
-def _summarise(session: Session, spend: Spend) -> Summary:
-    calls, result = session.calls, grade_by_rules(session, spend)
+def _summarise(session: Session, spend: Spend, result: Evaluation) -> Summary:
+    calls = session.calls
     started, ended = session.span or (session.created_at, session.updated_at)
     return Summary(
         id=session.id,

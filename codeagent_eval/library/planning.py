@@ -14,11 +14,12 @@ from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
 from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
-from codeagent_eval.sources.scan import Location, Scan, scan
+from codeagent_eval.sources.scan import Location, scan
 from codeagent_eval.store import collections, database, sessions
 from codeagent_eval.store.models import Presence
 
 BATCH_BYTES, BATCH_SESSIONS = 12_000_000, 200
+_BULK_IMPORT = 500
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
 
 
@@ -55,7 +56,7 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         os.path.realpath(shelf.library.parent),
     )
     stamp_prefix = recipe(shelf)
-    changed = []
+    changed, continuing = [], set()
     moves: dict[Presence, list[int]] = defaultdict(list)
     for entry in listing.entries:
         row = known.pop((entry.path, entry.key), None)
@@ -63,19 +64,24 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
             changed.append(entry)
         elif row.problem:
             listing.problems[place(entry)] = row.problem
+        if row:
+            continuing.add(row.path)
         if row and row.presence != Presence.PRESENT:
             moves[Presence.PRESENT].append(row.row)
     for row in known.values():
-        if (presence := _fate(row, shelf, listing)) != row.presence:
+        if (presence := _fate(row, shelf, row.path in continuing)) != row.presence:
             moves[presence].append(row.row)
     outdated = [row.row for row in known.values() if not row.stamp.startswith(stamp_prefix)]
-    if moves or outdated:
+    is_bulk = len(changed) >= _BULK_IMPORT
+    if moves or outdated or is_bulk:
         with database.writing(shelf.library) as store:
             inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
             for number in outdated:  # their files are gone, so only the price can be brought up to date
                 retotal(store, number, inherited.get(number, ()), PriceBook(shelf.prices), stamp=stamp_prefix)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
+            if is_bulk:
+                store.set_settling_indexes(False)
             collections.set_settled(store, collection, False)
     return Plan(changed, listing.problems, listing.found, is_partial=paths is not None)
 
@@ -105,10 +111,9 @@ def place(entry: _Stored) -> str:
     return f"{entry.path} ({entry.key})" if entry.key else entry.path
 
 
-def _fate(row: sessions.Known, shelf: Shelf, listing: Scan) -> Presence:
-    """What becomes of a session that was not listed."""
+def _fate(row: sessions.Known, shelf: Shelf, has_siblings: bool) -> Presence:
+    """What becomes of a session that was not listed. If no sibling is left either, its file is gone or replaced."""
     if not any(location.holds(row.path) for location in shelf.locations):
         return Presence.EXCLUDED
-    if row.path in listing.problems or not os.path.exists(row.path):
-        return Presence.DELETED if row.presence == Presence.DELETED else Presence.MISSING
-    return Presence.DELETED if row.key else Presence.MISSING
+    was_deleted = row.presence == Presence.DELETED or (has_siblings and row.presence == Presence.PRESENT)
+    return Presence.DELETED if was_deleted else Presence.MISSING

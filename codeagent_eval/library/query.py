@@ -24,7 +24,7 @@ class Query(Struct, frozen=True, kw_only=True):
 
     agent: str | None = None
     project: str | None = None
-    """A whole path, or a folder's own name."""
+    """A path that holds the project, or a folder's own name."""
     model: str | None = None
     grade: str | None = None
     since: int | None = None
@@ -46,14 +46,14 @@ class Query(Struct, frozen=True, kw_only=True):
             models = {name for name in {n for each in rows for n in each.models} if name.lower() == self.model.lower()}
             rows = [each for each in rows if not models.isdisjoint(each.models)]
         if self.project is not None:
-            paths = {each.project for each in rows}
-            projects = {
-                path
-                for path in paths
-                if path and self.project.casefold() in (path.casefold(), file_name(path).casefold())
-            }
+            projects = {path for path in {each.project for each in rows} if path and _is_in(path, self.project)}
             rows = [each for each in rows if each.project in projects]
         return ORDERS[self.order](rows)
+
+
+def _is_in(path: str, project: str) -> bool:
+    path, project = (each.replace("\\", "/").rstrip("/").casefold() for each in (path, project))
+    return file_name(path) == project or f"{path}/".startswith(f"{project}/")
 
 
 def under_parents(rows: list[Summary]) -> tuple[list[Summary], dict[str, int]]:

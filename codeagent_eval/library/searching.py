@@ -134,5 +134,7 @@ def _snippet(body: str, pattern: re.Pattern[str]) -> str:
     start = max(body.rfind("\n", 0, found.start()) + 1, found.start() - _REDACTED_AROUND)
     line = redact(body[start : found.end() + _REDACTED_AROUND].partition("\n")[0])
     found = pattern.search(line)
-    cut = max(0, (found.start() if found else line.find(MASK)) - _BEFORE)
+    match = found.start() if found else max(0, line.find(MASK))
+    cut = max(0, match - _BEFORE)
+    cut = cut and (line.find(" ", cut - 1, match) + 1 or cut)  # at a word's start, if there is one
     return ("…" if cut else "") + one_line(line[cut:], _SNIPPET_LENGTH)

@@ -20,6 +20,7 @@ def settle(shelf: Shelf) -> list[Entry]:
         if collections.is_settled(store, collection):
             return []
     with database.writing(shelf.library, durable=False) as store:
+        store.set_settling_indexes(True)
         listed = sessions.fullest_rows(store, collection)
         now = _inherited_requests(store, listed)
         before = {each.row: each.requests for each in sessions.inheritances(store, collection)}

@@ -111,19 +111,17 @@ class Sessions:
         return self.app.background.call(cancel, inspection.code_checks, self.shelf, session_id)
 
     def history(self, reference: str | None) -> list[Evaluation]:
-        """Also finds the results of a session whose source is not in use."""
-        shelf = self.shelf
+        return history.of_session(self.shelf, self.find_id(reference), self.app.bus)
+
+    def find_id(self, reference: str | None) -> str:
+        """Like `find`, but also among the evaluated sessions whose source is not in use."""
         try:
-            session_id = self.find(reference).id
+            return self.find(reference).id
         except InputError:
-            ids = {
-                *history.evaluated_sessions(shelf),
-                *(summary.id for summary in catalogue.summaries(shelf)),
-            }
+            ids = {*history.evaluated_sessions(self.shelf), *(each.id for each in catalogue.summaries(self.shelf))}
             if reference is None or not (found := catalogue.match(reference, sorted(ids))):
                 raise
-            session_id = found
-        return history.of_session(shelf, session_id, self.app.bus)
+            return found
 
     def session_meant(self, reference: str) -> str:
         """The id of the session that `reference` names, or else of the result that it names."""

@@ -21,6 +21,7 @@ class Content(Struct, kw_only=True):
     """What the library keeps of a session that was read."""
 
     session_id: str
+    parent_id: str | None
     summary: str
     tokens: int
     fullness: int
@@ -58,6 +59,13 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
             record.problem,
         )
 
+    paths, holders = (
+        {each.path for each in records},
+        {(r.path, r.key): r.content.session_id for r in records if r.content},
+    )
+    for old in sessions.known(store, collection, paths):
+        if old.session_id and holders.get((old.path, old.key), old.session_id) != old.session_id:
+            sessions.retire(store, old.row)
     store.upsert_rows(_IDENTITY, _STATE, [state(each) for each in records if each.content is None])
     full = [
         (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview)
@@ -65,9 +73,7 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
         if (c := each.content)
     ]
     store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT], full)
-    ids = {
-        (each.path, each.key): each.row for each in sessions.known(store, collection, {each.path for each in records})
-    }
+    ids = {(each.path, each.key): each.row for each in sessions.known(store, collection, paths)}
     contents = {ids[each.path, each.key]: each.content for each in records if each.content}
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})

@@ -14,6 +14,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.store.migrations import MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
+_SETTLING_INDEXES = {"usage_by_request": "usage (request)", "title_links_by_anchor": "title_links (anchor)"}
 _PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
 
 
@@ -29,6 +30,13 @@ class Store:
     def run(self, query: Any) -> int:
         """Returns how many rows changed."""
         return int(self.database.execute(query).rowcount)
+
+    def set_settling_indexes(self, present: bool) -> None:
+        """Their keys are random, so keeping them up through a bulk import costs far more than building them after."""
+        for name, columns in _SETTLING_INDEXES.items():
+            self.database.execute_sql(
+                f"CREATE INDEX IF NOT EXISTS {name} ON {columns}" if present else f"DROP INDEX IF EXISTS {name}"
+            )
 
     def insert_rows(self, fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
         if rows:

@@ -24,8 +24,12 @@ def forget(store: Store, session_ids: Sequence[str]) -> None:
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
     for table in (SessionRow, EvaluationRow, TranscriptRow):
         store.run(table.delete().where(table.session_id.in_(session_ids)))
-    store.insert_rows([ForgottenRow.session_id], [(each,) for each in session_ids])
+    keep_out(store, session_ids)
     store.run(CollectionRow.update(settled=False))
+
+
+def keep_out(store: Store, session_ids: Sequence[str]) -> None:
+    store.insert_rows([ForgottenRow.session_id], [(each,) for each in session_ids])
 
 
 def forgotten_ids(store: Store) -> set[str]:

@@ -22,7 +22,6 @@ MIGRATIONS: list[tuple[str, ...]] = [
             model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
             cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
             companion TEXT, PRIMARY KEY (session, request)) WITHOUT ROWID""",
-        "CREATE INDEX usage_by_request ON usage (request)",
         """CREATE TABLE spend (
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, start INTEGER, model TEXT,
             requests INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
@@ -37,6 +36,5 @@ MIGRATIONS: list[tuple[str, ...]] = [
             id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
             anchor TEXT NOT NULL, title TEXT)""",
         "CREATE INDEX title_links_by_session ON title_links (session)",
-        "CREATE INDEX title_links_by_anchor ON title_links (anchor)",
     ),
 ]

@@ -18,7 +18,7 @@ _SCHEMA = (
     "CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5vocab (texts, 'row')",
     "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # fewer, larger segments to merge
 )
-_PRAGMAS = {"synchronous": "normal", "secure_delete": 1, "mmap_size": 2**30}
+_PRAGMAS = {"synchronous": "normal", "secure_delete": 0, "mmap_size": 2**30}
 # What is wrong with the machine, not the file.
 _NOT_DAMAGE = ("locked", "disk is full", "disk I/O", "unable to open", "readonly", "no such tokenizer")
 
@@ -52,16 +52,20 @@ class SearchIndex:
     def remove(self, session_ids: Sequence[str], *, erase: bool = False) -> None:
         """`erase` also rewrites the index, which otherwise keeps their trigrams until it next merges."""
         with self._database.atomic("IMMEDIATE"):
-            if self._delete(session_ids) and erase:
-                self._database.execute_sql("INSERT INTO texts (texts) VALUES ('optimize')")
-        if erase:
-            self._database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            deleted = self._delete(session_ids)
+        if erase and deleted:
+            for statement in (
+                "INSERT INTO texts (texts) VALUES ('optimize')",
+                "VACUUM",
+                "PRAGMA wal_checkpoint(TRUNCATE)",
+            ):
+                self._database.execute_sql(statement)
 
     def find(self, text: str) -> set[str]:
         """The sessions that hold `text`, in any letter case."""
         if len(text) == 1 and text.isascii():  # thousands of trigrams begin with it, and a scan finds it at once
             condition, argument = "+body LIKE ? ESCAPE '\x01'", f"%\x01{text}%"
-        elif phrases := [text] if len(text) >= 3 else self._trigrams_starting(text.lower()):
+        elif phrases := [text] if len(text) >= 3 else self._trigrams_starting(text):
             condition, argument = (
                 "texts MATCH ?",
                 " OR ".join('"{}"'.format(each.replace('"', '""')) for each in phrases),
@@ -77,6 +81,7 @@ class SearchIndex:
 
     def _trigrams_starting(self, prefix: str) -> list[str]:
         """How a text shorter than a trigram is found, such as a two-character Chinese word."""
+        prefix = "".join(each.casefold() if len(each.casefold()) == 1 else each for each in prefix)  # as SQLite folds
         sql = "SELECT term FROM trigrams WHERE term >= ? AND term <= ?"
         return [term for (term,) in self._database.execute_sql(sql, (prefix, prefix + "\U0010ffff"))]
 

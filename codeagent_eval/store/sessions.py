@@ -11,6 +11,7 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow
 
+FULLNESS_PER_STEP = 3
 _SUMMARY = msgspec.json.Decoder(Summary)
 _DESCRIBING = [SessionRow.summary, SessionRow.offered_title, SessionRow.presence]
 
@@ -23,6 +24,7 @@ class Known(NamedTuple):
     stamp: str
     presence: int
     problem: str | None
+    session_id: str | None
 
 
 class Copy(NamedTuple):
@@ -42,7 +44,7 @@ class Inheritance(NamedTuple):
 
 def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
     row = SessionRow
-    query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.problem)
+    query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.problem, row.session_id)
     query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(list(paths))]))
     return list(map(Known._make, store.rows(query)))
 
@@ -58,6 +60,14 @@ def path_holding(store: Store, collection: int, file: str) -> str | None:
 def set_presence(store: Store, rows: Sequence[int], presence: Presence) -> None:
     for some in chunked(rows, 500):
         store.run(SessionRow.update(presence=presence).where(SessionRow.id.in_(some)))
+
+
+def retire(store: Store, row: int) -> None:
+    """Its file now holds another session. It stays as a removed one does, unless it was only a first prompt."""
+    had_begun = (SessionRow.tokens > 0) | (SessionRow.fullness >= 2 * FULLNESS_PER_STEP)
+    store.run(
+        SessionRow.update(key=f"replaced {row}", presence=Presence.MISSING).where(SessionRow.id == row, had_begun)
+    )
 
 
 def summary_at(store: Store, row: int) -> Summary | None:
@@ -83,8 +93,10 @@ def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
 
 
 def versions(store: Store, collection: int) -> dict[str, str]:
-    """By session id, a text that changes whenever the session's content or title does."""
-    found = _fullest(store, collection, [SessionRow.id, SessionRow.stamp, SessionRow.offered_title])
+    """By session id, a text that changes whenever the session's content, title or presence does."""
+    found = _fullest(
+        store, collection, [SessionRow.id, SessionRow.stamp, SessionRow.offered_title, SessionRow.presence]
+    )
     return {session_id: repr(values) for session_id, values in found.items()}
 
 
@@ -139,7 +151,7 @@ def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any
 
     Tokens decide first, since they only grow, while a rewind shortens the conversation.
     """
-    ranking = (fn.coalesce(SessionRow.tokens, 0), 0 - SessionRow.presence, SessionRow.fullness, 0 - SessionRow.id)
+    ranking = (fn.coalesce(SessionRow.tokens, 0), 0 - SessionRow.presence, SessionRow.fullness, SessionRow.id)
     query = SessionRow.select(SessionRow.session_id, *ranking, *columns).where(
         SessionRow.collection + 0 == collection,  # `+ 0` keeps SQLite off the index by path, which is the slow way
         SessionRow.presence != Presence.EXCLUDED,

@@ -10,7 +10,7 @@ from peewee import fn
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.store.database import Store
-from codeagent_eval.store.models import SessionRow, SpendRow, UsageRow
+from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 _DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
@@ -28,6 +28,11 @@ class SpendLine(NamedTuple):
     cache_read: int
     cache_write: int
     cost: float | None
+
+
+class Origin(NamedTuple):
+    path: str
+    is_missing: bool
 
 
 _SPEND_FIELDS = [getattr(SpendRow, name) for name in ("session", *SpendLine._fields)]
@@ -56,16 +61,18 @@ def of_session(store: Store, row: int) -> list[Usage]:
     return [_usage(found) for found in store.rows(UsageRow.select(*_FIELDS).where(UsageRow.session == row))]
 
 
-def of_files(store: Store, collection: int, paths: Collection[str]) -> dict[str, list[Usage]]:
-    """By path, the stored requests of sessions that have a file to themselves."""
+def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[Origin, list[Usage]]]:
+    """The stored requests of each copy of these sessions, among those that have a file to themselves."""
     query = (
-        UsageRow.select(SessionRow.path, *_FIELDS)
+        UsageRow.select(SessionRow.session_id, SessionRow.path, SessionRow.presence, *_FIELDS)
         .join(SessionRow, on=UsageRow.session == SessionRow.id)
-        .where(SessionRow.collection == collection, SessionRow.path.in_(list(paths)), SessionRow.key == "")
+        .where(
+            SessionRow.collection + 0 == collection, SessionRow.session_id.in_(list(session_ids)), SessionRow.key == ""
+        )
     )
-    found: dict[str, list[Usage]] = defaultdict(list)
-    for path, *values in store.rows(query):
-        found[path].append(_usage(values))
+    found: dict[str, dict[Origin, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+    for session_id, path, presence, *values in store.rows(query):
+        found[session_id][Origin(path, presence == Presence.MISSING)].append(_usage(values))
     return found
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -18,7 +18,7 @@ from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import XS, M, S, Theme, font, grade_tone
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.gauges import paint_grade
-from codeagent_eval.ui.widgets.table import ROOT, Index
+from codeagent_eval.ui.widgets.table import Index
 
 ROW_HEIGHT = 56
 _BADGE, _SNIPPET_HEIGHT, _INDENT, _DEEPEST = 32, 18, 16, 3
@@ -26,7 +26,9 @@ Place = list[tuple[Summary, int]]
 _Role = Qt.ItemDataRole
 
 
-class SessionModel(QAbstractListModel):
+class SessionModel(QStringListModel):
+    """The base holds an empty string for each row: a layout asks for the row count once a row, too often for Python."""
+
     def __init__(self, running: Collection[str]) -> None:
         super().__init__()
         self.rows: list[Summary] = []
@@ -34,15 +36,11 @@ class SessionModel(QAbstractListModel):
         self.running = running
 
     def replace(self, rows: list[Summary], judged: dict[str, tuple[str, int]]) -> None:
-        self.beginResetModel()
         self.rows, self.judged = rows, judged
-        self.endResetModel()
+        self.setStringList([""] * len(rows))
 
     def position_of(self, session_id: str) -> int:
         return next((position for position, each in enumerate(self.rows) if each.id == session_id), -1)
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.DisplayRole:
@@ -53,7 +51,7 @@ class SessionModel(QAbstractListModel):
         return None
 
     def _description(self, summary: Summary) -> str:
-        lines = [summary.display_title, f"{agent_name(summary.agent)} · {details(summary)}"]
+        lines = [summary.display_title, details(summary)]
         if summary.grade:
             lines.append(tr("Rules: {grade} {score}", grade=summary.grade, score=summary.score))
         if judged := self.judged.get(summary.id):
@@ -67,6 +65,7 @@ class SessionList(QListView):
         self.sessions = SessionModel(running)
         self.setModel(self.sessions)
         self.setItemDelegate(SessionDelegate(self.sessions, finder, theme))
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setMouseTracking(True)
         self.setAccessibleName(tr("Sessions"))
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -98,9 +97,10 @@ def details(summary: Summary) -> str:
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running else "",
-        one_line(summary.project_name, 18) or agent_name(summary.agent),
+        one_line(summary.project_name, 18),
         summary.cost_text if summary.tokens else "",
         tr("{n:,} failed", n=summary.failed_tool_calls) if summary.failed_tool_calls else "",
+        agent_name(summary.agent),
     ]
     return " · ".join(filter(None, parts))
 

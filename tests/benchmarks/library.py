@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -93,6 +94,8 @@ class Bench:
 
     def tenfold(self):
         small, environment = self.fresh(self.corpus(500)), self.fresh(self.corpus(5100))
+        for file in self.corpus(5100).rglob("*.jsonl"):  # so that both are read from memory
+            file.read_bytes()
         for name, command in (("first `sessions`", LIST), ("the search index", SEARCH)):
             one, ten = seconds(command, small), seconds(command, environment)
             self.report(f"{name} on 10.2× the corpus ({ten:.0f} s) ÷ on the corpus", [ten / one], 10.2)
@@ -109,7 +112,7 @@ class Bench:
         for size in (50, 500):
             folder = self.scratch / f"session-{size}"
             _write_session(folder / "projects" / "p" / "huge.jsonl", size)
-            times.append(seconds(LIST, self.fresh(folder)))
+            times.append(statistics.median(seconds(LIST, self.fresh(folder)) for _ in range(3)))
         self.report(f"one 500 MB session ({times[1]:.1f} s) ÷ one of 50 MB", [times[1] / times[0]], 10)
         run = drive("first_launch", self.fresh(folder))
         self.report("longest event-loop gap while indexing and opening it (ms)", [run["gaps"]["indexing"]], 50)

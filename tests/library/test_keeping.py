@@ -66,6 +66,7 @@ def test_forgetting_takes_subagents_along(cli, home):
     db.chat("child", session_type="subagent", parent_session_id="a")
     assert "↳ Title of child" in cli("sessions", "--all").out.splitlines()[-1]
     cli.json("forget", "a")
+    db.chat("born-later", session_type="subagent", parent_session_id="a")
     assert list(cli.sessions("--all")) == ["b"]
 
 
@@ -86,3 +87,35 @@ def test_a_trials_own_log_is_preferred_to_its_conversion(cli, tmp_path, named):
     (agent / "trajectory.json").write_text(json.dumps(cli.json("export", "s1", "--format", "atif", "--source", log)))
     source = agent / "trajectory.json" if named else tmp_path
     assert [each["agent"] for each in cli.json("sessions", "--source", source)] == ["atif" if named else "claude-code"]
+
+
+def test_a_log_moved_without_its_subagents_is_live_and_keeps_their_spend(cli, projects):
+    simple_log().write(projects)
+    ClaudeLog(isSidechain=True, agentId="a").user("task").reply("a").reply("b").write(
+        projects, "s1/subagents/agent-a.jsonl"
+    )
+    cli.sessions()
+    shutil.rmtree(projects)
+    simple_log().user("more").reply("ok").write(projects.parent / "moved")
+    analysis = cli.json("analyze")
+    assert (analysis["session"]["userMessages"], analysis["metrics"]["tokens"]["input"]) == (2, 70)
+    assert cli.json("usage")["totals"]["tokens"]["input"] == 70
+
+
+def test_a_reused_path_or_a_new_database_keeps_the_earlier_sessions(cli, projects, home):
+    path = home / ".code-agent" / "code-agent.db"
+    for generation in ("old", "new"):
+        simple_log(f"{generation}-log").write(projects, "run.jsonl")
+        path.unlink(missing_ok=True)
+        HostDb(path, wal=False).chat(f"{generation}-row").db.close()
+        cli.sessions()
+    assert {key: each["warnings"] for key, each in cli.sessions().items()} == {
+        key: [] for key in ("old-log", "new-log", "old-row", "new-row")
+    }
+    assert cli.json("usage")["totals"]["tokens"]["input"] == 4080
+
+
+def test_a_named_sources_session_can_be_forgotten_without_naming_it(cli, tmp_path):
+    result = cli.json("evaluate", "--source", simple_log().write(tmp_path))
+    cli.json("forget", "s1")
+    assert "No saved result" in cli.error("show", result["id"])

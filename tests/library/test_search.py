@@ -81,6 +81,7 @@ def test_filters_and_orders(cli, home):
     for flags in (
         ("--agent", "code-agent", "--grade", grade.lower()),
         ("--project", "other"),
+        ("--project", "/home/dev/Other/"),
         ("--model", "KIMI-k2.5"),
     ):
         assert found(cli, *flags) == ["c"]
@@ -100,3 +101,17 @@ def test_the_index_agrees_with_a_plain_scan(tmp_path_factory, bodies, text):
     with search.opened(tmp_path_factory.mktemp("index") / "i.db") as index:
         index.put([search.Document(str(n), "", body) for n, body in enumerate(bodies)])
         assert index.find(text) == {str(n) for n, body in enumerate(bodies) if text.lower() in body.lower()}
+
+
+def test_a_log_that_was_away_is_indexed_when_it_returns(cli, home):
+    cli.sessions()
+    (home / ".claude").rename(home / "away")
+    assert found(cli, "--search", "parseUser") == []
+    (home / "away").rename(home / ".claude")
+    assert found(cli, "--search", "parseUser") == ["a"]
+
+
+@pytest.mark.parametrize("text", ["ης", "ΟΣ", "İs"])
+def test_short_texts_fold_case_as_the_index_does(cli, projects, text):
+    simple_log("c", "ΟΔΟΣ της İstanbul").write(projects)
+    assert found(cli, "--search", text) == ["c"]

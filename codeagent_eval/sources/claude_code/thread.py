@@ -25,7 +25,8 @@ class Thread:
 
     def add_reply(self, record: Record, message: Message, request: str) -> None:
         at = moment(record.timestamp)
-        calls, texts, thoughts = [], [], []
+        calls: list[ToolCall] = []
+        texts, thoughts = [], []
         for block in blocks_of(message.content):
             if block.type == "tool_use" and block.id not in self._calls:
                 call_id = block.id or f"{request}:{len(self._calls) + len(calls)}"

@@ -35,7 +35,7 @@ class SourcesPage(QWidget):
         self.remove = Button(tr("Remove"))
         self.keep = QCheckBox(tr("Keep a copy of every transcript"))
         self.keep.setChecked(settings.keep_transcripts)
-        keeping = tr("Agents delete their logs after 30 days. Evaluated sessions are always kept.")
+        keeping = tr("Some agents delete logs after 30 days. Evaluated sessions are always kept.")
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
         explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
