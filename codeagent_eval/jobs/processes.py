@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -87,13 +87,19 @@ class ProcessRunner:
         with self._lock:
             if self._closed:
                 raise Cancelled
+            with suppress(BrokenExecutor):
+                if self._pool:
+                    return self._hand_over(self._pool, function, arguments)
             if self._pool:
-                try:
-                    return self._pool.submit(function, *arguments)
-                except BrokenExecutor:
-                    self._pool.shutdown(wait=False)
-            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child, (self._background,))
-            return self._pool.submit(function, *arguments)
+                self._pool.shutdown(wait=False)
+            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child)
+            return self._hand_over(self._pool, function, arguments)
+
+    def _hand_over(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
+        future = pool.submit(function, *arguments)  # which may start a process
+        for pid in list(pool._processes or ()) if self._background else ():
+            lower_priority(pid)
+        return future
 
     def _results(self, cancel: CancelToken, started: list[Future[T]]) -> Iterator[T]:
         finished = cancel.as_completed(started)
@@ -129,12 +135,17 @@ def collect_rarely() -> None:
     gc.enable()
 
 
-def prepare_child(background: bool = False) -> None:
+def lower_priority(pid: int | None) -> None:
+    """Done by the parent, so that even the child's start-up yields to the window."""
+    if pid and hasattr(os, "setpriority"):
+        with suppress(OSError):  # it has ended, or is lower already
+            os.setpriority(os.PRIO_PROCESS, pid, 10)
+
+
+def prepare_child() -> None:
     """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_rarely()
-    if background and hasattr(os, "nice"):
-        os.nice(10)
     if parent := spawner().parent_process():
 
         def follow_parent() -> None:

@@ -1,20 +1,24 @@
 """Reads one session in full and works on it. Each public function here can run in a child process."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
-from codeagent_eval.analysis.code_check import check_code
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import Session
-from codeagent_eval.grading.dossier import Dossier, compile_dossier
 from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
 from codeagent_eval.store import collections, database, sessions, transcripts, usage
+
+# Start-up imports this module only to name its functions, so what they alone need is imported in them.
+if TYPE_CHECKING:
+    from codeagent_eval.grading.dossier import Dossier
 
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
@@ -32,11 +36,15 @@ def preview(shelf: Shelf, session_id: str) -> Analysis | None:
 
 
 def code_checks(shelf: Shelf, session_id: str) -> list[CodeCheck]:
+    from codeagent_eval.analysis.code_check import check_code
+
     return check_code(load(shelf, session_id)[0])
 
 
-def dossier(shelf: Shelf, session_id: str, rubric: str, pack: bool) -> tuple[Dossier, transcripts.Packed | None]:
+def dossier(shelf: Shelf, session_id: str, rubric: str, pack: bool) -> tuple["Dossier", transcripts.Packed | None]:
     """With `pack`, also a copy of the session as it was judged, to save with the result."""
+    from codeagent_eval.grading.dossier import compile_dossier
+
     whole, inherited, is_copy = _read(shelf, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
     return compile_dossier(*priced_share(whole, inherited, PriceBook(shelf.prices)), rubric), packed

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.jobs.processes import spawner
+from codeagent_eval.jobs.processes import lower_priority, spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class _Link:
         self._pipe, theirs = spawner().Pipe()
         self._process = spawner().Process(target=_serve, args=(theirs,), daemon=True)
         self._process.start()
+        lower_priority(self._process.pid)
         theirs.close()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()

@@ -24,7 +24,7 @@ _OFFLINE = {
 
 def serve(pipe: Connection) -> None:
     """Answer each `(number, endpoint, prompt)` with `(number, Completion or error text)`. `(number,)` cancels."""
-    prepare_child(background=True)
+    prepare_child()
     silence = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak
         os.dup2(silence, stream)

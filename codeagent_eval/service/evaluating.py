@@ -22,7 +22,7 @@ from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.providers import overridden
 from codeagent_eval.service.app import App
 from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.sources.code_agent.reader import AGENT as CODE_AGENT
+from codeagent_eval.sources.code_agent.locations import AGENT as CODE_AGENT
 from codeagent_eval.sources.code_agent.write_back import write_back
 
 _BYTES_PER_TOKEN = 3.5

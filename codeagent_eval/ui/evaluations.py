@@ -8,7 +8,6 @@ from codeagent_eval.core.evaluation import Evaluation, Fallback, Review, Tier
 from codeagent_eval.core.events import EvaluationEvent, Event, ReviewerAnswered, TierFailed, TierStarted
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.service import evaluating
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -49,9 +48,15 @@ class Evaluations(QObject):
             self.running[summary.id].announce |= announce
             return
         run = self.running[summary.id] = Run(summary, announce)
-        sessions, options = self._workspace.sessions, evaluating.Options(tier=tier)
+        sessions = self._workspace.sessions
+
+        def evaluate(cancel: CancelToken) -> Evaluation:
+            from codeagent_eval.service import evaluating  # not at start-up
+
+            return evaluating.evaluate(sessions, summary, evaluating.Options(tier=tier), cancel)
+
         self._workers.run(
-            lambda cancel: evaluating.evaluate(sessions, summary, options, cancel),
+            evaluate,
             lambda result: self._finish(run, result),
             lambda error: self._fail(run, error),
             key=f"evaluate {summary.id}",

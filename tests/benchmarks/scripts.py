@@ -37,7 +37,7 @@ def evaluating(desktop, timings):
             index, started = model.index(model.position_of(session)), time.perf_counter()
             shown.clear()
             view.setCurrentIndex(index)
-            yield lambda: workspace.view and desktop.workers.is_idle
+            yield lambda: shown and desktop.workers.is_idle
         timings["select"].append((shown[0] - started) * 1000)
     window.panel.shown.disconnect(record)
     for phase in ("first deep evaluation", "second evaluation, which adds the trend"):

@@ -13,7 +13,7 @@ from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.environment import scratch_environment
 from tests.support.model_server import ModelServer
 
-PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS = 15, 5, 2000
+PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS = 25, 5, 2000
 EMPTY_WINDOW = """
 import os, time
 from PySide6.QtCore import QTimer

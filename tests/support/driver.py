@@ -26,7 +26,7 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def settle(self):
-        self.wait(lambda: self.desktop.workers.is_idle)
+        self.wait(lambda: self.desktop.workers.is_idle and self.panel.is_settled)
         self.qapp.processEvents()
 
     def click(self, widget, position=None):

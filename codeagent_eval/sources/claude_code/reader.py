@@ -14,7 +14,6 @@ import msgspec
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
-from codeagent_eval.sources.claude_code.transcript import Transcript
 from codeagent_eval.sources.reader import Entry, Reading
 
 _RECORDS_SAMPLED = 200
@@ -66,6 +65,8 @@ class ClaudeCodeReader:
         return [entry for group in groups if (entry := self._entry(group))]
 
     def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.claude_code.transcript import Transcript
+
         for entry in entries:
             transcript = Transcript(entry)
             transcript.add_file(Path(entry.path))

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+AGENT = "code-agent"
 FILE_NAME = "code-agent.db"
 
 

@@ -1,6 +1,5 @@
 """Lists and reads the sessions of a Code Agent database."""
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,18 +7,12 @@ from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.session import Listing, Session, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
-from codeagent_eval.sources.code_agent.conversation import Conversation
-from codeagent_eval.sources.code_agent.host_results import read_host_results
-from codeagent_eval.sources.code_agent.locations import FILE_NAME, database_paths
-from codeagent_eval.sources.code_agent.usage import read_usage
+from codeagent_eval.sources.code_agent.locations import AGENT, FILE_NAME, database_paths
 from codeagent_eval.sources.reader import Entry, Reading
-from codeagent_eval.sources.sqlite import HostDatabase, Row, file_stamp, snapshot
+from codeagent_eval.sources.sqlite import HostDatabase, file_stamp, snapshot
 
-AGENT = "code-agent"
-_PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[AP]M)?")
 _COUNTED_TABLES = (
     "messages",
     "tool_uses",
@@ -68,11 +61,14 @@ class CodeAgentReader:
         return found
 
     def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.code_agent.assembly import assemble
+        from codeagent_eval.sources.code_agent.host_results import read_host_results
+
         by_key = {entry.key: entry for entry in entries}
         with snapshot(Path(entries[0].path)) as database:
             fetched = tables.fetch(database, list(by_key), with_events=detail)
         for rows in fetched:
-            session = _session(rows, entries[0].path)
+            session = assemble(rows, entries[0].path)
             host_results = read_host_results(rows, session)
             session.warnings = rows.warnings()
             yield Reading(entry=by_key[rows.id], session=session, host_results=host_results)
@@ -124,36 +120,3 @@ def _tallies(database: HostDatabase) -> dict[str, dict[str, tuple[int, int]]]:
             for key, rows, last in database.connection.execute(query):
                 tallies[str(key)][table] = (rows, last)
     return tallies
-
-
-def _session(rows: tables.SessionRows, path: str) -> Session:
-    header, conversation = rows.header, Conversation(rows)
-    title = values.title(values.text(header.get("title")))
-    is_named = not _PLACEHOLDER_TITLE.fullmatch(title)
-    listing, parent = _listing(header), values.text(header.get("parent_session_id"))
-    return Session(
-        agent=AGENT,
-        native_id=rows.id,
-        path=path,
-        title=title if is_named else values.title_from_request(conversation.steps) or title,
-        project=values.text(header.get("working_directory")) or None,
-        # Forks and scheduled runs name a parent too, without being its sub-agents.
-        parent_id=session_id(AGENT, parent) if parent and header.get("session_type") == "subagent" else None,
-        listing=listing,
-        automated=header.get("session_type") in ("schedule", "heartbeat"),
-        created_at=values.moment(header.get("created_at")),
-        updated_at=values.moment(header.get("updated_at")),
-        steps=conversation.steps,
-        copied_steps=conversation.copied_steps,
-        hidden_calls=conversation.hidden_calls,
-        subagents=list(conversation.subagents.values()),
-        usage=read_usage(rows),
-    )
-
-
-def _listing(header: Row) -> Listing:
-    if values.integer(header.get("is_deleted")):
-        return Listing.DELETED
-    if header.get("status") == "archived" or values.integer(header.get("is_archived")):
-        return Listing.ARCHIVED
-    return Listing.SUBAGENT if header.get("session_type") == "subagent" else Listing.LISTED

@@ -47,6 +47,12 @@ class EvaluationPanel(Frame):
         # The last session stays for a moment, so that a quick load does not flicker.
         self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._slow_load.timeout.connect(self._show_loading)
+        self._reveal_soon = QTimer(self, singleShot=True, interval=_BREATH_MS)
+        self._reveal_soon.timeout.connect(self._reveal)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.is_built and not self._reveal_soon.isActive()
 
     def build(self) -> None:
         """Make the sections, one in each turn of the event loop, so that the window never stalls."""
@@ -112,6 +118,7 @@ class EvaluationPanel(Frame):
         selected = self._workspace.selected
         self.header.setVisible(selected is not None)
         self._is_new_selection = True
+        self._reveal_soon.stop()
         if selected is None:
             self._show_loading()
             return
@@ -143,6 +150,12 @@ class EvaluationPanel(Frame):
         self.history.refresh()
         self._show_code_check()
         self._show_run()
+        if self._pages.currentWidget() is self.scroller:
+            self._reveal()
+        else:  # showing the sections lays them all out, which is a turn's work by itself
+            self._reveal_soon.start()
+
+    def _reveal(self) -> None:
         self._pages.setCurrentWidget(self.scroller)
         if self._is_new_selection:
             self._is_new_selection = False

@@ -1,0 +1,46 @@
+"""Makes a session of its rows."""
+
+import re
+
+from codeagent_eval.core.session import Listing, Session, session_id
+from codeagent_eval.sources import values
+from codeagent_eval.sources.code_agent import tables
+from codeagent_eval.sources.code_agent.conversation import Conversation
+from codeagent_eval.sources.code_agent.locations import AGENT
+from codeagent_eval.sources.code_agent.usage import read_usage
+from codeagent_eval.sources.sqlite import Row
+
+_PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[AP]M)?")
+
+
+def assemble(rows: tables.SessionRows, path: str) -> Session:
+    header, conversation = rows.header, Conversation(rows)
+    title = values.title(values.text(header.get("title")))
+    is_named = not _PLACEHOLDER_TITLE.fullmatch(title)
+    listing, parent = _listing(header), values.text(header.get("parent_session_id"))
+    return Session(
+        agent=AGENT,
+        native_id=rows.id,
+        path=path,
+        title=title if is_named else values.title_from_request(conversation.steps) or title,
+        project=values.text(header.get("working_directory")) or None,
+        # Forks and scheduled runs name a parent too, without being its sub-agents.
+        parent_id=session_id(AGENT, parent) if parent and header.get("session_type") == "subagent" else None,
+        listing=listing,
+        automated=header.get("session_type") in ("schedule", "heartbeat"),
+        created_at=values.moment(header.get("created_at")),
+        updated_at=values.moment(header.get("updated_at")),
+        steps=conversation.steps,
+        copied_steps=conversation.copied_steps,
+        hidden_calls=conversation.hidden_calls,
+        subagents=list(conversation.subagents.values()),
+        usage=read_usage(rows),
+    )
+
+
+def _listing(header: Row) -> Listing:
+    if values.integer(header.get("is_deleted")):
+        return Listing.DELETED
+    if header.get("status") == "archived" or values.integer(header.get("is_archived")):
+        return Listing.ARCHIVED
+    return Listing.SUBAGENT if header.get("session_type") == "subagent" else Listing.LISTED
