@@ -1,5 +1,6 @@
 """The main window: a rail, the session list and the evaluation panel."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
@@ -75,6 +76,9 @@ class MainWindow(QMainWindow):
         self.sidebar.list.setFocus()
 
     def build_panel(self) -> None:
+        self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.panel.panel"), self._add_panel)
+
+    def _add_panel(self, _: object) -> None:
         from codeagent_eval.ui.panel.panel import EvaluationPanel
 
         self.panel = EvaluationPanel(self.workspace, self.evaluations, self.commands, self._workers, self.theme)

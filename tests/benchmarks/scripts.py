@@ -12,7 +12,8 @@ SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session h
 
 
 def until_indexed(desktop):
-    return lambda: desktop.workspace.scanner.last and desktop.workspace.view and desktop.workers.is_idle
+    workspace, window = desktop.workspace, desktop.window
+    return lambda: workspace.scanner.last and workspace.view and desktop.workers.is_idle and window.panel.is_settled
 
 
 def pause(seconds):
