@@ -17,6 +17,8 @@ _SCHEMA = (
     "CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (body, tokenize = 'trigram', columnsize = 0)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5vocab (texts, 'row')",
     "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # fewer, larger segments to merge
+    "INSERT INTO texts (texts, rank) VALUES ('automerge', 16)",  # and each rewritten fewer times
+    "INSERT INTO texts (texts, rank) VALUES ('crisismerge', 32)",
 )
 _PRAGMAS = {"synchronous": "normal", "secure_delete": 0, "mmap_size": 2**30}
 # What is wrong with the machine, not the file.
