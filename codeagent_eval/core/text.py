@@ -18,6 +18,14 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
+def without_leading(pattern: re.Pattern[str], text: str) -> str:
+    """`text`, stripped, after every match of `pattern` at its start. The pattern must not match an empty string."""
+    start = 0
+    while match := pattern.match(text, start):
+        start = match.end()
+    return text[start:].strip()
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(printable(text).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"

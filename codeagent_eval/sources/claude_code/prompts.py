@@ -3,6 +3,7 @@
 import re
 
 from codeagent_eval.core.session import StepKind
+from codeagent_eval.core.text import without_leading
 from codeagent_eval.sources.claude_code.records import Block
 
 _INJECTED = (
@@ -20,7 +21,7 @@ _INTERRUPTS = ("[Request interrupted by user]", "[Request interrupted by user fo
 
 def classify(blocks: list[Block]) -> tuple[StepKind, str] | None:
     """The kind and text of a user record, or `None` if no person is behind it."""
-    parts = [_unwrap(block.text) for block in blocks if block.type == "text" and block.text]
+    parts = [without_leading(_WRAPPER, block.text) for block in blocks if block.type == "text" and block.text]
     text = "\n".join(part for part in parts if part)
     if not text:
         return (StepKind.PROMPT, "") if any(block.type in ("image", "document") for block in blocks) else None
@@ -34,13 +35,6 @@ def classify(blocks: list[Block]) -> tuple[StepKind, str] | None:
     if text.startswith("<bash-input>"):
         return StepKind.COMMAND, f"!{_tagged('bash-input', text)}"
     return StepKind.PROMPT, text
-
-
-def _unwrap(text: str) -> str:
-    start = 0
-    while wrapper := _WRAPPER.match(text, start):
-        start = wrapper.end()
-    return text[start:].strip()
 
 
 def _tagged(tag: str, text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from codeagent_eval.core.text import without_leading
 from codeagent_eval.sources.codex.records import Part, Payload
 
 _TAGS = (
@@ -45,10 +46,7 @@ def _listed(content: str | list[Part | str] | None) -> list[Part | str]:
 
 
 def _unwrap(text: str) -> str:
-    start = 0
-    while wrapper := _WRAPPER.match(text, start):
-        start = wrapper.end()
-    text = text[start:].strip()
+    text = without_leading(_WRAPPER, text)
     if text.startswith(_EDITOR_CONTEXT) and (request := _REQUEST.search(text)):
         return text[request.end() :].strip()
     return "" if text.startswith((*_INJECTED, _EDITOR_CONTEXT[0])) else text

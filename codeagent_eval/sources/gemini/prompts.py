@@ -3,6 +3,7 @@
 import re
 
 from codeagent_eval.core.session import StepKind
+from codeagent_eval.core.text import without_leading
 from codeagent_eval.sources.gemini.records import Message, parts_of
 
 _INJECTED = (
@@ -26,7 +27,7 @@ def classify(message: Message) -> tuple[StepKind, str] | None:
     parts = parts_of(message.display_content or message.content)
     if any(part.function_response for part in parts):
         return None  # what comes with a tool's result, such as a file's image, is the tool's too
-    texts = [_unwrap(part.text) for part in parts if part.text]
+    texts = [without_leading(_WRAPPER, part.text) for part in parts if part.text]
     text = "\n".join(each for each in texts if each and not each.startswith(_INJECTED))
     for marker in _APPENDED:
         text = text.partition(f"\n{marker}")[0].rstrip()
@@ -37,10 +38,3 @@ def classify(message: Message) -> tuple[StepKind, str] | None:
     if typed := _SHELL_COMMAND.match(text):
         return StepKind.COMMAND, f"!{typed[1]}"
     return (StepKind.COMMAND if _SLASH_COMMAND.match(text) else StepKind.PROMPT), text
-
-
-def _unwrap(text: str) -> str:
-    start = 0
-    while wrapper := _WRAPPER.match(text, start):
-        start = wrapper.end()
-    return text[start:].strip()
