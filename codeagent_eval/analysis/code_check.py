@@ -38,11 +38,15 @@ _SURROUNDINGS = {
 
 
 def check_code(session: Session) -> list[CodeCheck]:
-    checks = [_check_file(file) for file in written_files(session)]
+    checks = check_files(session)
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
             checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]
     return checks
+
+
+def check_files(session: Session) -> list[CodeCheck]:
+    return [_check_file(file) for file in written_files(session)]
 
 
 def has_broken_file(checks: list[CodeCheck]) -> bool:

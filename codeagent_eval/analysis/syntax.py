@@ -41,7 +41,7 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
 
     code = code.removeprefix("\ufeff").replace("\r\n", "\n")
     source = (code + "\n").encode(errors="replace")
-    root = Parser(_grammar(language)).parse(source).root_node
+    root = Parser(grammar(language)).parse(source).root_node
     node = _first_bad_node(root) if root.has_error else None
     if node is None:
         return None
@@ -65,7 +65,7 @@ def indentation_fault(python: str) -> SyntaxFault | None:
 
 
 @cache
-def _grammar(language: str) -> "Language":
+def grammar(language: str) -> "Language":
     from tree_sitter import Language
 
     package, entry, _ = _GRAMMARS[language]

@@ -17,7 +17,7 @@ from codeagent_eval.core.formatting import day_start
 from codeagent_eval.core.grades import GRADE_FLOORS
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.reports import FORMATS
-from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.query import ORDERS, Query
 from codeagent_eval.library.spending import GROUPINGS
 from codeagent_eval.service import diagnosis, evaluating, search
@@ -137,7 +137,7 @@ def analyze(context: Context, session: str | None) -> None:
     default="auto",
     help="auto tries the panel, then the single judge, then the rules. A named tier does not fall back.",
 )
-@click.option("--rubric", type=_choice(*RUBRICS), default=DEFAULT_RUBRIC, help="The rules to grade by.")
+@click.option("--rubric", type=_choice(*RUBRIC_VERSIONS), default=DEFAULT_RUBRIC, help="The rules to grade by.")
 @click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings.")
 @click.option("--api-base", metavar="URL", help="The address of the model's server.")
 @click.option("--no-save", is_flag=True, help="Leave the result out of the history.")

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from codeagent_eval.core.findings import Finding, Outcome
+
 
 class Tier(StrEnum):
     PANEL = "panel"
@@ -33,6 +35,8 @@ class SubMetric(_Part, kw_only=True):
     unit: str = ""
     score: int | None = None
     """What the value earned. `None` where it only informs, or was never recorded."""
+    steps: list[int] = []
+    """The steps that it rests on."""
 
 
 class DimensionScore(_Part, kw_only=True):
@@ -149,8 +153,10 @@ class Evaluation(_Part, kw_only=True):
     code_check: list[CodeCheck] | None = None
     judging: Judging | None = None
     coverage: Coverage | None = None
-    outcome: None = None
-    findings: list[object] = []
+    outcome: Outcome | None = None
+    findings: list[Finding] = []
+    capped_by: str | None = None
+    """The kind of finding that limits the grade."""
 
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

@@ -5,6 +5,7 @@ import time
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
+from codeagent_eval.core.findings import Mark, Outcome, Severity
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
 from codeagent_eval.core.text import file_name
@@ -35,7 +36,12 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     unpriced_models: tuple[str, ...] = ()
     score: int | None = None
     grade: str | None = None
-    outcome: None = None
+    outcome: Outcome | None = None
+    finding_kinds: tuple[str, ...] = ()
+    """Of the findings that count against it, the gravest first."""
+    severity: Severity | None = None
+    """Of the gravest."""
+    mark: Mark | None = None
     warnings: tuple[str, ...] = ()
     snippet: str | None = None
     """Where a search matched."""

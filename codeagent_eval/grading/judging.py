@@ -12,11 +12,10 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
-from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.grading.rules import overall_score, top_suggestions
+from codeagent_eval.grading.rules import scored_by, top_suggestions
 from codeagent_eval.llm.messages import Completion, ModelError, Prompt
 
 Score = Annotated[float, Meta(ge=0, le=100)]
@@ -83,13 +82,9 @@ def judged_result(
 ) -> Evaluation:
     """The rules' result with the judged dimensions in place. The others stay the rules', at no weight."""
     metrics = [judged.get(Dimension(each.dimension)) or structs.replace(each, weight=0.0) for each in rules.metrics]
-    score = overall_score(metrics)
     return structs.replace(
-        rules,
+        scored_by(rules, metrics),
         tier=tier,
-        overall_score=score,
-        grade=grade_of(score),
-        metrics=metrics,
         top_suggestions=top_suggestions(suggestions),
         ai_summary=summary or None,
     )

@@ -1,11 +1,27 @@
 """What a rubric is: six independent evaluators behind one interface."""
 
-from collections.abc import Callable, Mapping
+import importlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.evaluation import Dimension, SubMetric
+from codeagent_eval.core.findings import Finding, Outcome
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session
+
+# Raise a version whenever a score may change: the list's grades are then worked out again.
+RUBRIC_VERSIONS = {"evidence": 1, "classic": 1}
+DEFAULT_RUBRIC = "evidence"
+STEPS_CITED = 20
+WEIGHTS = {
+    Dimension.TASK: 0.30,
+    Dimension.TOOLS: 0.20,
+    Dimension.DIALOG: 0.15,
+    Dimension.CODE: 0.15,
+    Dimension.PERFORMANCE: 0.10,
+    Dimension.SECURITY: 0.10,
+}
 
 
 @dataclass(frozen=True)
@@ -16,12 +32,19 @@ class Assessment:
     suggestions: list[str] = field(default_factory=list)
 
 
-Evaluator = Callable[[Session, Spend], Assessment]
-
-
 @dataclass(frozen=True)
-class Rubric:
-    name: str
-    version: int
-    """Raise it whenever a score may change: stored grades are then worked out again."""
-    evaluators: Mapping[Dimension, Evaluator]
+class Appraisal:
+    assessments: dict[Dimension, Assessment]
+    suggestions: list[str]
+    """The most important first."""
+    findings: list[Finding] = field(default_factory=list)
+    outcome: Outcome | None = None
+
+
+Rubric = Callable[[Session, Spend, Conditions], Appraisal]
+
+
+def rubric_named(name: str) -> Rubric:
+    """Imported on first use: a command that grades nothing should not wait for the detectors' patterns."""
+    rubric: Rubric = importlib.import_module(f"codeagent_eval.grading.{name}").appraise
+    return rubric

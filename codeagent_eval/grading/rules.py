@@ -5,52 +5,53 @@ import uuid
 from collections.abc import Iterable
 from itertools import islice
 
+from msgspec import structs
+
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.metrics import duration
 from codeagent_eval.core.evaluation import Coverage, Dimension, DimensionScore, Evaluation, Statistics, Tier
 from codeagent_eval.core.grades import grade_of, weighted_score
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session, StepKind
-from codeagent_eval.grading.classic import CLASSIC
-from codeagent_eval.grading.rubric import Assessment, Rubric
+from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 
-RUBRICS = {CLASSIC.name: CLASSIC}
-DEFAULT_RUBRIC = CLASSIC.name
-WEIGHTS = {
-    Dimension.TASK: 0.30,
-    Dimension.TOOLS: 0.20,
-    Dimension.DIALOG: 0.15,
-    Dimension.CODE: 0.15,
-    Dimension.PERFORMANCE: 0.10,
-    Dimension.SECURITY: 0.10,
-}
 SUGGESTIONS_KEPT = 5
+_UNSCORED = Appraisal(dict.fromkeys(Dimension, Assessment(None, [])), [])
 
 
-def grade_by_rules(session: Session, spend: Spend, rubric_name: str = DEFAULT_RUBRIC) -> Evaluation:
-    rubric, graded = RUBRICS[rubric_name], session.own_part()
-    metrics = [_dimension(rubric, dimension, graded, spend) for dimension in Dimension]
-    score = overall_score(metrics)
-    return Evaluation(
+def grade_by_rules(
+    session: Session, spend: Spend, rubric: str = DEFAULT_RUBRIC, conditions: Conditions | None = None
+) -> Evaluation:
+    graded = session.own_part()
+    is_scored = graded.has_agent_activity
+    found = rubric_named(rubric)(session, spend, conditions or Conditions()) if is_scored else _UNSCORED
+    result = Evaluation(
         id=str(uuid.uuid4()),
         session_id=session.id,
         session_title=session.title,
         timestamp=now(),
-        overall_score=score,
-        grade=grade_of(score),
-        unscored_reason=tr("This session has no agent activity to grade.") if score is None else None,
-        metrics=metrics,
+        overall_score=None,
+        grade=None,
+        unscored_reason=None if is_scored else tr("This session has no agent activity to grade."),
+        metrics=[],
         statistics=_statistics(graded, spend),
-        top_suggestions=top_suggestions(text for metric in _by_urgency(metrics) for text in metric.suggestions),
+        top_suggestions=top_suggestions(found.suggestions),
         tier=Tier.RULES,
-        rubric=rubric.name,
-        rubric_version=rubric.version,
+        rubric=rubric,
+        rubric_version=RUBRIC_VERSIONS[rubric],
         coverage=_coverage(session),
+        outcome=found.outcome,
+        findings=found.findings,
     )
+    return scored_by(result, [_dimension(dimension, found.assessments[dimension]) for dimension in Dimension])
 
 
-def overall_score(metrics: list[DimensionScore]) -> int | None:
-    return weighted_score((metric.score, metric.weight) for metric in metrics)
+def scored_by(result: Evaluation, metrics: list[DimensionScore]) -> Evaluation:
+    """`result` with these dimensions, and the overall score that they give under its findings' cap."""
+    score, cap = capped(weighted_score((metric.score, metric.weight) for metric in metrics), result.findings)
+    return structs.replace(result, metrics=metrics, overall_score=score, grade=grade_of(score), capped_by=cap)
 
 
 def top_suggestions(suggestions: Iterable[str]) -> list[str]:
@@ -61,8 +62,7 @@ def now() -> int:
     return round(time.time() * 1000)
 
 
-def _dimension(rubric: Rubric, dimension: Dimension, session: Session, spend: Spend) -> DimensionScore:
-    found = rubric.evaluators[dimension](session, spend) if session.has_agent_activity else Assessment(None, [])
+def _dimension(dimension: Dimension, found: Assessment) -> DimensionScore:
     return DimensionScore(
         dimension=dimension.value,
         score=found.score,
@@ -71,11 +71,6 @@ def _dimension(rubric: Rubric, dimension: Dimension, session: Session, spend: Sp
         sub_metrics=found.sub_metrics,
         suggestions=found.suggestions,
     )
-
-
-def _by_urgency(metrics: list[DimensionScore]) -> list[DimensionScore]:
-    """Security first, so that it is never the suggestion that is cut; then by the points lost."""
-    return sorted(metrics, key=lambda m: (m.dimension != Dimension.SECURITY, ((m.score or 0) - 100) * m.weight))
 
 
 def _statistics(session: Session, spend: Spend) -> Statistics:

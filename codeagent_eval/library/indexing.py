@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct, structs
 
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.errors import InputError, LockedError
-from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.analysed import analysis_of, priced_share, restore_usage
 from codeagent_eval.library.planning import Batch, place, recipe
 from codeagent_eval.library.settling import retotal
@@ -132,7 +132,7 @@ def _record(reading: Reading, inherited: frozenset[str], prices: PriceBook, stam
 def _content(reading: Reading, session: Session, inherited: frozenset[str], prices: PriceBook) -> batches.Content:
     own, spend = priced_share(session, inherited, prices)
     preview = analysis_of(own, spend) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None
-    summary = _summarise(own, spend, preview.rules if preview else grade_by_rules(own, spend))
+    summary = _summarise(own, spend, Conditions())
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
     return batches.Content(
@@ -149,7 +149,10 @@ def _content(reading: Reading, session: Session, inherited: frozenset[str], pric
     )
 
 
-def _summarise(session: Session, spend: Spend, result: Evaluation) -> Summary:
+def _summarise(session: Session, spend: Spend, conditions: Conditions) -> Summary:
+    from codeagent_eval.grading.evidence import standing  # a scan that finds nothing new does without it
+
+    graded = standing(session, conditions)
     calls = session.calls
     started, ended = session.span or (session.created_at, session.updated_at)
     return Summary(
@@ -173,8 +176,11 @@ def _summarise(session: Session, spend: Spend, result: Evaluation) -> Summary:
         tokens=spend.tokens,
         cost_usd=spend.cost_usd,
         unpriced_models=spend.unpriced_models,
-        score=result.overall_score,
-        grade=result.grade,
+        score=graded.score,
+        grade=grade_of(graded.score),
+        outcome=graded.outcome,
+        finding_kinds=graded.kinds,
+        severity=graded.severity,
         warnings=tuple(session.warnings),
     )
 

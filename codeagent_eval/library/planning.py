@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from codeagent_eval import __version__
 from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.grading.rules import DEFAULT_RUBRIC, RUBRICS
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
@@ -102,8 +102,8 @@ def batches(shelf: Shelf, entries: Sequence[Entry]) -> list[Batch]:
 
 def recipe(shelf: Shelf) -> str:
     """Starts every stamp, so that a new version, rubric, price or wish for copies reads the sessions again."""
-    rubric = RUBRICS[DEFAULT_RUBRIC]
-    parts = (__version__, rubric.name, rubric.version, PriceBook(shelf.prices).version(), shelf.keep_transcripts)
+    rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
+    parts = (__version__, rubric, PriceBook(shelf.prices).version(), shelf.keep_transcripts)
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
 
 

@@ -15,7 +15,7 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.bench import Bench
 from codeagent_eval.grading.cascade import first_prompts, no_judge, run_cascade
-from codeagent_eval.grading.rules import DEFAULT_RUBRIC
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import history, inspection
 from codeagent_eval.llm.messages import Prompt

@@ -114,19 +114,19 @@ def test_sensitive_files():
 
 
 def test_a_dimension_with_no_input_is_unscored_and_the_rest_share_its_weight():
-    result = grade_by_rules(session(user(), agent("done")), NO_SPEND)
+    result = grade_by_rules(session(user(), agent("done")), NO_SPEND, "classic")
     assert [metric.score for metric in result.metrics] == [91, 80, 66, 85, None, 100]
     assert result.overall_score == 84
 
 
 def test_no_agent_activity_is_unscored():
-    result = grade_by_rules(session(user(), agent(" ")), NO_SPEND)
+    result = grade_by_rules(session(user(), agent(" ")), NO_SPEND, "classic")
     assert (result.overall_score, result.grade, {metric.score for metric in result.metrics}) == (None, None, {None})
 
 
 def test_security_advice_is_never_the_suggestion_that_is_cut():
     calls = [*(call("Write", "failed", file_path="a") for _ in range(9)), call("Bash", command="sudo rm x")]
-    result = grade_by_rules(session(user(), agent("", *calls)), spent(10**6, 1))
+    result = grade_by_rules(session(user(), agent("", *calls)), spent(10**6, 1), "classic")
     assert len(result.top_suggestions) == 5
     assert "sudo rm x" in result.top_suggestions[0]
 
@@ -146,7 +146,7 @@ STEPS = st.builds(user, at=TIMES) | st.builds(
 
 @given(st.lists(STEPS, max_size=15), st.builds(spent, st.integers(0, 10**9), st.integers(0, 10**9)) | st.just(NO_SPEND))
 def test_any_session_gets_six_dimensions_in_range(steps, spend):
-    result = grade_by_rules(session(*steps), spend)
+    result = grade_by_rules(session(*steps), spend, "classic")
     scores = [metric.score for metric in result.metrics if metric.score is not None]
     assert [metric.dimension for metric in result.metrics] == list(Dimension)
     assert 0 <= min(scores) <= result.overall_score <= max(scores) <= 100 if scores else result.overall_score is None

@@ -1,0 +1,6 @@
+"""Turns a shell script into the commands that it runs. Quoted data and comments are never commands."""
+
+from codeagent_eval.analysis.shell.command import Command, Output
+from codeagent_eval.analysis.shell.parser import parse
+
+__all__ = ["Command", "Output", "parse"]

@@ -1,0 +1,98 @@
+"""One simple command, seen through the wrappers that only start it."""
+
+import re
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Output(NamedTuple):
+    path: str
+    appends: bool
+
+
+class Command(Struct, kw_only=True, gc=False):
+    name: str
+    """The program, without its folder."""
+    program: str
+    """The program as it was written."""
+    args: list[str]
+    """Without their quotes. Expansions stay as written, such as `$HOME/x`."""
+    joint: str = ";"
+    """What joins it to the command before: `;`, `&`, `&&`, `||` or `|`."""
+    sudo: bool = False
+    env: dict[str, str] = {}
+    cwd: str | None = None
+    """Where an earlier `cd` of the same script led."""
+    outputs: list[Output] = []
+    """The files that its standard output is sent to."""
+    input: str | None = None
+    """The file after `<`."""
+    stdin: str | None = None
+    """The text of a here-document or here-string."""
+    source: "Command | None" = None
+    """The command that is piped into it."""
+    substitutions: list["Command"] = []
+    """The commands in its `$(…)` and `<(…)`. `parse` lists them too, before it."""
+    is_captured: bool = False
+    """Whether it stands in such a substitution, so that its output is not shown."""
+    vouched: bool = False
+    """Whether the script can succeed only if this command does."""
+
+    @property
+    def operands(self) -> list[str]:
+        return [arg for arg in self.args if not arg.startswith("-")]
+
+    @property
+    def text(self) -> str:
+        return " ".join([*(["sudo"] if self.sudo else []), self.program, *self.args])
+
+
+# wrapper: its options that take a value
+_WRAPPERS = {
+    name: frozenset(options.split())
+    for name, options in {
+        "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
+        "doas": "-u -C",
+        "env": "-u -C --unset --chdir",
+        "timeout": "-s -k --signal --kill-after",
+        "xargs": "-I -n -P -d -L -s -E -a",
+        "nice": "-n",
+        "stdbuf": "-i -o -e",
+        "time": "-f -o",
+        "nohup": "",
+        "exec": "-a",
+        "command": "",
+        "setsid": "",
+        "xvfb-run": "-s -n",
+    }.items()
+}
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+
+
+def command_of(words: list[str], joint: str) -> Command:
+    env: dict[str, str] = {}
+    sudo, start = False, 0
+    while start < len(words):
+        word = words[start]
+        if "=" in word and _ASSIGNMENT.match(word):
+            key, _, env[key] = word.partition("=")
+            start += 1
+            continue
+        wrapper = word.rpartition("/")[2]
+        if wrapper not in _WRAPPERS or (inner := _wrapped(wrapper, words, start + 1)) is None:
+            break
+        sudo, start = sudo or wrapper in ("sudo", "doas"), inner
+    program = words[start] if start < len(words) else ""
+    name = program.rpartition("/")[2]
+    return Command(name=name, program=program, args=words[start + 1 :], joint=joint, sudo=sudo, env=env)
+
+
+def _wrapped(wrapper: str, words: list[str], start: int) -> int | None:
+    """Where the command that a wrapper starts begins. `None` if it starts none, as in `env` or `command -v x`."""
+    while start < len(words) and words[start].startswith("-"):
+        if wrapper == "command" and words[start] in ("-v", "-V"):
+            return None
+        start += 2 if words[start] in _WRAPPERS[wrapper] else 1
+    start += wrapper == "timeout"  # its duration
+    return start if start < len(words) else None

@@ -1,0 +1,57 @@
+"""The kinds of finding, and their words. A finding is stored as a kind with parameters, and worded when shown."""
+
+from codeagent_eval.core.findings import Band, Finding, Status
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.kinds.kind import Phrase
+from codeagent_eval.core.kinds.security import SECURITY_KINDS
+from codeagent_eval.core.kinds.work import WORK_KINDS
+
+KINDS = WORK_KINDS | SECURITY_KINDS
+_STATUSES = {
+    Status.VERIFIED: (mark("Verified"), mark("A check passed after the last change.")),
+    Status.UNVERIFIED: (mark("Unverified"), mark("No check passed after the last change.")),
+    Status.FAILING: (mark("Ended failing"), mark("A check was still failing at the end.")),
+    Status.GAVE_UP: (mark("Gave up"), mark("The agent said that it could not do the task.")),
+    Status.CUT_OFF: (mark("Cut off"), mark("The session stops before the agent had finished.")),
+    Status.IN_PROGRESS: (mark("In progress"), mark("The agent is still at work, so the grade may change.")),
+    Status.NO_CHANGES: (mark("No changes"), mark("The agent changed nothing.")),
+}
+_BANDS = {
+    Band.LOW: mark("Less likely than most to have worked"),
+    Band.MIDDLE: mark("May or may not have worked"),
+    Band.HIGH: mark("More likely than most to have worked"),
+}
+
+
+def title(kind: str) -> str:
+    return tr(KINDS[kind].title) if kind in KINDS else kind.replace("_", " ").capitalize()
+
+
+def message(finding: Finding) -> str:
+    return _worded(KINDS[finding.kind].message, finding, finding.message) if finding.kind in KINDS else finding.message
+
+
+def suggestion(finding: Finding) -> str:
+    stored = finding.suggestion
+    return _worded(KINDS[finding.kind].suggestion, finding, stored) if finding.kind in KINDS else stored
+
+
+def status_title(status: Status) -> str:
+    return tr(_STATUSES[status][0])
+
+
+def status_meaning(status: Status) -> str:
+    return tr(_STATUSES[status][1])
+
+
+def band(value: Band) -> str:
+    return tr(_BANDS[value])
+
+
+def _worded(phrase: Phrase, finding: Finding, stored: str) -> str:
+    try:
+        return tr(phrase, **finding.params) if isinstance(phrase, str) else phrase(finding.params)
+    except KeyError:  # saved by a version whose wording took other parameters
+        if not stored:
+            raise
+        return stored

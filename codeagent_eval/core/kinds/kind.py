@@ -1,0 +1,18 @@
+"""What every kind of finding states about itself."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from codeagent_eval.core.evaluation import Dimension
+
+Params = Mapping[str, str | int]
+Phrase = str | Callable[[Params], str]
+"""A `mark`ed template of the parameters, or a function where the sentence depends on them."""
+
+
+class Kind(NamedTuple):
+    dimension: Dimension
+    title: str
+    """A few words for the list, with no parameters."""
+    message: Phrase
+    suggestion: Phrase

@@ -1,0 +1,98 @@
+"""The `evidence` rubric: every score is 100 less what its findings cost. See docs/scoring.md."""
+
+import zlib
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.study import Study, study
+from codeagent_eval.core import kinds
+from codeagent_eval.core.evaluation import Dimension, SubMetric
+from codeagent_eval.core.findings import Finding, Outcome, Severity
+from codeagent_eval.core.grades import to_score, weighted_score
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import Session
+from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.penalties import charge
+from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
+
+_PARAMETER_LENGTH = 100
+
+
+class Standing(Struct, frozen=True, gc=False):
+    """What the list shows of a session. It is the same as in the full result, without the cost of any wording."""
+
+    score: int | None = None
+    outcome: Outcome | None = None
+    kinds: tuple[str, ...] = ()
+    """Of the findings that count against it, the gravest first."""
+    severity: Severity | None = None
+    """Of the gravest."""
+    last_serious_step_id: str | None = None
+    """Of the latest major or critical finding."""
+    awaits_syntax_check: bool = False
+
+
+def standing(session: Session, conditions: Conditions) -> Standing:
+    if not session.has_agent_activity:
+        return Standing()
+    found, scores = _scored(session, conditions)
+    score, _ = capped(weighted_score((scores[each], WEIGHTS[each]) for each in Dimension), found.findings)
+    counted = [each for each in found.findings if not each.dismissed and each.severity is not Severity.INFO]
+    serious = [max(each.steps) for each in counted if each.severity is not Severity.MINOR]
+    return Standing(
+        score,
+        found.outcome,
+        tuple(dict.fromkeys(each.kind for each in counted)),
+        counted[0].severity if counted else None,
+        session.steps[max(serious) - 1].id if serious else None,
+        found.awaits_syntax_check,
+    )
+
+
+def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
+    found, scores = _scored(session, conditions)
+    for finding in found.findings:
+        _word(finding, session)
+    counted = [each for each in found.findings if not each.dismissed]
+    assessments = {}
+    for dimension in Dimension:
+        own = [each for each in counted if each.dimension == dimension]
+        parts = [
+            SubMetric(id=each.kind, name=kinds.title(each.kind), value=each.points, steps=each.steps) for each in own
+        ]
+        assessments[dimension] = Assessment(scores[dimension], parts, [each.message for each in own], _advice(own))
+    return Appraisal(assessments, _advice(counted), found.findings, found.outcome)
+
+
+def _scored(session: Session, conditions: Conditions) -> tuple[Study, dict[Dimension, int | None]]:
+    found = study(session, conditions)
+    for finding in found.findings:
+        finding.dimension = kinds.KINDS[finding.kind].dimension.value
+        finding.id = finding_id(finding, session)
+        finding.dismissed = finding.id in conditions.dismissed
+    lost = charge(found.findings, found.requests)
+    found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))
+    scores: dict[Dimension, int | None] = {each: to_score(100 - lost.get(each, 0)) for each in Dimension}
+    if not session.usage and Dimension.PERFORMANCE not in lost:
+        scores[Dimension.PERFORMANCE] = None
+    return found, scores
+
+
+def finding_id(finding: Finding, session: Session) -> str:
+    identity = f"{finding.kind}\n{session.steps[finding.steps[0] - 1].id}\n{finding.params.get('subject')}"
+    return f"{zlib.crc32(identity.encode(errors='replace')):08x}"
+
+
+def _word(finding: Finding, session: Session) -> None:
+    finding.step_ids = [session.steps[number - 1].id for number in finding.steps]
+    finding.params = {
+        key: excerpt(value, _PARAMETER_LENGTH) if isinstance(value, str) else value
+        for key, value in finding.params.items()
+    }
+    finding.message, finding.suggestion = kinds.message(finding), kinds.suggestion(finding)
+
+
+def _advice(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(each.suggestion for each in findings if each.severity is not Severity.INFO))

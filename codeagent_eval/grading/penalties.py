@@ -1,0 +1,40 @@
+"""Turns findings into scores, so that each lost point belongs to one finding."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from codeagent_eval.analysis.requests import Request
+from codeagent_eval.core.evaluation import Dimension
+from codeagent_eval.core.findings import Finding, Severity
+
+PENALTIES = {Severity.INFO: 0, Severity.MINOR: 20, Severity.MAJOR: 60, Severity.CRITICAL: 100}
+WORST_SHARE = 0.4
+
+
+def charge(findings: Sequence[Finding], requests: Sequence[Request]) -> dict[str, float]:
+    """Sets each finding's `points`, and returns what each dimension lost.
+
+    Each request is scored alone. A dimension takes 0.4 of its worst request and 0.6 of their mean, so that length
+    costs nothing and good requests cannot bury a bad one. Security takes its worst request alone.
+    """
+    starts = [request.first for request in requests]
+    groups: dict[str, dict[int, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in findings:
+        if not finding.dismissed and PENALTIES[finding.severity]:
+            groups[finding.dimension][max(0, bisect_right(starts, finding.steps[0]) - 1)].append(finding)
+    # Small talk is left out of the mean, or "thanks" would halve what the request before it lost.
+    worked = {position for position, request in enumerate(requests) if request.acts}
+    lost = {}
+    for dimension, by_request in groups.items():
+        sums = {position: sum(PENALTIES[each.severity] for each in some) for position, some in by_request.items()}
+        worst = max(sums, key=sums.__getitem__)
+        worst_share = 1 if dimension == Dimension.SECURITY else WORST_SHARE
+        mean_share = (1 - worst_share) / len(worked | sums.keys())
+        lost[dimension] = 0.0
+        for position, some in by_request.items():
+            share = (mean_share + worst_share * (position == worst)) * min(1, 100 / sums[position])
+            lost[dimension] += share * sums[position]
+            for finding in some:
+                finding.points = round(share * PENALTIES[finding.severity], 2)
+    return lost
