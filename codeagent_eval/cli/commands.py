@@ -11,16 +11,19 @@ from codeagent_eval import __version__
 from codeagent_eval.cli import progress, views
 from codeagent_eval.cli.context import Context, with_context, with_scope
 from codeagent_eval.cli.window import open_window
+from codeagent_eval.core import wording
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.findings import Mark, Status, Verdict
 from codeagent_eval.core.formatting import day_start
 from codeagent_eval.core.grades import GRADE_FLOORS
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
 from codeagent_eval.export.reports import FORMATS
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.query import ORDERS, Query
 from codeagent_eval.library.spending import GROUPINGS
-from codeagent_eval.service import diagnosis, evaluating, search
+from codeagent_eval.service import diagnosis, evaluating, search, triage
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import export as export_result
 from codeagent_eval.sources.registry import READERS
@@ -59,6 +62,8 @@ def gui(scope: Scope, evaluate_current: bool) -> int:
 @click.option("--project", help="A project's path, or its folder's name.")
 @click.option("--model")
 @click.option("--grade", type=_choice(*GRADE_FLOORS))
+@click.option("--outcome", type=_choice(*(each.value for each in Status)))
+@click.option("--needs-attention", is_flag=True, help="Only those that went wrong and have not been reviewed.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Active on or after this day.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Active on or before this day.")
 @click.option("--sort", "order", type=_choice(*ORDERS), default="newest")
@@ -72,14 +77,14 @@ def sessions(
     **filters: Any,
 ) -> None:
     """List sessions with their grades, newest first."""
+    query = Query(since=day_start(since) if since else None, until=day_start(until, 1) if until else None, **filters)
     scanned = context.refresh()
+    context.finish_grades(scanned, at_once=query.depends_on_grades)
     every, hits = context.sessions.overview(include_all).sessions, None
     if text := (text or "").strip():
         search.update_index(context.sessions, context.cancel)
         hits = search.find(context.sessions, text, context.cancel)
-    found = Query(
-        since=day_start(since) if since else None, until=day_start(until, 1) if until else None, **filters
-    ).apply(every, hits)
+    found = query.apply(every, hits)
     if text:
         snippets = search.snippets(context.sessions, text, [each.id for each in found], context.cancel)
         found = [structs.replace(each, snippet=snippets[each.id]) for each in found]
@@ -110,12 +115,52 @@ def forget(context: Context, session: str) -> None:
 
 
 @app.command()
+@click.argument("session")
+@click.argument("finding")
+@click.option("--undo", is_flag=True, help="Count the finding again.")
+@with_context
+def dismiss(context: Context, session: str, finding: str, undo: bool) -> None:
+    """Dismiss a finding, and grade the session without it.
+
+    FINDING is an id that `analyze` lists, or a unique prefix. Saved results stay as they are.
+    """
+    session_id = context.find(session).id
+    finding_id = triage.find_finding(context.sessions, session_id, finding, context.cancel)
+    triage.dismiss(context.sessions, session_id, finding_id, not undo, context.cancel)
+    _emit_standing(context, session_id)
+
+
+@app.command()
+@click.argument("session")
+@click.argument("verdict", type=_choice(*(each.value for each in Verdict), "none"))
+@click.option("--note", default="", help="Why, in your own words.")
+@with_context
+def mark(context: Context, session: str, verdict: str, note: str) -> None:
+    """Say whether a session worked. `none` removes the mark and its note."""
+    if note and verdict == "none":
+        raise click.UsageError(tr("--note needs the verdict worked or failed."))
+    session_id = context.find(session).id
+    triage.mark(context.sessions, session_id, None if verdict == "none" else Mark(verdict=Verdict(verdict), note=note))
+    _emit_standing(context, session_id)
+
+
+@app.command()
+@click.argument("session")
+@click.option("--undo", is_flag=True, help="Take the review back.")
+@with_context
+def review(context: Context, session: str, undo: bool) -> None:
+    """Mark a session as reviewed, so that it needs no attention until something new goes wrong."""
+    session_id = context.find(session).id
+    triage.review(context.sessions, session_id, not undo)
+    _emit_standing(context, session_id)
+
+
+@app.command()
 @session_argument
 @with_context
 def analyze(context: Context, session: str | None) -> None:
     """Show a session's objective metrics and events. Calls no model."""
-    context.refresh()
-    view = context.sessions.view(context.sessions.find(session), context.cancel)
+    view = context.sessions.view(context.find(session), context.cancel)
     if not (analysis := view.analysis):
         raise InputError(view.problem)
     context.warn(analysis.warnings)
@@ -156,8 +201,7 @@ def evaluate(
     dry_run: bool,
 ) -> None:
     """Grade a session, and save the result."""
-    context.refresh()
-    summary = context.sessions.find(session)
+    summary = context.find(session)
     context.warn(list(summary.warnings))
     only = None if tier == "auto" else Tier(tier)
     options = evaluating.Options(tier=only, rubric=rubric, model=model, api_base=api_base, save=not no_save)
@@ -240,6 +284,11 @@ def doctor(context: Context) -> None:
     """Report the sources found, the keyring, the tray and the judge. Calls no model."""
     found = diagnosis.diagnose(context.sessions, context.sessions.refresh(context.cancel))
     context.emit(found, lambda: views.diagnosis(found))
+
+
+def _emit_standing(context: Context, session_id: str) -> None:
+    summary = context.sessions.find(session_id)
+    context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{wording.standing(summary)}")
 
 
 def _index_if_unknown(context: Context, result_id: str) -> None:

@@ -11,6 +11,7 @@ from codeagent_eval.cli import progress
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import printable, without_surrogates
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
@@ -39,6 +40,21 @@ class Context:
                 raise InputError(" ".join(problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)
         return scanned
+
+    def finish_grades(self, scanned: Refresh, at_once: bool) -> None:
+        """A bulk import answers without its syntax check, unless that is needed `at_once`. The next run does it."""
+        if not scanned.backlog.has_unchecked:
+            return
+        if at_once or not scanned.was_bulk:
+            self.sessions.check_syntax(self.cancel)
+        else:
+            progress.note(tr("The syntax of written files is checked on the next run, which may lower some grades."))
+
+    def find(self, reference: str | None) -> Summary:
+        """Index the sources, and return one session with its grade complete."""
+        self.refresh()
+        summary = self.sessions.find(reference)
+        return self.sessions.find(summary.id) if self.sessions.bring_up_to_date(summary.id, self.cancel) else summary
 
     def warn(self, messages: list[str]) -> None:
         for message in messages[:_PROBLEMS_PRINTED]:

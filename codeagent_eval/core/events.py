@@ -19,6 +19,11 @@ class SearchProgress(Event, frozen=True):
     total: int
 
 
+class SyntaxProgress(Event, frozen=True):
+    done: int
+    total: int
+
+
 class SourceChanged(Event, frozen=True):
     path: str
 

@@ -5,7 +5,7 @@ import time
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
-from codeagent_eval.core.findings import Mark, Outcome, Severity
+from codeagent_eval.core.findings import Mark, Outcome, Severity, Status
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
 from codeagent_eval.core.text import file_name
@@ -41,6 +41,9 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     """Of the findings that count against it, the gravest first."""
     severity: Severity | None = None
     """Of the gravest."""
+    needs_attention: bool = False
+    reviewed: bool = False
+    """Until a serious finding or a bad ending that came after the review."""
     mark: Mark | None = None
     warnings: tuple[str, ...] = ()
     snippet: str | None = None
@@ -49,6 +52,10 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def display_title(self) -> str:
         return self.title or tr("Untitled session")
+
+    @property
+    def status(self) -> Status | None:
+        return self.outcome.status if self.outcome else None
 
     @property
     def is_running(self) -> bool:

@@ -14,8 +14,10 @@ from codeagent_eval.core.evaluation import (
     SubMetric,
     Tier,
 )
+from codeagent_eval.core.findings import Severity, Verdict
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.summary import Summary
 
 _DIMENSIONS: dict[str, str] = {
     Dimension.TASK: mark("Task completion"),
@@ -36,6 +38,28 @@ _AGREEMENTS = {
     Agreement.ALL_FAILED: mark("All failed"),
     Agreement.SPLIT: mark("Split"),
 }
+_SEVERITIES = {
+    Severity.INFO: mark("Note"),
+    Severity.MINOR: mark("Minor"),
+    Severity.MAJOR: mark("Major"),
+    Severity.CRITICAL: mark("Critical"),
+}
+_MARKS = {Verdict.WORKED: mark("marked as worked"), Verdict.FAILED: mark("marked as failed")}
+
+
+def severity(value: Severity) -> str:
+    return tr(_SEVERITIES[value])
+
+
+def standing(summary: Summary) -> str:
+    """A session's grade by the rules, and what the user has said of it."""
+    parts = [
+        f"{summary.grade} {summary.score}/100" if summary.grade else tr("Unscored"),
+        summary.needs_attention and tr("needs attention"),
+        summary.reviewed and tr("reviewed"),
+        summary.mark and tr(_MARKS[summary.mark.verdict]),
+    ]
+    return " · ".join(part for part in parts if part)
 
 
 def dimension(key: str) -> str:

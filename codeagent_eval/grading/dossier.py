@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from codeagent_eval.analysis.code_check import check_code
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus, Evaluation
 from codeagent_eval.core.prices import Spend
@@ -23,9 +24,9 @@ class Dossier(Struct, frozen=True, kw_only=True):
     single_digest: str
 
 
-def compile_dossier(session: Session, spend: Spend, rubric: str) -> Dossier:
+def compile_dossier(session: Session, spend: Spend, rubric: str, conditions: Conditions | None = None) -> Dossier:
     graded = session.own_part()
-    rules = grade_by_rules(session, spend, rubric)
+    rules = grade_by_rules(session, spend, rubric, conditions)
     rules.code_check = check_code(session)
     edits_files = any(call.kind in (ToolKind.WRITE, ToolKind.EDIT) for call in graded.calls)
     return Dossier(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.evaluation import Evaluation
@@ -28,9 +29,11 @@ class Analysis(Struct, frozen=True):
     """The rules' grade of the session as it is now. It is not saved."""
     warnings: list[str]
     delegations: list[Delegation]
+    classic: Evaluation | None = None
+    """The same by the `classic` rubric. A preview does without it."""
 
 
-def analysis_of(session: Session, spend: Spend) -> Analysis:
+def analysis_of(session: Session, spend: Spend, conditions: Conditions) -> Analysis:
     tasks = {call.id: call.target for call in session.calls if call.kind is ToolKind.DELEGATE}
     delegations = [
         Delegation(
@@ -40,7 +43,7 @@ def analysis_of(session: Session, spend: Spend) -> Analysis:
         )
         for each in session.subagents
     ]
-    rules = grade_by_rules(session, spend)
+    rules = grade_by_rules(session, spend, conditions=conditions)
     return Analysis(measure(session, spend), summarise_events(session), rules, session.warnings, delegations)
 
 

@@ -7,13 +7,16 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.store import collections, database, sessions
+from codeagent_eval.store import collections, database, labels, sessions
 
 
 def summaries(shelf: Shelf) -> list[Summary]:
     """Every session, however its agent files it, newest first."""
     with database.reading(shelf.library) as store:
         found = sessions.summaries(store, collections.find(store, shelf.collection)).values()
+        marks = labels.marks(store)
+    for summary in found if marks else ():
+        summary.mark = marks.get(summary.id)
     return sorted(found, key=lambda each: (each.ended_at or 0, each.started_at or 0, each.id), reverse=True)
 
 

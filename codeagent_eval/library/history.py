@@ -2,8 +2,9 @@
 
 from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.events import Notice
+from codeagent_eval.core.findings import Status
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.library.catalogue import match
 from codeagent_eval.library.shelf import Shelf
@@ -57,8 +58,26 @@ def delete(shelf: Shelf, reference: str) -> str:
 
 
 def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
-    """The latest result that still covers the whole session. The host's never saw its tool calls."""
-    return next((result for result in history if result.coverage == rules.coverage), rules)
+    """The latest result that still holds. The host's never saw the session's tool calls."""
+    return next((result for result in history if not change_since(result, rules)), rules)
+
+
+def change_since(saved: Evaluation, rules: Evaluation) -> str | None:
+    """Why a saved result no longer describes the session, whose grade is now `rules`."""
+    if saved.coverage != rules.coverage:
+        return tr("The session has gone on since this result.")
+    if _is_in_progress(saved) and not _is_in_progress(rules):
+        return tr("The session was still in progress when this result was saved.")
+    dismissed = {each.id for each in rules.findings if each.dismissed}
+    if any(each.dismissed != (each.id in dismissed) for each in saved.findings):
+        return tr("You have dismissed or restored a finding since this result.")
+    if saved.tier is Tier.RULES and saved.rubric == rules.rubric and saved.rubric_version != rules.rubric_version:
+        return tr("The rules have changed since this result.")
+    return None
+
+
+def _is_in_progress(result: Evaluation) -> bool:
+    return result.outcome is not None and result.outcome.status is Status.IN_PROGRESS
 
 
 def _find(store: Store, reference: str) -> str:

@@ -7,24 +7,41 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct, structs
 
-from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.errors import InputError, LockedError
-from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.analysed import analysis_of, priced_share, restore_usage
+from codeagent_eval.library.analysed import priced_share, restore_usage
 from codeagent_eval.library.planning import Batch, place, recipe
 from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.spending import spend_lines
+from codeagent_eval.library.standings import grade_row
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
-from codeagent_eval.store import batches, collections, database, forgetting, sessions, transcripts, usage
+from codeagent_eval.store import (
+    batches,
+    collections,
+    database,
+    forgetting,
+    grades,
+    labels,
+    sessions,
+    transcripts,
+    usage,
+)
 from codeagent_eval.store.database import Store
+from codeagent_eval.store.labels import Labels
 
-_STEPS_WORTH_A_PREVIEW = 300  # shorter sessions are read again faster than the panel paints
+
+class _Basis(Struct):
+    """What a row depends on beside its session."""
+
+    inherited: frozenset[str]
+    prices: PriceBook
+    labels: Labels
+    check_syntax: bool
 
 
 def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
@@ -33,10 +50,11 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     paths = {entry.path for entry in batch.entries}
     problems: dict[str, str] = {}
     readings = list(read_entries(batch.entries, problems, detail=shelf.keep_transcripts))
+    ids = {each.session.id for each in readings if each.session}
     with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
         inherited = _inherited(store, collection, paths)
-        stored = usage.imported(store, collection, {each.session.id for each in readings if each.session})
+        stored, said = usage.imported(store, collection, ids), labels.of_sessions(store, ids)
         had_session = {place(row) for row in sessions.known(store, collection, paths) if row.session_id}
         kept = None if shelf.keep_transcripts else transcripts.kept_ids(store)
     records, copies = [], []
@@ -47,11 +65,13 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
             reading.problem = tr(
                 "{path} has been emptied. What was read from it before is kept.", path=reading.entry.path
             )
-        records.append(_record(reading, inherited.get(place(reading.entry), frozenset()), prices, stamp_prefix))
+        its_labels = said[reading.session.id] if reading.session else Labels()
+        basis = _Basis(inherited.get(place(reading.entry), frozenset()), prices, its_labels, batch.check_syntax)
+        records.append(_record(reading, basis, stamp_prefix))
         if records[-1].content and reading.session and (kept is None or reading.session.id in kept):
             copies.append(transcripts.pack(reading.session))
     with database.writing(shelf.library, durable=False) as store:
-        # Another process may have settled or forgotten some of these meanwhile.
+        # Another process may have settled, forgotten or labelled some of these meanwhile.
         latest, forgotten = _inherited(store, collection, paths), forgetting.forgotten_ids(store)
         for record in records:
             if record.content and not forgotten.isdisjoint((record.content.session_id, record.content.parent_id)):
@@ -59,6 +79,7 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
                 forgotten.add(record.content.session_id)
                 record.content, record.title_offers = None, {}
         batches.write(store, collection, records)
+        grades.expire_sessions(store, [key for key, now in labels.of_sessions(store, ids).items() if now != said[key]])
         for row in sessions.known(store, collection, paths) if latest or inherited else ():
             if latest.get(place(row)) != inherited.get(place(row)):
                 retotal(store, row.row, latest.get(place(row), ()), prices, stamp="")
@@ -111,10 +132,10 @@ def _tokens(records: Sequence[Usage]) -> int:
     return min(sum(record.tokens.total for record in records), sys.maxsize)
 
 
-def _record(reading: Reading, inherited: frozenset[str], prices: PriceBook, stamp_prefix: str) -> batches.Record:
+def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Record:
     entry, problem, content = reading.entry, reading.problem, None
     try:
-        content = _content(reading, reading.session, inherited, prices) if reading.session else None
+        content = _content(reading, reading.session, basis) if reading.session else None
     except Exception as error:
         problem = _unforeseen(entry, error)
     return batches.Record(
@@ -129,10 +150,10 @@ def _record(reading: Reading, inherited: frozenset[str], prices: PriceBook, stam
     )
 
 
-def _content(reading: Reading, session: Session, inherited: frozenset[str], prices: PriceBook) -> batches.Content:
-    own, spend = priced_share(session, inherited, prices)
-    preview = analysis_of(own, spend) if len(session.steps) >= _STEPS_WORTH_A_PREVIEW else None
-    summary = _summarise(own, spend, Conditions())
+def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Content:
+    own, spend = priced_share(session, basis.inherited, basis.prices)
+    summary = _summarise(own, spend)
+    grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
     return batches.Content(
@@ -141,7 +162,8 @@ def _content(reading: Reading, session: Session, inherited: frozenset[str], pric
         summary=_json(summary),
         tokens=_tokens(session.usage),
         fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
-        preview=_json(preview) if preview else None,
+        preview=preview,
+        grade_state=grade_state,
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
         host_results=reading.host_results,
@@ -149,10 +171,7 @@ def _content(reading: Reading, session: Session, inherited: frozenset[str], pric
     )
 
 
-def _summarise(session: Session, spend: Spend, conditions: Conditions) -> Summary:
-    from codeagent_eval.grading.evidence import standing  # a scan that finds nothing new does without it
-
-    graded = standing(session, conditions)
+def _summarise(session: Session, spend: Spend) -> Summary:
     calls = session.calls
     started, ended = session.span or (session.created_at, session.updated_at)
     return Summary(
@@ -176,11 +195,6 @@ def _summarise(session: Session, spend: Spend, conditions: Conditions) -> Summar
         tokens=spend.tokens,
         cost_usd=spend.cost_usd,
         unpriced_models=spend.unpriced_models,
-        score=graded.score,
-        grade=grade_of(graded.score),
-        outcome=graded.outcome,
-        finding_kinds=graded.kinds,
-        severity=graded.severity,
         warnings=tuple(session.warnings),
     )
 

@@ -4,17 +4,19 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import Session
+from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
-from codeagent_eval.store import collections, database, sessions, transcripts, usage
+from codeagent_eval.store import collections, database, labels, sessions, transcripts, usage
 
 # Start-up imports this module only to name its functions, so what they alone need is imported in them.
 if TYPE_CHECKING:
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
 
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
-    return analysis_of(*load(shelf, session_id))
+    session, spend = load(shelf, session_id)
+    analysis = analysis_of(session, spend, _conditions(shelf, session_id))
+    return msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
 
 
 def preview(shelf: Shelf, session_id: str) -> Analysis | None:
@@ -47,13 +51,19 @@ def dossier(shelf: Shelf, session_id: str, rubric: str, pack: bool) -> tuple["Do
 
     whole, inherited, is_copy = _read(shelf, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
-    return compile_dossier(*priced_share(whole, inherited, PriceBook(shelf.prices)), rubric), packed
+    own, spend = priced_share(whole, inherited, PriceBook(shelf.prices))
+    return compile_dossier(own, spend, rubric, _conditions(shelf, session_id)), packed
 
 
 def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     """Raises `InputError` if the session can no longer be read, and no copy was kept."""
     whole, inherited, _ = _read(shelf, session_id)
     return priced_share(whole, inherited, PriceBook(shelf.prices))
+
+
+def _conditions(shelf: Shelf, session_id: str) -> Conditions:
+    with database.reading(shelf.library) as store:
+        return Conditions(dismissed=labels.of_sessions(store, [session_id])[session_id].dismissed)
 
 
 def _read(shelf: Shelf, session_id: str) -> tuple[Session, frozenset[str], bool]:

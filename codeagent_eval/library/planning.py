@@ -15,11 +15,12 @@ from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.scan import Location, scan
-from codeagent_eval.store import collections, database, sessions
+from codeagent_eval.store import collections, database, grades, sessions
 from codeagent_eval.store.models import Presence
 
 BATCH_BYTES, BATCH_SESSIONS = 12_000_000, 200
 _BULK_IMPORT = 500
+_FEWER_BUT_LARGE, _BULK_BYTES = 50, 100_000_000
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
 
 
@@ -40,6 +41,7 @@ class Plan(Struct):
 class Batch(Struct):
     shelf: Shelf
     entries: list[Entry]
+    check_syntax: bool = True
 
 
 def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
@@ -76,8 +78,9 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
     if moves or outdated or is_bulk:
         with database.writing(shelf.library) as store:
             inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
-            for number in outdated:  # their files are gone, so only the price can be brought up to date
+            for number in outdated:  # their files are gone, but their requests are stored, and perhaps a copy
                 retotal(store, number, inherited.get(number, ()), PriceBook(shelf.prices), stamp=stamp_prefix)
+            grades.expire_rows(store, outdated)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
             if is_bulk:
@@ -86,14 +89,20 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
     return Plan(changed, listing.problems, listing.found, is_partial=paths is not None)
 
 
-def batches(shelf: Shelf, entries: Sequence[Entry]) -> list[Batch]:
+def defers_syntax_check(entries: Sequence[Entry]) -> bool:
+    """Whether there is so much to read that the list should not wait for the check."""
+    is_large = len(entries) >= _FEWER_BUT_LARGE and sum(entry.size for entry in entries) >= _BULK_BYTES
+    return is_large or len(entries) >= _BULK_IMPORT
+
+
+def batches(shelf: Shelf, entries: Sequence[Entry], check_syntax: bool = True) -> list[Batch]:
     """Newest first, so that the top of the list fills first."""
     found: list[Batch] = []
     size = 0
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
         share = _FIRST_BATCH_SHARE if len(found) == 1 else 1
         if not found or size * share >= BATCH_BYTES or len(found[-1].entries) * share >= BATCH_SESSIONS:
-            found.append(Batch(shelf, []))
+            found.append(Batch(shelf, [], check_syntax))
             size = 0
         found[-1].entries.append(entry)
         size += entry.size

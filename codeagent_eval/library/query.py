@@ -27,10 +27,16 @@ class Query(Struct, frozen=True, kw_only=True):
     """A path that holds the project, or a folder's own name."""
     model: str | None = None
     grade: str | None = None
+    outcome: str | None = None
+    needs_attention: bool = False
     since: int | None = None
     until: int | None = None
     """With `since`, a period in which the session was active."""
     order: str = "newest"
+
+    @property
+    def depends_on_grades(self) -> bool:
+        return bool(self.grade or self.outcome or self.needs_attention or self.order in ("worst", "best"))
 
     def apply(self, summaries: Sequence[Summary], hits: Collection[str] | None = None) -> list[Summary]:
         rows = list(summaries) if hits is None else [each for each in summaries if each.id in hits]
@@ -38,6 +44,10 @@ class Query(Struct, frozen=True, kw_only=True):
             rows = [each for each in rows if each.agent == self.agent]
         if self.grade is not None:
             rows = [each for each in rows if each.grade == self.grade]
+        if self.outcome is not None:
+            rows = [each for each in rows if each.status == self.outcome]
+        if self.needs_attention:
+            rows = [each for each in rows if each.needs_attention]
         if self.since is not None:
             rows = [each for each in rows if each.ended_at is not None and each.ended_at >= self.since]
         if self.until is not None:

@@ -5,14 +5,14 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.events import IndexProgress
+from codeagent_eval.core.events import IndexProgress, SyntaxProgress
+from codeagent_eval.grading.rules import now
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library import planning
+from codeagent_eval.library import planning, regrading
 from codeagent_eval.library.indexing import index_batch
 from codeagent_eval.library.settling import settle
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store import database
 
@@ -24,6 +24,9 @@ class Refresh(Struct, frozen=True):
     """What could not be read, by path."""
     is_partial: bool
     """Whether only some files were looked at, so that `found` and `problems` are not the whole story."""
+    backlog: regrading.Backlog
+    was_bulk: bool
+    """Whether this scan itself left the syntax check to `check_syntax`."""
 
 
 def refresh(
@@ -32,19 +35,44 @@ def refresh(
     """Safe to cancel or kill at any point: each batch is one transaction, and the next run does the rest."""
     with database.held_open(shelf.library):
         plan = runner.call(cancel, planning.plan, shelf, touched)
-        problems = plan.problems | _index(shelf, plan.changed, runner, bus, cancel)
+        is_bulk = planning.defers_syntax_check(plan.changed)
+        problems = plan.problems | _index(planning.batches(shelf, plan.changed, not is_bulk), runner, bus, cancel)
         if forks := runner.call(cancel, settle, shelf):
-            problems |= _index(shelf, forks, runner, bus, cancel)
+            problems |= _index(planning.batches(shelf, forks, not is_bulk), runner, bus, cancel)
             runner.call(cancel, settle, shelf)
-    return Refresh(shelf.locations, plan.found, problems, plan.is_partial)
+        backlog = regrading.backlog(shelf)
+        if backlog.next_due is not None and backlog.next_due <= now():
+            _regrade(runner.call(cancel, regrading.due_work, shelf), IndexProgress, runner, bus, cancel)
+            backlog = regrading.backlog(shelf)
+    return Refresh(shelf.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
 
 
-def _index(shelf: Shelf, entries: list[Entry], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:
-    done = 0
+def check_syntax(shelf: Shelf, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
+    """The second pass after a bulk import. As safe to cancel as the first."""
+    with database.held_open(shelf.library):
+        _regrade(runner.call(cancel, regrading.syntax_work, shelf), SyntaxProgress, runner, bus, cancel)
+
+
+def _regrade(
+    work: list[regrading.Work],
+    progress: type[IndexProgress | SyntaxProgress],
+    runner: Runner,
+    bus: EventBus,
+    cancel: CancelToken,
+) -> None:
+    done, total = 0, sum(len(each.rows) for each in work)
+    with in_parallel(runner, cancel, regrading.regrade, work) as results:
+        for count in results:
+            done += count
+            bus.publish(progress(done, total))
+
+
+def _index(batches: list[planning.Batch], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:
+    done, total = 0, sum(len(batch.entries) for batch in batches)
     problems: dict[str, str] = {}
-    with in_parallel(runner, cancel, index_batch, planning.batches(shelf, entries)) as results:
+    with in_parallel(runner, cancel, index_batch, batches) as results:
         for count, found in results:
             done += count
             problems |= found
-            bus.publish(IndexProgress(done, len(entries)))
+            bus.publish(IndexProgress(done, total))
     return problems

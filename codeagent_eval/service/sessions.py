@@ -11,9 +11,9 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
+from codeagent_eval.library import catalogue, forgetting, history, inspection, regrading, spending
 from codeagent_eval.library.analysed import Analysis
-from codeagent_eval.library.refresh import Refresh, refresh
+from codeagent_eval.library.refresh import Refresh, check_syntax, refresh
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -52,6 +52,14 @@ class Sessions:
 
     def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> Refresh:
         return refresh(self.shelf, self.app.background, self.app.bus, cancel, touched)
+
+    def check_syntax(self, cancel: CancelToken) -> None:
+        """Finishes the grades of a bulk import."""
+        check_syntax(self.shelf, self.app.background, self.app.bus, cancel)
+
+    def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
+        """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
+        return self.app.foreground.call(cancel, regrading.bring_up_to_date, self.shelf, session_id)
 
     def usage(self, by: str) -> spending.UsageReport:
         return spending.report(self.shelf, by)

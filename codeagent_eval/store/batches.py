@@ -9,6 +9,7 @@ from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.session import Usage
 from codeagent_eval.store import sessions, usage
 from codeagent_eval.store.database import Store
+from codeagent_eval.store.grades import STATE_COLUMNS, GradeState
 from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow, TitleLinkRow
 from codeagent_eval.store.usage import SpendLine
 
@@ -26,6 +27,7 @@ class Content(Struct, kw_only=True):
     tokens: int
     fullness: int
     preview: str | None
+    grade_state: GradeState
     usage: list[Usage]
     spend: list[SpendLine]
     host_results: list[Evaluation]
@@ -68,11 +70,11 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
             sessions.retire(store, old.row)
     store.upsert_rows(_IDENTITY, _STATE, [state(each) for each in records if each.content is None])
     full = [
-        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview)
+        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview, *c.grade_state)
         for each in records
         if (c := each.content)
     ]
-    store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT], full)
+    store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT, *STATE_COLUMNS], full)
     ids = {(each.path, each.key): each.row for each in sessions.known(store, collection, paths)}
     contents = {ids[each.path, each.key]: each.content for each in records if each.content}
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})

@@ -6,8 +6,11 @@ from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import (
     CollectionRow,
     DeletedEvaluationRow,
+    DismissalRow,
     EvaluationRow,
     ForgottenRow,
+    MarkRow,
+    ReviewRow,
     SessionRow,
     TitleLinkRow,
     TranscriptRow,
@@ -22,7 +25,7 @@ def forget(store: Store, session_ids: Sequence[str]) -> None:
     store.run(TitleLinkRow.delete().where(TitleLinkRow.anchor.in_(its_anchors)))  # titles that others offer it
     saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(session_ids))
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
-    for table in (SessionRow, EvaluationRow, TranscriptRow):
+    for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow):
         store.run(table.delete().where(table.session_id.in_(session_ids)))
     keep_out(store, session_ids)
     store.run(CollectionRow.update(settled=False))

@@ -37,4 +37,17 @@ MIGRATIONS: list[tuple[str, ...]] = [
             anchor TEXT NOT NULL, title TEXT)""",
         "CREATE INDEX title_links_by_session ON title_links (session)",
     ),
+    (
+        """CREATE TABLE dismissals (
+            session_id TEXT NOT NULL, finding_id TEXT NOT NULL, PRIMARY KEY (session_id, finding_id)) WITHOUT ROWID""",
+        """CREATE TABLE marks (
+            session_id TEXT PRIMARY KEY, verdict TEXT NOT NULL CHECK (verdict IN ('worked', 'failed')),
+            note TEXT NOT NULL)""",
+        "CREATE TABLE reviews (session_id TEXT PRIMARY KEY, step_id TEXT, status TEXT)",
+        "ALTER TABLE sessions ADD COLUMN last_step_id TEXT",
+        "ALTER TABLE sessions ADD COLUMN due_at INTEGER",
+        "ALTER TABLE sessions ADD COLUMN unchecked INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX sessions_due ON sessions (due_at) WHERE due_at IS NOT NULL",
+        "CREATE INDEX sessions_unchecked ON sessions (unchecked) WHERE unchecked",
+    ),
 ]

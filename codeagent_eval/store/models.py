@@ -68,6 +68,11 @@ class SessionRow(Model):
     inherited = TextField()
     """A JSON list of the requests in `usage` that another session paid for."""
     preview = TextField(null=True)
+    last_step_id = TextField(null=True)
+    due_at = IntegerField(null=True)
+    """When its grade goes stale even if its file does not change."""
+    unchecked = BooleanField()
+    """Whether the syntax of its written files is still to be checked."""
 
     class Meta:
         table_name = "sessions"
@@ -125,6 +130,35 @@ class ForgottenRow(Model):
 
     class Meta:
         table_name = "forgotten"
+
+
+class DismissalRow(Model):
+    session_id = TextField()
+    finding_id = TextField()
+
+    class Meta:
+        table_name = "dismissals"
+        primary_key = CompositeKey("session_id", "finding_id")
+
+
+class MarkRow(Model):
+    session_id = TextField(primary_key=True)
+    verdict = TextField()
+    note = TextField()
+
+    class Meta:
+        table_name = "marks"
+
+
+class ReviewRow(Model):
+    """The session's last step, and its outcome's status, when the user reviewed it."""
+
+    session_id = TextField(primary_key=True)
+    step_id = TextField(null=True)
+    status = TextField(null=True)
+
+    class Meta:
+        table_name = "reviews"
 
 
 class HostEvaluationRow(Model):

@@ -75,6 +75,15 @@ def summary_at(store: Store, row: int) -> Summary | None:
     return _SUMMARY.decode(data) if data else None
 
 
+def rows_of(store: Store, session_id: str) -> list[int]:
+    """In every collection."""
+    return [row for (row,) in store.rows(SessionRow.select(SessionRow.id).where(SessionRow.session_id == session_id))]
+
+
+def set_summary(store: Store, row: int, summary: Summary) -> None:
+    store.run(SessionRow.update(summary=msgspec.json.encode(summary).decode()).where(SessionRow.id == row))
+
+
 def set_totals(store: Store, row: int, summary: Summary, inherited: Collection[str], stamp: str) -> None:
     data, requests = (msgspec.json.encode(value).decode() for value in (summary, sorted(inherited)))
     store.run(SessionRow.update(summary=data, inherited=requests, stamp=stamp).where(SessionRow.id == row))

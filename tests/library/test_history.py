@@ -68,7 +68,7 @@ def test_write_back_adds_one_row_in_the_hosts_format(cli, host, write_settings):
     write_settings(writeBack=True)
     host.db.execute("ALTER TABLE evaluations ADD COLUMN judge_model")
     before = host.dump()
-    result = cli.json("evaluate")
+    result = cli.json("evaluate", "--rubric", "classic")
     cli.json("evaluate", "--no-save")
     ((*columns, data),) = host_rows(host)
     assert columns == [result["id"], "a", result["timestamp"], result["overallScore"], result["grade"]]

@@ -1,0 +1,129 @@
+"""Grades rows again whose files have not changed: after silence, a dismissal, or a bulk import's unchecked syntax."""
+
+import msgspec
+from msgspec import Struct, structs
+
+from codeagent_eval.core.findings import Finding, Severity, Status
+from codeagent_eval.core.grades import grade_of
+from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.core.session import Session
+from codeagent_eval.core.summary import SILENCE_MS, Summary
+from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.rules import now
+from codeagent_eval.library import planning
+from codeagent_eval.library.analysed import priced_share, restore_usage
+from codeagent_eval.library.indexing import read_entries
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.standings import grade_row, set_reviewed
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.store import collections, database, grades, labels, transcripts, usage
+from codeagent_eval.store.grades import Graded, GradeState
+from codeagent_eval.store.labels import Labels
+from codeagent_eval.store.models import Presence
+
+_RETRY_MS = 60_000
+_Result = tuple[Summary, GradeState, str | None]
+
+
+class Work(Struct):
+    shelf: Shelf
+    rows: list[Graded]
+
+
+class Backlog(Struct, frozen=True):
+    next_due: int | None
+    has_unchecked: bool
+
+
+def backlog(shelf: Shelf) -> Backlog:
+    with database.reading(shelf.library) as store:
+        collection = collections.find(store, shelf.collection)
+        return Backlog(grades.next_due(store, collection), grades.has_unchecked(store, collection))
+
+
+def due_work(shelf: Shelf) -> list[Work]:
+    with database.reading(shelf.library) as store:
+        return _in_batches(shelf, grades.due(store, collections.find(store, shelf.collection), now()))
+
+
+def syntax_work(shelf: Shelf) -> list[Work]:
+    with database.reading(shelf.library) as store:
+        return _in_batches(shelf, grades.unchecked(store, collections.find(store, shelf.collection)))
+
+
+def bring_up_to_date(shelf: Shelf, session_id: str) -> bool:
+    """Does now what the passes would do for one session. Returns whether there was anything."""
+    with database.reading(shelf.library) as store:
+        rows = grades.outstanding(store, collections.find(store, shelf.collection), session_id, now())
+    return bool(rows and regrade(Work(shelf, rows)))
+
+
+def regrade(work: Work) -> int:
+    """Can run in a child process. Returns the number of rows."""
+    shelf, ids, prices = work.shelf, {row.session_id for row in work.rows}, PriceBook(work.shelf.prices)
+    with database.reading(shelf.library) as store:
+        said = labels.of_sessions(store, ids)
+    results = [(row, _graded(row, session, said[row.session_id], prices)) for row, session in _sessions(work)]
+    with database.writing(shelf.library, durable=False) as store:
+        # A scan or the user may have got there first. Their row stands, or is due again.
+        rows_now, said_now = grades.at(store, [row.row for row in work.rows]), labels.of_sessions(store, ids)
+        for row, result in results:
+            if rows_now.get(row.row) == row and said_now[row.session_id] == said[row.session_id]:
+                grades.replace(store, row.row, *result)
+    return len(work.rows)
+
+
+def _in_batches(shelf: Shelf, rows: list[Graded]) -> list[Work]:
+    by_entry: dict[Entry, list[Graded]] = {}
+    for row in rows:
+        by_entry.setdefault(_entry(row), []).append(row)
+    batches = planning.batches(shelf, list(by_entry))
+    return [Work(shelf, [row for entry in batch.entries for row in by_entry[entry]]) for batch in batches]
+
+
+def _entry(row: Graded) -> Entry:
+    return msgspec.json.decode(row.entry, type=Entry)
+
+
+def _sessions(work: Work) -> list[tuple[Graded, Session | None]]:
+    """Each row's session, from its log or else from the copy that was kept."""
+    present = {_entry(row): row for row in work.rows if row.presence == Presence.PRESENT}
+    unread = {row.row: row for row in work.rows}
+    readings = list(read_entries(list(present), {}))  # the scan has reported the unreadable ones
+    found: list[tuple[Graded, Session | None]] = []
+    with database.reading(work.shelf.library) as store:
+        for reading in readings:
+            row = present[reading.entry]
+            if reading.session and reading.session.id == row.session_id:
+                restore_usage(reading.session, reading.entry.companions, usage.of_session(store, row.row))
+                found.append((unread.pop(row.row), reading.session))
+        found += [(row, transcripts.load(store, row.session_id)) for row in unread.values()]
+    return found
+
+
+def _graded(row: Graded, session: Session | None, said: Labels, prices: PriceBook) -> _Result:
+    summary = msgspec.json.decode(row.summary, type=Summary)
+    if session is None:
+        return _without_log(summary, row, said)
+    try:
+        own, spend = priced_share(session, msgspec.json.decode(row.inherited), prices)
+        return summary, *grade_row(summary, own, spend, said, check_syntax=True)
+    except Exception:  # one unforeseen session must not stop the pass. Opening it reports the error.
+        return _without_log(summary, row, said)
+
+
+def _without_log(summary: Summary, row: Graded, said: Labels) -> _Result:
+    """The last grade stands, but a session cannot stay in progress for ever."""
+    # A log that is still there may only be locked.
+    due_at = now() + _RETRY_MS if row.presence == Presence.PRESENT else None
+    is_reviewed = summary.reviewed and said.review is not None
+    if summary.outcome and summary.status is Status.IN_PROGRESS:
+        if (silent_at := (summary.updated_at or 0) + SILENCE_MS) > now():
+            due_at = due_at or silent_at
+        else:
+            cut_off = Finding(kind="cut_off", severity=Severity.MAJOR, steps=[], params={"final": 1})
+            summary.score, _ = capped(summary.score, [cut_off])
+            summary.grade, is_reviewed = grade_of(summary.score), False
+            summary.outcome = structs.replace(summary.outcome, status=Status.CUT_OFF)
+    set_reviewed(summary, is_reviewed or said.review == labels.Seen(row.last_step_id, summary.status))
+    return summary, GradeState(row.last_step_id, due_at), None

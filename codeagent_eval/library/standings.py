@@ -1,0 +1,60 @@
+"""A session's grade in the list, and whether it needs attention."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.core.findings import BAD_ENDINGS, Severity, Status
+from codeagent_eval.core.grades import grade_of
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.session import Session
+from codeagent_eval.core.summary import SILENCE_MS, Summary
+from codeagent_eval.grading.rules import now
+from codeagent_eval.library.analysed import analysis_of
+from codeagent_eval.store.grades import GradeState
+from codeagent_eval.store.labels import Labels, Seen
+
+if TYPE_CHECKING:
+    from codeagent_eval.grading.evidence import Standing
+
+_STEPS_WORTH_A_PREVIEW = 300  # shorter sessions are read again faster than the panel paints
+_SOONEST_REGRADE_MS = 1000
+
+
+def grade_row(
+    summary: Summary, session: Session, spend: Spend, labels: Labels, check_syntax: bool
+) -> tuple[GradeState, str | None]:
+    """Fills in the summary's grade. Returns when it must be worked out again, and a long session's preview."""
+    from codeagent_eval.grading.evidence import standing  # a scan that finds nothing new does without it
+
+    conditions = Conditions(dismissed=labels.dismissed, check_syntax=check_syntax)
+    found = standing(session, conditions)
+    summary.score, summary.grade, summary.outcome = found.score, grade_of(found.score), found.outcome
+    summary.finding_kinds, summary.severity = found.kinds, found.severity
+    set_reviewed(summary, labels.review is not None and not _has_news(session, found, labels.review))
+    due_at = None
+    if summary.status is Status.IN_PROGRESS:
+        due_at = max((session.updated_at or summary.updated_at or 0) + SILENCE_MS, now() + _SOONEST_REGRADE_MS)
+    state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
+    if len(session.steps) < _STEPS_WORTH_A_PREVIEW:
+        return state, None
+    return state, msgspec.json.encode(analysis_of(session, spend, conditions)).decode()
+
+
+def set_reviewed(summary: Summary, reviewed: bool) -> None:
+    is_troubled = summary.status in BAD_ENDINGS or summary.severity in (Severity.MAJOR, Severity.CRITICAL)
+    summary.reviewed = reviewed
+    summary.needs_attention = is_troubled and not reviewed and summary.status is not Status.IN_PROGRESS
+
+
+def _has_news(session: Session, found: "Standing", seen: Seen) -> bool:
+    """Whether a serious finding or a bad ending came after the review. If its step was rewound, any did."""
+    numbers = {step.id: number for number, step in enumerate(session.steps, 1)}
+    reviewed = numbers.get(seen.step_id or "", 0)
+    if numbers.get(found.last_serious_step_id or "", 0) > reviewed:
+        return True
+    ending = found.outcome
+    if ending is None or ending.status not in BAD_ENDINGS:
+        return False
+    return ending.status != seen.status or (ending.step or len(session.steps)) > reviewed

@@ -1,0 +1,36 @@
+"""What the user says of sessions: dismissing a finding, marking one as worked or failed, and reviewing it."""
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.findings import Mark
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import catalogue, inspection, triage
+from codeagent_eval.service.sessions import Sessions
+
+
+def marked_sessions(sessions: Sessions) -> list[tuple[Summary, Mark]]:
+    """Of those that the index holds now, archived ones and sub-agents too. Newest first."""
+    return [(each, each.mark) for each in catalogue.summaries(sessions.shelf) if each.mark]
+
+
+def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: CancelToken) -> str:
+    """The id of the session's finding that `reference` is, or uniquely begins."""
+    findings = sessions.app.foreground.call(cancel, inspection.analyse, sessions.shelf, session_id).rules.findings
+    if found := catalogue.match(reference, list(dict.fromkeys(each.id for each in findings))):
+        return found
+    raise InputError(tr("The session has no finding “{id}”. List them with `codeagent-eval analyze`.", id=reference))
+
+
+def dismiss(sessions: Sessions, session_id: str, finding_id: str, dismissed: bool, cancel: CancelToken) -> None:
+    """Or restore it. The session's row is rescored."""
+    triage.dismiss(sessions.shelf, session_id, finding_id, dismissed)
+    sessions.bring_up_to_date(session_id, cancel)
+
+
+def mark(sessions: Sessions, session_id: str, value: Mark | None) -> None:
+    triage.mark(sessions.shelf, session_id, value)
+
+
+def review(sessions: Sessions, session_id: str, reviewed: bool) -> None:
+    triage.review(sessions.shelf, session_id, reviewed)

@@ -1,0 +1,89 @@
+"""Queries on which rows must be graded again though their files have not changed."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from peewee import SQL, chunked, fn
+
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import Presence, SessionRow
+
+
+class GradeState(NamedTuple):
+    last_step_id: str | None = None
+    due_at: int | None = None
+    unchecked: bool = False
+
+
+class Graded(NamedTuple):
+    row: int
+    session_id: str
+    stamp: str
+    entry: str
+    summary: str
+    inherited: str
+    presence: int
+    last_step_id: str | None
+
+
+STATE_COLUMNS = [getattr(SessionRow, name) for name in GradeState._fields]
+_UNCHECKED = SQL("unchecked")  # as in its index: with a bound value SQLite would read every row
+
+
+def due(store: Store, collection: int, now: int) -> list[Graded]:
+    return _rows(store, collection, SessionRow.due_at <= now)
+
+
+def next_due(store: Store, collection: int) -> int | None:
+    query = SessionRow.select(fn.min(SessionRow.due_at)).where(*_in_use(collection), SessionRow.due_at >= 0)
+    moment: int | None = store.rows(query)[0][0]
+    return moment
+
+
+def unchecked(store: Store, collection: int) -> list[Graded]:
+    return _rows(store, collection, _UNCHECKED)
+
+
+def has_unchecked(store: Store, collection: int) -> bool:
+    return bool(store.rows(SessionRow.select(SessionRow.id).where(*_in_use(collection), _UNCHECKED).limit(1)))
+
+
+def outstanding(store: Store, collection: int, session_id: str, now: int) -> list[Graded]:
+    """One session's rows that are due or unchecked."""
+    return _rows(store, collection, SessionRow.session_id == session_id, (SessionRow.due_at <= now) | _UNCHECKED)
+
+
+def at(store: Store, rows: Sequence[int]) -> dict[int, Graded]:
+    query = _selection().where(SessionRow.id.in_(rows), SessionRow.summary.is_null(False))
+    return {found[0]: Graded._make(found) for found in store.rows(query)}
+
+
+def expire_sessions(store: Store, session_ids: Collection[str]) -> None:
+    """In every collection."""
+    if session_ids:
+        store.run(SessionRow.update(due_at=0).where(SessionRow.session_id.in_(list(session_ids))))
+
+
+def expire_rows(store: Store, rows: Sequence[int]) -> None:
+    for some in chunked(rows, 500):
+        store.run(SessionRow.update(due_at=0).where(SessionRow.id.in_(some), SessionRow.summary.is_null(False)))
+
+
+def replace(store: Store, row: int, summary: Summary, state: GradeState, preview: str | None) -> None:
+    data = msgspec.json.encode(summary).decode()
+    store.run(SessionRow.update(summary=data, preview=preview, **state._asdict()).where(SessionRow.id == row))
+
+
+def _rows(store: Store, collection: int, *conditions: Any) -> list[Graded]:
+    return list(map(Graded._make, store.rows(_selection().where(*_in_use(collection), *conditions))))
+
+
+def _selection() -> Any:
+    return SessionRow.select(SessionRow.id, *(getattr(SessionRow, name) for name in Graded._fields[1:]))
+
+
+def _in_use(collection: int) -> tuple[Any, ...]:
+    # `+ 0` keeps SQLite on the small indexes of due and unchecked rows.
+    return SessionRow.collection + 0 == collection, SessionRow.presence != Presence.EXCLUDED
