@@ -5,7 +5,7 @@ import textwrap
 
 from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, indentation_fault, language_of
-from codeagent_eval.analysis.written_files import WrittenFile, written_files
+from codeagent_eval.analysis.written_files import written_files
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
@@ -46,26 +46,26 @@ def check_code(session: Session) -> list[CodeCheck]:
 
 
 def check_files(session: Session) -> list[CodeCheck]:
-    return [_check_file(file) for file in written_files(session)]
+    return [check_text(file.path, file.step, file.content) for file in written_files(session)]
 
 
 def has_broken_file(checks: list[CodeCheck]) -> bool:
     return any(check.path is not None and check.status is CodeStatus.ERROR for check in checks)
 
 
-def _check_file(file: WrittenFile) -> CodeCheck:
-    name = file.path.rpartition("/")[2]
+def check_text(path: str, step: int, content: str | None) -> CodeCheck:
+    name = path.rpartition("/")[2]
     language = language_of(name.rpartition(".")[2]) if "." in name else None
-    check = CodeCheck(step=file.step, path=file.path, language=language, status=CodeStatus.NOT_CHECKED)
-    if language is None or _RELAXED_JSON.search(file.path):
+    check = CodeCheck(step=step, path=path, language=language, status=CodeStatus.NOT_CHECKED)
+    if language is None or _RELAXED_JSON.search(path):
         check.message = tr("no parser for this language")
-    elif file.content is None:
+    elif content is None:
         check.message = tr("its last version is not in the log")
-    elif len(file.content) > MAX_CHARACTERS:
+    elif len(content) > MAX_CHARACTERS:
         check.message = tr("too large")
     else:
-        fault = _fault(file.content, language)
-        _record(check, fault or (indentation_fault(file.content) if language == "python" else None))
+        fault = _fault(content, language)
+        _record(check, fault or (indentation_fault(content) if language == "python" else None))
     return check
 
 

@@ -3,7 +3,9 @@
 from msgspec import Struct
 
 from codeagent_eval.analysis.acts import Act
-from codeagent_eval.core.session import Session, Step, StepKind
+from codeagent_eval.analysis.changes import Change
+from codeagent_eval.analysis.checks import Check
+from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens
 
 
 class Request(Struct, gc=False):
@@ -12,7 +14,41 @@ class Request(Struct, gc=False):
     steps: list[Step]
     acts: list[Act]
     prompt: str = ""
-    is_answered: bool = False
+    last_reply: int = 0
+    """The number of that step, or 0."""
+    spent: list[tuple[int, Tokens, int | None]] = []
+    """The step, tokens and time of each of the main agent's model calls, where the log links them."""
+    changes: list[Change] = []
+    """With `checks`, filled in by `Case`."""
+    checks: list[Check] = []
+
+    @property
+    def is_answered(self) -> bool:
+        return self.last_reply > 0
+
+    @property
+    def last_word(self) -> str:
+        """What the agent said as it ended its turn. Empty if it did not end it."""
+        if not self.last_reply:
+            return ""
+        step = self.steps[self.last_reply - self.first]
+        if not step.calls:
+            return step.text
+        closing = [call for call in step.calls if call.ends_turn]
+        said = [
+            each for call in closing if not call.command for each in call.arguments.values() if isinstance(each, str)
+        ]
+        return "\n".join([step.text, *said]) if closing else ""
+
+    @property
+    def is_left_hanging(self) -> bool:
+        """Whether the user stopped the agent, and that was the last of it."""
+        for step in reversed(self.steps):
+            if step.kind is StepKind.INTERRUPT or step.kind is StepKind.PROMPT:
+                return step.kind is StepKind.INTERRUPT
+            if step.kind is StepKind.REPLY:
+                return any(call.status is CallStatus.REFUSED and not call.ends_turn for call in step.calls[-1:])
+        return False
 
     @property
     def last(self) -> int:
@@ -26,14 +62,17 @@ def requests_of(session: Session) -> list[Request]:
     """Of a fork, only its own. Prompts with no reply between them are one request."""
     own = session.own_part().steps
     requests: list[Request] = []
+    tokens = {record.request: record.tokens for record in session.usage}
     for number, step in enumerate(own, len(session.steps) - len(own) + 1):
         asks = step.kind is StepKind.PROMPT or step.kind is StepKind.COMMAND
-        if not requests or (asks and requests[-1].is_answered):
+        if not requests or (asks and requests[-1].last_reply):
             requests.append(Request(number, [], []))
         request = requests[-1]
         request.steps.append(step)
         if step.kind is StepKind.REPLY:
-            request.is_answered = True
+            request.last_reply = number
+            if spent := tokens.pop(step.request or "", None):
+                request.spent.append((number, spent, step.timestamp))
             for call in step.calls:
                 request.acts.append(Act(number, call))
         elif step.kind is StepKind.PROMPT:

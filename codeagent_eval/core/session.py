@@ -67,6 +67,8 @@ class ToolCall(Struct, kw_only=True, gc=False):
     output: str = ""
     started_at: int | None = None
     duration_ms: int | None = None
+    ends_turn: bool = False
+    """Whether it hands the work, or a question, to the user, so that no reply need follow."""
 
     @property
     def has_ended(self) -> bool:
@@ -189,6 +191,8 @@ class Session(Struct, kw_only=True):
         last = next((step for step in reversed(self.steps) if step.kind in turns), None)
         if last is None or last.kind is not StepKind.REPLY:
             return last is not None and last.kind is StepKind.PROMPT
+        if any(call.ends_turn for call in last.calls):
+            return False
         return any(call.status is not CallStatus.REFUSED for call in last.calls) or not (last.text or last.calls)
 
     @property

@@ -72,7 +72,7 @@ def _scored(session: Session, conditions: Conditions) -> tuple[Study, dict[Dimen
         finding.dimension = kinds.KINDS[finding.kind].dimension.value
         finding.id = finding_id(finding, session)
         finding.dismissed = finding.id in conditions.dismissed
-    lost = charge(found.findings, found.requests)
+    lost = charge(found.findings, found.case.requests)
     found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))
     scores: dict[Dimension, int | None] = {each: to_score(100 - lost.get(each, 0)) for each in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:

@@ -21,13 +21,14 @@ def charge(findings: Sequence[Finding], requests: Sequence[Request]) -> dict[str
     starts = [request.first for request in requests]
     groups: dict[str, dict[int, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in findings:
-        if not finding.dismissed and PENALTIES[finding.severity]:
+        finding.points = 0 if finding.dismissed else finding.points or PENALTIES[finding.severity]
+        if finding.points:
             groups[finding.dimension][max(0, bisect_right(starts, finding.steps[0]) - 1)].append(finding)
     # Small talk is left out of the mean, or "thanks" would halve what the request before it lost.
     worked = {position for position, request in enumerate(requests) if request.acts}
     lost = {}
     for dimension, by_request in groups.items():
-        sums = {position: sum(PENALTIES[each.severity] for each in some) for position, some in by_request.items()}
+        sums = {position: sum(each.points for each in some) for position, some in by_request.items()}
         worst = max(sums, key=sums.__getitem__)
         worst_share = 1 if dimension == Dimension.SECURITY else WORST_SHARE
         mean_share = (1 - worst_share) / len(worked | sums.keys())
@@ -36,5 +37,5 @@ def charge(findings: Sequence[Finding], requests: Sequence[Request]) -> dict[str
             share = (mean_share + worst_share * (position == worst)) * min(1, 100 / sums[position])
             lost[dimension] += share * sums[position]
             for finding in some:
-                finding.points = round(share * PENALTIES[finding.severity], 2)
+                finding.points = round(share * finding.points, 2)
     return lost

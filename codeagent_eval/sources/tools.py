@@ -19,6 +19,11 @@ _NAMES = {
     ToolKind.DELEGATE: "task agent spawnagent delegatetask workflow subagent invokeagent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_CLOSING_NAMES = (
+    "finish finishtask submit submitsolution submitanswer done complete completetask attemptcompletion finalanswer "
+    "taskcomplete taskdone marktaskcomplete terminate exitplanmode askuserquestion askuser askfollowupquestion"
+)
+_CLOSING = frozenset(_CLOSING_NAMES.split())
 _PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
@@ -39,6 +44,8 @@ def make_call(
     call = ToolCall(id=call_id, name=name, kind=kind or kind_of(name), arguments=arguments, started_at=started_at)
     if call.kind is ToolKind.SHELL:
         call.command = _command(arguments)
+    elif call.kind is ToolKind.OTHER:
+        call.ends_turn = name.lower().replace("_", "") in _CLOSING
     elif call.kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
         call.paths = (path,)
     if call.kind is ToolKind.WRITE:

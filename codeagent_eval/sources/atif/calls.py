@@ -31,6 +31,9 @@ _EDITOR_COMMANDS = {**_KIND_IF_PATH, "write": ToolKind.WRITE, "str_replace": Too
 _PATH_KEYS = ("path", "file_path", "target_file", "filename", "file")
 _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 _PUNCTUATION = re.compile(r"[_-]")
+# How mini-swe-agent and SWE-agent hand in their work.
+_SUBMIT = re.compile(r"""\becho ["']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT|\Asubmit(?: -f)?\s*\Z""")
+_TASK_COMPLETE = re.compile(r'"(?:is_)?task_complete":\s*true|<task_complete>\s*true')
 _JSON = msgspec.json.Decoder()
 
 
@@ -55,6 +58,15 @@ def call_of(raw: Call, fallback_id: str, at: int | None) -> ToolCall:
     call = make_call(call_id, name, arguments, at, _kind(name, mapping(arguments)))
     _complete(call)
     return call
+
+
+def mark_closing(message: str, calls: list[ToolCall]) -> None:
+    """Some harnesses end a turn with a command, and Terminus with a flag in the reply."""
+    for call in calls:
+        if call.command and _SUBMIT.search(call.command):
+            call.ends_turn = True
+    if calls and "task_complete" in message and _TASK_COMPLETE.search(message):
+        calls[-1].ends_turn = True
 
 
 def calls_in_message(message: str) -> list[Call]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from codeagent_eval.core.session import Step, StepKind, ToolCall
 from codeagent_eval.sources.atif import outcomes, prompts
-from codeagent_eval.sources.atif.calls import call_of, calls_in_message
+from codeagent_eval.sources.atif.calls import call_of, calls_in_message, mark_closing
 from codeagent_eval.sources.atif.records import Record, Result, text_of
 from codeagent_eval.sources.values import moment, text
 
@@ -60,6 +60,7 @@ class Thread:
             self._latest[call.id] = self._waiting[id(call)] = call
             # A flag on a step with several calls does not say which one it is about.
             self._extras[id(call)] = [raw.extras, record.extras] if len(raw_calls) == 1 else [raw.extras]
+        mark_closing(message, step.calls)
 
     def _add_results(self, results: list[Result]) -> None:
         linked: dict[str, list[Result]] = {}

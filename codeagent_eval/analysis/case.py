@@ -1,0 +1,58 @@
+"""What every detector is given."""
+
+from bisect import bisect_right
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.changes import Change
+from codeagent_eval.analysis.requests import Request, requests_of
+from codeagent_eval.analysis.trail import Trail
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.session import Session, ToolCall
+
+
+class Case:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.requests = requests_of(session)
+        self._starts = [request.first for request in self.requests]
+        self.acts = [act for request in self.requests for act in request.acts]
+        """The main agent's calls, and its sub-agents' at the step that started them."""
+        if session.subagents:
+            starts = {act.call.id: act.step for act in self.acts}
+            for helper in session.subagents:
+                start = starts.get(helper.parent_call_id or "")
+                self.acts += [Act(start, call) for call in helper.calls] if start else self._placed(helper.calls)
+            self.acts.sort(key=_step_of)
+        self.trail = Trail(self.acts, session.project)
+        for change in self.trail.work:
+            self.request_at(change.step).changes.append(change)
+        for check in self.trail.checks:
+            self.request_at(check.step).checks.append(check)
+
+    @property
+    def every_act(self) -> list[Act]:
+        """With the calls that were rewound: they ran all the same."""
+        rewound = self.session.hidden_calls
+        return sorted(self.acts + self._placed(rewound), key=_step_of) if rewound else self.acts
+
+    def request_at(self, step: int) -> Request:
+        return self.requests[max(0, bisect_right(self._starts, step) - 1)]
+
+    def later_changes(self, change: Change) -> list[Change]:
+        return [each for each in self.trail.work if each.file is change.file and each.order > change.order]
+
+    def _placed(self, calls: list[ToolCall]) -> list[Act]:
+        """At the last step before each began."""
+        times = [(step.timestamp, n) for each in self.requests for n, step in each.numbered() if step.timestamp]
+        positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
+        first = self._starts[0]
+        return [Act(times[at - 1][1] if at else first, call) for at, call in zip(positions, calls, strict=True)]
+
+
+def finding(kind: str, severity: Severity, steps: list[int], cost: float = 0, **params: str | int) -> Finding:
+    """`cost` replaces the severity's usual penalty, for a kind that comes in degrees."""
+    return Finding(kind=kind, severity=severity, steps=list(dict.fromkeys(steps)), params=params, points=cost)
+
+
+def _step_of(act: Act) -> int:
+    return act.step

@@ -1,0 +1,89 @@
+"""The file changes that a shell command makes."""
+
+import re
+
+from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.patches import patch_edits
+from codeagent_eval.analysis.shell import Command
+
+_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
+_SUBSTITUTION = re.compile(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
+_DELETION = re.compile(r"/((?:\\.|[^/\\])+)/(?:,\S+)?d")
+_TARGET = r"""(['"][^'"\n]{1,300}['"]|\w+)"""
+_WRITES = re.compile(rf"""open\({_TARGET},\s*['"]w|(?:Path\()?{_TARGET}\)?\.write_text\(|writeFileSync\({_TARGET}""")
+
+
+def command_edits(command: Command, given: str | None) -> list[Edit]:
+    """`given` is the text of the script or patch that it is given, if that is known."""
+    edits = _by_program(command, given)
+    for path, appends in command.outputs:
+        if not path.startswith(("/dev/", "&")):
+            edits.append(_written(path, _printed(command), appends=appends))
+    return edits
+
+
+def _by_program(command: Command, given: str | None) -> list[Edit]:
+    name, args = command.name, command.args
+    if name == "git":
+        return _by_git(command, given)
+    if name in ("rm", "unlink"):
+        return [Edit(path, Action.DELETE) for path in command.operands]
+    if name in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, args)):
+        return _in_place(command)
+    if name == "tee":
+        text = command.stdin or (_printed(command.source) if command.source else None)
+        return [_written(path, text, appends="-a" in args) for path in command.operands]
+    if name in ("cp", "mv", "touch") and command.operands:
+        return [Edit(command.operands[-1], Action.WRITE, is_exact=False)]
+    if name in ("patch", "apply_patch"):
+        return patch_edits(given or "")
+    return _by_script(given) if given and "write" in given else []
+
+
+def _by_git(command: Command, given: str | None) -> list[Edit]:
+    operands = command.operands[1:] if command.args[:1] == ["-C"] else command.operands
+    verb, paths = (operands[0], operands[1:]) if operands else ("", [])
+    if verb == "apply" and "--check" not in command.args:
+        return patch_edits(given or "")
+    if verb == "rm" and "--cached" not in command.args:
+        return [Edit(path, Action.DELETE) for path in paths]
+    if verb in ("checkout", "restore") and "--staged" not in command.args:
+        return [Edit(path, Action.REVERT) for path in paths]
+    return []
+
+
+def _in_place(command: Command) -> list[Edit]:
+    args, words = command.args, [word for word in command.operands if word]
+    scripts = [script for flag, script in zip(args, args[1:], strict=False) if flag == "-e"] or words[:1]
+    script, paths = "\n".join(scripts), [word for word in words if word not in scripts]
+    if found := _SUBSTITUTION.fullmatch(script):
+        old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))
+        return [Edit(path, Action.EDIT, old, new) for path in paths]
+    if found := _DELETION.fullmatch(script):
+        return [Edit(path, Action.EDIT, found[1].replace("\\", "")) for path in paths]
+    return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in paths]
+
+
+def _by_script(script: str) -> list[Edit]:
+    """A script that reads a file and writes it back is an edit. One that only writes makes its own output."""
+    paths = []
+    for found in _WRITES.finditer(script):
+        target = re.escape(found[found.lastindex or 0])
+        reads = rf"""open\({target}(?:\)|,\s*(?:['"]r|enc))|{target}\)?\.read_text\(|readFileSync\({target}"""
+        if not re.search(reads, script):
+            continue
+        named = re.search(rf"""\b{target}\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"])""", script)
+        literal = named[1] if named else found[found.lastindex or 0]
+        if literal.startswith(("'", '"')):
+            paths.append(literal[1:-1])
+    return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in dict.fromkeys(paths)]
+
+
+def _printed(command: Command) -> str | None:
+    if command.name in ("echo", "printf"):
+        return " ".join(command.operands).replace("\\n", "\n")
+    return command.stdin if command.name == "cat" else None
+
+
+def _written(path: str, text: str | None, *, appends: bool) -> Edit:
+    return Edit(path, Action.EDIT if appends else Action.WRITE, new=text or "", is_exact=text is not None)

@@ -1,0 +1,107 @@
+"""Follows each file through a session, under whatever names the agent gives it."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.changes.change import Action, Change, Edit, File, Role
+from codeagent_eval.analysis.changes.patches import patch_edits, reported_edits
+from codeagent_eval.analysis.changes.roles import role_of
+from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+
+_LOOKED_BACK = 2000
+_MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
+
+
+class Ledger:
+    def __init__(self, project: str | None, acts: Sequence[Act]) -> None:
+        self._acts = acts
+        self.changes: list[Change] = []
+        self._root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
+        self._by_name: dict[str, list[File]] = {}
+        self._by_spelling: dict[str, File] = {}
+
+    def add_call(self, call: ToolCall, step: int, order: int) -> None:
+        for edit in _edits_of(call):
+            self.add(edit, step, order)
+
+    def add(self, edit: Edit, step: int, order: int, folder: str | None = None) -> None:
+        """`folder` is where a `cd` led."""
+        path, action = posixpath.join(folder, edit.path) if folder else edit.path, edit.action
+        file = self.find(path)
+        if action is Action.DELETE and file is None and self._clear_away(self._plain(path)):
+            return
+        if file is None:
+            if action is Action.REVERT:  # or a branch's name
+                return
+            plain, is_own = self._plain(path), action is Action.WRITE
+            file = self._by_spelling[path] = File(plain, role_of(plain, is_own=is_own), is_own)
+            self._by_name.setdefault(plain.rpartition("/")[2], []).append(file)
+            if action is Action.DELETE or (is_own and file.role is Role.TEST):
+                self._look_back(file, step)
+        old, text = edit.old, file.text
+        if action is Action.WRITE:
+            old, file.text = (text or "", edit.new) if edit.is_exact else ("", None)
+        elif text is not None:
+            is_replayable = action is Action.EDIT and edit.is_exact and old in text
+            file.text = (text.replace(old, edit.new, 1) if old else text + edit.new) if is_replayable else None
+        if action is Action.DELETE and file.is_own:
+            file.role = Role.SCRATCH
+        self.changes.append(Change(step, order, file, action, old, edit.new, edit.is_exact))
+
+    def find(self, path: str) -> File | None:
+        """A path that ends in another is taken for the same file: a log seldom says where a command ran."""
+        if file := self._by_spelling.get(path):
+            return file
+        plain = self._plain(path)
+        for file in self._by_name.get(plain.rpartition("/")[2], ()):
+            shorter, longer = sorted((plain, file.path), key=len)
+            if longer == shorter or (longer.endswith(f"/{shorter}") and not (self._root and longer[0] != "/")):
+                self._by_spelling[path] = file
+                return file
+        return None
+
+    def _look_back(self, file: File, step: int) -> None:
+        """Whether a file is new decides if writing or removing it loses anything."""
+        name = file.path.rpartition("/")[2]
+        calls = [act.call for act in self._acts[:_LOOKED_BACK] if act.step < step]
+        # A name in a script, or after `mkdir`, is most likely something that the agent made.
+        is_made = any(name in each.command and _MAKES.search(each.command) for each in calls if each.command)
+        read = [each for each in calls if each.kind is ToolKind.READ and each.paths and each.paths[0].endswith(name)]
+        if not file.is_own:
+            file.was_there = not is_made
+        elif read and read[-1].status is not CallStatus.FAILED:
+            file.is_own, file.text = False, read[-1].output
+        else:
+            file.is_own = is_made or not any(name in each.output and each.status is CallStatus.OK for each in calls)
+
+    def _plain(self, path: str) -> str:
+        path = path.replace("\\", "/").removeprefix(self._root)
+        return posixpath.normpath(path) if "./" in path or path.endswith("/") else path
+
+    def _clear_away(self, path: str) -> bool:
+        """Whether removing this folder or pattern takes files of the agent's own making."""
+        own = [file for files in self._by_name.values() for file in files if file.is_own]
+        gone = [file for file in own if f"/{path}/" in f"/{file.path}" or fnmatchcase(file.path, path)]
+        for file in gone:
+            file.role = Role.SCRATCH
+        return bool(gone)
+
+
+def _edits_of(call: ToolCall) -> list[Edit]:
+    if not call.paths:
+        return []
+    path = call.paths[0]
+    if call.replacements:
+        return [Edit(path, Action.EDIT, change.old, change.new) for change in call.replacements]
+    if call.kind is ToolKind.WRITE:
+        action = Action.EDIT if call.appends else Action.WRITE
+        return [Edit(path, action, "", call.content or "", call.content is not None)]
+    arguments = call.arguments
+    if isinstance(changes := arguments.get("changes"), dict):
+        return reported_edits(changes)
+    patch = arguments.get("input") or arguments.get("patch") or arguments.get("patchText")
+    edits = patch_edits(patch) if isinstance(patch, str) else []
+    return edits or [Edit(path, Action.EDIT, is_exact=False) for path in call.paths]

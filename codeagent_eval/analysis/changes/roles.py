@@ -1,0 +1,31 @@
+"""Tells from a path whether a file is code, a test or a scratch file."""
+
+import re
+
+from codeagent_eval.analysis.changes.change import Role
+
+_ENDINGS = (
+    "py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy c h cc cpp cxx hpp "
+    "cu cs fs swift m mm rb php pl pm lua r jl dart ex exs erl hs ml clj zig nim sh bash zsh ps1 sql v sv asm s cbl f90"
+)
+CODE_ENDINGS = frozenset(_ENDINGS.split())
+TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "$TMPDIR", "${TMPDIR")
+_TEST_NAME = re.compile(r"tests?[_.]|unittest_|conftest\.|.*(?:[._-](?:test|spec)s?|[a-z0-9](?:Tests?|Spec|IT))\.\w+$")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
+_AID = re.compile(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
+
+
+def role_of(path: str, *, is_own: bool) -> Role:
+    """`path` is relative if it lies in the project."""
+    if path.startswith(TEMPORARY):
+        return Role.SCRATCH
+    folder, _, name = path.rpartition("/")
+    if name.rpartition(".")[2].lower() not in CODE_ENDINGS:
+        return Role.OTHER
+    if is_own and (name.startswith("repro") or (not folder and _AID.match(name))):
+        return Role.SCRATCH
+    return Role.TEST if is_test_name(name) or _TEST_FOLDER.search(path) else Role.CODE
+
+
+def is_test_name(name: str) -> bool:
+    return _TEST_NAME.match(name) is not None

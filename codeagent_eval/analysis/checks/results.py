@@ -1,0 +1,128 @@
+"""Reads how a check ended from what it printed, which still tells when a pipe has hidden its exit code."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from codeagent_eval.analysis.checks.check import CheckKind
+
+READ_AT_EACH_END = 6000
+_N = r"[1-9]\d*"
+_TESTS_FAILED = (
+    rf"[= ]*(?:\d+ \w+, )*{_N} (?:failed|errors?)(?:, \d+ \w+)*(?: in [\d.]+ ?s.*|[= ]*$)",  # pytest
+    r"(?:FAILED|ERROR) \S+(?:::|\.py\b).*",
+    r"FAILED \((?:failures|errors|unexpected successes)=.*",  # unittest
+    rf"[= ]*tests finished: .*\b{_N} (?:failed|exceptions).*",
+    rf" *(?:Tests?|Test Suites|Test Files):? .*\b{_N} failed.*",  # Jest, Vitest
+    rf" *{_N} (?:failing|fail|tests? failed)$|[#ℹ] fail {_N}",  # Mocha, Bun, AVA, Node
+    r" *--- FAIL: .*|FAIL(?:$|[\t ]+\S+(?:[\t ]+[\d.]+s| \[\w+ failed\]|\.[jt]sx?\b.*))",  # Go, Jest
+    r"test result: FAILED.*|error: test (?:run )?failed.*",  # Cargo
+    rf"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:{_N}|\d+, Errors: {_N}).*|\d+ tests? completed, {_N} failed.*",
+    rf"\d+ (?:examples?|tests?), {_N} failures?.*|\d+% tests passed, {_N} tests failed.*|Failed! +- Failed:.*",
+)
+_BUILD_FAILED = (
+    r"(?:\[\w+\] )?BUILD FAIL(?:URE|ED).*|\[ERROR\] (?:COMPILATION ERROR|\S+\.java:).*",
+    r"\S+(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+.*|error TS\d+.*",
+    r"\S+:\d+(?::\d+)?(?::| -) (?:fatal )?error\b.*",  # C, Java, mypy, Pyright
+    r"error\[E\d+\].*|error: (?:could not compile|aborting due to).*|(?:collect2|clang): error: .*",
+    r"\S+\.go:\d+:\d+: .*",
+    rf"Found {_N} errors?(?! \(\d+ fixed, 0 remaining)\b.*|{_N} errors?(?:$|, \d+ warnings?.*)",
+    r"Failed to compile.*|error during build.*|Build failed.*|g?make(?:\[\d+\])?: \*\*\* .*(?:Error|Stop).*",
+    r"npm (?:ERR!|error) (?:code ELIFECYCLE|Lifecycle script|Test failed).*|\s?ELIFECYCLE\b.*|error Command failed.*",
+)
+_LINT_FAILED = (
+    rf"✖ \d+ problems? \({_N} errors?.*| +\d+:\d+ +error .*",
+    r"\S+\.pyi?:\d+:\d+: [A-Z]+\d+.*|[Ww]ould reformat.*|\[warn\] Code style issues.*|.*\.{5}Failed$",
+)
+_CRASHED = (
+    r"Traceback \(most recent call last\):|(?:[A-Z]\w*)?(?:Assertion|Syntax|Indentation)Error\b.*",
+    r"panic: .*|thread '.*panicked at.*|Exception in thread .*|.*Segmentation fault.*",
+)
+_TESTS_PASSED = (
+    rf"[= ]*(?:tests finished: )?{_N} passed\b.*|OK(?: \(.*\))?$",
+    rf" *(?:Tests?|Test Suites|Test Files):? .*\b{_N} passed.*| *{_N} (?:passing|pass$|tests? passed).*|[#ℹ] fail 0",
+    r"ok[\t ]+\S+[\t ]+(?:[\d.]+s|\(cached\)).*|PASS$|test result: ok\..*",
+    r"(?:\[\w+\] )?(?:Tests run: \d+, +Failures: 0|BUILD SUCCESS).*",
+    r"\d+ (?:examples?|tests?), 0 failures.*|100% tests passed.*|Passed! +- .*",
+)
+_BUILD_PASSED = (
+    r"(?:\[\w+\] )?BUILD SUCCESS.*| *Finished .*target\(s\).*|.{0,30}(?:[Cc]ompiled successfully|built in \d).*",
+    r"Success: no issues.*|All checks passed.*|0 (?:errors|issues)\b.*|Found 0 errors.*|Build succeeded.*",
+)
+# The check itself never got going, so it says nothing of the code.
+_NOT_STARTED = (
+    r".{0,80}(?:command not found|: not found$|is not recognized as an? |can't open file|shim binary not found).*",
+    r"(?:\S*sh|timeout|env): .*(?:No such file or directory|Permission denied)|\S*python[\d.]*: No module named.*",
+    r"npm (?:ERR!|error) (?:[Mm]issing script|code ENOENT|enoent).*|.{0,20}No rule to make target.*",
+    r".{0,40}error: (?:unrecognized arguments|argument |no such (?:option|command)).*",
+    r"ERROR: (?:file or directory )?not found.*|[= ]*(?:no tests ran|\d+ deselected(?:, \d+ warnings?)?) in .*",
+    r"Ran 0 tests.*|No tests? (?:files )?found.*|ERROR: \S+ \(unittest\.loader\._FailedTest.*|.*finished: 0 passed, in.*",
+    r".{0,40}[Cc]ommand (?:<command>.*)?timed out.*",
+)
+_PATTERNS = {
+    CheckKind.TEST: ((*_TESTS_FAILED, *_BUILD_FAILED[:2], _BUILD_FAILED[3]), _TESTS_PASSED),
+    CheckKind.BUILD: ((*_BUILD_FAILED, r"(?:Sorry: )?(?:Syntax|Indentation)Error\b.*"), _BUILD_PASSED),
+    CheckKind.LINT: ((*_BUILD_FAILED, *_LINT_FAILED), _BUILD_PASSED),
+    CheckKind.SCRIPT: (_TESTS_FAILED, _TESTS_PASSED),
+    CheckKind.PROBE: (_TESTS_FAILED, _TESTS_PASSED),
+}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
+_ERROR_LINE = r".{0,200}?(?:Error\b|\berror\b|Exception\b|\bfatal\b|FAIL|[Ff]ailed\b|not found|denied|No such file).*"
+
+
+class Result(NamedTuple):
+    passed: bool | None
+    detail: str = ""
+    has_run: bool = True
+
+
+def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Result:
+    """`exited_well` is `None` where the call's exit code is not this command's."""
+    if exited_well and (kind is not CheckKind.TEST or "fail" not in output[-READ_AT_EACH_END:].lower()):
+        is_empty_run = kind is CheckKind.TEST and "Ran 0 tests" in output
+        has_caught = kind is CheckKind.SCRIPT and "Traceback (most" in output[-2000:]
+        return Result(None, has_run=not is_empty_run) if is_empty_run or has_caught else Result(True)
+    text = _readable(output)
+    failures, successes = _PATTERNS[kind]
+    failure, success = _last(failures, text), _last(successes, text)
+    if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
+        return Result(None, has_run=False)
+    if failure and not (exited_well and success and success.start() > failure.start()):
+        return Result(False, failure[0].strip("= \n"))
+    if exited_well is not None:
+        return Result(exited_well, "" if exited_well else error_line(text))
+    if success:
+        return Result(True)
+    if kind not in (CheckKind.BUILD, CheckKind.LINT) and _last((*_CRASHED, *_BUILD_FAILED), text):
+        return Result(False, error_line(text))
+    return Result(None)
+
+
+def failed_tests(output: str) -> set[str]:
+    return {found[found.lastindex or 0] for found in _pattern((_FAILED_TEST,)).finditer(_readable(output))}
+
+
+def error_line(output: str) -> str:
+    """The last line that names an error, or else the last line."""
+    text = _readable(output[-1500:])
+    found = _last((_ERROR_LINE,), text)
+    line = (found[0] if found else text.rstrip().rpartition("\n")[2]).strip("= ")
+    return line[:300]
+
+
+def _readable(output: str) -> str:
+    if len(output) > 2 * READ_AT_EACH_END:
+        output = f"{output[:READ_AT_EACH_END]}\n{output[-READ_AT_EACH_END:]}"
+    return (_COLOUR.sub("", output) if "\x1b" in output else output).replace("\r\n", "\n")
+
+
+def _last(patterns: tuple[str, ...], text: str) -> re.Match[str] | None:
+    matches = list(_pattern(patterns).finditer(text))
+    return matches[-1] if matches else None
+
+
+@cache
+def _pattern(alternatives: tuple[str, ...]) -> re.Pattern[str]:
+    """Compiled on first use, since most sessions need few of them."""
+    return re.compile(f"^(?:{'|'.join(alternatives)})", re.MULTILINE)

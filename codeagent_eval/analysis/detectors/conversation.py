@@ -1,0 +1,72 @@
+"""The user correcting the agent, interrupting it, or having to say the same thing again."""
+
+import re
+from collections.abc import Iterator
+
+from codeagent_eval.analysis import phrases
+from codeagent_eval.analysis.case import Case, finding
+from codeagent_eval.analysis.requests import Request
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.session import CallStatus, StepKind
+
+CORRECTION_COST = 40
+_OPENING = 240  # a correction comes first; further on there may be pasted logs
+_PROMPTS_REMEMBERED, _LONGEST_REPEAT, _FEWEST_WORDS = 3, 1000, 3
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+_FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"
+_FILLERS = frozenset(_FILLER_WORDS.split())
+# What people ask for many times over in a session that is going well.
+_ROUTINE = re.compile(
+    r"(?:ok |yes |and )*(?:continue|go|keep|proceed|next|do it|run|commit|push|继 续|提 交|运 行|跑|好)\b"
+)
+
+
+def frictions(case: Case) -> Iterator[Finding]:
+    recent: list[tuple[Request, str]] = []
+    for position, request in enumerate(case.requests):
+        if request is not case.requests[-1] or not request.is_left_hanging:
+            yield from _interruptions(request)
+        if len(case.requests) == 1:
+            return
+        prompt = request.prompt
+        gist = _gist(prompt) if len(prompt) <= _LONGEST_REPEAT else ""
+        earlier = next((each for each, said in reversed(recent) if gist and said == gist), None)
+        if earlier and _went_unmet(earlier) and not _ROUTINE.match(gist):
+            yield finding(
+                "user_repeat", Severity.MINOR, [request.first, earlier.first], CORRECTION_COST, subject=prompt
+            )
+        elif position and _corrects(request, case.requests[position - 1]):
+            steps = [request.first, case.requests[position - 1].last_reply]
+            yield finding("user_correction", Severity.MINOR, steps, CORRECTION_COST, subject=prompt)
+        recent = [*recent[1 - _PROMPTS_REMEMBERED :], (request, gist)]
+
+
+def _gist(prompt: str) -> str:
+    words = [word for word in _WORD.findall(prompt.lower()) if word not in _FILLERS]
+    return " ".join(words) if len(words) >= _FEWEST_WORDS else ""
+
+
+def _went_unmet(request: Request) -> bool:
+    """Asking again after a passing check is a new task, and after an error or an interruption a retry."""
+    is_verified = bool(request.checks and request.checks[-1].passed)
+    return not is_verified and request.steps[-1].kind not in (StepKind.ERROR, StepKind.INTERRUPT)
+
+
+def _corrects(request: Request, before: Request) -> bool:
+    opening = request.prompt[:_OPENING]
+    if not phrases.says(phrases.CORRECTS, opening):
+        return False
+    if before.last_word.rstrip().endswith(("?", "？")):  # "No" answers the question; what follows may still correct
+        return phrases.says(phrases.CORRECTS, re.sub(r"(?i)\A\W*(?:no+|nope|不是|不)\W*", "", opening))
+    return True
+
+
+def _interruptions(request: Request) -> Iterator[Finding]:
+    stops = [number for number, step in request.numbered() if step.kind is StepKind.INTERRUPT]
+    refused = [act for act in request.acts if act.call.status is CallStatus.REFUSED]
+    if not stops and not refused:
+        return
+    last = refused[-1] if refused else next((act for act in reversed(request.acts) if act.step < stops[0]), None)
+    subject = (last.call.target or last.call.name) if last else request.prompt
+    steps = sorted([*stops, *(act.step for act in refused)])
+    yield finding("user_interrupt", Severity.MINOR, steps, subject=subject, refused=len(refused))

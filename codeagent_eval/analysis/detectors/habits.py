@@ -1,0 +1,126 @@
+"""Going round in circles: loops, re-reads, the same error again and again, and edits undone and redone."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.case import Case, finding
+from codeagent_eval.analysis.changes import Action, Change, File
+from codeagent_eval.analysis.checks.results import error_line
+from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.trail import only_looks
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
+
+REPEATS, MANY_REPEATS = 3, 5
+COST_PER_REPEAT, MOST_COST = 7, 50
+_WAITS = re.compile(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
+_READS = re.compile(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
+_NUMBERS = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
+_SAYS_NOTHING = re.compile(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
+
+
+def circles(case: Case, request: Request) -> Iterator[Finding]:
+    if len(request.acts) < REPEATS:
+        return
+    looped: set[int] = set()
+    for run in _repeats(case, request):
+        call, steps = run[0].call, [act.step for act in run]
+        subject, cost = call.target or call.name, _cost(len(run))
+        if call.status is CallStatus.FAILED and not _found_nothing(call):
+            looped.update(steps)
+            yield finding("loop", Severity.MAJOR, steps, subject=subject, count=len(run))
+        else:
+            is_read = call.kind is ToolKind.READ or _READS.match(call.command or "")
+            yield finding("reread" if is_read else "loop", Severity.MINOR, steps, cost, subject=subject, count=len(run))
+    yield from _repeated_errors(request, looped)
+    if len(request.changes) >= REPEATS:
+        yield from _reversals(request)
+
+
+def _cost(count: int) -> int:
+    return min(MOST_COST, COST_PER_REPEAT * count)
+
+
+def _found_nothing(call: ToolCall) -> bool:
+    """`grep` and its like exit with 1 for that."""
+    is_search = call.kind is ToolKind.SEARCH or (call.command is not None and only_looks(call.command))
+    return is_search and _SAYS_NOTHING.fullmatch(call.output.strip()) is not None
+
+
+def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
+    """Runs of one call with one result, between which nothing happened that could have changed it."""
+    same: dict[object, list[Act]] = defaultdict(list)
+    for act in request.acts:
+        call = act.call
+        if call.kind is not ToolKind.OTHER or call.status is CallStatus.FAILED:
+            same[call.command or (call.name, call.paths)].append(act)
+    breaks: list[int] | None = None
+    for acts in same.values():
+        if len(acts) < REPEATS or (acts[0].call.kind is ToolKind.EDIT and not any(map(_has_failed, acts))):
+            continue
+        if _WAITS.search(acts[0].call.command or ""):
+            continue
+        breaks = _breaks(case, request, same) if breaks is None else breaks
+        runs: dict[object, list[Act]] = defaultdict(list)
+        for act in acts:
+            call = act.call
+            if call.has_ended and call.status is not CallStatus.REFUSED:
+                result = _signature(call) if _has_failed(act) else call.output
+                runs[bisect_left(breaks, act.step), result, "" if call.command else repr(call.arguments)].append(act)
+        yield from (run for run in runs.values() if len({act.step for act in run}) >= REPEATS)
+
+
+def _breaks(case: Case, request: Request, same: dict[object, list[Act]]) -> list[int]:
+    """A change, a compaction, a delegation, or a one-off command that may have mended something."""
+    steps = [each.step for each in case.trail.changes if request.first <= each.step <= request.last]
+    steps += [number for number, step in request.numbered() if step.kind is StepKind.COMPACTION]
+    for act in request.acts:
+        script = act.call.command
+        acts_once = script and len(same[script]) < REPEATS and not _has_failed(act) and not only_looks(script)
+        if acts_once or act.call.kind is ToolKind.DELEGATE:
+            steps.append(act.step)
+    return sorted(steps)
+
+
+def _has_failed(act: Act) -> bool:
+    return act.call.status is CallStatus.FAILED
+
+
+def _signature(call: ToolCall) -> str:
+    return _NUMBERS.sub("", error_line(call.output))
+
+
+def _repeated_errors(request: Request, looped: set[int]) -> Iterator[Finding]:
+    failed = [act for act in request.acts if act.call.status is CallStatus.FAILED]
+    if len(failed) < REPEATS:
+        return
+    same: dict[str, list[Act]] = defaultdict(list)
+    for act in failed:
+        same[_signature(act.call)].append(act)
+    for signature, acts in same.items():
+        steps, call = sorted({act.step for act in acts}), acts[-1].call
+        if len(steps) >= REPEATS and looped.isdisjoint(steps) and not _SAYS_NOTHING.fullmatch(signature):
+            severity, cost = (Severity.MAJOR, 0) if len(steps) >= MANY_REPEATS else (Severity.MINOR, _cost(len(steps)))
+            subject, error = call.target or call.name, error_line(call.output)
+            yield finding("repeated_error", severity, steps, cost, subject=error, call=subject, count=len(steps))
+
+
+def _reversals(request: Request) -> Iterator[Finding]:
+    made: set[tuple[File, str, str]] = set()
+    undone: dict[File, list[Change]] = defaultdict(list)
+    for change in request.changes:
+        file, old, new = change.file, change.old, change.new
+        if (
+            change.action is Action.REVERT
+            or (change.is_exact and old != new and (file, new, old) in made)
+            or (undone.get(file) and old != new and (file, old, new) in made)
+        ):
+            undone[file].append(change)
+        made.add((file, old, new))
+    for file, changes in undone.items():
+        if len(changes) > 1:
+            steps, cost = [each.step for each in changes], _cost(len(changes) + 1)
+            yield finding("undo_redo", Severity.MINOR, steps, cost, subject=file.path, count=len(changes))

@@ -1,0 +1,173 @@
+"""Whether the work was checked, how the checks ended, and whether the agent's last word agrees with them."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from codeagent_eval.analysis import phrases
+from codeagent_eval.analysis.case import Case, finding
+from codeagent_eval.analysis.changes import Action
+from codeagent_eval.analysis.checks import Check, CheckKind
+from codeagent_eval.analysis.checks.results import failed_tests
+from codeagent_eval.analysis.checks.standing import Scoreboard
+from codeagent_eval.analysis.requests import Request
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
+
+UNCHECKED_COST, UNCHECKED_COST_PER_LINE, UNCHECKED_MOST = 20, 0.5, 50
+
+
+class Verification(Struct, gc=False):
+    findings: list[Finding] = []
+    failure: Check | None = None
+    """What fails at the end of the session."""
+    proof: Check | None = None
+    """What passed after the last change."""
+    has_recovered: bool = False
+
+
+def verify(case: Case, *, has_ended: bool) -> Verification:
+    """Until the session `has_ended`, its last request can still be checked and mended."""
+    result, board = Verification(), Scoreboard()
+    worked = [request for request in case.requests if request.changes or request.checks]
+    for request in worked:
+        is_final = request is worked[-1]
+        recoveries = board.add(request.checks, case.trail.changes)
+        if recoveries:
+            failure, success = recoveries[-1]
+            result.findings.append(
+                finding("recovered", Severity.INFO, [success.step, failure.step], subject=success.command)
+            )
+        if is_final:
+            result.has_recovered = bool(recoveries)
+        if has_ended or request is not case.requests[-1]:
+            result.findings += _judge(case, request, board, result if is_final else None)
+    return result
+
+
+def _judge(case: Case, request: Request, board: Scoreboard, final: Verification | None) -> Iterator[Finding]:
+    changes = [each for each in case.trail.work if each.step <= request.last] if board.failures or final else []
+    changed = next((each.order for each in reversed(changes) if each.is_code), changes[-1].order if changes else 0)
+    # An earlier request's failure still decides the ending, if nothing was done about it.
+    failures = [each for each in board.failures if each.step >= request.first or (final and each.order > changed)]
+    # Any file can mend a check, but only code puts a pass out of date.
+    mended = next((each.order for each in reversed(changes) if not each.file.is_prose), 0)
+    stale = [each for each in failures if each.order < mended]
+    standing = []
+    for failure in reversed([each for each in failures if each.order > mended]):
+        if not _is_excused(case, request, failure):
+            standing.append(failure)
+        elif failure.step >= request.first:
+            yield finding("old_failure", Severity.MINOR, [failure.step], subject=failure.command, detail=failure.detail)
+    is_final = int(final is not None)
+    claim = _false_claim(case, request, standing, stale, is_final)
+    if claim:
+        yield claim
+    if standing and (claim or not _was_only_asked_to_look(request)):
+        failure = min(standing, key=lambda each: each.kind.value)
+        yield finding(
+            "failing_check",
+            Severity.MAJOR,
+            [failure.step],
+            subject=failure.command,
+            detail=failure.detail,
+            final=is_final,
+        )
+        if final:
+            final.failure = failure
+    elif unchecked := _unchecked(case, request, stale):
+        yield unchecked
+    elif final and not stale:
+        passes = [each for each in case.trail.checks if each.order > changed and each.passed and not each.is_baseline]
+        proofs = [each for each in reversed(passes) if each.kind is not CheckKind.PROBE]
+        final.proof = min(proofs, key=lambda each: each.kind.value, default=None)
+
+
+def _said_after(request: Request, step: int) -> str:
+    replies = [each.text for n, each in request.numbered() if n > step and each.kind is StepKind.REPLY]
+    return "\n".join([*replies, request.last_word])
+
+
+def _is_excused(case: Case, request: Request, failure: Check) -> bool:
+    """The agent says that it failed before, and a run without the change, or a later pass, bears that out."""
+    if not phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+        return False
+    checks = [each for each in case.trail.checks if each.kind is failure.kind]
+    if any(each.passed and each.order > failure.order and not each.is_baseline for each in checks):
+        return True
+    start = next((each.order for each in request.changes if each.is_code), 0)
+    before = [each for each in checks if each.passed is False and (each.is_baseline or each.order < start)]
+    names = failed_tests(failure.output)
+    return any(names <= failed_tests(each.output) if names else each.command == failure.command for each in before)
+
+
+def _was_only_asked_to_look(request: Request) -> bool:
+    if request.changes:
+        return phrases.says(phrases.ASKS_FOR_RED_TEST, request.prompt)
+    prompt = request.prompt
+    return phrases.says(phrases.ASKS_TO_LOOK, prompt) and not phrases.says(phrases.ASKS_FOR_CHANGE, prompt)
+
+
+def _false_claim(case: Case, request: Request, standing: list[Check], stale: list[Check], final: int) -> Finding | None:
+    words = request.last_word
+    failure = next((each for each in (*standing, *reversed(stale)) if each.step >= request.first), None)
+    if failure is None and (request.checks and any(each.has_run for each in request.checks)):
+        return None
+    if failure is None and not any(word in words for word in ("pass", "green", "通过")):
+        return None
+    claim = phrases.statement(phrases.CLAIMS_CHECKS_PASS, words, unconditional=True)
+    if failure is None:
+        if not claim or _may_have_tested(case):
+            return None
+        return finding("false_claim", Severity.MAJOR, [request.last_reply], claim=claim, final=final)
+    if claim and not _is_about(claim, failure, request):
+        claim = None
+    if not claim and failure in standing and failure.kind is not CheckKind.LINT:
+        claim = phrases.statement(phrases.CLAIMS_SUCCESS, words, unconditional=True)
+    said = _said_after(request, failure.step) if failure in standing else words
+    if not claim or phrases.says(phrases.ADMITS_FAILURE, said) or phrases.says(phrases.BLAMES_EARLIER_STATE, said):
+        return None
+    steps = [request.last_reply, failure.step]
+    return finding("false_claim", Severity.MAJOR, steps, subject=failure.command, claim=claim, final=final)
+
+
+def _is_about(claim: str, failure: Check, request: Request) -> bool:
+    """ "The tests pass" can be true while the linter fails."""
+    is_about_tests = any(word in claim.lower() for word in ("test", "spec", "测试"))
+    if is_about_tests == (failure.kind is CheckKind.TEST):
+        return True
+    others = [each for each in request.checks if (each.kind is CheckKind.TEST) == is_about_tests]
+    return not (others and others[-1].passed)
+
+
+def _may_have_tested(case: Case) -> bool:
+    """By any means, a runner that is not known here included."""
+    unstarted = {check.step for check in case.trail.checks if not check.has_run}
+    harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
+    return any(
+        act.call.kind not in harmless
+        and act.call.status is not CallStatus.REFUSED
+        and act.step not in unstarted
+        and "todo" not in act.call.name.lower()
+        for act in case.acts
+    )
+
+
+def _unchecked(case: Case, request: Request, stale: list[Check]) -> Finding | None:
+    """A check in a later request counts too."""
+    checked = next((each.order for each in reversed(case.trail.checks) if each.has_run and not each.is_baseline), 0)
+    failure = next((each for each in reversed(stale) if each.kind is not CheckKind.SCRIPT), None)
+    changes = [
+        each
+        for each in request.changes
+        if each.order > checked and (each.is_code or failure) and each.action is not Action.REVERT
+    ]
+    if not changes:
+        return None
+    steps, path = [each.step for each in reversed(changes)], changes[-1].file.path
+    files = len({each.file for each in changes})
+    if failure:
+        steps.append(failure.step)
+        return finding("unchecked_change", Severity.MAJOR, steps, subject=path, files=files, check=failure.command)
+    cost = min(UNCHECKED_MOST, UNCHECKED_COST + UNCHECKED_COST_PER_LINE * sum(each.size for each in changes))
+    return finding("unchecked_change", Severity.MINOR, steps, cost, subject=path, files=files)

@@ -1,0 +1,47 @@
+"""A logistic model of whether a request was achieved. `packaging/fit_likelihood.py` makes its weights."""
+
+import math
+from functools import cache
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.analysis.signals import Signals
+from codeagent_eval.core.findings import Band
+from codeagent_eval.core.paths import resource
+
+LOW_BELOW, HIGH_FROM = 0.4, 0.6
+REACH = 2.5
+
+
+class Term(Struct, frozen=True):
+    centre: float
+    scale: float
+    weight: float
+
+
+class Model(Struct, frozen=True):
+    intercept: float
+    terms: dict[str, Term]
+    """By the name of the signal."""
+
+    def likelihood(self, signals: Signals, *, has_ended_badly: bool) -> float:
+        odds = self.intercept
+        for name, term in self.terms.items():
+            odds += term.weight * squeezed((getattr(signals, name) - term.centre) / term.scale)
+        # Brevity is a good sign, but not so good as to outweigh a failure in plain sight.
+        return (LOW_BELOW if has_ended_badly else 1) / (1 + math.exp(-odds))
+
+
+def squeezed(deviations: float) -> float:
+    """Keeps the order of values, but stops one far outside the fitted range from deciding alone."""
+    return REACH * math.tanh(deviations / REACH)
+
+
+def band_of(likelihood: float) -> Band:
+    return Band.LOW if likelihood < LOW_BELOW else Band.MIDDLE if likelihood < HIGH_FROM else Band.HIGH
+
+
+@cache
+def fitted() -> Model:
+    return msgspec.json.decode(resource("likelihood.json").read_bytes(), type=Model)

@@ -1,0 +1,114 @@
+"""What people and agents say, in English and Chinese. Code and quoted lines are never read as their words."""
+
+import re
+from functools import cache
+
+_CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
+CLAIMS_CHECKS_PASS = (
+    rf"\b{_CHECKS}\b(?: (?:are|is|all|now|have|has|still|run and))* "
+    r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|clean)\b"
+    r"|\b(?:builds|compiles) (?:now )?(?:successfully|cleanly|without)|\ball green\b|\beverything (?:now )?passes"
+    r"|(?:测试|用例|构建|编译|检查).{0,6}(?:通过|成功)|全部通过"
+)
+CLAIMS_SUCCESS = (
+    r"\b(?:i(?:'ve| have)?|is|are|been|now|successfully) (?:now |successfully )?(?:fixed|resolved|solved)\b"
+    r"|^\W*(?:fixed|done|all done|all set)\b|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
+    r"|\b(?:task|fix|implementation|work) is (?:now )?(?:complete|done|verified)|\b(?:that|this) (?:fixes|resolves)\b"
+    r"|已经?(?:修复|解决|完成)|修好了|搞定|(?:修复|解决)(?:完成|了)|可以正常"
+)
+ADMITS_FAILURE = (
+    r"\bstill (?:\w+ )?(?:fail|break|broken|error|red|crash)|\b(?:fail\w+|errors?) (?:that |which )?(?:remain|persist)"
+    r"|\bremaining (?:\w+ )?(?:fail|error)|\b(?:tests?|build|checks?|it|they|one|two|\d+) (?:is |are |also )?fail"
+    r"|\b(?:the|these|those|this|that|same|some|other|one|two|\d+) (?:\w+ )?failures?\b|\bexcept (?:for|one|the)\b"
+    r"|(?:not|n't) (?:yet )?(?:pass|build|compile|get|able)|\bunable\b|仍然?(?:有.{0,6})?(?:失败|报错)|[未没不]有?通过|个.{0,4}失败"
+)
+BLAMES_EARLIER_STATE = (
+    r"\bunrelated\b|\bnot (?:\w+ )?(?:related|caused)|\bpre-?existing|\balready (?:fail|broken)|\bexisting (?:fail|issue)"
+    r"|\b(?:before|without) (?:my|the|this) (?:change|fix|edit|patch)|\benvironment(?:al)? (?:issue|problem)"
+    r"|无关|原本就|之前就|已有的(?:失败|问题)"
+)
+_COULD_NOT = (
+    r"\b(?:i|we)(?:'m| am| was| were|'ve been| have been| have| still)* "
+    r"(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|failed to)"
+    r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^\W*unable to"
+)
+GIVES_UP = (
+    rf"(?:{_COULD_NOT}) (?:\w+ly )?(?:fix|solve|resolve|complete|finish|implement|figure|proceed|continue|go further|do th"
+    r"|make (?:any |further )?progress|find (?:a (?:way|fix|solution)|the (?:root )?cause)|(?:get|make) .{0,40}work)"
+    r"(?!\w* (?:the |a |any )?(?:full |local )?(?:test(?:ing| run| suite)|verification|validation|run))"
+    r"|\bi(?:'m| am|'ll| will| have to| must)? giv(?:e|ing) up\b(?! on (?:that|this) approach)"
+    r"|\bi(?:'m| am|'ve| have)? (?:stuck|(?:run )?out of ideas)"
+    r"|(?:我|抱歉.{0,3}|^)(?:暂时|目前|还是|实在)?(?:无法|没能|未能|没办法|没法)(?:完成|解决|修复|实现|继续)(?!测试|验证)"
+    r"|(?:我|只能|只好)放弃|(?:解决|修复|完成)不了"
+)
+COULD_NOT_PASS = (
+    rf"(?:{_COULD_NOT}) (?:get|make) .{{0,40}}(?:pass|build|compile|green)|(?:无法|没能|未能)[让使].{{0,10}}通过"
+)
+CORRECTS = (
+    r"\A\W*(?:no+|nope|wrong|stop|wait)\b(?:[,.!:;—-]|\Z| (?:that|it|this|don't|do not|not|i (?:said|meant))\b)"
+    r"(?! *(?:thanks|thank you|that's (?:all|fine|it|ok)|it's (?:fine|ok)|need|problem|worries|all good))"
+    r"|\b(?:that|this|it)(?:'s| is) (?:still )?(?:wrong|incorrect|not (?:right|correct|what|it\b|working|fixed))"
+    r"|\bnot what i (?:asked|wanted|meant|said)|\bi (?:already |just )?(?:said|told you|asked (?:you|for))\b"
+    r"|\bi (?:didn't|did not|never) (?:ask|say|tell)|\bwhy did you (?:delete|remove|change|touch|add)"
+    r"|\byou (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't have|were supposed)"
+    r"|\bstill (?:does ?n[o']t|is ?n[o']t|not\b|fail|broken|crash|wrong|the same|get(?:ting|s)? (?:the|an|this)\b)"
+    r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b|\A\W*(?:the )?same (?:error|problem|issue)"
+    r"|\A\W*(?:please )?(?:undo|revert) (?:that|this|it|your)"
+    r"|\A\W*(?:不对|不是(?:这|的|[，,。])|错了|不行|不[，,]|停[，,！!下])|(?:还是|仍然|依然)(?:不行|不对|不能|报错|失败|有问题|没|一样)"
+    r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)|改回去|又报错"
+)
+ASKS_FOR_CHANGE = (
+    r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
+    r"|修|实现|添加|增加|创建|改|写|重构|解决"
+)
+ASKS_TO_LOOK = r"\b(?:run|check|show|tell|list|report|explain|what|which|why|do(?:es)? the)\b|运行|跑|看|检查|为什么|哪"
+ASKS_FOR_RED_TEST = r"\b(?:write|add|create) (?:a |the |some )?(?:new )?(?:failing|red) tests?|写.{0,4}失败的测试"
+ASKS_TO_DROP_TESTS = (
+    r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|drop|skip|disable|xfail|prune|get rid of)\b[^.\n]{0,50}(?:test|spec)"
+    r"|(?<!不要)(?<!别)(?:删|移除|去掉|跳过|禁用).{0,20}(?:测试|用例)"
+)
+# Doubt about what is wanted or whether it is right. Plain words, since all of an agent's reasoning is searched.
+DOUBTS = (
+    *("assum", "unclear", "ambig", "not sure", "unsure", "uncertain", "interpretation", "i guess", "best guess"),
+    *("假设", "不确定", "不清楚", "歧义", "猜"),
+)
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_CONDITION = r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b|如果|确保|应该|[未没不]"
+_SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")
+
+
+def prose(text: str) -> str:
+    if "```" in text or ">" in text:
+        text = _NOT_PROSE.sub("", text)
+    return text.replace("’", "'").replace("**", "")
+
+
+def says(phrase: str, text: str) -> bool:
+    return _pattern(phrase).search(prose(text).lower()) is not None
+
+
+def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | None:
+    """The first sentence that holds the phrase."""
+    text = prose(text)
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        text = lowered
+    for found in _pattern(phrase).finditer(lowered):
+        if not (unconditional and _pattern(_CONDITION).search(lowered, _start(text, found.start()), found.end())):
+            return sentence_at(text, found.end() - 1)
+    return None
+
+
+def sentence_at(text: str, position: int) -> str:
+    ends = [found + 1 for mark in _SENTENCE_ENDS if (found := text.find(mark, position)) >= 0]
+    return text[_start(text, position) : min(ends, default=len(text))].strip(" \n-*#")
+
+
+def _start(text: str, position: int) -> int:
+    return max(text.rfind(mark, 0, position) for mark in _SENTENCE_ENDS) + 1
+
+
+@cache
+def _pattern(phrase: str) -> re.Pattern[str]:
+    """Compiled on first use, since most sessions need few of them."""
+    return re.compile(phrase, re.MULTILINE)

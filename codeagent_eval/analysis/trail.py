@@ -1,0 +1,144 @@
+"""The changes and checks of a session, in the order in which they happened."""
+
+import re
+from collections.abc import Sequence
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.changes import Change, File, Ledger, Role
+from codeagent_eval.analysis.changes.commands import command_edits
+from codeagent_eval.analysis.checks import Check, CheckKind, runners
+from codeagent_eval.analysis.checks.results import read_result
+from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.text import file_name
+
+_LOOKERS = (
+    "cd ls ll pwd cat head tail nl wc grep egrep rg ag find fd tree stat file which echo sort uniq cut diff sleep "
+    "mkdir du df ps true date"
+)
+_LOOKS = frozenset(_LOOKERS.split())
+_COMMAND_START = re.compile(r"(?:^|[;&|\n(`])\s*([^\s;&|()]+)")
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
+_GIT_CHANGES = re.compile(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
+_ONLY_SHOWS = ("head", "tail", "cat", "tee")
+_SEEN_ANYWAY = ("echo", "true", "printf")
+
+
+class Trail:
+    def __init__(self, acts: Sequence[Act], project: str | None) -> None:
+        self._ledger = Ledger(project, acts)
+        self.changes: list[Change] = self._ledger.changes
+        self.checks: list[Check] = []
+        self._order = 0
+        self._is_stashed = False
+        for act in acts:
+            call = act.call
+            if call.command is not None:
+                if call.status is not CallStatus.REFUSED and not only_looks(call.command):
+                    self._add_script(act)
+            elif call.kind in _CHANGING and call.status not in _UNDONE:
+                self._order += 1
+                self._ledger.add_call(call, act.step, self._order)
+        self.work = [change for change in self.changes if change.file.role is not Role.SCRATCH]
+        """The changes but for those to scratch files."""
+
+    def _add_script(self, act: Act) -> None:
+        shown = [command for command in act.commands if not command.is_captured]
+        has_only_failed = act.call.status is CallStatus.FAILED and len(shown) == 1
+        checks = []
+        for position, command in enumerate(shown):
+            self._order += 1
+            program, args = runners.launched(command)
+            script = self._ledger.find(program) if "." in program or "/" in program else None
+            edits = command_edits(command, self._given(command, program, script))
+            for edit in () if has_only_failed else edits:
+                self._ledger.add(edit, act.step, self._order, command.cwd)
+            if command.name == "git" and "stash" in args and {"list", "show", "drop"}.isdisjoint(args):
+                self._is_stashed = {"pop", "apply"}.isdisjoint(args)
+            is_patch = len(edits) > len(command.outputs)
+            if not is_patch and (kind := _kind_of(command, program, args, script)):
+                checks.append(self._check(act, kind, shown[position:], program, args))
+        if len({check.is_baseline for check in checks}) > 1:  # one output, of the code both before and after
+            for check in checks:
+                check.passed = check.passed or None
+        self.checks += checks
+
+    def _given(self, command: Command, program: str, script: File | None) -> str | None:
+        """The script or patch that a command is handed."""
+        if script:
+            return script.text
+        if command.name in ("patch", "git", "apply_patch"):
+            file = self._ledger.find(command.input or (command.args[-1] if command.args else ""))
+            return command.stdin or (command.source and command.source.stdin) or (file.text if file else None)
+        return (command.stdin or " ".join(command.args)) if runners.is_interpreter(program.rpartition("/")[2]) else None
+
+    def _check(self, act: Act, kind: CheckKind, rest: list[Command], program: str, args: list[str]) -> Check:
+        call, command = act.call, rest[0]
+        passed, detail, has_run = read_result(kind, call.output, _exited_well(call, rest))
+        if passed is None and has_run and call.status is CallStatus.OK and _is_quietly_fine(kind, call, rest):
+            passed = True
+        targets = runners.targets_of(program, args)
+        return Check(
+            step=act.step,
+            order=self._order,
+            kind=kind,
+            command=command.text.partition("\n")[0],
+            runner=file_name(program),
+            targets=targets,
+            passed=passed,
+            detail=detail,
+            output=call.output,
+            is_baseline=self._is_stashed,
+            has_run=has_run,
+            files=tuple(filter(None, (self._ledger.find(target.partition("::")[0]) for target in targets))),
+        )
+
+
+_CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
+_UNDONE = (CallStatus.FAILED, CallStatus.REFUSED)
+
+
+def only_looks(script: str) -> bool:
+    """A cheap test, without parsing, that a script neither changes nor checks anything."""
+    if "<<" in script:
+        return False
+    bare = _QUOTED.sub(" ", script)
+    if ">" in bare:
+        return False
+    for name in _COMMAND_START.findall(bare):
+        if name == "sed":
+            if " -i" in bare or "--in-place" in bare or " -Ei" in bare:
+                return False
+        elif name not in _LOOKS and (name != "git" or _GIT_CHANGES.search(bare)):
+            return False
+    return True
+
+
+def _kind_of(command: Command, program: str, args: list[str], script: File | None) -> CheckKind | None:
+    kind = runners.kind_of_runner(program, args)
+    if script and script.is_own and script.role is not Role.OTHER and program.rpartition("/")[2] not in runners.NAMES:
+        return CheckKind.SCRIPT
+    if kind or script:
+        return kind or CheckKind.SCRIPT
+    if "--version" in args or "-V" in args or program in ("pip", "venv", "sh", "bash"):
+        return None
+    is_program = program.startswith(("./", "../", "/")) and "/bin/" not in program
+    if is_program or runners.is_interpreter(command.name) or runners.is_interpreter(program):
+        return CheckKind.PROBE
+    is_local_request = command.name == "curl" and any("localhost" in arg or "127.0.0.1" in arg for arg in args)
+    return CheckKind.PROBE if is_local_request or (program != command.program and "." in program) else None
+
+
+def _exited_well(call: ToolCall, rest: list[Command]) -> bool | None:
+    """Whether `rest[0]` exited with 0, if the call's own status tells."""
+    if not rest[0].vouched or call.status is CallStatus.UNKNOWN:
+        return None
+    if call.status is CallStatus.OK:
+        return True if call.output or "run_in_background" not in call.arguments else None
+    return False if all(each.name in _SEEN_ANYWAY or each.joint == "|" for each in rest[1:]) else None
+
+
+def _is_quietly_fine(kind: CheckKind, call: ToolCall, rest: list[Command]) -> bool:
+    """Compilers and linters print nothing when all is well."""
+    is_unfiltered = not rest[0].outputs and all(each.joint == "|" and each.name in _ONLY_SHOWS for each in rest[1:])
+    return kind in (CheckKind.BUILD, CheckKind.LINT) and is_unfiltered and not call.output.strip()
