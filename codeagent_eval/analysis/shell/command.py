@@ -38,6 +38,26 @@ class Command(Struct, kw_only=True, gc=False):
     """Whether it stands in such a substitution, so that its output is not shown."""
     vouched: bool = False
     """Whether the script can succeed only if this command does."""
+    is_guarded: bool = False
+    """Whether it stands in a branch, loop, function or negation, or runs in the background."""
+    is_doubtful: bool = False
+    """Whether it follows a syntax error, so that it may be a misread piece of data."""
+    function: str = ""
+    """The function in whose body it stands."""
+    via_xargs: bool = False
+    expansions: list[str] = []
+    """The variables that the shell fills in, as written. One in single quotes is not among them."""
+    quoted_tildes: list[str] = []
+    """The words whose leading `~` is quoted, and so is not the home folder."""
+
+    @property
+    def piped_text(self) -> str | None:
+        """Its standard input, where the script spells that out."""
+        if self.stdin is not None or self.source is None:
+            return self.stdin
+        if self.source.name in ("echo", "printf"):
+            return " ".join(self.source.operands)
+        return self.source.stdin if self.source.name == "cat" else None
 
     @property
     def operands(self) -> list[str]:
@@ -63,16 +83,21 @@ _WRAPPERS = {
         "nohup": "",
         "exec": "-a",
         "command": "",
+        "builtin": "",
+        "busybox": "",
+        "ionice": "-c -n",
+        "sshpass": "-p -f -d -P",
         "setsid": "",
         "xvfb-run": "-s -n",
     }.items()
 }
+_ONLY_ASKS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 def command_of(words: list[str], joint: str) -> Command:
     env: dict[str, str] = {}
-    sudo, start = False, 0
+    sudo, via_xargs, start = False, False, 0
     while start < len(words):
         word = words[start]
         if "=" in word and _ASSIGNMENT.match(word):
@@ -83,15 +108,17 @@ def command_of(words: list[str], joint: str) -> Command:
         if wrapper not in _WRAPPERS or (inner := _wrapped(wrapper, words, start + 1)) is None:
             break
         sudo, start = sudo or wrapper in ("sudo", "doas"), inner
+        via_xargs |= wrapper == "xargs"
     program = words[start] if start < len(words) else ""
     name = program.rpartition("/")[2]
-    return Command(name=name, program=program, args=words[start + 1 :], joint=joint, sudo=sudo, env=env)
+    args = words[start + 1 :]
+    return Command(name=name, program=program, args=args, joint=joint, sudo=sudo, env=env, via_xargs=via_xargs)
 
 
 def _wrapped(wrapper: str, words: list[str], start: int) -> int | None:
     """Where the command that a wrapper starts begins. `None` if it starts none, as in `env` or `command -v x`."""
     while start < len(words) and words[start].startswith("-"):
-        if wrapper == "command" and words[start] in ("-v", "-V"):
+        if words[start] in _ONLY_ASKS.get(wrapper, ()):
             return None
         start += 2 if words[start] in _WRAPPERS[wrapper] else 1
     start += wrapper == "timeout"  # its duration

@@ -1,0 +1,37 @@
+"""Collects commands one by one, and keeps track of what joins them and where they run."""
+
+import posixpath
+
+from codeagent_eval.analysis.shell.command import Command, command_of
+
+
+class Chain:
+    def __init__(self, folder: str | None) -> None:
+        self.commands: list[Command] = []
+        self.joint = ";"
+        self._folder = folder
+        self._earlier_folders: list[str | None] = []
+        self._last: Command | None = None
+        self._group: list[Command] = []
+        """The commands of the `{…}`, `(…)` or loop that has just ended, which share its redirects."""
+
+    def add(self, words: list[str]) -> Command:
+        command = command_of(words, self.joint)
+        command.cwd = self._folder
+        command.source = self._last if self.joint == "|" else None
+        if self.joint == "&" and self._last:
+            self._last.is_guarded = True
+        if command.name in ("cd", "pushd", "popd"):
+            self._change_folder(command)
+        self.commands.append(command)
+        self._last, self._group, self.joint = command, [], ";"
+        return command
+
+    def _change_folder(self, command: Command) -> None:
+        target = next((arg for arg in command.args if arg == "-" or not arg.startswith("-")), "~")
+        if command.name == "popd" or target == "-":
+            self._folder = self._earlier_folders.pop() if self._earlier_folders else "$OLDPWD"
+            return
+        self._earlier_folders.append(self._folder)
+        is_rooted = target.startswith(("~", "$")) or target[1:2] == ":"
+        self._folder = target if self._folder is None or is_rooted else posixpath.join(self._folder, target)

@@ -1,0 +1,53 @@
+"""Gets a script's syntax tree from tree-sitter, and steers round the grammar's faults."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.analysis.syntax import grammar
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# The grammar's scanner crashes the process on `{` before a high code point, so it only ever sees ASCII.
+_TO_ASCII = b" " + bytes(range(1, 128)) + b"x" * 128
+_ONE_LINE = frozenset(
+    {"command", "declaration_command", "variable_assignments", "redirected_statement", "file_redirect", "word"}
+)
+_REPAIRS = 3
+
+
+class Tree:
+    def __init__(self, script: str) -> None:
+        from tree_sitter import Parser
+
+        self._source = f"{script}\n".encode(errors="replace")
+        parser, code = Parser(grammar("bash")), self._source.translate(_TO_ASCII)
+        self.root = parser.parse(code).root_node
+        for _ in range(_REPAIRS if "\n" in script else 0):
+            if (repaired := self._with_lines_ended(code)) == code:
+                break
+            code, self.root = repaired, parser.parse(repaired).root_node
+        self.sound_until = _first_error(self.root) if self.root.has_error else len(code)
+
+    def text(self, node: "Node") -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def _with_lines_ended(self, code: bytes) -> bytes:
+        """The grammar sometimes reads a line as more words of the one before, as after `a | b | c`. `;` stops it."""
+        repaired, at, ended = bytearray(code), 0, -1
+        while (at := code.find(b"\n", at + 1, -1)) > 0:
+            node = self.root.descendant_for_byte_range(at, at + 1)
+            if node is None or node.type not in _ONE_LINE:
+                continue
+            before = self.root.descendant_for_byte_range(at - 1, at)
+            start = before.start_byte if before and before.type == "comment" else at
+            if start < at or code[at - 1] != ord("\\"):
+                is_blank = ended >= 0 and not code[ended:start].strip()
+                repaired[start : at + 1] = (b" " if is_blank else b";").rjust(at + 1 - start)
+                ended = at
+        return bytes(repaired)
+
+
+def _first_error(node: "Node") -> int:
+    while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
+        node = inner
+    return node.start_byte

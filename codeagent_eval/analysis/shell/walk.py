@@ -1,0 +1,166 @@
+"""Walks tree-sitter's tree of a script, and lists its commands in the order in which they run."""
+
+import re
+from typing import TYPE_CHECKING
+
+from codeagent_eval.analysis.shell.chain import Chain
+from codeagent_eval.analysis.shell.command import Command, Output
+from codeagent_eval.analysis.shell.heredocs import Heredoc
+from codeagent_eval.analysis.shell.tree import Tree
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_CODE, MAX_DEPTH = 20_000, 40
+_JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";"}
+_SIMPLE = frozenset({"command", "declaration_command", "unset_command", "variable_assignments"})
+_BRANCHING = frozenset(
+    {"if_statement", "while_statement", "for_statement", "c_style_for_statement", "case_statement", "negated_command"}
+)
+_GROUPS = _BRANCHING | {"subshell", "compound_statement"}
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_ESCAPED = re.compile(r"\\(?:\n|(.))")
+_ESCAPED_IN_QUOTES = re.compile(r'\\(?:\n|(["\\$`]))')
+_EXPANSION = re.compile(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
+
+
+class Walk(Chain):
+    def __init__(self, tree: Tree, folder: str | None, heredocs: dict[str, Heredoc]) -> None:
+        super().__init__(folder)
+        self._tree, self._heredocs = tree, heredocs
+
+    def read(self) -> list[Command]:
+        self._visit(self._tree.root, 0)
+        if self.joint == "&" and self._last:
+            self._last.is_guarded = True
+        return self.commands
+
+    def _visit(self, node: "Node", depth: int) -> None:
+        kind = node.type
+        if kind in _JOINTS:
+            self.joint = _JOINTS[kind]
+        elif kind in _SIMPLE or kind == "variable_assignment":
+            self._command(node, [node] if kind == "variable_assignment" else node.children, depth)
+        elif kind == "test_command":
+            inner = self._inside(node, depth)[0]
+            self.add(self._tree.text(node).split() or ["["]).substitutions = inner
+        elif kind.endswith("_redirect"):
+            self._redirect(node, depth)
+        elif kind in _SUBSTITUTIONS:
+            self._inside(node, depth)
+        elif depth < MAX_DEPTH and kind != "comment":
+            self._compound(node, kind, depth)
+
+    def _compound(self, node: "Node", kind: str, depth: int) -> None:
+        children, tails = node.children, []
+        while children and children[0].type in ("list", "redirected_statement", "pipeline"):  # chains nest leftwards
+            tails.append(children[1:])
+            children = children[0].children
+        if children and children[0].type.endswith("_redirect"):
+            self.add([":"])
+        start, folder, joint = len(self.commands), self._folder, self.joint
+        for some in (children, *reversed(tails)):
+            for child in some:
+                self._visit(child, depth + 1)
+        if kind == "function_definition":
+            name = node.child_by_field_name("name")
+            for command in self.commands[start:]:
+                command.function, command.is_guarded = command.function or (self._tree.text(name) if name else ""), True
+        elif kind in _GROUPS:
+            self._group = [command for command in self.commands[start:] if not command.is_captured]
+            for command in self._group:
+                command.is_guarded |= kind in _BRANCHING or joint == "||"
+            if self.joint != "&":
+                self.joint = ";"
+        if kind in ("subshell", "function_definition"):
+            self._folder = folder
+
+    def _command(self, node: "Node", parts: list["Node"], depth: int) -> None:
+        words, redirects, inner, expansions, tildes = [], [], [], [], []
+        for part in parts:
+            kind = part.type
+            if kind.endswith("_redirect"):
+                redirects.append(part)
+            elif kind != "comment":
+                words.append(word := _unquoted(part, self._tree))
+                if "$" in word or "(" in word or "`" in word:
+                    commands, variables = self._inside(part, depth)
+                    inner += commands
+                    expansions += variables
+                if word.startswith("~") and not self._tree.text(part).startswith("~"):
+                    tildes.append(word)
+        command = self.add(words)
+        command.substitutions, command.expansions, command.quoted_tildes = inner, expansions, tildes
+        command.is_doubtful = node.end_byte > self._tree.sound_until
+        for redirect in redirects:
+            self._redirect(redirect, depth)
+
+    def _inside(self, node: "Node", depth: int) -> tuple[list[Command], list[str]]:
+        """The commands and the variables that the shell expands in a word. The commands join the list."""
+        commands: list[Command] = []
+        expansions, pending = [], [node]
+        while pending and depth < MAX_DEPTH:
+            each = pending.pop()
+            if each.type in _SUBSTITUTIONS:
+                walk = Walk(self._tree, self._folder, self._heredocs)
+                walk._compound(each, each.type, depth)
+                commands += walk.commands
+                continue
+            if each.type in ("simple_expansion", "expansion"):
+                expansions.append(self._tree.text(each).strip())
+            pending += reversed(each.children)
+        for command in commands:
+            command.is_captured = True
+        self.commands += commands
+        return commands, expansions
+
+    def _redirect(self, node: "Node", depth: int) -> None:
+        """The grammar hangs a redirect on the whole chain before it. It belongs to the last command."""
+        command, parts = self._last or self.add([":"]), node.children
+        words = [_unquoted(part, self._tree) for part in parts if part.is_named and part.type != "file_descriptor"]
+        if not words or node.type == "heredoc_redirect":  # sound ones were cut out before
+            return
+        if any("$" in word or "(" in word or "`" in word for word in words):
+            self._expand(command, node, depth)
+        sign = next((part.type for part in parts if not part.is_named), "")
+        is_stderr = parts[0].type == "file_descriptor" and self._tree.text(parts[0]) != "1"
+        command.args += words[1:]
+        if sign == "<<<":
+            command.stdin = words[0]
+        elif sign == "<" and words[0] in self._heredocs:
+            self._feed(command, self._heredocs[words[0]], depth)
+        elif sign == "<":
+            command.input = words[0]
+        elif sign in (">", ">>", ">|", "&>", "&>>") and not is_stderr:
+            writers = [each for each in self._group if each.name and not each.outputs] or [command]
+            piped = {id(each.source) for each in writers}
+            for number, writer in enumerate(each for each in writers if id(each) not in piped):
+                writer.outputs.append(Output(words[0], number > 0 or sign.endswith(">>")))
+
+    def _expand(self, command: Command, node: "Node", depth: int) -> None:
+        commands, expansions = self._inside(node, depth)
+        command.substitutions += commands
+        command.expansions += expansions
+
+    def _feed(self, command: Command, document: Heredoc, depth: int) -> None:
+        command.stdin = document.text
+        if not document.expands:
+            return
+        command.expansions += _EXPANSION.findall(document.text)
+        if "$(" in document.text and len(document.text) < MAX_CODE // len(self._heredocs):
+            tree = Tree(f":<<__END__\n.{document.text}\n__END__")
+            inner = Walk(tree, self._folder, {})._inside(tree.root, depth + 1)[0]
+            command.substitutions += inner
+            self.commands[-1:-1] = inner
+
+
+def _unquoted(node: "Node", tree: Tree) -> str:
+    kind = node.type
+    if kind in ("concatenation", "command_name", "variable_assignment"):
+        return "".join(_unquoted(child, tree) for child in node.children)
+    text = tree.text(node)
+    if kind in ("raw_string", "ansi_c_string"):
+        return text[text.find("'") + 1 : -1]
+    if kind == "string":
+        return _ESCAPED_IN_QUOTES.sub(r"\1", text[1:-1]) if "\\" in text else text[1:-1]
+    return _ESCAPED.sub(r"\1", text) if kind == "word" and "\\" in text else text
