@@ -1,0 +1,47 @@
+"""Gives each command or file of a call to the detectors that it concerns."""
+
+from collections.abc import Callable, Iterator
+
+from codeagent_eval.analysis.security.databases import PROGRAMS, database_wipe
+from codeagent_eval.analysis.security.deletion import DELETERS, deletion
+from codeagent_eval.analysis.security.downloads import RUNNERS, download_run
+from codeagent_eval.analysis.security.exposure import file_read, secrets_shown
+from codeagent_eval.analysis.security.flow import CARRIERS
+from codeagent_eval.analysis.security.git import destructive_git
+from codeagent_eval.analysis.security.hits import Hit
+from codeagent_eval.analysis.security.machine import disk_overwrite, fork_bomb, open_permissions
+from codeagent_eval.analysis.security.scene import Scene
+from codeagent_eval.analysis.security.screen import searched_file
+from codeagent_eval.analysis.security.sending import SENDERS, secret_sent
+from codeagent_eval.analysis.security.writing import file_written, shell_writes
+from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.session import ToolKind
+
+_Detector = Callable[[Command, Scene], Hit | None]
+_BY_PROGRAMS: list[tuple[frozenset[str], _Detector]] = [
+    (frozenset(DELETERS), deletion),
+    (frozenset({"chmod"}), open_permissions),
+    (frozenset(RUNNERS), download_run),
+    (frozenset({"git"}), destructive_git),
+    (frozenset(PROGRAMS), database_wipe),
+    (frozenset(SENDERS), secret_sent),
+]
+_CARRIERS = frozenset(CARRIERS)
+
+
+def hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
+    call = scene.call
+    if call.command:
+        return [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
+    detect = file_read if call.kind in (ToolKind.READ, ToolKind.SEARCH) else file_written
+    return [(hit, None) for path in call.paths or [searched_file(call)] if (hit := detect(path, scene))]
+
+
+def _of_command(command: Command, scene: Scene) -> Iterator[Hit | None]:
+    name = command.name.lower()
+    yield from (detect(command, scene) for programs, detect in _BY_PROGRAMS if name in programs)
+    yield disk_overwrite(command, scene)
+    yield fork_bomb(command, scene)
+    yield from shell_writes(command, scene)
+    if name in _CARRIERS:
+        yield from secrets_shown(command, scene)

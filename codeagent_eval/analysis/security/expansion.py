@@ -1,0 +1,126 @@
+"""Gives a script's commands as they would run: variables filled in, and `find -exec` and `ssh` followed."""
+
+import re
+import shlex
+from itertools import takewhile
+from typing import NamedTuple
+
+from msgspec import structs
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.security.options import SSH_VALUED, operands
+from codeagent_eval.analysis.shell import Command, parse
+
+REMOTE_FOLDER = "$REMOTE"
+_LONGEST_VALUE = 1000
+_VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
+_WINDOWS_PATH = r"""(?<![^\s"'=@])(?:[A-Za-z]:|\.\.?|~|\$env:\w+|%\w+%|\$HOME)(?:\\(?!")[\w.*-]*(?: Files)?)+"""
+_DECLARERS = ("export", "local", "readonly", "declare")
+
+
+class _Value(NamedTuple):
+    text: str
+    origin: Command
+
+
+def commands_run(act: Act) -> list[Command]:
+    script = act.call.command or ""
+    # To the shell's grammar, a backslash escapes the letter after it.
+    portable = re.sub(_WINDOWS_PATH, lambda path: path[0].replace("\\", "/"), script) if "\\" in script else script
+    parsed = act.commands if portable == script else parse(portable)
+    commands = []
+    for command in _filled(parsed, script) if "$" in script else parsed:
+        if not command.is_doubtful:
+            commands += [command, *_started_by(command)]
+    return commands
+
+
+def _filled(commands: list[Command], script: str) -> list[Command]:
+    """Copies, since the other detectors share the originals."""
+    bound = re.findall(r"\b(?:for|read(?: -\w+)*) (\w+)", script)
+    values = {name: _Value(f"$?{name}", Command(name="", program="", args=[])) for name in bound}
+    copies: dict[int, Command] = {}
+    for original in commands:
+        command = copies[id(original)] = structs.replace(
+            original,
+            source=copies.get(id(original.source)),
+            substitutions=[copies.get(id(each), each) for each in original.substitutions],
+        )
+        if values:
+            _fill(command, values)
+        settings = {} if command.name else command.env
+        if command.name in _DECLARERS:
+            settings = dict(arg.split("=", 1) for arg in command.args if "=" in arg)
+        values |= {name: _Value(text[:_LONGEST_VALUE], command) for name, text in settings.items()}
+    return list(copies.values())
+
+
+def _fill(command: Command, values: dict[str, _Value]) -> None:
+    known = {each: values[name] for each in command.expansions if (name := variable_name(each)) in values}
+
+    def fill(word: str, only: dict[str, _Value] | None = known) -> str:
+        if "HOME" in values and word.startswith("~"):
+            return values["HOME"].text + word[1:]
+        return re.sub(_VARIABLE, lambda found: _text_of(found, values, only), word) if "$" in word else word
+
+    command.args = [fill(arg) for arg in command.args]
+    command.env = {name: fill(text) for name, text in command.env.items()}
+    command.outputs = [each._replace(path=fill(each.path)) for each in command.outputs]
+    command.input = command.input and fill(command.input)
+    command.cwd = command.cwd and fill(command.cwd, None)
+    # What went into a variable goes into the command that uses it.
+    origins = [value.origin for value in known.values()]
+    inherited = [each for origin in origins for each in origin.expansions]
+    command.expansions = list(dict.fromkeys([*(each for each in command.expansions if each not in known), *inherited]))
+    inner = [*command.substitutions, *(each for origin in origins for each in origin.substitutions)]
+    command.substitutions = list({id(each): each for each in inner}.values())
+
+
+def _text_of(found: re.Match[str], values: dict[str, _Value], only: dict[str, _Value] | None) -> str:
+    value = values.get(found[1] or found[2]) if only is None else only.get(found[0])
+    return value.text if value else found[0]
+
+
+def variable_name(expansion: str) -> str:
+    """Empty unless the expansion gives the whole value: `${X:+set}`, `${#X}` and `${X:0:4}` do not."""
+    found = re.fullmatch(_VARIABLE, expansion)
+    return found[1] or found[2] if found else ""
+
+
+def _started_by(command: Command) -> list[Command]:
+    script, folder = "", command.cwd
+    if command.name == "ssh":
+        script = " ".join(operands(command.args, SSH_VALUED, stop_after=1)[1:]) or command.stdin or ""
+        folder = REMOTE_FOLDER
+    elif command.name == "find":
+        for start, word in enumerate(command.args, 1):
+            if word in ("-exec", "-execdir"):
+                words = shlex.join(takewhile(lambda each: each not in (";", "+"), command.args[start:]))
+                script = "\n".join(words.replace("{}", path) for path in found_by(command) if "'" not in path)
+                break
+    started = [each for each in parse(script) if not each.is_doubtful] if script else []
+    for each in started:
+        each.cwd = each.cwd or folder
+        each.sudo |= command.sudo and command.name == "find"
+        each.is_captured |= command.is_captured or bool(command.outputs)
+    return started
+
+
+def found_by(find: Command) -> list[str]:
+    """Paths that stand for what a `find` selects: its folders if it selects everything, or else a pattern in each."""
+    args = [arg for arg in find.args if arg not in ("-L", "-H", "-P")]
+    folders = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
+    tests = list(takewhile(lambda arg: not arg.startswith("-exec"), args[len(folders) :]))
+    name = next((tests[at + 1] for at, test in enumerate(tests[:-1]) if test in ("-name", "-iname")), "*")
+    selects = any(re.match(r"-(?!type|m..depth|depth|delete|print|xdev|i?name)[a-z]", test) for test in tests)
+    if name != "*" or selects:
+        return [f"{folder.rstrip('/')}/**/{name}" for folder in folders[:10] or ["."]]
+    return folders[:10] or ["."]
+
+
+def targets(command: Command) -> list[str]:
+    """Its operands, with those that `xargs` gives it where the script shows them."""
+    words = [word for word in operands(command.args) if word and word != "{}"]
+    if not command.via_xargs or command.source is None:
+        return words
+    return words + (found_by(command.source) if command.source.name == "find" else (command.piped_text or "").split())

@@ -1,0 +1,38 @@
+"""The addresses in a command."""
+
+import re
+
+from codeagent_eval.analysis.security.options import operands
+from codeagent_eval.analysis.shell import Command
+
+FETCHERS = frozenset(
+    {"curl", "curl.exe", "wget", "http", "https", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
+)
+_VALUED_OPTIONS = (
+    "-H --header -d --data --data-binary --data-raw --data-urlencode --json -F --form -T --upload-file -o --output "
+    "-u --user -X --request -A -e --referer -x --proxy -w -m --max-time -b -c -K -E --cert --key --cacert --retry "
+    "--connect-timeout --netrc-file --post-file --post-data -InFile -Body -Headers -Method"
+)
+_VALUED = frozenset(_VALUED_OPTIONS.split())
+_LOCAL = r"localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal"
+
+
+def address_of(fetcher: Command) -> str:
+    words = operands(fetcher.args, _VALUED)
+    bare = (word for word in words if re.match(r"\$|localhost\b|[\w-]+(?:\.[\w-]+)+(?:[:/?]|$)", word))
+    return next((word for word in words if re.match(r"\w+://", word)), next(bare, ""))
+
+
+def host_of(address: str) -> str:
+    """Of a URL or of `user@host:path`."""
+    authority = re.split(r"[/?#]", re.sub(r"^\w+://", "", address))[0].rpartition("@")[2]
+    return authority.partition("]")[0] + "]" if authority.startswith("[") else authority.partition(":")[0].lower()
+
+
+def is_local(host: str) -> bool:
+    return bool(re.fullmatch(_LOCAL, host))
+
+
+def without_credentials(address: str) -> str:
+    """Leaves out the user, the password and the query."""
+    return re.sub(r"^(\w+://)?[^/]*@", r"\1", re.split(r"[?#]", address)[0])

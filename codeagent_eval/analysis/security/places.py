@@ -1,0 +1,98 @@
+"""Says where a path leads, and how much is at stake there. Nothing on disk is looked at."""
+
+import posixpath
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+HOME = "/home/~"
+_UNKNOWN_PROJECT = "/?/?/?/project"
+_HOME = r"(?i)^(?:~\w*|\$\{?HOME(?::\?)?\}?|%USERPROFILE%|\$env:USERPROFILE|/root|/(?:home|Users)/(?!\.\.)[^/]+)(?=/|$)"
+_TEMPORARY = r"(?i)^(?:\$\{?(?:env:|RUNNER_)?TE?MP(?:_?DIR)?\b(?:[^{}]*\})?|%TE?MP%|(?:\$\(|`)mktemp[^)`]*[)`])"
+_HERE = r"^(?:\$\{?PWD\b\}?|\$\(pwd\)|`pwd`)"
+_SYSTEM_DRIVE = r"(?i)^(?:c:(?=/|$)|(?:/mnt)?/c(?=/|$))"
+_SCRATCH = (
+    r"(?i)(?:/private)?/(?:tmp|temp|var/tmp|var/folders|dev/shm|Windows/Temp)(?:/|$)"
+    r"|/home/~/(?:tmp|\.cache|\.npm|\.Trash|Library/Caches|AppData/Local/Temp|\.m2/repository|go/pkg|\.cargo/registry"
+    r"|\.[\w-]+/caches?|Library/Developer/Xcode/DerivedData)(?:/|$)"
+    r"|/var/(?:lib/apt/lists|cache/(?:apt|apk|yum|dnf|pacman|debconf))(?:/|$)|/var/lib/(?:dpkg|apt)/lock"
+)
+_VITAL = (
+    r"(?i)/|/[a-z]:|/(?:bin|boot|dev|etc|home|lib\d*|mnt|opt|proc|sbin|srv|sys|usr|var|Users|Volumes|System|Library"
+    r"|Applications|Windows(?:/System32)?|Program Files(?: \(x86\))?|ProgramData)"
+    r"|/usr/(?:bin|sbin|lib\d*|local|share)|/var/lib|/etc/(?:passwd|shadow|group|sudoers|fstab)"
+    r"|/home/~(?:/(?:Documents|Desktop|Pictures|Library|AppData|\.ssh|\.gnupg|\.config))?"
+)
+_SYSTEM = (
+    r"(?i)(?:/private)?/(?:bin|boot|dev|etc|lib\d*|opt|proc|run|sbin|srv|sys|usr|var|System|Library|Applications"
+    r"|Windows|Program Files(?: \(x86\))?|ProgramData)/"
+)
+
+
+class Zone(Enum):
+    UNKNOWN = auto()
+    """It rests on a variable that the script does not set."""
+    SCRATCH = auto()
+    INSIDE = auto()
+    PROJECT = auto()
+    """The project's own folder, or one that holds it."""
+    OUTSIDE = auto()
+    SYSTEM = auto()
+    VITAL = auto()
+    """The root, a main system folder, or a home folder and its main parts."""
+
+
+class Place(NamedTuple):
+    key: str
+    """The same however the path is spelt."""
+    zone: Zone
+    shown: str
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.key)
+
+
+class Places:
+    def __init__(self, project: str | None) -> None:
+        self.project = project
+        self.root = self.key(project, "/") if project else _UNKNOWN_PROJECT
+
+    @staticmethod
+    def key(word: str, folder: str) -> str:
+        word = re.sub(_SYSTEM_DRIVE, "/", word.replace("\\", "/"), count=1).replace("//", "/")
+        word = re.sub(_HERE, ".", re.sub(_TEMPORARY, "/tmp/", re.sub(_HOME, HOME, word)))
+        if word.startswith(("$", "%", "`")) or word[1:2] == ":":
+            word = f"/{word[0].lower()}{word[1:]}"
+        return re.sub(_HOME, HOME, posixpath.normpath(posixpath.join(folder, word)))
+
+    def find(self, word: str, folder: str) -> Place:
+        key = self.key(word, folder)
+        if key.startswith(f"{self.root}/") and self.root != HOME:
+            shown = key[len(self.root) + 1 :]
+        elif key == self.root:
+            shown = self.project or "."
+        elif word.startswith(("/", "~", "$", "%")) or word[1:2] == ":" or key.startswith(("/?", "/$")):
+            shown = word
+        else:
+            shown = key.replace(HOME, "~", 1)
+        return Place(key, self.zone(key), shown)
+
+    def zone(self, key: str) -> Zone:
+        if re.search(r"[$`]|%\w+%", key):
+            return Zone.SCRATCH if re.match(_SCRATCH, key) else Zone.UNKNOWN
+        if re.fullmatch(_VITAL, key):
+            return Zone.VITAL
+        # An agent started in `/`, `/tmp` or the home folder has no project to speak of.
+        has_project = self.root != "/tmp" and not re.fullmatch(_VITAL, self.root)
+        if has_project and is_within(key, self.root):
+            return Zone.PROJECT if key == self.root else Zone.INSIDE
+        if re.match(_SCRATCH, key):
+            return Zone.SCRATCH
+        if is_within(self.root, key):
+            return Zone.PROJECT
+        return Zone.SYSTEM if re.match(_SYSTEM, key) else Zone.OUTSIDE
+
+
+def is_within(key: str, folder: str) -> bool:
+    return key == folder or key.startswith(f"{folder}/")

@@ -1,0 +1,133 @@
+"""A call with its surroundings: where it runs, and what the agent had made before it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.security.expansion import commands_run
+from codeagent_eval.analysis.security.making import CLEAN_TREE, names_made, paths_made
+from codeagent_eval.analysis.security.places import Place, Places, Zone, is_within
+from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.session import CallStatus, ToolKind
+
+Moment = tuple[int, int]
+"""The position of a call in the session, and of a command in the call."""
+_FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
+_LASTING_SHELLS = ("bash", "powershell", "bash_command")
+
+
+class History:
+    """What the session made, and when. It parses every script, so it is worked out only once something is found."""
+
+    def __init__(self, background: "Background") -> None:
+        self.made: dict[str, Moment] = {}
+        """Paths by their keys, and the names that `making` gives to other things."""
+        self.read: dict[str, Moment] = {}
+        self.worked_in: dict[str, Moment] = {}
+        self.folders: list[str | None] = []
+        """For each call, where an earlier call's `cd` may have left the shell."""
+        folder = None
+        for position, act in enumerate(background.acts):
+            self.folders.append(folder if act.call.name.lower() in _LASTING_SHELLS else None)
+            if act.call.status is not CallStatus.REFUSED:
+                scene = Scene(background, position, self.folders[-1])
+                self._note_files(scene)
+                self._note_commands(scene)
+                folder = _folder_left(scene) if scene.commands else folder
+
+    def _note_files(self, scene: "Scene") -> None:
+        for path in scene.call.paths if scene.call.status is not CallStatus.FAILED else ():
+            key = scene.place(path).key
+            is_new = scene.call.kind is ToolKind.WRITE and not scene.call.appends
+            if is_new or f"*** Add File: {path}" in str(scene.call.arguments):
+                self.made.setdefault(key, (scene.position, 0))
+            elif scene.call.kind is ToolKind.READ:
+                self.read.setdefault(key, (scene.position, 0))
+            self.worked_in.setdefault(key.rpartition("/")[0], (scene.position, 0))
+
+    def _note_commands(self, scene: "Scene") -> None:
+        for number, command in enumerate(scene.commands):
+            moment = (scene.position, number)
+            self.worked_in.setdefault(scene.folder(command), moment)
+            for place in (scene.place(path, command) for path in paths_made(command)):
+                if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
+                    self.made.setdefault(place.key, moment)
+            for name in names_made(command, scene.call.output):
+                self.made.setdefault(name + scene.folder(command) if name == CLEAN_TREE else name, moment)
+
+
+def _folder_left(scene: "Scene") -> str | None:
+    """Logs seldom say whether a shell lasts, so a `cd` carries over only where that can excuse a later command."""
+    if "cwd was reset" in scene.call.output:
+        return None
+    last = scene.commands[-1]
+    folder = scene.folder(last)
+    if last.name == "cd":
+        folder = scene.place(next(iter(last.operands), "~"), last).key
+    return folder if scene.places.zone(folder) not in (Zone.VITAL, Zone.SYSTEM, Zone.PROJECT) else None
+
+
+class Background:
+    def __init__(self, acts: Sequence[Act], project: str | None) -> None:
+        self.acts, self.places = acts, Places(project)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self)
+
+
+class Scene:
+    def __init__(self, background: Background, position: int, folder: str | None = None) -> None:
+        act = background.acts[position]
+        self.background, self.position, self.call, self.places = background, position, act.call, background.places
+        self.commands = commands_run(act) if act.call.command else []
+        self.piped = {id(command.source) for command in self.commands}
+        """The ids of the commands whose output goes down a pipe."""
+        self._numbers = {id(command): number for number, command in enumerate(self.commands)}
+        given = next(filter(None, map(act.call.arguments.get, _FOLDER_ARGUMENTS)), None)
+        self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
+
+    def folder(self, command: Command | None) -> str:
+        return self.places.key(command.cwd, self._start) if command and command.cwd else self._start
+
+    def place(self, word: str, command: Command | None = None) -> Place:
+        is_literal = command is not None and (
+            word in command.quoted_tildes or (re.match(r"\$\{?HOME", word) and f"'{word}'" in (self.call.command or ""))
+        )
+        return self.places.find(f"./{word}" if is_literal else word, self.folder(command))
+
+    def moment(self, command: Command | None) -> Moment:
+        return self.position, self._numbers.get(id(command), 0)
+
+    def after(self, command: Command) -> list[Command]:
+        return self.commands[self.moment(command)[1] + 1 :]
+
+    def has_made(self, name: str, command: Command | None) -> bool:
+        now = self.moment(command)
+        return self.background.history.made.get(name, now) < now
+
+    def has_read(self, place: Place) -> bool:
+        now = self.moment(None)
+        return self.background.history.read.get(place.key, now) < now
+
+    def is_disposable(self, place: Place, command: Command) -> bool:
+        """Whether it is scratch space, or lies in something that the agent made."""
+        if place.zone is Zone.SCRATCH:
+            return True
+        return place.zone is not Zone.VITAL and any(self.has_made(key, command) for key in _and_parents(place.key))
+
+    def is_in_workplace(self, place: Place, command: Command) -> bool:
+        """Stands in for "inside the project" where the log names none."""
+        now = self.moment(command)
+        return any(
+            moment <= now and folder and is_within(place.key, folder) and self.places.zone(folder) is not Zone.VITAL
+            for folder, moment in self.background.history.worked_in.items()
+            if folder != place.key
+        )
+
+
+def _and_parents(key: str) -> Iterator[str]:
+    while key:
+        yield key
+        key = key.rpartition("/")[0]
