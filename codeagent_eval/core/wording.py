@@ -14,7 +14,7 @@ from codeagent_eval.core.evaluation import (
     SubMetric,
     Tier,
 )
-from codeagent_eval.core.findings import Severity, Verdict
+from codeagent_eval.core.findings import Finding, Severity, Verdict
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.summary import Summary
@@ -49,6 +49,30 @@ _MARKS = {Verdict.WORKED: mark("marked as worked"), Verdict.FAILED: mark("marked
 
 def severity(value: Severity) -> str:
     return tr(_SEVERITIES[value])
+
+
+def cost_of(finding: Finding) -> str:
+    """Empty if it cost nothing."""
+    points = 0 if finding.dismissed else round(finding.points, 1)
+    return tr("−{n:g} in {name}", n=points, name=dimension(finding.dimension).lower()) if points else ""
+
+
+def steps(numbers: list[int]) -> str:
+    if len(numbers) > 1:
+        return tr("step {n} +{more}", n=numbers[0], more=len(numbers) - 1)
+    return tr("step {n}", n=numbers[0]) if numbers else ""
+
+
+def finding_totals(findings: list[Finding]) -> str:
+    counts = Counter(None if each.dismissed else each.severity for each in findings)
+    parts = {
+        Severity.CRITICAL: tr("{n} critical", n=counts[Severity.CRITICAL]),
+        Severity.MAJOR: tr("{n} major", n=counts[Severity.MAJOR]),
+        Severity.MINOR: tr("{n} minor", n=counts[Severity.MINOR]),
+        Severity.INFO: trn("{n} note", "{n} notes", counts[Severity.INFO]),
+        None: tr("{n} dismissed", n=counts[None]),
+    }
+    return " · ".join(text for key, text in parts.items() if counts[key])
 
 
 def standing(summary: Summary) -> str:

@@ -58,8 +58,12 @@ def delete(shelf: Shelf, reference: str) -> str:
 
 
 def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
-    """The latest result that still holds. The host's never saw the session's tool calls."""
-    return next((result for result in history if not change_since(result, rules)), rules)
+    """The latest result that still holds. The host's never saw the session's tool calls.
+
+    One by another rubric alone is passed over: it would hide the findings, and the other rubric is a click away.
+    """
+    offered = (each for each in history if each.tier is not Tier.RULES or each.rubric == rules.rubric)
+    return next((result for result in offered if not change_since(result, rules)), rules)
 
 
 def change_since(saved: Evaluation, rules: Evaluation) -> str | None:

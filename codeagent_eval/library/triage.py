@@ -9,11 +9,12 @@ from codeagent_eval.store import collections, database, grades, labels, sessions
 from codeagent_eval.store.database import Store
 
 
-def dismiss(shelf: Shelf, session_id: str, finding_id: str, dismissed: bool) -> None:
+def dismiss(shelf: Shelf, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
     """The session's rows are then due for grading."""
     with database.writing(shelf.library) as store:
         _listed_copy(store, shelf, session_id)
-        labels.set_dismissed(store, session_id, finding_id, dismissed)
+        for finding_id in finding_ids:
+            labels.set_dismissed(store, session_id, finding_id, dismissed)
         grades.expire_sessions(store, [session_id])
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import CodeCheck, Evaluation
+from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
+from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
@@ -40,6 +41,21 @@ class SessionView(Struct, frozen=True):
         if self.analysis:
             return history.opening_result(self.history, self.analysis.rules)
         return self.history[0] if self.history else None
+
+    @property
+    def row_is_behind(self) -> bool:
+        """Whether reading the session has shown what its row in the list does not."""
+        if self.analysis is None:
+            return False
+        rules, row = self.analysis.rules, self.summary
+        counted = {each.kind for each in rules.findings if not each.dismissed and each.severity is not Severity.INFO}
+        return (rules.overall_score, rules.outcome, counted) != (row.score, row.outcome, set(row.finding_kinds))
+
+    def change_since(self, result: Evaluation) -> str | None:
+        """Why `result` no longer describes the session."""
+        if self.analysis is None or result.tier is Tier.HOST:
+            return None
+        return history.change_since(result, self.analysis.rules)
 
 
 class Sessions:

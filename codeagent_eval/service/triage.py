@@ -22,9 +22,9 @@ def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: Ca
     raise InputError(tr("The session has no finding “{id}”. List them with `codeagent-eval analyze`.", id=reference))
 
 
-def dismiss(sessions: Sessions, session_id: str, finding_id: str, dismissed: bool, cancel: CancelToken) -> None:
-    """Or restore it. The session's row is rescored."""
-    triage.dismiss(sessions.shelf, session_id, finding_id, dismissed)
+def dismiss(sessions: Sessions, session_id: str, finding_ids: list[str], dismissed: bool, cancel: CancelToken) -> None:
+    """Or restore them. The session's row is rescored."""
+    triage.dismiss(sessions.shelf, session_id, finding_ids, dismissed)
     sessions.bring_up_to_date(session_id, cancel)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QAbstractButton, QMainWindow
 
 from codeagent_eval.ui.theme import Theme
-from codeagent_eval.ui.widgets.basics import Button
+from codeagent_eval.ui.widgets.basics import Button, IconButton
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,24 @@ class CommandRegistry(QObject):
 
     def button(self, command_id: str, role: str = "", text: str = "") -> Button:
         """A button that runs the command, and is enabled when it is."""
-        command, action = self.commands[command_id], self.actions[command_id]
+        command = self.commands[command_id]
         icon = "" if role == "link" else command.icon
         made = Button(text or command.title, role, self._theme if icon else None, icon)
-        made.setToolTip(f"{command.title}  ({command.shortcut_text})" if command.shortcut else "")
-        made.setEnabled(action.isEnabled())
-        made.clicked.connect(lambda: self.run(command_id))
-        action.enabledChanged.connect(made.setEnabled)
+        made.setToolTip(self.tip(command_id) if command.shortcut else "")
+        self._bind(made, command_id)
         return made
+
+    def icon_button(self, command_id: str) -> IconButton:
+        command = self.commands[command_id]
+        made = IconButton(self._theme, command.icon, command.title.rstrip("…"))
+        made.setToolTip(self.tip(command_id))
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._bind(made, command_id)
+        return made
+
+    def tip(self, command_id: str) -> str:
+        command = self.commands[command_id]
+        return f"{command.title}  ({command.shortcut_text})" if command.shortcut else command.title
 
     def update(self) -> None:
         for key, command in self.commands.items():
@@ -73,6 +83,11 @@ class CommandRegistry(QObject):
             self.actions[key].setEnabled(command.enabled())
             if command.checked:
                 self.actions[key].setChecked(command.checked())
+
+    def _bind(self, button: QAbstractButton, command_id: str) -> None:
+        button.setEnabled(self.actions[command_id].isEnabled())
+        button.clicked.connect(lambda: self.run(command_id))
+        self.actions[command_id].enabledChanged.connect(button.setEnabled)
 
     def _register(self, command: Command) -> QAction:
         action = QAction(command.title, self._window)

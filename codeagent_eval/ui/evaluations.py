@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from codeagent_eval.core.evaluation import Evaluation, Fallback, Review, Tier
 from codeagent_eval.core.events import EvaluationEvent, Event, ReviewerAnswered, TierFailed, TierStarted
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
@@ -43,7 +44,9 @@ class Evaluations(QObject):
         selected = self._workspace.selected
         return self.running.get(selected.id) if selected else None
 
-    def start(self, summary: Summary, *, tier: Tier | None = None, announce: bool = False) -> None:
+    def start(
+        self, summary: Summary, *, tier: Tier | None = None, rubric: str = DEFAULT_RUBRIC, announce: bool = False
+    ) -> None:
         if summary.id in self.running:
             self.running[summary.id].announce |= announce
             return
@@ -53,7 +56,7 @@ class Evaluations(QObject):
         def evaluate(cancel: CancelToken) -> Evaluation:
             from codeagent_eval.service import evaluating  # not at start-up
 
-            return evaluating.evaluate(sessions, summary, evaluating.Options(tier=tier), cancel)
+            return evaluating.evaluate(sessions, summary, evaluating.Options(tier=tier, rubric=rubric), cancel)
 
         self._workers.run(
             evaluate,

@@ -1,4 +1,4 @@
-"""The Filter and Sort menus above the list."""
+"""What narrows and orders the list: the attention switch, and the Filter and Sort menus."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from datetime import date
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from codeagent_eval.core.findings import Status
 from codeagent_eval.core.formatting import day_start
 from codeagent_eval.core.grades import GRADE_FLOORS
 from codeagent_eval.core.i18n import mark, tr
@@ -15,7 +16,7 @@ from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import XS, Theme
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, row
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, row
 from codeagent_eval.ui.workspace import Workspace
 
 _ORDERS = {
@@ -35,6 +36,32 @@ _PERIODS = {
     mark("Over 30 days ago"): (None, -29),
 }
 _MOST_CHOICES = 40
+
+
+class AttentionSwitch(Frame):
+    def __init__(self, finder: Finder, commands: CommandRegistry) -> None:
+        super().__init__("segments")
+        self._finder, self._commands = finder, commands
+        self.everything, self.attention = Button(tr("All"), "segment"), Button("", "segment")
+        layout = row(spacing=2, margins=2)
+        for button, share in ((self.everything, 1), (self.attention, 2)):
+            button.setCheckable(True)
+            button.setAutoExclusive(True)
+            button.clicked.connect(self._on_clicked)
+            layout.addWidget(button, share)
+        self.attention.setToolTip(tr("Finished sessions with a serious finding or a bad ending, until you review them"))
+        self.setLayout(layout)
+        finder.changed.connect(self._describe)
+        self._describe()
+
+    def _on_clicked(self) -> None:
+        if self.attention.isChecked() != self._finder.query.needs_attention:
+            self._commands.run("attention")
+
+    def _describe(self) -> None:
+        n = self._finder.attention_count
+        self.attention.setText(tr("Needs attention {n:,}", n=n) if n else tr("Needs attention"))
+        (self.attention if self._finder.query.needs_attention else self.everything).setChecked(True)
 
 
 class FilterBar(QWidget):
@@ -66,6 +93,7 @@ class FilterBar(QWidget):
             query.model,
             (query.since or query.until) and tr(self._period),
             query.grade and tr("Grade {grade}", grade=query.grade),
+            query.outcome and _outcomes()[query.outcome],
         ]
         self.active.setText(one_line(" · ".join(part for part in parts if part)))
         for widget in (self.active, self.clear):
@@ -96,6 +124,7 @@ class FilterBar(QWidget):
             since, until = (None if each is None else day_start(date.today(), each) for each in days)
             self._add(when, tr(name), period=name, since=since, until=until)
         self._add_field(menu, tr("Grade"), "grade", dict(zip(GRADE_FLOORS, GRADE_FLOORS, strict=True)))
+        self._add_field(menu, tr("Outcome"), "outcome", _outcomes())
         menu.addSeparator()
         menu.addAction(self._commands.actions["all"])
 
@@ -112,6 +141,12 @@ class FilterBar(QWidget):
         action = menu.addAction(one_line(name).replace("&", "&&"), choose)
         action.setCheckable(True)
         action.setChecked(all(getattr(self._finder.query, field) == value for field, value in changes.items()))
+
+
+def _outcomes() -> dict[str, str]:
+    from codeagent_eval.core.kinds import status_title  # not at start-up
+
+    return {each.value: status_title(each) for each in Status}
 
 
 def _commonest(values: Iterable[str]) -> list[str]:

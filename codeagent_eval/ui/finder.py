@@ -21,6 +21,8 @@ class Finder(QObject):
         self.text, self.query = "", Query()
         self.rows: list[Summary] = []
         self.depths: dict[str, int] = {}
+        self.attention_count = 0
+        """Among the sessions that the search and the filters let through."""
         self.matched_text = ""
         """The text that `rows` are the answer to."""
         self._hits: set[str] | None = None
@@ -31,7 +33,24 @@ class Finder(QObject):
 
     @property
     def is_narrowed(self) -> bool:
-        return bool(self.text) or self.query != Query(order=self.query.order)
+        return bool(self.text) or self.query != self._unfiltered
+
+    @property
+    def _unfiltered(self) -> Query:
+        return Query(order=self.query.order, needs_attention=self.query.needs_attention)
+
+    def neighbour_of(self, summary: Summary) -> Summary | None:
+        """The row that takes its place when it leaves the list."""
+        position = next((n for n, each in enumerate(self.rows) if each.id == summary.id), None)
+        if position is None:
+            return None
+        return next(iter(self.rows[position + 1 : position + 2] or self.rows[position - 1 : position]), None)
+
+    def toggle_attention(self) -> None:
+        self.refine(needs_attention=not self.query.needs_attention)
+        selected = self._workspace.selected
+        if self.query.needs_attention and self.rows and not (selected and selected.needs_attention):
+            self._workspace.select(self.rows[0])
 
     def set_text(self, text: str) -> None:
         if text.strip() != self.text:
@@ -43,7 +62,7 @@ class Finder(QObject):
         self._apply(True)
 
     def clear_filters(self) -> None:
-        self.query = Query(order=self.query.order)
+        self.query = self._unfiltered
         self._apply(True)
 
     def snippet(self, session_id: str) -> str:
@@ -70,6 +89,7 @@ class Finder(QObject):
 
     def _apply(self, by_user: bool) -> None:
         self.rows, self.depths = under_parents(self.query.apply(self._workspace.overview.sessions, self._hits))
+        self.attention_count = [each.needs_attention for each in self.rows].count(True)
         self.changed.emit(by_user)
 
     def _fetch_snippets(self) -> None:

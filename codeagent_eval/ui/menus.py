@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.commands import Command
+from codeagent_eval.ui.session_menu import declare_session_menu
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
@@ -95,6 +96,7 @@ def declare_commands(window: "MainWindow") -> None:
         ],
         [Command("quit", tr("Quit"), window.quit_requested.emit, "log-out", "Ctrl+Q", "exit close")],
     )
+    declare_session_menu(window)
     registry.add_menu(
         tr("&Evaluation"),
         [
@@ -133,6 +135,15 @@ def declare_commands(window: "MainWindow") -> None:
                 "stop",
                 lambda: evaluations.selected_run is not None,
             ),
+            Command(
+                "classic",
+                tr("Show the classic grade"),
+                workspace.toggle_classic,
+                "scale",
+                keywords="rubric evidence original formulas",
+                enabled=lambda: workspace.can_switch_rubric,
+                checked=lambda: workspace.shows_classic,
+            ),
         ],
         [
             Command(
@@ -168,6 +179,15 @@ def declare_commands(window: "MainWindow") -> None:
             Command("palette", tr("Command palette"), window.open_palette, "command", "Ctrl+K"),
             Command(
                 "search", tr("Search the sessions"), window.sidebar.focus_search, "search", "Ctrl+F", "find filter"
+            ),
+            Command(
+                "attention",
+                tr("Show only what needs attention"),
+                window.finder.toggle_attention,
+                "inbox",
+                "Ctrl+Shift+A",
+                "triage queue filter",
+                checked=lambda: window.finder.query.needs_attention,
             ),
             Command(
                 "all",

@@ -13,6 +13,7 @@ from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import adding
 from codeagent_eval.service.scope import Scope
@@ -95,7 +96,8 @@ class Operations:
 
     def save_rules_grade(self) -> None:
         if selected := self._workspace.selected:
-            self._evaluations.start(selected, tier=Tier.RULES)
+            rubric = "classic" if self._workspace.shows_classic else DEFAULT_RUBRIC
+            self._evaluations.start(selected, tier=Tier.RULES, rubric=rubric)
 
     def cancel_selected(self) -> None:
         if selected := self._workspace.selected:

@@ -1,4 +1,4 @@
-"""Keeps the index in step with the sources: on request, when a file changes, and once a minute."""
+"""Keeps the index in step with the sources: on request, when a file changes or a grade is due, and once a minute."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged
+from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged, SyntaxProgress
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service import search
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
 _GATHER_MS, _SEARCH_LAG_MS = 250, 3000
 _MOST_FILES_NAMED = 50
+Progress = IndexProgress | SyntaxProgress | SearchProgress
 
 
 class Scanner(QObject):
@@ -36,17 +37,15 @@ class Scanner(QObject):
         self._sessions, self._workers, self._then = sessions, workers, then
         self.last: Refresh | None = None
         self.error: str | None = None
-        self.progress: IndexProgress | SearchProgress | None = None
-        self.is_paused = self._is_scanning = self._is_indexing_text = False
+        self.progress: Progress | None = None
+        self.is_paused = self._is_scanning = self._is_checking = self._is_indexing_text = False
         self._touched: set[str] = set()
         self._watcher: Watcher | None = None
         self._watched: list[Location] = []
         self._started = 0.0
-        self._rescan, self._gather, self._search_lag = (
-            QTimer(self),
-            QTimer(self, singleShot=True),
-            QTimer(self, singleShot=True),
-        )
+        self._rescan = QTimer(self)
+        self._gather, self._search_lag, self._due = (QTimer(self, singleShot=True) for _ in range(3))
+        self._due.timeout.connect(self.look_again)
         self._rescan.timeout.connect(self.look_again)
         self._gather.timeout.connect(self._read_touched)
         self._search_lag.timeout.connect(self._index_text)
@@ -70,9 +69,10 @@ class Scanner(QObject):
 
     def stop(self) -> None:
         """What has been read stays. Nothing more is until `restart`."""
-        for key in ("scan", "search index"):
+        for key in ("scan", "syntax", "search index"):
             self._workers.cancel(key)
-        self.is_paused, self._is_scanning, self._is_indexing_text, self.progress = True, False, False, None
+        self.is_paused, self.progress = True, None
+        self._is_scanning = self._is_checking = self._is_indexing_text = False
         self.changed.emit()
 
     def close(self) -> None:
@@ -96,7 +96,7 @@ class Scanner(QObject):
             self._touched.add(event.path)
             if not self._gather.isActive():
                 self._gather.start(_GATHER_MS)
-        elif isinstance(event, IndexProgress | SearchProgress) and (self._is_scanning or self._is_indexing_text):
+        elif isinstance(event, Progress) and (self._is_scanning or self._is_checking or self._is_indexing_text):
             is_unfinished = event.done < event.total
             if is_unfinished or self.progress:
                 self.progress = event if is_unfinished else None
@@ -111,6 +111,9 @@ class Scanner(QObject):
             if sessions is not self._sessions:
                 return
             self._is_scanning, self.error = False, None
+            self._await_due(scan.backlog.next_due)
+            if scan.backlog.has_unchecked:
+                self._check_syntax()
             if not scan.is_partial:
                 self.last = scan
                 self._watch(scan.found)
@@ -127,7 +130,28 @@ class Scanner(QObject):
         self._is_scanning, self.error, self.progress = False, error, None
         self.changed.emit()
 
+    def _await_due(self, moment: int | None) -> None:
+        """A session that has gone silent changes no file. Anything further off is left to the next scan."""
+        wait = _RESCAN_MS if moment is None else moment - round(time.time() * 1000)
+        if wait < _RESCAN_MS:
+            self._due.start(max(wait, _GATHER_MS))
+
+    def _check_syntax(self) -> None:
+        if not (self._is_checking or self.is_paused):
+            self._is_checking = True
+            self._workers.run(self._sessions.check_syntax, self._on_checked, self._on_check_failed, key="syntax")
+
+    def _on_checked(self, _: None) -> None:
+        self._is_checking = False
+        self._then(self._index_text)
+
+    def _on_check_failed(self, error: str) -> None:
+        self._on_pass_failed(error)
+        self._on_checked(None)
+
     def _index_text(self) -> None:
+        if self._is_checking:  # grades come first, and two pools at once would double the memory
+            return
         if self._is_indexing_text:
             self._search_lag.start(_SEARCH_LAG_MS)
         elif not self.is_paused:
@@ -145,7 +169,11 @@ class Scanner(QObject):
             self.searchable.emit()
 
     def _on_text_failed(self, error: str) -> None:
-        self._is_indexing_text, self.progress = False, None
+        self._is_indexing_text = False
+        self._on_pass_failed(error)
+
+    def _on_pass_failed(self, error: str) -> None:
+        self.progress = None
         self.changed.emit()
         self._workers.failed.emit(error)
 

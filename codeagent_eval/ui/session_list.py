@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from codeagent_eval.core import wording
 from codeagent_eval.core.formatting import short_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
@@ -51,9 +52,10 @@ class SessionModel(QStringListModel):
         return None
 
     def _description(self, summary: Summary) -> str:
+        sign = _sign(summary)
         lines = [summary.display_title, details(summary)]
-        if summary.grade:
-            lines.append(tr("Rules: {grade} {score}", grade=summary.grade, score=summary.score))
+        if sign:
+            lines.append(f"{sign[2]} · {wording.standing(summary)}")
         if judged := self.judged.get(summary.id):
             lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
         return "\n".join([*lines, *summary.warnings])
@@ -96,13 +98,18 @@ class SessionList(QListView):
 def details(summary: Summary) -> str:
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
-        tr("running") if summary.is_running else "",
+        tr("running") if summary.is_running and summary.outcome is None else "",
         one_line(summary.project_name, 18),
         summary.cost_text if summary.tokens else "",
-        tr("{n:,} failed", n=summary.failed_tool_calls) if summary.failed_tool_calls else "",
         agent_name(summary.agent),
     ]
     return " · ".join(filter(None, parts))
+
+
+def _sign(summary: Summary) -> tuple[str, str, str] | None:
+    from codeagent_eval.ui.signs import row_sign  # the first paint has no rows
+
+    return row_sign(summary)
 
 
 def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme: Theme) -> QRect:
@@ -155,12 +162,28 @@ class SessionDelegate(QStyledItemDelegate):
         painter.setFont(self._small_font)
         painter.setPen(theme.color("muted"))
         bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
-        paint_text(painter, bottom, details(summary))
+        self._paint_details(painter, QRect(bottom), summary)
         if self._finder.matched_text:
             self._paint_snippet(
                 painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary
             )
         painter.restore()
+
+    def _paint_details(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        text = details(summary)
+        if sign := _sign(summary):
+            icon, tone, word = sign
+            icon, tone = ("check-check", "muted") if summary.reviewed else (icon, tone)
+            painter.drawPixmap(line.left(), line.top() + 4, self._theme.pixmap(icon, tone, 12))
+            line.setLeft(line.left() + 12 + XS)
+            painter.setPen(self._theme.color(tone))
+            line.setLeft(line.left() + paint_text(painter, line, word))
+            text = f" · {text}"
+        # Whole parts are left out, since half of a cost would be another number.
+        while text.count(" · ") > bool(sign) and painter.fontMetrics().horizontalAdvance(text) > line.width():
+            text = text.rpartition(" · ")[0]
+        painter.setPen(self._theme.color("muted"))
+        paint_text(painter, line, text if line.width() > _BADGE else "")
 
     def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
         snippet = self._finder.snippet(summary.id)

@@ -4,16 +4,22 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
-from codeagent_eval.core.events import IndexProgress
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.events import IndexProgress, SearchProgress, SyntaxProgress
+from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
-from codeagent_eval.ui.filter_bar import FilterBar
+from codeagent_eval.ui.filter_bar import AttentionSwitch, FilterBar
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.session_list import SessionList
 from codeagent_eval.ui.theme import XS, L, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, ElidedLabel, Frame, column, label, row, set_text
 from codeagent_eval.ui.workspace import Workspace
+
+_ACTIVITIES = {
+    IndexProgress: mark("Reading {done:,} of {total:,}"),
+    SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
+    SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
+}
 
 
 class Sidebar(Frame):
@@ -29,6 +35,7 @@ class Sidebar(Frame):
         self.search = QLineEdit(placeholderText=tr("Search prompts, commands, paths"))
         self.search.setAccessibleName(tr("Search the sessions"))
         self._search_icon = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.switch = AttentionSwitch(finder, commands)
         self.filters = FilterBar(workspace, finder, commands, theme)
         self.list = SessionList(finder, evaluations.running, theme)
         self.model = self.list.sessions
@@ -36,7 +43,8 @@ class Sidebar(Frame):
         self.problems = Callout(theme, "triangle-alert", tr("Show"))
         heading = row(label(tr("Sessions"), "title"))
         heading.addWidget(self.count, 1)
-        top = column(heading, self.search, self.filters, self.problems, self.no_match, margins=(L, L, L, XS))
+        controls = (heading, self.search, self.switch, self.filters, self.problems, self.no_match)
+        top = column(*controls, margins=(L, L, L, XS))
         self.setLayout(column(top, self.list, self._make_status(), spacing=0))
         self.no_match.hide()
 
@@ -90,7 +98,14 @@ class Sidebar(Frame):
         self.list.return_to(place)
         shown, total = len(finder.rows), len(overview.sessions)
         self.count.setText(f"{total:,}" if shown == total else tr("{n:,} of {total:,}", n=shown, total=total))
-        set_text(self.no_match, tr("No session matches.") if finder.is_narrowed and not shown else None)
+        set_text(self.no_match, None if shown else self._why_empty())
+
+    def _why_empty(self) -> str:
+        if self._finder.is_narrowed:
+            return tr("No session matches.")
+        if self._finder.query.needs_attention:
+            return tr("Nothing needs attention. A session that goes wrong will show here.")
+        return ""
 
     def _show_scan(self) -> None:
         scanner = self._workspace.scanner
@@ -98,12 +113,7 @@ class Sidebar(Frame):
         self._status.setVisible(progress is not None or scanner.is_paused)
         self.stop.setText(tr("Resume") if scanner.is_paused else tr("Stop"))
         if progress:
-            doing = (
-                tr("Reading {done:,} of {total:,}")
-                if isinstance(progress, IndexProgress)
-                else tr("Preparing search: {done:,} of {total:,}")
-            )
-            self.activity.setText(doing.format(done=progress.done, total=progress.total))
+            self.activity.setText(tr(_ACTIVITIES[type(progress)], done=progress.done, total=progress.total))
             self._progress.setRange(0, progress.total)
             self._progress.setValue(progress.done)
         else:

@@ -1,6 +1,7 @@
 """The main window: a rail, the session list and the evaluation panel."""
 
 import importlib
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
@@ -14,6 +15,7 @@ from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.menus import declare_commands
+from codeagent_eval.ui.navigator import Navigator
 from codeagent_eval.ui.operations import Operations
 from codeagent_eval.ui.sidebar import Sidebar
 from codeagent_eval.ui.theme import XS, L, S, Theme, app_icon
@@ -25,6 +27,7 @@ from codeagent_eval.ui.workspace import Workspace
 # The first paint shows none of these, so they are imported after it.
 if TYPE_CHECKING:
     from codeagent_eval.ui.palette import Palette
+    from codeagent_eval.ui.triage import Triage
     from codeagent_eval.ui.welcome import Welcome
 
 _RAIL_WIDTH, _SIDEBAR_WIDTH, _MIN_PANEL_WIDTH = 58, 312, 640
@@ -49,10 +52,11 @@ class MainWindow(QMainWindow):
         self.toast = Toast(self, theme)
         self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
         self.finder = Finder(workspace, workers)
+        self.navigator = Navigator(workspace)
         self.sidebar = Sidebar(workspace, self.finder, self.evaluations, self.commands, theme)
         declare_commands(self)
 
-        self.scope_banner = Callout(theme, "flask-conical", tr("Show my sessions"))
+        self.scope_banner = Callout(theme, "folder-open", tr("Show my sessions"))
         self.welcome: Welcome | None = None
         self.command_palette: Palette | None = None
         self._lay_out()
@@ -65,8 +69,10 @@ class MainWindow(QMainWindow):
         for changed in (
             workspace.scanner.changed,
             workspace.selection_changed,
+            workspace.row_changed,
             workspace.view_changed,
             workspace.list_changed,
+            self.navigator.moved,
         ):
             changed.connect(self.commands.update)
         # Queued, so that the panel can move the focus before the button that has it is disabled.
@@ -75,13 +81,21 @@ class MainWindow(QMainWindow):
         self.commands.update()
         self.sidebar.list.setFocus()
 
+    @cached_property
+    def triage(self) -> "Triage":
+        from codeagent_eval.ui.triage import Triage
+
+        return Triage(self, self.workspace, self.finder, self.navigator, self._workers, self.toast)
+
     def build_panel(self) -> None:
         self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.panel.panel"), self._add_panel)
 
     def _add_panel(self, _: object) -> None:
         from codeagent_eval.ui.panel.panel import EvaluationPanel
 
-        self.panel = EvaluationPanel(self.workspace, self.evaluations, self.commands, self._workers, self.theme)
+        self.panel = EvaluationPanel(
+            self.workspace, self.evaluations, self.navigator, self.triage, self.commands, self._workers, self.theme
+        )
         self._panel_place.addWidget(self.panel)
         self.panel.build()
 
@@ -159,6 +173,7 @@ class MainWindow(QMainWindow):
         workspace, scope = self.workspace, self.workspace.sessions.scope
         sources = ", ".join(map(abbreviate, scope.sources))
         only = tr("Showing only {sources}", sources=sources) if sources else None
+        self.scope_banner.icon.set_icon("flask-conical" if scope.demo else "folder-open", "accent_text")
         self.scope_banner.say(
             tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
         )

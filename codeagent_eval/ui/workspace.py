@@ -8,7 +8,9 @@ from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
 from codeagent_eval.core.evaluation import CodeCheck, Coverage, Evaluation, Tier
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Overview, Sessions, SessionView
@@ -22,6 +24,8 @@ _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
 class Workspace(QObject):
     list_changed = Signal()
     selection_changed = Signal()
+    row_changed = Signal()
+    """`selected` is the same session, as the list now has it."""
     view_changed = Signal()
     """The selected session has been read, or another of its results was chosen."""
     code_checked = Signal()
@@ -38,6 +42,8 @@ class Workspace(QObject):
         self._live_checks: list[CodeCheck] | None = None
         self._checked: Coverage | None = None
         self._chosen_result: str | None = None
+        """A saved result's id, or a rubric's name for its grade of the session as it is now."""
+        self._before_classic: str | None = None
         self._awaited: list[Location] = []
         self._listed_at = 0.0
         self._after_listing: list[Callable[[], None]] = []
@@ -49,18 +55,34 @@ class Workspace(QObject):
         return bool(self.view and self.result and any(each.id == self.result.id for each in self.view.history))
 
     @property
-    def result_is_outdated(self) -> bool:
-        """Whether the session has gone on since the shown result."""
-        if not (self.view and self.view.analysis and self.result) or self.result.tier is Tier.HOST:
-            return False
-        return self.result.coverage != self.view.analysis.rules.coverage
+    def change_since_result(self) -> str | None:
+        """Why the shown result no longer describes the session."""
+        return self.view.change_since(self.result) if self.view and self.result else None
+
+    @property
+    def present_findings(self) -> list[Finding]:
+        return self.view.analysis.rules.findings if self.view and self.view.analysis else []
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The shown result's, if its rubric has such."""
+        return self.result.findings if self.result and self.result.outcome else self.present_findings
+
+    @property
+    def shows_classic(self) -> bool:
+        return self.result is not None and self.result.rubric == "classic"
+
+    @property
+    def can_switch_rubric(self) -> bool:
+        return bool(self.view and self.view.analysis and self.view.analysis.rules.grade)
 
     @property
     def previous_result(self) -> Evaluation | None:
         if not (self.view and self.result):
             return None
         shown = self.result
-        return next((each for each in self.view.history if each.timestamp < shown.timestamp and each.grade), None)
+        earlier = (each for each in self.view.history if each.timestamp < shown.timestamp and each.grade)
+        return next((each for each in earlier if each.rubric in (shown.rubric, None)), None)
 
     @property
     def code_checks(self) -> list[CodeCheck] | None:
@@ -92,7 +114,7 @@ class Workspace(QObject):
         self.selected, self._chosen_result = summary, result_id
         self.reload_view()
         if is_new:
-            self.view = self.result = self._live_checks = self._checked = None
+            self.view = self.result = self._live_checks = self._checked = self._before_classic = None
             self._workers.cancel("code check")
             self._workers.cancel("preview")
             if summary:
@@ -106,7 +128,7 @@ class Workspace(QObject):
         if summary:
             self._workers.run(
                 lambda cancel: sessions.view(summary, cancel),
-                self._on_viewed,
+                self._on_read,
                 lambda error: self._on_viewed(SessionView(summary, [], problem=error)),
                 key="view",
             )
@@ -119,6 +141,21 @@ class Workspace(QObject):
     def show_opening_result(self) -> None:
         self.show_result(None)
 
+    def toggle_classic(self) -> None:
+        """To the classic rubric's grade, or back to where the user came from."""
+        if not self.shows_classic:
+            self._before_classic = self.result.id if self.result and self.result_is_saved else None
+            self.show_result("classic")
+        else:
+            self.show_result(self._before_classic or DEFAULT_RUBRIC)
+
+    def show_regraded(self, session_id: str) -> None:
+        """After a dismissal, which a saved result does not follow."""
+        if self.selected and self.selected.id == session_id:
+            self._chosen_result = None
+            self.reload_view()
+        self.reload_list()
+
     def add_result(self, result: Evaluation) -> None:
         """Show a result that has just been saved, without waiting to read it back."""
         view = self.view
@@ -127,7 +164,7 @@ class Workspace(QObject):
                 view, history=[result, *(each for each in view.history if each.id != result.id)]
             )
             self.show_result(result.id)
-        if self.selected and self.selected.id == result.session_id and (view is None or self.result_is_outdated):
+        if self.selected and self.selected.id == result.session_id and (view is None or self.change_since_result):
             self._chosen_result = result.id
             self.reload_view()  # the session grew after it was opened
         self.reload_list()
@@ -169,6 +206,7 @@ class Workspace(QObject):
             self.select(overview.current or next(iter(overview.sessions), None))
         elif fresh != selected or overview.judged.get(fresh.id) != self._latest_judged():
             self.selected = fresh
+            self.row_changed.emit()
             self.reload_view()
 
     def _latest_judged(self) -> tuple[str | None, int | None] | None:
@@ -179,13 +217,23 @@ class Workspace(QObject):
         if view and self.view is None:
             self._on_viewed(view)
 
+    def _on_read(self, view: SessionView) -> None:
+        self._on_viewed(view)
+        if view.row_is_behind:  # as when the syntax pass has not reached it yet
+            sessions = self.sessions
+            self._workers.run(
+                lambda cancel: sessions.bring_up_to_date(view.summary.id, cancel),
+                lambda has_changed: self.reload_list() if has_changed else None,
+            )
+
     def _on_viewed(self, view: SessionView) -> None:
         self.view = view
         self._choose_result(view)
 
     def _choose_result(self, view: SessionView) -> None:
         chosen = (each for each in view.history if each.id == self._chosen_result)
-        self.result = next(chosen, view.opening_result)
+        live = {DEFAULT_RUBRIC: view.analysis.rules, "classic": view.analysis.classic} if view.analysis else {}
+        self.result = live.get(self._chosen_result or "") or next(chosen, view.opening_result)
         self.view_changed.emit()
         if view.analysis and not self.result_is_saved and self._checked != view.analysis.rules.coverage:
             self._checked, sessions = view.analysis.rules.coverage, self.sessions

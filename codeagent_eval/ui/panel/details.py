@@ -1,6 +1,6 @@
 """The cards below the scores: suggestions, the code check and the event summary."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QGridLayout
 
 from codeagent_eval.analysis.event_summary import EventSummary, EventType, TimelineEvent
@@ -68,6 +68,9 @@ class FoldedCard(Frame):
 
 
 class CodeCheckCard(FoldedCard):
+    cited = Signal(str, str, list)
+    """A row was chosen: its title, detail and steps."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, tr("Code check"))
         self._checks: list[CodeCheck] = []
@@ -76,28 +79,35 @@ class CodeCheckCard(FoldedCard):
         self.expander.body.addWidget(label(note, "caption", wrap=True))
         self.expander.body.addWidget(self.table)
         self.expander.opened.connect(self._fill)
+        self.table.lead_to(self._cite)
 
     def show_checks(self, checks: list[CodeCheck] | None, is_coming: bool) -> None:
         self.setVisible(checks is not None or is_coming)
-        self._checks = checks or []
+        self._checks = sorted(checks or [], key=lambda check: list(_CHECK_MARKS).index(check.status))
         self.totals.setText(tr("Checking…") if checks is None else wording.code_check_totals(checks))
         set_tone(self.totals, "red" if any(check.status is CodeStatus.ERROR for check in self._checks) else "")
         self.expander.refresh()
 
     def _fill(self) -> None:
-        order = list(_CHECK_MARKS)
         self.table.set_rows(
             [
                 [
                     Cell(one_line(wording.code_check_subject(check))),
                     Cell(wording.code_check_outcome(check), *_CHECK_MARKS[check.status]),
                 ]
-                for check in sorted(self._checks, key=lambda check: order.index(check.status))
+                for check in self._checks
             ]
         )
 
+    def _cite(self, index: QModelIndex) -> None:
+        check = self._checks[index.row()]
+        detail = f"{wording.code_check_subject(check)}, {wording.code_check_outcome(check)}"
+        self.cited.emit(tr("Code check"), detail, [check.step])
+
 
 class EventsCard(FoldedCard):
+    cited = Signal(str, str, list)
+
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, tr("Events"))
         self._events: EventSummary | None = None
@@ -107,6 +117,8 @@ class EventsCard(FoldedCard):
         for widget in (self._errors_title, self.errors, label(tr("Latest events"), "caption"), self.timeline):
             self.expander.body.addWidget(widget)
         self.expander.opened.connect(self._fill)
+        for table in (self.errors, self.timeline):
+            table.lead_to(self._cite)
 
     def show_events(self, events: EventSummary | None) -> None:
         self._events = events
@@ -120,6 +132,11 @@ class EventsCard(FoldedCard):
             self._errors_title.setVisible(bool(events.errors))
             for table, listed in ((self.errors, events.errors), (self.timeline, events.timeline)):
                 table.set_rows([_event_row(event) for event in reversed(listed)])
+
+    def _cite(self, index: QModelIndex) -> None:
+        if events := self._events:
+            event = (events.errors if index.model() is self.errors.model() else events.timeline)[-1 - index.row()]
+            self.cited.emit(event.source, event.summary, [event.step])
 
 
 def _event_row(event: TimelineEvent) -> list[Cell]:

@@ -1,25 +1,36 @@
 """The six expandable metric cards."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, SubMetric, Tier
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import printable
+from codeagent_eval.ui.panel.findings import FindingList
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, clear, column, label, row
 from codeagent_eval.ui.widgets.expander import Expander
 from codeagent_eval.ui.widgets.gauges import GradeBadge, ScoreBar
+from codeagent_eval.ui.widgets.link_row import LinkRow
+
+_FINDINGS_SHOWN = 10
 
 
 class MetricCard(Expander):
+    chosen = Signal(object)
+    """A `Finding` or a `SubMetric` that rests on steps."""
+
     def __init__(self, theme: Theme, dimension: str) -> None:
         super().__init__(theme, wording.dimension(dimension))
         self._theme = theme
         self._metric: DimensionScore | None = None
+        self._findings: list[Finding] = []
         self._is_borrowed = False
+        self.body.setContentsMargins(32 - S, XS, XS, M)
+        self.body.setSpacing(0)
         name = ElidedLabel(wording.dimension(dimension), "strong")
         name.setFixedWidth(140)
         name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -29,8 +40,8 @@ class MetricCard(Expander):
             self.heading.addWidget(widget)
         self.opened.connect(self._fill)
 
-    def show_metric(self, metric: DimensionScore, tier: Tier) -> None:
-        self._metric = metric
+    def show_metric(self, metric: DimensionScore, tier: Tier, findings: list[Finding]) -> None:
+        self._metric, self._findings = metric, findings
         self.badge.set_score(metric.score)
         self.bar.set_score(metric.score)
         self.score.setText(number(metric.score))
@@ -48,46 +59,72 @@ class MetricCard(Expander):
         clear(self.body)
         if (metric := self._metric) is None:
             return
-        reasons = [*metric.reasons] or ([] if metric.sub_metrics else [tr("No reasons were recorded.")])
+        # The rules' reasons and suggestions are their findings' words, and a finding's row leads to its step.
+        reasons, suggestions = ([], []) if self._findings else ([*metric.reasons], metric.suggestions)
+        if not (reasons or self._findings or metric.sub_metrics):
+            reasons = [tr("Nothing was found.") if metric.score == 100 else tr("No reasons were recorded.")]
         if self._is_borrowed:
             reasons.insert(0, tr("The judge does not score this. It comes from the rules, and has no weight."))
         for reason in reasons:
-            self.body.addWidget(label(printable(reason), wrap=True))
-        if metric.sub_metrics:
-            self.body.addLayout(self._sub_metrics(metric.sub_metrics))
-        for suggestion in metric.suggestions:
-            line = row()
+            self.body.addLayout(row(label(printable(reason), wrap=True), margins=(S, XS, S, XS)))
+        if self._findings:
+            self._add_findings()
+        has_points = any(part.score is not None for part in metric.sub_metrics)
+        has_steps = any(part.steps for part in metric.sub_metrics)
+        for part in metric.sub_metrics:
+            self.body.addWidget(self._sub_metric(part, has_points, has_steps))
+        for suggestion in suggestions:
+            line = row(margins=(S, XS, S, XS))
             line.addWidget(Icon(self._theme, "corner-down-right", "accent_text"), alignment=Qt.AlignmentFlag.AlignTop)
             line.addWidget(label(printable(suggestion), wrap=True), 1)
             self.body.addLayout(line)
 
-    def _sub_metrics(self, parts: list[SubMetric]) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setContentsMargins(0, XS, 0, XS)
-        grid.setHorizontalSpacing(M)
-        grid.setVerticalSpacing(S)
-        for position, part in enumerate(parts):
-            grid.addWidget(ElidedLabel(part.name, "muted"), position, 0)
-            if part.unit or part.value != part.score:
-                grid.addWidget(_right(wording.sub_metric_value(part), "", 110), position, 1)
-            if part.score is not None:
-                bar = ScoreBar(self._theme, 4)
-                bar.set_score(part.score)
-                grid.addWidget(bar, position, 2)
-                grid.addWidget(_right(trn("{n} point", "{n} points", part.score), "caption", 92), position, 3)
-        grid.setColumnStretch(0, 3)
-        grid.setColumnStretch(2, 2)
-        grid.setColumnMinimumWidth(3, 92)
-        return grid
+    def _add_findings(self) -> None:
+        listed = FindingList(self._theme)
+        self.body.addWidget(listed)
+        listed.show_findings(self._findings[:_FINDINGS_SHOWN])
+        listed.chosen.connect(self.chosen)
+        if (left := len(self._findings) - _FINDINGS_SHOWN) > 0:
+            more = trn("{n} more is under Findings.", "{n} more are under Findings.", left)
+            self.body.addLayout(row(label(more, "caption"), margins=(S, XS, S, XS)))
+
+    def _sub_metric(self, part: SubMetric, has_points: bool, has_steps: bool) -> QWidget:
+        """The flags say which columns the card has."""
+        line = row(spacing=M, margins=(S, XS, S, XS))
+        line.addWidget(ElidedLabel(part.name, "muted"), 3)
+        value = wording.sub_metric_value(part)
+        line.addWidget(_right(value if part.unit or part.value != part.score else "", "", 110))
+        if part.score is not None:
+            bar = ScoreBar(self._theme, 4)
+            bar.set_score(part.score)
+            line.addWidget(bar, 2)
+        elif has_points:
+            line.addWidget(QWidget(), 2)
+        if has_points:
+            points = "" if part.score is None else trn("{n} point", "{n} points", part.score)
+            line.addWidget(_right(points, "caption", 92))
+        if has_steps:
+            line.addWidget(_right(wording.steps(part.steps), "link", 92))
+        if not part.steps:
+            return Frame("", line)
+        link = LinkRow(self._theme)
+        link.setLayout(line)
+        link.setAccessibleName(f"{part.name}: {value}, {wording.steps(part.steps)}")
+        link.clicked.connect(lambda: self.chosen.emit(part))
+        return link
 
 
 class DimensionCards(Frame):
+    chosen = Signal(object)
+
     def __init__(self, theme: Theme) -> None:
         super().__init__("card")
         self._theme = theme
-        self.cards = {dimension.value: MetricCard(theme, dimension) for dimension in Dimension}
-        self._layout = column(*self.cards.values(), spacing=0, margins=XS)
+        self.cards: dict[str, MetricCard] = {}
+        self._layout = column(spacing=0, margins=XS)
         self.setLayout(self._layout)
+        for dimension in Dimension:
+            self._add_card(dimension.value)
 
     def show_result(self, result: Evaluation | None) -> None:
         self.setVisible(result is not None)
@@ -95,12 +132,19 @@ class DimensionCards(Frame):
             return
         for metric in result.metrics:
             if metric.dimension not in self.cards:  # Code Agent's later results have more dimensions
-                self.cards[metric.dimension] = MetricCard(self._theme, metric.dimension)
-                self._layout.addWidget(self.cards[metric.dimension])
-            self.cards[metric.dimension].show_metric(metric, result.tier)
+                self._add_card(metric.dimension)
+            counted = [each for each in result.findings if each.dimension == metric.dimension and not each.dismissed]
+            self.cards[metric.dimension].show_metric(
+                metric, result.tier, counted if metric.source is Tier.RULES else []
+            )
         present = {metric.dimension for metric in result.metrics}
         for dimension, each in self.cards.items():
             each.setVisible(dimension in present)
+
+    def _add_card(self, dimension: str) -> None:
+        self.cards[dimension] = MetricCard(self._theme, dimension)
+        self.cards[dimension].chosen.connect(self.chosen)
+        self._layout.addWidget(self.cards[dimension])
 
 
 def _right(text: str, role: str, width: int) -> QLabel:

@@ -1,4 +1,4 @@
-"""The session's name, and the cheese button."""
+"""The session's name, the cheese button and the toolbar."""
 
 from PySide6.QtWidgets import QMenu, QProgressBar
 
@@ -12,12 +12,14 @@ from codeagent_eval.grading.panel import REVIEWERS
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Run
+from codeagent_eval.ui.navigator import Navigator
+from codeagent_eval.ui.panel.toolbar import Toolbar
 from codeagent_eval.ui.theme import XL, XS, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row
 
 
 class Header(Frame):
-    def __init__(self, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
+    def __init__(self, navigator: Navigator, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
         super().__init__("header")
         self.title, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="caption")
         self._commands = commands
@@ -30,16 +32,18 @@ class Header(Frame):
         self.cancel = commands.button("cancel", text=tr("Cancel"))
         self._busy = QProgressBar(textVisible=False)
         self._busy.setFixedHeight(2)
-        line = row(margins=(XL, M, XL, M - 2))
+        self.toolbar = Toolbar(navigator, commands, theme)
+        line = row()
         line.addLayout(column(self.title, self.subtitle, spacing=XS // 2), 1)
         for widget in (self.status, self.export, self.evaluate, self.cancel):
             line.addWidget(widget)
-        content = Frame("", line)
+        content = Frame("", column(line, self.toolbar, spacing=XS, margins=(XL, M, XL, 0)))
         content.setMaximumWidth(max_width)
-        self.setLayout(column(row(content), self._busy, spacing=0))
+        self.setLayout(column(self._busy, row(content), spacing=0))
 
     def show_session(self, summary: Summary) -> None:
         self.title.setText(summary.display_title)
+        self.toolbar.show_session(summary)
         parts = [agent_name(summary.agent), local_time(summary.ended_at), one_line(abbreviate(summary.project or ""))]
         self.subtitle.setText(" · ".join(filter(None, parts)))
 

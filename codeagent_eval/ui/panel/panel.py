@@ -1,15 +1,23 @@
 """Lays out the sections, and keeps each one showing the workspace's state."""
 
+import importlib
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+from shiboken6 import isValid
 
+from codeagent_eval.core.evaluation import SubMetric, Tier
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.library.transcript import citations
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.navigator import Navigator, Tab
 from codeagent_eval.ui.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
 from codeagent_eval.ui.panel.dimensions import DimensionCards
+from codeagent_eval.ui.panel.findings import FindingsCard
 from codeagent_eval.ui.panel.header import Header
 from codeagent_eval.ui.panel.history import HistoryCard
 from codeagent_eval.ui.panel.reviewers import Reviewers
@@ -17,9 +25,13 @@ from codeagent_eval.ui.panel.stats import StatCards
 from codeagent_eval.ui.panel.subagents import SubagentsCard
 from codeagent_eval.ui.panel.verdict import Verdict
 from codeagent_eval.ui.theme import XL, L, M, Theme
+from codeagent_eval.ui.triage import Triage
 from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.transcript.page import TranscriptPage
 
 MAX_WIDTH = 1200
 _PATIENCE_MS, _LAYOUT_DEPTH = 200, 5
@@ -31,18 +43,29 @@ class EvaluationPanel(Frame):
     """The selected session is in every section."""
 
     def __init__(
-        self, workspace: Workspace, evaluations: Evaluations, commands: CommandRegistry, workers: Workers, theme: Theme
+        self,
+        workspace: Workspace,
+        evaluations: Evaluations,
+        navigator: Navigator,
+        triage: Triage,
+        commands: CommandRegistry,
+        workers: Workers,
+        theme: Theme,
     ) -> None:
         super().__init__("page")
         self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
-        self._workers, self._theme = workers, theme
+        self._navigator, self._triage, self._workers, self._theme = navigator, triage, workers, theme
+        self.transcript: TranscriptPage | None = None
+        self._focus_before: QWidget | None = None
         self.is_built = self._is_new_selection = False
 
         self._placeholder = label(tr("Looking for your sessions…"), "muted")
         self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._placeholder)
-        self._layout = column(self._pages, spacing=0)
+        self._tabs = QStackedWidget()
+        self._tabs.addWidget(self._pages)
+        self._layout = column(self._tabs, spacing=0)
         self.setLayout(self._layout)
         # The last session stays for a moment, so that a quick load does not flicker.
         self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
@@ -69,7 +92,7 @@ class EvaluationPanel(Frame):
 
     def _make_sections(self) -> Iterator[QWidget]:
         workspace, commands, theme = self._workspace, self._commands, self._theme
-        self.header = Header(commands, theme, MAX_WIDTH)
+        self.header = Header(self._navigator, commands, theme, MAX_WIDTH)
         self._layout.insertWidget(0, self.header)
         self.header.hide()
         yield self.header
@@ -96,6 +119,8 @@ class EvaluationPanel(Frame):
         yield add(self.reviewers)
         self.dimensions = DimensionCards(theme)
         yield add(self.dimensions)
+        self.findings = FindingsCard(theme)
+        yield add(self.findings)
         self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
         yield from map(add, (self.suggestions, self.code_check, self.events))
         self.subagents = SubagentsCard(workspace, theme)
@@ -111,8 +136,63 @@ class EvaluationPanel(Frame):
         self._workspace.code_checked.connect(self._show_code_check)
         self._evaluations.changed.connect(self._show_run)
         self.verdict.radar.axis_clicked.connect(self._open_dimension)
+        self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
+        for each in (self.verdict.findings, self.findings.list, self.dimensions):
+            each.chosen.connect(self._follow)
+        for card in (self.code_check, self.events):
+            card.cited.connect(self._follow_steps)
+        self.findings.list.toggled.connect(self._triage.toggle_dismissal)
+        self._workspace.row_changed.connect(self._show_header)
+        self._navigator.tab_changed.connect(self._show_tab)
         self._on_selection()
         self._show_view()
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        """The focus goes along, unless it is on the tabs, and comes back to where it was."""
+        if self._navigator.tab is Tab.EVALUATION:
+            had_focus = self._tabs.isAncestorOf(self.window().focusWidget() or self)
+            self._tabs.setCurrentWidget(self._pages)
+            if had_focus:
+                before = self._focus_before
+                (before if before and isValid(before) and before.isVisible() else self.header.toolbar.tabs).setFocus()
+        elif self.transcript is None:
+            module = "codeagent_eval.ui.transcript.page"
+            self._workers.run(lambda _: importlib.import_module(module), self._add_transcript, key="transcript tab")
+        else:
+            self._focus_before = self.window().focusWidget()
+            self._tabs.setCurrentWidget(self.transcript)
+            if self._navigator.stop or self._focus_before is not self.header.toolbar.tabs:
+                self.transcript.take_focus()
+
+    def _add_transcript(self, _: object) -> None:
+        from codeagent_eval.ui.transcript.page import TranscriptPage
+
+        self.transcript = TranscriptPage(
+            self._workspace, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
+        )
+        self.transcript.trail.toggled.connect(self._triage.toggle_dismissal)
+        self._tabs.addWidget(self.transcript)
+        self._show_tab()
+
+    def _follow(self, chosen: Finding | SubMetric) -> None:
+        if isinstance(chosen, Finding):
+            self._navigator.follow(citations.of_finding(chosen))
+        elif result := self._workspace.result:
+            self._navigator.follow(citations.of_sub_metric(chosen, result))
+
+    def _follow_steps(self, title: str, detail: str, steps: list[int]) -> None:
+        if result := self._workspace.result:
+            self._navigator.follow(citations.of_steps(title, detail, steps, result))
+
+    def _scroll_to_findings(self) -> None:
+        self.scroller.verticalScrollBar().setValue(self.findings.y() - L)
+        if self.verdict.all_findings.hasFocus():
+            self.findings.list.rows[0].setFocus()
+
+    def _show_header(self) -> None:
+        if selected := self._workspace.selected:
+            self.header.show_session(selected)
 
     def _on_selection(self) -> None:
         selected = self._workspace.selected
@@ -122,6 +202,7 @@ class EvaluationPanel(Frame):
         if selected is None:
             self._show_loading()
             return
+        self.findings.start_over()
         self.header.show_session(selected)
         self.header.show_run(self._evaluations.selected_run)
         self._slow_load.start()
@@ -139,12 +220,15 @@ class EvaluationPanel(Frame):
         if self.history.is_in_use and not self._is_new_selection:
             self._keep_in_place(self.history)
         analysis, scored = view.analysis, result if result and result.grade else None
-        self.header.show_session(view.summary)
+        self._show_header()
         self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
         self.dimensions.show_result(scored)
-        self.suggestions.show_result(scored)
+        can_dismiss = analysis is not None and not self._workspace.change_since_result
+        self.findings.show_findings(scored.findings if scored else [], can_dismiss)
+        # The rules' suggestions are those of their findings.
+        self.suggestions.show_result(None if scored and scored.findings and scored.tier is Tier.RULES else scored)
         self.events.show_events(analysis.events if analysis else None)
         self.subagents.refresh()
         self.history.refresh()

@@ -17,8 +17,7 @@ class SubagentsCard(FoldedCard):
         self._children: list[Summary] = []
         self.table = Table(theme, tr("Sub-agents"), [0, 132, 132])
         self.expander.body.addWidget(self.table)
-        self.table.clicked.connect(self._open)
-        self.table.activated.connect(self._open)
+        self.table.lead_to(self._open)
 
     def refresh(self) -> None:
         view = self._workspace.view

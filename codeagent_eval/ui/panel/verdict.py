@@ -1,68 +1,150 @@
-"""The overall score, how it was reached, and the radar chart beside it."""
+"""How the session ended, the main findings and the score, with the radar chart beside them."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
-from codeagent_eval.core import wording
+from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
+from codeagent_eval.core.findings import Finding, Mark, Severity, Status
 from codeagent_eval.core.formatting import local_time
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.panel.findings import FindingList
 from codeagent_eval.ui.panel.radar import RadarChart
+from codeagent_eval.ui.signs import MARK_SIGNS, STATUS_SIGNS
 from codeagent_eval.ui.theme import XS, L, M, S, Theme
-from codeagent_eval.ui.widgets.basics import Button, Callout, card, column, label, row, set_text
+from codeagent_eval.ui.widgets.basics import Button, Callout, Icon, card, column, label, row, set_text
 from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.workspace import Workspace
 
-_SOUND_SCORE = 70
+_SOUND_SCORE, _MAIN_FINDINGS = 70, 3
+_WIDTH_FOR_TWO = 720
 
 
 class Verdict(QWidget):
     def __init__(self, workspace: Workspace, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__()
         self._workspace = workspace
-        self.ring = ScoreRing(theme)
-        self.grade, self.method = label(role="hero"), label(role="caption", wrap=True)
-        self.summary = label(wrap=True)
-        self.weakest, self.reasons = label(role="strong", wrap=True), label(role="muted", wrap=True)
-        self.fallbacks = Callout(theme)
-        self.set_up = commands.button("judge", "link")
-        self.back = Button(tr("Show the current grade"), "link")
-        self.radar = RadarChart(theme)
-        heading = row(self.ring, spacing=L)
-        heading.addLayout(column(None, self.grade, self.method, None, spacing=XS // 2), 1)
-        explanation = column(self.summary, column(self.weakest, self.reasons, spacing=XS), spacing=M)
-        self._radar_card = card(self.radar, margins=S)
-        layout = row(spacing=M)
-        layout.addWidget(
-            card(heading, explanation, self.fallbacks, None, row(self.set_up, self.back, None), spacing=M, margins=L), 3
+        self.ring, self._sign = ScoreRing(theme), Icon(theme, "info", size=20)
+        self.headline, self.meaning = label(role="hero"), label(wrap=True)
+        self.likelihood = label(role="muted", wrap=True)
+        self.likelihood.setToolTip(
+            tr("A rough guess from how the session went.\nEven a session whose checks pass is often wrong.")
         )
-        layout.addWidget(self._radar_card, 2)
-        self.setLayout(layout)
+        self.grade, self.method = label(role="strong", wrap=True), label(role="caption", wrap=True)
+        self.summary = label(wrap=True)
+        self.findings = FindingList(theme, is_brief=True, ready=_MAIN_FINDINGS)
+        self.weakest, self.reasons = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.fallbacks, self.mark = Callout(theme), Callout(theme)
+        self.all_findings, self.back = Button("", "link"), Button(tr("Show the current grade"), "link")
+        self.rubric, self.set_up = commands.button("classic", "link"), commands.button("judge", "link")
+        self.radar = RadarChart(theme)
+        self._lay_out()
         self.back.clicked.connect(workspace.show_opening_result)
+        workspace.row_changed.connect(self._show_mark)
 
     def refresh(self) -> None:
         workspace, result = self._workspace, self._workspace.result
         self.setVisible(result is not None)
         if result is None or workspace.view is None:
             return
-        self.ring.set_score(result.overall_score)
-        self.grade.setText(tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored"))
+        self._show_outcome(result)
+        self._show_findings(result)
+        self._show_mark()
         saved = local_time(result.timestamp) if workspace.result_is_saved else ""
-        self.method.setText(result.unscored_reason or "\n".join(filter(None, [wording.method(result), saved])))
+        set_text(self.method, " · ".join(filter(None, [wording.method(result), saved])) if result.grade else "")
         set_text(self.summary, one_line(result.ai_summary or "", 600))
-        title, reasons = _weakest(result)
-        set_text(self.weakest, title)
-        set_text(self.reasons, reasons)
-        outdated = [tr("The session has gone on since this result.")] if workspace.result_is_outdated else []
-        self.fallbacks.say("\n".join([*outdated, *wording.fallbacks(result)]))
-        is_opening = result is workspace.view.opening_result
-        wants_judge = result.tier is Tier.RULES and (result.fallbacks or not workspace.app.settings.judge.is_set_up)
-        self.set_up.setVisible(bool(result.grade and wants_judge and is_opening))
-        self.set_up.setText(tr("Judge settings…") if workspace.app.settings.judge.is_set_up else tr("Set up a judge…"))
-        self.back.setVisible(not is_opening)
+        self.fallbacks.say("\n".join(filter(None, [workspace.change_since_result, *wording.fallbacks(result)])))
+        self._show_links(result, is_opening=result is workspace.view.opening_result)
         self._radar_card.setVisible(result.grade is not None)
         self.radar.show_results(result, workspace.previous_result)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window the chart goes below, which leaves the findings room to be read."""
+        super().resizeEvent(event)
+        is_wide = self.width() >= _WIDTH_FOR_TWO
+        self._cards.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
+
+    def _lay_out(self) -> None:
+        heading = row(self.ring, spacing=L, margins=(S, 0, S, 0))
+        words = column(None, row(self._sign, self.headline, None), self.meaning, self.likelihood, None, spacing=XS // 2)
+        heading.addLayout(words, 1)
+        notes = column(
+            column(self.grade, self.method, spacing=XS // 2),
+            self.summary,
+            column(self.weakest, self.reasons, spacing=XS),
+            self.fallbacks,
+            self.mark,
+            spacing=M,
+            margins=(S, 0, S, 0),
+        )
+        # A link has padding of its own, which a smaller margin makes up for.
+        links = row(self.all_findings, self.rubric, self.back, self.set_up, None, margins=(S - XS - 1, 0, 0, 0))
+        self._radar_card = card(self.radar, margins=S)
+        self._cards = row(spacing=M)
+        self._cards.addWidget(card(heading, self.findings, notes, None, links, margins=(S, L, S, M)), 3)
+        self._cards.addWidget(self._radar_card, 2)
+        self.setLayout(self._cards)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def _show_outcome(self, result: Evaluation) -> None:
+        outcome, grade = result.outcome, tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored")
+        self.ring.set_score(result.overall_score)
+        self._sign.setVisible(outcome is not None)
+        if outcome:
+            self._sign.set_icon(*STATUS_SIGNS[outcome.status])
+        self.headline.setText(kinds.status_title(outcome.status) if outcome else grade)
+        set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
+        has_ended = outcome and outcome.status is not Status.IN_PROGRESS
+        set_text(self.likelihood, f"{kinds.band(outcome.band)}." if outcome and has_ended else "")
+        set_text(self.grade, (_capped(result) or grade) if outcome else "")
+
+    def _show_findings(self, result: Evaluation) -> None:
+        counted = [each for each in result.findings if not each.dismissed]
+        # One of each kind, so that a repeated finding does not hide the others.
+        firsts: dict[str, Finding] = {}
+        for each in sorted(counted, key=lambda each: each.kind != result.capped_by):
+            firsts.setdefault(each.kind, each)
+        main, total = list(firsts.values())[:_MAIN_FINDINGS], len(result.findings)
+        self.findings.show_findings(main)
+        self.all_findings.setVisible(total > 0)
+        every = trn("{n} finding", "All {n} findings", total)
+        self.all_findings.setText(every if total > len(main) else tr("Suggestions"))
+        title, reasons = ("", "") if result.outcome else _weakest(result)
+        set_text(self.weakest, title)
+        set_text(self.reasons, reasons)
+
+    def _show_mark(self) -> None:
+        mark = self._workspace.selected.mark if self._workspace.selected else None
+        self.mark.say(_marked(mark) if mark else None)
+        if mark:
+            self.mark.icon.set_icon(*MARK_SIGNS[mark.verdict])
+
+    def _show_links(self, result: Evaluation, is_opening: bool) -> None:
+        workspace, has_judge = self._workspace, self._workspace.app.settings.judge.is_set_up
+        is_from_history = workspace.result_is_saved and not is_opening
+        self.back.setVisible(is_from_history)
+        self.rubric.setVisible(workspace.can_switch_rubric and not is_from_history)
+        self.rubric.setText(tr("Back to the evidence") if workspace.shows_classic else tr("Classic grade"))
+        wants_judge = result.tier is Tier.RULES and (result.fallbacks or not has_judge)
+        self.set_up.setVisible(bool(result.grade and wants_judge and is_opening))
+        self.set_up.setText(tr("Judge settings…") if has_judge else tr("Set up a judge…"))
+
+
+def _capped(result: Evaluation) -> str:
+    if result.capped_by is None:
+        return ""
+    is_critical = any(each.severity is Severity.CRITICAL and not each.dismissed for each in result.findings)
+    cap, title = "D" if is_critical else "C", kinds.title(result.capped_by)
+    if cap == result.grade:
+        return tr("Grade {grade}, capped by “{title}”", grade=cap, title=title)
+    return tr("Grade {grade}. “{title}” allows {cap} at best.", grade=result.grade, title=title, cap=cap)
+
+
+def _marked(mark: Mark) -> str:
+    said = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
+    return f"{said}: {one_line(mark.note)}" if mark.note else f"{said}."
 
 
 def _weakest(result: Evaluation) -> tuple[str, str]:

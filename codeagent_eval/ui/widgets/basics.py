@@ -46,8 +46,12 @@ def set_text(target: QLabel, text: str | None) -> None:
 
 
 def set_tone(widget: QWidget, tone: str) -> None:
-    if widget.property("tone") != tone:
-        widget.setProperty("tone", tone)
+    _restyle(widget, "tone", tone)
+
+
+def _restyle(widget: QWidget, name: str, value: object) -> None:
+    if (widget.property(name) or None) != (value or None):
+        widget.setProperty(name, value)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
 
@@ -144,7 +148,7 @@ class Icon(QLabel):
 
 
 class Button(QPushButton):
-    """`role` is `primary`, `danger`, `quiet`, `link` or nothing."""
+    """`role` is `primary`, `danger`, `quiet`, `link`, `segment` or nothing."""
 
     def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
         # Qt leaves no gap between a styled button's icon and its text.
@@ -157,6 +161,10 @@ class Button(QPushButton):
         if theme:
             theme.changed.connect(self._paint)
             self._paint()
+
+    def set_icon_tone(self, tone: str) -> None:
+        self._tone = tone
+        self._paint()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # Qt itself takes only Space
@@ -180,6 +188,12 @@ class IconButton(QToolButton):
         theme.changed.connect(self._paint)
         self._paint()
 
+    def set_current(self, tone: str | None) -> None:
+        """With a tone, it stands out as the choice that holds."""
+        self._tone = tone or "muted"
+        _restyle(self, "current", tone is not None)
+        self._paint()
+
     def _paint(self) -> None:
         self.setIcon(self._theme.icon(self._icon, self._tone, self.iconSize().width()))
 
@@ -189,11 +203,11 @@ class Callout(Frame):
 
     def __init__(self, theme: Theme, icon: str = "info", action: str = "") -> None:
         super().__init__("callout")
-        self.message = label(wrap=True)
+        self.icon, self.message = Icon(theme, icon, "accent_text"), label(wrap=True)
         self.action = Button(action, "link")
         layout = row(margins=(M, S, M, S))
         level = Qt.AlignmentFlag.AlignVCenter if action else Qt.AlignmentFlag.AlignTop
-        layout.addWidget(Icon(theme, icon, "accent_text"), alignment=level)
+        layout.addWidget(self.icon, alignment=level)
         layout.addWidget(self.message, 1, Qt.AlignmentFlag.AlignVCenter)
         layout.addWidget(self.action)
         self.setLayout(layout)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QScrollArea, QWidget
+from PySide6.QtCore import QDir, Qt, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QScrollArea, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.theme import XL, L, M
@@ -33,6 +33,33 @@ class MessageDialog(QDialog):
             buttons.addWidget(self.confirm)
         (self.confirm if confirm else dismiss).setDefault(True)
         self.setLayout(column(label(title, "title"), scroller, buttons, spacing=L, margins=XL))
+
+
+class NoteDialog(QDialog):
+    saved = Signal(str)
+
+    def __init__(self, parent: QWidget, title: str, text: str, note: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.note = QLineEdit(note, placeholderText=tr("A note on why (optional)"))
+        self.note.setAccessibleName(tr("Note"))
+        cancel, self.save = Button(tr("Cancel")), Button(tr("Save"), "primary")
+        self.save.setDefault(True)
+        self._buttons = row(None, cancel, self.save)
+        lines = (label(title, "title"), label(text, "muted", wrap=True), self.note, self._buttons)
+        self.setLayout(column(*lines, spacing=L, margins=XL))
+        self.setFixedSize(_WIDTH, self.heightForWidth(_WIDTH))
+        cancel.clicked.connect(self.reject)
+        self.save.clicked.connect(self.accept)
+        self.accepted.connect(lambda: self.saved.emit(self.note.text().strip()))
+
+    def offer(self, title: str, run: Callable[[], object]) -> None:
+        """A third way out, in place of saving."""
+        other = Button(title)
+        other.clicked.connect(lambda: run())
+        other.clicked.connect(self.reject)
+        self._buttons.insertWidget(0, other)
 
 
 def choose_sources(parent: QWidget, chosen: Callable[[list[str]], object], *, folder: bool) -> None:

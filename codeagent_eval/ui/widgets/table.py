@@ -1,6 +1,6 @@
 """A short read-only table that is as tall as its rows, up to a limit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
@@ -69,6 +69,12 @@ class Table(QTreeView):
     @property
     def rows(self) -> Sequence[Sequence[Cell]]:
         return self._model.rows
+
+    def lead_to(self, follow: Callable[[QModelIndex], object]) -> None:
+        """Makes each row a link, for a click or Enter."""
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(follow)
+        self.activated.connect(follow)
 
     def set_rows(self, rows: Sequence[Sequence[Cell]]) -> None:
         if rows != self._model.rows:

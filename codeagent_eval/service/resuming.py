@@ -1,0 +1,67 @@
+"""The ways back to the work. A session's id and project come from its log, and so are not trusted."""
+
+import re
+import shlex
+from pathlib import Path
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Listing
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.sources.registry import agent_name
+
+_PROGRAMS = {
+    "claude-code": "claude --resume",
+    "codex": "codex resume",
+    "gemini": "gemini --resume",
+    "opencode": "opencode --session",
+}
+_PLAIN_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+_WINDOWS_PATH = r"[A-Za-z]:[\\/]|\\\\"
+
+
+def why_no_resume(summary: Summary) -> str:
+    """Empty if it can be resumed."""
+    if summary.agent not in _PROGRAMS:
+        return tr("{agent} has no command to resume a session.", agent=agent_name(summary.agent))
+    if summary.listing is Listing.SUBAGENT:
+        return tr("This is a sub-agent. Resume the session that started it.")
+    if summary.listing is Listing.DELETED:
+        return tr("This session was deleted in the agent.")
+    if not re.fullmatch(_PLAIN_ID, summary.native_id) or not (summary.project or "").isprintable():
+        return tr("Its id or folder cannot be put in a command safely.")
+    return ""
+
+
+def resume_command(summary: Summary) -> str:
+    """For a POSIX shell, or for PowerShell if the session ran on Windows. Agents look sessions up by folder."""
+    if reason := why_no_resume(summary):
+        raise AppError(reason)
+    command, project = f"{_PROGRAMS[summary.agent]} {summary.native_id}", summary.project or ""
+    if re.match(_WINDOWS_PATH, project):
+        quoted = re.sub("['‘’‚‛]", r"\g<0>\g<0>", project)  # PowerShell takes each of these for a quote
+        return f"Set-Location -LiteralPath '{quoted}' -ErrorAction Stop; {command}"
+    if not project.startswith("/"):
+        return command
+    # In fish a backslash escapes even between single quotes, so it goes outside them.
+    quoted = "\\\\".join(shlex.quote(part) for part in project.split("\\"))
+    return f"cd {quoted} && {command}"
+
+
+def why_no_project(summary: Summary) -> str:
+    return "" if summary.project else tr("The log does not say which folder the session worked in.")
+
+
+def project_folder(summary: Summary) -> Path:
+    """Raises `AppError` unless it is a plain local folder: opening a file or an app bundle would run it."""
+    project = summary.project or ""
+    folder = Path(project)
+    is_remote = re.match(r"[\\/]{2}", project)  # even looking at one sends credentials to its host
+    try:
+        if is_remote or not (folder.is_absolute() and folder.is_dir()):
+            raise AppError(tr("{path} is not a folder on this computer.", path=project))
+        if folder.resolve().suffix.lower() == ".app" or (folder / "Contents" / "Info.plist").exists():
+            raise AppError(tr("{path} is an application, so it was not opened.", path=project))
+    except OSError as error:
+        raise AppError(tr("Cannot open {path}: {reason}.", path=project, reason=error.strerror)) from None
+    return folder

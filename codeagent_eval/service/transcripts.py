@@ -1,0 +1,22 @@
+"""Reading a session for the transcript view. Both run in child processes."""
+
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import inspection
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.transcript.colouring import Line, colour_all
+from codeagent_eval.library.transcript.outline import Transcript
+from codeagent_eval.library.transcript.passages import Passage
+from codeagent_eval.service.sessions import Sessions
+
+
+def read(sessions: Sessions, session_id: str, cancel: CancelToken) -> Transcript:
+    """Raises `InputError` if the session can no longer be read."""
+    return sessions.app.foreground.call(cancel, _read, sessions.shelf, session_id)
+
+
+def colour(sessions: Sessions, passages: list[Passage], cancel: CancelToken) -> list[list[Line] | None]:
+    return sessions.app.background.call(cancel, colour_all, passages)
+
+
+def _read(shelf: Shelf, session_id: str) -> Transcript:
+    return Transcript(inspection.load(shelf, session_id)[0])

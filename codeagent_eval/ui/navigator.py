@@ -1,0 +1,83 @@
+"""Which tab is showing, and the cited steps that the user is going through."""
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from codeagent_eval.core.findings import Finding
+from codeagent_eval.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.transcript.citations import Citation
+
+
+class Tab(IntEnum):
+    EVALUATION = 0
+    TRANSCRIPT = 1
+
+
+class Navigator(QObject):
+    tab_changed = Signal()
+    moved = Signal()
+    """`stop` has changed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.tab = Tab.EVALUATION
+        self.stops: list[tuple[Citation, int]] = []
+        """Each is a citation, and a position among its steps."""
+        self.position = 0
+        workspace.selection_changed.connect(self._leave_trail)
+
+    @property
+    def stop(self) -> "tuple[Citation, int] | None":
+        return self.stops[self.position] if self.stops else None
+
+    @property
+    def can_move(self) -> bool:
+        return bool(self.stops) or any(not each.dismissed for each in self._workspace.findings)
+
+    @property
+    def followed(self) -> Finding | None:
+        """The finding that the transcript is open at, as it stands now."""
+        cited = self.stop[0].finding if self.stop else None
+        return next((each for each in self._workspace.present_findings if cited and each.id == cited.id), None)
+
+    @property
+    def finding_in_hand(self) -> Finding | None:
+        """The one to dismiss: that which is followed, or else the gravest."""
+        offered = [self.followed] if self.stop else self._workspace.present_findings
+        return next((each for each in offered if each and not each.dismissed and each.severity.rank), None)
+
+    def show(self, tab: Tab) -> None:
+        if tab is not self.tab:
+            self.tab = tab
+            if tab is Tab.EVALUATION:
+                self._leave_trail()
+            self.tab_changed.emit()
+
+    def follow(self, citation: "Citation", position: int = 0) -> None:
+        self._go([(citation, each) for each in range(len(citation.steps))], position)
+
+    def move(self, by: int) -> None:
+        """To the next or previous cited step. With none in hand, through the findings in the order of their steps."""
+        if self.stops:
+            self._go(self.stops, self.position + by)
+            return
+        from codeagent_eval.library.transcript.citations import of_finding  # not at start-up
+
+        findings = sorted(self._workspace.findings, key=lambda each: each.steps[:1])
+        self._go([(of_finding(each), 0) for each in findings if each.steps and not each.dismissed], min(by, 0))
+
+    def _leave_trail(self) -> None:
+        if self.stops:
+            self.stops, self.position = [], 0
+            self.moved.emit()
+
+    def _go(self, stops: "list[tuple[Citation, int]]", position: int) -> None:
+        if stops:
+            self.stops, self.position = stops, position % len(stops)
+            self.show(Tab.TRANSCRIPT)
+            self.moved.emit()

@@ -1,0 +1,131 @@
+"""Sets passages as a text document. Text is only ever inserted as text, so none of it is taken for markup."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
+
+from codeagent_eval.library.transcript.colouring import Line
+from codeagent_eval.library.transcript.passages import Passage, Style
+from codeagent_eval.service import transcripts
+from codeagent_eval.ui.theme import XS, S, Theme, font
+from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.workspace import Workspace
+
+_TONES = {"keyword": "purple", "string": "green", "number": "orange", "name": "blue", "comment": "muted", "": "text"}
+_SIGN_TONES = {"+": "green", "-": "red"}
+_INLINE_CODE = re.compile(r"(`[^`]+`)")
+_MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
+_COLOURINGS_KEPT, _TAB_WIDTH, _LEADING = 500, 29, 3
+
+
+@cache
+def code_font() -> QFont:
+    chosen = font(12)
+    chosen.setFamilies(_MONOSPACED)
+    chosen.setStyleHint(QFont.StyleHint.Monospace)
+    return chosen
+
+
+class Typesetter(QObject):
+    coloured = Signal()
+    """Code that was set plain can now be set in colour, at the same size."""
+
+    def __init__(self, workspace: Workspace, workers: Workers, theme: Theme) -> None:
+        super().__init__()
+        self._workspace, self._workers, self._theme = workspace, workers, theme
+        self._colours: dict[Passage, list[Line] | None] = {}
+        self._wanted: list[Passage] = []
+        self._is_asking = False
+
+    def document(self, passages: list[Passage], width: int, *, shade_code: bool) -> QTextDocument:
+        document = QTextDocument(undoRedoEnabled=False, documentMargin=0)
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setTabStopDistance(_TAB_WIDTH)
+        document.setDefaultTextOption(option)
+        cursor, formats, is_first = QTextCursor(document), self._formats(), True
+        cursor.beginEditBlock()
+        for passage in passages:
+            for number, (sign, pieces) in enumerate(self._lines(passage)):
+                block = self._block(passage, sign, shade_code)
+                block.setTopMargin(S if number == 0 and not is_first else 0)
+                if is_first:
+                    cursor.setBlockFormat(block)
+                else:
+                    cursor.insertBlock(block, formats(passage.style, "text"))
+                is_first = False
+                for text, style, tone in pieces:
+                    cursor.insertText(text, formats(style, tone))
+        cursor.endEditBlock()
+        document.setTextWidth(width)
+        return document
+
+    def _lines(self, passage: Passage) -> list[tuple[str, list[tuple[str, Style, str]]]]:
+        """Each line's diff sign, and its pieces with their styles and tones."""
+        if passage.style is Style.CAPTION:
+            return [("", [(line, Style.CAPTION, "muted")]) for line in passage.lines]
+        if passage.style is Style.PROSE:
+            styles = (Style.PROSE, Style.CODE)
+            split = (enumerate(_INLINE_CODE.split(line)) for line in passage.lines)
+            return [("", [(text, styles[n % 2], "text") for n, text in parts]) for parts in split]
+        found = []
+        for number, line in enumerate(self._coloured(passage)):
+            sign = passage.signs[number : number + 1]
+            pieces = [(text, Style.CODE, "muted" if sign == "@" else _TONES[name]) for text, name in line]
+            lead = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
+            found.append((sign, lead + pieces))
+        return found
+
+    def _block(self, passage: Passage, sign: str, shade_code: bool) -> QTextBlockFormat:
+        block = QTextBlockFormat()
+        if passage.style is Style.PROSE:
+            block.setLineHeight(_LEADING, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+        else:
+            block.setLineHeight(18, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+        if sign in _SIGN_TONES:
+            block.setBackground(self._theme.fill(_SIGN_TONES[sign], 0.14))
+        elif shade_code and passage.style is Style.CODE:
+            block.setBackground(self._theme.color("muted", 0.1))
+            block.setTextIndent(XS)
+        return block
+
+    def _formats(self) -> Callable[[Style, str], QTextCharFormat]:
+        fonts = {Style.PROSE: font(13), Style.CODE: code_font(), Style.CAPTION: font(11, bold=True)}
+
+        @cache
+        def made(style: Style, tone: str) -> QTextCharFormat:
+            chosen = QTextCharFormat()
+            chosen.setFont(fonts[style])
+            chosen.setForeground(self._theme.color(tone))
+            return chosen
+
+        return made
+
+    def _coloured(self, passage: Passage) -> list[Line]:
+        if passage.language and passage not in self._colours:
+            if len(self._colours) >= _COLOURINGS_KEPT:
+                del self._colours[next(iter(self._colours))]
+            self._colours[passage] = None
+            self._wanted.append(passage)
+            QTimer.singleShot(0, self, self._ask)
+        return self._colours.get(passage) or [[(line, "")] for line in passage.lines]
+
+    def _ask(self) -> None:
+        """One request at a time, so that scrolling past much code does not start a thread for each piece."""
+        if self._is_asking or not self._wanted:
+            return
+        sessions, wanted = self._workspace.sessions, self._wanted
+        self._is_asking, self._wanted = True, []
+
+        def answered(found: list[list[Line] | None]) -> None:
+            self._is_asking = False
+            self._colours.update(zip(wanted, found, strict=False))
+            if any(found):
+                self.coloured.emit()
+            self._ask()
+
+        # Code that cannot be coloured is still readable, so a failure is not reported.
+        self._workers.run(lambda cancel: transcripts.colour(sessions, wanted, cancel), answered, lambda _: answered([]))
