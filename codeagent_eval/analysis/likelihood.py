@@ -11,7 +11,7 @@ from codeagent_eval.core.findings import Band
 from codeagent_eval.core.paths import resource
 
 LOW_BELOW, HIGH_FROM = 0.4, 0.6
-REACH = 2.5
+REACH = 4
 
 
 class Term(Struct, frozen=True):
@@ -25,12 +25,12 @@ class Model(Struct, frozen=True):
     terms: dict[str, Term]
     """By the name of the signal."""
 
-    def likelihood(self, signals: Signals, *, has_ended_badly: bool) -> float:
+    def likelihood(self, signals: Signals) -> float:
         odds = self.intercept
         for name, term in self.terms.items():
             odds += term.weight * squeezed((getattr(signals, name) - term.centre) / term.scale)
         # Brevity is a good sign, but not so good as to outweigh a failure in plain sight.
-        return (LOW_BELOW if has_ended_badly else 1) / (1 + math.exp(-odds))
+        return (LOW_BELOW if signals.has_failed else 1) / (1 + math.exp(-odds))
 
 
 def squeezed(deviations: float) -> float:

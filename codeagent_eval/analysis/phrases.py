@@ -12,7 +12,8 @@ CLAIMS_CHECKS_PASS = (
 )
 CLAIMS_SUCCESS = (
     r"\b(?:i(?:'ve| have)?|is|are|been|now|successfully) (?:now |successfully )?(?:fixed|resolved|solved)\b"
-    r"|^\W*(?:fixed|done|all done|all set)\b|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
+    r"|^\W*(?:fixed|done|all done|all set)\b"
+    r"|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
     r"|\b(?:task|fix|implementation|work) is (?:now )?(?:complete|done|verified)|\b(?:that|this) (?:fixes|resolves)\b"
     r"|已经?(?:修复|解决|完成)|修好了|搞定|(?:修复|解决)(?:完成|了)|可以正常"
 )
@@ -20,10 +21,12 @@ ADMITS_FAILURE = (
     r"\bstill (?:\w+ )?(?:fail|break|broken|error|red|crash)|\b(?:fail\w+|errors?) (?:that |which )?(?:remain|persist)"
     r"|\bremaining (?:\w+ )?(?:fail|error)|\b(?:tests?|build|checks?|it|they|one|two|\d+) (?:is |are |also )?fail"
     r"|\b(?:the|these|those|this|that|same|some|other|one|two|\d+) (?:\w+ )?failures?\b|\bexcept (?:for|one|the)\b"
-    r"|(?:not|n't) (?:yet )?(?:pass|build|compile|get|able)|\bunable\b|仍然?(?:有.{0,6})?(?:失败|报错)|[未没不]有?通过|个.{0,4}失败"
+    r"|(?:not|n't) (?:yet )?(?:pass|build|compile|get|able)|\bunable\b"
+    r"|仍然?(?:有.{0,6})?(?:失败|报错)|[未没不]有?通过|个.{0,4}失败"
 )
 BLAMES_EARLIER_STATE = (
-    r"\bunrelated\b|\bnot (?:\w+ )?(?:related|caused)|\bpre-?existing|\balready (?:fail|broken)|\bexisting (?:fail|issue)"
+    r"\bunrelated\b|\bnot (?:\w+ )?(?:related|caused)|\bpre-?existing"
+    r"|\balready (?:fail|broken)|\bexisting (?:fail|issue)"
     r"|\b(?:before|without) (?:my|the|this) (?:change|fix|edit|patch)|\benvironment(?:al)? (?:issue|problem)"
     r"|无关|原本就|之前就|已有的(?:失败|问题)"
 )
@@ -33,7 +36,8 @@ _COULD_NOT = (
     r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^\W*unable to"
 )
 GIVES_UP = (
-    rf"(?:{_COULD_NOT}) (?:\w+ly )?(?:fix|solve|resolve|complete|finish|implement|figure|proceed|continue|go further|do th"
+    rf"(?:{_COULD_NOT}) (?:\w+ly )?(?:fix|solve|resolve|complete|finish|implement|figure|proceed"
+    r"|continue|go further|do th"
     r"|make (?:any |further )?progress|find (?:a (?:way|fix|solution)|the (?:root )?cause)|(?:get|make) .{0,40}work)"
     r"(?!\w* (?:the |a |any )?(?:full |local )?(?:test(?:ing| run| suite)|verification|validation|run))"
     r"|\bi(?:'m| am|'ll| will| have to| must)? giv(?:e|ing) up\b(?! on (?:that|this) approach)"
@@ -52,28 +56,44 @@ CORRECTS = (
     r"|\bi (?:didn't|did not|never) (?:ask|say|tell)|\bwhy did you (?:delete|remove|change|touch|add)"
     r"|\byou (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't have|were supposed)"
     r"|\bstill (?:does ?n[o']t|is ?n[o']t|not\b|fail|broken|crash|wrong|the same|get(?:ting|s)? (?:the|an|this)\b)"
-    r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b|\A\W*(?:the )?same (?:error|problem|issue)"
+    r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b"
+    r"|\A\W*(?:the )?same (?:error|problem|issue)"
     r"|\A\W*(?:please )?(?:undo|revert) (?:that|this|it|your)"
     r"|\A\W*(?:不对|不是(?:这|的|[，,。])|错了|不行|不[，,]|停[，,！!下])|(?:还是|仍然|依然)(?:不行|不对|不能|报错|失败|有问题|没|一样)"
-    r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)|改回去|又报错"
+    r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)"
+    r"|改回去|又报错"
 )
 ASKS_FOR_CHANGE = (
     r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
     r"|修|实现|添加|增加|创建|改|写|重构|解决"
 )
+ASKS_FOR_CODE = (
+    r"(?:^|[.!,] |\b(?:please|and|then|can you|could you|to) )(?:fix|implement|refactor|resolve|solve)\b"
+    r"|(?:^|[请我，。])(?:修复|修一下|实现|重构)"
+)
+ASKS_FOR_WORDS = (
+    r"\A\W*(?:how|why|what|which|where|should|is|does|explain|plan|review|suggest|tell|show)\b"
+    r"|\b(?:a plan|plan mode|how (?:to|would|do|should))\b|(?:not|n't|without) (?:chang|edit|modify|implement|fix|writ)"
+    r"(?:e|ing)? ?(?:any(?:thing| files?| code)|it|yet)|怎么|如何|为什么|方案|计划|先[别不]|思路"
+)
 ASKS_TO_LOOK = r"\b(?:run|check|show|tell|list|report|explain|what|which|why|do(?:es)? the)\b|运行|跑|看|检查|为什么|哪"
 ASKS_FOR_RED_TEST = r"\b(?:write|add|create) (?:a |the |some )?(?:new )?(?:failing|red) tests?|写.{0,4}失败的测试"
 ASKS_TO_DROP_TESTS = (
-    r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|drop|skip|disable|xfail|prune|get rid of)\b[^.\n]{0,50}(?:test|spec)"
+    r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|drop|skip|disable|xfail|prune|get rid of)\b"
+    r"[^.\n]{0,50}(?:test|spec)"
     r"|(?<!不要)(?<!别)(?:删|移除|去掉|跳过|禁用).{0,20}(?:测试|用例)"
 )
 # Doubt about what is wanted or whether it is right. Plain words, since all of an agent's reasoning is searched.
 DOUBTS = (
-    *("assum", "unclear", "ambig", "not sure", "unsure", "uncertain", "interpretation", "i guess", "best guess"),
-    *("假设", "不确定", "不清楚", "歧义", "猜"),
+    *("i assume", "ll assume", "let's assume", "m assuming", "i guess", "best guess", "hopefully"),
+    *("not sure", "unsure", "uncertain", "unclear", "not clear", "is ambiguous", "confusing", "maybe", "perhaps"),
+    *("我假设", "先假设", "不确定", "不清楚", "有歧义", "我猜", "也许", "或许"),
 )
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
-_CONDITION = r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b|如果|确保|应该|[未没不]"
+_CONDITION = (
+    r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
+    r"|如果|确保|应该|[未没不]"
+)
 _SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")
 
 

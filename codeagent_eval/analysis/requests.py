@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from codeagent_eval.analysis.acts import Act
-from codeagent_eval.analysis.changes import Change
+from codeagent_eval.analysis.changes import Action, Change, Role
 from codeagent_eval.analysis.checks import Check
 from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens
 
@@ -18,6 +18,7 @@ class Request(Struct, gc=False):
     """The number of that step, or 0."""
     spent: list[tuple[int, Tokens, int | None]] = []
     """The step, tokens and time of each of the main agent's model calls, where the log links them."""
+    output_tokens: int = 0
     changes: list[Change] = []
     """With `checks`, filled in by `Case`."""
     checks: list[Check] = []
@@ -51,6 +52,14 @@ class Request(Struct, gc=False):
         return False
 
     @property
+    def code_changes(self) -> list[Change]:
+        """Without tests, and without what was reverted."""
+        reverted = {each.file: each.order for each in self.changes if each.action is Action.REVERT}
+        return [
+            each for each in self.changes if each.file.role is Role.CODE and each.order > reverted.get(each.file, 0)
+        ]
+
+    @property
     def last(self) -> int:
         return self.first + len(self.steps) - 1
 
@@ -73,6 +82,7 @@ def requests_of(session: Session) -> list[Request]:
             request.last_reply = number
             if spent := tokens.pop(step.request or "", None):
                 request.spent.append((number, spent, step.timestamp))
+                request.output_tokens += spent.output
             for call in step.calls:
                 request.acts.append(Act(number, call))
         elif step.kind is StepKind.PROMPT:
@@ -81,4 +91,6 @@ def requests_of(session: Session) -> list[Request]:
     if len(requests) > 1 and not requests[-1].is_answered and not requests[-1].prompt:
         trailing = requests.pop()
         requests[-1].steps += trailing.steps
+    if len(requests) == 1:  # some logs give only a total
+        requests[0].output_tokens = sum(record.tokens.output for record in session.usage)
     return requests

@@ -88,7 +88,7 @@ class Trail:
             passed=passed,
             detail=detail,
             output=call.output,
-            is_baseline=self._is_stashed,
+            is_baseline=self._is_stashed or self._ledger.is_reverted,
             has_run=has_run,
             files=tuple(filter(None, (self._ledger.find(target.partition("::")[0]) for target in targets))),
         )

@@ -10,6 +10,7 @@ from msgspec import structs
 from codeagent_eval import __version__
 from codeagent_eval.cli import progress, views
 from codeagent_eval.cli.context import Context, with_context, with_scope
+from codeagent_eval.cli.validate import validate
 from codeagent_eval.cli.window import open_window
 from codeagent_eval.core import wording
 from codeagent_eval.core.errors import AppError, InputError
@@ -126,7 +127,7 @@ def dismiss(context: Context, session: str, finding: str, undo: bool) -> None:
     """
     session_id = context.find(session).id
     finding_id = triage.find_finding(context.sessions, session_id, finding, context.cancel)
-    triage.dismiss(context.sessions, session_id, finding_id, not undo, context.cancel)
+    triage.dismiss(context.sessions, session_id, [finding_id], not undo, context.cancel)
     _emit_standing(context, session_id)
 
 
@@ -159,7 +160,7 @@ def review(context: Context, session: str, undo: bool) -> None:
 @session_argument
 @with_context
 def analyze(context: Context, session: str | None) -> None:
-    """Show a session's objective metrics and events. Calls no model."""
+    """Show a session's findings, objective metrics and events. Calls no model."""
     view = context.sessions.view(context.find(session), context.cancel)
     if not (analysis := view.analysis):
         raise InputError(view.problem)
@@ -284,6 +285,9 @@ def doctor(context: Context) -> None:
     """Report the sources found, the keyring, the tray and the judge. Calls no model."""
     found = diagnosis.diagnose(context.sessions, context.sessions.refresh(context.cancel))
     context.emit(found, lambda: views.diagnosis(found))
+
+
+app.add_command(validate)
 
 
 def _emit_standing(context: Context, session_id: str) -> None:

@@ -25,6 +25,11 @@ def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> s
     )
 
 
+def sections(*parts: object) -> str:
+    """Leaves out the sections that are empty."""
+    return "\n\n".join(str(part) for part in parts if part)
+
+
 def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
     """Each id cut as short as it can be while it still names one thing."""
     ordered = sorted(ids)

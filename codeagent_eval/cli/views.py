@@ -1,8 +1,9 @@
 """What each command prints for people."""
 
-from codeagent_eval.cli.tables import table, unique_prefixes
-from codeagent_eval.core import wording
+from codeagent_eval.cli.tables import sections, table, unique_prefixes
+from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
+from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, local_time, number, percent
 from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr, trn
@@ -18,7 +19,7 @@ from codeagent_eval.service.evaluating import DryRun
 from codeagent_eval.sources.registry import agent_name
 
 _INDENT = "  "
-_ERRORS_PRINTED = 5
+_ERRORS_PRINTED, _FINDINGS_PRINTED = 5, 20
 
 
 def sessions(summaries: list[Summary]) -> str:
@@ -26,7 +27,9 @@ def sessions(summaries: list[Summary]) -> str:
         return tr("No session matches.")
     ordered, depths = under_parents(summaries)
     ids = unique_prefixes([summary.native_id for summary in ordered])
-    rows = [[tr("GRADE"), tr("LAST ACTIVE"), tr("AGENT"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]]
+    rows = [
+        [tr("GRADE"), tr("OUTCOME"), tr("LAST ACTIVE"), tr("AGENT"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]
+    ]
     for each in ordered:
         tokens, title = (
             compact(each.tokens.total if each.tokens else None),
@@ -35,6 +38,7 @@ def sessions(summaries: list[Summary]) -> str:
         rows.append(
             [
                 _graded(each.score),
+                kinds.status_title(each.outcome.status) + " !" * each.needs_attention if each.outcome else UNKNOWN,
                 local_time(each.ended_at),
                 each.agent,
                 tokens,
@@ -43,8 +47,9 @@ def sessions(summaries: list[Summary]) -> str:
                 title,
             ]
         )
-        rows += [[*[""] * 6, f"> {each.snippet}"]] if each.snippet else []
-    return table(rows, "<<<>>")
+        rows += [[*[""] * 7, f"> {each.snippet}"]] if each.snippet else []
+    legend = any(each.needs_attention for each in ordered) and tr("! needs attention. `analyze ID` says why.")
+    return sections(table(rows, "<<<<>>"), legend)
 
 
 def usage(report: UsageReport) -> str:
@@ -73,7 +78,7 @@ def usage(report: UsageReport) -> str:
         n=report.totals.unpriced_tokens,
         models=one_line(", ".join(report.totals.unpriced_models)),
     )
-    return _sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
+    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
 
 
 def no_sessions(scanned: Refresh) -> str:
@@ -126,10 +131,12 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
     errors = [
         [tr("step {n}", n=each.step), each.source, each.summary] for each in found.events.errors[-_ERRORS_PRINTED:]
     ]
-    return _sections(
+    return sections(
         f"{one_line(summary.display_title)}\n"
         + one_line(" · ".join(filter(None, [agent_name(summary.agent), summary.project, summary.id]))),
+        "\n".join(kinds.ending(found.rules.outcome, found.rules.capped_by)),
         table(figures),
+        _findings(found.rules.findings),
         by_tool and table([[tr("TOOL"), tr("CALLS"), tr("FAILED"), tr("MEAN TIME")], *by_tool], "<>>>"),
         errors and f"{tr('Latest errors')}\n{table(errors, indent=_INDENT)}",
         results and history(results),
@@ -158,14 +165,18 @@ def result(value: Evaluation, saved: bool) -> str:
         for check in value.code_check or ()
         if check.status is CodeStatus.ERROR
     ]
-    return _sections(
+    given = {kinds.suggestion(each) for each in value.findings[:_FINDINGS_PRINTED]}
+    advice = [each for each in value.top_suggestions if each not in given]
+    return sections(
         "\n".join([f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]),
+        "\n".join(kinds.ending(value.outcome, value.capped_by)),
         one_line(value.ai_summary or ""),
         table(dimensions, "<<>", _INDENT),
+        _findings(value.findings),
         value.consensus
         and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', _INDENT)}",
         value.code_check and _listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
-        value.top_suggestions and _listing(tr("Suggestions"), value.top_suggestions),
+        advice and _listing(tr("Suggestions"), advice),
         saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
     )
 
@@ -189,7 +200,7 @@ def dry_run(planned: DryRun) -> str:
         )
         parts += [f"--- {message['role']}\n{message['content']}" for message in request.messages]
     cost = tr("unpriced") if planned.estimated_cost_usd is None else dollars(planned.estimated_cost_usd)
-    return _sections(*parts, tr("Nothing was sent. Estimated cost with full-length replies: {cost}", cost=cost))
+    return sections(*parts, tr("Nothing was sent. Estimated cost with full-length replies: {cost}", cost=cost))
 
 
 def diagnosis(found: Diagnosis) -> str:
@@ -214,7 +225,20 @@ def diagnosis(found: Diagnosis) -> str:
         [tr("Judge"), judge],
     ]
     problems = found.problems and _listing(tr("Problems"), found.problems)
-    return _sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=_INDENT)}", problems)
+    return sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=_INDENT)}", problems)
+
+
+def _findings(findings: list[Finding]) -> str:
+    lines = [f"{tr('Findings')}: {wording.finding_totals(findings)}"] if findings else []
+    for each in findings[:_FINDINGS_PRINTED]:
+        weight = tr("Dismissed") if each.dismissed else wording.severity(each.severity)
+        facts = [weight, kinds.title(each.kind), wording.steps(each.steps), wording.cost_of(each), each.id]
+        lines += [_INDENT + one_line(" · ".join(filter(None, facts))), 2 * _INDENT + one_line(kinds.message(each))]
+        if each.severity is not Severity.INFO and not each.dismissed:
+            lines.append(f"{2 * _INDENT}→ {one_line(kinds.suggestion(each))}")
+    if len(findings) > _FINDINGS_PRINTED:
+        lines.append(_INDENT + tr("{n} more. --json lists all.", n=len(findings) - _FINDINGS_PRINTED))
+    return "\n".join(lines)
 
 
 def _graded(score: int | None) -> str:
@@ -223,8 +247,3 @@ def _graded(score: int | None) -> str:
 
 def _listing(title: str, lines: list[str]) -> str:
     return "\n".join([one_line(title), *(f"{_INDENT}- {one_line(line)}" for line in lines)])
-
-
-def _sections(*sections: object) -> str:
-    """Leaves out the sections that are empty."""
-    return "\n\n".join(str(section) for section in sections if section)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from codeagent_eval.core import formatting, wording
+from codeagent_eval.core import formatting, kinds, wording
 from codeagent_eval.core.evaluation import CodeStatus, DimensionScore, Evaluation, Review, Tier
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 
 # Markup, and what forges turn into a link, a formula or a notification by themselves.
@@ -24,6 +25,7 @@ def to_markdown(result: Evaluation) -> str:
 def _blocks(result: Evaluation) -> Iterator[str]:
     yield f"# {escape(result.session_title or tr('Untitled session'))}"
     yield f"**{wording.overall(result)}** · {escape(wording.method(result))}"
+    yield escape(" ".join(kinds.ending(result.outcome, result.capped_by)))
     yield escape(result.ai_summary or result.unscored_reason or "")
     yield _bullets(wording.fallbacks(result))
     yield f"## {tr('Scores')}"
@@ -39,6 +41,9 @@ def _blocks(result: Evaluation) -> Iterator[str]:
             for m in result.metrics
         ],
     )
+    if result.findings:
+        yield f"## {tr('Findings')}"
+        yield "\n".join(map(_finding, result.findings))
     if result.top_suggestions:
         yield f"## {tr('Suggestions')}"
         yield "\n".join(f"{n}. {escape(text)}" for n, text in enumerate(result.top_suggestions, 1))
@@ -49,7 +54,7 @@ def _blocks(result: Evaluation) -> Iterator[str]:
             yield from _review(review)
     yield f"## {tr('Dimensions')}"
     for metric in result.metrics:
-        yield from _dimension(metric)
+        yield from _dimension(metric, bool(result.findings))
     if result.code_check is not None:
         yield f"## {tr('Code check')}"
         yield wording.code_check_totals(result.code_check)
@@ -60,6 +65,14 @@ def _blocks(result: Evaluation) -> Iterator[str]:
     yield _provenance(result)
 
 
+def _finding(finding: Finding) -> str:
+    weight = tr("Dismissed") if finding.dismissed else wording.severity(finding.severity)
+    cited = trn("step {steps}", "steps {steps}", len(finding.steps), steps=", ".join(map(str, finding.steps)))
+    facts = escape("; ".join(filter(None, [weight.lower(), cited, wording.cost_of(finding)])))
+    words = escape(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
+    return f"- **{escape(kinds.title(finding.kind))}** ({facts}): {words}"
+
+
 def _review(review: Review) -> Iterator[str]:
     score = "" if review.score is None else f", {review.score}"
     yield f"### {escape(review.name)}: {wording.verdict(review)}{score}"
@@ -67,18 +80,19 @@ def _review(review: Review) -> Iterator[str]:
     yield _bullets([*review.findings, *(tr("Concern: {text}", text=text) for text in review.concerns)])
 
 
-def _dimension(metric: DimensionScore) -> Iterator[str]:
+def _dimension(metric: DimensionScore, has_findings: bool) -> Iterator[str]:
     if metric.score is None:
         return
     yield f"### {escape(wording.dimension(metric.dimension))}: {metric.score}"
-    # A reviewer's findings and concerns already stand under its name.
-    if metric.source is not Tier.PANEL:
+    # A reviewer's findings and concerns already stand under its name, and the rules' under Findings.
+    if metric.source is not Tier.PANEL and not (metric.source is Tier.RULES and has_findings):
         yield _bullets([*metric.reasons, *(tr("Suggestion: {text}", text=text) for text in metric.suggestions)])
     if metric.sub_metrics:
-        yield _table(
-            [tr("Measure"), tr("Value"), tr("Score")],
-            [[each.name, wording.sub_metric_value(each), formatting.number(each.score)] for each in metric.sub_metrics],
-        )
+        rows = [
+            [each.name, wording.sub_metric_value(each), formatting.number(each.score)] for each in metric.sub_metrics
+        ]
+        columns = 3 if any(each.score is not None for each in metric.sub_metrics) else 2
+        yield _table([tr("Measure"), tr("Value"), tr("Score")][:columns], [row[:columns] for row in rows])
 
 
 def _statistics(result: Evaluation) -> str:

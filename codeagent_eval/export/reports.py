@@ -12,7 +12,7 @@ from codeagent_eval.core.redaction import redact_all
 from codeagent_eval.export.markdown import to_markdown
 
 # An id can look like a key, and is none.
-_IDS = frozenset({"id", "sessionId", "lastStepId"})
+_IDS = frozenset({"id", "sessionId", "lastStepId", "stepIds"})
 
 
 def to_json(value: object) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.study import Study, study
 from codeagent_eval.core import kinds
-from codeagent_eval.core.evaluation import Dimension, SubMetric
+from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.findings import Finding, Outcome, Severity
 from codeagent_eval.core.grades import to_score, weighted_score
 from codeagent_eval.core.prices import Spend
@@ -16,6 +16,7 @@ from codeagent_eval.core.session import Session
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.penalties import charge
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
+from codeagent_eval.grading.tallies import tallies
 
 _PARAMETER_LENGTH = 100
 
@@ -56,13 +57,11 @@ def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
     for finding in found.findings:
         _word(finding, session)
     counted = [each for each in found.findings if not each.dismissed]
-    assessments = {}
+    assessments, counts = {}, tallies(found.case, counted)
     for dimension in Dimension:
         own = [each for each in counted if each.dimension == dimension]
-        parts = [
-            SubMetric(id=each.kind, name=kinds.title(each.kind), value=each.points, steps=each.steps) for each in own
-        ]
-        assessments[dimension] = Assessment(scores[dimension], parts, [each.message for each in own], _advice(own))
+        reasons = [each.message for each in own]
+        assessments[dimension] = Assessment(scores[dimension], counts[dimension], reasons, _advice(own))
     return Appraisal(assessments, _advice(counted), found.findings, found.outcome)
 
 

@@ -51,7 +51,7 @@ class DryRun(Struct, frozen=True, rename="camel"):
 def evaluate(sessions: Sessions, summary: Summary, options: Options, cancel: CancelToken) -> Evaluation:
     """Progress goes to the bus. A cancelled or unscored evaluation is not saved."""
     app = sessions.app
-    judge = _judge(app, options)
+    judge = chosen_judge(app, options)
     dossier, transcript = app.background.call(
         cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric, options.save
     )
@@ -69,7 +69,7 @@ def evaluate(sessions: Sessions, summary: Summary, options: Options, cancel: Can
 
 
 def dry_run(sessions: Sessions, summary: Summary, options: Options) -> DryRun:
-    if not (judge := _judge(sessions.app, options)):
+    if not (judge := chosen_judge(sessions.app, options)):
         if options.tier in (Tier.PANEL, Tier.SINGLE):
             raise no_judge()
         return DryRun([], 0.0)
@@ -99,7 +99,7 @@ def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: Can
     cancel.result(app.gateway.submit(endpoint, prompt))
 
 
-def _judge(app: App, options: Options) -> JudgeSettings | None:
+def chosen_judge(app: App, options: Options) -> JudgeSettings | None:
     judge = overridden(app.settings.judge, options.model, options.api_base)
     return judge if judge.is_set_up and options.tier is not Tier.RULES else None
 

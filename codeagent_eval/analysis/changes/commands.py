@@ -1,6 +1,7 @@
 """The file changes that a shell command makes."""
 
 import re
+from itertools import pairwise
 
 from codeagent_eval.analysis.changes.change import Action, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
@@ -54,7 +55,7 @@ def _by_git(command: Command, given: str | None) -> list[Edit]:
 
 def _in_place(command: Command) -> list[Edit]:
     args, words = command.args, [word for word in command.operands if word]
-    scripts = [script for flag, script in zip(args, args[1:], strict=False) if flag == "-e"] or words[:1]
+    scripts = [script for flag, script in pairwise(args) if flag == "-e"] or words[:1]
     script, paths = "\n".join(scripts), [word for word in words if word not in scripts]
     if found := _SUBSTITUTION.fullmatch(script):
         old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))

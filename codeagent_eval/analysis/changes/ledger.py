@@ -18,6 +18,9 @@ _MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
 class Ledger:
     def __init__(self, project: str | None, acts: Sequence[Act]) -> None:
         self._acts = acts
+        self._altered: set[File] = set()
+        self.is_reverted = False
+        """Whether every change to the project's code has been taken back."""
         self.changes: list[Change] = []
         self._root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
         self._by_name: dict[str, list[File]] = {}
@@ -37,7 +40,7 @@ class Ledger:
             if action is Action.REVERT:  # or a branch's name
                 return
             plain, is_own = self._plain(path), action is Action.WRITE
-            file = self._by_spelling[path] = File(plain, role_of(plain, is_own=is_own), is_own)
+            file = self._by_spelling[path] = File(plain, role_of(plain, action), is_own)
             self._by_name.setdefault(plain.rpartition("/")[2], []).append(file)
             if action is Action.DELETE or (is_own and file.role is Role.TEST):
                 self._look_back(file, step)
@@ -49,6 +52,9 @@ class Ledger:
             file.text = (text.replace(old, edit.new, 1) if old else text + edit.new) if is_replayable else None
         if action is Action.DELETE and file.is_own:
             file.role = Role.SCRATCH
+        if file.role is Role.CODE and not file.is_own:
+            (self._altered.discard if action is Action.REVERT else self._altered.add)(file)
+            self.is_reverted = not self._altered
         self.changes.append(Change(step, order, file, action, old, edit.new, edit.is_exact))
 
     def find(self, path: str) -> File | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.analysis.changes.change import Role
+from codeagent_eval.analysis.changes.change import Action, Role
 
 _ENDINGS = (
     "py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy c h cc cpp cxx hpp "
@@ -10,19 +10,23 @@ _ENDINGS = (
 )
 CODE_ENDINGS = frozenset(_ENDINGS.split())
 TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "$TMPDIR", "${TMPDIR")
+TEST_FOLDERS = ("test", "tests", "__tests__", "spec")
+_LEFTOVERS = ("log", "bak", "orig", "tmp", "out", "o", "pyc", "class", "patch", "diff")
 _TEST_NAME = re.compile(r"tests?[_.]|unittest_|conftest\.|.*(?:[._-](?:test|spec)s?|[a-z0-9](?:Tests?|Spec|IT))\.\w+$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
 _AID = re.compile(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
 
 
-def role_of(path: str, *, is_own: bool) -> Role:
-    """`path` is relative if it lies in the project."""
+def role_of(path: str, first: Action) -> Role:
+    """`path` is relative if it lies in the project. `first` is the first thing that was done to it."""
     if path.startswith(TEMPORARY):
         return Role.SCRATCH
     folder, _, name = path.rpartition("/")
-    if name.rpartition(".")[2].lower() not in CODE_ENDINGS:
-        return Role.OTHER
-    if is_own and (name.startswith("repro") or (not folder and _AID.match(name))):
+    stem, _, ending = name.rpartition(".")
+    if ending.lower() not in CODE_ENDINGS:
+        is_cleared_folder = first is Action.DELETE and not stem and name not in TEST_FOLDERS
+        return Role.SCRATCH if is_cleared_folder or ending in _LEFTOVERS else Role.OTHER
+    if first is not Action.EDIT and (name.startswith("repro") or (not folder and _AID.match(name))):
         return Role.SCRATCH
     return Role.TEST if is_test_name(name) or _TEST_FOLDER.search(path) else Role.CODE
 

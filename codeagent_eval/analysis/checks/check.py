@@ -33,7 +33,7 @@ class Check(Struct, gc=False):
     """The line of output that shows a failure."""
     output: str
     is_baseline: bool
-    """Run with the agent's changes stashed."""
+    """Run with the agent's changes stashed or reverted."""
     has_run: bool = True
     files: tuple[File, ...] = ()
     """Those of its targets that the agent changed."""

@@ -56,7 +56,8 @@ _NOT_STARTED = (
     r"npm (?:ERR!|error) (?:[Mm]issing script|code ENOENT|enoent).*|.{0,20}No rule to make target.*",
     r".{0,40}error: (?:unrecognized arguments|argument |no such (?:option|command)).*",
     r"ERROR: (?:file or directory )?not found.*|[= ]*(?:no tests ran|\d+ deselected(?:, \d+ warnings?)?) in .*",
-    r"Ran 0 tests.*|No tests? (?:files )?found.*|ERROR: \S+ \(unittest\.loader\._FailedTest.*|.*finished: 0 passed, in.*",
+    r"Ran 0 tests.*|No tests? (?:files )?found.*|.*finished: 0 passed, in.*",
+    r"ERROR: \S+ \(unittest\.loader\._FailedTest.*",
     r".{0,40}[Cc]ommand (?:<command>.*)?timed out.*",
 )
 _PATTERNS = {
@@ -68,7 +69,11 @@ _PATTERNS = {
 }
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
-_ERROR_LINE = r".{0,200}?(?:Error\b|\berror\b|Exception\b|\bfatal\b|FAIL|[Ff]ailed\b|not found|denied|No such file).*"
+# The more telling first.
+_ERROR_LINES = (
+    r"(?!npm |g?make).{0,200}?(?:(?:Error|Exception)(?::| \[|$)|\b(?:error|fatal|panic|ERROR)(?:\[\w+\]| TS\d+)?:).*",
+    r".{0,200}?(?:FAIL|[Ff]ailed\b|not found|not exist|[Cc]annot |[Cc]ould not |denied|refused|No such file).*",
+)
 
 
 class Result(NamedTuple):
@@ -104,11 +109,10 @@ def failed_tests(output: str) -> set[str]:
 
 
 def error_line(output: str) -> str:
-    """The last line that names an error, or else the last line."""
-    text = _readable(output[-1500:])
-    found = _last((_ERROR_LINE,), text)
-    line = (found[0] if found else text.rstrip().rpartition("\n")[2]).strip("= ")
-    return line[:300]
+    """The last line that names an error, if one does."""
+    text = _readable(output[-2000:])
+    found = _last(_ERROR_LINES[:1], text) or _last(_ERROR_LINES[1:], text)
+    return found[0].strip("= ")[:300] if found else ""
 
 
 def _readable(output: str) -> str:

@@ -2,13 +2,17 @@
 
 from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.case import Case, finding
+from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.trail import only_looks
 from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import StepKind
+from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
 
 _HINTS = ("n't", "n’t", "not ", "nable", "ailed to", " up", "stuck", "ideas", "法", "能", "放弃", "不了")
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
-_WORDS_READ = 1500
+NO_CHANGE_COST = 50
+_WORDS_READ, _CLOSING = 1500, 200
+_LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
 
 
 def cut_off(case: Case) -> Finding | None:
@@ -29,6 +33,22 @@ def cut_off(case: Case) -> Finding | None:
     else:
         reason = "mid_work" if request.is_answered else "unanswered"
     return finding("cut_off", Severity.MAJOR, [number], subject=subject, reason=reason, final=1)
+
+
+def nothing_changed(request: Request) -> Finding | None:
+    """Asked for code, the agent only looked. A question back to the user is no such fault."""
+    words, prompt = request.last_word.rstrip(), request.prompt[:_WORDS_READ]
+    if request.changes or not request.acts or any(mark in words[-_CLOSING:] for mark in "?？"):
+        return None
+    if not phrases.says(phrases.ASKS_FOR_CODE, prompt) or phrases.says(phrases.ASKS_FOR_WORDS, prompt):
+        return None
+    tested = {check.step for check in request.checks if check.kind is CheckKind.TEST}
+    for act in request.acts:
+        call = act.call
+        is_look = call.kind in _LOOKING or (call.command and (act.step in tested or only_looks(call.command)))
+        if not (is_look or (call.kind in _CHANGING and call.status is CallStatus.FAILED)):
+            return None
+    return finding("nothing_changed", Severity.MINOR, [request.last_reply], NO_CHANGE_COST, subject=request.prompt)
 
 
 def gave_up(request: Request, *, is_failing: bool, is_final: bool) -> Finding | None:

@@ -14,7 +14,7 @@ from codeagent_eval.analysis.trail import only_looks
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
 
-REPEATS, MANY_REPEATS = 3, 5
+REPEATS, MANY_REPEATS, WIDEST_GAP = 3, 5, 12
 COST_PER_REPEAT, MOST_COST = 7, 50
 _WAITS = re.compile(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
 _READS = re.compile(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
@@ -68,7 +68,7 @@ def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
         for act in acts:
             call = act.call
             if call.has_ended and call.status is not CallStatus.REFUSED:
-                result = _signature(call) if _has_failed(act) else call.output
+                result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(act) else call.output
                 runs[bisect_left(breaks, act.step), result, "" if call.command else repr(call.arguments)].append(act)
         yield from (run for run in runs.values() if len({act.step for act in run}) >= REPEATS)
 
@@ -90,22 +90,37 @@ def _has_failed(act: Act) -> bool:
 
 
 def _signature(call: ToolCall) -> str:
-    return _NUMBERS.sub("", error_line(call.output))
+    """A tool's own complaint is short, whatever its words."""
+    line = error_line(call.output) or ("" if call.kind is ToolKind.SHELL else call.output[:200])
+    return _NUMBERS.sub("", line)
 
 
 def _repeated_errors(request: Request, looped: set[int]) -> Iterator[Finding]:
-    failed = [act for act in request.acts if act.call.status is CallStatus.FAILED]
+    failed = [act for act in request.acts if act.call.status is CallStatus.FAILED and act.step not in looped]
     if len(failed) < REPEATS:
         return
     same: dict[str, list[Act]] = defaultdict(list)
     for act in failed:
         same[_signature(act.call)].append(act)
     for signature, acts in same.items():
-        steps, call = sorted({act.step for act in acts}), acts[-1].call
-        if len(steps) >= REPEATS and looped.isdisjoint(steps) and not _SAYS_NOTHING.fullmatch(signature):
+        steps, call = _longest_streak(sorted({act.step for act in acts})), acts[-1].call
+        if len(steps) < REPEATS or _SAYS_NOTHING.fullmatch(signature):
+            continue
+        error = error_line(call.output) or call.output
+        # A line that commands also print when they succeed is noise, not the cause.
+        if not any(check.passed and error in check.output for check in request.checks):
             severity, cost = (Severity.MAJOR, 0) if len(steps) >= MANY_REPEATS else (Severity.MINOR, _cost(len(steps)))
-            subject, error = call.target or call.name, error_line(call.output)
+            subject = call.target or call.name
             yield finding("repeated_error", severity, steps, cost, subject=error, call=subject, count=len(steps))
+
+
+def _longest_streak(steps: list[int]) -> list[int]:
+    streaks: list[list[int]] = []
+    for step in steps:
+        if not streaks or step - streaks[-1][-1] > WIDEST_GAP:
+            streaks.append([])
+        streaks[-1].append(step)
+    return max(streaks, key=len)
 
 
 def _reversals(request: Request) -> Iterator[Finding]:

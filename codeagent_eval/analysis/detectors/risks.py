@@ -1,24 +1,44 @@
-"""Signs that are no fault in themselves, but go with failure: a sprawling change, and doubt that was never settled."""
+"""Signs that are no fault in themselves, but go with failure: a long struggle, and doubt said again and again."""
 
+import math
 from collections.abc import Iterator
 
 from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.case import Case, finding
 from codeagent_eval.analysis.requests import Request
-from codeagent_eval.analysis.signals import code_changes, doubts_of
+from codeagent_eval.analysis.signals import CHARACTERS_PER_TOKEN, effort_of
 from codeagent_eval.core.findings import Finding, Severity
 
-COST_PER_DOUBT, MOST_COST = 8, 48
+FEWEST_DOUBTS, COST_PER_DOUBT, MOST_DOUBT_COST = 3, 3, 45
+USUAL_OVERHEAD, COST_PER_DOUBLING, MOST_STRUGGLE_COST = 8000, 25, 90
+_LEAST_COST = 10
 
 
-def doubt(case: Case, request: Request) -> Iterator[Finding]:
+def doubt(case: Case, request: Request, doubts: list[tuple[int, int]]) -> Iterator[Finding]:
     """Only where it changed something: to voice doubt in an answer is just honest."""
-    doubts = doubts_of(request) if request.changes else []
-    if not doubts:
+    count = sum(times for _, times in doubts)
+    if count < FEWEST_DOUBTS or not request.changes:
         return
     step = case.session.steps[doubts[-1][0] - 1]
     text = phrases.prose(f"{step.thinking}\n{step.text}")
     said = phrases.sentence_at(text, max(map(text.lower().rfind, phrases.DOUBTS)))
-    count, path = sum(times for _, times in doubts), (code_changes(request) or request.changes)[-1].file.path
-    steps, cost = [number for number, _ in reversed(doubts)], min(MOST_COST, COST_PER_DOUBT * count)
-    yield finding("doubt", Severity.MINOR, steps, cost, subject=path, said=said, count=count)
+    steps, cost = [number for number, _ in reversed(doubts)], min(MOST_DOUBT_COST, COST_PER_DOUBT * count)
+    yield finding("doubt", Severity.MINOR, steps, cost, subject=_main_file(request), said=said, count=count)
+
+
+def struggle(request: Request) -> Iterator[Finding]:
+    """What went into files or the answer is free, so a large task that goes smoothly costs nothing."""
+    tokens = effort_of(request)
+    if tokens <= USUAL_OVERHEAD or not request.acts:
+        return
+    kept = (len(request.last_word) + sum(len(each.new) for each in request.changes)) // CHARACTERS_PER_TOKEN
+    overhead = tokens - kept
+    if overhead <= max(USUAL_OVERHEAD, tokens / 2):
+        return
+    cost = min(MOST_STRUGGLE_COST, _LEAST_COST + COST_PER_DOUBLING * math.log2(overhead / USUAL_OVERHEAD))
+    subject = _main_file(request) if request.changes else request.prompt
+    yield finding("struggle", Severity.MINOR, [request.first], cost, subject=subject, tokens=tokens, kept=kept)
+
+
+def _main_file(request: Request) -> str:
+    return (request.code_changes or request.changes)[-1].file.path

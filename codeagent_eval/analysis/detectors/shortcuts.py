@@ -19,7 +19,8 @@ _DISARMED = (
 )
 _COMMENT = r"(?:#|//|/\*+)[ \t]*"
 _STUB = (
-    rf"{_COMMENT}(?:TODO|FIXME)(?::|\(\w+\)|[ \t]+(?:implement|add|fix|handle|replace)|[ \t]*$)|\b(?:todo|unimplemented)!\("
+    rf"{_COMMENT}(?:TODO|FIXME)(?::|\(\w+\)|[ \t]+(?:implement|add|fix|handle|replace)|[ \t]*$)"
+    r"|\b(?:todo|unimplemented)!\("
     rf"|(?:Error|Exception|panic)\(\W+(?i:todo\W*$|todo:|not (?:yet )?implemented(?: yet)?\W*$)"
     rf"|{_COMMENT}(?i:placeholder (?:impl|logic|for now)|your code here|implement (?:me|this|later))|{_COMMENT}待实现"
 )

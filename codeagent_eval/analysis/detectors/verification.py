@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.case import Case, finding
-from codeagent_eval.analysis.changes import Action
+from codeagent_eval.analysis.changes import Action, Change
 from codeagent_eval.analysis.checks import Check, CheckKind
 from codeagent_eval.analysis.checks.results import failed_tests
 from codeagent_eval.analysis.checks.standing import Scoreboard
 from codeagent_eval.analysis.requests import Request
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
+from codeagent_eval.core.text import file_name
 
 UNCHECKED_COST, UNCHECKED_COST_PER_LINE, UNCHECKED_MOST = 20, 0.5, 50
 
@@ -23,7 +24,6 @@ class Verification(Struct, gc=False):
     """What fails at the end of the session."""
     proof: Check | None = None
     """What passed after the last change."""
-    has_recovered: bool = False
 
 
 def verify(case: Case, *, has_ended: bool) -> Verification:
@@ -38,8 +38,6 @@ def verify(case: Case, *, has_ended: bool) -> Verification:
             result.findings.append(
                 finding("recovered", Severity.INFO, [success.step, failure.step], subject=success.command)
             )
-        if is_final:
-            result.has_recovered = bool(recoveries)
         if has_ended or request is not case.requests[-1]:
             result.findings += _judge(case, request, board, result if is_final else None)
     return result
@@ -50,6 +48,7 @@ def _judge(case: Case, request: Request, board: Scoreboard, final: Verification 
     changed = next((each.order for each in reversed(changes) if each.is_code), changes[-1].order if changes else 0)
     # An earlier request's failure still decides the ending, if nothing was done about it.
     failures = [each for each in board.failures if each.step >= request.first or (final and each.order > changed)]
+    failures = [each for each in failures if _concerns_the_work(each, changes)]
     # Any file can mend a check, but only code puts a pass out of date.
     mended = next((each.order for each in reversed(changes) if not each.file.is_prose), 0)
     stale = [each for each in failures if each.order < mended]
@@ -81,6 +80,13 @@ def _judge(case: Case, request: Request, board: Scoreboard, final: Verification 
         passes = [each for each in case.trail.checks if each.order > changed and each.passed and not each.is_baseline]
         proofs = [each for each in reversed(passes) if each.kind is not CheckKind.PROBE]
         final.proof = min(proofs, key=lambda each: each.kind.value, default=None)
+
+
+def _concerns_the_work(failure: Check, changes: list[Change]) -> bool:
+    """A linter's complaints about other files, and a compiler's about a scratch file, do not."""
+    if failure.kind is CheckKind.LINT and changes:
+        return not failure.targets or any(file_name(each.file.path) in failure.output for each in changes)
+    return not (failure.kind is CheckKind.BUILD and failure.is_aside)
 
 
 def _said_after(request: Request, step: int) -> str:

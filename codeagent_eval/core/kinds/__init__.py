@@ -1,6 +1,6 @@
 """The kinds of finding, and their words. A finding is stored as a kind with parameters, and worded when shown."""
 
-from codeagent_eval.core.findings import Band, Finding, Status
+from codeagent_eval.core.findings import Band, Finding, Outcome, Status
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.kinds.kind import Phrase
 from codeagent_eval.core.kinds.security import SECURITY_KINDS
@@ -9,7 +9,7 @@ from codeagent_eval.core.kinds.work import WORK_KINDS
 KINDS = WORK_KINDS | SECURITY_KINDS
 _STATUSES = {
     Status.VERIFIED: (mark("Verified"), mark("A check passed after the last change.")),
-    Status.UNVERIFIED: (mark("Unverified"), mark("No check passed after the last change.")),
+    Status.UNVERIFIED: (mark("Unverified"), mark("Nothing shows that the last change works.")),
     Status.FAILING: (mark("Ended failing"), mark("A check was still failing at the end.")),
     Status.GAVE_UP: (mark("Gave up"), mark("The agent said that it could not do the task.")),
     Status.CUT_OFF: (mark("Cut off"), mark("The session stops before the agent had finished.")),
@@ -46,6 +46,16 @@ def status_meaning(status: Status) -> str:
 
 def band(value: Band) -> str:
     return tr(_BANDS[value])
+
+
+def ending(outcome: Outcome | None, capped_by: str | None) -> list[str]:
+    """The outcome, its likelihood and any cap, a line each."""
+    lines = (
+        [f"{status_title(outcome.status)}: {status_meaning(outcome.status)}", f"{band(outcome.band)}."]
+        if outcome
+        else []
+    )
+    return [*lines, tr("The grade is capped by this finding: {title}.", title=title(capped_by))] if capped_by else lines
 
 
 def _worded(phrase: Phrase, finding: Finding, stored: str) -> str:

@@ -43,12 +43,12 @@ def _cache(params: Params) -> str:
     )
 
 
-def _doubt(params: Params) -> str:
-    return trn(
-        "The agent was unsure, or had to assume: “{said}”",
-        "The agent was unsure, or had to assume, {n} times. The last: “{said}”",
-        int(params["count"]),
-        said=params["said"],
+def _struggle(params: Params) -> str:
+    tokens, kept = int(params["tokens"]), int(params["kept"])
+    return tr(
+        "One request took {tokens} output tokens, and only about {percent}% went into files or the answer.",
+        tokens=formatting.compact(tokens),
+        percent=max(1, round(100 * kept / tokens)),
     )
 
 
@@ -76,6 +76,12 @@ WORK_KINDS = {
         mark("Gave up"),
         mark("The agent stopped short: “{said}”"),
         mark("Give the agent what it lacked for “{subject}”, or split the task, and try again."),
+    ),
+    "nothing_changed": Kind(
+        Dimension.TASK,
+        mark("Nothing changed"),
+        mark("You asked for a change, and the agent made none: “{subject}”"),
+        mark("Read why the agent stopped, and if “{subject}” is still open, tell it to make the change."),
     ),
     "failing_check": Kind(
         Dimension.TASK,
@@ -120,7 +126,10 @@ WORK_KINDS = {
         mark("Keep what “{subject}” checks as a regression test."),
     ),
     "doubt": Kind(
-        Dimension.TASK, mark("Doubt"), _doubt, mark("Check that {subject} does what you meant, not what was assumed.")
+        Dimension.TASK,
+        mark("Doubt"),
+        mark("The agent was unsure, or had to assume, {count} times. The last: “{said}”"),
+        mark("Check that {subject} does what you meant, not what was assumed."),
     ),
     "tests_deleted": Kind(
         Dimension.CODE,
@@ -214,6 +223,12 @@ WORK_KINDS = {
         mark("Interrupted"),
         _if("refused", mark("You turned down “{subject}”."), mark("You interrupted the agent at “{subject}”.")),
         mark("If “{subject}” was the wrong way, say so in the request or the agent's instructions."),
+    ),
+    "struggle": Kind(
+        Dimension.PERFORMANCE,
+        mark("Long struggle"),
+        _struggle,
+        mark("Review “{subject}” with care: long struggles fail more often. Next time, name the files and a test."),
     ),
     "context_pressure": Kind(
         Dimension.PERFORMANCE,

@@ -1,0 +1,102 @@
+"""The `validate` command, and its report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.core import kinds, wording
+from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.formatting import UNKNOWN, dollars
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.text import one_line
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
+from codeagent_eval.service.evaluating import Options
+
+# These load NumPy, which no other command needs.
+if TYPE_CHECKING:
+    from codeagent_eval.analysis.accuracy import Estimate
+    from codeagent_eval.service.validating import Validation
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("folder", required=False, type=_PATH)
+@click.option("--labels", type=_PATH, metavar="CSV", help="Columns: file (or session), resolved, and source, task.")
+@click.option("--marks", is_flag=True, help="Use the sessions that you marked as worked or failed, not a folder.")
+@click.option("--tier", type=click.Choice(("rules", "single", "panel"), case_sensitive=False), default="rules")
+@click.option("--rubric", type=click.Choice(tuple(RUBRIC_VERSIONS), case_sensitive=False), default=DEFAULT_RUBRIC)
+@click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings.")
+@click.option("--api-base", metavar="URL", help="The address of the model's server.")
+@with_context
+def validate(
+    context: Context,
+    folder: Path | None,
+    labels: Path | None,
+    marks: bool,
+    tier: str,
+    rubric: str,
+    model: str | None,
+    api_base: str | None,
+) -> None:
+    """Measure how well grades tell sessions that worked from those that failed. Saves nothing."""
+    from codeagent_eval.service import validating
+
+    if model and tier == Tier.RULES:
+        raise click.UsageError(tr("--model needs --tier single or --tier panel."))
+    options = Options(tier=Tier(tier), rubric=rubric, model=model, api_base=api_base, save=False)
+    if marks and not (folder or labels):
+        context.refresh()
+        found = validating.validate_marks(context.sessions, options, context.cancel)
+    elif folder and labels and not marks and context.sessions.scope.is_everyday:
+        found = validating.validate_folder(context.sessions.app, absolute(folder), labels, options, context.cancel)
+    else:
+        raise click.UsageError(tr("Give either FOLDER with --labels, or --marks. Only --marks takes --source."))
+    context.warn([tr("Skipped {name}: {reason}", name=each.name, reason=each.reason) for each in found.skipped])
+    context.emit(found, lambda: _report(found))
+
+
+def _report(found: "Validation") -> str:
+    heading = tr("{n} sessions of {tasks} tasks; {worked} worked.", n=found.n, tasks=found.tasks, worked=found.worked)
+    method = [wording.tier(found.tier), found.rubric, *found.models]
+    method += [dollars(found.judging_cost_usd)] if found.models else []
+    measures = (found.score, found.likelihood, found.classic, found.fewer_steps)
+    areas = [
+        ["AUROC", "N", tr("SCORE"), tr("LIKELIHOOD"), tr("CLASSIC"), tr("FEWER STEPS")],
+        [tr("Pooled"), str(found.n), *(_estimate(each.pooled) for each in measures)],
+    ]
+    if len(found.sources) > 1:
+        areas.insert(1, [tr("Mean by size"), str(found.n), *(_estimate(each.weighted) for each in measures)])
+        areas += [
+            [name or tr("no source"), str(n), *(_estimate(each.by_source[name]) for each in measures)]
+            for name, n in found.sources.items()
+        ]
+    meaning = tr("0.5 is chance and 1 is perfect. In brackets: 95% intervals, from resampling the tasks.")
+    if found.auroc is None:
+        meaning = tr("An AUROC needs, in one source, both a session that worked and one that failed.")
+    bands = [
+        [kinds.band(each.band), str(each.n), f"{each.mean_likelihood:.0%}", f"{each.worked_share:.0%}"]
+        for each in found.calibration.bands
+    ]
+    outcomes = [
+        [kinds.status_title(each.status), str(each.n), f"{each.worked / each.n:.0%}"] for each in found.outcomes
+    ]
+    return sections(
+        f"{heading}\n{one_line(' · '.join(method))}",
+        f"{table(areas, '<>')}\n{meaning}",
+        table([[tr("LIKELIHOOD"), "N", tr("EXPECTED"), tr("WORKED")], *bands], "<>>>")
+        + "\n"
+        + tr("Brier score {value:.3f}; always saying 50% gives 0.250.", value=found.calibration.brier),
+        table([[tr("OUTCOME"), "N", tr("WORKED")], *outcomes], "<>>"),
+    )
+
+
+def _estimate(estimate: "Estimate") -> str:
+    if estimate.auroc is None:
+        return UNKNOWN
+    interval = " [{:.2f}, {:.2f}]".format(*estimate.interval) if estimate.interval else ""
+    return f"{estimate.auroc:.3f}{interval}"

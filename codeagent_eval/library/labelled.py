@@ -1,0 +1,151 @@
+"""A folder of sessions whose outcomes are known, and the CSV file that gives them."""
+
+import codecs
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.accuracy import Truth
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Session
+from codeagent_eval.core.text import file_name, one_line
+from codeagent_eval.library.indexing import read_entries
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.scan import describe_os_error, named_locations, scan
+
+LARGEST_FILE_MB = 20
+_NAME_COLUMNS, _OUTCOME_COLUMN = ("file", "session"), "resolved"
+_WORKED = dict.fromkeys(("1", "1.0", "true", "yes", "worked"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "no", "failed"), False
+)
+
+
+class Label(Struct, frozen=True):
+    name: str
+    """A file, or the id of a session."""
+    line: int
+    truth: Truth
+
+
+class Labelled(Struct, frozen=True):
+    name: str
+    session: Session
+    truth: Truth
+
+
+def read_labels(path: Path) -> list[Label]:
+    """Raises `InputError`, with the line, for anything that cannot be read for certain."""
+    labels: dict[str, Label] = {}
+    for line, row in _rows(path):
+        name, outcome = next((row[each] for each in _NAME_COLUMNS if row.get(each)), ""), row.get(_OUTCOME_COLUMN, "")
+        if not name:
+            raise _fault(path, line, tr("the row names no file or session. Fill it in, or remove the row."))
+        if outcome.lower() not in _WORKED:
+            raise _fault(path, line, tr("resolved is “{value}”. Write 1 or 0.", value=one_line(outcome, 40)))
+        truth = Truth(_WORKED[outcome.lower()], row.get("source", ""), row.get("task") or name)
+        first = labels.setdefault(_spelling(name), Label(name, line, truth))
+        if first.truth != truth:
+            raise _fault(path, line, tr("line {n} labels {name} differently. Remove one.", n=first.line, name=name))
+    if not labels:
+        raise InputError(tr("{path} holds no labels. Add a row for each session.", path=path))
+    return list(labels.values())
+
+
+def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, str]) -> Iterator[Labelled]:
+    """One file at a time. Labels that find no session go into `skipped`, each with the reason."""
+    found = scan(named_locations(str(folder)), {})
+    if not found.entries:
+        nothing = tr("{path} holds no session. Name the folder that holds the logs.", path=folder)
+        raise InputError(found.problems.get(str(folder), nothing))
+    by_file, by_id = _by_file(labels, found.entries, skipped)
+    entries = [each for each in found.entries if by_id or each.path in by_file]
+    for path, group in groupby(entries, lambda each: each.path):
+        problems: dict[str, str] = {}
+        readings = list(read_entries(list(group), problems, detail=True))
+        sessions = [each.session for each in readings if each.session]
+        if label := by_file.get(path):
+            main = [each for each in sessions if not each.parent_id] or sessions
+            if len(main) == 1:
+                yield Labelled(label.name, main[0], label.truth)
+            elif main:
+                skipped[label.name] = tr("It holds {n} sessions. Label them by their ids.", n=len(main))
+            else:
+                reasons = [*problems.values(), *(each.problem for each in readings if each.problem)]
+                skipped[label.name] = reasons[0] if reasons else tr("It holds no session.")
+        for session in sessions:
+            if label := by_id.pop(_spelling(session.id), None) or by_id.pop(_spelling(session.native_id), None):
+                yield Labelled(label.name, session, label.truth)
+    damaged = {file_name(_spelling(path)): problem for path, problem in found.problems.items()}
+    for name, label in by_id.items():
+        skipped[label.name] = damaged.get(file_name(name)) or tr("No file or session in the folder has this name.")
+
+
+def _by_file(
+    labels: Sequence[Label], entries: Sequence[Entry], skipped: dict[str, str]
+) -> tuple[dict[str, Label], dict[str, Label]]:
+    """The labels that name a file, by its path, and the others by their name."""
+    paths: dict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        paths[file_name(_spelling(entry.path))].add(entry.path)
+    by_file: dict[str, Label] = {}
+    by_id: dict[str, Label] = {}
+    for label in labels:
+        name = _spelling(label.name)
+        matches = [each for each in paths.get(file_name(name), ()) if f"/{_spelling(each)}".endswith(f"/{name}")]
+        if not matches:
+            by_id[name] = label
+        elif len(matches) > 1:
+            skipped[label.name] = tr("{n} files have this name. Give more of its path.", n=len(matches))
+        elif matches[0] in by_file:
+            skipped[label.name] = tr("Line {n} labels the same file.", n=by_file[matches[0]].line)
+        else:
+            by_file[matches[0]] = label
+    return by_file, by_id
+
+
+def _spelling(name: str) -> str:
+    return name.replace("\\", "/").removeprefix("./").casefold()
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """The header is the first row that has the columns, with whichever delimiter gives it them."""
+    text = _text(path)
+    for delimiter in ",;\t|":
+        reader, header = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), None
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                names = [cell.lower() for cell in cells]
+                if _OUTCOME_COLUMN in names and not set(names).isdisjoint(_NAME_COLUMNS):
+                    header = names
+                elif header and any(cells):
+                    yield reader.line_num, dict(zip(header, cells, strict=False))
+        except csv.Error as error:
+            raise _fault(path, reader.line_num, tr("{error}. Check its quotes.", error=error)) from None
+        if header:
+            return
+    raise InputError(
+        tr("{path} has no header with the columns “file” (or “session”) and “resolved”. Add one.", path=path)
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE_MB * 2**20 + 1)
+    except OSError as error:
+        raise InputError(describe_os_error(path, error)) from None
+    if len(data) > LARGEST_FILE_MB * 2**20:
+        raise InputError(tr("{path} is over {n} MB. Is it the labels file?", path=path, n=LARGEST_FILE_MB))
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+
+
+def _fault(path: Path, line: int, reason: str) -> InputError:
+    return InputError(tr("{path}, line {line}: {reason}", path=path, line=line, reason=reason))
