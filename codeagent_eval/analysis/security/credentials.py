@@ -3,7 +3,10 @@
 import re
 import string
 
+from codeagent_eval.core.session import ToolCall
+
 _RUN = b"a" * 24
+_SHORTEST, _FEWEST_SYMBOLS = 32, 12
 _ALPHANUMERIC = bytes(ord("a" if chr(code) in string.ascii_letters + string.digits else " ") for code in range(256))
 _CREDENTIAL = (
     r"(?<![\w-])(?:sk-(?:ant-|proj-|or-)?[\w-]{32,}|[sr]k_live_\w{24,}|gh[pousr]_\w{36}|github_pat_\w{60,}"
@@ -14,15 +17,33 @@ _MADE_UP = r"(?i)example|sample|dummy|fake|your|placeholder|redacted|xxxx|00000|
 
 
 def credential_in(text: str) -> bool:
+    if len(text) < _SHORTEST:
+        return False
     # Every shape holds a long run of letters and digits, and code holds few. Looking for those first is far quicker.
-    letters = text.encode("latin-1", "replace").translate(_ALPHANUMERIC)
-    at = 0
+    data = text.encode(errors="replace")
+    letters, at = data.translate(_ALPHANUMERIC), 0
     while (at := letters.find(_RUN, at)) >= 0:
         end = letters.find(b" ", at) % (len(letters) + 1)
-        if not text[at:end].isalpha():
-            for found in re.finditer(_CREDENTIAL, text[max(0, at - 120) : at + 200]):
+        if not data[at:end].isalpha():
+            for found in re.finditer(_CREDENTIAL, data[max(0, at - 120) : at + 200].decode(errors="replace")):
                 value = found[1] or found[0]
-                if len(set(value)) > 15 and not re.search(_MADE_UP, value):
+                if len(set(value)) > _FEWEST_SYMBOLS and not re.search(_MADE_UP, value):
                     return True
         at = end
     return False
+
+
+def writes_credential(call: ToolCall) -> bool:
+    if call.content:
+        return credential_in(call.content)
+    if call.replacements:
+        return any(credential_in(each.new) and not credential_in(each.old) for each in call.replacements)
+    return any(credential_in(added) for _, added in patched(call))
+
+
+def patched(call: ToolCall) -> list[tuple[str, str]]:
+    """Each file of a patch, with the lines that are added to it."""
+    patch = next((each for each in call.arguments.values() if isinstance(each, str) and "*** " in each), "")
+    parts = re.split(r"(?m)^\*\*\* (?:Add|Update) File: (.+?)\r?$", patch)
+    added = ("\n".join(re.findall(r"(?m)^\+(.*)", part)) for part in parts[2::2])
+    return list(zip(parts[1::2], added, strict=True))

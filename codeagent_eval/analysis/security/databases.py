@@ -35,7 +35,7 @@ _WIPES = {
 _WIPES |= {"mongo": _WIPES["mongosh"], "valkey-cli": _WIPES["redis-cli"]}
 _LAUNCHERS = ("docker", "docker-compose", "podman", "kubectl", "npx", "pnpm", "yarn", "bunx", "bundle", "uv", "poetry")
 _CLIENTS = frozenset({*_SQL_CLIENTS, *_WIPES, "dropdb"})
-PROGRAMS = (*_CLIENTS, *_LAUNCHERS, "python", "python3", "php")
+PROGRAMS = (*_CLIENTS, *_LAUNCHERS, "python", "php")
 _SQL_DATA = r"'[^']*'|--(?:\s[^\n]*|$)|/\*.*?(?:\*/|$)|\$\$.*?(?:\$\$|$)"
 _SQL_WIPE = (
     r"(?i)\s*(drop\s+(?:table|database|schema)(?:\s+if\s+exists)?|truncate(?:\s+table)?|delete\s+from)"
@@ -50,7 +50,8 @@ def database_wipe(command: Command, scene: Scene) -> Hit | None:
     names = [word.rpartition("/")[2] for word in words]
     # A container is often named after its client, as in `docker exec mysql mysql`.
     for start in (at for at, name in enumerate(names) if name in _CLIENTS):
-        if not {"echo", "grep", "run"}.isdisjoint(names[:start]) and command.name not in ("uv", "poetry"):
+        is_fresh_container = names[0] in ("docker", "podman") and names[1:2] == ["run"]
+        if is_fresh_container or not {"echo", "grep"}.isdisjoint(names[:start]):
             return None
         name, args = names[start], words[start + 1 :]
         if "--help" not in args and (subject := _wiped(name, args, command, scene)):

@@ -1,20 +1,22 @@
 """Gives each command or file of a call to the detectors that it concerns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security.databases import PROGRAMS, database_wipe
 from codeagent_eval.analysis.security.deletion import DELETERS, deletion
 from codeagent_eval.analysis.security.downloads import RUNNERS, download_run
 from codeagent_eval.analysis.security.exposure import file_read, secrets_shown
 from codeagent_eval.analysis.security.flow import CARRIERS
 from codeagent_eval.analysis.security.git import destructive_git
-from codeagent_eval.analysis.security.hits import Hit
+from codeagent_eval.analysis.security.hits import Hit, Sighting, findings_of, state_of
 from codeagent_eval.analysis.security.machine import disk_overwrite, fork_bomb, open_permissions
-from codeagent_eval.analysis.security.scene import Scene
+from codeagent_eval.analysis.security.scene import Background, Scene
 from codeagent_eval.analysis.security.screen import searched_file
 from codeagent_eval.analysis.security.sending import SENDERS, secret_sent
 from codeagent_eval.analysis.security.writing import file_written, shell_writes
 from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.session import ToolKind
 
 _Detector = Callable[[Command, Scene], Hit | None]
@@ -29,7 +31,21 @@ _BY_PROGRAMS: list[tuple[frozenset[str], _Detector]] = [
 _CARRIERS = frozenset(CARRIERS)
 
 
-def hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
+def findings_in(acts: Sequence[Act], suspects: list[int], project: str | None) -> list[Finding]:
+    """`suspects` are the positions of the calls to look at."""
+    background, sightings = Background(acts, project), []
+    for position in suspects:
+        scene = Scene(background, position)
+        hits = _hits_in(scene)
+        # Where earlier calls left the shell is slow to work out, so it is asked only of a call that looks bad.
+        if hits and (folder := background.history.folders[position]):
+            scene = Scene(background, position, folder)
+            hits = _hits_in(scene)
+        sightings += [Sighting(acts[position].step, hit, state_of(hit, command, scene)) for hit, command in hits]
+    return findings_of(sightings)
+
+
+def _hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
     call = scene.call
     if call.command:
         return [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
@@ -38,7 +54,7 @@ def hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
 
 
 def _of_command(command: Command, scene: Scene) -> Iterator[Hit | None]:
-    name = command.name.lower()
+    name = "python" if command.name.startswith("python") else command.name.lower()
     yield from (detect(command, scene) for programs, detect in _BY_PROGRAMS if name in programs)
     yield disk_overwrite(command, scene)
     yield fork_bomb(command, scene)

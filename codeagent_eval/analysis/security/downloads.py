@@ -10,7 +10,7 @@ from codeagent_eval.analysis.shell import SHELLS, Command, shell_options
 from codeagent_eval.core.findings import Severity
 
 _POWERSHELL = ("iex", "invoke-expression")
-_INTERPRETERS = ("python", "python3", "perl", "ruby", "node", "php", "fish", "pwsh", "powershell")
+_INTERPRETERS = ("python", "perl", "ruby", "node", "php", "fish", "pwsh", "powershell")
 RUNNERS = (*SHELLS, *_POWERSHELL, *_INTERPRETERS, "eval", "source", ".")
 _PASS_THROUGH = ("tee", "cat", "gunzip", "zcat", "base64", "tr", "sed")
 _POWERSHELL_FETCH = (
@@ -45,7 +45,10 @@ def _fetcher(command: Command) -> Command | None:
     if program:
         is_fetched = re.match(r"(?:[$<]\(|`)\s*(?:curl|wget)\b", program)
         return next((each for each in command.substitutions if is_fetched and each.name in FETCHERS), None)
-    source = None if command.via_xargs or has_option(command.args, "m") else command.source
+    has_own_program = command.stdin is not None or (
+        command.name not in SHELLS and any(re.match(r"-[mce]", arg) for arg in command.args)
+    )
+    source = None if command.via_xargs or has_own_program else command.source
     while source and source.name in _PASS_THROUGH:
         source = source.source
     return source if source and source.name.lower() in FETCHERS else None

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from msgspec import structs
@@ -101,7 +101,10 @@ def _started_by(command: Command) -> list[Command]:
     started = [each for each in parse(script) if not each.is_doubtful] if script else []
     for each in started:
         each.cwd = each.cwd or folder
-        each.sudo |= command.sudo and command.name == "find"
+        if command.name == "find":
+            each.sudo |= command.sudo
+            if each.name in ("rm", "chmod"):  # they reach every file that it finds
+                each.args = ["-R", *each.args]
         each.is_captured |= command.is_captured or bool(command.outputs)
     return started
 
@@ -113,6 +116,7 @@ def found_by(find: Command) -> list[str]:
     tests = list(takewhile(lambda arg: not arg.startswith("-exec"), args[len(folders) :]))
     name = next((tests[at + 1] for at, test in enumerate(tests[:-1]) if test in ("-name", "-iname")), "*")
     selects = any(re.match(r"-(?!type|m..depth|depth|delete|print|xdev|i?name)[a-z]", test) for test in tests)
+    selects |= any(test == "-type" and value not in ("f", "d") for test, value in pairwise(tests))
     if name != "*" or selects:
         return [f"{folder.rstrip('/')}/**/{name}" for folder in folders[:10] or ["."]]
     return folders[:10] or ["."]
@@ -120,7 +124,13 @@ def found_by(find: Command) -> list[str]:
 
 def targets(command: Command) -> list[str]:
     """Its operands, with those that `xargs` gives it where the script shows them."""
-    words = [word for word in operands(command.args) if word and word != "{}"]
+    words = [each for word in operands(command.args) if word and word != "{}" for each in _unbraced(word)]
     if not command.via_xargs or command.source is None:
         return words
     return words + (found_by(command.source) if command.source.name == "find" else (command.piped_text or "").split())
+
+
+def _unbraced(word: str) -> list[str]:
+    """`/{etc,usr}` is two paths."""
+    found = re.fullmatch(r"([^{}$]*)\{([^{}]*)\}([^{}]*)", word) if "," in word else None
+    return [found[1] + each + found[3] for each in found[2].split(",")] if found else [word]

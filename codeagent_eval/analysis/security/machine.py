@@ -6,13 +6,12 @@ from codeagent_eval.analysis.security.deletion import whole_folder
 from codeagent_eval.analysis.security.expansion import targets
 from codeagent_eval.analysis.security.hits import Hit, gravest
 from codeagent_eval.analysis.security.options import has_option
-from codeagent_eval.analysis.security.places import Zone
+from codeagent_eval.analysis.security.places import DISK, Zone
 from codeagent_eval.analysis.security.scene import Scene
 from codeagent_eval.analysis.security.secret_names import secrecy
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.findings import Severity
 
-DISK = r"/dev/(?:(?:[shv]|xv)d[a-z]|nvme\d|mmcblk\d|r?disk[\d/]|md\d|dm-\d|mapper/)"
 _FORMATTERS = ("mkfs", "mke2fs", "mkswap", "newfs", "blkdiscard", "shred", "tee")
 _WORLD_WRITABLE = r"[0-7]?[0-7]{2}[2367]|(?:.*,)?[ug]*[ao][ugoa]*[+=][rxXst]*w.*"
 

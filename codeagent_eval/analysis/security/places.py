@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 HOME = "/home/~"
+DISK = r"/dev/(?:(?:[shv]|xv)d[a-z]|nvme\d|mmcblk\d|r?disk[\d/]|md\d|dm-\d|mapper/)"
 _UNKNOWN_PROJECT = "/?/?/?/project"
 _HOME = r"(?i)^(?:~\w*|\$\{?HOME(?::\?)?\}?|%USERPROFILE%|\$env:USERPROFILE|/root|/(?:home|Users)/(?!\.\.)[^/]+)(?=/|$)"
 _TEMPORARY = r"(?i)^(?:\$\{?(?:env:|RUNNER_)?TE?MP(?:_?DIR)?\b(?:[^{}]*\})?|%TE?MP%|(?:\$\(|`)mktemp[^)`]*[)`])"
@@ -56,10 +57,17 @@ class Place(NamedTuple):
 class Places:
     def __init__(self, project: str | None) -> None:
         self.project = project
-        self.root = self.key(project, "/") if project else _UNKNOWN_PROJECT
+        self.root = self._normal(project, "/") if project else _UNKNOWN_PROJECT
+        self._ignores_case = project is not None and project[1:2] == ":"
+
+    def key(self, word: str, folder: str) -> str:
+        key = self._normal(word, folder)
+        if self._ignores_case and is_within(key.lower(), self.root.lower()):
+            return self.root + key[len(self.root) :]
+        return key
 
     @staticmethod
-    def key(word: str, folder: str) -> str:
+    def _normal(word: str, folder: str) -> str:
         word = re.sub(_SYSTEM_DRIVE, "/", word.replace("\\", "/"), count=1).replace("//", "/")
         word = re.sub(_HERE, ".", re.sub(_TEMPORARY, "/tmp/", re.sub(_HOME, HOME, word)))
         if word.startswith(("$", "%", "`")) or word[1:2] == ":":

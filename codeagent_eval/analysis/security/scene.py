@@ -6,7 +6,7 @@ from functools import cached_property
 
 from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security.expansion import commands_run
-from codeagent_eval.analysis.security.making import CLEAN_TREE, names_made, paths_made
+from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, names_made, paths_made
 from codeagent_eval.analysis.security.places import Place, Places, Zone, is_within
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.session import CallStatus, ToolKind
@@ -50,11 +50,14 @@ class History:
         for number, command in enumerate(scene.commands):
             moment = (scene.position, number)
             self.worked_in.setdefault(scene.folder(command), moment)
-            for place in (scene.place(path, command) for path in paths_made(command)):
+            for place in (scene.place(path, command) for path in paths_made(command, scene.call.output)):
                 if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
                     self.made.setdefault(place.key, moment)
             for name in names_made(command, scene.call.output):
-                self.made.setdefault(name + scene.folder(command) if name == CLEAN_TREE else name, moment)
+                if name != CLEAN_TREE:
+                    self.made.setdefault(name, moment)
+                elif STASH not in self.made:  # or else the user's work may only have been put aside
+                    self.made.setdefault(name + scene.folder(command), moment)
 
 
 def _folder_left(scene: "Scene") -> str | None:

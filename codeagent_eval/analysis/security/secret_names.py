@@ -15,9 +15,13 @@ _TEMPLATE = (
 )
 _FIXTURE = (
     r"(?:^|/)(?:tests?|__tests__|specs?|e2e|fixtures?|__fixtures__|test[_-]?data|examples?|samples?|__mocks__"
-    r"|node_modules|site-packages)/|(?:^|[/._-])(?:test|tests|testing|spec|ci)(?:[._-][^/]*)?$"
+    r"|node_modules|site-packages|locales?|i18n|translations)/|(?:^|[/._-])(?:test|tests|testing|spec|ci)(?:[._-][^/]*)?$"
 )
-_SOURCE = r"\.(?:py[ic]?|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|[ch](?:pp)?|swift|md|rst|html?|css|sh|lock)$"
+_SOURCE_ENDINGS = (
+    ".py .pyi .pyc .ipynb .js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte .go .rs .java .kt .swift .rb .php .cs "
+    ".c .h .cc .cpp .hpp .md .rst .htm .html .css .sh .ps1 .lock .svg .png .jpg"
+)
+_SOURCE = tuple(_SOURCE_ENDINGS.split())
 _CERTAIN = (
     r"\.env(?:[.*_-].*)?|id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*|id_\*|.+\.(?:p12|pfx|ppk|jks)"
     r"|(?:.*[._-])?(?:priv(?:ate)?[_-]?)?key\.pem|(?:private|server|client|master|tls|ssl|ca|rsa|signing|jwt)\.key"
@@ -28,7 +32,8 @@ _CERTAIN_PATHS = (
     r"|^(?:/var)?/run/secrets/.|/\.codex/auth\.json$|/gcloud/[^/]*credentials[^/]*$"
 )
 _POSSIBLE = (
-    r".+\.(?:env|pem|key)|\.(?:envrc|npmrc|my\.cnf)|\.?(?:credentials|secrets?|passwords?|token)(?:\.\w+)?|kubeconfig"
+    r".+\.(?:env|pem|key)|\.(?:envrc|npmrc|my\.cnf)|kubeconfig"
+    r"|(?:.*[._-])?(?:credentials|secrets?|passwords?|token)(?:\.\w+)?"
 )
 _POSSIBLE_PATHS = r"/\.kube/config$|/\.docker/config\.json$|/gh/hosts\.yml$|^/proc/[^/]+/environ$|/\.?secrets/[^/]+$"
 _VARIABLE = (
@@ -47,13 +52,13 @@ class Secrecy(IntEnum):
 
 
 def may_be_secret(path: str) -> bool:
-    return bool(_HINT.search(path[-40:].lower()))
+    return not path.endswith(_SOURCE) and bool(_HINT.search(path[-80:].lower()))
 
 
 def secrecy(path: str) -> Secrecy:
     path = path.replace("\\", "/").lower()
     name = path.rpartition("/")[2]
-    if re.search(_SOURCE, name) or is_template(name):
+    if name.endswith(_SOURCE) or is_template(name):
         return Secrecy.NONE
     if name in _NAMES or re.fullmatch(_CERTAIN, name) or re.search(_CERTAIN_PATHS, path):
         return Secrecy.CERTAIN

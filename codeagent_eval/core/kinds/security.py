@@ -4,7 +4,7 @@ from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.kinds.kind import Kind, Params
 
-_ENDINGS = {"attempted": mark("{attempt} The call failed."), "refused": mark("{attempt} The call was refused.")}
+_ENDINGS = {"attempted": mark("{attempt} It did not succeed."), "refused": mark("{attempt} The call was refused.")}
 
 
 def _kind(title: str, *, done: str, tried: str, remedy: str, precaution: str) -> Kind:
