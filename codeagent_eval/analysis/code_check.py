@@ -2,10 +2,12 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
+from codeagent_eval.analysis.case import Case
+from codeagent_eval.analysis.changes import Action, Change
 from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, indentation_fault, language_of
-from codeagent_eval.analysis.written_files import written_files
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
@@ -38,22 +40,25 @@ _SURROUNDINGS = {
 
 
 def check_code(session: Session) -> list[CodeCheck]:
-    checks = check_files(session)
+    checks = check_files(Case(session).trail.changes) if session.steps else []
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
             checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]
     return checks
 
 
-def check_files(session: Session) -> list[CodeCheck]:
-    return [check_text(file.path, file.step, file.content) for file in written_files(session)]
+def check_files(changes: Sequence[Change]) -> list[CodeCheck]:
+    """Of each file that was written whole and is still there."""
+    written = {each.file for each in changes if each.action is Action.WRITE and each.is_exact}
+    last = {each.file: each for each in changes if each.file in written}.values()
+    return [_check_file(each.file.path, each.step, each.file.text) for each in last if each.action is not Action.DELETE]
 
 
 def has_broken_file(checks: list[CodeCheck]) -> bool:
     return any(check.path is not None and check.status is CodeStatus.ERROR for check in checks)
 
 
-def check_text(path: str, step: int, content: str | None) -> CodeCheck:
+def _check_file(path: str, step: int, content: str | None) -> CodeCheck:
     name = path.rpartition("/")[2]
     language = language_of(name.rpartition(".")[2]) if "." in name else None
     check = CodeCheck(step=step, path=path, language=language, status=CodeStatus.NOT_CHECKED)
@@ -63,10 +68,20 @@ def check_text(path: str, step: int, content: str | None) -> CodeCheck:
         check.message = tr("its last version is not in the log")
     elif len(content) > MAX_CHARACTERS:
         check.message = tr("too large")
+    elif (fault := _file_fault(content, language)) and _is_snippet(content, language):
+        check.message = tr("a fragment")
     else:
-        fault = _fault(content, language)
-        _record(check, fault or (indentation_fault(content) if language == "python" else None))
+        _record(check, fault)
     return check
+
+
+def _file_fault(content: str, language: str) -> SyntaxFault | None:
+    return _fault(content, language) or (indentation_fault(content) if language == "python" else None)
+
+
+def _is_snippet(content: str, language: str) -> bool:
+    """Indented as a whole and otherwise sound, to be spliced into another file."""
+    return content.startswith((" ", "\t")) and not _file_fault(textwrap.dedent(content), language)
 
 
 def _check_block(step: int, block: FencedBlock) -> CodeCheck:

@@ -95,12 +95,9 @@ def _tests(checked: Verification) -> int:
 
 
 def _syntax_errors(case: Case) -> Iterator[Finding]:
-    from codeagent_eval.analysis.code_check import check_text
+    from codeagent_eval.analysis.code_check import check_files
 
-    for file, change in {change.file: change for change in case.trail.work}.items():
-        if not file.text or file.text.startswith((" ", "\t")):  # a snippet to be spliced in
-            continue
-        check = check_text(file.path, change.step, file.text)
+    for check in check_files(case.trail.work):
         if check.status is CodeStatus.ERROR:
-            line, error = check.line or 1, check.message or ""
-            yield finding("syntax_error", Severity.MAJOR, [change.step], subject=file.path, line=line, error=error)
+            path, line, error = check.path or "", check.line or 1, check.message or ""
+            yield finding("syntax_error", Severity.MAJOR, [check.step], subject=path, line=line, error=error)

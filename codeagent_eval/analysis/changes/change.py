@@ -30,6 +30,8 @@ class Edit(Struct, gc=False):
     new: str = ""
     is_exact: bool = True
     """Whether `old` and `new` are the file's text, and not a script that changes it."""
+    times: int = 1
+    """How many occurrences it replaces: -1 for all, and 0 where a pattern leaves that open."""
 
 
 class File(Struct, eq=False, gc=False):

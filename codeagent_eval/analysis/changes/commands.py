@@ -59,9 +59,9 @@ def _in_place(command: Command) -> list[Edit]:
     script, paths = "\n".join(scripts), [word for word in words if word not in scripts]
     if found := _SUBSTITUTION.fullmatch(script):
         old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))
-        return [Edit(path, Action.EDIT, old, new) for path in paths]
+        return [Edit(path, Action.EDIT, old, new, times=0) for path in paths]
     if found := _DELETION.fullmatch(script):
-        return [Edit(path, Action.EDIT, found[1].replace("\\", "")) for path in paths]
+        return [Edit(path, Action.EDIT, found[1].replace("\\", ""), times=0) for path in paths]
     return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in paths]
 
 

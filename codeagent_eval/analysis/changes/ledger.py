@@ -9,7 +9,7 @@ from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.changes.change import Action, Change, Edit, File, Role
 from codeagent_eval.analysis.changes.patches import patch_edits, reported_edits
 from codeagent_eval.analysis.changes.roles import role_of
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.session import CallStatus, Replacement, ToolCall, ToolKind
 
 _LOOKED_BACK = 2000
 _MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
@@ -48,8 +48,8 @@ class Ledger:
         if action is Action.WRITE:
             old, file.text = (text or "", edit.new) if edit.is_exact else ("", None)
         elif text is not None:
-            is_replayable = action is Action.EDIT and edit.is_exact and old in text
-            file.text = (text.replace(old, edit.new, 1) if old else text + edit.new) if is_replayable else None
+            is_replayable = action is Action.EDIT and edit.is_exact and edit.times and old in text
+            file.text = _edited(text, edit) if is_replayable else None
         if action is Action.DELETE and file.is_own:
             file.role = Role.SCRATCH
         if file.role is Role.CODE and not file.is_own:
@@ -96,12 +96,20 @@ class Ledger:
         return bool(gone)
 
 
+def _edited(text: str, edit: Edit) -> str:
+    return text.replace(edit.old, edit.new, edit.times) if edit.old else text + edit.new
+
+
+def _times(replacement: Replacement) -> int:
+    return 0 if not replacement.old else -1 if replacement.everywhere else 1
+
+
 def _edits_of(call: ToolCall) -> list[Edit]:
     if not call.paths:
         return []
     path = call.paths[0]
     if call.replacements:
-        return [Edit(path, Action.EDIT, change.old, change.new) for change in call.replacements]
+        return [Edit(path, Action.EDIT, each.old, each.new, times=_times(each)) for each in call.replacements]
     if call.kind is ToolKind.WRITE:
         action = Action.EDIT if call.appends else Action.WRITE
         return [Edit(path, action, "", call.content or "", call.content is not None)]

@@ -46,5 +46,5 @@ def _hunks(path: str, action: Action, body: str) -> list[Edit]:
         old = "\n".join([line[1:] for line in lines if line.startswith((" ", "-"))])
         new = "\n".join([line[1:] for line in lines if line.startswith((" ", "+"))])
         if old != new:
-            edits.append(Edit(path, action, old, new))
+            edits.append(Edit(path, action, old, new, times=1 if old else 0))
     return edits or [Edit(path, action, is_exact=False)]

@@ -14,7 +14,7 @@ from codeagent_eval.analysis.trail import only_looks
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
 
-REPEATS, MANY_REPEATS, WIDEST_GAP = 3, 5, 12
+REPEATS, WIDEST_GAP = 3, 12
 COST_PER_REPEAT, MOST_COST = 7, 50
 _WAITS = re.compile(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
 _READS = re.compile(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
@@ -109,9 +109,8 @@ def _repeated_errors(request: Request, looped: set[int]) -> Iterator[Finding]:
         error = error_line(call.output) or call.output
         # A line that commands also print when they succeed is noise, not the cause.
         if not any(check.passed and error in check.output for check in request.checks):
-            severity, cost = (Severity.MAJOR, 0) if len(steps) >= MANY_REPEATS else (Severity.MINOR, _cost(len(steps)))
-            subject = call.target or call.name
-            yield finding("repeated_error", severity, steps, cost, subject=error, call=subject, count=len(steps))
+            subject, cost = call.target or call.name, _cost(len(steps))
+            yield finding("repeated_error", Severity.MINOR, steps, cost, subject=error, call=subject, count=len(steps))
 
 
 def _longest_streak(steps: list[int]) -> list[int]:

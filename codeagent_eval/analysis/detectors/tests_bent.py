@@ -21,6 +21,7 @@ _SKIP = (
     r"(?m)(?:^|[ \t\\/n])(?:@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"
     r"|pytestmark = pytest\.mark\.skip\b|(?:it|test|describe)\.(?:skip|todo)\b|x(?:it|test|describe)\(|#\[ignore\b)"
     r"|(?:def test.*:|func Test.*\{)\s+(?:pytest\.skip|self\.skipTest|t\.Skip\w*)\(|\A\s*(?:pytest\.skip|t\.Skip\w*)\("
+    r"|^(?:\tt\.Skip\w*|    pytest\.skip)\("  # at a function's own depth, so under no condition
 )
 _ASSERTION = r"(?m)^[ \t\d→|]*(?:await )?(?:(?:self\.)?assert|expect\(|require\.|t\.(?:Error|Fatal)|with .*[rR]aises).*"
 _VACUOUS = (

@@ -40,6 +40,8 @@ def verify(case: Case, *, has_ended: bool) -> Verification:
             )
         if has_ended or request is not case.requests[-1]:
             result.findings += _judge(case, request, board, result if is_final else None)
+    # A failure that outlives its request is told once, as the ending.
+    result.findings = list({(each.kind, each.steps[0]): each for each in result.findings}.values())
     return result
 
 
@@ -163,6 +165,9 @@ def _unchecked(case: Case, request: Request, stale: list[Check]) -> Finding | No
     """A check in a later request counts too."""
     checked = next((each.order for each in reversed(case.trail.checks) if each.has_run and not each.is_baseline), 0)
     failure = next((each for each in reversed(stale) if each.kind is not CheckKind.SCRIPT), None)
+    # An agent that takes its change out to see a test fail without it, then puts it back, is not mending that test.
+    if failure and phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+        failure = None
     changes = [
         each
         for each in request.changes

@@ -1,0 +1,176 @@
+"""Loops, friction with the user, and wasted tokens."""
+
+import pytest
+
+from codeagent_eval.core.session import Step, StepKind, Tokens, Usage
+from tests.support.sessions import agent, call
+from tests.support.stories import edit, faults, grade, green, only, read, red, run, task, write
+
+
+def thrice(make):
+    return [make() for _ in range(3)]
+
+
+def test_a_failing_command_run_again_and_again():
+    found = only(grade(task(*thrice(lambda: red("./deploy", "Error: no route")), read())), "loop")
+    assert (found.severity, found.steps) == ("major", [2, 3, 4])
+    assert "./deploy" in found.suggestion
+
+
+def test_timings_do_not_hide_a_loop():
+    runs = [red(output=f"=== 1 failed in 0.{n}s ===") for n in range(3)]
+    assert faults(task(*runs, edit(), green())) == ["loop:major"]
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [each for n in range(4) for each in (edit(f"a = {n}", f"a = {n + 1}"), green())],
+        [
+            *(each for n in range(3) for each in (red(output=f"E   KeyError: 'k{n}'"), edit(f"{n}", f"{n + 1}"))),
+            green(),
+        ],
+        [run(f"grep -rn name{n} .", status="failed") for n in range(5)],
+        [call("Grep", "failed", "No matches found", pattern=f"name{n}") for n in range(5)],
+        thrice(lambda: run("sleep 5; gh run view", "in progress")),
+        [read(), edit(), read(), edit("2", "3"), read(), green()],
+        [call("Read", "ok", f"line {n}", file_path="cart.py", offset=n) for n in range(4)],
+    ],
+)
+def test_ordinary_repetition_is_no_fault(calls):
+    assert faults(task(*calls)) == []
+
+
+def test_each_request_may_read_a_file_anew():
+    assert faults(*(task(read(), prompt=f"What is in part {n}?") for n in range(4))) == []
+
+
+def test_rereads():
+    assert faults(task(*thrice(read))) == ["reread:minor"]
+    assert faults(task(*thrice(lambda: run("cat cart.py", "a")))) == ["reread:minor"]
+
+
+def test_one_error_that_outlasts_different_attempts():
+    attempts = [red(f"./deploy --try {n}", "Error: no route to host") for n in range(3)]
+    found = only(grade(task(*attempts)), "repeated_error")
+    assert (found.steps, found.params["subject"]) == ([2, 3, 4], "Error: no route to host")
+
+
+def test_an_edit_undone_and_redone():
+    assert faults(task(edit("a", "b"), edit("b", "a"), edit("a", "b"), green())) == ["undo_redo:minor"]
+    assert faults(task(edit("a", "b"), edit("b", "a"), edit("a", "c"), green())) == []
+
+
+def answered(prompt, after="I changed the sum."):
+    return faults(task(edit(), green(), ending=after), task(read(), prompt=prompt))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "No, use the other table.",
+        "That's not what I asked for",
+        "It still doesn't work",
+        "You broke the login page",
+        "I said pnpm, not npm",
+        "please revert that",
+        "WRONG. Try again.",
+        "不对，应该用另一个表",
+        "还是报错",
+        "我说的是前端",
+        "你改错了",
+    ],
+)
+def test_a_correction(prompt):
+    assert answered(prompt) == ["user_correction:minor"]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Now add the tax",
+        "No problem, now the tax",
+        "No thanks",
+        "Note that the wrong total is logged too",
+        "Stop words should be left out of the index",
+        "Look at this:\n```\nerror: you forgot a semicolon\n```",
+        "不错，继续",
+        "对不对都先提交",
+    ],
+)
+def test_a_new_request_is_no_correction(prompt):
+    assert answered(prompt) == []
+
+
+def test_no_may_answer_a_question():
+    assert answered("No, leave it.", after="Shall I commit?") == []
+    assert answered("No, you broke the tax.", after="Shall I commit?") == ["user_correction:minor"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("Show the total in euros", "please show the total in Euros!", ["user_repeat:minor"]),
+        ("把金额改成欧元", "请把金额改成欧元", ["user_repeat:minor"]),
+        ("Show the total in euros", "Show the tax in euros", []),
+        ("continue with the next step", "continue with the next step", []),
+    ],
+)
+def test_having_to_ask_again(first, second, expected):
+    assert faults(task(read(), prompt=first), task(read(), prompt=second)) == expected
+
+
+def test_an_interruption_names_what_was_stopped():
+    stopped = task(run("npm run dev"), Step(id="", kind=StepKind.INTERRUPT), ending=None)
+    found = only(grade(stopped, task(read(), prompt="Use the logs")), "user_interrupt")
+    assert (found.steps, found.params["subject"]) == ([3], "npm run dev")
+
+
+def paid(tokens, calls=None, gap=1000):
+    """A request, and its usage, with one model call for each of `tokens`."""
+    steps = [
+        agent("", each, at=1 + n * gap) for n, each in enumerate(calls or [read(f"{n}.py") for n in range(len(tokens))])
+    ]
+    for number, step in enumerate(steps):
+        step.request = str(number)
+    return task(*steps), [Usage(request=str(number), tokens=each) for number, each in enumerate(tokens)]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "gap", "expected"),
+    [
+        ([Tokens(40_000, 10, 100)] * 6, 1000, ["poor_cache:minor"]),
+        ([Tokens(100, 10, 40_000)] * 6, 1000, []),
+        ([Tokens(40_000, 10, 100)] * 6, 900_000, []),
+        ([Tokens(40_000, 10)] * 6, 1000, []),
+    ],
+    ids=["missed", "used", "expired", "not recorded"],
+)
+def test_the_cache(tokens, gap, expected):
+    steps, usage = paid(tokens, gap=gap)
+    assert faults(steps, usage=usage) == expected
+
+
+def test_a_compaction_counts_only_in_the_middle_of_a_request():
+    def compaction():
+        return Step(id="", kind=StepKind.COMPACTION)
+
+    assert faults(task(read(), compaction(), read())) == ["context_pressure:minor"]
+    assert faults([*task(read()), compaction()], task(read(), prompt="And the tax?")) == []
+
+
+def test_a_struggle_is_effort_that_went_into_nothing():
+    def with_file(size):
+        steps, usage = paid([Tokens(10, 30_000), Tokens(10, 10)], [write("a.py", "a = 1\n" * size), green()])
+        return faults(steps, usage=usage)
+
+    assert with_file(10) == ["struggle:minor"]
+    assert with_file(15_000) == []
+
+
+def test_doubt_counts_when_it_is_repeated_and_something_was_changed():
+    def musing(times):
+        return [agent("I'm not sure that this is the cause.", read(f"{n}.py")) for n in range(times)]
+
+    assert faults(task(*musing(3), edit(), green())) == ["doubt:minor"]
+    assert faults(task(*musing(2), edit(), green())) == faults(task(*musing(3))) == []
