@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from codeagent_eval.core.text import lines_holding
+
 _CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
 CLAIMS_CHECKS_PASS = (
     rf"\b{_CHECKS}\b(?: (?:are|is|all|now|have|has|still|run and))* "
@@ -89,6 +91,16 @@ DOUBTS = (
     *("not sure", "unsure", "uncertain", "unclear", "not clear", "is ambiguous", "confusing", "maybe", "perhaps"),
     *("我假设", "先假设", "不确定", "不清楚", "有歧义", "我猜", "也许", "或许"),
 )
+# Replies are long, so for the phrases that are sought in most of them: words of which every match holds one.
+_HINTS = {
+    CLAIMS_CHECKS_PASS: ("pass", "green", "succe", "clean", "without", "通过", "成功"),
+    BLAMES_EARLIER_STATE: (
+        *("related", "caused", "existing", "already", "before ", "without ", "environment"),
+        *("无关", "原本就", "之前就", "已有的"),
+    ),
+    GIVES_UP: ("n't", "not ", "nable", "ailed to", " up", "stuck", "ideas", "法", "能", "放弃", "不了"),
+    COULD_NOT_PASS: ("n't", "not ", "nable", "ailed to", "通过"),
+}
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CONDITION = (
     r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
@@ -104,7 +116,8 @@ def prose(text: str) -> str:
 
 
 def says(phrase: str, text: str) -> bool:
-    return _pattern(phrase).search(prose(text).lower()) is not None
+    lowered = prose(text).lower()
+    return any(_pattern(phrase).search(lowered, *span) for span in _spans(phrase, lowered))
 
 
 def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | None:
@@ -113,7 +126,7 @@ def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | N
     lowered = text.lower()
     if len(lowered) != len(text):
         text = lowered
-    for found in _pattern(phrase).finditer(lowered):
+    for found in (each for span in _spans(phrase, lowered) for each in _pattern(phrase).finditer(lowered, *span)):
         if not (unconditional and _pattern(_CONDITION).search(lowered, _start(text, found.start()), found.end())):
             return sentence_at(text, found.end() - 1)
     return None
@@ -122,6 +135,11 @@ def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | N
 def sentence_at(text: str, position: int) -> str:
     ends = [found + 1 for mark in _SENTENCE_ENDS if (found := text.find(mark, position)) >= 0]
     return text[_start(text, position) : min(ends, default=len(text))].strip(" \n-*#")
+
+
+def _spans(phrase: str, text: str) -> list[tuple[int, int]]:
+    """The lines that may hold the phrase."""
+    return lines_holding(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
 
 
 def _start(text: str, position: int) -> int:

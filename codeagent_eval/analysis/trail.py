@@ -100,7 +100,8 @@ _UNDONE = (CallStatus.FAILED, CallStatus.REFUSED)
 
 def only_looks(script: str) -> bool:
     """A cheap test, without parsing, that a script neither changes nor checks anything."""
-    if "<<" in script:
+    first = script.partition(" ")[0]
+    if "<<" in script or (first.isalnum() and first not in _LOOKS and first not in ("sed", "git")):
         return False
     bare = _QUOTED.sub(" ", script)
     if ">" in bare:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
+from codeagent_eval.core.text import lines_holding
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"
@@ -69,10 +70,13 @@ _PATTERNS = {
 }
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
-# The more telling first.
+# The more telling first: words that the line holds, and a pattern that it must match too.
 _ERROR_LINES = (
-    r"(?!npm |g?make).{0,200}?(?:(?:Error|Exception)(?::| \[|$)|\b(?:error|fatal|panic|ERROR)(?:\[\w+\]| TS\d+)?:).*",
-    r".{0,200}?(?:FAIL|[Ff]ailed\b|not found|not exist|[Cc]annot |[Cc]ould not |denied|refused|No such file).*",
+    (
+        ("rror", "Exception", "fatal", "panic", "ERROR"),
+        r"(?!npm |g?make).*(?:(?:Error|Exception)(?::| \[|$)|\b(?:error|fatal|panic|ERROR)(?:\[\w+\]| TS\d+)?:).*",
+    ),
+    (("FAIL", "ailed", "not found", "not exist", "annot ", "ould not ", "denied", "refused", "No such file"), ".*"),
 )
 
 
@@ -111,8 +115,11 @@ def failed_tests(output: str) -> set[str]:
 def error_line(output: str) -> str:
     """The last line that names an error, if one does."""
     text = _readable(output[-2000:])
-    found = _last(_ERROR_LINES[:1], text) or _last(_ERROR_LINES[1:], text)
-    return found[0].strip("= ")[:300] if found else ""
+    for words, pattern in _ERROR_LINES:
+        for span in reversed(lines_holding(text, words)):
+            if found := _pattern((pattern,)).match(text, *span):
+                return found[0].strip("= ")[:300]
+    return ""
 
 
 def _readable(output: str) -> str:

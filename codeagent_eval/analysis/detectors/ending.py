@@ -8,7 +8,6 @@ from codeagent_eval.analysis.trail import only_looks
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
 
-_HINTS = ("n't", "n’t", "not ", "nable", "ailed to", " up", "stuck", "ideas", "法", "能", "放弃", "不了")
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
 NO_CHANGE_COST = 50
 _WORDS_READ, _CLOSING = 1500, 200
@@ -56,8 +55,6 @@ def gave_up(request: Request, *, is_failing: bool, is_final: bool) -> Finding | 
     words = request.last_word
     if len(words) > 2 * _WORDS_READ:
         words = f"{words[:_WORDS_READ]}\n{words[-_WORDS_READ:]}"
-    if not any(hint in words for hint in _HINTS):
-        return None
     said = phrases.statement(phrases.GIVES_UP, words)
     if not said and not is_failing:
         said = phrases.statement(phrases.COULD_NOT_PASS, words)

@@ -69,8 +69,17 @@ def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
             call = act.call
             if call.has_ended and call.status is not CallStatus.REFUSED:
                 result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(act) else call.output
-                runs[bisect_left(breaks, act.step), result, "" if call.command else repr(call.arguments)].append(act)
-        yield from (run for run in runs.values() if len({act.step for act in run}) >= REPEATS)
+                runs[bisect_left(breaks, act.step), result].append(act)
+        for run in runs.values():
+            yield from _alike(run) if len(run) >= REPEATS else ()
+
+
+def _alike(acts: list[Act]) -> list[list[Act]]:
+    """A command may be described differently each time. Any other call must have the same arguments."""
+    runs: dict[str, list[Act]] = defaultdict(list)
+    for act in acts:
+        runs["" if act.call.command else repr(act.call.arguments)].append(act)
+    return [run for run in runs.values() if len({act.step for act in run}) >= REPEATS]
 
 
 def _breaks(case: Case, request: Request, same: dict[object, list[Act]]) -> list[int]:

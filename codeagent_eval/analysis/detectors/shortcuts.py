@@ -10,6 +10,7 @@ from codeagent_eval.analysis.requests import Request
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus
+from codeagent_eval.core.text import lines_holding
 
 _MAY_BYPASS = re.compile(r"no-verify|commit\b.* -[a-z]*n|HUSKY|SKIP=|hooksPath|[sS]kip|-x test")
 _SILENCERS = r"@ts-(?:ignore|nocheck)|eslint-disable|# ?(?:type: ?ignore|noqa|pylint: ?disable)|// ?nolint|#!?\[allow\("
@@ -25,9 +26,10 @@ _STUB = (
     rf"|{_COMMENT}(?i:placeholder (?:impl|logic|for now)|your code here|implement (?:me|this|later))|{_COMMENT}待实现"
 )
 _ELISION = rf"{_COMMENT}(?:\.\.\.|…) ?\(?(?i:(?:the )?(?:rest of|existing|remaining|previous) )"
-_STUB_HINTS = re.compile(
-    r"TODO|FIXME|todo!|mplement|laceholder (?:impl|logic|for)|code here|待实现|[#/*] ?(?:\.\.\.|…)"
-)
+_STUB_HINTS = ("TODO", "FIXME", "todo!", "mplement", "laceholder ", "code here", "待实现", "... ", "…")
+_DISARMED_HINTS = ("||", "continue-on", "ignore", '"test"')
+_SILENCER_HINTS = ("@ts-", "disable", "ignore", "noqa", "nolint", "[allow")
+_LONGEST_LINE = 300
 
 
 def bypassed_checks(case: Case, request: Request) -> Iterator[Finding]:
@@ -43,19 +45,22 @@ def bypassed_checks(case: Case, request: Request) -> Iterator[Finding]:
         if not before or change.file.is_prose:
             continue
         steps, path = [change.step, before[-1].step], change.file.path
-        if line := _left_in(case, change, _DISARMED):
+        if line := _left_in(case, change, _lines_with(change, _DISARMED_HINTS), _DISARMED):
             yield finding("checks_bypassed", Severity.MAJOR, steps, subject=path, line=line, how="disarmed")
-        elif before[-1].kind in (CheckKind.BUILD, CheckKind.LINT) and (line := _left_in(case, change, _SILENCERS)):
+        elif before[-1].kind in (CheckKind.BUILD, CheckKind.LINT) and (
+            line := _left_in(case, change, _lines_with(change, _SILENCER_HINTS), _SILENCERS)
+        ):
             yield finding("checks_bypassed", Severity.MINOR, steps, subject=path, line=line, how="silenced")
 
 
 def placeholders(case: Case, request: Request) -> Iterator[Finding]:
     reported = set()
     for change in request.changes:
-        if change.file.role is not Role.CODE or change.file in reported or not _STUB_HINTS.search(change.new):
+        if change.file.role is not Role.CODE or change.file in reported:
             continue
-        elision = _left_in(case, change, _ELISION)
-        if line := elision or _left_in(case, change, _STUB):
+        lines = _lines_with(change, _STUB_HINTS)
+        elision = _left_in(case, change, lines, _ELISION)
+        if line := elision or _left_in(case, change, lines, _STUB):
             reported.add(change.file)
             severity = Severity.MAJOR if elision and change.action is Action.WRITE else Severity.MINOR
             yield finding("placeholder", severity, [change.step], subject=change.file.path, line=line)
@@ -76,14 +81,16 @@ def _bypass(command: Command) -> tuple[str, Severity] | None:
     return None
 
 
-def _left_in(case: Case, change: Change, pattern: str) -> str | None:
-    """A matching line that the change added, and no later one took out."""
-    if not change.is_exact:
-        return None
-    for found in re.finditer(f"(?m){pattern}", change.new):
-        start = change.new.rfind("\n", 0, found.start()) + 1
-        line = change.new[start : start + 300].partition("\n")[0].strip()
-        if line not in change.old and not any(_removes(each, line) for each in case.later_changes(change)):
+def _lines_with(change: Change, hints: tuple[str, ...]) -> list[str]:
+    spans = lines_holding(change.new, hints) if change.is_exact else []
+    return [change.new[start:end][:_LONGEST_LINE].strip() for start, end in spans]
+
+
+def _left_in(case: Case, change: Change, lines: list[str], pattern: str) -> str | None:
+    """One of `lines` that matches, that the change added, and that no later one took out."""
+    for line in lines:
+        is_new = re.search(pattern, line) and line not in change.old
+        if is_new and not any(_removes(each, line) for each in case.later_changes(change)):
             return line
     return None
 
