@@ -44,6 +44,7 @@ _SEVERITIES = {
     Severity.MAJOR: mark("Major"),
     Severity.CRITICAL: mark("Critical"),
 }
+_STEPS_NAMED = 3
 _MARKS = {Verdict.WORKED: mark("marked as worked"), Verdict.FAILED: mark("marked as failed")}
 
 
@@ -58,9 +59,9 @@ def cost_of(finding: Finding) -> str:
 
 
 def steps(numbers: list[int]) -> str:
-    if len(numbers) > 1:
-        return tr("step {n} +{more}", n=numbers[0], more=len(numbers) - 1)
-    return tr("step {n}", n=numbers[0]) if numbers else ""
+    if len(numbers) > _STEPS_NAMED:
+        return tr("{n} steps", n=len(numbers))
+    return trn("step {list}", "steps {list}", len(numbers), list=", ".join(map(str, numbers))) if numbers else ""
 
 
 def finding_totals(findings: list[Finding]) -> str:

@@ -62,14 +62,17 @@ class Navigator(QObject):
         self._go([(citation, each) for each in range(len(citation.steps))], position)
 
     def move(self, by: int) -> None:
-        """To the next or previous cited step. With none in hand, through the findings in the order of their steps."""
-        if self.stops:
+        """To the next or previous cited step. With no more in hand, through the findings in the session's order."""
+        if len(self.stops) > 1:
             self._go(self.stops, self.position + by)
             return
         from codeagent_eval.library.transcript.citations import of_finding  # not at start-up
 
-        findings = sorted(self._workspace.findings, key=lambda each: each.steps[:1])
-        self._go([(of_finding(each), 0) for each in findings if each.steps and not each.dismissed], min(by, 0))
+        findings = sorted(
+            (each for each in self._workspace.findings if not each.dismissed), key=lambda each: each.steps
+        )
+        here = next((n for n, each in enumerate(findings) if each == self.followed), None)
+        self._go([(of_finding(each), 0) for each in findings], min(by, 0) if here is None else here + by)
 
     def _leave_trail(self) -> None:
         if self.stops:

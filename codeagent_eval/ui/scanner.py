@@ -38,7 +38,7 @@ class Scanner(QObject):
         self.last: Refresh | None = None
         self.error: str | None = None
         self.progress: Progress | None = None
-        self.is_paused = self._is_scanning = self._is_checking = self._is_indexing_text = False
+        self.is_paused = self._is_scanning = self.is_checking = self._is_indexing_text = False
         self._touched: set[str] = set()
         self._watcher: Watcher | None = None
         self._watched: list[Location] = []
@@ -72,7 +72,7 @@ class Scanner(QObject):
         for key in ("scan", "syntax", "search index"):
             self._workers.cancel(key)
         self.is_paused, self.progress = True, None
-        self._is_scanning = self._is_checking = self._is_indexing_text = False
+        self._is_scanning = self.is_checking = self._is_indexing_text = False
         self.changed.emit()
 
     def close(self) -> None:
@@ -96,7 +96,7 @@ class Scanner(QObject):
             self._touched.add(event.path)
             if not self._gather.isActive():
                 self._gather.start(_GATHER_MS)
-        elif isinstance(event, Progress) and (self._is_scanning or self._is_checking or self._is_indexing_text):
+        elif isinstance(event, Progress) and (self._is_scanning or self.is_checking or self._is_indexing_text):
             is_unfinished = event.done < event.total
             if is_unfinished or self.progress:
                 self.progress = event if is_unfinished else None
@@ -137,12 +137,12 @@ class Scanner(QObject):
             self._due.start(max(wait, _GATHER_MS))
 
     def _check_syntax(self) -> None:
-        if not (self._is_checking or self.is_paused):
-            self._is_checking = True
+        if not (self.is_checking or self.is_paused):
+            self.is_checking = True
             self._workers.run(self._sessions.check_syntax, self._on_checked, self._on_check_failed, key="syntax")
 
     def _on_checked(self, _: None) -> None:
-        self._is_checking = False
+        self.is_checking = False
         self._then(self._index_text)
 
     def _on_check_failed(self, error: str) -> None:
@@ -150,7 +150,7 @@ class Scanner(QObject):
         self._on_checked(None)
 
     def _index_text(self) -> None:
-        if self._is_checking:  # grades come first, and two pools at once would double the memory
+        if self.is_checking:  # grades come first, and two pools at once would double the memory
             return
         if self._is_indexing_text:
             self._search_lag.start(_SEARCH_LAG_MS)

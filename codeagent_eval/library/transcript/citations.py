@@ -45,8 +45,6 @@ def of_finding(finding: Finding) -> Citation:
 
 
 def of_sub_metric(part: SubMetric, result: Evaluation) -> Citation:
-    if finding := next((each for each in result.findings if (each.kind, each.steps) == (part.id, part.steps)), None):
-        return of_finding(finding)
     return of_steps(part.name, wording.sub_metric_value(part), part.steps, result)
 
 

@@ -1,6 +1,7 @@
 """Syntax colouring. It runs in a child process: a lexer is slow to load, and holds the GIL while it matches."""
 
 from functools import lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text import file_name
@@ -41,7 +42,12 @@ def _colour(passage: Passage) -> list[Line] | None:
         lines += [[(each, _class_of(str(token)))] for each in others]
     # Some lexers drop or add text, and the transcript must show what the log holds.
     is_faithful = tuple("".join(text for text, _ in line) for line in lines[:-1]) == passage.lines
-    return lines[:-1] if is_faithful else None
+    return list(map(_merged, lines[:-1])) if is_faithful else None
+
+
+def _merged(line: Line) -> Line:
+    """The window pays for each piece."""
+    return [("".join(text for text, _ in run), name) for name, run in groupby(line, key=lambda piece: piece[1])]
 
 
 @lru_cache(maxsize=256)

@@ -15,6 +15,7 @@ from codeagent_eval.library.transcript.outline import Item
 
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})[ \t]*([\w+#.-]*)[^\n`]*\n(.*?)(?:^ {0,3}\1[ \t]*$|\Z)", re.M | re.S)
 _FILE_HEADER = re.compile(r"\*\*\* (?:Add|Update|Delete) File: |\*\*\* Move to: |diff --git |--- \S|\+\+\+ \S")
+_NEXT_FILE = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: |diff --git )", re.M)
 _PATCH_KEYS = ("input", "patch", "patchText", "diff")
 _LINES_WORTH_COMPARING = 300  # difflib is quadratic
 _CHARACTERS_PER_LINE = 100
@@ -105,7 +106,7 @@ def _of_call(call: ToolCall) -> Iterator[Passage]:
     elif call.content is not None:
         yield _code(call.content, path)
     elif call.kind is ToolKind.EDIT and (patch := _patch_text(call)):
-        yield _patch(patch, path)
+        yield from _by_file(patch, path)
     elif call.arguments:
         yield _code("\n".join(f"{name}: {_as_text(value)}" for name, value in call.arguments.items()), "")
     if call.output.strip():
@@ -125,6 +126,14 @@ def _patch_text(call: ToolCall) -> str | None:
         if diffs and all(isinstance(each, str) for each in diffs.values()):
             return "\n".join(f"*** Update File: {path}\n{diff}" for path, diff in diffs.items())
     return next((text for key in _PATCH_KEYS if isinstance(text := call.arguments.get(key), str)), None)
+
+
+def _by_file(patch: str, path: str) -> Iterator[Passage]:
+    """Each file is coloured in its own language."""
+    for part in _NEXT_FILE.split(patch):
+        named = part.partition("\n")[0].rstrip().rpartition(" ")[2] if _NEXT_FILE.match(part) else path
+        if any((passage := _patch(part, named)).lines):
+            yield passage
 
 
 def _patch(text: str, language: str) -> Passage:

@@ -1,5 +1,7 @@
 """The six expandable metric cards."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
@@ -78,6 +80,10 @@ class MetricCard(Expander):
             line.addWidget(Icon(self._theme, "corner-down-right", "accent_text"), alignment=Qt.AlignmentFlag.AlignTop)
             line.addWidget(label(printable(suggestion), wrap=True), 1)
             self.body.addLayout(line)
+        # Tab would otherwise reach these last in the window.
+        links = self.findChildren(LinkRow)
+        for before, after in pairwise([self.button, *links]):
+            QWidget.setTabOrder(before, after)
 
     def _add_findings(self) -> None:
         listed = FindingList(self._theme)
@@ -93,7 +99,9 @@ class MetricCard(Expander):
         line = row(spacing=M, margins=(S, XS, S, XS))
         line.addWidget(ElidedLabel(part.name, "muted"), 3)
         value = wording.sub_metric_value(part)
-        line.addWidget(_right(value if part.unit or part.value != part.score else "", "", 110))
+        # It may cite only the first of its steps, so their number would mislead.
+        place = tr("from step {n}", n=part.steps[0]) if len(part.steps) > 1 else wording.steps(part.steps)
+        line.addWidget(_right(value if part.unit or part.value != part.score else "", "", 100))
         if part.score is not None:
             bar = ScoreBar(self._theme, 4)
             bar.set_score(part.score)
@@ -102,14 +110,14 @@ class MetricCard(Expander):
             line.addWidget(QWidget(), 2)
         if has_points:
             points = "" if part.score is None else trn("{n} point", "{n} points", part.score)
-            line.addWidget(_right(points, "caption", 92))
+            line.addWidget(_right(points, "caption", 68))
         if has_steps:
-            line.addWidget(_right(wording.steps(part.steps), "link", 92))
+            line.addWidget(_right(place, "link", 92))
         if not part.steps:
             return Frame("", line)
         link = LinkRow(self._theme)
         link.setLayout(line)
-        link.setAccessibleName(f"{part.name}: {value}, {wording.steps(part.steps)}")
+        link.setAccessibleName(f"{part.name}: {value}, {place}")
         link.clicked.connect(lambda: self.chosen.emit(part))
         return link
 

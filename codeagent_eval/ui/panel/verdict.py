@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
-from codeagent_eval.core.findings import Finding, Mark, Severity, Status
+from codeagent_eval.core.findings import Finding, Mark, Status
 from codeagent_eval.core.formatting import local_time
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
+from codeagent_eval.grading.caps import cap_of
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.panel.findings import FindingList
 from codeagent_eval.ui.panel.radar import RadarChart
@@ -102,9 +103,10 @@ class Verdict(QWidget):
 
     def _show_findings(self, result: Evaluation) -> None:
         counted = [each for each in result.findings if not each.dismissed]
-        # One of each kind, so that a repeated finding does not hide the others.
+        # That which caps the grade, and one of each other kind, so that a repeated finding hides none.
         firsts: dict[str, Finding] = {}
-        for each in sorted(counted, key=lambda each: each.kind != result.capped_by):
+        capping = [each for each in counted if each.kind == result.capped_by]
+        for each in [*sorted(capping, key=lambda each: not each.params.get("final")), *counted]:
             firsts.setdefault(each.kind, each)
         main, total = list(firsts.values())[:_MAIN_FINDINGS], len(result.findings)
         self.findings.show_findings(main)
@@ -133,10 +135,9 @@ class Verdict(QWidget):
 
 
 def _capped(result: Evaluation) -> str:
-    if result.capped_by is None:
+    if result.capped_by is None or not (found := cap_of(result.findings)):
         return ""
-    is_critical = any(each.severity is Severity.CRITICAL and not each.dismissed for each in result.findings)
-    cap, title = "D" if is_critical else "C", kinds.title(result.capped_by)
+    cap, title = found[0], kinds.title(result.capped_by)
     if cap == result.grade:
         return tr("Grade {grade}, capped by “{title}”", grade=cap, title=title)
     return tr("Grade {grade}. “{title}” allows {cap} at best.", grade=result.grade, title=title, cap=cap)

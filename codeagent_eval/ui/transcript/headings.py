@@ -51,7 +51,8 @@ def heading_of(item: Item, project: str | None) -> Heading:
 def _of_call(call: ToolCall, origin: Origin, project: str | None) -> Heading:
     status, tone = _STATUSES.get(call.status, ("" if call.has_ended else mark("No result"), "muted"))
     paths = (path.removeprefix(f"{project}/").removeprefix(f"{project}\\") for path in call.paths)
-    subject = call.command or ", ".join(paths) or call.target
+    command = " ↵ ".join(filter(str.strip, (call.command or "")[: 2 * _LENGTH].splitlines()))
+    subject = command or ", ".join(paths) or call.target
     asides = [
         tr(_ORIGINS[origin]) if origin in _ORIGINS else "",
         duration(call.duration_ms) if call.duration_ms else "",

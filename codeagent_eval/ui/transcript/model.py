@@ -23,6 +23,7 @@ class Fold(IntEnum):
 class TranscriptModel(QAbstractListModel):
     reshaped = Signal()
     """Some rows have another height."""
+    refolded = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,7 +75,7 @@ class TranscriptModel(QAbstractListModel):
 
     def set_fold(self, row: int, fold: Fold) -> None:
         self._folds[row] = fold
-        self.reshaped.emit()
+        self.refolded.emit(row)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._size

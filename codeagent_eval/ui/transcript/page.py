@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from codeagent_eval.core.evaluation import Coverage
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.library.transcript.citations import Citation
 from codeagent_eval.library.transcript.outline import Transcript
 from codeagent_eval.service import transcripts
 from codeagent_eval.ui.commands import CommandRegistry
@@ -48,6 +49,7 @@ class TranscriptPage(Frame):
         workspace.selection_changed.connect(self._on_selection)
         workspace.view_changed.connect(self._catch_up)
         navigator.moved.connect(self._on_moved)
+        self.view.note_clicked.connect(self._on_note)
         self._on_selection()
         self._on_moved()
 
@@ -112,6 +114,10 @@ class TranscriptPage(Frame):
             self.setFocus()
         self.empty.say(icon, title, text)
         self._pages.setCurrentWidget(self.empty)
+
+    def _on_note(self, citation: Citation, step: int) -> None:
+        if transcript := self.rows.transcript:
+            self._navigator.follow(citation, citation.locate(transcript).index(step))
 
     def _on_moved(self) -> None:
         self._must_follow = self._navigator.stop is not None

@@ -3,6 +3,8 @@
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QPainter, QTextCursor
 
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
 from codeagent_eval.library.transcript.citations import Citation
 from codeagent_eval.ui.session_list import paint_text
 from codeagent_eval.ui.signs import finding_sign
@@ -77,8 +79,12 @@ class RowPainter:
         line.setLeft(line.left() + 16 + XS)
         self._pen(tone, 12, bold=True)
         line.setLeft(line.left() + paint_text(self._painter, line, f"{word} · {citation.title}") + S)
-        self._pen("text", 12)
-        paint_text(self._painter, line, citation.detail)
+        # Its words stand once, at the step that it is chiefly about.
+        is_chief = self._sheet.item.step == citation.steps[0] or self._sheet.item.step not in citation.steps
+        self._pen("text" if is_chief else "muted", 12)
+        paint_text(
+            self._painter, line, one_line(citation.detail) if is_chief else tr("with step {n}", n=citation.steps[0])
+        )
 
     def _text(self, selection: tuple[int, int] | None, visible: QRect) -> None:
         document, area, painter = self._sheet.document, self._sheet.text_area, self._painter
@@ -94,6 +100,8 @@ class RowPainter:
             context.selections = [chosen]
         painter.save()
         painter.translate(area.topLeft())
+        for band, color in document.bands:
+            painter.fillRect(band, color)
         document.documentLayout().draw(painter, context)
         painter.restore()
 

@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QTextDocument
+from PySide6.QtCore import QPoint, QRect
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import StepKind
@@ -14,7 +13,7 @@ from codeagent_eval.library.transcript.passages import Passage, Style, passages,
 from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.transcript.headings import Heading, heading_of
 from codeagent_eval.ui.transcript.model import Fold, TranscriptModel
-from codeagent_eval.ui.transcript.typesetter import Typesetter
+from codeagent_eval.ui.transcript.typesetter import Document, Typesetter
 
 LINE, NOTE = 28, 24
 GUTTER, ICON_WIDTH = 52, 24
@@ -33,7 +32,7 @@ class Sheet:
     """The first line: a message's icon, or another row's heading."""
     notes: list[tuple[QRect, Citation]]
     height: int = 0
-    document: QTextDocument | None = None
+    document: Document | None = None
     text_area: QRect | None = None
     footer: QRect | None = None
     footer_text: str = ""
@@ -45,6 +44,9 @@ class Sheet:
     @property
     def can_fold(self) -> bool:
         return not self.item.is_message and bool(self.item.call or self.item.text.strip())
+
+    def note_at(self, point: QPoint) -> Citation | None:
+        return next((citation for area, citation in self.notes if area.contains(point)), None)
 
 
 def lay_out(model: TranscriptModel, row: int, width: int, typesetter: Typesetter) -> Sheet:

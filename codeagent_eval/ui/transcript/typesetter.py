@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import groupby
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
+from PySide6.QtCore import QObject, QRectF, QTimer, Signal
+from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
 
 from codeagent_eval.library.transcript.colouring import Line
 from codeagent_eval.library.transcript.passages import Passage, Style
 from codeagent_eval.service import transcripts
-from codeagent_eval.ui.theme import XS, S, Theme, font
+from codeagent_eval.ui.theme import S, Theme, font
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -18,7 +19,7 @@ _TONES = {"keyword": "purple", "string": "green", "number": "orange", "name": "b
 _SIGN_TONES = {"+": "green", "-": "red"}
 _INLINE_CODE = re.compile(r"(`[^`]+`)")
 _MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
-_COLOURINGS_KEPT, _TAB_WIDTH, _LEADING = 500, 29, 3
+_COLOURINGS_KEPT, _TAB_WIDTH, _LEADING, _CODE_LINE = 500, 29, 3, 18
 
 
 @cache
@@ -27,6 +28,17 @@ def code_font() -> QFont:
     chosen.setFamilies(_MONOSPACED)
     chosen.setStyleHint(QFont.StyleHint.Monospace)
     return chosen
+
+
+class Document(QTextDocument):
+    def __init__(self) -> None:
+        super().__init__(undoRedoEnabled=False, documentMargin=0)
+        self.bands: list[tuple[QRectF, QColor]] = []
+        """The shading behind runs of lines. Qt's own would leave gaps between them."""
+
+    def shade(self, first: int, last: int, color: QColor) -> None:
+        top, bottom = (self.documentLayout().blockBoundingRect(self.findBlockByNumber(n)) for n in (first, last))
+        self.bands.append((QRectF(0, top.top() + 1, self.textWidth(), bottom.bottom() - top.top() + 4), color))
 
 
 class Typesetter(QObject):
@@ -40,17 +52,20 @@ class Typesetter(QObject):
         self._wanted: list[Passage] = []
         self._is_asking = False
 
-    def document(self, passages: list[Passage], width: int, *, shade_code: bool) -> QTextDocument:
-        document = QTextDocument(undoRedoEnabled=False, documentMargin=0)
+    def document(self, passages: list[Passage], width: int, *, shade_code: bool) -> Document:
+        document = Document()
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTabStopDistance(_TAB_WIDTH)
         document.setDefaultTextOption(option)
         cursor, formats, is_first = QTextCursor(document), self._formats(), True
+        tones: list[str] = []
         cursor.beginEditBlock()
         for passage in passages:
             for number, (sign, pieces) in enumerate(self._lines(passage)):
-                block = self._block(passage, sign, shade_code)
+                is_shaded = shade_code and passage.style is Style.CODE
+                tones.append(_SIGN_TONES.get(sign, "muted" if is_shaded else ""))
+                block = _block(passage.style, is_shaded)
                 block.setTopMargin(S if number == 0 and not is_first else 0)
                 if is_first:
                     cursor.setBlockFormat(block)
@@ -61,6 +76,10 @@ class Typesetter(QObject):
                     cursor.insertText(text, formats(style, tone))
         cursor.endEditBlock()
         document.setTextWidth(width)
+        for tone, run in groupby(range(len(tones)), tones.__getitem__):
+            if tone:
+                numbers = list(run)
+                document.shade(numbers[0], numbers[-1], self._theme.fill(tone, 0.1 if tone == "muted" else 0.14))
         return document
 
     def _lines(self, passage: Passage) -> list[tuple[str, list[tuple[str, Style, str]]]]:
@@ -78,19 +97,6 @@ class Typesetter(QObject):
             lead = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
             found.append((sign, lead + pieces))
         return found
-
-    def _block(self, passage: Passage, sign: str, shade_code: bool) -> QTextBlockFormat:
-        block = QTextBlockFormat()
-        if passage.style is Style.PROSE:
-            block.setLineHeight(_LEADING, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
-        else:
-            block.setLineHeight(18, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
-        if sign in _SIGN_TONES:
-            block.setBackground(self._theme.fill(_SIGN_TONES[sign], 0.14))
-        elif shade_code and passage.style is Style.CODE:
-            block.setBackground(self._theme.color("muted", 0.1))
-            block.setTextIndent(XS)
-        return block
 
     def _formats(self) -> Callable[[Style, str], QTextCharFormat]:
         fonts = {Style.PROSE: font(13), Style.CODE: code_font(), Style.CAPTION: font(11, bold=True)}
@@ -129,3 +135,13 @@ class Typesetter(QObject):
 
         # Code that cannot be coloured is still readable, so a failure is not reported.
         self._workers.run(lambda cancel: transcripts.colour(sessions, wanted, cancel), answered, lambda _: answered([]))
+
+
+def _block(style: Style, is_inset: bool) -> QTextBlockFormat:
+    block = QTextBlockFormat()
+    if style is Style.PROSE:
+        block.setLineHeight(_LEADING, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    else:
+        block.setLineHeight(_CODE_LINE, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+    block.setLeftMargin(S if is_inset else 0)
+    return block

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QGuiApplication,
@@ -34,6 +34,9 @@ _MOVES = {_Key.Key_Down: 1, _Key.Key_J: 1, _Key.Key_Up: -1, _Key.Key_K: -1}
 
 
 class TranscriptView(RowScroller):
+    note_clicked = Signal(object, int)
+    """A finding's `Citation`, and the step at which it was clicked."""
+
     def __init__(self, rows: TranscriptModel, typesetter: Typesetter, theme: Theme) -> None:
         super().__init__()
         self.rows, self._typesetter, self._theme = rows, typesetter, theme
@@ -46,6 +49,7 @@ class TranscriptView(RowScroller):
         self.setAccessibleName(tr("Transcript"))
         rows.modelReset.connect(lambda: self._guess_from(0))
         rows.rowsInserted.connect(lambda _, first: self._guess_from(first))
+        rows.refolded.connect(self._lay_out_row)
         for changed in (rows.reshaped, typesetter.coloured, theme.changed):
             changed.connect(self._lay_out_again)
 
@@ -77,7 +81,7 @@ class TranscriptView(RowScroller):
                 painter.translate(0, top)
                 paint = RowPainter(painter, self._theme, self.sheet(row))
                 paint.background(is_current=row == current, has_focus=self.hasFocus(), is_hovered=row == self._hovered)
-                if self.rows.begins_step(row):
+                if row == current or self.rows.begins_step(row):
                     paint.number()
                 paint.content(self._selection if row == current else None, event.rect().translated(0, -top))
                 painter.translate(0, -top)
@@ -112,6 +116,8 @@ class TranscriptView(RowScroller):
         sheet = self.sheet(row)
         if (fold := _fold_at(point, sheet)) is not None:
             self._refold(row, fold)
+        elif citation := sheet.note_at(point):
+            self.note_clicked.emit(citation, sheet.item.step)
         elif sheet.text_area and sheet.text_area.contains(point):
             self._selection = (_position_at(point, sheet),) * 2
 
@@ -163,6 +169,10 @@ class TranscriptView(RowScroller):
 
     def _lay_out_again(self) -> None:
         self._sheets = {}
+        self.settle()
+
+    def _lay_out_row(self, row: int) -> None:
+        self._sheets.pop(row, None)
         self.settle()
 
     def _choose(self, row: int) -> None:
@@ -227,7 +237,7 @@ def _position_at(point: QPoint, sheet: Sheet) -> int:
 
 
 def _pointer(point: QPoint, sheet: Sheet | None) -> Qt.CursorShape:
-    if sheet and _fold_at(point, sheet) is not None:
+    if sheet and (_fold_at(point, sheet) is not None or sheet.note_at(point)):
         return Qt.CursorShape.PointingHandCursor
     is_text = sheet and sheet.text_area and sheet.text_area.contains(point)
     return Qt.CursorShape.IBeamCursor if is_text else Qt.CursorShape.ArrowCursor
@@ -236,4 +246,4 @@ def _pointer(point: QPoint, sheet: Sheet | None) -> Qt.CursorShape:
 def _tip(point: QPoint, sheet: Sheet) -> str:
     if point.x() < GUTTER:
         return f"{tr('Step {n}', n=sheet.item.step)} · {local_time(sheet.item.time, '%Y-%m-%d %H:%M:%S')}"
-    return next((citation.detail for area, citation in sheet.notes if area.contains(point)), "")
+    return citation.detail if (citation := sheet.note_at(point)) else ""
