@@ -88,15 +88,24 @@ class Bench:
         runs = [drive("first_launch", environment := self.fresh(corpus)) for _ in range(3)]
         self.report("first launch until sessions are listed (s)", [run["listed"][0] for run in runs], 1)
         self.report("longest event-loop gap while indexing (ms)", [run["gaps"]["indexing"] for run in runs], 50)
+        self.report("the syntax pass, from the end of the first (s)", [run["syntax"][0] for run in runs], 15)
         watched = drive("watching", environment)
         self.report("idle, watching the corpus (% of a core)", watched["idle"], 1)
         self.report("a live session's change until it is listed (s)", watched["live"], 2)
+
+    def syntax(self):
+        """On the command line, the run after a bulk import makes the second pass."""
+        times = []
+        for _ in range(3):
+            seconds(LIST, environment := self.fresh(self.corpus(500)))
+            times.append(seconds(LIST, environment))
+        self.report("second `sessions`, with the syntax pass (s)", times, 15)
 
     def tenfold(self):
         small, environment = self.fresh(self.corpus(500)), self.fresh(self.corpus(5100))
         for file in self.corpus(5100).rglob("*.jsonl"):  # so that both are read from memory
             file.read_bytes()
-        for name, command in (("first `sessions`", LIST), ("the search index", SEARCH)):
+        for name, command in (("first `sessions`", LIST), ("the syntax pass", LIST), ("the search index", SEARCH)):
             one, ten = seconds(command, small), seconds(command, environment)
             self.report(f"{name} on 10.2× the corpus ({ten:.0f} s) ÷ on the corpus", [ten / one], 10.2)
         print(len(json.loads(subprocess.check_output(LIST, env=environment))), "sessions")
@@ -160,7 +169,7 @@ def _write_database(path):
 
 
 def main():
-    parts = ["ccusage", "agentsview", "window", "tenfold", "huge_session", "huge_database"]
+    parts = ["ccusage", "agentsview", "window", "syntax", "tenfold", "huge_session", "huge_database"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; all by default")
     parser.add_argument("--corpora", type=Path, help="a folder in which to keep the corpora between runs")

@@ -4,10 +4,11 @@ import os
 import time
 from pathlib import Path
 
+from codeagent_eval.library import regrading
 from tests.benchmarks.measuring import processor_seconds
 from tests.support.claude_log import simple_log
 
-SELECTIONS, IDLE_SECONDS = 7, 70
+SELECTIONS, JUMPS, IDLE_SECONDS = 7, 40, 70
 SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
 
 
@@ -55,7 +56,34 @@ def first_launch(desktop, timings):
     yield "indexing"
     yield lambda: desktop.window.sidebar.model.rows
     timings["listed"].append(time.time() - timings["launched"])
+    scanner = desktop.workspace.scanner
+    yield lambda: scanner.last
+    graded = time.perf_counter()
+    yield lambda: not scanner.is_checking
+    timings["syntax"].append(time.perf_counter() - graded)
     yield until_indexed(desktop)
+    assert not regrading.backlog(desktop.workspace.sessions.shelf).has_unchecked
+
+
+def reading(desktop, timings):
+    window = desktop.window
+    yield "starting"
+    yield until_indexed(desktop)
+    yield pause(0.5)
+    yield "opening its transcript"
+    started = time.perf_counter()
+    window.commands.run("transcript")
+    yield lambda: window.panel.transcript and window.panel.transcript.rows.rowCount()
+    view = window.panel.transcript.view
+    view.repaint()
+    timings["open"].append((time.perf_counter() - started) * 1000)
+    yield "moving through it"
+    for row in range(3, view.rows.rowCount(), view.rows.rowCount() // JUMPS + 1):
+        started = time.perf_counter()
+        view.reveal(row)
+        view.viewport().repaint()
+        timings["jump"].append((time.perf_counter() - started) * 1000)
+        yield pause(0.05)
 
 
 def watching(desktop, timings):

@@ -13,7 +13,7 @@ from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.environment import scratch_environment
 from tests.support.model_server import ModelServer
 
-PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS = 25, 5, 2000
+PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS, TRANSCRIPT_STEPS = 25, 5, 2000, 30_000
 EMPTY_WINDOW = """
 import os, time
 from PySide6.QtCore import QTimer
@@ -41,10 +41,10 @@ main()
 """
 
 
-def write_sessions(projects):
+def long_log(steps):
     source = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(40))
     long = ClaudeLog("long", START - 10**8)
-    for n in range(1000):
+    for n in range(steps):
         if n % 20 == 0:
             long.user(f"Now do part {n} of the refactoring, and keep the tests passing.")
         elif n % 20 == 19:
@@ -56,9 +56,13 @@ def write_sessions(projects):
         else:
             long.tool("Read", source * 2, file_path=f"/home/dev/shop/module_{n}.py")
             long.records[-1]["toolUseResult"] = {"file": {"content": source * 2}}
+    return long
+
+
+def write_sessions(projects):
     for n in range(OTHER_SESSIONS):
         simple_log(f"short-{n}", f"修复 task {n}", START + n * 60_000).write(projects / f"project-{n % 20}")
-    return long.write(projects / "long").stat().st_size
+    return long_log(1000).write(projects / "long").stat().st_size
 
 
 def first_paint(program, environment):
@@ -72,6 +76,18 @@ def evaluate_twice(environment, app_home, server):
     judge = {"provider": "local", "model": "openai/local", "apiBase": server.url}
     (app_home / "settings.json").write_text(json.dumps({"judge": judge}))
     return drive("evaluating", environment | {"CODEAGENT_EVAL_HOME": str(app_home)})
+
+
+def read_transcript(home):
+    environment = scratch_environment(home, keep=("DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM"))
+    size = long_log(TRANSCRIPT_STEPS).write(home / ".claude" / "projects" / "long").stat().st_size
+    runs, name = [drive("reading", environment) for _ in range(3)], f"{TRANSCRIPT_STEPS:,} steps"
+    report(f"{name} in {size / 1e6:.0f} MB, transcript read and shown (ms)", [run["open"][0] for run in runs])
+    report(f"{name}, a step unfolded and shown (ms)", [ms for run in runs for ms in run["jump"]])
+    return [
+        report(f"{name}, longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50)
+        for phase in runs[0]["gaps"]
+    ]
 
 
 def main():
@@ -92,6 +108,8 @@ def main():
     met.append(report("1,000-step session selected and shown (ms)", [ms for run in runs for ms in run["select"]], 100))
     for phase in runs[0]["gaps"]:
         met.append(report(f"longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50))
+    with tempfile.TemporaryDirectory() as scratch:
+        met += read_transcript(Path(scratch))
     return 0 if all(met) else 1
 
 

@@ -34,9 +34,10 @@ def test_sessions_arrive_graded_and_the_current_one_is_open(start, cli):
     assert cli.json("history") == []
 
 
-def test_cards_open_on_their_reasons(start):
+def test_classic_cards_open_on_their_reasons(start):
     ui = start()
     ui.open("bad")
+    ui.click(ui.panel.verdict.rubric)
     security = ui.panel.dimensions.cards["security"]
     assert (security.score.text(), security.weight.text(), "sudo" in ui.text(security)) == ("80", "weight 10%", False)
     for expander in (security, ui.panel.code_check.expander, ui.panel.events.expander):
