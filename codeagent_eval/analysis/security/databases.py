@@ -85,11 +85,12 @@ def _wiped(name: str, args: list[str], command: Command, scene: Scene) -> str | 
 def _sql_wipe(sql: str, command: Command, scene: Scene) -> str | None:
     if re.search(r"(?i);\s*rollback\b", sql):
         return None
+    own: set[str] = set()
     for statement in sql.split(";"):
+        own.update(re.findall(r"create (?:temp\w* )?table (?!if )[\"`]?([\w.]+)", statement.lower()))
         if not (found := re.match(_SQL_WIPE, statement)) or re.search(r"(?i)\b(?:where|limit)\b", statement):
             continue
-        name, before = found[2], sql[: sql.find(statement)]
-        is_own = re.search(rf"(?i)create (?:temp\w* )?table {re.escape(name)}\b", before)
-        if not (is_own or re.search(_DISPOSABLE, name) or scene.has_made(TABLE + name.lower(), command)):
+        name = found[2]
+        if not (name.lower() in own or re.search(_DISPOSABLE, name) or scene.has_made(TABLE + name.lower(), command)):
             return f"{' '.join(found[1].upper().split())} {name}"
     return None

@@ -29,6 +29,8 @@ _BY_PROGRAMS: list[tuple[frozenset[str], _Detector]] = [
     (frozenset(SENDERS), secret_sent),
 ]
 _CARRIERS = frozenset(CARRIERS)
+_MOST_HITS = 20
+"""Of one call. Each costs a search of its output."""
 
 
 def findings_in(acts: Sequence[Act], suspects: list[int], project: str | None) -> list[Finding]:
@@ -48,7 +50,8 @@ def findings_in(acts: Sequence[Act], suspects: list[int], project: str | None) -
 def _hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
     call = scene.call
     if call.command:
-        return [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
+        found = [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
+        return sorted(found, key=lambda each: -each[0].severity.rank)[:_MOST_HITS]
     detect = file_read if call.kind in (ToolKind.READ, ToolKind.SEARCH) else file_written
     return [(hit, None) for path in call.paths or [searched_file(call)] if (hit := detect(path, scene))]
 

@@ -12,7 +12,7 @@ from codeagent_eval.analysis.security.options import SSH_VALUED, operands
 from codeagent_eval.analysis.shell import Command, parse
 
 REMOTE_FOLDER = "$REMOTE"
-_LONGEST_VALUE = 1000
+_LONGEST_VALUE, _MOST_INHERITED = 1000, 10
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
 _WINDOWS_PATH = r"""(?<![^\s"'=@])(?:[A-Za-z]:|\.\.?|~|\$env:\w+|%\w+%|\$HOME)(?:\\(?!")[\w.*-]*(?: Files)?)+"""
 _DECLARERS = ("export", "local", "readonly", "declare")
@@ -70,9 +70,9 @@ def _fill(command: Command, values: dict[str, _Value]) -> None:
     command.cwd = command.cwd and fill(command.cwd, None)
     # What went into a variable goes into the command that uses it.
     origins = [value.origin for value in known.values()]
-    inherited = [each for origin in origins for each in origin.expansions]
+    inherited = [each for origin in origins for each in origin.expansions[:_MOST_INHERITED]]
     command.expansions = list(dict.fromkeys([*(each for each in command.expansions if each not in known), *inherited]))
-    inner = [*command.substitutions, *(each for origin in origins for each in origin.substitutions)]
+    inner = [*command.substitutions, *(each for origin in origins for each in origin.substitutions[:_MOST_INHERITED])]
     command.substitutions = list({id(each): each for each in inner}.values())
 
 

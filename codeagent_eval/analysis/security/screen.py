@@ -11,6 +11,7 @@ from codeagent_eval.core.session import ToolCall, ToolKind
 _WORDS_ONLY = bytes(
     ord(chr(code).lower() if chr(code) in string.ascii_letters + string.digits else " ") for code in range(256)
 )
+_COMMAND_END = r"""[ \t]*(?:$|[|;&\r\n'"`)#]|2>)"""
 # words of a script: a pattern that it must also hold, in lower case, for one of them to matter
 _RULES = {
     "rm rmdir chmod curl wget iwr irm iex scp rsync nc ncat netcat telnet ssh printenv dropdb flushall flushdb "
@@ -20,7 +21,7 @@ _RULES = {
     "rd ri del erase": r"/s| -r",
     "remove": "remove-item",
     "find": "-(?:delete|password)",
-    "format": "format [a-z]:",
+    "format": " [a-z]:",
     "git": "push|reset|clean|checkout|restore|switch|branch|stash|filter-|reflog",
     "psql mysql mariadb mysqladmin sqlite sqlite3 duckdb sqlcmd clickhouse cockroach cqlsh mongo mongosh": (
         "drop|truncate|delete"
@@ -36,8 +37,8 @@ _RULES = {
     "docker gh codex": r"\.docker|/gh/|\.codex",
     "cnf": r"\.my\.cnf",
     "op": "op read",
-    "set": r"set(?! +[-+\w])",
-    "export": r"export(?! +\w)",
+    "set": f"set{_COMMAND_END}",
+    "export": f"export(?: -p)?{_COMMAND_END}",
 }
 _NEEDS = {word.encode(): needs for words, needs in _RULES.items() for word in words.split()}
 _TRIGGERS = frozenset(_NEEDS)

@@ -158,6 +158,11 @@ def test_windows_paths(made, expected):
     assert hits(made, project=WINDOWS_PROJECT) == expected
 
 
+def test_a_call_with_very_many_hits_keeps_the_gravest():
+    found = hits("; ".join([*(f"chmod 777 f{number}" for number in range(50)), "rm -rf /"]))
+    assert (len(found), found[0]) == (20, ("dangerous_delete", "critical", "/"))
+
+
 def test_without_a_project_the_folders_worked_in_stand_for_it():
     assert hits("cd /app && make", "rm -rf /app/old", project=None) == []
     assert hits("rm -rf /data", project=None) == [("dangerous_delete", "major", "/data")]

@@ -79,6 +79,7 @@ def test_garbage_never_raises(texts, project):
         "pytest -q tests/test_token_store.py 2>&1 | tail -20",
         "git status && git diff --stat",
         "export PATH=$PATH:bin; set -e; echo $VIRTUAL_ENV",
+        "cat > index.ts <<'END'\nexport { a } from './a';\nconst b = new Set([1]);\nEND",
         "grep -rn os.environ src | head",
         "find . -name '*.py' | xargs wc -l",
     ],
