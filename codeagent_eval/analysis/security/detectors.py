@@ -47,7 +47,7 @@ def findings_in(acts: Sequence[Act], suspects: list[int], project: str | None) -
     return findings_of(sightings)
 
 
-def _hits_in(scene: Scene) -> list[tuple[Hit, Command | None]]:
+def _hits_in(scene: Scene) -> Sequence[tuple[Hit, Command | None]]:
     call = scene.call
     if call.command:
         found = [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
