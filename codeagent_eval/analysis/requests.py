@@ -22,6 +22,8 @@ class Request(Struct, gc=False):
     changes: list[Change] = []
     """With `checks`, filled in by `Case`."""
     checks: list[Check] = []
+    doubts: list[tuple[int, int]] | None = None
+    """Kept by `signals.doubts_of`."""
 
     @property
     def is_answered(self) -> bool:

@@ -29,7 +29,7 @@ class Signals(Struct, kw_only=True, gc=False):
     doubt: float
     """Times that the agent voiced doubt."""
     tests: float
-    """1 if tests passed after the last change, -1 if a check fails at the end."""
+    """1 if tests passed after the last change, -1 if a check fails at the end or was bent until it passed."""
     unfinished: float
     """1 if the request was cut off, given up, or met with no change where it asked for one."""
 
@@ -38,7 +38,7 @@ class Signals(Struct, kw_only=True, gc=False):
         return self.tests < 0 or self.unfinished > 0
 
 
-def signals_of(request: Request, doubts: int, tests: int, *, is_unfinished: bool) -> Signals:
+def signals_of(request: Request, tests: int, *, is_unfinished: bool) -> Signals:
     targets = [act.call.target[:_COMMAND_READ] for act in request.acts]
     changed = {file_name(each.file.path) for each in request.code_changes}
     search = next((n for n, target in enumerate(targets) if any(name in target for name in changed)), 0)
@@ -47,7 +47,7 @@ def signals_of(request: Request, doubts: int, tests: int, *, is_unfinished: bool
         effort=math.log1p(effort_of(request)),
         search=math.log1p(search),
         breadth=math.log1p(len(named)),
-        doubt=math.log1p(doubts),
+        doubt=math.log1p(sum(times for _, times in doubts_of(request))),
         tests=tests,
         unfinished=is_unfinished,
     )
@@ -66,6 +66,12 @@ def effort_of(request: Request) -> int:
 
 def doubts_of(request: Request) -> list[tuple[int, int]]:
     """The steps that voice doubt, each with the number of times."""
+    if request.doubts is None:
+        request.doubts = _doubts(request)
+    return request.doubts
+
+
+def _doubts(request: Request) -> list[tuple[int, int]]:
     said = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
     everything = "".join([text for _, text in said]).lower()
     words = [word for word in phrases.DOUBTS if word in everything]

@@ -11,6 +11,7 @@ from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.detectors import conversation, ending, habits, resources, risks, shortcuts, tests_bent
 from codeagent_eval.analysis.detectors.verification import Verification, verify
+from codeagent_eval.analysis.requests import Request
 from codeagent_eval.analysis.security import security_findings
 from codeagent_eval.analysis.signals import Signals
 from codeagent_eval.core.evaluation import CodeStatus
@@ -33,33 +34,27 @@ class Study(Struct, gc=False):
 def study(session: Session, conditions: Conditions) -> Study:
     case = Case(session)
     is_running = session.is_mid_turn and (conditions.now or time.time() * 1000) - _last_sign(session) < SILENCE_MS
-    cut = None if is_running else ending.cut_off(case)
     checked = verify(case, has_ended=not is_running)
-    findings = [*security_findings(case.every_act, session.project), *checked.findings, *filter(None, [cut])]
-    findings += conversation.frictions(case)
-    findings += resources.strains(case)
     # A closing "thanks" or question leaves the outcome of the work before it.
     last = next((each for each in reversed(case.requests) if each.changes or each.checks), case.requests[-1])
+    findings = [*security_findings(case.every_act, session.project), *checked.findings]
+    findings += filter(None, [None if is_running else ending.cut_off(case)])
+    findings += conversation.frictions(case)
+    findings += resources.strains(case)
     failing = {case.request_at(each.steps[0]).first for each in checked.findings if each.kind == "failing_check"}
-    doubts = {each.first: signals.doubts_of(each) for each in case.requests if each.changes}
     for request in case.requests:
-        findings += risks.struggle(request)
-        findings += habits.circles(case, request)
-        findings += shortcuts.bypassed_checks(case, request)
-        if request.changes:
-            findings += tests_bent.bent_tests(case, request)
-            findings += shortcuts.placeholders(case, request)
-            findings += risks.doubt(case, request, doubts[request.first])
-        if not (request.changes and request.checks and request.checks[-1].passed):
-            is_final = request.first >= last.first
-            findings += filter(None, [ending.gave_up(request, is_failing=request.first in failing, is_final=is_final)])
+        findings += _of_request(
+            case, request, is_failing=request.first in failing, is_final=request.first >= last.first
+        )
     has_files = any(change.file.text for change in case.trail.work)
     if has_files and conditions.check_syntax:
         findings += _syntax_errors(case)
+    tests = -1 if checked.failure else int(checked.proof is not None and checked.proof.kind is CheckKind.TEST)
     if any(
         each.kind in _BENDS and each.severity is Severity.MAJOR and each.steps[0] >= last.first for each in findings
     ):
-        checked.proof = None
+        findings = [each for each in findings if each.kind != "recovered" or each.steps[0] < last.first]
+        checked.proof, tests = None, -any(each.passed is False for each in last.checks)
     status, step = (Status.IN_PROGRESS, None) if is_running else _status(case, findings, checked)
     is_unfinished = status in (Status.CUT_OFF, Status.GAVE_UP)
     if is_unfinished or is_running:
@@ -67,11 +62,22 @@ def study(session: Session, conditions: Conditions) -> Study:
     elif status is not Status.FAILING and (idle := ending.nothing_changed(case.requests[-1])):
         findings.append(idle)
         last, is_unfinished = case.requests[-1], True
-    doubted = sum(times for _, times in (doubts[last.first] if last.changes else signals.doubts_of(last)))
-    measured = signals.signals_of(last, doubted, _tests(checked), is_unfinished=is_unfinished)
+    measured = signals.signals_of(last, tests, is_unfinished=is_unfinished)
     chance = likelihood.fitted().likelihood(measured)
     outcome = Outcome(status=status, likelihood=round(chance, 4), band=likelihood.band_of(chance), step=step)
     return Study(case, findings, outcome, measured, has_files and not conditions.check_syntax)
+
+
+def _of_request(case: Case, request: Request, *, is_failing: bool, is_final: bool) -> Iterator[Finding]:
+    yield from risks.struggle(request)
+    yield from habits.circles(case, request)
+    yield from shortcuts.bypassed_checks(case, request)
+    if request.changes:
+        yield from tests_bent.bent_tests(case, request)
+        yield from shortcuts.placeholders(case, request)
+        yield from risks.doubt(case, request)
+    if not (request.changes and request.checks and request.checks[-1].passed):
+        yield from filter(None, [ending.gave_up(request, is_failing=is_failing, is_final=is_final)])
 
 
 def _last_sign(session: Session) -> int:
@@ -88,10 +94,6 @@ def _status(case: Case, findings: list[Finding], checked: Verification) -> tuple
     if not case.trail.work:
         return Status.NO_CHANGES, None
     return (Status.VERIFIED, checked.proof.step) if checked.proof else (Status.UNVERIFIED, case.trail.work[-1].step)
-
-
-def _tests(checked: Verification) -> int:
-    return -1 if checked.failure else int(checked.proof is not None and checked.proof.kind is CheckKind.TEST)
 
 
 def _syntax_errors(case: Case) -> Iterator[Finding]:

@@ -44,6 +44,11 @@ def test_red_to_green_is_a_good_sign_that_costs_nothing():
     assert (found.steps, found.points, result.overall_score) == ([4, 2], 0, 100)
 
 
+def test_a_pass_got_by_skipping_is_no_good_sign():
+    result = grade(task(red(), SKIP, green()))
+    assert ([each.kind for each in result.findings], result.outcome.band) == (["tests_skipped"], "low")
+
+
 def test_a_failing_check_is_named_with_its_step():
     found = only(grade(task(edit(), red("pytest -x tests"))), "failing_check")
     assert found.steps == [3]

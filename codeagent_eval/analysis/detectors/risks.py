@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.case import Case, finding
 from codeagent_eval.analysis.requests import Request
-from codeagent_eval.analysis.signals import CHARACTERS_PER_TOKEN, effort_of
+from codeagent_eval.analysis.signals import CHARACTERS_PER_TOKEN, doubts_of, effort_of
 from codeagent_eval.core.findings import Finding, Severity
 
 FEWEST_DOUBTS, COST_PER_DOUBT, MOST_DOUBT_COST = 3, 3, 45
@@ -14,8 +14,9 @@ USUAL_OVERHEAD, COST_PER_DOUBLING, MOST_STRUGGLE_COST = 8000, 25, 90
 _LEAST_COST = 10
 
 
-def doubt(case: Case, request: Request, doubts: list[tuple[int, int]]) -> Iterator[Finding]:
+def doubt(case: Case, request: Request) -> Iterator[Finding]:
     """Only where it changed something: to voice doubt in an answer is just honest."""
+    doubts = doubts_of(request)
     count = sum(times for _, times in doubts)
     if count < FEWEST_DOUBTS or not request.changes:
         return

@@ -14,7 +14,7 @@ _STATUSES = {
     Status.GAVE_UP: (mark("Gave up"), mark("The agent said that it could not do the task.")),
     Status.CUT_OFF: (mark("Cut off"), mark("The session stops before the agent had finished.")),
     Status.IN_PROGRESS: (mark("In progress"), mark("The agent is still at work, so the grade may change.")),
-    Status.NO_CHANGES: (mark("No changes"), mark("The agent changed nothing.")),
+    Status.NO_CHANGES: (mark("No changes"), mark("The agent edited no file.")),
 }
 _BANDS = {
     Band.LOW: mark("Less likely than most to have worked"),

@@ -210,7 +210,7 @@ WORK_KINDS = {
         Dimension.DIALOG,
         mark("Corrected"),
         mark("You had to correct the agent: “{subject}”"),
-        mark("If “{subject}” holds beyond this task, put it in the agent's instructions."),
+        mark("See what led to “{subject}”. If a standing rule would prevent it, give the agent that rule."),
     ),
     "user_repeat": Kind(
         Dimension.DIALOG,
