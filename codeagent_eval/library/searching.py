@@ -17,8 +17,6 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library import planning
-from codeagent_eval.library.indexing import read_entries
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.store import collections, database, forgetting, search, sessions, transcripts
@@ -76,6 +74,8 @@ def _index_path(library: Path, collection: str) -> Path:
 
 
 def _outstanding(shelf: Shelf) -> list[_Work]:
+    from codeagent_eval.library import planning  # not at start-up
+
     with database.reading(shelf.library) as store, search.opened(index_path(shelf)) as index:
         collection = collections.find(store, shelf.collection)
         wanted, present = sessions.versions(store, collection), index.versions()
@@ -94,6 +94,8 @@ def _outstanding(shelf: Shelf) -> list[_Work]:
 
 
 def _index(work: _Work) -> int:
+    from codeagent_eval.library.indexing import read_entries  # not at start-up
+
     shelf, bodies = work.shelf, {}
     with database.reading(shelf.library) as store:
         copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), list(work.versions))

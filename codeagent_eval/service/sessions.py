@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -10,14 +11,16 @@ from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, forgetting, history, inspection, regrading, spending
+from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
 from codeagent_eval.library.analysed import Analysis
-from codeagent_eval.library.refresh import Refresh, check_syntax, refresh
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
+
+# The window's first paint needs neither scanning nor reports, so they are imported where they are used.
+if TYPE_CHECKING:
+    from codeagent_eval.library.refresh import Refresh
 
 
 class Overview(Struct, frozen=True):
@@ -66,16 +69,22 @@ class Sessions:
     def shelf(self) -> Shelf:
         return self.scope.shelf(self.app.paths, self.app.settings)
 
-    def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> Refresh:
+    def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
+        from codeagent_eval.library.refresh import refresh
+
         return refresh(self.shelf, self.app.background, self.app.bus, cancel, touched)
 
     def check_syntax(self, cancel: CancelToken) -> None:
         """Finishes the grades of a bulk import."""
+        from codeagent_eval.library.refresh import check_syntax
+
         check_syntax(self.shelf, self.app.background, self.app.bus, cancel)
 
     def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
         """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
-        return self.app.foreground.call(cancel, regrading.bring_up_to_date, self.shelf, session_id)
+        from codeagent_eval.library.regrading import bring_up_to_date
+
+        return self.app.foreground.call(cancel, bring_up_to_date, self.shelf, session_id)
 
     def usage(self, by: str) -> spending.UsageReport:
         return spending.report(self.shelf, by)
@@ -126,6 +135,8 @@ class Sessions:
 
     def export_atif(self, session_id: str, cancel: CancelToken, path: Path | None = None) -> str:
         """The session as ATIF, which is also written to `path` if there is one."""
+        from codeagent_eval.export import reports
+
         document = self.app.background.call(cancel, _as_atif, self.shelf, session_id)
         if path:
             reports.write(document, path)
@@ -168,6 +179,8 @@ class Sessions:
 
 def export(result: Evaluation, file_format: str, path: Path | None = None) -> str:
     """The report, which is also written to `path` if there is one."""
+    from codeagent_eval.export import reports
+
     report = reports.render(result, file_format)
     if path:
         reports.write(report, path)
@@ -175,6 +188,7 @@ def export(result: Evaluation, file_format: str, path: Path | None = None) -> st
 
 
 def _as_atif(shelf: Shelf, session_id: str) -> str:
+    from codeagent_eval.export import reports
     from codeagent_eval.export.atif import to_atif
 
     return reports.to_json(to_atif(*inspection.load(shelf, session_id)))

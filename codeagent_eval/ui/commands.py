@@ -41,6 +41,7 @@ class CommandRegistry(QObject):
         self._window, self._theme = window, theme
         self.commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
+        self._states: dict[str, tuple[str, bool]] = {}
         theme.changed.connect(self._paint_icons)
 
     def add_menu(self, title: str, *groups: list[Command]) -> None:
@@ -79,8 +80,11 @@ class CommandRegistry(QObject):
 
     def update(self) -> None:
         for key, command in self.commands.items():
-            self.actions[key].setText(command.full_title.replace("&", "&&"))
-            self.actions[key].setEnabled(command.enabled())
+            title, is_enabled = state = command.full_title, command.enabled()
+            if state != self._states.get(key):  # this runs several times for each session that is opened
+                self._states[key] = state
+                self.actions[key].setText(title.replace("&", "&&"))
+                self.actions[key].setEnabled(is_enabled)
             if command.checked:
                 self.actions[key].setChecked(command.checked())
 

@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged, SyntaxProgress
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service import search
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
+    from codeagent_eval.library.refresh import Refresh
     from codeagent_eval.library.watching import Watcher
 
 _RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
@@ -104,7 +104,7 @@ class Scanner(QObject):
             if is_unfinished and isinstance(event, IndexProgress):
                 self.advanced.emit()
 
-    def _on_scanned(self, scan: Refresh) -> None:
+    def _on_scanned(self, scan: "Refresh") -> None:
         sessions = self._sessions
 
         def finish() -> None:

@@ -48,6 +48,8 @@ def main():
             state["last"] = time.perf_counter()
             timer.start()
 
+        for failed in (desktop.workers.failed, desktop.window.evaluations.failed):  # or a script would wait for ever
+            failed.connect(lambda reason, *_: (print(reason, file=sys.stderr), os._exit(1)))
         timer = QTimer(desktop, interval=2, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(beat)
         timer.start()

@@ -34,13 +34,13 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.transcript.page import TranscriptPage
 
 MAX_WIDTH = 1200
-_PATIENCE_MS, _LAYOUT_DEPTH = 200, 5
+_PATIENCE_MS, _FRAME_MS, _LAYOUT_DEPTH = 200, 16, 5
 _BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
 class EvaluationPanel(Frame):
     shown = Signal()
-    """The selected session is in every section."""
+    """The selected session's grade is on show."""
 
     def __init__(
         self,
@@ -72,10 +72,12 @@ class EvaluationPanel(Frame):
         self._slow_load.timeout.connect(self._show_loading)
         self._reveal_soon = QTimer(self, singleShot=True, interval=_BREATH_MS)
         self._reveal_soon.timeout.connect(self._reveal)
+        self._details_soon = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._details_soon.timeout.connect(self._show_details)
 
     @property
     def is_settled(self) -> bool:
-        return self.is_built and not self._reveal_soon.isActive()
+        return self.is_built and not (self._reveal_soon.isActive() or self._details_soon.isActive())
 
     def build(self) -> None:
         """Make the sections, one in each turn of the event loop, so that the window never stalls."""
@@ -225,6 +227,20 @@ class EvaluationPanel(Frame):
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
         self.dimensions.show_result(scored)
+        if not self._is_new_selection:
+            self._show_details()
+        self._show_run()
+        if self._pages.currentWidget() is self.scroller:
+            self._reveal()
+        else:  # showing the sections lays them all out, which is a turn's work by itself
+            self._reveal_soon.start()
+
+    def _show_details(self) -> None:
+        """The sections below the scores. For a new selection they wait a turn, so that the top is painted sooner."""
+        view, result = self._workspace.view, self._workspace.result
+        if view is None:
+            return
+        analysis, scored = view.analysis, result if result and result.grade else None
         can_dismiss = analysis is not None and not self._workspace.change_since_result
         self.findings.show_findings(scored.findings if scored else [], can_dismiss)
         # The rules' suggestions are those of their findings.
@@ -233,17 +249,13 @@ class EvaluationPanel(Frame):
         self.subagents.refresh()
         self.history.refresh()
         self._show_code_check()
-        self._show_run()
-        if self._pages.currentWidget() is self.scroller:
-            self._reveal()
-        else:  # showing the sections lays them all out, which is a turn's work by itself
-            self._reveal_soon.start()
 
     def _reveal(self) -> None:
         self._pages.setCurrentWidget(self.scroller)
         if self._is_new_selection:
             self._is_new_selection = False
             self.scroller.verticalScrollBar().setValue(0)
+            self._details_soon.start()
         self.shown.emit()
 
     def _keep_in_place(self, section: QWidget) -> None:

@@ -48,11 +48,10 @@ class RadarChart(QWidget):
         return "\n".join(lines)
 
     def point(self, axis: int, score: float) -> QPointF:
-        radius = min(
-            (self.width() / 2 - _LABEL_WIDTH - 4) / math.cos(math.pi / 6), self.height() / 2 - _LABEL_HEIGHT - 4
-        )
+        x, y = self.width() / 2, self.height() / 2
+        radius = min((x - _LABEL_WIDTH - 4) / math.cos(math.pi / 6), y - _LABEL_HEIGHT - 4) * score / 100
         angle = 2 * math.pi * axis / len(AXES)
-        return QRectF(self.rect()).center() + QPointF(math.sin(angle), -math.cos(angle)) * (radius * score / 100)
+        return QPointF(x + radius * math.sin(angle), y - radius * math.cos(angle))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
