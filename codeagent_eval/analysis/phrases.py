@@ -37,6 +37,7 @@ _COULD_NOT = (
     r"(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|failed to)"
     r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^\W*unable to"
 )
+_COULD_NOT_HINTS = ("could", "can't", "cann", "can n", "able to", "failed to")
 GIVES_UP = (
     rf"(?:{_COULD_NOT}) (?:\w+ly )?(?:fix|solve|resolve|complete|finish|implement|figure|proceed"
     r"|continue|go further|do th"
@@ -98,8 +99,8 @@ _HINTS = {
         *("related", "caused", "existing", "already", "before ", "without ", "environment"),
         *("无关", "原本就", "之前就", "已有的"),
     ),
-    GIVES_UP: ("n't", "not ", "nable", "ailed to", " up", "stuck", "ideas", "法", "能", "放弃", "不了"),
-    COULD_NOT_PASS: ("n't", "not ", "nable", "ailed to", "通过"),
+    GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", "法", "能", "放弃", "不了"),
+    COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
 }
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CONDITION = (

@@ -46,9 +46,10 @@ def study(session: Session, conditions: Conditions) -> Study:
         findings += _of_request(
             case, request, is_failing=request.first in failing, is_final=request.first >= last.first
         )
-    has_files = any(change.file.text for change in case.trail.work)
+    has_files = any(change.file.text or (change.is_code and change.new) for change in case.trail.work)
     if has_files and conditions.check_syntax:
         findings += _syntax_errors(case)
+        findings += [each for request in case.requests for each in shortcuts.placeholders(case, request)]
     tests = -1 if checked.failure else int(checked.proof is not None and checked.proof.kind is CheckKind.TEST)
     if any(
         each.kind in _BENDS and each.severity is Severity.MAJOR and each.steps[0] >= last.first for each in findings
@@ -74,7 +75,6 @@ def _of_request(case: Case, request: Request, *, is_failing: bool, is_final: boo
     yield from shortcuts.bypassed_checks(case, request)
     if request.changes:
         yield from tests_bent.bent_tests(case, request)
-        yield from shortcuts.placeholders(case, request)
         yield from risks.doubt(case, request)
     if not (request.changes and request.checks and request.checks[-1].passed):
         yield from filter(None, [ending.gave_up(request, is_failing=is_failing, is_final=is_final)])

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future
@@ -74,6 +75,20 @@ class ProcessRunner:
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         return self._results(cancel, [self._submit(function, item) for item in items])
 
+    def share(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+        """Like `map`, but this process takes items too, which spares starting one more."""
+        waiting, running = deque(items), set[Future[T]]()
+        while waiting:
+            # Each process has a second item to go on with, except near the end, where this one would be left idle.
+            while len(running) < min(2 * self._processes, len(waiting) - 1):
+                running.add(self._submit(function, waiting.popleft()))
+            cancel.check()
+            yield function(waiting.popleft())
+            finished = [each for each in running if each.done()]
+            running.difference_update(finished)
+            yield from self._results(cancel, finished)
+        yield from self._results(cancel, list(running))
+
     def close(self) -> None:
         with self._lock:
             pool, self._pool, self._closed = self._pool, None, True
@@ -119,12 +134,16 @@ def in_parallel(
     if len(items) < _ITEMS_WORTH_A_POOL:
         yield runner.map(cancel, function, items)
         return
-    pool = ProcessRunner(min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1), background=True)
+    processes = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1)
+    is_inline = isinstance(runner, InlineRunner)
+    pool = ProcessRunner(processes - is_inline, background=not is_inline)
     try:
-        # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
-        parts = ((runner, items[:1]), (pool, items[1:]))
-        started = (each.map(cancel, function, some) for each, some in parts)
-        yield chain.from_iterable(list(started) if isinstance(runner, InlineRunner) else started)
+        if is_inline:
+            yield pool.share(cancel, function, items)
+        else:
+            # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
+            parts = ((runner, items[:1]), (pool, items[1:]))
+            yield chain.from_iterable(each.map(cancel, function, some) for each, some in parts)
     finally:
         pool.close()
 

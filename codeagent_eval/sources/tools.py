@@ -67,8 +67,11 @@ def _command(arguments: dict[str, Any]) -> str | None:
 
 
 def _text(arguments: dict[str, Any], *keys: str) -> str | None:
-    values = [arguments[key] for key in keys if isinstance(arguments.get(key), str)]
-    return next(filter(None, values), "") if values else None
+    found = None
+    for key in keys:
+        if key in arguments and isinstance(value := arguments[key], str) and (found := value):
+            break
+    return found
 
 
 def _replacements(arguments: dict[str, Any]) -> tuple[Replacement, ...]:

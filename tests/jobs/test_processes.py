@@ -32,6 +32,11 @@ def test_a_dead_process_is_reported_and_replaced(runner):
     assert runner.call(CancelToken(), os.getpid) not in (first, os.getpid())
 
 
+@pytest.mark.parametrize("count", [1, 2, 9])
+def test_sharing_does_each_item_once_here_or_in_the_pool(runner, count):
+    assert sorted(runner.share(CancelToken(), abs, range(-count, 0))) == list(range(1, count + 1))
+
+
 def test_closing_stops_running_work(runner):
     pid, token = runner.call(CancelToken(), os.getpid), CancelToken()
     threading.Timer(0.1, token.cancel).start()
