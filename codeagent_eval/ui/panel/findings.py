@@ -70,6 +70,8 @@ class FindingList(QWidget):
             self._add_row()
 
     def show_findings(self, findings: list[Finding], can_dismiss: bool = False) -> None:
+        if len(findings) != sum(not each.isHidden() for each in self.rows):
+            self.hide()  # or the page would be laid out again for each row that comes or goes
         while len(self.rows) < len(findings):
             self._add_row()
         for position, each in enumerate(self.rows):

@@ -227,7 +227,9 @@ class EvaluationPanel(Frame):
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
         self.dimensions.show_result(scored)
-        if not self._is_new_selection:
+        if self._is_new_selection and self.scroller.isVisible():
+            self._details_soon.start()
+        else:
             self._show_details()
         self._show_run()
         if self._pages.currentWidget() is self.scroller:
@@ -236,7 +238,7 @@ class EvaluationPanel(Frame):
             self._reveal_soon.start()
 
     def _show_details(self) -> None:
-        """The sections below the scores. For a new selection they wait a turn, so that the top is painted sooner."""
+        """The sections below the scores. On a change of session they wait a frame, so the top shows sooner."""
         view, result = self._workspace.view, self._workspace.result
         if view is None:
             return
@@ -255,7 +257,6 @@ class EvaluationPanel(Frame):
         if self._is_new_selection:
             self._is_new_selection = False
             self.scroller.verticalScrollBar().setValue(0)
-            self._details_soon.start()
         self.shown.emit()
 
     def _keep_in_place(self, section: QWidget) -> None:
