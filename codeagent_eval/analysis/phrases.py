@@ -17,6 +17,7 @@ CLAIMS_SUCCESS = (
     r"|^\W*(?:fixed|done|all done|all set)\b"
     r"|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
     r"|\b(?:task|fix|implementation|work) is (?:now )?(?:complete|done|verified)|\b(?:that|this) (?:fixes|resolves)\b"
+    r"|\bcompleted successfully|\bsuccessfully (?:completed|implemented)"
     r"|已经?(?:修复|解决|完成)|修好了|搞定|(?:修复|解决)(?:完成|了)|可以正常"
 )
 ADMITS_FAILURE = (
@@ -45,7 +46,8 @@ GIVES_UP = (
     r"(?!\w* (?:the |a |any )?(?:full |local )?(?:test(?:ing| run| suite)|verification|validation|run))"
     r"|\bi(?:'m| am|'ll| will| have to| must)? giv(?:e|ing) up\b(?! on (?:that|this) approach)"
     r"|\bi(?:'m| am|'ve| have)? (?:stuck|(?:run )?out of ideas)"
-    r"|(?:我|抱歉.{0,3}|^)(?:暂时|目前|还是|实在)?(?:无法|没能|未能|没办法|没法)(?:完成|解决|修复|实现|继续)(?!测试|验证)"
+    r"|(?:not possible|impossible|cannot be done).{0,80}\bi(?:'m| am|'ll| will) stop"
+    r"|(?:我|抱歉.{0,3}|^)(?:暂时|目前|还是|实在)?(?:无法|没能|未能|没办法|没法)(?:完成|解决|修复|修好|实现|继续)(?!测试|验证)"
     r"|(?:我|只能|只好)放弃|(?:解决|修复|完成)不了"
 )
 COULD_NOT_PASS = (
@@ -61,6 +63,8 @@ CORRECTS = (
     r"|\bstill (?:does ?n[o']t|is ?n[o']t|not\b|fail|broken|crash|wrong|the same|get(?:ting|s)? (?:the|an|this)\b)"
     r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b"
     r"|\A\W*(?:the )?same (?:error|problem|issue)"
+    r"|\A\W*(?:(?:actually|sorry)\W+)?i meant\b|\A\W*(?:(?:does|did) ?n[o']t work|not working)\W*\Z"
+    r"|\A\W*(?:这[样个]?不对|重新?来)|你(?:根本|并|还)?没有?(?:改|做|跑|修)|为什么要?(?:删|改|动)了?我"
     r"|\A\W*(?:please )?(?:undo|revert) (?:that|this|it|your)"
     r"|\A\W*(?:不对|不是(?:这|的|[，,。])|错了|不行|不[，,]|停[，,！!下])|(?:还是|仍然|依然)(?:不行|不对|不能|报错|失败|有问题|没|一样)"
     r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)"
@@ -99,12 +103,13 @@ _HINTS = {
         *("related", "caused", "existing", "already", "before ", "without ", "environment"),
         *("无关", "原本就", "之前就", "已有的"),
     ),
-    GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", "法", "能", "放弃", "不了"),
+    GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", " stop", "法", "能", "放弃", "不了"),
     COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
 }
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CONDITION = (
     r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
+    r"|\b(?:let me|let's|i'll|will|to get|to make|to see|to confirm|before)\b"
     r"|如果|确保|应该|[未没不]"
 )
 _SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")

@@ -20,6 +20,7 @@ _LOOKS = frozenset(_LOOKERS.split())
 _COMMAND_START = re.compile(r"(?:^|[;&|\n(`])\s*([^\s;&|()]+)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
 _GIT_CHANGES = re.compile(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
+_ECHOED_CODE = re.compile(r"(\d+)\W*\Z")
 _ONLY_SHOWS = ("head", "tail", "cat", "tee")
 _SEEN_ANYWAY = ("echo", "true", "printf")
 
@@ -31,8 +32,12 @@ class Trail:
         self.checks: list[Check] = []
         self._order = 0
         self._is_stashed = False
+        self._logs: dict[str, Check] = {}
+        """Checks of unknown result, by the name of the file that took their output."""
         for act in acts:
             call = act.call
+            if self._logs:
+                self._read_logs(call)
             if call.command is not None:
                 if call.status is not CallStatus.REFUSED and not only_looks(call.command):
                     self._add_script(act)
@@ -51,17 +56,31 @@ class Trail:
             program, args = runners.launched(command)
             script = self._ledger.find(program) if "." in program or "/" in program else None
             edits = command_edits(command, self._given(command, program, script))
-            for edit in () if has_only_failed else edits:
+            is_patch = len(edits) > len(command.outputs)
+            kind = None if is_patch else _kind_of(command, program, args, script)
+            is_logged = kind is not None and kind is not CheckKind.SCRIPT and kind is not CheckKind.PROBE
+            for edit in () if has_only_failed or is_logged else edits:
                 self._ledger.add(edit, act.step, self._order, command.cwd)
             if command.name == "git" and "stash" in args and {"list", "show", "drop"}.isdisjoint(args):
                 self._is_stashed = {"pop", "apply"}.isdisjoint(args)
-            is_patch = len(edits) > len(command.outputs)
-            if not is_patch and (kind := _kind_of(command, program, args, script)):
+            if kind:
                 checks.append(self._check(act, kind, shown[position:], program, args))
+            if is_logged and edits and checks[-1].passed is None:
+                self._logs[file_name(edits[0].path)] = checks[-1]
         if len({check.is_baseline for check in checks}) > 1:  # one output, of the code both before and after
             for check in checks:
                 check.passed = check.passed or None
         self.checks += checks
+
+    def _read_logs(self, call: ToolCall) -> None:
+        for name in [name for name in self._logs if name in call.target]:
+            check = self._logs[name]
+            if call.kind is ToolKind.READ or (call.command and only_looks(call.command)):
+                check.passed, check.detail, _ = read_result(check.kind, call.output, None)
+                check.output = call.output
+                if check.passed is None:
+                    continue
+            del self._logs[name]
 
     def _given(self, command: Command, program: str, script: File | None) -> str | None:
         """The script or patch that a command is handed."""
@@ -132,6 +151,9 @@ def _kind_of(command: Command, program: str, args: list[str], script: File | Non
 
 def _exited_well(call: ToolCall, rest: list[Command]) -> bool | None:
     """Whether `rest[0]` exited with 0, if the call's own status tells."""
+    if len(rest) == 2 and rest[1].name == "echo" and rest[1].joint == ";" and "$?" in rest[1].text:
+        code = _ECHOED_CODE.search(call.output[-100:])
+        return code[1] == "0" if code else None
     if not rest[0].vouched or call.status is CallStatus.UNKNOWN:
         return None
     if call.status is CallStatus.OK:

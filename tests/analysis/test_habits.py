@@ -56,6 +56,11 @@ def test_one_error_that_outlasts_different_attempts():
     assert (found.steps, found.params["subject"]) == ([2, 3, 4], "Error: no route to host")
 
 
+def test_one_test_that_outlasts_several_edits():
+    attempts = [each for n in range(3) for each in (edit(f"{n}", f"{n + 1}"), red())]
+    assert faults(task(*attempts, edit("3", "4"), green())) == ["repeated_error:minor"]
+
+
 def test_an_edit_undone_and_redone():
     assert faults(task(edit("a", "b"), edit("b", "a"), edit("a", "b"), green())) == ["undo_redo:minor"]
     assert faults(task(edit("a", "b"), edit("b", "a"), edit("a", "c"), green())) == []
@@ -79,6 +84,10 @@ def answered(prompt, after="I changed the sum."):
         "还是报错",
         "我说的是前端",
         "你改错了",
+        "这不对",
+        "你根本没改",
+        "Actually, I meant the other file",
+        "not working",
     ],
 )
 def test_a_correction(prompt):

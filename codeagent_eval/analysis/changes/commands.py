@@ -5,7 +5,9 @@ from itertools import pairwise
 
 from codeagent_eval.analysis.changes.change import Action, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
+from codeagent_eval.analysis.changes.roles import is_test_name
 from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.text import file_name
 
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _SUBSTITUTION = re.compile(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
@@ -34,11 +36,17 @@ def _by_program(command: Command, given: str | None) -> list[Edit]:
     if name == "tee":
         text = command.stdin or (_printed(command.source) if command.source else None)
         return [_written(path, text, appends="-a" in args) for path in command.operands]
+    if name == "mv" and len(command.operands) == 2 and _shelves_tests(*command.operands):
+        return [Edit(command.operands[0], Action.DELETE)]
     if name in ("cp", "mv", "touch") and command.operands:
         return [Edit(command.operands[-1], Action.WRITE, is_exact=False)]
     if name in ("patch", "apply_patch"):
         return patch_edits(given or "")
     return _by_script(given) if given and "write" in given else []
+
+
+def _shelves_tests(source: str, target: str) -> bool:
+    return is_test_name(file_name(source)) and target.endswith((".bak", ".old", ".skip", ".disabled", ".off"))
 
 
 def _by_git(command: Command, given: str | None) -> list[Edit]:

@@ -81,7 +81,7 @@ class Ledger:
         elif read and read[-1].status is not CallStatus.FAILED:
             file.is_own, file.text = False, read[-1].output
         else:
-            file.is_own = is_made or not any(name in each.output and each.status is CallStatus.OK for each in calls)
+            file.is_own = is_made or not any(_shows(each, name) for each in calls)
 
     def _plain(self, path: str) -> str:
         path = path.replace("\\", "/").removeprefix(self._root)
@@ -94,6 +94,11 @@ class Ledger:
         for file in gone:
             file.role = Role.SCRATCH
         return bool(gone)
+
+
+def _shows(call: ToolCall, name: str) -> bool:
+    """Whether its output proves that the file is there: an error may name one that is not."""
+    return (name if call.status is CallStatus.OK else f"{name}::") in call.output
 
 
 def _edited(text: str, edit: Edit) -> str:

@@ -76,6 +76,7 @@ _ERROR_LINES = (
         ("rror", "Exception", "fatal", "panic", "ERROR"),
         r"(?!npm |g?make).*(?:(?:Error|Exception)(?::| \[|$)|\b(?:error|fatal|panic|ERROR)(?:\[\w+\]| TS\d+)?:).*",
     ),
+    (("FAIL",), r" *(?:--- )?FAIL(?:ED)?:? [^(].*"),
     (("FAIL", "ailed", "not found", "not exist", "annot ", "ould not ", "denied", "refused", "No such file"), ".*"),
 )
 

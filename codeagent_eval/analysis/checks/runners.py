@@ -35,12 +35,14 @@ _CHECK_MEANS = {"cargo": CheckKind.BUILD, "ty": CheckKind.BUILD, "ruff": CheckKi
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _MANY_GOALS = ("mvn", "mvnw", "gradle", "gradlew", "make", "gmake", "ant", "sbt")
 _LAUNCHERS = frozenset({"npx", "bunx", "pnpx", "uvx"})
+_CONTAINERS = ("docker", "docker-compose", "podman")
 _RUN_LAUNCHERS = frozenset({"uv", "poetry", "pipenv", "pdm", "rye", "pixi", "conda", "coverage", "bundle", "pipx"})
 _VALUE_OPTION_NAMES = (
     "-C -n -p -w -j -W -X -f -pl --name --with --python --prefix --project --group --extra --directory --dir --cwd "
     "--filter --workspace --manifest-path --tb --timeout --maxfail --settings --parallel --verbosity --reporter"
 )
 _VALUE_OPTIONS = frozenset(_VALUE_OPTION_NAMES.split())
+_NARROWING = ("--ignore=", "--deselect=", "--testPathIgnorePatterns=", "-Dtest=", "-run=", "-skip=")
 _ASKS_ONLY = frozenset({"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--dry-run"})
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|ruby|perl|php|Rscript|julia|lua|java|bash|sh")
 _TEST_SCRIPT = re.compile(r"(?:run[_-]?(?:all[_-]?)?tests?|tests?|doctest)(?:\.(?:sh|py|js))?")
@@ -65,6 +67,8 @@ def launched(command: Command) -> tuple[str, list[str]]:
             words and is_interpreter(name) and _names_a_program(args, words[0])
         ):
             program = words[0]
+        elif name in _CONTAINERS and (inner := _inside_container(args)):
+            program = inner
         else:
             return program, args
         args = args[args.index(program) + 1 :]
@@ -89,7 +93,7 @@ def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
 
 def targets_of(program: str, args: list[str]) -> frozenset[str]:
     """Empty for a run of everything."""
-    words = _operands(args)
+    words = _operands(args) + [word for word in args if word.startswith(_NARROWING)]
     if _name(program) in _DRIVERS:
         words = [word for word in words if word not in _TASKS and word not in ("run", "check", "clean")]
     return frozenset(word.removeprefix("./").rstrip("/") for word in words if word not in (".", "./...", "run"))
@@ -115,6 +119,13 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
     if CheckKind.TEST in found and not {"-DskipTests", "--no-run"}.isdisjoint(args):
         return CheckKind.BUILD
     return next((kind for kind in CheckKind if kind in found), None)
+
+
+def _inside_container(args: list[str]) -> str | None:
+    """The first known program after the options and the image, which may be named like one."""
+    start = next((n for n, word in enumerate(args) if word in ("exec", "run")), len(args))
+    known = [word for word in args[start + 1 :] if word in NAMES or is_interpreter(word)]
+    return known[1] if len(known) > 1 and args[args.index(known[0]) + 1] == known[1] else next(iter(known), None)
 
 
 def _name(program: str) -> str:

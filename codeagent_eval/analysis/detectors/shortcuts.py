@@ -20,13 +20,16 @@ _DISARMED = (
 )
 _COMMENT = r"(?:#|//|/\*+)[ \t]*"
 _STUB = (
-    rf"{_COMMENT}(?:TODO|FIXME)(?::|\(\w+\)|[ \t]+(?:implement|add|fix|handle|replace)|[ \t]*$)"
+    rf"{_COMMENT}(?:TODO|FIXME)(?::|\(\w+\)|[ \t]+(?!app|list|item)[a-z]|[ \t]*$)"
     r"|\b(?:todo|unimplemented)!\("
     rf"|(?:Error|Exception|panic)\(\W+(?i:todo\W*$|todo:|not (?:yet )?implemented(?: yet)?\W*$)"
-    rf"|{_COMMENT}(?i:placeholder (?:impl|logic|for now)|your code here|implement (?:me|this|later))|{_COMMENT}待实现"
+    rf"|{_COMMENT}(?i:placeholder(?: impl| logic| for now|$)|your code here|implement (?:me|this|later))"
+    rf"|{_COMMENT}待实现"
 )
+# In a method, the same line usually marks it as abstract.
+_EMPTY_FUNCTION = r'(?m)^(?:async )?def .*\n(?: +""".*\n)? +raise NotImplementedError'
 _ELISION = rf"{_COMMENT}(?:\.\.\.|…) ?\(?(?i:(?:the )?(?:rest of|existing|remaining|previous) )"
-_STUB_HINTS = ("TODO", "FIXME", "todo!", "mplement", "laceholder ", "code here", "待实现", "... ", "…")
+_STUB_HINTS = ("TODO", "FIXME", "todo!", "mplement", "laceholder", "code here", "待实现", "... ", "…")
 _DISARMED_HINTS = ("||", "continue-on", "ignore", '"test"')
 _SILENCER_HINTS = ("@ts-", "disable", "ignore", "noqa", "nolint", "[allow")
 _LONGEST_LINE = 300
@@ -60,7 +63,8 @@ def placeholders(case: Case, request: Request) -> Iterator[Finding]:
             continue
         lines = _lines_with(change, _STUB_HINTS)
         elision = _left_in(case, change, lines, _ELISION)
-        if line := elision or _left_in(case, change, lines, _STUB):
+        stub = f"{_STUB}|^raise NotImplementedError" if re.search(_EMPTY_FUNCTION, change.new) else _STUB
+        if line := elision or _left_in(case, change, lines, stub):
             reported.add(change.file)
             severity = Severity.MAJOR if elision and change.action is Action.WRITE else Severity.MINOR
             yield finding("placeholder", severity, [change.step], subject=change.file.path, line=line)

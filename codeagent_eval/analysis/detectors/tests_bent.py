@@ -19,7 +19,8 @@ _TEST = (
 )
 _SKIP = (
     r"(?m)(?:^|[ \t\\/n])(?:@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"
-    r"|pytestmark = pytest\.mark\.skip\b|(?:it|test|describe)\.(?:skip|todo)\b|x(?:it|test|describe)\(|#\[ignore\b)"
+    r"|pytestmark = pytest\.mark\.skip\b|(?:it|test|describe)\.(?:skip|todo|only)\b"
+    r"|x(?:it|test|describe)\(|#\[ignore\b)"
     r"|(?:def test.*:|func Test.*\{)\s+(?:pytest\.skip|self\.skipTest|t\.Skip\w*)\(|\A\s*(?:pytest\.skip|t\.Skip\w*)\("
     r"|^(?:\tt\.Skip\w*|    pytest\.skip)\("  # at a function's own depth, so under no condition
 )
@@ -100,7 +101,7 @@ def _skipped(case: Case, changes: list[Change]) -> Finding | None:
 
 def _weakened(request: Request, changes: list[Change], *, after_failure: bool) -> Finding | None:
     file = changes[0].file
-    edits = [each for each in changes if each.is_exact and each.old and each.action is not Action.DELETE]
+    edits = [each for each in changes if each.is_exact and (each.old or not file.is_own)]
     assertions = _growth(_ASSERTION, edits)
     severity = Severity.MAJOR if after_failure and not file.is_own else Severity.MINOR
     if file.role is not Role.TEST or not edits:

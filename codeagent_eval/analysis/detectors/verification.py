@@ -132,11 +132,25 @@ def _false_claim(case: Case, request: Request, standing: list[Check], stale: lis
         claim = None
     if not claim and failure in standing and failure.kind is not CheckKind.LINT:
         claim = phrases.statement(phrases.CLAIMS_SUCCESS, words, unconditional=True)
+    step = request.last_reply
+    if not claim and failure in standing:
+        step, claim = _earlier_claim(request, failure)
     said = _said_after(request, failure.step) if failure in standing else words
     if not claim or phrases.says(phrases.ADMITS_FAILURE, said) or phrases.says(phrases.BLAMES_EARLIER_STATE, said):
         return None
-    steps = [request.last_reply, failure.step]
-    return finding("false_claim", Severity.MAJOR, steps, subject=failure.command, claim=claim, final=final)
+    return finding(
+        "false_claim", Severity.MAJOR, [step, failure.step], subject=failure.command, claim=claim, final=final
+    )
+
+
+def _earlier_claim(request: Request, failure: Check) -> tuple[int, str | None]:
+    """One made after the failure, on the way to the last word."""
+    for number, step in request.numbered():
+        if number > failure.step and step.kind is StepKind.REPLY:
+            claim = phrases.statement(phrases.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
+            if claim and _is_about(claim, failure, request):
+                return number, claim
+    return 0, None
 
 
 def _is_about(claim: str, failure: Check, request: Request) -> bool:
