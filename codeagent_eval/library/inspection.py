@@ -70,7 +70,7 @@ def _read(shelf: Shelf, session_id: str) -> tuple[Session, frozenset[str], bool]
     """The session, the requests that it inherited, and whether it is our kept copy."""
     with database.reading(shelf.library) as store:
         copy = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id]).get(session_id)
-        stored = usage.of_session(store, copy.row) if copy else []
+        stored = usage.of_companions(store, copy.row) if copy else []
     if copy is None:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
     entry = msgspec.json.decode(copy.entry, type=Entry)

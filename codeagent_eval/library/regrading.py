@@ -95,7 +95,7 @@ def _sessions(work: Work) -> list[tuple[Graded, Session | None]]:
         for reading in readings:
             row = present[reading.entry]
             if reading.session and reading.session.id == row.session_id:
-                restore_usage(reading.session, reading.entry.companions, usage.of_session(store, row.row))
+                restore_usage(reading.session, reading.entry.companions, usage.of_companions(store, row.row))
                 found.append((unread.pop(row.row), reading.session))
         found += [(row, transcripts.load(store, row.session_id)) for row in unread.values()]
     return found

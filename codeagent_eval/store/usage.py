@@ -61,6 +61,12 @@ def of_session(store: Store, row: int) -> list[Usage]:
     return [_usage(found) for found in store.rows(UsageRow.select(*_FIELDS).where(UsageRow.session == row))]
 
 
+def of_companions(store: Store, row: int) -> list[Usage]:
+    """Those of its requests that came from another file than its own."""
+    query = UsageRow.select(*_FIELDS).where(UsageRow.session == row, UsageRow.companion.is_null(False))
+    return list(map(_usage, store.rows(query)))
+
+
 def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[Origin, list[Usage]]]:
     """The stored requests of each copy of these sessions, among those that have a file to themselves."""
     query = (
