@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from codeagent_eval.analysis.case import Case
 from codeagent_eval.analysis.changes import Action, Change
 from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
-from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, indentation_fault, language_of
+from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of, python_verdict
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
@@ -76,7 +76,10 @@ def _check_file(path: str, step: int, content: str | None) -> CodeCheck:
 
 
 def _file_fault(content: str, language: str) -> SyntaxFault | None:
-    return _fault(content, language) or (indentation_fault(content) if language == "python" else None)
+    if language != "python":
+        return _fault(content, language)
+    is_valid, indentation = python_verdict(content)
+    return None if is_valid else _fault(content, language) or indentation
 
 
 def _is_snippet(content: str, language: str) -> bool:

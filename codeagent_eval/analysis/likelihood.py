@@ -30,7 +30,9 @@ class Model(Struct, frozen=True):
         for name, term in self.terms.items():
             odds += term.weight * squeezed((getattr(signals, name) - term.centre) / term.scale)
         # Brevity is a good sign, but not so good as to outweigh a failure in plain sight.
-        return (LOW_BELOW if signals.has_failed else 1) / (1 + math.exp(-odds))
+        # And the fit saw few requests that changed no file, so it may not vouch for those.
+        ceiling = LOW_BELOW if signals.has_failed else 1 if signals.has_changes else HIGH_FROM
+        return ceiling / (1 + math.exp(-odds))
 
 
 def squeezed(deviations: float) -> float:

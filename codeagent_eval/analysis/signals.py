@@ -32,6 +32,7 @@ class Signals(Struct, kw_only=True, gc=False):
     """1 if tests passed after the last change, -1 if a check fails at the end or was bent until it passed."""
     unfinished: float
     """1 if the request was cut off, given up, or met with no change where it asked for one."""
+    has_changes: bool = True
 
     @property
     def has_failed(self) -> bool:
@@ -50,6 +51,7 @@ def signals_of(request: Request, tests: int, *, is_unfinished: bool) -> Signals:
         doubt=math.log1p(sum(times for _, times in doubts_of(request))),
         tests=tests,
         unfinished=is_unfinished,
+        has_changes=bool(request.changes),
     )
 
 

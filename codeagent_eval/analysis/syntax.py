@@ -1,7 +1,7 @@
 """Finds the first syntax error in source text, with tree-sitter. Nothing is ever run."""
 
-import ast
 import importlib
+import symtable
 import warnings
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,16 +52,19 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
     return SyntaxFault(row + 1, tr("cannot parse “{code}”", code=excerpt(lines[row], 60)))
 
 
-def indentation_fault(python: str) -> SyntaxFault | None:
-    """The grammar overlooks these. Python's other complaints are ignored: the file may be for another version."""
+def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
+    """Whether Python accepts it, and any fault of indentation, which the grammar overlooks.
+
+    Its other complaints are ignored: the file may be for another version.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(python.removeprefix("\ufeff"))
+            symtable.symtable(python.removeprefix("\ufeff"), "", "exec")  # the quickest way to run its parser
     except IndentationError as error:
-        return SyntaxFault(error.lineno or 1, error.msg)
+        return False, SyntaxFault(error.lineno or 1, error.msg)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
-    return None
+        return False, None
+    return True, None
 
 
 @cache

@@ -79,10 +79,11 @@ class PriceBook:
 
     def cost(self, usage: Usage) -> float | None:
         tokens = usage.tokens
-        if not tokens.total:
+        prompt = tokens.prompt
+        if not (prompt or tokens.output):
             return 0.0
         for rates in self._tariff(usage.model, usage.provider) if usage.model else ():
-            if tokens.prompt > rates.above_tokens:
+            if prompt > rates.above_tokens:
                 return (
                     tokens.input * rates.input
                     + tokens.output * rates.output

@@ -90,8 +90,10 @@ class _Rule(NamedTuple):
 def redact(text: str) -> str:
     lowered = text.lower()
     for hints, pattern, mask in _rules():
-        if any(hint in lowered for hint in hints):
-            text = pattern.sub(mask, text)
+        for hint in hints:
+            if hint in lowered:
+                text = pattern.sub(mask, text)
+                break
     return text
 
 

@@ -11,7 +11,7 @@ from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.findings import Finding, Outcome, Severity
 from codeagent_eval.core.grades import to_score, weighted_score
 from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.session import Session
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.penalties import charge
@@ -86,11 +86,14 @@ def finding_id(finding: Finding, session: Session) -> str:
 
 def _word(finding: Finding, session: Session) -> None:
     finding.step_ids = [session.steps[number - 1].id for number in finding.steps]
-    finding.params = {
-        key: excerpt(value, _PARAMETER_LENGTH) if isinstance(value, str) else value
-        for key, value in finding.params.items()
-    }
+    finding.params = {key: _shown(value) if isinstance(value, str) else value for key, value in finding.params.items()}
     finding.message, finding.suggestion = kinds.message(finding), kinds.suggestion(finding)
+
+
+def _shown(text: str) -> str:
+    """Lines stay apart, or two commands would read as one. Redaction needs them as they were, so it comes first."""
+    lines = redact(text.lstrip()[: _PARAMETER_LENGTH + 600]).splitlines()
+    return excerpt(" ↵ ".join(filter(str.strip, lines)), _PARAMETER_LENGTH)
 
 
 def _advice(findings: list[Finding]) -> list[str]:

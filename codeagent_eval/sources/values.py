@@ -8,6 +8,7 @@ from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import Step, StepKind
 
 TITLE_LENGTH = 120
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQLite to add up
 
 
@@ -37,7 +38,7 @@ def moment(value: object) -> int | None:
         parsed = datetime.fromisoformat(value)
     except ValueError:
         return None
-    return round((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp() * 1000)
+    return round(((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - _EPOCH).total_seconds() * 1000)
 
 
 def text(value: object) -> str:

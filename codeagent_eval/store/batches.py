@@ -8,7 +8,7 @@ from msgspec import Struct
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.session import Usage
 from codeagent_eval.store import sessions, usage
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.grades import STATE_COLUMNS, GradeState
 from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow, TitleLinkRow
 from codeagent_eval.store.usage import SpendLine
@@ -82,7 +82,9 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
 
     links: list[tuple[Any, ...]] = [(row, anchor, None) for row, c in contents.items() for anchor in c.title_anchors]
     links += [(ids[each.path, each.key], *offer) for each in records for offer in each.title_offers.items()]
-    store.run(TitleLinkRow.delete().where(TitleLinkRow.session.in_([ids[each.path, each.key] for each in records])))
+    store.run(
+        TitleLinkRow.delete().where(TitleLinkRow.session.in_(listed(ids[each.path, each.key] for each in records)))
+    )
     store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
 
     results = [

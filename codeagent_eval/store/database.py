@@ -2,11 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import peewee
 
 from codeagent_eval.core.errors import AppError, InputError
@@ -52,6 +53,11 @@ class Store:
         """One prepared statement for all rows: peewee would spend longer building SQL than SQLite running it."""
         sql, _ = self.database.get_sql_context().sql(query).query()
         self.database.cursor().executemany(sql, rows)
+
+
+def listed(values: Iterable[str | int]) -> peewee.SQL:
+    """For `in_`, as one parameter: peewee takes longer over a long list than SQLite over the query."""
+    return peewee.SQL("(SELECT value FROM json_each(?))", [msgspec.json.encode(list(values)).decode()])
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from codeagent_eval.core.findings import Mark, Verdict
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import DismissalRow, MarkRow, ReviewRow
 
 
@@ -24,8 +24,7 @@ class Labels(Struct):
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
-    ids = list(session_ids)
-    found = {each: Labels() for each in ids}
+    ids, found = listed(session_ids), {each: Labels() for each in session_ids}
     dismissals = DismissalRow.select(DismissalRow.session_id, DismissalRow.finding_id)
     for session_id, finding_id in store.rows(dismissals.where(DismissalRow.session_id.in_(ids))):
         found[session_id].dismissed |= {finding_id}

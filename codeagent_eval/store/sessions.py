@@ -8,7 +8,7 @@ from peewee import chunked, fn
 
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow
 
 FULLNESS_PER_STEP = 3
@@ -45,7 +45,7 @@ class Inheritance(NamedTuple):
 def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
     row = SessionRow
     query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.problem, row.session_id)
-    query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(list(paths))]))
+    query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(listed(paths))]))
     return list(map(Known._make, store.rows(query)))
 
 
@@ -136,7 +136,7 @@ def inheritances(store: Store, collection: int, paths: Collection[str] | None = 
     """The inherited requests of each row that has any."""
     query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, SessionRow.inherited)
     query = query.where(SessionRow.collection == collection, SessionRow.inherited != "[]")
-    found = store.rows(query if paths is None else query.where(SessionRow.path.in_(list(paths))))
+    found = store.rows(query if paths is None else query.where(SessionRow.path.in_(listed(paths))))
     return [Inheritance(row, path, key, frozenset(msgspec.json.decode(data))) for row, path, key, data in found]
 
 

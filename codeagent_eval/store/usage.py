@@ -9,7 +9,7 @@ from msgspec import structs
 from peewee import fn
 
 from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 _DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion")
@@ -39,13 +39,13 @@ _SPEND_FIELDS = [getattr(SpendRow, name) for name in ("session", *SpendLine._fie
 
 
 def replace_requests(store: Store, by_row: Mapping[int, Sequence[Usage]]) -> None:
-    store.run(UsageRow.delete().where(UsageRow.session.in_(list(by_row))))
+    store.run(UsageRow.delete().where(UsageRow.session.in_(listed(by_row))))
     values = [(row, *_details_of(each), *structs.astuple(each.tokens)) for row, some in by_row.items() for each in some]
     store.insert_rows([UsageRow.session, *_FIELDS], values)
 
 
 def replace_spend(store: Store, by_row: Mapping[int, Sequence[SpendLine]]) -> None:
-    store.run(SpendRow.delete().where(SpendRow.session.in_(list(by_row))))
+    store.run(SpendRow.delete().where(SpendRow.session.in_(listed(by_row))))
     store.insert_rows(_SPEND_FIELDS, [(row, *line) for row, lines in by_row.items() for line in lines])
 
 
@@ -73,7 +73,9 @@ def imported(store: Store, collection: int, session_ids: Collection[str]) -> dic
         UsageRow.select(SessionRow.session_id, SessionRow.path, SessionRow.presence, *_FIELDS)
         .join(SessionRow, on=UsageRow.session == SessionRow.id)
         .where(
-            SessionRow.collection + 0 == collection, SessionRow.session_id.in_(list(session_ids)), SessionRow.key == ""
+            SessionRow.collection + 0 == collection,
+            SessionRow.session_id.in_(listed(session_ids)),
+            SessionRow.key == "",
         )
     )
     found: dict[str, dict[Origin, list[Usage]]] = defaultdict(lambda: defaultdict(list))

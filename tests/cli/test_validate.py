@@ -1,5 +1,3 @@
-
-
 import pytest
 
 from tests.support.claude_log import ClaudeLog, simple_log

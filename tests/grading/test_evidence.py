@@ -107,7 +107,12 @@ def test_effort_and_a_bad_ending_lower_the_likelihood():
 
     wandering = [agent("word " * 2000, read(f"{n}.py")) for n in range(12)]
     assert likelihood(edit(), green()) > likelihood(edit()) > likelihood(*wandering, edit())
-    assert likelihood(edit(), red()) < 0.4
+    assert likelihood(edit(), red()) < 0.4 < likelihood(read()) < 0.6
+
+
+def test_the_lines_of_a_command_stay_apart():
+    found = only(grade(task(run("rm a\n\ncd b"), ending=None)), "cut_off")
+    assert found.params["subject"] == "rm a ↵ cd b"
 
 
 @given(STORIES)

@@ -93,6 +93,8 @@ def read_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, Record
 
 def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[Block]:
     if isinstance(content, list):
+        if len(content) == 1 and isinstance(only := content[0], Block):  # nearly always
+            return [only]
         return [Block("text", item) if isinstance(item, str) else item for item in content]
     if isinstance(content, dict):
         content = msgspec.json.encode(content).decode()

@@ -52,11 +52,13 @@ class Thread:
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
         """`parent` is the record that this one follows, if the file holds it."""
-        results = [block for block in blocks if block.type == "tool_result"]
-        for result in results:
-            self._finish(result, moment(record.timestamp))
+        results = 0
+        for block in blocks:
+            if block.type == "tool_result":
+                self._finish(block, moment(record.timestamp))
+                results += 1
         is_injected = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
-        if is_injected or len(results) == len(blocks):
+        if is_injected or results == len(blocks):
             return
         if not (typed := prompts.classify(blocks)):
             return
