@@ -138,6 +138,7 @@ def _names_a_program(args: list[str], first: str) -> bool:
 
 
 def _operands(args: list[str]) -> list[str]:
+    """Options after `--` are still options: a runner passes them on."""
     return [
         word
         for before, word in zip(("", *args), args, strict=False)
