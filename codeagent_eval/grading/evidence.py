@@ -33,9 +33,11 @@ class Standing(Struct, frozen=True, gc=False):
     last_serious_step_id: str | None = None
     """Of the latest major or critical finding."""
     awaits_syntax_check: bool = False
+    appraisal: Appraisal | None = None
 
 
-def standing(session: Session, conditions: Conditions) -> Standing:
+def standing(session: Session, conditions: Conditions, *, worded: bool = False) -> Standing:
+    """`worded` adds the full appraisal, from the same run of the detectors."""
     if not session.has_agent_activity:
         return Standing()
     found, scores = _scored(session, conditions)
@@ -49,11 +51,15 @@ def standing(session: Session, conditions: Conditions) -> Standing:
         counted[0].severity if counted else None,
         session.steps[max(serious) - 1].id if serious else None,
         found.awaits_syntax_check,
+        _appraisal(session, found, scores) if worded else None,
     )
 
 
 def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
-    found, scores = _scored(session, conditions)
+    return _appraisal(session, *_scored(session, conditions))
+
+
+def _appraisal(session: Session, found: Study, scores: dict[Dimension, int | None]) -> Appraisal:
     for finding in found.findings:
         _word(finding, session)
     counted = [each for each in found.findings if not each.dismissed]

@@ -24,9 +24,14 @@ _UNSCORED = Appraisal(dict.fromkeys(Dimension, Assessment(None, [])), [])
 def grade_by_rules(
     session: Session, spend: Spend, rubric: str = DEFAULT_RUBRIC, conditions: Conditions | None = None
 ) -> Evaluation:
-    graded = session.own_part()
-    is_scored = graded.has_agent_activity
-    found = rubric_named(rubric)(session, spend, conditions or Conditions()) if is_scored else _UNSCORED
+    appraise = rubric_named(rubric)
+    found = appraise(session, spend, conditions or Conditions()) if session.has_agent_activity else None
+    return result_of(session, spend, found, rubric)
+
+
+def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubric: str = DEFAULT_RUBRIC) -> Evaluation:
+    """With no appraisal, the session is unscored."""
+    found = appraisal or _UNSCORED
     result = Evaluation(
         id=str(uuid.uuid4()),
         session_id=session.id,
@@ -34,9 +39,9 @@ def grade_by_rules(
         timestamp=now(),
         overall_score=None,
         grade=None,
-        unscored_reason=None if is_scored else tr("This session has no agent activity to grade."),
+        unscored_reason=None if appraisal else tr("This session has no agent activity to grade."),
         metrics=[],
-        statistics=_statistics(graded, spend),
+        statistics=_statistics(session.own_part(), spend),
         top_suggestions=top_suggestions(found.suggestions),
         tier=Tier.RULES,
         rubric=rubric,

@@ -4,14 +4,12 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import CallStatus, Session, ToolKind, Usage
-from codeagent_eval.grading.rules import grade_by_rules
 
 
 class Delegation(Struct, frozen=True):
@@ -33,7 +31,7 @@ class Analysis(Struct, frozen=True):
     """The same by the `classic` rubric. A preview does without it."""
 
 
-def analysis_of(session: Session, spend: Spend, conditions: Conditions) -> Analysis:
+def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> Analysis:
     tasks = {call.id: call.target for call in session.calls if call.kind is ToolKind.DELEGATE}
     delegations = [
         Delegation(
@@ -43,7 +41,6 @@ def analysis_of(session: Session, spend: Spend, conditions: Conditions) -> Analy
         )
         for each in session.subagents
     ]
-    rules = grade_by_rules(session, spend, conditions=conditions)
     return Analysis(measure(session, spend), summarise_events(session), rules, session.warnings, delegations)
 
 

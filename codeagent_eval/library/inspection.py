@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
     session, spend = load(shelf, session_id)
-    analysis = analysis_of(session, spend, _conditions(shelf, session_id))
+    analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=_conditions(shelf, session_id)))
     return msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
 
 

@@ -10,7 +10,7 @@ from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.summary import SILENCE_MS, Summary
-from codeagent_eval.grading.rules import now
+from codeagent_eval.grading.rules import now, result_of
 from codeagent_eval.library.analysed import analysis_of
 from codeagent_eval.store.grades import GradeState
 from codeagent_eval.store.labels import Labels, Seen
@@ -28,8 +28,8 @@ def grade_row(
     """Fills in the summary's grade. Returns when it must be worked out again, and a long session's preview."""
     from codeagent_eval.grading.evidence import standing  # a scan that finds nothing new does without it
 
-    conditions = Conditions(dismissed=labels.dismissed, check_syntax=check_syntax)
-    found = standing(session, conditions)
+    is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
+    found = standing(session, Conditions(dismissed=labels.dismissed, check_syntax=check_syntax), worded=is_long)
     summary.score, summary.grade, summary.outcome = found.score, grade_of(found.score), found.outcome
     summary.finding_kinds, summary.severity = found.kinds, found.severity
     set_reviewed(summary, labels.review is not None and not _has_news(session, found, labels.review))
@@ -37,9 +37,10 @@ def grade_row(
     if summary.status is Status.IN_PROGRESS:
         due_at = max((session.updated_at or summary.updated_at or 0) + SILENCE_MS, now() + _SOONEST_REGRADE_MS)
     state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
-    if len(session.steps) < _STEPS_WORTH_A_PREVIEW:
+    if not is_long:
         return state, None
-    return state, msgspec.json.encode(analysis_of(session, spend, conditions)).decode()
+    preview = analysis_of(session, spend, result_of(session, spend, found.appraisal))
+    return state, msgspec.json.encode(preview).decode()
 
 
 def set_reviewed(summary: Summary, reviewed: bool) -> None:
