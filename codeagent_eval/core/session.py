@@ -130,6 +130,38 @@ class Usage(Struct, kw_only=True, gc=False):
     """The part of `tokens.cache_write` that was kept for an hour, which costs more."""
     companion: str | None = None
     """The file that it came from, if not the session's own. An agent's clean-up may remove that one first."""
+    started_at: int | None = None
+    ended_at: int | None = None
+    """When it was sent, and when its answer was whole, where the log says."""
+    subagent: str | None = None
+    """The `Subagent.id` that made it, if not the main agent."""
+
+
+class RequestFailure(Struct, kw_only=True, gc=False):
+    """A model request that failed once or more. All its attempts are one record."""
+
+    text: str
+    """The last error, with the provider's type or code where the log has one."""
+    timestamp: int | None = None
+    status: int | None = None
+    model: str | None = None
+    retries: int = 0
+    recovered: bool = False
+    """Whether a retry was answered."""
+    step_id: str | None = None
+    """The step that shows it, or else the last before it."""
+
+
+class PlanLimit(Struct, kw_only=True, rename="camel", gc=False):
+    """How much of one window of a subscription was used, as the agent last logged it."""
+
+    name: str
+    """Tells the windows of one account apart, and is the same in every session."""
+    timestamp: int
+    used_percent: float
+    window_minutes: int | None = None
+    resets_at: int | None = None
+    plan: str | None = None
 
 
 class Subagent(Struct, kw_only=True):
@@ -162,6 +194,8 @@ class Session(Struct, kw_only=True):
     subagents: list[Subagent] = []
     usage: list[Usage] = []
     """Everything spent, hidden runs and sub-agents included."""
+    failures: list[RequestFailure] = []
+    plan_limits: list[PlanLimit] = []
     warnings: list[str] = []
     """What could not be read."""
 

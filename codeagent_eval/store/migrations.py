@@ -65,4 +65,19 @@ MIGRATIONS: list[tuple[str, ...]] = [
             holder TEXT, held_until INTEGER NOT NULL DEFAULT 0, starts INTEGER NOT NULL DEFAULT 0, outcome TEXT,
             error TEXT, UNIQUE (queue, subject))""",
     ),
+    (
+        "ALTER TABLE spend ADD COLUMN saved REAL NOT NULL DEFAULT 0",
+        """CREATE TABLE activity (
+            session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, names TEXT NOT NULL,
+            errors BLOB NOT NULL, turns BLOB NOT NULL, calls BLOB NOT NULL, replies BLOB NOT NULL,
+            plan_limits TEXT, notes TEXT NOT NULL)""",
+        "UPDATE sessions SET stamp = ''",  # so that the next scan fills both in
+        """CREATE TABLE session_events (
+            id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, trace_id TEXT, level TEXT NOT NULL,
+            kind TEXT NOT NULL, duration_ms INTEGER, data TEXT NOT NULL)""",
+        "CREATE INDEX session_events_by_time ON session_events (timestamp)",
+        "CREATE INDEX session_events_by_session ON session_events (session_id)",
+        """CREATE TABLE alerts (
+            key TEXT PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, data TEXT)""",
+    ),
 ]

@@ -1,0 +1,1 @@
+"""Totals over many sessions, budgets and alerts."""
