@@ -1,0 +1,174 @@
+"""The spans of one session's own log, step by step."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import accumulate, groupby
+
+from codeagent_eval.analysis import timing
+from codeagent_eval.analysis.trace.leaves import SpanMaker
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.analysis.trace.tree import Tree, merged_by_time
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent, ToolKind, Usage
+
+_EVENTS = {
+    StepKind.COMPACTION: (SpanKind.COMPACTION, mark("Compaction")),
+    StepKind.COMMAND: (SpanKind.COMMAND, mark("Command")),
+    StepKind.INTERRUPT: (SpanKind.INTERRUPT, mark("Interrupted")),
+}
+
+
+class Conversation:
+    def __init__(self, session: Session, spend: Spend, tree: Tree) -> None:
+        self.session, self.make, self._tree = session, SpanMaker(session, spend), tree
+        self._turns = timing.turns(session)
+        self._at_step: dict[int | None, list[Span]] = defaultdict(list)
+        self._after_step: dict[int | None, list[Span]] = defaultdict(list)
+        """What belongs to no step, by the last one before it. Under `None` is what has no time either."""
+        self.calls: dict[str, Span] = {}
+        """By the call's id. Of those that share one, the first that delegates."""
+        self.delegations: list[Span] = []
+        self.helpers: list[tuple[Subagent, Span]] = []
+        self._own_start = len(session.steps) - len(session.own_part().steps)
+        own = list(enumerate(session.steps, 1))[self._own_start :]
+        self._timed_steps = [number for number, step in own if step.timestamp]
+        self._times = list(accumulate((step.timestamp for _, step in own if step.timestamp), max))
+        self._add_steps()
+        self._add_failures()
+        for call in session.hidden_calls:
+            self.place(self._noted(self.make.tool(call, None, SpanKind.REWOUND)))
+        self._add_helpers()
+        for record in list(self.make.unclaimed.values()):
+            self.place(self.make.request(record))
+
+    def step_at(self, moment: int | None) -> int | None:
+        """The last step before it, or else the first. Findings cite a call that is in no step by the same rule."""
+        if moment is not None and (position := bisect_right(self._times, moment)):
+            return self._timed_steps[position - 1]
+        return self._own_start + 1 if self.session.steps else None
+
+    def place(self, span: Span, moment: int | None = None) -> None:
+        """Puts a span that belongs to no step where its time says."""
+        moment = moment or span.start
+        is_known = moment is not None and bool(self._times)
+        if is_known or span.call:
+            span.step = span.last_step = self.step_at(moment)
+        self._after_step[span.step if is_known else None].append(span)
+
+    def turns(self) -> list[Span]:
+        """The session's children. What precedes the first prompt is a turn only if the model spoke in it."""
+        found, count, steps = [], 0, self.session.steps
+        for turn in self._turns:
+            first, members = steps[turn.first - 1], self._members(turn.first, turn.last)
+            if first.kind is not StepKind.PROMPT and not turn.model_calls:
+                found += members
+                continue
+            count += 1
+            span = self.make.span(SpanKind.TURN, first.id, tr("Turn {n}", n=count), turn.start)
+            span.step, span.last_step, span.is_copied = turn.first, turn.last, turn.last <= self.session.copied_steps
+            span.text = first.text if first.kind is StepKind.PROMPT else ""
+            if turn.start is not None and turn.end is not None:
+                span.end = max(turn.start, turn.end)
+            if members and (failure := members[-1].failure) and not failure.recovered:
+                span.status = SpanStatus.ERROR
+            elif turn is self._turns[-1] and self.session.is_mid_turn:
+                span.status = SpanStatus.UNKNOWN
+            self._tree.add(span, members)
+            found.append(span)
+        return found + self._after_step[None]
+
+    def own_work(self) -> list[Span]:
+        """As a sub-agent shows it: without turns, or the history that it was started with."""
+        return self._members(self._own_start + 1, len(self.session.steps)) + self._after_step[None]
+
+    def _members(self, first: int, last: int) -> list[Span]:
+        members: list[Span] = []
+        for number in range(first, last + 1):
+            members += self._at_step.get(number, ())
+            if later := self._after_step.get(number):
+                members += merged_by_time([], later)
+        return members
+
+    def _add_steps(self) -> None:
+        begun = {call.step: call for turn in self._turns for call in turn.model_calls}
+        reply = None
+        for number, step in enumerate(self.session.steps, 1):
+            spans = []
+            if number in begun:
+                spans.append(reply := self.make.reply(begun[number], step))
+            elif step.kind is StepKind.REPLY and reply:
+                reply.last_step, reply.text = number, "\n".join(filter(None, [reply.text, step.text]))
+            elif step.kind in _EVENTS:
+                kind, name = _EVENTS[step.kind]
+                spans.append(self.make.span(kind, step.id, tr(name), step.timestamp, text=step.text))
+            spans += [self._noted(self.make.tool(call, step.timestamp)) for call in step.calls]
+            for span in spans:
+                self._put(span, number)
+
+    def _put(self, span: Span, number: int) -> None:
+        span.step = span.last_step = number
+        span.is_copied = number <= self.session.copied_steps
+        self._at_step[number].append(span)
+
+    def _noted(self, span: Span) -> Span:
+        assert span.call
+        known = self.calls.get(span.call.id)
+        if span.call.kind is ToolKind.DELEGATE:
+            self.delegations.append(span)
+            known = known if known and known.call and known.call.kind is ToolKind.DELEGATE else None
+        self.calls[span.call.id] = known or span
+        return span
+
+    def _add_failures(self) -> None:
+        steps = self.session.steps
+        numbers = {step.id: number for number, step in enumerate(steps, 1)} if self.session.failures else {}
+        shown = set()
+        for failure in self.session.failures:
+            if number := numbers.get(failure.step_id or ""):
+                self._put(self.make.failure(failure, steps[number - 1].timestamp), number)
+                shown.add(number)
+            else:
+                self.place(self.make.failure(failure, None))
+        # A log may have a step for each attempt, and a kept copy may have such steps with no record of the failure.
+        for is_error, group in groupby(enumerate(steps, 1), lambda each: each[1].kind is StepKind.ERROR):
+            if is_error and shown.isdisjoint(run := dict(group)):
+                for number, step in run.items():
+                    self._put(
+                        self.make.failure(RequestFailure(text=step.text, step_id=step.id), step.timestamp), number
+                    )
+
+    def _add_helpers(self) -> None:
+        spent: dict[str | None, list[Usage]] = defaultdict(list)
+        for record in self.make.unclaimed.values():
+            spent[record.subagent].append(record)
+        waiting = list(self.session.subagents)
+        while waiting:  # one may have been started by another that is listed after it
+            ready = [each for each in waiting if each.parent_call_id in self.calls] or waiting[:1]
+            taken = set(map(id, ready))
+            waiting = [each for each in waiting if id(each) not in taken]
+            for helper in ready:
+                self._add_helper(helper, spent.pop(helper.id, []))
+
+    def _add_helper(self, helper: Subagent, records: list[Usage]) -> None:
+        parent = self.calls.get(helper.parent_call_id or "")
+        span = self.make.span(SpanKind.SUBAGENT, helper.id, tr("Sub-agent"), text=helper.task)
+        calls = [self._noted(self.make.tool(call, None, owner=helper.id)) for call in helper.calls]
+        # A request is taken to have been sent when the last thing before its answer ended.
+        ends = [each.end for each in calls] + [each.ended_at or each.timestamp for each in records]
+        moments = sorted(filter(None, [parent.start if parent else None, *ends]))
+        requests = []
+        for record in records:
+            before = bisect_right(moments, (record.ended_at or record.timestamp or 0) - 1)
+            requests.append(self.make.request(record, moments[before - 1] if before else None))
+        members = merged_by_time(calls, requests)
+        self._tree.add(span, members)
+        if parent:
+            self._tree.add(parent, [span])
+            span.step, span.last_step, span.is_copied = parent.step, parent.step, parent.is_copied
+        else:
+            self.place(span, min(filter(None, (each.start for each in members)), default=None))
+        for each in members:
+            each.step = each.last_step = parent.step if parent else self.step_at(each.start)
+            each.is_copied = span.is_copied
+        self.helpers.append((helper, span))

@@ -1,0 +1,80 @@
+"""Makes the spans of single calls, requests and events."""
+
+from collections import Counter
+from hashlib import blake2b
+from typing import Any
+
+from codeagent_eval.analysis.errors import class_of_call, class_of_request
+from codeagent_eval.analysis.timing import ModelCall
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, ToolCall, Usage
+
+_STATUSES = {
+    CallStatus.OK: SpanStatus.OK,
+    CallStatus.FAILED: SpanStatus.ERROR,
+    CallStatus.REFUSED: SpanStatus.REFUSED,
+    CallStatus.UNKNOWN: SpanStatus.UNKNOWN,
+}
+
+
+class SpanMaker:
+    """For one session. It gives each span its id, and each request to one span."""
+
+    def __init__(self, session: Session, spend: Spend) -> None:
+        self._session_id = session.id
+        self._uses = Counter[str]()
+        self._costs = dict(zip(map(id, session.usage), spend.costs, strict=False))
+        self.unclaimed = {id(record): record for record in session.usage}
+
+    def span(self, kind: SpanKind, key: str, name: str, start: int | None = None, **fields: Any) -> Span:
+        """Logs repeat their ids, so a `key` is told from its like by how many came before."""
+        key = f"{kind}\0{key}"
+        self._uses[key] += 1
+        seed = f"{self._session_id}\0{key}\0{self._uses[key]}".encode(errors="surrogatepass")
+        span_id = blake2b(seed, digest_size=8).hexdigest()
+        return Span(id=span_id, kind=kind, name=name, session_id=self._session_id, start=start, end=start, **fields)
+
+    def tool(self, call: ToolCall, otherwise_at: int | None, kind: SpanKind = SpanKind.TOOL, owner: str = "") -> Span:
+        start = otherwise_at if call.started_at is None else call.started_at
+        span = self.span(kind, f"{owner}\0{call.id}", call.name, start, call=call, status=_STATUSES[call.status])
+        if call.duration_ms is not None:
+            span.latency_ms = max(0, call.duration_ms)
+            span.end = None if start is None else start + span.latency_ms
+        if call.status is CallStatus.FAILED:
+            span.error_class, span.error = class_of_call(call)
+        return span
+
+    def reply(self, timed: ModelCall, step: Step) -> Span:
+        """Known by its step, since a live log may name the request only later."""
+        name = (timed.usage.model if timed.usage else None) or tr("Model call")
+        span = self.span(SpanKind.MODEL, f"step\0{step.id}", name, text=step.text)
+        return self._paid(_lasting(span, timed.start, timed.end, timed.is_estimate), timed.usage)
+
+    def request(self, record: Usage, otherwise_from: int | None = None) -> Span:
+        """One that wrote no step of the conversation."""
+        span = self.span(SpanKind.MODEL, f"request\0{record.request}", record.model or tr("Model call"))
+        is_estimate = record.started_at is None
+        start = otherwise_from if is_estimate else record.started_at
+        return self._paid(_lasting(span, start, record.ended_at or record.timestamp, is_estimate), record)
+
+    def failure(self, failure: RequestFailure, otherwise_at: int | None) -> Span:
+        at, error_class = failure.timestamp or otherwise_at, class_of_request(failure)
+        span = self.span(SpanKind.FAILURE, failure.step_id or "", tr("Failed request"), at, failure=failure)
+        span.status, span.error_class, span.error = SpanStatus.ERROR, error_class, failure.text
+        return span
+
+    def _paid(self, span: Span, record: Usage | None) -> Span:
+        if self.unclaimed.pop(id(record), None):
+            span.usage, span.cost_usd = record, self._costs.get(id(record))
+        return span
+
+
+def _lasting(span: Span, start: int | None, end: int | None, is_estimate: bool) -> Span:
+    """With one time, or a clock that ran backwards, it is a moment of unknown length."""
+    if start is None or end is None or end < start or (is_estimate and end == start):
+        span.start = span.end = start if end is None else end
+    else:
+        span.start, span.end, span.latency_ms, span.is_estimate = start, end, end - start, is_estimate
+    return span

@@ -1,0 +1,67 @@
+"""Reads a session, and the sub-agents that have sessions of their own, as a trace. It can run in a child process."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.trace.building import Linked, spans_of
+from codeagent_eval.analysis.trace.spans import Span
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.session import Session
+from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.library import catalogue, inspection
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.store import database, labels
+
+Family = Mapping[str, Sequence[str]]
+"""The ids of sub-agents' sessions, by their parent's."""
+
+
+class Trace(Struct, frozen=True):
+    """It holds all the session's content, so a window should use it in the process that read it."""
+
+    session: Session
+    spend: Spend
+    rules: Evaluation
+    """The rules' grade of the session as it is now."""
+    spans: list[Span]
+    warnings: list[str]
+
+
+def load(shelf: Shelf, session_id: str, family: Family | None = None) -> Trace:
+    """`family` is looked up unless given; `{}` leaves such sub-agents out. Raises `InputError` if the log is gone."""
+    session, spend = inspection.load(shelf, session_id)
+    with database.reading(shelf.library) as store:
+        dismissed = labels.of_sessions(store, [session_id])[session_id].dismissed
+    rules = grade_by_rules(session, spend, conditions=Conditions(dismissed=dismissed))
+    warnings = list(session.warnings)
+    linked = _linked(shelf, session_id, _family(shelf) if family is None else family, {session_id}, warnings)
+    findings = [each for each in rules.findings if not each.dismissed]
+    return Trace(session, spend, rules, spans_of(session, spend, findings, linked), warnings)
+
+
+def _family(shelf: Shelf) -> Family:
+    family = defaultdict(list)
+    for summary in reversed(catalogue.listed(catalogue.summaries(shelf), include_all=True)):
+        if summary.parent_id:
+            family[summary.parent_id].append(summary.id)
+    return family
+
+
+def _linked(shelf: Shelf, parent_id: str, family: Family, seen: set[str], warnings: list[str]) -> list[Linked]:
+    found = []
+    for child_id in family.get(parent_id, ()):
+        if child_id not in seen:
+            seen.add(child_id)
+            try:
+                session, spend = inspection.load(shelf, child_id)
+            except InputError as error:
+                warnings.append(tr("A sub-agent is left out: {reason}", reason=error))
+            else:
+                found.append(Linked(session, spend, _linked(shelf, child_id, family, seen, warnings)))
+    return found
