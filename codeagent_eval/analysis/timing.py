@@ -2,7 +2,18 @@
 
 from msgspec import Struct
 
-from codeagent_eval.core.session import Session, StepKind, Usage
+from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind, Usage
+
+_MINUTE = 60_000
+_QUICKEST_REQUEST = 20  # anything less is two records of one write, as in a copied history
+_LONGEST_REQUEST = 30 * _MINUTE
+# A longer gap ends the turn: while the agent was at work, after it handed over, and if the gap includes a request.
+_LONGEST_SILENCE, _LONGEST_HANDOVER, _LONGEST_UNTIMED_HANDOVER = 60 * _MINUTE, 5000, 5 * _MINUTE
+# Logs count the wait for permission as part of a call. One that took longer than this was mostly that.
+_LONGEST_DELEGATION = 360 * _MINUTE
+_LONGEST_RUN = dict.fromkeys(ToolKind, _LONGEST_SILENCE) | {ToolKind.DELEGATE: _LONGEST_DELEGATION}
+_LONGEST_RUN |= dict.fromkeys((ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT), _MINUTE)
+_SLOW_KINDS = (ToolKind.SHELL, ToolKind.WEB, ToolKind.DELEGATE)
 
 
 class ModelCall(Struct, gc=False):
@@ -16,7 +27,11 @@ class ModelCall(Struct, gc=False):
 
 
 class Turn(Struct, gc=False):
-    """A prompt and all that follows until the next. What comes before the first prompt is a turn too."""
+    """A stretch of the agent's work, and the steps until the next.
+
+    It begins with a prompt, a command that the model answers, or a reply that follows a wait for the user. What comes
+    before the first of these is a turn too. Its times leave out whatever happened once the agent had stopped.
+    """
 
     first: int
     last: int
@@ -26,20 +41,120 @@ class Turn(Struct, gc=False):
 
 
 def turns(session: Session) -> list[Turn]:
-    paid = {record.request: record for record in session.usage}
-    found: list[Turn] = []
-    latest, request = None, None
+    clock = _Clock(session)
     for number, step in enumerate(session.steps, 1):
-        if not found or step.kind is StepKind.PROMPT:
-            found.append(Turn(number, number, step.timestamp, step.timestamp, []))
-            latest = None
-        turn, times = found[-1], [step.timestamp]
-        if step.kind is StepKind.REPLY and (step.request is None or step.request != request):
-            request, record = step.request, paid.get(step.request or "")
-            start, end = (record.started_at, record.ended_at) if record else (None, None)
-            turn.model_calls.append(ModelCall(number, start or latest, end or step.timestamp, start is None, record))
-            times.append(end)
-        times += [call.started_at + (call.duration_ms or 0) for call in step.calls if call.started_at]
-        latest = max(filter(None, [latest, *times]), default=None)
-        turn.last, turn.end = number, latest
-    return found
+        clock.add(number, step)
+    return clock.finish()
+
+
+class _Clock:
+    def __init__(self, session: Session) -> None:
+        self._steps = session.steps
+        self._by_request = {record.request: record for record in session.usage}
+        self._by_step = {record.step_id: record for record in session.usage if record.step_id}
+        self._turns: list[Turn] = []
+        self._request: str | None = None
+        self._call_ends: list[int] = []
+        """Of the last reply's calls."""
+        self._is_waiting = False
+        """Whether the agent has handed over to the user."""
+        self._is_timed = False
+        """Whether the turn's end so far is when the next request could have been sent."""
+
+    def add(self, number: int, step: Step) -> None:
+        if step.kind is StepKind.REPLY:
+            self._add_reply(number, step)
+        elif not self._turns or step.kind is StepKind.PROMPT or self._is_answered_command(number):
+            self._end_calls(step.timestamp)
+            self._open(number, step.timestamp)
+        else:
+            self._add_event(step)
+        self._turns[-1].last = number
+
+    def finish(self) -> list[Turn]:
+        self._end_calls(None)
+        for turn in self._turns:
+            if turn.start is not None and turn.end is not None and turn.end - turn.start < _QUICKEST_REQUEST:
+                turn.end = None  # nothing after its start has a time
+        return self._turns
+
+    def _is_answered_command(self, number: int) -> bool:
+        steps = self._steps
+        is_followed = number < len(steps) and steps[number].kind in (StepKind.REPLY, StepKind.ERROR)
+        return is_followed and steps[number - 1].kind is StepKind.COMMAND
+
+    def _open(self, number: int, at: int | None) -> None:
+        if self._turns and at is not None:
+            earlier = self._turns[-1]
+            if earlier.start is not None and earlier.end is not None and earlier.start <= at < earlier.end:
+                at = earlier.end  # a queued prompt bears the time when it was typed
+        self._turns.append(Turn(number, number, at, at, []))
+        self._request, self._is_waiting, self._is_timed = None, False, at is not None
+
+    def _add_event(self, step: Step) -> None:
+        at, turn = step.ended_at or step.timestamp, self._turns[-1]
+        self._end_calls(at)
+        is_near = at is not None and turn.end is not None and at - turn.end <= _LONGEST_SILENCE
+        if is_near and not self._is_waiting and step.kind is not StepKind.COMMAND:
+            self._extend(at)
+        self._is_waiting |= step.kind is StepKind.INTERRUPT
+        self._is_timed = self._is_timed and is_near and step.kind is StepKind.COMPACTION
+
+    def _add_reply(self, number: int, step: Step) -> None:
+        self._end_calls(step.timestamp)
+        if step.request is None or step.request != self._request:
+            call = self._model_call(number, step)
+            if not self._turns or self._follows_a_wait(call):
+                self._open(number, call.start or call.end)
+            self._turns[-1].model_calls.append(call)
+            self._extend(call.end)
+        self._extend(step.timestamp)
+        self._request, self._is_waiting, self._is_timed = step.request, not step.calls, step.timestamp is not None
+        for each in step.calls:
+            self._add_call(each)
+
+    def _model_call(self, number: int, step: Step) -> ModelCall:
+        record = self._by_request.pop(step.request, None) if step.request else self._by_step.pop(step.id, None)
+        if record and record.started_at is not None:
+            start, end, is_estimate = record.started_at, record.ended_at, record.is_start_inferred
+        elif step.started_at is not None:
+            start, end, is_estimate = step.started_at, step.ended_at, True
+        else:
+            end, is_estimate = (record.ended_at if record else None) or step.ended_at or step.timestamp, True
+            latest = self._turns[-1].end if self._is_timed and not self._is_waiting else None
+            if latest is None or end is None or end - latest < _QUICKEST_REQUEST:
+                return ModelCall(number, None, end, True, record)
+            start = latest
+        is_plausible = end is None or 0 <= end - start <= _LONGEST_REQUEST
+        return ModelCall(number, start if is_plausible else None, end, is_estimate or not is_plausible, record)
+
+    def _follows_a_wait(self, call: ModelCall) -> bool:
+        at, latest = call.start or call.end, self._turns[-1].end
+        if at is None or latest is None:
+            return False
+        if not self._is_waiting:
+            return at - latest > _LONGEST_SILENCE
+        return at - latest > (_LONGEST_HANDOVER if call.start else _LONGEST_UNTIMED_HANDOVER)
+
+    def _add_call(self, call: ToolCall) -> None:
+        duration, is_slow = call.duration_ms, call.kind in _SLOW_KINDS
+        # A command that the user stopped was running until then. Any other refused call was awaiting their word.
+        is_declined = call.status is CallStatus.REFUSED and (not is_slow or (duration or 0) > _LONGEST_REQUEST)
+        if call.ends_turn or is_declined or (duration or 0) > _LONGEST_RUN[call.kind]:
+            self._is_waiting = True
+        elif duration is not None and call.started_at is not None:
+            self._call_ends.append(call.started_at + duration)
+        elif is_slow:
+            self._is_timed = False
+
+    def _end_calls(self, next_step_at: int | None) -> None:
+        """A call that outlasts the next step ran in the background."""
+        for end in self._call_ends:
+            if next_step_at is None or end <= next_step_at:
+                self._extend(end)
+        self._call_ends.clear()
+
+    def _extend(self, at: int | None) -> None:
+        turn = self._turns[-1]
+        if at is not None and (turn.end is None or 0 < at - turn.end <= _LONGEST_DELEGATION):
+            turn.end = at

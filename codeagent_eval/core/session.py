@@ -94,6 +94,9 @@ class Step(Struct, kw_only=True, gc=False):
     calls: list[ToolCall] = []
     request: str | None = None
     """The `Usage.request` that paid for this step, where the source links them."""
+    started_at: int | None = None
+    ended_at: int | None = None
+    """As in `Usage`, which a reply may lack. `timestamp` is anywhere between the two, by source."""
 
 
 class Tokens(Struct, frozen=True, rename="camel", gc=False):
@@ -132,7 +135,11 @@ class Usage(Struct, kw_only=True, gc=False):
     """The file that it came from, if not the session's own. An agent's clean-up may remove that one first."""
     started_at: int | None = None
     ended_at: int | None = None
-    """When it was sent, and when its answer was whole, where the log says."""
+    """When its last attempt was sent, and when the answer was whole, where the log shows."""
+    is_start_inferred: bool = False
+    """Whether `started_at` is only the time of the record that it answers."""
+    step_id: str | None = None
+    """The reply that it wrote, where only their times link them, and so `Step.request` does not."""
     subagent: str | None = None
     """The `Subagent.id` that made it, if not the main agent."""
 
@@ -146,10 +153,12 @@ class RequestFailure(Struct, kw_only=True, gc=False):
     status: int | None = None
     model: str | None = None
     retries: int = 0
+    """The attempts after the first. One that was only announced does not count."""
     recovered: bool = False
     """Whether a retry was answered."""
     step_id: str | None = None
-    """The step that shows it, or else the last before it."""
+    """The step that shows it, or else the last before it. That step may have been rewound since."""
+    subagent: str | None = None
 
 
 class PlanLimit(Struct, kw_only=True, rename="camel", gc=False):
@@ -210,6 +219,12 @@ class Session(Struct, kw_only=True):
     @property
     def messages(self) -> list[Step]:
         return [step for step in self.steps if step.kind in _MESSAGE_KINDS]
+
+    @property
+    def own_failures(self) -> list[RequestFailure]:
+        """Without those that a fork copied."""
+        copied = {step.id for step in self.steps[: self.copied_steps]}
+        return [failure for failure in self.failures if failure.step_id not in copied]
 
     def steps_of(self, kind: StepKind) -> list[Step]:
         return [step for step in self.steps if step.kind is kind]

@@ -45,8 +45,13 @@ def session_of(entry: Entry) -> Session:
         hidden_calls=_hidden_calls(first),
         subagents=subagents,
         usage=ledger.usage_of(run),
+        failures=main.failures.records,
         warnings=run.warnings,
     )
+    own_requests = {step.request for step in main.steps}
+    for record in session.usage:
+        if record.request in own_requests:  # in a sub-agent's own file, it is the main agent
+            record.subagent = None
     if parent_id := _owner(Path(entry.path)):  # whose totals already hold what this file spent
         session.parent_id, session.listing, session.usage = parent_id, Listing.SUBAGENT, []
     return session
@@ -61,9 +66,7 @@ def _threads(segments: Sequence[Segment]) -> dict[str, Thread]:
     threads: dict[str, Thread] = defaultdict(Thread, {_MAIN: Thread()})
     for segment in segments:
         for index, record in enumerate(segment.records):
-            # Harbor puts the steps of Claude Code's sub-agents among their parent's.
-            name = values.text(record.extras.get("agent_id")) or "sidechain"
-            thread = threads[name if record.extras.get("is_sidechain") else _MAIN]
+            thread = threads[record.sidechain or _MAIN]
             thread.add(record, ledger.request_key(segment, index) if record.metrics else None)
     if len(threads) > 1 and not threads[_MAIN].steps:  # a sub-agent's own file
         threads[_MAIN] = threads.pop(next(name for name in threads if name != _MAIN))

@@ -21,7 +21,9 @@ def request_key(segment: Segment, index: int) -> str:
 
 
 def usage_of(run: Run) -> list[Usage]:
-    helpers = [each for helper in run.helpers for each in _of_agent(helper.segments, [])]
+    helpers = [
+        structs.replace(each, subagent=helper.id) for helper in run.helpers for each in _of_agent(helper.segments, [])
+    ]
     return _of_agent(run.segments, helpers)
 
 
@@ -69,6 +71,7 @@ def _itemised(segment: Segment) -> list[Usage]:
             provider=text(metrics.ours.get("provider")) or None,
             timestamp=moment(record.timestamp),
             cache_write_1h=min(count(for_an_hour), written),
+            subagent=record.sidechain,
         )
         found.append(usage)
     return found

@@ -74,6 +74,11 @@ class Record(Extensible):
         return (self.observation and self.observation.results) or []
 
     @property
+    def sidechain(self) -> str | None:
+        """Harbor puts the steps of Claude Code's sub-agents among their parent's."""
+        return (text(self.extras.get("agent_id")) or "sidechain") if self.extras.get("is_sidechain") else None
+
+    @property
     def is_compaction(self) -> bool:
         return mapping(self.extras.get("context_management")).get("type") == "compaction"
 

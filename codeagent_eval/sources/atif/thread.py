@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from codeagent_eval.core.session import Step, StepKind, ToolCall
+from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources.atif import outcomes, prompts
 from codeagent_eval.sources.atif.calls import call_of, calls_in_message, mark_closing
 from codeagent_eval.sources.atif.records import Record, Result, text_of
+from codeagent_eval.sources.requests import Failures
 from codeagent_eval.sources.values import moment, text
 
 _STATED_KINDS = {kind.value: kind for kind in StepKind}
@@ -17,6 +18,7 @@ class Thread:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.copied_steps = 0
+        self.failures = Failures()
         self._latest: dict[str, ToolCall] = {}
         """Some harnesses number their calls afresh in each step."""
         self._waiting: dict[int, ToolCall] = {}
@@ -31,7 +33,7 @@ class Thread:
         stated = _STATED_KINDS.get(str(record.ours.get("kind")))
         if record.is_copied_context and not stated:  # only a fork that we exported keeps its history
             return
-        message, results = text_of(record.message), record.results
+        message, results, known = text_of(record.message), record.results, len(self.steps)
         if stated is StepKind.REPLY or (record.source == "agent" and not stated):
             self._add_reply(record, message, request, is_ours=bool(stated))
         elif stated:
@@ -47,7 +49,20 @@ class Thread:
             self._waiting.clear()
         if record.is_copied_context:
             self.copied_steps = len(self.steps)
+        if len(self.steps) > known:
+            self._note_failure(record, self.steps[known])
         self._add_results(results)
+
+    def _note_failure(self, record: Record, step: Step) -> None:
+        """ATIF has no place for one. Our export has error steps, and Harbor keeps Claude Code's last error."""
+        if step.kind is StepKind.ERROR:
+            self.failures.retrying(RequestFailure(text=step.text, timestamp=step.timestamp, step_id=step.id))
+        elif step.kind is not StepKind.REPLY:
+            self.failures.abandon()
+        elif record.model_name == "<synthetic>" and step.text.startswith("API Error"):
+            self.failures.gave_up(RequestFailure(text=step.text, timestamp=step.timestamp, step_id=step.id))
+        else:
+            self.failures.answered(record.model_name)
 
     def _add_reply(self, record: Record, message: str, request: str | None, *, is_ours: bool) -> None:
         step = self._append(record, StepKind.REPLY, message)

@@ -11,9 +11,9 @@ class Ledger:
     def __init__(self, session_key: str) -> None:
         self._session_key = session_key
         self._requests: dict[str, str] = {}
-        self._best: dict[str, tuple[tuple[bool, int], Record, Message, str | None]] = {}
+        self._best: dict[str, tuple[tuple[bool, int], Record, Message, str | None, str | None]] = {}
 
-    def add(self, record: Record, message: Message, companion: str | None) -> str:
+    def add(self, record: Record, message: Message, companion: str | None, subagent: str | None) -> str:
         """Note an assistant line, and return the key of its request."""
         group = message.id or record.uuid or f"{self._session_key}#{len(self._requests)}"
         if group not in self._requests:
@@ -25,22 +25,26 @@ class Ledger:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
             if request not in self._best or rank >= self._best[request][0]:
-                self._best[request] = (rank, record, message, companion)
+                self._best[request] = (rank, record, message, companion, subagent)
         return request
 
     def usage(self) -> list[Usage]:
         found = []
-        for request, (_, record, message, companion) in self._best.items():
+        for request, (_, record, message, companion, subagent) in self._best.items():
             assert message.usage
             at = moment(record.timestamp)
-            found.append(_usage(request, message.usage, message.model, at, companion))
+            found.append(_usage(request, message.usage, message.model, at, companion, subagent))
             for index, iteration in enumerate(message.usage.iterations or ()):
                 if iteration.type == "advisor_message":  # the other kinds are already in the totals
-                    found.append(_usage(f"{request}#advisor{index}", iteration, iteration.model, at, companion))
+                    found.append(
+                        _usage(f"{request}#advisor{index}", iteration, iteration.model, at, companion, subagent)
+                    )
         return found
 
 
-def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None, companion: str | None) -> Usage:
+def _usage(
+    request: str, counts: TokenCounts, model: str | None, at: int | None, companion: str | None, subagent: str | None
+) -> Usage:
     written, for_an_hour = count(counts.cache_creation_input_tokens), 0
     if split := counts.cache_creation:
         for_an_hour = count(split.ephemeral_1h_input_tokens)
@@ -58,5 +62,6 @@ def _usage(request: str, counts: TokenCounts, model: str | None, at: int | None,
         model=model,
         timestamp=at,
         companion=companion,
+        subagent=subagent,
         cache_write_1h=min(for_an_hour, written),
     )

@@ -77,6 +77,9 @@ class Record(Struct, rename="camel", gc=False):
     attachment: Attachment | None = None
     tool_use_result: ToolUseResult | str | list[Any] | float | bool | None = None
     error: Any = None
+    api_error_status: Any = None
+    retry_attempt: Any = None
+    retry_in_ms: Any = None
     custom_title: str | None = None
     ai_title: str | None = None
     summary: Any = None

@@ -3,11 +3,12 @@
 from typing import Any
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall
+from codeagent_eval.core.session import CallStatus, RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources.claude_code import prompts
 from codeagent_eval.sources.claude_code.records import Block, Message, Record, blocks_of, text_of
+from codeagent_eval.sources.requests import Failures, http_status, with_code
 from codeagent_eval.sources.tools import make_call
-from codeagent_eval.sources.values import moment
+from codeagent_eval.sources.values import count, integer, moment
 
 _REFUSALS = ("The user doesn't want to ", "[Request interrupted by user")
 
@@ -18,6 +19,10 @@ class Thread:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.rewound: list[Step] = []
+        self.failures = Failures()
+        self._model: str | None = None
+        self._asked_at: int | None = None
+        """The time of the latest record that the next request will carry."""
         self._replies: dict[str, Step] = {}
         self._calls: dict[str, ToolCall] = {}
         self._early_results: dict[str, tuple[Block, int | None]] = {}
@@ -38,8 +43,10 @@ class Thread:
         step = self._replies.get(request)
         if step is None:
             step = self._replies[request] = self._append(record, StepKind.REPLY, "", at)
-            step.request = request
-        step.timestamp = at or step.timestamp
+            step.request, step.started_at, self._asked_at = request, self._asked_at, None
+            self._model = message.model
+            self.failures.answered(message.model)
+        step.timestamp = step.ended_at = at or step.timestamp
         if texts:
             step.text = _extended(step.text, "\n".join(texts))
         if thoughts:
@@ -52,10 +59,10 @@ class Thread:
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
         """`parent` is the record that this one follows, if the file holds it."""
-        results = 0
+        results, at = 0, self.note_input(record)
         for block in blocks:
             if block.type == "tool_result":
-                self._finish(block, moment(record.timestamp))
+                self._finish(block, at)
                 results += 1
         is_injected = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
         if is_injected or results == len(blocks):
@@ -67,16 +74,45 @@ class Thread:
             self._prompt_by_parent[parent] = self._append(record, *typed)
         else:
             self._append(record, *typed)
+        self.failures.abandon()
         self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
 
+    def note_input(self, record: Record) -> int | None:
+        """Returns the record's time. Attachments and queued prompts can bear one from before they were sent."""
+        at = moment(record.timestamp)
+        if at is not None and (self._asked_at is None or at > self._asked_at):
+            self._asked_at = at
+        return at
+
     def add_error(self, record: Record, text: str) -> None:
-        self._append(record, StepKind.ERROR, text)
+        """The error that Claude Code shows when it has stopped retrying."""
+        step = self._append(record, StepKind.ERROR, text)
+        self.failures.gave_up(self._failure(step, record.error, record.api_error_status))
+        self._asked_at = None
 
     def add_system(self, record: Record) -> None:
         if record.subtype == "compact_boundary":
             self._append(record, StepKind.COMPACTION, "")
+            self.note_input(record)
+            self.failures.answered()
         elif record.subtype == "api_error":
-            self.add_error(record, _error_message(record.error) or tr("The model's API returned an error."))
+            self._add_retry(record)
+
+    def _add_retry(self, record: Record) -> None:
+        text = _error_message(record.error) or tr("The model's API returned an error.")
+        step = self._append(record, StepKind.ERROR, text)
+        status = record.error.get("status") if isinstance(record.error, dict) else None
+        self.failures.retrying(self._failure(step, _error_code(record.error), status), integer(record.retry_attempt))
+        self._asked_at = step.timestamp and step.timestamp + count(record.retry_in_ms)
+
+    def _failure(self, step: Step, code: object, status: object) -> RequestFailure:
+        return RequestFailure(
+            text=with_code(code, step.text),
+            timestamp=step.timestamp,
+            status=http_status(status),
+            model=self._model,
+            step_id=step.id,
+        )
 
     def _append(self, record: Record, kind: StepKind, text: str, at: int | None = None) -> Step:
         step_id = record.uuid or f"step-{len(self.steps) + len(self.rewound)}"
@@ -112,6 +148,14 @@ def _extended(text: str, more: str) -> str:
     if not more or text.endswith(more):
         return text
     return more if more.startswith(text) else f"{text}\n{more}"
+
+
+def _error_code(error: Any) -> Any:
+    """The innermost, which is the provider's own."""
+    code = None
+    while isinstance(error, dict):
+        code, error = error.get("code") or error.get("type") or code, error.get("error") or error.get("cause")
+    return code
 
 
 def _error_message(error: Any) -> str:

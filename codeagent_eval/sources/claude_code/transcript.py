@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from codeagent_eval.core.session import Session, StepKind, Subagent
+from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.ledger import Ledger
 from codeagent_eval.sources.claude_code.records import (
@@ -15,6 +15,7 @@ from codeagent_eval.sources.claude_code.records import (
 )
 from codeagent_eval.sources.claude_code.thread import Thread
 from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.requests import step_before, time_by_steps
 
 _MAIN = ""
 
@@ -70,8 +71,11 @@ class Transcript:
             hidden_calls=[call for step in main.rewound for call in step.calls],
             subagents=self._subagents(),
             usage=usage,
+            failures=self._failures(),
             warnings=self.warnings,
         )
+        replies = (step for thread in self._threads.values() for step in (*thread.steps, *thread.rewound))
+        time_by_steps(usage, replies, is_start_inferred=True)
         times = [part.timestamp for part in main.steps if part.timestamp is not None]
         times += [part.timestamp for part in usage if part.timestamp is not None]
         session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
@@ -88,7 +92,7 @@ class Transcript:
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
             if message.model != "<synthetic>":
-                thread.add_reply(record, message, self._ledger.add(record, message, companion))
+                thread.add_reply(record, message, self._ledger.add(record, message, companion, name or None))
             elif record.is_api_error_message:
                 thread.add_error(record, text_of(blocks_of(message.content)))
         elif record.type == "user" and message:
@@ -98,9 +102,10 @@ class Transcript:
                 self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
         elif record.type == "system":
             thread.add_system(record)
-        elif (queued := record.attachment) and queued.type == "queued_command":
-            if queued.command_mode in (None, "prompt") and not queued.is_meta:
-                thread.add_user(record, blocks_of(queued.prompt), None)
+        elif attached := record.attachment:
+            thread.note_input(record)
+            if attached.type == "queued_command" and attached.command_mode in (None, "prompt") and not attached.is_meta:
+                thread.add_user(record, blocks_of(attached.prompt), None)
         else:
             self._note_title(record)
         if record.uuid:
@@ -131,6 +136,15 @@ class Transcript:
         # A resumed file can begin with records that still carry the earlier session's id.
         stem = Path(self._entry.path).stem
         return stem if stem in self._session_ids else next(reversed(self._session_ids), stem)
+
+    def _failures(self) -> list[RequestFailure]:
+        found, main = [], self._threads[_MAIN]
+        for name, thread in self._threads.items():
+            for failure in thread.failures.records:
+                if thread is not main:
+                    failure.subagent, failure.step_id = name, step_before(main.steps, failure.timestamp)
+                found.append(failure)
+        return found
 
     def _subagents(self) -> list[Subagent]:
         return [

@@ -7,17 +7,20 @@ from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.conversation import Conversation
 from codeagent_eval.sources.code_agent.locations import AGENT
+from codeagent_eval.sources.code_agent.requests import read_failures, time_requests
 from codeagent_eval.sources.code_agent.usage import read_usage
 from codeagent_eval.sources.sqlite import Row
 
 _PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[AP]M)?")
 
 
-def assemble(rows: tables.SessionRows, path: str) -> Session:
-    header, conversation = rows.header, Conversation(rows)
+def assemble(rows: tables.SessionRows, path: str, *, detail: bool) -> Session:
+    header, conversation = rows.header, Conversation(rows, with_error_steps=detail)
     title = values.title(values.text(header.get("title")))
     is_named = not _PLACEHOLDER_TITLE.fullmatch(title)
     listing, parent = _listing(header), values.text(header.get("parent_session_id"))
+    usage = read_usage(rows)
+    time_requests(rows, usage, conversation.steps)
     return Session(
         agent=AGENT,
         native_id=rows.id,
@@ -34,7 +37,8 @@ def assemble(rows: tables.SessionRows, path: str) -> Session:
         copied_steps=conversation.copied_steps,
         hidden_calls=conversation.hidden_calls,
         subagents=list(conversation.subagents.values()),
-        usage=read_usage(rows),
+        usage=usage,
+        failures=read_failures(rows, conversation),
     )
 
 

@@ -19,17 +19,21 @@ _FORK_PREFIX = "msg_fork_"
 
 
 class Conversation:
-    def __init__(self, rows: SessionRows) -> None:
+    def __init__(self, rows: SessionRows, *, with_error_steps: bool) -> None:
         self._rows = rows
         self.steps: list[Step] = []
         self.hidden_calls: list[ToolCall] = []
         self.subagents: dict[str, Subagent] = {}
+        self.errors: list[tuple[Step, object]] = []
+        """The run errors, each with its code."""
         self._calls: dict[str, ToolCall] = {}
         self._damaged_replies: list[Step] = []
         self._read_messages()
         self._read_tool_uses()
         self._read_telemetry()
         self._read_events()
+        for error, _ in self.errors if with_error_steps else ():
+            self.steps.insert(bisect_right(self.steps, error.timestamp or 0, key=_time), error)
 
     @property
     def copied_steps(self) -> int:
@@ -131,8 +135,8 @@ class Conversation:
             self._apply_result(call_id, result | {"success": row["success"], "error": row["error"]})
 
     def _owner(self, turn: Row, reply: Step | None) -> list[ToolCall]:
-        if turn.get("agent_mode") == "subagent" or turn.get("agent_id") not in _MAIN_AGENTS:
-            name, parent = text(turn["agent_id"]), turn["parent_turn_id"]
+        if (name := subagent_of(turn)) is not None:
+            parent = turn["parent_turn_id"]
             subagent = Subagent(id=name, parent_call_id=parent)
             return self.subagents.setdefault(f"{name}/{parent}", subagent).calls
         if reply is not None and any(reply is damaged for damaged in self._damaged_replies):
@@ -144,7 +148,6 @@ class Conversation:
         replies = _Replies(self.steps)
         has_thinking = any(step.thinking for step in self.steps)
         tool_errors = {call.output for call in self._calls.values() if call.status is not CallStatus.OK}
-        errors: list[Step] = []
         for row in self._rows.tables["session_events"]:
             data = self._rows.parse(row["event_data"], object, f"session_events.event_data of {row['id']}")
             body = text(data.get("message") or data.get("content") if isinstance(data, dict) else data)
@@ -152,11 +155,9 @@ class Conversation:
             if row["event_type"] != "error":
                 if not has_thinking and (reply := replies.after(at)):
                     reply.thinking += body
-            elif body not in tool_errors and not (errors and _is_repeat(errors[-1], body, at)):
-                errors.append(Step(id=f"event-{row['id']}", kind=StepKind.ERROR, timestamp=at, text=body))
-        for error in errors:
-            position = bisect_right(self.steps, error.timestamp or 0, key=_time)
-            self.steps.insert(position, error)
+            elif body not in tool_errors and not (self.errors and _is_repeat(self.errors[-1][0], body, at)):
+                step = Step(id=f"event-{row['id']}", kind=StepKind.ERROR, timestamp=at, text=body)
+                self.errors.append((step, data.get("code") if isinstance(data, dict) else None))
 
 
 class _Replies:
@@ -172,6 +173,11 @@ class _Replies:
     def after(self, at: int | None) -> Step | None:
         index = bisect_left(self._steps, at or 0, key=_time)
         return self._steps[index] if index < len(self._steps) else None
+
+
+def subagent_of(turn: Row) -> str | None:
+    is_delegated = turn.get("agent_mode") == "subagent" or turn.get("agent_id") not in _MAIN_AGENTS
+    return text(turn["agent_id"]) if is_delegated else None
 
 
 def _time(step: Step) -> int:

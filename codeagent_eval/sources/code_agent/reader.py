@@ -66,9 +66,9 @@ class CodeAgentReader:
 
         by_key = {entry.key: entry for entry in entries}
         with snapshot(Path(entries[0].path)) as database:
-            fetched = tables.fetch(database, list(by_key), with_events=detail)
+            fetched = tables.fetch(database, list(by_key), with_reasoning=detail)
         for rows in fetched:
-            session = assemble(rows, entries[0].path)
+            session = assemble(rows, entries[0].path, detail=detail)
             host_results = read_host_results(rows, session)
             session.warnings = rows.warnings()
             yield Reading(entry=by_key[rows.id], session=session, host_results=host_results)

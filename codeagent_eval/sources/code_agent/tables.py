@@ -35,7 +35,11 @@ _TABLES = {
         "id start_time end_time total_input_tokens total_output_tokens agent_id agent_mode parent_turn_id",
         "start_time",
     ),
-    "telemetry_model_calls": ("turn_id provider model cache_read_tokens cache_creation_tokens", "timestamp"),
+    "telemetry_model_calls": (
+        "turn_id provider model input_tokens output_tokens cache_read_tokens cache_creation_tokens timestamp "
+        "latency_ms error",
+        "timestamp",
+    ),
     "usage_ledger": (
         "id model provider input_tokens output_tokens cache_read_tokens cache_creation_tokens recorded_at",
         "recorded_at",
@@ -43,7 +47,7 @@ _TABLES = {
     "evaluations": ("id timestamp score grade data", "timestamp"),
 }
 # Every streamed fragment has a row, so most of this table is left in the file.
-_EVENTS = "event_type IN ('error', 'thinking', 'stream_reasoning')"
+_ERRORS, _WITH_REASONING = "event_type = 'error'", "event_type IN ('error', 'thinking', 'stream_reasoning')"
 
 
 @dataclass
@@ -87,14 +91,14 @@ def parse_json(cell: object) -> Any:
     return value
 
 
-def fetch(database: HostDatabase, ids: Sequence[str], *, with_events: bool) -> list[SessionRows]:
+def fetch(database: HostDatabase, ids: Sequence[str], *, with_reasoning: bool) -> list[SessionRows]:
     found = database.rows("sessions", SESSION_COLUMNS, f"WHERE id IN ({placeholders(ids)})", ids)
     headers = {str(row["id"]): row for row in found}
     tables = {name: database.by_session(name, wanted, ids, order=order) for name, (wanted, order) in _TABLES.items()}
     events: dict[str, list[Row]] = {}
-    if with_events and "event_type" in database.columns("session_events"):
-        wanted = "id event_type event_data timestamp"
-        events = database.by_session("session_events", wanted, ids, order="timestamp", only=_EVENTS)
+    if "event_type" in database.columns("session_events"):
+        wanted, only = "id event_type event_data timestamp", _WITH_REASONING if with_reasoning else _ERRORS
+        events = database.by_session("session_events", wanted, ids, order="timestamp", only=only)
     tables["session_events"] = events
     return [
         SessionRows(key, headers.get(key, {}), {name: rows.get(key, []) for name, rows in tables.items()})

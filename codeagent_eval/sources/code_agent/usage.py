@@ -21,6 +21,10 @@ def read_usage(rows: SessionRows) -> list[Usage]:
     return [usage for usage in turns + ledger if usage.tokens.total]
 
 
+def turn_request(rows: SessionRows, turn: Row) -> str:
+    return f"{rows.id}/turn/{turn['id']}"
+
+
 def _counts(usage: Usage) -> tuple[int, int]:
     return usage.tokens.input, usage.tokens.output
 
@@ -58,7 +62,7 @@ def _from_turns(rows: SessionRows) -> list[Usage]:
         )
         found.append(
             Usage(
-                request=f"{rows.id}/turn/{turn['id']}",
+                request=turn_request(rows, turn),
                 tokens=tokens,
                 model=text(used["model"]) or None,
                 provider=text(used["provider"]) or None,

@@ -27,6 +27,10 @@ class Ledger:
         self.is_copy = False
         """While set, counts only move the running total: another thread paid for them."""
 
+    @property
+    def model(self) -> str | None:
+        return self._model
+
     def start_file(self, header: Payload, companion: str | None) -> None:
         self._provider, self._companion = header.model_provider or self._provider, companion
         # A file that continues another also continues its total, which is not known here.

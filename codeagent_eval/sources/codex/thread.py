@@ -5,6 +5,8 @@ from codeagent_eval.sources.codex import prompts
 from codeagent_eval.sources.codex.records import Record, text_of
 from codeagent_eval.sources.values import moment
 
+_SAME_WRITE_MS = 50
+
 
 class Thread:
     def __init__(self) -> None:
@@ -18,6 +20,8 @@ class Thread:
         self._open: Step | None = None
         self._unpaid: Step | None = None
         self._early_request: str | None = None
+        self._asked_at: int | None = None
+        self._paid_at: int | None = None
         self._shown: dict[str, tuple[Step, list[str]]] = {}
         """The latest `text` and `thinking` that came from events, and their step."""
 
@@ -75,10 +79,32 @@ class Thread:
             step = self._open = self.add(record, StepKind.REPLY)
             step.request, self._early_request = self._early_request, None
             self._unpaid = None if step.request else step
+            step.started_at, self._asked_at = self._asked_at, None
         return self._open
 
-    def link(self, request: str | None) -> None:
+    def note_input(self, record: Record) -> None:
+        """The next request is sent after this record."""
+        self._asked_at = moment(record.timestamp)
+
+    def note_output(self, record: Record) -> None:
+        """The model wrote this record, so its reply lasted until now."""
+        if (step := self._open) is None or (at := moment(record.timestamp)) is None:
+            return
+        if step.request is None:
+            step.ended_at = at
+        elif self._paid_at is not None and at - self._paid_at <= _SAME_WRITE_MS:
+            # Older versions log the count, the call and its result together, after the approval and the run.
+            step.ended_at = None if step.calls else at
+
+    def note_retry(self, record: Record) -> None:
+        self.note_input(record)
+        if self._open and self._open.request is None:  # the stream broke part of the way through
+            self._open.started_at, self._open.ended_at = self._asked_at, None
+
+    def link(self, request: str | None, record: Record) -> None:
         """Newer versions log a request's usage after its reply, and older ones before."""
+        if request:
+            self._paid_at = moment(record.timestamp)
         if request and self._unpaid:
             self._unpaid.request, self._unpaid = request, None
         elif request:
@@ -93,6 +119,8 @@ class Thread:
 
     def end_copy(self) -> None:
         self.copied = len(self.steps)
+        for step in self.steps:
+            step.started_at = step.ended_at = None  # a copy bears the time of the fork
         self.rewound.clear()  # the parent ran those
         self.end_turn()
 

@@ -7,14 +7,18 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Session, StepKind, session_id
 from codeagent_eval.sources import jsonl, values
-from codeagent_eval.sources.codex import files, forks, tools
+from codeagent_eval.sources.codex import errors, files, forks, tools
 from codeagent_eval.sources.codex.calls import Calls
 from codeagent_eval.sources.codex.ledger import Ledger
+from codeagent_eval.sources.codex.limits import Limits
 from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
 from codeagent_eval.sources.codex.thread import Thread
 from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.requests import Failures, time_by_steps
 
 _REPORTS = (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS, "McpToolCall")
+_FROM_MODEL = {*CALLS, "agent_message", "AgentMessage", "reasoning", "agent_reasoning", "Reasoning"}
+_TO_MODEL = {*OUTPUTS, "message", "user_message", "UserMessage", "turn_context", "task_started", "compacted"}
 
 
 def read_thread(entry: Entry) -> Reading:
@@ -46,6 +50,7 @@ class _Transcript:
         self._ledger = Ledger(self._id)
         self._thread = Thread()
         self._calls = Calls(self._thread.reply)
+        self._failures, self._limits = Failures(), Limits()
         self._title, self._project = "", header.cwd
         self.warnings: list[str] = []
 
@@ -90,8 +95,11 @@ class _Transcript:
             copied_steps=thread.copied,
             hidden_calls=[call for step in thread.rewound for call in step.calls if call.id not in visible],
             usage=usage,
+            failures=self._failures.records,
+            plan_limits=self._limits.readings(),
             warnings=self.warnings,
         )
+        time_by_steps(usage, (*thread.steps, *thread.rewound), is_start_inferred=True)
         if forks.is_subagent(header):
             parent = forks.parent_of(header)
             session.listing, session.parent_id = Listing.SUBAGENT, parent and session_id(entry.agent, parent)
@@ -104,6 +112,8 @@ class _Transcript:
 
     def _end_copy(self) -> None:
         self._ledger.is_copy, self._title = False, ""
+        # A copy bears the time of the fork, which would pass an old reading or error for a new one.
+        self._failures, self._limits = Failures(), Limits()
         self._thread.end_copy()
         self._calls.end_turn(interrupted=False)
 
@@ -112,9 +122,10 @@ class _Transcript:
         if kind == "item_completed" and payload.item:
             kind, payload = payload.item.type or "", payload.item
         if kind == "token_count":
-            thread.link(self._ledger.add_count(record, has_replied=thread.has_replied))
+            thread.link(self._ledger.add_count(record, has_replied=thread.has_replied), record)
+            self._limits.add(record)
         elif kind == "token_usage_record":
-            thread.link(self._ledger.add_record(record))
+            thread.link(self._ledger.add_record(record), record)
         elif kind in CALLS:
             self._calls.add_request(record)
         elif kind in OUTPUTS:
@@ -138,6 +149,11 @@ class _Transcript:
             self._ledger.note_prompt()
         else:
             self._add_event(record)
+        if kind in _FROM_MODEL or payload.role == "assistant":
+            thread.note_output(record)
+            self._failures.answered()
+        elif kind in _TO_MODEL:
+            thread.note_input(record)
 
     def _add_event(self, record: Record) -> None:
         thread, kind, payload = self._thread, record.type, record.payload
@@ -153,10 +169,15 @@ class _Transcript:
                 thread.add(record, StepKind.INTERRUPT, tr("Request interrupted by user"))
             self._end_turn(interrupted=is_users)
         elif kind in ("error", "task_complete", "turn_complete"):
-            error = payload.error.get("message") if isinstance(payload.error, dict) else payload.error
-            text = values.text(payload.message or error)
+            text = errors.message_of(payload)
             if text and not any(step.kind is StepKind.ERROR and step.text == text for step in thread.steps[-1:]):
-                thread.add(record, StepKind.ERROR, text)
+                step = thread.add(record, StepKind.ERROR, text)
+                if failure := errors.failure_of(record, self._ledger.model, step.id):
+                    self._failures.gave_up(failure)
+        elif kind == "stream_error":
+            thread.note_retry(record)
+            if failure := errors.failure_of(record, self._ledger.model, thread.steps[-1].id if thread.steps else None):
+                self._failures.retrying(failure, errors.attempt_number(payload))
         elif kind == "compacted":
             thread.add_compaction(record)
         elif kind == "thread_rolled_back":
@@ -166,4 +187,5 @@ class _Transcript:
 
     def _end_turn(self, *, interrupted: bool = False) -> None:
         self._thread.end_turn()
+        self._failures.abandon()
         self._calls.end_turn(interrupted=interrupted)

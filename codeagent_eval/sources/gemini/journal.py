@@ -9,6 +9,7 @@ from codeagent_eval.core.i18n import trn
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.gemini.records import Call, Message, Patch, Record
+from codeagent_eval.sources.gemini.requests import Requests
 from codeagent_eval.sources.gemini.results import is_masked
 
 _RECORD, _MESSAGE = msgspec.json.Decoder(Record), msgspec.json.Decoder(Message)
@@ -27,6 +28,7 @@ class Journal:
         """The last copy with tokens of every message ever seen."""
         self.calls: dict[str, Call] = {}
         """The last copy of every call ever seen."""
+        self.requests = Requests()
         self._name = path.name
         self._damage = jsonl.Damage(path)
         self.bad_messages = 0
@@ -82,6 +84,7 @@ class Journal:
     def _put(self, key: str, message: Message) -> None:
         message.id = key
         self.conversation[key] = self.history[key] = message
+        self.requests.note(key, message)
         if message.tokens:
             if not message.model and key in self.paid:
                 message.model = self.paid[key].model

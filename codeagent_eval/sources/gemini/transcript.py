@@ -24,7 +24,9 @@ def read_entry(entry: Entry) -> Reading:
     native_id = header.session_id or path.stem
     request_prefix = f"{session_id(entry.agent, native_id)}/"  # some message ids are the same in every session
     thread = Thread(journal, request_prefix)
-    usage = [_usage(request_prefix + key, message) for key, message in journal.paid.items()]
+    usage = [
+        _usage(request_prefix + key, message, *journal.requests.times[key]) for key, message in journal.paid.items()
+    ]
     warnings = journal.warnings()
     if not thread.steps and not usage:
         if not warnings and not header.session_id:
@@ -46,6 +48,7 @@ def read_entry(entry: Entry) -> Reading:
             Subagent(id=call.agent_id, parent_call_id=key) for key, call in journal.calls.items() if call.agent_id
         ],
         usage=usage,
+        failures=journal.requests.failures.records,
         warnings=warnings,
     )
     session.project = find_project(path, journal, session.calls + session.hidden_calls)
@@ -55,7 +58,7 @@ def read_entry(entry: Entry) -> Reading:
     return Reading(entry=entry, session=session)
 
 
-def _usage(request: str, message: Message) -> Usage:
+def _usage(request: str, message: Message, started_at: int | None, ended_at: int | None) -> Usage:
     counts = message.tokens
     assert counts
     cached = count(counts.cached)
@@ -64,8 +67,16 @@ def _usage(request: str, message: Message) -> Usage:
         output=count(counts.output) + count(counts.thoughts),
         cache_read=cached,
     )
-    at = moment(message.timestamp)
-    return Usage(request=request, tokens=tokens, model=message.model, provider="gemini", timestamp=at)
+    return Usage(
+        request=request,
+        tokens=tokens,
+        model=message.model,
+        provider="gemini",
+        timestamp=moment(message.timestamp),
+        started_at=started_at,
+        ended_at=ended_at,
+        is_start_inferred=True,
+    )
 
 
 def _parent(path: Path) -> str | None:

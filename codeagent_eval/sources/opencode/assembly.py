@@ -10,6 +10,7 @@ from codeagent_eval.sources import values
 from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
 from codeagent_eval.sources.opencode.listing import AGENT
 from codeagent_eval.sources.opencode.records import Header, Message, Stored, mapping
+from codeagent_eval.sources.opencode.requests import failures_of
 from codeagent_eval.sources.opencode.usage import read_usage
 
 _PLACEHOLDER_TITLE = re.compile(r"(?:(?:New|Child) session - \d{4}-[\d-]+T[\d:.]+Z)?(?: ?\(fork #\d+\))?")
@@ -24,6 +25,7 @@ def assemble(stored: Stored, path: str) -> Session:
         conversation.add(message, spent[message.id].request if message.id in spent else None)
         if index < copied:
             copied_steps = len(conversation.steps)
+    own_undone = undone[max(0, len(undone) - len(stored.messages) + copied) :]
     return Session(
         agent=AGENT,
         native_id=stored.id,
@@ -38,6 +40,7 @@ def assemble(stored: Stored, path: str) -> Session:
         copied_steps=copied_steps,
         hidden_calls=[call for message in undone for call in calls_of(message)],
         usage=[spent[message.id] for message in stored.messages[copied:] if message.id in spent],
+        failures=conversation.failures + [each for message in own_undone for each in failures_of(message, message.id)],
         warnings=stored.warnings(),
     )
 

@@ -1,18 +1,19 @@
 """Builds a session's steps from its messages, leaving out what OpenCode wrote in the user's name."""
 
-from codeagent_eval.core.session import Step, StepKind, ToolCall
+from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources.opencode.calls import read_call
 from codeagent_eval.sources.opencode.records import Json, Message, error_text, joined, mapping, objects
-from codeagent_eval.sources.values import text
+from codeagent_eval.sources.opencode.requests import failures_of, is_abort, times_of
+from codeagent_eval.sources.values import moment, text
 
 _USERS_OWN_COMMAND = "The following tool was executed by the user"
 _SUBAGENT_PREAMBLE = "You are a subagent spawned by another session.\n"
-_ABORTS = ("MessageAbortedError", "aborted")
 
 
 class Conversation:
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self.failures: list[RequestFailure] = []
         self._shell_requests: set[str] = set()
 
     def add(self, message: Message, request: str | None) -> None:
@@ -27,9 +28,13 @@ class Conversation:
             self._append(message, StepKind.COMPACTION, text(data.get("summary"))).request = request
         elif message.role == "idle":
             self._add_outcome(message)
-        if message.role in ("assistant", "compaction") and (error := data.get("error")):
-            kind = StepKind.INTERRUPT if _is_abort(error) else StepKind.ERROR
-            self._append(message, kind, error_text(error)).id += ":end"
+        if message.role in ("assistant", "compaction"):
+            if error := data.get("error"):
+                step = self._append(
+                    message, StepKind.INTERRUPT if is_abort(error) else StepKind.ERROR, error_text(error)
+                )
+                step.id, step.ended_at = f"{step.id}:end", moment(mapping(data.get("time")).get("completed"))
+            self.failures += failures_of(message, self.steps[-1].id if self.steps else None)
 
     def _add_user(self, message: Message) -> None:
         if any(part.get("type") == "compaction" for part in message.parts):
@@ -52,6 +57,7 @@ class Conversation:
         elif (thinking := joined(message.parts, "reasoning")) or said or calls:
             step = self._append(message, StepKind.REPLY, said)
             step.thinking, step.calls, step.request = thinking, calls, request
+            step.started_at, step.ended_at = times_of(message)
 
     def _is_users_command(self, message: Message) -> bool:
         """1.x stores a command that the user ran as if the model had called it."""
@@ -62,6 +68,7 @@ class Conversation:
         kind = {"interrupted": StepKind.INTERRUPT, "failed": StepKind.ERROR}.get(text(message.data.get("outcome")))
         if kind and not self._ends_with(kind):
             self._append(message, kind, error_text(message.data.get("error")))
+            self.failures += failures_of(message, message.id) if kind is StepKind.ERROR else ()
 
     def _ends_with(self, kind: StepKind) -> bool:
         return bool(self.steps) and self.steps[-1].kind is kind
@@ -72,7 +79,7 @@ class Conversation:
 
 
 def calls_of(message: Message) -> list[ToolCall]:
-    aborted = _is_abort(message.data.get("error"))
+    aborted = is_abort(message.data.get("error"))
     return [
         read_call(part, f"{message.id}:{index}", aborted=aborted)
         for index, part in enumerate(message.parts)
@@ -100,7 +107,3 @@ def _is_injected(part: Json) -> bool:
     # Plugins do not mark their reminders.
     reminder, end, rest = text(part.get("text")).strip().partition("</system-reminder>")
     return reminder.startswith("<system-reminder>") and bool(end) and not rest
-
-
-def _is_abort(error: object) -> bool:
-    return (mapping(error).get("name") or mapping(error).get("type")) in _ABORTS

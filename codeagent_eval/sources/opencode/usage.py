@@ -2,6 +2,7 @@
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.opencode.records import Json, Message, Stored, mapping
+from codeagent_eval.sources.opencode.requests import model_of, times_of
 from codeagent_eval.sources.values import count, integer, text
 
 _BEFORE_DATABASES = ("0.", "1.0.", "1.1.")
@@ -16,12 +17,15 @@ def read_usage(stored: Stored, message: Message) -> Usage | None:
     tokens = _tokens(mapping(data.get("tokens")), is_old)
     if not tokens.total:
         return None
+    started_at, ended_at = times_of(message)
     return Usage(
         request=f"opencode/{stored.id}/{message.id}",
         tokens=tokens,
-        model=text(data.get("modelID") or model.get("id")) or None,
+        model=model_of(message),
         provider=text(data.get("providerID") or model.get("providerID")) or None,
         timestamp=message.created or stored.header.created,
+        started_at=started_at,
+        ended_at=ended_at,
     )
 
 
