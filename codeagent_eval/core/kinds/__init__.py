@@ -36,6 +36,13 @@ def suggestion(finding: Finding) -> str:
     return _worded(KINDS[finding.kind].suggestion, finding, stored) if finding.kind in KINDS else stored
 
 
+def advice(kind: str) -> str | None:
+    """A line to paste into the agent's instructions file. `None` for a kind that is to a session's credit."""
+    from codeagent_eval.core.kinds.standing_rules import STANDING_RULES  # not at start-up
+
+    return tr(STANDING_RULES[kind]) if kind in STANDING_RULES else None
+
+
 def status_title(status: Status) -> str:
     return tr(_STATUSES[status][0])
 
