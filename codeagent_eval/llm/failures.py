@@ -12,24 +12,13 @@ from functools import partial
 
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
 from codeagent_eval.core.redaction import excerpt, without_own_keys
 from codeagent_eval.llm.messages import Endpoint, Fault, ModelError
 
 _words = partial(re.compile, flags=re.IGNORECASE)
 _PREFIXES = _words(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\w*\s*[:-]\s*)+")
 _PROVIDER_MESSAGE = re.compile(r"""["']message["']:\s*["'](.+?)["'][,}]""")
-_NO_KEY = _words(r"missing .{0,30}(?:api.?key|credentials)|api_key client option must be set")
-# litellm's classes miss most providers' wordings of these, and a spent quota is a 429 like any other.
-_OVERFLOW = _words(
-    r"context[ _](?:length|window|size|limit)|model token limit|(?:prompt|input|message) (?:is )?too long"
-    r"|too many (?:input )?tokens|request[ _]too[ _]large|input token count|exceeds (?:the )?max(?:imum)? length"
-)
-_QUOTA = _words(
-    r"insufficient[ _](?:quota|balance|credits?|funds)|exceeded[ _](?:your )?current[ _]quota|credit balance"
-    r"|billing[ _](?:hard[ _]limit|error|not[ _]active)|usage limits?|quota (?:is |has been )?exhausted|余额不足"
-)
-_BRIEF_LIMIT = _words(r"retry in \d|per.?minute|per.?second")  # Gemini words its rate limit as a quota
-_REFUSAL = _words(r"content[ _-]?(?:policy|filter|management)|high risk|safety system|usage polic|sensitive content")
 _NO_SCHEMA = _words(r"response[ _]?(?:format|schema)|json[ _]?schema|output_(?:format|config)|tool[ _]?(?:choice|use)")
 _WEB_PAGE = _words(r"(?:invalid response from LLM endpoint\. Received|Original Response): \W{0,9}(?:doctype )?html")
 _NEVER_CONNECTED = ("ClientConnectorError", "ConnectError", "ProxyError")
@@ -75,7 +64,7 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
     if "LLM Provider NOT provided" in text:
         advice = tr("The model {model} names no known provider. Write it as provider/name.", model=endpoint.model)
         return ModelError(advice, Fault.LASTING)
-    if _NO_KEY.search(text):
+    if says(NO_KEY, text):
         advice = tr("There is no API key for {model}. Add one in Settings or the environment.", model=endpoint.model)
         return ModelError(advice, Fault.LASTING)
     if _WEB_PAGE.search(text):
@@ -97,11 +86,11 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
 
 
 def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
-    """With the cause and the remedy."""
+    """With the cause and the remedy. litellm's own classes miss most providers' wordings."""
     is_ours = 400 <= status < 500
-    if status == 402 or (is_ours and _QUOTA.search(text) and not _BRIEF_LIMIT.search(text)):
+    if status == 402 or (is_ours and is_out_of_quota(text)):
         return Fault.LASTING, tr("The account at {host} has no quota left"), tr("Top it up, or choose another model.")
-    if is_ours and status not in (401, 429) and _REFUSAL.search(text):
+    if is_ours and status not in (401, 429) and says(REFUSAL, text):
         return Fault.REJECTED, tr("{host} refused the content"), tr("Choose another model for this one.")
     if status == 401:
         return Fault.BAD_KEY, tr("{host} rejected the API key"), tr("Check the key, or add one.")
@@ -109,7 +98,7 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
         return Fault.LASTING, tr("{host} denied access"), tr("Check the API key, and that it may use this model.")
     if status == 404:
         return Fault.LASTING, tr("{host} does not know the model or address"), tr("Check both.")
-    if status == 413 or (status != 429 and _OVERFLOW.search(text)) or "request too large for" in text.lower():
+    if status == 413 or (status != 429 and says(OVERFLOW, text)) or "request too large for" in text.lower():
         fault = Fault.CROWDED if "Context size has been exceeded" in text else Fault.OVERFLOW
         return fault, tr("The text is too long for {model}"), tr("Choose a model with a larger context.")
     if status == 429:

@@ -1,0 +1,29 @@
+"""How model providers word their errors, which both our own calls and the agents' logs meet."""
+
+import re
+
+NO_KEY = r"missing .{0,30}(?:api.?key|credentials)|api_key client option must be set"
+OVERFLOW = (
+    r"context[ _](?:length|window|size|limit)|model token limit|(?:prompt|input|message) (?:is )?too long"
+    r"|too many (?:input )?tokens|request[ _]too[ _]large|input token count|exceeds (?:the )?max(?:imum)? length"
+)
+REFUSAL = r"content[ _-]?(?:policy|filter|management)|high risk|safety system|usage polic|sensitive content"
+_QUOTA = (
+    r"insufficient[ _](?:quota|balance|credits?|funds)|exceeded[ _](?:your )?current[ _]quota|credit balance"
+    r"|billing[ _](?:hard[ _]limit|error|not[ _]active)|usage[ _]limits?|quota (?:is |has been )?exhausted|余额不足"
+)
+_BRIEF_LIMIT = r"retry in \d|per.?minute|per.?second"  # Gemini words its rate limit as a quota
+
+
+def says(pattern: str, text: str) -> bool:
+    """Compiles on first use, since most runs meet no error."""
+    return re.search(pattern, text, re.IGNORECASE) is not None
+
+
+def is_brief_limit(text: str) -> bool:
+    return says(_BRIEF_LIMIT, text)
+
+
+def is_out_of_quota(text: str) -> bool:
+    """A spent quota is a 429 like any other, so only its words tell it from a rate limit."""
+    return says(_QUOTA, text) and not is_brief_limit(text)
