@@ -13,6 +13,7 @@ from codeagent_eval.store.models import (
     JobRow,
     MarkRow,
     ReviewRow,
+    SessionEventRow,
     SessionRow,
     TitleLinkRow,
     TranscriptRow,
@@ -27,7 +28,7 @@ def forget(store: Store, session_ids: Sequence[str]) -> None:
     store.run(TitleLinkRow.delete().where(TitleLinkRow.anchor.in_(its_anchors)))  # titles that others offer it
     saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(session_ids))
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
-    for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow):
+    for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow, SessionEventRow):
         store.run(table.delete().where(table.session_id.in_(session_ids)))
     store.run(JobRow.delete().where(JobRow.subject.in_(session_ids)))
     drop_answers_about(store, session_ids)

@@ -211,6 +211,22 @@ class AnswerRow(Model):
         table_name = "answers"
 
 
+class SessionEventRow(Model):
+    """One of our own events, such as a call to a judge. `data` is JSON, and holds no session's text."""
+
+    id = AutoField()
+    timestamp = IntegerField()
+    session_id = TextField(null=True)
+    trace_id = TextField(null=True)
+    level = TextField()
+    kind = TextField()
+    duration_ms = IntegerField(null=True)
+    data = TextField()
+
+    class Meta:
+        table_name = "session_events"
+
+
 class ApprovedHostRow(Model):
     host = TextField(primary_key=True)
 
