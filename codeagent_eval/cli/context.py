@@ -10,6 +10,7 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import printable, without_surrogates
@@ -103,7 +104,8 @@ def with_context(command: Command) -> Command:
         if app.settings_warning:
             progress.warn(app.settings_warning)
         try:
-            return command(Context(Sessions(app, scope), as_json), **options)
+            with operation(app.bus, click.get_current_context().info_name or "command"):
+                return command(Context(Sessions(app, scope), as_json), **options)
         finally:
             app.close()
 

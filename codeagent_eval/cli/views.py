@@ -211,6 +211,7 @@ def diagnosis(found: Diagnosis) -> str:
         [tr("Version"), found.version],
         [tr("Library"), abbreviate(found.library)],
         [tr("Settings"), abbreviate(found.settings)],
+        [tr("Log"), abbreviate(found.log)],
         [tr("Keyring"), found.keyring.detail],
         [tr("Tray"), found.tray.detail],
         [tr("Judge"), judge],

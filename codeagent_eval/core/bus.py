@@ -45,7 +45,7 @@ class EventBus:
             try:
                 subscription.handler(event)
             except Exception:
-                log.exception("A subscriber failed on %s", type(event).__name__)
+                log.exception("A subscriber failed on %s", type(event))
 
     def _add(self, subscription: _Subscription) -> Unsubscribe:
         with self._lock:

@@ -71,3 +71,13 @@ class TierFailed(EvaluationEvent, frozen=True):
 
 class EvaluationFinished(EvaluationEvent, frozen=True):
     result: Evaluation
+
+
+class OperationFinished(Event, frozen=True):
+    """Published from within the operation, which `core.operations.current` gives."""
+
+    status: str
+    """`ok`, `cancelled`, `failed` or, for an error that was not foreseen, `crashed`."""
+    duration_ms: int
+    error: str | None = None
+    """The name of its class."""

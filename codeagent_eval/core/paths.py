@@ -32,6 +32,10 @@ class AppPaths:
         return self.data / "demo" / "library.db"
 
     @property
+    def log(self) -> Path:
+        return self.data / "logs" / "app.jsonl"
+
+    @property
     def settings(self) -> Path:
         return self.config / "settings.json"
 

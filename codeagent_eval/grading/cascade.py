@@ -10,6 +10,7 @@ from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.evaluation import Evaluation, Fallback, Tier
 from codeagent_eval.core.events import ReviewerAnswered, TierFailed, TierStarted
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.judge_events import TierFallback
 from codeagent_eval.core.wording import tier as tier_name
 from codeagent_eval.grading import panel, single
 from codeagent_eval.grading.dossier import Dossier
@@ -25,7 +26,7 @@ def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None
         return dossier.rules
     fallbacks: list[Fallback] = []
     error: ModelError | None = None
-    for tier in tiers:
+    for tier, next_tier in zip(tiers, [*tiers[1:], None], strict=True):
         # Past a budget, a smaller question is not tried in place of the one refused.
         if error is None or not error.is_over_budget or tier is Tier.RULES:
             try:
@@ -38,6 +39,9 @@ def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None
                 return structs.replace(result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging)
         fallbacks.append(Fallback(tier=tier, reason=str(error)))
         bus.publish(TierFailed(dossier.rules.session_id, fallbacks[-1]))
+        if next_tier:  # on the inquiry's bus, since a bulk run's progress goes to one that nobody hears
+            cause = error.fault.key if inquiry else "no_judge"
+            (inquiry.bus if inquiry else bus).publish(TierFallback(tier, next_tier, cause))
     assert error
     named = tr("{tier} failed: {reason}", tier=tier_name(tiers[0]), reason=error)
     raise ModelError(named, error.fault) if len(tiers) == 1 else error

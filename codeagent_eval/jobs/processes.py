@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from codeagent_eval.core import operations
 from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.logs import redact_logs
@@ -113,7 +114,9 @@ class ProcessRunner:
             return self._hand_over(self._pool, function, arguments)
 
     def _hand_over(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
-        future = pool.submit(_knowing, own_keys(), function, *arguments)  # which may start a process
+        future = pool.submit(
+            _knowing, own_keys(), operations.current(), function, *arguments
+        )  # which may start a process
         for pid in list(pool._processes or ()) if self._background else ():
             lower_priority(pid)
         return future
@@ -150,10 +153,13 @@ def in_parallel(
         pool.close()
 
 
-def _knowing(keys: tuple[str, ...], function: Callable[..., T], *arguments: Any) -> T:
-    """A child must mask the keys that its parent has read from the keyring."""
+def _knowing(
+    keys: tuple[str, ...], operation: operations.Operation | None, function: Callable[..., T], *arguments: Any
+) -> T:
+    """A child must mask the keys that its parent has read from the keyring, and log under its trace id."""
     remember_keys(keys)
-    return function(*arguments)
+    with operations.within(operation):
+        return function(*arguments)
 
 
 def collect_rarely() -> None:
@@ -172,7 +178,7 @@ def lower_priority(pid: int | None) -> None:
 def prepare_child() -> None:
     """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    redact_logs()
+    redact_logs(is_child=True)
     collect_rarely()
     if parent := spawner().parent_process():
 

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from pathlib import Path
 
 from codeagent_eval.core.clock import now_ms
@@ -69,7 +70,7 @@ class Queue:
                             continue
                         renewed = time.monotonic()
                         taken, finished, total = self._take(holder, at_once - len(running))
-                        running |= {pool.submit(work, job, stop): job for job in taken}
+                        running |= {pool.submit(copy_context().run, work, job, stop): job for job in taken}
                         if told != (finished, total):
                             on_progress(*(told := (finished, total)))
                         if not running and finished == total and (ended := self._end()) is not None:

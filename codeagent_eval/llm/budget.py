@@ -47,6 +47,9 @@ class Purse:
     def estimate(self, endpoint: Endpoint, prompt: Prompt) -> float | None:
         return self.prices.cost(_usage(endpoint, prompt.estimated_tokens()))
 
+    def cost(self, endpoint: Endpoint, tokens: Tokens | None) -> float | None:
+        return self.prices.cost(_usage(endpoint, tokens)) if tokens else None
+
     def strain(self, estimates: Sequence[float | None]) -> Strain:
         """If these calls were made too."""
         with self._lock, database.reading(self._library) as store:

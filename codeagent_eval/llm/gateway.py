@@ -38,10 +38,12 @@ class Gateway:
         cancel: CancelToken,
         on_wait: OnWait | None,
         on_lost: Callable[[], object] = tuple,
+        on_retry: Callable[[Fault, float], object] = lambda *_: None,
     ) -> Completion:
         """Raises `ModelError`. With no `on_wait`, nobody could see a wait, so there are no retries.
 
-        `on_lost` hears of each try that timed out, which the provider may bill all the same.
+        `on_lost` hears of each try that timed out, which the provider may bill all the same. `on_retry` hears of
+        each that is sent again, with the seconds until then.
         """
         model, retries, restarts = (endpoint.host, endpoint.model), 0, 0
         bare = structs.replace(prompt, response_format=None)
@@ -55,6 +57,7 @@ class Gateway:
                     with _holding(alone, cancel):
                         completion = cancel.result(self._process.submit(endpoint, prompt))
                 except ModelError as error:
+                    seconds = 0.0
                     if error.fault is Fault.TIMED_OUT:
                         on_lost()
                     if error.fault is Fault.CROWDED or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):
@@ -70,9 +73,11 @@ class Gateway:
                         retries += 1
                         seconds = _wait_after(error, retries)
                         on_wait(error.brief, seconds, retries)
-                        cancel.sleep(seconds)
                     else:
                         raise
+                    on_retry(error.fault, seconds)
+                    if error.fault in (Fault.PASSING, Fault.TIMED_OUT):
+                        cancel.sleep(seconds)
                 else:
                     if lacks_schema:
                         self._schemaless.add(model)

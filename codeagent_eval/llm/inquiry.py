@@ -1,8 +1,10 @@
 """One request's questions, such as an evaluation's, seen through to answers that can be used."""
 
 import hashlib
+import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from string import Template
 from typing import Any, TypeVar
 
@@ -10,11 +12,15 @@ import msgspec
 from msgspec import structs
 
 from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.evaluation import Judging
 from codeagent_eval.core.events import CallWaiting, JudgeNote
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.judge_events import CacheHit, JudgeCall, ModelFallback, Retry
+from codeagent_eval.core.operations import elapsed_ms
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.prices import token_limits
+from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.budget import ECONOMISE, REFUSE, WARN, Purse
@@ -44,7 +50,7 @@ class Inquiry:
         """Only `approved` hosts are sent anything. Events on the bus name the `subject`."""
         self.lineup = lineup
         self._gateway, self._approved, self._purse, self._cache = gateway, approved, purse, cache
-        self._bus, self._subject, self._cancel = bus, subject, cancel
+        self.bus, self._subject, self._cancel = bus, subject, cancel
         self._asked: Sequence[Question[Any]] = ()
         self._called: list[Endpoint] = []
         self._answered: list[Endpoint] = []
@@ -66,7 +72,8 @@ class Inquiry:
         with ThreadPoolExecutor(len(others) or 1) as pool:
             try:
                 started: dict[Future[Answer[T] | ModelError], int] = {
-                    pool.submit(self._pursue, each, endpoints[n], stop): n for n, each in others.items()
+                    pool.submit(copy_context().run, self._pursue, each, endpoints[n], stop): n
+                    for n, each in others.items()
                 }
                 for future in self._cancel.as_completed(started):
                     yield started[future], future.result()
@@ -111,6 +118,9 @@ class Inquiry:
             strain = self._purse.strain(list((costs | less).values()))
         if strain.share >= REFUSE:
             raise strain.refusal()
+        for n, endpoint in endpoints.items():
+            if endpoint != (usual := self.lineup.of(questions[n])):
+                self._tell_fallback(questions[n], usual, endpoint, before.fault)
         if strain != before and self.lineup.cheaper:
             self._note(tr("{strain} So {model} is asked.", strain=before.words, model=self.lineup.cheaper.model))
         elif strain.share >= WARN:
@@ -128,6 +138,7 @@ class Inquiry:
             if second is None or error.is_over_budget or _rules_out(error, endpoint, second):
                 return error
             first = error
+        self._tell_fallback(question, endpoint, second, first.fault)
         try:
             answer = self._put(question, second, stop)
         except ModelError as error:
@@ -140,15 +151,18 @@ class Inquiry:
         if endpoint != self.lineup.of(question) and (known := self._recall(question, endpoint)):
             return known
         position, room, repair = question.opening(endpoint), 0, list[dict[str, str]]()
+        setback = ""
         while True:
+            if setback:
+                self._tell_retry(question, endpoint, setback)
             prompt = question.prompt_for(endpoint, position)
             prompt = structs.replace(prompt, messages=prompt.messages + repair, max_tokens=room or prompt.max_tokens)
             try:
-                completion = self._call(question.name, endpoint, prompt, stop)
+                completion = self._call(question, endpoint, prompt, stop)
             except ModelError as error:
                 if error.fault is not Fault.OVERFLOW or position + 1 == len(question.prompts):
                     raise
-                position += 1
+                position, setback = position + 1, Fault.OVERFLOW.key
                 continue
             if completion.refused:
                 raise ModelError(tr("{model} refused the content. Choose another model.", model=endpoint.model))
@@ -157,12 +171,13 @@ class Inquiry:
                     raise ModelError(
                         tr("{model} had no room left to answer. Give it a larger context.", model=endpoint.model)
                     )
-                position += 1
+                position, setback = position + 1, Fault.OVERFLOW.key
                 continue
             if completion.cut_off:
                 if room:
                     raise ModelError(tr("The reply was cut off twice. Choose a model that thinks less first."))
                 room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint.model).reply or 2**31)
+                setback = "cut_off"
                 continue
             try:
                 value = question.read(completion.text)
@@ -171,21 +186,14 @@ class Inquiry:
                     raise ModelError(
                         tr("{problem} A second try was no better. Try another model.", problem=error)
                     ) from None
-                repair = _repair(completion.text, error)
+                repair, setback = _repair(completion.text, error), "bad_reply"
                 continue
             if position:
                 self._note(tr("{model} was shown less, to fit its context.", model=endpoint.model))
             self._cache.keep(question, endpoint, value, position)
             return Answer(value, endpoint.model, position)
 
-    def _call(self, name: str, endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
-        def on_wait(cause: str, seconds: float, retry: int) -> None:
-            self._bus.publish(CallWaiting(self._subject, name, cause, seconds, retry))
-
-        def send() -> Completion:
-            self._called.append(endpoint)
-            return self._gateway.send(endpoint, prompt, stop, on_wait, lambda: self._purse.write_off(endpoint, prompt))
-
+    def _call(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
         for failed, error in self._barred.items():
             if _rules_out(error, failed, endpoint):
                 raise error
@@ -193,7 +201,7 @@ class Inquiry:
             unasked = tr("Sending to {host} has not been approved. Start again to approve it.", host=endpoint.host)
             raise ModelError(unasked, Fault.LASTING)
         try:
-            completion = self._purse.pay(endpoint, prompt, send)
+            completion = self._purse.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
         except ModelError as error:
             if error.fault in (Fault.LASTING, Fault.BAD_KEY):
                 self._failures[endpoint] = error
@@ -201,15 +209,48 @@ class Inquiry:
         self._answered.append(endpoint)
         return completion
 
+    def _send(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
+        def tell(tokens: Tokens | None = None, error: str | None = None) -> None:
+            cost = self._purse.cost(endpoint, tokens)
+            self.bus.publish(
+                JudgeCall(
+                    question.role or None, endpoint.model, endpoint.host, elapsed_ms(started), tokens, cost, error
+                )
+            )
+
+        self._called.append(endpoint)
+        started = time.monotonic()
+        try:
+            completion = self._gateway.send(
+                endpoint,
+                prompt,
+                stop,
+                on_wait=lambda *wait: self.bus.publish(CallWaiting(self._subject, question.name, *wait)),
+                on_lost=lambda: self._purse.write_off(endpoint, prompt),
+                on_retry=lambda fault, seconds: self._tell_retry(question, endpoint, fault.key, seconds),
+            )
+        except (ModelError, Cancelled) as error:
+            tell(error=error.fault.key if isinstance(error, ModelError) else "cancelled")
+            raise
+        tell(completion.tokens)
+        return completion
+
     def _recall(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
         if answer := self._cache.recall(question, endpoint):
             self._recalled.append(endpoint)
+            self.bus.publish(CacheHit(question.role or None, endpoint.model))
         return answer
+
+    def _tell_retry(self, question: Question[T], endpoint: Endpoint, cause: str, seconds: float = 0) -> None:
+        self.bus.publish(Retry(question.role or None, endpoint.model, cause, round(seconds * 1000)))
+
+    def _tell_fallback(self, question: Question[T], left: Endpoint, taken: Endpoint, fault: Fault) -> None:
+        self.bus.publish(ModelFallback(question.role or None, left.model, taken.model, fault.key))
 
     def _note(self, text: str) -> None:
         if text not in self._notes:
             self._notes.append(text)
-            self._bus.publish(JudgeNote(self._subject, text))
+            self.bus.publish(JudgeNote(self._subject, text))
 
 
 def _rules_out(error: ModelError, failed: Endpoint, other: Endpoint) -> bool:

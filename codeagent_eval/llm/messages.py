@@ -79,6 +79,11 @@ class Fault(Enum):
     REJECTED = auto()
     """This one request was refused, or its reply was of no use."""
 
+    @property
+    def key(self) -> str:
+        """As the log and `session_events` name it."""
+        return self.name.lower()
+
 
 class ModelError(AppError):
     """A model call failed. The message is free of secrets."""

@@ -2,8 +2,10 @@
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.events import Event
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.settings import Settings, load_settings, save_settings, unknown_keys_warning
@@ -12,6 +14,9 @@ from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.llm.providers import beside
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.recording import Recorder
 
 
 class App:
@@ -22,6 +27,8 @@ class App:
         self.settings_warning = unknown_keys_warning(paths.settings)
         self._saving = threading.Lock()
         self.bus = EventBus()
+        self._recorder: Recorder | None = None
+        self.bus.subscribe_all(self._record)
         self.keys = KeyStore()
         self.gateway = Gateway(ModelProcess())
         # Two, so that opening a session never waits behind a scan or a code check.
@@ -46,3 +53,9 @@ class App:
         self.gateway.close()
         self.foreground.close()
         self.background.close()
+
+    def _record(self, event: Event) -> None:
+        from codeagent_eval.service.recording import Recorder  # the first event comes after the first paint
+
+        self._recorder = self._recorder or Recorder(self.paths.log)
+        self._recorder.record(event)

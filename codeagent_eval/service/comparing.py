@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from codeagent_eval.core.comparison import FEWEST_CANDIDATES, LONGEST_TASK, MOST_CANDIDATES, Candidate, OrderAnswered
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.grading.compare.asking import Docket
 from codeagent_eval.grading.compare.deciding import Hearing
@@ -59,7 +60,8 @@ def prepare(
 def hear(sessions: Sessions, prepared: Prepared, subject: str, cancel: CancelToken) -> Hearing:
     """Progress goes to the bus, about the `subject`. Raises `ModelError` if the judge could not be asked at all."""
     session_ids = [each.session_id for each in prepared.candidates if each.session_id]
-    return prepared.docket.hear(
-        prepared.judges.inquiry(subject, session_ids, cancel),
-        lambda name, done: sessions.app.bus.publish(OrderAnswered(subject, name, done, len(prepared.candidates))),
-    )
+    with operation(sessions.app.bus, "comparison", sessions.shelf.library):
+        return prepared.docket.hear(
+            prepared.judges.inquiry(subject, session_ids, cancel),
+            lambda name, done: sessions.app.bus.publish(OrderAnswered(subject, name, done, len(prepared.candidates))),
+        )

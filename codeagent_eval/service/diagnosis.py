@@ -36,6 +36,7 @@ class Diagnosis(Struct, kw_only=True, rename="camel"):
     version: str
     library: str
     settings: str
+    log: str
     sources: list[SourceStatus]
     problems: list[str]
     keyring: Capability
@@ -56,6 +57,7 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
         version=__version__,
         library=str(sessions.shelf.library),
         settings=str(app.paths.settings),
+        log=str(app.paths.log),
         sources=[
             SourceStatus(each.path, each.agent, each in scanned.found, sum(each.holds(s.path) for s in summaries))
             for each in scanned.locations

@@ -8,6 +8,7 @@ from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.events import EvaluationFinished, Notice
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.cascade import first_questions, run_cascade
@@ -68,6 +69,11 @@ def prepare(
 
 def evaluate(sessions: Sessions, prepared: Prepared, cancel: CancelToken, *, quiet: bool = False) -> Evaluation:
     """Progress goes to the bus; if `quiet`, only waits do. A cancelled or unscored evaluation is not saved."""
+    with operation(sessions.app.bus, "evaluation", sessions.shelf.library, prepared.summary.id):
+        return _evaluate(sessions, prepared, cancel, quiet)
+
+
+def _evaluate(sessions: Sessions, prepared: Prepared, cancel: CancelToken, quiet: bool) -> Evaluation:
     app, summary, options = sessions.app, prepared.summary, prepared.options
     inquiry = prepared.judges.inquiry(summary.id, [summary.id], cancel) if prepared.judges else None
     result = redacted(run_cascade(prepared.dossier, options.tiers, inquiry, EventBus() if quiet else app.bus))

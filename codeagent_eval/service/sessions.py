@@ -9,6 +9,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
@@ -71,7 +72,9 @@ class Sessions:
     def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
         from codeagent_eval.library.refresh import refresh
 
-        return refresh(self.shelf, self.app.background, self.app.bus, cancel, touched)
+        shelf = self.shelf
+        with operation(self.app.bus, "scan", shelf.library, routine=True):
+            return refresh(shelf, self.app.background, self.app.bus, cancel, touched)
 
     def check_syntax(self, cancel: CancelToken) -> None:
         """Finishes the grades of a bulk import."""

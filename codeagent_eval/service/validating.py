@@ -17,6 +17,7 @@ from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.events import IndexProgress
 from codeagent_eval.core.findings import Outcome, Status, Verdict
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.grading.cascade import first_questions, run_cascade
@@ -147,7 +148,8 @@ def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, 
     result, outcome, classic = by_rules[options.rubric], by_rules["evidence"].outcome, by_rules["classic"].overall_score
     if judges:
         inquiry = judges.inquiry(sample.name, [session.id], cancel)
-        result = run_cascade(_dossier(app, session, options, judges), options.tiers, inquiry, EventBus())
+        with operation(app.bus, "evaluation", app.paths.library, session.id):
+            result = run_cascade(_dossier(app, session, options, judges), options.tiers, inquiry, EventBus())
     if result.overall_score is None or outcome is None or classic is None:
         raise InputError(result.unscored_reason or tr("It could not be scored."))
     return _Graded(sample.truth, result, outcome, result.overall_score, classic, _steps(session))

@@ -15,6 +15,7 @@ from codeagent_eval.core.paths import APP_ID, AppPaths
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.desktop import Desktop
+from codeagent_eval.ui.faults import Faults
 from codeagent_eval.ui.instance import Request, SingleInstance
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
@@ -36,12 +37,14 @@ def launch(scope: Scope, evaluate_current: bool) -> int:
         _explain(application, error)
         raise
     desktop = Desktop(app, Theme(application, app.settings.theme), request)
+    faults = Faults(desktop.window, desktop.window.theme, paths.log)
     instance.requested.connect(desktop.handle)
     desktop.quit_requested.connect(lambda: application.exit(0))
     _keep_interface_thread_first(application)
     wakeup = _quit_on_signals(application)
     desktop.window.show()
     status = application.exec()
+    faults.close()
     instance.release()
     if not desktop.close():
         os._exit(status)  # Qt aborts if it has to destroy a running thread

@@ -135,6 +135,7 @@ def declare_commands(window: "MainWindow") -> None:
                 keywords="errors warnings doctor",
                 enabled=lambda: bool(workspace.scanner.last and workspace.scanner.last.problems),
             ),
+            Command("log", tr("Show the log's folder"), do.show_log_folder, "scroll-text", keywords="logs debug"),
             Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),
         ],
     )

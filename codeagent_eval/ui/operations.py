@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
@@ -176,6 +178,15 @@ class Operations:
     def show_problems(self) -> None:
         problems = list(self._workspace.scanner.last.problems.values()) if self._workspace.scanner.last else []
         MessageDialog(self._window, tr("What could not be read"), problems).open()
+
+    def show_log_folder(self) -> None:
+        from codeagent_eval.core.logs.file import make_folder
+
+        log = self._app.paths.log
+        with suppress(OSError):
+            make_folder(log)
+        QDesktopServices.openUrl(QUrl.fromLocalFile(log.parent))  # which cannot tell whether anything opened
+        self._toast.inform(tr("The log is {path}", path=abbreviate(log)))
 
     def show_about(self) -> None:
         lines = [

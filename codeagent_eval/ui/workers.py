@@ -9,6 +9,7 @@ from PySide6.QtCore import QDeadlineTimer, QObject, QThread, Signal, Slot
 from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.operations import operation
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.jobs.cancel import CancelToken
 
@@ -56,7 +57,7 @@ class Workers(QObject):
     def __init__(self, bus: EventBus) -> None:
         super().__init__()
         self._running: dict[_Worker, str | None] = {}
-        self._closed = False
+        self._bus, self._closed = bus, False
         self._unsubscribe = bus.subscribe_all(self.published.emit)
 
     def run(
@@ -75,7 +76,13 @@ class Workers(QObject):
             return
         if key:
             self.cancel(key)
-        worker = _Worker(work, done, failed or self.failed.emit)
+        name = _name_of(work)
+
+        def traced(cancel: CancelToken) -> T:
+            with operation(self._bus, name, routine=True):
+                return work(cancel)
+
+        worker = _Worker(traced, done, failed or self.failed.emit)
         self._running[worker] = key
         worker.finished.connect(self._finish)
         worker.start()
@@ -107,3 +114,8 @@ class Workers(QObject):
         worker.wait()
         del self._running[worker]
         worker.deliver()
+
+
+def _name_of(work: object) -> str:
+    """For the log: the method that started it, such as `Workspace.reload_view`."""
+    return str(getattr(work, "__qualname__", "work")).partition(".<locals>")[0]

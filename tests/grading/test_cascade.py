@@ -208,7 +208,7 @@ def test_no_secret_is_sent_stored_or_exported(cli, server, log, projects, home, 
     texts = [call.text for call in server.calls] + [
         cli("export", result["id"], "--format", kind).out for kind in ("md", "json")
     ]
-    texts += [path.read_bytes().decode(errors="replace") for path in (home / "app").iterdir()]
+    texts += [path.read_bytes().decode(errors="replace") for path in (home / "app").rglob("*.*")]
     assert not [secret for secret in (token[4:], "hunter2", "our-own-key") for text in texts if secret in text]
     assert "[REDACTED]" in server.calls[0].text
 

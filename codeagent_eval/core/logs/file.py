@@ -1,0 +1,55 @@
+"""A rotating file of JSON lines that any number of processes can write at once, with no lock to wait for."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+FILE_BYTES, OLD_BYTES = 1_000_000, 4_500_000
+_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def append(path: Path, line: dict[str, object]) -> None:
+    """A line that cannot be written is lost, since no operation may fail for its log."""
+    with suppress(OSError):
+        if _write(path, msgspec.json.encode(line) + b"\n") >= FILE_BYTES:
+            _rotate(path)
+
+
+def make_folder(path: Path) -> None:
+    for folder in (path.parent.parent, path.parent):  # `parents` would leave the library's folder open to all
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _write(path: Path, data: bytes) -> int:
+    """Returns the file's size. It is opened for each line, as another process may have rotated it."""
+    try:
+        file = os.open(path, _FLAGS, 0o600)
+    except FileNotFoundError:
+        make_folder(path)
+        file = os.open(path, _FLAGS, 0o600)
+    try:
+        size = os.fstat(file).st_size
+        if size >= 2 * FILE_BYTES:  # it could not be rotated
+            return size
+        written = os.write(file, data)  # in one call, so that lines never interleave
+        if written < len(data):  # the disk is full, and half a line would spoil the next
+            os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
+        return size + written
+    finally:
+        os.close(file)
+
+
+def _rotate(path: Path) -> None:
+    """Each old file has a name of its own, so two processes that rotate at once overwrite nothing."""
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds))
+    path.rename(path.with_stem(f"{path.stem}-{moment}-{nanoseconds:09}-{os.getpid()}"))
+    kept = 0
+    for old in sorted(path.parent.glob(f"{path.stem}-*T*{path.suffix}"), reverse=True):
+        with suppress(OSError):
+            kept += old.stat().st_size
+            if kept > OLD_BYTES:
+                old.unlink()

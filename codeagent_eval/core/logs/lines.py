@@ -1,0 +1,119 @@
+"""What goes into a line of the log. Any text may be a session's, so text is left out unless it is known not to be."""
+
+import logging
+import re
+import traceback
+from collections.abc import Mapping, Sized
+from enum import Enum
+from functools import cache
+
+from msgspec import Struct, structs
+
+from codeagent_eval.core.events import EvaluationFinished, Event, Notice, OperationFinished
+from codeagent_eval.core.redaction import redact, without_own_keys
+from codeagent_eval.core.text import one_line, without_surrogates
+
+_NAMING_FIELDS = ("session_id", "kind", "agent", "model")
+_NAME = r"[\w.:/@+-]{1,160}"
+_DEEPEST, _MOST_FIELDS, _MOST_FRAMES, _MOST_CAUSES, _LONGEST_TEXT = 2, 30, 25, 4, 500
+# These word their messages from names in the code. Others, such as `ValueError`, quote the data.
+_ABOUT_CODE = (ImportError, NameError, UnboundLocalError, RecursionError, ZeroDivisionError, ModuleNotFoundError)
+
+
+@cache
+def event_name(kind: type[Event]) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+
+
+def event_data(event: Event, *, is_plain: bool = False) -> dict[str, object]:
+    """Numbers, flags, enumerations, names and the lengths of lists. If it `is_plain`, also every string."""
+    match event:
+        case OperationFinished():
+            return {"status": event.status} | ({"error": event.error} if event.error else {})
+        case Notice(message):
+            return {"message": _scrubbed(message)}
+        case EvaluationFinished(result=result):
+            return {"resultId": result.id, "tier": result.tier, "score": result.overall_score, "grade": result.grade}
+    return _fields(event, is_plain, _DEEPEST)
+
+
+def record_data(record: logging.LogRecord, *, with_message: bool) -> dict[str, object]:
+    data: dict[str, object] = {"logger": record.name, "place": f"{_module(record.pathname)}:{record.lineno}"}
+    if with_message and isinstance(record.msg, str):
+        data["message"] = _scrubbed(_without_text_arguments(record.msg, record.args))
+    if record.exc_info and record.exc_info[1]:
+        data["errors"] = _errors(record.exc_info[1])
+    return data
+
+
+def session_name(session_id: str) -> str:
+    """An id can look like a key, and is none."""
+    return one_line(without_own_keys(session_id), _LONGEST_TEXT)
+
+
+def _fields(value: Struct, is_plain: bool, depth: int) -> dict[str, object]:
+    data: dict[str, object] = {}
+    for name, item in list(structs.asdict(value).items())[:_MOST_FIELDS]:
+        first, *rest = name.split("_")
+        key = first + "".join(map(str.capitalize, rest))
+        if isinstance(item, Enum):
+            data[key] = item.name.lower()
+        elif item is None or isinstance(item, int | float):
+            data[key] = float(item) if isinstance(item, float) else item  # msgspec refuses numpy's subclass
+        elif isinstance(item, str):
+            if is_plain or (name in _NAMING_FIELDS and re.fullmatch(_NAME, item, re.ASCII)):
+                data[key] = session_name(item) if name == "session_id" else one_line(redact(item), _LONGEST_TEXT)
+        elif isinstance(item, Struct) and depth:
+            data[key] = _fields(item, is_plain, depth - 1)
+        elif isinstance(item, Sized):
+            data[f"{key}Count"] = len(item)
+    return data
+
+
+def _without_text_arguments(template: str, arguments: tuple[object, ...] | Mapping[str, object] | None) -> str:
+    if not arguments or not isinstance(arguments, tuple):
+        return template
+    shown = (
+        each.__name__ if isinstance(each, type) else each if isinstance(each, int | float) else "…"
+        for each in arguments
+    )
+    try:
+        return template % tuple(shown)
+    except (TypeError, ValueError):
+        return template
+
+
+def _errors(first: BaseException) -> list[dict[str, object]]:
+    """It, and then its causes."""
+    found: list[dict[str, object]] = []
+    error: BaseException | None = first
+    while error is not None and len(found) < _MOST_CAUSES:
+        frames = [
+            (each.f_code.co_filename, n, each.f_code.co_name) for each, n in traceback.walk_tb(error.__traceback__)
+        ]
+        if type(error).__name__ == "_RemoteTraceback":  # a child process's, which arrives as text
+            frames = re.findall(r'^  File "(.+\.py)", line (\d+), in (\S+)$', str(error), re.MULTILINE)
+        stack = [f"{_module(file)}:{n} {name}" for file, n, name in frames[-_MOST_FRAMES:]]
+        found.append({"type": type(error).__name__, "message": _safe_message(error), "stack": stack})
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    return found
+
+
+def _safe_message(error: BaseException) -> str | None:
+    if isinstance(error, OSError) and error.errno and error.strerror:
+        return _scrubbed(str(error.strerror))
+    is_about_code = type(error) in _ABOUT_CODE or (
+        isinstance(error, AttributeError) and (error.name or "").isidentifier()
+    )
+    return _scrubbed(str(error)) if is_about_code else None
+
+
+def _module(path: str) -> str:
+    """Without the folders above its package, which name the user."""
+    return without_surrogates("/".join(path.replace("\\", "/").split("/")[-3:]))
+
+
+def _scrubbed(text: str) -> str:
+    from codeagent_eval.core.scrubbing import Scrubber  # most runs log no text
+
+    return one_line(Scrubber().text(text[: 10 * _LONGEST_TEXT]), _LONGEST_TEXT)

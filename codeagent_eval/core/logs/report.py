@@ -1,0 +1,21 @@
+"""An unexpected error in full, for the user to read and pass on."""
+
+import os
+import traceback
+from pathlib import Path
+
+from codeagent_eval.core import operations
+from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.text import clip_middle
+
+_LONGEST = 12_000
+
+
+def report(error: BaseException) -> str:
+    """Redacted. Unlike the log it has the error's message, which may quote a session."""
+    text = Scrubber().text("".join(traceback.format_exception(error)))
+    if len(home := str(Path.home())) > 1:
+        text = text.replace(home + os.sep, "~" + os.sep)
+    operation = operations.failed_in(error) or operations.current()
+    heading = f"Operation: {operation.name}, trace {operation.trace_id}\n" if operation else ""
+    return heading + clip_middle(text.rstrip(), _LONGEST)
