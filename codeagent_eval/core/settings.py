@@ -39,6 +39,19 @@ class Budgets(Struct, frozen=True, kw_only=True, rename="camel"):
     per_day_usd: Limit = 10.0
 
 
+class Allowance(Struct, frozen=True, kw_only=True, rename="camel"):
+    """`None` is no limit."""
+
+    per_day_usd: Limit = None
+    per_month_usd: Limit = None
+
+
+class AgentBudgets(Allowance, frozen=True, kw_only=True, rename="camel"):
+    """For what the agents spend, in all and by project: a path that holds it, or its folder's name."""
+
+    projects: dict[str, Allowance] = {}
+
+
 class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
     provider: str = "custom"
     """A preset's id, which is also the name of its key in the keyring."""
@@ -72,6 +85,8 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     keep_transcripts: bool = False
     judge: JudgeSettings = JudgeSettings()
     judge_budgets: Budgets = Budgets()
+    budgets: AgentBudgets = AgentBudgets()
+    alerts: bool = True
     auto_evaluate: bool = False
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"
@@ -86,6 +101,8 @@ def load_settings(path: Path) -> Settings:
         raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
     if not settings.judge.reviewers.keys() <= set(REVIEWER_IDS):
         raise _unreadable(path, tr("the reviewers are {names}", names=", ".join(REVIEWER_IDS)))
+    if not all(name.strip() for name in settings.budgets.projects):
+        raise _unreadable(path, tr("each of budgets.projects needs a folder's name or a path"))
     return msgspec.structs.replace(settings, theme=settings.theme.lower())
 
 
@@ -100,23 +117,25 @@ def _unknown_keys(stored: object, shape: type[Struct], prefix: str) -> Iterator[
     inner: dict[str, type[Struct]] = {
         "judge": JudgeSettings,
         "judgeBudgets": Budgets,
+        "budgets": AgentBudgets,
         "fallback": ModelChoice,
         "cheaper": ModelChoice,
     }
+    by_name: dict[str, type[Struct]] = {"reviewers": ModelChoice, "projects": Allowance}
     for key, value in stored.items() if isinstance(stored, dict) else ():
         if key not in shape.__struct_encode_fields__:
             yield prefix + key
         elif key in inner:
             yield from _unknown_keys(value, inner[key], f"{prefix}{key}.")
-        elif key == "reviewers" and isinstance(value, dict):
+        elif key in by_name and isinstance(value, dict):
             for name, choice in value.items():
-                yield from _unknown_keys(choice, ModelChoice, f"{prefix}{key}.{name}.")
+                yield from _unknown_keys(choice, by_name[key], f"{prefix}{key}.{name}.")
 
 
 def save_settings(path: Path, settings: Settings) -> None:
     """Replace the file in one step. Keys that this version does not know are kept."""
     stored, ours = _stored(path), msgspec.to_builtins(settings)
-    for section in ("judge", "judgeBudgets"):
+    for section in ("judge", "judgeBudgets", "budgets"):
         if isinstance(stored.get(section), dict):
             ours[section] = stored[section] | ours[section]
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
