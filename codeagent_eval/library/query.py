@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.core.projects import is_in
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import file_name
 
 # Lists arrive newest first, and sorting is stable. What is unknown goes last.
 ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
@@ -56,14 +56,9 @@ class Query(Struct, frozen=True, kw_only=True):
             models = {name for name in {n for each in rows for n in each.models} if name.lower() == self.model.lower()}
             rows = [each for each in rows if not models.isdisjoint(each.models)]
         if self.project is not None:
-            projects = {path for path in {each.project for each in rows} if path and _is_in(path, self.project)}
+            projects = {path for path in {each.project for each in rows} if path and is_in(path, self.project)}
             rows = [each for each in rows if each.project in projects]
         return ORDERS[self.order](rows)
-
-
-def _is_in(path: str, project: str) -> bool:
-    path, project = (each.replace("\\", "/").rstrip("/").casefold() for each in (path, project))
-    return file_name(path) == project or f"{path}/".startswith(f"{project}/")
 
 
 def under_parents(rows: list[Summary]) -> tuple[list[Summary], dict[str, int]]:

@@ -109,6 +109,27 @@ def versions(store: Store, collection: int) -> dict[str, str]:
     return {session_id: repr(values) for session_id, values in found.items()}
 
 
+def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, tuple[str, str | None]]:
+    """The id and project of those of `rows` that the totals count. Quicker than reading their summaries."""
+    holders = SessionRow.alias()
+    named = SessionRow.session_id.in_(holders.select(holders.session_id).where(holders.id.in_(listed(rows))))
+    fields = [fn.json_extract(SessionRow.summary, path) for path in ("$.listing", "$.project")]
+    found = _fullest(store, collection, [SessionRow.id, SessionRow.presence, *fields], named)
+    return {
+        row: (session_id, project)
+        for session_id, (row, presence, listing, project) in found.items()
+        if row in rows and presence != Presence.DELETED and listing != Listing.DELETED
+    }
+
+
+def active_after(store: Store, collection: int, moment: int) -> dict[int, Summary]:
+    """As `summaries`, for the sessions that changed after `moment`."""
+    copies = SessionRow.alias()
+    changed = copies.select(copies.session_id).where(fn.json_extract(copies.summary, "$.updatedAt") > moment)
+    found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING], SessionRow.session_id.in_(changed))
+    return {row: _summary(*describing) for row, *describing in found.values()}
+
+
 def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, Copy]:
     columns = [SessionRow.id, SessionRow.entry, SessionRow.inherited, *_DESCRIBING]
     found: dict[str, tuple[Any, ...]] = {}

@@ -1,0 +1,86 @@
+"""What has been spent against each of the user's budgets, over the sessions that `usage` covers."""
+
+import math
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from codeagent_eval.core.formatting import day_start
+from codeagent_eval.core.projects import is_in
+from codeagent_eval.core.settings import AgentBudgets, Allowance
+from codeagent_eval.store import collections, database, sessions
+from codeagent_eval.store.budgets import spend_between
+from codeagent_eval.store.database import Store
+
+Period = Literal["day", "month"]
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    project: str | None
+    """As the user wrote it. `None` for the overall budget."""
+    period: Period
+    since: int
+    until: int
+    limit_usd: float
+    spent_usd: float
+    """On the requests that have a price."""
+    unpriced_tokens: int
+    session_ids: list[str]
+    """Dearest first."""
+
+
+def standings(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[Standing]:
+    """The overall budgets and then each project's, the day before the month."""
+    with database.reading(library) as store:
+        return standings_in(store, collections.find(store, collection), budgets, now)
+
+
+def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int) -> list[Standing]:
+    limits, bounds = list(_limits(budgets)), _bounds(datetime.fromtimestamp(now / 1000).date())
+    spend = {period: spend_between(store, *bounds[period]) for period in {period for _, period, _ in limits}}
+    counted = sessions.counted(store, collection, {row for each in spend.values() for row in each}) if spend else {}
+    # By period and folder: the cost, negated to sort first, the session, and its unpriced tokens.
+    shares: dict[Period, dict[str | None, list[tuple[float, str, int]]]] = {period: {} for period in spend}
+    for period, by_row in spend.items():
+        for row, (cost, unpriced) in by_row.items():
+            if owner := counted.get(row):
+                shares[period].setdefault(owner[1], []).append((-cost, owner[0], unpriced))
+    found = []
+    for project, period, limit in limits:
+        own = sorted(each for folder, some in shares[period].items() if covers(project, folder) for each in some)
+        found.append(
+            Standing(
+                project=project,
+                period=period,
+                since=bounds[period][0],
+                until=bounds[period][1],
+                limit_usd=limit,
+                spent_usd=round(math.fsum(-each[0] for each in own), 10),
+                unpriced_tokens=sum(each[2] for each in own),
+                session_ids=[each[1] for each in own],
+            )
+        )
+    return found
+
+
+def covers(project: str | None, folder: str | None) -> bool:
+    """Whether a budget for `project` counts a session that ran in `folder`."""
+    return project is None or bool(folder and is_in(folder, project))
+
+
+def _limits(budgets: AgentBudgets) -> Iterator[tuple[str | None, Period, float]]:
+    allowances: list[tuple[str | None, Allowance]] = [(None, budgets), *budgets.projects.items()]
+    for project, allowance in allowances:
+        if allowance.per_day_usd:
+            yield project, "day", allowance.per_day_usd
+        if allowance.per_month_usd:
+            yield project, "month", allowance.per_month_usd
+
+
+def _bounds(today: date) -> dict[Period, tuple[int, int]]:
+    first = today.replace(day=1)
+    following = (first + timedelta(days=31)).replace(day=1)
+    return {"day": (day_start(today), day_start(today, 1)), "month": (day_start(first), day_start(following))}

@@ -1,0 +1,24 @@
+"""The sums that budgets are held against."""
+
+from collections.abc import Collection
+
+from peewee import Case, fn
+
+from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.models import SpendRow, UsageRow
+
+
+def spend_between(store: Store, since: int, until: int) -> dict[int, tuple[float, int]]:
+    """By session row, its cost and its tokens that have no price."""
+    line = SpendRow
+    unpriced = Case(None, [(line.cost.is_null(), line.input + line.output + line.cache_read + line.cache_write)], 0)
+    query = line.select(line.session, fn.total(line.cost), fn.total(unpriced))
+    # `+ 0` keeps SQLite off the index by session, through which it would look up every line ever stored.
+    query = query.where(line.start >= since, line.start < until).group_by(line.session + 0)
+    return {row: (cost, int(tokens)) for row, cost, tokens in store.rows(query)}
+
+
+def spenders_after(store: Store, rows: Collection[int], moment: int) -> set[int]:
+    """Those of `rows` that made a request after `moment`."""
+    query = UsageRow.select(UsageRow.session).where(UsageRow.session.in_(listed(rows)), UsageRow.timestamp > moment)
+    return {row for (row,) in store.rows(query.distinct())}
