@@ -90,6 +90,8 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     auto_evaluate: bool = False
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"
+    otlp_url: str = ""
+    """What the window offers when a trace is to be sent. Nothing is sent there unasked."""
 
 
 def load_settings(path: Path) -> Settings:
