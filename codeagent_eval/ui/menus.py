@@ -76,6 +76,14 @@ def declare_commands(window: "MainWindow") -> None:
                 enabled=has_selection,
             ),
             Command(
+                "send-trace",
+                tr("Send the trace to a collector…"),
+                do.send_trace,
+                "send",
+                keywords="export otlp opentelemetry otel phoenix jaeger spans",
+                enabled=has_selection,
+            ),
+            Command(
                 "forget",
                 tr("Forget this session…"),
                 do.forget_session,
@@ -139,7 +147,7 @@ def declare_commands(window: "MainWindow") -> None:
             Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),
         ],
     )
-    for command_id in (*on_sessions, "export-atif", "forget", "search", "attention", "all"):
+    for command_id in (*on_sessions, "export-atif", "send-trace", "forget", "search", "attention", "all"):
         registry.commands[command_id] = _on_sessions_page(window, registry.commands[command_id])
 
 

@@ -133,6 +133,12 @@ class Operations:
 
             self._save_as(f"{selected.title[:44]} atif", "json", write)
 
+    def send_trace(self) -> None:
+        from codeagent_eval.ui.send_dialog import SendDialog
+
+        if selected := self._workspace.selected:
+            SendDialog(self._window, self._theme, self._workers, self._workspace.sessions, selected).open()
+
     def forget_session(self) -> None:
         selected, sessions = self._workspace.selected, self._workspace.sessions
         if selected is None:

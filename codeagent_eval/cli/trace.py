@@ -1,0 +1,149 @@
+"""The `trace` command."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+from msgspec import Struct
+
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.core import formatting, kinds, wording
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.export.otlp import address
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.tracing import Trace
+
+_LONGEST_NAME, _LONGEST_DETAIL = 40, 56
+_STATUSES = {
+    SpanStatus.ERROR: mark("failed"),
+    SpanStatus.REFUSED: mark("refused"),
+    SpanStatus.UNKNOWN: mark("no result"),
+}
+
+
+class _Row(Struct, kw_only=True, rename="camel", gc=False):
+    """Its JSON is a public contract."""
+
+    id: str
+    parent_id: str | None
+    kind: SpanKind
+    name: str
+    start: int | None
+    end: int | None
+    status: SpanStatus
+    session_id: str
+    step: int | None
+    latency_ms: int | None
+    estimated: bool
+    tokens: Tokens | None
+    cost_usd: float | None
+    error_class: str | None
+    findings: list[str]
+
+
+@click.command()
+@click.argument("session", required=False)
+@click.option("--otlp", "url", metavar="URL", help="Send the spans to this OpenTelemetry collector, by OTLP/HTTP.")
+@click.option("--content", is_flag=True, help="With --otlp, also send prompts, commands and results, redacted.")
+@with_context
+def trace(context: Context, session: str | None, url: str | None, content: bool) -> None:
+    """Show a session as a tree of spans, or send it to a collector.
+
+    A collector's credentials go in OTEL_EXPORTER_OTLP_HEADERS, as name=value pairs between commas.
+    """
+    from codeagent_eval.service import tracing  # not for `--help`
+
+    if content and url is None:
+        raise click.UsageError(tr("--content needs --otlp."))
+    if url is not None:  # before a scan, which can be long
+        url = address.traces_url(url)
+        address.headers()
+    session_id = context.find(session).id
+    found = tracing.read(context.sessions, session_id, context.cancel)
+    value: dict[str, object] = {"spans": [_row(each) for each in found.spans] if context.as_json else []}
+    if url is None:
+        context.warn(found.warnings)
+        context.emit(value, lambda: _view(found))
+        return
+    from codeagent_eval.service import sending
+
+    try:
+        sent = sending.send(context.sessions, session_id, url, content, _show_progress, context.cancel, found)
+    finally:
+        _show_progress(0, 0)
+    context.warn(sent.warnings)
+    context.emit(value | {"otlp": sent}, lambda: f"{sent.words()}\n{tr('Trace id: {id}', id=sent.trace_id)}")
+
+
+def _show_progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        line = tr("Sending spans: {done:,} of {total:,}", done=done, total=total) if total else ""
+        click.echo(f"\r{line:60}\r", err=True, nl=False)
+
+
+def _row(span: Span) -> _Row:
+    return _Row(
+        id=span.id,
+        parent_id=span.parent_id,
+        kind=span.kind,
+        name=without_surrogates(span.name),
+        start=span.start,
+        end=span.end,
+        status=span.status,
+        session_id=span.session_id,
+        step=span.step,
+        latency_ms=span.latency_ms,
+        estimated=span.is_estimate,
+        tokens=span.usage.tokens if span.usage else None,
+        cost_usd=span.cost_usd,
+        error_class=span.error_class.name.lower() if span.error_class else None,
+        findings=[each.kind for each in span.findings],
+    )
+
+
+def _view(found: "Trace") -> str:
+    spans = found.spans
+    heading = [tr("STEP"), tr("TIME"), tr("TOKENS"), tr("COST")]
+    figures = table([heading, *(_figures(each, spans[0]) for each in spans)], ">>>>").split("\n")
+    labels = [tr("SPAN"), *(branch + _label(span) for branch, span in zip(_branches(spans), spans, strict=True))]
+    tree = "\n".join(f"{left:{len(figures[0])}}  {right}" for left, right in zip(figures, labels, strict=True))
+    outcome = kinds.status_title(found.rules.outcome.status) if found.rules.outcome else ""
+    totals = " · ".join(filter(None, [trn("{n} span", "{n} spans", len(spans)), wording.overall(found.rules), outcome]))
+    notes = [
+        totals,
+        tr("The log has no timestamps, so the spans are in the order of its steps.") if spans[0].start is None else "",
+        tr("A time with ~ is estimated from what was logged around it.") if any(s.is_estimate for s in spans) else "",
+    ]
+    return sections(tree, "\n".join(filter(None, notes)))
+
+
+def _figures(span: Span, root: Span) -> list[str]:
+    time = "" if span.latency_ms is None else "~" * span.is_estimate + formatting.duration(span.latency_ms)
+    spent = [formatting.compact(span.usage.tokens.total), formatting.dollars(span.cost_usd)] if span.usage else ["", ""]
+    return [str(span.step) if span.step and span.session_id == root.session_id else "", time, *spent]
+
+
+def _label(span: Span) -> str:
+    detail = excerpt(span.call.target if span.call else span.text or span.error, _LONGEST_DETAIL)
+    marks = [tr("rewound")] if span.kind is SpanKind.REWOUND else []
+    if span.status in _STATUSES and (span.call or span.status is SpanStatus.ERROR):
+        marks.append(tr(_STATUSES[span.status]) + (f": {span.error_class.caption}" if span.error_class else ""))
+    marks += dict.fromkeys(kinds.title(each.kind) for each in span.findings)
+    return "  ".join(filter(None, [one_line(span.name, _LONGEST_NAME), detail, *(f"[{each}]" for each in marks)]))
+
+
+def _branches(spans: Sequence[Span]) -> list[str]:
+    last_child = {span.parent_id: span.id for span in spans}
+    below, branches = {spans[0].id: ""}, [""]
+    for span in spans[1:]:
+        above, is_last = below[span.parent_id or ""], last_child[span.parent_id] == span.id
+        branches.append(above + ("└─ " if is_last else "├─ "))
+        below[span.id] = above + ("   " if is_last else "│  ")
+    return branches

@@ -1,0 +1,47 @@
+"""The collector's address, and the headers that let us in."""
+
+import os
+import re
+from urllib.parse import unquote, urlsplit, urlunsplit
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+
+EXAMPLE = "http://localhost:4318"
+HEADERS = "OTEL_EXPORTER_OTLP_HEADERS"
+_TRACES_HEADERS = "OTEL_EXPORTER_OTLP_TRACES_HEADERS"
+_PATH = "/v1/traces"
+
+
+def traces_url(address: str) -> str:
+    """From a base URL, or one that ends in `/v1/traces`. Raises `InputError`."""
+    address = address.strip()
+    try:
+        parts = urlsplit(address)
+        host = (parts.hostname or "").encode("idna")
+        is_valid = parts.scheme in ("http", "https") and host and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or not address.isprintable() or " " in address:
+        raise InputError(tr("The collector's address must be an http or https URL, such as {url}.", url=EXAMPLE))
+    if "@" in parts.netloc or parts.query or parts.fragment:  # an address is shown and remembered
+        raise InputError(tr("The address cannot hold a password or a query. Put credentials in {name}.", name=HEADERS))
+    return urlunsplit((parts.scheme, parts.netloc, parts.path.rstrip("/").removesuffix(_PATH) + _PATH, "", ""))
+
+
+def headers_variable() -> str | None:
+    """The one that is set. As in any exporter, that for traces replaces the general one."""
+    return next((name for name in (_TRACES_HEADERS, HEADERS) if os.environ.get(name, "").strip()), None)
+
+
+def headers() -> dict[str, str]:
+    """Raises `InputError`. The SDK's parser would skip a bad entry, and log it with its secret."""
+    variable, found = headers_variable(), {}
+    for position, entry in enumerate(os.environ[variable].split(",") if variable else (), 1):
+        name, sign, value = (unquote(part).strip() for part in entry.partition("="))
+        if sign and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and re.fullmatch(r"[\t -~]*", value):
+            found[name.lower()] = value
+        elif entry.strip():
+            words = tr("Entry {n} of {name} is not a header. Write it as name=value, in ASCII.")
+            raise InputError(words.format(n=position, name=variable))
+    return found

@@ -1,0 +1,80 @@
+"""A session's own words, redacted and bounded. No other module of this package reads them."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from codeagent_eval.analysis.errors import class_of_call
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core import kinds
+from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.session import ToolCall
+from codeagent_eval.core.text import clip_middle, printable
+
+LONGEST_TEXT, _LONGEST_ARGUMENT, _LONGEST_NOTE = 8000, 2000, 500
+
+
+class Words(NamedTuple):
+    attributes: dict[str, str]
+    error: str = ""
+
+
+class Content:
+    def __init__(self, scrubber: Scrubber) -> None:
+        self._scrubber = scrubber
+
+    def of(self, span: Span) -> Words:
+        """`input.value` and `output.value` are OpenInference's, which is what Phoenix displays."""
+        if span.call:
+            return self._of_call(span.call, span.status)
+        text, error = self._text(span.text), self.note(span.error)
+        if not text:
+            return Words({}, error)
+        if span.kind is SpanKind.SESSION:
+            return Words({"codeagent_eval.title": text, "input.value": text}, error)
+        if span.kind is SpanKind.MODEL:
+            reply = _message("assistant", text, finish_reason="unknown")  # required, and no reader keeps it
+            return Words({"gen_ai.output.messages": reply, "output.value": text}, error)
+        if span.kind is SpanKind.COMPACTION:
+            return Words({"output.value": text}, error)
+        return Words({"gen_ai.input.messages": _message("user", text), "input.value": text}, error)
+
+    def finding(self, finding: Finding) -> str:
+        return self.note(kinds.message(finding))
+
+    def note(self, text: str | None) -> str:
+        return self._text(text or "", _LONGEST_NOTE)
+
+    def _text(self, text: str, limit: int = LONGEST_TEXT) -> str:
+        return text and clip_middle(self._scrubber.text(text), limit)  # cut last, or a secret would lose its shape
+
+    def _of_call(self, call: ToolCall, status: SpanStatus) -> Words:
+        call = self._scrubber.whole_call(call)
+        arguments = _json(_clipped(call.arguments or ({"target": call.target} if call.target else {})))
+        if len(arguments) > LONGEST_TEXT:
+            arguments = _json({"excerpt": clip_middle(arguments, LONGEST_TEXT // 2 - 20)})
+        attributes = {
+            "gen_ai.tool.call.arguments": arguments,
+            "gen_ai.tool.call.result": clip_middle(printable(call.output), LONGEST_TEXT),
+            "input.value": arguments,
+            "input.mime_type": "application/json",
+        }
+        # From the scrubbed call: the span's own line may be one of a secrets file.
+        return Words(attributes, self.note(class_of_call(call)[1]) if status is SpanStatus.ERROR else "")
+
+
+def _message(role: str, text: str, **more: str) -> str:
+    return _json([{"role": role, "parts": [{"type": "text", "content": text}], **more}])
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value]
+    return clip_middle(value, _LONGEST_ARGUMENT) if isinstance(value, str) else value
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,99 @@
+"""Describes a span by the GenAI semantic conventions, with none of the session's content."""
+
+import re
+from functools import lru_cache
+
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.text import file_name, without_surrogates
+
+Attributes = dict[str, str | int | float | bool | list[str] | list[int] | None]
+"""Those that are `None` or empty are not sent."""
+
+_PROVIDERS = {"gemini": "gcp.gemini", "google": "gcp.gemini", "xai": "x_ai", "mistral": "mistral_ai"}
+_MAKERS = {
+    "claude": "anthropic",
+    "gpt-": "openai",
+    "codex": "openai",
+    "gemini": "gcp.gemini",
+    "deepseek": "deepseek",
+    "kimi": "moonshot_ai",
+}
+
+
+def described(span: Span, agent: str) -> tuple[str, Attributes]:
+    """Its name and attributes. Tokens are on `chat` spans alone, so that a backend's sums count each once."""
+    name, attributes = _by_kind(span, agent)
+    error_type = span.error_class.name.lower() if span.error_class else "_OTHER"
+    return name, attributes | {
+        "gen_ai.conversation.id": without_surrogates(span.session_id),
+        "error.type": error_type if span.status is SpanStatus.ERROR else None,
+        "codeagent_eval.kind": span.kind.value,
+        "codeagent_eval.status": span.status.value,
+        "codeagent_eval.step": span.step,
+        "codeagent_eval.copied": span.is_copied or None,
+        "codeagent_eval.cost_usd": span.cost_usd,
+    }
+
+
+def _by_kind(span: Span, agent: str) -> tuple[str, Attributes]:
+    if call := span.call:
+        tool = _as_name(call.name) or call.kind.value
+        return f"execute_tool {tool}", {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": tool,
+            "gen_ai.tool.call.id": call.id if _is_name(call.id) else None,
+            "gen_ai.tool.type": "function",
+            "codeagent_eval.tool.kind": call.kind.value,
+        }
+    if span.kind in (SpanKind.MODEL, SpanKind.FAILURE):
+        return _chat(span)
+    if span.kind in (SpanKind.SESSION, SpanKind.SUBAGENT):
+        name = agent if span.kind is SpanKind.SESSION else "subagent"
+        return f"invoke_agent {name}", {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}
+    # The conventions have no operation for these, and Phoenix would show them as of unknown kind.
+    return span.name if span.kind is SpanKind.TURN else span.kind.value, {"openinference.span.kind": "CHAIN"}
+
+
+def _chat(span: Span) -> tuple[str, Attributes]:
+    usage, failure = span.usage, span.failure
+    logged = (usage.model if usage else failure.model if failure else None) or ""
+    model = _as_name(
+        file_name(logged) if re.search(r"(?:^|/)[/~.]|\\|^\w:|\.gguf$", logged) else logged
+    )  # a local file
+    provider = _as_name(usage.provider or "") if usage else None
+    maker = next((maker for start, maker in _MAKERS.items() if file_name(model or "").startswith(start)), None)
+    attributes: Attributes = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": _PROVIDERS.get(provider, provider) if provider else maker,
+        "gen_ai.request.model": model,
+    }
+    if failure:
+        attributes |= {
+            "http.response.status_code": failure.status,
+            "codeagent_eval.retries": failure.retries,
+            "codeagent_eval.recovered": failure.recovered,
+        }
+    return f"chat {model}" if model else "chat", attributes | (_usage(usage.tokens) if usage else {})
+
+
+def _usage(tokens: Tokens) -> Attributes:
+    return {
+        "gen_ai.usage.input_tokens": tokens.prompt,  # the conventions count cached tokens in
+        "gen_ai.usage.output_tokens": tokens.output,
+        "gen_ai.usage.cache_read.input_tokens": tokens.cache_read,
+        # Backends differ in which of these two they read.
+        "gen_ai.usage.cache_creation.input_tokens": tokens.cache_write,
+        "gen_ai.usage.cache_write.input_tokens": tokens.cache_write,
+    }
+
+
+@lru_cache(maxsize=1024)
+def _as_name(text: str) -> str | None:
+    """A model can put anything where a tool's name belongs, even a command."""
+    return text if _is_name(text) and redact(text) == text else None
+
+
+def _is_name(text: str) -> bool:
+    return re.fullmatch(r"\w[\w.:@/\[\]-]{0,127}", text, re.ASCII) is not None

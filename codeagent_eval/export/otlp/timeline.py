@@ -1,0 +1,37 @@
+"""Gives every span a start and an end, which OTLP requires and a log may lack."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.trace.spans import Span
+
+_LATEST_MS = 2**63 // 10**6  # backends keep signed nanoseconds
+
+
+class Times(Struct, gc=False):
+    start: int
+    end: int
+    source: str
+    """`logged`, `estimated`, or `order` if they say only what came after what."""
+
+
+def timeline(spans: Sequence[Span], otherwise_at: int) -> dict[str, Times]:
+    """By id. A span with no time follows the one before, and takes a millisecond unless its latency is known."""
+    parents = {span.parent_id for span in spans}
+    cursor, times = next(filter(is_usable, (span.start for span in spans)), None) or otherwise_at, {}
+    for span in spans:
+        if span.start and span.end and is_usable(span.start) and is_usable(span.end):
+            own = Times(span.start, max(span.start, span.end), "estimated" if span.is_estimate else "logged")
+        else:
+            own = Times(cursor, min(_LATEST_MS, cursor + (span.latency_ms or 1)), "order")
+        times[span.id], cursor = own, own.start if span.id in parents else own.end
+    for span in reversed(spans):
+        if span.parent_id:
+            parent, own = times[span.parent_id], times[span.id]
+            parent.start, parent.end = min(parent.start, own.start), max(parent.end, own.end)
+    return times
+
+
+def is_usable(moment: int | None) -> bool:
+    return moment is not None and 0 < moment < _LATEST_MS

@@ -1,0 +1,79 @@
+"""Sending a session's trace to the user's own OpenTelemetry collector."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from codeagent_eval.core.evaluation import Evaluation, Tier
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.operations import operation
+from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.redaction import names_secret
+from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.export.otlp import address
+from codeagent_eval.export.otlp.collector import Collector
+from codeagent_eval.export.otlp.payload import Payload
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import history, inspection, tracing
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.tracing import Trace
+from codeagent_eval.service.sessions import Sessions
+
+
+class Sent(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Its JSON is a public contract."""
+
+    url: str
+    trace_id: str
+    spans: int
+    content: bool
+    warnings: list[str]
+
+    def words(self) -> str:
+        what = tr("with redacted content") if self.content else tr("without content")
+        return trn(
+            "Sent {n} span to {url}, {what}.", "Sent {n} spans to {url}, {what}.", self.spans, url=self.url, what=what
+        )
+
+
+def send(
+    sessions: Sessions,
+    session_id: str,
+    url: str,
+    with_content: bool,
+    on_progress: Callable[[int, int], object],
+    cancel: CancelToken,
+    trace: Trace | None = None,
+) -> Sent:
+    """Reads the `trace` unless given it. Raises `InputError` for a bad address, and `AppError` if sending fails."""
+    app, shelf, url, headers = sessions.app, sessions.shelf, address.traces_url(url), address.headers()
+    with operation(app.bus, "otlp", session_id=session_id):
+        if with_content:  # the agent may have seen the same keys
+            app.read_keys()
+            remember_keys(value.rpartition(" ")[2] for name, value in headers.items() if _is_credential(name))
+        saved = history.of_session(shelf, session_id, app.bus)
+        payload, warnings = app.background.call(cancel, _encode, shelf, session_id, trace, saved, with_content)
+        on_progress(0, payload.spans)
+        warnings += Collector(url, headers).send(payload, lambda sent: on_progress(sent, payload.spans), cancel)
+    return Sent(url=url, trace_id=payload.trace_id, spans=payload.spans, content=with_content, warnings=warnings)
+
+
+def _is_credential(header: str) -> bool:
+    return names_secret(header.replace("-", "_")) or any(word in header for word in ("auth", "key", "token", "team"))
+
+
+def _encode(
+    shelf: Shelf, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
+) -> tuple[Payload, list[str]]:
+    # The window's process needs none of the SDK.
+    from codeagent_eval.export.otlp.content import Content
+    from codeagent_eval.export.otlp.encoding import encode
+
+    trace = trace or tracing.load(shelf, session_id)
+    content = None
+    if with_content:
+        others = {span.session_id for span in trace.spans} - {session_id}
+        content = Content(Scrubber(trace.session, *(inspection.load(shelf, each)[0] for each in others)))
+    by_models = (each for each in saved if each.tier in (Tier.PANEL, Tier.SINGLE))
+    judged = next((each for each in by_models if not history.change_since(each, trace.rules)), None)
+    return encode(trace.session, trace.spans, trace.rules, judged, content), list(trace.warnings)
