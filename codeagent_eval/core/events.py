@@ -33,6 +33,13 @@ class SourceChanged(Event, frozen=True):
     path: str
 
 
+class ScanFinished(Event, frozen=True):
+    """The index is in step with the sources or, if it `is_partial`, with the files that changed."""
+
+    is_everyday: bool
+    is_partial: bool
+
+
 class Notice(Event, frozen=True):
     """Something went wrong without stopping the operation."""
 

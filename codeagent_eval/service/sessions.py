@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
+from codeagent_eval.core.events import ScanFinished
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
@@ -74,7 +75,9 @@ class Sessions:
 
         shelf = self.shelf
         with operation(self.app.bus, "scan", shelf.library, routine=True):
-            return refresh(shelf, self.app.background, self.app.bus, cancel, touched)
+            scan = refresh(shelf, self.app.background, self.app.bus, cancel, touched)
+            self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
+        return scan
 
     def check_syntax(self, cancel: CancelToken) -> None:
         """Finishes the grades of a bulk import."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
+    AlertRow,
     CollectionRow,
     DeletedEvaluationRow,
     DismissalRow,
@@ -31,6 +32,7 @@ def forget(store: Store, session_ids: Sequence[str]) -> None:
     for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow, SessionEventRow):
         store.run(table.delete().where(table.session_id.in_(session_ids)))
     store.run(JobRow.delete().where(JobRow.subject.in_(session_ids)))
+    store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(session_ids)))
     drop_answers_about(store, session_ids)
     keep_out(store, session_ids)
     store.run(CollectionRow.update(settled=False))

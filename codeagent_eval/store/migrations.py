@@ -79,5 +79,6 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE INDEX session_events_by_session ON session_events (session_id)",
         """CREATE TABLE alerts (
             key TEXT PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, data TEXT)""",
+        "CREATE TABLE alert_watch (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)",
     ),
 ]

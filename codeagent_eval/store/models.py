@@ -227,6 +227,28 @@ class SessionEventRow(Model):
         table_name = "session_events"
 
 
+class AlertRow(Model):
+    """`data` is null for one that was passed over, or whose session was forgotten. The key keeps it from firing."""
+
+    key = TextField(primary_key=True)
+    timestamp = IntegerField()
+    session_id = TextField(null=True)
+    data = TextField(null=True)
+
+    class Meta:
+        table_name = "alerts"
+
+
+class AlertWatchRow(Model):
+    """The one row says how far the alerts have looked."""
+
+    id = IntegerField(primary_key=True)
+    data = TextField()
+
+    class Meta:
+        table_name = "alert_watch"
+
+
 class ApprovedHostRow(Model):
     host = TextField(primary_key=True)
 

@@ -21,6 +21,7 @@ _EVENTS_A_PERIOD, _RECORDS_A_PERIOD = 30, 3
 # Each is told by a line of another kind, or says only that work is about to begin.
 _MINOR = (
     events.SourceChanged,
+    events.ScanFinished,
     events.CallWaiting,
     events.JudgeNote,
     events.TierStarted,
