@@ -65,6 +65,7 @@ def declare_commands(window: "MainWindow") -> None:
         [
             Command("settings", tr("Settings…"), do.edit_sources, "settings", "Ctrl+,", "preferences sources"),
             Command("judge", tr("Set up the judge…"), do.edit_judge, "scale", keywords="model provider api key llm"),
+            Command("budgets", tr("Set budgets and alerts…"), do.edit_budgets, "wallet", keywords="cost notifications"),
         ],
         [
             Command(

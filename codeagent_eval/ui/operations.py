@@ -91,10 +91,13 @@ class Operations:
         )
 
     def edit_sources(self) -> None:
-        self._edit_settings(judge_first=False)
+        self._edit_settings("sources")
 
     def edit_judge(self) -> None:
-        self._edit_settings(judge_first=True)
+        self._edit_settings("judge")
+
+    def edit_budgets(self) -> None:
+        self._edit_settings("budgets")
 
     def evaluate_selected(self, *, again: bool = False, preview: bool = False) -> None:
         if selected := self._workspace.selected:
@@ -232,10 +235,10 @@ class Operations:
         self._workspace.reload_list()
         self._workspace.reload_view()
 
-    def _edit_settings(self, judge_first: bool) -> None:
+    def _edit_settings(self, tab: str) -> None:
         from codeagent_eval.ui.settings.dialog import SettingsDialog
 
-        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, judge_first)
+        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, tab)
         dialog.saved.connect(self._on_settings_saved)
         dialog.open()
 

@@ -6,9 +6,11 @@ from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import file_name
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import check_api_base
+from codeagent_eval.ui.settings.budgets import BudgetsPage
 from codeagent_eval.ui.settings.judge import JudgePage
 from codeagent_eval.ui.settings.models import ModelsPage
 from codeagent_eval.ui.settings.prices import PricesPage
@@ -24,9 +26,8 @@ class SettingsDialog(QDialog):
     saved = Signal(str)
     """With a note for the user."""
 
-    def __init__(
-        self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, judge_first: bool
-    ) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, tab: str) -> None:
+        """`tab` is the page to open on: `sources`, `judge` or `budgets`."""
         super().__init__(parent)
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -36,13 +37,16 @@ class SettingsDialog(QDialog):
         self.prices = PricesPage(app.settings.prices, sorted(unpriced - {"unknown"}))
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
         self.models, self.spending = ModelsPage(app.settings.judge), SpendingPage(app.settings)
+        folders = {each.project for each in workspace.overview.sessions if each.project}
+        self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
         tabs = QTabWidget()
         tabs.addTab(self.sources, tr("Sources"))
         tabs.addTab(self.judge, tr("Judge"))
         tabs.addTab(self.models, tr("More models"))
         tabs.addTab(self.spending, tr("Limits"))
+        tabs.addTab(self.budgets, tr("Budgets and alerts"))
         tabs.addTab(self.prices, tr("Prices"))
-        tabs.setCurrentIndex(int(judge_first))
+        tabs.setCurrentWidget({"sources": self.sources, "judge": self.judge, "budgets": self.budgets}[tab])
         self.problem = Callout(theme, "triangle-alert")
         self.save, cancel = Button(tr("Save"), "primary"), Button(tr("Cancel"))
         self.save.setDefault(True)
@@ -68,6 +72,7 @@ class SettingsDialog(QDialog):
             changes = {
                 **self.sources.chosen(),
                 **self.spending.chosen(),
+                **self.budgets.chosen(),
                 "judge": judge,
                 "prices": self.prices.chosen(),
             }

@@ -1,13 +1,14 @@
 """What the settings pages share."""
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QStyledItemDelegate, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QLineEdit, QStyledItemDelegate, QWidget
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.llm.providers import PROVIDERS
 from codeagent_eval.ui.theme import XL, XS, L, M
 from codeagent_eval.ui.widgets.basics import label, row
 
-_FIELD_HEIGHT = 32
+_FIELD_HEIGHT, _MOST_DOLLARS = 32, 1_000_000
 
 
 def combo(choices: dict[str, str]) -> QComboBox:
@@ -37,3 +38,21 @@ def form(*rows: tuple[str, QWidget, QLayout]) -> QFormLayout:
 
 def note_under_box(text: str) -> QLayout:
     return row(label(text, "caption", wrap=True), margins=(XL, 0, 0, XS))
+
+
+def dollars_field(limit: float | None) -> QLineEdit:
+    return QLineEdit(f"{limit:.10g}" if limit else "", placeholderText=tr("No limit"))
+
+
+def dollars_in(field: QLineEdit) -> float | None:
+    return number_in(field, _MOST_DOLLARS) if field.text().strip() else None
+
+
+def number_in(field: QLineEdit, most: int) -> float:
+    try:
+        number = float(field.text().strip().removeprefix("$"))
+    except ValueError:
+        number = 0
+    if not 0 < number <= most:
+        raise InputError(tr("“{name}” needs a number above 0, up to {most:,}.", name=field.accessibleName(), most=most))
+    return number

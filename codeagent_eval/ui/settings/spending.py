@@ -5,24 +5,20 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import LONGEST_TIMEOUT, MOST_AT_ONCE, Budgets, Settings
-from codeagent_eval.ui.settings.fields import form, note_under_box
+from codeagent_eval.ui.settings.fields import dollars_field, dollars_in, form, note_under_box, number_in
 from codeagent_eval.ui.theme import XS, L, M
 from codeagent_eval.ui.widgets.basics import card, column, label, row
 
-_FIELD_WIDTH, _MOST_DOLLARS = 110, 1_000_000
+_FIELD_WIDTH = 110
 
 
 class SpendingPage(QWidget):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         budgets = settings.judge_budgets
-        self.per_request, self.per_day = (
-            QLineEdit(f"{limit:.10g}" if limit else "", placeholderText=tr("No limit"))
-            for limit in (budgets.per_request_usd, budgets.per_day_usd)
-        )
+        self.per_request, self.per_day = dollars_field(budgets.per_request_usd), dollars_field(budgets.per_day_usd)
         self.at_once = QLineEdit(str(settings.judge.concurrency))
         self.timeout = QLineEdit(f"{settings.judge.timeout_seconds:g}")
         self.automatic = QCheckBox(tr("Deep evaluate each session that ends needing attention"))
@@ -51,29 +47,15 @@ class SpendingPage(QWidget):
 
     def chosen(self) -> dict[str, Any]:
         """Raises `InputError`."""
-        budgets = Budgets(per_request_usd=_dollars(self.per_request), per_day_usd=_dollars(self.per_day))
+        budgets = Budgets(per_request_usd=dollars_in(self.per_request), per_day_usd=dollars_in(self.per_day))
         return {"judge_budgets": budgets, "auto_evaluate": self.automatic.isChecked()}
 
     def of_the_judge(self) -> dict[str, Any]:
         """Raises `InputError`."""
-        at_once = math.ceil(_number(self.at_once, MOST_AT_ONCE))
-        return {"concurrency": at_once, "timeout_seconds": _number(self.timeout, LONGEST_TIMEOUT)}
+        at_once = math.ceil(number_in(self.at_once, MOST_AT_ONCE))
+        return {"concurrency": at_once, "timeout_seconds": number_in(self.timeout, LONGEST_TIMEOUT)}
 
 
 def _field(name: str, field: QLineEdit, hint: str) -> tuple[str, QWidget, QLayout]:
     field.setFixedWidth(_FIELD_WIDTH)
     return name, field, row(field, label(hint, "caption"), None, spacing=M)
-
-
-def _dollars(field: QLineEdit) -> float | None:
-    return _number(field, _MOST_DOLLARS) if field.text().strip() else None
-
-
-def _number(field: QLineEdit, most: int) -> float:
-    try:
-        number = float(field.text().strip().removeprefix("$"))
-    except ValueError:
-        number = 0
-    if not 0 < number <= most:
-        raise InputError(tr("“{name}” needs a number above 0, up to {most:,}.", name=field.accessibleName(), most=most))
-    return number

@@ -1,0 +1,126 @@
+"""What the agents may spend, in all and by project, and whether alerts are on."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from PySide6.QtCore import QStringListModel, Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QCompleter, QLayout, QLineEdit, QScrollArea, QWidget
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.settings import AgentBudgets, Allowance, Settings
+from codeagent_eval.ui.settings.fields import dollars_field, dollars_in, note_under_box
+from codeagent_eval.ui.theme import XS, L, M, S, Theme
+from codeagent_eval.ui.widgets.basics import Button, Frame, IconButton, card, column, label, row
+
+_FIELD_WIDTH = 120
+
+
+class BudgetRow(QWidget):
+    def __init__(self, lead: QWidget, allowance: Allowance, theme: Theme) -> None:
+        super().__init__()
+        self.per_day, self.per_month = dollars_field(allowance.per_day_usd), dollars_field(allowance.per_month_usd)
+        for field in (self.per_day, self.per_month):
+            field.setFixedWidth(_FIELD_WIDTH)
+        self.remove = IconButton(theme, "x", tr("Remove this budget"))
+        self.remove.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        policy = self.remove.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.remove.setSizePolicy(policy)
+        layout = row(self.per_day, self.per_month, self.remove)
+        layout.insertWidget(0, lead, 1)
+        self.setLayout(layout)
+
+    def name_fields(self, name: str) -> None:
+        self.per_day.setAccessibleName(tr("{name}, each day", name=name))
+        self.per_month.setAccessibleName(tr("{name}, each month", name=name))
+
+    def limits(self) -> dict[str, float | None]:
+        """Raises `InputError`."""
+        return {"per_day_usd": dollars_in(self.per_day), "per_month_usd": dollars_in(self.per_month)}
+
+
+class ProjectRow(BudgetRow):
+    def __init__(self, name: str, allowance: Allowance, folders: QStringListModel, theme: Theme) -> None:
+        project = QLineEdit(name, placeholderText=tr("A folder's name, or a path"))
+        super().__init__(project, allowance, theme)
+        self.project = project
+        project.setAccessibleName(tr("Project"))
+        completer = QCompleter(folders, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        project.setCompleter(completer)
+        project.textChanged.connect(lambda text: self.name_fields(text.strip() or tr("Project")))
+        self.name_fields(name or tr("Project"))
+
+
+class BudgetsPage(QWidget):
+    def __init__(self, settings: Settings, folders: Sequence[str], theme: Theme) -> None:
+        """`folders` are offered as a project's name is typed."""
+        super().__init__()
+        self._theme, self._folders = theme, QStringListModel(list(folders), self)
+        self.overall = BudgetRow(label(tr("All projects")), settings.budgets, theme)
+        self.overall.name_fields(tr("All projects"))
+        self.overall.remove.hide()
+        self.projects: list[ProjectRow] = []
+        self.add = Button(tr("Add a project"))
+        self.add.clicked.connect(self._add_blank)
+        self._rows = column(self._headings(), self.overall)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setWidget(Frame("page", column(card(self._rows, row(self.add, None), spacing=M, margins=L), None)))
+        for name, allowance in settings.budgets.projects.items():
+            self._append(name, allowance)
+        self.alerts = QCheckBox(tr("Show alerts"))
+        self.alerts.setChecked(settings.alerts)
+        lead = tr("What your agents may spend, in US dollars at API list prices. Nothing is stopped at a limit.")
+        when = tr(
+            "At 80, 100 and 120% of a budget, when many requests or tool calls fail, and when a running session "
+            "loops or does something critical."
+        )
+        layout = column(label(lead, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
+        layout.addWidget(self._scroll, 1)
+        layout.addWidget(card(self.alerts, note_under_box(when), spacing=XS))
+        self.setLayout(layout)
+
+    def chosen(self) -> dict[str, Any]:
+        """A project with no limit is left out. Raises `InputError`."""
+        overall, projects = self.overall.limits(), dict[str, Allowance]()
+        for each in self.projects:
+            name, limits = each.project.text().strip(), each.limits()
+            if not any(limits.values()):
+                continue
+            if not name:
+                raise InputError(tr("A budget has no project. Enter a folder's name or a path, or remove it."))
+            if name.casefold() in map(str.casefold, projects):
+                raise InputError(tr("“{name}” has two budgets. Remove one.", name=name))
+            projects[name] = Allowance(**limits)
+        return {"budgets": AgentBudgets(**overall, projects=projects), "alerts": self.alerts.isChecked()}
+
+    def _headings(self) -> QLayout:
+        headings = [label(tr("Each day"), "caption"), label(tr("Each month"), "caption")]
+        for each in headings:
+            each.setFixedWidth(_FIELD_WIDTH)
+        beside = self.overall.remove.sizeHint().width() + S
+        return row(label(tr("Project"), "caption"), None, *headings, margins=(0, 0, beside, 0))
+
+    def _append(self, name: str, allowance: Allowance) -> ProjectRow:
+        before = self.projects[-1].remove if self.projects else self.overall.per_month
+        made = ProjectRow(name, allowance, self._folders, self._theme)
+        made.remove.clicked.connect(lambda: self._remove(made))
+        self.projects.append(made)
+        self._rows.addWidget(made)
+        for first, second in pairwise((before, made.project, made.per_day, made.per_month, made.remove, self.add)):
+            QWidget.setTabOrder(first, second)
+        return made
+
+    def _add_blank(self) -> None:
+        self._append("", Allowance()).project.setFocus()
+        QTimer.singleShot(0, self, lambda: self._scroll.ensureWidgetVisible(self.add))
+
+    def _remove(self, gone: ProjectRow) -> None:
+        self.projects.remove(gone)
+        self.add.setFocus()
+        gone.hide()
+        gone.deleteLater()
