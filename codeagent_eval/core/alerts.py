@@ -1,0 +1,30 @@
+"""What the user is told without asking."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from codeagent_eval.core.events import Event
+from codeagent_eval.core.findings import Finding
+
+
+class AlertKind(StrEnum):
+    BUDGET = "budget"
+    ERROR_RATE = "error_rate"
+    LOOP = "loop"
+    CRITICAL = "critical"
+
+
+class Alert(Struct, frozen=True, kw_only=True, rename="camel"):
+    key: str
+    """The same whenever the same thing is found, so that it fires once. It holds no session's text."""
+    kind: AlertKind
+    timestamp: int
+    title: str
+    text: str
+    session_id: str | None = None
+    finding: Finding | None = None
+
+
+class AlertRaised(Event, frozen=True):
+    alert: Alert

@@ -1,0 +1,65 @@
+"""The alerts that have fired or were passed over, and how far they have looked."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.alerts import Alert
+from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.forgetting import forgotten_ids
+from codeagent_eval.store.models import AlertRow, AlertWatchRow
+
+_FIELDS = [AlertRow.key, AlertRow.timestamp, AlertRow.session_id, AlertRow.data]
+
+
+class Watch(Struct, frozen=True, kw_only=True, rename="camel"):
+    since: int
+    """What happened before this is history."""
+    checked_at: int
+    basis: str
+    """Changes with the sources, the prices and the rubric."""
+    budgets: list[str]
+    high_at: dict[str, int]
+    """When each error rate was last seen to be high."""
+
+
+def watch(store: Store) -> Watch | None:
+    rows = store.rows(AlertWatchRow.select(AlertWatchRow.data))
+    try:
+        return msgspec.json.decode(rows[0][0], type=Watch) if rows else None
+    except msgspec.DecodeError:
+        return None  # written by another version
+
+
+def set_watch(store: Store, latest: Watch | None) -> None:
+    store.run(AlertWatchRow.delete())
+    if latest:
+        store.run(AlertWatchRow.insert(id=1, data=msgspec.json.encode(latest).decode()))
+
+
+def unused(store: Store, keys: Collection[str]) -> set[str]:
+    return set(keys) - {key for (key,) in store.rows(AlertRow.select(AlertRow.key).where(AlertRow.key << listed(keys)))}
+
+
+def claim(store: Store, alerts: Sequence[Alert]) -> list[Alert]:
+    """Keeps and returns those that no process has fired yet."""
+    free, forgotten = unused(store, [each.key for each in alerts]), forgotten_ids(store)
+    new = list({each.key: each for each in alerts if each.key in free and each.session_id not in forgotten}.values())
+    rows = [(each.key, each.timestamp, each.session_id, msgspec.json.encode(each).decode()) for each in new]
+    store.insert_rows(_FIELDS, rows)
+    return new
+
+
+def pass_over(store: Store, keys: Collection[str], now: int) -> None:
+    store.insert_rows(_FIELDS, [(key, now, None, None) for key in unused(store, keys)])
+
+
+def latest(store: Store, most: int) -> list[Alert]:
+    query = AlertRow.select(AlertRow.data).where(AlertRow.data.is_null(False))
+    found = store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most))
+    return [msgspec.json.decode(data, type=Alert) for (data,) in found]
+
+
+def drop_before(store: Store, moment: int) -> None:
+    store.run(AlertRow.delete().where(AlertRow.timestamp < moment))
