@@ -11,11 +11,9 @@ from codeagent_eval.analysis.trace.building import Linked, spans_of
 from codeagent_eval.core.error_classes import ErrorClass
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import RequestFailure, Session, Step, StepKind, Subagent, Tokens, Usage
+from codeagent_eval.core.session import RequestFailure, Session, Step, StepKind, Subagent
 from tests.support.sessions import agent, call, session, user
-from tests.support.traces import assert_sound
-
-MODEL = "claude-sonnet-4-5"
+from tests.support.traces import MODEL, asked, assert_sound, paid, sessions, steps, timed
 
 
 def traced(story, findings=(), linked=()):
@@ -27,18 +25,6 @@ def traced(story, findings=(), linked=()):
 
 def outline(spans):
     return [" " * span.depth + span.kind for span in spans]
-
-
-def timed(name, at, took, id="id", **rest):
-    return structs.replace(call(name, **rest), id=id, started_at=at, duration_ms=took)
-
-
-def paid(request, at=None, **rest):
-    return Usage(request=request, tokens=Tokens(1000, 100), model=MODEL, timestamp=at, **rest)
-
-
-def asked(step, request):
-    return structs.replace(step, request=request)
 
 
 def test_a_turn_holds_its_model_and_tool_calls():
@@ -106,7 +92,21 @@ def test_the_attempts_of_a_failed_request_are_one_span():
     failure = RequestFailure(text="Overloaded", status=529, retries=1, step_id="step-2")
     root, turn, failed = traced(session(user(at=1), *errors, failures=[failure]))
     assert (failed.kind, failed.error_class, failed.failure.retries) == ("failure", ErrorClass.OVERLOAD, 1)
+    assert (failed.step, failed.last_step, failed.start, failed.end) == (2, 3, 2, 3)
     assert (root.status, turn.status) == ("error", "error")
+
+
+def test_an_older_log_links_a_sub_agent_by_its_task():
+    calls = [timed("Task", 2, 5, name, prompt=f"Look at {name}") for name in "ab"]
+    spans = traced(session(user(at=1), agent("", *calls, at=2), subagents=[Subagent(id="x", task="Look at b")]))
+    assert (spans[-1].kind, spans[-1].parent_id, spans[-2].call.id) == ("subagent", spans[-2].id, "b")
+
+
+def test_what_follows_a_turn_does_not_lengthen_it():
+    leaving = Step(id="", kind=StepKind.COMMAND, text="/exit", timestamp=900_000)
+    spans = traced(session(user(at=1000), agent("Done", at=5000), leaving, usage=[paid("title", 800_000)]))
+    assert outline(spans) == ["session", " turn", "  model", " model", " command"]
+    assert (spans[1].end, spans[3].is_aside) == (5000, True)
 
 
 def test_a_finding_marks_the_call_that_it_names():
@@ -117,25 +117,6 @@ def test_a_finding_marks_the_call_that_it_names():
     ]
     marked = [[each.kind for each in span.findings] for span in traced(story, findings)]
     assert marked == [[], ["prompt"], [], [], ["call"], ["reply"]]
-
-
-times, names = st.none() | st.integers(1, 50), st.sampled_from("abc")
-calls = st.lists(st.builds(timed, st.sampled_from(["Bash", "Task"]), times, times, names), max_size=3)
-steps = st.builds(
-    Step, id=names, kind=st.sampled_from(StepKind), timestamp=times, calls=calls, request=st.none() | names
-)
-sessions = st.builds(
-    Session,
-    agent=st.just("test"),
-    native_id=st.just("s"),
-    path=st.just(""),
-    steps=st.lists(steps, max_size=8),
-    copied_steps=st.integers(0, 2),
-    hidden_calls=calls,
-    subagents=st.lists(st.builds(Subagent, id=names, parent_call_id=st.none() | names, calls=calls), max_size=3),
-    usage=st.lists(st.builds(paid, names, times, started_at=times, ended_at=times, subagent=st.none() | names)),
-    failures=st.lists(st.builds(RequestFailure, text=names, timestamp=times, step_id=st.none() | names), max_size=2),
-)
 
 
 @given(sessions, sessions)

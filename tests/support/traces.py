@@ -1,10 +1,46 @@
-"""What must hold of every trace."""
+"""Sessions to trace, and what must hold of every trace."""
 
 import math
 
 import pytest
+from hypothesis import strategies as st
+from msgspec import structs
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.session import RequestFailure, Session, Step, StepKind, Subagent, Tokens, Usage
+from tests.support.sessions import call
+
+MODEL = "claude-sonnet-4-5"
+
+
+def timed(name, at, took, id="id", **rest):
+    return structs.replace(call(name, **rest), id=id, started_at=at, duration_ms=took)
+
+
+def paid(request, at=None, **rest):
+    return Usage(request=request, tokens=Tokens(1000, 100), model=MODEL, timestamp=at, **rest)
+
+
+def asked(step, request):
+    return structs.replace(step, request=request)
+
+
+times, names = st.none() | st.integers(1, 50).map(lambda n: n**4), st.sampled_from("abc")
+calls = st.lists(st.builds(timed, st.sampled_from(["Bash", "Task"]), times, times, names), max_size=3)
+steps = st.builds(
+    Step, id=names, kind=st.sampled_from(StepKind), timestamp=times, calls=calls, request=st.none() | names
+)
+sessions = st.builds(
+    Session,
+    agent=st.just("test"),
+    native_id=st.just("s"),
+    path=st.just(""),
+    steps=st.lists(steps, max_size=8),
+    copied_steps=st.integers(0, 2),
+    hidden_calls=calls,
+    subagents=st.lists(st.builds(Subagent, id=names, parent_call_id=st.none() | names, calls=calls), max_size=3),
+    usage=st.lists(st.builds(paid, names, times, started_at=times, ended_at=times, subagent=st.none() | names)),
+    failures=st.lists(st.builds(RequestFailure, text=names, timestamp=times, step_id=st.none() | names), max_size=2),
+)
 
 
 def assert_sound(spans, session, spend):

@@ -2,21 +2,18 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from itertools import accumulate, groupby
+from itertools import accumulate, takewhile
 
 from codeagent_eval.analysis import timing
-from codeagent_eval.analysis.trace.leaves import SpanMaker
+from codeagent_eval.analysis.trace.leaves import EVENTS, SpanMaker
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
 from codeagent_eval.analysis.trace.tree import Tree, merged_by_time
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent, ToolKind, Usage
 
-_EVENTS = {
-    StepKind.COMPACTION: (SpanKind.COMPACTION, mark("Compaction")),
-    StepKind.COMMAND: (SpanKind.COMMAND, mark("Command")),
-    StepKind.INTERRUPT: (SpanKind.INTERRUPT, mark("Interrupted")),
-}
+_SLACK_MS = 1000
+_BETWEEN_TURNS = (SpanKind.COMMAND, SpanKind.COMPACTION, SpanKind.INTERRUPT, SpanKind.REWOUND)
 
 
 class Conversation:
@@ -30,6 +27,7 @@ class Conversation:
         """By the call's id. Of those that share one, the first that delegates."""
         self.delegations: list[Span] = []
         self.helpers: list[tuple[Subagent, Span]] = []
+        self._helpers_failures: dict[str | None, list[RequestFailure]] = defaultdict(list)
         self._own_start = len(session.steps) - len(session.own_part().steps)
         own = list(enumerate(session.steps, 1))[self._own_start :]
         self._timed_steps = [number for number, step in own if step.timestamp]
@@ -40,7 +38,8 @@ class Conversation:
             self.place(self._noted(self.make.tool(call, None, SpanKind.REWOUND)))
         self._add_helpers()
         for record in list(self.make.unclaimed.values()):
-            self.place(self.make.request(record))
+            self.place(span := self.make.request(record))
+            span.is_aside = True
 
     def step_at(self, moment: int | None) -> int | None:
         """The last step before it, or else the first. Findings cite a call that is in no step by the same rule."""
@@ -57,7 +56,7 @@ class Conversation:
         self._after_step[span.step if is_known else None].append(span)
 
     def turns(self) -> list[Span]:
-        """The session's children. What precedes the first prompt is a turn only if the model spoke in it."""
+        """The session's children: the turns, and whatever happened outside them."""
         found, count, steps = [], 0, self.session.steps
         for turn in self._turns:
             first, members = steps[turn.first - 1], self._members(turn.first, turn.last)
@@ -67,15 +66,20 @@ class Conversation:
             count += 1
             span = self.make.span(SpanKind.TURN, first.id, tr("Turn {n}", n=count), turn.start)
             span.step, span.last_step, span.is_copied = turn.first, turn.last, turn.last <= self.session.copied_steps
-            span.text = first.text if first.kind is StepKind.PROMPT else ""
-            if turn.start is not None and turn.end is not None:
-                span.end = max(turn.start, turn.end)
+            span.text = first.text if first.kind in (StepKind.PROMPT, StepKind.COMMAND) else ""
+            if turn.start is not None and turn.end is not None and turn.end > turn.start:
+                span.end, span.latency_ms = turn.end, turn.end - turn.start
+            kept = len(members)
+            while kept and _is_after(turn, members[kept - 1]):
+                kept -= 1
+            members, later = members[:kept], members[kept:]
+            _mark_waits(turn, members)
             if members and (failure := members[-1].failure) and not failure.recovered:
                 span.status = SpanStatus.ERROR
             elif turn is self._turns[-1] and self.session.is_mid_turn:
                 span.status = SpanStatus.UNKNOWN
             self._tree.add(span, members)
-            found.append(span)
+            found += [span, *later]
         return found + self._after_step[None]
 
     def own_work(self) -> list[Span]:
@@ -99,9 +103,8 @@ class Conversation:
                 spans.append(reply := self.make.reply(begun[number], step))
             elif step.kind is StepKind.REPLY and reply:
                 reply.last_step, reply.text = number, "\n".join(filter(None, [reply.text, step.text]))
-            elif step.kind in _EVENTS:
-                kind, name = _EVENTS[step.kind]
-                spans.append(self.make.span(kind, step.id, tr(name), step.timestamp, text=step.text))
+            elif step.kind in EVENTS:
+                spans.append(self.make.event(step))
             spans += [self._noted(self.make.tool(call, step.timestamp)) for call in step.calls]
             for span in spans:
                 self._put(span, number)
@@ -121,22 +124,24 @@ class Conversation:
         return span
 
     def _add_failures(self) -> None:
-        steps = self.session.steps
+        """A log may have a step for each attempt, and a kept copy may have such steps with no record of them."""
+        steps, helpers = self.session.steps, {each.id for each in self.session.subagents}
         numbers = {step.id: number for number, step in enumerate(steps, 1)} if self.session.failures else {}
-        shown = set()
+        errors = {number for number, step in enumerate(steps, 1) if step.kind is StepKind.ERROR}
         for failure in self.session.failures:
-            if number := numbers.get(failure.step_id or ""):
-                self._put(self.make.failure(failure, steps[number - 1].timestamp), number)
-                shown.add(number)
+            if failure.subagent in helpers:
+                self._helpers_failures[failure.subagent].append(failure)
+            elif number := numbers.get(failure.step_id or ""):
+                attempts = list(takewhile(errors.__contains__, range(number, 0, -1)))[::-1]
+                errors.difference_update(attempts)
+                span = self.make.failure(failure, [steps[each - 1] for each in attempts])
+                self._put(span, attempts[0] if attempts else number)
+                span.last_step = number
             else:
-                self.place(self.make.failure(failure, None))
-        # A log may have a step for each attempt, and a kept copy may have such steps with no record of the failure.
-        for is_error, group in groupby(enumerate(steps, 1), lambda each: each[1].kind is StepKind.ERROR):
-            if is_error and shown.isdisjoint(run := dict(group)):
-                for number, step in run.items():
-                    self._put(
-                        self.make.failure(RequestFailure(text=step.text, step_id=step.id), step.timestamp), number
-                    )
+                self.place(self.make.failure(failure))
+        for number in sorted(errors):
+            step = steps[number - 1]
+            self._put(self.make.failure(RequestFailure(text=step.text, step_id=step.id), [step]), number)
 
     def _add_helpers(self) -> None:
         spent: dict[str | None, list[Usage]] = defaultdict(list)
@@ -150,8 +155,13 @@ class Conversation:
             for helper in ready:
                 self._add_helper(helper, spent.pop(helper.id, []))
 
+    def _call_asking(self, task: str) -> Span | None:
+        """Older logs link a sub-agent to its call only by repeating the task."""
+        free = (span for span in self.delegations if task and not self._tree.children.get(span.id))
+        return next((span for span in free if span.call and task in span.call.arguments.values()), None)
+
     def _add_helper(self, helper: Subagent, records: list[Usage]) -> None:
-        parent = self.calls.get(helper.parent_call_id or "")
+        parent = self.calls.get(helper.parent_call_id or "") or self._call_asking(helper.task)
         span = self.make.span(SpanKind.SUBAGENT, helper.id, tr("Sub-agent"), text=helper.task)
         calls = [self._noted(self.make.tool(call, None, owner=helper.id)) for call in helper.calls]
         # A request is taken to have been sent when the last thing before its answer ended.
@@ -161,6 +171,7 @@ class Conversation:
         for record in records:
             before = bisect_right(moments, (record.ended_at or record.timestamp or 0) - 1)
             requests.append(self.make.request(record, moments[before - 1] if before else None))
+        requests += [self.make.failure(each) for each in self._helpers_failures.pop(helper.id, ())]
         members = merged_by_time(calls, requests)
         self._tree.add(span, members)
         if parent:
@@ -172,3 +183,18 @@ class Conversation:
             each.step = each.last_step = parent.step if parent else self.step_at(each.start)
             each.is_copied = span.is_copied
         self.helpers.append((helper, span))
+
+
+def _is_after(turn: timing.Turn, span: Span) -> bool:
+    """Whether it came once the agent had stopped."""
+    if span.kind is SpanKind.COMMAND:
+        return span.step != turn.first
+    is_late = span.end is not None and turn.end is not None and span.end > turn.end + _SLACK_MS
+    return is_late and (span.is_aside or span.kind in _BETWEEN_TURNS)
+
+
+def _mark_waits(turn: timing.Turn, members: list[Span]) -> None:
+    """`timing` ends a turn before a call of its last reply only where it takes the call for a wait."""
+    for span in members if turn.end and turn.model_calls else ():
+        if span.kind is SpanKind.TOOL and (span.step or 0) >= turn.model_calls[-1].step:
+            span.awaits_user |= (span.end or 0) > (turn.end or 0) + _SLACK_MS

@@ -1,21 +1,28 @@
 """Makes the spans of single calls, requests and events."""
 
 from collections import Counter
+from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.analysis.timing import ModelCall
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, ToolCall, Usage
+from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, StepKind, ToolCall, Usage
 
 _STATUSES = {
     CallStatus.OK: SpanStatus.OK,
     CallStatus.FAILED: SpanStatus.ERROR,
     CallStatus.REFUSED: SpanStatus.REFUSED,
     CallStatus.UNKNOWN: SpanStatus.UNKNOWN,
+}
+
+EVENTS = {
+    StepKind.COMPACTION: (SpanKind.COMPACTION, mark("Compaction")),
+    StepKind.COMMAND: (SpanKind.COMMAND, mark("Command")),
+    StepKind.INTERRUPT: (SpanKind.INTERRUPT, mark("Interrupted")),
 }
 
 
@@ -42,6 +49,7 @@ class SpanMaker:
         if call.duration_ms is not None:
             span.latency_ms = max(0, call.duration_ms)
             span.end = None if start is None else start + span.latency_ms
+        span.awaits_user = call.ends_turn and not call.command
         if call.status is CallStatus.FAILED:
             span.error_class, span.error = class_of_call(call)
         return span
@@ -55,15 +63,22 @@ class SpanMaker:
     def request(self, record: Usage, otherwise_from: int | None = None) -> Span:
         """One that wrote no step of the conversation."""
         span = self.span(SpanKind.MODEL, f"request\0{record.request}", record.model or tr("Model call"))
-        is_estimate = record.started_at is None
-        start = otherwise_from if is_estimate else record.started_at
+        is_estimate = record.started_at is None or record.is_start_inferred
+        start = otherwise_from if record.started_at is None else record.started_at
         return self._paid(_lasting(span, start, record.ended_at or record.timestamp, is_estimate), record)
 
-    def failure(self, failure: RequestFailure, otherwise_at: int | None) -> Span:
-        at, error_class = failure.timestamp or otherwise_at, class_of_request(failure)
-        span = self.span(SpanKind.FAILURE, failure.step_id or "", tr("Failed request"), at, failure=failure)
-        span.status, span.error_class, span.error = SpanStatus.ERROR, error_class, failure.text
-        return span
+    def event(self, step: Step) -> Span:
+        kind, name = EVENTS[step.kind]
+        span = self.span(kind, step.id, tr(name), text=step.text)
+        return _lasting(span, step.started_at, step.ended_at or step.timestamp, False)
+
+    def failure(self, failure: RequestFailure, attempts: Sequence[Step] = ()) -> Span:
+        """It lasts from the first of the steps that show its attempts to the last."""
+        key = attempts[0].id if attempts else f"{failure.subagent}\0{failure.step_id}"
+        span = self.span(SpanKind.FAILURE, key, tr("Failed request"), failure=failure, status=SpanStatus.ERROR)
+        span.error_class, span.error = class_of_request(failure), failure.text
+        times = [at for at in (failure.timestamp, *(step.timestamp for step in attempts)) if at is not None]
+        return _lasting(span, min(times, default=None), max(times, default=None), True)
 
     def _paid(self, span: Span, record: Usage | None) -> Span:
         if self.unclaimed.pop(id(record), None):

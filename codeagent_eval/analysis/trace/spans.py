@@ -55,6 +55,10 @@ class Span(Struct, kw_only=True, gc=False):
     """The steps of that session that show it, numbered from 1. Only a turn or a model call has more than one."""
     is_copied: bool = False
     """Part of the history that a fork took from its parent."""
+    is_aside: bool = False
+    """A request that wrote no step and is no sub-agent's: one for a title, say, or whose reply was rewound."""
+    awaits_user: bool = False
+    """A call whose time was mostly the user's, as they answered a question or were asked for permission."""
     usage: Usage | None = None
     cost_usd: float | None = None
     """Each request is on exactly one model span. The cost is `None` without a price."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from codeagent_eval.analysis.trace.spans import Span, SpanKind
 
-_GROUPS = (SpanKind.SESSION, SpanKind.TURN, SpanKind.SUBAGENT)
+_AS_LONG_AS_THEIR_PARTS = (SpanKind.SESSION, SpanKind.SUBAGENT)
 
 
 class Tree:
@@ -27,7 +27,7 @@ class Tree:
             if children := self.children.get(span.id):
                 times = [at for each in (span, *children) for at in (each.start, each.end) if at is not None]
                 span.start, span.end = min(times, default=None), max(times, default=None)
-                if span.kind in _GROUPS and span.start is not None and span.end is not None:
+                if span.kind in _AS_LONG_AS_THEIR_PARTS and span.start is not None and span.end is not None:
                     span.latency_ms = span.end - span.start or None
         return spans
 
