@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from codeagent_eval.analysis.trace.building import Linked, spans_of
 from codeagent_eval.analysis.trace.spans import Span
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session
@@ -17,6 +19,9 @@ from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library import catalogue, inspection
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.store import database, labels
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.waterfall.outline import Waterfall
 
 Family = Mapping[str, Sequence[str]]
 """The ids of sub-agents' sessions, by their parent's."""
@@ -39,10 +44,24 @@ def load(shelf: Shelf, session_id: str, family: Family | None = None) -> Trace:
     with database.reading(shelf.library) as store:
         dismissed = labels.of_sessions(store, [session_id])[session_id].dismissed
     rules = grade_by_rules(session, spend, conditions=Conditions(dismissed=dismissed))
+    family = _family(shelf) if family is None else family
+    return Trace(session, spend, rules, *_spans(shelf, session, spend, family, rules.findings))
+
+
+def waterfall(shelf: Shelf, session_id: str, family: Family, findings: Sequence[Finding]) -> "Waterfall":
+    """For a window, which has the findings already: grading again would take longer than all the rest."""
+    from codeagent_eval.library.waterfall.outline import Waterfall
+
+    session, spend = inspection.load(shelf, session_id)
+    return Waterfall(session, *_spans(shelf, session, spend, family, findings))
+
+
+def _spans(
+    shelf: Shelf, session: Session, spend: Spend, family: Family, findings: Sequence[Finding]
+) -> tuple[list[Span], list[str]]:
     warnings = list(session.warnings)
-    linked = _linked(shelf, session_id, _family(shelf) if family is None else family, {session_id}, warnings)
-    findings = [each for each in rules.findings if not each.dismissed]
-    return Trace(session, spend, rules, spans_of(session, spend, findings, linked), warnings)
+    linked = _linked(shelf, session.id, family, {session.id}, warnings)
+    return spans_of(session, spend, [each for each in findings if not each.dismissed], linked), warnings
 
 
 def _family(shelf: Shelf) -> Family:

@@ -6,6 +6,7 @@ from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
 from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.trace.menu import declare_trace_menu
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
@@ -39,6 +40,7 @@ def declare_session_menu(window: "MainWindow") -> None:
         [
             tab(Tab.EVALUATION, tr("Show the evaluation"), "list-checks", "tab grade"),
             tab(Tab.TRANSCRIPT, tr("Show the transcript"), "scroll-text", "tab conversation steps"),
+            tab(Tab.TRACE, tr("Show the trace"), "chart-no-axes-gantt", "tab spans waterfall timeline latency cost"),
             step("next-step", tr("Next cited step"), 1, "chevron-down", "F8"),
             step("previous-step", tr("Previous cited step"), -1, "chevron-up", "Shift+F8"),
         ],
@@ -103,3 +105,4 @@ def declare_session_menu(window: "MainWindow") -> None:
             ),
         ],
     )
+    declare_trace_menu(window)

@@ -5,6 +5,7 @@ import shutil
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.service import tracing
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -40,5 +41,7 @@ def test_every_sample_session(shared, sample_db, tmp_path):
     listed = {summary.id for summary, _ in found}
     assert nested >= {summary.id for summary, _ in found if summary.parent_id in listed and summary.agent != "atif"}
     for _, trace in found:
+        drawn = Waterfall(trace.session, trace.spans)
+        assert [detail.span.id for detail in drawn.details] == [span.id for span in trace.spans]
         marked = {finding.id for span in trace.spans for finding in span.findings}
         assert marked == {finding.id for finding in trace.rules.findings}

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 _SETTLE_MS = 150  # lets the panel paint before the import competes with it
 
 
+def import_pyqtgraph(_: CancelToken) -> None:
+    """For a worker: the import takes most of a second, which the interface thread cannot spare."""
+    importlib.import_module("pyqtgraph")
+    gc.freeze()  # or each collection would go through its objects
+
+
 class HistoryCard(Frame):
     def __init__(self, workspace: Workspace, commands: CommandRegistry, workers: Workers, theme: Theme) -> None:
         super().__init__("card")
@@ -74,13 +80,7 @@ class HistoryCard(Frame):
             QTimer.singleShot(_SETTLE_MS, self, self._load_pyqtgraph)
 
     def _load_pyqtgraph(self) -> None:
-        """The import takes most of a second, which the interface thread cannot spare."""
-
-        def load(_: CancelToken) -> None:
-            importlib.import_module("pyqtgraph")
-            gc.freeze()  # or each collection would go through its objects
-
-        self._workers.run(load, self._add_trend)
+        self._workers.run(import_pyqtgraph, self._add_trend)
 
     def _add_trend(self, _: object) -> None:
         from codeagent_eval.ui.panel.trend import Trend

@@ -15,6 +15,7 @@ from codeagent_eval.library.transcript import citations
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.navigator import Navigator, Tab
+from codeagent_eval.ui.panel.building import BREATH_MS, build_in_turns
 from codeagent_eval.ui.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
 from codeagent_eval.ui.panel.dimensions import DimensionCards
 from codeagent_eval.ui.panel.findings import FindingsCard
@@ -31,12 +32,12 @@ from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from codeagent_eval.ui.trace.page import TracePage
     from codeagent_eval.ui.transcript.page import TranscriptPage
 
 MAX_WIDTH = 1200
 _ROOM_FOR_ANSWERS = 140
 _PATIENCE_MS, _FRAME_MS, _LAYOUT_DEPTH = 200, 16, 5
-_BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
 class EvaluationPanel(Frame):
@@ -57,6 +58,7 @@ class EvaluationPanel(Frame):
         self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
         self._navigator, self._triage, self._workers, self._theme = navigator, triage, workers, theme
         self.transcript: TranscriptPage | None = None
+        self.trace: TracePage | None = None
         self._focus_before: QWidget | None = None
         self.is_built = self._is_new_selection = False
 
@@ -71,28 +73,22 @@ class EvaluationPanel(Frame):
         # The last session stays for a moment, so that a quick load does not flicker.
         self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._slow_load.timeout.connect(self._show_loading)
-        self._reveal_soon = QTimer(self, singleShot=True, interval=_BREATH_MS)
+        self._reveal_soon = QTimer(self, singleShot=True, interval=BREATH_MS)
         self._reveal_soon.timeout.connect(self._reveal)
         self._details_soon = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._details_soon.timeout.connect(self._show_details)
 
     @property
     def is_settled(self) -> bool:
-        return self.is_built and not (self._reveal_soon.isActive() or self._details_soon.isActive())
+        is_building = not self.is_built or (self.trace is not None and not self.trace.is_built)
+        return not (is_building or self._reveal_soon.isActive() or self._details_soon.isActive())
 
     def build(self, then: Callable[[], None]) -> None:
-        """Make the sections, one in each turn of the event loop, so that the window never stalls."""
-        steps = self._make_sections()
+        def finish() -> None:
+            self._connect()
+            then()
 
-        def advance() -> None:
-            if section := next(steps, None):
-                section.ensurePolished()
-                QTimer.singleShot(_BREATH_MS, self, advance)
-            else:
-                self._connect()
-                then()
-
-        QTimer.singleShot(_BREATH_MS, self, advance)
+        build_in_turns(self, self._make_sections(), finish)
 
     def _make_sections(self) -> Iterator[QWidget]:
         workspace, commands, theme = self._workspace, self._commands, self._theme
@@ -155,20 +151,32 @@ class EvaluationPanel(Frame):
 
     def _show_tab(self) -> None:
         """The focus goes along, unless it is on the tabs, and comes back to where it was."""
+        is_trace = self._navigator.tab is Tab.TRACE
         if self._navigator.tab is Tab.EVALUATION:
             had_focus = self._tabs.isAncestorOf(self.window().focusWidget() or self)
             self._tabs.setCurrentWidget(self._pages)
             if had_focus:
                 before = self._focus_before
                 (before if before and isValid(before) and before.isVisible() else self.header.toolbar.tabs).setFocus()
-        elif self.transcript is None:
-            module = "codeagent_eval.ui.transcript.page"
-            self._workers.run(lambda _: importlib.import_module(module), self._add_transcript, key="transcript tab")
+        elif page := (self.trace if is_trace else self.transcript):
+            focused = self.window().focusWidget()
+            if self._tabs.currentWidget() is self._pages:
+                self._focus_before = focused
+            self._tabs.setCurrentWidget(page)
+            if (self._navigator.stop and not is_trace) or focused is not self.header.toolbar.tabs:
+                page.take_focus()
         else:
-            self._focus_before = self.window().focusWidget()
-            self._tabs.setCurrentWidget(self.transcript)
-            if self._navigator.stop or self._focus_before is not self.header.toolbar.tabs:
-                self.transcript.take_focus()
+            module = f"codeagent_eval.ui.{'trace' if is_trace else 'transcript'}.page"
+            add = self._add_trace if is_trace else self._add_transcript
+            self._workers.run(lambda _: importlib.import_module(module), add, key="tab")
+
+    def _add_trace(self, _: object) -> None:
+        from codeagent_eval.ui.trace.page import TracePage
+
+        self.trace = TracePage(self._workspace, self._navigator, self._commands, self._workers, self._theme)
+        self._tabs.addWidget(self.trace)
+        build_in_turns(self.trace, self.trace.make_parts(), self.trace.start)
+        self._show_tab()
 
     def _add_transcript(self, _: object) -> None:
         from codeagent_eval.ui.transcript.page import TranscriptPage

@@ -14,8 +14,8 @@ from codeagent_eval.ui.signs import MARK_SIGNS
 from codeagent_eval.ui.theme import XS, S, Theme
 from codeagent_eval.ui.widgets.basics import Frame, plain_tip, row
 
-_TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript")}
-_WIDTH_FOR_WORDS = 700
+_TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript"), Tab.TRACE: mark("Trace")}
+_WIDTH_FOR_WORDS = 760
 
 
 class Toolbar(QWidget):

@@ -7,9 +7,10 @@ from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.transcript.outline import Item, Origin
+from codeagent_eval.library.waterfall.rows import subject_of
 
 _LENGTH = 300
-_TOOL_ICONS = {
+TOOL_ICONS = {
     ToolKind.SHELL: "terminal",
     ToolKind.READ: "file",
     ToolKind.WRITE: "file-plus",
@@ -50,15 +51,14 @@ def heading_of(item: Item, project: str | None) -> Heading:
 
 def _of_call(call: ToolCall, origin: Origin, project: str | None) -> Heading:
     status, tone = _STATUSES.get(call.status, ("" if call.has_ended else mark("No result"), "muted"))
-    paths = (path.removeprefix(f"{project}/").removeprefix(f"{project}\\") for path in call.paths)
-    command = " ↵ ".join(filter(str.strip, (call.command or "")[: 2 * _LENGTH].splitlines()))
-    subject = command or ", ".join(paths) or call.target
     asides = [
         tr(_ORIGINS[origin]) if origin in _ORIGINS else "",
         duration(call.duration_ms) if call.duration_ms else "",
     ]
     name, aside = one_line(call.name, 40), " · ".join(filter(None, asides))
-    return Heading(_TOOL_ICONS[call.kind], tone, name, _line(subject), status and tr(status), tone, aside)
+    return Heading(
+        TOOL_ICONS[call.kind], tone, name, _line(subject_of(call, project)), status and tr(status), tone, aside
+    )
 
 
 def _line(text: str) -> str:

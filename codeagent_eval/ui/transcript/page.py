@@ -10,7 +10,7 @@ from codeagent_eval.library.transcript.citations import Citation
 from codeagent_eval.library.transcript.outline import Transcript
 from codeagent_eval.service import transcripts
 from codeagent_eval.ui.commands import CommandRegistry
-from codeagent_eval.ui.navigator import Navigator, Tab
+from codeagent_eval.ui.navigator import Navigator, Spot
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.transcript.model import TranscriptModel
 from codeagent_eval.ui.transcript.trail import TrailBar
@@ -50,8 +50,18 @@ class TranscriptPage(Frame):
         workspace.view_changed.connect(self._catch_up)
         navigator.moved.connect(self._on_moved)
         self.view.note_clicked.connect(self._on_note)
+        self.view.row_commands = [commands.actions["show-in-trace"]]
         self._on_selection()
         self._on_moved()
+
+    @property
+    def spot(self) -> Spot | None:
+        """The current row's."""
+        transcript, current = self.rows.transcript, self.view.currentIndex().row()
+        if transcript is None or current < 0:
+            return None
+        item = transcript.item(current)
+        return Spot(transcript.step_ids[item.step - 1], item.step, item.call.id if item.call else "")
 
     def take_focus(self) -> None:
         (self.view if self._pages.currentWidget() is self.view else self).setFocus()
@@ -62,7 +72,7 @@ class TranscriptPage(Frame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._navigator.show(Tab.EVALUATION)
+            self._navigator.show(self._navigator.way_back)
         else:
             super().keyPressEvent(event)
 

@@ -22,8 +22,8 @@ class TrailBar(Frame):
         super().__init__("trail")
         self._navigator = navigator
         self.back = Button(tr("Back"), "quiet", theme, "arrow-left")
-        self.back.setToolTip(tr("Back to the evaluation  (Esc)"))
-        self.back.clicked.connect(lambda: navigator.show(Tab.EVALUATION))
+        self.back.clicked.connect(lambda: navigator.show(navigator.way_back))
+        self.in_trace = commands.icon_button("show-in-trace")
         self.dismiss = Button("", "quiet")
         self.dismiss.clicked.connect(lambda: self.toggled.emit(navigator.followed))
         self._icon, self.title, self.detail = Icon(theme, "info"), label(role="strong"), ElidedLabel(role="muted")
@@ -31,7 +31,16 @@ class TrailBar(Frame):
         self.previous, self.next = commands.icon_button("previous-step"), commands.icon_button("next-step")
         layout = row(self.back, margins=(XL - XS, XS + 2, XL, XS + 2))
         layout.addSpacing(S)
-        for widget in (self._icon, self.title, self.detail, self.dismiss, self.place, self.previous, self.next):
+        for widget in (
+            self._icon,
+            self.title,
+            self.detail,
+            self.dismiss,
+            self.in_trace,
+            self.place,
+            self.previous,
+            self.next,
+        ):
             layout.addWidget(widget, 1 if widget is self.detail else 0)
         content = Frame("", layout)
         content.setMaximumWidth(max_width)
@@ -45,6 +54,8 @@ class TrailBar(Frame):
             return
         citation = stop[0]
         self._show_standing()
+        is_from_trace = self._navigator.way_back is Tab.TRACE
+        self.back.setToolTip(tr("Back to the trace  (Esc)") if is_from_trace else tr("Back to the evaluation  (Esc)"))
         self.title.setText(one_line(citation.title, 32))
         self.detail.setText(one_line(citation.detail))
         self.place.clear()

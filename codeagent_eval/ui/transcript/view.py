@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QContextMenuEvent,
     QGuiApplication,
     QHelpEvent,
@@ -44,6 +45,7 @@ class TranscriptView(RowScroller):
         self._width, self._hovered = 0, -1
         self._selection: tuple[int, int] | None = None
         """Of text in the current row."""
+        self.row_commands: list[QAction] = []
         self.setModel(rows)
         self.setMouseTracking(True)
         self.setAccessibleName(tr("Transcript"))
@@ -148,6 +150,8 @@ class TranscriptView(RowScroller):
         for title, text in parts.items():
             if text:
                 menu.addAction(title, partial(_copy, text))
+        menu.addSeparator()
+        menu.addActions(self.row_commands)
         menu.popup(event.globalPos())
 
     def viewportEvent(self, event: QEvent) -> bool:

@@ -1,0 +1,88 @@
+"""Where a trace's time went."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.trace.spans import Span, SpanKind
+
+
+class Gap(NamedTuple):
+    """A time in which no model and no tool was at work."""
+
+    start: int
+    end: int
+    is_waiting: bool
+    """Whether it was the user who ended it."""
+
+
+class TimeSplit(Struct, frozen=True):
+    """Milliseconds on the clock, so calls that overlap count once. The parts add up to the whole."""
+
+    model: int | None
+    tools: int | None
+    """`None` if there were calls and none was timed. Their time is then within the others."""
+    waiting: int
+    other: int
+
+    @property
+    def total(self) -> int:
+        return (self.model or 0) + (self.tools or 0) + self.waiting + self.other
+
+
+def is_work(span: Span) -> bool:
+    """A compaction is the model's work, where the log times it."""
+    if span.kind is SpanKind.COMPACTION:
+        return span.latency_ms is not None
+    return (span.kind is SpanKind.MODEL or span.call is not None) and not span.awaits_user
+
+
+def gaps(spans: Iterable[Span]) -> list[Gap]:
+    stretches = []
+    for span in spans:
+        if span.start is None or span.end is None or span.kind in (SpanKind.SESSION, SpanKind.SUBAGENT):
+            continue
+        if is_work(span):
+            stretches.append((span.start, True, _own_end(span)))
+        else:
+            stretches.append((span.start, span.kind not in (SpanKind.TURN, SpanKind.COMMAND), span.start))
+            if span.awaits_user:
+                stretches.append((_own_end(span), False, _own_end(span)))
+    stretches.sort()
+    found, reached = [], stretches[0][0] if stretches else 0
+    for start, is_agents, end in stretches:
+        if start > reached:
+            found.append(Gap(reached, start, not is_agents))
+        reached = max(reached, end)
+    return found
+
+
+def time_split(spans: Sequence[Span]) -> TimeSplit:
+    """A fork's copied history is left out. A model that works during a call, as a sub-agent's does, is model time."""
+    own = [span for span in spans if not span.is_copied]
+    work = [span for span in own if is_work(span)]
+    models, tools = [span for span in work if not span.call], [span for span in work if span.call]
+    idle, model = gaps(own), _covered(models)
+    return TimeSplit(
+        model if _is_known(models) else None,
+        _covered(work) - model if _is_known(tools) else None,
+        sum(gap.end - gap.start for gap in idle if gap.is_waiting),
+        sum(gap.end - gap.start for gap in idle if not gap.is_waiting),
+    )
+
+
+def _is_known(spans: list[Span]) -> bool:
+    return not spans or any(span.latency_ms is not None for span in spans)
+
+
+def _own_end(span: Span) -> int:
+    return (span.start or 0) + (span.latency_ms or 0)
+
+
+def _covered(spans: list[Span]) -> int:
+    total = reached = 0
+    for start, end in sorted((span.start, _own_end(span)) for span in spans if span.start is not None):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total

@@ -1,0 +1,1 @@
+"""A trace in the form that a window draws."""

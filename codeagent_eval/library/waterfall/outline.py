@@ -1,0 +1,133 @@
+"""A trace as arrays and compressed pages, which cross between processes quickly. A span is known by its position."""
+
+import heapq
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from codeagent_eval.analysis.trace import layout, profile
+from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core import kinds
+from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.prices import total_cost
+from codeagent_eval.core.session import Session, Tokens
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.waterfall.paged import Paged
+from codeagent_eval.library.waterfall.rows import Detail, Row, Spent, detail_of, row_of
+from codeagent_eval.library.waterfall.series import Plots
+
+_NAMED = 3
+
+
+class Waterfall:
+    def __init__(self, session: Session, spans: Sequence[Span], warnings: Sequence[str] = ()) -> None:
+        self.session_id, self.warnings = session.id, list(warnings)
+        self.step_ids = [step.id for step in session.steps]
+        self.ids = array("Q", (int(span.id, 16) for span in spans))
+        self.depths = array("I", (span.depth for span in spans))
+        self.parents, self.ends = _family(spans)
+        """`ends` is the position after each span's last descendant."""
+        self.errors = bytes(span.status is SpanStatus.ERROR and span.error_class is not None for span in spans)
+        self.findings = {n: span.findings for n, span in enumerate(spans) if span.findings}
+        self.compactions = [n for n in _own(spans) if spans[n].kind is SpanKind.COMPACTION]
+        self._steps = array("I", (span.step or 0 if span.session_id == session.id else 0 for span in spans))
+        spent = _spending(spans, self.parents)
+        self.rows = Paged(Row, (row_of(span, spent.get(n), session.project) for n, span in enumerate(spans)), 64)
+        self.details = Paged(Detail, map(detail_of, spans), 2)
+
+        self.by_time, self.by_step = layout.by_time(spans), layout.by_step(spans, self.parents)
+        self.has_some_times = spans[0].latency_ms is not None
+        self.split = profile.time_split(spans) if self.by_time else None
+        self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
+        self.slowest = _greatest(spans, lambda span: profile.is_work(span) and not span.is_copied and span.latency_ms)
+        self.dearest = _greatest(spans, lambda span: span.cost_usd) or _greatest(
+            spans, lambda span: span.usage.tokens.total if span.usage else None
+        )
+        self._plots = [Plots(spans, each) if each else None for each in (self.by_time, self.by_step)]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def plots(self, laid_out: layout.Layout) -> Plots:
+        found = self._plots[laid_out is self.by_step]
+        assert found is not None
+        return found
+
+    def position_of(self, span_id: int) -> int | None:
+        return self.ids.index(span_id) if span_id in self.ids else None
+
+    def has_children(self, span: int) -> bool:
+        return self.ends[span] > span + 1
+
+    def ancestors(self, span: int) -> Iterable[int]:
+        while (span := self.parents[span]) >= 0:
+            yield span
+
+    def findings_within(self, span: int) -> list[Finding]:
+        within = (found for n, found in self.findings.items() if span <= n < self.ends[span])
+        return list({id(each): each for found in within for each in found}.values())
+
+    def span_at(self, step: int, call_id: str | None = None, finding_id: str | None = None) -> int:
+        """Of a step's spans, the one that is named, or else one that failed. An empty `call_id` names its message."""
+        found: list[int] = []
+        with suppress(ValueError):
+            while True:
+                found.append(self._steps.index(step, found[-1] + 1 if found else 0))
+        if not found:  # a later part of a reply, or an attempt that a failure's span stands for
+            return max((n for n, each in enumerate(self._steps) if 0 < each < step), default=0)
+
+        def claim(span: int) -> tuple[bool, bool, bool]:
+            is_named = call_id is not None and self.details[span].call_id == call_id
+            is_marked = any(each.id == finding_id for each in self.findings.get(span, ()))
+            return is_named, is_marked, call_id != "" and bool(self.errors[span])
+
+        return max(found, key=claim)
+
+    def search(self, text: str, cancel: CancelToken) -> list[int]:
+        """The spans in whose row or details every word is, whatever its case. It may run on another thread."""
+        words, found = text.casefold().split(), []
+        for n, (row, detail) in enumerate(zip(self.rows, self.details, strict=True)):
+            cancel.check()
+            span = detail.span
+            parts = [row.name, row.subject, span.text, span.error, detail.arguments, detail.result]
+            parts += [span.error_class.caption] if span.error_class else []
+            parts += [kinds.title(each.kind) for each in self.findings.get(n, ())]
+            whole = "\n".join(parts).casefold()
+            if all(word in whole for word in words):
+                found.append(n)
+        return found
+
+
+def _own(spans: Sequence[Span]) -> Iterable[int]:
+    return (n for n, span in enumerate(spans) if span.session_id == spans[0].session_id)
+
+
+def _family(spans: Sequence[Span]) -> tuple["array[int]", "array[int]"]:
+    parents, ends, path = array("i"), array("I", [len(spans)]) * len(spans), list[int]()
+    for n, span in enumerate(spans):
+        while len(path) > span.depth:
+            ends[path.pop()] = n
+        parents.append(path[-1] if path else -1)
+        path.append(n)
+    return parents, ends
+
+
+def _spending(spans: Sequence[Span], parents: Sequence[int]) -> dict[int, Spent]:
+    """A sub-agent with its own session keeps its spend to itself, as it does in the list."""
+    parts: dict[int, list[Spent]] = {n: [Spent(s.usage.tokens, s.cost_usd)] for n, s in enumerate(spans) if s.usage}
+    found = {}
+    for n in reversed(range(len(spans))):
+        if some := parts.get(n):
+            found[n] = some[0] if len(some) == 1 else _sum(some)
+            if n and spans[parents[n]].session_id == spans[n].session_id:
+                parts.setdefault(parents[n], []).append(found[n])
+    return found
+
+
+def _sum(parts: list[Spent]) -> Spent:
+    return Spent(Tokens.sum(each.tokens for each in parts), total_cost(each.cost_usd for each in parts))
+
+
+def _greatest(spans: Sequence[Span], measure: Callable[[Span], float | None]) -> list[int]:
+    measured = [(value, -n) for n, span in enumerate(spans) if (value := measure(span))]
+    return [-n for _, n in heapq.nlargest(_NAMED, measured)]

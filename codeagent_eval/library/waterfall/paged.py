@@ -1,0 +1,37 @@
+"""A long list that crosses between processes in compressed pages, of which only those in use are decoded."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Generic, TypeVar
+
+import msgspec
+import zstandard
+
+T = TypeVar("T")
+_PAGE_ITEMS = 64
+
+
+class Paged(Generic[T]):
+    def __init__(self, kind: type[T], items: Iterable[T], pages_kept: int) -> None:
+        self._kind, self._pages_kept = kind, pages_kept
+        self._pages: list[bytes] = []
+        self._decoded: dict[int, list[T]] = {}
+        rest = iter(items)
+        while page := list(islice(rest, _PAGE_ITEMS)):
+            # Copied, since the compressor returns a buffer that is as large as its input.
+            self._pages.append(bytes(memoryview(zstandard.compress(msgspec.json.encode(page), 1))))
+
+    def __getitem__(self, position: int) -> T:
+        page, offset = divmod(position, _PAGE_ITEMS)
+        if page not in self._decoded:
+            if len(self._decoded) >= self._pages_kept:
+                del self._decoded[next(iter(self._decoded))]
+            self._decoded[page] = self._decode(self._pages[page])
+        return self._decoded[page][offset]
+
+    def __iter__(self) -> Iterator[T]:
+        """Keeps nothing, so another thread may do it."""
+        return (item for page in self._pages for item in self._decode(page))
+
+    def _decode(self, page: bytes) -> list[T]:
+        return msgspec.json.decode(zstandard.decompress(page), type=list[self._kind])  # type: ignore[name-defined]
