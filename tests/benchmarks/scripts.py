@@ -1,14 +1,18 @@
 """What the driver does. A script yields a phase's name to begin it, a condition to wait for, or seconds to sleep."""
 
 import os
+import pickle
 import time
 from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
 
 from codeagent_eval.library import regrading
 from tests.benchmarks.measuring import processor_seconds
 from tests.support.claude_log import simple_log
 
 SELECTIONS, JUMPS, IDLE_SECONDS = 7, 40, 70
+FRAMES = 200
 SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
 
 
@@ -84,6 +88,47 @@ def reading(desktop, timings):
         view.viewport().repaint()
         timings["jump"].append((time.perf_counter() - started) * 1000)
         yield pause(0.05)
+
+
+def tracing(desktop, timings):
+    window = desktop.window
+    yield "starting"
+    yield until_indexed(desktop)
+    yield pause(0.5)
+    yield "opening its trace"
+    started = time.perf_counter()
+    window.commands.run("trace")
+    yield lambda: window.panel.trace and window.panel.trace.model.trace
+    page = window.panel.trace
+    page.repaint()
+    timings["open"].append((time.perf_counter() - started) * 1000)
+    yield lambda: page.overview.plots and desktop.workers.is_idle
+    yield pause(0.5)
+    view, bar, spans = page.view, page.view.verticalScrollBar(), len(page.model.trace)
+
+    def frames(name, act):
+        """A frame is the change and all the painting that it brings about."""
+        for n in range(FRAMES):
+            started = time.perf_counter()
+            act(n)
+            QApplication.sendPostedEvents()
+            timings[f"frame, {name}"].append((time.perf_counter() - started) * 1000)
+            yield pause(0.01)
+
+    yield "moving through it"
+    yield from frames("wheel", lambda n: bar.setValue(bar.maximum() // 2 + 3 * n * bar.singleStep()))
+    yield from frames("scroll bar dragged", lambda n: bar.setValue(bar.maximum() * n // FRAMES))
+    yield from frames("zooming", lambda n: view.zoom(1 if n % 50 < 25 else -1))
+    yield from frames("choosing a span", lambda n: view.reveal(spans * n // FRAMES))
+    view.fold_all(True)
+    yield from frames("turns folded", lambda n: bar.setValue(bar.maximum() * n // FRAMES))
+    yield "finding"
+    started = time.perf_counter()
+    page.finder.field.setText("test_case passed")
+    yield lambda: page.model.matches
+    timings["find"].append((time.perf_counter() - started) * 1000)
+    timings["spans"].append(spans)
+    timings["megabytes"].append(len(pickle.dumps(page.model.trace)) / 1e6)
 
 
 def watching(desktop, timings):

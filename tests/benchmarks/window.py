@@ -1,6 +1,10 @@
-"""The window's speed targets. Run with `python3 packaging/dev.py bench window`; docs/performance.md has the method."""
+"""The window's speed targets. Run with `python3 packaging/dev.py bench window`; docs/performance.md has the method.
+
+With the argument `trace`, only the Trace tab's.
+"""
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +19,7 @@ from tests.support.environment import scratch_environment
 from tests.support.model_server import ModelServer
 
 PAINT_RUNS, DRIVEN_RUNS, OTHER_SESSIONS, TRANSCRIPT_STEPS = 25, 5, 2000, 30_000
+TRACE_STEPS, FRAME_MS = 26_316, 33  # which make 50,000 spans
 EMPTY_WINDOW = """
 import os, time
 from PySide6.QtCore import QTimer
@@ -93,7 +98,30 @@ def read_transcript(home):
     ]
 
 
+def scroll_trace():
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        environment = scratch_environment(home, keep=("DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM"))
+        size = long_log(TRACE_STEPS).write(home / ".claude" / "projects" / "long").stat().st_size
+        runs = [drive("tracing", environment) for _ in range(3)]
+    name = f"{runs[0]['spans'][0]:,} spans"
+    report(f"{name} in {size / 1e6:.0f} MB, trace read and shown (ms)", [run["open"][0] for run in runs])
+    report(f"{name}, passed between processes (MB)", runs[0]["megabytes"])
+    report(f"{name}, text found (ms)", [run["find"][0] for run in runs])
+    met = []
+    for action in (key for key in runs[0] if key.startswith("frame")):
+        report(f"{name}, median {action} (ms)", [statistics.median(run[action]) for run in runs])
+        met.append(report(f"{name}, slowest {action} (ms)", [max(run[action]) for run in runs], FRAME_MS))
+    return met + [
+        report(f"{name}, longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50)
+        for phase in runs[0]["gaps"]
+        if phase != "starting"
+    ]
+
+
 def main():
+    if sys.argv[1:] == ["trace"]:
+        return 0 if all(scroll_trace()) else 1
     server = ModelServer()
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
@@ -113,6 +141,7 @@ def main():
         met.append(report(f"longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50))
     with tempfile.TemporaryDirectory() as scratch:
         met += read_transcript(Path(scratch))
+    met += scroll_trace()
     return 0 if all(met) else 1
 
 
