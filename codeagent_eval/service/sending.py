@@ -12,6 +12,8 @@ from codeagent_eval.core.redaction import names_secret
 from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.export.otlp import address
 from codeagent_eval.export.otlp.collector import Collector
+from codeagent_eval.export.otlp.content import Content
+from codeagent_eval.export.otlp.encoding import encode
 from codeagent_eval.export.otlp.payload import Payload
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import history, inspection, tracing
@@ -65,10 +67,6 @@ def _is_credential(header: str) -> bool:
 def _encode(
     shelf: Shelf, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
 ) -> tuple[Payload, list[str]]:
-    # The window's process needs none of the SDK.
-    from codeagent_eval.export.otlp.content import Content
-    from codeagent_eval.export.otlp.encoding import encode
-
     trace = trace or tracing.load(shelf, session_id)
     content = None
     if with_content:

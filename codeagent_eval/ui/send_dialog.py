@@ -100,6 +100,7 @@ class SendDialog(QDialog):
         self._outcome.hide()
         self.copy_id.hide()
         self.dismiss.setText(tr("Cancel"))
+        self.send.setText(tr("Send"))
         self.send.setEnabled(bool(self.address.text().strip()))
         self.send.setDefault(True)
 
@@ -143,6 +144,7 @@ class SendDialog(QDialog):
         ]
         self._end("circle-check", "green", sent.words(), "\n".join(lines))
         self.copy_id.show()
+        self.send.setText(tr("Send again"))
         self.dismiss.setFocus()
 
     def _on_failed(self, reason: str) -> None:

@@ -1,6 +1,7 @@
 """What is sent, as a receiver on loopback decodes it."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -94,6 +95,10 @@ def test_a_resend_makes_no_new_trace_even_after_the_session_grew(send, collector
     assert (ids(log), collector.bytes) == (first, body)
     grown = ids(log.user("Again").tool("Bash", command="ls").reply("Done."))
     assert grown[: len(first)] == first
+    assert [n for n, each in enumerate(collector.spans) if "codeagent_eval.grade" in attributes(each)] == [
+        0,
+        len(first),
+    ]
     assert (len(set(grown)), len({each[0] for each in grown})) == (len(first) + 4, 1)
     assert not set(ids(failing_log("other", START + 10**6))[0][:2]) & set(first[0][:2])
 
@@ -143,13 +148,13 @@ def test_a_big_trace_goes_in_batches(send, collector, monkeypatch):
     assert max(len(each.body) for each in collector.requests) <= 100_000
 
 
-def untimed(native_id):
+def untimed(native_id, path=""):
     kinds = (StepKind.PROMPT, StepKind.REPLY, StepKind.REPLY)
     steps = [Step(id=str(n), kind=kind, text="words") for n, kind in enumerate(kinds)]
-    return Session(agent="atif", native_id=native_id, path="", updated_at=START, steps=steps)
+    return Session(agent="atif", native_id=native_id, path=str(path), steps=steps)
 
 
-def test_an_untimed_session_keeps_its_order_and_shares_no_span_id_with_its_sub_agents_trace(collector):
+def test_an_untimed_session_keeps_its_order_and_shares_no_span_id_with_its_sub_agents_trace(collector, tmp_path):
     def sent(session, *linked):
         spend = Spend(None, None)
         spans = spans_of(session, spend, linked=[Linked(each, spend) for each in linked])
@@ -157,7 +162,8 @@ def test_an_untimed_session_keeps_its_order_and_shares_no_span_id_with_its_sub_a
         collector.requests = [Request("", {}, each.body) for each in payload.batches]
         return collector.spans
 
-    spans = sent(untimed("parent"), untimed("child"))
+    os.utime(tmp_path, ns=(0, START * 10**6))
+    spans = sent(untimed("parent", tmp_path), untimed("child"))
     starts = [each.start_time_unix_nano // 10**6 - START for each in spans if each.name == "chat"]
     assert starts == [0, 1, 2, 3]
     assert {attributes(each)["codeagent_eval.times"] for each in spans} == {"order"}

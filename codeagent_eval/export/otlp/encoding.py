@@ -1,30 +1,27 @@
-"""Turns spans into the bodies of OTLP requests."""
+"""Turns spans into the bodies of OTLP requests. The SDK's encoder would take twice as long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from opentelemetry import trace as otel
-from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
-from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.trace import Event, ReadableSpan
-from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 
 from codeagent_eval import __version__
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
-from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.session import Session
 from codeagent_eval.export.otlp import verdicts
 from codeagent_eval.export.otlp.content import Content, Words
 from codeagent_eval.export.otlp.conventions import Attributes, described
 from codeagent_eval.export.otlp.payload import Batch, Payload
-from codeagent_eval.export.otlp.timeline import is_usable, timeline
+from codeagent_eval.export.otlp.timeline import some_time_of, timeline
 
 MOST_SPANS, MOST_BYTES = 512, 1_000_000  # a proxy in front of a collector often refuses more than a mebibyte
-_NANOSECONDS, _LARGEST = 10**6, 2**63 - 1
-_CODES = {SpanStatus.OK: otel.StatusCode.OK, SpanStatus.ERROR: otel.StatusCode.ERROR}
-_SAMPLED = otel.TraceFlags(otel.TraceFlags.SAMPLED)
+_ENVELOPE_BYTES, _FRAMING_BYTES = 200, 5
+_NANOSECONDS, _LARGEST, _SAMPLED = 10**6, 2**63 - 1, 1
+_CODES = {SpanStatus.OK: otlp.Status.STATUS_CODE_OK, SpanStatus.ERROR: otlp.Status.STATUS_CODE_ERROR}
+_REQUESTS = (SpanKind.MODEL, SpanKind.FAILURE)
 
 
 def encode(
@@ -32,10 +29,7 @@ def encode(
 ) -> Payload:
     """Without `content`, none of the session's words are in it."""
     encoder = _Encoder(session, spans, rules, judged, content)
-    batches: list[Batch] = []
-    for start in range(0, len(spans), MOST_SPANS):
-        batches += _batches([encoder.span(each) for each in spans[start : start + MOST_SPANS]])
-    return Payload(f"{encoder.trace_id:032x}", batches)
+    return Payload(encoder.trace_id.hex(), [_batch(session.agent, each) for each in _groups(map(encoder.span, spans))])
 
 
 class _Encoder:
@@ -49,68 +43,90 @@ class _Encoder:
     ) -> None:
         self._session, self._rules, self._judged, self._content = session, rules, judged, content
         self.trace_id = _digest(session.id, 16)
-        self._times = timeline(spans, next(filter(is_usable, (session.created_at, session.updated_at)), 0) or now_ms())
+        self._times = timeline(spans, some_time_of(session))
         # A sub-agent with a session of its own is also a trace of its own, and Phoenix keeps a span id only once.
         self._ids = {
-            each.id: int(each.id, 16) if each.session_id == session.id else _digest(session.id + each.id, 8)
+            each.id: bytes.fromhex(each.id) if each.session_id == session.id else _digest(session.id + each.id, 8)
             for each in spans
         }
-        self._resource = Resource({"service.name": session.agent})  # `create` would add the environment's attributes
-        self._scope = InstrumentationScope("codeagent-eval", __version__)
+        # A backend may keep the first copy of the session's span, so a later turn must bring the new grade.
+        later_turns = [each.id for each in spans if each.kind is SpanKind.TURN][1:]
+        self._graded = {spans[0].id, *later_turns[-1:]}
 
-    def span(self, span: Span) -> ReadableSpan:
+    def span(self, span: Span) -> otlp.Span:
         times, content = self._times[span.id], self._content
         name, attributes = described(span, self._session.agent)
         words = content.of(span) if content else Words({})
         attributes |= words.attributes
         attributes["codeagent_eval.times"] = times.source
-        if span.parent_id:
-            notes = list(verdicts.findings(span.findings, content))
-        else:
+        if span.id in self._graded:
             attributes |= verdicts.attributes(self._rules, self._judged)
-            attributes["codeagent_eval.project"] = content.note(self._session.project) if content else None
-            notes = [
-                *verdicts.evaluations(self._rules, self._judged, content),
-                *verdicts.findings(self._rules.findings, content),
-            ]
-        code = _CODES.get(span.status, otel.StatusCode.UNSET)
-        error = words.error or (span.error_class.caption if span.error_class else None)
-        return ReadableSpan(
-            name,
-            self._context(span.id),
-            self._context(span.parent_id) if span.parent_id else None,
-            self._resource,
-            _present(attributes),
-            [Event(title, _present(facts), times.end * _NANOSECONDS) for title, facts in notes],
-            kind=otel.SpanKind.CLIENT if span.kind in (SpanKind.MODEL, SpanKind.FAILURE) else otel.SpanKind.INTERNAL,
-            status=otel.Status(code, error if code is otel.StatusCode.ERROR else None),
-            start_time=times.start * _NANOSECONDS,
-            end_time=times.end * _NANOSECONDS,
-            instrumentation_scope=self._scope,
+        if content and not span.parent_id:
+            attributes["codeagent_eval.project"] = content.note(self._session.project)
+        made = otlp.Span(
+            trace_id=self.trace_id,
+            span_id=self._ids[span.id],
+            parent_span_id=self._ids[span.parent_id] if span.parent_id else b"",
+            flags=_SAMPLED,
+            name=name,
+            kind=otlp.Span.SPAN_KIND_CLIENT if span.kind in _REQUESTS else otlp.Span.SPAN_KIND_INTERNAL,
+            start_time_unix_nano=times.start * _NANOSECONDS,
+            end_time_unix_nano=times.end * _NANOSECONDS,
         )
+        made.status.code = _CODES.get(span.status, otlp.Status.STATUS_CODE_UNSET)
+        if span.status is SpanStatus.ERROR:
+            made.status.message = words.error or (span.error_class.caption if span.error_class else "")
+        _describe(made, attributes)
+        for title, facts in self._notes(span):
+            _describe(made.events.add(name=title, time_unix_nano=made.end_time_unix_nano), facts)
+        return made
 
-    def _context(self, span_id: str) -> otel.SpanContext:
-        return otel.SpanContext(self.trace_id, self._ids[span_id], is_remote=False, trace_flags=_SAMPLED)
-
-
-def _batches(spans: list[ReadableSpan]) -> Iterator[Batch]:
-    body = encode_spans(spans).SerializeToString()
-    if len(body) <= MOST_BYTES or len(spans) == 1:
-        yield Batch(len(spans), body)
-        return
-    size = max(1, len(spans) // (len(body) // MOST_BYTES + 2))
-    for start in range(0, len(spans), size):
-        yield from _batches(spans[start : start + size])
-
-
-def _present(attributes: Attributes) -> dict[str, Any]:
-    """A damaged log can hold a number that protobuf cannot."""
-    return {
-        name: value
-        for name, value in attributes.items()
-        if value not in (None, "", []) and not (isinstance(value, int) and abs(value) > _LARGEST)
-    }
+    def _notes(self, span: Span) -> Iterator[verdicts.Note]:
+        if not span.parent_id:
+            yield from verdicts.evaluations(self._rules, self._judged, self._content)
+        yield from verdicts.findings(span.findings if span.parent_id else self._rules.findings, self._content)
 
 
-def _digest(text: str, size: int) -> int:
-    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=size).digest())
+def _groups(spans: Iterable[otlp.Span]) -> Iterator[list[otlp.Span]]:
+    group, used = list[otlp.Span](), _ENVELOPE_BYTES
+    for span in spans:
+        size = span.ByteSize() + _FRAMING_BYTES
+        if group and (len(group) == MOST_SPANS or used + size > MOST_BYTES):
+            yield group
+            group, used = [], _ENVELOPE_BYTES
+        group.append(span)
+        used += size
+    yield group
+
+
+def _batch(agent: str, spans: list[otlp.Span]) -> Batch:
+    request = ExportTraceServiceRequest()
+    source = request.resource_spans.add()
+    _describe(source.resource, {"service.name": agent})
+    source.scope_spans.add(scope={"name": "codeagent-eval", "version": __version__}, spans=spans)
+    return Batch(len(spans), request.SerializeToString())
+
+
+def _describe(holder: Any, attributes: Attributes) -> None:
+    for name, value in attributes.items():
+        is_too_large = isinstance(value, int) and abs(value) > _LARGEST  # as in a damaged log
+        if value not in (None, "", []) and not is_too_large:
+            _fill(holder.attributes.add(key=name).value, value)
+
+
+def _fill(slot: Any, value: object) -> None:
+    if isinstance(value, str):
+        slot.string_value = value
+    elif isinstance(value, bool):
+        slot.bool_value = value
+    elif isinstance(value, int):
+        slot.int_value = value
+    elif isinstance(value, list):
+        for item in value:
+            _fill(slot.array_value.values.add(), item)
+    else:
+        slot.double_value = value
+
+
+def _digest(text: str, size: int) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=size).digest()

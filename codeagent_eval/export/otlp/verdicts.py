@@ -17,7 +17,6 @@ _MOST_FINDINGS, _MOST_STEPS = 100, 100  # backends commonly keep 128 events of a
 
 
 def attributes(rules: Evaluation, judged: Evaluation | None) -> Attributes:
-    """For the session's span."""
     counted = _gravest_first(rules.findings)
     facts: Attributes = {
         "grade": rules.grade,
