@@ -5,12 +5,13 @@ import pickle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from codeagent_eval.analysis.trace.building import spans_of
 from codeagent_eval.analysis.trace.layout import Clock
 from codeagent_eval.analysis.trace.profile import Gap, TimeSplit
 from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import Subagent
+from codeagent_eval.core.session import RequestFailure, Step, StepKind, Subagent
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.waterfall.outline import Waterfall
 from tests.support.sessions import agent, call, session, user
@@ -31,7 +32,7 @@ def two_turns():
 
 def test_the_time_is_split_by_the_clock_and_the_wait_is_folded():
     trace = drawn(two_turns())
-    assert trace.split == TimeSplit(model=6000, tools=4000, waiting=HOUR, other=0)
+    assert trace.split == TimeSplit(model=6000, tools=4000, mixed=0, retries=0, waiting=HOUR, other=0)
     ((at, gap),) = trace.by_time.clock.folds(0, trace.by_time.length)
     assert (at, gap) == (7000, Gap(8000, HOUR + 8000, True))
     assert trace.by_time.length == pytest.approx(10_600)
@@ -47,7 +48,15 @@ def test_waiting_for_an_answer_or_for_permission_is_not_a_slow_tool(name):
 
 
 def test_untimed_tools_are_unknown_rather_than_instant():
-    assert drawn(session(user(at=1000), agent("", call("Bash"), at=2000), agent("Done", at=9000))).split.tools is None
+    trace = drawn(session(user(at=1000), agent("", call("Bash"), call("Bash"), at=2000), agent("Done", at=9000)))
+    assert trace.split == TimeSplit(model=1000, tools=None, mixed=7000, retries=0, waiting=0, other=0)
+    assert [(trace.rows[n].latency_ms, trace.rows[n].at_most_ms) for n in trace.slowest] == [(None, 7000), (1000, None)]
+
+
+def test_retries_have_their_share_of_the_time():
+    errors = [Step(id="", kind=StepKind.ERROR, text="429", timestamp=at) for at in (1000, 31_000)]
+    trace = drawn(session(user(at=1000), *errors, failures=[RequestFailure(text="429", step_id="step-2")]))
+    assert (trace.split.retries, trace.split.total, trace.slowest) == (30_000, 30_000, [2])
 
 
 def test_with_only_some_times_the_steps_share_the_axis():
@@ -115,6 +124,7 @@ def test_any_session_is_laid_out_with_children_inside_their_parents(story):
             parent = trace.parents[span]
             assert 0 <= layout.lefts[parent] <= layout.lefts[span] <= layout.rights[span] <= layout.rights[parent]
     if trace.split:
-        assert 0 <= trace.split.total <= trace.rows[0].latency_ms
+        assert trace.split.total <= trace.rows[0].latency_ms
+        assert min(each or 0 for each in structs.astuple(trace.split)) >= 0
     for step in range(1, len(story.steps) + 1):
         assert (trace.rows[trace.span_at(step)].step or 0) <= step

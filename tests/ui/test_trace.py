@@ -59,6 +59,7 @@ def test_the_keys_move_fold_and_zoom(ui):
     ui.type("PYTEST failed")
     ui.wait(lambda: page.finder.count.text() == "1 of 3")
     assert [keys(ui), keys(ui, "Return"), keys(ui, "Return", "Return")] == [5, 7, 5]
+    assert {each.cursor.selectedText().lower() for each in page.details.text.extraSelections()} == {"pytest", "failed"}
     ui.type(" nowhere")
     ui.wait(lambda: page.finder.count.text() == "No match")
     keys(ui, "Escape")

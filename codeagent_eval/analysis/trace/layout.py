@@ -4,9 +4,9 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from codeagent_eval.analysis.trace.profile import Gap, gaps
+from codeagent_eval.analysis.trace.profile import Gap
 from codeagent_eval.analysis.trace.spans import Span, SpanKind
 
 _SHORTEST_WAIT_MS, _SHORTEST_SILENCE_MS = 15_000, 300_000  # a shorter silence is likelier to be untimed work
@@ -74,7 +74,9 @@ class Layout:
         return not math.isnan(self.lefts[span])
 
 
-def by_time(spans: Sequence[Span]) -> Layout | None:
+def by_time(
+    spans: Sequence[Span], parents: Sequence[int], idle: Sequence[Gap], bounds: Mapping[int, int]
+) -> Layout | None:
     """`None` unless every call of the conversation has a time, and they are not all the same."""
     root = spans[0]
     calls = (
@@ -82,12 +84,15 @@ def by_time(spans: Sequence[Span]) -> Layout | None:
     )
     if root.start is None or root.end is None or root.start == root.end or any(each.start is None for each in calls):
         return None
-    clock = Clock(root.start, root.end, gaps(spans))
+    clock = Clock(root.start, root.end, idle)
     layout = Layout(len(spans), clock)
     for n, span in enumerate(spans):
         if span.start is not None and span.end is not None:
-            layout.lefts[n], layout.rights[n] = clock.position(span.start), clock.position(span.end)
+            end = max(span.end, span.start + bounds.get(n, 0))
+            layout.lefts[n], layout.rights[n] = clock.position(span.start), clock.position(end)
             layout.own_rights[n] = clock.position(span.start + (span.latency_ms or 0))
+            if n in bounds:
+                layout.rights[n] = min(layout.rights[n], layout.rights[parents[n]])
     return layout
 
 

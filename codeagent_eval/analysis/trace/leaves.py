@@ -49,6 +49,7 @@ class SpanMaker:
         if call.duration_ms is not None:
             span.latency_ms = max(0, call.duration_ms)
             span.end = None if start is None else start + span.latency_ms
+        span.is_open = start is not None and call.duration_ms is None
         span.awaits_user = call.ends_turn and not call.command
         if call.status is CallStatus.FAILED:
             span.error_class, span.error = class_of_call(call)
@@ -90,6 +91,7 @@ def _lasting(span: Span, start: int | None, end: int | None, is_estimate: bool) 
     """With one time, or a clock that ran backwards, it is a moment of unknown length."""
     if start is None or end is None or end < start or (is_estimate and end == start):
         span.start = span.end = start if end is None else end
+        span.is_open = start is not None and end is None
     else:
         span.start, span.end, span.latency_ms, span.is_estimate = start, end, end - start, is_estimate
     return span

@@ -23,17 +23,20 @@ class TimeSplit(Struct, frozen=True):
     model: int | None
     tools: int | None
     """`None` if there were calls and none was timed. Their time is then within the others."""
+    mixed: int
+    """After a call whose end was not logged, which may be the model's or a tool's."""
+    retries: int
     waiting: int
     other: int
 
     @property
     def total(self) -> int:
-        return (self.model or 0) + (self.tools or 0) + self.waiting + self.other
+        return (self.model or 0) + (self.tools or 0) + self.mixed + self.retries + self.waiting + self.other
 
 
 def is_work(span: Span) -> bool:
-    """A compaction is the model's work, where the log times it."""
-    if span.kind is SpanKind.COMPACTION:
+    """A compaction and the retries of a request count where the log times them."""
+    if span.kind in (SpanKind.COMPACTION, SpanKind.FAILURE):
         return span.latency_ms is not None
     return (span.kind is SpanKind.MODEL or span.call is not None) and not span.awaits_user
 
@@ -58,17 +61,31 @@ def gaps(spans: Iterable[Span]) -> list[Gap]:
     return found
 
 
+def upper_bounds(spans: Sequence[Span], idle: Iterable[Gap]) -> dict[int, int]:
+    """By position, the longest that each call with no logged end can have taken: until the next thing was logged."""
+    silences = {gap.start: gap.end - gap.start for gap in idle if not gap.is_waiting}
+    open_calls = [
+        (n, span) for n, span in enumerate(spans) if span.is_open and span.start in silences and is_work(span)
+    ]
+    last_steps = {span.start: span.step for _, span in open_calls}
+    return {n: silences[span.start or 0] for n, span in open_calls if span.step == last_steps[span.start]}
+
+
 def time_split(spans: Sequence[Span]) -> TimeSplit:
     """A fork's copied history is left out. A model that works during a call, as a sub-agent's does, is model time."""
     own = [span for span in spans if not span.is_copied]
     work = [span for span in own if is_work(span)]
-    models, tools = [span for span in work if not span.call], [span for span in work if span.call]
-    idle, model = gaps(own), _covered(models)
+    tools = [span for span in work if span.call]
+    models = [span for span in work if not span.call and not span.failure]
+    idle, model, answered = gaps(own), _covered(models), _covered(models + tools)
+    mixed = sum({own[n].start: length for n, length in upper_bounds(own, idle).items()}.values())
     return TimeSplit(
         model if _is_known(models) else None,
-        _covered(work) - model if _is_known(tools) else None,
+        answered - model if _is_known(tools) else None,
+        mixed,
+        _covered(work) - answered if len(work) > len(models) + len(tools) else 0,
         sum(gap.end - gap.start for gap in idle if gap.is_waiting),
-        sum(gap.end - gap.start for gap in idle if not gap.is_waiting),
+        sum(gap.end - gap.start for gap in idle if not gap.is_waiting) - mixed,
     )
 
 

@@ -47,6 +47,8 @@ class Span(Struct, kw_only=True, gc=False):
     """How long it took itself. A call that starts a sub-agent may return long before its span ends."""
     is_estimate: bool = False
     """Whether its start, and so its latency, is inferred from what was logged around it."""
+    is_open: bool = False
+    """A call of which the log has the start, but not the end."""
     status: SpanStatus = SpanStatus.OK
     session_id: str
     """Whose log holds it and who paid for it: not the traced session, inside a sub-agent with one of its own."""
@@ -56,7 +58,7 @@ class Span(Struct, kw_only=True, gc=False):
     is_copied: bool = False
     """Part of the history that a fork took from its parent."""
     is_aside: bool = False
-    """A request that wrote no step and is no sub-agent's: one for a title, say, or whose reply was rewound."""
+    """Usage that is no step's and no sub-agent's: for a title, say, or a rewound reply, or a log's total."""
     awaits_user: bool = False
     """A call whose time was mostly the user's, as they answered a question or were asked for permission."""
     usage: Usage | None = None

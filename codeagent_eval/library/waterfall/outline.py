@@ -2,7 +2,7 @@
 
 import heapq
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from codeagent_eval.analysis.trace import layout, profile
@@ -31,18 +31,18 @@ class Waterfall:
         self.findings = {n: span.findings for n, span in enumerate(spans) if span.findings}
         self.compactions = [n for n in _own(spans) if spans[n].kind is SpanKind.COMPACTION]
         self._steps = array("I", (span.step or 0 if span.session_id == session.id else 0 for span in spans))
-        spent = _spending(spans, self.parents)
-        self.rows = Paged(Row, (row_of(span, spent.get(n), session.project) for n, span in enumerate(spans)), 64)
-        self.details = Paged(Detail, map(detail_of, spans), 2)
+        spent, idle = _spending(spans, self.parents), profile.gaps(spans)
+        bounds = profile.upper_bounds(spans, idle)
+        self.by_time = layout.by_time(spans, self.parents, idle, bounds)
+        self.by_step = layout.by_step(spans, self.parents)
+        bounds = bounds if self.by_time else {}
+        rows = (row_of(span, spent.get(n), bounds.get(n), session.project) for n, span in enumerate(spans))
+        self.rows, self.details = Paged(Row, rows, 64), Paged(Detail, map(detail_of, spans), 2)
 
-        self.by_time, self.by_step = layout.by_time(spans), layout.by_step(spans, self.parents)
         self.has_some_times = spans[0].latency_ms is not None
         self.split = profile.time_split(spans) if self.by_time else None
         self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
-        self.slowest = _greatest(spans, lambda span: profile.is_work(span) and not span.is_copied and span.latency_ms)
-        self.dearest = _greatest(spans, lambda span: span.cost_usd) or _greatest(
-            spans, lambda span: span.usage.tokens.total if span.usage else None
-        )
+        self.slowest, self.dearest = _slowest(spans, bounds), _dearest(spans)
         self._plots = [Plots(spans, each) if each else None for each in (self.by_time, self.by_step)]
 
     def __len__(self) -> int:
@@ -128,6 +128,18 @@ def _sum(parts: list[Spent]) -> Spent:
     return Spent(Tokens.sum(each.tokens for each in parts), total_cost(each.cost_usd for each in parts))
 
 
-def _greatest(spans: Sequence[Span], measure: Callable[[Span], float | None]) -> list[int]:
-    measured = [(value, -n) for n, span in enumerate(spans) if (value := measure(span))]
-    return [-n for _, n in heapq.nlargest(_NAMED, measured)]
+def _slowest(spans: Sequence[Span], bounds: dict[int, int]) -> list[int]:
+    """Calls that share a bound are named once."""
+    latencies = {n: span.latency_ms for n, span in enumerate(spans) if profile.is_work(span)}
+    latencies |= {n: bounds[n] for n in {spans[n].start: n for n in bounds}.values()}
+    return _greatest({n: latency for n, latency in latencies.items() if not spans[n].is_copied})
+
+
+def _dearest(spans: Sequence[Span]) -> list[int]:
+    """By tokens, if nothing has a price. Usage that is no step's may be the sum of many."""
+    paid = {n: span.usage for n, span in enumerate(spans) if span.usage and not span.is_aside}
+    return _greatest({n: spans[n].cost_usd for n in paid}) or _greatest({n: paid[n].tokens.total for n in paid})
+
+
+def _greatest(values: Mapping[int, float | None]) -> list[int]:
+    return [-n for _, n in heapq.nlargest(_NAMED, [(value, -n) for n, value in values.items() if value])]

@@ -27,6 +27,8 @@ class Row(Struct, array_like=True, gc=False):
     step: int | None
     latency_ms: int | None
     is_estimate: bool
+    at_most_ms: int | None
+    """Where there is no latency: the time until the next thing was logged."""
     is_copied: bool
     awaits_user: bool
     spent: Spent | None
@@ -40,10 +42,10 @@ class Detail(Struct, array_like=True, gc=False):
     result: str = ""
 
 
-def row_of(span: Span, spent: Spent | None, project: str | None) -> Row:
+def row_of(span: Span, spent: Spent | None, at_most_ms: int | None, project: str | None) -> Row:
     subject = subject_of(span.call, project) if span.call else span.error or span.text
     if span.is_aside:
-        subject = tr("outside the conversation")
+        subject = tr("not linked to a step")
     elif span.kind is SpanKind.TURN and not subject:
         subject = tr("with no prompt")
     return Row(
@@ -55,6 +57,7 @@ def row_of(span: Span, spent: Spent | None, project: str | None) -> Row:
         span.step,
         span.latency_ms,
         span.is_estimate,
+        at_most_ms,
         span.is_copied,
         span.awaits_user,
         spent,

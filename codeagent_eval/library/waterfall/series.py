@@ -13,7 +13,7 @@ class Series:
 
     def __init__(self, layout: Layout, values: dict[int, float], *, is_cumulative: bool = False) -> None:
         def place(span: int) -> float:
-            return layout.rights[span] if layout.has_place(span) else layout.length
+            return layout.own_rights[span] if layout.has_place(span) else layout.length
 
         self.spans = array("I", sorted(values, key=place))
         self.positions = array("d", map(place, self.spans))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from codeagent_eval.analysis.trace.spans import SpanKind, SpanStatus
 from codeagent_eval.core import kinds
@@ -29,7 +29,7 @@ _TEXT_TITLES = {
     SpanKind.SUBAGENT: mark("Task"),
     SpanKind.COMPACTION: mark("Summary"),
 }
-_FINDINGS_SHOWN = 10
+_FINDINGS_SHOWN, _WORDS_MARKED = 10, 50
 
 
 class Run(NamedTuple):
@@ -44,6 +44,7 @@ class Details(Frame):
         super().__init__("details")
         self._theme = theme
         self._shown: tuple[int, list[Run]] = (0, [])
+        self._words: list[str] = []
         self._icon, self.title = Icon(theme, "info"), ElidedLabel(role="strong")
         self.open = commands.button("trace-open", "link", tr("Open in transcript"))
         self.zoom = commands.icon_button("trace-zoom-to")
@@ -72,11 +73,37 @@ class Details(Frame):
             runs += [Run(f"\n\n{word} · {kinds.title(finding.kind)}", tone, True), Run(f"\n{kinds.message(finding)}")]
         runs += _content(line, detail)
         if (trace.ids[span], runs) != self._shown:  # a live session must not disturb the reader
-            bar = self.text.verticalScrollBar()
-            place = bar.value() if trace.ids[span] == self._shown[0] else 0
+            bar, is_same = self.text.verticalScrollBar(), trace.ids[span] == self._shown[0]
+            place = bar.value()
             self._shown = trace.ids[span], runs
             self._write()
-            bar.setValue(place)
+            if is_same:
+                bar.setValue(place)
+            else:
+                self._show_first_word()
+
+    def highlight(self, sought: str) -> None:
+        """Scrolls to the first of the words, if they are new."""
+        is_new, self._words = sought.split() != self._words, sought.split()
+        if is_new:
+            self._mark_words()
+            self._show_first_word()
+
+    def _mark_words(self) -> None:
+        marks: list[QTextEdit.ExtraSelection] = []
+        for word in self._words:
+            found, limit = QTextCursor(self.text.document()), len(marks) + _WORDS_MARKED
+            while len(marks) < limit and not (found := self.text.document().find(word, found)).isNull():
+                marks.append(made := QTextEdit.ExtraSelection())
+                made.cursor = found
+                made.format.setBackground(self._theme.color("accent", 0.4))
+        self.text.setExtraSelections(marks)
+
+    def _show_first_word(self) -> None:
+        if starts := [each.cursor.selectionStart() for each in self.text.extraSelections()]:
+            cursor = self.text.textCursor()
+            cursor.setPosition(min(starts))
+            self.text.setTextCursor(cursor)
 
     def _write(self) -> None:
         self.text.clear()
@@ -89,6 +116,7 @@ class Details(Frame):
             cursor.insertText(printable(run.text), style)
         cursor.endEditBlock()
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
+        self._mark_words()
 
 
 def _fact(name: str, value: str) -> list[Run]:
@@ -127,8 +155,9 @@ def _notes(line: Row, detail: Detail, is_elsewhere: bool) -> Iterator[Run]:
     notes = [
         token_buckets(line.spent.tokens) if line.spent else "",
         tr("The time is an estimate, from what was logged around it.") if span.is_estimate else "",
+        tr("Its end was not logged. The time is that until the next thing which was.") if line.at_most_ms else "",
         tr("Most of this time was spent waiting for you.") if span.awaits_user and span.latency_ms else "",
-        tr("No step shows this request. It may be for a title or a summary, or rewound.") if span.is_aside else "",
+        tr("This may be for a title, a summary or a rewound reply, or be the log's total.") if span.is_aside else "",
         tr("A retry was answered.") if span.failure and span.failure.recovered else "",
         tr("You refused this call.") if span.status is SpanStatus.REFUSED else "",
         tr("This call ran, but is no longer in the conversation.") if span.kind is SpanKind.REWOUND else "",

@@ -28,7 +28,7 @@ from codeagent_eval.ui.workers import Workers
 if TYPE_CHECKING:
     from codeagent_eval.ui.trace.plots import TracePlots
 
-_BAR, _LINE, _NARROWEST = 8, 18, 200
+_BAR, _LINE, _NARROWEST, _WIDTH_FOR_SHARES = 8, 18, 200, 205
 _SETTLE_SECONDS = 0.15  # lets the waterfall paint before the import competes with it
 
 
@@ -43,13 +43,15 @@ class TimeBar(QWidget):
         parts = [
             (tr("Model"), wording.MODEL_TONE, split.model, has_estimates),
             (tr("Tools"), wording.TOOL_TONE, split.tools, False),
+            (tr("Model or tools"), "purple", split.mixed, False),
+            (tr("Retries"), "red", split.retries, True),
             (tr("Waiting for you"), "accent", split.waiting, False),
-            (tr("Not accounted for"), "faint", split.other, False),
+            (tr("Other"), "faint", split.other if split.other * 200 > split.total else 0, False),
         ]
         self.parts = [
             (name, tone, ms or 0, tr("not timed") if ms is None else "≈ " * is_estimate + duration(ms))
             for name, tone, ms, is_estimate in parts
-            if ms != 0 and (tone != "faint" or split.other * 200 > split.total)
+            if ms or (ms is None and not split.mixed)
         ]
         self.setAccessibleName(", ".join(f"{name} {figure}" for name, _, _, figure in self.parts))
         self.setFixedHeight(_BAR + XS + _LINE * len(self.parts))
@@ -72,8 +74,9 @@ class TimeBar(QWidget):
                 piece.addRoundedRect(QRectF(0, line.top() + 5, 8, 8), 2, 2)
                 painter.fillPath(piece, theme.fill(tone))
                 painter.setPen(theme.color("muted"))
-                paint_text(painter, line, percent(100 * ms / total if ms else None), right=True)
-                line.setRight(line.right() - 38)
+                if self.width() >= _WIDTH_FOR_SHARES:
+                    paint_text(painter, line, percent(100 * ms / total if ms else None), right=True)
+                    line.setRight(line.right() - 38)
                 painter.setPen(theme.color("text"))
                 line.setRight(line.right() - paint_text(painter, line, figure, right=True) - XS)
                 paint_text(painter, line, name)

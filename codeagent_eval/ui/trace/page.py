@@ -79,7 +79,7 @@ class TracePage(Frame):
         yield self._content
         self.view, self.ruler = WaterfallView(self.model, self.scale, theme), Ruler(self.scale, theme)
         self.pan_bar = PanBar(self.scale)
-        rows.addWidget(Frame("waterfall", column(self.ruler, self.view, self.pan_bar, spacing=0)))
+        rows.addWidget(Frame("waterfall", column(self.ruler, self.view, self.pan_bar.holder, spacing=0)))
         yield rows
         self.finder = SpanFinder(self.model, self.view, commands, self._workers, theme)
         bar.addWidget(self.finder, 1)
@@ -109,6 +109,7 @@ class TracePage(Frame):
         self.view.customContextMenuRequested.connect(self._show_menu)
         self.view.chosen_changed.connect(self._show_chosen)
         self.view.opened.connect(self.open_chosen)
+        self.finder.field.textChanged.connect(self.details.highlight)
         self.overview.chosen.connect(self.view.reveal)
         workspace.selection_changed.connect(self._on_selection)
         for changed in (workspace.view_changed, workspace.list_changed, navigator.spot_wanted):

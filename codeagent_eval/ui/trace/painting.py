@@ -104,7 +104,7 @@ class WaterfallPainter:
         left, own, right = (min(max(each, line.left()), line.right() + XS) for each in (left, own, right))
         tone, middle = wording.sign_of(row)[1], line.top() + ROW / 2
         color = self._theme.fill("faint" if tone in ("muted", "accent_text") else tone, 0.45 if row.is_copied else 1)
-        if right > own + 1:  # its sub-agent worked on after it had returned
+        if right > own + 1:  # its children outlast it, or its end was not logged
             self._painter.fillRect(QRectF(own, middle - 1, right - own, 2), color)
         if layout.clock and row.latency_ms is None:
             self._moment(left, middle, color)
@@ -130,7 +130,7 @@ class WaterfallPainter:
             x = left - width
         if x < line.left() + XS and parts:
             x = max(line.left() + XS, min(right + S, line.right()) - width)
-            self._box(QRectF(x - 5, line.top() + XS, width + XS, ROW - S), self._color("surface"))
+            self._box(QRectF(x - 5, line.top() + XS, width + 7, ROW - S), self._color("surface"))
         for text, its_tone, lettering in parts:
             painter.setPen(self._color(its_tone))
             x += lettering.draw(painter, round(x), line.top() + ROW / 2, text) + 6

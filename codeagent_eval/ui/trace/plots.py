@@ -78,7 +78,7 @@ class Plot(Frame):
         is_placed = 0 < span < len(layout.lefts) and layout.has_place(span)
         self.rule.setVisible(is_placed)
         if is_placed:
-            self.rule.setValue(layout.rights[span] if point.size else layout.lefts[span])
+            self.rule.setValue(self._xs[point[0]] if point.size else layout.lefts[span])
 
     def place_of(self, point: int) -> QPoint:
         """Where it is in the view."""
@@ -184,7 +184,7 @@ class TracePlots(QWidget):
         if not totals:
             spending.note.setText(tr("Not recorded"))
         elif not plots.has_prices:
-            spending.note.setText(tr("Unpriced: set a price in Settings"))
+            spending.note.setText(tr("The model has no price"))
         elif plots.unpriced:
             spending.note.setText(trn("Without {n} unpriced request", "Without {n} unpriced requests", plots.unpriced))
         else:

@@ -13,7 +13,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.session_list import paint_text
 from codeagent_eval.ui.theme import XS, M, S, Theme, font
 from codeagent_eval.ui.trace.scale import Scale
-from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.basics import plain_tip, row
 
 _LINE, _TICK_ROOM, _THINNEST_FOLD, _PAN_UNITS = 18, 64, 2, 10**8
 _SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400)
@@ -71,8 +71,7 @@ class Ruler(QWidget):
         clock = self._scale.layout.clock
         if clock is None:
             return tr("By step")
-        days = (local_time(round(clock.time(each)), "%Y-%m-%d") for each in (self._scale.left, self._scale.right))
-        return " – ".join(dict.fromkeys(days))
+        return tr("From {time}", time=local_time(round(clock.time(self._scale.left)), "%Y-%m-%d %H:%M:%S"))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         scale, theme = self._scale, self._theme
@@ -121,6 +120,8 @@ class PanBar(QScrollBar):
         policy = self.sizePolicy()
         policy.setRetainSizeWhenHidden(True)  # or the rows would jump as a zoom begins
         self.setSizePolicy(policy)
+        self.holder = row(self)
+        """Keeps it under the bars."""
         scale.changed.connect(self._follow)
         self.valueChanged.connect(lambda value: scale.show(value / _PAN_UNITS * scale.layout.length, scale.extent))
 
@@ -133,3 +134,5 @@ class PanBar(QScrollBar):
             self.setSingleStep(max(1, page // 10))
             self.setValue(round(scale.left / scale.layout.length * _PAN_UNITS))
         self.setVisible(not scale.is_whole)
+        if self.holder.contentsMargins().left() != scale.origin - S:
+            self.holder.setContentsMargins(scale.origin - S, 0, S, 0)

@@ -53,7 +53,7 @@ def status_of(row: Row) -> tuple[str, str]:
 
 def latency_of(row: Row) -> str:
     if row.latency_ms is None:
-        return ""
+        return f"≤ {duration(row.at_most_ms)}" if row.at_most_ms else ""
     return ("≈ " if row.is_estimate else "") + duration(row.latency_ms)
 
 
