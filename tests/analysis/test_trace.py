@@ -109,6 +109,11 @@ def test_what_follows_a_turn_does_not_lengthen_it():
     assert (spans[1].end, spans[3].is_aside) == (5000, True)
 
 
+def test_a_bare_total_is_one_span():
+    spans = traced(session(user(), agent("Done"), usage=[paid(f"total-{n}") for n in range(3)]))
+    assert [(each.is_aside, each.usage.tokens.total) for each in spans if each.usage] == [(True, 3300)]
+
+
 def test_a_finding_marks_the_call_that_it_names():
     story = session(user(), agent("", call("Bash", command="ls"), call("Bash", command="rm -rf /")), agent("Done"))
     findings = [

@@ -37,9 +37,8 @@ class Conversation:
         for call in session.hidden_calls:
             self.place(self._noted(self.make.tool(call, None, SpanKind.REWOUND)))
         self._add_helpers()
-        for record in list(self.make.unclaimed.values()):
-            self.place(span := self.make.request(record))
-            span.is_aside = True
+        for span in self.make.asides():
+            self.place(span)
 
     def step_at(self, moment: int | None) -> int | None:
         """The last step before it, or else the first. Findings cite a call that is in no step by the same rule."""

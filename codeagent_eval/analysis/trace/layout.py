@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from codeagent_eval.analysis.trace.profile import Gap
-from codeagent_eval.analysis.trace.spans import Span, SpanKind
+from codeagent_eval.analysis.trace.spans import GROUPS, Span, SpanKind
 
 _SHORTEST_WAIT_MS, _SHORTEST_SILENCE_MS = 15_000, 300_000  # a shorter silence is likelier to be untimed work
 _FOLD_SHARE, _ALL_FOLDS_SHARE = 0.06, 0.25
-_GROUPS = (SpanKind.SESSION, SpanKind.TURN, SpanKind.SUBAGENT)
 
 
 class Clock:
@@ -103,7 +102,7 @@ def by_step(spans: Sequence[Span], parents: Sequence[int]) -> Layout:
         if span.step and span.session_id == spans[0].session_id:
             reached = max(reached, span.step)
         is_childless = n + 1 == len(spans) or parents[n + 1] != n
-        if (span.kind not in _GROUPS or is_childless) and (span.step or span.depth > 1):
+        if (span.kind not in GROUPS or is_childless) and (span.step or span.depth > 1):
             steps[n] = reached
     shares, taken = Counter(steps.values()), Counter[int]()
     for n, step in steps.items():

@@ -1,16 +1,18 @@
 """Makes the spans of single calls, requests and events."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
+
+from msgspec import structs
 
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.analysis.timing import ModelCall
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
 from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, StepKind, ToolCall, Usage
+from codeagent_eval.core.prices import Spend, total_cost
+from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, StepKind, Tokens, ToolCall, Usage
 
 _STATUSES = {
     CallStatus.OK: SpanStatus.OK,
@@ -67,6 +69,19 @@ class SpanMaker:
         is_estimate = record.started_at is None or record.is_start_inferred
         start = otherwise_from if record.started_at is None else record.started_at
         return self._paid(_lasting(span, start, record.ended_at or record.timestamp, is_estimate), record)
+
+    def asides(self) -> Iterator[Span]:
+        """All that is still unclaimed. A bare total is read as many like requests, and is one span again here."""
+        alike: dict[object, list[Usage]] = defaultdict(list)
+        for key, record in self.unclaimed.items():
+            alike[key if record.started_at else (record.model, record.provider, record.timestamp)].append(record)
+        for first, *others in alike.values():
+            span = self.request(first)
+            span.is_aside = True
+            if others:
+                span.cost_usd = total_cost(self._costs.get(id(each)) for each in (first, *others))
+                span.usage = structs.replace(first, tokens=Tokens.sum(each.tokens for each in (first, *others)))
+            yield span
 
     def event(self, step: Step) -> Span:
         kind, name = EVENTS[step.kind]

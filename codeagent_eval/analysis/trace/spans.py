@@ -24,6 +24,10 @@ class SpanKind(StrEnum):
     INTERRUPT = "interrupt"
 
 
+GROUPS = (SpanKind.SESSION, SpanKind.TURN, SpanKind.SUBAGENT)
+"""The kinds that only hold other spans."""
+
+
 class SpanStatus(StrEnum):
     OK = "ok"
     ERROR = "error"

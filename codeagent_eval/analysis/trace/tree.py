@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from codeagent_eval.analysis.trace.spans import Span, SpanKind
-
-_AS_LONG_AS_THEIR_PARTS = (SpanKind.SESSION, SpanKind.SUBAGENT)
+from codeagent_eval.analysis.trace.spans import GROUPS, Span, SpanKind
 
 
 class Tree:
@@ -27,8 +25,8 @@ class Tree:
             if children := self.children.get(span.id):
                 times = [at for each in (span, *children) for at in (each.start, each.end) if at is not None]
                 span.start, span.end = min(times, default=None), max(times, default=None)
-                if span.kind in _AS_LONG_AS_THEIR_PARTS and span.start is not None and span.end is not None:
-                    span.latency_ms = span.end - span.start or None
+                if span.kind in GROUPS and span.latency_ms is None and times and span.start != span.end:
+                    span.latency_ms, span.is_estimate = max(times) - min(times), span.kind is SpanKind.TURN
         return spans
 
 

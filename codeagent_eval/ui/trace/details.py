@@ -155,7 +155,7 @@ def _notes(line: Row, detail: Detail, is_elsewhere: bool) -> Iterator[Run]:
     notes = [
         token_buckets(line.spent.tokens) if line.spent else "",
         tr("The time is an estimate, from what was logged around it.") if span.is_estimate else "",
-        tr("Its end was not logged. The time is that until the next thing which was.") if line.at_most_ms else "",
+        tr("The log has no end for it, so this is the time until the next entry.") if line.at_most_ms else "",
         tr("Most of this time was spent waiting for you.") if span.awaits_user and span.latency_ms else "",
         tr("This may be for a title, a summary or a rewound reply, or be the log's total.") if span.is_aside else "",
         tr("A retry was answered.") if span.failure and span.failure.recovered else "",

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.analysis.trace.spans import SpanKind
+from codeagent_eval.analysis.trace.spans import GROUPS, SpanKind
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.library.waterfall.rows import Row
 from codeagent_eval.ui.signs import finding_sign
@@ -20,7 +20,6 @@ from codeagent_eval.ui.trace.scale import Scale
 
 ROW, ICON, MARGIN = 24, 14, 12
 _INDENT, _DEEPEST, _BAR, _THIN_BAR, _LEAST_BAR, _LEAST_SUBJECT = 12, 7, 12, 6, 3, 28
-_GROUPS = (SpanKind.SESSION, SpanKind.TURN, SpanKind.SUBAGENT)
 
 
 def chevron_x(depth: int) -> int:
@@ -83,7 +82,7 @@ class WaterfallPainter:
             line.setRight(line.right() - ICON - XS)
         painter.setPen(self._color("muted" if row.is_copied or row.kind is SpanKind.REWOUND else "text"))
         x, middle, room = line.left(), line.top() + ROW / 2, line.width()
-        lettering = self._strong if row.kind in _GROUPS else self._plain
+        lettering = self._strong if row.kind in GROUPS else self._plain
         taken = round(lettering.draw(painter, x, middle, wording.name_of(row), room)) + S
         if row.subject and room - taken > _LEAST_SUBJECT:
             painter.setPen(self._color("muted"))
@@ -110,7 +109,7 @@ class WaterfallPainter:
             self._moment(left, middle, color)
             left, right = left - XS, max(right, left + XS)
         else:
-            height = _THIN_BAR if row.kind in _GROUPS else _BAR
+            height = _THIN_BAR if row.kind in GROUPS else _BAR
             area = QRectF(left, middle - height / 2, max(own - left, _LEAST_BAR), height)
             self._box(area, color, is_estimate=row.is_estimate and layout.clock is not None)
             right = max(right, area.right())

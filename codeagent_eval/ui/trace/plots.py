@@ -57,7 +57,6 @@ class Plot(Frame):
         layout = column(row(self.title, None, self.figure), self.view, self.note, spacing=XS, margins=XS - 1)
         layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
-        self.setMaximumHeight(_HIGHEST)
         scale.changed.connect(self._shade)
         theme.changed.connect(self._draw)
 
@@ -67,6 +66,7 @@ class Plot(Frame):
         self.title.setText(title)
         self.setAccessibleName(title)
         self.view.setVisible(bool(series.spans))
+        self.setMaximumHeight(_HIGHEST if series.spans else _LOWEST)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if series.spans else Qt.FocusPolicy.NoFocus)
         self._marked = 0
         self._draw()

@@ -23,7 +23,7 @@ class TrailBar(Frame):
         self._navigator = navigator
         self.back = Button(tr("Back"), "quiet", theme, "arrow-left")
         self.back.clicked.connect(lambda: navigator.show(navigator.way_back))
-        self.in_trace = commands.icon_button("show-in-trace")
+        self.in_trace = commands.button("show-in-trace", "quiet", tr("Trace"))
         self.dismiss = Button("", "quiet")
         self.dismiss.clicked.connect(lambda: self.toggled.emit(navigator.followed))
         self._icon, self.title, self.detail = Icon(theme, "info"), label(role="strong"), ElidedLabel(role="muted")
