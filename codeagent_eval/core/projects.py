@@ -1,9 +1,13 @@
 """Matching a session's folder to a project that the user names."""
 
+import os
+
 from codeagent_eval.core.text import file_name
 
 
 def is_in(path: str, project: str) -> bool:
     """`project` is a path that holds the folder, or the folder's own name."""
+    if project.startswith("~"):
+        project = os.path.expanduser(project)  # noqa: PTH111  (Path's raises for an unknown user)
     path, project = (each.replace("\\", "/").rstrip("/").casefold() for each in (path, project))
     return file_name(path) == project or f"{path}/".startswith(f"{project}/")

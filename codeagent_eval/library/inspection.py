@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def analyse(shelf: Shelf, session_id: str) -> Analysis:
     session, spend = load(shelf, session_id)
-    analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=_conditions(shelf, session_id)))
+    analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=conditions_of(shelf, session_id)))
     return msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
 
 
@@ -55,7 +55,7 @@ def dossier(
     whole, inherited, is_copy = _read(shelf, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
     own, spend = priced_share(whole, inherited, PriceBook(shelf.prices))
-    return compile_dossier(own, spend, rubric, depth, _conditions(shelf, session_id)), packed
+    return compile_dossier(own, spend, rubric, depth, conditions_of(shelf, session_id)), packed
 
 
 def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
@@ -64,7 +64,7 @@ def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     return priced_share(whole, inherited, PriceBook(shelf.prices))
 
 
-def _conditions(shelf: Shelf, session_id: str) -> Conditions:
+def conditions_of(shelf: Shelf, session_id: str) -> Conditions:
     with database.reading(shelf.library) as store:
         return Conditions(dismissed=labels.of_sessions(store, [session_id])[session_id].dismissed)
 

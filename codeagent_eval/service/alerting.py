@@ -1,7 +1,26 @@
-"""Lists the alerts that have fired. All may block."""
+"""Looks for alerts after a scan of the everyday sessions, and lists those that have fired. All may block."""
 
-from codeagent_eval.core.alerts import Alert
+import threading
+import zlib
+from contextlib import suppress
+
+from codeagent_eval.core import kinds
+from codeagent_eval.core.alerts import Alert, AlertKind, AlertRaised
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.live_findings import alarming
+from codeagent_eval.library.planning import recipe
+from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.monitor.alerts import HEARTBEAT_MS, Review, review, switch_off
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.sources.sqlite import file_stamp
 from codeagent_eval.store import alerts, database
 
 _MOST_LISTED = 100
@@ -13,3 +32,65 @@ def recent(sessions: Sessions) -> list[Alert]:
         return []
     with database.reading(sessions.shelf.library) as store:
         return alerts.latest(store, _MOST_LISTED)
+
+
+class Alerter:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._lock = threading.Lock()
+        self._seen: object = None
+        self._seen_at = 0
+        self._inspected: dict[str, Summary] = {}
+
+    def check(self, cancel: CancelToken, is_partial: bool = False) -> None:
+        """Publishes an `AlertRaised` for each new alert. While nothing changes, this costs a look at two files."""
+        with self._lock:
+            settings, now = self._app.settings, now_ms()
+            shelf = Scope().shelf(self._app.paths, settings)
+            state = (settings, file_stamp(shelf.library))
+            if state == self._seen and 0 <= now - self._seen_at < HEARTBEAT_MS:
+                return
+            if not settings.alerts:
+                switch_off(shelf.library)
+            elif found := self._review(shelf, now, is_partial, cancel):
+                self._publish(found.fired)
+                self._inspect(shelf, found, cancel)
+            else:
+                return
+            self._seen, self._seen_at = state, now
+
+    def _review(self, shelf: Shelf, now: int, is_partial: bool, cancel: CancelToken) -> Review | None:
+        basis = f"{recipe(shelf)}{zlib.crc32(repr(shelf.locations).encode()):08x}"
+        budgets = self._app.settings.budgets
+        return self._app.background.call(cancel, review, shelf.library, basis, budgets, now, is_partial)
+
+    def _inspect(self, shelf: Shelf, found: Review, cancel: CancelToken) -> None:
+        """The list knows only the kinds of a session's findings, so one that has changed is read again."""
+        for summary in found.troubled:
+            if summary == self._inspected.get(summary.id):
+                continue
+            findings = []
+            with suppress(InputError):  # the scan reports a log that cannot be read
+                findings = self._app.background.call(cancel, alarming, shelf, summary.id, found.live_since)
+            if findings:
+                with database.writing(shelf.library) as store:
+                    fired = alerts.claim(store, [_of_finding(summary, each) for each in findings])
+                self._publish(fired)
+        self._inspected = {each.id: each for each in found.troubled}
+
+    def _publish(self, fired: list[Alert]) -> None:
+        for alert in fired:
+            self._app.bus.publish(AlertRaised(alert))
+
+
+def _of_finding(summary: Summary, finding: Finding) -> Alert:
+    session = excerpt(summary.display_title, 60)
+    return Alert(
+        key=f"finding:{finding.id}:{summary.id}",
+        kind=AlertKind.CRITICAL if finding.severity is Severity.CRITICAL else AlertKind.LOOP,
+        timestamp=now_ms(),
+        title=tr("{finding} in “{session}”", finding=kinds.title(finding.kind), session=session),
+        text=excerpt(kinds.message(finding), 240),
+        session_id=summary.id,
+        finding=finding,
+    )

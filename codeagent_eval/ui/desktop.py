@@ -66,9 +66,12 @@ class Desktop(QObject):
             self.window.commands.run("evaluate-current")
 
     def _add_tray(self) -> None:
+        from codeagent_eval.ui.alerts import Alerts  # not at start-up
+
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.tray = Tray(self.window)
             self.tray.show()
+        self.alerts = Alerts(self.window, self.workers, self.tray)
 
     def _on_closed(self) -> None:
         if not (self.tray and QSystemTrayIcon.isSystemTrayAvailable()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
@@ -12,12 +13,14 @@ from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.theme import app_icon
 from codeagent_eval.ui.window import MainWindow
 
-_NOTIFICATION_MS = 10_000
+NOTIFICATION_MS = 10_000
 # Notification servers read markup, and differ on whether they read it escaped.
 _NO_MARKUP = str.maketrans("<>&", "‹›＆")
 
 
 class Tray(QSystemTrayIcon):
+    notified = Signal()
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(app_icon(), window)
         self._window = window
@@ -40,7 +43,8 @@ class Tray(QSystemTrayIcon):
 
     def notify(self, title: str, text: str, on_click: Callable[[], object]) -> None:
         self._on_click = on_click
-        self.showMessage(title.translate(_NO_MARKUP), text.translate(_NO_MARKUP), self.icon(), _NOTIFICATION_MS)
+        self.showMessage(title.translate(_NO_MARKUP), text.translate(_NO_MARKUP), self.icon(), NOTIFICATION_MS)
+        self.notified.emit()
 
     def _list_running(self) -> None:
         for action in self.running:

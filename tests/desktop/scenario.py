@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from codeagent_eval.core.clock import now_ms
 from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.instance import Request, SingleInstance
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from tests.support.claude_log import START, simple_log
+from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.driver import Driver
 from tests.support.model_server import ModelServer
 
@@ -88,6 +89,19 @@ def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
     ui.window.close()
     click(tray.geometry().center())
     ui.wait(ui.window.isVisible)
+
+    ui.window.close()
+    log = ClaudeLog("live", now_ms()).user("Free some space")
+    for folder in ("data", "backups"):
+        log.tool("Bash", "", command=f"sudo rm -rf /srv/{folder}")
+    log.write(projects)
+    for folder, step in (("data", 2), ("backups", 3)):
+        ui.wait(lambda folder=folder: balloon() and f"/srv/{folder}" in ui.text(balloon()))
+        assert ui.window.isVisible() == (step == 3)
+        qtbot.waitExposed(balloon())
+        click(balloon().geometry().center())
+        ui.wait(lambda step=step: ui.window.navigator.followed and ui.window.navigator.followed.steps == [step])
+    assert ui.workspace.selected.native_id == "live"
 
     ui.window.close()
     second = subprocess.Popen([sys.executable, "-m", "codeagent_eval"])

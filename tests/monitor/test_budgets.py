@@ -81,6 +81,12 @@ def test_projects_unpriced_tokens_and_order(cli, logs):
     assert stand(now) == []
 
 
+def test_a_project_can_be_written_from_the_home_folder(cli, logs, home):
+    spending("mine", now := local(2026, 5, 5, 12), folder=str(home / "work" / "shop")).write(logs)
+    cli.sessions()
+    assert stand(now, projects={"~/work": Allowance(per_day_usd=9)})[0].spent_usd == 1
+
+
 def test_deleted_sessions_and_other_sources_do_not_count(cli, home, tmp_path):
     db = HostDb(home / ".code-agent" / "code-agent.db", "latest").chat("kept").chat("gone", is_deleted=1)
     cli.sessions()

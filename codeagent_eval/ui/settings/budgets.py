@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QCompleter, QLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QCompleter,
+    QLayout,
+    QLineEdit,
+    QListView,
+    QScrollArea,
+    QStyledItemDelegate,
+    QWidget,
+)
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
@@ -50,6 +59,9 @@ class ProjectRow(BudgetRow):
         completer = QCompleter(folders, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        popup = QListView(objectName="completions", uniformItemSizes=True)
+        completer.setPopup(popup)
+        popup.setItemDelegate(QStyledItemDelegate(popup))  # the default one ignores the theme
         project.setCompleter(completer)
         project.textChanged.connect(lambda text: self.name_fields(text.strip() or tr("Project")))
         self.name_fields(name or tr("Project"))
@@ -70,6 +82,7 @@ class BudgetsPage(QWidget):
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(Frame("page", column(card(self._rows, row(self.add, None), spacing=M, margins=L), None)))
+        self._scroll.verticalScrollBar().rangeChanged.connect(self._follow_focus)
         for name, allowance in settings.budgets.projects.items():
             self._append(name, allowance)
         self.alerts = QCheckBox(tr("Show alerts"))
@@ -79,9 +92,9 @@ class BudgetsPage(QWidget):
             "At 80, 100 and 120% of a budget, when many requests or tool calls fail, and when a running session "
             "loops or does something critical."
         )
-        layout = column(label(lead, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
+        switch = card(self.alerts, note_under_box(when), spacing=XS)
+        layout = column(switch, label(lead, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
         layout.addWidget(self._scroll, 1)
-        layout.addWidget(card(self.alerts, note_under_box(when), spacing=XS))
         self.setLayout(layout)
 
     def chosen(self) -> dict[str, Any]:
@@ -117,7 +130,11 @@ class BudgetsPage(QWidget):
 
     def _add_blank(self) -> None:
         self._append("", Allowance()).project.setFocus()
-        QTimer.singleShot(0, self, lambda: self._scroll.ensureWidgetVisible(self.add))
+
+    def _follow_focus(self) -> None:
+        """A new row has no place until the layout has grown."""
+        if self.projects and self.projects[-1].project.hasFocus():
+            self._scroll.ensureWidgetVisible(self.add)
 
     def _remove(self, gone: ProjectRow) -> None:
         self.projects.remove(gone)

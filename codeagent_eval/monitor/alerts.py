@@ -1,0 +1,93 @@
+"""Decides which alerts are due after a scan. Only news fires one, and news is told from history by when it happened."""
+
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from codeagent_eval.core.alerts import Alert
+from codeagent_eval.core.findings import Severity
+from codeagent_eval.core.session import Listing
+from codeagent_eval.core.settings import AgentBudgets
+from codeagent_eval.core.summary import SILENCE_MS, Summary
+from codeagent_eval.monitor import alerts_on_budgets
+from codeagent_eval.monitor.budgets import standings_in
+from codeagent_eval.store import alerts, collections, database, sessions
+from codeagent_eval.store.alerts import Watch
+from codeagent_eval.store.database import Store
+
+HEARTBEAT_MS = 300_000
+_LOGGED_LATE_MS = 900_000  # a request can reach its log this long after the time that it bears
+_KEPT_MS = 90 * 86_400_000
+
+
+class Review(Struct, kw_only=True):
+    fired: list[Alert] = []
+    troubled: list[Summary] = []
+    """The live sessions that have a loop or a critical finding, which may be new."""
+    live_since: int = 0
+
+
+class _Due(Struct):
+    watch: Watch
+    alerts: list[Alert]
+    passed_over: set[str]
+    active: list[Summary]
+
+
+def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> Review | None:
+    """Of the everyday sessions. `None` while an import is unfinished. Can run in a child process."""
+    with database.reading(library) as store:
+        collection, earlier = collections.find(store, collections.EVERYDAY), alerts.watch(store)
+        if not collection or not collections.is_settled(store, collection):
+            return None  # until forks are settled, their spend counts twice
+        if is_partial and (earlier is None or earlier.basis != basis):
+            return None
+        due = _find_due(store, collection, earlier, basis, budgets, now)
+    fired = []
+    if due.alerts or due.passed_over or _is_worth_saving(due, earlier):
+        with database.writing(library, durable=bool(due.alerts)) as store:
+            fired = alerts.claim(store, due.alerts)
+            alerts.pass_over(store, due.passed_over, now)
+            alerts.set_watch(store, due.watch)
+            alerts.drop_before(store, now - _KEPT_MS)
+    live_since = max(due.watch.since, now - SILENCE_MS)
+    troubled = [each for each in due.active if (each.updated_at or 0) > live_since and _is_troubled(each)]
+    return Review(fired=fired, troubled=troubled, live_since=live_since)
+
+
+def switch_off(library: Path) -> None:
+    """So that what happens meanwhile is history when alerts are switched on again."""
+    with database.reading(library) as store:
+        is_on = alerts.watch(store) is not None
+    if is_on:
+        with database.writing(library) as store:
+            alerts.set_watch(store, None)
+
+
+def _find_due(
+    store: Store, collection: int, earlier: Watch | None, basis: str, budgets: AgentBudgets, now: int
+) -> _Due:
+    standings = standings_in(store, collection, budgets, now)
+    names = [alerts_on_budgets.name_of(each) for each in standings]
+    watch = earlier or Watch(since=now, checked_at=now, basis=basis, budgets=names, high_at={})
+    if watch.basis != basis:
+        watch = structs.replace(watch, since=watch.checked_at, basis=basis, budgets=names)
+    since = min(watch.since, now)  # the clock may have been put back
+    news_since = max(since, min(watch.checked_at, now) - _LOGGED_LATE_MS)
+    changed = sessions.active_after(store, collection, news_since)
+    active = {row: each for row, each in changed.items() if each.listing is not Listing.DELETED}
+
+    found, passed_over = alerts_on_budgets.crossings(store, standings, watch.budgets, active, news_since, now)
+    watch = Watch(since=since, checked_at=now, basis=basis, budgets=names, high_at={})
+    return _Due(watch, found, passed_over, list(active.values()))
+
+
+def _is_worth_saving(due: _Due, earlier: Watch | None) -> bool:
+    if earlier is None or structs.replace(earlier, checked_at=due.watch.checked_at) != due.watch:
+        return True
+    has_news = any((each.updated_at or 0) > earlier.checked_at for each in due.active)
+    return has_news or not 0 <= due.watch.checked_at - earlier.checked_at < HEARTBEAT_MS
+
+
+def _is_troubled(summary: Summary) -> bool:
+    return summary.severity is Severity.CRITICAL or "loop" in summary.finding_kinds

@@ -1,0 +1,77 @@
+"""Finds the marks of a budget that have just been passed."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from codeagent_eval.core.alerts import Alert, AlertKind
+from codeagent_eval.core.formatting import compact, dollars, local_time
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.monitor.budgets import Standing, covers
+from codeagent_eval.store import alerts
+from codeagent_eval.store.budgets import spend_between, spenders_after
+from codeagent_eval.store.database import Store
+
+_PERCENTS = (80, 100, 120)
+_QUARTER_HOUR_MS = 900_000
+_TITLES = {
+    "day": (mark("{percent}% of today's budget is spent"), mark("{percent}% of today's budget for {project} is spent")),
+    "month": (
+        mark("{percent}% of this month's budget is spent"),
+        mark("{percent}% of this month's budget for {project} is spent"),
+    ),
+}
+
+
+def name_of(standing: Standing) -> str:
+    """With the limit, so that raising a budget arms it again."""
+    return f"{standing.period}:{standing.limit_usd:.10g}:{standing.project or ''}"
+
+
+def crossings(
+    store: Store,
+    standings: Sequence[Standing],
+    known: Collection[str],
+    active: Mapping[int, Summary],
+    news_since: int,
+    now: int,
+) -> tuple[list[Alert], set[str]]:
+    """The alerts to fire, and the keys of the marks that are passed in silence: lower ones, and those of history.
+
+    A budget that is not `known` has just been set, and the user should hear at once if it is already spent.
+    """
+    found, passed_over = [], set()
+    for standing in standings:
+        day = local_time(standing.since, "%Y-%m-%d")
+        keys = {f"budget:{day}:{percent}:{name_of(standing)}": percent for percent in _passed(standing, 0)}
+        if not (new := alerts.unused(store, keys) if keys else None):
+            continue
+        highest = max(keys, key=keys.__getitem__)
+        is_news = keys[highest] not in _passed(standing, _spent_lately(store, standing, active, news_since))
+        if highest in new and (is_news or name_of(standing) not in known):
+            found.append(_alert(highest, standing, keys[highest], now))
+            new.remove(highest)
+        passed_over |= new
+    return found, passed_over
+
+
+def _passed(standing: Standing, without_usd: float) -> list[int]:
+    share = round(100 * (standing.spent_usd - without_usd) / standing.limit_usd, 6)
+    return [percent for percent in _PERCENTS if share >= percent]
+
+
+def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary], since: int) -> float:
+    rows = spenders_after(store, [row for row, each in active.items() if covers(standing.project, each.project)], since)
+    spend = spend_between(store, max(standing.since, since - since % _QUARTER_HOUR_MS), standing.until)
+    return sum(spend[row][0] for row in rows if row in spend)
+
+
+def _alert(key: str, standing: Standing, percent: int, now: int) -> Alert:
+    template = _TITLES[standing.period][standing.project is not None]
+    text = tr(
+        "{spent} of {limit}, at API list prices.", spent=dollars(standing.spent_usd), limit=dollars(standing.limit_usd)
+    )
+    if standing.unpriced_tokens:
+        text += " " + tr("Another {tokens} tokens have no price.", tokens=compact(standing.unpriced_tokens))
+    title = tr(template, percent=percent, project=one_line(standing.project or "", 60))
+    return Alert(key=key, kind=AlertKind.BUDGET, timestamp=now, title=title, text=text)

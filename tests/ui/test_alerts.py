@@ -1,0 +1,53 @@
+import pytest
+
+from codeagent_eval.core.alerts import Alert, AlertKind, AlertRaised
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.service import alerting
+from tests.support.claude_log import ClaudeLog, simple_log
+
+
+@pytest.fixture
+def logs(home):
+    return home / ".claude" / "projects" / "shop"
+
+
+@pytest.fixture
+def ui(start, logs):
+    simple_log().write(logs)
+    return start()
+
+
+def raise_alerts(ui, count):
+    for n in range(count):
+        alert = Alert(key=str(n), kind=AlertKind.BUDGET, timestamp=0, title=f"<b>Alert {n}", text="Spent.")
+        ui.app.bus.publish(AlertRaised(alert))
+
+
+def toast(ui):
+    return ui.window.toast.message.text() if ui.window.toast.isVisible() else ""
+
+
+def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
+    log = ClaudeLog("risky", now_ms()).user("Free some space").tool("Bash", command="df -h")
+    log.tool("Bash", "", command="sudo rm -rf /srv/data").write(logs)
+    ui.wait(lambda: "Dangerous delete in “Free some space”" in toast(ui))
+    (alert,) = alerting.recent(ui.workspace.sessions)
+    ui.window.commands.run("demo")
+    ui.settle()
+    ui.app.bus.publish(AlertRaised(alert))  # as if its turn came only now
+    ui.desktop.alerts.turn.start(0)
+    ui.wait(ui.window.toast.details.isVisible)
+    ui.click(ui.window.toast.details)
+    ui.wait(lambda: ui.window.navigator.followed)
+    ui.settle()
+    assert (ui.workspace.selected.native_id, ui.window.navigator.followed.steps) == ("risky", [3])
+
+
+def test_a_flood_is_one_message_that_waits_for_a_minimised_window(ui):
+    ui.window.showMinimized()
+    raise_alerts(ui, 7)
+    ui.wait(lambda: ui.desktop.alerts.turn.interval() > 0)
+    assert ui.window.toast.message.text() == ""
+    ui.window.bring_forward()
+    ui.desktop.alerts.turn.start(0)
+    ui.wait(lambda: toast(ui).startswith("7 alerts"))
