@@ -56,6 +56,8 @@ class Spend(Struct, frozen=True):
     unpriced_models: tuple[str, ...] = ()
     costs: Sequence[float | None] = ()
     """Of each request."""
+    savings: Sequence[float] = ()
+    """How much more each would have cost with no cache. A write that is never read is a loss."""
 
     @property
     def flat_rate_usd(self) -> float | None:
@@ -77,26 +79,30 @@ class PriceBook:
         """No usage means unknown, unless it is `recorded` that there was none, as for a fresh fork."""
         if not usage and not recorded:
             return Spend(None, None)
-        costs = [self.cost(record) for record in usage]
+        priced = [self._priced(record) for record in usage]
+        costs, savings = [cost for cost, _ in priced], [saving for _, saving in priced]
         unpriced = {record.model or "unknown" for record, cost in zip(usage, costs, strict=True) if cost is None}
         total = None if unpriced else round(math.fsum(cost or 0 for cost in costs), 10)
-        return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)), costs)
+        return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)), costs, savings)
 
     def cost(self, usage: Usage) -> float | None:
+        return self._priced(usage)[0]
+
+    def _priced(self, usage: Usage) -> tuple[float | None, float]:
         tokens = usage.tokens
         prompt = tokens.prompt
         if not (prompt or tokens.output):
-            return 0.0
+            return 0.0, 0.0
         for rates in self._tariff(usage.model, usage.provider) if usage.model else ():
             if prompt > rates.above_tokens:
-                return (
-                    tokens.input * rates.input
-                    + tokens.output * rates.output
-                    + tokens.cache_read * rates.cache_read
+                cached = (
+                    tokens.cache_read * rates.cache_read
                     + (tokens.cache_write - usage.cache_write_1h) * rates.cache_write
                     + usage.cache_write_1h * rates.cache_write_1h
                 )
-        return None
+                cost = tokens.input * rates.input + tokens.output * rates.output + cached
+                return cost, (prompt - tokens.input) * rates.input - cached
+        return None, 0.0
 
     def _tariff(self, model: str, provider: str | None) -> Tariff:
         if self._overrides:

@@ -12,6 +12,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.library.activity import pack_activity
 from codeagent_eval.library.analysed import priced_share, restore_usage
 from codeagent_eval.library.planning import Batch, place, recipe
 from codeagent_eval.library.settling import retotal
@@ -166,6 +167,7 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
         grade_state=grade_state,
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
+        activity=pack_activity(own, summary.ended_at),
         host_results=reading.host_results,
         title_anchors=reading.title_anchors,
     )

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.session import Usage
-from codeagent_eval.store import sessions, usage
+from codeagent_eval.store import activity, sessions, usage
+from codeagent_eval.store.activity import Activity
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.grades import STATE_COLUMNS, GradeState
 from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow, TitleLinkRow
@@ -30,6 +31,7 @@ class Content(Struct, kw_only=True):
     grade_state: GradeState
     usage: list[Usage]
     spend: list[SpendLine]
+    activity: Activity
     host_results: list[Evaluation]
     title_anchors: list[str]
 
@@ -79,6 +81,7 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
     contents = {ids[each.path, each.key]: each.content for each in records if each.content}
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
+    activity.replace(store, {row: content.activity for row, content in contents.items()})
 
     links: list[tuple[Any, ...]] = [(row, anchor, None) for row, c in contents.items() for anchor in c.title_anchors]
     links += [(ids[each.path, each.key], *offer) for each in records for offer in each.title_offers.items()]

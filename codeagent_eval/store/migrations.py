@@ -69,8 +69,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "ALTER TABLE spend ADD COLUMN saved REAL NOT NULL DEFAULT 0",
         """CREATE TABLE activity (
             session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, names TEXT NOT NULL,
-            errors BLOB NOT NULL, turns BLOB NOT NULL, calls BLOB NOT NULL, replies BLOB NOT NULL,
-            plan_limits TEXT, notes TEXT NOT NULL)""",
+            plan_limits TEXT, errors BLOB NOT NULL, turns BLOB NOT NULL, calls BLOB NOT NULL, replies BLOB NOT NULL,
+            notes TEXT NOT NULL)""",
         "UPDATE sessions SET stamp = ''",  # so that the next scan fills both in
         """CREATE TABLE session_events (
             id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, trace_id TEXT, level TEXT NOT NULL,

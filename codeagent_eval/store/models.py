@@ -108,10 +108,28 @@ class SpendRow(Model):
     cache_read = IntegerField()
     cache_write = IntegerField()
     cost = FloatField(null=True)
+    saved = FloatField()
+    """What caching saved, less what it cost."""
 
     class Meta:
         table_name = "spend"
         primary_key = False
+
+
+class ActivityRow(Model):
+    """See `store/activity.py`."""
+
+    session = IntegerField(primary_key=True)
+    names = TextField()
+    plan_limits = TextField(null=True)
+    errors = BlobField()
+    turns = BlobField()
+    calls = BlobField()
+    replies = BlobField()
+    notes = TextField()
+
+    class Meta:
+        table_name = "activity"
 
 
 class TranscriptRow(Model):

@@ -28,6 +28,7 @@ class SpendLine(NamedTuple):
     cache_read: int
     cache_write: int
     cost: float | None
+    saved: float
 
 
 class Origin(NamedTuple):
@@ -50,11 +51,12 @@ def replace_spend(store: Store, by_row: Mapping[int, Sequence[SpendLine]]) -> No
 
 
 def spend_lines(store: Store, rows: Collection[int]) -> list[tuple[int, SpendLine]]:
-    return [
-        (found[0], SpendLine._make(found[1:]))
-        for found in store.rows(SpendRow.select(*_SPEND_FIELDS))
-        if found[0] in rows
-    ]
+    return [(found[0], SpendLine._make(found[1:])) for found in spend_values(store, rows)]
+
+
+def spend_values(store: Store, rows: Collection[int]) -> list[tuple[Any, ...]]:
+    """The row, and then the fields of a `SpendLine`."""
+    return [found for found in store.rows(SpendRow.select(*_SPEND_FIELDS)) if found[0] in rows]
 
 
 def of_session(store: Store, row: int) -> list[Usage]:

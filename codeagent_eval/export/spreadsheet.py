@@ -1,0 +1,31 @@
+"""Tables as CSV, in which no text can become a formula."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from codeagent_eval.core.text import one_line
+
+Value = str | int | float | None
+_FORMULA_STARTS = frozenset("=+-@")
+# Where a spreadsheet that expects semicolons would start a new cell.
+_AFTER_SEMICOLON = re.compile(r'(?<=;)(?=[\s"]*[=+\-@＝＋－＠])')
+
+
+def to_csv(headings: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
+    """Numbers stay numbers, and unknown is an empty cell. The mark at the start tells Excel that it is UTF-8."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(value) for value in row] for row in [headings, *rows])
+    return "\ufeff" + text.getvalue()
+
+
+def _cell(value: Value) -> Value:
+    if isinstance(value, float):
+        return f"{value:.10f}".rstrip("0").rstrip(".")
+    if not isinstance(value, str):
+        return value
+    line = _AFTER_SEMICOLON.sub("'", one_line(value))
+    first = next((each for each in line if each != " " and unicodedata.category(each) != "Cf"), "")
+    return f"'{line}" if unicodedata.normalize("NFKC", first) in _FORMULA_STARTS else line

@@ -1,0 +1,151 @@
+"""Packs what the monitor counts of a session."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+import msgspec
+
+from codeagent_eval.analysis import timing
+from codeagent_eval.analysis.errors import class_of_call, class_of_request
+from codeagent_eval.core.error_classes import ErrorClass
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall
+from codeagent_eval.store.activity import NO_NAME, PACKERS, STATUS_CODES, UNKNOWN, Activity, Note, Origin
+
+_NAME_LENGTH, _NOTE_LENGTH = 200, 160
+_MOST_RETRIES = 1_000_000
+
+
+class _Placed(NamedTuple):
+    call: ToolCall
+    at: int
+    model: int
+    step: int | None
+
+
+class _Names(dict[str | None, int]):
+    def __missing__(self, name: str | None) -> int:
+        self[name] = len(self)
+        return self[name]
+
+
+def pack_activity(session: Session, otherwise_at: int | None) -> Activity:
+    """What has no time of its own is put at `otherwise_at`, as its spend is."""
+    return _Packer(session, otherwise_at or UNKNOWN).pack()
+
+
+class _Packer:
+    def __init__(self, session: Session, otherwise_at: int) -> None:
+        self._session, self._otherwise_at = session, otherwise_at
+        self._names = _Names({None: NO_NAME})
+        # Where a log does not link a step to its request, the model is the one that answered last.
+        self._model = self._names[next((each.model for each in session.usage if not each.subagent), None)]
+        self._turns: list[bytes] = []
+        self._replies: list[bytes] = []
+        self._calls: list[bytes] = []
+        self._errors: list[tuple[int, bytes, Note]] = []
+
+    def pack(self) -> Activity:
+        session = self._session
+        for turn in timing.turns(session):
+            self._add_turn(turn)
+        self._add_failures()
+        models = {each.subagent: each.model for each in session.usage if each.subagent}
+        for each in session.subagents:
+            self._add_aside(each.calls, self._names[models.get(each.id)], Origin.SUBAGENT)
+        self._add_aside(session.hidden_calls, self._model, Origin.REWOUND)
+        self._errors.sort(key=itemgetter(0))
+        return Activity(
+            _json([(name or "")[:_NAME_LENGTH] for name in self._names]),
+            b"".join(self._turns),
+            b"".join(self._replies),
+            b"".join(self._calls),
+            b"".join(record for _, record, _ in self._errors),
+            _json([note for *_, note in self._errors]),
+            _json(session.plan_limits) if session.plan_limits else None,
+        )
+
+    def _add_turn(self, turn: timing.Turn) -> None:
+        steps, copied = self._session.steps, self._session.copied_steps
+        replies = {each.step: each for each in turn.model_calls}
+        calls: list[_Placed] = []
+        copies: list[_Placed] = []
+        for number in range(turn.first, turn.last + 1):
+            step = steps[number - 1]
+            at = step.timestamp or self._otherwise_at
+            if reply := replies.get(number):
+                if reply.usage and reply.usage.model:
+                    self._model = self._names[reply.usage.model]
+                if number > copied:
+                    self._replies.append(PACKERS["replies"](at, _between(reply.start, reply.end), self._model))
+            for call in step.calls:
+                (calls if number > copied else copies).append(_Placed(call, call.started_at or at, self._model, number))
+        self._add_calls(copies, Origin.COPIED)
+        self._add_calls(calls, Origin.MAIN)
+        if turn.first > copied and steps[turn.first - 1].kind is StepKind.PROMPT:
+            duration = _between(turn.start, turn.end) if replies else UNKNOWN
+            self._turns.append(PACKERS["turns"](turn.start or self._otherwise_at, duration, self._model, len(replies)))
+
+    def _add_aside(self, calls: Sequence[ToolCall], model: int, origin: Origin) -> None:
+        self._add_calls([_Placed(each, each.started_at or self._otherwise_at, model, None) for each in calls], origin)
+
+    def _add_calls(self, placed: list[_Placed], origin: Origin) -> None:
+        """The calls of one turn, or of one sub-agent."""
+        pack, names, has_failure = PACKERS["calls"], self._names, False
+        for position, (call, at, model, _) in enumerate(placed):
+            duration = UNKNOWN if call.duration_ms is None else max(call.duration_ms, UNKNOWN)
+            self._calls.append(pack(at, duration, model, names[call.name], STATUS_CODES[call.status], origin, position))
+            has_failure |= call.status is CallStatus.FAILED
+        for attempts in _attempts(placed) if has_failure and origin is not Origin.COPIED else ():
+            retries, recovered = len(attempts) - 1, attempts[-1].call.status is CallStatus.OK
+            for position, (call, at, model, step) in enumerate(attempts):
+                if call.status is CallStatus.FAILED:
+                    error_class, line = class_of_call(call)
+                    note = self._note(at, step, line or call.target, retries, recovered)
+                    self._add_error(note, model, names[call.name], error_class, origin, position < retries)
+
+    def _add_failures(self) -> None:
+        session = self._session
+        numbers = {step.id: number for number, step in enumerate(session.steps, 1)} if session.failures else {}
+        for each in session.failures:
+            step, retries = numbers.get(each.step_id or ""), min(max(each.retries, 0), _MOST_RETRIES)
+            if step is None or step > session.copied_steps:
+                note = self._note(each.timestamp or self._otherwise_at, step, each.text, retries, each.recovered)
+                model = self._names[each.model] if each.model else self._model
+                self._add_error(note, model, NO_NAME, class_of_request(each), Origin.MAIN, retries)
+
+    def _note(self, at: int, step: int | None, text: str, retries: int, recovered: bool) -> Note:
+        step_id = self._session.steps[step - 1].id if step else None
+        return Note(at, step, step_id, excerpt(text, _NOTE_LENGTH), retries, recovered)
+
+    def _add_error(self, note: Note, model: int, tool: int, kind: ErrorClass, origin: Origin, retries: int) -> None:
+        self._errors.append((note.at, PACKERS["errors"](note.at, model, tool, kind, origin, retries), note))
+
+
+def _attempts(placed: list[_Placed]) -> Iterator[list[_Placed]]:
+    """Groups a failed call with its retries: the same call again, with nothing tried between."""
+    group = placed[:1]
+    for before, after in pairwise(placed):
+        if before.call.status is CallStatus.FAILED and _is_same(before.call, after.call):
+            group.append(after)
+        else:
+            yield group
+            group = [after]
+    yield group
+
+
+def _is_same(one: ToolCall, other: ToolCall) -> bool:
+    """A shell call's other arguments only describe it."""
+    if one.name != other.name or one.command != other.command:
+        return False
+    return bool(one.command) or (one.paths, one.arguments) == (other.paths, other.arguments)
+
+
+def _between(start: int | None, end: int | None) -> int:
+    return UNKNOWN if start is None or end is None or end < start else end - start
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,82 @@
+"""Stretches of the user's own calendar, and the bars that they are cut into."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from itertools import count, takewhile
+from typing import NamedTuple
+
+from codeagent_eval.core.formatting import day_start
+
+_HOUR_MS = 3_600_000
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+
+    @classmethod
+    def ending(cls, last: date, days: int) -> "Period":
+        return cls(last - timedelta(days - 1), last)
+
+    @classmethod
+    def covering(cls, earliest: int, latest: int) -> "Period":
+        return cls(_day_of(earliest), _day_of(latest))
+
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
+    @property
+    def since(self) -> int:
+        return day_start(self.first)
+
+    @property
+    def until(self) -> int:
+        return day_start(self.last, 1)
+
+    @property
+    def previous(self) -> "Period":
+        return Period.ending(self.first - timedelta(1), self.days)
+
+
+class Unit(StrEnum):
+    HOUR = "hour"
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    YEAR = "year"
+
+
+class Buckets(NamedTuple):
+    unit: Unit
+    edges: list[int]
+    """When each starts, and then when the last ends."""
+
+    @property
+    def size(self) -> int:
+        return len(self.edges) - 1
+
+
+# unit: (the most days that it is used for, the start of the nth one after that which holds a day)
+_UNITS: dict[Unit, tuple[float, Callable[[date, int], date]]] = {
+    Unit.DAY: (100, lambda day, n: day + timedelta(n)),
+    Unit.WEEK: (560, lambda day, n: day + timedelta(7 * n - day.weekday())),
+    Unit.MONTH: (2500, lambda day, n: date(day.year + (day.month + n - 1) // 12, (day.month + n - 1) % 12 + 1, 1)),
+    Unit.YEAR: (float("inf"), lambda day, n: date(day.year + n, 1, 1)),
+}
+
+
+def buckets(period: Period) -> Buckets:
+    """The first and the last may be part of a week, month or year."""
+    if period.days == 1:
+        return Buckets(Unit.HOUR, [*range(period.since, period.until, _HOUR_MS), period.until])
+    unit = next(each for each, (most, _) in _UNITS.items() if period.days <= most)
+    starts: Iterator[date] = (_UNITS[unit][1](period.first, n) for n in count(1))
+    inner = map(day_start, takewhile(lambda day: day <= period.last, starts))
+    return Buckets(unit, [period.since, *inner, period.until])
+
+
+def _day_of(timestamp: int) -> date:
+    """A damaged clock's time is taken for the nearest that every platform can convert."""
+    return datetime.fromtimestamp(min(max(timestamp, day_start(date.min)), day_start(date.max)) / 1000).date()

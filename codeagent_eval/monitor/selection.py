@@ -1,0 +1,140 @@
+"""Narrowing a snapshot by the Monitor's filters, and the ways back from a figure to its sessions."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from codeagent_eval.monitor.periods import Buckets, Period, buckets
+from codeagent_eval.monitor.snapshot import Array, Snapshot, Table
+from codeagent_eval.store.activity import UNKNOWN
+
+Lead = Callable[[], list[str]]
+"""Gives the ids of the sessions behind a figure, those that add most to it first."""
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """`None` lets everything through."""
+
+    period: Period | None = None
+    agent: str | None = None
+    project: str | None = None
+    model: str | None = None
+
+
+class Timeline(NamedTuple):
+    buckets: Buckets
+    keys: list[str]
+    values: Array
+    """By key, and then by bucket."""
+    lead: Callable[[int, int | None], Lead]
+    """Takes a bucket, and the position of a key or `None` for the whole bar."""
+
+
+class Choices(NamedTuple):
+    """What the filters can be set to, the latest used first."""
+
+    agents: list[str]
+    projects: list[str]
+    models: list[str]
+    last_active: int | None
+
+
+class Cut:
+    def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
+        self.snapshot, self.selection = snapshot, selection
+
+    def of(self, table: Table, wanted: Array | None = None) -> Table:
+        """The rows that pass. A table without a model's column passes by the models that the session used."""
+        chosen, words = self.selection, self.snapshot.words
+        keep = self._sessions[table["session"]]
+        if chosen.period:
+            keep &= (table["at"] >= chosen.period.since) & (table["at"] < chosen.period.until)
+        if chosen.model is not None:
+            keep &= table["model"] == words[chosen.model] if "model" in table else self._users[table["session"]]
+        return where(table, keep if wanted is None else keep & wanted)
+
+    def names(self, codes: Array) -> list[str]:
+        words = list(self.snapshot.words)
+        return [words[code] for code in codes.tolist()]
+
+    def groups(self, table: Table, column: str) -> Iterator[tuple[str, Table]]:
+        """The rows for each name in a column."""
+        codes = table[column]
+        order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")  # a radix sort
+        ordered, sizes = {name: values[order] for name, values in table.items()}, np.bincount(codes)
+        present, ends = np.flatnonzero(sizes), np.cumsum(sizes)
+        for name, code in zip(self.names(present), present, strict=True):
+            yield name, {key: values[ends[code] - sizes[code] : ends[code]] for key, values in ordered.items()}
+
+    def lead(self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None) -> Lead:
+        """To the sessions of these rows, by their sum of `weight`, then by their number of rows, then newest first."""
+        snapshot = self.snapshot
+
+        def ranked() -> list[str]:
+            rows, size = where(table, only()) if only else table, len(snapshot.rows)
+            counts = np.bincount(rows["session"], minlength=size)
+            sums = np.bincount(rows["session"], rows[weight], size) if weight else counts
+            held = np.flatnonzero(counts)
+            order = np.lexsort((-snapshot.sessions["at"][held], -counts[held], -sums[held]))
+            return [snapshot.summaries[each].id for each in held[order].tolist()]
+
+        return ranked
+
+    def timeline(
+        self, table: Table, keys: list[str], series: Array, amount: str | None = None, rank: str | None = None
+    ) -> Timeline:
+        """Sums `amount`, or counts rows. `series` holds each row's position in `keys`. Undated rows are left out."""
+        is_dated = table["at"] != UNKNOWN
+        table, series = where(table, is_dated), series[is_dated]
+        times = table["at"]
+        period = self.selection.period or Period.covering(*((times.min(), times.max()) if times.size else (0, 0)))
+        bars = buckets(period)
+        bar = np.searchsorted(bars.edges[1:-1], times, "right")
+        values = np.bincount(series * bars.size + bar, table[amount] if amount else None, len(keys) * bars.size)
+
+        def lead(bucket: int, key: int | None) -> Lead:
+            return self.lead(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
+
+        return Timeline(bars, keys, values.reshape(len(keys), bars.size), lead)
+
+    @cached_property
+    def _sessions(self) -> Array:
+        sessions = self.snapshot.sessions
+        keep = np.ones(len(self.snapshot.rows), bool)
+        for column, name in (("agent", self.selection.agent), ("project", self.selection.project)):
+            if name is not None:
+                keep &= sessions[column] == self.snapshot.words[name]
+        return keep
+
+    @cached_property
+    def _users(self) -> Array:
+        spend = self.snapshot.spend
+        using = spend["session"][spend["model"] == self.snapshot.words[self.selection.model or ""]]
+        return np.bincount(using, minlength=len(self.snapshot.rows)) > 0
+
+
+def where(table: Table, keep: Array) -> Table:
+    if keep.all():
+        return dict(table)
+    positions = np.flatnonzero(keep)
+    return {name: values[positions] for name, values in table.items()}
+
+
+def session_count(table: Table) -> int:
+    return len(set(table["session"].tolist()))
+
+
+def choices(snapshot: Snapshot) -> Choices:
+    def latest_first(table: Table, column: str) -> list[str]:
+        latest = np.full(len(snapshot.words), UNKNOWN - 1)
+        np.maximum.at(latest, table[column], table["at"])
+        used = np.flatnonzero(latest[1:] >= UNKNOWN) + 1
+        return Cut(snapshot, Selection()).names(used[np.argsort(-latest[used], kind="stable")])
+
+    sessions, spend = snapshot.sessions, snapshot.spend
+    last = int(sessions["at"].max(initial=UNKNOWN))
+    named = (latest_first(sessions, "agent"), latest_first(sessions, "project"), latest_first(spend, "model"))
+    return Choices(*named, None if last == UNKNOWN else last)

@@ -1,0 +1,138 @@
+"""How often each tool is called, how well it works and how long it takes; and how long the models take."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from codeagent_eval.core.error_classes import ErrorClass
+from codeagent_eval.core.session import CallStatus
+from codeagent_eval.monitor.selection import Cut, Lead, session_count, where
+from codeagent_eval.monitor.snapshot import Array, Table
+from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, Origin
+
+SEQUENCE_LENGTH, _MOST_SEQUENCES = 3, 10
+
+
+class Latency(NamedTuple):
+    """In milliseconds, of the calls whose time is known."""
+
+    total: int | None = None
+    mean: float | None = None
+    p95: int | None = None
+    p99: int | None = None
+
+
+class ToolUse(NamedTuple):
+    name: str
+    calls: int
+    failed: int
+    success_rate: float | None
+    """A percentage of the calls that worked or failed."""
+    latency: Latency
+    errors: list[tuple[ErrorClass, int]]
+    """The commonest first."""
+    slowest: Lead
+    failing: Lead
+
+
+class ModelUse(NamedTuple):
+    name: str
+    calls: int
+    latency: Latency
+    slowest: Lead
+
+
+class Chain(NamedTuple):
+    tools: list[str]
+    times: int
+    sessions: int
+    lead: Lead
+
+
+class ToolsReport(NamedTuple):
+    total: ToolUse
+    by_origin: dict[Origin, int]
+    """Of all calls, whether or not they were counted."""
+    tools: list[ToolUse]
+    all_models: ModelUse
+    models: list[ModelUse]
+    chains: list[Chain]
+
+
+def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
+    """Covers the main agents' visible conversations, and with `include_asides` sub-agents' and rewound calls too."""
+    every = cut.snapshot.activity("calls")
+    chosen = cut.of(every | {"place": np.arange(every["at"].size)})
+    calls = where(chosen, counted(chosen, include_asides))
+    failures = cut.snapshot.activity("errors")
+    failures = cut.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
+    classes = {name: rows["class"] for name, rows in cut.groups(_only(failures, "tool", "class"), "tool")}
+    measured = _only(calls, "session", "tool", "status", "duration")
+    tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(measured, "tool")]
+    replies = _only(cut.of(cut.snapshot.activity("replies")), "session", "model", "duration")
+    models = [_model(cut, name, rows) for name, rows in cut.groups(replies, "model")]
+    return ToolsReport(
+        _tool(cut, "", measured, failures["class"]),
+        dict(zip(Origin, np.bincount(chosen["origin"], minlength=len(Origin)).tolist(), strict=False)),
+        sorted(tools, key=lambda each: (-each.calls, each.name)),
+        _model(cut, "", replies),
+        sorted(models, key=lambda each: (-each.calls, each.name)),
+        _chains(cut, calls),
+    )
+
+
+def counted(table: Table, include_asides: bool) -> Array:
+    """A fork's copy of a call never is: the call ran once."""
+    mask: Array = table["origin"] != Origin.COPIED if include_asides else table["origin"] == Origin.MAIN
+    return mask
+
+
+def latency(durations: Array) -> Latency:
+    """A percentile is the least time that at least that share of the calls kept within."""
+    known = durations[durations != UNKNOWN]
+    if not known.size:
+        return Latency()
+    ranks = [math.ceil(known.size * percent / 100) - 1 for percent in (95, 99)]
+    total = known.sum(dtype=float)
+    known.partition(ranks)
+    return Latency(int(total), float(total / known.size), *known[ranks].tolist())
+
+
+def _only(table: Table, *columns: str) -> Table:
+    return {name: table[name] for name in columns}
+
+
+def _tool(cut: Cut, name: str, calls: Table, classes: Array | None) -> ToolUse:
+    has_failed = calls["status"] == STATUS_CODES[CallStatus.FAILED]
+    failed, worked = int(has_failed.sum()), int((calls["status"] == STATUS_CODES[CallStatus.OK]).sum())
+    counts = [] if classes is None else np.bincount(classes).tolist()
+    return ToolUse(
+        name,
+        calls["status"].size,
+        failed,
+        100 * worked / (worked + failed) if worked + failed else None,
+        latency(calls["duration"]),
+        sorted(((ErrorClass(code), n) for code, n in enumerate(counts) if n), key=lambda each: -each[1]),
+        cut.lead(calls, "duration"),
+        cut.lead(calls, only=lambda: has_failed),
+    )
+
+
+def _model(cut: Cut, name: str, replies: Table) -> ModelUse:
+    return ModelUse(name, replies["duration"].size, latency(replies["duration"]), cut.lead(replies, "duration"))
+
+
+def _chains(cut: Cut, calls: Table) -> list[Chain]:
+    """Calls that came straight after one another in one turn."""
+    is_linked = calls["follows"][1:] & (np.diff(calls["place"]) == 1)
+    starts = np.flatnonzero(is_linked[:-1] & is_linked[1:])
+    shape = (len(cut.snapshot.words),) * SEQUENCE_LENGTH
+    keys = np.ravel_multi_index([calls["tool"][starts + n] for n in range(SEQUENCE_LENGTH)], shape)
+    distinct, counts = np.unique(keys, return_counts=True)
+    found = []
+    for position in np.argsort(-counts, kind="stable")[:_MOST_SEQUENCES]:
+        rows = {"session": calls["session"][starts[keys == distinct[position]]]}
+        tools = cut.names(np.array(np.unravel_index(distinct[position], shape)))
+        found.append(Chain(tools, int(counts[position]), session_count(rows), cut.lead(rows)))
+    return found
