@@ -123,7 +123,7 @@ class Operations:
 
             reporting.export(sessions, shown, file_format, cancel, path)
 
-        self._save_as(shown.session_title, file_format, write)
+        self.save_as(shown.session_title, file_format, write)
 
     def export_session(self) -> None:
         if selected := self._workspace.selected:
@@ -134,7 +134,7 @@ class Operations:
 
                 reporting.export_atif(sessions, selected.id, cancel, path)
 
-            self._save_as(f"{selected.title[:44]} atif", "json", write)
+            self.save_as(f"{selected.title[:44]} atif", "json", write)
 
     def send_trace(self) -> None:
         from codeagent_eval.ui.send_dialog import SendDialog
@@ -216,7 +216,7 @@ class Operations:
         dialog.rejected.connect(lambda: self._evaluations.cancel(run.summary.id))
         dialog.open()
 
-    def _save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
+    def save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
         name = re.sub(r"\W+", "-", title).strip("-")[:50].lower() or "evaluation"
         dialog = QFileDialog(self._window, tr("Export"), str(Path.home()), f"*.{suffix}")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
