@@ -17,6 +17,15 @@ ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
     "best": lambda rows: sorted(rows, key=lambda each: 1 if each.score is None else -each.score),
     "cost": lambda rows: sorted(rows, key=lambda each: 1 if each.cost_usd is None else -each.cost_usd),
 }
+AS_PICKED = "picked"
+
+
+class Picked(Struct, frozen=True):
+    """Sessions that were chosen elsewhere, as by a bar of the Monitor."""
+
+    title: str
+    ranks: dict[str, int]
+    """By id."""
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -32,7 +41,9 @@ class Query(Struct, frozen=True, kw_only=True):
     since: int | None = None
     until: int | None = None
     """With `since`, a period in which the session was active."""
+    picked: Picked | None = None
     order: str = "newest"
+    """One of `ORDERS`, or `AS_PICKED`."""
 
     @property
     def depends_on_grades(self) -> bool:
@@ -40,6 +51,8 @@ class Query(Struct, frozen=True, kw_only=True):
 
     def apply(self, summaries: Sequence[Summary], hits: Collection[str] | None = None) -> list[Summary]:
         rows = list(summaries) if hits is None else [each for each in summaries if each.id in hits]
+        if self.picked is not None:
+            rows = [each for each in rows if each.id in self.picked.ranks]
         if self.agent is not None:
             rows = [each for each in rows if each.agent == self.agent]
         if self.grade is not None:
@@ -58,6 +71,9 @@ class Query(Struct, frozen=True, kw_only=True):
         if self.project is not None:
             projects = {path for path in {each.project for each in rows} if path and is_in(path, self.project)}
             rows = [each for each in rows if each.project in projects]
+        if self.picked is not None and self.order == AS_PICKED:
+            ranks = self.picked.ranks
+            return sorted(rows, key=lambda each: ranks[each.id])
         return ORDERS[self.order](rows)
 
 

@@ -46,6 +46,7 @@ class ErrorsReport(NamedTuple):
     by_class: list[tuple[ErrorClass, Tally]]
     timeline: Timeline
     recent: list[RecentError]
+    has_sessions: bool
 
 
 def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsReport:
@@ -65,6 +66,7 @@ def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsRepor
         sorted(classes, key=lambda each: -each[1].errors),
         cut.timeline(errors, list(Handling), handling),
         _recent(cut, every, errors),
+        bool(cut.of(cut.snapshot.sessions)["at"].size),
     )
 
 

@@ -32,6 +32,7 @@ class ToolUse(NamedTuple):
     latency: Latency
     errors: list[tuple[ErrorClass, int]]
     """The commonest first."""
+    busiest: Lead
     slowest: Lead
     failing: Lead
 
@@ -114,6 +115,7 @@ def _tool(cut: Cut, name: str, calls: Table, classes: Array | None) -> ToolUse:
         100 * worked / (worked + failed) if worked + failed else None,
         latency(calls["duration"]),
         sorted(((ErrorClass(code), n) for code, n in enumerate(counts) if n), key=lambda each: -each[1]),
+        cut.lead(calls),
         cut.lead(calls, "duration"),
         cut.lead(calls, only=lambda: has_failed),
     )

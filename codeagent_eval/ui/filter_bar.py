@@ -12,6 +12,7 @@ from codeagent_eval.core.grades import GRADE_FLOORS
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.text import clip_middle, file_name, one_line
+from codeagent_eval.library.query import AS_PICKED
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.finder import Finder
@@ -25,6 +26,7 @@ _ORDERS = {
     "worst": mark("Worst first"),
     "best": mark("Best first"),
     "cost": mark("Dearest first"),
+    AS_PICKED: mark("Most telling first"),
 }
 # name: (first day, day after the last), counted from today
 _PERIODS = {
@@ -88,6 +90,7 @@ class FilterBar(QWidget):
     def _describe(self) -> None:
         query = self._finder.query
         parts = [
+            query.picked and query.picked.title,
             query.agent and agent_name(query.agent),
             query.project and file_name(query.project),
             query.model,
@@ -104,7 +107,8 @@ class FilterBar(QWidget):
         menu = self.sort.menu()
         menu.clear()
         for order, name in _ORDERS.items():
-            self._add(menu, tr(name), order=order)
+            if order != AS_PICKED or self._finder.query.picked:
+                self._add(menu, tr(name), order=order)
 
     def _fill_filters(self) -> None:
         menu, sessions = self.filter.menu(), self._workspace.overview.sessions

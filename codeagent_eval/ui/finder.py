@@ -1,10 +1,13 @@
 """Which sessions the list shows: the search, the filters and the order."""
 
+from collections.abc import Callable
+
 from msgspec import structs
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.query import Query, under_parents
+from codeagent_eval.library.query import AS_PICKED, Picked, Query, under_parents
 from codeagent_eval.service import search
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
@@ -28,6 +31,7 @@ class Finder(QObject):
         self._hits: set[str] | None = None
         self._snippets: dict[str, str] = {}
         self._wanted: set[str] = set()
+        self._order_before, self._has_widened = self.query.order, False
         workspace.list_changed.connect(lambda: self._apply(False))
         workspace.scanner.searchable.connect(lambda: self._search(False))
 
@@ -63,7 +67,40 @@ class Finder(QObject):
 
     def clear_filters(self) -> None:
         self.query = self._unfiltered
+        if self.query.order == AS_PICKED:
+            self.query = structs.replace(self.query, order=self._order_before)
+        if self._has_widened and self._workspace.include_all:
+            self._workspace.include_all = False
+            self._workspace.reload_list()
+        self._has_widened = False
         self._apply(True)
+
+    def pick(self, title: str, ids: list[str], then: Callable[[], object]) -> None:
+        """Lists just these, in this order, and opens the first. Archived ones and sub-agents are listed too."""
+        workspace = self._workspace
+        if self.query.order != AS_PICKED:
+            self._order_before = self.query.order
+        self.query = Query(picked=Picked(title, {each: n for n, each in enumerate(ids)}), order=AS_PICKED)
+        self._apply(True)
+
+        def open_first() -> None:
+            if first := next((each for each in self.rows if each.id == ids[0]), next(iter(self.rows), None)):
+                workspace.select(first)
+                then()
+
+        if len(self.rows) == len(ids) or workspace.include_all:
+            open_first()
+        else:
+            workspace.include_all = self._has_widened = True
+            workspace.reload_list(open_first)
+
+    def reveal(self, session_id: str, then: Callable[[], object]) -> None:
+        """Opens one session, changing the list only if it is not there."""
+        if found := next((each for each in self.rows if each.id == session_id), None):
+            self._workspace.select(found)
+            then()
+        else:
+            self.pick(tr("From the Monitor"), [session_id], then)
 
     def snippet(self, session_id: str) -> str:
         """Fetched on demand, since only the rows on screen need one."""

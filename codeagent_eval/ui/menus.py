@@ -7,6 +7,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
 from codeagent_eval.ui.compare_menu import declare_compare_menu
 from codeagent_eval.ui.evaluation_menu import declare_evaluation_menu
+from codeagent_eval.ui.monitor_menu import declare_monitor_menu
 from codeagent_eval.ui.session_menu import declare_session_menu
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ def declare_commands(window: "MainWindow") -> None:
     declare_session_menu(window)
     declare_evaluation_menu(window)
     on_sessions = registry.commands.keys() - others
+    declare_monitor_menu(window)
     declare_compare_menu(window)
     registry.add_menu(
         tr("&View"),

@@ -13,7 +13,7 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.ui import compare_menu
+from codeagent_eval.ui import compare_menu, monitor_menu
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.finder import Finder
@@ -32,6 +32,7 @@ from codeagent_eval.ui.workspace import Workspace
 if TYPE_CHECKING:
     from codeagent_eval.ui.bulk import Bulk
     from codeagent_eval.ui.compare.page import ComparePage
+    from codeagent_eval.ui.monitor.page import MonitorPage
     from codeagent_eval.ui.palette import Palette
     from codeagent_eval.ui.triage import Triage
     from codeagent_eval.ui.welcome import Welcome
@@ -67,6 +68,7 @@ class MainWindow(QMainWindow):
         self.pages = Pages(
             theme,
             Page("sessions", tr("Sessions"), "list-checks", lambda: self._home, lambda: self.sidebar.list),
+            Page(monitor_menu.PAGE, tr("Monitor"), "chart-column", lambda: self.monitor, lambda: self.monitor.entry),
             Page(
                 compare_menu.PAGE, tr("Compare"), "git-compare-arrows", lambda: self.compare, lambda: self.compare.entry
             ),
@@ -105,6 +107,12 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.triage import Triage
 
         return Triage(self, self.workspace, self.finder, self.navigator, self._workers, self.toast)
+
+    @cached_property
+    def monitor(self) -> "MonitorPage":
+        from codeagent_eval.ui.monitor.page import MonitorPage
+
+        return MonitorPage(self, self._workers)
 
     @cached_property
     def compare(self) -> "ComparePage":

@@ -1,0 +1,42 @@
+"""Answers the Monitor's questions from a snapshot of the library. All may block."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from codeagent_eval.export import reports
+from codeagent_eval.monitor.selection import Choices, Cut, Selection, choices
+from codeagent_eval.monitor.snapshot import Snapshot
+from codeagent_eval.service.sessions import Sessions
+
+T = TypeVar("T")
+
+
+class Monitor:
+    def __init__(self, sessions: Sessions) -> None:
+        self.sessions = sessions
+        self._latest: tuple[Snapshot, Choices] | None = None
+        self._asking = threading.Lock()
+
+    def ask(self, selection: Selection, report: Callable[[Cut], T]) -> tuple[T, Choices]:
+        """As of the last `reload`."""
+        with self._asking:
+            self._latest = snapshot, offered = self._latest or self._load()
+            return report(Cut(snapshot, selection)), offered
+
+    def reload(self, selection: Selection, report: Callable[[Cut], object]) -> None:
+        """The old snapshot answers until the new one has loaded all that `report` needs."""
+        fresh = self._load()
+        report(Cut(fresh[0], selection))
+        with self._asking:
+            self._latest = fresh
+
+    def _load(self) -> tuple[Snapshot, Choices]:
+        shelf = self.sessions.shelf
+        snapshot = Snapshot(shelf.library, shelf.collection)
+        return snapshot, choices(snapshot)
+
+
+def save(text: str, path: Path) -> None:
+    reports.write(text, path)

@@ -1,0 +1,1 @@
+"""The Monitor page: where the time, the money and the errors go."""

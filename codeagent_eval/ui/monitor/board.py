@@ -1,0 +1,154 @@
+"""The Monitor's heading, filters and views, kept in step with the library."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.monitor.selection import Choices, Selection
+from codeagent_eval.service.monitoring import Monitor
+from codeagent_eval.ui.compare.layout import MAX_WIDTH, Notice
+from codeagent_eval.ui.monitor.errors import ErrorsView
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.filters import Filters
+from codeagent_eval.ui.monitor.live import LiveView
+from codeagent_eval.ui.monitor.quality import QualityView
+from codeagent_eval.ui.monitor.spend import SpendView
+from codeagent_eval.ui.monitor.tools import ToolsView
+from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.theme import XL, XS, M
+from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+VIEWS: dict[str, tuple[str, Callable[[Exits], View[Any]]]] = {
+    "spend": (mark("Spend"), SpendView),
+    "quality": (mark("Quality"), QualityView),
+    "tools": (mark("Tools"), ToolsView),
+    "errors": (mark("Errors"), ErrorsView),
+    "live": (mark("Live"), LiveView),
+}
+_CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
+_REST_FACTOR = 3
+
+
+class Board(QWidget):
+    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+        super().__init__()
+        self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
+        self._monitor = Monitor(window.workspace.sessions)
+        self._is_stale = self._is_reloading = False
+        self._on_notice: Callable[[], object] = self.ask
+        self.views: dict[str, View[Any]] = {}
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(tr("What to monitor"))
+        for title, _ in VIEWS.values():
+            self.tabs.addTab(tr(title))
+        self.filters, self.notice, self._stack = Filters(), Notice(window.theme), QStackedWidget()
+        self._exits = Exits(window, self.filters.describe)
+        self._instead = Frame("", column(self.notice, margins=XL))
+        self._stack.addWidget(self._instead)
+        titles = column(row(label(tr("Monitor"), "title"), None, self.filters), row(self.tabs, None), spacing=XS)
+        heading = Frame("", row(titles, margins=(XL, M, XL, 0)))
+        heading.setMaximumWidth(MAX_WIDTH)
+        self.setLayout(column(Frame("header", row(heading)), self._stack, spacing=0))
+        self._say("chart-column", tr("Adding up your sessions…"), "")
+        self._clock, self._rest = QTimer(self, interval=_CLOCK_MS), QTimer(self, singleShot=True)
+
+        self._clock.timeout.connect(self.ask)
+        self._rest.timeout.connect(self._reload_if_stale)
+        self.tabs.currentChanged.connect(self.ask)
+        self.filters.changed.connect(self.ask)
+        self.notice.action.clicked.connect(lambda: self._on_notice())
+        self._workspace.list_changed.connect(self._on_library_changed)
+
+    @property
+    def view(self) -> View[Any]:
+        key = list(VIEWS)[self.tabs.currentIndex()]
+        if key not in self.views:
+            self.views[key] = VIEWS[key][1](self._exits)
+            self.views[key].changed.connect(self.ask)
+            self._stack.addWidget(self.views[key])
+        return self.views[key]
+
+    def show_view(self, key: str) -> None:
+        self.tabs.setCurrentIndex(list(VIEWS).index(key))
+
+    def ask(self) -> None:
+        """The view that is showing stays until the answer is there."""
+        if not self.isVisible():
+            return
+        monitor, view, selection = self._monitor, self.view, self.filters.selection
+        question = view.question(monitor.sessions)
+        self.filters.setEnabled(view.is_filtered)
+        self._workers.run(
+            lambda _: monitor.ask(selection, question),
+            lambda answer: self._show(view, selection, *answer),
+            self._on_failed,
+            key="monitor",
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._clock.start()
+        self.ask()
+        self._reload_if_stale()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._clock.stop()
+
+    def _on_library_changed(self) -> None:
+        if self._workspace.sessions is not self._monitor.sessions:
+            self._workers.cancel("monitor")
+            self._monitor = Monitor(self._workspace.sessions)
+            self._say("chart-column", tr("Adding up your sessions…"), "")
+            self.filters.start_over()
+            self.ask()
+        self._is_stale = True
+        self._reload_if_stale()
+
+    def _reload_if_stale(self) -> None:
+        if not (self._is_stale and self.isVisible()) or self._is_reloading or self._rest.isActive():
+            return
+        self._is_stale, self._is_reloading, started = False, True, time.monotonic()
+        monitor, selection = self._monitor, self.filters.selection
+        question = self.view.question(monitor.sessions)
+
+        def finish(error: str | None) -> None:
+            # Resting keeps a busy agent and a large library from costing a whole core.
+            self._is_reloading = False
+            self._rest.start(round((time.monotonic() - started) * 1000 * _REST_FACTOR))
+            self.ask() if error is None else self._on_failed(error)
+
+        self._workers.run(lambda _: monitor.reload(selection, question), finish, finish)
+
+    def _show(self, view: View[Any], selection: Selection, report: Any, choices: Choices) -> None:
+        self.filters.offer(choices)
+        if selection != self.filters.selection:
+            self.ask()
+        elif view.is_filtered and not choices.agents:
+            text = tr("Totals appear here once a coding agent has left a session on this machine.")
+            self._say("chart-column", tr("No sessions yet"), text, tr("Try the demo"), self._show_demo)
+        elif not view.is_empty(report):
+            view.show_report(report, selection)
+            self._stack.setCurrentWidget(view)
+        elif narrowed := self.filters.describe(True):
+            self._say("list-filter", tr("Nothing matches"), narrowed, tr("Show everything"), self.filters.clear)
+        else:
+            self._say("chart-column", tr("Nothing to show"), tr("These sessions' logs do not record it."))
+
+    def _show_demo(self) -> None:
+        self._commands.run("demo")
+
+    def _on_failed(self, error: str) -> None:
+        self._say("circle-alert", tr("The totals could not be worked out"), error, tr("Try again"), self.ask)
+
+    def _say(self, icon: str, title: str, text: str, action: str = "", run: Callable[[], object] = str) -> None:
+        self._on_notice = run
+        self.notice.say(icon, title, text, action)
+        self._stack.setCurrentWidget(self._instead)

@@ -1,0 +1,225 @@
+"""Stacked bars over time. Each bar, and each part of one, leads to its sessions."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.monitor.selection import Timeline
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.monitor.legend import Legend
+from codeagent_eval.ui.theme import S, Theme, font
+from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
+
+_BAR_WIDTH, _WIDEST_BAR_PX, _TICK_PX, _GRID_LINES = 0.76, 56, 76, 4
+_LEAST_BARS_WIDE = 7
+
+
+class Series(NamedTuple):
+    name: str
+    tone: str
+
+
+class BarChart(QWidget):
+    chosen = Signal(str, object)
+    """What was chosen, in words, and its `Lead`."""
+
+    def __init__(self, theme: Theme, name: str, height: int = 200) -> None:
+        super().__init__()
+        self._theme, self._name = theme, name
+        self.timeline: Timeline | None = None
+        self._series: Sequence[Series] = []
+        self._tops = np.zeros((0, 0))
+        self._text: Callable[[float], str] = str
+        self._as_shares = False
+        self.current: tuple[int, int | None] | None = None
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.legend, self.readout = Legend(theme), ElidedLabel(role="caption")
+        self.view = pyqtgraph.GraphicsView(background=None)
+        self.view.setFixedHeight(height)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # Assembled from parts: a PlotItem builds a hidden options dialog, which stalls the window.
+        self._plot = pyqtgraph.ViewBox(enableMouse=False, enableMenu=False)
+        self._amounts, self._times = (pyqtgraph.AxisItem(side, linkView=self._plot) for side in ("left", "bottom"))
+        self._amounts.setGrid(255)
+        self._amounts.setZValue(-1000)
+        grid = pyqtgraph.GraphicsLayout()
+        grid.setContentsMargins(0, S, 0, 0)
+        grid.setSpacing(0)
+        for item, row, col in ((self._amounts, 0, 0), (self._plot, 0, 1), (self._times, 1, 1)):
+            grid.addItem(item, row, col)
+        self.view.setCentralItem(grid)
+        self._band, self._bars, self._outline = (pyqtgraph.BarGraphItem(x=[], height=[], width=1) for _ in range(3))
+        for item in (self._band, self._bars, self._outline):
+            self._plot.addItem(item, ignoreBounds=True)
+        self.view.viewport().installEventFilter(self)
+        self.setLayout(column(self.legend, self.view, self.readout, spacing=2))
+        theme.changed.connect(self._draw)
+
+    def show_timeline(
+        self, timeline: Timeline, series: Sequence[Series], text: Callable[[float], str], as_shares: bool = False
+    ) -> None:
+        if self.timeline is None or (timeline.buckets, timeline.keys) != (self.timeline.buckets, self.timeline.keys):
+            self.current = None
+        self.timeline, self._series, self._text, self._as_shares = timeline, series, text, as_shares
+        self._tops = np.cumsum(timeline.values, axis=0, dtype=float)
+        if as_shares and self._tops.size:
+            self._tops *= 100 / np.maximum(self._tops[-1], 1)
+        self.legend.show_entries([each for each, values in zip(series, timeline.values, strict=True) if values.any()])
+        self._draw()
+
+    def point_of(self, bucket: int, key: int) -> QPoint:
+        """The middle of one part of a bar, in the viewport."""
+        bottom, top = self._extent(bucket, key)
+        point: QPoint = self.view.mapFromScene(self._plot.mapViewToScene(pyqtgraph.Point(bucket, (bottom + top) / 2)))
+        return point
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if kind == QEvent.Type.Wheel:  # left to the page
+            event.ignore()
+            return True
+        if kind == QEvent.Type.Leave:
+            self._set_current(None)
+        elif isinstance(event, QHelpEvent):
+            part = self._part_at(event.pos())
+            QToolTip.showText(event.globalPos(), plain_tip(self._breakdown(part[0])) if part else "", self)
+            return True
+        elif isinstance(event, QMouseEvent):
+            self._set_current(self._part_at(event.position().toPoint()))
+            if kind == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton:
+                self._choose()
+            return True
+        return False
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusIn and self.current is None and (filled := self._filled()):
+            self._set_current((filled[-1], None))
+        elif event.type() == QEvent.Type.FocusOut:
+            self._set_current(None)
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, filled = event.key(), self._filled()
+        if not (filled and self.timeline):
+            return super().keyPressEvent(event)
+        bucket, part = self.current if self.current and self.current[0] in filled else (filled[-1], None)
+        if key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            position = filled.index(bucket) + (1 if key == Qt.Key.Key_Right else -1)
+            self._set_current((filled[min(max(position, 0), len(filled) - 1)], None))
+        elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            parts = [None, *np.flatnonzero(self.timeline.values[:, bucket]).tolist()]
+            position = (parts.index(part) if part in parts else 0) + (1 if key == Qt.Key.Key_Up else -1)
+            self._set_current((bucket, parts[position % len(parts)]))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._choose()
+        else:
+            super().keyPressEvent(event)
+        return None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._draw()
+
+    def _filled(self) -> list[int]:
+        return np.flatnonzero(self._tops[-1]).tolist() if self._tops.size else []
+
+    def _extent(self, bucket: int, key: int | None) -> tuple[float, float]:
+        return self._tops[key - 1, bucket] if key else 0, self._tops[-1 if key is None else key, bucket]
+
+    def _part_at(self, point: QPoint) -> tuple[int, int | None] | None:
+        """Above a bar is the whole of it, so that a low one can be hit."""
+        at = self._plot.mapSceneToView(self.view.mapToScene(point))
+        if (bucket := round(at.x())) not in self._filled():
+            return None
+        key = int(np.searchsorted(self._tops[:, bucket], at.y()))
+        return bucket, key if at.y() > 0 and key < len(self._series) else None
+
+    def _choose(self) -> None:
+        if self.timeline and self.current:
+            self.chosen.emit(self._title(*self.current), self.timeline.lead(*self.current))
+
+    def _title(self, bucket: int, key: int | None) -> str:
+        assert self.timeline
+        when = words.bucket(self.timeline.buckets, bucket)
+        return when if key is None else f"{self._series[key].name} · {when}"
+
+    def _breakdown(self, bucket: int) -> str:
+        assert self.timeline
+        amounts = self.timeline.values[:, bucket]
+        lines = [f"{each.name}: {self._text(n)}" for each, n in zip(self._series, amounts, strict=True) if n]
+        return "\n".join([f"{self._title(bucket, None)}: {self._text(amounts.sum())}", *reversed(lines)])
+
+    def _set_current(self, part: tuple[int, int | None] | None) -> None:
+        if part != self.current:
+            self.current = part
+            self._mark_current()
+
+    def _mark_current(self) -> None:
+        part = self.current if self.current and self.current[0] in self._filled() else None
+        self.view.viewport().setCursor(Qt.CursorShape.PointingHandCursor if part else Qt.CursorShape.ArrowCursor)
+        for item in (self._band, self._outline):
+            item.setVisible(part is not None)
+        if not (part and self.timeline):
+            self.readout.setText(tr("Choose a bar to see its sessions.") if self._filled() else tr("Nothing to draw."))
+            return
+        (bucket, key), theme = part, self._theme
+        bottom, top = self._extent(*part)
+        whole, none = self._plot.viewRange()[1][1], pyqtgraph.mkPen(None)
+        self._band.setOpts(x=[bucket], y0=[0], height=[whole], width=1, brush=theme.color("text", 0.06), pen=none)
+        pen = pyqtgraph.mkPen(theme.color("text"), width=1.5)
+        self._outline.setOpts(x=[bucket], y0=[bottom], height=[top - bottom], width=self._width(), pen=pen)
+        self._outline.setOpts(brush=theme.color("text", 0))
+        amounts = self.timeline.values[:, bucket]
+        said = f"{self._title(*part)}: {self._text(amounts.sum() if key is None else amounts[key])}"
+        self.readout.setText(said)
+        self.setAccessibleDescription(said)
+
+    def _width(self) -> float:
+        return min(_BAR_WIDTH, _WIDEST_BAR_PX * max(self._tops.shape[1], _LEAST_BARS_WIDE) / max(self.width(), 1))
+
+    def _draw(self) -> None:
+        if self.timeline is None:
+            return
+        theme, bars, tops = self._theme, self.timeline.buckets, self._tops
+        self.view.setBackground(theme.color("surface"))
+        for axis in (self._amounts, self._times):
+            axis.setPen(None)
+            axis.setTickPen(theme.color("border"))
+            axis.setTextPen(theme.color("muted"))
+            axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
+        is_whole = self.timeline.values.dtype.kind == "i"
+        levels = [0, 25, 50, 75, 100] if self._as_shares else _levels(tops.max(initial=0), is_whole)
+        labels = [f"{each}%" if self._as_shares else words.tick(self._text(each)) for each in levels]
+        self._amounts.setTicks([list(zip(levels, labels, strict=True))])
+        self._amounts.setWidth(max(map(self.readout.fontMetrics().horizontalAdvance, labels)) + S)
+        margin = max(0.5, (_LEAST_BARS_WIDE - bars.size + 1) / 2)
+        every = math.ceil(max(bars.size, _LEAST_BARS_WIDE) * _TICK_PX / max(self.width() - _TICK_PX, _TICK_PX))
+        self._times.setTicks([[(n, words.bucket_tick(bars, n)) for n in range(every // 2, bars.size, every)]])
+        self._plot.setRange(xRange=(-margin, bars.size - 1 + margin), yRange=(0, levels[-1]), padding=0)
+        heights = np.diff(tops, axis=0, prepend=0)
+        keys, positions = np.nonzero(heights)
+        fills = [pyqtgraph.mkBrush(theme.fill(each.tone)) for each in self._series]
+        self._bars.setVisible(bool(keys.size))
+        if keys.size:
+            drawn = {"x": positions, "y0": (tops - heights)[keys, positions], "height": heights[keys, positions]}
+            brushes = [fills[key] for key in keys]
+            self._bars.setOpts(**drawn, width=self._width(), brushes=brushes, pen=pyqtgraph.mkPen(None))
+        self._mark_current()
+
+
+def _levels(highest: float, is_whole: bool) -> list[float]:
+    """Round figures from 0 to at least `highest`."""
+    if highest <= 0:
+        return [0, 1]
+    power = 10 ** math.floor(math.log10(highest / _GRID_LINES))
+    step = next(each * power for each in (1, 2, 5, 10) if each * power * _GRID_LINES >= highest)
+    step = max(step, 1) if is_whole else step
+    return [n * step for n in range(math.ceil(highest / step) + 1)]

@@ -1,0 +1,50 @@
+"""The ways out of the Monitor: to sessions, to a step, to a file and to the clipboard."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.library.transcript.citations import Citation
+from codeagent_eval.monitor.selection import Lead
+from codeagent_eval.service import monitoring
+from codeagent_eval.ui.navigator import Tab
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+
+class Exits:
+    def __init__(self, window: "MainWindow", filters: Callable[[bool], str]) -> None:
+        """`filters` says what the page is narrowed to, with or without the period."""
+        self._window, self._filters = window, filters
+        self.theme, self.commands = window.theme, window.commands
+
+    def to_sessions(self, what: str, lead: Lead, tab: Tab | None = None, *, is_filtered: bool = True) -> None:
+        if not (ids := lead()):
+            self._window.toast.inform(tr("There are no sessions behind this figure."))
+            return
+        self._open(" · ".join(filter(None, [what, self._filters(True) if is_filtered else ""])), ids, tab)
+
+    def to_bar(self, what: str, lead: Lead) -> None:
+        self._open(" · ".join(filter(None, [what, self._filters(False)])), lead(), None)
+
+    def to_session(self, session_id: str, citation: Citation | None = None) -> None:
+        window = self._window
+        window.sidebar.search.clear()
+        window.finder.reveal(session_id, lambda: window.navigator.follow(citation) if citation else None)
+        window.show_sessions()
+
+    def export(self, title: str, text: str) -> None:
+        self._window.operations.save_as(title, "csv", lambda path, _: monitoring.save(text, path))
+
+    def copy(self, text: str) -> None:
+        QApplication.clipboard().setText(text)
+        self._window.toast.inform(tr("Copied. Paste it into your agent's AGENTS.md or CLAUDE.md."))
+
+    def _open(self, title: str, ids: list[str], tab: Tab | None) -> None:
+        window = self._window
+        window.sidebar.search.clear()
+        window.finder.pick(title, ids, lambda: window.navigator.show(tab or Tab.EVALUATION))
+        window.show_sessions()

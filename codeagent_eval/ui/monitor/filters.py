@@ -1,0 +1,118 @@
+"""The Monitor's four filters."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.monitor.periods import Period
+from codeagent_eval.monitor.selection import Choices, Selection
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.widgets.basics import row
+
+_WIDTH, _POPUP_WIDTH = 150, 280
+_USUAL = mark("Last 30 days")
+
+
+def _month_up_to(day: date) -> Period:
+    return Period(day.replace(day=1), day)
+
+
+_PERIODS: dict[str, Callable[[date], Period]] = {
+    mark("Today"): lambda today: Period.ending(today, 1),
+    mark("Yesterday"): lambda today: Period.ending(today - timedelta(1), 1),
+    mark("Last 7 days"): lambda today: Period.ending(today, 7),
+    _USUAL: lambda today: Period.ending(today, 30),
+    mark("Last 90 days"): lambda today: Period.ending(today, 90),
+    mark("This month"): _month_up_to,
+    mark("Last month"): lambda today: _month_up_to(today - timedelta(today.day)),
+    mark("Last 365 days"): lambda today: Period.ending(today, 365),
+}
+
+
+class Choice(QComboBox):
+    """Its first entry lets everything through."""
+
+    def __init__(self, name: str, everything: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFixedWidth(_WIDTH)
+        self.setMaxVisibleItems(16)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.addItem(everything)
+        self._names: Mapping[str, str] = {}
+
+    def offer(self, names: Mapping[str, str]) -> None:
+        """The present choice stays on offer. An open list is left alone."""
+        chosen = self.currentData()
+        names = {**names, **({} if chosen is None or chosen in names else {chosen: self.currentText()})}
+        if names == self._names or self.view().isVisible():
+            return
+        self._names = names
+        self.blockSignals(True)
+        self.model().removeRows(1, self.count() - 1)
+        for key, name in names.items():
+            self.addItem(name, key)
+        self.choose(chosen)
+        self.blockSignals(False)
+
+    def choose(self, key: str | None) -> None:
+        self.setCurrentIndex(0 if key is None else self.findData(key))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, _POPUP_WIDTH))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.period, self.agent = Choice(tr("Period"), tr("All time")), Choice(tr("Agent"), tr("All agents"))
+        self.project, self.model = Choice(tr("Project"), tr("All projects")), Choice(tr("Model"), tr("All models"))
+        self._all = (self.period, self.agent, self.project, self.model)
+        self.period.offer({key: tr(key) for key in _PERIODS})
+        self.period.choose(_USUAL)
+        self._is_as_it_came = True
+        self.setLayout(row(*self._all))
+        for each in self._all:
+            each.currentIndexChanged.connect(self._on_chosen)
+
+    @property
+    def selection(self) -> Selection:
+        key = self.period.currentData()
+        agent, project, model = (each.currentData() for each in self._all[1:])
+        return Selection(period=key and _PERIODS[key](date.today()), agent=agent, project=project, model=model)
+
+    def describe(self, with_period: bool) -> str:
+        return " · ".join(each.currentText() for each in self._all[not with_period :] if each.currentIndex())
+
+    def offer(self, choices: Choices) -> None:
+        """A library with nothing recent opens on all time, not on an empty page."""
+        self.agent.offer({key: agent_name(key) for key in choices.agents})
+        self.project.offer(words.project_names(choices.projects))
+        self.model.offer({key: words.name(key) for key in choices.models})
+        period = self.selection.period
+        if self._is_as_it_came and choices.agents and period and (choices.last_active or 0) < period.since:
+            self.period.choose(None)
+
+    def clear(self) -> None:
+        for each in self._all:
+            each.choose(None)
+
+    def start_over(self) -> None:
+        self.clear()
+        self.period.choose(_USUAL)
+        self._is_as_it_came = True
+
+    def _on_chosen(self) -> None:
+        self._is_as_it_came = False
+        self.changed.emit()

@@ -1,0 +1,153 @@
+"""What the Monitor's views are built from."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.monitor.selection import Lead
+from codeagent_eval.ui.monitor.columns import Column, as_csv
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.grid import Grid
+from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.panel.stats import StatCard
+from codeagent_eval.ui.theme import L, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
+from codeagent_eval.ui.widgets.link_row import LinkRow
+
+T = TypeVar("T")
+
+
+class Section(Frame):
+    """A card with a heading, controls beside that, and a note below."""
+
+    def __init__(self, title: str, *content: Item, controls: Sequence[QWidget] = ()) -> None:
+        super().__init__("card")
+        self.title, self.note = ElidedLabel(title, "heading"), label(role="caption", wrap=True)
+        heading = row(*controls)
+        heading.insertWidget(0, self.title, 1)
+        self.setLayout(column(heading, *content, self.note, margins=(L, M, L, M)))
+        self.note.hide()
+
+
+class TableSection(Section, Generic[T]):
+    def __init__(
+        self,
+        exits: Exits,
+        title: str,
+        key: Callable[[T], Hashable],
+        follow: Callable[[T], object],
+        most_rows: int = 10,
+        controls: Sequence[QWidget] = (),
+    ) -> None:
+        self.grid: Grid[T] = Grid(exits.theme, title, key, follow, most_rows)
+        self.export = export_button(exits.theme, title)
+        super().__init__(title, self.grid, controls=[*controls, self.export])
+        self._columns: Sequence[Column[T]] = []
+        self.export.clicked.connect(lambda: exits.export(self.title.text(), as_csv(self._columns, self.grid.items)))
+
+    def show_items(self, columns: Sequence[Column[T]], items: Sequence[T], note: str = "", if_none: str = "") -> None:
+        """With no items and nothing to say of that, it hides."""
+        self._columns = columns
+        self.grid.show_items(columns, items)
+        set_text(self.note, note if items else if_none)
+        for each in (self.grid, self.export):
+            each.setVisible(bool(items))
+        self.setVisible(bool(items or if_none))
+
+
+def export_button(theme: Theme, title: str) -> Button:
+    button = Button(tr("CSV"), "quiet", theme, "download")
+    button.setToolTip(tr("Export this table as CSV"))
+    button.setAccessibleName(tr("Export as CSV: {title}", title=title))
+    return button
+
+
+def asides_box() -> QCheckBox:
+    box = QCheckBox(tr("With sub-agents and rewound calls"))
+    box.setToolTip(tr("Calls that ran, but are not in a session's own conversation or its count of tool calls"))
+    return box
+
+
+class Figure(LinkRow):
+    """A stat card that leads to its sessions."""
+
+    def __init__(self, exits: Exits, icon: str, name: str, tab: Tab | None = None) -> None:
+        super().__init__(exits.theme)
+        self.card = StatCard(exits.theme, icon, name)
+        self._lead: Lead = list
+        self.setLayout(column(self.card, margins=1))
+        self.clicked.connect(lambda: exits.to_sessions(name, self._lead, tab))
+
+    def show_value(self, value: str, note: str, lead: Lead, tip: str = "") -> None:
+        self._lead = lead
+        self.card.show_value(value, note, tip)
+        self.setAccessibleName(self.card.accessibleName())
+
+
+def side_by_side(*widgets: QWidget, spacing: int = M - 2) -> Item:
+    layout = row(spacing=spacing)
+    for each in widgets:
+        layout.addWidget(each, 1)
+    return layout
+
+
+class Switch(Frame, Generic[T]):
+    changed = Signal()
+
+    def __init__(self, titles: Mapping[T, str]) -> None:
+        super().__init__("segments")
+        self.buttons = {key: Button(title, "segment") for key, title in titles.items()}
+        for position, button in enumerate(self.buttons.values()):
+            button.setCheckable(True)
+            button.setAutoExclusive(True)
+            button.setChecked(position == 0)
+            button.toggled.connect(lambda is_on: self.changed.emit() if is_on else None)
+        self.setLayout(row(*self.buttons.values(), spacing=2, margins=2))
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    @property
+    def value(self) -> T:
+        return next(key for key, button in self.buttons.items() if button.isChecked())
+
+
+class Meter(LinkRow):
+    """How much of a limit is used."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self.title, self.amount, self.note = ElidedLabel(role="strong"), label(), ElidedLabel(role="caption")
+        self._track = _Track(theme)
+        heading = row(self.amount)
+        heading.insertWidget(0, self.title, 1)
+        self.setLayout(column(heading, self._track, self.note, spacing=6, margins=8))
+
+    def show_use(self, title: str, amount: str, note: str, percentage: float | None) -> None:
+        for target, text in ((self.title, title), (self.amount, amount), (self.note, note)):
+            target.setText(text)
+        self.setAccessibleName(f"{title}: {amount}. {note}")
+        self._track.percentage = percentage
+        self._track.update()
+
+
+class _Track(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.percentage: float | None = None
+        self.setFixedHeight(8)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = QRectF(self.rect())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._theme.color("border"))
+            painter.drawRoundedRect(area, 4, 4)
+            if used := self.percentage:
+                area.setWidth(max(area.height(), area.width() * min(used, 100) / 100))
+                painter.setBrush(self._theme.fill("red" if used >= 100 else "orange" if used >= 80 else "blue"))
+                painter.drawRoundedRect(area, 4, 4)

@@ -1,0 +1,162 @@
+"""The Quality view: grades, outcomes and the findings that recur."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core import kinds
+from codeagent_eval.core.findings import Status
+from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.grades import grade_of, round_half_up
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.monitor.quality import Count, QualityReport, Recurring, quality_report
+from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.monitor.chart import BarChart, Series
+from codeagent_eval.ui.monitor.columns import Column, as_csv
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.parts import Figure, Section, Switch, export_button, side_by_side
+from codeagent_eval.ui.monitor.pool import Pool
+from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.theme import M, S, Theme, grade_tone
+from codeagent_eval.ui.widgets.basics import Button, IconButton, column, label, row, set_text
+from codeagent_eval.ui.widgets.link_row import LinkRow
+
+_SHOWN_AT_FIRST, _FIGURE_WIDTH = 6, 130
+_OUTCOME_TONES = {
+    Status.VERIFIED: "green",
+    Status.UNVERIFIED: "yellow",
+    Status.FAILING: "red",
+    Status.GAVE_UP: "pink",
+    Status.CUT_OFF: "orange",
+    Status.IN_PROGRESS: "blue",
+    Status.NO_CHANGES: "faint",
+}
+
+
+class FindingRow(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.link = LinkRow(theme)
+        self.title, self.advice = LinkRow.text_label("strong"), LinkRow.text_label("muted")
+        self.sessions, self.share = label(role="strong"), label(role="caption")
+        self.cost, spent = label(role="strong"), label(tr("spent in them"), "caption")
+        for each in (self.sessions, self.share, self.cost, spent):
+            each.setAlignment(Qt.AlignmentFlag.AlignRight)
+            each.setFixedWidth(_FIGURE_WIDTH)
+        self.copy = IconButton(theme, "copy", tr("Copy this advice"))
+        self.copy.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        figures = (column(self.sessions, self.share, None, spacing=2), column(self.cost, spent, None, spacing=2))
+        line = row(*figures, margins=S)
+        line.insertLayout(0, column(self.title, self.advice, spacing=2), 1)
+        self.link.setLayout(line)
+        layout = row(self.copy)
+        layout.insertWidget(0, self.link, 1)
+        self.setLayout(layout)
+
+    def show_finding(self, found: Recurring) -> None:
+        self.title.setText(kinds.title(found.kind))
+        set_text(self.advice, kinds.advice(found.kind))
+        self.copy.setEnabled(bool(kinds.advice(found.kind)))
+        self.sessions.setText(words.sessions(found.sessions))
+        self.share.setText(tr("{share} of the graded", share=words.rate(round(found.share) or found.share)))
+        is_unknown = found.cost_usd is None and not found.is_partly_priced
+        self.cost.setText(UNKNOWN if is_unknown else words.cost(found.cost_usd, found.is_partly_priced))
+        self.link.setAccessibleName(f"{self.title.text()}: {self.sessions.text()}, {self.cost.text()}")
+
+
+class QualityView(View[QualityReport]):
+    def __init__(self, exits: Exits) -> None:
+        super().__init__(exits)
+        self._recurring: list[Recurring] = []
+        theme, title = exits.theme, tr("Recurring findings")
+        self.score = Figure(exits, "gauge", tr("Mean score"))
+        self.verified = Figure(exits, "circle-check", tr("Verified"))
+        self.bad = Figure(exits, "circle-x", tr("Ended badly"))
+        self.attention = Figure(exits, "inbox", tr("Need attention"))
+        self.as_shares = Switch({False: tr("Count"), True: tr("Share")})
+        self.grades, self.outcomes = (BarChart(theme, each, 150) for each in (tr("Grades"), tr("Outcomes")))
+        charts = side_by_side(self.grades, self.outcomes, spacing=2 * M)
+        trends = Section(tr("Grades and outcomes"), charts, controls=[self.as_shares])
+        self.copy_all = Button(tr("Copy the advice"), "quiet", theme, "copy")
+        self.export = export_button(theme, title)
+        self.rows = Pool(self._make_row)
+        self.more = Button("", "link")
+        self.more.setCheckable(True)
+        self._findings = Section(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
+        self.lay_out(side_by_side(self.score, self.verified, self.bad, self.attention), trends, self._findings)
+        for chart in (self.grades, self.outcomes):
+            chart.chosen.connect(exits.to_bar)
+        self.as_shares.changed.connect(self.changed)
+        self.more.toggled.connect(self._show_findings)
+        self.copy_all.clicked.connect(self._copy_shown)
+        self.export.clicked.connect(lambda: exits.export(title, as_csv(_columns(), self._recurring)))
+
+    def question(self, sessions: Sessions) -> Callable[[Cut], QualityReport]:
+        return quality_report
+
+    def is_empty(self, report: QualityReport) -> bool:
+        return not report.sessions.sessions
+
+    def show_report(self, report: QualityReport, selection: Selection) -> None:
+        graded, mean, earlier = report.graded.sessions, report.mean_score, report.mean_score_before
+        score = None if mean is None else round_half_up(mean)
+        note = trn("of {n} graded session", "of {n} graded sessions", graded)
+        if selection.period and earlier is not None:
+            note = tr("{score} in {before}", score=round_half_up(earlier), before=words.before(selection.period))
+        tip = tr("By the rules, over {sessions}.", sessions=words.sessions(graded))
+        self.score.show_value(UNKNOWN if score is None else f"{score} {grade_of(score)}", note, report.graded.lead, tip)
+
+        def show(card: Figure, count: Count, tip: str) -> None:
+            total = report.sessions.sessions
+            note = tr("{share} of {all}", share=words.rate(100 * count.sessions / total), all=words.sessions(total))
+            card.show_value(number(count.sessions), note, count.lead, tip)
+
+        show(self.verified, report.verified, kinds.status_meaning(Status.VERIFIED))
+        show(self.bad, report.ended_badly, tr("Ended failing, gave up, or was cut off."))
+        show(self.attention, report.need_attention, tr("A serious finding or a bad ending, not yet reviewed."))
+        grades = [Series(tr("Grade {grade}", grade=key), grade_tone(key)) for key in report.grades.keys]
+        outcomes = [
+            Series(kinds.status_title(each), _OUTCOME_TONES[each]) for each in map(Status, report.outcomes.keys)
+        ]
+        self.grades.show_timeline(report.grades, grades, number, self.as_shares.value)
+        self.outcomes.show_timeline(report.outcomes, outcomes, number, self.as_shares.value)
+        self._recurring = report.recurring
+        self._show_findings()
+
+    @property
+    def _shown(self) -> list[Recurring]:
+        return self._recurring if self.more.isChecked() else self._recurring[:_SHOWN_AT_FIRST]
+
+    def _show_findings(self) -> None:
+        for widget, found in self.rows.paired(self._shown):
+            widget.show_finding(found)
+        n = len(self._recurring)
+        self.more.setText(tr("Show fewer") if self.more.isChecked() else tr("Show all {n}", n=n))
+        self.more.setVisible(n > _SHOWN_AT_FIRST)
+        for each in (self.copy_all, self.export):
+            each.setVisible(bool(n))
+        advice = tr("Each line of advice is for your agent's instructions file. A session can count under several.")
+        set_text(self._findings.note, advice if n else tr("No finding counts against these sessions."))
+
+    def _make_row(self, position: int) -> FindingRow:
+        made = FindingRow(self.exits.theme)
+        made.link.clicked.connect(lambda: self.exits.to_sessions(made.title.text(), self._recurring[position].lead))
+        made.copy.clicked.connect(lambda: self.exits.copy(made.advice.text()))
+        return made
+
+    def _copy_shown(self) -> None:
+        lines = dict.fromkeys(filter(None, (kinds.advice(each.kind) for each in self._shown)))
+        self.exits.copy("".join(f"- {line}\n" for line in lines))
+
+
+def _columns() -> list[Column[Recurring]]:
+    return [
+        Column(tr("Finding"), lambda each: kinds.title(each.kind)),
+        Column(tr("Sessions"), lambda each: each.sessions),
+        Column(tr("Share of graded sessions"), lambda each: each.share, unit="%"),
+        Column(tr("Cost of those sessions"), lambda each: each.cost_usd, unit=tr("USD, list price")),
+        Column(tr("Advice"), lambda each: kinds.advice(each.kind)),
+    ]

@@ -1,0 +1,168 @@
+"""The Spend view: tokens and cost."""
+
+from collections.abc import Callable
+from functools import partial
+
+from codeagent_eval.core import wording
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, number, percent
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.monitor.chart import BarChart, Series
+from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, Switch, TableSection, side_by_side
+from codeagent_eval.ui.monitor.pool import Pool
+from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.widgets.basics import set_text
+
+_TONES = ("accent", "blue", "teal", "purple", "pink", "green")
+_HOUR, _DAY = 60, 1440
+
+
+class SpendView(View[SpendReport]):
+    def __init__(self, exits: Exits) -> None:
+        super().__init__(exits)
+        self._names: dict[str, str] = {}
+        self._limits: list[Limit] = []
+        self.cost = Figure(exits, "coins", tr("Cost at API list price"))
+        self.tokens = Figure(exits, "layers", tr("Tokens"))
+        self.cache = Figure(exits, "history", tr("Cache hit rate"))
+        self.requests = Figure(exits, "cpu", tr("Model calls"))
+        self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
+        self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
+        self.chart = BarChart(exits.theme, tr("Spend over time"))
+        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by])
+        self.table: TableSection[Share] = TableSection(
+            exits, tr("Spend"), lambda each: each.key, lambda each: exits.to_sessions(self._names[each.key], each.lead)
+        )
+        self.meters = Pool(self._make_meter, columns=2)
+        self._plans = Section(tr("Plan limits"), self.meters)
+        figures = side_by_side(self.cost, self.tokens, self.cache, self.requests)
+        self.lay_out(figures, self._over_time, self.table, self._plans)
+        self.chart.chosen.connect(exits.to_bar)
+        for each in (self.measure, self.by):
+            each.changed.connect(self.changed)
+
+    def question(self, sessions: Sessions) -> Callable[[Cut], SpendReport]:
+        return partial(spend_report, by=self.by.value, measure=self.measure.value)
+
+    def is_empty(self, report: SpendReport) -> bool:
+        return not report.total.requests
+
+    def show_report(self, report: SpendReport, selection: Selection) -> None:
+        keys, by = [each.key for each in report.shares], self.by.value
+        self._names = words.project_names(keys) if by == "project" else {key: words.name(key) for key in keys}
+        self._names |= {key: agent_name(key) for key in keys} if by == "agent" else {}
+        self._show_figures(report, selection)
+        series = [
+            Series(tr("Others"), "faint") if key == OTHERS else Series(self._names[key], tone)
+            for key, tone in zip(report.timeline.keys, _TONES, strict=False)
+        ]
+        is_cost = self.measure.value == "cost"
+        self.chart.show_timeline(report.timeline, series, dollars if is_cost else lambda n: compact(round(n)))
+        undated = tr("{n} tokens have no time, and are in no bar.", n=compact(report.undated_tokens))
+        set_text(self._over_time.note, undated if report.undated_tokens else None)
+        titles = {"model": tr("Spend by model"), "project": tr("Spend by project"), "agent": tr("Spend by agent")}
+        self.table.title.setText(titles[by])
+        self.table.show_items(self._columns(selection), report.shares, _price_note(report, selection))
+        self._limits = report.limits
+        for meter, limit in self.meters.paired(report.limits):
+            _show_limit(meter, limit)
+        self._plans.setVisible(bool(report.limits))
+
+    def _show_figures(self, report: SpendReport, selection: Selection) -> None:
+        total, change = report.total, _change(report.total)
+        if total.unpriced_tokens:
+            note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
+        elif selection.period and change is not None:
+            note = tr(
+                "{change} on {before}", change=words.signed_dollars(change), before=words.before(selection.period)
+            )
+        else:
+            note = words.sessions(total.sessions)
+        tip = tr("Each request at its model's API list price. A subscription may cost you less.")
+        self.cost.show_value(words.cost(total.cost_usd, bool(total.unpriced_tokens)), note, total.lead, tip)
+        output = tr("{n} output", n=compact(total.tokens.output))
+        self.tokens.show_value(compact(total.tokens.total), output, total.lead, wording.token_buckets(total.tokens))
+        saved = total.saved_usd or 0
+        saving = tr("saved {cost}", cost=dollars(saved)) if saved >= 0 else tr("lost {cost}", cost=dollars(-saved))
+        tip = tr("The share of prompt tokens read from the cache. The saving is net of what writing to it cost.")
+        self.cache.show_value(words.rate(total.cache_hit_rate), saving if saved else "", total.lead, tip)
+        within = trn("in {n} session", "in {n} sessions", total.sessions)
+        self.requests.show_value(number(total.requests), within, total.lead)
+
+    def _columns(self, selection: Selection) -> list[Column[Share]]:
+        def cost(share: Share) -> str:
+            return words.cost(share.cost_usd, bool(share.unpriced_tokens))
+
+        def saved(usd: float | None) -> str:
+            return words.signed_dollars(usd).lstrip("+")
+
+        title, is_cost = self.by.buttons[self.by.value].text(), self.measure.value == "cost"
+        change = figure(tr("Change"), _change, 104, words.signed_dollars, unit="USD")
+        return [
+            Column(title, lambda each: each.key or None, SHARED, lambda each: self._names[each.key]),
+            figure(tr("Sessions"), lambda each: each.sessions, 88),
+            figure(tr("Calls"), lambda each: each.requests, 84),
+            figure(tr("Tokens"), lambda each: each.tokens.total, 96, compact, has_bar=not is_cost),
+            Column(tr("Input tokens"), lambda each: each.tokens.input),
+            Column(tr("Output tokens"), lambda each: each.tokens.output),
+            Column(tr("Cache read tokens"), lambda each: each.tokens.cache_read),
+            Column(tr("Cache write tokens"), lambda each: each.tokens.cache_write),
+            Column(tr("Unpriced tokens"), lambda each: each.unpriced_tokens),
+            figure(tr("Cache hits"), lambda each: each.cache_hit_rate, 96, words.rate, unit="%"),
+            figure(tr("Saved"), lambda each: each.saved_usd, 96, saved, unit="USD"),
+            figure(tr("Cost"), lambda each: each.cost_usd, 112, text=cost, unit=tr("USD, list price"), has_bar=is_cost),
+            *([change] if selection.period else []),
+        ]
+
+    def _make_meter(self, position: int) -> Meter:
+        meter = Meter(self.exits.theme)
+        meter.setToolTip(tr("Open the session that logged this"))
+        meter.clicked.connect(lambda: self.exits.to_session(self._limits[position].session_id))
+        return meter
+
+
+def _change(share: Share) -> float | None:
+    return None if share.cost_usd is None or share.cost_before is None else share.cost_usd - share.cost_before
+
+
+def _price_note(report: SpendReport, selection: Selection) -> str:
+    notes = [tr("Costs are API list prices. On a subscription you pay its fee instead.")]
+    if selection.period:
+        notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
+    if report.unpriced_models:
+        models = ", ".join(map(words.name, report.unpriced_models[:6])) + ("…" if report.unpriced_models[6:] else "")
+        notes.append(tr("No price is known for {models}: add one in Settings.", models=models))
+    return " ".join(notes)
+
+
+def _show_limit(meter: Meter, limit: Limit) -> None:
+    reading = limit.reading
+    title = " · ".join(
+        filter(None, [agent_name(limit.agent), reading.plan and words.name(reading.plan), _window(limit)])
+    )
+    logged = tr("{used} used on {time}", used=percent(reading.used_percent), time=words.moment(reading.timestamp))
+    # With no time for the reset, a whole window later it has certainly come.
+    resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
+    if resets_at and resets_at <= now_ms():
+        meter.show_use(title, UNKNOWN, tr("{logged}; reset since", logged=logged), None)
+        return
+    if reading.resets_at:
+        logged = tr("{logged}; resets in {time}", logged=logged, time=duration(reading.resets_at - now_ms()))
+    meter.show_use(title, percent(reading.used_percent), logged, reading.used_percent)
+
+
+def _window(limit: Limit) -> str:
+    """Codex has logged five hours as 299 minutes."""
+    minutes = limit.reading.window_minutes
+    if not minutes:
+        return words.name(limit.reading.name)
+    if minutes >= _DAY - 1:
+        return tr("{n}-day limit", n=round(minutes / _DAY))
+    return tr("{n}-hour limit", n=round(minutes / _HOUR)) if minutes >= _HOUR - 1 else tr("{n}-minute limit", n=minutes)

@@ -1,0 +1,113 @@
+"""The Tools view: where the time goes, and which tools fail."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from codeagent_eval.core.formatting import duration, number
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.store.activity import Origin
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box, side_by_side
+from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.navigator import Tab
+
+
+class ToolsView(View[ToolsReport]):
+    def __init__(self, exits: Exits) -> None:
+        super().__init__(exits)
+        self.calls = Figure(exits, "wrench", tr("Tool calls"), Tab.TRACE)
+        self.success = Figure(exits, "circle-check", tr("Success rate"), Tab.TRACE)
+        self.tool_time = Figure(exits, "timer", tr("Time in tools"), Tab.TRACE)
+        self.model_time = Figure(exits, "cpu", tr("Time in models"), Tab.TRACE)
+        self.asides = asides_box()
+        self.tools: TableSection[ToolUse] = TableSection(
+            exits, tr("Tools"), lambda each: each.name, self._to_slowest, controls=[self.asides]
+        )
+        self.models: TableSection[ModelUse] = TableSection(
+            exits, tr("Model calls"), lambda each: each.name, self._to_slowest
+        )
+        self.chains: TableSection[Chain] = TableSection(
+            exits, tr("Commonest sequences"), _chain, lambda each: exits.to_sessions(_chain(each), each.lead, Tab.TRACE)
+        )
+        figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)
+        self.lay_out(figures, self.tools, self.models, self.chains)
+        self.asides.toggled.connect(self.changed)
+
+    def question(self, sessions: Sessions) -> Callable[[Cut], ToolsReport]:
+        return partial(tools_report, include_asides=self.asides.isChecked())
+
+    def is_empty(self, report: ToolsReport) -> bool:
+        return not (report.all_models.calls or any(report.by_origin.values()))
+
+    def show_report(self, report: ToolsReport, selection: Selection) -> None:
+        total, models = report.total, report.all_models
+        self.calls.show_value(number(total.calls), trn("of {n} tool", "of {n} tools", len(report.tools)), total.busiest)
+        tip = tr("Of the calls that worked or failed. One that you refused, or that has no result, is neither.")
+        self.success.show_value(words.rate(total.success_rate), tr("{n:,} failed", n=total.failed), total.failing, tip)
+        for card, use in ((self.tool_time, total), (self.model_time, models)):
+            note = "" if use.latency.p95 is None else tr("p95 {time}", time=words.latency(use.latency.p95))
+            card.show_value(duration(use.latency.total), note, use.slowest, tr("The sum over the timed calls."))
+        self.tools.show_items(self._tool_columns(), report.tools, self._tools_note(report), tr("No tool was called."))
+        note = tr("The main agent's. Where a log has no start for a call, it is timed from the step before.")
+        self.models.show_items([*_identity(tr("Model")), *_times()], report.models, note)
+        columns: list[Column[Chain]] = [
+            Column(tr("Three calls in a row"), _chain, SHARED),
+            figure(tr("Sessions"), lambda each: each.sessions, 96),
+            figure(tr("Times"), lambda each: each.times, 112, has_bar=True),
+        ]
+        self.chains.show_items(columns, report.chains)
+
+    def _to_slowest(self, use: ToolUse | ModelUse) -> None:
+        self.exits.to_sessions(tr("Time in {name}", name=words.name(use.name)), use.slowest, Tab.TRACE)
+
+    def _to_failing(self, use: ToolUse) -> None:
+        if use.failed:
+            self.exits.to_sessions(tr("{name} failed", name=words.name(use.name)), use.failing, Tab.TRACE)
+        else:
+            self._to_slowest(use)
+
+    def _tool_columns(self) -> list[Column[ToolUse]]:
+        def errors(use: ToolUse) -> str | None:
+            return " · ".join(f"{each.caption} {n:,}" for each, n in use.errors) or None
+
+        return [
+            *_identity(tr("Tool"), 170),
+            figure(tr("Success"), lambda each: each.success_rate, 84, words.rate, unit="%", follow=self._to_failing),
+            Column(tr("Failed"), lambda each: each.failed),
+            Column(tr("Errors"), errors, SHARED, mark=lambda _: ("", "muted"), follow=self._to_failing),
+            *_times(),
+        ]
+
+    def _tools_note(self, report: ToolsReport) -> str:
+        counts, notes = report.by_origin, []
+        if (asides := counts[Origin.SUBAGENT] + counts[Origin.REWOUND]) and not self.asides.isChecked():
+            notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
+        if copies := counts[Origin.COPIED]:
+            notes.append(tr("Forks copied {n:,}, which count only where they ran.", n=copies))
+        return " ".join([tr("A tool's time can include the wait for your approval."), *notes])
+
+
+def _chain(chain: Chain) -> str:
+    return "  →  ".join(map(words.name, chain.tools))
+
+
+def _identity(title: str, width: int = SHARED) -> list[Column[Any]]:
+    return [
+        Column(title, lambda each: each.name or None, width, lambda each: words.name(each.name)),
+        figure(tr("Calls"), lambda each: each.calls, 80),
+    ]
+
+
+def _times() -> list[Column[Any]]:
+    return [
+        figure(tr("Mean"), lambda each: each.latency.mean, 76, words.latency, unit="ms"),
+        figure("p95", lambda each: each.latency.p95, 76, words.latency, unit="ms"),
+        figure("p99", lambda each: each.latency.p99, 76, words.latency, unit="ms"),
+        figure(tr("Total time"), lambda each: each.latency.total, 100, duration, unit="ms", has_bar=True),
+    ]

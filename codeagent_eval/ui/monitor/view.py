@@ -1,0 +1,41 @@
+"""What every view of the Monitor does."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.ui.compare.layout import scrolling
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.theme import M
+from codeagent_eval.ui.widgets.basics import Item, column
+
+R = TypeVar("R")
+
+
+class View(QWidget, Generic[R]):
+    changed = Signal()
+    """Its `question` has."""
+    is_filtered = True
+
+    def __init__(self, exits: Exits) -> None:
+        super().__init__()
+        self.exits = exits
+
+    def question(self, sessions: Sessions) -> Callable[[Cut], R]:
+        """What to work out. It runs on a worker, so it must hold no widget."""
+        raise NotImplementedError
+
+    def show_report(self, report: R, selection: Selection) -> None:
+        raise NotImplementedError
+
+    def is_empty(self, report: R) -> bool:
+        """Whether the filters have left it nothing to show, so that the page should offer to widen them."""
+        return False
+
+    def lay_out(self, *items: Item) -> None:
+        self.area = scrolling(column(*items, spacing=M))
+        self.setLayout(column(self.area))

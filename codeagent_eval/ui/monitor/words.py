@@ -1,0 +1,89 @@
+"""How the Monitor words its times, names and figures."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.formatting import UNKNOWN, dollars, duration, local_time
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.text import file_name, one_line
+from codeagent_eval.monitor.periods import Buckets, Period, Unit
+
+# unit: (on the axis, in full)
+_PATTERNS = {
+    Unit.HOUR: (mark("%H:%M"), mark("%b %d, %H:%M")),
+    Unit.DAY: (mark("%b %d"), mark("%a %b %d, %Y")),
+    Unit.WEEK: (mark("%b %d"), mark("Week of %b %d, %Y")),
+    Unit.MONTH: (mark("%b %Y"), mark("%B %Y")),
+    Unit.YEAR: (mark("%Y"), mark("%Y")),
+}
+_EMPTY_FRACTION = re.compile(r"\.0+(?!\d)")
+
+
+def bucket(bars: Buckets, position: int) -> str:
+    return local_time(bars.edges[position], tr(_PATTERNS[bars.unit][1]))
+
+
+def bucket_tick(bars: Buckets, position: int) -> str:
+    return local_time(bars.edges[position], tr(_PATTERNS[bars.unit][0]))
+
+
+def tick(figure: str) -> str:
+    return _EMPTY_FRACTION.sub("", figure)
+
+
+def before(period: Period) -> str:
+    return trn("the day before", "the {n} days before", period.days)
+
+
+def moment(timestamp: int | None) -> str:
+    is_this_year = local_time(timestamp, "%Y") == local_time(now_ms(), "%Y")
+    return local_time(timestamp, tr("%b %d, %H:%M") if is_this_year else "%Y-%m-%d")
+
+
+def in_full(timestamp: int | None) -> str | None:
+    """For a spreadsheet, and for sorting."""
+    text = local_time(timestamp, "%Y-%m-%d %H:%M:%S")
+    return None if text == UNKNOWN else text
+
+
+def cost(usd: float | None, is_partial: bool = False) -> str:
+    if usd is None:
+        return tr("unpriced")
+    return f"≥ {dollars(usd)}" if is_partial else dollars(usd)
+
+
+def signed_dollars(usd: float | None) -> str:
+    if usd is None or abs(usd) < 0.005:
+        return dollars(None if usd is None else 0)
+    return f"{'+' if usd > 0 else '−'}${abs(usd):,.2f}"
+
+
+def rate(percentage: float | None) -> str:
+    """Never rounded up to all, nor down to none."""
+    if percentage is None:
+        return UNKNOWN
+    return f"{percentage if percentage in (0, 100) else min(max(percentage, 0.1), 99.9):.1f}%".replace(".0%", "%")
+
+
+def latency(milliseconds: float | None) -> str:
+    if milliseconds is not None and 1000 <= milliseconds < 59_950:
+        return tr("{s}s", s=f"{milliseconds / 1000:.1f}")
+    return duration(milliseconds)
+
+
+def sessions(n: int) -> str:
+    return trn("{n} session", "{n} sessions", n)
+
+
+def name(text: str) -> str:
+    return one_line(text) or tr("Unknown")
+
+
+def project_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each folder's own name, or its path where two have the same."""
+    own = {path: file_name(path) for path in paths}
+    uses = Counter(own.values())
+    return {path: name(short if short and uses[short] == 1 else abbreviate(path)) for path, short in own.items()}

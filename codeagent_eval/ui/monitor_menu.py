@@ -1,0 +1,33 @@
+"""The commands of the Monitor page. They make the page only when one is run."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+PAGE = "monitor"
+
+
+def declare_monitor_menu(window: "MainWindow") -> None:
+    def view(key: str, title: str, icon: str, keywords: str) -> Command:
+        def show() -> None:
+            window.pages.open(PAGE)
+            window.monitor.show_view(key)
+
+        return Command(f"monitor-{key}", title, show, icon, keywords=f"monitor {keywords}")
+
+    window.commands.add_menu(
+        tr("&Monitor"),
+        [Command("monitor", tr("Show the Monitor"), lambda: window.pages.open(PAGE), "chart-column", "Ctrl+9")],
+        [
+            view("spend", tr("Spend"), "coins", "cost tokens usage expensive cache plan limits"),
+            view("quality", tr("Quality"), "gauge", "grades outcomes trends findings advice"),
+            view("tools", tr("Tools"), "wrench", "slow latency time sequences"),
+            view("errors", tr("Errors"), "circle-alert", "failing retries rate limit"),
+            view("live", tr("Running and recent sessions"), "activity", "live"),
+            view("budgets", tr("Budgets and alerts"), "wallet", "limits"),
+        ],
+    )
