@@ -7,7 +7,7 @@ import numpy as np
 
 from codeagent_eval.core.error_classes import ErrorClass, Handling
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.monitor.selection import Cut, Lead, Timeline, session_count, where
+from codeagent_eval.monitor.selection import Cut, Lead, Timeline, groups, session_count, where
 from codeagent_eval.monitor.snapshot import Table
 from codeagent_eval.monitor.tools import counted
 from codeagent_eval.store import activity, database
@@ -56,10 +56,7 @@ def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsRepor
         wanted &= (every["tool"] == NO_NAME) == (source is Source.REQUESTS)
     errors = cut.of(every | {"place": np.arange(every["at"].size)}, wanted)
     handling = _HANDLING_OF[errors["class"]]
-    classes = [
-        (ErrorClass(code), _tally(cut, where(errors, errors["class"] == code)))
-        for code in np.flatnonzero(np.bincount(errors["class"])).tolist()
-    ]
+    classes = [(ErrorClass(code), _tally(cut, rows)) for code, rows in groups(errors, "class")]
     return ErrorsReport(
         _tally(cut, errors),
         {each: _tally(cut, where(errors, handling == n)) for n, each in enumerate(Handling)},

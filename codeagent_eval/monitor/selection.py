@@ -62,12 +62,8 @@ class Cut:
 
     def groups(self, table: Table, column: str) -> Iterator[tuple[str, Table]]:
         """The rows for each name in a column."""
-        codes = table[column]
-        order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")  # a radix sort
-        ordered, sizes = {name: values[order] for name, values in table.items()}, np.bincount(codes)
-        present, ends = np.flatnonzero(sizes), np.cumsum(sizes)
-        for name, code in zip(self.names(present), present, strict=True):
-            yield name, {key: values[ends[code] - sizes[code] : ends[code]] for key, values in ordered.items()}
+        words = list(self.snapshot.words)
+        return ((words[code], rows) for code, rows in groups(table, column))
 
     def lead(self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None) -> Lead:
         """To the sessions of these rows, by their sum of `weight`, then by their number of rows, then newest first."""
@@ -121,6 +117,15 @@ def where(table: Table, keep: Array) -> Table:
         return dict(table)
     positions = np.flatnonzero(keep)
     return {name: values[positions] for name, values in table.items()}
+
+
+def groups(table: Table, column: str) -> Iterator[tuple[int, Table]]:
+    codes = table[column]
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")  # a radix sort
+    ordered, sizes = {name: values[order] for name, values in table.items()}, np.bincount(codes)
+    ends = np.cumsum(sizes)
+    for code in np.flatnonzero(sizes).tolist():
+        yield code, {name: values[ends[code] - sizes[code] : ends[code]] for name, values in ordered.items()}
 
 
 def session_count(table: Table) -> int:
