@@ -11,6 +11,7 @@ from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.legend import Legend
@@ -19,6 +20,7 @@ from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
 
 _BAR_WIDTH, _WIDEST_BAR_PX, _TICK_PX, _GRID_LINES = 0.76, 56, 76, 4
 _LEAST_BARS_WIDE = 7
+_HEADROOM = 1.1  # or the axis drops its top label
 
 
 class Series(NamedTuple):
@@ -32,7 +34,7 @@ class BarChart(QWidget):
 
     def __init__(self, theme: Theme, name: str, height: int = 200) -> None:
         super().__init__()
-        self._theme, self._name = theme, name
+        self._theme = theme
         self.timeline: Timeline | None = None
         self._series: Sequence[Series] = []
         self._tops = np.zeros((0, 0))
@@ -51,7 +53,7 @@ class BarChart(QWidget):
         self._amounts.setGrid(255)
         self._amounts.setZValue(-1000)
         grid = pyqtgraph.GraphicsLayout()
-        grid.setContentsMargins(0, S, 0, 0)
+        grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(0)
         for item, row, col in ((self._amounts, 0, 0), (self._plot, 0, 1), (self._times, 1, 1)):
             grid.addItem(item, row, col)
@@ -74,6 +76,12 @@ class BarChart(QWidget):
             self._tops *= 100 / np.maximum(self._tops[-1], 1)
         self.legend.show_entries([each for each, values in zip(series, timeline.values, strict=True) if values.any()])
         self._draw()
+
+    def as_csv(self) -> str:
+        assert self.timeline
+        bars, values = self.timeline.buckets, self.timeline.values.T.tolist()
+        rows = ([words.in_full(start), *amounts] for start, amounts in zip(bars.edges, values, strict=False))
+        return to_csv([tr("From"), *(each.name for each in self._series)], rows)
 
     def point_of(self, bucket: int, key: int) -> QPoint:
         """The middle of one part of a bar, in the viewport."""
@@ -203,7 +211,7 @@ class BarChart(QWidget):
         margin = max(0.5, (_LEAST_BARS_WIDE - bars.size + 1) / 2)
         every = math.ceil(max(bars.size, _LEAST_BARS_WIDE) * _TICK_PX / max(self.width() - _TICK_PX, _TICK_PX))
         self._times.setTicks([[(n, words.bucket_tick(bars, n)) for n in range(every // 2, bars.size, every)]])
-        self._plot.setRange(xRange=(-margin, bars.size - 1 + margin), yRange=(0, levels[-1]), padding=0)
+        self._plot.setRange(xRange=(-margin, bars.size - 1 + margin), yRange=(0, levels[-1] * _HEADROOM), padding=0)
         heights = np.diff(tops, axis=0, prepend=0)
         keys, positions = np.nonzero(heights)
         fills = [pyqtgraph.mkBrush(theme.fill(each.tone)) for each in self._series]

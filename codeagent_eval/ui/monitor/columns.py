@@ -23,6 +23,8 @@ class Column(Generic[T]):
     unit: str = ""
     is_figure: bool = False
     has_bar: bool = False
+    is_extra: bool = False
+    """Left out of a narrow table."""
     mark: Callable[[T], tuple[str, str]] | None = None
     """An icon, which may be empty, and a tone."""
     follow: Callable[[T], object] | None = None

@@ -6,6 +6,7 @@ from functools import partial
 from codeagent_eval.core.error_classes import ErrorClass, Handling
 from codeagent_eval.core.formatting import UNKNOWN, number
 from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.text import one_line
 from codeagent_eval.library.transcript.citations import Citation
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
@@ -14,7 +15,15 @@ from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, Switch, TableSection, asides_box, side_by_side
+from codeagent_eval.ui.monitor.parts import (
+    Figure,
+    Section,
+    Switch,
+    TableSection,
+    asides_box,
+    export_button,
+    side_by_side,
+)
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.navigator import Tab
 
@@ -45,7 +54,8 @@ class ErrorsView(View[ErrorsReport]):
         self.recent: TableSection[RecentError] = TableSection(
             exits, tr("Recent errors"), lambda each: (each.summary.id, each.note), self._to_step
         )
-        over_time = Section(tr("Over time"), self.chart, controls=[self.asides, self.source])
+        export = export_button(exits, tr("Errors over time"), self.chart.as_csv)
+        over_time = Section(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
         self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.recent, self.classes)
         self.chart.chosen.connect(exits.to_bar)
         self.source.changed.connect(self.changed)
@@ -109,7 +119,7 @@ def _recent_columns() -> list[Column[RecentError]]:
         Column(tr("Handling"), lambda each: each.error_class.handling.caption),
         Column(tr("In"), lambda each: words.name(each.tool or each.model), 130),
         Column(tr("Error"), lambda each: each.note.text, SHARED),
+        Column(tr("Session"), lambda each: one_line(each.summary.display_title), 200, is_extra=True),
         figure(tr("Retries"), lambda each: each.note.retries, 116, text=retries),
-        Column(tr("Session"), lambda each: each.summary.display_title),
         Column(tr("Session id"), lambda each: each.summary.id),
     ]

@@ -4,23 +4,24 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QFont, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from codeagent_eval.ui.monitor.columns import Column
-from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.theme import Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
 
 T = TypeVar("T")
-_ROW_HEIGHT, _HEADER_HEIGHT = 30, 28
+_ROW_HEIGHT, _HEADER_HEIGHT, _NARROW = 30, 28, 1040
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
 
 class _Model(QAbstractTableModel):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.theme = theme
+        self.theme, self._digits = theme, font(13)
+        self._digits.setFeature(QFont.Tag("tnum"), 1)  # of one width, so that figures line up
         self.columns: list[Column[Any]] = []
         self.items: list[Any] = []
         self.largest: dict[int, float] = {}
@@ -52,6 +53,8 @@ class _Model(QAbstractTableModel):
                 return self.theme.color(column.mark(item)[1])
             case _Role.DecorationRole if column.mark and column.mark(item)[0]:
                 return self.theme.icon(*column.mark(item))
+            case _Role.FontRole if column.is_figure:
+                return self._digits
             case _Role.SizeHintRole:
                 return QSize(0, _ROW_HEIGHT)
         return None
@@ -61,7 +64,7 @@ class _Model(QAbstractTableModel):
 
 
 class _Bars(QStyledItemDelegate):
-    """Underlines a figure in proportion to its column's largest."""
+    """Tints a figure in proportion to its column's largest."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -69,9 +72,9 @@ class _Bars(QStyledItemDelegate):
         assert isinstance(model, _Model)
         value = model.columns[index.column()].value(model.items[index.row()])
         if (largest := model.largest.get(index.column())) and isinstance(value, int | float) and value > 0:
-            area = QRectF(option.rect).adjusted(16, _ROW_HEIGHT - 5, -7, -2)
+            area = QRectF(option.rect).adjusted(12, 5, -2, -5)
             area.setLeft(area.right() - max(2, area.width() * value / largest))
-            painter.fillRect(area, model.theme.fill("accent"))
+            painter.fillRect(area, model.theme.fill("accent", 0.26))
 
 
 class Grid(QTreeView, Generic[T]):
@@ -118,6 +121,7 @@ class Grid(QTreeView, Generic[T]):
             self.header().setSectionResizeMode(position, mode)
             if each.width:
                 self.setColumnWidth(position, each.width)
+        self._fit_columns()
         self.setFixedHeight(_HEADER_HEIGHT + min(len(items), self._most_rows) * _ROW_HEIGHT + 2)  # and the focus ring
         if current.isValid():
             row = next((n for n, each in enumerate(model.items) if self._key(each) == held), -1)
@@ -141,6 +145,14 @@ class Grid(QTreeView, Generic[T]):
             self.sort_by((order[0] + step if order else min(step, 0)) % len(self._model.columns))
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+        super().resizeEvent(event)
+
+    def _fit_columns(self) -> None:
+        for position, each in enumerate(self._model.columns):
+            self.setColumnHidden(position, each.is_extra and self.width() < _NARROW)
 
     def _on_clicked(self, index: QModelIndex) -> None:
         (self._model.columns[index.column()].follow or self._follow)(self.items[index.row()])

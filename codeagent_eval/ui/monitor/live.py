@@ -52,10 +52,10 @@ def _columns() -> list[Column[Summary]]:
         Column(tr("Last active"), lambda each: words.in_full(each.ended_at), 116, lambda e: words.moment(e.ended_at)),
         Column(tr("Session"), lambda each: one_line(each.display_title), SHARED),
         Column(tr("Session id"), lambda each: each.id),
-        Column(tr("Agent"), lambda each: agent_name(each.agent), 104),
+        Column(tr("Agent"), lambda each: agent_name(each.agent), 104, is_extra=True),
         Column(tr("Project"), lambda each: each.project, 110, lambda each: one_line(each.project_name)),
         Column(tr("Of note"), state, 140),
         figure(tr("Score"), lambda each: each.score, 64, text=grade, mark=lambda each: ("", grade_tone(each.grade))),
-        figure(tr("Tokens"), lambda each: each.tokens and each.tokens.total, 72, compact),
+        figure(tr("Tokens"), lambda each: each.tokens and each.tokens.total, 80, compact, is_extra=True),
         figure(tr("Cost"), lambda each: each.cost_usd, 80, text=lambda e: e.cost_text, unit=tr("USD, list price")),
     ]

@@ -44,10 +44,9 @@ class TableSection(Section, Generic[T]):
         controls: Sequence[QWidget] = (),
     ) -> None:
         self.grid: Grid[T] = Grid(exits.theme, title, key, follow, most_rows)
-        self.export = export_button(exits.theme, title)
+        self.export = export_button(exits, title, lambda: as_csv(self._columns, self.grid.items))
         super().__init__(title, self.grid, controls=[*controls, self.export])
         self._columns: Sequence[Column[T]] = []
-        self.export.clicked.connect(lambda: exits.export(self.title.text(), as_csv(self._columns, self.grid.items)))
 
     def show_items(self, columns: Sequence[Column[T]], items: Sequence[T], note: str = "", if_none: str = "") -> None:
         """With no items and nothing to say of that, it hides."""
@@ -59,10 +58,11 @@ class TableSection(Section, Generic[T]):
         self.setVisible(bool(items or if_none))
 
 
-def export_button(theme: Theme, title: str) -> Button:
-    button = Button(tr("CSV"), "quiet", theme, "download")
-    button.setToolTip(tr("Export this table as CSV"))
+def export_button(exits: Exits, title: str, csv: Callable[[], str], text: str = "") -> Button:
+    button = Button(text or tr("CSV"), "quiet", exits.theme, "download")
     button.setAccessibleName(tr("Export as CSV: {title}", title=title))
+    button.setToolTip(button.accessibleName())
+    button.clicked.connect(lambda: exits.export(title, csv()))
     return button
 
 

@@ -79,9 +79,13 @@ class QualityView(View[QualityReport]):
         self.as_shares = Switch({False: tr("Count"), True: tr("Share")})
         self.grades, self.outcomes = (BarChart(theme, each, 150) for each in (tr("Grades"), tr("Outcomes")))
         charts = side_by_side(self.grades, self.outcomes, spacing=2 * M)
-        trends = Section(tr("Grades and outcomes"), charts, controls=[self.as_shares])
+        exports = [
+            export_button(exits, tr("Grades"), self.grades.as_csv, tr("Grades CSV")),
+            export_button(exits, tr("Outcomes"), self.outcomes.as_csv, tr("Outcomes CSV")),
+        ]
+        trends = Section(tr("Grades and outcomes"), charts, controls=[self.as_shares, *exports])
         self.copy_all = Button(tr("Copy the advice"), "quiet", theme, "copy")
-        self.export = export_button(theme, title)
+        self.export = export_button(exits, title, lambda: as_csv(_columns(), self._recurring))
         self.rows = Pool(self._make_row)
         self.more = Button("", "link")
         self.more.setCheckable(True)
@@ -92,7 +96,6 @@ class QualityView(View[QualityReport]):
         self.as_shares.changed.connect(self.changed)
         self.more.toggled.connect(self._show_findings)
         self.copy_all.clicked.connect(self._copy_shown)
-        self.export.clicked.connect(lambda: exits.export(title, as_csv(_columns(), self._recurring)))
 
     def question(self, sessions: Sessions) -> Callable[[Cut], QualityReport]:
         return quality_report

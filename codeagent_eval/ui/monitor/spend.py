@@ -15,7 +15,7 @@ from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, Switch, TableSection, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, Switch, TableSection, export_button, side_by_side
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.widgets.basics import set_text
@@ -36,7 +36,8 @@ class SpendView(View[SpendReport]):
         self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
         self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
         self.chart = BarChart(exits.theme, tr("Spend over time"))
-        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by])
+        export = export_button(exits, tr("Spend over time"), self.chart.as_csv)
+        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, export])
         self.table: TableSection[Share] = TableSection(
             exits, tr("Spend"), lambda each: each.key, lambda each: exits.to_sessions(self._names[each.key], each.lead)
         )
