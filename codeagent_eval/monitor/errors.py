@@ -50,7 +50,7 @@ class ErrorsReport(NamedTuple):
 
 
 def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsReport:
-    every = cut.snapshot.activity("errors")
+    every = cut.snapshot.table("errors")
     wanted = counted(every, include_asides)
     if source is not Source.ALL:
         wanted &= (every["tool"] == NO_NAME) == (source is Source.REQUESTS)

@@ -1,6 +1,6 @@
 """The library as arrays, so that a view is a few passes over them. Each table loads when it is first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -19,6 +19,7 @@ from codeagent_eval.store.usage import SpendLine
 Array = NDArray[Any]
 Table = dict[str, Array]
 """Columns of one length. `session` is a position in `Snapshot.summaries`, and `at` a time or `UNKNOWN`."""
+SPEND = "spend"
 
 
 class Vocabulary(dict[str, int]):
@@ -38,42 +39,31 @@ class Vocabulary(dict[str, int]):
 class Snapshot:
     """Covers the sessions of `sessions --all`. Use it on one thread at a time."""
 
-    def __init__(self, library: Path, collection: str) -> None:
+    def __init__(self, library: Path, collection: str, earlier: "Snapshot | None" = None) -> None:
+        """Of the tables that `earlier` has loaded, only the sessions that have changed are loaded again."""
         self.library = library
         with database.reading(library) as store:
-            every = sessions.summaries(store, collections.find(store, collection))
-        self._positions = {
-            row: n for n, row in enumerate(row for row, each in every.items() if each.listing is not Listing.DELETED)
-        }
-        self.rows = list(self._positions)
-        self.summaries: list[Summary] = [every[row] for row in self.rows]
+            every = sessions.stamped_summaries(store, collections.find(store, collection))
+        self._versions = {row: each for row, each in every.items() if each[1].listing is not Listing.DELETED}
+        self.rows = list(self._versions)
+        self.summaries: list[Summary] = [summary for _, summary in self._versions.values()]
+        self._positions = {row: position for position, row in enumerate(self.rows)}
+        self._tables: dict[str, Table] = {}
         self.words = Vocabulary()
         """Of every column that holds names."""
+        if earlier:
+            self._carry_over(earlier)
         self.sessions: Table = {
             "session": np.arange(len(self.rows)),
             "at": np.array([each.ended_at or UNKNOWN for each in self.summaries], np.int64),
             "agent": self.words.encode(each.agent for each in self.summaries),
             "project": self.words.encode(each.project or "" for each in self.summaries),
         }
-        self._activity: dict[str, Table] = {}
 
-    @cached_property
+    @property
     def spend(self) -> Table:
         """`cost` is 0 where `priced` is false."""
-        with database.reading(self.library) as store:
-            found = usage.spend_values(store, self._positions)
-        names = ("row", *SpendLine._fields)
-        columns = dict(zip(names, zip(*found, strict=True) if found else [()] * len(names), strict=True))
-        table = {
-            "session": self._positions_of(columns.pop("row")),
-            "at": np.array([each or UNKNOWN for each in columns.pop("start")], np.int64),
-            "model": self.words.encode(each or "" for each in columns.pop("model")),
-            **{name: np.array(values, float) for name, values in columns.items()},
-        }
-        table["priced"] = ~np.isnan(table["cost"])
-        table["cost"] = np.nan_to_num(table["cost"])
-        table["tokens"] = table["input"] + table["output"] + table["cache_read"] + table["cache_write"]
-        return table
+        return self.table(SPEND)
 
     @cached_property
     def grades(self) -> Table:
@@ -99,20 +89,47 @@ class Snapshot:
         held = ((self._positions[row], limits) for row, limits in found.items() if row in self._positions)
         return [(self.summaries[position], each) for position, limits in held for each in limits]
 
-    def activity(self, column: str) -> Table:
-        """One of `LAYOUTS`. Each session's records are together, and in their order."""
-        if column not in self._activity:
-            self._activity[column] = self._unpack(column)
-        return self._activity[column]
+    def table(self, name: str) -> Table:
+        """`SPEND`, or one of `LAYOUTS`. Each session's records are together, and in their order."""
+        if name not in self._tables:
+            self._tables[name] = self._load(name, self.rows)
+        return self._tables[name]
 
-    def _unpack(self, column: str) -> Table:
+    def _carry_over(self, earlier: "Snapshot") -> None:
+        tables = earlier._tables.copy()  # before the words, to which another thread may be adding
+        self.words.update(earlier.words.copy())
+        changed = {row for row, version in self._versions.items() if version != earlier._versions.get(row)}
+        moved = np.array([-1 if row in changed else self._positions.get(row, -1) for row in earlier.rows], np.intp)
+        for name, old in tables.items():
+            kept, new = old | {"session": moved[old["session"]]}, self._load(name, changed)
+            is_kept = kept["session"] >= 0
+            self._tables[name] = {column: np.concatenate([kept[column][is_kept], new[column]]) for column in new}
+
+    def _load(self, name: str, rows: Collection[int]) -> Table:
         with database.reading(self.library) as store:
-            found = activity.packed(store, column, self.rows)
+            found = usage.spend_values(store, rows) if name == SPEND else activity.packed(store, name, rows)
+        return self._as_spend(found) if name == SPEND else self._unpack(found, LAYOUTS[name])
+
+    def _as_spend(self, found: list[tuple[Any, ...]]) -> Table:
+        names = ("row", *SpendLine._fields)
+        columns = dict(zip(names, zip(*found, strict=True) if found else [()] * len(names), strict=True))
+        table = {
+            "session": self._positions_of(columns.pop("row")),
+            "at": np.array([each or UNKNOWN for each in columns.pop("start")], np.int64),
+            "model": self.words.encode(each or "" for each in columns.pop("model")),
+            **{name: np.array(values, float) for name, values in columns.items()},
+        }
+        table["priced"] = ~np.isnan(table["cost"])
+        table["cost"] = np.nan_to_num(table["cost"])
+        table["tokens"] = table["input"] + table["output"] + table["cache_read"] + table["cache_write"]
+        return table
+
+    def _unpack(self, found: list[tuple[Any, ...]], fields: dict[str, str]) -> Table:
         rows, name_lists, blobs = zip(*found, strict=True) if found else ((), (), ())
-        layout = np.dtype([(name, f"<{code}") for name, code in LAYOUTS[column].items()])
+        layout = np.dtype([(name, f"<{code}") for name, code in fields.items()])
         records = np.frombuffer(b"".join(blobs), layout)
         sizes = np.fromiter(map(len, blobs), np.intp) // layout.itemsize
-        table = {name: np.ascontiguousarray(records[name]) for name in LAYOUTS[column]}
+        table = {name: np.ascontiguousarray(records[name]) for name in fields}
         table["session"] = np.repeat(self._positions_of(rows), sizes)
         names = msgspec.json.decode(f"[{','.join(name_lists)}]", type=list[list[str]])
         codes, lengths = self.words.encode(chain.from_iterable(names)), np.fromiter(map(len, names), np.intp)

@@ -63,15 +63,15 @@ class ToolsReport(NamedTuple):
 
 def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
     """Covers the main agents' visible conversations, and with `include_asides` sub-agents' and rewound calls too."""
-    every = cut.snapshot.activity("calls")
+    every = cut.snapshot.table("calls")
     chosen = cut.of(every | {"place": np.arange(every["at"].size)})
     calls = where(chosen, counted(chosen, include_asides))
-    failures = cut.snapshot.activity("errors")
+    failures = cut.snapshot.table("errors")
     failures = cut.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
     classes = {name: rows["class"] for name, rows in cut.groups(_only(failures, "tool", "class"), "tool")}
     measured = _only(calls, "session", "tool", "status", "duration")
     tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(measured, "tool")]
-    replies = _only(cut.of(cut.snapshot.activity("replies")), "session", "model", "duration")
+    replies = _only(cut.of(cut.snapshot.table("replies")), "session", "model", "duration")
     models = [_model(cut, name, rows) for name, rows in cut.groups(replies, "model")]
     return ToolsReport(
         _tool(cut, "", measured, failures["class"]),

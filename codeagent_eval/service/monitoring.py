@@ -25,16 +25,19 @@ class Monitor:
             self._latest = snapshot, offered = self._latest or self._load()
             return report(Cut(snapshot, selection)), offered
 
-    def reload(self, selection: Selection, report: Callable[[Cut], object]) -> None:
-        """The old snapshot answers until the new one has loaded all that `report` needs."""
-        fresh = self._load()
-        report(Cut(fresh[0], selection))
+    def reload(self) -> None:
+        """The old snapshot answers until the new one has loaded all that any view needs."""
+        with self._asking:
+            earlier = self._latest[0] if self._latest else None
+        fresh = self._load(earlier)
+        for name in ("calls", "replies", "errors"):
+            fresh[0].table(name)
         with self._asking:
             self._latest = fresh
 
-    def _load(self) -> tuple[Snapshot, Choices]:
+    def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
         shelf = self.sessions.shelf
-        snapshot = Snapshot(shelf.library, shelf.collection)
+        snapshot = Snapshot(shelf.library, shelf.collection, earlier)
         return snapshot, choices(snapshot)
 
 

@@ -68,7 +68,7 @@ def packed(store: Store, column: str, rows: Collection[int]) -> list[tuple[Any, 
     """The row, its `names` and its records, for those that have any."""
     field = getattr(ActivityRow, column)
     query = ActivityRow.select(ActivityRow.session, ActivityRow.names, field)
-    return store.rows(query.where(ActivityRow.session + 0 << listed(rows), field != b""))
+    return store.rows(query.where(ActivityRow.session << listed(rows), field != b""))
 
 
 def notes(store: Store, rows: Collection[int]) -> dict[int, list[Note]]:

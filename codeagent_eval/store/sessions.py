@@ -95,6 +95,12 @@ def summaries(store: Store, collection: int) -> dict[int, Summary]:
     return {row: _summary(data, title, presence) for row, data, title, presence in found.values()}
 
 
+def stamped_summaries(store: Store, collection: int) -> dict[int, tuple[str, Summary]]:
+    """The same, each with the stamp of its last reading."""
+    found = _fullest(store, collection, [SessionRow.id, SessionRow.stamp, *_DESCRIBING])
+    return {row: (stamp, _summary(*describing)) for row, stamp, *describing in found.values()}
+
+
 def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
     """The fullness and session id of each row that is listed."""
     found = _fullest(store, collection, [SessionRow.id, SessionRow.fullness])

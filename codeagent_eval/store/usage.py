@@ -56,7 +56,7 @@ def spend_lines(store: Store, rows: Collection[int]) -> list[tuple[int, SpendLin
 
 def spend_values(store: Store, rows: Collection[int]) -> list[tuple[Any, ...]]:
     """The row, and then the fields of a `SpendLine`."""
-    return [found for found in store.rows(SpendRow.select(*_SPEND_FIELDS)) if found[0] in rows]
+    return store.rows(SpendRow.select(*_SPEND_FIELDS).where(SpendRow.session.in_(listed(rows))))
 
 
 def of_session(store: Store, row: int) -> list[Usage]:

@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.error_classes import ErrorClass, Handling
+from codeagent_eval.monitor import prometheus
 from codeagent_eval.monitor.errors import Source, errors_report
 from codeagent_eval.monitor.live import live_report
 from codeagent_eval.monitor.periods import Period
 from codeagent_eval.monitor.quality import quality_report
+from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.monitor.spend import spend_report
 from codeagent_eval.monitor.tools import Latency, latency, tools_report
 from tests.support.claude_log import ClaudeLog, simple_log
-from tests.support.monitored import OPUS, SONNET, asking, days_ago, looper, overloaded, spender, timed_call
+from tests.support.monitored import OPUS, SONNET, asking, days_ago, looper, monitor_of, overloaded, spender, timed_call
 
 
 def test_each_tool_has_its_calls_success_and_latencies(projects):
@@ -153,3 +155,27 @@ def test_an_empty_library_has_empty_reports():
     ask = asking()
     assert ask(spend_report, "project", "cost").shares == ask(quality_report).recurring == []
     assert ask(tools_report, True).tools == ask(errors_report, Source.ALL, True).recent == ask(live_report).recent == []
+
+
+def test_a_reload_answers_as_a_fresh_start_does(cli, projects):
+    def answers(monitor):
+        found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, []))
+        recent = monitor.ask(Selection(), lambda cut: errors_report(cut, Source.ALL, False).recent)[0]
+        return prometheus.to_text(found), [(each.summary.id, each.note) for each in recent]
+
+    logs = [looper(f"s{n}", days_ago(9 - n)) for n in range(4)]
+    for log in logs:
+        log.write(projects)
+    monitor = monitor_of()
+    seen = [answers(monitor)]
+    for change in (
+        lambda: logs[1].user("More").tool("Grep", "Permission denied", True, pattern="x").write(projects),
+        lambda: cli.json("forget", "s3"),
+        lambda: spender("new", days_ago(1), OPUS).write(projects),
+        lambda: logs[0].fork("fork").user("Again").tool("Read", file_path="/a").write(projects),
+    ):
+        change()
+        fresh = answers(monitor_of())
+        monitor.reload()
+        assert answers(monitor) == fresh != seen[-1]
+        seen.append(fresh)

@@ -49,9 +49,13 @@ def overloaded(log, attempts):
     return log
 
 
-def asking(*sources):
-    """Indexes the sources, and returns a function that takes a report, then the filters."""
+def monitor_of(*sources):
     sessions = Sessions(App(AppPaths.from_environment()), Scope.of(sources))
     sessions.refresh(CancelToken())
-    monitor = Monitor(sessions)
+    return Monitor(sessions)
+
+
+def asking(*sources):
+    """Indexes the sources, and returns a function that takes a report, then the filters."""
+    monitor = monitor_of(*sources)
     return lambda report, *options, **chosen: monitor.ask(Selection(**chosen), lambda cut: report(cut, *options))[0]

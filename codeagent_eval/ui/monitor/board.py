@@ -35,7 +35,7 @@ VIEWS: dict[str, tuple[str, Callable[[Exits], View[Any]]]] = {
     "live": (mark("Live"), LiveView),
 }
 _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
-_REST_FACTOR = 3
+_REST_FACTOR = 2
 
 
 class Board(QWidget):
@@ -43,7 +43,7 @@ class Board(QWidget):
         super().__init__()
         self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
         self._monitor = Monitor(window.workspace.sessions)
-        self._is_stale = self._is_reloading = False
+        self._is_stale, self._is_reloading = True, False
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, View[Any]] = {}
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
@@ -97,7 +97,6 @@ class Board(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._clock.start()
         self.ask()
-        self._reload_if_stale()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._clock.stop()
@@ -116,8 +115,7 @@ class Board(QWidget):
         if not (self._is_stale and self.isVisible()) or self._is_reloading or self._rest.isActive():
             return
         self._is_stale, self._is_reloading, started = False, True, time.monotonic()
-        monitor, selection = self._monitor, self.filters.selection
-        question = self.view.question(monitor.sessions)
+        monitor = self._monitor
 
         def finish(error: str | None) -> None:
             # Resting keeps a busy agent and a large library from costing a whole core.
@@ -125,9 +123,10 @@ class Board(QWidget):
             self._rest.start(round((time.monotonic() - started) * 1000 * _REST_FACTOR))
             self.ask() if error is None else self._on_failed(error)
 
-        self._workers.run(lambda _: monitor.reload(selection, question), finish, finish)
+        self._workers.run(lambda _: monitor.reload(), finish, finish)
 
     def _show(self, view: View[Any], selection: Selection, report: Any, choices: Choices) -> None:
+        self._reload_if_stale()
         self.filters.offer(choices)
         if selection != self.filters.selection:
             self.ask()
