@@ -36,8 +36,8 @@ class SpendView(View[SpendReport]):
         self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
         self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
         self.chart = BarChart(exits.theme, tr("Spend over time"))
-        export = export_button(exits, tr("Spend over time"), self.chart.as_csv)
-        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, export])
+        self.export = export_button(exits, tr("Spend over time"), self.chart.as_csv)
+        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, self.export])
         self.table: TableSection[Share] = TableSection(
             exits, tr("Spend"), lambda each: each.key, lambda each: exits.to_sessions(self._names[each.key], each.lead)
         )

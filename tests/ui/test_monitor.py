@@ -1,0 +1,229 @@
+import csv
+import os
+from datetime import date
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from codeagent_eval.core import kinds
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.ui.navigator import Tab
+from tests.support.claude_log import ClaudeLog, simple_log
+from tests.support.host_db import HostDb
+from tests.support.monitored import OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
+
+HOSTILE = "=cmd|<b>x</b>"
+
+
+@pytest.fixture
+def week(projects):
+    spender("cheap", days_ago(2), input=100_000, output=0).write(projects)
+    spender("dear", days_ago(2), input=300_000, output=0).write(projects)
+    spender("opus", days_ago(2), OPUS, "/home/dev/blog", input=100_000, output=0).write(projects)
+    spender("later", days_ago(1), input=10_000, output=0).write(projects)
+    spender("old", days_ago(50), input=10_000, output=0).write(projects)
+
+
+def watch(driver, view="spend"):
+    driver.wait(lambda: driver.workspace.scanner.last)
+    driver.window.commands.run(f"monitor-{view}")
+    driver.wait(lambda: driver.window.monitor.board)
+    driver.settle()
+    return driver.window.monitor.board.view
+
+
+def listed(driver):
+    driver.settle()
+    assert driver.window.pages.current == "sessions"
+    return [each.native_id for each in driver.window.sidebar.model.rows]
+
+
+def cells(section, column=0):
+    model = section.grid.model()
+    return [model.index(row, column).data() for row in range(model.rowCount())]
+
+
+def exported(driver, button, path):
+    driver.click(button)
+    dialog = driver.dialog(QFileDialog)
+    dialog.fileSelected.emit(str(path))
+    dialog.close()
+    driver.settle()
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_dearest_session_of_a_day_is_two_clicks_away(start, week):
+    driver = start()
+    driver.click(driver.window.pages.buttons["monitor"])
+    view = watch(driver)
+    assert (view.cost.card.value.text(), cells(view.table)) == ("$1.73", [SONNET, OPUS])
+    assert "API list price" in driver.text(view.cost)
+    driver.click(view.chart.view.viewport(), view.chart.point_of(27, 0))
+    assert (listed(driver), driver.workspace.selected.native_id) == (["dear", "cheap"], "dear")
+    assert driver.window.sidebar.filters.active.text().startswith(SONNET)
+
+    watch(driver)
+    driver.click(view.chart.view.viewport(), QPoint(view.chart.point_of(28, 0).x(), 20))  # above a low bar
+    assert listed(driver) == ["later"]
+    driver.click(driver.window.sidebar.filters.clear)
+    assert (len(listed(driver)), driver.window.finder.query.order) == (5, "newest")
+
+
+def test_charts_and_tables_work_from_the_keyboard(start, week):
+    driver = start()
+    view = watch(driver)
+    view.chart.setFocus()
+    for key in ("Left", "Up", "Up"):
+        driver.press(key)
+    assert view.chart.readout.text().startswith(OPUS)
+    assert view.chart.readout.text().endswith("$0.50")
+    driver.press("Return")
+    assert listed(driver) == ["opus"]
+
+    watch(driver)
+    view.table.grid.setFocus()
+    driver.press("Right")
+    assert cells(view.table) == [OPUS, SONNET]
+    for key in ("End", "Return"):
+        driver.press(key)
+    assert listed(driver) == ["dear", "cheap", "later"]
+
+
+def test_filters_narrow_the_figures_and_the_sessions_behind_them(start, week):
+    driver = start()
+    view, board = watch(driver), driver.window.monitor.board
+    board.filters.period.choose(None)
+    board.filters.project.choose("/home/dev/shop")
+    driver.click(view.by.buttons["agent"])
+    driver.settle()
+    assert (view.cost.card.value.text(), cells(view.table)) == ("$1.26", ["Claude Code"])
+    driver.click_row(view.table.grid, 0)
+    assert listed(driver) == ["dear", "cheap", "later", "old"]
+
+    watch(driver)
+    board.filters.model.choose(OPUS)
+    driver.settle()
+    assert "Nothing matches" in driver.text(board)
+    driver.click(board.notice.action)
+    driver.settle()
+    assert (view.isVisible(), view.cost.card.value.text()) == (True, "$1.76")
+
+
+def test_it_follows_the_logs_and_keeps_the_users_place(start, week, projects):
+    driver = start()
+    view = watch(driver)
+    view.table.grid.setCurrentIndex(view.table.grid.model().index(1, 0))
+    spender("new", now_ms() - 5000, OPUS, input=1_000_000, output=0).write(projects)
+    driver.wait(lambda: cells(view.table) == [OPUS, SONNET])
+    assert view.table.grid.currentIndex().data() == OPUS
+
+    live = watch(driver, "live")
+    assert "No agent is at work" in driver.text(live)
+    ClaudeLog("busy", now_ms() - 5000).user("Build it").tool("Bash", command="make").write(projects)
+    driver.wait(lambda: cells(live.running, 1) == ["Build it"])
+    driver.click_row(live.running.grid, 0)
+    assert (len(listed(driver)), driver.workspace.selected.native_id) == (7, "busy")
+
+
+def test_an_archived_session_is_listed_while_a_figure_leads_to_it(start, week, home):
+    db = HostDb(home / ".code-agent" / "code-agent.db")
+    db.session("shelved", is_archived=1, status="archived").message("user", "Old work").tool("Grep", "found")
+    driver = start()
+    view = watch(driver, "tools")
+    driver.window.monitor.board.filters.period.choose(None)
+    driver.settle()
+    driver.click_row(view.tools.grid, 0)
+    assert (listed(driver), driver.workspace.selected.native_id) == (["shelved"], "shelved")
+    driver.click(driver.window.sidebar.filters.clear)
+    assert len(listed(driver)) == 5
+
+
+def test_a_slow_tool_leads_to_the_trace_of_its_slowest_session(start, projects):
+    for name, seconds in (("slow", 90), ("quick", 2)):
+        timed_call(ClaudeLog(name, days_ago(1)).user("Go"), "Bash", seconds, command="make").write(projects)
+    driver = start()
+    view = watch(driver, "tools")
+    assert [cells(view.tools, n)[0] for n in (0, 1, 2, 4, 5)] == ["Bash", "2", "100%", "46.0s", "1m 30s"]
+    driver.click_row(view.tools.grid, 0)
+    assert (listed(driver), driver.window.navigator.tab) == (["slow", "quick"], Tab.TRACE)
+
+
+def test_an_error_leads_to_its_step(start, projects):
+    looper("loop", days_ago(1)).write(projects)
+    overloaded(ClaudeLog("busy", days_ago(2)).user("Go"), 2).reply("Done.").write(projects)
+    simple_log("current", start=days_ago(0, hour=0)).write(projects)
+    driver = start()
+    view = watch(driver, "errors")
+    assert cells(view.classes, 1) == ["Not retryable", "Retryable"]
+    assert cells(view.recent, 5)[-1] == "2, then worked"
+    driver.click_row(view.recent.grid, 0)
+    driver.settle()
+    citation, _ = driver.window.navigator.stop
+    assert (driver.workspace.selected.native_id, citation.steps) == ("loop", [7])
+
+
+def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
+    for log in (looper("one", days_ago(1)), looper("two", days_ago(2)), simple_log("fine", start=days_ago(1))):
+        log.write(projects)
+    driver = start()
+    view = watch(driver, "quality")
+    row = next(each for each in view.rows.widgets if each.title.text() == kinds.title("loop"))
+    driver.click(row.copy)
+    assert QApplication.clipboard().text() == kinds.advice("loop")
+    driver.click(view.copy_all)
+    assert f"- {kinds.advice('loop')}\n" in QApplication.clipboard().text()
+    driver.click(row.link)
+    assert listed(driver) == ["one", "two"]
+
+
+def test_names_from_a_log_stay_text_on_screen_and_in_a_spreadsheet(start, projects, tmp_path):
+    spender("odd", days_ago(1), HOSTILE, input=5, output=2).write(projects)
+    driver = start()
+    view = watch(driver)
+    assert (cells(view.table), view.cost.card.value.text()) == ([HOSTILE], "unpriced")
+    assert "<b>" not in view.table.grid.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
+    (row,) = exported(driver, view.table.export, tmp_path / "spend.csv")
+    assert (row["Model"], row["Tokens"], row["Cost (USD, list price)"]) == (f"'{HOSTILE}", "7", "")
+    driver.click(view.measure.buttons["tokens"])
+    driver.settle()
+    days = exported(driver, view.export, tmp_path / "days.csv")
+    assert [each[f"'{HOSTILE}"] for each in days] == ["0"] * 28 + ["7", "0"]
+    assert days[-1]["From"] == f"{date.today()} 00:00:00"
+
+
+def test_with_no_sessions_it_offers_the_demo_whose_every_view_has_content(start):
+    driver = start()
+    watch(driver)
+    board = driver.window.monitor.board
+    assert "No sessions yet" in driver.text(board)
+    driver.click(board.notice.action)
+    driver.wait(lambda: len(driver.workspace.overview.sessions) == 6)
+    for key in ("spend", "quality", "tools", "errors", "live"):
+        view = watch(driver, key)
+        driver.wait(view.isVisible)
+
+
+def test_a_library_with_nothing_recent_opens_on_all_time(start, projects):
+    spender("old", days_ago(200)).write(projects)
+    driver = start()
+    view = watch(driver)
+    assert (view.isVisible(), driver.window.monitor.board.filters.period.currentText()) == (True, "All time")
+
+
+def test_a_damaged_library_is_explained_and_can_be_tried_again(start, week):
+    driver = start()
+    driver.wait(lambda: driver.workspace.scanner.last)
+    driver.workspace.scanner.stop()
+    driver.settle()
+    library = AppPaths.from_environment().library
+    whole = library.read_bytes()
+    library.write_bytes(os.urandom(4096))
+    view, board = watch(driver), driver.window.monitor.board
+    assert "Cannot use the library" in driver.text(board)
+    library.write_bytes(whole)
+    driver.click(board.notice.action)
+    driver.settle()
+    assert view.isVisible()
