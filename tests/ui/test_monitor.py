@@ -48,8 +48,8 @@ def cells(section, column=0):
 def exported(driver, button, path):
     driver.click(button)
     dialog = driver.dialog(QFileDialog)
-    dialog.fileSelected.emit(str(path))
-    dialog.close()
+    dialog.focusWidget().setText(str(path))
+    dialog.accept()
     driver.settle()
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
