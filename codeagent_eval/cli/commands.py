@@ -28,7 +28,7 @@ result_argument = click.argument("result_id", metavar="ID")
 class _Commands(click.Group):
     """Those that grade are each a module of that name, which the other commands need not wait to import."""
 
-    _LAZY = ("bulk", "compare", "diff", "evaluate", "trace", "validate")
+    _LAZY = ("bulk", "compare", "diff", "evaluate", "metrics", "trace", "validate")
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted([*self.commands, *self._LAZY])

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from codeagent_eval.core.clock import now_ms
 from codeagent_eval.export import reports
+from codeagent_eval.monitor.budgets import Standing, standings
 from codeagent_eval.monitor.selection import Choices, Cut, Selection, choices
 from codeagent_eval.monitor.snapshot import Snapshot
 from codeagent_eval.service.sessions import Sessions
@@ -39,6 +41,14 @@ class Monitor:
         shelf = self.sessions.shelf
         snapshot = Snapshot(shelf.library, shelf.collection, earlier)
         return snapshot, choices(snapshot)
+
+
+def budget_standings(sessions: Sessions) -> list[Standing]:
+    """Only the everyday sessions count against budgets."""
+    if not sessions.scope.is_everyday:
+        return []
+    shelf = sessions.shelf
+    return standings(shelf.library, shelf.collection, sessions.app.settings.budgets, now_ms())
 
 
 def save(text: str, path: Path) -> None:

@@ -38,7 +38,7 @@ def test_counts_and_durations_are_those_of_the_sessions(cli, projects):
 
 def test_what_is_left_of_each_budget(cli, projects, write_settings):
     spender("now", now_ms() - 2000, input=100_000, output=0).write(projects)
-    write_settings(budgets=BUDGETS)
+    write_settings(budgets={"perDayUsd": 1, "projects": {"shop": {"perMonthUsd": 0.25}}})
     values = scrape(cli("metrics").out)
     assert values("agent_budget_remaining_dollars", period="day", project="") == [pytest.approx(0.7)]
     assert values("agent_budget_remaining_dollars", period="month", project="shop") == [pytest.approx(-0.05)]

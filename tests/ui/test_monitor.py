@@ -4,12 +4,13 @@ from datetime import date
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from codeagent_eval.core import kinds
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.host_db import HostDb
 from tests.support.monitored import OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
@@ -161,8 +162,7 @@ def test_an_error_leads_to_its_step(start, projects):
     assert cells(view.recent, 5)[-1] == "2, then worked"
     driver.click_row(view.recent.grid, 0)
     driver.settle()
-    citation, _ = driver.window.navigator.stop
-    assert (driver.workspace.selected.native_id, citation.steps) == ("loop", [7])
+    assert (driver.workspace.selected.native_id, driver.window.navigator.tab) == ("loop", Tab.TRACE)
 
 
 def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
@@ -227,3 +227,20 @@ def test_a_damaged_library_is_explained_and_can_be_tried_again(start, week):
     driver.click(board.notice.action)
     driver.settle()
     assert view.isVisible()
+
+
+def test_a_budget_shows_once_it_is_set_and_its_alert_once_it_fires(start, week, projects):
+    driver = start()
+    view = watch(driver, "budgets")
+    assert "Set one for each day or month" in driver.text(view)
+    driver.click(view.edit)
+    dialog = driver.dialog(SettingsDialog)
+    dialog.budgets.overall.findChild(QLineEdit).setText("1")
+    driver.click(dialog.save)
+    driver.wait(lambda: "$0.00 of $1.00" in driver.text(view))
+    driver.settle()
+    spender("now", now_ms() - 2000, input=150_000, output=50_000).write(projects)
+    driver.wait(lambda: "120% · $0.20 over" in driver.text(view) and cells(view.alerts))
+    assert len(cells(view.alerts)) == 1
+    driver.click(view.meters.widgets[0])
+    assert listed(driver) == ["now"]

@@ -8,10 +8,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from codeagent_eval.core.alerts import AlertRaised
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.compare.layout import MAX_WIDTH, Notice
+from codeagent_eval.ui.monitor.budgets import BudgetsView
 from codeagent_eval.ui.monitor.errors import ErrorsView
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.filters import Filters
@@ -33,6 +35,7 @@ VIEWS: dict[str, tuple[str, Callable[[Exits], View[Any]]]] = {
     "tools": (mark("Tools"), ToolsView),
     "errors": (mark("Errors"), ErrorsView),
     "live": (mark("Live"), LiveView),
+    "budgets": (mark("Budgets"), BudgetsView),
 }
 _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
 _REST_FACTOR = 2
@@ -44,6 +47,7 @@ class Board(QWidget):
         self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
         self._monitor = Monitor(window.workspace.sessions)
         self._is_stale, self._is_reloading = True, False
+        self._settings = window.workspace.app.settings
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, View[Any]] = {}
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
@@ -67,6 +71,8 @@ class Board(QWidget):
         self.filters.changed.connect(self.ask)
         self.notice.action.clicked.connect(lambda: self._on_notice())
         self._workspace.list_changed.connect(self._on_library_changed)
+        self._workspace.scanner.changed.connect(self._follow_settings)
+        workers.published.connect(self._on_event)
 
     @property
     def view(self) -> View[Any]:
@@ -100,6 +106,16 @@ class Board(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._clock.stop()
+
+    def _follow_settings(self) -> None:
+        """Saving them starts a scan."""
+        if self._settings is not self._workspace.app.settings:
+            self._settings = self._workspace.app.settings
+            self.ask()
+
+    def _on_event(self, event: object) -> None:
+        if isinstance(event, AlertRaised):
+            self.ask()
 
     def _on_library_changed(self) -> None:
         if self._workspace.sessions is not self._monitor.sessions:

@@ -7,7 +7,6 @@ from codeagent_eval.core.error_classes import ErrorClass, Handling
 from codeagent_eval.core.formatting import UNKNOWN, number
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
-from codeagent_eval.library.transcript.citations import Citation
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.sessions import Sessions
@@ -25,7 +24,7 @@ from codeagent_eval.ui.monitor.parts import (
     side_by_side,
 )
 from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.navigator import Spot, Tab
 
 ClassTally = tuple[ErrorClass, Tally]
 # handling: (icon, tone, what it means)
@@ -83,8 +82,7 @@ class ErrorsView(View[ErrorsReport]):
 
     def _to_step(self, error: RecentError) -> None:
         note = error.note
-        steps, ids = ([note.step], [note.step_id]) if note.step and note.step_id else ([], [])
-        self.exits.to_session(error.summary.id, Citation(error.error_class.caption, note.text, steps, step_ids=ids))
+        self.exits.to_trace(error.summary.id, Spot(note.step_id, note.step) if note.step else None)
 
 
 def _mark(error_class: ErrorClass) -> tuple[str, str]:

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.library.transcript.citations import Citation
+from codeagent_eval.library.transcript.citations import of_finding
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.service import monitoring
-from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.navigator import Spot, Tab
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
@@ -30,11 +31,12 @@ class Exits:
     def to_bar(self, what: str, lead: Lead) -> None:
         self._open(" · ".join(filter(None, [what, self._filters(False)])), lead(), None)
 
-    def to_session(self, session_id: str, citation: Citation | None = None) -> None:
-        window = self._window
-        window.sidebar.search.clear()
-        window.finder.reveal(session_id, lambda: window.navigator.follow(citation) if citation else None)
-        window.show_sessions()
+    def to_session(self, session_id: str, finding: Finding | None = None) -> None:
+        navigator = self._window.navigator
+        self._reveal(session_id, lambda: navigator.follow(of_finding(finding)) if finding else None)
+
+    def to_trace(self, session_id: str, spot: Spot | None) -> None:
+        self._reveal(session_id, lambda: self._window.navigator.show_in_trace(spot))
 
     def export(self, title: str, text: str) -> None:
         self._window.operations.save_as(title, "csv", lambda path, _: monitoring.save(text, path))
@@ -43,8 +45,14 @@ class Exits:
         QApplication.clipboard().setText(text)
         self._window.toast.inform(tr("Copied. Paste it into your agent's AGENTS.md or CLAUDE.md."))
 
+    def _reveal(self, session_id: str, then: Callable[[], object]) -> None:
+        window = self._window
+        window.sidebar.search.clear()
+        window.show_sessions()
+        window.finder.reveal(session_id, then)
+
     def _open(self, title: str, ids: list[str], tab: Tab | None) -> None:
         window = self._window
         window.sidebar.search.clear()
-        window.finder.pick(title, ids, lambda: window.navigator.show(tab or Tab.EVALUATION))
         window.show_sessions()
+        window.finder.pick(title, ids, lambda: window.navigator.show(tab or Tab.EVALUATION))

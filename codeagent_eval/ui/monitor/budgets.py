@@ -1,0 +1,111 @@
+"""The Budgets view: what is left of each, and the alerts that have fired."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from codeagent_eval.core.alerts import Alert, AlertKind
+from codeagent_eval.core.formatting import compact, dollars
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.monitor.budgets import Standing
+from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.service import alerting, monitoring
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.ui.monitor import words
+from codeagent_eval.ui.monitor.columns import SHARED, Column
+from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.parts import Meter, Section, TableSection
+from codeagent_eval.ui.monitor.pool import Pool
+from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.widgets.basics import set_text
+
+_MARKS = {
+    AlertKind.BUDGET: ("wallet", "orange"),
+    AlertKind.ERROR_RATE: ("circle-alert", "red"),
+    AlertKind.LOOP: ("refresh-cw", "orange"),
+    AlertKind.CRITICAL: ("octagon-alert", "red"),
+}
+
+
+class BudgetsReport(NamedTuple):
+    standings: list[Standing]
+    alerts: list[Alert]
+    is_everyday: bool
+    are_alerts_on: bool
+
+
+class BudgetsView(View[BudgetsReport]):
+    is_filtered = False
+
+    def __init__(self, exits: Exits) -> None:
+        super().__init__(exits)
+        self._standings: list[Standing] = []
+        self.meters = Pool(self._make_meter, columns=2)
+        self.edit = exits.commands.button("budgets", "link", tr("Set budgets…"))
+        self._budgets = Section(tr("Budgets"), self.meters, controls=[self.edit])
+        self.alerts: TableSection[Alert] = TableSection(exits, tr("Alerts"), lambda each: each.key, self._follow)
+        self.lay_out(self._budgets, self.alerts)
+
+    def question(self, sessions: Sessions) -> Callable[[Cut], BudgetsReport]:
+        return lambda _: BudgetsReport(
+            monitoring.budget_standings(sessions),
+            alerting.recent(sessions),
+            sessions.scope.is_everyday,
+            sessions.app.settings.alerts,
+        )
+
+    def show_report(self, report: BudgetsReport, selection: Selection) -> None:
+        self._standings = report.standings
+        for meter, standing in self.meters.paired(report.standings):
+            _show_standing(meter, standing)
+        if not report.is_everyday:
+            note = tr("Budgets and alerts are for your own sessions, which are not the ones showing.")
+        elif report.standings:
+            note = tr("At API list prices, by the days and months of your time zone.")
+        else:
+            note = tr("Set one for each day or month, in all or for a project, to be told at 80, 100 and 120%.")
+        set_text(self._budgets.note, note)
+        off = "" if report.are_alerts_on else tr("Alerts are switched off in Settings.")
+        none = tr("None yet. They are for budgets, a high error rate, and a session that loops or does harm.")
+        self.alerts.show_items(_columns(), report.alerts, off, (off or none) if report.is_everyday else "")
+
+    def _make_meter(self, position: int) -> Meter:
+        def follow() -> None:
+            ids = self._standings[position].session_ids
+            self.exits.to_sessions(meter.title.text(), lambda: ids, is_filtered=False)
+
+        meter = Meter(self.exits.theme)
+        meter.clicked.connect(follow)
+        return meter
+
+    def _follow(self, alert: Alert) -> None:
+        if alert.session_id:
+            self.exits.to_session(alert.session_id, alert.finding)
+        else:
+            self.exits.commands.run("monitor-spend" if alert.kind is AlertKind.BUDGET else "monitor-errors")
+
+
+def _show_standing(meter: Meter, standing: Standing) -> None:
+    spent, limit = standing.spent_usd, standing.limit_usd
+    when = tr("Today") if standing.period == "day" else tr("This month")
+    left = (
+        tr("{cost} left", cost=dollars(limit - spent))
+        if spent <= limit
+        else tr("{cost} over", cost=dollars(spent - limit))
+    )
+    unpriced = tr("{n} tokens unpriced", n=compact(standing.unpriced_tokens)) if standing.unpriced_tokens else ""
+    used = round(100 * spent / limit, 6)
+    meter.show_use(
+        f"{when} · {one_line(standing.project) if standing.project else tr('All projects')}",
+        tr("{spent} of {limit}", spent=words.cost(spent, bool(unpriced)), limit=dollars(limit)),
+        " · ".join(filter(None, [f"{int(used):,}%", left, unpriced])),
+        used,
+    )
+
+
+def _columns() -> list[Column[Alert]]:
+    return [
+        Column(tr("When"), lambda each: words.in_full(each.timestamp), 116, lambda each: words.moment(each.timestamp)),
+        Column(tr("Alert"), lambda each: one_line(each.title), 320, mark=lambda each: _MARKS[each.kind]),
+        Column(tr("Detail"), lambda each: one_line(each.text), SHARED),
+    ]
