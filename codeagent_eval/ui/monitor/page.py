@@ -43,5 +43,6 @@ class MonitorPage(Frame):
             self.board.show_view(self._wanted)
         self._waiting.hide()
         self._place.addWidget(self.board)
+        self.board.show()
         if self.isVisible():
             self.entry.setFocus()
