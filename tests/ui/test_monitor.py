@@ -131,7 +131,7 @@ def test_it_follows_the_logs_and_keeps_the_users_place(start, week, projects):
 
 def test_an_archived_session_is_listed_while_a_figure_leads_to_it(start, week, home):
     db = HostDb(home / ".code-agent" / "code-agent.db")
-    db.session("shelved", is_archived=1, status="archived").message("user", "Old work").tool("Grep", "found")
+    db.session("shelved", status="archived").message("user", "Old work").tool("Grep", "found")
     driver = start()
     view = watch(driver, "tools")
     driver.window.monitor.board.filters.period.choose(None)
@@ -240,7 +240,8 @@ def test_a_budget_shows_once_it_is_set_and_its_alert_once_it_fires(start, week, 
     driver.wait(lambda: "$0.00 of $1.00" in driver.text(view))
     driver.settle()
     spender("now", now_ms() - 2000, input=150_000, output=50_000).write(projects)
-    driver.wait(lambda: "120% · $0.20 over" in driver.text(view) and cells(view.alerts))
+    driver.wait(lambda: "120% · $0.20 over" in driver.text(view))
+    driver.wait(lambda: cells(view.alerts))
     assert len(cells(view.alerts)) == 1
     driver.click(view.meters.widgets[0])
     assert listed(driver) == ["now"]
