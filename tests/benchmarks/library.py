@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.benchmarks.driver import drive
 from tests.benchmarks.measuring import megabytes, peak_memory, report, seconds
-from tests.benchmarks.scripts import SEARCHES
+from tests.benchmarks.scripts import MONITOR_VIEWS, SEARCHES
 from tests.support.claude_log import ClaudeLog
 from tests.support.environment import scratch_environment
 from tests.support.host_db import HostDb
@@ -115,6 +115,25 @@ class Bench:
         self.report("a filter or order change (ms)", run["filter"], 100)
         for phase, gap in run["gaps"].items():
             self.report(f"longest event-loop gap, {phase} (ms)", [gap])
+        self._monitor(environment)
+
+    def monitor(self):
+        """The last part of `tenfold`, alone."""
+        environment = self.fresh(self.corpus(5100))
+        for command in (LIST, LIST, SEARCH):  # so that no pass is left for the window
+            seconds(command, environment)
+        self._monitor(environment)
+
+    def _monitor(self, environment):
+        run = drive("monitoring", environment)
+        self.report("the Monitor's first opening, which loads pyqtgraph and the totals (ms)", run["opening"])
+        for view in MONITOR_VIEWS:
+            self.report(f"the Monitor's {view} view, on a change of view or filter (ms)", run[view], 200)
+            self.report(f"the slowest of those {len(run[view])} (ms)", [max(run[view])], 200)
+        self.report("from a figure to the list of its sessions (ms)", run["leading"])
+        self.report("a running session's change, until the Monitor shows it (s)", run["live"])
+        for phase, gap in run["gaps"].items():
+            self.report(f"longest event-loop gap, {phase} (ms)", [gap])
 
     def huge_session(self):
         times = []
@@ -171,7 +190,7 @@ def _write_database(path):
 def main():
     parts = ["ccusage", "agentsview", "window", "syntax", "tenfold", "huge_session", "huge_database"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; all by default")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}, or monitor; all by default")
     parser.add_argument("--corpora", type=Path, help="a folder in which to keep the corpora between runs")
     for peer in parts[:2]:
         parser.add_argument(f"--{peer}", default=shutil.which(peer), help="its program, if not on the PATH")

@@ -13,6 +13,7 @@ from tests.support.claude_log import simple_log
 
 SELECTIONS, JUMPS, IDLE_SECONDS = 7, 40, 70
 FRAMES = 200
+MONITOR_VIEWS = ("quality", "tools", "errors", "live", "budgets", "spend")
 SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
 
 
@@ -182,3 +183,62 @@ def finding(desktop, timings):
         timings["filter"].append((time.perf_counter() - started) * 1000)
         yield pause(0.05)
         finder.clear_filters()
+
+
+def monitoring(desktop, timings):
+    window, shown = desktop.window, []
+
+    def timed(name, act):
+        shown.clear()
+        started = time.perf_counter()
+        act()
+        yield lambda: shown
+        timings[name].append((shown[0] - started) * 1000)
+        yield lambda: desktop.workers.is_idle
+
+    def record():
+        window.repaint()
+        shown.append(time.perf_counter())
+
+    yield "starting"
+    yield until_indexed(desktop)
+    yield "opening the Monitor"
+    started = time.perf_counter()
+    window.commands.run("monitor")
+    yield lambda: window.monitor.board
+    board = window.monitor.board
+    board.answered.connect(record)
+    yield lambda: shown
+    timings["opening"].append((shown[0] - started) * 1000)
+    yield lambda: desktop.workers.is_idle
+    yield "using the Monitor"
+    filters = board.filters
+    filters.period.choose(None)
+    yield lambda: desktop.workers.is_idle
+    for view in MONITOR_VIEWS * 3:
+        yield from timed(view, lambda view=view: board.show_view(view))
+        for box, index in ((filters.period, 8), (filters.project, 1), (filters.model, 1), (filters.agent, 1)):
+            for each in (index, 0):
+                yield from timed(view, lambda box=box, each=each: box.setCurrentIndex(each))
+    yield "leading to sessions"
+    for _ in range(3):
+        started = time.perf_counter()
+        board.view.cost.click()
+        window.repaint()
+        timings["leading"].append((time.perf_counter() - started) * 1000)
+        yield lambda: desktop.workers.is_idle
+        window.finder.clear_filters()
+        yield from timed("spend", lambda: window.commands.run("monitor"))
+    yield "following a running session"
+    calls, log = board.view.requests.card.value, simple_log("running", start=int(time.time() * 1000))
+    folder = Path(os.environ["CLAUDE_CONFIG_DIR"]) / "projects" / "running"
+    try:
+        for _ in range(4):
+            before, started = calls.text(), time.perf_counter()
+            log.tool("Bash", command="make").write(folder)
+            yield lambda before=before: calls.text() != before
+            timings["live"].append(time.perf_counter() - started)
+            yield pause(3)
+        del timings["live"][0]  # a new file needs a whole scan
+    finally:
+        (folder / "running.jsonl").unlink()

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -42,6 +42,8 @@ _REST_FACTOR = 2
 
 
 class Board(QWidget):
+    answered = Signal()
+
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         super().__init__()
         self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
@@ -146,7 +148,8 @@ class Board(QWidget):
         self.filters.offer(choices)
         if selection != self.filters.selection:
             self.ask()
-        elif view.is_filtered and not choices.agents:
+            return
+        if view.is_filtered and not choices.agents:
             text = tr("Totals appear here once a coding agent has left a session on this machine.")
             self._say("chart-column", tr("No sessions yet"), text, tr("Try the demo"), self._show_demo)
         elif not view.is_empty(report):
@@ -156,6 +159,7 @@ class Board(QWidget):
             self._say("list-filter", tr("Nothing matches"), narrowed, tr("Show everything"), self.filters.clear)
         else:
             self._say("chart-column", tr("Nothing to show"), tr("These sessions' logs do not record it."))
+        self.answered.emit()
 
     def _show_demo(self) -> None:
         self._commands.run("demo")
