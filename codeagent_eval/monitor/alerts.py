@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.alerts import Alert
+from codeagent_eval.core.alerts import Alert, AlertKind
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.settings import AgentBudgets
 from codeagent_eval.core.summary import SILENCE_MS, Summary
-from codeagent_eval.monitor import alerts_on_budgets
+from codeagent_eval.monitor import alerts_on_budgets, alerts_on_errors
 from codeagent_eval.monitor.budgets import standings_in
 from codeagent_eval.store import alerts, collections, database, sessions
 from codeagent_eval.store.alerts import Watch
@@ -74,11 +74,20 @@ def _find_due(
         watch = structs.replace(watch, since=watch.checked_at, basis=basis, budgets=names)
     since = min(watch.since, now)  # the clock may have been put back
     news_since = max(since, min(watch.checked_at, now) - _LOGGED_LATE_MS)
-    changed = sessions.active_after(store, collection, news_since)
+    errors_since = max(since, now - alerts_on_errors.WINDOW_MS)
+    changed = sessions.active_after(store, collection, min(news_since, errors_since))
     active = {row: each for row, each in changed.items() if each.listing is not Listing.DELETED}
 
     found, passed_over = alerts_on_budgets.crossings(store, standings, watch.budgets, active, news_since, now)
-    watch = Watch(since=since, checked_at=now, basis=basis, budgets=names, high_at={})
+    high_at = dict(watch.high_at)
+    for rate in alerts_on_errors.high_rates(store, active, errors_since):
+        last = high_at.get(rate.name)
+        if last is None or now - last > alerts_on_errors.CALM_MS:
+            # Any process that finds this spell gives it the same key.
+            key = f"errors:{rate.name}:{last or since}"
+            found.append(Alert(key=key, kind=AlertKind.ERROR_RATE, timestamp=now, title=rate.title, text=rate.text))
+        high_at[rate.name] = now
+    watch = Watch(since=since, checked_at=now, basis=basis, budgets=names, high_at=high_at)
     return _Due(watch, found, passed_over, list(active.values()))
 
 

@@ -117,7 +117,7 @@ def test_the_same_troubles_all_fire_when_they_are_news(world):
     world.scan()
     troubles(world)
     world.scan()
-    assert sorted(each.kind for each in world.alerts) == ["budget", "critical", "loop"]
+    assert sorted(each.kind for each in world.alerts) == ["budget", "critical", "error_rate", "loop"]
     assert world.scan() == []
 
 
@@ -186,6 +186,31 @@ def test_only_the_everyday_sessions_count(world, tmp_path):
     assert world.scan() == []
     world.spend(9)
     assert (len(world.scan()), alerting.recent(aside)) == (1, [])
+
+
+def test_a_high_error_rate_fires_once_for_each_spell(world):
+    world.scan()
+    outage(world, 4)
+    assert world.scan() == []
+    outage(world, 2, replies=30)
+    assert world.scan() == []
+    outage(world, 6)
+    assert world.scan() == ["Model requests are failing"]
+    assert world.alerts[0].text == "12 of 42 attempts failed in the last 15 minutes. Commonest: Overloaded."
+    for wait, fired in ((20, 0), (20, 0), (40, 1)):
+        world.later(wait * MINUTE)
+        outage(world, 5)
+        assert len(world.scan()) == fired
+
+
+@pytest.mark.parametrize(("failed", "passed", "fired"), [(9, 0, 0), (10, 11, 0), (10, 10, 1)])
+def test_failing_tools(world, failed, passed, fired):
+    world.scan()
+    log = ClaudeLog("tools", world.later()).user("Go")
+    for n in range(failed + passed):
+        log.tool("Read", "File does not exist.", n < failed, file_path=f"/a{n}")
+    log.write(world.logs)
+    assert world.scan() == ["Tool calls are failing"] * fired
 
 
 def test_a_live_loop_is_named_and_fires_once_however_it_grows(world):

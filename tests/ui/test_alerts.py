@@ -43,6 +43,16 @@ def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
     assert (ui.workspace.selected.native_id, ui.window.navigator.followed.steps) == ("risky", [3])
 
 
+def test_several_take_turns_and_a_budgets_leads_to_the_monitor(ui):
+    raise_alerts(ui, 3)
+    ui.wait(lambda: toast(ui) == "<b>Alert 0. Spent.")
+    ui.desktop.alerts.turn.start(0)
+    ui.wait(lambda: "Alert 1" in toast(ui))
+    ui.click(ui.window.toast.details)
+    ui.wait(lambda: "Alert 2" in toast(ui))
+    assert ui.window.monitor.isVisible()
+
+
 def test_a_flood_is_one_message_that_waits_for_a_minimised_window(ui):
     ui.window.showMinimized()
     raise_alerts(ui, 7)

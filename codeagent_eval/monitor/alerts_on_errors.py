@@ -1,0 +1,90 @@
+"""Finds whether too many of the latest model requests or tool calls have failed."""
+
+import struct
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from codeagent_eval.core.error_classes import ErrorClass
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.session import CallStatus
+from codeagent_eval.store import activity
+from codeagent_eval.store.activity import LAYOUTS, NO_NAME, STATUS_CODES, Origin
+from codeagent_eval.store.database import Store
+
+WINDOW_MS = 15 * 60_000
+CALM_MS = 30 * 60_000
+"""How long a rate must stay down before it can fire again."""
+
+
+class _Rule(NamedTuple):
+    fewest_failures: int
+    lowest_share: float
+    title: str
+    text: str
+
+
+# Tools fail far more often in ordinary work, as when a test is red or a search finds nothing.
+_RULES = {
+    "requests": _Rule(
+        5,
+        0.25,
+        mark("Model requests are failing"),
+        mark("{failed} of {total} attempts failed in the last {minutes} minutes. Commonest: {cause}."),
+    ),
+    "tools": _Rule(
+        10,
+        0.5,
+        mark("Tool calls are failing"),
+        mark("{failed} of {total} calls failed in the last {minutes} minutes. Commonest: {cause}."),
+    ),
+}
+
+
+class HighRate(NamedTuple):
+    name: str
+    title: str
+    text: str
+
+
+def high_rates(store: Store, rows: Collection[int], since: int) -> Iterator[HighRate]:
+    """Over all those sessions together, since an outage is spread among them."""
+    for name, causes in _failures(store, rows, since).items():
+        rule, failed = _RULES[name], causes.total()
+        if failed < rule.fewest_failures:
+            continue
+        total = failed + _successes(store, name, rows, since)
+        if failed >= rule.lowest_share * total:
+            cause = ErrorClass(causes.most_common(1)[0][0]).caption
+            text = tr(rule.text, failed=failed, total=total, minutes=WINDOW_MS // 60_000, cause=cause)
+            yield HighRate(name, tr(rule.title), text)
+
+
+def _failures(store: Store, rows: Collection[int], since: int) -> dict[str, Counter[int]]:
+    """By class. Each failed attempt at a request counts."""
+    causes: dict[str, Counter[int]] = {name: Counter() for name in _RULES}
+    notes = activity.notes(store, rows)
+    for row, _, packed in activity.packed(store, "errors", rows):
+        for error, note in zip(_records("errors", packed), notes[row], strict=True):
+            if error["at"] <= since:
+                continue
+            if error["tool"] == NO_NAME:
+                causes["requests"][error["class"]] += max(1, note.retries + (not note.recovered))
+            else:
+                causes["tools"][error["class"]] += 1
+    return causes
+
+
+def _successes(store: Store, name: str, rows: Collection[int], since: int) -> int:
+    column = "replies" if name == "requests" else "calls"
+    records = (each for _, _, packed in activity.packed(store, column, rows) for each in _records(column, packed))
+    lately = [each for each in records if each["at"] > since]
+    if name == "requests":
+        return len(lately)
+    # Some logs never say that a call worked.
+    return sum(each["status"] != STATUS_CODES[CallStatus.FAILED] and each["origin"] != Origin.COPIED for each in lately)
+
+
+def _records(column: str, packed: bytes) -> Iterator[dict[str, Any]]:
+    layout = LAYOUTS[column]
+    return (dict(zip(layout, each, strict=True)) for each in struct.iter_unpack("<" + "".join(layout.values()), packed))
