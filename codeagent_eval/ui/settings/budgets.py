@@ -59,7 +59,8 @@ class ProjectRow(BudgetRow):
         completer = QCompleter(folders, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        popup = QListView(objectName="completions", uniformItemSizes=True)
+        popup = QListView(uniformItemSizes=True)
+        popup.setObjectName("completions")
         completer.setPopup(popup)
         popup.setItemDelegate(QStyledItemDelegate(popup))  # the default one ignores the theme
         project.setCompleter(completer)
