@@ -9,7 +9,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.export import reports
 from codeagent_eval.monitor import prometheus
 from codeagent_eval.monitor.selection import Selection
-from codeagent_eval.service import monitoring
+from codeagent_eval.service.monitoring import Monitor
 
 
 @click.command()
@@ -24,8 +24,8 @@ def metrics(context: Context, output: Path | None) -> None:
     if output and context.as_json:
         raise click.UsageError(tr("--output and --json cannot be combined."))
     context.refresh()
-    standings = monitoring.budget_standings(context.sessions)
-    found, _ = monitoring.Monitor(context.sessions).ask(Selection(), lambda cut: prometheus.collect(cut, standings))
+    monitor = Monitor(context.sessions)
+    found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, monitor.standings()))
     if output:
         reports.replace(prometheus.to_text(found), output)
         return

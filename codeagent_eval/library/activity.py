@@ -1,7 +1,7 @@
 """Packs what the monitor counts of a session."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class _Packer:
         self._names = _Names({None: NO_NAME})
         # Where a log does not link a step to its request, the model is the one that answered last.
         self._model = self._names[next((each.model for each in session.usage if not each.subagent), None)]
-        self._turns: list[bytes] = []
+        self._requests: list[tuple[int, int, int, int]] = []
         self._replies: list[bytes] = []
         self._calls: list[bytes] = []
         self._errors: list[tuple[int, bytes, Note]] = []
@@ -59,7 +59,7 @@ class _Packer:
         self._errors.sort(key=itemgetter(0))
         return Activity(
             _json([(name or "")[:_NAME_LENGTH] for name in self._names]),
-            b"".join(self._turns),
+            b"".join(starmap(PACKERS["turns"], self._requests)),
             b"".join(self._replies),
             b"".join(self._calls),
             b"".join(record for _, record, _ in self._errors),
@@ -84,9 +84,17 @@ class _Packer:
                 (calls if number > copied else copies).append(_Placed(call, call.started_at or at, self._model, number))
         self._add_calls(copies, Origin.COPIED)
         self._add_calls(calls, Origin.MAIN)
-        if turn.first > copied and steps[turn.first - 1].kind is StepKind.PROMPT:
-            duration = _between(turn.start, turn.end) if replies else UNKNOWN
-            self._turns.append(PACKERS["turns"](turn.start or self._otherwise_at, duration, self._model, len(replies)))
+        if turn.first > copied and (replies or steps[turn.first - 1].kind is StepKind.PROMPT):
+            self._add_request(turn)
+
+    def _add_request(self, turn: timing.Turn) -> None:
+        """Work that resumes after a wait for the user belongs to the request before it."""
+        at, iterations = turn.start or self._otherwise_at, len(turn.model_calls)
+        duration = _between(turn.start, turn.end) if iterations else UNKNOWN
+        if self._requests and self._session.steps[turn.first - 1].kind is StepKind.REPLY:
+            at, so_far, _, earlier = self._requests.pop()
+            duration, iterations = UNKNOWN if UNKNOWN in (so_far, duration) else so_far + duration, earlier + iterations
+        self._requests.append((at, duration, self._model, iterations))
 
     def _add_aside(self, calls: Sequence[ToolCall], model: int, origin: Origin) -> None:
         self._add_calls([_Placed(each, each.started_at or self._otherwise_at, model, None) for each in calls], origin)
@@ -95,7 +103,8 @@ class _Packer:
         """The calls of one turn, or of one sub-agent."""
         pack, names, has_failure = PACKERS["calls"], self._names, False
         for position, (call, at, model, _) in enumerate(placed):
-            duration = UNKNOWN if call.duration_ms is None else max(call.duration_ms, UNKNOWN)
+            is_timed = call.duration_ms is not None and call.status is not CallStatus.REFUSED  # which never ran
+            duration = max(call.duration_ms or 0, UNKNOWN) if is_timed else UNKNOWN
             self._calls.append(pack(at, duration, model, names[call.name], STATUS_CODES[call.status], origin, position))
             has_failure |= call.status is CallStatus.FAILED
         for attempts in _attempts(placed) if has_failure and origin is not Origin.COPIED else ():
@@ -109,12 +118,12 @@ class _Packer:
     def _add_failures(self) -> None:
         session = self._session
         numbers = {step.id: number for number, step in enumerate(session.steps, 1)} if session.failures else {}
-        for each in session.failures:
+        for each in session.own_failures:
             step, retries = numbers.get(each.step_id or ""), min(max(each.retries, 0), _MOST_RETRIES)
-            if step is None or step > session.copied_steps:
-                note = self._note(each.timestamp or self._otherwise_at, step, each.text, retries, each.recovered)
-                model = self._names[each.model] if each.model else self._model
-                self._add_error(note, model, NO_NAME, class_of_request(each), Origin.MAIN, retries)
+            note = self._note(each.timestamp or self._otherwise_at, step, each.text, retries, each.recovered)
+            model = self._names[each.model] if each.model else self._model
+            origin = Origin.SUBAGENT if each.subagent else Origin.MAIN
+            self._add_error(note, model, NO_NAME, class_of_request(each), origin, retries)
 
     def _note(self, at: int, step: int | None, text: str, retries: int, recovered: bool) -> Note:
         step_id = self._session.steps[step - 1].id if step else None

@@ -68,10 +68,10 @@ def _failures(store: Store, rows: Collection[int], since: int) -> dict[str, Coun
         for error, note in zip(_records("errors", packed), notes[row], strict=True):
             if error["at"] <= since:
                 continue
-            if error["tool"] == NO_NAME:
-                causes["requests"][error["class"]] += max(1, note.retries + (not note.recovered))
-            else:
+            if error["tool"] != NO_NAME:
                 causes["tools"][error["class"]] += 1
+            elif error["origin"] == Origin.MAIN:  # sub-agents' answered requests are not counted either
+                causes["requests"][error["class"]] += max(1, note.retries + (not note.recovered))
     return causes
 
 

@@ -51,9 +51,10 @@ class ErrorsReport(NamedTuple):
 
 def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsReport:
     every = cut.snapshot.table("errors")
-    wanted = counted(every, include_asides)
+    is_request = every["tool"] == NO_NAME
+    wanted = is_request | counted(every, include_asides)
     if source is not Source.ALL:
-        wanted &= (every["tool"] == NO_NAME) == (source is Source.REQUESTS)
+        wanted &= is_request == (source is Source.REQUESTS)
     errors = cut.of(every | {"place": np.arange(every["at"].size)}, wanted)
     handling = _HANDLING_OF[errors["class"]]
     classes = [(ErrorClass(code), _tally(cut, rows)) for code, rows in groups(errors, "class")]

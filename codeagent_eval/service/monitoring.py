@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ class Monitor:
         self.sessions = sessions
         self._latest: tuple[Snapshot, Choices] | None = None
         self._asking = threading.Lock()
+        self._standings: tuple[object, list[Standing]] = (None, [])
 
     def ask(self, selection: Selection, report: Callable[[Cut], T]) -> tuple[T, Choices]:
         """As of the last `reload`."""
@@ -34,21 +36,22 @@ class Monitor:
         fresh = self._load(earlier)
         for name in ("calls", "replies", "errors"):
             fresh[0].table(name)
+        self.standings(anew=True)
         with self._asking:
             self._latest = fresh
+
+    def standings(self, *, anew: bool = False) -> list[Standing]:
+        """As of the last `reload`. Only the everyday sessions count against budgets."""
+        budgets, shelf = self.sessions.app.settings.budgets, self.sessions.shelf
+        basis = (budgets, date.today())
+        if self.sessions.scope.is_everyday and (anew or basis != self._standings[0]):
+            self._standings = basis, standings(shelf.library, shelf.collection, budgets, now_ms())
+        return self._standings[1]
 
     def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
         shelf = self.sessions.shelf
         snapshot = Snapshot(shelf.library, shelf.collection, earlier)
         return snapshot, choices(snapshot)
-
-
-def budget_standings(sessions: Sessions) -> list[Standing]:
-    """Only the everyday sessions count against budgets."""
-    if not sessions.scope.is_everyday:
-        return []
-    shelf = sessions.shelf
-    return standings(shelf.library, shelf.collection, sessions.app.settings.budgets, now_ms())
 
 
 def save(text: str, path: Path) -> None:

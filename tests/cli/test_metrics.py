@@ -67,3 +67,11 @@ def test_with_no_sessions_there_are_only_headings(cli):
     outcome = cli("metrics")
     assert outcome.status == 0
     assert {line[:6] for line in outcome.out.splitlines()} == {"# HELP", "# TYPE"}
+
+
+def test_work_that_resumes_after_a_wait_is_the_same_request(cli, projects):
+    log = timed_call(ClaudeLog().user("Go"), "Edit", 7200, file_path="/a", old_string="a", new_string="b")
+    log.reply("Done.").write(projects)
+    values = scrape(cli("metrics").out)
+    assert (values("agent_requests_total"), values("agent_loop_iterations_sum")) == ([1], [2])
+    assert values("agent_request_duration_seconds_sum")[0] < 60

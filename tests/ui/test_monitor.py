@@ -12,8 +12,9 @@ from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import ClaudeLog, simple_log
+from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
-from tests.support.monitored import OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
+from tests.support.monitored import HOUR, OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
 
 HOSTILE = "=cmd|<b>x</b>"
 
@@ -245,3 +246,19 @@ def test_a_budget_shows_once_it_is_set_and_its_alert_once_it_fires(start, week, 
     assert len(cells(view.alerts)) == 1
     driver.click(view.meters.widgets[0])
     assert listed(driver) == ["now"]
+
+
+def test_plan_limits_are_the_latest_logged_and_lapse_at_their_reset(start, home):
+    def window(used, minutes, resets_in):
+        return {"used_percent": used, "window_minutes": minutes, "resets_in_seconds": resets_in}
+
+    for name, hours_ago, weekly in (("older", 9, 20), ("newer", 6, 35)):
+        limits = {"primary": window(90, 299, 600), "secondary": window(weekly, 10_079, 400_000)}
+        log = CodexLog(name, now_ms() - hours_ago * HOUR).turn("Go").event("token_count", rate_limits=limits)
+        log.write(home / ".codex" / "sessions")
+    driver = start()
+    short, weekly = watch(driver).meters.widgets
+    assert (short.title.text(), short.amount.text()) == ("Codex · 5-hour limit", "–")
+    assert (weekly.title.text(), weekly.amount.text()) == ("Codex · 7-day limit", "35%")
+    weekly.click()
+    assert (len(listed(driver)), driver.workspace.selected.native_id) == (2, "newer")

@@ -93,7 +93,7 @@ class Board(QWidget):
         if not self.isVisible():
             return
         monitor, view, selection = self._monitor, self.view, self.filters.selection
-        question = view.question(monitor.sessions)
+        question = view.question(monitor)
         self.filters.setEnabled(view.is_filtered)
         self._workers.run(
             lambda _: monitor.ask(selection, question),

@@ -9,8 +9,8 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.budgets import Standing
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service import alerting, monitoring
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service import alerting
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.columns import SHARED, Column
 from codeagent_eval.ui.monitor.exits import Exits
@@ -46,9 +46,10 @@ class BudgetsView(View[BudgetsReport]):
         self.alerts: TableSection[Alert] = TableSection(exits, tr("Alerts"), lambda each: each.key, self._follow)
         self.lay_out(self._budgets, self.alerts)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], BudgetsReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], BudgetsReport]:
+        sessions = monitor.sessions
         return lambda _: BudgetsReport(
-            monitoring.budget_standings(sessions),
+            monitor.standings(),
             alerting.recent(sessions),
             sessions.scope.is_everyday,
             sessions.app.settings.alerts,

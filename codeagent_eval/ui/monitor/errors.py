@@ -9,7 +9,7 @@ from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
@@ -60,7 +60,7 @@ class ErrorsView(View[ErrorsReport]):
         self.source.changed.connect(self.changed)
         self.asides.toggled.connect(self.changed)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], ErrorsReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], ErrorsReport]:
         return partial(errors_report, source=self.source.value, include_asides=self.asides.isChecked())
 
     def is_empty(self, report: ErrorsReport) -> bool:

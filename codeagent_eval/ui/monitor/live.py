@@ -9,7 +9,7 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.live import LiveReport, live_report
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
@@ -28,7 +28,7 @@ class LiveView(View[LiveReport]):
         )
         self.lay_out(self.running, self.recent)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], LiveReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], LiveReport]:
         return live_report
 
     def is_empty(self, report: LiveReport) -> bool:

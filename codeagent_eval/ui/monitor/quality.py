@@ -12,7 +12,7 @@ from codeagent_eval.core.grades import grade_of, round_half_up
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.monitor.quality import Count, QualityReport, Recurring, quality_report
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import Column, as_csv
@@ -97,7 +97,7 @@ class QualityView(View[QualityReport]):
         self.more.toggled.connect(self._show_findings)
         self.copy_all.clicked.connect(self._copy_shown)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], QualityReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], QualityReport]:
         return quality_report
 
     def is_empty(self, report: QualityReport) -> bool:

@@ -9,7 +9,7 @@ from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, 
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
@@ -49,7 +49,7 @@ class SpendView(View[SpendReport]):
         for each in (self.measure, self.by):
             each.changed.connect(self.changed)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], SpendReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], SpendReport]:
         return partial(spend_report, by=self.by.value, measure=self.measure.value)
 
     def is_empty(self, report: SpendReport) -> bool:

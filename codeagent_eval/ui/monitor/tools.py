@@ -8,7 +8,7 @@ from codeagent_eval.core.formatting import duration, number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.store.activity import Origin
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
@@ -39,7 +39,7 @@ class ToolsView(View[ToolsReport]):
         self.lay_out(figures, self.tools, self.models, self.chains)
         self.asides.toggled.connect(self.changed)
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], ToolsReport]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], ToolsReport]:
         return partial(tools_report, include_asides=self.asides.isChecked())
 
     def is_empty(self, report: ToolsReport) -> bool:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.compare.layout import scrolling
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.theme import M
@@ -25,7 +25,7 @@ class View(QWidget, Generic[R]):
         super().__init__()
         self.exits = exits
 
-    def question(self, sessions: Sessions) -> Callable[[Cut], R]:
+    def question(self, monitor: Monitor) -> Callable[[Cut], R]:
         """What to work out. It runs on a worker, so it must hold no widget."""
         raise NotImplementedError
 
