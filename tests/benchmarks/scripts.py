@@ -122,6 +122,7 @@ def tracing(desktop, timings):
     yield from frames("zooming", lambda n: view.zoom(1 if n % 50 < 25 else -1))
     yield from frames("choosing a span", lambda n: view.reveal(spans * n // FRAMES))
     view.fold_all(True)
+    yield pause(0.1)
     yield from frames("turns folded", lambda n: bar.setValue(bar.maximum() * n // FRAMES))
     yield "finding"
     started = time.perf_counter()

@@ -50,7 +50,7 @@ def test_the_keys_move_fold_and_zoom(ui):
     assert (page.scale.extent, page.pan_bar.isVisible()) == (pytest.approx(1300), True)
     assert keys(ui, "End") == 14
     assert page.scale.right > page.scale.layout.lefts[14]
-    keys(ui, "0")
+    keys(ui, "0", *["Plus"] * 7, *["Minus"] * 7)
     ui.window.commands.run("trace-fold")
     assert (page.scale.is_whole, page.model.spans, page.view.chosen) == (True, [0, 1, 11], 11)
     assert "Waiting for you for 2h 0m" in ruler.fold_tip(page.scale, ruler.folds(page.scale)[0][0] + 1)

@@ -2,6 +2,7 @@
 
 import heapq
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -29,6 +30,7 @@ class Waterfall:
         """`ends` is the position after each span's last descendant."""
         self.errors = bytes(span.status is SpanStatus.ERROR and span.error_class is not None for span in spans)
         self.findings = {n: span.findings for n, span in enumerate(spans) if span.findings}
+        self._marked = list(self.findings)
         self.compactions = [n for n in _own(spans) if spans[n].kind is SpanKind.COMPACTION]
         self._steps = array("I", (span.step or 0 if span.session_id == session.id else 0 for span in spans))
         spent, idle = _spending(spans, self.parents), profile.gaps(spans)
@@ -64,8 +66,8 @@ class Waterfall:
             yield span
 
     def findings_within(self, span: int) -> list[Finding]:
-        within = (found for n, found in self.findings.items() if span <= n < self.ends[span])
-        return list({id(each): each for found in within for each in found}.values())
+        first, last = (bisect_left(self._marked, each) for each in (span, self.ends[span]))
+        return [each for n in self._marked[first:last] for each in self.findings[n]]
 
     def span_at(self, step: int, call_id: str | None = None, finding_id: str | None = None) -> int:
         """Of a step's spans, the one that is named, or else one that failed. An empty `call_id` names its message."""

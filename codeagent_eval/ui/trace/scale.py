@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from codeagent_eval.analysis.trace.layout import Layout
 
 _NARROWEST_MS, _NARROWEST_STEPS = 20, 0.02
-_ROOM_AROUND, _SMALLEST_SHARE = 0.15, 0.01
+_ROOM_AROUND, _SMALLEST_SHARE, _NEARLY_ALL = 0.15, 0.01, 0.999
 
 
 class Scale(QObject):
@@ -72,4 +72,6 @@ class Scale(QObject):
             self.show(left - max(self.extent - (right - left), self.extent * _ROOM_AROUND) / 2, self.extent)
 
     def _allowed(self, extent: float) -> float:
-        return min(max(extent, _NARROWEST_MS if self.layout.clock else _NARROWEST_STEPS), self.layout.length)
+        """Nearly all is all, or rounding would keep a zoom out from quite undoing a zoom in."""
+        extent = max(extent, _NARROWEST_MS if self.layout.clock else _NARROWEST_STEPS)
+        return extent if extent < self.layout.length * _NEARLY_ALL else self.layout.length

@@ -264,9 +264,10 @@ class WaterfallView(QTableView):
 
     def _choose(self, span: int) -> None:
         index: QModelIndex = self._model.index(self._model.row_of(span))
+        self.update(self._model.index(self._model.row_of(self.chosen)))
         self.chosen = self._model.spans[index.row()]
         self.setCurrentIndex(index)
-        self.viewport().update()
+        self.update(index)
         self.chosen_changed.emit()
 
     def _top(self) -> tuple[int, int]:
