@@ -47,14 +47,17 @@ class Cut:
         self.snapshot, self.selection = snapshot, selection
 
     def of(self, table: Table, wanted: Array | None = None) -> Table:
-        """The rows that pass. A table without a model's column passes by the models that the session used."""
+        return where(table, self.passing(table) if wanted is None else self.passing(table) & wanted)
+
+    def passing(self, table: Table) -> Array:
+        """A table without a model's column passes by the models that the session used."""
         chosen, words = self.selection, self.snapshot.words
-        keep = self._sessions[table["session"]]
+        keep: Array = self._sessions[table["session"]]
         if chosen.period:
             keep &= (table["at"] >= chosen.period.since) & (table["at"] < chosen.period.until)
         if chosen.model is not None:
             keep &= table["model"] == words[chosen.model] if "model" in table else self._users[table["session"]]
-        return where(table, keep if wanted is None else keep & wanted)
+        return keep
 
     def names(self, codes: Array) -> list[str]:
         words = list(self.snapshot.words)

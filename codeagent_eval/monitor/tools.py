@@ -7,7 +7,7 @@ import numpy as np
 
 from codeagent_eval.core.error_classes import ErrorClass
 from codeagent_eval.core.session import CallStatus
-from codeagent_eval.monitor.selection import Cut, Lead, session_count, where
+from codeagent_eval.monitor.selection import Cut, Lead, session_count
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, Origin
 
@@ -64,22 +64,22 @@ class ToolsReport(NamedTuple):
 def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
     """Covers the main agents' visible conversations, and with `include_asides` sub-agents' and rewound calls too."""
     every = cut.snapshot.table("calls")
-    chosen = cut.of(every | {"place": np.arange(every["at"].size)})
-    calls = where(chosen, counted(chosen, include_asides))
+    passing = cut.passing(every)
+    places = np.flatnonzero(passing & counted(every, include_asides))
+    calls = {name: every[name][places] for name in ("session", "tool", "status", "duration")}
     failures = cut.snapshot.table("errors")
     failures = cut.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
     classes = {name: rows["class"] for name, rows in cut.groups(_only(failures, "tool", "class"), "tool")}
-    measured = _only(calls, "session", "tool", "status", "duration")
-    tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(measured, "tool")]
+    tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(calls, "tool")]
     replies = _only(cut.of(cut.snapshot.table("replies")), "session", "model", "duration")
     models = [_model(cut, name, rows) for name, rows in cut.groups(replies, "model")]
     return ToolsReport(
-        _tool(cut, "", measured, failures["class"]),
-        dict(zip(Origin, np.bincount(chosen["origin"], minlength=len(Origin)).tolist(), strict=False)),
+        _tool(cut, "", calls, failures["class"]),
+        {each: int(np.count_nonzero(passing & (every["origin"] == each.value))) for each in Origin},
         sorted(tools, key=lambda each: (-each.calls, each.name)),
         _model(cut, "", replies),
         sorted(models, key=lambda each: (-each.calls, each.name)),
-        _chains(cut, calls),
+        _chains(cut, calls, every["follows"][places[1:]] & (np.diff(places) == 1)),
     )
 
 
@@ -125,9 +125,8 @@ def _model(cut: Cut, name: str, replies: Table) -> ModelUse:
     return ModelUse(name, replies["duration"].size, latency(replies["duration"]), cut.lead(replies, "duration"))
 
 
-def _chains(cut: Cut, calls: Table) -> list[Chain]:
-    """Calls that came straight after one another in one turn."""
-    is_linked = calls["follows"][1:] & (np.diff(calls["place"]) == 1)
+def _chains(cut: Cut, calls: Table, is_linked: Array) -> list[Chain]:
+    """`is_linked` says of each call whether the next came straight after it, in the same turn."""
     starts = np.flatnonzero(is_linked[:-1] & is_linked[1:])
     shape = (len(cut.snapshot.words),) * SEQUENCE_LENGTH
     keys = np.ravel_multi_index([calls["tool"][starts + n] for n in range(SEQUENCE_LENGTH)], shape)

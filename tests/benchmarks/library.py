@@ -131,7 +131,7 @@ class Bench:
             self.report(f"the Monitor's {view} view, on a change of view or filter (ms)", run[view], 200)
             self.report(f"the slowest of those {len(run[view])} (ms)", [max(run[view])], 200)
         self.report("from a figure to the list of its sessions (ms)", run["leading"])
-        self.report("a running session's change, until the Monitor shows it (s)", run["live"])
+        self.report("a running session's change, until the Monitor shows it (s)", run["following"])
         for phase, gap in run["gaps"].items():
             self.report(f"longest event-loop gap, {phase} (ms)", [gap])
 

@@ -238,8 +238,8 @@ def monitoring(desktop, timings):
             before, started = calls.text(), time.perf_counter()
             log.tool("Bash", command="make").write(folder)
             yield lambda before=before: calls.text() != before
-            timings["live"].append(time.perf_counter() - started)
+            timings["following"].append(time.perf_counter() - started)
             yield pause(3)
-        del timings["live"][0]  # a new file needs a whole scan
+        del timings["following"][0]  # a new file needs a whole scan
     finally:
         (folder / "running.jsonl").unlink()

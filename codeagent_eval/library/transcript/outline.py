@@ -6,15 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 
-import msgspec
-import zstandard
 from msgspec import Struct, structs
 
 from codeagent_eval.core.session import Session, Step, StepKind, ToolCall
 from codeagent_eval.core.text import clip_middle
+from codeagent_eval.library.paged import Paged
 
 PREVIEW_LINES = 30
-_PAGE_ROWS, _PAGES_KEPT = 64, 8
+_PAGES_KEPT = 8
 _LONGEST_TEXT = 1_000_000
 _USUAL_LINE = 100
 
@@ -50,22 +49,13 @@ class Transcript:
         self.lines = array("B", map(_likely_lines, items))
         """For each row, roughly how many lines it takes before it is unfolded."""
         self._steps = array("I", (item.step for item in items))
-        self._pages = [
-            zstandard.compress(msgspec.json.encode(items[start : start + _PAGE_ROWS]), 1)
-            for start in range(0, len(items), _PAGE_ROWS)
-        ]
-        self._decoded: dict[int, list[Item]] = {}
+        self._items = Paged(Item, items, _PAGES_KEPT)
 
     def __len__(self) -> int:
         return len(self._steps)
 
     def item(self, row: int) -> Item:
-        page, position = divmod(row, _PAGE_ROWS)
-        if page not in self._decoded:
-            if len(self._decoded) >= _PAGES_KEPT:
-                del self._decoded[next(iter(self._decoded))]
-            self._decoded[page] = msgspec.json.decode(zstandard.decompress(self._pages[page]), type=list[Item])
-        return self._decoded[page][position]
+        return self._items[row]
 
     def rows_of(self, step: int) -> range:
         return range(bisect_right(self._steps, step - 1), bisect_right(self._steps, step))

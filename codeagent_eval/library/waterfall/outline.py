@@ -13,7 +13,7 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.session import Session, Tokens
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.waterfall.paged import Paged
+from codeagent_eval.library.paged import Paged
 from codeagent_eval.library.waterfall.rows import Detail, Row, Spent, detail_of, row_of
 from codeagent_eval.library.waterfall.series import Plots
 
