@@ -49,7 +49,7 @@ _REQUESTS: _Wordings = {
     ErrorClass.RATE_LIMIT: r"rate.?limit|too.many.requests|resource.{0,10}exhausted|per.?minute|限流",
     ErrorClass.OVERLOAD: _OVERLOAD,
     ErrorClass.AUTH: rf"{NO_KEY}|authenticat|unauthori[sz]ed|autherror|api.?key|/login"
-    r"|token.{{0,20}}(?:expired|revoked)",
+    r"|token.{0,20}(?:expired|revoked)",
     ErrorClass.PERMISSION: r"permission|forbidden|access denied",
     ErrorClass.TIMEOUT: _TIMEOUT,
     ErrorClass.NETWORK: rf"{_NETWORK}|disconnected|connection.failed|socket|network|error sending request|terminated",

@@ -104,7 +104,7 @@ def with_context(command: Command) -> Command:
         if app.settings_warning:
             progress.warn(app.settings_warning)
         try:
-            with operation(app.bus, click.get_current_context().info_name or "command"):
+            with operation(app.bus, click.get_current_context().info_name or "command", expected=click.ClickException):
                 return command(Context(Sessions(app, scope), as_json), **options)
         finally:
             app.close()

@@ -7,6 +7,9 @@ from msgspec import Struct
 from codeagent_eval.core.events import Event
 from codeagent_eval.core.findings import Finding
 
+CLOCKS_APART_MS = 300_000
+"""What bears a time further ahead than this has a wrong clock, and is no news."""
+
 
 class AlertKind(StrEnum):
     BUDGET = "budget"

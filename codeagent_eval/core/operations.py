@@ -53,7 +53,13 @@ def within(operation: Operation | None) -> Iterator[None]:
 
 @contextmanager
 def operation(
-    bus: EventBus, name: str, library: Path | None = None, session_id: str | None = None, *, routine: bool = False
+    bus: EventBus,
+    name: str,
+    library: Path | None = None,
+    session_id: str | None = None,
+    *,
+    routine: bool = False,
+    expected: type[Exception] = AppError,
 ) -> Iterator[None]:
     own = Operation(name=name, library=library, session_id=session_id, is_routine=routine)
     if parent := current():
@@ -68,7 +74,7 @@ def operation(
             raise
         except BaseException as error:
             status, kind = (
-                "failed" if isinstance(error, AppError | BrokenPipeError) else "crashed",
+                "failed" if isinstance(error, (AppError, BrokenPipeError, expected)) else "crashed",
                 type(error).__name__,
             )
             vars(error).setdefault("_operation", own)

@@ -198,6 +198,8 @@ class Session(Struct, kw_only=True):
     """The main agent's visible conversation."""
     copied_steps: int = 0
     """How many leading steps a fork copied from its parent."""
+    is_within_parent: bool = False
+    """Whether its parent's session holds its calls too."""
     hidden_calls: list[ToolCall] = []
     """Calls that ran, but were rewound or compacted out of the conversation."""
     subagents: list[Subagent] = []

@@ -1,18 +1,22 @@
 """Packs what the monitor counts of a session."""
 
 from collections.abc import Iterator, Sequence
+from hashlib import blake2b
 from itertools import pairwise, starmap
 from operator import itemgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.redaction import excerpt, names_secrets_file
 from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall
 from codeagent_eval.store.activity import NO_NAME, PACKERS, STATUS_CODES, UNKNOWN, Activity, Note, Origin
+
+if TYPE_CHECKING:
+    from codeagent_eval.core.scrubbing import Scrubber
 
 _NAME_LENGTH, _NOTE_LENGTH = 200, 160
 _MOST_RETRIES = 1_000_000
@@ -36,9 +40,17 @@ def pack_activity(session: Session, otherwise_at: int | None) -> Activity:
     return _Packer(session, otherwise_at or UNKNOWN).pack()
 
 
+def scrubbed_notes(session: Session, scrubber: "Scrubber") -> dict[str, str]:
+    """For the text of each note, one that may leave the machine. Indexing has no time to learn a session's secrets."""
+    plain, scrubbed = (_Packer(session, UNKNOWN, each).pack().notes for each in (None, scrubber))
+    pairs = zip(*(msgspec.json.decode(each, type=list[Note]) for each in (plain, scrubbed)), strict=True)
+    return {before.text: after.text for before, after in pairs}
+
+
 class _Packer:
-    def __init__(self, session: Session, otherwise_at: int) -> None:
-        self._session, self._otherwise_at = session, otherwise_at
+    def __init__(self, session: Session, otherwise_at: int, scrubber: "Scrubber | None" = None) -> None:
+        self._session, self._otherwise_at, self._scrubber = session, otherwise_at, scrubber
+        self._copied = len(session.steps) if session.is_within_parent else session.copied_steps
         self._names = _Names({None: NO_NAME})
         # Where a log does not link a step to its request, the model is the one that answered last.
         self._model = self._names[next((each.model for each in session.usage if not each.subagent), None)]
@@ -68,7 +80,7 @@ class _Packer:
         )
 
     def _add_turn(self, turn: timing.Turn) -> None:
-        steps, copied = self._session.steps, self._session.copied_steps
+        steps, copied = self._session.steps, self._copied
         replies = {each.step: each for each in turn.model_calls}
         calls: list[_Placed] = []
         copies: list[_Placed] = []
@@ -97,7 +109,13 @@ class _Packer:
         self._requests.append((at, duration, self._model, iterations))
 
     def _add_aside(self, calls: Sequence[ToolCall], model: int, origin: Origin) -> None:
-        self._add_calls([_Placed(each, each.started_at or self._otherwise_at, model, None) for each in calls], origin)
+        """Without those that a fork copied, which only their times show."""
+        copied = (each.timestamp for each in reversed(self._session.steps[: self._copied]))
+        copied_until = next(filter(None, copied), 0)
+        own = (
+            [] if self._session.is_within_parent else [c for c in calls if not 0 < (c.started_at or 0) <= copied_until]
+        )
+        self._add_calls([_Placed(each, each.started_at or self._otherwise_at, model, None) for each in own], origin)
 
     def _add_calls(self, placed: list[_Placed], origin: Origin) -> None:
         """The calls of one turn, or of one sub-agent."""
@@ -111,26 +129,46 @@ class _Packer:
             retries, recovered = len(attempts) - 1, attempts[-1].call.status is CallStatus.OK
             for position, (call, at, model, step) in enumerate(attempts):
                 if call.status is CallStatus.FAILED:
-                    error_class, line = class_of_call(call)
-                    note = self._note(at, step, line or call.target, retries, recovered)
+                    error_class, line = self._failure_of(call)
+                    note = self._note(at, step, line, retries, recovered)
                     self._add_error(note, model, names[call.name], error_class, origin, position < retries)
+
+    def _failure_of(self, call: ToolCall) -> tuple[ErrorClass, str]:
+        if self._scrubber:
+            call = self._scrubber.whole_call(call)
+        elif names_secrets_file(call.target):  # whose values need not look like secrets
+            from codeagent_eval.core.scrubbing.calls import masked_call
+
+            call = masked_call(call, [])
+        error_class, line = class_of_call(call)
+        return error_class, line or call.target
 
     def _add_failures(self) -> None:
         session = self._session
         numbers = {step.id: number for number, step in enumerate(session.steps, 1)} if session.failures else {}
         for each in session.own_failures:
             step, retries = numbers.get(each.step_id or ""), min(max(each.retries, 0), _MOST_RETRIES)
-            note = self._note(each.timestamp or self._otherwise_at, step, each.text, retries, each.recovered)
+            text = self._scrubber.text(each.text) if self._scrubber else each.text
+            note = self._note(each.timestamp or self._otherwise_at, step, text, retries, each.recovered)
             model = self._names[each.model] if each.model else self._model
             origin = Origin.SUBAGENT if each.subagent else Origin.MAIN
-            self._add_error(note, model, NO_NAME, class_of_request(each), origin, retries)
+            self._add_error(note, model, NO_NAME, class_of_request(each), origin, retries, self._identity(note))
+
+    def _identity(self, note: Note) -> int:
+        """A fork is known to have copied up to a reply, but may also have copied a failure after that."""
+        steps = self._session.steps
+        request = next(filter(None, (steps[n].request for n in reversed(range(note.step or 0)))), None)
+        digest = blake2b(_json([request, note.step_id, note.at]).encode(), digest_size=8).digest()
+        return int.from_bytes(digest, "little", signed=True) if request else 0
 
     def _note(self, at: int, step: int | None, text: str, retries: int, recovered: bool) -> Note:
         step_id = self._session.steps[step - 1].id if step else None
         return Note(at, step, step_id, excerpt(text, _NOTE_LENGTH), retries, recovered)
 
-    def _add_error(self, note: Note, model: int, tool: int, kind: ErrorClass, origin: Origin, retries: int) -> None:
-        self._errors.append((note.at, PACKERS["errors"](note.at, model, tool, kind, origin, retries), note))
+    def _add_error(
+        self, note: Note, model: int, tool: int, kind: ErrorClass, origin: Origin, retries: int, identity: int = 0
+    ) -> None:
+        self._errors.append((note.at, PACKERS["errors"](note.at, model, tool, kind, origin, retries, identity), note))
 
 
 def _attempts(placed: list[_Placed]) -> Iterator[list[_Placed]]:

@@ -12,7 +12,6 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.activity import pack_activity
 from codeagent_eval.library.analysed import priced_share, restore_usage
 from codeagent_eval.library.planning import Batch, place, recipe
 from codeagent_eval.library.settling import retotal
@@ -152,6 +151,8 @@ def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Recor
 
 
 def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Content:
+    from codeagent_eval.library.activity import pack_activity  # a scan that finds nothing new does without it
+
     own, spend = priced_share(session, basis.inherited, basis.prices)
     summary = _summarise(own, spend)
     grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)

@@ -1,5 +1,6 @@
 """The loops and critical acts that a session has shown lately. Can run in a child process."""
 
+from codeagent_eval.core.alerts import CLOCKS_APART_MS
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import Session
 from codeagent_eval.grading.rules import grade_by_rules
@@ -7,7 +8,7 @@ from codeagent_eval.library import inspection
 from codeagent_eval.library.shelf import Shelf
 
 
-def alarming(shelf: Shelf, session_id: str, since: int) -> list[Finding]:
+def alarming(shelf: Shelf, session_id: str, since: int, now: int) -> list[Finding]:
     """Gravest first, without those that the user dismissed. Raises `InputError` if the log is gone."""
     session, spend = inspection.load(shelf, session_id)
     findings = grade_by_rules(session, spend, conditions=inspection.conditions_of(shelf, session_id)).findings
@@ -17,7 +18,7 @@ def alarming(shelf: Shelf, session_id: str, since: int) -> list[Finding]:
         if (each.kind == "loop" or each.severity is Severity.CRITICAL)
         and not each.dismissed
         and max(each.steps) > session.copied_steps
-        and _last_act(session, max(each.steps)) > since
+        and since < _last_act(session, max(each.steps)) < now + CLOCKS_APART_MS
     ]
 
 

@@ -13,9 +13,8 @@ from codeagent_eval.core.session import Listing, Tokens, Usage
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.store import collections, database, sessions, usage
-from codeagent_eval.store.usage import SpendLine
+from codeagent_eval.store.usage import QUARTER_HOUR_MS, SpendLine
 
-_QUARTER_HOUR_MS = 900_000
 GROUPINGS: dict[str, Callable[[Summary, SpendLine], str | None]] = {
     "day": lambda _, line: None if line.start is None else local_time(line.start, "%Y-%m-%d"),
     "model": lambda _, line: line.model,
@@ -49,7 +48,7 @@ def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None
     groups: dict[tuple[int | None, str | None, bool], list[tuple[Tokens, float, float]]] = defaultdict(list)
     for record, cost, saving in zip(records, spend.costs, spend.savings, strict=True):
         at = record.timestamp or otherwise_at
-        key = (at and at - at % _QUARTER_HOUR_MS, record.model, cost is not None)
+        key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None)
         groups[key].append((record.tokens, cost or 0, saving))
     lines = []
     for (start, model, is_priced), members in groups.items():

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.trace.building import Linked, spans_of
 from codeagent_eval.analysis.trace.spans import Span
 from codeagent_eval.core.errors import InputError
@@ -18,7 +17,6 @@ from codeagent_eval.core.session import Session
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library import catalogue, inspection
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.store import database, labels
 
 if TYPE_CHECKING:
     from codeagent_eval.library.waterfall.outline import Waterfall
@@ -41,9 +39,7 @@ class Trace(Struct, frozen=True):
 def load(shelf: Shelf, session_id: str, family: Family | None = None) -> Trace:
     """`family` is looked up unless given; `{}` leaves such sub-agents out. Raises `InputError` if the log is gone."""
     session, spend = inspection.load(shelf, session_id)
-    with database.reading(shelf.library) as store:
-        dismissed = labels.of_sessions(store, [session_id])[session_id].dismissed
-    rules = grade_by_rules(session, spend, conditions=Conditions(dismissed=dismissed))
+    rules = grade_by_rules(session, spend, conditions=inspection.conditions_of(shelf, session_id))
     family = _family(shelf) if family is None else family
     return Trace(session, spend, rules, *_spans(shelf, session, spend, family, rules.findings))
 

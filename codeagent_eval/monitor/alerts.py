@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.alerts import Alert, AlertKind
+from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.settings import AgentBudgets
@@ -80,7 +80,7 @@ def _find_due(
 
     found, passed_over = alerts_on_budgets.crossings(store, standings, watch.budgets, active, news_since, now)
     high_at = dict(watch.high_at)
-    for rate in alerts_on_errors.high_rates(store, active, errors_since):
+    for rate in alerts_on_errors.high_rates(store, active, range(errors_since + 1, now + CLOCKS_APART_MS)):
         last = high_at.get(rate.name)
         if last is None or now - last > alerts_on_errors.CALM_MS:
             # Any process that finds this spell gives it the same key.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from codeagent_eval.core.alerts import Alert, AlertKind
+from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind
 from codeagent_eval.core.formatting import compact, dollars, local_time
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.summary import Summary
@@ -11,9 +11,9 @@ from codeagent_eval.monitor.budgets import Standing, covers
 from codeagent_eval.store import alerts
 from codeagent_eval.store.budgets import spend_between, spenders_after
 from codeagent_eval.store.database import Store
+from codeagent_eval.store.usage import QUARTER_HOUR_MS
 
 _PERCENTS = (80, 100, 120)
-_QUARTER_HOUR_MS = 900_000
 _TITLES = {
     "day": (mark("{percent}% of today's budget is spent"), mark("{percent}% of today's budget for {project} is spent")),
     "month": (
@@ -47,7 +47,7 @@ def crossings(
         if not (new := alerts.unused(store, keys) if keys else None):
             continue
         highest = max(keys, key=keys.__getitem__)
-        is_news = keys[highest] not in _passed(standing, _spent_lately(store, standing, active, news_since))
+        is_news = keys[highest] not in _passed(standing, _spent_lately(store, standing, active, news_since, now))
         if highest in new and (is_news or name_of(standing) not in known):
             found.append(_alert(highest, standing, keys[highest], now))
             new.remove(highest)
@@ -60,9 +60,10 @@ def _passed(standing: Standing, without_usd: float) -> list[int]:
     return [percent for percent in _PERCENTS if share >= percent]
 
 
-def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary], since: int) -> float:
+def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary], since: int, now: int) -> float:
     rows = spenders_after(store, [row for row, each in active.items() if covers(standing.project, each.project)], since)
-    spend = spend_between(store, max(standing.since, since - since % _QUARTER_HOUR_MS), standing.until)
+    start, end = max(standing.since, since - since % QUARTER_HOUR_MS), min(standing.until, now + CLOCKS_APART_MS)
+    spend = spend_between(store, start, end)
     return sum(spend[row][0] for row in rows if row in spend)
 
 

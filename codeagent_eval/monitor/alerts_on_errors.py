@@ -47,26 +47,26 @@ class HighRate(NamedTuple):
     text: str
 
 
-def high_rates(store: Store, rows: Collection[int], since: int) -> Iterator[HighRate]:
+def high_rates(store: Store, rows: Collection[int], window: range) -> Iterator[HighRate]:
     """Over all those sessions together, since an outage is spread among them."""
-    for name, causes in _failures(store, rows, since).items():
+    for name, causes in _failures(store, rows, window).items():
         rule, failed = _RULES[name], causes.total()
         if failed < rule.fewest_failures:
             continue
-        total = failed + _successes(store, name, rows, since)
+        total = failed + _successes(store, name, rows, window)
         if failed >= rule.lowest_share * total:
             cause = ErrorClass(causes.most_common(1)[0][0]).caption
             text = tr(rule.text, failed=failed, total=total, minutes=WINDOW_MS // 60_000, cause=cause)
             yield HighRate(name, tr(rule.title), text)
 
 
-def _failures(store: Store, rows: Collection[int], since: int) -> dict[str, Counter[int]]:
+def _failures(store: Store, rows: Collection[int], window: range) -> dict[str, Counter[int]]:
     """By class. Each failed attempt at a request counts."""
     causes: dict[str, Counter[int]] = {name: Counter() for name in _RULES}
-    notes = activity.notes(store, rows)
+    notes, copies = activity.notes(store, rows), dict[int, int]()
     for row, _, packed in activity.packed(store, "errors", rows):
         for error, note in zip(_records("errors", packed), notes[row], strict=True):
-            if error["at"] <= since:
+            if error["at"] not in window or copies.setdefault(error["identity"] or -row, row) != row:
                 continue
             if error["tool"] != NO_NAME:
                 causes["tools"][error["class"]] += 1
@@ -75,10 +75,10 @@ def _failures(store: Store, rows: Collection[int], since: int) -> dict[str, Coun
     return causes
 
 
-def _successes(store: Store, name: str, rows: Collection[int], since: int) -> int:
+def _successes(store: Store, name: str, rows: Collection[int], window: range) -> int:
     column = "replies" if name == "requests" else "calls"
     records = (each for _, _, packed in activity.packed(store, column, rows) for each in _records(column, packed))
-    lately = [each for each in records if each["at"] > since]
+    lately = [each for each in records if each["at"] in window]
     if name == "requests":
         return len(lately)
     # Some logs never say that a call worked.

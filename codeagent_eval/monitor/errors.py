@@ -50,9 +50,9 @@ class ErrorsReport(NamedTuple):
 
 
 def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsReport:
-    every = cut.snapshot.table("errors")
+    every = cut.snapshot.errors
     is_request = every["tool"] == NO_NAME
-    wanted = is_request | counted(every, include_asides)
+    wanted = np.where(is_request, counted(every, True), counted(every, include_asides))
     if source is not Source.ALL:
         wanted &= is_request == (source is Source.REQUESTS)
     errors = cut.of(every | {"place": np.arange(every["at"].size)}, wanted)

@@ -1,7 +1,7 @@
 """Stretches of the user's own calendar, and the bars that they are cut into."""
 
 from collections.abc import Callable, Iterator
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from enum import StrEnum
 from itertools import count, takewhile
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Period(NamedTuple):
 
     @classmethod
     def covering(cls, earliest: int, latest: int) -> "Period":
-        return cls(_day_of(earliest), _day_of(latest))
+        return cls(date.fromtimestamp(earliest / 1000), date.fromtimestamp(latest / 1000))
 
     @property
     def days(self) -> int:
@@ -75,8 +75,3 @@ def buckets(period: Period) -> Buckets:
     starts: Iterator[date] = (_UNITS[unit][1](period.first, n) for n in count(1))
     inner = map(day_start, takewhile(lambda day: day <= period.last, starts))
     return Buckets(unit, [period.since, *inner, period.until])
-
-
-def _day_of(timestamp: int) -> date:
-    """A damaged clock's time is taken for the nearest that every platform can convert."""
-    return datetime.fromtimestamp(min(max(timestamp, day_start(date.min)), day_start(date.max)) / 1000).date()

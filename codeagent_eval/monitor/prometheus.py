@@ -43,7 +43,8 @@ def to_text(metrics: Sequence[Metric]) -> str:
 
 def collect(cut: Cut, standings: Sequence[Standing]) -> list[Metric]:
     snapshot, counter, histogram = cut.snapshot, partial(_counter, cut), partial(_histogram, cut)
-    turns, replies, calls, errors = map(snapshot.table, ("turns", "replies", "calls", "errors"))
+    turns, replies, calls = map(snapshot.table, ("turns", "replies", "calls"))
+    errors = where(snapshot.errors, snapshot.errors["origin"] != Origin.COPIED)
     spend, main = snapshot.spend, where(calls, calls["origin"] == Origin.MAIN)
     asides = where(calls, np.isin(calls["origin"], (Origin.SUBAGENT, Origin.REWOUND)))
     errors = errors | {"handling": errors["class"], "source": (errors["tool"] != NO_NAME).astype(int)}

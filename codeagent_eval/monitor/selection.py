@@ -1,16 +1,19 @@
 """Narrowing a snapshot by the Monitor's filters, and the ways back from a figure to its sessions."""
 
 from collections.abc import Callable, Iterator
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
+from codeagent_eval.core.formatting import day_start
 from codeagent_eval.monitor.periods import Buckets, Period, buckets
 from codeagent_eval.monitor.snapshot import Array, Snapshot, Table
 from codeagent_eval.store.activity import UNKNOWN
 
+_BEFORE_ANY_AGENT = 1_577_836_800_000  # 2020
 Lead = Callable[[], list[str]]
 """Gives the ids of the sessions behind a figure, those that add most to it first."""
 
@@ -89,7 +92,7 @@ class Cut:
         is_dated = table["at"] != UNKNOWN
         table, series = where(table, is_dated), series[is_dated]
         times = table["at"]
-        period = self.selection.period or Period.covering(*((times.min(), times.max()) if times.size else (0, 0)))
+        period = self.selection.period or _covering(times)
         bars = buckets(period)
         bar = np.searchsorted(bars.edges[1:-1], times, "right")
         values = np.bincount(series * bars.size + bar, table[amount] if amount else None, len(keys) * bars.size)
@@ -113,6 +116,12 @@ class Cut:
         spend = self.snapshot.spend
         using = spend["session"][spend["model"] == self.snapshot.words[self.selection.model or ""]]
         return np.bincount(using, minlength=len(self.snapshot.rows)) > 0
+
+
+def _covering(times: Array) -> Period:
+    """A damaged clock's times go in the first or the last bar, and do not stretch the chart."""
+    likely = times[(times >= _BEFORE_ANY_AGENT) & (times < day_start(date.today(), 2))]
+    return Period.covering(likely.min(), likely.max()) if likely.size else Period.ending(date.today(), 1)
 
 
 def where(table: Table, keep: Array) -> Table:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from codeagent_eval.core.session import Listing, PlanLimit
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.store import activity, collections, database, sessions, usage
-from codeagent_eval.store.activity import LAYOUTS, UNKNOWN
+from codeagent_eval.store.activity import LAYOUTS, UNKNOWN, Origin
 from codeagent_eval.store.usage import SpendLine
 
 Array = NDArray[Any]
@@ -64,6 +64,18 @@ class Snapshot:
     def spend(self) -> Table:
         """`cost` is 0 where `priced` is false."""
         return self.table(SPEND)
+
+    @cached_property
+    def errors(self) -> Table:
+        """With a failure that an earlier session holds too marked as copied."""
+        table = self.table("errors")
+        identity, holder = table["identity"], np.array(self.rows, np.int64)[table["session"]]
+        known = np.flatnonzero(identity)
+        order = known[np.lexsort((holder[known], identity[known]))]
+        _, firsts, groups = np.unique(identity[order], return_index=True, return_inverse=True)
+        origin = table["origin"].copy()
+        origin[order[holder[order] != holder[order[firsts]][groups]]] = Origin.COPIED
+        return table | {"origin": origin}
 
     @cached_property
     def grades(self) -> Table:

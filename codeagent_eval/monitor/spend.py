@@ -10,8 +10,6 @@ from codeagent_eval.monitor.selection import Cut, Lead, Timeline, session_count
 from codeagent_eval.monitor.snapshot import Table
 from codeagent_eval.store.activity import UNKNOWN
 
-GROUPINGS = ("model", "project", "agent")
-MEASURES = ("cost", "tokens")
 OTHERS = "\0others"
 """The key of the series that holds all but the largest. No name can be this."""
 _MOST_SERIES = 6

@@ -67,7 +67,7 @@ def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
     passing = cut.passing(every)
     places = np.flatnonzero(passing & counted(every, include_asides))
     calls = {name: every[name][places] for name in ("session", "tool", "status", "duration")}
-    failures = cut.snapshot.table("errors")
+    failures = cut.snapshot.errors
     failures = cut.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
     classes = {name: rows["class"] for name, rows in cut.groups(_only(failures, "tool", "class"), "tool")}
     tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(calls, "tool")]
@@ -84,7 +84,7 @@ def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
 
 
 def counted(table: Table, include_asides: bool) -> Array:
-    """A fork's copy of a call never is: the call ran once."""
+    """A copy never is: the call ran once."""
     mask: Array = table["origin"] != Origin.COPIED if include_asides else table["origin"] == Origin.MAIN
     return mask
 

@@ -71,7 +71,7 @@ class Alerter:
                 continue
             findings = []
             with suppress(InputError):  # the scan reports a log that cannot be read
-                findings = self._app.background.call(cancel, alarming, shelf, summary.id, found.live_since)
+                findings = self._app.background.call(cancel, alarming, shelf, summary.id, found.live_since, now_ms())
             if findings:
                 with database.writing(shelf.library) as store:
                     fired = alerts.claim(store, [_of_finding(summary, each) for each in findings])

@@ -2,13 +2,21 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.export import reports
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import inspection
+from codeagent_eval.library.activity import scrubbed_notes
+from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.monitor.budgets import Standing, standings
+from codeagent_eval.monitor.errors import RecentError
 from codeagent_eval.monitor.selection import Choices, Cut, Selection, choices
 from codeagent_eval.monitor.snapshot import Snapshot
 from codeagent_eval.service.sessions import Sessions
@@ -52,6 +60,26 @@ class Monitor:
         shelf = self.sessions.shelf
         snapshot = Snapshot(shelf.library, shelf.collection, earlier)
         return snapshot, choices(snapshot)
+
+
+def scrubbed(sessions: Sessions, errors: list[RecentError], cancel: CancelToken) -> list[RecentError]:
+    """Fit to export. That takes the whole session, so the text is left out where it can no longer be read."""
+    sessions.app.read_keys()
+    ids = list({each.summary.id for each in errors})
+    texts = sessions.app.background.call(cancel, _scrubbed_texts, sessions.shelf, ids)
+    return [
+        each._replace(note=each.note._replace(text=texts.get(each.summary.id, {}).get(each.note.text, "")))
+        for each in errors
+    ]
+
+
+def _scrubbed_texts(shelf: Shelf, session_ids: list[str]) -> dict[str, dict[str, str]]:
+    texts = {}
+    for each in session_ids:
+        with suppress(InputError):
+            session, _ = inspection.load(shelf, each)
+            texts[each] = scrubbed_notes(session, Scrubber(session))
+    return texts
 
 
 def save(text: str, path: Path) -> None:

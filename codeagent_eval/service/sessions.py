@@ -11,6 +11,7 @@ from codeagent_eval.core.events import ScanFinished
 from codeagent_eval.core.findings import Severity
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
+from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
@@ -31,6 +32,8 @@ class Overview(Struct, frozen=True):
     """The grade and score of each session's latest result from a model."""
     subagents: dict[str, list[Summary]] = {}
     """Those with a session of their own, by their parent's id."""
+    archived: list[Summary] = []
+    """Listed or not, so that a change to one is a change to this."""
 
 
 class SessionView(Struct, frozen=True):
@@ -107,8 +110,9 @@ class Sessions:
         subagents: dict[str, list[Summary]] = {}
         for each in reversed(catalogue.listed([each for each in every if each.parent_id], include_all=True)):
             subagents.setdefault(each.parent_id or "", []).append(each)
+        archived = [each for each in every if each.listing is Listing.ARCHIVED]
         listed, judged = catalogue.listed(every, include_all), history.latest_judged(shelf)
-        return Overview(listed, catalogue.current(every), judged, subagents)
+        return Overview(listed, catalogue.current(every), judged, subagents, archived)
 
     def find(self, reference: str | None) -> Summary:
         """The session with this id, native id or unique prefix. `None` means the current one."""

@@ -19,11 +19,12 @@ UNKNOWN = -1
 NO_NAME = 0
 STATUS_CODES = {CallStatus.UNKNOWN: 0, CallStatus.OK: 1, CallStatus.FAILED: 2, CallStatus.REFUSED: 3}
 # By column, the fields of a record with their `struct` codes. `model` and `tool` are positions in `names`.
+# A failed request's `identity`, unless 0, is the same in every copy of it.
 LAYOUTS = {
     "turns": {"at": "q", "duration": "q", "model": "I", "iterations": "I"},
     "replies": {"at": "q", "duration": "q", "model": "I"},
     "calls": {"at": "q", "duration": "q", "model": "I", "tool": "I", "status": "B", "origin": "B", "follows": "?"},
-    "errors": {"at": "q", "model": "I", "tool": "I", "class": "B", "origin": "B", "retries": "I"},
+    "errors": {"at": "q", "model": "I", "tool": "I", "class": "B", "origin": "B", "retries": "I", "identity": "q"},
 }
 PACKERS = {column: struct.Struct("<" + "".join(fields.values())).pack for column, fields in LAYOUTS.items()}
 
@@ -31,7 +32,7 @@ PACKERS = {column: struct.Struct("<" + "".join(fields.values())).pack for column
 class Origin(IntEnum):
     MAIN = 0
     COPIED = 1
-    """By a fork, from the session in which it ran."""
+    """It counts in another session, such as a fork's parent."""
     SUBAGENT = 2
     REWOUND = 3
 

@@ -12,6 +12,7 @@ from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
+QUARTER_HOUR_MS = 900_000
 _DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
 _details_of = attrgetter(*_DETAILS)

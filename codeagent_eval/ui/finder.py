@@ -32,7 +32,8 @@ class Finder(QObject):
         self._snippets: dict[str, str] = {}
         self._wanted: set[str] = set()
         self._order_before, self._has_widened = self.query.order, False
-        workspace.list_changed.connect(lambda: self._apply(False))
+        self._sessions = workspace.sessions
+        workspace.list_changed.connect(self._on_list_changed)
         workspace.scanner.searchable.connect(lambda: self._search(False))
 
     @property
@@ -110,6 +111,13 @@ class Finder(QObject):
             self._wanted.add(session_id)
             self._snippets[session_id] = ""
         return self._snippets[session_id]
+
+    def _on_list_changed(self) -> None:
+        before, self._sessions = self._sessions, self._workspace.sessions
+        if self.query.picked and before is not self._sessions:
+            self.clear_filters()
+        else:
+            self._apply(False)
 
     def _search(self, by_user: bool) -> None:
         sessions, text = self._workspace.sessions, self.text

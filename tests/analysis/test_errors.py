@@ -25,6 +25,7 @@ REQUESTS = [
     (400, "tool_use ids must be unique", "BAD_REQUEST"),
     (400, "API key not valid. Please pass a valid API key.", "AUTH"),
     (None, "Invalid API key · Please run /login", "AUTH"),
+    (None, "Your access token was revoked", "AUTH"),
     (403, "Request not allowed", "PERMISSION"),
     (500, "overloaded_error: Overloaded", "OVERLOAD"),
     (None, "server_overloaded: Selected model is at capacity", "OVERLOAD"),

@@ -15,6 +15,7 @@ from codeagent_eval.monitor.quality import quality_report
 from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.monitor.spend import spend_report
 from codeagent_eval.monitor.tools import Latency, latency, tools_report
+from tests.support import atif_file as atif
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.monitored import OPUS, SONNET, asking, days_ago, looper, monitor_of, overloaded, spender, timed_call
 
@@ -179,3 +180,31 @@ def test_a_reload_answers_as_a_fresh_start_does(cli, projects):
         monitor.reload()
         assert answers(monitor) == fresh != seen[-1]
         seen.append(fresh)
+
+
+def test_a_failure_after_the_last_reply_that_a_fork_copied_counts_once(cli, projects):
+    parent = overloaded(ClaudeLog("parent", days_ago(1)).user("Go").reply("Done.").user("More"), 3)
+    parent.fork("fork").user("Again").reply("Done.").write(projects)
+    parent.write(projects)
+    overloaded(ClaudeLog("other", days_ago(1)).user("Go").reply("Done.").user("More"), 3).write(projects)
+    assert asking()(errors_report, Source.ALL, False).total[:2] == (2, 4)
+    assert [each["value"] for each in cli.json("metrics") if each["name"] == "agent_retries_total"] == [4]
+
+
+def test_rewound_calls_that_a_fork_copied_count_once(projects):
+    parent = ClaudeLog("parent", days_ago(1)).user("Go").reply("Hello.")
+    before = parent.last_uuid
+    parent.user("Try this").tool("Bash", "Exit code 1", True, command="a").reply("No.")
+    parent.last_uuid = before
+    parent.user("Try that").tool("Bash", command="b").reply("Yes.").write(projects)
+    parent.fork("fork").user("Again").reply("Done.").write(projects)
+    total = asking()(tools_report, True).total
+    assert (total.calls, total.failed) == (2, 1)
+
+
+def test_a_sub_agent_that_has_a_file_of_its_own_counts_once(tmp_path):
+    work = atif.agent(calls=[atif.call("bash", "k", command="ls")], results=[atif.result("ok", "k")], tokens=(10, 1))
+    atif.write(tmp_path / "runs" / "child.json", atif.trajectory(atif.user("Look"), work, session_id="child"))
+    handover = atif.delegation(tokens=(5, 1), session_id="child", trajectory_path="child.json")
+    atif.write(tmp_path / "runs" / "trajectory.json", atif.trajectory(atif.user(), handover, atif.agent()))
+    assert {each.name: each.calls for each in asking(tmp_path / "runs")(tools_report, True).tools}["bash"] == 1

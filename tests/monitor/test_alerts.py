@@ -14,6 +14,7 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
 from tests.support.claude_log import ClaudeLog, usage
+from tests.support.monitored import overloaded
 from tests.support.troubled import failing_log, risky_log
 
 MINUTE, HOUR = 60_000, 3_600_000
@@ -293,3 +294,23 @@ def test_a_damaged_watch_begins_again(world):
     assert world.scan() == []
     risky_log(start=world.later()).write(world.logs)
     assert len(world.scan()) == 1
+
+
+def test_a_log_whose_clock_is_ahead_neither_alerts_nor_hides_a_real_outage(world):
+    world.set(budgets={"perDayUsd": 10})
+    overloaded(failing_log("ahead", start=world.now + 8 * HOUR), 7).write(world.logs)
+    world.spend(9, at=world.now + 8 * HOUR)
+    assert world.scan() == []
+    for _ in range(4):
+        world.later(20 * MINUTE)
+        assert world.scan() == []
+    outage(world, 9)
+    assert world.scan() == ["Model requests are failing"]
+
+
+def test_failures_that_a_fork_copied_do_not_add_to_the_error_rate(world):
+    world.scan()
+    parent = overloaded(ClaudeLog("parent", world.later()).user("Go").reply("Done").user("More"), 3)
+    parent.write(world.logs)
+    parent.fork("fork").write(world.logs)
+    assert world.scan() == []

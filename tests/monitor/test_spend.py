@@ -129,10 +129,11 @@ def test_small_series_are_drawn_as_one_that_still_leads_to_its_sessions(projects
     assert timeline.lead(1, 5)() == [f"claude-code:s{n}" for n in range(5, 9)]
 
 
-def test_a_damaged_clock_loses_no_tokens(projects):
+def test_a_damaged_clock_loses_no_tokens_and_stretches_no_chart(projects, zone):
+    zone("UTC")
     for name, start in (("early", HOUR), ("now", days_ago(1)), ("late", 200_000_000_000_000)):
         spender(name, start, input=1, output=0).write(projects)
-    assert asking()(spend_report, "model", "tokens").timeline.values.sum() == 3
+    assert asking()(spend_report, "model", "tokens").timeline.values.tolist() == [[1, 1, *[0] * 21, 1]]
 
 
 def test_a_removed_log_stays_in_the_totals_and_a_forgotten_one_goes(cli, projects):

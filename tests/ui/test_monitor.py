@@ -262,3 +262,34 @@ def test_plan_limits_are_the_latest_logged_and_lapse_at_their_reset(start, home)
     assert (weekly.title.text(), weekly.amount.text()) == ("Codex · 7-day limit", "35%")
     weekly.click()
     assert (len(listed(driver)), driver.workspace.selected.native_id) == (2, "newer")
+
+
+def test_exported_errors_are_without_what_their_session_shows_to_be_secret(start, projects, tmp_path):
+    log = ClaudeLog("leaky", days_ago(1)).user("Go")
+    log.tool("Read", "     1\tPARTNER=zq81Lm0Pw7Xv", file_path="/home/dev/shop/.env")
+    log.tool("Bash", "Exit code 1\nerror: partner zq81Lm0Pw7Xv was rejected", True, command="./deploy")
+    log.tool("Bash", "DB=hunter2hunter9", True, command="cat .env.prod && false").write(projects)
+    gone = ClaudeLog("gone", days_ago(2)).user("Go").tool("Bash", "error: no", True, command="x").write(projects)
+    driver = start()
+    view = watch(driver, "errors")
+    gone.unlink()
+    assert "hunter2" not in cells(view.recent, 3)[0]
+    rows = exported(driver, view.recent.export, tmp_path / "errors.csv")
+    assert [each["Error"] for each in rows] == ["DB=[REDACTED]", "error: partner [REDACTED] was rejected", ""]
+
+
+def test_a_session_that_the_list_hides_still_updates_the_totals(start, week, home):
+    driver = start()
+    view = watch(driver)
+    assert view.tokens.card.value.text() == "510.0k"
+    CodexLog("shelved", days_ago(1)).turn("Go", input=5_000_000).write(home / ".codex", folder="archived_sessions")
+    driver.workspace.scanner.restart()
+    driver.wait(lambda: view.tokens.card.value.text() == "5.5M")
+
+
+def test_sessions_picked_in_one_scope_do_not_narrow_the_next(start, week):
+    driver = start()
+    driver.click(watch(driver).cost)
+    driver.window.commands.run("demo")
+    driver.wait(lambda: len(driver.window.finder.rows) == 6)
+    assert not driver.window.finder.is_narrowed

@@ -54,6 +54,7 @@ def session_of(entry: Entry) -> Session:
             record.subagent = None
     if parent_id := _owner(Path(entry.path)):  # whose totals already hold what this file spent
         session.parent_id, session.listing, session.usage = parent_id, Listing.SUBAGENT, []
+        session.is_within_parent = True
     return session
 
 

@@ -135,13 +135,17 @@ class Board(QWidget):
         self._is_stale, self._is_reloading, started = False, True, time.monotonic()
         monitor = self._monitor
 
-        def finish(error: str | None) -> None:
+        def finish(_: None) -> None:
             # Resting keeps a busy agent and a large library from costing a whole core.
             self._is_reloading = False
             self._rest.start(round((time.monotonic() - started) * 1000 * _REST_FACTOR))
-            self.ask() if error is None else self._on_failed(error)
+            self.ask()
 
-        self._workers.run(lambda _: monitor.reload(), finish, finish)
+        def fail(error: str) -> None:
+            self._is_stale, self._is_reloading = True, False
+            self._on_failed(error)
+
+        self._workers.run(lambda _: monitor.reload(), finish, fail)
 
     def _show(self, view: View[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()

@@ -9,11 +9,11 @@ from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.service.monitoring import Monitor
+from codeagent_eval.service.monitoring import Monitor, scrubbed
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.columns import SHARED, Column, as_csv, figure
+from codeagent_eval.ui.monitor.exits import Csv, Exits
 from codeagent_eval.ui.monitor.parts import (
     Figure,
     Section,
@@ -35,6 +35,12 @@ _LOOKS = {
 }
 
 
+class _RecentErrors(TableSection[RecentError]):
+    def csv(self) -> Csv:
+        shown = self.grid.items
+        return lambda sessions, cancel: as_csv(_recent_columns(), scrubbed(sessions, shown, cancel))
+
+
 class ErrorsView(View[ErrorsReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
@@ -50,7 +56,7 @@ class ErrorsView(View[ErrorsReport]):
             lambda each: exits.to_sessions(each[0].caption, each[1].lead, Tab.TRACE),
             most_rows=len(ErrorClass),
         )
-        self.recent: TableSection[RecentError] = TableSection(
+        self.recent = _RecentErrors(
             exits, tr("Recent errors"), lambda each: (each.summary.id, each.note), self._to_step
         )
         export = export_button(exits, tr("Errors over time"), self.chart.as_csv)

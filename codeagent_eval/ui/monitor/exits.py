@@ -1,19 +1,25 @@
 """The ways out of the Monitor: to sessions, to a step, to a file and to the clipboard."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.transcript.citations import of_finding
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.service import monitoring
+from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.navigator import Spot, Tab
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
+
+Csv = str | Callable[[Sessions, CancelToken], str]
+"""The text, or what makes it on a worker."""
 
 
 class Exits:
@@ -38,8 +44,13 @@ class Exits:
     def to_trace(self, session_id: str, spot: Spot | None) -> None:
         self._reveal(session_id, lambda: self._window.navigator.show_in_trace(spot))
 
-    def export(self, title: str, text: str) -> None:
-        self._window.operations.save_as(title, "csv", lambda path, _: monitoring.save(text, path))
+    def export(self, title: str, text: Csv) -> None:
+        sessions = self._window.workspace.sessions
+
+        def write(path: Path, cancel: CancelToken) -> None:
+            monitoring.save(text if isinstance(text, str) else text(sessions, cancel), path)
+
+        self._window.operations.save_as(title, "csv", write)
 
     def copy(self, text: str) -> None:
         QApplication.clipboard().setText(text)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.ui.monitor.columns import Column, as_csv
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.exits import Csv, Exits
 from codeagent_eval.ui.monitor.grid import Grid
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.panel.stats import StatCard
@@ -44,9 +44,12 @@ class TableSection(Section, Generic[T]):
         controls: Sequence[QWidget] = (),
     ) -> None:
         self.grid: Grid[T] = Grid(exits.theme, title, key, follow, most_rows)
-        self.export = export_button(exits, title, lambda: as_csv(self._columns, self.grid.items))
+        self.export = export_button(exits, title, self.csv)
         super().__init__(title, self.grid, controls=[*controls, self.export])
         self._columns: Sequence[Column[T]] = []
+
+    def csv(self) -> Csv:
+        return as_csv(self._columns, self.grid.items)
 
     def show_items(self, columns: Sequence[Column[T]], items: Sequence[T], note: str = "", if_none: str = "") -> None:
         """With no items and nothing to say of that, it hides."""
@@ -58,7 +61,7 @@ class TableSection(Section, Generic[T]):
         self.setVisible(bool(items or if_none))
 
 
-def export_button(exits: Exits, title: str, csv: Callable[[], str], text: str = "") -> Button:
+def export_button(exits: Exits, title: str, csv: Callable[[], Csv], text: str = "") -> Button:
     button = Button(text or tr("CSV"), "quiet", exits.theme, "download")
     button.setAccessibleName(tr("Export as CSV: {title}", title=title))
     button.setToolTip(button.accessibleName())

@@ -89,7 +89,7 @@ class ToolsView(View[ToolsReport]):
         if (asides := counts[Origin.SUBAGENT] + counts[Origin.REWOUND]) and not self.asides.isChecked():
             notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
         if copies := counts[Origin.COPIED]:
-            notes.append(tr("Forks copied {n:,}, which count only where they ran.", n=copies))
+            notes.append(tr("{n:,} more are copies, as in forks, and count only where they ran.", n=copies))
         return " ".join([tr("A tool's time can include the wait for your approval."), *notes])
 
 
