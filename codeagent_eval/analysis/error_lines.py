@@ -100,6 +100,8 @@ def telling(lines: list[str], output: str) -> str:
     for number, line in reversed(list(enumerate(lines))):
         if (re.match(_EXCEPTION, line) or re.search(_ERROR, line)) and not re.match(_WRAP_UP, line):
             return _running_on(lines[number:])
+    if raised := _last(_EXCEPTION, _lines(output[:_START_READ])[:-1]):  # where stderr is put before a long stdout
+        return raised
     if complaint := _last(_COMPLAINT, lines[-_LAST_LINES:]):
         return complaint
     if code := re.match(_EXIT_CODE, output[:_LINE_LENGTH]):

@@ -47,6 +47,14 @@ def turns(session: Session) -> list[Turn]:
     return clock.finish()
 
 
+def is_wait(call: ToolCall) -> bool:
+    """Whether its time was mostly the user's. A command that they stopped was running until then."""
+    duration = call.duration_ms or 0
+    if call.status is CallStatus.REFUSED and (call.kind not in _SLOW_KINDS or duration > _LONGEST_REQUEST):
+        return True
+    return call.ends_turn or duration > _LONGEST_RUN[call.kind]
+
+
 class _Clock:
     def __init__(self, session: Session) -> None:
         self._steps = session.steps
@@ -138,9 +146,7 @@ class _Clock:
 
     def _add_call(self, call: ToolCall) -> None:
         duration, is_slow = call.duration_ms, call.kind in _SLOW_KINDS
-        # A command that the user stopped was running until then. Any other refused call was awaiting their word.
-        is_declined = call.status is CallStatus.REFUSED and (not is_slow or (duration or 0) > _LONGEST_REQUEST)
-        if call.ends_turn or is_declined or (duration or 0) > _LONGEST_RUN[call.kind]:
+        if is_wait(call):
             self._is_waiting = True
         elif duration is not None and call.started_at is not None:
             self._call_ends.append(call.started_at + duration)

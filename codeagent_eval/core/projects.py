@@ -7,6 +7,7 @@ from codeagent_eval.core.text import file_name
 
 def is_in(path: str, project: str) -> bool:
     """`project` is a path that holds the folder, or the folder's own name."""
+    project = project.strip()
     if project.startswith("~"):
         project = os.path.expanduser(project)  # noqa: PTH111  (Path's raises for an unknown user)
     path, project = (each.replace("\\", "/").rstrip("/").casefold() for each in (path, project))

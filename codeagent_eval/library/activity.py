@@ -1,8 +1,8 @@
 """Packs what the monitor counts of a session."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
-from itertools import pairwise, starmap
+from itertools import starmap
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -121,17 +121,20 @@ class _Packer:
         """The calls of one turn, or of one sub-agent."""
         pack, names, has_failure = PACKERS["calls"], self._names, False
         for position, (call, at, model, _) in enumerate(placed):
-            is_timed = call.duration_ms is not None and call.status is not CallStatus.REFUSED  # which never ran
+            is_timed = call.duration_ms is not None and not timing.is_wait(call)
             duration = max(call.duration_ms or 0, UNKNOWN) if is_timed else UNKNOWN
             self._calls.append(pack(at, duration, model, names[call.name], STATUS_CODES[call.status], origin, position))
             has_failure |= call.status is CallStatus.FAILED
-        for attempts in _attempts(placed) if has_failure and origin is not Origin.COPIED else ():
-            retries, recovered = len(attempts) - 1, attempts[-1].call.status is CallStatus.OK
-            for position, (call, at, model, step) in enumerate(attempts):
-                if call.status is CallStatus.FAILED:
-                    error_class, line = self._failure_of(call)
-                    note = self._note(at, step, line, retries, recovered)
-                    self._add_error(note, model, names[call.name], error_class, origin, position < retries)
+        for position, (call, at, model, step) in (
+            enumerate(placed) if has_failure and origin is not Origin.COPIED else ()
+        ):
+            if call.status is CallStatus.FAILED:
+                retry = next(
+                    (each.call for each in placed[position + 1 : position + 2] if _is_same(call, each.call)), None
+                )
+                error_class, line = self._failure_of(call)
+                note = self._note(at, step, line, int(bool(retry)), bool(retry and retry.status is CallStatus.OK))
+                self._add_error(note, model, names[call.name], error_class, origin)
 
     def _failure_of(self, call: ToolCall) -> tuple[ErrorClass, str]:
         if self._scrubber:
@@ -152,7 +155,7 @@ class _Packer:
             note = self._note(each.timestamp or self._otherwise_at, step, text, retries, each.recovered)
             model = self._names[each.model] if each.model else self._model
             origin = Origin.SUBAGENT if each.subagent else Origin.MAIN
-            self._add_error(note, model, NO_NAME, class_of_request(each), origin, retries, self._identity(note))
+            self._add_error(note, model, NO_NAME, class_of_request(each), origin, self._identity(note))
 
     def _identity(self, note: Note) -> int:
         """A fork is known to have copied up to a reply, but may also have copied a failure after that."""
@@ -166,21 +169,11 @@ class _Packer:
         return Note(at, step, step_id, excerpt(text, _NOTE_LENGTH), retries, recovered)
 
     def _add_error(
-        self, note: Note, model: int, tool: int, kind: ErrorClass, origin: Origin, retries: int, identity: int = 0
+        self, note: Note, model: int, tool: int, kind: ErrorClass, origin: Origin, identity: int = 0
     ) -> None:
-        self._errors.append((note.at, PACKERS["errors"](note.at, model, tool, kind, origin, retries, identity), note))
-
-
-def _attempts(placed: list[_Placed]) -> Iterator[list[_Placed]]:
-    """Groups a failed call with its retries: the same call again, with nothing tried between."""
-    group = placed[:1]
-    for before, after in pairwise(placed):
-        if before.call.status is CallStatus.FAILED and _is_same(before.call, after.call):
-            group.append(after)
-        else:
-            yield group
-            group = [after]
-    yield group
+        self._errors.append(
+            (note.at, PACKERS["errors"](note.at, model, tool, kind, origin, note.retries, identity), note)
+        )
 
 
 def _is_same(one: ToolCall, other: ToolCall) -> bool:

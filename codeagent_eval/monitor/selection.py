@@ -34,6 +34,8 @@ class Timeline(NamedTuple):
     """By key, and then by bucket."""
     lead: Callable[[int, int | None], Lead]
     """Takes a bucket, and the position of a key or `None` for the whole bar."""
+    undated: float
+    """The amount that is in no bar."""
 
 
 class Choices(NamedTuple):
@@ -90,6 +92,7 @@ class Cut:
     ) -> Timeline:
         """Sums `amount`, or counts rows. `series` holds each row's position in `keys`. Undated rows are left out."""
         is_dated = table["at"] != UNKNOWN
+        undated = float(table[amount][~is_dated].sum() if amount else (~is_dated).sum())
         table, series = where(table, is_dated), series[is_dated]
         times = table["at"]
         period = self.selection.period or _covering(times)
@@ -100,7 +103,7 @@ class Cut:
         def lead(bucket: int, key: int | None) -> Lead:
             return self.lead(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
 
-        return Timeline(bars, keys, values.reshape(len(keys), bars.size), lead)
+        return Timeline(bars, keys, values.reshape(len(keys), bars.size), lead, undated)
 
     @cached_property
     def _sessions(self) -> Array:

@@ -8,7 +8,6 @@ from msgspec import structs
 from codeagent_eval.core.session import PlanLimit, Tokens
 from codeagent_eval.monitor.selection import Cut, Lead, Timeline, session_count
 from codeagent_eval.monitor.snapshot import Table
-from codeagent_eval.store.activity import UNKNOWN
 
 OTHERS = "\0others"
 """The key of the series that holds all but the largest. No name can be this."""
@@ -45,7 +44,6 @@ class SpendReport(NamedTuple):
     shares: list[Share]
     timeline: Timeline
     unpriced_models: list[str]
-    undated_tokens: int
     limits: list[Limit]
 
 
@@ -65,7 +63,6 @@ def spend_report(cut: Cut, by: str, measure: str) -> SpendReport:
         shares,
         _timeline(cut, lines, shares, measure),
         sorted(cut.names(np.unique(lines["model"][~lines["priced"]]))),
-        int(lines["tokens"][lines["at"] == UNKNOWN].sum()),
         _limits(cut),
     )
 

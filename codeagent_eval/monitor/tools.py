@@ -17,6 +17,7 @@ SEQUENCE_LENGTH, _MOST_SEQUENCES = 3, 10
 class Latency(NamedTuple):
     """In milliseconds, of the calls whose time is known."""
 
+    timed: int = 0
     total: int | None = None
     mean: float | None = None
     p95: int | None = None
@@ -76,9 +77,9 @@ def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
     return ToolsReport(
         _tool(cut, "", calls, failures["class"]),
         {each: int(np.count_nonzero(passing & (every["origin"] == each.value))) for each in Origin},
-        sorted(tools, key=lambda each: (-each.calls, each.name)),
+        sorted(tools, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
         _model(cut, "", replies),
-        sorted(models, key=lambda each: (-each.calls, each.name)),
+        sorted(models, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
         _chains(cut, calls, every["follows"][places[1:]] & (np.diff(places) == 1)),
     )
 
@@ -97,7 +98,7 @@ def latency(durations: Array) -> Latency:
     ranks = [math.ceil(known.size * percent / 100) - 1 for percent in (95, 99)]
     total = known.sum(dtype=float)
     known.partition(ranks)
-    return Latency(int(total), float(total / known.size), *known[ranks].tolist())
+    return Latency(known.size, int(total), float(total / known.size), *known[ranks].tolist())
 
 
 def _only(table: Table, *columns: str) -> Table:

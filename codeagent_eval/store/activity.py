@@ -45,7 +45,6 @@ class Note(NamedTuple):
     step_id: str | None
     text: str
     retries: int
-    """Of the whole run of attempts that it belongs to."""
     recovered: bool
 
 

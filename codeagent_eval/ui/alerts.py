@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from codeagent_eval.core.alerts import Alert, AlertRaised
+from codeagent_eval.core.alerts import Alert, AlertKind, AlertRaised
 from codeagent_eval.core.events import Event, ScanFinished
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
@@ -50,7 +50,7 @@ class Alerts(QObject):
             self._scans.append(event)
             self._check()
         elif isinstance(event, AlertRaised):
-            self._waiting.append(event.alert)
+            (self._waiting.appendleft if event.alert.kind is AlertKind.CRITICAL else self._waiting.append)(event.alert)
             if not self.turn.isActive():
                 self.turn.start(0)
 
@@ -118,7 +118,7 @@ class Alerts(QObject):
 
     def _open(self, alert: Alert) -> None:
         if alert.session_id is None:
-            self._open_monitor()
+            self._open_monitor("budgets" if alert.kind is AlertKind.BUDGET else "errors")
             return
         self._show_everyday()
         sessions = Sessions(self._window.workspace.app, Scope())
@@ -128,9 +128,11 @@ class Alerts(QObject):
             key="open alert",
         )
 
-    def _open_monitor(self) -> None:
+    def _open_monitor(self, view: str = "budgets") -> None:
+        """The Budgets view also lists the alerts."""
         self._show_everyday()
-        self._window.commands.run("monitor")
+        self._window.commands.run(f"monitor-{view}")
+        self._window.monitor.show_the_present()
 
     def _show_everyday(self) -> None:
         self._window.commands.run("everyday")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from codeagent_eval.core.findings import Status
@@ -17,7 +18,7 @@ from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import XS, Theme
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, row
+from codeagent_eval.ui.widgets.basics import Button, Frame, IconButton, column, label, row
 from codeagent_eval.ui.workspace import Workspace
 
 _ORDERS = {
@@ -26,7 +27,7 @@ _ORDERS = {
     "worst": mark("Worst first"),
     "best": mark("Best first"),
     "cost": mark("Dearest first"),
-    AS_PICKED: mark("Most telling first"),
+    AS_PICKED: mark("Largest share first"),
 }
 # name: (first day, day after the last), counted from today
 _PERIODS = {
@@ -78,9 +79,11 @@ class FilterBar(QWidget):
         for button, fill in ((self.filter, self._fill_filters), (self.sort, self._fill_orders)):
             button.setMenu(QMenu(button))
             button.menu().aboutToShow.connect(fill)
-        self.active, self.clear = ElidedLabel(role="caption"), Button(tr("Clear"), "link")
-        chosen = row(margins=(XS, 0, 0, 0))
-        chosen.addWidget(self.active, 1)
+        self.active, self.clear = label(role="caption", wrap=True), Button(tr("Clear"), "link")
+        self.back = IconButton(theme, "arrow-left", tr("Back to the Monitor"), 14)
+        self.back.clicked.connect(lambda: commands.run("monitor-back"))
+        chosen = row(self.back, spacing=XS, margins=(XS, 0, 0, 0))
+        chosen.addWidget(self.active, 1, Qt.AlignmentFlag.AlignVCenter)
         chosen.addWidget(self.clear)
         self.setLayout(column(row(self.filter, None, self.sort), chosen, spacing=XS))
         self.clear.clicked.connect(finder.clear_filters)
@@ -98,9 +101,10 @@ class FilterBar(QWidget):
             query.grade and tr("Grade {grade}", grade=query.grade),
             query.outcome and _outcomes()[query.outcome],
         ]
-        self.active.setText(one_line(" · ".join(part for part in parts if part)))
+        self.active.setText(one_line(" · ".join(part for part in parts if part), 160))
         for widget in (self.active, self.clear):
             widget.setVisible(any(parts))
+        self.back.setVisible(query.picked is not None)
         self.sort.setText(f" {tr(_ORDERS[query.order])}")
 
     def _fill_orders(self) -> None:

@@ -6,6 +6,7 @@ from msgspec import structs
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.query import AS_PICKED, Picked, Query, under_parents
 from codeagent_eval.service import search
@@ -96,8 +97,12 @@ class Finder(QObject):
             workspace.reload_list(open_first)
 
     def reveal(self, session_id: str, then: Callable[[], object]) -> None:
-        """Opens one session, changing the list only if it is not there."""
-        if found := next((each for each in self.rows if each.id == session_id), None):
+        """Opens one session, narrowing the list to it only if it is not there."""
+        if self.query.picked:
+            self.clear_filters()
+        if found := next(
+            (each for each in self.rows if each.id == session_id and each.listing is Listing.LISTED), None
+        ):
             self._workspace.select(found)
             then()
         else:

@@ -19,9 +19,23 @@ def declare_monitor_menu(window: "MainWindow") -> None:
 
         return Command(f"monitor-{key}", title, show, icon, keywords=f"monitor {keywords}")
 
+    def go_back() -> None:
+        window.pages.open(PAGE)
+        if window.finder.query.picked:
+            window.finder.clear_filters()
+
     window.commands.add_menu(
         tr("&Monitor"),
-        [Command("monitor", tr("Show the Monitor"), lambda: window.pages.open(PAGE), "chart-column", "Ctrl+9")],
+        [
+            Command("monitor", tr("Show the Monitor"), lambda: window.pages.open(PAGE), "chart-column", "Ctrl+9"),
+            Command(
+                "monitor-back",
+                tr("Back to the Monitor, and list all sessions again"),
+                go_back,
+                "arrow-left",
+                "Alt+Left",
+            ),
+        ],
         [
             view("spend", tr("Spend"), "coins", "cost tokens usage expensive cache plan limits"),
             view("quality", tr("Quality"), "gauge", "grades outcomes trends findings advice"),

@@ -10,6 +10,7 @@ from codeagent_eval.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from codeagent_eval.library.transcript.citations import Citation
+    from codeagent_eval.library.waterfall.landmarks import Landmark
 
 
 class Tab(IntEnum):
@@ -44,7 +45,7 @@ class Navigator(QObject):
         self.position = 0
         self.way_back = Tab.EVALUATION
         """Where the user came to the transcript from."""
-        self.spot: Spot | None = None
+        self.spot: Spot | Landmark | None = None
         """Waits here until the trace has been read, and takes it."""
         workspace.selection_changed.connect(self._on_selection)
 
@@ -76,7 +77,7 @@ class Navigator(QObject):
                 self._leave_trail()
             self.tab_changed.emit()
 
-    def show_in_trace(self, step: str | Spot | None) -> None:
+    def show_in_trace(self, step: "str | Spot | Landmark | None") -> None:
         """Opens the trace at a step of the selected session, by its id. Where the step has a failed span, at that."""
         self.spot = Spot(step) if isinstance(step, str) else step
         self.show(Tab.TRACE)

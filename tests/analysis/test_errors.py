@@ -4,7 +4,7 @@ import pytest
 
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.session import RequestFailure
+from codeagent_eval.core.session import RequestFailure, ToolCall, ToolKind
 from tests.support.sessions import call
 
 REQUESTS = [
@@ -94,3 +94,9 @@ def test_any_output_gives_one_short_line():
         _, line = class_of_call(call(rng.choice(["Bash", "Edit", "Task"]), "failed", output))
         assert "\n" not in line
         assert len(line) <= 801
+
+
+def test_an_exception_is_found_before_a_long_stdout():
+    output = 'Traceback (most recent call last):\n  File "a.py", line 1\nEOFError: EOF\n' + "All is well\n" * 60
+    failed = ToolCall(id="c", name="Bash", kind=ToolKind.SHELL, command="python a.py", output=output)
+    assert class_of_call(failed)[1] == "EOFError: EOF"

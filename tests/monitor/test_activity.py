@@ -29,7 +29,7 @@ def test_each_tool_has_its_calls_success_and_latencies(projects):
     for each in (slow, quick):
         each.reply("Done.").write(projects)
     bash, read = asking()(tools_report, False).tools
-    assert (bash.calls, bash.success_rate, bash.latency) == (100, 100, Latency(5_050_000, 50_500, 95_000, 99_000))
+    assert (bash.calls, bash.success_rate, bash.latency) == (100, 100, Latency(100, 5_050_000, 50_500, 95_000, 99_000))
     assert (read.calls, read.success_rate, read.errors) == (2, 50, [(ErrorClass.NOT_FOUND, 1)])
     assert [lead()[0] for lead in (bash.slowest, bash.busiest)] == ["claude-code:slow", "claude-code:quick"]
     assert read.failing() == ["claude-code:quick"]
@@ -86,7 +86,8 @@ def test_errors_are_classed_with_their_retries(projects):
     assert report.timeline.values.tolist() == [[0, 1], [5, 0], [0, 0]]
     request, call = report.recent[:2]
     assert (request.tool, request.note.retries, request.note.recovered) == (None, 3, True)
-    assert (call.tool, call.note.step, call.note.retries, call.note.recovered) == ("Bash", 7, 4, False)
+    assert (call.tool, call.note.step, call.note.retries, call.note.recovered) == ("Bash", 7, 0, False)
+    assert sum(each.note.retries for each in report.recent) == report.total.retries
     assert [ask(errors_report, each, False).total.errors for each in (Source.REQUESTS, Source.TOOLS)] == [1, 5]
 
 
@@ -148,7 +149,9 @@ def test_running_sessions_are_apart_from_recent_ones(projects):
     ClaudeLog("busy", now_ms() - 10_000).user("Go").tool("Bash", command="make").write(projects)
     ClaudeLog("silent", days_ago(2)).user("Go").tool("Bash", command="make").write(projects)
     spender("done", days_ago(1)).write(projects)
-    report = asking()(live_report)
+    ask = asking()
+    assert ask(live_report, period=Period.ending(date(2020, 1, 1), 1)).running == ask(live_report).running
+    report = ask(live_report)
     assert [[each.native_id for each in rows] for rows in report] == [["busy"], ["done", "silent"]]
 
 
@@ -208,3 +211,10 @@ def test_a_sub_agent_that_has_a_file_of_its_own_counts_once(tmp_path):
     handover = atif.delegation(tokens=(5, 1), session_id="child", trajectory_path="child.json")
     atif.write(tmp_path / "runs" / "trajectory.json", atif.trajectory(atif.user(), handover, atif.agent()))
     assert {each.name: each.calls for each in asking(tmp_path / "runs")(tools_report, True).tools}["bash"] == 1
+
+
+def test_a_long_wait_for_approval_is_not_a_tools_time(projects):
+    log = timed_call(ClaudeLog().user("Go"), "Write", 245, file_path="/a", content="x")
+    timed_call(log, "Write", 2, file_path="/b", content="x").write(projects)
+    (write,) = asking()(tools_report, False).tools
+    assert (write.calls, write.latency.timed, write.latency.total) == (2, 1, 2000)

@@ -39,7 +39,7 @@ def assert_totals_agree(cli, *sources):
             assert msgspec.to_builtins(share.tokens) == row["tokens"]
             assert (share.sessions, share.requests) == (row["sessions"], row["requests"])
             assert (share.cost_usd, share.unpriced_tokens) == (pytest.approx(row["costUsd"]), row["unpricedTokens"])
-        assert ours.timeline.values.sum() + ours.undated_tokens == ours.total.tokens.total
+        assert ours.timeline.values.sum() + ours.timeline.undated == ours.total.tokens.total
     assert ours.total.tokens.total == sum(sum(each["tokens"].values()) for each in listed if each["tokens"]) > 0
     tools = ask(tools_report, False)
     assert tools.total.calls + tools.by_origin[Origin.COPIED] == sum(each["toolCalls"] for each in listed)

@@ -50,6 +50,8 @@ def test_several_take_turns_and_a_budgets_leads_to_the_monitor(ui):
     ui.wait(lambda: "Alert 1" in toast(ui))
     ui.click(ui.window.toast.details)
     ui.wait(lambda: "Alert 2" in toast(ui))
+    ui.wait(lambda: ui.window.monitor.board)
+    assert ui.window.monitor.board.view is ui.window.monitor.board.views["budgets"]
     assert ui.window.monitor.isVisible()
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from codeagent_eval.core import kinds
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import ClaudeLog, simple_log
@@ -45,6 +46,13 @@ def listed(driver):
 def cells(section, column=0):
     model = section.grid.model()
     return [model.index(row, column).data() for row in range(model.rowCount())]
+
+
+def chosen_span(driver):
+    driver.wait(lambda: driver.panel.trace and driver.panel.trace.is_built and not driver.window.navigator.spot)
+    driver.settle()
+    row = driver.panel.trace.model.shown.rows[driver.panel.trace.view.chosen]
+    return row.name, row.subject
 
 
 def exported(driver, button, path):
@@ -148,9 +156,17 @@ def test_a_slow_tool_leads_to_the_trace_of_its_slowest_session(start, projects):
         timed_call(ClaudeLog(name, days_ago(1)).user("Go"), "Bash", seconds, command="make").write(projects)
     driver = start()
     view = watch(driver, "tools")
-    assert [cells(view.tools, n)[0] for n in (0, 1, 2, 4, 5)] == ["Bash", "2", "100%", "46.0s", "1m 30s"]
+    assert [cells(view.tools, n)[0] for n in (0, 1, 2, 5, 6)] == ["Bash", "2", "100%", "46.0s", "1m 30s"]
     driver.click_row(view.tools.grid, 0)
     assert (listed(driver), driver.window.navigator.tab) == (["slow", "quick"], Tab.TRACE)
+    assert chosen_span(driver) == ("Bash", "make")
+
+    driver.window.commands.run("monitor-back")
+    assert (view.isVisible(), driver.window.finder.is_narrowed) == (True, False)
+    driver.click_row(view.tools.grid, 0)
+    assert chosen_span(driver) == ("Bash", "make")
+    driver.press("K")
+    assert chosen_span(driver)[0] == SONNET
 
 
 def test_an_error_leads_to_its_step(start, projects):
@@ -164,6 +180,14 @@ def test_an_error_leads_to_its_step(start, projects):
     driver.click_row(view.recent.grid, 0)
     driver.settle()
     assert (driver.workspace.selected.native_id, driver.window.navigator.tab) == ("loop", Tab.TRACE)
+    assert chosen_span(driver) == ("Bash", "pytest")
+
+    watch(driver, "errors")
+    driver.click_row(view.classes.grid, 1)
+    assert (listed(driver), "Overloaded" in chosen_span(driver)[1]) == (["busy"], True)
+    watch(driver, "errors")
+    driver.click_row(view.recent.grid, 0)
+    assert len(listed(driver)) == 3
 
 
 def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
@@ -191,7 +215,7 @@ def test_names_from_a_log_stay_text_on_screen_and_in_a_spreadsheet(start, projec
     driver.click(view.measure.buttons["tokens"])
     driver.settle()
     days = exported(driver, view.export, tmp_path / "days.csv")
-    assert [each[f"'{HOSTILE}"] for each in days] == ["0"] * 28 + ["7", "0"]
+    assert [each[f"'{HOSTILE} (tokens)"] for each in days] == ["0"] * 28 + ["7", "0"]
     assert days[-1]["From"] == f"{date.today()} 00:00:00"
 
 
@@ -293,3 +317,25 @@ def test_sessions_picked_in_one_scope_do_not_narrow_the_next(start, week):
     driver.window.commands.run("demo")
     driver.wait(lambda: len(driver.window.finder.rows) == 6)
     assert not driver.window.finder.is_narrowed
+
+
+def test_new_errors_arrive_in_sight_and_the_rest_are_a_click_away(start, projects):
+    log = looper("loop", days_ago(1))
+    log.write(projects)
+    driver = start()
+    recent = watch(driver, "errors").recent
+    recent.grid.setCurrentIndex(recent.grid.model().index(0, 0))
+    for n in range(20):
+        log.tool("Bash", f"error: number {n}", True, command=f"make {n}")
+    log.write(projects)
+    driver.wait(lambda: len(cells(recent)) == 25)
+    driver.settle()
+    assert recent.grid.indexAt(QPoint(5, 5)).row() == 0
+    recent.more.click()
+    driver.settle()
+    assert recent.grid.indexAt(QPoint(5, recent.grid.viewport().height() - 5)).row() == 24
+
+
+def test_projects_are_named_by_as_much_of_their_paths_as_tells_them_apart():
+    paths = ["/a/x/app", "/b/y/app", "/b/shop", "C:\\b\\blog\\", "/", ""]
+    assert list(words.project_names(paths).values()) == ["x/app", "y/app", "shop", "blog", "/", "Unknown"]

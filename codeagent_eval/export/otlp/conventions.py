@@ -96,4 +96,6 @@ def _as_name(text: str) -> str | None:
 
 
 def _is_name(text: str) -> bool:
-    return re.fullmatch(r"\w[\w.:@/\[\]-]{0,127}", text, re.ASCII) is not None
+    """In a script with no spaces, only its length tells a name from a sentence."""
+    is_short = sum(not each.isascii() for each in text[:128]) <= 8
+    return is_short and re.fullmatch(r"\w[\w.:@/\[\]-]{0,127}", text) is not None

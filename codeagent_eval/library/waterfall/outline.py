@@ -14,6 +14,7 @@ from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.session import Session, Tokens
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.paged import Paged
+from codeagent_eval.library.waterfall.landmarks import landmarks
 from codeagent_eval.library.waterfall.rows import Detail, Row, Spent, detail_of, row_of
 from codeagent_eval.library.waterfall.series import Plots
 
@@ -45,6 +46,7 @@ class Waterfall:
         self.split = profile.time_split(spans) if self.by_time else None
         self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
         self.slowest, self.dearest = _slowest(spans, bounds), _dearest(spans)
+        self.landmarks = landmarks(spans)
         self._plots = [Plots(spans, each) if each else None for each in (self.by_time, self.by_step)]
 
     def __len__(self) -> int:

@@ -47,7 +47,7 @@ def row_of(span: Span, spent: Spent | None, at_most_ms: int | None, project: str
     if span.is_aside:
         subject = tr("not linked to a step")
     elif span.kind is SpanKind.TURN and not subject:
-        subject = tr("with no prompt")
+        subject = tr("resumed, with no new prompt")
     return Row(
         span.kind,
         span.status,

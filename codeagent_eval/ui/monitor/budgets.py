@@ -7,7 +7,8 @@ from codeagent_eval.core.alerts import Alert, AlertKind
 from codeagent_eval.core.formatting import compact, dollars
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
-from codeagent_eval.monitor.budgets import Standing
+from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
+from codeagent_eval.monitor.budgets import Standing, covers
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service import alerting
 from codeagent_eval.service.monitoring import Monitor
@@ -29,6 +30,7 @@ _MARKS = {
 
 class BudgetsReport(NamedTuple):
     standings: list[Standing]
+    folders: set[str | None]
     alerts: list[Alert]
     is_everyday: bool
     are_alerts_on: bool
@@ -48,8 +50,9 @@ class BudgetsView(View[BudgetsReport]):
 
     def question(self, monitor: Monitor) -> Callable[[Cut], BudgetsReport]:
         sessions = monitor.sessions
-        return lambda _: BudgetsReport(
+        return lambda cut: BudgetsReport(
             monitor.standings(),
+            {each.project for each in cut.snapshot.summaries},
             alerting.recent(sessions),
             sessions.scope.is_everyday,
             sessions.app.settings.alerts,
@@ -58,7 +61,7 @@ class BudgetsView(View[BudgetsReport]):
     def show_report(self, report: BudgetsReport, selection: Selection) -> None:
         self._standings = report.standings
         for meter, standing in self.meters.paired(report.standings):
-            _show_standing(meter, standing)
+            _show_standing(meter, standing, any(covers(standing.project, each) for each in report.folders))
         if not report.is_everyday:
             note = tr("Budgets and alerts are for your own sessions, which are not the ones showing.")
         elif report.standings:
@@ -73,7 +76,7 @@ class BudgetsView(View[BudgetsReport]):
     def _make_meter(self, position: int) -> Meter:
         def follow() -> None:
             ids = self._standings[position].session_ids
-            self.exits.to_sessions(meter.title.text(), lambda: ids, is_filtered=False)
+            self.exits.to_sessions(meter.title.text(), lambda: ids, Landmark(Feature.DEAREST), is_filtered=False)
 
         meter = Meter(self.exits.theme)
         meter.clicked.connect(follow)
@@ -86,7 +89,7 @@ class BudgetsView(View[BudgetsReport]):
             self.exits.commands.run("monitor-spend" if alert.kind is AlertKind.BUDGET else "monitor-errors")
 
 
-def _show_standing(meter: Meter, standing: Standing) -> None:
+def _show_standing(meter: Meter, standing: Standing, is_known: bool) -> None:
     spent, limit = standing.spent_usd, standing.limit_usd
     when = tr("Today") if standing.period == "day" else tr("This month")
     left = (
@@ -95,6 +98,8 @@ def _show_standing(meter: Meter, standing: Standing) -> None:
         else tr("{cost} over", cost=dollars(spent - limit))
     )
     unpriced = tr("{n} tokens unpriced", n=compact(standing.unpriced_tokens)) if standing.unpriced_tokens else ""
+    if standing.project and not is_known:
+        left = tr("no session has run in a folder of this name or path")
     used = round(100 * spent / limit, 6)
     meter.show_use(
         f"{when} · {one_line(standing.project) if standing.project else tr('All projects')}",

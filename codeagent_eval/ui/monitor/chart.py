@@ -15,10 +15,10 @@ from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.legend import Legend
-from codeagent_eval.ui.theme import S, Theme, font
+from codeagent_eval.ui.theme import L, S, Theme, font
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
 
-_BAR_WIDTH, _WIDEST_BAR_PX, _TICK_PX, _GRID_LINES = 0.76, 56, 76, 4
+_BAR_WIDTH, _WIDEST_BAR_PX, _GRID_LINES = 0.76, 56, 4
 _LEAST_BARS_WIDE = 7
 _HEADROOM = 1.1  # or the axis drops its top label
 
@@ -29,8 +29,8 @@ class Series(NamedTuple):
 
 
 class BarChart(QWidget):
-    chosen = Signal(str, object)
-    """What was chosen, in words, and its `Lead`."""
+    chosen = Signal(str, object, str)
+    """What was chosen, in words, its `Lead`, and its key, which is empty for a whole bar."""
 
     def __init__(self, theme: Theme, name: str, height: int = 200) -> None:
         super().__init__()
@@ -77,11 +77,11 @@ class BarChart(QWidget):
         self.legend.show_entries([each for each, values in zip(series, timeline.values, strict=True) if values.any()])
         self._draw()
 
-    def as_csv(self) -> str:
+    def as_csv(self, unit: str) -> str:
         assert self.timeline
         bars, values = self.timeline.buckets, self.timeline.values.T.tolist()
         rows = ([words.in_full(start), *amounts] for start, amounts in zip(bars.edges, values, strict=False))
-        return to_csv([tr("From"), *(each.name for each in self._series)], rows)
+        return to_csv([tr("From"), *(f"{each.name} ({unit})" for each in self._series)], rows)
 
     def point_of(self, bucket: int, key: int) -> QPoint:
         """The middle of one part of a bar, in the viewport."""
@@ -152,7 +152,8 @@ class BarChart(QWidget):
 
     def _choose(self) -> None:
         if self.timeline and self.current:
-            self.chosen.emit(self._title(*self.current), self.timeline.lead(*self.current))
+            key = "" if self.current[1] is None else self.timeline.keys[self.current[1]]
+            self.chosen.emit(self._title(*self.current), self.timeline.lead(*self.current), key)
 
     def _title(self, bucket: int, key: int | None) -> str:
         assert self.timeline
@@ -176,7 +177,10 @@ class BarChart(QWidget):
         for item in (self._band, self._outline):
             item.setVisible(part is not None)
         if not (part and self.timeline):
-            self.readout.setText(tr("Choose a bar to see its sessions.") if self._filled() else tr("Nothing to draw."))
+            hints = [tr("Choose a bar to see its sessions.") if self._filled() else tr("Nothing to draw.")]
+            if self.timeline and (undated := self.timeline.undated):
+                hints.insert(0, tr("With no date, so in no bar: {amount}.", amount=self._text(undated)))
+            self.readout.setText(" ".join(hints))
             return
         (bucket, key), theme = part, self._theme
         bottom, top = self._extent(*part)
@@ -209,8 +213,10 @@ class BarChart(QWidget):
         self._amounts.setTicks([list(zip(levels, labels, strict=True))])
         self._amounts.setWidth(max(map(self.readout.fontMetrics().horizontalAdvance, labels)) + S)
         margin = max(0.5, (_LEAST_BARS_WIDE - bars.size + 1) / 2)
-        every = math.ceil(max(bars.size, _LEAST_BARS_WIDE) * _TICK_PX / max(self.width() - _TICK_PX, _TICK_PX))
-        self._times.setTicks([[(n, words.bucket_tick(bars, n)) for n in range(every // 2, bars.size, every)]])
+        room = self.readout.fontMetrics().horizontalAdvance(words.bucket_tick(bars, 0)) + 2 * L
+        every = math.ceil(max(bars.size, _LEAST_BARS_WIDE) * room / max(self.width() - room, room))
+        named = range(every // 2, bars.size - every // 2, every)  # one at the edge would be cut into another date
+        self._times.setTicks([[(n, words.bucket_tick(bars, n)) for n in named]])
         self._plot.setRange(xRange=(-margin, bars.size - 1 + margin), yRange=(0, levels[-1] * _HEADROOM), padding=0)
         heights = np.diff(tops, axis=0, prepend=0)
         keys, positions = np.nonzero(heights)

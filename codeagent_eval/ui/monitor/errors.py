@@ -7,6 +7,7 @@ from codeagent_eval.core.error_classes import ErrorClass, Handling
 from codeagent_eval.core.formatting import UNKNOWN, number
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
+from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor, scrubbed
@@ -24,7 +25,7 @@ from codeagent_eval.ui.monitor.parts import (
     side_by_side,
 )
 from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.navigator import Spot, Tab
+from codeagent_eval.ui.navigator import Spot
 
 ClassTally = tuple[ErrorClass, Tally]
 # handling: (icon, tone, what it means)
@@ -44,8 +45,10 @@ class _RecentErrors(TableSection[RecentError]):
 class ErrorsView(View[ErrorsReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
-        self.total = Figure(exits, "circle-alert", tr("Errors"), Tab.TRACE)
-        self.handlings = {each: Figure(exits, _LOOKS[each][0], each.caption, Tab.TRACE) for each in Handling}
+        self.total = Figure(exits, "circle-alert", tr("Errors"), Landmark(Feature.ERROR))
+        self.handlings = {
+            each: Figure(exits, _LOOKS[each][0], each.caption, Landmark(Feature.ERROR, each)) for each in Handling
+        }
         self.source = Switch({Source.ALL: tr("All"), Source.REQUESTS: tr("Model calls"), Source.TOOLS: tr("Tools")})
         self.asides = asides_box()
         self.chart = BarChart(exits.theme, tr("Errors over time"), 130)
@@ -53,16 +56,16 @@ class ErrorsView(View[ErrorsReport]):
             exits,
             tr("Errors by class"),
             lambda each: each[0],
-            lambda each: exits.to_sessions(each[0].caption, each[1].lead, Tab.TRACE),
-            most_rows=len(ErrorClass),
+            lambda each: exits.to_sessions(each[0].caption, each[1].lead, Landmark(Feature.ERROR, each[0].name)),
+            most_rows=5,
         )
         self.recent = _RecentErrors(
             exits, tr("Recent errors"), lambda each: (each.summary.id, each.note), self._to_step
         )
-        export = export_button(exits, tr("Errors over time"), self.chart.as_csv)
+        export = export_button(exits, tr("Errors over time"), lambda: self.chart.as_csv(tr("errors")))
         over_time = Section(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
-        self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.recent, self.classes)
-        self.chart.chosen.connect(exits.to_bar)
+        self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.classes, self.recent)
+        self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, Landmark(Feature.ERROR, key)))
         self.source.changed.connect(self.changed)
         self.asides.toggled.connect(self.changed)
 

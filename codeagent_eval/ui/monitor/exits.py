@@ -10,6 +10,7 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.transcript.citations import of_finding
+from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.service import monitoring
 from codeagent_eval.service.sessions import Sessions
@@ -28,14 +29,14 @@ class Exits:
         self._window, self._filters = window, filters
         self.theme, self.commands = window.theme, window.commands
 
-    def to_sessions(self, what: str, lead: Lead, tab: Tab | None = None, *, is_filtered: bool = True) -> None:
+    def to_sessions(self, what: str, lead: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True) -> None:
         if not (ids := lead()):
             self._window.toast.inform(tr("There are no sessions behind this figure."))
             return
-        self._open(" · ".join(filter(None, [what, self._filters(True) if is_filtered else ""])), ids, tab)
+        self._open(" · ".join(filter(None, [what, self._filters(True) if is_filtered else ""])), ids, landmark)
 
-    def to_bar(self, what: str, lead: Lead) -> None:
-        self._open(" · ".join(filter(None, [what, self._filters(False)])), lead(), None)
+    def to_bar(self, what: str, lead: Lead, landmark: Landmark | None = None) -> None:
+        self._open(" · ".join(filter(None, [what, self._filters(False)])), lead(), landmark)
 
     def to_session(self, session_id: str, finding: Finding | None = None) -> None:
         navigator = self._window.navigator
@@ -62,8 +63,11 @@ class Exits:
         window.show_sessions()
         window.finder.reveal(session_id, then)
 
-    def _open(self, title: str, ids: list[str], tab: Tab | None) -> None:
+    def _open(self, title: str, ids: list[str], landmark: Landmark | None) -> None:
         window = self._window
         window.sidebar.search.clear()
         window.show_sessions()
-        window.finder.pick(title, ids, lambda: window.navigator.show(tab or Tab.EVALUATION))
+        navigator = window.navigator
+        window.finder.pick(
+            title, ids, lambda: navigator.show_in_trace(landmark) if landmark else navigator.show(Tab.EVALUATION)
+        )

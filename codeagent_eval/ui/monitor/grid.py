@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QKeyEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
+from PySide6.QtGui import QFont, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from codeagent_eval.ui.monitor.columns import Column
 from codeagent_eval.ui.theme import Theme, font
@@ -13,7 +13,7 @@ from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
 
 T = TypeVar("T")
-_ROW_HEIGHT, _HEADER_HEIGHT, _NARROW = 30, 28, 1040
+_ROW_HEIGHT, _HEADER_HEIGHT, _NARROW, _MOST_ROWS = 30, 28, 1040, 200
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
 
@@ -79,11 +79,12 @@ class _Bars(QStyledItemDelegate):
 
 class Grid(QTreeView, Generic[T]):
     def __init__(
-        self, theme: Theme, name: str, key: Callable[[T], Hashable], follow: Callable[[T], object], most_rows: int
+        self, theme: Theme, name: str, key: Callable[[T], Hashable], follow: Callable[[T], object], usual_rows: int
     ) -> None:
         super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
         self.setAccessibleName(name)
-        self._key, self._follow, self._most_rows = key, follow, most_rows
+        self._key, self._follow, self.usual_rows = key, follow, usual_rows
+        self._is_long = False
         self._given: Sequence[T] = []
         self._model = _Model(theme)
         self.setModel(self._model)
@@ -122,12 +123,27 @@ class Grid(QTreeView, Generic[T]):
             if each.width:
                 self.setColumnWidth(position, each.width)
         self._fit_columns()
-        self.setFixedHeight(_HEADER_HEIGHT + min(len(items), self._most_rows) * _ROW_HEIGHT + 2)  # and the focus ring
+        self.set_long(self._is_long)
         if current.isValid():
             row = next((n for n, each in enumerate(model.items) if self._key(each) == held), -1)
+            self.setAutoScroll(False)  # or what is new at the top would be out of sight
             self.setCurrentIndex(model.index(row, 0))
+            self.setAutoScroll(True)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
+
+    def set_long(self, is_long: bool) -> None:
+        """The page scrolls, and not the table, unless it is very long."""
+        self._is_long, n, policy = is_long, len(self.items), Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if is_long else policy.ScrollBarAlwaysOff)
+        rows = min(n, _MOST_ROWS if is_long else self.usual_rows)
+        self.setFixedHeight(_HEADER_HEIGHT + rows * _ROW_HEIGHT + 2)  # and the focus ring
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._is_long:
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
     def sort_by(self, position: int) -> None:
         """Figures start with the largest. A second time reverses the order."""
@@ -145,6 +161,15 @@ class Grid(QTreeView, Generic[T]):
             self.sort_by((order[0] + step if order else min(step, 0)) % len(self._model.columns))
         else:
             super().keyPressEvent(event)
+            self._bring_into_view()
+
+    def _bring_into_view(self) -> None:
+        area = self.parentWidget()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if isinstance(area, QScrollArea) and (page := area.widget()) and self.currentIndex().isValid():
+            point = self.viewport().mapTo(page, self.visualRect(self.currentIndex()).center())
+            area.ensureVisible(point.x(), point.y(), 0, 2 * _ROW_HEIGHT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()

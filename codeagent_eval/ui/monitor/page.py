@@ -35,6 +35,11 @@ class MonitorPage(Frame):
         if self.board:
             self.board.show_view(key)
 
+    def show_the_present(self) -> None:
+        """Lifts any filter that could hide what has just happened."""
+        if self.board:
+            self.board.filters.start_over()
+
     def _add_board(self, _: object) -> None:
         from codeagent_eval.ui.monitor.board import Board
 

@@ -8,11 +8,11 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.ui.monitor.columns import Column, as_csv
 from codeagent_eval.ui.monitor.exits import Csv, Exits
 from codeagent_eval.ui.monitor.grid import Grid
-from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.panel.stats import StatCard
 from codeagent_eval.ui.theme import L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
@@ -45,7 +45,10 @@ class TableSection(Section, Generic[T]):
     ) -> None:
         self.grid: Grid[T] = Grid(exits.theme, title, key, follow, most_rows)
         self.export = export_button(exits, title, self.csv)
-        super().__init__(title, self.grid, controls=[*controls, self.export])
+        self.more = Button("", "link")
+        self.more.setCheckable(True)
+        super().__init__(title, self.grid, controls=[self.more, *controls, self.export])
+        self.more.toggled.connect(self._show_length)
         self._columns: Sequence[Column[T]] = []
 
     def csv(self) -> Csv:
@@ -55,10 +58,17 @@ class TableSection(Section, Generic[T]):
         """With no items and nothing to say of that, it hides."""
         self._columns = columns
         self.grid.show_items(columns, items)
+        self._show_length()
         set_text(self.note, note if items else if_none)
         for each in (self.grid, self.export):
             each.setVisible(bool(items))
         self.setVisible(bool(items or if_none))
+
+    def _show_length(self) -> None:
+        n, is_long = len(self.grid.items), self.more.isChecked()
+        self.grid.set_long(is_long)
+        self.more.setText(tr("Show fewer") if is_long else tr("Show all {n:,}", n=n))
+        self.more.setVisible(n > self.grid.usual_rows)
 
 
 def export_button(exits: Exits, title: str, csv: Callable[[], Csv], text: str = "") -> Button:
@@ -78,12 +88,12 @@ def asides_box() -> QCheckBox:
 class Figure(LinkRow):
     """A stat card that leads to its sessions."""
 
-    def __init__(self, exits: Exits, icon: str, name: str, tab: Tab | None = None) -> None:
+    def __init__(self, exits: Exits, icon: str, name: str, landmark: Landmark | None = None) -> None:
         super().__init__(exits.theme)
         self.card = StatCard(exits.theme, icon, name)
         self._lead: Lead = list
         self.setLayout(column(self.card, margins=1))
-        self.clicked.connect(lambda: exits.to_sessions(name, self._lead, tab))
+        self.clicked.connect(lambda: exits.to_sessions(name, self._lead, landmark))
 
     def show_value(self, value: str, note: str, lead: Lead, tip: str = "") -> None:
         self._lead = lead

@@ -80,8 +80,8 @@ class QualityView(View[QualityReport]):
         self.grades, self.outcomes = (BarChart(theme, each, 150) for each in (tr("Grades"), tr("Outcomes")))
         charts = side_by_side(self.grades, self.outcomes, spacing=2 * M)
         exports = [
-            export_button(exits, tr("Grades"), self.grades.as_csv, tr("Grades CSV")),
-            export_button(exits, tr("Outcomes"), self.outcomes.as_csv, tr("Outcomes CSV")),
+            export_button(exits, tr("Grades"), lambda: self.grades.as_csv(tr("sessions")), tr("Grades CSV")),
+            export_button(exits, tr("Outcomes"), lambda: self.outcomes.as_csv(tr("sessions")), tr("Outcomes CSV")),
         ]
         trends = Section(tr("Grades and outcomes"), charts, controls=[self.as_shares, *exports])
         self.copy_all = Button(tr("Copy the advice"), "quiet", theme, "copy")
@@ -92,7 +92,7 @@ class QualityView(View[QualityReport]):
         self._findings = Section(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
         self.lay_out(side_by_side(self.score, self.verified, self.bad, self.attention), trends, self._findings)
         for chart in (self.grades, self.outcomes):
-            chart.chosen.connect(exits.to_bar)
+            chart.chosen.connect(lambda what, lead, _: exits.to_bar(what, lead))
         self.as_shares.changed.connect(self.changed)
         self.more.toggled.connect(self._show_findings)
         self.copy_all.clicked.connect(self._copy_shown)

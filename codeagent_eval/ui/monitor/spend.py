@@ -7,6 +7,7 @@ from codeagent_eval.core import wording
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, number, percent
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
 from codeagent_eval.service.monitoring import Monitor
@@ -18,9 +19,9 @@ from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, Switch, TableSection, export_button, side_by_side
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.widgets.basics import set_text
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")
+_DEAREST = Landmark(Feature.DEAREST)
 _HOUR, _DAY = 60, 1440
 
 
@@ -28,24 +29,28 @@ class SpendView(View[SpendReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self._names: dict[str, str] = {}
+        self._tones: dict[str, str] = {}
         self._limits: list[Limit] = []
-        self.cost = Figure(exits, "coins", tr("Cost at API list price"))
-        self.tokens = Figure(exits, "layers", tr("Tokens"))
-        self.cache = Figure(exits, "history", tr("Cache hit rate"))
-        self.requests = Figure(exits, "cpu", tr("Model calls"))
+        self.cost = Figure(exits, "coins", tr("Cost at API list price"), _DEAREST)
+        self.tokens = Figure(exits, "layers", tr("Tokens"), _DEAREST)
+        self.cache = Figure(exits, "history", tr("Cache hit rate"), _DEAREST)
+        self.requests = Figure(exits, "cpu", tr("Model calls"), _DEAREST)
         self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
         self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
         self.chart = BarChart(exits.theme, tr("Spend over time"))
-        self.export = export_button(exits, tr("Spend over time"), self.chart.as_csv)
-        self._over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, self.export])
+        self.export = export_button(exits, tr("Spend over time"), self._chart_as_csv)
+        over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, self.export])
         self.table: TableSection[Share] = TableSection(
-            exits, tr("Spend"), lambda each: each.key, lambda each: exits.to_sessions(self._names[each.key], each.lead)
+            exits,
+            tr("Spend"),
+            lambda each: each.key,
+            lambda each: exits.to_sessions(self._names[each.key], each.lead, self._dearest(each.key)),
         )
         self.meters = Pool(self._make_meter, columns=2)
         self._plans = Section(tr("Plan limits"), self.meters)
         figures = side_by_side(self.cost, self.tokens, self.cache, self.requests)
-        self.lay_out(figures, self._over_time, self.table, self._plans)
-        self.chart.chosen.connect(exits.to_bar)
+        self.lay_out(figures, over_time, self.table, self._plans)
+        self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, self._dearest(key)))
         for each in (self.measure, self.by):
             each.changed.connect(self.changed)
 
@@ -60,14 +65,14 @@ class SpendView(View[SpendReport]):
         self._names = words.project_names(keys) if by == "project" else {key: words.name(key) for key in keys}
         self._names |= {key: agent_name(key) for key in keys} if by == "agent" else {}
         self._show_figures(report, selection)
-        series = [
-            Series(tr("Others"), "faint") if key == OTHERS else Series(self._names[key], tone)
-            for key, tone in zip(report.timeline.keys, _TONES, strict=False)
-        ]
+        drawn = [key for key in report.timeline.keys if key != OTHERS]
+        kept = {key: tone for key, tone in self._tones.items() if key in drawn}  # as the ranks change
+        free = (tone for tone in _TONES if tone not in kept.values())
+        self._tones = {key: kept.get(key) or next(free) for key in drawn}
+        series = [Series(self._names[key], self._tones[key]) for key in drawn]
+        series += [Series(tr("Others"), "faint")] if OTHERS in report.timeline.keys else []
         is_cost = self.measure.value == "cost"
         self.chart.show_timeline(report.timeline, series, dollars if is_cost else lambda n: compact(round(n)))
-        undated = tr("{n} tokens have no time, and are in no bar.", n=compact(report.undated_tokens))
-        set_text(self._over_time.note, undated if report.undated_tokens else None)
         titles = {"model": tr("Spend by model"), "project": tr("Spend by project"), "agent": tr("Spend by agent")}
         self.table.title.setText(titles[by])
         self.table.show_items(self._columns(selection), report.shares, _price_note(report, selection))
@@ -76,14 +81,20 @@ class SpendView(View[SpendReport]):
             _show_limit(meter, limit)
         self._plans.setVisible(bool(report.limits))
 
+    def _dearest(self, key: str) -> Landmark:
+        return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _DEAREST
+
+    def _chart_as_csv(self) -> str:
+        return self.chart.as_csv(tr("USD, list price") if self.measure.value == "cost" else tr("tokens"))
+
     def _show_figures(self, report: SpendReport, selection: Selection) -> None:
         total, change = report.total, _change(report.total)
-        if total.unpriced_tokens:
-            note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
-        elif selection.period and change is not None:
+        if selection.period and change is not None:
             note = tr(
                 "{change} on {before}", change=words.signed_dollars(change), before=words.before(selection.period)
             )
+        elif total.unpriced_tokens:
+            note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
         else:
             note = words.sessions(total.sessions)
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
@@ -137,9 +148,11 @@ def _price_note(report: SpendReport, selection: Selection) -> str:
     notes = [tr("Costs are API list prices. On a subscription you pay its fee instead.")]
     if selection.period:
         notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
-    if report.unpriced_models:
-        models = ", ".join(map(words.name, report.unpriced_models[:6])) + ("…" if report.unpriced_models[6:] else "")
-        notes.append(tr("No price is known for {models}: add one in Settings.", models=models))
+    if report.total.unpriced_tokens:
+        notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
+    if named := [words.name(each) for each in report.unpriced_models if each]:
+        models = ", ".join(named[:6]) + ("…" if named[6:] else "")
+        notes.append(tr("Add one in Settings for {models}.", models=models))
     return " ".join(notes)
 
 
@@ -152,7 +165,7 @@ def _show_limit(meter: Meter, limit: Limit) -> None:
     # With no time for the reset, a whole window later it has certainly come.
     resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
     if resets_at and resets_at <= now_ms():
-        meter.show_use(title, UNKNOWN, tr("{logged}; reset since", logged=logged), None)
+        meter.show_use(title, UNKNOWN, tr("{logged}. The limit has been reset since.", logged=logged), None)
         return
     if reading.resets_at:
         logged = tr("{logged}; resets in {time}", logged=logged, time=duration(reading.resets_at - now_ms()))

@@ -6,6 +6,7 @@ from typing import Any
 
 from codeagent_eval.core.formatting import duration, number
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
 from codeagent_eval.service.monitoring import Monitor
@@ -15,25 +16,27 @@ from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box, side_by_side
 from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.navigator import Tab
 
 
 class ToolsView(View[ToolsReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
-        self.calls = Figure(exits, "wrench", tr("Tool calls"), Tab.TRACE)
-        self.success = Figure(exits, "circle-check", tr("Success rate"), Tab.TRACE)
-        self.tool_time = Figure(exits, "timer", tr("Time in tools"), Tab.TRACE)
-        self.model_time = Figure(exits, "cpu", tr("Time in models"), Tab.TRACE)
+        self.calls = Figure(exits, "wrench", tr("Tool calls"), Landmark(Feature.SLOWEST_TOOL))
+        self.success = Figure(exits, "circle-check", tr("Success rate"), Landmark(Feature.FAILED_TOOL))
+        self.tool_time = Figure(exits, "timer", tr("Time in tools"), Landmark(Feature.SLOWEST_TOOL))
+        self.model_time = Figure(exits, "cpu", tr("Time in models"), Landmark(Feature.SLOWEST_MODEL))
         self.asides = asides_box()
         self.tools: TableSection[ToolUse] = TableSection(
             exits, tr("Tools"), lambda each: each.name, self._to_slowest, controls=[self.asides]
         )
         self.models: TableSection[ModelUse] = TableSection(
-            exits, tr("Model calls"), lambda each: each.name, self._to_slowest
+            exits, tr("Models"), lambda each: each.name, self._to_slowest
         )
         self.chains: TableSection[Chain] = TableSection(
-            exits, tr("Commonest sequences"), _chain, lambda each: exits.to_sessions(_chain(each), each.lead, Tab.TRACE)
+            exits,
+            tr("Commonest sequences"),
+            _chain,
+            lambda each: exits.to_sessions(_chain(each), each.lead, Landmark(Feature.SLOWEST_TOOL, each.tools[0])),
         )
         figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)
         self.lay_out(figures, self.tools, self.models, self.chains)
@@ -52,10 +55,14 @@ class ToolsView(View[ToolsReport]):
         self.success.show_value(words.rate(total.success_rate), tr("{n:,} failed", n=total.failed), total.failing, tip)
         for card, use in ((self.tool_time, total), (self.model_time, models)):
             note = "" if use.latency.p95 is None else tr("p95 {time}", time=words.latency(use.latency.p95))
-            card.show_value(duration(use.latency.total), note, use.slowest, tr("The sum over the timed calls."))
+            if use.latency.timed < use.calls:
+                note = " · ".join(
+                    filter(None, [note, tr("{n:,} of {all:,} timed", n=use.latency.timed, all=use.calls)])
+                )
+            card.show_value(_total(use), note, use.slowest)
         self.tools.show_items(self._tool_columns(), report.tools, self._tools_note(report), tr("No tool was called."))
-        note = tr("The main agent's. Where a log has no start for a call, it is timed from the step before.")
-        self.models.show_items([*_identity(tr("Model")), *_times()], report.models, note)
+        note = tr("Main agents' replies, with or without logged usage. Some are timed from the step before.")
+        self.models.show_items([*_identity(tr("Model"), tr("Replies")), *_times()], report.models, note)
         columns: list[Column[Chain]] = [
             Column(tr("Three calls in a row"), _chain, SHARED),
             figure(tr("Sessions"), lambda each: each.sessions, 96),
@@ -64,11 +71,16 @@ class ToolsView(View[ToolsReport]):
         self.chains.show_items(columns, report.chains)
 
     def _to_slowest(self, use: ToolUse | ModelUse) -> None:
-        self.exits.to_sessions(tr("Time in {name}", name=words.name(use.name)), use.slowest, Tab.TRACE)
+        feature = Feature.SLOWEST_TOOL if isinstance(use, ToolUse) else Feature.SLOWEST_MODEL
+        self.exits.to_sessions(
+            tr("Time in {name}", name=words.name(use.name)), use.slowest, Landmark(feature, use.name)
+        )
 
     def _to_failing(self, use: ToolUse) -> None:
         if use.failed:
-            self.exits.to_sessions(tr("{name} failed", name=words.name(use.name)), use.failing, Tab.TRACE)
+            self.exits.to_sessions(
+                tr("{name} failed", name=words.name(use.name)), use.failing, Landmark(Feature.FAILED_TOOL, use.name)
+            )
         else:
             self._to_slowest(use)
 
@@ -77,7 +89,7 @@ class ToolsView(View[ToolsReport]):
             return " · ".join(f"{each.caption} {n:,}" for each, n in use.errors) or None
 
         return [
-            *_identity(tr("Tool"), 170),
+            *_identity(tr("Tool"), tr("Calls"), 170),
             figure(tr("Success"), lambda each: each.success_rate, 84, words.rate, unit="%", follow=self._to_failing),
             Column(tr("Failed"), lambda each: each.failed),
             Column(tr("Errors"), errors, SHARED, mark=lambda _: ("", "muted"), follow=self._to_failing),
@@ -90,24 +102,29 @@ class ToolsView(View[ToolsReport]):
             notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
         if copies := counts[Origin.COPIED]:
             notes.append(tr("{n:,} more are copies, as in forks, and count only where they ran.", n=copies))
-        return " ".join([tr("A tool's time can include the wait for your approval."), *notes])
+        return " ".join([tr("Times leave out long waits for your approval, but not short ones."), *notes])
+
+
+def _total(use: ToolUse | ModelUse) -> str:
+    return ("≥ " if 0 < use.latency.timed < use.calls else "") + duration(use.latency.total)
 
 
 def _chain(chain: Chain) -> str:
     return "  →  ".join(map(words.name, chain.tools))
 
 
-def _identity(title: str, width: int = SHARED) -> list[Column[Any]]:
+def _identity(title: str, counted: str, width: int = SHARED) -> list[Column[Any]]:
     return [
         Column(title, lambda each: each.name or None, width, lambda each: words.name(each.name)),
-        figure(tr("Calls"), lambda each: each.calls, 80),
+        figure(counted, lambda each: each.calls, 80),
     ]
 
 
 def _times() -> list[Column[Any]]:
     return [
+        figure(tr("Timed"), lambda each: each.latency.timed, 76, is_extra=True),
         figure(tr("Mean"), lambda each: each.latency.mean, 76, words.latency, unit="ms"),
         figure("p95", lambda each: each.latency.p95, 76, words.latency, unit="ms"),
         figure("p99", lambda each: each.latency.p99, 76, words.latency, unit="ms"),
-        figure(tr("Total time"), lambda each: each.latency.total, 100, duration, unit="ms", has_bar=True),
+        figure(tr("Total time"), lambda each: each.latency.total, 108, text=_total, unit="ms", has_bar=True),
     ]

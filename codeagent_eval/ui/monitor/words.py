@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.formatting import UNKNOWN, dollars, duration, local_time
 from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.paths import abbreviate
-from codeagent_eval.core.text import file_name, one_line
+from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.periods import Buckets, Period, Unit
 
 # unit: (on the axis, in full)
 _PATTERNS = {
     Unit.HOUR: (mark("%H:%M"), mark("%b %d, %H:%M")),
     Unit.DAY: (mark("%b %d"), mark("%a %b %d, %Y")),
-    Unit.WEEK: (mark("%b %d"), mark("Week of %b %d, %Y")),
+    Unit.WEEK: (mark("%b %d, %Y"), mark("Week of %b %d, %Y")),
     Unit.MONTH: (mark("%b %Y"), mark("%B %Y")),
     Unit.YEAR: (mark("%Y"), mark("%Y")),
 }
@@ -83,7 +82,15 @@ def name(text: str) -> str:
 
 
 def project_names(paths: Iterable[str]) -> dict[str, str]:
-    """Each folder's own name, or its path where two have the same."""
-    own = {path: file_name(path) for path in paths}
-    uses = Counter(own.values())
-    return {path: name(short if short and uses[short] == 1 else abbreviate(path)) for path, short in own.items()}
+    """As much of the end of each path as tells it from the others."""
+    waiting = {path: path.replace("\\", "/").rstrip("/").split("/") for path in paths}
+    names, length = dict.fromkeys(waiting, ""), 1
+    while waiting:
+        ends = {path: "/".join(parts[-length:]) for path, parts in waiting.items()}
+        uses = Counter(ends.values())
+        for path, end in ends.items():
+            if uses[end] == 1 or length >= len(waiting[path]):
+                names[path] = name(end if uses[end] == 1 and end else path)
+                del waiting[path]
+        length += 1
+    return names

@@ -145,6 +145,7 @@ class EvaluationPanel(Frame):
         self.findings.list.toggled.connect(self._triage.toggle_dismissal)
         self._workspace.row_changed.connect(self._show_header)
         self._navigator.tab_changed.connect(self._show_tab)
+        self._navigator.spot_wanted.connect(self._focus_trace)
         self._on_selection()
         self._show_view()
         self._show_tab()
@@ -169,6 +170,10 @@ class EvaluationPanel(Frame):
             module = f"codeagent_eval.ui.{'trace' if is_trace else 'transcript'}.page"
             add = self._add_trace if is_trace else self._add_transcript
             self._workers.run(lambda _: importlib.import_module(module), add, key="tab")
+
+    def _focus_trace(self) -> None:
+        if self.trace and self._navigator.tab is Tab.TRACE:
+            self.trace.take_focus()
 
     def _add_trace(self, _: object) -> None:
         from codeagent_eval.ui.trace.page import TracePage

@@ -99,6 +99,8 @@ class SpanLink(LinkRow):
         after = trace.rows[min(span + 1, len(trace) - 1)]
         call = line if line.tool else after if after.tool and after.step == line.step and not line.subject else None
         what = f"{wording.name_of(call)} {one_line(call.subject)}" if call else one_line(line.subject)
+        if call and call is not line:
+            what = tr("asking for {call}", call=what)
         self.name.setText(
             " · ".join(filter(None, ["" if line.tool else wording.step_of(line), what or wording.name_of(line)]))
         )

@@ -16,7 +16,7 @@ from codeagent_eval.library.transcript.citations import Citation, number_of
 from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.service import tracing
 from codeagent_eval.ui.commands import CommandRegistry
-from codeagent_eval.ui.navigator import Navigator, Tab
+from codeagent_eval.ui.navigator import Navigator, Spot, Tab
 from codeagent_eval.ui.theme import XL, XS, M, Theme
 from codeagent_eval.ui.trace import wording
 from codeagent_eval.ui.trace.details import Details
@@ -267,7 +267,9 @@ class TracePage(Frame):
         spot, trace = self._navigator.spot, self.model.trace
         if spot and trace:
             self._navigator.spot = None
-            if step := (number_of(trace.step_ids, spot.step_id, spot.step) if spot.step_id else spot.step):
+            if not isinstance(spot, Spot):
+                self.view.reveal(trace.landmarks.get(spot, 0))
+            elif step := (number_of(trace.step_ids, spot.step_id, spot.step) if spot.step_id else spot.step):
                 self.view.reveal(trace.span_at(step, spot.call_id, spot.finding_id))
             else:
                 self._workers.failed.emit(tr("That step is no longer in the session."))
