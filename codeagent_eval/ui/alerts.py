@@ -50,7 +50,7 @@ class Alerts(QObject):
             self._scans.append(event)
             self._check()
         elif isinstance(event, AlertRaised):
-            (self._waiting.appendleft if event.alert.kind is AlertKind.CRITICAL else self._waiting.append)(event.alert)
+            self._waiting = deque(sorted([*self._waiting, event.alert], key=lambda a: a.kind is not AlertKind.CRITICAL))
             if not self.turn.isActive():
                 self.turn.start(0)
 

@@ -64,6 +64,11 @@ def test_a_command_and_its_scan_each_have_a_trace_id_and_a_timing(cli, projects)
     assert "app.jsonl" in cli("doctor").out
 
 
+def test_wrong_usage_is_no_crash(cli):
+    cli.error("trace", "--content")
+    assert [each["data"]["status"] for each in logged()] == ["failed"]
+
+
 @pytest.mark.parametrize(("error", "status"), [(Cancelled, "cancelled"), (AppError, "failed"), (KeyError, "crashed")])
 def test_an_operation_says_how_it_ended(app, error, status):
     with pytest.raises(error), operation(app.bus, "work"):

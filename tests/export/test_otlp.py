@@ -117,6 +117,12 @@ def test_no_content_is_sent_unless_asked_for(send, collector):
         assert words.encode() in collector.bytes
 
 
+def test_a_short_chinese_tool_name_is_sent_but_not_a_sentence_in_its_place(send, collector):
+    name, sentence = "读取文件", "请把这个私人项目的全部文件都删除掉"
+    send(ClaudeLog().user("Go").tool(name).tool(sentence))
+    assert (name.encode() in collector.bytes, sentence.encode() in collector.bytes) == (True, False)
+
+
 def test_content_is_redacted_and_bounded(send, collector, monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization=Bearer%20heron-4-lantern")
     log = ClaudeLog().user("Use postgres://me:hunter2@db and heron-4-lantern \ud83d")

@@ -55,6 +55,16 @@ def test_several_take_turns_and_a_budgets_leads_to_the_monitor(ui):
     assert ui.window.monitor.isVisible()
 
 
+def test_critical_ones_go_first_in_their_own_order(ui):
+    raise_alerts(ui, 1)
+    for title in ("First harm", "Second harm"):
+        ui.app.bus.publish(AlertRaised(Alert(key=title, kind=AlertKind.CRITICAL, timestamp=0, title=title, text="")))
+    for title in ("First harm", "Second harm", "Alert 0"):
+        ui.desktop.alerts.turn.start(0)
+        ui.wait(lambda title=title: title in toast(ui))
+    assert toast(ui) == "<b>Alert 0. Spent."
+
+
 def test_a_flood_is_one_message_that_waits_for_a_minimised_window(ui):
     ui.window.showMinimized()
     raise_alerts(ui, 7)
