@@ -21,7 +21,7 @@ LOCAL_MODEL = ROOT / ".local_model_cache"
 RUN_PACKAGES = (
     "libegl1 libgl1 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 libx11-xcb1 "
     "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-randr0 libxcb-render-util0 libxcb-shape0 "
-    "libxcb-xkb1 libxcb-util1 libxcb-xfixes0 libxcb-sync1 libxcb-shm0 libxcb-render0"
+    "libxcb-xkb1 libxcb-util1 libxcb-xfixes0 libxcb-sync1 libxcb-shm0 libxcb-render0 bubblewrap"
 )
 FONT_PACKAGES = "fonts-dejavu-core fonts-wqy-microhei"
 DESKTOP_TEST_PACKAGES = "xvfb xauth xdotool openbox trayer gnome-keyring dbus"
@@ -81,6 +81,7 @@ def write_lock(arguments: list[str]) -> int:
     if not shutil.which("uv"):
         sys.exit("This needs uv on the PATH: pip install uv")
     options = "--universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet --group dev"
+    options += " --all-extras"
     call("uv", "pip", "compile", *options.split(), "pyproject.toml", "-o", LOCK, *arguments)
     return 0
 

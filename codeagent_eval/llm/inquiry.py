@@ -26,7 +26,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.budget import ECONOMISE, REFUSE, WARN, Purse
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
-from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, UnusableReply
 from codeagent_eval.llm.providers import is_loopback
 from codeagent_eval.llm.questions import Answer, Lineup, Question
 
@@ -165,7 +165,7 @@ class Inquiry:
                 position, setback = position + 1, Fault.OVERFLOW.key
                 continue
             if completion.refused:
-                raise ModelError(tr("{model} refused the content. Choose another model.", model=endpoint.model))
+                raise UnusableReply(tr("{model} refused the content. Choose another model.", model=endpoint.model))
             if completion.filled_the_context(prompt):
                 if position + 1 == len(question.prompts):
                     raise ModelError(
@@ -175,7 +175,7 @@ class Inquiry:
                 continue
             if completion.cut_off:
                 if room:
-                    raise ModelError(tr("The reply was cut off twice. Choose a model that thinks less first."))
+                    raise UnusableReply(tr("The reply was cut off twice. Choose a model that thinks less first."))
                 room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint.model).reply or 2**31)
                 setback = "cut_off"
                 continue
@@ -183,7 +183,7 @@ class Inquiry:
                 value = question.read(completion.text)
             except ModelError as error:
                 if repair:
-                    raise ModelError(
+                    raise UnusableReply(
                         tr("{problem} A second try was no better. Try another model.", problem=error)
                     ) from None
                 repair, setback = _repair(completion.text, error), "bad_reply"

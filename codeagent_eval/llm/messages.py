@@ -38,6 +38,7 @@ class Prompt(Struct, frozen=True, kw_only=True, rename="camel"):
     messages: list[dict[str, str]]
     max_tokens: int
     response_format: dict[str, Any] | None = None
+    temperature: float = 0
 
     def estimated_tokens(self) -> Tokens:
         """If the reply runs to its limit."""
@@ -103,6 +104,10 @@ class ModelError(AppError):
     @property
     def is_over_budget(self) -> bool:
         return self.fault in (Fault.BUDGET, Fault.TOO_DEAR)
+
+
+class UnusableReply(ModelError):
+    """The model answered, but not in a way that can be read."""
 
 
 def no_judge() -> ModelError:

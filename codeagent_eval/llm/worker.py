@@ -82,7 +82,7 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
         messages=prompt.messages,
         max_tokens=prompt.max_tokens,
         response_format=prompt.response_format,
-        temperature=0,
+        temperature=prompt.temperature,
         drop_params=True,
         timeout=endpoint.timeout_seconds,
         max_retries=0,

@@ -1,0 +1,76 @@
+"""What evaluators find. The library keeps these, and their JSON is a public contract."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from codeagent_eval.lab.sandbox.interface import Execution, Language
+
+
+class Extracted(Struct, frozen=True, kw_only=True, rename="camel"):
+    code: str
+    language: Language
+    method: str
+    confidence: int
+
+
+class TestStatus(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    NOT_RUN = "not_run"
+
+
+class TestResult(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Values are shortened, for display."""
+
+    name: str
+    status: TestStatus
+    input: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    message: str = ""
+
+
+class Layers(Struct, frozen=True):
+    """Out of 50, 50 and 10. Their sum is capped at 100."""
+
+    runs: int
+    tests: int
+    speed: int
+
+
+class CodeResult(Struct, frozen=True, kw_only=True, rename="camel"):
+    extracted: Extracted
+    """With the stub that it continues, as it was run."""
+    execution: Execution
+    syntax_correct: bool
+    tests: list[TestResult]
+    layers: Layers
+
+    @property
+    def tests_passed(self) -> int:
+        return sum(each.status is TestStatus.PASSED for each in self.tests)
+
+
+class PatternResult(Struct, frozen=True, kw_only=True, rename="camel"):
+    pattern: str
+    description: str
+    found: int
+    expected: int
+    samples: list[str]
+
+
+class Score(Struct, frozen=True, kw_only=True, rename="camel"):
+    evaluator: str
+    type: str
+    weight: float
+    value: float | None
+    """From 0 to 100. `None` is unscored, and the justification says why."""
+    passed: bool | None = None
+    """Only tests decide this."""
+    justification: str = ""
+    code: CodeResult | None = None
+    patterns: list[PatternResult] = []
+    judge: str | None = None
+    """The model that gave it."""

@@ -1,0 +1,111 @@
+"""What every sandbox offers. The library keeps an `Execution`, so a field can be added, but never renamed."""
+
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.jobs.cancel import CancelToken
+
+REPORT_FD = 3
+"""A program may write to this descriptor what should not be mixed with its output."""
+
+
+class SandboxError(AppError):
+    """The sandbox failed, or cannot run this language. It says nothing about the program."""
+
+
+class Language(StrEnum):
+    PYTHON = "python"
+    JAVASCRIPT = "javascript"
+    SHELL = "shell"
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    seconds: float = 30
+    memory_mb: int = 256
+    output_bytes: int = 2**20
+    """For stdout and stderr together."""
+
+
+class Program(Struct, frozen=True, kw_only=True):
+    language: Language
+    source: str
+    stdin: str = ""
+    files: dict[str, str] = {}
+    """Written into the workspace first, by relative path."""
+    environment: dict[str, str] = {}
+    limits: Limits = Limits()
+    keeps_children: bool = False
+    """Whether what it starts in the background may live on, until the sandbox is destroyed or given back."""
+
+
+class Stop(StrEnum):
+    """What the sandbox put an end to, or refused."""
+
+    TIME = "time"
+    MEMORY = "memory"
+    OUTPUT = "output"
+    DISK = "disk"
+    PROCESSES = "processes"
+    WRITE = "write"
+    READ = "read"
+    NETWORK = "network"
+    CHILD = "child"
+    """It ended by itself, but left a process behind, which was killed."""
+
+
+class Execution(Struct, frozen=True, kw_only=True, rename="camel"):
+    backend: str
+    sandbox_id: str
+    stdout: str = ""
+    stderr: str = ""
+    report: str = ""
+    """What was written to `REPORT_FD`."""
+    exit_code: int | None = None
+    """Negative for a signal. `None` if the sandbox ended it."""
+    duration_ms: int = 0
+    peak_memory_bytes: int | None = None
+    files_created: list[str] = []
+    stop: Stop | None = None
+    reason: str = ""
+    """The `stop` in a sentence, with the limit that was met."""
+
+
+class SandboxState(StrEnum):
+    IDLE = "idle"
+    BUSY = "busy"
+    DESTROYED = "destroyed"
+
+
+class Sandbox(Protocol):
+    """A workspace in which programs run one after another, each finding the files of the last."""
+
+    @property
+    def id(self) -> str: ...
+
+    def execute(self, program: Program, cancel: CancelToken) -> Execution:
+        """Whatever the program does is a result. Raises `SandboxError` or `Cancelled`, with nothing left running."""
+        ...
+
+    def status(self) -> SandboxState: ...
+
+    def destroy(self) -> None:
+        """Ends all its processes and removes its files. Safe to repeat, from any thread."""
+        ...
+
+
+class Health(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Of one backend, on this machine."""
+
+    backend: str
+    name: str
+    available: bool
+    confines: bool
+    detail: str
+    """What was found or, if it is not available, what to install."""
+    checks: dict[str, bool] = {}
+    """Whether each part of the self-check held, by a short title."""
+    runtimes: dict[Language, str] = {}
+    """The version of each language that it can run."""

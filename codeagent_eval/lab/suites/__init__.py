@@ -1,0 +1,1 @@
+"""Code suites, their evaluators and files of answers, as users save them."""
