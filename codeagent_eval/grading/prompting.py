@@ -35,16 +35,23 @@ def question(
     *,
     role: str = "",
     check: Callable[[Shape], object] = lambda _: None,
+    is_enclosed: bool = False,
     **values: str,
 ) -> Question[Shape]:
-    """`data` is the scrubbed text to judge, at shrinking sizes. `check` raises `ModelError` to ask for a repair."""
+    """`data` is the scrubbed text to judge, at shrinking sizes. `check` raises `ModelError` to ask for a repair.
+
+    Data that `is_enclosed` mixes the user's instructions with untrusted parts, each of which is already `enclosed`.
+    """
     version = _VERSION.match(prompt_text(template))
     assert version, f"{template} has no version"
     system = Template(prompt_text(template)[version.end() :]).substitute(values, language=language(), fence=FENCE)
     schema = {"name": template, "strict": True, "schema": _strict_schema(shape)}
     prompts = [
         Prompt(
-            messages=[{"role": "system", "content": system}, {"role": "user", "content": fenced(text)}],
+            messages=[
+                {"role": "system", "content": system},
+                {"role": "user", "content": text if is_enclosed else fenced(text)},
+            ],
             max_tokens=max_tokens,
             response_format={"type": "json_schema", "json_schema": schema},
         )
@@ -60,11 +67,15 @@ def question(
 
 
 def fenced(text: str) -> str:
+    return f"{enclosed(text)}\n\n{prompt_text('after_data')}"
+
+
+def enclosed(text: str) -> str:
     """Nothing in `text` can spell the fence's name, so nothing can close it."""
     visible = _INVISIBLE.sub("", text)
     visible = visible if visible == text else redact(visible)  # they may have hidden a secret's shape
     inert = _TEMPLATE_TOKEN.sub("‹\\1›", _FENCE_NAME.sub("[tag]", visible))
-    return f"<{FENCE}>\n{inert}\n</{FENCE}>\n\n{prompt_text('after_data')}"
+    return f"<{FENCE}>\n{inert}\n</{FENCE}>"
 
 
 @cache

@@ -1,9 +1,12 @@
 """What evaluators find. The library keeps these, and their JSON is a public contract."""
 
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
+from codeagent_eval.core.grades import round_half_up
+from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.sandbox.interface import Execution, Language
 
 
@@ -47,6 +50,8 @@ class CodeResult(Struct, frozen=True, kw_only=True, rename="camel"):
     syntax_correct: bool
     tests: list[TestResult]
     layers: Layers
+    script_score: float | None = None
+    """What a grading script gave, which then counts in place of the layers' sum."""
 
     @property
     def tests_passed(self) -> int:
@@ -74,3 +79,14 @@ class Score(Struct, frozen=True, kw_only=True, rename="camel"):
     patterns: list[PatternResult] = []
     judge: str | None = None
     """The model that gave it."""
+
+
+def score_by(evaluator: Evaluator, value: float | None, justification: str, **details: Any) -> Score:
+    return Score(
+        evaluator=evaluator.name,
+        type=type_of(evaluator),
+        weight=evaluator.weight,
+        value=None if value is None else round_half_up(value * 100) / 100,
+        justification=justification,
+        **details,
+    )
