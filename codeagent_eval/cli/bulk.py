@@ -94,7 +94,8 @@ def _run(context: Context, batches: list[service.Batch]) -> None:
 
 def _how_to_go_on(context: Context) -> str:
     scope = context.sessions.scope
-    flags = ["--demo"] if scope.demo else [word for each in scope.sources for word in ("--source", each)]
+    flags = [word for each in scope.sources for word in ("--source", each)]
+    flags += ["--demo"] if scope.demo else ["--lab"] if scope.lab else []
     command = shlex.join(["codeagent-eval", "bulk", "--resume", *flags])
     return tr("The rest stay in the queue: run `{command}`, or the same with --cancel.", command=command)
 

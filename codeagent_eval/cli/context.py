@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -21,6 +21,7 @@ from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.sources.trials import TrialReader
 
 Command = Callable[..., Any]
 _PROBLEMS_PRINTED = 10
@@ -73,28 +74,51 @@ def choice(*names: str) -> click.Choice[str]:
 
 
 def with_scope(command: Command) -> Command:
-    """Adds `--source` and `--demo`, and passes the `Scope` first."""
+    """Adds `--source`, `--demo` and `--lab`, and passes the `Scope` first."""
 
     @click.option("--source", "sources", multiple=True, metavar="PATH", help=_SOURCE_HELP)
     @click.option("--demo", is_flag=True, help="Use the bundled sample sessions, in a library of their own.")
+    @click.option("--lab", is_flag=True, help="Use the sessions of the Lab's trials.")
     @functools.wraps(command)
-    def wrapper(sources: tuple[str, ...], demo: bool, **options: Any) -> Any:
-        if sources and demo:
-            raise click.UsageError(tr("--source and --demo cannot be combined."))
+    def wrapper(sources: tuple[str, ...], demo: bool, lab: bool, **options: Any) -> Any:
+        if (
+            len(given := [name for name, is_on in (("--source", sources), ("--demo", demo), ("--lab", lab)) if is_on])
+            > 1
+        ):
+            raise click.UsageError(tr("{first} and {second} cannot be combined.", first=given[0], second=given[1]))
         if not all(source.strip() for source in sources):
             raise click.UsageError(tr("--source needs a path."))
-        texts = [*sources, *(value for value in options.values() if isinstance(value, str))]
-        if any(text != without_surrogates(text) for text in texts):
-            raise click.UsageError(tr("An argument is not valid UTF-8."))
-        return command(Scope.of(sources, demo), **options)
+        _check_text([sources, *options.values()])
+        names_a_trial = not given and str(options.get("session")).startswith(f"{TrialReader.agent}:")
+        return command(Scope(lab=True) if lab or names_a_trial else Scope.of(sources, demo), **options)
 
     return wrapper
 
 
 def with_context(command: Command) -> Command:
     """Adds the scope's options and `--json`, and passes a `Context` first."""
+    return with_scope(_with_app(command))
 
-    @with_scope
+
+def with_own_context(command: Command) -> Command:
+    """For a command that reads no sources. Adds `--json`, and passes a `Context` first."""
+    opened = _with_app(command)
+
+    @functools.wraps(opened)
+    def wrapper(**options: Any) -> Any:
+        _check_text(options.values())
+        return opened(Scope(lab=True), **options)
+
+    return wrapper
+
+
+def _check_text(values: Iterable[object]) -> None:
+    texts = (each for value in values for each in (value if isinstance(value, tuple) else [value]))
+    if any(isinstance(text, str) and text != without_surrogates(text) for text in texts):
+        raise click.UsageError(tr("An argument is not valid UTF-8."))
+
+
+def _with_app(command: Command) -> Command:
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
     @functools.wraps(command)
     def wrapper(scope: Scope, as_json: bool, **options: Any) -> Any:

@@ -29,6 +29,12 @@ class BulkProgress(Event, frozen=True):
     total: int
 
 
+class LabProgress(Event, frozen=True):
+    run_id: str
+    done: int
+    total: int
+
+
 class SourceChanged(Event, frozen=True):
     path: str
 

@@ -32,6 +32,11 @@ class AppPaths:
         return self.data / "demo" / "library.db"
 
     @property
+    def trials(self) -> Path:
+        """The sessions of the Lab's trials."""
+        return self.data / "trials"
+
+    @property
     def log(self) -> Path:
         return self.data / "logs" / "app.jsonl"
 

@@ -30,11 +30,23 @@ class Strain(NamedTuple):
         return ModelError(f"{self.words} {advice}", self.fault)
 
 
+class Account(NamedTuple):
+    """Calls that are added up together, and that may be held to a cap."""
+
+    name: str
+    cap_usd: float | None = None
+
+
+class OverCap(ModelError):
+    pass
+
+
 class Purse:
     """For one request. Until a call is answered it counts at its estimate, so calls at once cannot overspend."""
 
-    def __init__(self, library: Path, budgets: Budgets, prices: PriceBook) -> None:
+    def __init__(self, library: Path, budgets: Budgets, prices: PriceBook, account: Account | None = None) -> None:
         self._library, self._budgets, self.prices = library, budgets, prices
+        self._account, self._cap = (account.name, account.cap_usd) if account else (None, None)
         self._spent = 0.0
         self._lock = threading.Lock()
         self.usage: list[Usage | None] = []
@@ -61,7 +73,8 @@ class Purse:
         with self._lock, database.writing(self._library, durable=False) as store:
             if (strain := self._strain(store, estimate)).share >= REFUSE:
                 raise strain.refusal()
-            call = model_calls.reserve(store, now_ms(), endpoint.model, estimate)
+            self._check_cap(store, estimate)
+            call = model_calls.reserve(store, now_ms(), endpoint.model, estimate, self._account)
             self._spent += estimate
         completion = None
         try:
@@ -74,11 +87,22 @@ class Purse:
         """Counts a try whose answer never came at its estimate. Raises `ModelError` if that leaves none for another."""
         estimate = self.estimate(endpoint, prompt) or 0
         with self._lock, database.writing(self._library, durable=False) as store:
-            model_calls.reserve(store, now_ms(), endpoint.model, estimate)
+            model_calls.reserve(store, now_ms(), endpoint.model, estimate, self._account)
             self._spent += estimate
             strain = self._strain(store, estimate, is_reserved=True)
         if strain.share >= REFUSE:
             raise strain.refusal()
+        if self._cap is not None:
+            with database.reading(self._library) as store:
+                self._check_cap(store, estimate, is_reserved=True)
+
+    def _check_cap(self, store: database.Store, estimate: float, *, is_reserved: bool = False) -> None:
+        if self._account is None or self._cap is None or not estimate:
+            return
+        spent = sum(cost for _, cost, _ in model_calls.spent_for(store, self._account))
+        if spent + (0 if is_reserved else estimate) > self._cap:
+            words = tr("The cap of {cap} leaves no room for another call, which could cost {cost}.")
+            raise OverCap(words.format(cap=dollars(self._cap), cost=dollars(estimate)), Fault.BUDGET)
 
     def _settle(self, call: int, endpoint: Endpoint, estimate: float, completion: Completion | None) -> None:
         usage = _usage(endpoint, completion.tokens) if completion and completion.tokens else None

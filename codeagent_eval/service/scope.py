@@ -9,14 +9,16 @@ from codeagent_eval.core.paths import AppPaths, absolute, resource
 from codeagent_eval.core.settings import Settings
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.scan import Location, named_locations, usual_locations
+from codeagent_eval.sources.trials import TrialReader
 from codeagent_eval.store.collections import EVERYDAY
 
 
 class Scope(Struct, frozen=True):
-    """The everyday sessions, unless `sources` or `demo` replaces them."""
+    """The everyday sessions, unless `sources`, the `demo` or the `lab`'s trials replace them."""
 
     sources: tuple[str, ...] = ()
     demo: bool = False
+    lab: bool = False
 
     @classmethod
     def of(cls, sources: tuple[str | Path, ...], demo: bool = False) -> "Scope":
@@ -24,12 +26,14 @@ class Scope(Struct, frozen=True):
 
     @property
     def is_everyday(self) -> bool:
-        return not self.sources and not self.demo
+        return not (self.sources or self.demo or self.lab)
 
     def shelf(self, paths: AppPaths, settings: Settings) -> Shelf:
         if self.is_everyday:
             name = EVERYDAY
             locations = [*usual_locations(settings.disabled_agents), *_named(settings.sources)]
+        elif self.lab:
+            name, locations = TrialReader.agent, [Location(str(absolute(paths.trials)), TrialReader.agent)]
         else:
             locations = _named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode("demo" if self.demo else self.sources).decode()

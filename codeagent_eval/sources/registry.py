@@ -7,9 +7,11 @@ from codeagent_eval.sources.codex.reader import CodexReader
 from codeagent_eval.sources.gemini.reader import GeminiReader
 from codeagent_eval.sources.opencode.reader import OpenCodeReader
 from codeagent_eval.sources.reader import Reader
+from codeagent_eval.sources.trials import TrialReader
 
 # Asked in this order. Code Agent claims any database that the user names, so others come before it.
 _READERS: list[Reader] = [
+    TrialReader(),
     OpenCodeReader(),
     CodeAgentReader(),
     CodexReader(),

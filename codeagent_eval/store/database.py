@@ -20,10 +20,17 @@ _PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
 
 
 class Store:
-    """One connection to the library. Use it on one thread, through `reading` or `writing`."""
+    """One connection to the library. Use it on one thread, through `reading`, `writing` or `held_open`."""
 
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self.database = database
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """All or nothing. What can be done again need not be `durable` through a power cut."""
+        self.database.pragma("synchronous", "full" if durable else "normal")
+        with self.database.atomic("IMMEDIATE"):  # a reader that upgrades could not wait for the lock
+            yield
 
     def rows(self, query: Any) -> list[tuple[Any, ...]]:
         return list(self.database.execute(query))
@@ -68,18 +75,15 @@ def reading(path: Path) -> Iterator[Store]:
 
 @contextmanager
 def writing(path: Path, *, durable: bool = True) -> Iterator[Store]:
-    """All or nothing. What can be read again from its source need not be `durable` through a power cut."""
-    with _opened(path) as database:
-        database.pragma("synchronous", "full" if durable else "normal")
-        with database.atomic("IMMEDIATE"):  # a reader that upgrades could not wait for the lock
-            yield Store(database)
+    with held_open(path) as store, store.transaction(durable=durable):
+        yield store
 
 
 @contextmanager
-def held_open(path: Path) -> Iterator[None]:
+def held_open(path: Path) -> Iterator[Store]:
     """The last connection to close folds the log into the file. This keeps each batch from being the last."""
-    with _opened(path):
-        yield
+    with _opened(path) as database:
+        yield Store(database)
 
 
 def erase_log(path: Path) -> None:

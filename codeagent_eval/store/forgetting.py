@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
     AlertRow,
@@ -22,19 +22,25 @@ from codeagent_eval.store.models import (
 
 
 def forget(store: Store, session_ids: Sequence[str]) -> None:
-    """In every collection. The next scan notes each one's file again, with no content."""
-    rows = SessionRow.select(SessionRow.id).where(SessionRow.session_id.in_(session_ids))
+    """The next scan notes each one's file again, with no content."""
+    remove(store, session_ids)
+    keep_out(store, session_ids)
+
+
+def remove(store: Store, session_ids: Sequence[str]) -> None:
+    """From every collection."""
+    ids = listed(session_ids)
+    rows = SessionRow.select(SessionRow.id).where(SessionRow.session_id.in_(ids))
     anchors = TitleLinkRow.alias()
     its_anchors = anchors.select(anchors.anchor).where(anchors.session.in_(rows), anchors.title.is_null())
     store.run(TitleLinkRow.delete().where(TitleLinkRow.anchor.in_(its_anchors)))  # titles that others offer it
-    saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(session_ids))
+    saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(ids))
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
     for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow, SessionEventRow):
-        store.run(table.delete().where(table.session_id.in_(session_ids)))
-    store.run(JobRow.delete().where(JobRow.subject.in_(session_ids)))
-    store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(session_ids)))
+        store.run(table.delete().where(table.session_id.in_(ids)))
+    store.run(JobRow.delete().where(JobRow.subject.in_(ids)))
+    store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(ids)))
     drop_answers_about(store, session_ids)
-    keep_out(store, session_ids)
     store.run(CollectionRow.update(settled=False))
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from peewee import fn
+from peewee import SQL, fn
 
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import JobRow
 
-_IS_OPEN = JobRow.outcome.is_null() & JobRow.error.is_null()
+_IS_OPEN = SQL("(outcome IS NULL AND error IS NULL)")  # spelt as its index is, or SQLite would not use that
 
 
 class Job(NamedTuple):
@@ -39,9 +39,15 @@ def of_queue(store: Store, queue: str) -> list[Job]:
 
 def counts(store: Store, queue: str) -> tuple[int, int]:
     """Finished, and all."""
-    query = JobRow.select(fn.count(JobRow.outcome) + fn.count(JobRow.error), fn.count(JobRow.id))
-    finished, total = store.rows(query.where(JobRow.queue == queue))[0]
-    return finished, total
+    every = JobRow.select(fn.count()).where(JobRow.queue == queue)
+    total, still_open = store.rows(every.select(fn.count(), every.where(_IS_OPEN)))[0]
+    return total - still_open, total
+
+
+def holders(store: Store, now: int) -> list[tuple[str, str]]:
+    """Each queue of which jobs are held, with who holds them."""
+    held = JobRow.select(JobRow.queue, JobRow.holder).where(JobRow.holder.is_null(False), JobRow.held_until > now)
+    return store.rows(held.distinct())
 
 
 def take(store: Store, queue: str, holder: str, now: int, until: int) -> Job | None:

@@ -81,4 +81,19 @@ MIGRATIONS: list[tuple[str, ...]] = [
             key TEXT PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, data TEXT)""",
         "CREATE TABLE alert_watch (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)",
     ),
+    (
+        "CREATE INDEX jobs_open ON jobs (queue, id) WHERE outcome IS NULL AND error IS NULL",
+        "CREATE INDEX jobs_held ON jobs (holder) WHERE holder IS NOT NULL",
+        "ALTER TABLE model_calls ADD COLUMN account TEXT",
+        "CREATE INDEX model_calls_by_account ON model_calls (account) WHERE account IS NOT NULL",
+        "CREATE TABLE lab_runs (id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, data TEXT NOT NULL)",
+        """CREATE TABLE lab_tasks (
+            run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE, position INTEGER NOT NULL,
+            heading TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, position))""",
+        """CREATE TABLE lab_trials (
+            run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE, number INTEGER NOT NULL, status TEXT NOT NULL,
+            data TEXT NOT NULL, replies TEXT NOT NULL DEFAULT '[]', detail TEXT NOT NULL, PRIMARY KEY (run, number))""",
+        "CREATE INDEX lab_trials_by_status ON lab_trials (run, status)",
+        "CREATE TABLE lab_evaluators (name TEXT PRIMARY KEY, data TEXT NOT NULL)",
+    ),
 ]

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 
 import msgspec
-from peewee import SQL, fn
+from peewee import SQL, NodeList, fn
 
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import AnswerRow, ApprovedHostRow, ForgottenRow, ModelCallRow
 
 
-def reserve(store: Store, timestamp: int, model: str, estimate: float) -> int:
-    query = ModelCallRow.insert(timestamp=timestamp, model=model, cost=estimate)
+def reserve(store: Store, timestamp: int, model: str, estimate: float, account: str | None = None) -> int:
+    query = ModelCallRow.insert(timestamp=timestamp, model=model, cost=estimate, account=account)
     return int(store.database.execute(query).lastrowid)
 
 
@@ -27,6 +27,13 @@ def release(store: Store, call: int) -> None:
 def spent_since(store: Store, timestamp: int) -> float:
     query = ModelCallRow.select(fn.total(ModelCallRow.cost)).where(ModelCallRow.timestamp >= timestamp)
     return float(store.rows(query)[0][0])
+
+
+def spent_for(store: Store, account: str) -> list[tuple[bool, float, int]]:
+    """Calls whose tokens were reported, and the others: which of the two, their cost, and how many have no price."""
+    is_reported, cost = ModelCallRow.input.is_null(False), ModelCallRow.cost
+    query = ModelCallRow.select(is_reported, fn.total(cost), fn.count() - fn.count(cost))
+    return store.rows(query.where(ModelCallRow.account == account).group_by(is_reported))
 
 
 def answer(store: Store, key: str, since: int) -> tuple[str, int] | None:
@@ -48,8 +55,8 @@ def drop_answers_before(store: Store, timestamp: int) -> None:
 
 
 def drop_answers_about(store: Store, session_ids: Sequence[str]) -> None:
-    for each in session_ids:
-        store.run(AnswerRow.delete().where(SQL("? IN (SELECT value FROM json_each(session_ids))", [each])))
+    about = NodeList([SQL("SELECT 1 FROM json_each(session_ids) WHERE value IN"), listed(session_ids)], parens=True)
+    store.run(AnswerRow.delete().where(NodeList([SQL("EXISTS"), about])))
 
 
 def approved_hosts(store: Store) -> frozenset[str]:

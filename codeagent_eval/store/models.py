@@ -212,6 +212,8 @@ class ModelCallRow(Model):
     input = IntegerField(null=True)
     output = IntegerField(null=True)
     cost = FloatField(null=True)
+    account = TextField(null=True)
+    """The Lab run that it was made for."""
 
     class Meta:
         table_name = "model_calls"

@@ -1,0 +1,131 @@
+"""The Lab's tables, and the queries on them. Each `data` is JSON, whose shape the `lab` package knows."""
+
+from collections.abc import Iterable, Sequence
+
+from peewee import CompositeKey, IntegerField, Model, TextField, fn
+
+from codeagent_eval.store.database import Store, listed
+
+
+class _Run(Model):
+    id = TextField(primary_key=True)
+    created_at = IntegerField()
+    data = TextField()
+
+    class Meta:
+        table_name = "lab_runs"
+
+
+class _Task(Model):
+    """A copy, so that a run outlives its suite's file."""
+
+    run = TextField()
+    position = IntegerField()
+    heading = TextField()
+    data = TextField()
+
+    class Meta:
+        table_name = "lab_tasks"
+        primary_key = CompositeKey("run", "position")
+
+
+class _Trial(Model):
+    """`data` is what a table of many shows, and `detail` the rest."""
+
+    run = TextField()
+    number = IntegerField()
+    status = TextField()
+    data = TextField()
+    replies = TextField()
+    detail = TextField()
+
+    class Meta:
+        table_name = "lab_trials"
+        primary_key = CompositeKey("run", "number")
+
+
+class _Evaluator(Model):
+    name = TextField(primary_key=True)
+    data = TextField()
+
+    class Meta:
+        table_name = "lab_evaluators"
+
+
+def add_run(store: Store, run: str, created_at: int, data: str) -> None:
+    store.run(_Run.insert(id=run, created_at=created_at, data=data))
+
+
+def set_run(store: Store, run: str, data: str) -> None:
+    store.run(_Run.update(data=data).where(_Run.id == run))
+
+
+def runs(store: Store, run: str | None = None) -> list[str]:
+    """Newest first."""
+    query = _Run.select(_Run.data).order_by(_Run.created_at.desc())
+    return [data for (data,) in store.rows(query.where(_Run.id == run) if run else query)]
+
+
+def delete_run(store: Store, run: str) -> None:
+    store.run(_Run.delete().where(_Run.id == run))
+
+
+def add_tasks(store: Store, run: str, tasks: Iterable[tuple[str, str]]) -> None:
+    """Each is its heading and its data."""
+    fields = [_Task.run, _Task.position, _Task.heading, _Task.data]
+    store.insert_rows(fields, [(run, position, *each) for position, each in enumerate(tasks)])
+
+
+def headings(store: Store, run: str) -> list[str]:
+    return [
+        each for (each,) in store.rows(_Task.select(_Task.heading).where(_Task.run == run).order_by(_Task.position))
+    ]
+
+
+def tasks(store: Store, run: str, positions: Iterable[int]) -> dict[int, str]:
+    query = _Task.select(_Task.position, _Task.data).where(_Task.run == run, _Task.position.in_(listed(positions)))
+    return dict(store.rows(query))
+
+
+def add_trials(store: Store, run: str, trials: Iterable[tuple[int, str, str, str]]) -> None:
+    """Each is its number, status, data and detail."""
+    fields = [_Trial.run, _Trial.number, _Trial.status, _Trial.data, _Trial.detail]
+    store.insert_rows(fields, [(run, *each) for each in trials])
+
+
+def trials(store: Store, run: str) -> list[str]:
+    return [data for (data,) in store.rows(_Trial.select(_Trial.data).where(_Trial.run == run).order_by(_Trial.number))]
+
+
+def whole_trials(store: Store, run: str, numbers: Sequence[int]) -> list[tuple[str, str, str]]:
+    """The data, replies and detail of each."""
+    query = _Trial.select(_Trial.data, _Trial.replies, _Trial.detail).order_by(_Trial.number)
+    return store.rows(query.where(_Trial.run == run, _Trial.number.in_(listed(numbers))))
+
+
+def set_trial(store: Store, run: str, number: int, was: str, status: str, data: str, detail: str | None) -> None:
+    """Only if its status still is what it `was`, so that of two runners one counts. `None` keeps the detail."""
+    query = _Trial.update(status=status, data=data, **({} if detail is None else {"detail": detail}))
+    store.run(query.where(_Trial.run == run, _Trial.number == number, _Trial.status == was))
+
+
+def set_replies(store: Store, run: str, number: int, status: str, replies: str) -> None:
+    query = _Trial.update(replies=replies)
+    store.run(query.where(_Trial.run == run, _Trial.number == number, _Trial.status == status))
+
+
+def status_counts(store: Store) -> list[tuple[str, str, int]]:
+    """For each run and status."""
+    return store.rows(_Trial.select(_Trial.run, _Trial.status, fn.count()).group_by(_Trial.run, _Trial.status))
+
+
+def evaluators(store: Store) -> list[str]:
+    return [data for (data,) in store.rows(_Evaluator.select(_Evaluator.data).order_by(fn.lower(_Evaluator.name)))]
+
+
+def save_evaluator(store: Store, name: str, data: str) -> None:
+    store.insert_rows([_Evaluator.name, _Evaluator.data], [(name, data)])
+
+
+def delete_evaluator(store: Store, name: str) -> bool:
+    return bool(store.run(_Evaluator.delete().where(_Evaluator.name == name)))
