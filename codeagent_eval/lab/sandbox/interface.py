@@ -27,6 +27,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     memory_mb: int = 256
     output_bytes: int = 2**20
     """For stdout and stderr together."""
+    disk_mb: int = 128
+    processes: int = 64
 
 
 class Program(Struct, frozen=True, kw_only=True):
@@ -109,3 +111,26 @@ class Health(Struct, frozen=True, kw_only=True, rename="camel"):
     """Whether each part of the self-check held, by a short title."""
     runtimes: dict[Language, str] = {}
     """The version of each language that it can run."""
+
+
+class Lendable(Sandbox, Protocol):
+    def reset(self) -> bool:
+        """Ends its processes and removes its files. `True` only if it is then as good as new."""
+        ...
+
+
+class Backend(Protocol):
+    """One way of making sandboxes."""
+
+    @property
+    def name(self) -> str: ...
+
+    def health(self) -> Health:
+        """Never raises, and never touches the network. It starts each runtime once, to learn its version."""
+        ...
+
+    def runs(self, language: Language) -> bool:
+        """Quicker than `health`, since it starts no other language's runtime."""
+        ...
+
+    def create(self, cancel: CancelToken) -> Lendable: ...

@@ -1,0 +1,149 @@
+"""What the backends on this machine share, and the one that confines nothing."""
+
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.paths import absolute
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.sandbox.interface import Health, Language, Program, SandboxError
+from codeagent_eval.lab.sandbox.process_link import ProcessLink
+from codeagent_eval.lab.sandbox.runtimes import Runtimes
+from codeagent_eval.lab.sandbox.self_check import self_check
+from codeagent_eval.lab.sandbox.supervised import ENVIRONMENT, SHELLS, Supervised, new_root, python_arguments
+
+_PRINT_VERSION = {
+    Language.JAVASCRIPT: "console.log(process.versions.node)",
+    Language.SHELL: 'echo "${BASH_VERSION:+ba}sh ${BASH_VERSION%%(*}"',
+}
+
+
+@dataclass
+class _Verdict:
+    problem: str = ""
+    checks: dict[str, bool] = field(default_factory=dict)
+    versions: dict[Language, str] = field(default_factory=dict)
+
+
+# A pass holds for the life of the process. A failure is tried again, as the user may have put it right.
+_passed: dict[object, _Verdict] = {}
+_checking = threading.Lock()
+
+
+class LocalBackend:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    confines: ClassVar[bool] = True
+    reusable: bool = False
+    parent_of_root: ClassVar[str | None] = None
+
+    def __init__(self, runtimes: Runtimes | None = None, launcher: str | None = None) -> None:
+        self.runtimes, self.launcher = runtimes or Runtimes.find(), launcher
+
+    def missing(self) -> str:
+        """What to install, if something is known to be missing without trying."""
+        raise NotImplementedError
+
+    def wrapper(self, root: str) -> list[str | bytes]:
+        """The command that goes before Python's."""
+        raise NotImplementedError
+
+    def remedy(self, failure: str) -> str:
+        return ""
+
+    def problem(self) -> str:
+        """Why it may not be used, or nothing."""
+        return self._verdict().problem
+
+    def create(self, cancel: CancelToken) -> Supervised:
+        if problem := self.problem():
+            raise SandboxError(problem)
+        return self._start(cancel)
+
+    def runs(self, language: Language) -> bool:
+        return language in self._versions([language])
+
+    def health(self) -> Health:
+        verdict = self._verdict()
+        return Health(
+            backend=self.name,
+            name=tr(self.title),
+            available=not verdict.problem,
+            confines=self.confines and not verdict.problem,
+            detail=verdict.problem or tr(self.summary),
+            checks=dict(verdict.checks),
+            runtimes={} if verdict.problem else self._versions(list(Language)),
+        )
+
+    def _start(self, cancel: CancelToken) -> Supervised:
+        python, node = self.runtimes.python, self.runtimes.node
+        if python is None:
+            raise SandboxError(tr("Install Python 3.8 or later, so that python3 is on the PATH."))
+        root = new_root(str(absolute(self.parent_of_root or tempfile.gettempdir())))
+        command = [*self.wrapper(root), str(python.executable), *python_arguments()]
+        link = ProcessLink(command, ENVIRONMENT | {"PATH": self.runtimes.search_path}, root)
+        commands = {Language.SHELL: SHELLS, Language.JAVASCRIPT: [str(node.executable)] if node else []}
+        return Supervised(self.name, link, root, confines=self.confines, reusable=self.reusable).start(commands, cancel)
+
+    def _verdict(self) -> _Verdict:
+        key = self.name, self.launcher, self.runtimes
+        with _checking:
+            if missing := self.missing():
+                return _Verdict(missing)
+            verdict = _passed.get(key) or self._try_out()
+            if not verdict.problem:
+                _passed[key] = verdict
+            return verdict
+
+    def _try_out(self) -> _Verdict:
+        try:
+            sandbox = self._start(CancelToken())
+            try:
+                checks = self_check(sandbox) if self.confines else {}
+            finally:
+                sandbox.destroy()
+        except (SandboxError, OSError) as error:
+            problem = tr("{name} does not work here. {error}", name=tr(self.title), error=error)
+            return _Verdict(f"{problem.rstrip('.')}. {self.remedy(str(error))}".strip())
+        if failed := [title.lower() for title, held in checks.items() if not held]:
+            message = tr("{name} does not confine programs here, so it is not used. Checks that failed: {failed}.")
+            problem = message.format(name=tr(self.title), failed=", ".join(failed))
+            return _Verdict(f"{problem} {tr('Reinstall it, or choose E2B.')}", checks)
+        return _Verdict("", checks, {Language.PYTHON: sandbox.python_version})
+
+    def _versions(self, languages: list[Language]) -> dict[Language, str]:
+        """Asked inside a sandbox, which also shows that the runtime works there."""
+        verdict = self._verdict()
+        unknown = [each for each in languages if each not in verdict.versions]
+        if unknown and not verdict.problem:
+            with suppress(SandboxError):
+                sandbox = self._start(CancelToken())
+                for language in unknown:
+                    with suppress(SandboxError):
+                        ran = sandbox.execute(
+                            Program(language=language, source=_PRINT_VERSION[language]), CancelToken()
+                        )
+                        verdict.versions[language] = ran.stdout.strip() if ran.exit_code == 0 else ""
+                sandbox.destroy()
+        return {each: version for each in languages if (version := verdict.versions.get(each))}
+
+
+class Unconfined(LocalBackend):
+    name = "unconfined"
+    title = mark("No sandbox")
+    summary = mark("Programs keep to their limits, but can read, change and send anything that you can.")
+    confines = False
+    reusable = sys.platform == "linux"
+
+    def missing(self) -> str:
+        if sys.platform in ("linux", "darwin"):
+            return ""
+        return tr("Programs cannot be run on this system. Choose E2B, or run the app in WSL 2 with bubblewrap.")
+
+    def wrapper(self, root: str) -> list[str | bytes]:
+        return []

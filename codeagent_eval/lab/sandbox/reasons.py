@@ -1,0 +1,78 @@
+"""Says why a program was stopped, also where the kernel refused it with an ordinary error."""
+
+import posixpath
+import re
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Stop
+
+_REASONS = {
+    Stop.TIME: mark("It ran for longer than its limit of {seconds} s."),
+    Stop.MEMORY: mark("It needed more memory than its limit of {memory_mb} MB."),
+    Stop.OUTPUT: mark("It printed more than its limit of {output_bytes} bytes."),
+    Stop.DISK: mark("It wrote more than its limit of {disk_mb} MB, or too many files."),
+    Stop.PROCESSES: mark("It started more than its limit of {processes} processes, or too many threads."),
+    Stop.WRITE: mark("It tried to write to {path}, which is outside its workspace."),
+    Stop.READ: mark("It tried to open {path}, which is outside its workspace."),
+    Stop.NETWORK: mark("It tried to make a connection, and the sandbox has no network."),
+    Stop.CHILD: mark("It left a process running, which was killed."),
+}
+_SIGXFSZ = 25
+_EXHAUSTED = {
+    Stop.MEMORY: re.compile(
+        r"^MemoryError\b|heap out of memory|Array buffer allocation failed|Cannot allocate memory|std::bad_alloc", re.M
+    ),
+    Stop.DISK: re.compile(r"[\]:] (?:No space left on device|File too large)|File size limit exceeded", re.I),
+    Stop.PROCESSES: re.compile(r"^RuntimeError: can't start new thread|fork: Resource temporarily unavailable", re.M),
+}
+_NO_NETWORK = re.compile(
+    r"[\]:] (?:Connection refused|Network is unreachable|Connect call failed|Temporary failure in name resolution"
+    r"|Name or service not known|nodename nor servname|Could not resolve host|Failed to connect)"
+    r"|\b(?:connect|getaddrinfo) E[A-Z_]+\b|\bECONNREFUSED\b"
+)
+_REFUSAL = "(?P<error>Read-only file system|No such file or directory|Permission denied|Operation not permitted)"
+_REFUSED_PATHS = (
+    re.compile(_REFUSAL + r"(?::|, \w+) '(?P<path>[^'\n]+)'", re.I),  # Python and node
+    re.compile(r"[ '‘](?P<path>[^\s:'‘’]{1,400})['’]?: " + _REFUSAL),  # shells and their tools
+)
+_WRITING = re.compile(
+    r"""['"][wax][bt+]*['"]|O_WRONLY|O_CREAT|\b(?:write_|writeFile|appendFile|mkdir|makedirs|touch|cannot create)"""
+)
+
+
+def explained(execution: Execution, program: Program, workspace: str | None) -> Execution:
+    """`workspace` is `None` where nothing is confined, so that no error can be a refusal."""
+    stop, path = execution.stop, ""
+    if stop is None and execution.exit_code == -_SIGXFSZ:
+        stop = Stop.DISK
+    elif stop is None and execution.exit_code != 0:
+        stop, path = _cause(execution.stderr[-6000:], program.language, workspace)
+    if stop is None:
+        return execution
+    limits = {name: number(getattr(program.limits, name)) for name in program.limits.__struct_fields__}
+    return replace(execution, stop=stop, reason=tr(_REASONS[stop], path=one_line(path, 120), **limits))
+
+
+def _cause(stderr: str, language: Language, workspace: str | None) -> tuple[Stop | None, str]:
+    # Only the error that it ended with counts. Node prints the stack after that, and the others before.
+    error = stderr if language is Language.JAVASCRIPT else stderr.rstrip().rpartition("\n")[2]
+    context = "\n".join(stderr.splitlines()[-8:]) if language is Language.PYTHON else error
+    for stop, pattern in _EXHAUSTED.items():
+        if pattern.search(error):
+            return stop, ""
+    if workspace is None:
+        return None, ""
+    if _NO_NETWORK.search(error) or (error.endswith("Operation not permitted") and "connect" in context):
+        return Stop.NETWORK, ""
+    if match := next(filter(None, (pattern.search(error) for pattern in _REFUSED_PATHS)), None):
+        path = PurePosixPath(posixpath.normpath(posixpath.join(workspace, match["path"])))
+        if match["error"].lower().startswith("read-only"):
+            return Stop.WRITE, str(path)
+        if not path.is_relative_to(workspace) and path.parent != PurePosixPath(workspace).with_name("tmp"):
+            return Stop.WRITE if _WRITING.search(context) else Stop.READ, str(path)
+    return None, ""

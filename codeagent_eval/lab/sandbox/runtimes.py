@@ -1,0 +1,99 @@
+"""Finds the Python and the node that programs run on, and the folders that those need."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from codeagent_eval.core.paths import absolute
+
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_WHERE_IS_PYTHON = """import sys
+if sys.version_info >= (3, 8): print(getattr(sys, "_base_executable", sys.executable)); print(sys.base_prefix)"""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    executable: Path
+    needs: Path
+    """Its installation or, where that cannot be shown to programs, only the executable."""
+
+
+@dataclass(frozen=True)
+class Runtimes:
+    python: Runtime | None
+    node: Runtime | None
+
+    @classmethod
+    def find(cls) -> "Runtimes":
+        return cls(_python(), _node())
+
+    @property
+    def needs(self) -> list[Path]:
+        return [each.needs for each in (self.python, self.node) if each]
+
+    @property
+    def search_path(self) -> str:
+        folders = [str(each.executable.parent) for each in (self.python, self.node) if each]
+        return ":".join(dict.fromkeys([*folders, *SYSTEM_PATH]))
+
+
+def homes() -> set[Path]:
+    """`HOME`, and the account's own folder if that is another."""
+    found = {absolute("~")}
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):
+            found.add(absolute(pwd.getpwuid(os.getuid()).pw_dir))
+    return found
+
+
+def output_of(*command: str) -> str:
+    """What a system program prints, or nothing if it fails."""
+    # A frozen app points the loader at its own libraries.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("LD_", "NODE_"))}
+    try:
+        options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return os.fsdecode(subprocess.check_output(command, env=environment, timeout=20, **options))  # type: ignore[call-overload]
+    except (OSError, subprocess.SubprocessError):
+        return ""
+
+
+def _is_personal(prefix: Path) -> bool:
+    return any(home.is_relative_to(prefix) or prefix == home / ".local" for home in homes())
+
+
+def _python() -> Runtime | None:
+    """The one that the app runs on, outside its virtual environment. A frozen app has none, and takes the system's."""
+    if not getattr(sys, "frozen", False) and not _is_personal(absolute(sys.base_prefix)):
+        return Runtime(absolute(getattr(sys, "_base_executable", sys.executable)), absolute(sys.base_prefix))
+    for command in filter(None, (shutil.which("python3"), shutil.which("python3", path=":".join(SYSTEM_PATH)))):
+        found = [absolute(line) for line in output_of(command, "-IS", "-c", _WHERE_IS_PYTHON).splitlines()]
+        if len(found) == 2 and not _is_personal(found[1]):
+            return Runtime(*found)
+    return None
+
+
+def _node() -> Runtime | None:
+    command = shutil.which("node")
+    executable = _behind_shim(command) if command else None
+    if executable is None:
+        return None
+    prefix = executable.parent.parent
+    installed = (prefix / "include" / "node").is_dir() and not _is_personal(prefix)
+    return Runtime(executable, prefix if installed else executable)
+
+
+@cache
+def _behind_shim(command: str) -> Path | None:
+    """A version manager puts a script, or a link to itself, where node would be."""
+    with suppress(OSError), absolute(command).open("rb") as file:
+        if absolute(command).name.startswith("node") and file.read(2) != b"#!":
+            return absolute(command)
+    real = output_of(command, "-p", "process.execPath").strip()
+    return absolute(real) if real else None

@@ -1,0 +1,203 @@
+"""A sandbox, as the app sees it: a conversation with the supervisor inside (`resources/sandbox`)."""
+
+import json
+import math
+import secrets
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import PurePosixPath
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, SandboxError, SandboxState
+from codeagent_eval.lab.sandbox.reasons import explained
+
+ENVIRONMENT = {"LANG": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+SHELLS = ("bash", "sh")
+MOST_REQUEST_MB = 64
+SECONDS_TO_ANSWER = 60.0
+"""Beyond a program's own time."""
+_MODULES = ("folders", "processes", "child", "streams", "watch", "supervisor")
+
+
+class Link(Protocol):
+    """Starts a supervisor and carries lines to and from it. One thread calls all but `alive` and `close`."""
+
+    def open(self) -> None: ...
+
+    def send(self, line: bytes, seconds: float) -> None:
+        """The answer may take `seconds`."""
+        ...
+
+    def receive(self) -> bytes:
+        """A line of its stdout or stderr, or nothing at the end."""
+        ...
+
+    def alive(self) -> bool: ...
+
+    def close(self) -> None:
+        """Safe to repeat, and to call before `open` is done."""
+        ...
+
+
+class _Reply(Struct):
+    workspace: str = ""
+    python: str = ""
+    clean: bool = False
+    ran: dict[str, Any] = {}
+    lacks: Language | None = None
+    unwritten: tuple[str, str] | None = None
+
+
+def python_arguments() -> list[str]:
+    """`-S` keeps every installed package out of reach."""
+    return ["-S", "-c", _source("boot")]
+
+
+def new_root(parent: str) -> str:
+    return str(PurePosixPath(parent, f"codeagent-eval-sandbox-{secrets.token_hex(6)}"))
+
+
+class Supervised:
+    def __init__(self, backend: str, link: Link, root: str, *, confines: bool, reusable: bool) -> None:
+        self.id = root.rpartition("-")[2]
+        self.python_version = self._workspace = ""
+        self._backend, self._link, self._root = backend, link, root
+        self._confines, self._reusable = confines, reusable
+        self._turn, self._destroyed = threading.Lock(), threading.Event()
+        self._requests: SimpleQueue[tuple[bytes, float] | None] = SimpleQueue()
+        self._replies: SimpleQueue[_Reply | Exception] = SimpleQueue()
+
+    def start(self, commands: Mapping[Language, Sequence[str]], cancel: CancelToken) -> "Supervised":
+        """`commands` are the programs that may run each language other than Python, best first."""
+        cancel.check()
+        threading.Thread(target=self._converse, name=f"sandbox-{self.id}", daemon=True).start()
+        modules = {name: _source(name) for name in _MODULES}
+        ready = self._ask(_line({"modules": modules, "root": self._root, "commands": commands}), 0, cancel)
+        self.python_version, self._workspace = ready.python, ready.workspace
+        return self
+
+    def execute(self, program: Program, cancel: CancelToken) -> Execution:
+        request = _request(program)
+        while not self._turn.acquire(timeout=0.02):
+            cancel.check()
+        try:
+            cancel.check()
+            reply = self._ask(request, program.limits.seconds, cancel)
+        finally:
+            self._turn.release()
+        if reply.lacks is Language.JAVASCRIPT:
+            raise SandboxError(tr("JavaScript needs Node.js. Install it, so that node is on the PATH."))
+        if reply.lacks:
+            raise SandboxError(tr("Commands need a shell. Install bash."))
+        if reply.unwritten:
+            path, cause = reply.unwritten
+            message = tr("{path} cannot be written in the workspace ({cause}). Use a plain path, with no link in it.")
+            raise SandboxError(message.format(path=excerpt(path, 80), cause=cause))
+        execution = msgspec.convert(reply.ran | {"backend": self._backend, "sandboxId": self.id}, Execution)
+        return explained(execution, program, self._workspace if self._confines else None)
+
+    def status(self) -> SandboxState:
+        if self._destroyed.is_set() or not self._link.alive():
+            return SandboxState.DESTROYED
+        return SandboxState.BUSY if self._turn.locked() else SandboxState.IDLE
+
+    def reset(self) -> bool:
+        if not self._reusable or not self._turn.acquire(blocking=False):
+            return False
+        try:
+            return self._ask(_line({}), 0, CancelToken()).clean
+        except SandboxError:
+            return False
+        finally:
+            self._turn.release()
+
+    def destroy(self) -> None:
+        self._destroyed.set()
+        self._link.close()
+        self._requests.put(None)
+
+    def _ask(self, line: bytes, seconds: float, cancel: CancelToken) -> _Reply:
+        """A conversation that is broken off cannot be taken up again, so any failure destroys the sandbox."""
+        deadline = time.monotonic() + seconds + SECONDS_TO_ANSWER
+        try:
+            self._requests.put((line, seconds))
+            while not self._destroyed.is_set():
+                try:
+                    reply = self._replies.get(timeout=0.02)
+                except Empty:
+                    cancel.check()
+                    if time.monotonic() > deadline:
+                        raise SandboxError(tr("The sandbox stopped answering. Try again.")) from None
+                    continue
+                if isinstance(reply, _Reply):
+                    return reply
+                if not self._destroyed.is_set():
+                    cause = excerpt(str(reply), 300) or type(reply).__name__
+                    raise SandboxError(tr("The sandbox failed: {cause}", cause=cause)) from reply
+            cancel.check()
+            raise SandboxError(tr("The sandbox has been destroyed. Use a new one."))
+        except BaseException:
+            self.destroy()
+            raise
+
+    def _converse(self) -> None:
+        """This thread lasts as long as the sandbox, as bubblewrap's `--die-with-parent` needs."""
+        try:
+            self._link.open()
+            while (request := self._requests.get()) and not self._destroyed.is_set():
+                self._link.send(*request)
+                self._replies.put(self._reply())
+        except Exception as error:
+            self._replies.put(error)
+        finally:
+            self._link.close()
+
+    def _reply(self) -> _Reply:
+        complaint = b""
+        while line := self._link.receive():
+            if line.startswith(b"{"):
+                return msgspec.json.decode(line, type=_Reply)
+            complaint = line.strip() or complaint
+        raise EOFError(complaint.decode(errors="replace") or tr("its supervisor was ended. Try again."))
+
+
+@cache
+def _source(module: str) -> str:
+    return resource("sandbox", f"{module}.py").read_text(encoding="utf-8")
+
+
+def _line(message: object) -> bytes:
+    # Not msgspec, which refuses the half of an emoji that a model may write.
+    return json.dumps(message).encode() + b"\n"
+
+
+def _request(program: Program) -> bytes:
+    for path in program.files:
+        if "\0" in path or {"", ".."} & set(path.split("/")) or not _is_text(path):
+            raise SandboxError(tr("{path} is not inside the workspace. Use a relative path.", path=ascii(path[:80])))
+    for name, value in program.environment.items():
+        if not name or "=" in name or "\0" in name + value or not _is_text(name + value):
+            raise SandboxError(tr("{name} cannot be set in an environment. Remove it.", name=ascii(name[:80])))
+    limits = msgspec.structs.asdict(program.limits)
+    for name, limit in limits.items():
+        if not (math.isfinite(limit) and 0 < limit <= 2**32):
+            raise SandboxError(tr("The limit {name} is out of range. Use a number from above 0 to 2³².", name=name))
+    line = _line({"program": msgspec.structs.asdict(program) | {"limits": limits}})
+    if len(line) > MOST_REQUEST_MB * 2**20:
+        raise SandboxError(tr("A program, its input and its files may take {n} MB. Send less.", n=MOST_REQUEST_MB))
+    return line
+
+
+def _is_text(text: str) -> bool:
+    return without_surrogates(text) == text
