@@ -1,8 +1,5 @@
 """A folder of sessions whose outcomes are known, and the CSV file that gives them."""
 
-import codecs
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,10 +11,12 @@ from codeagent_eval.analysis.accuracy import Truth
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session
+from codeagent_eval.core.tables import read_table
 from codeagent_eval.core.text import file_name, one_line
+from codeagent_eval.core.text_files import at_line, fault, read_text
 from codeagent_eval.library.indexing import read_entries
 from codeagent_eval.sources.reader import Entry
-from codeagent_eval.sources.scan import describe_os_error, named_locations, scan
+from codeagent_eval.sources.scan import named_locations, scan
 
 LARGEST_FILE_MB = 20
 _NAME_COLUMNS, _OUTCOME_COLUMN = ("file", "session"), "resolved"
@@ -114,38 +113,19 @@ def _spelling(name: str) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The header is the first row that has the columns, with whichever delimiter gives it them."""
-    text = _text(path)
-    for delimiter in ",;\t|":
-        reader, header = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), None
-        try:
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                names = [cell.lower() for cell in cells]
-                if _OUTCOME_COLUMN in names and not set(names).isdisjoint(_NAME_COLUMNS):
-                    header = names
-                elif header and any(cells):
-                    yield reader.line_num, dict(zip(header, cells, strict=False))
-        except csv.Error as error:
-            raise _fault(path, reader.line_num, tr("{error}. Check its quotes.", error=error)) from None
-        if header:
-            return
-    raise InputError(
-        tr("{path} has no header with the columns “file” (or “session”) and “resolved”. Add one.", path=path)
-    )
+    rows = read_table(path, read_text(path, LARGEST_FILE_MB, may_be_pipe=True), _is_header)
+    if rows is None:
+        raise InputError(
+            tr("{path} has no header with the columns “file” (or “session”) and “resolved”. Add one.", path=path)
+        )
+    for line, header, cells in rows:
+        yield line, {name.lower(): cell.strip() for name, cell in zip(header, cells, strict=False)}
 
 
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE_MB * 2**20 + 1)
-    except OSError as error:
-        raise InputError(describe_os_error(path, error)) from None
-    if len(data) > LARGEST_FILE_MB * 2**20:
-        raise InputError(tr("{path} is over {n} MB. Is it the labels file?", path=path, n=LARGEST_FILE_MB))
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+def _is_header(cells: list[str]) -> bool:
+    names = {cell.lower() for cell in cells}
+    return _OUTCOME_COLUMN in names and not names.isdisjoint(_NAME_COLUMNS)
 
 
 def _fault(path: Path, line: int, reason: str) -> InputError:
-    return InputError(tr("{path}, line {line}: {reason}", path=path, line=line, reason=reason))
+    return fault(at_line(path, line), reason)

@@ -1,0 +1,89 @@
+"""Loads answers that were made elsewhere, to be scored in place of a model's."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text_files import fault
+from codeagent_eval.lab.suites import names, values
+from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
+from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
+from codeagent_eval.lab.suites.suite import Suite
+
+MAX_ANSWERS = 100_000
+_NUMBERED = mark("{place}, answer {n}")
+
+
+def load_answers(path: Path, suite: Suite) -> dict[str, list[str]]:
+    """Completions by problem id, in the file's order. Raises `InputError`."""
+    ids = dict.fromkeys(each.id for each in suite.problems)
+    pairs = (pair for record in _records(path, ids) for pair in _answers(Fields(*record), ids))
+    found: dict[str, list[str]] = {}
+    for problem_id, completion in limited(path, pairs, MAX_ANSWERS, mark("{path} holds over {n} answers. Split it.")):
+        found.setdefault(problem_id, []).append(completion)
+    if not found:
+        raise InputError(tr("{path} holds no answers. Add a “task_id” and a “completion” for each.", path=path))
+    return found
+
+
+def _records(path: Path, ids: Collection[str]) -> Iterable[Record]:
+    text = text_of(path)
+    if not is_json(text):
+        if (rows := table_records(path, text, _is_header)) is None:
+            reason = tr("{path} is neither JSON nor a table with “task_id” and “completion”. Add a header.", path=path)
+            raise InputError(reason)
+        return rows
+    whole, records = json_records(path, text, _NUMBERED)
+    if not isinstance(whole, dict):
+        return records
+    if not whole.keys() <= set(ids):
+        if key := find_key(whole, ("answers", "samples")):
+            return members(path, values.items(whole[key]), _NUMBERED)
+        if find_key(whole, names.PROBLEMS):
+            raise _suite_given(str(path))
+        if find_key(whole, names.ID + names.PROMPT + names.COMPLETION):
+            return records
+    return members(path, [{"task_id": key, "completion": value} for key, value in whole.items()], _NUMBERED)
+
+
+def _is_header(cells: list[str]) -> bool:
+    """A suite's counts too, so that it is recognised for what it is."""
+    return bool(find_key(cells, names.PROMPT) or (find_key(cells, names.ID) and find_key(cells, names.COMPLETION)))
+
+
+def _answers(fields: Fields, ids: Collection[str]) -> Iterator[tuple[str, str]]:
+    if fields.key(names.PROMPT) and not fields.key(names.REPLY):
+        raise _suite_given(fields.place)
+    written = fields.take(names.ID, values.label, "")
+    if not written.strip():
+        raise fields.missing(names.ID)
+    problem_id = written if written in ids else written.strip()
+    if problem_id not in ids:
+        raise fields.fault(_unknown(problem_id, ids))
+    completions = fields.take(names.COMPLETION, _completions, None)
+    if not completions:
+        raise fields.fault(tr('“completion” is missing. Add it, or write "" for an empty answer.'))
+    return ((problem_id, each) for each in completions)
+
+
+def _completions(value: object) -> list[str]:
+    """A model that is cut off may leave half of a character, and its answer must still be scored."""
+    if not all(isinstance(each, str) for each in values.items(value)):
+        raise values.Unfit(tr("must be text, or a list with the text of each repeat. Put it in quotes."))
+    return [without_surrogates(each) for each in values.items(value)]
+
+
+def _unknown(problem_id: str, ids: Collection[str]) -> str:
+    prefixed = next((each for each in ids if each.endswith(f"/{problem_id}")), None)
+    if near := prefixed or nearest(problem_id, ids):
+        return tr("the suite has no problem {id}. Did you mean {near}?", id=quoted(problem_id), near=quoted(near))
+    first = quoted(next(iter(ids), ""))
+    return tr("the suite has no problem {id}. Use its ids, such as {first}.", id=quoted(problem_id), first=first)
+
+
+def _suite_given(place: str) -> InputError:
+    return fault(
+        place, tr("these are problems, with no “completion”. Give this file as the suite, and name the answers.")
+    )

@@ -1,0 +1,71 @@
+"""Decides whether a spreadsheet's cell holds a value or text."""
+
+import ast
+import re
+from typing import Any
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.lab.suites import values
+from codeagent_eval.lab.suites.fields import quoted
+from codeagent_eval.lab.suites.records import DECODER
+from codeagent_eval.lab.suites.values import Unfit
+
+_LONGEST_LITERAL = 2**20  # Python's parser needs hundreds of bytes for each character
+_WORDS = {"true": True, "false": False, "TRUE": True, "FALSE": False, "True": True, "False": False, "None": None}
+_NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
+_NUMBER_WITH_COMMAS = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)")
+_UNREADABLE: Any = object()
+
+
+def cell_value(cell: str) -> Any:
+    """JSON or a Python literal where it is one, and otherwise the text exactly as it stands."""
+    written = cell.strip()
+    if written in _WORDS:
+        return _WORDS[written]
+    if _NUMBER_WITH_COMMAS.fullmatch(written):
+        reason = tr(
+            'is {cell}, which may be one number or several. Write 1.5, 1500, [1, 5] or, for text, "1,5".',
+            cell=quoted(written),
+        )
+        raise Unfit(reason)
+    value = _UNREADABLE if written in _NOT_NUMBERS else _parsed(written)
+    if value is _UNREADABLE and written.startswith(("[", "{")):
+        raise Unfit(
+            tr("starts as JSON does, but is not valid. Check its quotes and commas or, if it is text, quote it.")
+        )
+    return cell if value is _UNREADABLE else value
+
+
+def cell_arguments(cell: str) -> Any:
+    """Like `cell_value`, but values with commas between them need no brackets."""
+    if "," in cell and not _NUMBER_WITH_COMMAS.fullmatch(cell.strip()):
+        several = _parsed(f"[{cell}]")
+        if several is not _UNREADABLE and len(several) > 1:
+            return several
+    return cell_value(cell)
+
+
+def _parsed(written: str) -> Any:
+    try:
+        return DECODER.decode(written)
+    except RecursionError:
+        raise values.too_deep() from None
+    except ValueError:
+        # Numbers are left to JSON, so that 000, 0x1F and 1_000 stay text.
+        if not written.startswith(("[", "{", "(", "'")) or len(written) > _LONGEST_LITERAL:
+            return _UNREADABLE
+    try:
+        literal = ast.literal_eval(written)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return _UNREADABLE
+    return _as_json(literal)
+
+
+def _as_json(literal: object) -> Any:
+    if isinstance(literal, list | tuple):
+        return [_as_json(each) for each in literal]
+    if isinstance(literal, dict) and all(isinstance(key, str) for key in literal):
+        return {key: _as_json(each) for key, each in literal.items()}
+    if literal is None or isinstance(literal, str | int | float):
+        return literal
+    raise Unfit(tr("holds what JSON cannot, such as a set or a key that is not text. Check it in test code."))

@@ -1,0 +1,128 @@
+"""Loads a suite from JSON, JSONL or a table."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text_files import fault
+from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, Evaluator
+from codeagent_eval.lab.suites import names, values
+from codeagent_eval.lab.suites.evaluator_files import EVALUATORS, read_evaluators
+from codeagent_eval.lab.suites.fields import Fields, find_key, quoted, unused
+from codeagent_eval.lab.suites.problems import read_problem
+from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
+from codeagent_eval.lab.suites.suite import Problem, Suite
+
+MAX_PROBLEMS = 10_000
+MAX_ROWS = 100_000
+_NUMBERED = mark("{place}, problem {n}")
+
+
+def starter_path() -> Path:
+    return resource("suites", "starter.json")
+
+
+def load_suite(path: Path) -> Suite:
+    """Raises `InputError`, with the place, for anything that cannot be read for certain."""
+    text = text_of(path)
+    whole, records = json_records(path, text, _NUMBERED) if is_json(text) else (None, _table(path, text))
+    fields = Fields(whole if _is_suite(whole) else {}, str(path))
+    if fields.left:
+        if (listed := fields.take(names.PROBLEMS, values.items, None)) is None:
+            raise _no_problems(fields)
+        records = members(path, listed, _NUMBERED)
+    problems = _problems(path, records)
+    if language := fields.take(names.LANGUAGE, values.language, None):
+        problems = [replace(each, language=each.language or language) for each in problems]
+    evaluators: list[Evaluator] = fields.take(EVALUATORS, lambda value: read_evaluators(path, value), [])
+    suite = Suite(
+        name=fields.take(("name", "title"), values.label, _name_of(path)),
+        description=fields.take(("description",), values.text, ""),
+        system_prompt=fields.take(("system_prompt", "system"), values.text, ""),
+        problems=problems,
+        evaluators=evaluators or _implied(problems),
+        pass_score=fields.take(("pass_score",), values.within(values.number, 0, 100), 60),
+        dimensions=fields.take(("dimensions",), lambda value: _dimensions(fields, value), {}),
+    )
+    fields.refuse_slips()
+    return suite
+
+
+def _is_suite(whole: object) -> bool:
+    """Whether a file's only value is more than one problem or one answer."""
+    return isinstance(whole, dict) and bool(
+        find_key(whole, names.PROBLEMS[:1]) or not find_key(whole, names.PROMPT + names.REPLY)
+    )
+
+
+def _no_problems(fields: Fields) -> InputError:
+    if fields.key(("answers", *names.COMPLETION)):
+        return _answers_given(fields.place)
+    if fields.key(("type", *EVALUATORS)):
+        return fields.fault(tr("there are evaluators, but no “problems”. Add some, or name a suite."))
+    return fields.missing(names.PROBLEMS)
+
+
+def _answers_given(place: str) -> InputError:
+    return fault(place, tr("these are answers, with no prompts. Give this file as the answers, and name a suite."))
+
+
+def _table(path: Path, text: str) -> Iterable[Record]:
+    from codeagent_eval.lab.suites.sheets import sheet_problems
+
+    rows = table_records(path, text, lambda cells: find_key(cells, names.PROMPT) is not None)
+    if rows is not None:
+        return sheet_problems(limited(path, rows, MAX_ROWS, mark("{path} holds over {n} rows. Split it.")))
+    if table_records(path, text, lambda cells: find_key(cells, names.COMPLETION) is not None):
+        raise _answers_given(str(path))
+    raise InputError(tr("{path} is neither JSON nor a table with a “prompt” column. Add a header row.", path=path))
+
+
+def _problems(path: Path, records: Iterable[Record]) -> list[Problem]:
+    problems = []
+    places: dict[str, str] = {}
+    for value, place in limited(path, records, MAX_PROBLEMS, mark("{path} holds over {n} problems. Split it.")):
+        fields = Fields(value, place)
+        if (
+            not fields.key(names.PROMPT)
+            and fields.key(names.COMPLETION)
+            and not fields.key(names.TEST_CASES + names.TEST)
+        ):
+            raise _answers_given(place)
+        problem = read_problem(fields)
+        if problem.id in places:
+            other = places[problem.id]
+            raise fault(place, tr("{other} has the id {id} too. Change one.", other=other, id=quoted(problem.id)))
+        if problem.id:
+            places[problem.id] = place
+        problems.append(problem)
+    if not problems:
+        raise InputError(tr("{path} holds no problems. Add one.", path=path))
+    return [each if each.id else replace(each, id=unused(str(n), places)) for n, each in enumerate(problems, 1)]
+
+
+def _implied(problems: list[Problem]) -> list[Evaluator]:
+    return [CodeEvaluator(name="Tests")] if any(each.test or each.test_cases for each in problems) else []
+
+
+def _dimensions(owner: Fields, value: object) -> dict[str, str]:
+    if isinstance(value, dict):
+        return {values.label(name): values.text(description or "") for name, description in value.items()}
+    found = {}
+    for each, place in owner.each(value, mark("{place}, dimension {n}")):
+        fields = Fields({"name": each} if isinstance(each, str) else each, place)
+        if not (name := fields.take(("name",), values.label, "")):
+            raise fields.missing(("name",))
+        found[name] = fields.take(("description",), values.text, "")
+        fields.drop("id")
+        fields.refuse_the_rest()
+    return found
+
+
+def _name_of(path: Path) -> str:
+    return without_surrogates((Path(path.stem) if path.suffix.lower() == ".gz" else path).stem)

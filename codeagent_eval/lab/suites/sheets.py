@@ -1,0 +1,98 @@
+"""Gathers a table's rows into problems, shaped as a JSON file would give them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text_files import fault
+from codeagent_eval.lab.suites import names
+from codeagent_eval.lab.suites.cells import cell_arguments, cell_value
+from codeagent_eval.lab.suites.fields import Fields, Names, find_key, quoted
+from codeagent_eval.lab.suites.records import Record
+
+_WORDS = (
+    *names.ID, *names.ENTRY_POINT, *names.LANGUAGE, *names.DIMENSION, *names.TIMEOUT, *names.MAX_SCORE, *names.IS_STUB,
+)  # fmt: skip
+_STRUCTURES = (*names.TEST_CASES, *names.TEST, *names.METADATA, *names.ASSERTS, *names.IMPORTS)
+_KNOWN = (*_WORDS, *_STRUCTURES, *names.PROMPT, *names.REFERENCE, *names.SETUP)
+
+
+def sheet_problems(rows: Iterable[Record]) -> Iterator[Record]:
+    """A row goes on with an earlier problem if it has its id or, having none, has no other prompt than the last."""
+    groups: list[list[Record]] = []
+    by_id: dict[str, list[Record]] = {}
+    group: list[Record] = []
+    for row in rows:
+        row_id, prompt = _cell(row, names.ID).strip(), _cell(row, names.PROMPT).strip()
+        if not _test_columns(row):
+            group = []
+        elif row_id:
+            group = by_id.setdefault(row_id, [])
+        elif group and prompt not in ("", _cell(group[0], names.PROMPT).strip()):
+            group = []
+        if not group:
+            groups.append(group)
+        group.append(row)
+    return map(_problem, groups)
+
+
+def _cell(row: Record, column: Names) -> str:
+    return str(row.value.get(find_key(row.value, column), ""))
+
+
+def _test_columns(row: Record) -> list[str]:
+    """Those that describe one test, in a table that has a row for each."""
+    others = [key for key in row.value if key != find_key(row.value, names.PROMPT)]
+    name, given, expected = (find_key(others, each) for each in (names.TEST_NAME, names.INPUT, names.EXPECTED))
+    has_tests = expected and (given or find_key(others, names.ENTRY_POINT))
+    return [key for key in (name, given, expected) if key] if has_tests else []
+
+
+def _problem(rows: list[Record]) -> Record:
+    first, test_columns = rows[0], _test_columns(rows[0])
+    problem: dict[str, Any] = {}
+    for column in first.value:
+        if column not in test_columns and (value := _shared_value(rows, column)) is not None:
+            problem[column] = value
+    is_call = find_key(problem, names.ENTRY_POINT) is not None
+    tests = [_test(row, is_call) for row in rows if "".join(row.value[each] for each in test_columns).strip()]
+    if tests:
+        key = find_key(problem, names.TEST_CASES) or names.TEST_CASES[0]
+        if key in problem:
+            raise fault(first.place, tr("there are tests both in {key} and in rows. Keep one kind.", key=quoted(key)))
+        problem[key] = tests
+    return Record(problem, first.place)
+
+
+def _shared_value(rows: list[Record], column: str) -> Any:
+    """What a problem's rows say in one column, which need not be repeated. `None` where they are blank."""
+    found: dict[str, Record] = {}
+    for row in rows:
+        if written := row.value[column].strip():
+            found.setdefault(written, row)
+    if not found:
+        return None
+    first, *others = found.values()
+    if others and find_key([column], _KNOWN):
+        reason = tr(
+            "this row has the same id as {other}, but another {column}. Give it its own id, or clear the cell.",
+            other=first.place,
+            column=quoted(column),
+        )
+        raise fault(others[0].place, reason)
+    if others:
+        return list(found)
+    cell = first.value[column]
+    if find_key([column], _STRUCTURES) and cell.lstrip().startswith(("[", "{")):
+        return Fields({}, first.place).read(column, cell, cell_value)
+    return cell.strip() if find_key([column], _WORDS) else cell
+
+
+def _test(row: Record, is_call: bool) -> dict[str, Any]:
+    """A program reads and prints text. Only a function takes and returns values."""
+    fields = Fields({key: row.value[key] for key in _test_columns(row)}, row.place)
+    return {
+        "name": fields.take(names.TEST_NAME, str.strip, ""),
+        "input": fields.take(names.INPUT, cell_arguments if is_call else str, None),
+        "expected": fields.take(names.EXPECTED, cell_value if is_call else str, None),
+    }
