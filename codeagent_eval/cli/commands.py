@@ -18,7 +18,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.export.reports import FORMATS
 from codeagent_eval.library.spending import GROUPINGS
-from codeagent_eval.service import diagnosis, search, triage
+from codeagent_eval.service import search, triage
 from codeagent_eval.service.scope import Scope
 
 session_argument = click.argument("session", required=False)
@@ -28,7 +28,7 @@ result_argument = click.argument("result_id", metavar="ID")
 class _Commands(click.Group):
     """Those that grade are each a module of that name, which the other commands need not wait to import."""
 
-    _LAZY = ("bulk", "compare", "diff", "evaluate", "metrics", "trace", "validate")
+    _LAZY = ("bulk", "compare", "diff", "evaluate", "lab", "metrics", "trace", "validate")
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted([*self.commands, *self._LAZY])
@@ -223,7 +223,9 @@ def delete(context: Context, result_id: str) -> None:
 @app.command()
 @with_context
 def doctor(context: Context) -> None:
-    """Report the sources found, the keyring, the tray and the judge. Calls no model."""
+    """Report the sources found, the keyring, the tray, the sandbox and the judge. Calls no model."""
+    from codeagent_eval.service import diagnosis  # no other command needs the sandbox
+
     found = diagnosis.diagnose(context.sessions, context.sessions.refresh(context.cancel))
     context.emit(found, lambda: views.diagnosis(found))
 

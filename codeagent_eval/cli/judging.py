@@ -16,14 +16,16 @@ from codeagent_eval.core.settings import Depth
 from codeagent_eval.service.judges import JudgeOptions, Judges
 from codeagent_eval.service.plans import Plan
 
+yes_option = click.option("--yes", "-y", is_flag=True, help="Send without asking first.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
 _FLAGS = [
     click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings."),
     click.option("--api-base", metavar="URL", help="The address of the model's server."),
     click.option("--fallback-model", metavar="MODEL", help="The model to ask if the first one fails."),
     click.option("--depth", type=choice(*Depth), help="How much of a session the judge is shown."),
     click.option("--again", is_flag=True, help="Ask the model even where the cache has its answer."),
-    click.option("--yes", "-y", is_flag=True, help="Send without asking first."),
-    click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing."),
+    yes_option,
+    dry_run_option,
 ]
 
 
@@ -38,17 +40,23 @@ class JudgeFlags:
     ) -> bool:
         """False after printing a dry run. Raises `AppError` if the user declines. A script is told, never asked."""
         if self.dry_run:
-            context.emit(plan, lambda: _exact_text(plan))
+            context.emit(plan, lambda: dry_run_text(plan))
             return False
         if judges and plan.requests and (plan.needs_approval or always_ask):
-            for line in (*plan.route_lines(), plan.cost_line()):
-                progress.note(line)
-            asks = not self.yes and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-            if asks:
-                _ask(plan)
+            has_agreed = announce(plan, self.yes)
             for each in judges if isinstance(judges, list) else [judges]:
-                each.approve(plan.destinations, lasting=asks or self.yes)
+                each.approve(plan.destinations, lasting=has_agreed)
         return True
+
+
+def announce(plan: Plan, yes: bool) -> bool:
+    """Returns whether the user agreed, which a script that is only told has not. Raises `AppError` for a no."""
+    for line in (*plan.route_lines(), plan.cost_line()):
+        progress.note(line)
+    asks = not yes and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    if asks:
+        _ask(plan)
+    return asks or yes
 
 
 def with_judge_flags(command: Command) -> Command:
@@ -75,7 +83,7 @@ def _ask(plan: Plan) -> None:
         click.echo(plan.exact_text(), err=True)
 
 
-def _exact_text(plan: Plan) -> str:
+def dry_run_text(plan: Plan) -> str:
     if not plan.requests:
         return tr("Nothing would be sent.")
     return sections(plan.exact_text(), "\n".join([*plan.route_lines(), plan.cost_line(), tr("Nothing was sent.")]))

@@ -25,8 +25,7 @@ from codeagent_eval.core.text import one_line
 def report(event: Event) -> None:
     match event:
         case IndexProgress(done, total) | SearchProgress(done, total) if sys.stderr.isatty():
-            line = tr("Reading sessions: {done} of {total}", done=done, total=total)
-            click.echo(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", err=True, nl=False)
+            overwrite(tr("Reading sessions: {done} of {total}", done=done, total=total), is_last=done >= total)
         case BulkProgress(done, total) if done:
             note(tr("Evaluated {done} of {total}", done=done, total=total))
         case TierStarted(tier=tier) if tier is not Tier.RULES:
@@ -37,6 +36,11 @@ def report(event: Event) -> None:
             note(f"{event.name}: {wording.wait(event.cause, event.seconds, event.retry)}")
         case JudgeNote(text=message) | Notice(message):
             warn(message)
+
+
+def overwrite(line: str, *, is_last: bool) -> None:
+    """For a terminal. The last leaves the line blank."""
+    click.echo(f"\r{' ' * len(line)}\r" if is_last else f"\r{line}", err=True, nl=False)
 
 
 def note(message: str) -> None:

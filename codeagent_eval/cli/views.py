@@ -194,7 +194,7 @@ def history(results: list[Evaluation]) -> str:
     return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
 
 
-def diagnosis(found: Diagnosis) -> str:
+def diagnosis(found: "Diagnosis") -> str:
     sources = [
         [
             agent_name(each.agent) if each.agent else tr("Added"),
@@ -214,6 +214,7 @@ def diagnosis(found: Diagnosis) -> str:
         [tr("Log"), abbreviate(found.log)],
         [tr("Keyring"), found.keyring.detail],
         [tr("Tray"), found.tray.detail],
+        [tr("Sandbox"), found.sandbox.detail],
         [tr("Judge"), judge],
     ]
     problems = found.problems and _listing(tr("Problems"), found.problems)

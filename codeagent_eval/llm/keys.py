@@ -61,11 +61,14 @@ class KeyStore:
             keyring.delete_password(APP_ID, provider)
 
     def find(self, judge: JudgeSettings) -> tuple[str | None, KeyPlace]:
-        if key := self._memory.get(judge.provider):
+        return self.find_named(judge.provider, provider_of(judge).variable)
+
+    def find_named(self, provider: str, variable: str) -> tuple[str | None, KeyPlace]:
+        if key := self._memory.get(provider):
             return key, KeyPlace.MEMORY
-        if key := self._from_keyring(judge.provider):
+        if key := self._from_keyring(provider):
             return key, KeyPlace.KEYRING
-        if key := os.environ.get(provider_of(judge).variable, "").strip():
+        if key := os.environ.get(variable, "").strip():
             return key, KeyPlace.ENVIRONMENT
         return None, KeyPlace.NOWHERE
 

@@ -10,6 +10,9 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.llm.keys import KeyPlace
+from codeagent_eval.lab.sandbox.interface import Health, SandboxError
+from codeagent_eval.service.app import App
+from codeagent_eval.service.lab import sandboxing
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -32,6 +35,12 @@ class JudgeStatus(Struct, rename="camel"):
     key: KeyPlace | None = None
 
 
+class SandboxStatus(Capability):
+    backend: str | None
+    """The one that the Lab uses unless told otherwise."""
+    backends: list[Health]
+
+
 class Diagnosis(Struct, kw_only=True, rename="camel"):
     version: str
     library: str
@@ -41,7 +50,7 @@ class Diagnosis(Struct, kw_only=True, rename="camel"):
     problems: list[str]
     keyring: Capability
     tray: Capability
-    sandbox: None = None
+    sandbox: SandboxStatus
     judge: JudgeStatus
 
 
@@ -65,8 +74,18 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
         problems=[*scanned.problems.values(), *(f"{s.id}: {text}" for s in summaries for text in s.warnings)],
         keyring=Capability(backend is not None, backend or no_keyring),
         tray=_tray(),
+        sandbox=_sandbox(app),
         judge=status,
     )
+
+
+def _sandbox(app: App) -> SandboxStatus:
+    every = sandboxing.health(app)
+    try:
+        name = sandboxing.backend_named(app, sandboxing.AUTO).name
+    except SandboxError as error:
+        return SandboxStatus(False, str(error), None, every)
+    return SandboxStatus(True, next(each.detail for each in every if each.backend == name), name, every)
 
 
 def _tray() -> Capability:

@@ -1,0 +1,160 @@
+"""What the commands that play a run share: their flags, progress, the report and the gate."""
+
+import functools
+import math
+import sys
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from codeagent_eval.cli import progress
+from codeagent_eval.cli.context import Command, Context
+from codeagent_eval.cli.judging import announce, dry_run_option, dry_run_text, yes_option
+from codeagent_eval.cli.lab import views
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.events import LabProgress
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.settings import MOST_AT_ONCE
+from codeagent_eval.jobs.queue import Paused
+from codeagent_eval.lab import reporting, wording
+from codeagent_eval.lab.records import Records, Results
+from codeagent_eval.lab.runs import State, Status
+from codeagent_eval.lab.statistics import tally
+from codeagent_eval.service.lab import playing, runs
+from codeagent_eval.service.lab.sandboxing import UNCONFINED
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return number if math.isfinite(number) else self.fail(tr("{value} is not a number.", value=value), param, ctx)
+
+
+class _Share(click.ParamType):  # type: ignore[type-arg]
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        number: float = Finite(0, 100).convert(text.removesuffix("%"), param, ctx)
+        return number / 100 if number > 1 or text.endswith("%") else number
+
+
+_FLAGS = [
+    click.option("--workers", type=click.IntRange(1, MOST_AT_ONCE), metavar="N", help="How many trials run at once."),
+    click.option("--max-cost", type=Finite(0, min_open=True), metavar="USD", help="Pause before spending more."),
+    click.option("--fail-under", type=_Share(), metavar="N", help="Exit 1 if a pass@1 is lower: 90, 90% or 0.9."),
+    yes_option,
+    dry_run_option,
+]
+
+
+@dataclass(frozen=True)
+class PlayFlags:
+    workers: int | None
+    max_cost: float | None
+    fail_under: float | None
+    yes: bool
+    dry_run: bool
+
+    @property
+    def changes(self) -> dict[str, float]:
+        """To the terms of a run that goes on."""
+        given = {"workers": self.workers, "cap_usd": self.max_cost}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def with_play_flags(command: Command) -> Command:
+    """Adds the flags, and passes them as `flags`."""
+
+    @functools.wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        flags = PlayFlags(*(options.pop(name) for name in PlayFlags.__dataclass_fields__))
+        return command(*arguments, flags=flags, **options)
+
+    for flag in reversed(_FLAGS):
+        wrapper = flag(wrapper)
+    return wrapper
+
+
+def play(context: Context, prepared: playing.Prepared, flags: PlayFlags) -> None:
+    """Prints the results, and then raises `AppError` if they are not whole or miss the gate."""
+    app, plan = context.sessions.app, prepared.plan
+    if flags.dry_run:
+        context.emit(plan, lambda: dry_run_text(plan))
+        return
+    if prepared.run.sandbox == UNCONFINED:
+        progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
+    if plan.calls:
+        announce(plan, flags.yes)
+    records = playing.start(app, prepared)
+    app.bus.subscribe(LabProgress, _Progress())
+    try:
+        playing.play(app, prepared, context.cancel)
+    except Paused:
+        pass  # the run's note says why
+    except KeyboardInterrupt:
+        progress.note("")
+        progress.note(tr("Paused. Go on with `codeagent-eval lab resume {id}`.", id=records.id))
+        raise
+    _check(report(context, records), flags.fail_under)
+
+
+def report(context: Context, records: Records) -> Results:
+    if context.as_json:
+        results, wholes = runs.in_full(records)
+        context.emit(reporting.of_results(results, wholes), str)
+    else:
+        results = records.results()
+        context.emit(None, lambda: views.results(results))
+    return results
+
+
+def _check(results: Results, fail_under: float | None) -> None:
+    run, state = results.run, results.standing.state
+    if state is State.CANCELLED:
+        raise AppError(tr("The run was cancelled."))
+    if state is not State.FINISHED:
+        remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id)
+        if run.cap_usd is not None:
+            remedy = tr("Go on with `codeagent-eval lab resume {id} --max-cost USD`.", id=run.id)
+        raise AppError(" ".join(filter(None, [tr("The run is paused."), run.note, remedy])))
+    if errors := [each for each in results.trials if each.status is Status.ERROR]:
+        count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
+        remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
+        raise AppError(f"{count} {errors[0].outcome.brief} {remedy}")
+    for n, contestant in enumerate(run.contestants if fail_under is not None else ()):
+        if miss := _miss(results, n, fail_under or 0):
+            raise AppError(f"{contestant.name}: {miss}")
+
+
+def _miss(results: Results, contestant: int, least: float) -> str | None:
+    """A gate that passed on part of a suite would let anything through."""
+    found = tally(results, contestant)
+    if found.pass_at1 is not None and round(found.pass_at1, 9) < round(least, 9):
+        return tr("pass@1 is {rate}, under {least}.", rate=wording.share(found.pass_at1), least=wording.share(least))
+    if missing := found.unanswered + found.unscored:
+        return trn(
+            "{n} answer is missing or unscored, so --fail-under cannot be met.",
+            "{n} answers are missing or unscored, so --fail-under cannot be met.",
+            missing,
+        )
+    return None
+
+
+class _Progress:
+    """One line that changes on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self._told = time.monotonic()
+
+    def __call__(self, event: LabProgress) -> None:
+        line = tr("Trials: {done} of {total}", done=event.done, total=event.total)
+        if sys.stderr.isatty():
+            progress.overwrite(line, is_last=event.done == event.total)
+        elif time.monotonic() - self._told >= _SECONDS_BETWEEN_LINES:
+            self._told = time.monotonic()
+            progress.note(line)

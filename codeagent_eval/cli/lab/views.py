@@ -1,0 +1,125 @@
+"""The Lab's results, as text for people."""
+
+import textwrap
+from collections.abc import Sequence
+
+from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.core.formatting import UNKNOWN, dollars, local_time, number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.lab import wording
+from codeagent_eval.lab.code.kind import Work
+from codeagent_eval.lab.code.wording import layers_line, run_line, test_facts, test_status
+from codeagent_eval.lab.comparison import Change, Comparison
+from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
+from codeagent_eval.lab.evaluators.scores import CodeResult, Score
+from codeagent_eval.lab.records import Results
+from codeagent_eval.lab.runs import Standing, Status, WholeTrial, session_id_of
+from codeagent_eval.lab.statistics import tally
+
+_INDENT, _LISTED, _OUTPUT_SHOWN = "  ", 20, 4000
+
+
+def runs(standings: Sequence[Standing]) -> str:
+    if not standings:
+        return tr("The Lab has no runs yet. Try `codeagent-eval lab code starter --model M`.")
+    rows = [
+        [
+            each.run.id,
+            local_time(each.run.created_at),
+            each.state.words,
+            f"{each.done}/{each.total}",
+            str(each.counts[Status.PASSED]),
+            f"{each.run.name}: {', '.join(it.name for it in each.run.contestants)}",
+        ]
+        for each in standings
+    ]
+    return table([[tr("RUN"), tr("STARTED"), tr("STATE"), tr("TRIALS"), tr("PASSED"), tr("NAME")], *rows], "<<<>>")
+
+
+def results(found: Results) -> str:
+    run, standing = found.run, found.standing
+    facts = [run.name, tr("run {id}", id=run.id), standing.state.words, run.sandbox]
+    if run.hosts:
+        facts.append(tr("cost {cost}", cost=wording.spent(found.spending)))
+    notes = wording.caveats(tally(found), run.max_tokens)
+    return sections(one_line(" · ".join(filter(None, facts))), _not_passed(found), _rates(found), "\n".join(notes))
+
+
+def trial(found: Results, whole: WholeTrial) -> str:
+    run, trial, work = found.run, whole.trial, Work.of(whole.detail)
+    facts = [found.headings[trial.task].id, run.contestants[trial.contestant].name, trial.status.words]
+    session = trial.has_session and tr("Session: {id}", id=session_id_of(run, trial))
+    heading = "\n".join(map(one_line, filter(None, [" · ".join(facts), trial.outcome.brief, session or ""])))
+    return sections(heading, _block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
+
+
+def comparison(found: Comparison) -> str:
+    sides = [
+        [title, each.results.run.id, wording.share(tally(*each).pass_at1), each.name]
+        for title, each in ((tr("Before"), found.before), (tr("After"), found.after))
+    ]
+    changed = [
+        [each.change.words, wording.cell(each.before), wording.cell(each.after), each.task_id]
+        for each in found.pairings
+        if each.change in (Change.REGRESSED, Change.IMPROVED)
+    ]
+    counts = " · ".join(f"{each.words} {n}" for each in Change if (n := found.count(each)) or each is not Change.NOT_COMPARED)
+    return sections(
+        table(sides, "<<>"),
+        changed and table([["", tr("BEFORE"), tr("AFTER"), tr("PROBLEM")], *changed]),
+        f"{counts}\n{found.reading()}",
+    )
+
+
+def evaluators(found: Sequence[Evaluator]) -> str:
+    if not found:
+        return tr("No evaluator is saved. Save some with --save FILE.")
+    rows = [[type_of(each), number(each.weight), each.name] for each in found]
+    return table([[tr("TYPE"), tr("WEIGHT"), tr("NAME")], *rows], "<>")
+
+
+def _rates(found: Results) -> str:
+    tallies = [tally(found, n) for n in range(len(found.run.contestants))]
+    ks = sorted({rate.k for each in tallies for rate in each.pass_at_k} or {1})
+    rows = [[tr("MODEL"), tr("PASSED"), *(tr("PASS@{k} (95% CI)", k=k) for k in ks), tr("SCORE"), tr("COST")]]
+    for contestant, each in zip(found.run.contestants, tallies, strict=True):
+        rates = {rate.k: f"{wording.share(rate.value)} ({wording.interval(rate)})" for rate in each.pass_at_k}
+        passed = tr("{n} of {total}", n=each.passed, total=each.passed + each.failed)
+        score = number(each.score and round(each.score, 1))
+        cost = dollars(each.cost_usd if contestant.model else None)
+        rows.append([contestant.name, passed, *(rates.get(k, UNKNOWN) for k in ks), score, cost])
+    return table(rows, "<" + ">" * (len(ks) + 3))
+
+
+def _not_passed(found: Results) -> str:
+    trials = [each for each in found.trials if each.status not in (Status.PASSED, Status.PENDING)]
+    if not trials:
+        return ""
+    names = [clip_middle(each.name, 30) for each in found.run.contestants]
+    rows = [
+        [str(each.number), clip_middle(found.headings[each.task].id, 30), names[each.contestant], each.status.words, one_line(each.outcome.brief, 110)]
+        for each in trials[:_LISTED]
+    ]
+    listing = table([[tr("TRIAL"), tr("PROBLEM"), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">")
+    more = tr("…and {n} more. ", n=number(len(trials) - _LISTED)) if len(trials) > _LISTED else ""
+    return f"{listing}\n{more}" + tr("See one with `codeagent-eval lab show {id} --trial N`.", id=found.run.id)
+
+
+def _score(score: Score) -> str:
+    value = tr("unscored") if score.value is None else number(score.value)
+    heading = one_line(tr("{name} ({type}, weight {weight}): {value}", name=score.evaluator, type=score.type, weight=number(score.weight), value=value))
+    patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
+    parts = [score.justification, score.code and _code(score.code), table(patterns)]
+    return _block(heading, "\n".join(filter(None, parts))) or heading
+
+
+def _code(code: CodeResult) -> str:
+    tests = [[test_status(each.status), each.name, "; ".join(f"{a}: {b}" if a else b for a, b in test_facts(each))] for each in code.tests]
+    run = code.execution
+    streams = [_block(name, clip_middle(text, _OUTPUT_SHOWN)) for name, text in (("stdout", run.stdout), ("stderr", run.stderr))]
+    return "\n".join(filter(None, [layers_line(code), run_line(run), run.reason, table(tests), *streams]))
+
+
+def _block(title: str, text: str) -> str:
+    return f"{title}\n{textwrap.indent(text.rstrip(), _INDENT)}" if text.strip() else ""

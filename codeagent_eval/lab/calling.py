@@ -1,0 +1,143 @@
+"""A run's calls to models: within its cap, to its hosts, and no more to a model that is plainly down."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.events import CallWaiting
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.judge_events import JudgeCall
+from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.core.settings import ModelChoice, Settings
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.runs import Reply, Run, Trial, session_id_of
+from codeagent_eval.llm.budget import Account, OverCap, Purse
+from codeagent_eval.llm.cache import AnswerCache
+from codeagent_eval.llm.gateway import Gateway
+from codeagent_eval.llm.inquiry import Inquiry
+from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.questions import Answer, Lineup, Question
+
+MOST_FAILURES_IN_A_ROW = 8
+_ROLE, _CANCEL_POLL = "lab", 0.05
+
+
+@dataclass
+class _Traffic:
+    changed: threading.Condition = field(default_factory=threading.Condition)
+    in_flight: int = 0
+    settled: int = 0
+
+
+class _PatientPurse(Purse):
+    """Calls in flight count at the most that they can cost, so one that does not fit waits until they settle."""
+
+    traffic: _Traffic
+    cancel: CancelToken
+
+    def pay(self, endpoint: Endpoint, prompt: Prompt, send: Callable[[], Completion]) -> Completion:
+        traffic = self.traffic
+        while True:
+            with traffic.changed:
+                traffic.in_flight, seen = traffic.in_flight + 1, traffic.settled
+            refusal = None
+            try:
+                return super().pay(endpoint, prompt, send)
+            except OverCap as error:
+                refusal = error
+            finally:
+                with traffic.changed:
+                    traffic.in_flight -= 1
+                    traffic.settled += refusal is None
+                    traffic.changed.notify_all()
+            with traffic.changed:
+                while traffic.settled == seen:
+                    if not traffic.in_flight:
+                        raise refusal
+                    traffic.changed.wait(_CANCEL_POLL)
+                    self.cancel.check()
+
+
+class Caller:
+    def __init__(
+        self,
+        run: Run,
+        endpoints: Mapping[ModelChoice, Endpoint],
+        gateway: Gateway,
+        library: Path,
+        settings: Settings,
+        bus: EventBus,
+    ) -> None:
+        self._run, self._endpoints, self._gateway, self._library, self._bus = run, endpoints, gateway, library, bus
+        self._budgets, self._prices = settings.judge_budgets, PriceBook(settings.prices)
+        self._traffic = _Traffic()
+        self._failures = Counter[Endpoint]()
+        self._barred: dict[Endpoint, str] = {}
+
+    def model_of(self, choice: ModelChoice) -> str:
+        return self._endpoints[choice].model
+
+    def purse(self, cancel: CancelToken) -> Purse:
+        """For one trial."""
+        purse = _PatientPurse(self._library, self._budgets, self._prices, Account(self._run.id, self._run.cap_usd))
+        purse.traffic, purse.cancel = self._traffic, cancel
+        return purse
+
+    def ask(self, choice: ModelChoice, prompt: Prompt, digest: str, purse: Purse, cancel: CancelToken) -> Reply:
+        """Never from the cache: repeats must be able to differ."""
+        endpoint, started = self._endpoints[choice], now_ms()
+
+        def send() -> Completion:
+            return self._gateway.send(
+                endpoint,
+                prompt,
+                cancel,
+                on_wait=lambda *wait: self._bus.publish(CallWaiting(self._run.id, choice.model, *wait)),
+                on_lost=lambda: purse.write_off(endpoint, prompt),
+            )
+
+        with self._watching(endpoint):
+            try:
+                completion = purse.pay(endpoint, prompt, send)
+            except ModelError as error:
+                failure = JudgeCall(_ROLE, endpoint.model, endpoint.host, now_ms() - started, error=error.fault.key)
+                self._bus.publish(failure)
+                raise
+        ended, cost = now_ms(), purse.cost(endpoint, completion.tokens)
+        self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost))
+        return Reply(prompt_digest=digest, completion=completion, started_at=started, ended_at=ended, cost_usd=cost)
+
+    def judge(
+        self, choice: ModelChoice, question: Question[Any], trial: Trial, purse: Purse, cancel: CancelToken
+    ) -> Answer[Any]:
+        run, endpoint = self._run, self._endpoints[choice]
+        cache = AnswerCache(self._library, [session_id_of(run, trial)], bypass=False)
+        inquiry = Inquiry(self._gateway, Lineup(main=endpoint), run.hosts, purse, cache, self._bus, run.id, cancel)
+        with self._watching(endpoint):
+            ((_, answer),) = inquiry.ask([question])
+            if isinstance(answer, ModelError):
+                raise answer
+        return answer
+
+    @contextmanager
+    def _watching(self, endpoint: Endpoint) -> Iterator[None]:
+        """Each call to a dead server would sit through its retries, and hold up the other models."""
+        if endpoint in self._barred:
+            raise ModelError(self._barred[endpoint], Fault.LASTING)
+        try:
+            yield
+        except ModelError as error:
+            self._failures[endpoint] += error.fault in (Fault.PASSING, Fault.TIMED_OUT, Fault.CRASH)
+            if error.fault in (Fault.BAD_KEY, Fault.LASTING):
+                self._barred[endpoint] = str(error)
+            elif self._failures[endpoint] >= MOST_FAILURES_IN_A_ROW:
+                words = tr("Not sent, since {n} calls in a row failed. {why}", n=MOST_FAILURES_IN_A_ROW, why=error)
+                self._barred.setdefault(endpoint, words)
+            raise
+        self._failures[endpoint] = 0

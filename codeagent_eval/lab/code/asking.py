@@ -1,0 +1,37 @@
+"""What a model is sent for a problem. It never holds the tests or the reference answer."""
+
+import re
+from string import Template
+
+from codeagent_eval.core.redaction import without_own_keys
+from codeagent_eval.grading.prompting import prompt_text
+from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
+from codeagent_eval.lab.runs import Run
+from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.llm.messages import Prompt
+
+_NAMES = {Language.PYTHON: "Python", Language.JAVASCRIPT: "JavaScript", Language.SHELL: "shell"}
+
+
+def prompt_for(run: Run, suite: Suite, problem: Problem) -> Prompt:
+    messages = [{"role": "system", "content": suite.system_prompt}] if suite.system_prompt else []
+    messages.append({"role": "user", "content": without_own_keys(_request(suite, problem))})
+    return Prompt(messages=messages, max_tokens=run.max_tokens, temperature=run.temperature)
+
+
+def _request(suite: Suite, problem: Problem) -> str:
+    """Where code will be run, the model is told what that takes for granted."""
+    runner = next((each for each in suite.evaluators if isinstance(each, CodeEvaluator)), None)
+    if runner is None and not problem.is_stub:
+        return problem.prompt
+    language = problem.language or (runner.language if runner else Language.PYTHON)
+    entry_point = problem.entry_point or (runner.entry_point if runner else "")
+    template = "answer_stub" if problem.is_stub else "answer_function" if entry_point else "answer_program"
+    return Template(prompt_text(template)).substitute(
+        problem=problem.prompt.strip("\n"),
+        language=_NAMES[language],
+        tag=language.value,
+        entry_point=entry_point,
+        fence="`" * max([3, *(len(each) + 1 for each in re.findall("`+", problem.prompt))]),
+    )

@@ -1,0 +1,112 @@
+"""Expands a code suite into trials: contestant × problem × repeat."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, structs
+
+from codeagent_eval.core.comparison import free_name
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.lab.code.kind import CodeKind, Work
+from codeagent_eval.lab.evaluators.definitions import Evaluator, PromptEvaluator
+from codeagent_eval.lab.kind import Draft, digest_of
+from codeagent_eval.lab.runs import MOST_TRIALS, NO_DETAIL, Contestant, Heading, Task, Trial, WholeTrial
+from codeagent_eval.lab.suites.answers import load_answers
+from codeagent_eval.lab.suites.suite import Problem, Suite
+
+_TITLE = 120
+_Entries = Mapping[str, Sequence[Raw]]
+"""The detail that each of a contestant's trials starts with, by problem."""
+
+
+def with_evaluators(suite: Suite, added: Sequence[Evaluator]) -> Suite:
+    """One that has the name of the suite's own takes its place."""
+    by_name = {each.name.casefold(): each for each in (*suite.evaluators, *added)}
+    return structs.replace(suite, evaluators=list(by_name.values()))
+
+
+def draft(
+    suite: Suite,
+    source: Path,
+    models: Sequence[Contestant],
+    answer_files: Sequence[Path],
+    repeats: int = 1,
+    limit: int | None = None,
+) -> Draft:
+    """Raises `InputError`."""
+    if not suite.evaluators:
+        raise InputError(tr("{name} has no tests and no evaluators. Add an evaluator to the run.", name=suite.name))
+    if not (models or answer_files):
+        raise InputError(tr("Nothing would answer the problems. Add a model, or a file of answers."))
+    problems, contestants, warnings = suite.problems[:limit], list[Contestant](), []
+    _check_size(len(problems) * len(models) * repeats)
+    entries: list[_Entries] = [{each.id: [NO_DETAIL] * repeats for each in problems} for _ in models]
+    for path in answer_files:
+        answers = load_answers(path, suite)
+        entries.append({each.id: [Work(text).packed() for text in answers.get(each.id, ())] for each in problems})
+        warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
+    for each in (*models, *(Contestant(_name_of(path)) for path in answer_files)):
+        contestants.append(structs.replace(each, name=free_name(each.name, [it.name for it in contestants])))
+    return Draft(
+        kind=CodeKind.name,
+        name=suite.name,
+        source=without_surrogates(str(absolute(source))),
+        setup=Raw(msgspec.json.encode(structs.replace(suite, problems=[]))),
+        contestants=contestants,
+        tasks=list(map(_task, problems)),
+        trials=_trials(problems, entries),
+        judges=sorted({each.model for each in suite.evaluators if isinstance(each, PromptEvaluator)}),
+        warnings=warnings,
+    )
+
+
+def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[WholeTrial]:
+    """Repeats come last and contestants take turns, so that a run that stops early is still a fair one."""
+    _check_size(sum(len(details) for each in entries for details in each.values()))
+    places = sorted(
+        (repeat, task, contestant, detail)
+        for contestant, each in enumerate(entries)
+        for task, problem in enumerate(problems)
+        for repeat, detail in enumerate(each[problem.id], 1)
+    )
+    return [
+        WholeTrial(Trial(number=n, contestant=contestant, task=task, repeat=repeat), detail=detail)
+        for n, (repeat, task, contestant, detail) in enumerate(places, 1)
+    ]
+
+
+def _task(problem: Problem) -> Task:
+    title = problem.entry_point if problem.is_stub else one_line(problem.prompt[: 4 * _TITLE], _TITLE)
+    asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
+    return Task(Heading(problem.id, title, problem.dimension, asked), Raw(msgspec.json.encode(problem)))
+
+
+def _check_size(trials: int) -> None:
+    if trials > MOST_TRIALS:
+        words = tr("That makes {n} trials, and a run holds {most}. Use fewer repeats, models or problems.")
+        raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
+
+
+def _unanswered(path: Path, ids: Sequence[str], total: int) -> list[str]:
+    if len(ids) == total:
+        raise InputError(tr("{path} answers none of these problems. Take more of the suite.", path=path))
+    if not ids:
+        return []
+    return [
+        trn(
+            "{name} has no answer to {first}, which is left out.",
+            "{name} has no answer to {n} problems, such as {first}. They are left out.",
+            len(ids),
+            name=path.name,
+            first=ids[0],
+        )
+    ]
+
+
+def _name_of(path: Path) -> str:
+    return without_surrogates(Path(path.name.removesuffix(".gz")).stem)

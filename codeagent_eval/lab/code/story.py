@@ -1,0 +1,62 @@
+"""A code trial as the steps of a session: the request, the reply, and what the Lab then did with it."""
+
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.text import clip_middle
+from codeagent_eval.lab.evaluators.scores import CodeResult, Score
+from codeagent_eval.lab.runs import Reply
+from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.llm.messages import Prompt
+
+_FILES = {Language.PYTHON: "solution.py", Language.JAVASCRIPT: "solution.js", Language.SHELL: "solution.sh"}
+_OUTPUT_KEPT = 20_000
+
+
+def request(prompt: Prompt) -> Step:
+    text = "\n\n".join(each["content"] for each in prompt.messages)
+    return Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=text)
+
+
+def add_reply(steps: list[Step], reply: Reply, request_id: str) -> None:
+    steps[-1].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
+    text, started, ended = reply.completion.text, reply.started_at, reply.ended_at
+    steps.append(
+        Step(
+            id="reply",
+            kind=StepKind.REPLY,
+            timestamp=ended,
+            text=text,
+            request=request_id,
+            started_at=started,
+            ended_at=ended,
+        )
+    )
+
+
+def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> list[ToolCall]:
+    """Named for the Lab, since the model asked for neither."""
+    file, execution = _FILES[code.extracted.language], code.execution
+    saving = ToolCall(
+        id=f"save-{position}",
+        name="lab_save",
+        kind=ToolKind.WRITE,
+        paths=(file,),
+        content=code.extracted.code,
+        status=CallStatus.OK,
+        started_at=started_at,
+        duration_ms=0,
+    )
+    tests = [f"{each.status.value}: {each.name} {each.message}".strip() for each in code.tests]
+    output = "\n".join(filter(None, [execution.stdout, execution.stderr, *tests, score.justification]))
+    running = ToolCall(
+        id=f"run-{position}",
+        name="lab_run",
+        kind=ToolKind.SHELL,
+        command=f"run_tests {file}" if code.tests else f"run {file}",
+        status=CallStatus.FAILED if score.passed is False else CallStatus.OK,
+        output=clip_middle(output, _OUTPUT_KEPT),
+        started_at=started_at,
+        duration_ms=execution.duration_ms,
+        ends_turn=True,
+    )
+    return [saving, running]

@@ -1,0 +1,108 @@
+"""Plays a run's trials from the durable queue, whatever their kind."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import msgspec
+from msgspec import Raw, structs
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.operations import elapsed_ms
+from codeagent_eval.core.prices import total_cost
+from codeagent_eval.core.session import Tokens
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.queue import Paused, Queue
+from codeagent_eval.lab.calling import Caller
+from codeagent_eval.lab.kind import Attempt, Kind
+from codeagent_eval.lab.records import Records
+from codeagent_eval.lab.runs import Outcome, Status, Trial, WholeTrial
+from codeagent_eval.lab.sandbox.interface import Sandbox
+from codeagent_eval.lab.trial_sessions import TrialSessions
+from codeagent_eval.llm.messages import Fault, ModelError
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.jobs import Job
+
+Lend = Callable[[CancelToken], AbstractContextManager[Sandbox]]
+_FINISHED = msgspec.json.Decoder(tuple[Trial, Raw])
+
+
+class Engine:
+    def __init__(self, records: Records, kind: Kind, caller: Caller, lend: Lend, sessions: TrialSessions) -> None:
+        self._records, self._kind, self._caller, self._lend, self._sessions = records, kind, caller, lend, sessions
+        results = records.results()
+        self._run, self._headings = results.run, results.headings
+        self._trials = {each.number: each for each in results.trials}
+        waiting, self._tasks = records.whole([each.number for each in results.trials if each.status is Status.PENDING])
+        self._waiting = {each.trial.number: each for each in waiting}
+
+    def play(self, at_once: int, on_progress: Callable[[int, int], object], cancel: CancelToken) -> None:
+        """Raises `Paused` or `Cancelled` with the rest still in the queue."""
+        total = len(self._trials)
+        queue = Queue(self._records.library, self._records.queue, self._record)
+        try:
+            queue.run(self._work, at_once, lambda done, queued: on_progress(total - queued + done, total), cancel)
+        except Paused as pause:
+            self._records.change_run(note=str(pause))
+            raise
+
+    def _work(self, job: Job, stop: CancelToken) -> str:
+        before, started = self._as_left(job), time.monotonic()
+        number, task = before.trial.number, before.trial.task
+        attempt = Attempt(
+            self._run,
+            before,
+            self._tasks[task],
+            self._caller,
+            lambda: self._lend(stop),
+            lambda replies: self._records.keep_replies(number, replies),
+            stop,
+        )
+        try:
+            outcome = self._kind.play(attempt)
+        except AppError as error:
+            if isinstance(error, ModelError) and error.fault is Fault.BUDGET:
+                raise Paused(str(error)) from None
+            outcome = _error(str(error))
+        trial = structs.replace(before.trial, outcome=outcome, duration_ms=elapsed_ms(started))
+        if model := attempt.contestant.model:
+            self._sessions.write(attempt, self._headings[task], self._caller.model_of(model), outcome)
+            trial = _with_replies(trial, attempt)
+        return msgspec.json.encode((trial, attempt.detail)).decode()
+
+    def _as_left(self, job: Job) -> WholeTrial:
+        """Another runner may have paid for its reply, or put it back, since this one began."""
+        known = self._waiting.pop(int(job.subject), None)
+        if known and not self._run.contestants[known.trial.contestant].model:
+            return known
+        trials, tasks = self._records.whole([int(job.subject)])
+        if not trials:
+            raise Paused(self._records.gone)
+        self._tasks |= tasks
+        return trials[0]
+
+    def _record(self, store: Store, job: Job) -> None:
+        if job.outcome:
+            self._records.finish(store, *_FINISHED.decode(job.outcome))
+        else:
+            trial = structs.replace(self._trials[int(job.subject)], outcome=_error(job.error or ""))
+            self._records.finish(store, trial, None)
+
+
+def _error(reason: str) -> Outcome:
+    return Outcome(status=Status.ERROR, brief=reason, can_retry=True)
+
+
+def _with_replies(trial: Trial, attempt: Attempt) -> Trial:
+    replies = attempt.replies
+    if not replies:
+        return structs.replace(trial, has_session=True)
+    tokens = [each.completion.tokens for each in replies if each.completion.tokens]
+    return structs.replace(
+        trial,
+        has_session=True,
+        has_replies=True,
+        tokens=Tokens.sum(tokens) if len(tokens) == len(replies) else None,
+        cost_usd=total_cost(each.cost_usd for each in replies),
+        was_cut_off=any(each.completion.cut_off for each in replies),
+    )

@@ -1,0 +1,13 @@
+"""The kinds of suite."""
+
+from collections.abc import Callable
+
+from codeagent_eval.lab.code.kind import CodeKind
+from codeagent_eval.lab.kind import Kind
+from codeagent_eval.lab.runs import Run
+
+_KINDS: dict[str, Callable[[Run], Kind]] = {CodeKind.name: CodeKind}
+
+
+def kind_of(run: Run) -> Kind:
+    return _KINDS[run.kind](run)

@@ -1,0 +1,166 @@
+"""Keeps runs in the library. A trial's result is stored in the transaction that takes it off the queue."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, structs
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs import holders
+from codeagent_eval.lab.runs import Heading, Outcome, Reply, Run, Standing, State, Status, Task, Trial, WholeTrial
+from codeagent_eval.store import database, jobs, lab, model_calls
+from codeagent_eval.store.database import Store
+
+_TRIAL = msgspec.json.Decoder(Trial)
+
+
+class Spending(Struct, frozen=True):
+    cost_usd: float | None
+    """Of every call whose tokens were reported, judges' too. `None` if one has no price."""
+    unconfirmed_usd: float
+    """The most that the other calls can have cost: those in flight, lost, or answered without a count."""
+
+
+class Results(Struct, frozen=True):
+    standing: Standing
+    headings: list[Heading]
+    trials: list[Trial]
+    spending: Spending
+
+    @property
+    def run(self) -> Run:
+        return self.standing.run
+
+
+class Records:
+    def __init__(self, library: Path, run_id: str) -> None:
+        self.library, self.id, self.queue = library, run_id, _queue_of(run_id)
+
+    @property
+    def gone(self) -> str:
+        return tr("The run {id} has been deleted.", id=self.id)
+
+    def create(self, run: Run, tasks: Sequence[Task], trials: Sequence[WholeTrial]) -> None:
+        with database.writing(self.library) as store:
+            lab.add_run(store, run.id, run.created_at, _text(run))
+            lab.add_tasks(store, run.id, ((_text(each.heading), _text(each.data)) for each in tasks))
+            rows = (
+                (each.trial.number, each.trial.status.value, _text(each.trial), _text(each.detail)) for each in trials
+            )
+            lab.add_trials(store, run.id, rows)
+
+    def run(self) -> Run:
+        with database.reading(self.library) as store:
+            return self._run(store)
+
+    def results(self) -> Results:
+        with database.reading(self.library) as store:
+            run, trials = self._run(store), self._trials(store)
+            standing = _standing(run, Counter(each.status for each in trials), holders.busy_queues(store))
+            headings = [msgspec.json.decode(each, type=Heading) for each in lab.headings(store, self.id)]
+            return Results(standing, headings, trials, _spending(model_calls.spent_for(store, self.id)))
+
+    def whole(self, numbers: Sequence[int]) -> tuple[list[WholeTrial], dict[int, Raw]]:
+        """With the data of their tasks, by position."""
+        with database.reading(self.library) as store:
+            trials = self._whole(store, numbers)
+            tasks = lab.tasks(store, self.id, {each.trial.task for each in trials})
+        return trials, {position: Raw(data) for position, data in tasks.items()}
+
+    def change_run(self, **changes: Any) -> None:
+        with database.writing(self.library, durable=False) as store:
+            self._change_run(store, **changes)
+
+    def enqueue(self, *, retry: bool, **changes: Any) -> None:
+        """All that has not been run and, with `retry`, all that can be tried again. `changes` are to the run."""
+        with database.writing(self.library, durable=False) as store:
+            self._change_run(store, is_cancelled=False, note="", **changes)
+            wanted = [each for each in self._trials(store) if retry and each.outcome.can_retry]
+            for each in wanted:
+                self._set(store, each, structs.replace(each, outcome=Outcome(status=Status.PENDING)))
+            wanted = [each for each in self._trials(store) if each.status is Status.PENDING]
+            jobs.add(store, self.queue, dict.fromkeys((str(each.number) for each in wanted), ""))
+
+    def cancel(self) -> None:
+        """The results so far stay."""
+        with database.writing(self.library) as store:
+            self._change_run(store, is_cancelled=True, note="")
+            jobs.clear(store, self.queue)
+
+    def delete(self, store: Store) -> None:
+        jobs.clear(store, self.queue)
+        lab.delete_run(store, self.id)
+
+    def keep_replies(self, number: int, replies: Sequence[Reply]) -> None:
+        with database.writing(self.library) as store:
+            lab.set_replies(store, self.id, number, Status.PENDING, _text(replies))
+
+    def finish(self, store: Store, trial: Trial, detail: Raw | None) -> None:
+        lab.set_trial(
+            store, self.id, trial.number, Status.PENDING, trial.status, _text(trial), detail and _text(detail)
+        )
+
+    def amend(self, number: int, change: Callable[[WholeTrial], tuple[Outcome, Raw]]) -> None:
+        """For a score that comes later than the trial, as a person's does."""
+        with database.writing(self.library) as store:
+            for whole in self._whole(store, [number]):
+                if whole.trial.status is Status.PENDING:
+                    raise InputError(tr("This trial is being run again. Score it when that is done."))
+                outcome, detail = change(whole)
+                self._set(store, whole.trial, structs.replace(whole.trial, outcome=outcome), _text(detail))
+
+    def _run(self, store: Store) -> Run:
+        for data in lab.runs(store, self.id):
+            return msgspec.json.decode(data, type=Run)
+        raise InputError(self.gone)
+
+    def _change_run(self, store: Store, **changes: Any) -> None:
+        lab.set_run(store, self.id, _text(structs.replace(self._run(store), **changes)))
+
+    def _trials(self, store: Store) -> list[Trial]:
+        return list(map(_TRIAL.decode, lab.trials(store, self.id)))
+
+    def _whole(self, store: Store, numbers: Sequence[int]) -> list[WholeTrial]:
+        return [
+            WholeTrial(_TRIAL.decode(data), msgspec.json.decode(replies, type=list[Reply]), Raw(detail))
+            for data, replies, detail in lab.whole_trials(store, self.id, numbers)
+        ]
+
+    def _set(self, store: Store, before: Trial, after: Trial, detail: str | None = None) -> None:
+        lab.set_trial(store, self.id, before.number, before.status, after.status, _text(after), detail)
+
+
+def standings(library: Path) -> list[Standing]:
+    """Of every run, newest first."""
+    counts: dict[str, Counter[Status]] = defaultdict(Counter)
+    with database.reading(library) as store:
+        for run_id, status, n in lab.status_counts(store):
+            counts[run_id][Status(status)] = n
+        runs, busy = [msgspec.json.decode(each, type=Run) for each in lab.runs(store)], holders.busy_queues(store)
+    return [_standing(run, counts[run.id], busy) for run in runs]
+
+
+def _standing(run: Run, counts: Counter[Status], busy: set[str]) -> Standing:
+    if not counts[Status.PENDING]:
+        return Standing(run, State.FINISHED, counts)
+    idle = State.CANCELLED if run.is_cancelled else State.PAUSED
+    return Standing(run, State.RUNNING if _queue_of(run.id) in busy else idle, counts)
+
+
+def _spending(groups: Iterable[tuple[bool, float, int]]) -> Spending:
+    found = {bool(is_reported): (round(cost, 10), unpriced) for is_reported, cost, unpriced in groups}
+    cost, unpriced = found.get(True, (0.0, 0))
+    is_unknown = unpriced or (found and True not in found)
+    return Spending(None if is_unknown else cost, found.get(False, (0.0, 0))[0])
+
+
+def _queue_of(run_id: str) -> str:
+    return f"lab {run_id}"
+
+
+def _text(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,173 @@
+"""A run and its trials, of any kind of suite.
+
+The library keeps these, so a field can be added, with a default, but never renamed.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from msgspec import Raw, Struct
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.session import Tokens, session_id
+from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.llm.messages import Completion
+from codeagent_eval.sources.trials import TrialReader
+
+NO_DETAIL = Raw(b"null")
+MOST_TRIALS = 100_000
+
+
+class Contestant(Struct, frozen=True, rename="camel"):
+    name: str
+    model: ModelChoice | None = None
+    """`None` where the answers come from elsewhere, such as a file."""
+
+
+class Run(Struct, frozen=True, kw_only=True, rename="camel"):
+    id: str
+    kind: str
+    name: str
+    created_at: int
+    contestants: list[Contestant]
+    setup: Raw
+    """What its kind needs for every trial."""
+    source: str = ""
+    """The suite's file."""
+    judges: dict[str, ModelChoice] = {}
+    """By the name that an evaluator gives, which is empty for the judge in the settings."""
+    hosts: list[str] = []
+    """Where the user agreed that its text may go."""
+    temperature: float = 0
+    max_tokens: int = 4096
+    sandbox: str | None = None
+    """`None` if it runs no code."""
+    workers: int | None = None
+    cap_usd: float | None = None
+    fingerprint: str = ""
+    """The same for runs that were ordered alike."""
+    is_cancelled: bool = False
+    note: str = ""
+    """Why it last paused by itself."""
+
+
+class Heading(Struct, frozen=True, rename="camel"):
+    id: str
+    title: str = ""
+    group: str = ""
+    digest: str = ""
+    """Tells whether a task of this id is the same in another run."""
+
+
+class Task(Struct, frozen=True):
+    heading: Heading
+    data: Raw
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    PASSED = "passed"
+    FAILED = "failed"
+    UNSCORED = "unscored"
+    ERROR = "error"
+    """A provider or the sandbox failed, which says nothing about the answer."""
+
+    @property
+    def words(self) -> str:
+        return tr(_STATUS_TITLES[self])
+
+
+_STATUS_TITLES = {
+    Status.PENDING: mark("Not run yet"),
+    Status.PASSED: mark("Passed"),
+    Status.FAILED: mark("Failed"),
+    Status.UNSCORED: mark("Unscored"),
+    Status.ERROR: mark("Error"),
+}
+
+
+class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+    status: Status
+    score: float | None = None
+    brief: str = ""
+    """Why, in a line."""
+    awaits_review: bool = False
+    can_retry: bool = False
+
+
+class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+    number: int
+    contestant: int
+    task: int
+    """Positions among the run's."""
+    repeat: int = 1
+    outcome: Outcome = Outcome(status=Status.PENDING)
+    duration_ms: int | None = None
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    """Of the contestant's own replies, without any judge's."""
+    has_replies: bool = False
+    was_cut_off: bool = False
+    has_session: bool = False
+
+    @property
+    def status(self) -> Status:
+        return self.outcome.status
+
+
+class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Kept as soon as it arrives, so that a trial that starts again does not pay again."""
+
+    prompt_digest: str
+    completion: Completion
+    started_at: int
+    ended_at: int
+    cost_usd: float | None
+
+
+class WholeTrial(Struct, frozen=True):
+    trial: Trial
+    replies: list[Reply] = []
+    detail: Raw = NO_DETAIL
+    """In the shape of the run's kind."""
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    FINISHED = "finished"
+
+    @property
+    def words(self) -> str:
+        return tr(_STATE_TITLES[self])
+
+
+_STATE_TITLES = {
+    State.RUNNING: mark("Running"),
+    State.PAUSED: mark("Paused"),
+    State.CANCELLED: mark("Cancelled"),
+    State.FINISHED: mark("Finished"),
+}
+
+
+class Standing(Struct, frozen=True):
+    run: Run
+    state: State
+    counts: Mapping[Status, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def done(self) -> int:
+        return self.total - self.counts[Status.PENDING]
+
+
+def native_id_of(run: Run, trial: Trial) -> str:
+    return f"{run.id}-{trial.number}"
+
+
+def session_id_of(run: Run, trial: Trial) -> str:
+    return session_id(TrialReader.agent, native_id_of(run, trial))

@@ -1,0 +1,129 @@
+"""What a run's trials add up to. Errors and unscored trials are in no average."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from msgspec import Struct
+
+from codeagent_eval.core.prices import total_cost
+from codeagent_eval.lab.records import Results
+from codeagent_eval.lab.runs import Status, Trial
+
+_Z = 1.959964
+_USUAL_KS = (1, 5, 10, 100)
+
+
+class Cell(Struct, frozen=True):
+    """One contestant's repeats of one task."""
+
+    trials: Sequence[Trial] = ()
+
+    def count(self, status: Status) -> int:
+        return sum(each.status is status for each in self.trials)
+
+    @property
+    def passed(self) -> int:
+        return self.count(Status.PASSED)
+
+    @property
+    def decided(self) -> int:
+        return self.passed + self.count(Status.FAILED)
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / decided if (decided := self.decided) else None
+
+    @property
+    def score(self) -> float | None:
+        return _mean(each.outcome.score for each in self.trials)
+
+
+class PassRate(Struct, frozen=True, rename="camel"):
+    k: int
+    value: float
+    interval: tuple[float, float]
+    problems: int
+    """Those with at least `k` trials that passed or failed."""
+
+
+class Tally(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Its JSON is a public contract."""
+
+    total: int
+    passed: int
+    failed: int
+    errors: int
+    unscored: int
+    pending: int
+    unanswered: int
+    """Problems that a file of answers leaves out."""
+    pass_at1: float | None
+    pass_at_k: list[PassRate]
+    score: float | None
+    """The mean of the `dimensions`."""
+    dimensions: dict[str, float]
+    cut_off: int
+    cost_usd: float | None
+
+
+def cells_of(trials: Iterable[Trial]) -> dict[tuple[int, int], Cell]:
+    """By task and contestant."""
+    grouped = defaultdict(list)
+    for each in trials:
+        grouped[each.task, each.contestant].append(each)
+    return {key: Cell(members) for key, members in grouped.items()}
+
+
+def tally(results: Results, contestant: int | None = None) -> Tally:
+    """Of one contestant, or of all."""
+    trials = [each for each in results.trials if contestant in (None, each.contestant)]
+    counts, cells = Counter(each.status for each in trials), cells_of(trials)
+    most = max((len(each.trials) for each in cells.values()), default=1)
+    ks = sorted({most, *(k for k in _USUAL_KS if k < most)})
+    rates = [rate for k in ks if (rate := pass_rate(list(cells.values()), k))]
+    scores = defaultdict(list)
+    for (task, _), cell in cells.items():
+        if (score := cell.score) is not None:
+            scores[results.headings[task].group].append(score)
+    dimensions = {name: fmean(values) for name, values in scores.items()}
+    return Tally(
+        total=len(trials),
+        passed=counts[Status.PASSED],
+        failed=counts[Status.FAILED],
+        errors=counts[Status.ERROR],
+        unscored=counts[Status.UNSCORED],
+        pending=counts[Status.PENDING],
+        unanswered=len(results.headings) * (len(results.run.contestants) if contestant is None else 1) - len(cells),
+        pass_at1=rates[0].value if rates else None,
+        pass_at_k=rates,
+        score=_mean(dimensions.values()),
+        dimensions={name: round(value, 2) for name, value in dimensions.items() if name},
+        cut_off=sum(each.was_cut_off for each in trials),
+        cost_usd=total_cost(each.cost_usd for each in trials if each.has_replies),
+    )
+
+
+def pass_rate(cells: Sequence[Cell], k: int) -> PassRate | None:
+    """Tasks are what was sampled, so the interval counts those, however often each was repeated."""
+    chances = [pass_at(decided, each.passed, k) for each in cells if (decided := each.decided) >= k]
+    return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None
+
+
+def pass_at(n: int, passed: int, k: int) -> float:
+    """The chance that one or more of `k` samples pass, estimated without bias from `n`."""
+    return 1 - math.comb(n - passed, k) / math.comb(n, k)
+
+
+def wilson(share: float, n: int) -> tuple[float, float]:
+    """The 95% interval."""
+    spread = _Z * _Z / n
+    half = math.sqrt(spread * share * (1 - share) + spread * spread / 4)
+    low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
+    return max(0.0, round(low, 6)), min(1.0, round(high, 6))
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [each for each in values if each is not None]
+    return round(fmean(known), 2) if known else None

@@ -1,0 +1,57 @@
+"""Writes each trial that involved a model as a `Session`, where the reader of trials finds it."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.session import Session, Step, StepKind, Usage
+from codeagent_eval.export import reports
+from codeagent_eval.lab.kind import Attempt
+from codeagent_eval.lab.runs import Heading, Outcome, Status, native_id_of
+from codeagent_eval.sources.trials import SUFFIX, TrialReader
+
+
+class TrialSessions:
+    def __init__(self, folder: Path, run_id: str) -> None:
+        self._folder = folder / run_id
+
+    def write(self, attempt: Attempt, heading: Heading, model: str, outcome: Outcome) -> None:
+        """A second attempt replaces the first. Raises `AppError`."""
+        run, trial, now = attempt.run, attempt.trial, now_ms()
+        path, steps = self._folder / f"{trial.number}{SUFFIX}", list(attempt.steps)
+        if outcome.status is Status.ERROR:
+            steps.append(Step(id="error", kind=StepKind.ERROR, timestamp=now, text=outcome.brief))
+        usage = [
+            Usage(
+                request=attempt.request_id(each),
+                tokens=each.completion.tokens,
+                model=model,
+                timestamp=each.ended_at,
+                started_at=each.started_at,
+                ended_at=each.ended_at,
+            )
+            for each in attempt.replies
+            if each.completion.tokens
+        ]
+        title = [heading.id, attempt.contestant.name, *([f"#{trial.repeat}"] if trial.repeat > 1 else [])]
+        session = Session(
+            agent=TrialReader.agent,
+            native_id=native_id_of(run, trial),
+            path="",
+            title=" · ".join(title),
+            project=run.name,
+            automated=True,
+            created_at=steps[0].timestamp if steps else now,
+            updated_at=now,
+            steps=steps,
+            usage=usage,
+        )
+        with suppress(OSError):  # writing then says what is wrong
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        reports.replace(msgspec.json.encode(session).decode(), path)
+
+    def delete(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)

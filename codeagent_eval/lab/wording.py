@@ -1,0 +1,45 @@
+"""A run's figures in words, alike in the window and on the command line."""
+
+from codeagent_eval.core.formatting import UNKNOWN, dollars
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.lab.records import Spending
+from codeagent_eval.lab.runs import Status
+from codeagent_eval.lab.statistics import Cell, PassRate, Tally
+
+
+def share(value: float | None) -> str:
+    """Never rounded to all or none."""
+    if value is None:
+        return UNKNOWN
+    return f"{100 * (min(max(value, 0.001), 0.999) if 0 < value < 1 else value):.1f}".removesuffix(".0") + "%"
+
+
+def interval(rate: PassRate) -> str:
+    low, high = rate.interval
+    return f"{100 * low:.0f}–{100 * high:.0f}%"
+
+
+def cell(found: Cell) -> str:
+    if len(found.trials) == 1 or (found.trials and not found.decided):
+        return min((each.status for each in found.trials), key=_TELLING.index).words
+    return tr("{n} of {total}", n=found.passed, total=found.decided) if found.trials else UNKNOWN
+
+
+def spent(spending: Spending) -> str:
+    if spending.cost_usd is not None and spending.unconfirmed_usd:
+        return tr("{cost}, and up to {more} more", cost=dollars(spending.cost_usd), more=dollars(spending.unconfirmed_usd))
+    return tr("unknown") if spending.cost_usd is None else dollars(spending.cost_usd)
+
+
+def caveats(total: Tally, max_tokens: int) -> list[str]:
+    """What the figures leave out, or may be too low for."""
+    notes = [
+        (total.errors, trn("{n} trial ended in an error, and is in no average.", "{n} trials ended in an error, and are in no average.", total.errors)),
+        (total.unscored, trn("{n} trial is unscored.", "{n} trials are unscored.", total.unscored)),
+        (total.unanswered, trn("{n} problem has no answer, and is left out.", "{n} problems have no answer, and are left out.", total.unanswered)),
+        (total.cut_off, trn("{n} reply was cut off at {limit:,} tokens.", "{n} replies were cut off at {limit:,} tokens.", total.cut_off, limit=max_tokens)),
+    ]
+    return [words for count, words in notes if count]
+
+
+_TELLING = [Status.PENDING, Status.ERROR, Status.UNSCORED, Status.FAILED, Status.PASSED]

@@ -1,0 +1,1 @@
+"""The Lab's operations. All may block."""

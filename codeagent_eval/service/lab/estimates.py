@@ -1,0 +1,96 @@
+"""What a run would send, and what that would cost."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Raw, structs
+
+from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.prices import PriceBook, total_cost
+from codeagent_eval.core.settings import Budgets, ModelChoice
+from codeagent_eval.lab.kinds import kind_of
+from codeagent_eval.lab.runs import Run, WholeTrial
+from codeagent_eval.llm.budget import WARN, Purse
+from codeagent_eval.llm.messages import Endpoint, Prompt
+from codeagent_eval.llm.providers import is_loopback
+from codeagent_eval.service.app import App
+from codeagent_eval.service.plans import Destination, Plan, PlannedRequest
+
+USUAL_REPLY = 500
+"""In tokens. The limit on a reply leaves room for thinking, so it is far above what most models write."""
+
+
+class RunPlan(Plan, frozen=True, rename="camel"):
+    """Its `requests` hold each distinct one once. In a judge's, a stand-in takes the place of an answer to come."""
+
+    likely_cost_usd: float | None = 0.0
+    unpriced: list[str] = []
+    """Models that someone may charge for, at a price that is not known."""
+
+    def cost(self) -> str:
+        if not self.estimated_cost_usd:
+            return super().cost()
+        likely, most = dollars(self.likely_cost_usd), dollars(self.estimated_cost_usd)
+        return trn(
+            "{n} call, about {likely} and at most {most}",
+            "{n} calls, about {likely} and at most {most}",
+            self.calls,
+            likely=likely,
+            most=most,
+        )
+
+    def cost_basis(self) -> str:
+        if self.estimated_cost_usd is None:
+            return super().cost_basis()
+        basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(USUAL_REPLY))
+        return " ".join(filter(None, [basis, self.budget_warning]))
+
+
+def estimate(
+    app: App,
+    run: Run,
+    endpoints: Mapping[ModelChoice, Endpoint],
+    trials: Sequence[WholeTrial],
+    tasks: Mapping[int, Raw],
+    names: Sequence[str],
+) -> RunPlan:
+    """For these `trials`. `names` are those of the run's tasks."""
+    if not endpoints:
+        return RunPlan()
+    budgets = Budgets(per_request_usd=None, per_day_usd=app.settings.judge_budgets.per_day_usd)
+    purse, kind = Purse(app.paths.library, budgets, PriceBook(app.settings.prices)), kind_of(run)
+    alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
+    for each in trials:
+        alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(each)
+    requests, calls, most, likely, unpriced = [], 0, [], [], dict[str, None]()
+    for (task, contestant, *_), members in alike.items():
+        for prompt, judge in kind.forecast(members[0], tasks[task]):
+            choice = run.contestants[contestant].model if judge is None else run.judges[judge]
+            assert choice, "only a model is sent anything"
+            endpoint, times = endpoints[choice], len(members)
+            fields, cost = structs.asdict(prompt), purse.estimate(endpoint, prompt)
+            requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task]))
+            calls += times
+            most.append(cost and cost * times)
+            likely.append(cost and (purse.estimate(endpoint, _usual(prompt)) or 0) * times)
+            if cost is None and not is_loopback(endpoint.host):
+                unpriced[endpoint.model] = None
+    if not calls:
+        return RunPlan()
+    strain = purse.strain(likely)
+    warning = f"{strain.words} {tr('The run pauses when that is spent.')}" if strain.share >= WARN else None
+    return RunPlan(
+        requests, total_cost(most), _destinations(endpoints), calls, warning, total_cost(likely), list(unpriced)
+    )
+
+
+def _usual(prompt: Prompt) -> Prompt:
+    return structs.replace(prompt, max_tokens=min(prompt.max_tokens, USUAL_REPLY))
+
+
+def _destinations(endpoints: Mapping[ModelChoice, Endpoint]) -> list[Destination]:
+    """Leave is given run by run, and is not leave to send sessions there."""
+    models: dict[str, dict[str, None]] = {}
+    for each in endpoints.values():
+        models.setdefault(each.host, {})[each.model] = None
+    return [Destination(host, list(names), approved=False) for host, names in models.items()]
