@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import stat
 import zlib
 from pathlib import Path
@@ -19,7 +20,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-_LEGACY_ENCODINGS = ["gb18030", "cp1252"]
+_CHINESE_CHARACTER = re.compile(rb"[\xa1-\xfe]{2}")
 
 
 def read_text(path: Path, largest_mb: int, *, may_be_pipe: bool = False) -> str:
@@ -69,7 +70,19 @@ def _decoded(data: bytes) -> str | None:
     except UnicodeDecodeError:
         if marked:
             return None
+    return None if _is_mostly_utf8(data) else _from_code_page(data)
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """A code page would accept such a file, and garble all that is sound in it."""
+    text = data.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd")
+
+
+def _from_code_page(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
+    # An accent and the letter after it are valid GB18030 too, though as a character that hardly anyone uses.
+    encodings = ["gb18030", "cp1252"] if _CHINESE_CHARACTER.search(data) else ["cp1252"]
+    best = from_bytes(data, cp_isolation=encodings).best()
     return None if best is None else str(best)

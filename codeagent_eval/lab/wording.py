@@ -27,17 +27,41 @@ def cell(found: Cell) -> str:
 
 def spent(spending: Spending) -> str:
     if spending.cost_usd is not None and spending.unconfirmed_usd:
-        return tr("{cost}, and up to {more} more", cost=dollars(spending.cost_usd), more=dollars(spending.unconfirmed_usd))
+        return tr(
+            "{cost}, and up to {more} more", cost=dollars(spending.cost_usd), more=dollars(spending.unconfirmed_usd)
+        )
     return tr("unknown") if spending.cost_usd is None else dollars(spending.cost_usd)
 
 
 def caveats(total: Tally, max_tokens: int) -> list[str]:
     """What the figures leave out, or may be too low for."""
     notes = [
-        (total.errors, trn("{n} trial ended in an error, and is in no average.", "{n} trials ended in an error, and are in no average.", total.errors)),
+        (
+            total.errors,
+            trn(
+                "{n} trial ended in an error, and is in no average.",
+                "{n} trials ended in an error, and are in no average.",
+                total.errors,
+            ),
+        ),
         (total.unscored, trn("{n} trial is unscored.", "{n} trials are unscored.", total.unscored)),
-        (total.unanswered, trn("{n} problem has no answer, and is left out.", "{n} problems have no answer, and are left out.", total.unanswered)),
-        (total.cut_off, trn("{n} reply was cut off at {limit:,} tokens.", "{n} replies were cut off at {limit:,} tokens.", total.cut_off, limit=max_tokens)),
+        (
+            total.unanswered,
+            trn(
+                "{n} problem has no answer, and is left out.",
+                "{n} problems have no answer, and are left out.",
+                total.unanswered,
+            ),
+        ),
+        (
+            total.cut_off,
+            trn(
+                "{n} reply was cut off at {limit:,} tokens.",
+                "{n} replies were cut off at {limit:,} tokens.",
+                total.cut_off,
+                limit=max_tokens,
+            ),
+        ),
     ]
     return [words for count, words in notes if count]
 

@@ -8,9 +8,9 @@ from codeagent_eval import __version__
 from codeagent_eval.core.desktop import has_display
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import redact
+from codeagent_eval.lab.sandbox.interface import Health, SandboxError
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.llm.keys import KeyPlace
-from codeagent_eval.lab.sandbox.interface import Health, SandboxError
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import sandboxing
 from codeagent_eval.service.sessions import Sessions

@@ -5,7 +5,19 @@ import click
 from codeagent_eval.cli.lab import code, runs
 
 
-@click.group(commands=[code.code, code.evaluators, runs.runs, runs.show, runs.resume, runs.cancel, runs.delete, runs.compare, runs.export])
+@click.group(
+    commands=[
+        code.code,
+        code.evaluators,
+        runs.runs,
+        runs.show,
+        runs.resume,
+        runs.cancel,
+        runs.delete,
+        runs.compare,
+        runs.export,
+    ]
+)
 def lab() -> None:
     """Test models on problems, in a sandbox.
 

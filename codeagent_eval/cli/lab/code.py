@@ -26,13 +26,28 @@ _FILE = click.Path(path_type=Path)
 @click.option("--answers", multiple=True, type=_FILE, metavar="FILE", help="task_id and completion. Repeatable.")
 @click.option("--model", "names", multiple=True, metavar="M", help="A litellm model, as provider/name. Repeatable.")
 @click.option("--api-base", "addresses", multiple=True, metavar="URL", help="One for all models, or one for each.")
-@click.option("--repeats", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="Answers from each model to each problem.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, MOST_TRIALS),
+    default=1,
+    metavar="N",
+    help="Answers from each model to each problem.",
+)
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N problems.")
-@click.option("--evaluator", "added", multiple=True, metavar="NAME|FILE[=WEIGHT]", help="Also score by this. Repeatable.")
+@click.option(
+    "--evaluator", "added", multiple=True, metavar="NAME|FILE[=WEIGHT]", help="Also score by this. Repeatable."
+)
 @click.option("--judge-model", metavar="M", help="For PROMPT evaluators, in place of the judge in Settings.")
 @click.option("--judge-api-base", default="", metavar="URL", help="The address of that model's server.")
 @click.option("--temperature", type=Finite(0, 2), metavar="T", help="0, or 0.8 with repeats.")
-@click.option("--max-tokens", type=click.IntRange(1, 10**6), default=playing.MAX_TOKENS, metavar="N", show_default=True, help="The limit on a reply.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1, 10**6),
+    default=playing.MAX_TOKENS,
+    metavar="N",
+    show_default=True,
+    help="The limit on a reply.",
+)
 @click.option("--sandbox", type=choice(*NAMES), default="auto", help="auto takes only one that passes its self-check.")
 @click.option("--name", default="", help="The run's name, in place of the suite's.")
 @click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted.")

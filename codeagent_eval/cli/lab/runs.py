@@ -30,7 +30,13 @@ def runs(context: Context) -> None:
 
 @click.command()
 @run_argument
-@click.option("--trial", "number", type=click.IntRange(1, MOST_TRIALS), metavar="N", help="One trial, with its code, output and tests.")
+@click.option(
+    "--trial",
+    "number",
+    type=click.IntRange(1, MOST_TRIALS),
+    metavar="N",
+    help="One trial, with its code, output and tests.",
+)
 @with_own_context
 def show(context: Context, run: str | None, number: int | None) -> None:
     """Print a run's results."""
@@ -89,7 +95,9 @@ def compare(context: Context, before: str, after: str) -> None:
 
 @click.command()
 @run_argument
-@click.option("--format", "file_format", type=choice(*reporting.FORMATS), help="csv, unless --json or --output says otherwise.")
+@click.option(
+    "--format", "file_format", type=choice(*reporting.FORMATS), help="csv, unless --json or --output says otherwise."
+)
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout.")
 @with_own_context
 def export(context: Context, run: str | None, file_format: str | None, output: Path | None) -> None:

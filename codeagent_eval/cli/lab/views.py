@@ -64,7 +64,9 @@ def comparison(found: Comparison) -> str:
         for each in found.pairings
         if each.change in (Change.REGRESSED, Change.IMPROVED)
     ]
-    counts = " · ".join(f"{each.words} {n}" for each in Change if (n := found.count(each)) or each is not Change.NOT_COMPARED)
+    counts = " · ".join(
+        f"{each.words} {n}" for each in Change if (n := found.count(each)) or each is not Change.NOT_COMPARED
+    )
     return sections(
         table(sides, "<<>"),
         changed and table([["", tr("BEFORE"), tr("AFTER"), tr("PROBLEM")], *changed]),
@@ -98,7 +100,13 @@ def _not_passed(found: Results) -> str:
         return ""
     names = [clip_middle(each.name, 30) for each in found.run.contestants]
     rows = [
-        [str(each.number), clip_middle(found.headings[each.task].id, 30), names[each.contestant], each.status.words, one_line(each.outcome.brief, 110)]
+        [
+            str(each.number),
+            clip_middle(found.headings[each.task].id, 30),
+            names[each.contestant],
+            each.status.words,
+            one_line(each.outcome.brief, 110),
+        ]
         for each in trials[:_LISTED]
     ]
     listing = table([[tr("TRIAL"), tr("PROBLEM"), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">")
@@ -108,16 +116,30 @@ def _not_passed(found: Results) -> str:
 
 def _score(score: Score) -> str:
     value = tr("unscored") if score.value is None else number(score.value)
-    heading = one_line(tr("{name} ({type}, weight {weight}): {value}", name=score.evaluator, type=score.type, weight=number(score.weight), value=value))
+    heading = one_line(
+        tr(
+            "{name} ({type}, weight {weight}): {value}",
+            name=score.evaluator,
+            type=score.type,
+            weight=number(score.weight),
+            value=value,
+        )
+    )
     patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
     parts = [score.justification, score.code and _code(score.code), table(patterns)]
     return _block(heading, "\n".join(filter(None, parts))) or heading
 
 
 def _code(code: CodeResult) -> str:
-    tests = [[test_status(each.status), each.name, "; ".join(f"{a}: {b}" if a else b for a, b in test_facts(each))] for each in code.tests]
+    tests = [
+        [test_status(each.status), each.name, "; ".join(f"{a}: {b}" if a else b for a, b in test_facts(each))]
+        for each in code.tests
+    ]
     run = code.execution
-    streams = [_block(name, clip_middle(text, _OUTPUT_SHOWN)) for name, text in (("stdout", run.stdout), ("stderr", run.stderr))]
+    streams = [
+        _block(name, clip_middle(text, _OUTPUT_SHOWN))
+        for name, text in (("stdout", run.stdout), ("stderr", run.stderr))
+    ]
     return "\n".join(filter(None, [layers_line(code), run_line(run), run.reason, table(tests), *streams]))
 
 

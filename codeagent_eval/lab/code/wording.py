@@ -20,7 +20,12 @@ def test_status(status: TestStatus) -> str:
 def test_facts(test: TestResult) -> list[tuple[str, str]]:
     """Each with its title. The message has none."""
     actual = None if test.status is TestStatus.PASSED and test.expected is not None else test.actual
-    facts = [(tr("Input"), test.input), (tr("Expected"), test.expected), (tr("Got"), actual), ("", test.message or None)]
+    facts = [
+        (tr("Input"), test.input),
+        (tr("Expected"), test.expected),
+        (tr("Got"), actual),
+        ("", test.message or None),
+    ]
     return [(title, text) for title, text in facts if text is not None]
 
 
@@ -28,7 +33,9 @@ def layers_line(code: CodeResult) -> str:
     if code.script_score is not None:
         return tr("The grading script gave {score}.", score=number(code.script_score))
     layers = code.layers
-    return tr("Runs {runs}/50 · Tests {tests}/50 · Speed {speed}/10", runs=layers.runs, tests=layers.tests, speed=layers.speed)
+    return tr(
+        "Runs {runs}/50 · Tests {tests}/50 · Speed {speed}/10", runs=layers.runs, tests=layers.tests, speed=layers.speed
+    )
 
 
 def run_line(run: Execution) -> str:

@@ -68,7 +68,7 @@ def values_of(
         **_usage("evaluator_model", None, None, None),  # the judge has yet to be asked
         **_of_execution(code),
         **_of_code(extracted),
-        "HYBRID_EVALUATION_SUCCESS": code is not None and _succeeded(code.execution),
+        "HYBRID_EVALUATION_SUCCESS": code is not None and code.execution.succeeded,
         "EVALUATION_TIMESTAMP": datetime.now(UTC).isoformat(timespec="seconds"),
         "TASK_ID": submission.run_id,
         "SUBTASK_ID": submission.trial_id,
@@ -96,7 +96,7 @@ def _usage(whose: str, tokens: Tokens | None, duration_ms: int | None, cost_usd:
 
 def _of_execution(code: CodeResult | None) -> dict[str, Any]:
     run = code.execution if code else Execution(backend="", sandbox_id="")
-    succeeded, printed = _succeeded(run), _printed_json(run.stdout)
+    succeeded, printed = run.succeeded, _printed_json(run.stdout)
     error = "\n".join(filter(None, [run.stderr.strip(), run.reason]))
     parts = {
         "stdout": run.stdout,
@@ -138,10 +138,6 @@ def _of_code(extracted: Extracted) -> dict[str, Any]:
         "EXTRACTION_CONFIDENCE": extracted.confidence,
         "EXTRACTION_QUALITY": _LEVELS[sum(extracted.confidence < each for each in (90, 70, 50))],
     }
-
-
-def _succeeded(run: Execution) -> bool:
-    return run.exit_code == 0 and run.stop is None
 
 
 def _test_results(code: CodeResult) -> dict[str, Any]:

@@ -74,6 +74,10 @@ class Execution(Struct, frozen=True, kw_only=True, rename="camel"):
     reason: str = ""
     """The `stop` in a sentence, with the limit that was met."""
 
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_code == 0 and self.stop is None
+
 
 class SandboxState(StrEnum):
     IDLE = "idle"

@@ -1,6 +1,7 @@
 """Loads answers that were made elsewhere, to be scored in place of a model's."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
@@ -8,6 +9,7 @@ from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.suites import names, values
+from codeagent_eval.lab.suites.cells import cell_value
 from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
 from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
 from codeagent_eval.lab.suites.suite import Suite
@@ -18,7 +20,7 @@ _NUMBERED = mark("{place}, answer {n}")
 
 def load_answers(path: Path, suite: Suite) -> dict[str, list[str]]:
     """Completions by problem id, in the file's order. Raises `InputError`."""
-    ids = dict.fromkeys(each.id for each in suite.problems)
+    ids = _spellings([each.id for each in suite.problems])
     pairs = (pair for record in _records(path, ids) for pair in _answers(Fields(*record), ids))
     found: dict[str, list[str]] = {}
     for problem_id, completion in limited(path, pairs, MAX_ANSWERS, mark("{path} holds over {n} answers. Split it.")):
@@ -28,13 +30,19 @@ def load_answers(path: Path, suite: Suite) -> dict[str, list[str]]:
     return found
 
 
+def _spellings(ids: list[str]) -> dict[str, str]:
+    """Each id as it is written and, where that is no other's too, in lower case."""
+    folded = Counter(each.casefold() for each in ids)
+    return {each: each for each in ids} | {each.casefold(): each for each in ids if folded[each.casefold()] == 1}
+
+
 def _records(path: Path, ids: Collection[str]) -> Iterable[Record]:
     text = text_of(path)
     if not is_json(text):
         if (rows := table_records(path, text, _is_header)) is None:
             reason = tr("{path} is neither JSON nor a table with “task_id” and “completion”. Add a header.", path=path)
             raise InputError(reason)
-        return rows
+        return map(_with_lists, rows)
     whole, records = json_records(path, text, _NUMBERED)
     if not isinstance(whole, dict):
         return records
@@ -53,15 +61,23 @@ def _is_header(cells: list[str]) -> bool:
     return bool(find_key(cells, names.PROMPT) or (find_key(cells, names.ID) and find_key(cells, names.COMPLETION)))
 
 
-def _answers(fields: Fields, ids: Collection[str]) -> Iterator[tuple[str, str]]:
+def _with_lists(row: Record) -> Record:
+    """Only under the plural is a cell a list: one completion may well start with a bracket."""
+    key = find_key(row.value, ("completions",))
+    if key is None or not row.value[key].lstrip().startswith("["):
+        return row
+    return Record(row.value | {key: Fields({}, row.place).read(key, row.value[key], cell_value)}, row.place)
+
+
+def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     if fields.key(names.PROMPT) and not fields.key(names.REPLY):
         raise _suite_given(fields.place)
     written = fields.take(names.ID, values.label, "")
-    if not written.strip():
+    if not written:
         raise fields.missing(names.ID)
-    problem_id = written if written in ids else written.strip()
-    if problem_id not in ids:
-        raise fields.fault(_unknown(problem_id, ids))
+    problem_id = ids.get(written) or ids.get(written.casefold())
+    if problem_id is None:
+        raise fields.fault(_unknown(written, ids.values()))
     completions = fields.take(names.COMPLETION, _completions, None)
     if not completions:
         raise fields.fault(tr('“completion” is missing. Add it, or write "" for an empty answer.'))

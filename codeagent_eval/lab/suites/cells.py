@@ -14,6 +14,7 @@ _LONGEST_LITERAL = 2**20  # Python's parser needs hundreds of bytes for each cha
 _WORDS = {"true": True, "false": False, "TRUE": True, "FALSE": False, "True": True, "False": False, "None": None}
 _NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
 _NUMBER_WITH_COMMAS = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)")
+_ROUNDED_BY_A_SPREADSHEET = re.compile(r"-?\d(?:[.,]\d+)?E\+\d\d+")
 _UNREADABLE: Any = object()
 
 
@@ -28,6 +29,11 @@ def cell_value(cell: str) -> Any:
             cell=quoted(written),
         )
         raise Unfit(reason)
+    if _ROUNDED_BY_A_SPREADSHEET.fullmatch(written):
+        reason = tr(
+            "is {cell}, as a spreadsheet rounds it. Format the cell as text, and type it again.", cell=quoted(written)
+        )
+        raise Unfit(reason)
     value = _UNREADABLE if written in _NOT_NUMBERS else _parsed(written)
     if value is _UNREADABLE and written.startswith(("[", "{")):
         raise Unfit(
@@ -38,7 +44,8 @@ def cell_value(cell: str) -> Any:
 
 def cell_arguments(cell: str) -> Any:
     """Like `cell_value`, but values with commas between them need no brackets."""
-    if "," in cell and not _NUMBER_WITH_COMMAS.fullmatch(cell.strip()):
+    is_number = _NUMBER_WITH_COMMAS.fullmatch(cell.strip()) or _ROUNDED_BY_A_SPREADSHEET.fullmatch(cell.strip())
+    if "," in cell and not is_number:
         several = _parsed(f"[{cell}]")
         if several is not _UNREADABLE and len(several) > 1:
             return several

@@ -90,12 +90,12 @@ def _read_all(path: Path, records: Iterable[Record]) -> list[Evaluator]:
     places: dict[str, str] = {}
     for value, place in found:
         name = Fields(value, place).take(("name",), values.label, "")
-        if name and (other := places.setdefault(name, place)) is not place:
+        if name and (other := places.setdefault(name.casefold(), place)) is not place:
             raise fault(place, tr("{other} is called {name} too. Rename one.", other=other, name=quoted(name)))
     evaluators = []
     for record in found:
         evaluators.append(_checked(record, places))
-        places[evaluators[-1].name] = record.place
+        places[evaluators[-1].name.casefold()] = record.place
     return evaluators
 
 
@@ -109,7 +109,7 @@ def _checked(record: Record, taken: Iterable[str]) -> Evaluator:
     fields.drop("id", "description", "created_at", "updated_at")
     evaluator: Evaluator = _read(kind, fields, name="")
     if not evaluator.name:
-        evaluator = structs.replace(evaluator, name=unused(type_of(evaluator).title(), set(taken)))
+        evaluator = structs.replace(evaluator, name=unused(type_of(evaluator).lower(), set(taken)).title())
     try:
         check(evaluator)
     except InputError as error:
@@ -137,6 +137,9 @@ def _read(kind: type[S], fields: Fields, **defaults: object) -> S:
     """Each field of `kind`, read as its type demands."""
     if kind is CodeEvaluator:
         _refuse_what_cannot_be_honoured(fields)
+        for name in _NAMES["script"]:  # an empty one must not hide the next
+            if (key := fields.key((name,))) and fields.left[key] == "":
+                fields.drop(name)
     readers, found, absent = _readers(fields), {}, []
     for field in structs.fields(kind):
         spellings = _NAMES.get(field.name, (field.name,))

@@ -24,7 +24,7 @@ def spelling(key: str) -> str:
 
 
 def find_key(keys: Iterable[str], names: Names) -> str | None:
-    spelt = {spelling(key): key for key in keys}
+    spelt = {spelling(key): key for key in reversed(list(keys))}
     return next((spelt[spelling(name)] for name in names if spelling(name) in spelt), None)
 
 
@@ -54,6 +54,7 @@ class Fields:
         self.left: dict[str, Any] = dict(value)
         self._keys: dict[str, str] = {spelling(key): key for key in reversed(value)}
         self._asked: list[Names] = []
+        self._twins = {spelling(key): key for key in value if self._keys[spelling(key)] != key}
 
     def key(self, names: Names) -> str | None:
         """As the user wrote it."""
@@ -66,9 +67,16 @@ class Fields:
         """A null is the same as no field."""
         self._asked.append(names)
         while (key := self.key(names)) is not None:
-            if (value := self.left.pop(key)) is not None:
+            if (value := self.pop(key)) is not None:
                 return self.read(key, value, read)
         return default
+
+    def pop(self, key: str) -> Any:
+        """An object may spell one field in two ways, if both say the same."""
+        value, twin = self.left.pop(key), self._twins.get(spelling(key))
+        if twin is not None and self.left.pop(twin, value) != value:
+            raise self.fault(tr("{key} and {twin} are one field. Keep one.", key=quoted(key), twin=quoted(twin)))
+        return value
 
     def read(self, key: str, value: object, read: Callable[[Any], T]) -> T:
         try:

@@ -20,6 +20,7 @@ from codeagent_eval.lab.suites.suite import Problem, Suite
 
 MAX_PROBLEMS = 10_000
 MAX_ROWS = 100_000
+_OF_A_PROBLEM = ("prompt", *names.ENTRY_POINT, *names.TIMEOUT, *names.TEST, *names.MAX_SCORE)
 _NUMBERED = mark("{place}, problem {n}")
 
 
@@ -41,7 +42,7 @@ def load_suite(path: Path) -> Suite:
         problems = [replace(each, language=each.language or language) for each in problems]
     evaluators: list[Evaluator] = fields.take(EVALUATORS, lambda value: read_evaluators(path, value), [])
     suite = Suite(
-        name=fields.take(("name", "title"), values.label, _name_of(path)),
+        name=fields.take(("name", "title"), values.label, "") or _name_of(path),
         description=fields.take(("description",), values.text, ""),
         system_prompt=fields.take(("system_prompt", "system"), values.text, ""),
         problems=problems,
@@ -49,8 +50,16 @@ def load_suite(path: Path) -> Suite:
         pass_score=fields.take(("pass_score",), values.within(values.number, 0, 100), 60),
         dimensions=fields.take(("dimensions",), lambda value: _dimensions(fields, value), {}),
     )
+    if key := fields.key(_OF_A_PROBLEM):
+        raise fields.fault(tr("{key} has no effect on a whole suite. Put it in each problem.", key=quoted(key)))
     fields.refuse_slips()
-    return suite
+    return replace(suite, problems=_in_one_spelling(problems, suite.dimensions))
+
+
+def _in_one_spelling(problems: list[Problem], described: Iterable[str]) -> list[Problem]:
+    """A dimension typed in another case would be averaged as a second one."""
+    first = {name.casefold(): name for name in described}
+    return [replace(each, dimension=first.setdefault(each.dimension.casefold(), each.dimension)) for each in problems]
 
 
 def _is_suite(whole: object) -> bool:

@@ -1,6 +1,8 @@
 """Reads one problem and its tests, in our own shape, HumanEval's or MBPP's."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,12 +11,14 @@ from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.lab.evaluators.definitions import CodeTest
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites import names, values
-from codeagent_eval.lab.suites.fields import Fields, quoted
+from codeagent_eval.lab.suites.cells import cell_value
+from codeagent_eval.lab.suites.fields import Fields, Names, find_key, nearest, quoted
 from codeagent_eval.lab.suites.suite import Problem
 
 HUMANEVAL_TIMEOUT_MS = 3000
 _timeout = values.within(values.whole_number, 100, 3_600_000)
 _max_score = values.within(values.number, 1, 1_000_000)
+_DECISIVE = (names.TEST_CASES, names.ENTRY_POINT, names.EXPECTED, names.TIMEOUT, names.LANGUAGE, names.REFERENCE)
 _STARTS_AS_CODE = re.compile(r"""\s*(?:(?:import|def|class|async def) |from \S+ import |[#@]|\"""|'''|\w+ = )""")
 
 
@@ -23,13 +27,17 @@ def read_problem(fields: Fields) -> Problem:
     problem_id = fields.take(names.ID, values.label, "")
     if problem_id:
         fields.place = tr("{place} (id {id})", place=fields.place, id=quoted(problem_id))
-    prompt = fields.take(names.PROMPT, values.text, "")
+    if slip := _slip(tuple(fields.left)):
+        reason = tr("{key} is not known. Write {near}, or move it to “metadata”.", key=slip[0], near=slip[1])
+        raise fields.fault(reason)
+    is_input_a_test = fields.key(names.ENTRY_POINT) and fields.key(names.EXPECTED)
+    prompt = fields.take(names.QUESTION if is_input_a_test else names.PROMPT, values.text, "")
     if not prompt.strip():
         raise fields.missing(names.PROMPT)
-    entry_point = fields.take(names.ENTRY_POINT, values.label, "")
+    entry_point = fields.take(names.ENTRY_POINT, values.entry_point, "")
     cases, code = _tests(fields, entry_point)
     reference = fields.take(names.REFERENCE, values.text, "")
-    if asserts := fields.take(names.ASSERTS, values.items, None):
+    if asserts := fields.take(names.ASSERTS, lambda value: values.items(_unpacked(value)), None):
         # MBPP's prompts do not name the function, which only its tests give away.
         prompt += f"\n\nYour code must pass this test:\n{fields.read(names.ASSERTS[0], asserts[0], values.text)}"
         code += [fields.take(each, values.text, "") for each in (names.IMPORTS, names.SETUP)]
@@ -60,6 +68,16 @@ def read_tests(owner: Fields, value: object) -> list[CodeTest]:
     return [_read_test(Fields(*each)) for each in owner.each(value, mark("{place}, test {n}"))]
 
 
+@lru_cache(maxsize=64)
+def _slip(keys: Names) -> tuple[str, str] | None:
+    """A misspelt field, and the right spelling. As metadata, it would change the scores without a word."""
+    absent = [each[0] for each in _DECISIVE if not find_key(keys, each)]
+    for key in keys:
+        if near := nearest(key, absent, 0.85):
+            return quoted(key), quoted(near)
+    return None
+
+
 def _read_test(fields: Fields) -> CodeTest:
     has_expected = fields.key(names.EXPECTED) is not None
     test = CodeTest(
@@ -79,15 +97,23 @@ def _tests(fields: Fields, entry_point: str) -> tuple[list[CodeTest], list[str]]
     cases: list[CodeTest] = []
     code: list[str] = []
     while (key := fields.key(names.TEST_CASES + names.TEST)) is not None:
-        value = fields.left.pop(key)
+        value = _unpacked(fields.pop(key))
         if value and all(isinstance(each, str) for each in values.items(value)):
             code.append(fields.read(key, value, values.text))
         elif value:
             cases += read_tests(fields, value)
     if fields.key(names.EXPECTED) and (entry_point or fields.key(names.INPUT)):
         keys = filter(None, map(fields.key, (names.TEST_NAME, names.INPUT, names.EXPECTED)))
-        cases.append(_read_test(Fields({key: fields.left.pop(key) for key in keys}, fields.place)))
+        cases.append(_read_test(Fields({key: fields.pop(key) for key in keys}, fields.place)))
     return cases, code
+
+
+def _unpacked(value: object) -> object:
+    """Exports often hold a list as text. Run as test code, it would check nothing, and pass every answer."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(values.Unfit):
+            return cell_value(value)
+    return value
 
 
 def _metadata(fields: Fields) -> dict[str, Any]:

@@ -16,8 +16,12 @@ from codeagent_eval.lab.suites.fields import quoted
 from codeagent_eval.lab.suites.values import Unfit, too_deep
 
 LARGEST_FILE_MB = 64
+MAX_LINES = MAX_BRACKETS = 2_000_000
+"""Each takes far more time and memory than its one byte, so the size alone is not limit enough."""
+MAX_COLUMNS = 200
 T = TypeVar("T")
-_JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"/]|\d+\s*,|\Z))')  # a table's title may start with a bracket
+# A table's title may start with a bracket. JSON under a comment or a fence is still JSON, and is refused as that.
+_JSON_START = re.compile(r'\s*+(?:(?://|/\*|#|```).*+\s*+){0,100}+(?:\{|\[\s*+(?:[\[\]{"/]|\d++\s*+,|\Z))')
 _GAP = re.compile(r"[\s\ufeff]*")
 
 
@@ -41,6 +45,10 @@ def text_of(path: Path) -> str:
     text = read_text(path, LARGEST_FILE_MB)
     if not text or text.isspace():
         raise InputError(tr("{path} is empty. Check that it was saved.", path=path))
+    if text.count("\n") > MAX_LINES:
+        raise InputError(tr("{path} holds over {n:,} lines. Split it.", path=path, n=MAX_LINES))
+    if text.count("[") + text.count("{") > MAX_BRACKETS:
+        raise InputError(tr("{path} holds over {n:,} opening brackets. Split it.", path=path, n=MAX_BRACKETS))
     return text
 
 
@@ -100,7 +108,7 @@ def _invalid(path: Path, error: json.JSONDecodeError, start: int, line: int) -> 
     if not rest or (error.lineno > line and "\n" not in read and rest.startswith("{")):
         return fault(at_line(path, line + read.count("\n")), tr("the JSON is cut short. Complete it, or remove it."))
     reason = tr(
-        "the JSON is not valid at column {n} ({reason}). Check its quotes, commas and brackets, and remove comments.",
+        "the JSON is not valid at column {n} ({reason}). Check quotes, commas and brackets, and remove any comment or fence.",
         n=error.colno,
         reason=error.msg.removesuffix(" at").removesuffix(" starting"),
     )
@@ -109,6 +117,8 @@ def _invalid(path: Path, error: json.JSONDecodeError, start: int, line: int) -> 
 
 def _named_cells(path: Path, row: Row) -> Record:
     place = at_line(path, row.line)
+    if len(row.header) > MAX_COLUMNS:
+        raise InputError(tr("{path} holds over {n} columns. Remove some.", path=path, n=MAX_COLUMNS))
     if "".join(row.cells[len(row.header) :]).strip():
         raise fault(place, tr("the row has more cells than the header. Quote each cell that holds the delimiter."))
     cells: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -11,11 +12,10 @@ from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.sources.jsonl import MAX_NESTING, check_nesting
 
 T = TypeVar("T")
-_LANGUAGES = (
-    dict.fromkeys(("python", "python3", "py"), Language.PYTHON)
-    | dict.fromkeys(("javascript", "js", "node", "nodejs", "node.js"), Language.JAVASCRIPT)
-    | {"shell": Language.SHELL}
+_LANGUAGES = dict.fromkeys(("python", "python3", "py"), Language.PYTHON) | dict.fromkeys(
+    ("javascript", "js", "node", "nodejs", "node.js"), Language.JAVASCRIPT
 )
+_ENTRY_POINT = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)?")
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 
 
@@ -46,7 +46,14 @@ def label(value: object) -> str:
     written = text(int(value) if isinstance(value, float) and value.is_integer() else value)
     if "\0" in written:
         raise Unfit(tr("holds a NUL character. Remove it."))
-    return written
+    return written.strip()
+
+
+def entry_point(value: object) -> str:
+    name = label(value).removesuffix("()")
+    if name and not _ENTRY_POINT.fullmatch(name):
+        raise Unfit(tr("is “{name}”. Give only the name of a function, or Class.method.", name=one_line(name, 40)))
+    return name
 
 
 def number(value: object) -> float:
@@ -55,6 +62,9 @@ def number(value: object) -> float:
             return float(value)
     except (ValueError, OverflowError):
         pass
+    written = one_line(value, 40) if isinstance(value, str) else ""
+    if written:
+        raise Unfit(tr("is “{value}”, but must be a number. Write digits only, as in 30 or 0.5.", value=written))
     raise Unfit(tr("must be a number. Write digits only, as in 30 or 0.5."))
 
 

@@ -61,7 +61,9 @@ def estimate(
     purse, kind = Purse(app.paths.library, budgets, PriceBook(app.settings.prices)), kind_of(run)
     alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
     for each in trials:
-        alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(each)
+        alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(
+            each
+        )
     requests, calls, most, likely, unpriced = [], 0, [], [], dict[str, None]()
     for (task, contestant, *_), members in alike.items():
         for prompt, judge in kind.forecast(members[0], tasks[task]):
@@ -69,7 +71,9 @@ def estimate(
             assert choice, "only a model is sent anything"
             endpoint, times = endpoints[choice], len(members)
             fields, cost = structs.asdict(prompt), purse.estimate(endpoint, prompt)
-            requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task]))
+            requests.append(
+                PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
+            )
             calls += times
             most.append(cost and cost * times)
             likely.append(cost and (purse.estimate(endpoint, _usual(prompt)) or 0) * times)

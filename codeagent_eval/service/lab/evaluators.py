@@ -36,7 +36,9 @@ def save(app: App, evaluators: Sequence[Evaluator], in_place_of: str = "") -> No
 def delete(app: App, name: str) -> str:
     found = _named(name, saved(app))
     if found is None:
-        raise InputError(tr("No evaluator “{name}” is saved. List them with `codeagent-eval lab evaluators`.", name=name))
+        raise InputError(
+            tr("No evaluator “{name}” is saved. List them with `codeagent-eval lab evaluators`.", name=name)
+        )
     with database.writing(app.paths.library) as store:
         lab.delete_evaluator(store, found.name)
     return found.name
@@ -51,7 +53,9 @@ def meant_by(app: App, reference: str, own: Sequence[Evaluator]) -> list[Evaluat
         try:
             weight = float(written)
         except ValueError:
-            raise InputError(tr("The weight in “{text}” is not a number. Write it like Style=2.", text=reference)) from None
+            raise InputError(
+                tr("The weight in “{text}” is not a number. Write it like Style=2.", text=reference)
+            ) from None
     if found := _named(name, known):
         evaluators = [found]
     elif Path(name).exists():

@@ -88,12 +88,16 @@ def prepare_rest(app: App, run_id: str, *, retry: bool = False, **changes: float
     """For the trials not yet run and, with `retry`, those that can be tried again. `changes` are to the run's terms."""
     records = Records(app.paths.library, run_id)
     results = records.results()
-    left = [each.number for each in results.trials if each.status is Status.PENDING or (retry and each.outcome.can_retry)]
+    left = [
+        each.number for each in results.trials if each.status is Status.PENDING or (retry and each.outcome.can_retry)
+    ]
     trials, tasks = records.whole(left)
     run = structs.replace(results.run, **changes)
     prepared = _prepared(app, run, trials, tasks, [each.id for each in results.headings], retry=retry)
     if moved := set(prepared.run.hosts) - set(run.hosts):
-        words = tr("The settings would now send this run to {host}. Put them back, or start a new run.", host=min(moved))
+        words = tr(
+            "The settings would now send this run to {host}. Put them back, or start a new run.", host=min(moved)
+        )
         raise InputError(words)
     return prepared
 

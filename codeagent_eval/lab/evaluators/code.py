@@ -1,0 +1,123 @@
+"""The CODE evaluator: runs an answer, and scores it in layers or by a grading script."""
+
+import re
+
+from msgspec import structs
+
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.grades import round_half_up
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
+from codeagent_eval.lab.evaluators.extraction import extract
+from codeagent_eval.lab.evaluators.harness import Harness, Job, merged
+from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted, Layers, Score, TestResult, TestStatus, score_by
+from codeagent_eval.lab.evaluators.stubs import joined
+from codeagent_eval.lab.evaluators.submission import Means, Submission
+from codeagent_eval.lab.evaluators.testing import Testing, how_it_ended
+from codeagent_eval.lab.sandbox.interface import Execution
+from codeagent_eval.lab.suites.suite import Problem
+
+_SCORE = re.compile(r"SCORE:[ \t]*(-?\d{1,9}(?:\.\d+)?)", re.IGNORECASE)
+
+
+def fitted(evaluator: CodeEvaluator, problem: Problem) -> CodeEvaluator:
+    """With what the problem says in place of its own. A grading script stays in the language that it is written in."""
+    return structs.replace(
+        evaluator,
+        language=evaluator.language if evaluator.script else problem.language or evaluator.language,
+        entry_point=problem.entry_point or evaluator.entry_point,
+        timeout_ms=problem.timeout_ms or evaluator.timeout_ms,
+        test_cases=[*problem.test_cases, *evaluator.test_cases],
+    )
+
+
+def code_in(submission: Submission, evaluator: CodeEvaluator) -> Extracted:
+    """With the stub that it continues. Blank if the answer is."""
+    problem, entry_point = submission.problem, submission.problem.entry_point or evaluator.entry_point
+    found = extract(submission.text, problem.language or evaluator.language, entry_point, evaluator.extraction)
+    if not (problem.is_stub and found.code.strip()):
+        return found
+    return structs.replace(found, code=joined(problem.prompt, found.code, found.language, entry_point))
+
+
+def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -> Score:
+    extracted, evaluator = code_in(submission, evaluator), fitted(evaluator, submission.problem)
+    if not extracted.code.strip():
+        return score_by(evaluator, 0, tr("The answer holds no code."), passed=False)
+    with means.sandbox() as sandbox:
+        harness = Harness(evaluator, extracted.code, sandbox, means.cancel)
+        if evaluator.script:
+            return _by_script(harness, submission.problem, extracted)
+        testing = Testing(harness, evaluator.test_cases, submission.problem.test)
+        testing.run()
+    run, tests = merged([each.execution for each in testing.reports]), testing.results
+    passed = sum(each.status is TestStatus.PASSED for each in tests)
+    # Code that is called has not run if it left before it could be.
+    came_through = not evaluator.entry_point or all(each.named("loaded") for each in testing.reports)
+    layers = layers_of(came_through and run.succeeded and not run.stderr, passed, len(tests), run.duration_ms)
+    compiles = bool(testing.reports[0].named("compiled"))
+    return score_by(
+        evaluator,
+        min(100, layers.runs + layers.tests + layers.speed),
+        _account_of(tests, run),
+        passed=passed == len(tests) if tests else None if run.succeeded else False,
+        code=CodeResult(extracted=extracted, execution=run, syntax_correct=compiles, tests=tests, layers=layers),
+    )
+
+
+def layers_of(is_clean: bool, passed: int, total: int, duration_ms: int) -> Layers:
+    """A run of under a millisecond counts as one."""
+    return Layers(50 * is_clean, round_half_up(50 * passed / max(total, 1)), max(0, 10 - duration_ms // 500))
+
+
+def _account_of(tests: list[TestResult], run: Execution) -> str:
+    if not tests:
+        return tr("It ran, but there is no test to show that it is right.") if run.succeeded else how_it_ended(run)
+    failed = [each for each in tests if each.status is not TestStatus.PASSED]
+    count = trn(
+        "{passed} of {n} test passed.", "{passed} of {n} tests passed.", len(tests), passed=len(tests) - len(failed)
+    )
+    if not failed:
+        return count
+    first = failed[0]
+    why = first.message.replace("\n", " · ") or tr(
+        "expected {expected}, got {actual}",
+        expected=one_line(first.expected or "", 60),
+        actual=one_line(first.actual or "", 60),
+    )
+    is_named = len(tests) > 1 and first.status is not TestStatus.NOT_RUN
+    return f"{count} {one_line(first.name, 60)}: {why}" if is_named else f"{count} {why[:1].upper()}{why[1:]}"
+
+
+def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Score:
+    values = {
+        "model_response": extracted.code,
+        "test_input": problem.prompt,
+        "reference_answer": problem.reference_answer,
+        "test_case_metadata": problem.metadata,
+    }
+    report = harness.run(Job(script=harness.evaluator.script, values=values))
+    run, said = merged([report.execution]), "".join(str(each.get("text", "")) for each in report.named("said"))
+    # A script that prints the answer, or what that printed, would pass on a score that the answer gave itself.
+    claimed = {each[0] for each in _SCORE.finditer(extracted.code)}
+    given = [float(each[1]) for each in _SCORE.finditer(said) if each[0] not in claimed]
+    value: float | None
+    if given and run.succeeded:
+        value = 100 * min(max(given[0], 0), problem.max_score) / problem.max_score
+        why = tr("The grading script gave {score} of {most}.", score=f"{given[0]:g}", most=number(problem.max_score))
+    elif run.succeeded and _SCORE.search(run.stdout):
+        value, why = 0, tr("The only score that was printed is the answer's own.")
+    elif run.succeeded and report.named("loaded"):
+        value, why = None, tr("The grading script printed no score. Have it print a line such as SCORE: 80.")
+    else:
+        value, why = 0, how_it_ended(run)
+    code = CodeResult(
+        extracted=extracted,
+        execution=run,
+        syntax_correct="SyntaxError" not in run.stderr,
+        tests=[],
+        layers=Layers(0, 0, 0),
+        script_score=value,
+    )
+    return score_by(harness.evaluator, value, why, passed=None if value is None else value == 100, code=code)

@@ -1,0 +1,41 @@
+"""Whether what code gave is what a test expects."""
+
+import json
+import math
+
+_TOLERANCE = 1e-9
+
+
+def returned_matches(expected: object, as_json: str, *, unordered: bool) -> bool:
+    try:
+        actual = json.loads(as_json)
+        if unordered and isinstance(expected, list):
+            return _same(sorted(expected, key=json.dumps), sorted(actual, key=json.dumps))
+        return _same(expected, actual)
+    except (ValueError, TypeError, RecursionError, OverflowError):
+        return False
+
+
+def printed_matches(expected: object, printed: str) -> bool:
+    """Line endings and trailing space do not count. What is not text may be printed as JSON, or as Python would."""
+    if _lines(printed) == _lines("" if expected is None else str(expected)):
+        return True
+    return not isinstance(expected, str) and returned_matches(expected, printed, unordered=False)
+
+
+def _lines(text: str) -> list[str]:
+    return [each.rstrip() for each in text.rstrip().lstrip("\r\n").split("\n")]
+
+
+def _same(expected: object, actual: object) -> bool:
+    if isinstance(expected, bool) or isinstance(actual, bool):
+        return expected is actual
+    if isinstance(expected, list) and isinstance(actual, list):
+        return len(expected) == len(actual) and all(map(_same, expected, actual))
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return expected.keys() == actual.keys() and all(_same(each, actual[key]) for key, each in expected.items())
+    if isinstance(expected, float) and isinstance(actual, int | float):
+        return math.isclose(expected, actual, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+    if isinstance(expected, int) and isinstance(actual, float):
+        return abs(expected - actual) <= _TOLERANCE and expected == round(actual)
+    return expected == actual

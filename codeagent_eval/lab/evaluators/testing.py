@@ -1,0 +1,128 @@
+"""Runs a problem's tests on an answer."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import structs
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import clip_middle, without_surrogates
+from codeagent_eval.lab.evaluators.definitions import CodeTest
+from codeagent_eval.lab.evaluators.harness import Harness, Job, Report
+from codeagent_eval.lab.evaluators.matching import printed_matches, returned_matches
+from codeagent_eval.lab.evaluators.scores import TestResult, TestStatus
+from codeagent_eval.lab.sandbox.interface import Execution, Stop
+
+MOST_TIME_OUTS = 2
+"""After these, the other tests are not run: an endless loop would cost its limit for each."""
+_SHOWN = 600
+
+
+class Testing:
+    def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str) -> None:
+        self.reports: list[Report] = []
+        self.results: list[TestResult] = []
+        self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
+        self._tests = [{"input": each.input} for each in cases] + [{"code": test_code}] * bool(test_code.strip())
+        self._arities = sorted({len(each.input) for each in cases if isinstance(each.input, list)})
+
+    def run(self) -> None:
+        if not self._tests:
+            self._start(Job(as_program=not self._entry_point))
+        while len(self.results) < len(self._tests):
+            if why := self._reason_to_give_up():
+                self._add(TestStatus.NOT_RUN, message=why)
+            elif not self._entry_point and len(self.results) < len(self._cases):
+                self._feed(self._cases[len(self.results)])
+            else:
+                self._call_the_rest()
+
+    def _reason_to_give_up(self) -> str:
+        if self.reports and not self.reports[-1].named("compiled"):
+            return how_it_ended(self.reports[-1].execution)
+        if sum(each.execution.stop is Stop.TIME for each in self.reports) >= MOST_TIME_OUTS:
+            return tr("Earlier tests ran out of time.")
+        return ""
+
+    def _start(self, job: Job, stdin: str = "") -> Report:
+        self.reports.append(self._harness.run(job, stdin))
+        return self.reports[-1]
+
+    def _feed(self, case: CodeTest) -> None:
+        given = "" if case.input is None else _as_text(case.input)
+        run = self._start(Job(as_program=True), given if given.endswith("\n") else f"{given}\n").execution
+        if not run.succeeded:
+            self._add(_status_of(run), run.stdout or None, how_it_ended(run))
+        elif printed_matches(case.expected_output, run.stdout):
+            self._add(TestStatus.PASSED, run.stdout)
+        else:
+            hint = tr("It printed nothing. To have a function called, name it as the entry point.")
+            self._add(TestStatus.FAILED, run.stdout, "" if run.stdout.strip() else hint)
+
+    def _call_the_rest(self) -> None:
+        """All in one process. If one test ends it, those after that get another."""
+        waiting = self._tests[len(self.results) :]
+        report = self._start(Job(entry_point=self._entry_point, tests=waiting, arities=self._arities))
+        events, run = report.named("test")[: len(waiting)], report.execution
+        for each in events:
+            self._judge(each)
+        if not report.named("loaded"):
+            for _ in waiting[len(events) :]:
+                self._add(
+                    TestStatus.TIMED_OUT if run.stop is Stop.TIME else TestStatus.NOT_RUN, None, how_it_ended(run)
+                )
+        elif len(events) < len(waiting):
+            self._add(_status_of(run), None, how_it_ended(run))
+
+    def _judge(self, event: dict[str, Any]) -> None:
+        position, value, passed = len(self.results), event.get("value"), "error" not in event
+        if passed and position < len(self._cases):
+            expected, unordered = self._cases[position].expected_output, bool(event.get("unordered"))
+            passed = isinstance(value, str) and returned_matches(expected, value, unordered=unordered)
+        actual = _readable(value) if isinstance(value, str) else event.get("actual")
+        self._add(TestStatus.PASSED if passed else TestStatus.FAILED, actual, str(event.get("error", "")))
+        if "input" in event:
+            self.results[-1] = structs.replace(self.results[-1], input=_shown(event["input"]))
+
+    def _add(self, status: TestStatus, actual: object = None, message: str = "") -> None:
+        position = len(self.results)
+        result = TestResult(name=tr("Test code"), status=status, actual=_shown(actual), message=_shown(message) or "")
+        if position < len(self._cases):
+            case, written = self._cases[position], _as_json if self._entry_point else _as_text
+            name = case.name or case.description or tr("Test {n}", n=position + 1)
+            given, expected = _shown(written(case.input)), _shown(written(case.expected_output))
+            result = structs.replace(result, name=name, input=given, expected=expected)
+        self.results.append(result)
+
+
+def how_it_ended(run: Execution) -> str:
+    if run.reason:
+        return run.reason
+    lines = [each for each in run.stderr.splitlines() if each.strip() and not each.startswith((" ", "Node.js v"))]
+    if run.exit_code and lines:
+        return lines[-1]
+    return tr("It exited early, with code {code}.", code=run.exit_code)
+
+
+def _status_of(run: Execution) -> TestStatus:
+    return TestStatus.TIMED_OUT if run.stop is Stop.TIME else TestStatus.FAILED
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else _as_json(value)
+
+
+def _readable(as_json: str) -> str:
+    try:
+        return _as_json(json.loads(as_json))
+    except (ValueError, RecursionError):
+        return as_json
+
+
+def _shown(value: object) -> str | None:
+    return None if value is None else without_surrogates(clip_middle(str(value), _SHOWN))

@@ -1,0 +1,192 @@
+"""Runs an answer and its tests inside the sandbox, and reports what happened on descriptor 3."""
+
+from __future__ import annotations
+
+import builtins
+import inspect
+import json
+import linecache
+import os
+import reprlib
+import sys
+import traceback
+from types import CodeType, ModuleType
+
+SOLUTION, TESTS, GRADER = "solution.py", "tests.py", "grader.py"
+brief = reprlib.Repr()
+brief.maxlist = brief.maxtuple = brief.maxdict = brief.maxset = 40
+brief.maxstring = brief.maxother = brief.maxlong = 400
+
+
+def main() -> None:
+    with open("job.json", encoding="utf-8") as file:
+        job = json.load(file)
+    os.remove("job.json")
+    token, channel, encode = job.pop("token"), os.fdopen(os.dup(3), "w"), json.JSONEncoder(allow_nan=False).encode
+    os.close(3)
+
+    def report(**event: object) -> None:
+        channel.write(f"\n{token}{encode(event)}\n")
+        channel.flush()
+
+    try:
+        (grade if job["script"] else try_out)(job, report)
+    except Exception as error:
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename != __file__]
+        heading = ["Traceback (most recent call last):\n"] if frames else []
+        lines = traceback.format_exception_only(type(error), error)
+        sys.exit("".join([*heading, *traceback.format_list(frames), *lines]).rstrip())
+
+
+def compiled(source: str, name: str) -> CodeType:
+    linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+    return compile(source, name, "exec", dont_inherit=True)
+
+
+def try_out(job: dict, report) -> None:
+    with open(SOLUTION, encoding="utf-8", errors="replace") as file:
+        code = compiled(file.read(), SOLUTION)
+    report(event="compiled")
+    module = ModuleType("__main__" if job["asProgram"] else "solution")
+    module.__file__ = os.path.abspath(SOLUTION)
+    sys.modules["harness"], sys.modules[module.__name__] = sys.modules["__main__"], module
+    exec(code, vars(module))
+    report(event="loaded")
+    for test in job["tests"]:
+        seen: dict = {}
+        try:
+            if "code" in test:
+                run_test_code(test["code"], vars(module), job["entryPoint"], seen)
+                seen = {}
+            else:
+                function = entry_point(vars(module), job["entryPoint"])
+                seen = described(call(function, test["input"], job["arities"]))
+        except BaseException as error:
+            seen = {name: shown() for name, shown in seen.items()}
+            seen["error"] = explained(error)
+        report(event="test", **seen)
+
+
+def entry_point(namespace: dict, name: str):
+    owner, _, method = name.partition(".")
+    if owner not in namespace:
+        raise NameError(f"the answer does not define {owner}")
+    return getattr(namespace[owner](), method) if method else namespace[owner]
+
+
+def call(function, given: object, arities: list[int]) -> object:
+    if isinstance(given, list) and all(accepts(function, *[None] * count) for count in arities):
+        result = function(*given)
+    elif isinstance(given, dict) and given and accepts(function, **given):
+        result = function(**given)
+    elif given is None and accepts(function):
+        result = function()
+    else:
+        result = function(*given) if isinstance(given, list) and not accepts(function, given) else function(given)
+    if inspect.iscoroutine(result):
+        import asyncio
+
+        return asyncio.run(result)
+    return result
+
+
+def accepts(function, /, *arguments: object, **named: object) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **named)
+    except TypeError:
+        return False
+    except ValueError:  # a built-in with no signature
+        pass
+    return True
+
+
+def described(result: object) -> dict:
+    """The host compares it with what is expected, which never enters the sandbox."""
+    is_set = isinstance(result, (set, frozenset))
+    try:
+        value = json.dumps(list(result) if is_set else result, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        return {"actual": brief.repr(result)}
+    return {"value": value, "unordered": is_set}
+
+
+def run_test_code(source: str, namespace: dict, name: str, seen: dict) -> None:
+    """In a copy of the answer's names, so that neither hides the other's helpers, and built-ins are the real ones."""
+    scope = {key: value for key, value in namespace.items() if key == name or not hasattr(builtins, key)}
+    candidate = entry_point(namespace, name) if name else None
+    if inspect.isroutine(candidate):
+        candidate = watched(candidate, seen)
+        scope[name] = candidate
+    scope["__name__"], before = "__main__", dict(scope)
+    if "unittest" in source:
+        import unittest
+
+        unittest.main = lambda *_, **__: None
+    exec(compiled(source, TESTS), scope)
+    for key, value in [(key, value) for key, value in scope.items() if before.get(key) is not value]:
+        if inspect.isfunction(value) and (key == "check" or (key.startswith("test") and accepts(value))):
+            value(*[candidate] * (key == "check" and accepts(value, candidate)))
+        elif "unittest" in source and inspect.isclass(value) and issubclass(value, unittest.TestCase):
+            unittest.defaultTestLoader.loadTestsFromTestCase(value).debug()
+
+
+def watched(function, seen: dict):
+    def candidate(*arguments: object, **named: object) -> object:
+        seen.clear()
+        seen["input"] = lambda: ", ".join(
+            [*map(brief.repr, arguments), *(f"{k}={brief.repr(v)}" for k, v in named.items())]
+        )
+        result = function(*arguments, **named)
+        seen["actual"] = lambda: brief.repr(result)
+        if equals_anything(result):
+            raise AssertionError("it returned something that claims to equal anything")
+        return result
+
+    return candidate
+
+
+def equals_anything(value: object, depth: int = 0) -> bool:
+    if type(value) in (int, float, str, bool, bytes, type(None)):
+        return False
+    if type(value) in (list, tuple, dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return depth < 8 and any(equals_anything(each, depth + 1) for each in parts)
+    try:
+        return any(value == one and value == other for one, other in ((1, 2), ("a", "b"), ([1], [2]), ((1,), (2,))))
+    except Exception:
+        return False
+
+
+def explained(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"SystemExit: it called exit({brief.repr(error.code)})"
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in (SOLUTION, TESTS)]
+    words = traceback.format_exception_only(type(error), error)[-1].strip()[:1000]
+    return f"{words}\n{frames[-1].filename}:{frames[-1].lineno}: {frames[-1].line}" if frames else words
+
+
+def grade(job: dict, report) -> None:
+    script, values = compiled(job["script"], GRADER), job["values"]
+    own = [script]
+    for code in own:
+        own += [each for each in code.co_consts if isinstance(each, CodeType)]
+
+    class Output:
+        """Tells what the script prints from what the answer prints while the script runs it."""
+
+        def write(self, text: str) -> int:
+            caller = sys._getframe(1).f_code
+            if any(caller is each for each in own):
+                report(event="said", text=text)
+            return sys.__stdout__.write(text)
+
+        def __getattr__(self, name: str) -> object:
+            return getattr(sys.__stdout__, name)
+
+    sys.stdout = Output()
+    accessors = {"get_input": lambda: values["test_input"], "get_answer": lambda: values["reference_answer"]}
+    exec(script, {"__name__": "__main__", "json": json, "os": os, "sys": sys, **values, **accessors})
+    report(event="loaded")
+
+
+main()
