@@ -1,5 +1,7 @@
 """What each command prints for people."""
 
+from typing import TYPE_CHECKING
+
 from codeagent_eval.cli.tables import sections, table, unique_prefixes
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
@@ -14,8 +16,10 @@ from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.library.spending import Totals, UsageReport
-from codeagent_eval.service.diagnosis import Diagnosis
 from codeagent_eval.sources.registry import agent_name
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.diagnosis import Diagnosis
 
 _INDENT = "  "
 _ERRORS_PRINTED, _FINDINGS_PRINTED = 5, 20

@@ -100,9 +100,8 @@ class Records:
             lab.set_replies(store, self.id, number, Status.PENDING, _text(replies))
 
     def finish(self, store: Store, trial: Trial, detail: Raw | None) -> None:
-        lab.set_trial(
-            store, self.id, trial.number, Status.PENDING, trial.status, _text(trial), detail and _text(detail)
-        )
+        written = None if detail is None else _text(detail)
+        lab.set_trial(store, self.id, trial.number, Status.PENDING, trial.status, _text(trial), written)
 
     def amend(self, number: int, change: Callable[[WholeTrial], tuple[Outcome, Raw]]) -> None:
         """For a score that comes later than the trial, as a person's does."""

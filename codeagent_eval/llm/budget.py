@@ -46,7 +46,8 @@ class Purse:
 
     def __init__(self, library: Path, budgets: Budgets, prices: PriceBook, account: Account | None = None) -> None:
         self._library, self._budgets, self.prices = library, budgets, prices
-        self._account, self._cap = (account.name, account.cap_usd) if account else (None, None)
+        self._account = account.name if account else None
+        self._cap = account.cap_usd if account else None
         self._spent = 0.0
         self._lock = threading.Lock()
         self.usage: list[Usage | None] = []

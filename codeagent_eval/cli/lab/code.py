@@ -97,7 +97,7 @@ def code(
     prepared = playing.prepare(app, draft, terms)
     context.warn(draft.warnings)
     if not new and (twin := playing.interrupted_twin(app, prepared.run)):
-        prepared = playing.prepare_rest(app, twin, **flags.changes)
+        prepared = playing.prepare_rest(app, twin, retry=False, **flags.changes)
         words = tr("Going on with run {id}: {n} trials are left. --new starts over.", id=twin, n=prepared.trials)
         progress.note(words)
     play(context, prepared, flags)

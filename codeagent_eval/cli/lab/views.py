@@ -126,7 +126,7 @@ def _score(score: Score) -> str:
         )
     )
     patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
-    parts = [score.justification, score.code and _code(score.code), table(patterns)]
+    parts = [score.justification, _code(score.code) if score.code else "", table(patterns)]
     return _block(heading, "\n".join(filter(None, parts))) or heading
 
 

@@ -31,9 +31,9 @@ class ProcessLink:
             try:
                 self._process = subprocess.Popen(
                     [str(passed[each]) if isinstance(each, bytes) else each for each in self._command],
-                    stdin=theirs,
-                    stdout=theirs,
-                    stderr=theirs,
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
+                    stderr=theirs.fileno(),
                     pass_fds=list(passed.values()),
                     env=self._environment,
                     cwd="/",

@@ -108,7 +108,7 @@ def _invalid(path: Path, error: json.JSONDecodeError, start: int, line: int) -> 
     if not rest or (error.lineno > line and "\n" not in read and rest.startswith("{")):
         return fault(at_line(path, line + read.count("\n")), tr("the JSON is cut short. Complete it, or remove it."))
     reason = tr(
-        "the JSON is not valid at column {n} ({reason}). Check quotes, commas and brackets, and remove any comment or fence.",
+        "the JSON is not valid at column {n} ({reason}). Check quotes, commas and brackets, and remove comments.",
         n=error.colno,
         reason=error.msg.removesuffix(" at").removesuffix(" starting"),
     )

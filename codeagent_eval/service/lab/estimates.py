@@ -24,7 +24,7 @@ class RunPlan(Plan, frozen=True, rename="camel"):
     """Its `requests` hold each distinct one once. In a judge's, a stand-in takes the place of an answer to come."""
 
     likely_cost_usd: float | None = 0.0
-    unpriced: list[str] = []
+    unpriced: Sequence[str] = ()
     """Models that someone may charge for, at a price that is not known."""
 
     def cost(self) -> str:

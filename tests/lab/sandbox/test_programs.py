@@ -59,7 +59,8 @@ asyncio.run(main())""",
 JAVASCRIPT = {
     "stdin": "console.log(JSON.stringify(require('fs').readFileSync(0, 'utf8')))",
     "readline": "require('readline').createInterface({input: process.stdin}).on('line', console.log)",
-    "timers": "setTimeout(() => { console.error('late'); process.exitCode = 3 }, 10); Promise.resolve(1).then(console.log)",
+    "timers": "setTimeout(() => { console.error('late'); process.exitCode = 3 }, 10);"
+    "Promise.resolve(1).then(console.log)",
     "worker": "const {Worker} = require('worker_threads'); new Worker('console.log(42)', {eval: true})",
     "subprocess": "console.log(require('child_process').execSync('echo a | tr a b').toString())",
     "stack": "function inner() { null.x }\ninner()",

@@ -157,7 +157,7 @@ def test_too_many_files(stopped):
 
 @each(
     python="import subprocess\nfor each in [subprocess.Popen(['sleep', 'LONG']) for _ in range(12)]: each.wait()",
-    python_threads="import threading, time\nfor _ in range(600): threading.Thread(target=time.sleep, args=[170]).start()",
+    python_threads="import threading as t, time\nfor _ in range(600): t.Thread(target=time.sleep, args=[170]).start()",
     javascript="for (let n = 0; n < 12; n++) require('child_process').spawn('sleep', ['LONG']);",
 )
 def test_too_many_processes(stopped, sleeper, language, source):
