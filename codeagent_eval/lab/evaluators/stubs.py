@@ -30,7 +30,7 @@ def _as_body(code: str, indent: str) -> str:
     if _indent_of(first):
         return code
     opens_block = first.rstrip().endswith((":", "(", "[", "{", ",", "\\"))
-    if rest and all(map(_indent_of, rest)) and len(_indent_of(rest[0])) >= len(indent) * (1 + opens_block):
+    if rest and all(map(_indent_of, rest)) and len(_indent_of(rest[0])) >= len(indent) + opens_block:
         return indent + code.lstrip("\n")
     return textwrap.indent(code, indent)
 
