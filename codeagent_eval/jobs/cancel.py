@@ -19,6 +19,9 @@ class CancelToken:
         with suppress(InvalidStateError):
             self._signal.set_result(None)
 
+    def pass_on_to(self, other: "CancelToken") -> None:
+        self._signal.add_done_callback(lambda _: other.cancel())
+
     @property
     def cancelled(self) -> bool:
         return self._signal.done()

@@ -96,8 +96,8 @@ class Finder(QObject):
             workspace.include_all = self._has_widened = True
             workspace.reload_list(open_first)
 
-    def reveal(self, session_id: str, then: Callable[[], object]) -> None:
-        """Opens one session, narrowing the list to it only if it is not there."""
+    def reveal(self, session_id: str, then: Callable[[], object], title: str = "") -> None:
+        """Opens one session, narrowing the list to it, under `title`, only if it is not there."""
         if self.query.picked:
             self.clear_filters()
         if found := next(
@@ -106,7 +106,7 @@ class Finder(QObject):
             self._workspace.select(found)
             then()
         else:
-            self.pick(tr("From the Monitor"), [session_id], then)
+            self.pick(title or tr("From the Monitor"), [session_id], then)
 
     def snippet(self, session_id: str) -> str:
         """Fetched on demand, since only the rows on screen need one."""

@@ -7,6 +7,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
 from codeagent_eval.ui.compare_menu import declare_compare_menu
 from codeagent_eval.ui.evaluation_menu import declare_evaluation_menu
+from codeagent_eval.ui.lab_menu import declare_lab_menu
 from codeagent_eval.ui.monitor_menu import declare_monitor_menu
 from codeagent_eval.ui.session_menu import declare_session_menu
 
@@ -103,6 +104,7 @@ def declare_commands(window: "MainWindow") -> None:
     on_sessions = registry.commands.keys() - others
     declare_monitor_menu(window)
     declare_compare_menu(window)
+    declare_lab_menu(window)
     registry.add_menu(
         tr("&View"),
         [

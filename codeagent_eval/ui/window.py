@@ -13,7 +13,7 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.ui import compare_menu, monitor_menu
+from codeagent_eval.ui import compare_menu, lab_menu, monitor_menu
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.finder import Finder
@@ -32,6 +32,7 @@ from codeagent_eval.ui.workspace import Workspace
 if TYPE_CHECKING:
     from codeagent_eval.ui.bulk import Bulk
     from codeagent_eval.ui.compare.page import ComparePage
+    from codeagent_eval.ui.lab.page import LabPage
     from codeagent_eval.ui.monitor.page import MonitorPage
     from codeagent_eval.ui.palette import Palette
     from codeagent_eval.ui.triage import Triage
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
             Page(
                 compare_menu.PAGE, tr("Compare"), "git-compare-arrows", lambda: self.compare, lambda: self.compare.entry
             ),
+            Page(lab_menu.PAGE, tr("Lab"), "flask-conical", lambda: self.lab, lambda: self.lab.entry),
         )
         self._last_selected: Summary | None = None
         declare_commands(self)
@@ -119,6 +121,12 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.compare.page import ComparePage
 
         return ComparePage(self, self._workers)
+
+    @cached_property
+    def lab(self) -> "LabPage":
+        from codeagent_eval.ui.lab.page import LabPage
+
+        return LabPage(self, self._workers)
 
     def show_sessions(self) -> None:
         self.pages.open("sessions")
@@ -229,12 +237,15 @@ class MainWindow(QMainWindow):
         workspace, scope = self.workspace, self.workspace.sessions.scope
         sources = ", ".join(map(abbreviate, scope.sources))
         only = tr("Showing only {sources}", sources=sources) if sources else None
-        self.scope_banner.icon.set_icon("flask-conical" if scope.demo else "folder-open", "accent_text")
+        if scope.lab:
+            only = tr("The session list holds the Lab's trials, which are kept apart from yours.")
+        self.scope_banner.icon.set_icon("flask-conical" if scope.demo or scope.lab else "folder-open", "accent_text")
         self.scope_banner.say(
             tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
         )
         if (
             workspace.overview.sessions
+            or scope.lab
             or workspace.scanner.progress
             or not (workspace.scanner.last or workspace.scanner.error)
         ):

@@ -17,7 +17,8 @@ from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import Column, as_csv
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, Switch, export_button, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, Section, export_button, side_by_side
+from codeagent_eval.ui.widgets.switch import Switch
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.theme import M, S, Theme, grade_tone

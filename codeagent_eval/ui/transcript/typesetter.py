@@ -15,7 +15,7 @@ from codeagent_eval.ui.theme import S, Theme, font
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
-_TONES = {"keyword": "purple", "string": "green", "number": "orange", "name": "blue", "comment": "muted", "": "text"}
+CODE_TONES = {"keyword": "purple", "string": "green", "number": "orange", "name": "blue", "comment": "muted", "": "text"}
 _SIGN_TONES = {"+": "green", "-": "red"}
 _INLINE_CODE = re.compile(r"(`[^`]+`)")
 _MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
@@ -93,7 +93,7 @@ class Typesetter(QObject):
         found = []
         for number, line in enumerate(self._coloured(passage)):
             sign = passage.signs[number : number + 1]
-            pieces = [(text, Style.CODE, "muted" if sign == "@" else _TONES[name]) for text, name in line]
+            pieces = [(text, Style.CODE, "muted" if sign == "@" else CODE_TONES[name]) for text, name in line]
             lead = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
             found.append((sign, lead + pieces))
         return found

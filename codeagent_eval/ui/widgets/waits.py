@@ -24,6 +24,10 @@ class Wait(NamedTuple):
     def of(cls, event: CallWaiting) -> "Wait":
         return cls(one_line(event.cause), time.monotonic() + event.seconds, event.retry)
 
+    @property
+    def is_over(self) -> bool:
+        return self.until < time.monotonic()
+
     def words(self) -> str:
         return wording.wait(self.cause, self.until - time.monotonic(), self.retry)
 

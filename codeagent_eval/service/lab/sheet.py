@@ -1,0 +1,28 @@
+"""A run, added up for the window, so that the interface thread has only to draw it."""
+
+from msgspec import Struct
+
+from codeagent_eval.lab.records import Results
+from codeagent_eval.lab.statistics import Cell, Tally, cells_of, tally
+
+
+class Sheet(Struct, frozen=True):
+    results: Results
+    cells: dict[tuple[int, int], Cell]
+    """By task and contestant."""
+    tallies: list[Tally]
+    total: Tally
+    awaiting_review: int
+    retryable: int
+
+
+def sheet_of(results: Results) -> Sheet:
+    trials = results.trials
+    return Sheet(
+        results,
+        cells_of(trials),
+        [tally(results, n) for n in range(len(results.run.contestants))],
+        tally(results),
+        sum(each.outcome.awaits_review for each in trials),
+        sum(each.outcome.can_retry for each in trials),
+    )

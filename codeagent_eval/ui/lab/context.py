@@ -1,0 +1,27 @@
+"""What every part of the Lab page is given."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from codeagent_eval.service.app import App
+from codeagent_eval.ui.lab.runner import Runner
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+
+@dataclass(frozen=True)
+class Context:
+    window: "MainWindow"
+    workers: Workers
+    runner: Runner
+
+    @property
+    def app(self) -> App:
+        return self.window.workspace.app
+
+    @property
+    def theme(self) -> Theme:
+        return self.window.theme

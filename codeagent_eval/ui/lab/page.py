@@ -1,0 +1,26 @@
+"""The Lab, whose engine is slow to load."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.widgets.deferred import DeferredPage
+from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.lab.board import Board
+    from codeagent_eval.ui.window import MainWindow
+
+
+class LabPage(DeferredPage["Board"]):
+    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+        def make() -> "Board":
+            from codeagent_eval.ui.lab.board import Board
+
+            return Board(window, workers)
+
+        super().__init__(window.theme, workers, "codeagent_eval.ui.lab.board", make)
+        self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
+
+    def take_files(self, paths: list[str]) -> bool:
+        self.when_ready(lambda board: board.take_files(paths))
+        return True

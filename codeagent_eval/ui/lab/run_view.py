@@ -1,0 +1,210 @@
+"""One run, as it goes and when it is done."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QWidget
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.events import CallWaiting, Event, LabProgress
+from codeagent_eval.core.formatting import number, short_time
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab import wording
+from codeagent_eval.lab.reporting import FORMATS
+from codeagent_eval.lab.runs import State
+from codeagent_eval.lab.statistics import Cell
+from codeagent_eval.service.lab import runs
+from codeagent_eval.service.lab.sheet import Sheet
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
+from codeagent_eval.ui.lab.scoreboard import Scoreboard
+from codeagent_eval.ui.lab.trial_pane import TrialPane
+from codeagent_eval.ui.settings.fields import combo, dollars_field, dollars_in
+from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, label, row
+from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.waits import Wait, Waits
+
+
+class RunView(QWidget):
+    review_wanted = Signal(str)
+    compare_wanted = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._runner, theme = context, context.runner, context.theme
+        self._sheet: Sheet | None = None
+        self._waits: dict[str, Wait] = {}
+        self.back = IconButton(theme, "arrow-left", tr("All runs"))
+        self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="caption")
+        self.pause, self.resume = Button(tr("Pause"), "", theme, "pause"), Button(tr("Resume"), "primary", theme, "play")
+        self.cancel, self.retry, self.review = Button(tr("Cancel")), Button(""), Button("")
+        self.cap: QLineEdit = dollars_field(None)
+        self.cap.setAccessibleName(tr("Cap in $"))
+        self.cap.setFixedWidth(84)
+        self._cap_row = Frame("", row(label(tr("Cap in $"), "caption"), self.cap))
+        self.compare = IconButton(theme, "git-compare-arrows", tr("Compare with another run"))
+        self.export, self.delete = IconButton(theme, "download", tr("Export")), IconButton(theme, "trash", tr("Delete"))
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName(tr("Trials done"))
+        self.progress.setObjectName("tracked")
+        self.progress.setFixedHeight(4)
+        self.notes = Waits(theme)
+        self.only = combo({key: tr(title) for key, (title, _) in FILTERS.items()})
+        self.only.setAccessibleName(tr("Which problems to show"))
+        self.count = label(role="caption")
+        self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
+        self.side = QStackedWidget()
+        self._lay_out()
+        self._connect()
+
+    def show_sheet(self, sheet: Sheet) -> None:
+        is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
+        self._sheet, standing, run = sheet, sheet.results.standing, sheet.results.run
+        if is_new:
+            self._waits = {}
+            self.cap.setText(f"{run.cap_usd:.10g}" if run.cap_usd else "")
+            self.only.setCurrentIndex(0)
+        self.title.setText(run.name)
+        self.facts.setText(self._facts(sheet))
+        self.progress.setRange(0, standing.total)
+        self.progress.setValue(standing.done)
+        self.progress.setVisible(standing.done < standing.total)
+        self._show_buttons(sheet)
+        self._show_notes()
+        self._show_table()
+
+    def _lay_out(self) -> None:
+        buttons = (self._cap_row, self.resume, self.pause, self.cancel, self.retry, self.review)
+        names = column(self.title, self.facts, spacing=0)
+        heading = row(self.back, names, *buttons, row(self.compare, self.export, self.delete, spacing=0))
+        heading.setStretch(1, 1)
+        table = Frame("card", column(row(self.only, None, self.count, margins=(0, 0, S, 0)), self.heat, margins=S))
+        for each in (self.scoreboard, self.trial):
+            self.side.addWidget(each)
+        body = row(spacing=0)
+        body.addWidget(table, 11)
+        body.addWidget(self.side, 9)
+        top = column(heading, self.progress, self.notes, margins=(0, 0, S, XS))
+        self.setLayout(column(top, body, margins=(XL, M, L, L)))
+
+    def _connect(self) -> None:
+        runner, menu = self._runner, QMenu(self)
+        for file_format in FORMATS:
+            menu.addAction(file_format.upper(), lambda chosen=file_format: self._export(chosen))
+        self.export_menu = menu
+        self.export.clicked.connect(lambda: menu.popup(self.export.mapToGlobal(self.export.rect().bottomLeft())))
+        self.back.clicked.connect(lambda: runner.open(None))
+        self.pause.clicked.connect(lambda: runner.pause(self._id))
+        self.cancel.clicked.connect(lambda: runner.cancel(self._id))
+        self.resume.clicked.connect(lambda: self._go_on(retry=False))
+        self.retry.clicked.connect(lambda: self._go_on(retry=True))
+        self.review.clicked.connect(lambda: self.review_wanted.emit(self._id))
+        self.compare.clicked.connect(lambda: self.compare_wanted.emit(self._id))
+        self.delete.clicked.connect(self._ask_to_delete)
+        self.only.activated.connect(self._show_table)
+        self.heat.moved.connect(self._show_side)
+        self.trial.closed.connect(self._close_trial)
+        QShortcut(Qt.Key.Key_Escape, self, self._step_back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._context.workers.published.connect(self._on_event)
+
+    @property
+    def _id(self) -> str:
+        return self._sheet.results.run.id if self._sheet else ""
+
+    def _state(self, sheet: Sheet) -> State:
+        """A run that has just been started here has yet to take its first trial."""
+        state = sheet.results.standing.state
+        return State.RUNNING if state is State.PAUSED and self._runner.plays(self._id) else state
+
+    def _facts(self, sheet: Sheet) -> str:
+        results = sheet.results
+        standing, run = results.standing, results.run
+        done = tr("{n} of {total} trials", n=number(standing.done), total=number(standing.total))
+        facts = [
+            self._state(sheet).words,
+            done if standing.done < standing.total else trn("{n} trial", "{n} trials", standing.total),
+            run.hosts and tr("spent {cost}", cost=wording.spent(results.spending)),
+            run.sandbox,
+            short_time(run.created_at),
+        ]
+        return " · ".join(str(each) for each in facts if each)
+
+    def _show_buttons(self, sheet: Sheet) -> None:
+        state, is_here = self._state(sheet), self._runner.plays(self._id)
+        is_idle = state is not State.RUNNING
+        can_resume, can_retry = state in (State.PAUSED, State.CANCELLED), is_idle and sheet.retryable > 0
+        self.retry.setText(tr("Retry {n}", n=number(sheet.retryable)))
+        self.retry.setToolTip(tr("Run again the trials that a provider, a judge or the sandbox let down"))
+        self.review.setText(tr("Review {n}", n=number(sheet.awaiting_review)))
+        for button, is_shown in (
+            (self.pause, is_here and not is_idle),
+            (self.resume, can_resume),
+            (self.cancel, state in (State.RUNNING, State.PAUSED)),
+            (self.retry, can_retry),
+            (self.review, sheet.awaiting_review > 0),
+            (self._cap_row, (can_resume or can_retry) and sheet.results.run.cap_usd is not None),
+            (self.delete, is_idle),
+        ):
+            if button.hasFocus() and not is_shown:
+                self.heat.setFocus()
+            button.setVisible(is_shown)
+
+    def _show_notes(self) -> None:
+        if self._sheet:
+            is_running, note = self._state(self._sheet) is State.RUNNING, self._sheet.results.run.note
+            elsewhere = is_running and not self._runner.plays(self._id) and tr("Another program is playing this run.")
+            self.notes.show_waits(self._waits if is_running else {}, [each for each in (note, elsewhere) if each])
+
+    def _show_table(self) -> None:
+        if sheet := self._sheet:
+            self.heat.show_sheet(sheet, self.only.currentData())
+            shown, total = self.heat.model().rowCount(), len(sheet.results.headings)
+            some = tr("{n} of {total} problems", n=number(shown), total=number(total))
+            self.count.setText(trn("{n} problem", "{n} problems", total) if shown == total else some)
+            self._show_side()
+
+    def _show_side(self) -> None:
+        if not (sheet := self._sheet):
+            return
+        if place := self.heat.place:
+            self.trial.show_trials(sheet.results, *place, sheet.cells.get(place, Cell()).trials)
+        else:
+            self.scoreboard.show_sheet(sheet)
+        self.side.setCurrentWidget(self.trial if place else self.scoreboard)
+
+    def _close_trial(self) -> None:
+        self.heat.setFocus()
+        self.heat.clearSelection()
+
+    def _step_back(self) -> None:
+        if self.heat.place:
+            self._close_trial()
+        else:
+            self._runner.open(None)
+
+    def _go_on(self, *, retry: bool) -> None:
+        try:
+            self._runner.resume(self._id, retry=retry, cap_usd=dollars_in(self.cap))
+        except InputError as error:
+            self._context.window.toast.warn(str(error))
+
+    def _export(self, file_format: str) -> None:
+        records = runs.records(self._context.app, self._id)
+        self._context.window.operations.save_as(
+            self.title.text(), file_format, lambda path, _: runs.export(records, file_format, path)
+        )
+
+    def _ask_to_delete(self) -> None:
+        run_id, words = self._id, tr("“{name}” goes for good, with its answers, its scores and its trials' sessions.")
+        dialog = MessageDialog(self, tr("Delete this run?"), [words.format(name=self.title.text())], tr("Delete"))
+        dialog.accepted.connect(lambda: self._runner.delete(run_id))
+        dialog.open()
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, CallWaiting) and event.session_id == self._id:
+            self._waits = self._waits | {one_line(event.name): Wait.of(event)}
+            self._show_notes()
+        elif isinstance(event, LabProgress) and event.run_id == self._id and self._waits:
+            self._waits = {name: each for name, each in self._waits.items() if not each.is_over}
+            self._show_notes()

@@ -1,0 +1,160 @@
+"""The Lab's runs: which there are, which is open, and starting and stopping them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.errors import Cancelled
+from codeagent_eval.core.events import Event, LabProgress
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.queue import Paused
+from codeagent_eval.lab.records import standings
+from codeagent_eval.lab.runs import Standing, State
+from codeagent_eval.service.app import App
+from codeagent_eval.service.lab import playing, runs, sandboxing
+from codeagent_eval.service.lab.playing import Prepared
+from codeagent_eval.service.lab.sheet import Sheet, sheet_of
+from codeagent_eval.ui.consent import ConsentDialog
+from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.workers import Workers
+
+_GATHER_MS, _LOOK_AGAIN_MS = 250, 2000
+
+
+def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
+    warning = tr("The code can then read, change and send anything that you can. Go on only if you trust it.")
+    dialog = MessageDialog(parent, tr("Run without a sandbox?"), [warning], tr("Run unconfined"))
+    dialog.accepted.connect(then)
+    dialog.open()
+
+
+class Runner(QObject):
+    changed = Signal()
+    """`standings` or `sheet` has."""
+
+    def __init__(self, page: QWidget, app: App, workers: Workers, theme: Theme, toast: Toast) -> None:
+        super().__init__(page)
+        self._page, self._app, self._workers, self._theme, self._toast = page, app, workers, theme, toast
+        self.standings: list[Standing] | None = None
+        self.open_id: str | None = None
+        self.sheet: Sheet | None = None
+        self._playing: dict[str, CancelToken] = {}
+        self._is_loading = self._is_stale = False
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self.reload)
+        workers.published.connect(self._on_event)
+
+    def plays(self, run_id: str) -> bool:
+        """Here, and not on the command line."""
+        return run_id in self._playing
+
+    def open(self, run_id: str | None) -> None:
+        if run_id != self.open_id:
+            self.open_id, self.sheet = run_id, None
+            self.changed.emit()
+        self.reload()
+
+    def reload(self) -> None:
+        if self._is_loading:
+            self._is_stale = True
+            return
+        self._is_loading, self._is_stale, library, wanted = True, False, self._app.paths.library, self.open_id
+
+        def load(_: CancelToken) -> tuple[list[Standing], Sheet | None]:
+            found = standings(library)
+            is_there = wanted and any(each.run.id == wanted for each in found)
+            return found, sheet_of(runs.records(self._app, wanted or "").results()) if is_there else None
+
+        def show(loaded: tuple[list[Standing], Sheet | None]) -> None:
+            self._is_loading = False
+            if wanted == self.open_id:
+                self.standings, self.sheet = loaded
+                self.open_id = wanted if self.sheet else None
+                self.changed.emit()
+            if self._is_stale:
+                self.reload()
+            elif self._page.isVisible() and any(each.state is State.RUNNING for each in loaded[0]):
+                self._soon.start(_LOOK_AGAIN_MS)  # another process sends no events
+
+        def fail(message: str) -> None:
+            self._is_loading = False
+            self._toast.warn(message)
+
+        self._workers.run(load, show, fail)
+
+    def begin(self, prepared: Prepared, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
+        """Asks first, if text would be sent or code would run unconfined. `then` follows a yes."""
+
+        def play() -> None:
+            then()
+            self._play(prepared)
+
+        def ask_to_send() -> None:
+            if not prepared.plan.calls:
+                play()
+                return
+            lead = tr("The problems, and any answers that a judge is to score, are sent to:")
+            dialog = ConsentDialog(parent, self._theme, prepared.plan, tr("Start this run?"), lead)
+            dialog.accepted.connect(play)
+            dialog.open()
+
+        if prepared.run.sandbox == sandboxing.UNCONFINED:
+            confirm_unconfined(parent, ask_to_send)
+        else:
+            ask_to_send()
+
+    def resume(self, run_id: str, *, retry: bool = False, **changes: float | None) -> None:
+        self._workers.run(
+            lambda _: playing.prepare_rest(self._app, run_id, retry=retry, **changes),
+            lambda prepared: self.begin(prepared, self._page),
+            key="lab resume",
+        )
+
+    def pause(self, run_id: str) -> None:
+        if stop := self._playing.get(run_id):
+            stop.cancel()
+
+    def cancel(self, run_id: str) -> None:
+        self.pause(run_id)
+        self._workers.run(lambda _: runs.records(self._app, run_id).cancel(), lambda _: self.reload())
+
+    def delete(self, run_id: str) -> None:
+        self._workers.run(lambda _: runs.delete(self._app, runs.records(self._app, run_id)), lambda _: self.reload())
+
+    def _play(self, prepared: Prepared) -> None:
+        run_id = prepared.run.id
+        if run_id in self._playing:
+            return
+        stop = self._playing[run_id] = CancelToken()
+
+        def ended(is_finished: bool, error: str = "") -> None:
+            del self._playing[run_id]
+            self.reload()
+            if error:
+                self._toast.warn(error)
+            elif is_finished and not (self._page.isVisible() and self.open_id == run_id):
+                self._toast.inform(tr("The Lab has finished {name}.", name=prepared.run.name))
+
+        def play(closing: CancelToken) -> bool:
+            closing.pass_on_to(stop)
+            with suppress(Cancelled, Paused):  # the run itself says why it paused
+                playing.play(self._app, prepared, stop)
+                return True
+            return False
+
+        def started(_: object) -> None:
+            self.open(run_id)
+            self._workers.run(play, ended, partial(ended, False))
+
+        self._workers.run(lambda _: playing.start(self._app, prepared), started, partial(ended, False))
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, LabProgress) and self._page.isVisible():
+            if not self._soon.isActive() or self._soon.remainingTime() > _GATHER_MS:
+                self._soon.start(_GATHER_MS)

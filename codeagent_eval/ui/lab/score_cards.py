@@ -1,0 +1,140 @@
+"""What each evaluator found in one answer."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line, printable
+from codeagent_eval.lab.code import wording
+from codeagent_eval.lab.evaluators.scores import CodeResult, PatternResult, Score, TestResult, TestStatus
+from codeagent_eval.lab.sandbox.interface import Execution
+from codeagent_eval.ui.lab.code_view import code_view
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.theme import XS, M, S
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, column, label, row
+from codeagent_eval.ui.widgets.expander import Expander
+from codeagent_eval.ui.widgets.gauges import ScoreBar
+
+_TESTS_AT_FIRST, _MOST_TESTS, _MOST_FILES = 8, 300, 12
+_MARKS = {
+    TestStatus.PASSED: ("circle-check", "green"),
+    TestStatus.FAILED: ("circle-x", "red"),
+    TestStatus.TIMED_OUT: ("clock", "red"),
+    TestStatus.NOT_RUN: ("circle-dashed", "faint"),
+}
+
+
+def score_card(context: Context, score: Score, *, is_weighed: bool) -> QWidget:
+    facts = [score.type, is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
+    value = tr("Unscored") if score.value is None else f"{score.value:g}"
+    heading = row(
+        label(one_line(score.evaluator, 40), "strong"),
+        ElidedLabel(" · ".join(str(each) for each in facts if each), "caption"),
+        label(value, "muted" if score.value is None else "heading"),
+    )
+    heading.setStretch(1, 1)
+    parts: list[Item] = [heading]
+    if score.justification:
+        parts.append(label(printable(score.justification), "small", wrap=True))
+    if score.code:
+        parts += _code_parts(context, score.code)
+    parts += [_pattern_line(context, each) for each in score.patterns]
+    return card(*parts, margins=M)
+
+
+def execution_parts(context: Context, run: Execution) -> list[Item]:
+    parts: list[Item] = []
+    for title, text in ((tr("Output"), run.stdout), (tr("Errors"), run.stderr)):
+        if text.strip():
+            parts += [label(title, "caption"), code_view(context, title, text, most_lines=12)]
+    if files := run.files_created:
+        names = ", ".join(map(one_line, files[:_MOST_FILES])) + ("…" if len(files) > _MOST_FILES else "")
+        parts.append(label(tr("Files: {names}", names=names), "caption", wrap=True))
+    return [*parts, label(wording.run_line(run), "caption", wrap=True)]
+
+
+def _code_parts(context: Context, code: CodeResult) -> list[Item]:
+    extracted = code.extracted
+    return [
+        _layers(context, code) if code.script_score is None else label(wording.layers_line(code), "caption"),
+        _tests(context, code.tests),
+        label(tr("The code, as it was run"), "caption"),
+        code_view(context, tr("The code, as it was run"), extracted.code, extracted.language.value),
+        *execution_parts(context, code.execution),
+    ]
+
+
+def _layers(context: Context, code: CodeResult) -> QLayout:
+    grid, layers = QGridLayout(), code.layers
+    grid.setHorizontalSpacing(M)
+    grid.setVerticalSpacing(XS)
+    parts = ((tr("Runs"), layers.runs, 50), (tr("Tests"), layers.tests, 50), (tr("Speed"), layers.speed, 10))
+    for n, (title, points, most) in enumerate(parts):
+        bar = ScoreBar(context.theme, 6)
+        bar.set_score(100 * points // most)
+        grid.addLayout(row(label(title, "caption"), None, label(f"{points}/{most}", "small")), 0, n)
+        grid.addWidget(bar, 1, n)
+        grid.setColumnStretch(n, 1)
+    return grid
+
+
+def _tests(context: Context, tests: Sequence[TestResult]) -> QLayout:
+    """What went wrong comes first, and the first of that is open."""
+    ordered = sorted(tests, key=lambda each: each.status is TestStatus.PASSED)[:_MOST_TESTS]
+    rows = [_test_row(context, each) for each in ordered[:_TESTS_AT_FIRST]]
+    layout = column(*rows, spacing=0)
+    if rows and ordered[0].status is not TestStatus.PASSED:
+        rows[0].button.setChecked(True)
+    if rest := ordered[_TESTS_AT_FIRST:]:
+        more = Button(tr("Show {n} more", n=number(len(rest))), "link")
+        layout.addLayout(row(more, None))
+
+        def show_rest() -> None:
+            more.hide()
+            for each in rest:
+                layout.addWidget(_test_row(context, each))
+
+        more.clicked.connect(show_rest)
+    return layout
+
+
+def _test_row(context: Context, test: TestResult) -> Expander:
+    name, status = one_line(test.name), wording.test_status(test.status)
+    made = Expander(context.theme, f"{name}: {status}")
+    made.button.setProperty("slim", True)
+    made.heading.addWidget(Icon(context.theme, *_MARKS[test.status], 14))
+    made.heading.addWidget(ElidedLabel(name, "small"), 1)
+    made.heading.addWidget(label(status, "caption"))
+
+    def fill() -> None:
+        if not made.body.count():
+            made.body.addLayout(_facts(wording.test_facts(test) or [("", status)]))
+
+    made.opened.connect(fill)
+    return made
+
+
+def _facts(facts: Sequence[tuple[str, str]]) -> QLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(S)
+    grid.setVerticalSpacing(XS)
+    grid.setColumnStretch(1, 1)
+    for n, (title, text) in enumerate(facts):
+        value = label(printable(text), "small", wrap=True)
+        if title:
+            grid.addLayout(column(label(title, "caption"), None), n, 0)
+            grid.addWidget(value, n, 1)
+        else:
+            grid.addWidget(value, n, 0, 1, 2)
+    return grid
+
+
+def _pattern_line(context: Context, result: PatternResult) -> QLayout:
+    mark = _MARKS[TestStatus.PASSED if result.found >= result.expected else TestStatus.FAILED]
+    found = tr("{found} found, {expected} wanted", found=result.found, expected=result.expected)
+    name = ElidedLabel(one_line(result.description or result.pattern), "small")
+    line = row(Icon(context.theme, *mark, 14), name, label(found, "caption"))
+    line.setStretch(1, 1)
+    return line

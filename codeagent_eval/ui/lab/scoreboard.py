@@ -1,0 +1,84 @@
+"""Each contestant's pass rates, with how sure they are."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab import wording
+from codeagent_eval.lab.statistics import PassRate, Tally
+from codeagent_eval.service.lab.sheet import Sheet
+from codeagent_eval.ui.lab.trial_pane import pane_for
+from codeagent_eval.ui.theme import XS, M, Theme
+from codeagent_eval.ui.widgets.basics import ElidedLabel, card, clear, column, label
+
+_MOST_DIMENSIONS = 12
+
+
+class _Interval(QWidget):
+    def __init__(self, theme: Theme, rate: PassRate) -> None:
+        super().__init__()
+        self._theme, self._rate = theme, rate
+        self.setFixedHeight(12)
+        self.setMinimumWidth(60)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        track, (low, high) = QRectF(self.rect()).adjusted(5, 3, -5, -3), self._rate.interval
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._theme.color("border"))
+            painter.drawRoundedRect(track, 3, 3)
+            painter.setBrush(self._theme.fill("blue", 0.45))
+            painter.drawRoundedRect(track.adjusted(low * track.width(), 0, (high - 1) * track.width(), 0), 3, 3)
+            painter.setBrush(self._theme.fill("blue"))
+            painter.drawEllipse(QPointF(track.left() + self._rate.value * track.width(), track.center().y()), 5, 5)
+
+
+class Scoreboard(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme, self._cards = theme, column()
+        self._shown: object = None
+        self._notes = label(role="caption", wrap=True)
+        self.setLayout(column(pane_for(self._cards, self._notes)))
+
+    def show_sheet(self, sheet: Sheet) -> None:
+        run = sheet.results.run
+        if self._shown == (run.id, sheet.tallies):
+            return
+        self._shown = (run.id, sheet.tallies)
+        clear(self._cards)
+        for contestant, tally in zip(run.contestants, sheet.tallies, strict=True):
+            self._cards.addWidget(self._card(contestant.name, tally))
+        guide = tr(
+            "pass@k is the chance that one of k answers passes. Each band is its 95% interval over problems. "
+            "Choose a cell to see its code and tests."
+        )
+        self._notes.setText("\n\n".join([*wording.caveats(sheet.total, run.max_tokens), guide]))
+
+    def _card(self, name: str, tally: Tally) -> QWidget:
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(M)
+        grid.setVerticalSpacing(XS)
+        grid.setColumnStretch(2, 1)
+        for column_number, width in ((0, 52), (1, 46), (3, 56)):
+            grid.setColumnMinimumWidth(column_number, width)
+        for n, rate in enumerate(tally.pass_at_k):
+            grid.addWidget(label(f"pass@{rate.k}", "caption"), n, 0)
+            grid.addWidget(label(wording.share(rate.value), "strong"), n, 1, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(_Interval(self._theme, rate), n, 2)
+            grid.addWidget(label(wording.interval(rate), "caption"), n, 3, Qt.AlignmentFlag.AlignRight)
+        decided = tally.passed + tally.failed
+        facts = [
+            tr("{n} of {total} passed", n=number(tally.passed), total=number(decided)) if decided else tr("No verdict yet"),
+            tally.score is not None and tr("score {n}", n=f"{tally.score:.1f}".removesuffix(".0")),
+            tally.cost_usd and dollars(tally.cost_usd),
+        ]
+        lines = [" · ".join(str(each) for each in facts if each)]
+        if len(tally.dimensions) > 1:
+            shown = list(tally.dimensions.items())[:_MOST_DIMENSIONS]
+            lines.append(" · ".join(f"{one_line(title, 30)} {score:.0f}" for title, score in shown))
+        return card(ElidedLabel(one_line(name), "strong"), grid, label("\n".join(lines), "caption", wrap=True))
