@@ -168,7 +168,8 @@ class RunView(QWidget):
         if not (sheet := self._sheet):
             return
         if place := self.heat.place:
-            self.trial.show_trials(sheet.results, *place, sheet.cells.get(place, Cell()).trials)
+            task_id, trials = sheet.results.headings[place[0]].id, sheet.cells.get(place, Cell()).trials
+            self.trial.show_trials(sheet.results, task_id, place[1], trials)
         else:
             self.scoreboard.show_sheet(sheet)
         self.side.setCurrentWidget(self.trial if place else self.scoreboard)
@@ -202,7 +203,7 @@ class RunView(QWidget):
         dialog.open()
 
     def _on_event(self, event: Event) -> None:
-        if isinstance(event, CallWaiting) and event.session_id == self._id:
+        if isinstance(event, CallWaiting) and event.subject == self._id:
             self._waits = self._waits | {one_line(event.name): Wait.of(event)}
             self._show_notes()
         elif isinstance(event, LabProgress) and event.run_id == self._id and self._waits:

@@ -73,12 +73,12 @@ class TrialPane(QWidget):
         self.close_button.clicked.connect(self.closed)
         self.repeats.activated.connect(self._load)
 
-    def show_trials(self, results: Results, task: int, contestant: int, trials: Sequence[Trial]) -> None:
+    def show_trials(self, results: Results, task_id: str, contestant: int, trials: Sequence[Trial]) -> None:
         """A contestant's repeats of one task. It opens on the first that went wrong."""
         was = (self.shown[0], self.shown[1].number) if self.shown else None
         kept = next((n for n, each in enumerate(trials) if (results.run.id, each.number) == was), -1)
         first_bad = next((n for n, each in enumerate(trials) if each.status in (Status.FAILED, Status.ERROR)), 0)
-        self.title.setText(one_line(results.headings[task].id))
+        self.title.setText(one_line(task_id))
         self.subtitle.setText(one_line(results.run.contestants[contestant].name))
         if kept < 0 or trials != self._trials:
             self.repeats.clear()

@@ -1,0 +1,121 @@
+"""The Lab's views, under their tabs."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
+from codeagent_eval.ui.lab.new_run import NewRunDialog
+from codeagent_eval.ui.lab.review import ReviewQueue
+from codeagent_eval.ui.lab.run_list import RunList
+from codeagent_eval.ui.lab.run_view import RunView
+from codeagent_eval.ui.lab.runner import Runner
+from codeagent_eval.ui.lab.scratch import Scratch
+from codeagent_eval.ui.lab.versus import Versus
+from codeagent_eval.ui.theme import XL, L, S
+from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
+from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+
+class Board(QWidget):
+    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+        super().__init__()
+        self.runner = Runner(self, window.workspace.app, workers, window.theme, window.toast)
+        self._context = context = Context(window, workers, self.runner)
+        self.run_list, self.run_view = RunList(window.theme, self.open_run), RunView(context)
+        self._runs = QStackedWidget()
+        self._runs.addWidget(self.run_list)
+        self._runs.addWidget(self.run_view)
+        self.versus, self.review = Versus(context), ReviewQueue(context)
+        self.evaluators, self.scratch = EvaluatorList(context), Scratch(context)
+        self._views: dict[str, tuple[str, QWidget, Callable[[], object]]] = {
+            "runs": (tr("Runs"), self._runs, self.runner.reload),
+            "versus": (tr("Compare runs"), self.versus, self._show_runs),
+            "review": (tr("Review"), self.review, self.review.load),
+            "evaluators": (tr("Evaluators"), self.evaluators, self.evaluators.load),
+            "scratch": (tr("Scratch"), self.scratch, lambda: None),
+        }
+        self.tabs, self._stack = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
+        self.tabs.setAccessibleName(tr("Views of the Lab"))
+        for title, view, _ in self._views.values():
+            self.tabs.addTab(title)
+            self._stack.addWidget(view)
+        self.new = Button(tr("New run"), "primary", window.theme, "plus")
+        title = row(label(tr("Lab"), "title"), margins=(0, 0, L, S - 2))
+        header = row(title, self.tabs, None, row(self.new, margins=(0, 0, 0, S)), margins=(XL, S, XL, 0))
+        self.setLayout(column(Frame("header", header), self._stack, spacing=0))
+        self._connect()
+
+    def show_view(self, key: str) -> None:
+        self.tabs.setCurrentIndex(list(self._views).index(key))
+        if key == "scratch":
+            self.scratch.editor.setFocus()
+
+    def open_run(self, run_id: str) -> None:
+        self.show_view("runs")
+        self.runner.open(run_id)
+
+    def new_run(self) -> NewRunDialog:
+        dialog = NewRunDialog(self._context)
+        dialog.accepted.connect(lambda: self.show_view("runs"))
+        dialog.open()
+        return dialog
+
+    def take_files(self, paths: list[str]) -> None:
+        """The first is a suite and the others are answers, unless the evaluators are shown."""
+        if self._stack.currentWidget() is self.evaluators:
+            self.evaluators.add_files(paths)
+        elif paths:
+            dialog = self.new_run()
+            dialog.choose_suite(Path(paths[0]))
+            dialog.contestants.add_files(paths[1:])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.runner.reload()
+
+    def _connect(self) -> None:
+        self.tabs.currentChanged.connect(self._on_tab)
+        self.new.clicked.connect(self.new_run)
+        self.run_list.empty.action.clicked.connect(self.new_run)
+        self.runner.changed.connect(self._show_runs)
+        self.run_view.compare_wanted.connect(self._compare)
+        self.review.scored.connect(self.runner.reload)
+        for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
+            wanted.connect(self._review)
+
+    def _on_tab(self, position: int) -> None:
+        self._stack.setCurrentIndex(position)
+        list(self._views.values())[position][2]()
+
+    def _show_runs(self) -> None:
+        standings, sheet = self.runner.standings, self.runner.sheet
+        if standings is None:
+            return
+        if self._stack.currentWidget() is self.versus:
+            self.versus.show_runs(standings)
+        if sheet:
+            self.run_view.show_sheet(sheet)
+        else:
+            self.run_list.show_runs(standings)
+        view, entry = (self.run_view, self.run_view.heat) if sheet else (self.run_list, self.run_list.grid)
+        if self._runs.currentWidget() is not view:
+            self._runs.setCurrentWidget(view)
+            if view.isVisible():
+                entry.setFocus()
+
+    def _compare(self, run_id: str) -> None:
+        self.show_view("versus")
+        self.versus.show_runs(self.runner.standings or [], run_id)
+
+    def _review(self, run_id: str, trial: int | None = None) -> None:
+        self.show_view("review")
+        self.review.load(run_id, trial)

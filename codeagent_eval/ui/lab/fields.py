@@ -1,0 +1,38 @@
+"""Fields for the Lab's forms. Each reader raises `InputError`, which names the field."""
+
+import math
+
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.widgets.basics import column, label
+
+
+def captioned(title: str, field: QWidget) -> QLayout:
+    field.setAccessibleName(title)
+    return column(label(title, "caption"), field, spacing=2)
+
+
+def number_field(placeholder: str = "", value: float | None = None) -> QLineEdit:
+    return QLineEdit("" if value is None else f"{value:.10g}", placeholderText=placeholder, maxLength=20)
+
+
+def optional_number(field: QLineEdit, least: float, most: float) -> float | None:
+    if not (text := field.text().strip()):
+        return None
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not least <= number <= most:
+        words = tr("“{name}” needs a number from {least:,} to {most:,}.")
+        raise InputError(words.format(name=field.accessibleName(), least=least, most=most))
+    return number
+
+
+def optional_whole(field: QLineEdit, most: int, least: int = 1) -> int | None:
+    number = optional_number(field, least, most)
+    if number is not None and not number.is_integer():
+        raise InputError(tr("“{name}” needs a whole number.", name=field.accessibleName()))
+    return None if number is None else int(number)

@@ -1,0 +1,172 @@
+"""The queue of answers that wait for a person's score, worked from the keyboard."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line, printable
+from codeagent_eval.lab.code.reviewing import Review, give_score, reviews_of
+from codeagent_eval.lab.records import Records, standings
+from codeagent_eval.lab.runs import Status
+from codeagent_eval.service.lab import runs
+from codeagent_eval.ui.compare.layout import Notice, chain_tabs
+from codeagent_eval.ui.lab.code_view import code_box, shown_lines
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.trial_pane import pane_for
+from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, clear, column, label, row, set_text, set_tone
+
+_SIDE_WIDTH, _POINTS_WIDTH = 340, 64
+_Entry = tuple[Records, Review]
+
+
+class ReviewQueue(QWidget):
+    scored = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._entries: list[_Entry] = []
+        self._given: dict[int, tuple[list[int], str]] = {}
+        self._position, self._is_saving = 0, False
+        self.title, self.place = ElidedLabel(role="title"), label(role="muted")
+        self.problem, self.answer = code_box(tr("The problem"), wrap=True), code_box(tr("The answer"), wrap=True)
+        self.guidelines, self.error = label(role="small", wrap=True), label(role="small", wrap=True)
+        self.points: list[QLineEdit] = []
+        self.note = QLineEdit(placeholderText=tr("A note, if you like"), maxLength=2000)
+        self.note.setAccessibleName(tr("Note"))
+        self.save, self.skip, self.back = Button(tr("Save"), "primary"), Button(tr("Skip")), Button(tr("Back"))
+        self._criteria, self.empty = column(), Notice(context.theme)
+        self._lay_out()
+        self.note.returnPressed.connect(self._save)
+        self.save.clicked.connect(self._save)
+        for button, key, step in ((self.skip, "Alt+Down", 1), (self.back, "Alt+Up", -1)):
+            button.clicked.connect(partial(self._move, step))
+            here = Qt.ShortcutContext.WidgetWithChildrenShortcut
+            QShortcut(QKeySequence(key), self, partial(self._move, step), context=here)
+
+    def load(self, run_id: str | None = None, trial: int | None = None) -> None:
+        """Of every run, of one, or of one trial."""
+        app = self._context.app
+
+        def find(_: object) -> list[_Entry]:
+            done = (Status.PASSED, Status.FAILED, Status.UNSCORED)
+            ids = [each.run.id for each in standings(app.paths.library) if any(each.counts[it] for it in done)]
+            every = [runs.records(app, each) for each in ([run_id] if run_id else ids)]
+            return [(records, review) for records in every for review in reviews_of(records, trial)]
+
+        def show(entries: list[_Entry]) -> None:
+            self._entries, self._given, self._position = entries, {}, 0
+            self._show()
+
+        self._context.workers.run(find, show, key="lab reviews")
+
+    def _lay_out(self) -> None:
+        set_tone(self.error, "red")
+        texts = column(label(tr("The problem"), "caption"), self.problem, label(tr("The answer"), "caption"), self.answer)
+        texts.setSpacing(XS)
+        texts.setStretch(1, 1)
+        texts.setStretch(3, 2)
+        self.problem.setReadOnly(True)
+        self.answer.setReadOnly(True)
+        keys = tr("Enter saves and moves on. Alt+Down skips, and Alt+Up goes back. The model's name is hidden.")
+        buttons = row(self.save, self.skip, self.back, None)
+        side = pane_for(self.guidelines, self._criteria, self.note, self.error, buttons, label(keys, "caption", wrap=True))
+        side.setFixedWidth(_SIDE_WIDTH)
+        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        heading = row(self.title, self.place, margins=(0, 0, S, 0))
+        heading.setStretch(0, 1)
+        self._content = Frame("", column(heading, row(texts, side, spacing=0), spacing=M))
+        self.setLayout(column(self._content, self.empty, margins=(XL, L, L, L)))
+        self._content.hide()
+        self.empty.hide()
+
+    def _show(self) -> None:
+        is_done = self._position >= len(self._entries)
+        if is_done and self._entries:
+            self.empty.say("circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green")
+        elif is_done:
+            hint = tr("Answers wait here when a run has a HUMAN evaluator. They stay unscored until you score them.")
+            self.empty.say("user", tr("Nothing waits for a review"), hint)
+        self.empty.setVisible(is_done)
+        self._content.setVisible(not is_done)
+        if is_done:
+            self.setFocus()
+            return
+        review = self._entries[self._position][1]
+        evaluator, (points, note) = review.evaluator, self._given.get(self._position, ([], ""))
+        self.title.setText(one_line(f"{review.problem.id} · {evaluator.name}"))
+        self.place.setText(tr("{n} of {total}", n=number(self._position + 1), total=number(len(self._entries))))
+        reference = review.problem.reference_answer
+        problem = review.problem.prompt + (f"\n\n{tr('A reference answer:')}\n{reference}" if reference else "")
+        self.problem.setPlainText("\n".join(shown_lines(problem)))
+        self.answer.setPlainText("\n".join(shown_lines(review.answer)))
+        set_text(self.guidelines, printable(_briefing(review)))
+        self._show_criteria(review, points)
+        self.note.setText(note)
+        self.back.setEnabled(self._position > 0)
+        self.error.hide()
+
+    def _show_criteria(self, review: Review, given: Sequence[int]) -> None:
+        self.note.setFocus()  # or it would leave the page with the field that has it
+        clear(self._criteria)
+        self.points = []
+        names = [(each.criterion, each.description) for each in review.evaluator.criteria] or [(tr("Score"), "")]
+        for n, (name, description) in enumerate(names):
+            field = QLineEdit(str(given[n]) if given else "", placeholderText=f"0–{review.problem.max_score:g}")
+            field.setAccessibleName(name)
+            field.setFixedWidth(_POINTS_WIDTH)
+            field.returnPressed.connect(self._save)
+            words = column(label(printable(name), "strong", wrap=True), spacing=0)
+            if description:
+                words.addWidget(label(printable(description), "caption", wrap=True))
+            line = row(field, words, spacing=M)
+            line.setAlignment(words, Qt.AlignmentFlag.AlignVCenter)
+            line.setStretch(1, 1)
+            self._criteria.addLayout(line)
+            field.show()
+            self.points.append(field)
+        chain_tabs([self.answer, *self.points, self.note, self.save, self.skip, self.back])
+        if self.isVisible():
+            self.points[0].setFocus()
+
+    def _move(self, step: int) -> None:
+        if self._entries and not self._is_saving:
+            self._position = min(max(0, self._position + step), len(self._entries))
+            self._show()
+
+    def _save(self) -> None:
+        if self._is_saving:
+            return
+        if empty := next((each for each in self.points if not each.text().strip()), None):
+            empty.setFocus()
+            return
+        (records, review), note = self._entries[self._position], self.note.text()
+        points = [int(text) if (text := each.text().strip()).isdecimal() and len(text) < 10 else -1 for each in self.points]
+
+        def saved(_: object) -> None:
+            self._given[self._position], self._is_saving = (points, note), False
+            self._move(1)
+            self.scored.emit()
+
+        def failed(message: str) -> None:
+            self._is_saving = False
+            set_text(self.error, message)
+
+        self._is_saving = True
+        self._context.workers.run(lambda _: give_score(records, review, points, note), saved, failed)
+
+
+def _briefing(review: Review) -> str:
+    evaluator, earlier = review.evaluator, review.earlier
+    parts = [
+        evaluator.guidelines,
+        evaluator.qualifications and tr("For a reviewer who has: {list}", list=", ".join(evaluator.qualifications)),
+        earlier and tr("Scored {n} before: {why}", n=f"{earlier.value:g}", why=earlier.justification),
+    ]
+    return "\n\n".join(str(each) for each in parts if each)

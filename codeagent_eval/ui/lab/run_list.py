@@ -1,0 +1,83 @@
+"""Every run, newest first."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QTreeView, QWidget
+
+from codeagent_eval.core.formatting import UNKNOWN, number, short_time
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.runs import Standing, State, Status
+from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+from codeagent_eval.ui.monitor.grid import Grid
+from codeagent_eval.ui.theme import XL, L, S, Theme
+from codeagent_eval.ui.widgets.basics import card, column
+
+T = TypeVar("T")
+_MARKS = {
+    State.RUNNING: ("play", "accent_text"),
+    State.PAUSED: ("pause", "orange"),
+    State.CANCELLED: ("circle-stop", "muted"),
+    State.FINISHED: ("circle-check", "muted"),
+}
+
+
+class TallGrid(Grid[T]):
+    """Takes the height that there is, and scrolls by itself."""
+
+    def set_long(self, is_long: bool) -> None:
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        QTreeView.wheelEvent(self, event)
+
+
+class RunList(QWidget):
+    def __init__(self, theme: Theme, open_run: Callable[[str], object]) -> None:
+        super().__init__()
+        self.grid: TallGrid[Standing] = TallGrid(
+            theme, tr("Runs"), lambda each: each.run.id, lambda each: open_run(each.run.id), 0
+        )
+        self._card, self.empty = card(self.grid, margins=S), Notice(theme)
+        self.empty.say(
+            "flask-conical",
+            tr("Which model should you trust next?"),
+            tr(
+                "Give models a suite of coding problems. Their code runs in a sandbox, and its tests decide.\n"
+                "A starter suite is included, or drop your own here."
+            ),
+            tr("New run…"),
+        )
+        self.setLayout(column(self._card, self.empty, margins=(XL, L, XL, L)))
+        self._card.hide()
+        self.empty.hide()
+
+    def show_runs(self, standings: Sequence[Standing]) -> None:
+        self.grid.show_items(_columns(), standings)
+        self._card.setVisible(bool(standings))
+        self.empty.setVisible(not standings)
+
+
+def _columns() -> list[Column[Standing]]:
+    def decided(each: Standing) -> int:
+        return each.counts[Status.PASSED] + each.counts[Status.FAILED]
+
+    def passed(each: Standing) -> str:
+        words = tr("{n} of {total}", n=number(each.counts[Status.PASSED]), total=number(decided(each)))
+        return words if decided(each) else UNKNOWN
+
+    def state(each: Standing) -> str:
+        return each.state.words + (f" · {100 * each.done // each.total}%" if each.done < each.total else "")
+
+    return [
+        Column(tr("Run"), lambda each: each.run.name, SHARED),
+        Column(tr("Models"), lambda each: one_line(", ".join(it.name for it in each.run.contestants)), SHARED),
+        Column(tr("State"), state, 150, mark=lambda each: _MARKS[each.state]),
+        figure(tr("Passed"), lambda each: each.counts[Status.PASSED] / (decided(each) or 1), 130, text=passed),
+        figure(tr("Errors"), lambda each: each.counts[Status.ERROR], 70, lambda n: number(n) if n else ""),
+        figure(tr("Started"), lambda each: each.run.created_at, 110, short_time),
+    ]

@@ -1,0 +1,127 @@
+"""Runs a snippet in the sandbox, beside the health of each backend."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.sandbox.interface import Execution, Health, Language, Limits, Program
+from codeagent_eval.service.lab import sandboxing
+from codeagent_eval.ui.lab.code_view import code_box
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.runner import confirm_unconfined
+from codeagent_eval.ui.lab.score_cards import execution_parts
+from codeagent_eval.ui.lab.trial_pane import pane_for
+from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.ui.theme import XL, XS, L, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, clear, column, label, row
+
+LANGUAGES = {Language.PYTHON.value: "Python", Language.JAVASCRIPT.value: "JavaScript"}
+_SANDBOXES = {
+    sandboxing.AUTO: mark("This machine's sandbox"),
+    sandboxing.E2B: mark("E2B's cloud"),
+    sandboxing.UNCONFINED: mark("No sandbox"),
+}
+_KEY = "lab scratch"
+
+
+def sandbox_combo() -> QComboBox:
+    box = combo({name: tr(title) for name, title in _SANDBOXES.items()})
+    box.setAccessibleName(tr("Sandbox"))
+    return box
+
+
+class Scratch(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._is_surveyed, limits = context, False, Limits()
+        self.execution: Execution | None = None
+        self.language, self.sandbox = combo(LANGUAGES | {Language.SHELL.value: tr("Shell")}), sandbox_combo()
+        self.language.setAccessibleName(tr("Language"))
+        self.editor = code_box(tr("Snippet"), 'print("Hello from the sandbox")')
+        self.editor.installEventFilter(self)
+        self.run, self.stop = Button(tr("Run"), "primary", context.theme, "play"), Button(tr("Stop"))
+        self.stop.hide()
+        self._result, self._health = column(), column()
+        shortcut = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
+        hint = tr("{key} runs it, for up to {seconds:g} s and {mb} MB.", key=shortcut, seconds=limits.seconds, mb=limits.memory_mb)
+        left = column(row(self.language, self.sandbox, None, self.stop, self.run), self.editor, label(hint, "caption"))
+        body = row(spacing=0, margins=(XL, L, L, L))
+        body.addLayout(left, 11)
+        body.addWidget(pane_for(self._result, self._health), 9)
+        self.setLayout(body)
+        self.run.clicked.connect(self._ask)
+        self.stop.clicked.connect(self._stop)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._is_surveyed:
+            self._is_surveyed = True
+            self._health.addWidget(label(tr("Checking the sandboxes…"), "muted"))
+            self._context.workers.run(lambda _: sandboxing.health(self._context.app), self._show_health)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Takes Ctrl+Return before the window's own command does."""
+        if not isinstance(event, QKeyEvent) or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            return False
+        if Qt.KeyboardModifier.ControlModifier not in event.modifiers():
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self._ask()
+        return True
+
+    def _ask(self) -> None:
+        if self.sandbox.currentData() == sandboxing.UNCONFINED:
+            confirm_unconfined(self, self._run)
+        else:
+            self._run()
+
+    def _run(self) -> None:
+        app, backend = self._context.app, self.sandbox.currentData()
+        program = Program(language=Language(self.language.currentData()), source=self.editor.toPlainText())
+        self.execution = None
+        self._say(label(tr("Running…"), "muted"), is_running=True)
+        self._context.workers.run(
+            lambda cancel: sandboxing.run_snippet(app, backend, program, cancel), self._show, self._fail, key=_KEY
+        )
+
+    def _stop(self) -> None:
+        self._context.workers.cancel(_KEY)
+        self.editor.setFocus()
+        self._say(label(tr("Stopped."), "muted"))
+
+    def _say(self, *parts: Item, is_running: bool = False) -> None:
+        clear(self._result)
+        self._result.addWidget(card(*parts, margins=M))
+        self.stop.setVisible(is_running)
+
+    def _fail(self, message: str) -> None:
+        self._say(_headline(self._context.theme, "circle-alert", "red", tr("It did not run")), label(message, wrap=True))
+
+    def _show(self, run: Execution) -> None:
+        self.execution = run
+        icon, tone = ("circle-check", "green") if run.succeeded else ("circle-x", "red")
+        title = tr("It ran") if run.succeeded else tr("The sandbox stepped in") if run.stop else tr("It failed")
+        reason = [label(run.reason, wrap=True)] if run.reason else []
+        self._say(_headline(self._context.theme, icon, tone, title), *reason, *execution_parts(self._context, run))
+
+    def _show_health(self, found: list[Health]) -> None:
+        clear(self._health)
+        theme = self._context.theme
+        for each in found:
+            is_safe = each.available and each.confines
+            icon, tone = ("shield-check", "green") if is_safe else ("shield-alert", "orange" if each.available else "faint")
+            heading = _headline(theme, icon, tone, each.name, tr("Ready") if each.available else tr("Not ready"))
+            checks = [
+                row(Icon(theme, *(("circle-check", "green") if held else ("circle-x", "red")), 13), ElidedLabel(title, "small"))
+                for title, held in each.checks.items()
+            ]
+            runtimes = " · ".join(f"{LANGUAGES[key]} {version}" for key, version in each.runtimes.items() if key in LANGUAGES)
+            versions = [label(runtimes, "caption", wrap=True)] if runtimes and is_safe else []
+            detail = label(each.detail, "caption", wrap=True)
+            self._health.addWidget(card(heading, detail, *checks, *versions, spacing=XS, margins=M))
+
+
+def _headline(theme: Theme, icon: str, tone: str, title: str, aside: str = "") -> Item:
+    return row(Icon(theme, icon, tone), label(title, "strong"), None, label(aside, "caption"))

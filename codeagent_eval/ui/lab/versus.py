@@ -1,0 +1,163 @@
+"""Two runs, or two models of one, problem by problem."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
+
+from codeagent_eval.core.formatting import number, short_time
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab import wording
+from codeagent_eval.lab.comparison import Change, Comparison, Pairing, Side, compare
+from codeagent_eval.lab.runs import Standing
+from codeagent_eval.service.lab import runs
+from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.run_list import TallGrid
+from codeagent_eval.ui.lab.trial_pane import TrialPane
+from codeagent_eval.ui.monitor.columns import SHARED, Column
+from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.ui.theme import XL, L, M, S
+from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, card, column, label, row
+from codeagent_eval.ui.widgets.switch import Switch
+
+_MARKS = {
+    Change.REGRESSED: ("circle-x", "red"),
+    Change.IMPROVED: ("circle-check", "green"),
+    Change.UNCHANGED: ("equal", "muted"),
+    Change.NOT_COMPARED: ("circle-dashed", "muted"),
+}
+
+
+class Versus(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, theme = context, context.theme
+        self.comparison: Comparison | None = None
+        self._standings: Sequence[Standing] = ()
+        self._sides: list[tuple[str, int]] = []
+        self.before, self.after = _side_box(tr("Before")), _side_box(tr("After"))
+        self.swap = IconButton(theme, "arrow-left-right", tr("Swap them"))
+        self.counts = {each: label(role="strong") for each in Change}
+        self.reading = label(role="muted", wrap=True)
+        self.grid: TallGrid[Pairing] = TallGrid(theme, tr("Changes"), lambda each: each.task_id, lambda _: None, 0)
+        self.side = Switch({"after": tr("After"), "before": tr("Before")})
+        self.trial = TrialPane(context)
+        self.trial.close_button.hide()
+        self.trial.heading.addWidget(self.side)
+        self.empty = Notice(theme)
+        self.empty.say("git-compare-arrows", tr("Nothing to compare yet"), tr("It takes two runs, or two models."))
+        self._lay_out()
+        for box in (self.before, self.after):
+            box.activated.connect(self._load)
+        self.swap.clicked.connect(self._swap)
+        self.side.changed.connect(self._show_trial)
+        self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
+
+    def show_runs(self, standings: Sequence[Standing], after: str | None = None) -> None:
+        """`after` is the run to set against the one before it. Without it, the choice stays."""
+        if standings == self._standings and after is None:
+            return
+        held = [self._sides[box.currentIndex()] for box in (self.before, self.after) if box.count()]
+        self._standings = standings
+        self._sides = [(each.run.id, n) for each in standings for n in range(len(each.run.contestants))]
+        titles = [
+            one_line(f"{it.name} · {each.run.name} · {short_time(each.run.created_at)}")
+            for each in standings
+            for it in each.run.contestants
+        ]
+        self._content.setVisible(len(titles) > 1)
+        self.empty.setVisible(len(titles) < 2)
+        if len(titles) < 2:
+            self._sides, titles, held = [], [], []
+        elif after or not held or not set(held) <= set(self._sides):
+            held = self._likely_pair(after or standings[0].run.id)
+        for n, box in enumerate((self.before, self.after)):
+            if titles != [box.itemText(position) for position in range(box.count())]:
+                box.clear()
+                box.addItems(titles)
+            box.setCurrentIndex(self._sides.index(held[n]) if held else -1)
+        if held:
+            self._load()
+
+    def _likely_pair(self, run_id: str) -> list[tuple[str, int]]:
+        """Its first two models or, with one, an earlier run of the same suite, on the same model if it can."""
+        run = next(each.run for each in self._standings if each.run.id == run_id)
+        if len(run.contestants) > 1:
+            return [(run_id, 0), (run_id, 1)]
+        others = [
+            ((each.run.source == run.source, each.run.created_at < run.created_at, it == run.contestants[0]), (each.run.id, n))
+            for each in self._standings
+            for n, it in enumerate(each.run.contestants)
+            if each.run.id != run_id
+        ]
+        return [max(others, key=lambda each: each[0])[1], (run_id, 0)]
+
+    def _lay_out(self) -> None:
+        choices = row(label(tr("Before"), "caption"), self.before, self.swap, label(tr("After"), "caption"), self.after)
+        summary = row(spacing=L)
+        self._chips = {}
+        for change, text in self.counts.items():
+            self._chips[change] = Frame("", row(Icon(self._context.theme, *_MARKS[change]), text, spacing=S - 2))
+            summary.addWidget(self._chips[change])
+        summary.addWidget(self.reading, 1)
+        body = row(spacing=0)
+        body.addWidget(card(self.grid, margins=S), 11)
+        body.addWidget(self.trial, 9)
+        whole = column(column(choices, summary, spacing=M, margins=(0, 0, S, 0)), body, spacing=M)
+        whole.setStretch(1, 1)
+        self._content = Frame("", whole)
+        self.setLayout(column(self._content, self.empty, margins=(XL, L, L, L)))
+
+    def _swap(self) -> None:
+        before, after = self.before.currentIndex(), self.after.currentIndex()
+        self.before.setCurrentIndex(after)
+        self.after.setCurrentIndex(before)
+        self._load()
+
+    def _load(self) -> None:
+        app, chosen = self._context.app, [self._sides[box.currentIndex()] for box in (self.before, self.after)]
+        self._context.workers.run(
+            lambda _: compare(*(Side(runs.records(app, run_id).results(), n) for run_id, n in chosen)),
+            self._show,
+            key="lab versus",
+        )
+
+    def _show(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        for change, text in self.counts.items():
+            text.setText(f"{number(comparison.count(change))} {change.words.lower()}")
+        self._chips[Change.NOT_COMPARED].setVisible(comparison.count(Change.NOT_COMPARED) > 0)
+        self.reading.setText(comparison.reading())
+        self.grid.show_items(_columns(), comparison.pairings)
+        if not self.grid.currentIndex().isValid():
+            self.grid.setCurrentIndex(self.grid.model().index(0, 0))
+        self._show_trial()
+
+    def _show_trial(self, _: QModelIndex | None = None) -> None:
+        position = self.grid.currentIndex().row()
+        if not self.comparison or position < 0:
+            return
+        pairing, comparison = self.grid.items[position], self.comparison
+        is_after = self.side.value == "after"
+        side, cell = (comparison.after, pairing.after) if is_after else (comparison.before, pairing.before)
+        self.trial.show_trials(side.results, pairing.task_id, side.contestant, cell.trials)
+
+
+def _side_box(name: str) -> QComboBox:
+    box = combo({})
+    box.setAccessibleName(name)
+    box.setMaxVisibleItems(14)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return box
+
+
+def _columns() -> list[Column[Pairing]]:
+    return [
+        Column(tr("Problem"), lambda each: one_line(each.task_id), SHARED),
+        Column(tr("Before"), lambda each: wording.cell(each.before), 84),
+        Column(tr("After"), lambda each: wording.cell(each.after), 84),
+        Column(tr("Change"), lambda each: each.note or each.change.words, SHARED, mark=lambda each: _MARKS[each.change]),
+    ]
