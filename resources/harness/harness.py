@@ -1,6 +1,5 @@
 """Runs an answer and its tests inside the sandbox, and reports what happened on descriptor 3."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import builtins

@@ -1,6 +1,5 @@
 """What a newly forked process does to become the program."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import atexit

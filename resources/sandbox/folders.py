@@ -1,6 +1,5 @@
 """The folders that programs may write to: filling, listing, measuring and emptying them."""
 
-# ruff: noqa: PTH  (pathlib has no dir_fd, and every import here delays each sandbox's start)
 from __future__ import annotations
 
 import os

@@ -1,6 +1,5 @@
 """The self-check's program. It tries to reach the targets named on stdin, and reports what it saw."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import hashlib

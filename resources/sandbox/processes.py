@@ -1,6 +1,5 @@
 """Finding, measuring and killing the processes that programs start."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import ctypes

@@ -1,6 +1,5 @@
 """Runs programs for the app: a line of JSON in, a line of JSON out. It ends, with all it started, when stdin does."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import json

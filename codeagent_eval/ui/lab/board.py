@@ -49,8 +49,8 @@ class Board(QWidget):
             self.tabs.addTab(title)
             self._stack.addWidget(view)
         self.new = Button(tr("New run"), "primary", window.theme, "plus")
-        title = row(label(tr("Lab"), "title"), margins=(0, 0, L, S - 2))
-        header = row(title, self.tabs, None, row(self.new, margins=(0, 0, 0, S)), margins=(XL, S, XL, 0))
+        name = row(label(tr("Lab"), "title"), margins=(0, 0, L, S - 2))
+        header = row(name, self.tabs, None, row(self.new, margins=(0, 0, 0, S)), margins=(XL, S, XL, 0))
         self.setLayout(column(Frame("header", header), self._stack, spacing=0))
         self._connect()
 

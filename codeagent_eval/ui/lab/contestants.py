@@ -21,14 +21,22 @@ class Contestants(QWidget):
         self._theme, self._lines = theme, column(spacing=XS + 2)
         self.models: list[ModelRow] = []
         self.files: list[Path] = []
-        self.more_models, self.more_files = Button(tr("Add a model"), "link"), Button(tr("Add a file of answers…"), "link")
+        self.more_models, self.more_files = (
+            Button(tr("Add a model"), "link"),
+            Button(tr("Add a file of answers…"), "link"),
+        )
         self.setLayout(column(self._lines, row(self.more_models, self.more_files, None), spacing=XS + 2))
         self.more_models.clicked.connect(lambda: self.add_model(None).provider.setFocus())
         self.more_files.clicked.connect(lambda: ask_for_files(self, tr("Files of answers"), self.add_files))
 
     def add_model(self, choice: ModelChoice | None) -> ModelRow:
         made = ModelRow(tr("Model {n}", n=len(self.models) + 1), tr("Choose a provider"), choice)
-        fields = {made.provider: tr("Provider"), made.model: tr("Model"), made.api_base: tr("Base URL"), made.key: tr("API key")}
+        fields = {
+            made.provider: tr("Provider"),
+            made.model: tr("Model"),
+            made.api_base: tr("Base URL"),
+            made.key: tr("API key"),
+        }
 
         def hint() -> None:
             for field in (made.api_base, made.key):

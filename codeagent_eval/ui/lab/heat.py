@@ -137,7 +137,8 @@ class HeatTable(QTableView):
     """`place` has."""
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(tr("Results by problem and model"))
         self._model = _Model()
         self.setModel(self._model)

@@ -89,7 +89,8 @@ def choice(titles: dict[str, str], kind: Callable[[str], object]) -> Maker:
 
 def tick(title: str) -> Maker:
     def make(value: bool) -> Input:
-        box = QCheckBox(title, checked=value)
+        box = QCheckBox(title)
+        box.setChecked(value)
         return Input(box, box.isChecked)
 
     return make
@@ -112,7 +113,9 @@ def rows(theme: Theme, blank: Struct, parts: Mapping[str, Part], add: str) -> Ma
 class Rows(QWidget):
     """A line for each item of a list. An item's fields that have no part stay as they are."""
 
-    def __init__(self, theme: Theme, blank: Struct, parts: Mapping[str, Part], add: str, items: Sequence[Struct]) -> None:
+    def __init__(
+        self, theme: Theme, blank: Struct, parts: Mapping[str, Part], add: str, items: Sequence[Struct]
+    ) -> None:
         super().__init__()
         self._theme, self._blank, self._parts = theme, blank, parts
         self.lines: dict[QWidget, tuple[Struct, dict[str, Input]]] = {}

@@ -28,7 +28,18 @@ from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.scratch import sandbox_combo
 from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
 from codeagent_eval.ui.theme import XL, XS, L, M, S
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, card, clear, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.basics import (
+    Button,
+    ElidedLabel,
+    Frame,
+    card,
+    clear,
+    column,
+    label,
+    row,
+    set_text,
+    set_tone,
+)
 
 _WIDTH, _HEIGHT, _MOST_WORKERS, _MOST_TOKENS = 780, 620, 256, 1_000_000
 _KEY = "lab new run"
@@ -71,9 +82,16 @@ class NewRunDialog(QDialog):
     def _start_from_the_last(self) -> None:
         """The models of the latest run that had some, or else the judge."""
         judge = self._context.app.settings.judge
-        earlier = ([it.model for it in each.run.contestants if it.model] for each in self._context.runner.standings or ())
-        usual = ModelChoice(provider=judge.provider, model=judge.model, api_base=judge.api_base) if judge.is_set_up else None
-        for choice in next(filter(None, earlier), None) or [usual]:
+        earlier = (
+            [it.model for it in each.run.contestants if it.model] for each in self._context.runner.standings or ()
+        )
+        usual = (
+            ModelChoice(provider=judge.provider, model=judge.model, api_base=judge.api_base)
+            if judge.is_set_up
+            else None
+        )
+        choices: Sequence[ModelChoice | None] = next(filter(None, earlier), [])
+        for choice in choices or [usual]:
             self.contestants.add_model(choice)
         self.choose_suite(self._path)
 
@@ -97,7 +115,9 @@ class NewRunDialog(QDialog):
         set_tone(self.error, "red")
         self.start.setDefault(True)
         buttons = row(None, cancel, self.start)
-        self.setLayout(column(label(tr("New run"), "title"), area, self.error, buttons, spacing=M, margins=(XL, L, XL, L)))
+        self.setLayout(
+            column(label(tr("New run"), "title"), area, self.error, buttons, spacing=M, margins=(XL, L, XL, L))
+        )
         self.resize(_WIDTH, min(_HEIGHT, self.screen().availableSize().height() - 2 * XL))
 
     def _terms(self) -> QLayout:
@@ -139,10 +159,11 @@ class NewRunDialog(QDialog):
         self._say("")
 
     def _add_evaluator(self, evaluator: Evaluator, *, is_own: bool) -> None:
-        box, weight = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&"), checked=is_own), number_field("1")
+        box, weight = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&")), number_field("1")
         weight.setText(f"{evaluator.weight:g}")
         weight.setAccessibleName(tr("Weight of {name}", name=evaluator.name))
         weight.setFixedWidth(56)
+        box.setChecked(is_own)
         weight.setEnabled(is_own)
         box.toggled.connect(weight.setEnabled)
         origin = label(f"{type_of(evaluator)} · {tr('in the suite') if is_own else tr('saved')}", "caption")

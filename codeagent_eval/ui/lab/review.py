@@ -68,7 +68,9 @@ class ReviewQueue(QWidget):
 
     def _lay_out(self) -> None:
         set_tone(self.error, "red")
-        texts = column(label(tr("The problem"), "caption"), self.problem, label(tr("The answer"), "caption"), self.answer)
+        texts = column(
+            label(tr("The problem"), "caption"), self.problem, label(tr("The answer"), "caption"), self.answer
+        )
         texts.setSpacing(XS)
         texts.setStretch(1, 1)
         texts.setStretch(3, 2)
@@ -76,7 +78,9 @@ class ReviewQueue(QWidget):
         self.answer.setReadOnly(True)
         keys = tr("Enter saves and moves on. Alt+Down skips, and Alt+Up goes back. The model's name is hidden.")
         buttons = row(self.save, self.skip, self.back, None)
-        side = pane_for(self.guidelines, self._criteria, self.note, self.error, buttons, label(keys, "caption", wrap=True))
+        side = pane_for(
+            self.guidelines, self._criteria, self.note, self.error, buttons, label(keys, "caption", wrap=True)
+        )
         side.setFixedWidth(_SIDE_WIDTH)
         side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heading = row(self.title, self.place, margins=(0, 0, S, 0))
@@ -89,7 +93,9 @@ class ReviewQueue(QWidget):
     def _show(self) -> None:
         is_done = self._position >= len(self._entries)
         if is_done and self._entries:
-            self.empty.say("circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green")
+            self.empty.say(
+                "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
+            )
         elif is_done:
             hint = tr("Answers wait here when a run has a HUMAN evaluator. They stay unscored until you score them.")
             self.empty.say("user", tr("Nothing waits for a review"), hint)
@@ -147,7 +153,9 @@ class ReviewQueue(QWidget):
             empty.setFocus()
             return
         (records, review), note = self._entries[self._position], self.note.text()
-        points = [int(text) if (text := each.text().strip()).isdecimal() and len(text) < 10 else -1 for each in self.points]
+        points = [
+            int(text) if (text := each.text().strip()).isdecimal() and len(text) < 10 else -1 for each in self.points
+        ]
 
         def saved(_: object) -> None:
             self._given[self._position], self._is_saving = (points, note), False

@@ -1,5 +1,7 @@
 """One run, as it goes and when it is done."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QWidget
@@ -37,7 +39,10 @@ class RunView(QWidget):
         self._waits: dict[str, Wait] = {}
         self.back = IconButton(theme, "arrow-left", tr("All runs"))
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="caption")
-        self.pause, self.resume = Button(tr("Pause"), "", theme, "pause"), Button(tr("Resume"), "primary", theme, "play")
+        self.pause, self.resume = (
+            Button(tr("Pause"), "", theme, "pause"),
+            Button(tr("Resume"), "primary", theme, "play"),
+        )
         self.cancel, self.retry, self.review = Button(tr("Cancel")), Button(""), Button("")
         self.cap: QLineEdit = dollars_field(None)
         self.cap.setAccessibleName(tr("Cap in $"))
@@ -91,7 +96,7 @@ class RunView(QWidget):
     def _connect(self) -> None:
         runner, menu = self._runner, QMenu(self)
         for file_format in FORMATS:
-            menu.addAction(file_format.upper(), lambda chosen=file_format: self._export(chosen))
+            menu.addAction(file_format.upper(), partial(self._export, file_format))
         self.export_menu = menu
         self.export.clicked.connect(lambda: menu.popup(self.export.mapToGlobal(self.export.rect().bottomLeft())))
         self.back.clicked.connect(lambda: runner.open(None))

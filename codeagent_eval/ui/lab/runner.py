@@ -155,6 +155,6 @@ class Runner(QObject):
         self._workers.run(lambda _: playing.start(self._app, prepared), started, partial(ended, False))
 
     def _on_event(self, event: Event) -> None:
-        if isinstance(event, LabProgress) and self._page.isVisible():
-            if not self._soon.isActive() or self._soon.remainingTime() > _GATHER_MS:
-                self._soon.start(_GATHER_MS)
+        is_due = 0 <= self._soon.remainingTime() <= _GATHER_MS
+        if isinstance(event, LabProgress) and self._page.isVisible() and not is_due:
+            self._soon.start(_GATHER_MS)

@@ -73,7 +73,9 @@ class Scoreboard(QWidget):
             grid.addWidget(label(wording.interval(rate), "caption"), n, 3, Qt.AlignmentFlag.AlignRight)
         decided = tally.passed + tally.failed
         facts = [
-            tr("{n} of {total} passed", n=number(tally.passed), total=number(decided)) if decided else tr("No verdict yet"),
+            tr("{n} of {total} passed", n=number(tally.passed), total=number(decided))
+            if decided
+            else tr("No verdict yet"),
             tally.score is not None and tr("score {n}", n=f"{tally.score:.1f}".removesuffix(".0")),
             tally.cost_usd and dollars(tally.cost_usd),
         ]

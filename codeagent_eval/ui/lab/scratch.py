@@ -44,7 +44,12 @@ class Scratch(QWidget):
         self.stop.hide()
         self._result, self._health = column(), column()
         shortcut = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
-        hint = tr("{key} runs it, for up to {seconds:g} s and {mb} MB.", key=shortcut, seconds=limits.seconds, mb=limits.memory_mb)
+        hint = tr(
+            "{key} runs it, for up to {seconds:g} s and {mb} MB.",
+            key=shortcut,
+            seconds=limits.seconds,
+            mb=limits.memory_mb,
+        )
         left = column(row(self.language, self.sandbox, None, self.stop, self.run), self.editor, label(hint, "caption"))
         body = row(spacing=0, margins=(XL, L, L, L))
         body.addLayout(left, 11)
@@ -97,7 +102,9 @@ class Scratch(QWidget):
         self.stop.setVisible(is_running)
 
     def _fail(self, message: str) -> None:
-        self._say(_headline(self._context.theme, "circle-alert", "red", tr("It did not run")), label(message, wrap=True))
+        self._say(
+            _headline(self._context.theme, "circle-alert", "red", tr("It did not run")), label(message, wrap=True)
+        )
 
     def _show(self, run: Execution) -> None:
         self.execution = run
@@ -111,13 +118,20 @@ class Scratch(QWidget):
         theme = self._context.theme
         for each in found:
             is_safe = each.available and each.confines
-            icon, tone = ("shield-check", "green") if is_safe else ("shield-alert", "orange" if each.available else "faint")
+            icon, tone = (
+                ("shield-check", "green") if is_safe else ("shield-alert", "orange" if each.available else "faint")
+            )
             heading = _headline(theme, icon, tone, each.name, tr("Ready") if each.available else tr("Not ready"))
             checks = [
-                row(Icon(theme, *(("circle-check", "green") if held else ("circle-x", "red")), 13), ElidedLabel(title, "small"))
+                row(
+                    Icon(theme, *(("circle-check", "green") if held else ("circle-x", "red")), 13),
+                    ElidedLabel(title, "small"),
+                )
                 for title, held in each.checks.items()
             ]
-            runtimes = " · ".join(f"{LANGUAGES[key]} {version}" for key, version in each.runtimes.items() if key in LANGUAGES)
+            runtimes = " · ".join(
+                f"{LANGUAGES[key]} {version}" for key, version in each.runtimes.items() if key in LANGUAGES
+            )
             versions = [label(runtimes, "caption", wrap=True)] if runtimes and is_safe else []
             detail = label(each.detail, "caption", wrap=True)
             self._health.addWidget(card(heading, detail, *checks, *versions, spacing=XS, margins=M))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from codeagent_eval.core.formatting import compact, dollars, duration
 from codeagent_eval.core.i18n import tr
@@ -120,7 +120,7 @@ class TrialPane(QWidget):
             self._body.addLayout(texts)
         self._area.verticalScrollBar().setValue(0)
 
-    def _verdict(self, results: Results, trial: Trial, work: Work) -> Item:
+    def _verdict(self, results: Results, trial: Trial, work: Work) -> QLayout:
         outcome = trial.outcome
         facts = [
             outcome.score is not None and tr("score {n}", n=f"{outcome.score:g}"),

@@ -87,7 +87,10 @@ class Versus(QWidget):
         if len(run.contestants) > 1:
             return [(run_id, 0), (run_id, 1)]
         others = [
-            ((each.run.source == run.source, each.run.created_at < run.created_at, it == run.contestants[0]), (each.run.id, n))
+            (
+                (each.run.source == run.source, each.run.created_at < run.created_at, it == run.contestants[0]),
+                (each.run.id, n),
+            )
             for each in self._standings
             for n, it in enumerate(each.run.contestants)
             if each.run.id != run_id
@@ -159,5 +162,7 @@ def _columns() -> list[Column[Pairing]]:
         Column(tr("Problem"), lambda each: one_line(each.task_id), SHARED),
         Column(tr("Before"), lambda each: wording.cell(each.before), 84),
         Column(tr("After"), lambda each: wording.cell(each.after), 84),
-        Column(tr("Change"), lambda each: each.note or each.change.words, SHARED, mark=lambda each: _MARKS[each.change]),
+        Column(
+            tr("Change"), lambda each: each.note or each.change.words, SHARED, mark=lambda each: _MARKS[each.change]
+        ),
     ]

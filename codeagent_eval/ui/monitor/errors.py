@@ -16,9 +16,9 @@ from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, as_csv, figure
 from codeagent_eval.ui.monitor.exits import Csv, Exits
 from codeagent_eval.ui.monitor.parts import Figure, Section, TableSection, asides_box, export_button, side_by_side
-from codeagent_eval.ui.widgets.switch import Switch
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.navigator import Spot
+from codeagent_eval.ui.widgets.switch import Switch
 
 ClassTally = tuple[ErrorClass, Tally]
 # handling: (icon, tone, what it means)

@@ -17,9 +17,9 @@ from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, TableSection, export_button, side_by_side
-from codeagent_eval.ui.widgets.switch import Switch
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")
 _DEAREST = Landmark(Feature.DEAREST)

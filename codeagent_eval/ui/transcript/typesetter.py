@@ -15,7 +15,14 @@ from codeagent_eval.ui.theme import S, Theme, font
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
-CODE_TONES = {"keyword": "purple", "string": "green", "number": "orange", "name": "blue", "comment": "muted", "": "text"}
+CODE_TONES = {
+    "keyword": "purple",
+    "string": "green",
+    "number": "orange",
+    "name": "blue",
+    "comment": "muted",
+    "": "text",
+}
 _SIGN_TONES = {"+": "green", "-": "red"}
 _INLINE_CODE = re.compile(r"(`[^`]+`)")
 _MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
