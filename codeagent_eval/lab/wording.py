@@ -66,4 +66,4 @@ def caveats(total: Tally, max_tokens: int) -> list[str]:
     return [words for count, words in notes if count]
 
 
-_TELLING = [Status.PENDING, Status.ERROR, Status.UNSCORED, Status.FAILED, Status.PASSED]
+_TELLING = [Status.ERROR, Status.PENDING, Status.UNSCORED, Status.FAILED, Status.PASSED]

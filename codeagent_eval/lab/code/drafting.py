@@ -81,7 +81,7 @@ def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[Wh
 
 
 def _task(problem: Problem) -> Task:
-    title = problem.entry_point if problem.is_stub else one_line(problem.prompt[: 4 * _TITLE], _TITLE)
+    title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE], _TITLE)
     asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
     return Task(Heading(problem.id, title, problem.dimension, asked), Raw(msgspec.json.encode(problem)))
 

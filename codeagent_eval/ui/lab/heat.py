@@ -54,7 +54,8 @@ class _Model(QAbstractTableModel):
     def names(self, index: Index) -> tuple[str, str]:
         assert self.sheet
         heading = self.sheet.results.headings[self.tasks[index.row()]]
-        return one_line(heading.id), "" if heading.title == heading.id else heading.title
+        repeats_id = [*filter(str.isalnum, heading.title.casefold())] == [*filter(str.isalnum, heading.id.casefold())]
+        return one_line(heading.id), one_line(heading.group if repeats_id else heading.title)
 
     def header_lines(self, section: int) -> list[str]:
         if not (self.sheet and section):

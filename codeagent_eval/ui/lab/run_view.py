@@ -129,7 +129,7 @@ class RunView(QWidget):
         facts = [
             self._state(sheet).words,
             done if standing.done < standing.total else trn("{n} trial", "{n} trials", standing.total),
-            run.hosts and tr("spent {cost}", cost=wording.spent(results.spending)),
+            run.hosts and tr("cost {cost}", cost=wording.spent(results.spending)),
             run.sandbox,
             short_time(run.created_at),
         ]

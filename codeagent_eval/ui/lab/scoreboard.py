@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from codeagent_eval.core.formatting import dollars, number
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.statistics import PassRate, Tally
@@ -80,6 +80,15 @@ class Scoreboard(QWidget):
             tally.cost_usd and dollars(tally.cost_usd),
         ]
         lines = [" · ".join(str(each) for each in facts if each)]
+        for rate in tally.pass_at_k[1:]:
+            if rate.problems < tally.pass_at_k[0].problems:
+                words = trn(
+                    "pass@{k} rests on the {n} problem with that many verdicts.",
+                    "pass@{k} rests on the {n} problems with that many verdicts.",
+                    rate.problems,
+                    k=rate.k,
+                )
+                lines.append(words)
         if len(tally.dimensions) > 1:
             shown = list(tally.dimensions.items())[:_MOST_DIMENSIONS]
             lines.append(" · ".join(f"{one_line(title, 30)} {score:.0f}" for title, score in shown))

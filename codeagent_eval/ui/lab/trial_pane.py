@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QScrollArea, QWidget
 
 from codeagent_eval.core.formatting import compact, dollars, duration
 from codeagent_eval.core.i18n import tr
@@ -62,6 +62,7 @@ class TrialPane(QWidget):
         self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="caption")
         self.repeats = combo({})
         self.repeats.setMaxVisibleItems(12)
+        self.repeats.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.repeats.setAccessibleName(tr("Repeat"))
         self.close_button = IconButton(context.theme, "x", tr("Close"))
         self.heading = row(column(self.title, self.subtitle, spacing=0), self.repeats, self.close_button)
