@@ -19,7 +19,7 @@ _MOST_CHARACTERS, _LONGEST_LINE, _PADDING, _TAB_WIDTH = 40_000, 2000, 30, 29
 
 def code_box(name: str, placeholder: str = "", *, wrap: bool = False) -> QPlainTextEdit:
     box = QPlainTextEdit(tabChangesFocus=True, placeholderText=placeholder, tabStopDistance=_TAB_WIDTH)
-    box.setObjectName("code")
+    box.setObjectName("task")
     box.setAccessibleName(name)
     box.setAcceptDrops(False)
     box.setFont(code_font())
@@ -32,6 +32,7 @@ def code_view(
     context: Context, name: str, text: str, language: str = "", most_lines: int = 18, *, wrap: bool = False
 ) -> QPlainTextEdit:
     box, lines = code_box(name, wrap=wrap), shown_lines(text)
+    box.setObjectName("code")
     box.setReadOnly(True)
     box.setPlainText("\n".join(lines))
 

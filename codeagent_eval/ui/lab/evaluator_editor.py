@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import structs
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QPlainTextEdit, QScrollArea
+from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QPlainTextEdit
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
@@ -24,12 +24,12 @@ from codeagent_eval.lab.evaluators.variables import VARIABLES
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.service.lab import evaluators
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.fields import captioned
+from codeagent_eval.ui.lab.fields import captioned, form_area
 from codeagent_eval.ui.lab.inputs import Part, choice, json_value, line, number, rows, text, tick
 from codeagent_eval.ui.lab.scratch import LANGUAGES
 from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import XL, XS, L, M, S, Theme
-from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.basics import Button, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 
 _WIDTH, _HEIGHT, _ACROSS = 720, 540, 3
@@ -105,9 +105,8 @@ class EvaluatorEditor(QDialog):
         self.error, self.save, self.delete = label(wrap=True), Button(tr("Save"), "primary"), Button(tr("Delete"))
         set_tone(self.error, "red")
         self.error.hide()
-        cancel, area = Button(tr("Cancel")), QScrollArea(widgetResizable=True)
-        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        area.setWidget(Frame("page", column(self._grid(parts), self._variables(), None, margins=(0, 0, XS, 0))))
+        area = form_area(column(self._grid(parts), self._variables(), None, margins=(0, 0, XS, 0)))
+        cancel = Button(tr("Cancel"))
         heading = column(label(title, "title"), label(purpose_of(evaluator), "muted", wrap=True), spacing=XS)
         buttons = row(self.delete, None, cancel, self.save)
         self.setLayout(column(heading, area, self.error, buttons, spacing=M, margins=(XL, L, XL, L)))

@@ -2,11 +2,19 @@
 
 import math
 
-from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QLineEdit, QScrollArea, QWidget
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.widgets.basics import column, label
+from codeagent_eval.ui.widgets.basics import Frame, column, label
+
+
+def form_area(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(Frame("page", layout))
+    return area
 
 
 def captioned(title: str, field: QWidget) -> QLayout:

@@ -54,8 +54,7 @@ class _Model(QAbstractTableModel):
     def names(self, index: Index) -> tuple[str, str]:
         assert self.sheet
         heading = self.sheet.results.headings[self.tasks[index.row()]]
-        repeats_id = [*filter(str.isalnum, heading.title.casefold())] == [*filter(str.isalnum, heading.id.casefold())]
-        return one_line(heading.id), one_line(heading.group if repeats_id else heading.title)
+        return one_line(heading.id), one_line(heading.group or heading.title)
 
     def header_lines(self, section: int) -> list[str]:
         if not (self.sheet and section):
@@ -108,6 +107,7 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         painter.save()
+        painter.fillRect(option.rect, self._theme.color("surface"))  # the selection's own colour would change the tint
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if index.column():
             self._paint_cell(painter, option.rect, index, QStyle.StateFlag.State_Selected in option.state)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLayout, QLineEdit, QScrollArea
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLayout, QLineEdit
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
@@ -23,7 +23,7 @@ from codeagent_eval.service.lab.playing import Prepared, Terms
 from codeagent_eval.ui.compare.layout import chain_tabs
 from codeagent_eval.ui.lab.contestants import Contestants
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.fields import captioned, number_field, optional_number, optional_whole
+from codeagent_eval.ui.lab.fields import captioned, form_area, number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.scratch import sandbox_combo
 from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
@@ -31,7 +31,6 @@ from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
-    Frame,
     card,
     clear,
     column,
@@ -41,7 +40,7 @@ from codeagent_eval.ui.widgets.basics import (
     set_tone,
 )
 
-_WIDTH, _HEIGHT, _MOST_WORKERS, _MOST_TOKENS = 780, 620, 256, 1_000_000
+_WIDTH, _HEIGHT, _MOST_WORKERS, _MOST_TOKENS = 780, 660, 256, 1_000_000
 _KEY = "lab new run"
 
 
@@ -107,9 +106,7 @@ class NewRunDialog(QDialog):
         ):
             sections.addWidget(card(label(title, "caption"), content, spacing=XS + 2, margins=(L, S, M, M)))
         sections.addStretch(1)
-        area = QScrollArea(widgetResizable=True)
-        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        area.setWidget(Frame("page", sections))
+        area = form_area(sections)
         cancel = Button(tr("Cancel"))
         cancel.clicked.connect(self.reject)
         set_tone(self.error, "red")
