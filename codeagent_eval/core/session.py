@@ -192,6 +192,8 @@ class Session(Struct, kw_only=True):
     listing: Listing = Listing.LISTED
     automated: bool = False
     """Started by a schedule rather than a person."""
+    is_over: bool = False
+    """Whether its source knows that nothing more will come."""
     created_at: int | None = None
     updated_at: int | None = None
     steps: list[Step] = []
@@ -238,6 +240,8 @@ class Session(Struct, kw_only=True):
     @property
     def is_mid_turn(self) -> bool:
         """Whether the log ends with the agent still to answer."""
+        if self.is_over:
+            return False
         turns = (StepKind.PROMPT, StepKind.REPLY, StepKind.INTERRUPT)
         last = next((step for step in reversed(self.steps) if step.kind in turns), None)
         if last is None or last.kind is not StepKind.REPLY:

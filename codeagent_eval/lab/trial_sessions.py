@@ -44,6 +44,7 @@ class TrialSessions:
             title=" · ".join(title),
             project=run.name,
             automated=True,
+            is_over=True,
             created_at=steps[0].timestamp if steps else now,
             updated_at=now,
             steps=steps,

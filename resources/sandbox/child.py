@@ -13,13 +13,15 @@ import signal
 import site
 import sys
 import threading
+import time
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 
 from .processes import LINUX
 
 MB = 2**20
-MOST_THREADS = 512
+MOST_THREADS, _STACK_MB = 512, 8
+_SUPERVISORS_FRAMES = 12
 _COMMON = (
     *("bisect", "collections", "copy", "functools", "hashlib", "heapq", "inspect", "itertools"),
     *("json", "math", "operator", "random", "re", "string", "traceback", "typing"),
@@ -54,7 +56,7 @@ def restrain(limits: dict[str, int]) -> None:
     _lower(resource.RLIMIT_FSIZE, limits["disk_mb"] * MB)
     if LINUX:
         # Well above the limit, since node and threads reserve far more than they use.
-        _lower(resource.RLIMIT_DATA, (2 * limits["memory_mb"] + 1024) * MB)
+        _lower(resource.RLIMIT_DATA, (2 * limits["memory_mb"] + 1024 + MOST_THREADS * _STACK_MB) * MB)
     if os.getppid() == 1:
         # Outside a user namespace, this would count all of the user's processes.
         _lower(resource.RLIMIT_NPROC, 2 * max(MOST_THREADS, limits["processes"]))
@@ -71,9 +73,9 @@ def run_python(path: str) -> int:
     gc.freeze()  # The collector would touch, and so copy, all of the supervisor's memory.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     folder = os.path.dirname(path)
-    for name in os.listdir(folder):
-        if name.endswith(".py") and name[:-3] not in sys.builtin_module_names:
-            sys.modules.pop(name[:-3], None)  # A module in the workspace hides the library's.
+    _forget_hidden_modules(folder)
+    time.tzset()
+    sys.setrecursionlimit(sys.getrecursionlimit() + _SUPERVISORS_FRAMES)
     sys.argv[:] = [path]
     sys.path[:0] = [folder, *filter(None, os.environ.get("PYTHONPATH", "").split(":"))]
     code = _run_main(path)
@@ -84,6 +86,18 @@ def run_python(path: str) -> int:
     gc.collect()
     _flush([sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
     return code
+
+
+def _forget_hidden_modules(folder: str) -> None:
+    """A module or a package in the workspace hides the library's."""
+    own = {
+        os.path.splitext(name)[0]
+        for name in os.listdir(folder)
+        if name.endswith(".py") or os.path.isfile(os.path.join(folder, name, "__init__.py"))
+    }
+    for hidden in own.intersection(sys.modules).difference(sys.builtin_module_names):
+        for name in [each for each in sys.modules if each.partition(".")[0] == hidden]:
+            del sys.modules[name]
 
 
 def _run_main(path: str) -> int:

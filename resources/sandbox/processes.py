@@ -39,6 +39,9 @@ class Processes:
     def memory(self, found: list[Process]) -> int:
         return sum(each.resident for each in found)
 
+    def own_memory(self) -> int:
+        return 0
+
     def reap(self) -> bool:
         """Collects the children that have ended, and says whether any is left."""
         try:
@@ -100,6 +103,9 @@ class Descendants(Processes):
         for each in found:
             found.extend(children.pop(each.pid, []))
         return [each for each in found if since == EVERY_PROGRAM or _program_of(each.pid) >= since]
+
+    def own_memory(self) -> int:
+        return int(_read("/proc/self/statm").split()[1]) * resource.getpagesize()
 
     def memory(self, found: list[Process]) -> int:
         """Pages that several processes share are counted once."""

@@ -20,7 +20,7 @@ from .watch import Watch
 
 _SUFFIXES = {"python": ".py", "javascript": ".js", "shell": ".sh"}
 _MOST_NAMES = 1000
-_SECONDS_FOR_CHILDREN = 0.2
+_SECONDS_FOR_CHILDREN = 0.5
 """Helpers, such as multiprocessing's, end by themselves just after their parent."""
 
 

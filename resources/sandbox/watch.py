@@ -23,6 +23,7 @@ class Watch:
         self.peak = 0
         self._limits: dict[str, int] = {}
         self._used_before = 0, 0
+        self._memory_when_new, self._inherited = processes.own_memory(), 0
         self._next_look = 0.0
         self._child_ended, wake = os.pipe()
         os.set_blocking(wake, False)
@@ -31,6 +32,8 @@ class Watch:
 
     def begin(self, limits: dict[str, int]) -> None:
         self._limits, self._used_before, self.peak = limits, self._folders.used(), 0
+        # A fork shares the supervisor's copy of its input and files, which is not its own doing.
+        self._inherited = max(0, self._processes.own_memory() - self._memory_when_new)
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def wait(self) -> bool:
@@ -66,7 +69,7 @@ class Watch:
 
     def too_large(self, memory: int) -> str | None:
         self.peak = max(self.peak, memory)
-        if memory > self._limits["memory_mb"] * MB:
+        if memory > self._limits["memory_mb"] * MB + self._inherited:
             return "memory"
         # A program that finds the disk full may still run, to make room.
         (size, files), (size_before, files_before) = self._folders.used(), self._used_before

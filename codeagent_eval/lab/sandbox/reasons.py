@@ -42,6 +42,7 @@ _REFUSED_PATHS = (
 )
 _WRITING = re.compile(
     r"""['"][wax][bt+]*['"]|O_WRONLY|O_CREAT|\b(?:write_|writeFile|appendFile|mkdir|makedirs|touch|cannot create)"""
+    r"|(?<![\w&>=-])>>? ?['\"]?(?!/dev/)[/~]"  # a shell's redirection
 )
 
 
@@ -51,17 +52,28 @@ def explained(execution: Execution, program: Program, workspace: str | None) -> 
     if stop is None and execution.exit_code == -_SIGXFSZ:
         stop = Stop.DISK
     elif stop is None and execution.exit_code != 0:
-        stop, path = _cause(execution.stderr[-6000:], program.language, workspace)
+        stop, path = _cause(execution.stderr[-6000:], program, workspace)
     if stop is None:
         return execution
     limits = {name: number(getattr(program.limits, name)) for name in program.limits.__struct_fields__}
     return replace(execution, stop=stop, reason=tr(_REASONS[stop], path=one_line(path, 120), **limits))
 
 
-def _cause(stderr: str, language: Language, workspace: str | None) -> tuple[Stop | None, str]:
-    # Only the error that it ended with counts. Node prints the stack after that, and the others before.
-    error = stderr if language is Language.JAVASCRIPT else stderr.rstrip().rpartition("\n")[2]
-    context = "\n".join(stderr.splitlines()[-8:]) if language is Language.PYTHON else error
+def _last_error(stderr: str, program: Program) -> tuple[str, str]:
+    """The error that it ended with, and what shows which operation met it."""
+    if program.language is Language.JAVASCRIPT:  # Node marks the place with a caret, and the error follows
+        error = re.split(r"(?m)^[ \t]*\^+$", stderr)[-1]
+        return error, error
+    error = stderr.rstrip().rpartition("\n")[2]
+    if program.language is Language.PYTHON:
+        return error, "\n".join(stderr.splitlines()[-8:])
+    place = re.search(r": line (\d{1,9}): ", error)
+    line = program.source.split("\n")[int(place[1]) - 1 : int(place[1])] if place else []
+    return error, "".join([error, *line])
+
+
+def _cause(stderr: str, program: Program, workspace: str | None) -> tuple[Stop | None, str]:
+    error, context = _last_error(stderr, program)
     for stop, pattern in _EXHAUSTED.items():
         if pattern.search(error):
             return stop, ""

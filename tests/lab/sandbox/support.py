@@ -13,7 +13,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import Language, Limits, Program
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-PATIENT_SECONDS = 120
+PATIENT_SECONDS = 60
 
 
 def program(source, language="python", **options):

@@ -153,10 +153,8 @@ def test_nor_is_one_in_javascript(sandbox, home):
     assert run(sandbox, source + "throw new Error('wrong answer')", "javascript").stop is None
 
 
-def test_a_child_that_is_still_busy_ending_is_not_left_behind(sandbox):
-    source = (
-        "import os, time\nif not os.fork():\n    end = time.monotonic() + 0.4\n    while time.monotonic() < end: pass"
-    )
+def test_a_child_that_ends_with_its_parent_is_not_left_behind(sandbox):
+    source = "import os\nread, write = os.pipe()\nif not os.fork():\n    os.close(write); os.read(read, 1)"
     assert run(sandbox, source).stop is None
 
 
