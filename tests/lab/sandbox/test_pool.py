@@ -13,7 +13,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import SandboxError, SandboxState
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from tests.lab.sandbox.support import descendants, linux_only, program, run
-from tests.support.waiting import wait_until
+from tests.support.waiting import wait_for
 
 pytestmark = linux_only
 
@@ -29,7 +29,7 @@ def test_a_sandbox_is_used_again_with_nothing_of_its_last_use(pool, sleeper):
         litter = f"echo x | tee a ~/b /tmp/c /dev/shm/d; mkdir -m 0 locked; sleep {sleeper.seconds} &"
         assert run(first, litter, "shell", keeps_children=True).succeeded
         run(first, "import json, builtins; json.dumps = builtins.print = None")
-        wait_until(sleeper.runs)
+        wait_for(sleeper.runs)
     with pool.lease(CancelToken()) as second:
         assert second.id == first.id
         found = run(second, "find /workspace /tmp /dev/shm -mindepth 1 ! -name 'main*.sh'", "shell").stdout
@@ -70,7 +70,7 @@ def test_a_cancel_ends_the_program_and_the_wait_for_a_sandbox(pool, sleeper):
 
     with ThreadPoolExecutor(2) as threads:
         both = [threads.submit(borrow) for _ in range(2)]
-        wait_until(sleeper.runs)
+        wait_for(sleeper.runs)
         cancel.cancel()
         assert [type(each.exception()) for each in both] == [Cancelled, Cancelled]
     assert not sleeper.runs()
@@ -81,7 +81,7 @@ def test_its_status_follows_its_life(backend, sleeper):
     assert sandbox.status() is SandboxState.IDLE
     with ThreadPoolExecutor(1) as threads:
         running = threads.submit(run, sandbox, f"sleep {sleeper.seconds}", "shell")
-        wait_until(sleeper.runs)
+        wait_for(sleeper.runs)
         assert sandbox.status() is SandboxState.BUSY
         sandbox.destroy()
         assert isinstance(running.exception(), SandboxError)
@@ -97,9 +97,9 @@ from codeagent_eval.lab.sandbox.backends import choose
 from tests.lab.sandbox.support import run
 run(choose("{name}").create(CancelToken()), "setsid sleep {sleeper.seconds}; :", "shell")"""
     with subprocess.Popen([sys.executable, "-c", source]) as owner:
-        wait_until(sleeper.runs)
+        wait_for(sleeper.runs)
         owner.kill()
-    wait_until(lambda: not sleeper.runs())
+    wait_for(lambda: not sleeper.runs())
     assert owner.returncode == -9
 
 
