@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, settings
 
 from codeagent_eval.cli.entry import execute
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.lab.sandbox.backends import choose
+from codeagent_eval.lab.sandbox.interface import SandboxError
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.store import database, model_calls
 from tests.support.environment import scratch_environment
@@ -73,6 +75,15 @@ def shared():
 def sample_db(shared, tmp_path):
     """A copy of a sample database: opening one leaves side files beside it."""
     return lambda name: Path(shutil.copyfile(shared / "code-agent" / f"{name}.db", tmp_path / f"{name}.db"))
+
+
+@pytest.fixture(scope="session")
+def backend():
+    """This system's own sandbox."""
+    try:
+        return choose()
+    except SandboxError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

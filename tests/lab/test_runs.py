@@ -9,6 +9,8 @@ from collections import Counter
 
 import pytest
 
+from codeagent_eval.lab.sandbox.interface import SandboxError
+from codeagent_eval.lab.sandbox.pool import Sandboxes
 from tests.support.lab import PRICED, asked, solve, write_answers, write_suite
 from tests.support.model_server import InTurn, Reply
 from tests.support.waiting import wait_for
@@ -93,11 +95,11 @@ def test_trials_run_side_by_side(cli, suite, server, model):
     assert not all_in.broken
 
 
-def test_nothing_is_sent_before_the_plan_is_accepted(cli, suite, server, model, write_settings):
+def test_a_dry_run_estimates_the_cost_and_sends_nothing(cli, suite, server, model, write_settings):
     write_settings(prices=PRICED)
     plan = cli.json("lab", "code", suite, *model[:-1], "--dry-run", "--max-tokens", 1000)
     assert (plan["calls"], 3 <= plan["estimatedCostUsd"] < 4) == (3, True)
-    assert "--yes" in cli.error("lab", "code", suite, *model[:-1])
+    assert "for one request" in cli.json("lab", "code", suite, *model, "--dry-run")["budgetWarning"]
     assert (server.calls, cli.json("lab", "runs")) == ([], [])
 
 
@@ -111,9 +113,6 @@ def test_a_providers_failure_is_an_error_in_no_average_and_can_be_retried(cli, s
 
 
 def test_a_sandboxs_failure_is_one_too_and_its_retry_does_not_pay_again(cli, suite, server, model, monkeypatch):
-    from codeagent_eval.lab.sandbox.interface import SandboxError
-    from codeagent_eval.lab.sandbox.pool import Sandboxes
-
     def broken(*_):
         raise SandboxError("It broke.")
 
@@ -173,7 +172,7 @@ def test_a_trial_is_a_session_outside_the_everyday_list(cli, suite, server, mode
     trials = json.loads(cli("lab", "code", suite, *model, "--json").out)["trials"]
     listed = {each["id"]: each for each in cli.json("sessions", "--lab")}
     assert (listed.keys(), cli.sessions()) == ({each["sessionId"] for each in trials}, {})
-    outcomes = [cli.json("evaluate", each["sessionId"], "--lab", "--rules")["outcome"] for each in trials]
+    outcomes = [cli.json("evaluate", each["sessionId"], "--lab", "--tier", "rules")["outcome"] for each in trials]
     assert outcomes[:2] == ["verified", "failing"]
     assert cli("lab", "delete", cli.json("lab", "runs")[0]["id"], "--yes").status == 0
     assert (cli.json("sessions", "--lab"), cli.json("lab", "runs")) == ([], [])

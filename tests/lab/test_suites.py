@@ -144,7 +144,8 @@ def test_a_bad_suite_is_refused_with_its_cause(saved, content, cause):
 @pytest.mark.parametrize(
     "text",
     [
-        '{"task_id": "sum", "completion": "  a"}\n{"task_id": "SUM", "completion": ""}\n{"task_id": "up", "completion": "[b"}',
+        '{"task_id": "sum", "completion": "  a"}\n{"task_id": "SUM", "completion": ""}\n'
+        '{"task_id": "up", "completion": "[b"}',
         '{"sum": ["  a", ""], "up": "[b"}',
         table([["Task ID", "Completion"], ["sum", "  a"], ["sum", ""], ["up", "[b"]]),
     ],

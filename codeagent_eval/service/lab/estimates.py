@@ -65,6 +65,7 @@ def estimate(
             each
         )
     requests, calls, most, likely, unpriced = [], 0, [], [], dict[str, None]()
+    dearest = 0.0
     for (task, contestant, *_), members in alike.items():
         for prompt, judge in kind.forecast(members[0], tasks[task]):
             choice = run.contestants[contestant].model if judge is None else run.judges[judge]
@@ -74,7 +75,7 @@ def estimate(
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
             )
-            calls += times
+            calls, dearest = calls + times, max(dearest, cost or 0)
             most.append(cost and cost * times)
             likely.append(cost and (purse.estimate(endpoint, _usual(prompt)) or 0) * times)
             if cost is None and not is_loopback(endpoint.host):
@@ -83,6 +84,9 @@ def estimate(
         return RunPlan()
     strain = purse.strain(likely)
     warning = f"{strain.words} {tr('The run pauses when that is spent.')}" if strain.share >= WARN else None
+    if (limit := app.settings.judge_budgets.per_request_usd) is not None and dearest > limit:
+        words = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
+        warning = words.format(cost=dollars(dearest), limit=dollars(limit))
     return RunPlan(
         requests, total_cost(most), _destinations(endpoints), calls, warning, total_cost(likely), list(unpriced)
     )

@@ -128,7 +128,9 @@ def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     # A trial more than there are sandboxes, so that none stands idle while a result is stored.
     at_once = calls_at_once or workers + 1
     with operation(app.bus, "lab run", library), _lending(prepared.backend, workers) as lend:
-        engine = Engine(Records(library, run.id), kind_of(run), caller, lend, TrialSessions(app.paths.trials, run.id))
+        # From the run as stored, or a later attempt could word the same prompt otherwise, and pay for it again.
+        records = Records(library, run.id)
+        engine = Engine(records, kind_of(records.run()), caller, lend, TrialSessions(app.paths.trials, run.id))
         engine.play(at_once, lambda done, total: app.bus.publish(LabProgress(run.id, done, total)), cancel)
 
 
