@@ -29,6 +29,7 @@ class Lab:
         self.board = window.lab.board
         self.view, self.runner = self.board.run_view, self.board.runner
         driver.settle()
+        assert window.isActiveWindow()
 
     def order(self, *paths):
         assert self.driver.window.pages.take_files(list(map(str, paths)))

@@ -63,4 +63,5 @@ class Notice(Frame):
         set_text(self.text, text)
         self.action.setText(action)
         self.action.setVisible(bool(action))
-        self.show()
+        if self.parent():  # or it would flash up as a window of its own
+            self.show()
