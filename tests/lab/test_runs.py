@@ -175,7 +175,7 @@ def test_a_trial_is_a_session_outside_the_everyday_list(cli, suite, server, mode
     outcomes = [cli.json("evaluate", each["sessionId"], "--lab", "--tier", "rules")["outcome"] for each in trials]
     assert [each and each["status"] for each in outcomes] == ["verified", "failing", None]
     assert not any(each["midTurn"] for each in listed.values())
-    assert cli("lab", "delete", cli.json("lab", "runs")[0]["id"], "--yes").status == 0
+    assert cli("lab", "delete", cli.json("lab", "runs")[0]["id"]).status == 0
     assert (cli.json("sessions", "--lab"), cli.json("lab", "runs")) == ([], [])
 
 
