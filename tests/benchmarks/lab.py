@@ -19,10 +19,13 @@ SUITE = Path(__file__).resolve().parents[3] / "shared" / "data" / "humaneval" / 
 
 
 def unconfined(programs, workers, environment):
-    """Only the programs are timed: they are already written, and nothing is scored or stored."""
+    """Only the programs are timed: they are already written, and nothing is scored or stored.
+
+    `-S` skips the machine's start-up hooks, which would slow this side alone.
+    """
     python, started = Runtimes.find().python.executable, time.perf_counter()
     with ThreadPoolExecutor(workers) as threads:
-        list(threads.map(lambda each: seconds([python, each], environment), programs))
+        list(threads.map(lambda each: seconds([python, "-S", each], environment), programs))
     return time.perf_counter() - started
 
 
