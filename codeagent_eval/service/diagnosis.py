@@ -85,7 +85,8 @@ def _sandbox(app: App) -> SandboxStatus:
         name = sandboxing.backend_named(app, sandboxing.AUTO).name
     except SandboxError as error:
         return SandboxStatus(False, str(error), None, every)
-    return SandboxStatus(True, next(each.detail for each in every if each.backend == name), name, every)
+    ready = next(each for each in every if each.backend == name)
+    return SandboxStatus(True, f"{ready.name}. {ready.detail}", name, every)
 
 
 def _tray() -> Capability:

@@ -124,6 +124,7 @@ def test_a_cell_is_a_value_only_where_it_surely_is_one(cell, value):
         (json.dumps([{"prompt": "x", "language": "cobol"}]), "cobol"),
         (json.dumps({"task_id": "sum", "completion": "x"}), "these are answers"),
         ('{"prompt": "a", "prompt": "b"}', "twice|more than once"),
+        (table([[row[0], *row[2:]] for row in ROWS]), "“prompt” is missing"),
         (table([ROWS[0], ["a", "x", "f", "1", "1,5"]]), "one number or several"),
         (table([ROWS[0], ["a", "x", "f", "1", "1.23E+15"]]), "as a spreadsheet rounds it"),
         ("[" * 100_000, "nest"),

@@ -42,7 +42,8 @@ def _cell(row: Record, column: Names) -> str:
 
 def _test_columns(row: Record) -> list[str]:
     """Those that describe one test, in a table that has a row for each."""
-    others = [key for key in row.value if key != find_key(row.value, names.PROMPT)]
+    prompt = find_key(row.value, names.QUESTION if find_key(row.value, names.ENTRY_POINT) else names.PROMPT)
+    others = [key for key in row.value if key != prompt]
     name, given, expected = (find_key(others, each) for each in (names.TEST_NAME, names.INPUT, names.EXPECTED))
     has_tests = expected and (given or find_key(others, names.ENTRY_POINT))
     return [key for key in (name, given, expected) if key] if has_tests else []
