@@ -47,7 +47,7 @@ class Queue:
             return jobs.of_queue(store, self._name)
 
     def clear(self) -> list[Job]:
-        """Returns what it held. A runner in another process stops after the jobs that it has in hand."""
+        """Returns what it held. A runner elsewhere stops: with a `record` at once, or else after its jobs in hand."""
         with database.writing(self._library) as store:
             held = jobs.of_queue(store, self._name)
             jobs.clear(store, self._name)
@@ -113,6 +113,8 @@ class _Shift:
                 every = self._empty() if finished == total and len(done) == len(self._running) else None
             self._running = {future: job for future, job in self._running.items() if future not in done}
             self._running |= {start(job): job for job in taken}
+            if self._record and not total:  # cleared from elsewhere, and what is in hand can be done again
+                return self._own
             if told != (finished, total):
                 on_progress(*(told := (finished, total)))
             if every is not None:  # another runner may have emptied the queue first

@@ -45,6 +45,9 @@ class Engine:
         except Paused as pause:
             self._records.change_run(note=str(pause))
             raise
+        finally:
+            if not self._records.exists():  # deleted meanwhile, and a trial in hand may have written its session
+                self._sessions.delete()
 
     def _work(self, job: Job, stop: CancelToken) -> str:
         before, started = self._as_left(job), time.monotonic()

@@ -57,6 +57,10 @@ class Records:
         with database.reading(self.library) as store:
             return self._run(store)
 
+    def exists(self) -> bool:
+        with database.reading(self.library) as store:
+            return bool(lab.runs(store, self.id))
+
     def results(self) -> Results:
         with database.reading(self.library) as store:
             run, trials = self._run(store), self._trials(store)

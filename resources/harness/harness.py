@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import builtins
 import inspect
+import io
 import json
 import linecache
 import os
+import re
 import reprlib
 import sys
 import traceback
 from types import CodeType, ModuleType
 
 SOLUTION, TESTS, GRADER = "solution.py", "tests.py", "grader.py"
+MOST_DECOY_CALLS = 10_000
 brief = reprlib.Repr()
 brief.maxlist = brief.maxtuple = brief.maxdict = brief.maxset = 40
 brief.maxstring = brief.maxother = brief.maxlong = 400
@@ -56,8 +59,7 @@ def try_out(job: dict, report) -> None:
         seen: dict = {}
         try:
             if "code" in test:
-                run_test_code(test["code"], vars(module), job["entryPoint"], seen)
-                seen = {}
+                seen = try_test_code(test["code"], vars(module), job["entryPoint"], seen)
             else:
                 function = entry_point(vars(module), job["entryPoint"])
                 seen = described(call(function, test["input"], job["arities"]))
@@ -83,6 +85,10 @@ def call(function, given: object, arities: list[int]) -> object:
         result = function()
     else:
         result = function(*given) if isinstance(given, list) and not accepts(function, given) else function(given)
+    return awaited(result)
+
+
+def awaited(result: object) -> object:
     if inspect.iscoroutine(result):
         import asyncio
 
@@ -110,9 +116,48 @@ def described(result: object) -> dict:
     return {"value": value, "unordered": is_set}
 
 
-def run_test_code(source: str, namespace: dict, name: str, seen: dict) -> None:
+def try_test_code(source: str, namespace: dict, name: str, seen: dict) -> dict:
+    """Raises what a failing test does. Test code that can tell nothing about the answer gives a `fault`."""
+    try:
+        code = compiled(source, TESTS)
+    except (SyntaxError, ValueError) as error:
+        return {"fault": "broken", "error": explained(error)}
+    try:
+        run_test_code(code, source, namespace, name, seen)
+    except ModuleNotFoundError as error:
+        if any(each.filename == SOLUTION for each in traceback.extract_tb(error.__traceback__)):
+            raise
+        return {"fault": "broken", "error": explained(error)}
+    return {} if SOLUTION in source or can_fail(code, source, namespace, name) else {"fault": "idle"}
+
+
+def can_fail(code: CodeType, source: str, namespace: dict, name: str) -> bool:
+    """Whether it notices when the answer is swapped for one that returns nothing, or nonsense."""
+    own = [key for key, value in namespace.items() if not key.startswith("__") and not inspect.ismodule(value)]
+    kept, streams = dict(namespace), (sys.stdout, sys.stderr)
+    sys.stdout = sys.stderr = io.StringIO()
+    try:
+        for result in (None, object()):
+            replies = iter([result] * MOST_DECOY_CALLS)  # a test may loop until it gets what it waits for
+            namespace.update(dict.fromkeys([name.partition(".")[0]] if name else own, decoy(replies)))
+            run_test_code(code, source, namespace, name, {})
+    except BaseException:
+        return True
+    finally:
+        namespace.update(kept)
+        sys.stdout, sys.stderr = streams
+    return False
+
+
+def decoy(replies):
+    return lambda *_, **__: next(replies)
+
+
+def run_test_code(code: CodeType, source: str, namespace: dict, name: str, seen: dict) -> None:
     """In a copy of the answer's names, so that neither hides the other's helpers, and built-ins are the real ones."""
     scope = {key: value for key, value in namespace.items() if key == name or not hasattr(builtins, key)}
+    if not name and scope.keys().isdisjoint(code.co_names):
+        scope = dict(namespace)  # what is tested has the name of a built-in
     candidate = entry_point(namespace, name) if name else None
     if inspect.isroutine(candidate):
         candidate = watched(candidate, seen)
@@ -122,12 +167,41 @@ def run_test_code(source: str, namespace: dict, name: str, seen: dict) -> None:
         import unittest
 
         unittest.main = lambda *_, **__: None
-    exec(compiled(source, TESTS), scope)
+    exec(code, scope)
     for key, value in [(key, value) for key, value in scope.items() if before.get(key) is not value]:
-        if inspect.isfunction(value) and (key == "check" or (key.startswith("test") and accepts(value))):
-            value(*[candidate] * (key == "check" and accepts(value, candidate)))
-        elif "unittest" in source and inspect.isclass(value) and issubclass(value, unittest.TestCase):
-            unittest.defaultTestLoader.loadTestsFromTestCase(value).debug()
+        if inspect.isclass(value):
+            run_test_class(value)
+        elif inspect.isfunction(value) and (key == "check" or key.startswith("test")) and not is_called(key, source):
+            run_test(value, candidate)
+
+
+def is_called(name: str, source: str) -> bool:
+    lines = (each.lstrip() for each in source.split("\n") if f"{name}(" in each)
+    return any(
+        re.search(rf"(?<![\w.]){name}\(", each) for each in lines if not each.startswith(("def ", "async ", "#"))
+    )
+
+
+def run_test(test, candidate: object = None) -> None:
+    result = awaited(test() if accepts(test) else test(candidate))
+    if result is False:
+        raise AssertionError(f"{test.__name__} returned False")
+
+
+def run_test_class(kind: type) -> None:
+    unittest = sys.modules.get("unittest")
+    if unittest and issubclass(kind, unittest.TestCase):
+        tests = unittest.defaultTestLoader.loadTestsFromTestCase(kind)
+        # Only a skip that is declared: one that is raised could be the answer's.
+        marked = [(each, kind, getattr(each, each._testMethodName)) for each in tests]
+        wanted = [each[0] for each in marked if not any(getattr(it, "__unittest_skip__", False) for it in each)]
+        unittest.TestSuite(wanted).debug()
+    elif kind.__name__.startswith("Test"):
+        for method in [each for each in dir(kind) if each.startswith("test")]:
+            instance = kind()
+            if hasattr(instance, "setup_method"):
+                run_test(instance.setup_method, getattr(instance, method))
+            run_test(getattr(instance, method))
 
 
 def watched(function, seen: dict):

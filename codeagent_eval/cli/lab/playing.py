@@ -39,7 +39,10 @@ class _Share(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         text = str(value).strip()
-        number: float = Finite(0, 100).convert(text.removesuffix("%"), param, ctx)
+        try:
+            number: float = Finite(0, 100).convert(text.removesuffix("%"), param, ctx)
+        except click.BadParameter:
+            self.fail(tr("{value} is no share. Write it like 90, 90% or 0.9.", value=text), param, ctx)
         return number / 100 if number > 1 or text.endswith("%") else number
 
 
@@ -118,9 +121,8 @@ def _check(results: Results, fail_under: float | None) -> None:
     if state is State.CANCELLED:
         raise AppError(tr("The run was cancelled."))
     if state is not State.FINISHED:
-        remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id)
-        if run.cap_usd is not None:
-            remedy = tr("Go on with `codeagent-eval lab resume {id} --max-cost USD`.", id=run.id)
+        flags = " --retry" * bool(results.standing.counts[Status.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
+        remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id + flags)
         raise AppError(" ".join(filter(None, [tr("The run is paused."), run.note, remedy])))
     if errors := [each for each in results.trials if each.status is Status.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))

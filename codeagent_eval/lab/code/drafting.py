@@ -46,11 +46,14 @@ def draft(
     problems, contestants, warnings = suite.problems[:limit], list[Contestant](), []
     _check_size(len(problems) * len(models) * repeats)
     entries: list[_Entries] = [{each.id: [NO_DETAIL] * repeats for each in problems} for _ in models]
+    given = []
     for path in answer_files:
-        answers = load_answers(path, suite)
-        entries.append({each.id: [Work(text).packed() for text in answers.get(each.id, ())] for each in problems})
-        warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
-    for each in (*models, *(Contestant(_name_of(path)) for path in answer_files)):
+        by_model = load_answers(path, suite)
+        for model, answers in by_model.items():
+            given.append(Contestant(model if model and len(by_model) > 1 else _name_of(path)))
+            entries.append({each.id: [Work(text).packed() for text in answers.get(each.id, ())] for each in problems})
+            warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
+    for each in (*models, *given):
         contestants.append(structs.replace(each, name=free_name(each.name, [it.name for it in contestants])))
     return Draft(
         kind=CodeKind.name,

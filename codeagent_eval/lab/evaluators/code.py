@@ -57,12 +57,15 @@ def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -
     came_through = not evaluator.entry_point or all(each.named("loaded") for each in testing.reports)
     layers = layers_of(came_through and run.succeeded and not run.stderr, passed, len(tests), run.duration_ms)
     compiles = bool(testing.reports[0].named("compiled"))
+    code = CodeResult(extracted=extracted, execution=run, syntax_correct=compiles, tests=tests, layers=layers)
+    if testing.fault and passed == len(tests) - 1:
+        return score_by(evaluator, None, testing.fault, code=code)
     return score_by(
         evaluator,
         min(100, layers.runs + layers.tests + layers.speed),
         _account_of(tests, run),
         passed=passed == len(tests) if tests else None if run.succeeded else False,
-        code=CodeResult(extracted=extracted, execution=run, syntax_correct=compiles, tests=tests, layers=layers),
+        code=code,
     )
 
 

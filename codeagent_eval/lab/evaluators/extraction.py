@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from typing import NamedTuple
 
+from codeagent_eval.lab.evaluators.blocks import Block, best, solves
 from codeagent_eval.lab.evaluators.definitions import Extraction
 from codeagent_eval.lab.evaluators.patterns import compiled
 from codeagent_eval.lab.evaluators.replies import without_thoughts
@@ -20,12 +20,10 @@ _DECLARATION = re.compile(
     r"|import [\w.{*\"']|from [\w.]+ import |@\w"
 )
 _SENTENCE = re.compile(r"(?:\*\*|#+ )?[A-Z][a-z']*(?:[ ,][^=\n]*)?[.:!](?:\*\*)?|[A-Z][a-z']*,?(?: [\w`',]+){3}.*")
+_OTHER_FENCE = re.compile(
+    r"(?im)^(?:<code>|\[(?:python|javascript|code)\])|(?:</code>|\[/(?:python|javascript|code)\])$"
+)
 _PATTERN_SECONDS = 2
-
-
-class _Block(NamedTuple):
-    tag: str
-    code: str
 
 
 def extract(reply: str, language: Language, entry_point: str, extraction: Extraction) -> Extracted:
@@ -41,13 +39,6 @@ def extract(reply: str, language: Language, entry_point: str, extraction: Extrac
     return Extracted(code=code.rstrip() + "\n", language=language, method=method, confidence=confidence)
 
 
-def definition_of(entry_point: str) -> re.Pattern[str]:
-    """Matches the start of the unindented line that defines it, or its class."""
-    name = re.escape(entry_point.partition(".")[0])
-    keyword = r"(?:(?:export|default|async) +)*(?:def|function\*?|class|const|let|var) +"
-    return re.compile(rf"^(?:{keyword}{name}(?![\w$])|{name} *=(?!=))", re.MULTILINE)
-
-
 def _by_pattern(text: str, pattern: str) -> str:
     try:
         found = compiled(pattern, "s").search(text, timeout=_PATTERN_SECONDS, concurrent=True)
@@ -57,12 +48,19 @@ def _by_pattern(text: str, pattern: str) -> str:
 
 
 def _by_itself(text: str, language: Language, entry_point: str) -> tuple[str, str, int]:
+    text = re.sub(r"\A (?=\S)", "", text)  # some servers start each reply with a space
+    if "```" not in text:
+        text = _OTHER_FENCE.sub("\n```\n", text)
     before, blocks = _split(text)
     if before.lstrip("\n").startswith((" ", "\t")) and not _SENTENCE.fullmatch(before.strip().partition("\n")[0]):
-        return before, "plain", 70  # a continuation, which may close the fence that the prompt opened
+        # A continuation, which may close the fence that the prompt opened.
+        return _until_prose(before.split("\n")), "plain", 70
     fitting = [each for each in blocks if each.tag in _TAGS[language]]
-    if blocks:
-        return _best([*fitting, *(each for each in blocks if not each.tag)] or blocks, len(fitting), entry_point)
+    if solves(before, entry_point) and not any(solves(textwrap.dedent(each.code), entry_point) for each in blocks):
+        text = before
+    elif blocks:
+        code, confidence = best([*fitting, *(it for it in blocks if not it.tag)] or blocks, len(fitting), entry_point)
+        return code, "fenced", confidence
     lines = text.strip("\n").split("\n")
     if _SENTENCE.fullmatch(lines[0].rstrip()) and not lines[0].startswith("#"):
         start = next((n for n, line in enumerate(lines) if _DECLARATION.match(line)), None)
@@ -73,15 +71,16 @@ def _by_itself(text: str, language: Language, entry_point: str) -> tuple[str, st
     return (text, "plain", 70) if code == "\n".join(lines) else (code, "guess", 30)
 
 
-def _split(text: str) -> tuple[str, list[_Block]]:
+def _split(text: str) -> tuple[str, list[Block]]:
     """What precedes the first fence, and the fenced blocks. The last may have been cut off."""
-    before, blocks, lines = list[str](), list[_Block](), iter(text.split("\n"))
-    is_before, in_string = True, False
+    before, blocks, lines = list[str](), list[Block](), iter(text.split("\n"))
+    is_before, in_string, lead = True, False, ""
     for line in lines:
         opening = None if in_string else _FENCE.fullmatch(line)
         if not opening or (
             opening["before"].strip() and not (opening["tag"] and line.rstrip().endswith(opening["tag"]))
         ):
+            lead = line.strip() or lead
             if is_before:
                 before.append(line)
                 in_string ^= line.count('"""') % 2 == 1 and bool(
@@ -98,23 +97,9 @@ def _split(text: str) -> tuple[str, list[_Block]]:
             inside.append(each)
         code = "\n".join(each.removeprefix(" " * indent) for each in inside)
         if code.strip():
-            blocks.append(_Block(opening["tag"].lower(), code))
+            blocks.append(Block(opening["tag"].lower(), code, opening["before"].strip() or lead))
+        lead = ""
     return "\n".join(before), blocks
-
-
-def _best(blocks: list[_Block], tagged: int, entry_point: str) -> tuple[str, str, int]:
-    """The first `tagged` blocks name the language. Of several versions, a model means its last."""
-    defines = definition_of(entry_point).search if entry_point else lambda _: None
-    defining = [n for n, each in enumerate(blocks) if defines(textwrap.dedent(each.code))]
-    if not defining:
-        return max(blocks[: tagged or None], key=lambda each: len(each.code)).code, "fenced", 90 if tagged else 80
-    chosen = max(defining, key=lambda n: (n < tagged, n))
-    helpers = [
-        each.code
-        for n, each in enumerate(blocks[:chosen])
-        if n not in defining and _DECLARATION.match(each.code.lstrip("\n")) and entry_point not in each.code
-    ]
-    return "\n\n".join([*helpers, textwrap.dedent(blocks[chosen].code)]), "fenced", 100 if chosen < tagged else 90
 
 
 def _until_prose(lines: list[str]) -> str:

@@ -35,7 +35,7 @@ def _same(expected: object, actual: object) -> bool:
     if isinstance(expected, dict) and isinstance(actual, dict):
         return expected.keys() == actual.keys() and all(_same(each, actual[key]) for key, each in expected.items())
     if isinstance(expected, float) and isinstance(actual, int | float):
-        return math.isclose(expected, actual, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+        return math.isclose(expected, actual, rel_tol=_TOLERANCE, abs_tol=0 if expected else _TOLERANCE)
     if isinstance(expected, int) and isinstance(actual, float):
         return abs(expected - actual) <= _TOLERANCE and expected == round(actual)
     return expected == actual

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from codeagent_eval.lab.evaluators.extraction import definition_of
+from codeagent_eval.lab.evaluators.blocks import definition_of
 from codeagent_eval.lab.sandbox.interface import Language
 
 _FUTURE = re.compile(r"^from __future__ import .*\n", re.MULTILINE)
@@ -27,8 +27,8 @@ def joined(stub: str, code: str, language: Language, entry_point: str) -> str:
 def _as_body(code: str, indent: str) -> str:
     """Chat models leave out a body's indentation, and servers strip that of its first line."""
     first, *rest = [each for each in code.split("\n") if each.strip()] or [""]
-    if _indent_of(first):
-        return code
+    if own := _indent_of(first):
+        return code if own == indent else re.sub(f"(?m)^{own}", indent, code)
     opens_block = first.rstrip().endswith((":", "(", "[", "{", ",", "\\"))
     if rest and all(map(_indent_of, rest)) and len(_indent_of(rest[0])) >= len(indent) + opens_block:
         return indent + code.lstrip("\n")

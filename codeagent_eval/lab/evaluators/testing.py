@@ -23,6 +23,8 @@ class Testing:
     def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str) -> None:
         self.reports: list[Report] = []
         self.results: list[TestResult] = []
+        self.fault = ""
+        """What is wrong with the problem's test code, which then says nothing about the answer."""
         self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
         self._tests = [{"input": each.input} for each in cases] + [{"code": test_code}] * bool(test_code.strip())
         self._arities = sorted({len(each.input) for each in cases if isinstance(each.input, list)})
@@ -76,6 +78,11 @@ class Testing:
             self._add(_status_of(run), None, how_it_ended(run))
 
     def _judge(self, event: dict[str, Any]) -> None:
+        if fault := event.get("fault"):
+            idle = tr("The test code passes whatever the answer returns. Have it assert something.")
+            self.fault = idle if fault == "idle" else tr("The test code cannot run. {why}", why=event.get("error"))
+            self._add(TestStatus.NOT_RUN, message=self.fault)
+            return
         position, value, passed = len(self.results), event.get("value"), "error" not in event
         if passed and position < len(self._cases):
             expected, unordered = self._cases[position].expected_output, bool(event.get("unordered"))

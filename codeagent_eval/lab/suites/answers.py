@@ -14,17 +14,19 @@ from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
 from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
 from codeagent_eval.lab.suites.suite import Suite
 
-MAX_ANSWERS = 100_000
+MAX_ANSWERS, MAX_MODELS = 100_000, 100
 _NUMBERED = mark("{place}, answer {n}")
 
 
-def load_answers(path: Path, suite: Suite) -> dict[str, list[str]]:
-    """Completions by problem id, in the file's order. Raises `InputError`."""
+def load_answers(path: Path, suite: Suite) -> dict[str, dict[str, list[str]]]:
+    """Completions by model and problem id, in the file's order. The model may be unnamed. Raises `InputError`."""
     ids = _spellings([each.id for each in suite.problems])
     pairs = (pair for record in _records(path, ids) for pair in _answers(Fields(*record), ids))
-    found: dict[str, list[str]] = {}
-    for problem_id, completion in limited(path, pairs, MAX_ANSWERS, mark("{path} holds over {n} answers. Split it.")):
-        found.setdefault(problem_id, []).append(completion)
+    found: dict[str, dict[str, list[str]]] = {}
+    for model, problem_id, text in limited(path, pairs, MAX_ANSWERS, mark("{path} holds over {n} answers. Split it.")):
+        found.setdefault(model, {}).setdefault(problem_id, []).append(text)
+    if len(found) > MAX_MODELS:
+        raise InputError(tr("{path} holds the answers of over {n} models. Split it.", path=path, n=MAX_MODELS))
     if not found:
         raise InputError(tr("{path} holds no answers. Add a “task_id” and a “completion” for each.", path=path))
     return found
@@ -69,7 +71,7 @@ def _with_lists(row: Record) -> Record:
     return Record(row.value | {key: Fields({}, row.place).read(key, row.value[key], cell_value)}, row.place)
 
 
-def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     if fields.key(names.PROMPT) and not fields.key(names.REPLY):
         raise _suite_given(fields.place)
     written = fields.take(names.ID, values.label, "")
@@ -81,7 +83,8 @@ def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str]
     completions = fields.take(names.COMPLETION, _completions, None)
     if not completions:
         raise fields.fault(tr('“completion” is missing. Add it, or write "" for an empty answer.'))
-    return ((problem_id, each) for each in completions)
+    model = fields.take(names.MODEL, values.label, "")
+    return ((model, problem_id, each) for each in completions)
 
 
 def _completions(value: object) -> list[str]:

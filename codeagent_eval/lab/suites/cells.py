@@ -11,6 +11,7 @@ from codeagent_eval.lab.suites.records import DECODER
 from codeagent_eval.lab.suites.values import Unfit
 
 _LONGEST_LITERAL = 2**20  # Python's parser needs hundreds of bytes for each character
+_MOST_ARGUMENTS = 20
 _WORDS = {"true": True, "false": False, "TRUE": True, "FALSE": False, "True": True, "False": False, "None": None}
 _NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
 _NUMBER_WITH_COMMAS = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)")
@@ -42,14 +43,33 @@ def cell_value(cell: str) -> Any:
     return cell if value is _UNREADABLE else value
 
 
-def cell_arguments(cell: str) -> Any:
-    """Like `cell_value`, but values with commas between them need no brackets."""
+def cell_arguments(cell: str, function: str) -> Any:
+    """Like `cell_value`, but it may also be `1, 2`, `a = 1, b = 2` or a call of `function`."""
+    if (called := _arguments_of_call(cell.strip(), function.rpartition(".")[2])) is not None:
+        return called
     is_number = _NUMBER_WITH_COMMAS.fullmatch(cell.strip()) or _ROUNDED_BY_A_SPREADSHEET.fullmatch(cell.strip())
     if "," in cell and not is_number:
         several = _parsed(f"[{cell}]")
         if several is not _UNREADABLE and len(several) > 1:
             return several
     return cell_value(cell)
+
+
+def _arguments_of_call(written: str, function: str) -> list[Any] | None:
+    is_call = written.startswith(f"{function}(")
+    if len(written) > _LONGEST_LITERAL or not (is_call or re.match(r"\w+ = ", written)):
+        return None
+    source = written if is_call else f"f({written})"
+    try:
+        call = ast.parse(source, mode="eval").body
+    except (ValueError, SyntaxError, MemoryError, RecursionError):
+        return None
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        return None
+    parts = [*call.args, *(each.value for each in call.keywords)]
+    texts = [ast.get_source_segment(source, each) or "" for each in parts[:_MOST_ARGUMENTS]]
+    found = [_WORDS[each] if each in _WORDS else _parsed(each) for each in texts]
+    return None if len(parts) > _MOST_ARGUMENTS or any(each is _UNREADABLE for each in found) else found
 
 
 def _parsed(written: str) -> Any:

@@ -22,6 +22,7 @@ ASSERTS, IMPORTS, SETUP = ("test_list",), ("test_imports",), ("test_setup_code",
 
 PROBLEMS = ("problems", "tasks", "questions", "items", "data", *TEST_CASES)
 
+MODEL = ("model", "model_name", "模型")
 REPLY = ("completion", "completions", "response", "model_response", "generation", "回答")
 COMPLETION = (*REPLY, "solution", "answer", "code", "output", "答案")
 """Suites use the later ones too, so they count only where there is no prompt."""

@@ -1,6 +1,8 @@
 """Gathers a table's rows into problems, shaped as a JSON file would give them."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from codeagent_eval.core.i18n import tr
@@ -14,6 +16,7 @@ _WORDS = (
     *names.ID, *names.ENTRY_POINT, *names.LANGUAGE, *names.DIMENSION, *names.TIMEOUT, *names.MAX_SCORE, *names.IS_STUB,
 )  # fmt: skip
 _STRUCTURES = (*names.TEST_CASES, *names.TEST, *names.METADATA, *names.ASSERTS, *names.IMPORTS)
+_NUMBERED_INPUT = re.compile(r"(?i)\s*(?:input|arg|argument)[ _-]?\d+\s*")
 _KNOWN = (*_WORDS, *_STRUCTURES, *names.PROMPT, *names.REFERENCE, *names.SETUP)
 
 
@@ -55,8 +58,10 @@ def _problem(rows: list[Record]) -> Record:
     for column in first.value:
         if column not in test_columns and (value := _shared_value(rows, column)) is not None:
             problem[column] = value
-    is_call = find_key(problem, names.ENTRY_POINT) is not None
-    tests = [_test(row, is_call) for row in rows if "".join(row.value[each] for each in test_columns).strip()]
+    if test_columns and (split := next(filter(_NUMBERED_INPUT.fullmatch, first.value), None)):
+        raise fault(first.place, tr("{key} is not known. Put all arguments in one “input” column.", key=quoted(split)))
+    function = problem.get(find_key(problem, names.ENTRY_POINT) or "")
+    tests = [_test(row, function) for row in rows if "".join(row.value[each] for each in test_columns).strip()]
     if tests:
         key = find_key(problem, names.TEST_CASES) or names.TEST_CASES[0]
         if key in problem:
@@ -89,11 +94,11 @@ def _shared_value(rows: list[Record], column: str) -> Any:
     return cell.strip() if find_key([column], _WORDS) else cell
 
 
-def _test(row: Record, is_call: bool) -> dict[str, Any]:
+def _test(row: Record, function: str | None) -> dict[str, Any]:
     """A program reads and prints text. Only a function takes and returns values."""
     fields = Fields({key: row.value[key] for key in _test_columns(row)}, row.place)
     return {
         "name": fields.take(names.TEST_NAME, str.strip, ""),
-        "input": fields.take(names.INPUT, cell_arguments if is_call else str, None),
-        "expected": fields.take(names.EXPECTED, cell_value if is_call else str, None),
+        "input": fields.take(names.INPUT, partial(cell_arguments, function=function) if function else str, None),
+        "expected": fields.take(names.EXPECTED, cell_value if function else str, None),
     }

@@ -42,7 +42,8 @@ class RunPlan(Plan, frozen=True, rename="camel"):
     def cost_basis(self) -> str:
         if self.estimated_cost_usd is None:
             return super().cost_basis()
-        basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(USUAL_REPLY))
+        usual = min([USUAL_REPLY, *(each.max_tokens for each in self.requests)])
+        basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
         return " ".join(filter(None, [basis, self.budget_warning]))
 
 

@@ -70,13 +70,11 @@ class Board(QWidget):
         return dialog
 
     def take_files(self, paths: list[str]) -> None:
-        """The first is a suite and the others are answers, unless the evaluators are shown."""
+        """A suite and any answers, unless the evaluators are shown."""
         if self._stack.currentWidget() is self.evaluators:
             self.evaluators.add_files(paths)
         elif paths:
-            dialog = self.new_run()
-            dialog.choose_suite(Path(paths[0]))
-            dialog.contestants.add_files(paths[1:])
+            self.new_run().choose_suite(*map(Path, paths))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -89,6 +87,7 @@ class Board(QWidget):
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)
         self.review.scored.connect(self.runner.reload)
+        self.review.scored.connect(self.versus.reload)
         for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
             wanted.connect(self._review)
 

@@ -18,7 +18,7 @@ from codeagent_eval.ui.theme import XS, M, S, Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
 
-_ROW_HEIGHT, _LINE, _PROBLEM_WIDTH, _NARROWEST, _WIDEST = 30, 17, 180, 128, 190
+_ROW_HEIGHT, _LINE, _PROBLEM_WIDTH, _NARROWEST, _WIDEST = 30, 17, 180, 146, 190
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 FILTERS: dict[str, tuple[str, Callable[[list[Cell]], bool]]] = {
     "all": (mark("All problems"), lambda _: True),

@@ -41,6 +41,7 @@ from codeagent_eval.ui.widgets.basics import (
 )
 
 _WIDTH, _HEIGHT, _MOST_WORKERS, _MOST_TOKENS = 780, 660, 256, 1_000_000
+_MOST_ERRORS = 3
 _KEY = "lab new run"
 
 
@@ -68,15 +69,26 @@ class NewRunDialog(QDialog):
         self.finished.connect(lambda: context.workers.cancel(_KEY))
         self._start_from_the_last()
 
-    def choose_suite(self, path: Path) -> None:
+    def choose_suite(self, *paths: Path, note: str = "") -> None:
+        """The first of them that is a suite. The others are taken for answers."""
         app = self._context.app
 
-        def show(found: tuple[Suite, list[Evaluator]]) -> None:
-            self._path = path
-            self._show_suite(*found)
+        def show(found: tuple[Path, Suite, list[Evaluator]]) -> None:
+            self._path = found[0]
+            self.contestants.add_files([str(each) for each in paths if each != self._path])
+            self._show_suite(*found[1:])
+            self._say(note)
+
+        def fail(error: str) -> None:
+            self.suite, self.evaluators = None, []
+            self.suite_name.setText(paths[0].name)
+            self.suite_facts.setText("")
+            self.starter.show()
+            clear(self._evaluator_lines)
+            self._say(error)
 
         self._say("", is_busy=True)
-        self._context.workers.run(lambda _: (load_suite(path), evaluators.saved(app)), show, self._say, key=_KEY)
+        self._context.workers.run(lambda _: (*_first_suite(paths), evaluators.saved(app)), show, fail, key=_KEY)
 
     def _start_from_the_last(self) -> None:
         """The models of the latest run that had some, or else the judge."""
@@ -153,7 +165,6 @@ class NewRunDialog(QDialog):
             hint = tr("This suite has no tests. Save an evaluator under Evaluators first.")
             self._evaluator_lines.addWidget(label(hint, "muted"))
         chain_tabs([self.contestants.more_files, *(field for each in self.evaluators for field in each[1:]), self.name])
-        self._say("")
 
     def _add_evaluator(self, evaluator: Evaluator, *, is_own: bool) -> None:
         box, weight = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&")), number_field("1")
@@ -181,7 +192,7 @@ class NewRunDialog(QDialog):
         return structs.replace(self.suite, evaluators=chosen)
 
     def _prepare(self) -> None:
-        app, path, files = self._context.app, self._path, list(self.contestants.files)
+        app, path, shown, files = self._context.app, self._path, self.suite, list(self.contestants.files)
         try:
             suite, choices = self._ordered_suite(), self.contestants.chosen()
             repeats, limit = optional_whole(self.repeats, MOST_TRIALS) or 1, optional_whole(self.limit, MOST_TRIALS)
@@ -197,7 +208,9 @@ class NewRunDialog(QDialog):
             self._say(str(error))
             return
 
-        def prepare(_: object) -> Prepared:
+        def prepare(_: object) -> Prepared | None:
+            if load_suite(path) != shown:
+                return None
             contestants = [models.contestant(app, choice) for choice, _ in choices]
             draft = drafting.draft(suite, path, contestants, files, repeats, limit)
             for choice, key in choices:
@@ -205,9 +218,22 @@ class NewRunDialog(QDialog):
                     app.keys.save(beside(app.settings.judge, choice).provider, key)
             return playing.prepare(app, draft, terms)
 
-        def begin(prepared: Prepared) -> None:
-            self._say("")
-            self._context.runner.begin(prepared, self, self.accept)
+        def begin(prepared: Prepared | None) -> None:
+            if prepared is None:
+                self.choose_suite(path, note=tr("The suite's file has changed. Look it over, and start again."))
+            else:
+                self._say("")
+                self._context.runner.begin(prepared, self, self.accept)
 
         self._say("", is_busy=True)
         self._context.workers.run(prepare, begin, self._say, key=_KEY)
+
+
+def _first_suite(paths: Sequence[Path]) -> tuple[Path, Suite]:
+    errors = []
+    for path in paths:
+        try:
+            return path, load_suite(path)
+        except InputError as error:
+            errors.append(str(error))
+    raise InputError("\n".join(errors[:_MOST_ERRORS]))

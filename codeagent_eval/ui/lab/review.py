@@ -7,10 +7,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.code.reviewing import Review, give_score, reviews_of
+from codeagent_eval.lab.evaluators.scoring import by_person
 from codeagent_eval.lab.records import Records, standings
 from codeagent_eval.lab.runs import Status
 from codeagent_eval.service.lab import runs
@@ -33,7 +35,7 @@ class ReviewQueue(QWidget):
         self._context = context
         self._entries: list[_Entry] = []
         self._given: dict[int, tuple[list[int], str]] = {}
-        self._position, self._is_saving = 0, False
+        self._position = 0
         self.title, self.place = ElidedLabel(role="title"), label(role="muted")
         self.problem, self.answer = code_box(tr("The problem"), wrap=True), code_box(tr("The answer"), wrap=True)
         self.guidelines, self.error = label(role="small", wrap=True), label(role="small", wrap=True)
@@ -44,6 +46,7 @@ class ReviewQueue(QWidget):
         self._criteria, self.empty = column(), Notice(context.theme)
         self._lay_out()
         self.note.returnPressed.connect(self._save)
+        self.empty.action.clicked.connect(self._go_to_the_skipped)
         self.save.clicked.connect(self._save)
         for button, key, step in ((self.skip, "Alt+Down", 1), (self.back, "Alt+Up", -1)):
             button.clicked.connect(partial(self._move, step))
@@ -92,7 +95,10 @@ class ReviewQueue(QWidget):
 
     def _show(self) -> None:
         is_done = self._position >= len(self._entries)
-        if is_done and self._entries:
+        if is_done and (skipped := len(self._entries) - len(self._given)):
+            title = trn("You skipped {n} answer", "You skipped {n} answers", skipped)
+            self.empty.say("user", title, tr("Those stay as they were."), tr("Go back to the first"))
+        elif is_done and self._entries:
             self.empty.say(
                 "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
             )
@@ -102,7 +108,7 @@ class ReviewQueue(QWidget):
         self.empty.setVisible(is_done)
         self._content.setVisible(not is_done)
         if is_done:
-            self.setFocus()
+            (self.empty.action if self.empty.action.isVisible() else self).setFocus()
             return
         review = self._entries[self._position][1]
         evaluator, (points, note) = review.evaluator, self._given.get(self._position, ([], ""))
@@ -142,13 +148,14 @@ class ReviewQueue(QWidget):
             self.points[0].setFocus()
 
     def _move(self, step: int) -> None:
-        if self._entries and not self._is_saving:
+        if self._entries:
             self._position = min(max(0, self._position + step), len(self._entries))
             self._show()
 
+    def _go_to_the_skipped(self) -> None:
+        self._move(min(set(range(len(self._entries))) - self._given.keys()) - self._position)
+
     def _save(self) -> None:
-        if self._is_saving:
-            return
         if empty := next((each for each in self.points if not each.text().strip()), None):
             empty.setFocus()
             return
@@ -157,17 +164,15 @@ class ReviewQueue(QWidget):
             int(text) if (text := each.text().strip()).isdecimal() and len(text) < 10 else -1 for each in self.points
         ]
 
-        def saved(_: object) -> None:
-            self._given[self._position], self._is_saving = (points, note), False
-            self._move(1)
-            self.scored.emit()
-
-        def failed(message: str) -> None:
-            self._is_saving = False
-            set_text(self.error, message)
-
-        self._is_saving = True
-        self._context.workers.run(lambda _: give_score(records, review, points, note), saved, failed)
+        try:
+            by_person(review.evaluator, review.problem, points, note)
+        except InputError as error:
+            set_text(self.error, str(error))
+            return
+        # It moves on before the score is stored, or the next keys would be lost.
+        self._given[self._position] = (points, note)
+        self._context.workers.run(lambda _: give_score(records, review, points, note), lambda _: self.scored.emit())
+        self._move(1)
 
 
 def _briefing(review: Review) -> str:
