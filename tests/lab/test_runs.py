@@ -161,10 +161,20 @@ def test_a_run_can_be_cancelled_from_elsewhere(cli, tmp_path, server, model):
     with subprocess.Popen(order, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as player:
         wait_for(lambda: len(server.calls) == 2)
         assert cli("lab", "cancel").status == 0
-        held.set()
     report = cli.json("lab", "show")
     assert (player.returncode != 0, report["state"], report["trials"][0]["passed"]) == (True, "cancelled", True)
     assert len(server.calls) == 2
+
+
+def test_a_run_deleted_under_its_player_leaves_no_session(cli, tmp_path, server, model):
+    held = threading.Event()
+    server.script["other"] = lambda call: Reply(solve(call), gate=held)
+    order = [*cli.command, "lab", "code", str(write_suite(tmp_path)), *model]
+    with subprocess.Popen(order, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        wait_for(lambda: len(server.calls) == 3)
+        cli.json("lab", "delete", cli.json("lab", "cancel")["id"])
+        held.set()
+    assert cli.json("sessions", "--lab") == []
 
 
 def test_a_trial_is_a_session_outside_the_everyday_list(cli, suite, server, model):
@@ -228,13 +238,14 @@ def test_two_runs_are_compared_by_problem(cli, tmp_path):
 
 def test_exports_keep_text_as_text_and_can_be_scored_again(cli, suite, tmp_path):
     answers = write_answers(tmp_path, "=1+1", True, False, True)
-    cli.json("lab", "code", suite, "--answers", answers)
+    cli.json("lab", "code", suite, "--answers", answers, "--answers", write_answers(tmp_path, "b", False))
     rows = list(csv.DictReader(io.StringIO(cli("lab", "export").out.lstrip("\ufeff"))))
-    assert [(each["model"], each["status"]) for each in rows] == [
+    assert [(each["model"], each["status"]) for each in rows if each["model"] != "b"] == [
         ("'=1+1", it) for it in ("passed", "failed", "passed")
     ]
     assert cli("lab", "export", "--output", tmp_path / "again.jsonl").status == 0
-    assert cli.json("lab", "code", suite, "--answers", tmp_path / "again.jsonl")["passed"] == 2
+    again = cli.json("lab", "code", suite, "--answers", tmp_path / "again.jsonl")
+    assert [(each["name"], each["passed"], each["total"]) for each in again["models"]] == [("=1+1", 2, 3), ("b", 0, 1)]
 
 
 def test_doctor_reports_the_sandbox(cli, backend):

@@ -90,6 +90,12 @@ def test_rows_with_one_id_or_none_are_tests_of_one_problem(saved):
     assert [[it.expected_output for it in each.test_cases] for each in found] == [[3, 4], ["A", "B"]]
 
 
+@pytest.mark.parametrize("cell", ['[1, "é", true]', '1, "é", true', "add(1, 'é', True)", 'a = 1, b = "é", c = true'])
+def test_arguments_may_be_written_in_any_usual_way(saved, cell):
+    (problem,) = load_suite(saved(table([ROWS[0], ["sum", "Add.", "add", cell, "3"]]))).problems
+    assert problem.test_cases[0].input == [1, "é", True]
+
+
 def test_humanevals_format_is_known_by_its_content(saved):
     line = {"task_id": "H/0", "prompt": "def f():\n", "entry_point": "f", "test": "def check(c): pass"}
     (problem,) = load_suite(saved(json.dumps(line | {"canonical_solution": "    pass"}))).problems
@@ -124,6 +130,7 @@ def test_a_cell_is_a_value_only_where_it_surely_is_one(cell, value):
         (json.dumps([{"prompt": "x", "language": "cobol"}]), "cobol"),
         (json.dumps({"task_id": "sum", "completion": "x"}), "these are answers"),
         ('{"prompt": "a", "prompt": "b"}', "twice|more than once"),
+        ("prompt,function,input 1,input 2,expected\nAdd.,add,1,2,3", "one “input” column"),
         (table([[row[0], *row[2:]] for row in ROWS]), "“prompt” is missing"),
         (table([ROWS[0], ["a", "x", "f", "1", "1,5"]]), "one number or several"),
         (table([ROWS[0], ["a", "x", "f", "1", "1.23E+15"]]), "as a spreadsheet rounds it"),
@@ -153,7 +160,7 @@ def test_a_bad_suite_is_refused_with_its_cause(saved, content, cause):
     ids=["lines", "by id", "table"],
 )
 def test_answers_keep_their_indentation_and_their_repeats(saved, text, saving):
-    assert load_answers(saved(SAVINGS[saving](text)), SUITE) == {"sum": ["  a", ""], "up": ["[b"]}
+    assert load_answers(saved(SAVINGS[saving](text)), SUITE) == {"": {"sum": ["  a", ""], "up": ["[b"]}}
 
 
 @pytest.mark.parametrize(
@@ -186,4 +193,4 @@ def test_a_damaged_file_is_read_or_refused_and_never_a_crash(saved, text, data):
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\r\0\ufeff"), max_size=40))
 def test_any_completion_survives_a_table(saved, completion):
     path = saved(table([["task_id", "completion"], ["sum", completion]]))
-    assert load_answers(path, SUITE) == {"sum": [completion]}
+    assert load_answers(path, SUITE) == {"": {"sum": [completion]}}

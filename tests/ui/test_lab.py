@@ -78,7 +78,7 @@ def lab(start):
 def test_from_dropped_files_to_the_failing_test(lab, tmp_path):
     lab = lab()
     assert "Which model should you trust next?" in lab.driver.text()
-    lab.run(write_suite(tmp_path), write_answers(tmp_path, "<i>mine", True, False, True))
+    lab.run(write_answers(tmp_path, "<i>mine", True, False, True), write_suite(tmp_path))
     assert lab.cells() == ["Passed", "Failed", "Passed"]
     assert lab.view.heat.model().headerData(1, Qt.Orientation.Horizontal) == "<i>mine\npass@1 66.7% (21–94%)"
     lab.choose(0)
@@ -101,7 +101,7 @@ def test_a_bad_order_says_what_is_wrong_and_keeps_what_was_typed(lab, tmp_path):
     lab, broken = lab(), tmp_path / "broken.json"
     broken.write_text("{")
     dialog = lab.order(broken)
-    assert "broken.json" in dialog.error.text()
+    assert ("broken.json" in dialog.error.text(), dialog.start.isEnabled()) == (True, False)
     dialog.choose_suite(write_suite(tmp_path))
     lab.driver.settle()
     for repeats, cause in (("many", "“Repeats” needs a number"), ("2", "Nothing would answer")):
@@ -109,6 +109,10 @@ def test_a_bad_order_says_what_is_wrong_and_keeps_what_was_typed(lab, tmp_path):
         lab.driver.click(dialog.start)
         lab.driver.settle()
         assert cause in dialog.error.text()
+    write_suite(tmp_path, 5)
+    lab.driver.click(dialog.start)
+    lab.driver.settle()
+    assert ("has changed" in dialog.error.text(), dialog.suite_facts.text()) == (True, "5 problems")
     assert (dialog.repeats.text(), lab.runner.standings) == ("2", [])
     dialog.reject()
 
@@ -223,9 +227,13 @@ def test_the_review_queue_is_worked_from_the_keyboard(lab, tmp_path):
     assert "from 0 to 100" in queue.error.text()
     driver.press("Backspace")
     give("")
-    assert "That was the last one" in driver.text(queue)
+    assert "You skipped 1 answer" in driver.text(queue)
     assert [each.outcome.score for each in lab.runner.sheet.results.trials] == [80, None, 10]
     assert lab.cells() == ["Passed", "Unscored", "Failed"]
+    driver.press("Return")
+    give("50", "50")
+    assert "That was the last one" in driver.text(queue)
+    assert [each.outcome.score for each in lab.runner.sheet.results.trials] == [80, 50, 10]
 
 
 def test_an_evaluator_is_made_edited_and_used(lab, tmp_path):

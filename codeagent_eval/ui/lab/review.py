@@ -145,7 +145,7 @@ class ReviewQueue(QWidget):
             self.points.append(field)
         chain_tabs([self.answer, *self.points, self.note, self.save, self.skip, self.back])
         if self.isVisible():
-            self.points[0].setFocus()
+            self.points[0].setFocus(Qt.FocusReason.TabFocusReason)  # which selects its text
 
     def _move(self, step: int) -> None:
         if self._entries:
@@ -172,7 +172,8 @@ class ReviewQueue(QWidget):
         # It moves on before the score is stored, or the next keys would be lost.
         self._given[self._position] = (points, note)
         self._context.workers.run(lambda _: give_score(records, review, points, note), lambda _: self.scored.emit())
-        self._move(1)
+        later = range(self._position + 1, len(self._entries) + 1)
+        self._move(next(n for n in later if n not in self._given) - self._position)
 
 
 def _briefing(review: Review) -> str:

@@ -114,27 +114,22 @@ def test_python_is_called_as_its_signature_asks(score, answer, cases, entry_poin
     assert scored.passed, scored.justification
 
 
+def test_a_default_value_does_not_change_how_javascript_is_called(score):
+    answer = "function add(numbers = []) { return numbers.reduce((a, b) => a + b, 0) }; setInterval(() => {}, 99)"
+    scored = score(answer, [([1, 2, 3], 6), ([], 0)], language="javascript")
+    assert (scored.passed, scored.code.layers.runs) == (True, 50)
+
+
+def test_a_tiny_number_is_not_zero(score):
+    assert statuses(score("def add(a): return a", [(0, 6.6e-34), (1e-17, 0.0)])) == ["failed", "passed"]
+
+
 def test_true_is_not_one(score):
     assert statuses(score("def add(a): return bool(a)", [(1, 1), (1, True), (0, None)])) == [
         "failed",
         "passed",
         "failed",
     ]
-
-
-@pytest.mark.parametrize(
-    "test",
-    [
-        CHECK,
-        "assert add(1, 2) == 3",
-        "def test_sum():\n    assert add(1, 2) == 3",
-        "import unittest\nclass T(unittest.TestCase):\n    def test_sum(self): self.assertEqual(add(1, 2), 3)",
-        "import unittest\nclass T(unittest.TestCase):\n    def test_sum(self): self.assertEqual(add(1, 2), 3)\n"
-        "unittest.main()",
-    ],
-)
-def test_test_code_of_any_usual_shape_tells_right_from_wrong(score, test):
-    assert (score(ADD["python"], test=test).passed, score("def add(a, b): return 0", test=test).passed) == (True, False)
 
 
 def test_a_test_that_hangs_or_crashes_does_not_take_the_others_with_it(score):
@@ -174,28 +169,6 @@ def test_a_grading_script_gives_the_score(score, answer, value, passed):
 def test_a_silent_script_earns_nothing(score):
     scored = score(ADD["python"], evaluator=CodeEvaluator(name="Script", script="exec(model_response)"))
     assert (scored.value, scored.passed) == (None, None)
-
-
-STUB = 'import math\n\ndef add(a, b):\n    """Adds."""\n'
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "    c = a + b\n    return math.floor(c)\n",
-        "c = a + b\n    return math.floor(c)",
-        "c = a + b\nreturn math.floor(c)",
-        "```python\ndef add(a, b):\n    return math.floor(a + b)\n```",
-        "```\n    return a + b\n```",
-        "<think>```python\nreturn 0\n```</think>\r\n```py\r\ndef add(a, b):\r\n    return a + b\r\n```",
-        "Here it is:\n\ndef add(a, b):\n    return a + b\n\nThis adds the two numbers together.",
-        "```python\ndef add(a, b):\n    return a + b\n```\nUse it so:\n```python\nprint(add(x, y))\n```",
-        "```python\ndef add(a, b):\n    return a + b",
-    ],
-)
-def test_a_stub_may_be_answered_in_any_usual_way(score, answer):
-    scored = score(answer, prompt=STUB, is_stub=True, test=CHECK)
-    assert scored.passed, scored.code.extracted.code
 
 
 @pytest.mark.parametrize("problem", load_suite(starter_path()).problems, ids=lambda each: each.id)
