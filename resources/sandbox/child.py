@@ -16,6 +16,7 @@ import threading
 import time
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
+from types import CodeType
 
 from .processes import LINUX
 
@@ -26,6 +27,7 @@ _COMMON = (
     *("bisect", "collections", "copy", "functools", "hashlib", "heapq", "inspect", "itertools"),
     *("json", "math", "operator", "random", "re", "string", "traceback", "typing"),
 )
+_compiled: dict[tuple[str, str], CodeType] = {}
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
@@ -38,6 +40,11 @@ def warm_up() -> None:
     # So that what a program printed is not lost when it is stopped.
     sys.stdout.reconfigure(line_buffering=True)
     sys.stderr.reconfigure(line_buffering=True)
+
+
+def compile_once(path: str, source: str) -> None:
+    if (path, source) not in _compiled:
+        _compiled[path, source] = compile(source, path, "exec", dont_inherit=True)
 
 
 def take_streams(descriptors: list[int]) -> None:
@@ -68,7 +75,7 @@ def run_command(command: list[str]) -> None:
     os.execv(command[0], command)
 
 
-def run_python(path: str) -> int:
+def run_python(path: str, source: str) -> int:
     """Does as `python PATH` would, and returns the exit code."""
     gc.freeze()  # The collector would touch, and so copy, all of the supervisor's memory.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -78,7 +85,7 @@ def run_python(path: str) -> int:
     sys.setrecursionlimit(sys.getrecursionlimit() + _SUPERVISORS_FRAMES)
     sys.argv[:] = [path]
     sys.path[:0] = [folder, *filter(None, os.environ.get("PYTHONPATH", "").split(":"))]
-    code = _run_main(path)
+    code = _run_main(path, _compiled.get((path, source)))
     threading._shutdown()
     atexit._run_exitfuncs()
     _flush([each for each in gc.get_objects() if type(each) in _BUFFERED])
@@ -100,13 +107,12 @@ def _forget_hidden_modules(folder: str) -> None:
             del sys.modules[name]
 
 
-def _run_main(path: str) -> int:
+def _run_main(path: str, code: CodeType | None) -> int:
     main = sys.modules["__main__"] = type(sys)("__main__")
     loader = SourceFileLoader("__main__", path)
     vars(main).update(__file__=path, __builtins__=builtins, __loader__=loader, __cached__=None)
-    source = loader.get_data(path)
     try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(main))
+        exec(code or compile(loader.get_data(path), path, "exec", dont_inherit=True), vars(main))
     except SystemExit as leaving:
         if leaving.code is None or isinstance(leaving.code, int):
             return (leaving.code or 0) & 0xFF

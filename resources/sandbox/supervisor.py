@@ -85,6 +85,8 @@ class Supervisor:
         processes.endings.clear()
         streams = Streams(program["stdin"], limits["output_bytes"])
         watch.streams.append(streams)
+        if program["is_ours"] and program["language"] == "python":
+            child.compile_once(script, program["source"])
         watch.begin(limits)
         began, stop = time.monotonic(), None
         pid = os.fork()
@@ -137,7 +139,7 @@ class Supervisor:
                 heap = f"--max-old-space-size={max(16, program['limits']['memory_mb'] * 3 // 4)}"
                 options = [heap] if program["language"] == "javascript" else []
                 child.run_command([self._commands[program["language"]], *options, script])
-            code = child.run_python(script)
+            code = child.run_python(script, program["source"])
         except BaseException:
             traceback.print_exc()
         finally:

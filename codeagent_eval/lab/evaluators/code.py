@@ -90,7 +90,8 @@ def _account_of(tests: list[TestResult], run: Execution) -> str:
         actual=one_line(first.actual or "", 60),
     )
     is_named = len(tests) > 1 and first.status is not TestStatus.NOT_RUN
-    return f"{count} {one_line(first.name, 60)}: {why}" if is_named else f"{count} {why[:1].upper()}{why[1:]}"
+    why = f"{one_line(first.name, 60)}: {why}" if is_named else why
+    return f"{count} {why[:1].upper()}{why[1:]}"
 
 
 def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Score:

@@ -54,6 +54,7 @@ class Harness:
         program = Program(
             language=evaluator.language,
             source=_source(suffix),
+            is_ours=True,
             stdin=stdin,
             files={f"solution.{suffix}": self.code, "job.json": json.dumps(fields | {"token": token}, default=str)},
             environment=evaluator.environment,

@@ -41,6 +41,8 @@ class Program(Struct, frozen=True, kw_only=True):
     limits: Limits = Limits()
     keeps_children: bool = False
     """Whether what it starts in the background may live on, until the sandbox is destroyed or given back."""
+    is_ours: bool = False
+    """Whether the source is the app's own, so that a sandbox may compile it once, outside the program's limits."""
 
 
 class Stop(StrEnum):
