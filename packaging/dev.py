@@ -65,6 +65,7 @@ def run_tests(arguments: list[str]) -> int:
         call(BIN / "ruff", "format", "--check", ".")
         call(BIN / "mypy")
         call(BIN / "lint-imports")
+        arguments = ["--numprocesses", "2", "--dist", "loadfile"]  # in one process, they come near CI's time limit
     return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
 
 
