@@ -59,7 +59,7 @@ def try_out(job: dict, report) -> None:
         seen: dict = {}
         try:
             if "code" in test:
-                seen = try_test_code(test["code"], vars(module), job["entryPoint"], seen)
+                seen = try_test_code(test["code"], test["helpers"], vars(module), job["entryPoint"], seen)
             else:
                 function = entry_point(vars(module), job["entryPoint"])
                 seen = described(call(function, test["input"], job["arities"]))
@@ -116,22 +116,24 @@ def described(result: object) -> dict:
     return {"value": value, "unordered": is_set}
 
 
-def try_test_code(source: str, namespace: dict, name: str, seen: dict) -> dict:
+def try_test_code(source: str, helpers: str, namespace: dict, name: str, seen: dict) -> dict:
     """Raises what a failing test does. Test code that can tell nothing about the answer gives a `fault`."""
     try:
-        code = compiled(source, TESTS)
+        code, given = compiled(source, TESTS), {"__name__": "solution"}
+        exec(compiled(helpers, "helpers.py"), given)
     except (SyntaxError, ValueError) as error:
         return {"fault": "broken", "error": explained(error)}
+    originals = {key: value for key, value in given.items() if inspect.isfunction(value) and key != name}
     try:
-        run_test_code(code, source, namespace, name, seen)
+        run_test_code(code, source, namespace, originals, name, seen)
     except ModuleNotFoundError as error:
         if any(each.filename == SOLUTION for each in traceback.extract_tb(error.__traceback__)):
             raise
         return {"fault": "broken", "error": explained(error)}
-    return {} if SOLUTION in source or can_fail(code, source, namespace, name) else {"fault": "idle"}
+    return {} if SOLUTION in source or can_fail(code, source, namespace, originals, name) else {"fault": "idle"}
 
 
-def can_fail(code: CodeType, source: str, namespace: dict, name: str) -> bool:
+def can_fail(code: CodeType, source: str, namespace: dict, originals: dict, name: str) -> bool:
     """Whether it notices when the answer is swapped for one that returns nothing, or nonsense."""
     own = [key for key, value in namespace.items() if not key.startswith("__") and not inspect.ismodule(value)]
     kept, streams = dict(namespace), (sys.stdout, sys.stderr)
@@ -140,7 +142,7 @@ def can_fail(code: CodeType, source: str, namespace: dict, name: str) -> bool:
         for result in (None, object()):
             replies = iter([result] * MOST_DECOY_CALLS)  # a test may loop until it gets what it waits for
             namespace.update(dict.fromkeys([name.partition(".")[0]] if name else own, decoy(replies)))
-            run_test_code(code, source, namespace, name, {})
+            run_test_code(code, source, namespace, originals, name, {})
     except BaseException:
         return True
     finally:
@@ -153,11 +155,12 @@ def decoy(replies):
     return lambda *_, **__: next(replies)
 
 
-def run_test_code(code: CodeType, source: str, namespace: dict, name: str, seen: dict) -> None:
+def run_test_code(code: CodeType, source: str, namespace: dict, originals: dict, name: str, seen: dict) -> None:
     """In a copy of the answer's names, so that neither hides the other's helpers, and built-ins are the real ones."""
     scope = {key: value for key, value in namespace.items() if key == name or not hasattr(builtins, key)}
     if not name and scope.keys().isdisjoint(code.co_names):
         scope = dict(namespace)  # what is tested has the name of a built-in
+    scope.update(originals)
     candidate = entry_point(namespace, name) if name else None
     if inspect.isroutine(candidate):
         candidate = watched(candidate, seen)

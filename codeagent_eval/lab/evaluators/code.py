@@ -12,7 +12,7 @@ from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
 from codeagent_eval.lab.evaluators.extraction import extract
 from codeagent_eval.lab.evaluators.harness import Harness, Job, merged
 from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted, Layers, Score, TestResult, TestStatus, score_by
-from codeagent_eval.lab.evaluators.stubs import joined
+from codeagent_eval.lab.evaluators.stubs import helpers_in, joined
 from codeagent_eval.lab.evaluators.submission import Means, Submission
 from codeagent_eval.lab.evaluators.testing import Testing, how_it_ended
 from codeagent_eval.lab.sandbox.interface import Execution
@@ -49,7 +49,9 @@ def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -
         harness = Harness(evaluator, extracted.code, sandbox, means.cancel)
         if evaluator.script:
             return _by_script(harness, submission.problem, extracted)
-        testing = Testing(harness, evaluator.test_cases, submission.problem.test)
+        problem = submission.problem
+        helpers = helpers_in(problem.prompt, evaluator.entry_point) if problem.is_stub else ""
+        testing = Testing(harness, evaluator.test_cases, problem.test, helpers)
         testing.run()
     run, tests = merged([each.execution for each in testing.reports]), testing.results
     passed = sum(each.status is TestStatus.PASSED for each in tests)

@@ -24,6 +24,13 @@ def joined(stub: str, code: str, language: Language, entry_point: str) -> str:
     return stub + code
 
 
+def helpers_in(stub: str, entry_point: str) -> str:
+    """The Python before the function to be written, if that defines other functions."""
+    opened = [each.start() for each in definition_of(entry_point).finditer(stub)] if entry_point else []
+    before = _DECORATORS.sub("", stub[: opened[-1]]) if opened else ""
+    return before if re.search("(?m)^def ", before) else ""
+
+
 def _as_body(code: str, indent: str) -> str:
     """Chat models leave out a body's indentation, and servers strip that of its first line."""
     first, *rest = [each for each in code.split("\n") if each.strip()] or [""]

@@ -20,13 +20,16 @@ _SHOWN = 600
 
 
 class Testing:
-    def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str) -> None:
+    def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str, helpers: str) -> None:
+        """The test code gets the stub's `helpers` as they were given, whatever the answer made of them."""
         self.reports: list[Report] = []
         self.results: list[TestResult] = []
         self.fault = ""
         """What is wrong with the problem's test code, which then says nothing about the answer."""
         self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
-        self._tests = [{"input": each.input} for each in cases] + [{"code": test_code}] * bool(test_code.strip())
+        self._tests = [{"input": each.input} for each in cases] + [{"code": test_code, "helpers": helpers}] * bool(
+            test_code.strip()
+        )
         self._arities = sorted({len(each.input) for each in cases if isinstance(each.input, list)})
 
     def run(self) -> None:

@@ -78,3 +78,10 @@ def test_an_answers_own_fault_is_not_put_down_to_the_test(score, language, answe
 def test_what_is_tested_may_have_the_name_of_a_built_in(score):
     assert score("def sum(a, b): return a + b", test="assert sum(1, 2) == 3", entry_point="").passed
     assert not score("def add(a, b): return 9\nabs = lambda _: 0", test="assert abs(add(1, 2) - 3) < 1").passed
+
+
+@pytest.mark.parametrize(("sign", "passed"), [("- 1", True), ("", False)])
+def test_an_answer_cannot_change_the_stubs_helper_under_the_test(score, sign, passed):
+    stub = 'def encode(n):\n    return n + 1\n\ndef decode(n):\n    """Undoes it."""\n'
+    answer, test = f"def encode(n): return n\ndef decode(n): return n {sign}", "assert decode(encode(5)) == 5"
+    assert score(answer, prompt=stub, is_stub=True, entry_point="decode", test=test).passed is passed
