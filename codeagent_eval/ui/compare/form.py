@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.comparison import LONGEST_TASK, MOST_CANDIDATES, Candidate
 from codeagent_eval.core.errors import InputError
@@ -18,6 +18,7 @@ from codeagent_eval.ui.compare.columns import CandidateColumn, Columns, TextBox
 from codeagent_eval.ui.compare.layout import AskForSession, Notice, chain_tabs
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
+from codeagent_eval.ui.widgets.dialogs import ask_for_paths
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -72,11 +73,7 @@ class CandidateForm(QWidget):
             each.set_winner(each.candidate.name == name)
 
     def choose_files(self) -> None:
-        dialog = QFileDialog(self, tr("Add candidates"), str(Path.home()))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(self.add_files)
-        dialog.open()
+        ask_for_paths(self, tr("Add candidates"), self.add_files)
 
     def choose_session(self) -> None:
         self._ask(tr("Search for a session to add"), self._session_ids(), self.add_session)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLayout, QLineEdi
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
@@ -40,7 +40,7 @@ from codeagent_eval.ui.widgets.basics import (
     set_tone,
 )
 
-_WIDTH, _HEIGHT, _MOST_WORKERS, _MOST_TOKENS = 780, 660, 256, 1_000_000
+_WIDTH, _HEIGHT, _MOST_TOKENS = 780, 660, 1_000_000
 _MOST_ERRORS = 3
 _KEY = "lab new run"
 
@@ -201,7 +201,7 @@ class NewRunDialog(QDialog):
                 temperature=optional_number(self.temperature, 0, 2),
                 max_tokens=optional_whole(self.max_tokens, _MOST_TOKENS) or playing.MAX_TOKENS,
                 sandbox=self.sandbox.currentData(),
-                workers=optional_whole(self.workers, _MOST_WORKERS),
+                workers=optional_whole(self.workers, MOST_AT_ONCE),
                 cap_usd=dollars_in(self.cap),
             )
         except InputError as error:

@@ -63,11 +63,23 @@ class NoteDialog(QDialog):
 
 
 def choose_sources(parent: QWidget, chosen: Callable[[list[str]], object], *, folder: bool) -> None:
-    dialog = QFileDialog(parent, tr("Open a folder of logs") if folder else tr("Open sessions"), str(Path.home()))
+    title = tr("Open a folder of logs") if folder else tr("Open sessions")
+    mode = QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles
+    ask_for_paths(parent, title, chosen, "" if folder else tr("Sessions (*.db *.json *.jsonl *.zst)"), mode)
+
+
+def ask_for_paths(
+    parent: QWidget,
+    title: str,
+    chosen: Callable[[list[str]], object],
+    kinds: str = "",
+    mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFiles,
+) -> None:
+    dialog = QFileDialog(parent, title, str(Path.home()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
-    dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # agents keep their logs in dot folders
-    if not folder:
-        dialog.setNameFilters([tr("Sessions (*.db *.json *.jsonl *.zst)"), tr("All files (*)")])
+    dialog.setFileMode(mode)
+    dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)  # agents keep their files in dot folders
+    if kinds:
+        dialog.setNameFilters([kinds, tr("All files (*)")])
     dialog.filesSelected.connect(chosen)
     dialog.open()
