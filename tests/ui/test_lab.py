@@ -236,6 +236,23 @@ def test_the_review_queue_is_worked_from_the_keyboard(lab, tmp_path):
     assert [each.outcome.score for each in lab.runner.sheet.results.trials] == [80, 50, 10]
 
 
+def test_a_changed_score_shows_in_the_comparison(lab, tmp_path):
+    lab = lab()
+    driver, versus = lab.driver, lab.board.versus
+    answers = [write_answers(tmp_path, name, True) for name in "ab"]
+    lab.run(write_suite(tmp_path, 1, evaluators=[{"type": "HUMAN", "name": "Style"}]), *answers)
+    driver.click(lab.view.compare)
+    driver.settle()
+    for link, points in (("Score it", "70"), ("Change your score", "61")):
+        lab.follow(link)
+        driver.type(points)
+        driver.press("Return")
+        driver.settle()
+        lab.board.show_view("versus")
+        driver.settle()
+        assert f"score {points}" in driver.text(versus.trial)
+
+
 def test_an_evaluator_is_made_edited_and_used(lab, tmp_path):
     lab = lab()
     driver, saved = lab.driver, lab.board.evaluators

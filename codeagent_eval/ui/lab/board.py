@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -87,13 +88,19 @@ class Board(QWidget):
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)
         self.review.scored.connect(self.runner.reload)
-        self.review.scored.connect(self.versus.reload)
+        self.review.scored.connect(self.versus.outdate)
         for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
             wanted.connect(self._review)
 
     def _on_tab(self, position: int) -> None:
         self._stack.setCurrentIndex(position)
         list(self._views.values())[position][2]()
+
+    def _turn_to(self, key: str) -> None:
+        """Without its usual loading, for a caller that has something else in mind."""
+        with QSignalBlocker(self.tabs):
+            self.show_view(key)
+        self._stack.setCurrentIndex(self.tabs.currentIndex())
 
     def _show_runs(self) -> None:
         standings, sheet = self.runner.standings, self.runner.sheet
@@ -112,9 +119,9 @@ class Board(QWidget):
                 entry.setFocus()
 
     def _compare(self, run_id: str) -> None:
-        self.show_view("versus")
+        self._turn_to("versus")
         self.versus.show_runs(self.runner.standings or [], run_id)
 
     def _review(self, run_id: str, trial: int | None = None) -> None:
-        self.show_view("review")
+        self._turn_to("review")
         self.review.load(run_id, trial)

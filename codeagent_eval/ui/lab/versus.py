@@ -50,7 +50,7 @@ class Versus(QWidget):
         self.empty.say("git-compare-arrows", tr("Nothing to compare yet"), tr("It takes two runs, or two models."))
         self._lay_out()
         for box in (self.before, self.after):
-            box.activated.connect(self.reload)
+            box.activated.connect(self._load)
         self.swap.clicked.connect(self._swap)
         self.side.changed.connect(self._show_trial)
         self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
@@ -79,7 +79,11 @@ class Versus(QWidget):
                 box.addItems(titles)
             box.setCurrentIndex(self._sides.index(held[n]) if held else -1)
         if held:
-            self.reload()
+            self._load()
+
+    def outdate(self) -> None:
+        """A score can change while every count stays."""
+        self._standings = ()
 
     def _likely_pair(self, run_id: str) -> list[tuple[str, int]]:
         """Its first two models or, with one, an earlier run of the same suite, on the same model if it can."""
@@ -117,11 +121,9 @@ class Versus(QWidget):
         before, after = self.before.currentIndex(), self.after.currentIndex()
         self.before.setCurrentIndex(after)
         self.after.setCurrentIndex(before)
-        self.reload()
+        self._load()
 
-    def reload(self) -> None:
-        if not self._sides:
-            return
+    def _load(self) -> None:
         app, chosen = self._context.app, [self._sides[box.currentIndex()] for box in (self.before, self.after)]
         self._context.workers.run(
             lambda _: compare(*(Side(runs.records(app, run_id).results(), n) for run_id, n in chosen)),
