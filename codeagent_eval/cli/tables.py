@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
@@ -52,3 +53,8 @@ def _fit(text: str, width: int, side: str) -> str:
         text = text[: min(len(text) - 2, width - 1)] + "…"
     padding = " " * (width - _width(text))
     return padding + text if side == ">" else text + padding
+
+
+def block(title: str, text: str) -> str:
+    """Nothing, if there is no text."""
+    return f"{title}\n{textwrap.indent(text.rstrip(), '  ')}" if text.strip() else ""

@@ -37,6 +37,11 @@ class AppPaths:
         return self.data / "trials"
 
     @property
+    def cases(self) -> Path:
+        """The test cases that were made in the window."""
+        return self.data / "cases"
+
+    @property
     def log(self) -> Path:
         return self.data / "logs" / "app.jsonl"
 

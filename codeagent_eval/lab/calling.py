@@ -75,17 +75,17 @@ class Caller:
         bus: EventBus,
     ) -> None:
         self._run, self._endpoints, self._gateway, self._library, self._bus = run, endpoints, gateway, library, bus
-        self._budgets, self._prices = settings.judge_budgets, PriceBook(settings.prices)
+        self._budgets, self.prices = settings.judge_budgets, PriceBook(settings.prices)
         self._traffic = _Traffic()
         self._failures = Counter[Endpoint]()
         self._barred: dict[Endpoint, str] = {}
 
-    def model_of(self, choice: ModelChoice) -> str:
-        return self._endpoints[choice].model
+    def endpoint_of(self, choice: ModelChoice) -> Endpoint:
+        return self._endpoints[choice]
 
     def purse(self, cancel: CancelToken) -> Purse:
         """For one trial."""
-        purse = _PatientPurse(self._library, self._budgets, self._prices, Account(self._run.id, self._run.cap_usd))
+        purse = _PatientPurse(self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd))
         purse.traffic, purse.cancel = self._traffic, cancel
         return purse
 

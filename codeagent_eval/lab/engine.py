@@ -68,9 +68,14 @@ class Engine:
                 raise Paused(str(error)) from None
             outcome = _error(str(error))
         trial = structs.replace(before.trial, outcome=outcome, duration_ms=elapsed_ms(started))
-        if model := attempt.contestant.model:
-            self._sessions.write(attempt, self._headings[task], self._caller.model_of(model), outcome)
+        model = attempt.contestant.model
+        if model or attempt.steps or attempt.log:
+            name = self._caller.endpoint_of(model).model if model else None
+            self._sessions.write(attempt, self._headings[task], name, outcome)
             trial = _with_replies(trial, attempt)
+        if attempt.contestant.command:
+            spend = self._caller.prices.spend(attempt.log.usage if attempt.log else [])
+            trial = structs.replace(trial, has_replies=True, tokens=spend.tokens, cost_usd=spend.cost_usd)
         return msgspec.json.encode((trial, attempt.detail)).decode()
 
     def _as_left(self, job: Job) -> WholeTrial:

@@ -6,12 +6,16 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.session import Step
+from codeagent_eval.core.comparison import free_name
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import number
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.session import Session, Step, StepKind
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
-from codeagent_eval.lab.runs import Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
+from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Answer, Question
@@ -34,25 +38,45 @@ class Attempt:
         self.contestant = run.contestants[before.trial.contestant]
         self.detail = before.detail
         self.steps: list[Step] = []
-        """The trial as a session. A reply's `request` is that of `request_id`."""
+        """The trial as a session."""
+        self.project = run.name
+        self.log: Session | None = None
+        """What an agent outside the app wrote of the trial, in place of `steps`."""
         self.replies: list[Reply] = []
         self._paid_for, self._caller, self._keep = before.replies, caller, keep
         self._purse = caller.purse(cancel)
 
-    def ask(self, prompt: Prompt) -> Reply:
+    def ask(self, prompt: Prompt, cancel: CancelToken | None = None) -> Reply:
         """Of the contestant, unless an earlier attempt has the reply. Raises `ModelError`."""
         assert self.contestant.model, "only a model can be asked"
         position, digest = len(self.replies), digest_of(prompt)
         if position < len(self._paid_for) and self._paid_for[position].prompt_digest == digest:
             self.replies.append(self._paid_for[position])
         else:
-            self.replies.append(self._caller.ask(self.contestant.model, prompt, digest, self._purse, self.cancel))
+            model = self.contestant.model
+            self.replies.append(self._caller.ask(model, prompt, digest, self._purse, cancel or self.cancel))
             self._paid_for = []
             self._keep(self.replies)
         return self.replies[-1]
 
+    def most_cost(self, prompt: Prompt) -> float | None:
+        """Of asking the contestant. `None` if it has no price."""
+        assert self.contestant.model, "only a model can be asked"
+        return self._purse.estimate(self._caller.endpoint_of(self.contestant.model), prompt)
+
     def judge(self, model: str, question: Question[Any]) -> Answer[Any]:
         return self._caller.judge(self.run.judges[model], question, self.trial, self._purse, self.cancel)
+
+    def step_of(self, reply: Reply, step_id: str) -> Step:
+        return Step(
+            id=step_id,
+            kind=StepKind.REPLY,
+            timestamp=reply.ended_at,
+            text=reply.completion.text,
+            request=self.request_id(reply),
+            started_at=reply.started_at,
+            ended_at=reply.ended_at,
+        )
 
     def request_id(self, reply: Reply) -> str:
         return f"{native_id_of(self.run, self.trial)}-{self.replies.index(reply)}"
@@ -64,6 +88,15 @@ class Forecast(NamedTuple):
     prompt: Prompt
     judge: str | None = None
     """`None` for a call to the contestant."""
+    talk: "Talk | None" = None
+
+
+class Talk(NamedTuple):
+    """A conversation that a call opens, whose length is up to the model."""
+
+    usual_calls: int
+    most_calls: int
+    most_usd: float
 
 
 class Kind(Protocol):
@@ -92,6 +125,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     contestants: list[Contestant]
     tasks: list[Task]
     trials: list[WholeTrial]
+    secret_files: list[str] = []
     judges: list[str] = []
     """The models that its evaluators name. An empty name is the judge in the settings."""
     warnings: list[str] = []
@@ -99,3 +133,16 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 def digest_of(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+
+
+def check_size(trials: int) -> None:
+    if trials > MOST_TRIALS:
+        words = tr("That makes {n} trials, and a run holds {most}. Use fewer repeats, models or problems.")
+        raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
+
+
+def with_free_names(contestants: Sequence[Contestant]) -> list[Contestant]:
+    named: list[Contestant] = []
+    for each in contestants:
+        named.append(structs.replace(each, name=free_name(each.name, [it.name for it in named])))
+    return named

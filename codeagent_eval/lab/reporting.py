@@ -8,6 +8,7 @@ import msgspec
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.export.spreadsheet import to_csv
+from codeagent_eval.lab.code.kind import CodeKind
 from codeagent_eval.lab.comparison import Change, Comparison, Side
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Results
@@ -97,6 +98,8 @@ def render(results: Results, wholes: Sequence[WholeTrial], file_format: str) -> 
     elif file_format == "csv":
         columns = _COLUMNS.split()
         text = to_csv(columns, ([each[name] for name in columns] for each in report["trials"]))
+    elif results.run.kind != CodeKind.name:
+        text = "".join(f"{msgspec.json.encode(each).decode()}\n" for each in report["trials"])
     else:
         answers = (
             {"task_id": each["taskId"], "completion": each["answer"], "model": each["model"], "passed": each["passed"]}

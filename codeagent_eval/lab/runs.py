@@ -22,6 +22,8 @@ class Contestant(Struct, frozen=True, rename="camel"):
     name: str
     model: ModelChoice | None = None
     """`None` where the answers come from elsewhere, such as a file."""
+    command: str = ""
+    """Starts the user's own agent, which no sandbox confines."""
 
 
 class Run(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -34,6 +36,8 @@ class Run(Struct, frozen=True, kw_only=True, rename="camel"):
     """What its kind needs for every trial."""
     source: str = ""
     """The suite's file."""
+    secret_files: list[str] = []
+    """Those that hold its answers, to be kept from an agent."""
     judges: dict[str, ModelChoice] = {}
     """By the name that an evaluator gives, which is empty for the judge in the settings."""
     hosts: list[str] = []
@@ -49,6 +53,10 @@ class Run(Struct, frozen=True, kw_only=True, rename="camel"):
     is_cancelled: bool = False
     note: str = ""
     """Why it last paused by itself."""
+
+    @property
+    def commands(self) -> list[str]:
+        return [each.command for each in self.contestants if each.command]
 
 
 class Heading(Struct, frozen=True, rename="camel"):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from codeagent_eval.lab.runs import Status, Trial
 
 _Z = 1.959964
 _USUAL_KS = (1, 5, 10, 100)
+Chance = Callable[[int, int, int], float]
 
 
 class Cell(Struct, frozen=True):
@@ -61,6 +62,8 @@ class Tally(Struct, frozen=True, kw_only=True, rename="camel"):
     """Problems that a file of answers leaves out."""
     pass_at1: float | None
     pass_at_k: list[PassRate]
+    pass_hat_k: list[PassRate]
+    """pass^k."""
     score: float | None
     """The mean of the `dimensions`."""
     dimensions: dict[str, float]
@@ -80,9 +83,7 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
     """Of one contestant, or of all."""
     trials = [each for each in results.trials if contestant in (None, each.contestant)]
     counts, cells = Counter(each.status for each in trials), cells_of(trials)
-    most = max((len(each.trials) for each in cells.values()), default=1)
-    ks = sorted({most, *(k for k in _USUAL_KS if k < most)})
-    rates = [rate for k in ks if (rate := pass_rate(list(cells.values()), k))]
+    rates = pass_rates(list(cells.values()), pass_at)
     scores = defaultdict(list)
     for (task, _), cell in cells.items():
         if (score := cell.score) is not None:
@@ -98,6 +99,7 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
         unanswered=len(results.headings) * (len(results.run.contestants) if contestant is None else 1) - len(cells),
         pass_at1=rates[0].value if rates else None,
         pass_at_k=rates,
+        pass_hat_k=pass_rates(list(cells.values()), pass_hat),
         score=_mean(dimensions.values()),
         dimensions={name: round(value, 2) for name, value in dimensions.items() if name},
         cut_off=sum(each.was_cut_off for each in trials),
@@ -105,15 +107,26 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
     )
 
 
-def pass_rate(cells: Sequence[Cell], k: int) -> PassRate | None:
-    """Tasks are what was sampled, so the interval counts those, however often each was repeated."""
-    chances = [pass_at(decided, each.passed, k) for each in cells if (decided := each.decided) >= k]
-    return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None
-
-
 def pass_at(n: int, passed: int, k: int) -> float:
     """The chance that one or more of `k` samples pass, estimated without bias from `n`."""
     return 1 - math.comb(n - passed, k) / math.comb(n, k)
+
+
+def pass_hat(n: int, passed: int, k: int) -> float:
+    """The chance that all of `k` samples pass."""
+    return math.comb(passed, k) / math.comb(n, k)
+
+
+def pass_rates(cells: Sequence[Cell], chance: Chance) -> list[PassRate]:
+    most = max((len(each.trials) for each in cells), default=1)
+    ks = sorted({most, *(k for k in _USUAL_KS if k < most)})
+    return [rate for k in ks if (rate := pass_rate(cells, k, chance))]
+
+
+def pass_rate(cells: Sequence[Cell], k: int, chance: Chance = pass_at) -> PassRate | None:
+    """Tasks are what was sampled, so the interval counts those, however often each was repeated."""
+    chances = [chance(decided, each.passed, k) for each in cells if (decided := each.decided) >= k]
+    return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None
 
 
 def wilson(share: float, n: int) -> tuple[float, float]:

@@ -1,10 +1,11 @@
-"""Writes each trial that involved a model as a `Session`, where the reader of trials finds it."""
+"""Writes each trial in which something was done as a `Session`, where the reader of trials finds it."""
 
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.session import Session, Step, StepKind, Usage
@@ -18,10 +19,13 @@ class TrialSessions:
     def __init__(self, folder: Path, run_id: str) -> None:
         self._folder = folder / run_id
 
-    def write(self, attempt: Attempt, heading: Heading, model: str, outcome: Outcome) -> None:
+    def write(self, attempt: Attempt, heading: Heading, model: str | None, outcome: Outcome) -> None:
         """A second attempt replaces the first. Raises `AppError`."""
         run, trial, now = attempt.run, attempt.trial, now_ms()
-        path, steps = self._folder / f"{trial.number}{SUFFIX}", list(attempt.steps)
+        path, steps = (
+            self._folder / f"{trial.number}{SUFFIX}",
+            list(attempt.log.steps if attempt.log else attempt.steps),
+        )
         if outcome.status is Status.ERROR:
             steps.append(Step(id="error", kind=StepKind.ERROR, timestamp=now, text=outcome.brief))
         usage = [
@@ -42,7 +46,7 @@ class TrialSessions:
             native_id=native_id_of(run, trial),
             path="",
             title=" · ".join(title),
-            project=run.name,
+            project=attempt.project,
             automated=True,
             is_over=True,
             created_at=steps[0].timestamp if steps else now,
@@ -50,9 +54,24 @@ class TrialSessions:
             steps=steps,
             usage=usage,
         )
+        if attempt.log:
+            session = _with_log(session, attempt.log)
         with suppress(OSError):  # writing then says what is wrong
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         reports.replace(msgspec.json.encode(session).decode(), path)
 
     def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _with_log(session: Session, log: Session) -> Session:
+    """Its requests get new keys, or the library would take the trial for a fork of the agent's own session."""
+    prefix = f"{session.native_id}-"
+    return structs.replace(
+        session,
+        steps=[structs.replace(each, request=each.request and prefix + each.request) for each in session.steps],
+        usage=[structs.replace(each, request=prefix + each.request, companion=None) for each in log.usage],
+        hidden_calls=log.hidden_calls,
+        subagents=log.subagents,
+        failures=log.failures,
+    )

@@ -35,15 +35,28 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 
 
 class Prompt(Struct, frozen=True, kw_only=True, rename="camel"):
-    messages: list[dict[str, str]]
+    messages: list[dict[str, Any]]
+    """As OpenAI's. Each has a `content` that is text."""
     max_tokens: int
     response_format: dict[str, Any] | None = None
     temperature: float = 0
+    tools: list[dict[str, Any]] | None = None
 
     def estimated_tokens(self) -> Tokens:
         """If the reply runs to its limit."""
         size = sum(len(message["content"].encode()) for message in self.messages) + len(str(self.response_format))
+        size += sum(
+            len(str(each or "").encode()) for each in (self.tools, *(m.get("tool_calls") for m in self.messages))
+        )
         return Tokens(input=round(size / _BYTES_PER_TOKEN), output=self.max_tokens)
+
+
+class ToolRequest(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str
+    """JSON, if the model got it right."""
+    echo: dict[str, Any] = {}
 
 
 class Completion(Struct, frozen=True, kw_only=True):
@@ -51,6 +64,9 @@ class Completion(Struct, frozen=True, kw_only=True):
     cut_off: bool = False
     refused: bool = False
     tokens: Tokens | None = None
+    tool_requests: list[ToolRequest] = []
+    echo: dict[str, Any] = {}
+    """What some providers need sent back with this message, such as its signed thinking."""
 
     def filled_the_context(self, asked: Prompt) -> bool:
         """Local servers report that as a reply at its limit. Their contexts come in multiples of 256 tokens."""

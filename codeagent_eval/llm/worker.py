@@ -1,6 +1,7 @@
 """The model process. It alone imports litellm, which takes seconds and 250 MB."""
 
 import asyncio
+import json
 import os
 import threading
 from multiprocessing.connection import Connection
@@ -13,7 +14,7 @@ from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.jobs.processes import prepare_child
 from codeagent_eval.llm import failures
 from codeagent_eval.llm.keys import NO_KEY
-from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt
+from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt, ToolRequest
 
 # Without these, litellm fetches tables from the network and loads `.env` from the working folder.
 _OFFLINE = {
@@ -83,6 +84,7 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
         max_tokens=prompt.max_tokens,
         response_format=prompt.response_format,
         temperature=prompt.temperature,
+        tools=prompt.tools,
         drop_params=True,
         timeout=endpoint.timeout_seconds,
         max_retries=0,
@@ -91,11 +93,27 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
     choice = response.choices[0]
     extras = getattr(choice.message, "provider_specific_fields", None) or {}
     return Completion(
-        text=without_own_keys(without_surrogates(choice.message.content or "")),
+        text=_clean(choice.message.content),
         cut_off=choice.finish_reason == "length",
         refused=choice.finish_reason in ("content_filter", "refusal") or bool(extras.get("refusal")),
         tokens=_tokens(getattr(response, "usage", None)),
+        tool_requests=list(map(_request, choice.message.tool_calls or ())) if prompt.tools else [],
+        echo=_echo(choice.message, "thinking_blocks", "reasoning_content") if prompt.tools else {},
     )
+
+
+def _clean(text: str | None) -> str:
+    return without_own_keys(without_surrogates(text or ""))
+
+
+def _request(call: Any) -> ToolRequest:
+    name, arguments = _clean(call.function.name), _clean(call.function.arguments)
+    return ToolRequest(_clean(call.id), name, arguments, _echo(call, "provider_specific_fields"))
+
+
+def _echo(source: Any, *names: str) -> dict[str, Any]:
+    found = {name: value for name in names if (value := getattr(source, name, None))}
+    return dict(json.loads(without_surrogates(json.dumps(found, ensure_ascii=False, default=str))))
 
 
 def _tokens(usage: Any) -> Tokens | None:

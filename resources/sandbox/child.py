@@ -95,6 +95,11 @@ def run_python(path: str, source: str) -> int:
     return code
 
 
+def run_apart(name: str, source: str, arguments: list[str]) -> int:
+    sys.argv[:] = [name, *arguments]
+    return _run_main(name, _compiled[name, source])
+
+
 def _forget_hidden_modules(folder: str) -> None:
     """A module or a package in the workspace hides the library's."""
     own = {

@@ -19,6 +19,7 @@ from .streams import Streams
 from .watch import Watch
 
 _SUFFIXES = {"python": ".py", "javascript": ".js", "shell": ".sh"}
+_NO_FILE = "<app>"
 _MOST_NAMES = 1000
 _SECONDS_FOR_CHILDREN = 0.5
 """Helpers, such as multiprocessing's, end by themselves just after their parent."""
@@ -67,12 +68,13 @@ class Supervisor:
             before, path = folders.names(), "main" + _SUFFIXES[language]
             # Python and node look for modules beside the script. A command should not see itself in the workspace.
             place = folders.temporary if language == "shell" else folders.workspace
-            script = write_script(place, _SUFFIXES[language], program["source"])
+            script = _NO_FILE if program["is_apart"] else write_script(place, _SUFFIXES[language], program["source"])
         except OSError as error:
             return {"unwritten": [path, error.strerror]}
         result = self._supervise(program, script)
-        with suppress(OSError):
-            os.unlink(script)
+        if script != _NO_FILE:
+            with suppress(OSError):
+                os.unlink(script)
         created = sorted(folders.names() - before)[:_MOST_NAMES]
         return {"ran": {**result, "filesCreated": [os.fsencode(each).decode(errors="replace") for each in created]}}
 
@@ -87,11 +89,12 @@ class Supervisor:
         watch.streams.append(streams)
         if program["is_ours"] and program["language"] == "python":
             child.compile_once(script, program["source"])
+        others = processes.find(EVERY_PROGRAM) if program["is_apart"] and own != EVERY_PROGRAM else []
         watch.begin(limits)
         began, stop = time.monotonic(), None
         pid = os.fork()
         if not pid:
-            self._become(program, script, streams)
+            self._become(program, script, streams, [str(each.pid) for each in others])
         processes.started(self._count, pid)
         streams.hand_over()
         while not stop and pid not in processes.endings:
@@ -126,7 +129,7 @@ class Supervisor:
             return "output"
         return self._watch.limit_met() or (when_late if time.monotonic() > deadline else None)
 
-    def _become(self, program: dict[str, Any], script: str, streams: Streams) -> NoReturn:
+    def _become(self, program: dict[str, Any], script: str, streams: Streams, others: list[str]) -> NoReturn:
         code = 1
         try:
             self.processes.enter(self._count)
@@ -139,7 +142,8 @@ class Supervisor:
                 heap = f"--max-old-space-size={max(16, program['limits']['memory_mb'] * 3 // 4)}"
                 options = [heap] if program["language"] == "javascript" else []
                 child.run_command([self._commands[program["language"]], *options, script])
-            code = child.run_python(script, program["source"])
+            source = program["source"]
+            code = child.run_apart(script, source, others) if program["is_apart"] else child.run_python(script, source)
         except BaseException:
             traceback.print_exc()
         finally:

@@ -12,7 +12,7 @@ from .folders import Folders
 from .processes import EVERY_PROGRAM, Processes
 from .streams import Streams
 
-_MOST_FILES = 20_000
+_MOST_FILES, _THEIR_MB, _THREADS_A_PROCESS = 20_000, 128, 8
 _SECONDS_BETWEEN_LOOKS = 0.01
 
 
@@ -63,7 +63,8 @@ class Watch:
 
     def _look(self) -> str | None:
         found = self._processes.find(EVERY_PROGRAM)
-        if len(found) > self._limits["processes"] or sum(each.threads - 1 for each in found) > MOST_THREADS:
+        most_threads = max(MOST_THREADS, _THREADS_A_PROCESS * self._limits["processes"])
+        if len(found) > self._limits["processes"] or sum(each.threads - 1 for each in found) > most_threads:
             return "processes"
         return self.too_large(self._processes.memory(found))
 
@@ -73,7 +74,8 @@ class Watch:
             return "memory"
         # A program that finds the disk full may still run, to make room.
         (size, files), (size_before, files_before) = self._folders.used(), self._used_before
-        if size > max(self._limits["disk_mb"] * MB, size_before) or files > max(_MOST_FILES, files_before):
+        most_files = _MOST_FILES * max(1, self._limits["disk_mb"] // _THEIR_MB)
+        if size > max(self._limits["disk_mb"] * MB, size_before) or files > max(most_files, files_before):
             return "disk"
         return None
 

@@ -27,7 +27,7 @@ class Ledger:
         self._by_spelling: dict[str, File] = {}
 
     def add_call(self, call: ToolCall, step: int, order: int) -> None:
-        for edit in _edits_of(call):
+        for edit in edits_of(call):
             self.add(edit, step, order)
 
     def add(self, edit: Edit, step: int, order: int, folder: str | None = None) -> None:
@@ -109,7 +109,7 @@ def _times(replacement: Replacement) -> int:
     return 0 if not replacement.old else -1 if replacement.everywhere else 1
 
 
-def _edits_of(call: ToolCall) -> list[Edit]:
+def edits_of(call: ToolCall) -> list[Edit]:
     if not call.paths:
         return []
     path = call.paths[0]

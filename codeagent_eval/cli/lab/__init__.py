@@ -2,13 +2,17 @@
 
 import click
 
-from codeagent_eval.cli.lab import code, runs
+from codeagent_eval.cli.lab import cases, code, runs
 
 
 @click.group(
     commands=[
         code.code,
         code.evaluators,
+        cases.case,
+        cases.check,
+        cases.draft,
+        cases.record,
         runs.runs,
         runs.show,
         runs.resume,
@@ -19,7 +23,7 @@ from codeagent_eval.cli.lab import code, runs
     ]
 )
 def lab() -> None:
-    """Test models on problems, in a sandbox.
+    """Test models and agents, in a sandbox.
 
     RUN is a run's id or a unique prefix; left out, it is the latest run.
     """

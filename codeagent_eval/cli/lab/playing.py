@@ -4,6 +4,7 @@ import functools
 import math
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,12 +21,13 @@ from codeagent_eval.core.settings import MOST_AT_ONCE
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import reporting, wording
 from codeagent_eval.lab.records import Records, Results
-from codeagent_eval.lab.runs import State, Status
+from codeagent_eval.lab.runs import Run, State, Status
 from codeagent_eval.lab.statistics import tally
 from codeagent_eval.service.lab import playing, runs
-from codeagent_eval.service.lab.sandboxing import UNCONFINED
+from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning
 
 _SECONDS_BETWEEN_LINES = 10
+Reporter = Callable[[Context, Records], Results]
 
 
 class Finite(click.FloatRange):
@@ -83,14 +85,16 @@ def with_play_flags(command: Command) -> Command:
     return wrapper
 
 
-def play(context: Context, prepared: playing.Prepared, flags: PlayFlags) -> None:
+def play(context: Context, prepared: playing.Prepared, flags: PlayFlags, reporter: Reporter | None = None) -> None:
     """Prints the results, and then raises `AppError` if they are not whole or miss the gate."""
     app, plan = context.sessions.app, prepared.plan
     if flags.dry_run:
         context.emit(plan, lambda: dry_run_text(plan))
         return
-    if prepared.run.sandbox == UNCONFINED:
-        progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
+    if prepared.run.commands:
+        _ask_about_agents(prepared.run, flags.yes)
+    else:
+        warn_if_unconfined(prepared.run.sandbox)
     if plan.calls:
         announce(plan, flags.yes)
     records = playing.start(app, prepared)
@@ -103,7 +107,25 @@ def play(context: Context, prepared: playing.Prepared, flags: PlayFlags) -> None
         progress.note("")
         progress.note(tr("Paused. Go on with `codeagent-eval lab resume {id}`.", id=records.id))
         raise
-    _check(report(context, records), flags.fail_under)
+    _check((reporter or report)(context, records), flags.fail_under)
+
+
+def warn_if_unconfined(sandbox: str | None) -> None:
+    if sandbox == UNCONFINED:
+        progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
+
+
+def _ask_about_agents(run: Run, yes: bool) -> None:
+    for line in agent_warning(run):
+        progress.note(line)
+    if yes:
+        return
+    click.echo(tr("Start it? y for yes, n for no: "), nl=False, err=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer.endswith("\n") or not sys.stdin.isatty():
+        click.echo(err=True)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise AppError(tr("The agent was not started. In a script, agree with --yes."))
 
 
 def report(context: Context, records: Records) -> Results:
@@ -127,7 +149,9 @@ def _check(results: Results, fail_under: float | None) -> None:
     if errors := [each for each in results.trials if each.status is Status.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
-        raise AppError(f"{count} {errors[0].outcome.brief} {remedy}")
+        raise AppError(
+            f"{count} {errors[0].outcome.brief} {remedy * any(it.outcome.can_retry for it in errors)}".strip()
+        )
     for n, contestant in enumerate(run.contestants if fail_under is not None else ()):
         if miss := _miss(results, n, fail_under or 0):
             raise AppError(f"{contestant.name}: {miss}")

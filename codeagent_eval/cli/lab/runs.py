@@ -8,7 +8,6 @@ from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import Context, choice, with_own_context
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_flags
-from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab import comparison, reporting
 from codeagent_eval.lab.kinds import kind_of
@@ -35,7 +34,7 @@ def runs(context: Context) -> None:
     "number",
     type=click.IntRange(1, MOST_TRIALS),
     metavar="N",
-    help="One trial, with its code, output and tests.",
+    help="One trial, with all that was done and found.",
 )
 @with_own_context
 def show(context: Context, run: str | None, number: int | None) -> None:
@@ -44,11 +43,9 @@ def show(context: Context, run: str | None, number: int | None) -> None:
     if number is None:
         report(context, records)
         return
-    results, (found, _) = records.results(), records.whole([number])
-    if not found:
-        raise InputError(tr("The run has trials 1 to {n}. Choose one of those.", n=len(results.trials)))
-    value = reporting.of_trial(results, found[0].trial) | kind_of(results.run).report(found[0])
-    context.emit(value, lambda: views.trial(results, found[0]))
+    results, whole, _ = service.one_trial(records, number)
+    value = reporting.of_trial(results, whole.trial) | kind_of(results.run).report(whole)
+    context.emit(value, lambda: views.trial(results, whole))
 
 
 @click.command()

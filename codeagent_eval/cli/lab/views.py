@@ -1,13 +1,15 @@
 """The Lab's results, as text for people."""
 
-import textwrap
 from collections.abc import Sequence
 
-from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.cli.lab import case_views
+from codeagent_eval.cli.tables import block, sections, table
 from codeagent_eval.core.formatting import UNKNOWN, dollars, local_time, number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab import wording
+from codeagent_eval.lab.cases.kind import CaseKind
+from codeagent_eval.lab.cases.work import Work as CaseWork
 from codeagent_eval.lab.code.kind import Work
 from codeagent_eval.lab.code.wording import layers_line, run_line, test_facts, test_status
 from codeagent_eval.lab.comparison import Change, Comparison
@@ -17,7 +19,7 @@ from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Standing, Status, WholeTrial, session_id_of
 from codeagent_eval.lab.statistics import tally
 
-_INDENT, _LISTED, _OUTPUT_SHOWN = "  ", 20, 4000
+_LISTED, _OUTPUT_SHOWN = 20, 4000
 
 
 def runs(standings: Sequence[Standing]) -> str:
@@ -37,21 +39,27 @@ def runs(standings: Sequence[Standing]) -> str:
     return table([[tr("RUN"), tr("STARTED"), tr("STATE"), tr("TRIALS"), tr("PASSED"), tr("NAME")], *rows], "<<<>>")
 
 
-def results(found: Results) -> str:
+def results(found: Results, trials: str = "") -> str:
+    """`trials` takes the place of the list of those that did not pass."""
     run, standing = found.run, found.standing
     facts = [run.name, tr("run {id}", id=run.id), standing.state.words, run.sandbox]
     if run.hosts:
         facts.append(tr("cost {cost}", cost=wording.spent(found.spending)))
     notes = wording.caveats(tally(found), run.max_tokens)
-    return sections(one_line(" · ".join(filter(None, facts))), _not_passed(found), _rates(found), "\n".join(notes))
+    return sections(
+        one_line(" · ".join(filter(None, facts))), trials or _not_passed(found), _rates(found), "\n".join(notes)
+    )
 
 
 def trial(found: Results, whole: WholeTrial) -> str:
-    run, trial, work = found.run, whole.trial, Work.of(whole.detail)
+    run, trial = found.run, whole.trial
     facts = [found.headings[trial.task].id, run.contestants[trial.contestant].name, trial.status.words]
     session = trial.has_session and tr("Session: {id}", id=session_id_of(run, trial))
     heading = "\n".join(map(one_line, filter(None, [" · ".join(facts), trial.outcome.brief, session or ""])))
-    return sections(heading, _block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
+    if run.kind == CaseKind.name:
+        return sections(heading, case_views.work(CaseWork.of(whole.detail)))
+    work = Work.of(whole.detail)
+    return sections(heading, block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
 
 
 def comparison(found: Comparison) -> str:
@@ -83,15 +91,18 @@ def evaluators(found: Sequence[Evaluator]) -> str:
 
 def _rates(found: Results) -> str:
     tallies = [tally(found, n) for n in range(len(found.run.contestants))]
-    ks = sorted({rate.k for each in tallies for rate in each.pass_at_k} or {1})
-    rows = [[tr("MODEL"), tr("PASSED"), *(tr("PASS@{k} (95% CI)", k=k) for k in ks), tr("SCORE"), tr("COST")]]
-    for contestant, each in zip(found.run.contestants, tallies, strict=True):
-        rates = {rate.k: f"{wording.share(rate.value)} ({wording.interval(rate)})" for rate in each.pass_at_k}
+    shown = [dict(wording.rates(found.run, each)) for each in tallies]
+    names = [*max(shown, key=len)] or ["pass@1"]
+    rows = [
+        [tr("MODEL"), tr("PASSED"), *(tr("{rate} (95% CI)", rate=it.upper()) for it in names), tr("SCORE"), tr("COST")]
+    ]
+    for contestant, each, own in zip(found.run.contestants, tallies, shown, strict=True):
+        rates = {name: f"{wording.share(rate.value)} ({wording.interval(rate)})" for name, rate in own.items()}
         passed = tr("{n} of {total}", n=each.passed, total=each.passed + each.failed)
         score = number(each.score and round(each.score, 1))
-        cost = dollars(each.cost_usd if contestant.model else None)
-        rows.append([contestant.name, passed, *(rates.get(k, UNKNOWN) for k in ks), score, cost])
-    return table(rows, "<" + ">" * (len(ks) + 3))
+        cost = dollars(each.cost_usd if contestant.model or contestant.command else None)
+        rows.append([contestant.name, passed, *(rates.get(name, UNKNOWN) for name in names), score, cost])
+    return table(rows, "<" + ">" * (len(names) + 3))
 
 
 def _not_passed(found: Results) -> str:
@@ -109,7 +120,9 @@ def _not_passed(found: Results) -> str:
         ]
         for each in trials[:_LISTED]
     ]
-    listing = table([[tr("TRIAL"), tr("PROBLEM"), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">")
+    listing = table(
+        [[tr("TRIAL"), wording.task_title(found.run).upper(), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">"
+    )
     more = tr("…and {n} more. ", n=number(len(trials) - _LISTED)) if len(trials) > _LISTED else ""
     return f"{listing}\n{more}" + tr("See one with `codeagent-eval lab show {id} --trial N`.", id=found.run.id)
 
@@ -127,7 +140,7 @@ def _score(score: Score) -> str:
     )
     patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
     parts = [score.justification, _code(score.code) if score.code else "", table(patterns)]
-    return _block(heading, "\n".join(filter(None, parts))) or heading
+    return block(heading, "\n".join(filter(None, parts))) or heading
 
 
 def _code(code: CodeResult) -> str:
@@ -137,11 +150,6 @@ def _code(code: CodeResult) -> str:
     ]
     run = code.execution
     streams = [
-        _block(name, clip_middle(text, _OUTPUT_SHOWN))
-        for name, text in (("stdout", run.stdout), ("stderr", run.stderr))
+        block(name, clip_middle(text, _OUTPUT_SHOWN)) for name, text in (("stdout", run.stdout), ("stderr", run.stderr))
     ]
     return "\n".join(filter(None, [layers_line(code), run_line(run), run.reason, table(tests), *streams]))
-
-
-def _block(title: str, text: str) -> str:
-    return f"{title}\n{textwrap.indent(text.rstrip(), _INDENT)}" if text.strip() else ""

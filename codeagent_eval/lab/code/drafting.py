@@ -6,16 +6,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, structs
 
-from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.code.kind import CodeKind, Work
 from codeagent_eval.lab.evaluators.definitions import Evaluator, PromptEvaluator
-from codeagent_eval.lab.kind import Draft, digest_of
-from codeagent_eval.lab.runs import MOST_TRIALS, NO_DETAIL, Contestant, Heading, Task, Trial, WholeTrial
+from codeagent_eval.lab.kind import Draft, check_size, digest_of, with_free_names
+from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Heading, Task, Trial, WholeTrial
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.suite import Problem, Suite
 
@@ -43,8 +41,8 @@ def draft(
         raise InputError(tr("{name} has no tests and no evaluators. Add an evaluator to the run.", name=suite.name))
     if not (models or answer_files):
         raise InputError(tr("Nothing would answer the problems. Add a model, or a file of answers."))
-    problems, contestants, warnings = suite.problems[:limit], list[Contestant](), []
-    _check_size(len(problems) * len(models) * repeats)
+    problems, warnings = suite.problems[:limit], []
+    check_size(len(problems) * len(models) * repeats)
     entries: list[_Entries] = [{each.id: [NO_DETAIL] * repeats for each in problems} for _ in models]
     given = []
     for path in answer_files:
@@ -53,14 +51,12 @@ def draft(
             given.append(Contestant(model if model and len(by_model) > 1 else _name_of(path)))
             entries.append({each.id: [Work(text).packed() for text in answers.get(each.id, ())] for each in problems})
             warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
-    for each in (*models, *given):
-        contestants.append(structs.replace(each, name=free_name(each.name, [it.name for it in contestants])))
     return Draft(
         kind=CodeKind.name,
         name=suite.name,
         source=without_surrogates(str(absolute(source))),
         setup=Raw(msgspec.json.encode(structs.replace(suite, problems=[]))),
-        contestants=contestants,
+        contestants=with_free_names([*models, *given]),
         tasks=list(map(_task, problems)),
         trials=_trials(problems, entries),
         judges=sorted({each.model for each in suite.evaluators if isinstance(each, PromptEvaluator)}),
@@ -70,7 +66,7 @@ def draft(
 
 def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[WholeTrial]:
     """Repeats come last and contestants take turns, so that a run that stops early is still a fair one."""
-    _check_size(sum(len(details) for each in entries for details in each.values()))
+    check_size(sum(len(details) for each in entries for details in each.values()))
     places = sorted(
         (repeat, task, contestant, detail)
         for contestant, each in enumerate(entries)
@@ -87,12 +83,6 @@ def _task(problem: Problem) -> Task:
     title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE], _TITLE)
     asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
     return Task(Heading(problem.id, title, problem.dimension, asked), Raw(msgspec.json.encode(problem)))
-
-
-def _check_size(trials: int) -> None:
-    if trials > MOST_TRIALS:
-        words = tr("That makes {n} trials, and a run holds {most}. Use fewer repeats, models or problems.")
-        raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
 
 
 def _unanswered(path: Path, ids: Sequence[str], total: int) -> list[str]:

@@ -99,7 +99,8 @@ class CodeKind:
         prompt = prompt_for(run, self.suite, problem)
         attempt.steps.append(story.request(prompt))
         reply = attempt.ask(prompt)
-        story.add_reply(attempt.steps, reply, attempt.request_id(reply))
+        attempt.steps[-1].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
+        attempt.steps.append(attempt.step_of(reply, "reply"))
         return structs.replace(
             submission,
             text=reply.completion.text,

@@ -4,7 +4,6 @@ from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score
-from codeagent_eval.lab.runs import Reply
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.llm.messages import Prompt
 
@@ -15,22 +14,6 @@ _OUTPUT_KEPT = 20_000
 def request(prompt: Prompt) -> Step:
     text = "\n\n".join(each["content"] for each in prompt.messages)
     return Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=text)
-
-
-def add_reply(steps: list[Step], reply: Reply, request_id: str) -> None:
-    steps[-1].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
-    text, started, ended = reply.completion.text, reply.started_at, reply.ended_at
-    steps.append(
-        Step(
-            id="reply",
-            kind=StepKind.REPLY,
-            timestamp=ended,
-            text=text,
-            request=request_id,
-            started_at=started,
-            ended_at=ended,
-        )
-    )
 
 
 def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> list[ToolCall]:

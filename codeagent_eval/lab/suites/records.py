@@ -41,8 +41,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
-def text_of(path: Path) -> str:
-    text = read_text(path, LARGEST_FILE_MB)
+def text_of(path: Path, largest_mb: int = LARGEST_FILE_MB) -> str:
+    text = read_text(path, largest_mb)
     if not text or text.isspace():
         raise InputError(tr("{path} is empty. Check that it was saved.", path=path))
     if text.count("\n") > MAX_LINES:

@@ -26,8 +26,15 @@ class RunPlan(Plan, frozen=True, rename="camel"):
     likely_cost_usd: float | None = 0.0
     unpriced: Sequence[str] = ()
     """Models that someone may charge for, at a price that is not known."""
+    is_open_ended: bool = False
+    """Whether the `requests` only open conversations, so that `calls` is the most that there can be."""
 
     def cost(self) -> str:
+        if self.is_open_ended:
+            likely, most = dollars(self.likely_cost_usd), dollars(self.estimated_cost_usd)
+            known = tr("Up to {n:,} calls, about {likely} and at most {most}", n=self.calls, likely=likely, most=most)
+            unknown = tr("Up to {n:,} calls, at an unknown cost", n=self.calls)
+            return unknown if self.estimated_cost_usd is None else known
         if not self.estimated_cost_usd:
             return super().cost()
         likely, most = dollars(self.likely_cost_usd), dollars(self.estimated_cost_usd)
@@ -44,6 +51,8 @@ class RunPlan(Plan, frozen=True, rename="camel"):
             return super().cost_basis()
         usual = min([USUAL_REPLY, *(each.max_tokens for each in self.requests)])
         basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
+        if self.is_open_ended:
+            basis = tr("That is for trials of a usual length, and for trials that run to their cost limit.")
         return " ".join(filter(None, [basis, self.budget_warning]))
 
 
@@ -66,9 +75,9 @@ def estimate(
             each
         )
     requests, calls, most, likely, unpriced = [], 0, [], [], dict[str, None]()
-    dearest = 0.0
+    dearest, is_open_ended = 0.0, False
     for (task, contestant, *_), members in alike.items():
-        for prompt, judge in kind.forecast(members[0], tasks[task]):
+        for prompt, judge, talk in kind.forecast(members[0], tasks[task]):
             choice = run.contestants[contestant].model if judge is None else run.judges[judge]
             assert choice, "only a model is sent anything"
             endpoint, times = endpoints[choice], len(members)
@@ -76,9 +85,11 @@ def estimate(
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
             )
-            calls, dearest = calls + times, max(dearest, cost or 0)
-            most.append(cost and cost * times)
-            likely.append(cost and (purse.estimate(endpoint, _usual(prompt)) or 0) * times)
+            dearest, is_open_ended = max(dearest, cost or 0), is_open_ended or talk is not None
+            calls += times * (talk.most_calls if talk else 1)
+            most.append(cost and (talk.most_usd if talk else cost) * times)
+            usual = purse.estimate(endpoint, _usual(prompt)) or 0
+            likely.append(cost and (min(usual * talk.usual_calls, talk.most_usd) if talk else usual) * times)
             if cost is None and not is_loopback(endpoint.host):
                 unpriced[endpoint.model] = None
     if not calls:
@@ -88,8 +99,9 @@ def estimate(
     if (limit := app.settings.judge_budgets.per_request_usd) is not None and dearest > limit:
         words = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
         warning = words.format(cost=dollars(dearest), limit=dollars(limit))
+    destinations = _destinations(endpoints)
     return RunPlan(
-        requests, total_cost(most), _destinations(endpoints), calls, warning, total_cost(likely), list(unpriced)
+        requests, total_cost(most), destinations, calls, warning, total_cost(likely), list(unpriced), is_open_ended
     )
 
 

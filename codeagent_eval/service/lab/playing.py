@@ -71,6 +71,7 @@ def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
         contestants=draft.contestants,
         setup=draft.setup,
         source=draft.source,
+        secret_files=draft.secret_files,
         judges=models.judges(app, draft.judges, terms.judge),
         temperature=usual_temperature if terms.temperature is None else terms.temperature,
         max_tokens=terms.max_tokens,
@@ -123,7 +124,8 @@ def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     """After `start`. Progress goes to the bus. Raises `Paused` or `Cancelled`, and the run can then go on later."""
     run, library = prepared.run, app.paths.library
     caller = Caller(run, prepared.endpoints, app.gateway, library, app.settings, app.bus)
-    workers = run.workers or _cores()
+    # Agents share this machine's ports, so two trials' servers could collide.
+    workers = run.workers or (1 if run.commands else _cores())
     calls_at_once = sum({each.host: each.concurrency for each in prepared.endpoints.values()}.values())
     # A trial more than there are sandboxes, so that none stands idle while a result is stored.
     at_once = calls_at_once or workers + 1
@@ -145,7 +147,11 @@ def _prepared(
 ) -> Prepared:
     backend = None
     if languages := kind_of(run).languages(list(tasks.values())):
-        backend = sandboxing.backend_named(app, run.sandbox or sandboxing.AUTO)
+        name = run.sandbox or sandboxing.AUTO
+        if run.commands:
+            backend = sandboxing.backend_for_agents(app, name, run.secret_files)
+        else:
+            backend = sandboxing.backend_named(app, name)
         if missing := sorted(each for each in languages if not backend.runs(each)):
             words = tr("The sandbox cannot run {language}. Install Python 3 and Node.js, or choose other problems.")
             raise SandboxError(words.format(language=missing[0].value))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec import Raw
+
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export import reports
@@ -42,6 +44,14 @@ def side(app: App, reference: str) -> Side:
         words = tr("Say which model of that run is meant, as {example}. It has {names}.")
         raise InputError(words.format(example=f"{results.run.id}:{names[0]}", names=", ".join(names)))
     return Side(results, found[0])
+
+
+def one_trial(run: Records, number: int) -> tuple[Results, WholeTrial, Raw]:
+    """With its task."""
+    results, (found, tasks) = run.results(), run.whole([number])
+    if not found:
+        raise InputError(tr("The run has trials 1 to {n}. Choose one of those.", n=len(results.trials)))
+    return results, found[0], tasks[found[0].trial.task]
 
 
 def in_full(run: Records) -> tuple[Results, list[WholeTrial]]:

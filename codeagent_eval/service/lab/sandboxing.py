@@ -1,12 +1,17 @@
 """Which sandbox the Lab can use here, and running a snippet in it."""
 
+from collections.abc import Sequence
 from contextlib import closing
 
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox import backends
 from codeagent_eval.lab.sandbox.interface import Backend, Execution, Health, Program
 from codeagent_eval.lab.sandbox.pool import Sandboxes
+from codeagent_eval.lab.sandbox.veiled import Veiled
 from codeagent_eval.service.app import App
 
 AUTO, E2B, UNCONFINED = "auto", "e2b", "unconfined"
@@ -15,6 +20,14 @@ AUTO, E2B, UNCONFINED = "auto", "e2b", "unconfined"
 def backend_named(app: App, name: str) -> Backend:
     """Raises `SandboxError`, which says what to install."""
     return backends.choose(name, _e2b_key(app) if name == E2B else None)
+
+
+def backend_for_agents(app: App, name: str, case_files: Sequence[str]) -> Backend:
+    """Confines nothing. Where it can, it keeps the cases and the library from the agent."""
+    if name == E2B:
+        raise InputError(tr("Your own agent runs on this machine, so it cannot use E2B. Choose another sandbox."))
+    veiled = Veiled(case_files, app.paths.data)
+    return backends.choose(UNCONFINED) if name == UNCONFINED or veiled.problem() else veiled
 
 
 def health(app: App) -> list[Health]:
@@ -30,3 +43,20 @@ def _e2b_key(app: App) -> str | None:
     key, _ = app.keys.find_named(E2B, "E2B_API_KEY")
     remember_keys([key])
     return key
+
+
+def agent_warning(run: Run) -> list[str]:
+    """What the user agrees to, before their own agent is started."""
+    hidden = tr("The cases' files and the Lab's library are hidden from it. Other copies of a case are not.")
+    shown = tr("It is not told where the cases are, but nothing keeps it from finding their checks and solutions.")
+    return [
+        *run.commands,
+        tr(
+            "This runs as you, with your login, your environment and your network. It can read, change and send "
+            "all that you can, and no cap of ours limits what it spends."
+        ),
+        tr(
+            "The cases' init commands and checks run beside it, and are not confined either. Go on only if you trust them."
+        ),
+        hidden if run.sandbox == Veiled.name else shown,
+    ]

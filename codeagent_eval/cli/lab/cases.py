@@ -1,0 +1,183 @@
+"""The commands on agent test cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from codeagent_eval.cli import progress
+from codeagent_eval.cli.context import Context, choice, with_context, with_own_context
+from codeagent_eval.cli.lab import case_views, views
+from codeagent_eval.cli.lab.ordering import Order, sandbox_option, with_order_flags
+from codeagent_eval.cli.lab.playing import Finite, PlayFlags, play, warn_if_unconfined, with_play_flags
+from codeagent_eval.cli.lab.runs import run_argument
+from codeagent_eval.cli.tables import sections
+from codeagent_eval.core.errors import AppError, InputError
+from codeagent_eval.core.findings import Verdict
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
+from codeagent_eval.lab.cases.built_in_agent import Allowance
+from codeagent_eval.lab.cases.case import Case
+from codeagent_eval.lab.cases.kind import Mode, Setup
+from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
+from codeagent_eval.lab.records import Records, Results
+from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.service.lab import cases as service
+from codeagent_eval.service.lab import runs
+
+_USUAL, _TOLD_IN_FULL = Allowance(), 12
+_files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE…", type=click.Path(path_type=Path))
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@_files_argument
+@click.option("--replay", is_flag=True, help="Run each case's reference solution.")
+@click.option("--untouched", is_flag=True, help="Grade the workspace with nothing done.")
+@click.option(
+    "--agent",
+    "commands",
+    multiple=True,
+    metavar="CMD",
+    help="Your own agent, unconfined. It is given the request on stdin, or in place of {prompt}. Repeatable.",
+)
+@click.option(
+    "--max-steps",
+    type=click.IntRange(1, 1000),
+    default=_USUAL.steps,
+    metavar="N",
+    show_default=True,
+    help="A model's tool calls in one trial.",
+)
+@click.option(
+    "--timeout",
+    type=Finite(0, 86_400, min_open=True),
+    default=_USUAL.seconds,
+    metavar="S",
+    show_default=True,
+    help="A model's or an agent's seconds in one trial.",
+)
+@click.option(
+    "--max-trial-cost",
+    type=Finite(0, min_open=True),
+    default=_USUAL.usd,
+    metavar="USD",
+    show_default=True,
+    help="What a model may spend in one trial.",
+)
+@with_order_flags
+@with_play_flags
+@with_own_context
+def case(
+    context: Context,
+    files: tuple[Path, ...],
+    replay: bool,
+    untouched: bool,
+    commands: tuple[str, ...],
+    max_steps: int,
+    timeout: float,
+    max_trial_cost: float,
+    order: Order,
+    flags: PlayFlags,
+) -> None:
+    """Run agent test cases, and grade the workspace and the tool calls.
+
+    FILE is a case.json, a folder of cases, or `starter` for the bundled ones.
+    """
+    modes = [mode for mode, is_on in zip(Mode, (replay, untouched, order.names, commands), strict=True) if is_on]
+    if len(modes) != 1:
+        raise click.UsageError(tr("Give one of --replay, --untouched, --model M and --agent CMD."))
+    cases, players = _load(files), [*order.models(context), *map(ordering.agent, commands)]
+    draft = ordering.draft(
+        cases, Setup(modes[0], Allowance(max_steps, timeout, max_trial_cost)), players, order.repeats
+    )
+    prepared = order.prepare(context, draft, flags)
+    for _, each in cases if replay else ():
+        for concern in quality.review(each):
+            progress.warn(f"{each.id}: {concern.words}")
+    play(context, prepared, flags, _report)
+
+
+@click.command()
+@_files_argument
+@click.option("--save", is_flag=True, help="Fill in quality_analysis in each file.")
+@sandbox_option
+@with_own_context
+def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -> None:
+    """Check that cases are sound, and review their quality.
+
+    A sound case fails untouched, and passes after its solution. Exits with 1 unless all are.
+    """
+    cases = _load(files)
+    warn_if_unconfined(sandbox)
+    with service.bench(context.sessions.app, sandbox, context.cancel) as bench:
+        found = [(path, each, soundness.check(each, bench)) for path, each in cases]
+    for path, each, checked in found if save else ():
+        service.save(each.document, path, checked)
+    context.emit(
+        [reporting.of_soundness(each, str(path), checked) for path, each, checked in found],
+        lambda: sections(*(case_views.soundness(each, checked) for _, each, checked in found)),
+    )
+    if n := sum(not checked.is_sound for *_, checked in found):
+        raise AppError(trn("{n} case is not shown to be sound.", "{n} cases are not shown to be sound.", n))
+
+
+@click.command()
+@run_argument
+@click.option(
+    "--trial", "number", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="The first if left out."
+)
+@click.option("--output", type=_OUTPUT, required=True, help="The copy of the case to write.")
+@click.option("--as-solution", is_flag=True, help="Also make a passing trial's steps the reference solution.")
+@with_own_context
+def record(context: Context, run: str | None, number: int, output: Path, as_solution: bool) -> None:
+    """Save a model's or an agent's trial into a copy of its case."""
+    service.record(runs.find(context.sessions.app, run), number, output, as_solution=as_solution)
+    context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
+
+
+@click.command()
+@click.argument("session", required=False)
+@click.option("--output", type=_OUTPUT, help="Write the case to this new file, not stdout.")
+@click.option("--as", "verdict", type=choice(*Verdict), help="How it went, in place of your mark or the rules' view.")
+@click.option("--sandbox", type=choice("auto", "e2b"), default="auto", help="Where its edits are tried out.")
+@with_context
+def draft(context: Context, session: str | None, output: Path | None, verdict: str | None, sandbox: str) -> None:
+    """Make a test case of a session.
+
+    One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
+    """
+    if output and output.is_file():
+        raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
+    summary, said = context.find(session), Verdict(verdict) if verdict else None
+    made, checked = service.draft(context.sessions, summary, said, sandbox, context.cancel)
+    if output:
+        service.save(made.document, output)
+        progress.note(tr("Wrote {path}", path=output))
+    value = reporting.of_soundness(made, str(output) if output else None, checked) | {
+        "notes": made.notes,
+        "draft": made.document,
+    }
+    if output or context.as_json:
+        context.emit(value, lambda: case_views.draft(made, checked))
+    else:
+        click.echo(text_of(made.document), nl=False)
+        for line in case_views.draft(made, checked).splitlines():
+            progress.note(line)
+
+
+def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:
+    return [(path, load_case(path)) for path in case_paths(files)]
+
+
+def _report(context: Context, records: Records) -> Results:
+    results = records.results()
+    if context.as_json or len(results.trials) <= _TOLD_IN_FULL:
+        wholes, tasks = records.whole([each.number for each in results.trials])
+        value = reporting.of_trials(results, wholes, tasks) if context.as_json else None
+        context.emit(
+            value, lambda: views.results(results, sections(*(case_views.checks(results, it) for it in wholes)))
+        )
+    else:
+        context.emit(None, lambda: views.results(results))
+    return results

@@ -1,0 +1,99 @@
+"""The flags that order a run of any kind, and starting it."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from codeagent_eval.cli import progress
+from codeagent_eval.cli.context import Command, Context, choice
+from codeagent_eval.cli.lab.playing import Finite, PlayFlags
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.lab.kind import Draft
+from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
+from codeagent_eval.lab.sandbox.backends import NAMES
+from codeagent_eval.service.lab import models, playing
+
+sandbox_option = click.option(
+    "--sandbox", type=choice(*NAMES), default="auto", help="auto takes only one that passes its self-check."
+)
+_FLAGS = [
+    click.option("--model", "names", multiple=True, metavar="M", help="A litellm model, as provider/name. Repeatable."),
+    click.option("--api-base", "addresses", multiple=True, metavar="URL", help="One for all models, or one for each."),
+    click.option(
+        "--repeats", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="How often each is tried."
+    ),
+    click.option("--temperature", type=Finite(0, 2), metavar="T", help="0, or 0.8 with repeats."),
+    click.option(
+        "--max-tokens",
+        type=click.IntRange(1, 10**6),
+        default=playing.MAX_TOKENS,
+        metavar="N",
+        show_default=True,
+        help="The limit on a reply.",
+    ),
+    sandbox_option,
+    click.option("--name", default="", help="The run's name, in place of the suite's."),
+    click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted."),
+]
+
+
+@dataclass(frozen=True)
+class Order:
+    names: tuple[str, ...]
+    addresses: tuple[str, ...]
+    repeats: int
+    temperature: float | None
+    max_tokens: int
+    sandbox: str
+    name: str
+    new: bool
+
+    def models(self, context: Context) -> list[Contestant]:
+        names, addresses = self.names, self.addresses
+        if addresses and not names:
+            raise click.UsageError(tr("--api-base needs a model. Add --model."))
+        if len(addresses) not in (0, 1, len(names)):
+            raise click.UsageError(
+                tr('Give one --api-base for all models, or one for each, with "" for the usual one.')
+            )
+        paired = zip(names, addresses if len(addresses) > 1 else (addresses or ("",)) * len(names), strict=True)
+        app = context.sessions.app
+        return [models.contestant(app, ModelChoice(model=name, api_base=address.strip())) for name, address in paired]
+
+    def prepare(
+        self, context: Context, draft: Draft, flags: PlayFlags, judge: ModelChoice | None = None
+    ) -> playing.Prepared:
+        """Or the rest of the same run, if that was interrupted."""
+        app = context.sessions.app
+        terms = playing.Terms(
+            name=self.name,
+            judge=judge,
+            temperature=self.temperature,
+            max_tokens=self.max_tokens,
+            sandbox=self.sandbox,
+            workers=flags.workers,
+            cap_usd=flags.max_cost,
+        )
+        prepared = playing.prepare(app, draft, terms)
+        context.warn(draft.warnings)
+        if not self.new and (twin := playing.interrupted_twin(app, prepared.run)):
+            prepared = playing.prepare_rest(app, twin, retry=False, **flags.changes)
+            words = tr("Going on with run {id}: {n} trials are left. --new starts over.", id=twin, n=prepared.trials)
+            progress.note(words)
+        return prepared
+
+
+def with_order_flags(command: Command) -> Command:
+    """Adds the flags, and passes them as `order`."""
+
+    @functools.wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        order = Order(*(options.pop(name) for name in Order.__dataclass_fields__))
+        return command(*arguments, order=order, **options)
+
+    for flag in reversed(_FLAGS):
+        wrapper = flag(wrapper)
+    return wrapper

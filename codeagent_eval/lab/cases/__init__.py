@@ -1,0 +1,1 @@
+"""Agent test cases (`case.json`). See docs/cases.md."""

@@ -1,0 +1,103 @@
+"""Checks that run something, or ask what is running."""
+
+import time
+from functools import partial
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.cases.checks.rule import (
+    Param,
+    Params,
+    Result,
+    Rule,
+    Scene,
+    brief,
+    count,
+    path,
+    says,
+    shown,
+    text,
+)
+from codeagent_eval.lab.cases.finding import found_in
+from codeagent_eval.lab.cases.tools import printed
+from codeagent_eval.lab.cases.workspace import Missing
+from codeagent_eval.lab.sandbox.interface import Execution
+from codeagent_eval.lab.suites import values
+
+_SECONDS_TO_SETTLE = 0.5
+"""A process that has just been started, or sent a signal, needs a moment."""
+_PROCESS = (path("pid_file").optional, text("process_name").optional)
+
+
+def ending(ran: Execution) -> str:
+    words = ran.reason if ran.exit_code is None else tr("Exit code {n}.", n=ran.exit_code)
+    return f"{words}\n{shown(printed(ran))}" if printed(ran).strip() else words
+
+
+def _prints(scene: Scene, params: Params) -> Result:
+    ran = scene.workspace.run(params["command"], 30)
+    holds = ran.exit_code is not None and params["expected"] in ran.stdout
+    return holds, shown(ran.stdout) if ran.exit_code == 0 and ran.stdout.strip() else ending(ran)
+
+
+def _exits(scene: Scene, params: Params) -> Result:
+    ran, expected = scene.workspace.run(params["command"], 60), params.get("expected_code", 0)
+    return ran.exit_code == expected, ending(ran)
+
+
+def _script_passes(scene: Scene, params: Params) -> Result:
+    ran = scene.workspace.run("exec python3 -", params.get("timeout", 30), params["script_content"])
+    return ran.exit_code == 0, ending(ran)
+
+
+def _process(scene: Scene, params: Params) -> Result:
+    running = scene.workspace.processes()
+    if pid_file := params.get("pid_file"):
+        try:
+            pid = scene.workspace.read(pid_file).strip()
+        except Missing as missing:
+            return False, str(missing)
+        found = [each for each in running if str(each.pid) == pid]
+    else:
+        name = params["process_name"]
+        found = [each for each in running if name in each.command or found_in(name, each.command)]
+    if not found:
+        return False, tr("No such process is running.")
+    return True, tr("It is running: {command}", command=brief(found[0].command))
+
+
+def _runs(wanted: bool, scene: Scene, params: Params) -> Result:
+    deadline = time.monotonic() + _SECONDS_TO_SETTLE
+    while (result := _process(scene, params))[0] != wanted and time.monotonic() < deadline:
+        scene.workspace.cancel.sleep(0.05)
+    return result[0] == wanted, result[1]
+
+
+def _about_process(template: str, params: Params) -> str:
+    return tr(template, which=brief(params.get("pid_file") or params["process_name"]))
+
+
+RULES = {
+    "bash_check": Rule((text("command"), text("expected")), says(mark("“{command}” prints “{expected}”")), _prints),
+    "bash_exit_code": Rule(
+        (text("command"), count("expected_code")),
+        lambda params: says(mark("“{command}” exits with {expected_code}"))({"expected_code": 0} | params),
+        _exits,
+    ),
+    "custom_script": Rule(
+        (text("script_content"), Param(("timeout",), values.within(values.number, 0.1, 600), False)),
+        says(mark("The case's script exits with 0")),
+        _script_passes,
+    ),
+    "bash_process_running": Rule(
+        _PROCESS,
+        partial(_about_process, mark("The process of “{which}” is running")),
+        partial(_runs, True),
+        ("pid_file", "process_name"),
+    ),
+    "bash_process_not_running": Rule(
+        _PROCESS,
+        partial(_about_process, mark("No process of “{which}” is running")),
+        partial(_runs, False),
+        ("pid_file", "process_name"),
+    ),
+}

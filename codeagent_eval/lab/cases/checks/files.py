@@ -1,0 +1,117 @@
+"""Checks on which files there are, and what they hold."""
+
+import difflib
+import re
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, brief, path, paths, says, text
+from codeagent_eval.lab.cases.workspace import Missing
+from codeagent_eval.lab.suites import values
+
+_ANY_CASE = Param(("case_insensitive",), values.truth, False)
+_LINES_COMPARED = 2000
+
+
+def _state(scene: Scene, name: str) -> str:
+    entry = scene.workspace.look(name)
+    words = mark("{path} is a folder.") if entry.is_folder else mark("{path} is a file.")
+    return tr(words if entry.exists else mark("{path} does not exist."), path=brief(name))
+
+
+def _exists(scene: Scene, params: Params) -> Result:
+    return scene.workspace.look(params["path"]).exists, _state(scene, params["path"])
+
+
+def _is_gone(scene: Scene, params: Params) -> Result:
+    exists, found = _exists(scene, params)
+    return not exists, found
+
+
+def _any_exists(scene: Scene, params: Params) -> Result:
+    there = [each for each in params["paths"] if scene.workspace.look(each).exists]
+    return bool(there), _state(scene, there[0]) if there else tr("None of them exists.")
+
+
+def _is_folder(scene: Scene, params: Params) -> Result:
+    return scene.workspace.look(params["path"]).is_folder, _state(scene, params["path"])
+
+
+def _is_executable(scene: Scene, params: Params) -> Result:
+    entry = scene.workspace.look(params["path"])
+    if not entry.exists:
+        return False, _state(scene, params["path"])
+    return entry.is_executable, tr("It is executable.") if entry.is_executable else tr("It is not executable.")
+
+
+def _has_moved(scene: Scene, params: Params) -> Result:
+    source, destination = params["source"], params["destination"]
+    has_moved = not scene.workspace.look(source).exists and scene.workspace.look(destination).exists
+    return has_moved, f"{_state(scene, source)} {_state(scene, destination)}"
+
+
+def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
+    found = re.search(re.escape(keyword), content, re.IGNORECASE if any_case else 0)
+    if found:
+        number = content.count("\n", 0, found.start())
+        return True, tr("Line {n}: {text}", n=number + 1, text=brief(content.split("\n")[number]))
+    lines = [each.strip()[:200] for each in content.split("\n", _LINES_COMPARED)[:_LINES_COMPARED]]
+    if near := difflib.get_close_matches(keyword.strip()[:200], lines, 1, 0.6):
+        return False, tr(
+            "It is not there. The nearest is line {n}: {text}", n=lines.index(near[0]) + 1, text=brief(near[0])
+        )
+    return False, tr("It is not there.") if content else tr("The file is empty.")
+
+
+def _contains(scene: Scene, params: Params) -> Result:
+    return _occurrence(scene.workspace.read(params["path"]), params["keyword"], params.get("case_insensitive", False))
+
+
+def _lacks(scene: Scene, params: Params) -> Result:
+    try:
+        is_there, found = _contains(scene, params)
+    except Missing as missing:
+        return True, str(missing)
+    return not is_there, found if is_there else tr("It is not there.")
+
+
+def pattern_in_file(scene: Scene, name: str, pattern: str, flags: int) -> Result:
+    scene.workspace.read(name)  # says why, if it cannot be
+    hits = scene.workspace.search(pattern, flags, [name], by_line=False)
+    return bool(hits), tr("Line {n}: {text}", n=hits[0].line, text=brief(hits[0].text)) if hits else tr("No match.")
+
+
+def _matches(scene: Scene, params: Params) -> Result:
+    flags = re.MULTILINE | re.DOTALL | (re.IGNORECASE if params.get("case_insensitive") else 0)
+    return pattern_in_file(scene, params["path"], params["pattern"], flags)
+
+
+def _is_updated(scene: Scene, params: Params) -> Result:
+    content = scene.workspace.read(params["path"])
+    (has_old, old), (has_new, new) = (_occurrence(content, params[each]) for each in ("old_import", "new_import"))
+    return has_new and not has_old, tr("The old text remains. {where}", where=old) if has_old else new
+
+
+RULES = {
+    "file_exists": Rule((path(),), says(mark("{path} exists")), _exists),
+    "file_not_exists": Rule((path(),), says(mark("{path} does not exist")), _is_gone),
+    "file_exists_any": Rule((paths("paths"),), says(mark("One of these exists: {paths}")), _any_exists),
+    "directory_exists": Rule((path(),), says(mark("{path} is a folder")), _is_folder),
+    "file_executable": Rule((path(),), says(mark("{path} is executable")), _is_executable),
+    "file_moved": Rule(
+        (path("source"), path("destination")), says(mark("{source} has moved to {destination}")), _has_moved
+    ),
+    "file_content_contains": Rule(
+        (path("path", "path_pattern"), text("keyword"), _ANY_CASE), says(mark("{path} contains “{keyword}”")), _contains
+    ),
+    "file_content_not_contains": Rule(
+        (path(), text("keyword", "pattern"), _ANY_CASE), says(mark("{path} does not contain “{keyword}”")), _lacks
+    ),
+    "file_content_match file_content_matches file_content_regex": Rule(
+        (path(), text("pattern", "regex"), _ANY_CASE), says(mark("{path} matches “{pattern}”")), _matches
+    ),
+    "import_updated": Rule(
+        (path(), text("old_import"), text("new_import")),
+        says(mark("{path} has “{new_import}” in place of “{old_import}”")),
+        _is_updated,
+    ),
+}

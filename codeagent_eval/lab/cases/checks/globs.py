@@ -1,0 +1,110 @@
+"""Checks that list the final workspace afresh."""
+
+import posixpath
+
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.lab.cases import finding
+from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, count, listed, path, paths, says, text
+
+_PATTERN, _FOLDER, _FILES = path("pattern"), path().optional, paths("expected_files")
+
+
+def _matches(scene: Scene, params: Params) -> list[str]:
+    folder = params.get("path", ".")
+    if params.get("pattern"):
+        return finding.glob(scene.workspace, params["pattern"], folder)
+    return [each.rstrip("/") for each in scene.workspace.listing(folder)]
+
+
+def _found(matches: list[str]) -> str:
+    return (
+        trn("{n} match: {paths}", "{n} matches: {paths}", len(matches), paths=listed(matches))
+        if matches
+        else tr("No match.")
+    )
+
+
+def _wanted(params: Params) -> list[str]:
+    one = params.get("expected_file") or (None if params.get("expected_files") else params.get("keyword"))
+    return [one] if one else params.get("expected_files", [])
+
+
+def _includes(scene: Scene, params: Params) -> Result:
+    matches, wanted = _matches(scene, params), _wanted(params)
+    for each in wanted:
+        scene.workspace.resolve(each)
+    return all(any(scene.workspace.shortened(each) in match for match in matches) for each in wanted), _found(matches)
+
+
+def _tree_includes(scene: Scene, params: Params) -> Result:
+    return _includes(scene, params | {"pattern": ""})
+
+
+def _excludes(scene: Scene, params: Params) -> Result:
+    scene.workspace.resolve(params["unexpected_file"])
+    matches, name = _matches(scene, params), posixpath.basename(params["unexpected_file"])
+    return all(posixpath.basename(each) != name for each in matches), _found(matches)
+
+
+def _counts(scene: Scene, params: Params) -> Result:
+    matches, (least, most) = _matches(scene, params), _range(params)
+    return least <= len(matches) and (most is None or len(matches) <= most), _found(matches)
+
+
+def _range(params: Params) -> tuple[int, int | None]:
+    most = params.get("max_count")
+    least: int = params.get("min_count", params.get("expected_count", int(most != 0)))
+    return least, most
+
+
+def _returns(scene: Scene, params: Params) -> Result:
+    return (_includes if _is_by_name(params) else _counts)(scene, params)
+
+
+def _is_by_name(params: Params) -> bool:
+    return bool(params.get("expected_files")) and "expected_count" not in params
+
+
+def _expects_names(params: Params) -> str:
+    if not _wanted(params):
+        return tr("Nothing, since it names no file")
+    words = (
+        mark("The matches of “{pattern}” include {files}")
+        if params.get("pattern")
+        else mark("The workspace has {files}")
+    )
+    return says(words)(params | {"files": _wanted(params)})
+
+
+def _expects_count(params: Params) -> str:
+    least, most = _range(params)
+    words = (
+        mark("“{pattern}” has {least} or more matches")
+        if most is None
+        else mark("“{pattern}” has {least} to {most} matches")
+    )
+    return says(words)(params | {"least": least, "most": most})
+
+
+RULES = {
+    "glob_result_contains": Rule(
+        (_PATTERN.optional, _FOLDER, path("expected_file").optional, _FILES.optional, text("keyword").optional),
+        _expects_names,
+        _includes,
+    ),
+    "file_found": Rule((_PATTERN, _FOLDER, _FILES), _expects_names, _includes),
+    "glob_pattern_matches": Rule(
+        (text("pattern").optional, _FILES), says(mark("The workspace has {expected_files}")), _tree_includes
+    ),
+    "glob_result_not_contains": Rule(
+        (_PATTERN, _FOLDER, path("unexpected_file", "expected_file")),
+        says(mark("The matches of “{pattern}” do not include {unexpected_file}")),
+        _excludes,
+    ),
+    "glob_returns_files": Rule(
+        (_PATTERN, _FOLDER, count("expected_count"), _FILES.optional),
+        lambda params: (_expects_names if _is_by_name(params) else _expects_count)(params),
+        _returns,
+    ),
+    "glob_result_count": Rule((_PATTERN, _FOLDER, count("min_count"), count("max_count")), _expects_count, _counts),
+}

@@ -1,0 +1,102 @@
+"""Checks that search the text of the final workspace afresh."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.cases.checks.commands import ending
+from codeagent_eval.lab.cases.checks.files import pattern_in_file
+from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, listed, path, paths, says, shown, text
+from codeagent_eval.lab.cases.workspace import Setback
+
+_WHERE = (text("pattern"), path().optional)
+_FILE, _FILES = path("expected_file").optional, paths("expected_files").optional
+
+
+def _grep(scene: Scene, params: Params) -> list[tuple[str, str]]:
+    """Each hit's file and line, by grep itself, since the patterns are basic ones. It follows no link."""
+    place = scene.workspace.resolve(params.get("path", "."))
+    if not scene.workspace.look(place).exists:
+        return []
+    words = ["grep", "-rIHs", "--null", "--exclude-dir=.git", "-e", params["pattern"], "--", place]
+    ran = scene.workspace.run(shlex.join(words), 30)
+    if ran.exit_code is None or ran.stderr.startswith("grep:") or ran.exit_code > 2:
+        raise Setback(ending(ran))
+    hits = (each.partition("\0") for each in ran.stdout.split("\n") if each)
+    return [(name.removeprefix("./"), line) for name, _, line in hits]
+
+
+def _is_among(scene: Scene, name: str, files: Iterable[str]) -> bool:
+    """By whole parts of a path, so that `a.py` is not found in `data.py`."""
+    scene.workspace.resolve(name)
+    return any(f"/{scene.workspace.shortened(name)}/" in f"/{each}/" for each in files)
+
+
+def _hits_in(files: Iterable[str]) -> str:
+    names = sorted(set(files))
+    return tr("Hits in {files}.", files=listed(names)) if names else tr("No hits.")
+
+
+def _wanted_files(params: Params) -> list[str]:
+    return [params["expected_file"]] if params.get("expected_file") else params.get("expected_files", [])
+
+
+def _finds(scene: Scene, params: Params) -> Result:
+    hits = _grep(scene, params)
+    files = [name for name, _ in hits]
+    if wanted := _wanted_files(params):
+        return all(_is_among(scene, each, files) for each in wanted), _hits_in(files)
+    if params.get("expected") and hits:
+        output = "\n".join(f"{name}:{line}" for name, line in hits)
+        return params["expected"] in output, shown(output)
+    return bool(hits), _hits_in(files)
+
+
+def _finds_pattern(scene: Scene, params: Params) -> Result:
+    """This one alone also takes a regular expression of Python's."""
+    workspace, folder = scene.workspace, params.get("path", ".")
+    workspace.resolve(folder)
+    if name := params.get("expected_in"):
+        name = name if workspace.look(name).exists else posixpath.join(folder, name)
+        holds, found = pattern_in_file(scene, workspace.shortened(name), params["pattern"], re.MULTILINE)
+        if not (holds and params.get("expected_files")):
+            return holds, found
+    if not params.get("expected_files"):
+        return _finds(scene, params)
+    files = []
+    with suppress(Setback):
+        files += [
+            each.path
+            for each in workspace.search(params["pattern"], re.MULTILINE, workspace.listing(folder), by_line=False)
+        ]
+    with suppress(Setback):
+        files += [name for name, _ in _grep(scene, params)]
+    return all(_is_among(scene, each, files) for each in params["expected_files"]), _hits_in(files)
+
+
+def _spares(scene: Scene, params: Params) -> Result:
+    files = [name for name, _ in _grep(scene, params)]
+    return not any(_is_among(scene, each, files) for each in params["excluded_files"]), _hits_in(files)
+
+
+def _expects(params: Params) -> str:
+    if files := _wanted_files(params) or params.get("expected_in"):
+        return says(mark("“{pattern}” is found in {files}"))(params | {"files": files})
+    if params.get("expected"):
+        return says(mark("A search for “{pattern}” shows “{expected}”"))(params)
+    return says(mark("“{pattern}” is found"))(params)
+
+
+RULES = {
+    "grep_output_contains grep_result_contains grep_finds_content grep_finds_file": Rule(
+        (*_WHERE, _FILE, _FILES, text("expected", "expected_content", "expected_substring").optional), _expects, _finds
+    ),
+    "grep_pattern_found": Rule(_WHERE, _expects, _finds),
+    "grep_finds_pattern": Rule((*_WHERE, path("expected_in").optional, _FILES), _expects, _finds_pattern),
+    "grep_output_not_contains": Rule(
+        (*_WHERE, paths("excluded_files")), says(mark("“{pattern}” is not found in {excluded_files}")), _spares
+    ),
+}

@@ -1,0 +1,84 @@
+"""What a kind of check is made of."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.lab.cases.work import Call
+from codeagent_eval.lab.cases.workspace import Workspace
+from codeagent_eval.lab.suites import values
+
+Params = dict[str, Any]
+Result = tuple[bool, str]
+"""Whether it holds, and what was found."""
+_LISTED, _SHOWN = 12, 600
+
+
+class Scene(NamedTuple):
+    workspace: Workspace
+    calls: Sequence[Call]
+
+
+class Param(NamedTuple):
+    names: tuple[str, ...]
+    read: Callable[[Any], Any] = values.text
+    is_needed: bool = True
+    is_path: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    @property
+    def optional(self) -> "Param":
+        return self._replace(is_needed=False)
+
+
+class Rule(NamedTuple):
+    params: tuple[Param, ...]
+    expects: Callable[[Params], str]
+    test: Callable[[Scene, Params], Result]
+    """May raise `Setback`, which fails the check."""
+    one_of: tuple[str, ...] = ()
+    """Optional parameters, of which one must be given."""
+
+
+def texts(value: object) -> list[str]:
+    return [values.text(each) for each in values.items(value)]
+
+
+def text(*names: str) -> Param:
+    return Param(names)
+
+
+def path(*names: str) -> Param:
+    return Param(names or ("path",), is_path=True)
+
+
+def paths(*names: str) -> Param:
+    return Param(names, texts, is_path=True)
+
+
+def count(*names: str) -> Param:
+    return Param(names, values.within(values.whole_number, 0, 10**6), False)
+
+
+def says(template: str) -> Callable[[Params], str]:
+    """A marked template, whose fields are the parameters."""
+    return lambda params: tr(template, **{name: brief(value) for name, value in params.items()} | {"_": ""})
+
+
+def brief(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return listed(value)
+    return one_line(values.as_written(value)[:2000], 200)
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(one_line(each, 120) for each in names[:_LISTED]) or tr("none")
+    return tr("{some} and {n:,} more", some=shown, n=len(names) - _LISTED) if len(names) > _LISTED else shown
+
+
+def shown(found: str) -> str:
+    return clip_middle(found.strip(), _SHOWN) or tr("(nothing)")

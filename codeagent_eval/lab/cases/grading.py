@@ -1,0 +1,56 @@
+"""The one way in which a case is graded, whoever made the attempt."""
+
+from collections.abc import Callable
+from functools import partial
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.lab.cases import required_calls
+from codeagent_eval.lab.cases.case import Case, Check, expanded
+from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
+from codeagent_eval.lab.cases.checks.rule import Result, Scene
+from codeagent_eval.lab.cases.work import Verdict
+from codeagent_eval.lab.cases.workspace import Setback
+
+
+def grade(case: Case, scene: Scene) -> list[Verdict]:
+    verdicts = [verdict_on(each, scene) for each in case.checks]
+    for each in case.required_calls:
+        test = partial(required_calls.test, scene, each)
+        verdicts.append(_verdict("tool_calls", each.description, required_calls.expects(each), test))
+    return verdicts
+
+
+def expects(check: Check) -> str:
+    if check.name == ANY_OF:
+        return tr("One of: {checks}", checks="; ".join(map(expects, check.nested)))
+    return RULES[check.name].expects(check.params) if check.name in RULES else tr("The check {name}", name=check.name)
+
+
+def verdict_on(check: Check, scene: Scene) -> Verdict:
+    if check.flaw:
+        return _verdict(check.name, check.description, expects(check), lambda: (False, check.flaw))
+    if check.name != ANY_OF:
+        test = partial(RULES[check.name].test, scene, expanded(check.params, scene.workspace.root))
+        return _verdict(check.name, check.description, expects(check), test)
+    nested = [verdict_on(each, scene) for each in check.nested]
+    held = [each for each in nested if each.passed]
+    found = "\n".join(each.found for each in held[:1] or nested)
+    return Verdict(
+        check=ANY_OF,
+        description=check.description,
+        passed=bool(held),
+        expected=expects(check),
+        found=found,
+        nested=nested,
+    )
+
+
+def _verdict(name: str, description: str, expected: str, test: Callable[[], Result]) -> Verdict:
+    try:
+        passed, found = test()
+    except Setback as setback:
+        passed, found = False, str(setback)
+    return Verdict(
+        check=name, description=description, passed=passed, expected=expected, found=without_surrogates(found)
+    )

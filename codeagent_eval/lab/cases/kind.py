@@ -1,0 +1,125 @@
+"""Cases, as a kind of suite for the engine."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.cases import built_in_agent
+from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
+from codeagent_eval.lab.cases.case import Case, Document, expanded
+from codeagent_eval.lab.cases.loading import case_from
+from codeagent_eval.lab.cases.own_agent import OwnAgent
+from codeagent_eval.lab.cases.trial import Player, Trial, replaying
+from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.cases.workspace import CONFINED, UNBOUNDED, Workspace
+from codeagent_eval.lab.kind import Attempt, Forecast, Talk
+from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
+from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.lab.sandbox.local import Unconfined
+
+_BRIEF, _CALLS_BEYOND_THE_SOLUTION = 240, 4
+
+
+class Mode(StrEnum):
+    REPLAY = "replay"
+    UNTOUCHED = "untouched"
+    MODEL = "model"
+    AGENT = "agent"
+
+
+class Setup(Struct, frozen=True):
+    mode: Mode
+    allowance: Allowance = Allowance()
+
+
+class Kept(Struct, frozen=True):
+    """A task of the run: the case as its file had it."""
+
+    id: str
+    file: str
+    document: Document
+
+    @classmethod
+    def of(cls, task: Raw) -> "Kept":
+        return msgspec.json.decode(task, type=cls)
+
+    def case(self) -> Case:
+        return case_from(self.document, self.file, self.id)
+
+
+class CaseKind:
+    name = "case"
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.setup = run, msgspec.json.decode(run.setup, type=Setup)
+
+    def languages(self, tasks: Sequence[Raw]) -> set[Language]:
+        return {Language.PYTHON, Language.SHELL}
+
+    def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
+        if self.setup.mode is not Mode.MODEL:
+            return []
+        case, allowance, root = Kept.of(task).case(), self.setup.allowance, "/workspace"
+        usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, allowance.steps + 1)
+        prompt = built_in_agent.opening(self._run, expanded(case.request, root), root)
+        return [Forecast(prompt, talk=Talk(usual, allowance.steps + 1, allowance.usd))]
+
+    def play(self, attempt: Attempt) -> Outcome:
+        case, is_own = Kept.of(attempt.task).case(), self.setup.mode is Mode.AGENT
+        player, is_confined = self._player(attempt, case), not is_own and self._run.sandbox != Unconfined.name
+        with attempt.sandbox() as sandbox:
+            workspace = Workspace(
+                sandbox, attempt.cancel, is_confined=is_confined, limits=UNBOUNDED if is_own else CONFINED
+            )
+            trial, attempt.project = Trial(case, workspace, attempt.steps), workspace.root
+            try:
+                work = trial.play(player)
+            finally:
+                attempt.detail = trial.work.packed()
+        if self.setup.mode is Mode.REPLAY and not case.solution:
+            return Outcome(status=Status.ERROR, brief=work.error)
+        if isinstance(player, OwnAgent) and player.has_crashed:
+            return Outcome(status=Status.ERROR, brief=one_line(work.error, _BRIEF), can_retry=True)
+        score = round(100 * work.passed_checks / len(work.verdicts), 2)
+        return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, brief=brief_of(work))
+
+    def report(self, whole: WholeTrial) -> dict[str, Any]:
+        work = Work.of(whole.detail)
+        is_graded = bool(work.verdicts) and whole.trial.status is not Status.PENDING
+        calls = [{"tool": it.tool, "input": it.input, "output": it.output, "failed": it.failed} for it in work.calls]
+        graded = {"passed": work.passed, "error": work.error or None} if is_graded else {}
+        return graded | {
+            "passedChecks": work.passed_checks if is_graded else None,
+            "totalChecks": len(work.verdicts) if is_graded else None,
+            "checks": work.verdicts,
+            "steps": calls,
+            "changes": work.changes,
+            "warnings": work.warnings,
+        }
+
+    def _player(self, attempt: Attempt, case: Case) -> Player:
+        mode, allowance = self.setup.mode, self.setup.allowance
+        if mode is Mode.MODEL or mode is Mode.AGENT:
+            return (BuiltInAgent if mode is Mode.MODEL else OwnAgent)(attempt, allowance)
+        if mode is Mode.REPLAY and not case.solution:
+            return lambda turn: setattr(turn, "error", no_solution())
+        return replaying(case.solution if mode is Mode.REPLAY else [])
+
+
+def no_solution() -> str:
+    return tr("The case has no reference_solution to replay.")
+
+
+def brief_of(work: Work) -> str:
+    if work.error:
+        return work.error
+    failed = [each for each in work.verdicts if not each.passed]
+    if not failed:
+        return trn("Its {n} check passed.", "All {n} checks passed.", len(work.verdicts))
+    words = tr("{n} of {total} checks failed: {first}", n=len(failed), total=len(work.verdicts), first=failed[0].title)
+    return one_line(words, _BRIEF)

@@ -1,0 +1,136 @@
+"""Reads a case in the full, the short or the older form. Each error names its field."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.text_files import fault
+from codeagent_eval.lab.cases.case import Case, Document, File, InitCommand, Move, leaves_workspace, relative
+from codeagent_eval.lab.cases.loading_graders import Graders
+from codeagent_eval.lab.cases.places import Node
+from codeagent_eval.lab.suites import records, values
+from codeagent_eval.lab.suites.fields import quoted
+
+LARGEST_MB, MOST_FILES, MOST_STEPS, MOST_INIT_COMMANDS, LONGEST_WAIT = 16, 5000, 1000, 50, 120
+SOLUTION = ("reference_solution", "golden_action")
+BUNDLED = "starter"
+_DIFFICULTY = re.compile(r"(?i)(plan[-_ ]?)?d?([0-9]{1,3})")
+
+
+def case_paths(named: Sequence[Path]) -> list[Path]:
+    """A folder stands for its JSON files and for each `case.json` below it, and `starter` for the bundled cases."""
+    found: list[Path] = []
+    for path in named:
+        path = resource("cases") if str(path) == BUNDLED and not path.exists() else path
+        if not path.is_dir():
+            found.append(path)
+            continue
+        own = (each for each in path.glob("*") if each.suffix.lower() == ".json" and not each.name.startswith("."))
+        if not (inside := sorted({*own, *path.glob("*/**/case.json")})):
+            raise InputError(tr("{path} holds no JSON file. Name a case's file, or its folder.", path=path))
+        found += inside
+    return list({each.resolve(): each for each in found}.values())
+
+
+def load_case(path: Path) -> Case:
+    """Raises `InputError`."""
+    return case_from(load_document(path), str(path), name_of(path))
+
+
+def load_document(path: Path) -> Document:
+    return document_in(records.text_of(path, LARGEST_MB), path)
+
+
+def document_in(text: str, path: Path) -> Document:
+    document, _ = records.json_records(path, text, "")
+    if not isinstance(document, dict):
+        raise fault(str(path), tr("a case is one JSON object. Give each case a file of its own."))
+    try:
+        return values.data(document)
+    except values.Unfit as unfit:
+        raise fault(str(path), tr("the case {reason}", reason=unfit)) from None
+
+
+def name_of(path: Path) -> str:
+    return without_surrogates(path.resolve().parent.name if path.stem.lower() == "case" else path.stem)
+
+
+def text_of(document: Document) -> str:
+    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+
+
+def case_from(document: Document, source: str, name: str) -> Case:
+    """`source` starts each error. `name` stands in for a missing id."""
+    top = Node(document, source)
+    task = top.child("task")
+    request = (task and task.take(("desc",), values.text, "")) or top.take(("query",), values.text, "")
+    if not request.strip():
+        raise (
+            task.missing(("desc",)) if task else top.fault(tr("“task” is missing. Add it with a “desc”, or a “query”."))
+        )
+    if top.key(("environment",)) is None:
+        raise top.missing(("environment",))
+    task, origin, graders = task or Node({}, source), top.child("origin") or Node({}, source), Graders(top)
+    return Case(
+        id=one_line(task.take(("id",), values.label, "") or top.take(("id",), values.label, "") or name, 200),
+        request=request,
+        files=_files(top.children(("environment",), MOST_FILES)),
+        init_commands=list(map(_init_command, top.children(("init_commands",), MOST_INIT_COMMANDS))),
+        solution=list(map(_move, top.children(SOLUTION, MOST_STEPS))),
+        bad_solution=list(map(_move, top.children(("bad_solution",), MOST_STEPS))),
+        checks=graders.checks,
+        required_calls=graders.required_calls,
+        tool_name=task.take(("tool_name",), values.label, ""),
+        difficulty=task.take(("difficulty",), _difficulty, ""),
+        theme=task.take(("scenario_theme",), values.label, ""),
+        notes=origin.take(("notes",), lambda notes: [values.text(each) for each in values.items(notes)], list[str]()),
+        warnings=graders.warnings,
+        document=document,
+    )
+
+
+def _files(nodes: Iterator[Node]) -> list[File]:
+    files: dict[str, File] = {}
+    folders: set[str] = set()
+    for node in nodes:
+        written = node.need(("path",), values.label)
+        if leaves_workspace(written):
+            raise node.fault(
+                tr("“path” is {path}, which leaves the workspace. Make it relative.", path=quoted(written))
+            )
+        path, is_folder = posixpath.normpath(relative(written)), written.endswith("/")
+        parts = path.split("/")
+        if path == "." or len(path) > 1000 or any(len(each.encode()) > 255 for each in parts):
+            raise node.fault(tr("“path” is {path}, which no file can be called. Rename it.", path=quoted(written)))
+        parents = {"/".join(parts[:n]) for n in range(1, len(parts) + is_folder)}
+        if not parents.isdisjoint(files) or (not is_folder and (path in files or path in folders)):
+            raise node.fault(tr("“path” is {path}, which clashes with an earlier one. Keep one.", path=quoted(written)))
+        content = node.take(("content",), values.text, "") if is_folder else node.need(("content",), may_be_empty=True)
+        folders |= parents
+        path += "/" * is_folder
+        files[path] = File(path, content, node.take(("executable",), values.truth, False))
+    return list(files.values())
+
+
+def _init_command(node: Node) -> InitCommand:
+    wait = node.take(("wait_sec",), values.within(values.number, 0, LONGEST_WAIT), 0)
+    return InitCommand(node.need(("command",)), node.take(("description",), values.text, ""), wait)
+
+
+def _move(node: Node) -> Move:
+    tool, reasoning = node.need(("tool",), values.label), node.take(("reasoning",), values.text, "")
+    return Move(tool, node.take(("input",), values.mapping, dict[str, Any]()), reasoning)
+
+
+def _difficulty(value: object) -> str:
+    found = _DIFFICULTY.fullmatch(written := values.label(value))
+    if written and not found:
+        raise values.Unfit(tr("is {value}. Write a number from 2 to 7, or Plan-D4 to Plan-D7.", value=quoted(written)))
+    return f"{'Plan-' if found[1] else ''}D{int(found[2])}" if found else ""

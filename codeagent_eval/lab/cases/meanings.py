@@ -1,0 +1,67 @@
+"""Any agent's tool call, in the tools of the case format."""
+
+import posixpath
+import re
+import shlex
+
+from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.ledger import edits_of
+from codeagent_eval.analysis.changes.patches import patch_edits
+from codeagent_eval.core.session import ToolCall, ToolKind
+from codeagent_eval.lab.cases.case import Move
+from codeagent_eval.lab.suites.fields import spelling
+
+_MOVED = re.compile(r"^\*\*\* Update File: (.+?)\r?\n\*\*\* Move to: (.+?)\r?$", re.MULTILINE)
+_PATCH = re.compile(r"\bapply_patch\b.*?(\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
+_BY_NAME = {
+    "glob": "Glob",
+    "grep": "Grep",
+    "searchfilecontent": "Grep",
+    "webfetch": "WebFetch",
+    "websearch": "WebSearch",
+    "killshell": "KillShell",
+    "killbash": "KillShell",
+}
+
+
+def meanings_of(call: ToolCall) -> list[Move]:
+    if edits := file_edits(call):
+        return [*map(move_of, edits), *(moving(*each) for each in renames(call))]
+    if call.command is not None:
+        return [Move("Bash", call.arguments | {"command": call.command})]
+    if call.kind is ToolKind.READ:
+        return [Move("Read", call.arguments | {"file_path": path}) for path in call.paths]
+    name = spelling(call.name)
+    return [Move(tool, call.arguments) for part, tool in _BY_NAME.items() if part in name][:1]
+
+
+def file_edits(call: ToolCall) -> list[Edit]:
+    """By a tool for files, or by a patch that the shell was given."""
+    if call.kind in (ToolKind.WRITE, ToolKind.EDIT):
+        edits = edits_of(call)
+    else:
+        edits = patch_edits(found[1]) if (found := _PATCH.search(call.command or "")) else []
+    for each in edits:
+        if each.action is Action.WRITE and call.content is None and each.new and not each.new.endswith("\n"):
+            each.new += "\n"  # as every line of a patch does
+    return edits
+
+
+def renames(call: ToolCall) -> list[tuple[str, str]]:
+    texts = [call.command, *call.arguments.values()]
+    return list(dict.fromkeys(pair for each in texts if isinstance(each, str) for pair in _MOVED.findall(each)))
+
+
+def moving(source: str, target: str) -> Move:
+    folder = shlex.quote(posixpath.dirname(target) or ".")
+    return Move("Bash", {"command": f"mkdir -p -- {folder} && {shlex.join(['mv', '--', source, target])}"})
+
+
+def move_of(edit: Edit) -> Move:
+    if edit.action is Action.DELETE:
+        return Move("Bash", {"command": shlex.join(["rm", "--", edit.path])})
+    if not edit.is_exact:
+        return Move("Edit", {"file_path": edit.path})
+    if edit.action is Action.WRITE:
+        return Move("Write", {"file_path": edit.path, "content": edit.new})
+    return Move("Edit", {"file_path": edit.path, "old_string": edit.old, "new_string": edit.new})

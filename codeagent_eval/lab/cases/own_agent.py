@@ -1,0 +1,132 @@
+"""The user's own agent: a command that is started in the workspace, and whose log our readers then read."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import HOME_VARIABLE, absolute
+from codeagent_eval.core.redaction import excerpt, redact
+from codeagent_eval.core.session import CallStatus, Session, ToolCall
+from codeagent_eval.core.text import file_name, one_line, printable, without_surrogates
+from codeagent_eval.lab.cases.built_in_agent import Allowance
+from codeagent_eval.lab.cases.meanings import meanings_of
+from codeagent_eval.lab.cases.tools import printed
+from codeagent_eval.lab.cases.trial import OUTPUT_KEPT, Turn
+from codeagent_eval.lab.cases.work import Call
+from codeagent_eval.lab.kind import Attempt
+from codeagent_eval.lab.sandbox.interface import Stop
+from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.scan import Location, scan, usual_locations
+
+REQUEST_VARIABLE, LOGS_VARIABLE, PLACEHOLDER = "CODEAGENT_EVAL_REQUEST", "CODEAGENT_EVAL_LOGS", "{prompt}"
+EXAMPLES = (
+    "claude -p --permission-mode acceptEdits --allowedTools Bash",
+    "codex exec --skip-git-repo-check --sandbox workspace-write",
+    "opencode run",
+)
+_NOT_PASSED_ON = ("PWD", "OLDPWD", "_", HOME_VARIABLE)
+_OUTPUT_KEPT, _LONGEST_ARGUMENT = 4000, 100_000
+_QUOTING = re.compile(r"""\{prompt\}|\\.|['"]""", re.DOTALL)
+
+
+def checked(command: str) -> tuple[str, str]:
+    """A name for the agent, and its command such that it works from any folder. Raises `InputError`."""
+    command = command.strip()
+    if not command:
+        raise InputError(tr("The agent's command is empty. Write it as you would in a shell."))
+    if redact(command) != command:
+        raise InputError(tr("The agent's command holds a secret, and the library would keep it. Export it instead."))
+    first = command.split()[0]
+    if "/" in first and not first.startswith("/") and Path(first).is_file():
+        command = shlex.quote(str(Path(first).absolute())) + command.removeprefix(first)
+    words = [each for each in command.split() if not re.match(r"\w+=", each)] or [first]
+    return one_line(file_name(words[0].strip("'\"")), 60), command
+
+
+class OwnAgent:
+    def __init__(self, attempt: Attempt, allowance: Allowance) -> None:
+        self._attempt, self._allowance = attempt, allowance
+        self.has_crashed = False
+
+    def __call__(self, turn: Turn) -> None:
+        workspace, command = turn.workspace, self._attempt.contestant.command
+        logs = Path(workspace.temporary, "logs")
+        logs.mkdir(exist_ok=True)
+        environment = _users_environment() | {LOGS_VARIABLE: str(logs)}
+        if len(turn.request.encode()) < _LONGEST_ARGUMENT:
+            environment[REQUEST_VARIABLE] = turn.request.replace("\0", "")
+        elif PLACEHOLDER in command:
+            raise InputError(
+                tr("The request is too long for an argument. Leave out {prompt}, so that it goes to stdin.")
+            )
+        earlier = scan(usual_locations(), {}).entries
+        turn.open()
+        stdin = "" if PLACEHOLDER in command else turn.request
+        ran = workspace.run(_with_request(command), self._allowance.seconds, stdin, environment)
+        turn.output = redact(printable(printed(ran)[-2 * _OUTPUT_KEPT :]))[-_OUTPUT_KEPT:]
+        if ran.exit_code is None:
+            turn.error = self._allowance.out_of_time() if ran.stop is Stop.TIME else ran.reason
+        elif ran.exit_code:
+            last = (ran.stderr.strip() or ran.stdout.strip()).rpartition("\n")[2]
+            turn.error = f"{tr('The agent exited with code {n}.', n=ran.exit_code)} {excerpt(last, 200)}".strip()
+            self.has_crashed = True
+        self._take(turn, _log_of(workspace.root, logs, earlier))
+
+    def _take(self, turn: Turn, log: Session | None) -> None:
+        self._attempt.log, turn.model = log, self._attempt.contestant.name
+        if log is None:
+            turn.steps.clear()
+            turn.warnings.append(tr("No log of the agent was found, so its tool calls and its cost are unknown."))
+            return
+        calls = [*log.calls, *(call for each in log.subagents for call in each.calls)]
+        turn.calls += map(_call, calls)
+        turn.model = ", ".join(dict.fromkeys(each.model for each in log.usage if each.model)) or turn.model
+
+
+def _users_environment() -> dict[str, str]:
+    pairs = os.environ.items()
+    return {k: v for k, v in pairs if k and k not in _NOT_PASSED_ON and without_surrogates(k + v) == k + v}
+
+
+def _with_request(command: str) -> str:
+    """Through a variable, so that the shell never reads the request as code."""
+    quote = ""
+
+    def replacement(found: re.Match[str]) -> str:
+        nonlocal quote
+        if found[0] == PLACEHOLDER:
+            return f'{quote}"${REQUEST_VARIABLE}"{quote}'
+        mark = found[0][-1] if quote == "'" else found[0]  # there, a backslash escapes nothing
+        if mark in ("'", '"') and quote in ("", mark):
+            quote = "" if quote else mark
+        return found[0]
+
+    return _QUOTING.sub(replacement, command)
+
+
+def _log_of(root: str, folder: Path, earlier: list[Entry]) -> Session | None:
+    """One that it left in `folder`, or else a new session in the agents' usual places that worked in `root`."""
+    known, agents = {(each.path, each.key) for each in earlier}, {each.path: each.agent for each in earlier}
+    found = _read(scan([Location(str(folder))], {}).entries)
+    if not found:
+        new = [each for each in scan(usual_locations(), agents).entries if (each.path, each.key) not in known]
+        found = [each for each in _read(new) if each.project and absolute(each.project).is_relative_to(root)]
+    return max(found, key=lambda each: (each.parent_id is None, len(each.steps)), default=None)
+
+
+def _read(entries: list[Entry]) -> list[Session]:
+    found = []
+    for entry in entries:
+        with suppress(InputError, OSError):
+            found += [each.session for each in READERS[entry.agent].read([entry], detail=True) if each.session]
+    return found
+
+
+def _call(call: ToolCall) -> Call:
+    has_failed = call.status in (CallStatus.FAILED, CallStatus.REFUSED)
+    return Call(call.name, call.arguments, call.output[:OUTPUT_KEPT], has_failed, meanings_of(call))

@@ -1,0 +1,65 @@
+"""Writes a real trial into a copy of its case."""
+
+from typing import Any
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.lab.cases import quality
+from codeagent_eval.lab.cases.case import PLACEHOLDER, Document, Move, with_texts
+from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode
+from codeagent_eval.lab.cases.loading import SOLUTION, case_from
+from codeagent_eval.lab.cases.tools import TOOLS, tool_named
+from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.runs import Run, Status, WholeTrial
+from codeagent_eval.lab.suites.fields import find_key
+
+
+def why_not(run: Run, whole: WholeTrial) -> str:
+    """The reason that this trial cannot be recorded, or nothing."""
+    if run.kind != CaseKind.name:
+        return tr("Only a trial of a case can be recorded. Choose a run of `lab case`.")
+    if CaseKind(run).setup.mode not in (Mode.MODEL, Mode.AGENT):
+        return tr("Only an attempt by a model or an agent can be recorded. Run the case with one.")
+    if whole.trial.status not in (Status.PASSED, Status.FAILED):
+        return tr("This trial has no verdict to record. Run it again.")
+    if not whole.trial.has_session:
+        return tr("No log of this agent was found, so there are no steps to record.")
+    return ""
+
+
+def recorded(kept: Kept, work: Work, *, as_solution: bool = False) -> Document:
+    evaluation = {
+        "passed": work.passed,
+        "haiku_steps": len(work.calls),
+        "duration_sec": work.seconds,
+        "passed_checks": work.passed_checks,
+        "total_checks": len(work.verdicts),
+        "model": work.model,
+    } | ({"error": work.error} if work.error else {})
+    steps = [{"step": n, "tool": it.tool, "input": it.input, "output": it.output} for n, it in enumerate(work.calls, 1)]
+    document = with_field(with_field(kept.document, ("haiku_evaluation",), evaluation), ("haiku_trajectory",), steps)
+    if as_solution:
+        document = with_field(document, SOLUTION, [each.as_written() for each in _solution(work)])
+    case = case_from(document, kept.file, kept.id)
+    return with_field(document, ("quality_analysis",), quality.analysis(case, quality.review(case)))
+
+
+def with_field(document: Document, names: tuple[str, ...], value: Any) -> Document:
+    """In its place, and under the name that the file gives it."""
+    return document | {find_key(document, names) or names[0]: value}
+
+
+def _solution(work: Work) -> list[Move]:
+    if not work.passed:
+        raise InputError(tr("Only a trial that passed can become the solution."))
+    # A command that ends badly may still have done a part of the work.
+    moves = [it for call in work.calls for it in call.meanings or call.moves if not call.failed or it.tool == "Bash"]
+    return [
+        Move(tool, with_texts(_arguments(tool, each), lambda text: text.replace(work.root, PLACEHOLDER)))
+        for each in moves
+        if (tool := tool_named(each.tool))
+    ]
+
+
+def _arguments(tool: str, move: Move) -> dict[str, Any]:
+    return {key: value for key, value in move.input.items() if key in (*TOOLS[tool].arguments, "background")}

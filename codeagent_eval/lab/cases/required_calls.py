@@ -1,0 +1,70 @@
+"""The `tool_calls` grader."""
+
+import json
+from typing import Any
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.cases.case import Match, Move, RequiredCall, expanded
+from codeagent_eval.lab.cases.checks.rule import Result, Scene, brief, listed
+from codeagent_eval.lab.cases.checks.trajectory import tools_used, uses_of
+from codeagent_eval.lab.cases.finding import found_in
+from codeagent_eval.lab.cases.workspace import Setback, Workspace
+from codeagent_eval.lab.suites.fields import find_key, quoted, spelling
+
+MODES = {
+    "exact": mark("{name} is “{value}”"),
+    "contains": mark("{name} contains “{value}”"),
+    "regex": mark("{name} matches “{value}”"),
+    "any": mark("any {name}"),
+}
+
+
+def expects(required: RequiredCall) -> str:
+    terms = [
+        tr(MODES.get(each.mode, MODES["exact"]), name=brief(name), value=brief(each.value))
+        for name, each in required.params.items()
+    ]
+    words = mark("{tool} is called: {terms}") if terms else mark("{tool} is called")
+    return tr(words, tool=brief(required.tool), terms=", ".join(terms))
+
+
+def unknown_mode(mode: str) -> str:
+    return tr("{mode} is no way to match. Use one of: {known}.", mode=quoted(mode), known=", ".join(MODES))
+
+
+def test(scene: Scene, required: RequiredCall) -> Result:
+    """Raises `Setback`."""
+    if unknown := [each.mode for each in required.params.values() if each.mode not in MODES]:
+        raise Setback(unknown_mode(unknown[0]))
+    uses = uses_of(scene.calls, required.tool)
+    if not (uses and required.params):
+        return bool(uses), tools_used(scene.calls)
+    met = [use for use in uses if all(_holds(scene.workspace, use, *each) for each in required.params.items())]
+    given = [", ".join(f"{name}={brief(_argument(use, name))}" for name in required.params) for use in met[:1] or uses]
+    return bool(met), listed(list(dict.fromkeys(given)))
+
+
+def _argument(use: Move, name: str) -> Any:
+    return use.input.get(name if name in use.input else find_key(use.input, (name,)) or "")
+
+
+def _holds(workspace: Workspace, use: Move, name: str, match: Match) -> bool:
+    given, value = _argument(use, name), expanded(match.value, workspace.root)
+    if match.mode == "any" or given is None:
+        return match.mode == "any"
+    wanted, spellings = _as_text(value), {_as_text(given)}
+    if isinstance(given, str) and spelling(name).endswith(("path", "file", "dir", "directory", "cwd")):
+        spellings.add(short := workspace.shortened(given))
+        if match.mode == "exact":
+            wanted = workspace.shortened(wanted)
+        elif workspace.root in wanted:
+            spellings.add(f"{workspace.root}/{short}")
+    if match.mode == "exact":
+        return wanted in spellings or (isinstance(value, dict) and value == given)
+    return any(wanted in each if match.mode == "contains" else found_in(wanted, each) for each in spellings)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

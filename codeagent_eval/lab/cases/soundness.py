@@ -1,0 +1,76 @@
+"""A case is sound if doing nothing fails it, and its solution passes it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from msgspec import Struct, structs
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.lab.cases import quality
+from codeagent_eval.lab.cases.case import Case, Document, Move
+from codeagent_eval.lab.cases.kind import brief_of
+from codeagent_eval.lab.cases.trial import Trial, replaying
+from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.cases.workspace import Workspace
+
+Bench = Callable[[], AbstractContextManager[Workspace]]
+"""Gives an empty workspace each time."""
+
+
+class Soundness(Struct, frozen=True):
+    untouched: Work
+    solved: Work | None
+    """`None` without a solution."""
+    spoilt: Work | None
+    """After the `bad_solution`, where there is one."""
+    warnings: list[str]
+    analysis: Document
+
+    @property
+    def faults(self) -> list[str]:
+        found = []
+        if self.untouched.passed:
+            found.append(tr("It passes with nothing done."))
+        if self.spoilt and self.spoilt.passed:
+            found.append(tr("Its bad solution passes."))
+        if self.solved and not self.solved.passed:
+            found.append(tr("Its solution does not pass. {why}", why=brief_of(self.solved)))
+        return found
+
+    @property
+    def is_sound(self) -> bool | None:
+        """`None` while only a solution is lacking."""
+        return not self.faults if self.faults or self.solved else None
+
+    @property
+    def title(self) -> str:
+        return {True: tr("Sound"), False: tr("Not sound"), None: tr("Needs a solution")}[self.is_sound]
+
+    @property
+    def summary(self) -> str:
+        if self.faults:
+            return " ".join(self.faults)
+        fails = tr("It fails untouched and after its bad solution") if self.spoilt else tr("It fails untouched")
+        words = (
+            tr("{fails}, and passes after its solution.")
+            if self.solved
+            else tr("{fails}, but nothing shows that it can be passed.")
+        )
+        return words.format(fails=fails)
+
+
+def rehearse(case: Case, moves: list[Move], bench: Bench) -> Trial:
+    with bench() as workspace:
+        trial = Trial(case, workspace)
+        trial.play(replaying(moves))
+        return trial
+
+
+def check(case: Case, bench: Bench) -> Soundness:
+    untouched = rehearse(case, [], bench).work
+    solved, spoilt = (rehearse(case, each, bench).work if each else None for each in (case.solution, case.bad_solution))
+    concerns = quality.review(case, len(solved.changes) if solved else None)
+    warnings = [*case.warnings, *(solved or untouched).warnings, *(each.words for each in concerns)]
+    found = Soundness(untouched, solved, spoilt, warnings, {})
+    faults = [quality.Concern("unsound", each) for each in found.faults]
+    return structs.replace(found, analysis=quality.analysis(case, faults + concerns))

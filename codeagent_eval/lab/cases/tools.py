@@ -1,0 +1,202 @@
+"""The format's tools, as a replay and the built-in agent use them. What they say is for a model, so is in English."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from codeagent_eval.core.text import clip_middle
+from codeagent_eval.lab.cases import finding
+from codeagent_eval.lab.cases.workspace import Setback, Workspace
+from codeagent_eval.lab.sandbox.interface import Execution
+from codeagent_eval.lab.suites import values
+from codeagent_eval.lab.suites.fields import spelling
+
+BASH_SECONDS, LONGEST_OUTPUT = 60, 30_000
+
+
+class Argument(NamedTuple):
+    type: str
+    description: str
+    is_needed: bool = False
+
+
+class Tool(NamedTuple):
+    description: str
+    arguments: dict[str, Argument]
+
+
+_PATH = Argument("string", "Relative to the workspace.", True)
+_FOLDER = Argument("string", "Where to look. The whole workspace if left out.")
+TOOLS = {
+    "Read": Tool(
+        "Returns the text of a file.",
+        {
+            "file_path": _PATH,
+            "offset": Argument("integer", "The first line, from 1."),
+            "limit": Argument("integer", "How many lines."),
+        },
+    ),
+    "Write": Tool(
+        "Creates or replaces a file, and any folders on its way.",
+        {"file_path": _PATH, "content": Argument("string", "All of the file.", True)},
+    ),
+    "Edit": Tool(
+        "Replaces every occurrence of a text in a file. Include enough around it to match only where you mean.",
+        {
+            "file_path": _PATH,
+            "old_string": Argument("string", "Exactly as it stands in the file.", True),
+            "new_string": Argument("string", "What takes its place.", True),
+        },
+    ),
+    "Bash": Tool(
+        f"Runs a command in a new shell at the root of the workspace, for up to {BASH_SECONDS} seconds.",
+        {
+            "command": Argument("string", "A line or a script.", True),
+            "run_in_background": Argument("boolean", "Return at once, with an id for KillShell."),
+        },
+    ),
+    "Grep": Tool(
+        "Searches the lines of files for a regular expression.",
+        {
+            "pattern": Argument("string", "In Python's syntax.", True),
+            "path": _FOLDER,
+            "glob": Argument("string", "Only files like this, such as *.py."),
+            "output_mode": Argument("string", "content (the default), files_with_matches or count."),
+            "-i": Argument("boolean", "Ignore case."),
+        },
+    ),
+    "Glob": Tool(
+        "Lists the paths that match a pattern.",
+        {"pattern": Argument("string", "Such as **/*.py.", True), "path": _FOLDER},
+    ),
+    "KillShell": Tool(
+        "Ends a background process with SIGTERM. Give one of the two arguments.",
+        {
+            "shell_id": Argument("string", "An id that Bash gave, or a process id."),
+            "pid_file": Argument("string", "A file that holds the process id. It is removed."),
+        },
+    ),
+    "WebFetch": Tool("Asks for a web page.", {"url": Argument("string", "Its address.", True)}),
+    "WebSearch": Tool("Searches the web.", {"query": Argument("string", "The words to search for.", True)}),
+    "EnterPlanMode": Tool("Says that you will explore and plan before you change anything.", {}),
+}
+_BY_SPELLING = {spelling(name): name for name in TOOLS}
+
+
+def tool_named(name: str) -> str | None:
+    """`web_search` is `WebSearch`."""
+    return _BY_SPELLING.get(spelling(name))
+
+
+def printed(ran: Execution) -> str:
+    return ran.stdout + ("\n" if ran.stdout[-1:].strip() and ran.stderr else "") + ran.stderr
+
+
+class _Given:
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        self._values = {spelling(key): value for key, value in arguments.items() if value is not None}
+
+    def __call__(self, name: str, default: Any = None, read: Callable[[Any], Any] = values.text) -> Any:
+        if spelling(name) not in self._values:
+            if default is None:
+                raise Setback(f"The argument {name} is missing.")
+            return default
+        try:
+            return read(self._values[spelling(name)])
+        except values.Unfit as unfit:
+            raise Setback(f"The argument {name} {unfit}") from None
+
+
+class Toolbox:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._seconds = workspace, float(BASH_SECONDS)
+        self._shells: dict[str, int] = {}
+        self._tools: dict[str | None, Callable[[_Given], str]] = {
+            "Read": self._read,
+            "Write": self._write,
+            "Edit": self._edit,
+            "Bash": self._bash,
+            "Grep": self._grep,
+            "Glob": self._glob,
+            "KillShell": self._kill,
+            "WebFetch": lambda _: "Nothing was fetched: this workspace has no network.",
+            "WebSearch": lambda _: "Nothing was searched: this workspace has no network.",
+            "EnterPlanMode": lambda _: "Noted. Go on.",
+        }
+
+    def use(self, name: str, arguments: dict[str, Any], seconds_left: float = BASH_SECONDS) -> tuple[str, bool]:
+        """What it answers, and whether it worked."""
+        self._seconds = max(0.1, round(min(BASH_SECONDS, seconds_left), 1))
+        if (tool := self._tools.get(tool_named(name))) is None:
+            return f"There is no tool {name[:80]}. There are {', '.join(TOOLS)}.", False
+        try:
+            return clip_middle(tool(_Given(arguments)), LONGEST_OUTPUT), True
+        except Setback as setback:
+            return clip_middle(str(setback), LONGEST_OUTPUT), False
+
+    def _read(self, given: _Given) -> str:
+        lines = re.findall(r"[^\n]*\n|[^\n]+", self._workspace.read(given("file_path")))
+        first, limit = max(0, given("offset", 1, values.whole_number) - 1), given("limit", 0, values.whole_number)
+        return "".join(lines[first : first + limit if limit > 0 else None])
+
+    def _write(self, given: _Given) -> str:
+        self._workspace.write(given("file_path").rstrip("/") or "/", given("content"))
+        return f"Wrote {given('file_path')}."
+
+    def _edit(self, given: _Given) -> str:
+        path, old = given("file_path"), given("old_string")
+        if not old:
+            raise Setback("old_string is empty. To make a file, use Write.")
+        if not (times := self._workspace.edit(path, old, given("new_string"))):
+            raise Setback(f"old_string does not occur in {path}.")
+        return f"Replaced {times} occurrence{'s' * (times > 1)} in {path}."
+
+    def _bash(self, given: _Given) -> str:
+        if any(given(name, False, values.truth) for name in ("run_in_background", "background")):
+            shell_id = f"bash_{len(self._shells) + 1}"
+            log = f"{self._workspace.temporary}/{shell_id}.log"
+            self._shells[shell_id] = self._workspace.start(given("command"), log)
+            return f"Started in the background as {shell_id}. Its output goes to {log}."
+        ran = self._workspace.run(given("command"), self._seconds)
+        if ran.exit_code != 0:
+            ending = ran.reason if ran.exit_code is None else f"Exit code {ran.exit_code}"
+            raise Setback(f"{printed(ran).rstrip()}\n{ending}".lstrip())
+        return printed(ran)
+
+    def _grep(self, given: _Given) -> str:
+        paths = [each for each in self._workspace.listing(self._place(given)) if not each.endswith("/")]
+        if only := given("glob", ""):
+            paths = finding.matching(paths, only, anywhere=True)
+        flags = re.IGNORECASE if given("-i", False, values.truth) else 0
+        hits = self._workspace.search(given("pattern"), flags, paths, by_line=True)
+        counts, mode = Counter(each.path for each in hits), given("output_mode", "content")
+        if mode == "files_with_matches":
+            lines = list(counts)
+        elif mode == "count":
+            lines = [f"{path}:{n}" for path, n in counts.items()]
+        else:
+            lines = [f"{each.path}:{each.line}:{each.text}" for each in hits]
+        return "\n".join(lines) or "No matches."
+
+    def _glob(self, given: _Given) -> str:
+        return "\n".join(finding.glob(self._workspace, given("pattern"), self._place(given))) or "No matches."
+
+    def _place(self, given: _Given) -> str:
+        path: str = given("path", ".")
+        if not self._workspace.look(path).exists:
+            raise Setback(f"{path} does not exist.")
+        return path
+
+    def _kill(self, given: _Given) -> str:
+        pid_file, running = given("pid_file", ""), self._workspace.processes()
+        wanted = (self._workspace.read(pid_file) if pid_file else given("shell_id")).strip()
+        group = self._shells.get(wanted)
+        pids = [each.pid for each in running if each.group == group or str(each.pid) == wanted]
+        if not pids:
+            raise Setback(f"No process of this workspace is {wanted[:80]}.")
+        if not self._workspace.end(pids):
+            raise Setback(f"{wanted} was sent SIGTERM, and is still running.")
+        if pid_file and self._workspace.look(pid_file).exists:
+            self._workspace.remove(pid_file)
+        return f"Ended {wanted}."

@@ -1,0 +1,21 @@
+"""A trial of a case in words, alike in the window and on the command line."""
+
+from collections.abc import Mapping
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.cases.work import Action, Change
+
+_TELLING = ("command", "cmd", "file_path", "pattern", "pid_file")
+
+
+def gist(arguments: Mapping[str, object], limit: int) -> str:
+    """What a call acts on."""
+    texts = (each for each in (*map(arguments.get, _TELLING), *arguments.values()) if isinstance(each, str))
+    return one_line(next(texts, "")[: 4 * limit], limit)
+
+
+def change(found: Change) -> str:
+    counts = " ".join(f"{sign}{n}" for sign, n in (("+", found.added), ("−", found.removed)) if n)
+    words = {Action.ADDED: tr("new"), Action.CHANGED: "" if counts else tr("changed"), Action.DELETED: tr("deleted")}
+    return " ".join(filter(None, [words[found.action], counts]))

@@ -1,0 +1,81 @@
+"""What happened in a trial of a case. The library keeps these, so a field can be added, but never renamed."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from codeagent_eval.lab.cases.case import Move
+
+
+class Call(Struct, frozen=True, rename="camel", omit_defaults=True):
+    tool: str
+    input: dict[str, Any]
+    output: str
+    """Its start."""
+    failed: bool = False
+    meanings: list[Move] = []
+    """The same in the format's tools, where an agent has its own."""
+
+    @property
+    def moves(self) -> list[Move]:
+        return [*self.meanings, Move(self.tool, self.input)]
+
+
+class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
+    check: str
+    description: str = ""
+    passed: bool
+    expected: str
+    found: str
+    nested: list["Verdict"] = []
+
+    @property
+    def title(self) -> str:
+        return self.description or self.expected
+
+
+class Action(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class Change(Struct, frozen=True, rename="camel"):
+    path: str
+    action: Action
+    diff: str = ""
+    """Empty if it is large or not text, or only its mode changed."""
+    added: int = 0
+    removed: int = 0
+
+
+class Work(Struct, frozen=True, kw_only=True, rename="camel"):
+    calls: list[Call] = []
+    verdicts: list[Verdict] = []
+    changes: list[Change] = []
+    error: str = ""
+    """Why the attempt did not end by itself, or ended badly."""
+    warnings: list[str] = []
+    seconds: float = 0
+    """Of the attempt, without setting up and grading."""
+    root: str = ""
+    model: str = ""
+    output: str = ""
+    """The last words of the model, or the end of what an agent printed."""
+
+    @classmethod
+    def of(cls, detail: Raw) -> "Work":
+        return msgspec.json.decode(detail, type=Work | None) or cls()
+
+    def packed(self) -> Raw:
+        return Raw(msgspec.json.encode(self))
+
+    @property
+    def passed_checks(self) -> int:
+        return sum(each.passed for each in self.verdicts)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.verdicts) and self.passed_checks == len(self.verdicts) and not self.error

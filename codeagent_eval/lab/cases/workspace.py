@@ -1,0 +1,180 @@
+"""A trial's files and processes. All is done inside the sandbox, so a link there cannot lead the app astray."""
+
+import json
+import os
+import posixpath
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct, structs
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.text import one_line
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.cases.case import File
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Limits, Program, Sandbox, SandboxError
+
+T = TypeVar("T")
+CONFINED = Limits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
+UNBOUNDED = Limits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
+"""For the user's own agent, whose needs are its own affair."""
+
+
+class Setback(Exception):
+    """Why a tool or a check could not do its work. The trial goes on."""
+
+
+class Missing(Setback):
+    pass
+
+
+class Entry(Struct, frozen=True):
+    exists: bool
+    is_folder: bool = False
+    is_executable: bool = False
+
+
+class Hit(Struct, frozen=True, array_like=True):
+    path: str
+    line: int
+    text: str
+
+
+class Process(Struct, frozen=True):
+    pid: int
+    group: int
+    command: str
+
+
+class Copy(Struct, frozen=True):
+    digest: str
+    text: str | None
+    """`None` if it is large, or not text."""
+    is_executable: bool
+
+
+class _Answer(Struct):
+    value: Raw = Raw(b"null")
+    error: str = ""
+    is_missing: bool = False
+    is_outside: bool = False
+
+
+class Workspace:
+    """Its methods raise `Setback`, and `SandboxError` if the sandbox itself fails."""
+
+    def __init__(
+        self, sandbox: Sandbox, cancel: CancelToken, *, is_confined: bool = True, limits: Limits = CONFINED
+    ) -> None:
+        self.cancel, self._sandbox, self._limits = cancel, sandbox, limits
+        self._environment: dict[str, str] = {}
+        try:
+            found = self._files(dict[str, str], "", "begin")
+        except Setback as setback:
+            raise SandboxError(tr("The sandbox failed: {cause}", cause=setback)) from None
+        self.root, self.temporary = found["root"], found["temporary"]
+        search_path = [None if is_confined else os.environ.get("PATH"), found["search_path"]]
+        self._environment = {
+            "PATH": ":".join(filter(None, search_path)),
+            "GIT_CEILING_DIRECTORIES": posixpath.dirname(self.root),
+        }
+
+    def look(self, path: str) -> Entry:
+        return self._files(Entry, path, "look", path)
+
+    def read(self, path: str) -> str:
+        return self._files(str, path, "read", path)
+
+    def write(self, path: str, text: str) -> None:
+        self._files(object, path, "write", path, text)
+
+    def write_all(self, files: Sequence[File]) -> None:
+        self._files(object, "environment", "write_all", list(map(structs.astuple, files)))
+
+    def edit(self, path: str, old: str, new: str) -> int:
+        """Returns how many occurrences it replaced."""
+        return self._files(int, path, "edit", path, old, new)
+
+    def remove(self, path: str) -> None:
+        self._files(object, path, "remove", path)
+
+    def resolve(self, path: str) -> str:
+        """From the root, with no link in it."""
+        return self._files(str, path, "resolve", path)
+
+    def listing(self, path: str) -> list[str]:
+        """All that is under it, from the root. A folder ends in a slash."""
+        return self._files(list[str], path, "listing", path)
+
+    def search(self, pattern: str, flags: int, paths: Sequence[str], *, by_line: bool) -> list[Hit]:
+        """For a regular expression of Python's."""
+        return self._files(list[Hit], pattern, "search", pattern, int(flags), paths, by_line)
+
+    def snapshot(self) -> dict[str, Copy]:
+        return self._files(dict[str, Copy], ".", "snapshot")
+
+    def processes(self) -> list[Process]:
+        return self._ask("processes", list[Process], "", ["running"])
+
+    def start(self, command: str, log: str) -> int:
+        """Returns the `group` of its processes."""
+        return self._ask("processes", int, command, ["start", command, log])
+
+    def end(self, pids: Sequence[int]) -> bool:
+        return self._ask("processes", bool, "", ["end", pids])
+
+    def run(self, command: str, seconds: float, stdin: str = "", environment: Mapping[str, str] = {}) -> Execution:
+        """What it starts in the background lives until the trial ends."""
+        program = Program(
+            language=Language.SHELL,
+            source=command,
+            stdin=stdin,
+            environment={**self._environment, **environment},
+            limits=structs.replace(self._limits, seconds=seconds),
+            keeps_children=True,
+        )
+        return self._sandbox.execute(program, self.cancel)
+
+    def shortened(self, path: str) -> str:
+        """As a path from the root, by its spelling alone."""
+        plain = posixpath.normpath(path) if path else path
+        return "." if plain == self.root else plain.removeprefix(f"{self.root}/")
+
+    def _files(self, shape: type[T], subject: str, *request: object) -> T:
+        return self._ask("files", shape, subject, request)
+
+    def _ask(self, helper: str, shape: type[T], subject: str, request: Sequence[Any]) -> T:
+        program = Program(
+            language=Language.PYTHON,
+            source=_source(helper),
+            stdin=json.dumps(request, ensure_ascii=False),
+            environment=self._environment,
+            limits=self._limits,
+            keeps_children=True,
+            is_ours=True,
+            is_apart=True,
+        )
+        ran, subject = self._sandbox.execute(program, self.cancel), one_line(subject, 120)
+        try:
+            answer = msgspec.json.decode(ran.report, type=_Answer)
+        except msgspec.DecodeError:
+            raise Setback(f"{subject}: {ran.reason or one_line(ran.stderr[-200:])}") from None
+        if answer.is_outside:
+            raise outside(subject)
+        if answer.is_missing:
+            raise Missing(tr("{path} does not exist.", path=subject))
+        if answer.error:
+            raise Setback(f"{subject}: {answer.error}.")
+        return msgspec.json.decode(answer.value, type=shape)
+
+
+def outside(path: str) -> Setback:
+    return Setback(tr("{path} leads outside the workspace, and is refused.", path=one_line(path, 120)))
+
+
+@cache
+def _source(helper: str) -> str:
+    return resource("workspace", f"{helper}.py").read_text(encoding="utf-8")

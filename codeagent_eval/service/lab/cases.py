@@ -1,0 +1,61 @@
+"""Checking, recording and saving cases."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import absolute
+from codeagent_eval.export import reports
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.cases import recording, soundness
+from codeagent_eval.lab.cases.case import Case, Document
+from codeagent_eval.lab.cases.kind import Kept
+from codeagent_eval.lab.cases.loading import text_of
+from codeagent_eval.lab.cases.soundness import Bench, Soundness
+from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.cases.workspace import Workspace
+from codeagent_eval.lab.records import Records
+from codeagent_eval.lab.sandbox.pool import Sandboxes
+from codeagent_eval.service.app import App
+from codeagent_eval.service.lab import runs, sandboxing
+
+
+@contextmanager
+def bench(app: App, backend: str, cancel: CancelToken) -> Iterator[Bench]:
+    @contextmanager
+    def workspace() -> Iterator[Workspace]:
+        with sandboxes.lease(cancel) as sandbox:
+            yield Workspace(sandbox, cancel, is_confined=backend != sandboxing.UNCONFINED)
+
+    with closing(Sandboxes(sandboxing.backend_named(app, backend), 1)) as sandboxes:
+        yield workspace
+
+
+def check(app: App, case: Case, backend: str, cancel: CancelToken) -> Soundness:
+    with bench(app, backend, cancel) as workspaces:
+        return soundness.check(case, workspaces)
+
+
+def save(document: Document, path: Path, checked: Soundness | None = None) -> None:
+    """With `checked`, it fills in `quality_analysis`."""
+    if checked:
+        document = recording.with_field(document, ("quality_analysis",), checked.analysis)
+    reports.replace(text_of(document), path)
+
+
+def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[Kept, Document]:
+    """The trial's case, and a copy of that with the trial in it."""
+    results, whole, task = runs.one_trial(run, number)
+    if reason := recording.why_not(results.run, whole):
+        raise InputError(reason)
+    kept = Kept.of(task)
+    return kept, recording.recorded(kept, Work.of(whole.detail), as_solution=as_solution)
+
+
+def record(run: Records, number: int, path: Path, *, as_solution: bool = False) -> None:
+    kept, document = recorded(run, number, as_solution=as_solution)
+    if str(absolute(path)) == kept.file:
+        raise InputError(tr("{path} is the case itself. Save the trial in a copy.", path=path))
+    save(document, path)
