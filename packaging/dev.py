@@ -17,6 +17,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 LOCK = ROOT / "packaging" / "requirements.lock"
 LOCAL_MODEL = ROOT / ".local_model_cache"
+REAL_AGENT, CODEX = ROOT / ".real_agent_cache", "@openai/codex@0.177.4"
 
 RUN_PACKAGES = (
     "libegl1 libgl1 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 libx11-xcb1 "
@@ -60,6 +61,8 @@ def run_tests(arguments: list[str]) -> int:
         install_llama_server()
         install_model()
         arguments = ["-m", "local_model", *(each for each in arguments if each != "--local-model")]
+    if not arguments or any("real_agent" in each for each in arguments):
+        install_codex()
     if not arguments:
         call(BIN / "ruff", "check", ".")
         call(BIN / "ruff", "format", "--check", ".")
@@ -130,6 +133,32 @@ def install_model() -> None:
         pip_install("--require-hashes", "-r", lock, "--target", packages)
         call(PYTHON, converter, model, env=os.environ | {"PYTHONPATH": packages})
     stamp.write_text(wanted)
+
+
+def install_codex() -> None:
+    """For the tests marked real_agent, which skip without it."""
+    stamp = REAL_AGENT / "installed"
+    if stamp.exists() and stamp.read_text() == CODEX:
+        return
+    if sys.platform != "linux" or not shutil.which("npm"):
+        print("The tests with a real Codex will be skipped: they need Linux and npm.", file=sys.stderr)
+        return
+    print(f"Installing {CODEX} from npm into {REAL_AGENT.name}. This takes 400 MB, once.", file=sys.stderr)
+    shutil.rmtree(REAL_AGENT, ignore_errors=True)
+    options = "--ignore-scripts --no-save --no-package-lock --no-audit --no-fund --no-update-notifier --loglevel=error"
+    command = ["npm", "install", *options.split(), "--prefix", str(REAL_AGENT), CODEX]
+    try:
+        subprocess.run(command, check=True, stdout=sys.stderr, timeout=120)
+        (REAL_AGENT / "node_modules" / ".package-lock.json").unlink(missing_ok=True)  # it names the registry
+        # The program itself is an optional dependency, which npm leaves out in silence if it cannot be fetched.
+        has_worked = any(REAL_AGENT.glob("node_modules/@openai/codex-linux-*"))
+    except (OSError, subprocess.SubprocessError):
+        has_worked = False
+    if has_worked:
+        stamp.write_text(CODEX)
+    else:
+        shutil.rmtree(REAL_AGENT, ignore_errors=True)
+        print("The tests with a real Codex will be skipped: npm could not install it.", file=sys.stderr)
 
 
 def pip_install(*arguments: str | Path) -> None:
