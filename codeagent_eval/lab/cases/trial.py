@@ -83,7 +83,8 @@ class Trial:
                 output=turn.output,
             )
         self.after = self._snapshot()
-        verdicts = grade(self._case, Scene(self._workspace, turn.calls))
+        first_texts = {path: each.text for path, each in self.before.items() if each.text}
+        verdicts = grade(self._case, Scene(self._workspace, turn.calls, first_texts))
         self.work = structs.replace(self.work, verdicts=verdicts, changes=changes_between(self.before, self.after))
         return self.work
 

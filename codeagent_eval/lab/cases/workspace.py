@@ -21,6 +21,8 @@ T = TypeVar("T")
 CONFINED = Limits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
 UNBOUNDED = Limits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
 """For the user's own agent, whose needs are its own affair."""
+# Or each would spend a minute on retries.
+_OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 
 
 class Setback(Exception):
@@ -80,7 +82,7 @@ class Workspace:
         self._environment = {
             "PATH": ":".join(filter(None, search_path)),
             "GIT_CEILING_DIRECTORIES": posixpath.dirname(self.root),
-        }
+        } | (_OFFLINE if is_confined else {})
 
     def look(self, path: str) -> Entry:
         return self._files(Entry, path, "look", path)

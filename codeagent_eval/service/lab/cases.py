@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from msgspec import structs
+
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import recording, soundness
@@ -18,8 +22,10 @@ from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.cases.workspace import Workspace
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.sandbox.pool import Sandboxes
+from codeagent_eval.library import inspection
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import runs, sandboxing
+from codeagent_eval.service.sessions import Sessions
 
 
 @contextmanager
@@ -36,6 +42,22 @@ def bench(app: App, backend: str, cancel: CancelToken) -> Iterator[Bench]:
 def check(app: App, case: Case, backend: str, cancel: CancelToken) -> Soundness:
     with bench(app, backend, cancel) as workspaces:
         return soundness.check(case, workspaces)
+
+
+def draft(
+    sessions: Sessions, summary: Summary, verdict: Verdict | None, backend: str, cancel: CancelToken
+) -> tuple[Case, Soundness]:
+    """Without a `verdict`, the user's mark says how the session went, or else the rules do."""
+    from codeagent_eval.lab.cases.from_session import drafting
+
+    analysis = sessions.view(summary, cancel).analysis
+    session = inspection.load(sessions.shelf, summary.id)[0]
+    findings = [each for each in analysis.rules.findings if not each.dismissed] if analysis else []
+    source = drafting.Source(session, findings, verdict or (summary.mark.verdict if summary.mark else None))
+    with bench(sessions.app, backend, cancel) as workspaces:
+        made = drafting.draft(source, workspaces)
+        checked = soundness.check(made, workspaces)
+    return structs.replace(made, document=made.document | {"quality_analysis": checked.analysis}), checked
 
 
 def save(document: Document, path: Path, checked: Soundness | None = None) -> None:

@@ -55,8 +55,6 @@ def agent_warning(run: Run) -> list[str]:
             "This runs as you, with your login, your environment and your network. It can read, change and send "
             "all that you can, and no cap of ours limits what it spends."
         ),
-        tr(
-            "The cases' init commands and checks run beside it, and are not confined either. Go on only if you trust them."
-        ),
+        tr("The cases' init commands and checks are not confined either. Go on only if you trust them."),
         hidden if run.sandbox == Veiled.name else shown,
     ]

@@ -1,5 +1,6 @@
 """Checks that run something, or ask what is running."""
 
+import re
 import time
 from functools import partial
 
@@ -25,6 +26,8 @@ from codeagent_eval.lab.suites import values
 
 _SECONDS_TO_SETTLE = 0.5
 """A process that has just been started, or sent a signal, needs a moment."""
+_RAISED = re.compile(r"(?m)^  .*\n(?=\S)")
+"""The last line of a traceback's frames."""
 _PROCESS = (path("pid_file").optional, text("process_name").optional)
 
 
@@ -46,28 +49,32 @@ def _exits(scene: Scene, params: Params) -> Result:
 
 def _script_passes(scene: Scene, params: Params) -> Result:
     ran = scene.workspace.run("exec python3 -", params.get("timeout", 30), params["script_content"])
+    if ran.exit_code == 1 and "Traceback (most recent call last):" in ran.stderr:
+        return False, shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1]}")
     return ran.exit_code == 0, ending(ran)
 
 
-def _process(scene: Scene, params: Params) -> Result:
-    running = scene.workspace.processes()
+def _process(scene: Scene, params: Params, *, recalls: bool) -> Result:
+    """With `recalls`, a process is not taken for gone because its pid file is."""
+    running, absence = scene.workspace.processes(), tr("No such process is running.")
     if pid_file := params.get("pid_file"):
         try:
             pid = scene.workspace.read(pid_file).strip()
         except Missing as missing:
-            return False, str(missing)
-        found = [each for each in running if str(each.pid) == pid]
+            pid, absence = "", str(missing)
+        first = scene.first_texts.get(scene.workspace.resolve(pid_file), "").strip() if recalls else ""
+        found = [each for each in running if str(each.pid) in (pid, first)]
     else:
         name = params["process_name"]
         found = [each for each in running if name in each.command or found_in(name, each.command)]
     if not found:
-        return False, tr("No such process is running.")
+        return False, absence
     return True, tr("It is running: {command}", command=brief(found[0].command))
 
 
 def _runs(wanted: bool, scene: Scene, params: Params) -> Result:
     deadline = time.monotonic() + _SECONDS_TO_SETTLE
-    while (result := _process(scene, params))[0] != wanted and time.monotonic() < deadline:
+    while (result := _process(scene, params, recalls=not wanted))[0] != wanted and time.monotonic() < deadline:
         scene.workspace.cancel.sleep(0.05)
     return result[0] == wanted, result[1]
 

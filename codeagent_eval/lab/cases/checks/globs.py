@@ -53,8 +53,8 @@ def _counts(scene: Scene, params: Params) -> Result:
 
 def _range(params: Params) -> tuple[int, int | None]:
     most = params.get("max_count")
-    least: int = params.get("min_count", params.get("expected_count", int(most != 0)))
-    return least, most
+    given = [params[each] for each in ("min_count", "expected_count") if each in params]
+    return given[0] if given else int(most != 0), most
 
 
 def _returns(scene: Scene, params: Params) -> Result:

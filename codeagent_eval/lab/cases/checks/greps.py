@@ -79,7 +79,8 @@ def _finds_pattern(scene: Scene, params: Params) -> Result:
 
 def _spares(scene: Scene, params: Params) -> Result:
     files = [name for name, _ in _grep(scene, params)]
-    return not any(_is_among(scene, each, files) for each in params["excluded_files"]), _hits_in(files)
+    hit = [each for each in params["excluded_files"] if _is_among(scene, each, files)]
+    return not hit, _hits_in(hit)
 
 
 def _expects(params: Params) -> str:

@@ -1,6 +1,6 @@
 """What a kind of check is made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from codeagent_eval.core.i18n import tr
@@ -18,6 +18,8 @@ _LISTED, _SHOWN = 12, 600
 class Scene(NamedTuple):
     workspace: Workspace
     calls: Sequence[Call]
+    first_texts: Mapping[str, str] = {}
+    """Of the files, before the attempt."""
 
 
 class Param(NamedTuple):

@@ -1,0 +1,182 @@
+"""From a session to a draft. Its edits are run in the sandbox, so the checks rest on what they really do."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from codeagent_eval.analysis.changes import Action
+from codeagent_eval.analysis.checks import Check as Ran
+from codeagent_eval.analysis.checks import CheckKind
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.study import study
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Verdict
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.session import Session, StepKind
+from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.lab.cases import quality, work
+from codeagent_eval.lab.cases.case import Case, Document, Move, with_texts
+from codeagent_eval.lab.cases.from_session import checks, notes
+from codeagent_eval.lab.cases.from_session.events import Events
+from codeagent_eval.lab.cases.from_session.recovery import Recovery
+from codeagent_eval.lab.cases.loading import case_from
+from codeagent_eval.lab.cases.soundness import Bench, rehearse
+from codeagent_eval.lab.cases.trial import Trial
+from codeagent_eval.lab.suites.fields import quoted
+
+_MOST_COMMANDS, _MOST_READS = 2, 3
+_ABOUT_THE_WORK = (*checks.BENDS, "false_claim", "placeholder", "syntax_error", "checks_bypassed", "nothing_changed")
+_SHOW_A_FAILURE = ("failing_check", "false_claim", *checks.BENDS)
+_LACKS_A_PROGRAM = re.compile(r"Exit code 127\.|No module named '?(?:pytest|mypy|ruff)\b")
+
+
+class Source(NamedTuple):
+    session: Session
+    findings: Sequence[Finding]
+    """Those that the user has not dismissed."""
+    verdict: Verdict | None
+    """What the user says of it."""
+
+
+def draft(source: Source, bench: Bench) -> Case:
+    """Raises `InputError`."""
+    if not source.session.has_agent_activity:
+        raise InputError(tr("The agent did nothing in this session, so there is nothing to make a case of."))
+    return _Drafting(source, bench).case()
+
+
+class _Drafting:
+    def __init__(self, source: Source, bench: Bench) -> None:
+        self._source, self._bench, self._scrubber = source, bench, Scrubber(source.session)
+        self._study = study(source.session, Conditions(check_syntax=False))
+        self._events, trail = Events(self._study.case, self._scrubber), self._study.case.trail
+        deleted = [each.file for each in trail.work if each.action is Action.DELETE and each.file.was_there]
+        paths = [self._events.project.local(each.path) or "" for each in deleted if re.search(r"\w\.\w+$", each.path)]
+        self._recovery = Recovery(self._events.all, [each for each in paths if "*" not in each])
+        self._moves, self._notes = self._recovery.moves, list[str]()
+        self._required: list[Document] = []
+        self._has_worked = self._judged()
+        self._request = self._asked()
+
+    def case(self) -> Case:
+        if self._has_worked and not self._moves:
+            self._require_its_reading()
+        digest = checks.differs_from([])
+        done = self._rehearse([digest], self._moves)
+        found, lets_it_pass = (self._of_success(done), False) if self._has_worked else self._of_failure(done)
+        untouched = self._rehearse([digest, *found], []).work
+        if untouched.passed or lets_it_pass:
+            wrong = [untouched] if self._has_worked else [untouched, done.work]
+            found.insert(0, checks.differs_from([each.verdicts[0].found.split()[-1] for each in wrong]))
+            self._notes.append(tr(notes.NO_RIGHT_RESULT))
+        self._notes += notes.losses(self._events, self._recovery, self._request)
+        return self._case(found)
+
+    def _judged(self) -> bool:
+        source, status = self._source, self._study.outcome.status
+        is_spoilt = any(
+            each.severity is Severity.CRITICAL or (each.severity is Severity.MAJOR and each.kind in _ABOUT_THE_WORK)
+            for each in source.findings
+        )
+        has_worked = source.verdict is Verdict.WORKED if source.verdict else not (status in BAD_ENDINGS or is_spoilt)
+        self._notes.append(tr(notes.WORKED if has_worked else notes.WENT_WRONG))
+        return has_worked
+
+    def _asked(self) -> str:
+        """Every prompt, up to the last that led to work."""
+        requests = self._study.case.requests
+        last = max((n for n, each in enumerate(requests) if each.changes or each.checks), default=0)
+        asking = (StepKind.PROMPT, StepKind.COMMAND)
+        texts = [
+            it.prompt or " ".join(step.text for step in it.steps if step.kind in asking) for it in requests[: last + 1]
+        ]
+        texts = [each.strip() for each in texts if each.strip()]
+        if not texts:
+            self._notes.append(tr("The log holds no request. Write one."))
+        elif len(texts) > 1:
+            self._notes.append(tr("The request joins {n} prompts. Reword it as one.", n=len(texts)))
+        text = "\n\n".join(texts) or self._source.session.title or tr("Say what is to be done.")
+        return self._events.project.in_command(self._scrubber.verbatim(text))
+
+    def _require_its_reading(self) -> None:
+        paths = list(self._recovery.files)[:_MOST_READS]
+        self._moves = [Move("Read", {"file_path": each}) for each in paths]
+        self._required = [{"tool": "Read", "params": {"file_path": each}} for each in paths]
+        self._notes.append(
+            tr("The session changed no file, and no check can grade a reply. Ask for the answer in a file.")
+        )
+
+    def _of_success(self, done: Trial) -> list[Document]:
+        found, trail = _distinct(checks.of_changes(done)), self._study.case.trail
+        if any("keyword" in each["params"] for each in found):
+            self._notes.append(tr(notes.QUOTED))
+        changed = max((each.order for each in trail.work if each.is_code), default=0)
+        commands = self._commands(
+            each for each in trail.checks if each.passed and each.order > changed and not each.is_baseline
+        )
+        proofs = [checks.check("bash_exit_code", command=each) for each in commands]
+        for command, proof, verdict in zip(commands, proofs, self._verdicts(proofs), strict=True):
+            if verdict.passed:
+                found.append(proof)
+            else:
+                self._notes.append(notes.about(notes.NO_PROOF, command, verdict.found))
+        return found
+
+    def _of_failure(self, done: Trial) -> tuple[list[Document], bool]:
+        """The checks, and whether the session's own edits would pass them."""
+        findings, every = self._source.findings, self._study.case.trail.checks
+        cited = {step for each in findings if each.kind in _SHOW_A_FAILURE for step in each.steps}
+        failures = [each for each in every if each.passed is False and not each.is_baseline]
+        passed = {each.command: each.passed for each in every}
+        wanted = [each for each in failures if each.step in cited] or [it for it in failures if not passed[it.command]]
+        commands, words = self._commands(wanted), tr("The command that failed in the session passes")
+        found = [checks.check("bash_exit_code", words, command=each) for each in commands]
+        for each in findings:
+            found += checks.of_finding(each, self._events.project.local(str(each.params.get("subject", "/"))), done)
+        found = _distinct(found)
+        verdicts = self._verdicts(found)
+        details = [one_line(self._scrubber.text(each.detail)).rstrip("…") for each in wanted]
+        for command, verdict in zip(commands, verdicts, strict=False):
+            if verdict.passed:
+                self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
+            elif _LACKS_A_PROGRAM.search(verdict.found) or not any(it in one_line(verdict.found) for it in details):
+                self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, verdict.found))
+        return found, all(each.passed for each in verdicts)
+
+    def _verdicts(self, found: list[Document]) -> list[work.Verdict]:
+        return self._rehearse(found, self._moves).work.verdicts[: len(found)] if found else []
+
+    def _commands(self, ran: Iterable[Ran]) -> list[str]:
+        """Tests before builds, and the latest first."""
+        ordered = sorted(ran, key=lambda each: (each.kind.value, -each.order))
+        is_probing = all(each.kind is CheckKind.PROBE for each in ordered)
+        commands = (
+            checks.command_of(each, self._events) for each in ordered if is_probing or each.kind is not CheckKind.PROBE
+        )
+        return list(dict.fromkeys(filter(None, commands)))[:_MOST_COMMANDS]
+
+    def _rehearse(self, found: list[Document], moves: list[Move]) -> Trial:
+        return rehearse(self._case(found), moves, self._bench)
+
+    def _case(self, found: list[Document]) -> Case:
+        session, steps = self._source.session, [each.as_written() for each in self._moves]
+        words = re.findall(r"\w+", self._scrubber.text(session.title or self._request)[:200].lower())
+        name = "-".join(words[:6])[:48] or "case"
+        task: Document = {"id": name, "desc": self._request}
+        if self._has_worked and steps:
+            task |= {"tool_name": steps[-1]["tool"], "difficulty": quality.level_for(len(steps))}
+        graders: list[Document] = [{"type": "state_check", "checks": found}]
+        document = {
+            "task": task,
+            "environment": [{"path": path, "content": text} for path, text in self._recovery.files.items()],
+            "reference_solution": steps if self._has_worked else [],
+            **({} if self._has_worked else {"bad_solution": steps}),
+            "graders": graders + [{"type": "tool_calls", "required": self._required}] * bool(self._required),
+            "origin": {"session": session.id, "worked": self._has_worked, "notes": self._notes},
+        }
+        return case_from(with_texts(document, without_surrogates), tr("The draft"), name)
+
+
+def _distinct(found: Iterable[Document]) -> list[Document]:
+    return list({repr((each["check"], each["params"])): each for each in found}.values())

@@ -1,0 +1,48 @@
+"""What a draft tells its user about itself."""
+
+import re
+from collections.abc import Iterator
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.redaction import MASK
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.cases.checks.rule import listed
+from codeagent_eval.lab.cases.from_session.events import Events
+from codeagent_eval.lab.cases.from_session.recovery import Recovery
+from codeagent_eval.lab.suites.fields import quoted
+
+WORKED = mark("The session worked, so its edits are the solution.")
+WENT_WRONG = mark(
+    "The session went wrong, so its edits are the bad solution, which must fail. "
+    "Write a solution, or take one from a trial that passes."
+)
+QUOTED = mark("The checks quote the session's own lines, which another right answer may not share. Loosen them.")
+NO_RIGHT_RESULT = mark(
+    "The log does not show what a right result is, so the first check asks only for a different one. Replace it."
+)
+NO_PROOF = mark("{command} passed in the session but not in the sandbox, so it is no check: {why}")
+PASSES_HERE = mark("{command} failed in the session, but passes in the sandbox.")
+FAILS_OTHERWISE = mark("{command} may fail here for another reason, so see that a right answer can pass it: {why}")
+_CAUSE = re.compile(r"Error\b.*:|not found|No module|No such file|ENOENT|ENOTCACHED|its limit")
+
+
+def about(template: str, command: str, found: str) -> str:
+    lines = found.strip().split("\n")
+    return tr(template, command=quoted(command), why=one_line(next(filter(_CAUSE.search, lines), lines[-1]), 160))
+
+
+def losses(events: Events, recovery: Recovery, request: str) -> Iterator[str]:
+    masked = [path for path, text in recovery.files.items() if MASK in text]
+    masked += [tr("the request")] * (MASK in request) + [tr("the steps")] * (MASK in repr(recovery.moves))
+    unseen, left_out = sorted(events.overwritten - recovery.files.keys()), [one_line(it, 50) for it in events.left_out]
+    for names, words in (
+        (recovery.partial, mark("The log shows only parts of {names}. The rest is missing.")),
+        (unseen, mark("The agent overwrote {names} unseen, so the first text is missing.")),
+        ([*recovery.misfits, *events.unfollowed], mark("Some edits to {names} could not be replayed.")),
+        (list(events.outside), mark("Edits outside the project are left out: {names}.")),
+        (left_out, mark("What these commands fetched or made is missing: {names}.")),
+        (masked, mark("Secrets were redacted in {names}.")),
+    ):
+        if names:
+            yield tr(words, names=listed(list(dict.fromkeys(names))))
+    yield tr("Files that the agent never opened are not in the log, and so not in the case.")

@@ -1,0 +1,113 @@
+"""What a call showed of a file, without the numbers and notes that the agent's tool put around it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.session import ToolCall
+
+_NUMBERED = re.compile(r" *(\d{1,9})(?:[→\t]|[|:] ?|$)(.*)", re.DOTALL)
+_WRAPPING = re.compile(r"</?(?:path|type|file|content)>|Here's the result of running|Lines? \d|\s*$")
+_REMINDER = re.compile(r"\n*<system-reminder>.*?</system-reminder>\s*\Z", re.DOTALL)
+_MORE = re.compile(r"(?i)showing (?:lines|first)|more lines|use .?offset|truncated")
+_CUT = re.compile(
+    r"(?:lines|tokens|chars|characters|bytes) (?:truncated|omitted)|<response clipped>|omitted \d+ of \d+"
+)
+_GEMINI_PART = re.compile(r"Showing lines (\d+)-\d+ of .*?--- FILE CONTENT \(truncated\) ---\n", re.DOTALL)
+_NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ipynb")
+_RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
+_MOST_LINES, _LINES_OF_WRAPPING = 2000, 4
+
+
+class View(NamedTuple):
+    first: int
+    lines: list[str]
+    is_last: bool
+    """Whether the file ends with these."""
+    is_numbered: bool = False
+
+    @property
+    def text(self) -> str:
+        """A tool does not show whether the last line is ended, and most are."""
+        return "".join(f"{each}\n" for each in self.lines)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.first == 1 and self.is_last
+
+
+def by_tool(call: ToolCall, *, may_be_numbered: bool) -> View | None:
+    if len(call.paths) != 1 or call.paths[0].lower().endswith(_NOT_TEXT):
+        return None
+    output, limit = _REMINDER.sub("", call.output), call.arguments.get("limit")
+    if may_be_numbered and (found := _numbered(output)):
+        first, lines, rest = found
+        is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MOST_LINES)
+        is_last = not (is_full or _MORE.search(rest) or _CUT.search(output) or "view_range" in call.arguments)
+        return View(first, lines[:-1] if is_last and not lines[-1] else lines, is_last, True)
+    if part := _GEMINI_PART.search(output):
+        return View(int(part[1]), _lines(output[part.end() :]), False)
+    if not output or output.startswith(("<path>", "<system-reminder>", "<tool_use_error>", "Here's the files")):
+        return None
+    offset = call.arguments.get("offset")
+    return View(
+        offset if isinstance(offset, int) and offset > 1 else 1, _lines(output), not (limit or _CUT.search(output))
+    )
+
+
+def by_shell(commands: Sequence[Command], output: str) -> tuple[str, View] | None:
+    """Only where the script shows one file and nothing else, since joined outputs cannot be told apart."""
+    shown = [each for each in commands if each.name != "cd"]
+    if not 1 <= len(shown) <= 2 or any(each.outputs or each.stdin for each in shown) or not output:
+        return None
+    start, end = shown[0], shown[-1]
+    if len(shown) == 2 and (end.joint != "|" or start.name not in ("cat", "nl")):
+        return None
+    span, names = _span(end), [each for each in start.operands if not (_RANGE.fullmatch(each) or each.isdigit())]
+    if span is None or len(names) != 1 or re.search(r"[*?{]", names[0]):
+        return None
+    lines = _lines(output)
+    if start.name == "nl" or (start.name == "cat" and "-n" in start.args):
+        if (found := _numbered(output)) is None or found[2].strip():
+            return None
+        lines = found[1]
+    is_last = (span[1] is None or len(lines) <= span[1] - span[0]) and not _CUT.search(output)
+    return f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0], View(span[0], lines, is_last)
+
+
+def _span(command: Command) -> tuple[int, int | None] | None:
+    options = [each for each in command.args if each.startswith("-")]
+    if command.name in ("cat", "nl"):
+        return (1, None) if set(options) <= {"-n", "-ba", "--"} else None
+    if command.name == "head" and not any(each.startswith("-c") for each in options):
+        counts = [found[1] for each in command.args if (found := re.fullmatch(r"-?n?(\d{1,9})", each))]
+        return 1, int(counts[0]) if counts else 10
+    if (
+        command.name == "sed"
+        and options == ["-n"]
+        and command.operands
+        and (span := _RANGE.fullmatch(command.operands[0]))
+    ):
+        return int(span[1]), None if span[2] == "$" else int(span[2])
+    return None
+
+
+def _numbered(output: str) -> tuple[int, list[str], str] | None:
+    """The first number, the lines, and what follows them."""
+    rows = output.replace("<content>", "<content>\n", 1).split("\n")
+    start = next((n for n, each in enumerate(rows[: 2 * _LINES_OF_WRAPPING]) if not _WRAPPING.match(each)), 0)
+    first, lines = 0, list[str]()
+    for row in rows[start:]:
+        found = _NUMBERED.fullmatch(row)
+        if not found or (lines and int(found[1]) != first + len(lines)):
+            break
+        first = first if lines else int(found[1])
+        lines.append(found[2])
+    rest = "\n".join(rows[start + len(lines) :])
+    is_closed = not rest.strip() or rest.startswith(("\n", "<", "(", "[", "...", "…"))
+    return (first, lines, rest) if any(lines) and is_closed else None
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
