@@ -38,13 +38,14 @@ def declare_lab_menu(window: "MainWindow") -> None:
             Command(
                 "lab-new",
                 tr("New run…"),
-                on_the_page(lambda board: board.new_run()),
+                on_the_page(lambda board: board.order()),
                 "plus",
                 "Ctrl+N",
                 keywords="lab suite benchmark humaneval test model",
             ),
         ],
         [
+            view("cases", tr("Agent test cases"), "list-checks", "case.json regression soundness"),
             view("versus", tr("Compare two runs"), "git-compare-arrows", "regressed improved"),
             view("review", tr("Review answers"), "user", "human score queue"),
             view("evaluators", tr("Evaluators"), "scale", "regex prompt judge"),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui import lab_menu
 from codeagent_eval.ui.commands import Command
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.trace.menu import declare_trace_menu
@@ -18,6 +19,11 @@ def declare_session_menu(window: "MainWindow") -> None:
 
     def has_selection() -> bool:
         return workspace.selected is not None
+
+    def make_case() -> None:
+        if summary := workspace.selected:
+            window.pages.open(lab_menu.PAGE)
+            window.lab.when_ready(lambda board: board.draft_case(summary))
 
     def tab(which: Tab, title: str, icon: str, keywords: str) -> Command:
         shortcut = f"Ctrl+{which + 1}"
@@ -102,6 +108,15 @@ def declare_session_menu(window: "MainWindow") -> None:
                 "folder-open",
                 keywords="folder directory reveal",
                 enabled=lambda: bool(workspace.selected and workspace.selected.project),
+            ),
+            Command(
+                "make-case",
+                tr("Make a test case"),
+                make_case,
+                "flask-conical",
+                "",
+                "lab regression draft",
+                has_selection,
             ),
         ],
     )

@@ -16,7 +16,7 @@ from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
-from codeagent_eval.lab.cases.built_in_agent import Allowance
+from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, Allowance
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import Mode, Setup
 from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
@@ -43,7 +43,7 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--max-steps",
-    type=click.IntRange(1, 1000),
+    type=click.IntRange(1, MOST_STEPS),
     default=_USUAL.steps,
     metavar="N",
     show_default=True,
@@ -51,7 +51,7 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--timeout",
-    type=Finite(0, 86_400, min_open=True),
+    type=Finite(0, MOST_SECONDS, min_open=True),
     default=_USUAL.seconds,
     metavar="S",
     show_default=True,
@@ -113,7 +113,7 @@ def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -
     with service.bench(context.sessions.app, sandbox, context.cancel) as bench:
         found = [(path, each, soundness.check(each, bench)) for path, each in cases]
     for path, each, checked in found if save else ():
-        service.save(each.document, path, checked)
+        service.save(each.document, path, checked.analysis)
     context.emit(
         [reporting.of_soundness(each, str(path), checked) for path, each, checked in found],
         lambda: sections(*(case_views.soundness(each, checked) for _, each, checked in found)),

@@ -21,7 +21,7 @@ from codeagent_eval.lab.runs import Reply, Run
 from codeagent_eval.lab.suites import values
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt, ToolRequest
 
-_LAST_WORDS = 4000
+MOST_STEPS, MOST_SECONDS, _LAST_WORDS = 1000, 86_400, 4000
 
 
 class Allowance(Struct, frozen=True, rename="camel"):

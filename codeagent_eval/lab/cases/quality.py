@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.lab.cases.case import Case, Check, Document
+from codeagent_eval.lab.cases.forms import field
 from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import find_key, quoted, spelling
+from codeagent_eval.lab.suites.fields import quoted, spelling
 
 Span = tuple[int, int | None]
 # Steps and files. For a plan: files, files changed and checks.
@@ -49,7 +50,7 @@ def review(case: Case, files_changed: int | None = None) -> list[Concern]:
 
 def analysis(case: Case, concerns: list[Concern]) -> Document:
     """What the author wrote of the clues, and of any rework, stays."""
-    written = case.document.get(find_key(case.document, ("quality_analysis",)) or "")
+    written = field(case.document, "quality_analysis")
     kept = written if isinstance(written, dict) else {}
     read = list(
         dict.fromkeys(str(each.input.get("file_path")) for each in case.solution if spelling(each.tool) == "read")
@@ -132,7 +133,7 @@ def _of_checks(case: Case) -> Iterator[Concern]:
 
 
 def _of_trial(case: Case) -> Iterator[Concern]:
-    recorded = case.document.get("haiku_evaluation")
+    recorded = field(case.document, "haiku_evaluation")
     if isinstance(recorded, dict) and recorded.get("passed") is True and re.fullmatch("D[3-7]", case.difficulty):
         steps = recorded.get("haiku_steps")
         if isinstance(steps, int) and 2 * steps <= LEVELS[case.difficulty][0][0]:

@@ -6,12 +6,12 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab.cases import quality
 from codeagent_eval.lab.cases.case import PLACEHOLDER, Document, Move, with_texts
+from codeagent_eval.lab.cases.forms import set_field
 from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode
 from codeagent_eval.lab.cases.loading import SOLUTION, case_from
 from codeagent_eval.lab.cases.tools import TOOLS, tool_named
 from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.runs import Run, Status, WholeTrial
-from codeagent_eval.lab.suites.fields import find_key
 
 
 def why_not(run: Run, whole: WholeTrial) -> str:
@@ -37,25 +37,23 @@ def recorded(kept: Kept, work: Work, *, as_solution: bool = False) -> Document:
         "model": work.model,
     } | ({"error": work.error} if work.error else {})
     steps = [{"step": n, "tool": it.tool, "input": it.input, "output": it.output} for n, it in enumerate(work.calls, 1)]
-    document = with_field(with_field(kept.document, ("haiku_evaluation",), evaluation), ("haiku_trajectory",), steps)
+    document = dict(kept.document)
+    set_field(document, ("haiku_evaluation",), evaluation)
+    set_field(document, ("haiku_trajectory",), steps)
     if as_solution:
-        document = with_field(document, SOLUTION, [each.as_written() for each in _solution(work)])
+        set_field(document, SOLUTION, solution_of(work))
     case = case_from(document, kept.file, kept.id)
-    return with_field(document, ("quality_analysis",), quality.analysis(case, quality.review(case)))
+    set_field(document, ("quality_analysis",), quality.analysis(case, quality.review(case)))
+    return document
 
 
-def with_field(document: Document, names: tuple[str, ...], value: Any) -> Document:
-    """In its place, and under the name that the file gives it."""
-    return document | {find_key(document, names) or names[0]: value}
-
-
-def _solution(work: Work) -> list[Move]:
+def solution_of(work: Work) -> list[Document]:
     if not work.passed:
         raise InputError(tr("Only a trial that passed can become the solution."))
     # A command that ends badly may still have done a part of the work.
     moves = [it for call in work.calls for it in call.meanings or call.moves if not call.failed or it.tool == "Bash"]
     return [
-        Move(tool, with_texts(_arguments(tool, each), lambda text: text.replace(work.root, PLACEHOLDER)))
+        Move(tool, with_texts(_arguments(tool, each), lambda text: text.replace(work.root, PLACEHOLDER))).as_written()
         for each in moves
         if (tool := tool_named(each.tool))
     ]

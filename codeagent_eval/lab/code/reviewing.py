@@ -28,6 +28,8 @@ class Review(Struct, frozen=True):
 def reviews_of(records: Records, only: int | None = None) -> list[Review]:
     """Those that wait or, with `only`, all of that trial's."""
     results = records.results()
+    if results.run.kind != CodeKind.name:
+        return []
     wanted = [each.number for each in results.trials if each.outcome.awaits_review] if only is None else [only]
     wholes, tasks = records.whole(wanted)
     evaluators = [each for each in CodeKind(results.run).suite.evaluators if isinstance(each, HumanEvaluator)]

@@ -15,6 +15,7 @@ from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import recording, soundness
 from codeagent_eval.lab.cases.case import Case, Document
+from codeagent_eval.lab.cases.forms import set_field
 from codeagent_eval.lab.cases.kind import Kept
 from codeagent_eval.lab.cases.loading import text_of
 from codeagent_eval.lab.cases.soundness import Bench, Soundness
@@ -60,10 +61,9 @@ def draft(
     return structs.replace(made, document=made.document | {"quality_analysis": checked.analysis}), checked
 
 
-def save(document: Document, path: Path, checked: Soundness | None = None) -> None:
-    """With `checked`, it fills in `quality_analysis`."""
-    if checked:
-        document = recording.with_field(document, ("quality_analysis",), checked.analysis)
+def save(document: Document, path: Path, analysis: Document | None = None) -> None:
+    if analysis:
+        set_field(document := dict(document), ("quality_analysis",), analysis)
     reports.replace(text_of(document), path)
 
 

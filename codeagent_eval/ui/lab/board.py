@@ -9,6 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.ui.lab.cases.browser import CaseBrowser
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
 from codeagent_eval.ui.lab.new_run import NewRunDialog
@@ -37,8 +39,10 @@ class Board(QWidget):
         self._runs.addWidget(self.run_view)
         self.versus, self.review = Versus(context), ReviewQueue(context)
         self.evaluators, self.scratch = EvaluatorList(context), Scratch(context)
+        self.cases = CaseBrowser(context)
         self._views: dict[str, tuple[str, QWidget, Callable[[], object]]] = {
             "runs": (tr("Runs"), self._runs, self.runner.reload),
+            "cases": (tr("Cases"), self.cases, self.cases.load),
             "versus": (tr("Compare runs"), self.versus, self._show_runs),
             "review": (tr("Review"), self.review, self.review.load),
             "evaluators": (tr("Evaluators"), self.evaluators, self.evaluators.load),
@@ -64,6 +68,14 @@ class Board(QWidget):
         self.show_view("runs")
         self.runner.open(run_id)
 
+    def draft_case(self, summary: Summary) -> None:
+        self.show_view("cases")
+        self.cases.draft(summary)
+
+    def order(self) -> None:
+        """Of the kind that is shown."""
+        (self.cases if self._stack.currentWidget() is self.cases else self).new_run()
+
     def new_run(self) -> NewRunDialog:
         dialog = NewRunDialog(self._context)
         dialog.accepted.connect(lambda: self.show_view("runs"))
@@ -71,9 +83,12 @@ class Board(QWidget):
         return dialog
 
     def take_files(self, paths: list[str]) -> None:
-        """A suite and any answers, unless the evaluators are shown."""
+        """A suite and any answers, unless the evaluators or the cases are shown."""
         if self._stack.currentWidget() is self.evaluators:
             self.evaluators.add_files(paths)
+        elif self._stack.currentWidget() is self.cases or any(Path(each).name == "case.json" for each in paths):
+            self.show_view("cases")
+            self.cases.add_files(paths)
         elif paths:
             self.new_run().choose_suite(*map(Path, paths))
 
@@ -83,7 +98,8 @@ class Board(QWidget):
 
     def _connect(self) -> None:
         self.tabs.currentChanged.connect(self._on_tab)
-        self.new.clicked.connect(self.new_run)
+        self.new.clicked.connect(self.order)
+        self.cases.run_started.connect(lambda: self.show_view("runs"))
         self.run_list.empty.action.clicked.connect(self.new_run)
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)

@@ -14,6 +14,8 @@ from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.transcript.typesetter import CODE_TONES, code_font
 
+DIFF = "diff"
+_SIGN_TONES = {"+": "green", "-": "red", "@": "muted"}
 _MOST_CHARACTERS, _LONGEST_LINE, _PADDING, _TAB_WIDTH = 40_000, 2000, 30, 29
 
 
@@ -43,7 +45,9 @@ def code_view(
     fit(QSizeF(0, len(lines)))
     if wrap:
         box.document().documentLayout().documentSizeChanged.connect(fit)
-    if language:
+    if language == DIFF:
+        _DiffColours(box, context.theme)
+    elif language:
         sessions, passage = context.window.workspace.sessions, Passage(Style.CODE, tuple(lines), language)
 
         def show(coloured: list[list[Line] | None]) -> None:
@@ -76,3 +80,14 @@ class _Colours(QSyntaxHighlighter):
             if kind:
                 self.setFormat(start, length, self._theme.color(CODE_TONES[kind]))
             start += length
+
+
+class _DiffColours(QSyntaxHighlighter):
+    def __init__(self, box: QPlainTextEdit, theme: Theme) -> None:
+        self._theme = theme
+        super().__init__(box.document())
+        theme.changed.connect(self.rehighlight)
+
+    def highlightBlock(self, text: str) -> None:
+        if tone := _SIGN_TONES.get(text[:1]):
+            self.setFormat(0, self.currentBlock().length(), self._theme.color(tone))

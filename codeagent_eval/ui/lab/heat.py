@@ -21,7 +21,7 @@ from codeagent_eval.ui.widgets.table import ROOT, Index
 _ROW_HEIGHT, _LINE, _PROBLEM_WIDTH, _NARROWEST, _WIDEST = 30, 17, 180, 146, 190
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 FILTERS: dict[str, tuple[str, Callable[[list[Cell]], bool]]] = {
-    "all": (mark("All problems"), lambda _: True),
+    "all": (mark("All results"), lambda _: True),
     "failed": (mark("With a failure"), lambda cells: any(each.count(Status.FAILED) for each in cells)),
     "split": (mark("Where models differ"), lambda cells: len({each.rate for each in cells} - {None}) > 1),
     "errors": (mark("With an error"), lambda cells: any(each.count(Status.ERROR) for each in cells)),
@@ -58,10 +58,10 @@ class _Model(QAbstractTableModel):
 
     def header_lines(self, section: int) -> list[str]:
         if not (self.sheet and section):
-            return [tr("Problem")]
-        rates = self.sheet.tallies[section - 1].pass_at_k
+            return [wording.task_title(self.sheet.results.run) if self.sheet else ""]
+        rates = wording.rates(self.sheet.results.run, self.sheet.tallies[section - 1])
         shown = [*rates[:1], *rates[1:][-1:]]
-        lines = [f"pass@{each.k} {wording.share(each.value)} ({wording.interval(each)})" for each in shown]
+        lines = [f"{name} {wording.share(each.value)} ({wording.interval(each)})" for name, each in shown]
         return [one_line(self.sheet.results.run.contestants[section - 1].name), *(lines or [UNKNOWN])]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:

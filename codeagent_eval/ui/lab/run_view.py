@@ -165,8 +165,8 @@ class RunView(QWidget):
         if sheet := self._sheet:
             self.heat.show_sheet(sheet, self.only.currentData())
             shown, total = self.heat.model().rowCount(), len(sheet.results.headings)
-            some = tr("{n} of {total} problems", n=number(shown), total=number(total))
-            self.count.setText(trn("{n} problem", "{n} problems", total) if shown == total else some)
+            every = wording.tasks(sheet.results.run, total)
+            self.count.setText(every if shown == total else tr("{n} of {total}", n=number(shown), total=every))
             self._show_side()
 
     def _show_side(self) -> None:

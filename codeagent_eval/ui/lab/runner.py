@@ -37,6 +37,8 @@ def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
 class Runner(QObject):
     changed = Signal()
     """`standings` or `sheet` has."""
+    case_saved = Signal(object)
+    """With its path."""
 
     def __init__(self, page: QWidget, app: App, workers: Workers, theme: Theme, toast: Toast) -> None:
         super().__init__(page)
@@ -100,11 +102,18 @@ class Runner(QObject):
                 play()
                 return
             lead = tr("The problems, and any answers that a judge is to score, are sent to:")
+            if prepared.plan.is_open_ended:
+                lead = tr("Each request, and whatever the model reads in its workspace, is sent to:")
             dialog = ConsentDialog(parent, self._theme, prepared.plan, tr("Start this run?"), lead)
             dialog.accepted.connect(play)
             dialog.open()
 
-        if prepared.run.sandbox == sandboxing.UNCONFINED:
+        if prepared.run.commands:
+            warning = sandboxing.agent_warning(prepared.run)
+            asking = MessageDialog(parent, tr("Start your agent, unconfined?"), warning, tr("Start it"))
+            asking.accepted.connect(play)
+            asking.open()
+        elif prepared.run.sandbox == sandboxing.UNCONFINED:
             confirm_unconfined(parent, ask_to_send)
         else:
             ask_to_send()

@@ -1,10 +1,10 @@
 """What each evaluator found in one answer."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.code import wording
@@ -12,9 +12,9 @@ from codeagent_eval.lab.evaluators.scores import CodeResult, PatternResult, Scor
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.ui.lab.code_view import code_view
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.theme import XS, M, S
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, column, label, row
-from codeagent_eval.ui.widgets.expander import Expander
+from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
+from codeagent_eval.ui.theme import XS, M
+from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, label, row
 from codeagent_eval.ui.widgets.gauges import ScoreBar
 
 _TESTS_AT_FIRST, _MOST_TESTS, _MOST_FILES = 8, 300, 12
@@ -27,11 +27,11 @@ _MARKS = {
 
 
 def score_card(context: Context, score: Score, *, is_weighed: bool) -> QWidget:
-    facts = [score.type, is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
+    about = [score.type, is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
     value = tr("Unscored") if score.value is None else f"{score.value:g}"
     heading = row(
         label(one_line(score.evaluator, 40), "strong"),
-        ElidedLabel(" · ".join(str(each) for each in facts if each), "caption"),
+        ElidedLabel(" · ".join(str(each) for each in about if each), "caption"),
         label(value, "muted" if score.value is None else "heading"),
     )
     heading.setStretch(1, 1)
@@ -83,52 +83,15 @@ def _layers(context: Context, code: CodeResult) -> QLayout:
 def _tests(context: Context, tests: Sequence[TestResult]) -> QLayout:
     """What went wrong comes first, and the first of that is open."""
     ordered = sorted(tests, key=lambda each: each.status is TestStatus.PASSED)[:_MOST_TESTS]
-    rows = [_test_row(context, each) for each in ordered[:_TESTS_AT_FIRST]]
-    layout = column(*rows, spacing=0)
-    if rows and ordered[0].status is not TestStatus.PASSED:
-        rows[0].button.setChecked(True)
-    if rest := ordered[_TESTS_AT_FIRST:]:
-        more = Button(tr("Show {n} more", n=number(len(rest))), "link")
-        layout.addLayout(row(more, None))
-
-        def show_rest() -> None:
-            more.hide()
-            for each in rest:
-                layout.addWidget(_test_row(context, each))
-
-        more.clicked.connect(show_rest)
-    return layout
+    return first_of(
+        [partial(_test_row, context, each, is_first=not n) for n, each in enumerate(ordered)], _TESTS_AT_FIRST
+    )
 
 
-def _test_row(context: Context, test: TestResult) -> Expander:
-    name, status = one_line(test.name), wording.test_status(test.status)
-    made = Expander(context.theme, f"{name}: {status}")
-    made.button.setProperty("slim", True)
-    made.heading.addWidget(Icon(context.theme, *_MARKS[test.status], 14))
-    made.heading.addWidget(ElidedLabel(name, "small"), 1)
-    made.heading.addWidget(label(status, "caption"))
-
-    def fill() -> None:
-        if not made.body.count():
-            made.body.addLayout(_facts(wording.test_facts(test) or [("", status)]))
-
-    made.opened.connect(fill)
-    return made
-
-
-def _facts(facts: Sequence[tuple[str, str]]) -> QLayout:
-    grid = QGridLayout()
-    grid.setHorizontalSpacing(S)
-    grid.setVerticalSpacing(XS)
-    grid.setColumnStretch(1, 1)
-    for n, (title, text) in enumerate(facts):
-        value = label(printable(text), "small", wrap=True)
-        if title:
-            grid.addLayout(column(label(title, "caption"), None), n, 0)
-            grid.addWidget(value, n, 1)
-        else:
-            grid.addWidget(value, n, 0, 1, 2)
-    return grid
+def _test_row(context: Context, test: TestResult, *, is_first: bool) -> QWidget:
+    status, is_open = wording.test_status(test.status), is_first and test.status is not TestStatus.PASSED
+    make = partial(facts, wording.test_facts(test) or [("", status)])
+    return folded_line(context.theme, _MARKS[test.status], one_line(test.name), status, make, is_open=is_open)
 
 
 def _pattern_line(context: Context, result: PatternResult) -> QLayout:

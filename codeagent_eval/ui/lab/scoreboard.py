@@ -8,6 +8,8 @@ from codeagent_eval.core.formatting import dollars, number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
+from codeagent_eval.lab.cases.kind import CaseKind
+from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.statistics import PassRate, Tally
 from codeagent_eval.service.lab.sheet import Sheet
 from codeagent_eval.ui.lab.trial_pane import pane_for
@@ -52,22 +54,27 @@ class Scoreboard(QWidget):
         self._shown = (run.id, sheet.tallies)
         clear(self._cards)
         for contestant, tally in zip(run.contestants, sheet.tallies, strict=True):
-            self._cards.addWidget(self._card(contestant.name, tally))
+            self._cards.addWidget(self._card(run, contestant.name, tally))
         guide = tr(
             "pass@k is the chance that one of k answers passes. Each band is its 95% interval over problems. "
             "Choose a cell to see its code and tests."
         )
+        if run.kind == CaseKind.name:
+            guide = tr(
+                "pass@k is the chance that one of k trials passes, and pass^k that all k do. Each band is its 95% "
+                "interval over cases. Choose a cell to see its checks and changes."
+            )
         self._notes.setText("\n\n".join([*wording.caveats(sheet.total, run.max_tokens), guide]))
 
-    def _card(self, name: str, tally: Tally) -> QWidget:
+    def _card(self, run: Run, name: str, tally: Tally) -> QWidget:
         grid = QGridLayout()
         grid.setHorizontalSpacing(M)
         grid.setVerticalSpacing(XS)
         grid.setColumnStretch(2, 1)
         for column_number, width in ((0, 52), (1, 46), (3, 56)):
             grid.setColumnMinimumWidth(column_number, width)
-        for n, rate in enumerate(tally.pass_at_k):
-            grid.addWidget(label(f"pass@{rate.k}", "caption"), n, 0)
+        for n, (title, rate) in enumerate(wording.rates(run, tally)):
+            grid.addWidget(label(title, "caption"), n, 0)
             grid.addWidget(label(wording.share(rate.value), "strong"), n, 1, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(_Interval(self._theme, rate), n, 2)
             grid.addWidget(label(wording.interval(rate), "caption"), n, 3, Qt.AlignmentFlag.AlignRight)

@@ -1,6 +1,7 @@
-"""One trial: how it ended, what each evaluator found, and the answer itself."""
+"""One trial: how it ended, above what its kind shows of it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from msgspec import Raw
 from PySide6.QtCore import Signal
@@ -9,13 +10,14 @@ from PySide6.QtWidgets import QComboBox, QLayout, QScrollArea, QWidget
 from codeagent_eval.core.formatting import compact, dollars, duration
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line, printable
-from codeagent_eval.lab.code.kind import Work, problem_of
+from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial, WholeTrial, session_id_of
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.lab.code_view import code_view
+from codeagent_eval.ui.lab import code_trial
+from codeagent_eval.ui.lab.cases import trial as case_trial
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.score_cards import score_card
+from codeagent_eval.ui.lab.trial_parts import Body
 from codeagent_eval.ui.lab.trial_sessions import open_trial
 from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import XS, L, M, S
@@ -31,7 +33,6 @@ from codeagent_eval.ui.widgets.basics import (
     label,
     row,
 )
-from codeagent_eval.ui.widgets.expander import Expander
 
 MARKS = {
     Status.PASSED: ("circle-check", "green"),
@@ -108,20 +109,15 @@ class TrialPane(QWidget):
     def _show(self, results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> None:
         clear(self._body)
         for whole in wholes:
-            trial, work, problem = whole.trial, Work.of(whole.detail), problem_of(tasks[whole.trial.task])
-            self._body.addLayout(self._verdict(results, trial, work))
-            for score in work.scores:
-                self._body.addWidget(score_card(self._context, score, is_weighed=len(work.scores) > 1))
-            texts = column(spacing=0)
-            has_code = any(each.code for each in work.scores)
-            if work.answer is not None:
-                texts.addWidget(self._text(tr("The whole answer"), work.answer, "", is_open=not has_code))
-            language = (problem.language or "python") if problem.is_stub else ""
-            texts.addWidget(self._text(tr("The problem"), problem.prompt, language, is_open=work.answer is None))
-            self._body.addLayout(texts)
+            if results.run.kind == CaseKind.name:
+                body = case_trial.body(self._context, results, whole, tasks[whole.trial.task])
+            else:
+                review = partial(self.review_wanted.emit, results.run.id, whole.trial.number)
+                body = code_trial.body(self._context, whole, tasks[whole.trial.task], review)
+            self._body.addLayout(column(self._verdict(results, whole.trial, body), *body.parts, spacing=M))
         self._area.verticalScrollBar().setValue(0)
 
-    def _verdict(self, results: Results, trial: Trial, work: Work) -> QLayout:
+    def _verdict(self, results: Results, trial: Trial, body: Body) -> QLayout:
         outcome = trial.outcome
         facts = [
             outcome.score is not None and tr("score {n}", n=f"{outcome.score:g}"),
@@ -137,32 +133,18 @@ class TrialPane(QWidget):
         )
         line.setStretch(2, 1)
         made = column(line, spacing=XS)
-        if outcome.brief and not any(outcome.brief in each.justification for each in work.scores):
+        if outcome.brief and not body.says_why:
             made.addWidget(label(printable(outcome.brief), "small", wrap=True))
-        if links := self._links(results, trial, work):
-            made.addLayout(row(*links, None))
+        if links := self._links(results, trial):
+            made.addLayout(row(*links, *body.links[:1], None))
+        if rest := body.links[bool(links) :]:
+            made.addLayout(row(*rest, None))
         return made
 
-    def _links(self, results: Results, trial: Trial, work: Work) -> list[Button]:
+    def _links(self, results: Results, trial: Trial) -> list[Button]:
         window, session_id, links = self._context.window, session_id_of(results.run, trial), []
         if trial.has_session:
             links += [Button(tr("Open as a session"), "link"), Button(tr("Show the trace"), "link")]
             links[0].clicked.connect(lambda: open_trial(window, session_id, in_trace=False))
             links[1].clicked.connect(lambda: open_trial(window, session_id, in_trace=True))
-        if trial.status is not Status.ERROR and any(each.type == "HUMAN" for each in work.scores):
-            links.append(Button(tr("Score it") if trial.outcome.awaits_review else tr("Change your score"), "link"))
-            links[-1].clicked.connect(lambda: self.review_wanted.emit(results.run.id, trial.number))
         return links
-
-    def _text(self, title: str, text: str, language: str, *, is_open: bool) -> Expander:
-        made = Expander(self._context.theme, title)
-        made.heading.addWidget(label(title, "strong"), 1)
-        made.body.setContentsMargins(0, XS, 0, S)
-
-        def fill() -> None:
-            if not made.body.count():
-                made.body.addWidget(code_view(self._context, title, text, language, wrap=not language))
-
-        made.opened.connect(fill)
-        made.button.setChecked(is_open)
-        return made

@@ -15,7 +15,7 @@ from codeagent_eval.ui.theme import XS, S, Theme
 from codeagent_eval.ui.widgets.basics import Frame, plain_tip, row
 
 _TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript"), Tab.TRACE: mark("Trace")}
-_WIDTH_FOR_WORDS = 760
+_WIDTH_FOR_WORDS = 790
 
 
 class Toolbar(QWidget):
@@ -30,6 +30,7 @@ class Toolbar(QWidget):
         self.review = commands.button("review", "quiet")
         self.marks = {each: commands.icon_button(f"mark-{each}") for each in Verdict}
         self.resume, self.project = commands.button("resume", "quiet"), commands.button("project", "quiet")
+        self.make_case = commands.icon_button("make-case")
         divider = Frame("rule")
         divider.setFixedSize(1, 16)
         layout = row(spacing=S)
@@ -37,7 +38,7 @@ class Toolbar(QWidget):
         layout.addStretch(1)
         layout.addLayout(row(self.review, *self.marks.values(), spacing=XS))
         layout.addWidget(divider)
-        layout.addLayout(row(self.resume, self.project, spacing=XS))
+        layout.addLayout(row(self.resume, self.project, self.make_case, spacing=XS))
         self.setLayout(layout)
         self.tabs.setCurrentIndex(navigator.tab)
         self.tabs.currentChanged.connect(lambda index: navigator.show(Tab(index)))

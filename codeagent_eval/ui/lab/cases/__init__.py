@@ -1,0 +1,1 @@
+"""Agent test cases in the Lab page."""

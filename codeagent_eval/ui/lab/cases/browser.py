@@ -1,0 +1,212 @@
+"""The cases that there are, and one of them in full."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.cases import forms
+from codeagent_eval.lab.cases.case import Case
+from codeagent_eval.lab.cases.soundness import Soundness
+from codeagent_eval.service.lab import case_shelf, cases
+from codeagent_eval.service.lab.case_shelf import Origin, Shelved
+from codeagent_eval.service.lab.sandboxing import AUTO
+from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.lab.cases import lines, preview
+from codeagent_eval.ui.lab.cases.editor import CaseEditor
+from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
+from codeagent_eval.ui.lab.cases.tree import Tree
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.trial_pane import pane_for
+from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, card, clear, column, label, row
+from codeagent_eval.ui.widgets.dialogs import MessageDialog, ask_for_paths
+
+_GROUPS = {Origin.OWN: mark("Your cases"), Origin.OPENED: mark("Opened"), Origin.BUNDLED: mark("Starter cases")}
+_LIST_WIDTH, _CHECKING, _DRAFTING = 270, "lab case check", "lab case draft"
+
+
+class CaseBrowser(QWidget):
+    run_started = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, theme = context, context.theme
+        self.entries: list[Shelved] = []
+        self._checked: dict[Path, tuple[Shelved, Soundness]] = {}
+        self._wanted: Path | None = None
+        self.tree: Tree[Shelved] = Tree(theme, tr("Cases"))
+        self.new, self.open = Button(tr("New"), "", theme, "plus"), Button(tr("Open"), "", theme, "folder-open")
+        self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
+        self.check, self.edit = (
+            Button(tr("Check"), "", theme, "shield-check"),
+            Button(tr("Edit"), "", theme, "file-pen"),
+        )
+        self.run, self.remove = Button(tr("Run…"), "", theme, "play"), IconButton(theme, "trash", tr("Remove"))
+        self.check.setToolTip(tr("See that it fails untouched, and passes after its solution"))
+        self.notice, self._soundness, self._body = Notice(theme), column(), column(spacing=M)
+        self._lay_out()
+        self._connect()
+
+    def load(self, wanted: Path | None = None) -> None:
+        self._wanted = wanted or self._wanted
+        self._context.workers.run(lambda _: case_shelf.shelf(self._context.app), self._show_entries, key="lab cases")
+
+    def add_files(self, paths: Sequence[str]) -> None:
+        app, named = self._context.app, list(map(Path, paths))
+        self._context.workers.run(lambda _: case_shelf.add(app, named), lambda added: self.load(added[0]))
+
+    def new_run(self) -> CaseRunDialog:
+        dialog = CaseRunDialog(self._context, [each for each in self.entries if each.case], self.tree.current)
+        dialog.accepted.connect(self.run_started)
+        dialog.open()
+        return dialog
+
+    def draft(self, summary: Summary) -> None:
+        context, sessions = self._context, self._context.window.workspace.sessions
+        hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
+        self._set_drafting(True)
+        self.notice.say(
+            "flask-conical",
+            tr("Making a case of “{title}”…", title=one_line(summary.display_title, 60)),
+            hint,
+            tr("Cancel"),
+        )
+
+        def show(made: tuple[Case, Soundness]) -> None:
+            self._set_drafting(False)
+            CaseEditor(context, made[0].document, None, made[1]).open()
+
+        def fail(error: str) -> None:
+            self.notice.say("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
+
+        context.workers.run(
+            lambda cancel: cases.draft(sessions, summary, None, AUTO, cancel), show, fail, key=_DRAFTING
+        )
+
+    def _lay_out(self) -> None:
+        hint = label(tr("“Make a test case” on a session drafts one from it."), "caption", wrap=True)
+        side = Frame("", column(row(self.new, self.open, None), card(self.tree, margins=XS), hint))
+        side.setFixedWidth(_LIST_WIDTH)
+        heading = row(
+            column(self.title, self.facts, spacing=0),
+            self.check,
+            self.edit,
+            self.run,
+            self.remove,
+            margins=(L, 0, S, 0),
+        )
+        heading.setStretch(0, 1)
+        self._area = pane_for(column(self._soundness, self._body, spacing=0))
+        self._page = Frame("", row(side, column(heading, self._area), spacing=0))
+        self.setLayout(column(self._page, self.notice, margins=(XL, L, L, L)))
+        self.notice.hide()
+
+    def _connect(self) -> None:
+        menu, modes = QMenu(self), QFileDialog.FileMode
+        menu.addAction(
+            tr("Files…"), lambda: ask_for_paths(self, tr("Open cases"), self.add_files, tr("Cases (*.json)"))
+        )
+        menu.addAction(
+            tr("A folder…"), lambda: ask_for_paths(self, tr("Open cases"), self.add_files, "", modes.Directory)
+        )
+        self.open.setMenu(menu)
+        self.new.clicked.connect(lambda: CaseEditor(self._context, forms.blank(), None).open())
+        self.tree.currentItemChanged.connect(self._show_case)
+        self.tree.itemActivated.connect(self.edit.click)
+        self.check.clicked.connect(self._check)
+        self.edit.clicked.connect(self._edit)
+        self.run.clicked.connect(self.new_run)
+        self.remove.clicked.connect(self._ask_to_remove)
+        self.notice.action.clicked.connect(lambda: self._set_drafting(False))
+        self._context.runner.case_saved.connect(self.load)
+
+    def _set_drafting(self, is_drafting: bool) -> None:
+        self._context.workers.cancel(_DRAFTING)
+        self._page.setVisible(not is_drafting)
+        self.notice.setVisible(is_drafting)
+
+    def _show_entries(self, entries: list[Shelved]) -> None:
+        wanted, self._wanted = self._wanted or (self.tree.current and self.tree.current.path), None
+        if entries != self.entries:
+            self.entries = entries
+            self.tree.empty()
+            for origin, title in _GROUPS.items():
+                if members := [each for each in entries if each.origin is origin]:
+                    self.tree.add(None, tr(title), None)
+                for each in members:
+                    icon = ("flask-conical", "muted") if each.case else ("circle-alert", "red")
+                    self.tree.add(None, _name(each), each, icon, each.case.difficulty if each.case else "")
+        self.tree.choose(lambda each: each.path == wanted)
+
+    def _show_case(self) -> None:
+        self._context.workers.cancel(_CHECKING)
+        clear(self._body)
+        if not (entry := self.tree.current):
+            return
+        case, place = entry.case, "" if entry.origin is Origin.BUNDLED else one_line(abbreviate(entry.path))
+        self.title.setText(_name(entry))
+        self.facts.setText(" · ".join(filter(None, [preview.summary(case) if case else "", place])))
+        for button in (self.check, self.edit, self.run):
+            button.setEnabled(case is not None)
+        self.remove.setVisible(entry.origin is not Origin.BUNDLED)
+        error = [card(lines.remarks(self._context.theme, [entry.error], ("circle-alert", "red")), margins=M)] * (
+            not case
+        )
+        self._body.addLayout(column(*(preview.parts(self._context, case) if case else error), spacing=M))
+        self._area.verticalScrollBar().setValue(0)
+        self._show_soundness(entry)
+
+    def _show_soundness(self, entry: Shelved, status: str = "") -> None:
+        clear(self._soundness)
+        checked, found = self._checked.get(entry.path, (None, None))
+        if status:
+            self._soundness.addLayout(column(card(label(status, "muted", wrap=True), margins=M), margins=(0, 0, 0, M)))
+        elif found and checked == entry:
+            self._soundness.addLayout(column(lines.soundness_card(self._context.theme, found), margins=(0, 0, 0, M)))
+
+    def _check(self) -> None:
+        if not ((entry := self.tree.current) and (case := entry.case)):
+            return
+
+        def show(found: Soundness) -> None:
+            self._checked[entry.path] = entry, found
+            self._show_soundness(entry)
+
+        self._show_soundness(entry, tr("Checking it in the sandbox…"))
+        self._area.verticalScrollBar().setValue(0)
+        app = self._context.app
+        self._context.workers.run(
+            lambda cancel: cases.check(app, case, AUTO, cancel),
+            show,
+            lambda error: self._show_soundness(entry, error),
+            key=_CHECKING,
+        )
+
+    def _edit(self) -> None:
+        if (entry := self.tree.current) and entry.case:
+            CaseEditor.of(self._context, entry.path, entry.case).open()
+
+    def _ask_to_remove(self) -> None:
+        if not (entry := self.tree.current):
+            return
+
+        def remove() -> None:
+            self._context.workers.run(lambda _: case_shelf.remove(self._context.app, entry), lambda _: self.load())
+
+        if entry.origin is Origin.OWN:
+            words = tr("The file of “{name}” goes for good. Its runs stay.", name=_name(entry))
+            dialog = MessageDialog(self, tr("Delete this case?"), [words], tr("Delete"))
+            dialog.accepted.connect(remove)
+            dialog.open()
+        else:
+            remove()
+
+
+def _name(entry: Shelved) -> str:
+    return entry.case.id if entry.case else one_line(entry.path.name)

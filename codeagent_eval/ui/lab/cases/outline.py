@@ -1,0 +1,101 @@
+"""The parts of a case's file, as the editor lists, adds and moves them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.lab.cases import forms, wording
+from codeagent_eval.lab.cases.case import Document
+from codeagent_eval.lab.cases.loading import SOLUTION
+from codeagent_eval.lab.suites import values
+from codeagent_eval.lab.suites.fields import find_key
+
+
+class Section(NamedTuple):
+    title: str
+    one: str
+    """What adding to it is called."""
+    names: tuple[str, ...]
+    icon: str
+    name_of: Callable[[Document], str]
+    blank: Callable[[], Document]
+    grader: str = ""
+    """The type of the graders that hold its entries, if the file itself does not."""
+
+    def lists(self, document: Document) -> list[list[Document]]:
+        if self.grader:
+            return forms.grader_entries(document, self.names[0])
+        return [forms.entries(document, *self.names)] if find_key(document, self.names) else []
+
+    def add_to(self, document: Document) -> Document:
+        if self.grader and not self.lists(document):
+            forms.entries(document, "graders").append({"type": self.grader, self.names[0]: []})
+        (self.lists(document) or [forms.entries(document, *self.names)])[-1].append(made := self.blank())
+        return made
+
+
+class Place(NamedTuple):
+    """One row. The task and the JSON are in no section."""
+
+    entry: Document
+    section: Section | None = None
+    among: list[Document] | None = None
+
+    @property
+    def position(self) -> int:
+        return next(n for n, each in enumerate(self.among or ()) if each is self.entry)
+
+
+def _text(entry: Document, *names: str) -> str:
+    return values.as_written(forms.field(entry, *names) or "")
+
+
+def _gist(found: Any) -> str:
+    return wording.gist(found, 80) if isinstance(found, dict) else ""
+
+
+def _of_step(entry: Document) -> str:
+    return f"{_text(entry, 'tool')} {_gist(forms.field(entry, 'input'))}"
+
+
+def _of_check(entry: Document) -> str:
+    params = forms.field(entry, "params") or {}
+    return _text(entry, "description") or _text(params, "keyword") or f"{_gist(params)} {_text(entry, 'check', 'type')}"
+
+
+def _step() -> Document:
+    return {"tool": "Edit", "input": {}}
+
+
+FILES = Section(
+    mark("Files"),
+    mark("File"),
+    ("environment",),
+    "file",
+    lambda it: _text(it, "path"),
+    lambda: {"path": "", "content": ""},
+)
+INIT = Section(
+    mark("Init commands"), mark("Init command"), ("init_commands",), "terminal", lambda it: _text(it, "command"), dict
+)
+STEPS = Section(mark("Solution"), mark("Solution step"), SOLUTION, "wrench", _of_step, _step)
+BAD_STEPS = Section(mark("Bad solution"), mark("Bad solution step"), ("bad_solution",), "wrench", _of_step, _step)
+CHECKS = Section(
+    mark("Checks"),
+    mark("Check"),
+    ("checks",),
+    "list-checks",
+    _of_check,
+    lambda: {"check": "file_content_contains", "params": {}},
+    "state_check",
+)
+CALLS = Section(
+    mark("Required calls"),
+    mark("Required call"),
+    ("required",),
+    "wrench",
+    lambda it: _text(it, "tool"),
+    lambda: {"tool": "Edit"},
+    "tool_calls",
+)
+SECTIONS = (CHECKS, CALLS, STEPS, BAD_STEPS, INIT, FILES)

@@ -1,0 +1,65 @@
+"""A case, to be read: its request, its files, its checks and its solution."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import clip_middle, one_line, printable
+from codeagent_eval.lab.cases import grading, required_calls
+from codeagent_eval.lab.cases.case import Case, Move
+from codeagent_eval.ui.lab.cases import lines
+from codeagent_eval.ui.lab.cases.tree import FileTree
+from codeagent_eval.ui.lab.code_view import code_view
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
+from codeagent_eval.ui.theme import M, Theme
+from codeagent_eval.ui.widgets.basics import Item, card, column, label, row
+
+_LONGEST_REQUEST = 1500
+
+
+def parts(context: Context, case: Case) -> list[Item]:
+    theme, request = context.theme, label(printable(clip_middle(case.request, _LONGEST_REQUEST)), wrap=True)
+    right = column(_checks(theme, case), spacing=M)
+    commands = [Move("Bash", {"command": each.command}, each.description) for each in case.init_commands]
+    for title, moves in (
+        (tr("Init commands"), commands),
+        (tr("Solution"), case.solution),
+        (tr("Bad solution"), case.bad_solution),
+    ):
+        if moves:
+            steps = [partial(lines.step_line, theme, it.tool, it.input, [(tr("Why"), it.reasoning)]) for it in moves]
+            right.addWidget(lines.section(title, str(len(moves)), first_of(steps, lines.AT_FIRST)))
+    right.addStretch(1)
+    both = row(column(_files(context, case), None), right, spacing=M)
+    both.setStretch(0, 1)
+    both.setStretch(1, 1)
+    return [card(label(tr("Request"), "strong"), request, margins=M), both]
+
+
+def summary(case: Case) -> str:
+    found = [case.difficulty, case.tool_name, case.theme]
+    return one_line(" · ".join(filter(None, found)))
+
+
+def _files(context: Context, case: Case) -> QWidget:
+    contents = {each.path: each.content for each in case.files}
+    marks = {each.path: (("file", "muted"), tr("executable") * each.executable) for each in case.files}
+    tree = FileTree(context.theme, marks, lambda path: code_view(context, path, contents[path], path))
+    tree.tree.choose(lambda _: True)
+    empty = label(tr("It starts in an empty folder."), "muted")
+    return lines.section(tr("Files"), str(len(contents)), tree if contents else empty)
+
+
+def _checks(theme: Theme, case: Case) -> QWidget:
+    def line(title: str, expected: str, more: str) -> QWidget:
+        make = partial(facts, [("", each) for each in (expected, clip_middle(more, _LONGEST_REQUEST)) if each])
+        return folded_line(theme, ("list-checks", "muted"), one_line(title or expected, 300), "", make)
+
+    rows = [
+        partial(line, it.description, grading.expects(it), it.flaw or it.params.get("script_content", ""))
+        for it in case.checks
+    ]
+    rows += [partial(line, it.description, required_calls.expects(it), "") for it in case.required_calls]
+    return lines.section(tr("Checks"), str(len(rows)), first_of(rows, lines.AT_FIRST))

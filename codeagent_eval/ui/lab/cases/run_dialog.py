@@ -1,0 +1,144 @@
+"""Orders a run of cases: which, who attempts them, and within what limits."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QMenu
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.cases import ordering, own_agent
+from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, Allowance
+from codeagent_eval.lab.cases.kind import Mode, Setup
+from codeagent_eval.lab.cases.loading import load_case
+from codeagent_eval.service.lab import playing
+from codeagent_eval.service.lab.case_shelf import Shelved
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
+from codeagent_eval.ui.lab.order_dialog import OrderDialog, contestants_of, save_keys, terms_grid
+from codeagent_eval.ui.theme import XS, M
+from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
+from codeagent_eval.ui.widgets.switch import Switch
+
+_USUAL, _ACROSS = Allowance(), 2
+
+
+class CaseRunDialog(OrderDialog):
+    def __init__(self, context: Context, entries: Sequence[Shelved], chosen: Shelved | None) -> None:
+        super().__init__(context, tr("Run cases"))
+        self.boxes = {
+            each.path: QCheckBox(one_line(each.case.id, 44).replace("&", "&&")) for each in entries if each.case
+        }
+        for path, box in self.boxes.items():
+            box.setChecked(chosen is None or path == chosen.path)
+        self.every = Button(tr("All or none"), "link")
+        self.mode = Switch(
+            {
+                Mode.MODEL: tr("Models"),
+                Mode.AGENT: tr("Your agent"),
+                Mode.REPLAY: tr("The solution"),
+                Mode.UNTOUCHED: tr("Nobody"),
+            }
+        )
+        self._about = label(role="caption", wrap=True)
+        earlier = (each.run.commands for each in context.runner.standings or ())
+        self.command = QLineEdit(next(filter(None, earlier), [""])[0], placeholderText=own_agent.EXAMPLES[-1])
+        self.command.setAccessibleName(tr("The agent's command"))
+        self._agent = Frame("", row(self.command, self._examples()))
+        self.steps, self.seconds, self.usd = (
+            number_field(f"{each:g}") for each in (_USUAL.steps, _USUAL.seconds, _USUAL.usd)
+        )
+        self._time = terms_grid(
+            {
+                tr("Seconds in a trial"): self.seconds,
+                tr("Steps in a trial"): self.steps,
+                tr("$ in a trial"): self.usd,
+                tr("Cap in $"): self.cap,
+            }
+        )
+        self._sampling = terms_grid({tr("Temperature"): self.temperature, tr("Tokens in a reply"): self.max_tokens})
+        terms = {
+            tr("Name"): self.name,
+            tr("Sandbox"): self.sandbox,
+            tr("Repeats"): self.repeats,
+            tr("Trials at once"): self.workers,
+        }
+        self._lay_out(
+            {
+                tr("Cases"): self._cases(),
+                tr("Attempted by"): column(row(self.mode, None), self._about, self.contestants, self._agent),
+                tr("Terms"): column(terms_grid(terms), self._time, self._sampling),
+            }
+        )
+        self.contestants.more_files.hide()
+        self._add_the_last_models()
+        self.every.clicked.connect(self._toggle_all)
+        self.mode.changed.connect(self._show_mode)
+        self.start.clicked.connect(self._prepare)
+        self._show_mode()
+
+    def _cases(self) -> QLayout:
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(M)
+        grid.setVerticalSpacing(XS)
+        for n, box in enumerate(self.boxes.values()):
+            grid.addWidget(box, n // _ACROSS, n % _ACROSS)
+        return column(grid, row(self.every, None), spacing=XS)
+
+    def _examples(self) -> Button:
+        button, menu = Button(tr("Examples")), QMenu(self)
+        for each in own_agent.EXAMPLES:
+            menu.addAction(each, partial(self.command.setText, each))
+        button.setMenu(menu)
+        return button
+
+    def _toggle_all(self) -> None:
+        is_all = all(each.isChecked() for each in self.boxes.values())
+        for each in self.boxes.values():
+            each.setChecked(not is_all)
+
+    def _show_mode(self) -> None:
+        mode = self.mode.value
+        about = {
+            Mode.MODEL: tr("A small built-in agent gives each model the tools, in the sandbox."),
+            Mode.AGENT: tr(
+                "It starts in the workspace, unconfined, with the request on stdin or in place of {prompt}."
+            ),
+            Mode.REPLAY: tr("Each case's reference solution is replayed. No model is asked."),
+            Mode.UNTOUCHED: tr("The workspace is graded as it is. A sound case fails."),
+        }
+        self._about.setText(about[mode])
+        self._agent.setVisible(mode is Mode.AGENT)
+        self._time.setVisible(mode in (Mode.MODEL, Mode.AGENT))
+        for each in (self.contestants, self._sampling):
+            each.setVisible(mode is Mode.MODEL)
+        for field in (self.steps, self.usd, self.cap):
+            field.setEnabled(mode is Mode.MODEL)
+        self._say("")
+
+    def _prepare(self) -> None:
+        app, mode, command = self._context.app, self.mode.value, self.command.text()
+        paths = [path for path, box in self.boxes.items() if box.isChecked()]
+        try:
+            (terms, repeats), choices = self._terms(), self.contestants.chosen() if mode is Mode.MODEL else []
+            allowance = Allowance(
+                optional_whole(self.steps, MOST_STEPS) or _USUAL.steps,
+                optional_number(self.seconds, 1, MOST_SECONDS) or _USUAL.seconds,
+                optional_number(self.usd, 0.0001, 1_000_000) or _USUAL.usd,
+            )
+            if not paths or (mode is Mode.MODEL and not choices):
+                raise InputError(tr("Choose a model.") if paths else tr("Tick a case."))
+        except InputError as error:
+            self._say(str(error))
+            return
+
+        def prepare() -> playing.Prepared:
+            players = [ordering.agent(command)] if mode is Mode.AGENT else contestants_of(app, choices)
+            draft = ordering.draft(
+                [(each, load_case(each)) for each in paths], Setup(mode, allowance), players, repeats
+            )
+            save_keys(app, choices)
+            return playing.prepare(app, draft, terms)
+
+        self._order(prepare)

@@ -1,0 +1,113 @@
+"""What the dialogs that order a run share: their frame, and the terms of any run."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
+from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
+from codeagent_eval.llm.providers import beside
+from codeagent_eval.service.app import App
+from codeagent_eval.service.lab import models, playing
+from codeagent_eval.service.lab.playing import Prepared, Terms
+from codeagent_eval.ui.lab.contestants import Contestants
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import captioned, form_area, number_field, optional_number, optional_whole
+from codeagent_eval.ui.lab.scratch import sandbox_combo
+from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
+from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row, set_text, set_tone
+
+KEY = "lab new run"
+_WIDTH, _HEIGHT, _MOST_TOKENS, _ACROSS = 780, 660, 1_000_000, 4
+
+
+class OrderDialog(QDialog):
+    def __init__(self, context: Context, title: str) -> None:
+        super().__init__(context.window)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._context, self.contestants = context, Contestants(context.theme)
+        self.name, self.sandbox, self.cap = QLineEdit(maxLength=200), sandbox_combo(), dollars_field(None)
+        self.repeats, self.workers = number_field("1"), number_field(tr("Automatic"))
+        self.temperature, self.max_tokens = number_field(tr("Automatic")), number_field(str(playing.MAX_TOKENS))
+        self.temperature.setToolTip(tr("0, or {n} where there are repeats", n=playing.TEMPERATURE_FOR_REPEATS))
+        self.error, self.start = label(wrap=True), Button(tr("Start"), "primary")
+        self.finished.connect(lambda: context.workers.cancel(KEY))
+
+    def _lay_out(self, sections: Mapping[str, Item]) -> None:
+        cards = [
+            card(label(title, "caption"), it, spacing=XS + 2, margins=(L, S, M, M)) for title, it in sections.items()
+        ]
+        area = form_area(column(*cards, None, spacing=S, margins=(0, 0, XS, 0)))
+        cancel = Button(tr("Cancel"))
+        cancel.clicked.connect(self.reject)
+        set_tone(self.error, "red")
+        self.start.setDefault(True)
+        parts = (label(self.windowTitle(), "title"), area, self.error, row(None, cancel, self.start))
+        self.setLayout(column(*parts, spacing=M, margins=(XL, L, XL, L)))
+        self.resize(_WIDTH, min(_HEIGHT, self.screen().availableSize().height() - 2 * XL))
+
+    def _add_the_last_models(self) -> None:
+        """Those of the latest run that had some, or else the judge."""
+        judge, standings = self._context.app.settings.judge, self._context.runner.standings or ()
+        earlier = ([it.model for it in each.run.contestants if it.model] for each in standings)
+        usual = ModelChoice(provider=judge.provider, model=judge.model, api_base=judge.api_base)
+        choices: Sequence[ModelChoice | None] = next(filter(None, earlier), [])
+        for choice in choices or [usual if judge.is_set_up else None]:
+            self.contestants.add_model(choice)
+
+    def _terms(self) -> tuple[Terms, int]:
+        """With the repeats. Raises `InputError`."""
+        repeats = optional_whole(self.repeats, MOST_TRIALS) or 1
+        return Terms(
+            name=self.name.text().strip(),
+            temperature=optional_number(self.temperature, 0, 2),
+            max_tokens=optional_whole(self.max_tokens, _MOST_TOKENS) or playing.MAX_TOKENS,
+            sandbox=self.sandbox.currentData(),
+            workers=optional_whole(self.workers, MOST_AT_ONCE),
+            cap_usd=dollars_in(self.cap),
+        ), repeats
+
+    def _can_start(self) -> bool:
+        return True
+
+    def _say(self, error: str, *, is_busy: bool = False) -> None:
+        set_text(self.error, error)
+        self.start.setEnabled(self._can_start() and not is_busy)
+
+    def _order(self, prepare: Callable[[], Prepared | None], otherwise: Callable[[], object] = tuple) -> None:
+        """`prepare` runs on a worker."""
+
+        def begin(prepared: Prepared | None) -> None:
+            if prepared is None:
+                otherwise()
+            else:
+                self._say("")
+                self._context.runner.begin(prepared, self, self.accept)
+
+        self._say("", is_busy=True)
+        self._context.workers.run(lambda _: prepare(), begin, self._say, key=KEY)
+
+
+def terms_grid(fields: Mapping[str, QWidget]) -> Frame:
+    grid = QGridLayout()
+    grid.setSpacing(S)
+    grid.setContentsMargins(0, 0, 0, 0)
+    for n, (title, field) in enumerate(fields.items()):
+        grid.addLayout(captioned(title, field), n // _ACROSS, n % _ACROSS)
+    for n in range(_ACROSS):
+        grid.setColumnStretch(n, 1)
+    return Frame("", grid)
+
+
+def contestants_of(app: App, choices: Sequence[tuple[ModelChoice, str]]) -> list[Contestant]:
+    return [models.contestant(app, choice) for choice, _ in choices]
+
+
+def save_keys(app: App, choices: Sequence[tuple[ModelChoice, str]]) -> None:
+    for choice, key in choices:
+        if key:
+            app.keys.save(beside(app.settings.judge, choice).provider, key)
