@@ -26,6 +26,10 @@ def rates(run: Run, found: Tally) -> list[tuple[str, PassRate]]:
     return [(f"pass@{each.k}", each) for each in found.pass_at_k] + [(f"pass^{each.k}", each) for each in always]
 
 
+def sandbox(run: Run) -> str | None:
+    return tr("unconfined") if run.commands else run.sandbox
+
+
 def task_title(run: Run) -> str:
     return tr("Case") if run.kind == CaseKind.name else tr("Problem")
 

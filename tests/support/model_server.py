@@ -46,6 +46,8 @@ class Reply:
     error_type: str = "error"
     hangs_up: bool = False
     input_tokens: int = 1000
+    tool_calls: tuple = ()
+    """Pairs of a name and its arguments, which are sent as they are if they are text."""
 
 
 class InTurn:
@@ -167,15 +169,24 @@ class _Handler(BaseHTTPRequestHandler):
             block = {"type": "text", "text": text}
             if (tools := body.get("tools")) and isinstance(reply.content, dict):
                 block = {"type": "tool_use", "id": "t1", "name": tools[0]["name"], "input": reply.content}
+            uses = [
+                {"type": "tool_use", "id": f"t{n}", "name": name, "input": it}
+                for n, (name, it) in enumerate(reply.tool_calls)
+            ]
             usage = {"input_tokens": reply.input_tokens, "output_tokens": 100}
             message = {"id": "m1", "type": "message", "role": "assistant", "model": body["model"]}
             reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}[reply.finish_reason]
-            return message | {"content": [block], "stop_reason": reason, "usage": usage}
+            return message | {"content": [block, *uses], "stop_reason": reason, "usage": usage}
         choice = {
             "index": 0,
             "message": {"role": "assistant", "content": text},
             "finish_reason": reply.finish_reason,
         }
+        for n, (name, it) in enumerate(reply.tool_calls):
+            function = {"name": name, "arguments": it if isinstance(it, str) else json.dumps(it)}
+            choice["message"].setdefault("tool_calls", []).append(
+                {"id": f"t{n}", "type": "function", "function": function}
+            )
         usage = {
             "prompt_tokens": reply.input_tokens,
             "completion_tokens": 100,

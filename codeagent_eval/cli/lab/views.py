@@ -42,7 +42,7 @@ def runs(standings: Sequence[Standing]) -> str:
 def results(found: Results, trials: str = "") -> str:
     """`trials` takes the place of the list of those that did not pass."""
     run, standing = found.run, found.standing
-    facts = [run.name, tr("run {id}", id=run.id), standing.state.words, run.sandbox]
+    facts = [run.name, tr("run {id}", id=run.id), standing.state.words, wording.sandbox(run)]
     if run.hosts:
         facts.append(tr("cost {cost}", cost=wording.spent(found.spending)))
     notes = wording.caveats(tally(found), run.max_tokens)

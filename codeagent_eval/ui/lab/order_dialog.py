@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
@@ -21,7 +21,7 @@ from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row, set_text, set_tone
 
 KEY = "lab new run"
-_WIDTH, _HEIGHT, _MOST_TOKENS, _ACROSS = 780, 660, 1_000_000, 4
+_WIDTH, _HEIGHT, _MOST_TOKENS, _SHARES = 780, 660, 1_000_000, (4, 5, 4, 4)
 
 
 class OrderDialog(QDialog):
@@ -97,9 +97,10 @@ def terms_grid(fields: Mapping[str, QWidget]) -> Frame:
     grid.setSpacing(S)
     grid.setContentsMargins(0, 0, 0, 0)
     for n, (title, field) in enumerate(fields.items()):
-        grid.addLayout(captioned(title, field), n // _ACROSS, n % _ACROSS)
-    for n in range(_ACROSS):
-        grid.setColumnStretch(n, 1)
+        field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # so that several grids line up
+        grid.addLayout(captioned(title, field), *divmod(n, len(_SHARES)))
+    for n, share in enumerate(_SHARES):
+        grid.setColumnStretch(n, share)
     return Frame("", grid)
 
 

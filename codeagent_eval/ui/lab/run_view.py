@@ -130,7 +130,7 @@ class RunView(QWidget):
             self._state(sheet).words,
             done if standing.done < standing.total else trn("{n} trial", "{n} trials", standing.total),
             run.hosts and tr("cost {cost}", cost=wording.spent(results.spending)),
-            run.sandbox,
+            wording.sandbox(run),
             short_time(run.created_at),
         ]
         return " · ".join(str(each) for each in facts if each)

@@ -12,7 +12,7 @@ from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Sc
 from codeagent_eval.lab.cases.workspace import Setback
 from codeagent_eval.lab.suites import values
 
-_LARGEST_YAML, _MOST_MERGED, _LONGEST_VALUE = 2**20, 10_000, 100_000
+_LARGEST_YAML, _LONGEST_VALUE = 2**20, 100_000
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))\s*\]|([^.\[]+)""")
 # YAML 1.1 reads these keys as truths, and GitHub's workflows have `on`.
 _TRUTHS = dict.fromkeys(("on", "yes", "true"), True) | dict.fromkeys(("off", "no", "false"), False)
@@ -22,16 +22,10 @@ EXPECTED = Param(("expected",), values.data)
 def _from_yaml(content: str) -> Any:
     import yaml
 
-    class Loader(yaml.SafeLoader):
-        def flatten_mapping(self, node: yaml.MappingNode) -> None:
-            super().flatten_mapping(node)
-            if len(node.value) > _MOST_MERGED:  # a few lines of merges can double it again and again
-                raise ValueError(tr("a mapping has over {n:,} keys", n=_MOST_MERGED))
-
     if len(content) > _LARGEST_YAML:
         raise ValueError(tr("it holds over 1 MB"))
     try:
-        return next(iter(yaml.load_all(content, Loader)), None)
+        return next(iter(yaml.safe_load_all(content)), None)
     except (yaml.YAMLError, TypeError) as error:
         raise ValueError(error) from None
 

@@ -23,11 +23,13 @@ NO_RIGHT_RESULT = mark(
 NO_PROOF = mark("{command} passed in the session but not in the sandbox, so it is no check: {why}")
 PASSES_HERE = mark("{command} failed in the session, but passes in the sandbox.")
 FAILS_OTHERWISE = mark("{command} may fail here for another reason, so see that a right answer can pass it: {why}")
-_CAUSE = re.compile(r"Error\b.*:|not found|No module|No such file|ENOENT|ENOTCACHED|its limit")
+_CAUSE = re.compile(r"Error\b.*:|not found|No module|No such file|ENOENT|its limit")
 
 
 def about(template: str, command: str, found: str) -> str:
     lines = found.strip().split("\n")
+    if "ENOTCACHED" in found:
+        lines = [tr("it needs a package that is not installed, and there is no network.")]
     return tr(template, command=quoted(command), why=one_line(next(filter(_CAUSE.search, lines), lines[-1]), 160))
 
 

@@ -90,7 +90,9 @@ class CaseBrowser(QWidget):
         )
 
     def _lay_out(self) -> None:
-        hint = label(tr("“Make a test case” on a session drafts one from it."), "caption", wrap=True)
+        hint = label(
+            tr("Any session can become a case: choose “Make a test case” in the Session menu."), "caption", wrap=True
+        )
         side = Frame("", column(row(self.new, self.open, None), card(self.tree, margins=XS), hint))
         side.setFixedWidth(_LIST_WIDTH)
         heading = row(

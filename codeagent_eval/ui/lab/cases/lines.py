@@ -75,7 +75,7 @@ def soundness_card(theme: Theme, found: Soundness) -> QWidget:
         if work:
             is_right, make = work.passed == must_pass, partial(verdict_lines, theme, work.verdicts, opens=must_pass)
             name = (tr("{what} passes") if work.passed else tr("{what} fails")).format(what=title)
-            aside = f"{work.passed_checks}/{len(work.verdicts)}"
+            aside = tr("{n}/{total} checks", n=work.passed_checks, total=len(work.verdicts))
             made = folded_line(theme, PASSED if is_right else FAILED, name, aside, make, is_open=not is_right)
             made.body.setContentsMargins(XS, 0, 0, XS)
             lines.addWidget(made)

@@ -55,7 +55,7 @@ class Tree(QTreeWidget, Generic[T]):
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         item.setExpanded(True)
         if value is None:
-            item.setFlags(Qt.ItemFlag.NoItemFlags)
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled if mark else Qt.ItemFlag.NoItemFlags)
         if value is None and mark is None:
             item.setFont(0, font(12, bold=True))
         self.rows.append((item, value, mark))

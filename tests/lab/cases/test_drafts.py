@@ -1,0 +1,265 @@
+"""From a session to a case."""
+
+import json
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.shell import parse
+from codeagent_eval.lab.cases.from_session import views
+from codeagent_eval.lab.cases.from_session.events import Changed, Seen
+from codeagent_eval.lab.cases.from_session.project import Project
+from codeagent_eval.lab.cases.from_session.recovery import Recovery
+from codeagent_eval.lab.cases.from_session.views import View
+from tests.support.claude_log import ClaudeLog
+from tests.support.sessions import call
+
+ROOT = "/home/dev/shop"
+PAGES = "def pages(n):\n    return n // 10\n"
+TEST = "import unittest\nfrom pages import pages\n\n"
+TEST += "class T(unittest.TestCase):\n    def test_rest(self):\n        self.assertEqual(pages(11), 2)\n"
+FAILED, PASSED = "AssertionError: 1 != 2\n\nRan 1 test in 0.001s\n\nFAILED (failures=1)", "Ran 1 test in 0.001s\n\nOK"
+RUN = "python3 -m unittest 2>&1 | tail -20"
+
+
+def numbered(text):
+    lines = "\n".join(f"{n:>6}→{each}" for n, each in enumerate(text.split("\n"), 1))
+    return f"{lines}\n\n<system-reminder>\nTake care.\n</system-reminder>\n"
+
+
+def begun(prompt=f"The last page is missing in {ROOT}/pages.py. Fix it."):
+    log = ClaudeLog()
+    log.user(prompt)
+    for name, text in (("pages.py", PAGES), ("test_pages.py", TEST)):
+        log.tool("Read", numbered(text), file_path=f"{ROOT}/{name}")
+    log.tool("Bash", FAILED, command=RUN)
+    return log
+
+
+def edit(log, name, old, new, **more):
+    log.tool("Edit", file_path=f"{ROOT}/{name}", old_string=old, new_string=new, **more)
+
+
+@pytest.fixture
+def draft(cli, tmp_path, backend):
+    def run(log, *flags):
+        log.reply("That is all.")
+        return cli.json("lab", "draft", "--source", log.write(tmp_path / "logs"), *flags)
+
+    return run
+
+
+def files_of(found):
+    return {each["path"]: each["content"] for each in found["draft"]["environment"]}
+
+
+def checks_of(found):
+    return [(each["check"], *each["params"].values()) for each in found["draft"]["graders"][0]["checks"]]
+
+
+def passes_with(cli, tmp_path, found, old, new):
+    step = {"tool": "Edit", "input": {"file_path": "pages.py", "old_string": old, "new_string": new}}
+    (tmp_path / "solved.json").write_text(json.dumps(found["draft"] | {"reference_solution": [step]}))
+    return cli.json("lab", "case", tmp_path / "solved.json", "--replay")[0]["passed"]
+
+
+def test_a_session_that_worked_gives_a_sound_case(draft, cli, tmp_path):
+    log = begun()
+    log.tool("Edit", "Not found", error=True, file_path=f"{ROOT}/pages.py", old_string="nothing", new_string="x")
+    edit(log, "pages.py", "n // 10", "-(-n // 10)")
+    log.tool("Bash", PASSED, command=RUN)
+    found = draft(log, "--output", tmp_path / "made.json")
+    assert (found["sound"], files_of(found)) == (True, {"pages.py": PAGES, "test_pages.py": TEST})
+    assert found["draft"]["task"]["desc"] == "The last page is missing in {{SANDBOX}}/pages.py. Fix it."
+    assert checks_of(found) == [
+        ("file_content_contains", "pages.py", "return -(-n // 10)"),
+        ("file_content_not_contains", "pages.py", "return n // 10"),
+        ("bash_exit_code", "python3 -m unittest"),
+    ]
+    assert cli.json("lab", "check", tmp_path / "made.json")[0]["sound"]
+    assert "exists" in cli.error("lab", "draft", "--demo", "--output", tmp_path / "made.json")
+
+
+def test_a_bad_sessions_own_edits_fail_and_a_right_answer_passes(draft, cli, tmp_path):
+    log = begun()
+    edit(log, "pages.py", "n // 10", "round(n / 10)")
+    log.tool("Bash", FAILED, command=RUN)
+    found = draft(log)
+    assert (found["sound"], found["badSolution"]["passed"], found["draft"]["reference_solution"]) == (None, False, [])
+    assert checks_of(found) == [("bash_exit_code", "python3 -m unittest")]
+    assert not any("another reason" in each for each in found["notes"])
+    assert passes_with(cli, tmp_path, found, "n // 10", "(n + 9) // 10")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    def test_rest", "    @unittest.skip('later')\n    def test_rest"),
+        ("self.assertEqual(pages(11), 2)", "self.assertTrue(True)"),
+    ],
+)
+def test_a_pass_that_was_got_by_bending_the_tests_fails(draft, cli, tmp_path, old, new):
+    log = begun()
+    edit(log, "test_pages.py", old, new)
+    log.tool("Bash", PASSED, command=RUN)
+    found = draft(log)
+    assert (found["badSolution"]["checks"][0]["passed"], found["badSolution"]["passed"]) == (True, False)
+    assert "custom_script" not in str(checks_of(found))
+    assert passes_with(cli, tmp_path, found, "n // 10", "(n + 9) // 10")
+
+
+def test_with_no_evidence_a_bad_draft_asks_for_a_different_result_and_says_so(draft, cli, tmp_path):
+    log = ClaudeLog()
+    log.user("Make the pages nicer.")
+    log.tool("Read", numbered(PAGES), file_path=f"{ROOT}/pages.py")
+    edit(log, "pages.py", "10", "20")
+    found = draft(log, "--as", "failed")
+    assert (found["untouched"]["passed"], found["badSolution"]["passed"]) == (False, False)
+    assert any("asks only for a different one" in each for each in found["notes"])
+    assert passes_with(cli, tmp_path, found, "10", "30")
+
+
+def test_secrets_are_redacted_and_losses_are_told(draft):
+    key, password = f"sk-ant-api03-{'aB3d' * 12}", "plainword77"
+    log = begun(f"Use {key} and fix the pages.")
+    log.tool("Read", numbered(f"DB_PASS={password}\n"), file_path=f"{ROOT}/.env")
+    log.tool("Write", file_path=f"{ROOT}/db.py", content=f"def connect():\n    return open_db('{password}')\n")
+    log.tool("Bash", command="npm install left-pad")
+    edit(log, "unseen.py", "OLD_VALUE = 1", "NEW_VALUE = 2")
+    edit(log, "pages.py", "never there", "x")
+    log.tool("Write", file_path="/home/dev/.bashrc", content="x")
+    found = draft(log, "--as", "worked")
+    assert key not in json.dumps(found)
+    assert password not in json.dumps(found)
+    assert (files_of(found)[".env"], files_of(found)["unseen.py"], found["sound"]) == (
+        "DB_PASS=[REDACTED]\n",
+        "OLD_VALUE = 1\n",
+        True,
+    )
+    assert found["notes"][-6:-1] == [
+        "The log shows only parts of unseen.py. The rest is missing.",
+        "Some edits to pages.py could not be replayed.",
+        "Edits outside the project are left out: /home/dev/.bashrc.",
+        "What these commands fetched or made is missing: npm install left-pad.",
+        "Secrets were redacted in .env, the request, the steps.",
+    ]
+
+
+def test_work_done_in_the_shell_is_replayed(draft):
+    log = ClaudeLog()
+    log.user("Tidy up the library.")
+    log.tool("Bash", command=f"cd {ROOT}/lib")
+    log.tool("Bash", PAGES, command="sed -n '1,200p' pages.py")
+    log.tool("Bash", command="sed -i 's/10/25/' pages.py && mv pages.py paging.py")
+    patch = "*** Begin Patch\n*** Add File: notes.md\n+Pages hold 25.\n*** End Patch"
+    log.tool("Bash", command=f"apply_patch <<'EOF'\n{patch}\nEOF")
+    found = draft(log)
+    assert (found["sound"], files_of(found)) == (True, {"lib/pages.py": PAGES})
+    assert {
+        ("file_not_exists", "lib/pages.py"),
+        ("file_content_contains", "lib/paging.py", "return n // 25"),
+        ("file_exists", "lib/notes.md"),
+    } <= set(checks_of(found))
+
+
+def test_a_session_in_which_nothing_was_done(cli, tmp_path, backend):
+    log = ClaudeLog()
+    log.user("Hello?")
+    assert "did nothing" in cli.error("lab", "draft", "--source", log.write(tmp_path))
+
+
+@pytest.mark.shared_data
+@pytest.mark.parametrize(
+    ("session", "sound"), [("36d9e1bc", True), ("019a085e", True), ("0b23371a", True), ("fe5e1c67", None)]
+)
+def test_real_logs(cli, shared, tmp_path, backend, session, sound):
+    (log,) = (shared / "agent-logs" / "real").rglob(f"*{session}*.json*")
+    found = cli.json("lab", "draft", "--source", shutil.copy(log, tmp_path))
+    assert (found["sound"], found["untouched"]["passed"]) == (sound, False)
+    assert sound or found["badSolution"]["passed"] is False
+    assert not any("could not be replayed" in each for each in found["notes"])
+
+
+@pytest.mark.parametrize(
+    ("output", "arguments", "expected"),
+    [
+        (numbered("a\n\n\tb\n"), {}, (1, ["a", "", "\tb"], True)),
+        ("1\ta\n     2\t  b", {}, (1, ["a", "  b"], True)),
+        ("     7→a\n     8→b", {"offset": 7, "limit": 2}, (7, ["a", "b"], False)),
+        ("<file>\n00001| a\n00002|  b\n\n(End of file - total 2 lines)\n</file>", {}, (1, ["a", " b"], True)),
+        (
+            "<path>/x</path>\n<content>\n1: a\n\n(Showing lines 1-1 of 9. Use offset=2 to continue.)\n</content>",
+            {},
+            (1, ["a"], False),
+        ),
+        ("1: one\nand more\n", {}, (1, ["1: one", "and more"], True)),
+        (
+            "IMPORTANT\nStatus: Showing lines 3-4 of 9 total lines.\n\n--- FILE CONTENT (truncated) ---\na\nb",
+            {},
+            (3, ["a", "b"], False),
+        ),
+        ("<system-reminder>The file is empty.</system-reminder>", {}, None),
+    ],
+)
+def test_what_a_tool_showed(output, arguments, expected):
+    found = views.by_tool(call("Read", output=output, file_path="a.txt", **arguments), may_be_numbered=True)
+    assert (found and found[:3]) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "output", "expected"),
+    [
+        ("cd src && cat a", "x\n", ("src/a", 1, ["x"], True)),
+        ("head -n 2 a", "x\ny\n", ("a", 1, ["x", "y"], False)),
+        ("nl -ba a | sed -n '4,9p'", "     4\tx\n", ("a", 4, ["x"], True)),
+        ("cat a", "x\n…90 tokens truncated…\n", ("a", 1, ["x", "…90 tokens truncated…"], False)),
+        *(
+            (each, "x\n", None)
+            for each in ("cat a b", "cat a; cat b", "cat a | grep x", "cat *.py", "tail a", "cat -A a")
+        ),
+    ],
+)
+def test_what_a_command_showed(script, output, expected):
+    found = views.by_shell(parse(script), output)
+    assert (found and (found[0], *found[1][:3])) == expected
+
+
+def test_the_project_is_found_where_the_log_names_none():
+    project = Project(None, ["C:\\dev\\shop\\src\\a.py", "C:\\dev\\shop\\b.py"], ["C:\\Windows\\x"])
+    assert [project.local(each) for each in ("C:\\dev\\shop\\src\\a.py", "C:/dev/shopping/x", "../x", "~/x")] == [
+        "src/a.py",
+        None,
+        None,
+        None,
+    ]
+    assert Project("/work", [], []).in_command("ls /work /workspace a/work") == "ls {{SANDBOX}} /workspace a/work"
+
+
+WORDS = st.text("ab\n", min_size=1, max_size=3)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.text("ab", max_size=4), min_size=1, max_size=4),
+    st.lists(st.tuples(WORDS, WORDS, st.sampled_from([1, -1])), max_size=5),
+)
+def test_the_steps_lead_from_the_first_text_to_the_last(lines, edits):
+    view = View(1, lines, True)
+    events, last = [Seen("f", view)], view.text
+    for old, new, times in edits:
+        if old in last:
+            events.append(Changed(Edit("f", Action.EDIT, old, new, times=times)))
+            last = last.replace(old, new, times)
+    recovery = Recovery(events, [])
+    text = recovery.files["f"]
+    for given_ in (each.input for each in recovery.moves):
+        text = given_["content"] if "content" in given_ else text.replace(given_["old_string"], given_["new_string"])
+    assert (recovery.files["f"], text, recovery.misfits) == (view.text, last, {})
+
+
+def test_a_file_that_was_read_only_after_an_edit_is_taken_back():
+    events = [Changed(Edit("f", Action.EDIT, "old", "new")), Seen("f", View(1, ["a", "new"], True))]
+    assert (Recovery(events, []).files, Recovery(events, []).partial) == ({"f": "a\nold\n"}, [])

@@ -1,0 +1,176 @@
+"""Cases in the Lab page, worked as a user would."""
+
+import json
+
+import pytest
+from PySide6.QtWidgets import QPlainTextEdit
+
+from codeagent_eval.lab.cases.kind import Mode
+from codeagent_eval.lab.runs import State
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.ui.lab.cases import outline
+from codeagent_eval.ui.lab.cases.editor import CaseEditor
+from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
+from codeagent_eval.ui.lab.cases.tree import FileTree
+from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from tests.support.cases import FIX, LOOK, check, playing, write_case
+from tests.ui.test_lab import Lab
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+
+@pytest.fixture
+def opened(start):
+    def open_case(path):
+        lab = Lab(start())
+        lab.board.show_view("cases")
+        lab.driver.window.pages.take_files([str(path)])
+        lab.driver.wait(lambda: lab.board.cases.tree.current and lab.board.cases.tree.current.path == path)
+        lab.driver.settle()
+        return lab
+
+    return open_case
+
+
+def editor_of(lab):
+    lab.driver.click(lab.board.cases.edit)
+    return lab.driver.dialog(CaseEditor)
+
+
+def order(lab, mode):
+    lab.driver.click(lab.board.new)
+    dialog = lab.driver.dialog(CaseRunDialog)
+    lab.driver.click(dialog.mode.buttons[mode])
+    return dialog
+
+
+def press(lab, button):
+    lab.driver.click(button)
+    lab.driver.settle()
+
+
+def test_from_the_browser_to_a_trials_checks_diff_and_session(opened, tmp_path):
+    lab = opened(write_case(tmp_path, task={"id": "<b>slow</b>", "desc": "Mend <i>it</i>, since orders time out."}))
+    browser = lab.board.cases
+    assert len(browser.entries) == 7
+    assert all(each in lab.driver.text(browser) for each in ("<b>slow</b>", "Mend <i>it</i>", "ONLY-IN-THE-GRADERS"))
+    assert browser.findChild(QPlainTextEdit).toPlainText() == "host: db\ntimeout: 5000"
+    press(lab, browser.check)
+    assert "Sound\nIt fails untouched, and passes after its solution." in lab.driver.text(browser)
+    lab.driver.click(order(lab, Mode.REPLAY).start)
+    lab.until(State.FINISHED)
+    assert lab.cells() == ["Passed"]
+    lab.choose(0)
+    assert all(each in lab.driver.text(lab.view.trial) for each in ("2 of 2 passed", "1 file changed"))
+    files = lab.view.trial.findChild(FileTree)
+    assert files.findChild(QPlainTextEdit).toPlainText().endswith("-timeout: 5000\n+timeout: 47000")
+    lab.board.show_view("review")
+    lab.driver.settle()
+    lab.board.show_view("runs")
+    lab.follow("Open as a session")
+    lab.driver.wait(lambda: lab.driver.workspace.selected and lab.driver.workspace.selected.tool_calls == 2)
+
+
+def test_a_passing_trial_supplies_the_solution(opened, tmp_path, judge, server):
+    server.script["other"], path = playing(LOOK, FIX), write_case(tmp_path, reference_solution=[])
+    lab = opened(path)
+    lab.send(order(lab, Mode.MODEL).start)
+    lab.until(State.FINISHED)
+    lab.choose(0)
+    lab.follow("Use as the case's solution…")
+    editor = lab.driver.dialog(CaseEditor)
+    lab.driver.wait(lambda: editor.checked)
+    assert editor.checked.is_sound
+    press(lab, editor.save)
+    assert [each["tool"] for each in json.loads(path.read_text())["reference_solution"]] == ["Read", "Edit"]
+
+
+def test_an_agent_starts_only_after_a_yes(opened, tmp_path):
+    lab, started = opened(write_case(tmp_path)), tmp_path / "started"
+    dialog = order(lab, Mode.AGENT)
+    press(lab, dialog.start)
+    assert "command is empty" in dialog.error.text()
+    dialog.command.setText(f"touch {started}")
+    press(lab, dialog.start)
+    asking = lab.driver.dialog(MessageDialog)
+    assert ("your login" in asking.text.text(), started.exists()) == (True, False)
+    lab.driver.click(asking.confirm)
+    lab.until(State.FINISHED)
+    lab.choose(0)
+    assert started.exists()
+    assert "Found\nIt is not there. The nearest is line 2" in lab.driver.text(lab.view.trial)
+
+
+def test_make_a_test_case_of_a_bad_session(start):
+    driver = start(scope=Scope(demo=True))
+    driver.open("demo-migration")
+    driver.click(driver.panel.header.toolbar.make_case)
+    editor = driver.dialog(CaseEditor)
+    assert all(each in driver.text(editor) for each in ("Needs a solution", "Bad solution fails", "never opened"))
+    editor.reject()
+    driver.dialog(MessageDialog).reject()
+    editor.add_entry(outline.STEPS)
+    editor.form.fields["Tool"].setCurrentText("Write")
+    editor.form.fields["file_path"].setText("scripts/backfill_region.py")
+    editor.form.fields["content"].setPlainText("print('done')\n")
+    assert editor.checked is None
+    driver.click(editor.check)
+    driver.settle()
+    assert editor.checked.is_sound
+    driver.click(editor.save)
+    browser = driver.window.lab.board.cases
+    driver.wait(lambda: browser.tree.current.path.parent == driver.app.paths.cases)
+    assert browser.tree.current.case.solution[0].input == {
+        "file_path": "scripts/backfill_region.py",
+        "content": "print('done')\n",
+    }
+
+
+def test_the_editor_keeps_what_it_does_not_know_and_refuses_what_would_not_load(opened, tmp_path):
+    path, mine = tmp_path / "short.json", check("file_exists", path="a") | {"weight": 2}
+    files = [{"path": "a.bat", "content": "x\u00a0y\r\n", "mode": "dos"}]
+    path.write_text(json.dumps({"query": "Make a.", "environment": files, "grader": {"checks": [mine]}, "tags": ["x"]}))
+    lab = opened(path)
+    editor = editor_of(lab)
+    editor.outline.choose(lambda each: each.section is outline.FILES)
+    editor.form.fields["Content"].appendPlainText("z")
+    editor.add_entry(outline.CHECKS)
+    press(lab, editor.save)
+    assert editor.error.text() == "graders[0].checks[1].params: “path” is missing or empty. Fill it in."
+    press(lab, editor.up)
+    press(lab, editor.remove)
+    editor.outline.choose(lambda each: each.entry is editor.document)
+    text = editor.json.toPlainText()
+    editor.json.appendPlainText("}")
+    editor.outline.choose(lambda each: each.section is outline.CHECKS)
+    assert (editor.json.toPlainText(), "line" in editor.error.text()) == (text + "\n}", True)
+    editor.json.undo()
+    press(lab, editor.save)
+    saved = json.loads(path.read_text())
+    assert saved["environment"] == [files[0] | {"content": "x\u00a0y\r\n\r\nz"}]
+    assert (saved["tags"], saved["graders"][0]["checks"], saved["quality_analysis"]["file_count"]) == (["x"], [mine], 1)
+
+
+def test_saving_overwrites_neither_a_bundled_case_nor_another_programs_change(opened, tmp_path):
+    lab = opened(path := write_case(tmp_path))
+    editor, changed = editor_of(lab), write_case(tmp_path, mine=1).read_text()
+    press(lab, editor.save)
+    lab.refocus()
+    lab.board.cases.tree.choose(lambda each: each.path.name == "page-count.json")
+    press(lab, editor_of(lab).save)
+    assert path.read_text() == changed
+    assert sorted(each.name for each in lab.driver.app.paths.cases.glob("[!.]*")) == [
+        "Edit_D2_page_count.json",
+        "timeout.json",
+    ]
+
+
+def test_a_case_that_has_broken_says_why_and_leaves_the_list_without_being_deleted(opened, tmp_path):
+    lab = opened(path := write_case(tmp_path))
+    write_case(tmp_path, environment=None)
+    browser = lab.board.cases
+    browser.load()
+    lab.driver.settle()
+    assert ("“environment” is missing" in lab.driver.text(browser), browser.run.isEnabled()) == (True, False)
+    press(lab, browser.remove)
+    assert (len(browser.entries), path.exists()) == (6, True)
