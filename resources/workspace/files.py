@@ -77,6 +77,8 @@ def edit(path: str, old: str, new: str) -> int:
     """On bytes, so that what is not UTF-8 stays as it was."""
     real, wanted = inside(path), old.encode(errors="replace")
     data = _bytes(real)
+    if wanted not in data and b"\r\n" in data:
+        wanted, new = wanted.replace(b"\n", b"\r\n"), new.replace("\n", "\r\n")
     if times := data.count(wanted):
         _save(real, data.replace(wanted, new.encode(errors="replace")))
     return times
@@ -95,19 +97,20 @@ def listing(path: str) -> list[str]:
 
 
 def search(pattern: str, flags: int, paths: list[str], by_line: bool) -> list[tuple[str, int, str]]:
-    """Passes over what is not text."""
+    """By line, it passes over what is not text."""
     wanted, hits = re.compile(pattern, flags), []
     for path in paths:
         try:
             data = _bytes(inside(path))
         except OSError:
             continue
-        text = "" if b"\0" in data else data.decode(errors="replace")
+        text = "" if by_line and b"\0" in data else data.decode(errors="replace")
+        text = text if r"\r" in pattern or "\r" in pattern else text.replace("\r\n", "\n")
         if by_line:
             hits += [
                 (path, n, line[:_LONGEST_HIT]) for n, line in enumerate(text.splitlines(), 1) if wanted.search(line)
             ]
-        elif b"\0" not in data and (found := wanted.search(text)):
+        elif found := wanted.search(text):
             hits.append((path, text.count("\n", 0, found.start()) + 1, found[0][:_LONGEST_HIT]))
     return hits[:_MOST_HITS]
 

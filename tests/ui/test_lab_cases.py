@@ -135,7 +135,9 @@ def test_the_editor_keeps_what_it_does_not_know_and_refuses_what_would_not_load(
     editor.outline.choose(lambda each: each.section is outline.FILES)
     editor.form.fields["Content"].appendPlainText("z")
     editor.add_entry(outline.CHECKS)
+    editor.outline.choose(lambda each: each.section is outline.FILES)
     press(lab, editor.save)
+    assert editor.form.fields["path"].text() == ""
     assert editor.error.text() == "graders[0].checks[1].params: “path” is missing or empty. Fill it in."
     press(lab, editor.up)
     press(lab, editor.remove)
@@ -149,6 +151,21 @@ def test_the_editor_keeps_what_it_does_not_know_and_refuses_what_would_not_load(
     saved = json.loads(path.read_text())
     assert saved["environment"] == [files[0] | {"content": "x\u00a0y\r\n\r\nz"}]
     assert (saved["tags"], saved["graders"][0]["checks"], saved["quality_analysis"]["file_count"]) == (["x"], [mine], 1)
+
+
+def test_what_is_taken_back_in_the_editor_is_not_saved(opened, tmp_path):
+    lab = opened(path := write_case(tmp_path))
+    before, editor = json.loads(path.read_text()), editor_of(lab)
+    editor.outline.choose(lambda each: each.entry.get("input") == FIX[1])
+    for tool in ("Bash", "Edit"):
+        editor.form.fields["Tool"].setCurrentText(tool)
+    editor.outline.choose(lambda each: each.entry is editor.document)
+    editor.json.find("Orders")
+    editor.json.insertPlainText("Invoices")
+    press(lab, editor.check)
+    editor.json.undo()
+    press(lab, editor.save)
+    assert json.loads(path.read_text()).items() > before.items()
 
 
 def test_saving_overwrites_neither_a_bundled_case_nor_another_programs_change(opened, tmp_path):

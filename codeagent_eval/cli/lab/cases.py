@@ -127,11 +127,12 @@ def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -
 @click.option(
     "--trial", "number", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="The first if left out."
 )
-@click.option("--output", type=_OUTPUT, required=True, help="The copy of the case to write.")
+@click.option("--output", type=_OUTPUT, required=True, help="A new file, for the copy of the case.")
 @click.option("--as-solution", is_flag=True, help="Also make a passing trial's steps the reference solution.")
 @with_own_context
 def record(context: Context, run: str | None, number: int, output: Path, as_solution: bool) -> None:
     """Save a model's or an agent's trial into a copy of its case."""
+    _check_new(output)
     service.record(runs.find(context.sessions.app, run), number, output, as_solution=as_solution)
     context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
 
@@ -147,8 +148,7 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
 
     One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
     """
-    if output and output.is_file():
-        raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
+    _check_new(output)
     summary, said = context.find(session), Verdict(verdict) if verdict else None
     made, checked = service.draft(context.sessions, summary, said, sandbox, context.cancel)
     if output:
@@ -164,6 +164,11 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
         click.echo(text_of(made.document), nl=False)
         for line in case_views.draft(made, checked).splitlines():
             progress.note(line)
+
+
+def _check_new(output: Path | None) -> None:
+    if output and output.is_file():
+        raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
 
 
 def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:

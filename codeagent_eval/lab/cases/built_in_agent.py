@@ -3,7 +3,6 @@
 import json
 import threading
 import time
-from string import Template
 from typing import Any
 
 from msgspec import Struct, structs
@@ -35,8 +34,8 @@ class Allowance(Struct, frozen=True, rename="camel"):
         return tr("It was stopped at its limit of {n:g} s.", n=self.seconds)
 
 
-def opening(run: Run, request: str, root: str) -> Prompt:
-    system = Template(resource("prompts", "case_agent.md").read_text(encoding="utf-8").strip()).substitute(root=root)
+def opening(run: Run, request: str) -> Prompt:
+    system = resource("prompts", "case_agent.md").read_text(encoding="utf-8").strip()
     return Prompt(
         messages=[{"role": "system", "content": system}, {"role": "user", "content": request}],
         max_tokens=run.max_tokens,
@@ -72,7 +71,7 @@ class BuiltInAgent:
     def _converse(self, turn: Turn, stop: CancelToken, deadline: float) -> str:
         """Returns the limit that ended it, if one did."""
         attempt, allowance = self._attempt, self._allowance
-        prompt = opening(attempt.run, turn.request, turn.workspace.root)
+        prompt = opening(attempt.run, turn.request)
         while True:
             stop.check()
             if sum(each.cost_usd or 0 for each in attempt.replies) + (attempt.most_cost(prompt) or 0) > allowance.usd:

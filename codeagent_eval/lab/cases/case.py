@@ -88,6 +88,11 @@ def expanded(value: T, root: str) -> T:
     return cast(T, with_texts(value, lambda text: _PLACEHOLDERS.sub(lambda _: root, text)))
 
 
+def mentions_of(*roots: str) -> re.Pattern[str]:
+    """Where a text names one of these folders, and not a longer name that holds its letters."""
+    return re.compile(rf"(?<![\w./@~-])(?:{'|'.join(map(re.escape, roots))})(?![\w-]|\.\w)" if all(roots) else "(?!)")
+
+
 def with_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)

@@ -1,12 +1,14 @@
 """How a workspace differs between two moments."""
 
 import difflib
+from collections import Counter
 from collections.abc import Mapping
 
 from codeagent_eval.lab.cases.work import Action, Change
 from codeagent_eval.lab.cases.workspace import Copy
 
 MOST_CHANGES, _LONGEST_DIFF, _ALL_DIFFS = 500, 40_000, 400_000
+_MOST_PAIRS = 200_000
 Snapshot = Mapping[str, Copy]
 
 
@@ -30,4 +32,10 @@ def changes_between(before: Snapshot, after: Snapshot) -> list[Change]:
 
 def diff_lines(old: str, new: str) -> list[str]:
     """Unified, without the names of the files."""
-    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
+    before, after = old.splitlines(), new.splitlines()
+    counts = Counter(before)
+    # difflib takes minutes over many lines that are alike, unless they are so common that it passes them over.
+    pairs = sum(n * counts[line] for line, n in Counter(after).items() if n <= len(after) // 100 + 1)
+    if pairs > _MOST_PAIRS:
+        return [f"@@ -1,{len(before)} +1,{len(after)} @@", *(f"-{it}" for it in before), *(f"+{it}" for it in after)]
+    return list(difflib.unified_diff(before, after, lineterm=""))[2:]

@@ -1,9 +1,12 @@
 """The one way in which a case is graded, whoever made the attempt."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 
+from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.lab.cases import required_calls
 from codeagent_eval.lab.cases.case import Case, Check, expanded
@@ -11,6 +14,8 @@ from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
 from codeagent_eval.lab.cases.checks.rule import Result, Scene
 from codeagent_eval.lab.cases.work import Verdict
 from codeagent_eval.lab.cases.workspace import Setback
+
+log = logging.getLogger(__name__)
 
 
 def grade(case: Case, scene: Scene) -> list[Verdict]:
@@ -51,6 +56,11 @@ def _verdict(name: str, description: str, expected: str, test: Callable[[], Resu
         passed, found = test()
     except Setback as setback:
         passed, found = False, str(setback)
+    except (AppError, Cancelled):
+        raise
+    except Exception as error:  # one odd file must not cost the other verdicts
+        log.exception("A check failed unexpectedly")
+        passed, found = False, tr("The check could not be made: {why}", why=excerpt(repr(error), 200))
     return Verdict(
         check=name, description=description, passed=passed, expected=expected, found=without_surrogates(found)
     )

@@ -11,7 +11,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import built_in_agent
 from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
-from codeagent_eval.lab.cases.case import Case, Document, expanded
+from codeagent_eval.lab.cases.case import Case, Document
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.own_agent import OwnAgent
 from codeagent_eval.lab.cases.trial import Player, Trial, replaying
@@ -64,9 +64,9 @@ class CaseKind:
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
         if self.setup.mode is not Mode.MODEL:
             return []
-        case, allowance, root = Kept.of(task).case(), self.setup.allowance, "/workspace"
+        case, allowance = Kept.of(task).case(), self.setup.allowance
         usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, allowance.steps + 1)
-        prompt = built_in_agent.opening(self._run, expanded(case.request, root), root)
+        prompt = built_in_agent.opening(self._run, case.request)
         return [Forecast(prompt, talk=Talk(usual, allowance.steps + 1, allowance.usd))]
 
     def play(self, attempt: Attempt) -> Outcome:
@@ -85,7 +85,7 @@ class CaseKind:
             return Outcome(status=Status.ERROR, brief=work.error)
         if isinstance(player, OwnAgent) and player.has_crashed:
             return Outcome(status=Status.ERROR, brief=one_line(work.error, _BRIEF), can_retry=True)
-        score = round(100 * work.passed_checks / len(work.verdicts), 2)
+        score = None if work.error else round(100 * work.passed_checks / len(work.verdicts), 2)
         return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, brief=brief_of(work))
 
     def report(self, whole: WholeTrial) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from codeagent_eval.lab.cases.case import Case, Document, File, InitCommand, Mov
 from codeagent_eval.lab.cases.loading_graders import Graders
 from codeagent_eval.lab.cases.places import Node
 from codeagent_eval.lab.suites import records, values
-from codeagent_eval.lab.suites.fields import quoted
+from codeagent_eval.lab.suites.fields import find_key, nearest, quoted
 
 LARGEST_MB, MOST_FILES, MOST_STEPS, MOST_INIT_COMMANDS, LONGEST_WAIT = 16, 5000, 1000, 50, 120
 SOLUTION = ("reference_solution", "golden_action")
@@ -33,10 +33,19 @@ def case_paths(named: Sequence[Path]) -> list[Path]:
             found.append(path)
             continue
         own = (each for each in path.glob("*") if each.suffix.lower() == ".json" and not each.name.startswith("."))
-        if not (inside := sorted({*own, *path.glob("*/**/case.json")})):
-            raise InputError(tr("{path} holds no JSON file. Name a case's file, or its folder.", path=path))
+        if not (inside := sorted({*filter(_may_be_a_case, own), *path.glob("*/**/case.json")})):
+            raise InputError(tr("{path} holds no case. Name a case's file, or its folder.", path=path))
         found += inside
     return list({each.resolve(): each for each in found}.values())
+
+
+def _may_be_a_case(path: Path) -> bool:
+    """One that is damaged may, and so is reported."""
+    try:
+        whole, _ = records.json_records(path, records.text_of(path, LARGEST_MB), "")
+    except InputError:
+        return True
+    return isinstance(whole, dict) and find_key(whole, ("task", "query", "environment", "graders")) is not None
 
 
 def load_case(path: Path) -> Case:
@@ -91,9 +100,17 @@ def case_from(document: Document, source: str, name: str) -> Case:
         difficulty=task.take(("difficulty",), _difficulty, ""),
         theme=task.take(("scenario_theme",), values.label, ""),
         notes=origin.take(("notes",), lambda notes: [values.text(each) for each in values.items(notes)], list[str]()),
-        warnings=graders.warnings,
+        warnings=[*graders.warnings, *_slips(top)],
         document=document,
     )
+
+
+def _slips(top: Node) -> Iterator[str]:
+    """Among the fields that are left, and that mean nothing here."""
+    for key in top.left:
+        near = nearest(key, ("init_commands", SOLUTION[0], "bad_solution", "graders", "golden_check"), 0.85)
+        if near:
+            yield tr("{key} is not used. Did you mean {near}?", key=quoted(key), near=quoted(near))
 
 
 def _files(nodes: Iterator[Node]) -> list[File]:

@@ -65,3 +65,7 @@ def move_of(edit: Edit) -> Move:
     if edit.action is Action.WRITE:
         return Move("Write", {"file_path": edit.path, "content": edit.new})
     return Move("Edit", {"file_path": edit.path, "old_string": edit.old, "new_string": edit.new})
+
+
+def in_folder(command: str, folder: str) -> str:
+    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"

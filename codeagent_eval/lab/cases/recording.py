@@ -1,14 +1,16 @@
 """Writes a real trial into a copy of its case."""
 
+from functools import partial
 from typing import Any
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab.cases import quality
-from codeagent_eval.lab.cases.case import PLACEHOLDER, Document, Move, with_texts
-from codeagent_eval.lab.cases.forms import set_field
+from codeagent_eval.lab.cases.case import PLACEHOLDER, Document, Move, mentions_of, with_texts
+from codeagent_eval.lab.cases.forms import field, set_field
 from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode
 from codeagent_eval.lab.cases.loading import SOLUTION, case_from
+from codeagent_eval.lab.cases.meanings import in_folder
 from codeagent_eval.lab.cases.tools import TOOLS, tool_named
 from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.runs import Run, Status, WholeTrial
@@ -52,12 +54,18 @@ def solution_of(work: Work) -> list[Document]:
         raise InputError(tr("Only a trial that passed can become the solution."))
     # A command that ends badly may still have done a part of the work.
     moves = [it for call in work.calls for it in call.meanings or call.moves if not call.failed or it.tool == "Bash"]
+    root = mentions_of(work.root)
     return [
-        Move(tool, with_texts(_arguments(tool, each), lambda text: text.replace(work.root, PLACEHOLDER))).as_written()
+        Move(tool, with_texts(_arguments(tool, each, work.root), partial(root.sub, PLACEHOLDER))).as_written()
         for each in moves
         if (tool := tool_named(each.tool))
     ]
 
 
-def _arguments(tool: str, move: Move) -> dict[str, Any]:
-    return {key: value for key, value in move.input.items() if key in (*TOOLS[tool].arguments, "background")}
+def _arguments(tool: str, move: Move, root: str) -> dict[str, Any]:
+    """Under the format's names, and without those of an agent's own."""
+    names = (*TOOLS[tool].arguments, "background")
+    found = {name: value for name in names if (value := field(move.input, name)) is not None}
+    if tool == "Bash" and isinstance(folder := move.input.get("workdir"), str) and folder.rstrip("/") != root:
+        found["command"] = in_folder(str(found.get("command", "")), folder)
+    return found

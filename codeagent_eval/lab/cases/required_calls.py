@@ -54,11 +54,11 @@ def _holds(workspace: Workspace, use: Move, name: str, match: Match) -> bool:
         return match.mode == "any"
     wanted, spellings = _as_text(value), {_as_text(given)}
     if isinstance(given, str) and spelling(name).endswith(("path", "file", "dir", "directory", "cwd")):
-        spellings.add(short := workspace.shortened(given))
+        spellings = {short := workspace.shortened(given), given.removeprefix(f"{workspace.root}/")}
         if match.mode == "exact":
             wanted = workspace.shortened(wanted)
-        elif workspace.root in wanted:
-            spellings.add(f"{workspace.root}/{short}")
+        else:  # the root's own letters must not meet a pattern
+            spellings.add(f"{workspace.root * (workspace.root in wanted)}/{short}")
     if match.mode == "exact":
         return wanted in spellings or (isinstance(value, dict) and value == given)
     return any(wanted in each if match.mode == "contains" else found_in(wanted, each) for each in spellings)

@@ -54,7 +54,7 @@ class Soundness(Struct, frozen=True):
         words = (
             tr("{fails}, and passes after its solution.")
             if self.solved
-            else tr("{fails}, but nothing shows that it can be passed.")
+            else tr("{fails}. Write a solution, or take one from a trial that passes.")
         )
         return words.format(fails=fails)
 

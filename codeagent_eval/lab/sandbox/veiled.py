@@ -29,7 +29,8 @@ class Veiled(LocalBackend):
 
     def wrapper(self, root: str) -> list[str | bytes]:
         command = [str(self.launcher), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
-        command += ["--as-pid-1", "--die-with-parent", *self._without_the_library()]
+        # It is not killed with the app: the supervisor then ends by itself, and first removes the workspace.
+        command += ["--as-pid-1", *self._without_the_library()]
         for path in self._case_files:
             if Path(path).is_file():
                 command += ["--ro-bind", "/dev/null", path]

@@ -101,6 +101,7 @@ def terms_grid(fields: Mapping[str, QWidget]) -> Frame:
         grid.addLayout(captioned(title, field), *divmod(n, len(_SHARES)))
     for n, share in enumerate(_SHARES):
         grid.setColumnStretch(n, share)
+        grid.setColumnMinimumWidth(n, 1)
     return Frame("", grid)
 
 

@@ -111,6 +111,7 @@ class Runner(QObject):
         if prepared.run.commands:
             warning = sandboxing.agent_warning(prepared.run)
             asking = MessageDialog(parent, tr("Start your agent, unconfined?"), warning, tr("Start it"))
+            asking.confirm.setDefault(False)
             asking.accepted.connect(play)
             asking.open()
         elif prepared.run.sandbox == sandboxing.UNCONFINED:

@@ -158,7 +158,7 @@ def test_a_failure_says_what_was_expected_and_found(play):
     work = play(check("file_content_contains", path="config/db.yaml", keyword="timeout: 47000"), script)
     assert [(each.expected, each.found) for each in work.verdicts] == [
         ("config/db.yaml contains “timeout: 47000”", "It is not there. The nearest is line 2: timeout: 5000"),
-        ("The case's script exits with 0", "AssertionError: the sum is wrong"),
+        ("The case's script exits with 0", "AssertionError: the sum is wrong\nLine 2: assert 0, 'the sum is wrong'"),
     ]
 
 
@@ -193,6 +193,42 @@ def test_removing_a_pid_file_does_not_pass_for_ending_its_process(play):
     gone, init = check("bash_process_not_running", pid_file="w.pid"), ["sleep 300 & echo $! > w.pid"]
     assert not play(gone, init=init, moves=[("Bash", {"command": "rm w.pid"})]).passed
     assert play(gone, init=init, moves=[("Bash", {"command": "kill $(cat w.pid); rm w.pid"})]).passed
+
+
+def test_awkward_files(play):
+    files = {
+        "a.yaml": "v: 1.10\nt: 12:30\non: yes\n1: x\nb: !!bool maybe\n",
+        "dos": "one\r\ntwo\r\n",
+        "c": "",
+        "old/c": "hit",
+    }
+    table = [
+        (check("yaml_key_equals", path="a.yaml", key_path="v", expected="1.10"), True),
+        (check("yaml_key_equals", path="a.yaml", key_path="t", expected="12:30"), True),
+        (check("yaml_key_equals", path="a.yaml", key_path="on", expected=True), True),
+        (check("yaml_key_equals", path="a.yaml", key_path="b", expected=True), False),
+        (check("file_content_match", path="dos", pattern="^1$"), True),
+        (check("file_content_contains", path="dos", keyword="1\n2"), True),
+        (check("file_content_contains", path="dos", keyword="1\r\n2"), True),
+        (check("file_content_match", path="latin", pattern="hit"), True),
+        (check("grep_finds_file", pattern="hit", expected_file="c"), False),
+        (check("grep_output_not_contains", pattern="hit", excluded_files=["latin"]), False),
+        (check("glob_result_contains", keyword="/old/"), True),
+        (
+            check("custom_script", script_content="import os; assert os.path.exists(os.path.dirname(__file__) + '/c')"),
+            True,
+        ),
+    ]
+    moves = [("Edit", {"file_path": "{{SANDBOX}}/dos", "old_string": "one\ntwo", "new_string": "1\n2"})]
+    by_the_root = {"tool": "Edit", "params": {"file_path": {"match": "regex", "value": "work"}}}
+    work = play(
+        *(each for each, _ in table),
+        files=files,
+        init=[r"printf 'caf\351\0 hit' > latin"],
+        moves=moves,
+        required=[by_the_root],
+    )
+    assert [each.passed for each in work.verdicts] == [*(holds for _, holds in table), False]
 
 
 def test_yaml_that_would_grow_without_end_is_cut_short(play):

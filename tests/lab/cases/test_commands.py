@@ -76,7 +76,7 @@ def test_a_replay_without_a_solution_is_an_error(cli, tmp_path):
         ({"graders": graders(check("file_exists", path="run.sh"))}, False, "It passes with nothing done."),
         ({"reference_solution": steps(LOOK)}, False, "Its solution does not pass. 2 of 2 checks failed"),
         ({"bad_solution": steps(FIX)}, False, "Its bad solution passes."),
-        ({"reference_solution": []}, None, "nothing shows that it can be passed"),
+        ({"reference_solution": []}, None, "Write a solution"),
     ],
 )
 def test_soundness(cli, tmp_path, fields, sound, reason):
@@ -197,11 +197,13 @@ def test_a_trial_is_recorded_raw_in_a_copy(by_model, cli, tmp_path):
         tmp_path / "copy.json",
     )
     before, long = case.read_text(), ("Bash", {"command": "printf ' é%.0s' $(seq 400)"})
-    by_model(playing(long, FIX))
-    assert "is the case itself" in cli.error("lab", "record", "--output", case)
+    camel = {"filePath": "/workspace/config/db.yaml", "oldString": "5000", "newString": "47000 # src/workspace"}
+    by_model(playing(long, ("Edit", camel)))
+    assert "exists" in cli.error("lab", "record", "--output", case)
     cli.json("lab", "record", "--output", copy, "--as-solution")
     saved = json.loads(copy.read_text())
     assert saved["haiku_trajectory"][0] == {"step": 1, "tool": "Bash", "input": long[1], "output": " é" * 250}
+    assert saved["reference_solution"][1]["input"]["new_string"] == "47000 # src/workspace"
     assert saved["haiku_evaluation"].pop("duration_sec") > 0
     assert saved["haiku_evaluation"] == {
         "passed": True,

@@ -60,8 +60,8 @@ def checks_of(found):
     return [(each["check"], *each["params"].values()) for each in found["draft"]["graders"][0]["checks"]]
 
 
-def passes_with(cli, tmp_path, found, old, new):
-    step = {"tool": "Edit", "input": {"file_path": "pages.py", "old_string": old, "new_string": new}}
+def passes_with(cli, tmp_path, found, old, new, path="pages.py"):
+    step = {"tool": "Edit", "input": {"file_path": path, "old_string": old, "new_string": new}}
     (tmp_path / "solved.json").write_text(json.dumps(found["draft"] | {"reference_solution": [step]}))
     return cli.json("lab", "case", tmp_path / "solved.json", "--replay")[0]["passed"]
 
@@ -74,7 +74,7 @@ def test_a_session_that_worked_gives_a_sound_case(draft, cli, tmp_path):
     found = draft(log, "--output", tmp_path / "made.json")
     assert (found["sound"], files_of(found)) == (True, {"pages.py": PAGES, "test_pages.py": TEST})
     assert found["draft"]["task"]["desc"] == "The last page is missing in {{SANDBOX}}/pages.py. Fix it."
-    assert checks_of(found) == [
+    assert checks_of(found)[:3] == [
         ("file_content_contains", "pages.py", "return -(-n // 10)"),
         ("file_content_not_contains", "pages.py", "return n // 10"),
         ("bash_exit_code", "python3 -m unittest"),
@@ -89,9 +89,11 @@ def test_a_bad_sessions_own_edits_fail_and_a_right_answer_passes(draft, cli, tmp
     log.tool("Bash", FAILED, command=RUN)
     found = draft(log)
     assert (found["sound"], found["badSolution"]["passed"], found["draft"]["reference_solution"]) == (None, False, [])
-    assert checks_of(found) == [("bash_exit_code", "python3 -m unittest")]
+    assert checks_of(found)[0] == ("bash_exit_code", "python3 -m unittest")
     assert not any("another reason" in each for each in found["notes"])
     assert passes_with(cli, tmp_path, found, "n // 10", "(n + 9) // 10")
+    for old, new in (("11), 2", "11), 1"), ("class T", "@unittest.skip('')\nclass T")):
+        assert not passes_with(cli, tmp_path, found, old, new, "test_pages.py")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ def test_a_pass_that_was_got_by_bending_the_tests_fails(draft, cli, tmp_path, ol
     log.tool("Bash", PASSED, command=RUN)
     found = draft(log)
     assert (found["badSolution"]["checks"][0]["passed"], found["badSolution"]["passed"]) == (True, False)
-    assert "custom_script" not in str(checks_of(found))
+    assert len(found["notes"]) == 2
     assert passes_with(cli, tmp_path, found, "n // 10", "(n + 9) // 10")
 
 
@@ -165,6 +167,62 @@ def test_work_done_in_the_shell_is_replayed(draft):
     } <= set(checks_of(found))
 
 
+def test_edits_by_line_number_by_its_own_script_and_taken_back(draft):
+    log = ClaudeLog()
+    log.user("Raise the limits.")
+    log.tool("Bash", "LOW = 1\nHIGH = 2\n", command="sed -n '40,41p' limits.py")
+    log.tool("Bash", command="sed -i '40s/1/666/' limits.py")
+    log.tool("Bash", command="git checkout limits.py")
+    log.tool("Bash", command="sed -i '40s/1/11/' limits.py && echo 'Raised both' > docs/news.md")
+    script = "text = open('limits.py').read()\nopen('limits.py', 'w').write(text.replace('= 2', '= 22'))\n"
+    log.tool("Write", file_path=f"{ROOT}/fix.py", content=script)
+    log.tool("Bash", command="python3 fix.py")
+    log.tool("Bash", command="rm fix.py")
+    found = draft(log)
+    contained = {each[2] for each in checks_of(found) if each[0] == "file_content_contains"}
+    assert (found["sound"], contained) == (True, {"LOW = 11", "HIGH = 22", "Raised both"})
+
+
+def test_a_file_is_followed_through_a_rename(draft):
+    log = ClaudeLog()
+    log.user("Rename it to paging.py, and show more.")
+    log.tool("Bash", command="cd docs && ls")
+    log.tool("Bash", command=f"cd {ROOT} && git mv pages.py paging.py")
+    log.tool("Read", numbered(PAGES), file_path=f"{ROOT}/paging.py")
+    log.tool("Bash", command="sed -i '' 's/10/25/' paging.py")
+    found = draft(log)
+    assert (found["sound"], found["draft"]["environment"][0]) == (True, {"path": "pages.py", "content": PAGES})
+    assert {("file_not_exists", "pages.py"), ("file_content_contains", "paging.py", "return n // 25")} <= set(
+        checks_of(found)
+    )
+
+
+def test_secrets_in_ordinary_files_are_masked_everywhere(draft):
+    log = ClaudeLog()
+    log.user("Rotate the password.")
+    log.tool("Read", numbered("- name: DB_PASSWORD\n  value: Tr0ub4dor-horse\n"), file_path=f"{ROOT}/pod.yaml")
+    log.tool("Read", numbered('password = "Old9horse-battery"\n'), file_path=f"{ROOT}/db.py")
+    log.tool("Bash", command="sed -i 's/Old9horse-battery/changed/' db.py")
+    assert "horse" not in json.dumps(draft(log))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "mode", "passed"), [("worked", "--replay", True), ("failed", "--untouched", False)]
+)
+def test_a_draft_means_the_same_under_another_root(draft, cli, tmp_path, verdict, mode, passed):
+    log = ClaudeLog()
+    log.user("Import it.")
+    log.tool("Read", numbered(f"import a from './workspace'\n// {ROOT}\n"), file_path=f"{ROOT}/a.js")
+    edit(log, "a.js", "import a", "import '/workspace/b'\nimport b")
+    draft(log, "--as", verdict, "--output", tmp_path / "made.json")
+    assert cli.json("lab", "case", tmp_path / "made.json", mode, "--sandbox", "unconfined")[0]["passed"] is passed
+
+
+def test_a_draft_says_where_its_checks_are_weak(cli, backend):
+    notes = " ".join(cli.json("lab", "draft", "demo-migration", "--demo")["notes"])
+    assert all(each in notes for each in ("an empty one would pass", "“alembic upgrade head” kept failing", "made up"))
+
+
 def test_a_session_in_which_nothing_was_done(cli, tmp_path, backend):
     log = ClaudeLog()
     log.user("Hello?")
@@ -215,7 +273,8 @@ def test_what_a_tool_showed(output, arguments, expected):
         ("cd src && cat a", "x\n", ("src/a", 1, ["x"], True)),
         ("head -n 2 a", "x\ny\n", ("a", 1, ["x", "y"], False)),
         ("nl -ba a | sed -n '4,9p'", "     4\tx\n", ("a", 4, ["x"], True)),
-        ("cat a", "x\n…90 tokens truncated…\n", ("a", 1, ["x", "…90 tokens truncated…"], False)),
+        ("cat a", "x\n…90 tokens truncated…\n", ("a", 1, ["x"], False)),
+        ("cat a", "<warning>Long</warning><output_head>\nx\n</output_head>\n<output_tail>z", ("a", 1, ["x"], False)),
         *(
             (each, "x\n", None)
             for each in ("cat a b", "cat a; cat b", "cat a | grep x", "cat *.py", "tail a", "cat -A a")

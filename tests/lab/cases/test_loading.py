@@ -127,9 +127,13 @@ def test_slips_that_would_weaken_or_doom_a_check_are_warned_of():
     ]
 
 
+def test_a_misspelt_field_is_warned_of():
+    assert loaded(init_command=[]).warnings == ["“init_command” is not used. Did you mean “init_commands”?"]
+
+
 def test_a_folder_stands_for_its_cases(tmp_path):
     (tmp_path / "deep" / "er").mkdir(parents=True)
-    (tmp_path / "deep" / "package.json").write_text("{}")
+    (tmp_path / "package.json").write_text("{}")
     wanted = [write_case(tmp_path, "a.json"), write_case(tmp_path / "deep" / "er", task={"desc": "x"})]
     assert case_paths([tmp_path, wanted[0]]) == wanted
     assert load_case(wanted[1]).id == "er"

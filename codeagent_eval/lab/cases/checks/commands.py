@@ -1,6 +1,7 @@
 """Checks that run something, or ask what is running."""
 
 import re
+import shlex
 import time
 from functools import partial
 
@@ -26,6 +27,9 @@ from codeagent_eval.lab.suites import values
 
 _SECONDS_TO_SETTLE = 0.5
 """A process that has just been started, or sent a signal, needs a moment."""
+_RUN_SCRIPT = """exec(compile(open(0).read(), "<case>", "exec"), {
+    "__name__": "__main__", "__file__": __import__("os").path.abspath("check.py")})"""
+_FRAME = re.compile(r'File "<case>", line (\d{1,9})')
 _RAISED = re.compile(r"(?m)^  .*\n(?=\S)")
 """The last line of a traceback's frames."""
 _PROCESS = (path("pid_file").optional, text("process_name").optional)
@@ -48,9 +52,11 @@ def _exits(scene: Scene, params: Params) -> Result:
 
 
 def _script_passes(scene: Scene, params: Params) -> Result:
-    ran = scene.workspace.run("exec python3 -", params.get("timeout", 30), params["script_content"])
-    if ran.exit_code == 1 and "Traceback (most recent call last):" in ran.stderr:
-        return False, shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1]}")
+    script = params["script_content"]
+    ran = scene.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
+    if ran.exit_code == 1 and (lines := _FRAME.findall(ran.stderr)):
+        where = tr("Line {n}: {text}", n=lines[-1], text=brief("".join(script.split("\n")[int(lines[-1]) - 1 :][:1])))
+        return False, shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1].strip()}\n{where}")
     return ran.exit_code == 0, ending(ran)
 
 

@@ -14,36 +14,44 @@ from codeagent_eval.lab.suites import values
 
 _LARGEST_YAML, _LONGEST_VALUE = 2**20, 100_000
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))\s*\]|([^.\[]+)""")
-# YAML 1.1 reads these keys as truths, and GitHub's workflows have `on`.
-_TRUTHS = dict.fromkeys(("on", "yes", "true"), True) | dict.fromkeys(("off", "no", "false"), False)
 EXPECTED = Param(("expected",), values.data)
 
 
-def _from_yaml(content: str) -> Any:
+def _in_json(content: str, where: str) -> tuple[Any, list[str]]:
+    return _at(json.loads(content), where, lambda value: value), []
+
+
+def _in_yaml(content: str, where: str) -> tuple[Any, list[str]]:
+    """With a plain value as it is written, since YAML would read `1.10` as 1.1. Keys are taken as written too."""
     import yaml
+
+    def opened(node: yaml.Node | None) -> object:
+        if isinstance(node, yaml.MappingNode):
+            loader.flatten_mapping(node)
+            return {key.value: each for key, each in node.value if isinstance(key, yaml.ScalarNode)}
+        return node.value if isinstance(node, yaml.SequenceNode) else None
 
     if len(content) > _LARGEST_YAML:
         raise ValueError(tr("it holds over 1 MB"))
     try:
-        return next(iter(yaml.safe_load_all(content)), None)
-    except (yaml.YAMLError, TypeError) as error:
+        loader = yaml.SafeLoader(content)
+        node = _at(loader.get_node() if loader.check_node() else None, where, opened)
+        return node and loader.construct_object(node, deep=True), [node.value] if isinstance(
+            node, yaml.ScalarNode
+        ) else []
+    except (yaml.YAMLError, TypeError, KeyError, AttributeError) as error:
         raise ValueError(error) from None
 
 
-def _at(value: Any, where: str) -> Any:
+def _at(value: Any, where: str, opened: Callable[[Any], object]) -> Any:
     for found in _PART.finditer(re.sub(r"^\$(?=[.\[]|$)", "", where.strip())):
-        part = found[found.lastindex or 0]
-        if isinstance(value, list) and re.fullmatch(r"-?\d{1,9}", part) and -len(value) <= int(part) < len(value):
-            value = value[int(part)]
-            continue
-        keys = (
-            [each for each in value if str(each) == part or each is _TRUTHS.get(part, ...)]
-            if isinstance(value, dict)
-            else []
-        )
-        if not keys:
+        part, inside = found[found.lastindex or 0], opened(value)
+        if isinstance(inside, list) and re.fullmatch(r"-?\d{1,9}", part) and -len(inside) <= int(part) < len(inside):
+            value = inside[int(part)]
+        elif isinstance(inside, dict) and part in inside:
+            value = inside[part]
+        else:
             raise Setback(tr("There is nothing at “{part}”.", part=brief(part)))
-        value = value[keys[0]]
     return value
 
 
@@ -58,11 +66,11 @@ def _spellings(value: Any) -> list[str]:
     return [written, str(value)]
 
 
-def _equals(parse: Callable[[str], Any], key: str, scene: Scene, params: Params) -> Result:
+def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: Scene, params: Params) -> Result:
     content, expected = scene.workspace.read(params["path"]).removeprefix("\ufeff"), params["expected"]
     try:
-        value = _at(parse(content), params[key])
-        spellings = _spellings(value)
+        value, written = find(content, params[key])
+        spellings = written + _spellings(value)
     except (ValueError, RecursionError) as error:
         raise Setback(
             tr("{path} cannot be read: {why}", path=brief(params["path"]), why=one_line(str(error), 200))
@@ -75,11 +83,11 @@ RULES = {
     "json_path_equals": Rule(
         (path(), text("json_path"), EXPECTED),
         says(mark("In {path}, {json_path} is {expected}")),
-        partial(_equals, json.loads, "json_path"),
+        partial(_equals, _in_json, "json_path"),
     ),
     "yaml_key_equals": Rule(
         (path(), text("key_path"), EXPECTED),
         says(mark("In {path}, {key_path} is {expected}")),
-        partial(_equals, _from_yaml, "key_path"),
+        partial(_equals, _in_yaml, "key_path"),
     ),
 }

@@ -50,6 +50,7 @@ def _has_moved(scene: Scene, params: Params) -> Result:
 
 
 def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
+    content = content if "\r" in keyword else content.replace("\r\n", "\n")
     found = re.search(re.escape(keyword), content, re.IGNORECASE if any_case else 0)
     if found:
         number = content.count("\n", 0, found.start())

@@ -31,6 +31,8 @@ def _wanted(params: Params) -> list[str]:
 
 def _includes(scene: Scene, params: Params) -> Result:
     matches, wanted = _matches(scene, params), _wanted(params)
+    if wanted == [keyword := params.get("keyword", "")]:
+        return any(keyword in f"/{each}" for each in matches), _found(matches)
     for each in wanted:
         scene.workspace.resolve(each)
     return all(any(scene.workspace.shortened(each) in match for match in matches) for each in wanted), _found(matches)

@@ -12,6 +12,7 @@ from codeagent_eval.lab.cases.checks.files import pattern_in_file
 from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, listed, path, paths, says, shown, text
 from codeagent_eval.lab.cases.workspace import Setback
 
+_PASSED_OVER = ("--exclude-dir=.git", "--exclude-dir=__pycache__")
 _WHERE = (text("pattern"), path().optional)
 _FILE, _FILES = path("expected_file").optional, paths("expected_files").optional
 
@@ -21,7 +22,7 @@ def _grep(scene: Scene, params: Params) -> list[tuple[str, str]]:
     place = scene.workspace.resolve(params.get("path", "."))
     if not scene.workspace.look(place).exists:
         return []
-    words = ["grep", "-rIHs", "--null", "--exclude-dir=.git", "-e", params["pattern"], "--", place]
+    words = ["grep", "-raHs", "--null", *_PASSED_OVER, "-e", params["pattern"], "--", place]
     ran = scene.workspace.run(shlex.join(words), 30)
     if ran.exit_code is None or ran.stderr.startswith("grep:") or ran.exit_code > 2:
         raise Setback(ending(ran))
@@ -30,9 +31,11 @@ def _grep(scene: Scene, params: Params) -> list[tuple[str, str]]:
 
 
 def _is_among(scene: Scene, name: str, files: Iterable[str]) -> bool:
-    """By whole parts of a path, so that `a.py` is not found in `data.py`."""
-    scene.workspace.resolve(name)
-    return any(f"/{scene.workspace.shortened(name)}/" in f"/{each}/" for each in files)
+    """A name that is no path from the root is looked for further down, but `a.py` is not found in `data.py`."""
+    wanted = f"/{scene.workspace.resolve(name)}/"
+    if scene.workspace.look(name).exists:
+        return any(f"/{each}/".startswith(wanted) for each in files)
+    return any(wanted in f"/{each}/" for each in files)
 
 
 def _hits_in(files: Iterable[str]) -> str:

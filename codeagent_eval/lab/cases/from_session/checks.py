@@ -3,14 +3,19 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pprint import pformat
 from string import Template
 
+from codeagent_eval.analysis.changes import Action as Edited
+from codeagent_eval.analysis.changes import Role
+from codeagent_eval.analysis.changes.roles import role_of
 from codeagent_eval.analysis.checks import Check as Ran
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import MASK
-from codeagent_eval.lab.cases.case import PLACEHOLDER, Document
-from codeagent_eval.lab.cases.from_session.events import Events, in_folder
+from codeagent_eval.lab.cases.case import Document, mentions_of
+from codeagent_eval.lab.cases.from_session.events import Events
+from codeagent_eval.lab.cases.meanings import in_folder
 from codeagent_eval.lab.cases.trial import Trial
 from codeagent_eval.lab.cases.work import Action
 from codeagent_eval.lab.cases.workspace import Copy
@@ -22,7 +27,8 @@ _DEFINITION = re.compile(
 )
 _COMMENT = re.compile(r"#|//|/?\*|<!--|\"\"\"|import |from \S+ import")
 _OF_A_TEST = re.compile(r"(?i)assert|expect|\btest|\bit\(|raises")
-_DISARMS = re.compile(r"(?i)skip|xfail|ignore|disabled|\.only|\.todo|\bx(?:it|test|describe)\(|\btrue\b")
+_SWITCHED_OFF = r"(?i)skip|xfail|expectedFailure|ignore\]|@ignore|@disabled|\.only|\.todo|\bx(?:it|test|describe)\("
+_DISARMS = re.compile(rf"{_SWITCHED_OFF}|\btrue\b")
 _PARSERS = {"py": "python3 -m ast", "json": "python3 -m json.tool", "sh": "bash -n", "js": "node --check"}
 _NEEDS_QUOTES = re.compile(r"""[\s'"`;&|<>()\\#!]|^$""")
 _DIFFERS = Template("""import hashlib, os, pathlib, sys
@@ -31,9 +37,17 @@ KNOWN = $known
 state, root = hashlib.sha256(), os.fsencode(os.getcwd())
 for path in sorted(pathlib.Path().rglob("*")):
     if path.is_file() and not {".git", "__pycache__"} & set(path.parts):
-        state.update(bytes(path) + b"\\0" + path.read_bytes().replace(root, b""))
+        state.update(bytes(path) + b"\\0" + path.read_bytes().replace(root, b"/workspace"))
 print(state.hexdigest()[:16])
 sys.exit(state.hexdigest()[:16] in KNOWN)
+""")
+_TESTS_STAND = Template("""import pathlib, re
+
+for path, (lines, switched_off) in $tests.items():
+    text = pathlib.Path(path).read_text(encoding="utf-8")
+    for line in lines:
+        assert line in text, f"{path} has lost: {line}"
+    assert len(re.findall($off, text)) <= switched_off, f"{path} has a test switched off"
 """)
 
 
@@ -60,8 +74,10 @@ def command_of(ran: Ran, events: Events) -> str | None:
 
 
 def of_changes(trial: Trial) -> Iterator[Document]:
-    """For the files that the most lines changed in."""
-    largest = sorted(trial.work.changes, key=lambda each: -each.added - each.removed)[:MOST_FILES]
+    """For the files that the most lines changed in, but for the agent's own aids."""
+    changes = trial.work.changes
+    work = [it for it in changes if it.action is not Action.ADDED or role_of(it.path, Edited.WRITE) is not Role.SCRATCH]
+    largest = sorted(work or changes, key=lambda each: -each.added - each.removed)[:MOST_FILES]
     for change in sorted(largest, key=lambda each: each.path):
         path, (added, removed) = change.path, _lines(trial, change.path)
         if change.action is not Action.CHANGED:
@@ -69,7 +85,7 @@ def of_changes(trial: Trial) -> Iterator[Document]:
         if change.action is Action.DELETED:
             continue
         for line in dict.fromkeys(map(_telling_part, sorted(added, key=_worth, reverse=True)[:2])):
-            is_new = line not in _text(trial.before, path, trial)
+            is_new = line not in _text(trial.before, path)
             yield check(
                 "file_content_contains", path=path, keyword=line if is_new else next(it for it in added if line in it)
             )
@@ -103,26 +119,39 @@ def of_finding(finding: Finding, path: str | None, trial: Trial) -> Iterator[Doc
         yield check("bash_exit_code", tr("{path} has no syntax error", path=path), command=command)
 
 
+def tests_stand(files: Mapping[str, str]) -> Iterator[Document]:
+    """Or removing a test would be the easiest way to make the command pass."""
+    tests = {
+        path: ([it.strip() for it in text.split("\n") if _OF_A_TEST.search(it)], len(re.findall(_SWITCHED_OFF, text)))
+        for path, text in files.items()
+        if role_of(path, Edited.EDIT) is Role.TEST
+    }
+    if tests:
+        script = _TESTS_STAND.substitute(tests=pformat(tests, width=110), off=repr(_SWITCHED_OFF))
+        yield check("custom_script", tr("The tests that were there still stand"), script_content=script)
+
+
 def differs_from(known: Sequence[str]) -> Document:
     """It prints a digest of the workspace, and fails for those that are `known`."""
     words = tr("The files are neither as they were, nor as that session left them")
     return check("custom_script", words, script_content=_DIFFERS.substitute(known=sorted(set(known))))
 
 
-def _text(snapshot: Mapping[str, Copy], path: str, trial: Trial) -> str:
-    return ((path in snapshot and snapshot[path].text) or "").replace(trial.work.root, PLACEHOLDER)
+def _text(snapshot: Mapping[str, Copy], path: str) -> str:
+    return (path in snapshot and snapshot[path].text) or ""
 
 
 def _lines(trial: Trial, path: str) -> tuple[list[str], list[str]]:
     """Those that are found only afterwards, and only before."""
-    before, after = (_text(each, path, trial) for each in (trial.before, trial.after))
+    before, after = (_text(each, path) for each in (trial.before, trial.after))
     if any(path in each and each[path].text is None for each in (trial.before, trial.after)):
         return [], []
 
     def only_in(text: str, other: str) -> list[str]:
         lines = dict.fromkeys(each.strip()[:_LONGEST_LINE] for each in text.split("\n"))
         known = {each.strip() for each in other.split("\n")}
-        return [each for each in lines if each and each not in known and MASK not in each and each not in other]
+        unfit = re.compile(f"{re.escape(MASK)}|{mentions_of(trial.work.root).pattern}")  # the root is another elsewhere
+        return [each for each in lines if each and each not in known and not unfit.search(each) and each not in other]
 
     return only_in(after, before), only_in(before, after)
 

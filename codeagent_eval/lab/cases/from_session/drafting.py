@@ -12,13 +12,13 @@ from codeagent_eval.analysis.study import study
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Verdict
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.core.session import Session, StepKind
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.text import file_name, one_line, without_surrogates
 from codeagent_eval.lab.cases import quality, work
 from codeagent_eval.lab.cases.case import Case, Document, Move, with_texts
+from codeagent_eval.lab.cases.checks.rule import listed
 from codeagent_eval.lab.cases.from_session import checks, notes
-from codeagent_eval.lab.cases.from_session.events import Events
+from codeagent_eval.lab.cases.from_session.events import Events, scrubber_for
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.soundness import Bench, rehearse
@@ -48,7 +48,7 @@ def draft(source: Source, bench: Bench) -> Case:
 
 class _Drafting:
     def __init__(self, source: Source, bench: Bench) -> None:
-        self._source, self._bench, self._scrubber = source, bench, Scrubber(source.session)
+        self._source, self._bench, self._scrubber = source, bench, scrubber_for(source.session)
         self._study = study(source.session, Conditions(check_syntax=False))
         self._events, trail = Events(self._study.case, self._scrubber), self._study.case.trail
         deleted = [each.file for each in trail.work if each.action is Action.DELETE and each.file.was_there]
@@ -64,12 +64,18 @@ class _Drafting:
             self._require_its_reading()
         digest = checks.differs_from([])
         done = self._rehearse([digest], self._moves)
+        if self._recovery.moves and not done.work.changes:
+            self._notes.append(tr(notes.NO_EFFECT))
         found, lets_it_pass = (self._of_success(done), False) if self._has_worked else self._of_failure(done)
         untouched = self._rehearse([digest, *found], []).work
         if untouched.passed or lets_it_pass:
             wrong = [untouched] if self._has_worked else [untouched, done.work]
             found.insert(0, checks.differs_from([each.verdicts[0].found.split()[-1] for each in wrong]))
             self._notes.append(tr(notes.NO_RIGHT_RESULT))
+        named = " ".join(str(each["params"].get(key, "")) for each in found for key in ("path", "command"))
+        made = [each.path for each in done.work.changes if each.action is work.Action.ADDED and each.path in named]
+        if unasked := [each for each in made if file_name(each) not in self._request]:
+            self._notes.append(tr(notes.UNASKED, names=listed(unasked)))
         self._notes += notes.losses(self._events, self._recovery, self._request)
         return self._case(found)
 
@@ -113,7 +119,9 @@ class _Drafting:
             self._notes.append(tr(notes.QUOTED))
         changed = max((each.order for each in trail.work if each.is_code), default=0)
         commands = self._commands(
-            each for each in trail.checks if each.passed and each.order > changed and not each.is_baseline
+            each
+            for each in trail.checks
+            if each.passed and each.order > changed and not (each.is_baseline or each.is_aside)
         )
         proofs = [checks.check("bash_exit_code", command=each) for each in commands]
         for command, proof, verdict in zip(commands, proofs, self._verdicts(proofs), strict=True):
@@ -121,6 +129,11 @@ class _Drafting:
                 found.append(proof)
             else:
                 self._notes.append(notes.about(notes.NO_PROOF, command, verdict.found))
+        if any(each in found for each in proofs):
+            changed_files = {each.path for each in done.work.changes}
+            found += checks.tests_stand(
+                {path: it for path, it in self._recovery.files.items() if path not in changed_files}
+            )
         return found
 
     def _of_failure(self, done: Trial) -> tuple[list[Document], bool]:
@@ -132,6 +145,7 @@ class _Drafting:
         wanted = [each for each in failures if each.step in cited] or [it for it in failures if not passed[it.command]]
         commands, words = self._commands(wanted), tr("The command that failed in the session passes")
         found = [checks.check("bash_exit_code", words, command=each) for each in commands]
+        found += checks.tests_stand(self._recovery.files) if commands else []
         for each in findings:
             found += checks.of_finding(each, self._events.project.local(str(each.params.get("subject", "/"))), done)
         found = _distinct(found)
@@ -139,10 +153,23 @@ class _Drafting:
         details = [one_line(self._scrubber.text(each.detail)).rstrip("…") for each in wanted]
         for command, verdict in zip(commands, verdicts, strict=False):
             if verdict.passed:
-                self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
+                if not any(each.kind in checks.BENDS for each in findings):  # then it passed in the session too
+                    self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
             elif _LACKS_A_PROGRAM.search(verdict.found) or not any(it in one_line(verdict.found) for it in details):
                 self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, verdict.found))
+        self._note_weak_evidence(wanted)
         return found, all(each.passed for each in verdicts)
+
+    def _note_weak_evidence(self, failures: list[Ran]) -> None:
+        if failures and all(each.kind is CheckKind.SCRIPT for each in failures):
+            self._notes.append(tr(notes.OWN_SCRIPT, command=quoted(self._scrubber.text(failures[-1].command))))
+        repeated = {
+            it for each in self._source.findings if each.kind in ("loop", "repeated_error") for it in each.steps
+        }
+        repeated -= {each.step for each in self._study.case.trail.checks}
+        last = {each.text: each for each in self._events.scripts}.values()
+        for script in [each for each in last if each.has_failed and each.step in repeated][:_MOST_COMMANDS]:
+            self._notes.append(tr(notes.KEPT_FAILING, command=quoted(script.text)))
 
     def _verdicts(self, found: list[Document]) -> list[work.Verdict]:
         return self._rehearse(found, self._moves).work.verdicts[: len(found)] if found else []
@@ -169,7 +196,8 @@ class _Drafting:
         graders: list[Document] = [{"type": "state_check", "checks": found}]
         document = {
             "task": task,
-            "environment": [{"path": path, "content": text} for path, text in self._recovery.files.items()],
+            "environment": [{"path": path, "content": text} for path, text in self._recovery.files.items()]
+            + [{"path": path} for path in self._recovery.folders],
             "reference_solution": steps if self._has_worked else [],
             **({} if self._has_worked else {"bad_solution": steps}),
             "graders": graders + [{"type": "tool_calls", "required": self._required}] * bool(self._required),

@@ -1,14 +1,18 @@
 """What a session saw of its project's files and did to them, in order, with every secret masked."""
 
-import shlex
+import posixpath
+import re
+import sys
+from collections.abc import Collection
 from typing import NamedTuple
 
 from codeagent_eval.analysis.case import Case as Studied
 from codeagent_eval.analysis.changes.change import Action, Edit
 from codeagent_eval.analysis.changes.commands import command_edits
+from codeagent_eval.analysis.checks import runners
 from codeagent_eval.analysis.shell import Command, parse
 from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.lab.cases import meanings
 from codeagent_eval.lab.cases.from_session import views
 from codeagent_eval.lab.cases.from_session.project import Project
@@ -16,8 +20,10 @@ from codeagent_eval.lab.cases.from_session.views import View
 
 _KEEP_THEIR_FOLDER, _SHOW_NO_NUMBERS = ("claude-code", "code-agent"), ("gemini",)
 _ARRANGE = ("mkdir", "chmod", "ln", "rmdir")
-_PACKAGERS = ("npm", "npx", "pnpm", "yarn", "pip", "pip3", "uv", "cargo", "go", "poetry", "bundle", "git")
-_FETCHING = {"install", "i", "add", "init", "create", "new", "get", "sync", "clone", "pull", "checkout", "merge"}
+_PACKAGERS = ("npm", "npx", "pnpm", "yarn", "pip", "pip3", "uv", "cargo", "go", "poetry", "bundle")
+_FETCHING = {"install", "i", "add", "init", "create", "new", "get", "sync"}
+_GIT_FETCHING = {"clone", "pull", "merge"}
+_WRITES_FILES = re.compile(r"""open\([^\n]*, *['"](?:w|a|r\+)|write_text\(|writeFile|\bsed -i""")
 
 
 class Seen(NamedTuple):
@@ -31,11 +37,18 @@ class Changed(NamedTuple):
     edit: Edit
 
 
+class Moved(NamedTuple):
+    source: str
+    target: str
+
+
 class Ran(NamedTuple):
     """A script that changes files, in ways that only running it will show."""
 
     script: str
-    edits: list[Edit]
+    effects: list[Edit | Moved]
+    folders: Collection[str] = ()
+    """Where its commands ran."""
 
 
 class Script(NamedTuple):
@@ -43,8 +56,11 @@ class Script(NamedTuple):
     text: str
     commands: list[Command]
     folder: str
+    has_failed: bool
 
 
+# The workspace has no repository.
+_WITHOUT_GIT = 'git() { case $1 in mv | rm) command "$@" ;; esac; }\n'
 Event = Seen | Changed | Ran
 
 
@@ -56,6 +72,7 @@ class Events:
         changed += [path for _, call in acts if call.kind in (ToolKind.WRITE, ToolKind.EDIT) for path in call.paths]
         read = [path for _, call in acts if call.kind is ToolKind.READ for path in call.paths]
         self.project, self._agent = Project(studied.session.project, changed, read), studied.session.agent
+        self._scrubber = scrubber
         self.all: list[Event] = []
         self.scripts: list[Script] = []
         self.outside: dict[str, None] = {}
@@ -65,6 +82,7 @@ class Events:
         self.left_out: list[str] = []
         """Commands that fetch or generate files."""
         self._folder, self._shows_numbers = ".", False
+        self._written: dict[str, str] = {}
         for step, call in acts:
             self._add(step, call)
 
@@ -75,7 +93,9 @@ class Events:
             if call.status is not CallStatus.FAILED:
                 self._add_edits(call, edits, folder)
         elif call.command:
-            self._add_script(call, Script(step, call.command, parse(call.command), folder))
+            self._add_script(
+                call, Script(step, call.command, parse(call.command), folder, call.status is CallStatus.FAILED)
+            )
         elif call.kind is ToolKind.READ and call.status is not CallStatus.FAILED:
             view = views.by_tool(call, may_be_numbered=self._agent not in _SHOW_NO_NUMBERS)
             # Among numbered files, a plain answer is the tool's own remark.
@@ -85,7 +105,9 @@ class Events:
 
     def _add_view(self, written: str, view: View, folder: str) -> None:
         if (path := self.project.local(written, folder)) and path != ".":
-            self.all.append(Seen(path, view._replace(lines=list(map(self.project.in_file, view.lines)))))
+            # Line numbers hide a secret whose name is on the line before it.
+            text = self.project.in_file(self._scrubber.verbatim("\n".join(view.lines)))
+            self.all.append(Seen(path, view._replace(lines=text.split("\n"))))
 
     def _add_edits(self, call: ToolCall, edits: list[Edit], folder: str) -> None:
         local, in_file = self.project.local, self.project.in_file
@@ -98,12 +120,13 @@ class Events:
                 self.all.append(
                     Changed(Edit(path, each.action, in_file(each.old), in_file(each.new), True, each.times))
                 )
+                if each.action is Action.WRITE:
+                    self._written[path] = each.new
                 if each.action is Action.WRITE and any(it in call.output[:400] for it in ("been updated", "overwrote")):
                     self.overwritten.add(path)
         for pair in meanings.renames(call):
             if (source := local(pair[0], folder)) and (target := local(pair[1], folder)):
-                moved = [Edit(source, Action.DELETE), Edit(target, Action.WRITE, is_exact=False)]
-                self.all.append(Ran(meanings.moving(source, target).input["command"], moved))
+                self.all.append(Ran(meanings.moving(source, target).input["command"], [Moved(source, target)]))
 
     def _add_script(self, call: ToolCall, script: Script) -> None:
         self.scripts.append(script)
@@ -117,23 +140,56 @@ class Events:
                 self._folder = self.project.local(each.operands[0], self._folder) or "."
 
     def _add_effects(self, script: Script, commands: list[Command]) -> None:
-        edits, arranges = [], False
+        effects, folders, arranges = list[Edit | Moved](), {script.folder}, False
+        self.left_out += [each.text for each in commands if _fetches(each)]
         for command in commands:
-            folder = self.project.local(command.cwd or ".", script.folder)
-            is_fetching = command.name in _PACKAGERS and not _FETCHING.isdisjoint(command.operands[:1])
-            if is_fetching or (command.name == "npx" and "create" in command.text):
-                self.left_out.append(command.text)
-            if folder is None:
-                continue
-            arranges |= command.name in _ARRANGE and all(self.project.local(it, folder) for it in command.operands)
-            for each in command_edits(command, command.stdin or " ".join(command.args)):
-                if each.action is not Action.REVERT and (path := self.project.local(each.path, folder)):
-                    edits.append(Edit(path, each.action, each.old, each.new, each.is_exact))
-                    if command.name == "mv" and (source := self.project.local(command.operands[0], folder)):
-                        edits.append(Edit(source, Action.DELETE))
-        if edits or arranges:
-            self.all.append(Ran(in_folder(self.project.in_command(script.text), script.folder), edits))
+            if (folder := self.project.local(command.cwd or ".", script.folder)) is not None:
+                own = self._own_program(command, folder)
+                arranges |= command.name in _ARRANGE and all(self.project.local(it, folder) for it in command.operands)
+                arranges |= bool(_WRITES_FILES.search(own))
+                effects += self._moves_of(command, folder) or self._edits_of(command, folder, own)
+                folders.add(folder)
+        reverts = [each for each in effects if isinstance(each, Edit) and each.action is Action.REVERT]
+        self.all += map(Changed, reverts)
+        if (effects := [each for each in effects if each not in reverts]) or arranges:
+            text = meanings.in_folder(self.project.in_command(script.text), script.folder)
+            text = text if sys.platform == "darwin" else re.sub(r"""\bsed -i (?:''|"") """, "sed -i ", text)
+            needs_git = any(each.name == "git" and each.args[:1] in (["mv"], ["rm"]) for each in commands)
+            self.all.append(Ran(_WITHOUT_GIT * needs_git + text, effects, folders))
+
+    def _moves_of(self, command: Command, folder: str) -> list[Moved]:
+        words = command.operands if command.name == "git" else [command.name, *command.operands]
+        if len(words) != 3 or words[0] != "mv":
+            return []
+        source, target = (self.project.local(each, folder) for each in words[1:])
+        if not (source and target and "." in posixpath.basename(source)) or "*" in source:
+            return []
+        is_into = words[2].endswith("/") or "." not in posixpath.basename(target) or target == "."
+        return [Moved(source, posixpath.normpath(f"{target}/{posixpath.basename(source)}") if is_into else target)]
+
+    def _edits_of(self, command: Command, folder: str, program: str) -> list[Edit]:
+        edits = []
+        for each in command_edits(command, program or command.stdin or " ".join(command.args)):
+            if path := self.project.local(each.path, folder):
+                edits.append(Edit(path, each.action, each.old, each.new, each.is_exact))
+                if each.action is Action.WRITE:
+                    self._written[path] = each.new
+        return edits
+
+    def _own_program(self, command: Command, folder: str) -> str:
+        """The text of the file that it runs, if the agent wrote that."""
+        is_given_one = runners.is_interpreter(command.name) or command.name in ("bash", "sh")
+        named = command.operands[0] if is_given_one and command.operands else command.program
+        return self._written.get(self.project.local(named, folder) or "", "")
 
 
-def in_folder(command: str, folder: str) -> str:
-    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
+def _fetches(command: Command) -> bool:
+    verbs = _GIT_FETCHING if command.name == "git" else _FETCHING if command.name in _PACKAGERS else set()
+    return not verbs.isdisjoint(command.operands[:1]) or (command.name == "npx" and "create" in command.text)
+
+
+def scrubber_for(session: Session) -> Scrubber:
+    """It also learns the secrets that the files name, so that they are masked in the commands too."""
+    shown = (views.by_tool(each, may_be_numbered=True) for each in session.calls if each.kind is ToolKind.READ)
+    steps = [Step(id="", kind=StepKind.REPLY, text=each.text) for each in shown if each]
+    return Scrubber(session, Session(agent="", native_id="", path="", steps=steps))

@@ -12,10 +12,8 @@ from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.suites.fields import quoted
 
 WORKED = mark("The session worked, so its edits are the solution.")
-WENT_WRONG = mark(
-    "The session went wrong, so its edits are the bad solution, which must fail. "
-    "Write a solution, or take one from a trial that passes."
-)
+WENT_WRONG = mark("The session went wrong, so its edits are the bad solution, which must fail.")
+NO_EFFECT = mark("Its edits change nothing in the files as they were recovered.")
 QUOTED = mark("The checks quote the session's own lines, which another right answer may not share. Loosen them.")
 NO_RIGHT_RESULT = mark(
     "The log does not show what a right result is, so the first check asks only for a different one. Replace it."
@@ -23,6 +21,9 @@ NO_RIGHT_RESULT = mark(
 NO_PROOF = mark("{command} passed in the session but not in the sandbox, so it is no check: {why}")
 PASSES_HERE = mark("{command} failed in the session, but passes in the sandbox.")
 FAILS_OTHERWISE = mark("{command} may fail here for another reason, so see that a right answer can pass it: {why}")
+OWN_SCRIPT = mark("{command} is the agent's own script, and an empty one would pass. Check what it should do.")
+KEPT_FAILING = mark("{command} kept failing, but is not known to be a test. Make it a check if it should pass.")
+UNASKED = mark("The checks name {names}, which the agent made up. Name that in the request, or loosen them.")
 _CAUSE = re.compile(r"Error\b.*:|not found|No module|No such file|ENOENT|its limit")
 
 
@@ -47,4 +48,6 @@ def losses(events: Events, recovery: Recovery, request: str) -> Iterator[str]:
     ):
         if names:
             yield tr(words, names=listed(list(dict.fromkeys(names))))
-    yield tr("Files that the agent never opened are not in the log, and so not in the case.")
+    yield tr(
+        "Files that the agent never opened are not in the log, even those that it overwrote, and so not in the case."
+    )

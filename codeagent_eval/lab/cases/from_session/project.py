@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from codeagent_eval.lab.cases.case import PLACEHOLDER
+from codeagent_eval.lab.cases.case import PLACEHOLDER, mentions_of
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _TEMPORARY = ("/tmp/", "/var/folders/", "/private/", "/dev/")
@@ -20,8 +20,7 @@ class Project:
             wide, narrow = _common([*(lasting or changed), *read]), _common(lasting or changed)
             root = self._named = wide if wide.count("/") > 2 or not narrow else narrow
         self.root = root
-        spellings = "|".join(map(re.escape, {root, self._named.rstrip("/\\")}))
-        self._mention = re.compile(rf"(?<![\w./@~-])(?:{spellings})(?![\w-]|\.\w)" if root else "(?!)")
+        self._mention = mentions_of(root, self._named.rstrip("/\\"))
 
     def local(self, path: str, folder: str = ".") -> str | None:
         """From the root, or `None` for a path outside it, and for one that only a shell could work out."""

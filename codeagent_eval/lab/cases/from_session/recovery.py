@@ -1,35 +1,28 @@
 """The files as the agent first saw them, and steps that take them to where it left them."""
 
-from collections import defaultdict
+import posixpath
+import re
 from collections.abc import Collection, Sequence
 
 from codeagent_eval.analysis.changes.change import Action, Edit
 from codeagent_eval.lab.cases.case import Move
-from codeagent_eval.lab.cases.from_session.events import Changed, Event, Ran, Seen
+from codeagent_eval.lab.cases.from_session.events import Changed, Event, Moved, Ran, Seen
 from codeagent_eval.lab.cases.from_session.views import View
 from codeagent_eval.lab.cases.meanings import move_of
 
-_LONGEST_LINE_SHOWN = 2000
+_LONGEST_LINE_SHOWN, _MOST_LINES = 2000, 100_000
 _History = Sequence[View | Edit]
 
 
 class Recovery:
     def __init__(self, events: Sequence[Event], deleted: Collection[str]) -> None:
         """`deleted` are files that were there to begin with, and that a command removed."""
-        histories: dict[str, list[View | Edit]] = defaultdict(list)
-        for event in events:
-            if isinstance(event, Seen):
-                histories[event.path].append(event.view)
-            elif isinstance(event, Changed):
-                histories[event.edit.path].append(event.edit)
-            else:
-                for each in event.edits:
-                    if each.action is not Action.DELETE or each.path in histories or each.path in deleted:
-                        histories[each.path].append(Edit(each.path, each.action, each.old, each.new, is_exact=False))
+        histories = _histories(events, deleted)
         folders = {path[:n] for path in histories for n, each in enumerate(path) if each == "/"} | {"."}
         found = {path: _at_first(each) for path, each in histories.items() if path not in folders}
         self.files = {path: first[0] for path, first in sorted(found.items()) if first}
         self.partial = [path for path, first in found.items() if first and not first[1]]
+        self.folders = _folders_taken_for_granted(events, self.files)
         self.moves: list[Move] = []
         self.misfits: dict[str, None] = {}
         """Files with an edit that fits nothing which the log shows."""
@@ -42,8 +35,16 @@ class Recovery:
     def _follow(self, event: Event) -> None:
         if isinstance(event, Ran):
             self.moves.append(Move("Bash", {"command": event.script}))
-            self._now |= dict.fromkeys(each.path for each in event.edits)
-            self._touched |= {each.path for each in event.edits}
+            for each in event.effects:
+                if isinstance(each, Moved):
+                    self._now[each.target] = self._now.pop(each.source, None)
+                else:
+                    self._now[each.path] = None
+                self._touched |= set(each) if isinstance(each, Moved) else {each.path}
+        elif isinstance(event, Changed) and event.edit.action is Action.REVERT:  # the workspace has no repository
+            for path in sorted(self._touched & self.files.keys()):
+                if event.edit.path == "." or f"{path}/".startswith(f"{event.edit.path}/"):
+                    self._change(Edit(path, Action.WRITE, new=self.files[path]))
         elif isinstance(event, Changed):
             self._change(event.edit)
         elif event.path in self._touched and _is_faithful(event.view):
@@ -70,6 +71,44 @@ class Recovery:
         self.moves.append(move_of(edit))
 
 
+def _histories(events: Sequence[Event], deleted: Collection[str]) -> dict[str, list[View | Edit]]:
+    """Under each file's first name."""
+    found: dict[str, list[View | Edit]] = {}
+    now: dict[str, list[View | Edit]] = {}
+
+    def of(path: str) -> list[View | Edit]:
+        if path not in now:
+            now[path] = found[path] = []
+        return now[path]
+
+    for event in events:
+        if isinstance(event, Seen):
+            of(event.path).append(event.view)
+        elif isinstance(event, Changed) and event.edit.action is not Action.REVERT:
+            of(event.edit.path).append(event.edit)
+        for each in event.effects if isinstance(event, Ran) else ():
+            if isinstance(each, Moved):
+                now[each.target], now[each.source] = of(each.source), []
+            elif each.action is not Action.DELETE or each.path in now or each.path in deleted:
+                of(each.path).append(Edit(each.path, each.action, each.old, each.new, is_exact=False))
+    return found
+
+
+def _folders_taken_for_granted(events: Sequence[Event], files: Collection[str]) -> list[str]:
+    """Those that a script runs in or writes into, and that nothing shows or makes."""
+    scripts = [each for each in events if isinstance(each, Ran)]
+    made = " ".join(line for each in scripts for line in re.findall(r"mkdir[^\n;&|]*", each.script))
+    effects = [it for each in scripts for it in each.effects]
+    paths = [it.target if isinstance(it, Moved) else it.path for it in effects]
+    used = {*map(posixpath.dirname, paths), *(it for each in scripts for it in each.folders)} - {"", "."}
+
+    def is_missing(folder: str) -> bool:
+        is_shown = any(f"{it}/".startswith(f"{folder}/") or folder.startswith(f"{it}/") for it in files)
+        return not (is_shown or posixpath.basename(folder) in made or re.search(r"[*$]", folder))
+
+    return sorted(f"{each}/" for each in used if is_missing(each))
+
+
 def _at_first(history: _History) -> tuple[str, bool] | None:
     """The text, and whether that is all of it. `None` for a file that the agent made."""
     start = next((n for n, each in enumerate(history) if isinstance(each, Edit)), len(history))
@@ -77,9 +116,14 @@ def _at_first(history: _History) -> tuple[str, bool] | None:
     if whole := next((each for each in views if each.is_whole), None):
         return whole.text, True
     lines = {n: line for each in reversed(views) for n, line in enumerate(each.lines, each.first)}
-    text = "".join(f"{lines[n]}\n" for n in sorted(lines))
+    # A script may go by line numbers, so for one the gaps are kept.
+    is_scripted = any(isinstance(each, Edit) and not each.is_exact for each in later)
+    last = min(max(lines, default=0), _MOST_LINES)
+    text = "".join(f"{lines.get(n, '')}\n" for n in (range(1, last + 1) if is_scripted else sorted(lines)))
     if any(each.is_last for each in views) and len(lines) == max(lines, default=0):
         return text, True
+    if not history:
+        return "", False
     if not views and isinstance(first := later[0], Edit) and not first.old and first.action is not Action.DELETE:
         return None if first.action is Action.WRITE or first.is_exact else ("", False)
     undone = _undone(later)
@@ -110,7 +154,7 @@ def _with_fragments(first: str, history: _History) -> str:
     for each in (each for each in history if isinstance(each, Edit)):
         if each.action is not Action.EDIT:
             break
-        if each.old not in now:
+        if each.old not in now and (each.is_exact or not (first or re.search(r"[*^$[]", each.old))):
             first, now = (text + each.old.removesuffix("\n") + "\n" for text in (first, now))
         now = _applied(now, each) if each.is_exact else now
     return first

@@ -12,8 +12,10 @@ _WRAPPING = re.compile(r"</?(?:path|type|file|content)>|Here's the result of run
 _REMINDER = re.compile(r"\n*<system-reminder>.*?</system-reminder>\s*\Z", re.DOTALL)
 _MORE = re.compile(r"(?i)showing (?:lines|first)|more lines|use .?offset|truncated")
 _CUT = re.compile(
-    r"(?:lines|tokens|chars|characters|bytes) (?:truncated|omitted)|<response clipped>|omitted \d+ of \d+"
+    r"\d (?:lines|tokens|chars|characters|bytes) (?:truncated|omitted)|<response clipped>|omitted \d+ of \d+"
+    r"|</output_head>|Observation truncated due to length"
 )
+_BEFORE_A_CUT = re.compile(r"\A(?:.*?<output_head>\n|Total output lines: \d+\n+)", re.DOTALL)
 _GEMINI_PART = re.compile(r"Showing lines (\d+)-\d+ of .*?--- FILE CONTENT \(truncated\) ---\n", re.DOTALL)
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ipynb")
 _RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
@@ -40,25 +42,23 @@ class View(NamedTuple):
 def by_tool(call: ToolCall, *, may_be_numbered: bool) -> View | None:
     if len(call.paths) != 1 or call.paths[0].lower().endswith(_NOT_TEXT):
         return None
-    output, limit = _REMINDER.sub("", call.output), call.arguments.get("limit")
+    (output, is_cut), limit = _until_cut(_REMINDER.sub("", call.output)), call.arguments.get("limit")
     if may_be_numbered and (found := _numbered(output)):
         first, lines, rest = found
         is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MOST_LINES)
-        is_last = not (is_full or _MORE.search(rest) or _CUT.search(output) or "view_range" in call.arguments)
+        is_last = not (is_full or is_cut or _MORE.search(rest) or "view_range" in call.arguments)
         return View(first, lines[:-1] if is_last and not lines[-1] else lines, is_last, True)
     if part := _GEMINI_PART.search(output):
         return View(int(part[1]), _lines(output[part.end() :]), False)
     if not output or output.startswith(("<path>", "<system-reminder>", "<tool_use_error>", "Here's the files")):
         return None
     offset = call.arguments.get("offset")
-    return View(
-        offset if isinstance(offset, int) and offset > 1 else 1, _lines(output), not (limit or _CUT.search(output))
-    )
+    return View(offset if isinstance(offset, int) and offset > 1 else 1, _lines(output), not (limit or is_cut))
 
 
 def by_shell(commands: Sequence[Command], output: str) -> tuple[str, View] | None:
     """Only where the script shows one file and nothing else, since joined outputs cannot be told apart."""
-    shown = [each for each in commands if each.name != "cd"]
+    shown, (output, is_cut) = [each for each in commands if each.name != "cd"], _until_cut(output)
     if not 1 <= len(shown) <= 2 or any(each.outputs or each.stdin for each in shown) or not output:
         return None
     start, end = shown[0], shown[-1]
@@ -72,7 +72,7 @@ def by_shell(commands: Sequence[Command], output: str) -> tuple[str, View] | Non
         if (found := _numbered(output)) is None or found[2].strip():
             return None
         lines = found[1]
-    is_last = (span[1] is None or len(lines) <= span[1] - span[0]) and not _CUT.search(output)
+    is_last = (span[1] is None or len(lines) <= span[1] - span[0]) and not is_cut
     return f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0], View(span[0], lines, is_last)
 
 
@@ -107,6 +107,13 @@ def _numbered(output: str) -> tuple[int, list[str], str] | None:
     rest = "\n".join(rows[start + len(lines) :])
     is_closed = not rest.strip() or rest.startswith(("\n", "<", "(", "[", "...", "…"))
     return (first, lines, rest) if any(lines) and is_closed else None
+
+
+def _until_cut(output: str) -> tuple[str, bool]:
+    """The whole lines before an agent's note that it left something out, since what follows has no known place."""
+    if not (cut := _CUT.search(output)):
+        return output, False
+    return _BEFORE_A_CUT.sub("", output[: cut.start()].rpartition("\n")[0]), True
 
 
 def _lines(text: str) -> list[str]:

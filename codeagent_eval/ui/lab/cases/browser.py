@@ -80,7 +80,7 @@ class CaseBrowser(QWidget):
 
         def show(made: tuple[Case, Soundness]) -> None:
             self._set_drafting(False)
-            CaseEditor(context, made[0].document, None, made[1]).open()
+            CaseEditor(context, made[0].document, None, made[1], is_new=True).open()
 
         def fail(error: str) -> None:
             self.notice.say("circle-alert", tr("No case could be made"), error, tr("Back"), "red")

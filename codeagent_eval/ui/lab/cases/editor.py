@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
 from codeagent_eval.core.errors import InputError
@@ -22,7 +23,7 @@ from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.compare.layout import chain_tabs
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.entry_form import EntryForm
-from codeagent_eval.ui.lab.cases.outline import SECTIONS, Place, Section
+from codeagent_eval.ui.lab.cases.outline import SECTIONS, Place, Section, entry_at
 from codeagent_eval.ui.lab.cases.tree import Tree
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.context import Context
@@ -48,17 +49,27 @@ _WIDTH, _HEIGHT, _OUTLINE_WIDTH, _SIDE_WIDTH, _KEY = 1180, 740, 230, 300, "lab c
 
 class CaseEditor(QDialog):
     def __init__(
-        self, context: Context, document: Document, opened: Opened | None, checked: Soundness | None = None
+        self,
+        context: Context,
+        document: Document,
+        opened: Opened | None,
+        checked: Soundness | None = None,
+        *,
+        is_new: bool = False,
     ) -> None:
-        """`document` is in the full form. With nothing `opened`, it is saved among the user's own cases."""
+        """`document` is in the full form. With nothing `opened`, it is saved among the user's own cases.
+
+        One that `is_new` holds work that is in no file yet.
+        """
         super().__init__(context.window)
         self.setWindowTitle(tr("Edit the case"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context, self._opened, self.document, theme = context, opened, document, context.theme
-        self.checked, self._is_changed = checked, checked is not None
+        self.checked, self._is_changed = checked, is_new
         self._notes = self._case().notes
         self._place: Place | None = None
         self._shown_side: object = None
+        self._set_aside: Document = {}
         self.form: EntryForm | None = None
         self.json: QPlainTextEdit | None = None
         self.outline: Tree[Place] = Tree(theme, tr("Parts of the case"))
@@ -131,6 +142,7 @@ class CaseEditor(QDialog):
         self.remove.clicked.connect(self._remove)
         self.check.clicked.connect(self.check_soundness)
         self.save.clicked.connect(self._save)
+        QShortcut(QKeySequence.StandardKey.Save, self, self._save)
         self.finished.connect(lambda: self._context.workers.cancel(_KEY))
 
     def add_entry(self, section: Section) -> None:
@@ -182,6 +194,8 @@ class CaseEditor(QDialog):
 
     def _show_form(self) -> None:
         clear(self._middle)
+        if self.outline.current is not self._place:
+            self._set_aside = {}
         self._place, self.form, self.json = self.outline.current, None, None
         if not (place := self._place):
             return
@@ -191,7 +205,7 @@ class CaseEditor(QDialog):
             self.json.setPlainText(text_of(self.document).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029"))
             self.json.textChanged.connect(self._on_changed)
         else:
-            made = self.form = EntryForm(place)
+            made = self.form = EntryForm(place, self._set_aside)
             self.form.changed.connect(self._on_changed)
             self.form.reshaped.connect(self._reshape)
         self._middle.addWidget(made)
@@ -238,7 +252,7 @@ class CaseEditor(QDialog):
         try:
             if self.form and self.form.unfit:
                 raise InputError(" ".join(self.form.unfit.values()))
-            if self.json and self.json.document().isModified():
+            if self.json and self._is_changed:
                 typed = document_in(self.json.document().toRawText().replace("\u2029", "\n"), Path("JSON"))
                 whole = forms.full_form(typed, case_from(typed, "", "case").id)
                 self.document.clear()
@@ -255,6 +269,8 @@ class CaseEditor(QDialog):
         try:
             return self._case() if self._can_leave() else None
         except InputError as error:
+            if not self.json and (entry := entry_at(self.document, str(error))) is not None:
+                self.outline.choose(lambda each: each.entry is entry)
             set_text(self.error, str(error).removeprefix(": "))
             return None
 
@@ -287,7 +303,7 @@ def edit_with_solution(context: Context, kept: Kept, solution: list[Document]) -
     def show(found: tuple[Case, Opened | None]) -> None:
         document = forms.full_form(found[0].document, found[0].id)
         forms.set_field(document, SOLUTION, solution)
-        editor = CaseEditor(context, document, found[1])
+        editor = CaseEditor(context, document, found[1], is_new=True)
         editor.open()
         editor.check_soundness()
 

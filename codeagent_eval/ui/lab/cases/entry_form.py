@@ -33,8 +33,10 @@ class EntryForm(QWidget):
     reshaped = Signal()
     """Other fields are now called for."""
 
-    def __init__(self, place: outline.Place) -> None:
+    def __init__(self, place: outline.Place, set_aside: Document) -> None:
+        """`set_aside` keeps the arguments that the entry had under another tool or check."""
         super().__init__()
+        self._set_aside = set_aside
         self.fields: dict[str, QWidget] = {}
         self.unfit: dict[str, str] = {}
         """Why what is typed in a field could not be kept, by its title."""
@@ -70,7 +72,7 @@ class EntryForm(QWidget):
 
     def _step(self, entry: Document) -> None:
         given, tool = _holder(entry, "input"), tool_named(str(forms.field(entry, "tool")))
-        self._kind(tr("Tool"), entry, ("tool",), list(TOOLS), given, lambda name: list(TOOLS[name].arguments))
+        self._kind(tr("Tool"), entry, ("tool",), list(TOOLS), given, _arguments_of)
         for name, argument in TOOLS[tool].arguments.items() if tool else ():
             if argument.type == "boolean":
                 self._tick(name, given, (name,))
@@ -93,6 +95,8 @@ class EntryForm(QWidget):
                 self._tick(each.name, params, each.names)
             elif each.read is rule.texts:
                 self._box(tr("{name}, one to a line", name=title), params, each.names, read=_list)
+            elif each.read is values.data and isinstance(forms.field(params, *each.names), list | dict):
+                self._box(tr("{name}, as JSON", name=title), params, each.names, read=_json)
             elif each.name in _LONG or "\n" in _shown(forms.field(params, *each.names)):
                 self._box(title, params, each.names)
             else:
@@ -166,11 +170,14 @@ class EntryForm(QWidget):
         given: Document,
         takes: Callable[[str], list[str]],
     ) -> None:
-        """Choosing another drops the arguments that it has no use for."""
+        """Choosing another sets aside the arguments that it has no use for."""
 
         def reshape(kind: str) -> None:
-            for key in [each for each in given if kind in kinds and not find_key([each], tuple(takes(kind)))]:
-                del given[key]
+            known = self._set_aside | given
+            given.clear()
+            given.update({key: it for key, it in known.items() if find_key([key], tuple(takes(kind)))})
+            self._set_aside.clear()
+            self._set_aside.update({key: it for key, it in known.items() if key not in given})
             self.reshaped.emit()
 
         self._choice(title, entry, names, {each: each for each in kinds}, reshape)
@@ -194,7 +201,12 @@ def _holder(entry: Document, name: str) -> Document:
     return found
 
 
-def _params_of(name: str) -> list[str]:
+def _arguments_of(name: str) -> list[str]:
+    return list(TOOLS[tool].arguments) if (tool := tool_named(name)) else []
+
+
+def _params_of(written: str) -> list[str]:
+    name = check_named(written) or ""
     return [it for each in RULES[name].params for it in each.names] if name in RULES else ["checks"]
 
 

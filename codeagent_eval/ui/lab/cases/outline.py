@@ -1,5 +1,6 @@
 """The parts of a case's file, as the editor lists, adds and moves them."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -99,3 +100,11 @@ CALLS = Section(
     "tool_calls",
 )
 SECTIONS = (CHECKS, CALLS, STEPS, BAD_STEPS, INIT, FILES)
+
+
+def entry_at(document: Document, error: str) -> Document | None:
+    """The one that an error of the loader's begins by naming."""
+    entry = None
+    for name, position in re.findall(r"(\w+)\[(\d+)\]", error.partition(":")[0])[:2]:
+        entry = forms.entries(entry or document, name)[int(position)]
+    return entry

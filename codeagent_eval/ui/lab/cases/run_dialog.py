@@ -41,6 +41,7 @@ class CaseRunDialog(OrderDialog):
                 Mode.UNTOUCHED: tr("Nobody"),
             }
         )
+        self._usual_sandbox = self.sandbox.itemText(0)
         self._about = label(role="caption", wrap=True)
         earlier = (each.run.commands for each in context.runner.standings or ())
         self.command = QLineEdit(next(filter(None, earlier), [""])[0], placeholderText=own_agent.EXAMPLES[-1])
@@ -109,6 +110,7 @@ class CaseRunDialog(OrderDialog):
             Mode.UNTOUCHED: tr("The workspace is graded as it is. A sound case fails."),
         }
         self._about.setText(about[mode])
+        self.sandbox.setItemText(0, tr("None, but cases hidden") if mode is Mode.AGENT else self._usual_sandbox)
         self._agent.setVisible(mode is Mode.AGENT)
         self._time.setVisible(mode in (Mode.MODEL, Mode.AGENT))
         for each in (self.contestants, self._sampling):
