@@ -1,6 +1,6 @@
 """One session's text, made fit to leave the machine. See docs/redaction.md."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -14,6 +14,7 @@ from codeagent_eval.core.scrubbing.sightings import (
     in_environment,
     in_prompt,
     listed_environment,
+    masked_in,
     named_secrets,
     printed_secrets,
 )
@@ -34,8 +35,9 @@ class Scrubber:
     It keeps those values and not the session, so it is cheap to pass between processes.
     """
 
-    def __init__(self, *sessions: Session) -> None:
-        self._known = KnownValues(chain(in_environment(), *map(_settings, sessions)))
+    def __init__(self, *sessions: Session, files: Iterable[str] = ()) -> None:
+        """What the patterns mask in the text of `files` is then masked wherever it comes back."""
+        self._known = KnownValues(chain(in_environment(), *map(_settings, sessions), *map(masked_in, files)))
 
     def text(self, text: str) -> str:
         return redact(self._known.mask(printable(text)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from codeagent_eval.core.own_keys import own_keys
-from codeagent_eval.core.redaction import names_secret, names_secrets_file
+from codeagent_eval.core.redaction import MASK, names_secret, names_secrets_file, redact
 from codeagent_eval.core.scrubbing.lines import Setting, Share, env_setting, mask_inline, mask_lines, unquoted
 from codeagent_eval.core.scrubbing.values import URL_PASSWORD
 from codeagent_eval.core.text import lines_holding, printable
@@ -60,6 +60,18 @@ def named_secrets(text: str) -> Iterator[Setting]:
                 if names_secret(name):
                     yield Setting(name, unquoted(printable(value)))
     yield from _url_passwords(text)
+
+
+def masked_in(text: str) -> Iterator[Setting]:
+    """The values that the patterns mask."""
+    first, *rest = redact(text).split(MASK)
+    start = len(first)
+    for kept in rest:
+        end = text.find(kept, start + 1) if kept else len(text)
+        if end < 0:
+            return
+        yield Setting("", text[start:end])
+        start = end + len(kept)
 
 
 def printed_secrets(command: str, output: str) -> Iterator[Setting]:

@@ -167,9 +167,11 @@ class _Drafting:
             it for each in self._source.findings if each.kind in ("loop", "repeated_error") for it in each.steps
         }
         repeated -= {each.step for each in self._study.case.trail.checks}
-        last = {each.text: each for each in self._events.scripts}.values()
-        for script in [each for each in last if each.has_failed and each.step in repeated][:_MOST_COMMANDS]:
-            self._notes.append(tr(notes.KEPT_FAILING, command=quoted(script.text)))
+        ended_badly = {each.text: each.has_failed for each in self._events.scripts}
+        texts = dict.fromkeys(
+            each.text for each in self._events.scripts if each.step in repeated and ended_badly[each.text]
+        )
+        self._notes += [tr(notes.KEPT_FAILING, command=quoted(each)) for each in list(texts)[:_MOST_COMMANDS]]
 
     def _verdicts(self, found: list[Document]) -> list[work.Verdict]:
         return self._rehearse(found, self._moves).work.verdicts[: len(found)] if found else []

@@ -12,7 +12,7 @@ from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import runners
 from codeagent_eval.analysis.shell import Command, parse
 from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.session import CallStatus, Session, ToolCall, ToolKind
 from codeagent_eval.lab.cases import meanings
 from codeagent_eval.lab.cases.from_session import views
 from codeagent_eval.lab.cases.from_session.project import Project
@@ -189,7 +189,6 @@ def _fetches(command: Command) -> bool:
 
 
 def scrubber_for(session: Session) -> Scrubber:
-    """It also learns the secrets that the files name, so that they are masked in the commands too."""
     shown = (views.by_tool(each, may_be_numbered=True) for each in session.calls if each.kind is ToolKind.READ)
-    steps = [Step(id="", kind=StepKind.REPLY, text=each.text) for each in shown if each]
-    return Scrubber(session, Session(agent="", native_id="", path="", steps=steps))
+    printed = (each.output for each in session.calls if each.command)
+    return Scrubber(session, files=[*(each.text for each in shown if each), *printed])
