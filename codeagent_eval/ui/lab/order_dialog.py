@@ -101,7 +101,8 @@ def terms_grid(fields: Mapping[str, QWidget]) -> Frame:
         grid.addLayout(captioned(title, field), *divmod(n, len(_SHARES)))
     for n, share in enumerate(_SHARES):
         grid.setColumnStretch(n, share)
-        grid.setColumnMinimumWidth(n, 1)
+        if n >= len(fields):  # an empty column would lose its spacing
+            grid.addWidget(QWidget(), 0, n)
     return Frame("", grid)
 
 
