@@ -1,14 +1,12 @@
 """The flags that order a run of any kind, and starting it."""
 
-import functools
 from dataclasses import dataclass
-from typing import Any
 
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Command, Context, choice
-from codeagent_eval.cli.lab.playing import Finite, PlayFlags
+from codeagent_eval.cli.context import Context, choice
+from codeagent_eval.cli.lab.playing import Finite, PlayFlags, grouping
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import ModelChoice
 from codeagent_eval.lab.kind import Draft
@@ -86,14 +84,4 @@ class Order:
         return prepared
 
 
-def with_order_flags(command: Command) -> Command:
-    """Adds the flags, and passes them as `order`."""
-
-    @functools.wraps(command)
-    def wrapper(*arguments: Any, **options: Any) -> Any:
-        order = Order(*(options.pop(name) for name in Order.__dataclass_fields__))
-        return command(*arguments, order=order, **options)
-
-    for flag in reversed(_FLAGS):
-        wrapper = flag(wrapper)
-    return wrapper
+with_order_flags = grouping("order", Order, _FLAGS)

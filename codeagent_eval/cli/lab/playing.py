@@ -4,7 +4,7 @@ import functools
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,17 +72,25 @@ class PlayFlags:
         return {name: value for name, value in given.items() if value is not None}
 
 
-def with_play_flags(command: Command) -> Command:
-    """Adds the flags, and passes them as `flags`."""
+def grouping(
+    name: str, group: type[Any], flags: Sequence[Callable[[Command], Command]]
+) -> Callable[[Command], Command]:
+    """A decorator that adds the flags, and passes them as one dataclass under `name`."""
 
-    @functools.wraps(command)
-    def wrapper(*arguments: Any, **options: Any) -> Any:
-        flags = PlayFlags(*(options.pop(name) for name in PlayFlags.__dataclass_fields__))
-        return command(*arguments, flags=flags, **options)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(*arguments: Any, **options: Any) -> Any:
+            given = group(*(options.pop(each) for each in group.__dataclass_fields__))
+            return command(*arguments, **{name: given}, **options)
 
-    for flag in reversed(_FLAGS):
-        wrapper = flag(wrapper)
-    return wrapper
+        for flag in reversed(flags):
+            wrapper = flag(wrapper)
+        return wrapper
+
+    return decorate
+
+
+with_play_flags = grouping("flags", PlayFlags, _FLAGS)
 
 
 def play(context: Context, prepared: playing.Prepared, flags: PlayFlags, reporter: Reporter | None = None) -> None:

@@ -12,6 +12,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export import reports
+from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import recording, soundness
 from codeagent_eval.lab.cases.case import Case, Document
@@ -51,9 +52,9 @@ def draft(
     """Without a `verdict`, the user's mark says how the session went, or else the rules do."""
     from codeagent_eval.lab.cases.from_session import drafting
 
-    analysis = sessions.view(summary, cancel).analysis
-    session = inspection.load(sessions.shelf, summary.id)[0]
-    findings = [each for each in analysis.rules.findings if not each.dismissed] if analysis else []
+    session, spend = inspection.load(sessions.shelf, summary.id)
+    graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.shelf, summary.id))
+    findings = [each for each in graded.findings if not each.dismissed]
     source = drafting.Source(session, findings, verdict or (summary.mark.verdict if summary.mark else None))
     with bench(sessions.app, backend, cancel) as workspaces:
         made = drafting.draft(source, workspaces)
