@@ -83,9 +83,10 @@ def grouping(
             given = group(*(options.pop(each) for each in group.__dataclass_fields__))
             return command(*arguments, **{name: given}, **options)
 
+        flagged: Command = wrapper
         for flag in reversed(flags):
-            wrapper = flag(wrapper)
-        return wrapper
+            flagged = flag(flagged)
+        return flagged
 
     return decorate
 

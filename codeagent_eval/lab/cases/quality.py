@@ -65,10 +65,6 @@ def analysis(case: Case, concerns: list[Concern]) -> Document:
     }
 
 
-def level_for(steps: int) -> int:
-    return next((n for n in range(2, 7) if steps <= (LEVELS[f"D{n}"][0][1] or 0)), 7)
-
-
 def _of_size(case: Case, files_changed: int | None) -> Iterator[Concern]:
     if case.difficulty not in LEVELS:
         if case.difficulty:

@@ -238,6 +238,7 @@ def test_real_logs(cli, shared, tmp_path, backend, session, sound):
     found = cli.json("lab", "draft", "--source", shutil.copy(log, tmp_path))
     assert (found["sound"], found["untouched"]["passed"]) == (sound, False)
     assert sound or found["badSolution"]["passed"] is False
+    assert sound or checks_of(found) == [("bash_exit_code", "cd todo-app && npm run build")]
     assert not any("could not be replayed" in each for each in found["notes"])
 
 

@@ -14,7 +14,7 @@ from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.core.text import file_name, one_line, without_surrogates
-from codeagent_eval.lab.cases import quality, work
+from codeagent_eval.lab.cases import work
 from codeagent_eval.lab.cases.case import Case, Document, Move, with_texts
 from codeagent_eval.lab.cases.checks.rule import listed
 from codeagent_eval.lab.cases.from_session import checks, notes
@@ -27,7 +27,6 @@ from codeagent_eval.lab.suites.fields import quoted
 
 _MOST_COMMANDS, _MOST_READS = 2, 3
 _ABOUT_THE_WORK = (*checks.BENDS, "false_claim", "placeholder", "syntax_error", "checks_bypassed", "nothing_changed")
-_SHOW_A_FAILURE = ("failing_check", "false_claim", *checks.BENDS)
 _LACKS_A_PROGRAM = re.compile(r"Exit code 127\.|No module named '?(?:pytest|mypy|ruff)\b")
 
 
@@ -139,12 +138,14 @@ class _Drafting:
     def _of_failure(self, done: Trial) -> tuple[list[Document], bool]:
         """The checks, and whether the session's own edits would pass them."""
         findings, every = self._source.findings, self._study.case.trail.checks
-        cited = {step for each in findings if each.kind in _SHOW_A_FAILURE for step in each.steps}
+        left_failing = {it.params.get("subject") for it in findings if it.kind in ("failing_check", "false_claim")}
+        dodged = {step for each in findings if each.kind in checks.BENDS for step in each.steps}
         failures = [each for each in every if each.passed is False and not each.is_baseline]
         passed = {each.command: each.passed for each in every}
-        wanted = [each for each in failures if each.step in cited] or [it for it in failures if not passed[it.command]]
-        commands, words = self._commands(wanted), tr("The command that failed in the session passes")
-        found = [checks.check("bash_exit_code", words, command=each) for each in commands]
+        wanted = [each for each in failures if each.command in left_failing or each.step in dodged]
+        wanted = wanted or [each for each in failures if not passed[each.command]]
+        commands = self._commands(wanted)
+        found = [checks.check("bash_exit_code", command=each) for each in commands]
         found += checks.tests_stand(self._recovery.files) if commands else []
         for each in findings:
             found += checks.of_finding(each, self._events.project.local(str(each.params.get("subject", "/"))), done)
@@ -194,7 +195,7 @@ class _Drafting:
         name = "-".join(words[:6])[:48] or "case"
         task: Document = {"id": name, "desc": self._request}
         if self._has_worked and steps:
-            task |= {"tool_name": steps[-1]["tool"], "difficulty": quality.level_for(len(steps))}
+            task["tool_name"] = steps[-1]["tool"]
         graders: list[Document] = [{"type": "state_check", "checks": found}]
         document = {
             "task": task,

@@ -73,7 +73,7 @@ class CaseBrowser(QWidget):
         self._set_drafting(True)
         self.notice.say(
             "flask-conical",
-            tr("Making a case of “{title}”…", title=one_line(summary.display_title, 60)),
+            tr("Making a case of “{title}”", title=one_line(summary.display_title, 60)),
             hint,
             tr("Cancel"),
         )

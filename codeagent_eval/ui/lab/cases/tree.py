@@ -25,6 +25,7 @@ class Tree(QTreeWidget, Generic[T]):
         self.setObjectName("names")
         self.setAccessibleName(name)
         self.setRootIsDecorated(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # paths differ at their ends
         self.setAllColumnsShowFocus(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.header().setStretchLastSection(False)
