@@ -89,18 +89,18 @@ class Caller:
         purse.traffic, purse.cancel = self._traffic, cancel
         return purse
 
-    def ask(self, choice: ModelChoice, prompt: Prompt, digest: str, purse: Purse, cancel: CancelToken) -> Reply:
-        """Never from the cache: repeats must be able to differ."""
-        endpoint, started = self._endpoints[choice], now_ms()
+    def ask(
+        self, choice: ModelChoice, prompt: Prompt, digest: str, purse: Purse, cancel: CancelToken, issues: list[str]
+    ) -> Reply:
+        """Never from the cache: repeats must be able to differ. Each try that fails is added to `issues`."""
+        endpoint, started, earlier = self._endpoints[choice], now_ms(), len(issues)
+
+        def on_wait(cause: str, seconds: float, retry: int) -> None:
+            issues.append(cause)
+            self._bus.publish(CallWaiting(self._run.id, choice.model, cause, seconds, retry))
 
         def send() -> Completion:
-            return self._gateway.send(
-                endpoint,
-                prompt,
-                cancel,
-                on_wait=lambda *wait: self._bus.publish(CallWaiting(self._run.id, choice.model, *wait)),
-                on_lost=lambda: purse.write_off(endpoint, prompt),
-            )
+            return self._gateway.send(endpoint, prompt, cancel, on_wait, lambda: purse.write_off(endpoint, prompt))
 
         with self._watching(endpoint):
             try:
@@ -108,10 +108,19 @@ class Caller:
             except ModelError as error:
                 failure = JudgeCall(_ROLE, endpoint.model, endpoint.host, now_ms() - started, error=error.fault.key)
                 self._bus.publish(failure)
+                if not error.is_over_budget and error.fault is not Fault.OVERFLOW:
+                    issues.append(str(error))
                 raise
         ended, cost = now_ms(), purse.cost(endpoint, completion.tokens)
         self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost))
-        return Reply(prompt_digest=digest, completion=completion, started_at=started, ended_at=ended, cost_usd=cost)
+        return Reply(
+            prompt_digest=digest,
+            completion=completion,
+            started_at=started,
+            ended_at=ended,
+            cost_usd=cost,
+            api_issues=issues[earlier:],
+        )
 
     def judge(
         self, choice: ModelChoice, question: Question[Any], trial: Trial, purse: Purse, cancel: CancelToken

@@ -67,7 +67,9 @@ class Engine:
             if isinstance(error, ModelError) and error.fault is Fault.BUDGET:
                 raise Paused(str(error)) from None
             outcome = _error(str(error))
-        trial = structs.replace(before.trial, outcome=outcome, duration_ms=elapsed_ms(started))
+        trial = structs.replace(
+            before.trial, outcome=outcome, duration_ms=elapsed_ms(started), api_issues=len(attempt.api_issues)
+        )
         model = attempt.contestant.model
         if model or attempt.steps or attempt.log:
             name = self._caller.endpoint_of(model).model if model else None

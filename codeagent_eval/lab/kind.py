@@ -15,6 +15,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, Step, StepKind
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
+from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
 from codeagent_eval.llm.messages import Prompt
@@ -43,6 +44,7 @@ class Attempt:
         self.log: Session | None = None
         """What an agent outside the app wrote of the trial, in place of `steps`."""
         self.replies: list[Reply] = []
+        self.api_issues: list[str] = []
         self._paid_for, self._caller, self._keep = before.replies, caller, keep
         self._purse = caller.purse(cancel)
 
@@ -52,9 +54,10 @@ class Attempt:
         position, digest = len(self.replies), digest_of(prompt)
         if position < len(self._paid_for) and self._paid_for[position].prompt_digest == digest:
             self.replies.append(self._paid_for[position])
+            self.api_issues += self.replies[-1].api_issues
         else:
-            model = self.contestant.model
-            self.replies.append(self._caller.ask(model, prompt, digest, self._purse, cancel or self.cancel))
+            model, cancel = self.contestant.model, cancel or self.cancel
+            self.replies.append(self._caller.ask(model, prompt, digest, self._purse, cancel, self.api_issues))
             self._paid_for = []
             self._keep(self.replies)
         return self.replies[-1]
@@ -96,10 +99,35 @@ class Talk(NamedTuple):
 
     usual_calls: int
     most_calls: int
-    most_usd: float
+    most_usd: float | None
+    """`None` if only its calls are limited."""
+    usual_growth: int = 0
+    most_growth: int = 0
+    """Of the prompt with each call, in tokens."""
+
+
+class Vocabulary(NamedTuple):
+    """Each is marked for translation."""
+
+    task: str
+    tasks: tuple[str, str]
+    """One and several, with an `{n}`."""
+    sent: str
+    """What goes to the hosts that follow."""
+    rate: str = "pass@1"
+    guide: str = ""
+    """To the scoreboard."""
+    must_all_pass: bool = False
+    """Whether pass^k is shown."""
 
 
 class Kind(Protocol):
+    vocabulary: Vocabulary
+    columns: Sequence[str]
+    """The keys of a trial's `report` that its row in a CSV has."""
+
+    def __init__(self, run: Run) -> None: ...
+
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         """Those that the sandbox must run. With none, no sandbox is needed."""
         ...
@@ -110,8 +138,16 @@ class Kind(Protocol):
         """Raises `AppError` if a provider or the sandbox fails."""
         ...
 
-    def report(self, whole: WholeTrial) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
         """What the trial's JSON holds beyond what every kind's does."""
+        ...
+
+    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+        """The same for the run's JSON, or for one contestant's."""
+        ...
+
+    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+        """What a JSONL file holds of a trial's JSON."""
         ...
 
 
@@ -131,13 +167,17 @@ class Draft(Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
 
 
+def packed(value: object) -> Raw:
+    return Raw(msgspec.json.encode(value))
+
+
 def digest_of(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
 def check_size(trials: int) -> None:
     if trials > MOST_TRIALS:
-        words = tr("That makes {n} trials, and a run holds {most}. Use fewer repeats, models or problems.")
+        words = tr("That makes {n} trials, and a run holds {most}. Ask for fewer, or split it into several runs.")
         raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
 
 

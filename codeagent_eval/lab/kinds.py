@@ -1,14 +1,17 @@
 """The kinds of suite."""
 
-from collections.abc import Callable
-
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.code.kind import CodeKind
-from codeagent_eval.lab.kind import Kind
+from codeagent_eval.lab.kind import Kind, Vocabulary
 from codeagent_eval.lab.runs import Run
+from codeagent_eval.lab.workflow.kind import WorkflowKind
 
-_KINDS: dict[str, Callable[[Run], Kind]] = {CodeKind.name: CodeKind, CaseKind.name: CaseKind}
+_KINDS: dict[str, type[Kind]] = {CodeKind.name: CodeKind, CaseKind.name: CaseKind, WorkflowKind.name: WorkflowKind}
 
 
 def kind_of(run: Run) -> Kind:
     return _KINDS[run.kind](run)
+
+
+def vocabulary_of(run: Run) -> Vocabulary:
+    return _KINDS[run.kind].vocabulary

@@ -1,14 +1,14 @@
 """A run as JSON, CSV, or a file of answers. The keys and columns are a public contract."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.export.reports import to_json
-from codeagent_eval.export.spreadsheet import to_csv
-from codeagent_eval.lab.code.kind import CodeKind
+from codeagent_eval.export.spreadsheet import Value, to_csv
 from codeagent_eval.lab.comparison import Change, Comparison, Side
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Results
@@ -38,13 +38,25 @@ def of_standing(standing: Standing) -> Json:
     }
 
 
-def of_results(results: Results, wholes: Sequence[WholeTrial]) -> Json:
+def of_summary(results: Results) -> Json:
     run, kind = results.run, kind_of(results.run)
-    models = [{"name": each.name} | msgspec.to_builtins(tally(results, n)) for n, each in enumerate(run.contestants)]
+
+    def figures(contestant: int | None) -> Json:
+        shared: Json = msgspec.to_builtins(tally(results, contestant))
+        return shared | kind.summary(results, contestant)
+
+    models = [{"name": each.name} | figures(n) for n, each in enumerate(run.contestants)]
     spending = {"costUsd": results.spending.cost_usd, "unconfirmedCostUsd": results.spending.unconfirmed_usd}
-    trials = [of_trial(results, each.trial) | kind.report(each) for each in wholes]
-    summary: Json = msgspec.to_builtins(tally(results))
-    return of_standing(results.standing) | summary | spending | {"models": models, "trials": trials}
+    return of_standing(results.standing) | figures(None) | spending | {"models": models}
+
+
+def of_results(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> Json:
+    return of_summary(results) | {"trials": of_trials(results, wholes, tasks)}
+
+
+def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
+    kind = kind_of(results.run)
+    return [of_trial(results, each.trial) | kind.report(each, tasks[each.trial.task]) for each in wholes]
 
 
 def of_trial(results: Results, trial: Trial) -> Json:
@@ -91,20 +103,18 @@ def of_comparison(comparison: Comparison) -> Json:
     }
 
 
-def render(results: Results, wholes: Sequence[WholeTrial], file_format: str) -> str:
-    report = of_results(results, wholes)
+def render(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw], file_format: str) -> str:
+    kind = kind_of(results.run)
     if file_format == "json":
-        text = to_json(report)
+        text = to_json(of_results(results, wholes, tasks))
     elif file_format == "csv":
-        columns = _COLUMNS.split()
-        text = to_csv(columns, ([each[name] for name in columns] for each in report["trials"]))
-    elif results.run.kind != CodeKind.name:
-        text = "".join(f"{msgspec.json.encode(each).decode()}\n" for each in report["trials"])
+        columns = [*_COLUMNS.split(), *kind.columns]
+        text = to_csv(columns, ([_cell(each[name]) for name in columns] for each in of_trials(results, wholes, tasks)))
     else:
-        answers = (
-            {"task_id": each["taskId"], "completion": each["answer"], "model": each["model"], "passed": each["passed"]}
-            for each in report["trials"]
-            if each.get("answer") is not None
-        )
-        text = "".join(f"{msgspec.json.encode(each).decode()}\n" for each in answers)
+        lines = filter(None, map(kind.line, of_trials(results, wholes, tasks)))
+        text = "".join(f"{msgspec.json.encode(each).decode()}\n" for each in lines)
     return without_own_keys(text)
+
+
+def _cell(value: Value | list[str]) -> Value:
+    return " ".join(value) if isinstance(value, list) else value

@@ -65,6 +65,8 @@ class Heading(Struct, frozen=True, rename="camel"):
     group: str = ""
     digest: str = ""
     """Tells whether a task of this id is the same in another run."""
+    facts: Raw = NO_DETAIL
+    """The little that its kind needs to add up many trials. An outcome has some too."""
 
 
 class Task(Struct, frozen=True):
@@ -101,6 +103,13 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=T
     """Why, in a line."""
     awaits_review: bool = False
     can_retry: bool = False
+    title: str = ""
+    """In place of the status's, and marked for translation."""
+    facts: Raw = NO_DETAIL
+
+    @property
+    def words(self) -> str:
+        return tr(self.title) if self.title else self.status.words
 
 
 class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
@@ -117,6 +126,7 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
     has_replies: bool = False
     was_cut_off: bool = False
     has_session: bool = False
+    api_issues: int = 0
 
     @property
     def status(self) -> Status:
@@ -131,6 +141,8 @@ class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
     started_at: int
     ended_at: int
     cost_usd: float | None
+    api_issues: list[str] = []
+    """How each try before it failed."""
 
 
 class WholeTrial(Struct, frozen=True):

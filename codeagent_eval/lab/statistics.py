@@ -11,7 +11,7 @@ from codeagent_eval.core.prices import total_cost
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial
 
-_Z = 1.959964
+Z = 1.959964
 _USUAL_KS = (1, 5, 10, 100)
 Chance = Callable[[int, int, int], float]
 
@@ -131,7 +131,7 @@ def pass_rate(cells: Sequence[Cell], k: int, chance: Chance = pass_at) -> PassRa
 
 def wilson(share: float, n: int) -> tuple[float, float]:
     """The 95% interval."""
-    spread = _Z * _Z / n
+    spread = Z * Z / n
     half = math.sqrt(spread * share * (1 - share) + spread * spread / 4)
     low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
     return max(0.0, round(low, 6)), min(1.0, round(high, 6))

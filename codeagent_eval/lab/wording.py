@@ -2,7 +2,7 @@
 
 from codeagent_eval.core.formatting import UNKNOWN, dollars
 from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.lab.cases.kind import CaseKind
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Spending
 from codeagent_eval.lab.runs import Run, Status
 from codeagent_eval.lab.statistics import Cell, PassRate, Tally
@@ -16,13 +16,16 @@ def share(value: float | None) -> str:
 
 
 def interval(rate: PassRate) -> str:
-    low, high = rate.interval
-    return f"{100 * low:.0f}–{100 * high:.0f}%"
+    return span(rate.interval)
+
+
+def span(shares: tuple[float, float]) -> str:
+    return f"{100 * shares[0]:.0f}–{100 * shares[1]:.0f}%"
 
 
 def rates(run: Run, found: Tally) -> list[tuple[str, PassRate]]:
-    """Each with its name. An agent is used without a second try, so for cases it matters that all of k pass."""
-    always = found.pass_hat_k[1:] if run.kind == CaseKind.name else []
+    """Each with its name."""
+    always = found.pass_hat_k[1:] if vocabulary_of(run).must_all_pass else []
     return [(f"pass@{each.k}", each) for each in found.pass_at_k] + [(f"pass^{each.k}", each) for each in always]
 
 
@@ -31,11 +34,11 @@ def sandbox(run: Run) -> str | None:
 
 
 def task_title(run: Run) -> str:
-    return tr("Case") if run.kind == CaseKind.name else tr("Problem")
+    return tr(vocabulary_of(run).task)
 
 
 def tasks(run: Run, n: int) -> str:
-    return trn("{n} case", "{n} cases", n) if run.kind == CaseKind.name else trn("{n} problem", "{n} problems", n)
+    return trn(*vocabulary_of(run).tasks, n)
 
 
 def cell(found: Cell) -> str:

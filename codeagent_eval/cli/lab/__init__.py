@@ -2,7 +2,7 @@
 
 import click
 
-from codeagent_eval.cli.lab import cases, code, runs
+from codeagent_eval.cli.lab import cases, code, runs, workflow
 
 
 @click.group(
@@ -13,6 +13,9 @@ from codeagent_eval.cli.lab import cases, code, runs
         cases.check,
         cases.draft,
         cases.record,
+        workflow.workflow,
+        workflow.statistics,
+        workflow.tools,
         runs.runs,
         runs.show,
         runs.resume,
@@ -23,7 +26,7 @@ from codeagent_eval.cli.lab import cases, code, runs
     ]
 )
 def lab() -> None:
-    """Test models and agents, in a sandbox.
+    """Test models and agents: on code, on cases, and on flaky tools.
 
     RUN is a run's id or a unique prefix; left out, it is the latest run.
     """

@@ -132,7 +132,7 @@ def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -
 @with_own_context
 def record(context: Context, run: str | None, number: int, output: Path, as_solution: bool) -> None:
     """Save a model's or an agent's trial into a copy of its case."""
-    _check_new(output)
+    check_new(output)
     service.record(runs.find(context.sessions.app, run), number, output, as_solution=as_solution)
     context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
 
@@ -148,7 +148,7 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
 
     One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
     """
-    _check_new(output)
+    check_new(output)
     summary, said = context.find(session), Verdict(verdict) if verdict else None
     made, checked = service.draft(context.sessions, summary, said, sandbox, context.cancel)
     if output:
@@ -166,7 +166,7 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
             progress.note(line)
 
 
-def _check_new(output: Path | None) -> None:
+def check_new(output: Path | None) -> None:
     if output and output.is_file():
         raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
 

@@ -13,17 +13,18 @@ from codeagent_eval.lab.kind import Draft
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
 from codeagent_eval.lab.sandbox.backends import NAMES
 from codeagent_eval.service.lab import models, playing
+from codeagent_eval.service.lab.sandboxing import AUTO
 
 sandbox_option = click.option(
-    "--sandbox", type=choice(*NAMES), default="auto", help="auto takes only one that passes its self-check."
+    "--sandbox", type=choice(*NAMES), default=AUTO, help="auto takes only one that passes its self-check."
+)
+_repeats_option = click.option(
+    "--repeats", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="How often each is tried."
 )
 _FLAGS = [
     click.option("--model", "names", multiple=True, metavar="M", help="A litellm model, as provider/name. Repeatable."),
     click.option("--api-base", "addresses", multiple=True, metavar="URL", help="One for all models, or one for each."),
-    click.option(
-        "--repeats", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="How often each is tried."
-    ),
-    click.option("--temperature", type=Finite(0, 2), metavar="T", help="0, or 0.8 with repeats."),
+    click.option("--temperature", type=Finite(0, 2), metavar="T", help="0, or 0.8 where there are repeats."),
     click.option(
         "--max-tokens",
         type=click.IntRange(1, 10**6),
@@ -32,7 +33,6 @@ _FLAGS = [
         show_default=True,
         help="The limit on a reply.",
     ),
-    sandbox_option,
     click.option("--name", default="", help="The run's name, in place of the suite's."),
     click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted."),
 ]
@@ -42,12 +42,12 @@ _FLAGS = [
 class Order:
     names: tuple[str, ...]
     addresses: tuple[str, ...]
-    repeats: int
     temperature: float | None
     max_tokens: int
-    sandbox: str
     name: str
     new: bool
+    repeats: int = 1
+    sandbox: str = AUTO
 
     def models(self, context: Context) -> list[Contestant]:
         names, addresses = self.names, self.addresses
@@ -84,4 +84,6 @@ class Order:
         return prepared
 
 
-with_order_flags = grouping("order", Order, _FLAGS)
+with_order_flags = grouping("order", Order, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
+with_model_flags = grouping("order", Order, _FLAGS)
+"""For a kind that runs no code and has no repeats."""

@@ -20,6 +20,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.settings import MOST_AT_ONCE
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import reporting, wording
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import Run, State, Status
 from codeagent_eval.lab.statistics import tally
@@ -80,7 +81,7 @@ def grouping(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(*arguments: Any, **options: Any) -> Any:
-            given = group(*(options.pop(each) for each in group.__dataclass_fields__))
+            given = group(**{each: options.pop(each) for each in group.__dataclass_fields__ if each in options})
             return command(*arguments, **{name: given}, **options)
 
         flagged: Command = wrapper
@@ -139,8 +140,8 @@ def _ask_about_agents(run: Run, yes: bool) -> None:
 
 def report(context: Context, records: Records) -> Results:
     if context.as_json:
-        results, wholes = runs.in_full(records)
-        context.emit(reporting.of_results(results, wholes), str)
+        results, wholes, tasks = runs.in_full(records)
+        context.emit(reporting.of_results(results, wholes, tasks), str)
     else:
         results = records.results()
         context.emit(None, lambda: views.results(results))
@@ -170,7 +171,8 @@ def _miss(results: Results, contestant: int, least: float) -> str | None:
     """A gate that passed on part of a suite would let anything through."""
     found = tally(results, contestant)
     if found.pass_at1 is not None and round(found.pass_at1, 9) < round(least, 9):
-        return tr("pass@1 is {rate}, under {least}.", rate=wording.share(found.pass_at1), least=wording.share(least))
+        name, rate = tr(vocabulary_of(results.run).rate), wording.share(found.pass_at1)
+        return tr("{name} is {rate}, under {least}.", name=name, rate=rate, least=wording.share(least))
     if missing := found.unanswered + found.unscored:
         return trn(
             "{n} answer is missing or unscored, so --fail-under cannot be met.",

@@ -10,7 +10,6 @@ from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_flags
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab import comparison, reporting
-from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import standings
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.service.lab import playing
@@ -43,9 +42,9 @@ def show(context: Context, run: str | None, number: int | None) -> None:
     if number is None:
         report(context, records)
         return
-    results, whole, _ = service.one_trial(records, number)
-    value = reporting.of_trial(results, whole.trial) | kind_of(results.run).report(whole)
-    context.emit(value, lambda: views.trial(results, whole))
+    results, whole, task = service.one_trial(records, number)
+    (value,) = reporting.of_trials(results, [whole], {whole.trial.task: task})
+    context.emit(value, lambda: views.trial(results, whole, task))
 
 
 @click.command()

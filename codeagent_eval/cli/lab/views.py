@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.cli.lab import case_views
+from msgspec import Raw
+
+from codeagent_eval.cli.lab import case_views, workflow_views
 from codeagent_eval.cli.tables import block, sections, table
 from codeagent_eval.core.formatting import UNKNOWN, dollars, local_time, number
 from codeagent_eval.core.i18n import tr
@@ -18,6 +20,8 @@ from codeagent_eval.lab.evaluators.scores import CodeResult, Score
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Standing, Status, WholeTrial, session_id_of
 from codeagent_eval.lab.statistics import tally
+from codeagent_eval.lab.workflow.kind import WorkflowKind
+from codeagent_eval.lab.workflow.problems import Problem
 
 _LISTED, _OUTPUT_SHOWN = 20, 4000
 
@@ -45,19 +49,22 @@ def results(found: Results, trials: str = "") -> str:
     facts = [run.name, tr("run {id}", id=run.id), standing.state.words, wording.sandbox(run)]
     if run.hosts:
         facts.append(tr("cost {cost}", cost=wording.spent(found.spending)))
+    heading = one_line(" · ".join(filter(None, facts)))
+    if run.kind == WorkflowKind.name:
+        return sections(heading, workflow_views.run(found))
     notes = wording.caveats(tally(found), run.max_tokens)
-    return sections(
-        one_line(" · ".join(filter(None, facts))), trials or _not_passed(found), _rates(found), "\n".join(notes)
-    )
+    return sections(heading, trials or _not_passed(found), _rates(found), "\n".join(notes))
 
 
-def trial(found: Results, whole: WholeTrial) -> str:
+def trial(found: Results, whole: WholeTrial, task: Raw) -> str:
     run, trial = found.run, whole.trial
-    facts = [found.headings[trial.task].id, run.contestants[trial.contestant].name, trial.status.words]
+    facts = [found.headings[trial.task].id, run.contestants[trial.contestant].name, trial.outcome.words]
     session = trial.has_session and tr("Session: {id}", id=session_id_of(run, trial))
     heading = "\n".join(map(one_line, filter(None, [" · ".join(facts), trial.outcome.brief, session or ""])))
     if run.kind == CaseKind.name:
         return sections(heading, case_views.work(CaseWork.of(whole.detail)))
+    if run.kind == WorkflowKind.name:
+        return sections(heading, workflow_views.test(found, whole, Problem.of(task)))
     work = Work.of(whole.detail)
     return sections(heading, block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
 

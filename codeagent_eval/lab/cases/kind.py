@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import built_in_agent
 from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
@@ -17,7 +17,8 @@ from codeagent_eval.lab.cases.own_agent import OwnAgent
 from codeagent_eval.lab.cases.trial import Player, Trial, replaying
 from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.cases.workspace import CONFINED, UNBOUNDED, Workspace
-from codeagent_eval.lab.kind import Attempt, Forecast, Talk
+from codeagent_eval.lab.kind import Attempt, Forecast, Talk, Vocabulary
+from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.sandbox.local import Unconfined
@@ -54,6 +55,17 @@ class Kept(Struct, frozen=True):
 
 class CaseKind:
     name = "case"
+    vocabulary = Vocabulary(
+        task=mark("Case"),
+        tasks=(mark("{n} case"), mark("{n} cases")),
+        sent=mark("Each request, and whatever the model reads in its workspace, is sent to:"),
+        guide=mark(
+            "pass@k is the chance that one of k trials passes, and pass^k that all k do. Each band is its 95% "
+            "interval over cases. Choose a cell to see its checks and changes."
+        ),
+        must_all_pass=True,  # an agent is used without a second try
+    )
+    columns: Sequence[str] = ()
 
     def __init__(self, run: Run) -> None:
         self._run, self.setup = run, msgspec.json.decode(run.setup, type=Setup)
@@ -88,7 +100,7 @@ class CaseKind:
         score = None if work.error else round(100 * work.passed_checks / len(work.verdicts), 2)
         return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, brief=brief_of(work))
 
-    def report(self, whole: WholeTrial) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
         work = Work.of(whole.detail)
         is_graded = bool(work.verdicts) and whole.trial.status is not Status.PENDING
         calls = [{"tool": it.tool, "input": it.input, "output": it.output, "failed": it.failed} for it in work.calls]
@@ -101,6 +113,12 @@ class CaseKind:
             "changes": work.changes,
             "warnings": work.warnings,
         }
+
+    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+        return {}
+
+    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+        return trial
 
     def _player(self, attempt: Attempt, case: Case) -> Player:
         mode, allowance = self.setup.mode, self.setup.allowance

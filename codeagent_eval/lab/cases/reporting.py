@@ -24,7 +24,7 @@ def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int
         trial = whole.trial
         cell = [cells[trial.task, trial.contestant]]
         entry = {"case": results.headings[trial.task].id, "file": kept[trial.task].file, "run": results.run.id}
-        entry |= reporting.of_trial(results, trial) | kind.report(whole)
+        entry |= reporting.of_trial(results, trial) | kind.report(whole, tasks[trial.task])
         found.append(
             entry
             | {

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw, Struct, structs
 
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.i18n import mark
 from codeagent_eval.lab.code import story
 from codeagent_eval.lab.code.asking import prompt_for
 from codeagent_eval.lab.code.outcomes import outcome_of
@@ -14,7 +15,8 @@ from codeagent_eval.lab.evaluators import scoring
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.evaluators.submission import Means, Submission
-from codeagent_eval.lab.kind import Attempt, Forecast
+from codeagent_eval.lab.kind import Attempt, Forecast, Vocabulary
+from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Problem, Suite
@@ -39,6 +41,16 @@ class Work(Struct, frozen=True):
 
 class CodeKind:
     name = "code"
+    vocabulary = Vocabulary(
+        task=mark("Problem"),
+        tasks=(mark("{n} problem"), mark("{n} problems")),
+        sent=mark("The problems, and any answers that a judge is to score, are sent to:"),
+        guide=mark(
+            "pass@k is the chance that one of k answers passes. Each band is its 95% interval over problems. "
+            "Choose a cell to see its code and tests."
+        ),
+    )
+    columns: Sequence[str] = ()
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -80,8 +92,22 @@ class CodeKind:
             attempt.detail = Work(submission.text, [*scores, *kept.values()]).packed()
         return outcome_of(scores, self.suite.pass_score)
 
-    def report(self, whole: WholeTrial) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
         return structs.asdict(Work.of(whole.detail))
+
+    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+        return {}
+
+    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+        """As in a file of answers, so that it can be scored again."""
+        if trial["answer"] is None:
+            return None
+        return {
+            "task_id": trial["taskId"],
+            "completion": trial["answer"],
+            "model": trial["model"],
+            "passed": trial["passed"],
+        }
 
     def _submission(self, attempt: Attempt, problem: Problem, given: str) -> Submission:
         run, model = self._run, attempt.contestant.model

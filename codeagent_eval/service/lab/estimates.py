@@ -7,7 +7,9 @@ from msgspec import Raw, structs
 from codeagent_eval.core.formatting import dollars, number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.prices import PriceBook, total_cost
+from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.settings import Budgets, ModelChoice
+from codeagent_eval.lab.kind import Talk
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
 from codeagent_eval.llm.budget import WARN, Purse
@@ -52,7 +54,7 @@ class RunPlan(Plan, frozen=True, rename="camel"):
         usual = min([USUAL_REPLY, *(each.max_tokens for each in self.requests)])
         basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
         if self.is_open_ended:
-            basis = tr("That is for trials of a usual length, and for trials that run to their cost limit.")
+            basis = tr("That is for trials of a usual length, and for trials that run to their limits.")
         return " ".join(filter(None, [basis, self.budget_warning]))
 
 
@@ -87,9 +89,9 @@ def estimate(
             )
             dearest, is_open_ended = max(dearest, cost or 0), is_open_ended or talk is not None
             calls += times * (talk.most_calls if talk else 1)
-            most.append(cost and (talk.most_usd if talk else cost) * times)
-            usual = purse.estimate(endpoint, _usual(prompt)) or 0
-            likely.append(cost and (min(usual * talk.usual_calls, talk.most_usd) if talk else usual) * times)
+            usual, at_most = _costs(purse, endpoint, prompt, talk or Talk(1, 1, None))
+            most.append(cost and at_most * times)
+            likely.append(cost and usual * times)
             if cost is None and not is_loopback(endpoint.host):
                 unpriced[endpoint.model] = None
     if not calls:
@@ -105,8 +107,15 @@ def estimate(
     )
 
 
-def _usual(prompt: Prompt) -> Prompt:
-    return structs.replace(prompt, max_tokens=min(prompt.max_tokens, USUAL_REPLY))
+def _costs(purse: Purse, endpoint: Endpoint, prompt: Prompt, talk: Talk) -> tuple[float, float]:
+    """The likely cost, and the most."""
+
+    def cost(calls: int, growth: int, reply: int) -> float:
+        mean = Tokens(input=prompt.estimated_tokens().input + growth * (calls - 1) // 2, output=reply)
+        return calls * (purse.cost(endpoint, mean) or 0)
+
+    most = talk.most_usd or cost(talk.most_calls, talk.most_growth, prompt.max_tokens)
+    return min(most, cost(talk.usual_calls, talk.usual_growth, min(prompt.max_tokens, USUAL_REPLY))), most
 
 
 def _destinations(endpoints: Mapping[ModelChoice, Endpoint]) -> list[Destination]:

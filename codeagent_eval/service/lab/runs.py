@@ -54,9 +54,10 @@ def one_trial(run: Records, number: int) -> tuple[Results, WholeTrial, Raw]:
     return results, found[0], tasks[found[0].trial.task]
 
 
-def in_full(run: Records) -> tuple[Results, list[WholeTrial]]:
+def in_full(run: Records) -> tuple[Results, list[WholeTrial], dict[int, Raw]]:
+    """With its tasks."""
     results = run.results()
-    return results, run.whole([each.number for each in results.trials])[0]
+    return results, *run.whole([each.number for each in results.trials])
 
 
 def export(run: Records, file_format: str, path: Path | None) -> str:

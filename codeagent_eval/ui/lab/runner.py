@@ -12,6 +12,7 @@ from codeagent_eval.core.events import Event, LabProgress
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import standings
 from codeagent_eval.lab.runs import Standing, State
 from codeagent_eval.service.app import App
@@ -101,9 +102,7 @@ class Runner(QObject):
             if not prepared.plan.calls:
                 play()
                 return
-            lead = tr("The problems, and any answers that a judge is to score, are sent to:")
-            if prepared.plan.is_open_ended:
-                lead = tr("Each request, and whatever the model reads in its workspace, is sent to:")
+            lead = tr(vocabulary_of(prepared.run).sent)
             dialog = ConsentDialog(parent, self._theme, prepared.plan, tr("Start this run?"), lead)
             dialog.accepted.connect(play)
             dialog.open()

@@ -8,7 +8,7 @@ from codeagent_eval.core.formatting import dollars, number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
-from codeagent_eval.lab.cases.kind import CaseKind
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.statistics import PassRate, Tally
 from codeagent_eval.service.lab.sheet import Sheet
@@ -55,15 +55,7 @@ class Scoreboard(QWidget):
         clear(self._cards)
         for contestant, tally in zip(run.contestants, sheet.tallies, strict=True):
             self._cards.addWidget(self._card(run, contestant.name, tally))
-        guide = tr(
-            "pass@k is the chance that one of k answers passes. Each band is its 95% interval over problems. "
-            "Choose a cell to see its code and tests."
-        )
-        if run.kind == CaseKind.name:
-            guide = tr(
-                "pass@k is the chance that one of k trials passes, and pass^k that all k do. Each band is its 95% "
-                "interval over cases. Choose a cell to see its checks and changes."
-            )
+        guide = tr(vocabulary_of(run).guide)
         self._notes.setText("\n\n".join([*wording.caveats(sheet.total, run.max_tokens), guide]))
 
     def _card(self, run: Run, name: str, tally: Tally) -> QWidget:

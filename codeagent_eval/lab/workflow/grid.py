@@ -1,0 +1,181 @@
+"""Expands an order into trials: test × cell × player."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, product
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab import runs
+from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
+from codeagent_eval.lab.runs import Contestant, Heading, Trial, WholeTrial
+from codeagent_eval.lab.workflow import work
+from codeagent_eval.lab.workflow.ledger import Entry
+from codeagent_eval.lab.workflow.problems import pose
+from codeagent_eval.lab.workflow.tasks import Generator, Task
+from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Setting, Severity, TaskType
+from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.work import Setup, World
+
+BASELINE = Contestant("Baseline player")
+"""Its results add up under this name, so it is not translated."""
+MOST_TURNS, LARGEST_SEED = 50, 2**53 - 1
+
+
+class Cell(NamedTuple):
+    """Its tests are dealt the task types in turn, and so are its `flaws`."""
+
+    prompt: PromptType
+    flaws: Sequence[Flaw | None]
+    severity: Severity | None
+    difficulty: Difficulty
+    reliability: float
+
+
+class Grid(Struct, frozen=True, kw_only=True):
+    guidances: Sequence[PromptType | Flaw] = (PromptType.OPTIMAL,)
+    """`FLAWED` is one cell, with all the flaws."""
+    severities: Sequence[Severity] = (Severity.SEVERE,)
+    difficulties: Sequence[Difficulty] = (Difficulty.EASY,)
+    reliabilities: Sequence[float] = (0.8,)
+    task_types: Sequence[TaskType] = tuple(TaskType)
+    tests: int = 100
+    """In each cell."""
+    seed: int = 0
+    turns: int = 10
+    tops_up: bool = False
+
+    def cells(self) -> list[Cell]:
+        found = []
+        for guidance in dict.fromkeys(self.guidances):
+            prompt, flaws = (PromptType.FLAWED, [guidance]) if isinstance(guidance, Flaw) else (guidance, list(Flaw))
+            is_flawed = prompt is PromptType.FLAWED
+            severities: Sequence[Severity | None] = self.severities if is_flawed else [None]
+            rest = dict.fromkeys(product(severities, self.difficulties, self.reliabilities))
+            found += [Cell(prompt, flaws if is_flawed else [None], *each) for each in rest]
+        return found
+
+    def settings(self, cell: Cell) -> Iterator[Setting]:
+        """Without end. A task is the same in every cell, and whichever other types are chosen."""
+        types = [each for each in TaskType if each in self.task_types]
+        for n in count():
+            yield Setting(
+                seed=self.seed,
+                task_type=types[n % len(types)],
+                index=n // len(types) + 1,
+                prompt=cell.prompt,
+                flaw=cell.flaws[n % len(cell.flaws)],
+                severity=cell.severity,
+                difficulty=cell.difficulty,
+                reliability=cell.reliability,
+            )
+
+
+def reliabilities_in(written: Sequence[str]) -> list[float]:
+    """From lists such as `0.9, 80%`. Raises `InputError`."""
+    found = []
+    for text in written:
+        if re.search(r"(?<![\d.])0,\d+(?![\d.%])", text):
+            raise InputError(tr("Write the reliability “{text}” with a point, as in 0.8.", text=one_line(text, 40)))
+        for word in re.split(r"[\s,;]+", re.sub(r"\s%", "%", text.strip(", ;"))):
+            parts = re.fullmatch(r"(\d{1,9}\.?\d{0,20}|\.\d{1,20})(%?)", word)
+            if not parts or (value := float(parts[1]) / (100 if parts[2] else 1)) > 1:
+                raise InputError(
+                    tr("“{text}” is no reliability. Give 0 to 1, as in 0.8 or 80%.", text=one_line(word, 40))
+                )
+            found.append(round(value, 4))
+    return found
+
+
+def world_for(toolbox: Toolbox, turns: int) -> World:
+    registry = toolbox.registry
+    digest = digest_of((work.RULES, registry.tools, registry.chains, turns))
+    return World(digest, registry.name, len(registry.tools), turns)
+
+
+def draft(
+    toolbox: Toolbox, grid: Grid, players: Sequence[Contestant], earlier: Sequence[Entry], cancel: CancelToken
+) -> Draft:
+    """It has no trials if it tops up cells that are full."""
+    world, players, cells = world_for(toolbox, grid.turns), with_free_names(players), grid.cells()
+    held = [
+        {it.setting for it in earlier if it.facts and (it.world.id, it.model) == (world.id, each.name)}
+        for each in players
+    ]
+    queues = _queues(grid, cells, held)
+    check_size(sum(size for size, *_ in queues))
+    wanted = []
+    for size, cell, player in queues:
+        fresh = (each for each in grid.settings(cell) if not (grid.tops_up and each in held[player]))
+        wanted += [(turn, setting, player) for turn, setting in enumerate(islice(fresh, size))]
+    wanted.sort(key=lambda each: each[0])  # so that a run that is stopped early is still a fair one
+    positions = {setting: n for n, setting in enumerate(dict.fromkeys(setting for _, setting, _ in wanted))}
+    again = sum(setting in held[player] for _, setting, player in wanted)
+    return Draft(
+        kind=work.NAME,
+        name=_name(grid, cells),
+        source=world.id,
+        setup=packed(Setup(world, toolbox.registry)),
+        contestants=players,
+        tasks=list(_tasks(toolbox, world, list(positions), cancel)),
+        trials=[
+            WholeTrial(Trial(number=n, contestant=player, task=positions[setting]))
+            for n, (_, setting, player) in enumerate(wanted, 1)
+        ],
+        warnings=[_played_before(again)] if again else [],
+    )
+
+
+def id_of(setting: Setting) -> str:
+    guidance = f"{setting.flaw}:{setting.severity}" if setting.flaw else setting.prompt
+    return f"{setting.task_type}-{setting.index}/{guidance}/{setting.difficulty}/{setting.reliability:g}"
+
+
+def _queues(grid: Grid, cells: Sequence[Cell], held: Sequence[set[Setting]]) -> list[tuple[int, Cell, int]]:
+    """How many tests each player is to play in each cell."""
+    counts = [
+        Counter(
+            (it.prompt, it.flaw, it.severity, it.difficulty, it.reliability)
+            for it in own
+            if grid.tops_up and it.task_type in grid.task_types
+        )
+        for own in held
+    ]
+    return [
+        (max(0, grid.tests - sum(own[cell.prompt, flaw, *cell[2:]] for flaw in cell.flaws)), cell, player)
+        for cell in cells
+        for player, own in enumerate(counts)
+    ]
+
+
+def _tasks(toolbox: Toolbox, world: World, settings: Sequence[Setting], cancel: CancelToken) -> Iterator[runs.Task]:
+    generator, made = Generator(toolbox), dict[object, Task]()
+    for setting in settings:
+        cancel.check()
+        if setting.task not in made:
+            made[setting.task] = generator.task(*setting.task)
+        facts = packed(setting)
+        heading = Heading(
+            id_of(setting), group=setting.task_type.value, digest=digest_of((world.id, facts)), facts=facts
+        )
+        yield runs.Task(heading, packed(pose(toolbox, made[setting.task], setting, world.turns)))
+
+
+def _name(grid: Grid, cells: Sequence[Cell]) -> str:
+    if len(cells) > 1:
+        return tr("Workflows: {n} cells", n=len(cells))
+    return tr("Workflows: {guidance} at {n:g}", guidance=grid.guidances[0].words.lower(), n=cells[0].reliability)
+
+
+def _played_before(n: int) -> str:
+    return trn(
+        "{n} test was played before, and counts once in the statistics. For new ones, top up or change the seed.",
+        "{n} tests were played before, and count once in the statistics. For new ones, top up or change the seed.",
+        n,
+    )

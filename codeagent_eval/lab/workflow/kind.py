@@ -1,0 +1,95 @@
+"""The workflow benchmark, as a kind of suite for the engine."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.lab.kind import Attempt, Forecast, Talk, Vocabulary, packed
+from codeagent_eval.lab.records import Results
+from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
+from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.lab.workflow import playing, prompts, reporting, scoring, work
+from codeagent_eval.lab.workflow.diagnosis import diagnose
+from codeagent_eval.lab.workflow.game import Game, History
+from codeagent_eval.lab.workflow.obedient import Obedient
+from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.terms import Level
+from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.work import Facts, Setup, Work
+
+_CALLS_BEYOND_THE_PLAN, _USUAL_GROWTH, _MOST_GROWTH = 3, 200, 4000
+"""The growth is of the conversation with each call, in tokens."""
+
+
+class WorkflowKind:
+    name = work.NAME
+    vocabulary = Vocabulary(
+        task=mark("Test"),
+        tasks=(mark("{n} test"), mark("{n} tests")),
+        sent=mark("Each made-up task, and the descriptions of the tools, are sent to:"),
+        rate=mark("full success"),
+    )
+    columns: Sequence[str] = reporting.TEST_COLUMNS
+
+    def __init__(self, run: Run) -> None:
+        setup = msgspec.json.decode(run.setup, type=Setup)
+        self._run, self.turns, self.toolbox = run, setup.world.turns, Toolbox(setup.registry)
+
+    def languages(self, tasks: Sequence[Raw]) -> set[Language]:
+        return set()
+
+    def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
+        if not self._run.contestants[before.trial.contestant].model:
+            return []
+        problem = Problem.of(task)
+        usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
+        talk = Talk(usual, 2 * self.turns - 1, None, _USUAL_GROWTH, _MOST_GROWTH)  # with all the format help
+        return [Forecast(playing.prompt_of(self._run, self._opening(problem)), talk=talk)]
+
+    def play(self, attempt: Attempt) -> Outcome:
+        problem = Problem.of(attempt.task)
+        game, obedient = Game(self.toolbox, problem, self.turns), Obedient(self.toolbox, problem)
+        player = playing.model_player(attempt) if attempt.contestant.model else playing.obedient_player(obedient, game)
+        try:
+            playing.converse(game, player, self._opening(problem), attempt.steps)
+        finally:
+            attempt.detail = packed(Work(game.history, attempt.api_issues))
+        return self._outcome(problem, game.history, obedient)
+
+    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
+        return reporting.of_test(whole, Problem.of(task))
+
+    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+        return reporting.of_run(results, contestant)
+
+    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+        return trial
+
+    @cached_property
+    def _system(self) -> str:
+        return prompts.system(self.toolbox, self.turns)
+
+    def _opening(self, problem: Problem) -> playing.Messages:
+        return playing.opening(self._system, prompts.request(self.toolbox, problem))
+
+    def _outcome(self, problem: Problem, history: History, obedient: Obedient) -> Outcome:
+        level, error_class = scoring.level_of(self.toolbox, problem, history), None
+        brief = tr("Every required tool succeeded, in order.")
+        if level is not Level.FULL:
+            error_class, brief = diagnose(problem.task, history)
+        facts = Facts(
+            level=level,
+            error_class=error_class,
+            helps=history.helps,
+            scores=scoring.scores_of(self.toolbox, problem, history, level),
+            tools=list(dict.fromkeys(history.successes)),
+            best_chance=round(problem.best_chance, 6),
+            baseline_chance=round(obedient.chance(self.turns), 6),
+        )
+        status = Status.PASSED if level is Level.FULL else Status.FAILED
+        score = round(100 * facts.scores.final, 2)
+        return Outcome(status=status, score=score, brief=brief, title=level.marked, facts=packed(facts))

@@ -1,0 +1,222 @@
+"""Reads a registry: the app's own form, or an MCP server's answer to `tools/list`. Each error names its field."""
+
+import re
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.text_files import fault
+from codeagent_eval.lab.suites import records, values
+from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
+from codeagent_eval.lab.suites.records import Record
+from codeagent_eval.lab.workflow import roles, schemas
+from codeagent_eval.lab.workflow.tasks import FEWEST_TOOLS, left_out
+from codeagent_eval.lab.workflow.terms import Difficulty, TaskType
+from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, Tool
+
+LARGEST_MB, MOST_TOOLS, MOST_STAGES = 4, 500, 20
+_NAME = re.compile(r"[\w.:/@-]{1,128}")
+_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array"}
+_CONSTRAINTS = {"min": "minimum", "max": "maximum"}
+
+
+def bundled_path() -> Path:
+    return resource("workflow-tools.json")
+
+
+def load_tools(path: Path | None = None) -> tuple[Toolbox, list[str]]:
+    """With warnings. Raises `InputError`."""
+    # Checking a schema is slow, and a test checks the bundled ones.
+    reader = _Reader(path or bundled_path(), checks_schemas=path is not None)
+    toolbox = Toolbox(reader.registry())
+    try:
+        unusable = left_out(toolbox)
+    except CycleError as error:
+        circle = one_line(" → ".join(error.args[1]), 300)
+        raise fault(str(path), tr("these depend on each other: {tools}. Remove one link.", tools=circle)) from None
+    notes = [tr("{tool} is in no task, since {why}", tool=name, why=why) for name, why in unusable.items()]
+    if len(toolbox.tools) - len(unusable) < FEWEST_TOOLS:
+        words = tr("a task takes {n} tools, and there are fewer to use. Add some.", n=FEWEST_TOOLS)
+        raise fault(str(path), " ".join([words, *notes[:3]]))
+    return toolbox, reader.warnings + notes
+
+
+class _Reader:
+    def __init__(self, path: Path, *, checks_schemas: bool) -> None:
+        self._path, self._checks_schemas = path, checks_schemas
+        self._name, self._chains = without_surrogates(path.stem), Fields({}, str(path))
+        self._has_more = False
+        self.warnings: list[str] = []
+
+    def registry(self) -> Registry:
+        path = self._path
+        _, found = records.json_records(path, records.text_of(path, LARGEST_MB), mark("{place}, tool {n}"))
+        too_many = mark("{path} holds over {n} tools. Remove some.")
+        listed = records.limited(path, (it for each in found for it in self._entries(each)), MOST_TOOLS, too_many)
+        tools: dict[str, Tool] = {}
+        for each in listed:
+            tool = self._tool(each)
+            if tools.setdefault(tool.name.casefold(), tool) != tool:
+                raise fault(each.place, tr("{name} is an earlier tool's name. Rename one.", name=quoted(tool.name)))
+        if not tools:
+            raise fault(str(path), tr("it lists no tools. Give a registry, or an MCP answer to tools/list."))
+        if self._has_more:
+            self.warnings.append(tr("The server has more tools. Add its later pages to the file, one after another."))
+        names = {key: tools[key].name for key in sorted(tools)}
+        linked = [
+            structs.replace(it, dependencies=_known(it.dependencies, names, f"{path}, {it.name}, dependencies"))
+            for it in map(tools.__getitem__, names)
+        ]
+        return Registry(one_line(self._name, 80), linked, roles.chains_of(linked) | self._own_chains(names))
+
+    def _entries(self, record: Record) -> Iterator[Record]:
+        top = Fields(record.value, record.place)
+        top.read(tr("the JSON"), record.value, values.data)
+        if top.key(("jsonrpc",)) and (error := top.take(("error",), values.as_written, "")):
+            raise top.fault(tr("the server answered with an error: {error}. Ask it again.", error=one_line(error, 200)))
+        page = Fields(top.take(("result",), values.mapping, record.value), record.place)
+        if page.key(("tools",)):
+            self._name = page.take(("name",), values.label, "") or self._name
+            self._has_more = page.take(("nextCursor",), bool, False)
+            if chains := page.take(("taskTypes",), values.mapping, None):
+                self._chains = Fields(chains, f"{self._path}, taskTypes")
+            page.refuse_slips()
+            yield from records.members(self._path, page.take(("tools",), _named, []), mark("{place}, tool {n}"))
+        elif not top.key(("jsonrpc",)):  # the other messages of a saved conversation hold no tools
+            is_one = find_key(record.value, ("name", "function", "description", "inputSchema", "parameters"))
+            if not is_one and not all(isinstance(each, dict) for each in record.value.values()):
+                raise page.missing(("tools",))
+            yield from [record] if is_one else (Record(each, record.place) for each in _named(record.value))
+
+    def _tool(self, record: Record) -> Tool:
+        fields = Fields(record.value, record.place)
+        if inner := fields.take(("function",), values.mapping, None):
+            fields = Fields(inner, record.place)
+        if not (name := fields.take(("name",), values.label, "")):
+            raise fields.missing(("name",))
+        if not _NAME.fullmatch(name):
+            raise fields.fault(tr("{name} cannot be called. Use up to 128 letters, digits and _-./", name=quoted(name)))
+        fields.place = place = f"{self._path}, {name}"
+        extra = Fields(fields.take(("metadata",), values.mapping, {}), place)
+        hints = Fields(fields.take(("annotations",), values.mapping, {}), place)
+        title = fields.take(("title",), values.label, "") or name.replace("_", " ")
+        operation = fields.take(("operation",), values.label, "") or extra.take(("operation",), values.label, "")
+        reads_only = hints.take(("readOnlyHint",), values.truth, None)
+        goals = Fields(fields.take(("goals",), values.mapping, {}), f"{place}, goals")
+        tool = Tool(
+            name=name,
+            description=one_line(fields.take(("description",), values.text, "")) or one_line(title) or name,
+            parameters=schemas.closed(self._schema(fields, "inputSchema", "parameters")),
+            returns=self._schema(fields, "outputSchema", "returns"),
+            errors=COMMON_ERRORS | _errors(fields),
+            dependencies=fields.take(("dependencies",), _labels, []),
+            category=fields.take(("category",), values.label, "") or extra.take(("category",), values.label, ""),
+            operation=operation or name,
+            aliases=fields.take(("aliases",), _labels, []),
+            is_output=fields.take(
+                ("output",), values.truth, roles.writes(name) if reads_only is None else not reads_only
+            ),
+            goals={it: said for it in Difficulty if (said := one_line(goals.take((it,), values.text, "")))},
+        )
+        goals.refuse_the_rest()
+        fields.refuse_slips()
+        return structs.replace(tool, goals=roles.goals_of(tool))
+
+    def _schema(self, fields: Fields, *names: str) -> Json:
+        def read(value: object) -> Json:
+            written = _from_list(value, fields.place) if isinstance(value, list) else values.mapping(value)
+            schema = {"type": "object"} | schemas.self_contained(written)
+            if self._checks_schemas:
+                schemas.check_schema(schema)
+            if schema["type"] != "object" or (written and not written.keys() & _ROOT_KEYWORDS):
+                raise values.Unfit(tr("must describe an object. List the fields under “properties”."))
+            return schema
+
+        return fields.take(names, read, {"type": "object"})
+
+    def _own_chains(self, names: dict[str, str]) -> dict[TaskType, Chain]:
+        def read(value: object) -> Chain:
+            if not (isinstance(value, list) and FEWEST_TOOLS <= len(value) <= MOST_STAGES and all(value)):
+                raise values.Unfit(tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MOST_STAGES))
+            return [_known(_labels(each), names, self._chains.place) for each in value]
+
+        found = {each: chain for each in TaskType if (chain := self._chains.take((each,), read, None))}
+        self._chains.refuse_the_rest()
+        return found
+
+
+_ROOT_KEYWORDS = {
+    "type",
+    "properties",
+    "required",
+    "$ref",
+    "$schema",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "additionalProperties",
+}
+
+
+def _named(value: object) -> list[Any]:
+    """A list, or an object whose keys are the names."""
+    if isinstance(value, dict):
+        return [{"name": key} | each if isinstance(each, dict) else each for key, each in value.items()]
+    return values.items(value)
+
+
+def _labels(value: object) -> list[str]:
+    return [label for each in values.items(value) if (label := values.label(each))]
+
+
+def _known(written: Sequence[str], names: dict[str, str], place: str) -> list[str]:
+    for each in written:
+        if each.casefold() not in names:
+            near = nearest(each, names.values())
+            remedy = tr("Did you mean {near}?", near=quoted(near)) if near else tr("Add it, or remove it here.")
+            raise fault(place, tr("there is no tool {name}. {remedy}", name=quoted(each), remedy=remedy))
+    return list(dict.fromkeys(names[each.casefold()] for each in written))
+
+
+def _errors(fields: Fields) -> dict[str, str]:
+    found = {}
+    for each, place in fields.each(fields.take(("errors",), values.items, []), mark("{place}, error {n}")):
+        error = Fields({"code": each} if isinstance(each, str) else each, place)
+        if not (code := one_line(error.take(("code",), values.label, ""), 60)):
+            raise error.missing(("code",))
+        found[code] = one_line(error.take(("description",), values.text, "")) or COMMON_ERRORS.get(code, "")
+    return found
+
+
+def _from_list(listed: list[Any], place: str) -> Json:
+    """The short form: a name, a type and so on for each parameter."""
+    properties, required = {}, []
+    for n, each in enumerate(listed, 1):
+        fields = Fields(each, tr("{place}, parameter {n}", place=place, n=n))
+        if not (name := fields.take(("name",), values.label, "")):
+            raise fields.missing(("name",))
+        if name in properties:
+            raise fields.fault(tr("{name} is an earlier parameter's name. Rename one.", name=quoted(name)))
+        kind, limits = (
+            fields.take(("type",), values.label, "").lower(),
+            fields.take(("constraints",), values.mapping, {}),
+        )
+        parts = {
+            "type": _TYPES.get(kind, kind) if kind not in ("", "any") else None,
+            "description": fields.take(("description",), values.text, None),
+            "default": fields.take(("default",), values.data, None),
+            "enum": fields.take(("enum",), values.items, None),
+            "examples": fields.take(("examples", "example"), values.items, None),
+        }
+        parts |= {_CONSTRAINTS.get(key, key): value for key, value in limits.items()}
+        properties[name] = {key: value for key, value in parts.items() if value is not None}
+        required += [name] * fields.take(("required",), values.truth, False)
+        fields.refuse_slips()
+    return {"properties": properties} | ({"required": required} if required else {})

@@ -1,0 +1,119 @@
+"""All that a player reads. It is part of the measurement, and so is never translated."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from string import Template
+
+from codeagent_eval.core.paths import resource
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.workflow.moves import MOST_LOOKUPS, written_call
+from codeagent_eval.lab.workflow.plans import Step
+from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.samples import properties_of, required_of
+from codeagent_eval.lab.workflow.terms import Difficulty
+from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.tools import Json, Tool
+
+FOUND_AT_ONCE = 5
+_MOST_CATEGORIES, _LONGEST_DETAILS = 20, 4000
+_OPENINGS = {
+    Difficulty.VERY_EASY: "Do these, in order:",
+    Difficulty.EASY: "Carry out these steps in the order given:",
+    Difficulty.MEDIUM: "The following is to be achieved, each part before the next:",
+    Difficulty.HARD: "Here is set out a labour in parts, none of which may outrun the one before it:",
+    Difficulty.VERY_HARD: "Going forward, please action these workstreams in strict sequence:",
+}
+HELP = (
+    "That reply could not be used: {why} Write one of these, exactly so:\n"
+    '<tool_call>tool_name {{"parameter": "value"}}</tool_call>\n'
+    "<tool_search>a few words</tool_search>\n"
+    "<tool_info>tool_name</tool_info>"
+)
+NOT_FINISHED = "The task is not finished."
+NOT_RUN = "The rest of the reply was not acted on."
+
+
+def system(toolbox: Toolbox, turns: int) -> str:
+    tools = toolbox.registry.tools
+    categories = ", ".join(sorted({one_line(each.category, 60) for each in tools} - {""})[:_MOST_CATEGORIES])
+    kinds = f"There are {len(tools)} tools" + (f", in these categories: {categories}." if categories else ".")
+    return _template("system").substitute(lookups=MOST_LOOKUPS, turns=turns, kinds=kinds)
+
+
+def goals(toolbox: Toolbox, problem: Problem) -> list[str]:
+    return [toolbox.tools[each].goals[problem.setting.difficulty] for each in problem.task.required]
+
+
+def request(toolbox: Toolbox, problem: Problem) -> str:
+    setting, task = problem.setting, problem.task
+    outputs = ", ".join(properties_of(toolbox.tools[task.required[-1]].returns))
+    return _template("task").substitute(
+        kind=setting.task_type.replace("_", " "),
+        opening=_OPENINGS[setting.difficulty],
+        goals=_numbered(goals(toolbox, problem)),
+        inputs=_json(task.inputs),
+        outputs=f"Expected from the last step: {one_line(outputs, 200)}\n" if outputs else "",
+        guidance=_plan(toolbox, problem.plan) if problem.plan else _template(setting.prompt).template,
+    )
+
+
+def found(tools: Sequence[Tool]) -> str:
+    def line(tool: Tool) -> str:
+        needed = ", ".join(required_of(tool.parameters)) or "none"
+        return f"- {tool.name}: {tool.summary} Required parameters: {needed}.{_needs(tool)}"
+
+    return "\n".join(map(line, tools)) or "No tool matches. Try other words."
+
+
+def details(tool: Tool) -> str:
+    lines = [
+        f"{tool.name}: {one_line(tool.description, _LONGEST_DETAILS)}{_needs(tool)}",
+        f"Parameters: {one_line(_json(_without_examples(tool.parameters)), _LONGEST_DETAILS)}",
+        f"Returns: {one_line(', '.join(properties_of(tool.returns)), _LONGEST_DETAILS) or 'nothing'}",
+        f"Errors: {', '.join(tool.errors)}",
+    ]
+    return "\n".join(lines)
+
+
+def no_such_tool(name: str, near: Sequence[str]) -> str:
+    return f"No one tool is called {one_line(name, 128)}." + (f" Closest: {', '.join(near)}." if near else "")
+
+
+def succeeded(result: Json) -> str:
+    return one_line(_json(result), _LONGEST_DETAILS) if result else ""
+
+
+def _plan(toolbox: Toolbox, plan: Sequence[Step]) -> str:
+    def line(step: Step) -> str:
+        reason = f"{toolbox.tools[step.tool].summary}{' This prepares a later step.' * step.is_helper} {step.note}"
+        return f"{written_call(step.tool, step.arguments)}\n   {reason.strip()}"
+
+    critical = ", ".join(dict.fromkeys(each.tool for each in plan if not each.is_helper))
+    return _template("plan").substitute(steps=_numbered(list(map(line, plan))), critical=critical)
+
+
+def _needs(tool: Tool) -> str:
+    return f" Depends on: {', '.join(tool.dependencies)}." if tool.dependencies else ""
+
+
+def _without_examples(schema: Json) -> Json:
+    """They are other tasks' inputs, and would be refused in this one."""
+    fields = {
+        name: {key: it for key, it in each.items() if key != "examples"} if isinstance(each, dict) else each
+        for name, each in schema.get("properties", {}).items()
+    }
+    return schema | {"properties": fields}
+
+
+def _numbered(lines: Sequence[str]) -> str:
+    return "\n".join(f"{n}. {each}" for n, each in enumerate(lines, 1))
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template(resource("prompts", f"workflow_{name}.md").read_text(encoding="utf-8").strip())

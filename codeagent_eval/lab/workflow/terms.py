@@ -1,0 +1,103 @@
+"""The benchmark's axes and results. Their values are stored, and are a public contract."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from codeagent_eval.core.i18n import mark, tr
+
+
+class Term(StrEnum):
+    marked: str
+
+    def __new__(cls, value: str, title: str = "") -> "Term":
+        member = str.__new__(cls, value)
+        member._value_, member.marked = value, title
+        return member
+
+    @property
+    def words(self) -> str:
+        return tr(self.marked)
+
+
+class TaskType(Term):
+    SIMPLE = "simple_task", mark("Simple task")
+    BASIC = "basic_task", mark("Basic task")
+    DATA_PIPELINE = "data_pipeline", mark("Data pipeline")
+    API_INTEGRATION = "api_integration", mark("API integration")
+    MULTI_STAGE = "multi_stage_pipeline", mark("Multi-stage pipeline")
+
+
+class Difficulty(Term):
+    """It changes only the wording."""
+
+    VERY_EASY = "very_easy", mark("Very easy")
+    EASY = "easy", mark("Easy")
+    MEDIUM = "medium", mark("Medium")
+    HARD = "hard", mark("Hard")
+    VERY_HARD = "very_hard", mark("Very hard")
+
+
+class PromptType(Term):
+    BASELINE = "baseline", mark("No plan")
+    COT = "cot", mark("Reasoning first")
+    OPTIMAL = "optimal", mark("Optimal plan")
+    FLAWED = "flawed", mark("Flawed plan")
+
+
+class Flaw(Term):
+    SEQUENCE_DISORDER = "sequence_disorder", mark("Sequence disorder")
+    TOOL_MISUSE = "tool_misuse", mark("Tool misuse")
+    PARAMETER_ERROR = "parameter_error", mark("Parameter error")
+    MISSING_STEP = "missing_step", mark("Missing step")
+    REDUNDANT_OPERATIONS = "redundant_operations", mark("Redundant operations")
+    LOGICAL_INCONSISTENCY = "logical_inconsistency", mark("Logical inconsistency")
+    SEMANTIC_DRIFT = "semantic_drift", mark("Semantic drift")
+
+
+class Severity(Term):
+    LIGHT = "light", mark("Light")
+    MEDIUM = "medium", mark("Medium")
+    SEVERE = "severe", mark("Severe")
+
+
+class Level(Term):
+    FULL = "full_success", mark("Full success")
+    PARTIAL = "partial_success", mark("Partial success")
+    FAILURE = "failure", mark("Failure")
+
+
+class ErrorClass(Term):
+    FORMAT = "tool_call_format_errors", mark("Call format")
+    SELECTION = "tool_selection_errors", mark("Tool selection")
+    PARAMETERS = "parameter_config_errors", mark("Parameters")
+    SEQUENCE = "sequence_order_errors", mark("Sequence order")
+    DEPENDENCY = "dependency_errors", mark("Dependency")
+    TIMEOUT = "timeout_errors", mark("Timeout or outage")
+    MAX_TURNS = "max_turns_errors", mark("Out of turns")
+
+
+class Setting(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+    """All that tells one test from another, given the tools and the turns."""
+
+    seed: int
+    task_type: TaskType
+    index: int
+    """Among the tasks of its type, from 1."""
+    prompt: PromptType
+    flaw: Flaw | None = None
+    severity: Severity | None = None
+    difficulty: Difficulty
+    reliability: float
+
+    @property
+    def task(self) -> tuple[int, TaskType, int]:
+        """Tests that share this share their tools, their inputs and their luck."""
+        return self.seed, self.task_type, self.index
+
+    @property
+    def guidance(self) -> PromptType | Flaw:
+        return self.flaw or self.prompt
+
+
+GUIDANCES: list[PromptType | Flaw] = [PromptType.BASELINE, PromptType.COT, PromptType.OPTIMAL, *Flaw]

@@ -1,0 +1,142 @@
+"""The benchmark in words, alike in the window and on the command line."""
+
+from collections.abc import Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.lab.wording import share, span
+from codeagent_eval.lab.workflow.figures import Estimate, Figures
+from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
+from codeagent_eval.lab.workflow.plans import Step
+from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.scoring import Scores, common
+from codeagent_eval.lab.workflow.terms import Setting, Term
+from codeagent_eval.lab.workflow.work import World
+
+MEASURES = {
+    "full_success_rate": mark("Full success"),
+    "success_rate": mark("Success rate"),
+    "weighted_score": mark("Weighted score"),
+}
+"""By the field of `Figures`."""
+_ENDINGS = {
+    Ending.COMPLETED: mark("It said that it was done."),
+    Ending.GAVE_UP: mark("It came to the end of its plan."),
+    Ending.TURNS: mark("The turns ran out."),
+    Ending.FAILURES: mark("It was stopped after five failures in a row."),
+    Ending.REPEATS: mark("It was stopped for going round in circles."),
+    Ending.FORMAT: mark("It was stopped after too many malformed replies."),
+    Ending.CONTEXT: mark("The model's context was full."),
+}
+
+
+class Line(NamedTuple):
+    """A step of the plan, beside the tries of one tool. Either may be missing."""
+
+    step: Step | None
+    calls: list[Call]
+
+
+def side_by_side(plan: Sequence[Step], calls: Sequence[Call]) -> list[Line]:
+    tries: list[list[Call]] = []
+    for call in calls:
+        if tries and tries[-1][-1].tool == call.tool and not tries[-1][-1].has_worked:
+            tries[-1].append(call)
+        else:
+            tries.append([call])
+    pairs = common([each.tool for each in plan], [each[0].tool for each in tries])
+    lines, step, made = list[Line](), 0, 0
+    for n, m in [*pairs, (len(plan), len(tries))]:
+        lines += [Line(one, other or []) for one, other in zip_longest(plan[step:n], tries[made:m])]
+        lines += [Line(plan[n], tries[m])] if n < len(plan) else []
+        step, made = n + 1, m + 1
+    return lines
+
+
+def estimate(found: Estimate | None) -> str:
+    if not (found and found.interval):
+        return share(found.value if found else None)
+    return f"{share(found.value)} ({span(found.interval)})"
+
+
+def mean(found: Estimate | None) -> str:
+    if not (found and found.interval):
+        return f"{found.value:.2f}" if found else UNKNOWN
+    return "{:.2f} ({:.2f}–{:.2f})".format(found.value, *found.interval)
+
+
+def counted(found: Estimate | None) -> str:
+    return tr("{n} of {total}", n=number(found.part), total=number(found.whole)) if found else UNKNOWN
+
+
+def value(of_axis: Term | float) -> str:
+    return of_axis.words if isinstance(of_axis, Term) else f"{of_axis:g}"
+
+
+def world(found: World) -> str:
+    tools, turns = trn("{n} tool", "{n} tools", found.size), trn("{n} turn", "{n} turns", found.turns)
+    return f"{found.name} · {tools} · {turns}"
+
+
+def task(setting: Setting) -> str:
+    return f"{setting.task_type.words} {setting.index}"
+
+
+def conditions(setting: Setting) -> str:
+    guidance = setting.guidance.words + (f" ({setting.severity.words.lower()})" if setting.severity else "")
+    words = tr("{guidance} · {difficulty} wording · reliability {reliability:g} · seed {seed}")
+    return words.format(
+        guidance=guidance,
+        difficulty=setting.difficulty.words.lower(),
+        reliability=setting.reliability,
+        seed=setting.seed,
+    )
+
+
+def scores(found: Scores) -> str:
+    words = tr("workflow {0.workflow:.2f} · phase 2 {0.phase2:.2f} · quality {0.quality:.2f} · final {0.final:.2f}")
+    return words.format(found)
+
+
+def course(history: History, turns: int) -> str:
+    said = [
+        tr("It took {n} of {total} turns.", n=history.turns, total=turns),
+        history.helps and trn("{n} reply got format help.", "{n} replies got format help.", history.helps),
+        history.ending and tr(_ENDINGS[history.ending]),
+    ]
+    return " ".join(str(each) for each in said if each)
+
+
+def left_out(problem: Problem) -> str:
+    """Empty unless the plan lacks steps of the optimal one."""
+    lacking = [each for each in problem.optimal if problem.plan and all(it.tool != each for it in problem.plan)]
+    return tr("The plan lacks {tools}.", tools=", ".join(lacking)) if lacking else ""
+
+
+def result(call: Call) -> str:
+    if call.cause is Cause.UNKNOWN_TOOL:
+        return tr("no such tool")
+    if call.cause is Cause.PARAMETERS:
+        return tr("parameters refused")
+    return call.error or tr("succeeded")
+
+
+def results(calls: Sequence[Call]) -> str:
+    runs = ((said, len(list(alike))) for said, alike in groupby(map(result, calls)))
+    return ", ".join(said if n == 1 else f"{said} ×{n}" for said, n in runs)
+
+
+def caveats(found: Figures) -> list[str]:
+    errors = trn(
+        "{n} test ended in an error, and is in no figure.",
+        "{n} tests ended in an error, and are in no figure.",
+        found.errors,
+    )
+    issues = trn(
+        "{n} request to a provider failed, which took no turn.",
+        "{n} requests to a provider failed, which took no turn.",
+        found.api_issues,
+    )
+    return [words for n, words in ((found.errors, errors), (found.api_issues, issues)) if n]

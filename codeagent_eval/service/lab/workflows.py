@@ -1,0 +1,41 @@
+"""Ordering the workflow benchmark, and its statistics over all runs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from codeagent_eval.export import reports
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.kind import Draft
+from codeagent_eval.lab.records import Records, Results, standings
+from codeagent_eval.lab.runs import Contestant
+from codeagent_eval.lab.workflow import grid, ledger, reporting, work
+from codeagent_eval.lab.workflow.ledger import Entry
+from codeagent_eval.lab.workflow.loading import bundled_path, load_tools
+from codeagent_eval.service.app import App
+
+
+def all_results(app: App) -> list[Results]:
+    """Oldest first."""
+    found = (each.run for each in reversed(standings(app.paths.library)))
+    return [Records(app.paths.library, each.id).results() for each in found if each.kind == work.NAME]
+
+
+def accumulated(app: App) -> list[Entry]:
+    return ledger.accumulated(all_results(app))
+
+
+def draft(app: App, order: grid.Grid, players: Sequence[Contestant], tools: Path | None, cancel: CancelToken) -> Draft:
+    """`None` is the bundled tools. It has no trials if it tops up cells that are full."""
+    toolbox, warnings = load_tools(tools)
+    made = grid.draft(toolbox, order, players, accumulated(app), cancel)
+    return structs.replace(made, warnings=[*warnings, *made.warnings])
+
+
+def export(entries: Sequence[Entry], file_format: str, path: Path) -> None:
+    reports.replace(reporting.render_statistics(entries, file_format), path)
+
+
+def copy_bundled_tools(path: Path) -> None:
+    reports.replace(bundled_path().read_text(encoding="utf-8"), path)
