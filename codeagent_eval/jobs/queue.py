@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from pathlib import Path
 
@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 # A runner renews its hold well within this. When one dies unseen, its jobs are free again after it.
 HOLD_MS = 12_000
 _RENEW_SECONDS, _POLL_SECONDS = 2.0, 0.1
-_MOST_STARTS, _FAILURES_IN_A_ROW = 3, 3
+_MOST_STARTS, _FAILURES_IN_A_ROW, _BATCH = 3, 3, 50
+IN_BATCHES = 0
+"""As `at_once`, for work of a millisecond or two that holds the GIL: one thread does it, many jobs to a transaction."""
 Work = Callable[[Job, CancelToken], str]
 """Returns the outcome to store. Raises `AppError` to fail the job, or `Paused`."""
 Record = Callable[[Store, Job], object]
@@ -60,7 +62,7 @@ class Queue:
         with database.held_open(self._library) as store:
             shift = _Shift(store, self._name, self._record)
             try:
-                with ThreadPoolExecutor(at_once) as pool:
+                with ThreadPoolExecutor(at_once or 1) as pool:
                     try:
                         return shift.run(
                             lambda job: pool.submit(copy_context().run, work, job, shift.stop),
@@ -92,8 +94,9 @@ class _Shift:
         cancel: CancelToken,
     ) -> list[Job]:
         store, renewed, told = self._store, -math.inf, None
+        at_once, until = (_BATCH, ALL_COMPLETED) if at_once == IN_BATCHES else (at_once, FIRST_COMPLETED)
         while True:
-            done = wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done
+            done = wait(self._running, _POLL_SECONDS, until).done
             cancel.check()
             is_due = time.monotonic() - renewed >= _RENEW_SECONDS
             if not (done or is_due):

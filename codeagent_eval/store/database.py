@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Store:
 
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self.database = database
+        self._built: dict[Callable[[], Any], str] = {}
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -38,6 +39,13 @@ class Store:
     def run(self, query: Any) -> int:
         """Returns how many rows changed."""
         return int(self.database.execute(query).rowcount)
+
+    def repeat(self, build: Callable[[], Any], **values: object) -> list[tuple[Any, ...]]:
+        """For a query that every job runs. It is built once, and so takes all its `values` as `named`."""
+        if build not in self._built:
+            self._built[build], constants = self.database.get_sql_context().sql(build()).query()
+            assert not constants, "every value must be named"
+        return list(self.database.execute_sql(self._built[build], values))
 
     def set_settling_indexes(self, present: bool) -> None:
         """Their keys are random, so keeping them up through a bulk import costs far more than building them after."""
@@ -60,6 +68,11 @@ class Store:
         """One prepared statement for all rows: peewee would spend longer building SQL than SQLite running it."""
         sql, _ = self.database.get_sql_context().sql(query).query()
         self.database.cursor().executemany(sql, rows)
+
+
+def named(name: str) -> peewee.SQL:
+    """A value that `Store.repeat` is given."""
+    return peewee.SQL(f":{name}")
 
 
 def listed(values: Iterable[str | int]) -> peewee.SQL:

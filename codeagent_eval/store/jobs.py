@@ -1,11 +1,11 @@
 """Queries on the queues of jobs."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from peewee import SQL, fn
 
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, listed, named
 from codeagent_eval.store.models import JobRow
 
 _IS_OPEN = SQL("(outcome IS NULL AND error IS NULL)")  # spelt as its index is, or SQLite would not use that
@@ -51,9 +51,8 @@ def holders(store: Store, now: int) -> list[tuple[str, str]]:
 
 
 def take(store: Store, queue: str, holder: str, now: int, until: int) -> Job | None:
-    free = JobRow.select(*_COLUMNS).where(JobRow.queue == queue, _IS_OPEN, JobRow.held_until <= now)
-    for row in store.rows(free.order_by(JobRow.id).limit(1)):
-        store.run(JobRow.update(holder=holder, held_until=until, starts=JobRow.starts + 1).where(JobRow.id == row[0]))
+    for row in store.repeat(_first_free, queue=queue, now=now):
+        store.repeat(_hold, job=row[0], holder=holder, until=until)
         return Job(*row)
     return None
 
@@ -63,7 +62,7 @@ def renew(store: Store, holder: str, until: int) -> None:
 
 
 def finish(store: Store, job: int, outcome: str | None, error: str | None) -> None:
-    store.run(JobRow.update(outcome=outcome, error=error, holder=None).where(JobRow.id == job))
+    store.repeat(_finish, job=job, outcome=outcome, error=error)
 
 
 def give_back(store: Store, holder: str) -> None:
@@ -72,3 +71,18 @@ def give_back(store: Store, holder: str) -> None:
 
 def clear(store: Store, queue: str) -> None:
     store.run(JobRow.delete().where(JobRow.queue == queue))
+
+
+def _first_free() -> Any:
+    free = JobRow.select(*_COLUMNS).where(JobRow.queue == named("queue"), _IS_OPEN, JobRow.held_until <= named("now"))
+    return free.order_by(JobRow.id).limit(SQL("1"))
+
+
+def _hold() -> Any:
+    held = JobRow.update(holder=named("holder"), held_until=named("until"), starts=JobRow.starts + SQL("1"))
+    return held.where(JobRow.id == named("job"))
+
+
+def _finish() -> Any:
+    finished = JobRow.update(outcome=named("outcome"), error=named("error"), holder=SQL("NULL"))
+    return finished.where(JobRow.id == named("job"))

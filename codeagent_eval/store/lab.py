@@ -1,10 +1,11 @@
 """The Lab's tables, and the queries on them. Each `data` is JSON, whose shape the `lab` package knows."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from peewee import CompositeKey, IntegerField, Model, TextField, fn
 
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, listed, named
 
 
 class _Run(Model):
@@ -105,8 +106,14 @@ def whole_trials(store: Store, run: str, numbers: Sequence[int]) -> list[tuple[s
 
 def set_trial(store: Store, run: str, number: int, was: str, status: str, data: str, detail: str | None) -> None:
     """Only if its status still is what it `was`, so that of two runners one counts. `None` keeps the detail."""
-    query = _Trial.update(status=status, data=data, **({} if detail is None else {"detail": detail}))
-    store.run(query.where(_Trial.run == run, _Trial.number == number, _Trial.status == was))
+    store.repeat(_set_trial, run=run, number=number, was=was, status=status, data=data, detail=detail)
+
+
+def _set_trial() -> Any:
+    query = _Trial.update(
+        status=named("status"), data=named("data"), detail=fn.coalesce(named("detail"), _Trial.detail)
+    )
+    return query.where(_Trial.run == named("run"), _Trial.number == named("number"), _Trial.status == named("was"))
 
 
 def set_replies(store: Store, run: str, number: int, status: str, replies: str) -> None:

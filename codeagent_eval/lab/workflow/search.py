@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from codeagent_eval.lab.workflow.tools import Tool
 
@@ -36,7 +37,7 @@ _FILLERS = frozenset(
         "with",
     ]
 )
-_NAME_WEIGHT, _LETTERS_WEIGHT, _LONGEST_TEXT = 2, 0.15, 1000
+_NAME_WEIGHT, _LETTERS_WEIGHT, _LONGEST_TEXT, _REMEMBERED = 2, 0.15, 1000, 512
 Vector = dict[str, float]
 
 
@@ -58,10 +59,11 @@ class Index:
             for feature, weight in vector.items():
                 self._holders[feature].append((name, weight))
         self._likeness: dict[str, dict[str, float]] = {}
+        self._found = lru_cache(_REMEMBERED)(lambda query: self._ranked(self._vector(_features(query))))
 
     def search(self, query: str) -> list[str]:
         """Those that match at all, the closest first."""
-        return [name for name, score in self._ranked(self._vector(_features(query))).items() if score]
+        return [name for name, score in self._found(query[:_LONGEST_TEXT]).items() if score]
 
     def like(self, name: str) -> dict[str, float]:
         """The similarity of every other tool, from 0 to 1, the closest first."""

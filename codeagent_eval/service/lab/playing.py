@@ -16,6 +16,7 @@ from codeagent_eval.core.operations import operation
 from codeagent_eval.core.settings import ModelChoice
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.queue import IN_BATCHES
 from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.engine import Engine, Lend
 from codeagent_eval.lab.kind import Draft, digest_of
@@ -128,7 +129,7 @@ def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     workers = run.workers or (1 if run.commands else _cores())
     calls_at_once = sum({each.host: each.concurrency for each in prepared.endpoints.values()}.values())
     # A trial more than there are sandboxes, so that none stands idle while a result is stored.
-    at_once = calls_at_once or workers + 1
+    at_once = calls_at_once or (workers + 1 if prepared.backend else IN_BATCHES)
     with operation(app.bus, "lab run", library), _lending(prepared.backend, workers) as lend:
         # From the run as stored, or a later attempt could word the same prompt otherwise, and pay for it again.
         records = Records(library, run.id)
