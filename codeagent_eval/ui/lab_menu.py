@@ -46,6 +46,7 @@ def declare_lab_menu(window: "MainWindow") -> None:
         ],
         [
             view("cases", tr("Agent test cases"), "list-checks", "case.json regression soundness"),
+            view("workflows", tr("Workflow benchmark"), "git-branch", "flaky tools flawed plans mcp baseline"),
             view("versus", tr("Compare two runs"), "git-compare-arrows", "regressed improved"),
             view("review", tr("Review answers"), "user", "human score queue"),
             view("evaluators", tr("Evaluators"), "scale", "regex prompt judge"),

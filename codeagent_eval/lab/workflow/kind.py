@@ -58,7 +58,9 @@ class WorkflowKind:
             playing.converse(game, player, self._opening(problem), attempt.steps)
         finally:
             attempt.detail = packed(Work(game.history, attempt.api_issues))
-        return self._outcome(problem, game.history, obedient)
+        outcome = self._outcome(problem, game.history, obedient)
+        playing.conclude(attempt.steps, outcome)
+        return outcome
 
     def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
         return reporting.of_test(whole, Problem.of(task))

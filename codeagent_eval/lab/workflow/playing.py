@@ -8,7 +8,7 @@ from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, To
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.kind import Attempt
-from codeagent_eval.lab.runs import Run
+from codeagent_eval.lab.runs import Outcome, Run, Status
 from codeagent_eval.lab.workflow import moves
 from codeagent_eval.lab.workflow.game import Answer, Ending, Game
 from codeagent_eval.lab.workflow.obedient import Obedient
@@ -47,6 +47,22 @@ def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) 
             steps.append(Step(id=f"{step.id}-answer", kind=StepKind.PROMPT, timestamp=step.ended_at, text=answer.text))
         echo = clip_middle(said, LONGEST_ECHO) or "(nothing)"  # some providers refuse an empty message
         messages = [*messages, {"role": "assistant", "content": echo}, {"role": "user", "content": answer.text}]
+
+
+def conclude(steps: list[Step], outcome: Outcome) -> None:
+    """With the verdict, named for the Lab, since the player did not ask for it."""
+    verdict = ToolCall(
+        id="verdict",
+        name="lab_verdict",
+        kind=ToolKind.SHELL,
+        command="run_tests workflow",
+        status=CallStatus.OK if outcome.status is Status.PASSED else CallStatus.FAILED,
+        output=f"{outcome.words}. {outcome.brief}",
+        started_at=now_ms(),
+        duration_ms=0,
+        ends_turn=True,
+    )
+    next(each for each in reversed(steps) if each.kind is StepKind.REPLY).calls.append(verdict)
 
 
 def model_player(attempt: Attempt) -> Player:

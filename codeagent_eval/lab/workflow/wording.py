@@ -1,5 +1,6 @@
 """The benchmark in words, alike in the window and on the command line."""
 
+import json
 from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
 from codeagent_eval.lab.workflow.plans import Step
 from codeagent_eval.lab.workflow.problems import Problem
 from codeagent_eval.lab.workflow.scoring import Scores, common
-from codeagent_eval.lab.workflow.terms import Setting, Term
+from codeagent_eval.lab.workflow.terms import Flaw, Level, Setting, Term
 from codeagent_eval.lab.workflow.work import World
 
 MEASURES = {
@@ -71,6 +72,10 @@ def counted(found: Estimate | None) -> str:
     return tr("{n} of {total}", n=number(found.part), total=number(found.whole)) if found else UNKNOWN
 
 
+def levels(found: Figures) -> str:
+    return tr("{0:,} full, {1:,} partial, {2:,} failed").format(*(found.levels[each] for each in Level))
+
+
 def value(of_axis: Term | float) -> str:
     return of_axis.words if isinstance(of_axis, Term) else f"{of_axis:g}"
 
@@ -113,6 +118,24 @@ def left_out(problem: Problem) -> str:
     """Empty unless the plan lacks steps of the optimal one."""
     lacking = [each for each in problem.optimal if problem.plan and all(it.tool != each for it in problem.plan)]
     return tr("The plan lacks {tools}.", tools=", ".join(lacking)) if lacking else ""
+
+
+def damage(problem: Problem, step: Step) -> str:
+    """What is wrong with a flawed step."""
+    right = problem.task.arguments.get(step.tool, {})
+    match problem.setting.flaw:
+        case Flaw.SEQUENCE_DISORDER:
+            return tr("moved ahead")
+        case Flaw.REDUNDANT_OPERATIONS:
+            return tr("a needless repeat")
+        case Flaw.PARAMETER_ERROR:
+            wrong = (
+                f"{key} = {json.dumps(it, ensure_ascii=False)}"
+                for key, it in step.arguments.items()
+                if it != right.get(key)
+            )
+            return tr("wrong: {values}", values=", ".join(wrong))
+    return step.note or tr("not the right tool")
 
 
 def result(call: Call) -> str:

@@ -20,6 +20,7 @@ from codeagent_eval.ui.lab.run_view import RunView
 from codeagent_eval.ui.lab.runner import Runner
 from codeagent_eval.ui.lab.scratch import Scratch
 from codeagent_eval.ui.lab.versus import Versus
+from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
 from codeagent_eval.ui.theme import XL, L, S
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
 from codeagent_eval.ui.workers import Workers
@@ -39,10 +40,11 @@ class Board(QWidget):
         self._runs.addWidget(self.run_view)
         self.versus, self.review = Versus(context), ReviewQueue(context)
         self.evaluators, self.scratch = EvaluatorList(context), Scratch(context)
-        self.cases = CaseBrowser(context)
+        self.cases, self.workflows = CaseBrowser(context), WorkflowTab(context)
         self._views: dict[str, tuple[str, QWidget, Callable[[], object]]] = {
             "runs": (tr("Runs"), self._runs, self.runner.reload),
             "cases": (tr("Cases"), self.cases, self.cases.load),
+            "workflows": (tr("Workflows"), self.workflows, self._show_runs),
             "versus": (tr("Compare runs"), self.versus, self._show_runs),
             "review": (tr("Review"), self.review, self.review.load),
             "evaluators": (tr("Evaluators"), self.evaluators, self.evaluators.load),
@@ -74,7 +76,8 @@ class Board(QWidget):
 
     def order(self) -> None:
         """Of the kind that is shown."""
-        (self.cases if self._stack.currentWidget() is self.cases else self).new_run()
+        shown = self._stack.currentWidget()
+        (shown if isinstance(shown, CaseBrowser | WorkflowTab) else self).new_run()
 
     def new_run(self) -> NewRunDialog:
         dialog = NewRunDialog(self._context)
@@ -83,9 +86,11 @@ class Board(QWidget):
         return dialog
 
     def take_files(self, paths: list[str]) -> None:
-        """A suite and any answers, unless the evaluators or the cases are shown."""
+        """A suite and any answers, unless the evaluators, the cases or the workflows are shown."""
         if self._stack.currentWidget() is self.evaluators:
             self.evaluators.add_files(paths)
+        elif self._stack.currentWidget() is self.workflows and paths:
+            self.workflows.new_run(Path(paths[0]))
         elif self._stack.currentWidget() is self.cases or any(Path(each).name == "case.json" for each in paths):
             self.show_view("cases")
             self.cases.add_files(paths)
@@ -99,7 +104,8 @@ class Board(QWidget):
     def _connect(self) -> None:
         self.tabs.currentChanged.connect(self._on_tab)
         self.new.clicked.connect(self.order)
-        self.cases.run_started.connect(lambda: self.show_view("runs"))
+        for started in (self.cases.run_started, self.workflows.run_started):
+            started.connect(lambda: self.show_view("runs"))
         self.run_list.empty.action.clicked.connect(self.new_run)
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)
@@ -124,11 +130,13 @@ class Board(QWidget):
             return
         if self._stack.currentWidget() is self.versus:
             self.versus.show_runs(standings)
+        elif self._stack.currentWidget() is self.workflows:
+            self.workflows.show_runs(standings)
         if sheet:
             self.run_view.show_sheet(sheet)
         else:
             self.run_list.show_runs(standings)
-        view, entry = (self.run_view, self.run_view.heat) if sheet else (self.run_list, self.run_list.grid)
+        view, entry = (self.run_view, self.run_view.entry) if sheet else (self.run_list, self.run_list.grid)
         if self._runs.currentWidget() is not view:
             self._runs.setCurrentWidget(view)
             if view.isVisible():

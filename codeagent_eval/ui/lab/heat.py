@@ -35,6 +35,14 @@ def tone_of(cell: Cell) -> str:
     return "green" if rate == 1 else "red" if rate == 0 else "yellow" if rate >= 0.5 else "orange"
 
 
+def paint_tile(
+    painter: QPainter, rect: QRect, theme: Theme, tone: str, is_chosen: bool, strength: float = 0.26
+) -> None:
+    painter.setBrush(theme.fill(tone, strength) if tone else theme.color("hover"))
+    painter.setPen(theme.color("text") if is_chosen else Qt.PenStyle.NoPen)
+    painter.drawRoundedRect(QRectF(rect).adjusted(1.5, 1.5, -1.5, -1.5), 5, 5)
+
+
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
@@ -117,9 +125,7 @@ class _Painter(QStyledItemDelegate):
 
     def _paint_cell(self, painter: QPainter, rect: QRect, index: Index, is_chosen: bool) -> None:
         tone, theme = tone_of(self._model.cell(index)), self._theme
-        painter.setBrush(theme.fill(tone, 0.26) if tone else theme.color("hover"))
-        painter.setPen(theme.color("text") if is_chosen else Qt.PenStyle.NoPen)
-        painter.drawRoundedRect(QRectF(rect).adjusted(1.5, 1.5, -1.5, -1.5), 5, 5)
+        paint_tile(painter, rect, theme, tone, is_chosen)
         painter.setFont(font(12, is_chosen))
         painter.setPen(theme.color("text" if tone else "muted"))
         painter.drawText(rect, _Align.AlignCenter, index.data())

@@ -143,7 +143,7 @@ class NewRunDialog(OrderDialog):
             self._say(str(error))
             return
 
-        def prepare() -> Prepared | None:
+        def prepare(_: object) -> Prepared | None:
             if load_suite(path) != shown:
                 return None
             draft = drafting.draft(suite, path, contestants_of(app, choices), files, repeats, limit)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QSizePolicy, QWid
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
 from codeagent_eval.llm.providers import beside
 from codeagent_eval.service.app import App
@@ -35,6 +36,7 @@ class OrderDialog(QDialog):
         self.temperature, self.max_tokens = number_field(tr("Automatic")), number_field(str(playing.MAX_TOKENS))
         self.temperature.setToolTip(tr("0, or {n} where there are repeats", n=playing.TEMPERATURE_FOR_REPEATS))
         self.error, self.start = label(wrap=True), Button(tr("Start"), "primary")
+        self.summary = label(role="caption")
         self.finished.connect(lambda: context.workers.cancel(KEY))
 
     def _lay_out(self, sections: Mapping[str, Item]) -> None:
@@ -46,7 +48,7 @@ class OrderDialog(QDialog):
         cancel.clicked.connect(self.reject)
         set_tone(self.error, "red")
         self.start.setDefault(True)
-        parts = (label(self.windowTitle(), "title"), area, self.error, row(None, cancel, self.start))
+        parts = (label(self.windowTitle(), "title"), area, self.error, row(self.summary, None, cancel, self.start))
         self.setLayout(column(*parts, spacing=M, margins=(XL, L, XL, L)))
         self.resize(_WIDTH, min(_HEIGHT, self.screen().availableSize().height() - 2 * XL))
 
@@ -78,7 +80,9 @@ class OrderDialog(QDialog):
         set_text(self.error, error)
         self.start.setEnabled(self._can_start() and not is_busy)
 
-    def _order(self, prepare: Callable[[], Prepared | None], otherwise: Callable[[], object] = tuple) -> None:
+    def _order(
+        self, prepare: Callable[[CancelToken], Prepared | None], otherwise: Callable[[], object] = tuple
+    ) -> None:
         """`prepare` runs on a worker."""
 
         def begin(prepared: Prepared | None) -> None:
@@ -89,7 +93,7 @@ class OrderDialog(QDialog):
                 self._context.runner.begin(prepared, self, self.accept)
 
         self._say("", is_busy=True)
-        self._context.workers.run(lambda _: prepare(), begin, self._say, key=KEY)
+        self._context.workers.run(prepare, begin, self._say, key=KEY)
 
 
 def terms_grid(fields: Mapping[str, QWidget]) -> Frame:

@@ -15,12 +15,14 @@ from codeagent_eval.lab import wording
 from codeagent_eval.lab.reporting import FORMATS
 from codeagent_eval.lab.runs import State
 from codeagent_eval.lab.statistics import Cell
+from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sheet import Sheet
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
 from codeagent_eval.ui.lab.scoreboard import Scoreboard
 from codeagent_eval.ui.lab.trial_pane import TrialPane
+from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
 from codeagent_eval.ui.settings.fields import combo, dollars_field, dollars_in
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, label, row
@@ -59,12 +61,18 @@ class RunView(QWidget):
         self.only.setAccessibleName(tr("Which problems to show"))
         self.count = label(role="caption")
         self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
-        self.side = QStackedWidget()
+        self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context)
+        self.dashboard.empty.say("circle-dashed", tr("No test has ended yet"), "")
         self._lay_out()
         self._connect()
 
+    @property
+    def entry(self) -> QWidget:
+        return self.dashboard if self._bodies.currentWidget() is self.dashboard else self.heat
+
     def show_sheet(self, sheet: Sheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
+        has_changed = is_new or (self._sheet and self._sheet.results.standing.counts != sheet.results.standing.counts)
         self._sheet, standing, run = sheet, sheet.results.standing, sheet.results.run
         if is_new:
             self._waits = {}
@@ -77,7 +85,11 @@ class RunView(QWidget):
         self.progress.setVisible(standing.done < standing.total)
         self._show_buttons(sheet)
         self._show_notes()
-        self._show_table()
+        self._bodies.setCurrentIndex(run.kind == WorkflowKind.name)
+        if run.kind != WorkflowKind.name:
+            self._show_table()
+        elif has_changed:
+            self.dashboard.show_runs(run.id, lambda: [sheet.results])
 
     def _lay_out(self) -> None:
         buttons = (self._cap_row, self.resume, self.pause, self.cancel, self.retry, self.review)
@@ -90,8 +102,10 @@ class RunView(QWidget):
         body = row(spacing=0)
         body.addWidget(table, 11)
         body.addWidget(self.side, 9)
+        self._bodies.addWidget(Frame("", body))
+        self._bodies.addWidget(self.dashboard)
         top = column(heading, self.progress, self.notes, margins=(0, 0, S, XS))
-        self.setLayout(column(top, body, margins=(XL, M, L, L)))
+        self.setLayout(column(top, self._bodies, margins=(XL, M, L, L)))
 
     def _connect(self) -> None:
         runner, menu = self._runner, QMenu(self)
@@ -152,7 +166,7 @@ class RunView(QWidget):
             (self.delete, is_idle),
         ):
             if button.hasFocus() and not is_shown:
-                self.heat.setFocus()
+                self.entry.setFocus()
             button.setVisible(is_shown)
 
     def _show_notes(self) -> None:
@@ -184,9 +198,9 @@ class RunView(QWidget):
         self.heat.clearSelection()
 
     def _step_back(self) -> None:
-        if self.heat.place:
+        if self.entry is self.heat and self.heat.place:
             self._close_trial()
-        else:
+        elif self.entry is self.heat or not self.dashboard.step_back():
             self._runner.open(None)
 
     def _go_on(self, *, retry: bool) -> None:

@@ -13,12 +13,14 @@ from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial, WholeTrial, session_id_of
+from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab import code_trial
 from codeagent_eval.ui.lab.cases import trial as case_trial
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.trial_parts import Body
+from codeagent_eval.ui.lab.trial_parts import MARKS, Body
 from codeagent_eval.ui.lab.trial_sessions import open_trial
+from codeagent_eval.ui.lab.workflow import trial as workflow_trial
 from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.widgets.basics import (
@@ -33,14 +35,6 @@ from codeagent_eval.ui.widgets.basics import (
     label,
     row,
 )
-
-MARKS = {
-    Status.PASSED: ("circle-check", "green"),
-    Status.FAILED: ("circle-x", "red"),
-    Status.ERROR: ("circle-alert", "purple"),
-    Status.UNSCORED: ("circle-minus", "muted"),
-    Status.PENDING: ("circle-dashed", "faint"),
-}
 
 
 def pane_for(*content: Item) -> QScrollArea:
@@ -111,6 +105,8 @@ class TrialPane(QWidget):
         for whole in wholes:
             if results.run.kind == CaseKind.name:
                 body = case_trial.body(self._context, results, whole, tasks[whole.trial.task])
+            elif results.run.kind == WorkflowKind.name:
+                body = workflow_trial.body(self._context, results, whole, tasks[whole.trial.task])
             else:
                 review = partial(self.review_wanted.emit, results.run.id, whole.trial.number)
                 body = code_trial.body(self._context, whole, tasks[whole.trial.task], review)
@@ -127,8 +123,8 @@ class TrialPane(QWidget):
             trial.was_cut_off and tr("cut off"),
         ]
         line = row(
-            Icon(self._context.theme, *MARKS[trial.status]),
-            label(trial.status.words, "strong"),
+            Icon(self._context.theme, *(body.mark or MARKS[trial.status])),
+            label(outcome.words, "strong"),
             ElidedLabel(" · ".join(str(each) for each in facts if each), "caption"),
         )
         line.setStretch(2, 1)

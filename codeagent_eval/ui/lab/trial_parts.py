@@ -8,11 +8,20 @@ from PySide6.QtWidgets import QGridLayout, QLayout
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import printable
+from codeagent_eval.lab.runs import Status
 from codeagent_eval.ui.lab.code_view import code_view
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.theme import XS, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, column, label, row
 from codeagent_eval.ui.widgets.expander import Expander
+
+MARKS = {
+    Status.PASSED: ("circle-check", "green"),
+    Status.FAILED: ("circle-x", "red"),
+    Status.ERROR: ("circle-alert", "purple"),
+    Status.UNSCORED: ("circle-minus", "muted"),
+    Status.PENDING: ("circle-dashed", "faint"),
+}
 
 
 class Body(NamedTuple):
@@ -20,6 +29,8 @@ class Body(NamedTuple):
     links: list[Button]
     says_why: bool
     """Whether the parts hold the outcome's brief."""
+    mark: tuple[str, str] | None = None
+    """In place of the status's."""
 
 
 def folded(theme: Theme, title: str, make: Callable[[], Item], *, is_open: bool = False) -> Expander:

@@ -15,8 +15,9 @@ from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.legend import Legend
-from codeagent_eval.ui.theme import L, S, Theme, font
+from codeagent_eval.ui.theme import L, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
+from codeagent_eval.ui.widgets.plot import Plot
 
 _BAR_WIDTH, _WIDEST_BAR_PX, _GRID_LINES = 0.76, 56, 4
 _LEAST_BARS_WIDE = 7
@@ -44,20 +45,8 @@ class BarChart(QWidget):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.legend, self.readout = Legend(theme), ElidedLabel(role="caption")
-        self.view = pyqtgraph.GraphicsView(background=None)
-        self.view.setFixedHeight(height)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        # Assembled from parts: a PlotItem builds a hidden options dialog, which stalls the window.
-        self._plot = pyqtgraph.ViewBox(enableMouse=False, enableMenu=False)
-        self._amounts, self._times = (pyqtgraph.AxisItem(side, linkView=self._plot) for side in ("left", "bottom"))
-        self._amounts.setGrid(255)
-        self._amounts.setZValue(-1000)
-        grid = pyqtgraph.GraphicsLayout()
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(0)
-        for item, row, col in ((self._amounts, 0, 0), (self._plot, 0, 1), (self._times, 1, 1)):
-            grid.addItem(item, row, col)
-        self.view.setCentralItem(grid)
+        self._axes = axes = Plot(height)
+        self.view, self._plot, self._amounts, self._times = axes.view, axes.box, axes.left, axes.bottom
         self._band, self._bars, self._outline = (pyqtgraph.BarGraphItem(x=[], height=[], width=1) for _ in range(3))
         for item in (self._band, self._bars, self._outline):
             self._plot.addItem(item, ignoreBounds=True)
@@ -201,12 +190,7 @@ class BarChart(QWidget):
         if self.timeline is None:
             return
         theme, bars, tops = self._theme, self.timeline.buckets, self._tops
-        self.view.setBackground(theme.color("surface"))
-        for axis in (self._amounts, self._times):
-            axis.setPen(None)
-            axis.setTickPen(theme.color("border"))
-            axis.setTextPen(theme.color("muted"))
-            axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
+        self._axes.restyle(theme)
         is_whole = self.timeline.values.dtype.kind == "i"
         levels = [0, 25, 50, 75, 100] if self._as_shares else _levels(tops.max(initial=0), is_whole)
         labels = [f"{each}%" if self._as_shares else words.tick(self._text(each)) for each in levels]

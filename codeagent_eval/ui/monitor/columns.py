@@ -27,6 +27,7 @@ class Column(Generic[T]):
     """Left out of a narrow table."""
     mark: Callable[[T], tuple[str, str]] | None = None
     """An icon, which may be empty, and a tone."""
+    tip: Callable[[T], str] | None = None
     follow: Callable[[T], object] | None = None
     """Where its cells lead, if not where their rows do."""
 

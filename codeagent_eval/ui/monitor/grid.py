@@ -45,8 +45,8 @@ class _Model(QAbstractTableModel):
         match role:
             case _Role.DisplayRole:
                 return column.shown(item)
-            case _Role.ToolTipRole if not column.is_figure:
-                return plain_tip(column.shown(item))
+            case _Role.ToolTipRole if column.tip or not column.is_figure:
+                return plain_tip((column.tip or column.shown)(item))
             case _Role.TextAlignmentRole:
                 return self._alignment(index.column())
             case _Role.ForegroundRole if column.mark and not column.mark(item)[0]:

@@ -38,7 +38,7 @@ def ticks(scale: Scale) -> Iterator[tuple[float, str]]:
             continue
         text = local_time(time, "%H:%M" if interval >= 60_000 else "%H:%M:%S")
         yield scale.x(at), text + (f".{time % 1000:03}"[: 2 if interval >= 100 else 4] if interval < 1000 else "")
-        at += 0.98 * room
+        at += max(1, 0.98 * room)  # less than a millisecond would be rounded back to this tick
 
 
 def folds(scale: Scale) -> list[tuple[float, float, Gap]]:

@@ -135,7 +135,7 @@ class CaseRunDialog(OrderDialog):
             self._say(str(error))
             return
 
-        def prepare() -> playing.Prepared:
+        def prepare(_: object) -> playing.Prepared:
             players = [ordering.agent(command)] if mode is Mode.AGENT else contestants_of(app, choices)
             draft = ordering.draft(
                 [(each, load_case(each)) for each in paths], Setup(mode, allowance), players, repeats

@@ -1,0 +1,1 @@
+"""The workflow benchmark's views."""

@@ -1,0 +1,192 @@
+"""Orders the workflow benchmark: who plays, with which tools, and the grid."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit
+
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, reliabilities_in
+from codeagent_eval.lab.workflow.loading import load_tools
+from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, Severity, TaskType, Term
+from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.service.lab import playing, workflows
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import number_field, optional_whole
+from codeagent_eval.ui.lab.files import ask_for_files
+from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
+from codeagent_eval.ui.theme import XS, M, S
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, label, row, set_text
+
+T = TypeVar("T", bound=Term)
+_USUAL, _ACROSS, _MOST_WARNINGS, _WIDTH = Grid(), 4, 3, 880
+
+
+class _Ticks(Generic[T]):
+    def __init__(self, title: str, terms: Sequence[T], usual: Collection[object]) -> None:
+        self.title, self.boxes = title, {each: QCheckBox(each.words) for each in terms}
+        for term, box in self.boxes.items():
+            box.setChecked(term in usual)
+            box.setAccessibleName(f"{title}: {term.words}")
+
+    def chosen(self) -> list[T]:
+        """Raises `InputError` if there are none."""
+        if found := [term for term, box in self.boxes.items() if box.isChecked()]:
+            return found
+        raise InputError(tr("Tick something under “{name}”.", name=self.title))
+
+
+class WorkflowRunDialog(OrderDialog):
+    def __init__(self, context: Context, tools: Path | None) -> None:
+        super().__init__(context, tr("Run workflows"))
+        self._path: Path | None = None
+        self._has_tools = False
+        self.baseline = QCheckBox(tr("The baseline player, which obeys the plan and needs no model"))
+        self.guidances = _Ticks(tr("Prompts and flaws"), GUIDANCES, GUIDANCES)
+        self.severities = _Ticks(tr("Severity"), list(Severity), _USUAL.severities)
+        self.difficulties = _Ticks(tr("Difficulty"), list(Difficulty), _USUAL.difficulties)
+        self.task_types = _Ticks(tr("Task types"), list(TaskType), _USUAL.task_types)
+        self.reliabilities = QLineEdit(placeholderText=f"{_USUAL.reliabilities[0]:g}", maxLength=200)
+        self.reliabilities.setToolTip(tr("One or several, as in 0.9, 0.8, 0.7"))
+        self.tests, self.seed, self.turns = (number_field(str(it)) for it in (_USUAL.tests, _USUAL.seed, _USUAL.turns))
+        self.top_up = QCheckBox(tr("Top up: play only what each cell lacks of that many, over all runs"))
+        self.tools_name, self.warnings = ElidedLabel(role="strong"), label(role="caption", wrap=True)
+        self.copy, self.bundled = (
+            Button(tr("Save a copy to edit…"), "link"),
+            Button(tr("Use the bundled tools"), "link"),
+        )
+        self.browse = Button(tr("Choose a file…"))
+        self._lay_out(self._sections())
+        self.resize(_WIDTH, self.height())
+        self.contestants.more_files.hide()
+        self._add_the_last_models()
+        self.baseline.setChecked(not any(each.model.text() for each in self.contestants.models))
+        self._connect()
+        self._show_size()
+        self.choose_tools(tools)
+
+    def choose_tools(self, path: Path | None) -> None:
+        def show(found: tuple[Toolbox, list[str]]) -> None:
+            registry, warnings = found[0].registry, found[1]
+            self._has_tools = True
+            self.tools_name.setText(f"{registry.name} · {trn('{n} tool', '{n} tools', len(registry.tools))}")
+            more = [tr("…and {n} more.", n=len(warnings) - _MOST_WARNINGS)] * (len(warnings) > _MOST_WARNINGS)
+            set_text(self.warnings, "\n".join([*warnings[:_MOST_WARNINGS], *more]))
+            self._say("")
+
+        self._path, self._has_tools = path, False
+        self.tools_name.setText(one_line(path.name) if path else "")
+        self.bundled.setVisible(path is not None)
+        self.copy.setVisible(path is None)
+        self.warnings.hide()
+        self._say("")
+        self._context.workers.run(lambda _: load_tools(path), show, self._say, key=KEY)
+
+    def _sections(self) -> dict[str, QLayout]:
+        sizes = {
+            tr("Tests in each cell"): self.tests,
+            tr("Reliabilities"): self.reliabilities,
+            tr("Turns"): self.turns,
+            tr("Seed"): self.seed,
+        }
+        terms = {
+            tr("Temperature"): self.temperature,
+            tr("Name"): self.name,
+            tr("Tokens in a reply"): self.max_tokens,
+            tr("Cap in $"): self.cap,
+            tr("Calls at once"): self.workers,
+        }
+        self.temperature.setPlaceholderText("0")
+        self.temperature.setToolTip("")
+        tools = row(self.tools_name, self.copy, self.bundled, self.browse)
+        tools.setStretch(0, 1)
+        return {
+            tr("Played by"): column(self.baseline, self.contestants),
+            tr("The grid"): column(self._axes(), terms_grid(sizes), self.top_up),
+            tr("Tools: a registry, or an MCP answer to tools/list"): column(tools, self.warnings, spacing=XS),
+            tr("Terms"): column(terms_grid(terms)),
+        }
+
+    def _axes(self) -> QLayout:
+        axes = column(spacing=S)
+        for ticks in (self.guidances, self.severities, self.difficulties, self.task_types):
+            grid, boxes = QGridLayout(), list(ticks.boxes.items())
+            grid.setHorizontalSpacing(M)
+            grid.setVerticalSpacing(XS)
+            grid.setColumnMinimumWidth(0, 112)
+            grid.addWidget(label(ticks.title, "caption"), 0, 0)
+            across = _ACROSS if ticks is self.guidances else len(boxes)
+            for n, (term, box) in enumerate(boxes):
+                line, place = divmod(n + isinstance(term, Flaw), across)  # the flaws start a line of their own
+                grid.addWidget(box, line, 1 + place)
+                box.toggled.connect(self._show_size)
+            grid.setColumnStretch(across + 1, 1)
+            axes.addLayout(grid)
+        return axes
+
+    def _connect(self) -> None:
+        for field in (self.tests, self.reliabilities):
+            field.textChanged.connect(self._show_size)
+        self.top_up.toggled.connect(self._show_size)
+        self.bundled.clicked.connect(lambda: self.choose_tools(None))
+        self.browse.clicked.connect(
+            lambda: ask_for_files(self, tr("Tools"), lambda paths: self.choose_tools(Path(paths[0])), several=False)
+        )
+        save_as = self._context.window.operations.save_as
+        self.copy.clicked.connect(lambda: save_as("tools", "json", lambda path, _: workflows.copy_bundled_tools(path)))
+        self.start.clicked.connect(self._prepare)
+
+    def _can_start(self) -> bool:
+        return self._has_tools
+
+    def _grid(self) -> Grid:
+        """Raises `InputError`."""
+        guidances, written = self.guidances.chosen(), self.reliabilities.text().strip()
+        return Grid(
+            guidances=guidances,
+            severities=self.severities.chosen() if any(isinstance(each, Flaw) for each in guidances) else (),
+            difficulties=self.difficulties.chosen(),
+            reliabilities=reliabilities_in([written]) if written else _USUAL.reliabilities,
+            task_types=self.task_types.chosen(),
+            tests=optional_whole(self.tests, MOST_TRIALS) or _USUAL.tests,
+            seed=optional_whole(self.seed, LARGEST_SEED, 0) or _USUAL.seed,
+            turns=optional_whole(self.turns, MOST_TURNS) or _USUAL.turns,
+            tops_up=self.top_up.isChecked(),
+        )
+
+    def _show_size(self) -> None:
+        try:
+            grid = self._grid()
+        except InputError:  # said on Start, and not while it is being typed
+            self.summary.setText("")
+            return
+        cells = len(grid.cells())
+        words = (
+            tr("{cells}: up to {n:,} tests for each player")
+            if grid.tops_up
+            else tr("{cells}: {n:,} tests for each player")
+        )
+        self.summary.setText(words.format(cells=trn("{n} cell", "{n} cells", cells), n=cells * grid.tests))
+
+    def _prepare(self) -> None:
+        app, path, has_baseline = self._context.app, self._path, self.baseline.isChecked()
+        try:
+            grid, (terms, _), choices = self._grid(), self._terms(), self.contestants.chosen()
+            if not (has_baseline or choices):
+                raise InputError(tr("Choose a model, or tick the baseline player."))
+        except InputError as error:
+            self._say(str(error))
+            return
+
+        def prepare(cancel: CancelToken) -> playing.Prepared | None:
+            players = [*[BASELINE] * has_baseline, *contestants_of(app, choices)]
+            draft = workflows.draft(app, grid, players, path, cancel)
+            save_keys(app, choices)
+            return playing.prepare(app, draft, terms) if draft.trials else None
+
+        self._order(prepare, lambda: self._say(tr("Every cell has its tests already. Ask for more in each.")))

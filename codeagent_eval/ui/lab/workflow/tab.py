@@ -1,0 +1,69 @@
+"""The benchmark over all runs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.runs import Standing
+from codeagent_eval.lab.workflow.grid import BASELINE, Grid
+from codeagent_eval.lab.workflow.kind import WorkflowKind
+from codeagent_eval.lab.workflow.terms import GUIDANCES
+from codeagent_eval.service.lab import playing, workflows
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
+from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
+from codeagent_eval.ui.theme import XL, L, M
+from codeagent_eval.ui.widgets.basics import column
+
+FIRST_LOOK = Grid(guidances=GUIDANCES, reliabilities=(0.9, 0.8, 0.7, 0.6), tests=25)
+
+
+class WorkflowTab(QWidget):
+    run_started = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self.dashboard = context, Dashboard(context)
+        self._shown: Sequence[Standing] | None = None
+        self.dashboard.empty.say(
+            "git-branch",
+            tr("How well does a model cope with flaky tools and flawed plans?"),
+            tr(
+                "Simulated tools fail at random, and the plan that comes with a task may be subtly wrong.\n"
+                "The baseline player obeys any plan. It needs no model, and gives you the score to beat."
+            ),
+            tr("Run the baseline"),
+        )
+        self.dashboard.empty.action.clicked.connect(self._run_the_baseline)
+        self.setLayout(column(self.dashboard, margins=(XL, M, L, L)))
+        QShortcut(
+            Qt.Key.Key_Escape, self, self.dashboard.step_back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut
+        )
+
+    def show_runs(self, standings: Sequence[Standing]) -> None:
+        app, own = self._context.app, [each for each in standings if each.run.kind == WorkflowKind.name]
+        if own != self._shown:
+            self._shown = own
+            self.dashboard.show_runs("all", lambda: workflows.all_results(app))
+
+    def new_run(self, tools: Path | None = None) -> WorkflowRunDialog:
+        dialog = WorkflowRunDialog(self._context, tools)
+        dialog.accepted.connect(self.run_started)
+        dialog.open()
+        return dialog
+
+    def _run_the_baseline(self) -> None:
+        context = self._context
+
+        def prepare(cancel: CancelToken) -> playing.Prepared:
+            draft = workflows.draft(context.app, FIRST_LOOK, [BASELINE], None, cancel)
+            return playing.prepare(context.app, draft, playing.Terms(name=tr("Workflows: the baseline")))
+
+        context.workers.run(
+            prepare, lambda it: context.runner.begin(it, self, self.run_started.emit), key="lab baseline"
+        )

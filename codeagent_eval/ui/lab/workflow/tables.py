@@ -1,0 +1,109 @@
+"""What the benchmark's tables show."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.wording import share, span
+from codeagent_eval.lab.workflow import wording
+from codeagent_eval.lab.workflow.figures import AXES, Estimate
+from codeagent_eval.lab.workflow.ledger import Entry
+from codeagent_eval.lab.workflow.overview import Group
+from codeagent_eval.lab.workflow.terms import ErrorClass
+from codeagent_eval.ui.lab.workflow.matrix import Tile
+from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+
+Follow = Callable[[Group], object]
+COLUMN_SETS = {"outcomes": mark("Outcomes"), "help": mark("Help and coverage"), "scores": mark("Scores")}
+_TONES = ((0.75, "green"), (0.5, "yellow"), (0.25, "orange"), (0, "red"))
+_SCORES = {
+    "workflow": mark("Workflow"),
+    "phase2": mark("Phase 2"),
+    "quality": mark("Quality"),
+    "final": mark("Final"),
+}
+
+
+def heat_tile(group: Group | None, measure: str, follow: Follow) -> Tile:
+    if group is None:
+        return Tile(tip=tr("Not played"))
+    figures = group.figures
+    found: Estimate | None = getattr(figures, measure)
+    tip = [title_of(group), wording.levels(figures) if found else "", *wording.caveats(figures)]
+    if not (found and found.interval):
+        return Tile(tr("Error"), tone="purple", tip="\n".join(filter(None, tip)), follow=partial(follow, group))
+    tip.insert(1, f"{tr(wording.MEASURES[measure])} {wording.estimate(found)}")
+    return Tile(
+        share(found.value),
+        f"{span(found.interval)}\n{trn('{n} test', '{n} tests', found.whole)}",
+        next(tone for least, tone in _TONES if found.value >= least),
+        tip="\n".join(tip),
+        follow=partial(follow, group),
+    )
+
+
+def error_tile(group: Group, error_class: ErrorClass, follow: Follow) -> Tile:
+    n, tests = group.figures.error_classes[error_class], group.figures.tests
+    if not n:
+        return Tile("0" if tests else UNKNOWN)
+
+    def open_them() -> None:
+        members: list[Entry] = [each for each in group.entries if each.facts and each.facts.error_class is error_class]
+        follow(group._replace(value=error_class, entries=members))
+
+    tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(group.model), n=n, total=tests)
+    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", 0.08 + 0.5 * n / tests, tip, open_them)
+
+
+def short_name(model: str) -> str:
+    """Without its provider, for where there is little room."""
+    return one_line(model).rpartition("/")[2]
+
+
+def title_of(group: Group) -> str:
+    if group.value is None:
+        return one_line(group.model)
+    value = wording.value(group.value)
+    return f"{one_line(group.model)} · {tr('Reliability {n}', n=value) if isinstance(group.value, float) else value}"
+
+
+def columns(axis: str | None, column_set: str) -> Sequence[Column[Group]]:
+    names: list[Column[Group]] = [
+        Column(tr("Model"), lambda each: short_name(each.model), SHARED, tip=lambda each: one_line(each.model))
+    ]
+    if axis:
+        names.append(Column(tr(AXES[axis]), lambda each: wording.value(each.value), 150))
+    names.append(figure(tr("Tests"), lambda each: each.figures.tests, 58))
+    if column_set == "outcomes":
+        return [*names, *(_estimate(tr(title), name, 150) for name, title in wording.MEASURES.items())]
+    if column_set == "scores":
+        return [*names, *(_score(tr(title), name) for name, title in _SCORES.items())]
+    return [
+        *names,
+        _estimate(tr("Assisted"), "assistance_rate", 126),
+        _estimate(tr("Assisted success"), "assisted_success_rate", 130),
+        _estimate(tr("Helps a test"), "mean_assisted_turns", 132, wording.mean),
+        _estimate(tr("Tool coverage"), "tool_coverage", 134),
+    ]
+
+
+def _estimate(
+    title: str, name: str, width: int, show: Callable[[Estimate | None], str] = wording.estimate
+) -> Column[Group]:
+    def found(group: Group) -> Estimate | None:
+        estimate: Estimate | None = getattr(group.figures, name)
+        return estimate
+
+    def value(group: Group) -> float | None:
+        return estimate.value if (estimate := found(group)) else None
+
+    return figure(title, value, width, text=lambda it: show(found(it)), tip=lambda it: wording.counted(found(it)))
+
+
+def _score(title: str, name: str) -> Column[Group]:
+    def value(group: Group) -> float | None:
+        return getattr(group.figures.scores, name, None)
+
+    return figure(title, value, 96, lambda n: UNKNOWN if n is None else f"{n:.2f}")

@@ -1,0 +1,115 @@
+"""One test: the plan that was given, beside what was really called."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec import Raw
+from PySide6.QtWidgets import QGridLayout, QLayout
+
+from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.lab.records import Results
+from codeagent_eval.lab.runs import Trial, WholeTrial
+from codeagent_eval.lab.wording import share
+from codeagent_eval.lab.workflow import prompts, wording
+from codeagent_eval.lab.workflow.game import Call
+from codeagent_eval.lab.workflow.kind import WorkflowKind
+from codeagent_eval.lab.workflow.ledger import facts_of, world_of
+from codeagent_eval.lab.workflow.plans import Step
+from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.terms import Level
+from codeagent_eval.lab.workflow.work import Work
+from codeagent_eval.ui.lab.cases import lines
+from codeagent_eval.ui.lab.code_view import code_view
+from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.trial_parts import MARKS, Body, facts, first_of, folded
+from codeagent_eval.ui.theme import XS, M, S, Theme
+from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, column, label, row, rule
+
+_FLAWED, _PARTIAL, _LONGEST = ("triangle-alert", "orange"), ("circle-minus", "orange"), 200
+
+
+def mark_of(trial: Trial) -> tuple[str, str]:
+    found = facts_of(trial)
+    return _PARTIAL if found and found.level is Level.PARTIAL else MARKS[trial.status]
+
+
+def body(context: Context, results: Results, whole: WholeTrial, task: Raw) -> Body:
+    problem, work, found, theme = Problem.of(task), Work.of(whole.detail), facts_of(whole.trial), context.theme
+    history = work.history
+    about = [
+        (tr("Needed"), " → ".join(problem.task.required)),
+        (tr("Setting"), wording.conditions(problem.setting)),
+        (tr("Course"), wording.course(history, world_of(results.run).turns)),
+    ]
+    if found:
+        exact = tr("Of a full success: at best {best}, and {obedient} for the baseline player")
+        about += [(tr("Error class"), found.error_class.words)] if found.error_class else []
+        about += [(tr("Scores"), wording.scores(found.scores))]
+        about += [(tr("Odds"), exact.format(best=share(found.best_chance), obedient=share(found.baseline_chance)))]
+    texts = column(spacing=0)
+    if history.calls:
+        calls = [
+            partial(lines.step_line, theme, it.tool, it.arguments, _details(it), failed=not it.has_worked)
+            for it in history.calls
+        ]
+        texts.addWidget(folded(theme, trn("{n} call", "{n} calls", len(calls)), partial(first_of, calls, 50)))
+    if issues := work.api_issues:
+        title = trn("{n} provider error", "{n} provider errors", len(issues))
+        texts.addWidget(folded(theme, title, partial(lines.remarks, theme, issues)))
+
+    def prompt() -> Item:
+        return code_view(
+            context, tr("The prompt"), prompts.request(WorkflowKind(results.run).toolbox, problem), "", wrap=True
+        )
+
+    texts.addWidget(folded(theme, tr("The prompt"), prompt))
+    parts: list[Item] = [_comparison(theme, problem, history.calls), facts(about), texts]
+    return Body(parts, [], says_why=False, mark=mark_of(whole.trial))
+
+
+def _comparison(theme: Theme, problem: Problem, calls: Sequence[Call]) -> Item:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(M)
+    grid.setVerticalSpacing(XS + 1)
+    for n, title in enumerate((tr("The plan") if problem.plan else tr("No plan was given"), tr("Really called"))):
+        grid.addWidget(label(title, "strong"), 0, n)
+        grid.setColumnStretch(n, 1)
+    for n, (step, tries) in enumerate(wording.side_by_side(problem.plan, calls) or [wording.Line(None, [])], 1):
+        grid.addWidget(rule(), 2 * n - 1, 0, 1, 2)
+        if step:
+            grid.addLayout(_planned(theme, problem, step), 2 * n, 0)
+        if tries:
+            mark, said = lines.PASSED if tries[-1].has_worked else lines.FAILED, wording.results(tries)
+            grid.addLayout(_entry(theme, mark, tries[0].tool, said if tries[0].cause else ""), 2 * n, 1)
+        else:
+            grid.addLayout(column(label(tr("Not called") if step else tr("Nothing"), "caption"), None), 2 * n, 1)
+    parts: list[Item] = [grid]
+    if lacking := wording.left_out(problem):
+        parts += [rule(), lines.remarks(theme, [lacking])]
+    return card(*parts, spacing=XS + 1, margins=M)
+
+
+def _planned(theme: Theme, problem: Problem, step: Step) -> QLayout:
+    if step.is_flawed:
+        return _entry(theme, _FLAWED, step.tool, wording.damage(problem, step))
+    return _entry(theme, ("wrench", "faint"), step.tool, tr("prepares a later step") * step.is_helper)
+
+
+def _entry(theme: Theme, mark: tuple[str, str], tool: str, note: str) -> QLayout:
+    texts = column(ElidedLabel(one_line(tool), "small"), spacing=0)
+    if note:
+        texts.addWidget(label(one_line(note, _LONGEST), "caption", wrap=True))
+    texts.addStretch(1)
+    made = row(column(Icon(theme, *mark, 14), None, margins=(0, 1, 0, 0)), texts, spacing=S - 2)
+    made.setStretch(1, 1)
+    return made
+
+
+def _details(call: Call) -> list[tuple[str, str]]:
+    return [
+        (tr("Turn"), str(call.turn)),
+        (tr("Answer"), clip_middle(call.output, 1000)),
+        (tr("Chance"), "" if call.chance is None else share(call.chance)),
+        (tr("Lacked"), ", ".join(call.unmet)),
+    ]
