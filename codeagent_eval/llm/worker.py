@@ -97,7 +97,7 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
         cut_off=choice.finish_reason == "length",
         refused=choice.finish_reason in ("content_filter", "refusal") or bool(extras.get("refusal")),
         tokens=_tokens(getattr(response, "usage", None)),
-        tool_requests=list(map(_request, choice.message.tool_calls or ())) if prompt.tools else [],
+        tool_requests=list(map(_request, choice.message.tool_calls or ())),
         echo=_echo(choice.message, "thinking_blocks", "reasoning_content") if prompt.tools else {},
     )
 

@@ -30,3 +30,24 @@ def test_a_real_models_answers_are_kept_run_and_scored(backend, shared, tmp_path
     ]
     assert report["passed"] + report["failed"] == len(EASY)
     assert report["passed"] > 0
+
+
+def test_a_real_model_plays_workflows_to_an_outcome(tmp_path):
+    command = [sys.executable, "-m", "codeagent_eval", "lab"]
+
+    def run(*arguments):
+        done = subprocess.run([*command, *arguments, "--json"], env=scratch_environment(tmp_path), capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    with llama_server(tmp_path, 4096) as server:
+        order = ["--model", "openai/smollm2", "--api-base", server.url, "--max-tokens", "80", "--workers", "1"]
+        report = run("workflow", *order, "--prompt", "all", "--tests", "2", "--turns", "5")
+    tests = run("show")["trials"]
+    print({key: value for key, value in report.items() if key != "models"})
+    assert (report["tests"], report["errors"]) == (8, 0)
+    assert sum(each["turns"] + each["formatErrorCount"] for each in tests) == len(server.exchanges)
+    assert sum(each["tokens"]["output"] for each in tests) == sum(
+        each.response["usage"]["completion_tokens"] for each in server.exchanges
+    )
+    assert sum(report["errorClasses"].values()) == report["tests"] - report["fullSuccess"]

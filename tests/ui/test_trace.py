@@ -1,3 +1,5 @@
+from itertools import islice
+
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -181,3 +183,12 @@ def test_a_log_without_times_is_laid_out_by_step_and_fits_a_small_window(start, 
     assert (page.overview.slowest.isVisible(), page.buttons["by-step"].isEnabled()) == (False, False)
     assert [text for _, text in ruler.ticks(page.scale)][:3] == ["1", "2", "3"]
     assert (ui.window.size().toTuple(), len(page.view.rows_on_screen()) > 7) == ((1024, 640), True)
+
+
+def test_a_session_of_one_millisecond_has_each_tick_once(start, projects):
+    log = simple_log()
+    for n, record in enumerate(log.records):
+        record["timestamp"] = f"2026-01-05T10:00:00.00{min(n, 1)}Z"
+    ui = start(scope=Scope.of((log.write(projects),)))
+    texts = [text for _, text in islice(ruler.ticks(opened(ui).scale), 50)]
+    assert 0 < len(texts) == len(set(texts))
