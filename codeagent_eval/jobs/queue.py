@@ -102,7 +102,7 @@ class _Shift:
             if not (done or is_due):
                 cancel.sleep(0 if self._running else _POLL_SECONDS)
                 continue
-            ended = [job for future in done if (job := self._ended(future))]
+            ended = [job for future in self._running if future in done and (job := self._ended(future))]
             # Whoever has a `record` can do a job again. Others may have paid for it.
             with store.transaction(durable=bool(ended) and not self._record):
                 for job in ended:
@@ -111,7 +111,8 @@ class _Shift:
                     renewed = time.monotonic()
                     jobs.renew(store, self._holder, now_ms() + HOLD_MS)
                     holders.free_jobs_of_the_dead(store)
-                taken = self._take(0 if self._pause else at_once - len(self._running) + len(done))
+                room = 0 if self._pause else at_once - len(self._running) + len(done)
+                taken = self._take(room, is_batch=until == ALL_COMPLETED)
                 finished, total = jobs.counts(store, self._name)
                 every = self._empty() if finished == total and len(done) == len(self._running) else None
             self._running = {future: job for future, job in self._running.items() if future not in done}
@@ -158,13 +159,15 @@ class _Shift:
         if sum(bool(each.error) for each in self._own[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
             self._pause = self._pause or Paused(tr("{n} in a row failed. {why}", n=_FAILURES_IN_A_ROW, why=job.error))
 
-    def _take(self, room: int) -> list[Job]:
+    def _take(self, room: int, *, is_batch: bool) -> list[Job]:
         now, taken = now_ms(), list[Job]()
         while len(taken) < room and (job := jobs.take(self._store, self._name, self._holder, now, now + HOLD_MS)):
             if job.starts >= _MOST_STARTS:
                 self._finish(job._replace(error=tr("The app stopped {n} times during this one.", n=job.starts)))
             else:
                 taken.append(job)
+                if is_batch and job.starts:  # it may be what stopped the app, and must not take the others with it
+                    break
         return taken
 
     def _empty(self) -> list[Job]:

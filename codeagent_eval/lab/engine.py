@@ -50,6 +50,7 @@ class Engine:
                 self._sessions.delete()
 
     def _work(self, job: Job, stop: CancelToken) -> str:
+        stop.check()
         before, started = self._as_left(job), time.monotonic()
         number, task = before.trial.number, before.trial.task
         attempt = Attempt(

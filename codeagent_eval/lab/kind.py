@@ -126,6 +126,9 @@ class Kind(Protocol):
     columns: Sequence[str]
     """The keys of a trial's `report` that its row in a CSV has."""
 
+    is_quick: bool
+    """Whether a trial that asks no model takes only a millisecond or two."""
+
     def __init__(self, run: Run) -> None: ...
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:

@@ -5,7 +5,7 @@ import pytest
 
 from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.queue import Paused, Queue
+from codeagent_eval.jobs.queue import IN_BATCHES, Paused, Queue
 from codeagent_eval.store import database, jobs
 
 
@@ -95,3 +95,17 @@ def test_two_runners_never_take_the_same_job(queue):
     with ThreadPoolExecutor(2) as pool:
         assert all(pool.map(lambda _: run(queue, work), range(2)))
     assert sorted(seen) == list("abcde")
+
+
+def test_batches_do_each_job_once_and_take_one_that_was_cut_short_alone(library):
+    queue, held = Queue(library, "test"), []
+    queue.add({str(n): f"job {n}" for n in range(120)})
+    with database.writing(library) as store:
+        jobs.take(store, "test", "dead", 0, 0)
+
+    def work(job, _):
+        held.append(sum(each.is_open and each.starts > 0 for each in queue.jobs()))
+        return job.payload
+
+    assert [each.outcome for each in run(queue, work, IN_BATCHES)] == [f"job {n}" for n in range(120)]
+    assert (len(held), held[0], max(held)) == (120, 1, 50)

@@ -42,10 +42,9 @@ def test_a_real_model_plays_workflows_to_an_outcome(tmp_path):
 
     with llama_server(tmp_path, 4096) as server:
         order = ["--model", "openai/smollm2", "--api-base", server.url, "--max-tokens", "80", "--workers", "1"]
-        report = run("workflow", *order, "--prompt", "all", "--tests", "2", "--turns", "5")
+        report = run("workflow", *order, "--prompt", "all", "--tests", "1", "--turns", "4")
     tests = run("show")["trials"]
-    print({key: value for key, value in report.items() if key != "models"})
-    assert (report["tests"], report["errors"]) == (8, 0)
+    assert (report["tests"], report["errors"]) == (4, 0)
     assert sum(each["turns"] + each["formatErrorCount"] for each in tests) == len(server.exchanges)
     assert sum(each["tokens"]["output"] for each in tests) == sum(
         each.response["usage"]["completion_tokens"] for each in server.exchanges

@@ -138,3 +138,16 @@ def test_a_model_and_the_baseline_on_dropped_tools_and_a_top_up(lab, judge, serv
     lab.driver.click(dialog.start)
     lab.driver.settle()
     assert "Every cell has its tests already" in dialog.error.text()
+
+
+def test_tab_visits_every_control_that_is_shown_in_order(lab, cli):
+    cli.json(*BASELINE, "--tests", 5, "--reliability", "0.8,0.4")
+    lab = lab()
+    dashboard, visited = lab.dashboard, []
+    lab.board.new.setFocus()
+    for _ in range(16):
+        lab.driver.press("Tab")
+        visited.append(lab.driver.window.focusWidget())
+    wanted = [dashboard.boxes["reliability"], dashboard.export, dashboard.heat, dashboard.errors, dashboard.grid]
+    assert [each for each in dict.fromkeys(visited) if each in wanted] == wanted
+    assert not dashboard.empty.isVisible()

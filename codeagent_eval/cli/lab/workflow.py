@@ -49,7 +49,12 @@ def _axis(flag: str, name: str, terms: type[Term], usual: str) -> Callable[[Comm
 @_axis("--severity", "severities", Severity, "[default: severe]")
 @_axis("--difficulty", "difficulties", Difficulty, "[default: easy]")
 @_axis("--task-type", "task_types", TaskType, "A cell's tests are dealt these in turn. [default: all]")
-@click.option("--reliability", multiple=True, metavar="R", help="A call's chance, from 0 to 1. [default: 0.8]")
+@click.option(
+    "--reliability",
+    multiple=True,
+    metavar="R",
+    help="From 0 to 1: a call's chance, which is then held to 0.1–0.95. [default: 0.8]",
+)
 @click.option(
     "--tests",
     type=click.IntRange(1, MOST_TRIALS),

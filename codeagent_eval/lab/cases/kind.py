@@ -66,6 +66,7 @@ class CaseKind:
         must_all_pass=True,  # an agent is used without a second try
     )
     columns: Sequence[str] = ()
+    is_quick = False
 
     def __init__(self, run: Run) -> None:
         self._run, self.setup = run, msgspec.json.decode(run.setup, type=Setup)

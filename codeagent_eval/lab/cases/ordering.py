@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-import msgspec
-from msgspec import Raw
-
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.cases import own_agent
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode, Setup
-from codeagent_eval.lab.kind import Draft, check_size, digest_of, with_free_names
+from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
 from codeagent_eval.lab.runs import Contestant, Heading, Task, Trial, WholeTrial
 from codeagent_eval.lab.suites.fields import unused
 
@@ -35,13 +32,13 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
         name = unused(case.id, tasks)
         asked = digest_of((case.request, case.files, case.init_commands, case.checks, case.required_calls))
         heading = Heading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
-        tasks[name] = Task(heading, Raw(msgspec.json.encode(Kept(case.id, file, case.document))))
+        tasks[name] = Task(heading, packed(Kept(case.id, file, case.document)))
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
     return Draft(
         kind=CaseKind.name,
         name=cases[0][1].id if len(cases) == 1 else trn("{n} case", "{n} cases", len(cases)),
         source=files[0],
-        setup=Raw(msgspec.json.encode(setup)),
+        setup=packed(setup),
         contestants=contestants,
         tasks=list(tasks.values()),
         trials=[

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec import Raw, structs
 
 from codeagent_eval.core.errors import InputError
@@ -12,7 +11,7 @@ from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.code.kind import CodeKind, Work
 from codeagent_eval.lab.evaluators.definitions import Evaluator, PromptEvaluator
-from codeagent_eval.lab.kind import Draft, check_size, digest_of, with_free_names
+from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
 from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Heading, Task, Trial, WholeTrial
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.suite import Problem, Suite
@@ -55,7 +54,7 @@ def draft(
         kind=CodeKind.name,
         name=suite.name,
         source=without_surrogates(str(absolute(source))),
-        setup=Raw(msgspec.json.encode(structs.replace(suite, problems=[]))),
+        setup=packed(structs.replace(suite, problems=[])),
         contestants=with_free_names([*models, *given]),
         tasks=list(map(_task, problems)),
         trials=_trials(problems, entries),
@@ -82,7 +81,7 @@ def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[Wh
 def _task(problem: Problem) -> Task:
     title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE], _TITLE)
     asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
-    return Task(Heading(problem.id, title, problem.dimension, asked), Raw(msgspec.json.encode(problem)))
+    return Task(Heading(problem.id, title, problem.dimension, asked), packed(problem))
 
 
 def _unanswered(path: Path, ids: Sequence[str], total: int) -> list[str]:

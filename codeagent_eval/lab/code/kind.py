@@ -51,6 +51,7 @@ class CodeKind:
         ),
     )
     columns: Sequence[str] = ()
+    is_quick = False
 
     def __init__(self, run: Run) -> None:
         self._run = run

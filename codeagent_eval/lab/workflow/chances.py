@@ -23,7 +23,7 @@ def _after(recent: Recent, has_worked: bool) -> Recent | None:
     """`None` if that ends the test. Only what can still matter is kept."""
     whole = (*recent, has_worked)
     if any(whole):
-        return whole[-4:] if not any(whole[-4:]) else whole[-3:]
+        return whole[-3:]
     return whole if len(whole) < MOST_FAILURES_IN_A_ROW else None
 
 

@@ -18,8 +18,10 @@ def diagnose(task: Task, history: History) -> Diagnosis:
     if missed in done:
         return ErrorClass.SEQUENCE, tr("{later} succeeded before {tool}.", later=done[place], tool=missed)
     has_moved_on = len(done) > place
-    if not has_moved_on and (ending is Ending.FORMAT or (history.helps and not calls)):
+    if not has_moved_on and ending is Ending.FORMAT:
         return ErrorClass.FORMAT, tr("{n} of its replies held nothing that could be run.", n=history.helps)
+    if not calls and (history.has_announced or not history.turns):
+        return ErrorClass.FORMAT, tr("It never called a tool.")
     is_cut_short = ending in (Ending.TURNS, Ending.CONTEXT) and not (has_moved_on or history.has_announced)
     if tries := [each for each in calls if each.tool == missed]:
         if not (is_cut_short and tries[-1].cause is Cause.LUCK and not tries[-1].unmet):

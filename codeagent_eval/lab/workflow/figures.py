@@ -45,6 +45,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     error_classes: Counter[ErrorClass | None]
     errors: int
     api_issues: int
+    cut_off: int
     success_rate: Estimate | None
     full_success_rate: Estimate | None
     weighted_score: Estimate | None
@@ -69,6 +70,7 @@ def figures_of(entries: Sequence[Entry]) -> Figures:
         error_classes=Counter(each.error_class for each in facts),
         errors=sum(each.trial.status is Status.ERROR for each in entries),
         api_issues=sum(each.trial.api_issues for each in entries),
+        cut_off=sum(each.trial.was_cut_off for each in entries),
         success_rate=_share(played, lambda each: each.level is not Level.FAILURE),
         full_success_rate=_share(played, lambda each: each.level is Level.FULL),
         weighted_score=_share(played, lambda each: _WEIGHTS[each.level]),

@@ -40,10 +40,11 @@ class _Damage:
 
     def disorder(self) -> list[Step]:
         plan, every = self._plan, range(self._size)
+        required = [n for n in every if not plan[n].is_helper]
         dependent = [n for n in every if self._toolbox.tools[plan[n].tool].dependencies]
-        if dependent == list(range(len(dependent))):  # moving those would change nothing
-            dependent = list(every[1:])
         moved = dependent if self._degree else dependent[-1:]
+        if sorted(required, key=lambda n: n not in moved) == required:  # the task's own order would survive that
+            moved = required[1:] if self._degree else required[-1:]
         return [*(_flawed(plan[n]) for n in moved), *(plan[n] for n in every if n not in moved)]
 
     def misuse(self) -> list[Step]:

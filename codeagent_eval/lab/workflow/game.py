@@ -76,8 +76,9 @@ class Game:
         self.history = History()
 
     def answer(self, reply: str) -> Answer:
-        history, move = self.history, moves.read(reply)
-        is_over = move.announces and not move.lookups and {*self._problem.task.required} <= {*history.successes}
+        history, move = self.history, moves.read(reply, self._toolbox.tools)
+        is_done = {*self._problem.task.required} <= {*history.successes}
+        is_over = is_done and not move.lookups and moves.mentions_completion(reply)
         if move.fault and not is_over:
             # Help takes no turn, or it could change the outcome. It has an allowance of its own.
             history.helps += 1
@@ -92,8 +93,8 @@ class Game:
         if move.call:
             history.calls.append(call := self._call(move.call))
             said.append(f"{call.tool} {'succeeded' if call.has_worked else 'failed'}. {call.output}".strip())
-        elif not lookups:
-            history.has_announced = True
+        history.has_announced = not (move.call or lookups)  # going on takes it back
+        if history.has_announced:
             said.append(prompts.NOT_FINISHED)
         history.ending = self._ending()
         said += [*[prompts.NOT_RUN] * move.has_more, f"Turns left: {self._turns - history.turns}."]

@@ -1,12 +1,13 @@
 """Expands an order into trials: test × cell × player."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, product
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
@@ -15,7 +16,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab import runs
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
 from codeagent_eval.lab.runs import Contestant, Heading, Trial, WholeTrial
-from codeagent_eval.lab.workflow import work
+from codeagent_eval.lab.workflow import chances, work
 from codeagent_eval.lab.workflow.ledger import Entry
 from codeagent_eval.lab.workflow.problems import pose
 from codeagent_eval.lab.workflow.tasks import Generator, Task
@@ -61,20 +62,30 @@ class Grid(Struct, frozen=True, kw_only=True):
             found += [Cell(prompt, flaws if is_flawed else [None], *each) for each in rest]
         return found
 
-    def settings(self, cell: Cell) -> Iterator[Setting]:
-        """Without end. A task is the same in every cell, and whichever other types are chosen."""
+    def hands(self, cell: Cell) -> list[tuple[Setting, int]]:
+        """For each task type and flaw that the cell deals, the first test, and how many it gets."""
+        rounds, extra = divmod(self.tests, self._period(cell))
+        return [(self.setting(cell, n), rounds + (n < extra)) for n in range(self._period(cell))]
+
+    def places(self, cell: Cell, hand: int) -> Iterator[int]:
+        return count(hand, self._period(cell))
+
+    def setting(self, cell: Cell, place: int) -> Setting:
+        """A task is the same in every cell, and whichever other types are chosen."""
         types = [each for each in TaskType if each in self.task_types]
-        for n in count():
-            yield Setting(
-                seed=self.seed,
-                task_type=types[n % len(types)],
-                index=n // len(types) + 1,
-                prompt=cell.prompt,
-                flaw=cell.flaws[n % len(cell.flaws)],
-                severity=cell.severity,
-                difficulty=cell.difficulty,
-                reliability=cell.reliability,
-            )
+        return Setting(
+            seed=self.seed,
+            task_type=types[place % len(types)],
+            index=place // len(types) + 1,
+            prompt=cell.prompt,
+            flaw=cell.flaws[place % len(cell.flaws)],
+            severity=cell.severity,
+            difficulty=cell.difficulty,
+            reliability=cell.reliability,
+        )
+
+    def _period(self, cell: Cell) -> int:
+        return math.lcm(len(set(self.task_types)), len(cell.flaws))
 
 
 def reliabilities_in(written: Sequence[str]) -> list[float]:
@@ -108,13 +119,7 @@ def draft(
         {it.setting for it in earlier if it.facts and (it.world.id, it.model) == (world.id, each.name)}
         for each in players
     ]
-    queues = _queues(grid, cells, held)
-    check_size(sum(size for size, *_ in queues))
-    wanted = []
-    for size, cell, player in queues:
-        fresh = (each for each in grid.settings(cell) if not (grid.tops_up and each in held[player]))
-        wanted += [(turn, setting, player) for turn, setting in enumerate(islice(fresh, size))]
-    wanted.sort(key=lambda each: each[0])  # so that a run that is stopped early is still a fair one
+    wanted = _wanted(grid, cells, held if grid.tops_up else [set() for _ in players])
     positions = {setting: n for n, setting in enumerate(dict.fromkeys(setting for _, setting, _ in wanted))}
     again = sum(setting in held[player] for _, setting, player in wanted)
     return Draft(
@@ -128,7 +133,7 @@ def draft(
             WholeTrial(Trial(number=n, contestant=player, task=positions[setting]))
             for n, (_, setting, player) in enumerate(wanted, 1)
         ],
-        warnings=[_played_before(again)] if again else [],
+        warnings=_warnings(grid, again),
     )
 
 
@@ -137,21 +142,26 @@ def id_of(setting: Setting) -> str:
     return f"{setting.task_type}-{setting.index}/{guidance}/{setting.difficulty}/{setting.reliability:g}"
 
 
-def _queues(grid: Grid, cells: Sequence[Cell], held: Sequence[set[Setting]]) -> list[tuple[int, Cell, int]]:
-    """How many tests each player is to play in each cell."""
-    counts = [
-        Counter(
-            (it.prompt, it.flaw, it.severity, it.difficulty, it.reliability)
-            for it in own
-            if grid.tops_up and it.task_type in grid.task_types
-        )
-        for own in held
-    ]
-    return [
-        (max(0, grid.tests - sum(own[cell.prompt, flaw, *cell[2:]] for flaw in cell.flaws)), cell, player)
+def _wanted(grid: Grid, cells: Sequence[Cell], held: Sequence[set[Setting]]) -> list[tuple[int, Setting, int]]:
+    """Each test's place in its cell, its setting and its player. Each task type and flaw is filled to its share."""
+    counts = [Counter(map(_kind_of_test, own)) for own in held]
+    lacking = [
+        (max(0, share - own[_kind_of_test(first)]), cell, hand, player)
         for cell in cells
+        for hand, (first, share) in enumerate(grid.hands(cell))
         for player, own in enumerate(counts)
     ]
+    check_size(sum(size for size, *_ in lacking))
+    wanted = {}
+    for size, cell, hand, player in lacking:
+        dealt = ((place, grid.setting(cell, place)) for place in grid.places(cell, hand))
+        for place, setting in islice((each for each in dealt if each[1] not in held[player]), size):
+            wanted[setting, player] = place, setting, player
+    return sorted(wanted.values(), key=lambda each: each[0])  # so that a run that is stopped early is still a fair one
+
+
+def _kind_of_test(setting: Setting) -> Setting:
+    return structs.replace(setting, seed=0, index=0)
 
 
 def _tasks(toolbox: Toolbox, world: World, settings: Sequence[Setting], cancel: CancelToken) -> Iterator[runs.Task]:
@@ -173,9 +183,14 @@ def _name(grid: Grid, cells: Sequence[Cell]) -> str:
     return tr("Workflows: {guidance} at {n:g}", guidance=grid.guidances[0].words.lower(), n=cells[0].reliability)
 
 
-def _played_before(n: int) -> str:
-    return trn(
+def _warnings(grid: Grid, played_before: int) -> list[str]:
+    repeats = trn(
         "{n} test was played before, and counts once in the statistics. For new ones, top up or change the seed.",
         "{n} tests were played before, and count once in the statistics. For new ones, top up or change the seed.",
-        n,
+        played_before,
     )
+    limits = tr(
+        "Whatever the reliability, a call's chance is from {low} to {high}.", low=chances.LOWEST, high=chances.HIGHEST
+    )
+    is_beyond = any(not chances.LOWEST <= each <= chances.HIGHEST for each in grid.reliabilities)
+    return [repeats] * bool(played_before) + [limits] * is_beyond

@@ -34,6 +34,7 @@ class WorkflowKind:
         rate=mark("full success"),
     )
     columns: Sequence[str] = reporting.TEST_COLUMNS
+    is_quick = True
 
     def __init__(self, run: Run) -> None:
         setup = msgspec.json.decode(run.setup, type=Setup)

@@ -51,5 +51,6 @@ def accumulated(runs: Iterable[Results]) -> list[Entry]:
     for entry in (it for each in runs for it in entries_of(each) if it.trial.status is not Status.PENDING):
         key = entry.world.id, entry.model, entry.setting
         if entry.facts or key not in latest or not latest[key].facts:
+            latest.pop(key, None)  # so that the latest comes last
             latest[key] = entry
     return list(latest.values())

@@ -22,7 +22,8 @@ from codeagent_eval.lab.workflow.toolbox import Toolbox
 from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, Tool
 
 LARGEST_MB, MOST_TOOLS, MOST_STAGES = 4, 500, 20
-_NAME = re.compile(r"[\w.:/@-]{1,128}")
+_NAME = re.compile(r"[\w.:/@-]{1,128}(?<!:)")
+_UNFINISHED_LINE = re.compile(r"(?<=[\w)])[ \t]*+\n\s*+(?=[A-Z#*-])")
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array"}
 _CONSTRAINTS = {"min": "minimum", "max": "maximum"}
 
@@ -78,7 +79,10 @@ class _Reader:
 
     def _entries(self, record: Record) -> Iterator[Record]:
         top = Fields(record.value, record.place)
-        top.read(tr("the JSON"), record.value, values.data)
+        try:
+            values.data(record.value)
+        except values.Unfit as unfit:
+            raise top.fault(tr("the JSON that starts here {reason}", reason=unfit)) from None
         if top.key(("jsonrpc",)) and (error := top.take(("error",), values.as_written, "")):
             raise top.fault(tr("the server answered with an error: {error}. Ask it again.", error=one_line(error, 200)))
         page = Fields(top.take(("result",), values.mapping, record.value), record.place)
@@ -112,7 +116,7 @@ class _Reader:
         goals = Fields(fields.take(("goals",), values.mapping, {}), f"{place}, goals")
         tool = Tool(
             name=name,
-            description=one_line(fields.take(("description",), values.text, "")) or one_line(title) or name,
+            description=fields.take(("description",), _prose, "") or one_line(title) or name,
             parameters=schemas.closed(self._schema(fields, "inputSchema", "parameters")),
             returns=self._schema(fields, "outputSchema", "returns"),
             errors=COMMON_ERRORS | _errors(fields),
@@ -170,6 +174,11 @@ def _named(value: object) -> list[Any]:
     if isinstance(value, dict):
         return [{"name": key} | each if isinstance(each, dict) else each for key, each in value.items()]
     return values.items(value)
+
+
+def _prose(value: object) -> str:
+    """On one line, where a heading or a list would otherwise run into the sentence before it."""
+    return one_line(_UNFINISHED_LINE.sub(". ", values.text(value)))
 
 
 def _labels(value: object) -> list[str]:

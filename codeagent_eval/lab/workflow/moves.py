@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from codeagent_eval.lab.suites import values
@@ -13,11 +14,12 @@ _OPENER = rf"<({SEARCH}|{INFO}|{CALL})\s*>"
 _TAG = re.compile(rf"(?is){_OPENER}((?:(?!<tool_(?:search|info|call)\s*>).)*?)</\1\s*>")
 _FENCE = re.compile(r"(?s)```(?:json)?(.*)```|`(.*)`")
 _NAMED = re.compile(r"(?s)[\"'`]?([\w.:/@-]++)[\"'`]?[\s,:]*+(?:\((.*)\)|(.*))")
-# The looser words count only as a sentence's start: "once the task is complete" announces nothing.
-_COMPLETION = re.compile(
-    r"(?im)task_complete|(?:^|[.!]) ?[*_#>` ]{0,8}(?:the )?(?:task|workflow) (?:is |was |has been )?(?:now )?"
-    r"(?:successfully )?(?:completed?|done|finished)\b"
+_DONE = (
+    r"task_completed?|(?:task|workflow) (?:is |was |has been )?(?:now )?(?:successfully )?(?:completed?|done|finished)"
 )
+_MENTION = re.compile(f"(?i){_DONE}")
+# Only where it starts a sentence: "once the task is complete" and "I will then say TASK_COMPLETED" announce nothing.
+_ANNOUNCEMENT = re.compile(rf"(?im)(?:^|[.!] |status: )[*_#>`<\"' ]{{0,8}}(?:the )?(?:{_DONE})(?![a-z?])")
 
 
 class Request(NamedTuple):
@@ -40,10 +42,10 @@ class _Malformed(Exception):
     pass
 
 
-def read(reply: str) -> Move:
+def read(reply: str, tools: Container[str] = ()) -> Move:
     """Lookups come before a call."""
     tags = [(each[1].lower(), each[2].strip()) for each in _TAG.finditer(reply)]
-    announces = bool(_COMPLETION.search(_TAG.sub("\n", reply)))
+    announces = bool(_ANNOUNCEMENT.search(_TAG.sub("\n", reply)))
     lookups = [(tag, text) for tag, text in tags if tag != CALL and text]
     calls = [text for tag, text in tags if tag == CALL]
     if lookups:
@@ -53,9 +55,14 @@ def read(reply: str) -> Move:
         fault = "a tag is empty or is not closed." if is_open else "" if announces else "it holds no tag."
         return Move([], None, announces, False, fault)
     try:
-        return Move([], _request(calls[0]), announces, len(calls) > 1)
+        return Move([], _request(calls[0], tools), announces, len(calls) > 1)
     except _Malformed as error:
         return Move([], None, announces, False, str(error))
+
+
+def mentions_completion(reply: str) -> bool:
+    """Once the work is done, that is enough."""
+    return bool(_MENTION.search(_TAG.sub("\n", reply)))
 
 
 def written_call(tool: str, arguments: Json) -> str:
@@ -67,7 +74,7 @@ def tagged(tag: str, text: str) -> str:
     return f"<{tag}>{text}</{tag}>"
 
 
-def _request(text: str) -> Request:
+def _request(text: str, tools: Container[str]) -> Request:
     """`name {…}`, `name({…})`, a name alone, or the `{"name": …, "arguments": …}` that many models are trained on."""
     text = (fenced[1] or fenced[2] or "").strip() if (fenced := _FENCE.fullmatch(text)) else text
     if text.startswith("{"):
@@ -78,7 +85,7 @@ def _request(text: str) -> Request:
         name, given = (named[1].rstrip(":"), named[2] or named[3]) if named else (None, None)
     if not isinstance(name, str) or not name.strip():
         raise _Malformed("the call names no tool.")
-    if name.lower() in (SEARCH, INFO):
+    if name.lower() in (SEARCH, INFO) and name not in tools:
         raise _Malformed(f"{name} is a tag, and not a tool.")
     return Request(name.strip(), _object(given))
 

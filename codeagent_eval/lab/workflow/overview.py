@@ -34,6 +34,15 @@ class Overview(NamedTuple):
     """Under the chosen guidance alone, since a mix of prompts that differed from point to point would mislead."""
     by_axis: list[Group]
 
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the models have played different numbers of tests in some column."""
+        played = {name: [self._tests(name, each) for each in GUIDANCES] for name in self.models}
+        return len({tuple(each) for each in played.values() if any(each)}) > 1
+
+    def _tests(self, model: str, guidance: PromptType | Flaw) -> int:
+        return len(found.entries) if (found := self.by_guidance.get((model, guidance))) else 0
+
 
 def overview_of(entries: Sequence[Entry], wanted: Choices) -> Overview:
     """Of one entry or more, the latest last."""

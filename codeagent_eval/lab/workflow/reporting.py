@@ -10,6 +10,7 @@ from codeagent_eval.export.reports import to_json
 from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
+from codeagent_eval.lab.statistics import PassRate
 from codeagent_eval.lab.workflow.figures import AXES, Estimate, Figures, along, figures_of, grouped
 from codeagent_eval.lab.workflow.ledger import Entry, entries_of, facts_of, world_of
 from codeagent_eval.lab.workflow.problems import Problem
@@ -70,9 +71,12 @@ def of_figures(figures: Figures) -> Json:
 def of_run(results: Results, contestant: int | None) -> Json:
     """Of all, or of one contestant and along each axis."""
     entries = [each for each in entries_of(results) if contestant in (None, each.trial.contestant)]
-    if contestant is None:
-        return {"world": world_of(results.run)} | of_figures(figures_of(entries))
-    return _with_axes(entries)
+    figures = figures_of(entries)
+    full = figures.full_success_rate
+    # In place of the usual ones, which take each test for a task, and what a top-up leaves out for a gap.
+    rates = [PassRate(1, full.value, full.interval, figures.tasks)] if full and full.interval else []
+    own = {"world": world_of(results.run)} if contestant is None else _axes(entries)
+    return {"unanswered": 0, "passAtK": rates, "passHatK": rates} | of_figures(figures) | own
 
 
 def of_test(whole: WholeTrial, problem: Problem) -> Json:
@@ -102,7 +106,10 @@ def of_test(whole: WholeTrial, problem: Problem) -> Json:
 
 
 def of_statistics(entries: Sequence[Entry]) -> list[Json]:
-    return [{"model": own[0].model, "world": own[0].world} | _with_axes(own) for own in by_player(entries)]
+    return [
+        {"model": own[0].model, "world": own[0].world} | of_figures(figures_of(own)) | _axes(own)
+        for own in by_player(entries)
+    ]
 
 
 def of_tools(registry: Registry) -> list[Json]:
@@ -133,12 +140,11 @@ def render_statistics(entries: Sequence[Entry], file_format: str) -> str:
     return without_own_keys(to_csv(columns, rows))
 
 
-def _with_axes(entries: Sequence[Entry]) -> Json:
-    axes = {
+def _axes(entries: Sequence[Entry]) -> Json:
+    return {
         _camel(f"by_{axis}"): {str(key): of_figures(figures_of(it)) for key, it in along(entries, axis).items()}
         for axis in AXES
     }
-    return of_figures(figures_of(entries)) | axes
 
 
 def _rows(entries: Sequence[Entry]) -> Iterator[list[str | float | None]]:

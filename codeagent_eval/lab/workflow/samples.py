@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -35,12 +36,14 @@ def sample(schema: Any, variant: int, name: str = "value", depth: int = 0) -> An
             names = required_of(schema) if depth < _DEEPEST else []
             return {key: sample(properties_of(schema).get(key), variant, key, depth + 1) for key in names}
         case "array":
-            size = min(max(1, schema.get("minItems", 1)), schema.get("maxItems", _LONGEST_LIST), _LONGEST_LIST)
+            longest = _LONGEST_LIST if depth < 3 else 1  # or lists of lists would multiply
+            size = min(max(1, schema.get("minItems", 1)), schema.get("maxItems", longest), longest)
             given = schema.get("prefixItems") or schema.get("items")
             items = given if isinstance(given, list) else [given] * int(size)
             return [sample(it, variant + n, name, depth + 1) for n, it in enumerate(items) if depth < _DEEPEST]
         case "integer" | "number":
-            return _number(schema, variant + 1)
+            with suppress(OverflowError):
+                return _number(schema, variant + 1)
         case "boolean":
             return variant % 2 == 0
         case "null":

@@ -72,7 +72,7 @@ class Checker:
     def complaint(self, value: object) -> str:
         """Empty if it fits. It is for a model to read, and so is not translated."""
         try:
-            errors = sorted(self._validator.iter_errors(value), key=lambda each: len(each.path))
+            errors = sorted(self._validator.iter_errors(value), key=lambda it: (len(it.path), it.json_path, it.message))
         except (OverflowError, RecursionError):
             return "A value is too large."
         said = (f"{each.json_path.removeprefix('$').lstrip('.')}: {each.message}".lstrip(": ") for each in errors[:3])
@@ -90,12 +90,13 @@ def _pointed_at(root: Json, reference: str) -> Any:
 
 
 def _dialect_of(schema: Json) -> Any:
-    from jsonschema import Draft202012Validator, validators
+    from jsonschema import Draft3Validator, Draft202012Validator, validators
 
     try:
-        return validators.validator_for(schema, Draft202012Validator)
+        named = validators.validator_for(schema, Draft202012Validator)
     except ValueError:  # `$schema` is no URL
         return Draft202012Validator
+    return Draft202012Validator if named is Draft3Validator else named  # whose keywords mean other things
 
 
 @cache
@@ -107,7 +108,7 @@ def _with_timed_patterns(dialect: Any) -> Any:
         try:
             if not isinstance(value, str) or regex.search(wanted, value, timeout=_PATTERN_SECONDS):
                 return
-        except regex.error:  # one of JavaScript's own
+        except (regex.error, ValueError):  # one of JavaScript's own
             return
         except TimeoutError:
             pass

@@ -10,7 +10,7 @@ from codeagent_eval.lab.workflow.schemas import Checker
 from codeagent_eval.lab.workflow.search import Index
 from codeagent_eval.lab.workflow.tools import Json, Registry, Tool
 
-_REMEMBERED = 4096
+_REMEMBERED, _LONGEST_ARGUMENTS = 4096, 2000
 
 
 class Toolbox:
@@ -56,7 +56,8 @@ class Toolbox:
         """For its required parameters, or `None` if no fitting ones can be made up."""
         if (name, variant) not in self._samples:
             made = (sample(self.tools[name].parameters, variant + n) for n in range(VARIANTS))
-            fitting = (each for each in made if isinstance(each, dict) and not self.complaint(name, each))
+            short = (each for each in made if isinstance(each, dict) and len(str(each)) <= _LONGEST_ARGUMENTS)
+            fitting = (each for each in short if not self.complaint(name, each))
             self._samples[name, variant] = next(fitting, None)
         return self._samples[name, variant]
 

@@ -1,6 +1,7 @@
 """The benchmark in words, alike in the window and on the command line."""
 
 import json
+import math
 from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
@@ -59,7 +60,12 @@ def side_by_side(plan: Sequence[Step], calls: Sequence[Call]) -> list[Line]:
 def estimate(found: Estimate | None) -> str:
     if not (found and found.interval):
         return share(found.value if found else None)
-    return f"{share(found.value)} ({span(found.interval)})"
+    low, high = found.interval
+    around = (
+        min(low, math.floor(round(100 * found.value, 6)) / 100),
+        max(high, math.ceil(round(100 * found.value, 6)) / 100),
+    )
+    return f"{share(found.value)} ({span(around)})"  # rounding must not leave the figure outside
 
 
 def mean(found: Estimate | None) -> str:
@@ -162,4 +168,15 @@ def caveats(found: Figures) -> list[str]:
         "{n} requests to a provider failed, which took no turn.",
         found.api_issues,
     )
-    return [words for n, words in ((found.errors, errors), (found.api_issues, issues)) if n]
+    cut_off = trn(
+        "In {n} test, a reply was cut off at its limit of tokens.",
+        "In {n} tests, a reply was cut off at its limit of tokens.",
+        found.cut_off,
+    )
+    shared = trn(
+        "Intervals are at 95%, and count the {n} task that these tests share.",
+        "Intervals are at 95%, and count the {n} tasks that these tests share.",
+        found.tasks,
+    )
+    notes = {shared: found.tasks < found.tests, errors: found.errors, issues: found.api_issues, cut_off: found.cut_off}
+    return [words for words, holds in notes.items() if holds]

@@ -128,12 +128,13 @@ def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     # Agents share this machine's ports, so two trials' servers could collide.
     workers = run.workers or (1 if run.commands else _cores())
     calls_at_once = sum({each.host: each.concurrency for each in prepared.endpoints.values()}.values())
-    # A trial more than there are sandboxes, so that none stands idle while a result is stored.
-    at_once = calls_at_once or (workers + 1 if prepared.backend else IN_BATCHES)
     with operation(app.bus, "lab run", library), _lending(prepared.backend, workers) as lend:
         # From the run as stored, or a later attempt could word the same prompt otherwise, and pay for it again.
         records = Records(library, run.id)
-        engine = Engine(records, kind_of(records.run()), caller, lend, TrialSessions(app.paths.trials, run.id))
+        kind = kind_of(records.run())
+        # A trial more than there are sandboxes, so that none stands idle while a result is stored.
+        at_once = calls_at_once or (IN_BATCHES if kind.is_quick else workers + 1)
+        engine = Engine(records, kind, caller, lend, TrialSessions(app.paths.trials, run.id))
         engine.play(at_once, lambda done, total: app.bus.publish(LabProgress(run.id, done, total)), cancel)
 
 

@@ -1,10 +1,12 @@
 """Ordering the workflow benchmark, and its statistics over all runs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.kind import Draft
@@ -18,8 +20,12 @@ from codeagent_eval.service.app import App
 
 def all_results(app: App) -> list[Results]:
     """Oldest first."""
-    found = (each.run for each in reversed(standings(app.paths.library)))
-    return [Records(app.paths.library, each.id).results() for each in found if each.kind == work.NAME]
+    found = []
+    for each in reversed(standings(app.paths.library)):
+        if each.run.kind == work.NAME:
+            with suppress(InputError):  # deleted meanwhile
+                found.append(Records(app.paths.library, each.run.id).results())
+    return found
 
 
 def accumulated(app: App) -> list[Entry]:

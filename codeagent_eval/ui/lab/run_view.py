@@ -18,6 +18,7 @@ from codeagent_eval.lab.statistics import Cell
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sheet import Sheet
+from codeagent_eval.ui.compare.layout import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
 from codeagent_eval.ui.lab.scoreboard import Scoreboard
@@ -61,14 +62,15 @@ class RunView(QWidget):
         self.only.setAccessibleName(tr("Which problems to show"))
         self.count = label(role="caption")
         self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
-        self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context)
-        self.dashboard.empty.say("circle-dashed", tr("No test has ended yet"), "")
+        empty = Notice(theme)
+        empty.say("circle-dashed", tr("No test has ended yet"), "")
+        self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context, empty)
         self._lay_out()
         self._connect()
 
     @property
     def entry(self) -> QWidget:
-        return self.dashboard if self._bodies.currentWidget() is self.dashboard else self.heat
+        return self.dashboard.heat if self._bodies.currentWidget() is self.dashboard else self.heat
 
     def show_sheet(self, sheet: Sheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id

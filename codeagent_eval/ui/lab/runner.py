@@ -25,7 +25,7 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.workers import Workers
 
-_GATHER_MS, _LOOK_AGAIN_MS = 250, 2000
+_GATHER_MS, _LOOK_AGAIN_MS, _TRIALS_A_MS = 250, 2000, 3
 
 
 def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
@@ -164,6 +164,7 @@ class Runner(QObject):
         self._workers.run(lambda _: playing.start(self._app, prepared), started, partial(ended, False))
 
     def _on_event(self, event: Event) -> None:
-        is_due = 0 <= self._soon.remainingTime() <= _GATHER_MS
-        if isinstance(event, LabProgress) and self._page.isVisible() and not is_due:
-            self._soon.start(_GATHER_MS)
+        if isinstance(event, LabProgress) and self._page.isVisible():
+            wait = max(_GATHER_MS, event.total // _TRIALS_A_MS)  # adding up a large run again slows the run itself
+            if not 0 <= self._soon.remainingTime() <= wait:
+                self._soon.start(wait)

@@ -151,18 +151,30 @@ def test_a_test_that_the_provider_ends_is_in_no_figure_and_goes_on_where_it_stop
 
 
 def test_statistics_accumulate_count_a_test_once_and_top_up(cli):
-    def counts():
-        return {flaw: it["tests"] for flaw, it in cli.json("lab", "workflow-stats")[0]["byFlaw"].items()}
+    def counts(axis="byFlaw"):
+        return {key: it["tests"] for key, it in cli.json("lab", "workflow-stats")[0][axis].items()}
 
-    cli.json(*BASELINE, "--flaw", "tool_misuse", "--tests", 6)
-    assert "6 tests were played before" in cli(*BASELINE, "--flaw", "tool_misuse", "--tests", 6).err
+    cli.json(*BASELINE, "--flaw", "tool_misuse", "--tests", 5)
+    assert "5 tests were played before" in cli(*BASELINE, "--flaw", "tool_misuse", "--tests", 5).err
     other_seed = cli.json(*BASELINE, "--flaw", "tool_misuse", "--tests", 3, "--seed", 1)["id"]
-    assert counts() == {"tool_misuse": 9}
+    assert counts() == {"tool_misuse": 8}
     top_up = (*BASELINE, "--flaw", "tool_misuse,missing_step", "--tests", 10, "--top-up")
-    assert (cli.json(*top_up)["tests"], counts()) == (11, {"tool_misuse": 10, "missing_step": 10})
+    assert (cli.json(*top_up)["tests"], counts()) == (12, {"tool_misuse": 10, "missing_step": 10})
+    assert set(counts("byTaskType").values()) == {4}
     assert (cli.json(*top_up)["tests"], len(cli.json("lab", "runs"))) == (0, 4)
     cli.json("lab", "delete", other_seed)
     assert counts() == {"tool_misuse": 7, "missing_step": 10}
+
+
+def test_a_cell_of_one_task_type_is_not_full(cli):
+    cli.json(*BASELINE, "--tests", 10, "--task-type", "simple_task")
+    found = cli.json(*BASELINE, "--tests", 10, "--top-up")["models"][0]["byTaskType"]
+    assert ("simple_task" in found, [each["tests"] for each in found.values()]) == (False, [2] * 4)
+
+
+def test_a_tool_may_share_its_name_with_a_tag(cli, tmp_path):
+    path = write_tools(tmp_path, [tool("tool_search"), tool("tool_info")])
+    assert cli.json(*BASELINE, "--tools", path, "--tests", 5)["fullSuccess"] == 5
 
 
 def test_other_tools_or_turns_are_kept_apart_and_a_run_outlives_its_file(cli, tmp_path):

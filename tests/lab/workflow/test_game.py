@@ -44,6 +44,8 @@ def test_a_call_in_the_forms_that_models_write(reply):
         ("", "no tag"),
         ("Once the task is complete I will say so.", "no tag"),
         ("The task is not complete.", "no tag"),
+        ("First I search. At the end I will reply TASK_COMPLETED.", "no tag"),
+        ("Task completed? No.", "no tag"),
         ("<tool_call>a {}", "not closed"),
         ("<tool_search> </tool_search>", "empty"),
         ("<tool_call></tool_call>", "names no tool"),
@@ -53,7 +55,7 @@ def test_a_call_in_the_forms_that_models_write(reply):
         ("<tool_call>a " + '{"x":' * 5000 + "</tool_call>", "not one JSON object"),
         ('<tool_call>{"name": "tool_search"}</tool_call>', "is a tag"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_malformed_reply_is_told_why(reply, fault):
     assert fault in moves.read(reply).fault
@@ -69,6 +71,12 @@ def test_completion_in_several_words(reply):
 @given(st.dictionaries(st.text(max_size=5), st.text() | st.just("</tool_call> TASK_COMPLETED") | st.integers()))
 def test_any_parameters_come_back_as_they_were_written(arguments):
     assert moves.read(call(moves.written_call("a", arguments))) == ([], ("a", arguments), False, False, "")
+
+
+def test_going_on_takes_an_announcement_back_and_a_mention_ends_work_that_is_done():
+    assert [played(each)[0].has_announced for each in ([DONE], [DONE, SEARCH])] == [True, False]
+    sure = problem(task_type=TaskType.API_INTEGRATION, reliability=1)
+    assert played([*STEPS, f"So I can say {DONE}"], sure)[0].ending is Ending.COMPLETED
 
 
 def test_lookups_come_first_and_one_call_runs_in_a_turn():
@@ -167,7 +175,7 @@ def history_of(story, ending=Ending.TURNS):
         has_parsed = any(each.tool == TOOLS["p"] and each.has_worked for each in calls)
         unmet = [TOOLS["p"]] if word.lower() == "t" and not has_parsed else []
         calls.append(Call(turn=1, tool=TOOLS[word[0].lower()], arguments={}, output="", cause=cause, unmet=unmet))
-    return History(calls=calls, has_announced="." in story, ending=ending)
+    return History(calls=calls, turns=9, helps=1, has_announced="." in story, ending=ending)
 
 
 @pytest.mark.parametrize(
@@ -198,6 +206,7 @@ def test_a_partial_success_takes_two_signs(story, level):
     [
         ("", Ending.FORMAT, ErrorClass.FORMAT),
         ("", Ending.TURNS, ErrorClass.MAX_TURNS),
+        (".", Ending.TURNS, ErrorClass.FORMAT),
         ("r p T T", Ending.TURNS, ErrorClass.MAX_TURNS),
         ("r p", Ending.CONTEXT, ErrorClass.MAX_TURNS),
         ("r p T T T T T", Ending.FAILURES, ErrorClass.TIMEOUT),

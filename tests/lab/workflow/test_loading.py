@@ -97,6 +97,7 @@ def test_the_short_form_of_parameters(tmp_path):
         {"type": "string", "pattern": r"^\p{Lu}+-\d$", "examples": ["no", "ABC-1"]},
         {"type": "object", "properties": {"parent": {"$ref": "#"}}, "required": ["parent"]},
         {"type": "boolean", "default": None},
+        {"type": "string", "pattern": "(?u)(?a)x"},
         True,
     ],
 )
@@ -115,6 +116,23 @@ def test_a_tool_that_no_value_fits_is_left_out_of_tasks_with_a_reason(tmp_path):
     toolbox, warnings = loaded(tmp_path, tools)
     assert ("Give them “examples”" in warnings[0], "it depends on a" in warnings[1]) == (True, True)
     assert sorted(problem(toolbox).task.required) == ["c", "d"]
+
+
+def nested(levels):
+    return {"type": "array", "minItems": 4, "items": nested(levels - 1)} if levels else {"type": "string"}
+
+
+@pytest.mark.parametrize("schema", [nested(6), {"type": "number", "minimum": 10**400, "multipleOf": 0.5}])
+def test_a_tool_that_needs_huge_values_is_left_out(schema, tmp_path):
+    assert "a is in no task" in loaded(tmp_path, [taking(x=schema), tool("b"), tool("c")])[1][0]
+
+
+def test_a_summary_ends_at_a_heading_but_not_at_a_wrapped_line(tmp_path):
+    tools = [tool("a", description="Finds a\n  page\nErrors:\n400"), tool("b", description="Reads, e.g. logs. Or not.")]
+    assert [each.summary for each in loaded(tmp_path, tools)[0].registry.tools] == [
+        "Finds a page.",
+        "Reads, e.g. logs.",
+    ]
 
 
 def bomb():
@@ -142,6 +160,7 @@ def bomb():
         ([taking(x={"type": "text"})], "is no JSON Schema at $.properties.x.type"),
         ([tool("a", parameters={"path": {"type": "string"}})], "must describe an object"),
         ([taking(x={"$ref": "#/$defs/gone"})], "which it does not hold"),
+        ([tool("a", inputSchema={"$schema": "http://json-schema.org/draft-03/schema#", "required": True})], "required"),
         ([bomb()], "over 5,000 parts"),
         ({"tools": MCP, "taskTypes": {"simple": ["getIssue", "get_commit"]}}, "Did you mean “simple_task”?"),
     ],

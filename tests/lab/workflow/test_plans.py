@@ -125,3 +125,11 @@ def test_a_long_chain_of_dependencies_still_gives_tasks_that_can_be_solved(tmp_p
     for kind in TaskType:
         posed = problem(toolbox, task_type=kind)
         assert (len(posed.task.helpers) <= MOST_HELPERS, posed.best_chance > 0) == (True, True)
+
+
+@pytest.mark.parametrize("severity", list(Severity))
+def test_disorder_always_breaks_the_order_that_the_task_needs(severity):
+    for kind, index in product(TaskType, range(40)):
+        posed = problem(task_type=kind, index=index, flaw=Flaw.SEQUENCE_DISORDER, severity=severity)
+        assert [each.tool for each in posed.plan if not each.is_helper] != posed.task.required
+        assert sorted(each.tool for each in posed.plan) == sorted(posed.optimal)

@@ -15,6 +15,7 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import Estimate
 from codeagent_eval.lab.workflow.overview import Group
+from codeagent_eval.ui.lab.workflow.tables import short_name
 from codeagent_eval.ui.monitor.legend import Legend
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column
@@ -22,7 +23,7 @@ from codeagent_eval.ui.widgets.plot import Plot
 
 _TONES, _SYMBOLS = ("blue", "accent", "purple", "teal", "pink", "green", "orange"), "osdtph"
 _HEIGHT, _AXIS_WIDTH, _REACH_PX, _MOST_TICKS = 190, 38, 14, 9
-_LEAST_SPAN, _APART = 0.1, 0.014
+_LEAST_SPAN, _WIDEST_SPREAD, _APART = 0.1, 0.07, 0.014
 """Models stand a little apart, as a share of the span, so that their intervals can be told from each other."""
 
 
@@ -88,13 +89,13 @@ class ReliabilityChart(QWidget):
         if measure == "full_success_rate" and len(levels) > 1:
             self._draw_the_best(levels, groups)
             entries.append((tr("Best chance"), "faint"))
-        for n, (model, tone, symbol) in enumerate(zip(models, cycle(_TONES), cycle(_SYMBOLS))):
-            shift = (n - (len(models) - 1) / 2) * span * min(_APART, 0.15 / len(models))
+        drawn = [name for name in models if any(each.model == name for each in groups)]
+        for n, (model, tone, symbol) in enumerate(zip(drawn, cycle(_TONES), cycle(_SYMBOLS))):
+            shift = (n - (len(drawn) - 1) / 2) * span * min(_APART, _WIDEST_SPREAD / len(drawn))
             own = [_Point(it.value + shift, getattr(it.figures, measure), it) for it in groups if it.model == model]
-            if own:
-                self._draw_line(own, tone, symbol)
-                self.points += own
-                entries.insert(len({each.group.model for each in self.points}) - 1, (one_line(model), tone))
+            self._draw_line(own, tone, symbol)
+            self.points += own
+            entries.insert(n, (short_name(model, models), tone))
         middle = (levels[0] + levels[-1]) / 2
         plot.left.setTicks([[(each / 100, f"{each}%") for each in range(0, 101, 25)]])
         plot.left.setWidth(_AXIS_WIDTH)

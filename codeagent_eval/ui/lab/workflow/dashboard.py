@@ -5,27 +5,24 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtWidgets import QComboBox, QLayout, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QMenu, QStackedWidget, QWidget
 
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.workflow import ledger, wording
-from codeagent_eval.lab.workflow.figures import AXES
 from codeagent_eval.lab.workflow.ledger import Entry
 from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, Group, Overview, overview_of
 from codeagent_eval.lab.workflow.reporting import FORMATS
 from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass
 from codeagent_eval.service.lab import workflows
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.layout import Notice, chain_tabs
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.fields import form_area
-from codeagent_eval.ui.lab.workflow import tables
+from codeagent_eval.ui.lab.workflow import choices, tables
 from codeagent_eval.ui.lab.workflow.entry_list import EntryList
 from codeagent_eval.ui.lab.workflow.matrix import Matrix
 from codeagent_eval.ui.monitor.grid import Grid
-from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Item, card, column, label, row, set_text
 from codeagent_eval.ui.widgets.switch import Switch
@@ -35,12 +32,6 @@ if TYPE_CHECKING:
 
 Fetch = Callable[[], Sequence[Results]]
 """Runs on a worker, and gives the oldest first."""
-_EVERY = {
-    "reliability": mark("All reliabilities"),
-    "difficulty": mark("All difficulties"),
-    "severity": mark("All severities"),
-    "task_type": mark("All task types"),
-}
 _CHART, _MOST_ROWS = "codeagent_eval.ui.lab.workflow.chart", 200
 
 
@@ -50,7 +41,7 @@ class _Loaded(NamedTuple):
 
 
 class Dashboard(QStackedWidget):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, empty: Notice) -> None:
         super().__init__()
         self._context, theme = context, context.theme
         self._loaded, self._wanted = _Loaded({}, []), dict[str, Any]()
@@ -59,15 +50,16 @@ class Dashboard(QStackedWidget):
         self._subject = ""
         self.overview: Overview | None = None
         self.chart: ReliabilityChart | None = None
-        self.boxes = {name: _box(title) for name, title in self._titles().items()}
+        self.boxes = choices.boxes()
         self.facts, self.notes = ElidedLabel(role="caption"), label(role="caption", wrap=True)
+        self.uneven = label(role="caption", wrap=True)
         self.export, self.export_menu = Button(tr("Statistics"), "quiet", theme, "download"), QMenu(self)
         self.measure = Switch({name: tr(title) for name, title in wording.MEASURES.items()})
         self.column_set = Switch({name: tr(title) for name, title in tables.COLUMN_SETS.items()})
         self.heat = Matrix(theme, tr("Results by model and plan"), 140, 58, 2)
         self.errors = Matrix(theme, tr("Error classes by model"), 118, 30, 1)
         self.grid: Grid[Group] = Grid(theme, tr("Figures"), lambda it: (it.model, it.value), self._open, _MOST_ROWS)
-        self.blank, self.empty, self.tests = QWidget(), Notice(theme), EntryList(context)
+        self.blank, self.empty, self.tests = QWidget(), empty, EntryList(context)
         self._chart_place = column()
         self._page = form_area(self._figures())
         for each in (self.blank, self.empty, self._page, self.tests):
@@ -90,23 +82,20 @@ class Dashboard(QStackedWidget):
         self.heat.setFocus()
         return True
 
-    def _titles(self) -> dict[str, str]:
-        filters = {name: tr(AXES[name]) for name in FILTERS}
-        return {WORLD: tr("Tools and turns"), **filters, GUIDANCE: tr("Prompt or flaw"), AXIS: tr("Group by")}
-
     def _figures(self) -> QLayout:
         boxes = self.boxes
-        top = row(*(boxes[each] for each in (WORLD, *FILTERS)), self.facts, self.export)
+        top = row(*(boxes[each] for each in FILTERS), self.facts, self.export)
         top.setStretchFactor(self.facts, 1)
         middle = row(spacing=M)
         middle.addWidget(_section(tr("Against reliability"), [boxes[GUIDANCE]], self._chart_place), 1)
         why = label(tr("Why tests fell short of full success"), "caption")
         middle.addWidget(_section(tr("Error classes"), [why], self.errors, None), 1)
         return column(
+            row(boxes[WORLD], None),
             top,
             _section(tr("Models and plans"), [self.measure], self.heat, self.notes),
             middle,
-            _section(tr("Figures"), [boxes[AXIS], self.column_set], self.grid),
+            _section(tr("Figures"), [boxes[AXIS], self.column_set], self.grid, self.uneven),
             None,
             spacing=M,
             margins=(0, 0, S, 0),
@@ -124,11 +113,14 @@ class Dashboard(QStackedWidget):
         self.measure.changed.connect(self._draw)
         self.column_set.changed.connect(self._draw)
         self.tests.back.clicked.connect(self.step_back)
-        self.setFocusProxy(self.heat)
+        boxes, switches = self.boxes, (self.measure.buttons.values(), self.column_set.buttons.values())
+        top = [*(boxes[each] for each in (WORLD, *FILTERS)), self.export, *switches[0], self.heat]
+        chain_tabs([*top, boxes[GUIDANCE], self.errors, boxes[AXIS], *switches[1], self.grid])
 
     def _choose(self, name: str, position: int) -> None:
-        self._wanted[name] = self._options(name)[position]
-        self._refresh()
+        if self.overview:
+            self._wanted[name] = choices.options(self.overview, name)[position]
+            self._refresh()
 
     def _refresh(self) -> None:
         """One at a time, and none is cancelled, or a quick run would never be drawn."""
@@ -159,6 +151,8 @@ class Dashboard(QStackedWidget):
         def fail(message: str) -> None:
             self._is_busy = False
             self._context.window.toast.warn(message)
+            if self._is_stale:
+                self._refresh()
 
         self._context.workers.run(add_up, show, fail)
 
@@ -166,46 +160,28 @@ class Dashboard(QStackedWidget):
         if self.currentWidget() is not self.tests or not self.tests.is_within(self._loaded.results):
             self.setCurrentWidget(self._page if self.overview else self.empty)
         if overview := self.overview:
-            for name, box in self.boxes.items():
-                options = self._options(name)
-                titles = [self._title(name, each) for each in options]
-                if titles != [box.itemText(n) for n in range(box.count())]:
-                    box.clear()
-                    box.addItems(titles)
-                    box.setMaxVisibleItems(len(titles))
-                box.setCurrentIndex(options.index(overview.choices[name]))
-                box.setVisible(name in (GUIDANCE, AXIS) or len(overview.options[name]) > 1)
-            self.facts.setText(_facts(overview))
+            choices.show_choices(self.boxes, overview)
+            self.facts.setText(choices.facts(overview))
             set_text(self.notes, " ".join(wording.caveats(overview.whole)))
+            uneven = tr("The models have played different tests. Compare them within a column of the first table.")
+            set_text(self.uneven, uneven if overview.is_uneven else "")
             self._draw()
-
-    def _options(self, name: str) -> list[Any]:
-        assert self.overview
-        return [None, *AXES] if name == AXIS else [*[None] * (name in FILTERS), *self.overview.options[name]]
-
-    def _title(self, name: str, option: Any) -> str:
-        assert self.overview
-        if name == AXIS:
-            return tr("By {axis}", axis=tr(AXES[option]).lower()) if option else tr("Overall")
-        if name == WORLD:
-            return one_line(wording.world(self.overview.worlds[option]), 50)
-        if option is None:
-            return tr(_EVERY[name])
-        return tr("Reliability {n}", n=wording.value(option)) if name == "reliability" else wording.value(option)
 
     def _draw(self) -> None:
         if not (overview := self.overview):
             return
         models, measure = overview.models, self.measure.value
-        names = [one_line(each) for each in models]
+        names = [tables.short_name(each, models) for each in models]
         heat = [
             [tables.heat_tile(overview.by_guidance.get((name, it)), measure, self._open) for it in GUIDANCES]
             for name in models
         ]
         self.heat.show_tiles(names, [each.words for each in GUIDANCES], heat)
         errors = [[tables.error_tile(each, it, self._open) for each in models.values()] for it in ErrorClass]
-        self.errors.show_tiles([each.words for each in ErrorClass], list(map(tables.short_name, models)), errors)
-        self.grid.show_items(tables.columns(overview.choices[AXIS], self.column_set.value), overview.by_axis)
+        self.errors.show_tiles([each.words for each in ErrorClass], names, errors)
+        self.grid.show_items(
+            tables.columns(overview.choices[AXIS], self.column_set.value, list(models)), overview.by_axis
+        )
         if self.chart is None:
             from codeagent_eval.ui.lab.workflow.chart import ReliabilityChart
 
@@ -225,30 +201,5 @@ class Dashboard(QStackedWidget):
         )
 
 
-def _box(name: str) -> QComboBox:
-    box = combo({})
-    box.setAccessibleName(name)
-    box.setToolTip(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    box.setMinimumWidth(100)
-    return box
-
-
 def _section(title: str, controls: Sequence[QWidget], *content: Item) -> QWidget:
     return card(row(label(title, "heading"), None, *controls), *content, margins=(L, M, L, M))
-
-
-def _facts(overview: Overview) -> str:
-    """All that no box says."""
-    alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
-    said = {
-        "reliability": tr("reliability {value}"),
-        "difficulty": tr("{value} wording"),
-        "severity": tr("{value} flaws"),
-        "task_type": "{value}",
-    }
-    facts = [
-        wording.world(overview.worlds[it]) if name == WORLD else said[name].format(value=wording.value(it).lower())
-        for name, it in alone
-    ]
-    return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])

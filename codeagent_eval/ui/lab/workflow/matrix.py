@@ -150,5 +150,7 @@ class Matrix(QTableView):
         each = room // max(1, len(self._model.across))
         self.horizontalHeader().setDefaultSectionSize(min(_WIDEST, max(_NARROWEST, each)))
         bar = self.horizontalScrollBar().sizeHint().height() if each < _NARROWEST else 0
+        policy = Qt.ScrollBarPolicy
+        self.setHorizontalScrollBarPolicy(policy.ScrollBarAlwaysOn if bar else policy.ScrollBarAlwaysOff)
         rows = len(self._model.down) * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + bar + 2 * self.frameWidth())

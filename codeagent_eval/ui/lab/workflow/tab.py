@@ -14,6 +14,7 @@ from codeagent_eval.lab.workflow.grid import BASELINE, Grid
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.lab.workflow.terms import GUIDANCES
 from codeagent_eval.service.lab import playing, workflows
+from codeagent_eval.ui.compare.layout import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
@@ -28,9 +29,9 @@ class WorkflowTab(QWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self.dashboard = context, Dashboard(context)
+        self._context, empty = context, Notice(context.theme)
         self._shown: Sequence[Standing] | None = None
-        self.dashboard.empty.say(
+        empty.say(
             "git-branch",
             tr("How well does a model cope with flaky tools and flawed plans?"),
             tr(
@@ -39,7 +40,8 @@ class WorkflowTab(QWidget):
             ),
             tr("Run the baseline"),
         )
-        self.dashboard.empty.action.clicked.connect(self._run_the_baseline)
+        empty.action.clicked.connect(self._run_the_baseline)
+        self.dashboard = Dashboard(context, empty)
         self.setLayout(column(self.dashboard, margins=(XL, M, L, L)))
         QShortcut(
             Qt.Key.Key_Escape, self, self.dashboard.step_back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut

@@ -1,6 +1,6 @@
 """What the benchmark's tables show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from codeagent_eval.core.formatting import UNKNOWN, number
@@ -57,9 +57,10 @@ def error_tile(group: Group, error_class: ErrorClass, follow: Follow) -> Tile:
     return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", 0.08 + 0.5 * n / tests, tip, open_them)
 
 
-def short_name(model: str) -> str:
-    """Without its provider, for where there is little room."""
-    return one_line(model).rpartition("/")[2]
+def short_name(model: str, among: Iterable[str]) -> str:
+    """Without its provider, unless that is all that tells it from another."""
+    end = model.rpartition("/")[2]
+    return one_line(model if sum(each.rpartition("/")[2] == end for each in among) > 1 or not end else end)
 
 
 def title_of(group: Group) -> str:
@@ -69,9 +70,9 @@ def title_of(group: Group) -> str:
     return f"{one_line(group.model)} · {tr('Reliability {n}', n=value) if isinstance(group.value, float) else value}"
 
 
-def columns(axis: str | None, column_set: str) -> Sequence[Column[Group]]:
+def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequence[Column[Group]]:
     names: list[Column[Group]] = [
-        Column(tr("Model"), lambda each: short_name(each.model), SHARED, tip=lambda each: one_line(each.model))
+        Column(tr("Model"), lambda each: short_name(each.model, models), SHARED, tip=lambda each: one_line(each.model))
     ]
     if axis:
         names.append(Column(tr(AXES[axis]), lambda each: wording.value(each.value), 150))

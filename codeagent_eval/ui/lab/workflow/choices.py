@@ -1,0 +1,76 @@
+"""The boxes that narrow and group the benchmark's figures. Each offers only what has been played."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox
+
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.workflow import wording
+from codeagent_eval.lab.workflow.figures import AXES
+from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, Overview
+from codeagent_eval.ui.settings.fields import combo
+
+_EVERY = {
+    "reliability": mark("All reliabilities"),
+    "difficulty": mark("All difficulties"),
+    "severity": mark("All severities"),
+    "task_type": mark("All task types"),
+}
+
+
+def boxes() -> dict[str, QComboBox]:
+    filters = {name: tr(AXES[name]) for name in FILTERS}
+    titles = {WORLD: tr("Tools and turns"), **filters, GUIDANCE: tr("Prompt or flaw"), AXIS: tr("Group by")}
+    return {name: _box(title) for name, title in titles.items()}
+
+
+def options(overview: Overview, name: str) -> list[Any]:
+    return [None, *AXES] if name == AXIS else [*[None] * (name in FILTERS), *overview.options[name]]
+
+
+def show_choices(shown: Mapping[str, QComboBox], overview: Overview) -> None:
+    for name, box in shown.items():
+        offered = options(overview, name)
+        titles = [_title(overview, name, each) for each in offered]
+        if titles != [box.itemText(n) for n in range(box.count())]:
+            box.clear()
+            box.addItems(titles)
+            box.setMaxVisibleItems(len(titles))
+        box.setCurrentIndex(offered.index(overview.choices[name]))
+        box.setVisible(name in (GUIDANCE, AXIS) or len(overview.options[name]) > 1)
+
+
+def facts(overview: Overview) -> str:
+    """All that no box says."""
+    alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
+    said = {
+        "reliability": tr("reliability {value}"),
+        "difficulty": tr("{value} wording"),
+        "severity": tr("{value} flaws"),
+        "task_type": "{value}",
+    }
+    facts = [
+        wording.world(overview.worlds[it]) if name == WORLD else said[name].format(value=wording.value(it).lower())
+        for name, it in alone
+    ]
+    return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])
+
+
+def _title(overview: Overview, name: str, option: Any) -> str:
+    if name == AXIS:
+        return tr("By {axis}", axis=tr(AXES[option]).lower()) if option else tr("Overall")
+    if name == WORLD:
+        return one_line(wording.world(overview.worlds[option]), 110)
+    if option is None:
+        return tr(_EVERY[name])
+    return tr("Reliability {n}", n=wording.value(option)) if name == "reliability" else wording.value(option)
+
+
+def _box(name: str) -> QComboBox:
+    box = combo({})
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    return box
