@@ -65,8 +65,9 @@ class _Header(QHeaderView):
         painter.setFont(font(11) if is_across else font(12))
         painter.setPen(self._theme.color("muted" if is_across else "text"))
         area = rect.adjusted(0, 0, 0, -XS) if is_across else rect.adjusted(0, 0, -S, 0)
-        lines = title.split(" ", 1) if is_across and self._depth > 2 * _LINE else [title]
-        fitted = (painter.fontMetrics().elidedText(each, Qt.TextElideMode.ElideMiddle, area.width()) for each in lines)
+        lines = title.split(" ", 1) if is_across else [title]
+        room = area.width() - S * (len(lines) == 1 and is_across)  # or a long name would touch the next
+        fitted = (painter.fontMetrics().elidedText(each, Qt.TextElideMode.ElideMiddle, room) for each in lines)
         painter.drawText(
             area, _Align.AlignHCenter | _Align.AlignBottom if is_across else _Align.AlignVCenter, "\n".join(fitted)
         )
@@ -96,12 +97,12 @@ class _Painter(QStyledItemDelegate):
 
 
 class Matrix(QTableView):
-    def __init__(self, theme: Theme, name: str, names_width: int, row_height: int, title_lines: int) -> None:
+    def __init__(self, theme: Theme, name: str, names_width: int, row_height: int) -> None:
         super().__init__(showGrid=False)
         self.setAccessibleName(name)
         self._model = _Model()
         self.setModel(self._model)
-        self.setHorizontalHeader(_Header(theme, _Across, title_lines * _LINE + S))
+        self.setHorizontalHeader(_Header(theme, _Across, 2 * _LINE + S))
         self.setVerticalHeader(_Header(theme, Qt.Orientation.Vertical, names_width))
         self.verticalHeader().setDefaultSectionSize(row_height)
         self.setItemDelegate(_Painter(theme, self._model))
