@@ -90,7 +90,19 @@ def write_lock(arguments: list[str]) -> int:
     return 0
 
 
-TASKS = {"run": run_app, "test": run_tests, "bench": run_benchmarks, "lock": write_lock}
+def update_translations(arguments: list[str]) -> int:
+    """bring the translations up to date with the code, and compile them"""
+    set_up(RUN_PACKAGES)
+    return subprocess.call([PYTHON, ROOT / "packaging" / "translate.py", *arguments], cwd=ROOT)
+
+
+TASKS = {
+    "run": run_app,
+    "test": run_tests,
+    "bench": run_benchmarks,
+    "translate": update_translations,
+    "lock": write_lock,
+}
 
 
 def set_up(system_packages: str) -> None:

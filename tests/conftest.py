@@ -10,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from codeagent_eval.cli.entry import execute
+from codeagent_eval.core.i18n import use_language
+from codeagent_eval.core.languages import ENGLISH
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.lab.sandbox.backends import choose
 from codeagent_eval.lab.sandbox.interface import SandboxError
@@ -46,6 +48,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     for name, value in scratch_environment(folder).items():
         monkeypatch.setenv(name, value)
+    use_language(ENGLISH)
     return folder
 
 

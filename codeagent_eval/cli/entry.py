@@ -7,8 +7,11 @@ from collections.abc import Sequence
 
 from codeagent_eval.cli.window import open_window
 from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import language_code, tr, use_language
+from codeagent_eval.core.languages import ENGLISH, SYSTEM
+from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.settings import load_settings
 from codeagent_eval.core.text import one_line
 from codeagent_eval.service.scope import Scope
 
@@ -23,6 +26,7 @@ def use_utf8() -> None:
 
 
 def execute(arguments: Sequence[str]) -> int:
+    _choose_language()
     try:
         # A double-click has nothing to parse, so its window need not wait for the commands to load.
         return _run_command(arguments) if arguments else open_window(Scope(), evaluate_current=False)
@@ -36,11 +40,22 @@ def execute(arguments: Sequence[str]) -> int:
         return FAILED
 
 
+def _choose_language() -> None:
+    try:
+        use_language(load_settings(AppPaths.from_environment().settings).language)
+    except InputError:  # whatever needs the settings says so, and `--help` does not
+        use_language(SYSTEM)
+
+
 def _run_command(arguments: Sequence[str]) -> int:
     import click
 
     from codeagent_eval.cli.commands import app
 
+    if language_code() != ENGLISH and {"-h", "--help"}.intersection(arguments):
+        from codeagent_eval.cli.help import translate_help
+
+        translate_help(app)
     try:
         return app.main(list(arguments), prog_name="codeagent-eval", standalone_mode=False) or 0
     except click.UsageError as error:

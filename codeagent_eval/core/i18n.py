@@ -1,13 +1,44 @@
-"""Marks the strings that users see, so that a gettext catalogue can translate them."""
+"""Translates the strings that users see, with the gettext catalogues in `resources/translations`."""
 
 import gettext
 
+from codeagent_eval.core.languages import ENGLISH, SYSTEM, system_language
+from codeagent_eval.core.paths import resource
+
+# The one piece of process-wide state: every layer words its errors, and none should need handing a catalogue.
 _catalogue = gettext.NullTranslations()
+_code = ENGLISH
+
+
+def use_language(choice: str) -> None:
+    """`choice` is one of `languages.CHOICES`. What is worded already stays as it is."""
+    global _catalogue, _code
+    _code = system_language() if choice == SYSTEM else choice
+    if _code == ENGLISH:
+        _catalogue = gettext.NullTranslations()
+    else:
+        with resource("translations", f"{_code}.mo").open("rb") as file:
+            _catalogue = gettext.GNUTranslations(file)
+
+
+def language_code() -> str:
+    return _code
+
+
+def language() -> str:
+    """The interface's language by name, for a model to answer in."""
+    return tr_in("the language of this catalogue, named in English", "English")
 
 
 def tr(message: str, /, **values: object) -> str:
     """Translate `message` and fill in its `{placeholders}`."""
-    text = _catalogue.gettext(message)
+    text = _catalogue.gettext(message) if message else ""  # gettext keeps its own header under ""
+    return text.format(**values) if values else text
+
+
+def tr_in(context: str, message: str, /, **values: object) -> str:
+    """Like `tr`, for English that has another meaning elsewhere. `context` tells the translator which."""
+    text = _catalogue.pgettext(context, message)
     return text.format(**values) if values else text
 
 
@@ -16,11 +47,11 @@ def trn(singular: str, plural: str, n: int, /, **values: object) -> str:
     return _catalogue.ngettext(singular, plural, n).format(n=f"{n:,}", **values)
 
 
-def language() -> str:
-    """The interface's language by name, for a model to answer in. Each catalogue translates it to its own."""
-    return _catalogue.pgettext("the language of this catalogue", "English")
-
-
 def mark(message: str) -> str:
     """Flag a constant for translation; pass it to `tr` when it is shown."""
     return message
+
+
+def mark_plural(singular: str, plural: str) -> tuple[str, str]:
+    """Like `mark`, for `trn`."""
+    return singular, plural

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.languages import CHOICES, SYSTEM, spoken
 
 Price = Annotated[float, Meta(ge=0)]
 THEMES = ("system", "light", "dark")
@@ -90,6 +91,9 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     auto_evaluate: bool = False
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"
+    language: str = SYSTEM
+    global_shortcut: str = "Ctrl+Alt+Shift+E"
+    """Evaluates the current session from any other app. Empty for none."""
     otlp_url: str = ""
     """What the window offers when a trace is to be sent. Nothing is sent there unasked."""
 
@@ -101,11 +105,14 @@ def load_settings(path: Path) -> Settings:
         raise _unreadable(path, error) from None
     if settings.theme.lower() not in THEMES:
         raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
+    language = SYSTEM if settings.language.strip().lower() == SYSTEM else spoken(settings.language)
+    if language is None:
+        raise _unreadable(path, tr("language must be one of {names}", names=", ".join(CHOICES)))
     if not settings.judge.reviewers.keys() <= set(REVIEWER_IDS):
         raise _unreadable(path, tr("the reviewers are {names}", names=", ".join(REVIEWER_IDS)))
     if not all(name.strip() for name in settings.budgets.projects):
         raise _unreadable(path, tr("each of budgets.projects needs a folder's name or a path"))
-    return msgspec.structs.replace(settings, theme=settings.theme.lower())
+    return msgspec.structs.replace(settings, theme=settings.theme.lower(), language=language)
 
 
 def unknown_keys_warning(path: Path) -> str | None:

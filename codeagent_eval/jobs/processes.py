@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from codeagent_eval.core import operations
 from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import language_code, tr, use_language
 from codeagent_eval.core.logs import redact_logs
 from codeagent_eval.core.own_keys import own_keys, remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
@@ -110,7 +110,7 @@ class ProcessRunner:
                     return self._hand_over(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
-            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child)
+            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child, (language_code(),))
             return self._hand_over(self._pool, function, arguments)
 
     def _hand_over(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
@@ -175,9 +175,10 @@ def lower_priority(pid: int | None) -> None:
             os.setpriority(os.PRIO_PROCESS, pid, 10)
 
 
-def prepare_child() -> None:
+def prepare_child(language: str) -> None:
     """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    use_language(language)
     redact_logs(is_child=True)
     collect_rarely()
     if parent := spawner().parent_process():

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import language_code, tr
 from codeagent_eval.jobs.processes import lower_priority, spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 
@@ -37,10 +37,10 @@ class ModelProcess:
             link.close()
 
 
-def _serve(pipe: "Connection") -> None:
+def _serve(pipe: "Connection", language: str) -> None:
     from codeagent_eval.llm import worker  # in the child alone: asyncio is slow to import
 
-    worker.serve(pipe)
+    worker.serve(pipe, language)
 
 
 class _Link:
@@ -52,7 +52,7 @@ class _Link:
         self._numbers = itertools.count()
         self._sending = threading.Lock()
         self._pipe, theirs = spawner().Pipe()
-        self._process = spawner().Process(target=_serve, args=(theirs,), daemon=True)
+        self._process = spawner().Process(target=_serve, args=(theirs, language_code()), daemon=True)
         self._process.start()
         lower_priority(self._process.pid)
         theirs.close()

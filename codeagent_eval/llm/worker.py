@@ -25,9 +25,9 @@ _OFFLINE = {
 }
 
 
-def serve(pipe: Connection) -> None:
+def serve(pipe: Connection, language: str) -> None:
     """Answer each `(number, endpoint, prompt)` with `(number, Completion or ModelError)`. `(number,)` cancels."""
-    prepare_child()
+    prepare_child(language)
     silence = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak
         os.dup2(silence, stream)

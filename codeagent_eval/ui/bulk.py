@@ -135,8 +135,7 @@ class Bulk(QObject):
         n = sum(len(each.summaries) for each in batches)
         lead = tr("A shortened copy of each is sent, with its code and file paths, and without the secrets found.")
         if skipped:
-            left_out = ("{n} more is empty or already judged.", "{n} more are empty or already judged.")
-            lead += " " + trn(*left_out, skipped)
+            lead += " " + trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
         plan = plan_for_many([each.plan for each in batches], len(batches))
         title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", n)
         dialog = ConsentDialog(self._window, self._theme, plan, title, lead)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural, tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import built_in_agent
 from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
@@ -57,7 +57,7 @@ class CaseKind:
     name = "case"
     vocabulary = Vocabulary(
         task=mark("Case"),
-        tasks=(mark("{n} case"), mark("{n} cases")),
+        tasks=mark_plural("{n} case", "{n} cases"),
         sent=mark("Each request, and whatever the model reads in its workspace, is sent to:"),
         guide=mark(
             "pass@k is the chance that one of k trials passes, and pass^k that all k do. Each band is its 95% "

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw, Struct, structs
 
 from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.i18n import mark, mark_plural
 from codeagent_eval.lab.code import story
 from codeagent_eval.lab.code.asking import prompt_for
 from codeagent_eval.lab.code.outcomes import outcome_of
@@ -43,7 +43,7 @@ class CodeKind:
     name = "code"
     vocabulary = Vocabulary(
         task=mark("Problem"),
-        tasks=(mark("{n} problem"), mark("{n} problems")),
+        tasks=mark_plural("{n} problem", "{n} problems"),
         sent=mark("The problems, and any answers that a judge is to score, are sent to:"),
         guide=mark(
             "pass@k is the chance that one of k answers passes. Each band is its 95% interval over problems. "

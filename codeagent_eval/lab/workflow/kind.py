@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark, mark_plural, tr
 from codeagent_eval.lab.kind import Attempt, Forecast, Talk, Vocabulary, packed
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
@@ -29,7 +29,7 @@ class WorkflowKind:
     name = work.NAME
     vocabulary = Vocabulary(
         task=mark("Test"),
-        tasks=(mark("{n} test"), mark("{n} tests")),
+        tasks=mark_plural("{n} test", "{n} tests"),
         sent=mark("Each made-up task, and the descriptions of the tools, are sent to:"),
         rate=mark("full success"),
     )
