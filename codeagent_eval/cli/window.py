@@ -6,7 +6,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.service.scope import Scope
 
 
-def open_window(scope: Scope, evaluate_current: bool) -> int:
+def open_window(scope: Scope, evaluate_current: bool, in_tray: bool = False) -> int:
     if not has_display():
         raise AppError(tr("There is no display to open the window on. `codeagent-eval --help` lists the commands."))
     try:
@@ -14,4 +14,4 @@ def open_window(scope: Scope, evaluate_current: bool) -> int:
     except ImportError as error:
         message = tr("Qt cannot load: {error}. Install the system package that has that library.", error=error)
         raise AppError(message) from None
-    return launch(scope, evaluate_current)
+    return launch(scope, evaluate_current, in_tray)

@@ -2,7 +2,7 @@
 
 import gettext
 
-from codeagent_eval.core.languages import ENGLISH, SYSTEM, system_language
+from codeagent_eval.core.languages import ENGLISH, NAMES, SYSTEM, system_language
 from codeagent_eval.core.paths import resource
 
 # The one piece of process-wide state: every layer words its errors, and none should need handing a catalogue.
@@ -14,11 +14,14 @@ def use_language(choice: str) -> None:
     """`choice` is one of `languages.CHOICES`. What is worded already stays as it is."""
     global _catalogue, _code
     _code = system_language() if choice == SYSTEM else choice
-    if _code == ENGLISH:
-        _catalogue = gettext.NullTranslations()
-    else:
-        with resource("translations", f"{_code}.mo").open("rb") as file:
-            _catalogue = gettext.GNUTranslations(file)
+    _catalogue = _load(_code)
+
+
+def _load(code: str) -> gettext.NullTranslations:
+    if code == ENGLISH:
+        return gettext.NullTranslations()
+    with resource("translations", f"{code}.mo").open("rb") as file:
+        return gettext.GNUTranslations(file)
 
 
 def language_code() -> str:
@@ -45,6 +48,11 @@ def tr_in(context: str, message: str, /, **values: object) -> str:
 def trn(singular: str, plural: str, n: int, /, **values: object) -> str:
     """Like `tr`, choosing the form that suits the count `{n}`."""
     return _catalogue.ngettext(singular, plural, n).format(n=f"{n:,}", **values)
+
+
+def translations(message: str) -> dict[str, str]:
+    """A marked message in each language but English, by code."""
+    return {code: _load(code).gettext(message) for code in NAMES if code != ENGLISH}
 
 
 def mark(message: str) -> str:

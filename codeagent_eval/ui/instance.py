@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 10
 class Request(Struct, frozen=True):
     scope: Scope = Scope()
     evaluate_current: bool = False
+    in_tray: bool = False
 
 
 class SingleInstance(QObject):

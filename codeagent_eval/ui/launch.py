@@ -23,11 +23,11 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 _COLLECT_MS = 15_000
 
 
-def launch(scope: Scope, evaluate_current: bool) -> int:
+def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
     application = QApplication([APP_ID])
     application.setDesktopFileName(APP_ID)
     application.setQuitOnLastWindowClosed(False)
-    paths, request = AppPaths.from_environment(), Request(scope, evaluate_current)
+    paths, request = AppPaths.from_environment(), Request(scope, evaluate_current, in_tray)
     instance = SingleInstance(paths.data)
     try:
         if not instance.claim_or_forward(request):

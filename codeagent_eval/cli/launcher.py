@@ -1,0 +1,23 @@
+"""The `launcher` command."""
+
+import click
+
+from codeagent_eval.cli.context import Context, with_own_context
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.service import launcher as entries
+
+
+@click.command()
+@click.option("--remove", is_flag=True, help="Take it out of the menu again, and stop starting at login.")
+@with_own_context
+def launcher(context: Context, remove: bool) -> None:
+    """Add the app to your desktop's menu, after an install with pip."""
+    if remove:
+        entries.set_start_at_login(False)
+        path = entries.remove_from_menu()
+        words = tr("Removed {path}", path=abbreviate(path)) if path else tr("It was not in the menu.")
+    else:
+        path = entries.add_to_menu()
+        words = tr("CodeAgent Eval is in the menu now: {path}", path=abbreviate(path))
+    context.emit({"path": str(path) if path else None, "installed": not remove}, lambda: words)
