@@ -1,27 +1,45 @@
 """Translates the strings that users see, with the gettext catalogues in `resources/translations`."""
 
 import gettext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-from codeagent_eval.core.languages import ENGLISH, NAMES, SYSTEM, system_language
+from codeagent_eval.core.languages import ENGLISH, NAMES, resolve
 from codeagent_eval.core.paths import resource
 
 # The one piece of process-wide state: every layer words its errors, and none should need handing a catalogue.
-_catalogue = gettext.NullTranslations()
+_catalogue = _UNTRANSLATED = gettext.NullTranslations()
 _code = ENGLISH
+_is_english = ContextVar("is_english", default=False)
 
 
 def use_language(choice: str) -> None:
     """`choice` is one of `languages.CHOICES`. What is worded already stays as it is."""
     global _catalogue, _code
-    _code = system_language() if choice == SYSTEM else choice
+    _code = resolve(choice)
     _catalogue = _load(_code)
 
 
 def _load(code: str) -> gettext.NullTranslations:
     if code == ENGLISH:
-        return gettext.NullTranslations()
+        return _UNTRANSLATED
     with resource("translations", f"{code}.mo").open("rb") as file:
         return gettext.GNUTranslations(file)
+
+
+@contextmanager
+def in_english() -> Iterator[None]:
+    """On this thread alone, for words that a model or another program reads."""
+    token = _is_english.set(True)
+    try:
+        yield
+    finally:
+        _is_english.reset(token)
+
+
+def _current() -> gettext.NullTranslations:
+    return _UNTRANSLATED if _is_english.get() else _catalogue
 
 
 def language_code() -> str:
@@ -35,19 +53,19 @@ def language() -> str:
 
 def tr(message: str, /, **values: object) -> str:
     """Translate `message` and fill in its `{placeholders}`."""
-    text = _catalogue.gettext(message) if message else ""  # gettext keeps its own header under ""
+    text = _current().gettext(message) if message else ""  # gettext keeps its own header under ""
     return text.format(**values) if values else text
 
 
 def tr_in(context: str, message: str, /, **values: object) -> str:
     """Like `tr`, for English that has another meaning elsewhere. `context` tells the translator which."""
-    text = _catalogue.pgettext(context, message)
+    text = _current().pgettext(context, message)
     return text.format(**values) if values else text
 
 
 def trn(singular: str, plural: str, n: int, /, **values: object) -> str:
     """Like `tr`, choosing the form that suits the count `{n}`."""
-    return _catalogue.ngettext(singular, plural, n).format(n=f"{n:,}", **values)
+    return _current().ngettext(singular, plural, n).format(n=f"{n:,}", **values)
 
 
 def translations(message: str) -> dict[str, str]:

@@ -10,6 +10,10 @@ NAMES = {ENGLISH: "English", CHINESE: "简体中文"}
 CHOICES = (SYSTEM, *NAMES)
 
 
+def resolve(choice: str) -> str:
+    return system_language() if choice == SYSTEM else choice
+
+
 def system_language() -> str:
     return next(filter(None, map(spoken, _preferred())), ENGLISH)
 

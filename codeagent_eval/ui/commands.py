@@ -10,6 +10,13 @@ from PySide6.QtWidgets import QAbstractButton, QMainWindow
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import Button, IconButton
 
+# macOS moves these to the app's own menu. Left to guess from the titles, Qt would move others too.
+_ROLES = {
+    "settings": QAction.MenuRole.PreferencesRole,
+    "about": QAction.MenuRole.AboutRole,
+    "quit": QAction.MenuRole.QuitRole,
+}
+
 
 @dataclass(frozen=True)
 class Command:
@@ -25,6 +32,8 @@ class Command:
     checked: Callable[[], bool] | None = None
     subject: Callable[[], str] = str
     """What it would act on, where that is not the selection."""
+    is_for_focus: bool = False
+    """The focused widget takes its keys itself, so the menu only shows them and the palette leaves it out."""
 
     @property
     def full_title(self) -> str:
@@ -41,12 +50,16 @@ class CommandRegistry(QObject):
         self._window, self._theme = window, theme
         self.commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
+        self.menus: dict[str, list[Command]] = {}
+        """By title, without its mnemonic."""
         self._states: dict[str, tuple[str, bool]] = {}
         theme.changed.connect(self._paint_icons)
 
     def add_menu(self, title: str, *groups: list[Command]) -> None:
         menu = self._window.menuBar().addMenu(title)
         menu.aboutToShow.connect(self._paint_icons)
+        menu.aboutToShow.connect(self.update)
+        self.menus[menu.menuAction().iconText()] = [command for group in groups for command in group]
         for group in groups:
             menu.addSeparator()
             for command in group:
@@ -96,6 +109,9 @@ class CommandRegistry(QObject):
     def _register(self, command: Command) -> QAction:
         action = QAction(command.title, self._window)
         action.setShortcut(QKeySequence(command.shortcut))
+        action.setMenuRole(_ROLES.get(command.id, QAction.MenuRole.NoRole))
+        if command.is_for_focus:
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.setCheckable(command.checked is not None)
         action.triggered.connect(lambda: self.run(command.id))
         self.commands[command.id], self.actions[command.id] = command, action

@@ -17,10 +17,13 @@ from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
 _QUIT_WAIT_MS = 2000
+_TRAY_TRIES, _TRAY_PAUSE_MS = 20, 500
 
 
 class Desktop(QObject):
     quit_requested = Signal()
+    reopen_requested = Signal()
+    """The language has changed, and every widget holds the old one's words."""
 
     def __init__(self, app: App, theme: Theme, request: Request) -> None:
         super().__init__()
@@ -30,11 +33,21 @@ class Desktop(QObject):
         self.window = MainWindow(self.workspace, self.workers, theme)
         self.tray: Tray | None = None
         self._has_explained_tray = False
+        self._has_started = False
         self.window.first_painted.connect(self._start)
+        self.window.preferences.reopen_requested.connect(self.reopen_requested)
+        self.window.preferences.shortcut.pressed.connect(lambda: self.handle(Request(evaluate_current=True)))
+        self.window.built.connect(self._on_built)
         self.window.closed.connect(self._on_closed)
         self.window.quit_requested.connect(self.quit_requested)
         self.window.evaluations.finished.connect(self._on_evaluated)
         self.window.evaluations.failed.connect(self._on_failed)
+
+    def open(self) -> None:
+        if self._first_request.in_tray:
+            self._start()
+        else:
+            self.window.show()
 
     def handle(self, request: Request) -> None:
         """Act on a second launch."""
@@ -42,12 +55,15 @@ class Desktop(QObject):
             self.window.operations.switch(request.scope)
         if request.evaluate_current:
             self.window.commands.run("evaluate-current")
-        if not (request.evaluate_current and self.tray):
+        if not (request.in_tray or (request.evaluate_current and self.tray)):
             self.window.bring_forward()
 
     def close(self) -> bool:
         """Stop all work. `False` if a thread is still blocked."""
         self.workspace.scanner.close()
+        self.window.preferences.shortcut.release()
+        if self.window.isVisible():
+            self.window.remember()
         if self.tray:
             self.tray.hide()
         self.window.hide()
@@ -57,6 +73,9 @@ class Desktop(QObject):
 
     def _start(self) -> None:
         """All that the first paint can do without."""
+        if self._has_started:
+            return
+        self._has_started = True
         self.workspace.start()
         self.window.build_panel()
         QTimer.singleShot(1, self, self._add_tray)
@@ -65,12 +84,22 @@ class Desktop(QObject):
         if self._first_request.evaluate_current:
             self.window.commands.run("evaluate-current")
 
-    def _add_tray(self) -> None:
+    def _on_built(self) -> None:
+        self.window.preferences.shortcut.bind_soon(self._app.settings.global_shortcut)
+        if self._first_request == Request():
+            self.window.return_to_last_page()
+
+    def _add_tray(self, tries: int = _TRAY_TRIES) -> None:
         from codeagent_eval.ui.alerts import Alerts  # not at start-up
 
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.tray = Tray(self.window)
             self.tray.show()
+        elif self._first_request.in_tray and not self.window.isVisible():
+            if tries:  # at login, the desktop's panel may come up after the app
+                QTimer.singleShot(_TRAY_PAUSE_MS, self, lambda: self._add_tray(tries - 1))
+                return
+            self.window.showMinimized()  # or nothing would lead to it
         self.alerts = Alerts(self.window, self.workers, self.tray)
 
     def _on_closed(self) -> None:

@@ -14,8 +14,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import APP_ID, AppPaths
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.desktop import Desktop
-from codeagent_eval.ui.faults import Faults
+from codeagent_eval.ui.host import Host
 from codeagent_eval.ui.instance import Request, SingleInstance
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
@@ -36,17 +35,14 @@ def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
     except AppError as error:
         _explain(application, error)
         raise
-    desktop = Desktop(app, Theme(application, app.settings.theme), request)
-    faults = Faults(desktop.window, desktop.window.theme, paths.log)
-    instance.requested.connect(desktop.handle)
-    desktop.quit_requested.connect(lambda: application.exit(0))
+    host = Host(application, app, request)
+    instance.requested.connect(lambda request: host.desktop.handle(request))
     _keep_interface_thread_first(application)
     wakeup = _quit_on_signals(application)
-    desktop.window.show()
+    host.desktop.open()
     status = application.exec()
-    faults.close()
     instance.release()
-    if not desktop.close():
+    if not host.close():
         os._exit(status)  # Qt aborts if it has to destroy a running thread
     signal.set_wakeup_fd(-1)
     for end in wakeup:

@@ -12,7 +12,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
-from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
@@ -82,22 +81,6 @@ class Operations:
     def toggle_archived(self) -> None:
         self._workspace.include_all = not self._workspace.include_all
         self._workspace.reload_list()
-
-    def choose_theme(self, choice: str) -> None:
-        self._theme.choose(choice)
-        self._workers.run(
-            lambda _: self._app.change_settings(lambda settings: structs.replace(settings, theme=choice)),
-            lambda _: None,
-        )
-
-    def edit_sources(self) -> None:
-        self._edit_settings("sources")
-
-    def edit_judge(self) -> None:
-        self._edit_settings("judge")
-
-    def edit_budgets(self) -> None:
-        self._edit_settings("budgets")
 
     def evaluate_selected(self, *, again: bool = False, preview: bool = False) -> None:
         if selected := self._workspace.selected:
@@ -171,19 +154,6 @@ class Operations:
         sessions = self._workspace.sessions
         self._workers.run(lambda _: sessions.remember_all(), report)
 
-    def delete_result(self) -> None:
-        result, sessions = self._workspace.result, self._workspace.sessions
-        if result is None:
-            return
-        text = tr(
-            "{grade}, from {time}, will leave the history. The session itself is not touched.",
-            grade=wording.overall(result),
-            time=formatting.local_time(result.timestamp),
-        )
-        dialog = MessageDialog(self._window, tr("Delete this result?"), [text], confirm=tr("Delete"))
-        dialog.accepted.connect(lambda: self._workers.run(lambda _: sessions.delete_result(result.id), self._reload))
-        dialog.open()
-
     def show_problems(self) -> None:
         problems = list(self._workspace.scanner.last.problems.values()) if self._workspace.scanner.last else []
         MessageDialog(self._window, tr("What could not be read"), problems).open()
@@ -201,6 +171,7 @@ class Operations:
         lines = [
             tr("Shows which coding-agent sessions went wrong, where, and what they cost."),
             tr("Library: {path}", path=abbreviate(self._workspace.sessions.shelf.library)),
+            tr("The Chinese translation was written by a model."),
             tr("MIT licence. Built with Qt, with icons from Lucide and the Inter typeface."),
         ]
         MessageDialog(self._window, f"CodeAgent Eval {__version__}", lines).open()
@@ -230,19 +201,3 @@ class Operations:
             )
         )
         dialog.open()
-
-    def _reload(self, _: object) -> None:
-        self._workspace.reload_list()
-        self._workspace.reload_view()
-
-    def _edit_settings(self, tab: str) -> None:
-        from codeagent_eval.ui.settings.dialog import SettingsDialog
-
-        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, tab)
-        dialog.saved.connect(self._on_settings_saved)
-        dialog.open()
-
-    def _on_settings_saved(self, note: str) -> None:
-        self._toast.inform(note)
-        self._workspace.scanner.restart()
-        self._workspace.view_changed.emit()

@@ -38,6 +38,7 @@ class Palette(Frame):
         self.query.setObjectName("query")
         self.query.setAccessibleName(tr("Command palette"))
         self.list = QListView(uniformItemSizes=True)
+        self.list.setAccessibleName(tr("Matches"))
         self.list.setMouseTracking(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -59,11 +60,12 @@ class Palette(Frame):
         if self.isVisible():
             self.dismiss()
             return
-        commands = [each for each in self._commands.commands.values() if each.enabled() and each.id != "palette"]
+        offered = (each for each in self._commands.commands.values() if each.id != "palette" and not each.is_for_focus)
+        commands = [each for each in offered if each.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
         sessions = self._workspace.overview.sessions
         self._choices = [*commands, *sessions]
-        self._texts = [f"{each.title} {each.keywords}".casefold() for each in commands]
+        self._texts = [f"{each.title} {each.keywords} {each.id}".casefold() for each in commands]
         self._texts += [f"{each.display_title} {each.project_name}".casefold() for each in sessions]
         self._focus_before = self.window().focusWidget()
         self.query.clear()

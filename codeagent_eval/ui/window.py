@@ -15,16 +15,19 @@ from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.ui import compare_menu, lab_menu, monitor_menu
 from codeagent_eval.ui.commands import CommandRegistry
+from codeagent_eval.ui.deleting import Deletions
 from codeagent_eval.ui.evaluations import Evaluations
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.menus import declare_commands
 from codeagent_eval.ui.navigator import Navigator
 from codeagent_eval.ui.operations import Operations
 from codeagent_eval.ui.pages import Page, Pages
+from codeagent_eval.ui.preferences import Preferences
 from codeagent_eval.ui.sidebar import Sidebar
 from codeagent_eval.ui.theme import XS, L, S, Theme, app_icon
 from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, IconButton, column, row
 from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.window_state import WindowState
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -45,6 +48,8 @@ class MainWindow(QMainWindow):
     first_painted = Signal()
     closed = Signal()
     quit_requested = Signal()
+    built = Signal()
+    """All that follows the first paint is there."""
 
     def __init__(self, workspace: Workspace, workers: Workers, theme: Theme) -> None:
         super().__init__()
@@ -61,6 +66,9 @@ class MainWindow(QMainWindow):
         self.commands = CommandRegistry(self, theme)
         self.toast = Toast(self, theme)
         self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
+        self.preferences = Preferences(self, workspace, workers, theme, self.toast)
+        self.operations.edit_judge = lambda: self.preferences.edit("judge")  # TEMP
+        self.deletions = Deletions(workspace, workers, self.toast)
         self.finder = Finder(workspace, workers)
         self.navigator = Navigator(workspace)
         self.sidebar = Sidebar(workspace, self.finder, self.evaluations, self.commands, theme)
@@ -82,6 +90,8 @@ class MainWindow(QMainWindow):
         self.welcome: Welcome | None = None
         self.command_palette: Palette | None = None
         self._lay_out()
+        self._state = WindowState(workspace.app.paths.data)
+        self._state.restore(self, self._splitter)
 
         self.scope_banner.action.clicked.connect(lambda: self.commands.run("everyday"))
         workers.failed.connect(self.toast.warn)
@@ -162,6 +172,20 @@ class MainWindow(QMainWindow):
         self.bulk = Bulk(self, self.workspace, self._workers, self.theme, self.toast)
         self.bulk_bar = BulkBar(self.bulk, self.sidebar.list, self.finder, self.commands)
         self.sidebar.sections.addWidget(self.bulk_bar)
+        self.built.emit()
+
+    def remember(self) -> None:
+        if self._has_painted:  # one that stayed in the tray has no place of its own yet
+            self._state.save(self, self._splitter, page=self.pages.current)
+
+    def return_to_last_page(self) -> None:
+        if self.pages.current == "sessions" and (page := self._state.choice("page")) in self.pages.buttons:
+            self.pages.open(page)
+
+    def show_shortcuts(self) -> None:
+        from codeagent_eval.ui.shortcut_sheet import ShortcutSheet
+
+        ShortcutSheet(self, self.commands, self.preferences.global_keys).open()
 
     def open_palette(self) -> None:
         from codeagent_eval.ui.palette import Palette
@@ -202,6 +226,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         super().closeEvent(event)
+        self.remember()
         self.closed.emit()
 
     def _lay_out(self) -> None:

@@ -4,13 +4,16 @@ from msgspec import structs
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import file_name
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import check_api_base
+from codeagent_eval.service import launcher
+from codeagent_eval.ui.hotkey import GlobalShortcut
 from codeagent_eval.ui.settings.budgets import BudgetsPage
+from codeagent_eval.ui.settings.general import GeneralPage
 from codeagent_eval.ui.settings.judge import JudgePage
 from codeagent_eval.ui.settings.models import ModelsPage
 from codeagent_eval.ui.settings.prices import PricesPage
@@ -26,27 +29,34 @@ class SettingsDialog(QDialog):
     saved = Signal(str)
     """With a note for the user."""
 
-    def __init__(self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, tab: str) -> None:
-        """`tab` is the page to open on: `sources`, `judge` or `budgets`."""
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, shortcut: GlobalShortcut, tab: str
+    ) -> None:
+        """`tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
         super().__init__(parent)
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         app = workspace.app
-        self._app, self._workers = app, workers
+        self._app, self._workers, self._shortcut = app, workers, shortcut
+        self.general = GeneralPage(app.settings, shortcut.problem)
+        shortcut.release()  # or its own keys could not be typed into the field
         unpriced = {model for each in workspace.overview.sessions for model in each.unpriced_models}
         self.prices = PricesPage(app.settings.prices, sorted(unpriced - {"unknown"}))
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
         self.models, self.spending = ModelsPage(app.settings.judge), SpendingPage(app.settings)
         folders = {each.project for each in workspace.overview.sessions if each.project}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
-        tabs = QTabWidget()
+        self.tabs = tabs = QTabWidget()
+        tabs.tabBar().setAccessibleName(tr("Settings"))
+        tabs.addTab(self.general, tr("General"))
         tabs.addTab(self.sources, tr("Sources"))
         tabs.addTab(self.judge, tr("Judge"))
         tabs.addTab(self.models, tr("More models"))
         tabs.addTab(self.spending, tr("Limits"))
         tabs.addTab(self.budgets, tr("Budgets and alerts"))
         tabs.addTab(self.prices, tr("Prices"))
-        tabs.setCurrentWidget({"sources": self.sources, "judge": self.judge, "budgets": self.budgets}[tab])
+        pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
+        tabs.setCurrentWidget(pages[tab])
         self.problem = Callout(theme, "triangle-alert")
         self.save, cancel = Button(tr("Save"), "primary"), Button(tr("Cancel"))
         self.save.setDefault(True)
@@ -59,6 +69,7 @@ class SettingsDialog(QDialog):
     def _stop_work(self) -> None:
         self.judge.stop_work()
         self._workers.cancel("save settings")
+        self._shortcut.bind_soon(self._app.settings.global_shortcut)
 
     def _save(self) -> None:
         app, judge, key = self._app, self.judge.chosen(), self.judge.typed_key()
@@ -70,18 +81,24 @@ class SettingsDialog(QDialog):
             judge = structs.replace(judge, **self.models.chosen(), **self.spending.of_the_judge())
             keys = self.models.typed_keys(judge) | ({judge.provider: key} if key and judge.is_set_up else {})
             changes = {
+                **self.general.chosen(),
                 **self.sources.chosen(),
                 **self.spending.chosen(),
                 **self.budgets.chosen(),
                 "judge": judge,
                 "prices": self.prices.chosen(),
             }
-        except InputError as error:
+            if changes["global_shortcut"] != app.settings.global_shortcut:
+                self._shortcut.bind(changes["global_shortcut"])
+        except AppError as error:
             self.problem.say(str(error))
             return
+        at_login = self.general.changed_login()
 
         def save(_: CancelToken) -> KeyPlace | None:
             check_api_base(judge.api_base)
+            if at_login is not None:
+                launcher.set_start_at_login(at_login)
             app.change_settings(lambda settings: structs.replace(settings, **changes))
             places = {app.keys.save(provider, key) for provider, key in keys.items()}
             return KeyPlace.MEMORY if KeyPlace.MEMORY in places else next(iter(places), None)

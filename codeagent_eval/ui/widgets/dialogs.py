@@ -14,8 +14,10 @@ _WIDTH, _TALLEST_TEXT = 480, 320
 
 
 class MessageDialog(QDialog):
-    def __init__(self, parent: QWidget | None, title: str, paragraphs: list[str], confirm: str = "") -> None:
-        """With `confirm`, it asks before something that cannot be undone, and is accepted on a yes."""
+    def __init__(
+        self, parent: QWidget | None, title: str, paragraphs: list[str], confirm: str = "", is_safe: bool = False
+    ) -> None:
+        """With `confirm`, it is accepted on a yes. Unless that `is_safe`, the button warns that it cannot be undone."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -24,10 +26,10 @@ class MessageDialog(QDialog):
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(Frame("page", column(self.text)))
         scroller.setFixedSize(_WIDTH, min(_TALLEST_TEXT, self.text.heightForWidth(_WIDTH - M) + M))
-        dismiss = Button(tr("Cancel") if confirm else tr("Close"))
+        self.dismiss = dismiss = Button(tr("Cancel") if confirm else tr("Close"))
         dismiss.clicked.connect(self.reject)
         buttons = row(None, dismiss)
-        self.confirm = Button(confirm, "danger")
+        self.confirm = Button(confirm, "primary" if is_safe else "danger")
         self.confirm.clicked.connect(self.accept)
         if confirm:
             buttons.addWidget(self.confirm)

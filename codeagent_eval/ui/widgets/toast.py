@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -36,8 +37,14 @@ class Toast(Frame):
         self._show(text, "info", "accent_text")
         self._timer.start(_NOTE_MS)
 
+    def offer(self, text: str, action: str, run: Callable[[], object]) -> None:
+        self.details.setText(action)
+        self._show(text, "info", "accent_text", run)
+        self._timer.start(2 * _NOTE_MS)
+
     def warn(self, text: str, details: Callable[[], object] | None = None) -> None:
         self._timer.start(_WARNING_MS)
+        self.details.setText(tr("Show"))
         self._show(text, "circle-alert", "red", details)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -54,6 +61,7 @@ class Toast(Frame):
         self._place()
         self.show()
         self.raise_()
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
     def _place(self) -> None:
         chrome = _CHROME_WIDTH + (self.details.sizeHint().width() + M if self._show_details else 0)

@@ -1,0 +1,81 @@
+"""The commands that choose what the window shows, and how it looks."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+
+from codeagent_eval.core import languages
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.window import MainWindow
+
+
+def declare_view_menu(window: "MainWindow") -> None:
+    registry, workspace, do = window.commands, window.workspace, window.operations
+
+    def theme(choice: str, title: str, icon: str) -> Command:
+        return Command(
+            f"theme-{choice}",
+            title,
+            lambda: window.preferences.choose_theme(choice),
+            icon,
+            keywords="appearance mode",
+            checked=lambda: window.theme.choice == choice,
+        )
+
+    def language(choice: str, title: str) -> Command:
+        return Command(
+            f"language-{choice}",
+            title,
+            lambda: window.preferences.choose_language(choice),
+            "languages",
+            keywords="language chinese english 语言 中文",
+            checked=lambda: workspace.app.settings.language == choice,
+        )
+
+    registry.add_menu(
+        tr("&View"),
+        [
+            Command("sessions", tr("Show the sessions"), window.show_sessions, "list-checks", "Ctrl+0", "list home"),
+            Command("palette", tr("Command palette"), window.open_palette, "command", "Ctrl+K"),
+            Command(
+                "attention",
+                tr("Show only what needs attention"),
+                window.finder.toggle_attention,
+                "inbox",
+                "Ctrl+Shift+A",
+                "triage queue filter",
+                checked=lambda: window.finder.query.needs_attention,
+            ),
+            Command(
+                "all",
+                tr("Show sub-agents and archived sessions"),
+                do.toggle_archived,
+                "history",
+                keywords="all sub-agents",
+                checked=lambda: workspace.include_all,
+            ),
+        ],
+        [
+            theme("system", tr("Theme: follow the system"), "monitor"),
+            theme("light", tr("Theme: light"), "sun"),
+            theme("dark", tr("Theme: dark"), "moon"),
+        ],
+        [
+            language(languages.SYSTEM, tr("Language: follow the system")),
+            *(language(code, tr("Language: {name}", name=name)) for code, name in languages.NAMES.items()),
+        ],
+        [
+            Command(
+                "full-screen",
+                tr("Full screen"),
+                lambda: window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen),
+                "maximize",
+                "Ctrl+Meta+F" if sys.platform == "darwin" else "F11",
+                checked=window.isFullScreen,
+            )
+        ],
+    )

@@ -1,0 +1,94 @@
+"""The language, the theme, and how the app is reached from the desktop."""
+
+import shlex
+import subprocess
+import sys
+from typing import Any
+
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QComboBox, QKeySequenceEdit, QLayout, QLineEdit, QWidget
+
+from codeagent_eval.core import languages
+from codeagent_eval.core.desktop import own_command
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.settings import Settings
+from codeagent_eval.service import launcher
+from codeagent_eval.ui import hotkey
+from codeagent_eval.ui.settings.fields import combo, form, note_under_box
+from codeagent_eval.ui.theme import XS, L, M
+from codeagent_eval.ui.widgets.basics import Button, card, column, label, row, set_text, set_tone
+
+_FIELD_WIDTH = 220
+
+
+class GeneralPage(QWidget):
+    def __init__(self, settings: Settings, shortcut_problem: str) -> None:
+        super().__init__()
+        system = {"system": tr("Follow the system")}
+        self.language = _chosen(combo(system | languages.NAMES), settings.language)
+        self.theme = _chosen(combo(system | {"light": tr("Light"), "dark": tr("Dark")}), settings.theme)
+        written_by = label(tr("The Chinese translation was written by a model."), "caption")
+        looks = form(
+            (tr("Language"), self.language, row(self.language, written_by, None, spacing=M)),
+            (tr("Theme"), self.theme, row(self.theme, None)),
+        )
+        self._keys_before = settings.global_shortcut
+        self.keys = QKeySequenceEdit(QKeySequence(settings.global_shortcut.replace(" ", "")), self)
+        self.at_login = QCheckBox(tr("Start at login, in the tray"))
+        self._started_at_login = launcher.starts_at_login()
+        self.at_login.setChecked(self._started_at_login)
+        self.keys.setVisible(hotkey.is_possible())
+        self.setLayout(
+            column(
+                card(looks, margins=L),
+                card(
+                    label(tr("Evaluate the current session from any app"), "strong"),
+                    self._shortcut(shortcut_problem) if hotkey.is_possible() else self._directions(),
+                ),
+                card(self.at_login, note_under_box(tr("So that alerts reach you with the window closed.")), spacing=XS),
+                None,
+                spacing=M,
+                margins=(0, L, 0, 0),
+            )
+        )
+
+    def chosen(self) -> dict[str, Any]:
+        keys = self.keys.keySequence().toString() if hotkey.is_possible() else self._keys_before
+        return {"language": self.language.currentData(), "theme": self.theme.currentData(), "global_shortcut": keys}
+
+    def changed_login(self) -> bool | None:
+        return None if self.at_login.isChecked() == self._started_at_login else self.at_login.isChecked()
+
+    def _shortcut(self, problem: str) -> QLayout:
+        self.keys.setMaximumSequenceLength(1)
+        self.keys.setFixedWidth(_FIELD_WIDTH)
+        for each in (self.keys, *self.keys.findChildren(QLineEdit)):
+            each.setAccessibleName(tr("Global shortcut"))
+        clear, warning = Button(tr("Turn off")), label(role="small", wrap=True)
+        clear.clicked.connect(self.keys.clear)
+        set_tone(warning, "red")
+        lines = column(
+            row(self.keys, clear, label(tr("Click the field, and press the keys."), "caption"), None), warning
+        )
+        warning.setParent(self)
+        set_text(warning, problem)
+        self.keys.keySequenceChanged.connect(warning.hide)
+        return lines
+
+    def _directions(self) -> QLayout:
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        self.command = QLineEdit(join([*own_command(), "gui", "--evaluate-current"]), readOnly=True)
+        self.command.setAccessibleName(tr("Command"))
+        self.command.setCursorPosition(0)
+        copy = Button(tr("Copy"))
+        copy.clicked.connect(lambda: QGuiApplication.clipboard().setText(self.command.text()))
+        how = tr(
+            "This desktop lets no app take a key. In its keyboard settings, add a shortcut that runs this command."
+        )
+        return column(label(how, "muted", wrap=True), row(self.command, copy))
+
+
+def _chosen(box: QComboBox, value: str) -> QComboBox:
+    box.setCurrentIndex(box.findData(value))
+    box.setFixedWidth(_FIELD_WIDTH)
+    return box
