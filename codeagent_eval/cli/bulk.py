@@ -6,9 +6,10 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, choice, with_context
+from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.filters import Filters, with_filters
 from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.options import choice, count_option, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Tier
@@ -16,6 +17,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.queue import Paused
+from codeagent_eval.lab.joining import sentences
 from codeagent_eval.service import bulk as service
 from codeagent_eval.service.judges import JudgeOptions
 from codeagent_eval.service.plans import plan_for_many
@@ -24,8 +26,13 @@ from codeagent_eval.service.plans import plan_for_many
 @click.command()
 @click.argument("references", metavar="[SESSION]...", nargs=-1)
 @with_filters("--agent-model")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N that need a judge.")
-@click.option("--tier", type=choice("auto", "panel", "single"), default="auto", help="auto tries the panel first.")
+@count_option("--limit", help="Only the first N that need a judge.")
+@option(
+    "--tier",
+    type=choice("auto", "panel", "single"),
+    default="auto",
+    help="auto tries the panel, then the single judge. A named tier does not fall back.",
+)
 @click.option("--resume", is_flag=True, help="Go on with the sessions that are still in the queue.")
 @click.option("--cancel", is_flag=True, help="Empty the queue. The results so far stay.")
 @with_judge_flags
@@ -40,7 +47,10 @@ def bulk(
     cancel: bool,
     judge: JudgeFlags,
 ) -> None:
-    """Deep-evaluate the named sessions, or those that a filter finds. Tells the cost first."""
+    """Deep-evaluate the named sessions, or those that a filter finds. Tells the cost first.
+
+    SESSION is an id, a native id or a unique prefix of either. Exits with 1 if one fails, or the queue pauses.
+    """
     is_new = bool(references or filters.is_narrowing or limit)
     if is_new + resume + cancel != 1 or (references and filters.is_narrowing):
         raise click.UsageError(tr("Give one of: sessions, a filter or --limit, --resume, --cancel."))
@@ -83,7 +93,7 @@ def _run(context: Context, batches: list[service.Batch]) -> None:
     try:
         tally = service.run(context.sessions, batches, context.cancel)
     except Paused as error:
-        raise AppError(f"{error} {_how_to_go_on(context)}") from None
+        raise AppError(sentences(str(error), _how_to_go_on(context))) from None
     except KeyboardInterrupt:
         progress.note(_how_to_go_on(context))
         raise

@@ -4,8 +4,9 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, choice, with_context
+from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.comparison import (
     CRITERIA,
@@ -25,13 +26,12 @@ _HEADING_WIDTH = 24
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--task", required=True, help="What the candidates were meant to do.")
+@click.option("--task", required=True, metavar="TEXT", help="What the candidates were meant to do.")
 @click.option("--session", "references", multiple=True, metavar="SESSION", help="A session as a candidate. Repeatable.")
-@click.option(
+@option(
     "--strategy",
-    type=choice(*(each.value for each in Strategy)),
+    type=choice(*Strategy),
     default=Strategy.WEIGHTED.value,
-    show_default=True,
     help="The winner is named best by the judge, wins the vote of the dimensions, or has the highest weighted sum.",
 )
 @with_judge_flags
@@ -39,7 +39,10 @@ _HEADING_WIDTH = 24
 def compare(
     context: Context, files: tuple[str, ...], task: str, references: tuple[str, ...], strategy: str, judge: JudgeFlags
 ) -> None:
-    """Have a judge pick the best of two to six solutions."""
+    """Have a judge pick the best of two to six solutions.
+
+    Each FILE holds one candidate, as code or text. Sessions can be candidates too.
+    """
     from codeagent_eval.grading.compare.deciding import decide  # not for other commands
     from codeagent_eval.library.candidates import from_file
     from codeagent_eval.service import comparing

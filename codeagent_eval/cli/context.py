@@ -2,12 +2,14 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from codeagent_eval.cli import progress
+from codeagent_eval.cli.options import Command, not_together
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
@@ -17,14 +19,15 @@ from codeagent_eval.core.text import printable, without_surrogates
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
+from codeagent_eval.lab.joining import sentences
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.trials import TrialReader
 
-Command = Callable[..., Any]
 _PROBLEMS_PRINTED = 10
+_SOURCE_HELP = "A database, log file or folder to use in place of the usual locations. Repeatable."
 
 
 class Context:
@@ -39,7 +42,7 @@ class Context:
         if problems and self.sessions.scope.sources:
             every = self.sessions.overview(include_all=True).sessions
             if all(summary.path in scanned.problems for summary in every):
-                raise InputError(" ".join(problems[:_PROBLEMS_PRINTED]))
+                raise InputError(sentences(*problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)
         return scanned
 
@@ -68,9 +71,23 @@ class Context:
         sys.stdout.write(to_json(value) if self.as_json else printable(for_people()) + "\n")
         sys.stdout.flush()
 
+    def format_for(self, output: Path | None, formats: Sequence[str]) -> str:
+        """The one that the file's name or `--json` implies, or else the first."""
+        implied = output.suffix.lower().lstrip(".") if output else "json" if self.as_json else ""
+        implied = "html" if implied == "htm" else implied
+        return implied if implied in formats else next(iter(formats))
 
-def choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names, case_sensitive=False)
+    def deliver(self, report: str, output: Path | None, *, is_json: bool) -> None:
+        """Prints the report or, if it was written to `output`, says so on stderr."""
+        if output:
+            progress.note(tr("Wrote {path}", path=output))
+        if self.as_json and (output or not is_json):
+            self.emit({"output": str(output)} if output else {"report": report}, str)
+        elif not output:
+            click.echo(report, nl=False)
+
+    def wrote(self, output: Path) -> None:
+        self.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
 
 
 def with_scope(command: Command) -> Command:
@@ -81,11 +98,9 @@ def with_scope(command: Command) -> Command:
     @click.option("--lab", is_flag=True, help="Use the sessions of the Lab's trials.")
     @functools.wraps(command)
     def wrapper(sources: tuple[str, ...], demo: bool, lab: bool, **options: Any) -> Any:
-        if (
-            len(given := [name for name, is_on in (("--source", sources), ("--demo", demo), ("--lab", lab)) if is_on])
-            > 1
-        ):
-            raise click.UsageError(tr("{first} and {second} cannot be combined.", first=given[0], second=given[1]))
+        given = [name for name, is_on in (("--source", sources), ("--demo", demo), ("--lab", lab)) if is_on]
+        if len(given) > 1:
+            raise not_together(*given[:2])
         if not all(source.strip() for source in sources):
             raise click.UsageError(tr("--source needs a path."))
         _check_text([sources, *options.values()])
@@ -134,6 +149,3 @@ def _with_app(command: Command) -> Command:
             app.close()
 
     return wrapper
-
-
-_SOURCE_HELP = "A database, log file or folder to use in place of the usual locations. Repeatable."

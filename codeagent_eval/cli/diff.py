@@ -11,6 +11,7 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.formatting import UNKNOWN
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.lab.joining import comma_list
 
 if TYPE_CHECKING:
     from codeagent_eval.library.diffing import Difference, SessionDiff
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 @click.argument("second", metavar="SESSION")
 @with_context
 def diff(context: Context, first: str, second: str) -> None:
-    """Set two sessions side by side. Calls no model."""
+    """Set two sessions side by side. Calls no model.
+
+    Each SESSION is an id, a native id or a unique prefix of either.
+    """
     from codeagent_eval.service import diffing  # not for other commands
 
     found = diffing.diff(context.sessions, context.find(first), context.find(second), context.cancel)
@@ -57,4 +61,4 @@ def _occurrences(findings: list[Finding]) -> str:
         return UNKNOWN
     steps = wording.steps(sorted({step for each in findings for step in each.steps}))
     times = f" ×{len(findings)}" if len(findings) > 1 else ""
-    return ", ".join(filter(None, [wording.severity(findings[0].severity) + times, steps]))
+    return comma_list(filter(None, [wording.severity(findings[0].severity) + times, steps]))

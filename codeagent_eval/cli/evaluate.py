@@ -4,26 +4,28 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress, views
-from codeagent_eval.cli.context import Context, choice, with_context
-from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
+from codeagent_eval.cli.options import Finite, choice, option, session_argument
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.service import evaluating
 
 
 @click.command()
-@click.argument("session", required=False)
-@click.option(
+@session_argument
+@option(
     "--tier",
     type=choice("auto", "panel", "single", "rules"),
     default="auto",
     help="auto tries the panel, then the single judge, then the rules. A named tier does not fall back.",
 )
-@click.option("--rubric", type=choice(*RUBRIC_VERSIONS), default=DEFAULT_RUBRIC, help="The rules to grade by.")
+@rubric_option
 @click.option("--no-save", is_flag=True, help="Leave the result out of the history.")
-@click.option("--fail-under", type=click.FloatRange(min=0), metavar="N", help="Exit 1 if the score is below N.")
+@click.option(
+    "--fail-under", type=Finite(0), metavar="N", help="Exit 1 if the score, out of 100, is below N or unknown."
+)
 @with_judge_flags
 @with_context
 def evaluate(
@@ -35,7 +37,10 @@ def evaluate(
     fail_under: float | None,
     judge: JudgeFlags,
 ) -> None:
-    """Grade a session, and save the result."""
+    """Grade a session, and save the result.
+
+    SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
+    """
     summary = context.find(session)
     context.warn(list(summary.warnings))
     tiers = evaluating.CASCADE if tier == "auto" else (Tier(tier),)

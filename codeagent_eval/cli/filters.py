@@ -1,13 +1,17 @@
 """The flags that narrow the list of sessions."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
 
 import click
 
-from codeagent_eval.cli.context import Command, Context, choice
+from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.options import (
+    Decorator,
+    choice,
+    grouping,
+    option,
+)
 from codeagent_eval.core.findings import Status
 from codeagent_eval.core.formatting import day_start
 from codeagent_eval.core.grades import GRADE_FLOORS
@@ -36,7 +40,7 @@ class Filters:
         return self.query.apply(every, search.find(context.sessions, self.text, context.cancel))
 
 
-def with_filters(model_flag: str) -> Callable[[Command], Command]:
+def with_filters(model_flag: str) -> Decorator:
     """Adds the flags, and passes them as `filters`."""
     flags = [
         click.option(
@@ -45,36 +49,45 @@ def with_filters(model_flag: str) -> Callable[[Command], Command]:
         click.option(
             "--search", "text", metavar="TEXT", help="Only those with this text in a prompt, reply, command or path."
         ),
-        click.option("--agent", type=choice(*READERS)),
-        click.option("--project", help="A project's path, or its folder's name."),
+        click.option("--agent", type=choice(*READERS), help="Only this agent's sessions."),
+        click.option(
+            "--project", metavar="PROJECT", help="Only those in this project: its path, or its folder's name."
+        ),
         click.option(
             model_flag, "agents_model", metavar="MODEL", help="Only those in which the agent used this model."
         ),
-        click.option("--grade", type=choice(*GRADE_FLOORS)),
-        click.option("--outcome", type=choice(*(each.value for each in Status))),
+        click.option("--grade", type=choice(*GRADE_FLOORS), help="Only those that the rules give this grade."),
+        click.option("--outcome", type=choice(*Status), help="Only those that ended in this way."),
         click.option("--needs-attention", is_flag=True, help="Only those that went wrong and have not been reviewed."),
-        click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Active on or after this day."),
-        click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Active on or before this day."),
-        click.option("--sort", "order", type=choice(*ORDERS), default="newest"),
+        click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or after this day."),
+        click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or before this day."),
+        option("--sort", "order", type=choice(*ORDERS), default="newest", help="The order. Unknown values go last."),
     ]
+    return grouping("filters", _filters, flags)
 
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(*arguments: Any, include_all: bool, text: str | None, **options: Any) -> Any:
-            since, until = options.pop("since"), options.pop("until")
-            query = Query(
-                since=day_start(since) if since else None,
-                until=day_start(until, 1) if until else None,
-                model=options.pop("agents_model"),
-                **{
-                    name: options.pop(name)
-                    for name in ("agent", "project", "grade", "outcome", "needs_attention", "order")
-                },
-            )
-            return command(*arguments, filters=Filters(query, (text or "").strip(), include_all), **options)
 
-        for flag in reversed(flags):
-            wrapper = flag(wrapper)
-        return wrapper
-
-    return decorate
+def _filters(
+    include_all: bool,
+    text: str | None,
+    agent: str | None,
+    project: str | None,
+    agents_model: str | None,
+    grade: str | None,
+    outcome: str | None,
+    needs_attention: bool,
+    since: date | None,
+    until: date | None,
+    order: str,
+) -> Filters:
+    query = Query(
+        agent=agent,
+        project=project,
+        model=agents_model,
+        grade=grade,
+        outcome=outcome,
+        needs_attention=needs_attention,
+        since=day_start(since) if since else None,
+        until=day_start(until, 1) if until else None,
+        order=order,
+    )
+    return Filters(query, (text or "").strip(), include_all)

@@ -1,28 +1,47 @@
 """What the commands that call models share: their flags, the dry run, and leave to send."""
 
-import functools
 import sys
 from dataclasses import dataclass
-from typing import Any
 
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Command, Context, choice
+from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.options import (
+    choice,
+    grouping,
+    option,
+)
 from codeagent_eval.cli.tables import sections
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import Depth
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.service.judges import JudgeOptions, Judges
 from codeagent_eval.service.plans import Plan
 
-yes_option = click.option("--yes", "-y", is_flag=True, help="Send without asking first.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Agree beforehand, and do not ask.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
+rubric_option = option(
+    "--rubric",
+    type=choice(*RUBRIC_VERSIONS),
+    default=DEFAULT_RUBRIC,
+    help="The rules to grade by. classic is Code Agent's original formulas.",
+)
 _FLAGS = [
-    click.option("--model", help="A litellm model, as provider/name, in place of the judge in Settings."),
-    click.option("--api-base", metavar="URL", help="The address of the model's server."),
+    click.option(
+        "--model",
+        metavar="MODEL",
+        help="A litellm model, as provider/name, in place of the judge in Settings. Its key comes from the keyring or "
+        "the provider's variable.",
+    ),
+    click.option(
+        "--api-base", metavar="URL", help="The address of the model's server, if not its provider's usual one."
+    ),
     click.option("--fallback-model", metavar="MODEL", help="The model to ask if the first one fails."),
-    click.option("--depth", type=choice(*Depth), help="How much of a session the judge is shown."),
+    click.option(
+        "--depth", type=choice(*Depth), help="How much of a session the judge is shown. Left out, as in Settings."
+    ),
     click.option("--again", is_flag=True, help="Ask the model even where the cache has its answer."),
     yes_option,
     dry_run_option,
@@ -59,18 +78,21 @@ def announce(plan: Plan, yes: bool) -> bool:
     return asks or yes
 
 
-def with_judge_flags(command: Command) -> Command:
-    """Adds the flags, and passes them as `judge`."""
+def _judge_flags(
+    model: str | None,
+    api_base: str | None,
+    fallback_model: str | None,
+    depth: str | None,
+    again: bool,
+    yes: bool,
+    dry_run: bool,
+) -> JudgeFlags:
+    chosen = Depth(depth) if depth else None
+    options = JudgeOptions(model=model, api_base=api_base, fallback_model=fallback_model, depth=chosen, again=again)
+    return JudgeFlags(options, yes, dry_run)
 
-    @functools.wraps(command)
-    def wrapper(*arguments: Any, depth: str | None, yes: bool, dry_run: bool, **options: Any) -> Any:
-        given = {name: options.pop(name) for name in ("model", "api_base", "fallback_model", "again")}
-        judge = JudgeFlags(JudgeOptions(**given, depth=Depth(depth) if depth else None), yes, dry_run)
-        return command(*arguments, judge=judge, **options)
 
-    for flag in reversed(_FLAGS):
-        wrapper = flag(wrapper)
-    return wrapper
+with_judge_flags = grouping("judge", _judge_flags, _FLAGS)
 
 
 def _ask(plan: Plan) -> None:

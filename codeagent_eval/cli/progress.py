@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from codeagent_eval.cli.tables import width_of
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.events import (
@@ -40,7 +41,7 @@ def report(event: Event) -> None:
 
 def overwrite(line: str, *, is_last: bool) -> None:
     """For a terminal. The last leaves the line blank."""
-    click.echo(f"\r{' ' * len(line)}\r" if is_last else f"\r{line}", err=True, nl=False)
+    click.echo(f"\r{' ' * width_of(line)}\r" if is_last else f"\r{line}", err=True, nl=False)
 
 
 def note(message: str) -> None:

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
 from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.cli.options import session_argument
+from codeagent_eval.cli.tables import padded, sections, table, width_of
 from codeagent_eval.core import formatting, kinds, wording
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.redaction import excerpt
@@ -49,13 +50,14 @@ class _Row(Struct, kw_only=True, rename="camel", gc=False):
 
 
 @click.command()
-@click.argument("session", required=False)
+@session_argument
 @click.option("--otlp", "url", metavar="URL", help="Send the spans to this OpenTelemetry collector, by OTLP/HTTP.")
 @click.option("--content", is_flag=True, help="With --otlp, also send prompts, commands and results, redacted.")
 @with_context
 def trace(context: Context, session: str | None, url: str | None, content: bool) -> None:
     """Show a session as a tree of spans, or send it to a collector.
 
+    SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
     A collector's credentials go in OTEL_EXPORTER_OTLP_HEADERS, as name=value pairs between commas.
     """
     from codeagent_eval.service import tracing  # not for `--help`
@@ -85,7 +87,7 @@ def trace(context: Context, session: str | None, url: str | None, content: bool)
 def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         line = tr("Sending spans: {done:,} of {total:,}", done=done, total=total) if total else ""
-        click.echo(f"\r{line:60}\r", err=True, nl=False)
+        click.echo(f"\r{padded(line, 60)}\r", err=True, nl=False)
 
 
 def _row(span: Span) -> _Row:
@@ -111,9 +113,10 @@ def _row(span: Span) -> _Row:
 def _view(found: "Trace") -> str:
     spans = found.spans
     heading = [tr("STEP"), tr("TIME"), tr("TOKENS"), tr("COST")]
-    figures = table([heading, *(_figures(each, spans[0]) for each in spans)], ">>>>").split("\n")
-    labels = [tr("SPAN"), *(branch + _label(span) for branch, span in zip(_branches(spans), spans, strict=True))]
-    tree = "\n".join(f"{left:{len(figures[0])}}  {right}" for left, right in zip(figures, labels, strict=True))
+    header, *figures = table([heading, *(_figures(each, spans[0]) for each in spans)], ">>>>").split("\n")
+    labels = (branch + _label(span) for branch, span in zip(_branches(spans), spans, strict=True))
+    rows = (f"{padded(left, width_of(header))}  {right}" for left, right in zip(figures, labels, strict=True))
+    tree = "\n".join([f"{header}  {tr('SPAN')}", *rows])
     outcome = kinds.status_title(found.rules.outcome.status) if found.rules.outcome else ""
     totals = " · ".join(filter(None, [trn("{n} span", "{n} spans", len(spans)), wording.overall(found.rules), outcome]))
     notes = [

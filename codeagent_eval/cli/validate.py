@@ -7,7 +7,8 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
+from codeagent_eval.cli.options import PATH, choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.errors import InputError
@@ -16,7 +17,6 @@ from codeagent_eval.core.formatting import UNKNOWN, dollars
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line
-from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.evaluating import Options
 from codeagent_eval.service.judges import chosen_judges
@@ -26,15 +26,18 @@ if TYPE_CHECKING:
     from codeagent_eval.analysis.accuracy import Estimate
     from codeagent_eval.service.validating import Validation
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command()
-@click.argument("folder", required=False, type=_PATH)
-@click.option("--labels", type=_PATH, metavar="CSV", help="Columns: file (or session), resolved, and source, task.")
+@click.argument("folder", required=False, type=PATH)
+@click.option(
+    "--labels",
+    type=PATH,
+    metavar="CSV",
+    help="The known outcomes. Columns: file (or session) and resolved; optionally source and task.",
+)
 @click.option("--marks", is_flag=True, help="Use the sessions that you marked as worked or failed, not a folder.")
-@click.option("--tier", type=click.Choice(("rules", "single", "panel"), case_sensitive=False), default="rules")
-@click.option("--rubric", type=click.Choice(tuple(RUBRIC_VERSIONS), case_sensitive=False), default=DEFAULT_RUBRIC)
+@option("--tier", type=choice("rules", "single", "panel"), default="rules", help="Whose grades are measured.")
+@rubric_option
 @with_judge_flags
 @with_context
 def validate(
@@ -46,7 +49,10 @@ def validate(
     rubric: str,
     judge: JudgeFlags,
 ) -> None:
-    """Measure how well grades tell sessions that worked from those that failed. Saves nothing."""
+    """Measure how well grades tell sessions that worked from those that failed. Saves nothing.
+
+    FOLDER holds the logs that --labels names.
+    """
     from codeagent_eval.service import validating
 
     if (judge.options.model or judge.dry_run) and tier == Tier.RULES:

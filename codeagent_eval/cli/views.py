@@ -1,12 +1,10 @@
-"""What each command prints for people."""
+"""Sessions and their results, as text for people."""
 
-from typing import TYPE_CHECKING
-
-from codeagent_eval.cli.tables import sections, table, unique_prefixes
+from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_prefixes
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
 from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, local_time, number, percent
+from codeagent_eval.core.formatting import UNKNOWN, compact, duration, local_time, number, percent
 from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
@@ -15,13 +13,8 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.refresh import Refresh
-from codeagent_eval.library.spending import Totals, UsageReport
 from codeagent_eval.sources.registry import agent_name
 
-if TYPE_CHECKING:
-    from codeagent_eval.service.diagnosis import Diagnosis
-
-_INDENT = "  "
 _ERRORS_PRINTED, _FINDINGS_PRINTED = 5, 20
 
 
@@ -55,37 +48,8 @@ def sessions(summaries: list[Summary]) -> str:
     return sections(table(rows, "<<<<>>"), legend)
 
 
-def usage(report: UsageReport) -> str:
-    def line(name: str, totals: Totals) -> list[str]:
-        tokens = totals.tokens
-        counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
-        cost = (
-            tr("unpriced")
-            if totals.cost_usd is None
-            else dollars(totals.cost_usd) + ("+" if totals.unpriced_tokens else "")
-        )
-        return [name, *map(number, counts), cost]
-
-    header = [
-        report.by.upper(),
-        tr("SESSIONS"),
-        tr("INPUT"),
-        tr("OUTPUT"),
-        tr("CACHE READ"),
-        tr("CACHE WRITE"),
-        tr("COST"),
-    ]
-    rows = [header, *(line(each.key or tr("unknown"), each) for each in report.rows), line(tr("Total"), report.totals)]
-    unpriced = report.totals.unpriced_tokens and tr(
-        "Not in the cost: {n:,} tokens of {models}. Add their prices in Settings.",
-        n=report.totals.unpriced_tokens,
-        models=one_line(", ".join(report.totals.unpriced_models)),
-    )
-    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
-
-
 def no_sessions(scanned: Refresh) -> str:
-    places = [f"{_INDENT}{one_line(abbreviate(location.path))}" for location in scanned.locations]
+    places = [f"{INDENT}{one_line(abbreviate(location.path))}" for location in scanned.locations]
     return "\n".join(
         [tr("No sessions were found. Looked in:"), *places, tr("Name a log with --source, or try --demo.")]
     )
@@ -141,7 +105,7 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
         table(figures),
         _findings(found.rules.findings),
         by_tool and table([[tr("TOOL"), tr("CALLS"), tr("FAILED"), tr("MEAN TIME")], *by_tool], "<>>>"),
-        errors and f"{tr('Latest errors')}\n{table(errors, indent=_INDENT)}",
+        errors and f"{tr('Latest errors')}\n{table(errors, indent=INDENT)}",
         results and history(results),
     )
 
@@ -177,14 +141,13 @@ def result(value: Evaluation, saved: bool) -> str:
         "\n".join([f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]),
         "\n".join(kinds.ending(value.outcome, value.capped_by)),
         one_line(value.ai_summary or ""),
-        table(dimensions, "<<>", _INDENT),
+        table(dimensions, "<<>", INDENT),
         _findings(value.findings),
-        value.consensus
-        and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', _INDENT)}",
-        remarks and _listing(tr("What they said"), remarks),
+        value.consensus and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', INDENT)}",
+        remarks and listing(tr("What they said"), remarks),
         "\n".join(map(one_line, wording.judging_notes(value))),
-        value.code_check and _listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
-        advice and _listing(tr("Suggestions"), advice),
+        value.code_check and listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
+        advice and listing(tr("Suggestions"), advice),
         saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
     )
 
@@ -198,49 +161,18 @@ def history(results: list[Evaluation]) -> str:
     return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
 
 
-def diagnosis(found: "Diagnosis") -> str:
-    sources = [
-        [
-            agent_name(each.agent) if each.agent else tr("Added"),
-            trn("{n} session", "{n} sessions", each.sessions) if each.found else tr("not found"),
-            abbreviate(each.path),
-        ]
-        for each in found.sources
-    ]
-    judge = tr("not set up, so the rules answer")
-    if found.judge.configured:
-        where = " ".join(filter(None, [found.judge.model, found.judge.api_base]))
-        judge = tr("{model}, key: {place}", model=where, place=found.judge.key)
-    parts = [
-        [tr("Version"), found.version],
-        [tr("Library"), abbreviate(found.library)],
-        [tr("Settings"), abbreviate(found.settings)],
-        [tr("Log"), abbreviate(found.log)],
-        [tr("Keyring"), found.keyring.detail],
-        [tr("Tray"), found.tray.detail],
-        [tr("Sandbox"), found.sandbox.detail],
-        [tr("Judge"), judge],
-    ]
-    problems = found.problems and _listing(tr("Problems"), found.problems)
-    return sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=_INDENT)}", problems)
-
-
 def _findings(findings: list[Finding]) -> str:
     lines = [f"{tr('Findings')}: {wording.finding_totals(findings)}"] if findings else []
     for each in findings[:_FINDINGS_PRINTED]:
         weight = tr("Dismissed") if each.dismissed else wording.severity(each.severity)
         facts = [weight, kinds.title(each.kind), wording.steps(each.steps), wording.cost_of(each), each.id]
-        lines += [_INDENT + one_line(" · ".join(filter(None, facts))), 2 * _INDENT + one_line(kinds.message(each))]
+        lines += [INDENT + one_line(" · ".join(filter(None, facts))), 2 * INDENT + one_line(kinds.message(each))]
         if each.severity is not Severity.INFO and not each.dismissed:
-            lines.append(f"{2 * _INDENT}→ {one_line(kinds.suggestion(each))}")
+            lines.append(f"{2 * INDENT}→ {one_line(kinds.suggestion(each))}")
     if len(findings) > _FINDINGS_PRINTED:
-        lines.append(_INDENT + tr("{n} more. --json lists all.", n=len(findings) - _FINDINGS_PRINTED))
+        lines.append(INDENT + tr("{n} more. --json lists all.", n=len(findings) - _FINDINGS_PRINTED))
     return "\n".join(lines)
 
 
 def _graded(score: int | None) -> str:
     return UNKNOWN if score is None else f"{grade_of(score)} {score:>3}"
-
-
-def _listing(title: str, lines: list[str]) -> str:
-    return "\n".join([one_line(title), *(f"{_INDENT}- {one_line(line)}" for line in lines)])

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class App:
-    def __init__(self, paths: AppPaths, *, has_window: bool = False) -> None:
+    def __init__(self, paths: AppPaths, *, has_window: bool = False, keys: KeyStore | None = None) -> None:
         """With a window, reading happens in child processes. Raises `InputError` for damaged settings."""
         self.paths = paths
         self.settings = load_settings(paths.settings)
@@ -29,7 +29,7 @@ class App:
         self.bus = EventBus()
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
-        self.keys = KeyStore()
+        self.keys = keys or KeyStore()
         self.gateway = Gateway(ModelProcess())
         # Two, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()

@@ -175,3 +175,7 @@ class Sessions:
 
     def delete_result(self, reference: str) -> str:
         return history.delete(self.shelf, reference)
+
+    def restore_result(self, result: Evaluation) -> None:
+        """Undoes `delete_result`."""
+        history.restore(self.shelf, result)

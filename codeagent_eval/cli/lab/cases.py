@@ -6,13 +6,23 @@ from pathlib import Path
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, choice, with_context, with_own_context
+from codeagent_eval.cli.context import Context, with_context, with_own_context
 from codeagent_eval.cli.lab import case_views, views
 from codeagent_eval.cli.lab.ordering import Order, sandbox_option, with_order_flags
-from codeagent_eval.cli.lab.playing import Finite, PlayFlags, play, warn_if_unconfined, with_play_flags
+from codeagent_eval.cli.lab.playing import PlayFlags, play, warn_if_unconfined, with_play_flags
 from codeagent_eval.cli.lab.runs import run_argument
+from codeagent_eval.cli.options import (
+    PATH,
+    Finite,
+    check_new,
+    choice,
+    count_option,
+    option,
+    output_option,
+    session_argument,
+)
 from codeagent_eval.cli.tables import sections
-from codeagent_eval.core.errors import AppError, InputError
+from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
@@ -26,8 +36,7 @@ from codeagent_eval.service.lab import cases as service
 from codeagent_eval.service.lab import runs
 
 _USUAL, _TOLD_IN_FULL = Allowance(), 12
-_files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE…", type=click.Path(path_type=Path))
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=PATH)
 
 
 @click.command()
@@ -39,31 +48,23 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
     "commands",
     multiple=True,
     metavar="CMD",
-    help="Your own agent, unconfined. It is given the request on stdin, or in place of {prompt}. Repeatable.",
+    help="Your own agent's command, which runs unconfined. "
+    "It is given the request on stdin, or in place of {prompt}. Repeatable.",
 )
-@click.option(
-    "--max-steps",
-    type=click.IntRange(1, MOST_STEPS),
-    default=_USUAL.steps,
-    metavar="N",
-    show_default=True,
-    help="A model's tool calls in one trial.",
-)
-@click.option(
+@count_option("--max-steps", most=MOST_STEPS, default=_USUAL.steps, help="The most tool calls of a model in one trial.")
+@option(
     "--timeout",
     type=Finite(0, MOST_SECONDS, min_open=True),
     default=_USUAL.seconds,
-    metavar="S",
-    show_default=True,
-    help="A model's or an agent's seconds in one trial.",
+    metavar="SECONDS",
+    help="The most time for a model or an agent in one trial.",
 )
-@click.option(
+@option(
     "--max-trial-cost",
     type=Finite(0, min_open=True),
     default=_USUAL.usd,
     metavar="USD",
-    show_default=True,
-    help="What a model may spend in one trial.",
+    help="The most that a model may spend in one trial.",
 )
 @with_order_flags
 @with_play_flags
@@ -106,6 +107,7 @@ def case(
 def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -> None:
     """Check that cases are sound, and review their quality.
 
+    FILE is a case.json, a folder of cases, or `starter` for the bundled ones.
     A sound case fails untouched, and passes after its solution. Exits with 1 unless all are.
     """
     cases = _load(files)
@@ -124,28 +126,30 @@ def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -
 
 @click.command()
 @run_argument
-@click.option(
-    "--trial", "number", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="The first if left out."
-)
-@click.option("--output", type=_OUTPUT, required=True, help="A new file, for the copy of the case.")
+@count_option("--trial", "number", most=MOST_TRIALS, default=1, help="The trial to save.")
+@output_option("Write the copy of the case to this new file.", required=True)
 @click.option("--as-solution", is_flag=True, help="Also make a passing trial's steps the reference solution.")
 @with_own_context
 def record(context: Context, run: str | None, number: int, output: Path, as_solution: bool) -> None:
-    """Save a model's or an agent's trial into a copy of its case."""
+    """Save a model's or an agent's trial into a copy of its case.
+
+    RUN is a run's id or a unique prefix. Left out, it is the latest run.
+    """
     check_new(output)
     service.record(runs.find(context.sessions.app, run), number, output, as_solution=as_solution)
-    context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
+    context.wrote(output)
 
 
 @click.command()
-@click.argument("session", required=False)
-@click.option("--output", type=_OUTPUT, help="Write the case to this new file, not stdout.")
+@session_argument
+@output_option("Write the case to this new file, not stdout.")
 @click.option("--as", "verdict", type=choice(*Verdict), help="How it went, in place of your mark or the rules' view.")
-@click.option("--sandbox", type=choice("auto", "e2b"), default="auto", help="Where its edits are tried out.")
+@option("--sandbox", type=choice("auto", "e2b"), default="auto", help="Where its edits are tried out.")
 @with_context
 def draft(context: Context, session: str | None, output: Path | None, verdict: str | None, sandbox: str) -> None:
     """Make a test case of a session.
 
+    SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
     One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
     """
     check_new(output)
@@ -164,11 +168,6 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
         click.echo(text_of(made.document), nl=False)
         for line in case_views.draft(made, checked).splitlines():
             progress.note(line)
-
-
-def check_new(output: Path | None) -> None:
-    if output and output.is_file():
-        raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
 
 
 def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:

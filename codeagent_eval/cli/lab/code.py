@@ -9,6 +9,7 @@ from codeagent_eval.cli.context import Context, with_own_context
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.lab.ordering import Order, with_order_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
+from codeagent_eval.cli.options import PATH, count_option
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import ModelChoice
 from codeagent_eval.lab.code import drafting
@@ -16,18 +17,26 @@ from codeagent_eval.lab.suites.evaluator_files import load_evaluators
 from codeagent_eval.lab.suites.loading import load_suite, starter_path
 from codeagent_eval.service.lab import evaluators as saved_evaluators
 
-_FILE = click.Path(path_type=Path)
-
 
 @click.command()
-@click.argument("problems", type=_FILE)
-@click.option("--answers", multiple=True, type=_FILE, metavar="FILE", help="task_id and completion. Repeatable.")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N problems.")
+@click.argument("problems", type=PATH)
 @click.option(
-    "--evaluator", "added", multiple=True, metavar="NAME|FILE[=WEIGHT]", help="Also score by this. Repeatable."
+    "--answers",
+    multiple=True,
+    type=PATH,
+    metavar="FILE",
+    help="Score these answers, each with a task_id and a completion, and ask no model. Repeatable.",
 )
-@click.option("--judge-model", metavar="M", help="For PROMPT evaluators, in place of the judge in Settings.")
-@click.option("--judge-api-base", default="", metavar="URL", help="The address of that model's server.")
+@count_option("--limit", help="Only the first N problems.")
+@click.option(
+    "--evaluator",
+    "added",
+    multiple=True,
+    metavar="NAME|FILE[=WEIGHT]",
+    help="Also score by this saved evaluator, or by those in this file. Repeatable.",
+)
+@click.option("--judge-model", metavar="MODEL", help="The judge of PROMPT evaluators, in place of the one in Settings.")
+@click.option("--judge-api-base", default="", metavar="URL", help="The address of that judge's server.")
 @with_order_flags
 @with_play_flags
 @with_own_context
@@ -61,8 +70,10 @@ def code(
 
 
 @click.command()
-@click.option("--save", "files", multiple=True, type=_FILE, metavar="FILE", help="Save the evaluators in this file.")
-@click.option("--delete", "names", multiple=True, metavar="NAME", help="Delete this one.")
+@click.option(
+    "--save", "files", multiple=True, type=PATH, metavar="FILE", help="Save the evaluators in this file. Repeatable."
+)
+@click.option("--delete", "names", multiple=True, metavar="NAME", help="Delete this saved evaluator. Repeatable.")
 @with_own_context
 def evaluators(context: Context, files: tuple[Path, ...], names: tuple[str, ...]) -> None:
     """List the saved evaluators, which any run can use with --evaluator."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, choice
-from codeagent_eval.cli.lab.playing import Finite, PlayFlags, grouping
+from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.lab.playing import PlayFlags
+from codeagent_eval.cli.options import Finite, choice, count_option, grouping, option
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import ModelChoice
 from codeagent_eval.lab.kind import Draft
@@ -15,25 +16,38 @@ from codeagent_eval.lab.sandbox.backends import NAMES
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.sandboxing import AUTO
 
-sandbox_option = click.option(
-    "--sandbox", type=choice(*NAMES), default=AUTO, help="auto takes only one that passes its self-check."
+sandbox_option = option(
+    "--sandbox",
+    type=choice(*NAMES),
+    default=AUTO,
+    help="Where the code runs. auto is this system's own sandbox, if it passes its self-check.",
 )
-_repeats_option = click.option(
-    "--repeats", type=click.IntRange(1, MOST_TRIALS), default=1, metavar="N", help="How often each is tried."
+_repeats_option = count_option(
+    "--repeats", most=MOST_TRIALS, default=1, help="How often each problem or case is tried."
 )
 _FLAGS = [
-    click.option("--model", "names", multiple=True, metavar="M", help="A litellm model, as provider/name. Repeatable."),
-    click.option("--api-base", "addresses", multiple=True, metavar="URL", help="One for all models, or one for each."),
-    click.option("--temperature", type=Finite(0, 2), metavar="T", help="0, or 0.8 where there are repeats."),
     click.option(
-        "--max-tokens",
-        type=click.IntRange(1, 10**6),
-        default=playing.MAX_TOKENS,
-        metavar="N",
-        show_default=True,
-        help="The limit on a reply.",
+        "--model",
+        "names",
+        multiple=True,
+        metavar="MODEL",
+        help="A litellm model to test, as provider/name. Repeatable.",
     ),
-    click.option("--name", default="", help="The run's name, in place of the suite's."),
+    click.option(
+        "--api-base",
+        "addresses",
+        multiple=True,
+        metavar="URL",
+        help="The address of the models' server. Give one for all models, or one for each.",
+    ),
+    click.option(
+        "--temperature",
+        type=Finite(0, 2),
+        metavar="T",
+        help="The models' temperature. Left out, it is 0, or 0.8 where there are repeats.",
+    ),
+    count_option("--max-tokens", most=10**6, default=playing.MAX_TOKENS, help="The most tokens in one reply."),
+    click.option("--name", default="", metavar="TEXT", help="The run's name, in place of the suite's."),
     click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted."),
 ]
 

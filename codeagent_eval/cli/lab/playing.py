@@ -1,25 +1,25 @@
 """What the commands that play a run share: their flags, progress, the report and the gate."""
 
-import functools
-import math
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Command, Context
+from codeagent_eval.cli.context import Context
 from codeagent_eval.cli.judging import announce, dry_run_option, dry_run_text, yes_option
 from codeagent_eval.cli.lab import views
+from codeagent_eval.cli.options import Finite, count_option, grouping
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.events import LabProgress
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.settings import MOST_AT_ONCE
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import reporting, wording
+from codeagent_eval.lab.joining import sentences
 from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import Run, State, Status
@@ -29,12 +29,6 @@ from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning
 
 _SECONDS_BETWEEN_LINES = 10
 Reporter = Callable[[Context, Records], Results]
-
-
-class Finite(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return number if math.isfinite(number) else self.fail(tr("{value} is not a number.", value=value), param, ctx)
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg]
@@ -50,9 +44,20 @@ class _Share(click.ParamType):  # type: ignore[type-arg]
 
 
 _FLAGS = [
-    click.option("--workers", type=click.IntRange(1, MOST_AT_ONCE), metavar="N", help="How many trials run at once."),
-    click.option("--max-cost", type=Finite(0, min_open=True), metavar="USD", help="Pause before spending more."),
-    click.option("--fail-under", type=_Share(), metavar="N", help="Exit 1 if a pass@1 is lower: 90, 90% or 0.9."),
+    count_option(
+        "--workers",
+        most=MOST_AT_ONCE,
+        help="How many trials run at once. Left out, as many as the judge's settings or the cores allow.",
+    ),
+    click.option(
+        "--max-cost", type=Finite(0, min_open=True), metavar="USD", help="Pause before the run spends more than this."
+    ),
+    click.option(
+        "--fail-under",
+        type=_Share(),
+        metavar="N",
+        help="Exit 1 if a model's pass@1, or its rate of full success, is below N: 90, 90% or 0.9.",
+    ),
     yes_option,
     dry_run_option,
 ]
@@ -71,25 +76,6 @@ class PlayFlags:
         """To the terms of a run that goes on."""
         given = {"workers": self.workers, "cap_usd": self.max_cost}
         return {name: value for name, value in given.items() if value is not None}
-
-
-def grouping(
-    name: str, group: type[Any], flags: Sequence[Callable[[Command], Command]]
-) -> Callable[[Command], Command]:
-    """A decorator that adds the flags, and passes them as one dataclass under `name`."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(*arguments: Any, **options: Any) -> Any:
-            given = group(**{each: options.pop(each) for each in group.__dataclass_fields__ if each in options})
-            return command(*arguments, **{name: given}, **options)
-
-        flagged: Command = wrapper
-        for flag in reversed(flags):
-            flagged = flag(flagged)
-        return flagged
-
-    return decorate
 
 
 with_play_flags = grouping("flags", PlayFlags, _FLAGS)
@@ -155,16 +141,14 @@ def _check(results: Results, fail_under: float | None) -> None:
     if state is not State.FINISHED:
         flags = " --retry" * bool(results.standing.counts[Status.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
         remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id + flags)
-        raise AppError(" ".join(filter(None, [tr("The run is paused."), run.note, remedy])))
+        raise AppError(sentences(tr("The run is paused."), run.note, remedy))
     if errors := [each for each in results.trials if each.status is Status.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
-        raise AppError(
-            f"{count} {errors[0].outcome.brief} {remedy * any(it.outcome.can_retry for it in errors)}".strip()
-        )
+        raise AppError(sentences(count, errors[0].outcome.brief, remedy * any(it.outcome.can_retry for it in errors)))
     for n, contestant in enumerate(run.contestants if fail_under is not None else ()):
         if miss := _miss(results, n, fail_under or 0):
-            raise AppError(f"{contestant.name}: {miss}")
+            raise AppError(f"{contestant.title}: {miss}")
 
 
 def _miss(results: Results, contestant: int, least: float) -> str | None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, choice, with_own_context
+from codeagent_eval.cli.context import Context, with_own_context
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_flags
+from codeagent_eval.cli.options import count_option, format_option, output_option
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab import comparison, reporting
 from codeagent_eval.lab.records import standings
@@ -28,16 +28,13 @@ def runs(context: Context) -> None:
 
 @click.command()
 @run_argument
-@click.option(
-    "--trial",
-    "number",
-    type=click.IntRange(1, MOST_TRIALS),
-    metavar="N",
-    help="One trial, with all that was done and found.",
-)
+@count_option("--trial", "number", most=MOST_TRIALS, help="Print only this trial, with all that was done and found.")
 @with_own_context
 def show(context: Context, run: str | None, number: int | None) -> None:
-    """Print a run's results."""
+    """Print a run's results.
+
+    RUN is a run's id or a unique prefix. Left out, it is the latest run.
+    """
     records = service.find(context.sessions.app, run)
     if number is None:
         report(context, records)
@@ -53,7 +50,10 @@ def show(context: Context, run: str | None, number: int | None) -> None:
 @with_play_flags
 @with_own_context
 def resume(context: Context, run: str | None, retry: bool, flags: PlayFlags) -> None:
-    """Go on with a run that was paused, cancelled or killed."""
+    """Go on with a run that was paused, cancelled or killed.
+
+    RUN is a run's id or a unique prefix. Left out, it is the latest run.
+    """
     app = context.sessions.app
     play(context, playing.prepare_rest(app, service.find(app, run).id, retry=retry, **flags.changes), flags)
 
@@ -62,7 +62,10 @@ def resume(context: Context, run: str | None, retry: bool, flags: PlayFlags) -> 
 @run_argument
 @with_own_context
 def cancel(context: Context, run: str | None) -> None:
-    """Stop a run, wherever it is running. Its results so far stay."""
+    """Stop a run, wherever it is running. Its results so far stay.
+
+    RUN is a run's id or a unique prefix. Left out, it is the latest run.
+    """
     records = service.find(context.sessions.app, run)
     records.cancel()
     standing = records.results().standing
@@ -73,7 +76,10 @@ def cancel(context: Context, run: str | None) -> None:
 @click.argument("run")
 @with_own_context
 def delete(context: Context, run: str) -> None:
-    """Delete a run, with its trials' sessions."""
+    """Delete a run, with its trials' sessions.
+
+    RUN is a run's id or a unique prefix.
+    """
     records = service.find(context.sessions.app, run)
     service.delete(context.sessions.app, records)
     context.emit({"deleted": records.id}, lambda: tr("Deleted {id}", id=records.id))
@@ -84,26 +90,25 @@ def delete(context: Context, run: str) -> None:
 @click.argument("after", metavar="RUN[:MODEL]")
 @with_own_context
 def compare(context: Context, before: str, after: str) -> None:
-    """List the problems that improved or regressed from the first run to the second."""
+    """List the problems that improved or regressed from the first run to the second.
+
+    RUN is a run's id or a unique prefix. Where a run has several models, add :MODEL, a part of one's name.
+    """
     found = comparison.compare(*(service.side(context.sessions.app, each) for each in (before, after)))
     context.emit(reporting.of_comparison(found), lambda: views.comparison(found))
 
 
 @click.command()
 @run_argument
-@click.option(
-    "--format", "file_format", type=choice(*reporting.FORMATS), help="csv, unless --json or --output says otherwise."
-)
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not stdout.")
+@format_option(*reporting.FORMATS)
+@output_option()
 @with_own_context
 def export(context: Context, run: str | None, file_format: str | None, output: Path | None) -> None:
-    """Export a run: csv has a row for each trial, json has all, and jsonl has the answers, to be scored again."""
-    implied = output.suffix.lower().lstrip(".") if output else "json" if context.as_json else ""
-    file_format = file_format or (implied if implied in reporting.FORMATS else "csv")
+    """Export a run.
+
+    csv has a row for each trial, and json has everything. jsonl has a line for each trial: for code, its answer, to
+    be scored again. RUN is a run's id or a unique prefix. Left out, it is the latest run.
+    """
+    file_format = file_format or context.format_for(output, reporting.FORMATS)
     text = service.export(service.find(context.sessions.app, run), file_format, output)
-    if output:
-        progress.note(tr("Wrote {path}", path=output))
-    if context.as_json and (output or file_format != "json"):
-        context.emit({"output": str(output)} if output else {"report": text}, str)
-    elif not output:
-        click.echo(text, nl=False)
+    context.deliver(text, output, is_json=file_format == "json")

@@ -1,20 +1,20 @@
 """The commands of the workflow benchmark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Command, Context, with_own_context
+from codeagent_eval.cli.context import Context, with_own_context
 from codeagent_eval.cli.lab import views, workflow_views
-from codeagent_eval.cli.lab.cases import check_new
 from codeagent_eval.cli.lab.ordering import Order, with_model_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.cli.options import FILE, Decorator, check_new, count_option, not_together, option, output_option
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab import reporting
+from codeagent_eval.lab.joining import comma_list
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.lab.suites.fields import spelling
@@ -26,61 +26,47 @@ from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Seve
 from codeagent_eval.service.lab import workflows
 
 _USUAL, _ALL = Grid(), "all"
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _axis(flag: str, name: str, terms: type[Term], usual: str) -> Callable[[Command], Command]:
+def _axis(flag: str, name: str, terms: type[Term], meaning: str, usual: str = "") -> Decorator:
     def read(_context: click.Context, _flag: click.Parameter, given: Sequence[str]) -> list[Term]:
         known = {spelling(each): [each] for each in terms} | {_ALL: list(terms)}
         words = [word for each in given for word in each.split(",")]
         if unknown := [each for each in words if spelling(each) not in known]:
-            names = ", ".join([*terms, _ALL])
+            names = comma_list([*terms, _ALL])
             raise click.BadParameter(tr("“{name}” is not one of {names}.", name=unknown[0], names=names))
         return [term for each in words for term in known[spelling(each)]]
 
-    about = f"{', '.join(terms)} or {_ALL}. {usual}"
+    about = f"{meaning}: {', '.join(terms)} or {_ALL}." + (f" Left out, it is {usual}." if usual else "")
     return click.option(flag, name, multiple=True, callback=read, metavar="NAME", help=about)
 
 
 @click.command()
-@click.option("--baseline", is_flag=True, help="The built-in player, which obeys the plan. It needs no model.")
-@_axis("--prompt", "prompts", PromptType, "[default: optimal]")
-@_axis("--flaw", "flaws", Flaw, "A test with one is filed as flawed.")
-@_axis("--severity", "severities", Severity, "[default: severe]")
-@_axis("--difficulty", "difficulties", Difficulty, "[default: easy]")
-@_axis("--task-type", "task_types", TaskType, "A cell's tests are dealt these in turn. [default: all]")
+@click.option("--baseline", is_flag=True, help="Test the built-in player, which obeys the plan. It needs no model.")
+@_axis("--prompt", "prompts", PromptType, "What the model is given beside the task", "optimal")
+@_axis("--flaw", "flaws", Flaw, "The damage to the plan, which makes a test a flawed one")
+@_axis("--severity", "severities", Severity, "How grave the flaw is", "severe")
+@_axis("--difficulty", "difficulties", Difficulty, "How obscurely the task is worded", "easy")
+@_axis("--task-type", "task_types", TaskType, "The types that a cell's tests are dealt in turn", _ALL)
 @click.option(
     "--reliability",
     multiple=True,
     metavar="R",
-    help="From 0 to 1: a call's chance, which is then held to 0.1–0.95. [default: 0.8]",
+    help="A tool call's chance of success, from 0 to 1, which is then held to 0.1–0.95. Left out, it is 0.8.",
 )
+@count_option("--tests", most=MOST_TRIALS, default=_USUAL.tests, help="How many tests each cell has.")
 @click.option(
-    "--tests",
-    type=click.IntRange(1, MOST_TRIALS),
-    default=_USUAL.tests,
-    metavar="N",
-    show_default=True,
-    help="In each cell.",
+    "--top-up", is_flag=True, help="Play only the tests that each cell still lacks, counting all earlier runs."
 )
-@click.option("--top-up", is_flag=True, help="Play only what each cell lacks of that, over all runs.")
-@click.option(
+@option(
     "--seed",
     type=click.IntRange(0, LARGEST_SEED),
     default=_USUAL.seed,
     metavar="N",
-    show_default=True,
     help="Decides the tasks and the luck.",
 )
-@click.option(
-    "--turns",
-    type=click.IntRange(1, MOST_TURNS),
-    default=_USUAL.turns,
-    metavar="N",
-    show_default=True,
-    help="In each test.",
-)
-@click.option("--tools", "registry", type=_FILE, help="Your own registry, or an MCP answer to tools/list.")
+@count_option("--turns", most=MOST_TURNS, default=_USUAL.turns, help="The most turns in one test.")
+@click.option("--tools", "registry", type=FILE, help="Your own registry of tools, or an MCP answer to tools/list.")
 @with_model_flags
 @with_play_flags
 @with_own_context
@@ -120,38 +106,37 @@ def workflow(
 
 
 @click.command("workflow-stats")
-@click.option("--model", "names", multiple=True, metavar="M", help="Only models with this in their names. Repeatable.")
-@click.option("--output", type=_FILE, help="Write them to this file: JSON if its name ends in .json, and else CSV.")
+@click.option(
+    "--model", "names", multiple=True, metavar="MODEL", help="Only models with this in their names. Repeatable."
+)
+@output_option("Write them to this file: JSON if its name ends in .json, and else CSV.")
 @with_own_context
 def statistics(context: Context, names: tuple[str, ...], output: Path | None) -> None:
     """Print each model's workflow figures, over all runs."""
-    entries = workflows.accumulated(context.sessions.app)
-    for name in names:
-        if not any(name.casefold() in each.model.casefold() for each in entries):
-            raise InputError(
-                tr("No model like “{name}” has played. Leave out --model to see those that have.", name=name)
-            )
-    entries = [each for each in entries if any(it.casefold() in each.model.casefold() for it in names or [""])]
+    entries = workflows.played_by(context.sessions.app, names)
     if output:
-        workflows.export(entries, "json" if output.suffix.lower() == ".json" else "csv", output)
-        context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
+        workflows.export(entries, context.format_for(output, figures_reporting.FORMATS), output)
+        context.wrote(output)
     else:
         value = figures_reporting.of_statistics(entries) if context.as_json else None
         context.emit(value, lambda: workflow_views.statistics(entries))
 
 
 @click.command("workflow-tools")
-@click.argument("file", required=False, type=_FILE)
-@click.option("--output", type=_FILE, help="Copy the bundled registry to this new file, to be edited.")
+@click.argument("file", required=False, type=FILE)
+@output_option("Copy the bundled registry to this new file, to be edited.")
 @with_own_context
 def tools(context: Context, file: Path | None, output: Path | None) -> None:
-    """List the bundled tools, or check and list those in FILE."""
+    """List the bundled tools, or check and list those in FILE.
+
+    FILE is a registry of tools, or an MCP answer to tools/list.
+    """
     if output and file:
-        raise click.UsageError(tr("{first} and {second} cannot be combined.", first="FILE", second="--output"))
+        raise not_together("FILE", "--output")
     if output:
         check_new(output)
         workflows.copy_bundled_tools(output)
-        context.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
+        context.wrote(output)
         return
     toolbox, warnings = load_tools(file)
     for each in warnings:

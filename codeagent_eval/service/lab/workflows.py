@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.kind import Draft
@@ -30,6 +31,17 @@ def all_results(app: App) -> list[Results]:
 
 def accumulated(app: App) -> list[Entry]:
     return ledger.accumulated(all_results(app))
+
+
+def played_by(app: App, names: Sequence[str]) -> list[Entry]:
+    """By the models that have one of these in their names, or by all. Raises `InputError` for a name that fits none."""
+    entries = accumulated(app)
+    for name in names:
+        if not any(name.casefold() in each.model.casefold() for each in entries):
+            raise InputError(
+                tr("No model like “{name}” has played. Leave out --model to see those that have.", name=name)
+            )
+    return [each for each in entries if any(it.casefold() in each.model.casefold() for it in names or [""])]
 
 
 def draft(app: App, order: grid.Grid, players: Sequence[Contestant], tools: Path | None, cancel: CancelToken) -> Draft:

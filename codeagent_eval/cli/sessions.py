@@ -1,0 +1,66 @@
+"""The commands that list, analyse and forget sessions."""
+
+import click
+from msgspec import structs
+
+from codeagent_eval.cli import progress, views
+from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.filters import Filters, with_filters
+from codeagent_eval.cli.options import session_argument
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.lab.joining import comma_list
+from codeagent_eval.service import search
+
+
+@click.command()
+@with_filters("--model")
+@with_context
+def sessions(context: Context, filters: Filters) -> None:
+    """List sessions with their grades, newest first."""
+    scanned = context.refresh()
+    context.finish_grades(scanned, at_once=filters.query.depends_on_grades)
+    every = context.sessions.overview(filters.include_all).sessions
+    found = filters.apply(context, every)
+    if text := filters.text:
+        snippets = search.snippets(context.sessions, text, [each.id for each in found], context.cancel)
+        found = [structs.replace(each, snippet=snippets[each.id]) for each in found]
+    context.warn([f"{summary.native_id}: {warning}" for summary in found for warning in summary.warnings])
+    if not every and context.as_json:
+        progress.note(views.no_sessions(scanned))
+    context.emit(found, lambda: views.sessions(found) if every else views.no_sessions(scanned))
+
+
+@click.command()
+@session_argument
+@with_context
+def analyze(context: Context, session: str | None) -> None:
+    """Show a session's findings, objective metrics and events. Calls no model.
+
+    SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
+    """
+    view = context.sessions.view(context.find(session), context.cancel)
+    if not (analysis := view.analysis):
+        raise InputError(view.problem)
+    context.warn(analysis.warnings)
+    value = {
+        "session": view.summary,
+        "metrics": analysis.metrics,
+        "events": analysis.events,
+        "findings": analysis.rules.findings,
+        "history": view.history,
+    }
+    context.emit(value, lambda: views.analysis(view.summary, analysis, view.history))
+
+
+@click.command()
+@click.argument("session")
+@with_context
+def forget(context: Context, session: str) -> None:
+    """Remove all that the library holds of a session, for good. Its log is not touched.
+
+    SESSION is an id, a native id or a unique prefix of either.
+    """
+    context.refresh()
+    ids = context.sessions.forget(context.sessions.find_id(session))
+    context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=comma_list(ids)))

@@ -1,0 +1,56 @@
+"""The `usage` command."""
+
+import click
+
+from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.options import choice, option
+from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.joining import comma_list
+from codeagent_eval.library.spending import GROUPINGS, Totals, UsageReport
+
+_HEADINGS = {"day": mark("DAY"), "model": mark("MODEL"), "project": mark("PROJECT"), "agent": mark("AGENT")}
+
+
+@click.command()
+@option("--by", type=choice(*GROUPINGS), default="day", help="What each row sums. Days are in your time zone.")
+@with_context
+def usage(context: Context, by: str) -> None:
+    """Sum tokens and cost, each request once.
+
+    It covers the sessions of `sessions --all`, at API list prices.
+    """
+    context.refresh()
+    report = context.sessions.usage(by)
+    context.emit(report, lambda: _view(report))
+
+
+def _view(report: UsageReport) -> str:
+    def line(name: str, totals: Totals) -> list[str]:
+        tokens = totals.tokens
+        counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
+        cost = (
+            tr("unpriced")
+            if totals.cost_usd is None
+            else dollars(totals.cost_usd) + ("+" if totals.unpriced_tokens else "")
+        )
+        return [name, *map(number, counts), cost]
+
+    header = [
+        tr(_HEADINGS[report.by]),
+        tr("SESSIONS"),
+        tr("INPUT"),
+        tr("OUTPUT"),
+        tr("CACHE READ"),
+        tr("CACHE WRITE"),
+        tr("COST"),
+    ]
+    rows = [header, *(line(each.key or tr("unknown"), each) for each in report.rows), line(tr("Total"), report.totals)]
+    unpriced = report.totals.unpriced_tokens and tr(
+        "Not in the cost: {n:,} tokens of {models}. Add their prices in Settings.",
+        n=report.totals.unpriced_tokens,
+        models=one_line(comma_list(report.totals.unpriced_models)),
+    )
+    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
