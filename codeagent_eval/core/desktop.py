@@ -15,7 +15,8 @@ def has_display() -> bool:
 def own_command() -> list[str]:
     """What starts this very installation from anywhere, whatever the `PATH`."""
     if getattr(sys, "frozen", False):
-        return [sys.executable]
+        windowed = Path(sys.executable).with_name(f"{APP_NAME}.exe")  # Windows has one with a console too
+        return [str(windowed) if windowed.exists() else sys.executable]
     without_console = Path(sys.executable).with_name("pythonw.exe")
     # -P: a desktop starts it in the home folder, whose own .py files must not be imported.
     return [str(without_console) if without_console.exists() else sys.executable, "-P", "-m", "codeagent_eval"]

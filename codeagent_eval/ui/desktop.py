@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from codeagent_eval.core import wording
-from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.service.app import App
@@ -124,6 +124,9 @@ class Desktop(QObject):
         elif run.announce:
             open_result()
             self.window.toast.inform(f"{title}: {grade}")
+        elif result.tier is Tier.RULES and result.fallbacks and self._app.settings.judge.is_set_up:
+            reason = tr("The judge failed, so this is the rules' grade. {reason}", reason=wording.fallbacks(result)[0])
+            self.window.toast.warn(reason, lambda: self.window.commands.run("judge"), tr("Judge settings…"))
         elif not selected or selected.id != run.summary.id:
             self.window.toast.inform(f"{title}: {grade}")
 

@@ -144,7 +144,10 @@ class FilterBar(QWidget):
     def _add(self, menu: QMenu, name: str, period: str = "", **changes: object) -> None:
         def choose() -> None:
             self._period = period or self._period
-            self._finder.refine(**changes)
+            if order := changes.get("order"):
+                self._finder.sort(str(order))
+            else:
+                self._finder.refine(**changes)
 
         action = menu.addAction(one_line(name).replace("&", "&&"), choose)
         action.setCheckable(True)

@@ -58,6 +58,12 @@ class Finder(QObject):
         if self.query.needs_attention and self.rows and not (selected and selected.needs_attention):
             self._workspace.select(self.rows[0])
 
+    def sort(self, order: str) -> None:
+        """Opens the first: whoever asks for the worst or the dearest wants to see it."""
+        self.refine(order=order)
+        if self.rows:
+            self._workspace.select(self.rows[0])
+
     def set_text(self, text: str) -> None:
         if text.strip() != self.text:
             self.text = text.strip()

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
-from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
@@ -44,6 +44,7 @@ class Operations:
         self._window, self._workspace, self._evaluations = window, workspace, evaluations
         self._workers, self._theme, self._toast = workers, theme, toast
         self._app = workspace.app
+        self._export_folder = Path.home()
         evaluations.consent_needed.connect(self._ask_consent)
 
     def refresh(self) -> None:
@@ -97,16 +98,27 @@ class Operations:
             self._toast.inform(tr("The evaluation was cancelled."))
 
     def export(self, file_format: str) -> None:
-        if not (result := self._workspace.result):
-            return
+        if result := self._workspace.result:
+            self.save_as(result.session_title, file_format, self._reporter(result, file_format))
+
+    def copy_report(self) -> None:
+        def copy(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self._toast.inform(tr("The report is on the clipboard as Markdown, with secrets redacted."))
+
+        if result := self._workspace.result:
+            report = self._reporter(result, "md")
+            self._workers.run(lambda cancel: report(None, cancel), copy)
+
+    def _reporter(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
         shown, sessions = structs.replace(result, code_check=self._workspace.code_checks), self._workspace.sessions
 
-        def write(path: Path, cancel: CancelToken) -> None:
+        def report(path: Path | None, cancel: CancelToken) -> str:
             from codeagent_eval.service import reporting  # not at start-up
 
-            reporting.export(sessions, shown, file_format, cancel, path)
+            return reporting.export(sessions, shown, file_format, cancel, path)
 
-        self.save_as(shown.session_title, file_format, write)
+        return report
 
     def export_session(self) -> None:
         if selected := self._workspace.selected:
@@ -188,8 +200,8 @@ class Operations:
         dialog.open()
 
     def save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
-        name = re.sub(r"\W+", "-", title).strip("-")[:50].lower() or "evaluation"
-        dialog = QFileDialog(self._window, tr("Export"), str(Path.home()), f"*.{suffix}")
+        name = re.sub(r"\W+", "-", title).lstrip("-")[:50].rstrip("-").lower() or "evaluation"
+        dialog = QFileDialog(self._window, tr("Export"), str(self._export_folder), f"*.{suffix}")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix)
         dialog.selectFile(f"{name}.{suffix}")
@@ -197,7 +209,14 @@ class Operations:
         dialog.fileSelected.connect(
             lambda path: self._workers.run(
                 lambda cancel: write(Path(path), cancel),
-                lambda _: self._toast.inform(tr("Exported to {path}", path=abbreviate(path))),
+                lambda _: self._on_exported(Path(path)),
             )
         )
         dialog.open()
+
+    def _on_exported(self, path: Path) -> None:
+        self._export_folder = path.parent
+        words = tr("Exported to {path}", path=abbreviate(path))
+        self._toast.offer(
+            words, tr("Open the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
+        )

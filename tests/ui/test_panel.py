@@ -5,7 +5,6 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QFileDialog, QLabel, QToolTip
 
-from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb
 from tests.support.model_server import Reply, review
@@ -177,10 +176,22 @@ def test_history_trend_reopen_and_delete(start, judge, cli):
     ui.click_row(history.table, 1)
     assert (ui.panel.verdict.ring.score, ui.panel.verdict.back.isVisible()) == (40, True)
     ui.click(history.delete)
-    ui.click(ui.dialog(MessageDialog).confirm)
     ui.settle()
     assert [each["overallScore"] for each in cli.json("history")] == [90]
     assert (ui.panel.verdict.ring.score, history.trend.isVisible()) == (90, False)
+
+    before = cli.json("history")
+    ui.click(history.delete)
+    ui.settle()
+    assert (cli.json("history"), ui.window.toast.details.text()) == ([], "Undo")
+    ui.click(ui.window.toast.details)
+    ui.settle()
+    assert cli.json("history") == before
+    ui.window.sidebar.list.setFocus()
+    ui.press("Z", control=True)
+    ui.settle()
+    assert ([each["overallScore"] for each in cli.json("history")], ui.panel.verdict.ring.score) == ([90, 40], 40)
+    assert not ui.window.commands.commands["undo"].enabled()
 
 
 def test_a_session_that_went_on_opens_on_the_rules_again(start, judge, cli, projects):

@@ -28,6 +28,7 @@ def declare_commands(window: "MainWindow") -> None:
     on_sessions = registry.commands.keys() - others
     for declare in (declare_monitor_menu, declare_compare_menu, declare_lab_menu, declare_help_menu):
         declare(window)
+    on_sessions |= {each for each in registry.commands if each.startswith("sort-")}
     for command_id in (*on_sessions, "export-atif", "send-trace", "forget", "search", "attention", "all"):
         registry.commands[command_id] = _on_sessions_page(window, registry.commands[command_id])
 

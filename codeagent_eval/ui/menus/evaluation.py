@@ -139,6 +139,14 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
         ],
         [
             Command(
+                "export-copy",
+                tr("Copy the report"),
+                do.copy_report,
+                "copy",
+                keywords="share clipboard markdown pull request",
+                enabled=has_result,
+            ),
+            Command(
                 "export-md",
                 tr("Export as Markdown…"),
                 lambda: do.export("md"),

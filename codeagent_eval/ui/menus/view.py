@@ -16,6 +16,16 @@ if TYPE_CHECKING:
 def declare_view_menu(window: "MainWindow") -> None:
     registry, workspace, do = window.commands, window.workspace, window.operations
 
+    def order(name: str, title: str, keywords: str) -> Command:
+        return Command(
+            f"sort-{name}",
+            title,
+            lambda: window.finder.sort(name),
+            "arrow-down-wide-narrow",
+            keywords=f"order sessions {keywords}",
+            checked=lambda: window.finder.query.order == name,
+        )
+
     def theme(choice: str, title: str, icon: str) -> Command:
         return Command(
             f"theme-{choice}",
@@ -58,6 +68,11 @@ def declare_view_menu(window: "MainWindow") -> None:
                 keywords="all sub-agents",
                 checked=lambda: workspace.include_all,
             ),
+        ],
+        [
+            order("newest", tr("Sort: newest first"), "date time"),
+            order("worst", tr("Sort: worst first"), "grade score lowest bad"),
+            order("cost", tr("Sort: dearest first"), "cost most expensive"),
         ],
         [
             theme("system", tr("Theme: follow the system"), "monitor"),

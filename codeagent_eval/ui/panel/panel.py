@@ -8,12 +8,12 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 from shiboken6 import isValid
 
-from codeagent_eval.core.evaluation import SubMetric, Tier
+from codeagent_eval.core.evaluation import Evaluation, SubMetric, Tier
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.library.transcript import citations
 from codeagent_eval.ui.commands import CommandRegistry
-from codeagent_eval.ui.evaluations import Evaluations
+from codeagent_eval.ui.evaluations import Evaluations, Run
 from codeagent_eval.ui.navigator import Navigator, Tab
 from codeagent_eval.ui.panel.building import BREATH_MS, build_in_turns
 from codeagent_eval.ui.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
@@ -135,6 +135,7 @@ class EvaluationPanel(Frame):
         self._workspace.view_changed.connect(self._show_view)
         self._workspace.code_checked.connect(self._show_code_check)
         self._evaluations.changed.connect(self._show_run)
+        self._evaluations.finished.connect(self._show_why_unjudged)
         self.verdict.radar.axis_clicked.connect(self._open_dimension)
         self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
         for each in (self.verdict.findings, self.findings.list, self.dimensions):
@@ -298,6 +299,12 @@ class EvaluationPanel(Frame):
         self.reviewers.show_state(run, self._workspace.result)
         if self.reviewers.is_live and not was_waiting:
             QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(self.reviewers, 0, _ROOM_FOR_ANSWERS))
+
+    def _show_why_unjudged(self, run: Run, result: Evaluation) -> None:
+        """The page was on the reviewers, who have gone."""
+        selected = self._workspace.selected
+        if result.tier is not Tier.PANEL and selected and selected.id == run.summary.id:
+            self.scroller.verticalScrollBar().setValue(0)
 
     def _open_dimension(self, dimension: str) -> None:
         opened = self.dimensions.cards[dimension]

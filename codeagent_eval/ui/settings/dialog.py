@@ -52,7 +52,7 @@ class SettingsDialog(QDialog):
         tabs.addTab(self.sources, tr("Sources"))
         tabs.addTab(self.judge, tr("Judge"))
         tabs.addTab(self.models, tr("More models"))
-        tabs.addTab(self.spending, tr("Limits"))
+        tabs.addTab(self.spending, tr("Judge limits"))
         tabs.addTab(self.budgets, tr("Budgets and alerts"))
         tabs.addTab(self.prices, tr("Prices"))
         pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
@@ -65,6 +65,8 @@ class SettingsDialog(QDialog):
         self.finished.connect(self._stop_work)
         self.setLayout(column(tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL)))
         self.resize(760, 600)
+        if tab == "judge":  # whoever comes back here has most often come about the key
+            (self.judge.key if app.settings.judge.is_set_up else self.judge.provider).setFocus()
 
     def _stop_work(self) -> None:
         self.judge.stop_work()

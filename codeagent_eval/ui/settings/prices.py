@@ -21,7 +21,9 @@ class PricesPage(QWidget):
         self.table = QTableWidget(0, len(self._headers))
         self.table.setAccessibleName(tr("Prices"))
         self.table.setHorizontalHeaderLabels(self._headers)
-        self.table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
+        # Editing on arrival would keep Tab going round the cells for ever.
+        self.table.setEditTriggers(QTableWidget.EditTrigger.AnyKeyPressed | QTableWidget.EditTrigger.EditKeyPressed)
+        self.table.clicked.connect(self.table.edit)
         self.table.setTabKeyNavigation(False)
         self.table.verticalHeader().hide()
         header = self.table.horizontalHeader()
@@ -88,6 +90,7 @@ class PricesPage(QWidget):
     def _add_blank(self) -> None:
         self._append([""])
         self.table.setCurrentCell(self.table.rowCount() - 1, 0)
+        self.table.edit(self.table.currentIndex())
 
 
 def _shown(price: float | None) -> str:

@@ -21,7 +21,7 @@ class Toast(Frame):
         self.message = label(wrap=True)
         close = IconButton(theme, "x", tr("Dismiss"))
         close.clicked.connect(self.hide)
-        layout = row(self._icon, spacing=M, margins=(M, S, S, S))
+        self._layout = layout = row(self._icon, spacing=M, margins=(M, S, S, S))
         layout.addLayout(row(self.message, margins=(0, 5, 0, 5)), 1)
         self.details = Button(tr("Show"), "link")
         self._show_details: Callable[[], object] | None = None
@@ -42,9 +42,9 @@ class Toast(Frame):
         self._show(text, "info", "accent_text", run)
         self._timer.start(2 * _NOTE_MS)
 
-    def warn(self, text: str, details: Callable[[], object] | None = None) -> None:
+    def warn(self, text: str, details: Callable[[], object] | None = None, action: str = "") -> None:
         self._timer.start(_WARNING_MS)
-        self.details.setText(tr("Show"))
+        self.details.setText(action or tr("Show"))
         self._show(text, "circle-alert", "red", details)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -58,12 +58,13 @@ class Toast(Frame):
         self._icon.set_icon(icon, tone)
         self.message.setText(text)
         self.window().installEventFilter(self)
+        self.show()  # before it is measured, since a hidden widget's layout is stale
         self._place()
-        self.show()
         self.raise_()
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
     def _place(self) -> None:
+        self._layout.invalidate()
         chrome = _CHROME_WIDTH + (self.details.sizeHint().width() + M if self._show_details else 0)
         width = min(_MAX_WIDTH, self.message.fontMetrics().horizontalAdvance(self.message.text()) + chrome)
         height, window = self.heightForWidth(width), self.window()
