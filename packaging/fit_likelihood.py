@@ -1,4 +1,4 @@
-"""Fits the likelihood model, and measures it on sessions that the fit did not see. See docs/accuracy.md.
+"""Fits the likelihood model, and measures it on sessions that the fit did not see. See docs/scoring.md.
 
 python packaging/fit_likelihood.py FOLDER LABELS.csv [--write]
 """

@@ -1,0 +1,79 @@
+"""Fetches the programs and the model that some tests need, into caches beside .venv."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from provision import PYTHON, ROOT, call, pip_install
+
+LOCAL_MODEL = ROOT / ".local_model_cache"
+REAL_AGENT, CODEX = ROOT / ".real_agent_cache", "@openai/codex@0.177.4"
+ACTIONLINT = ROOT / ".actionlint_cache" / "actionlint"
+
+
+def install_llama_server() -> None:
+    prefix = LOCAL_MODEL / "llama.cpp"
+    if shutil.which("llama-server") or shutil.which("llama-server", path=prefix / "bin"):
+        return
+    if not shutil.which("micromamba"):
+        sys.exit("--local-model needs llama-server. Put llama.cpp's on the PATH, or micromamba, which then fetches it.")
+    print(f"Installing llama.cpp from conda-forge into {LOCAL_MODEL.name}. This takes 1 GB, once.", file=sys.stderr)
+    from_conda_forge(prefix, "llama.cpp=*=cpu*")
+
+
+def install_actionlint() -> None:
+    """For the check of the release workflow, which skips without it."""
+    if not shutil.which("actionlint") and not ACTIONLINT.exists() and shutil.which("micromamba"):
+        print(f"Installing actionlint from conda-forge into {ACTIONLINT.parent.name}, once.", file=sys.stderr)
+        from_conda_forge(ACTIONLINT, "actionlint", "shellcheck")
+
+
+def from_conda_forge(prefix: Path, *packages: str) -> None:
+    prefix.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
+        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+        call("micromamba", "create", *options, "--root-prefix", downloads, "--prefix", prefix, *packages)
+
+
+def install_model() -> None:
+    converter, lock = ROOT / "packaging" / "make_gguf.py", ROOT / "packaging" / "local-model.lock"
+    model, stamp = LOCAL_MODEL / "model.gguf", LOCAL_MODEL / "made-by"
+    wanted = hashlib.sha256(converter.read_bytes() + lock.read_bytes()).hexdigest()
+    if model.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Downloading SmolLM2 (270 MB) from Hugging Face into {LOCAL_MODEL.name}, once.", file=sys.stderr)
+    LOCAL_MODEL.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=LOCAL_MODEL) as packages:  # not .venv, where the app could come to need them
+        pip_install("--require-hashes", "-r", lock, "--target", packages)
+        call(PYTHON, converter, model, env=os.environ | {"PYTHONPATH": packages})
+    stamp.write_text(wanted)
+
+
+def install_codex() -> None:
+    """For the tests marked real_agent, which skip without it."""
+    stamp = REAL_AGENT / "installed"
+    if stamp.exists() and stamp.read_text() == CODEX:
+        return
+    if sys.platform != "linux" or not shutil.which("npm"):
+        print("The tests with a real Codex will be skipped: they need Linux and npm.", file=sys.stderr)
+        return
+    print(f"Installing {CODEX} from npm into {REAL_AGENT.name}. This takes 400 MB, once.", file=sys.stderr)
+    shutil.rmtree(REAL_AGENT, ignore_errors=True)
+    options = "--ignore-scripts --no-save --no-package-lock --no-audit --no-fund --no-update-notifier --loglevel=error"
+    command = ["npm", "install", *options.split(), "--prefix", str(REAL_AGENT), CODEX]
+    try:
+        subprocess.run(command, check=True, stdout=sys.stderr, timeout=120)
+        (REAL_AGENT / "node_modules" / ".package-lock.json").unlink(missing_ok=True)  # it names the registry
+        # The program itself is an optional dependency, which npm leaves out in silence if it cannot be fetched.
+        has_worked = any(REAL_AGENT.glob("node_modules/@openai/codex-linux-*"))
+    except (OSError, subprocess.SubprocessError):
+        has_worked = False
+    if has_worked:
+        stamp.write_text(CODEX)
+    else:
+        shutil.rmtree(REAL_AGENT, ignore_errors=True)
+        print("The tests with a real Codex will be skipped: npm could not install it.", file=sys.stderr)
