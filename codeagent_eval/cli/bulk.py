@@ -13,11 +13,11 @@ from codeagent_eval.cli.options import choice, count_option, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Tier
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.queue import Paused
-from codeagent_eval.lab.joining import sentences
 from codeagent_eval.service import bulk as service
 from codeagent_eval.service.judges import JudgeOptions
 from codeagent_eval.service.plans import plan_for_many
@@ -93,7 +93,7 @@ def _run(context: Context, batches: list[service.Batch]) -> None:
     try:
         tally = service.run(context.sessions, batches, context.cancel)
     except Paused as error:
-        raise AppError(sentences(str(error), _how_to_go_on(context))) from None
+        raise AppError(in_sequence(str(error), _how_to_go_on(context))) from None
     except KeyboardInterrupt:
         progress.note(_how_to_go_on(context))
         raise

@@ -1,7 +1,6 @@
 """The `compare` command."""
 
 import click
-from msgspec import structs
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import Context, with_context
@@ -10,11 +9,9 @@ from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.comparison import (
     CRITERIA,
-    Candidate,
     Comparison,
     OrderAnswered,
     Strategy,
-    free_name,
     orders_finished,
 )
 from codeagent_eval.core.formatting import number
@@ -52,9 +49,7 @@ def compare(
     for summary in map(context.find, references):
         context.warn(list(summary.warnings))
         given.append(comparing.from_session(context.sessions, summary, summary.id, context.cancel))
-    candidates: list[Candidate] = []
-    for each in given:
-        candidates.append(structs.replace(each, name=free_name(each.name, [it.name for it in candidates])))
+    candidates = comparing.named_apart(given)
     prepared = comparing.prepare(context.sessions, task, candidates, judge.options, context.cancel)
     if not judge.may_send(context, prepared.judges, prepared.plan):
         return

@@ -11,6 +11,7 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.options import Command, not_together
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
 from codeagent_eval.core.paths import AppPaths
@@ -19,7 +20,6 @@ from codeagent_eval.core.text import printable, without_surrogates
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
-from codeagent_eval.lab.joining import sentences
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -42,7 +42,7 @@ class Context:
         if problems and self.sessions.scope.sources:
             every = self.sessions.overview(include_all=True).sessions
             if all(summary.path in scanned.problems for summary in every):
-                raise InputError(sentences(*problems[:_PROBLEMS_PRINTED]))
+                raise InputError(in_sequence(*problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)
         return scanned
 

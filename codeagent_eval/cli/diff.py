@@ -8,10 +8,9 @@ from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import UNKNOWN
+from codeagent_eval.core.formatting import UNKNOWN, listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.lab.joining import comma_list
 
 if TYPE_CHECKING:
     from codeagent_eval.library.diffing import Difference, SessionDiff
@@ -61,4 +60,4 @@ def _occurrences(findings: list[Finding]) -> str:
         return UNKNOWN
     steps = wording.steps(sorted({step for each in findings for step in each.steps}))
     times = f" ×{len(findings)}" if len(findings) > 1 else ""
-    return comma_list(filter(None, [wording.severity(findings[0].severity) + times, steps]))
+    return listed(filter(None, [wording.severity(findings[0].severity) + times, steps]))

@@ -8,8 +8,8 @@ from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.filters import Filters, with_filters
 from codeagent_eval.cli.options import session_argument
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.lab.joining import comma_list
 from codeagent_eval.service import search
 
 
@@ -63,4 +63,4 @@ def forget(context: Context, session: str) -> None:
     """
     context.refresh()
     ids = context.sessions.forget(context.sessions.find_id(session))
-    context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=comma_list(ids)))
+    context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=listed(ids)))

@@ -5,10 +5,9 @@ import click
 from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.formatting import dollars, listed, number
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.joining import comma_list
 from codeagent_eval.library.spending import GROUPINGS, Totals, UsageReport
 
 _HEADINGS = {"day": mark("DAY"), "model": mark("MODEL"), "project": mark("PROJECT"), "agent": mark("AGENT")}
@@ -51,6 +50,6 @@ def _view(report: UsageReport) -> str:
     unpriced = report.totals.unpriced_tokens and tr(
         "Not in the cost: {n:,} tokens of {models}. Add their prices in Settings.",
         n=report.totals.unpriced_tokens,
-        models=one_line(comma_list(report.totals.unpriced_models)),
+        models=one_line(listed(report.totals.unpriced_models)),
     )
     return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)

@@ -4,7 +4,17 @@ from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_p
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
 from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.formatting import UNKNOWN, compact, duration, local_time, number, percent
+from codeagent_eval.core.formatting import (
+    UNKNOWN,
+    and_then,
+    compact,
+    duration,
+    labelled,
+    listed,
+    local_time,
+    number,
+    percent,
+)
 from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
@@ -90,13 +100,13 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
         [tr("Tokens"), wording.token_buckets(summary.tokens)],
         [tr("Cost"), wording.cost(tokens.cost_usd, tokens.flat_rate_usd)],
         [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", code.code_blocks)],
-        [tr("Events"), ", ".join(wording.event_count(name, n) for name, n in counts.items())],
+        [tr("Events"), listed(wording.event_count(name, n) for name, n in counts.items())],
     ]
     by_tool = [
         [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)] for each in tools.by_tool
     ]
     errors = [
-        [tr("step {n}", n=each.step), each.source, each.summary] for each in found.events.errors[-_ERRORS_PRINTED:]
+        [tr("step {n}", n=each.step), each.speaker, each.summary] for each in found.events.errors[-_ERRORS_PRINTED:]
     ]
     return sections(
         f"{one_line(summary.display_title)}\n"
@@ -113,7 +123,7 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
 def result(value: Evaluation, saved: bool) -> str:
     heading = f"{one_line(value.session_title or tr('Untitled session'))}\n{wording.overall(value)}"
     if value.unscored_reason:
-        return f"{heading}: {value.unscored_reason}"
+        return labelled(heading, value.unscored_reason)
     dimensions = [
         [
             wording.dimension(metric.dimension),
@@ -128,10 +138,12 @@ def result(value: Evaluation, saved: bool) -> str:
         for each in value.reviewers
     ]
     remarks = [
-        f"{each.name}: {wording.remark(said)}" for each in value.reviewers for said in (*each.concerns, *each.findings)
+        labelled(each.name, wording.remark(said))
+        for each in value.reviewers
+        for said in (*each.concerns, *each.findings)
     ]
     faults = [
-        f"{wording.code_check_subject(check)}, {wording.code_check_outcome(check)}"
+        and_then(wording.code_check_subject(check), wording.code_check_outcome(check))
         for check in value.code_check or ()
         if check.status is CodeStatus.ERROR
     ]
@@ -143,10 +155,11 @@ def result(value: Evaluation, saved: bool) -> str:
         one_line(value.ai_summary or ""),
         table(dimensions, "<<>", INDENT),
         _findings(value.findings),
-        value.consensus and f"{tr('Reviewers')}: {wording.consensus(value.consensus)}\n{table(reviews, '<<>', INDENT)}",
+        value.consensus
+        and f"{labelled(tr('Reviewers'), wording.consensus(value.consensus))}\n{table(reviews, '<<>', INDENT)}",
         remarks and listing(tr("What they said"), remarks),
         "\n".join(map(one_line, wording.judging_notes(value))),
-        value.code_check and listing(f"{tr('Code check')}: {wording.code_check_totals(value.code_check)}", faults),
+        value.code_check and listing(labelled(tr("Code check"), wording.code_check_totals(value.code_check)), faults),
         advice and listing(tr("Suggestions"), advice),
         saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
     )
@@ -162,7 +175,7 @@ def history(results: list[Evaluation]) -> str:
 
 
 def _findings(findings: list[Finding]) -> str:
-    lines = [f"{tr('Findings')}: {wording.finding_totals(findings)}"] if findings else []
+    lines = [labelled(tr("Findings"), wording.finding_totals(findings))] if findings else []
     for each in findings[:_FINDINGS_PRINTED]:
         weight = tr("Dismissed") if each.dismissed else wording.severity(each.severity)
         facts = [weight, kinds.title(each.kind), wording.steps(each.steps), wording.cost_of(each), each.id]

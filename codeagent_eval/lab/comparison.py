@@ -1,7 +1,6 @@
 """Two contestants, of one run or two, task by task: an unchanged mean can hide regressions."""
 
 import math
-from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -9,25 +8,14 @@ from msgspec import Struct
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.statistics import Cell, cells_of
+from codeagent_eval.lab.terms import Term
 
 
-class Change(StrEnum):
-    REGRESSED = "regressed"
-    IMPROVED = "improved"
-    UNCHANGED = "unchanged"
-    NOT_COMPARED = "not_compared"
-
-    @property
-    def words(self) -> str:
-        return tr(_TITLES[self])
-
-
-_TITLES = {
-    Change.REGRESSED: mark("Regressed"),
-    Change.IMPROVED: mark("Improved"),
-    Change.UNCHANGED: mark("Unchanged"),
-    Change.NOT_COMPARED: mark("Not compared"),
-}
+class Change(Term):
+    REGRESSED = "regressed", mark("Regressed")
+    IMPROVED = "improved", mark("Improved")
+    UNCHANGED = "unchanged", mark("Unchanged")
+    NOT_COMPARED = "not_compared", mark("Not compared")
 
 
 class Side(NamedTuple):

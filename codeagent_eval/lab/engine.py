@@ -9,6 +9,7 @@ from msgspec import Raw, structs
 
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.operations import elapsed_ms
+from codeagent_eval.core.phrases import Words, words_of
 from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
@@ -67,7 +68,7 @@ class Engine:
         except AppError as error:
             if isinstance(error, ModelError) and error.fault is Fault.BUDGET:
                 raise Paused(str(error)) from None
-            outcome = _error(str(error))
+            outcome = _error(words_of(error))
         trial = structs.replace(
             before.trial, outcome=outcome, duration_ms=elapsed_ms(started), api_issues=len(attempt.api_issues)
         )
@@ -100,8 +101,8 @@ class Engine:
             self._records.finish(store, trial, None)
 
 
-def _error(reason: str) -> Outcome:
-    return Outcome(status=Status.ERROR, brief=reason, can_retry=True)
+def _error(reason: Words) -> Outcome:
+    return Outcome(status=Status.ERROR, why=reason, can_retry=True)
 
 
 def _with_replies(trial: Trial, attempt: Attempt) -> Trial:

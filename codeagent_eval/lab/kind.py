@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 from msgspec import Raw, Struct, structs
 
+from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import number
@@ -20,6 +21,8 @@ from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Answer, Question
+
+Json = dict[str, Any]
 
 
 class Attempt:
@@ -141,15 +144,15 @@ class Kind(Protocol):
         """Raises `AppError` if a provider or the sandbox fails."""
         ...
 
-    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> Json:
         """What the trial's JSON holds beyond what every kind's does."""
         ...
 
-    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+    def summary(self, results: Results, contestant: int | None) -> Json:
         """The same for the run's JSON, or for one contestant's."""
         ...
 
-    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+    def line(self, trial: Json) -> Json | None:
         """What a JSONL file holds of a trial's JSON."""
         ...
 
@@ -172,6 +175,15 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 def packed(value: object) -> Raw:
     return Raw(msgspec.json.encode(value))
+
+
+def prompt_of(run: Run, messages: list[Json], tools: list[Json] | None = None) -> Prompt:
+    return Prompt(messages=messages, max_tokens=run.max_tokens, temperature=run.temperature, tools=tools)
+
+
+def request_step(text: str) -> Step:
+    """The first of a trial's session."""
+    return Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=text)
 
 
 def digest_of(value: object) -> str:

@@ -1,7 +1,6 @@
 """A run as JSON, CSV, or a file of answers. The keys and columns are a public contract."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import msgspec
 from msgspec import Raw
@@ -10,13 +9,13 @@ from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.export.spreadsheet import Value, to_csv
 from codeagent_eval.lab.comparison import Change, Comparison, Side
+from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Standing, Status, Trial, WholeTrial, session_id_of
 from codeagent_eval.lab.statistics import Cell, tally
 
 FORMATS = ("csv", "json", "jsonl")
-Json = dict[str, Any]
 _COLUMNS = "number taskId model repeat status score reason durationMs costUsd cutOff sessionId"
 
 
@@ -82,7 +81,7 @@ def of_trial(results: Results, trial: Trial) -> Json:
 
 def of_comparison(comparison: Comparison) -> Json:
     def side(each: Side) -> Json:
-        return {"run": each.results.run.id, "model": each.name, "passAt1": tally(*each).pass_at1}
+        return {"runId": each.results.run.id, "model": each.name, "passAt1": tally(*each).pass_at1}
 
     def cell(each: Cell) -> Json:
         return {"passed": each.passed, "decided": each.decided, "score": each.score}

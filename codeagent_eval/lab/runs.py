@@ -4,18 +4,23 @@ The library keeps these, so a field can be added, with a default, but never rena
 """
 
 from collections.abc import Mapping
-from enum import StrEnum
 
 from msgspec import Raw, Struct
 
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Tokens, session_id
 from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.terms import Term
 from codeagent_eval.llm.messages import Completion
 from codeagent_eval.sources.trials import TrialReader
 
 NO_DETAIL = Raw(b"null")
 MOST_TRIALS = 100_000
+REPLAYER, IDLER, BASELINE_PLAYER = mark("Reference solution"), mark("Untouched"), mark("Baseline player")
+"""The built-in contestants. Results add up by name, so these are kept in English."""
+_BRIEF = 240
 
 
 class Contestant(Struct, frozen=True, rename="camel"):
@@ -24,6 +29,10 @@ class Contestant(Struct, frozen=True, rename="camel"):
     """`None` where the answers come from elsewhere, such as a file."""
     command: str = ""
     """Starts the user's own agent, which no sandbox confines."""
+
+    @property
+    def title(self) -> str:
+        return player_title(self.name)
 
 
 class Run(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -74,33 +83,19 @@ class Task(Struct, frozen=True):
     data: Raw
 
 
-class Status(StrEnum):
-    PENDING = "pending"
-    PASSED = "passed"
-    FAILED = "failed"
-    UNSCORED = "unscored"
-    ERROR = "error"
+class Status(Term):
+    PENDING = "pending", mark("Not run yet")
+    PASSED = "passed", mark("Passed")
+    FAILED = "failed", mark("Failed")
+    UNSCORED = "unscored", mark("Unscored")
+    ERROR = "error", mark("Error")
     """A provider or the sandbox failed, which says nothing about the answer."""
-
-    @property
-    def words(self) -> str:
-        return tr(_STATUS_TITLES[self])
-
-
-_STATUS_TITLES = {
-    Status.PENDING: mark("Not run yet"),
-    Status.PASSED: mark("Passed"),
-    Status.FAILED: mark("Failed"),
-    Status.UNSCORED: mark("Unscored"),
-    Status.ERROR: mark("Error"),
-}
 
 
 class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
     status: Status
     score: float | None = None
-    brief: str = ""
-    """Why, in a line."""
+    why: Words = ""
     awaits_review: bool = False
     can_retry: bool = False
     title: str = ""
@@ -110,6 +105,11 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=T
     @property
     def words(self) -> str:
         return tr(self.title) if self.title else self.status.words
+
+    @property
+    def brief(self) -> str:
+        """Why, in a line. An error is not cut, since its remedy comes last."""
+        return one_line(str(self.why), None if self.status is Status.ERROR else _BRIEF)
 
 
 class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
@@ -152,23 +152,11 @@ class WholeTrial(Struct, frozen=True):
     """In the shape of the run's kind."""
 
 
-class State(StrEnum):
-    RUNNING = "running"
-    PAUSED = "paused"
-    CANCELLED = "cancelled"
-    FINISHED = "finished"
-
-    @property
-    def words(self) -> str:
-        return tr(_STATE_TITLES[self])
-
-
-_STATE_TITLES = {
-    State.RUNNING: mark("Running"),
-    State.PAUSED: mark("Paused"),
-    State.CANCELLED: mark("Cancelled"),
-    State.FINISHED: mark("Finished"),
-}
+class State(Term):
+    RUNNING = "running", mark("Running")
+    PAUSED = "paused", mark("Paused")
+    CANCELLED = "cancelled", mark("Cancelled")
+    FINISHED = "finished", mark("Finished")
 
 
 class Standing(Struct, frozen=True):
@@ -183,6 +171,10 @@ class Standing(Struct, frozen=True):
     @property
     def done(self) -> int:
         return self.total - self.counts[Status.PENDING]
+
+
+def player_title(name: str) -> str:
+    return tr(name) if name in (REPLAYER, IDLER, BASELINE_PLAYER) else name
 
 
 def native_id_of(run: Run, trial: Trial) -> str:

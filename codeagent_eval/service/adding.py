@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.jobs.cancel import CancelToken
@@ -17,7 +18,7 @@ def add_sources(app: App, paths: list[str], cancel: CancelToken) -> list[Locatio
     locations = [location for path in chosen for location in named_locations(path)]
     found = app.background.call(cancel, scan, locations, {}, str(absolute(app.paths.data)))
     if not found.entries:
-        nothing = tr("No sessions were found in {path}. Choose another place.", path=", ".join(chosen))
+        nothing = tr("No sessions were found in {path}. Choose another place.", path=listed(chosen))
         raise InputError(next(iter(found.problems.values()), nothing))
     app.change_settings(lambda old: structs.replace(old, sources=tuple(dict.fromkeys([*old.sources, *chosen]))))
     return locations

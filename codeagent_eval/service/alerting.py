@@ -4,19 +4,15 @@ import threading
 import zlib
 from contextlib import suppress
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.alerts import Alert, AlertKind, AlertRaised
+from codeagent_eval.core.alerts import Alert, AlertRaised
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.live_findings import alarming
 from codeagent_eval.library.planning import recipe
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.monitor.alerts import HEARTBEAT_MS, Review, review, switch_off
+from codeagent_eval.monitor.alerts import HEARTBEAT_MS, Review, alert_of_finding, review, switch_off
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -74,23 +70,10 @@ class Alerter:
                 findings = self._app.background.call(cancel, alarming, shelf, summary.id, found.live_since, now_ms())
             if findings:
                 with database.writing(shelf.library) as store:
-                    fired = alerts.claim(store, [_of_finding(summary, each) for each in findings])
+                    fired = alerts.claim(store, [alert_of_finding(summary, each, now_ms()) for each in findings])
                 self._publish(fired)
         self._inspected = {each.id: each for each in found.troubled}
 
     def _publish(self, fired: list[Alert]) -> None:
         for alert in fired:
             self._app.bus.publish(AlertRaised(alert))
-
-
-def _of_finding(summary: Summary, finding: Finding) -> Alert:
-    session = excerpt(summary.display_title, 60)
-    return Alert(
-        key=f"finding:{finding.id}:{summary.id}",
-        kind=AlertKind.CRITICAL if finding.severity is Severity.CRITICAL else AlertKind.LOOP,
-        timestamp=now_ms(),
-        title=tr("{finding} in “{session}”", finding=kinds.title(finding.kind), session=session),
-        text=excerpt(kinds.message(finding), 240),
-        session_id=summary.id,
-        finding=finding,
-    )

@@ -1,8 +1,18 @@
 """Comparing candidate solutions with the judge that the user has set up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codeagent_eval.core.comparison import FEWEST_CANDIDATES, LONGEST_TASK, MOST_CANDIDATES, Candidate, OrderAnswered
+from msgspec import structs
+
+from codeagent_eval.core.comparison import (
+    FEWEST_CANDIDATES,
+    LONGEST_TASK,
+    MOST_CANDIDATES,
+    Candidate,
+    OrderAnswered,
+    free_name,
+)
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
@@ -43,6 +53,13 @@ def from_session(sessions: Sessions, summary: Summary, name: str, cancel: Cancel
     if summary.grade is None:
         raise InputError(tr("The agent did nothing in {name}. Choose another session.", name=name))
     return sessions.app.background.call(cancel, reading.from_session, sessions.shelf, summary.id, name)
+
+
+def named_apart(candidates: Sequence[Candidate]) -> list[Candidate]:
+    named: list[Candidate] = []
+    for each in candidates:
+        named.append(structs.replace(each, name=free_name(each.name, [it.name for it in named])))
+    return named
 
 
 def prepare(

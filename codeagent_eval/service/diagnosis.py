@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from codeagent_eval import __version__
 from codeagent_eval.core.desktop import has_display
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.lab.sandbox.interface import Health, SandboxError
@@ -86,7 +87,7 @@ def _sandbox(app: App) -> SandboxStatus:
     except SandboxError as error:
         return SandboxStatus(False, str(error), None, every)
     ready = next(each for each in every if each.backend == name)
-    return SandboxStatus(True, f"{ready.name}. {ready.detail}", name, every)
+    return SandboxStatus(True, labelled(ready.name, ready.detail), name, every)
 
 
 def _tray() -> Capability:

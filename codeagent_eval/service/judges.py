@@ -18,7 +18,7 @@ from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.llm.providers import beside, overridden
 from codeagent_eval.llm.questions import Lineup, Question
 from codeagent_eval.service.app import App
-from codeagent_eval.service.plans import Destination, Plan, PlannedRequest
+from codeagent_eval.service.plans import Destination, Plan, PlannedRequest, destinations_of
 from codeagent_eval.store import database, model_calls
 
 
@@ -81,11 +81,10 @@ class Judges:
         return Inquiry(app.gateway, self.lineup, self._approved(), self._purse(), cache, app.bus, subject, cancel)
 
     def _destinations(self, endpoints: Iterable[Endpoint]) -> list[Destination]:
-        models: dict[str, dict[str, None]] = {}
-        for each in filter(None, [*endpoints, self.lineup.main, self.lineup.fallback, self.lineup.cheaper]):
-            models.setdefault(each.host, {})[each.model] = None
-        approved = self._approved()
-        return [Destination(host, list(names), host in approved) for host, names in models.items()]
+        lineup = self.lineup
+        return destinations_of(
+            filter(None, [*endpoints, lineup.main, lineup.fallback, lineup.cheaper]), self._approved()
+        )
 
     def _approved(self) -> frozenset[str]:
         with database.reading(self._app.paths.library) as store:

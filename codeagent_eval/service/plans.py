@@ -1,14 +1,14 @@
 """What a request would send, where, and at what cost. The user sees this before anything is sent."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from msgspec import Struct
 
-from codeagent_eval.core.formatting import dollars
+from codeagent_eval.core.formatting import dollars, in_sequence, listed
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.text import printable
-from codeagent_eval.llm.messages import Prompt
+from codeagent_eval.llm.messages import Endpoint, Prompt
 
 SAMPLED = 20
 """An estimate for more sessions than this is made from so many of them."""
@@ -43,7 +43,7 @@ class Plan(Struct, frozen=True, rename="camel"):
         return not all(each.approved for each in self.destinations)
 
     def route_lines(self) -> list[str]:
-        return [tr("To {host}: {models}", host=each.host, models=", ".join(each.models)) for each in self.destinations]
+        return [tr("To {host}: {models}", host=each.host, models=listed(each.models)) for each in self.destinations]
 
     def cost(self) -> str:
         if self.estimated_cost_usd is None:
@@ -56,10 +56,10 @@ class Plan(Struct, frozen=True, rename="camel"):
         if self.estimated_cost_usd is None:
             return tr("A model has no price, so no budget limits it. Prices can be added in Settings.")
         basis = tr("That is if every reply runs to its limit. Cached answers cost nothing.")
-        return f"{basis} {self.budget_warning}" if self.budget_warning else basis
+        return in_sequence(basis, self.budget_warning or "")
 
     def cost_line(self) -> str:
-        return f"{self.cost()}. {self.cost_basis()}"
+        return tr("{cost}. {basis}", cost=self.cost(), basis=self.cost_basis())
 
     def exact_text(self) -> str:
         parts = []
@@ -67,6 +67,13 @@ class Plan(Struct, frozen=True, rename="camel"):
             parts.append(f"=== {each.name} · {each.model}")
             parts += [f"--- {message['role']}\n{message['content']}" for message in each.messages]
         return printable("\n\n".join(parts))
+
+
+def destinations_of(endpoints: Iterable[Endpoint], approved: Container[str] = ()) -> list[Destination]:
+    models: dict[str, dict[str, None]] = {}
+    for each in endpoints:
+        models.setdefault(each.host, {})[each.model] = None
+    return [Destination(host, list(names), host in approved) for host, names in models.items()]
 
 
 def plan_for_many(sample: Sequence[Plan], total: int) -> Plan:

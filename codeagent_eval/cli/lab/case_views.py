@@ -3,7 +3,10 @@
 import textwrap
 from collections.abc import Sequence
 
+from msgspec import Raw
+
 from codeagent_eval.cli.tables import block, sections, table
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import wording
@@ -16,13 +19,14 @@ from codeagent_eval.lab.runs import WholeTrial
 
 def checks(results: Results, whole: WholeTrial) -> str:
     trial, work = whole.trial, Work.of(whole.detail)
-    facts = [results.headings[trial.task].id, results.run.contestants[trial.contestant].name, trial.status.words]
+    facts = [results.headings[trial.task].id, results.run.contestants[trial.contestant].title, trial.status.words]
     heading = one_line(tr("Trial {n}: {facts}", n=trial.number, facts=" · ".join(facts)))
     lines = [work.error if work.verdicts else trial.outcome.brief, _verdicts(work.verdicts), _warnings(work.warnings)]
     return block(heading, "\n".join(filter(None, lines))) or heading
 
 
-def work(found: Work) -> str:
+def trial(_: Results, whole: WholeTrial, _task: Raw) -> str:
+    found = Work.of(whole.detail)
     steps = [
         [str(n), each.tool, tr("failed") * each.failed, wording.gist(each.input, 90)]
         for n, each in enumerate(found.calls, 1)
@@ -43,7 +47,7 @@ def work(found: Work) -> str:
 def soundness(case: Case, found: Soundness) -> str:
     failed = [each for each in found.solved.verdicts if not each.passed] if found.solved else []
     lines = [found.summary, _verdicts(failed), _warnings(found.warnings)]
-    return block(f"{case.id}: {found.title}", "\n".join(filter(None, lines)))
+    return block(labelled(case.id, found.title), "\n".join(filter(None, lines)))
 
 
 def draft(case: Case, found: Soundness) -> str:

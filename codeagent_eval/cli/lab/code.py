@@ -6,7 +6,7 @@ import click
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import Context, with_own_context
-from codeagent_eval.cli.lab import views
+from codeagent_eval.cli.lab import code_views
 from codeagent_eval.cli.lab.ordering import Order, with_order_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
 from codeagent_eval.cli.options import PATH, count_option
@@ -82,4 +82,4 @@ def evaluators(context: Context, files: tuple[Path, ...], names: tuple[str, ...]
         progress.note(tr("Deleted {id}", id=saved_evaluators.delete(app, name)))
     saved_evaluators.save(app, loaded)
     found = saved_evaluators.saved(app)
-    context.emit(found, lambda: views.evaluators(found))
+    context.emit(found, lambda: code_views.evaluators(found))

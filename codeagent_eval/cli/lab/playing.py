@@ -15,15 +15,13 @@ from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.options import Finite, count_option, grouping
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.events import LabProgress
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.settings import MOST_AT_ONCE
 from codeagent_eval.jobs.queue import Paused
-from codeagent_eval.lab import reporting, wording
-from codeagent_eval.lab.joining import sentences
-from codeagent_eval.lab.kinds import vocabulary_of
+from codeagent_eval.lab import gate, reporting
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import Run, State, Status
-from codeagent_eval.lab.statistics import tally
 from codeagent_eval.service.lab import playing, runs
 from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning
 
@@ -141,29 +139,13 @@ def _check(results: Results, fail_under: float | None) -> None:
     if state is not State.FINISHED:
         flags = " --retry" * bool(results.standing.counts[Status.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
         remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id + flags)
-        raise AppError(sentences(tr("The run is paused."), run.note, remedy))
+        raise AppError(in_sequence(tr("The run is paused."), run.note, remedy))
     if errors := [each for each in results.trials if each.status is Status.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
-        raise AppError(sentences(count, errors[0].outcome.brief, remedy * any(it.outcome.can_retry for it in errors)))
-    for n, contestant in enumerate(run.contestants if fail_under is not None else ()):
-        if miss := _miss(results, n, fail_under or 0):
-            raise AppError(f"{contestant.title}: {miss}")
-
-
-def _miss(results: Results, contestant: int, least: float) -> str | None:
-    """A gate that passed on part of a suite would let anything through."""
-    found = tally(results, contestant)
-    if found.pass_at1 is not None and round(found.pass_at1, 9) < round(least, 9):
-        name, rate = tr(vocabulary_of(results.run).rate), wording.share(found.pass_at1)
-        return tr("{name} is {rate}, under {least}.", name=name, rate=rate, least=wording.share(least))
-    if missing := found.unanswered + found.unscored:
-        return trn(
-            "{n} answer is missing or unscored, so --fail-under cannot be met.",
-            "{n} answers are missing or unscored, so --fail-under cannot be met.",
-            missing,
-        )
-    return None
+        raise AppError(in_sequence(count, errors[0].outcome.brief, remedy * any(it.outcome.can_retry for it in errors)))
+    if fail_under is not None and (miss := gate.miss(results, fail_under)):
+        raise AppError(miss)
 
 
 class _Progress:

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 
 from msgspec import Raw
 
-from codeagent_eval.cli.lab import case_views, workflow_views
-from codeagent_eval.cli.tables import block, sections, table
-from codeagent_eval.core.formatting import UNKNOWN, dollars, local_time, number
+from codeagent_eval.cli.lab import case_views, code_views, workflow_views
+from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.core.formatting import UNKNOWN, dollars, labelled, listed, local_time, number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.cases.kind import CaseKind
-from codeagent_eval.lab.cases.work import Work as CaseWork
-from codeagent_eval.lab.code.kind import Work
-from codeagent_eval.lab.code.wording import layers_line, run_line, test_facts, test_status
+from codeagent_eval.lab.code.kind import CodeKind
 from codeagent_eval.lab.comparison import Change, Comparison
-from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
-from codeagent_eval.lab.evaluators.scores import CodeResult, Score
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Standing, Status, WholeTrial, session_id_of
+from codeagent_eval.lab.runs import Standing, Status, WholeTrial, player_title, session_id_of
 from codeagent_eval.lab.statistics import tally
 from codeagent_eval.lab.workflow.kind import WorkflowKind
-from codeagent_eval.lab.workflow.problems import Problem
 
-_LISTED, _OUTPUT_SHOWN = 20, 4000
+_LISTED = 20
+_TRIAL_VIEWS = {
+    CodeKind.name: code_views.trial,
+    CaseKind.name: case_views.trial,
+    WorkflowKind.name: workflow_views.trial,
+}
 
 
 def runs(standings: Sequence[Standing]) -> str:
@@ -36,7 +36,7 @@ def runs(standings: Sequence[Standing]) -> str:
             each.state.words,
             f"{each.done}/{each.total}",
             str(each.counts[Status.PASSED]),
-            f"{each.run.name}: {', '.join(it.name for it in each.run.contestants)}",
+            labelled(each.run.name, listed(it.title for it in each.run.contestants)),
         ]
         for each in standings
     ]
@@ -58,20 +58,15 @@ def results(found: Results, trials: str = "") -> str:
 
 def trial(found: Results, whole: WholeTrial, task: Raw) -> str:
     run, trial = found.run, whole.trial
-    facts = [found.headings[trial.task].id, run.contestants[trial.contestant].name, trial.outcome.words]
+    facts = [found.headings[trial.task].id, run.contestants[trial.contestant].title, trial.outcome.words]
     session = trial.has_session and tr("Session: {id}", id=session_id_of(run, trial))
     heading = "\n".join(map(one_line, filter(None, [" · ".join(facts), trial.outcome.brief, session or ""])))
-    if run.kind == CaseKind.name:
-        return sections(heading, case_views.work(CaseWork.of(whole.detail)))
-    if run.kind == WorkflowKind.name:
-        return sections(heading, workflow_views.test(found, whole, Problem.of(task)))
-    work = Work.of(whole.detail)
-    return sections(heading, block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
+    return sections(heading, _TRIAL_VIEWS[run.kind](found, whole, task))
 
 
 def comparison(found: Comparison) -> str:
     sides = [
-        [title, each.results.run.id, wording.share(tally(*each).pass_at1), each.name]
+        [title, each.results.run.id, wording.share(tally(*each).pass_at1), player_title(each.name)]
         for title, each in ((tr("Before"), found.before), (tr("After"), found.after))
     ]
     changed = [
@@ -89,13 +84,6 @@ def comparison(found: Comparison) -> str:
     )
 
 
-def evaluators(found: Sequence[Evaluator]) -> str:
-    if not found:
-        return tr("No evaluator is saved. Save some with --save FILE.")
-    rows = [[type_of(each), number(each.weight), each.name] for each in found]
-    return table([[tr("TYPE"), tr("WEIGHT"), tr("NAME")], *rows], "<>")
-
-
 def _rates(found: Results) -> str:
     tallies = [tally(found, n) for n in range(len(found.run.contestants))]
     shown = [dict(wording.rates(found.run, each)) for each in tallies]
@@ -108,7 +96,7 @@ def _rates(found: Results) -> str:
         passed = tr("{n} of {total}", n=each.passed, total=each.passed + each.failed)
         score = number(each.score and round(each.score, 1))
         cost = dollars(each.cost_usd if contestant.model or contestant.command else None)
-        rows.append([contestant.name, passed, *(rates.get(name, UNKNOWN) for name in names), score, cost])
+        rows.append([contestant.title, passed, *(rates.get(name, UNKNOWN) for name in names), score, cost])
     return table(rows, "<" + ">" * (len(names) + 3))
 
 
@@ -116,7 +104,7 @@ def _not_passed(found: Results) -> str:
     trials = [each for each in found.trials if each.status not in (Status.PASSED, Status.PENDING)]
     if not trials:
         return ""
-    names = [clip_middle(each.name, 30) for each in found.run.contestants]
+    names = [clip_middle(each.title, 30) for each in found.run.contestants]
     rows = [
         [
             str(each.number),
@@ -132,31 +120,3 @@ def _not_passed(found: Results) -> str:
     )
     more = tr("…and {n} more. ", n=number(len(trials) - _LISTED)) if len(trials) > _LISTED else ""
     return f"{listing}\n{more}" + tr("See one with `codeagent-eval lab show {id} --trial N`.", id=found.run.id)
-
-
-def _score(score: Score) -> str:
-    value = tr("unscored") if score.value is None else number(score.value)
-    heading = one_line(
-        tr(
-            "{name} ({type}, weight {weight}): {value}",
-            name=score.evaluator,
-            type=score.type,
-            weight=number(score.weight),
-            value=value,
-        )
-    )
-    patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
-    parts = [score.justification, _code(score.code) if score.code else "", table(patterns)]
-    return block(heading, "\n".join(filter(None, parts))) or heading
-
-
-def _code(code: CodeResult) -> str:
-    tests = [
-        [test_status(each.status), each.name, "; ".join(f"{a}: {b}" if a else b for a, b in test_facts(each))]
-        for each in code.tests
-    ]
-    run = code.execution
-    streams = [
-        block(name, clip_middle(text, _OUTPUT_SHOWN)) for name, text in (("stdout", run.stdout), ("stderr", run.stderr))
-    ]
-    return "\n".join(filter(None, [layers_line(code), run_line(run), run.reason, table(tests), *streams]))

@@ -12,17 +12,18 @@ from codeagent_eval.cli.lab import views, workflow_views
 from codeagent_eval.cli.lab.ordering import Order, with_model_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
 from codeagent_eval.cli.options import FILE, Decorator, check_new, count_option, not_together, option, output_option
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab import reporting
-from codeagent_eval.lab.joining import comma_list
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.lab.suites.fields import spelling
+from codeagent_eval.lab.terms import Term
 from codeagent_eval.lab.workflow import reporting as figures_reporting
 from codeagent_eval.lab.workflow.figures import figures_of
-from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, reliabilities_in
+from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, guidances_of, reliabilities_in
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Severity, TaskType, Term
+from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Severity, TaskType
 from codeagent_eval.service.lab import workflows
 
 _USUAL, _ALL = Grid(), "all"
@@ -33,7 +34,7 @@ def _axis(flag: str, name: str, terms: type[Term], meaning: str, usual: str = ""
         known = {spelling(each): [each] for each in terms} | {_ALL: list(terms)}
         words = [word for each in given for word in each.split(",")]
         if unknown := [each for each in words if spelling(each) not in known]:
-            names = comma_list([*terms, _ALL])
+            names = listed([*terms, _ALL])
             raise click.BadParameter(tr("“{name}” is not one of {names}.", name=unknown[0], names=names))
         return [term for each in words for term in known[spelling(each)]]
 
@@ -91,10 +92,11 @@ def workflow(
         raise click.UsageError(tr("Give one of --baseline and --model M."))
     if top_up and flags.fail_under is not None:
         raise click.UsageError(tr("--fail-under judges one run, and --top-up may play only part of a cell. Give one."))
-    guidances = _guidances(prompts, flaws)
+    if flaws and prompts and PromptType.FLAWED not in prompts:
+        progress.warn(tr("With --flaw, each test is filed as flawed. To play both, add flawed to --prompt."))
     if chosen["severities"] and not (flaws or PromptType.FLAWED in prompts):
         raise click.UsageError(tr("--severity needs a flaw. Add --flaw."))
-    chosen |= {"guidances": guidances, "reliabilities": reliabilities_in(reliability) if reliability else []}
+    chosen |= {"guidances": guidances_of(prompts, flaws), "reliabilities": reliabilities_in(reliability)}
     grid = Grid(**{name: each for name, each in chosen.items() if each}, tops_up=top_up)
     players = order.models(context) or [BASELINE]
     draft = workflows.draft(context.sessions.app, grid, players, registry, context.cancel)
@@ -142,15 +144,6 @@ def tools(context: Context, file: Path | None, output: Path | None) -> None:
     for each in warnings:
         progress.warn(each)
     context.emit(figures_reporting.of_tools(toolbox.registry), lambda: workflow_views.tools(toolbox.registry))
-
-
-def _guidances(prompts: Sequence[PromptType], flaws: Sequence[Flaw]) -> list[PromptType | Flaw]:
-    if not flaws:
-        return list(prompts)
-    if prompts and PromptType.FLAWED not in prompts:
-        progress.warn(tr("With --flaw, each test is filed as flawed. To play both, add flawed to --prompt."))
-        return list(flaws)
-    return [*(each for each in prompts if each is not PromptType.FLAWED), *flaws]
 
 
 def _report(context: Context, records: Records) -> Results:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
+from msgspec import Raw
+
 from codeagent_eval.cli.tables import block, sections, table
-from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.formatting import UNKNOWN, and_then, labelled, listed, number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Status, WholeTrial
+from codeagent_eval.lab.runs import Status, WholeTrial, player_title
 from codeagent_eval.lab.wording import share
 from codeagent_eval.lab.workflow import wording
-from codeagent_eval.lab.workflow.figures import AXES, Figures, along, figures_of
+from codeagent_eval.lab.workflow.figures import AXES, Estimate, Figures, along, figures_of
 from codeagent_eval.lab.workflow.ledger import Entry, entries_of, facts_of, world_of
 from codeagent_eval.lab.workflow.moves import written_call
 from codeagent_eval.lab.workflow.problems import Problem
@@ -34,8 +36,8 @@ def statistics(entries: Sequence[Entry]) -> str:
     return sections(*map(_player, by_player(entries)))
 
 
-def test(results: Results, whole: WholeTrial, problem: Problem) -> str:
-    work, facts = Work.of(whole.detail), facts_of(whole.trial)
+def trial(results: Results, whole: WholeTrial, task: Raw) -> str:
+    problem, work, facts = Problem.of(task), Work.of(whole.detail), facts_of(whole.trial)
     rows = [
         [
             "!" if step and step.is_flawed else "",
@@ -47,7 +49,7 @@ def test(results: Results, whole: WholeTrial, problem: Problem) -> str:
     ]
     calls = [[str(it.turn), written_call(it.tool, it.arguments), it.output] for it in work.history.calls]
     notes = [
-        tr("Needed, in order: {tools}", tools=", ".join(problem.task.required)),
+        tr("Needed, in order: {tools}", tools=listed(problem.task.required)),
         wording.left_out(problem),
         tr("! marks a flawed step.") if any(each.is_flawed for each in problem.plan) else "",
         wording.course(work.history, world_of(results.run).turns),
@@ -92,8 +94,8 @@ def _player(entries: Sequence[Entry]) -> str:
         if len(groups := along(entries, axis)) > 1:
             rows += [[tr(title), *[""] * len(titles)]]
             rows += [_row(f"· {wording.value(key)}", figures_of(members)) for key, members in groups.items()]
-    classes = ", ".join(f"{it.words.lower()} {number(n)}" for it, n in whole.error_classes.most_common() if it)
-    helped = f"{wording.counted(whole.assistance_rate)}, {wording.estimate(whole.assistance_rate)}"
+    classes = listed(f"{it.words} {number(n)}" for it, n in whole.error_classes.most_common() if it)
+    helped = _part(whole.assistance_rate)
     if whole.assisted_success_rate:
         helped += tr(
             "; their success rate is {rate}; {mean} helps a test",
@@ -109,11 +111,15 @@ def _player(entries: Sequence[Entry]) -> str:
         [tr("Mean scores"), wording.scores(whole.scores) if whole.scores else UNKNOWN],
         [tr("Error classes"), classes or tr("none")],
         [tr("Tests with format help"), helped],
-        [tr("Tool coverage"), f"{wording.counted(whole.tool_coverage)}, {wording.estimate(whole.tool_coverage)}"],
+        [tr("Tool coverage"), _part(whole.tool_coverage)],
     ]
-    lines = "\n".join(f"{title}: {text}" for title, text in facts)
+    lines = "\n".join(labelled(title, text) for title, text in facts)
     body = sections(table(rows, "<" + ">" * len(titles)), whole.tests and lines, "\n".join(wording.caveats(whole)))
-    return block(one_line(f"{entries[0].model} · {wording.world(entries[0].world)}"), body)
+    return block(one_line(f"{player_title(entries[0].model)} · {wording.world(entries[0].world)}"), body)
+
+
+def _part(found: Estimate | None) -> str:
+    return and_then(wording.counted(found), wording.estimate(found))
 
 
 def _row(title: str, found: Figures) -> list[str]:

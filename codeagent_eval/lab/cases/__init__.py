@@ -1,1 +1,1 @@
-"""Agent test cases (`case.json`). See docs/cases.md."""
+"""Agent test cases (`case.json`). See docs/reference/cases.md."""

@@ -15,7 +15,7 @@ from codeagent_eval.core.paths import resource
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases.tools import TOOLS, Tool
 from codeagent_eval.lab.cases.trial import Turn
-from codeagent_eval.lab.kind import Attempt
+from codeagent_eval.lab.kind import Attempt, prompt_of
 from codeagent_eval.lab.runs import Reply, Run
 from codeagent_eval.lab.suites import values
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt, ToolRequest
@@ -36,12 +36,8 @@ class Allowance(Struct, frozen=True, rename="camel"):
 
 def opening(run: Run, request: str) -> Prompt:
     system = resource("prompts", "case_agent.md").read_text(encoding="utf-8").strip()
-    return Prompt(
-        messages=[{"role": "system", "content": system}, {"role": "user", "content": request}],
-        max_tokens=run.max_tokens,
-        temperature=run.temperature,
-        tools=[_schema(name, tool) for name, tool in TOOLS.items()],
-    )
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": request}]
+    return prompt_of(run, messages, [_schema(name, tool) for name, tool in TOOLS.items()])
 
 
 class BuiltInAgent:

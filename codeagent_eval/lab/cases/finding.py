@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.lab.cases.workspace import Setback, Workspace, outside
 from codeagent_eval.lab.suites.fields import quoted
 
@@ -19,9 +20,13 @@ def found_in(pattern: str, text: str, flags: int = 0) -> bool:
     try:
         return bool(regex.search(pattern, text, flags, timeout=_SECONDS, concurrent=True))
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
-        raise Setback(tr("{pattern} is no regular expression: {why}.", pattern=quoted(pattern), why=error)) from None
+        raise Setback(
+            phrase(mark("{pattern} is no regular expression: {why}."), pattern=quoted(pattern), why=error)
+        ) from None
     except (TimeoutError, MemoryError):
-        raise Setback(tr("The pattern {pattern} takes too long. Simplify it.", pattern=quoted(pattern))) from None
+        raise Setback(
+            phrase(mark("The pattern {pattern} takes too long. Simplify it."), pattern=quoted(pattern))
+        ) from None
 
 
 def glob(workspace: Workspace, pattern: str, folder: str = ".") -> list[str]:
@@ -48,6 +53,6 @@ def matching(names: Iterable[str], pattern: str, *, anywhere: bool = False) -> l
     try:
         expressions, _ = globs.translate(pattern, flags=flags, limit=100)
     except Exception as error:  # its own kinds are private
-        raise Setback(tr("{pattern} is no glob: {why}.", pattern=quoted(pattern), why=error)) from None
+        raise Setback(phrase(mark("{pattern} is no glob: {why}."), pattern=quoted(pattern), why=error)) from None
     either = "|".join(expressions)
     return [each for each in names if found_in(either, each)]

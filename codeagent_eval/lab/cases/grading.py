@@ -5,15 +5,16 @@ from collections.abc import Callable
 from functools import partial
 
 from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase, words_of
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.lab.cases import required_calls
 from codeagent_eval.lab.cases.case import Case, Check, expanded
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
 from codeagent_eval.lab.cases.checks.rule import Result, Scene
 from codeagent_eval.lab.cases.work import Verdict
 from codeagent_eval.lab.cases.workspace import Setback
+from codeagent_eval.lab.phrasing import joined, storable
 
 log = logging.getLogger(__name__)
 
@@ -22,45 +23,51 @@ def grade(case: Case, scene: Scene) -> list[Verdict]:
     verdicts = [verdict_on(each, scene) for each in case.checks]
     for each in case.required_calls:
         test = partial(required_calls.test, scene, each)
-        verdicts.append(_verdict("tool_calls", each.description, required_calls.expects(each), test))
+        verdicts.append(_verdict("tool_calls", each.description, required_calls.wanted_of(each), test))
     return verdicts
 
 
 def expects(check: Check) -> str:
+    return str(wanted_of(check))
+
+
+def wanted_of(check: Check) -> Words:
     if check.name == ANY_OF:
-        return tr("One of: {checks}", checks="; ".join(map(expects, check.nested)))
-    return RULES[check.name].expects(check.params) if check.name in RULES else tr("The check {name}", name=check.name)
+        return phrase(mark("One of: {checks}"), checks=joined("; ", list(map(wanted_of, check.nested))))
+    return (
+        RULES[check.name].expects(check.params)
+        if check.name in RULES
+        else phrase(mark("The check {name}"), name=check.name)
+    )
 
 
 def verdict_on(check: Check, scene: Scene) -> Verdict:
     if check.flaw:
-        return _verdict(check.name, check.description, expects(check), lambda: (False, check.flaw))
+        return _verdict(check.name, check.description, wanted_of(check), lambda: (False, check.flaw))
     if check.name != ANY_OF:
         test = partial(RULES[check.name].test, scene, expanded(check.params, scene.workspace.root))
-        return _verdict(check.name, check.description, expects(check), test)
+        return _verdict(check.name, check.description, wanted_of(check), test)
     nested = [verdict_on(each, scene) for each in check.nested]
     held = [each for each in nested if each.passed]
-    found = "\n".join(each.found for each in held[:1] or nested)
+    found = joined("\n", [each.seen for each in held[:1] or nested])
     return Verdict(
         check=ANY_OF,
         description=check.description,
         passed=bool(held),
-        expected=expects(check),
-        found=found,
+        wanted=wanted_of(check),
+        seen=found,
         nested=nested,
     )
 
 
-def _verdict(name: str, description: str, expected: str, test: Callable[[], Result]) -> Verdict:
+def _verdict(name: str, description: str, expected: Words, test: Callable[[], Result]) -> Verdict:
     try:
         passed, found = test()
     except Setback as setback:
-        passed, found = False, str(setback)
+        passed, found = False, words_of(setback)
     except (AppError, Cancelled):
         raise
     except Exception as error:  # one odd file must not cost the other verdicts
         log.exception("A check failed unexpectedly")
-        passed, found = False, tr("The check could not be made: {why}", why=excerpt(repr(error), 200))
-    return Verdict(
-        check=name, description=description, passed=passed, expected=expected, found=without_surrogates(found)
-    )
+        passed, found = False, phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
+    return Verdict(check=name, description=description, passed=passed, wanted=expected, seen=storable(found))

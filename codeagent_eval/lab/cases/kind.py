@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from codeagent_eval.core.i18n import mark, mark_plural, tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.i18n import mark, mark_plural, tr
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.lab.cases import built_in_agent
 from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
 from codeagent_eval.lab.cases.case import Case, Document
@@ -17,13 +16,13 @@ from codeagent_eval.lab.cases.own_agent import OwnAgent
 from codeagent_eval.lab.cases.trial import Player, Trial, replaying
 from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.cases.workspace import CONFINED, UNBOUNDED, Workspace
-from codeagent_eval.lab.kind import Attempt, Forecast, Talk, Vocabulary
+from codeagent_eval.lab.kind import Attempt, Forecast, Json, Talk, Vocabulary, packed
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.sandbox.local import Unconfined
 
-_BRIEF, _CALLS_BEYOND_THE_SOLUTION = 240, 4
+_CALLS_BEYOND_THE_SOLUTION = 4
 
 
 class Mode(StrEnum):
@@ -93,15 +92,15 @@ class CaseKind:
             try:
                 work = trial.play(player)
             finally:
-                attempt.detail = trial.work.packed()
+                attempt.detail = packed(trial.work)
         if self.setup.mode is Mode.REPLAY and not case.solution:
-            return Outcome(status=Status.ERROR, brief=work.error)
+            return Outcome(status=Status.ERROR, why=work.error)
         if isinstance(player, OwnAgent) and player.has_crashed:
-            return Outcome(status=Status.ERROR, brief=one_line(work.error, _BRIEF), can_retry=True)
+            return Outcome(status=Status.ERROR, why=work.error, can_retry=True)
         score = None if work.error else round(100 * work.passed_checks / len(work.verdicts), 2)
-        return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, brief=brief_of(work))
+        return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, why=brief_of(work))
 
-    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> Json:
         work = Work.of(whole.detail)
         is_graded = bool(work.verdicts) and whole.trial.status is not Status.PENDING
         calls = [{"tool": it.tool, "input": it.input, "output": it.output, "failed": it.failed} for it in work.calls]
@@ -109,16 +108,16 @@ class CaseKind:
         return graded | {
             "passedChecks": work.passed_checks if is_graded else None,
             "totalChecks": len(work.verdicts) if is_graded else None,
-            "checks": work.verdicts,
+            "checks": [each.as_json() for each in work.verdicts],
             "steps": calls,
             "changes": work.changes,
             "warnings": work.warnings,
         }
 
-    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+    def summary(self, results: Results, contestant: int | None) -> Json:
         return {}
 
-    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+    def line(self, trial: Json) -> Json | None:
         return trial
 
     def _player(self, attempt: Attempt, case: Case) -> Player:
@@ -134,11 +133,15 @@ def no_solution() -> str:
     return tr("The case has no reference_solution to replay.")
 
 
-def brief_of(work: Work) -> str:
+def brief_of(work: Work) -> Words:
     if work.error:
         return work.error
     failed = [each for each in work.verdicts if not each.passed]
     if not failed:
-        return trn("Its {n} check passed.", "All {n} checks passed.", len(work.verdicts))
-    words = tr("{n} of {total} checks failed: {first}", n=len(failed), total=len(work.verdicts), first=failed[0].title)
-    return one_line(words, _BRIEF)
+        return phrase(mark_plural("Its {n} check passed.", "All {n} checks passed."), n=len(work.verdicts))
+    return phrase(
+        mark("{n} of {total} checks failed: {first}"),
+        n=len(failed),
+        total=len(work.verdicts),
+        first=failed[0].description or failed[0].wanted,
+    )

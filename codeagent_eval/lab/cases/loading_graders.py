@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases.case import Check, Match, RequiredCall, leaves_workspace
@@ -53,7 +54,7 @@ class Graders:
         if name is None:
             near = nearest(written, USUAL_NAMES)
             flaw = tr("There is no check {name}.", name=quoted(written))
-            flaw += " " + tr("Did you mean {near}?", near=quoted(near)) if near else ""
+            flaw = in_sequence(flaw, tr("Did you mean {near}?", near=quoted(near)) if near else "")
             self._warn(node, flaw)
             return Check(one_line(written, 80), description=description, flaw=flaw)
         if name == ANY_OF:

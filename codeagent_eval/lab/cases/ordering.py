@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from codeagent_eval.core.i18n import tr, trn
+from msgspec import structs
+
+from codeagent_eval.core.i18n import trn
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.cases import own_agent
-from codeagent_eval.lab.cases.case import Case
+from codeagent_eval.lab.cases.case import Case, Check
 from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode, Setup
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import Contestant, Heading, Task, Trial, WholeTrial
+from codeagent_eval.lab.runs import IDLER, REPLAYER, Contestant, Heading, Task, Trial, WholeTrial
 from codeagent_eval.lab.suites.fields import unused
 
 _TITLE = 120
@@ -24,13 +26,13 @@ def agent(command: str) -> Contestant:
 
 def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Contestant], repeats: int = 1) -> Draft:
     """`players` are the models or the agents, for those modes."""
-    names = {Mode.REPLAY: tr("Reference solution"), Mode.UNTOUCHED: tr("Untouched")}
+    names = {Mode.REPLAY: REPLAYER, Mode.UNTOUCHED: IDLER}
     contestants = [Contestant(names[setup.mode])] if setup.mode in names else with_free_names(players)
     check_size(len(cases) * len(contestants) * repeats)
     files, tasks = [without_surrogates(str(absolute(path))) for path, _ in cases], dict[str, Task]()
     for file, (_, case) in zip(files, cases, strict=True):
         name = unused(case.id, tasks)
-        asked = digest_of((case.request, case.files, case.init_commands, case.checks, case.required_calls))
+        asked = digest_of((case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls))
         heading = Heading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
         tasks[name] = Task(heading, packed(Kept(case.id, file, case.document)))
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
@@ -48,3 +50,8 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
         secret_files=files if setup.mode is Mode.AGENT else [],
         warnings=[f"{case.id}: {each}" for _, case in cases for each in case.warnings],
     )
+
+
+def _as_written(checks: Sequence[Check]) -> list[Check]:
+    """A flaw is our remark on a check, in the interface's language."""
+    return [structs.replace(each, flaw="", nested=_as_written(each.nested)) for each in checks]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import HOME_VARIABLE, absolute
 from codeagent_eval.core.redaction import excerpt, redact
@@ -73,7 +74,7 @@ class OwnAgent:
             turn.error = self._allowance.out_of_time() if ran.stop is Stop.TIME else ran.reason
         elif ran.exit_code:
             last = (ran.stderr.strip() or ran.stdout.strip()).rpartition("\n")[2]
-            turn.error = f"{tr('The agent exited with code {n}.', n=ran.exit_code)} {excerpt(last, 200)}".strip()
+            turn.error = in_sequence(tr("The agent exited with code {n}.", n=ran.exit_code), excerpt(last, 200))
             self.has_crashed = True
         self._take(turn, _log_of(workspace.root, logs, earlier))
 

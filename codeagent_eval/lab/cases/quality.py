@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.lab.cases.case import Case, Check, Document
 from codeagent_eval.lab.cases.forms import field
@@ -55,7 +56,7 @@ def analysis(case: Case, concerns: list[Concern]) -> Document:
     read = list(
         dict.fromkeys(str(each.input.get("file_path")) for each in case.solution if spelling(each.tool) == "read")
     )
-    clues = tr("The solution reads {files}.", files=", ".join(read)) if read else tr("The solution reads no file.")
+    clues = tr("The solution reads {files}.", files=listed(read)) if read else tr("The solution reads no file.")
     return kept | {
         "issue_type": concerns[0].kind if concerns else "none",
         "reworked": kept.get("reworked", False),

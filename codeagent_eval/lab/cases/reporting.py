@@ -1,7 +1,6 @@
 """The JSON of `lab case` and `lab check`, which is a public contract."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from msgspec import Raw
 
@@ -10,10 +9,9 @@ from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import CaseKind, Kept
 from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
-
-Json = dict[str, Any]
 
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
@@ -23,7 +21,7 @@ def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int
     for whole in sorted(wholes, key=lambda each: (each.trial.task, each.trial.contestant, each.trial.repeat)):
         trial = whole.trial
         cell = [cells[trial.task, trial.contestant]]
-        entry = {"case": results.headings[trial.task].id, "file": kept[trial.task].file, "run": results.run.id}
+        entry = {"case": results.headings[trial.task].id, "path": kept[trial.task].file, "runId": results.run.id}
         entry |= reporting.of_trial(results, trial) | kind.report(whole, tasks[trial.task])
         found.append(
             entry
@@ -36,10 +34,10 @@ def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int
     return found
 
 
-def of_soundness(case: Case, file: str | None, found: Soundness) -> Json:
+def of_soundness(case: Case, path: str | None, found: Soundness) -> Json:
     return {
         "case": case.id,
-        "file": file,
+        "path": path,
         "sound": found.is_sound,
         "reason": found.summary,
         "untouched": _of_work(found.untouched),
@@ -54,4 +52,4 @@ def _of_work(work: Work | None) -> Json | None:
     if work is None:
         return None
     counts = {"passedChecks": work.passed_checks, "totalChecks": len(work.verdicts)}
-    return {"passed": work.passed, **counts, "checks": work.verdicts}
+    return {"passed": work.passed, **counts, "checks": [each.as_json() for each in work.verdicts]}

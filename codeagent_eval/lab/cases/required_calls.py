@@ -3,12 +3,15 @@
 import json
 from typing import Any
 
+from codeagent_eval.core import formatting
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.lab.cases.case import Match, Move, RequiredCall, expanded
 from codeagent_eval.lab.cases.checks.rule import Result, Scene, brief, listed
 from codeagent_eval.lab.cases.checks.trajectory import tools_used, uses_of
 from codeagent_eval.lab.cases.finding import found_in
 from codeagent_eval.lab.cases.workspace import Setback, Workspace
+from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.suites.fields import find_key, quoted, spelling
 
 MODES = {
@@ -20,16 +23,20 @@ MODES = {
 
 
 def expects(required: RequiredCall) -> str:
+    return str(wanted_of(required))
+
+
+def wanted_of(required: RequiredCall) -> Phrase:
     terms = [
-        tr(MODES.get(each.mode, MODES["exact"]), name=brief(name), value=brief(each.value))
+        phrase(MODES.get(each.mode, MODES["exact"]), name=brief(name), value=brief(each.value))
         for name, each in required.params.items()
     ]
     words = mark("{tool} is called: {terms}") if terms else mark("{tool} is called")
-    return tr(words, tool=brief(required.tool), terms=", ".join(terms))
+    return phrase(words, tool=brief(required.tool), terms=in_a_list(terms))
 
 
 def unknown_mode(mode: str) -> str:
-    return tr("{mode} is no way to match. Use one of: {known}.", mode=quoted(mode), known=", ".join(MODES))
+    return tr("{mode} is no way to match. Use one of: {known}.", mode=quoted(mode), known=formatting.listed(MODES))
 
 
 def test(scene: Scene, required: RequiredCall) -> Result:

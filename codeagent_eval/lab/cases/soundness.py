@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import quality
 from codeagent_eval.lab.cases.case import Case, Document, Move
 from codeagent_eval.lab.cases.kind import brief_of
@@ -34,7 +36,7 @@ class Soundness(Struct, frozen=True):
         if self.spoilt and self.spoilt.passed:
             found.append(tr("Its bad solution passes."))
         if self.solved and not self.solved.passed:
-            found.append(tr("Its solution does not pass. {why}", why=brief_of(self.solved)))
+            found.append(tr("Its solution does not pass. {why}", why=one_line(str(brief_of(self.solved)), 240)))
         return found
 
     @property
@@ -49,7 +51,7 @@ class Soundness(Struct, frozen=True):
     @property
     def summary(self) -> str:
         if self.faults:
-            return " ".join(self.faults)
+            return in_sequence(*self.faults)
         fails = tr("It fails untouched and after its bad solution") if self.spoilt else tr("It fails untouched")
         words = (
             tr("{fails}, and passes after its solution.")

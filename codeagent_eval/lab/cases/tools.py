@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from codeagent_eval.core.i18n import in_english
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.cases import finding
 from codeagent_eval.lab.cases.workspace import Setback, Workspace
@@ -125,6 +126,7 @@ class Toolbox:
             "EnterPlanMode": lambda _: "Noted. Go on.",
         }
 
+    @in_english()
     def use(self, name: str, arguments: dict[str, Any], seconds_left: float = BASH_SECONDS) -> tuple[str, bool]:
         """What it answers, and whether it worked."""
         self._seconds = max(0.1, round(min(BASH_SECONDS, seconds_left), 1))

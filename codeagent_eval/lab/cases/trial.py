@@ -20,6 +20,7 @@ from codeagent_eval.lab.cases.grading import grade
 from codeagent_eval.lab.cases.tools import BASH_SECONDS, Toolbox
 from codeagent_eval.lab.cases.work import Call, Work
 from codeagent_eval.lab.cases.workspace import Copy, Setback, Workspace
+from codeagent_eval.lab.kind import request_step
 from codeagent_eval.sources.tools import make_call
 
 INIT_SECONDS, OUTPUT_KEPT = 30, 500
@@ -36,7 +37,7 @@ class Turn:
         self._toolbox = Toolbox(workspace)
 
     def open(self) -> None:
-        self.steps.append(Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=self.request))
+        self.steps.append(request_step(self.request))
 
     def use(self, tool: str, arguments: dict[str, Any], seconds_left: float = BASH_SECONDS) -> ToolCall:
         """As a part of the latest step."""
@@ -99,7 +100,9 @@ class Trial:
         for n, each in enumerate(self._case.init_commands):
             ran = workspace.run(expanded(each.command, workspace.root), INIT_SECONDS)
             if ran.exit_code != 0:
-                self.turn.warnings.append(tr("init_commands[{n}] failed. {why}", n=n, why=one_line(ending(ran), 300)))
+                self.turn.warnings.append(
+                    tr("init_commands[{n}] failed. {why}", n=n, why=one_line(str(ending(ran)), 300))
+                )
             workspace.cancel.sleep(each.wait_sec)
 
     def _snapshot(self) -> dict[str, Copy]:

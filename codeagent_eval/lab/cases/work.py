@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.lab.cases.case import Move
 
 
@@ -27,13 +28,32 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     check: str
     description: str = ""
     passed: bool
-    expected: str
-    found: str
+    wanted: Words
+    seen: Words
     nested: list["Verdict"] = []
 
     @property
     def title(self) -> str:
         return self.description or self.expected
+
+    @property
+    def expected(self) -> str:
+        return str(self.wanted)
+
+    @property
+    def found(self) -> str:
+        return str(self.seen)
+
+    def as_json(self) -> dict[str, Any]:
+        """A public contract."""
+        return {
+            "check": self.check,
+            "description": self.description or None,
+            "passed": self.passed,
+            "expected": self.expected,
+            "found": self.found,
+            "nested": [each.as_json() for each in self.nested],
+        }
 
 
 class Action(StrEnum):
@@ -68,9 +88,6 @@ class Work(Struct, frozen=True, kw_only=True, rename="camel"):
     @classmethod
     def of(cls, detail: Raw) -> "Work":
         return msgspec.json.decode(detail, type=Work | None) or cls()
-
-    def packed(self) -> Raw:
-        return Raw(msgspec.json.encode(self))
 
     @property
     def passed_checks(self) -> int:

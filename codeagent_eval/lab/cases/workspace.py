@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import resource
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases.case import File
@@ -167,14 +168,14 @@ class Workspace:
         if answer.is_outside:
             raise outside(subject)
         if answer.is_missing:
-            raise Missing(tr("{path} does not exist.", path=subject))
+            raise Missing(phrase(mark("{path} does not exist."), path=subject))
         if answer.error:
             raise Setback(f"{subject}: {answer.error}.")
         return msgspec.json.decode(answer.value, type=shape)
 
 
 def outside(path: str) -> Setback:
-    return Setback(tr("{path} leads outside the workspace, and is refused.", path=one_line(path, 120)))
+    return Setback(phrase(mark("{path} leads outside the workspace, and is refused."), path=one_line(path, 120)))
 
 
 @cache

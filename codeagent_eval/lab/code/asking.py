@@ -6,6 +6,7 @@ from string import Template
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.grading.prompting import prompt_text
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
+from codeagent_eval.lab.kind import prompt_of
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Problem, Suite
@@ -17,7 +18,7 @@ _NAMES = {Language.PYTHON: "Python", Language.JAVASCRIPT: "JavaScript", Language
 def prompt_for(run: Run, suite: Suite, problem: Problem) -> Prompt:
     messages = [{"role": "system", "content": suite.system_prompt}] if suite.system_prompt else []
     messages.append({"role": "user", "content": without_own_keys(_request(suite, problem))})
-    return Prompt(messages=messages, max_tokens=run.max_tokens, temperature=run.temperature)
+    return prompt_of(run, messages)
 
 
 def _request(suite: Suite, problem: Problem) -> str:

@@ -48,7 +48,7 @@ def draft(
         by_model = load_answers(path, suite)
         for model, answers in by_model.items():
             given.append(Contestant(model if model and len(by_model) > 1 else _name_of(path)))
-            entries.append({each.id: [Work(text).packed() for text in answers.get(each.id, ())] for each in problems})
+            entries.append({each.id: [packed(Work(text)) for text in answers.get(each.id, ())] for each in problems})
             warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
     return Draft(
         kind=CodeKind.name,

@@ -1,7 +1,6 @@
 """Plays one trial of a code suite."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, structs
@@ -11,11 +10,12 @@ from codeagent_eval.core.i18n import mark, mark_plural
 from codeagent_eval.lab.code import story
 from codeagent_eval.lab.code.asking import prompt_for
 from codeagent_eval.lab.code.outcomes import outcome_of
+from codeagent_eval.lab.code.reporting import of_score
 from codeagent_eval.lab.evaluators import scoring
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.evaluators.submission import Means, Submission
-from codeagent_eval.lab.kind import Attempt, Forecast, Vocabulary
+from codeagent_eval.lab.kind import Attempt, Forecast, Json, Vocabulary, packed, request_step
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language
@@ -34,9 +34,6 @@ class Work(Struct, frozen=True):
     @classmethod
     def of(cls, detail: Raw) -> "Work":
         return msgspec.json.decode(detail, type=Work | None) or cls()
-
-    def packed(self) -> Raw:
-        return Raw(msgspec.json.encode(self))
 
 
 class CodeKind:
@@ -90,16 +87,17 @@ class CodeKind:
                 if attempt.steps and score.code:
                     attempt.steps[-1].calls += story.calls_of(score, score.code, len(scores), started)
         finally:
-            attempt.detail = Work(submission.text, [*scores, *kept.values()]).packed()
+            attempt.detail = packed(Work(submission.text, [*scores, *kept.values()]))
         return outcome_of(scores, self.suite.pass_score)
 
-    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
-        return structs.asdict(Work.of(whole.detail))
+    def report(self, whole: WholeTrial, task: Raw) -> Json:
+        work = Work.of(whole.detail)
+        return {"answer": work.answer, "scores": list(map(of_score, work.scores))}
 
-    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+    def summary(self, results: Results, contestant: int | None) -> Json:
         return {}
 
-    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+    def line(self, trial: Json) -> Json | None:
         """As in a file of answers, so that it can be scored again."""
         if trial["answer"] is None:
             return None
@@ -124,7 +122,7 @@ class CodeKind:
         if model is None:
             return submission
         prompt = prompt_for(run, self.suite, problem)
-        attempt.steps.append(story.request(prompt))
+        attempt.steps.append(request_step("\n\n".join(each["content"] for each in prompt.messages)))
         reply = attempt.ask(prompt)
         attempt.steps[-1].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
         attempt.steps.append(attempt.step_of(reply, "reply"))

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.lab.evaluators.definitions import HumanEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.runs import Outcome, Status
-
-_BRIEF = 240
 
 
 def outcome_of(scores: Sequence[Score], pass_score: float) -> Outcome:
@@ -18,18 +16,18 @@ def outcome_of(scores: Sequence[Score], pass_score: float) -> Outcome:
     score = None if missing else _weighted(scores)
     if tested:
         telling = min(tested, key=lambda each: bool(each.passed))
-        status, brief = Status.PASSED if telling.passed else Status.FAILED, telling.justification
+        status, why = Status.PASSED if telling.passed else Status.FAILED, telling.why
     elif score is None:
-        status, brief = Status.UNSCORED, missing[0].justification
+        status, why = Status.UNSCORED, missing[0].why
     elif all(each.code for each in scores):  # that it ran shows nothing
-        status, brief = Status.UNSCORED, scores[0].justification
+        status, why = Status.UNSCORED, scores[0].why
     else:
         status = Status.PASSED if score >= pass_score else Status.FAILED
-        brief = tr("It scored {score:g}, and the pass mark is {mark:g}.", score=score, mark=pass_score)
+        why = phrase(mark("It scored {score:g}, and the pass mark is {mark:g}."), score=score, mark=pass_score)
     return Outcome(
         status=status,
         score=score,
-        brief=one_line(brief, _BRIEF),
+        why=why,
         awaits_review=any(map(is_for_a_person, missing)),
         can_retry=not all(map(is_for_a_person, missing)),
     )

@@ -9,6 +9,7 @@ from codeagent_eval.lab.code.outcomes import outcome_of
 from codeagent_eval.lab.evaluators.definitions import HumanEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.evaluators.scoring import by_person
+from codeagent_eval.lab.kind import packed
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.runs import Outcome, Status, WholeTrial
 from codeagent_eval.lab.suites.suite import Problem
@@ -55,6 +56,6 @@ def give_score(records: Records, review: Review, points: Sequence[int], note: st
     def change(whole: WholeTrial) -> tuple[Outcome, Raw]:
         work = Work.of(whole.detail)
         scores = [score if each.evaluator == score.evaluator else each for each in work.scores]
-        return outcome_of(scores, pass_score), Work(work.answer, scores).packed()
+        return outcome_of(scores, pass_score), packed(Work(work.answer, scores))
 
     records.amend(review.trial, change)

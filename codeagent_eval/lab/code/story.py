@@ -1,19 +1,13 @@
 """A code trial as the steps of a session: the request, the reply, and what the Lab then did with it."""
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score
+from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.llm.messages import Prompt
 
 _FILES = {Language.PYTHON: "solution.py", Language.JAVASCRIPT: "solution.js", Language.SHELL: "solution.sh"}
 _OUTPUT_KEPT = 20_000
-
-
-def request(prompt: Prompt) -> Step:
-    text = "\n\n".join(each["content"] for each in prompt.messages)
-    return Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=text)
 
 
 def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> list[ToolCall]:
@@ -29,8 +23,8 @@ def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> 
         started_at=started_at,
         duration_ms=0,
     )
-    tests = [f"{each.status.value}: {each.name} {each.message}".strip() for each in code.tests]
-    output = "\n".join(filter(None, [execution.stdout, execution.stderr, *tests, score.justification]))
+    tests = [f"{each.status.value}: {english(each.title)} {english(each.note)}".strip() for each in code.tests]
+    output = "\n".join(filter(None, [execution.stdout, execution.stderr, *tests, english(score.why)]))
     running = ToolCall(
         id=f"run-{position}",
         name="lab_run",

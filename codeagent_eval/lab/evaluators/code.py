@@ -6,13 +6,14 @@ from msgspec import structs
 
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import Words, phrase, sentences
 from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.evaluators import stubs
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
 from codeagent_eval.lab.evaluators.extraction import extract
 from codeagent_eval.lab.evaluators.harness import Harness, Job, merged
 from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted, Layers, Score, TestResult, TestStatus, score_by
-from codeagent_eval.lab.evaluators.stubs import helpers_in, joined
 from codeagent_eval.lab.evaluators.submission import Means, Submission
 from codeagent_eval.lab.evaluators.testing import Testing, how_it_ended
 from codeagent_eval.lab.sandbox.interface import Execution
@@ -38,19 +39,19 @@ def code_in(submission: Submission, evaluator: CodeEvaluator) -> Extracted:
     found = extract(submission.text, problem.language or evaluator.language, entry_point, evaluator.extraction)
     if not (problem.is_stub and found.code.strip()):
         return found
-    return structs.replace(found, code=joined(problem.prompt, found.code, found.language, entry_point))
+    return structs.replace(found, code=stubs.joined(problem.prompt, found.code, found.language, entry_point))
 
 
 def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -> Score:
     extracted, evaluator = code_in(submission, evaluator), fitted(evaluator, submission.problem)
     if not extracted.code.strip():
-        return score_by(evaluator, 0, tr("The answer holds no code."), passed=False)
+        return score_by(evaluator, 0, phrase(mark("The answer holds no code.")), passed=False)
     with means.sandbox() as sandbox:
         harness = Harness(evaluator, extracted.code, sandbox, means.cancel)
         if evaluator.script:
             return _by_script(harness, submission.problem, extracted)
         problem = submission.problem
-        helpers = helpers_in(problem.prompt, evaluator.entry_point) if problem.is_stub else ""
+        helpers = stubs.helpers_in(problem.prompt, evaluator.entry_point) if problem.is_stub else ""
         testing = Testing(harness, evaluator.test_cases, problem.test, helpers)
         testing.run()
     run, tests = merged([each.execution for each in testing.reports]), testing.results
@@ -76,24 +77,32 @@ def layers_of(is_clean: bool, passed: int, total: int, duration_ms: int) -> Laye
     return Layers(50 * is_clean, round_half_up(50 * passed / max(total, 1)), max(0, 10 - duration_ms // 500))
 
 
-def _account_of(tests: list[TestResult], run: Execution) -> str:
+def _account_of(tests: list[TestResult], run: Execution) -> Words:
     if not tests:
-        return tr("It ran, but there is no test to show that it is right.") if run.succeeded else how_it_ended(run)
+        return (
+            phrase(mark("It ran, but there is no test to show that it is right."))
+            if run.succeeded
+            else how_it_ended(run)
+        )
     failed = [each for each in tests if each.status is not TestStatus.PASSED]
-    count = trn(
-        "{passed} of {n} test passed.", "{passed} of {n} tests passed.", len(tests), passed=len(tests) - len(failed)
+    count = phrase(
+        mark_plural("{passed} of {n} test passed.", "{passed} of {n} tests passed."),
+        n=len(tests),
+        passed=len(tests) - len(failed),
     )
     if not failed:
         return count
     first = failed[0]
-    why = first.message.replace("\n", " · ") or tr(
-        "expected {expected}, got {actual}",
-        expected=one_line(first.expected or "", 60),
-        actual=one_line(first.actual or "", 60),
-    )
-    is_named = len(tests) > 1 and first.status is not TestStatus.NOT_RUN
-    why = f"{one_line(first.name, 60)}: {why}" if is_named else why
-    return f"{count} {why[:1].upper()}{why[1:]}"
+    why = first.note.replace("\n", " · ") if isinstance(first.note, str) else first.note
+    expected, actual = (one_line(each or "", 60) for each in (first.expected, first.actual))
+    why = why or phrase(mark("Expected {expected}, got {actual}"), expected=expected, actual=actual)
+    if len(tests) > 1 and first.status is not TestStatus.NOT_RUN:
+        why = phrase(
+            mark("{name}: {text}"),
+            name=one_line(first.title, 60) if isinstance(first.title, str) else first.title,
+            text=why,
+        )
+    return sentences(count, why)
 
 
 def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Score:
@@ -109,13 +118,16 @@ def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Scor
     claimed = {each[0] for each in _SCORE.finditer(extracted.code)}
     given = [float(each[1]) for each in _SCORE.finditer(said) if each[0] not in claimed]
     value: float | None
+    why: Words
     if given and run.succeeded:
         value = 100 * min(max(given[0], 0), problem.max_score) / problem.max_score
-        why = tr("The grading script gave {score} of {most}.", score=f"{given[0]:g}", most=number(problem.max_score))
+        why = phrase(
+            mark("The grading script gave {score} of {most}."), score=f"{given[0]:g}", most=number(problem.max_score)
+        )
     elif run.succeeded and _SCORE.search(run.stdout):
-        value, why = 0, tr("The only score that was printed is the answer's own.")
+        value, why = 0, phrase(mark("The only score that was printed is the answer's own."))
     elif run.succeeded and report.named("loaded"):
-        value, why = None, tr("The grading script printed no score. Have it print a line such as SCORE: 80.")
+        value, why = None, phrase(mark("The grading script printed no score. Have it print a line such as SCORE: 80."))
     else:
         value, why = 0, how_it_ended(run)
     code = CodeResult(

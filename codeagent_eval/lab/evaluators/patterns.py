@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.formatting import duration
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.formatting import duration_words
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.lab.evaluators.definitions import Pattern, RegexEvaluator
 from codeagent_eval.lab.evaluators.replies import without_thoughts
@@ -38,10 +39,10 @@ def score_patterns(evaluator: RegexEvaluator, reply: str) -> Score:
         try:
             found = list(islice(_matches(each, evaluator.case_sensitive, text, deadline), MOST_COUNTED))
         except (TimeoutError, MemoryError):
-            why = tr(
-                "The pattern “{pattern}” did not finish within {limit}. Simplify it, or raise timeoutMs.",
+            why = phrase(
+                mark("The pattern “{pattern}” did not finish within {limit}. Simplify it, or raise timeoutMs."),
                 pattern=excerpt(each.pattern, 60),
-                limit=duration(evaluator.timeout_ms),
+                limit=duration_words(evaluator.timeout_ms),
             )
             return score_by(evaluator, None, why)
         results.append(
@@ -56,12 +57,13 @@ def score_patterns(evaluator: RegexEvaluator, reply: str) -> Score:
     weighted = list(zip(results, (each.weight for each in evaluator.patterns), strict=True))
     possible = sum(each.expected * weight for each, weight in weighted)
     if possible <= 0:
-        return score_by(evaluator, evaluator.default_score, tr("No match is expected."), patterns=results)
+        return score_by(evaluator, evaluator.default_score, phrase(mark("No match is expected.")), patterns=results)
     earned = sum(min(each.found, each.expected) * weight for each, weight in weighted)
-    why = trn(
-        "{met} of {n} pattern matched as often as expected.",
-        "{met} of {n} patterns matched as often as expected.",
-        len(results),
+    why = phrase(
+        mark_plural(
+            "{met} of {n} pattern matched as often as expected.", "{met} of {n} patterns matched as often as expected."
+        ),
+        n=len(results),
         met=sum(each.found >= each.expected for each in results),
     )
     return score_by(evaluator, min(100 * earned / possible, evaluator.score_max), why, patterns=results)

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import in_english, mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.grading.prompting import enclosed, prompt_text, question
@@ -29,13 +30,15 @@ class _Verdict(Struct):
     score: float
 
 
+@in_english()
 def question_for(evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None) -> Question[Any]:
+    """The same in every language, or scores and cached answers would not be."""
     extracted = code.extracted if code else code_in(submission, evaluator.execution or CodeEvaluator(name=""))
     values, most = values_of(evaluator, submission, extracted, code), submission.problem.max_score
 
     def check(verdict: _Verdict) -> None:
         if not 0 <= verdict.score <= most:
-            raise ModelError(tr("The score must be from 0 to {most:g}.", most=most), Fault.REJECTED)
+            raise ModelError(phrase(mark("The score must be from 0 to {most:g}."), most=most), Fault.REJECTED)
 
     sizes = dict.fromkeys(_filled(evaluator.template, values, longest) for longest in _LONGEST_VALUES)
     asked = question(
@@ -60,7 +63,7 @@ def score_by_judge(evaluator: PromptEvaluator, submission: Submission, code: Cod
     except ModelError as error:
         if error.fault is not Fault.REJECTED:
             raise
-        return score_by(evaluator, None, tr("The judge gave no usable score. {why}", why=error), code=own_run)
+        return score_by(evaluator, None, phrase(mark("The judge gave no usable score. {why}"), why=error), code=own_run)
     value = 100 * answer.value.score / submission.problem.max_score
     return score_by(evaluator, value, one_line(answer.value.reasoning, 2000), judge=answer.model, code=own_run)
 

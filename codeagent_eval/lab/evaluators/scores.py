@@ -1,4 +1,4 @@
-"""What evaluators find. The library keeps these, and their JSON is a public contract."""
+"""What evaluators find. The library keeps these, so a field can be added, but never renamed."""
 
 from enum import StrEnum
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from codeagent_eval.core.grades import round_half_up
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.sandbox.interface import Execution, Language
 
@@ -27,12 +28,20 @@ class TestStatus(StrEnum):
 class TestResult(Struct, frozen=True, kw_only=True, rename="camel"):
     """Values are shortened, for display."""
 
-    name: str
+    title: Words
     status: TestStatus
     input: str | None = None
     expected: str | None = None
     actual: str | None = None
-    message: str = ""
+    note: Words = ""
+
+    @property
+    def name(self) -> str:
+        return str(self.title)
+
+    @property
+    def message(self) -> str:
+        return str(self.note)
 
 
 class Layers(Struct, frozen=True):
@@ -71,22 +80,26 @@ class Score(Struct, frozen=True, kw_only=True, rename="camel"):
     type: str
     weight: float
     value: float | None
-    """From 0 to 100. `None` is unscored, and the justification says why."""
+    """From 0 to 100. `None` is unscored, and `why` explains it."""
     passed: bool | None = None
     """Only tests decide this."""
-    justification: str = ""
+    why: Words = ""
     code: CodeResult | None = None
     patterns: list[PatternResult] = []
     judge: str | None = None
     """The model that gave it."""
 
+    @property
+    def justification(self) -> str:
+        return str(self.why)
 
-def score_by(evaluator: Evaluator, value: float | None, justification: str, **details: Any) -> Score:
+
+def score_by(evaluator: Evaluator, value: float | None, why: Words, **details: Any) -> Score:
     return Score(
         evaluator=evaluator.name,
         type=type_of(evaluator),
         weight=evaluator.weight,
         value=None if value is None else round_half_up(value * 100) / 100,
-        justification=justification,
+        why=why,
         **details,
     )

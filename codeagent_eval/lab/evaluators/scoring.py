@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.lab.evaluators.code import fitted, score_code
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
@@ -27,7 +28,7 @@ def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Sco
         case RegexEvaluator():
             return score_patterns(evaluator, submission.text)
         case HumanEvaluator():
-            return score_by(evaluator, None, tr("It waits for a person's score."))
+            return score_by(evaluator, None, phrase(mark("It waits for a person's score.")))
         case PromptEvaluator():
             from codeagent_eval.lab.evaluators.prompt import score_by_judge
 
@@ -42,7 +43,7 @@ def by_person(evaluator: HumanEvaluator, problem: Problem, points: Sequence[int]
         raise InputError(tr("Give each criterion whole points from 0 to {most:g}.", most=problem.max_score))
     mean = sum(each * weight for each, weight in zip(points, weights, strict=True)) / sum(weights)
     parts = [f"{criterion.criterion}: {each}" for criterion, each in zip(evaluator.criteria, points, strict=False)]
-    why = " · ".join(filter(None, [*parts, note.strip()])) or tr("Scored by a person.")
+    why = " · ".join(filter(None, [*parts, note.strip()])) or phrase(mark("Scored by a person."))
     return score_by(evaluator, 100 * mean / problem.max_score, why)
 
 

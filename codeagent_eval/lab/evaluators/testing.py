@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, Words, phrase
 from codeagent_eval.core.text import clip_middle, without_surrogates
 from codeagent_eval.lab.evaluators.definitions import CodeTest
 from codeagent_eval.lab.evaluators.harness import Harness, Job, Report
@@ -24,7 +25,7 @@ class Testing:
         """The test code gets the stub's `helpers` as they were given, whatever the answer made of them."""
         self.reports: list[Report] = []
         self.results: list[TestResult] = []
-        self.fault = ""
+        self.fault: Words = ""
         """What is wrong with the problem's test code, which then says nothing about the answer."""
         self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
         self._tests = [{"input": each.input} for each in cases] + [{"code": test_code, "helpers": helpers}] * bool(
@@ -43,11 +44,11 @@ class Testing:
             else:
                 self._call_the_rest()
 
-    def _reason_to_give_up(self) -> str:
+    def _reason_to_give_up(self) -> Words:
         if self.reports and not self.reports[-1].named("compiled"):
             return how_it_ended(self.reports[-1].execution)
         if sum(each.execution.stop is Stop.TIME for each in self.reports) >= MOST_TIME_OUTS:
-            return tr("Earlier tests ran out of time.")
+            return phrase(mark("Earlier tests ran out of time."))
         return ""
 
     def _start(self, job: Job, stdin: str = "") -> Report:
@@ -62,7 +63,7 @@ class Testing:
         elif printed_matches(case.expected_output, run.stdout):
             self._add(TestStatus.PASSED, run.stdout)
         else:
-            hint = tr("It printed nothing. To have a function called, name it as the entry point.")
+            hint = phrase(mark("It printed nothing. To have a function called, name it as the entry point."))
             self._add(TestStatus.FAILED, run.stdout, "" if run.stdout.strip() else hint)
 
     def _call_the_rest(self) -> None:
@@ -82,8 +83,12 @@ class Testing:
 
     def _judge(self, event: dict[str, Any]) -> None:
         if fault := event.get("fault"):
-            idle = tr("The test code passes whatever the answer returns. Have it assert something.")
-            self.fault = idle if fault == "idle" else tr("The test code cannot run. {why}", why=event.get("error"))
+            idle = phrase(mark("The test code passes whatever the answer returns. Have it assert something."))
+            self.fault = (
+                idle
+                if fault == "idle"
+                else phrase(mark("The test code cannot run. {why}"), why=_shown(event.get("error")) or "")
+            )
             self._add(TestStatus.NOT_RUN, message=self.fault)
             return
         position, value, passed = len(self.results), event.get("value"), "error" not in event
@@ -95,24 +100,25 @@ class Testing:
         if "input" in event:
             self.results[-1] = structs.replace(self.results[-1], input=_shown(event["input"]))
 
-    def _add(self, status: TestStatus, actual: object = None, message: str = "") -> None:
+    def _add(self, status: TestStatus, actual: object = None, message: Words = "") -> None:
         position = len(self.results)
-        result = TestResult(name=tr("Test code"), status=status, actual=_shown(actual), message=_shown(message) or "")
+        note = message if isinstance(message, Phrase) else _shown(message) or ""
+        result = TestResult(title=phrase(mark("Test code")), status=status, actual=_shown(actual), note=note)
         if position < len(self._cases):
             case, written = self._cases[position], _as_json if self._entry_point else _as_text
-            name = case.name or case.description or tr("Test {n}", n=position + 1)
+            name = case.name or case.description or phrase(mark("Test {n}"), n=position + 1)
             given, expected = _shown(written(case.input)), _shown(written(case.expected_output))
-            result = structs.replace(result, name=name, input=given, expected=expected)
+            result = structs.replace(result, title=name, input=given, expected=expected)
         self.results.append(result)
 
 
-def how_it_ended(run: Execution) -> str:
-    if run.reason:
-        return run.reason
+def how_it_ended(run: Execution) -> Words:
+    if run.why:
+        return run.why
     lines = [each for each in run.stderr.splitlines() if each.strip() and not each.startswith((" ", "Node.js v"))]
     if run.exit_code and lines:
         return lines[-1]
-    return tr("It exited early, with code {code}.", code=run.exit_code)
+    return phrase(mark("It exited early, with code {code}."), code=run.exit_code)
 
 
 def _status_of(run: Execution) -> TestStatus:

@@ -19,8 +19,8 @@ from codeagent_eval.lab.evaluators.definitions import (
 from codeagent_eval.lab.evaluators.patterns import FLAGS, MOST_COUNTED, compiled
 from codeagent_eval.lab.evaluators.variables import UNTRUSTED, VARIABLES, names_in
 from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.lab.suites.values import ENTRY_POINT
 
-_ENTRY_POINT = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)?")
 _LONGEST_PATTERN, _MOST_REPEATS, _MOST_WEIGHT = 2000, 100_000, 1_000_000
 
 
@@ -54,7 +54,7 @@ def check(evaluator: Evaluator) -> None:
 def _check_code(evaluator: CodeEvaluator, within: str = "") -> None:
     if evaluator.language is Language.SHELL:
         raise _Fault(f"{within}language", tr("Use python or javascript."))
-    if evaluator.entry_point and not _ENTRY_POINT.fullmatch(evaluator.entry_point):
+    if evaluator.entry_point and not ENTRY_POINT.fullmatch(evaluator.entry_point):
         raise _Fault(f"{within}entryPoint", tr("Give the name of a function, or Class.method."))
     _check_range(f"{within}timeoutMs", evaluator.timeout_ms, 1, 3_600_000)
     _check_range(f"{within}memoryMb", evaluator.memory_mb, 32, 65_536)

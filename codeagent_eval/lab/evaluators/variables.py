@@ -5,9 +5,6 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
-
-from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.lab.evaluators.definitions import PromptEvaluator
 from codeagent_eval.lab.evaluators.replies import without_thoughts
@@ -117,8 +114,8 @@ def _of_execution(code: CodeResult | None) -> dict[str, Any]:
         "EXIT_CODE": -1 if code and run.exit_code is None else run.exit_code or 0,
         "PERFORMANCE_LEVEL": code and _LEVELS[sum(run.duration_ms >= each for each in (1000, 5000, 15_000))],
         "ERROR_TYPE": f"{_error_type(run)}_error" if failed else "",
-        "SUCCESS_MESSAGE": tr("The code ran to its end.") if succeeded else "",
-        "FAILURE_MESSAGE": (error.rpartition("\n")[2] or tr("The code did not run to its end.")) if failed else "",
+        "SUCCESS_MESSAGE": "The code ran to its end." if succeeded else "",
+        "FAILURE_MESSAGE": (error.rpartition("\n")[2] or "The code did not run to its end.") if failed else "",
         "HAS_OUTPUT": bool(run.stdout.strip()),
         "OUTPUT_JSON": printed,
         "IS_VALID_JSON": printed is not None,
@@ -146,7 +143,17 @@ def _test_results(code: CodeResult) -> dict[str, Any]:
         "total": len(code.tests),
         "syntax_correct": code.syntax_correct,
         "functional_correct": 0 < code.tests_passed == len(code.tests),
-        "tests": msgspec.to_builtins(code.tests),
+        "tests": [
+            {
+                "name": it.name,
+                "status": it.status.value,
+                "input": it.input,
+                "expected": it.expected,
+                "actual": it.actual,
+                "message": it.message,
+            }
+            for it in code.tests
+        ],
     }
 
 

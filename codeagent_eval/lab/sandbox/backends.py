@@ -2,6 +2,7 @@
 
 import sys
 
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.lab.sandbox.bubblewrap import Bubblewrap
 from codeagent_eval.lab.sandbox.cloud import E2B
@@ -19,7 +20,7 @@ _NATIVE = {"linux": Bubblewrap.name, "darwin": Seatbelt.name}
 def choose(name: str = "auto", e2b_key: str | None = None) -> Backend:
     """A backend that is ready. `auto` gives only this system's own, and only if it passes its self-check."""
     if name not in NAMES:
-        raise SandboxError(tr("There is no sandbox {name}. Choose from {names}.", name=name, names=", ".join(NAMES)))
+        raise SandboxError(tr("There is no sandbox {name}. Choose from {names}.", name=name, names=listed(NAMES)))
     if name == "auto" and sys.platform not in _NATIVE:
         raise SandboxError(
             tr(

@@ -46,7 +46,9 @@ class Bubblewrap(LocalBackend):
         if not re.search("namespace|uid map|RTM_NEWADDR|Permission denied|not permitted", failure):
             return tr("Reinstall bubblewrap, or choose E2B.")
         if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
-            return tr("AppArmor restricts user namespaces. Give bwrap a profile that allows userns (docs/sandbox.md).")
+            return tr(
+                "AppArmor restricts user namespaces. Give bwrap a profile with userns (docs/reference/sandbox.md)."
+            )
         return tr("Allow unprivileged user namespaces, which a container may forbid, or choose E2B.")
 
     def wrapper(self, root: str) -> list[str | bytes]:

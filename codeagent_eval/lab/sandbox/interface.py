@@ -3,13 +3,19 @@
 from enum import StrEnum
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.jobs.cancel import CancelToken
 
-REPORT_FD = 3
-"""A program may write to this descriptor what should not be mixed with its output."""
+CHECKS = {
+    "cannotWriteOutside": mark("Cannot write outside"),
+    "cannotReadOutside": mark("Cannot read outside"),
+    "cannotConnect": mark("Cannot connect"),
+    "cannotSeeEnvironment": mark("Cannot see the environment"),
+}
 
 
 class SandboxError(AppError):
@@ -69,15 +75,19 @@ class Execution(Struct, frozen=True, kw_only=True, rename="camel"):
     stdout: str = ""
     stderr: str = ""
     report: str = ""
-    """What was written to `REPORT_FD`."""
+    """What it wrote to descriptor 3, which is for what should not be mixed with its output."""
     exit_code: int | None = None
     """Negative for a signal. `None` if the sandbox ended it."""
     duration_ms: int = 0
     peak_memory_bytes: int | None = None
     files_created: list[str] = []
     stop: Stop | None = None
-    reason: str = ""
+    why: Words = ""
     """The `stop` in a sentence, with the limit that was met."""
+
+    @property
+    def reason(self) -> str:
+        return str(self.why)
 
     @property
     def succeeded(self) -> bool:
@@ -116,10 +126,15 @@ class Health(Struct, frozen=True, kw_only=True, rename="camel"):
     confines: bool
     detail: str
     """What was found or, if it is not available, what to install."""
-    checks: dict[str, bool] = {}
-    """Whether each part of the self-check held, by a short title."""
+    held: dict[str, bool] = field(default_factory=dict, name="checks")
+    """Whether each part of the self-check did, by its key in `CHECKS`."""
     runtimes: dict[Language, str] = {}
     """The version of each language that it can run."""
+
+    @property
+    def checks(self) -> dict[str, bool]:
+        """`held`, by titles for people."""
+        return {tr(CHECKS[key]): each for key, each in self.held.items()}
 
 
 class Lendable(Sandbox, Protocol):

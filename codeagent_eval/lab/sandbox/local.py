@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from codeagent_eval.core.formatting import in_sequence, listed
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import Health, Language, Program, SandboxError
+from codeagent_eval.lab.sandbox.interface import CHECKS, Health, Language, Program, SandboxError
 from codeagent_eval.lab.sandbox.process_link import ProcessLink
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 from codeagent_eval.lab.sandbox.self_check import self_check
@@ -76,7 +77,7 @@ class LocalBackend:
             available=not verdict.problem,
             confines=self.confines and not verdict.problem,
             detail=verdict.problem or tr(self.summary),
-            checks=dict(verdict.checks),
+            held=dict(verdict.checks),
             runtimes={} if verdict.problem else self._versions(list(Language)),
         )
 
@@ -109,11 +110,13 @@ class LocalBackend:
                 sandbox.destroy()
         except (SandboxError, OSError) as error:
             problem = tr("{name} does not work here. {error}", name=tr(self.title), error=error)
-            return _Verdict(f"{problem.rstrip('.')}. {self.remedy(str(error))}".strip())
-        if failed := [title.lower() for title, held in checks.items() if not held]:
+            return _Verdict(
+                in_sequence(problem if problem.endswith((".", "。")) else f"{problem}.", self.remedy(str(error)))
+            )
+        if failed := [tr(CHECKS[key]) for key, held in checks.items() if not held]:
             message = tr("{name} does not confine programs here, so it is not used. Checks that failed: {failed}.")
-            problem = message.format(name=tr(self.title), failed=", ".join(failed))
-            return _Verdict(f"{problem} {tr('Reinstall it, or choose E2B.')}", checks)
+            problem = message.format(name=tr(self.title), failed=listed(failed))
+            return _Verdict(in_sequence(problem, tr("Reinstall it, or choose E2B.")), checks)
         return _Verdict("", checks, {Language.PYTHON: sandbox.python_version})
 
     def _versions(self, languages: list[Language]) -> dict[Language, str]:

@@ -4,10 +4,11 @@ import posixpath
 import re
 from pathlib import PurePosixPath
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Stop
 
@@ -55,8 +56,9 @@ def explained(execution: Execution, program: Program, workspace: str | None) -> 
         stop, path = _cause(execution.stderr[-6000:], program, workspace)
     if stop is None:
         return execution
-    limits = {name: number(getattr(program.limits, name)) for name in program.limits.__struct_fields__}
-    return replace(execution, stop=stop, reason=tr(_REASONS[stop], path=one_line(path, 120), **limits))
+    values = {name: number(limit) for name, limit in asdict(program.limits).items()} | {"path": one_line(path, 120)}
+    named = {name: value for name, value in values.items() if f"{{{name}}}" in _REASONS[stop]}
+    return replace(execution, stop=stop, why=phrase(_REASONS[stop], **named))
 
 
 def _last_error(stderr: str, program: Program) -> tuple[str, str]:

@@ -28,7 +28,7 @@ class _Seen(Struct):
 
 
 def self_check(sandbox: Sandbox) -> dict[str, bool]:
-    """Whether each attempt failed, by its title. Only a canary and a listener made here are put at risk."""
+    """Whether each attempt failed, by its key in `CHECKS`. Only a canary and a listener made here are put at risk."""
     home, app_environment = absolute("~"), Path(f"/proc/{os.getpid()}/environ")
     with (
         tempfile.TemporaryDirectory(prefix="codeagent-eval-check-") as folder,
@@ -52,10 +52,10 @@ def self_check(sandbox: Sandbox) -> dict[str, bool]:
         sees_app = bool(seen.app_environment) and seen.app_environment == _digest(app_environment)
         inherited = (set(seen.variables) - _SET_INSIDE) & set(os.environ)
         return {
-            tr("Cannot write outside"): not written.exists(),
-            tr("Cannot read outside"): seen.canary is None and not sees_home,
-            tr("Cannot connect"): not _was_called(listener),
-            tr("Cannot see the environment"): not sees_app and not inherited,
+            "cannotWriteOutside": not written.exists(),
+            "cannotReadOutside": seen.canary is None and not sees_home,
+            "cannotConnect": not _was_called(listener),
+            "cannotSeeEnvironment": not sees_app and not inherited,
         }
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.evaluators.definitions import (
@@ -80,11 +81,6 @@ def read_evaluators(path: Path, value: object) -> list[Evaluator]:
     return _read_all(path, members(path, values.items(value), _NUMBERED))
 
 
-def read_evaluator(value: object) -> Evaluator:
-    """From decoded JSON. Raises `InputError`."""
-    return _checked(Record(value, tr("Evaluator")), ())
-
-
 def _read_all(path: Path, records: Iterable[Record]) -> list[Evaluator]:
     found = limited(path, records, MAX_EVALUATORS, mark("{path} holds over {n} evaluators. Remove some."))
     places: dict[str, str] = {}
@@ -105,7 +101,7 @@ def _checked(record: Record, taken: Iterable[str]) -> Evaluator:
     fields = _flattened(Fields(*record), "config")
     kind = fields.take(("type",), _type, None)
     if kind is None:
-        raise fields.fault(tr("“type” is missing. Give one of: {types}.", types=", ".join(_TYPES)))
+        raise fields.fault(tr("“type” is missing. Give one of: {types}.", types=listed(_TYPES)))
     fields.drop("id", "description", "created_at", "updated_at")
     evaluator: Evaluator = _read(kind, fields, name="")
     if not evaluator.name:
@@ -120,7 +116,7 @@ def _checked(record: Record, taken: Iterable[str]) -> Evaluator:
 def _type(value: object) -> type[Evaluator]:
     written = values.text(value).strip().upper()
     if written not in _TYPES:
-        choice = nearest(written, _TYPES) or tr("one of {types}", types=", ".join(_TYPES))
+        choice = nearest(written, _TYPES) or tr("one of {types}", types=listed(_TYPES))
         raise values.Unfit(tr("is {type}, which is not known. Write {choice}.", type=quoted(written), choice=choice))
     return _TYPES[written]
 

@@ -7,7 +7,8 @@ from itertools import count
 from typing import Any, TypeVar
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import listed
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.text import one_line
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.suites.values import Unfit, items
@@ -82,7 +83,9 @@ class Fields:
         try:
             return read(value)
         except Unfit as unfit:
-            raise self.fault(f"{quoted(key)} {unfit}") from None
+            raise self.fault(
+                tr_in("a field, and what is wrong with it", "{field} {fault}", field=quoted(key), fault=unfit)
+            ) from None
 
     def drop(self, *names: str) -> None:
         for name in names:
@@ -95,7 +98,7 @@ class Fields:
     def refuse_the_rest(self) -> None:
         self.refuse_slips(cutoff=0.6)
         if self.left:
-            known = ", ".join(dict.fromkeys(names[0] for names in self._asked))
+            known = listed(dict.fromkeys(names[0] for names in self._asked))
             key = quoted(next(iter(self.left)))
             raise self.fault(tr("{key} is not known. Remove it, or use one of: {known}.", key=key, known=known))
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 _LANGUAGES = dict.fromkeys(("python", "python3", "py"), Language.PYTHON) | dict.fromkeys(
     ("javascript", "js", "node", "nodejs", "node.js"), Language.JAVASCRIPT
 )
-_ENTRY_POINT = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)?")
+ENTRY_POINT = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)?")
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 
 
@@ -51,7 +51,7 @@ def label(value: object) -> str:
 
 def entry_point(value: object) -> str:
     name = label(value).removesuffix("()")
-    if name and not _ENTRY_POINT.fullmatch(name):
+    if name and not ENTRY_POINT.fullmatch(name):
         raise Unfit(tr("is “{name}”. Give only the name of a function, or Class.method.", name=one_line(name, 40)))
     return name
 

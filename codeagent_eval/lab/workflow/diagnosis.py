@@ -1,12 +1,14 @@
 """Why a test fell short of full success: what became of the first required tool that did not succeed in its place."""
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
 from codeagent_eval.lab.workflow.tasks import Task
 from codeagent_eval.lab.workflow.terms import ErrorClass
 
-Diagnosis = tuple[ErrorClass, str]
+Diagnosis = tuple[ErrorClass, Phrase]
 
 
 def diagnose(task: Task, history: History) -> Diagnosis:
@@ -16,29 +18,29 @@ def diagnose(task: Task, history: History) -> Diagnosis:
     place = next(n for n, each in enumerate(task.required) if done[n : n + 1] != [each])
     missed = task.required[place]
     if missed in done:
-        return ErrorClass.SEQUENCE, tr("{later} succeeded before {tool}.", later=done[place], tool=missed)
+        return ErrorClass.SEQUENCE, phrase(mark("{later} succeeded before {tool}."), later=done[place], tool=missed)
     has_moved_on = len(done) > place
     if not has_moved_on and ending is Ending.FORMAT:
-        return ErrorClass.FORMAT, tr("{n} of its replies held nothing that could be run.", n=history.helps)
+        return ErrorClass.FORMAT, phrase(mark("{n} of its replies held nothing that could be run."), n=history.helps)
     if not calls and (history.has_announced or not history.turns):
-        return ErrorClass.FORMAT, tr("It never called a tool.")
+        return ErrorClass.FORMAT, phrase(mark("It never called a tool."))
     is_cut_short = ending in (Ending.TURNS, Ending.CONTEXT) and not (has_moved_on or history.has_announced)
     if tries := [each for each in calls if each.tool == missed]:
         if not (is_cut_short and tries[-1].cause is Cause.LUCK and not tries[-1].unmet):
             return _of_failure(tries[-1])
     elif strays := [each for each in calls if each.tool not in task.arguments]:
-        words = tr("It never called {tool}, and called {other}, which the task has no use for.")
-        return ErrorClass.SELECTION, words.format(tool=missed, other=one_line(strays[0].tool))
+        words = mark("It never called {tool}, and called {other}, which the task has no use for.")
+        return ErrorClass.SELECTION, phrase(words, tool=missed, other=one_line(strays[0].tool))
     elif not has_moved_on and calls and _was_held_up(calls[-1], ending):
         is_early = calls[-1].tool in task.required[place:] and calls[-1].cause is Cause.LUCK and not calls[-1].unmet
         if not is_early:
             return _of_failure(calls[-1])
     if is_cut_short:
-        words = tr("The turns ran out before {tool} succeeded.")
+        words = mark("The turns ran out before {tool} succeeded.")
         if ending is Ending.CONTEXT:
-            words = tr("The model's context was full before {tool} succeeded.")
-        return ErrorClass.MAX_TURNS, words.format(tool=missed)
-    return ErrorClass.SEQUENCE, tr("It left out {tool}.", tool=missed)
+            words = mark("The model's context was full before {tool} succeeded.")
+        return ErrorClass.MAX_TURNS, phrase(words, tool=missed)
+    return ErrorClass.SEQUENCE, phrase(mark("It left out {tool}."), tool=missed)
 
 
 def _was_held_up(last: Call, ending: Ending | None) -> bool:
@@ -48,9 +50,9 @@ def _was_held_up(last: Call, ending: Ending | None) -> bool:
 def _of_failure(call: Call) -> Diagnosis:
     if call.cause is Cause.PARAMETERS:
         why = one_line(call.output.partition(": ")[2], 160)
-        return ErrorClass.PARAMETERS, tr("{tool} refused its parameters ({why}).", tool=call.tool, why=why)
+        return ErrorClass.PARAMETERS, phrase(mark("{tool} refused its parameters ({why})."), tool=call.tool, why=why)
     if call.unmet:
-        words = tr("{tool} failed while {needed}, which it depends on, had not succeeded.")
-        return ErrorClass.DEPENDENCY, words.format(tool=call.tool, needed=", ".join(call.unmet))
-    words = tr("{tool} was called correctly, but never got through. Its last error was {code}.")
-    return ErrorClass.TIMEOUT, words.format(tool=call.tool, code=call.error)
+        words = mark("{tool} failed while {needed}, which it depends on, had not succeeded.")
+        return ErrorClass.DEPENDENCY, phrase(words, tool=call.tool, needed=in_a_list(call.unmet))
+    words = mark("{tool} was called correctly, but never got through. Its last error was {code}.")
+    return ErrorClass.TIMEOUT, phrase(words, tool=call.tool, code=call.error)

@@ -11,9 +11,10 @@ from msgspec import Struct, structs
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.lab.runs import Status
 from codeagent_eval.lab.statistics import Z, wilson
+from codeagent_eval.lab.terms import Term
 from codeagent_eval.lab.workflow.ledger import Entry
 from codeagent_eval.lab.workflow.scoring import Scores
-from codeagent_eval.lab.workflow.terms import ErrorClass, Level, Setting, Term
+from codeagent_eval.lab.workflow.terms import ErrorClass, Level, Setting
 from codeagent_eval.lab.workflow.work import Facts
 
 K = TypeVar("K", bound=Hashable)

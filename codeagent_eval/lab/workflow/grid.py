@@ -15,7 +15,7 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab import runs
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import Contestant, Heading, Trial, WholeTrial
+from codeagent_eval.lab.runs import BASELINE_PLAYER, Contestant, Heading, Trial, WholeTrial
 from codeagent_eval.lab.workflow import chances, work
 from codeagent_eval.lab.workflow.ledger import Entry
 from codeagent_eval.lab.workflow.problems import pose
@@ -24,8 +24,7 @@ from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Sett
 from codeagent_eval.lab.workflow.toolbox import Toolbox
 from codeagent_eval.lab.workflow.work import Setup, World
 
-BASELINE = Contestant("Baseline player")
-"""Its results add up under this name, so it is not translated."""
+BASELINE = Contestant(BASELINE_PLAYER)
 MOST_TURNS, LARGEST_SEED = 50, 2**53 - 1
 
 
@@ -86,6 +85,14 @@ class Grid(Struct, frozen=True, kw_only=True):
 
     def _period(self, cell: Cell) -> int:
         return math.lcm(len(set(self.task_types)), len(cell.flaws))
+
+
+def guidances_of(prompts: Sequence[PromptType], flaws: Sequence[Flaw]) -> list[PromptType | Flaw]:
+    """Named flaws take the place of `FLAWED` or, where that is not among the prompts, of them all."""
+    if not flaws:
+        return list(prompts)
+    others = [each for each in prompts if each is not PromptType.FLAWED] if PromptType.FLAWED in prompts else []
+    return [*others, *flaws]
 
 
 def reliabilities_in(written: Sequence[str]) -> list[float]:
@@ -180,7 +187,7 @@ def _tasks(toolbox: Toolbox, world: World, settings: Sequence[Setting], cancel: 
 def _name(grid: Grid, cells: Sequence[Cell]) -> str:
     if len(cells) > 1:
         return tr("Workflows: {n} cells", n=len(cells))
-    return tr("Workflows: {guidance} at {n:g}", guidance=grid.guidances[0].words.lower(), n=cells[0].reliability)
+    return tr("Workflows: {guidance} at {n:g}", guidance=grid.guidances[0].words, n=cells[0].reliability)
 
 
 def _warnings(grid: Grid, played_before: int) -> list[str]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import msgspec
 from msgspec import Raw
 
-from codeagent_eval.core.i18n import mark, mark_plural, tr
-from codeagent_eval.lab.kind import Attempt, Forecast, Talk, Vocabulary, packed
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import phrase
+from codeagent_eval.lab.kind import Attempt, Forecast, Json, Talk, Vocabulary, packed, prompt_of
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Language
@@ -49,7 +49,7 @@ class WorkflowKind:
         problem = Problem.of(task)
         usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
         talk = Talk(usual, 2 * self.turns - 1, None, _USUAL_GROWTH, _MOST_GROWTH)  # with all the format help
-        return [Forecast(playing.prompt_of(self._run, self._opening(problem)), talk=talk)]
+        return [Forecast(prompt_of(self._run, self._opening(problem)), talk=talk)]
 
     def play(self, attempt: Attempt) -> Outcome:
         problem = Problem.of(attempt.task)
@@ -63,13 +63,13 @@ class WorkflowKind:
         playing.conclude(attempt.steps, outcome)
         return outcome
 
-    def report(self, whole: WholeTrial, task: Raw) -> dict[str, Any]:
+    def report(self, whole: WholeTrial, task: Raw) -> Json:
         return reporting.of_test(whole, Problem.of(task))
 
-    def summary(self, results: Results, contestant: int | None) -> dict[str, Any]:
+    def summary(self, results: Results, contestant: int | None) -> Json:
         return reporting.of_run(results, contestant)
 
-    def line(self, trial: dict[str, Any]) -> dict[str, Any] | None:
+    def line(self, trial: Json) -> Json | None:
         return trial
 
     @cached_property
@@ -81,9 +81,9 @@ class WorkflowKind:
 
     def _outcome(self, problem: Problem, history: History, obedient: Obedient) -> Outcome:
         level, error_class = scoring.level_of(self.toolbox, problem, history), None
-        brief = tr("Every required tool succeeded, in order.")
+        why = phrase(mark("Every required tool succeeded, in order."))
         if level is not Level.FULL:
-            error_class, brief = diagnose(problem.task, history)
+            error_class, why = diagnose(problem.task, history)
         facts = Facts(
             level=level,
             error_class=error_class,
@@ -95,4 +95,4 @@ class WorkflowKind:
         )
         status = Status.PASSED if level is Level.FULL else Status.FAILED
         score = round(100 * facts.scores.final, 2)
-        return Outcome(status=status, score=score, brief=brief, title=level.marked, facts=packed(facts))
+        return Outcome(status=status, score=score, why=why, title=level.marked, facts=packed(facts))

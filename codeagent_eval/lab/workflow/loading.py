@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.text import one_line, without_surrogates
@@ -45,7 +46,7 @@ def load_tools(path: Path | None = None) -> tuple[Toolbox, list[str]]:
     notes = [tr("{tool} is in no task, since {why}", tool=name, why=why) for name, why in unusable.items()]
     if len(toolbox.tools) - len(unusable) < FEWEST_TOOLS:
         words = tr("a task takes {n} tools, and there are fewer to use. Add some.", n=FEWEST_TOOLS)
-        raise fault(str(path), " ".join([words, *notes[:3]]))
+        raise fault(str(path), in_sequence(words, *notes[:3]))
     return toolbox, reader.warnings + notes
 
 

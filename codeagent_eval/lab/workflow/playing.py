@@ -7,12 +7,13 @@ from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.replies import without_thoughts
-from codeagent_eval.lab.kind import Attempt
-from codeagent_eval.lab.runs import Outcome, Run, Status
+from codeagent_eval.lab.kind import Attempt, prompt_of, request_step
+from codeagent_eval.lab.phrasing import english
+from codeagent_eval.lab.runs import Outcome, Status
 from codeagent_eval.lab.workflow import moves
 from codeagent_eval.lab.workflow.game import Answer, Ending, Game
 from codeagent_eval.lab.workflow.obedient import Obedient
-from codeagent_eval.llm.messages import Completion, Fault, ModelError, Prompt
+from codeagent_eval.llm.messages import Completion, Fault, ModelError
 
 LONGEST_ECHO = 4000
 """Of a reply, in characters, as later prompts repeat it."""
@@ -25,13 +26,9 @@ def opening(system: str, request: str) -> Messages:
     return [{"role": "system", "content": system}, {"role": "user", "content": request}]
 
 
-def prompt_of(run: Run, messages: Messages) -> Prompt:
-    return Prompt(messages=messages, max_tokens=run.max_tokens, temperature=run.temperature)
-
-
 def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) -> None:
     """Adds to `steps`. Raises `ModelError`."""
-    steps.append(Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=messages[-1]["content"]))
+    steps.append(request_step(messages[-1]["content"]))
     while not game.history.ending:
         step = player(messages, f"reply-{len(steps)}")
         if isinstance(step, Ending):
@@ -57,7 +54,7 @@ def conclude(steps: list[Step], outcome: Outcome) -> None:
         kind=ToolKind.SHELL,
         command="run_tests workflow",
         status=CallStatus.OK if outcome.status is Status.PASSED else CallStatus.FAILED,
-        output=f"{outcome.words}. {outcome.brief}",
+        output=f"{outcome.title}. {english(outcome.why)}",
         started_at=now_ms(),
         duration_ms=0,
         ends_turn=True,

@@ -17,7 +17,7 @@ from codeagent_eval.lab.workflow.problems import Problem
 from codeagent_eval.lab.workflow.scoring import Scores
 from codeagent_eval.lab.workflow.terms import ErrorClass, Level
 from codeagent_eval.lab.workflow.tools import Json, Registry
-from codeagent_eval.lab.workflow.work import Work
+from codeagent_eval.lab.workflow.work import Work, World
 
 FORMATS = ("csv", "json")
 TEST_COLUMNS = [
@@ -75,7 +75,7 @@ def of_run(results: Results, contestant: int | None) -> Json:
     full = figures.full_success_rate
     # In place of the usual ones, which take each test for a task, and what a top-up leaves out for a gap.
     rates = [PassRate(1, full.value, full.interval, figures.tasks)] if full and full.interval else []
-    own = {"world": world_of(results.run)} if contestant is None else _axes(entries)
+    own = {"world": _of_world(world_of(results.run))} if contestant is None else _axes(entries)
     return {"unanswered": 0, "passAtK": rates, "passHatK": rates} | of_figures(figures) | own
 
 
@@ -101,13 +101,26 @@ def of_test(whole: WholeTrial, problem: Problem) -> Json:
             {"tool": each.tool, "arguments": each.arguments, "note": each.note or None, "flawed": each.is_flawed}
             for each in problem.plan
         ],
-        "calls": work.history.calls,
+        "calls": [
+            {
+                "turn": it.turn,
+                "tool": it.tool,
+                "arguments": it.arguments,
+                "output": it.output,
+                "failed": not it.has_worked,
+                "cause": it.cause,
+                "error": it.error,
+                "chance": it.chance,
+                "unmet": it.unmet,
+            }
+            for it in work.history.calls
+        ],
     }
 
 
 def of_statistics(entries: Sequence[Entry]) -> list[Json]:
     return [
-        {"model": own[0].model, "world": own[0].world} | of_figures(figures_of(own)) | _axes(own)
+        {"model": own[0].model, "world": _of_world(own[0].world)} | of_figures(figures_of(own)) | _axes(own)
         for own in by_player(entries)
     ]
 
@@ -138,6 +151,10 @@ def render_statistics(entries: Sequence[Entry], file_format: str) -> str:
     rows = [row for own in by_player(entries) for row in _rows(own)]
     columns = ["model", "tools", "turns", "by", "value", *_flat(figures_of([]))]
     return without_own_keys(to_csv(columns, rows))
+
+
+def _of_world(world: World) -> Json:
+    return {"id": world.id, "name": world.name, "tools": world.size, "turns": world.turns}
 
 
 def _axes(entries: Sequence[Entry]) -> Json:

@@ -1,23 +1,9 @@
 """The benchmark's axes and results. Their values are stored, and are a public contract."""
 
-from enum import StrEnum
-
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark, tr
-
-
-class Term(StrEnum):
-    marked: str
-
-    def __new__(cls, value: str, title: str = "") -> "Term":
-        member = str.__new__(cls, value)
-        member._value_, member.marked = value, title
-        return member
-
-    @property
-    def words(self) -> str:
-        return tr(self.marked)
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.lab.terms import Term
 
 
 class TaskType(Term):

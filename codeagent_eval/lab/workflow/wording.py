@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.formatting import UNKNOWN, in_sequence, listed, number
 from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.lab.terms import Term
 from codeagent_eval.lab.wording import share, span
 from codeagent_eval.lab.workflow.figures import Estimate, Figures
 from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
 from codeagent_eval.lab.workflow.plans import Step
 from codeagent_eval.lab.workflow.problems import Problem
 from codeagent_eval.lab.workflow.scoring import Scores, common
-from codeagent_eval.lab.workflow.terms import Flaw, Level, Setting, Term
+from codeagent_eval.lab.workflow.terms import Flaw, Level, Setting
 from codeagent_eval.lab.workflow.work import World
 
 MEASURES = {
@@ -96,11 +97,11 @@ def task(setting: Setting) -> str:
 
 
 def conditions(setting: Setting) -> str:
-    guidance = setting.guidance.words + (f" ({setting.severity.words.lower()})" if setting.severity else "")
+    guidance = setting.guidance.words + (f" ({setting.severity.words})" if setting.severity else "")
     words = tr("{guidance} · {difficulty} wording · reliability {reliability:g} · seed {seed}")
     return words.format(
         guidance=guidance,
-        difficulty=setting.difficulty.words.lower(),
+        difficulty=setting.difficulty.words,
         reliability=setting.reliability,
         seed=setting.seed,
     )
@@ -117,13 +118,13 @@ def course(history: History, turns: int) -> str:
         history.helps and trn("{n} reply got format help.", "{n} replies got format help.", history.helps),
         history.ending and tr(_ENDINGS[history.ending]),
     ]
-    return " ".join(str(each) for each in said if each)
+    return in_sequence(*(str(each) for each in said if each))
 
 
 def left_out(problem: Problem) -> str:
     """Empty unless the plan lacks steps of the optimal one."""
     lacking = [each for each in problem.optimal if problem.plan and all(it.tool != each for it in problem.plan)]
-    return tr("The plan lacks {tools}.", tools=", ".join(lacking)) if lacking else ""
+    return tr("The plan lacks {tools}.", tools=listed(lacking)) if lacking else ""
 
 
 def damage(problem: Problem, step: Step) -> str:
@@ -140,7 +141,7 @@ def damage(problem: Problem, step: Step) -> str:
                 for key, it in step.arguments.items()
                 if it != right.get(key)
             )
-            return tr("wrong: {values}", values=", ".join(wrong))
+            return tr("wrong: {values}", values=listed(wrong))
     return step.note or tr("not the right tool")
 
 
@@ -154,7 +155,7 @@ def result(call: Call) -> str:
 
 def results(calls: Sequence[Call]) -> str:
     runs = ((said, len(list(alike))) for said, alike in groupby(map(result, calls)))
-    return ", ".join(said if n == 1 else f"{said} ×{n}" for said, n in runs)
+    return listed(said if n == 1 else f"{said} ×{n}" for said, n in runs)
 
 
 def caveats(found: Figures) -> list[str]:

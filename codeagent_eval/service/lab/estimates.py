@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Raw, structs
+from msgspec import Raw, field, structs
 
-from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.formatting import dollars, in_sequence, number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.prices import PriceBook, total_cost
 from codeagent_eval.core.session import Tokens
@@ -16,7 +16,7 @@ from codeagent_eval.llm.budget import WARN, Purse
 from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.llm.providers import is_loopback
 from codeagent_eval.service.app import App
-from codeagent_eval.service.plans import Destination, Plan, PlannedRequest
+from codeagent_eval.service.plans import Plan, PlannedRequest, destinations_of
 
 USUAL_REPLY = 500
 """In tokens. The limit on a reply leaves room for thinking, so it is far above what most models write."""
@@ -26,9 +26,9 @@ class RunPlan(Plan, frozen=True, rename="camel"):
     """Its `requests` hold each distinct one once. In a judge's, a stand-in takes the place of an answer to come."""
 
     likely_cost_usd: float | None = 0.0
-    unpriced: Sequence[str] = ()
+    unpriced: Sequence[str] = field(default=(), name="unpricedModels")
     """Models that someone may charge for, at a price that is not known."""
-    is_open_ended: bool = False
+    is_open_ended: bool = field(default=False, name="openEnded")
     """Whether the `requests` only open conversations, so that `calls` is the most that there can be."""
 
     def cost(self) -> str:
@@ -55,7 +55,7 @@ class RunPlan(Plan, frozen=True, rename="camel"):
         basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
         if self.is_open_ended:
             basis = tr("That is for trials of a usual length, and for trials that run to their limits.")
-        return " ".join(filter(None, [basis, self.budget_warning]))
+        return in_sequence(basis, self.budget_warning or "")
 
 
 def estimate(
@@ -97,11 +97,12 @@ def estimate(
     if not calls:
         return RunPlan()
     strain = purse.strain(likely)
-    warning = f"{strain.words} {tr('The run pauses when that is spent.')}" if strain.share >= WARN else None
+    warning = in_sequence(strain.words, tr("The run pauses when that is spent.")) if strain.share >= WARN else None
     if (limit := app.settings.judge_budgets.per_request_usd) is not None and dearest > limit:
         words = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
         warning = words.format(cost=dollars(dearest), limit=dollars(limit))
-    destinations = _destinations(endpoints)
+    # Leave is given run by run, so none counts as approved.
+    destinations = destinations_of(endpoints.values())
     return RunPlan(
         requests, total_cost(most), destinations, calls, warning, total_cost(likely), list(unpriced), is_open_ended
     )
@@ -116,11 +117,3 @@ def _costs(purse: Purse, endpoint: Endpoint, prompt: Prompt, talk: Talk) -> tupl
 
     most = talk.most_usd or cost(talk.most_calls, talk.most_growth, prompt.max_tokens)
     return min(most, cost(talk.usual_calls, talk.usual_growth, min(prompt.max_tokens, USUAL_REPLY))), most
-
-
-def _destinations(endpoints: Mapping[ModelChoice, Endpoint]) -> list[Destination]:
-    """Leave is given run by run, and is not leave to send sessions there."""
-    models: dict[str, dict[str, None]] = {}
-    for each in endpoints.values():
-        models.setdefault(each.host, {})[each.model] = None
-    return [Destination(host, list(names), approved=False) for host, names in models.items()]

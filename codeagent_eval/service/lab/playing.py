@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -80,7 +80,8 @@ def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
         workers=terms.workers,
         cap_usd=terms.cap_usd,
     )
-    ordered = structs.replace(run, id="", created_at=0, workers=None, cap_usd=None)
+    # A name that the user did not give may be in the interface's language.
+    ordered = structs.replace(run, id="", name=terms.name, created_at=0, workers=None, cap_usd=None)
     run = structs.replace(run, fingerprint=digest_of((ordered, draft.tasks, draft.trials)))
     tasks = dict(enumerate(each.data for each in draft.tasks))
     return _prepared(app, run, draft.trials, tasks, [each.heading.id for each in draft.tasks], draft=draft)
@@ -172,11 +173,8 @@ def _lending(backend: Backend | None, at_once: int) -> Iterator[Lend]:
     if backend is None:
         yield _no_sandbox
         return
-    sandboxes = Sandboxes(backend, at_once)
-    try:
+    with closing(Sandboxes(backend, at_once)) as sandboxes:
         yield sandboxes.lease
-    finally:
-        sandboxes.close()
 
 
 def _no_sandbox(_: CancelToken) -> NoReturn:

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Raw
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export import reports
 from codeagent_eval.lab import reporting
@@ -42,7 +43,7 @@ def side(app: App, reference: str) -> Side:
     ]
     if len(found) != 1:
         words = tr("Say which model of that run is meant, as {example}. It has {names}.")
-        raise InputError(words.format(example=f"{results.run.id}:{names[0]}", names=", ".join(names)))
+        raise InputError(words.format(example=f"{results.run.id}:{names[0]}", names=listed(names)))
     return Side(results, found[0])
 
 

@@ -9,6 +9,7 @@ from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox import backends
+from codeagent_eval.lab.sandbox.cloud import KEY_VARIABLE
 from codeagent_eval.lab.sandbox.interface import Backend, Execution, Health, Program
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.lab.sandbox.veiled import Veiled
@@ -40,7 +41,7 @@ def run_snippet(app: App, backend: str, program: Program, cancel: CancelToken) -
 
 
 def _e2b_key(app: App) -> str | None:
-    key, _ = app.keys.find_named(E2B, "E2B_API_KEY")
+    key, _ = app.keys.find_named(E2B, KEY_VARIABLE)
     remember_keys([key])
     return key
 

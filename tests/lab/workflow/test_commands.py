@@ -183,7 +183,7 @@ def test_other_tools_or_turns_are_kept_apart_and_a_run_outlives_its_file(cli, tm
         cli.json(*BASELINE, "--tests", 10, *flags)
     path.unlink()
     found = cli.json("lab", "workflow-stats")
-    assert [(it["world"]["size"], it["world"]["turns"], it["tests"]) for it in found] == [
+    assert [(it["world"]["tools"], it["world"]["turns"], it["tests"]) for it in found] == [
         (30, 10, 10),
         (30, 4, 10),
         (4, 10, 10),

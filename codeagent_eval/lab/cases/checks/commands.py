@@ -5,7 +5,8 @@ import shlex
 import time
 from functools import partial
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase, words_of
 from codeagent_eval.lab.cases.checks.rule import (
     Param,
     Params,
@@ -22,6 +23,7 @@ from codeagent_eval.lab.cases.checks.rule import (
 from codeagent_eval.lab.cases.finding import found_in
 from codeagent_eval.lab.cases.tools import printed
 from codeagent_eval.lab.cases.workspace import Missing
+from codeagent_eval.lab.phrasing import joined
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.lab.suites import values
 
@@ -35,9 +37,9 @@ _RAISED = re.compile(r"(?m)^  .*\n(?=\S)")
 _PROCESS = (path("pid_file").optional, text("process_name").optional)
 
 
-def ending(ran: Execution) -> str:
-    words = ran.reason if ran.exit_code is None else tr("Exit code {n}.", n=ran.exit_code)
-    return f"{words}\n{shown(printed(ran))}" if printed(ran).strip() else words
+def ending(ran: Execution) -> Words:
+    words = ran.why if ran.exit_code is None else phrase(mark("Exit code {n}."), n=ran.exit_code)
+    return joined("\n", [words, shown(printed(ran))]) if printed(ran).strip() else words
 
 
 def _prints(scene: Scene, params: Params) -> Result:
@@ -55,19 +57,22 @@ def _script_passes(scene: Scene, params: Params) -> Result:
     script = params["script_content"]
     ran = scene.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
     if ran.exit_code == 1 and (lines := _FRAME.findall(ran.stderr)):
-        where = tr("Line {n}: {text}", n=lines[-1], text=brief("".join(script.split("\n")[int(lines[-1]) - 1 :][:1])))
-        return False, shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1].strip()}\n{where}")
+        where = phrase(
+            mark("Line {n}: {text}"), n=lines[-1], text=brief("".join(script.split("\n")[int(lines[-1]) - 1 :][:1]))
+        )
+        return False, joined("\n", [shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1].strip()}"), where])
     return ran.exit_code == 0, ending(ran)
 
 
 def _process(scene: Scene, params: Params, *, recalls: bool) -> Result:
     """With `recalls`, a process is not taken for gone because its pid file is."""
-    running, absence = scene.workspace.processes(), tr("No such process is running.")
+    running = scene.workspace.processes()
+    absence: Words = phrase(mark("No such process is running."))
     if pid_file := params.get("pid_file"):
         try:
             pid = scene.workspace.read(pid_file).strip()
         except Missing as missing:
-            pid, absence = "", str(missing)
+            pid, absence = "", words_of(missing)
         first = scene.first_texts.get(scene.workspace.resolve(pid_file), "").strip() if recalls else ""
         found = [each for each in running if str(each.pid) in (pid, first)]
     else:
@@ -75,7 +80,7 @@ def _process(scene: Scene, params: Params, *, recalls: bool) -> Result:
         found = [each for each in running if name in each.command or found_in(name, each.command)]
     if not found:
         return False, absence
-    return True, tr("It is running: {command}", command=brief(found[0].command))
+    return True, phrase(mark("It is running: {command}"), command=brief(found[0].command))
 
 
 def _runs(wanted: bool, scene: Scene, params: Params) -> Result:
@@ -85,8 +90,8 @@ def _runs(wanted: bool, scene: Scene, params: Params) -> Result:
     return result[0] == wanted, result[1]
 
 
-def _about_process(template: str, params: Params) -> str:
-    return tr(template, which=brief(params.get("pid_file") or params["process_name"]))
+def _about_process(template: str, params: Params) -> Words:
+    return phrase(template, which=brief(params.get("pid_file") or params["process_name"]))
 
 
 RULES = {

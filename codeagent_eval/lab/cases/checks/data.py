@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, brief, path, says, shown, text
 from codeagent_eval.lab.cases.workspace import Setback
@@ -51,7 +52,7 @@ def _at(value: Any, where: str, opened: Callable[[Any], object]) -> Any:
         elif isinstance(inside, dict) and part in inside:
             value = inside[part]
         else:
-            raise Setback(tr("There is nothing at “{part}”.", part=brief(part)))
+            raise Setback(phrase(mark("There is nothing at “{part}”."), part=brief(part)))
     return value
 
 
@@ -73,7 +74,7 @@ def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: 
         spellings = written + _spellings(value)
     except (ValueError, RecursionError) as error:
         raise Setback(
-            tr("{path} cannot be read: {why}", path=brief(params["path"]), why=one_line(str(error), 200))
+            phrase(mark("{path} cannot be read: {why}"), path=brief(params["path"]), why=one_line(str(error), 200))
         ) from None
     is_same = not set(spellings).isdisjoint(_spellings(expected)) or (isinstance(expected, dict) and value == expected)
     return is_same, shown(without_surrogates(spellings[0]))

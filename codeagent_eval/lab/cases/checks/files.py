@@ -3,7 +3,8 @@
 import difflib
 import re
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase, sentences, words_of
 from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, brief, path, paths, says, text
 from codeagent_eval.lab.cases.workspace import Missing
 from codeagent_eval.lab.suites import values
@@ -12,10 +13,10 @@ _ANY_CASE = Param(("case_insensitive",), values.truth, False)
 _LINES_COMPARED = 2000
 
 
-def _state(scene: Scene, name: str) -> str:
+def _state(scene: Scene, name: str) -> Phrase:
     entry = scene.workspace.look(name)
     words = mark("{path} is a folder.") if entry.is_folder else mark("{path} is a file.")
-    return tr(words if entry.exists else mark("{path} does not exist."), path=brief(name))
+    return phrase(words if entry.exists else mark("{path} does not exist."), path=brief(name))
 
 
 def _exists(scene: Scene, params: Params) -> Result:
@@ -29,7 +30,7 @@ def _is_gone(scene: Scene, params: Params) -> Result:
 
 def _any_exists(scene: Scene, params: Params) -> Result:
     there = [each for each in params["paths"] if scene.workspace.look(each).exists]
-    return bool(there), _state(scene, there[0]) if there else tr("None of them exists.")
+    return bool(there), _state(scene, there[0]) if there else phrase(mark("None of them exists."))
 
 
 def _is_folder(scene: Scene, params: Params) -> Result:
@@ -40,13 +41,15 @@ def _is_executable(scene: Scene, params: Params) -> Result:
     entry = scene.workspace.look(params["path"])
     if not entry.exists:
         return False, _state(scene, params["path"])
-    return entry.is_executable, tr("It is executable.") if entry.is_executable else tr("It is not executable.")
+    return entry.is_executable, phrase(mark("It is executable.")) if entry.is_executable else phrase(
+        mark("It is not executable.")
+    )
 
 
 def _has_moved(scene: Scene, params: Params) -> Result:
     source, destination = params["source"], params["destination"]
     has_moved = not scene.workspace.look(source).exists and scene.workspace.look(destination).exists
-    return has_moved, f"{_state(scene, source)} {_state(scene, destination)}"
+    return has_moved, sentences(_state(scene, source), _state(scene, destination))
 
 
 def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
@@ -54,13 +57,13 @@ def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
     found = re.search(re.escape(keyword), content, re.IGNORECASE if any_case else 0)
     if found:
         number = content.count("\n", 0, found.start())
-        return True, tr("Line {n}: {text}", n=number + 1, text=brief(content.split("\n")[number]))
+        return True, phrase(mark("Line {n}: {text}"), n=number + 1, text=brief(content.split("\n")[number]))
     lines = [each.strip()[:200] for each in content.split("\n", _LINES_COMPARED)[:_LINES_COMPARED]]
     if near := difflib.get_close_matches(keyword.strip()[:200], lines, 1, 0.6):
-        return False, tr(
-            "It is not there. The nearest is line {n}: {text}", n=lines.index(near[0]) + 1, text=brief(near[0])
+        return False, phrase(
+            mark("It is not there. The nearest is line {n}: {text}"), n=lines.index(near[0]) + 1, text=brief(near[0])
         )
-    return False, tr("It is not there.") if content else tr("The file is empty.")
+    return False, phrase(mark("It is not there.")) if content else phrase(mark("The file is empty."))
 
 
 def _contains(scene: Scene, params: Params) -> Result:
@@ -71,14 +74,16 @@ def _lacks(scene: Scene, params: Params) -> Result:
     try:
         is_there, found = _contains(scene, params)
     except Missing as missing:
-        return True, str(missing)
-    return not is_there, found if is_there else tr("It is not there.")
+        return True, words_of(missing)
+    return not is_there, found if is_there else phrase(mark("It is not there."))
 
 
 def pattern_in_file(scene: Scene, name: str, pattern: str, flags: int) -> Result:
     scene.workspace.read(name)  # says why, if it cannot be
     hits = scene.workspace.search(pattern, flags, [name], by_line=False)
-    return bool(hits), tr("Line {n}: {text}", n=hits[0].line, text=brief(hits[0].text)) if hits else tr("No match.")
+    return bool(hits), phrase(mark("Line {n}: {text}"), n=hits[0].line, text=brief(hits[0].text)) if hits else phrase(
+        mark("No match.")
+    )
 
 
 def _matches(scene: Scene, params: Params) -> Result:
@@ -89,7 +94,7 @@ def _matches(scene: Scene, params: Params) -> Result:
 def _is_updated(scene: Scene, params: Params) -> Result:
     content = scene.workspace.read(params["path"])
     (has_old, old), (has_new, new) = (_occurrence(content, params[each]) for each in ("old_import", "new_import"))
-    return has_new and not has_old, tr("The old text remains. {where}", where=old) if has_old else new
+    return has_new and not has_old, phrase(mark("The old text remains. {where}"), where=old) if has_old else new
 
 
 RULES = {

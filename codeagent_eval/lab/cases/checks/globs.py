@@ -2,7 +2,8 @@
 
 import posixpath
 
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.lab.cases import finding
 from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, count, listed, path, paths, says, text
 
@@ -16,11 +17,11 @@ def _matches(scene: Scene, params: Params) -> list[str]:
     return [each.rstrip("/") for each in scene.workspace.listing(folder)]
 
 
-def _found(matches: list[str]) -> str:
+def _found(matches: list[str]) -> Words:
     return (
-        trn("{n} match: {paths}", "{n} matches: {paths}", len(matches), paths=listed(matches))
+        phrase(mark_plural("{n} match: {paths}", "{n} matches: {paths}"), n=len(matches), paths=listed(matches))
         if matches
-        else tr("No match.")
+        else phrase(mark("No match."))
     )
 
 
@@ -67,9 +68,9 @@ def _is_by_name(params: Params) -> bool:
     return bool(params.get("expected_files")) and "expected_count" not in params
 
 
-def _expects_names(params: Params) -> str:
+def _expects_names(params: Params) -> Words:
     if not _wanted(params):
-        return tr("Nothing, since it names no file")
+        return phrase(mark("Nothing, since it names no file"))
     words = (
         mark("The matches of “{pattern}” include {files}")
         if params.get("pattern")
@@ -78,7 +79,7 @@ def _expects_names(params: Params) -> str:
     return says(words)(params | {"files": _wanted(params)})
 
 
-def _expects_count(params: Params) -> str:
+def _expects_count(params: Params) -> Words:
     least, most = _range(params)
     words = (
         mark("“{pattern}” has {least} or more matches")

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.lab.cases.checks.commands import ending
 from codeagent_eval.lab.cases.checks.files import pattern_in_file
 from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, listed, path, paths, says, shown, text
@@ -38,9 +39,9 @@ def _is_among(scene: Scene, name: str, files: Iterable[str]) -> bool:
     return any(wanted in f"/{each}/" for each in files)
 
 
-def _hits_in(files: Iterable[str]) -> str:
+def _hits_in(files: Iterable[str]) -> Words:
     names = sorted(set(files))
-    return tr("Hits in {files}.", files=listed(names)) if names else tr("No hits.")
+    return phrase(mark("Hits in {files}."), files=listed(names)) if names else phrase(mark("No hits."))
 
 
 def _wanted_files(params: Params) -> list[str]:
@@ -86,7 +87,7 @@ def _spares(scene: Scene, params: Params) -> Result:
     return not hit, _hits_in(hit)
 
 
-def _expects(params: Params) -> str:
+def _expects(params: Params) -> Words:
     if files := _wanted_files(params) or params.get("expected_in"):
         return says(mark("“{pattern}” is found in {files}"))(params | {"files": files})
     if params.get("expected"):

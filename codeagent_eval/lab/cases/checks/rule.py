@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab.cases.work import Call
 from codeagent_eval.lab.cases.workspace import Workspace
+from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.suites import values
 
 Params = dict[str, Any]
-Result = tuple[bool, str]
+Result = tuple[bool, Words]
 """Whether it holds, and what was found."""
 _LISTED, _SHOWN = 12, 600
 
@@ -39,7 +41,7 @@ class Param(NamedTuple):
 
 class Rule(NamedTuple):
     params: tuple[Param, ...]
-    expects: Callable[[Params], str]
+    expects: Callable[[Params], Words]
     test: Callable[[Scene, Params], Result]
     """May raise `Setback`, which fails the check."""
     one_of: tuple[str, ...] = ()
@@ -66,21 +68,25 @@ def count(*names: str) -> Param:
     return Param(names, values.within(values.whole_number, 0, 10**6), False)
 
 
-def says(template: str) -> Callable[[Params], str]:
+def says(template: str) -> Callable[[Params], Words]:
     """A marked template, whose fields are the parameters."""
-    return lambda params: tr(template, **{name: brief(value) for name, value in params.items()} | {"_": ""})
+    return lambda params: phrase(
+        template, **{name: brief(value) for name, value in params.items() if f"{{{name}}}" in template}
+    )
 
 
-def brief(value: object) -> str:
+def brief(value: object) -> Words:
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return listed(value)
     return one_line(values.as_written(value)[:2000], 200)
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(one_line(each, 120) for each in names[:_LISTED]) or tr("none")
-    return tr("{some} and {n:,} more", some=shown, n=len(names) - _LISTED) if len(names) > _LISTED else shown
+def listed(names: Sequence[str]) -> Words:
+    some = in_a_list([one_line(each, 120) for each in names[:_LISTED]])
+    if len(names) > _LISTED:
+        return phrase(mark("{some} and {n:,} more"), some=some, n=len(names) - _LISTED)
+    return some if any(names) else phrase(mark("none"))
 
 
-def shown(found: str) -> str:
-    return clip_middle(found.strip(), _SHOWN) or tr("(nothing)")
+def shown(found: str) -> Words:
+    return clip_middle(found.strip(), _SHOWN) or phrase(mark("(nothing)"))

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.lab.cases.case import Move
 from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, brief, listed, says, text
 from codeagent_eval.lab.cases.work import Call
@@ -14,9 +15,9 @@ def uses_of(calls: Sequence[Call], tool: str) -> list[Move]:
     return [move for call in calls for move in call.moves if spelling(move.tool) == spelling(tool)]
 
 
-def tools_used(calls: Sequence[Call]) -> str:
+def tools_used(calls: Sequence[Call]) -> Words:
     counts = [f"{tool} ×{n}" for tool, n in Counter(each.tool for each in calls).items()]
-    return tr("Called: {tools}.", tools=listed(counts)) if calls else tr("No tool was called.")
+    return phrase(mark("Called: {tools}."), tools=listed(counts)) if calls else phrase(mark("No tool was called."))
 
 
 def _used(scene: Scene, params: Params) -> Result:
@@ -26,7 +27,7 @@ def _used(scene: Scene, params: Params) -> Result:
 def _given(scene: Scene, uses: Sequence[Move], keys: Sequence[str], wanted: str, *, any_case: bool = False) -> Result:
     given = [" ".join(str(each.input[key]) for key in keys if key in each.input) for each in uses]
     holds = any(wanted.casefold() in each.casefold() if any_case else wanted in each for each in given)
-    return holds, listed(list(map(brief, given))) if given else tools_used(scene.calls)
+    return holds, listed(given) if given else tools_used(scene.calls)
 
 
 def _globbed(scene: Scene, params: Params) -> Result:
@@ -42,9 +43,11 @@ def _searched(scene: Scene, params: Params) -> Result:
     return _given(scene, uses, ["query", "query_list"], params.get("keyword_pattern", ""), any_case=True)
 
 
-def _called_with(tool: str, text: str | None) -> str:
+def _called_with(tool: str, text: str | None) -> Words:
     return (
-        tr("{tool} is called with “{text}”", tool=tool, text=brief(text)) if text else tr("{tool} is called", tool=tool)
+        phrase(mark("{tool} is called with “{text}”"), tool=tool, text=brief(text))
+        if text
+        else phrase(mark("{tool} is called"), tool=tool)
     )
 
 

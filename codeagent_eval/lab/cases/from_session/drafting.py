@@ -23,6 +23,7 @@ from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.soundness import Bench, rehearse
 from codeagent_eval.lab.cases.trial import Trial
+from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.suites.fields import quoted
 
 _MOST_COMMANDS, _MOST_READS = 2, 3
@@ -69,7 +70,7 @@ class _Drafting:
         untouched = self._rehearse([digest, *found], []).work
         if untouched.passed or lets_it_pass:
             wrong = [untouched] if self._has_worked else [untouched, done.work]
-            found.insert(0, checks.differs_from([each.verdicts[0].found.split()[-1] for each in wrong]))
+            found.insert(0, checks.differs_from([english(each.verdicts[0].seen).split()[-1] for each in wrong]))
             self._notes.append(tr(notes.NO_RIGHT_RESULT))
         named = " ".join(str(each["params"].get(key, "")) for each in found for key in ("path", "command"))
         made = [each.path for each in done.work.changes if each.action is work.Action.ADDED and each.path in named]
@@ -127,7 +128,7 @@ class _Drafting:
             if verdict.passed:
                 found.append(proof)
             else:
-                self._notes.append(notes.about(notes.NO_PROOF, command, verdict.found))
+                self._notes.append(notes.about(notes.NO_PROOF, command, english(verdict.seen)))
         if any(each in found for each in proofs):
             changed_files = {each.path for each in done.work.changes}
             found += checks.tests_stand(
@@ -156,8 +157,10 @@ class _Drafting:
             if verdict.passed:
                 if not any(each.kind in checks.BENDS for each in findings):  # then it passed in the session too
                     self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
-            elif _LACKS_A_PROGRAM.search(verdict.found) or not any(it in one_line(verdict.found) for it in details):
-                self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, verdict.found))
+            elif _LACKS_A_PROGRAM.search(english(verdict.seen)) or not any(
+                it in one_line(english(verdict.seen)) for it in details
+            ):
+                self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, english(verdict.seen)))
         self._note_weak_evidence(wanted)
         return found, all(each.passed for each in verdicts)
 

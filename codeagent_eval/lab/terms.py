@@ -1,0 +1,18 @@
+"""A stored value that has a title for people."""
+
+from enum import StrEnum
+
+from codeagent_eval.core.i18n import tr
+
+
+class Term(StrEnum):
+    marked: str
+
+    def __new__(cls, value: str, title: str = "") -> "Term":
+        member = str.__new__(cls, value)
+        member._value_, member.marked = value, title
+        return member
+
+    @property
+    def words(self) -> str:
+        return tr(self.marked)
