@@ -1,7 +1,7 @@
 """Translates the strings that users see, with the gettext catalogues in `resources/translations`."""
 
 import gettext
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -66,15 +66,6 @@ def tr_in(context: str, message: str, /, **values: object) -> str:
 def trn(singular: str, plural: str, n: int, /, **values: object) -> str:
     """Like `tr`, choosing the form that suits the count `{n}`."""
     return _current().ngettext(singular, plural, n).format(n=f"{n:,}", **values)
-
-
-def comma_list(items: Iterable[str]) -> str:
-    return tr_in("between the items of a list", ", ").join(items)
-
-
-def sentences(*parts: str | None) -> str:
-    """Those that are not empty. A full-width stop brings its own space."""
-    return "".join(each if each[-1] in "。！？；：" else f"{each} " for each in parts if each).removesuffix(" ")
 
 
 def translations(message: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.events import BulkProgress, CallWaiting, EvaluationFinished, Event, JudgeNote
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
@@ -135,7 +136,8 @@ class Bulk(QObject):
         n = sum(len(each.summaries) for each in batches)
         lead = tr("A shortened copy of each is sent, with its code and file paths, and without the secrets found.")
         if skipped:
-            lead += " " + trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
+            left_out = trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
+            lead = in_sequence(lead, left_out)
         plan = plan_for_many([each.plan for each in batches], len(batches))
         title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", n)
         dialog = ConsentDialog(self._window, self._theme, plan, title, lead)

@@ -1,5 +1,6 @@
 """The command registry. A command is declared once, and feeds the menus, palette, shortcuts and tray."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QMainWindow
 
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import Button, IconButton
 
@@ -37,7 +39,7 @@ class Command:
 
     @property
     def full_title(self) -> str:
-        return ": ".join(filter(None, [self.title, self.subject()]))
+        return labelled(self.title, subject) if (subject := self.subject()) else self.title
 
     @property
     def shortcut_text(self) -> str:
@@ -59,7 +61,7 @@ class CommandRegistry(QObject):
         menu = self._window.menuBar().addMenu(title)
         menu.aboutToShow.connect(self._paint_icons)
         menu.aboutToShow.connect(self.update)
-        self.menus[menu.menuAction().iconText()] = [command for group in groups for command in group]
+        self.menus[re.sub(r"\(&.\)|&", "", title)] = [command for group in groups for command in group]
         for group in groups:
             menu.addSeparator()
             for command in group:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QPlainTextEdit, QWidget
 
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.llm.providers import is_loopback
 from codeagent_eval.service.plans import Plan
@@ -21,7 +22,7 @@ class ConsentDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._plan = plan
         facts = [
-            _fact(Icon(theme, "monitor" if is_loopback(each.host) else "globe"), each.host, ", ".join(each.models))
+            _fact(Icon(theme, "monitor" if is_loopback(each.host) else "globe"), each.host, listed(each.models))
             for each in plan.destinations
         ]
         facts.append(_fact(Icon(theme, "coins"), plan.cost(), plan.cost_basis()))

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QSystemTrayIcon
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Evaluation, Tier
+from codeagent_eval.core.formatting import in_sequence, labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.service.app import App
@@ -119,16 +120,16 @@ class Desktop(QObject):
         title, grade = one_line(run.summary.display_title, 60), wording.overall(result)
         selected = self.workspace.selected
         if self.tray and (run.announce or not self.window.isActiveWindow()):
-            how = result.unscored_reason or " ".join(wording.fallbacks(result)[:2]) or wording.method(result)
+            how = result.unscored_reason or in_sequence(*wording.fallbacks(result)[:2]) or wording.method(result)
             self.tray.notify(f"{grade} · {title}", f"{how}\n{tr('Click to open the result.')}", open_result)
         elif run.announce:
             open_result()
-            self.window.toast.inform(f"{title}: {grade}")
+            self.window.toast.inform(labelled(title, grade))
         elif result.tier is Tier.RULES and result.fallbacks and self._app.settings.judge.is_set_up:
-            reason = tr("The judge failed, so this is the rules' grade. {reason}", reason=wording.fallbacks(result)[0])
+            reason = in_sequence(*wording.fallbacks(result)[:2])
             self.window.toast.warn(reason, lambda: self.window.commands.run("judge"), tr("Judge settings…"))
         elif not selected or selected.id != run.summary.id:
-            self.window.toast.inform(f"{title}: {grade}")
+            self.window.toast.inform(labelled(title, grade))
 
     def _on_failed(self, reason: str, announce: bool) -> None:
         self.window.toast.warn(reason)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
 from codeagent_eval.core.evaluation import Evaluation, Tier
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
@@ -193,7 +194,7 @@ class Operations:
 
         lead = tr("A shortened copy is sent, with its code and file paths, and without the secrets that were found.")
         if prepared.plan.needs_approval:
-            lead += " " + tr("You are asked once for each address.")
+            lead = in_sequence(lead, tr("You are asked once for each address."))
         dialog = ConsentDialog(self._window, self._theme, prepared.plan, tr("Send this session to the judge?"), lead)
         dialog.accepted.connect(lambda: self._evaluations.send(run, prepared))
         dialog.rejected.connect(lambda: self._evaluations.cancel(run.summary.id))

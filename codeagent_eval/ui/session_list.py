@@ -162,7 +162,7 @@ def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme:
     if selected or option.state & QStyle.StateFlag.State_MouseOver:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         focused = selected and option.state & QStyle.StateFlag.State_HasFocus
-        painter.setPen(theme.color("accent", 0.7 if focused else 0))
+        painter.setPen(theme.color("accent_text", 1 if focused else 0))
         painter.setBrush(theme.color("selected" if selected else "hover"))
         painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
     return area.adjusted(S, 0, -S, 0)

@@ -1,5 +1,6 @@
 """Colours, spacing, fonts and icons, for the light and the dark theme."""
 
+import sys
 from functools import cache
 from string import Template
 
@@ -8,8 +9,11 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalett
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from codeagent_eval.core.i18n import language_code
+from codeagent_eval.core.languages import CHINESE
 from codeagent_eval.core.paths import resource
 
+_CHINESE_FONTS = {"darwin": "PingFang SC", "win32": "Microsoft YaHei UI"}
 XS, S, M, L, XL = 4, 8, 12, 16, 24
 GRADE_TONES = {"S": "purple", "A": "green", "B": "blue", "C": "yellow", "D": "orange", "F": "red"}
 # name: (light, dark). Tones are for text; a `_fill` twin, where there is one, is for shapes.
@@ -74,7 +78,7 @@ class Theme(QObject):
         self.is_dark = False
         self.choice = choice
         application.setStyle("Fusion")
-        application.setFont(_interface_font())
+        application.setFont(_interface_font(language_code()))
         application.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
 
@@ -121,10 +125,12 @@ class Theme(QObject):
 
 
 @cache
-def _interface_font() -> QFont:
+def _interface_font(language: str) -> QFont:
     for file in resource("fonts").glob("*.otf"):
         QFontDatabase.addApplicationFont(str(file))
-    chosen = QFont("Inter")
+    # Unless told, a system in another language may draw Chinese characters in their Japanese forms.
+    han = _CHINESE_FONTS.get(sys.platform, "Noto Sans CJK SC")
+    chosen = QFont(["Inter", han] if language == CHINESE else ["Inter"])
     chosen.setPixelSize(13)
     chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     return chosen

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from codeagent_eval.core.events import Event, Notice
 from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
@@ -260,7 +261,7 @@ class MainWindow(QMainWindow):
 
     def _choose_page(self) -> None:
         workspace, scope = self.workspace, self.workspace.sessions.scope
-        sources = ", ".join(map(abbreviate, scope.sources))
+        sources = listed(map(abbreviate, scope.sources))
         only = tr("Showing only {sources}", sources=sources) if sources else None
         if scope.lab:
             only = tr("The session list holds the Lab's trials, which are kept apart from yours.")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.ui.consent import ConsentDialog
+from codeagent_eval.ui.hotkey import x11
+from codeagent_eval.ui.hotkey.chord import Chord
 from codeagent_eval.ui.instance import Request, SingleInstance
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
@@ -22,6 +24,41 @@ def xdotool(*arguments):
 
 def click(point, button=1):
     xdotool("mousemove", point.x(), point.y(), "click", button)
+
+
+def take_keys_from_any_app(ui, balloon):
+    shortcut = ui.window.preferences.shortcut
+
+    def evaluates(*keys):
+        before = len(ui.workspace.view.history)
+        ui.window.close()
+        xdotool("key", *keys)
+        ui.wait(lambda: balloon() and "The current task" in ui.text(balloon()))
+        ui.settle()
+        balloon().close()
+        assert (len(ui.workspace.view.history), ui.window.isVisible()) == (before + 1, False)
+
+    evaluates("ctrl+alt+shift+e", "ctrl+alt+shift+e")  # the second is taken for a repeat
+
+    release_rival = x11.take(Chord.parse("Ctrl+Alt+J"), lambda: None)
+    ui.window.bring_forward()
+    ui.window.commands.run("settings")
+    dialog = ui.dialog(SettingsDialog)
+    for keys, shown in (("ctrl+alt+shift+e", "Ctrl+Alt+Shift+E"), ("ctrl+alt+k", "Ctrl+Alt+K")):
+        ui.wait(dialog.isActiveWindow)
+        dialog.general.keys.clear()
+        dialog.general.keys.setFocus()
+        xdotool("key", keys)
+        ui.wait(lambda shown=shown: dialog.general.keys.keySequence().toString() == shown)
+    dialog.general.keys.setKeySequence("Ctrl+Alt+J")
+    ui.click(dialog.save)
+    assert "Ctrl+Alt+J is taken" in dialog.problem.message.text()
+    release_rival()
+    ui.click(dialog.save)
+    ui.settle()
+    assert (ui.app.settings.global_shortcut, shortcut.is_bound) == ("Ctrl+Alt+J", True)
+    ui.qtbot.wait(1000)
+    evaluates("Num_Lock", "ctrl+alt+j")
 
 
 def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
@@ -89,6 +126,8 @@ def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
     ui.window.close()
     click(tray.geometry().center())
     ui.wait(ui.window.isVisible)
+
+    take_keys_from_any_app(ui, balloon)
 
     ui.window.close()
     log = ClaudeLog("live", now_ms()).user("Free some space")

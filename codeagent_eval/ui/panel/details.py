@@ -136,7 +136,7 @@ class EventsCard(FoldedCard):
     def _cite(self, index: QModelIndex) -> None:
         if events := self._events:
             event = (events.errors if index.model() is self.errors.model() else events.timeline)[-1 - index.row()]
-            self.cited.emit(event.source, event.summary, [event.step])
+            self.cited.emit(event.speaker, event.summary, [event.step])
 
 
 def _event_row(event: TimelineEvent) -> list[Cell]:
@@ -144,6 +144,6 @@ def _event_row(event: TimelineEvent) -> list[Cell]:
     return [
         Cell(tr("step {n}", n=event.step), "muted"),
         Cell(local_time(event.time, "%H:%M:%S"), "muted"),
-        Cell(one_line(event.source), tone, _EVENT_ICONS[event.type]),
+        Cell(one_line(event.speaker), tone, _EVENT_ICONS[event.type]),
         Cell(event.summary) if event.summary else Cell(tr("(no text)"), "muted"),
     ]

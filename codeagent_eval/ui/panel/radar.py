@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Dimension, Evaluation
-from codeagent_eval.core.formatting import number
+from codeagent_eval.core.formatting import labelled, number
 from codeagent_eval.core.grades import grade_of
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.ui.theme import Theme, font
@@ -40,7 +40,7 @@ class RadarChart(QWidget):
     def describe(self, axis: int) -> str:
         score = self.scores[axis]
         lines = [
-            f"{wording.dimension(AXES[axis])}: {tr('unscored') if score is None else f'{score} ({grade_of(score)})'}"
+            labelled(wording.dimension(AXES[axis]), tr("unscored") if score is None else f"{score} ({grade_of(score)})")
         ]
         if self.previous and (before := self.previous[axis]) is not None:
             change = "" if score is None or score == before else f" ({score - before:+})"

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.analysis.metrics import Metrics
 from codeagent_eval.core import wording
-from codeagent_eval.core.formatting import compact, dollars, duration, number, percent
+from codeagent_eval.core.formatting import compact, dollars, duration, labelled, listed, number, percent
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.summary import Summary
@@ -89,7 +89,7 @@ class StatCards(QWidget):
             (tools.subagent_calls, tr("Further calls by sub-agents")),
             (tools.hidden_calls, tr("Further calls rewound or compacted")),
         )
-        lines += [f"{name}: {n}" for n, name in extras if n]
+        lines += [labelled(name, n) for n, name in extras if n]
         self.tools.show_value(
             number(tools.calls), tr("{n:,} failed", n=tools.failed) if tools.failed else note, "\n".join(lines)
         )
@@ -110,6 +110,6 @@ class StatCards(QWidget):
             return
         tip = tr(
             "No price is known for: {models}.\nThe estimate is a flat $30 in and $60 out per million tokens.",
-            models=", ".join(tokens.unpriced_models),
+            models=listed(tokens.unpriced_models),
         )
         self.cost.show_value(tr("Unpriced"), tr("flat rate {cost}", cost=dollars(tokens.flat_rate_usd)), tip)

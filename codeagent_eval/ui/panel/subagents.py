@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QModelIndex
 
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.ui.panel.details import FoldedCard
@@ -52,6 +53,4 @@ class SubagentsCard(FoldedCard):
 
 
 def _calls(calls: int, failed: int) -> str:
-    return ", ".join(
-        filter(None, [trn("{n} call", "{n} calls", calls), tr("{n:,} failed", n=failed) if failed else ""])
-    )
+    return listed(filter(None, [trn("{n} call", "{n} calls", calls), tr("{n:,} failed", n=failed) if failed else ""]))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
 from codeagent_eval.core.findings import Finding, Mark, Status
-from codeagent_eval.core.formatting import local_time
+from codeagent_eval.core.formatting import labelled, local_time
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.grading.caps import cap_of
@@ -103,7 +103,7 @@ class Verdict(QWidget):
         self.headline.setText(kinds.status_title(outcome.status) if outcome else grade)
         set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
         has_ended = outcome and outcome.status is not Status.IN_PROGRESS
-        set_text(self.likelihood, f"{kinds.band(outcome.band)}." if outcome and has_ended else "")
+        set_text(self.likelihood, _sentence(kinds.band(outcome.band)) if outcome and has_ended else "")
         set_text(self.grade, (_capped(result) or grade) if outcome else "")
 
     def _show_findings(self, result: Evaluation) -> None:
@@ -151,7 +151,11 @@ def _capped(result: Evaluation) -> str:
 
 def _marked(mark: Mark) -> str:
     said = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
-    return f"{said}: {one_line(mark.note)}" if mark.note else f"{said}."
+    return labelled(said, one_line(mark.note)) if mark.note else _sentence(said)
+
+
+def _sentence(words: str) -> str:
+    return tr("{sentence}.", sentence=words)
 
 
 def _weakest(result: Evaluation) -> tuple[str, str]:

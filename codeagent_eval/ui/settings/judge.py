@@ -4,6 +4,7 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import Depth, JudgeSettings
 from codeagent_eval.llm.keys import KeyPlace
@@ -112,7 +113,7 @@ class JudgePage(QWidget):
         absent = tr("Kept in the system keyring, never in a file.")
         if backend is None:
             absent = tr("There is no keyring here, so a key typed in lasts until you quit.")
-            absent += " " + tr("To keep one, set {variable}.", variable=variable) if variable else ""
+            absent = in_sequence(absent, variable and tr("To keep one, set {variable}.", variable=variable))
         notes = {
             KeyPlace.KEYRING: tr("A key is saved in the system keyring."),
             KeyPlace.MEMORY: tr("A key is held in memory until you quit, since there is no keyring here."),

@@ -26,7 +26,11 @@ class RowPainter:
         inset = S if sheet.is_prompt else 0
         area = QRect(GUTTER, inset, sheet.line.right() + S - GUTTER, sheet.height - 2 * inset)
         if is_current:
-            self._box(area, theme.color("selected", 0.6), theme.color("accent", 0.9 if has_focus else 0.35))
+            self._box(
+                area,
+                theme.color("selected", 0.6),
+                theme.color("accent_text") if has_focus else theme.color("accent", 0.35),
+            )
         elif sheet.is_prompt:
             self._box(area, theme.color("surface"), theme.color("border_strong"))
         elif is_hovered and sheet.can_fold:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.events import CallWaiting
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import Callout
@@ -48,5 +49,5 @@ class Waits(Callout):
         self._count()
 
     def _count(self) -> None:
-        lines = [f"{name}: {wait.words()}" for name, wait in sorted(self._waits.items())]
+        lines = [labelled(name, wait.words()) for name, wait in sorted(self._waits.items())]
         self.say("\n".join([*lines, *map(one_line, self._notes)]))
