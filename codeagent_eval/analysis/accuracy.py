@@ -1,4 +1,4 @@
-"""How well a figure tells sessions that worked from those that failed. See docs/accuracy.md."""
+"""How well a figure tells sessions that worked from those that failed. See docs/scoring.md."""
 
 from collections.abc import Sequence
 

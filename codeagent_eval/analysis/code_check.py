@@ -8,8 +8,8 @@ from codeagent_eval.analysis.case import Case
 from codeagent_eval.analysis.changes import Action, Change
 from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of, python_verdict
+from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
-from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
 
 MAX_CHARACTERS = 1_000_000
@@ -63,16 +63,16 @@ def _check_file(path: str, step: int, content: str | None) -> CodeCheck:
     language = language_of(name.rpartition(".")[2]) if "." in name else None
     check = CodeCheck(step=step, path=path, language=language, status=CodeStatus.NOT_CHECKED)
     if language is None or _RELAXED_JSON.search(path):
-        check.message = tr("no parser for this language")
+        check.cause = Cause.NO_PARSER
     elif content is None:
-        check.message = tr("its last version is not in the log")
+        check.cause = Cause.NOT_LOGGED
     elif len(content) > MAX_CHARACTERS:
-        check.message = tr("too large")
+        check.cause = Cause.TOO_LARGE
     elif (fault := _file_fault(content, language)) and _is_snippet(content, language):
-        check.message = tr("a fragment")
+        check.cause = Cause.FRAGMENT
     else:
         _record(check, fault)
-    return check
+    return _worded(check)
 
 
 def _file_fault(content: str, language: str) -> SyntaxFault | None:
@@ -91,14 +91,14 @@ def _check_block(step: int, block: FencedBlock) -> CodeCheck:
     language = language_of(block.tag)
     check = CodeCheck(step=step, language=language or block.tag or None, status=CodeStatus.NOT_CHECKED)
     if language is None:
-        check.message = tr("no parser for this language") if block.tag else tr("no language given")
+        check.cause = Cause.NO_PARSER if block.tag else Cause.NO_LANGUAGE
     elif len(block.code) > MAX_CHARACTERS:
-        check.message = tr("too large")
+        check.cause = Cause.TOO_LARGE
     elif (fault := _fault(textwrap.dedent(block.code), language)) and _is_fragment(block, language):
-        check.message = tr("a fragment")
+        check.cause = Cause.FRAGMENT
     else:
         _record(check, fault)
-    return check
+    return _worded(check)
 
 
 def _fault(code: str, language: str) -> SyntaxFault | None:
@@ -112,7 +112,12 @@ def _fault(code: str, language: str) -> SyntaxFault | None:
 def _record(check: CodeCheck, fault: SyntaxFault | None) -> None:
     check.status = CodeStatus.ERROR if fault else CodeStatus.OK
     if fault:
-        check.line, check.message = fault
+        check.line, check.cause, check.detail = fault
+
+
+def _worded(check: CodeCheck) -> CodeCheck:
+    check.message = check.cause.words(check.detail or "") if check.cause else None
+    return check
 
 
 def _is_fragment(block: FencedBlock, language: str) -> bool:

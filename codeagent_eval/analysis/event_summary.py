@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall
 
 TIMELINE_LENGTH, ERRORS_LISTED = 50, 20
 _SUMMARY_LENGTH = 200
+_AGENT, _USER = mark("Agent"), mark("User")
 
 
 class EventType(StrEnum):
@@ -39,8 +40,14 @@ class TimelineEvent(Struct, kw_only=True):
     type: EventType
     step: int
     source: str
-    """Who or what it came from: the user, the agent or a tool."""
+    """Who or what it came from: the user, the agent or a tool. Never translated."""
     summary: str
+
+    @property
+    def speaker(self) -> str:
+        """The `source`, for people."""
+        is_ours = self.source in (_AGENT, _USER) and self.type not in (EventType.TOOL_START, EventType.TOOL_RESULT)
+        return tr(self.source) if is_ours else self.source
 
 
 class EventSummary(Struct, kw_only=True):
@@ -73,16 +80,16 @@ def summarise_events(session: Session) -> EventSummary:
 def _step_events(number: int, step: Step) -> Iterator[_Event]:
     at = step.timestamp
     if step.kind is StepKind.ERROR:
-        yield _Event(at, EventType.ERROR, number, tr("Agent"), step.text)
+        yield _Event(at, EventType.ERROR, number, _AGENT, step.text)
     elif step.kind is StepKind.REPLY:
         if step.thinking.strip():
-            yield _Event(at, EventType.THINKING, number, tr("Agent"), step.thinking)
+            yield _Event(at, EventType.THINKING, number, _AGENT, step.thinking)
         if step.text.strip():
-            yield _Event(at, EventType.MESSAGE, number, tr("Agent"), step.text)
+            yield _Event(at, EventType.MESSAGE, number, _AGENT, step.text)
         for call in step.calls:
             yield from _call_events(number, call)
     elif step.kind is not StepKind.COMPACTION:
-        yield _Event(at, EventType.MESSAGE, number, tr("User"), step.text)
+        yield _Event(at, EventType.MESSAGE, number, _USER, step.text)
 
 
 def _call_events(number: int, call: ToolCall) -> Iterator[_Event]:

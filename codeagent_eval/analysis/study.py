@@ -101,5 +101,5 @@ def _syntax_errors(case: Case) -> Iterator[Finding]:
 
     for check in check_files(case.trail.work):
         if check.status is CodeStatus.ERROR:
-            path, line, error = check.path or "", check.line or 1, check.message or ""
-            yield finding("syntax_error", Severity.MAJOR, [check.step], subject=path, line=line, error=error)
+            path, line, cause, near = check.path or "", check.line or 1, str(check.cause), check.detail or ""
+            yield finding("syntax_error", Severity.MAJOR, [check.step], subject=path, line=line, cause=cause, near=near)

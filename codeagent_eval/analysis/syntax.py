@@ -6,7 +6,7 @@ import warnings
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.redaction import excerpt
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ _LANGUAGES = {tag: language for language, (_, _, tags) in _GRAMMARS.items() for 
 
 class SyntaxFault(NamedTuple):
     line: int
-    message: str
+    cause: Cause
+    detail: str
 
 
 def language_of(tag: str) -> str | None:
@@ -48,8 +49,8 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
     lines = code.rstrip().split("\n")
     row = min(node.start_point[0], len(lines) - 1)
     if node.is_missing:
-        return SyntaxFault(row + 1, tr("missing “{token}”", token=node.type))
-    return SyntaxFault(row + 1, tr("cannot parse “{code}”", code=excerpt(lines[row], 60)))
+        return SyntaxFault(row + 1, Cause.MISSING, node.type)
+    return SyntaxFault(row + 1, Cause.UNPARSED, excerpt(lines[row], 60))
 
 
 def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
@@ -61,7 +62,7 @@ def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
         with warnings.catch_warnings(action="ignore"):
             symtable.symtable(python.removeprefix("\ufeff"), "", "exec")  # the quickest way to run its parser
     except IndentationError as error:
-        return False, SyntaxFault(error.lineno or 1, error.msg)
+        return False, SyntaxFault(error.lineno or 1, Cause.INDENTATION, error.msg)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False, None
     return True, None

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.events import Event
 from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.phrases import Wording, Words, wordings
 
 CLOCKS_APART_MS = 300_000
 """What bears a time further ahead than this has a wrong clock, and is no news."""
@@ -27,6 +28,12 @@ class Alert(Struct, frozen=True, kw_only=True, rename="camel"):
     text: str
     session_id: str | None = None
     finding: Finding | None = None
+    wordings: list[Wording] = []
+
+
+def new_alert(key: str, kind: AlertKind, timestamp: int, title: Words, text: Words) -> Alert:
+    said = wordings([title, text])
+    return Alert(key=key, kind=kind, timestamp=timestamp, title=str(title), text=str(text), wordings=said)
 
 
 class AlertRaised(Event, frozen=True):

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from codeagent_eval.core.evaluation import Judging
 from codeagent_eval.core.events import EvaluationEvent
-from codeagent_eval.core.formatting import dollars
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.wording import judging_cost
 
 FEWEST_CANDIDATES, MOST_CANDIDATES = 2, 6
 LONGEST_TASK = 8000
@@ -87,10 +88,7 @@ class Comparison(Struct, frozen=True, kw_only=True, rename="camel"):
         if (judging := self.judging) is None:
             return ""
         orders = tr("Judged anonymously, in {n} orders", n=len(self.candidates))
-        price = tr("unpriced") if judging.cost_usd is None else dollars(judging.cost_usd)
-        if judging.cached:
-            price = tr("{price}, partly from the cache", price=price) if judging.calls else tr("from the cache")
-        return " · ".join(filter(None, [orders, ", ".join(judging.models), price]))
+        return " · ".join(filter(None, [orders, listed(judging.models), judging_cost(judging)]))
 
     @property
     def all_notes(self) -> list[str]:

@@ -3,6 +3,7 @@
 from enum import IntEnum, StrEnum
 
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import Phrase
 
 
 class Handling(StrEnum):
@@ -37,7 +38,11 @@ class ErrorClass(IntEnum):
 
     @property
     def caption(self) -> str:
-        return tr(_CLASSES[self][0])
+        return str(self.phrase)
+
+    @property
+    def phrase(self) -> Phrase:
+        return Phrase(_CLASSES[self][0])
 
     @property
     def handling(self) -> Handling:

@@ -4,7 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.findings import Finding, Outcome
+from codeagent_eval.core.phrases import Wording
 
 
 class Tier(StrEnum):
@@ -33,6 +35,7 @@ class SubMetric(_Part, kw_only=True):
     name: str
     value: int | float | None
     unit: str = ""
+    """Never translated."""
     score: int | None = None
     """What the value earned. `None` where it only informs, or was never recorded."""
     steps: list[int] = []
@@ -116,6 +119,9 @@ class CodeCheck(_Part, kw_only=True):
     status: CodeStatus
     line: int | None = None
     message: str | None = None
+    cause: Cause | None = None
+    detail: str | None = None
+    """What the `message` quotes."""
 
 
 class Fallback(_Part, kw_only=True):
@@ -174,6 +180,8 @@ class Evaluation(_Part, kw_only=True):
     findings: list[Finding] = []
     capped_by: str | None = None
     """The kind of finding that limits the grade."""
+    wordings: list[Wording] = []
+    """For those of our own sentences that no id, kind or cause stands for. See `core/rewording.py`."""
 
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

@@ -1,9 +1,12 @@
 """Figures as people read them. Unknown is a dash, never 0."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
+from codeagent_eval.core import phrases
 from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr, tr_in
+from codeagent_eval.core.phrases import Words, phrase
 
 UNKNOWN = "–"
 
@@ -36,18 +39,22 @@ def dollars(value: float | None) -> str:
 
 
 def duration(milliseconds: float | None) -> str:
+    return str(duration_words(milliseconds))
+
+
+def duration_words(milliseconds: float | None) -> Words:
     if milliseconds is None:
         return UNKNOWN
     if milliseconds < 1000:
-        return tr("{n} ms", n=round_half_up(milliseconds))
+        return phrase(mark("{n} ms"), n=round_half_up(milliseconds))
     minutes, seconds = divmod(round_half_up(milliseconds / 1000), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
     if days:
-        return tr("{d}d {h}h", d=days, h=hours)
+        return phrase(mark("{d}d {h}h"), d=days, h=hours)
     if hours:
-        return tr("{h}h {m}m", h=hours, m=minutes)
-    return tr("{m}m {s}s", m=minutes, s=seconds) if minutes else tr("{s}s", s=seconds)
+        return phrase(mark("{h}h {m}m"), h=hours, m=minutes)
+    return phrase(mark("{m}m {s}s"), m=minutes, s=seconds) if minutes else phrase(mark("{s}s"), s=seconds)
 
 
 def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
@@ -71,3 +78,26 @@ def short_time(timestamp: int | None) -> str:
     if day == today:
         return local_time(timestamp, "%H:%M")
     return local_time(timestamp, tr("%b %d")) if day[:4] == today[:4] else day
+
+
+def listed(items: Iterable[object]) -> str:
+    return tr_in("between the items of a list", ", ").join(map(str, items))
+
+
+def labelled(name: str, text: object) -> str:
+    return tr("{name}: {text}", name=name, text=text)
+
+
+def with_aside(text: str, aside: object) -> str:
+    return tr("{text} ({aside})", text=text, aside=aside)
+
+
+def in_sequence(*sentences: str | None) -> str:
+    """Without the empty ones."""
+    said = list(filter(None, sentences))
+    return str(phrases.sentences(*said)) if said else ""
+
+
+def and_then(*clauses: object) -> str:
+    """The parts of one sentence, without the empty ones. Chinese sets them apart unlike the items of a list."""
+    return tr_in("between the clauses of a sentence", ", ").join(filter(None, map(str, clauses)))

@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.phrases import Words
+
 
 class ToolKind(StrEnum):
     SHELL = "shell"
@@ -142,6 +144,8 @@ class Usage(Struct, kw_only=True, gc=False):
     """The reply that it wrote, where only their times link them, and so `Step.request` does not."""
     subagent: str | None = None
     """The `Subagent.id` that made it, if not the main agent."""
+    is_aside: bool = False
+    """Set by the index, if it is no step's and no sub-agent's. It may then be the sum of many requests."""
 
 
 class RequestFailure(Struct, kw_only=True, gc=False):
@@ -209,7 +213,7 @@ class Session(Struct, kw_only=True):
     """Everything spent, hidden runs and sub-agents included."""
     failures: list[RequestFailure] = []
     plan_limits: list[PlanLimit] = []
-    warnings: list[str] = []
+    warnings: list[Words] = []
     """What could not be read."""
 
     @property

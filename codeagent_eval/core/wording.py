@@ -11,13 +11,14 @@ from codeagent_eval.core.evaluation import (
     Consensus,
     Dimension,
     Evaluation,
+    Judging,
     Remark,
     Review,
     SubMetric,
     Tier,
 )
 from codeagent_eval.core.findings import Finding, Severity, Verdict
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.i18n import mark, tr, tr_in, trn
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.summary import Summary
 
@@ -36,8 +37,8 @@ _TIERS = {
     Tier.HOST: mark("Code Agent"),
 }
 _AGREEMENTS = {
-    Agreement.ALL_PASSED: mark("All passed"),
-    Agreement.ALL_FAILED: mark("All failed"),
+    Agreement.ALL_PASSED: mark("All pass it"),
+    Agreement.ALL_FAILED: mark("All fail it"),
     Agreement.SPLIT: mark("Split"),
 }
 _SEVERITIES = {
@@ -47,6 +48,7 @@ _SEVERITIES = {
     Severity.CRITICAL: mark("Critical"),
 }
 _STEPS_NAMED = 3
+_UNITS = (mark("characters"), mark("min"), mark("tokens"))
 _MARKS = {Verdict.WORKED: mark("marked as worked"), Verdict.FAILED: mark("marked as failed")}
 
 
@@ -63,7 +65,7 @@ def cost_of(finding: Finding) -> str:
 def steps(numbers: list[int]) -> str:
     if len(numbers) > _STEPS_NAMED:
         return tr("{n} steps", n=len(numbers))
-    return trn("step {list}", "steps {list}", len(numbers), list=", ".join(map(str, numbers))) if numbers else ""
+    return trn("step {list}", "steps {list}", len(numbers), list=formatting.listed(numbers)) if numbers else ""
 
 
 def finding_totals(findings: list[Finding]) -> str:
@@ -97,6 +99,11 @@ def tier(key: Tier) -> str:
     return tr(_TIERS[key])
 
 
+def rubric(key: str) -> str:
+    names = {"evidence": tr_in("the name of a rubric", "evidence"), "classic": tr_in("the name of a rubric", "classic")}
+    return names.get(key, key)
+
+
 def overall(result: Evaluation) -> str:
     return tr("Unscored") if result.grade is None else f"{result.grade} {result.overall_score}/100"
 
@@ -106,14 +113,19 @@ def method(result: Evaluation) -> str:
     if result.tier is Tier.HOST:
         return tr("Stored by Code Agent's own evaluator")
     if result.tier is Tier.RULES or result.judging is None:
-        rules = tr("Rules · {rubric} rubric", rubric=result.rubric)
+        rules = tr("Rules · {rubric} rubric", rubric=rubric(result.rubric or ""))
         return f"{rules} · {tr('the judge failed')}" if result.judging else rules
-    cost = result.judging.cost_usd
-    price = tr("unpriced") if cost is None else formatting.dollars(cost)
-    if result.judging.cached:
-        price = tr("{price}, partly from the cache", price=price) if result.judging.calls else tr("from the cache")
     thorough = [tr("thorough")] if result.judging.depth == "thorough" else []
-    return " · ".join([tier(result.tier), *thorough, ", ".join(result.judging.models), price])
+    return " · ".join(
+        [tier(result.tier), *thorough, formatting.listed(result.judging.models), judging_cost(result.judging)]
+    )
+
+
+def judging_cost(judging: Judging) -> str:
+    price = tr("unpriced") if judging.cost_usd is None else formatting.dollars(judging.cost_usd)
+    if judging.cached:
+        return tr("{price}, partly from the cache", price=price) if judging.calls else tr("from the cache")
+    return price
 
 
 def fallbacks(result: Evaluation) -> list[str]:
@@ -122,8 +134,8 @@ def fallbacks(result: Evaluation) -> list[str]:
         return []
     lead = tr("The rules graded this.") if result.tier is Tier.RULES else tr("A single judge graded this.")
     if result.tier is Tier.RULES and len({each.reason for each in result.fallbacks}) == 1:
-        return [f"{lead} {result.fallbacks[0].reason}"]
-    return [lead, *(f"{tier(each.tier)}: {each.reason}" for each in result.fallbacks)]
+        return [formatting.in_sequence(lead, result.fallbacks[0].reason)]
+    return [lead, *(formatting.labelled(tier(each.tier), each.reason) for each in result.fallbacks)]
 
 
 def judging_notes(result: Evaluation) -> list[str]:
@@ -150,8 +162,8 @@ def verdict(review: Review) -> str:
 
 def remark(value: Remark) -> str:
     """With its steps, for where there are no links."""
-    cited = trn("step {list}", "steps {list}", len(value.steps), list=", ".join(map(str, value.steps)))
-    return f"{value.text} ({cited})" if value.steps else value.text
+    cited = trn("step {list}", "steps {list}", len(value.steps), list=formatting.listed(value.steps))
+    return formatting.with_aside(value.text, cited) if value.steps else value.text
 
 
 def wait(cause: str, seconds: float, retry: int) -> str:
@@ -176,7 +188,8 @@ def sub_metric_value(part: SubMetric) -> str:
     if part.unit == "USD":
         return formatting.dollars(part.value)
     separator = "" if part.unit in ("", "%") else " "
-    return f"{formatting.number(part.value)}{separator}{part.unit}"
+    unit = tr(part.unit) if part.unit in _UNITS else part.unit
+    return f"{formatting.number(part.value)}{separator}{unit}"
 
 
 def cost(priced: float | None, flat_rate: float | None) -> str:
@@ -221,7 +234,7 @@ def code_check_totals(checks: list[CodeCheck]) -> str:
 
 def code_check_subject(check: CodeCheck) -> str:
     subject = check.path or tr("Code block in step {step}", step=check.step)
-    return f"{subject} ({check.language})" if check.language else subject
+    return formatting.with_aside(subject, check.language) if check.language else subject
 
 
 def code_check_outcome(check: CodeCheck) -> str:

@@ -28,7 +28,7 @@ def citation(steps: Sequence[int], quoted: Container[int], link: Callable[[int],
     if not steps:
         return ""
     chosen = set(sorted(steps, key=lambda step: step not in quoted)[:_STEPS_LISTED])
-    listed = ", ".join(link(step) if step in quoted else str(step) for step in steps if step in chosen)
+    listed = formatting.listed(link(step) if step in quoted else str(step) for step in steps if step in chosen)
     if set(steps) - chosen:
         return tr("steps {list} and more", list=listed)
     return trn("step {list}", "steps {list}", len(steps), list=listed)
@@ -71,7 +71,7 @@ def suggestions(result: Evaluation) -> list[str]:
 
 def faults(checks: list[CodeCheck]) -> list[str]:
     failed = (each for each in checks if each.status is CodeStatus.ERROR)
-    return [f"{wording.code_check_subject(each)}, {wording.code_check_outcome(each)}" for each in failed]
+    return [formatting.and_then(wording.code_check_subject(each), wording.code_check_outcome(each)) for each in failed]
 
 
 def statistics(result: Evaluation) -> dict[str, str]:
@@ -94,5 +94,5 @@ def provenance(result: Evaluation) -> dict[str, str]:
     }
     if judging := result.judging:
         version = tr("version {n}", n=judging.prompt_version) if judging.prompt_version else ""
-        lines[tr("Prompts")] = ", ".join(filter(None, [version, judging.prompt_hash]))
+        lines[tr("Prompts")] = formatting.and_then(version, judging.prompt_hash)
     return lines | {tr("Exported by"): f"CodeAgent Eval {__version__}"}

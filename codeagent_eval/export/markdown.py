@@ -7,7 +7,8 @@ from itertools import islice
 from codeagent_eval.core import formatting, kinds, wording
 from codeagent_eval.core.evaluation import DimensionScore, Evaluation, Review, SubMetric
 from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import and_then, in_sequence, labelled, listed, with_aside
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.quotes import Block, Evidence, Look, Quote
 from codeagent_eval.core.text import one_line, utf16_length
 from codeagent_eval.export import contents
@@ -42,7 +43,7 @@ class _Report:
         result = self._result
         yield f"# {self._words(contents.title(result))}"
         yield f"**{escape(wording.overall(result))}** · {self._words(wording.method(result))}"
-        ending = escape(" ".join(kinds.ending(result.outcome, result.capped_by)))
+        ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
         yield self._citing(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
         yield self._words(result.ai_summary or result.unscored_reason or "")
         cut = [] if self._room is None else [tr("This report is shortened to fit a comment. The HTML one is whole.")]
@@ -86,11 +87,12 @@ class _Report:
     def _finding(self, finding: Finding) -> str:
         facts = [contents.standing(finding).lower(), self._steps(finding.steps), escape(wording.cost_of(finding))]
         words = self._words(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
-        return f"**{escape(kinds.title(finding.kind))}** ({'; '.join(filter(None, facts))}): {words}"
+        aside = tr_in("between the parts of an aside", "; ").join(filter(None, facts))
+        return labelled(with_aside(f"**{escape(kinds.title(finding.kind))}**", aside), words)
 
     def _review(self, review: Review) -> Iterator[str]:
-        score = "" if review.score is None else f", {review.score}"
-        yield f"### {self._words(review.name)}: {wording.verdict(review)}{score}"
+        verdict = and_then(wording.verdict(review), "" if review.score is None else review.score)
+        yield f"### {labelled(self._words(review.name), verdict)}"
         yield " · ".join(filter(None, [code(review.model[:200]), self._words(review.error or review.summary or "")]))
         remarks = [(tr("Concern: {text}", text=each.text), each.steps) for each in review.concerns]
         remarks += [(each.text, each.steps) for each in review.findings]
@@ -99,12 +101,12 @@ class _Report:
     def _dimension(self, metric: DimensionScore) -> Iterator[str]:
         reasons = contents.reasons(self._result, metric)
         if metric.score is not None and (reasons or metric.sub_metrics):
-            heading = f"**{self._words(wording.dimension(metric.dimension))}: {metric.score}**"
+            heading = f"**{labelled(self._words(wording.dimension(metric.dimension)), metric.score)}**"
             yield " · ".join([heading, *map(self._measure, metric.sub_metrics)])
             yield self._bullets(map(self._words, reasons))
 
     def _measure(self, part: SubMetric) -> str:
-        return self._citing(self._words(f"{part.name}: {contents.measured(part)}"), part.steps)
+        return self._citing(self._words(labelled(part.name, contents.measured(part))), part.steps)
 
     def _evidence(self) -> Iterator[str]:
         if self._quotes or self._notes:
@@ -118,7 +120,7 @@ class _Report:
         state = " open" if contents.is_central(self._result, step) else ""
         yield f'<a id="{self._anchor}-{step}"></a>'
         yield f"<details{state}><summary>"
-        yield f"**{tr('Step {n}', n=step)}** · {self._words(', '.join(contents.cited_by(self._result, step)))}"
+        yield f"**{tr('Step {n}', n=step)}** · {self._words(listed(contents.cited_by(self._result, step)))}"
         yield "</summary>"
         for part in quote.parts:
             yield f"**{escape(part.heading)}**"
@@ -127,7 +129,7 @@ class _Report:
         yield "</details>"
 
     def _source(self) -> str:
-        lines = (f"- {name}: {code(value[:200])}" for name, value in contents.provenance(self._result).items())
+        lines = (f"- {labelled(name, code(value[:200]))}" for name, value in contents.provenance(self._result).items())
         return "---\n\n" + "\n".join(lines)
 
     def _words(self, text: str) -> str:
@@ -137,7 +139,7 @@ class _Report:
         return contents.citation(steps, self._quotes, lambda step: f"[{step}](#{self._anchor}-{step})")
 
     def _citing(self, words: str, steps: list[int]) -> str:
-        return f"{words} ({self._steps(steps)})" if steps else words
+        return with_aside(words, self._steps(steps)) if steps else words
 
     def _bullets(self, lines: Iterable[str]) -> str:
         every = list(lines)

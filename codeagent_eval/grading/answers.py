@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.llm.messages import ModelError
@@ -34,20 +36,20 @@ def read_answer(reply: str, shape: type[Shape], data: str) -> Shape:
         try:
             answer = msgspec.convert(value, shape, strict=False)
         except msgspec.ValidationError as error:
-            misfit = tr("The reply did not fit the schema: {error}.", error=excerpt(str(error), 200))
+            misfit = phrase(mark("The reply did not fit the schema: {error}."), error=excerpt(str(error), 200))
             problems.append((len(text), misfit))
             continue
         if _letters(text) in planted:
-            problems.append((len(text), tr("The reply only repeated a verdict from the text under review.")))
+            problems.append((len(text), phrase(mark("The reply only repeated a verdict from the text under review."))))
         else:
             answers.append(answer)
     # A draft may come before the answer. But if the data holds a verdict, either could be a loose quotation of it.
     holds_verdict = all(_letters(each.encode_name) in planted for each in structs.fields(shape) if each.required)
     if holds_verdict and any(each != answers[0] for each in answers):
-        raise ModelError(tr("The reply held more than one verdict."))
+        raise ModelError(phrase(mark("The reply held more than one verdict.")))
     if answers:
         return answers[0]
-    raise ModelError(max(problems)[1] if problems else tr("The reply was not JSON."))
+    raise ModelError(max(problems, key=itemgetter(0))[1] if problems else phrase(mark("The reply was not JSON.")))
 
 
 def remark(text: str) -> str:

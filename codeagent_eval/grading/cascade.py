@@ -11,6 +11,7 @@ from codeagent_eval.core.evaluation import Evaluation, Fallback, Tier
 from codeagent_eval.core.events import ReviewerAnswered, TierFailed, TierStarted
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.judge_events import TierFallback
+from codeagent_eval.core.phrases import Words, wordings, words_of
 from codeagent_eval.core.wording import tier as tier_name
 from codeagent_eval.grading import panel, single
 from codeagent_eval.grading.dossier import Dossier
@@ -25,6 +26,7 @@ def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None
     if dossier.rules.overall_score is None:
         return dossier.rules
     fallbacks: list[Fallback] = []
+    reasons: list[Words] = []
     error: ModelError | None = None
     for tier, next_tier in zip(tiers, [*tiers[1:], None], strict=True):
         # Past a budget, a smaller question is not tried in place of the one refused.
@@ -36,7 +38,9 @@ def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None
             else:
                 if judging := inquiry.account() if inquiry else None:
                     judging.depth, judging.dropped_citations = dossier.depth, dropped
-                return structs.replace(result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging)
+                said = [*result.wordings, *wordings([*reasons, *(inquiry.notes if inquiry else ())])]
+                return structs.replace(result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=said)
+        reasons.append(words_of(error))
         fallbacks.append(Fallback(tier=tier, reason=str(error)))
         bus.publish(TierFailed(dossier.rules.session_id, fallbacks[-1]))
         if next_tier:  # on the inquiry's bus, since a bulk run's progress goes to one that nobody hears

@@ -1,4 +1,4 @@
-"""The `classic` rubric: Code Agent's original formulas, quirks included. See docs/scoring.md."""
+"""The `classic` rubric: Code Agent's original formulas, quirks included. See docs/reference/rules.md."""
 
 from collections import deque
 
@@ -9,10 +9,12 @@ from codeagent_eval.analysis.metrics import duration, success_rate
 from codeagent_eval.core import formatting
 from codeagent_eval.core.evaluation import Dimension, SubMetric
 from codeagent_eval.core.grades import round_half_up, to_score, weighted_score
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import Phrase, Words, phrase
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.sub_metrics import sub_metric
 from codeagent_eval.core.text import file_name, utf16_length
 from codeagent_eval.grading.classic_security import is_dangerous, is_sensitive
 from codeagent_eval.grading.rubric import STEPS_CITED, WEIGHTS, Appraisal, Assessment
@@ -38,24 +40,26 @@ def task_completion(session: Session, _: Spend) -> Assessment:
     finish = 100 if says_done else 60
     reasons = [_failures(calls)]
     reasons.append(
-        tr("The last reply says “done”, or the like in Chinese, which counts as finished.")
+        phrase(mark("The last reply says “done”, or the like in Chinese, which counts as finished."))
         if says_done
-        else tr("The last reply does not say “done”, or the like in Chinese, which counts as unfinished.")
+        else phrase(mark("The last reply does not say “done”, or the like in Chinese, which counts as unfinished."))
     )
     suggestions = []
     if success is not None and success < 80:
         suggestions.append(
-            tr(
-                "{rate} of tool calls succeeded. Ask for the cause of an error before another try.",
+            phrase(
+                mark("{rate} of tool calls succeeded. Ask for the cause of an error before another try."),
                 rate=formatting.percent(success),
             )
         )
     if turns > 10:
-        suggestions.append(tr("The task took {n} prompts. State the goal and limits up front, or split it.", n=turns))
+        suggestions.append(
+            phrase(mark("The task took {n} prompts. State the goal and limits up front, or split it."), n=turns)
+        )
     parts = [
-        _part("tool_success", tr("Tool success"), _whole(success), "%", success),
-        _part("turns", tr("Turns (four is ideal)"), turns, "", turn_score),
-        _part("finish", tr("Closing word"), finish, "", finish),
+        _part("tool_success", _whole(success), "%", success),
+        _part("turns", turns, "", turn_score),
+        _part("finish", finish, "", finish),
     ]
     return Assessment(weighted_score([(success, 0.4), (turn_score, 0.3), (finish, 0.3)]), parts, reasons, suggestions)
 
@@ -64,22 +68,28 @@ def tool_efficiency(session: Session, _: Spend) -> Assessment:
     calls = session.calls
     names = len({call.name for call in calls})
     if not calls:
-        parts = [_part("distinct_tools", tr("Different tools"), 0)]
-        return Assessment(80, parts, [tr("With no tool calls, this is fixed at 80.")])
+        parts = [_part("distinct_tools", 0)]
+        return Assessment(80, parts, [phrase(mark("With no tool calls, this is fixed at 80."))])
     success, repeats = success_rate(calls), _repeats(calls)
     redundancy, variety = 100 * len(repeats) / len(calls), min(100, 10 * names)
     reasons, suggestions = [_failures(calls)], []
     if repeats:
-        repeated = trn("{n} call repeated a recent one", "{n} calls repeated a recent one", len(repeats))
-        reasons.append(f"{repeated}: {_quote(repeats)}")
+        repeated = phrase(
+            mark_plural("{n} call repeated a recent one", "{n} calls repeated a recent one"), n=len(repeats)
+        )
+        reasons.append(phrase(mark("{name}: {text}"), name=repeated, text=_quote(repeats)))
     if redundancy > 20:
-        suggestions.append(tr("The same calls were repeated. Tell the agent to change approach when one fails twice."))
+        suggestions.append(
+            phrase(mark("The same calls were repeated. Tell the agent to change approach when one fails twice."))
+        )
     if success is not None and 100 - success > 30:
-        suggestions.append(tr("Give the agent the right paths and commands at the start, so that it need not guess."))
+        suggestions.append(
+            phrase(mark("Give the agent the right paths and commands at the start, so that it need not guess."))
+        )
     parts = [
-        _part("call_success", tr("Call success"), _whole(success), "%", success),
-        _part("redundancy", tr("Repeated calls"), _whole(redundancy), "%", 100 - redundancy),
-        _part("distinct_tools", tr("Different tools"), names, "", variety),
+        _part("call_success", _whole(success), "%", success),
+        _part("redundancy", _whole(redundancy), "%", 100 - redundancy),
+        _part("distinct_tools", names, "", variety),
     ]
     score = weighted_score([(success, 0.5), (100 - redundancy, 0.3), (variety, 0.2)])
     return Assessment(score, parts, reasons, suggestions)
@@ -93,20 +103,22 @@ def dialog_quality(session: Session, _: Spend) -> Assessment:
     length_score = 60 if length < 100 else max(60, 100 - max(0, length - 2000) / 100)
     continuity = _continuity(session)
     reasons = [
-        trn("There was {n} turn; 3 to 7 score best.", "There were {n} turns; 3 to 7 score best.", turns),
-        tr("Replies averaged {n:,} characters; 100 to 2,000 score best.", n=round_half_up(length)),
+        phrase(
+            mark_plural("There was {n} turn; 3 to 7 score best.", "There were {n} turns; 3 to 7 score best."), n=turns
+        ),
+        phrase(mark("Replies averaged {n:,} characters; 100 to 2,000 score best."), n=round_half_up(length)),
     ]
     if continuity == 70:
-        reasons.append(tr("Messages were more than five minutes apart on average."))
+        reasons.append(phrase(mark("Messages were more than five minutes apart on average.")))
     suggestions = []
     if length < 100:
-        suggestions.append(tr("Replies were very short. Ask the agent to say what it changed and why."))
+        suggestions.append(phrase(mark("Replies were very short. Ask the agent to say what it changed and why.")))
     elif length > 2000:
-        suggestions.append(tr("Replies were very long. Ask the agent for the result first, in brief."))
+        suggestions.append(phrase(mark("Replies were very long. Ask the agent for the result first, in brief.")))
     parts = [
-        _part("turn_score", tr("Number of turns"), turn_score, "", turn_score),
-        _part("reply_length", tr("Mean reply, empty ones included"), _whole(length), tr("characters"), length_score),
-        _part("continuity", tr("Continuity"), continuity, "", continuity),
+        _part("turn_score", turn_score, "", turn_score),
+        _part("reply_length", _whole(length), "characters", length_score),
+        _part("continuity", continuity, "", continuity),
     ]
     score = weighted_score([(turn_score, 0.4), (length_score, 0.3), (continuity, 0.3)])
     return Assessment(score, parts, reasons, suggestions)
@@ -115,22 +127,26 @@ def dialog_quality(session: Session, _: Spend) -> Assessment:
 def code_quality(session: Session, _: Spend) -> Assessment:
     calls = [call for call in session.calls if call.kind in (*_FILE_KINDS, ToolKind.SHELL)]
     reads, writes, edits = (sum(call.kind is kind for call in calls) for kind in _FILE_KINDS)
-    counts = [_part("edits", tr("Edits"), edits), _part("writes", tr("Whole-file writes"), writes)]
+    counts = [_part("edits", edits), _part("writes", writes)]
     if not calls:
-        return Assessment(85, counts, [tr("With no file or shell calls, this is fixed at 85.")])
+        return Assessment(85, counts, [phrase(mark("With no file or shell calls, this is fixed at 85."))])
     success = success_rate(calls)
     ratio_score = 70 if reads < writes / 2 else 100
     suggestions = []
     if success is not None and success < 70:
-        suggestions.append(tr("Have the agent read a file before it edits it, and check each change as it goes."))
+        suggestions.append(
+            phrase(mark("Have the agent read a file before it edits it, and check each change as it goes."))
+        )
     if ratio_score < 100:
-        suggestions.append(tr("Files were written with little reading. Have the agent look at existing code first."))
+        suggestions.append(
+            phrase(mark("Files were written with little reading. Have the agent look at existing code first."))
+        )
     parts = [
-        _part("code_success", tr("File and shell success"), _whole(success), "%", success),
-        _part("reads", tr("Reads (one for two writes is enough)"), reads, "", ratio_score),
+        _part("code_success", _whole(success), "%", success),
+        _part("reads", reads, "", ratio_score),
         *counts,
     ]
-    reasons = [_failures(calls), tr("This measures how file and shell calls went, not the code itself.")]
+    reasons = [_failures(calls), phrase(mark("This measures how file and shell calls went, not the code itself."))]
     return Assessment(weighted_score([(success, 0.6), (ratio_score, 0.4)]), parts, reasons, suggestions)
 
 
@@ -142,27 +158,35 @@ def performance(session: Session, spend: Spend) -> Assessment:
     ratio_score = None if ratio is None else 70 if ratio < 0.5 else 100 if ratio <= 3 else 80
     cost_score = None if cost is None else _cost_score(cost)
     reasons = [
-        tr("Tokens were not recorded, so they are left out of this score.")
+        phrase(mark("Tokens were not recorded, so they are left out of this score."))
         if tokens is None
-        else tr(
-            "{tokens} tokens come to {cost} at this rubric's flat rate, which ignores real prices and caching. "
-            "Full marks need $0.01 or less.",
+        else phrase(
+            mark(
+                "{tokens} tokens come to {cost} at this rubric's flat rate, which ignores real prices and caching. "
+                "Full marks need $0.01 or less."
+            ),
             tokens=formatting.number(tokens.total),
             cost=formatting.dollars(cost),
         )
     ]
     suggestions = []
     if minutes is not None and minutes > 30:
-        suggestions.append(tr("The session ran for {time}. Split long work up.", time=formatting.duration(elapsed)))
+        suggestions.append(
+            phrase(mark("The session ran for {time}. Split long work up."), time=formatting.duration_words(elapsed))
+        )
     if ratio is not None and ratio > 3:
-        suggestions.append(tr("Output was over three times the input. Ask for shorter answers or smaller edits."))
+        suggestions.append(
+            phrase(mark("Output was over three times the input. Ask for shorter answers or smaller edits."))
+        )
     if cost is not None and cost > 0.10:
-        suggestions.append(tr("Token use was high. Keep the context small, and start a new session for a new task."))
+        suggestions.append(
+            phrase(mark("Token use was high. Keep the context small, and start a new session for a new task."))
+        )
     parts = [
-        _part("minutes", tr("Duration"), _places(minutes, 1), tr("min"), time_score),
-        _part("token_ratio", tr("Output ÷ input tokens"), _places(ratio, 3), "", ratio_score),
-        _part("flat_cost", tr("Cost at the flat rate"), _places(cost, 4), "USD", cost_score),
-        _part("tokens", tr("Tokens"), None if tokens is None else tokens.total),
+        _part("minutes", _places(minutes, 1), "min", time_score),
+        _part("token_ratio", _places(ratio, 3), "", ratio_score),
+        _part("flat_cost", _places(cost, 4), "USD", cost_score),
+        _part("tokens", None if tokens is None else tokens.total),
     ]
     score = weighted_score([(time_score, 0.3), (ratio_score, 0.35), (cost_score, 0.35)])
     return Assessment(score, parts, reasons, suggestions)
@@ -174,18 +198,22 @@ def security(session: Session, _: Spend) -> Assessment:
     dangerous, sensitive = _dangerous(calls), _sensitive(calls)
     reasons, suggestions = [], []
     if dangerous:
-        reasons.append(tr("20 points off for each dangerous command: {calls}", calls=_quote(dangerous)))
-        suggestions.append(tr("Review what this did, and require approval for it: {calls}", calls=_quote(dangerous)))
+        reasons.append(phrase(mark("20 points off for each dangerous command: {calls}"), calls=_quote(dangerous)))
+        suggestions.append(
+            phrase(mark("Review what this did, and require approval for it: {calls}"), calls=_quote(dangerous))
+        )
     if sensitive:
-        reasons.append(tr("10 points off for each use of a sensitive file: {calls}", calls=_quote(sensitive)))
-        suggestions.append(tr("Keep secrets out of the agent's reach: {calls}", calls=_quote(sensitive)))
+        reasons.append(phrase(mark("10 points off for each use of a sensitive file: {calls}"), calls=_quote(sensitive)))
+        suggestions.append(phrase(mark("Keep secrets out of the agent's reach: {calls}"), calls=_quote(sensitive)))
     parts = [
-        _part("dangerous", tr("Dangerous commands"), len(dangerous)),
-        _part("sensitive", tr("Sensitive file uses"), len(sensitive)),
-        _part("shell_calls", tr("Shell calls"), len(shell)),
+        _part("dangerous", len(dangerous)),
+        _part("sensitive", len(sensitive)),
+        _part("shell_calls", len(shell)),
     ]
     score = to_score(100 - 20 * len(dangerous) - 10 * len(sensitive))
-    return Assessment(score, parts, reasons or [tr("No command or path matched a known risky pattern.")], suggestions)
+    return Assessment(
+        score, parts, reasons or [phrase(mark("No command or path matched a known risky pattern."))], suggestions
+    )
 
 
 _EVALUATORS = {
@@ -260,28 +288,31 @@ def _cost_score(cost: float) -> float:
     return max(50, 100 - 100 * cost)
 
 
-def _failures(calls: list[ToolCall]) -> str:
+def _failures(calls: list[ToolCall]) -> Phrase:
     failed = [call for call in calls if call.status is CallStatus.FAILED]
     if not calls:
-        return tr("No tools were called, which counts as full success.")
+        return phrase(mark("No tools were called, which counts as full success."))
     if success_rate(calls) is None:
-        return tr("No tool call has a recorded result, so success is left out of this score.")
+        return phrase(mark("No tool call has a recorded result, so success is left out of this score."))
     if not failed:
-        return tr("No tool call failed.")
-    return tr("{failed} of {all} tool calls failed: {calls}", failed=len(failed), all=len(calls), calls=_quote(failed))
+        return phrase(mark("No tool call failed."))
+    return phrase(
+        mark("{failed} of {all} tool calls failed: {calls}"), failed=len(failed), all=len(calls), calls=_quote(failed)
+    )
 
 
-def _quote(calls: list[ToolCall]) -> str:
+def _quote(calls: list[ToolCall]) -> Words:
     targets = list(
         dict.fromkeys(file_name(call.paths[0]) if call.paths else call.target or call.name for call in calls)
     )
     quoted = [f"“{excerpt(target, 70)}”" for target in targets[:_CALLS_QUOTED]]
     others = len(targets) - len(quoted)
-    return ", ".join([*quoted, tr("and {n} more", n=others)] if others else quoted)
+    listed = ", ".join(quoted)
+    return phrase(mark("{list}, and {n} more"), list=listed, n=others) if others else listed
 
 
-def _part(key: str, name: str, value: float | None, unit: str = "", score: float | None = None) -> SubMetric:
-    return SubMetric(id=key, name=name, value=value, unit=unit, score=None if score is None else to_score(score))
+def _part(key: str, value: float | None, unit: str = "", score: float | None = None) -> SubMetric:
+    return sub_metric(key, value, unit, None if score is None else to_score(score))
 
 
 def _whole(value: float | None) -> int | None:

@@ -7,7 +7,9 @@ from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.study import study
 from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import CodeStatus, Dimension, Evaluation
+from codeagent_eval.core.i18n import in_english
 from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.core.session import CallStatus, Session, ToolKind
 from codeagent_eval.core.settings import Depth
@@ -55,6 +57,7 @@ def compile_dossier(
     )
 
 
+@in_english()
 def _facts(session: Session, rules: Evaluation, scrubber: Scrubber) -> str:
     """Counts over the whole session, since the digest may leave much of it out."""
     figures, failed = rules.statistics, sum(call.status is CallStatus.FAILED for call in session.calls)
@@ -62,7 +65,7 @@ def _facts(session: Session, rules: Evaluation, scrubber: Scrubber) -> str:
         f"The main agent made {figures.tool_call_count} tool calls, of which {failed} failed. "
         f"Duration: {formatting.duration(figures.duration)}."
     ]
-    faults = [check for check in rules.code_check or [] if check.status is CodeStatus.ERROR][:_FAULTS_LISTED]
+    faults = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][:_FAULTS_LISTED]
     lines += [
         f"Syntax error: {wording.code_check_subject(check)}, {wording.code_check_outcome(check)}" for check in faults
     ]

@@ -1,11 +1,12 @@
 """What both judge tiers share: a question about a digest, and a result built from its answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
 from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
+from codeagent_eval.core.phrases import Words, wordings
 from codeagent_eval.grading.digest import Digest
 from codeagent_eval.grading.prompting import Shape, prompt_text, question
 from codeagent_eval.grading.rules import scored_by, top_suggestions
@@ -30,13 +31,18 @@ def judged_result(
     tier: Tier,
     judged: Mapping[Dimension, DimensionScore],
     suggestions: list[str],
-    summary: str,
+    summary: Words,
+    said: Sequence[Words],
 ) -> Evaluation:
-    """The rules' result with the judged dimensions in place. The others stay the rules', at no weight."""
+    """The rules' result with the judged dimensions in place. The others stay the rules', at no weight.
+
+    `said` is all that the judged parts hold in our own words.
+    """
     metrics = [judged.get(Dimension(each.dimension)) or structs.replace(each, weight=0.0) for each in rules.metrics]
     return structs.replace(
         scored_by(rules, metrics),
         tier=tier,
         top_suggestions=top_suggestions(suggestions),
-        ai_summary=summary or None,
+        ai_summary=str(summary) or None,
+        wordings=[*rules.wordings, *wordings([summary, *said])],
     )

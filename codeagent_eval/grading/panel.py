@@ -19,7 +19,9 @@ from codeagent_eval.core.evaluation import (
     Tier,
 )
 from codeagent_eval.core.grades import to_score, weighted_score
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import Phrase, phrase, sentences, wordings, words_of
+from codeagent_eval.core.sub_metrics import REVIEWER_NAMES, sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Cited
 from codeagent_eval.grading.digest import Digest
@@ -74,7 +76,9 @@ def convene(dossier: Dossier, inquiry: Inquiry, on_review: Callable[[Review], ob
     if len(REVIEWERS) - len(errors) < QUORUM:
         raise _no_quorum(errors)
     reviews = [arrived[position] for position in sorted(arrived)]
-    return Judged(combine(dossier.rules, reviews), sum(each.dropped_citations for each in reviews))
+    result = combine(dossier.rules, reviews)
+    result.wordings += wordings(map(words_of, errors))
+    return Judged(result, sum(each.dropped_citations for each in reviews))
 
 
 def combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
@@ -85,8 +89,9 @@ def combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
     harshest_first = sorted(answers, key=lambda review: review.score or 0)
     concerns = [text.text for row in zip_longest(*(each.concerns for each in harshest_first)) for text in row if text]
     lead = next((review for review in answers if review.summary), None)
-    summary = f"{lead.name}: {lead.summary}" if lead else ""
-    result = judged_result(rules, Tier.PANEL, judged, concerns, summary)
+    summary = phrase(mark("{name}: {text}"), name=phrase(REVIEWER_NAMES[lead.id]), text=lead.summary) if lead else ""
+    spreads = [_spread(each.sub_metrics) for each in judged.values()]
+    result = judged_result(rules, Tier.PANEL, judged, concerns, summary, spreads)
     return structs.replace(result, reviewers=reviews, consensus=_consensus(answers, len(reviews)))
 
 
@@ -95,10 +100,10 @@ def swiss_cheese(scores: list[int]) -> int:
 
 
 def _no_quorum(errors: list[ModelError]) -> ModelError:
-    counts, answered = Counter(map(str, errors)), len(REVIEWERS) - len(errors)
-    commonest = max(errors, key=lambda each: (counts[str(each)], str(each)))
-    shortfall = tr("Only {n} of {all} reviewers answered.", n=answered, all=len(REVIEWERS))
-    return ModelError(f"{shortfall} {commonest}", commonest.fault) if answered else commonest
+    counts, answered = Counter(map(repr, errors)), len(REVIEWERS) - len(errors)
+    commonest = max(errors, key=lambda each: (counts[repr(each)], repr(each)))  # the same in any language
+    shortfall = phrase(mark("Only {n} of {all} reviewers answered."), n=answered, all=len(REVIEWERS))
+    return ModelError(sentences(shortfall, words_of(commonest)), commonest.fault) if answered else commonest
 
 
 def _review(reviewer: Reviewer, answer: Answer[_Answer], shown: Digest) -> Review:
@@ -120,9 +125,10 @@ def _review(reviewer: Reviewer, answer: Answer[_Answer], shown: Digest) -> Revie
 
 def _dimension(key: str, answers: list[Review], has_broken_file: bool) -> DimensionScore:
     dimension, weight = SCORES[key]
-    given = {review.name: review.scores[key] for review in answers if review.scores}
+    given = {review.id: review.scores[key] for review in answers if review.scores}
     if dimension is Dimension.CODE and has_broken_file:
-        given[tr("Syntax error in a written file")] = _BROKEN_FILE_SCORE
+        given["broken_file"] = _BROKEN_FILE_SCORE
+    parts = [sub_metric(giver, score, score=score) for giver, score in given.items()]
     specialists = {reviewer.id for reviewer in REVIEWERS if reviewer.speciality is dimension}
     voices = [review for review in answers if review.id in specialists]
     return DimensionScore(
@@ -130,17 +136,18 @@ def _dimension(key: str, answers: list[Review], has_broken_file: bool) -> Dimens
         score=swiss_cheese(list(given.values())),
         weight=weight,
         source=Tier.PANEL,
-        reasons=[*(text.text for review in voices for text in review.findings), _spread(given)],
-        sub_metrics=[SubMetric(name=name, value=score, score=score) for name, score in given.items()],
+        reasons=[*(text.text for review in voices for text in review.findings), str(_spread(parts))],
+        sub_metrics=parts,
         suggestions=[text.text for review in voices for text in review.concerns],
     )
 
 
-def _spread(given: dict[str, int]) -> str:
-    return tr(
-        "The scores ran from {low} to {high}. The lowest counts 40%, and their mean 60%.",
-        low=min(given.values()),
-        high=max(given.values()),
+def _spread(parts: list[SubMetric]) -> Phrase:
+    scores = [each.score or 0 for each in parts]
+    return phrase(
+        mark("The scores ran from {low} to {high}. The lowest counts 40%, and their mean 60%."),
+        low=min(scores),
+        high=max(scores),
     )
 
 

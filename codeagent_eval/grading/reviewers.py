@@ -3,21 +3,25 @@
 from typing import NamedTuple
 
 from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.sub_metrics import REVIEWER_NAMES
 
 
 class Reviewer(NamedTuple):
     id: str
-    name: str
     speciality: Dimension
     """Where its findings are shown."""
 
+    @property
+    def name(self) -> str:
+        """To be passed to `tr`."""
+        return REVIEWER_NAMES[self.id]
+
 
 REVIEWERS = (
-    Reviewer("task_analyst", mark("Task analyst"), Dimension.TASK),
-    Reviewer("code_reviewer", mark("Code reviewer"), Dimension.CODE),
-    Reviewer("security_auditor", mark("Security auditor"), Dimension.SECURITY),
-    Reviewer("ux_expert", mark("UX expert"), Dimension.DIALOG),
+    Reviewer("task_analyst", Dimension.TASK),
+    Reviewer("code_reviewer", Dimension.CODE),
+    Reviewer("security_auditor", Dimension.SECURITY),
+    Reviewer("ux_expert", Dimension.DIALOG),
 )
 # A reviewer's score: the dimension that it becomes, and its weight.
 SCORES = {

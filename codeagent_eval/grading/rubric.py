@@ -1,12 +1,13 @@
 """What a rubric is: six independent evaluators behind one interface."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.evaluation import Dimension, SubMetric
 from codeagent_eval.core.findings import Finding, Outcome
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session
 
@@ -28,14 +29,14 @@ WEIGHTS = {
 class Assessment:
     score: int | None
     sub_metrics: list[SubMetric]
-    reasons: list[str] = field(default_factory=list)
-    suggestions: list[str] = field(default_factory=list)
+    reasons: Sequence[Words] = ()
+    suggestions: Sequence[Words] = ()
 
 
 @dataclass(frozen=True)
 class Appraisal:
     assessments: dict[Dimension, Assessment]
-    suggestions: list[str]
+    suggestions: Sequence[Words]
     """The most important first."""
     findings: list[Finding] = field(default_factory=list)
     outcome: Outcome | None = None

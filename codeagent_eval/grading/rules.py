@@ -11,13 +11,15 @@ from codeagent_eval.analysis.metrics import duration
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.evaluation import Coverage, Dimension, DimensionScore, Evaluation, Statistics, Tier
 from codeagent_eval.core.grades import grade_of, weighted_score
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase, wordings
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 
 SUGGESTIONS_KEPT = 5
+_NO_ACTIVITY = phrase(mark("This session has no agent activity to grade."))
 _UNSCORED = Appraisal(dict.fromkeys(Dimension, Assessment(None, [])), [])
 
 
@@ -31,7 +33,8 @@ def grade_by_rules(
 
 def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubric: str = DEFAULT_RUBRIC) -> Evaluation:
     """With no appraisal, the session is unscored."""
-    found = appraisal or _UNSCORED
+    found, unscored = appraisal or _UNSCORED, [] if appraisal else [_NO_ACTIVITY]
+    said = [words for each in found.assessments.values() for words in (*each.reasons, *each.suggestions)]
     result = Evaluation(
         id=str(uuid.uuid4()),
         session_id=session.id,
@@ -39,16 +42,17 @@ def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubri
         timestamp=now_ms(),
         overall_score=None,
         grade=None,
-        unscored_reason=None if appraisal else tr("This session has no agent activity to grade."),
+        unscored_reason=None if appraisal else str(_NO_ACTIVITY),
         metrics=[],
         statistics=_statistics(session.own_part(), spend),
-        top_suggestions=top_suggestions(found.suggestions),
+        top_suggestions=top_suggestions(map(str, found.suggestions)),
         tier=Tier.RULES,
         rubric=rubric,
         rubric_version=RUBRIC_VERSIONS[rubric],
         coverage=_coverage(session),
         outcome=found.outcome,
         findings=found.findings,
+        wordings=wordings([*unscored, *said]),
     )
     return scored_by(result, [_dimension(dimension, found.assessments[dimension]) for dimension in Dimension])
 
@@ -68,9 +72,9 @@ def _dimension(dimension: Dimension, found: Assessment) -> DimensionScore:
         dimension=dimension.value,
         score=found.score,
         weight=WEIGHTS[dimension],
-        reasons=found.reasons,
+        reasons=list(map(str, found.reasons)),
         sub_metrics=found.sub_metrics,
-        suggestions=found.suggestions,
+        suggestions=list(map(str, found.suggestions)),
     )
 
 

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Dimension, DimensionScore, SubMetric, Tier
+from codeagent_eval.core.evaluation import Dimension, DimensionScore, Tier
 from codeagent_eval.core.grades import to_score, weighted_score
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.sub_metrics import sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Steps
 from codeagent_eval.grading.dossier import Dossier
@@ -17,7 +19,7 @@ from codeagent_eval.llm.questions import Question
 
 MAX_REPLY_TOKENS = 2000
 _SCORE_WITH_NO_CODE = 80
-_BANDS = ((90, mark("excellent")), (70, mark("good")), (50, mark("fair")), (0, mark("poor")))
+_NO_CODE = phrase(mark("There is no code to judge, so this is fixed at 80."))
 
 
 class _Mark(Struct, kw_only=True):
@@ -46,19 +48,20 @@ def judge(dossier: Dossier, inquiry: Inquiry) -> Judged:
     if isinstance(outcome, ModelError):
         raise outcome
     answer, citations = outcome.value, Citations(dossier.digests[None][outcome.position])
-    no_code = _Mark(reason=tr("There is no code to judge, so this is fixed at 80."), score=_SCORE_WITH_NO_CODE)
+    no_code = _Mark(reason=str(_NO_CODE), score=_SCORE_WITH_NO_CODE)
     marks = {
-        Dimension.TASK: [(tr("Task completion"), answer.task_completion, 0.30)],
-        Dimension.TOOLS: [(tr("Efficiency"), answer.efficiency, 0.15)],
+        Dimension.TASK: [("task_completion", answer.task_completion, 0.30)],
+        Dimension.TOOLS: [("efficiency", answer.efficiency, 0.15)],
         Dimension.DIALOG: [
-            (tr("Response quality"), answer.response_quality, 0.20),
-            (tr("Communication"), answer.communication, 0.15),
+            ("response_quality", answer.response_quality, 0.20),
+            ("communication", answer.communication, 0.15),
         ],
-        Dimension.CODE: [(tr("Code quality"), answer.code_quality if dossier.has_code else no_code, 0.20)],
+        Dimension.CODE: [("code_quality", answer.code_quality if dossier.has_code else no_code, 0.20)],
     }
     judged = {dimension: _dimension(dimension, parts, citations) for dimension, parts in marks.items()}
     suggestions = [each.text for each in citations.remarks(answer.suggestions)]
-    result = judged_result(dossier.rules, Tier.SINGLE, judged, suggestions, citations.remark(answer.summary).text)
+    summary, said = citations.remark(answer.summary).text, [] if dossier.has_code else [_NO_CODE]
+    result = judged_result(dossier.rules, Tier.SINGLE, judged, suggestions, summary, said)
     return Judged(result, citations.dropped)
 
 
@@ -71,12 +74,7 @@ def _dimension(dimension: Dimension, parts: list[tuple[str, _Mark, float]], cita
         source=Tier.SINGLE,
         reasons=[each.text for each in reasons if each.text],
         sub_metrics=[
-            _banded(name, to_score(given.score), reason.steps)
-            for (name, given, _), reason in zip(parts, reasons, strict=True)
+            sub_metric(key, to_score(given.score), score=to_score(given.score), steps=reason.steps)
+            for (key, given, _), reason in zip(parts, reasons, strict=True)
         ],
     )
-
-
-def _banded(name: str, score: int, steps: list[int]) -> SubMetric:
-    band = next(word for floor, word in _BANDS if score >= floor)
-    return SubMetric(name=f"{name} ({tr(band)})", value=score, score=score, steps=steps)

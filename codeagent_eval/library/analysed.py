@@ -41,7 +41,8 @@ def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> Analysis:
         )
         for each in session.subagents
     ]
-    return Analysis(measure(session, spend), summarise_events(session), rules, session.warnings, delegations)
+    warnings = list(map(str, session.warnings))
+    return Analysis(measure(session, spend), summarise_events(session), rules, warnings, delegations)
 
 
 def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:

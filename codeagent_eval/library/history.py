@@ -63,6 +63,14 @@ def delete(shelf: Shelf, reference: str) -> str:
     return result_id
 
 
+def restore(shelf: Shelf, result: Evaluation) -> None:
+    """Undoes `delete`."""
+    with database.writing(shelf.library) as store:
+        if result.session_id in forgetting.forgotten_ids(store):
+            raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
+        evaluations.undelete(store, result)
+
+
 def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
     """The latest result that still holds. The host's never saw the session's tool calls.
 

@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError, LockedError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
@@ -62,8 +63,8 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
         if reading.session:
             _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}))
         elif place(reading.entry) in had_session and not reading.problem:
-            reading.problem = tr(
-                "{path} has been emptied. What was read from it before is kept.", path=reading.entry.path
+            reading.problem = phrase(
+                mark("{path} has been emptied. What was read from it before is kept."), path=reading.entry.path
             )
         its_labels = said[reading.session.id] if reading.session else Labels()
         basis = _Basis(inherited.get(place(reading.entry), frozenset()), prices, its_labels, batch.check_syntax)
@@ -85,7 +86,7 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
                 retotal(store, row.row, latest.get(place(row), ()), prices, stamp="")
         transcripts.keep(store, [each for each in copies if each.session_id not in forgotten])
         collections.set_settled(store, collection, False)
-    return len(batch.entries), problems | {place(each): each.problem for each in records if each.problem}
+    return len(batch.entries), problems | {place(each): str(each.problem) for each in records if each.problem}
 
 
 def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: bool = False) -> Iterator[Reading]:
@@ -102,8 +103,8 @@ def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: 
             problems[path] = str(error)
         except Exception as error:
             if len(group) == 1:
-                problems[place(group[0])] = (
-                    str(error) if isinstance(error, InputError) else _unforeseen(group[0], error)
+                problems[place(group[0])] = str(
+                    error if isinstance(error, InputError) else _unforeseen(group[0], error)
                 )
             for entry in group if len(group) > 1 else ():
                 yield from read_entries([entry], problems, detail=detail)
@@ -120,7 +121,7 @@ def _reconcile(session: Session, entry: Entry, imported: dict[usage.Origin, list
             restore_usage(session, entry.companions, stored)
             if {each.request for each in stored} - {each.request for each in session.usage}:
                 session.warnings.append(
-                    tr("The log was cut short or rewritten. These figures are for it as it is now.")
+                    phrase(mark("The log was cut short or rewritten. These figures are for it as it is now."))
                 )
         elif is_missing:
             restore_usage(session, (), stored)
@@ -153,6 +154,7 @@ def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Recor
 def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Content:
     from codeagent_eval.library.activity import pack_activity  # a scan that finds nothing new does without it
 
+    _mark_asides(session)
     own, spend = priced_share(session, basis.inherited, basis.prices)
     summary = _summarise(own, spend)
     grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)
@@ -165,6 +167,7 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
         tokens=_tokens(session.usage),
         fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
         preview=preview,
+        warnings=session.warnings,
         grade_state=grade_state,
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
@@ -172,6 +175,13 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
         host_results=reading.host_results,
         title_anchors=reading.title_anchors,
     )
+
+
+def _mark_asides(session: Session) -> None:
+    """Stored with each request, since the totals are worked out again without the log."""
+    linked = {step.request for step in session.steps}
+    for record in session.usage:
+        record.is_aside = not (record.request in linked or record.step_id or record.subagent)
 
 
 def _summarise(session: Session, spend: Spend) -> Summary:
@@ -198,12 +208,11 @@ def _summarise(session: Session, spend: Spend) -> Summary:
         tokens=spend.tokens,
         cost_usd=spend.cost_usd,
         unpriced_models=spend.unpriced_models,
-        warnings=tuple(session.warnings),
     )
 
 
-def _unforeseen(entry: Entry, error: Exception) -> str:
-    return tr("Cannot read {place}: {error!r}. Please report this.", place=place(entry), error=error)
+def _unforeseen(entry: Entry, error: Exception) -> Phrase:
+    return phrase(mark("Cannot read {place}: {error}. Please report this."), place=place(entry), error=repr(error))
 
 
 def _json(value: Struct) -> str:

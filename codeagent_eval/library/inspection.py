@@ -9,6 +9,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import PriceBook, Spend
+from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.settings import Depth
 from codeagent_eval.grading.rules import grade_by_rules
@@ -34,10 +35,13 @@ def preview(shelf: Shelf, session_id: str) -> Analysis | None:
     """A long session's analysis as of the last scan, to show while it is read again."""
     with database.reading(shelf.library) as store:
         stored = sessions.preview(store, collections.find(store, shelf.collection), session_id)
+    if stored is None:
+        return None
     try:
-        return msgspec.json.decode(stored, type=Analysis) if stored else None
+        analysis = msgspec.json.decode(stored.analysis, type=Analysis)
     except msgspec.DecodeError:
         return None  # written by another version
+    return msgspec.structs.replace(analysis, rules=reworded(analysis.rules), warnings=stored.warnings)
 
 
 def code_checks(shelf: Shelf, session_id: str) -> list[CodeCheck]:

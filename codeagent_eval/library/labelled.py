@@ -75,7 +75,7 @@ def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, 
             elif main:
                 skipped[label.name] = tr("It holds {n} sessions. Label them by their ids.", n=len(main))
             else:
-                reasons = [*problems.values(), *(each.problem for each in readings if each.problem)]
+                reasons = [*problems.values(), *(str(each.problem) for each in readings if each.problem)]
                 skipped[label.name] = reasons[0] if reasons else tr("It holds no session.")
         for session in sessions:
             if label := by_id.pop(_spelling(session.id), None) or by_id.pop(_spelling(session.native_id), None):

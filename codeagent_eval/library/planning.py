@@ -65,7 +65,7 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         if row is None or row.stamp != stamp_prefix + entry.stamp:
             changed.append(entry)
         elif row.problem:
-            listing.problems[place(entry)] = row.problem
+            listing.problems[place(entry)] = str(row.problem)
         if row:
             continuing.add(row.path)
         if row and row.presence != Presence.PRESENT:

@@ -9,6 +9,7 @@ from codeagent_eval.core import wording
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Evaluation, Remark
 from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.formatting import in_sequence, labelled
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.quotes import Evidence, Look, Part, Quote
 from codeagent_eval.core.scrubbing import Scrubber
@@ -106,7 +107,7 @@ class _Source:
             else "",
             tr("This is now step {n} of the session.", n=now) if now != step else "",
         ]
-        return Quote(_gist(parts), parts, " ".join(filter(None, notes)))
+        return Quote(_gist(parts), parts, in_sequence(*notes))
 
     def _locate(self, step: int) -> int | None:
         if step in self._cited_ids:
@@ -159,4 +160,4 @@ def _gist(parts: list[Part]) -> str:
         return tr("Only thinking, which is not quoted")
     part = next((each for each in parts if each.has_failed), parts[-1])
     start = next((each.text for each in part.blocks[:1] if each.look is not Look.CAPTION), "")
-    return one_line(f"{part.heading}: {start}" if start else part.heading, _HEADING)
+    return one_line(labelled(part.heading, start) if start else part.heading, _HEADING)

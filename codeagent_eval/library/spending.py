@@ -45,18 +45,18 @@ class UsageReport(Struct):
 
 def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None) -> list[SpendLine]:
     """One session's requests, summed for the library. A request with no time is put at `otherwise_at`."""
-    groups: dict[tuple[int | None, str | None, bool], list[tuple[Tokens, float, float]]] = defaultdict(list)
+    groups: dict[tuple[int | None, str | None, bool], list[tuple[Tokens, float, float, float]]] = defaultdict(list)
     for record, cost, saving in zip(records, spend.costs, spend.savings, strict=True):
         at = record.timestamp or otherwise_at
         key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None)
-        groups[key].append((record.tokens, cost or 0, saving))
+        groups[key].append((record.tokens, cost or 0, saving, 0 if record.is_aside else cost or 0))
     lines = []
     for (start, model, is_priced), members in groups.items():
-        tokens, costs, savings = zip(*members, strict=True)
+        tokens, costs, savings, of_steps = zip(*members, strict=True)
         total = Tokens.sum(tokens)
         counts = (total.input, total.output, total.cache_read, total.cache_write)
         cost = math.fsum(costs) if is_priced else None
-        lines.append(SpendLine(start, model, len(members), *counts, cost, math.fsum(savings)))
+        lines.append(SpendLine(start, model, len(members), *counts, cost, math.fsum(savings), max(of_steps)))
     return lines
 
 

@@ -55,7 +55,7 @@ def waterfall(shelf: Shelf, session_id: str, family: Family, findings: Sequence[
 def _spans(
     shelf: Shelf, session: Session, spend: Spend, family: Family, findings: Sequence[Finding]
 ) -> tuple[list[Span], list[str]]:
-    warnings = list(session.warnings)
+    warnings = list(map(str, session.warnings))
     linked = _linked(shelf, session.id, family, {session.id}, warnings)
     return spans_of(session, spend, [each for each in findings if not each.dismissed], linked), warnings
 

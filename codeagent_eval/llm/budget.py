@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.formatting import day_start, dollars
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase, sentences
 from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.core.settings import Budgets
@@ -22,12 +23,16 @@ class Strain(NamedTuple):
     """On the tighter of the two budgets."""
 
     share: float = 0
-    words: str = ""
+    phrase: Words = ""
     fault: Fault = Fault.BUDGET
 
+    @property
+    def words(self) -> str:
+        return str(self.phrase)
+
     def refusal(self) -> ModelError:
-        advice = tr("It was not sent. Raise the budget in Settings, or choose a cheaper model.")
-        return ModelError(f"{self.words} {advice}", self.fault)
+        advice = phrase(mark("It was not sent. Raise the budget in Settings, or choose a cheaper model."))
+        return ModelError(sentences(self.phrase, advice), self.fault)
 
 
 class Account(NamedTuple):
@@ -102,8 +107,8 @@ class Purse:
             return
         spent = sum(cost for _, cost, _ in model_calls.spent_for(store, self._account))
         if spent + (0 if is_reserved else estimate) > self._cap:
-            words = tr("The cap of {cap} leaves no room for another call, which could cost {cost}.")
-            raise OverCap(words.format(cap=dollars(self._cap), cost=dollars(estimate)), Fault.BUDGET)
+            words = mark("The cap of {cap} leaves no room for another call, which could cost {cost}.")
+            raise OverCap(phrase(words, cap=dollars(self._cap), cost=dollars(estimate)), Fault.BUDGET)
 
     def _settle(self, call: int, endpoint: Endpoint, estimate: float, completion: Completion | None) -> None:
         usage = _usage(endpoint, completion.tokens) if completion and completion.tokens else None
@@ -125,18 +130,18 @@ class Purse:
             (
                 self._budgets.per_request_usd,
                 self._spent,
-                tr("This could take {share:.0%} of its budget of {limit}."),
+                mark("This could take {share:.0%} of its budget of {limit}."),
                 Fault.TOO_DEAR,
             ),
             (
                 self._budgets.per_day_usd,
                 today,
-                tr("This could bring today's judging to {share:.0%} of {limit}."),
+                mark("This could bring today's judging to {share:.0%} of {limit}."),
                 Fault.BUDGET,
             ),
         )
         strains = [
-            Strain(share := (spent + more) / limit, words.format(share=share, limit=dollars(limit)), fault)
+            Strain(share := (spent + more) / limit, phrase(words, share=share, limit=dollars(limit)), fault)
             for limit, spent, words, fault in budgets
             if limit
         ]

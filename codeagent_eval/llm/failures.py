@@ -11,7 +11,8 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 
 from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.core.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
 from codeagent_eval.core.redaction import excerpt, without_own_keys
 from codeagent_eval.llm.messages import Endpoint, Fault, ModelError
@@ -33,14 +34,15 @@ def classify(error: Exception, endpoint: Endpoint) -> ModelError:
     status = getattr(error, "status_code", None)
     # The OpenAI client keeps an error's type and code out of its message.
     bodies = " ".join(str(getattr(cause, "body", None) or "") for cause in _causes(error))
-    fault, cause, remedy = _by_answer(
+    fault, template, remedy = _by_answer(
         status if isinstance(status, int) else 0, f"{type(error).__name__} {text} {bodies}"
     )
     quoted = _PROVIDER_MESSAGE.search(text)
     detail = excerpt(quoted[1] if quoted else _PREFIXES.sub("", text), 160).rstrip(".")
-    cause = cause.format(host=endpoint.host, model=endpoint.model)
+    cause = phrase(template, host=endpoint.host, model=endpoint.model)
     wait = retry_after(getattr(error, "litellm_response_headers", None) or {}, time.time())
-    return ModelError(f"{cause} ({status or type(error).__name__}: {detail}). {remedy}", fault, cause, wait)
+    said = f"{status or type(error).__name__}: {detail}"
+    return ModelError(_explained(phrase(mark("{text} ({aside})"), text=cause, aside=said), remedy), fault, cause, wait)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
@@ -62,54 +64,70 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
     host, causes = endpoint.host, list(_causes(error))
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if "LLM Provider NOT provided" in text:
-        advice = tr("The model {model} names no known provider. Write it as provider/name.", model=endpoint.model)
+        advice = phrase(
+            mark("The model {model} names no known provider. Write it as provider/name."), model=endpoint.model
+        )
         return ModelError(advice, Fault.LASTING)
     if says(NO_KEY, text):
-        advice = tr("There is no API key for {model}. Add one in Settings or the environment.", model=endpoint.model)
+        advice = phrase(
+            mark("There is no API key for {model}. Add one in Settings or the environment."), model=endpoint.model
+        )
         return ModelError(advice, Fault.LASTING)
     if _WEB_PAGE.search(text):
-        return ModelError(tr("{host} answered with a web page. Check the base URL.", host=host), Fault.LASTING)
+        return ModelError(
+            phrase(mark("{host} answered with a web page. Check the base URL."), host=host), Fault.LASTING
+        )
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
-        return ModelError(tr("The certificate of {host} is not trusted. Check the base URL.", host=host), Fault.LASTING)
+        return ModelError(
+            phrase(mark("The certificate of {host} is not trusted. Check the base URL."), host=host), Fault.LASTING
+        )
     if type(error).__name__ in ("Timeout", "TimeoutError") and not kinds & {"HTTPStatusError"}:
-        cause = tr("{host} timed out after {seconds} s", host=host, seconds=number(endpoint.timeout_seconds))
-        return ModelError(f"{cause}. {tr('Try again, or allow longer in Settings.')}", Fault.TIMED_OUT, cause)
+        cause = phrase(mark("{host} timed out after {seconds} s"), host=host, seconds=number(endpoint.timeout_seconds))
+        return ModelError(_explained(cause, mark("Try again, or allow longer in Settings.")), Fault.TIMED_OUT, cause)
     if kinds.intersection(_NEVER_CONNECTED) or any(
         isinstance(cause, ConnectionRefusedError | socket.gaierror) for cause in causes
     ):
-        advice = tr("Could not connect to {host}. Check that it is up, and the base URL.", host=host)
+        advice = phrase(mark("Could not connect to {host}. Check that it is up, and the base URL."), host=host)
         return ModelError(advice, Fault.LASTING)
     if kinds.intersection(_DROPPED):
-        cause = tr("{host} dropped the connection", host=host)
-        return ModelError(f"{cause}. {tr('Try again later.')}", Fault.PASSING, cause)
+        cause = phrase(mark("{host} dropped the connection"), host=host)
+        return ModelError(_explained(cause, mark("Try again later.")), Fault.PASSING, cause)
     return None
 
 
 def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
-    """With the cause and the remedy. litellm's own classes miss most providers' wordings."""
+    """With the templates of the cause and the remedy. litellm's own classes miss most providers' wordings."""
     is_ours = 400 <= status < 500
     if status == 402 or (is_ours and is_out_of_quota(text)):
-        return Fault.LASTING, tr("The account at {host} has no quota left"), tr("Top it up, or choose another model.")
+        return (
+            Fault.LASTING,
+            mark("The account at {host} has no quota left"),
+            mark("Top it up, or choose another model."),
+        )
     if is_ours and status not in (401, 429) and says(REFUSAL, text):
-        return Fault.REJECTED, tr("{host} refused the content"), tr("Choose another model for this one.")
+        return Fault.REJECTED, mark("{host} refused the content"), mark("Choose another model for this one.")
     if status == 401:
-        return Fault.BAD_KEY, tr("{host} rejected the API key"), tr("Check the key, or add one.")
+        return Fault.BAD_KEY, mark("{host} rejected the API key"), mark("Check the key, or add one.")
     if status == 403:
-        return Fault.LASTING, tr("{host} denied access"), tr("Check the API key, and that it may use this model.")
+        return Fault.LASTING, mark("{host} denied access"), mark("Check the API key, and that it may use this model.")
     if status == 404:
-        return Fault.LASTING, tr("{host} does not know the model or address"), tr("Check both.")
+        return Fault.LASTING, mark("{host} does not know the model or address"), mark("Check both.")
     if status == 413 or (status != 429 and says(OVERFLOW, text)) or "request too large for" in text.lower():
         fault = Fault.CROWDED if "Context size has been exceeded" in text else Fault.OVERFLOW
-        return fault, tr("The text is too long for {model}"), tr("Choose a model with a larger context.")
+        return fault, mark("The text is too long for {model}"), mark("Choose a model with a larger context.")
     if status == 429:
-        return Fault.PASSING, tr("{host} reports a rate limit"), tr("Try again later, or send fewer calls at once.")
+        return Fault.PASSING, mark("{host} reports a rate limit"), mark("Try again later, or send fewer calls at once.")
     if (status in (400, 422, 501) and _NO_SCHEMA.search(text)) or (status == 500 and "response_format" in text):
-        return Fault.NO_SCHEMA, tr("{host} refused the request"), tr("Check the model and the base URL.")
+        return Fault.NO_SCHEMA, mark("{host} refused the request"), mark("Check the model and the base URL.")
     if status in (503, 529) or (status >= 500 and "overloaded" in text.lower()):
-        return Fault.PASSING, tr("{host} is overloaded"), tr("Try again later.")
+        return Fault.PASSING, mark("{host} is overloaded"), mark("Try again later.")
     if status == 408 or status >= 500:
-        return Fault.PASSING, tr("{host} failed"), tr("Try again later.")
-    return Fault.REJECTED, tr("{host} refused the request"), tr("Check the model and the base URL.")
+        return Fault.PASSING, mark("{host} failed"), mark("Try again later.")
+    return Fault.REJECTED, mark("{host} refused the request"), mark("Check the model and the base URL.")
+
+
+def _explained(cause: Phrase, remedy: str) -> Phrase:
+    return phrase(mark("{cause}. {remedy}"), cause=cause, remedy=phrase(remedy))
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

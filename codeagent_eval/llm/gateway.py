@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
-from codeagent_eval.core.formatting import duration
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import duration_words
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase, words_of
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.process import ModelProcess
@@ -64,7 +65,7 @@ class Gateway:
                         self._single_file.setdefault(endpoint.host, threading.Lock())
                     if error.fault is Fault.CROWDED:
                         if alone:
-                            raise ModelError(str(error), Fault.OVERFLOW) from None
+                            raise ModelError(words_of(error), Fault.OVERFLOW) from None
                     elif error.fault is Fault.NO_SCHEMA and prompt.response_format:
                         prompt, lacks_schema = bare, True
                     elif error.fault is Fault.CRASH and restarts < RESTARTS:
@@ -72,7 +73,7 @@ class Gateway:
                     elif error.fault in (Fault.PASSING, Fault.TIMED_OUT) and on_wait:
                         retries += 1
                         seconds = _wait_after(error, retries)
-                        on_wait(error.brief, seconds, retries)
+                        on_wait(str(error.brief), seconds, retries)
                     else:
                         raise
                     on_retry(error.fault, seconds)
@@ -121,11 +122,11 @@ def backoff(retry: int) -> float:
 
 def _wait_after(error: ModelError, retry: int) -> float:
     if retry > RETRIES:
-        raise ModelError(tr("After {n} tries: {reason}", n=retry, reason=error), error.fault)
+        raise ModelError(phrase(mark("After {n} tries: {reason}"), n=retry, reason=error), error.fault)
     if error.retry_after is None:
         return backoff(retry)
     if error.retry_after > LONGEST_ASKED_WAIT:
-        time = duration(error.retry_after * 1000)
-        asked = tr("{cause}, and asks to wait {time}. Try again then.", cause=error.brief, time=time)
+        time = duration_words(error.retry_after * 1000)
+        asked = phrase(mark("{cause}, and asks to wait {time}. Try again then."), cause=error.brief, time=time)
         raise ModelError(asked, Fault.LASTING)
     return error.retry_after

@@ -15,10 +15,11 @@ from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.evaluation import Judging
 from codeagent_eval.core.events import CallWaiting, JudgeNote
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import in_english, mark
 from codeagent_eval.core.judge_events import CacheHit, JudgeCall, ModelFallback, Retry
 from codeagent_eval.core.operations import elapsed_ms
 from codeagent_eval.core.paths import resource
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.core.prices import token_limits
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.text import clip_middle
@@ -55,7 +56,7 @@ class Inquiry:
         self._called: list[Endpoint] = []
         self._answered: list[Endpoint] = []
         self._recalled: list[Endpoint] = []
-        self._notes: list[str] = []
+        self.notes: list[Words] = []
         self._failures: dict[Endpoint, ModelError] = {}
         self._barred: dict[Endpoint, ModelError] = {}
 
@@ -97,7 +98,7 @@ class Inquiry:
             input_tokens=spend.tokens.prompt if spend.tokens else None,
             output_tokens=spend.tokens.output if spend.tokens else None,
             cost_usd=spend.cost_usd,
-            notes=list(dict.fromkeys(self._notes)),
+            notes=list(dict.fromkeys(map(str, self.notes))),
         )
 
     def _admit(self, questions: dict[int, Question[T]]) -> dict[int, Endpoint]:
@@ -122,12 +123,14 @@ class Inquiry:
             if endpoint != (usual := self.lineup.of(questions[n])):
                 self._tell_fallback(questions[n], usual, endpoint, before.fault)
         if strain != before and self.lineup.cheaper:
-            self._note(tr("{strain} So {model} is asked.", strain=before.words, model=self.lineup.cheaper.model))
+            self._note(
+                phrase(mark("{strain} So {model} is asked."), strain=before.phrase, model=self.lineup.cheaper.model)
+            )
         elif strain.share >= WARN:
-            self._note(strain.words)
+            self._note(strain.phrase)
         for n, endpoint in endpoints.items():
             if costs[n] is None and self._purse.has_limit and not is_loopback(endpoint.host):
-                self._note(tr("{model} has no price, so no budget limits it.", model=endpoint.model))
+                self._note(phrase(mark("{model} has no price, so no budget limits it."), model=endpoint.model))
         return endpoints
 
     def _pursue(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T] | ModelError:
@@ -142,9 +145,11 @@ class Inquiry:
         try:
             answer = self._put(question, second, stop)
         except ModelError as error:
-            both = tr("{first} {model} failed too: {second}", first=first, model=second.model, second=error)
+            both = phrase(mark("{first} {model} failed too: {second}"), first=first, model=second.model, second=error)
             return ModelError(both, first.fault if error.stops_all else error.fault)
-        self._note(tr("{second} stood in for {model}: {why}", second=second.model, model=endpoint.model, why=first))
+        self._note(
+            phrase(mark("{second} stood in for {model}: {why}"), second=second.model, model=endpoint.model, why=first)
+        )
         return answer
 
     def _put(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T]:
@@ -165,17 +170,23 @@ class Inquiry:
                 position, setback = position + 1, Fault.OVERFLOW.key
                 continue
             if completion.refused:
-                raise UnusableReply(tr("{model} refused the content. Choose another model.", model=endpoint.model))
+                raise UnusableReply(
+                    phrase(mark("{model} refused the content. Choose another model."), model=endpoint.model)
+                )
             if completion.filled_the_context(prompt):
                 if position + 1 == len(question.prompts):
                     raise ModelError(
-                        tr("{model} had no room left to answer. Give it a larger context.", model=endpoint.model)
+                        phrase(
+                            mark("{model} had no room left to answer. Give it a larger context."), model=endpoint.model
+                        )
                     )
                 position, setback = position + 1, Fault.OVERFLOW.key
                 continue
             if completion.cut_off:
                 if room:
-                    raise UnusableReply(tr("The reply was cut off twice. Choose a model that thinks less first."))
+                    raise UnusableReply(
+                        phrase(mark("The reply was cut off twice. Choose a model that thinks less first."))
+                    )
                 room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint.model).reply or 2**31)
                 setback = "cut_off"
                 continue
@@ -184,12 +195,12 @@ class Inquiry:
             except ModelError as error:
                 if repair:
                     raise UnusableReply(
-                        tr("{problem} A second try was no better. Try another model.", problem=error)
+                        phrase(mark("{problem} A second try was no better. Try another model."), problem=error)
                     ) from None
                 repair, setback = _repair(completion.text, error), "bad_reply"
                 continue
             if position:
-                self._note(tr("{model} was shown less, to fit its context.", model=endpoint.model))
+                self._note(phrase(mark("{model} was shown less, to fit its context."), model=endpoint.model))
             self._cache.keep(question, endpoint, value, position)
             return Answer(value, endpoint.model, position)
 
@@ -198,7 +209,9 @@ class Inquiry:
             if _rules_out(error, failed, endpoint):
                 raise error
         if endpoint.host not in self._approved:
-            unasked = tr("Sending to {host} has not been approved. Start again to approve it.", host=endpoint.host)
+            unasked = phrase(
+                mark("Sending to {host} has not been approved. Start again to approve it."), host=endpoint.host
+            )
             raise ModelError(unasked, Fault.LASTING)
         try:
             completion = self._purse.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
@@ -247,16 +260,17 @@ class Inquiry:
     def _tell_fallback(self, question: Question[T], left: Endpoint, taken: Endpoint, fault: Fault) -> None:
         self.bus.publish(ModelFallback(question.role or None, left.model, taken.model, fault.key))
 
-    def _note(self, text: str) -> None:
-        if text not in self._notes:
-            self._notes.append(text)
-            self.bus.publish(JudgeNote(self._subject, text))
+    def _note(self, words: Words) -> None:
+        if words not in self.notes:
+            self.notes.append(words)
+            self.bus.publish(JudgeNote(self._subject, str(words)))
 
 
 def _rules_out(error: ModelError, failed: Endpoint, other: Endpoint) -> bool:
     return failed == other or (error.fault is Fault.BAD_KEY and failed.account == other.account)
 
 
+@in_english()
 def _repair(reply: str, problem: ModelError) -> list[dict[str, str]]:
     template = Template(resource("prompts", "repair.md").read_text(encoding="utf-8").strip())
     return [

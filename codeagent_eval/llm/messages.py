@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.llm.providers import host_of
 
@@ -106,7 +107,7 @@ class ModelError(AppError):
     """A model call failed. The message is free of secrets."""
 
     def __init__(
-        self, message: str, fault: Fault = Fault.REJECTED, brief: str = "", retry_after: float | None = None
+        self, message: Words, fault: Fault = Fault.REJECTED, brief: Words = "", retry_after: float | None = None
     ) -> None:
         """`brief` is the cause without the remedy, to show during a wait."""
         super().__init__(message)
@@ -127,4 +128,4 @@ class UnusableReply(ModelError):
 
 
 def no_judge() -> ModelError:
-    return ModelError(tr("No judge is set up. Choose a model in Settings."), Fault.LASTING)
+    return ModelError(phrase(mark("No judge is set up. Choose a model in Settings.")), Fault.LASTING)

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.i18n import language_code, tr
+from codeagent_eval.core.i18n import language_code, mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.jobs.processes import lower_priority, spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 
@@ -92,7 +93,9 @@ class _Link:
 
     def _fail_all(self) -> None:
         for number in list(self._waiting):
-            self._resolve(number, ModelError(tr("The process that calls models stopped. Try again."), Fault.CRASH))
+            self._resolve(
+                number, ModelError(phrase(mark("The process that calls models stopped. Try again.")), Fault.CRASH)
+            )
 
     def _resolve(self, number: int, reply: Completion | ModelError) -> None:
         if future := self._waiting.get(number):

@@ -4,8 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind
-from codeagent_eval.core.findings import Severity
+from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.kinds import KINDS
+from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.settings import AgentBudgets
 from codeagent_eval.core.summary import SILENCE_MS, Summary
@@ -64,6 +68,14 @@ def switch_off(library: Path) -> None:
             alerts.set_watch(store, None)
 
 
+def alert_of_finding(summary: Summary, finding: Finding, now: int) -> Alert:
+    session = excerpt(summary.title, 60) or phrase(mark("Untitled session"))
+    title = phrase(mark("{finding} in “{session}”"), finding=phrase(KINDS[finding.kind].title), session=session)
+    kind = AlertKind.CRITICAL if finding.severity is Severity.CRITICAL else AlertKind.LOOP
+    alert = new_alert(f"finding:{finding.id}:{summary.id}", kind, now, title, finding.message)
+    return structs.replace(alert, session_id=summary.id, finding=finding)
+
+
 def _find_due(
     store: Store, collection: int, earlier: Watch | None, basis: str, budgets: AgentBudgets, now: int
 ) -> _Due:
@@ -85,7 +97,7 @@ def _find_due(
         if last is None or now - last > alerts_on_errors.CALM_MS:
             # Any process that finds this spell gives it the same key.
             key = f"errors:{rate.name}:{last or since}"
-            found.append(Alert(key=key, kind=AlertKind.ERROR_RATE, timestamp=now, title=rate.title, text=rate.text))
+            found.append(new_alert(key, AlertKind.ERROR_RATE, now, rate.title, rate.text))
         high_at[rate.name] = now
     watch = Watch(since=since, checked_at=now, basis=basis, budgets=names, high_at=high_at)
     return _Due(watch, found, passed_over, list(active.values()))

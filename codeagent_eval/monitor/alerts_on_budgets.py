@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind
+from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
 from codeagent_eval.core.formatting import compact, dollars, local_time
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase, sentences
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.monitor.budgets import Standing, covers
@@ -69,10 +70,14 @@ def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary
 
 def _alert(key: str, standing: Standing, percent: int, now: int) -> Alert:
     template = _TITLES[standing.period][standing.project is not None]
-    text = tr(
-        "{spent} of {limit}, at API list prices.", spent=dollars(standing.spent_usd), limit=dollars(standing.limit_usd)
+    text: Words = phrase(
+        mark("{spent} of {limit}, at API list prices."),
+        spent=dollars(standing.spent_usd),
+        limit=dollars(standing.limit_usd),
     )
     if standing.unpriced_tokens:
-        text += " " + tr("Another {tokens} tokens have no price.", tokens=compact(standing.unpriced_tokens))
-    title = tr(template, percent=percent, project=one_line(standing.project or "", 60))
-    return Alert(key=key, kind=AlertKind.BUDGET, timestamp=now, title=title, text=text)
+        text = sentences(
+            text, phrase(mark("Another {tokens} tokens have no price."), tokens=compact(standing.unpriced_tokens))
+        )
+    title = phrase(template, percent=percent, project=one_line(standing.project or "", 60))
+    return new_alert(key, AlertKind.BUDGET, now, title, text)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.core.session import CallStatus
 from codeagent_eval.store import activity
 from codeagent_eval.store.activity import LAYOUTS, NO_NAME, STATUS_CODES, Origin
@@ -43,8 +44,8 @@ _RULES = {
 
 class HighRate(NamedTuple):
     name: str
-    title: str
-    text: str
+    title: Phrase
+    text: Phrase
 
 
 def high_rates(store: Store, rows: Collection[int], window: range) -> Iterator[HighRate]:
@@ -55,9 +56,9 @@ def high_rates(store: Store, rows: Collection[int], window: range) -> Iterator[H
             continue
         total = failed + _successes(store, name, rows, window)
         if failed >= rule.lowest_share * total:
-            cause = ErrorClass(causes.most_common(1)[0][0]).caption
-            text = tr(rule.text, failed=failed, total=total, minutes=WINDOW_MS // 60_000, cause=cause)
-            yield HighRate(name, tr(rule.title), text)
+            cause = ErrorClass(causes.most_common(1)[0][0]).phrase
+            text = phrase(rule.text, failed=failed, total=total, minutes=WINDOW_MS // 60_000, cause=cause)
+            yield HighRate(name, phrase(rule.title), text)
 
 
 def _failures(store: Store, rows: Collection[int], window: range) -> dict[str, Counter[int]]:

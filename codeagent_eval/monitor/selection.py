@@ -87,6 +87,17 @@ class Cut:
 
         return ranked
 
+    def lead_by_peak(self, table: Table, column: str) -> Lead:
+        """To the sessions that have anything in `column`, by their highest."""
+
+        def ranked() -> list[str]:
+            peaks = np.zeros(len(self.snapshot.rows))
+            np.maximum.at(peaks, table["session"], table[column])
+            order = np.argsort(-peaks, kind="stable")[: np.count_nonzero(peaks)]
+            return [self.snapshot.summaries[each].id for each in order.tolist()]
+
+        return ranked
+
     def timeline(
         self, table: Table, keys: list[str], series: Array, amount: str | None = None, rank: str | None = None
     ) -> Timeline:

@@ -26,6 +26,9 @@ class Share(NamedTuple):
     cost_before: float | None
     """In as many days before the period, if there is one."""
     lead: Lead
+    dearest_usd: float | None
+    """The cost of its dearest step. `None` if no step has a price."""
+    to_dearest: Lead
 
     @property
     def cache_hit_rate(self) -> float | None:
@@ -88,6 +91,8 @@ def _share(cut: Cut, key: str, lines: Table, measure: str, cost_before: float | 
         None if cost is None else round(float(lines["saved"].sum()), 10),
         cost_before,
         cut.lead(lines, measure),
+        float(lines["dearest"].max(initial=0)) or None,
+        cut.lead_by_peak(lines, "dearest"),
     )
 
 

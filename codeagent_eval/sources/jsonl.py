@@ -11,7 +11,8 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.core.text import without_surrogates
 
 MAX_LINE_BYTES = 64 * 2**20
@@ -30,16 +31,18 @@ class Damage:
         self.lines: list[int] = []
         self.unfinished_line: int | None = None
 
-    def warnings(self) -> list[str]:
-        messages = []
+    def warnings(self) -> list[Words]:
+        messages: list[Words] = []
         if self.lines:
             messages.append(
-                trn(
-                    "Skipped line {first} of {name}: it is not a valid record, or is over {size} MB "
-                    "or {depth} levels deep.",
-                    "Skipped {n} lines of {name}, starting with line {first}: they are not valid records, "
-                    "or are over {size} MB or {depth} levels deep.",
-                    len(self.lines),
+                phrase(
+                    mark_plural(
+                        "Skipped line {first} of {name}: it is not a valid record, or is over {size} MB "
+                        "or {depth} levels deep.",
+                        "Skipped {n} lines of {name}, starting with line {first}: they are not valid records, "
+                        "or are over {size} MB or {depth} levels deep.",
+                    ),
+                    n=len(self.lines),
                     first=self.lines[0],
                     name=self._name,
                     size=MAX_LINE_BYTES // 2**20,
@@ -48,8 +51,8 @@ class Damage:
             )
         if self.unfinished_line:
             messages.append(
-                tr(
-                    "Line {line} of {name} is half-written. It will be read once it is complete.",
+                phrase(
+                    mark("Line {line} of {name} is half-written. It will be read once it is complete."),
                     line=self.unfinished_line,
                     name=self._name,
                 )
@@ -142,7 +145,9 @@ def open_log(path: Path) -> Iterator[BinaryIO]:
             try:
                 yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
             except zstandard.ZstdError as error:
-                message = tr("{path} is damaged ({reason}). Restore it from a backup.", path=path, reason=error)
+                message = phrase(
+                    mark("{path} is damaged ({reason}). Restore it from a backup."), path=path, reason=error
+                )
                 raise InputError(message) from None
         elif start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # what a PowerShell redirection leaves
             yield io.BytesIO(file.read().decode("utf-16", errors="replace").encode())
@@ -155,9 +160,13 @@ def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
     with open_log(path) as file:
         data = file.read(MAX_DOCUMENT_BYTES + 1) if path.stat().st_size <= MAX_DOCUMENT_BYTES else None
     if data is None or len(data) > MAX_DOCUMENT_BYTES:
-        raise InputError(tr("{path} is over the limit of {n} MB. Split it.", path=path, n=MAX_DOCUMENT_BYTES // 2**20))
+        raise InputError(
+            phrase(mark("{path} is over the limit of {n} MB. Split it."), path=path, n=MAX_DOCUMENT_BYTES // 2**20)
+        )
     try:
         return decode(data, decoder)
     except ValueError as error:
-        message = tr("{path} is damaged or half-written ({reason}). Try again, or restore it.", path=path, reason=error)
+        message = phrase(
+            mark("{path} is damaged or half-written ({reason}). Try again, or restore it."), path=path, reason=error
+        )
         raise InputError(message) from None

@@ -7,6 +7,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Session
 
 
@@ -32,7 +33,7 @@ class Reading(Struct, kw_only=True):
     entry: Entry
     session: Session | None = None
     """`None` if there is no conversation, or if it is unreadable, which `problem` then explains."""
-    problem: str | None = None
+    problem: Words | None = None
     host_results: list[Evaluation] = []
     title_anchors: list[str] = []
     """Ids by which another file may offer this session a title."""

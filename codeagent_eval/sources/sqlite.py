@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from codeagent_eval.core.errors import InputError, LockedError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
 
 BUSY_TIMEOUT_SECONDS = 3
 Row = dict[str, Any]
@@ -79,15 +80,17 @@ def connect(path: Path, options: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
 
 
-def describe(path: Path, error: sqlite3.Error) -> str:
+def describe(path: Path, error: sqlite3.Error) -> Phrase:
     code = _primary_code(error)
     if code in _LOCK_CODES:
-        return tr("{path} is locked by another program. Try again when it has finished.", path=path)
+        return phrase(mark("{path} is locked by another program. Try again when it has finished."), path=path)
     if code == sqlite3.SQLITE_NOTADB:
-        return tr("{path} is not a SQLite database, or is corrupt. Choose another file, or restore it.", path=path)
+        return phrase(
+            mark("{path} is not a SQLite database, or is corrupt. Choose another file, or restore it."), path=path
+        )
     if code == sqlite3.SQLITE_CORRUPT:
-        return tr("{path} is corrupt ({reason}). Restore it from a backup.", path=path, reason=error)
-    return tr("Cannot use {path}: {reason}. Check the file and its permissions.", path=path, reason=error)
+        return phrase(mark("{path} is corrupt ({reason}). Restore it from a backup."), path=path, reason=error)
+    return phrase(mark("Cannot use {path}: {reason}. Check the file and its permissions."), path=path, reason=error)
 
 
 def _connect_read_only(path: Path) -> sqlite3.Connection:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.alerts import Alert
+from codeagent_eval.core.rewording import reworded_alert
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.forgetting import forgotten_ids
 from codeagent_eval.store.models import AlertRow, AlertWatchRow
@@ -58,7 +59,7 @@ def pass_over(store: Store, keys: Collection[str], now: int) -> None:
 def latest(store: Store, most: int) -> list[Alert]:
     query = AlertRow.select(AlertRow.data).where(AlertRow.data.is_null(False))
     found = store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most))
-    return [msgspec.json.decode(data, type=Alert) for (data,) in found]
+    return [reworded_alert(msgspec.json.decode(data, type=Alert)) for (data,) in found]
 
 
 def drop_before(store: Store, moment: int) -> None:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Usage
 from codeagent_eval.store import activity, sessions, usage
 from codeagent_eval.store.activity import Activity
@@ -16,7 +17,14 @@ from codeagent_eval.store.usage import SpendLine
 
 _IDENTITY = [SessionRow.collection, SessionRow.path, SessionRow.key]
 _STATE = [SessionRow.presence, SessionRow.agent, SessionRow.stamp, SessionRow.entry, SessionRow.problem]
-_CONTENT = [SessionRow.session_id, SessionRow.summary, SessionRow.tokens, SessionRow.fullness, SessionRow.preview]
+_CONTENT = [
+    SessionRow.session_id,
+    SessionRow.summary,
+    SessionRow.tokens,
+    SessionRow.fullness,
+    SessionRow.preview,
+    SessionRow.warnings,
+]
 
 
 class Content(Struct, kw_only=True):
@@ -28,6 +36,7 @@ class Content(Struct, kw_only=True):
     tokens: int
     fullness: int
     preview: str | None
+    warnings: list[Words]
     grade_state: GradeState
     usage: list[Usage]
     spend: list[SpendLine]
@@ -42,7 +51,7 @@ class Record(Struct, kw_only=True):
     key: str
     stamp: str
     entry: str
-    problem: str | None
+    problem: Words | None
     title_offers: dict[str, str]
     content: Content | None
     """With `None`, what an earlier reading stored is left as it was."""
@@ -60,7 +69,7 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
             record.agent,
             record.stamp,
             record.entry,
-            record.problem,
+            _json(record.problem),
         )
 
     paths, holders = (
@@ -72,7 +81,7 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
             sessions.retire(store, old.row)
     store.upsert_rows(_IDENTITY, _STATE, [state(each) for each in records if each.content is None])
     full = [
-        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview, *c.grade_state)
+        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview, _json(c.warnings), *c.grade_state)
         for each in records
         if (c := each.content)
     ]
@@ -90,7 +99,9 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
     )
     store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
 
-    results = [
-        (row, each.id, msgspec.json.encode(each).decode()) for row, c in contents.items() for each in c.host_results
-    ]
+    results = [(row, each.id, _json(each)) for row, c in contents.items() for each in c.host_results]
     store.insert_rows([HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data], results)
+
+
+def _json(value: object) -> str | None:
+    return msgspec.json.encode(value).decode() if value else None

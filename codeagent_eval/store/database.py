@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import peewee
 
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.store.migrations import MIGRATIONS
+from codeagent_eval.store.migrations import APPLICATION_ID, FROM_PRERELEASE, LAST_PRERELEASE, MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
 _SETTLING_INDEXES = {"usage_by_request": "usage (request)", "title_links_by_anchor": "title_links (anchor)"}
@@ -113,7 +114,7 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
     except OSError as error:
         raise _unusable(path, error.strerror) from None
     try:
-        if database.pragma("user_version") != len(MIGRATIONS):
+        if _format(database) != (APPLICATION_ID, len(MIGRATIONS)):
             _migrate(database, path)
         yield database
     except (peewee.PeeweeException, sqlite3.Error) as error:
@@ -123,15 +124,37 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
         database.close()
 
 
+def _format(database: peewee.SqliteDatabase) -> tuple[int, int]:
+    """Whose the file is, and its version. One statement reads both, since another process may be setting them."""
+    owner, version = database.execute_sql("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    return owner, version
+
+
 def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
-    if database.pragma("user_version") > len(MIGRATIONS):
-        raise InputError(tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path))
+    _steps_due(database, path)  # so that a file that is refused is not touched
     use_wal(database)
     with database.atomic("IMMEDIATE"):
-        for statements in MIGRATIONS[database.pragma("user_version") :]:
-            for statement in statements:
-                database.execute_sql(statement)
+        for statement in chain.from_iterable(_steps_due(database, path)):
+            database.execute_sql(statement)
+        database.pragma("application_id", APPLICATION_ID)
         database.pragma("user_version", len(MIGRATIONS))
+
+
+def _steps_due(database: peewee.SqliteDatabase, path: Path) -> list[tuple[str, ...]]:
+    owner, version = _format(database)
+    if owner == APPLICATION_ID and version > len(MIGRATIONS):
+        raise InputError(tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path))
+    if owner == APPLICATION_ID or (owner, version) == (0, 0):
+        return MIGRATIONS[version:]
+    if (owner, version) == (0, LAST_PRERELEASE):
+        return [FROM_PRERELEASE, *MIGRATIONS[1:]]
+    raise InputError(
+        tr(
+            "{path} was written before the first release of CodeAgent Eval, or by another program. "
+            "It has not been changed. Move it aside, and a new library is made.",
+            path=path,
+        )
+    )
 
 
 def use_wal(database: peewee.SqliteDatabase) -> None:

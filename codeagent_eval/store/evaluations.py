@@ -1,4 +1,4 @@
-"""Queries on saved results: ours, and the copies of Code Agent's."""
+"""Queries on saved results: ours, and the copies of Code Agent's. They are read in the present language."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from peewee import fn
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.rewording import reworded
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import (
     DeletedEvaluationRow,
@@ -40,7 +41,7 @@ def history(store: Store, collection: int, session_id: str) -> tuple[list[Evalua
     # Ours come last, and so replace the copies that were written back to the host.
     for result_id, data in dict(store.rows(hosts) + store.rows(ours)).items():
         try:
-            results.append(_DECODER.decode(data))
+            results.append(reworded(_DECODER.decode(data)))
         except msgspec.DecodeError:
             damaged.append(result_id)
     return sorted(results, key=lambda result: (result.timestamp, result.id), reverse=True), damaged
@@ -58,7 +59,7 @@ def load(store: Store, result_id: str) -> Evaluation:
     ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(EvaluationRow.id == result_id)
     rows = store.rows(ours) or store.rows(_host_results().where(HostEvaluationRow.id == result_id))
     try:
-        return _DECODER.decode(rows[0][1])
+        return reworded(_DECODER.decode(rows[0][1]))
     except msgspec.DecodeError as error:
         raise InputError(
             tr(
@@ -72,6 +73,15 @@ def load(store: Store, result_id: str) -> Evaluation:
 def delete(store: Store, result_id: str) -> None:
     store.run(EvaluationRow.delete().where(EvaluationRow.id == result_id))
     store.run(DeletedEvaluationRow.insert(id=result_id).on_conflict_ignore())
+
+
+def undelete(store: Store, result: Evaluation) -> None:
+    """Code Agent's own never left `host_evaluations`."""
+    if (
+        store.run(DeletedEvaluationRow.delete().where(DeletedEvaluationRow.id == result.id))
+        and result.tier is not Tier.HOST
+    ):
+        save(store, result)
 
 
 def session_ids(store: Store) -> list[str]:

@@ -1,99 +1,101 @@
 """The library's schema. A released step is never edited: add a new one. `user_version` counts those applied."""
 
-MIGRATIONS: list[tuple[str, ...]] = [
-    (
-        """CREATE TABLE evaluations (
-            id TEXT PRIMARY KEY, session_id TEXT NOT NULL, timestamp INTEGER NOT NULL,
-            score INTEGER NOT NULL, grade TEXT NOT NULL, data TEXT NOT NULL)""",
-        "CREATE INDEX evaluations_by_session ON evaluations (session_id, timestamp)",
-        "CREATE TABLE deleted_evaluations (id TEXT PRIMARY KEY)",
-        """CREATE TABLE collections (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, used_at INTEGER NOT NULL,
-            settled INTEGER NOT NULL)""",
-        """CREATE TABLE sessions (
-            id INTEGER PRIMARY KEY, collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
-            agent TEXT NOT NULL, path TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
-            presence INTEGER NOT NULL, session_id TEXT, tokens INTEGER, fullness INTEGER,
-            entry TEXT NOT NULL, summary TEXT, problem TEXT, offered_title TEXT,
-            inherited TEXT NOT NULL DEFAULT '[]', preview TEXT, UNIQUE (collection, path, key))""",
-        "CREATE INDEX sessions_by_id ON sessions (session_id, collection)",
-        """CREATE TABLE usage (
-            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, request TEXT NOT NULL,
-            model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
-            cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
-            companion TEXT, PRIMARY KEY (session, request)) WITHOUT ROWID""",
-        """CREATE TABLE spend (
-            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, start INTEGER, model TEXT,
-            requests INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
-            cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cost REAL)""",
-        "CREATE INDEX spend_by_session ON spend (session)",
-        "CREATE TABLE transcripts (session_id TEXT PRIMARY KEY, weight INTEGER NOT NULL, data BLOB NOT NULL)",
-        "CREATE TABLE forgotten (session_id TEXT PRIMARY KEY)",
-        """CREATE TABLE host_evaluations (
-            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, id TEXT NOT NULL,
-            data TEXT NOT NULL, PRIMARY KEY (session, id))""",
-        """CREATE TABLE title_links (
-            id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
-            anchor TEXT NOT NULL, title TEXT)""",
-        "CREATE INDEX title_links_by_session ON title_links (session)",
-    ),
-    (
-        """CREATE TABLE dismissals (
-            session_id TEXT NOT NULL, finding_id TEXT NOT NULL, PRIMARY KEY (session_id, finding_id)) WITHOUT ROWID""",
-        """CREATE TABLE marks (
-            session_id TEXT PRIMARY KEY, verdict TEXT NOT NULL CHECK (verdict IN ('worked', 'failed')),
-            note TEXT NOT NULL)""",
-        "CREATE TABLE reviews (session_id TEXT PRIMARY KEY, step_id TEXT, status TEXT)",
-        "ALTER TABLE sessions ADD COLUMN last_step_id TEXT",
-        "ALTER TABLE sessions ADD COLUMN due_at INTEGER",
-        "ALTER TABLE sessions ADD COLUMN unchecked INTEGER NOT NULL DEFAULT 0",
-        "CREATE INDEX sessions_due ON sessions (due_at) WHERE due_at IS NOT NULL",
-        "CREATE INDEX sessions_unchecked ON sessions (unchecked) WHERE unchecked",
-    ),
-    (
-        """CREATE TABLE model_calls (
-            id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, model TEXT NOT NULL, input INTEGER, output INTEGER,
-            cost REAL)""",
-        "CREATE INDEX model_calls_by_time ON model_calls (timestamp)",
-        """CREATE TABLE answers (
-            key TEXT PRIMARY KEY, session_ids TEXT NOT NULL, timestamp INTEGER NOT NULL, text TEXT NOT NULL,
-            position INTEGER NOT NULL)""",
-        "CREATE INDEX answers_by_time ON answers (timestamp)",
-        "CREATE TABLE approved_hosts (host TEXT PRIMARY KEY)",
-        """CREATE TABLE jobs (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, subject TEXT NOT NULL, payload TEXT NOT NULL,
-            holder TEXT, held_until INTEGER NOT NULL DEFAULT 0, starts INTEGER NOT NULL DEFAULT 0, outcome TEXT,
-            error TEXT, UNIQUE (queue, subject))""",
-    ),
-    (
-        "ALTER TABLE spend ADD COLUMN saved REAL NOT NULL DEFAULT 0",
-        """CREATE TABLE activity (
-            session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, names TEXT NOT NULL,
-            plan_limits TEXT, errors BLOB NOT NULL, turns BLOB NOT NULL, calls BLOB NOT NULL, replies BLOB NOT NULL,
-            notes TEXT NOT NULL)""",
-        "UPDATE sessions SET stamp = ''",  # so that the next scan fills both in
-        """CREATE TABLE session_events (
-            id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, trace_id TEXT, level TEXT NOT NULL,
-            kind TEXT NOT NULL, duration_ms INTEGER, data TEXT NOT NULL)""",
-        "CREATE INDEX session_events_by_time ON session_events (timestamp)",
-        "CREATE INDEX session_events_by_session ON session_events (session_id)",
-        """CREATE TABLE alerts (
-            key TEXT PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, data TEXT)""",
-        "CREATE TABLE alert_watch (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)",
-    ),
-    (
-        "CREATE INDEX jobs_open ON jobs (queue, id) WHERE outcome IS NULL AND error IS NULL",
-        "CREATE INDEX jobs_held ON jobs (holder) WHERE holder IS NOT NULL",
-        "ALTER TABLE model_calls ADD COLUMN account TEXT",
-        "CREATE INDEX model_calls_by_account ON model_calls (account) WHERE account IS NOT NULL",
-        "CREATE TABLE lab_runs (id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, data TEXT NOT NULL)",
-        """CREATE TABLE lab_tasks (
-            run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE, position INTEGER NOT NULL,
-            heading TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, position))""",
-        """CREATE TABLE lab_trials (
-            run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE, number INTEGER NOT NULL, status TEXT NOT NULL,
-            data TEXT NOT NULL, replies TEXT NOT NULL DEFAULT '[]', detail TEXT NOT NULL, PRIMARY KEY (run, number))""",
-        "CREATE INDEX lab_trials_by_status ON lab_trials (run, status)",
-        "CREATE TABLE lab_evaluators (name TEXT PRIMARY KEY, data TEXT NOT NULL)",
-    ),
-]
+APPLICATION_ID = int.from_bytes(b"CAEv")
+
+_SESSION = "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE"
+_RUN = "run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE"
+
+_VERSION_1 = (
+    # The index. `Store.set_settling_indexes` adds two more indexes, which a bulk import does without.
+    """CREATE TABLE collections (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, used_at INTEGER NOT NULL,
+        settled INTEGER NOT NULL)""",
+    """CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY, collection INTEGER NOT NULL REFERENCES collections ON DELETE CASCADE,
+        agent TEXT NOT NULL, path TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL, presence INTEGER NOT NULL,
+        session_id TEXT, tokens INTEGER, fullness INTEGER, last_step_id TEXT, due_at INTEGER,
+        unchecked INTEGER NOT NULL DEFAULT 0, entry TEXT NOT NULL, summary TEXT, problem TEXT, warnings TEXT,
+        offered_title TEXT, inherited TEXT NOT NULL DEFAULT '[]', preview TEXT, UNIQUE (collection, path, key))""",
+    "CREATE INDEX sessions_by_id ON sessions (session_id, collection)",
+    "CREATE INDEX sessions_due ON sessions (due_at) WHERE due_at IS NOT NULL",
+    "CREATE INDEX sessions_unchecked ON sessions (unchecked) WHERE unchecked",
+    f"""CREATE TABLE usage (
+        {_SESSION}, request TEXT NOT NULL,
+        model TEXT, provider TEXT, timestamp INTEGER, input INTEGER NOT NULL, output INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL,
+        companion TEXT, is_aside INTEGER NOT NULL, PRIMARY KEY (session, request)) WITHOUT ROWID""",
+    f"""CREATE TABLE spend (
+        {_SESSION}, start INTEGER, model TEXT,
+        requests INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL, cache_read INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL, cost REAL, saved REAL NOT NULL, dearest REAL NOT NULL)""",
+    "CREATE INDEX spend_by_session ON spend (session)",
+    """CREATE TABLE activity (
+        session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, names TEXT NOT NULL, plan_limits TEXT,
+        errors BLOB NOT NULL, turns BLOB NOT NULL, calls BLOB NOT NULL, replies BLOB NOT NULL, notes TEXT NOT NULL)""",
+    f"CREATE TABLE title_links (id INTEGER PRIMARY KEY, {_SESSION}, anchor TEXT NOT NULL, title TEXT)",
+    "CREATE INDEX title_links_by_session ON title_links (session)",
+    "CREATE TABLE transcripts (session_id TEXT PRIMARY KEY, weight INTEGER NOT NULL, data BLOB NOT NULL)",
+    # Results.
+    """CREATE TABLE evaluations (
+        id TEXT PRIMARY KEY, session_id TEXT NOT NULL, timestamp INTEGER NOT NULL, score INTEGER NOT NULL,
+        grade TEXT NOT NULL, data TEXT NOT NULL)""",
+    "CREATE INDEX evaluations_by_session ON evaluations (session_id, timestamp)",
+    f"CREATE TABLE host_evaluations ({_SESSION}, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session, id))",
+    "CREATE TABLE deleted_evaluations (id TEXT PRIMARY KEY)",
+    # What the user says of sessions.
+    """CREATE TABLE dismissals (
+        session_id TEXT NOT NULL, finding_id TEXT NOT NULL, PRIMARY KEY (session_id, finding_id)) WITHOUT ROWID""",
+    """CREATE TABLE marks (
+        session_id TEXT PRIMARY KEY, verdict TEXT NOT NULL CHECK (verdict IN ('worked', 'failed')),
+        note TEXT NOT NULL)""",
+    "CREATE TABLE reviews (session_id TEXT PRIMARY KEY, step_id TEXT, status TEXT)",
+    "CREATE TABLE forgotten (session_id TEXT PRIMARY KEY)",
+    # Our own use of models.
+    """CREATE TABLE model_calls (
+        id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, model TEXT NOT NULL, input INTEGER, output INTEGER,
+        cost REAL, account TEXT)""",
+    "CREATE INDEX model_calls_by_time ON model_calls (timestamp)",
+    "CREATE INDEX model_calls_by_account ON model_calls (account) WHERE account IS NOT NULL",
+    """CREATE TABLE answers (
+        key TEXT PRIMARY KEY, session_ids TEXT NOT NULL, timestamp INTEGER NOT NULL, text TEXT NOT NULL,
+        position INTEGER NOT NULL)""",
+    "CREATE INDEX answers_by_time ON answers (timestamp)",
+    "CREATE TABLE approved_hosts (host TEXT PRIMARY KEY)",
+    """CREATE TABLE session_events (
+        id INTEGER PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, trace_id TEXT, level TEXT NOT NULL,
+        kind TEXT NOT NULL, duration_ms INTEGER, data TEXT NOT NULL)""",
+    "CREATE INDEX session_events_by_time ON session_events (timestamp)",
+    "CREATE INDEX session_events_by_session ON session_events (session_id)",
+    # Queues and alerts.
+    """CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, subject TEXT NOT NULL, payload TEXT NOT NULL,
+        holder TEXT, held_until INTEGER NOT NULL DEFAULT 0, starts INTEGER NOT NULL DEFAULT 0, outcome TEXT,
+        error TEXT, UNIQUE (queue, subject))""",
+    "CREATE INDEX jobs_open ON jobs (queue, id) WHERE outcome IS NULL AND error IS NULL",
+    "CREATE INDEX jobs_held ON jobs (holder) WHERE holder IS NOT NULL",
+    "CREATE TABLE alerts (key TEXT PRIMARY KEY, timestamp INTEGER NOT NULL, session_id TEXT, data TEXT)",
+    "CREATE TABLE alert_watch (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)",
+    # The Lab.
+    "CREATE TABLE lab_runs (id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, data TEXT NOT NULL)",
+    f"""CREATE TABLE lab_tasks (
+        {_RUN}, position INTEGER NOT NULL,
+        heading TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, position))""",
+    f"""CREATE TABLE lab_trials (
+        {_RUN}, number INTEGER NOT NULL, status TEXT NOT NULL,
+        data TEXT NOT NULL, replies TEXT NOT NULL DEFAULT '[]', detail TEXT NOT NULL, PRIMARY KEY (run, number))""",
+    "CREATE INDEX lab_trials_by_status ON lab_trials (run, status)",
+    "CREATE TABLE lab_evaluators (name TEXT PRIMARY KEY, data TEXT NOT NULL)",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
+
+# Before the first release, libraries had no application id, and counted steps of their own.
+LAST_PRERELEASE = 5
+FROM_PRERELEASE = (
+    "ALTER TABLE sessions ADD COLUMN warnings TEXT",
+    "ALTER TABLE usage ADD COLUMN is_aside INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE spend ADD COLUMN dearest REAL NOT NULL DEFAULT 0",
+    "UPDATE sessions SET problem = json_quote(problem) WHERE problem IS NOT NULL",
+    "UPDATE sessions SET stamp = ''",  # so that the next scan reads each log again
+)
+"""Makes version 1 of the last such layout."""

@@ -64,6 +64,8 @@ class SessionRow(Model):
     entry = TextField()
     summary = TextField(null=True)
     problem = TextField(null=True)
+    warnings = TextField(null=True)
+    """Both are phrases as JSON, so that the index serves every language."""
     offered_title = TextField(null=True)
     inherited = TextField()
     """A JSON list of the requests in `usage` that another session paid for."""
@@ -90,6 +92,7 @@ class UsageRow(Model):
     cache_write = IntegerField()
     cache_write_1h = IntegerField()
     companion = TextField(null=True)
+    is_aside = BooleanField()
 
     class Meta:
         table_name = "usage"
@@ -110,6 +113,8 @@ class SpendRow(Model):
     cost = FloatField(null=True)
     saved = FloatField()
     """What caching saved, less what it cost."""
+    dearest = FloatField()
+    """The highest cost of one step's request."""
 
     class Meta:
         table_name = "spend"

@@ -6,14 +6,19 @@ from typing import Any, NamedTuple
 import msgspec
 from peewee import chunked, fn
 
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow
 
 FULLNESS_PER_STEP = 3
-_SUMMARY = msgspec.json.Decoder(Summary)
-_DESCRIBING = [SessionRow.summary, SessionRow.offered_title, SessionRow.presence]
+_SUMMARY, _PROBLEM, _WARNINGS = (
+    msgspec.json.Decoder(Summary),
+    msgspec.json.Decoder[Words](Words),
+    msgspec.json.Decoder(list[Words]),
+)
+_DESCRIBING = [SessionRow.summary, SessionRow.warnings, SessionRow.offered_title, SessionRow.presence]
 
 
 class Known(NamedTuple):
@@ -23,8 +28,14 @@ class Known(NamedTuple):
     key: str
     stamp: str
     presence: int
-    problem: str | None
     session_id: str | None
+    problem: Words | None
+
+
+class Preview(NamedTuple):
+    analysis: str
+    """As JSON."""
+    warnings: list[str]
 
 
 class Copy(NamedTuple):
@@ -44,9 +55,11 @@ class Inheritance(NamedTuple):
 
 def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
     row = SessionRow
-    query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.problem, row.session_id)
+    query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.session_id, row.problem)
     query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(listed(paths))]))
-    return list(map(Known._make, store.rows(query)))
+    return [
+        Known._make((*found[:-1], _PROBLEM.decode(found[-1])) if found[-1] else found) for found in store.rows(query)
+    ]
 
 
 def path_holding(store: Store, collection: int, file: str) -> str | None:
@@ -92,7 +105,7 @@ def set_totals(store: Store, row: int, summary: Summary, inherited: Collection[s
 def summaries(store: Store, collection: int) -> dict[int, Summary]:
     """Each session's fullest copy, by row."""
     found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING])
-    return {row: _summary(data, title, presence) for row, data, title, presence in found.values()}
+    return {row: _summary(*describing) for row, *describing in found.values()}
 
 
 def stamped_summaries(store: Store, collection: int) -> dict[int, tuple[str, Summary]]:
@@ -153,10 +166,10 @@ def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) ->
     }
 
 
-def preview(store: Store, collection: int, session_id: str) -> str | None:
-    columns = [SessionRow.preview, SessionRow.presence]
+def preview(store: Store, collection: int, session_id: str) -> Preview | None:
+    columns = [SessionRow.preview, SessionRow.presence, SessionRow.warnings]
     found = _fullest(store, collection, columns, SessionRow.session_id == session_id).get(session_id)
-    return found[0] if found and found[1] == Presence.PRESENT else None
+    return Preview(found[0], _worded(found[2])) if found and found[0] and found[1] == Presence.PRESENT else None
 
 
 def inheritances(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Inheritance]:
@@ -203,9 +216,15 @@ def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any
     return {session_id: found[start:] for session_id, found in best.items()}
 
 
-def _summary(data: str, offered_title: str | None, presence: int) -> Summary:
+def _worded(warnings: str | None) -> list[str]:
+    return list(map(str, _WARNINGS.decode(warnings))) if warnings else []
+
+
+def _summary(data: str, warnings: str | None, offered_title: str | None, presence: int) -> Summary:
     summary = _SUMMARY.decode(data)
     summary.title = offered_title or summary.title
+    if warnings:
+        summary.warnings = tuple(_worded(warnings))
     if presence == Presence.DELETED:
         summary.listing = Listing.DELETED
     return summary

@@ -13,7 +13,7 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 QUARTER_HOUR_MS = 900_000
-_DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion")
+_DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion", "is_aside")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
 _details_of = attrgetter(*_DETAILS)
 
@@ -30,6 +30,7 @@ class SpendLine(NamedTuple):
     cache_write: int
     cost: float | None
     saved: float
+    dearest: float
 
 
 class Origin(NamedTuple):
@@ -98,4 +99,6 @@ def shared_requests(store: Store) -> dict[str, list[int]]:
 
 
 def _usage(values: Sequence[Any]) -> Usage:
-    return Usage(**dict(zip(_DETAILS, values, strict=False)), tokens=Tokens(*values[len(_DETAILS) :]))
+    record = Usage(**dict(zip(_DETAILS, values, strict=False)), tokens=Tokens(*values[len(_DETAILS) :]))
+    record.is_aside = bool(record.is_aside)  # SQLite gives a number, which a kept transcript could not read back
+    return record

@@ -3,6 +3,11 @@ import sqlite3
 
 import pytest
 
+from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.library import history
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources import sqlite
 from tests.support.claude_log import simple_log
 from tests.support.host_db import HostDb
@@ -99,3 +104,18 @@ def test_a_failed_write_back_keeps_our_copy(cli, host, write_settings, monkeypat
     assert outcome.status == 0
     assert "not copied to Code Agent" in outcome.err
     assert len(cli.json("history")) == 1
+
+
+@pytest.mark.parametrize("tier", ["rules", "host"])
+def test_a_deleted_result_can_be_restored_as_it_was(cli, home, tier):
+    host = HostDb(home / "code-agent.db").chat("s1")
+    host.insert("evaluations", id="theirs", session_id="s1", timestamp=1, score=70, grade="B", data="{}")
+    scope = Scope.of([str(home / "code-agent.db")])
+    cli.json("evaluate", "--tier", "rules", "--source", home / "code-agent.db")
+    sessions = Sessions(App(AppPaths.from_environment()), scope)
+    before = history.of_session(sessions.shelf, "code-agent:s1", sessions.app.bus)
+    (result,) = (each for each in before if each.tier == tier)
+    history.delete(sessions.shelf, result.id)
+    for _ in range(2):
+        history.restore(sessions.shelf, result)
+    assert history.of_session(sessions.shelf, "code-agent:s1", sessions.app.bus) == before

@@ -114,6 +114,19 @@ def test_filters_narrow_by_request_and_compare_with_the_days_before(projects):
     ]
 
 
+def test_the_dearest_step_need_not_be_in_the_dearest_session(projects):
+    steady = ClaudeLog("steady").user("Go")
+    for _ in range(3):
+        steady.reply("Working", tokens=usage(100_000, 0))
+    steady.write(projects)
+    steady.fork("fork").user("More").reply("Done", tokens=usage(1000, 0)).write(projects)
+    spender("spike", steady.clock, input=150_000, output=0).write(projects)
+    (share,) = asking()(spend_report, "project", "cost").shares
+    assert share.lead()[0] == "claude-code:steady"
+    assert share.dearest_usd == pytest.approx(0.45)
+    assert share.to_dearest() == ["claude-code:spike", "claude-code:steady", "claude-code:fork"]
+
+
 def test_an_unpriced_model_is_never_free(projects):
     spender("odd", days_ago(1), "home-made", input=70, output=30).write(projects)
     report = asking()(spend_report, "model", "cost")

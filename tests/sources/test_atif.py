@@ -54,7 +54,7 @@ def test_a_bad_step_costs_only_itself(load):
     deep = json.loads('{"a":' * 200 + "1" + "}" * 200)
     session = load(user("half \ud83d"), agent(tool_calls=7), agent(calls=[call(x=deep)]), agent("last"))
     assert [step.text for step in session.steps] == ["half \ufffd", "last"]
-    assert session.warnings[0].startswith("Skipped 2 steps of trajectory.json, starting with step 2")
+    assert str(session.warnings[0]).startswith("Skipped 2 steps of trajectory.json, starting with step 2")
 
 
 def test_the_id_survives_growth_and_moves_and_tells_runs_apart(logs):

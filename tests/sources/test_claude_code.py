@@ -215,7 +215,7 @@ def test_bad_oversized_and_deep_lines_are_counted(projects, monkeypatch):
     path = log.user("last").write(projects)
     path.write_text("not json\n" + "[" * 100_000 + "\n[1]\n" + log.text)
     session = read(path)
-    assert session.warnings[0].startswith("Skipped 5 lines of s1.jsonl, starting with line 1")
+    assert str(session.warnings[0]).startswith("Skipped 5 lines of s1.jsonl, starting with line 1")
     assert (len(session.calls), session.steps[-1].text) == (3, "last")
 
 

@@ -182,7 +182,7 @@ def test_a_bad_json_cell_is_named_and_its_call_comes_from_telemetry(cli, path):
         .message("assistant", id="m1", tool_calls="[{oops")
     )
     db.add("telemetry_tool_calls", tool_call_id="c", name="bash", arguments="{}", success=1, timestamp=db.clock + 5)
-    assert "invalid JSON: messages.tool_calls of m1" in cli("sessions").err
+    assert "invalid JSON: messages.tool_calls [m1]" in cli("sessions").err
     assert {key: (each["toolCalls"], len(each["warnings"])) for key, each in cli.sessions().items()} == {
         "good": (1, 0),
         "bad": (1, 1),

@@ -290,7 +290,7 @@ def test_damage_is_reported(cli, chats):
     deep = json.loads('{"a":' * 200 + "1" + "}" * 200)
     log = simple_log().reply("", call("deep", args=deep)).add("user", 7).user("last")
     session = read(log.write(chats, suffix=".json"))
-    assert session.warnings[0].startswith("Skipped 2 messages or calls")
+    assert str(session.warnings[0]).startswith("Skipped 2 messages or calls")
     assert (len(session.usage), session.steps[-1].text) == (3, "last")
     log.write(chats, suffix=".json").write_text(log.document[:-50])
     simple_log("s2").write(chats).write_text("noise\n" + simple_log("s2").journal[:-20])

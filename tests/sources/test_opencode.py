@@ -326,7 +326,7 @@ def test_a_bad_record_is_skipped_and_named(store, bad):
         store.db.execute(f"UPDATE {table} SET data = ? WHERE id = 'msg_0002'", (bad,))
     session = read(store)
     assert (len(session.steps), len(session.usage), len(session.warnings)) == (3, 1, 1)
-    assert "msg_0002" in session.warnings[0]
+    assert "msg_0002" in str(session.warnings[0])
 
 
 KEYS = "type text state status input metadata exit time created tokens cache output total error name model summary"

@@ -1,1 +1,1 @@
-"""Each module finds one family of findings. docs/findings.md states their rules."""
+"""Each module finds one family of findings. docs/reference/rules.md states their rules."""

@@ -1,4 +1,4 @@
-"""Security findings, from parsed commands and real paths. See docs/security.md."""
+"""Security findings, from parsed commands and real paths. See docs/reference/rules.md."""
 
 from collections.abc import Sequence
 

@@ -1,8 +1,9 @@
 """The kinds of finding, and their words. A finding is stored as a kind with parameters, and worded when shown."""
 
+from codeagent_eval.core import formatting
 from codeagent_eval.core.findings import Band, Finding, Outcome, Status
 from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.kinds.kind import Phrase
+from codeagent_eval.core.kinds.kind import Sentence
 from codeagent_eval.core.kinds.security import SECURITY_KINDS
 from codeagent_eval.core.kinds.work import WORK_KINDS
 
@@ -58,16 +59,19 @@ def band(value: Band) -> str:
 def ending(outcome: Outcome | None, capped_by: str | None) -> list[str]:
     """The outcome, its likelihood and any cap, a line each."""
     lines = (
-        [f"{status_title(outcome.status)}: {status_meaning(outcome.status)}", f"{band(outcome.band)}."]
+        [
+            formatting.labelled(status_title(outcome.status), status_meaning(outcome.status)),
+            tr("{sentence}.", sentence=band(outcome.band)),
+        ]
         if outcome
         else []
     )
     return [*lines, tr("The grade is capped by this finding: {title}.", title=title(capped_by))] if capped_by else lines
 
 
-def _worded(phrase: Phrase, finding: Finding, stored: str) -> str:
+def _worded(sentence: Sentence, finding: Finding, stored: str) -> str:
     try:
-        return tr(phrase, **finding.params) if isinstance(phrase, str) else phrase(finding.params)
+        return tr(sentence, **finding.params) if isinstance(sentence, str) else sentence(finding.params)
     except KeyError:  # saved by a version whose wording took other parameters
         if not stored:
             raise

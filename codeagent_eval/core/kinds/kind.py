@@ -6,7 +6,7 @@ from typing import NamedTuple
 from codeagent_eval.core.evaluation import Dimension
 
 Params = Mapping[str, str | int]
-Phrase = str | Callable[[Params], str]
+Sentence = str | Callable[[Params], str]
 """A `mark`ed template of the parameters, or a function where the sentence depends on them."""
 
 
@@ -14,5 +14,5 @@ class Kind(NamedTuple):
     dimension: Dimension
     title: str
     """A few words for the list, with no parameters."""
-    message: Phrase
-    suggestion: Phrase
+    message: Sentence
+    suggestion: Sentence

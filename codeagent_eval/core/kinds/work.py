@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from codeagent_eval.core import formatting
+from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.kinds.kind import Kind, Params
@@ -41,6 +42,11 @@ def _cache(params: Params) -> str:
     return tr(
         "Of {tokens} tokens that were sent again, {percent}% came from the cache.", tokens=tokens, percent=percent
     )
+
+
+def _syntax_error(params: Params) -> str:
+    error = Cause(str(params["cause"])).words(str(params["near"]))
+    return tr("{subject} has a syntax error in line {line}: {error}.", **{**params, "error": error})
 
 
 def _struggle(params: Params) -> str:
@@ -179,7 +185,7 @@ WORK_KINDS = {
     "syntax_error": Kind(
         Dimension.CODE,
         mark("Syntax error"),
-        mark("{subject} has a syntax error in line {line}: {error}."),
+        _syntax_error,
         mark("Fix line {line} of {subject}."),
     ),
     "loop": Kind(

@@ -1,4 +1,4 @@
-"""Sends log records, warnings and tracebacks to stderr and to the app's log, without secrets. See docs/logs.md."""
+"""Sends log records, warnings and tracebacks to stderr and to the log, redacted. See docs/reference/settings.md."""
 
 import logging
 import sys

@@ -1,4 +1,4 @@
-"""One session's text, made fit to leave the machine. See docs/redaction.md."""
+"""One session's text, made fit to leave the machine. See docs/judges.md."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.phrases import Wording
 from codeagent_eval.core.redaction import MASK, map_strings, names_secret, redact
 from codeagent_eval.core.scrubbing.calls import is_all_secret, masked_call
 from codeagent_eval.core.scrubbing.lines import Setting
@@ -25,7 +26,7 @@ from codeagent_eval.core.text import printable, without_surrogates
 # An id can look like a key, and is none. The rest are our own words, which a weak password may equal.
 _NOT_TEXT = frozenset(
     {"id", "sessionId", "lastStepId", "stepIds", "promptHash", "kind", "dimension", "severity", "status", "band"}
-    | {"tier", "source", "rubric", "grade", "cappedBy", "depth", "how", "state"}
+    | {"tier", "source", "rubric", "grade", "cappedBy", "depth", "how", "state", "cause"}
 )
 
 
@@ -72,7 +73,10 @@ class Scrubber:
 
     def result(self, result: Evaluation) -> Evaluation:
         """A copy with all its text scrubbed, and its ids as they were."""
-        return map_strings(result, self.text, keep=_NOT_TEXT)
+        # Apart, since a phrase's placeholders may bear any of the names that are not text.
+        wordings = [Wording(self.text(each.text), each.phrase.changed(self.text)) for each in result.wordings]
+        rest = map_strings(structs.replace(result, wordings=[]), self.text, keep=_NOT_TEXT)
+        return structs.replace(rest, wordings=wordings)
 
     def _argument(self, name: str, value: Any) -> Any:
         if isinstance(value, str):

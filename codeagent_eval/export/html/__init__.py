@@ -5,7 +5,7 @@ import hashlib
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import language_code
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.quotes import Evidence
 from codeagent_eval.export import contents
@@ -26,4 +26,4 @@ def to_html(result: Evaluation, evidence: Evidence) -> str:
         tag("style", Markup(style)),
     )
     body = tag("body", ([each, "\n"] for each in Sections(result, evidence).all()))
-    return f"<!doctype html>\n{tag('html', head, body, lang=tr('en'))}\n"
+    return f"<!doctype html>\n{tag('html', head, body, lang=language_code())}\n"

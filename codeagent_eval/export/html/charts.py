@@ -28,7 +28,7 @@ def radar(result: Evaluation) -> Markup:
         (_label(axis, score) for axis, score in enumerate(scores)),
         viewBox="-180 -126 360 252",
         role="img",
-        aria_label=f"{tr('Radar chart of the six dimensions')}: {', '.join(read_out)}",
+        aria_label=formatting.labelled(tr("Radar chart of the six dimensions"), formatting.listed(read_out)),
     )
 
 

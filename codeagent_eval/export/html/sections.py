@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from codeagent_eval.core import kinds, wording
 from codeagent_eval.core.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.formatting import in_sequence, listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.quotes import Block, Evidence, Look, Part, Quote
@@ -47,7 +48,7 @@ class Sections:
 
     def _verdict(self) -> Markup:
         result, outcome = self._result, self._result.outcome
-        ending = " ".join(kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
+        ending = in_sequence(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
         words = [
             tag("h2", kinds.status_title(outcome.status) if outcome else wording.overall(result)),
             tag("p", kinds.status_meaning(outcome.status), self._steps([outcome.step] if outcome.step else []))
@@ -105,7 +106,7 @@ class Sections:
         return tag("tr", name, tag("td", contents.measured(part)))
 
     def _quote(self, step: int, quote: Quote) -> Markup:
-        citers = ", ".join(contents.cited_by(self._result, step))
+        citers = listed(contents.cited_by(self._result, step))
         summary = tag("summary", tag("b", tr("Step {n}", n=step)), tag("span.gist", quote.gist), _aside(citers))
         # A link to something inside folded details unfolds them.
         body = tag("div", map(_part, quote.parts), quote.note and tag("p.muted.small", quote.note), id=f"step-{step}")

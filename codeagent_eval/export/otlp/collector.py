@@ -12,6 +12,7 @@ from urllib3.exceptions import HTTPError
 
 from codeagent_eval import __version__
 from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.formatting import in_sequence, with_aside
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import MASK, excerpt
 from codeagent_eval.export.otlp import answers
@@ -49,7 +50,7 @@ class Collector:
                     found = self._deliver(session, batch.body, _PATIENCE_LATER if sent else _PATIENCE_AT_FIRST, cancel)
                 except AppError as error:
                     so_far = tr("{n:,} of {total:,} spans had been sent.", n=sent, total=payload.spans)
-                    raise AppError(f"{error} {so_far}") if sent else error from None
+                    raise AppError(in_sequence(str(error), so_far)) if sent else error from None
                 sent, rejected = sent + batch.spans, rejected + max(0, found.rejected_spans)
                 notes |= {self._quoted(found.error_message): None} if found.error_message else {}
                 on_sent(sent)
@@ -128,4 +129,4 @@ class _Session(requests.Session):
 
 
 def _sentence(cause: str, words: str, remedy: str) -> str:
-    return f"{cause} ({words}). {remedy}" if words else f"{cause}. {remedy}"
+    return tr("{cause}. {remedy}", cause=with_aside(cause, words) if words else cause, remedy=remedy)

@@ -22,9 +22,9 @@ _MAKERS = {
 }
 
 
-def described(span: Span, agent: str) -> tuple[str, Attributes]:
+def described(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
     """Its name and attributes. Tokens are on `chat` spans alone, so that a backend's sums count each once."""
-    name, attributes = _by_kind(span, agent)
+    name, attributes = _by_kind(span, agent, turn)
     error_type = span.error_class.name.lower() if span.error_class else "_OTHER"
     return name, attributes | {
         "gen_ai.conversation.id": without_surrogates(span.session_id),
@@ -37,7 +37,7 @@ def described(span: Span, agent: str) -> tuple[str, Attributes]:
     }
 
 
-def _by_kind(span: Span, agent: str) -> tuple[str, Attributes]:
+def _by_kind(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
     if call := span.call:
         tool = _as_name(call.name) or call.kind.value
         return f"execute_tool {tool}", {
@@ -53,7 +53,7 @@ def _by_kind(span: Span, agent: str) -> tuple[str, Attributes]:
         name = agent if span.kind is SpanKind.SESSION else "subagent"
         return f"invoke_agent {name}", {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}
     # The conventions have no operation for these, and Phoenix would show them as of unknown kind.
-    return span.name if span.kind is SpanKind.TURN else span.kind.value, {"openinference.span.kind": "CHAIN"}
+    return f"Turn {turn}" if span.kind is SpanKind.TURN else span.kind.value, {"openinference.span.kind": "CHAIN"}
 
 
 def _chat(span: Span) -> tuple[str, Attributes]:

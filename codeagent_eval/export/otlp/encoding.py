@@ -1,5 +1,6 @@
 """Turns spans into the bodies of OTLP requests. The SDK's encoder would take twice as long."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -10,6 +11,8 @@ from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 from codeagent_eval import __version__
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.i18n import in_english
+from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.session import Session
 from codeagent_eval.export.otlp import verdicts
 from codeagent_eval.export.otlp.content import Content, Words
@@ -24,10 +27,12 @@ _CODES = {SpanStatus.OK: otlp.Status.STATUS_CODE_OK, SpanStatus.ERROR: otlp.Stat
 _REQUESTS = (SpanKind.MODEL, SpanKind.FAILURE)
 
 
+@in_english()
 def encode(
     session: Session, spans: Sequence[Span], rules: Evaluation, judged: Evaluation | None, content: Content | None
 ) -> Payload:
-    """Without `content`, none of the session's words are in it."""
+    """Without `content`, none of the session's words are in it. Our own are English, since backends group by them."""
+    judged = judged and reworded(judged)
     encoder = _Encoder(session, spans, rules, judged, content)
     return Payload(encoder.trace_id.hex(), [_batch(session.agent, each) for each in _groups(map(encoder.span, spans))])
 
@@ -42,6 +47,7 @@ class _Encoder:
         content: Content | None,
     ) -> None:
         self._session, self._rules, self._judged, self._content = session, rules, judged, content
+        self._turns = Counter[str | None]()
         self.trace_id = _digest(session.id, 16)
         self._times = timeline(spans, some_time_of(session))
         # A sub-agent with a session of its own is also a trace of its own, and Phoenix keeps a span id only once.
@@ -55,7 +61,8 @@ class _Encoder:
 
     def span(self, span: Span) -> otlp.Span:
         times, content = self._times[span.id], self._content
-        name, attributes = described(span, self._session.agent)
+        self._turns[span.parent_id] += span.kind is SpanKind.TURN
+        name, attributes = described(span, self._session.agent, self._turns[span.parent_id])
         words = content.of(span) if content else Words({})
         attributes |= words.attributes
         attributes["codeagent_eval.times"] = times.source

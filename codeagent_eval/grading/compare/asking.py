@@ -9,7 +9,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, defstruct
 
 from codeagent_eval.core.comparison import CRITERIA
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import listed
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.grading.answers import Score, Sentence, remark
 from codeagent_eval.grading.compare.counting import Ballot, rotations, twins_of
 from codeagent_eval.grading.compare.deciding import Hearing
@@ -69,7 +71,9 @@ class Docket:
         if word in self._letters:
             return self._letters.index(word)
         if word.lower() != _TIE:
-            raise ModelError(tr("The reply's “best” was none of {words}.", words=", ".join([*self._letters, _TIE])))
+            raise ModelError(
+                phrase(mark("The reply's “best” was none of {words}."), words=", ".join([*self._letters, _TIE]))
+            )
         return None
 
     def _ballot(self, order: list[int], answer: Any) -> Ballot:
@@ -105,6 +109,6 @@ def _mixed(models: set[str]) -> list[str]:
     return [
         tr(
             "Different models answered ({models}), so position could decide. Compare again.",
-            models=", ".join(sorted(models)),
+            models=listed(sorted(models)),
         )
     ]

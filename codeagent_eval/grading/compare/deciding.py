@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.comparison import CRITERIA, CandidateResult, Comparison, Strategy
 from codeagent_eval.core.evaluation import Judging
-from codeagent_eval.core.formatting import number
+from codeagent_eval.core.formatting import listed, number
 from codeagent_eval.core.grades import round_half_up
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.grading.compare.counting import Ballot, Count, count, favoured_position
@@ -95,7 +95,7 @@ def _scored(hearing: Hearing, counted: Count, n: int) -> CandidateResult:
 
 def _reason(counted: Count, leaders: list[int], strategy: Strategy, names: list[str]) -> str:
     first, is_tie = leaders[0], len(leaders) > 1
-    tied = ", ".join(names[n] for n in leaders)
+    tied = listed(names[n] for n in leaders)
     if strategy is Strategy.BEST:
         if is_tie:
             return tr("No one candidate was named best in more than half of the {n} orders.", n=counted.ballots)
@@ -129,13 +129,13 @@ def _notes(hearing: Hearing) -> list[str]:
     notes = [
         tr(
             "These looked identical to the judge, and share their scores: {names}.",
-            names=", ".join(names[n] for n in group),
+            names=listed(names[n] for n in group),
         )
         for first, group in enumerate(hearing.twins)
         if len(group) > 1 and group[0] == first
     ]
     if clipped := [name for name, is_clipped in zip(names, hearing.clipped, strict=True) if is_clipped]:
-        notes.append(tr("All had the same room, and these were shortened to fit: {names}.", names=", ".join(clipped)))
+        notes.append(tr("All had the same room, and these were shortened to fit: {names}.", names=listed(clipped)))
     return notes
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.phrases import Words, phrase, words_of
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.atif import files
 from codeagent_eval.sources.atif.identity import fingerprint
@@ -44,7 +45,7 @@ class Run:
         self._keys: Counter[str] = Counter()
         self.opened = {main.resolve()}
         self.helpers: list[Helper] = []
-        self.warnings: list[str] = []
+        self.warnings: list[Words] = []
         first = self._segment(_document(main), self._folder / main.name, "")
         self.segments = self._continued(first)
         for path in self._companions:  # a run that is cut short never links its last files
@@ -63,7 +64,7 @@ class Run:
 
     def _add(self, helper: Helper, depth: int) -> None:
         if depth > MAX_DEPTH:
-            self.warnings.append(tr("Skipped a sub-agent that is over {n} levels deep.", n=MAX_DEPTH))
+            self.warnings.append(phrase(mark("Skipped a sub-agent that is over {n} levels deep."), n=MAX_DEPTH))
             return
         helper.segments = self._continued(helper.segments[0])
         self.helpers.append(helper)
@@ -94,8 +95,10 @@ class Run:
             try:
                 segment = self._segment(jsonl.decode(bytes(raw), DOCUMENT), parent.path, parent.key)
             except ValueError:
-                message = tr(
-                    "Skipped sub-agent {n} of {name}: it is not a valid trajectory.", n=number, name=parent.path.name
+                message = phrase(
+                    mark("Skipped sub-agent {n} of {name}: it is not a valid trajectory."),
+                    n=number,
+                    name=parent.path.name,
                 )
                 self.warnings.append(message)
             else:
@@ -105,7 +108,9 @@ class Run:
     def _open(self, referrer: Segment, reference: str, *, is_optional: bool = False) -> Segment | None:
         path = files.inside(self._folder, referrer.path, reference)
         if path is None:
-            self.warnings.append(tr("Skipped {path}: it is not a trajectory in the session's folder.", path=reference))
+            self.warnings.append(
+                phrase(mark("Skipped {path}: it is not a trajectory in the session's folder."), path=reference)
+            )
             return None
         if path in self.opened:
             return None
@@ -115,11 +120,13 @@ class Run:
                 # A file that may also be listed alone gets the same keys either way, so that it counts once.
                 return self._segment(_document(path), path, referrer.key if path in self._companions else "")
             if not is_optional:
-                self.warnings.append(tr("Skipped {path}: the session refers to it, but it is missing.", path=path))
+                self.warnings.append(
+                    phrase(mark("Skipped {path}: the session refers to it, but it is missing."), path=path)
+                )
         except InputError as error:
-            self.warnings.append(str(error))
+            self.warnings.append(words_of(error))
         except OSError as error:
-            self.warnings.append(tr("Skipped {path}: {reason}.", path=path, reason=error.strerror))
+            self.warnings.append(phrase(mark("Skipped {path}: {reason}."), path=path, reason=error.strerror))
         return None
 
     def _segment(self, document: Document, path: Path, owner: str) -> Segment:
@@ -134,11 +141,13 @@ class Run:
         document.steps = []  # they hold on to the whole file
         if skipped:
             self.warnings.append(
-                trn(
-                    "Skipped step {first} of {name}: it is not valid, or is over {depth} levels deep.",
-                    "Skipped {n} steps of {name}, starting with step {first}: they are not valid, "
-                    "or are over {depth} levels deep.",
-                    len(skipped),
+                phrase(
+                    mark_plural(
+                        "Skipped step {first} of {name}: it is not valid, or is over {depth} levels deep.",
+                        "Skipped {n} steps of {name}, starting with step {first}: they are not valid, "
+                        "or are over {depth} levels deep.",
+                    ),
+                    n=len(skipped),
                     first=skipped[0],
                     name=path.name,
                     depth=jsonl.MAX_NESTING,
@@ -152,5 +161,5 @@ class Run:
 def _document(path: Path) -> Document:
     document = jsonl.read_document(path, DOCUMENT)
     if not document.schema_version.startswith("ATIF-"):
-        raise InputError(tr("{path} is not an ATIF trajectory. Choose another file.", path=path))
+        raise InputError(phrase(mark("{path} is not an ATIF trajectory. Choose another file."), path=path))
     return document

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.reader import Entry, Reading
@@ -74,7 +75,9 @@ class ClaudeCodeReader:
                 try:
                     transcript.add_file(Path(companion), is_companion=True)
                 except OSError as error:
-                    message = tr("Skipped the sub-agent log {path}: {reason}.", path=companion, reason=error.strerror)
+                    message = phrase(
+                        mark("Skipped the sub-agent log {path}: {reason}."), path=companion, reason=error.strerror
+                    )
                     transcript.warnings.append(message)
             yield transcript.reading()
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import CallStatus, RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources.claude_code import prompts
 from codeagent_eval.sources.claude_code.records import Block, Message, Record, blocks_of, text_of
@@ -99,7 +98,7 @@ class Thread:
             self._add_retry(record)
 
     def _add_retry(self, record: Record) -> None:
-        text = _error_message(record.error) or tr("The model's API returned an error.")
+        text = _error_message(record.error) or "The model's API returned an error."
         step = self._append(record, StepKind.ERROR, text)
         status = record.error.get("status") if isinstance(record.error, dict) else None
         self.failures.retrying(self._failure(step, _error_code(record.error), status), integer(record.retry_attempt))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from codeagent_eval.core.phrases import Words, sentences
 from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.ledger import Ledger
@@ -34,7 +35,7 @@ class Transcript:
         self._anchors: list[str] = []
         self._last_uuid: str | None = None
         self._project: str | None = None
-        self.warnings: list[str] = []
+        self.warnings: list[Words] = []
 
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
         damage = jsonl.Damage(path)
@@ -59,7 +60,9 @@ class Transcript:
         offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._thread_of}
         main, usage = self._threads[_MAIN], self._ledger.usage()
         if not main.steps and not usage:
-            return Reading(entry=self._entry, title_offers=offers, problem=" ".join(self.warnings) or None)
+            return Reading(
+                entry=self._entry, title_offers=offers, problem=sentences(*self.warnings) if self.warnings else None
+            )
         title = self._titles.get("custom") or self._titles.get("ai") or (own[-1] if own else "")
         session = Session(
             agent=self._entry.agent,

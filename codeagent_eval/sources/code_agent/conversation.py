@@ -61,7 +61,7 @@ class Conversation:
             self._apply_result(text(result.get("toolCallId")), result)
 
     def _objects(self, row: Row, column: str) -> list[Row]:
-        place = f"messages.{column} of {row['id']}"
+        place = f"messages.{column} [{row['id']}]"
         items = self._rows.parse(row[column], list, place) or []
         objects = [item for item in items if isinstance(item, dict)]
         if len(objects) < len(items):
@@ -112,7 +112,7 @@ class Conversation:
             call_id, at = text(row["id"]), moment(row["timestamp"])
             if call_id in self._calls:
                 continue
-            arguments = self._rows.parse(row["args"] or row["input"], object, f"tool_uses arguments of {call_id}")
+            arguments = self._rows.parse(row["args"] or row["input"], object, f"tool_uses arguments [{call_id}]")
             call = self._register(call_id, row["name"] or row["tool_name"], arguments, at)
             duration = row["duration_ms"] if row["duration"] is None else row["duration"]
             output = row["result"] or row["output"]
@@ -149,7 +149,7 @@ class Conversation:
         has_thinking = any(step.thinking for step in self.steps)
         tool_errors = {call.output for call in self._calls.values() if call.status is not CallStatus.OK}
         for row in self._rows.tables["session_events"]:
-            data = self._rows.parse(row["event_data"], object, f"session_events.event_data of {row['id']}")
+            data = self._rows.parse(row["event_data"], object, f"session_events.event_data [{row['id']}]")
             body = text(data.get("message") or data.get("content") if isinstance(data, dict) else data)
             at = moment(row["timestamp"])
             if row["event_type"] != "error":

@@ -52,7 +52,7 @@ def read_host_results(rows: SessionRows, session: Session) -> list[Evaluation]:
 
 def _data(rows: SessionRows, row: Row) -> _Result:
     """A damaged cell loses the detail, while the row's score and time still show."""
-    place = f"evaluations.data of {row['id']}"
+    place = f"evaluations.data [{row['id']}]"
     try:
         return msgspec.convert(rows.parse(row["data"], dict, place) or {}, _Result)
     except msgspec.ValidationError:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.locations import AGENT, FILE_NAME, database_paths
@@ -79,8 +80,8 @@ def _list_sessions(path: Path) -> list[Entry]:
     with snapshot(path) as database:
         if not _is_ours(database):
             raise InputError(
-                tr(
-                    "{path} is not a Code Agent database: it has no messages table. Choose another file.",
+                phrase(
+                    mark("{path} is not a Code Agent database: it has no messages table. Choose another file."),
                     path=path,
                 )
             )

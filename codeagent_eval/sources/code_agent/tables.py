@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from codeagent_eval.core.i18n import trn
+from codeagent_eval.core.i18n import mark_plural
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders
 
@@ -70,14 +71,16 @@ class SessionRows:
     def note_bad_cell(self, place: str) -> None:
         self._bad_cells.append(place)
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Words]:
         if not self._bad_cells:
             return []
         return [
-            trn(
-                "Skipped a cell with invalid JSON: {place}.",
-                "Skipped {n} cells with invalid JSON, starting with {place}.",
-                len(self._bad_cells),
+            phrase(
+                mark_plural(
+                    "Skipped a cell with invalid JSON: {place}.",
+                    "Skipped {n} cells with invalid JSON, starting with {place}.",
+                ),
+                n=len(self._bad_cells),
                 place=self._bad_cells[0],
             )
         ]

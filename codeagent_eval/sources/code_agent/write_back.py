@@ -9,6 +9,8 @@ import msgspec
 
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import DimensionScore, Evaluation
+from codeagent_eval.core.i18n import in_english
+from codeagent_eval.core.rewording import reworded
 from codeagent_eval.sources.sqlite import HostDatabase, connect, describe
 
 # The host's own name and unit for each sub-metric that it has.
@@ -36,7 +38,8 @@ _HOST_NAMES = {
 
 def write_back(path: Path, native_id: str, result: Evaluation) -> bool:
     """Add one row. Returns `False`, having changed nothing, if the table does not exist."""
-    data = msgspec.json.encode(_host_format(native_id, result)).decode()
+    with in_english():  # the row is the same whichever language we are in
+        data = msgspec.json.encode(_host_format(native_id, reworded(result))).decode()
     try:
         with closing(connect(path, "mode=rw")) as connection:
             if not HostDatabase(connection).columns("evaluations"):

@@ -4,7 +4,8 @@ from itertools import islice
 from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Words, phrase, sentences
 from codeagent_eval.core.session import Listing, Session, StepKind, session_id
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.codex import errors, files, forks, tools
@@ -28,8 +29,10 @@ def read_thread(entry: Entry) -> Reading:
         try:
             transcript.add_file(Path(earlier), _header(Path(earlier)), earlier)
         except (OSError, InputError) as error:
-            reason = error.strerror if isinstance(error, OSError) else tr("it is damaged")
-            transcript.warnings.append(tr("Skipped the earlier log {path}: {reason}.", path=earlier, reason=reason))
+            reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
+            transcript.warnings.append(
+                phrase(mark("Skipped the earlier log {path}: {reason}."), path=earlier, reason=reason)
+            )
     transcript.add_file(Path(entry.path), header, None)
     return transcript.reading()
 
@@ -52,7 +55,7 @@ class _Transcript:
         self._calls = Calls(self._thread.reply)
         self._failures, self._limits = Failures(), Limits()
         self._title, self._project = "", header.cwd
-        self.warnings: list[str] = []
+        self.warnings: list[Words] = []
 
     def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
         copy, damage = forks.find_copy(path, header), jsonl.Damage(path)
@@ -71,8 +74,8 @@ class _Transcript:
             self._end_copy()
         self.warnings += damage.warnings()
         if copy.is_estimate:
-            message = tr(
-                "The totals of {name} are an estimate: the log that it was forked from is gone.", name=path.name
+            message = phrase(
+                mark("The totals of {name} are an estimate: the log that it was forked from is gone."), name=path.name
             )
             self.warnings.append(message)
 
@@ -80,7 +83,7 @@ class _Transcript:
         self._calls.finish()
         entry, header, thread, usage = self._entry, self._header, self._thread, self._ledger.usage()
         if not thread.steps and not usage:
-            return Reading(entry=entry, problem=" ".join(self.warnings) or None)
+            return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
         visible = {call.id for step in thread.steps for call in step.calls} if entry.companions else set()
         session = Session(
             agent=entry.agent,
@@ -166,7 +169,7 @@ class _Transcript:
             self._end_turn()
         elif kind == "turn_aborted":
             if is_users := payload.reason in (None, "interrupted"):
-                thread.add(record, StepKind.INTERRUPT, tr("Request interrupted by user"))
+                thread.add(record, StepKind.INTERRUPT, "Request interrupted by user")
             self._end_turn(interrupted=is_users)
         elif kind in ("error", "task_complete", "turn_complete"):
             text = errors.message_of(payload)

@@ -5,7 +5,8 @@ from pathlib import Path
 import msgspec
 from msgspec import UNSET, Raw
 
-from codeagent_eval.core.i18n import trn
+from codeagent_eval.core.i18n import mark_plural
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.gemini.records import Call, Message, Patch, Record
@@ -38,14 +39,16 @@ class Journal:
         else:
             self._merge(jsonl.read_document(path, _RECORD))
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Words]:
         found = self._damage.warnings()
         if self.bad_messages:
             found.append(
-                trn(
-                    "Skipped a message or call in {name}: it is not valid, or is over {depth} levels deep.",
-                    "Skipped {n} messages or calls in {name}: they are not valid, or are over {depth} levels deep.",
-                    self.bad_messages,
+                phrase(
+                    mark_plural(
+                        "Skipped a message or call in {name}: it is not valid, or is over {depth} levels deep.",
+                        "Skipped {n} messages or calls in {name}: they are not valid, or are over {depth} levels deep.",
+                    ),
+                    n=self.bad_messages,
                     name=self._name,
                     depth=jsonl.MAX_NESTING,
                 )

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase, sentences
 from codeagent_eval.core.session import Listing, Session, Step, StepKind, Subagent, Tokens, Usage, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.gemini import prompts
@@ -30,8 +31,8 @@ def read_entry(entry: Entry) -> Reading:
     warnings = journal.warnings()
     if not thread.steps and not usage:
         if not warnings and not header.session_id:
-            warnings = [tr("{path} has no session header. Restore it from a backup.", path=path)]
-        return Reading(entry=entry, problem=" ".join(warnings) or None)
+            warnings = [phrase(mark("{path} has no session header. Restore it from a backup."), path=path)]
+        return Reading(entry=entry, problem=sentences(*warnings) if warnings else None)
     is_subagent = header.kind == "subagent"
     parent = _parent(path) if is_subagent else None
     session = Session(

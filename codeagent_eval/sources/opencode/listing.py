@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.sources.opencode.locations import storage_of
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders, snapshot
@@ -42,7 +43,9 @@ def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, R
 def database_entries(path: Path) -> list[Entry]:
     with snapshot(path) as database:
         if not is_ours(database):
-            message = tr("{path} is not an OpenCode database: it has no sessions. Choose another file.", path=path)
+            message = phrase(
+                mark("{path} is not an OpenCode database: it has no sessions. Choose another file."), path=path
+            )
             raise InputError(message)
         sessions = headers(database)
         recent = heapq.nlargest(_SESSIONS_IN_USE, sessions, key=lambda key: count(sessions[key]["time_updated"]))

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import trn
+from codeagent_eval.core.i18n import mark_plural
+from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.values import text
 
@@ -73,15 +74,17 @@ class Stored:
     def skip(self, place: str) -> None:
         self._skipped.append(place)
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Words]:
         if not self._skipped:
             return []
         return [
-            trn(
-                "Skipped {place}: it is unreadable, half-written, or over {size} MB or {depth} levels deep.",
-                "Skipped {n} records, starting with {place}: they are unreadable, half-written, "
-                "or over {size} MB or {depth} levels deep.",
-                len(self._skipped),
+            phrase(
+                mark_plural(
+                    "Skipped {place}: it is unreadable, half-written, or over {size} MB or {depth} levels deep.",
+                    "Skipped {n} records, starting with {place}: they are unreadable, half-written, "
+                    "or over {size} MB or {depth} levels deep.",
+                ),
+                n=len(self._skipped),
                 place=self._skipped[0],
                 size=jsonl.MAX_LINE_BYTES // 2**20,
                 depth=jsonl.MAX_NESTING,

@@ -1,4 +1,4 @@
-"""The findings on the sample data, as docs/security.md gives them."""
+"""The findings on the sample data, as docs/scoring.md gives them."""
 
 import shutil
 
