@@ -78,6 +78,7 @@ class Desktop(QObject):
             return
         self._has_started = True
         self.workspace.start()
+        self.window.sidebar.list.prepare_rows()
         self.window.build_panel()
         QTimer.singleShot(1, self, self._add_tray)
         if self._app.settings_warning:

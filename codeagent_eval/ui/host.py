@@ -1,6 +1,6 @@
 """Holds the running app, and replaces it with a new one when the language changes."""
 
-from PySide6.QtCore import QLibraryInfo, QLocale, QObject, Qt, QTranslator
+from PySide6.QtCore import QLibraryInfo, QObject, Qt, QTranslator
 from PySide6.QtWidgets import QApplication
 
 from codeagent_eval.core.errors import AppError
@@ -42,7 +42,7 @@ class Host(QObject):
         """Its own words: file dialogs, and the menus of text fields."""
         if language_code() != ENGLISH:
             folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-            if self._translator.load(QLocale(language_code()), "qtbase", "_", folder):
+            if self._translator.load(f"qtbase_{language_code().replace('-', '_')}", folder):
                 self._application.installTranslator(self._translator)
 
     def _reopen(self) -> None:

@@ -23,7 +23,8 @@ _COLLECT_MS = 15_000
 
 
 def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
-    application = QApplication([APP_ID])
+    # The style sheet is written for Fusion. As an argument, it spares loading the bindings of every style class.
+    application = QApplication([APP_ID, "-style", "Fusion"])
     application.setDesktopFileName(APP_ID)
     application.setQuitOnLastWindowClosed(False)
     paths, request = AppPaths.from_environment(), Request(scope, evaluate_current, in_tray)

@@ -12,10 +12,10 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui import fuzzy
 from codeagent_eval.ui.commands import Command, CommandRegistry
-from codeagent_eval.ui.session_list import paint_row_background, paint_text
 from codeagent_eval.ui.theme import XL, XS, L, M, S, Theme, font
 from codeagent_eval.ui.widgets.basics import Frame, Icon, column, label, row, rule
 from codeagent_eval.ui.widgets.gauges import paint_grade
+from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.workspace import Workspace
 

@@ -55,10 +55,10 @@ class Sidebar(Frame):
         self.stop.clicked.connect(lambda: commands.run("refresh" if workspace.scanner.is_paused else "stop"))
         self.list.selectionModel().currentChanged.connect(self._on_current)
         finder.changed.connect(self._fill)
-        finder.snippets_arrived.connect(self.list.viewport().update)
+        finder.snippets_arrived.connect(self.list.repaint_rows)
         workspace.scanner.changed.connect(self._show_scan)
         workspace.selection_changed.connect(self._mark_selection)
-        evaluations.running_changed.connect(self.list.viewport().update)
+        evaluations.running_changed.connect(self.list.repaint_rows)
         theme.changed.connect(self._paint_icon)
 
     def focus_search(self) -> None:

@@ -77,7 +77,6 @@ class Theme(QObject):
         self._application = application
         self.is_dark = False
         self.choice = choice
-        application.setStyle("Fusion")
         application.setFont(_interface_font(language_code()))
         application.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()

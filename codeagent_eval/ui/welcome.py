@@ -1,5 +1,6 @@
 """The first screen while there are no sessions: loading, where the app looked, or what went wrong."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -33,6 +34,7 @@ class Welcome(Frame):
             column(heading, self.problem, self._places_card, row(self.open, folder, None, self.demo), spacing=L)
         )
         scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(Frame("page", column(None, row(None, content, None), None, margins=XL)))
         self.setLayout(column(scroller))
         workspace.scanner.changed.connect(self._fill)

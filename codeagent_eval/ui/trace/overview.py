@@ -17,12 +17,12 @@ from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.library.waterfall.rows import Row
 from codeagent_eval.ui.panel.building import build_in_turns
 from codeagent_eval.ui.panel.history import import_pyqtgraph
-from codeagent_eval.ui.session_list import paint_text
 from codeagent_eval.ui.theme import XS, M, S, Theme, font
 from codeagent_eval.ui.trace import wording
 from codeagent_eval.ui.trace.scale import Scale
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, column, label, plain_tip, row, set_text
 from codeagent_eval.ui.widgets.link_row import LinkRow
+from codeagent_eval.ui.widgets.rows import paint_text
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 from codeagent_eval.analysis.trace.profile import Gap
 from codeagent_eval.core.formatting import duration, local_time
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.session_list import paint_text
 from codeagent_eval.ui.theme import XS, M, S, Theme, font
 from codeagent_eval.ui.trace.scale import Scale
 from codeagent_eval.ui.widgets.basics import plain_tip, row
+from codeagent_eval.ui.widgets.rows import paint_text
 
 _LINE, _TICK_ROOM, _THINNEST_FOLD, _PAN_UNITS = 18, 64, 2, 10**8
 _SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400)

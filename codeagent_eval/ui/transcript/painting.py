@@ -6,12 +6,12 @@ from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QPainter, QTextCu
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.transcript.citations import Citation
-from codeagent_eval.ui.session_list import paint_text
 from codeagent_eval.ui.signs import finding_sign
 from codeagent_eval.ui.theme import XS, M, S, Theme, font
 from codeagent_eval.ui.transcript.model import Fold
 from codeagent_eval.ui.transcript.sheets import GUTTER, ICON_WIDTH, LINE, Sheet
 from codeagent_eval.ui.transcript.typesetter import code_font
+from codeagent_eval.ui.widgets.rows import paint_text
 
 
 class RowPainter:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -53,6 +52,8 @@ class Toast(Frame):
         return False
 
     def _show(self, text: str, icon: str, tone: str, details: Callable[[], object] | None = None) -> None:
+        from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent  # slow to load, so not at start-up
+
         self._show_details = details
         self.details.setVisible(details is not None)
         self._icon.set_icon(icon, tone)
