@@ -4,7 +4,7 @@ import click
 
 from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.tables import INDENT, listing, sections, table
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.i18n import mark, tr, tr_in, trn
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.service.diagnosis import Diagnosis, diagnose
@@ -49,5 +49,5 @@ def _view(found: Diagnosis) -> str:
         [tr("Sandbox"), found.sandbox.detail],
         [tr("Judge"), judge],
     ]
-    problems = found.problems and listing(tr("Problems"), found.problems)
+    problems = found.problems and listing(tr_in("things that went wrong", "Problems"), found.problems)
     return sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=INDENT)}", problems)

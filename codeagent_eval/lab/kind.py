@@ -13,9 +13,11 @@ from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Session, Step, StepKind
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
+from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
@@ -43,7 +45,7 @@ class Attempt:
         self.detail = before.detail
         self.steps: list[Step] = []
         """The trial as a session."""
-        self.project = run.name
+        self.project = english(run.title)
         self.log: Session | None = None
         """What an agent outside the app wrote of the trial, in place of `steps`."""
         self.replies: list[Reply] = []
@@ -161,7 +163,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     """What a kind makes of an order: all of a run but the terms that every kind shares."""
 
     kind: str
-    name: str
+    title: Words
     source: str
     setup: Raw
     contestants: list[Contestant]

@@ -5,7 +5,7 @@ The library keeps these, so a field can be added, with a default, but never rena
 
 from collections.abc import Mapping
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.phrases import Words
@@ -38,7 +38,7 @@ class Contestant(Struct, frozen=True, rename="camel"):
 class Run(Struct, frozen=True, kw_only=True, rename="camel"):
     id: str
     kind: str
-    name: str
+    title: Words = field(name="name")
     created_at: int
     contestants: list[Contestant]
     setup: Raw
@@ -62,6 +62,10 @@ class Run(Struct, frozen=True, kw_only=True, rename="camel"):
     is_cancelled: bool = False
     note: str = ""
     """Why it last paused by itself."""
+
+    @property
+    def name(self) -> str:
+        return str(self.title)
 
     @property
     def commands(self) -> list[str]:

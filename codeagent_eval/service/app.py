@@ -9,6 +9,7 @@ from codeagent_eval.core.events import Event
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.settings import Settings, load_settings, save_settings, unknown_keys_warning
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
@@ -26,6 +27,8 @@ class App:
         self.settings = load_settings(paths.settings)
         self.settings_warning = unknown_keys_warning(paths.settings)
         self._saving = threading.Lock()
+        self.closing = CancelToken()
+        """Set by `close`. Work that has processes of its own passes it on."""
         self.bus = EventBus()
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
@@ -50,6 +53,7 @@ class App:
             remember_keys([self.keys.find(each)[0]])
 
     def close(self) -> None:
+        self.closing.cancel()
         self.gateway.close()
         self.foreground.close()
         self.background.close()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Raw
 
-from codeagent_eval.cli.tables import block, sections, table
+from codeagent_eval.cli.tables import block, padded, sections, table, width_of
 from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
@@ -57,12 +57,13 @@ def draft(case: Case, found: Soundness) -> str:
 
 
 def _verdicts(verdicts: Sequence[Verdict]) -> str:
-    lines = []
+    lines, marks = [], {True: tr("pass"), False: tr("FAIL")}
+    width = max(map(width_of, marks.values()))
     for each in verdicts:
-        lines.append(f"{tr('pass') if each.passed else tr('FAIL')}  {one_line(each.title)}")
+        lines.append(f"{padded(marks[each.passed], width)}  {one_line(each.title)}")
         facts = [tr("expected: {text}", text=each.expected)] * bool(each.description)
         facts.append(tr("found: {text}", text=each.found))
-        lines += [] if each.passed else [textwrap.indent(fact, " " * 6) for fact in facts]
+        lines += [] if each.passed else [textwrap.indent(fact, " " * (width + 2)) for fact in facts]
     return "\n".join(lines)
 
 

@@ -71,9 +71,9 @@ def tools(registry: Registry) -> str:
     rows = [
         [
             each.name,
-            one_line(", ".join(required_of(each.parameters)), 30),
+            one_line(listed(required_of(each.parameters)), 30),
             tr("yes") * each.is_output,
-            ", ".join(each.dependencies),
+            listed(each.dependencies),
         ]
         for each in registry.tools
     ]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from codeagent_eval.core.i18n import trn
 from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.cases import own_agent
 from codeagent_eval.lab.cases.case import Case, Check
@@ -38,7 +38,7 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
     return Draft(
         kind=CaseKind.name,
-        name=cases[0][1].id if len(cases) == 1 else trn("{n} case", "{n} cases", len(cases)),
+        title=cases[0][1].id if len(cases) == 1 else phrase(CaseKind.vocabulary.tasks, n=len(cases)),
         source=files[0],
         setup=packed(setup),
         contestants=contestants,

@@ -52,7 +52,7 @@ def draft(
             warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
     return Draft(
         kind=CodeKind.name,
-        name=suite.name,
+        title=suite.name,
         source=without_surrogates(str(absolute(source))),
         setup=packed(structs.replace(suite, problems=[])),
         contestants=with_free_names([*models, *given]),

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.phrases import Phrase, phrase
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab import runs
@@ -131,7 +132,7 @@ def draft(
     again = sum(setting in held[player] for _, setting, player in wanted)
     return Draft(
         kind=work.NAME,
-        name=_name(grid, cells),
+        title=_title(grid, cells),
         source=world.id,
         setup=packed(Setup(world, toolbox.registry)),
         contestants=players,
@@ -184,10 +185,12 @@ def _tasks(toolbox: Toolbox, world: World, settings: Sequence[Setting], cancel: 
         yield runs.Task(heading, packed(pose(toolbox, made[setting.task], setting, world.turns)))
 
 
-def _name(grid: Grid, cells: Sequence[Cell]) -> str:
+def _title(grid: Grid, cells: Sequence[Cell]) -> Phrase:
     if len(cells) > 1:
-        return tr("Workflows: {n} cells", n=len(cells))
-    return tr("Workflows: {guidance} at {n:g}", guidance=grid.guidances[0].words, n=cells[0].reliability)
+        return phrase(mark("Workflows: {n} cells"), n=len(cells))
+    return phrase(
+        mark("Workflows: {guidance} at {n:g}"), guidance=phrase(grid.guidances[0].marked), n=cells[0].reliability
+    )
 
 
 def _warnings(grid: Grid, played_before: int) -> list[str]:

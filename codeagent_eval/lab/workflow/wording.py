@@ -24,6 +24,8 @@ MEASURES = {
     "weighted_score": mark("Weighted score"),
 }
 """By the field of `Figures`."""
+_BUNDLED = mark("Bundled tools")
+"""The name in their file."""
 _ENDINGS = {
     Ending.COMPLETED: mark("It said that it was done."),
     Ending.GAVE_UP: mark("It came to the end of its plan."),
@@ -89,7 +91,7 @@ def value(of_axis: Term | float) -> str:
 
 def world(found: World) -> str:
     tools, turns = trn("{n} tool", "{n} tools", found.size), trn("{n} turn", "{n} turns", found.turns)
-    return f"{found.name} · {tools} · {turns}"
+    return f"{tr(_BUNDLED) if found.name == _BUNDLED else found.name} · {tools} · {turns}"
 
 
 def task(setting: Setting) -> str:

@@ -37,6 +37,7 @@ def bench(app: App, backend: str, cancel: CancelToken) -> Iterator[Bench]:
         with sandboxes.lease(cancel) as sandbox:
             yield Workspace(sandbox, cancel, is_confined=backend != sandboxing.UNCONFINED)
 
+    app.closing.pass_on_to(cancel)
     with closing(Sandboxes(sandboxing.backend_named(app, backend), 1)) as sandboxes:
         yield workspace
 

@@ -67,7 +67,7 @@ def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
     run = Run(
         id=os.urandom(6).hex(),
         kind=draft.kind,
-        name=one_line(terms.name or draft.name, 200),
+        title=one_line(title, 200) if isinstance(title := terms.name or draft.title, str) else title,
         created_at=now_ms(),
         contestants=draft.contestants,
         setup=draft.setup,
@@ -80,8 +80,7 @@ def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
         workers=terms.workers,
         cap_usd=terms.cap_usd,
     )
-    # A name that the user did not give may be in the interface's language.
-    ordered = structs.replace(run, id="", name=terms.name, created_at=0, workers=None, cap_usd=None)
+    ordered = structs.replace(run, id="", created_at=0, workers=None, cap_usd=None)
     run = structs.replace(run, fingerprint=digest_of((ordered, draft.tasks, draft.trials)))
     tasks = dict(enumerate(each.data for each in draft.tasks))
     return _prepared(app, run, draft.trials, tasks, [each.heading.id for each in draft.tasks], draft=draft)
@@ -124,6 +123,7 @@ def start(app: App, prepared: Prepared) -> Records:
 
 def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     """After `start`. Progress goes to the bus. Raises `Paused` or `Cancelled`, and the run can then go on later."""
+    app.closing.pass_on_to(cancel)
     run, library = prepared.run, app.paths.library
     caller = Caller(run, prepared.endpoints, app.gateway, library, app.settings, app.bus)
     # Agents share this machine's ports, so two trials' servers could collide.

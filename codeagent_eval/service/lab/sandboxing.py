@@ -36,6 +36,7 @@ def health(app: App) -> list[Health]:
 
 
 def run_snippet(app: App, backend: str, program: Program, cancel: CancelToken) -> Execution:
+    app.closing.pass_on_to(cancel)
     with closing(Sandboxes(backend_named(app, backend), 1)) as sandboxes, sandboxes.lease(cancel) as sandbox:
         return sandbox.execute(program, cancel)
 
