@@ -19,6 +19,10 @@ def declare_monitor_menu(window: "MainWindow") -> None:
 
         return Command(f"monitor-{key}", title, show, icon, keywords=f"monitor {keywords}")
 
+    def rank_projects() -> None:
+        window.pages.open(PAGE)
+        window.monitor.when_ready(lambda board: board.rank_projects())
+
     def go_back() -> None:
         window.pages.open(PAGE)
         if window.finder.query.picked:
@@ -38,6 +42,13 @@ def declare_monitor_menu(window: "MainWindow") -> None:
         ],
         [
             view("spend", tr("Spend"), "coins", "cost tokens usage expensive cache plan limits"),
+            Command(
+                "monitor-projects",
+                tr("Spend by project"),
+                rank_projects,
+                "folder-open",
+                keywords="monitor cost most expensive dearest step",
+            ),
             view("quality", tr("Quality"), "gauge", "grades outcomes trends findings advice"),
             view("tools", tr("Tools"), "wrench", "slow latency time sequences"),
             view("errors", tr("Errors"), "circle-alert", "failing retries rate limit"),

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from codeagent_eval.core.comparison import Strategy
+from codeagent_eval.core.comparison import CRITERIA, Strategy
 from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import simple_log
@@ -63,10 +63,10 @@ def test_files_and_text_get_a_heat_table_and_each_strategy_costs_nothing_more(op
     driver.type("a loop")
     run(driver)
     assert "a.py wins\nIts weighted sum is 76, against 62 for b.py." in driver.text(view)
-    row = view.verdict.table.rows["Readability"]
-    assert [(each.text, each.leads) for each in row] == [("60", False), ("70", True), ("55", False)]
+    row = view.verdict.table.rows[list(CRITERIA).index("readability")]
+    assert [(each.text(), each.leads) for each in row] == [("60", False), ("70", True), ("55", False)]
     for strategy, headline in ((Strategy.VOTE, "b.py wins"), (Strategy.BEST, "Text 1 wins")):
-        driver.click(view.controls.strategies[strategy])
+        driver.click(view.controls.strategy.buttons[strategy])
         assert view.verdict.headline.text() == headline
     assert len(judge.calls) == 3
     driver.click(view.controls.again)
@@ -208,8 +208,8 @@ def test_tab_reaches_every_control_of_each_page(open_with, files, projects):
     assert {
         page.tabs,
         view.controls.run,
-        view.controls.strategies[Strategy.WEIGHTED],
-        *view.form.columns.tab_stops,
+        view.controls.strategy.buttons[Strategy.WEIGHTED],
+        *(widget for each in view.form.columns.all for widget in (each.remove, each.editor)),
     } <= reached()
     page.show_view(page.sessions)
     assert {page.tabs, page.sessions.swap_button, *(each.choose for each in page.sessions.slots)} <= reached()

@@ -55,7 +55,7 @@ class Lab:
         self.driver.window.activateWindow()
         self.driver.wait(self.driver.window.isActiveWindow)
 
-    def cells(self, column=1):
+    def cells(self, column=0):
         model = self.view.heat.model()
         return [model.index(row, column).data() for row in range(model.rowCount())]
 
@@ -80,7 +80,7 @@ def test_from_dropped_files_to_the_failing_test(lab, tmp_path):
     assert "Which model should you trust next?" in lab.driver.text()
     lab.run(write_answers(tmp_path, "<i>mine", True, False, True), write_suite(tmp_path))
     assert lab.cells() == ["Passed", "Failed", "Passed"]
-    assert lab.view.heat.model().headerData(1, Qt.Orientation.Horizontal) == "<i>mine\npass@1 66.7% (21–94%)"
+    assert lab.view.heat.model().headerData(0, Qt.Orientation.Horizontal) == "<i>mine\npass@1 66.7% (21–94%)"
     lab.choose(0)
     lab.driver.press("Down")
     lab.driver.settle()
@@ -310,3 +310,17 @@ def test_the_scratch_pane_runs_a_snippet_and_shows_the_sandboxs_health(lab, tmp_
     driver.dialog(MessageDialog).reject()
     driver.settle()
     assert not (tmp_path / "out").exists()
+
+
+def test_with_many_models_each_problem_keeps_its_name_in_sight_and_each_cell_says_whose_it_is(start, tmp_path):
+    lab = Lab(start())
+    lab.driver.window.resize(1024, 640)
+    lab.run(write_suite(tmp_path, 1), *(write_answers(tmp_path, f"m{n}", n < 3) for n in range(4)))
+    heat = lab.view.heat
+    heat.setFocus()
+    lab.driver.press("Return")
+    assert heat.place == (0, 0)
+    lab.driver.press("End")
+    names = heat.verticalHeader()
+    assert (heat.horizontalScrollBar().value() > 0, names.visibleRegion().boundingRect()) == (True, names.rect())
+    assert heat.currentIndex().data(Qt.ItemDataRole.AccessibleTextRole) == "p1 · m3: Failed"

@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QPlainTextEdit
 from codeagent_eval.lab.cases.kind import Mode
 from codeagent_eval.lab.runs import State
 from codeagent_eval.service.scope import Scope
+from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.lab.cases import outline
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.cases import FIX, LOOK, check, playing, write_case
+from tests.support.inspection import clipped, name_of, out_of_order, tab_stops
 from tests.ui.test_lab import Lab
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -109,10 +111,10 @@ def test_make_a_test_case_of_a_bad_session(start):
     assert all(each in driver.text(editor) for each in ("Needs a solution", "Bad solution fails", "never opened"))
     editor.reject()
     driver.dialog(MessageDialog).reject()
-    editor.add_entry(outline.STEPS)
-    editor.form.fields["Tool"].setCurrentText("Write")
-    editor.form.fields["file_path"].setText("scripts/backfill_region.py")
-    editor.form.fields["content"].setPlainText("print('done')\n")
+    editor.parts.add_entry(outline.STEPS)
+    editor.parts.form.fields["Tool"].setCurrentText("Write")
+    editor.parts.form.fields["file_path"].setText("scripts/backfill_region.py")
+    editor.parts.form.fields["content"].setPlainText("print('done')\n")
     assert editor.checked is None
     driver.click(editor.check)
     driver.settle()
@@ -126,27 +128,55 @@ def test_make_a_test_case_of_a_bad_session(start):
     }
 
 
+def test_from_the_keyboard_a_bad_session_becomes_a_case_that_two_models_attempt(start, judge, server):
+    server.script["other"] = playing()
+    driver = start(scope=Scope(demo=True))
+    driver.window.resize(1024, 640)
+    driver.open("demo-migration")
+    driver.press("K", control=True)
+    driver.type("make a test case")
+    driver.press("Return")
+    driver.wait(driver.dialog(CaseEditor).isActiveWindow)
+    driver.press("Return", control=True)
+    dialog = driver.dialog(CaseRunDialog)
+    driver.wait(dialog.isActiveWindow)
+    for key in ("Space", "Return"):  # adds a model, and tries to start without its name
+        driver.press(key)
+    assert dialog.error.text() == "Finish the model's name after “openai/”."
+    stops = tab_stops(dialog)
+    assert (out_of_order(stops), all(map(name_of, stops)), clipped(dialog)) == ([], True, [])
+    dialog.contestants.models[1].model.setFocus()
+    driver.type("other")
+    driver.press("Return")
+    driver.wait(driver.dialog(ConsentDialog).isActiveWindow)
+    driver.press("Return")
+    runner = driver.window.lab.board.runner
+    driver.wait(lambda: runner.sheet and runner.sheet.results.standing.state is State.FINISHED)
+    assert [each.failed for each in runner.sheet.tallies] == [1, 1]
+    assert sorted(each.body["model"] for each in server.calls) == ["local", "other"]
+
+
 def test_the_editor_keeps_what_it_does_not_know_and_refuses_what_would_not_load(opened, tmp_path):
     path, mine = tmp_path / "short.json", check("file_exists", path="a") | {"weight": 2}
     files = [{"path": "a.bat", "content": "x\u00a0y\r\n", "mode": "dos"}]
     path.write_text(json.dumps({"query": "Make a.", "environment": files, "grader": {"checks": [mine]}, "tags": ["x"]}))
     lab = opened(path)
     editor = editor_of(lab)
-    editor.outline.choose(lambda each: each.section is outline.FILES)
-    editor.form.fields["Content"].appendPlainText("z")
-    editor.add_entry(outline.CHECKS)
-    editor.outline.choose(lambda each: each.section is outline.FILES)
+    editor.parts.outline.choose(lambda each: each.section is outline.FILES)
+    editor.parts.form.fields["Content"].appendPlainText("z")
+    editor.parts.add_entry(outline.CHECKS)
+    editor.parts.outline.choose(lambda each: each.section is outline.FILES)
     press(lab, editor.save)
-    assert editor.form.fields["path"].text() == ""
+    assert editor.parts.form.fields["path"].text() == ""
     assert editor.error.text() == "graders[0].checks[1].params: “path” is missing or empty. Fill it in."
-    press(lab, editor.up)
-    press(lab, editor.remove)
-    editor.outline.choose(lambda each: each.entry is editor.document)
-    text = editor.json.toPlainText()
-    editor.json.appendPlainText("}")
-    editor.outline.choose(lambda each: each.section is outline.CHECKS)
-    assert (editor.json.toPlainText(), "line" in editor.error.text()) == (text + "\n}", True)
-    editor.json.undo()
+    press(lab, editor.parts.up)
+    press(lab, editor.parts.remove)
+    editor.parts.outline.choose(lambda each: each.entry is editor.document)
+    text = editor.parts.json.toPlainText()
+    editor.parts.json.appendPlainText("}")
+    editor.parts.outline.choose(lambda each: each.section is outline.CHECKS)
+    assert (editor.parts.json.toPlainText(), "line" in editor.error.text()) == (text + "\n}", True)
+    editor.parts.json.undo()
     press(lab, editor.save)
     saved = json.loads(path.read_text())
     assert saved["environment"] == [files[0] | {"content": "x\u00a0y\r\n\r\nz"}]
@@ -156,14 +186,14 @@ def test_the_editor_keeps_what_it_does_not_know_and_refuses_what_would_not_load(
 def test_what_is_taken_back_in_the_editor_is_not_saved(opened, tmp_path):
     lab = opened(path := write_case(tmp_path))
     before, editor = json.loads(path.read_text()), editor_of(lab)
-    editor.outline.choose(lambda each: each.entry.get("input") == FIX[1])
+    editor.parts.outline.choose(lambda each: each.entry.get("input") == FIX[1])
     for tool in ("Bash", "Edit"):
-        editor.form.fields["Tool"].setCurrentText(tool)
-    editor.outline.choose(lambda each: each.entry is editor.document)
-    editor.json.find("Orders")
-    editor.json.insertPlainText("Invoices")
+        editor.parts.form.fields["Tool"].setCurrentText(tool)
+    editor.parts.outline.choose(lambda each: each.entry is editor.document)
+    editor.parts.json.find("Orders")
+    editor.parts.json.insertPlainText("Invoices")
     press(lab, editor.check)
-    editor.json.undo()
+    editor.parts.json.undo()
     press(lab, editor.save)
     assert json.loads(path.read_text()).items() > before.items()
 

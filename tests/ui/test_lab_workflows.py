@@ -88,7 +88,12 @@ def test_the_figures_are_those_of_the_command_line_and_each_leads_to_its_tests(l
     lab.driver.qtbot.mouseClick(chart.view.viewport(), Qt.MouseButton.LeftButton, pos=chart.place_of(chart.points[1]))
     assert {each.setting.reliability for each in dashboard.tests.grid.items} == {0.4}
     lab.driver.press("Escape")
-    choose(lab, "axis", "By reliability")
+    chart.setFocus()
+    for key in ("Right", "Return"):
+        lab.driver.press(key)
+    assert {each.setting.reliability for each in dashboard.tests.grid.items} == {0.8}
+    lab.driver.press("Escape")
+    choose(lab, "axis", "Group by: Reliability")
     for button in dashboard.column_set.buttons.values():
         button.click()
         assert [each[1:3] for each in tiles(dashboard.grid)] == [["0.8", "20"], ["0.4", "25"]]

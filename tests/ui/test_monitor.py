@@ -12,7 +12,7 @@ from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from tests.support.claude_log import ClaudeLog, simple_log
+from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
 from tests.support.monitored import HOUR, OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
@@ -89,7 +89,7 @@ def test_charts_and_tables_work_from_the_keyboard(start, week):
     for key in ("Left", "Up", "Up"):
         driver.press(key)
     assert view.chart.readout.text().startswith(OPUS)
-    assert view.chart.readout.text().endswith("$0.50")
+    assert ": $0.50 · " in view.chart.readout.text()
     driver.press("Return")
     assert listed(driver) == ["opus"]
 
@@ -100,6 +100,48 @@ def test_charts_and_tables_work_from_the_keyboard(start, week):
     for key in ("End", "Return"):
         driver.press(key)
     assert listed(driver) == ["dear", "cheap", "later"]
+
+
+def test_from_the_keyboard_to_the_dearest_step_of_the_project_that_cost_most(start, projects):
+    steady = ClaudeLog("steady", days_ago(2)).user("Go on")
+    for _ in range(4):
+        steady.reply("A little.", model=SONNET, tokens=usage(input=60_000, output=0))
+    steady.write(projects)
+    spike = spender("spike", days_ago(2), input=1000, output=0)
+    spike.reply("A lot.", model=SONNET, tokens=usage(input=100_000, output=0)).write(projects)
+    spender("blog", days_ago(1), cwd="/home/dev/blog", input=150_000, output=0).write(projects)
+    driver = start()
+    driver.wait(lambda: driver.workspace.scanner.last)
+    driver.press("K", control=True)
+    driver.type("spend by project")
+    driver.press("Return")
+    driver.wait(lambda: driver.window.monitor.board)
+    driver.settle()
+    table = driver.window.monitor.board.view.table
+    assert (cells(table), cells(table, 8), table.grid.hasFocus()) == (["shop", "blog"], ["$0.30", "$0.45"], True)
+    driver.qtbot.keyClick(table.grid, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    assert (listed(driver), chosen_span(driver)[1]) == (["spike", "steady"], "A lot.")
+    watch(driver)
+    table.grid.setFocus()
+    driver.press("Return")
+    assert listed(driver) == ["steady", "spike"]
+
+
+def test_the_header_is_there_before_the_totals_and_a_tab_chosen_then_holds(start, week):
+    driver = start()
+    driver.window.pages.open("monitor")
+    page = driver.window.monitor
+    assert (page.board, page.header.tabs.isVisible()) == (None, True)
+    page.show_view("live")
+    driver.wait(lambda: page.board)
+    driver.settle()
+    assert "Recent sessions" in driver.text(page)
+
+
+def test_an_axis_of_small_sums_has_no_label_twice(start, projects):
+    spender("small", days_ago(1), input=4500, output=0).write(projects)
+    (ticks,) = watch(start()).chart._amounts._tickLevels
+    assert [text for _, text in ticks] == ["$0", "$0.01", "$0.02"]
 
 
 def test_filters_narrow_the_figures_and_the_sessions_behind_them(start, week):
@@ -338,4 +380,4 @@ def test_new_errors_arrive_in_sight_and_the_rest_are_a_click_away(start, project
 
 def test_projects_are_named_by_as_much_of_their_paths_as_tells_them_apart():
     paths = ["/a/x/app", "/b/y/app", "/b/shop", "C:\\b\\blog\\", "/", ""]
-    assert list(words.project_names(paths).values()) == ["x/app", "y/app", "shop", "blog", "/", "Unknown"]
+    assert list(words.project_names(paths).values()) == ["x/app", "y/app", "shop", "blog", "/", "No project recorded"]

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from codeagent_eval.core.comparison import Candidate, Comparison
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.events import CallWaiting, EvaluationEvent, Event
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.grading.compare.deciding import Hearing, decide
 from codeagent_eval.jobs.cancel import CancelToken
@@ -16,8 +17,10 @@ from codeagent_eval.service import comparing
 from codeagent_eval.service.judges import JudgeOptions
 from codeagent_eval.ui.compare.controls import Controls
 from codeagent_eval.ui.compare.form import CandidateForm
-from codeagent_eval.ui.compare.layout import AskForSession, Notice, reveal, scrolling
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.pane import page_pane
 from codeagent_eval.ui.compare.progress import ProgressCard
+from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.compare.verdict import VerdictCard
 from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.theme import L
@@ -44,13 +47,14 @@ class CandidatesView(QWidget):
         self.form, self.controls = CandidateForm(window.workspace, workers, theme, ask), Controls(window.commands)
         self.progress = ProgressCard(theme)
         self.notice, self.stale, self.verdict = Notice(theme), Callout(theme, "history"), VerdictCard(theme)
-        self.scroller = scrolling(column(self.form, self.progress, self.notice, self.stale, self.verdict, spacing=L))
+        parts = (self.form, self.progress, self.notice, self.stale, self.verdict)
+        self.scroller = page_pane(column(*parts, spacing=L), tr("Candidates"))
         self.setLayout(column(self.scroller))
         self.entry: QWidget = self.form.task
 
         self.form.changed.connect(self._show_state)
-        self.controls.strategy_changed.connect(self._decide)
-        self.notice.action.clicked.connect(window.operations.edit_judge)
+        self.controls.strategy.changed.connect(self._decide)
+        self.notice.action.clicked.connect(lambda: window.commands.run("judge"))
         self.notice.action.clicked.connect(self.notice.hide)
         workers.published.connect(self._on_event)
         self.notice.hide()
@@ -82,7 +86,7 @@ class CandidatesView(QWidget):
         self.form.problem.say(None)
         self.notice.hide()
         self._show_state()
-        reveal(self.scroller, self.progress)
+        self.scroller.reveal(self.progress)
         options = JudgeOptions(again=again)
         self._workers.run(
             lambda cancel: comparing.prepare(sessions, task, read(), options, cancel),
@@ -102,7 +106,7 @@ class CandidatesView(QWidget):
             return
         lead = tr("The task and the candidates are sent without their names, and without the secrets that were found.")
         if prepared.plan.needs_approval:
-            lead += " " + tr("You are asked once for each address.")
+            lead = in_sequence(lead, tr("You are asked once for each address."))
         title = tr("Send these candidates to the judge?")
         dialog = ConsentDialog(self._window, self._window.theme, prepared.plan, title, lead)
         dialog.accepted.connect(lambda: self._send(prepared))
@@ -118,7 +122,7 @@ class CandidatesView(QWidget):
         def done(hearing: Hearing) -> None:
             self._subject, self._hearing, self._heard = None, hearing, (prepared.task, prepared.candidates)
             self._decide()
-            reveal(self.scroller, self.verdict)
+            self.scroller.reveal(self.verdict)
 
         sessions, subject = self._workspace.sessions, self._subject or ""
         self.progress.show_count(0, len(prepared.candidates))
@@ -127,7 +131,7 @@ class CandidatesView(QWidget):
     def _refuse(self, problem: str) -> None:
         self._stop()
         self.form.problem.say(problem)
-        reveal(self.scroller, self.form.problem)
+        self.scroller.reveal(self.form.problem)
 
     def _fail(self, error: str) -> None:
         self._hearing = self.result = None
@@ -136,7 +140,7 @@ class CandidatesView(QWidget):
 
     def _say(self, icon: str, title: str, text: str, action: str, tone: str = "faint") -> None:
         self.notice.say(icon, title, text, action, tone)
-        reveal(self.scroller, self.notice)
+        self.scroller.reveal(self.notice)
 
     def _stop(self) -> None:
         self._subject = None
@@ -145,7 +149,7 @@ class CandidatesView(QWidget):
     def _decide(self) -> None:
         """The same answers serve every strategy, so changing it costs nothing."""
         if self._hearing:
-            self.result = decide(self._hearing, self.controls.strategy)
+            self.result = decide(self._hearing, self.controls.strategy.value)
             self.verdict.show_result(self.result)
             self._show_state()
 
@@ -166,4 +170,4 @@ class CandidatesView(QWidget):
         if isinstance(event, EvaluationEvent) and event.subject == self._subject:
             self.progress.follow(event)
             if isinstance(event, CallWaiting):
-                reveal(self.scroller, self.progress)
+                self.scroller.reveal(self.progress)

@@ -1,7 +1,7 @@
 """The candidates, side by side."""
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
 
 from codeagent_eval.core.comparison import Candidate, free_name
 from codeagent_eval.core.i18n import tr, trn
@@ -92,10 +92,6 @@ class Columns(QScrollArea):
         self.all: list[CandidateColumn] = []
         self._row = row(spacing=M)
         self.setWidget(Frame("page", self._row))
-
-    @property
-    def tab_stops(self) -> list[QWidget]:
-        return [widget for each in self.all for widget in (each.remove, each.editor)]
 
     def add(self, made: CandidateColumn) -> None:
         self.all.append(made)

@@ -5,12 +5,13 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from codeagent_eval.core import kinds
 from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import local_time
+from codeagent_eval.core.formatting import labelled, local_time
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.diffing import Difference, KindOfFinding, SessionDiff
 from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.compare.radar import Swatch
 from codeagent_eval.ui.panel.findings import FindingRow
 from codeagent_eval.ui.signs import STATUS_SIGNS
@@ -33,7 +34,7 @@ class SessionSlot(Frame):
         self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
         self.standing = ElidedLabel()
         self.open, self.choose = Button(tr("Open"), "link"), Button("", "link")
-        self.open.setAccessibleName(f"{name}: {self.open.text()}")
+        self.open.setAccessibleName(labelled(name, self.open.text()))
         heading = row(Swatch(theme, side), label(name, "caption"), None, self.open, self.choose)
         layout = row(self.ring, spacing=L, margins=(L, M, M, M))
         layout.addLayout(column(heading, self.title, self.facts, row(self._sign, self.standing), spacing=XS), 1)
@@ -43,7 +44,7 @@ class SessionSlot(Frame):
         self.ring.set_score(summary.score if summary else None)
         self.open.setVisible(summary is not None)
         self.choose.setText(tr("Change…") if summary else tr("Choose…"))
-        self.choose.setAccessibleName(f"{self._name}: {self.choose.text()}")
+        self.choose.setAccessibleName(labelled(self._name, self.choose.text()))
         self.title.setText(one_line(summary.display_title) if summary else tr("No session yet"))
         set_tone(self.title, "" if summary else "muted")
         self._sign.setVisible(bool(summary and summary.status))
@@ -129,15 +130,15 @@ class FindingsSideBySide(Frame):
         made = FindingRow(self._theme, is_brief=True)
         made.show_finding(findings[0], can_dismiss=False)
         if more := len(findings) - 1:
-            made.weight.setText(trn("{word} · and {n} more", "{word} · and {n} more", more, word=made.weight.text()))
+            made.weight.setText(f"{made.weight.text()} · {trn('and {n} more', 'and {n} more', more)}")
         made.clicked.connect(lambda: self.chosen.emit(side, findings[0]))
         self.rows.append(made)
         return made
 
     def _add_pair(self, first: QWidget, second: QWidget) -> None:
-        line = row(spacing=L)
+        line = side_by_side(first, second, spacing=L)
         for each in (first, second):
-            line.addWidget(each, 1, Qt.AlignmentFlag.AlignTop)
+            line.setAlignment(each, Qt.AlignmentFlag.AlignTop)
         self._body.addLayout(line)
 
 

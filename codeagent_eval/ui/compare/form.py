@@ -15,7 +15,8 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import candidates
 from codeagent_eval.service import comparing
 from codeagent_eval.ui.compare.columns import CandidateColumn, Columns, TextBox
-from codeagent_eval.ui.compare.layout import AskForSession, Notice, chain_tabs
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
 from codeagent_eval.ui.widgets.dialogs import ask_for_paths
@@ -155,7 +156,6 @@ class CandidateForm(QWidget):
         self.empty.say("git-compare-arrows", tr("Which solution is best?"), text, tr("Add files…"))
         self.empty.setVisible(n == 0)
         self.columns.setVisible(n > 0)
-        chain_tabs([self.task, *self._adders, self.empty.action, *self.columns.tab_stops])
         self._on_edited()
 
     def _on_edited(self) -> None:

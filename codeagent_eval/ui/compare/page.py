@@ -3,41 +3,39 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.ui.compare.candidates import CandidatesView
-from codeagent_eval.ui.compare.layout import MAX_WIDTH
+from codeagent_eval.ui.compare.header import Header
+from codeagent_eval.ui.compare.pane import MAX_WIDTH
 from codeagent_eval.ui.compare.sessions import SessionsView
+from codeagent_eval.ui.compare.tab_order import OrderedFrame
 from codeagent_eval.ui.palette import Palette
-from codeagent_eval.ui.theme import XL, XS, M
-from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.widgets.basics import column
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class ComparePage(Frame):
+class ComparePage(OrderedFrame):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         super().__init__("page")
         self._workspace, self._commands = window.workspace, window.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
         self.picker = Palette(window, window.workspace, window.commands, window.theme)
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.tabs.setAccessibleName(tr("What to compare"))
+        titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
+        header = Header(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
+        self.tabs = header.tabs
         self.sessions = SessionsView(window.workspace, workers, window.theme, self._ask_for_session)
         self.candidates = CandidatesView(window, workers, self._ask_for_session)
         self._views = QStackedWidget()
-        for title, view in ((tr("Two sessions"), self.sessions), (tr("Candidates"), self.candidates)):
-            self.tabs.addTab(title)
+        for view in (self.sessions, self.candidates):
             self._views.addWidget(view)
-        titles = column(label(tr("Compare"), "title"), row(self.tabs, None), spacing=XS)
-        heading = Frame("", row(titles, self.candidates.controls, margins=(XL, M + 2, XL, 0)))
-        heading.setMaximumWidth(MAX_WIDTH)
-        self.setLayout(column(Frame("header", row(heading)), self._views, spacing=0))
-
+        header.add_control(self.candidates.controls)
+        self.setLayout(column(header, self._views, spacing=0))
         self.tabs.currentChanged.connect(self._show_tab)
         self.picker.session_chosen.connect(lambda summary: self._on_picked(summary))
         self.sessions.opened.connect(window.open_session)

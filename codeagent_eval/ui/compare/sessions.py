@@ -1,20 +1,26 @@
 """Two sessions side by side."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.diffing import ACTIVITY, SessionDiff
 from codeagent_eval.service import diffing
 from codeagent_eval.ui.compare.differences import DifferenceTable, FindingsSideBySide, SessionSlot
-from codeagent_eval.ui.compare.layout import AskForSession, Notice, chain_tabs, scrolling
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.pane import page_pane, side_by_side
 from codeagent_eval.ui.compare.radar import OverlaidRadar, Swatch
 from codeagent_eval.ui.theme import L, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Frame, IconButton, card, column, label, row
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
+
+AskForSession = Callable[[str, set[str], Callable[[Summary], object]], None]
+"""Takes the question, the ids to leave out, and what to do with the answer."""
 
 
 class SessionsView(QWidget):
@@ -71,9 +77,9 @@ class SessionsView(QWidget):
         legend = [Swatch(theme, 0), label(tr("First"), "caption"), Swatch(theme, 1), label(tr("Second"), "caption")]
         chart = column(row(None, *legend, None))
         chart.insertWidget(0, self.radar, 1)
-        scores, metrics = _halves(card(chart, margins=M), self.scores), _halves(self.spend, self.activity)
+        scores, metrics = side_by_side(card(chart, margins=M), self.scores), side_by_side(self.spend, self.activity)
         self._content = Frame("", column(scores, self.findings, metrics, spacing=M))
-        self.scroller = scrolling(column(slots, self.notice, self._content, spacing=L))
+        self.scroller = page_pane(column(slots, self.notice, self._content, spacing=L), tr("Two sessions"))
         self.setLayout(column(self.scroller))
 
     def _take_next_step(self) -> None:
@@ -147,13 +153,5 @@ class SessionsView(QWidget):
         self.spend.show_differences([each for each in found.metrics if each.id not in ACTIVITY])
         self.activity.show_differences([each for each in found.metrics if each.id in ACTIVITY])
         self.findings.show_diff(found)
-        chain_tabs([self.slots[1].choose, *self.findings.rows])
         self.notice.hide()
         self._content.show()
-
-
-def _halves(left: QWidget, right: QWidget) -> QHBoxLayout:
-    line = row(spacing=M)
-    for each in (left, right):
-        line.addWidget(each, 1)
-    return line

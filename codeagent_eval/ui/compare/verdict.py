@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from codeagent_eval.core import formatting
 from codeagent_eval.core.comparison import CRITERIA, CandidateResult, Comparison, Strategy
@@ -15,12 +15,12 @@ _CELL_HEIGHT, _NAME_LENGTH = 26, 28
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-class HeatCell(QWidget):
+class HeatCell(QLabel):
     """A figure on a tint of its score. The best of its row is bold, and has a tick."""
 
     def __init__(self, theme: Theme, text: str, score: float | None, leads: bool) -> None:
-        super().__init__()
-        self._theme, self.text, self._score, self.leads = theme, text, score, leads
+        super().__init__(text)
+        self._theme, self._score, self.leads = theme, score, leads
         self.setFixedHeight(_CELL_HEIGHT)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -33,9 +33,9 @@ class HeatCell(QWidget):
             painter.drawRoundedRect(area, 5, 5)
             painter.setPen(theme.color("text"))
             painter.setFont(font(13, bold=self.leads))
-            painter.drawText(area, _CENTRE, self.text)
+            painter.drawText(area, _CENTRE, self.text())
             if self.leads:
-                left = (self.width() + painter.fontMetrics().horizontalAdvance(self.text)) // 2 + XS
+                left = (self.width() + painter.fontMetrics().horizontalAdvance(self.text())) // 2 + XS
                 painter.drawPixmap(left, (_CELL_HEIGHT - 14) // 2, theme.pixmap("check", "text", 14))
 
 
@@ -46,11 +46,11 @@ class HeatTable(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(3)
         self.setLayout(self._grid)
-        self.rows: dict[str, list[HeatCell]] = {}
+        self.rows: list[list[HeatCell]] = []
 
     def show_result(self, result: Comparison) -> None:
         clear(self._grid)
-        self.rows, candidates = {}, result.candidates
+        self.rows, candidates = [], result.candidates
         for position in range(2, max(self._grid.columnCount(), len(candidates) + 2)):
             self._grid.setColumnStretch(position, int(position < len(candidates) + 2))
         for position, each in enumerate(candidates, 2):
@@ -90,13 +90,14 @@ class HeatTable(QWidget):
         self, title: str, cells: list[HeatCell], candidates: list[CandidateResult], weight: str = "", role: str = ""
     ) -> None:
         line = len(self.rows) + (1 if weight else 2)
-        self.rows[title] = cells
+        self.rows.append(cells)
         share = label(weight, "caption")
         share.setContentsMargins(S, 0, S, 0)
         self._grid.addWidget(label(title, role), line, 0)
         self._grid.addWidget(share, line, 1, Qt.AlignmentFlag.AlignRight)
         for position, (cell, candidate) in enumerate(zip(cells, candidates, strict=True), 2):
-            cell.setAccessibleName(f"{candidate.name}, {title}: {cell.text}")
+            said = formatting.with_aside(cell.text(), tr("the best")) if cell.leads else cell.text()
+            cell.setAccessibleName(formatting.labelled(f"{candidate.name} · {title}", said))
             self._grid.addWidget(cell, line, position)
 
 

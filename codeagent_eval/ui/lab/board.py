@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.ui.compare.header import Header
 from codeagent_eval.ui.lab.cases.browser import CaseBrowser
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
@@ -21,8 +22,7 @@ from codeagent_eval.ui.lab.runner import Runner
 from codeagent_eval.ui.lab.scratch import Scratch
 from codeagent_eval.ui.lab.versus import Versus
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
-from codeagent_eval.ui.theme import XL, L, S
-from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
+from codeagent_eval.ui.widgets.basics import Button, column
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class Board(QWidget):
-    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+    def __init__(self, window: "MainWindow", workers: Workers, header: Header) -> None:
         super().__init__()
         self.runner = Runner(self, window.workspace.app, workers, window.theme, window.toast)
         self._context = context = Context(window, workers, self.runner)
@@ -41,28 +41,26 @@ class Board(QWidget):
         self.versus, self.review = Versus(context), ReviewQueue(context)
         self.evaluators, self.scratch = EvaluatorList(context), Scratch(context)
         self.cases, self.workflows = CaseBrowser(context), WorkflowTab(context)
-        self._views: dict[str, tuple[str, QWidget, Callable[[], object]]] = {
-            "runs": (tr("Runs"), self._runs, self.runner.reload),
-            "cases": (tr("Cases"), self.cases, self.cases.load),
-            "workflows": (tr("Workflows"), self.workflows, self._show_runs),
-            "versus": (tr("Compare runs"), self.versus, self._show_runs),
-            "review": (tr("Review"), self.review, self.review.load),
-            "evaluators": (tr("Evaluators"), self.evaluators, self.evaluators.load),
-            "scratch": (tr("Scratch"), self.scratch, lambda: None),
+        self._views: dict[str, tuple[QWidget, Callable[[], object]]] = {
+            "runs": (self._runs, self.runner.reload),
+            "cases": (self.cases, self.cases.load),
+            "workflows": (self.workflows, self._show_runs),
+            "versus": (self.versus, self._show_runs),
+            "review": (self.review, self.review.load),
+            "evaluators": (self.evaluators, self.evaluators.load),
+            "scratch": (self.scratch, lambda: None),
         }
-        self.tabs, self._stack = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
-        self.tabs.setAccessibleName(tr("Views of the Lab"))
-        for title, view, _ in self._views.values():
-            self.tabs.addTab(title)
+        self._header, self.tabs, self._stack = header, header.tabs, QStackedWidget()
+        for view, _ in self._views.values():
             self._stack.addWidget(view)
         self.new = Button(tr("New run"), "primary", window.theme, "plus")
-        name = row(label(tr("Lab"), "title"), margins=(0, 0, L, S - 2))
-        header = row(name, self.tabs, None, row(self.new, margins=(0, 0, 0, S)), margins=(XL, S, XL, 0))
-        self.setLayout(column(Frame("header", header), self._stack, spacing=0))
+        header.add_control(self.new)
+        self.setLayout(column(self._stack))
         self._connect()
+        self._on_tab()  # one may have been chosen while this was loading
 
     def show_view(self, key: str) -> None:
-        self.tabs.setCurrentIndex(list(self._views).index(key))
+        self._header.turn_to(key)
         if key == "scratch":
             self.scratch.editor.setFocus()
 
@@ -114,15 +112,16 @@ class Board(QWidget):
         for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
             wanted.connect(self._review)
 
-    def _on_tab(self, position: int) -> None:
-        self._stack.setCurrentIndex(position)
-        list(self._views.values())[position][2]()
+    def _on_tab(self) -> None:
+        view, load = self._views[self._header.current]
+        self._stack.setCurrentWidget(view)
+        load()
 
     def _turn_to(self, key: str) -> None:
         """Without its usual loading, for a caller that has something else in mind."""
         with QSignalBlocker(self.tabs):
             self.show_view(key)
-        self._stack.setCurrentIndex(self.tabs.currentIndex())
+        self._stack.setCurrentWidget(self._views[key][0])
 
     def _show_runs(self) -> None:
         standings, sheet = self.runner.standings, self.runner.sheet

@@ -1,14 +1,16 @@
 """Who answers a run's problems: models, and files of answers."""
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.settings import ModelChoice
-from codeagent_eval.ui.compare.layout import chain_tabs
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.settings.models import ModelRow
 from codeagent_eval.ui.theme import XS, Theme
@@ -21,16 +23,22 @@ class Contestants(QWidget):
         self._theme, self._lines = theme, column(spacing=XS + 2)
         self.models: list[ModelRow] = []
         self.files: list[Path] = []
+        self._numbers = count(1)
         self.more_models, self.more_files = (
             Button(tr("Add a model"), "link"),
             Button(tr("Add a file of answers…"), "link"),
         )
         self.setLayout(column(self._lines, row(self.more_models, self.more_files, None), spacing=XS + 2))
-        self.more_models.clicked.connect(lambda: self.add_model(None).provider.setFocus())
+        self.more_models.clicked.connect(self._add_another)
         self.more_files.clicked.connect(lambda: ask_for_files(self, tr("Files of answers"), self.add_files))
 
+    @property
+    def entry(self) -> QWidget:
+        """What is to be done next: to choose a provider, or to add a model."""
+        return next((each.provider for each in self.models if not each.provider.currentData()), self.more_models)
+
     def add_model(self, choice: ModelChoice | None) -> ModelRow:
-        made = ModelRow(tr("Model {n}", n=len(self.models) + 1), tr("Choose a provider"), choice)
+        made = ModelRow(tr("Model {n}", n=next(self._numbers)), tr("Choose a provider"), choice)
         fields = {
             made.provider: tr("Provider"),
             made.model: tr("Model"),
@@ -43,7 +51,8 @@ class Contestants(QWidget):
                 field.setPlaceholderText(fields[field] if field.isEnabled() else "")
 
         for field, name in fields.items():
-            field.setAccessibleName(f"{made.name}: {name}")
+            field.setAccessibleName(labelled(made.name, name))
+        made.provider.setAccessibleDescription(made.provider.accessibleName())
         made.key.setToolTip(tr("Leave it empty to use the provider's saved key. A new one replaces that."))
         made.provider.currentIndexChanged.connect(hint)
         hint()
@@ -59,7 +68,24 @@ class Contestants(QWidget):
 
     def chosen(self) -> list[tuple[ModelChoice, str]]:
         """Each with the key that was typed for it. Raises `InputError`."""
+        for each in self.models:
+            if each.provider.currentData() and each.model.text().strip().endswith("/"):
+                each.model.setFocus()
+                raise InputError(tr("Finish the model's name after “{start}”.", start=each.model.text().strip()))
         return [(choice, each.key.text().strip()) for each in self.models if (choice := each.chosen())]
+
+    def _add_another(self) -> None:
+        """Most often it is another of the same provider's, so only its name is left to type."""
+        made = self.add_model(None)
+        if len(self.models) > 1 and (last := self.models[-2]).provider.currentData():
+            made.provider.setCurrentIndex(last.provider.currentIndex())
+            made.api_base.setText(last.api_base.text())
+            made.api_base.setCursorPosition(0)
+            route, slash, _ = last.model.text().partition("/")
+            made.model.setText(route + slash if slash else "")
+            made.model.setFocus()
+        else:
+            made.provider.setFocus()
 
     def _add_line(self, parts: Sequence[QWidget], stretches: Sequence[int], name: str) -> IconButton:
         remove = IconButton(self._theme, "x", tr("Remove {name}", name=name), 14)
@@ -68,7 +94,7 @@ class Contestants(QWidget):
             layout.setStretch(n, stretch)
         line = Frame("", layout)
         self._lines.addWidget(line)
-        chain_tabs([self.more_models.previousInFocusChain() or self, *parts, remove, self.more_models])
+        line.show()
         remove.clicked.connect(self.more_models.setFocus)
         remove.clicked.connect(line.deleteLater)
         return remove

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import structs
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QPlainTextEdit
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QGridLayout, QLayout, QPlainTextEdit
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
@@ -23,29 +23,19 @@ from codeagent_eval.lab.evaluators.definitions import (
 from codeagent_eval.lab.evaluators.variables import VARIABLES
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.service.lab import evaluators
+from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.fields import captioned, form_area
+from codeagent_eval.ui.lab.evaluator_words import purpose_of, type_title
+from codeagent_eval.ui.lab.fields import captioned, named_combo
+from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.lab.inputs import Part, choice, json_value, line, number, rows, text, tick
 from codeagent_eval.ui.lab.scratch import LANGUAGES
-from codeagent_eval.ui.settings.fields import combo
-from codeagent_eval.ui.theme import XL, XS, L, M, S, Theme
-from codeagent_eval.ui.widgets.basics import Button, column, label, row, set_text, set_tone
+from codeagent_eval.ui.theme import XS, M, S, Theme
+from codeagent_eval.ui.widgets.basics import Button, column, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 
 _WIDTH, _HEIGHT, _ACROSS = 720, 540, 3
 _KEY = "lab evaluator"
-
-
-def purpose_of(evaluator: Evaluator) -> str:
-    match evaluator:
-        case CodeEvaluator():
-            return tr("Runs the answer's code in the sandbox, against the problem's tests and any given here.")
-        case PromptEvaluator():
-            return tr("Has a judge model score the answer, with your prompt.")
-        case RegexEvaluator():
-            return tr("Looks for patterns in the answer.")
-        case HumanEvaluator():
-            return tr("Puts the answer in the review queue, for a person to score.")
 
 
 def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, Part]:
@@ -92,30 +82,21 @@ def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, Part]:
             }
 
 
-class EvaluatorEditor(QDialog):
+class EvaluatorEditor(FormDialog):
     def __init__(self, context: Context, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
-        super().__init__(context.window)
+        title = tr("{type} evaluator", type=type_title(type_of(evaluator)))
+        super().__init__(context.window, title, QSize(_WIDTH, _HEIGHT))
         self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
         self._taken = {each.name.casefold() for each in saved if each != evaluator}
-        title = tr("{type} evaluator", type=type_of(evaluator))
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         parts = _parts(evaluator, context.theme)
         self.inputs = {name: part.make(getattr(evaluator, name)) for name, part in parts.items()}
-        self.error, self.save, self.delete = label(wrap=True), Button(tr("Save"), "primary"), Button(tr("Delete"))
-        set_tone(self.error, "red")
-        self.error.hide()
-        area = form_area(column(self._grid(parts), self._variables(), None, margins=(0, 0, XS, 0)))
-        cancel = Button(tr("Cancel"))
-        heading = column(label(title, "title"), label(purpose_of(evaluator), "muted", wrap=True), spacing=XS)
-        buttons = row(self.delete, None, cancel, self.save)
-        self.setLayout(column(heading, area, self.error, buttons, spacing=M, margins=(XL, L, XL, L)))
-        self.resize(_WIDTH, _HEIGHT)
+        self.save, self.delete = Button(tr("Save"), "primary"), Button(tr("Delete"))
+        area = Pane(column(self._grid(parts), self._variables(), None, margins=(0, 0, XS, 0)))
+        self.lay_out(purpose_of(evaluator), area, row(self.delete, None, self.cancel, self.save))
         self.delete.setVisible(is_saved)
         self.save.setDefault(True)
         self.inputs["name"].widget.setFocus()
         self.finished.connect(lambda: context.workers.cancel(_KEY))
-        cancel.clicked.connect(self.reject)
         self.save.clicked.connect(self._save)
         self.delete.clicked.connect(self._ask_to_delete)
 
@@ -137,8 +118,8 @@ class EvaluatorEditor(QDialog):
         template = self.inputs["template"].widget if "template" in self.inputs else None
         if not isinstance(template, QPlainTextEdit):
             return row()
-        self.variables = box = combo({"": tr("Insert a variable")} | {each: each for each in VARIABLES})
-        box.setAccessibleName(box.itemText(0))
+        title = tr("Insert a variable")
+        self.variables = box = named_combo(title, {"": title} | {each: each for each in VARIABLES})
         box.setMaxVisibleItems(12)
 
         def insert() -> None:
@@ -157,7 +138,7 @@ class EvaluatorEditor(QDialog):
             if edited.name.casefold() in self._taken:
                 raise InputError(tr("Another evaluator is called “{name}”. Choose another name.", name=edited.name))
         except InputError as error:
-            self._say(str(error))
+            self.complain(str(error))
             return
         self._change(lambda _: evaluators.save(app, [edited], before))
 
@@ -168,7 +149,4 @@ class EvaluatorEditor(QDialog):
         dialog.open()
 
     def _change(self, work: Callable[[object], object]) -> None:
-        self._context.workers.run(work, lambda _: self.accept(), self._say, key=_KEY)
-
-    def _say(self, error: str) -> None:
-        set_text(self.error, error)
+        self._context.workers.run(work, lambda _: self.accept(), self.complain, key=_KEY)

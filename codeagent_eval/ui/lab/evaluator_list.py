@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from codeagent_eval.core.formatting import labelled, listed
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.evaluators.definitions import (
@@ -18,12 +19,13 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators
 from codeagent_eval.service.lab import evaluators
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor, purpose_of
+from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
+from codeagent_eval.ui.lab.evaluator_words import purpose_of, type_title
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.lab.run_list import TallGrid
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
@@ -54,7 +56,7 @@ class EvaluatorList(QWidget):
         self.new, self.add = Button(tr("New evaluator"), "", theme, "plus"), Button(tr("Import…"))
         self.menu = QMenu(self)
         for each in _BLANKS:
-            self.menu.addAction(f"{type_of(each)}: {purpose_of(each)}", partial(self.edit, each))
+            self.menu.addAction(labelled(type_title(type_of(each)), purpose_of(each)), partial(self.edit, each))
         self.new.setMenu(self.menu)
         self._card, self.empty = card(self.grid, margins=S), Notice(theme)
         hint = tr("Score answers by their tests, a judge model, patterns or your own review.")
@@ -87,7 +89,7 @@ class EvaluatorList(QWidget):
             context.workers.run(lambda _: evaluators.save(context.app, found), done)
 
         if names := [one_line(each.name) for each in found if each.name.casefold() in taken]:
-            dialog = MessageDialog(self, tr("Replace saved evaluators?"), [", ".join(names)], tr("Replace"))
+            dialog = MessageDialog(self, tr("Replace saved evaluators?"), [listed(names)], tr("Replace"))
             dialog.accepted.connect(save)
             dialog.open()
         else:
@@ -96,7 +98,7 @@ class EvaluatorList(QWidget):
     def _show(self, saved: list[Evaluator]) -> None:
         columns: list[Column[Evaluator]] = [
             Column(tr("Name"), lambda each: one_line(each.name), 220),
-            Column(tr("Type"), type_of, 90),
+            Column(tr("Type"), lambda each: type_title(type_of(each)), 90),
             Column(tr("What it goes by"), lambda each: one_line(_gist(each) or purpose_of(each), 300), SHARED),
             figure(tr("Weight"), lambda each: each.weight, 80, "{:g}".format),
         ]

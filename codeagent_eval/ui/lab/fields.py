@@ -1,25 +1,24 @@
 """Fields for the Lab's forms. Each reader raises `InputError`, which names the field."""
 
 import math
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.widgets.basics import Frame, column, label
+from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.ui.widgets.basics import column, label
+
+W = TypeVar("W", bound=QWidget)
 
 
-def form_area(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(Frame("page", layout))
-    return area
+def named_combo(name: str, choices: dict[str, str]) -> QComboBox:
+    return _named(combo(choices), name)
 
 
 def captioned(title: str, field: QWidget) -> QLayout:
-    field.setAccessibleName(title)
-    return column(label(title, "caption"), field, spacing=2)
+    return column(label(title, "caption"), _named(field, title), spacing=2)
 
 
 def number_field(placeholder: str = "", value: float | None = None) -> QLineEdit:
@@ -44,3 +43,10 @@ def optional_whole(field: QLineEdit, most: int, least: int = 1) -> int | None:
     if number is not None and not number.is_integer():
         raise InputError(tr("“{name}” needs a whole number.", name=field.accessibleName()))
     return None if number is None else int(number)
+
+
+def _named(field: W, name: str) -> W:
+    field.setAccessibleName(name)
+    if isinstance(field, QComboBox):  # on Linux, Qt gives its choice in place of its name
+        field.setAccessibleDescription(name)
+    return field

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.compare.layout import chain_tabs
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.settings.fields import combo
@@ -146,7 +145,6 @@ class Rows(QWidget):
         made, widgets = Frame("", layout), [each.widget for each in inputs.values()]
         self._column.addWidget(made)
         self.lines[made] = (item, inputs)
-        chain_tabs([self.add.previousInFocusChain() or self, *widgets, remove, self.add])
         remove.clicked.connect(lambda: self._remove(made))
         return widgets[0]
 

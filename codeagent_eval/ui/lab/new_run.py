@@ -17,8 +17,8 @@ from codeagent_eval.lab.suites.loading import load_suite, starter_path
 from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.service.lab import evaluators, playing
 from codeagent_eval.service.lab.playing import Prepared
-from codeagent_eval.ui.compare.layout import chain_tabs
 from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
@@ -46,24 +46,24 @@ class NewRunDialog(OrderDialog):
         self._evaluator_lines, self.limit = column(spacing=XS), number_field(tr("All"))
         suite = row(column(self.suite_name, self.suite_facts, spacing=0), self.starter, self.browse)
         suite.setStretch(0, 1)
-        terms = {
-            tr("Name"): self.name,
-            tr("Sandbox"): self.sandbox,
-            tr("Cap in $"): self.cap,
-            tr("Repeats"): self.repeats,
-            tr("First problems only"): self.limit,
-            tr("Temperature"): self.temperature,
-            tr("Tokens in a reply"): self.max_tokens,
-            tr("Trials at once"): self.workers,
-        }
+        terms = [
+            (tr("Name"), self.name),
+            (tr("Sandbox"), self.sandbox),
+            (tr("Cap in $"), self.cap),
+            (tr("Repeats"), self.repeats),
+            (tr("First problems only"), self.limit),
+            (tr("Temperature"), self.temperature),
+            (tr("Tokens in a reply"), self.max_tokens),
+            (tr("Trials at once"), self.workers),
+        ]
         self._lay_out(
-            {
-                tr("Problems"): suite,
-                tr("Answered by"): self.contestants,
-                tr("Scored by"): self._evaluator_lines,
-                tr("Terms"): terms_grid(terms),
-            }
+            tr("Each model answers each problem, which is one trial. Then the evaluators score the answers."),
+            (tr("Problems"), suite),
+            (tr("Answered by"), self.contestants),
+            (tr("Scored by"), self._evaluator_lines),
+            (tr("Options"), terms_grid(*terms)),
         )
+        self.browse.setFocus()
         self.starter.clicked.connect(lambda: self.choose_suite(starter_path()))
         self.browse.clicked.connect(self._browse)
         self.start.clicked.connect(self._prepare)
@@ -108,7 +108,6 @@ class NewRunDialog(OrderDialog):
         if not self.evaluators:
             hint = tr("This suite has no tests. Save an evaluator under Evaluators first.")
             self._evaluator_lines.addWidget(label(hint, "muted"))
-        chain_tabs([self.contestants.more_files, *(field for each in self.evaluators for field in each[1:]), self.name])
 
     def _add_evaluator(self, evaluator: Evaluator, *, is_own: bool) -> None:
         box, weight = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&")), number_field("1")
@@ -118,7 +117,7 @@ class NewRunDialog(OrderDialog):
         box.setChecked(is_own)
         weight.setEnabled(is_own)
         box.toggled.connect(weight.setEnabled)
-        origin = label(f"{type_of(evaluator)} · {tr('in the suite') if is_own else tr('saved')}", "caption")
+        origin = label(f"{type_title(type_of(evaluator))} · {tr('in the suite') if is_own else tr('saved')}", "caption")
         self._evaluator_lines.addLayout(row(box, origin, None, label(tr("Weight"), "caption"), weight))
         self.evaluators.append((evaluator, box, weight))
 

@@ -1,9 +1,9 @@
 """What the dialogs that order a run share: their frame, and the terms of any run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
@@ -13,44 +13,39 @@ from codeagent_eval.llm.providers import beside
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.playing import Prepared, Terms
+from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.contestants import Contestants
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.fields import captioned, form_area, number_field, optional_number, optional_whole
+from codeagent_eval.ui.lab.fields import captioned, number_field, optional_number, optional_whole
+from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.lab.scratch import sandbox_combo
 from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
-from codeagent_eval.ui.theme import XL, XS, L, M, S
-from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row, set_text, set_tone
+from codeagent_eval.ui.theme import XS, L, M, S
+from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row
 
 KEY = "lab new run"
-_WIDTH, _HEIGHT, _MOST_TOKENS, _SHARES = 780, 660, 1_000_000, (4, 5, 4, 4)
+_HEIGHT, _MOST_TOKENS, _SHARES = 700, 1_000_000, (4, 5, 4, 4)
 
 
-class OrderDialog(QDialog):
-    def __init__(self, context: Context, title: str) -> None:
-        super().__init__(context.window)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+class OrderDialog(FormDialog):
+    def __init__(self, context: Context, title: str, width: int = 820) -> None:
+        super().__init__(context.window, title, QSize(width, _HEIGHT))
         self._context, self.contestants = context, Contestants(context.theme)
         self.name, self.sandbox, self.cap = QLineEdit(maxLength=200), sandbox_combo(), dollars_field(None)
         self.repeats, self.workers = number_field("1"), number_field(tr("Automatic"))
         self.temperature, self.max_tokens = number_field(tr("Automatic")), number_field(str(playing.MAX_TOKENS))
         self.temperature.setToolTip(tr("0, or {n} where there are repeats", n=playing.TEMPERATURE_FOR_REPEATS))
-        self.error, self.start = label(wrap=True), Button(tr("Start"), "primary")
+        self.repeats.setToolTip(tr("How many trials each model gets at each task"))
+        self.cap.setToolTip(tr("The run pauses when it has cost this much"))
+        self.start = Button(tr("Start"), "primary")
         self.summary = label(role="caption")
         self.finished.connect(lambda: context.workers.cancel(KEY))
 
-    def _lay_out(self, sections: Mapping[str, Item]) -> None:
-        cards = [
-            card(label(title, "caption"), it, spacing=XS + 2, margins=(L, S, M, M)) for title, it in sections.items()
-        ]
-        area = form_area(column(*cards, None, spacing=S, margins=(0, 0, XS, 0)))
-        cancel = Button(tr("Cancel"))
-        cancel.clicked.connect(self.reject)
-        set_tone(self.error, "red")
+    def _lay_out(self, lead: str, *sections: tuple[str, Item]) -> None:
+        cards = [card(label(title, "strong"), it, spacing=XS + 2, margins=(L, S, M, M)) for title, it in sections]
+        area = Pane(column(*cards, None, spacing=S, margins=(0, 0, XS, 0)))
         self.start.setDefault(True)
-        parts = (label(self.windowTitle(), "title"), area, self.error, row(self.summary, None, cancel, self.start))
-        self.setLayout(column(*parts, spacing=M, margins=(XL, L, XL, L)))
-        self.resize(_WIDTH, min(_HEIGHT, self.screen().availableSize().height() - 2 * XL))
+        self.lay_out(lead, area, row(self.summary, None, self.cancel, self.start))
 
     def _add_the_last_models(self) -> None:
         """Those of the latest run that had some, or else the judge."""
@@ -77,7 +72,7 @@ class OrderDialog(QDialog):
         return True
 
     def _say(self, error: str, *, is_busy: bool = False) -> None:
-        set_text(self.error, error)
+        self.complain(error)
         self.start.setEnabled(self._can_start() and not is_busy)
 
     def _order(
@@ -96,11 +91,11 @@ class OrderDialog(QDialog):
         self._context.workers.run(prepare, begin, self._say, key=KEY)
 
 
-def terms_grid(fields: Mapping[str, QWidget]) -> Frame:
+def terms_grid(*fields: tuple[str, QWidget]) -> Frame:
     grid = QGridLayout()
     grid.setSpacing(S)
     grid.setContentsMargins(0, 0, 0, 0)
-    for n, (title, field) in enumerate(fields.items()):
+    for n, (title, field) in enumerate(fields):
         field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # so that several grids line up
         grid.addLayout(captioned(title, field), *divmod(n, len(_SHARES)))
     for n, share in enumerate(_SHARES):

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.widgets.deferred import DeferredPage
+from codeagent_eval.ui.compare.headed_page import HeadedPage
+from codeagent_eval.ui.compare.header import Header
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -11,14 +12,24 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class LabPage(DeferredPage["Board"]):
+class LabPage(HeadedPage["Board"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         def make() -> "Board":
             from codeagent_eval.ui.lab.board import Board
 
-            return Board(window, workers)
+            return Board(window, workers, self.header)
 
-        super().__init__(window.theme, workers, "codeagent_eval.ui.lab.board", make)
+        titles = {
+            "runs": tr("Runs"),
+            "cases": tr("Cases"),
+            "workflows": tr("Workflows"),
+            "versus": tr("Compare runs"),
+            "review": tr("Review"),
+            "evaluators": tr("Evaluators"),
+            "scratch": tr("Scratch"),
+        }
+        header = Header(tr("Lab"), tr("Views of the Lab"), titles)
+        super().__init__(window.theme, workers, header, "codeagent_eval.ui.lab.board", make)
         self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
 
     def take_files(self, paths: list[str]) -> bool:

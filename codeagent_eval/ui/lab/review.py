@@ -8,18 +8,18 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.formatting import listed, number
+from codeagent_eval.core.i18n import tr, tr_in, trn
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.code.reviewing import Review, give_score, reviews_of
 from codeagent_eval.lab.evaluators.scoring import by_person
 from codeagent_eval.lab.records import Records, standings
 from codeagent_eval.lab.runs import Status
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.compare.layout import Notice, chain_tabs
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.code_view import code_box, shown_lines
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.trial_pane import pane_for
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, clear, column, label, row, set_text, set_tone
 
@@ -41,7 +41,7 @@ class ReviewQueue(QWidget):
         self.guidelines, self.error = label(role="small", wrap=True), label(role="small", wrap=True)
         self.points: list[QLineEdit] = []
         self.note = QLineEdit(placeholderText=tr("A note, if you like"), maxLength=2000)
-        self.note.setAccessibleName(tr("Note"))
+        self.note.setAccessibleName(tr_in("a remark that the user types", "Note"))
         self.save, self.skip, self.back = Button(tr("Save"), "primary"), Button(tr("Skip")), Button(tr("Back"))
         self._criteria, self.empty = column(), Notice(context.theme)
         self._lay_out()
@@ -81,11 +81,10 @@ class ReviewQueue(QWidget):
         self.answer.setReadOnly(True)
         keys = tr("Enter saves and moves on. Alt+Down skips, and Alt+Up goes back. The model's name is hidden.")
         buttons = row(self.save, self.skip, self.back, None)
-        side = pane_for(
+        side = side_pane(
             self.guidelines, self._criteria, self.note, self.error, buttons, label(keys, "caption", wrap=True)
         )
         side.setFixedWidth(_SIDE_WIDTH)
-        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heading = row(self.title, self.place, margins=(0, 0, S, 0))
         heading.setStretch(0, 1)
         self._content = Frame("", column(heading, row(texts, side, spacing=0), spacing=M))
@@ -103,7 +102,7 @@ class ReviewQueue(QWidget):
                 "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
             )
         elif is_done:
-            hint = tr("Answers wait here when a run has a HUMAN evaluator. They stay unscored until you score them.")
+            hint = tr("Answers wait here when a run has a human evaluator. They stay unscored until you score them.")
             self.empty.say("user", tr("Nothing waits for a review"), hint)
         self.empty.setVisible(is_done)
         self._content.setVisible(not is_done)
@@ -143,7 +142,6 @@ class ReviewQueue(QWidget):
             self._criteria.addLayout(line)
             field.show()
             self.points.append(field)
-        chain_tabs([self.answer, *self.points, self.note, self.save, self.skip, self.back])
         if self.isVisible():
             self.points[0].setFocus(Qt.FocusReason.TabFocusReason)  # which selects its text
 
@@ -180,7 +178,7 @@ def _briefing(review: Review) -> str:
     evaluator, earlier = review.evaluator, review.earlier
     parts = [
         evaluator.guidelines,
-        evaluator.qualifications and tr("For a reviewer who has: {list}", list=", ".join(evaluator.qualifications)),
+        evaluator.qualifications and tr("For a reviewer who has: {list}", list=listed(evaluator.qualifications)),
         earlier and tr("Scored {n} before: {why}", n=f"{earlier.value:g}", why=earlier.justification),
     ]
     return "\n\n".join(str(each) for each in parts if each)

@@ -1,39 +1,25 @@
 """Every run, newest first."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QTreeView, QWidget
+from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.formatting import UNKNOWN, number, short_time
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import UNKNOWN, listed, number, short_time
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.runs import Standing, State, Status
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
-from codeagent_eval.ui.monitor.grid import Grid
+from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, S, Theme
 from codeagent_eval.ui.widgets.basics import card, column
 
-T = TypeVar("T")
 _MARKS = {
     State.RUNNING: ("play", "accent_text"),
     State.PAUSED: ("pause", "orange"),
     State.CANCELLED: ("circle-stop", "muted"),
     State.FINISHED: ("circle-check", "muted"),
 }
-
-
-class TallGrid(Grid[T]):
-    """Takes the height that there is, and scrolls by itself."""
-
-    def set_long(self, is_long: bool) -> None:
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        QTreeView.wheelEvent(self, event)
 
 
 class RunList(QWidget):
@@ -74,8 +60,8 @@ def _columns() -> list[Column[Standing]]:
         return each.state.words + (f" · {100 * each.done // each.total}%" if each.done < each.total else "")
 
     return [
-        Column(tr("Run"), lambda each: each.run.name, SHARED),
-        Column(tr("Models"), lambda each: one_line(", ".join(it.name for it in each.run.contestants)), SHARED),
+        Column(tr_in("a run of the Lab", "Run"), lambda each: each.run.name, SHARED),
+        Column(tr("Models"), lambda each: one_line(listed(it.title for it in each.run.contestants)), SHARED),
         Column(tr("State"), state, 150, mark=lambda each: _MARKS[each.state]),
         figure(tr("Passed"), lambda each: each.counts[Status.PASSED] / (decided(each) or 1), 130, text=passed),
         figure(tr("Errors"), lambda each: each.counts[Status.ERROR], 70, lambda n: number(n) if n else ""),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QW
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.events import CallWaiting, Event, LabProgress
-from codeagent_eval.core.formatting import number, short_time
+from codeagent_eval.core.formatting import labelled, number, short_time
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
@@ -18,13 +18,14 @@ from codeagent_eval.lab.statistics import Cell
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
 from codeagent_eval.ui.lab.scoreboard import Scoreboard
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
-from codeagent_eval.ui.settings.fields import combo, dollars_field, dollars_in
+from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
@@ -58,8 +59,8 @@ class RunView(QWidget):
         self.progress.setObjectName("tracked")
         self.progress.setFixedHeight(4)
         self.notes = Waits(theme)
-        self.only = combo({key: tr(title) for key, (title, _) in FILTERS.items()})
-        self.only.setAccessibleName(tr("Which problems to show"))
+        titles = {key: tr(title) for key, (title, _) in FILTERS.items()}
+        self.only = named_combo(tr("Which problems to show"), titles)
         self.count = label(role="caption")
         self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
         empty = Notice(theme)
@@ -146,7 +147,7 @@ class RunView(QWidget):
             self._state(sheet).words,
             done if standing.done < standing.total else trn("{n} trial", "{n} trials", standing.total),
             run.hosts and tr("cost {cost}", cost=wording.spent(results.spending)),
-            wording.sandbox(run),
+            (sandbox := wording.sandbox(run)) and labelled(tr("Sandbox"), sandbox),
             short_time(run.created_at),
         ]
         return " · ".join(str(each) for each in facts if each)
@@ -157,6 +158,7 @@ class RunView(QWidget):
         can_resume, can_retry = state in (State.PAUSED, State.CANCELLED), is_idle and sheet.retryable > 0
         self.retry.setText(tr("Retry {n}", n=number(sheet.retryable)))
         self.retry.setToolTip(tr("Run again the trials that a provider, a judge or the sandbox let down"))
+        self.review.setToolTip(tr("Score the answers that wait for a person"))
         self.review.setText(tr("Review {n}", n=number(sheet.awaiting_review)))
         for button, is_shown in (
             (self.pause, is_here and not is_idle),

@@ -38,8 +38,8 @@ def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
 class Runner(QObject):
     changed = Signal()
     """`standings` or `sheet` has."""
-    case_saved = Signal(object)
-    """With its path."""
+    case_saved = Signal(object, bool)
+    """With its path, and whether it is to be run."""
 
     def __init__(self, page: QWidget, app: App, workers: Workers, theme: Theme, toast: Toast) -> None:
         super().__init__(page)

@@ -5,13 +5,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.formatting import listed
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.code import wording
 from codeagent_eval.lab.evaluators.scores import CodeResult, PatternResult, Score, TestResult, TestStatus
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.ui.lab.code_view import code_view
 from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
 from codeagent_eval.ui.theme import XS, M
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, label, row
@@ -27,7 +29,7 @@ _MARKS = {
 
 
 def score_card(context: Context, score: Score, *, is_weighed: bool) -> QWidget:
-    about = [score.type, is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
+    about = [type_title(score.type), is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
     value = tr("Unscored") if score.value is None else f"{score.value:g}"
     heading = row(
         label(one_line(score.evaluator, 40), "strong"),
@@ -50,7 +52,7 @@ def execution_parts(context: Context, run: Execution) -> list[Item]:
         if text.strip():
             parts += [label(title, "caption"), code_view(context, title, text, most_lines=12)]
     if files := run.files_created:
-        names = ", ".join(map(one_line, files[:_MOST_FILES])) + ("…" if len(files) > _MOST_FILES else "")
+        names = listed(map(one_line, files[:_MOST_FILES])) + ("…" if len(files) > _MOST_FILES else "")
         parts.append(label(tr("Files: {names}", names=names), "caption", wrap=True))
     return [*parts, label(wording.run_line(run), "caption", wrap=True)]
 
@@ -70,7 +72,11 @@ def _layers(context: Context, code: CodeResult) -> QLayout:
     grid, layers = QGridLayout(), code.layers
     grid.setHorizontalSpacing(M)
     grid.setVerticalSpacing(XS)
-    parts = ((tr("Runs"), layers.runs, 50), (tr("Tests"), layers.tests, 50), (tr("Speed"), layers.speed, 10))
+    parts = (
+        (tr_in("of code: it does not crash", "Runs"), layers.runs, 50),
+        (tr("Tests"), layers.tests, 50),
+        (tr("Speed"), layers.speed, 10),
+    )
     for n, (title, points, most) in enumerate(parts):
         bar = ScoreBar(context.theme, 6)
         bar.set_score(100 * points // most)

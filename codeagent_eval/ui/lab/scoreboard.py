@@ -12,7 +12,7 @@ from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.statistics import PassRate, Tally
 from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.lab.trial_pane import pane_for
+from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.theme import XS, M, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, card, clear, column, label
 
@@ -45,7 +45,7 @@ class Scoreboard(QWidget):
         self._theme, self._cards = theme, column()
         self._shown: object = None
         self._notes = label(role="caption", wrap=True)
-        self.setLayout(column(pane_for(self._cards, self._notes)))
+        self.setLayout(column(side_pane(self._cards, self._notes, name=tr("Pass rates"))))
 
     def show_sheet(self, sheet: Sheet) -> None:
         run = sheet.results.run
@@ -54,7 +54,7 @@ class Scoreboard(QWidget):
         self._shown = (run.id, sheet.tallies)
         clear(self._cards)
         for contestant, tally in zip(run.contestants, sheet.tallies, strict=True):
-            self._cards.addWidget(self._card(run, contestant.name, tally))
+            self._cards.addWidget(self._card(run, contestant.title, tally))
         guide = tr(vocabulary_of(run).guide)
         self._notes.setText("\n\n".join([*wording.caveats(sheet.total, run.max_tokens), guide]))
 

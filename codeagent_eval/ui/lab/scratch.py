@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.lab.sandbox.interface import Execution, Health, Language, Limits, Program
 from codeagent_eval.service.lab import sandboxing
+from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.runner import confirm_unconfined
 from codeagent_eval.ui.lab.score_cards import execution_parts
-from codeagent_eval.ui.lab.trial_pane import pane_for
-from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, clear, column, label, row
 
@@ -26,9 +26,7 @@ _KEY = "lab scratch"
 
 
 def sandbox_combo() -> QComboBox:
-    box = combo({name: tr(title) for name, title in _SANDBOXES.items()})
-    box.setAccessibleName(tr("Sandbox"))
-    return box
+    return named_combo(tr("Sandbox"), {name: tr(title) for name, title in _SANDBOXES.items()})
 
 
 class Scratch(QWidget):
@@ -36,8 +34,8 @@ class Scratch(QWidget):
         super().__init__()
         self._context, self._is_surveyed, limits = context, False, Limits()
         self.execution: Execution | None = None
-        self.language, self.sandbox = combo(LANGUAGES | {Language.SHELL.value: tr("Shell")}), sandbox_combo()
-        self.language.setAccessibleName(tr("Language"))
+        self.language = named_combo(tr("Language"), LANGUAGES | {Language.SHELL.value: tr("Shell")})
+        self.sandbox = sandbox_combo()
         self.editor = code_box(tr("Snippet"), 'print("Hello from the sandbox")')
         self.editor.installEventFilter(self)
         self.run, self.stop = Button(tr("Run"), "primary", context.theme, "play"), Button(tr("Stop"))
@@ -53,7 +51,7 @@ class Scratch(QWidget):
         left = column(row(self.language, self.sandbox, None, self.stop, self.run), self.editor, label(hint, "caption"))
         body = row(spacing=0, margins=(XL, L, L, L))
         body.addLayout(left, 11)
-        body.addWidget(pane_for(self._result, self._health), 9)
+        body.addWidget(side_pane(self._result, self._health, name=tr("The result, and the sandboxes")), 9)
         self.setLayout(body)
         self.run.clicked.connect(self._ask)
         self.stop.clicked.connect(self._stop)

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Raw
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from codeagent_eval.core.formatting import compact, dollars, duration
 from codeagent_eval.core.i18n import tr
@@ -15,32 +15,25 @@ from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial, WholeTrial, session_id_of
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
+from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab import code_trial
 from codeagent_eval.ui.lab.cases import trial as case_trial
 from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_parts import MARKS, Body
 from codeagent_eval.ui.lab.trial_sessions import open_trial
 from codeagent_eval.ui.lab.workflow import trial as workflow_trial
-from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
-    Frame,
     Icon,
     IconButton,
-    Item,
     clear,
     column,
     label,
     row,
 )
-
-
-def pane_for(*content: Item) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setWidget(Frame("page", column(*content, None, spacing=M, margins=(L, 0, S, 0))))
-    return area
 
 
 class TrialPane(QWidget):
@@ -55,16 +48,15 @@ class TrialPane(QWidget):
         self._trials: Sequence[Trial] = ()
         self.shown: tuple[str, Trial] | None = None
         self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="caption")
-        self.repeats = combo({})
+        self.repeats = named_combo(tr("Repeat"), {})
         self.repeats.setMaxVisibleItems(12)
         self.repeats.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.repeats.setAccessibleName(tr("Repeat"))
         self.close_button = IconButton(context.theme, "x", tr("Close"))
         self.heading = row(column(self.title, self.subtitle, spacing=0), self.repeats, self.close_button)
         self.heading.setStretch(0, 1)
         self.heading.setContentsMargins(L, 0, S, 0)
         self._body = column(spacing=M)
-        self._area = pane_for(self._body)
+        self._area = side_pane(self._body, name=tr("The trial"))
         self.setLayout(column(self.heading, self._area))
         self.close_button.clicked.connect(self.closed)
         self.repeats.activated.connect(self._load)
@@ -75,7 +67,7 @@ class TrialPane(QWidget):
         kept = next((n for n, each in enumerate(trials) if (results.run.id, each.number) == was), -1)
         first_bad = next((n for n, each in enumerate(trials) if each.status in (Status.FAILED, Status.ERROR)), 0)
         self.title.setText(one_line(task_id))
-        self.subtitle.setText(one_line(results.run.contestants[contestant].name))
+        self.subtitle.setText(one_line(results.run.contestants[contestant].title))
         if kept < 0 or trials != self._trials:
             self.repeats.clear()
             for each in trials:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from codeagent_eval.core.formatting import number
+from codeagent_eval.core.formatting import labelled, number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import printable
 from codeagent_eval.lab.runs import Status
@@ -49,7 +50,7 @@ def folded_text(context: Context, title: str, text: str, language: str = "", *, 
 def folded_line(
     theme: Theme, mark: tuple[str, str], name: str, aside: str, make: Callable[[], Item], *, is_open: bool = False
 ) -> Expander:
-    made = Expander(theme, f"{name}: {aside}")
+    made = Expander(theme, labelled(name, aside) if aside else name)
     made.button.setProperty("slim", True)
     made.heading.addWidget(Icon(theme, *mark, 14))
     made.heading.addWidget(ElidedLabel(name, "small"), 1)
@@ -90,8 +91,8 @@ def first_of(lines: Sequence[Callable[[], Item]], at_first: int) -> QLayout:
         layout.addLayout(row(more, None))
 
         def show_rest() -> None:
-            more.hide()
             layout.addLayout(column(*(make() for make in rest), spacing=0))
+            QTimer.singleShot(0, more, more.hide)  # once the rest is shown, so that the focus moves on to it
 
         more.clicked.connect(show_rest)
     return layout

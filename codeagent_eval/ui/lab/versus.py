@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
-from codeagent_eval.core.formatting import number, short_time
+from codeagent_eval.core.formatting import labelled, number, short_time
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.comparison import Change, Comparison, Pairing, Side, compare
 from codeagent_eval.lab.runs import Standing
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.run_list import TallGrid
+from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.monitor.columns import SHARED, Column
-from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.switch import Switch
@@ -42,7 +42,8 @@ class Versus(QWidget):
         self.counts = {each: label(role="strong") for each in Change}
         self.reading = label(role="muted", wrap=True)
         self.grid: TallGrid[Pairing] = TallGrid(theme, tr("Changes"), lambda each: each.task_id, lambda _: None, 0)
-        self.side = Switch({"after": tr("After"), "before": tr("Before")})
+        self.side = Switch({"before": tr("Before"), "after": tr("After")})
+        self.side.buttons["after"].setChecked(True)
         self.trial = TrialPane(context)
         self.trial.close_button.hide()
         self.trial.heading.addWidget(self.side)
@@ -63,7 +64,7 @@ class Versus(QWidget):
         self._standings = standings
         self._sides = [(each.run.id, n) for each in standings for n in range(len(each.run.contestants))]
         titles = [
-            one_line(f"{it.name} · {each.run.name} · {short_time(each.run.created_at)}")
+            one_line(f"{it.title} · {each.run.name} · {short_time(each.run.created_at)}")
             for each in standings
             for it in each.run.contestants
         ]
@@ -134,10 +135,10 @@ class Versus(QWidget):
     def _show(self, comparison: Comparison) -> None:
         self.comparison = comparison
         for change, text in self.counts.items():
-            text.setText(f"{number(comparison.count(change))} {change.words.lower()}")
+            text.setText(labelled(change.words, number(comparison.count(change))))
         self._chips[Change.NOT_COMPARED].setVisible(comparison.count(Change.NOT_COMPARED) > 0)
         self.reading.setText(comparison.reading())
-        self.grid.show_items(_columns(), comparison.pairings)
+        self.grid.show_items(_columns(wording.task_title(comparison.after.results.run)), comparison.pairings)
         if not self.grid.currentIndex().isValid():
             self.grid.setCurrentIndex(self.grid.model().index(0, 0))
         self._show_trial()
@@ -153,17 +154,16 @@ class Versus(QWidget):
 
 
 def _side_box(name: str) -> QComboBox:
-    box = combo({})
-    box.setAccessibleName(name)
+    box = named_combo(name, {})
     box.setMaxVisibleItems(14)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return box
 
 
-def _columns() -> list[Column[Pairing]]:
+def _columns(task_title: str) -> list[Column[Pairing]]:
     return [
-        Column(tr("Problem"), lambda each: one_line(each.task_id), SHARED),
+        Column(task_title, lambda each: one_line(each.task_id), SHARED),
         Column(tr("Before"), lambda each: wording.cell(each.before), 84),
         Column(tr("After"), lambda each: wording.cell(each.after), 84),
         Column(

@@ -1,4 +1,4 @@
-"""The Monitor's heading, filters and views, kept in step with the library."""
+"""The Monitor's filters and views, kept in step with the library."""
 
 import time
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.alerts import AlertRaised
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.ui.compare.layout import MAX_WIDTH, Notice
+from codeagent_eval.ui.compare.header import Header
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.monitor.budgets import BudgetsView
 from codeagent_eval.ui.monitor.errors import ErrorsView
 from codeagent_eval.ui.monitor.exits import Exits
@@ -22,20 +23,20 @@ from codeagent_eval.ui.monitor.quality import QualityView
 from codeagent_eval.ui.monitor.spend import SpendView
 from codeagent_eval.ui.monitor.tools import ToolsView
 from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.theme import XL, XS, M
-from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.theme import XL
+from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
-VIEWS: dict[str, tuple[str, Callable[[Exits], View[Any]]]] = {
-    "spend": (mark("Spend"), SpendView),
-    "quality": (mark("Quality"), QualityView),
-    "tools": (mark("Tools"), ToolsView),
-    "errors": (mark("Errors"), ErrorsView),
-    "live": (mark("Live"), LiveView),
-    "budgets": (mark("Budgets"), BudgetsView),
+VIEWS: dict[str, Callable[[Exits], View[Any]]] = {
+    "spend": SpendView,
+    "quality": QualityView,
+    "tools": ToolsView,
+    "errors": ErrorsView,
+    "live": LiveView,
+    "budgets": BudgetsView,
 }
 _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
 _REST_FACTOR = 2
@@ -44,7 +45,7 @@ _REST_FACTOR = 2
 class Board(QWidget):
     answered = Signal()
 
-    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+    def __init__(self, window: "MainWindow", workers: Workers, header: Header) -> None:
         super().__init__()
         self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
         self._monitor = Monitor(window.workspace.sessions)
@@ -52,18 +53,13 @@ class Board(QWidget):
         self._settings = window.workspace.app.settings
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, View[Any]] = {}
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.tabs.setAccessibleName(tr("What to monitor"))
-        for title, _ in VIEWS.values():
-            self.tabs.addTab(tr(title))
+        self._header, self.tabs = header, header.tabs
         self.filters, self.notice, self._stack = Filters(), Notice(window.theme), QStackedWidget()
         self._exits = Exits(window, self.filters.describe)
         self._instead = Frame("", column(self.notice, margins=XL))
         self._stack.addWidget(self._instead)
-        titles = column(row(label(tr("Monitor"), "title"), None, self.filters), row(self.tabs, None), spacing=XS)
-        heading = Frame("", row(titles, margins=(XL, M, XL, 0)))
-        heading.setMaximumWidth(MAX_WIDTH)
-        self.setLayout(column(Frame("header", row(heading)), self._stack, spacing=0))
+        header.add_control(self.filters)
+        self.setLayout(column(self._stack))
         self._say("chart-column", tr("Adding up your sessions…"), "")
         self._clock, self._rest = QTimer(self, interval=_CLOCK_MS), QTimer(self, singleShot=True)
 
@@ -78,15 +74,20 @@ class Board(QWidget):
 
     @property
     def view(self) -> View[Any]:
-        key = list(VIEWS)[self.tabs.currentIndex()]
+        key = self._header.current
         if key not in self.views:
-            self.views[key] = VIEWS[key][1](self._exits)
+            self.views[key] = VIEWS[key](self._exits)
             self.views[key].changed.connect(self.ask)
             self._stack.addWidget(self.views[key])
         return self.views[key]
 
     def show_view(self, key: str) -> None:
-        self.tabs.setCurrentIndex(list(VIEWS).index(key))
+        self._header.turn_to(key)
+
+    def rank_projects(self) -> None:
+        self.show_view("spend")
+        assert isinstance(self.view, SpendView)
+        self.view.rank_projects()
 
     def ask(self) -> None:
         """The view that is showing stays until the answer is there."""
@@ -159,6 +160,7 @@ class Board(QWidget):
         elif not view.is_empty(report):
             view.show_report(report, selection)
             self._stack.setCurrentWidget(view)
+            view.on_shown()
         elif narrowed := self.filters.describe(True):
             self._say("list-filter", tr("Nothing matches"), narrowed, tr("Show everything"), self.filters.clear)
         else:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from codeagent_eval.core.formatting import in_sequence, labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.legend import Legend
+from codeagent_eval.ui.monitor.readout import tell
 from codeagent_eval.ui.theme import L, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
 from codeagent_eval.ui.widgets.plot import Plot
@@ -51,7 +54,7 @@ class BarChart(QWidget):
         for item in (self._band, self._bars, self._outline):
             self._plot.addItem(item, ignoreBounds=True)
         self.view.viewport().installEventFilter(self)
-        self.setLayout(column(self.legend, self.view, self.readout, spacing=2))
+        self.setLayout(column(self.legend, None, self.view, self.readout, spacing=2))
         theme.changed.connect(self._draw)
 
     def show_timeline(
@@ -152,8 +155,8 @@ class BarChart(QWidget):
     def _breakdown(self, bucket: int) -> str:
         assert self.timeline
         amounts = self.timeline.values[:, bucket]
-        lines = [f"{each.name}: {self._text(n)}" for each, n in zip(self._series, amounts, strict=True) if n]
-        return "\n".join([f"{self._title(bucket, None)}: {self._text(amounts.sum())}", *reversed(lines)])
+        lines = [labelled(each.name, self._text(n)) for each, n in zip(self._series, amounts, strict=True) if n]
+        return "\n".join([labelled(self._title(bucket, None), self._text(amounts.sum())), *reversed(lines)])
 
     def _set_current(self, part: tuple[int, int | None] | None) -> None:
         if part != self.current:
@@ -169,7 +172,7 @@ class BarChart(QWidget):
             hints = [tr("Choose a bar to see its sessions.") if self._filled() else tr("Nothing to draw.")]
             if self.timeline and (undated := self.timeline.undated):
                 hints.insert(0, tr("With no date, so in no bar: {amount}.", amount=self._text(undated)))
-            self.readout.setText(" ".join(hints))
+            self.readout.setText(in_sequence(*hints))
             return
         (bucket, key), theme = part, self._theme
         bottom, top = self._extent(*part)
@@ -179,9 +182,8 @@ class BarChart(QWidget):
         self._outline.setOpts(x=[bucket], y0=[bottom], height=[top - bottom], width=self._width(), pen=pen)
         self._outline.setOpts(brush=theme.color("text", 0))
         amounts = self.timeline.values[:, bucket]
-        said = f"{self._title(*part)}: {self._text(amounts.sum() if key is None else amounts[key])}"
-        self.readout.setText(said)
-        self.setAccessibleDescription(said)
+        said = labelled(self._title(*part), self._text(amounts.sum() if key is None else amounts[key]))
+        tell(self, self.readout, said)
 
     def _width(self) -> float:
         return min(_BAR_WIDTH, _WIDEST_BAR_PX * max(self._tops.shape[1], _LEAST_BARS_WIDE) / max(self.width(), 1))
@@ -192,7 +194,7 @@ class BarChart(QWidget):
         theme, bars, tops = self._theme, self.timeline.buckets, self._tops
         self._axes.restyle(theme)
         is_whole = self.timeline.values.dtype.kind == "i"
-        levels = [0, 25, 50, 75, 100] if self._as_shares else _levels(tops.max(initial=0), is_whole)
+        levels = [0, 25, 50, 75, 100] if self._as_shares else _levels(tops.max(initial=0), is_whole, self._text)
         labels = [f"{each}%" if self._as_shares else words.tick(self._text(each)) for each in levels]
         self._amounts.setTicks([list(zip(levels, labels, strict=True))])
         self._amounts.setWidth(max(map(self.readout.fontMetrics().horizontalAdvance, labels)) + S)
@@ -213,11 +215,11 @@ class BarChart(QWidget):
         self._mark_current()
 
 
-def _levels(highest: float, is_whole: bool) -> list[float]:
-    """Round figures from 0 to at least `highest`."""
+def _levels(highest: float, is_whole: bool, text: Callable[[float], str]) -> list[float]:
+    """Round figures from 0 to at least `highest`, far enough apart for `text` to tell them from each other."""
     if highest <= 0:
         return [0, 1]
-    power = 10 ** math.floor(math.log10(highest / _GRID_LINES))
-    step = next(each * power for each in (1, 2, 5, 10) if each * power * _GRID_LINES >= highest)
-    step = max(step, 1) if is_whole else step
-    return [n * step for n in range(math.ceil(highest / step) + 1)]
+    least = max(highest / _GRID_LINES, is_whole)
+    steps = (each * 10**power for power in count(math.floor(math.log10(least))) for each in (1, 2, 5))
+    ladders = ([n * step for n in range(math.ceil(highest / step) + 1)] for step in steps if step >= least)
+    return next(levels for levels in ladders if len(set(map(text, levels))) == len(levels))

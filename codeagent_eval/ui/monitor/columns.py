@@ -27,9 +27,11 @@ class Column(Generic[T]):
     """Left out of a narrow table."""
     mark: Callable[[T], tuple[str, str]] | None = None
     """An icon, which may be empty, and a tone."""
+    hint: str = ""
+    """What its title means."""
     tip: Callable[[T], str] | None = None
     follow: Callable[[T], object] | None = None
-    """Where its cells lead, if not where their rows do."""
+    """Where its cells lead, if not where their rows do. Shift+Enter leads there too."""
 
     def shown(self, item: T) -> str:
         return self.text(item) if self.text else str(self.value(item) or "")

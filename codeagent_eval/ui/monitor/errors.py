@@ -11,11 +11,12 @@ from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor, scrubbed
+from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, as_csv, figure
 from codeagent_eval.ui.monitor.exits import Csv, Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, TableSection, asides_box, export_button, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, Section, TableSection, asides_box, export_button
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.navigator import Spot
 from codeagent_eval.ui.widgets.switch import Switch
@@ -117,7 +118,7 @@ def _recent_columns() -> list[Column[RecentError]]:
         Column(tr("When"), lambda each: words.in_full(time(each)), 116, lambda each: words.moment(time(each))),
         Column(tr("Class"), lambda each: each.error_class.caption, 160, mark=lambda each: _mark(each.error_class)),
         Column(tr("Handling"), lambda each: each.error_class.handling.caption),
-        Column(tr("In"), lambda each: words.name(each.tool or each.model), 130),
+        Column(tr("Tool or model"), lambda each: words.name(each.tool or each.model), 130),
         Column(tr("Error"), lambda each: each.note.text, SHARED),
         Column(tr("Session"), lambda each: one_line(each.summary.display_title), 200, is_extra=True),
         figure(tr("Retries"), lambda each: each.note.retries, 116, text=retries),

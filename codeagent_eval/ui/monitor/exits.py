@@ -31,7 +31,7 @@ class Exits:
 
     def to_sessions(self, what: str, lead: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True) -> None:
         if not (ids := lead()):
-            self._window.toast.inform(tr("There are no sessions behind this figure."))
+            self.inform(tr("There are no sessions behind this figure."))
             return
         self._open(" · ".join(filter(None, [what, self._filters(True) if is_filtered else ""])), ids, landmark)
 
@@ -55,7 +55,10 @@ class Exits:
 
     def copy(self, text: str) -> None:
         QApplication.clipboard().setText(text)
-        self._window.toast.inform(tr("Copied. Paste it into your agent's AGENTS.md or CLAUDE.md."))
+        self.inform(tr("Copied. Paste it into your agent's AGENTS.md or CLAUDE.md."))
+
+    def inform(self, text: str) -> None:
+        self._window.toast.inform(text)
 
     def _reveal(self, session_id: str, then: Callable[[], object]) -> None:
         window = self._window

@@ -40,6 +40,7 @@ class Choice(QComboBox):
     def __init__(self, name: str, everything: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setAccessibleDescription(name)  # on Linux, Qt gives the choice in place of the name
         self.setFixedWidth(_WIDTH)
         self.setMaxVisibleItems(16)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QFont, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.monitor.columns import Column
 from codeagent_eval.ui.theme import Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
@@ -38,6 +39,8 @@ class _Model(QAbstractTableModel):
         if role == _Role.DisplayRole and section < len(self.columns):
             arrow = ("↓" if self.order[1] else "↑") if self.order and self.order[0] == section else ""
             return f"{self.columns[section].title} {arrow}".strip()
+        if role == _Role.ToolTipRole and section < len(self.columns):
+            return plain_tip(self.columns[section].hint)
         return self._alignment(section) if role == _Role.TextAlignmentRole and section < len(self.columns) else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
@@ -83,6 +86,7 @@ class Grid(QTreeView, Generic[T]):
     ) -> None:
         super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
         self.setAccessibleName(name)
+        self.setAccessibleDescription(tr("Enter opens a row. Left and Right choose the column to sort by."))
         self._key, self._follow, self.usual_rows = key, follow, usual_rows
         self._is_long = False
         self._given: Sequence[T] = []
@@ -132,6 +136,14 @@ class Grid(QTreeView, Generic[T]):
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
+    def start_at_the_top(self) -> None:
+        """In the order that the items were given."""
+        self._model.order = None
+        self.show_items(self._model.columns, self._given)
+        self.setCurrentIndex(self._model.index(0, 0))
+        self.scrollToTop()
+        self.setFocus()
+
     def set_long(self, is_long: bool) -> None:
         """The page scrolls, and not the table, unless it is very long."""
         self._is_long, n, policy = is_long, len(self.items), Qt.ScrollBarPolicy
@@ -156,12 +168,19 @@ class Grid(QTreeView, Generic[T]):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         order, step = self._model.order, {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
-            self._follow(self.items[self.currentIndex().row()])
+            is_shifted = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+            others = (each.follow for each in self._model.columns if each.follow and is_shifted)
+            next(others, self._follow)(self.items[self.currentIndex().row()])
         elif step:
             self.sort_by((order[0] + step if order else min(step, 0)) % len(self._model.columns))
         else:
             super().keyPressEvent(event)
             self._bring_into_view()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self.setCurrentIndex(self.currentIndex())  # which selects it, so that one sees what Enter would open
 
     def _bring_into_view(self) -> None:
         area = self.parentWidget()
@@ -181,6 +200,16 @@ class Grid(QTreeView, Generic[T]):
 
     def _on_clicked(self, index: QModelIndex) -> None:
         (self._model.columns[index.column()].follow or self._follow)(self.items[index.row()])
+
+
+class TallGrid(Grid[T]):
+    """Takes the height that there is, and scrolls by itself."""
+
+    def set_long(self, is_long: bool) -> None:
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        QTreeView.wheelEvent(self, event)
 
 
 def _sorted(items: Sequence[T], column: Column[T], descending: bool) -> list[T]:

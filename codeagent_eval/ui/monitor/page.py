@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.widgets.deferred import DeferredPage
+from codeagent_eval.ui.compare.headed_page import HeadedPage
+from codeagent_eval.ui.compare.header import Header
+from codeagent_eval.ui.compare.pane import MAX_WIDTH
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -11,18 +13,27 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class MonitorPage(DeferredPage["Board"]):
+class MonitorPage(HeadedPage["Board"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         def make() -> "Board":
             from codeagent_eval.ui.monitor.board import Board
 
-            return Board(window, workers)
+            return Board(window, workers, self.header)
 
-        super().__init__(window.theme, workers, "codeagent_eval.ui.monitor.board", make)
+        titles = {
+            "spend": tr("Spend"),
+            "quality": tr("Quality"),
+            "tools": tr("Tools"),
+            "errors": tr("Errors"),
+            "live": tr("Live"),
+            "budgets": tr("Budgets"),
+        }
+        header = Header(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
+        super().__init__(window.theme, workers, header, "codeagent_eval.ui.monitor.board", make)
         self.waiting.say("chart-column", tr("Adding up your sessions…"), "")
 
     def show_view(self, key: str) -> None:
-        self.when_ready(lambda board: board.show_view(key))
+        self.header.turn_to(key)
 
     def show_the_present(self) -> None:
         """Lifts any filter that could hide what has just happened."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
@@ -51,6 +52,10 @@ class TableSection(Section, Generic[T]):
         self.more.toggled.connect(self._show_length)
         self._columns: Sequence[Column[T]] = []
 
+    def rename(self, title: str) -> None:
+        self.title.setText(title)
+        self.grid.setAccessibleName(title)
+
     def csv(self) -> Csv:
         return as_csv(self._columns, self.grid.items)
 
@@ -68,6 +73,7 @@ class TableSection(Section, Generic[T]):
         n, is_long = len(self.grid.items), self.more.isChecked()
         self.grid.set_long(is_long)
         self.more.setText(tr("Show fewer") if is_long else tr("Show all {n:,}", n=n))
+        self.more.setAccessibleName(labelled(self.title.text(), self.more.text()))
         self.more.setVisible(n > self.grid.usual_rows)
 
 
@@ -101,13 +107,6 @@ class Figure(LinkRow):
         self.setAccessibleName(self.card.accessibleName())
 
 
-def side_by_side(*widgets: QWidget, spacing: int = M - 2) -> Item:
-    layout = row(spacing=spacing)
-    for each in widgets:
-        layout.addWidget(each, 1)
-    return layout
-
-
 class Meter(LinkRow):
     """How much of a limit is used."""
 
@@ -122,7 +121,7 @@ class Meter(LinkRow):
     def show_use(self, title: str, amount: str, note: str, percentage: float | None) -> None:
         for target, text in ((self.title, title), (self.amount, amount), (self.note, note)):
             target.setText(text)
-        self.setAccessibleName(f"{title}: {amount}. {note}")
+        self.setAccessibleName(labelled(title, f"{amount} · {note}"))
         self._track.percentage = percentage
         self._track.update()
 

@@ -7,17 +7,18 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core import kinds
 from codeagent_eval.core.findings import Status
-from codeagent_eval.core.formatting import UNKNOWN, number
+from codeagent_eval.core.formatting import UNKNOWN, labelled, number
 from codeagent_eval.core.grades import grade_of, round_half_up
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.monitor.quality import Count, QualityReport, Recurring, quality_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor
+from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import Column, as_csv
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, export_button, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, Section, export_button
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.theme import M, S, Theme, grade_tone
@@ -65,7 +66,9 @@ class FindingRow(QWidget):
         self.share.setText(tr("{share} of the graded", share=words.rate(round(found.share) or found.share)))
         is_unknown = found.cost_usd is None and not found.is_partly_priced
         self.cost.setText(UNKNOWN if is_unknown else words.cost(found.cost_usd, found.is_partly_priced))
-        self.link.setAccessibleName(f"{self.title.text()}: {self.sessions.text()}, {self.cost.text()}")
+        self.link.setAccessibleName(labelled(self.title.text(), f"{self.sessions.text()} · {self.cost.text()}"))
+        self.link.setAccessibleDescription(self.advice.text())
+        self.copy.setAccessibleDescription(self.title.text())
 
 
 class QualityView(View[QualityReport]):
@@ -138,7 +141,7 @@ class QualityView(View[QualityReport]):
         for widget, found in self.rows.paired(self._shown):
             widget.show_finding(found)
         n = len(self._recurring)
-        self.more.setText(tr("Show fewer") if self.more.isChecked() else tr("Show all {n}", n=n))
+        self.more.setText(tr("Show fewer") if self.more.isChecked() else tr("Show all {n:,}", n=n))
         self.more.setVisible(n > _SHOWN_AT_FIRST)
         for each in (self.copy_all, self.export):
             each.setVisible(bool(n))

@@ -5,20 +5,32 @@ from functools import partial
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.formatting import UNKNOWN, compact, dollars, duration, number, percent
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.formatting import (
+    UNKNOWN,
+    compact,
+    dollars,
+    duration,
+    in_sequence,
+    labelled,
+    listed,
+    number,
+    percent,
+)
+from codeagent_eval.core.i18n import tr, tr_in, trn
 from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, TableSection, export_button, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, TableSection, export_button
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.widgets.basics import label
 from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")
@@ -32,15 +44,17 @@ class SpendView(View[SpendReport]):
         self._names: dict[str, str] = {}
         self._tones: dict[str, str] = {}
         self._limits: list[Limit] = []
+        self._wants_table = False
         self.cost = Figure(exits, "coins", tr("Cost at API list price"), _DEAREST)
         self.tokens = Figure(exits, "layers", tr("Tokens"), _DEAREST)
         self.cache = Figure(exits, "history", tr("Cache hit rate"), _DEAREST)
         self.requests = Figure(exits, "cpu", tr("Model calls"), _DEAREST)
         self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
         self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
-        self.chart = BarChart(exits.theme, tr("Spend over time"))
+        self.chart = BarChart(exits.theme, tr("Spend over time"), 130)
         self.export = export_button(exits, tr("Spend over time"), self._chart_as_csv)
-        over_time = Section(tr("Over time"), self.chart, controls=[self.measure, self.by, self.export])
+        controls = [self.measure, label(tr_in("before Model, Project or Agent", "by"), "caption"), self.by, self.export]
+        over_time = Section(tr("Over time"), self.chart, controls=controls)
         self.table: TableSection[Share] = TableSection(
             exits,
             tr("Spend"),
@@ -54,6 +68,19 @@ class SpendView(View[SpendReport]):
         self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, self._dearest(key)))
         for each in (self.measure, self.by):
             each.changed.connect(self.changed)
+
+    def rank_projects(self) -> None:
+        """With the focus on the one that cost most."""
+        self._wants_table = True
+        self.measure.buttons["cost"].setChecked(True)
+        self.by.buttons["project"].setChecked(True)
+        self.changed.emit()
+
+    def on_shown(self) -> None:
+        if self._wants_table:
+            self._wants_table = False
+            self.table.grid.start_at_the_top()
+            self.area.reveal(self.table)
 
     def question(self, monitor: Monitor) -> Callable[[Cut], SpendReport]:
         return partial(spend_report, by=self.by.value, measure=self.measure.value)
@@ -75,7 +102,7 @@ class SpendView(View[SpendReport]):
         is_cost = self.measure.value == "cost"
         self.chart.show_timeline(report.timeline, series, dollars if is_cost else lambda n: compact(round(n)))
         titles = {"model": tr("Spend by model"), "project": tr("Spend by project"), "agent": tr("Spend by agent")}
-        self.table.title.setText(titles[by])
+        self.table.rename(titles[by])
         self.table.show_items(self._columns(selection), report.shares, _price_note(report, selection))
         self._limits = report.limits
         for meter, limit in self.meters.paired(report.limits):
@@ -84,6 +111,13 @@ class SpendView(View[SpendReport]):
 
     def _dearest(self, key: str) -> Landmark:
         return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _DEAREST
+
+    def _to_dearest_step(self, share: Share) -> None:
+        name = self._names[share.key]
+        if share.dearest_usd:
+            self.exits.to_sessions(labelled(tr("Dearest step"), name), share.to_dearest, self._dearest(share.key))
+        else:
+            self.exits.inform(tr("No step of “{name}” has a cost of its own in the logs.", name=name))
 
     def _chart_as_csv(self) -> str:
         return self.chart.as_csv(tr("USD, list price") if self.measure.value == "cost" else tr("tokens"))
@@ -121,7 +155,7 @@ class SpendView(View[SpendReport]):
         return [
             Column(title, lambda each: each.key or None, SHARED, lambda each: self._names[each.key]),
             figure(tr("Sessions"), lambda each: each.sessions, 88),
-            figure(tr("Calls"), lambda each: each.requests, 84),
+            figure(tr("Calls"), lambda each: each.requests, 84, is_extra=True),
             figure(tr("Tokens"), lambda each: each.tokens.total, 96, compact, has_bar=not is_cost),
             Column(tr("Input tokens"), lambda each: each.tokens.input),
             Column(tr("Output tokens"), lambda each: each.tokens.output),
@@ -129,9 +163,26 @@ class SpendView(View[SpendReport]):
             Column(tr("Cache write tokens"), lambda each: each.tokens.cache_write),
             Column(tr("Unpriced tokens"), lambda each: each.unpriced_tokens),
             figure(tr("Cache hits"), lambda each: each.cache_hit_rate, 96, words.rate, unit="%"),
-            figure(tr("Saved"), lambda each: each.saved_usd, 96, saved, unit="USD"),
+            figure(
+                tr("Saved"),
+                lambda each: each.saved_usd,
+                96,
+                saved,
+                unit="USD",
+                is_extra=True,
+                hint=tr("By the cache, net of writing to it"),
+            ),
             figure(tr("Cost"), lambda each: each.cost_usd, 112, text=cost, unit=tr("USD, list price"), has_bar=is_cost),
             *([change] if selection.period else []),
+            figure(
+                tr("Dearest step"),
+                lambda each: each.dearest_usd,
+                112,
+                dollars,
+                unit="USD",
+                mark=lambda each: ("", "accent_text" if each.dearest_usd else "muted"),
+                follow=self._to_dearest_step,
+            ),
         ]
 
     def _make_meter(self, position: int) -> Meter:
@@ -146,15 +197,18 @@ def _change(share: Share) -> float | None:
 
 
 def _price_note(report: SpendReport, selection: Selection) -> str:
-    notes = [tr("Costs are API list prices. On a subscription you pay its fee instead.")]
+    notes = [
+        tr("Choose a row for its sessions, or its last figure (Shift+Enter) for its dearest step."),
+        tr("Costs are API list prices. On a subscription you pay its fee instead."),
+    ]
     if selection.period:
         notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
     if report.total.unpriced_tokens:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
     if named := [words.name(each) for each in report.unpriced_models if each]:
-        models = ", ".join(named[:6]) + ("…" if named[6:] else "")
+        models = listed(named[:6]) + ("…" if named[6:] else "")
         notes.append(tr("Add one in Settings for {models}.", models=models))
-    return " ".join(notes)
+    return in_sequence(*notes)
 
 
 def _show_limit(meter: Meter, limit: Limit) -> None:
@@ -162,14 +216,15 @@ def _show_limit(meter: Meter, limit: Limit) -> None:
     title = " · ".join(
         filter(None, [agent_name(limit.agent), reading.plan and words.name(reading.plan), _window(limit)])
     )
-    logged = tr("{used} used on {time}", used=percent(reading.used_percent), time=words.moment(reading.timestamp))
+    said = {"used": percent(reading.used_percent), "time": words.moment(reading.timestamp)}
+    logged = tr("{used} used on {time}", **said)
     # With no time for the reset, a whole window later it has certainly come.
     resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
     if resets_at and resets_at <= now_ms():
-        meter.show_use(title, UNKNOWN, tr("{logged}. The limit has been reset since.", logged=logged), None)
+        meter.show_use(title, UNKNOWN, tr("{used} used on {time}. The limit has been reset since.", **said), None)
         return
     if reading.resets_at:
-        logged = tr("{logged}; resets in {time}", logged=logged, time=duration(reading.resets_at - now_ms()))
+        logged = tr("{used} used on {time}; resets in {wait}", wait=duration(reading.resets_at - now_ms()), **said)
     meter.show_use(title, percent(reading.used_percent), logged, reading.used_percent)
 
 

@@ -4,17 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from codeagent_eval.core.formatting import duration, number
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.formatting import duration, in_sequence, number
+from codeagent_eval.core.i18n import tr, tr_in, trn
 from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.store.activity import Origin
+from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box, side_by_side
+from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box
 from codeagent_eval.ui.monitor.view import View
 
 
@@ -54,19 +55,17 @@ class ToolsView(View[ToolsReport]):
         tip = tr("Of the calls that worked or failed. One that you refused, or that has no result, is neither.")
         self.success.show_value(words.rate(total.success_rate), tr("{n:,} failed", n=total.failed), total.failing, tip)
         for card, use in ((self.tool_time, total), (self.model_time, models)):
-            note = "" if use.latency.p95 is None else tr("p95 {time}", time=words.latency(use.latency.p95))
-            if use.latency.timed < use.calls:
-                note = " · ".join(
-                    filter(None, [note, tr("{n:,} of {all:,} timed", n=use.latency.timed, all=use.calls)])
-                )
-            card.show_value(_total(use), note, use.slowest)
+            p95 = use.latency.p95
+            usual = "" if p95 is None else tr("95% within {time}", time=words.latency(p95))
+            timed = tr("{n:,} of {all:,} timed", n=use.latency.timed, all=use.calls)
+            card.show_value(_total(use), timed if use.latency.timed < use.calls else usual, use.slowest, usual)
         self.tools.show_items(self._tool_columns(), report.tools, self._tools_note(report), tr("No tool was called."))
         note = tr("Main agents' replies, with or without logged usage. Some are timed from the step before.")
         self.models.show_items([*_identity(tr("Model"), tr("Replies")), *_times()], report.models, note)
         columns: list[Column[Chain]] = [
             Column(tr("Three calls in a row"), _chain, SHARED),
             figure(tr("Sessions"), lambda each: each.sessions, 96),
-            figure(tr("Times"), lambda each: each.times, 112, has_bar=True),
+            figure(tr_in("how often", "Times"), lambda each: each.times, 112, has_bar=True),
         ]
         self.chains.show_items(columns, report.chains)
 
@@ -102,7 +101,8 @@ class ToolsView(View[ToolsReport]):
             notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
         if copies := counts[Origin.COPIED]:
             notes.append(tr("{n:,} more are copies, as in forks, and count only where they ran.", n=copies))
-        return " ".join([tr("Times leave out long waits for your approval, but not short ones."), *notes])
+        notes.append(tr("Choose a row for its slowest calls, or its errors (Shift+Enter) for those that failed."))
+        return in_sequence(tr("Times leave out long waits for your approval, but not short ones."), *notes)
 
 
 def _total(use: ToolUse | ModelUse) -> str:
@@ -120,11 +120,15 @@ def _identity(title: str, counted: str, width: int = SHARED) -> list[Column[Any]
     ]
 
 
+def _within(percentage: int) -> str:
+    return tr("{n}% of the calls took no longer", n=percentage)
+
+
 def _times() -> list[Column[Any]]:
     return [
-        figure(tr("Timed"), lambda each: each.latency.timed, 76, is_extra=True),
+        figure(tr("Timed"), lambda each: each.latency.timed, 76, is_extra=True, hint=tr("Calls whose time is known")),
         figure(tr("Mean"), lambda each: each.latency.mean, 76, words.latency, unit="ms"),
-        figure("p95", lambda each: each.latency.p95, 76, words.latency, unit="ms"),
-        figure("p99", lambda each: each.latency.p99, 76, words.latency, unit="ms"),
+        figure("p95", lambda each: each.latency.p95, 76, words.latency, unit="ms", hint=_within(95)),
+        figure("p99", lambda each: each.latency.p99, 76, words.latency, unit="ms", hint=_within(99)),
         figure(tr("Total time"), lambda each: each.latency.total, 108, text=_total, unit="ms", has_bar=True),
     ]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.ui.compare.layout import scrolling
+from codeagent_eval.ui.compare.pane import page_pane
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.theme import M
 from codeagent_eval.ui.widgets.basics import Item, column
@@ -32,10 +32,13 @@ class View(QWidget, Generic[R]):
     def show_report(self, report: R, selection: Selection) -> None:
         raise NotImplementedError
 
+    def on_shown(self) -> None:
+        """Follows each report, once the view is in front."""
+
     def is_empty(self, report: R) -> bool:
         """Whether the filters have left it nothing to show, so that the page should offer to widen them."""
         return False
 
     def lay_out(self, *items: Item) -> None:
-        self.area = scrolling(column(*items, spacing=M))
+        self.area = page_pane(column(*items, spacing=M))
         self.setLayout(column(self.area))

@@ -90,7 +90,7 @@ def project_names(paths: Iterable[str]) -> dict[str, str]:
         uses = Counter(ends.values())
         for path, end in ends.items():
             if uses[end] == 1 or length >= len(waiting[path]):
-                names[path] = name(end if uses[end] == 1 and end else path)
+                names[path] = one_line(end if uses[end] == 1 and end else path) or tr("No project recorded")
                 del waiting[path]
         length += 1
     return names

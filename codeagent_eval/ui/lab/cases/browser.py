@@ -16,13 +16,13 @@ from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.service.lab import case_shelf, cases
 from codeagent_eval.service.lab.case_shelf import Origin, Shelved
 from codeagent_eval.service.lab.sandboxing import AUTO
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.cases import lines, preview
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import Tree
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.trial_pane import pane_for
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, card, clear, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, ask_for_paths
@@ -40,6 +40,7 @@ class CaseBrowser(QWidget):
         self.entries: list[Shelved] = []
         self._checked: dict[Path, tuple[Shelved, Soundness]] = {}
         self._wanted: Path | None = None
+        self._then_run = False
         self.tree: Tree[Shelved] = Tree(theme, tr("Cases"))
         self.new, self.open = Button(tr("New"), "", theme, "plus"), Button(tr("Open"), "", theme, "folder-open")
         self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
@@ -53,8 +54,8 @@ class CaseBrowser(QWidget):
         self._lay_out()
         self._connect()
 
-    def load(self, wanted: Path | None = None) -> None:
-        self._wanted = wanted or self._wanted
+    def load(self, wanted: Path | None = None, then_run: bool = False) -> None:
+        self._wanted, self._then_run = wanted or self._wanted, then_run or self._then_run
         self._context.workers.run(lambda _: case_shelf.shelf(self._context.app), self._show_entries, key="lab cases")
 
     def add_files(self, paths: Sequence[str]) -> None:
@@ -70,13 +71,13 @@ class CaseBrowser(QWidget):
     def draft(self, summary: Summary) -> None:
         context, sessions = self._context, self._context.window.workspace.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
-        self._set_drafting(True)
         self.notice.say(
             "flask-conical",
             tr("Making a case of “{title}”", title=one_line(summary.display_title, 60)),
             hint,
             tr("Cancel"),
         )
+        self._set_drafting(True)
 
         def show(made: tuple[Case, Soundness]) -> None:
             self._set_drafting(False)
@@ -104,7 +105,7 @@ class CaseBrowser(QWidget):
             margins=(L, 0, S, 0),
         )
         heading.setStretch(0, 1)
-        self._area = pane_for(column(self._soundness, self._body, spacing=0))
+        self._area = side_pane(column(self._soundness, self._body, spacing=0), name=tr("The case"))
         self._page = Frame("", row(side, column(heading, self._area), spacing=0))
         self.setLayout(column(self._page, self.notice, margins=(XL, L, L, L)))
         self.notice.hide()
@@ -132,6 +133,7 @@ class CaseBrowser(QWidget):
         self._context.workers.cancel(_DRAFTING)
         self._page.setVisible(not is_drafting)
         self.notice.setVisible(is_drafting)
+        (self.notice.action if is_drafting else self.tree).setFocus()
 
     def _show_entries(self, entries: list[Shelved]) -> None:
         wanted, self._wanted = self._wanted or (self.tree.current and self.tree.current.path), None
@@ -145,6 +147,9 @@ class CaseBrowser(QWidget):
                     icon = ("flask-conical", "muted") if each.case else ("circle-alert", "red")
                     self.tree.add(None, _name(each), each, icon, each.case.difficulty if each.case else "")
         self.tree.choose(lambda each: each.path == wanted)
+        if self._then_run:
+            self._then_run = False
+            self.new_run()
 
     def _show_case(self) -> None:
         self._context.workers.cancel(_CHECKING)
@@ -157,10 +162,11 @@ class CaseBrowser(QWidget):
         for button in (self.check, self.edit, self.run):
             button.setEnabled(case is not None)
         self.remove.setVisible(entry.origin is not Origin.BUNDLED)
-        error = [card(lines.remarks(self._context.theme, [entry.error], ("circle-alert", "red")), margins=M)] * (
-            not case
-        )
-        self._body.addLayout(column(*(preview.parts(self._context, case) if case else error), spacing=M))
+        if case:
+            self._body.addLayout(column(*preview.parts(self._context, case), spacing=M))
+        else:
+            error = lines.remarks(self._context.theme, [entry.error], ("circle-alert", "red"))
+            self._body.addWidget(card(error, margins=M))
         self._area.verticalScrollBar().setValue(0)
         self._show_soundness(entry)
 
@@ -168,7 +174,7 @@ class CaseBrowser(QWidget):
         clear(self._soundness)
         checked, found = self._checked.get(entry.path, (None, None))
         if status:
-            self._soundness.addLayout(column(card(label(status, "muted", wrap=True), margins=M), margins=(0, 0, 0, M)))
+            self._soundness.addLayout(column(lines.status_card(status), margins=(0, 0, 0, M)))
         elif found and checked == entry:
             self._soundness.addLayout(column(lines.soundness_card(self._context.theme, found), margins=(0, 0, 0, M)))
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Document
@@ -52,13 +52,17 @@ class EntryForm(QWidget):
             self._lines.addStretch(1)
         self.setLayout(self._lines)
 
+    @property
+    def first(self) -> QWidget:
+        return next(iter(self.fields.values()))
+
     def _task(self, task: Document) -> None:
         self._line(tr("Id"), task, ("id",))
         self._box(tr("Request: all that the agent is told"), task, ("desc",), wrap=True)
         levels = {name if name.startswith("Plan") else int(name[1:]): name for name in LEVELS}
         self._choice(tr("Difficulty"), task, ("difficulty",), {None: "–", **levels})
         self._choice(tr("Tool under test"), task, ("tool_name",), {None: "–", **{each: each for each in TOOLS}})
-        self._line(tr("Theme"), task, ("scenario_theme",))
+        self._line(tr_in("what a case is about", "Theme"), task, ("scenario_theme",))
 
     def _file(self, entry: Document) -> None:
         self._line(tr("Path"), entry, ("path",))
@@ -86,7 +90,7 @@ class EntryForm(QWidget):
 
     def _check(self, entry: Document) -> None:
         params, name = _holder(entry, "params"), check_named(str(forms.field(entry, "check", "type")))
-        self._kind(tr("Check"), entry, ("check", "type"), USUAL_NAMES, params, _params_of)
+        self._kind(tr_in("one of a case's checks", "Check"), entry, ("check", "type"), USUAL_NAMES, params, _params_of)
         if name == ANY_OF:
             self._box(tr("checks, as JSON"), entry if find_key(entry, ("checks",)) else params, ("checks",), read=_json)
         for each in RULES[name].params if name in RULES else ():

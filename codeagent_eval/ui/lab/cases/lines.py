@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import clip_middle, one_line, printable
 from codeagent_eval.lab.cases import wording
 from codeagent_eval.lab.cases.soundness import Soundness
@@ -17,7 +17,8 @@ from codeagent_eval.ui.widgets.basics import Icon, Item, card, column, label, ro
 
 PASSED, FAILED = ("circle-check", "green"), ("circle-x", "red")
 SOUNDNESS_MARKS = {True: PASSED, False: FAILED, None: ("circle-dashed", "orange")}
-AT_FIRST, _LONGEST_VALUE = 12, 1200
+_WARNING = ("triangle-alert", "orange")
+AT_FIRST, _WARNINGS_UNFOLDED, _LONGEST_VALUE = 12, 2, 1200
 
 
 def verdict_lines(theme: Theme, verdicts: Sequence[Verdict], *, opens: bool = True) -> QLayout:
@@ -43,7 +44,7 @@ def step_line(
     return folded_line(theme, FAILED if failed else ("wrench", "muted"), name, tr("Failed") * failed, make)
 
 
-def remarks(theme: Theme, texts: Sequence[str], mark: tuple[str, str] = ("triangle-alert", "orange")) -> QLayout:
+def remarks(theme: Theme, texts: Sequence[str], mark: tuple[str, str] = _WARNING) -> QLayout:
     def line(text: str) -> QLayout:
         made = row(
             column(Icon(theme, *mark, 14), None, margins=(0, 1, 0, 0)),
@@ -67,23 +68,28 @@ def count_of(work: Work) -> str:
 def soundness_card(theme: Theme, found: Soundness) -> QWidget:
     heading = row(Icon(theme, *SOUNDNESS_MARKS[found.is_sound]), label(found.title, "strong"), None)
     lines = column(spacing=0)
-    for title, work, must_pass in (
-        (tr("Untouched"), found.untouched, False),
-        (tr("Bad solution"), found.spoilt, False),
-        (tr("Solution"), found.solved, True),
+    for passes, fails, work, must_pass in (
+        (tr("Passes with nothing done"), tr("Fails with nothing done"), found.untouched, False),
+        (tr("Bad solution passes"), tr("Bad solution fails"), found.spoilt, False),
+        (tr("Solution passes"), tr("Solution fails"), found.solved, True),
     ):
         if work:
             is_right, make = work.passed == must_pass, partial(verdict_lines, theme, work.verdicts, opens=must_pass)
-            name = (tr("{what} passes") if work.passed else tr("{what} fails")).format(what=title)
-            aside = tr("{n}/{total} checks", n=work.passed_checks, total=len(work.verdicts))
+            name, aside = passes if work.passed else fails, f"{work.passed_checks}/{len(work.verdicts)}"
             made = folded_line(theme, PASSED if is_right else FAILED, name, aside, make, is_open=not is_right)
+            made.button.setToolTip(count_of(work))
             made.body.setContentsMargins(XS, 0, 0, XS)
             lines.addWidget(made)
-    return card(
-        heading,
-        label(printable(found.summary), "small", wrap=True),
-        lines,
-        remarks(theme, found.warnings),
-        spacing=XS,
-        margins=M,
-    )
+    warnings = partial(remarks, theme, found.warnings)
+    if len(found.warnings) > _WARNINGS_UNFOLDED:  # or they would bury what follows
+        title = trn("{n} warning", "{n} warnings", len(found.warnings))
+        made = folded_line(theme, _WARNING, title, "", warnings)
+        made.body.setContentsMargins(XS, 0, 0, XS)
+        lines.addWidget(made)
+    else:
+        lines.addLayout(warnings())
+    return card(heading, label(printable(found.summary), "small", wrap=True), lines, spacing=XS, margins=M)
+
+
+def status_card(status: str) -> QWidget:
+    return card(label(status, "muted", wrap=True), margins=M)

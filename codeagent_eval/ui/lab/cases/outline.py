@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.i18n import mark, tr, tr_in
 from codeagent_eval.lab.cases import forms, wording
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.loading import SOLUTION
@@ -14,7 +14,7 @@ from codeagent_eval.lab.suites.fields import find_key
 
 class Section(NamedTuple):
     title: str
-    one: str
+    one: Callable[[], str]
     """What adding to it is called."""
     names: tuple[str, ...]
     icon: str
@@ -70,20 +70,25 @@ def _step() -> Document:
 
 FILES = Section(
     mark("Files"),
-    mark("File"),
+    lambda: tr("File"),
     ("environment",),
     "file",
     lambda it: _text(it, "path"),
     lambda: {"path": "", "content": ""},
 )
 INIT = Section(
-    mark("Init commands"), mark("Init command"), ("init_commands",), "terminal", lambda it: _text(it, "command"), dict
+    mark("Init commands"),
+    lambda: tr("Init command"),
+    ("init_commands",),
+    "terminal",
+    lambda it: _text(it, "command"),
+    dict,
 )
-STEPS = Section(mark("Solution"), mark("Solution step"), SOLUTION, "wrench", _of_step, _step)
-BAD_STEPS = Section(mark("Bad solution"), mark("Bad solution step"), ("bad_solution",), "wrench", _of_step, _step)
+STEPS = Section(mark("Solution"), lambda: tr("Solution step"), SOLUTION, "wrench", _of_step, _step)
+BAD_STEPS = Section(mark("Bad solution"), lambda: tr("Bad solution step"), ("bad_solution",), "wrench", _of_step, _step)
 CHECKS = Section(
     mark("Checks"),
-    mark("Check"),
+    lambda: tr_in("one of a case's checks", "Check"),
     ("checks",),
     "list-checks",
     _of_check,
@@ -92,7 +97,7 @@ CHECKS = Section(
 )
 CALLS = Section(
     mark("Required calls"),
-    mark("Required call"),
+    lambda: tr("Required call"),
     ("required",),
     "wrench",
     lambda it: _text(it, "tool"),
@@ -105,6 +110,6 @@ SECTIONS = (CHECKS, CALLS, STEPS, BAD_STEPS, INIT, FILES)
 def entry_at(document: Document, error: str) -> Document | None:
     """The one that an error of the loader's begins by naming."""
     entry = None
-    for name, position in re.findall(r"(\w+)\[(\d+)\]", error.partition(":")[0])[:2]:
+    for name, position in re.findall(r"(\w+)\[(\d+)\]", re.split("[:：]", error.lstrip(":： "))[0])[:2]:
         entry = forms.entries(entry or document, name)[int(position)]
     return entry

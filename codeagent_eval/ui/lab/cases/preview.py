@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import clip_middle, one_line, printable
 from codeagent_eval.lab.cases import grading, required_calls
@@ -16,11 +17,11 @@ from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
 from codeagent_eval.ui.theme import M, Theme
 from codeagent_eval.ui.widgets.basics import Item, card, column, label, row
 
-_LONGEST_REQUEST = 1500
+_LONG_REQUEST, _REQUEST_LINES, _LONGEST_SCRIPT = 500, 7, 1500
 
 
 def parts(context: Context, case: Case) -> list[Item]:
-    theme, request = context.theme, label(printable(clip_middle(case.request, _LONGEST_REQUEST)), wrap=True)
+    theme = context.theme
     right = column(_checks(theme, case), spacing=M)
     commands = [Move("Bash", {"command": each.command}, each.description) for each in case.init_commands]
     for title, moves in (
@@ -35,12 +36,19 @@ def parts(context: Context, case: Case) -> list[Item]:
     both = row(column(_files(context, case), None), right, spacing=M)
     both.setStretch(0, 1)
     both.setStretch(1, 1)
-    return [card(label(tr("Request"), "strong"), request, margins=M), both]
+    return [card(label(tr("Request"), "strong"), _request(context, case.request), margins=M), both]
 
 
 def summary(case: Case) -> str:
-    found = [case.difficulty, case.tool_name, case.theme]
+    found = [case.difficulty and labelled(tr("Difficulty"), case.difficulty), case.tool_name, case.theme]
     return one_line(" · ".join(filter(None, found)))
+
+
+def _request(context: Context, text: str) -> QWidget:
+    """A long one scrolls, so that the checks stay in sight."""
+    if len(text) > _LONG_REQUEST or text.count("\n") > _REQUEST_LINES:
+        return code_view(context, tr("Request"), text, most_lines=_REQUEST_LINES, wrap=True)
+    return label(printable(text), wrap=True)
 
 
 def _files(context: Context, case: Case) -> QWidget:
@@ -54,7 +62,7 @@ def _files(context: Context, case: Case) -> QWidget:
 
 def _checks(theme: Theme, case: Case) -> QWidget:
     def line(title: str, expected: str, more: str) -> QWidget:
-        make = partial(facts, [("", each) for each in (expected, clip_middle(more, _LONGEST_REQUEST)) if each])
+        make = partial(facts, [("", each) for each in (expected, clip_middle(more, _LONGEST_SCRIPT)) if each])
         return folded_line(theme, ("list-checks", "muted"), one_line(title or expected, 300), "", make)
 
     rows = [

@@ -51,26 +51,23 @@ class CaseRunDialog(OrderDialog):
             number_field(f"{each:g}") for each in (_USUAL.steps, _USUAL.seconds, _USUAL.usd)
         )
         self._time = terms_grid(
-            {
-                tr("Seconds in a trial"): self.seconds,
-                tr("Steps in a trial"): self.steps,
-                tr("$ in a trial"): self.usd,
-                tr("Cap in $"): self.cap,
-            }
+            (tr("Most seconds for a trial"), self.seconds),
+            (tr("Most steps for a trial"), self.steps),
+            (tr("Most $ for a trial"), self.usd),
+            (tr("Cap in $"), self.cap),
         )
-        self._sampling = terms_grid({tr("Temperature"): self.temperature, tr("Tokens in a reply"): self.max_tokens})
-        terms = {
-            tr("Name"): self.name,
-            tr("Sandbox"): self.sandbox,
-            tr("Repeats"): self.repeats,
-            tr("Trials at once"): self.workers,
-        }
+        self._sampling = terms_grid((tr("Temperature"), self.temperature), (tr("Tokens in a reply"), self.max_tokens))
+        terms = terms_grid(
+            (tr("Name"), self.name),
+            (tr("Sandbox"), self.sandbox),
+            (tr("Repeats"), self.repeats),
+            (tr("Trials at once"), self.workers),
+        )
         self._lay_out(
-            {
-                tr("Cases"): self._cases(),
-                tr("Attempted by"): column(row(self.mode, None), self._about, self.contestants, self._agent),
-                tr("Terms"): column(terms_grid(terms), self._time, self._sampling),
-            }
+            tr("Each model attempts each case, which is one trial. Then the case's checks pass or fail it."),
+            (tr("Attempted by"), column(row(self.mode, None), self._about, self.contestants, self._agent)),
+            (tr("Cases"), self._cases()),
+            (tr("Options"), column(terms, self._time, self._sampling)),
         )
         self.contestants.more_files.hide()
         self._add_the_last_models()
@@ -78,6 +75,7 @@ class CaseRunDialog(OrderDialog):
         self.mode.changed.connect(self._show_mode)
         self.start.clicked.connect(self._prepare)
         self._show_mode()
+        self.contestants.entry.setFocus()
 
     def _cases(self) -> QLayout:
         grid = QGridLayout()

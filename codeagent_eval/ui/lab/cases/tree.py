@@ -55,6 +55,7 @@ class Tree(QTreeWidget, Generic[T]):
         item.setFont(1, font(12))
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         item.setExpanded(True)
+        item.setFirstColumnSpanned(not aside)
         if value is None:
             item.setFlags(Qt.ItemFlag.ItemIsEnabled if mark else Qt.ItemFlag.NoItemFlags)
         if value is None and mark is None:

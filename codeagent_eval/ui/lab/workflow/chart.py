@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.runs import player_title
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import Estimate
 from codeagent_eval.lab.workflow.overview import Group
 from codeagent_eval.ui.lab.workflow.tables import short_name
 from codeagent_eval.ui.monitor.legend import Legend
+from codeagent_eval.ui.monitor.readout import tell
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column
 from codeagent_eval.ui.widgets.plot import Plot
@@ -25,6 +27,13 @@ _TONES, _SYMBOLS = ("blue", "accent", "purple", "teal", "pink", "green", "orange
 _HEIGHT, _AXIS_WIDTH, _REACH_PX, _MOST_TICKS = 190, 38, 14, 9
 _LEAST_SPAN, _WIDEST_SPREAD, _APART = 0.1, 0.07, 0.014
 """Models stand a little apart, as a share of the span, so that their intervals can be told from each other."""
+_MOVES = {
+    Qt.Key.Key_Left: ("model", -1),
+    Qt.Key.Key_Right: ("model", 1),
+    Qt.Key.Key_Up: ("value", -1),
+    Qt.Key.Key_Down: ("value", 1),
+}
+"""What the next point shares with this one, and which way it lies."""
 
 
 class _Point(NamedTuple):
@@ -39,8 +48,11 @@ class ReliabilityChart(QWidget):
         self._theme, self._follow, self._plot = theme, follow, Plot(_HEIGHT)
         self._shown: tuple[Sequence[str], Sequence[Group], str] = ((), (), "")
         self.points: list[_Point] = []
+        self.current: _Point | None = None
+        self._ring = pyqtgraph.ScatterPlotItem(size=16, brush=None, antialias=True)
         self.view, self.legend, self.readout = self._plot.view, Legend(theme), ElidedLabel(role="caption")
         self.setAccessibleName(tr("Success against reliability"))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.view.setAntialiasing(True)
         self.view.viewport().installEventFilter(self)
         self.setLayout(column(self.legend, self.view, self.readout, spacing=2))
@@ -60,7 +72,7 @@ class ReliabilityChart(QWidget):
         if event.type() == QEvent.Type.Wheel:  # left to the page
             event.ignore()
             return True
-        if event.type() == QEvent.Type.Leave:
+        if event.type() == QEvent.Type.Leave and not self.hasFocus():
             self._tell(None)
         if not isinstance(event, QMouseEvent):
             return False
@@ -71,12 +83,32 @@ class ReliabilityChart(QWidget):
             self._follow(point.group)
         return True
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._tell(min(self.points, key=lambda each: each.x, default=None))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._tell(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, here = Qt.Key(event.key()), self.current or next(iter(self.points), None)
+        if here and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._follow(here.group)
+        elif here and key in _MOVES:
+            shared, step = _MOVES[key]
+            line = [each for each in self.points if getattr(each.group, shared) == getattr(here.group, shared)]
+            line.sort(key=lambda each: each.x)
+            self._tell(line[(line.index(here) + step) % len(line)])
+        else:
+            super().keyPressEvent(event)
+
     def _tell(self, point: _Point | None) -> None:
+        self.current = point
+        self._ring.setData(*(([point.x], [point.found.value]) if point else ([], [])))
         self.view.setCursor(Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor)
         if point:
-            self.readout.setText(_described(point))
+            tell(self, self.readout, _described(point))
         elif len({each.group.value for each in self.points}) > 1:
-            self.readout.setText(tr("Reliability rises to the right. Each bar is a 95% interval."))
+            self.readout.setText(tr("Reliability is how often a tool works. Bars are 95% intervals."))
         else:
             self.readout.setText(tr("Play this at another reliability to draw a line."))
 
@@ -102,8 +134,11 @@ class ReliabilityChart(QWidget):
         plot.bottom.setTicks([[(each, f"{each:g}") for each in levels[:: 1 + len(levels) // _MOST_TICKS]]])
         plot.box.setRange(xRange=(middle - 0.6 * span, middle + 0.6 * span), yRange=(-0.05, 1.08), padding=0)
         self.legend.show_entries(entries)
-        self.setAccessibleDescription(". ".join(map(_described, self.points)))
-        self._tell(None)
+        self.setAccessibleDescription("\n".join(map(_described, self.points)))
+        self._ring.setPen(pyqtgraph.mkPen(theme.color("text"), width=1.5))
+        plot.box.addItem(self._ring)
+        held = self.current and (self.current.group.model, self.current.group.value)
+        self._tell(next((each for each in self.points if (each.group.model, each.group.value) == held), None))
 
     def _draw_the_best(self, levels: Sequence[float], groups: Sequence[Group]) -> None:
         """On the tasks of whoever has played the most."""
@@ -127,7 +162,7 @@ class ReliabilityChart(QWidget):
 def _described(point: _Point) -> str:
     words = tr("{model} at {reliability:g}: {rate} of {n:,}")
     return words.format(
-        model=one_line(point.group.model, 40),
+        model=one_line(player_title(point.group.model), 40),
         reliability=point.group.value,
         rate=wording.estimate(point.found),
         n=point.found.whole,

@@ -5,12 +5,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox
 
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import AXES
 from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, Overview
-from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.ui.lab.fields import named_combo
 
 _EVERY = {
     "reliability": mark("All reliabilities"),
@@ -45,14 +46,8 @@ def show_choices(shown: Mapping[str, QComboBox], overview: Overview) -> None:
 def facts(overview: Overview) -> str:
     """All that no box says."""
     alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
-    said = {
-        "reliability": tr("reliability {value}"),
-        "difficulty": tr("{value} wording"),
-        "severity": tr("{value} flaws"),
-        "task_type": "{value}",
-    }
     facts = [
-        wording.world(overview.worlds[it]) if name == WORLD else said[name].format(value=wording.value(it).lower())
+        wording.world(overview.worlds[it]) if name == WORLD else labelled(tr(AXES[name]), wording.value(it))
         for name, it in alone
     ]
     return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])
@@ -60,7 +55,7 @@ def facts(overview: Overview) -> str:
 
 def _title(overview: Overview, name: str, option: Any) -> str:
     if name == AXIS:
-        return tr("By {axis}", axis=tr(AXES[option]).lower()) if option else tr("Overall")
+        return labelled(tr("Group by"), tr(AXES[option])) if option else tr("Overall")
     if name == WORLD:
         return one_line(wording.world(overview.worlds[option]), 110)
     if option is None:
@@ -69,8 +64,7 @@ def _title(overview: Overview, name: str, option: Any) -> str:
 
 
 def _box(name: str) -> QComboBox:
-    box = combo({})
-    box.setAccessibleName(name)
+    box = named_combo(name, {})
     box.setToolTip(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
     return box

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtWidgets import QLayout, QMenu, QStackedWidget, QWidget
 
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.records import Results
@@ -16,9 +17,9 @@ from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD,
 from codeagent_eval.lab.workflow.reporting import FORMATS
 from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass
 from codeagent_eval.service.lab import workflows
-from codeagent_eval.ui.compare.layout import Notice, chain_tabs
+from codeagent_eval.ui.compare.notice import Notice
+from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.fields import form_area
 from codeagent_eval.ui.lab.workflow import choices, tables
 from codeagent_eval.ui.lab.workflow.entry_list import EntryList
 from codeagent_eval.ui.lab.workflow.matrix import Matrix
@@ -56,12 +57,12 @@ class Dashboard(QStackedWidget):
         self.export, self.export_menu = Button(tr("Statistics"), "quiet", theme, "download"), QMenu(self)
         self.measure = Switch({name: tr(title) for name, title in wording.MEASURES.items()})
         self.column_set = Switch({name: tr(title) for name, title in tables.COLUMN_SETS.items()})
-        self.heat = Matrix(theme, tr("Results by model and plan"), 140, 58)
+        self.heat = Matrix(theme, tr("Results by model and plan"), 130, 60)
         self.errors = Matrix(theme, tr("Error classes by model"), 118, 30)
         self.grid: Grid[Group] = Grid(theme, tr("Figures"), lambda it: (it.model, it.value), self._open, _MOST_ROWS)
         self.blank, self.empty, self.tests = QWidget(), empty, EntryList(context)
         self._chart_place = column()
-        self._page = form_area(self._figures())
+        self._page = Pane(self._figures())
         for each in (self.blank, self.empty, self._page, self.tests):
             self.addWidget(each)
         self._connect()
@@ -113,9 +114,6 @@ class Dashboard(QStackedWidget):
         self.measure.changed.connect(self._draw)
         self.column_set.changed.connect(self._draw)
         self.tests.back.clicked.connect(self.step_back)
-        boxes, switches = self.boxes, (self.measure.buttons.values(), self.column_set.buttons.values())
-        top = [*(boxes[each] for each in (WORLD, *FILTERS)), self.export, *switches[0], self.heat]
-        chain_tabs([*top, boxes[GUIDANCE], self.errors, boxes[AXIS], *switches[1], self.grid])
 
     def _choose(self, name: str, position: int) -> None:
         if self.overview:
@@ -162,7 +160,7 @@ class Dashboard(QStackedWidget):
         if overview := self.overview:
             choices.show_choices(self.boxes, overview)
             self.facts.setText(choices.facts(overview))
-            set_text(self.notes, " ".join(wording.caveats(overview.whole)))
+            set_text(self.notes, in_sequence(*wording.caveats(overview.whole)))
             uneven = tr("The models have played different tests. Compare them within a column of the first table.")
             set_text(self.uneven, uneven if overview.is_uneven else "")
             self._draw()

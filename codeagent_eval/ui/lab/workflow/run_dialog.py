@@ -7,13 +7,15 @@ from typing import Generic, TypeVar
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit
 
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.terms import Term
 from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, reliabilities_in
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, Severity, TaskType, Term
+from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, Severity, TaskType
 from codeagent_eval.lab.workflow.toolbox import Toolbox
 from codeagent_eval.service.lab import playing, workflows
 from codeagent_eval.ui.lab.context import Context
@@ -32,7 +34,7 @@ class _Ticks(Generic[T]):
         self.title, self.boxes = title, {each: QCheckBox(each.words) for each in terms}
         for term, box in self.boxes.items():
             box.setChecked(term in usual)
-            box.setAccessibleName(f"{title}: {term.words}")
+            box.setAccessibleName(labelled(title, term.words))
 
     def chosen(self) -> list[T]:
         """Raises `InputError` if there are none."""
@@ -43,7 +45,7 @@ class _Ticks(Generic[T]):
 
 class WorkflowRunDialog(OrderDialog):
     def __init__(self, context: Context, tools: Path | None) -> None:
-        super().__init__(context, tr("Run workflows"))
+        super().__init__(context, tr("Run workflows"), _WIDTH)
         self._path: Path | None = None
         self._has_tools = False
         self.baseline = QCheckBox(tr("The baseline player, which obeys the plan and needs no model"))
@@ -52,7 +54,7 @@ class WorkflowRunDialog(OrderDialog):
         self.difficulties = _Ticks(tr("Difficulty"), list(Difficulty), _USUAL.difficulties)
         self.task_types = _Ticks(tr("Task types"), list(TaskType), _USUAL.task_types)
         self.reliabilities = QLineEdit(placeholderText=f"{_USUAL.reliabilities[0]:g}", maxLength=200)
-        self.reliabilities.setToolTip(tr("One or several, as in 0.9, 0.8, 0.7"))
+        self.reliabilities.setToolTip(tr("How often a tool works. One or several, as in 0.9, 0.8, 0.7"))
         self.tests, self.seed, self.turns = (number_field(str(it)) for it in (_USUAL.tests, _USUAL.seed, _USUAL.turns))
         self.top_up = QCheckBox(tr("Top up: play only what each cell lacks of that many, over all runs"))
         self.tools_name, self.warnings = ElidedLabel(role="strong"), label(role="caption", wrap=True)
@@ -61,8 +63,9 @@ class WorkflowRunDialog(OrderDialog):
             Button(tr("Use the bundled tools"), "link"),
         )
         self.browse = Button(tr("Choose a file…"))
-        self._lay_out(self._sections())
-        self.resize(_WIDTH, self.height())
+        lead = tr("Each combination of what you tick is a cell. Every player takes the same tests in each cell.")
+        self._lay_out(lead, *self._sections())
+        self.baseline.setFocus()
         self.contestants.more_files.hide()
         self._add_the_last_models()
         self.baseline.setChecked(not any(each.model.text() for each in self.contestants.models))
@@ -87,30 +90,30 @@ class WorkflowRunDialog(OrderDialog):
         self._say("")
         self._context.workers.run(lambda _: load_tools(path), show, self._say, key=KEY)
 
-    def _sections(self) -> dict[str, QLayout]:
-        sizes = {
-            tr("Tests in each cell"): self.tests,
-            tr("Reliabilities"): self.reliabilities,
-            tr("Turns"): self.turns,
-            tr("Seed"): self.seed,
-        }
-        terms = {
-            tr("Temperature"): self.temperature,
-            tr("Name"): self.name,
-            tr("Tokens in a reply"): self.max_tokens,
-            tr("Cap in $"): self.cap,
-            tr("Calls at once"): self.workers,
-        }
+    def _sections(self) -> list[tuple[str, QLayout]]:
+        sizes = [
+            (tr("Tests in each cell"), self.tests),
+            (tr("Reliabilities"), self.reliabilities),
+            (tr("Turns"), self.turns),
+            (tr("Seed"), self.seed),
+        ]
+        terms = [
+            (tr("Temperature"), self.temperature),
+            (tr("Name"), self.name),
+            (tr("Tokens in a reply"), self.max_tokens),
+            (tr("Cap in $"), self.cap),
+            (tr("Calls at once"), self.workers),
+        ]
         self.temperature.setPlaceholderText("0")
         self.temperature.setToolTip("")
         tools = row(self.tools_name, self.copy, self.bundled, self.browse)
         tools.setStretch(0, 1)
-        return {
-            tr("Played by"): column(self.baseline, self.contestants),
-            tr("The grid"): column(self._axes(), terms_grid(sizes), self.top_up),
-            tr("Tools: a registry, or an MCP answer to tools/list"): column(tools, self.warnings, spacing=XS),
-            tr("Terms"): column(terms_grid(terms)),
-        }
+        return [
+            (tr("Played by"), column(self.baseline, self.contestants)),
+            (tr("The grid"), column(self._axes(), terms_grid(*sizes), self.top_up)),
+            (tr("Tools: a registry, or an MCP answer to tools/list"), column(tools, self.warnings, spacing=XS)),
+            (tr("Options"), column(terms_grid(*terms))),
+        ]
 
     def _axes(self) -> QLayout:
         axes = column(spacing=S)

@@ -14,7 +14,7 @@ from codeagent_eval.lab.workflow.grid import BASELINE, Grid
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.lab.workflow.terms import GUIDANCES
 from codeagent_eval.service.lab import playing, workflows
-from codeagent_eval.ui.compare.layout import Notice
+from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog

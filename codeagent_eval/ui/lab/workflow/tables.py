@@ -6,6 +6,7 @@ from functools import partial
 from codeagent_eval.core.formatting import UNKNOWN, number
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line
+from codeagent_eval.lab.runs import player_title
 from codeagent_eval.lab.wording import share, span
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import AXES, Estimate
@@ -53,26 +54,34 @@ def error_tile(group: Group, error_class: ErrorClass, follow: Follow) -> Tile:
         members: list[Entry] = [each for each in group.entries if each.facts and each.facts.error_class is error_class]
         follow(group._replace(value=error_class, entries=members))
 
-    tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(group.model), n=n, total=tests)
-    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", 0.08 + 0.5 * n / tests, tip, open_them)
+    tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(player_title(group.model)), n=n, total=tests)
+    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", 0.08 + 0.4 * n / tests, tip, open_them)
 
 
 def short_name(model: str, among: Iterable[str]) -> str:
     """Without its provider, unless that is all that tells it from another."""
+    if (title := player_title(model)) != model:
+        return title
     end = model.rpartition("/")[2]
     return one_line(model if sum(each.rpartition("/")[2] == end for each in among) > 1 or not end else end)
 
 
 def title_of(group: Group) -> str:
+    model = one_line(player_title(group.model))
     if group.value is None:
-        return one_line(group.model)
+        return model
     value = wording.value(group.value)
-    return f"{one_line(group.model)} · {tr('Reliability {n}', n=value) if isinstance(group.value, float) else value}"
+    return f"{model} · {tr('Reliability {n}', n=value) if isinstance(group.value, float) else value}"
 
 
 def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequence[Column[Group]]:
     names: list[Column[Group]] = [
-        Column(tr("Model"), lambda each: short_name(each.model, models), SHARED, tip=lambda each: one_line(each.model))
+        Column(
+            tr("Model"),
+            lambda each: short_name(each.model, models),
+            SHARED,
+            tip=lambda each: one_line(player_title(each.model)),
+        )
     ]
     if axis:
         names.append(Column(tr(AXES[axis]), lambda each: wording.value(each.value), 150))

@@ -6,7 +6,8 @@ from functools import partial
 from msgspec import Raw
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.formatting import listed
+from codeagent_eval.core.i18n import tr, tr_in, trn
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Trial, WholeTrial
@@ -109,7 +110,7 @@ def _entry(theme: Theme, mark: tuple[str, str], tool: str, note: str) -> QLayout
 def _details(call: Call) -> list[tuple[str, str]]:
     return [
         (tr("Turn"), str(call.turn)),
-        (tr("Answer"), clip_middle(call.output, 1000)),
+        (tr_in("what a tool returned", "Answer"), clip_middle(call.output, 1000)),
         (tr("Chance"), "" if call.chance is None else share(call.chance)),
-        (tr("Lacked"), ", ".join(call.unmet)),
+        (tr("Lacked"), listed(call.unmet)),
     ]

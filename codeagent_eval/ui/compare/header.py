@@ -1,0 +1,35 @@
+"""A page's title, with its controls beside it and its tabs below."""
+
+from collections.abc import Mapping
+
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from codeagent_eval.ui.theme import XL, S
+from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+
+_TITLE_HEIGHT = 34
+
+
+class Header(Frame):
+    def __init__(self, title: str, name: str, tabs: Mapping[str, str], widest: int | None = None) -> None:
+        """`name` is the tab bar's, and `tabs` are titles by key."""
+        self.keys, self.tabs = list(tabs), QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(name)
+        for each in tabs.values():
+            self.tabs.addTab(each)
+        self._top = row(label(title, "title"), None)
+        self._top.addStrut(_TITLE_HEIGHT)  # so that the tabs stay put as controls come and go
+        content = Frame("", column(self._top, row(self.tabs, None), spacing=0, margins=(XL, S, XL, 0)))
+        if widest:
+            content.setMaximumWidth(widest)
+        super().__init__("header", row(content))
+
+    @property
+    def current(self) -> str:
+        return self.keys[self.tabs.currentIndex()]
+
+    def turn_to(self, key: str) -> None:
+        self.tabs.setCurrentIndex(self.keys.index(key))
+
+    def add_control(self, control: QWidget) -> None:
+        self._top.addWidget(control)

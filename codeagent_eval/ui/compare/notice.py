@@ -1,0 +1,29 @@
+"""What stands in for content that is missing, on its way or failed, with the way forward."""
+
+from PySide6.QtCore import Qt
+
+from codeagent_eval.core.formatting import in_sequence
+from codeagent_eval.ui.theme import XL, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, row, set_text
+
+
+class Notice(Frame):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__("placeholder")
+        self._icon, self.action = Icon(theme, "info", size=32), Button("")
+        self.title, self.text = label(role="heading", wrap=True), label(role="muted", wrap=True)
+        for each in (self.title, self.text):
+            each.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        parts = (row(None, self._icon, None), self.title, self.text, row(None, self.action, None))
+        self.setLayout(column(None, *parts, None, spacing=M, margins=XL))
+        self.setMinimumHeight(220)
+
+    def say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
+        self._icon.set_icon(icon, tone)
+        self.title.setText(title)
+        set_text(self.text, text)
+        self.action.setText(action)
+        self.action.setAccessibleDescription(in_sequence(title, text))
+        self.action.setVisible(bool(action))
+        if self.parent():  # or it would flash up as a window of its own
+            self.show()

@@ -1,0 +1,56 @@
+"""Lays out the body of a page: what scrolls, and what stands side by side."""
+
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+
+from codeagent_eval.ui.theme import XL, L, M, S
+from codeagent_eval.ui.widgets.basics import Frame, Item, column, row
+
+MAX_WIDTH = 1400
+_LAYOUT_DEPTH = 4  # a change of size climbs one widget with each round of events
+
+
+class Pane(QScrollArea):
+    def __init__(self, layout: QLayout, name: str = "") -> None:
+        """Name one that holds text which Tab would pass by: it then takes the focus, while it has more to show."""
+        super().__init__(widgetResizable=True)
+        self.setWidget(Frame("page", layout))
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if name:
+            self.verticalScrollBar().rangeChanged.connect(self._on_range)
+
+    def reveal(self, widget: QWidget) -> None:
+        """Scrolls to as much of it as fits, from its top, once it has been laid out."""
+
+        def scroll() -> None:
+            for _ in range(_LAYOUT_DEPTH):
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            top, bar = widget.mapTo(self.viewport(), QPoint()).y(), self.verticalScrollBar()
+            overhang = top + widget.height() + L - self.viewport().height()
+            bar.setValue(bar.value() + min(top - L, max(0, overhang)))
+
+        QTimer.singleShot(0, widget, scroll)
+
+    def _on_range(self, least: int, most: int) -> None:
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if most > least else Qt.FocusPolicy.NoFocus)
+
+
+def page_pane(layout: QLayout, name: str = "") -> Pane:
+    content = Frame("", column(layout, None, spacing=0, margins=(XL, L, XL, XL)))
+    content.setMaximumWidth(MAX_WIDTH)
+    pane = Pane(row(content), name)
+    pane.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return pane
+
+
+def side_pane(*content: Item, name: str = "") -> Pane:
+    return Pane(column(*content, None, spacing=M, margins=(L, 0, S, 0)), name)
+
+
+def side_by_side(*widgets: QWidget, spacing: int = M) -> QLayout:
+    """In equal shares."""
+    layout = row(spacing=spacing)
+    for each in widgets:
+        layout.addWidget(each, 1)
+    return layout

@@ -1,0 +1,32 @@
+"""Has Tab follow the layout. Qt follows the order of making, which leaves whatever was added later to the end."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+
+from codeagent_eval.ui.widgets.basics import Frame
+
+
+class OrderedFrame(Frame):
+    """Keeps all that is in it in order."""
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
+
+
+def order_tabs(root: QWidget) -> None:
+    for before, after in pairwise(_stops(root)):
+        QWidget.setTabOrder(before, after)
+
+
+def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _stops(item.widget() or item.layout())
+    elif part and not part.isHidden():
+        if part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield part
+        yield from _stops(part.widget() if isinstance(part, QScrollArea) else part.layout())

@@ -1,0 +1,40 @@
+"""The frame of the Lab's dialogs: a title, a body, what is wrong, and the buttons."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from codeagent_eval.core.i18n import tr
+from codeagent_eval.ui.compare.tab_order import order_tabs
+from codeagent_eval.ui.theme import XL, XS, L, M
+from codeagent_eval.ui.widgets.basics import Button, Item, column, label, set_text, set_tone
+
+
+class FormDialog(QDialog):
+    def __init__(self, window: QWidget, title: str, size: QSize) -> None:
+        """It is made smaller than `size` where the window is."""
+        super().__init__(window)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(size.boundedTo(window.size() - QSize(XL, XL)))
+        self.error, self.cancel = label(wrap=True), Button(tr("Cancel"))
+        set_tone(self.error, "red")
+        self.error.hide()
+        self.cancel.clicked.connect(self.reject)
+
+    def lay_out(self, lead: str, body: Item, buttons: Item) -> None:
+        heading = column(label(self.windowTitle(), "title"), label(lead, "muted", wrap=True), spacing=XS)
+        layout = column(heading, body, self.error, buttons, spacing=M, margins=(XL, L, XL, L))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setAccessibleDescription(lead)
+
+    def complain(self, error: str) -> None:
+        """With nothing, it takes the complaint back."""
+        set_text(self.error, error)
+        if error:
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, error))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
