@@ -226,6 +226,7 @@ def test_it_speaks_chinese_and_opens_folders_with_a_clean_environment(app, deskt
         xdotool("key", "ctrl+comma")
         xdotool("windowactivate", "--sync", wait_for(lambda: window_named("设置")), "key", "Escape")
         wait_for(lambda: not window_named("设置"))
-        xdotool("key", "ctrl+k", "sleep", 2, "type", "logs debug\n")
+        xdotool("key", "ctrl+k", "sleep", 2, "type", "logs debug")
+        xdotool("key", "Return")
         wait_for(seen.exists)
     assert str(FOLDER) not in seen.read_text()
