@@ -23,6 +23,7 @@ _COLLECT_MS = 15_000
 
 
 def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
+    _reach_fcitx()
     # The style sheet is written for Fusion. As an argument, it spares loading the bindings of every style class.
     application = QApplication([APP_ID, "-style", "Fusion"])
     application.setDesktopFileName(APP_ID)
@@ -49,6 +50,13 @@ def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
     for end in wakeup:
         end.close()
     return status
+
+
+def _reach_fcitx() -> None:
+    """Most Chinese Linux desktops type through Fcitx. PySide6 has no plugin for it, but it also speaks IBus."""
+    if "fcitx" in os.environ.get("QT_IM_MODULE", ""):
+        os.environ.setdefault("QT_IM_MODULES", "fcitx;ibus")
+        os.environ.setdefault("IBUS_USE_PORTAL", "1")
 
 
 def _explain(application: QApplication, error: AppError) -> None:

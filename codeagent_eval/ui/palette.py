@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from codeagent_eval.core.formatting import short_time
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui import fuzzy
@@ -38,7 +38,7 @@ class Palette(Frame):
         self.query.setObjectName("query")
         self.query.setAccessibleName(tr("Command palette"))
         self.list = QListView(uniformItemSizes=True)
-        self.list.setAccessibleName(tr("Matches"))
+        self.list.setAccessibleName(tr_in("the results of a search", "Matches"))
         self.list.setMouseTracking(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

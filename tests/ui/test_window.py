@@ -76,7 +76,10 @@ def test_the_palette_finds_sessions_and_commands(start, logs, home):
     palette = ui.window.command_palette
     offered = {each.id for each in palette.model.rows}
     enabled = {key for key, action in ui.window.commands.actions.items() if action.isEnabled()}
-    assert offered == enabled - {"palette"} | {"claude-code:old", "claude-code:new"}
+    assert offered == enabled - {"palette", "cut", "copy", "paste", "select-all"} | {
+        "claude-code:old",
+        "claude-code:new",
+    }
     ui.type("mgrt bill")
     ui.press("Return")
     ui.settle()
@@ -154,6 +157,7 @@ def test_source_settings(start, logs, tmp_path):
     ui = start()
     ui.press("Comma", control=True)
     dialog = ui.dialog(SettingsDialog)
+    dialog.tabs.setCurrentWidget(dialog.sources)
     dialog.sources.add([str(simple_log("extra").write(tmp_path)), str(tmp_path / "mistake")])
     ui.click(dialog.sources.remove)
     dialog.sources.agents["claude-code"].click()

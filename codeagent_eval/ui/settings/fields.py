@@ -32,6 +32,7 @@ def form(*rows: tuple[str, QWidget, QLayout]) -> QFormLayout:
         caption = label(name)
         caption.setFixedHeight(_FIELD_HEIGHT)
         field.setAccessibleName(name)
+        caption.setBuddy(field)  # which is how a screen reader on Linux learns a combo box's name
         made.addRow(caption, layout)
     return made
 

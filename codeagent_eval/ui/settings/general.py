@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QKeySequenceEdit, QLayout, Q
 
 from codeagent_eval.core import languages
 from codeagent_eval.core.desktop import own_command
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.settings import Settings
 from codeagent_eval.service import launcher
 from codeagent_eval.ui import hotkey
@@ -26,7 +26,9 @@ class GeneralPage(QWidget):
         super().__init__()
         system = {"system": tr("Follow the system")}
         self.language = _chosen(combo(system | languages.NAMES), settings.language)
-        self.theme = _chosen(combo(system | {"light": tr("Light"), "dark": tr("Dark")}), settings.theme)
+        self.theme = _chosen(
+            combo(system | {"light": tr_in("a colour theme", "Light"), "dark": tr("Dark")}), settings.theme
+        )
         written_by = label(tr("The Chinese translation was written by a model."), "caption")
         looks = form(
             (tr("Language"), self.language, row(self.language, written_by, None, spacing=M)),

@@ -13,6 +13,7 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.transcript.citations import Citation, number_of
+from codeagent_eval.library.waterfall.landmarks import Feature
 from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.service import tracing
 from codeagent_eval.ui.commands import CommandRegistry
@@ -269,6 +270,8 @@ class TracePage(Frame):
             self._navigator.spot = None
             if not isinstance(spot, Spot):
                 self.view.reveal(trace.landmarks.get(spot, 0))
+                if spot.feature is Feature.DEAREST and not trace.landmarks.get(spot):
+                    self._workers.failed.emit(tr("This log has no cost for each step, so the whole session is shown."))
             elif step := (number_of(trace.step_ids, spot.step_id, spot.step) if spot.step_id else spot.step):
                 self.view.reveal(trace.span_at(step, spot.call_id, spot.finding_id))
             else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QDir, Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QScrollArea, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.ui.theme import XL, L, M
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
 
@@ -48,7 +48,7 @@ class NoteDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.note = QLineEdit(note, placeholderText=tr("A note on why (optional)"))
-        self.note.setAccessibleName(tr("Note"))
+        self.note.setAccessibleName(tr_in("a remark that the user types", "Note"))
         cancel, self.save = Button(tr("Cancel")), Button(tr("Save"), "primary")
         self.save.setDefault(True)
         self._buttons = row(None, cancel, self.save)
