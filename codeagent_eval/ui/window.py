@@ -68,7 +68,6 @@ class MainWindow(QMainWindow):
         self.toast = Toast(self, theme)
         self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
         self.preferences = Preferences(self, workspace, workers, theme, self.toast)
-        self.operations.edit_judge = lambda: self.preferences.edit("judge")  # TEMP
         self.deletions = Deletions(workspace, workers, self.toast)
         self.finder = Finder(workspace, workers)
         self.navigator = Navigator(workspace)

@@ -13,7 +13,7 @@ from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from tests.support.claude_log import simple_log
-from tests.support.model_server import Reply, review
+from tests.support.model_server import ROLES, Reply, review
 from tests.support.troubled import failing_log
 
 
@@ -25,6 +25,19 @@ def logs(projects):
 
 def send(ui):
     ui.click(ui.dialog(ConsentDialog).send)
+
+
+def test_a_judge_that_fails_says_so_where_the_user_is_and_leads_to_its_key(start, judge):
+    for role in ROLES.values():
+        judge.script[role] = Reply(status=401)
+    ui = start()
+    ui.window.resize(1024, 640)
+    ui.evaluate()
+    assert "rejected the API key" in ui.window.toast.message.text()
+    assert ui.panel.scroller.verticalScrollBar().value() == 0
+    ui.click(ui.window.toast.details)
+    dialog = ui.dialog(SettingsDialog)
+    assert dialog.focusWidget() is dialog.judge.key
 
 
 def test_the_first_send_to_a_provider_is_shown_first(start, server, write_settings):
