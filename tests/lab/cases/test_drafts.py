@@ -323,3 +323,11 @@ def test_the_steps_lead_from_the_first_text_to_the_last(lines, edits):
 def test_a_file_that_was_read_only_after_an_edit_is_taken_back():
     events = [Changed(Edit("f", Action.EDIT, "old", "new")), Seen("f", View(1, ["a", "new"], True))]
     assert (Recovery(events, []).files, Recovery(events, []).partial) == ({"f": "a\nold\n"}, [])
+
+
+def test_edits_that_were_never_tried_are_not_said_to_have_worked(draft):
+    log = ClaudeLog()
+    log.user("Add a module for pages.")
+    log.tool("Write", "File created", file_path=f"{ROOT}/pages.py", content=PAGES)
+    firsts = [draft(log, *flags)["notes"][0] for flags in ((), ("--as", "worked"))]
+    assert [each.split()[0] for each in firsts] == ["Nothing", "The"]

@@ -10,7 +10,7 @@ from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.study import study
 from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Verdict
+from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.core.text import file_name, one_line, without_surrogates
@@ -86,7 +86,8 @@ class _Drafting:
             for each in source.findings
         )
         has_worked = source.verdict is Verdict.WORKED if source.verdict else not (status in BAD_ENDINGS or is_spoilt)
-        self._notes.append(tr(notes.WORKED if has_worked else notes.WENT_WRONG))
+        is_assumed = not source.verdict and status in (Status.UNVERIFIED, Status.IN_PROGRESS)
+        self._notes.append(tr((notes.UNPROVEN if is_assumed else notes.WORKED) if has_worked else notes.WENT_WRONG))
         return has_worked
 
     def _asked(self) -> str:

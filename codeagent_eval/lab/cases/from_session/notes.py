@@ -12,6 +12,10 @@ from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.suites.fields import quoted
 
 WORKED = mark("The session worked, so its edits are the solution.")
+UNPROVEN = mark(
+    "Nothing shows that the session's edits were right. They stand as the solution, so check them, or mark the "
+    "session as failed."
+)
 WENT_WRONG = mark("The session went wrong, so its edits are the bad solution, which must fail.")
 NO_EFFECT = mark("Its edits change nothing in the files as they were recovered.")
 QUOTED = mark("The checks quote the session's own lines, which another right answer may not share. Loosen them.")
