@@ -11,7 +11,6 @@ from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.service import evaluating
-from codeagent_eval.service.results import as_json
 
 
 @click.command()
@@ -52,7 +51,7 @@ def evaluate(
         return
     result = evaluating.evaluate(context.sessions, prepared, context.cancel)
     saved = options.save and result.overall_score is not None
-    context.emit(as_json(result), lambda: views.result(result, saved))
+    context.emit(result, lambda: views.result(result, saved))
     if result.unscored_reason and fail_under is not None:
         raise AppError(tr("An unscored session cannot meet --fail-under. {reason}", reason=result.unscored_reason))
     if result.unscored_reason and context.as_json:

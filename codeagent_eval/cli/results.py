@@ -9,7 +9,6 @@ from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.options import format_option, output_option, session_argument
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.reports import FORMATS
-from codeagent_eval.service.results import as_json
 
 result_argument = click.argument("result_id", metavar="ID")
 
@@ -24,7 +23,7 @@ def history(context: Context, session: str | None) -> None:
     """
     context.refresh()
     results = context.sessions.history(session)
-    context.emit(list(map(as_json, results)), lambda: views.history(results))
+    context.emit(results, lambda: views.history(results))
 
 
 @click.command()
@@ -37,7 +36,7 @@ def show(context: Context, result_id: str) -> None:
     """
     _index_if_unknown(context, result_id)
     result = context.sessions.result(result_id)
-    context.emit(as_json(result), lambda: views.result(result, saved=True))
+    context.emit(result, lambda: views.result(result, saved=True))
 
 
 @click.command()

@@ -11,7 +11,6 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.service import search
-from codeagent_eval.service.results import as_json
 
 
 @click.command()
@@ -49,7 +48,7 @@ def analyze(context: Context, session: str | None) -> None:
         "metrics": analysis.metrics,
         "events": analysis.events,
         "findings": analysis.rules.findings,
-        "history": list(map(as_json, view.history)),
+        "history": view.history,
     }
     context.emit(value, lambda: views.analysis(view.summary, analysis, view.history))
 

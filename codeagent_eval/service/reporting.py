@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.quotes import Evidence
 from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.export import reports
 from codeagent_eval.export.atif import to_atif
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import inspection, quoting
 from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.service.results import as_json
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -38,9 +38,7 @@ def _deliver(text: str, path: Path | None) -> str:
 def _report(shelf: Shelf, result: Evaluation, file_format: str) -> str:
     versions = quoting.versions_of(shelf, result.session_id)
     scrubber = Scrubber(*versions)
-    if file_format == "json":
-        return reports.to_json(as_json(scrubber.result(result)))
-    evidence = quoting.quote(result, versions, scrubber)
+    evidence = Evidence() if file_format == "json" else quoting.quote(result, versions, scrubber)
     return reports.render(scrubber.result(result), file_format, evidence)
 
 
