@@ -1,1 +1,1 @@
-"""Typed data, settings, prices, redaction and the event bus."""
+"""Typed data and its wording, settings, prices, redaction, logging and the event bus."""

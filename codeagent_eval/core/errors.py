@@ -1,5 +1,7 @@
 """Failures that the user is told about. Each message names the cause and the remedy."""
 
+_CAUSES_FOLLOWED = 12
+
 
 class AppError(Exception):
     """An operation failed. The command line exits with status 1."""
@@ -15,3 +17,11 @@ class LockedError(InputError):
 
 class Cancelled(Exception):
     """The user stopped the operation."""
+
+
+def causes_of(error: BaseException) -> list[BaseException]:
+    """It, and then what led to it. Libraries wrap the error that says what happened."""
+    found = [error]
+    while len(found) < _CAUSES_FOLLOWED and (cause := found[-1].__cause__ or found[-1].__context__):
+        found.append(cause)
+    return found

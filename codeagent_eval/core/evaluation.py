@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, structs
 
 from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.findings import Finding, Outcome
@@ -181,7 +181,11 @@ class Evaluation(_Part, kw_only=True):
     capped_by: str | None = None
     """The kind of finding that limits the grade."""
     wordings: list[Wording] = []
-    """For those of our own sentences that no id, kind or cause stands for. See `core/rewording.py`."""
+    """For those of our own sentences that no id, kind or cause stands for. Not in the public JSON."""
+
+    def public(self) -> "Evaluation":
+        """A copy that is fit only to be encoded."""
+        return structs.replace(self, wordings=UNSET)
 
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

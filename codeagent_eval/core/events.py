@@ -9,24 +9,25 @@ class Event(Struct, frozen=True):
     pass
 
 
-class IndexProgress(Event, frozen=True):
+class _Progress(Event, frozen=True):
     done: int
     total: int
 
 
-class SearchProgress(Event, frozen=True):
-    done: int
-    total: int
+class IndexProgress(_Progress, frozen=True):
+    pass
 
 
-class SyntaxProgress(Event, frozen=True):
-    done: int
-    total: int
+class SearchProgress(_Progress, frozen=True):
+    pass
 
 
-class BulkProgress(Event, frozen=True):
-    done: int
-    total: int
+class SyntaxProgress(_Progress, frozen=True):
+    pass
+
+
+class BulkProgress(_Progress, frozen=True):
+    pass
 
 
 class LabProgress(Event, frozen=True):

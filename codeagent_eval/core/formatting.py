@@ -1,4 +1,4 @@
-"""Figures as people read them. Unknown is a dash, never 0."""
+"""Figures, lists and asides as people read them. Unknown is a dash, never 0."""
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta

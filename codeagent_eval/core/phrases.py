@@ -40,7 +40,7 @@ Words = Phrase | str
 
 
 class Wording(Struct, frozen=True):
-    """Where JSON for scripts must hold plain text, this says which phrase the text came from."""
+    """Kept beside a field that scripts read as plain text, to say which phrase that text came from."""
 
     text: str
     phrase: Phrase

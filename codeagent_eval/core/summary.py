@@ -1,10 +1,9 @@
 """A session's row in the list, which is also the `sessions --json` shape."""
 
-import time
-
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
+from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.findings import Mark, Outcome, Severity, Status
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
@@ -60,7 +59,7 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def is_running(self) -> bool:
         """In the middle of a turn, and not gone silent."""
-        return self.mid_turn and time.time() * 1000 - (self.updated_at or 0) < SILENCE_MS
+        return self.mid_turn and now_ms() - (self.updated_at or 0) < SILENCE_MS
 
     @property
     def project_name(self) -> str:

@@ -1,1 +1,1 @@
-"""Reports of a result."""
+"""What leaves the app: reports of a result, ATIF, CSV and OTLP."""

@@ -18,7 +18,15 @@ FORMATS = ("md", "html", "json")
 
 
 def to_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
+    return msgspec.json.format(msgspec.json.encode(_public(value))).decode() + "\n"
+
+
+def _public(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _public(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_public, value))
+    return value.public() if isinstance(value, Evaluation) else value
 
 
 def redacted(result: Evaluation) -> Evaluation:

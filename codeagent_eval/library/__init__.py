@@ -1,1 +1,1 @@
-"""The index of sessions, and the history of their results."""
+"""The index of sessions, their search and saved results, and a session laid out as a transcript or a trace."""

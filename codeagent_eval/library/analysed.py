@@ -1,15 +1,13 @@
 """What the panel shows of a session, worked out from it."""
 
-from collections.abc import Collection, Sequence
-
 from msgspec import Struct
 
 from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.prices import PriceBook, Spend
+from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.session import CallStatus, Session, ToolKind, Usage
+from codeagent_eval.core.session import CallStatus, Session, ToolKind
 
 
 class Delegation(Struct, frozen=True):
@@ -43,16 +41,3 @@ def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> Analysis:
     ]
     warnings = list(map(str, session.warnings))
     return Analysis(measure(session, spend), summarise_events(session), rules, warnings, delegations)
-
-
-def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
-    """The session without the requests that another paid for, and what the rest cost."""
-    own = session.inheriting(inherited)
-    return own, prices.spend(own.usage, recorded=bool(session.usage))
-
-
-def restore_usage(session: Session, companions: Collection[str], stored: Sequence[Usage]) -> None:
-    """Adds back what was imported from files that have since been removed: it was still spent."""
-    if lost := [record for record in stored if record.companion and record.companion not in companions]:
-        present = {record.request for record in session.usage}
-        session.usage += [record for record in lost if record.request not in present]

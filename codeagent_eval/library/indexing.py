@@ -1,26 +1,23 @@
 """Reads, prices and grades a batch of sessions. Can run in a child process."""
 
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct, structs
 
-from codeagent_eval.core.errors import InputError, LockedError
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.prices import PriceBook, Spend
 from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.analysed import priced_share, restore_usage
 from codeagent_eval.library.planning import Batch, place, recipe
+from codeagent_eval.library.reading import read_entries, unforeseen
 from codeagent_eval.library.settling import retotal
+from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.library.standings import grade_row
 from codeagent_eval.sources.reader import Entry, Reading
-from codeagent_eval.sources.registry import READERS
-from codeagent_eval.sources.scan import describe_os_error
 from codeagent_eval.store import (
     batches,
     collections,
@@ -89,32 +86,11 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     return len(batch.entries), problems | {place(each): str(each.problem) for each in records if each.problem}
 
 
-def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: bool = False) -> Iterator[Reading]:
-    """Never raises: a damaged page or an unforeseen record must cost only its own session."""
-    by_file: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in entries:
-        by_file[entry.agent, entry.path].append(entry)
-    for (agent, path), group in by_file.items():
-        try:
-            yield from list(READERS[agent].read(group, detail=detail))
-        except OSError as error:
-            problems[path] = describe_os_error(path, error)
-        except LockedError as error:
-            problems[path] = str(error)
-        except Exception as error:
-            if len(group) == 1:
-                problems[place(group[0])] = str(
-                    error if isinstance(error, InputError) else _unforeseen(group[0], error)
-                )
-            for entry in group if len(group) > 1 else ():
-                yield from read_entries([entry], problems, detail=detail)
-
-
 def _inherited(store: Store, collection: int, paths: set[str]) -> dict[str, frozenset[str]]:
     return {place(each): each.requests for each in sessions.inheritances(store, collection, paths)}
 
 
-def _reconcile(session: Session, entry: Entry, imported: dict[usage.Origin, list[Usage]]) -> None:
+def _reconcile(session: Session, entry: Entry, imported: dict[usage.Holder, list[Usage]]) -> None:
     """Compare a file with what was imported before, from it or from where the session used to be."""
     for (path, is_missing), stored in imported.items():
         if path == entry.path:
@@ -138,7 +114,7 @@ def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Recor
     try:
         content = _content(reading, reading.session, basis) if reading.session else None
     except Exception as error:
-        problem = _unforeseen(entry, error)
+        problem = unforeseen(entry, error)
     return batches.Record(
         agent=entry.agent,
         path=entry.path,
@@ -209,10 +185,6 @@ def _summarise(session: Session, spend: Spend) -> Summary:
         cost_usd=spend.cost_usd,
         unpriced_models=spend.unpriced_models,
     )
-
-
-def _unforeseen(entry: Entry, error: Exception) -> Phrase:
-    return phrase(mark("Cannot read {place}: {error}. Please report this."), place=place(entry), error=repr(error))
 
 
 def _json(value: Struct) -> str:

@@ -13,7 +13,8 @@ from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.settings import Depth
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.analysed import Analysis, analysis_of, priced_share, restore_usage
+from codeagent_eval.library.analysed import Analysis, analysis_of
+from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.registry import READERS

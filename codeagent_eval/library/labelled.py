@@ -14,7 +14,7 @@ from codeagent_eval.core.session import Session
 from codeagent_eval.core.tables import read_table
 from codeagent_eval.core.text import file_name, one_line
 from codeagent_eval.core.text_files import at_line, fault, read_text
-from codeagent_eval.library.indexing import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.sources.reader import Entry
 from codeagent_eval.sources.scan import named_locations, scan
 

@@ -11,8 +11,8 @@ from codeagent_eval.core.session import Session
 from codeagent_eval.core.summary import SILENCE_MS, Summary
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.library import planning
-from codeagent_eval.library.analysed import priced_share, restore_usage
-from codeagent_eval.library.indexing import read_entries
+from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.library.standings import grade_row, set_reviewed
 from codeagent_eval.sources.reader import Entry

@@ -94,7 +94,7 @@ def _outstanding(shelf: Shelf) -> list[_Work]:
 
 
 def _index(work: _Work) -> int:
-    from codeagent_eval.library.indexing import read_entries  # not at start-up
+    from codeagent_eval.library.reading import read_entries  # not at start-up
 
     shelf, bodies = work.shelf, {}
     with database.reading(shelf.library) as store:

@@ -6,14 +6,14 @@ from typing import TypeVar
 
 import msgspec
 
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.clock import DAY_MS, now_ms
 from codeagent_eval.core.redaction import map_strings, redact
 from codeagent_eval.llm.messages import Endpoint, ModelError
 from codeagent_eval.llm.questions import Answer, Question
 from codeagent_eval.store import database, model_calls
 
 T = TypeVar("T")
-KEPT_MS = 30 * 86_400_000
+KEPT_MS = 30 * DAY_MS
 
 
 class AnswerCache:

@@ -5,11 +5,12 @@ import re
 import socket
 import ssl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import partial
 
+from codeagent_eval.core.errors import causes_of
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import Phrase, phrase
@@ -24,7 +25,6 @@ _NO_SCHEMA = _words(r"response[ _]?(?:format|schema)|json[ _]?schema|output_(?:f
 _WEB_PAGE = _words(r"(?:invalid response from LLM endpoint\. Received|Original Response): \W{0,9}(?:doctype )?html")
 _NEVER_CONNECTED = ("ClientConnectorError", "ConnectError", "ProxyError")
 _DROPPED = ("ServerDisconnectedError", "ClientPayloadError", "RemoteProtocolError", "ReadError", "ConnectionError")
-_CAUSES_FOLLOWED = 12
 
 
 def classify(error: Exception, endpoint: Endpoint) -> ModelError:
@@ -33,7 +33,7 @@ def classify(error: Exception, endpoint: Endpoint) -> ModelError:
         return found
     status = getattr(error, "status_code", None)
     # The OpenAI client keeps an error's type and code out of its message.
-    bodies = " ".join(str(getattr(cause, "body", None) or "") for cause in _causes(error))
+    bodies = " ".join(str(getattr(cause, "body", None) or "") for cause in causes_of(error))
     fault, template, remedy = _by_answer(
         status if isinstance(status, int) else 0, f"{type(error).__name__} {text} {bodies}"
     )
@@ -61,7 +61,7 @@ def retry_after(headers: Mapping[str, str], now: float) -> float | None:
 
 def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelError | None:
     """litellm reports a refused or dropped connection as a 500, so its causes are looked at."""
-    host, causes = endpoint.host, list(_causes(error))
+    host, causes = endpoint.host, causes_of(error)
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if "LLM Provider NOT provided" in text:
         advice = phrase(
@@ -128,15 +128,6 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
 
 def _explained(cause: Phrase, remedy: str) -> Phrase:
     return phrase(mark("{cause}. {remedy}"), cause=cause, remedy=phrase(remedy))
-
-
-def _causes(error: BaseException) -> Iterator[BaseException]:
-    cause: BaseException | None = error
-    for _ in range(_CAUSES_FOLLOWED):
-        if cause is None:
-            return
-        yield cause
-        cause = cause.__cause__ or cause.__context__
 
 
 def _timestamp(http_date: str) -> float | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.clock import DAY_MS
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.kinds import KINDS
@@ -21,7 +22,7 @@ from codeagent_eval.store.database import Store
 
 HEARTBEAT_MS = 300_000
 _LOGGED_LATE_MS = 900_000  # a request can reach its log this long after the time that it bears
-_KEPT_MS = 90 * 86_400_000
+_KEPT_MS = 90 * DAY_MS
 
 
 class Review(Struct, kw_only=True):

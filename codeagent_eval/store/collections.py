@@ -2,23 +2,20 @@
 
 from pathlib import Path
 
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.clock import DAY_MS, now_ms
 from codeagent_eval.store import database
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow
 
 EVERYDAY = "everyday"
-_DAY_MS = 86_400_000
-_KEPT_UNUSED_MS = 90 * _DAY_MS
+_KEPT_UNUSED_MS = 90 * DAY_MS
 
 
 def use(library: Path, name: str) -> int:
     """The collection's id. One-off collections that have lain unused are dropped; their results are not."""
     now, this = now_ms(), CollectionRow.name == name
     with database.reading(library) as store:
-        if rows := store.rows(
-            CollectionRow.select(CollectionRow.id).where(this, CollectionRow.used_at > now - _DAY_MS)
-        ):
+        if rows := store.rows(CollectionRow.select(CollectionRow.id).where(this, CollectionRow.used_at > now - DAY_MS)):
             return int(rows[0][0])
     with database.writing(library) as store:
         if not store.run(CollectionRow.update(used_at=now).where(this)):

@@ -8,6 +8,7 @@ from peewee import fn
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.phrases import Wording
 from codeagent_eval.core.rewording import reworded
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import (
@@ -17,7 +18,7 @@ from codeagent_eval.store.models import (
     SessionRow,
 )
 
-_DECODER = msgspec.json.Decoder(Evaluation)
+_RESULT, _WORDINGS = msgspec.json.Decoder(Evaluation), msgspec.json.Decoder(list[Wording])
 
 
 def save(store: Store, result: Evaluation) -> None:
@@ -28,20 +29,21 @@ def save(store: Store, result: Evaluation) -> None:
             timestamp=result.timestamp,
             score=result.overall_score,
             grade=result.grade,
-            data=msgspec.json.encode(result).decode(),
+            data=msgspec.json.encode(result.public()).decode(),
+            wordings=msgspec.json.encode(result.wordings).decode(),
         )
     )
 
 
 def history(store: Store, collection: int, session_id: str) -> tuple[list[Evaluation], list[str]]:
     """A session's results, newest first, and the ids of any that are damaged."""
-    ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(EvaluationRow.session_id == session_id)
+    ours = _own_results().where(EvaluationRow.session_id == session_id)
     hosts = _host_results().where(SessionRow.collection == collection, SessionRow.session_id == session_id)
     results, damaged = [], []
     # Ours come last, and so replace the copies that were written back to the host.
-    for result_id, data in dict(store.rows(hosts) + store.rows(ours)).items():
+    for result_id, *stored in {row[0]: row for row in store.rows(hosts) + store.rows(ours)}.values():
         try:
-            results.append(reworded(_DECODER.decode(data)))
+            results.append(_decoded(*stored))
         except msgspec.DecodeError:
             damaged.append(result_id)
     return sorted(results, key=lambda result: (result.timestamp, result.id), reverse=True), damaged
@@ -56,10 +58,10 @@ def ids_starting(store: Store, prefix: str) -> list[str]:
 
 
 def load(store: Store, result_id: str) -> Evaluation:
-    ours = EvaluationRow.select(EvaluationRow.id, EvaluationRow.data).where(EvaluationRow.id == result_id)
+    ours = _own_results().where(EvaluationRow.id == result_id)
     rows = store.rows(ours) or store.rows(_host_results().where(HostEvaluationRow.id == result_id))
     try:
-        return reworded(_DECODER.decode(rows[0][1]))
+        return _decoded(*rows[0][1:])
     except msgspec.DecodeError as error:
         raise InputError(
             tr(
@@ -102,6 +104,16 @@ def _judged(*columns: Any) -> Any:
     judged = fn.json_extract(EvaluationRow.data, "$.tier").in_([Tier.PANEL.value, Tier.SINGLE.value])
     query = EvaluationRow.select(EvaluationRow.session_id, *columns)
     return query.where(fn.iif(fn.json_valid(EvaluationRow.data), judged, 0)).order_by(EvaluationRow.timestamp)
+
+
+def _decoded(data: str, wordings: str = "[]") -> Evaluation:
+    result = _RESULT.decode(data)
+    result.wordings = _WORDINGS.decode(wordings)
+    return reworded(result)
+
+
+def _own_results() -> Any:
+    return EvaluationRow.select(EvaluationRow.id, EvaluationRow.data, EvaluationRow.wordings)
 
 
 def _host_results() -> Any:

@@ -38,7 +38,7 @@ _VERSION_1 = (
     # Results.
     """CREATE TABLE evaluations (
         id TEXT PRIMARY KEY, session_id TEXT NOT NULL, timestamp INTEGER NOT NULL, score INTEGER NOT NULL,
-        grade TEXT NOT NULL, data TEXT NOT NULL)""",
+        grade TEXT NOT NULL, data TEXT NOT NULL, wordings TEXT NOT NULL DEFAULT '[]')""",
     "CREATE INDEX evaluations_by_session ON evaluations (session_id, timestamp)",
     f"CREATE TABLE host_evaluations ({_SESSION}, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session, id))",
     "CREATE TABLE deleted_evaluations (id TEXT PRIMARY KEY)",
@@ -92,6 +92,7 @@ MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
 # Before the first release, libraries had no application id, and counted steps of their own.
 LAST_PRERELEASE = 5
 FROM_PRERELEASE = (
+    "ALTER TABLE evaluations ADD COLUMN wordings TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE sessions ADD COLUMN warnings TEXT",
     "ALTER TABLE usage ADD COLUMN is_aside INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE spend ADD COLUMN dearest REAL NOT NULL DEFAULT 0",

@@ -22,6 +22,8 @@ class EvaluationRow(Model):
     score = IntegerField()
     grade = TextField()
     data = TextField()
+    wordings = TextField()
+    """Apart from `data`, which is the public JSON."""
 
     class Meta:
         table_name = "evaluations"

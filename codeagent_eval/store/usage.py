@@ -33,7 +33,9 @@ class SpendLine(NamedTuple):
     dearest: float
 
 
-class Origin(NamedTuple):
+class Holder(NamedTuple):
+    """A file from which requests were imported."""
+
     path: str
     is_missing: bool
 
@@ -71,7 +73,7 @@ def of_companions(store: Store, row: int) -> list[Usage]:
     return list(map(_usage, store.rows(query)))
 
 
-def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[Origin, list[Usage]]]:
+def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[Holder, list[Usage]]]:
     """The stored requests of each copy of these sessions, among those that have a file to themselves."""
     query = (
         UsageRow.select(SessionRow.session_id, SessionRow.path, SessionRow.presence, *_FIELDS)
@@ -82,9 +84,9 @@ def imported(store: Store, collection: int, session_ids: Collection[str]) -> dic
             SessionRow.key == "",
         )
     )
-    found: dict[str, dict[Origin, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, dict[Holder, list[Usage]]] = defaultdict(lambda: defaultdict(list))
     for session_id, path, presence, *values in store.rows(query):
-        found[session_id][Origin(path, presence == Presence.MISSING)].append(_usage(values))
+        found[session_id][Holder(path, presence == Presence.MISSING)].append(_usage(values))
     return found
 
 

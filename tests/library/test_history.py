@@ -28,7 +28,9 @@ def test_save_list_reopen_delete(cli, projects, home):
     assert cli.json("history") == [second, first]
     assert cli.json("show", first["id"][:8].upper()) == first
     library = sqlite3.connect(home / "app" / "library.db")
-    *columns, data = library.execute("SELECT * FROM evaluations WHERE id = ?", (first["id"],)).fetchone()
+    *columns, data = library.execute(
+        "SELECT id, session_id, timestamp, score, grade, data FROM evaluations WHERE id = ?", (first["id"],)
+    ).fetchone()
     assert columns == [first["id"], "claude-code:s1", first["timestamp"], first["overallScore"], first["grade"]]
     assert json.loads(data) == first
     assert cli.json("delete", first["id"]) == {"deleted": first["id"]}

@@ -3,7 +3,7 @@
 import re
 import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from http.client import BadStatusLine, RemoteDisconnected, responses
 from typing import NamedTuple
@@ -14,10 +14,9 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from codeagent_eval.core.errors import causes_of
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.otlp.address import HEADERS
-
-_CAUSES_FOLLOWED = 10
 
 
 class Answer(NamedTuple):
@@ -88,7 +87,7 @@ def refusal(answer: Answer, host: str) -> tuple[str, str, str]:
 
 
 def unreached(error: BaseException, host: str) -> str:
-    causes = list(_causes(error))
+    causes = causes_of(error)
 
     def has(*kinds: type[BaseException]) -> bool:
         return any(isinstance(each, kinds) for each in causes)
@@ -112,11 +111,3 @@ def unreached(error: BaseException, host: str) -> str:
         words = tr("Could not send to {host} ({reason}). Check the address and the network.")
         return words.format(host=host, reason=reason or type(error).__name__)
     return words.format(host=host)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(_CAUSES_FOLLOWED):
-        if error is None:
-            return
-        yield error
-        error = error.__cause__ or error.__context__

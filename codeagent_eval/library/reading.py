@@ -1,0 +1,35 @@
+"""Reads the sessions of many entries, so that one that is damaged costs only itself."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from codeagent_eval.core.errors import InputError, LockedError
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.library.planning import place
+from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.scan import describe_os_error
+
+
+def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: bool = False) -> Iterator[Reading]:
+    """Never raises: a damaged page or an unforeseen record must cost only its own session."""
+    by_file: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        by_file[entry.agent, entry.path].append(entry)
+    for (agent, path), group in by_file.items():
+        try:
+            yield from list(READERS[agent].read(group, detail=detail))
+        except OSError as error:
+            problems[path] = describe_os_error(path, error)
+        except LockedError as error:
+            problems[path] = str(error)
+        except Exception as error:
+            if len(group) == 1:
+                problems[place(group[0])] = str(error if isinstance(error, InputError) else unforeseen(group[0], error))
+            for entry in group if len(group) > 1 else ():
+                yield from read_entries([entry], problems, detail=detail)
+
+
+def unforeseen(entry: Entry, error: Exception) -> Phrase:
+    return phrase(mark("Cannot read {place}: {error}. Please report this."), place=place(entry), error=repr(error))

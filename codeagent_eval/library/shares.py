@@ -1,0 +1,19 @@
+"""Which requests are a session's own to pay for."""
+
+from collections.abc import Collection, Sequence
+
+from codeagent_eval.core.prices import PriceBook, Spend
+from codeagent_eval.core.session import Session, Usage
+
+
+def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
+    """The session without the requests that another paid for, and what the rest cost."""
+    own = session.inheriting(inherited)
+    return own, prices.spend(own.usage, recorded=bool(session.usage))
+
+
+def restore_usage(session: Session, companions: Collection[str], stored: Sequence[Usage]) -> None:
+    """Adds back what was imported from files that have since been removed: it was still spent."""
+    if lost := [record for record in stored if record.companion and record.companion not in companions]:
+        present = {record.request for record in session.usage}
+        session.usage += [record for record in lost if record.request not in present]
