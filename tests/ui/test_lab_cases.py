@@ -16,6 +16,7 @@ from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.cases import FIX, LOOK, check, playing, write_case
 from tests.support.inspection import clipped, name_of, out_of_order, tab_stops
+from tests.support.model_server import Reply
 from tests.ui.test_lab import Lab
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -85,6 +86,17 @@ def test_a_passing_trial_supplies_the_solution(opened, tmp_path, judge, server):
     assert editor.checked.is_sound
     press(lab, editor.save)
     assert [each["tool"] for each in json.loads(path.read_text())["reference_solution"]] == ["Read", "Edit"]
+
+
+def test_a_rejected_key_is_explained_above_the_table(opened, tmp_path, judge, server):
+    server.script["other"] = Reply("Invalid API key", status=401)
+    lab = opened(write_case(tmp_path))
+    lab.send(order(lab, Mode.MODEL).start)
+    lab.until(State.FINISHED)
+    assert all(each in lab.driver.text(lab.view.notes) for each in ("openai/local: ", "401", "choose New run"))
+    lab.driver.click(lab.board.new)
+    ticked = [path.name for path, box in lab.driver.dialog(CaseRunDialog).boxes.items() if box.isChecked()]
+    assert ticked == ["case.json"]
 
 
 def test_an_agent_starts_only_after_a_yes(opened, tmp_path):

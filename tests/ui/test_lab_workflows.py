@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QFileDialog
 
 from codeagent_eval.lab.runs import State
 from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass, Flaw, PromptType
+from codeagent_eval.ui.lab.tiles import STRONGEST
 from codeagent_eval.ui.lab.workflow import tab
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
 from tests.support.workflow import obey, tool, write_tools
+from tests.ui.test_contrast import contrast, rgb
 from tests.ui.test_lab import Lab
 
 BASELINE = ("lab", "workflow", "--baseline")
@@ -156,3 +158,11 @@ def test_tab_visits_every_control_that_is_shown_in_order(lab, cli):
     wanted = [dashboard.boxes["reliability"], dashboard.export, dashboard.heat, dashboard.errors, dashboard.grid]
     assert [each for each in dict.fromkeys(visited) if each in wanted] == wanted
     assert not dashboard.empty.isVisible()
+
+
+@pytest.mark.parametrize("is_dark", [False, True], ids=["light", "dark"])
+def test_text_can_be_read_on_the_strongest_tile_of_each_tone(is_dark):
+    for tone in ("green", "blue", "yellow", "orange", "red", "purple"):
+        mixed = zip(rgb(f"{tone}_fill", is_dark), rgb("surface", is_dark), strict=True)
+        tile = [STRONGEST * tint + (1 - STRONGEST) * under for tint, under in mixed]
+        assert contrast(rgb("text", is_dark), tile) >= 4.5, tone

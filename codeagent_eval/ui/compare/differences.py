@@ -66,7 +66,7 @@ class DifferenceTable(Frame):
         super().__init__("card")
         self._title = title
         self._grid = QGridLayout()
-        self._grid.setHorizontalSpacing(S)
+        self._grid.setHorizontalSpacing(M)
         self._grid.setVerticalSpacing(0)
         self._grid.setColumnStretch(0, 1)
         self.setLayout(column(self._grid, None, margins=(L, M, L, M)))

@@ -11,16 +11,16 @@ from codeagent_eval.ui.compare.candidates import CandidatesView
 from codeagent_eval.ui.compare.header import Header
 from codeagent_eval.ui.compare.pane import MAX_WIDTH
 from codeagent_eval.ui.compare.sessions import SessionsView
-from codeagent_eval.ui.compare.tab_order import OrderedFrame
+from codeagent_eval.ui.compare.tab_order import order_tabs
 from codeagent_eval.ui.palette import Palette
-from codeagent_eval.ui.widgets.basics import column
+from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class ComparePage(OrderedFrame):
+class ComparePage(Frame):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         super().__init__("page")
         self._workspace, self._commands = window.workspace, window.commands
@@ -55,6 +55,10 @@ class ComparePage(OrderedFrame):
         if self.candidates.isVisible():
             self.candidates.form.add_files(paths)
         return self.candidates.isVisible()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
 
     def _show_tab(self, index: int) -> None:
         self._views.setCurrentIndex(index)

@@ -6,18 +6,9 @@ from itertools import pairwise
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
-from codeagent_eval.ui.widgets.basics import Frame
-
-
-class OrderedFrame(Frame):
-    """Keeps all that is in it in order."""
-
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        order_tabs(self)
-        return super().focusNextPrevChild(forward)
-
 
 def order_tabs(root: QWidget) -> None:
+    """Call it from `focusNextPrevChild`, which each Tab within `root` comes through."""
     for before, after in pairwise(_stops(root)):
         QWidget.setTabOrder(before, after)
 

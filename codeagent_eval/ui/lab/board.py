@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
+from codeagent_eval.lab.cases.kind import CaseKind
+from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.ui.compare.header import Header
 from codeagent_eval.ui.lab.cases.browser import CaseBrowser
 from codeagent_eval.ui.lab.context import Context
@@ -60,6 +62,8 @@ class Board(QWidget):
         self._on_tab()  # one may have been chosen while this was loading
 
     def show_view(self, key: str) -> None:
+        if key != self._header.current:
+            self.tabs.setFocus()  # or it would leave the page with the view that has it
         self._header.turn_to(key)
         if key == "scratch":
             self.scratch.editor.setFocus()
@@ -74,8 +78,14 @@ class Board(QWidget):
 
     def order(self) -> None:
         """Of the kind that is shown."""
-        shown = self._stack.currentWidget()
-        (shown if isinstance(shown, CaseBrowser | WorkflowTab) else self).new_run()
+        shown, sheet = self._stack.currentWidget(), self.runner.sheet
+        run = sheet.results.run if sheet and shown is self._runs else None
+        if run and run.kind == CaseKind.name:
+            self.cases.load(Path(run.source), then_run=True)
+        elif run and run.kind == WorkflowKind.name:
+            self.workflows.new_run()
+        else:
+            (shown if isinstance(shown, CaseBrowser | WorkflowTab) else self).new_run()
 
     def new_run(self) -> NewRunDialog:
         dialog = NewRunDialog(self._context)

@@ -1,7 +1,7 @@
 """Code or output, in a box that is as tall as its text, up to a limit."""
 
-from PySide6.QtCore import QSizeF
-from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit
 from shiboken6 import isValid
 
@@ -20,31 +20,14 @@ _MOST_CHARACTERS, _LONGEST_LINE, _PADDING, _TAB_WIDTH = 40_000, 2000, 30, 29
 
 
 def code_box(name: str, placeholder: str = "", *, wrap: bool = False) -> QPlainTextEdit:
-    box = QPlainTextEdit(tabChangesFocus=True, placeholderText=placeholder, tabStopDistance=_TAB_WIDTH)
-    box.setObjectName("task")
-    box.setAccessibleName(name)
-    box.setAcceptDrops(False)
-    box.setFont(code_font())
-    if not wrap:
-        box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-    return box
+    return _Box(name, placeholder, wrap)
 
 
 def code_view(
     context: Context, name: str, text: str, language: str = "", most_lines: int = 18, *, wrap: bool = False
 ) -> QPlainTextEdit:
-    box, lines = code_box(name, wrap=wrap), shown_lines(text)
-    box.setObjectName("code")
-    box.setReadOnly(True)
-    box.setPlainText("\n".join(lines))
-
-    def fit(size: QSizeF) -> None:
-        """A plain document measures its height in lines."""
-        box.setFixedHeight(min(int(size.height()), most_lines) * box.fontMetrics().lineSpacing() + _PADDING)
-
-    fit(QSizeF(0, len(lines)))
-    if wrap:
-        box.document().documentLayout().documentSizeChanged.connect(fit)
+    lines = shown_lines(text)
+    box = _FittedBox(name, lines, most_lines, wrap)
     if language == DIFF:
         _DiffColours(box, context.theme)
     elif language:
@@ -65,6 +48,36 @@ def shown_lines(text: str) -> list[str]:
     if (more := len(text) - _MOST_CHARACTERS) > 0:
         lines.append(tr("… and {n:,} more characters", n=more))
     return lines
+
+
+class _Box(QPlainTextEdit):
+    def __init__(self, name: str, placeholder: str, wrap: bool) -> None:
+        super().__init__(tabChangesFocus=True, placeholderText=placeholder, tabStopDistance=_TAB_WIDTH)
+        self.setObjectName("task")
+        self.setAccessibleName(name)
+        self.setAcceptDrops(False)
+        self.setFont(code_font())
+        if not wrap:
+            self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+
+
+class _FittedBox(_Box):
+    def __init__(self, name: str, lines: list[str], most_lines: int, wrap: bool) -> None:
+        super().__init__(name, "", wrap)
+        self._most_lines = most_lines
+        self.setObjectName("code")
+        self.setReadOnly(True)
+        self.setPlainText("\n".join(lines))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._fit)  # a layout takes no notice of a change while it is being applied
+
+    def _fit(self) -> None:
+        blocks = map(self.document().findBlockByNumber, range(min(self.blockCount(), self._most_lines)))
+        height = sum(self.blockBoundingRect(each).height() for each in blocks)
+        self.setFixedHeight(min(round(height), self._most_lines * self.fontMetrics().lineSpacing()) + _PADDING)
 
 
 class _Colours(QSyntaxHighlighter):

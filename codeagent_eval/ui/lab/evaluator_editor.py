@@ -18,14 +18,13 @@ from codeagent_eval.lab.evaluators.definitions import (
     Pattern,
     PromptEvaluator,
     RegexEvaluator,
-    type_of,
 )
 from codeagent_eval.lab.evaluators.variables import VARIABLES
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.service.lab import evaluators
 from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.lab.evaluator_words import purpose_of, type_title
+from codeagent_eval.ui.lab.evaluator_words import editor_title, purpose_of
 from codeagent_eval.ui.lab.fields import captioned, named_combo
 from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.lab.inputs import Part, choice, json_value, line, number, rows, text, tick
@@ -84,8 +83,7 @@ def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, Part]:
 
 class EvaluatorEditor(FormDialog):
     def __init__(self, context: Context, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
-        title = tr("{type} evaluator", type=type_title(type_of(evaluator)))
-        super().__init__(context.window, title, QSize(_WIDTH, _HEIGHT))
+        super().__init__(context.window, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
         self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
         self._taken = {each.name.casefold() for each in saved if each != evaluator}
         parts = _parts(evaluator, context.theme)

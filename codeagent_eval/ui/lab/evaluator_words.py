@@ -21,6 +21,18 @@ def type_title(tag: str) -> str:
     return titles.get(tag, tag)
 
 
+def editor_title(evaluator: Evaluator) -> str:
+    match evaluator:
+        case CodeEvaluator():
+            return tr("Code evaluator")
+        case PromptEvaluator():
+            return tr("Prompt evaluator")
+        case RegexEvaluator():
+            return tr("Regex evaluator")
+        case HumanEvaluator():
+            return tr("Human evaluator")
+
+
 def purpose_of(evaluator: Evaluator) -> str:
     match evaluator:
         case CodeEvaluator():

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QW
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.events import CallWaiting, Event, LabProgress
-from codeagent_eval.core.formatting import labelled, number, short_time
+from codeagent_eval.core.formatting import in_sequence, labelled, number, short_time
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.reporting import FORMATS
-from codeagent_eval.lab.runs import State
+from codeagent_eval.lab.runs import State, Status
 from codeagent_eval.lab.statistics import Cell
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
@@ -177,7 +177,8 @@ class RunView(QWidget):
         if self._sheet:
             is_running, note = self._state(self._sheet) is State.RUNNING, self._sheet.results.run.note
             elsewhere = is_running and not self._runner.plays(self._id) and tr("Another program is playing this run.")
-            self.notes.show_waits(self._waits if is_running else {}, [each for each in (note, elsewhere) if each])
+            notes = [each for each in (note or _first_error(self._sheet), elsewhere) if each]
+            self.notes.show_waits(self._waits if is_running else {}, notes)
 
     def _show_table(self) -> None:
         if sheet := self._sheet:
@@ -232,3 +233,14 @@ class RunView(QWidget):
         elif isinstance(event, LabProgress) and event.run_id == self._id and self._waits:
             self._waits = {name: each for name, each in self._waits.items() if not each.is_over}
             self._show_notes()
+
+
+def _first_error(sheet: Sheet) -> str:
+    """Where a model has nothing but errors, its key or address is the likely cause, and the table would not say so."""
+    results = sheet.results
+    for trial in (each for each in results.trials if each.status is Status.ERROR):
+        if not ((tally := sheet.tallies[trial.contestant]).passed or tally.failed):
+            contestant = results.run.contestants[trial.contestant]
+            remedy = tr("To change its key or address, choose New run.") if contestant.model else None
+            return in_sequence(labelled(contestant.title, trial.outcome.brief), remedy)
+    return ""

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from codeagent_eval.ui.theme import XS, S, Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
 
+STRONGEST = 0.4
+"""Of tints. Text on a stronger one has too little contrast."""
 _LINE = 16
 _Role, _Align, _Elide = Qt.ItemDataRole, Qt.AlignmentFlag, Qt.TextElideMode
 

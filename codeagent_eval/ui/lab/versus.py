@@ -22,6 +22,7 @@ from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.switch import Switch
 
+_NAME_LENGTH = 24
 _MARKS = {
     Change.REGRESSED: ("circle-x", "red"),
     Change.IMPROVED: ("circle-check", "green"),
@@ -64,7 +65,7 @@ class Versus(QWidget):
         self._standings = standings
         self._sides = [(each.run.id, n) for each in standings for n in range(len(each.run.contestants))]
         titles = [
-            one_line(f"{it.title} · {each.run.name} · {short_time(each.run.created_at)}")
+            one_line(f"{it.title} · {one_line(each.run.name, _NAME_LENGTH)} · {short_time(each.run.created_at)}")
             for each in standings
             for it in each.run.contestants
         ]

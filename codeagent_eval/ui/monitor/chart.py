@@ -178,7 +178,7 @@ class BarChart(QWidget):
         bottom, top = self._extent(*part)
         whole, none = self._plot.viewRange()[1][1], pyqtgraph.mkPen(None)
         self._band.setOpts(x=[bucket], y0=[0], height=[whole], width=1, brush=theme.color("text", 0.06), pen=none)
-        pen = pyqtgraph.mkPen(theme.color("text"), width=1.5)
+        pen = pyqtgraph.mkPen(theme.color("text"), width=1.5 * self.devicePixelRatioF())
         self._outline.setOpts(x=[bucket], y0=[bottom], height=[top - bottom], width=self._width(), pen=pen)
         self._outline.setOpts(brush=theme.color("text", 0))
         amounts = self.timeline.values[:, bucket]

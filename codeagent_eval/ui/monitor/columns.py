@@ -18,7 +18,7 @@ class Column(Generic[T]):
     value: Callable[[T], Value]
     """What is sorted by, and exported."""
     width: int | None = None
-    """With `None`, it is only exported."""
+    """The least. With `None`, it is only exported."""
     text: Callable[[T], str] | None = None
     unit: str = ""
     is_figure: bool = False

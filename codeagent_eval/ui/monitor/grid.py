@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QFocusEvent, QFont, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from codeagent_eval.core.i18n import tr
@@ -15,14 +15,15 @@ from codeagent_eval.ui.widgets.table import ROOT, Index
 
 T = TypeVar("T")
 _ROW_HEIGHT, _HEADER_HEIGHT, _NARROW, _MOST_ROWS = 30, 28, 1040, 200
+_MEASURED_ROWS, _PADDING = 30, 18
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 
 
 class _Model(QAbstractTableModel):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.theme, self._digits = theme, font(13)
-        self._digits.setFeature(QFont.Tag("tnum"), 1)  # of one width, so that figures line up
+        self.theme, self.digits = theme, font(13)
+        self.digits.setFeature(QFont.Tag("tnum"), 1)  # of one width, so that figures line up
         self.columns: list[Column[Any]] = []
         self.items: list[Any] = []
         self.largest: dict[int, float] = {}
@@ -57,7 +58,7 @@ class _Model(QAbstractTableModel):
             case _Role.DecorationRole if column.mark and column.mark(item)[0]:
                 return self.theme.icon(*column.mark(item))
             case _Role.FontRole if column.is_figure:
-                return self._digits
+                return self.digits
             case _Role.SizeHintRole:
                 return QSize(0, _ROW_HEIGHT)
         return None
@@ -125,7 +126,7 @@ class Grid(QTreeView, Generic[T]):
             mode = QHeaderView.ResizeMode.Fixed if each.width else QHeaderView.ResizeMode.Stretch
             self.header().setSectionResizeMode(position, mode)
             if each.width:
-                self.setColumnWidth(position, each.width)
+                self.setColumnWidth(position, max(each.width, self._needed_by(each)))
         self._fit_columns()
         self.set_long(self._is_long)
         if current.isValid():
@@ -193,6 +194,12 @@ class Grid(QTreeView, Generic[T]):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()
         super().resizeEvent(event)
+
+    def _needed_by(self, column: Column[T]) -> int:
+        """Neither a title nor a figure is ever cut short, however long a language makes it."""
+        figures = map(column.shown, self.items[:_MEASURED_ROWS]) if column.is_figure else ()
+        widest = max(map(QFontMetrics(self._model.digits).horizontalAdvance, figures), default=0)
+        return max(widest, self.header().fontMetrics().horizontalAdvance(column.title)) + _PADDING
 
     def _fit_columns(self) -> None:
         for position, each in enumerate(self._model.columns):

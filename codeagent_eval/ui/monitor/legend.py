@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.core.formatting import listed
 from codeagent_eval.ui.theme import L, Theme, font
 
 _LINE, _SWATCH, _INDENT, _WIDEST = 20, 9, 14, 220
@@ -20,7 +21,7 @@ class Legend(QWidget):
 
     def show_entries(self, entries: Sequence[tuple[str, str]]) -> None:
         self.entries = entries
-        self.setAccessibleName(", ".join(name for name, _ in entries))
+        self.setAccessibleName(listed(name for name, _ in entries))
         self._fit()
         self.update()
 

@@ -8,7 +8,7 @@ from codeagent_eval.core.i18n import tr
 
 def tell(chart: QWidget, readout: QLabel, text: str) -> None:
     """With the keys to use, and to a screen reader too, if the chart has the focus."""
-    keys = tr("The arrow keys move, and Enter opens.")
+    keys = tr("Arrows move, Enter opens")
     readout.setText(f"{text} · {keys}" if chart.hasFocus() else text)
     if chart.hasFocus():
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(chart, text))

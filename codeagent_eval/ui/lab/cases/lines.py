@@ -1,6 +1,7 @@
 """Checks, steps and soundness, as rows that open."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -17,8 +18,14 @@ from codeagent_eval.ui.widgets.basics import Icon, Item, card, column, label, ro
 
 PASSED, FAILED = ("circle-check", "green"), ("circle-x", "red")
 SOUNDNESS_MARKS = {True: PASSED, False: FAILED, None: ("circle-dashed", "orange")}
+_FOLDERS = re.compile(r"^(?:[\w.-]+/){2,}", re.ASCII)
 _WARNING = ("triangle-alert", "orange")
 AT_FIRST, _WARNINGS_UNFOLDED, _LONGEST_VALUE = 12, 2, 1200
+
+
+def check_name(title: str) -> str:
+    """Without the folders of a deep path at its start, which would leave no room for what is checked."""
+    return _FOLDERS.sub("…/", one_line(title, 300))
 
 
 def verdict_lines(theme: Theme, verdicts: Sequence[Verdict], *, opens: bool = True) -> QLayout:
@@ -27,7 +34,7 @@ def verdict_lines(theme: Theme, verdicts: Sequence[Verdict], *, opens: bool = Tr
     def line(verdict: Verdict, is_open: bool) -> QWidget:
         make = partial(facts, [(tr("Expected"), verdict.expected), (tr("Found"), verdict.found)])
         mark, words = (PASSED, tr("Passed")) if verdict.passed else (FAILED, tr("Failed"))
-        return folded_line(theme, mark, one_line(verdict.title, 300), words, make, is_open=is_open)
+        return folded_line(theme, mark, check_name(verdict.title), words, make, is_open=is_open)
 
     ordered = sorted(verdicts, key=lambda each: each.passed)
     return first_of([partial(line, each, opens and not (n or each.passed)) for n, each in enumerate(ordered)], AT_FIRST)

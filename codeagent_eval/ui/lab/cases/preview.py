@@ -63,7 +63,7 @@ def _files(context: Context, case: Case) -> QWidget:
 def _checks(theme: Theme, case: Case) -> QWidget:
     def line(title: str, expected: str, more: str) -> QWidget:
         make = partial(facts, [("", each) for each in (expected, clip_middle(more, _LONGEST_SCRIPT)) if each])
-        return folded_line(theme, ("list-checks", "muted"), one_line(title or expected, 300), "", make)
+        return folded_line(theme, ("list-checks", "muted"), lines.check_name(title or expected), "", make)
 
     rows = [
         partial(line, it.description, grading.expects(it), it.flaw or it.params.get("script_content", ""))

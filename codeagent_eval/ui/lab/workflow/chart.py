@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -135,25 +135,30 @@ class ReliabilityChart(QWidget):
         plot.box.setRange(xRange=(middle - 0.6 * span, middle + 0.6 * span), yRange=(-0.05, 1.08), padding=0)
         self.legend.show_entries(entries)
         self.setAccessibleDescription("\n".join(map(_described, self.points)))
-        self._ring.setPen(pyqtgraph.mkPen(theme.color("text"), width=1.5))
+        self._ring.setPen(self._pen(theme.color("text"), 1.5))
         plot.box.addItem(self._ring)
         held = self.current and (self.current.group.model, self.current.group.value)
         self._tell(next((each for each in self.points if (each.group.model, each.group.value) == held), None))
 
+    def _pen(self, colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+        """pyqtgraph measures in the screen's own pixels, which would halve the line on a dense one."""
+        pen: QPen = pyqtgraph.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
+        return pen
+
     def _draw_the_best(self, levels: Sequence[float], groups: Sequence[Group]) -> None:
         """On the tasks of whoever has played the most."""
         fullest = (max((it for it in groups if it.value == each), key=lambda it: it.figures.tests) for each in levels)
-        pen = pyqtgraph.mkPen(self._theme.color("faint"), width=1.5, style=Qt.PenStyle.DashLine)
+        pen = self._pen(self._theme.color("faint"), 1.5, Qt.PenStyle.DashLine)
         chances = [each.figures.best_chance for each in fullest]
         self._plot.box.addItem(pyqtgraph.PlotCurveItem(np.array(levels), np.array(chances), pen=pen, antialias=True))
 
     def _draw_line(self, points: Sequence[_Point], tone: str, symbol: str) -> None:
         x, y = np.array([(each.x, each.found.value) for each in points]).T
         low, high = np.array([each.found.interval for each in points]).T
-        colour, faint = self._theme.fill(tone), pyqtgraph.mkPen(self._theme.fill(tone, 0.45), width=2)
+        colour, faint = self._theme.fill(tone), self._pen(self._theme.fill(tone, 0.45), 2)
         for item in (
             pyqtgraph.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=faint),
-            pyqtgraph.PlotCurveItem(x, y, pen=pyqtgraph.mkPen(colour, width=2), antialias=True),
+            pyqtgraph.PlotCurveItem(x, y, pen=self._pen(colour, 2), antialias=True),
             pyqtgraph.ScatterPlotItem(x, y, symbol=symbol, size=8, pen=None, brush=colour, antialias=True),
         ):
             self._plot.box.addItem(item)

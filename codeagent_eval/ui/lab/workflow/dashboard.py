@@ -111,6 +111,8 @@ class Dashboard(QStackedWidget):
         self.export.clicked.connect(
             lambda: self.export_menu.popup(self.export.mapToGlobal(self.export.rect().bottomLeft()))
         )
+        for name, button in self.measure.buttons.items():
+            button.setToolTip(tr(tables.MEANINGS[name]))
         self.measure.changed.connect(self._draw)
         self.column_set.changed.connect(self._draw)
         self.tests.back.clicked.connect(self.step_back)

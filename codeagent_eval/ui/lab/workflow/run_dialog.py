@@ -77,7 +77,8 @@ class WorkflowRunDialog(OrderDialog):
         def show(found: tuple[Toolbox, list[str]]) -> None:
             registry, warnings = found[0].registry, found[1]
             self._has_tools = True
-            self.tools_name.setText(f"{registry.name} · {trn('{n} tool', '{n} tools', len(registry.tools))}")
+            name = registry.name if path else tr("Bundled tools")
+            self.tools_name.setText(f"{name} · {trn('{n} tool', '{n} tools', len(registry.tools))}")
             more = [tr("…and {n} more.", n=len(warnings) - _MOST_WARNINGS)] * (len(warnings) > _MOST_WARNINGS)
             set_text(self.warnings, "\n".join([*warnings[:_MOST_WARNINGS], *more]))
             self._say("")

@@ -13,11 +13,17 @@ from codeagent_eval.lab.workflow.figures import AXES, Estimate
 from codeagent_eval.lab.workflow.ledger import Entry
 from codeagent_eval.lab.workflow.overview import Group
 from codeagent_eval.lab.workflow.terms import ErrorClass
+from codeagent_eval.ui.lab.tiles import STRONGEST
 from codeagent_eval.ui.lab.workflow.matrix import Tile
 from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 
 Follow = Callable[[Group], object]
 COLUMN_SETS = {"outcomes": mark("Outcomes"), "help": mark("Help and coverage"), "scores": mark("Scores")}
+MEANINGS = {
+    "full_success_rate": mark("Every required tool succeeded, in order"),
+    "success_rate": mark("Full and partial successes"),
+    "weighted_score": mark("A partial success counts as half"),
+}
 _TONES = ((0.75, "green"), (0.5, "yellow"), (0.25, "orange"), (0, "red"))
 _SCORES = {
     "workflow": mark("Workflow"),
@@ -55,7 +61,8 @@ def error_tile(group: Group, error_class: ErrorClass, follow: Follow) -> Tile:
         follow(group._replace(value=error_class, entries=members))
 
     tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(player_title(group.model)), n=n, total=tests)
-    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", 0.08 + 0.4 * n / tests, tip, open_them)
+    strength = STRONGEST * (0.2 + 0.8 * n / tests)
+    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", strength, tip, open_them)
 
 
 def short_name(model: str, among: Iterable[str]) -> str:
@@ -87,20 +94,29 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
         names.append(Column(tr(AXES[axis]), lambda each: wording.value(each.value), 150))
     names.append(figure(tr("Tests"), lambda each: each.figures.tests, 58))
     if column_set == "outcomes":
-        return [*names, *(_estimate(tr(title), name, 150) for name, title in wording.MEASURES.items())]
+        return [
+            *names,
+            *(_estimate(tr(title), name, 150, tr(MEANINGS[name])) for name, title in wording.MEASURES.items()),
+        ]
     if column_set == "scores":
         return [*names, *(_score(tr(title), name) for name, title in _SCORES.items())]
     return [
         *names,
-        _estimate(tr("Assisted"), "assistance_rate", 126),
-        _estimate(tr("Assisted success"), "assisted_success_rate", 130),
-        _estimate(tr("Helps a test"), "mean_assisted_turns", 132, wording.mean),
-        _estimate(tr("Tool coverage"), "tool_coverage", 134),
+        _estimate(tr("Assisted"), "assistance_rate", 126, tr("Tests in which a malformed reply got help")),
+        _estimate(tr("Assisted success"), "assisted_success_rate", 130, tr("The success rate of the assisted tests")),
+        _estimate(
+            tr("Helps a test"),
+            "mean_assisted_turns",
+            132,
+            tr("Malformed replies that got help, on average"),
+            wording.mean,
+        ),
+        _estimate(tr("Tool coverage"), "tool_coverage", 134, tr("The share of all the tools that were used")),
     ]
 
 
 def _estimate(
-    title: str, name: str, width: int, show: Callable[[Estimate | None], str] = wording.estimate
+    title: str, name: str, width: int, hint: str, show: Callable[[Estimate | None], str] = wording.estimate
 ) -> Column[Group]:
     def found(group: Group) -> Estimate | None:
         estimate: Estimate | None = getattr(group.figures, name)
@@ -109,11 +125,14 @@ def _estimate(
     def value(group: Group) -> float | None:
         return estimate.value if (estimate := found(group)) else None
 
-    return figure(title, value, width, text=lambda it: show(found(it)), tip=lambda it: wording.counted(found(it)))
+    return figure(
+        title, value, width, text=lambda it: show(found(it)), tip=lambda it: wording.counted(found(it)), hint=hint
+    )
 
 
 def _score(title: str, name: str) -> Column[Group]:
     def value(group: Group) -> float | None:
         return getattr(group.figures.scores, name, None)
 
-    return figure(title, value, 96, lambda n: UNKNOWN if n is None else f"{n:.2f}")
+    hint = tr("From 0 to 1. It rewards tidy calls and any output, so read it beside the outcomes.")
+    return figure(title, value, 96, lambda n: UNKNOWN if n is None else f"{n:.2f}", hint=hint)
