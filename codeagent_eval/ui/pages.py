@@ -1,6 +1,7 @@
 """The pages that the rail switches between. Each is made when it is first shown."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from PySide6.QtCore import Signal
@@ -8,6 +9,13 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import IconButton
+
+
+class PageId(StrEnum):
+    SESSIONS = "sessions"
+    MONITOR = "monitor"
+    COMPARE = "compare"
+    LAB = "lab"
 
 
 class Page(NamedTuple):

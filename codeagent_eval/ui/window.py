@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
 from codeagent_eval.core.events import Event, Notice
 from codeagent_eval.core.findings import Finding
@@ -14,7 +14,6 @@ from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.ui import compare_menu, lab_menu, monitor_menu
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.deleting import Deletions
 from codeagent_eval.ui.evaluations import Evaluations
@@ -22,11 +21,12 @@ from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.menus import declare_commands
 from codeagent_eval.ui.navigator import Navigator
 from codeagent_eval.ui.operations import Operations
-from codeagent_eval.ui.pages import Page, Pages
+from codeagent_eval.ui.pages import Page, PageId, Pages
 from codeagent_eval.ui.preferences import Preferences
-from codeagent_eval.ui.sidebar import Sidebar
-from codeagent_eval.ui.theme import XS, L, S, Theme, app_icon
-from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, IconButton, column, row
+from codeagent_eval.ui.rail import rail
+from codeagent_eval.ui.sidebar.sidebar import Sidebar
+from codeagent_eval.ui.theme import Theme, app_icon
+from codeagent_eval.ui.widgets.basics import Callout, Frame, column, row
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.window_state import WindowState
 from codeagent_eval.ui.workers import Workers
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.triage import Triage
     from codeagent_eval.ui.welcome import Welcome
 
-_RAIL_WIDTH, _SIDEBAR_WIDTH, _MIN_PANEL_WIDTH = 58, 312, 640
+_SIDEBAR_WIDTH, _MIN_PANEL_WIDTH = 312, 640
 
 
 class MainWindow(QMainWindow):
@@ -76,12 +76,10 @@ class MainWindow(QMainWindow):
         self._home = QStackedWidget()
         self.pages = Pages(
             theme,
-            Page("sessions", tr("Sessions"), "list-checks", lambda: self._home, lambda: self.sidebar.list),
-            Page(monitor_menu.PAGE, tr("Monitor"), "chart-column", lambda: self.monitor, lambda: self.monitor.entry),
-            Page(
-                compare_menu.PAGE, tr("Compare"), "git-compare-arrows", lambda: self.compare, lambda: self.compare.entry
-            ),
-            Page(lab_menu.PAGE, tr("Lab"), "flask-conical", lambda: self.lab, lambda: self.lab.entry),
+            Page(PageId.SESSIONS, tr("Sessions"), "list-checks", lambda: self._home, lambda: self.sidebar.list),
+            Page(PageId.MONITOR, tr("Monitor"), "chart-column", lambda: self.monitor, lambda: self.monitor.entry),
+            Page(PageId.COMPARE, tr("Compare"), "git-compare-arrows", lambda: self.compare, lambda: self.compare.entry),
+            Page(PageId.LAB, tr("Lab"), "flask-conical", lambda: self.lab, lambda: self.lab.entry),
         )
         self._last_selected: Summary | None = None
         declare_commands(self)
@@ -139,7 +137,7 @@ class MainWindow(QMainWindow):
         return LabPage(self, self._workers)
 
     def show_sessions(self) -> None:
-        self.pages.open("sessions")
+        self.pages.open(PageId.SESSIONS)
 
     def open_session(self, summary: Summary, finding: Finding | None = None) -> None:
         """From any page. With a finding, at its step in the transcript."""
@@ -163,11 +161,11 @@ class MainWindow(QMainWindow):
         self.panel.build(self._load_bulk)
 
     def _load_bulk(self) -> None:
-        self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.bulk_bar"), self._add_bulk)
+        self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.sidebar.bulk_bar"), self._add_bulk)
 
     def _add_bulk(self, _: object) -> None:
         from codeagent_eval.ui.bulk import Bulk
-        from codeagent_eval.ui.bulk_bar import BulkBar
+        from codeagent_eval.ui.sidebar.bulk_bar import BulkBar
 
         self.bulk = Bulk(self, self.workspace, self._workers, self.theme, self.toast)
         self.bulk_bar = BulkBar(self.bulk, self.sidebar.list, self.finder, self.commands)
@@ -176,10 +174,10 @@ class MainWindow(QMainWindow):
 
     def remember(self) -> None:
         if self._has_painted:  # one that stayed in the tray has no place of its own yet
-            self._state.save(self, self._splitter, page=self.pages.current)
+            self._state.save(self, self._splitter, page=str(self.pages.current))
 
     def return_to_last_page(self) -> None:
-        if self.pages.current == "sessions" and (page := self._state.choice("page")) in self.pages.buttons:
+        if self.pages.current == PageId.SESSIONS and (page := self._state.choice("page")) in self.pages.buttons:
             self.pages.open(page)
 
     def show_shortcuts(self) -> None:
@@ -241,22 +239,15 @@ class MainWindow(QMainWindow):
         self._home.addWidget(self._splitter)
         self.scope_banner.setProperty("edge", True)
         self.setCentralWidget(
-            Frame("page", row(self._rail(), column(self.scope_banner, self.pages, spacing=0), spacing=0))
+            Frame(
+                "page",
+                row(
+                    rail(self.pages, self.commands, self.theme),
+                    column(self.scope_banner, self.pages, spacing=0),
+                    spacing=0,
+                ),
+            )
         )
-
-    def _rail(self) -> QWidget:
-        def button(command_id: str) -> IconButton:
-            command = self.commands.commands[command_id]
-            made = IconButton(self.theme, command.icon, command.title.rstrip("…"), 20)
-            made.setToolTip(f"{made.toolTip()}  ({command.shortcut_text})")
-            made.clicked.connect(lambda: self.commands.run(command_id))
-            return made
-
-        mark = row(None, Icon(self.theme, "app", size=28), None, spacing=0, margins=(0, 0, 0, L))
-        items = (mark, *self.pages.buttons.values(), button("palette"), button("refresh"), None, button("settings"))
-        rail = Frame("rail", column(*items, spacing=XS, margins=(S, L, S, S)))
-        rail.setFixedWidth(_RAIL_WIDTH)
-        return rail
 
     def _choose_page(self) -> None:
         workspace, scope = self.workspace, self.workspace.sessions.scope

@@ -17,14 +17,14 @@ from codeagent_eval.service import comparing
 from codeagent_eval.service.judges import JudgeOptions
 from codeagent_eval.ui.compare.controls import Controls
 from codeagent_eval.ui.compare.form import CandidateForm
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.compare.pane import page_pane
 from codeagent_eval.ui.compare.progress import ProgressCard
 from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.compare.verdict import VerdictCard
 from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.theme import L
 from codeagent_eval.ui.widgets.basics import Callout, column
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.pane import page_pane
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class CandidatesView(QWidget):
         self.result: Comparison | None = None
         self.form, self.controls = CandidateForm(window.workspace, workers, theme, ask), Controls(window.commands)
         self.progress = ProgressCard(theme)
-        self.notice, self.stale, self.verdict = Notice(theme), Callout(theme, "history"), VerdictCard(theme)
+        self.notice, self.stale, self.verdict = Placeholder(theme), Callout(theme, "history"), VerdictCard(theme)
         parts = (self.form, self.progress, self.notice, self.stale, self.verdict)
         self.scroller = page_pane(column(*parts, spacing=L), tr("Candidates"))
         self.setLayout(column(self.scroller))

@@ -11,13 +11,13 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.diffing import Difference, KindOfFinding, SessionDiff
 from codeagent_eval.sources.registry import agent_name
-from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.compare.radar import Swatch
 from codeagent_eval.ui.panel.findings import FindingRow
 from codeagent_eval.ui.signs import STATUS_SIGNS
 from codeagent_eval.ui.theme import XS, L, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, clear, column, label, row, rule, set_tone
 from codeagent_eval.ui.widgets.gauges import ScoreRing
+from codeagent_eval.ui.widgets.pane import side_by_side
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _TONES = {"first": "red", "second": "green", None: "muted"}

@@ -15,11 +15,11 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import candidates
 from codeagent_eval.service import comparing
 from codeagent_eval.ui.compare.columns import CandidateColumn, Columns, TextBox
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
 from codeagent_eval.ui.widgets.dialogs import ask_for_paths
+from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -34,7 +34,7 @@ class CandidateForm(QWidget):
         self._workspace, self._workers, self._theme, self._ask = workspace, workers, theme, ask
         self.task = TextBox("task", tr("Task"), tr("What were the candidates meant to do?"))
         self.task.setFixedHeight(_TASK_HEIGHT)
-        self.columns, self.empty, self.problem = Columns(), Notice(theme), Callout(theme, "triangle-alert")
+        self.columns, self.empty, self.problem = Columns(), Placeholder(theme), Callout(theme, "triangle-alert")
         self.count = label(role="caption")
         self.from_files = Button(tr("Add files…"), "quiet", theme, "file-plus")
         self.from_text = Button(tr("Add text"), "quiet", theme, "clipboard-paste")

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.ui.compare.candidates import CandidatesView
-from codeagent_eval.ui.compare.header import Header
-from codeagent_eval.ui.compare.pane import MAX_WIDTH
 from codeagent_eval.ui.compare.sessions import SessionsView
-from codeagent_eval.ui.compare.tab_order import order_tabs
 from codeagent_eval.ui.palette import Palette
 from codeagent_eval.ui.widgets.basics import Frame, column
+from codeagent_eval.ui.widgets.page_header import PageHeader
+from codeagent_eval.ui.widgets.pane import MAX_WIDTH
+from codeagent_eval.ui.widgets.tab_order import order_tabs
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class ComparePage(Frame):
         self._on_picked: Callable[[Summary], object] = lambda _: None
         self.picker = Palette(window, window.workspace, window.commands, window.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
-        header = Header(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
+        header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
         self.tabs = header.tabs
         self.sessions = SessionsView(window.workspace, workers, window.theme, self._ask_for_session)
         self.candidates = CandidatesView(window, workers, self._ask_for_session)

@@ -11,11 +11,11 @@ from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.diffing import ACTIVITY, SessionDiff
 from codeagent_eval.service import diffing
 from codeagent_eval.ui.compare.differences import DifferenceTable, FindingsSideBySide, SessionSlot
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.compare.pane import page_pane, side_by_side
 from codeagent_eval.ui.compare.radar import OverlaidRadar, Swatch
 from codeagent_eval.ui.theme import L, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Frame, IconButton, card, column, label, row
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.pane import page_pane, side_by_side
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -35,7 +35,7 @@ class SessionsView(QWidget):
         self.diff: SessionDiff | None = None
         self.slots = [SessionSlot(theme, 0, tr("First")), SessionSlot(theme, 1, tr("Second"))]
         self.swap_button = IconButton(theme, "arrow-left-right", tr("Swap the sessions"))
-        self.notice, self.radar = Notice(theme), OverlaidRadar(theme)
+        self.notice, self.radar = Placeholder(theme), OverlaidRadar(theme)
         self.scores = DifferenceTable(tr("Scores by the rules"))
         self.spend, self.activity = DifferenceTable(tr("Time and cost")), DifferenceTable(tr("Turns and tools"))
         self.findings = FindingsSideBySide(theme)

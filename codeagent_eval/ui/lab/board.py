@@ -12,7 +12,6 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.workflow.kind import WorkflowKind
-from codeagent_eval.ui.compare.header import Header
 from codeagent_eval.ui.lab.cases.browser import CaseBrowser
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
@@ -25,6 +24,7 @@ from codeagent_eval.ui.lab.scratch import Scratch
 from codeagent_eval.ui.lab.versus import Versus
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
 from codeagent_eval.ui.widgets.basics import Button, column
+from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Board(QWidget):
-    def __init__(self, window: "MainWindow", workers: Workers, header: Header) -> None:
+    def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
         super().__init__()
         self.runner = Runner(self, window.workspace.app, workers, window.theme, window.toast)
         self._context = context = Context(window, workers, self.runner)

@@ -22,7 +22,6 @@ from codeagent_eval.lab.evaluators.definitions import (
 from codeagent_eval.lab.evaluators.variables import VARIABLES
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.service.lab import evaluators
-from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.evaluator_words import editor_title, purpose_of
 from codeagent_eval.ui.lab.fields import captioned, named_combo
@@ -32,6 +31,7 @@ from codeagent_eval.ui.lab.scratch import LANGUAGES
 from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, column, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.pane import Pane
 
 _WIDTH, _HEIGHT, _ACROSS = 720, 540, 3
 _KEY = "lab evaluator"

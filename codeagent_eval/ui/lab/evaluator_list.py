@@ -19,16 +19,16 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators
 from codeagent_eval.service.lab import evaluators
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
 from codeagent_eval.ui.lab.evaluator_words import purpose_of, type_title
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
-from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, row
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.grid import TallGrid
 
 _TEMPLATE = """Judge how well the answer solves the problem.
 
@@ -58,7 +58,7 @@ class EvaluatorList(QWidget):
         for each in _BLANKS:
             self.menu.addAction(labelled(type_title(type_of(each)), purpose_of(each)), partial(self.edit, each))
         self.new.setMenu(self.menu)
-        self._card, self.empty = card(self.grid, margins=S), Notice(theme)
+        self._card, self.empty = card(self.grid, margins=S), Placeholder(theme)
         hint = tr("Score answers by their tests, a judge model, patterns or your own review.")
         self.empty.say("scale", tr("No saved evaluators"), hint)
         lead = row(ElidedLabel(tr("Any run can add these to its suite's own."), "muted"), self.add, self.new)

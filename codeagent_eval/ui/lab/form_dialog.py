@@ -5,9 +5,9 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.compare.tab_order import order_tabs
 from codeagent_eval.ui.theme import XL, XS, L, M
 from codeagent_eval.ui.widgets.basics import Button, Item, column, label, set_text, set_tone
+from codeagent_eval.ui.widgets.tab_order import order_tabs
 
 
 class FormDialog(QDialog):

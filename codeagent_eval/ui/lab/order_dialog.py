@@ -13,7 +13,6 @@ from codeagent_eval.llm.providers import beside
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.playing import Prepared, Terms
-from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.contestants import Contestants
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.fields import captioned, number_field, optional_number, optional_whole
@@ -22,6 +21,7 @@ from codeagent_eval.ui.lab.scratch import sandbox_combo
 from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
 from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row
+from codeagent_eval.ui.widgets.pane import Pane
 
 KEY = "lab new run"
 _HEIGHT, _MOST_TOKENS, _SHARES = 700, 1_000_000, (4, 5, 4, 4)

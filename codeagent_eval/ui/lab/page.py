@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.compare.headed_page import HeadedPage
-from codeagent_eval.ui.compare.header import Header
+from codeagent_eval.ui.widgets.deferred import DeferredPage
+from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class LabPage(HeadedPage["Board"]):
+class LabPage(DeferredPage["Board"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         def make() -> "Board":
             from codeagent_eval.ui.lab.board import Board
@@ -28,7 +28,7 @@ class LabPage(HeadedPage["Board"]):
             "evaluators": tr("Evaluators"),
             "scratch": tr("Scratch"),
         }
-        header = Header(tr("Lab"), tr("Views of the Lab"), titles)
+        header = PageHeader(tr("Lab"), tr("Views of the Lab"), titles)
         super().__init__(window.theme, workers, header, "codeagent_eval.ui.lab.board", make)
         self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
 

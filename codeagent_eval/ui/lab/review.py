@@ -16,12 +16,12 @@ from codeagent_eval.lab.evaluators.scoring import by_person
 from codeagent_eval.lab.records import Records, standings
 from codeagent_eval.lab.runs import Status
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.code_view import code_box, shown_lines
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, clear, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.pane import side_pane
 
 _SIDE_WIDTH, _POINTS_WIDTH = 340, 64
 _Entry = tuple[Records, Review]
@@ -43,7 +43,7 @@ class ReviewQueue(QWidget):
         self.note = QLineEdit(placeholderText=tr("A note, if you like"), maxLength=2000)
         self.note.setAccessibleName(tr_in("a remark that the user types", "Note"))
         self.save, self.skip, self.back = Button(tr("Save"), "primary"), Button(tr("Skip")), Button(tr("Back"))
-        self._criteria, self.empty = column(), Notice(context.theme)
+        self._criteria, self.empty = column(), Placeholder(context.theme)
         self._lay_out()
         self.note.returnPressed.connect(self._save)
         self.empty.action.clicked.connect(self._go_to_the_skipped)

@@ -8,11 +8,11 @@ from codeagent_eval.core.formatting import UNKNOWN, listed, number, short_time
 from codeagent_eval.core.i18n import tr, tr_in
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.runs import Standing, State, Status
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
-from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, S, Theme
 from codeagent_eval.ui.widgets.basics import card, column
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.grid import TallGrid
 
 _MARKS = {
     State.RUNNING: ("play", "accent_text"),
@@ -28,7 +28,7 @@ class RunList(QWidget):
         self.grid: TallGrid[Standing] = TallGrid(
             theme, tr("Runs"), lambda each: each.run.id, lambda each: open_run(each.run.id), 0
         )
-        self._card, self.empty = card(self.grid, margins=S), Notice(theme)
+        self._card, self.empty = card(self.grid, margins=S), Placeholder(theme)
         self.empty.say(
             "flask-conical",
             tr("Which model should you trust next?"),

@@ -18,7 +18,6 @@ from codeagent_eval.lab.statistics import Cell
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
@@ -29,6 +28,7 @@ from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.waits import Wait, Waits
 
 
@@ -63,7 +63,7 @@ class RunView(QWidget):
         self.only = named_combo(tr("Which problems to show"), titles)
         self.count = label(role="caption")
         self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
-        empty = Notice(theme)
+        empty = Placeholder(theme)
         empty.say("circle-dashed", tr("No test has ended yet"), "")
         self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context, empty)
         self._lay_out()

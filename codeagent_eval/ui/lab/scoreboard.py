@@ -12,9 +12,9 @@ from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.statistics import PassRate, Tally
 from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.theme import XS, M, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, card, clear, column, label
+from codeagent_eval.ui.widgets.pane import side_pane
 
 _MOST_DIMENSIONS = 12
 

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.lab.sandbox.interface import Execution, Health, Language, Limits, Program
 from codeagent_eval.service.lab import sandboxing
-from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.fields import named_combo
@@ -15,6 +14,7 @@ from codeagent_eval.ui.lab.runner import confirm_unconfined
 from codeagent_eval.ui.lab.score_cards import execution_parts
 from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, clear, column, label, row
+from codeagent_eval.ui.widgets.pane import side_pane
 
 LANGUAGES = {Language.PYTHON.value: "Python", Language.JAVASCRIPT.value: "JavaScript"}
 _SANDBOXES = {

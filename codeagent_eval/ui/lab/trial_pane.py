@@ -15,7 +15,6 @@ from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial, WholeTrial, session_id_of
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab import code_trial
 from codeagent_eval.ui.lab.cases import trial as case_trial
 from codeagent_eval.ui.lab.context import Context
@@ -34,6 +33,7 @@ from codeagent_eval.ui.widgets.basics import (
     label,
     row,
 )
+from codeagent_eval.ui.widgets.pane import side_pane
 
 
 class TrialPane(QWidget):

@@ -12,14 +12,14 @@ from codeagent_eval.lab import wording
 from codeagent_eval.lab.comparison import Change, Comparison, Pairing, Side, compare
 from codeagent_eval.lab.runs import Standing
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_pane import TrialPane
-from codeagent_eval.ui.monitor.columns import SHARED, Column
-from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, card, column, label, row
+from codeagent_eval.ui.widgets.columns import SHARED, Column
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.grid import TallGrid
 from codeagent_eval.ui.widgets.switch import Switch
 
 _NAME_LENGTH = 24
@@ -48,7 +48,7 @@ class Versus(QWidget):
         self.trial = TrialPane(context)
         self.trial.close_button.hide()
         self.trial.heading.addWidget(self.side)
-        self.empty = Notice(theme)
+        self.empty = Placeholder(theme)
         self.empty.say("git-compare-arrows", tr("Nothing to compare yet"), tr("It takes two runs, or two models."))
         self._lay_out()
         for box in (self.before, self.after):

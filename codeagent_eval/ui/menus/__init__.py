@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from codeagent_eval.ui.commands import Command
-from codeagent_eval.ui.compare_menu import declare_compare_menu
-from codeagent_eval.ui.lab_menu import declare_lab_menu
+from codeagent_eval.ui.menus.compare import declare_compare_menu
 from codeagent_eval.ui.menus.edit import declare_edit_menu
 from codeagent_eval.ui.menus.evaluation import declare_evaluation_menu
 from codeagent_eval.ui.menus.file import declare_file_menu
 from codeagent_eval.ui.menus.help import declare_help_menu
+from codeagent_eval.ui.menus.lab import declare_lab_menu
+from codeagent_eval.ui.menus.monitor import declare_monitor_menu
 from codeagent_eval.ui.menus.session import declare_session_menu
+from codeagent_eval.ui.menus.trace import declare_trace_menu
 from codeagent_eval.ui.menus.view import declare_view_menu
-from codeagent_eval.ui.monitor_menu import declare_monitor_menu
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
@@ -23,8 +24,8 @@ def declare_commands(window: "MainWindow") -> None:
     for declare in (declare_file_menu, declare_edit_menu, declare_view_menu):
         declare(window)
     others = {*registry.commands, "evaluate-current"}
-    declare_session_menu(window)
-    declare_evaluation_menu(window)
+    for declare in (declare_session_menu, declare_trace_menu, declare_evaluation_menu):
+        declare(window)
     on_sessions = registry.commands.keys() - others
     for declare in (declare_monitor_menu, declare_compare_menu, declare_lab_menu, declare_help_menu):
         declare(window)

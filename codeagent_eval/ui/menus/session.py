@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui import lab_menu
 from codeagent_eval.ui.commands import Command
 from codeagent_eval.ui.navigator import Tab
-from codeagent_eval.ui.trace.menu import declare_trace_menu
+from codeagent_eval.ui.pages import PageId
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
@@ -22,7 +21,7 @@ def declare_session_menu(window: "MainWindow") -> None:
 
     def make_case() -> None:
         if summary := workspace.selected:
-            window.pages.open(lab_menu.PAGE)
+            window.pages.open(PageId.LAB)
             window.lab.when_ready(lambda board: board.draft_case(summary))
 
     def tab(which: Tab, title: str, icon: str, keywords: str) -> Command:
@@ -120,4 +119,3 @@ def declare_session_menu(window: "MainWindow") -> None:
             ),
         ],
     )
-    declare_trace_menu(window)

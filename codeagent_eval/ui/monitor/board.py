@@ -12,8 +12,6 @@ from codeagent_eval.core.alerts import AlertRaised
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.ui.compare.header import Header
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.monitor.budgets import BudgetsView
 from codeagent_eval.ui.monitor.errors import ErrorsView
 from codeagent_eval.ui.monitor.exits import Exits
@@ -25,6 +23,8 @@ from codeagent_eval.ui.monitor.tools import ToolsView
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.theme import XL
 from codeagent_eval.ui.widgets.basics import Frame, column
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ _REST_FACTOR = 2
 class Board(QWidget):
     answered = Signal()
 
-    def __init__(self, window: "MainWindow", workers: Workers, header: Header) -> None:
+    def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
         super().__init__()
         self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
         self._monitor = Monitor(window.workspace.sessions)
@@ -54,7 +54,7 @@ class Board(QWidget):
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, View[Any]] = {}
         self._header, self.tabs = header, header.tabs
-        self.filters, self.notice, self._stack = Filters(), Notice(window.theme), QStackedWidget()
+        self.filters, self.notice, self._stack = Filters(), Placeholder(window.theme), QStackedWidget()
         self._exits = Exits(window, self.filters.describe)
         self._instead = Frame("", column(self.notice, margins=XL))
         self._stack.addWidget(self._instead)

@@ -13,12 +13,12 @@ from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service import alerting
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.columns import SHARED, Column
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Meter, Section, TableSection
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.widgets.basics import set_text
+from codeagent_eval.ui.widgets.columns import SHARED, Column
 
 _MARKS = {
     AlertKind.BUDGET: ("wallet", "orange"),

@@ -16,11 +16,11 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.legend import Legend
-from codeagent_eval.ui.monitor.readout import tell
 from codeagent_eval.ui.theme import L, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
+from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
+from codeagent_eval.ui.widgets.readout import tell
 
 _BAR_WIDTH, _WIDEST_BAR_PX, _GRID_LINES = 0.76, 56, 4
 _LEAST_BARS_WIDE = 7

@@ -11,14 +11,14 @@ from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
 from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor, scrubbed
-from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
-from codeagent_eval.ui.monitor.columns import SHARED, Column, as_csv, figure
 from codeagent_eval.ui.monitor.exits import Csv, Exits
 from codeagent_eval.ui.monitor.parts import Figure, Section, TableSection, asides_box, export_button
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.navigator import Spot
+from codeagent_eval.ui.widgets.columns import SHARED, Column, as_csv, figure
+from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 ClassTally = tuple[ErrorClass, Tally]

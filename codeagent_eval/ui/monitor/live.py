@@ -12,11 +12,11 @@ from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import TableSection
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.theme import grade_tone
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 
 
 class LiveView(View[LiveReport]):

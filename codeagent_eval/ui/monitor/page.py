@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.compare.headed_page import HeadedPage
-from codeagent_eval.ui.compare.header import Header
-from codeagent_eval.ui.compare.pane import MAX_WIDTH
+from codeagent_eval.ui.widgets.deferred import DeferredPage
+from codeagent_eval.ui.widgets.page_header import PageHeader
+from codeagent_eval.ui.widgets.pane import MAX_WIDTH
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
 
-class MonitorPage(HeadedPage["Board"]):
+class MonitorPage(DeferredPage["Board"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         def make() -> "Board":
             from codeagent_eval.ui.monitor.board import Board
@@ -28,7 +28,7 @@ class MonitorPage(HeadedPage["Board"]):
             "live": tr("Live"),
             "budgets": tr("Budgets"),
         }
-        header = Header(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
+        header = PageHeader(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
         super().__init__(window.theme, workers, header, "codeagent_eval.ui.monitor.board", make)
         self.waiting.say("chart-column", tr("Adding up your sessions…"), "")
 

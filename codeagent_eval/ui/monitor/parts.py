@@ -11,12 +11,12 @@ from codeagent_eval.core.formatting import labelled
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
-from codeagent_eval.ui.monitor.columns import Column, as_csv
 from codeagent_eval.ui.monitor.exits import Csv, Exits
-from codeagent_eval.ui.monitor.grid import Grid
 from codeagent_eval.ui.panel.stats import StatCard
 from codeagent_eval.ui.theme import L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
+from codeagent_eval.ui.widgets.columns import Column, as_csv
+from codeagent_eval.ui.widgets.grid import Grid
 from codeagent_eval.ui.widgets.link_row import LinkRow
 
 T = TypeVar("T")

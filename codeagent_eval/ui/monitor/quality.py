@@ -13,17 +13,17 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.monitor.quality import Count, QualityReport, Recurring, quality_report
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
-from codeagent_eval.ui.monitor.columns import Column, as_csv
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, Section, export_button
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.theme import M, S, Theme, grade_tone
 from codeagent_eval.ui.widgets.basics import Button, IconButton, column, label, row, set_text
+from codeagent_eval.ui.widgets.columns import Column, as_csv
 from codeagent_eval.ui.widgets.link_row import LinkRow
+from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 _SHOWN_AT_FIRST, _FIGURE_WIDTH = 6, 130

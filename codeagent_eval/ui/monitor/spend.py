@@ -22,15 +22,15 @@ from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
-from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, Series
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, TableSection, export_button
 from codeagent_eval.ui.monitor.pool import Pool
 from codeagent_eval.ui.monitor.view import View
 from codeagent_eval.ui.widgets.basics import label
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
+from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")

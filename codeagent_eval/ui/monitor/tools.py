@@ -11,12 +11,12 @@ from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.store.activity import Origin
-from codeagent_eval.ui.compare.pane import side_by_side
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box
 from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
+from codeagent_eval.ui.widgets.pane import side_by_side
 
 
 class ToolsView(View[ToolsReport]):

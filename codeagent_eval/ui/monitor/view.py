@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.monitor.selection import Cut, Selection
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.ui.compare.pane import page_pane
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.theme import M
 from codeagent_eval.ui.widgets.basics import Item, column
+from codeagent_eval.ui.widgets.pane import page_pane
 
 R = TypeVar("R")
 

@@ -1,29 +1,26 @@
-"""Stands in for a page until its modules have loaded, which would stall the window."""
+"""A page that shows its header at once, and its board when that has loaded, which would stall the window."""
 
 import importlib
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.empty import EmptyState
+from codeagent_eval.ui.widgets.page_header import PageHeader
+from codeagent_eval.ui.widgets.tab_order import order_tabs
 from codeagent_eval.ui.workers import Workers
 
-
-class _Tabbed(Protocol):
-    tabs: QTabBar
-
-
-B = TypeVar("B", bound=_Tabbed)
+B = TypeVar("B", bound=QWidget)
 
 
 class DeferredPage(Frame, Generic[B]):
-    def __init__(self, theme: Theme, workers: Workers, module: str, make: Callable[[], B]) -> None:
+    def __init__(self, theme: Theme, workers: Workers, header: PageHeader, module: str, make: Callable[[], B]) -> None:
         """`make` is called once `module` has loaded."""
-        self.waiting = EmptyState(theme)
-        self._place = column(self.waiting)
+        self.header, self.waiting = header, EmptyState(theme)
+        self._place = column(header, self.waiting, spacing=0)
         super().__init__("page", self._place)
         self.board: B | None = None
         self._wanted: Callable[[B], object] | None = None
@@ -31,7 +28,7 @@ class DeferredPage(Frame, Generic[B]):
 
     @property
     def entry(self) -> QWidget:
-        return self.board.tabs if self.board else self
+        return self.header.tabs
 
     def when_ready(self, act: Callable[[B], object]) -> None:
         if self.board:
@@ -39,8 +36,11 @@ class DeferredPage(Frame, Generic[B]):
         else:
             self._wanted = act
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
+
     def _add(self, board: B) -> None:
-        assert isinstance(board, QWidget)
         self.board = board
         self.waiting.hide()
         self._place.addWidget(board)

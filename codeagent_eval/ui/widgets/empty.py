@@ -1,23 +1,43 @@
-"""What a view shows in place of its content."""
+"""What a view shows in place of content that is missing, on its way or failed."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.ui.theme import XL, Theme
-from codeagent_eval.ui.widgets.basics import Icon, column, label, row
+from codeagent_eval.core.formatting import in_sequence
+from codeagent_eval.ui.theme import XL, M, Theme
+from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, row, set_text
 
 
-class EmptyState(QWidget):
-    def __init__(self, theme: Theme) -> None:
-        super().__init__()
-        self._icon = Icon(theme, "info", size=32)
+class EmptyState(Frame):
+    """Fills a whole view."""
+
+    def __init__(self, theme: Theme, style: str = "") -> None:
+        super().__init__(style)
+        self._icon, self.action = Icon(theme, "info", size=32), Button("")
         self.title, self.text = label(role="heading", wrap=True), label(role="muted", wrap=True)
         for each in (self.title, self.text):
             each.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        self.setLayout(column(None, row(None, self._icon, None), self.title, self.text, None, None, margins=XL))
+        parts = (row(None, self._icon, None), self.title, self.text, row(None, self.action, None))
+        self.setLayout(column(None, *parts, None, spacing=M, margins=XL))
+        self.action.hide()
 
-    def say(self, icon: str, title: str, text: str, tone: str = "faint") -> None:
+    def say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
         self._icon.set_icon(icon, tone)
         self._icon.setVisible(bool(title))
         self.title.setText(title)
-        self.text.setText(text)
+        set_text(self.text, text)
+        self.action.setText(action)
+        self.action.setAccessibleDescription(in_sequence(title, text))
+        self.action.setVisible(bool(action))
+
+
+class Placeholder(EmptyState):
+    """Stands among other content, in a dashed outline, and shows itself when it has something to say."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme, "placeholder")
+        self.setMinimumHeight(220)
+
+    def say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
+        super().say(icon, title, text, action, tone)
+        if self.parent():  # or it would flash up as a window of its own
+            self.show()

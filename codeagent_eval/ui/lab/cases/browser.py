@@ -16,8 +16,6 @@ from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.service.lab import case_shelf, cases
 from codeagent_eval.service.lab.case_shelf import Origin, Shelved
 from codeagent_eval.service.lab.sandboxing import AUTO
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.compare.pane import side_pane
 from codeagent_eval.ui.lab.cases import lines, preview
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
@@ -26,6 +24,8 @@ from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, card, clear, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, ask_for_paths
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.pane import side_pane
 
 _GROUPS = {Origin.OWN: mark("Your cases"), Origin.OPENED: mark("Opened"), Origin.BUNDLED: mark("Starter cases")}
 _LIST_WIDTH, _CHECKING, _DRAFTING = 270, "lab case check", "lab case draft"
@@ -50,7 +50,7 @@ class CaseBrowser(QWidget):
         )
         self.run, self.remove = Button(tr("Run…"), "", theme, "play"), IconButton(theme, "trash", tr("Remove"))
         self.check.setToolTip(tr("See that it fails untouched, and passes after its solution"))
-        self.notice, self._soundness, self._body = Notice(theme), column(), column(spacing=M)
+        self.notice, self._soundness, self._body = Placeholder(theme), column(), column(spacing=M)
         self._lay_out()
         self._connect()
 

@@ -19,7 +19,6 @@ from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.service.lab import case_shelf, cases
 from codeagent_eval.service.lab.case_shelf import Opened
 from codeagent_eval.service.lab.sandboxing import AUTO
-from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.parts import Parts
 from codeagent_eval.ui.lab.context import Context
@@ -33,6 +32,7 @@ from codeagent_eval.ui.widgets.basics import (
     row,
 )
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.pane import Pane
 
 _SIZE, _SIDE_WIDTH, _KEY = QSize(1180, 740), 300, "lab case editor"
 

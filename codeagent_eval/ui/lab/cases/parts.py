@@ -13,7 +13,6 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.loading import case_from, document_in, text_of
-from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.cases.entry_form import EntryForm
 from codeagent_eval.ui.lab.cases.outline import SECTIONS, Place, Section, entry_at
 from codeagent_eval.ui.lab.cases.tree import Tree
@@ -28,6 +27,7 @@ from codeagent_eval.ui.widgets.basics import (
     column,
     row,
 )
+from codeagent_eval.ui.widgets.pane import Pane
 
 _OUTLINE_WIDTH = 230
 

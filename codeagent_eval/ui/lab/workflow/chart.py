@@ -17,11 +17,11 @@ from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import Estimate
 from codeagent_eval.lab.workflow.overview import Group
 from codeagent_eval.ui.lab.workflow.tables import short_name
-from codeagent_eval.ui.monitor.legend import Legend
-from codeagent_eval.ui.monitor.readout import tell
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column
+from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
+from codeagent_eval.ui.widgets.readout import tell
 
 _TONES, _SYMBOLS = ("blue", "accent", "purple", "teal", "pink", "green", "orange"), "osdtph"
 _HEIGHT, _AXIS_WIDTH, _REACH_PX, _MOST_TICKS = 190, 38, 14, 9

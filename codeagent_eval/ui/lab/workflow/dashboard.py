@@ -17,15 +17,15 @@ from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD,
 from codeagent_eval.lab.workflow.reporting import FORMATS
 from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass
 from codeagent_eval.service.lab import workflows
-from codeagent_eval.ui.compare.notice import Notice
-from codeagent_eval.ui.compare.pane import Pane
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.workflow import choices, tables
 from codeagent_eval.ui.lab.workflow.entry_list import EntryList
 from codeagent_eval.ui.lab.workflow.matrix import Matrix
-from codeagent_eval.ui.monitor.grid import Grid
 from codeagent_eval.ui.theme import L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Item, card, column, label, row, set_text
+from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.grid import Grid
+from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.switch import Switch
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class _Loaded(NamedTuple):
 
 
 class Dashboard(QStackedWidget):
-    def __init__(self, context: Context, empty: Notice) -> None:
+    def __init__(self, context: Context, empty: Placeholder) -> None:
         super().__init__()
         self._context, theme = context, context.theme
         self._loaded, self._wanted = _Loaded({}, []), dict[str, Any]()

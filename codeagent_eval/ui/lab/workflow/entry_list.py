@@ -12,10 +12,10 @@ from codeagent_eval.lab.workflow.terms import Level
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.lab.workflow.trial import mark_of
-from codeagent_eval.ui.monitor.columns import SHARED, Column
-from codeagent_eval.ui.monitor.grid import TallGrid
 from codeagent_eval.ui.theme import S
 from codeagent_eval.ui.widgets.basics import ElidedLabel, IconButton, card, column, label, row
+from codeagent_eval.ui.widgets.columns import SHARED, Column
+from codeagent_eval.ui.widgets.grid import TallGrid
 
 _TELLING = [None, Level.FAILURE, Level.PARTIAL, Level.FULL]
 

@@ -14,12 +14,12 @@ from codeagent_eval.lab.workflow.grid import BASELINE, Grid
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.lab.workflow.terms import GUIDANCES
 from codeagent_eval.service.lab import playing, workflows
-from codeagent_eval.ui.compare.notice import Notice
 from codeagent_eval.ui.lab.context import Context
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
 from codeagent_eval.ui.theme import XL, L, M
 from codeagent_eval.ui.widgets.basics import column
+from codeagent_eval.ui.widgets.empty import Placeholder
 
 FIRST_LOOK = Grid(guidances=GUIDANCES, reliabilities=(0.9, 0.8, 0.7, 0.6), tests=25)
 
@@ -29,7 +29,7 @@ class WorkflowTab(QWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, empty = context, Notice(context.theme)
+        self._context, empty = context, Placeholder(context.theme)
         self._shown: Sequence[Standing] | None = None
         empty.say(
             "git-branch",

@@ -15,7 +15,7 @@ from codeagent_eval.lab.workflow.overview import Group
 from codeagent_eval.lab.workflow.terms import ErrorClass
 from codeagent_eval.ui.lab.tiles import STRONGEST
 from codeagent_eval.ui.lab.workflow.matrix import Tile
-from codeagent_eval.ui.monitor.columns import SHARED, Column, figure
+from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 
 Follow = Callable[[Group], object]
 COLUMN_SETS = {"outcomes": mark("Outcomes"), "help": mark("Help and coverage"), "scores": mark("Scores")}

@@ -84,7 +84,7 @@ class SessionList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def prepare_rows(self) -> None:
-        from codeagent_eval.ui.session_rows import SessionDelegate
+        from codeagent_eval.ui.sidebar.session_rows import SessionDelegate
 
         self.setItemDelegate(SessionDelegate(self.sessions, self._finder, self._theme))
         self.verticalScrollBar().setSingleStep(ROW_HEIGHT // 3)

@@ -8,9 +8,9 @@ from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QPainter,
 from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.monitor.columns import Column
 from codeagent_eval.ui.theme import Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.columns import Column
 from codeagent_eval.ui.widgets.table import ROOT, Index
 
 T = TypeVar("T")

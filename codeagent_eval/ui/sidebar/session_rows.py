@@ -14,7 +14,7 @@ from codeagent_eval.core.formatting import short_time
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.finder import Finder
-from codeagent_eval.ui.session_list import ROW_HEIGHT, SessionModel, details
+from codeagent_eval.ui.sidebar.session_list import ROW_HEIGHT, SessionModel, details
 from codeagent_eval.ui.signs import row_sign
 from codeagent_eval.ui.theme import XS, M, S, Theme, font, grade_tone
 from codeagent_eval.ui.widgets.gauges import paint_grade

@@ -8,7 +8,7 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.ui.bulk import Bulk
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.finder import Finder
-from codeagent_eval.ui.session_list import SessionList
+from codeagent_eval.ui.sidebar.session_list import SessionList
 from codeagent_eval.ui.theme import XS, L, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row, set_text
 

@@ -4,34 +4,35 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
+from codeagent_eval.ui.pages import PageId
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
-
-PAGE = "monitor"
 
 
 def declare_monitor_menu(window: "MainWindow") -> None:
     def view(key: str, title: str, icon: str, keywords: str) -> Command:
         def show() -> None:
-            window.pages.open(PAGE)
+            window.pages.open(PageId.MONITOR)
             window.monitor.show_view(key)
 
         return Command(f"monitor-{key}", title, show, icon, keywords=f"monitor {keywords}")
 
     def rank_projects() -> None:
-        window.pages.open(PAGE)
+        window.pages.open(PageId.MONITOR)
         window.monitor.when_ready(lambda board: board.rank_projects())
 
     def go_back() -> None:
-        window.pages.open(PAGE)
+        window.pages.open(PageId.MONITOR)
         if window.finder.query.picked:
             window.finder.clear_filters()
 
     window.commands.add_menu(
         tr("&Monitor"),
         [
-            Command("monitor", tr("Show the Monitor"), lambda: window.pages.open(PAGE), "chart-column", "Ctrl+9"),
+            Command(
+                "monitor", tr("Show the Monitor"), lambda: window.pages.open(PageId.MONITOR), "chart-column", "Ctrl+9"
+            ),
             Command(
                 "monitor-back",
                 tr("Back to the Monitor, and list all sessions again"),

@@ -10,7 +10,7 @@ from codeagent_eval.ui.widgets.basics import Frame, column, label, row
 _TITLE_HEIGHT = 34
 
 
-class Header(Frame):
+class PageHeader(Frame):
     def __init__(self, title: str, name: str, tabs: Mapping[str, str], widest: int | None = None) -> None:
         """`name` is the tab bar's, and `tabs` are titles by key."""
         self.keys, self.tabs = list(tabs), QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)

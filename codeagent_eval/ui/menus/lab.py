@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
+from codeagent_eval.ui.pages import PageId
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.lab.board import Board
     from codeagent_eval.ui.window import MainWindow
 
-PAGE = "lab"
-
 
 def declare_lab_menu(window: "MainWindow") -> None:
     def on_the_page(act: Callable[["Board"], object]) -> Callable[[], None]:
         def run() -> None:
-            window.pages.open(PAGE)
+            window.pages.open(PageId.LAB)
             window.lab.when_ready(act)
 
         return run
@@ -34,7 +33,7 @@ def declare_lab_menu(window: "MainWindow") -> None:
     window.commands.add_menu(
         tr("&Lab"),
         [
-            Command("lab", tr("Show the Lab"), lambda: window.pages.open(PAGE), "flask-conical", "Ctrl+L"),
+            Command("lab", tr("Show the Lab"), lambda: window.pages.open(PageId.LAB), "flask-conical", "Ctrl+L"),
             Command(
                 "lab-new",
                 tr("New run…"),

@@ -5,23 +5,22 @@ from typing import TYPE_CHECKING
 
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.commands import Command
+from codeagent_eval.ui.pages import PageId
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.compare.candidates import CandidatesView
     from codeagent_eval.ui.window import MainWindow
 
-PAGE = "compare"
-
 
 def declare_compare_menu(window: "MainWindow") -> None:
     def candidates() -> "CandidatesView":
-        window.pages.open(PAGE)
+        window.pages.open(PageId.COMPARE)
         window.compare.show_view(window.compare.candidates)
         return window.compare.candidates
 
     def with_another() -> None:
         selected = window.workspace.selected
-        window.pages.open(PAGE)
+        window.pages.open(PageId.COMPARE)
         window.compare.show_view(window.compare.sessions)
         if selected:
             window.compare.sessions.start_from(selected)
@@ -34,7 +33,7 @@ def declare_compare_menu(window: "MainWindow") -> None:
         return window.workspace.selected is not None
 
     def in_view(holds: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
-        return lambda: window.pages.current == PAGE and holds(window.compare.candidates)
+        return lambda: window.pages.current == PageId.COMPARE and holds(window.compare.candidates)
 
     window.commands.add_menu(
         tr("&Compare"),
@@ -54,7 +53,7 @@ def declare_compare_menu(window: "MainWindow") -> None:
                 lambda: window.compare.sessions.swap(),
                 "arrow-left-right",
                 keywords="compare",
-                enabled=lambda: window.pages.current == PAGE and window.compare.sessions.can_swap,
+                enabled=lambda: window.pages.current == PageId.COMPARE and window.compare.sessions.can_swap,
             ),
         ],
         [

@@ -8,9 +8,9 @@ from codeagent_eval.core.events import IndexProgress, SearchProgress, SyntaxProg
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
-from codeagent_eval.ui.filter_bar import AttentionSwitch, FilterBar
 from codeagent_eval.ui.finder import Finder
-from codeagent_eval.ui.session_list import SessionList
+from codeagent_eval.ui.sidebar.filter_bar import AttentionSwitch, FilterBar
+from codeagent_eval.ui.sidebar.session_list import SessionList
 from codeagent_eval.ui.theme import XS, L, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Callout, ElidedLabel, Frame, column, label, row, set_text
 from codeagent_eval.ui.workspace import Workspace
