@@ -62,6 +62,11 @@ def sentences(*parts: Words) -> Words:
     return reduce(lambda first, second: phrase(mark("{sentence} {next}"), sentence=first, next=second), parts)
 
 
+def listing(*items: Words) -> Words:
+    """Likewise, as the items of a list."""
+    return reduce(lambda first, second: phrase(mark("{item}, {next}"), item=first, next=second), items)
+
+
 def wordings(parts: Iterable[Words]) -> list[Wording]:
     found = {str(each): each for each in parts if isinstance(each, Phrase)}
     return [Wording(*each) for each in found.items()]

@@ -7,9 +7,9 @@ import msgspec
 
 from codeagent_eval.core.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.atif.records import Call, mapping
+from codeagent_eval.sources.atif.records import Call
 from codeagent_eval.sources.tools import kind_of, make_call
-from codeagent_eval.sources.values import text
+from codeagent_eval.sources.values import mapping, text
 
 # Beyond the shared names. Whole names too, without case or punctuation.
 _NAMES = {

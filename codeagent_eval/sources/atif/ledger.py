@@ -7,9 +7,9 @@ import msgspec
 from msgspec import structs
 
 from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.sources.atif.records import FinalMetrics, Record, mapping
+from codeagent_eval.sources.atif.records import FinalMetrics, Record
 from codeagent_eval.sources.atif.run import Run, Segment
-from codeagent_eval.sources.values import count, integer, moment, text
+from codeagent_eval.sources.values import count, integer, mapping, moment, text
 
 _WRITE_KEYS = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
 # A sum of many requests must not be priced as one long prompt, so it is split below the lowest such tier.

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources.atif.calls import json_object
-from codeagent_eval.sources.atif.records import OURS, mapping
+from codeagent_eval.sources.atif.records import OURS
+from codeagent_eval.sources.values import mapping
 
 _ERROR_FLAGS = ("is_error", "tool_result_is_error", "tool_use_is_error", "isError")
 _CODE_KEYS = ("returncode", "return_code", "exit_code", "exitCode")

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.sources.values import text
+from codeagent_eval.sources.values import mapping, text
 
 OURS = "codeagent_eval"
 """The key of `extra` under which our own export keeps what ATIF has no field for."""
@@ -103,10 +103,6 @@ class Document(Extensible):
 
 DOCUMENT = msgspec.json.Decoder(Document)
 RECORD = msgspec.json.Decoder(Record)
-
-
-def mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def texts_of(content: Any) -> list[str]:

@@ -9,9 +9,10 @@ from codeagent_eval.core.session import Listing, Session, Step, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
 from codeagent_eval.sources.opencode.listing import AGENT
-from codeagent_eval.sources.opencode.records import Header, Message, Stored, mapping
+from codeagent_eval.sources.opencode.records import Header, Message, Stored
 from codeagent_eval.sources.opencode.requests import failures_of
 from codeagent_eval.sources.opencode.usage import read_usage
+from codeagent_eval.sources.values import mapping
 
 _PLACEHOLDER_TITLE = re.compile(r"(?:(?:New|Child) session - \d{4}-[\d-]+T[\d:.]+Z)?(?: ?\(fork #\d+\))?")
 

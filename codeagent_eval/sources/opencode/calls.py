@@ -1,9 +1,9 @@
 """Turns a tool part into a call, and decides how it really ended."""
 
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
-from codeagent_eval.sources.opencode.records import Json, error_text, joined, mapping, objects
+from codeagent_eval.sources.opencode.records import Json, error_text, joined, objects
 from codeagent_eval.sources.tools import make_call
-from codeagent_eval.sources.values import moment, text
+from codeagent_eval.sources.values import mapping, moment, text
 
 _REFUSALS = (
     "The user rejected permission",

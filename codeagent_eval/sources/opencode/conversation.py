@@ -2,9 +2,9 @@
 
 from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources.opencode.calls import read_call
-from codeagent_eval.sources.opencode.records import Json, Message, error_text, joined, mapping, objects
+from codeagent_eval.sources.opencode.records import Json, Message, error_text, joined, objects
 from codeagent_eval.sources.opencode.requests import failures_of, is_abort, times_of
-from codeagent_eval.sources.values import moment, text
+from codeagent_eval.sources.values import mapping, moment, text
 
 _USERS_OWN_COMMAND = "The following tool was executed by the user"
 _SUBAGENT_PREAMBLE = "You are a subagent spawned by another session.\n"

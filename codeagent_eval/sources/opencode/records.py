@@ -10,7 +10,7 @@ from msgspec import Struct
 from codeagent_eval.core.i18n import mark_plural
 from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.values import text
+from codeagent_eval.sources.values import mapping, text
 
 Json = dict[str, Any]
 _OBJECT = msgspec.json.Decoder(Json)
@@ -97,10 +97,6 @@ def _keep_total(newer: Message, older: Message) -> None:
     new, old = mapping(newer.data.get("tokens")), mapping(older.data.get("tokens"))
     if "total" in old and new.get("output") == old.get("output"):
         new.setdefault("total", old["total"])
-
-
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def objects(value: object) -> list[Json]:

@@ -1,9 +1,9 @@
 """When a message's request ran, and how it failed."""
 
 from codeagent_eval.core.session import RequestFailure
-from codeagent_eval.sources.opencode.records import Json, Message, error_text, mapping
+from codeagent_eval.sources.opencode.records import Json, Message, error_text
 from codeagent_eval.sources.requests import Failures, http_status, with_code
-from codeagent_eval.sources.values import integer, moment, text
+from codeagent_eval.sources.values import integer, mapping, moment, text
 
 _ABORTS = ("MessageAbortedError", "aborted")
 _VAGUE_NAMES = ("APIError", "UnknownError")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from codeagent_eval.sources.opencode.listing import headers
-from codeagent_eval.sources.opencode.records import Header, Message, Stored, mapping, objects
+from codeagent_eval.sources.opencode.records import Header, Message, Stored, objects
 from codeagent_eval.sources.sqlite import Row, snapshot
-from codeagent_eval.sources.values import moment, text
+from codeagent_eval.sources.values import mapping, moment, text
 
 # table: (columns, order). No other table is read: credentials are in the same file.
 _TABLES = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.sources.jsonl import MAX_LINE_BYTES
-from codeagent_eval.sources.opencode.records import Header, Json, Message, Stored, mapping
-from codeagent_eval.sources.values import moment, text
+from codeagent_eval.sources.opencode.records import Header, Json, Message, Stored
+from codeagent_eval.sources.values import mapping, moment, text
 
 _PLAIN_ID = re.compile(r"[\w-]+")
 

@@ -1,9 +1,9 @@
 """What one message spent. `step-finish` parts and the session's columns only repeat it."""
 
 from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.sources.opencode.records import Json, Message, Stored, mapping
+from codeagent_eval.sources.opencode.records import Json, Message, Stored
 from codeagent_eval.sources.opencode.requests import model_of, times_of
-from codeagent_eval.sources.values import count, integer, text
+from codeagent_eval.sources.values import count, integer, mapping, text
 
 _BEFORE_DATABASES = ("0.", "1.0.", "1.1.")
 
