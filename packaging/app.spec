@@ -1,6 +1,7 @@
 """The PyInstaller recipe for every platform. `dev.py bundle` runs it, once it has made the icons and the notices."""
 
 import re
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,7 @@ from bundling import NAME, ROOT, TITLE, VERSION
 from bundling.dependencies import development_modules, shipped
 from bundling.icons import ICNS, ICO
 from bundling.notices import NOTICES
+from bundling.shiboken import compiled_support
 
 
 def files_in(folder):
@@ -25,6 +27,12 @@ def modules(files, root):
     """By file, because PyInstaller's own search imports each package, and misses folders with no __init__.py."""
     names = (".".join(each.relative_to(root).with_suffix("").parts) for each in files if each.suffix == ".py")
     return [name.removesuffix(".__init__") for name in names]
+
+
+def packages_loaded_by(module):
+    program = f"import sys, {module}; print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
+    return {name.partition(".")[0] for name in names}
 
 
 litellm = Path(find_spec("litellm").origin).parent
@@ -53,6 +61,8 @@ data = [
     ),
     # These read their own version when they are imported.
     *(each for name in ("litellm", "e2b", "connectrpc") for each in copy_metadata(name)),
+    # For a quicker start. It has been tried only on Linux.
+    *(compiled_support() if sys.platform == "linux" else []),
     (ROOT / "LICENSE", "."),
     (NOTICES, "."),
 ]
@@ -91,6 +101,8 @@ excluded_files = [
 
 # Each run-time hook runs at the start of every process, the command line's and the children's too.
 excluded_hooks = [
+    # Only a child process needs it, and start.py imports it then.
+    "pyi_rth_multiprocessing",
     # Nothing reads its own source.
     "pyi_rth_inspect",
     # Nothing uses pyqtgraph's remote processes.
@@ -112,11 +124,14 @@ analysis = Analysis(
     hiddenimports=hidden_imports,
     datas=[(str(source), str(folder)) for source, folder in data],
     excludes=excluded_modules,
+    # Outside the archive, or the first paint would wait some 25 ms for them to be decompressed.
+    module_collection_mode=dict.fromkeys(packages_loaded_by("codeagent_eval.ui.launch"), "pyc"),
 )
 if sys.platform == "linux":
     # The .deb depends on them instead. They then get security updates, and suit the system's graphics drivers.
     analysis.exclude_system_libraries()
-archive = PYZ(analysis.pure)
+child_hook = [(name, path, "PYMODULE") for name, path, _ in analysis.scripts if name == "pyi_rth_multiprocessing"]
+archive = PYZ(analysis.pure, child_hook)
 scripts = [each for each in analysis.scripts if each[0] not in excluded_hooks]
 
 

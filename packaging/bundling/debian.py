@@ -70,7 +70,9 @@ def _add_to_system() -> None:
 def _strip(libraries: list[Path]) -> None:
     """Some carry more debugging data than code. Qt has none, and strip breaks the libraries that numpy has patched."""
     whole = {"PySide6", "shiboken6", "numpy", "numpy.libs"}
-    _output("strip", "--strip-debug", *(each for each in libraries if whole.isdisjoint(each.relative_to(_APP).parts)))
+    _output(
+        "strip", "--strip-unneeded", *(each for each in libraries if whole.isdisjoint(each.relative_to(_APP).parts))
+    )
 
 
 def _system_packages(binaries: list[Path]) -> str:

@@ -1,11 +1,22 @@
 """The script that a bundle runs."""
 
-import multiprocessing
+import importlib
+import sys
 
 from codeagent_eval.cli import main
 from codeagent_eval.core import frozen
 
+
+def become_a_child() -> None:
+    """multiprocessing starts this same program for its workers and its tracker. Returns if this is neither."""
+    import multiprocessing
+
+    importlib.import_module("pyi_rth_multiprocessing")  # PyInstaller's own, which teaches it the next call
+    multiprocessing.freeze_support()
+
+
 if __name__ == "__main__":
     frozen.settle()
-    multiprocessing.freeze_support()  # a child process is this same program, and does not come back from here
+    if "--multiprocessing-fork" in sys.argv or "-c" in sys.argv:
+        become_a_child()
     main()
