@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from codeagent_eval.core.evaluation import Evaluation, Fallback, Review, Tier
+from codeagent_eval.core.phrases import Words
 
 
 class Event(Struct, frozen=True):
@@ -51,6 +52,12 @@ class Notice(Event, frozen=True):
     """Something went wrong without stopping the operation."""
 
     message: str
+    words: Words | None = None
+    """The same, from which the log takes it in English."""
+
+    @classmethod
+    def of(cls, words: Words) -> "Notice":
+        return cls(str(words), words)
 
 
 class EvaluationEvent(Event, frozen=True):

@@ -5,7 +5,8 @@ from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.events import Notice
 from codeagent_eval.core.findings import Status
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.library.catalogue import match
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.store import collections, database, evaluations, forgetting, transcripts
@@ -25,7 +26,7 @@ def of_session(shelf: Shelf, session_id: str, bus: EventBus) -> list[Evaluation]
     with database.reading(shelf.library) as store:
         results, damaged = evaluations.history(store, collections.find(store, shelf.collection), session_id)
     for result_id in damaged:
-        bus.publish(Notice(tr("The saved result {id} is damaged, and was left out.", id=result_id)))
+        bus.publish(Notice.of(phrase(mark("The saved result {id} is damaged, and was left out."), id=result_id)))
     return results
 
 

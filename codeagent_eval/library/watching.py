@@ -8,7 +8,8 @@ from watchdog.observers import Observer
 
 from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.events import Notice, SourceChanged
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.sources.scan import Location
 
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -35,8 +36,8 @@ class Watcher(events.FileSystemEventHandler):
             try:
                 self._observer.schedule(self, folder, recursive=is_folder, event_filter=_KINDS)
             except OSError as error:
-                message = tr("Cannot watch {path} ({reason}), so it is checked only once a minute.")
-                bus.publish(Notice(message.format(path=folder, reason=error.strerror)))
+                message = mark("Cannot watch {path} ({reason}), so it is checked only once a minute.")
+                bus.publish(Notice.of(phrase(message, path=folder, reason=error.strerror)))
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):

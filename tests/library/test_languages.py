@@ -20,6 +20,7 @@ from tests.support.claude_log import ClaudeLog, usage
 from tests.support.codex_log import CodexLog
 from tests.support.collector import Collector
 from tests.support.host_db import HostDb
+from tests.support.logs import logged
 from tests.support.model_server import InTurn, Reply, review, verdict
 from tests.support.monitored import overloaded
 from tests.support.troubled import failing_log, risky_log
@@ -168,3 +169,14 @@ def test_alerts_follow_the_language(projects, speak, write_settings):
     assert sorted(each.kind for each in english) == ["budget", "critical", "error_rate"]
     assert [each.key for each in chinese] == [each.key for each in english]
     assert all(CHINESE.search(each.title) and CHINESE.search(each.text) for each in chinese)
+
+
+def test_a_notice_is_shown_in_chinese_and_logged_in_english(cli, log, home, speak):
+    saved = cli.json("evaluate")["id"]
+    with closing(sqlite3.connect(home / "app" / "library.db", isolation_level=None)) as library:
+        library.execute("UPDATE evaluations SET data = '{}'")
+    speak(ZH)
+    assert CHINESE.search(next(line for line in cli("history").err.splitlines() if saved in line).partition(saved)[2])
+    assert [each["data"] for each in logged("notice")] == [
+        {"message": f"The saved result {saved} is damaged, and was left out."}
+    ]

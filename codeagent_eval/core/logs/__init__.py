@@ -9,11 +9,14 @@ from traceback import clear_frames, walk_tb
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.phrases import phrase
 
 if TYPE_CHECKING:
     from codeagent_eval.core.logs.log import Log
+
+_UNEXPECTED = phrase(mark("Something unexpected went wrong."))
 
 
 class _Redacting(logging.Formatter):
@@ -68,5 +71,5 @@ def redact_logs(*, is_child: bool = False) -> None:
 
 def _uncaught(kind: type[BaseException], error: BaseException | None, traceback: TracebackType | None) -> None:
     if kind is not SystemExit:
-        logging.error(tr("Something unexpected went wrong."), exc_info=(kind, error or kind(), traceback))
+        logging.error(_UNEXPECTED, exc_info=(kind, error or kind(), traceback))
         clear_frames(traceback)  # Python keeps the last traceback, and a QPainter left alive in it would crash Qt

@@ -10,6 +10,8 @@ from functools import cache
 from msgspec import Struct, structs
 
 from codeagent_eval.core.events import EvaluationFinished, Event, Notice, OperationFinished
+from codeagent_eval.core.i18n import in_english
+from codeagent_eval.core.phrases import Phrase
 from codeagent_eval.core.redaction import redact, without_own_keys
 from codeagent_eval.core.text import one_line, without_surrogates
 
@@ -25,22 +27,24 @@ def event_name(kind: type[Event]) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
 
 
+@in_english()
 def event_data(event: Event, *, is_plain: bool = False) -> dict[str, object]:
     """Numbers, flags, enumerations, names and the lengths of lists. If it `is_plain`, also every string."""
     match event:
         case OperationFinished():
             return {"status": event.status} | ({"error": event.error} if event.error else {})
-        case Notice(message):
-            return {"message": _scrubbed(message)}
+        case Notice(message, words):
+            return {"message": _scrubbed(str(words or message))}
         case EvaluationFinished(result=result):
             return {"resultId": result.id, "tier": result.tier, "score": result.overall_score, "grade": result.grade}
     return _fields(event, is_plain, _DEEPEST)
 
 
+@in_english()
 def record_data(record: logging.LogRecord, *, with_message: bool) -> dict[str, object]:
     data: dict[str, object] = {"logger": record.name, "place": f"{_module(record.pathname)}:{record.lineno}"}
-    if with_message and isinstance(record.msg, str):
-        data["message"] = _scrubbed(_without_text_arguments(record.msg, record.args))
+    if with_message and isinstance(record.msg, str | Phrase):
+        data["message"] = _scrubbed(_without_text_arguments(str(record.msg), record.args))
     if record.exc_info and record.exc_info[1]:
         data["errors"] = _errors(record.exc_info[1])
     return data
