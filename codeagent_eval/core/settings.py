@@ -1,6 +1,7 @@
 """The settings file. Keys never go in it: they live in the keyring."""
 
 import os
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -17,6 +18,8 @@ Price = Annotated[float, Meta(ge=0)]
 THEMES = ("system", "light", "dark")
 MOST_AT_ONCE, LONGEST_TIMEOUT = 64, 3600
 REVIEWER_IDS = ("task_analyst", "code_reviewer", "security_auditor", "ux_expert")
+# On Windows, Ctrl+Alt is AltGr, with which many layouts type letters.
+_GLOBAL_SHORTCUT = "Meta+Shift+E" if sys.platform == "win32" else "Ctrl+Alt+Shift+E"
 Limit = Annotated[float, Meta(gt=0)] | None
 
 
@@ -92,7 +95,7 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"
     language: str = SYSTEM
-    global_shortcut: str = "Ctrl+Alt+Shift+E"
+    global_shortcut: str = _GLOBAL_SHORTCUT
     """Evaluates the current session from any other app. Empty for none."""
     otlp_url: str = ""
     """What the window offers when a trace is to be sent. Nothing is sent there unasked."""

@@ -1,8 +1,11 @@
 """Deletes saved results without asking, because each can be brought back until the app quits."""
 
+from collections.abc import Collection
+
 from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.workers import Workers
@@ -12,40 +15,50 @@ from codeagent_eval.ui.workspace import Workspace
 class Deletions:
     def __init__(self, workspace: Workspace, workers: Workers, toast: Toast) -> None:
         self._workspace, self._workers, self._toast = workspace, workers, toast
-        self._deleted: list[tuple[Sessions, Evaluation]] = []
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._deleted)
+        self.done: list[tuple[Scope, Evaluation]] = []
+        self._leaving: set[str] = set()
+        """Still on show, until the session has been read again."""
 
     def delete_shown(self) -> None:
         result, sessions = self._workspace.result, self._workspace.sessions
-        if result is None:
+        if result is None or result.id in self._leaving:
             return
 
         def deleted(_: object) -> None:
-            self._deleted.append((sessions, result))
+            self.done.append((sessions.scope, result))
             time = formatting.local_time(result.timestamp)
             words = tr("Deleted the result {grade}, from {time}.", grade=wording.overall(result), time=time)
             self._toast.offer(words, tr("Undo"), self.undo)
-            self._reload()
+            self._workspace.reload_list()
+            self._workspace.reload_view()
 
-        self._workers.run(lambda _: sessions.delete_result(result.id), deleted)
+        def failed(error: str) -> None:
+            self._leaving.discard(result.id)
+            self._toast.warn(error)
+
+        self._leaving.add(result.id)
+        self._workers.run(lambda _: sessions.delete_result(result.id), deleted, failed)
 
     def undo(self) -> None:
-        if not self._deleted:
+        if not self.done:
             return
-        sessions, result = self._deleted.pop()
+        scope, result = self.done.pop()
+        sessions = Sessions(self._workspace.app, scope)
 
         def restored(_: object) -> None:
+            self._leaving.discard(result.id)
             self._toast.inform(tr("The result is back in its session's history."))
             if (selected := self._workspace.selected) and selected.id == result.session_id:
                 self._workspace.select(selected, result.id)
             self._workspace.reload_list()
 
-        self._toast.hide()
-        self._workers.run(lambda _: sessions.restore_result(result), restored)
+        def failed(error: str) -> None:
+            self.done.append((scope, result))  # it is the only copy
+            self._toast.warn(error, self.undo, tr("Undo"))
 
-    def _reload(self) -> None:
-        self._workspace.reload_list()
-        self._workspace.reload_view()
+        self._toast.hide()
+        self._workers.run(lambda _: sessions.restore_result(result), restored, failed)
+
+    def make_final(self, session_ids: Collection[str]) -> None:
+        """For sessions that were forgotten."""
+        self.done = [(scope, result) for scope, result in self.done if result.session_id not in session_ids]

@@ -1,9 +1,13 @@
 """Ties the window, the tray and the workers into one running app."""
 
-from PySide6.QtCore import QObject, QTimer, Signal
+import sys
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from codeagent_eval.core import wording
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.formatting import in_sequence, labelled
 from codeagent_eval.core.i18n import tr
@@ -88,8 +92,15 @@ class Desktop(QObject):
 
     def _on_built(self) -> None:
         self.window.preferences.shortcut.bind_soon(self._app.settings.global_shortcut)
+        if sys.platform == "darwin" and isinstance(application := QGuiApplication.instance(), QGuiApplication):
+            application.applicationStateChanged.connect(self._on_application_state)
         if self._first_request == Request():
             self.window.return_to_last_page()
+
+    def _on_application_state(self, state: Qt.ApplicationState) -> None:
+        """A click on the Dock's icon starts no second process. It only makes this one active."""
+        if state == Qt.ApplicationState.ApplicationActive and not self.window.isVisible():
+            self.window.bring_forward()
 
     def _add_tray(self, tries: int = _TRAY_TRIES) -> None:
         from codeagent_eval.ui.alerts import Alerts  # not at start-up
@@ -109,9 +120,7 @@ class Desktop(QObject):
             self.quit_requested.emit()
         elif not self._has_explained_tray:
             self._has_explained_tray = True
-            self.tray.notify(
-                "CodeAgent Eval", tr("Still running here. Quit from this icon's menu."), self.window.bring_forward
-            )
+            self.tray.notify(APP_NAME, tr("Still running here. Quit from this icon's menu."), self.window.bring_forward)
 
     def _on_evaluated(self, run: Run, result: Evaluation) -> None:
         def open_result() -> None:

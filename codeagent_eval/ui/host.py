@@ -53,9 +53,10 @@ class Host(QObject):
             old.window.toast.warn(str(error))
             return
         self.close()
-        for each in (old.window, self._theme, *([] if old in self._blocked else [old])):
+        unblocked = [] if old in self._blocked else [old, old.workers, workspace, workspace.scanner]
+        for each in (old.window, old.window.finder, old.window.evaluations, self._theme, *unblocked):
             each.deleteLater()
         use_language(app.settings.language)
         self._build(app, Request(workspace.sessions.scope))
-        self.desktop.workspace.select(workspace.selected)
+        self.desktop.window.take_over_from(old.window)
         self.desktop.open()

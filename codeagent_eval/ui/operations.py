@@ -12,6 +12,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
@@ -138,7 +139,7 @@ class Operations:
         if selected := self._workspace.selected:
             SendDialog(self._window, self._theme, self._workers, self._workspace.sessions, selected).open()
 
-    def forget_session(self) -> None:
+    def forget_session(self, then: Callable[[list[str]], object]) -> None:
         selected, sessions = self._workspace.selected, self._workspace.sessions
         if selected is None:
             return
@@ -150,9 +151,13 @@ class Operations:
             self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget")
         )
 
+        def forgotten(ids: list[str]) -> None:
+            then(ids)
+            self._workspace.start()
+
         def forget() -> None:
             self._evaluations.cancel(selected.id)
-            self._workers.run(lambda _: sessions.forget(selected.id), lambda _: self._workspace.start())
+            self._workers.run(lambda _: sessions.forget(selected.id), forgotten)
 
         dialog.accepted.connect(forget)
         dialog.open()
@@ -187,7 +192,7 @@ class Operations:
             tr("The Chinese translation was written by a model."),
             tr("MIT licence. Built with Qt, with icons from Lucide and the Inter typeface."),
         ]
-        MessageDialog(self._window, f"CodeAgent Eval {__version__}", lines).open()
+        MessageDialog(self._window, f"{APP_NAME} {__version__}", lines).open()
 
     def _ask_consent(self, run: Run, prepared: "Prepared") -> None:
         from codeagent_eval.ui.consent import ConsentDialog

@@ -78,6 +78,8 @@ class Scanner(QObject):
 
     def close(self) -> None:
         self.stop()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
         if self._watcher:
             self._watcher.close()
 

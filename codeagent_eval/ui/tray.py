@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
@@ -34,7 +35,7 @@ class Tray(QSystemTrayIcon):
         self.menu.addSeparator()
         self.menu.addAction(window.commands.actions["quit"])
         self.setContextMenu(self.menu)
-        self.setToolTip("CodeAgent Eval")
+        self.setToolTip(APP_NAME)
         self.menu.aboutToShow.connect(self._list_running)
         window.workspace.list_changed.connect(self._list_running)
         self._list_running()

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.events import Event, Notice
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.formatting import listed
@@ -54,7 +55,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, workspace: Workspace, workers: Workers, theme: Theme) -> None:
         super().__init__()
-        self.setWindowTitle("CodeAgent Eval")
+        self.setWindowTitle(APP_NAME)
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setMinimumSize(960, 560)
@@ -171,6 +172,13 @@ class MainWindow(QMainWindow):
         self.bulk_bar = BulkBar(self.bulk, self.sidebar.list, self.finder, self.commands)
         self.sidebar.sections.addWidget(self.bulk_bar)
         self.built.emit()
+
+    def take_over_from(self, old: "MainWindow") -> None:
+        self.deletions.done = old.deletions.done
+        self.workspace.include_all = old.workspace.include_all
+        self.workspace.select(old.workspace.selected)
+        if not old.finder.query.picked:  # whose title is in the old language
+            self.finder.refine(order=old.finder.query.order, needs_attention=old.finder.query.needs_attention)
 
     def remember(self) -> None:
         if self._has_painted:  # one that stayed in the tray has no place of its own yet

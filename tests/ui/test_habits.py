@@ -1,6 +1,8 @@
 """What any desktop app is expected to do."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from PySide6.QtCore import Qt
@@ -48,7 +50,8 @@ def test_a_damaged_window_file_is_as_good_as_none(start, home, content):
     (home / "app").mkdir()
     (home / "app" / "window.ini").write_bytes(content)
     window = start().window
-    assert (window.pages.current, window.width() >= window.minimumWidth()) == ("sessions", True)
+    (home / "app" / "window.ini").unlink()
+    assert (window.pages.current, window.size()) == ("sessions", start().window.size())
 
 
 @pytest.mark.parametrize("language", ["en", "zh-CN"])
@@ -96,6 +99,32 @@ def test_the_worst_session_and_its_evidence_by_keyboard_alone(start):
     ui.press("F8")
     ui.wait(lambda: ui.panel.transcript and ui.panel.transcript.isVisible())
     assert ui.window.navigator.finding_in_hand in ui.workspace.findings
+
+
+def test_an_undo_that_fails_can_be_tried_again_and_forgetting_is_final(start, projects, cli, home):
+    simple_log().write(projects)
+    saved = cli.json("evaluate")["id"]
+    ui = start()
+
+    def run(*names):
+        for name in names:
+            ui.window.commands.run(name)
+        ui.settle()
+
+    run("delete", "delete")
+    assert ui.window.toast.message.text().startswith("Deleted")
+    with closing(sqlite3.connect(home / "app" / "library.db")) as library:
+        library.execute("CREATE TRIGGER full BEFORE INSERT ON evaluations BEGIN SELECT RAISE(FAIL, 'no room'); END")
+        run("undo")
+        assert "no room" in ui.window.toast.message.text()
+        library.execute("DROP TRIGGER full")
+    run("undo")
+    assert [each["id"] for each in cli.json("history")] == [saved]
+    run("delete")
+    run("forget")
+    ui.click(ui.dialog(MessageDialog).confirm)
+    ui.settle()
+    assert not ui.window.commands.commands["undo"].enabled()
 
 
 def test_the_report_can_be_copied(start):
@@ -162,12 +191,13 @@ def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_
 
     wait(lambda: len(host.desktop.workspace.overview.sessions) == 6)
     chosen = min(host.desktop.workspace.overview.sessions, key=lambda each: each.score)
-    host.desktop.workspace.select(chosen)
+    host.desktop.window.commands.run("sort-worst")
     menu, qt_word, finding = switch("zh-CN")
     assert (menu, qt_word, any("一" <= each <= "鿿" for each in finding.message)) == ("文件(&F)", "复制(&C)", True)
     assert (host.desktop.workspace.selected.id, host.desktop.workspace.app.keys) == (chosen.id, app.keys)
     assert json.loads((home / "app" / "settings.json").read_text())["language"] == "zh-CN"
     menu, qt_word, again = switch("en")
+    assert host.desktop.window.finder.query.order == "worst"
     assert (menu, qt_word, again.id, again.message != finding.message) == ("&File", "&Copy", finding.id, True)
     assert host.close()
     host.desktop.window.deleteLater()

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import platform
 import plistlib
 import shlex
 import shutil
@@ -24,10 +25,14 @@ def add_to_menu(command: Sequence[str]) -> None:
     script.parent.mkdir(parents=True)
     script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', encoding="utf-8")
     script.chmod(0o755)
-    facts = {"Name": APP_NAME, "Identifier": _LABEL, "Executable": script.name, "PackageType": "APPL"}
-    (menu_entry() / "Contents" / "Info.plist").write_bytes(
-        plistlib.dumps({f"CFBundle{k}": v for k, v in facts.items()})
-    )
+    facts = {
+        "CFBundleName": APP_NAME,
+        "CFBundleIdentifier": _LABEL,
+        "CFBundleExecutable": script.name,
+        "CFBundlePackageType": "APPL",
+        "LSArchitecturePriority": [platform.machine()],  # or a script is started under Rosetta
+    }
+    (menu_entry() / "Contents" / "Info.plist").write_bytes(plistlib.dumps(facts))
 
 
 def remove_from_menu() -> None:

@@ -32,7 +32,7 @@ def declare_edit_menu(window: "MainWindow") -> None:
                 "undo-2",
                 "Ctrl+Z",
                 "restore evaluation",
-                lambda: window.deletions.can_undo,
+                lambda: bool(window.deletions.done),
             )
         ],
         [

@@ -99,7 +99,7 @@ def declare_file_menu(window: "MainWindow") -> None:
             Command(
                 "forget",
                 tr("Forget this session…"),
-                do.forget_session,
+                lambda: do.forget_session(window.deletions.make_final),
                 "eraser",
                 keywords="delete remove privacy",
                 enabled=has_selection,
