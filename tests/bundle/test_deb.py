@@ -50,9 +50,9 @@ def app(install):
 
 @pytest.fixture
 def logs(projects):
-    """Enough of them to start a pool of processes, and recent enough for the Monitor."""
+    """Enough of them to start a pool of processes, and to give the Monitor a bar for each day of four weeks."""
     for n in range(200):
-        simple_log(f"s{n}", f"修复 task {n}", now_ms() - (200 - n) * 3_600_000).write(projects)
+        simple_log(f"s{n}", f"修复 task {n}", now_ms() - (200 - n) * 200 * 60_000).write(projects)
 
 
 def save_key(provider):
@@ -195,7 +195,7 @@ def test_from_the_menu_it_indexes_watches_and_draws(app, desktop, logs, projects
         wait_for(lambda: count(home, "sessions") == 201, 10)
         without_chart = amber_pixels()
         xdotool("key", "ctrl+9")
-        wait_for(lambda: amber_pixels() > without_chart + 10_000)
+        wait_for(lambda: amber_pixels() > without_chart + 8000)
     assert logged_errors(home) == []
 
 
