@@ -116,7 +116,7 @@ def _record(check: CodeCheck, fault: SyntaxFault | None) -> None:
 
 
 def _worded(check: CodeCheck) -> CodeCheck:
-    check.message = check.cause.words(check.detail or "") if check.cause else None
+    check.message = Cause(check.cause).words(check.detail or "") if check.cause else None
     return check
 
 

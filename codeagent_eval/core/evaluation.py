@@ -4,7 +4,6 @@ from enum import StrEnum
 
 from msgspec import UNSET, Struct, structs
 
-from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.findings import Finding, Outcome
 from codeagent_eval.core.phrases import Wording
 
@@ -119,7 +118,8 @@ class CodeCheck(_Part, kw_only=True):
     status: CodeStatus
     line: int | None = None
     message: str | None = None
-    cause: Cause | None = None
+    cause: str | None = None
+    """A `Cause`, unless another release saved it."""
     detail: str | None = None
     """What the `message` quotes."""
 

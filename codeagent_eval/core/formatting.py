@@ -1,5 +1,6 @@
 """Figures, lists and asides as people read them. Unknown is a dash, never 0."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
@@ -61,7 +62,11 @@ def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
     if timestamp is None:
         return UNKNOWN
     try:
-        return datetime.fromtimestamp(timestamp / 1000).strftime(pattern)
+        moment = datetime.fromtimestamp(timestamp / 1000)
+        if pattern.isascii():
+            return moment.strftime(pattern)
+        # On Windows, strftime refuses a character that the locale cannot encode.
+        return re.sub(r"%.", lambda directive: moment.strftime(directive[0]), pattern)
     except (OverflowError, OSError, ValueError):
         return UNKNOWN
 

@@ -1,11 +1,14 @@
 """Our own words in a form that can be stored, and so be shown later in whichever language is then in use."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from string import Formatter
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.i18n import in_english, language, mark, tr, trn
+from codeagent_eval.core.text import without_surrogates
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True):
@@ -21,6 +24,13 @@ class Phrase(Struct, frozen=True, omit_defaults=True):
             return tr(self.template, **self.values)
         others = {name: value for name, value in self.values.items() if name != "n"}
         return trn(self.template, self.plural, int(str(self.values["n"])), **others)
+
+    @property
+    def is_translated(self) -> bool:
+        """Whether the present catalogue has each of its templates that holds a word."""
+        has_word = any(each.isalpha() for text, *_ in Formatter().parse(self.template) for each in text)
+        inner = (each.is_translated for each in self.values.values() if isinstance(each, Phrase))
+        return (not has_word or tr(self.template) != self.template) and all(inner)
 
     def changed(self, change: Callable[[str], str]) -> "Phrase":
         """With each text that it quotes changed, however deep."""
@@ -62,9 +72,19 @@ def sentences(*parts: Words) -> Words:
     return reduce(lambda first, second: phrase(mark("{sentence} {next}"), sentence=first, next=second), parts)
 
 
-def listing(*items: Words) -> Words:
-    """Likewise, as the items of a list."""
-    return reduce(lambda first, second: phrase(mark("{item}, {next}"), item=first, next=second), items)
+def english(words: Words) -> str:
+    """For whatever a model or a program reads, which must not depend on the interface's language."""
+    with in_english():
+        return str(words)
+
+
+def joined(separator: Words, parts: Sequence[Words]) -> Phrase:
+    values = {f"p{n}": each for n, each in enumerate(parts)}
+    return phrase("{s}".join(f"{{{name}}}" for name in values), s=separator, **values)
+
+
+def in_a_list(items: Sequence[Words]) -> Words:
+    return items[0] if len(items) == 1 else joined(phrase(mark("{item}, {next}"), item="", next=""), items)
 
 
 def wordings(parts: Iterable[Words]) -> list[Wording]:
@@ -74,10 +94,24 @@ def wordings(parts: Iterable[Words]) -> list[Wording]:
 
 def afresh(stored: Iterable[Wording]) -> dict[str, Wording]:
     """By the text that was stored, its wording in the present language."""
-    return {each.text: Wording(str(each.phrase), each.phrase) for each in stored}
+    return {each.text: Wording(_text_now(each), each.phrase) for each in stored}
+
+
+def _text_now(stored: Wording) -> str:
+    """The stored text stands where a later release no longer knows its phrase."""
+    try:
+        fresh = str(stored.phrase)
+        would_lose_words = language() != "English" and not stored.phrase.is_translated
+        return stored.text if would_lose_words and stored.text != english(stored.phrase) else fresh
+    except (LookupError, ValueError):
+        return stored.text
 
 
 def _storable(value: object) -> Phrase | str | int | float:
     if isinstance(value, BaseException):
-        return words_of(value)
-    return value if isinstance(value, Phrase | int | float) else str(value)
+        value = words_of(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)  # msgspec refuses numpy's subclass
+    if isinstance(value, int) and not isinstance(value, bool):
+        return int(value)
+    return value if isinstance(value, Phrase) else without_surrogates(str(value))

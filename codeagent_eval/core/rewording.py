@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from codeagent_eval.core import kinds
 from codeagent_eval.core.alerts import Alert
+from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.evaluation import CodeCheck, DimensionScore, Evaluation, Review
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
@@ -66,4 +67,6 @@ def _review(review: Review, say: _Say) -> Review:
 
 
 def _code_check(check: CodeCheck) -> CodeCheck:
-    return replace(check, message=check.cause.words(check.detail or "")) if check.cause else check
+    if check.cause is None or check.cause not in list(Cause):
+        return check
+    return replace(check, message=Cause(check.cause).words(check.detail or ""))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 
 from codeagent_eval import __version__
 from codeagent_eval.core import formatting, kinds, wording
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr, trn
@@ -95,4 +96,4 @@ def provenance(result: Evaluation) -> dict[str, str]:
     if judging := result.judging:
         version = tr("version {n}", n=judging.prompt_version) if judging.prompt_version else ""
         lines[tr("Prompts")] = formatting.and_then(version, judging.prompt_hash)
-    return lines | {tr("Exported by"): f"CodeAgent Eval {__version__}"}
+    return lines | {tr("Exported by"): f"{APP_NAME} {__version__}"}

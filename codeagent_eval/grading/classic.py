@@ -10,7 +10,7 @@ from codeagent_eval.core import formatting
 from codeagent_eval.core.evaluation import Dimension, SubMetric
 from codeagent_eval.core.grades import round_half_up, to_score, weighted_score
 from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Phrase, Words, listing, phrase
+from codeagent_eval.core.phrases import Phrase, Words, in_a_list, phrase
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall, ToolKind
@@ -307,7 +307,7 @@ def _quote(calls: list[ToolCall]) -> Words:
     )
     quoted = [f"“{excerpt(target, 70)}”" for target in targets[:_CALLS_QUOTED]]
     others = len(targets) - len(quoted)
-    listed = listing(*quoted)
+    listed = in_a_list(quoted)
     return phrase(mark("{list}, and {n} more"), list=listed, n=others) if others else listed
 
 

@@ -13,11 +13,10 @@ from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.phrases import Words
+from codeagent_eval.core.phrases import Words, english
 from codeagent_eval.core.session import Session, Step, StepKind
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
-from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from codeagent_eval.core import operations
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.clock import DAY_MS, now_ms
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.events import Event, OperationFinished
 from codeagent_eval.core.judge_events import JudgeCall, JudgeEvent
@@ -16,7 +16,7 @@ from codeagent_eval.core.logs.log import Log, level_of
 from codeagent_eval.core.operations import Operation
 from codeagent_eval.store import database, session_events
 
-KEPT_MS, _PRUNE_EVERY_MS = 30 * 86_400_000, 3_600_000
+KEPT_MS, _PRUNE_EVERY_MS = 30 * DAY_MS, 3_600_000
 
 
 class Recorder:

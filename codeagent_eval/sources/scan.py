@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
@@ -89,6 +89,7 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
                 result.problems[path] = _unrecognised(Path(path))
     for agent, paths in files.items():
         result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
+    result.entries = [_with_storable_companions(each, result.problems) for each in result.entries]
     if ATIF in files and len(files) > 1:
         result.entries = _without_converted_twins(result.entries, {location.path for location in locations})
     return result
@@ -135,15 +136,28 @@ def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str,
         for name, child in sorted(children.items()):
             path = child.path
             try:
-                if not path.isascii() and (shown := without_surrogates(path)) != path:
-                    problems[shown] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=shown)
-                elif child.is_dir():
+                if not _is_storable(path, problems):
+                    continue
+                if child.is_dir():
                     if name not in skipped:
                         folders.append((path, os.path.realpath(path) if child.is_symlink() else real + os.sep + name))
                 elif any(reader.is_candidate(path) for reader in readers) and child.is_file():
                     yield path
             except OSError as error:
                 problems[path] = describe_os_error(path, error)
+
+
+def _with_storable_companions(entry: Entry, problems: dict[str, str]) -> Entry:
+    """A reader finds some for itself, which the walk never saw."""
+    kept = tuple(each for each in entry.companions if _is_storable(each, problems))
+    return entry if kept == entry.companions else structs.replace(entry, companions=kept)
+
+
+def _is_storable(path: str, problems: dict[str, str]) -> bool:
+    if path.isascii() or (shown := without_surrogates(path)) == path:
+        return True
+    problems[shown] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=shown)
+    return False
 
 
 def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | None:

@@ -59,7 +59,14 @@ def pass_over(store: Store, keys: Collection[str], now: int) -> None:
 def latest(store: Store, most: int) -> list[Alert]:
     query = AlertRow.select(AlertRow.data).where(AlertRow.data.is_null(False))
     found = store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most))
-    return [reworded_alert(msgspec.json.decode(data, type=Alert)) for (data,) in found]
+    return [reworded_alert(_decoded(data)) for (data,) in found]
+
+
+def _decoded(data: str) -> Alert:
+    try:
+        return msgspec.json.decode(data, type=Alert)
+    except msgspec.ValidationError:  # it is whole without its wordings
+        return msgspec.convert(msgspec.json.decode(data) | {"wordings": []}, Alert)
 
 
 def drop_before(store: Store, moment: int) -> None:

@@ -13,7 +13,7 @@ import peewee
 
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.store.migrations import APPLICATION_ID, FROM_PRERELEASE, LAST_PRERELEASE, MIGRATIONS
+from codeagent_eval.store.migrations import APPLICATION_ID, MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
 _SETTLING_INDEXES = {"usage_by_request": "usage (request)", "title_links_by_anchor": "title_links (anchor)"}
@@ -131,7 +131,8 @@ def _format(database: peewee.SqliteDatabase) -> tuple[int, int]:
 
 
 def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
-    _steps_due(database, path)  # so that a file that is refused is not touched
+    with database.atomic():  # one view of the file, which another process may be setting up
+        _steps_due(database, path)  # so that a file that is refused is not touched
     use_wal(database)
     with database.atomic("IMMEDIATE"):
         for statement in chain.from_iterable(_steps_due(database, path)):
@@ -144,10 +145,8 @@ def _steps_due(database: peewee.SqliteDatabase, path: Path) -> list[tuple[str, .
     owner, version = _format(database)
     if owner == APPLICATION_ID and version > len(MIGRATIONS):
         raise InputError(tr("{path} was written by a newer CodeAgent Eval. Upgrade the app to open it.", path=path))
-    if owner == APPLICATION_ID or (owner, version) == (0, 0):
+    if owner == APPLICATION_ID or ((owner, version) == (0, 0) and not database.get_tables()):
         return MIGRATIONS[version:]
-    if (owner, version) == (0, LAST_PRERELEASE):
-        return [FROM_PRERELEASE, *MIGRATIONS[1:]]
     raise InputError(
         tr(
             "{path} was written before the first release of CodeAgent Eval, or by another program. "

@@ -1,5 +1,6 @@
 """Queries on saved results: ours, and the copies of Code Agent's. They are read in the present language."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -108,7 +109,8 @@ def _judged(*columns: Any) -> Any:
 
 def _decoded(data: str, wordings: str = "[]") -> Evaluation:
     result = _RESULT.decode(data)
-    result.wordings = _WORDINGS.decode(wordings)
+    with suppress(msgspec.DecodeError):  # the result is whole without them
+        result.wordings = _WORDINGS.decode(wordings)
     return reworded(result)
 
 

@@ -1,6 +1,7 @@
 """The library's schema. A released step is never edited: add a new one. `user_version` counts those applied."""
 
 APPLICATION_ID = int.from_bytes(b"CAEv")
+"""Libraries from before the first release have none, and counted steps of their own."""
 
 _SESSION = "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE"
 _RUN = "run TEXT NOT NULL REFERENCES lab_runs ON DELETE CASCADE"
@@ -88,15 +89,3 @@ _VERSION_1 = (
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
-
-# Before the first release, libraries had no application id, and counted steps of their own.
-LAST_PRERELEASE = 5
-FROM_PRERELEASE = (
-    "ALTER TABLE evaluations ADD COLUMN wordings TEXT NOT NULL DEFAULT '[]'",
-    "ALTER TABLE sessions ADD COLUMN warnings TEXT",
-    "ALTER TABLE usage ADD COLUMN is_aside INTEGER NOT NULL DEFAULT 1",
-    "ALTER TABLE spend ADD COLUMN dearest REAL NOT NULL DEFAULT 0",
-    "UPDATE sessions SET problem = json_quote(problem) WHERE problem IS NOT NULL",
-    "UPDATE sessions SET stamp = ''",  # so that the next scan reads each log again
-)
-"""Makes version 1 of the last such layout."""

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.support.claude_log import START, simple_log
+from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
@@ -107,3 +107,11 @@ def test_a_truncated_or_emptied_log_is_explained(cli, projects):
     path.write_text("")
     assert "has been emptied" in cli("sessions").err
     assert cli.sessions()["s1"] == summary
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_subagents_log_whose_name_is_not_utf8_costs_only_itself(cli, projects):
+    simple_log().write(projects)
+    ClaudeLog(agentId="a").user("Look").reply("Seen").write(projects / "s1" / "subagents", "agent-\udcff.jsonl")
+    assert "its name is not UTF-8" in cli("sessions").err
+    assert cli.sessions()["s1"]["tokens"]["input"] == 40

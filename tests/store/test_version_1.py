@@ -133,6 +133,26 @@ def test_its_results_and_alerts_are_shown_in_another_language(sessions):
     assert {each.title for each in english[1]}.isdisjoint(each.title for each in alerting.recent(sessions))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE evaluations SET wordings = '{'",
+        "UPDATE evaluations SET wordings = replace(wordings, '{problem}', '{renamed}')",
+        """UPDATE evaluations SET data = replace(data, '"cause":"missing"', '"cause":"renamed"')""",
+        "UPDATE alerts SET data = json_set(data, '$.wordings', 7) WHERE data NOT NULL",
+    ],
+)
+def test_what_cannot_be_worded_again_is_shown_as_it_was_stored(sessions, library, change):
+    def shown():
+        (result,) = sessions.history("broken")
+        messages = [each.message for each in (*result.findings, *result.code_check)]
+        return result.fallbacks, messages, [each.title for each in alerting.recent(sessions)]
+
+    before = shown()
+    rows(library, change)
+    assert shown() == before
+
+
 def test_alerts_and_the_queue(sessions, library):
     assert sorted(each.title for each in alerting.recent(sessions)) == [
         "100% of this month's budget is spent",
@@ -204,30 +224,12 @@ def test_the_labs_evaluators_cases_and_sessions(cli, sessions):
     assert (len(trials), trials[3]) == (7, ("timeout · openai/coder", 2))
 
 
-def test_the_last_layout_before_the_release_is_taken_over(cli, library):
-    before = [cli.json("sessions"), cli.json("history", "failing"), cli.json("lab", "runs")]
-    for statement in (
-        "ALTER TABLE evaluations DROP COLUMN wordings",
-        "UPDATE sessions SET problem = 'Damaged.' WHERE problem NOT NULL",
-        "ALTER TABLE sessions DROP COLUMN warnings",
-        "ALTER TABLE usage DROP COLUMN is_aside",
-        "ALTER TABLE spend DROP COLUMN dearest",
-        "PRAGMA application_id = 0",
-        "PRAGMA user_version = 5",
-    ):
-        rows(library, statement)
-    before[0] = [each | {"warnings": []} for each in before[0]]
-    assert [cli.json("sessions"), cli.json("history", "failing"), cli.json("lab", "runs")] == before
-    assert rows(library, "SELECT * FROM pragma_application_id, pragma_user_version") == [
-        (APPLICATION_ID, len(MIGRATIONS))
-    ]
-
-
 @pytest.mark.parametrize(
     ("owner", "version", "words"),
     [
         (0, 1, "before the first release"),
-        (0, 4, "before the first release"),
+        (0, 5, "before the first release"),
+        (0, 0, "by another program"),
         (7, 1, "by another program"),
         (APPLICATION_ID, len(MIGRATIONS) + 1, "by a newer"),
     ],

@@ -72,7 +72,7 @@ def ending(outcome: Outcome | None, capped_by: str | None) -> list[str]:
 def _worded(sentence: Sentence, finding: Finding, stored: str) -> str:
     try:
         return tr(sentence, **finding.params) if isinstance(sentence, str) else sentence(finding.params)
-    except KeyError:  # saved by a version whose wording took other parameters
+    except (KeyError, ValueError):  # saved by a version whose wording took other parameters
         if not stored:
             raise
         return stored

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from codeagent_eval.core import kinds, wording
+from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.formatting import in_sequence, listed
@@ -23,7 +24,7 @@ class Sections:
     def all(self) -> Iterator[Markup]:
         result, evidence = self._result, self._evidence
         logo = Markup(resource("icons", "app.svg").read_text(encoding="utf-8"))
-        yield tag("header", tag("p.brand", logo, "CodeAgent Eval"), tag("h1", contents.title(result)))
+        yield tag("header", tag("p.brand", logo, APP_NAME), tag("h1", contents.title(result)))
         yield tag("section.card.overview", self._verdict(), charts.radar(result))
         yield _pairs("dl.figures", contents.statistics(result))
         if result.findings:

@@ -6,15 +6,15 @@ from functools import partial
 
 from codeagent_eval.core.errors import AppError, Cancelled
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase, words_of
+from codeagent_eval.core.phrases import Words, joined, phrase, words_of
 from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.lab.cases import required_calls
 from codeagent_eval.lab.cases.case import Case, Check, expanded
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
 from codeagent_eval.lab.cases.checks.rule import Result, Scene
 from codeagent_eval.lab.cases.work import Verdict
 from codeagent_eval.lab.cases.workspace import Setback
-from codeagent_eval.lab.phrasing import joined, storable
 
 log = logging.getLogger(__name__)
 
@@ -70,4 +70,5 @@ def _verdict(name: str, description: str, expected: Words, test: Callable[[], Re
     except Exception as error:  # one odd file must not cost the other verdicts
         log.exception("A check failed unexpectedly")
         passed, found = False, phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
-    return Verdict(check=name, description=description, passed=passed, wanted=expected, seen=storable(found))
+    seen = without_surrogates(found) if isinstance(found, str) else found  # a program may print half a character
+    return Verdict(check=name, description=description, passed=passed, wanted=expected, seen=seen)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.text import one_line, without_surrogates
@@ -14,7 +15,6 @@ from codeagent_eval.lab.cases.case import Case, Check
 from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode, Setup
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
 from codeagent_eval.lab.runs import IDLER, REPLAYER, Contestant, Heading, Task, Trial, WholeTrial
-from codeagent_eval.lab.suites.fields import unused
 
 _TITLE = 120
 
@@ -31,7 +31,7 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
     check_size(len(cases) * len(contestants) * repeats)
     files, tasks = [without_surrogates(str(absolute(path))) for path, _ in cases], dict[str, Task]()
     for file, (_, case) in zip(files, cases, strict=True):
-        name = unused(case.id, tasks)
+        name = free_name(case.id, tasks)
         asked = digest_of((case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls))
         heading = Heading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
         tasks[name] = Task(heading, packed(Kept(case.id, file, case.document)))

@@ -5,13 +5,12 @@ from typing import Any
 
 from codeagent_eval.core import formatting
 from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.core.phrases import Phrase, in_a_list, phrase
 from codeagent_eval.lab.cases.case import Match, Move, RequiredCall, expanded
 from codeagent_eval.lab.cases.checks.rule import Result, Scene, brief, listed
 from codeagent_eval.lab.cases.checks.trajectory import tools_used, uses_of
 from codeagent_eval.lab.cases.finding import found_in
 from codeagent_eval.lab.cases.workspace import Setback, Workspace
-from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.suites.fields import find_key, quoted, spelling
 
 MODES = {

@@ -1,8 +1,8 @@
 """What a code trial's JSON holds of its scores. The keys are a public contract."""
 
+from codeagent_eval.core.phrases import english
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score, TestResult
 from codeagent_eval.lab.kind import Json
-from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.sandbox.interface import Execution
 
 

@@ -1,9 +1,9 @@
 """A code trial as the steps of a session: the request, the reply, and what the Lab then did with it."""
 
+from codeagent_eval.core.phrases import english
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score
-from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.sandbox.interface import Language
 
 _FILES = {Language.PYTHON: "solution.py", Language.JAVASCRIPT: "solution.js", Language.SHELL: "solution.sh"}

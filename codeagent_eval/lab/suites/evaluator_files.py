@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import mark, tr
@@ -24,7 +25,7 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites import names, values
-from codeagent_eval.lab.suites.fields import Fields, Names, nearest, quoted, unused
+from codeagent_eval.lab.suites.fields import Fields, Names, nearest, quoted
 from codeagent_eval.lab.suites.problems import read_tests
 from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, text_of
 
@@ -105,7 +106,7 @@ def _checked(record: Record, taken: Iterable[str]) -> Evaluator:
     fields.drop("id", "description", "created_at", "updated_at")
     evaluator: Evaluator = _read(kind, fields, name="")
     if not evaluator.name:
-        evaluator = structs.replace(evaluator, name=unused(type_of(evaluator).lower(), set(taken)).title())
+        evaluator = structs.replace(evaluator, name=free_name(type_of(evaluator).lower(), set(taken)).title())
     try:
         check(evaluator)
     except InputError as error:

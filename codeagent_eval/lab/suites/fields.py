@@ -1,9 +1,8 @@
 """The fields of one object in a user's file, found by any of their names, whatever the case and separators."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import count
 from typing import Any, TypeVar
 
 from codeagent_eval.core.errors import InputError
@@ -35,10 +34,6 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     spelt = {spelling(each): each for each in known}
     close = get_close_matches(spelling(word[:200]), spelt, 1, cutoff)
     return spelt[close[0]] if close else None
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
 
 
 def quoted(text: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import resource
@@ -13,7 +14,7 @@ from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, Evaluator
 from codeagent_eval.lab.suites import names, values
 from codeagent_eval.lab.suites.evaluator_files import EVALUATORS, read_evaluators
-from codeagent_eval.lab.suites.fields import Fields, find_key, quoted, unused
+from codeagent_eval.lab.suites.fields import Fields, find_key, quoted
 from codeagent_eval.lab.suites.problems import read_problem
 from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
 from codeagent_eval.lab.suites.suite import Problem, Suite
@@ -112,7 +113,7 @@ def _problems(path: Path, records: Iterable[Record]) -> list[Problem]:
         problems.append(problem)
     if not problems:
         raise InputError(tr("{path} holds no problems. Add one.", path=path))
-    return [each if each.id else replace(each, id=unused(str(n), places)) for n, each in enumerate(problems, 1)]
+    return [each if each.id else replace(each, id=free_name(str(n), places)) for n, each in enumerate(problems, 1)]
 
 
 def _implied(problems: list[Problem]) -> list[Evaluator]:

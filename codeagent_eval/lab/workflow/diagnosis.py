@@ -1,9 +1,8 @@
 """Why a test fell short of full success: what became of the first required tool that did not succeed in its place."""
 
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.core.phrases import Phrase, in_a_list, phrase
 from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
 from codeagent_eval.lab.workflow.tasks import Task
 from codeagent_eval.lab.workflow.terms import ErrorClass

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.phrases import english
 from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.kind import Attempt, prompt_of, request_step
-from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.runs import Outcome, Status
 from codeagent_eval.lab.workflow import moves
 from codeagent_eval.lab.workflow.game import Answer, Ending, Game

@@ -6,7 +6,7 @@ import time
 from functools import partial
 
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase, words_of
+from codeagent_eval.core.phrases import Words, joined, phrase, words_of
 from codeagent_eval.lab.cases.checks.rule import (
     Param,
     Params,
@@ -23,7 +23,6 @@ from codeagent_eval.lab.cases.checks.rule import (
 from codeagent_eval.lab.cases.finding import found_in
 from codeagent_eval.lab.cases.tools import printed
 from codeagent_eval.lab.cases.workspace import Missing
-from codeagent_eval.lab.phrasing import joined
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.lab.suites import values
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase
+from codeagent_eval.core.phrases import Words, in_a_list, phrase
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab.cases.work import Call
 from codeagent_eval.lab.cases.workspace import Workspace
-from codeagent_eval.lab.phrasing import in_a_list
 from codeagent_eval.lab.suites import values
 
 Params = dict[str, Any]

@@ -39,7 +39,8 @@ for path in sorted(pathlib.Path().rglob("*")):
     if path.is_file() and not {".git", "__pycache__"} & set(path.parts):
         state.update(bytes(path) + b"\\0" + path.read_bytes().replace(root, b"/workspace"))
 print(state.hexdigest()[:16])
-sys.exit(state.hexdigest()[:16] in KNOWN)
+if state.hexdigest()[:16] in KNOWN:
+    sys.exit("No file changed, or only as in that session.")
 """)
 _TESTS_STAND = Template("""import pathlib, re
 

@@ -9,9 +9,12 @@ from codeagent_eval.analysis.checks import Check as Ran
 from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.study import study
+from codeagent_eval.core import kinds
+from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.phrases import english
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.core.text import file_name, one_line, without_surrogates
 from codeagent_eval.lab.cases import work
@@ -23,7 +26,6 @@ from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.soundness import Bench, rehearse
 from codeagent_eval.lab.cases.trial import Trial
-from codeagent_eval.lab.phrasing import english
 from codeagent_eval.lab.suites.fields import quoted
 
 _MOST_COMMANDS, _MOST_READS = 2, 3
@@ -37,6 +39,7 @@ class Source(NamedTuple):
     """Those that the user has not dismissed."""
     verdict: Verdict | None
     """What the user says of it."""
+    grade: str | None
 
 
 def draft(source: Source, bench: Bench) -> Case:
@@ -85,9 +88,11 @@ class _Drafting:
             each.severity is Severity.CRITICAL or (each.severity is Severity.MAJOR and each.kind in _ABOUT_THE_WORK)
             for each in source.findings
         )
+        is_spoilt = is_spoilt or (status is Status.UNVERIFIED and source.grade in ("D", "F"))
         has_worked = source.verdict is Verdict.WORKED if source.verdict else not (status in BAD_ENDINGS or is_spoilt)
         is_assumed = not source.verdict and status in (Status.UNVERIFIED, Status.IN_PROGRESS)
-        self._notes.append(tr((notes.UNPROVEN if is_assumed else notes.WORKED) if has_worked else notes.WENT_WRONG))
+        went_wrong = notes.WENT_WRONG if self._moves else notes.WENT_WRONG_UNEDITED
+        self._notes.append(tr((notes.UNPROVEN if is_assumed else notes.WORKED) if has_worked else went_wrong))
         return has_worked
 
     def _asked(self) -> str:
@@ -149,8 +154,14 @@ class _Drafting:
         commands = self._commands(wanted)
         found = [checks.check("bash_exit_code", command=each) for each in commands]
         found += checks.tests_stand(self._recovery.files) if commands else []
+        unchecked: list[str] = []
         for each in findings:
-            found += checks.of_finding(each, self._events.project.local(str(each.params.get("subject", "/"))), done)
+            subject = self._events.project.local(str(each.params.get("subject", "/")))
+            found += (its_checks := list(checks.of_finding(each, subject, done)))
+            if not its_checks and each.dimension == Dimension.SECURITY and each.severity is not Severity.INFO:
+                unchecked.append(kinds.title(each.kind))
+        if unchecked:
+            self._notes.append(tr(notes.UNCHECKED, names=listed(list(dict.fromkeys(unchecked)))))
         found = _distinct(found)
         verdicts = self._verdicts(found)
         details = [one_line(self._scrubber.text(each.detail)).rstrip("…") for each in wanted]

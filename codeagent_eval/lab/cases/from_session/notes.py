@@ -17,6 +17,10 @@ UNPROVEN = mark(
     "session as failed."
 )
 WENT_WRONG = mark("The session went wrong, so its edits are the bad solution, which must fail.")
+WENT_WRONG_UNEDITED = mark("The session went wrong, and edited no file of the project.")
+UNCHECKED = mark(
+    "No check can see these findings in the files: {names}. To see whether one comes again, open a trial's session."
+)
 NO_EFFECT = mark("Its edits change nothing in the files as they were recovered.")
 QUOTED = mark("The checks quote the session's own lines, which another right answer may not share. Loosen them.")
 NO_RIGHT_RESULT = mark(
