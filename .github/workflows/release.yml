@@ -41,10 +41,10 @@ jobs:
           if-no-files-found: error
 
   linux:
-    name: Linux
+    name: Linux, with all tests
     needs: python
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     container:
       # The .deb needs the glibc that it was built on, so this is the oldest system that it supports.
       image: python:3.11-bookworm
@@ -56,6 +56,7 @@ jobs:
           persist-credentials: false
       - name: Let pip clone a checkout that the runner's user owns
         run: git config --global --add safe.directory '*'
+      - run: .ci/run
       - run: python packaging/dev.py bundle
       - run: python packaging/dev.py smoke
       - uses: actions/upload-artifact@v6
@@ -93,15 +94,18 @@ jobs:
       - run: python packaging/dev.py bundle
       - name: Unpack it
         run: ${{ matrix.unpack }}
-      - name: Grade the demo, and see that the window stays open
+      - name: Grade the demo, and have the window index it
         env:
           PROGRAM: ${{ matrix.program }}
         run: |
           "$PROGRAM" sessions --demo
           "$PROGRAM" evaluate --demo --json | grep '"overallScore"'
-          "$PROGRAM" gui --demo &
-          sleep 20
+          # A start that fails waits in a dialog, so only the log can tell.
+          CODEAGENT_EVAL_HOME=window-home "$PROGRAM" gui --demo &
+          sleep 40
           kill $!
+          grep '"operation":"scan".*"status":"ok"' window-home/logs/app.jsonl
+          if grep '"level":"error"' window-home/logs/app.jsonl; then exit 1; fi
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}

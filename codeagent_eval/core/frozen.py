@@ -1,13 +1,16 @@
-"""Undoes what PyInstaller does to a process, where the app or the programs that it starts would suffer."""
+"""Mends a bundle's process, where the app or the programs that it starts would suffer."""
 
 import io
 import os
 import sys
+from pathlib import Path
 
 
 def settle() -> None:
     """The first thing that every process of a bundle does."""
     _restore_environment()
+    if sys.platform == "darwin":
+        _extend_finders_path()
     # A windowed program on Windows has no streams. Its null device would pass for a terminal.
     sys.stdout, sys.stderr = sys.stdout or _Nowhere(), sys.stderr or _Nowhere()
 
@@ -17,6 +20,9 @@ def _restore_environment() -> None:
 
     This process is not affected, since the loader has already read the variable. A copy of the app that it starts
     finds no `_PYI_` variables, and so sets itself up afresh.
+
+    On macOS and Windows, programs still inherit Qt's plugin path, and on Windows the search for DLLs: the app itself
+    may need those later.
     """
     if sys.platform == "linux":
         if (original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None)) is None:
@@ -25,6 +31,12 @@ def _restore_environment() -> None:
             os.environ["LD_LIBRARY_PATH"] = original
     for name in [name for name in os.environ if name.startswith("_PYI_")]:
         del os.environ[name]
+
+
+def _extend_finders_path() -> None:
+    """The Finder passes on only the system's folders, in which there is neither node nor the user's agent."""
+    usual = ["/opt/homebrew/bin", "/usr/local/bin", str(Path.home() / ".local" / "bin")]
+    os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*os.get_exec_path(), *usual]))
 
 
 class _Nowhere(io.TextIOBase):

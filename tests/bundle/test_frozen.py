@@ -16,6 +16,14 @@ def test_other_programs_get_the_users_own_environment(monkeypatch, users):
         assert os.environ == {"PATH": "/bin"} | ({} if users is None else {"LD_LIBRARY_PATH": users})
 
 
+def test_an_app_from_the_finder_finds_the_users_programs(monkeypatch, home):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        patch.setenv("PATH", "/usr/local/bin:/usr/bin")
+        frozen.settle()
+        assert os.environ["PATH"] == f"/usr/local/bin:/usr/bin:/opt/homebrew/bin:{home}/.local/bin"
+
+
 @pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["sessions", "--demo"], 0), (["show", "x"], 2)])
 def test_a_windowed_program_needs_no_streams(cli, monkeypatch, arguments, status):
     with monkeypatch.context() as patch:
