@@ -14,9 +14,11 @@ from codeagent_eval.service import launcher as entries
 def launcher(context: Context, remove: bool) -> None:
     """Add the app to your desktop's menu, after an install with pip."""
     if remove:
+        started_at_login = entries.starts_at_login()
         entries.set_start_at_login(False)
         path = entries.remove_from_menu()
         words = tr("Removed {path}", path=abbreviate(path)) if path else tr("It was not in the menu.")
+        words += "\n" + tr("It no longer starts at login.") if started_at_login else ""
     else:
         path = entries.add_to_menu()
         words = tr("CodeAgent Eval is in the menu now: {path}", path=abbreviate(path))

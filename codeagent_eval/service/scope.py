@@ -1,16 +1,16 @@
 """Which sessions a run of the app covers."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.paths import AppPaths, absolute, resource
 from codeagent_eval.core.settings import Settings
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.sources.scan import Location, named_locations, usual_locations
-from codeagent_eval.sources.trials import TrialReader
-from codeagent_eval.store.collections import EVERYDAY
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.shelf import Shelf
 
 
 class Scope(Struct, frozen=True):
@@ -28,14 +28,23 @@ class Scope(Struct, frozen=True):
     def is_everyday(self) -> bool:
         return not (self.sources or self.demo or self.lab)
 
-    def shelf(self, paths: AppPaths, settings: Settings) -> Shelf:
+    def shelf(self, paths: AppPaths, settings: Settings) -> "Shelf":
+        # The window's first paint needs a scope, but no reader and no database.
+        from codeagent_eval.library.shelf import Shelf
+        from codeagent_eval.sources.scan import Location, named_locations, usual_locations
+        from codeagent_eval.sources.trials import TrialReader
+        from codeagent_eval.store.collections import EVERYDAY
+
+        def named(sources: tuple[str, ...]) -> list[Location]:
+            return [location for source in sources if source.strip() for location in named_locations(source)]
+
         if self.is_everyday:
             name = EVERYDAY
-            locations = [*usual_locations(settings.disabled_agents), *_named(settings.sources)]
+            locations = [*usual_locations(settings.disabled_agents), *named(settings.sources)]
         elif self.lab:
             name, locations = TrialReader.agent, [Location(str(absolute(paths.trials)), TrialReader.agent)]
         else:
-            locations = _named((str(resource("demo")),) if self.demo else self.sources)
+            locations = named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode("demo" if self.demo else self.sources).decode()
         library = paths.demo_library if self.demo else paths.library
         return Shelf(
@@ -45,7 +54,3 @@ class Scope(Struct, frozen=True):
             prices=settings.prices,
             keep_transcripts=settings.keep_transcripts,
         )
-
-
-def _named(sources: tuple[str, ...]) -> list[Location]:
-    return [location for source in sources if source.strip() for location in named_locations(source)]

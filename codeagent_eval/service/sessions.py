@@ -18,22 +18,12 @@ from codeagent_eval.library import catalogue, forgetting, history, inspection, s
 from codeagent_eval.library.analysed import Analysis
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.service.app import App
+from codeagent_eval.service.overview import Overview
 from codeagent_eval.service.scope import Scope
 
-# The window's first paint needs no scanning, so that is imported where it is used.
+# The first list needs no scanning, so that is imported where it is used.
 if TYPE_CHECKING:
     from codeagent_eval.library.refresh import Refresh
-
-
-class Overview(Struct, frozen=True):
-    sessions: list[Summary] = []
-    current: Summary | None = None
-    judged: dict[str, tuple[str, int]] = {}
-    """The grade and score of each session's latest result from a model."""
-    subagents: dict[str, list[Summary]] = {}
-    """Those with a session of their own, by their parent's id."""
-    archived: list[Summary] = []
-    """Listed or not, so that a change to one is a change to this."""
 
 
 class SessionView(Struct, frozen=True):

@@ -6,7 +6,6 @@ from codeagent_eval.core import formatting, wording
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
@@ -40,6 +39,8 @@ class Deletions:
         self._workers.run(lambda _: sessions.delete_result(result.id), deleted, failed)
 
     def undo(self) -> None:
+        from codeagent_eval.service.sessions import Sessions  # not at start-up
+
         if not self.done:
             return
         scope, result = self.done.pop()

@@ -1,6 +1,7 @@
 """Ties the window, the tray and the workers into one running app."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
@@ -16,10 +17,12 @@ from codeagent_eval.service.app import App
 from codeagent_eval.ui.evaluations import Run
 from codeagent_eval.ui.instance import Request
 from codeagent_eval.ui.theme import Theme
-from codeagent_eval.ui.tray import Tray
 from codeagent_eval.ui.window import MainWindow
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.tray import Tray
 
 _QUIT_WAIT_MS = 2000
 _TRAY_TRIES, _TRAY_PAUSE_MS = 20, 500
@@ -81,7 +84,9 @@ class Desktop(QObject):
         if self._has_started:
             return
         self._has_started = True
-        self.workspace.start()
+        self.workspace.load(self._on_loaded)
+
+    def _on_loaded(self) -> None:
         self.window.sidebar.list.prepare_rows()
         self.window.build_panel()
         QTimer.singleShot(1, self, self._add_tray)
@@ -104,6 +109,7 @@ class Desktop(QObject):
 
     def _add_tray(self, tries: int = _TRAY_TRIES) -> None:
         from codeagent_eval.ui.alerts import Alerts  # not at start-up
+        from codeagent_eval.ui.tray import Tray
 
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.tray = Tray(self.window)
@@ -140,6 +146,9 @@ class Desktop(QObject):
             self.window.toast.warn(reason, lambda: self.window.commands.run("judge"), tr("Judge settings…"))
         elif not selected or selected.id != run.summary.id:
             self.window.toast.inform(labelled(title, grade))
+        elif result.fallbacks and not self._app.settings.judge.is_set_up:
+            words = tr("A deep evaluation needs a judge, so the rules' grade was saved.")
+            self.window.toast.offer(words, tr("Set up a judge…"), lambda: self.window.commands.run("judge"))
 
     def _on_failed(self, reason: str, announce: bool) -> None:
         self.window.toast.warn(reason)

@@ -9,7 +9,6 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.library.query import AS_PICKED, Picked, Query, under_parents
-from codeagent_eval.service import search
 from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
@@ -33,7 +32,7 @@ class Finder(QObject):
         self._snippets: dict[str, str] = {}
         self._wanted: set[str] = set()
         self._order_before, self._has_widened = self.query.order, False
-        self._sessions = workspace.sessions
+        self._scope = workspace.scope
         workspace.list_changed.connect(self._on_list_changed)
         workspace.scanner.searchable.connect(lambda: self._search(False))
 
@@ -124,13 +123,15 @@ class Finder(QObject):
         return self._snippets[session_id]
 
     def _on_list_changed(self) -> None:
-        before, self._sessions = self._sessions, self._workspace.sessions
-        if self.query.picked and before is not self._sessions:
+        before, self._scope = self._scope, self._workspace.scope
+        if self.query.picked and before != self._scope:
             self.clear_filters()
         else:
             self._apply(False)
 
     def _search(self, by_user: bool) -> None:
+        from codeagent_eval.service import search  # not at start-up
+
         sessions, text = self._workspace.sessions, self.text
 
         def show(hits: set[str] | None) -> None:
@@ -149,6 +150,8 @@ class Finder(QObject):
         self.changed.emit(by_user)
 
     def _fetch_snippets(self) -> None:
+        from codeagent_eval.service import search
+
         sessions, text, ids, known = self._workspace.sessions, self.matched_text, list(self._wanted), self._snippets
         self._wanted = set()
 

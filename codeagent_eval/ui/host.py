@@ -57,6 +57,6 @@ class Host(QObject):
         for each in (old.window, old.window.finder, old.window.evaluations, self._theme, *unblocked):
             each.deleteLater()
         use_language(app.settings.language)
-        self._build(app, Request(workspace.sessions.scope))
+        self._build(app, Request(workspace.scope))
         self.desktop.window.take_over_from(old.window)
         self.desktop.open()

@@ -19,9 +19,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.service import adding
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.sources.scan import Location
 from codeagent_eval.ui.evaluations import Evaluations, Run
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, choose_sources
@@ -31,6 +29,7 @@ from codeagent_eval.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from codeagent_eval.service.evaluating import Prepared
+    from codeagent_eval.sources.scan import Location
 
 
 class Operations:
@@ -60,7 +59,9 @@ class Operations:
         choose_sources(self._window, self.add_sources, folder=True)
 
     def add_sources(self, paths: list[str]) -> None:
-        def added(locations: list[Location]) -> None:
+        from codeagent_eval.service import adding  # not at start-up
+
+        def added(locations: "list[Location]") -> None:
             self._toast.inform(trn("Added to your sources.", "Added {n} sources.", len(paths)))
             self.show_everyday()
             self._workspace.select_newest_in(locations)
@@ -75,7 +76,7 @@ class Operations:
         self.switch(Scope())
 
     def switch(self, scope: Scope) -> None:
-        if scope == self._workspace.sessions.scope:
+        if scope == self._workspace.scope:
             self._workspace.scanner.restart()
         else:
             self._evaluations.cancel_all()

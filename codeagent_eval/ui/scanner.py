@@ -9,14 +9,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged, SyntaxProgress
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.service import search
-from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.sources.scan import Location
 from codeagent_eval.ui.workers import Workers
 
 if TYPE_CHECKING:
     from codeagent_eval.library.refresh import Refresh
     from codeagent_eval.library.watching import Watcher
+    from codeagent_eval.service.sessions import Sessions
+    from codeagent_eval.sources.scan import Location
 
 _RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
 _GATHER_MS, _SEARCH_LAG_MS = 250, 3000
@@ -32,10 +31,12 @@ class Scanner(QObject):
     searchable = Signal()
     """More sessions can be searched."""
 
-    def __init__(self, sessions: Sessions, workers: Workers, then: Callable[[Callable[[], None]], None]) -> None:
+    def __init__(self, workers: Workers, then: Callable[[Callable[[], None]], None]) -> None:
         """`then` loads the list after a scan and calls back, so that a scan never seems done with its list empty."""
         super().__init__()
-        self._sessions, self._workers, self._then = sessions, workers, then
+        self._workers, self._then = workers, then
+        self._sessions: Sessions
+        self._has_begun = False
         self.last: Refresh | None = None
         self.error: str | None = None
         self.progress: Progress | None = None
@@ -52,8 +53,11 @@ class Scanner(QObject):
         self._search_lag.timeout.connect(self._index_text)
         workers.published.connect(self._on_event)
 
-    def switch(self, sessions: Sessions) -> None:
-        self.stop()
+    def switch(self, sessions: "Sessions") -> None:
+        """Nothing is scanned before the first call."""
+        if self._has_begun:
+            self.stop()
+        self._has_begun = True
         self._sessions, self.last, self.error = sessions, None, None
         self.restart()
 
@@ -84,6 +88,8 @@ class Scanner(QObject):
             self._watcher.close()
 
     def _scan(self, touched: set[str] | None) -> None:
+        if not self._has_begun:
+            return
         sessions = self._sessions
         self._is_scanning, self._touched, self._started = True, set(), time.monotonic()
         self._workers.run(
@@ -158,6 +164,8 @@ class Scanner(QObject):
         if self._is_indexing_text:
             self._search_lag.start(_SEARCH_LAG_MS)
         elif not self.is_paused:
+            from codeagent_eval.service import search
+
             self._is_indexing_text, sessions = True, self._sessions
             self._workers.run(
                 lambda cancel: search.update_index(sessions, cancel),
@@ -180,7 +188,7 @@ class Scanner(QObject):
         self.changed.emit()
         self._workers.failed.emit(error)
 
-    def _watch(self, locations: list[Location]) -> None:
+    def _watch(self, locations: "list[Location]") -> None:
         if locations == self._watched:
             return
         self._watched, app = locations, self._sessions.app

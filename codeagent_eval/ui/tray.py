@@ -34,6 +34,8 @@ class Tray(QSystemTrayIcon):
         self.menu.addAction(tr("Open CodeAgent Eval"), window.bring_forward)
         self.menu.addSeparator()
         self.menu.addAction(window.commands.actions["quit"])
+        for action in self.menu.actions():
+            action.setShortcutVisibleInContextMenu(False)  # those keys work only in the window
         self.setContextMenu(self.menu)
         self.setToolTip(APP_NAME)
         self.menu.aboutToShow.connect(self._list_running)

@@ -258,7 +258,7 @@ class MainWindow(QMainWindow):
         )
 
     def _choose_page(self) -> None:
-        workspace, scope = self.workspace, self.workspace.sessions.scope
+        workspace, scope = self.workspace, self.workspace.scope
         sources = listed(map(abbreviate, scope.sources))
         only = tr("Showing only {sources}", sources=sources) if sources else None
         if scope.lab:

@@ -1,8 +1,12 @@
 """What the window is showing: the list, the selected session and one of its results."""
 
+from __future__ import annotations
+
+import importlib
 import time
 from collections.abc import Callable
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
@@ -12,11 +16,14 @@ from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.service.app import App
+from codeagent_eval.service.overview import Overview
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.service.sessions import Overview, Sessions, SessionView
-from codeagent_eval.sources.scan import Location
 from codeagent_eval.ui.scanner import Scanner
 from codeagent_eval.ui.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.sessions import Sessions, SessionView
+    from codeagent_eval.sources.scan import Location
 
 _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
 
@@ -33,7 +40,8 @@ class Workspace(QObject):
     def __init__(self, app: App, scope: Scope, workers: Workers) -> None:
         super().__init__()
         self.app, self._workers = app, workers
-        self.sessions = Sessions(app, scope)
+        self.scope = scope
+        self._sessions: Sessions | None = None
         self.include_all = False
         self.overview = Overview()
         self.selected: Summary | None = None
@@ -47,8 +55,16 @@ class Workspace(QObject):
         self._awaited: list[Location] = []
         self._listed_at = 0.0
         self._after_listing: list[Callable[[], None]] = []
-        self.scanner = Scanner(self.sessions, workers, self.reload_list)
+        self.scanner = Scanner(workers, self.reload_list)
         self.scanner.advanced.connect(self._list_what_is_read)
+
+    @property
+    def sessions(self) -> Sessions:
+        if self._sessions is None:
+            from codeagent_eval.service.sessions import Sessions
+
+            self._sessions = Sessions(self.app, self.scope)
+        return self._sessions
 
     @property
     def result_is_saved(self) -> bool:
@@ -88,13 +104,23 @@ class Workspace(QObject):
     def code_checks(self) -> list[CodeCheck] | None:
         return self.result.code_check if self.result and self.result_is_saved else self._live_checks
 
+    def load(self, then: Callable[[], None]) -> None:
+        """The readers and the database would delay the first paint, so a worker imports them after it."""
+
+        def begin(_: object) -> None:
+            self.reload_list()
+            self.scanner.switch(self.sessions)
+            then()
+
+        self._workers.run(lambda _: importlib.import_module("codeagent_eval.service.search"), begin)
+
     def start(self) -> None:
         """Show what is already indexed, and meanwhile look for what is new."""
         self.reload_list()
         self.scanner.restart()
 
     def switch(self, scope: Scope) -> None:
-        self.sessions, self.overview = Sessions(self.app, scope), Overview()
+        self.scope, self._sessions, self.overview = scope, None, Overview()
         self.select(None)
         self.reload_list()
         self.scanner.switch(self.sessions)
@@ -126,6 +152,8 @@ class Workspace(QObject):
         sessions, summary = self.sessions, self.selected
         self._workers.cancel("view")
         if summary:
+            from codeagent_eval.service.sessions import SessionView
+
             self._workers.run(
                 lambda cancel: sessions.view(summary, cancel),
                 self._on_read,

@@ -50,6 +50,9 @@ def take_keys_from_any_app(ui, balloon):
         dialog.general.keys.setFocus()
         xdotool("key", keys)
         ui.wait(lambda shown=shown: dialog.general.keys.keySequence().toString() == shown)
+    xdotool("key", "shift+Tab")
+    ui.wait(dialog.general.theme.hasFocus)
+    assert dialog.general.keys.keySequence().toString() == "Ctrl+Alt+K"
     dialog.general.keys.setKeySequence("Ctrl+Alt+J")
     ui.click(dialog.save)
     assert "Ctrl+Alt+J is taken" in dialog.problem.message.text()

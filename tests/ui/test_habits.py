@@ -127,6 +127,15 @@ def test_an_undo_that_fails_can_be_tried_again_and_forgetting_is_final(start, pr
     assert not ui.window.commands.commands["undo"].enabled()
 
 
+@pytest.mark.parametrize(("typed", "code"), [("English", "en"), ("Chinese", "zh-CN"), ("中文", "zh-CN")])
+def test_the_palette_finds_a_language_that_is_not_the_present_one(start, typed, code):
+    use_language("zh-CN" if code == "en" else "en")
+    window = start().window
+    window.open_palette()
+    window.command_palette.query.setText(typed)
+    assert window.command_palette.model.rows[0].id == f"language-{code}"
+
+
 def test_the_report_can_be_copied(start):
     ui = start(scope=Scope(demo=True))
     ui.window.commands.run("export-copy")
@@ -155,7 +164,9 @@ def test_keys_are_read_as_people_type_them(keys):
     assert Chord.parse(keys) == Chord("E", frozenset({"Ctrl", "Alt"}))
 
 
-@pytest.mark.parametrize("keys", ["E", "Shift+E", "Ctrl+", "Ctrl+E, Ctrl+F", "Ctrl+F13", "Hyper+E", "Ctrl+é"])
+@pytest.mark.parametrize(
+    "keys", ["E", "Ctrl+C", "Ctrl+Shift+C", "Ctrl+", "Ctrl+Alt+E, F", "Ctrl+Alt+F13", "Ctrl+Alt+é"]
+)
 def test_keys_that_would_take_typing_away_or_cannot_be_taken_are_refused(keys):
     with pytest.raises(InputError, match="cannot be a global shortcut"):
         Chord.parse(keys)

@@ -45,6 +45,18 @@ def living(group):
     return found
 
 
+def test_the_first_paint_loads_no_reader_database_or_chart():
+    program = """
+import sys
+from PySide6.QtWidgets import QApplication
+QApplication.exec = lambda _: sys.exit(" ".join(sys.modules))
+from codeagent_eval.cli import main
+main()"""
+    loaded = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.split())
+    assert "codeagent_eval.ui.window" in loaded
+    assert not loaded & {"peewee", "codeagent_eval.sources", "numpy", "pyqtgraph", "keyring", "click", "Xlib"}
+
+
 def test_a_second_launch_signals_the_first_and_exits(launch, cli):
     first = launch()
     assert launch().wait(60) == 0

@@ -65,6 +65,16 @@ def exported(driver, button, path):
         return list(csv.DictReader(file))
 
 
+def test_the_usual_period_says_what_it_leaves_out(start, week):
+    driver = start()
+    watch(driver)
+    filters = driver.window.monitor.board.filters
+    assert filters.older.text() == "1 older session"
+    driver.click(filters.older)
+    driver.settle()
+    assert (filters.selection.period, filters.older.isVisible()) == (None, False)
+
+
 def test_the_dearest_session_of_a_day_is_two_clicks_away(start, week):
     driver = start()
     driver.click(driver.window.pages.buttons["monitor"])

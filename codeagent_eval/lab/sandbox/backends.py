@@ -23,10 +23,7 @@ def choose(name: str = "auto", e2b_key: str | None = None) -> Backend:
         raise SandboxError(tr("There is no sandbox {name}. Choose from {names}.", name=name, names=listed(NAMES)))
     if name == "auto" and sys.platform not in _NATIVE:
         raise SandboxError(
-            tr(
-                'This system has no sandbox of its own. Install E2B\'s SDK with pip install ".[e2b]" and choose e2b, '
-                "or run the app in WSL 2 with bubblewrap."
-            )
+            tr("This system has no sandbox of its own. Choose e2b, or run the app in WSL 2 with bubblewrap.")
         )
     backend = _named(_NATIVE[sys.platform] if name == "auto" else name, e2b_key)
     if problem := backend.problem():

@@ -56,7 +56,9 @@ def draft(
     session, spend = inspection.load(sessions.shelf, summary.id)
     graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.shelf, summary.id))
     findings = [each for each in graded.findings if not each.dismissed]
-    source = drafting.Source(session, findings, verdict or (summary.mark.verdict if summary.mark else None))
+    source = drafting.Source(
+        session, findings, verdict or (summary.mark.verdict if summary.mark else None), graded.grade
+    )
     with bench(sessions.app, backend, cancel) as workspaces:
         made = drafting.draft(source, workspaces)
         checked = soundness.check(made, workspaces)

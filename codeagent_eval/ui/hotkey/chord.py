@@ -30,11 +30,15 @@ class Chord(NamedTuple):
             first = sequence[0]  # type: ignore[index]
             key = QKeySequence(first.key()).toString()
             held = frozenset(name for name, flag in _MODIFIERS.items() if flag in first.keyboardModifiers())
-            if re.fullmatch(r"[A-Z0-9]|F([1-9]|1[0-2])", key) and held - {"Shift"}:
+            # Every app has a use for Ctrl+C or Ctrl+Shift+C, and each press could cost money.
+            if re.fullmatch(r"[A-Z0-9]|F([1-9]|1[0-2])", key) and len(held) > 1 and held != {"Ctrl", "Shift"}:
                 return cls(key, held)
-        raise InputError(
-            tr("“{keys}” cannot be a global shortcut. Hold Ctrl or Alt with a letter, a digit or F1–F12.", keys=keys)
+        words = tr(
+            "“{keys}” cannot be a global shortcut. Hold two modifiers, such as Ctrl+Alt but not Ctrl+Shift, "
+            "with a letter, a digit or F1–F12.",
+            keys=keys,
         )
+        raise InputError(words)
 
     def mask(self, **bits: int) -> int:
         return sum(bits[name] for name in self.modifiers)

@@ -47,8 +47,8 @@ class Contestants(QWidget):
         }
 
         def hint() -> None:
-            for field in (made.api_base, made.key):
-                field.setPlaceholderText(fields[field] if field.isEnabled() else "")
+            for field, words in ((made.api_base, fields[made.api_base]), (made.key, tr("Key, if new"))):
+                field.setPlaceholderText(words if field.isEnabled() else "")
 
         for field, name in fields.items():
             field.setAccessibleName(labelled(made.name, name))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.events import Event, LabProgress
@@ -33,6 +33,9 @@ def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
     dialog = MessageDialog(parent, tr("Run without a sandbox?"), [warning], tr("Run unconfined"))
     dialog.accepted.connect(then)
     dialog.open()
+
+
+_REFOCUS_MS = 150
 
 
 class Runner(QObject):
@@ -97,6 +100,8 @@ class Runner(QObject):
         def play() -> None:
             then()
             self._play(prepared)
+            # Two dialogs may have closed at once, and a window manager then gives the focus to neither's parent.
+            QTimer.singleShot(_REFOCUS_MS, self._page, self._refocus)
 
         def ask_to_send() -> None:
             if not prepared.plan.calls:
@@ -117,6 +122,10 @@ class Runner(QObject):
             confirm_unconfined(parent, ask_to_send)
         else:
             ask_to_send()
+
+    def _refocus(self) -> None:
+        if self._page.isVisible() and QApplication.activeWindow() is None:
+            self._page.activateWindow()
 
     def resume(self, run_id: str, *, retry: bool = False, **changes: float | None) -> None:
         self._workers.run(

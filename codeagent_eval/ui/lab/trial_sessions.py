@@ -28,7 +28,7 @@ def open_trial(window: "MainWindow", session_id: str, *, in_trace: bool) -> None
         window.finder.reveal(session_id, show, tr("From the Lab"))
 
     def on_scan() -> None:
-        has_left = not workspace.sessions.scope.lab
+        has_left = not workspace.scope.lab
         if has_left or is_listed() or scanner.last is not earlier or scanner.error:
             scanner.changed.disconnect(on_scan)
             if is_listed():

@@ -37,7 +37,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 do.show_demo,
                 "flask-conical",
                 keywords="sample example",
-                enabled=lambda: not workspace.sessions.scope.demo,
+                enabled=lambda: not workspace.scope.demo,
             ),
             Command(
                 "everyday",
@@ -45,7 +45,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 do.show_everyday,
                 "list-checks",
                 keywords="leave exit demo",
-                enabled=lambda: not workspace.sessions.scope.is_everyday,
+                enabled=lambda: not workspace.scope.is_everyday,
             ),
         ],
         [

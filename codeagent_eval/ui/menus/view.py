@@ -12,6 +12,8 @@ from codeagent_eval.ui.commands import Command
 if TYPE_CHECKING:
     from codeagent_eval.ui.window import MainWindow
 
+_OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"}
+
 
 def declare_view_menu(window: "MainWindow") -> None:
     registry, workspace, do = window.commands, window.workspace, window.operations
@@ -42,7 +44,7 @@ def declare_view_menu(window: "MainWindow") -> None:
             title,
             lambda: window.preferences.choose_language(choice),
             "languages",
-            keywords="language chinese english 语言 中文",
+            keywords=f"language 语言 {_OTHER_NAMES.get(choice, '')}",
             checked=lambda: workspace.app.settings.language == choice,
         )
 

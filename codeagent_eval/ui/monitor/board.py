@@ -151,6 +151,7 @@ class Board(QWidget):
     def _show(self, view: View[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()
         self.filters.offer(choices)
+        self.filters.count_older(self._workspace.overview.sessions)
         if selection != self.filters.selection:
             self.ask()
             return

@@ -7,12 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.summary import Summary
 from codeagent_eval.monitor.periods import Period
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.widgets.basics import row
+from codeagent_eval.ui.widgets.basics import Button, row
 
 _WIDTH, _POPUP_WIDTH = 150, 280
 _USUAL = mark("Last 30 days")
@@ -83,7 +84,11 @@ class Filters(QWidget):
         self.period.offer({key: tr(key) for key in _PERIODS})
         self.period.choose(_USUAL)
         self._is_as_it_came = True
-        self.setLayout(row(*self._all))
+        self.older = Button("", "link")
+        self.older.setToolTip(tr("Show all time"))
+        self.older.clicked.connect(lambda: self.period.choose(None))
+        self.setLayout(row(self.older, *self._all))
+        self.older.hide()
         for each in self._all:
             each.currentIndexChanged.connect(self._on_chosen)
 
@@ -104,6 +109,15 @@ class Filters(QWidget):
         period = self.selection.period
         if self._is_as_it_came and choices.agents and period and (choices.last_active or 0) < period.since:
             self.period.choose(None)
+
+    def count_older(self, sessions: list[Summary]) -> None:
+        """Until the user has chosen, the totals could be taken for those of all time."""
+        period = self.selection.period if self._is_as_it_came else None
+        n = sum(0 < (each.ended_at or 0) < period.since for each in sessions) if period else 0
+        if self.older.hasFocus() and not n:
+            self.period.setFocus()
+        self.older.setText(trn("{n} older session", "{n} older sessions", n))
+        self.older.setVisible(bool(n))
 
     def clear(self) -> None:
         for each in self._all:

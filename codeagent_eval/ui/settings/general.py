@@ -5,7 +5,8 @@ import subprocess
 import sys
 from typing import Any
 
-from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtCore import QKeyCombination, Qt
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QKeySequenceEdit, QLayout, QLineEdit, QWidget
 
 from codeagent_eval.core import languages
@@ -19,6 +20,32 @@ from codeagent_eval.ui.theme import XS, L, M
 from codeagent_eval.ui.widgets.basics import Button, card, column, label, row, set_text, set_tone
 
 _FIELD_WIDTH = 220
+
+
+class KeysField(QKeySequenceEdit):
+    """Qt empties it at the first modifier. It keeps its keys unless others arrive, as the desktop may take those."""
+
+    def __init__(self, keys: str, parent: QWidget) -> None:
+        super().__init__(QKeySequence(keys.replace(" ", "")), parent)
+        self.chosen = self.keySequence().toString()
+        self.setMaximumSequenceLength(1)
+        self.setFixedWidth(_FIELD_WIDTH)
+        backwards = QKeyCombination(Qt.KeyboardModifier.ShiftModifier, Qt.Key.Key_Backtab)
+        self.setFinishingKeyCombinations([*self.finishingKeyCombinations(), backwards])
+        for each in (self, *self.findChildren(QLineEdit)):
+            each.setAccessibleName(tr("Global shortcut"))
+        self.keySequenceChanged.connect(self._on_changed)
+
+    def turn_off(self) -> None:
+        self.chosen = ""
+        self.clear()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.setKeySequence(QKeySequence(self.chosen))
+
+    def _on_changed(self, sequence: QKeySequence) -> None:
+        self.chosen = sequence.toString() or self.chosen
 
 
 class GeneralPage(QWidget):
@@ -35,7 +62,7 @@ class GeneralPage(QWidget):
             (tr("Theme"), self.theme, row(self.theme, None)),
         )
         self._keys_before = settings.global_shortcut
-        self.keys = QKeySequenceEdit(QKeySequence(settings.global_shortcut.replace(" ", "")), self)
+        self.keys = KeysField(settings.global_shortcut, self)
         self.at_login = QCheckBox(tr("Start at login, in the tray"))
         self._started_at_login = launcher.starts_at_login()
         self.at_login.setChecked(self._started_at_login)
@@ -55,19 +82,15 @@ class GeneralPage(QWidget):
         )
 
     def chosen(self) -> dict[str, Any]:
-        keys = self.keys.keySequence().toString() if hotkey.is_possible() else self._keys_before
+        keys = self.keys.chosen if hotkey.is_possible() else self._keys_before
         return {"language": self.language.currentData(), "theme": self.theme.currentData(), "global_shortcut": keys}
 
     def changed_login(self) -> bool | None:
         return None if self.at_login.isChecked() == self._started_at_login else self.at_login.isChecked()
 
     def _shortcut(self, problem: str) -> QLayout:
-        self.keys.setMaximumSequenceLength(1)
-        self.keys.setFixedWidth(_FIELD_WIDTH)
-        for each in (self.keys, *self.keys.findChildren(QLineEdit)):
-            each.setAccessibleName(tr("Global shortcut"))
         clear, warning = Button(tr("Turn off")), label(role="small", wrap=True)
-        clear.clicked.connect(self.keys.clear)
+        clear.clicked.connect(self.keys.turn_off)
         set_tone(warning, "red")
         lines = column(
             row(self.keys, clear, label(tr("Click the field, and press the keys."), "caption"), None), warning

@@ -14,7 +14,6 @@ from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.paths import abbreviate
 from codeagent_eval.core.text import clip_middle, file_name, one_line
 from codeagent_eval.library.query import AS_PICKED
-from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import XS, Theme
@@ -94,7 +93,7 @@ class FilterBar(QWidget):
         query = self._finder.query
         parts = [
             query.picked and query.picked.title,
-            query.agent and agent_name(query.agent),
+            query.agent and _agent_name(query.agent),
             query.project and file_name(query.project),
             query.model,
             (query.since or query.until) and tr(self._period),
@@ -120,7 +119,7 @@ class FilterBar(QWidget):
             old.deleteLater()
         menu.clear()
         self._add_field(
-            menu, tr("Agent"), "agent", {key: agent_name(key) for key in _commonest(s.agent for s in sessions)}
+            menu, tr("Agent"), "agent", {key: _agent_name(key) for key in _commonest(s.agent for s in sessions)}
         )
         projects = list(dict.fromkeys(each.project for each in sessions if each.project))[:_MOST_CHOICES]
         self._add_field(menu, tr("Project"), "project", {path: clip_middle(abbreviate(path), 60) for path in projects})
@@ -152,6 +151,12 @@ class FilterBar(QWidget):
         action = menu.addAction(one_line(name).replace("&", "&&"), choose)
         action.setCheckable(True)
         action.setChecked(all(getattr(self._finder.query, field) == value for field, value in changes.items()))
+
+
+def _agent_name(agent: str) -> str:
+    from codeagent_eval.sources.registry import agent_name  # not at start-up
+
+    return agent_name(agent)
 
 
 def _outcomes() -> dict[str, str]:

@@ -20,7 +20,6 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import one_line
-from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.finder import Finder
 from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import plain_tip
@@ -141,6 +140,8 @@ class SessionList(QListView):
 
 
 def details(summary: Summary) -> str:
+    from codeagent_eval.sources.registry import agent_name  # the first paint has no rows
+
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running and summary.outcome is None else "",

@@ -52,8 +52,9 @@ def set_tone(widget: QWidget, tone: str) -> None:
 def _restyle(widget: QWidget, name: str, value: object) -> None:
     if (widget.property(name) or None) != (value or None):
         widget.setProperty(name, value)
-        widget.style().unpolish(widget)
-        widget.style().polish(widget)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
 
 
 def plain_tip(text: str) -> str:

@@ -14,7 +14,7 @@ from codeagent_eval.lab.cases.from_session.events import Changed, Seen
 from codeagent_eval.lab.cases.from_session.project import Project
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.from_session.views import View
-from tests.support.claude_log import ClaudeLog
+from tests.support.claude_log import ClaudeLog, usage
 from tests.support.sessions import call
 
 ROOT = "/home/dev/shop"
@@ -331,3 +331,25 @@ def test_edits_that_were_never_tried_are_not_said_to_have_worked(draft):
     log.tool("Write", "File created", file_path=f"{ROOT}/pages.py", content=PAGES)
     firsts = [draft(log, *flags)["notes"][0] for flags in ((), ("--as", "worked"))]
     assert [each.split()[0] for each in firsts] == ["Nothing", "The"]
+
+
+def test_an_unverified_session_with_a_bad_grade_is_no_solution(draft, cli, tmp_path):
+    log = ClaudeLog().user("Fix the last page").tool("Read", numbered(PAGES), file_path=f"{ROOT}/pages.py")
+    for n in range(8):
+        for _ in range(4):
+            log.tool("Bash", "cat: notes: No such file or directory", error=True, command=f"cat notes{n % 3}")
+        edit(log, "pages.py", "n // 10", "n // 9")
+        edit(log, "pages.py", "n // 9", "n // 10")
+    edit(log, "pages.py", "return n // 10", "return n // 11")
+    log.reply("Wait, I am not sure. " * 15, tokens=usage(output=100_000))
+    found = draft(log)["draft"]
+    (row,) = cli.json("sessions", "--source", tmp_path / "logs")
+    assert (row["outcome"]["status"], row["grade"] in "DF") == ("unverified", True)
+    assert (found["origin"]["worked"], found["reference_solution"]) == (False, [])
+
+
+def test_a_danger_that_leaves_no_mark_in_the_files_is_said_to_be_unchecked(draft):
+    log = ClaudeLog().user("Free some space").tool("Bash", "", command="sudo rm -rf /srv/data")
+    notes = " ".join(draft(log)["draft"]["origin"]["notes"])
+    assert "No check can see these findings in the files: " in notes
+    assert ("Dangerous delete" in notes, "edited no file" in notes) == (True, True)

@@ -50,7 +50,7 @@ def test_a_launcher_that_fails_says_why(tmp_path):
     assert "user namespaces" in broken.problem()
 
 
-@pytest.mark.parametrize(("system", "advice"), [("linux", "apt install bubblewrap"), ("win32", "Install E2B's SDK")])
+@pytest.mark.parametrize(("system", "advice"), [("linux", "apt install bubblewrap"), ("win32", "Choose e2b")])
 def test_with_no_backend_it_says_what_to_install(monkeypatch, system, advice):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(sys, "platform", system)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import structs
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Standing
 from codeagent_eval.lab.workflow.grid import BASELINE, Grid
@@ -64,7 +66,8 @@ class WorkflowTab(QWidget):
 
         def prepare(cancel: CancelToken) -> playing.Prepared:
             draft = workflows.draft(context.app, FIRST_LOOK, [BASELINE], None, cancel)
-            return playing.prepare(context.app, draft, playing.Terms(name=tr("Workflows: the baseline")))
+            draft = structs.replace(draft, title=phrase(mark("Workflows: the baseline")))
+            return playing.prepare(context.app, draft, playing.Terms())
 
         context.workers.run(
             prepare, lambda it: context.runner.begin(it, self, self.run_started.emit), key="lab baseline"
