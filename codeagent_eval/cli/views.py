@@ -154,7 +154,7 @@ def result(value: Evaluation, saved: bool) -> str:
         "\n".join(kinds.ending(value.outcome, value.capped_by)),
         one_line(value.ai_summary or ""),
         table(dimensions, "<<>", INDENT),
-        _findings(value.findings),
+        _findings(value.counted_findings),
         value.consensus
         and f"{labelled(tr('Reviewers'), wording.consensus(value.consensus))}\n{table(reviews, '<<>', INDENT)}",
         remarks and listing(tr("What they said"), remarks),

@@ -187,5 +187,11 @@ class Evaluation(_Part, kw_only=True):
         """A copy that is fit only to be encoded."""
         return structs.replace(self, wordings=UNSET)
 
+    @property
+    def counted_findings(self) -> list[Finding]:
+        """For showing: a finding took no points from a dimension that a judge scored."""
+        judged = {each.dimension for each in self.metrics if each.source is not Tier.RULES}
+        return [structs.replace(each, points=0) if each.dimension in judged else each for each in self.findings]
+
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

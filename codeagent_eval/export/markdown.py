@@ -68,7 +68,7 @@ class _Report:
         result = self._result
         if result.findings:
             yield f"## {tr('Findings')}"
-            yield self._bullets(map(self._finding, result.findings))
+            yield self._bullets(map(self._finding, result.counted_findings))
         if suggestions := contents.suggestions(result):
             yield f"## {tr('Suggestions')}"
             yield self._bullets(map(self._words, suggestions))

@@ -96,3 +96,11 @@ def test_forgetting_erases_what_was_said(cli, home):
     assert [library.execute(f"SELECT * FROM {each}").fetchall() for each in ("marks", "reviews", "dismissals")] == [
         [], [], []
     ]  # fmt: skip
+
+
+def test_findings_take_no_points_from_what_a_judge_scored(cli, judge):
+    for tier, has_deductions in (("rules", True), ("panel", False)):
+        result = cli.json("evaluate", failing_log().session_id, "--tier", tier)
+        assert any(each["points"] for each in result["findings"] if each["dimension"] == "task_completion")
+        for command in (["show"], ["export", "--format", "md"], ["export", "--format", "html"]):
+            assert (" in task completion" in cli(*command, result["id"]).out) == has_deductions

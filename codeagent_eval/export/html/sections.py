@@ -28,7 +28,7 @@ class Sections:
         yield tag("section.card.overview", self._verdict(), charts.radar(result))
         yield _pairs("dl.figures", contents.statistics(result))
         if result.findings:
-            cards = tag("div.card.rows", map(self._finding, result.findings))
+            cards = tag("div.card.rows", map(self._finding, result.counted_findings))
             yield _section(tr("Findings"), wording.finding_totals(result.findings), cards)
         if suggestions := contents.suggestions(result):
             yield _section(tr("Suggestions"), "", tag("div.card", _list(suggestions)))

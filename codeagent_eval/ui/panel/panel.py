@@ -261,7 +261,7 @@ class EvaluationPanel(Frame):
             return
         analysis, scored = view.analysis, result if result and result.grade else None
         can_dismiss = analysis is not None and not self._workspace.change_since_result
-        self.findings.show_findings(scored.findings if scored else [], can_dismiss)
+        self.findings.show_findings(scored.counted_findings if scored else [], can_dismiss)
         # The rules' suggestions are those of their findings.
         self.suggestions.show_result(None if scored and scored.findings and scored.tier is Tier.RULES else scored)
         self.events.show_events(analysis.events if analysis else None)
