@@ -10,8 +10,8 @@ from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.study import study
 from codeagent_eval.core import kinds
-from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.phrases import english
