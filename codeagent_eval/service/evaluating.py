@@ -7,8 +7,9 @@ from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.events import EvaluationFinished, Notice
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.operations import operation
+from codeagent_eval.core.phrases import phrase, words_of
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.cascade import first_questions, run_cascade
@@ -90,4 +91,5 @@ def _write_back(app: App, summary: Summary, result: Evaluation) -> None:
     try:
         write_back(Path(summary.path), summary.native_id, result)
     except AppError as error:
-        app.bus.publish(Notice(tr("The result is saved, but was not copied to Code Agent: {error}", error=error)))
+        words = phrase(mark("The result is saved, but was not copied to Code Agent: {error}"), error=words_of(error))
+        app.bus.publish(Notice.of(words))

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.events import Notice
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import searching
 from codeagent_eval.service.sessions import Sessions
@@ -36,7 +37,7 @@ def _with_repair(sessions: Sessions, cancel: CancelToken, operation: Callable[[]
     try:
         return operation()
     except IndexDamaged:
-        sessions.app.bus.publish(Notice(tr("The search index was damaged, and is being rebuilt.")))
+        sessions.app.bus.publish(Notice.of(phrase(mark("The search index was damaged, and is being rebuilt."))))
     try:
         _update(sessions, cancel)
         return operation()

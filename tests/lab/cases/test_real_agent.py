@@ -90,7 +90,7 @@ def test_codex_passes_a_case_and_its_trial_becomes_a_session_and_a_solution(cli,
     assert cli.json("evaluate", trial["sessionId"])["sessionId"] == trial["sessionId"]
 
     copy = tmp_path / "recorded.json"
-    cli.json("lab", "record", trial["run"], "--output", copy, "--as-solution")
+    cli.json("lab", "record", trial["runId"], "--output", copy, "--as-solution")
     recorded = json.loads(copy.read_text())
     assert recorded["haiku_evaluation"]["model"] == MODEL
     assert [each["tool"] for each in recorded["reference_solution"]] == ["Bash", "Edit"]
