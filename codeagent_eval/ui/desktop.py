@@ -84,12 +84,13 @@ class Desktop(QObject):
         if self._has_started:
             return
         self._has_started = True
-        self.workspace.load(self._on_loaded)
+        self.workers.load(["service.search", "ui.sidebar.session_rows"], self._on_loaded)
 
     def _on_loaded(self) -> None:
+        self.workspace.begin()
         self.window.sidebar.list.prepare_rows()
         self.window.build_panel()
-        QTimer.singleShot(1, self, self._add_tray)
+        self.workers.load(["ui.alerts", "ui.tray"], self._add_tray)
         if self._app.settings_warning:
             self.window.toast.warn(self._app.settings_warning)
         if self._first_request.evaluate_current:

@@ -1,6 +1,5 @@
 """The main window: a rail of pages, of which the first has the session list and the evaluation panel."""
 
-import importlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -150,9 +149,9 @@ class MainWindow(QMainWindow):
             self.navigator.follow(of_finding(finding))
 
     def build_panel(self) -> None:
-        self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.panel.panel"), self._add_panel)
+        self._workers.load(["ui.panel.panel"], self._add_panel)
 
-    def _add_panel(self, _: object) -> None:
+    def _add_panel(self) -> None:
         from codeagent_eval.ui.panel.panel import EvaluationPanel
 
         self.panel = EvaluationPanel(
@@ -162,9 +161,9 @@ class MainWindow(QMainWindow):
         self.panel.build(self._load_bulk)
 
     def _load_bulk(self) -> None:
-        self._workers.run(lambda _: importlib.import_module("codeagent_eval.ui.sidebar.bulk_bar"), self._add_bulk)
+        self._workers.load(["ui.sidebar.bulk_bar"], self._add_bulk)
 
-    def _add_bulk(self, _: object) -> None:
+    def _add_bulk(self) -> None:
         from codeagent_eval.ui.bulk import Bulk
         from codeagent_eval.ui.sidebar.bulk_bar import BulkBar
 

@@ -1,7 +1,8 @@
 """The QThread worker layer: the one route off the interface thread."""
 
+import importlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QDeadlineTimer, QObject, QThread, Signal, Slot
@@ -86,6 +87,15 @@ class Workers(QObject):
         self._running[worker] = key
         worker.finished.connect(self._finish)
         worker.start()
+
+    def load(self, modules: Iterable[str], then: Callable[[], object], *, key: str | None = None) -> None:
+        """Import some of our modules, which would stall the window, and call `then`."""
+
+        def work(_: CancelToken) -> None:
+            for name in modules:
+                importlib.import_module(f"codeagent_eval.{name}")
+
+        self.run(work, lambda _: then(), key=key)
 
     def cancel(self, key: str) -> None:
         for worker, its_key in self._running.items():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import time
 from collections.abc import Callable
 from itertools import chain
@@ -104,15 +103,9 @@ class Workspace(QObject):
     def code_checks(self) -> list[CodeCheck] | None:
         return self.result.code_check if self.result and self.result_is_saved else self._live_checks
 
-    def load(self, then: Callable[[], None]) -> None:
-        """The readers and the database would delay the first paint, so a worker imports them after it."""
-
-        def begin(_: object) -> None:
-            self.reload_list()
-            self.scanner.switch(self.sessions)
-            then()
-
-        self._workers.run(lambda _: importlib.import_module("codeagent_eval.service.search"), begin)
+    def begin(self) -> None:
+        self.reload_list()
+        self.scanner.switch(self.sessions)
 
     def start(self) -> None:
         """Show what is already indexed, and meanwhile look for what is new."""

@@ -29,7 +29,7 @@ class LabPage(DeferredPage["Board"]):
             "scratch": tr("Scratch"),
         }
         header = PageHeader(tr("Lab"), tr("Views of the Lab"), titles)
-        super().__init__(window.theme, workers, header, "codeagent_eval.ui.lab.board", make)
+        super().__init__(window.theme, workers, header, "ui.lab.board", make)
         self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
 
     def take_files(self, paths: list[str]) -> bool:

@@ -29,7 +29,7 @@ class MonitorPage(DeferredPage["Board"]):
             "budgets": tr("Budgets"),
         }
         header = PageHeader(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
-        super().__init__(window.theme, workers, header, "codeagent_eval.ui.monitor.board", make)
+        super().__init__(window.theme, workers, header, "ui.monitor.board", make)
         self.waiting.say("chart-column", tr("Adding up your sessions…"), "")
 
     def show_view(self, key: str) -> None:

@@ -1,6 +1,5 @@
 """Lays out the sections, and keeps each one showing the workspace's state."""
 
-import importlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -168,15 +167,14 @@ class EvaluationPanel(Frame):
             if (self._navigator.stop and not is_trace) or focused is not self.header.toolbar.tabs:
                 page.take_focus()
         else:
-            module = f"codeagent_eval.ui.{'trace' if is_trace else 'transcript'}.page"
-            add = self._add_trace if is_trace else self._add_transcript
-            self._workers.run(lambda _: importlib.import_module(module), add, key="tab")
+            module, add = ("trace", self._add_trace) if is_trace else ("transcript", self._add_transcript)
+            self._workers.load([f"ui.{module}.page"], add, key="tab")
 
     def _focus_trace(self) -> None:
         if self.trace and self._navigator.tab is Tab.TRACE:
             self.trace.take_focus()
 
-    def _add_trace(self, _: object) -> None:
+    def _add_trace(self) -> None:
         from codeagent_eval.ui.trace.page import TracePage
 
         self.trace = TracePage(self._workspace, self._navigator, self._commands, self._workers, self._theme)
@@ -184,7 +182,7 @@ class EvaluationPanel(Frame):
         build_in_turns(self.trace, self.trace.make_parts(), self.trace.start)
         self._show_tab()
 
-    def _add_transcript(self, _: object) -> None:
+    def _add_transcript(self) -> None:
         from codeagent_eval.ui.transcript.page import TranscriptPage
 
         self.transcript = TranscriptPage(

@@ -1,6 +1,5 @@
 """A page that shows its header at once, and its board when that has loaded, which would stall the window."""
 
-import importlib
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -24,7 +23,7 @@ class DeferredPage(Frame, Generic[B]):
         super().__init__("page", self._place)
         self.board: B | None = None
         self._wanted: Callable[[B], object] | None = None
-        workers.run(lambda _: importlib.import_module(module), lambda _: self._add(make()))
+        workers.load([module], lambda: self._add(make()))
 
     @property
     def entry(self) -> QWidget:
