@@ -106,7 +106,7 @@ def load_settings(path: Path) -> Settings:
         settings = msgspec.convert(_in_lower_case(_stored(path)), Settings, strict=False)
     except msgspec.ValidationError as error:
         raise _unreadable(path, error) from None
-    if settings.theme.lower() not in THEMES:
+    if (theme := settings.theme.strip().lower()) not in THEMES:
         raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
     language = SYSTEM if settings.language.strip().lower() == SYSTEM else spoken(settings.language)
     if language is None:
@@ -115,7 +115,7 @@ def load_settings(path: Path) -> Settings:
         raise _unreadable(path, tr("the reviewers are {names}", names=", ".join(REVIEWER_IDS)))
     if not all(name.strip() for name in settings.budgets.projects):
         raise _unreadable(path, tr("each of budgets.projects needs a folder's name or a path"))
-    return msgspec.structs.replace(settings, theme=settings.theme.lower(), language=language)
+    return msgspec.structs.replace(settings, theme=theme, language=language)
 
 
 def unknown_keys_warning(path: Path) -> str | None:

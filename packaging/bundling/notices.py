@@ -43,7 +43,8 @@ def _licence(distribution: metadata.Distribution) -> str:
     texts = [_read(Path(each.locate())) for each in files if re.search(r"(?i)licen[cs]e|copying|notice", str(each))]
     fields = (distribution.metadata.get_all(key, []) for key in ("License-Expression", "License", "Classifier"))
     named = [line for lines in fields for line in lines if "::" not in line or line.startswith("License")]
-    return "\n\n".join([f"https://pypi.org/project/{distribution.name}/", *(texts or named or [_UNSTATED])])
+    links = [line for key in ("Home-page", "Project-URL") for line in distribution.metadata.get_all(key, [])]
+    return "\n\n".join(["\n".join(links), *(texts or named or [_UNSTATED])])
 
 
 def _read(path: Path) -> str:
