@@ -14,7 +14,8 @@ from codeagent_eval.core.i18n import tr
 from codeagent_eval.ui.hotkey.chord import Chord
 from codeagent_eval.ui.workers import Workers
 
-_MODULES = {"xcb": "x11", "windows": "windows", "cocoa": "macos"}
+_MODULES = {"xcb": "ui.hotkey.x11", "windows": "ui.hotkey.windows", "cocoa": "ui.hotkey.macos"}
+_SLOW_TO_IMPORT = {_MODULES["xcb"]}  # macOS's must be imported on the main thread, where it installs its handler
 _REPEAT_SECONDS = 1.0
 Release = Callable[[], None]
 
@@ -26,8 +27,7 @@ class _Platform(Protocol):
 
 def _module() -> str | None:
     # Through XWayland, a key would be seen only while an X11 window has the focus.
-    name = None if os.environ.get("WAYLAND_DISPLAY") else _MODULES.get(QGuiApplication.platformName())
-    return name and f"{__name__}.{name}"
+    return None if os.environ.get("WAYLAND_DISPLAY") else _MODULES.get(QGuiApplication.platformName())
 
 
 def is_possible() -> bool:
@@ -46,24 +46,23 @@ class GlobalShortcut(QObject):
         """Why the chosen keys do nothing."""
 
     def bind_soon(self, keys: str) -> None:
-        """For start-up: the platform's library is imported on a worker."""
+        """For start-up: it does not stall the window, and a refusal is only noted in `problem`."""
 
-        def bind(_: object) -> None:
+        def bind() -> None:
             try:
                 self.bind(keys)
             except AppError as error:
                 self.problem = str(error)
 
         if keys.strip() and (module := _module()):
-            # macOS wants its handler installed on the main thread, and that happens at import.
-            self._workers.run(lambda _: module.endswith("macos") or importlib.import_module(module), bind)
+            self._workers.load(_SLOW_TO_IMPORT.intersection([module]), bind)
 
     def bind(self, keys: str) -> None:
         """Empty for none. Raises `AppError`, and then no keys are held."""
         self.release()
         self.problem = ""
         if keys.strip() and (module := _module()):
-            platform: _Platform = importlib.import_module(module)
+            platform: _Platform = importlib.import_module(f"codeagent_eval.{module}")
             self._release = platform.take(Chord.parse(keys), self._on_pressed)
             if self._release is None:
                 raise AppError(tr("{keys} is taken by another app or the desktop. Choose other keys.", keys=keys))
