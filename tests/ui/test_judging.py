@@ -40,6 +40,46 @@ def test_a_judge_that_fails_says_so_where_the_user_is_and_leads_to_its_key(start
     assert dialog.focusWidget() is dialog.judge.key
 
 
+def test_a_wrong_key_then_the_right_one_and_the_report_by_keyboard_alone(start, server):
+    for role in ROLES.values():
+        server.script[role] = lambda call: review() if "right" in call.headers["authorization"] else Reply(status=401)
+    ui = start()
+
+    def back_in_the_window():
+        """With no window manager, nothing gives the focus back when a dialog closes."""
+        ui.settle()
+        ui.window.activateWindow()
+        ui.wait(ui.window.isActiveWindow)
+
+    def in_palette(text):
+        ui.press("K", control=True)
+        ui.type(text)
+        ui.press("Return")
+
+    in_palette("set up the judge")
+    ui.wait(ui.dialog(SettingsDialog).judge.provider.hasFocus)
+    for text, key in (("Moon", "Tab"), ("", "Tab"), (server.url, "Tab"), ("wrong-key", "Return")):
+        ui.type(text)
+        ui.press(key)
+    back_in_the_window()
+    ui.press("E", control=True)
+    ui.wait(ui.dialog(ConsentDialog).isActiveWindow)
+    ui.press("Return")
+    back_in_the_window()
+    assert "rejected the API key" in ui.window.toast.message.text()
+
+    in_palette("set up the judge")
+    ui.wait(ui.dialog(SettingsDialog).judge.key.hasFocus)
+    ui.type("right-key")
+    ui.press("Return")
+    back_in_the_window()
+    ui.press("E", control=True)
+    ui.settle()
+    in_palette("copy the report")
+    ui.settle()
+    assert "4 of 4 passed" in ui.qapp.clipboard().text()
+
+
 def test_the_first_send_to_a_provider_is_shown_first(start, server, write_settings):
     write_settings(judge={"model": "openai/gpt-5.4-mini", "apiBase": server.url})
     ui = start()
