@@ -24,7 +24,15 @@ class CallStatus(StrEnum):
     OK = "ok"
     FAILED = "failed"
     REFUSED = "refused"
+    """The user turned it down or stopped it."""
+    BLOCKED = "blocked"
+    """A hook, a permission rule or a sandbox policy kept it from running."""
     UNKNOWN = "unknown"
+
+    @property
+    def is_denied(self) -> bool:
+        """Tells whether the user or a rule stopped the call, so that it neither worked nor failed."""
+        return self is CallStatus.REFUSED or self is CallStatus.BLOCKED
 
 
 class StepKind(StrEnum):
@@ -34,6 +42,8 @@ class StepKind(StrEnum):
     INTERRUPT = "interrupt"
     COMPACTION = "compaction"
     ERROR = "error"
+    HARNESS = "harness"
+    """A message to the agent that no person typed, such as a notification or a hook's feedback."""
 
 
 _MESSAGE_KINDS = (StepKind.PROMPT, StepKind.REPLY)
@@ -45,6 +55,8 @@ class Listing(StrEnum):
     LISTED = "listed"
     ARCHIVED = "archived"
     SUBAGENT = "subagent"
+    EMPTY = "empty"
+    """It holds only commands that never reached a model, such as `/usage`."""
     DELETED = "deleted"
 
 
@@ -193,6 +205,8 @@ class Session(Struct, kw_only=True):
     title: str = ""
     project: str | None = None
     parent_id: str | None = None
+    copy_of: str | None = None
+    """The id of the session that this was imported from, until it has turns of its own."""
     listing: Listing = Listing.LISTED
     automated: bool = False
     """Started by a schedule rather than a person."""
