@@ -14,6 +14,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
+from codeagent_eval.core.output_files import STDOUT
 from codeagent_eval.core.paths import AppPaths
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.core.text import printable, without_surrogates
@@ -73,12 +74,14 @@ class Context:
 
     def format_for(self, output: Path | None, formats: Sequence[str]) -> str:
         """The one that the file's name or `--json` implies, or else the first."""
-        implied = output.suffix.lower().lstrip(".") if output else "json" if self.as_json else ""
+        implied = output.suffix.lower().lstrip(".") if output and output != STDOUT else "json" if self.as_json else ""
         implied = "html" if implied == "htm" else implied
         return implied if implied in formats else next(iter(formats))
 
     def deliver(self, report: str, output: Path | None, *, is_json: bool) -> None:
         """Prints the report or, if it was written to `output`, says so on stderr."""
+        if output == STDOUT:
+            return
         if output:
             progress.note(tr("Wrote {path}", path=output))
         if self.as_json and (output or not is_json):
@@ -87,7 +90,8 @@ class Context:
             click.echo(report, nl=False)
 
     def wrote(self, output: Path) -> None:
-        self.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
+        if output != STDOUT:
+            self.emit({"output": str(output)}, lambda: tr("Wrote {path}", path=output))
 
 
 def with_scope(command: Command) -> Command:

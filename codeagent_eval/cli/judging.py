@@ -16,6 +16,7 @@ from codeagent_eval.cli.tables import sections
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.settings import Depth
+from codeagent_eval.core.text import printable
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.service.judges import JudgeOptions, Judges
 from codeagent_eval.service.plans import Plan
@@ -102,7 +103,7 @@ def _ask(plan: Plan) -> None:
             return
         if answer not in ("t", "text"):
             raise AppError(tr("Nothing was sent."))
-        click.echo(plan.exact_text(), err=True)
+        click.echo(printable(plan.exact_text()), err=True)
 
 
 def dry_run_text(plan: Plan) -> str:

@@ -6,7 +6,7 @@ import click
 
 from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.options import output_option
-from codeagent_eval.export import reports
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.monitor import prometheus
 from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.service.monitoring import Monitor
@@ -21,7 +21,7 @@ def metrics(context: Context, output: Path | None) -> None:
     monitor = Monitor(context.sessions)
     found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, monitor.standings()))
     if output:
-        reports.replace(prometheus.to_text(found), output)
+        write_file(output, prometheus.to_text(found))
         if context.as_json:  # otherwise silent, since cron mails whatever is printed
             context.wrote(output)
         return

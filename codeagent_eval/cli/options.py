@@ -11,6 +11,7 @@ import click
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.output_files import STDOUT
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -34,7 +35,13 @@ def count_option(name: str, *names: str, most: int | None = None, **settings: An
 
 
 def output_option(about: str = "Write to this file, not stdout.", *, required: bool = False) -> Decorator:
-    return click.option("--output", type=FILE, required=required, help=about)
+    """Add `--output`, to which `-` means stdout."""
+
+    def destination(_context: click.Context, _parameter: click.Parameter, name: str | None) -> Path | None:
+        return None if name is None else STDOUT if name == "-" else Path(name)
+
+    file = click.Path(dir_okay=False, readable=False, allow_dash=True)
+    return click.option("--output", type=file, callback=destination, required=required, help=about)
 
 
 def format_option(*names: str) -> Decorator:
@@ -47,7 +54,7 @@ def not_together(first: str, second: str) -> click.UsageError:
 
 
 def check_new(output: Path | None) -> None:
-    if output and output.is_file():
+    if output and output != STDOUT and output.is_file():
         raise InputError(tr("{path} exists. Choose another name, or remove it.", path=output))
 
 

@@ -4,14 +4,22 @@ import re
 from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
-# Control characters but for tab and newline, and the overrides that reorder text on screen.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# DEL, the C1 controls, and the marks and overrides that reorder text on screen.
+_OTHER_CONTROLS = "\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
+_RAW_IN_JSON = re.compile(f"[{_OTHER_CONTROLS}\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """`text` without anything that a terminal would obey rather than show."""
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
+    shown = _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
+    return shown.replace("\u2028", "\n").replace("\u2029", "\n")
+
+
+def escape_json_controls(json_text: str) -> str:
+    """Escape the controls that JSON allows raw, so that it is safe to print and still decodes to the same value."""
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def without_surrogates(text: str) -> str:

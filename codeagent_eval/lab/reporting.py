@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from codeagent_eval.core.redaction import without_own_keys
+from codeagent_eval.core.text import escape_json_controls
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.export.spreadsheet import Value, to_csv
 from codeagent_eval.lab.comparison import Change, Comparison, Side
@@ -111,7 +112,7 @@ def render(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, R
         text = to_csv(columns, ([_cell(each[name]) for name in columns] for each in of_trials(results, wholes, tasks)))
     else:
         lines = filter(None, map(kind.line, of_trials(results, wholes, tasks)))
-        text = "".join(f"{msgspec.json.encode(each).decode()}\n" for each in lines)
+        text = escape_json_controls("".join(f"{msgspec.json.encode(each).decode()}\n" for each in lines))
     return without_own_keys(text)
 
 

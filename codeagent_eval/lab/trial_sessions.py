@@ -8,8 +8,8 @@ import msgspec
 from msgspec import structs
 
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.core.session import Session, Step, StepKind, Usage
-from codeagent_eval.export import reports
 from codeagent_eval.lab.kind import Attempt
 from codeagent_eval.lab.runs import Heading, Outcome, Status, native_id_of
 from codeagent_eval.sources.trials import SUFFIX, TrialReader
@@ -58,7 +58,7 @@ class TrialSessions:
             session = _with_log(session, attempt.log)
         with suppress(OSError):  # writing then says what is wrong
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        reports.replace(msgspec.json.encode(session).decode(), path)
+        write_file(path, msgspec.json.encode(session).decode())
 
     def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

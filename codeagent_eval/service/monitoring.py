@@ -4,13 +4,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
 from typing import TypeVar
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.export import reports
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import inspection
 from codeagent_eval.library.activity import scrubbed_notes
@@ -80,7 +78,3 @@ def _scrubbed_texts(shelf: Shelf, session_ids: list[str]) -> dict[str, dict[str,
             session, _ = inspection.load(shelf, each)
             texts[each] = scrubbed_notes(session, Scrubber(session))
     return texts
-
-
-def save(text: str, path: Path) -> None:
-    reports.write(text, path)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.core.quotes import Evidence
 from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.export import reports
@@ -31,7 +32,7 @@ def export_atif(sessions: Sessions, session_id: str, cancel: CancelToken, path: 
 
 def _deliver(text: str, path: Path | None) -> str:
     if path:
-        reports.write(text, path)
+        write_file(path, text)
     return text
 
 

@@ -25,6 +25,7 @@ from codeagent_eval.cli.tables import sections
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.output_files import STDOUT
 from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
 from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, Allowance
 from codeagent_eval.lab.cases.case import Case
@@ -153,6 +154,7 @@ def draft(context: Context, session: str | None, output: Path | None, verdict: s
     One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
     """
     check_new(output)
+    output = None if output == STDOUT else output
     summary, said = context.find(session), Verdict(verdict) if verdict else None
     made, checked = service.draft(context.sessions, summary, said, sandbox, context.cancel)
     if output:

@@ -10,7 +10,7 @@ from typing import Any
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.text import escape_json_controls, one_line, without_surrogates
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.cases.case import Case, Document, File, InitCommand, Move, leaves_workspace, relative
 from codeagent_eval.lab.cases.loading_graders import Graders
@@ -72,7 +72,7 @@ def name_of(path: Path) -> str:
 
 
 def text_of(document: Document) -> str:
-    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    return escape_json_controls(json.dumps(document, ensure_ascii=False, indent=2)) + "\n"
 
 
 def case_from(document: Document, source: str, name: str) -> Case:

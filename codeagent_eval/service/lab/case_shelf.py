@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.core.paths import absolute, resource
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.export import reports
@@ -126,4 +127,4 @@ def _opened(app: App) -> list[Path]:
 
 def _keep_opened(app: App, paths: Sequence[Path]) -> None:
     names = list(dict.fromkeys(without_surrogates(str(each)) for each in paths))
-    reports.replace(reports.to_json(names), _folder(app) / _OPENED)
+    write_file(_folder(app) / _OPENED, reports.to_json(names))

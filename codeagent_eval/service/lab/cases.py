@@ -9,9 +9,9 @@ from msgspec import structs
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.findings import Verdict
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.summary import Summary
-from codeagent_eval.export import reports
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import recording, soundness
@@ -68,7 +68,7 @@ def draft(
 def save(document: Document, path: Path, analysis: Document | None = None) -> None:
     if analysis:
         set_field(document := dict(document), ("quality_analysis",), analysis)
-    reports.replace(text_of(document), path)
+    write_file(path, text_of(document))
 
 
 def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[Kept, Document]:

@@ -7,7 +7,7 @@ from msgspec import Raw
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.export import reports
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.lab import reporting
 from codeagent_eval.lab.comparison import Side
 from codeagent_eval.lab.records import Records, Results, standings
@@ -64,7 +64,7 @@ def in_full(run: Records) -> tuple[Results, list[WholeTrial], dict[int, Raw]]:
 def export(run: Records, file_format: str, path: Path | None) -> str:
     text = reporting.render(*in_full(run), file_format)
     if path:
-        reports.replace(text, path)
+        write_file(path, text)
     return text
 
 

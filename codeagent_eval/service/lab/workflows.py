@@ -8,7 +8,7 @@ from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.export import reports
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.kind import Draft
 from codeagent_eval.lab.records import Records, Results, standings
@@ -52,8 +52,8 @@ def draft(app: App, order: grid.Grid, players: Sequence[Contestant], tools: Path
 
 
 def export(entries: Sequence[Entry], file_format: str, path: Path) -> None:
-    reports.replace(reporting.render_statistics(entries, file_format), path)
+    write_file(path, reporting.render_statistics(entries, file_format))
 
 
 def copy_bundled_tools(path: Path) -> None:
-    reports.replace(bundled_path().read_text(encoding="utf-8"), path)
+    write_file(path, bundled_path().read_text(encoding="utf-8"))

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication
 
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.transcript.citations import of_finding
 from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
-from codeagent_eval.service import monitoring
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.navigator import Spot, Tab
 
@@ -49,7 +49,7 @@ class Exits:
         sessions = self._window.workspace.sessions
 
         def write(path: Path, cancel: CancelToken) -> None:
-            monitoring.save(text if isinstance(text, str) else text(sessions, cancel), path)
+            write_file(path, text if isinstance(text, str) else text(sessions, cancel))
 
         self._window.operations.save_as(title, "csv", write)
 

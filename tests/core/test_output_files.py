@@ -1,0 +1,88 @@
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from codeagent_eval.core.errors import AppError
+from codeagent_eval.core.output_files import write_file
+from tests.support.claude_log import simple_log
+
+resource = pytest.importorskip("resource")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("earlier", [None, "the earlier report"])
+def test_a_write_that_fails_midway_changes_nothing(folder, earlier):
+    path = folder / "report.md"
+    if earlier:
+        path.write_text(earlier)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
+    try:
+        with pytest.raises(AppError, match=r"Cannot write .*report\.md: File too large"):
+            write_file(path, "x" * 1000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert [each.read_text() for each in folder.iterdir()] == ([earlier] if earlier else [])
+
+
+def test_a_link_and_the_mode_of_its_file_are_kept(folder):
+    real, link = folder / ("r" * 255), folder / "link"
+    real.write_text("old")
+    real.chmod(0o640)
+    link.symlink_to(real.name)
+    write_file(link, "new\n\ud83d")
+    assert link.is_symlink()
+    assert (real.read_bytes(), stat.S_IMODE(real.stat().st_mode)) == ("new\n\ufffd".encode(), 0o640)
+
+
+def test_a_new_file_gets_the_usual_mode(folder):
+    (folder / "usual").touch()
+    write_file(folder / "ours", "text")
+    assert (folder / "ours").stat().st_mode == (folder / "usual").stat().st_mode
+
+
+@pytest.mark.skipif(sys.platform != "win32" and os.geteuid() == 0, reason="root may write to any file")
+def test_a_read_only_file_is_not_replaced(folder):
+    (folder / "kept").touch(0o444)
+    with pytest.raises(AppError, match="Permission denied"):
+        write_file(folder / "kept", "text")
+
+
+def test_a_link_to_itself_is_an_error(folder):
+    (folder / "loop").symlink_to("loop")
+    with pytest.raises(AppError, match="symbolic links"):
+        write_file(folder / "loop", "text")
+
+
+def test_a_pipe_is_written_to(folder):
+    os.mkfifo(folder / "pipe")
+    with open(os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_file(folder / "pipe", "text")
+        assert reader.read() == b"text"
+
+
+def test_a_file_that_the_shell_opened_is_appended_to(folder):
+    with (folder / "log").open("a") as opened:
+        print("before", file=opened, flush=True)
+        write_file(Path(f"/dev/fd/{opened.fileno()}"), "report\n")
+        print("after", file=opened)
+    assert (folder / "log").read_text() == "before\nreport\nafter\n"
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_output_can_name_stdout(cli, projects, name):
+    simple_log().write(projects)
+    result = cli.json("evaluate")["id"]
+    command = [*cli.command, "export", result, "--json", "--output", name]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (printed.stdout, printed.stderr) == (cli("export", result, "--json").out, "")
+    assert not Path("-").exists()
