@@ -13,6 +13,7 @@ _LAZY = {
     "analyze": "sessions",
     "bulk": "bulk",
     "compare": "compare",
+    "copies": "copies",
     "delete": "results",
     "diff": "diff",
     "dismiss": "triage",

@@ -3,6 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import click
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.options import Command, not_together
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
@@ -22,6 +23,7 @@ from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
 from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.service import copies
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -35,10 +37,11 @@ class Context:
     def __init__(self, sessions: Sessions, as_json: bool) -> None:
         self.sessions, self.as_json = sessions, as_json
         self.cancel = CancelToken()  # never set: Ctrl+C unwinds the command, which closes the app
+        self._scanned: Refresh | None = None
 
     def refresh(self) -> Refresh:
         """Index the sources. Unreadable ones are reported, and are an error if nothing else was named."""
-        scanned = self.sessions.refresh(self.cancel)
+        scanned = self._scanned = self.sessions.refresh(self.cancel)
         problems = list(scanned.problems.values())
         if problems and self.sessions.scope.sources:
             every = self.sessions.overview(include_all=True).sessions
@@ -61,6 +64,15 @@ class Context:
         self.refresh()
         summary = self.sessions.find(reference)
         return self.sessions.find(summary.id) if self.sessions.bring_up_to_date(summary.id, self.cancel) else summary
+
+    def keep_up(self) -> None:
+        """Copies and redacts transcripts once the answer is out. After a bulk import, the command does not wait."""
+        if self._scanned is None:
+            return
+        try:
+            copies.keep_up(self.sessions, self.cancel, may_detach=self._scanned.was_bulk)
+        except AppError as error:
+            progress.warn(str(error))
 
     def warn(self, messages: list[str]) -> None:
         for message in messages[:_PROBLEMS_PRINTED]:
@@ -146,10 +158,19 @@ def _with_app(command: Command) -> Command:
         app.bus.subscribe_all(progress.report)
         if app.settings_warning:
             progress.warn(app.settings_warning)
-        try:
-            with operation(app.bus, click.get_current_context().info_name or "command", expected=click.ClickException):
-                return command(Context(Sessions(app, scope), as_json), **options)
-        finally:
-            app.close()
+        with closing(app):
+            return _run(command, Context(Sessions(app, scope), as_json), options)
 
     return wrapper
+
+
+def _run(command: Command, context: Context, options: dict[str, Any]) -> Any:
+    name = click.get_current_context().info_name or "command"
+    try:
+        with operation(context.sessions.app.bus, name, expected=click.ClickException):
+            result = command(context, **options)
+    except (AppError, click.exceptions.Exit, BrokenPipeError):  # the scan before it has still happened
+        context.keep_up()
+        raise
+    context.keep_up()
+    return result

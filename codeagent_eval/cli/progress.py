@@ -10,10 +10,12 @@ from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.events import (
     BulkProgress,
     CallWaiting,
+    CopyProgress,
     Event,
     IndexProgress,
     JudgeNote,
     Notice,
+    RedactionProgress,
     ReviewerAnswered,
     SearchProgress,
     TierStarted,
@@ -27,6 +29,10 @@ def report(event: Event) -> None:
     match event:
         case IndexProgress(done, total) | SearchProgress(done, total) if sys.stderr.isatty():
             overwrite(tr("Reading sessions: {done} of {total}", done=done, total=total), is_last=done >= total)
+        case CopyProgress(done, total) if sys.stderr.isatty():
+            overwrite(tr("Copying transcripts: {done:,} of {total:,}", done=done, total=total), is_last=done >= total)
+        case RedactionProgress(done, total) if sys.stderr.isatty():
+            overwrite(tr("Redacting copies: {done:,} of {total:,}", done=done, total=total), is_last=done >= total)
         case BulkProgress(done, total) if done:
             note(tr("Evaluated {done} of {total}", done=done, total=total))
         case TierStarted(tier=tier) if tier is not Tier.RULES:

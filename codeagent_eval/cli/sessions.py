@@ -7,6 +7,7 @@ from codeagent_eval.cli import progress, views
 from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.filters import Filters, with_filters
 from codeagent_eval.cli.options import session_argument
+from codeagent_eval.core import wording
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
@@ -62,5 +63,9 @@ def forget(context: Context, session: str) -> None:
     SESSION is an id, a native id or a unique prefix of either.
     """
     context.refresh()
-    ids = context.sessions.forget(context.sessions.find_id(session))
-    context.emit({"forgotten": ids}, lambda: tr("Forgot {ids}", ids=listed(ids)))
+    done = context.sessions.forget(context.sessions.find_id(session))
+    if done.erased:
+        context.emit(done, lambda: tr("Forgot {ids}", ids=listed(done.forgotten)))
+    else:
+        context.emit(done, lambda: tr("Took {ids} off the list.", ids=listed(done.forgotten)))
+        progress.warn(wording.not_yet_erased())

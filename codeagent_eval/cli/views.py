@@ -41,6 +41,8 @@ def sessions(summaries: list[Summary]) -> str:
             compact(each.tokens.total if each.tokens else None),
             "↳ " * depths.get(each.id, 0) + each.display_title,
         )
+        if each.transcript_lost:
+            title = f"[{tr('no transcript')}] {title}"
         rows.append(
             [
                 _graded(each.score),

@@ -27,6 +27,14 @@ class SyntaxProgress(_Progress, frozen=True):
     pass
 
 
+class CopyProgress(_Progress, frozen=True):
+    pass
+
+
+class RedactionProgress(_Progress, frozen=True):
+    pass
+
+
 class BulkProgress(_Progress, frozen=True):
     pass
 

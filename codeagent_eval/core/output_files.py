@@ -18,8 +18,11 @@ _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
 _MOST_LINKS = 40
 
 
-def write_file(path: Path, text: str) -> None:
-    """Write UTF-8, or raise `AppError` and leave an earlier file as it was. A pipe or a device is only written to."""
+def write_file(path: Path, text: str, *, private: bool = False) -> None:
+    """Write UTF-8, or raise `AppError` and leave an earlier file as it was. A pipe or a device is only written to.
+
+    A new file that is `private` is for its owner alone.
+    """
     data = without_surrogates(text).encode()
     try:
         if (descriptor := _descriptor_named_by(path)) is not None:
@@ -29,7 +32,7 @@ def write_file(path: Path, text: str) -> None:
         elif path.exists() and not path.is_file():
             path.write_bytes(data)
         else:
-            _replace(absolute(path), data)
+            replace_file(path, data, private=private)
     except BrokenPipeError:
         raise  # as after `| head`, which needs no message
     except OSError as error:
@@ -50,13 +53,14 @@ def _descriptor_named_by(path: Path) -> int | None:
     raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
 
 
-def _replace(target: Path, data: bytes) -> None:
-    """Write a draft beside the target, and rename it once it is complete."""
+def replace_file(path: Path, data: bytes, *, private: bool) -> None:
+    """Write a draft beside the file, and rename it once it is complete. Raises `OSError`."""
+    target = absolute(path)
     earlier = target.stat() if target.exists() else None
     if earlier and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
-    mode = 0o600 if earlier else 0o666
+    mode = 0o600 if earlier or private else 0o666
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)

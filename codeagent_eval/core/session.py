@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.phrases import Words
 
 
@@ -196,6 +197,15 @@ class Subagent(Struct, kw_only=True):
     calls: list[ToolCall] = []
 
 
+class FindingChanges(Struct, frozen=True):
+    """How the findings of a redacted session differ from those of the original."""
+
+    hidden: list[Finding]
+    """The original's findings that can no longer be detected."""
+    false_ids: list[str]
+    """The ids of the findings that only the masks cause."""
+
+
 class Session(Struct, kw_only=True):
     """The library keeps these as JSON, so a field can be added, with a default, but never renamed."""
 
@@ -229,6 +239,8 @@ class Session(Struct, kw_only=True):
     plan_limits: list[PlanLimit] = []
     warnings: list[Words] = []
     """What could not be read."""
+    finding_changes: FindingChanges | None = None
+    """It is set only in the library's redacted copy, so that the copy is graded as the log was."""
 
     @property
     def id(self) -> str:

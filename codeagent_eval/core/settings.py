@@ -1,6 +1,5 @@
 """The settings file. Keys never go in it: they live in the keyring."""
 
-import os
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -13,6 +12,8 @@ from msgspec import Meta, Struct
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.languages import CHOICES, SYSTEM, spoken
+from codeagent_eval.core.output_files import replace_file
+from codeagent_eval.core.private_files import make_private_folder
 
 Price = Annotated[float, Meta(ge=0)]
 THEMES = ("system", "light", "dark")
@@ -20,6 +21,14 @@ MOST_AT_ONCE, LONGEST_TIMEOUT = 64, 3600
 REVIEWER_IDS = ("task_analyst", "code_reviewer", "security_auditor", "ux_expert")
 # On Windows, Ctrl+Alt is AltGr, with which many layouts type letters.
 _GLOBAL_SHORTCUT = "Meta+Shift+E" if sys.platform == "win32" else "Ctrl+Alt+Shift+E"
+_ALWAYS_SAVED_IN_FORMAT_1 = {
+    "keepTranscripts",
+    "disabledAgents",
+    "writeBack",
+    "autoEvaluate",
+    "globalShortcut",
+    "otlpUrl",
+}
 Limit = Annotated[float, Meta(gt=0)] | None
 
 
@@ -83,10 +92,12 @@ class PriceOverride(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
+    version: int = 2
+    """The version of the file's format. A file without one is of format 1."""
     sources: tuple[str, ...] = ()
     disabled_agents: tuple[str, ...] = ()
     write_back: bool = False
-    keep_transcripts: bool = False
+    keep_transcripts: bool = True
     judge: JudgeSettings = JudgeSettings()
     judge_budgets: Budgets = Budgets()
     budgets: AgentBudgets = AgentBudgets()
@@ -103,7 +114,7 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
 
 def load_settings(path: Path) -> Settings:
     try:
-        settings = msgspec.convert(_in_lower_case(_stored(path)), Settings, strict=False)
+        settings = msgspec.convert(_in_lower_case(_migrated(_stored(path))), Settings, strict=False)
     except msgspec.ValidationError as error:
         raise _unreadable(path, error) from None
     if (theme := settings.theme.strip().lower()) not in THEMES:
@@ -150,11 +161,9 @@ def save_settings(path: Path, settings: Settings) -> None:
     for section in ("judge", "judgeBudgets", "budgets"):
         if isinstance(stored.get(section), dict):
             ours[section] = stored[section] | ours[section]
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(stored | ours)) + b"\n")
-        draft.replace(path)
+        make_private_folder(path.parent)
+        replace_file(path, msgspec.json.format(msgspec.json.encode(stored | ours)) + b"\n", private=True)
     except OSError as error:
         raise AppError(
             tr(
@@ -163,6 +172,13 @@ def save_settings(path: Path, settings: Settings) -> None:
                 reason=error.strerror,
             )
         ) from None
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1's window saved every key, so its `keepTranscripts: false` was that version's default, not a choice."""
+    if "version" not in stored and stored.keys() >= _ALWAYS_SAVED_IN_FORMAT_1:
+        del stored["keepTranscripts"]
+    return stored
 
 
 def _in_lower_case(stored: dict[str, Any]) -> dict[str, Any]:

@@ -45,6 +45,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     """Until a serious finding or a bad ending that came after the review."""
     mark: Mark | None = None
     warnings: tuple[str, ...] = ()
+    transcript_lost: bool = False
+    """Whether its log is gone and no copy was kept, so that it cannot be opened or graded again."""
     snippet: str | None = None
     """Where a search matched."""
 

@@ -243,3 +243,15 @@ def code_check_outcome(check: CodeCheck) -> str:
     if check.status is CodeStatus.NOT_CHECKED:
         return tr("not checked: {reason}", reason=check.message)
     return tr("valid")
+
+
+def space_of_copies(copies: int, size: int) -> str:
+    megabytes = f"{max(size / 1e6, 0.1) if size else 0:,.1f}"
+    return trn("{n} copy takes {size} MB.", "{n} copies take {size} MB.", copies, size=megabytes)
+
+
+def not_yet_erased() -> str:
+    return tr(
+        "Its text is not yet erased from the disk, because another program has the library open. "
+        "The first scan after that program closes it will finish the job."
+    )

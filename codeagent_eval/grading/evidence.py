@@ -1,6 +1,7 @@
 """The `evidence` rubric: every score is 100 less what its findings cost. See docs/scoring.md."""
 
 import zlib
+from copy import copy
 
 from msgspec import Struct
 
@@ -71,11 +72,26 @@ def _appraisal(session: Session, found: Study, scores: dict[Dimension, int | Non
     return Appraisal(assessments, _advice(counted), found.findings, found.outcome)
 
 
-def _scored(session: Session, conditions: Conditions) -> tuple[Study, dict[Dimension, int | None]]:
+def detected_findings(session: Session) -> list[Finding]:
+    """Returns the findings with their ids, before they are weighed against each other or worded."""
+    return _detected(session, Conditions()).findings if session.has_agent_activity else []
+
+
+def _detected(session: Session, conditions: Conditions) -> Study:
     found = study(session, conditions)
     for finding in found.findings:
-        finding.dimension = kinds.KINDS[finding.kind].dimension.value
         finding.id = finding_id(finding, session)
+    if changes := session.finding_changes:
+        false_ids = set(changes.false_ids)
+        found.findings = [each for each in found.findings if each.id not in false_ids]
+        found.findings += [copy(each) for each in changes.hidden if each.kind in kinds.KINDS]
+    return found
+
+
+def _scored(session: Session, conditions: Conditions) -> tuple[Study, dict[Dimension, int | None]]:
+    found = _detected(session, conditions)
+    for finding in found.findings:
+        finding.dimension = kinds.KINDS[finding.kind].dimension.value
         finding.dismissed = finding.id in conditions.dismissed
     lost = charge(found.findings, found.case.requests)
     found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))

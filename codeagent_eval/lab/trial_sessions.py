@@ -9,6 +9,7 @@ from msgspec import structs
 
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.output_files import write_file
+from codeagent_eval.core.private_files import make_private_folder
 from codeagent_eval.core.session import Session, Step, StepKind, Usage
 from codeagent_eval.lab.kind import Attempt
 from codeagent_eval.lab.runs import Heading, Outcome, Status, native_id_of
@@ -57,8 +58,8 @@ class TrialSessions:
         if attempt.log:
             session = _with_log(session, attempt.log)
         with suppress(OSError):  # writing then says what is wrong
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_file(path, msgspec.json.encode(session).decode())
+            make_private_folder(self._folder)
+        write_file(path, msgspec.json.encode(session).decode(), private=True)
 
     def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -8,15 +8,16 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.prices import PriceBook, Spend
-from codeagent_eval.core.session import CallStatus, Session, StepKind, Usage
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.core.session import Session, Usage
 from codeagent_eval.library.planning import Batch, place, recipe
+from codeagent_eval.library.presence import source_of
 from codeagent_eval.library.reading import read_entries, unforeseen
 from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.library.standings import grade_row
+from codeagent_eval.library.summarising import summarise
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.store import (
     batches,
@@ -26,7 +27,6 @@ from codeagent_eval.store import (
     grades,
     labels,
     sessions,
-    transcripts,
     usage,
 )
 from codeagent_eval.store.database import Store
@@ -47,15 +47,14 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     shelf, prices, stamp_prefix = batch.shelf, PriceBook(batch.shelf.prices), recipe(batch.shelf)
     paths = {entry.path for entry in batch.entries}
     problems: dict[str, str] = {}
-    readings = list(read_entries(batch.entries, problems, detail=shelf.keep_transcripts))
+    readings = list(read_entries(batch.entries, problems))
     ids = {each.session.id for each in readings if each.session}
     with database.reading(shelf.library) as store:
         collection = collections.find(store, shelf.collection)
         inherited = _inherited(store, collection, paths)
         stored, said = usage.imported(store, collection, ids), labels.of_sessions(store, ids)
         had_session = {place(row) for row in sessions.known(store, collection, paths) if row.session_id}
-        kept = None if shelf.keep_transcripts else transcripts.kept_ids(store)
-    records, copies = [], []
+    records = []
     for reading in readings:
         if reading.session:
             _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}))
@@ -65,9 +64,7 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
             )
         its_labels = said[reading.session.id] if reading.session else Labels()
         basis = _Basis(inherited.get(place(reading.entry), frozenset()), prices, its_labels, batch.check_syntax)
-        records.append(_record(reading, basis, stamp_prefix))
-        if records[-1].content and reading.session and (kept is None or reading.session.id in kept):
-            copies.append(transcripts.pack(reading.session))
+        records.append(_record(reading, basis, stamp_prefix, source_of(reading.entry.path, shelf.locations)))
     with database.writing(shelf.library, durable=False) as store:
         # Another process may have settled, forgotten or labelled some of these meanwhile.
         latest, forgotten = _inherited(store, collection, paths), forgetting.forgotten_ids(store)
@@ -81,7 +78,6 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
         for row in sessions.known(store, collection, paths) if latest or inherited else ():
             if latest.get(place(row)) != inherited.get(place(row)):
                 retotal(store, row.row, latest.get(place(row), ()), prices, stamp="")
-        transcripts.keep(store, [each for each in copies if each.session_id not in forgotten])
         collections.set_settled(store, collection, False)
     return len(batch.entries), problems | {place(each): str(each.problem) for each in records if each.problem}
 
@@ -109,7 +105,7 @@ def _tokens(records: Sequence[Usage]) -> int:
     return min(sum(record.tokens.total for record in records), sys.maxsize)
 
 
-def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Record:
+def _record(reading: Reading, basis: _Basis, stamp_prefix: str, source: str | None) -> batches.Record:
     entry, problem, content = reading.entry, reading.problem, None
     try:
         content = _content(reading, reading.session, basis) if reading.session else None
@@ -117,6 +113,7 @@ def _record(reading: Reading, basis: _Basis, stamp_prefix: str) -> batches.Recor
         problem = unforeseen(entry, error)
     return batches.Record(
         agent=entry.agent,
+        source=source,
         path=entry.path,
         key=entry.key,
         stamp=stamp_prefix + entry.stamp,
@@ -132,7 +129,7 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
 
     _mark_asides(session)
     own, spend = priced_share(session, basis.inherited, basis.prices)
-    summary = _summarise(own, spend)
+    summary = summarise(own, spend)
     grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
@@ -158,33 +155,6 @@ def _mark_asides(session: Session) -> None:
     linked = {step.request for step in session.steps}
     for record in session.usage:
         record.is_aside = not (record.request in linked or record.step_id or record.subagent)
-
-
-def _summarise(session: Session, spend: Spend) -> Summary:
-    calls = session.calls
-    started, ended = session.span or (session.created_at, session.updated_at)
-    return Summary(
-        id=session.id,
-        native_id=session.native_id,
-        agent=session.agent,
-        parent_id=session.parent_id,
-        path=session.path,
-        title=session.title,
-        project=session.project,
-        models=tuple(dict.fromkeys(record.model for record in session.usage if record.model)),
-        listing=session.listing,
-        automated=session.automated,
-        mid_turn=session.is_mid_turn,
-        started_at=started,
-        ended_at=ended,
-        updated_at=session.updated_at or ended,
-        user_messages=len(session.steps_of(StepKind.PROMPT)),
-        tool_calls=len(calls),
-        failed_tool_calls=[call.status for call in calls].count(CallStatus.FAILED),
-        tokens=spend.tokens,
-        cost_usd=spend.cost_usd,
-        unpriced_models=spend.unpriced_models,
-    )
 
 
 def _json(value: Struct) -> str:

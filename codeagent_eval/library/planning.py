@@ -11,6 +11,8 @@ from msgspec import Struct
 from codeagent_eval import __version__
 from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
+from codeagent_eval.library.presence import Sources
+from codeagent_eval.library.repairing import repair
 from codeagent_eval.library.settling import retotal
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
@@ -47,6 +49,8 @@ class Batch(Struct):
 def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
     """Also notes the sessions that are gone. If all `touched` files are known, only those are looked at."""
     collection = collections.use(shelf.library, shelf.collection)
+    if touched is None:
+        repair(shelf, collection)
     with database.reading(shelf.library) as store:
         holders = {sessions.path_holding(store, collection, file.removesuffix("-wal")) for file in touched or ()}
         paths = {path for path in holders if path} if holders and None not in holders else None
@@ -57,6 +61,7 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         agents,
         os.path.realpath(shelf.library.parent),
     )
+    sources = Sources(shelf.locations, listing.entries, known.values())
     stamp_prefix = recipe(shelf)
     changed, continuing = [], set()
     moves: dict[Presence, list[int]] = defaultdict(list)
@@ -71,11 +76,11 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         if row and row.presence != Presence.PRESENT:
             moves[Presence.PRESENT].append(row.row)
     for row in known.values():
-        if (presence := _fate(row, shelf, row.path in continuing)) != row.presence:
+        if (presence := sources.presence_of_unlisted(row, row.path in continuing)) != row.presence:
             moves[presence].append(row.row)
     outdated = [row.row for row in known.values() if not row.stamp.startswith(stamp_prefix)]
     is_bulk = len(changed) >= _BULK_IMPORT
-    if moves or outdated or is_bulk:
+    if moves or outdated or is_bulk or sources.reassigned:
         with database.writing(shelf.library) as store:
             inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
             for number in outdated:  # their files are gone, but their requests are stored, and perhaps a copy
@@ -83,6 +88,8 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
             grades.expire_rows(store, outdated)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
+            for source, rows in sources.reassigned.items():
+                sessions.set_source(store, rows, source)
             if is_bulk:
                 store.set_settling_indexes(False)
             collections.set_settled(store, collection, False)
@@ -110,19 +117,11 @@ def batches(shelf: Shelf, entries: Sequence[Entry], check_syntax: bool = True) -
 
 
 def recipe(shelf: Shelf) -> str:
-    """Starts every stamp, so that a new version, rubric, price or wish for copies reads the sessions again."""
+    """Starts every stamp, so that a new version, rubric or price reads the sessions again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
-    parts = (__version__, rubric, PriceBook(shelf.prices).version(), shelf.keep_transcripts)
+    parts = (__version__, rubric, PriceBook(shelf.prices).version())
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
 
 
 def place(entry: _Stored) -> str:
     return f"{entry.path} ({entry.key})" if entry.key else entry.path
-
-
-def _fate(row: sessions.Known, shelf: Shelf, has_siblings: bool) -> Presence:
-    """What becomes of a session that was not listed. If no sibling is left either, its file is gone or replaced."""
-    if not any(location.holds(row.path) for location in shelf.locations):
-        return Presence.EXCLUDED
-    was_deleted = row.presence == Presence.DELETED or (has_siblings and row.presence == Presence.PRESENT)
-    return Presence.DELETED if was_deleted else Presence.MISSING

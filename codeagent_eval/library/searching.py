@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.events import SearchProgress
 from codeagent_eval.core.redaction import MASK, redact, without_own_keys
 from codeagent_eval.core.session import Session, ToolKind
@@ -19,7 +20,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
-from codeagent_eval.store import collections, database, forgetting, search, sessions, transcripts
+from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
 
 _BEFORE, _SNIPPET_LENGTH, _REDACTED_AROUND = 16, 160, 1000
 
@@ -58,11 +59,36 @@ def snippets(shelf: Shelf, text: str, session_ids: Sequence[str]) -> dict[str, s
         return {session_id: _snippet(index.body(session_id), pattern) for session_id in session_ids}
 
 
-def erase(library: Path, session_ids: Sequence[str]) -> None:
-    """From the index of every collection."""
+def erase(library: Path, session_ids: Sequence[str], patience: float) -> bool:
+    """Removes the sessions from every collection's index, and wipes removed text. Returns whether all is done."""
+    is_done = True
+    for path in _folder(library).glob("*.db"):
+        try:
+            with suppress(search.IndexDamaged), search.opened(path) as index:
+                is_done &= index.erase(session_ids, patience)
+        except AppError:  # as when another program is writing to it
+            is_done = False
+    return is_done
+
+
+def indexed_texts(library: Path, session_id: str) -> dict[Path, str]:
+    """Returns the session's text in each index that holds it."""
+    texts = {}
     for path in _folder(library).glob("*.db"):
         with suppress(search.IndexDamaged), search.opened(path) as index:
-            index.remove(session_ids, erase=True)
+            if body := index.body(session_id):
+                texts[path] = body.rstrip()
+    return texts
+
+
+def text_of(session: Session) -> str:
+    return _lines([*_texts(session), session.title, session.project])
+
+
+def replace_text(index_file: Path, session_id: str, text: str) -> None:
+    """The old text stays in the file until `erase`."""
+    with suppress(search.IndexDamaged), search.opened(index_file) as index:
+        index.put([search.Document(session_id, "", text)])
 
 
 def _folder(library: Path) -> Path:
@@ -79,11 +105,15 @@ def _outstanding(shelf: Shelf) -> list[_Work]:
     with database.reading(shelf.library) as store, search.opened(index_path(shelf)) as index:
         collection = collections.find(store, shelf.collection)
         wanted, present = sessions.versions(store, collection), index.versions()
-        if gone := present.keys() - wanted.keys():
-            index.remove(list(gone))
+        gone = list(present.keys() - wanted.keys())
+        if gone:
+            index.remove(gone)
         stale = [session_id for session_id, version in wanted.items() if present.get(session_id) != version]
         copies = sessions.fullest_copies(store, collection, stale)
         in_use = {_index_path(shelf.library, name) for name in (shelf.collection, *collections.names(store))}
+    if gone:
+        with database.writing(shelf.library) as store:
+            erasures.request(store)
     for path in set(_folder(shelf.library).glob("*.db")) - in_use:
         search.delete(path)
     ids = {msgspec.json.decode(copy.entry, type=Entry): session_id for session_id, copy in copies.items()}
@@ -116,9 +146,13 @@ def _index(work: _Work) -> int:
 
 
 def _body(summary: Summary, session: Session | None) -> str:
-    """One line for each distinct text. The title is last, so that a snippet shows more than the list does."""
-    texts = dict.fromkeys([*(_texts(session) if session else ()), summary.title, summary.project])
-    return without_own_keys("\n".join(" ".join(text.split()) for text in texts if text).replace("\0", ""))
+    """Returns one line for each distinct text. The title is last, so that a snippet shows more than the list does."""
+    return _lines([*(_texts(session) if session else ()), summary.title, summary.project])
+
+
+def _lines(texts: Sequence[str | None]) -> str:
+    lines = (" ".join(text.split()) for text in dict.fromkeys(texts) if text)
+    return without_own_keys("\n".join(lines).replace("\0", ""))
 
 
 def _texts(session: Session) -> Iterator[str | None]:

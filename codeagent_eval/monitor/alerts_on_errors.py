@@ -66,7 +66,7 @@ def _failures(store: Store, rows: Collection[int], window: range) -> dict[str, C
     causes: dict[str, Counter[int]] = {name: Counter() for name in _RULES}
     notes, copies = activity.notes(store, rows), dict[int, int]()
     for row, _, packed in activity.packed(store, "errors", rows):
-        for error, note in zip(_records("errors", packed), notes[row], strict=True):
+        for error, note in zip(_records("errors", packed), notes.get(row, ()), strict=False):
             if error["at"] not in window or copies.setdefault(error["identity"] or -row, row) != row:
                 continue
             if error["tool"] != NO_NAME:

@@ -8,6 +8,7 @@ from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.events import Event
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.private_files import protect_stored_files
 from codeagent_eval.core.settings import Settings, load_settings, save_settings, unknown_keys_warning
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
@@ -24,6 +25,7 @@ class App:
     def __init__(self, paths: AppPaths, *, has_window: bool = False, keys: KeyStore | None = None) -> None:
         """With a window, reading happens in child processes. Raises `InputError` for damaged settings."""
         self.paths = paths
+        protect_stored_files(paths)
         self.settings = load_settings(paths.settings)
         self.settings_warning = unknown_keys_warning(paths.settings)
         self._saving = threading.Lock()

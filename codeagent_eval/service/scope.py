@@ -52,5 +52,5 @@ class Scope(Struct, frozen=True):
             collection=name,
             locations=tuple(locations),
             prices=settings.prices,
-            keep_transcripts=settings.keep_transcripts,
+            keep_transcripts=settings.keep_transcripts and not (self.demo or self.lab),  # these logs are our own
         )

@@ -87,7 +87,7 @@ class Sessions:
     def usage(self, by: str) -> spending.UsageReport:
         return spending.report(self.shelf, by)
 
-    def forget(self, session_id: str) -> list[str]:
+    def forget(self, session_id: str) -> forgetting.Forgotten:
         return forgetting.forget(self.shelf, session_id)
 
     def remember_all(self) -> int:
@@ -139,11 +139,11 @@ class Sessions:
         return history.of_session(self.shelf, self.find_id(reference), self.app.bus)
 
     def find_id(self, reference: str | None) -> str:
-        """Like `find`, but also among the evaluated sessions whose source is not in use."""
+        """Like `find`, but also among the sessions whose source is not in use."""
         try:
             return self.find(reference).id
         except InputError:
-            ids = {*history.evaluated_sessions(self.shelf), *(each.id for each in catalogue.summaries(self.shelf))}
+            ids = {*history.evaluated_sessions(self.shelf), *forgetting.known_ids(self.shelf)}
             if reference is None or not (found := catalogue.match(reference, sorted(ids))):
                 raise
             return found

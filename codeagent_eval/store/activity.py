@@ -5,15 +5,19 @@ The layouts are part of the library's format: a session whose log is gone cannot
 
 import struct
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from peewee import Expression, fn
 
 from codeagent_eval.core.session import CallStatus, PlanLimit
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import ActivityRow
+from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
+T = TypeVar("T")
 UNKNOWN = -1
 """In place of a time or a duration."""
 NO_NAME = 0
@@ -68,15 +72,25 @@ def packed(store: Store, column: str, rows: Collection[int]) -> list[tuple[Any, 
     """The row, its `names` and its records, for those that have any."""
     field = getattr(ActivityRow, column)
     query = ActivityRow.select(ActivityRow.session, ActivityRow.names, field)
-    return store.rows(query.where(ActivityRow.session << listed(rows), field != b""))
+    record_size = struct.calcsize("<" + "".join(LAYOUTS[column].values()))
+    is_whole = fn.json_valid(ActivityRow.names) & (Expression(fn.length(field), "%", record_size) == 0)
+    return store.rows(query.where(ActivityRow.session << listed(rows), field != b"", is_whole))
 
 
 def notes(store: Store, rows: Collection[int]) -> dict[int, list[Note]]:
-    query = ActivityRow.select(ActivityRow.session, ActivityRow.notes).where(ActivityRow.session << listed(rows))
-    return {row: msgspec.json.decode(data, type=list[Note]) for row, data in store.rows(query)}
+    query = ActivityRow.select(ActivityRow.session, as_bytes(ActivityRow.notes))
+    return _decoded(store.rows(query.where(ActivityRow.session << listed(rows))), list[Note])
 
 
 def plan_limits(store: Store) -> dict[int, list[PlanLimit]]:
-    query = ActivityRow.select(ActivityRow.session, ActivityRow.plan_limits)
-    found = store.rows(query.where(ActivityRow.plan_limits.is_null(False)))
-    return {row: msgspec.json.decode(data, type=list[PlanLimit]) for row, data in found}
+    query = ActivityRow.select(ActivityRow.session, as_bytes(ActivityRow.plan_limits))
+    return _decoded(store.rows(query.where(ActivityRow.plan_limits.is_null(False))), list[PlanLimit])
+
+
+def _decoded(rows: list[tuple[Any, ...]], kind: type[T]) -> dict[int, T]:
+    """Leaves out the rows that are damaged."""
+    decode, values = msgspec.json.Decoder(kind).decode, {}
+    for row, data in rows:
+        with suppress(*DAMAGE):
+            values[row] = decode(data)
+    return values

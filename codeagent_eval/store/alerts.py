@@ -1,6 +1,7 @@
 """The alerts that have fired or were passed over, and how far they have looked."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +11,7 @@ from codeagent_eval.core.rewording import reworded_alert
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.forgetting import forgotten_ids
 from codeagent_eval.store.models import AlertRow, AlertWatchRow
+from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
 _FIELDS = [AlertRow.key, AlertRow.timestamp, AlertRow.session_id, AlertRow.data]
 
@@ -57,12 +59,16 @@ def pass_over(store: Store, keys: Collection[str], now: int) -> None:
 
 
 def latest(store: Store, most: int) -> list[Alert]:
-    query = AlertRow.select(AlertRow.data).where(AlertRow.data.is_null(False))
-    found = store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most))
-    return [reworded_alert(_decoded(data)) for (data,) in found]
+    """Leaves out any that is damaged."""
+    query = AlertRow.select(as_bytes(AlertRow.data)).where(AlertRow.data.is_null(False))
+    alerts = []
+    for (data,) in store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most)):
+        with suppress(TypeError, *DAMAGE):
+            alerts.append(reworded_alert(_decoded(data)))
+    return alerts
 
 
-def _decoded(data: str) -> Alert:
+def _decoded(data: bytes) -> Alert:
     try:
         return msgspec.json.decode(data, type=Alert)
     except msgspec.ValidationError:  # it is whole without its wordings

@@ -16,7 +16,16 @@ from codeagent_eval.store.models import HostEvaluationRow, Presence, SessionRow,
 from codeagent_eval.store.usage import SpendLine
 
 _IDENTITY = [SessionRow.collection, SessionRow.path, SessionRow.key]
-_STATE = [SessionRow.presence, SessionRow.agent, SessionRow.stamp, SessionRow.entry, SessionRow.problem]
+_STATE = [
+    SessionRow.presence,
+    SessionRow.agent,
+    SessionRow.source,
+    SessionRow.stamp,
+    SessionRow.entry,
+    SessionRow.problem,
+    SessionRow.uncopied,
+    SessionRow.unredacted,
+]
 _CONTENT = [
     SessionRow.session_id,
     SessionRow.summary,
@@ -47,6 +56,7 @@ class Content(Struct, kw_only=True):
 
 class Record(Struct, kw_only=True):
     agent: str
+    source: str | None
     path: str
     key: str
     stamp: str
@@ -67,9 +77,12 @@ def write(store: Store, collection: int, records: list[Record]) -> None:
             record.key,
             Presence.PRESENT,
             record.agent,
+            record.source,
             record.stamp,
             record.entry,
             _json(record.problem),
+            record.content is not None,
+            True,
         )
 
     paths, holders = (

@@ -1,9 +1,12 @@
 """Queries on collections: the everyday one, and one for each set of sources named on the command line."""
 
+import os
 from pathlib import Path
 
+import msgspec
+
 from codeagent_eval.core.clock import DAY_MS, now_ms
-from codeagent_eval.store import database
+from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow
 
@@ -18,11 +21,24 @@ def use(library: Path, name: str) -> int:
         if rows := store.rows(CollectionRow.select(CollectionRow.id).where(this, CollectionRow.used_at > now - DAY_MS)):
             return int(rows[0][0])
     with database.writing(library) as store:
-        if not store.run(CollectionRow.update(used_at=now).where(this)):
+        earlier_name = name if find(store, name) else _name_before_move(store, name)
+        if not store.run(CollectionRow.update(name=name, used_at=now).where(CollectionRow.name == earlier_name)):
             store.run(CollectionRow.insert(name=name, used_at=now, settled=True))
         stale = (CollectionRow.used_at < now - _KEPT_UNUSED_MS) & (CollectionRow.name != EVERYDAY)
-        store.run(CollectionRow.delete().where(stale))
+        if store.run(CollectionRow.delete().where(stale)):
+            transcripts.delete_unevaluated(store, only_unlisted=True)
+            erasures.request(store)
         return find(store, name)
+
+
+def _name_before_move(store: Store, name: str) -> str | None:
+    """A one-off collection is named by its real paths, which change when one is moved and linked back."""
+    for earlier in names(store):
+        if earlier.startswith("["):
+            paths = sorted({os.path.realpath(path) for path in msgspec.json.decode(earlier)})
+            if msgspec.json.encode(paths).decode() == name:
+                return earlier
+    return None
 
 
 def find(store: Store, name: str) -> int:

@@ -13,6 +13,7 @@ import peewee
 
 from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.private_files import make_private, make_private_folder
 from codeagent_eval.store.migrations import APPLICATION_ID, MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
@@ -100,17 +101,30 @@ def held_open(path: Path) -> Iterator[Store]:
         yield Store(database)
 
 
-def erase_log(path: Path) -> None:
-    """The log keeps old pages, and so the text of what was deleted."""
+def empty_log(path: Path, patience: float) -> bool:
+    """Returns whether the write-ahead log could be emptied within `patience` seconds."""
     with _opened(path) as database:
-        database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        return checkpoint(database, patience)
+
+
+def checkpoint(database: peewee.SqliteDatabase, patience: float) -> bool:
+    """Deleted text stays in the file or in its log until this succeeds. Any open read prevents it."""
+    database.pragma("busy_timeout", round(patience * 1000))
+    is_busy, _, _ = database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not is_busy
+
+
+def shrink(path: Path) -> None:
+    """Gives the space of deleted rows back to the disk."""
+    with _opened(path) as database:
+        database.execute_sql("VACUUM")
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
     database = peewee.SqliteDatabase(str(path), timeout=_BUSY_TIMEOUT_SECONDS, pragmas=_PRAGMAS)
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(path.parent)
     except OSError as error:
         raise _unusable(path, error.strerror) from None
     try:
@@ -133,6 +147,7 @@ def _format(database: peewee.SqliteDatabase) -> tuple[int, int]:
 def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
     with database.atomic():  # one view of the file, which another process may be setting up
         _steps_due(database, path)  # so that a file that is refused is not touched
+    make_private(path)  # before the log files are made, since they take its mode
     use_wal(database)
     with database.atomic("IMMEDIATE"):
         for statement in chain.from_iterable(_steps_due(database, path)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from codeagent_eval.store import erasures
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
@@ -41,6 +42,7 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
     store.run(JobRow.delete().where(JobRow.subject.in_(ids)))
     store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(ids)))
     drop_answers_about(store, session_ids)
+    erasures.request(store, session_ids)
     store.run(CollectionRow.update(settled=False))
 
 

@@ -9,6 +9,7 @@ from peewee import SQL, chunked, fn
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence, SessionRow
+from codeagent_eval.store.sessions import as_bytes
 
 
 class GradeState(NamedTuple):
@@ -21,9 +22,9 @@ class Graded(NamedTuple):
     row: int
     session_id: str
     stamp: str
-    entry: str
-    summary: str
-    inherited: str
+    entry: bytes
+    summary: bytes
+    inherited: bytes
     presence: int
     last_step_id: str | None
 
@@ -81,7 +82,9 @@ def _rows(store: Store, collection: int, *conditions: Any) -> list[Graded]:
 
 
 def _selection() -> Any:
-    return SessionRow.select(SessionRow.id, *(getattr(SessionRow, name) for name in Graded._fields[1:]))
+    row = SessionRow
+    stored = map(as_bytes, (row.entry, row.summary, row.inherited))
+    return row.select(row.id, row.session_id, row.stamp, *stored, row.presence, row.last_step_id)
 
 
 def _in_use(collection: int) -> tuple[Any, ...]:

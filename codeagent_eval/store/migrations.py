@@ -88,4 +88,18 @@ _VERSION_1 = (
     "CREATE TABLE lab_evaluators (name TEXT PRIMARY KEY, data TEXT NOT NULL)",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
+_VERSION_2 = (
+    # What outlives a log.
+    "ALTER TABLE sessions ADD COLUMN source TEXT",
+    "ALTER TABLE sessions ADD COLUMN uncopied INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE sessions ADD COLUMN unredacted INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE transcripts ADD COLUMN unredacted INTEGER NOT NULL DEFAULT 1",
+    "CREATE INDEX sessions_uncopied ON sessions (collection, presence, session_id) WHERE uncopied",
+    "CREATE INDEX sessions_unredacted ON sessions (session_id, collection, presence, problem) WHERE unredacted",
+    "CREATE INDEX transcripts_unredacted ON transcripts (session_id) WHERE unredacted",
+    "CREATE TABLE erasures (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT)",
+    # Version 1 could leave the text of a forgotten session in the files.
+    "INSERT INTO erasures (session_id) SELECT session_id FROM forgotten",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -77,6 +77,12 @@ class SessionRow(Model):
     """When its grade goes stale even if its file does not change."""
     unchecked = BooleanField()
     """Whether the syntax of its written files is still to be checked."""
+    source = TextField(null=True)
+    """The `Location.source` that it was found in. Rows of format 1 have none until the next scan."""
+    uncopied = BooleanField()
+    """Whether its log has changed since its transcript was last copied."""
+    unredacted = BooleanField()
+    """Whether what is stored about it may still hold secrets from its log."""
 
     class Meta:
         table_name = "sessions"
@@ -145,9 +151,20 @@ class TranscriptRow(Model):
     session_id = TextField(primary_key=True)
     weight = IntegerField()
     data = BlobField()
+    unredacted = BooleanField()
 
     class Meta:
         table_name = "transcripts"
+
+
+class ErasureRow(Model):
+    """A reminder that deleted text may still be in the files. With a `session_id`, that session must leave search."""
+
+    id = AutoField()
+    session_id = TextField(null=True)
+
+    class Meta:
+        table_name = "erasures"
 
 
 class ForgottenRow(Model):

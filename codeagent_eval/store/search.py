@@ -10,7 +10,8 @@ import peewee
 
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.store.database import use_wal
+from codeagent_eval.core.private_files import make_private, make_private_folder
+from codeagent_eval.store.database import checkpoint, use_wal
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, session_id TEXT UNIQUE, version TEXT)",
@@ -51,17 +52,23 @@ class SearchIndex:
                 # The padding gives the last two characters a trigram to begin.
                 self._database.execute_sql("INSERT INTO texts (rowid, body) VALUES (?, ?)", (row, f"{body}\n\n"))
 
-    def remove(self, session_ids: Sequence[str], *, erase: bool = False) -> None:
-        """`erase` also rewrites the index, which otherwise keeps their trigrams until it next merges."""
+    def remove(self, session_ids: Sequence[str]) -> None:
+        """Their text stays in the file until `erase`."""
         with self._database.atomic("IMMEDIATE"):
-            deleted = self._delete(session_ids)
-        if erase and deleted:
-            for statement in (
-                "INSERT INTO texts (texts) VALUES ('optimize')",
-                "VACUUM",
-                "PRAGMA wal_checkpoint(TRUNCATE)",
-            ):
-                self._database.execute_sql(statement)
+            self._delete(session_ids)
+
+    def erase(self, session_ids: Sequence[str], patience: float) -> bool:
+        """Removes the sessions, and rewrites the file without the text of anything that was ever removed.
+
+        Returns `False` if another program kept it from finishing for `patience` seconds.
+        """
+        self._database.pragma("busy_timeout", round(patience * 1000))
+        self.remove(session_ids)
+        if not checkpoint(self._database, patience):  # the rewrite would only pile up in the log
+            return False
+        self._database.execute_sql("INSERT INTO texts (texts) VALUES ('optimize')")
+        self._database.execute_sql("VACUUM")
+        return checkpoint(self._database, patience)
 
     def find(self, text: str) -> set[str]:
         """The sessions that hold `text`, in any letter case."""
@@ -87,14 +94,12 @@ class SearchIndex:
         sql = "SELECT term FROM trigrams WHERE term >= ? AND term <= ?"
         return [term for (term,) in self._database.execute_sql(sql, (prefix, prefix + "\U0010ffff"))]
 
-    def _delete(self, session_ids: Sequence[str]) -> int:
-        deleted = 0
+    def _delete(self, session_ids: Sequence[str]) -> None:
         for session_id in session_ids:
             sql = "SELECT id FROM documents WHERE session_id = ?"
             for row in self._database.execute_sql(sql, (session_id,)).fetchall():
                 self._database.execute_sql("DELETE FROM texts WHERE rowid = ?", row)
-                deleted += self._database.execute_sql("DELETE FROM documents WHERE id = ?", row).rowcount
-        return deleted
+                self._database.execute_sql("DELETE FROM documents WHERE id = ?", row)
 
 
 @contextmanager
@@ -102,8 +107,9 @@ def opened(path: Path) -> Iterator[SearchIndex]:
     """Raises `IndexDamaged`, or `AppError` if the fault is not the file's."""
     database = peewee.SqliteDatabase(str(path), timeout=60, pragmas=_PRAGMAS)
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         if not database.pragma("user_version"):
+            make_private(path)
             use_wal(database)
             with database.atomic("IMMEDIATE"):
                 for statement in _SCHEMA:

@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from peewee import chunked, fn
+from peewee import Case, chunked, fn
 
+from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Listing
 from codeagent_eval.core.summary import Summary
 from codeagent_eval.store.database import Store, listed
-from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow
+from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow, TranscriptRow
 
 FULLNESS_PER_STEP = 3
 _SUMMARY, _PROBLEM, _WARNINGS = (
@@ -18,7 +19,35 @@ _SUMMARY, _PROBLEM, _WARNINGS = (
     msgspec.json.Decoder[Words](Words),
     msgspec.json.Decoder(list[Words]),
 )
-_DESCRIBING = [SessionRow.summary, SessionRow.warnings, SessionRow.offered_title, SessionRow.presence]
+_REQUESTS = msgspec.json.Decoder(list[str])
+DAMAGE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+"""What decoding a damaged value can raise."""
+# A session that was deleted in the agent must not come back through the row of a database that has moved.
+_PRESENCE_RANKS = {Presence.PRESENT: 2, Presence.DELETED: 1, Presence.MISSING: 0}
+
+
+def as_bytes(column: Any) -> Any:
+    """Selects a text without decoding it, since one that is not UTF-8 would fail the whole query."""
+    return column.cast("BLOB")
+
+
+def _summary_field(table: Any, name: str) -> Any:
+    return fn.iif(fn.json_valid(table.summary), fn.json_extract(table.summary, f"$.{name}"), None)
+
+
+_IS_LOST = fn.iif(
+    (SessionRow.presence == Presence.PRESENT) & SessionRow.problem.is_null(),
+    False,
+    SessionRow.session_id.not_in(TranscriptRow.select(TranscriptRow.session_id)),
+)
+_DESCRIBING = [
+    SessionRow.session_id,
+    as_bytes(SessionRow.summary),
+    as_bytes(SessionRow.warnings),
+    SessionRow.offered_title,
+    _IS_LOST,
+    SessionRow.presence,
+]
 
 
 class Known(NamedTuple):
@@ -29,18 +58,19 @@ class Known(NamedTuple):
     stamp: str
     presence: int
     session_id: str | None
+    source: str | None
     problem: Words | None
 
 
 class Preview(NamedTuple):
-    analysis: str
+    analysis: bytes
     """As JSON."""
     warnings: list[str]
 
 
 class Copy(NamedTuple):
     row: int
-    entry: str
+    entry: bytes
     is_present: bool
     inherited: frozenset[str]
     summary: Summary
@@ -55,11 +85,10 @@ class Inheritance(NamedTuple):
 
 def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
     row = SessionRow
-    query = row.select(row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.session_id, row.problem)
+    columns = [row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.session_id, row.source]
+    query = row.select(*columns, as_bytes(row.problem))
     query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(listed(paths))]))
-    return [
-        Known._make((*found[:-1], _PROBLEM.decode(found[-1])) if found[-1] else found) for found in store.rows(query)
-    ]
+    return [Known._make((*found[:-1], _problem(found[-1])) if found[-1] else found) for found in store.rows(query)]
 
 
 def path_holding(store: Store, collection: int, file: str) -> str | None:
@@ -72,7 +101,11 @@ def path_holding(store: Store, collection: int, file: str) -> str | None:
 
 def set_presence(store: Store, rows: Sequence[int], presence: Presence) -> None:
     for some in chunked(rows, 500):
-        store.run(SessionRow.update(presence=presence).where(SessionRow.id.in_(some)))
+        store.run(SessionRow.update(presence=presence, unredacted=True).where(SessionRow.id.in_(some)))
+
+
+def set_source(store: Store, rows: Sequence[int], source: str) -> None:
+    store.run(SessionRow.update(source=source).where(SessionRow.id.in_(listed(rows))))
 
 
 def retire(store: Store, row: int) -> None:
@@ -84,8 +117,18 @@ def retire(store: Store, row: int) -> None:
 
 
 def summary_at(store: Store, row: int) -> Summary | None:
-    ((data,),) = store.rows(SessionRow.select(SessionRow.summary).where(SessionRow.id == row))
-    return _SUMMARY.decode(data) if data else None
+    """Returns `None` if the row has no summary, or a damaged one."""
+    ((data,),) = store.rows(SessionRow.select(as_bytes(SessionRow.summary)).where(SessionRow.id == row))
+    try:
+        return _SUMMARY.decode(data) if data else None
+    except DAMAGE:
+        return None
+
+
+def family_tree(store: Store) -> list[tuple[str, str | None]]:
+    """Returns the id and the parent's id of each session in any collection, even if its source is not in use."""
+    query = SessionRow.select(SessionRow.session_id, _summary_field(SessionRow, "parentId"))
+    return store.rows(query.where(SessionRow.session_id.is_null(False)).distinct())
 
 
 def rows_of(store: Store, session_id: str) -> list[int]:
@@ -132,7 +175,7 @@ def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, t
     """The id and project of those of `rows` that the totals count. Quicker than reading their summaries."""
     holders = SessionRow.alias()
     named = SessionRow.session_id.in_(holders.select(holders.session_id).where(holders.id.in_(listed(rows))))
-    fields = [fn.json_extract(SessionRow.summary, path) for path in ("$.listing", "$.project")]
+    fields = [_summary_field(SessionRow, name) for name in ("listing", "project")]
     found = _fullest(store, collection, [SessionRow.id, SessionRow.presence, *fields], named)
     return {
         row: (session_id, project)
@@ -144,13 +187,13 @@ def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, t
 def active_after(store: Store, collection: int, moment: int) -> dict[int, Summary]:
     """As `summaries`, for the sessions that changed after `moment`."""
     copies = SessionRow.alias()
-    changed = copies.select(copies.session_id).where(fn.json_extract(copies.summary, "$.updatedAt") > moment)
+    changed = copies.select(copies.session_id).where(_summary_field(copies, "updatedAt") > moment)
     found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING], SessionRow.session_id.in_(changed))
     return {row: _summary(*describing) for row, *describing in found.values()}
 
 
 def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, Copy]:
-    columns = [SessionRow.id, SessionRow.entry, SessionRow.inherited, *_DESCRIBING]
+    columns = [SessionRow.id, as_bytes(SessionRow.entry), as_bytes(SessionRow.inherited), *_DESCRIBING]
     found: dict[str, tuple[Any, ...]] = {}
     for some in chunked(session_ids, 500):
         found |= _fullest(store, collection, columns, SessionRow.session_id.in_(some))
@@ -159,7 +202,7 @@ def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) ->
             row,
             entry,
             describing[-1] == Presence.PRESENT,
-            frozenset(msgspec.json.decode(inherited)),
+            _requests(inherited),
             _summary(*describing),
         )
         for session_id, (row, entry, inherited, *describing) in found.items()
@@ -167,17 +210,17 @@ def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) ->
 
 
 def preview(store: Store, collection: int, session_id: str) -> Preview | None:
-    columns = [SessionRow.preview, SessionRow.presence, SessionRow.warnings]
+    columns = [as_bytes(SessionRow.preview), SessionRow.presence, as_bytes(SessionRow.warnings)]
     found = _fullest(store, collection, columns, SessionRow.session_id == session_id).get(session_id)
     return Preview(found[0], _worded(found[2])) if found and found[0] and found[1] == Presence.PRESENT else None
 
 
 def inheritances(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Inheritance]:
     """The inherited requests of each row that has any."""
-    query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, SessionRow.inherited)
+    query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, as_bytes(SessionRow.inherited))
     query = query.where(SessionRow.collection == collection, SessionRow.inherited != "[]")
     found = store.rows(query if paths is None else query.where(SessionRow.path.in_(listed(paths))))
-    return [Inheritance(row, path, key, frozenset(msgspec.json.decode(data))) for row, path, key, data in found]
+    return [Inheritance(row, path, key, _requests(data)) for row, path, key, data in found]
 
 
 def apply_title_offers(store: Store, collection: int) -> None:
@@ -200,7 +243,8 @@ def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any
 
     Tokens decide first, since they only grow, while a rewind shortens the conversation.
     """
-    ranking = (fn.coalesce(SessionRow.tokens, 0), 0 - SessionRow.presence, SessionRow.fullness, SessionRow.id)
+    presence_rank = Case(SessionRow.presence, list(_PRESENCE_RANKS.items()))
+    ranking = (fn.coalesce(SessionRow.tokens, 0), presence_rank, SessionRow.fullness, SessionRow.id)
     query = SessionRow.select(SessionRow.session_id, *ranking, *columns).where(
         SessionRow.collection + 0 == collection,  # `+ 0` keeps SQLite off the index by path, which is the slow way
         SessionRow.presence != Presence.EXCLUDED,
@@ -216,15 +260,45 @@ def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any
     return {session_id: found[start:] for session_id, found in best.items()}
 
 
-def _worded(warnings: str | None) -> list[str]:
-    return list(map(str, _WARNINGS.decode(warnings))) if warnings else []
+def placeholder(session_id: str) -> Summary:
+    """Returns what is listed in place of a summary that is damaged."""
+    agent, _, native_id = session_id.partition(":")
+    return Summary(id=session_id, native_id=native_id, agent=agent, path="", title="")
 
 
-def _summary(data: str, warnings: str | None, offered_title: str | None, presence: int) -> Summary:
-    summary = _SUMMARY.decode(data)
+def _problem(data: bytes) -> Words | None:
+    try:
+        return _PROBLEM.decode(data)
+    except DAMAGE:
+        return None
+
+
+def _requests(data: bytes) -> frozenset[str]:
+    try:
+        return frozenset(_REQUESTS.decode(data))
+    except DAMAGE:
+        return frozenset()
+
+
+def _worded(warnings: bytes | None) -> list[str]:
+    try:
+        return list(map(str, _WARNINGS.decode(warnings))) if warnings else []
+    except DAMAGE:
+        return []
+
+
+def _summary(
+    session_id: str, data: bytes, warnings: bytes | None, offered_title: str | None, is_lost: int, presence: int
+) -> Summary:
+    try:
+        summary = _SUMMARY.decode(data)
+    except DAMAGE:
+        summary = placeholder(session_id)
+        summary.warnings = (tr("Its stored summary is damaged. The next scan repairs it."),)
     summary.title = offered_title or summary.title
+    summary.transcript_lost = bool(is_lost)
     if warnings:
-        summary.warnings = tuple(_worded(warnings))
+        summary.warnings += tuple(_worded(warnings))
     if presence == Presence.DELETED:
         summary.listing = Listing.DELETED
     return summary

@@ -1,16 +1,20 @@
 """Compressed copies of sessions, which outlive the agents' own files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from peewee import EXCLUDED
+from peewee import EXCLUDED, SQL, fn
 
 from codeagent_eval.core.own_keys import own_keys
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.session import Session
-from codeagent_eval.store.database import Store
-from codeagent_eval.store.models import TranscriptRow
+from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.models import EvaluationRow, Presence, SessionRow, TranscriptRow
+from codeagent_eval.store.sessions import DAMAGE, as_bytes
+
+_UNCOPIED = SQL("uncopied")  # spelt as in its index: with a bound value SQLite would read every row
 
 
 class Packed(Struct, frozen=True):
@@ -18,6 +22,20 @@ class Packed(Struct, frozen=True):
     weight: int
     """Grows with the session, so that a lesser copy from another source never replaces a fuller one."""
     data: bytes
+
+
+class Uncopied(NamedTuple):
+    """A row of the index whose log has changed since it was copied."""
+
+    row: int
+    session_id: str
+    stamp: str
+    entry: bytes
+
+
+class Space(Struct, frozen=True):
+    copies: int
+    bytes: int
 
 
 def pack(session: Session) -> Packed:
@@ -30,28 +48,69 @@ def pack(session: Session) -> Packed:
     return Packed(session.id, weight, zstandard.compress(data))
 
 
-def keep(store: Store, copies: Sequence[Packed]) -> None:
+def keep(store: Store, copies: Sequence[Packed]) -> list[str]:
+    """Returns the ids of the sessions for which a fuller copy was already there, and stays."""
+    outweighed = []
     for each in copies:
-        query = TranscriptRow.insert(session_id=each.session_id, weight=each.weight, data=each.data)
-        store.run(
-            query.on_conflict(
-                conflict_target=[TranscriptRow.session_id],
-                preserve=[TranscriptRow.weight, TranscriptRow.data],
-                where=EXCLUDED.weight >= TranscriptRow.weight,
-            )
+        query = TranscriptRow.insert(session_id=each.session_id, weight=each.weight, data=each.data, unredacted=True)
+        query = query.on_conflict(
+            conflict_target=[TranscriptRow.session_id],
+            preserve=[TranscriptRow.weight, TranscriptRow.data, TranscriptRow.unredacted],
+            where=EXCLUDED.weight >= TranscriptRow.weight,
         )
-
-
-def kept_ids(store: Store) -> set[str]:
-    return {row[0] for row in store.rows(TranscriptRow.select(TranscriptRow.session_id))}
+        if not store.run(query):
+            outweighed.append(each.session_id)
+    return outweighed
 
 
 def load(store: Store, session_id: str) -> Session | None:
-    """`None` if no copy was kept, or it is damaged."""
+    """Returns `None` if no copy was kept, or it is damaged."""
     import zstandard
 
-    rows = store.rows(TranscriptRow.select(TranscriptRow.data).where(TranscriptRow.session_id == session_id))
+    query = TranscriptRow.select(as_bytes(TranscriptRow.data)).where(TranscriptRow.session_id == session_id)
+    rows = store.rows(query)
     try:
         return msgspec.json.decode(zstandard.decompress(rows[0][0]), type=Session) if rows else None
-    except (zstandard.ZstdError, msgspec.DecodeError):
+    except (zstandard.ZstdError, MemoryError, *DAMAGE):
         return None
+
+
+def uncopied(store: Store, collection: int, *, only_evaluated: bool) -> list[Uncopied]:
+    row = SessionRow
+    query = row.select(row.id, row.session_id, row.stamp, as_bytes(row.entry))
+    query = query.where(_UNCOPIED, row.collection == collection, row.presence == Presence.PRESENT)
+    query = query.where(row.session_id.is_null(False))
+    if only_evaluated:
+        query = query.where(row.session_id.in_(EvaluationRow.select(EvaluationRow.session_id)))
+    return list(map(Uncopied._make, store.rows(query)))
+
+
+def still_uncopied(store: Store, rows: Collection[Uncopied]) -> list[Uncopied]:
+    """Leaves out the rows that another process has since copied, read again or forgotten."""
+    query = SessionRow.select(SessionRow.id, SessionRow.session_id, SessionRow.stamp)
+    unchanged = set(store.rows(query.where(SessionRow.id.in_(listed(each.row for each in rows)), _UNCOPIED)))
+    return [each for each in rows if (each.row, each.session_id, each.stamp) in unchanged]
+
+
+def set_copied(store: Store, rows: Collection[int]) -> None:
+    store.run(SessionRow.update(uncopied=False).where(SessionRow.id.in_(listed(rows))))
+
+
+def space(store: Store) -> Space:
+    ((copies, size),) = store.rows(TranscriptRow.select(fn.count(1), fn.total(fn.length(TranscriptRow.data))))
+    return Space(copies, int(size))
+
+
+def delete_unevaluated(store: Store, *, only_unlisted: bool = False) -> int:
+    """Deletes the copies that no saved result quotes, and returns how many.
+
+    `only_unlisted` spares those whose session is still in the index.
+    """
+    query = TranscriptRow.delete().where(
+        TranscriptRow.session_id.not_in(EvaluationRow.select(EvaluationRow.session_id))
+    )
+    if only_unlisted:
+        indexed = SessionRow.select(SessionRow.session_id).where(SessionRow.session_id.is_null(False))
+        return store.run(query.where(TranscriptRow.session_id.not_in(indexed)))
+    store.run(SessionRow.update(uncopied=True))
+    return store.run(query)

@@ -13,6 +13,7 @@ from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import APP_ID
+from codeagent_eval.core.private_files import make_private, make_private_folder
 from codeagent_eval.service.scope import Scope
 
 _PATIENCE_SECONDS = 10
@@ -55,8 +56,9 @@ class SingleInstance(QObject):
 
     def _claim(self) -> bool:
         with suppress(OSError):  # the lock then fails too, and says so
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self._folder)
         if self._lock.tryLock(0):
+            make_private(Path(self._lock.fileName()))
             QLocalServer.removeServer(self._name)
             self._server.listen(self._name)
             return True

@@ -12,11 +12,13 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
+from codeagent_eval.core import wording
 from codeagent_eval.core.desktop import APP_NAME
 from codeagent_eval.core.evaluation import Evaluation, Tier
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.private_files import make_private_folder
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.scope import Scope
@@ -28,6 +30,7 @@ from codeagent_eval.ui.workers import Workers
 from codeagent_eval.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from codeagent_eval.library.forgetting import Forgotten
     from codeagent_eval.service.evaluating import Prepared
     from codeagent_eval.sources.scan import Location
 
@@ -152,8 +155,10 @@ class Operations:
             self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget")
         )
 
-        def forgotten(ids: list[str]) -> None:
-            then(ids)
+        def forgotten(done: "Forgotten") -> None:
+            then(done.forgotten)
+            if not done.erased:
+                self._toast.warn(wording.not_yet_erased())
             self._workspace.start()
 
         def forget() -> None:
@@ -178,11 +183,9 @@ class Operations:
         MessageDialog(self._window, tr("What could not be read"), problems).open()
 
     def show_log_folder(self) -> None:
-        from codeagent_eval.core.logs.file import make_folder
-
         log = self._app.paths.log
         with suppress(OSError):
-            make_folder(log)
+            make_private_folder(log.parent)
         QDesktopServices.openUrl(QUrl.fromLocalFile(log.parent))  # which cannot tell whether anything opened
         self._toast.inform(tr("The log is {path}", path=abbreviate(log)))
 

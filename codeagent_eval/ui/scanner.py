@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.events import Event, IndexProgress, SearchProgress, SourceChanged, SyntaxProgress
+from codeagent_eval.core.events import (
+    CopyProgress,
+    Event,
+    IndexProgress,
+    RedactionProgress,
+    SearchProgress,
+    SourceChanged,
+    SyntaxProgress,
+)
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.ui.workers import Workers
 
@@ -20,7 +28,7 @@ if TYPE_CHECKING:
 _RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
 _GATHER_MS, _SEARCH_LAG_MS = 250, 3000
 _MOST_FILES_NAMED = 50
-Progress = IndexProgress | SyntaxProgress | SearchProgress
+Progress = IndexProgress | SyntaxProgress | SearchProgress | CopyProgress | RedactionProgress
 
 
 class Scanner(QObject):
@@ -41,6 +49,7 @@ class Scanner(QObject):
         self.error: str | None = None
         self.progress: Progress | None = None
         self.is_paused = self._is_scanning = self.is_checking = self._is_indexing_text = False
+        self.is_keeping_up = self._wants_upkeep = False
         self._touched: set[str] = set()
         self._watcher: Watcher | None = None
         self._watched: list[Location] = []
@@ -74,10 +83,10 @@ class Scanner(QObject):
 
     def stop(self) -> None:
         """What has been read stays. Nothing more is until `restart`."""
-        for key in ("scan", "syntax", "search index"):
+        for key in ("scan", "syntax", "search index", "upkeep"):
             self._workers.cancel(key)
         self.is_paused, self.progress = True, None
-        self._is_scanning = self.is_checking = self._is_indexing_text = False
+        self._is_scanning = self.is_checking = self._is_indexing_text = self.is_keeping_up = False
         self.changed.emit()
 
     def close(self) -> None:
@@ -86,6 +95,10 @@ class Scanner(QObject):
             timer.stop()
         if self._watcher:
             self._watcher.close()
+
+    @property
+    def _is_working(self) -> bool:
+        return self._is_scanning or self.is_checking or self._is_indexing_text or self.is_keeping_up
 
     def _scan(self, touched: set[str] | None) -> None:
         if not self._has_begun:
@@ -105,7 +118,7 @@ class Scanner(QObject):
             self._touched.add(event.path)
             if not self._gather.isActive():
                 self._gather.start(_GATHER_MS)
-        elif isinstance(event, Progress) and (self._is_scanning or self.is_checking or self._is_indexing_text):
+        elif isinstance(event, Progress) and self._is_working:
             is_unfinished = event.done < event.total
             if is_unfinished or self.progress:
                 self.progress = event if is_unfinished else None
@@ -124,7 +137,7 @@ class Scanner(QObject):
             if scan.backlog.has_unchecked:
                 self._check_syntax()
             if not scan.is_partial:
-                self.last = scan
+                self.last, self._wants_upkeep = scan, True
                 self._watch(scan.found)
                 self._index_text()
             elif not self._search_lag.isActive():
@@ -161,7 +174,7 @@ class Scanner(QObject):
     def _index_text(self) -> None:
         if self.is_checking:  # grades come first, and two pools at once would double the memory
             return
-        if self._is_indexing_text:
+        if self._is_indexing_text or self.is_keeping_up:
             self._search_lag.start(_SEARCH_LAG_MS)
         elif not self.is_paused:
             from codeagent_eval.service import search
@@ -178,9 +191,30 @@ class Scanner(QObject):
         self._is_indexing_text = False
         if has_changed:
             self.searchable.emit()
+        self._keep_up()
 
     def _on_text_failed(self, error: str) -> None:
         self._is_indexing_text = False
+        self._on_pass_failed(error)
+        self._keep_up()
+
+    def _keep_up(self) -> None:
+        """It follows only a full scan, so a running session is copied once a minute and not after every line."""
+        if self._wants_upkeep and not self.is_paused:
+            from codeagent_eval.service import copies
+
+            self._wants_upkeep, self.is_keeping_up, sessions = False, True, self._sessions
+            self._workers.run(
+                lambda cancel: copies.keep_up(sessions, cancel), self._on_kept_up, self._on_upkeep_failed, key="upkeep"
+            )
+
+    def _on_kept_up(self, has_redacted: bool) -> None:
+        self.is_keeping_up = False
+        if has_redacted:  # which may have changed titles
+            self._then(self.searchable.emit)
+
+    def _on_upkeep_failed(self, error: str) -> None:
+        self.is_keeping_up = False
         self._on_pass_failed(error)
 
     def _on_pass_failed(self, error: str) -> None:

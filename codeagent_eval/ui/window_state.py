@@ -5,6 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from codeagent_eval.core.private_files import make_private
+
 
 class WindowState:
     def __init__(self, folder: Path) -> None:
@@ -23,3 +25,4 @@ class WindowState:
         for name, value in {"geometry": window.saveGeometry(), "splitter": splitter.saveState(), **choices}.items():
             self._file.setValue(name, value)
         self._file.sync()
+        make_private(Path(self._file.fileName()))

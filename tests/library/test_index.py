@@ -12,8 +12,9 @@ from tests.support.host_db import HostDb
 
 
 @pytest.fixture
-def reads(monkeypatch):
-    """The logs that were read."""
+def reads(monkeypatch, write_settings):
+    """The logs that were read for the index."""
+    write_settings(keepTranscripts=False)
     paths, read = [], ClaudeCodeReader.read
 
     def counted(self, entries, **options):
@@ -92,7 +93,7 @@ def test_a_removed_log_keeps_its_row(cli, projects):
     before = cli.sessions()
     moved = path.rename(projects.parent.parent / "moved.jsonl")
     assert cli.sessions() == before
-    assert "has been removed" in cli.error("analyze")
+    assert "the copy that the library kept" in cli("analyze").err
     moved.rename(projects / "moved.jsonl")
     assert cli.json("analyze")["session"]["path"].endswith("moved.jsonl")
 
@@ -154,7 +155,7 @@ def test_a_run_that_is_overtaken_does_not_count_a_fork_twice(cli, projects, monk
     parent.fork("fork").user("more").reply("ok").write(projects)
     read = indexing.read_entries
 
-    def overtaken(entries, problems, detail):
+    def overtaken(entries, problems):
         subprocess.run([*cli.command, "sessions"], check=True, capture_output=True)
         return read(entries, problems)
 

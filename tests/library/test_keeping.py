@@ -16,7 +16,8 @@ def test_usage_outlives_the_whole_folder(cli, projects, home):
     assert (cli.sessions(), cli.json("usage")) == before
 
 
-def test_an_evaluated_session_keeps_its_transcript_as_it_grows(cli, projects):
+def test_an_evaluated_session_keeps_its_transcript_as_it_grows(cli, projects, write_settings):
+    write_settings(keepTranscripts=False)
     evaluated, other = simple_log("evaluated").write(projects), simple_log("other").write(projects)
     cli.json("evaluate", "evaluated")
     cli.json("evaluate", "other", "--no-save")
@@ -31,15 +32,6 @@ def test_an_evaluated_session_keeps_its_transcript_as_it_grows(cli, projects):
     assert "has been removed" in cli.error("analyze", "other")
 
 
-def test_a_setting_keeps_them_all(cli, projects, write_settings):
-    path = simple_log().write(projects)
-    cli.sessions()
-    write_settings(keepTranscripts=True)
-    cli.sessions()
-    path.unlink()
-    assert cli.json("export", "s1", "--format", "atif")["steps"][0]["message"] == "Fix the login test"
-
-
 def test_forgetting_leaves_no_trace_and_lasts(cli, projects, home):
     log = simple_log("secret", "Xylophone quartz plan")
     path = log.write(projects)
@@ -47,7 +39,7 @@ def test_forgetting_leaves_no_trace_and_lasts(cli, projects, home):
     result = cli.json("evaluate", "secret")
     for source in ((), ("--source", path)):
         assert list(cli.sessions("--search", "quartz", *source)) == ["secret"]
-    assert cli.json("forget", "secret") == {"forgotten": ["claude-code:secret"]}
+    assert cli.json("forget", "secret") == {"forgotten": ["claude-code:secret"], "erased": True}
     stored = b"".join(each.read_bytes().lower() for each in (home / "app").rglob("*") if each.is_file())
     assert not [word for word in (b"xylophone", b"quartz", b"xyl", b"msg-secret") if word in stored]
     log.user("it goes on").write(projects)

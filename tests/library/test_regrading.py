@@ -47,7 +47,8 @@ def test_a_review_made_in_progress_does_not_cover_the_ending(cli, projects, wait
     assert cli.sessions()["running"]["needsAttention"]
 
 
-def test_a_new_rubric_version_regrades_the_list_and_not_the_history(cli, projects, monkeypatch):
+def test_a_new_rubric_version_regrades_the_list_and_not_the_history(cli, projects, monkeypatch, write_settings):
+    write_settings(keepTranscripts=False)
     for name in ("present", "kept", "gone"):
         broken_log(name).write(projects)
     saved = [cli.json("evaluate", name) for name in ("present", "kept")]

@@ -103,7 +103,8 @@ def test_the_index_agrees_with_a_plain_scan(tmp_path_factory, bodies, text):
         assert index.find(text) == {str(n) for n, body in enumerate(bodies) if text.lower() in body.lower()}
 
 
-def test_a_log_that_was_away_is_indexed_when_it_returns(cli, home):
+def test_a_log_that_was_away_is_indexed_when_it_returns(cli, home, write_settings):
+    write_settings(keepTranscripts=False)
     cli.sessions()
     (home / ".claude").rename(home / "away")
     assert found(cli, "--search", "parseUser") == []

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from codeagent_eval.core.private_files import make_private_folder
+
 FILE_BYTES, OLD_BYTES = 1_000_000, 4_500_000
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -18,17 +20,12 @@ def append(path: Path, line: dict[str, object]) -> None:
             _rotate(path)
 
 
-def make_folder(path: Path) -> None:
-    for folder in (path.parent.parent, path.parent):  # `parents` would leave the library's folder open to all
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
 def _write(path: Path, data: bytes) -> int:
     """Returns the file's size. It is opened for each line, as another process may have rotated it."""
     try:
         file = os.open(path, _FLAGS, 0o600)
     except FileNotFoundError:
-        make_folder(path)
+        make_private_folder(path.parent)
         file = os.open(path, _FLAGS, 0o600)
     try:
         size = os.fstat(file).st_size

@@ -14,6 +14,7 @@ from codeagent_eval.core.errors import AppError, InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.output_files import write_file
 from codeagent_eval.core.paths import absolute, resource
+from codeagent_eval.core.private_files import make_private_folder
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.export import reports
 from codeagent_eval.lab.cases import quality
@@ -115,7 +116,7 @@ def _in(folder: Path) -> list[Path]:
 
 def _folder(app: App) -> Path:
     with suppress(OSError):  # writing then says what is wrong
-        app.paths.cases.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(app.paths.cases)
     return absolute(app.paths.cases)
 
 
@@ -127,4 +128,4 @@ def _opened(app: App) -> list[Path]:
 
 def _keep_opened(app: App, paths: Sequence[Path]) -> None:
     names = list(dict.fromkeys(without_surrogates(str(each)) for each in paths))
-    write_file(_folder(app) / _OPENED, reports.to_json(names))
+    write_file(_folder(app) / _OPENED, reports.to_json(names), private=True)

@@ -14,7 +14,7 @@ from codeagent_eval.lab.records import Records, Results, standings
 from codeagent_eval.lab.runs import State, WholeTrial, session_id_of
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.library import catalogue
-from codeagent_eval.library.forgetting import erase_traces
+from codeagent_eval.library.forgetting import FIRST_PATIENCE, finish_erasing
 from codeagent_eval.service.app import App
 from codeagent_eval.store import database, forgetting
 
@@ -78,4 +78,4 @@ def delete(app: App, run: Records) -> None:
     with database.writing(run.library) as store:
         run.delete(store)
         forgetting.remove(store, session_ids)
-    erase_traces(run.library, session_ids)
+    finish_erasing(run.library, FIRST_PATIENCE)

@@ -10,7 +10,9 @@ from codeagent_eval.core.text import file_name
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import check_api_base
-from codeagent_eval.service import launcher
+from codeagent_eval.service import copies, launcher
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.hotkey import GlobalShortcut
 from codeagent_eval.ui.settings.budgets import BudgetsPage
 from codeagent_eval.ui.settings.general import GeneralPage
@@ -43,6 +45,12 @@ class SettingsDialog(QDialog):
         unpriced = {model for each in workspace.overview.sessions for model in each.unpriced_models}
         self.prices = PricesPage(app.settings.prices, sorted(unpriced - {"unknown"}))
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
+        self._library = Sessions(app, Scope())
+        workers.run(
+            lambda _: copies.space(self._library),
+            lambda space: self.sources.show_space(space.copies, space.bytes),
+            key="space of copies",
+        )
         self.models, self.spending = ModelsPage(app.settings.judge), SpendingPage(app.settings)
         folders = {each.project for each in workspace.overview.sessions if each.project}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
@@ -71,6 +79,7 @@ class SettingsDialog(QDialog):
     def _stop_work(self) -> None:
         self.judge.stop_work()
         self._workers.cancel("save settings")
+        self._workers.cancel("space of copies")
         self._shortcut.bind_soon(self._app.settings.global_shortcut)
 
     def _save(self) -> None:
@@ -96,12 +105,15 @@ class SettingsDialog(QDialog):
             self.problem.say(str(error))
             return
         at_login = self.general.changed_login()
+        deletes_copies = self.sources.wants_copies_deleted
 
         def save(_: CancelToken) -> KeyPlace | None:
             check_api_base(judge.api_base)
             if at_login is not None:
                 launcher.set_start_at_login(at_login)
             app.change_settings(lambda settings: structs.replace(settings, **changes))
+            if deletes_copies:
+                copies.delete_unevaluated(self._library)
             places = {app.keys.save(provider, key) for provider, key in keys.items()}
             return KeyPlace.MEMORY if KeyPlace.MEMORY in places else next(iter(places), None)
 

@@ -5,13 +5,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from codeagent_eval.core import wording
+from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import abbreviate, absolute
 from codeagent_eval.core.settings import Settings
 from codeagent_eval.sources.reader import Reader
 from codeagent_eval.sources.registry import READERS, by_name
 from codeagent_eval.ui.settings.fields import note_under_box
-from codeagent_eval.ui.theme import XS, L, M, Theme
+from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, label, row
 from codeagent_eval.ui.widgets.dialogs import choose_sources
 from codeagent_eval.ui.widgets.table import Cell, Table
@@ -36,7 +38,9 @@ class SourcesPage(QWidget):
         self.remove = Button(tr("Remove"))
         self.keep = QCheckBox(tr("Keep a copy of every transcript"))
         self.keep.setChecked(settings.keep_transcripts)
-        keeping = tr("Some agents delete logs after 30 days. Evaluated sessions are always kept.")
+        self.space = label(self._about_copies(), "caption", wrap=True)
+        self.delete_copies = QCheckBox(tr("Delete the copies on saving, except those of evaluated sessions"))
+        self.keep.toggled.connect(self.delete_copies.setHidden)
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
         explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
@@ -50,7 +54,14 @@ class SourcesPage(QWidget):
                     row(add_file, add_folder, None, self.remove),
                     spacing=M,
                 ),
-                card(self.keep, note_under_box(keeping), self.write_back, note_under_box(explanation), spacing=XS),
+                card(
+                    self.keep,
+                    row(self.space, margins=(XL, 0, 0, XS)),
+                    self.delete_copies,
+                    self.write_back,
+                    note_under_box(explanation),
+                    spacing=XS,
+                ),
                 None,
                 spacing=M,
                 margins=(0, L, 0, 0),
@@ -59,7 +70,19 @@ class SourcesPage(QWidget):
         add_file.clicked.connect(lambda: choose_sources(self, self.add, folder=False))
         add_folder.clicked.connect(lambda: choose_sources(self, self.add, folder=True))
         self.remove.clicked.connect(self._remove_current)
+        self.delete_copies.setHidden(settings.keep_transcripts)
         self._fill()
+
+    @property
+    def wants_copies_deleted(self) -> bool:
+        return self.delete_copies.isChecked() and not self.keep.isChecked()
+
+    def show_space(self, copies: int, size: int) -> None:
+        self.space.setText(in_sequence(self._about_copies(), wording.space_of_copies(copies, size)))
+
+    @staticmethod
+    def _about_copies() -> str:
+        return tr("Some agents delete logs after 30 days. Evaluated sessions are always kept.")
 
     def chosen(self) -> dict[str, Any]:
         disabled = [agent for agent, box in self.agents.items() if not box.isChecked()]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
-from codeagent_eval.core.events import IndexProgress, SearchProgress, SyntaxProgress
+from codeagent_eval.core.events import CopyProgress, IndexProgress, RedactionProgress, SearchProgress, SyntaxProgress
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.ui.commands import CommandRegistry
 from codeagent_eval.ui.evaluations import Evaluations
@@ -19,6 +19,8 @@ _ACTIVITIES = {
     IndexProgress: mark("Reading {done:,} of {total:,}"),
     SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
     SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
+    CopyProgress: mark("Copying transcripts: {done:,} of {total:,}"),
+    RedactionProgress: mark("Redacting copies: {done:,} of {total:,}"),
 }
 
 

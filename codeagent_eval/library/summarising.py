@@ -1,0 +1,33 @@
+"""Makes a session's row for the list."""
+
+from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.session import CallStatus, Session, StepKind
+from codeagent_eval.core.summary import Summary
+
+
+def summarise(session: Session, spend: Spend) -> Summary:
+    """Returns the row without its grade."""
+    calls = session.calls
+    started, ended = session.span or (session.created_at, session.updated_at)
+    return Summary(
+        id=session.id,
+        native_id=session.native_id,
+        agent=session.agent,
+        parent_id=session.parent_id,
+        path=session.path,
+        title=session.title,
+        project=session.project,
+        models=tuple(dict.fromkeys(record.model for record in session.usage if record.model)),
+        listing=session.listing,
+        automated=session.automated,
+        mid_turn=session.is_mid_turn,
+        started_at=started,
+        ended_at=ended,
+        updated_at=session.updated_at or ended,
+        user_messages=len(session.steps_of(StepKind.PROMPT)),
+        tool_calls=len(calls),
+        failed_tool_calls=[call.status for call in calls].count(CallStatus.FAILED),
+        tokens=spend.tokens,
+        cost_usd=spend.cost_usd,
+        unpriced_models=spend.unpriced_models,
+    )

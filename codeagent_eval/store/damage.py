@@ -1,0 +1,52 @@
+"""Finds and resets rows of the index whose stored JSON can no longer be read."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from codeagent_eval.core.phrases import Words
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.models import CollectionRow, SessionRow
+from codeagent_eval.store.sessions import DAMAGE, as_bytes
+
+
+class DamagedRow(NamedTuple):
+    row: int
+    agent: str
+    path: str
+    key: str
+    session_id: str | None
+    summary: Summary | None
+    """It is `None` if the summary is among the damaged values."""
+
+
+def damaged_rows(store: Store, collection: int, entry_type: type) -> list[DamagedRow]:
+    """`entry_type` is what the `entry` column holds, which belongs to a higher layer."""
+    row = SessionRow
+    columns = [row.summary, row.entry, row.inherited, row.warnings]
+    decoders: list[Callable[[bytes], Any]] = [
+        msgspec.json.Decoder(each).decode for each in (Summary, entry_type, list[str], list[Words])
+    ]
+    query = row.select(row.id, *map(as_bytes, columns)).where(row.collection + 0 == collection)
+    damaged = []
+    for number, *values in store.rows(query):
+        decoded: list[Summary] = []
+        try:
+            decoded.extend(decode(value) for decode, value in zip(decoders, values, strict=True) if value is not None)
+        except DAMAGE:
+            ((agent, path, key, session_id),) = store.rows(
+                row.select(row.agent, row.path, row.key, row.session_id).where(row.id == number)
+            )
+            summary = decoded[0] if decoded and values[0] is not None else None
+            damaged.append(DamagedRow(number, agent, path, key, session_id, summary))
+    return damaged
+
+
+def reset(store: Store, row: int, entry: str, warnings: list[Words]) -> None:
+    """Leaves the row to be read again, and its share of any fork's requests to be worked out again."""
+    stored_warnings = msgspec.json.encode(warnings).decode() if warnings else None
+    update = SessionRow.update(entry=entry, inherited="[]", warnings=stored_warnings, preview=None, stamp="")
+    store.run(update.where(SessionRow.id == row))
+    store.run(CollectionRow.update(settled=False))

@@ -1,0 +1,135 @@
+"""Queries on what the library still holds in clear of sessions whose logs may be gone."""
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from msgspec import structs
+from peewee import SQL, fn
+
+from codeagent_eval.core.evaluation import Evaluation
+from codeagent_eval.core.phrases import Wording
+from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.summary import Summary
+from codeagent_eval.store.activity import Note
+from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.model_calls import drop_answers_about
+from codeagent_eval.store.models import (
+    ActivityRow,
+    AlertRow,
+    EvaluationRow,
+    HostEvaluationRow,
+    Presence,
+    SessionRow,
+    TitleLinkRow,
+    TranscriptRow,
+)
+from codeagent_eval.store.sessions import DAMAGE, as_bytes
+from codeagent_eval.store.transcripts import Packed
+
+if TYPE_CHECKING:
+    from codeagent_eval.core.scrubbing import Scrubber
+
+T = TypeVar("T")
+_UNREDACTED = SQL("unredacted")  # spelt as in its indexes: with a bound value SQLite would read every row
+
+
+def unseen_logs(store: Store, collection: int) -> dict[str, list[str]]:
+    """Returns the unredacted sessions that `collection` has no readable log of, with where else one may be."""
+    row = SessionRow
+    is_seen = (row.collection == collection) & (row.presence == Presence.PRESENT) & row.problem.is_null()
+    unredacted = row.select(row.session_id).where(_UNREDACTED, row.session_id.is_null(False))
+    suspects = unredacted.group_by(row.session_id).having(fn.max(is_seen) == 0)
+    unlisted_copies = TranscriptRow.select(TranscriptRow.session_id).where(_UNREDACTED) - unredacted
+    logs: dict[str, list[str]] = {
+        session_id: [] for (session_id,) in store.rows(suspects) + store.rows(unlisted_copies)
+    }
+    may_exist = row.presence.in_([Presence.PRESENT, Presence.EXCLUDED]) & row.problem.is_null()
+    for session_id, path in store.rows(
+        row.select(row.session_id, row.path).where(row.session_id.in_(listed(logs)), may_exist)
+    ):
+        logs[session_id].append(path)
+    return logs
+
+
+def unredacted_copies(store: Store, session_ids: Collection[str]) -> list[str]:
+    query = TranscriptRow.select(TranscriptRow.session_id).where(TranscriptRow.session_id.in_(listed(session_ids)))
+    return [session_id for (session_id,) in store.rows(query.where(_UNREDACTED))]
+
+
+def state(store: Store, session_id: str) -> object:
+    """Returns a value that changes whenever the session is read again, copied, found, lost or forgotten."""
+    rows = SessionRow.select(SessionRow.id, SessionRow.stamp, SessionRow.presence)
+    copy = TranscriptRow.select(TranscriptRow.weight, fn.length(TranscriptRow.data))
+    return (
+        sorted(store.rows(rows.where(SessionRow.session_id == session_id))),
+        store.rows(copy.where(TranscriptRow.session_id == session_id)),
+    )
+
+
+def replace_copy(store: Store, redacted: Packed) -> None:
+    update = TranscriptRow.update(data=redacted.data, unredacted=False)
+    store.run(update.where(TranscriptRow.session_id == redacted.session_id))
+
+
+def delete_copy(store: Store, session_id: str) -> None:
+    store.run(TranscriptRow.delete().where(TranscriptRow.session_id == session_id))
+
+
+def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
+    """Redacts the session's titles, error lines and results. What is only a cache or a notification is dropped."""
+
+    def summary(stored: Summary) -> Summary:
+        return structs.replace(stored, title=scrubber.text(stored.title))
+
+    def notes(stored: list[Note]) -> list[Note]:
+        return [note._replace(text=scrubber.text(note.text)) for note in stored]
+
+    def wordings(stored: list[Wording]) -> list[Wording]:
+        return [Wording(scrubber.text(each.text), each.phrase.changed(scrubber.text)) for each in stored]
+
+    def result(stored: Evaluation) -> Evaluation:
+        return scrubber.result(stored).public()
+
+    def title(stored: bytes) -> str:
+        return scrubber.verbatim(stored.decode(errors="replace"))
+
+    def alert(stored: bytes) -> bytes | None:
+        text = stored.decode(errors="replace")
+        return stored if scrubber.verbatim(text) == text else None
+
+    is_its_row = SessionRow.session_id == session_id
+    rows = SessionRow.select(SessionRow.id).where(is_its_row)
+    anchors = TitleLinkRow.alias()
+    its_anchors = anchors.select(anchors.anchor).where(anchors.session.in_(rows))
+    is_its_result = EvaluationRow.session_id == session_id
+    _rewrite(store, SessionRow.summary, is_its_row, _as_json(Summary, summary))
+    _rewrite(store, SessionRow.offered_title, is_its_row, title)
+    _rewrite(store, TitleLinkRow.title, TitleLinkRow.anchor.in_(its_anchors), title)
+    _rewrite(store, ActivityRow.notes, ActivityRow.session.in_(rows), _as_json(list[Note], notes))
+    _rewrite(store, EvaluationRow.data, is_its_result, _as_json(Evaluation, result))
+    _rewrite(store, EvaluationRow.wordings, is_its_result, _as_json(list[Wording], wordings))
+    _rewrite(store, HostEvaluationRow.data, HostEvaluationRow.session.in_(rows), _as_json(Evaluation, result))
+    _rewrite(store, AlertRow.data, AlertRow.session_id == session_id, alert)
+    drop_answers_about(store, [session_id])
+    store.run(SessionRow.update(preview=None, unredacted=False).where(is_its_row))
+
+
+def _rewrite(store: Store, column: Any, condition: Any, change: Callable[[bytes], str | bytes | None]) -> None:
+    """`change` returns the new text or, to leave the value as it is, the bytes that it was given."""
+    table, rowid = column.model, SQL("rowid")
+    for number, stored in store.rows(table.select(rowid, as_bytes(column)).where(condition, column.is_null(False))):
+        if (changed := change(stored)) is not stored:
+            store.run(table.update({column: changed}).where(rowid == number))
+
+
+def _as_json(kind: type[T], change: Callable[[T], T]) -> Callable[[bytes], str | bytes]:
+    def change_json(stored: bytes) -> str | bytes:
+        try:
+            value = msgspec.json.decode(stored, type=kind)
+        except DAMAGE:
+            return redact(stored.decode(errors="replace"))
+        changed = change(value)
+        return stored if changed == value else msgspec.json.encode(changed).decode()
+
+    return change_json
