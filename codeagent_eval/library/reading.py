@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from codeagent_eval.core.errors import InputError, LockedError
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.core.phrases import Phrase, phrase, words_of
 from codeagent_eval.library.planning import place
+from codeagent_eval.sources.log_files import OverLimitError
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
@@ -22,6 +23,8 @@ def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: 
             yield from list(READERS[agent].read(group, detail=detail))
         except OSError as error:
             problems[path] = describe_os_error(path, error)
+        except OverLimitError as error:  # a reading is stored, so the next scan does not pay for this again
+            yield from (Reading(entry=entry, problem=words_of(error)) for entry in group)
         except LockedError as error:
             problems[path] = str(error)
         except Exception as error:
@@ -32,4 +35,6 @@ def read_entries(entries: Sequence[Entry], problems: dict[str, str], *, detail: 
 
 
 def unforeseen(entry: Entry, error: Exception) -> Phrase:
+    if isinstance(error, MemoryError):
+        return phrase(mark("There is not enough memory to read {place}. Free some, or split it."), place=place(entry))
     return phrase(mark("Cannot read {place}: {error}. Please report this."), place=place(entry), error=repr(error))

@@ -3,10 +3,10 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,11 +14,18 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark, mark_plural
 from codeagent_eval.core.phrases import Words, phrase
 from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.sources.log_files import MB, OverLimitError, check_limits, open_log
 
 MAX_LINE_BYTES = 64 * 2**20
 MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
-_ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+ORDINARY_LINES = 1_000_000
+"""A file with more lines than this is checked against the limits before the rest is parsed."""
+_SAMPLED_LINES, _SAMPLED_BYTES = 10_000, 96 * MB
+_OBJECT_LINE = rb"[ \t\r\0\xef\xbb\xbf]*+\{[^\n]*\}[ \t\r]*+\n"
+_MAY_BE_RECORD = re.compile(_OBJECT_LINE)
+_OTHER_LINES = re.compile(rb"(?:\s*\n|(?!%s)[^\n]*+\n)*+" % _OBJECT_LINE)
+_NEEDS_STANDARD_PARSER = re.compile(rb"NaN|Infinity|\\u[dD]|[\0\x80-\xff]")
 T = TypeVar("T")
 _CONTAINERS = (dict, list)
 
@@ -28,12 +35,16 @@ class Damage:
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
-        self.lines: list[int] = []
+        self._count = self._first_line = 0
         self.unfinished_line: int | None = None
+
+    def skip(self, first_line: int, count: int = 1) -> None:
+        self._first_line = self._first_line or first_line
+        self._count += count
 
     def warnings(self) -> list[Words]:
         messages: list[Words] = []
-        if self.lines:
+        if self._count:
             messages.append(
                 phrase(
                     mark_plural(
@@ -42,8 +53,8 @@ class Damage:
                         "Skipped {n} lines of {name}, starting with line {first}: they are not valid records, "
                         "or are over {size} MB or {depth} levels deep.",
                     ),
-                    n=len(self.lines),
-                    first=self.lines[0],
+                    n=self._count,
+                    first=self._first_line,
                     name=self._name,
                     size=MAX_LINE_BYTES // 2**20,
                     depth=MAX_NESTING,
@@ -68,29 +79,87 @@ _TYPE_ONLY = msgspec.json.Decoder(_Typed)
 
 
 def records(
-    path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage
+    path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage, *, is_sample: bool = False
 ) -> Iterator[tuple[int, T]]:
-    """Each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`."""
-    with open_log(path) as file:
-        number = 0
-        while line := file.readline(MAX_LINE_BYTES + 1):
-            number += 1
-            if len(line) > MAX_LINE_BYTES:
-                while line and not line.endswith(b"\n"):
-                    line = file.readline(2**20)
-                damage.lines.append(number)
-                continue
+    """Yield each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
+
+    A sample, which every scan may take again, gives up on a file that is mostly junk. Raises `InputError`.
+    """
+    for number, line in _object_lines(path, damage, is_sample):
+        try:
+            record = decoder.decode(line)
+        except (ValueError, RecursionError) as error:
             try:
-                record = decode(line, decoder)
-            except ValueError:
-                if not line.strip().removeprefix(codecs.BOM_UTF8) or _is_of_another_type(line, types):
+                record = _decode_again(line, decoder, error)
+            except ValueError as last_error:
+                if isinstance(last_error, msgspec.ValidationError) and _is_of_another_type(line, types):
                     continue
                 if line.endswith(b"\n"):
-                    damage.lines.append(number)
-                else:
+                    damage.skip(number)
+                elif line.strip().removeprefix(codecs.BOM_UTF8):
                     damage.unfinished_line = number
+                continue
+        yield number, record
+
+
+def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:
+    """Yield the lines that may hold an object. Runs of other lines are skipped in bulk, as there can be millions."""
+    number = reads = skipped_bytes = 0
+    is_checked = False
+    # A real record takes a byte at least, however well it is compressed.
+    most_reads = _SAMPLED_LINES if is_sample else ORDINARY_LINES + path.stat().st_size
+    with open_log(path) as file:
+        while line := file.readline(MAX_LINE_BYTES + 1):
+            number += 1
+            reads += 1
+            if number > ORDINARY_LINES and not is_checked:
+                check_limits(path)
+                is_checked = True
+            if is_sample and (reads > most_reads or skipped_bytes > _SAMPLED_BYTES):
+                return
+            if reads > most_reads:
+                message = mark(
+                    "{path} expands to over {n:,} records, which is the limit for a compressed log of its size. "
+                    "Decompress it, if it is a real log."
+                )
+                raise OverLimitError(phrase(message, path=path, n=most_reads))
+            if len(line) > MAX_LINE_BYTES:
+                damage.skip(number)
+                skipped_bytes += len(line)
+                while line and not line.endswith(b"\n") and not (is_sample and skipped_bytes > _SAMPLED_BYTES):
+                    skipped_bytes += len(line := file.readline(MB))
+            elif line.endswith(b"}\n") or not line.endswith(b"\n") or _MAY_BE_RECORD.match(line):
+                yield number, line
             else:
-                yield number, record
+                junk = line + _following_junk(file)
+                _note_junk(junk, number, damage)
+                number += junk.count(b"\n") - 1
+                skipped_bytes += len(junk)
+
+
+def _following_junk(file: io.BufferedReader) -> bytes:
+    """Read those of the buffered lines that come before the next one that may hold an object."""
+    ahead = file.peek()
+    if b"{" not in ahead:
+        return file.read(ahead.rfind(b"\n") + 1)
+    return file.read(found.end() if (found := _OTHER_LINES.match(ahead)) else 0)
+
+
+def _note_junk(lines: bytes, first_number: int, damage: Damage) -> None:
+    """Count the lines that are not blank."""
+    if lines.isspace():
+        return
+    bare = lines.replace(codecs.BOM_UTF8, b"").translate(None, b" \t\r\v\f")
+    if count := len(bare.split()):
+        blank_lines = len(bare) - len(bare.lstrip())
+        damage.skip(first_number + blank_lines, count)
+
+
+def _decode_again(line: bytes, decoder: msgspec.json.Decoder[T], error: Exception) -> T:
+    """The standard parser is slow to fail, so it is tried only on a line that it might accept."""
+    if isinstance(error, msgspec.DecodeError) and not _NEEDS_STANDARD_PARSER.search(line):
+        raise error
+    return decode(line, decoder)
 
 
 def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
@@ -133,36 +202,18 @@ def _is_of_another_type(line: bytes, types: Collection[str]) -> bool:
         return False
 
 
-@contextmanager
-def open_log(path: Path) -> Iterator[BinaryIO]:
-    """The file as UTF-8, even if it is Zstandard or UTF-16. Damaged compression raises `InputError`."""
-    with path.open("rb", buffering=2**16) as file:
-        start = file.read(4)
-        file.seek(0)
-        if start == _ZSTANDARD_MAGIC:
-            import zstandard
-
-            try:
-                yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-            except zstandard.ZstdError as error:
-                message = phrase(
-                    mark("{path} is damaged ({reason}). Restore it from a backup."), path=path, reason=error
-                )
-                raise InputError(message) from None
-        elif start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # what a PowerShell redirection leaves
-            yield io.BytesIO(file.read().decode("utf-16", errors="replace").encode())
-        else:
-            yield file
-
-
 def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
-    """A file that is one JSON value. Raises `InputError`."""
+    """Read a file that is one JSON value. Raises `InputError`."""
+    too_large = phrase(mark("{path} is over the limit of {n} MB. Split it."), path=path, n=MAX_DOCUMENT_BYTES // MB)
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise OverLimitError(too_large)
+    document = io.BytesIO()
     with open_log(path) as file:
-        data = file.read(MAX_DOCUMENT_BYTES + 1) if path.stat().st_size <= MAX_DOCUMENT_BYTES else None
-    if data is None or len(data) > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            phrase(mark("{path} is over the limit of {n} MB. Split it."), path=path, n=MAX_DOCUMENT_BYTES // 2**20)
-        )
+        while chunk := file.read(MB):  # one large read would reserve memory for the limit, however small the file
+            document.write(chunk)
+            if document.tell() > MAX_DOCUMENT_BYTES:
+                raise OverLimitError(too_large)
+    data = document.getvalue()
     try:
         return decode(data, decoder)
     except ValueError as error:

@@ -65,7 +65,7 @@ def test_a_link_to_itself_is_an_error(folder):
 
 def test_a_pipe_is_written_to(folder):
     os.mkfifo(folder / "pipe")
-    with open(os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_file(folder / "pipe", "text")
         assert reader.read() == b"text"
 

@@ -13,6 +13,7 @@ import msgspec
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.atif.files import in_run_order, main_name, may_open
+from codeagent_eval.sources.log_files import open_log
 from codeagent_eval.sources.reader import Entry, Reading
 
 _BYTES_SAMPLED = 2**20
@@ -36,7 +37,7 @@ class AtifReader:
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         try:
-            with jsonl.open_log(path) as file:
+            with open_log(path) as file:
                 start = file.read(_BYTES_SAMPLED).removeprefix(codecs.BOM_UTF8).lstrip()
         except InputError:
             return False

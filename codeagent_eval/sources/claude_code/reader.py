@@ -11,8 +11,9 @@ from pathlib import Path
 
 import msgspec
 
+from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.phrases import phrase, words_of
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.reader import Entry, Reading
@@ -74,6 +75,8 @@ class ClaudeCodeReader:
             for companion in entry.companions:
                 try:
                     transcript.add_file(Path(companion), is_companion=True)
+                except InputError as error:
+                    transcript.warnings.append(words_of(error))
                 except OSError as error:
                     message = phrase(
                         mark("Skipped the sub-agent log {path}: {reason}."), path=companion, reason=error.strerror
@@ -98,7 +101,7 @@ class ClaudeCodeReader:
 
 
 def _first_records(path: Path) -> Iterator[Record]:
-    return (record for _, record in islice(read_records(path, jsonl.Damage(path)), _RECORDS_SAMPLED))
+    return (record for _, record in islice(read_records(path, jsonl.Damage(path), is_sample=True), _RECORDS_SAMPLED))
 
 
 def _is_ours(record: Record) -> bool:
@@ -124,7 +127,7 @@ def _parent_file(path: str) -> str | None:
 
 
 def _first_message(path: str) -> Record | None:
-    with suppress(OSError):
+    with suppress(OSError, InputError):
         return next((record for record in _first_records(Path(path)) if record.message and record.session_id), None)
     return None
 

@@ -90,8 +90,8 @@ _DECODER = msgspec.json.Decoder(Record)
 _CONVERSATION_TYPES = ("user", "assistant", "system")
 
 
-def read_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, Record]]:
-    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage)
+def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
+    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage, is_sample=is_sample)
 
 
 def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[Block]:

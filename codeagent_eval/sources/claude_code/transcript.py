@@ -52,7 +52,7 @@ class Transcript:
             try:
                 self._add(record, str(path) if is_companion else None)
             except ValueError:
-                damage.lines.append(number)
+                damage.skip(number)
         self.warnings += damage.warnings()
 
     def reading(self) -> Reading:

@@ -11,6 +11,7 @@ import msgspec
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
+from codeagent_eval.sources.log_files import OverLimitError, open_log
 from codeagent_eval.sources.reader import Entry, Reading
 
 _LINES_SAMPLED, _LONGEST_HEADER = 5, 4 * 2**20
@@ -39,7 +40,9 @@ class CodexReader:
         if decoded:
             # Claiming a home's indexes, which hold no session, keeps them from being reported as damaged.
             return not named and _is_index(path)
-        return rollouts.thread_of(path.name) is not None and path.stat().st_size > 0  # `read` says what is wrong
+        # Only Codex compresses its logs. `read` says what is wrong, and the library remembers that.
+        is_ours_by_name = rollouts.thread_of(path.name) is not None or path.name.lower().endswith(".jsonl.zst")
+        return is_ours_by_name and path.stat().st_size > 0
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
         threads: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -89,10 +92,15 @@ class CodexReader:
 
 def _first_records(path: Path) -> Iterator[dict[str, msgspec.Raw]]:
     """Bounded, since a named file can be anything."""
-    with suppress(InputError), jsonl.open_log(path) as file:
-        for _ in range(_LINES_SAMPLED):
-            with suppress(ValueError):
-                yield jsonl.decode(file.readline(_LONGEST_HEADER), _KEYS)
+    try:
+        with open_log(path) as file:
+            for _ in range(_LINES_SAMPLED):
+                with suppress(ValueError):
+                    yield jsonl.decode(file.readline(_LONGEST_HEADER), _KEYS)
+    except OverLimitError:
+        raise
+    except InputError:
+        return
 
 
 def _is_rollout(record: dict[str, msgspec.Raw]) -> bool:
@@ -103,6 +111,6 @@ def _is_rollout(record: dict[str, msgspec.Raw]) -> bool:
 
 def _is_index(path: Path) -> bool:
     keys = _INDEX_KEYS.get(path.name)
-    with suppress(OSError):
+    with suppress(OSError, OverLimitError):
         return keys is not None and any(record.keys() >= keys for record in _first_records(path))
     return False

@@ -134,7 +134,7 @@ def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
                 payload = jsonl.decode(data, _PAYLOAD)
             except ValueError:
                 if not is_wrapper or _is_essential(data):  # an unknown event may use our keys in its own way
-                    damage.lines.append(number)
+                    damage.skip(number)
             else:
                 kind = payload.type if is_wrapper else line.type
                 yield Record(number, kind or "", line.timestamp, line.ordinal, payload)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase, sentences
+from codeagent_eval.core.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.core.session import Listing, Session, StepKind, session_id
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.codex import errors, files, forks, tools
@@ -14,6 +14,7 @@ from codeagent_eval.sources.codex.ledger import Ledger
 from codeagent_eval.sources.codex.limits import Limits
 from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
 from codeagent_eval.sources.codex.thread import Thread
+from codeagent_eval.sources.log_files import OverLimitError
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.requests import Failures, time_by_steps
 
@@ -28,6 +29,8 @@ def read_thread(entry: Entry) -> Reading:
     for earlier in entry.companions:
         try:
             transcript.add_file(Path(earlier), _header(Path(earlier)), earlier)
+        except OverLimitError as error:
+            transcript.warnings.append(words_of(error))
         except (OSError, InputError) as error:
             reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
             transcript.warnings.append(
@@ -69,7 +72,7 @@ class _Transcript:
             try:
                 self._add(record)
             except ValueError:
-                damage.lines.append(record.line)
+                damage.skip(record.line)
         if self._ledger.is_copy:
             self._end_copy()
         self.warnings += damage.warnings()

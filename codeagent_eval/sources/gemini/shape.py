@@ -8,6 +8,7 @@ import msgspec
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.log_files import open_log
 
 USUAL_NAME = re.compile(r"session-\d{4}-\d\d-\d\d[Tt]\d\d-\d\d-[\w-]{1,8}\.jsonl?")
 _START_BYTES = 2**14
@@ -58,5 +59,5 @@ def is_journal(path: Path) -> bool:
 
 
 def _start(path: Path) -> bytes:
-    with jsonl.open_log(path) as file:
+    with open_log(path) as file:
         return file.read(_START_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
