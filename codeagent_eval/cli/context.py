@@ -39,9 +39,14 @@ class Context:
         self.cancel = CancelToken()  # never set: Ctrl+C unwinds the command, which closes the app
         self._scanned: Refresh | None = None
 
+    def scan(self) -> Refresh:
+        """Indexes the sources, and leaves it to the caller to report the unreadable ones."""
+        self._scanned = self.sessions.refresh(self.cancel)
+        return self._scanned
+
     def refresh(self) -> Refresh:
         """Index the sources. Unreadable ones are reported, and are an error if nothing else was named."""
-        scanned = self._scanned = self.sessions.refresh(self.cancel)
+        scanned = self.scan()
         problems = list(scanned.problems.values())
         if problems and self.sessions.scope.sources:
             every = self.sessions.overview(include_all=True).sessions

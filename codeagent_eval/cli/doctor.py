@@ -22,7 +22,7 @@ _KEY_PLACES = {
 @with_context
 def doctor(context: Context) -> None:
     """Report the sources found, the keyring, the tray, the sandbox and the judge. Calls no model."""
-    found = diagnose(context.sessions, context.sessions.refresh(context.cancel))
+    found = diagnose(context.sessions, context.scan())
     context.emit(found, lambda: _view(found))
 
 

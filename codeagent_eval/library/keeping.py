@@ -6,6 +6,7 @@ from msgspec import Struct
 from codeagent_eval.core.session import Session
 from codeagent_eval.library import planning
 from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.redacting import redact_session
 from codeagent_eval.library.shares import restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
@@ -53,10 +54,8 @@ def copy_batch(batch: CopyBatch) -> int:
         outweighed = transcripts.keep(store, [copies[row] for row in rows])
         transcripts.set_copied(store, [row.row for row in rows])
         cut_short = retention.unredacted_copies(store, outweighed)
-    if cut_short:  # these copies hold text that their logs no longer do
-        from codeagent_eval.library.redacting import redact_copies
-
-        redact_copies(batch.shelf, cut_short)
+    for session_id in cut_short:  # its copy holds text that its log no longer does
+        redact_session(batch.shelf, session_id, is_log_gone=False)
     return len(batch.rows)
 
 

@@ -5,7 +5,7 @@ as long as reading it.
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -32,27 +32,12 @@ def outstanding(shelf: Shelf) -> list[RedactionBatch]:
 def redact_batch(batch: RedactionBatch) -> int:
     """Returns how many sessions were dealt with. It can run in a child process."""
     for session_id in batch.session_ids:
-        _redact_session(batch.shelf, session_id)
+        redact_session(batch.shelf, session_id)
     return len(batch.session_ids)
 
 
-def redact_copies(shelf: Shelf, session_ids: Collection[str]) -> None:
-    """Redacts only the kept transcripts of these sessions."""
-    from codeagent_eval.core.scrubbing import Scrubber
-    from codeagent_eval.library.redacted_copy import redacted_copy
-
-    for session_id in session_ids:
-        with database.reading(shelf.library) as store:
-            state, kept = retention.state(store, session_id), transcripts.load(store, session_id)
-        if kept:
-            packed = transcripts.pack(redacted_copy(kept, Scrubber(kept), _inherited(shelf, session_id)))
-            with database.writing(shelf.library) as store:
-                if retention.state(store, session_id) == state:
-                    retention.replace_copy(store, packed)
-                    erasures.request(store)
-
-
-def _redact_session(shelf: Shelf, session_id: str) -> None:
+def redact_session(shelf: Shelf, session_id: str, *, is_log_gone: bool = True) -> None:
+    """While a shorter log remains, only the copy and the search text are redacted, since the row is that log's."""
     # Most scans find no log gone, and do without these.
     from codeagent_eval.core.scrubbing import Scrubber
     from codeagent_eval.library.redacted_copy import redacted_copy
@@ -75,7 +60,8 @@ def _redact_session(shelf: Shelf, session_id: str) -> None:
             retention.replace_copy(store, packed)
         elif is_copy_unredacted:  # it is damaged, so it can be neither read nor redacted
             retention.delete_copy(store, session_id)
-        retention.redact_rows(store, session_id, scrubber)
+        if is_log_gone:
+            retention.redact_rows(store, session_id, scrubber)
         erasures.request(store)
 
 

@@ -69,12 +69,13 @@ def replace(store: Store, by_row: Mapping[int, Activity]) -> None:
 
 
 def packed(store: Store, column: str, rows: Collection[int]) -> list[tuple[Any, ...]]:
-    """The row, its `names` and its records, for those that have any."""
+    """Returns the row, its `names` and its records, for those that have any and are not damaged."""
     field = getattr(ActivityRow, column)
     query = ActivityRow.select(ActivityRow.session, ActivityRow.names, field)
     record_size = struct.calcsize("<" + "".join(LAYOUTS[column].values()))
-    is_whole = fn.json_valid(ActivityRow.names) & (Expression(fn.length(field), "%", record_size) == 0)
-    return store.rows(query.where(ActivityRow.session << listed(rows), field != b"", is_whole))
+    has_names = fn.json_valid(ActivityRow.names) & (fn.substr(ActivityRow.names, 1, 3) == '[""')
+    has_whole_records = (fn.typeof(field) == "blob") & (Expression(fn.length(field), "%", record_size) == 0)
+    return store.rows(query.where(ActivityRow.session << listed(rows), field != b"", has_names, has_whole_records))
 
 
 def notes(store: Store, rows: Collection[int]) -> dict[int, list[Note]]:

@@ -56,7 +56,8 @@ def keep(app: App, case: Case, start: Opened | None, checked: Soundness | None) 
     """Returns where. That is a new file of the user's own, if another program has changed this one meanwhile."""
     is_as_it_was = start and (now := _shelved(start.path, Origin.OPENED).case) and now.document == start.document
     path = start.path if start and is_as_it_was else _free_path(app, case.id)
-    cases.save(case.document, path, checked.analysis if checked else quality.analysis(case, quality.review(case)))
+    analysis = checked.analysis if checked else quality.analysis(case, quality.review(case))
+    cases.save(case.document, path, analysis, private=True)
     return path
 
 

@@ -65,10 +65,10 @@ def draft(
     return structs.replace(made, document=made.document | {"quality_analysis": checked.analysis}), checked
 
 
-def save(document: Document, path: Path, analysis: Document | None = None) -> None:
+def save(document: Document, path: Path, analysis: Document | None = None, *, private: bool = False) -> None:
     if analysis:
         set_field(document := dict(document), ("quality_analysis",), analysis)
-    write_file(path, text_of(document))
+    write_file(path, text_of(document), private=private)
 
 
 def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[Kept, Document]:
