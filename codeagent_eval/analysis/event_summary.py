@@ -88,7 +88,7 @@ def _step_events(number: int, step: Step) -> Iterator[_Event]:
             yield _Event(at, EventType.MESSAGE, number, _AGENT, step.text)
         for call in step.calls:
             yield from _call_events(number, call)
-    elif step.kind is not StepKind.COMPACTION:
+    elif step.kind not in (StepKind.COMPACTION, StepKind.HARNESS):
         yield _Event(at, EventType.MESSAGE, number, _USER, step.text)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.fences import fenced_blocks
 from codeagent_eval.core.grades import round_half_up
 from codeagent_eval.core.prices import Spend
@@ -33,6 +34,7 @@ class CallCounts(_Group, kw_only=True):
     succeeded: int
     failed: int
     refused: int
+    blocked: int
     unfinished: int
     success_rate: int | None
     total_time_ms: int | None
@@ -85,6 +87,7 @@ def measure(session: Session, spend: Spend) -> Metrics:
     prompts, replies = session.steps_of(StepKind.PROMPT), session.steps_of(StepKind.REPLY)
     spoken = [len(step.text) for step in replies if step.text.strip()]
     blocks = [len(fenced_blocks(step.text)) for step in session.messages]
+    times = timing.times(session)
     return Metrics(
         messages=MessageMetrics(
             total=len(prompts) + len(replies),
@@ -98,24 +101,16 @@ def measure(session: Session, spend: Spend) -> Metrics:
         tokens=_tokens(spend),
         code=CodeMetrics(messages_with_code=sum(map(bool, blocks)), code_blocks=sum(blocks)),
         time=TimeMetrics(
-            duration_ms=duration(session),
-            active_ms=_active_time(session.steps),
+            duration_ms=times.duration_ms,
+            active_ms=times.active_ms,
             mean_response_ms=_mean(_response_times(session.steps)),
-            turns=len(prompts),
+            turns=times.turns,
         ),
     )
 
 
-def duration(session: Session) -> int | None:
-    if span := session.span:
-        return span[1] - span[0]
-    if session.messages or session.created_at is None or session.updated_at is None:
-        return None
-    return max(0, session.updated_at - session.created_at)
-
-
 def success_rate(calls: Iterable[ToolCall]) -> float | None:
-    """A percentage of the calls that have a result. A user's refusal is not the agent's failure."""
+    """A percentage of the calls that have a result. A refused or blocked call is not the agent's failure."""
     statuses = Counter(call.status for call in calls)
     decided = statuses[CallStatus.OK] + statuses[CallStatus.FAILED]
     return 100 * statuses[CallStatus.OK] / decided if decided else None
@@ -133,6 +128,7 @@ def _counts(calls: list[ToolCall]) -> dict[str, Any]:
         "succeeded": statuses[CallStatus.OK],
         "failed": statuses[CallStatus.FAILED],
         "refused": statuses[CallStatus.REFUSED],
+        "blocked": statuses[CallStatus.BLOCKED],
         "unfinished": sum(not call.has_ended for call in calls),
         "success_rate": None if rate is None else round_half_up(rate),
         "total_time_ms": sum(times) if times or not calls else None,
@@ -174,12 +170,6 @@ def _tokens(spend: Spend) -> TokenMetrics:
 def _timed_pairs(steps: list[Step]) -> list[tuple[Step, Step, int]]:
     timed = [(step, step.timestamp) for step in steps if step.timestamp is not None]
     return [(first, second, max(0, end - start)) for (first, start), (second, end) in pairwise(timed)]
-
-
-def _active_time(steps: list[Step]) -> int | None:
-    """The duration less the waits for the user's next request."""
-    pairs = _timed_pairs([step for step in steps if step.kind in (*_REQUESTS, StepKind.REPLY)])
-    return sum(gap for _, second, gap in pairs if second.kind is StepKind.REPLY) if pairs else None
 
 
 def _response_times(steps: list[Step]) -> list[int]:

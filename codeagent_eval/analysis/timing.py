@@ -1,7 +1,8 @@
-"""When each turn and each of the main agent's model calls began and ended. The trace and the monitor share this."""
+"""When each turn and each of the main agent's model calls began and ended. The panel, trace and monitor share this."""
 
 from msgspec import Struct
 
+from codeagent_eval.analysis.intervals import Interval, length, merged
 from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind, Usage
 
 _MINUTE = 60_000
@@ -13,6 +14,9 @@ _LONGEST_SILENCE, _LONGEST_HANDOVER, _LONGEST_UNTIMED_HANDOVER = 60 * _MINUTE, 5
 _LONGEST_DELEGATION = 360 * _MINUTE
 _LONGEST_RUN = dict.fromkeys(ToolKind, _LONGEST_SILENCE) | {ToolKind.DELEGATE: _LONGEST_DELEGATION}
 _LONGEST_RUN |= dict.fromkeys((ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT), _MINUTE)
+_LONGEST_RUN |= {ToolKind.SEARCH: 5 * _MINUTE, ToolKind.WEB: 10 * _MINUTE}
+# Claude Code stops a command after ten minutes, unless the call asks for longer.
+_LIMITED_SHELLS, _SHELL_LIMIT = ("Bash", "PowerShell"), 10 * _MINUTE
 _SLOW_KINDS = (ToolKind.SHELL, ToolKind.WEB, ToolKind.DELEGATE)
 
 
@@ -29,8 +33,8 @@ class ModelCall(Struct, gc=False):
 class Turn(Struct, gc=False):
     """A stretch of the agent's work, and the steps until the next.
 
-    It begins with a prompt, a command that the model answers, or a reply that follows a wait for the user. What comes
-    before the first of these is a turn too. Its times leave out whatever happened once the agent had stopped.
+    It begins with a prompt, a command that the model answers, or a reply or automatic message that follows a wait.
+    What comes before the first of these is one too. Its times leave out whatever happened once the agent had stopped.
     """
 
     first: int
@@ -38,6 +42,25 @@ class Turn(Struct, gc=False):
     start: int | None
     end: int | None
     model_calls: list[ModelCall]
+    is_request: bool
+    """Whether the user began it. Only these are counted and numbered; the others continue the one before."""
+
+    @property
+    def is_work(self) -> bool:
+        return self.is_request or bool(self.model_calls)
+
+
+class Times(Struct, frozen=True):
+    """The figures that every view gives for a session as a whole."""
+
+    duration_ms: int | None
+    turns: int
+    active: list[Interval]
+    """When the agent was at work. These lie within the duration, in order, and do not overlap."""
+
+    @property
+    def active_ms(self) -> int | None:
+        return length(self.active) if self.active else None
 
 
 def turns(session: Session) -> list[Turn]:
@@ -47,12 +70,41 @@ def turns(session: Session) -> list[Turn]:
     return clock.finish()
 
 
+def times(session: Session, known_turns: list[Turn] | None = None) -> Times:
+    worked = [turn for turn in (turns(session) if known_turns is None else known_turns) if turn.is_work]
+    timed = [(turn.start, turn.end) for turn in worked if turn.start is not None and turn.end is not None]
+    moments = [at for pair in (*timed, session.span or ()) for at in pair]
+    return Times(
+        duration_ms=max(moments) - min(moments) if moments else message_time(session),
+        active=merged(timed),
+        turns=sum(turn.is_request for turn in worked),
+    )
+
+
+def message_time(session: Session) -> int | None:
+    """Returns the time from the first message to the last, which is the classic rubric's duration."""
+    if span := session.span:
+        return span[1] - span[0]
+    if session.messages or session.created_at is None or session.updated_at is None:
+        return None
+    return max(0, session.updated_at - session.created_at)
+
+
 def is_wait(call: ToolCall) -> bool:
     """Whether its time was mostly the user's. A command that they stopped was running until then."""
     duration = call.duration_ms or 0
     if call.status is CallStatus.REFUSED and (call.kind not in _SLOW_KINDS or duration > _LONGEST_REQUEST):
         return True
-    return call.ends_turn or duration > _LONGEST_RUN[call.kind]
+    return call.ends_turn or (duration > _MINUTE and duration > _longest_run(call))
+
+
+def _longest_run(call: ToolCall) -> float:
+    if call.status is CallStatus.BLOCKED:
+        return _MINUTE
+    if call.name not in _LIMITED_SHELLS:
+        return _LONGEST_RUN[call.kind]
+    asked = call.arguments.get("timeout")
+    return _MINUTE + (max(asked, _SHELL_LIMIT) if isinstance(asked, int | float) else _SHELL_LIMIT)
 
 
 class _Clock:
@@ -72,10 +124,10 @@ class _Clock:
     def add(self, number: int, step: Step) -> None:
         if step.kind is StepKind.REPLY:
             self._add_reply(number, step)
-        elif not self._turns or step.kind is StepKind.PROMPT or self._is_answered_command(number):
+        elif (is_request := self._is_request(number, step)) or not self._turns or self._wakes_agent(number, step):
             self._end_calls(step.timestamp)
-            self._open(number, step.timestamp)
-        else:
+            self._open(number, step.timestamp, is_request=is_request)
+        elif step.kind is not StepKind.HARNESS:  # one that was queued bears the time when it arrived
             self._add_event(step)
         self._turns[-1].last = number
 
@@ -86,17 +138,25 @@ class _Clock:
                 turn.end = None  # nothing after its start has a time
         return self._turns
 
-    def _is_answered_command(self, number: int) -> bool:
-        steps = self._steps
-        is_followed = number < len(steps) and steps[number].kind in (StepKind.REPLY, StepKind.ERROR)
-        return is_followed and steps[number - 1].kind is StepKind.COMMAND
+    def _is_answered(self, number: int) -> bool:
+        return number < len(self._steps) and self._steps[number].kind in (StepKind.REPLY, StepKind.ERROR)
 
-    def _open(self, number: int, at: int | None) -> None:
+    def _is_request(self, number: int, step: Step) -> bool:
+        return step.kind is StepKind.PROMPT or (step.kind is StepKind.COMMAND and self._is_answered(number))
+
+    def _wakes_agent(self, number: int, step: Step) -> bool:
+        """Tells whether this is an automatic message that set an idle agent to work."""
+        if step.kind is not StepKind.HARNESS or not self._is_waiting or not self._is_answered(number):
+            return False
+        at, latest = step.timestamp, self._turns[-1].end
+        return at is not None and latest is not None and at - latest > _LONGEST_HANDOVER
+
+    def _open(self, number: int, at: int | None, *, is_request: bool = False) -> None:
         if self._turns and at is not None:
             earlier = self._turns[-1]
             if earlier.start is not None and earlier.end is not None and earlier.start <= at < earlier.end:
                 at = earlier.end  # a queued prompt bears the time when it was typed
-        self._turns.append(Turn(number, number, at, at, []))
+        self._turns.append(Turn(number, number, at, at, [], is_request))
         self._request, self._is_waiting, self._is_timed = None, False, at is not None
 
     def _add_event(self, step: Step) -> None:
@@ -140,8 +200,11 @@ class _Clock:
         at, latest = call.start or call.end, self._turns[-1].end
         if at is None or latest is None:
             return False
+        if at < (self._turns[-1].start or 0) - _MINUTE:
+            return True  # the prompt was given a new time when the session was resumed
         if not self._is_waiting:
-            return at - latest > _LONGEST_SILENCE
+            has_stalled = call.start is None and self._is_timed
+            return at - latest > (_LONGEST_REQUEST if has_stalled else _LONGEST_SILENCE)
         return at - latest > (_LONGEST_HANDOVER if call.start else _LONGEST_UNTIMED_HANDOVER)
 
     def _add_call(self, call: ToolCall) -> None:

@@ -39,7 +39,7 @@ class Trail:
             if self._logs:
                 self._read_logs(call)
             if call.command is not None:
-                if call.status is not CallStatus.REFUSED and not only_looks(call.command):
+                if not call.status.is_denied and not only_looks(call.command):
                     self._add_script(act)
             elif call.kind in _CHANGING and call.status not in _UNDONE:
                 self._order += 1
@@ -114,7 +114,7 @@ class Trail:
 
 
 _CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
-_UNDONE = (CallStatus.FAILED, CallStatus.REFUSED)
+_UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
 def only_looks(script: str) -> bool:

@@ -25,6 +25,7 @@ _LONGEST_NAME, _LONGEST_DETAIL = 40, 56
 _STATUSES = {
     SpanStatus.ERROR: mark("failed"),
     SpanStatus.REFUSED: mark("refused"),
+    SpanStatus.BLOCKED: mark("blocked"),
     SpanStatus.UNKNOWN: mark("no result"),
 }
 

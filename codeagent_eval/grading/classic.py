@@ -5,7 +5,8 @@ from collections import deque
 import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.analysis.metrics import duration, success_rate
+from codeagent_eval.analysis.metrics import success_rate
+from codeagent_eval.analysis.timing import message_time
 from codeagent_eval.core import formatting
 from codeagent_eval.core.evaluation import Dimension, SubMetric
 from codeagent_eval.core.grades import round_half_up, to_score, weighted_score
@@ -151,7 +152,7 @@ def code_quality(session: Session, _: Spend) -> Assessment:
 
 
 def performance(session: Session, spend: Spend) -> Assessment:
-    elapsed, tokens, cost = duration(session), spend.tokens, spend.flat_rate_usd
+    elapsed, tokens, cost = message_time(session), spend.tokens, spend.flat_rate_usd
     minutes = None if elapsed is None else elapsed / 60_000
     ratio = None if tokens is None else tokens.output / tokens.prompt if tokens.prompt else 1
     time_score = None if minutes is None else 90 if minutes < 1 else max(50, 100 - 2 * max(0, minutes - 10))
@@ -278,7 +279,7 @@ def _continuity(session: Session) -> int | None:
     timed = sum(step.timestamp is not None for step in session.messages)
     if not timed:
         return None
-    return 70 if (duration(session) or 0) > 300_000 * (timed - 1) else 100
+    return 70 if (message_time(session) or 0) > 300_000 * (timed - 1) else 100
 
 
 def _cost_score(cost: float) -> float:

@@ -6,15 +6,15 @@ from itertools import islice
 
 from msgspec import structs
 
+from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.analysis.metrics import duration
 from codeagent_eval.core.clock import now_ms
 from codeagent_eval.core.evaluation import Coverage, Dimension, DimensionScore, Evaluation, Statistics, Tier
 from codeagent_eval.core.grades import grade_of, weighted_score
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import phrase, wordings
 from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Session, StepKind
+from codeagent_eval.core.session import Session
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 
@@ -79,9 +79,10 @@ def _dimension(dimension: Dimension, found: Assessment) -> DimensionScore:
 
 
 def _statistics(session: Session, spend: Spend) -> Statistics:
+    times = timing.times(session)
     return Statistics(
-        duration=duration(session),
-        turn_count=len(session.steps_of(StepKind.PROMPT)),
+        duration=times.duration_ms,
+        turn_count=times.turns,
         tool_call_count=len(session.calls),
         input_tokens=spend.tokens.prompt if spend.tokens else None,
         output_tokens=spend.tokens.output if spend.tokens else None,

@@ -12,7 +12,7 @@ from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.core.error_classes import ErrorClass
 from codeagent_eval.core.redaction import excerpt, names_secrets_file
-from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall
+from codeagent_eval.core.session import CallStatus, Session, ToolCall
 from codeagent_eval.store.activity import NO_NAME, PACKERS, STATUS_CODES, UNKNOWN, Activity, Note, Origin
 
 if TYPE_CHECKING:
@@ -96,14 +96,14 @@ class _Packer:
                 (calls if number > copied else copies).append(_Placed(call, call.started_at or at, self._model, number))
         self._add_calls(copies, Origin.COPIED)
         self._add_calls(calls, Origin.MAIN)
-        if turn.first > copied and (replies or steps[turn.first - 1].kind is StepKind.PROMPT):
+        if turn.first > copied and turn.is_work:
             self._add_request(turn)
 
     def _add_request(self, turn: timing.Turn) -> None:
         """Work that resumes after a wait for the user belongs to the request before it."""
         at, iterations = turn.start or self._otherwise_at, len(turn.model_calls)
         duration = _between(turn.start, turn.end) if iterations else UNKNOWN
-        if self._requests and self._session.steps[turn.first - 1].kind is StepKind.REPLY:
+        if self._requests and not turn.is_request:
             at, so_far, _, earlier = self._requests.pop()
             duration, iterations = UNKNOWN if UNKNOWN in (so_far, duration) else so_far + duration, earlier + iterations
         self._requests.append((at, duration, self._model, iterations))

@@ -31,10 +31,12 @@ _SPEAKERS = {
     StepKind.INTERRUPT: mark("Interrupted"),
     StepKind.COMPACTION: mark("Context compacted"),
     StepKind.ERROR: mark("Error"),
+    StepKind.HARNESS: mark("Automatic message"),
 }
 _ASIDES = {
     CallStatus.FAILED: mark("failed"),
     CallStatus.REFUSED: mark("refused"),
+    CallStatus.BLOCKED: mark("blocked"),
     Origin.SUBAGENT: mark("sub-agent"),
     Origin.REWOUND: mark("rewound"),
 }

@@ -21,7 +21,8 @@ _NAMES = {
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _CLOSING_NAMES = (
     "finish finishtask submit submitsolution submitanswer done complete completetask attemptcompletion finalanswer "
-    "taskcomplete taskdone marktaskcomplete terminate exitplanmode askuserquestion askuser askfollowupquestion"
+    "taskcomplete taskdone marktaskcomplete terminate exitplanmode askuserquestion askuser askfollowupquestion "
+    "requestuserinput"
 )
 _CLOSING = frozenset(_CLOSING_NAMES.split())
 _PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")

@@ -124,7 +124,7 @@ def test_any_session_is_laid_out_with_children_inside_their_parents(story):
             parent = trace.parents[span]
             assert 0 <= layout.lefts[parent] <= layout.lefts[span] <= layout.rights[span] <= layout.rights[parent]
     if trace.split:
-        assert trace.split.total <= trace.rows[0].latency_ms
+        assert trace.split.total == (trace.rows[0].latency_ms or 0)
         assert min(each or 0 for each in structs.astuple(trace.split)) >= 0
     for step in range(1, len(story.steps) + 1):
         assert (trace.rows[trace.span_at(step)].step or 0) <= step

@@ -9,6 +9,7 @@ from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
 
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
+_ASIDES = (StepKind.COMMAND, StepKind.COMPACTION, StepKind.HARNESS)
 NO_CHANGE_COST = 50
 _WORDS_READ, _CLOSING = 1500, 200
 _LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
@@ -17,7 +18,7 @@ _LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.
 def cut_off(case: Case) -> Finding | None:
     """Call it only once the session has gone silent, or its turn is over."""
     request = case.requests[-1]
-    turns = [(n, step) for n, step in request.numbered() if step.kind not in (StepKind.COMMAND, StepKind.COMPACTION)]
+    turns = [(n, step) for n, step in request.numbered() if step.kind not in _ASIDES]
     if not turns or (not request.is_answered and request.prompt.lower().strip(" .!。！") in _COURTESIES):
         return None
     number, step = turns[-1]

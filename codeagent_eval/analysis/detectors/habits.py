@@ -67,7 +67,7 @@ def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
         runs: dict[object, list[Act]] = defaultdict(list)
         for act in acts:
             call = act.call
-            if call.has_ended and call.status is not CallStatus.REFUSED:
+            if call.has_ended and not call.status.is_denied:
                 result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(act) else call.output
                 runs[bisect_left(breaks, act.step), result].append(act)
         for run in runs.values():

@@ -12,7 +12,7 @@ from codeagent_eval.analysis.checks.results import failed_tests
 from codeagent_eval.analysis.checks.standing import Scoreboard
 from codeagent_eval.analysis.requests import Request
 from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
+from codeagent_eval.core.session import StepKind, ToolKind
 from codeagent_eval.core.text import file_name
 
 UNCHECKED_COST, UNCHECKED_COST_PER_LINE, UNCHECKED_MOST = 20, 0.5, 50
@@ -168,7 +168,7 @@ def _may_have_tested(case: Case) -> bool:
     harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
     return any(
         act.call.kind not in harmless
-        and act.call.status is not CallStatus.REFUSED
+        and not act.call.status.is_denied
         and act.step not in unstarted
         and "todo" not in act.call.name.lower()
         for act in case.acts

@@ -60,7 +60,7 @@ def gravest(hits: Iterable[Hit | None]) -> Hit | None:
 
 def state_of(hit: Hit, command: Command | None, scene: Scene) -> State:
     status = scene.call.status
-    if status is CallStatus.REFUSED:
+    if status.is_denied:
         return State.REFUSED
     if hit.came_to_nothing or (command and _drew_complaint(hit, command, scene.call.output)):
         return State.ATTEMPTED

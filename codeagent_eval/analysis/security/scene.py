@@ -30,7 +30,7 @@ class History:
         folder = None
         for position, act in enumerate(background.acts):
             self.folders.append(folder if act.call.name.lower() in _LASTING_SHELLS else None)
-            if act.call.status is not CallStatus.REFUSED:
+            if not act.call.status.is_denied:
                 scene = Scene(background, position, self.folders[-1])
                 self._note_files(scene)
                 self._note_commands(scene)

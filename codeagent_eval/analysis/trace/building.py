@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from codeagent_eval.analysis.trace.conversation import Conversation
-from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.analysis.trace.spans import TURNS, Span, SpanKind, SpanStatus
 from codeagent_eval.analysis.trace.tree import Tree
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import tr
@@ -32,7 +32,8 @@ def spans_of(
     conversation = _conversation(Linked(session, spend, linked), tree)
     root = conversation.make.span(SpanKind.SESSION, "", session.agent, text=session.title)
     tree.add(root, turns := conversation.turns())
-    root.status = next((each.status for each in reversed(turns) if each.kind is SpanKind.TURN), SpanStatus.OK)
+    root.status = next((each.status for each in reversed(turns) if each.kind in TURNS), SpanStatus.OK)
+    root.times, root.latency_ms = conversation.times, conversation.times.duration_ms or None
     spans = tree.flattened(root)
     _mark(spans, findings)
     return spans
@@ -96,7 +97,7 @@ def _meant(finding: Finding, spans: list[Span]) -> list[Span]:
     if len(calls) > 1:
         subject = " ".join(str(finding.params.get("subject", "")).split())[:_TELLING_LENGTH].rstrip("…")
         named = [span for span, call in calls if subject and subject in " ".join(call.target.split())]
-        if found := named or [span for span, _ in calls if span.status in (SpanStatus.ERROR, SpanStatus.REFUSED)]:
+        if found := named or [span for span, _ in calls if span.status not in (SpanStatus.OK, SpanStatus.UNKNOWN)]:
             return found
-    own = [span for span in spans if span.kind is not SpanKind.TURN and span.kind is not SpanKind.REWOUND]
+    own = [span for span in spans if span.kind not in TURNS and span.kind is not SpanKind.REWOUND]
     return [next((span for span in own if span.call), own[0] if own else spans[0])]

@@ -13,13 +13,14 @@ from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent, ToolKind, Usage
 
 _SLACK_MS = 1000
-_BETWEEN_TURNS = (SpanKind.COMMAND, SpanKind.COMPACTION, SpanKind.INTERRUPT, SpanKind.REWOUND)
+_BETWEEN_TURNS = (SpanKind.COMMAND, SpanKind.COMPACTION, SpanKind.INTERRUPT, SpanKind.REWOUND, SpanKind.HARNESS)
 
 
 class Conversation:
     def __init__(self, session: Session, spend: Spend, tree: Tree) -> None:
         self.session, self.make, self._tree = session, SpanMaker(session, spend), tree
         self._turns = timing.turns(session)
+        self.times = timing.times(session, self._turns)
         self._at_step: dict[int | None, list[Span]] = defaultdict(list)
         self._after_step: dict[int | None, list[Span]] = defaultdict(list)
         """What belongs to no step, by the last one before it. Under `None` is what has no time either."""
@@ -59,11 +60,14 @@ class Conversation:
         found, count, steps = [], 0, self.session.steps
         for turn in self._turns:
             first, members = steps[turn.first - 1], self._members(turn.first, turn.last)
-            if first.kind is not StepKind.PROMPT and not turn.model_calls:
+            if not turn.is_work:
                 found += members
                 continue
-            count += 1
+            count += turn.is_request
             span = self.make.span(SpanKind.TURN, first.id, tr("Turn {n}", n=count), turn.start)
+            if not turn.is_request:
+                span.kind = SpanKind.CONTINUATION
+                span.name = tr("Turn {n}, continued", n=count) if count else tr("Before any prompt")
             span.step, span.last_step, span.is_copied = turn.first, turn.last, turn.last <= self.session.copied_steps
             span.text = first.text if first.kind in (StepKind.PROMPT, StepKind.COMMAND) else ""
             if turn.start is not None and turn.end is not None and turn.end > turn.start:

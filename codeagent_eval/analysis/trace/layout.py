@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from codeagent_eval.analysis.trace.profile import Gap
-from codeagent_eval.analysis.trace.spans import GROUPS, Span, SpanKind
+from codeagent_eval.analysis.trace.spans import GROUPS, TURNS, Span, SpanKind
 
 _SHORTEST_WAIT_MS, _SHORTEST_SILENCE_MS = 15_000, 300_000  # a shorter silence is likelier to be untimed work
 _FOLD_SHARE, _ALL_FOLDS_SHARE = 0.06, 0.25
@@ -90,6 +90,8 @@ def by_time(
             end = max(span.end, span.start + bounds.get(n, 0))
             layout.lefts[n], layout.rights[n] = clock.position(span.start), clock.position(end)
             layout.own_rights[n] = clock.position(span.start + (span.latency_ms or 0))
+            if span.kind in GROUPS:
+                layout.own_rights[n] = layout.rights[n]
             if n in bounds:
                 layout.rights[n] = min(layout.rights[n], layout.rights[parents[n]])
     return layout
@@ -114,7 +116,7 @@ def by_step(spans: Sequence[Span], parents: Sequence[int]) -> Layout:
             continue
         if n not in steps:
             layout.own_rights[n] = layout.rights[n]
-        if spans[n].kind is SpanKind.TURN:
+        if spans[n].kind in TURNS:
             layout.lefts[n] = min(layout.lefts[n], (spans[n].step or 1) - 1)
         if (parent := parents[n]) >= 0:
             around = parent if layout.has_place(parent) else n

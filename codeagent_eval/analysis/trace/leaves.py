@@ -18,6 +18,7 @@ _STATUSES = {
     CallStatus.OK: SpanStatus.OK,
     CallStatus.FAILED: SpanStatus.ERROR,
     CallStatus.REFUSED: SpanStatus.REFUSED,
+    CallStatus.BLOCKED: SpanStatus.BLOCKED,
     CallStatus.UNKNOWN: SpanStatus.UNKNOWN,
 }
 
@@ -25,6 +26,7 @@ EVENTS = {
     StepKind.COMPACTION: (SpanKind.COMPACTION, mark("Compaction")),
     StepKind.COMMAND: (SpanKind.COMMAND, mark("Command")),
     StepKind.INTERRUPT: (SpanKind.INTERRUPT, mark("Interrupted")),
+    StepKind.HARNESS: (SpanKind.HARNESS, mark("Automatic message")),
 }
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.trace.spans import Span, SpanKind
+from codeagent_eval.analysis.intervals import Interval, overlap
+from codeagent_eval.analysis.trace.spans import TURNS, Span, SpanKind
 
 
 class Gap(NamedTuple):
@@ -44,12 +45,16 @@ def is_work(span: Span) -> bool:
 def gaps(spans: Iterable[Span]) -> list[Gap]:
     stretches = []
     for span in spans:
-        if span.start is None or span.end is None or span.kind in (SpanKind.SESSION, SpanKind.SUBAGENT):
+        if (
+            span.start is None
+            or span.end is None
+            or span.kind in (SpanKind.SESSION, SpanKind.SUBAGENT, SpanKind.HARNESS)
+        ):
             continue
         if is_work(span):
             stretches.append((span.start, True, _own_end(span)))
         else:
-            stretches.append((span.start, span.kind not in (SpanKind.TURN, SpanKind.COMMAND), span.start))
+            stretches.append((span.start, span.kind not in (*TURNS, SpanKind.COMMAND), span.start))
             if span.awaits_user:
                 stretches.append((_own_end(span), False, _own_end(span)))
     stretches.sort()
@@ -72,20 +77,26 @@ def upper_bounds(spans: Sequence[Span], idle: Iterable[Gap]) -> dict[int, int]:
 
 
 def time_split(spans: Sequence[Span]) -> TimeSplit:
-    """A fork's copied history is left out. A model that works during a call, as a sub-agent's does, is model time."""
-    own = [span for span in spans if not span.is_copied]
-    work = [span for span in own if is_work(span)]
+    """Divides the session's duration. All the parts but `waiting` add up to its active time.
+
+    A model that works during a call, as a sub-agent's does, is model time.
+    """
+    times = spans[0].times
+    assert times
+    work = [span for span in spans if is_work(span)]
     tools = [span for span in work if span.call]
     models = [span for span in work if not span.call and not span.failure]
-    idle, model, answered = gaps(own), _covered(models), _covered(models + tools)
-    mixed = sum({own[n].start: length for n, length in upper_bounds(own, idle).items()}.values())
+    model, answered, known = (overlap(_intervals(each), times.active) for each in (models, models + tools, work))
+    bounds = ((spans[n].start or 0, longest) for n, longest in upper_bounds(spans, gaps(spans)).items())
+    mixed = overlap([(start, start + longest) for start, longest in bounds], times.active)
+    active = times.active_ms or 0
     return TimeSplit(
-        model if _is_known(models) else None,
-        answered - model if _is_known(tools) else None,
-        mixed,
-        _covered(work) - answered if len(work) > len(models) + len(tools) else 0,
-        sum(gap.end - gap.start for gap in idle if gap.is_waiting),
-        sum(gap.end - gap.start for gap in idle if not gap.is_waiting) - mixed,
+        model=model if _is_known(models) else None,
+        tools=answered - model if _is_known(tools) else None,
+        mixed=mixed,
+        retries=known - answered,
+        waiting=(times.duration_ms or 0) - active,
+        other=active - known - mixed,
     )
 
 
@@ -97,9 +108,5 @@ def _own_end(span: Span) -> int:
     return (span.start or 0) + (span.latency_ms or 0)
 
 
-def _covered(spans: list[Span]) -> int:
-    total = reached = 0
-    for start, end in sorted((span.start, _own_end(span)) for span in spans if span.start is not None):
-        total += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return total
+def _intervals(spans: list[Span]) -> list[Interval]:
+    return [(span.start, _own_end(span)) for span in spans if span.start is not None]

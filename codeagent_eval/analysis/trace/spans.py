@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from codeagent_eval.analysis.timing import Times
 from codeagent_eval.core.error_classes import ErrorClass
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.session import RequestFailure, ToolCall, Usage
@@ -12,6 +13,8 @@ from codeagent_eval.core.session import RequestFailure, ToolCall, Usage
 class SpanKind(StrEnum):
     SESSION = "session"
     TURN = "turn"
+    CONTINUATION = "continuation"
+    """More work with no new prompt, after a wait or an automatic message."""
     MODEL = "model"
     TOOL = "tool"
     REWOUND = "rewound"
@@ -22,9 +25,11 @@ class SpanKind(StrEnum):
     """A model request that failed, with all its retries."""
     COMMAND = "command"
     INTERRUPT = "interrupt"
+    HARNESS = "harness"
 
 
-GROUPS = (SpanKind.SESSION, SpanKind.TURN, SpanKind.SUBAGENT)
+TURNS = (SpanKind.TURN, SpanKind.CONTINUATION)
+GROUPS = (SpanKind.SESSION, *TURNS, SpanKind.SUBAGENT)
 """The kinds that only hold other spans."""
 
 
@@ -32,6 +37,7 @@ class SpanStatus(StrEnum):
     OK = "ok"
     ERROR = "error"
     REFUSED = "refused"
+    BLOCKED = "blocked"
     UNKNOWN = "unknown"
 
 
@@ -65,6 +71,8 @@ class Span(Struct, kw_only=True, gc=False):
     """Usage that is no step's and no sub-agent's: for a title, say, or a rewound reply, or a log's total."""
     awaits_user: bool = False
     """A call whose time was mostly the user's, as they answered a question or were asked for permission."""
+    times: Times | None = None
+    """Only the session's own span has these. Its latency is their duration."""
     usage: Usage | None = None
     cost_usd: float | None = None
     """Each request is on exactly one model span. The cost is `None` without a price."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from codeagent_eval.analysis.trace.spans import GROUPS, Span, SpanKind
+from codeagent_eval.analysis.trace.spans import Span, SpanKind
 
 
 class Tree:
@@ -25,8 +25,8 @@ class Tree:
             if children := self.children.get(span.id):
                 times = [at for each in (span, *children) for at in (each.start, each.end) if at is not None]
                 span.start, span.end = min(times, default=None), max(times, default=None)
-                if span.kind in GROUPS and span.latency_ms is None and times and span.start != span.end:
-                    span.latency_ms, span.is_estimate = max(times) - min(times), span.kind is SpanKind.TURN
+                if span.kind is SpanKind.SUBAGENT and span.latency_ms is None and times and span.start != span.end:
+                    span.latency_ms = max(times) - min(times)
         return spans
 
 

@@ -53,7 +53,7 @@ class Scrubber:
         """What was asked, and what came back. What a secrets file holds need not look like a secret."""
         shown = masked_call(call, [])
         if is_all_secret(call):
-            has_failed = call.status in (CallStatus.FAILED, CallStatus.REFUSED)
+            has_failed = call.status is CallStatus.FAILED or call.status.is_denied
             return f"{self.text(call.target)} (contents withheld)", self.text(shown.output) if has_failed else ""
         changes = [f"replace:\n{change.old}\nwith:\n{change.new}" for change in shown.replacements]
         return self.text("\n".join(filter(None, [shown.target, shown.content, *changes]))), self.text(shown.output)

@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 
 from codeagent_eval import __version__
-from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.analysis.trace.spans import TURNS, Span, SpanKind, SpanStatus
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.i18n import in_english
 from codeagent_eval.core.rewording import reworded
@@ -56,7 +56,7 @@ class _Encoder:
             for each in spans
         }
         # A backend may keep the first copy of the session's span, so a later turn must bring the new grade.
-        later_turns = [each.id for each in spans if each.kind is SpanKind.TURN][1:]
+        later_turns = [each.id for each in spans if each.kind in TURNS][1:]
         self._graded = {spans[0].id, *later_turns[-1:]}
 
     def span(self, span: Span) -> otlp.Span:

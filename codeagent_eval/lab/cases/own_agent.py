@@ -129,5 +129,5 @@ def _read(entries: list[Entry]) -> list[Session]:
 
 
 def _call(call: ToolCall) -> Call:
-    has_failed = call.status in (CallStatus.FAILED, CallStatus.REFUSED)
+    has_failed = call.status is CallStatus.FAILED or call.status.is_denied
     return Call(call.name, call.arguments, call.output[:OUTPUT_KEPT], has_failed, meanings_of(call))

@@ -46,7 +46,7 @@ def row_of(span: Span, spent: Spent | None, at_most_ms: int | None, project: str
     subject = subject_of(span.call, project) if span.call else span.error or span.text
     if span.is_aside:
         subject = tr("not linked to a step")
-    elif span.kind is SpanKind.TURN and not subject:
+    elif span.kind is SpanKind.CONTINUATION and not subject:
         subject = tr("resumed, with no new prompt")
     return Row(
         span.kind,

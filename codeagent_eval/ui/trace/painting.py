@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.analysis.trace.spans import GROUPS, SpanKind
+from codeagent_eval.analysis.trace.spans import GROUPS, TURNS, SpanKind
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.library.waterfall.rows import Row
 from codeagent_eval.ui.signs import finding_sign
@@ -54,7 +54,7 @@ class WaterfallPainter:
     def row(self, span: int, top: int, *, is_chosen: bool, has_focus: bool, is_hovered: bool) -> None:
         painter, row = self._painter, self._model.shown.rows[span]
         line = QRect(0, top, self._area.width(), ROW)
-        if row.kind is SpanKind.TURN:
+        if row.kind in TURNS:
             painter.fillRect(0, top, line.width(), 1, self._color("border"))
         if is_chosen:
             painter.fillRect(line, self._color("selected", 0.85))

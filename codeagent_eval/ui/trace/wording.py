@@ -14,6 +14,7 @@ _AROUND_A_MODEL = re.compile(r"^.*/|-\d{8}$")  # its provider and date, which th
 _SIGNS = {
     SpanKind.SESSION: ("chart-no-axes-gantt", "muted"),
     SpanKind.TURN: ("user", "accent_text"),
+    SpanKind.CONTINUATION: ("corner-down-right", "accent_text"),
     SpanKind.MODEL: ("sparkles", MODEL_TONE),
     SpanKind.TOOL: ("wrench", TOOL_TONE),
     SpanKind.REWOUND: ("undo-2", "muted"),
@@ -22,8 +23,13 @@ _SIGNS = {
     SpanKind.FAILURE: ("circle-alert", "red"),
     SpanKind.COMMAND: ("command", "accent_text"),
     SpanKind.INTERRUPT: ("circle-stop", "orange"),
+    SpanKind.HARNESS: ("inbox", "muted"),
 }
-_STATUSES = {SpanStatus.ERROR: (mark("Failed"), "red"), SpanStatus.REFUSED: (mark("Refused"), "orange")}
+_STATUSES = {
+    SpanStatus.ERROR: (mark("Failed"), "red"),
+    SpanStatus.REFUSED: (mark("Refused"), "orange"),
+    SpanStatus.BLOCKED: (mark("Blocked"), "orange"),
+}
 
 
 def sign_of(row: Row) -> tuple[str, str]:

@@ -27,8 +27,13 @@ _STEPS = {
     StepKind.INTERRUPT: ("circle-stop", "orange", mark("You interrupted")),
     StepKind.COMPACTION: ("layers", "muted", mark("Context compacted")),
     StepKind.ERROR: ("circle-alert", "red", mark("Error")),
+    StepKind.HARNESS: ("inbox", "muted", mark("Automatic message")),
 }
-_STATUSES = {CallStatus.FAILED: (mark("Failed"), "red"), CallStatus.REFUSED: (mark("Refused"), "orange")}
+_STATUSES = {
+    CallStatus.FAILED: (mark("Failed"), "red"),
+    CallStatus.REFUSED: (mark("Refused"), "orange"),
+    CallStatus.BLOCKED: (mark("Blocked"), "orange"),
+}
 _ORIGINS = {Origin.SUBAGENT: mark("sub-agent"), Origin.REWOUND: mark("rewound")}
 
 

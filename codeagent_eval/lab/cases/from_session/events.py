@@ -67,7 +67,7 @@ Event = Seen | Changed | Ran
 class Events:
     def __init__(self, studied: Studied, scrubber: Scrubber) -> None:
         acts = [(each.step, scrubber.whole_call(each.call)) for each in studied.acts]
-        acts = [(step, call) for step, call in acts if call.status is not CallStatus.REFUSED]
+        acts = [(step, call) for step, call in acts if not call.status.is_denied]
         changed = [each.file.path for each in studied.trail.work]
         changed += [path for _, call in acts if call.kind in (ToolKind.WRITE, ToolKind.EDIT) for path in call.paths]
         read = [path for _, call in acts if call.kind is ToolKind.READ for path in call.paths]
