@@ -30,12 +30,7 @@ def _view(report: UsageReport) -> str:
     def line(name: str, totals: Totals) -> list[str]:
         tokens = totals.tokens
         counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
-        cost = (
-            tr("unpriced")
-            if totals.cost_usd is None
-            else dollars(totals.cost_usd) + ("+" if totals.unpriced_tokens else "")
-        )
-        return [name, *map(number, counts), cost]
+        return [name, *map(number, counts), totals.cost.text]
 
     header = [
         tr(_HEADINGS[report.by]),
@@ -52,4 +47,9 @@ def _view(report: UsageReport) -> str:
         n=report.totals.unpriced_tokens,
         models=one_line(listed(report.totals.unpriced_models)),
     )
-    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), unpriced)
+    estimated = report.totals.cost_is_estimate and tr(
+        "Estimated (~): {cost} for {models}, with no listed price. `prices --update` fetches newer prices.",
+        cost=dollars(report.totals.estimated_cost_usd),
+        models=one_line(listed(report.totals.estimated_models)),
+    )
+    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), estimated, unpriced)

@@ -11,9 +11,10 @@ from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_fla
 from codeagent_eval.cli.options import PATH, choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core import kinds, wording
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.formatting import UNKNOWN, dollars
+from codeagent_eval.core.formatting import UNKNOWN
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line
@@ -81,7 +82,7 @@ def validate(
 def _report(found: "Validation") -> str:
     heading = tr("{n} sessions of {tasks} tasks; {worked} worked.", n=found.n, tasks=found.tasks, worked=found.worked)
     method = [wording.tier(found.tier), found.rubric, *found.models]
-    method += [dollars(found.judging_cost_usd)] if found.models else []
+    method += [Cost(found.judging_cost_usd, found.judging_cost_is_estimate).text] if found.models else []
     measures = (found.score, found.likelihood, found.classic, found.fewer_steps)
     areas = [
         ["AUROC", "N", tr("SCORE"), tr("LIKELIHOOD"), tr("CLASSIC"), tr("FEWER STEPS")],

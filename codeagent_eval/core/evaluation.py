@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import UNSET, Struct, structs
 
+from codeagent_eval.core.costs import Cost, Estimate
 from codeagent_eval.core.findings import Finding, Outcome
 from codeagent_eval.core.phrases import Wording
 
@@ -60,7 +61,16 @@ class Statistics(_Part, kw_only=True):
     """Cached tokens included."""
     output_tokens: int | None = None
     total_cost: float | None = None
+    known_cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    cost_estimates: tuple[Estimate, ...] = ()
+    unpriced_models: tuple[str, ...] = ()
     flat_rate_cost: float | None = None
+    """The `classic` rubric scores this figure. It is not what anything cost."""
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.total_cost, self.known_cost_usd, self.cost_is_estimate)
 
 
 class Remark(_Part, kw_only=True):
@@ -138,6 +148,7 @@ class Judging(_Part, kw_only=True):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    cost_is_estimate: bool = False
     cached: int = 0
     """Answers that came from the cache, and so cost nothing."""
     notes: list[str] = []

@@ -46,6 +46,11 @@ class AppPaths:
         return self.data / "logs" / "app.jsonl"
 
     @property
+    def price_update(self) -> Path:
+        """The prices that the user last fetched."""
+        return self.data / "prices.json"
+
+    @property
     def settings(self) -> Path:
         return self.config / "settings.json"
 

@@ -1,198 +1,151 @@
-"""API list prices: the user's overrides, then litellm's bundled table, then our table of older models."""
+"""Prices requests: by the user's prices, the list price, the agent's logged cost, or the nearest listed model."""
 
-import importlib.util
 import math
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core import model_names, price_table, tariffs
+from codeagent_eval.core.costs import CAUTIOUS_INPUT, CAUTIOUS_OUTPUT, Basis, Cost, Estimate
+from codeagent_eval.core.costs import total_cost as total_cost
+from codeagent_eval.core.price_table import Match
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.core.settings import PriceOverride
 
 FLAT_INPUT_RATE, FLAT_OUTPUT_RATE = 0.00003, 0.00006
-_LONG_CONTEXT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
-_DATE_SUFFIX = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$")
-# Model families whose makers litellm files under a prefix that logs leave out.
-_MAKERS = {
-    "kimi": ("moonshot",),
-    "moonshot": ("moonshot",),
-    "glm": ("zai",),
-    "deepseek": ("deepseek",),
-    "gemini": ("gemini", "vertex_ai"),
-}
+_RULES_VERSION = 2
+"""Raise it when the same request would get another cost."""
+_FREE = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=0, output=0)))
+_CAUTIOUS = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=CAUTIOUS_INPUT, output=CAUTIOUS_OUTPUT)))
+_UNKNOWN_MODEL = "unknown"
 
 
-class Rates(NamedTuple):
-    """Dollars per token, for a request whose prompt is longer than `above_tokens`."""
+class Charge(NamedTuple):
+    """What one request cost."""
 
-    above_tokens: int
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
+    usd: float | None
+    saving: float = 0.0
+    """How much more it would have cost with no cache. A write that is never read is a loss."""
+    estimate: Estimate | None = None
 
-
-Tariff = tuple[Rates, ...]
-"""Longest prompts first. Empty for a model with no price."""
-
-
-class TokenLimits(NamedTuple):
-    context: int | None
-    reply: int | None
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.usd, self.estimate is not None)
 
 
 class Spend(Struct, frozen=True):
     tokens: Tokens | None
     """`None` if the source recorded no usage."""
-    cost_usd: float | None
-    """`None` unless every request has a price: a partial sum would pass for the whole."""
+    known_cost_usd: float | None
+    """The cost of the requests that have a price or an estimate. `None` if that says nothing of the whole."""
     unpriced_models: tuple[str, ...] = ()
-    costs: Sequence[float | None] = ()
-    """Of each request."""
-    savings: Sequence[float] = ()
-    """How much more each would have cost with no cache. A write that is never read is a loss."""
+    estimates: tuple[Estimate, ...] = ()
+    charges: Sequence[Charge] = ()
+
+    @property
+    def cost_usd(self) -> float | None:
+        """Is `None` unless every request is counted, since a partial sum would pass for the whole."""
+        return None if self.unpriced_models else self.known_cost_usd
+
+    @property
+    def costs(self) -> list[float | None]:
+        return [each.usd for each in self.charges]
 
     @property
     def flat_rate_usd(self) -> float | None:
+        """The `classic` rubric scores this figure. It is not what anything cost."""
         if self.tokens is None:
             return None
         return round(self.tokens.prompt * FLAT_INPUT_RATE + self.tokens.output * FLAT_OUTPUT_RATE, 10)
 
+    def cost_fields(self) -> dict[str, Any]:
+        """Returns the fields that every public record of a session's cost has, beside the whole cost."""
+        return {
+            "known_cost_usd": self.known_cost_usd,
+            "cost_is_estimate": bool(self.estimates),
+            "cost_estimates": self.estimates,
+            "unpriced_models": self.unpriced_models,
+        }
+
+
+class _Quote(NamedTuple):
+    tariff: tariffs.Tariff | None
+    estimate: Estimate | None = None
+
 
 class PriceBook:
-    def __init__(self, overrides: Mapping[str, PriceOverride] | None = None) -> None:
-        self._overrides = {model.lower(): _override_tariff(price) for model, price in (overrides or {}).items()}
+    def __init__(self, overrides: Mapping[str, PriceOverride] | None = None, update: Path | None = None) -> None:
+        """`update` is the file of updated prices, which need not exist."""
+        self._overrides = {model.lower(): price for model, price in (overrides or {}).items()}
+        self._update, self._is_cautious = update, False
+        self._quotes: dict[tuple[str | None, ...], _Quote] = {}
 
     def version(self) -> str:
         """Changes whenever a price may have, so that stored costs are worked out again."""
-        sizes = [table.stat().st_size for table in _tables()]
-        return f"{sizes}{sorted(self._overrides.items())}"
+        tables = price_table.bundled_version(), price_table.update_stamp(self._update)
+        return f"{_RULES_VERSION}{tables}{sorted(self._overrides.items())}"
+
+    def cautious(self) -> "PriceBook":
+        """Returns the book for our own calls, in which no hosted model is left without a price."""
+        book = PriceBook(self._overrides, self._update)
+        book._is_cautious = True
+        return book
 
     def spend(self, usage: Sequence[Usage], *, recorded: bool = False) -> Spend:
         """No usage means unknown, unless it is `recorded` that there was none, as for a fresh fork."""
         if not usage and not recorded:
             return Spend(None, None)
-        priced = [self._priced(record) for record in usage]
-        costs, savings = [cost for cost, _ in priced], [saving for _, saving in priced]
-        unpriced = {record.model or "unknown" for record, cost in zip(usage, costs, strict=True) if cost is None}
-        total = None if unpriced else round(math.fsum(cost or 0 for cost in costs), 10)
-        return Spend(Tokens.sum(record.tokens for record in usage), total, tuple(sorted(unpriced)), costs, savings)
+        charges = [self.charge(record) for record in usage]
+        unpriced = {each.model or _UNKNOWN_MODEL for each, it in zip(usage, charges, strict=True) if it.usd is None}
+        known = round(math.fsum(each.usd or 0 for each in charges), 10)
+        estimates = dict.fromkeys(each.estimate for each in charges if each.estimate)
+        tokens = Tokens.sum(record.tokens for record in usage)
+        return Spend(
+            tokens, None if unpriced and not known else known, tuple(sorted(unpriced)), tuple(estimates), charges
+        )
 
     def cost(self, usage: Usage) -> float | None:
-        return self._priced(usage)[0]
+        return self.charge(usage).usd
 
-    def _priced(self, usage: Usage) -> tuple[float | None, float]:
-        tokens = usage.tokens
-        prompt = tokens.prompt
-        if not (prompt or tokens.output):
-            return 0.0, 0.0
-        for rates in self._tariff(usage.model, usage.provider) if usage.model else ():
-            if prompt > rates.above_tokens:
-                cached = (
-                    tokens.cache_read * rates.cache_read
-                    + (tokens.cache_write - usage.cache_write_1h) * rates.cache_write
-                    + usage.cache_write_1h * rates.cache_write_1h
-                )
-                cost = tokens.input * rates.input + tokens.output * rates.output + cached
-                return cost, (prompt - tokens.input) * rates.input - cached
-        return None, 0.0
+    def charge(self, usage: Usage) -> Charge:
+        if not (usage.tokens.total or usage.searches):
+            return Charge(0.0)
+        key = (usage.model, usage.provider, usage.tier, usage.region)
+        tariff, estimate = self._quotes.get(key) or self._quotes.setdefault(key, self._quote(*key))
+        usd, saving = tariff.token_cost(usage) if tariff else (0.0, 0.0)
+        search_fees = usage.searches * (tariff.search_fee if tariff else tariffs.USUAL_SEARCH_FEE)
+        if usage.logged_cost and (estimate or not tariff):
+            return Charge(
+                usage.logged_cost + search_fees, saving, Estimate(usage.model or _UNKNOWN_MODEL, Basis.LOGGED)
+            )
+        return Charge(usd + search_fees, saving, estimate) if tariff else Charge(None)
 
-    def _tariff(self, model: str, provider: str | None) -> Tariff:
-        if self._overrides:
-            for name in _names(model, provider):
-                if override := self._overrides.get(name):
-                    return override
-        return _listed_tariff(model, provider)
-
-
-def _names(model: str, provider: str | None) -> Iterator[str]:
-    """The names that a model may be listed under, most exact first."""
-    model = model.lower()
-    bare = model.rpartition("/")[2]
-    for name in dict.fromkeys((model, bare, _DATE_SUFFIX.sub("", bare))):
-        if provider:
-            yield f"{provider.lower()}/{name}"
-        yield name
-        for maker in _MAKERS.get(name.partition("-")[0], ()):
-            yield f"{maker}/{name}"
+    def _quote(self, model: str | None, provider: str | None, tier: str | None, region: str | None) -> _Quote:
+        if not model:
+            return _Quote(None)
+        override = next(filter(None, map(self._overrides.get, model_names.spellings(model, provider))), None)
+        if not override and (model_names.runs_locally(model, provider) or model_names.is_free_offer(model)):
+            return _Quote(_FREE)
+        if not override and provider == model_names.LOOPBACK:
+            return _Quote(None)
+        match = price_table.load(self._update).match(model, provider)
+        if override:
+            return _quote_of(model, Match(model, tariffs.row_of(override), True), match, tier, region)
+        if match:
+            is_named_fast = "fast" in model_names.parse(model).variants - model_names.parse(match.name).variants
+            tier = tier or ("fast" if is_named_fast and not match.is_exact else None)
+            return _quote_of(model, match, match, tier, region)
+        return _Quote(_CAUTIOUS, Estimate(model, Basis.CAUTIOUS)) if self._is_cautious else _Quote(None)
 
 
-@cache
-def token_limits(model: str) -> TokenLimits:
-    row = next((each for each in _listed_rows(model, None) if each.get("max_input_tokens")), {})
-    return TokenLimits(row.get("max_input_tokens"), row.get("max_output_tokens"))
-
-
-@cache
-def _listed_tariff(model: str, provider: str | None) -> Tariff:
-    for row in _listed_rows(model, provider):
-        if row.get("input_cost_per_token") is not None and row.get("output_cost_per_token") is not None:
-            return _tariff_of(row)
-    return ()
-
-
-def _listed_rows(model: str, provider: str | None) -> Iterator[dict[str, Any]]:
-    rows = _rows()
-    for name in _names(model, provider):
-        row: dict[str, Any] = msgspec.json.decode(rows.get(name, b"{}"))
-        yield msgspec.json.decode(rows.get(row["alias_of"].lower(), b"{}")) if "alias_of" in row else row
-
-
-def _override_tariff(price: PriceOverride) -> Tariff:
-    per_million = {
-        "input_cost_per_token": price.input,
-        "output_cost_per_token": price.output,
-        "cache_read_input_token_cost": price.cache_read,
-        "cache_creation_input_token_cost": price.cache_write,
-    }
-    return _tariff_of({key: value / 1e6 for key, value in per_million.items() if value is not None})
-
-
-def _tariff_of(row: dict[str, Any]) -> Tariff:
-    tiers = [(int(found[2]) * 1000, found[1]) for key in row if (found := _LONG_CONTEXT.fullmatch(key))]
-    return tuple(_rates(row, above, suffix) for above, suffix in [*sorted(tiers, reverse=True), (-1, "")])
-
-
-def _rates(row: dict[str, Any], above_tokens: int, suffix: str) -> Rates:
-    def rate(key: str, otherwise: float = 0.0) -> float:
-        value = row.get(key + suffix, row.get(key))
-        return otherwise if value is None else float(value)
-
-    base = rate("input_cost_per_token")
-    write = rate("cache_creation_input_token_cost", base)
-    # Anthropic, which charges extra for a write, lists an hour-long one at twice the input price.
-    hour_write = rate("cache_creation_input_token_cost_above_1hr", 2 * base if write > base else write)
-    read = rate("cache_read_input_token_cost", base)
-    return Rates(above_tokens, base, rate("output_cost_per_token"), read, write, hour_write)
-
-
-@cache
-def _rows() -> dict[str, msgspec.Raw]:
-    rows: dict[str, msgspec.Raw] = {}
-    for table in _tables():
-        listed = msgspec.json.decode(table.read_bytes(), type=dict[str, msgspec.Raw])
-        rows.update((name.lower(), row) for name, row in listed.items())
-    rows.pop("sample_spec", None)
-    return rows
-
-
-def _tables() -> list[Path]:
-    tables = [resource("older-prices.json")]
-    # Found without importing litellm, which takes seconds.
-    spec = importlib.util.find_spec("litellm")
-    if spec and spec.origin:
-        tables.append(Path(spec.origin).with_name("model_prices_and_context_window_backup.json"))
-    return tables
-
-
-def total_cost(costs: Iterable[float | None]) -> float | None:
-    """`None` if any is unknown."""
-    known = list(costs)
-    return None if None in known else round(math.fsum(filter(None, known)), 10)
+def _quote_of(model: str, priced: Match, listed: Match | None, tier: str | None, region: str | None) -> _Quote:
+    """The rates are those of `priced`. What a tier or a region adds to them is taken from `listed`."""
+    name, row = (listed.name, listed.row) if listed else (model, {})
+    estimate = None if priced.is_exact else Estimate(model, Basis.SIMILAR_MODEL, priced.name)
+    tier_factor = tariffs.listed_tier_factor(name, row, tier) if tier else 1.0
+    if tier_factor is None:
+        tier_factor, estimate = tariffs.usual_tier_factor(tier or ""), estimate or Estimate(model, Basis.USUAL_TIER)
+    region_factor = tariffs.region_factor(row, region) if region else 1.0
+    return _Quote(tariffs.tariff_of(priced.row, tier, tier_factor, region_factor), estimate)

@@ -146,6 +146,14 @@ class Usage(Struct, kw_only=True, gc=False):
     timestamp: int | None = None
     cache_write_1h: int = 0
     """The part of `tokens.cache_write` that was kept for an hour, which costs more."""
+    tier: str | None = None
+    """The speed that it was served at, if not the standard one: `fast`, `priority`, `flex` or `batch`, say."""
+    region: str | None = None
+    """Where it had to be processed, such as `us`, if not anywhere."""
+    searches: int = 0
+    """The web searches that the provider ran for it, each of which has a fee."""
+    logged_cost: float | None = None
+    """What the agent says that its tokens cost, in dollars. It is used only where the model has no listed price."""
     companion: str | None = None
     """The file that it came from, if not the session's own. An agent's clean-up may remove that one first."""
     started_at: int | None = None

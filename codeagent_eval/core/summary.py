@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from codeagent_eval.core import formatting
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.costs import Cost, Estimate
 from codeagent_eval.core.findings import Mark, Outcome, Severity, Status
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing, Tokens
@@ -32,6 +33,9 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     failed_tool_calls: int = 0
     tokens: Tokens | None = None
     cost_usd: float | None = None
+    known_cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    cost_estimates: tuple[Estimate, ...] = ()
     unpriced_models: tuple[str, ...] = ()
     score: int | None = None
     grade: str | None = None
@@ -68,6 +72,9 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
         return file_name(self.project or "")
 
     @property
+    def cost(self) -> Cost:
+        return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
+
+    @property
     def cost_text(self) -> str:
-        unpriced = self.cost_usd is None and self.tokens is not None
-        return tr("unpriced") if unpriced else formatting.dollars(self.cost_usd)
+        return formatting.UNKNOWN if self.tokens is None and self.cost_usd is None else self.cost.text

@@ -140,7 +140,14 @@ def _request(usage: Usage) -> Json:
         cache_creation_input_tokens=tokens.cache_write or None,
         cache_creation={"ephemeral_1h_input_tokens": usage.cache_write_1h} if usage.cache_write_1h else None,
     )
-    extra |= {OURS: {"provider": usage.provider}} if usage.provider else {}
+    ours = _present(
+        provider=usage.provider or None,
+        tier=usage.tier,
+        region=usage.region,
+        searches=usage.searches or None,
+        logged_cost=usage.logged_cost,
+    )
+    extra |= {OURS: ours} if ours else {}
     metrics = _present(
         prompt_tokens=tokens.prompt,
         completion_tokens=tokens.output,
@@ -159,8 +166,16 @@ def _totals(session: Session, spend: Spend) -> Json:
         total_completion_tokens=tokens.output,
         total_cached_tokens=tokens.cache_read,
         total_cost_usd=spend.cost_usd,
-        extra={"total_cache_creation_input_tokens": tokens.cache_write},
+        extra={"total_cache_creation_input_tokens": tokens.cache_write} | _cost_marks(spend),
     )
+
+
+def _cost_marks(spend: Spend) -> Json:
+    marks = _present(
+        cost_is_estimate=bool(spend.estimates) or None,
+        known_cost_usd=spend.known_cost_usd if spend.unpriced_models else None,
+    )
+    return {OURS: marks} if marks else {}
 
 
 def _unique(name: str, taken: set[str]) -> str:

@@ -88,6 +88,7 @@ def _statistics(session: Session, spend: Spend) -> Statistics:
         output_tokens=spend.tokens.output if spend.tokens else None,
         total_cost=spend.cost_usd,
         flat_rate_cost=spend.flat_rate_usd,
+        **spend.cost_fields(),
     )
 
 

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 import msgspec
 from msgspec import Raw, structs
 
+from codeagent_eval.core.costs import total_cost
 from codeagent_eval.core.errors import AppError
 from codeagent_eval.core.operations import elapsed_ms
 from codeagent_eval.core.phrases import Words, words_of
-from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused, Queue
@@ -79,7 +79,14 @@ class Engine:
             trial = _with_replies(trial, attempt)
         if attempt.contestant.command:
             spend = self._caller.prices.spend(attempt.log.usage if attempt.log else [])
-            trial = structs.replace(trial, has_replies=True, tokens=spend.tokens, cost_usd=spend.cost_usd)
+            trial = structs.replace(
+                trial,
+                has_replies=True,
+                tokens=spend.tokens,
+                cost_usd=spend.cost_usd,
+                known_cost_usd=spend.known_cost_usd if spend.unpriced_models else None,
+                cost_is_estimate=bool(spend.estimates),
+            )
         return msgspec.json.encode((trial, attempt.detail)).decode()
 
     def _as_left(self, job: Job) -> WholeTrial:
@@ -116,5 +123,6 @@ def _with_replies(trial: Trial, attempt: Attempt) -> Trial:
         has_replies=True,
         tokens=Tokens.sum(tokens) if len(tokens) == len(replies) else None,
         cost_usd=total_cost(each.cost_usd for each in replies),
+        cost_is_estimate=any(each.cost_is_estimate for each in replies),
         was_cut_off=any(each.completion.cut_off for each in replies),
     )

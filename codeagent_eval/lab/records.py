@@ -1,7 +1,7 @@
 """Keeps runs in the library. A trial's result is stored in the transaction that takes it off the queue."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ class Spending(Struct, frozen=True):
     """Of every call whose tokens were reported, judges' too. `None` if one has no price."""
     unconfirmed_usd: float
     """The most that the other calls can have cost: those in flight, lost, or answered without a count."""
+    is_estimate: bool = False
 
 
 class Results(Struct, frozen=True):
@@ -154,11 +155,12 @@ def _standing(run: Run, counts: Counter[Status], busy: set[str]) -> Standing:
     return Standing(run, State.RUNNING if _queue_of(run.id) in busy else idle, counts)
 
 
-def _spending(groups: Iterable[tuple[bool, float, int]]) -> Spending:
-    found = {bool(is_reported): (round(cost, 10), unpriced) for is_reported, cost, unpriced in groups}
+def _spending(groups: list[tuple[bool, float, int, bool]]) -> Spending:
+    found = {bool(is_reported): (round(cost, 10), unpriced) for is_reported, cost, unpriced, _ in groups}
+    is_estimate = any(estimated for *_, estimated in groups)
     cost, unpriced = found.get(True, (0.0, 0))
     is_unknown = unpriced or (found and True not in found)
-    return Spending(None if is_unknown else cost, found.get(False, (0.0, 0))[0])
+    return Spending(None if is_unknown else cost, found.get(False, (0.0, 0))[0], is_estimate)
 
 
 def _queue_of(run_id: str) -> str:

@@ -46,7 +46,11 @@ def of_summary(results: Results) -> Json:
         return shared | kind.summary(results, contestant)
 
     models = [{"name": each.name} | figures(n) for n, each in enumerate(run.contestants)]
-    spending = {"costUsd": results.spending.cost_usd, "unconfirmedCostUsd": results.spending.unconfirmed_usd}
+    spending = {
+        "costUsd": results.spending.cost_usd,
+        "unconfirmedCostUsd": results.spending.unconfirmed_usd,
+        "costIsEstimate": results.spending.is_estimate,
+    }
     return of_standing(results.standing) | figures(None) | spending | {"models": models}
 
 
@@ -75,6 +79,7 @@ def of_trial(results: Results, trial: Trial) -> Json:
         "durationMs": trial.duration_ms,
         "tokens": trial.tokens,
         "costUsd": trial.cost_usd,
+        "costIsEstimate": trial.cost_is_estimate,
         "cutOff": trial.was_cut_off,
         "sessionId": session_id_of(run, trial) if trial.has_session else None,
     }
@@ -108,7 +113,7 @@ def render(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, R
     if file_format == "json":
         text = to_json(of_results(results, wholes, tasks))
     elif file_format == "csv":
-        columns = [*_COLUMNS.split(), *kind.columns]
+        columns = [*_COLUMNS.split(), *kind.columns, "costIsEstimate"]
         text = to_csv(columns, ([_cell(each[name]) for name in columns] for each in of_trials(results, wholes, tasks)))
     else:
         lines = filter(None, map(kind.line, of_trials(results, wholes, tasks)))

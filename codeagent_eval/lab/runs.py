@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from msgspec import Raw, Struct, field
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.phrases import Words
 from codeagent_eval.core.session import Tokens, session_id
@@ -127,6 +128,9 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
     tokens: Tokens | None = None
     cost_usd: float | None = None
     """Of the contestant's own replies, without any judge's."""
+    known_cost_usd: float | None = None
+    """Set only where some requests have no price, and so `cost_usd` is `None`."""
+    cost_is_estimate: bool = False
     has_replies: bool = False
     was_cut_off: bool = False
     has_session: bool = False
@@ -135,6 +139,10 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
     @property
     def status(self) -> Status:
         return self.outcome.status
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
 
 
 class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -145,6 +153,8 @@ class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
     started_at: int
     ended_at: int
     cost_usd: float | None
+    cost_is_estimate: bool = False
+    provider: str | None = None
     api_issues: list[str] = []
     """How each try before it failed."""
 

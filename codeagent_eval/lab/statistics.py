@@ -7,7 +7,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from codeagent_eval.core.prices import total_cost
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Status, Trial
 
@@ -69,6 +69,12 @@ class Tally(Struct, frozen=True, kw_only=True, rename="camel"):
     dimensions: dict[str, float]
     cut_off: int
     cost_usd: float | None
+    known_cost_usd: float | None
+    cost_is_estimate: bool
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
 
 
 def cells_of(trials: Iterable[Trial]) -> dict[tuple[int, int], Cell]:
@@ -89,6 +95,7 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
         if (score := cell.score) is not None:
             scores[results.headings[task].group].append(score)
     dimensions = {name: fmean(values) for name, values in scores.items()}
+    cost = Cost.sum(each.cost for each in trials if each.has_replies)
     return Tally(
         total=len(trials),
         passed=counts[Status.PASSED],
@@ -103,7 +110,9 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
         score=_mean(dimensions.values()),
         dimensions={name: round(value, 2) for name, value in dimensions.items() if name},
         cut_off=sum(each.was_cut_off for each in trials),
-        cost_usd=total_cost(each.cost_usd for each in trials if each.has_replies),
+        cost_usd=cost.whole_usd,
+        known_cost_usd=cost.usd,
+        cost_is_estimate=cost.is_estimate,
     )
 
 

@@ -34,6 +34,7 @@ class TrialSessions:
                 request=attempt.request_id(each),
                 tokens=each.completion.tokens,
                 model=model,
+                provider=each.provider,
                 timestamp=each.ended_at,
                 started_at=each.started_at,
                 ended_at=each.ended_at,

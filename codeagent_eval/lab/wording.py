@@ -1,5 +1,6 @@
 """A run's figures in words, alike in the window and on the command line."""
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.formatting import UNKNOWN, dollars
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.lab.kinds import vocabulary_of
@@ -48,11 +49,12 @@ def cell(found: Cell) -> str:
 
 
 def spent(spending: Spending) -> str:
-    if spending.cost_usd is not None and spending.unconfirmed_usd:
-        return tr(
-            "{cost}, and up to {more} more", cost=dollars(spending.cost_usd), more=dollars(spending.unconfirmed_usd)
-        )
-    return tr("unknown") if spending.cost_usd is None else dollars(spending.cost_usd)
+    if spending.cost_usd is None:
+        return tr("unknown")
+    cost = Cost(spending.cost_usd, spending.is_estimate).text
+    if spending.unconfirmed_usd:
+        return tr("{cost}, and up to {more} more", cost=cost, more=dollars(spending.unconfirmed_usd))
+    return cost
 
 
 def caveats(total: Tally, max_tokens: int) -> list[str]:

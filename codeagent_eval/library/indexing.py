@@ -44,7 +44,7 @@ class _Basis(Struct):
 
 def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
     """Store a batch in one transaction. Returns its size, and its problems by place."""
-    shelf, prices, stamp_prefix = batch.shelf, PriceBook(batch.shelf.prices), recipe(batch.shelf)
+    shelf, prices, stamp_prefix = batch.shelf, batch.shelf.price_book(), recipe(batch.shelf)
     paths = {entry.path for entry in batch.entries}
     problems: dict[str, str] = {}
     readings = list(read_entries(batch.entries, problems))
@@ -132,7 +132,8 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
     summary = summarise(own, spend)
     grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
-    detail = (summary.cost_usd is not None) + any(record.tokens.cache_read for record in session.usage)
+    is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
+    detail = is_listed_price + any(record.tokens.cache_read for record in session.usage)
     return batches.Content(
         session_id=session.id,
         parent_id=session.parent_id,

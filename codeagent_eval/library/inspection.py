@@ -8,7 +8,7 @@ from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.prices import PriceBook, Spend
+from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.settings import Depth
@@ -59,14 +59,14 @@ def dossier(
 
     whole, inherited, is_copy = _read(shelf, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
-    own, spend = priced_share(whole, inherited, PriceBook(shelf.prices))
+    own, spend = priced_share(whole, inherited, shelf.price_book())
     return compile_dossier(own, spend, rubric, depth, conditions_of(shelf, session_id)), packed
 
 
 def load(shelf: Shelf, session_id: str) -> tuple[Session, Spend]:
     """Raises `InputError` if the session can no longer be read, and no copy was kept."""
     whole, inherited, _ = _read(shelf, session_id)
-    return priced_share(whole, inherited, PriceBook(shelf.prices))
+    return priced_share(whole, inherited, shelf.price_book())
 
 
 def conditions_of(shelf: Shelf, session_id: str) -> Conditions:

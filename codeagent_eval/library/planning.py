@@ -9,7 +9,6 @@ from typing import Protocol
 from msgspec import Struct
 
 from codeagent_eval import __version__
-from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.presence import Sources
 from codeagent_eval.library.repairing import repair
@@ -84,7 +83,7 @@ def plan(shelf: Shelf, touched: Collection[str] | None = None) -> Plan:
         with database.writing(shelf.library) as store:
             inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
             for number in outdated:  # their files are gone, but their requests are stored, and perhaps a copy
-                retotal(store, number, inherited.get(number, ()), PriceBook(shelf.prices), stamp=stamp_prefix)
+                retotal(store, number, inherited.get(number, ()), shelf.price_book(), stamp=stamp_prefix)
             grades.expire_rows(store, outdated)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
@@ -119,7 +118,7 @@ def batches(shelf: Shelf, entries: Sequence[Entry], check_syntax: bool = True) -
 def recipe(shelf: Shelf) -> str:
     """Starts every stamp, so that a new version, rubric or price reads the sessions again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
-    parts = (__version__, rubric, PriceBook(shelf.prices).version())
+    parts = (__version__, rubric, shelf.price_book().version())
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
 
 

@@ -60,7 +60,7 @@ def bring_up_to_date(shelf: Shelf, session_id: str) -> bool:
 
 def regrade(work: Work) -> int:
     """Can run in a child process. Returns the number of rows."""
-    shelf, ids, prices = work.shelf, {row.session_id for row in work.rows}, PriceBook(work.shelf.prices)
+    shelf, ids, prices = work.shelf, {row.session_id for row in work.rows}, work.shelf.price_book()
     with database.reading(shelf.library) as store:
         said = labels.of_sessions(store, ids)
     results = [(row, _graded(row, session, said[row.session_id], prices)) for row, session in _sessions(work)]

@@ -22,7 +22,7 @@ def repair(shelf: Shelf, collection: int) -> None:
         for row in damage.damaged_rows(store, collection, Entry):
             warnings: list[Words] = []
             if row.session_id and row.summary is None:
-                summary = _from_copy(store, row.session_id, PriceBook(shelf.prices))
+                summary = _from_copy(store, row.session_id, shelf.price_book())
                 if summary is None:
                     summary = _from_usage(store, row.row, row.session_id)
                     warnings.append(phrase(mark("Its stored summary was damaged. Only its usage could be restored.")))

@@ -27,7 +27,7 @@ def settle(shelf: Shelf) -> list[Entry]:
         stale = []
         for row, (_, session_id) in listed.items():
             if (requests := now.get(row, set())) != before.get(row, set()):
-                retotal(store, row, requests, PriceBook(shelf.prices), stamp="")  # its grade is now stale
+                retotal(store, row, requests, shelf.price_book(), stamp="")  # its grade is now stale
                 if (copy := sessions.fullest_copies(store, collection, [session_id])[session_id]).is_present:
                     stale.append(msgspec.json.decode(copy.entry, type=Entry))
         sessions.apply_title_offers(store, collection)
@@ -42,7 +42,7 @@ def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBoo
         own = [each for each in records if each.request not in inherited]
         spend = prices.spend(own, recorded=bool(records))
         usage.replace_spend(store, {row: spend_lines(own, spend, summary.ended_at)})
-        summary.tokens, summary.cost_usd, summary.unpriced_models = spend.tokens, spend.cost_usd, spend.unpriced_models
+        summary = msgspec.structs.replace(summary, tokens=spend.tokens, cost_usd=spend.cost_usd, **spend.cost_fields())
         sessions.set_totals(store, row, summary, inherited, stamp)
 
 

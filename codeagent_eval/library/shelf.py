@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.core.settings import PriceOverride
 from codeagent_eval.sources.scan import Location
 
@@ -14,3 +15,7 @@ class Shelf(Struct, frozen=True, kw_only=True):
     locations: tuple[Location, ...]
     prices: dict[str, PriceOverride]
     keep_transcripts: bool
+    price_update: Path | None = None
+
+    def price_book(self) -> PriceBook:
+        return PriceBook(self.prices, self.price_update)

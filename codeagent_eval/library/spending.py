@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.formatting import local_time
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Listing, Tokens, Usage
@@ -21,6 +22,8 @@ GROUPINGS: dict[str, Callable[[Summary, SpendLine], str | None]] = {
     "project": lambda summary, _: summary.project,
     "agent": lambda summary, _: summary.agent,
 }
+_LineKey = tuple[int | None, str | None, bool, bool]
+"""The quarter of an hour, the model, whether it has a cost, and whether that is an estimate."""
 
 
 class Totals(Struct, kw_only=True, rename="camel"):
@@ -29,8 +32,16 @@ class Totals(Struct, kw_only=True, rename="camel"):
     tokens: Tokens
     cost_usd: float | None
     """Of the requests that have a price. `None` if there are requests, and none has."""
+    cost_is_estimate: bool
+    estimated_cost_usd: float
+    """The part of `cost_usd` that is estimated."""
+    estimated_models: list[str]
     unpriced_tokens: int
     unpriced_models: list[str]
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.cost_usd, self.cost_is_estimate, bool(self.unpriced_tokens))
 
 
 class Group(Totals, kw_only=True):
@@ -45,18 +56,20 @@ class UsageReport(Struct):
 
 def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None) -> list[SpendLine]:
     """One session's requests, summed for the library. A request with no time is put at `otherwise_at`."""
-    groups: dict[tuple[int | None, str | None, bool], list[tuple[Tokens, float, float, float]]] = defaultdict(list)
-    for record, cost, saving in zip(records, spend.costs, spend.savings, strict=True):
+    groups: dict[_LineKey, list[tuple[Tokens, float, float, float]]] = defaultdict(list)
+    for record, (cost, saving, estimate) in zip(records, spend.charges, strict=True):
         at = record.timestamp or otherwise_at
-        key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None)
+        key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None, estimate is not None)
         groups[key].append((record.tokens, cost or 0, saving, 0 if record.is_aside else cost or 0))
     lines = []
-    for (start, model, is_priced), members in groups.items():
+    for (start, model, is_priced, is_estimate), members in groups.items():
         tokens, costs, savings, of_steps = zip(*members, strict=True)
         total = Tokens.sum(tokens)
         counts = (total.input, total.output, total.cache_read, total.cache_write)
         cost = math.fsum(costs) if is_priced else None
-        lines.append(SpendLine(start, model, len(members), *counts, cost, math.fsum(savings), max(of_steps)))
+        lines.append(
+            SpendLine(start, model, len(members), *counts, cost, math.fsum(savings), max(of_steps), is_estimate)
+        )
     return lines
 
 
@@ -80,12 +93,16 @@ def report(shelf: Shelf, by: str) -> UsageReport:
 def _totals(members: list[tuple[int, SpendLine]]) -> dict[str, Any]:
     lines = [line for _, line in members]
     unpriced = [line for line in lines if line.cost is None]
+    estimated = [line for line in lines if line.is_estimate]
     has_price = len(unpriced) < len(lines) or not lines
     return {
         "sessions": len({row for row, _ in members}),
         "requests": sum(line.requests for line in lines),
         "tokens": _tokens(lines),
         "cost_usd": round(math.fsum(line.cost or 0 for line in lines), 10) if has_price else None,
+        "cost_is_estimate": bool(estimated),
+        "estimated_cost_usd": round(math.fsum(line.cost or 0 for line in estimated), 10),
+        "estimated_models": sorted({line.model or "unknown" for line in estimated}),
         "unpriced_tokens": _tokens(unpriced).total,
         "unpriced_models": sorted({line.model or "unknown" for line in unpriced}),
     }

@@ -29,5 +29,5 @@ def summarise(session: Session, spend: Spend) -> Summary:
         failed_tool_calls=[call.status for call in calls].count(CallStatus.FAILED),
         tokens=spend.tokens,
         cost_usd=spend.cost_usd,
-        unpriced_models=spend.unpriced_models,
+        **spend.cost_fields(),
     )

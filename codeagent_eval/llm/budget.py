@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.formatting import day_start, dollars
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import Words, phrase, sentences
-from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.core.prices import Charge, PriceBook
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.core.settings import Budgets
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.pricing import usage_of
 from codeagent_eval.store import database, model_calls
 
 WARN, ECONOMISE, REFUSE = 0.8, 1.0, 1.2
@@ -50,7 +52,7 @@ class Purse:
     """For one request. Until a call is answered it counts at its estimate, so calls at once cannot overspend."""
 
     def __init__(self, library: Path, budgets: Budgets, prices: PriceBook, account: Account | None = None) -> None:
-        self._library, self._budgets, self.prices = library, budgets, prices
+        self._library, self._budgets, self.prices = library, budgets, prices.cautious()
         self._account = account.name if account else None
         self._cap = account.cap_usd if account else None
         self._spent = 0.0
@@ -58,15 +60,14 @@ class Purse:
         self.usage: list[Usage | None] = []
         """Of each answered call. `None` where the provider did not say."""
 
-    @property
-    def has_limit(self) -> bool:
-        return self._budgets.per_request_usd is not None or self._budgets.per_day_usd is not None
+    def charge(self, endpoint: Endpoint, tokens: Tokens) -> Charge:
+        return self.prices.charge(usage_of(endpoint, tokens))
 
     def estimate(self, endpoint: Endpoint, prompt: Prompt) -> float | None:
-        return self.prices.cost(_usage(endpoint, prompt.estimated_tokens()))
+        return self.charge(endpoint, prompt.estimated_tokens()).usd
 
     def cost(self, endpoint: Endpoint, tokens: Tokens | None) -> float | None:
-        return self.prices.cost(_usage(endpoint, tokens)) if tokens else None
+        return self.charge(endpoint, tokens).usd if tokens else None
 
     def strain(self, estimates: Sequence[float | None]) -> Strain:
         """If these calls were made too."""
@@ -105,16 +106,16 @@ class Purse:
     def _check_cap(self, store: database.Store, estimate: float, *, is_reserved: bool = False) -> None:
         if self._account is None or self._cap is None or not estimate:
             return
-        spent = sum(cost for _, cost, _ in model_calls.spent_for(store, self._account))
+        spent = sum(cost for _, cost, *_ in model_calls.spent_for(store, self._account))
         if spent + (0 if is_reserved else estimate) > self._cap:
             words = mark("The cap of {cap} leaves no room for another call, which could cost {cost}.")
             raise OverCap(phrase(words, cap=dollars(self._cap), cost=dollars(estimate)), Fault.BUDGET)
 
     def _settle(self, call: int, endpoint: Endpoint, estimate: float, completion: Completion | None) -> None:
-        usage = _usage(endpoint, completion.tokens) if completion and completion.tokens else None
-        cost = self.prices.cost(usage) if usage else estimate if completion else 0
+        usage = usage_of(endpoint, completion.tokens) if completion and completion.tokens else None
+        cost = self.prices.charge(usage).cost if usage else Cost(estimate if completion else 0)
         with self._lock, database.writing(self._library, durable=False) as store:
-            self._spent += (cost or 0) - estimate
+            self._spent += (cost.usd or 0) - estimate
             if completion:
                 self.usage.append(usage)
                 model_calls.settle(store, call, completion.tokens, cost)
@@ -122,7 +123,7 @@ class Purse:
                 model_calls.release(store, call)
 
     def _strain(self, store: database.Store, more: float, *, is_reserved: bool = False) -> Strain:
-        if not more:  # what is free, or has no price, strains nothing
+        if not more:  # A local model strains no budget.
             return Strain()
         more = 0 if is_reserved else more
         today = model_calls.spent_since(store, day_start(date.today()))
@@ -146,7 +147,3 @@ class Purse:
             if limit
         ]
         return max(strains, key=lambda each: each.share, default=Strain())
-
-
-def _usage(endpoint: Endpoint, tokens: Tokens) -> Usage:
-    return Usage(request="", model=endpoint.model, tokens=tokens)

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import structs
 
 from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.costs import cost_notes
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.evaluation import Judging
 from codeagent_eval.core.events import CallWaiting, JudgeNote
@@ -20,7 +21,6 @@ from codeagent_eval.core.judge_events import CacheHit, JudgeCall, ModelFallback,
 from codeagent_eval.core.operations import elapsed_ms
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.phrases import Words, phrase
-from codeagent_eval.core.prices import token_limits
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.text import clip_middle
 from codeagent_eval.jobs.cancel import CancelToken
@@ -28,7 +28,7 @@ from codeagent_eval.llm.budget import ECONOMISE, REFUSE, WARN, Purse
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, UnusableReply
-from codeagent_eval.llm.providers import is_loopback
+from codeagent_eval.llm.pricing import token_limits
 from codeagent_eval.llm.questions import Answer, Lineup, Question
 
 T = TypeVar("T")
@@ -98,7 +98,8 @@ class Inquiry:
             input_tokens=spend.tokens.prompt if spend.tokens else None,
             output_tokens=spend.tokens.output if spend.tokens else None,
             cost_usd=spend.cost_usd,
-            notes=list(dict.fromkeys(map(str, self.notes))),
+            cost_is_estimate=bool(spend.estimates),
+            notes=[*dict.fromkeys(map(str, self.notes)), *cost_notes(spend.estimates)],
         )
 
     def _admit(self, questions: dict[int, Question[T]]) -> dict[int, Endpoint]:
@@ -111,10 +112,8 @@ class Inquiry:
         costs = {n: estimate(n, each) for n, each in endpoints.items()}
         strain = before = self._purse.strain(list(costs.values()))
         if before.share >= ECONOMISE and (cheaper := self.lineup.cheaper):
-            # With no price, only a model on this machine is known to be cheaper.
-            offers = {n: estimate(n, cheaper) for n in questions}
-            known = {n: cost or 0 for n, cost in offers.items() if cost is not None or is_loopback(cheaper.host)}
-            less = {n: cost for n, cost in known.items() if cost < (costs[n] or 0)}
+            offers = {n: estimate(n, cheaper) or 0 for n in questions}  # Only a local model has no price.
+            less = {n: cost for n, cost in offers.items() if cost < (costs[n] or 0)}
             endpoints |= dict.fromkeys(less, cheaper)
             strain = self._purse.strain(list((costs | less).values()))
         if strain.share >= REFUSE:
@@ -128,9 +127,6 @@ class Inquiry:
             )
         elif strain.share >= WARN:
             self._note(strain.phrase)
-        for n, endpoint in endpoints.items():
-            if costs[n] is None and self._purse.has_limit and not is_loopback(endpoint.host):
-                self._note(phrase(mark("{model} has no price, so no budget limits it."), model=endpoint.model))
         return endpoints
 
     def _pursue(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T] | ModelError:
@@ -187,7 +183,7 @@ class Inquiry:
                     raise UnusableReply(
                         phrase(mark("The reply was cut off twice. Choose a model that thinks less first."))
                     )
-                room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint.model).reply or 2**31)
+                room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint).reply or 2**31)
                 setback = "cut_off"
                 continue
             try:

@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.prices import token_limits
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.llm.messages import Endpoint, Prompt
+from codeagent_eval.llm.pricing import token_limits
 
 T = TypeVar("T")
 _CONTEXT_USED = 0.8  # tokens are only estimated
@@ -27,7 +27,7 @@ class Question(Generic[T]):
 
     def opening(self, endpoint: Endpoint) -> int:
         """The position of the first prompt that fits the model's context, where that is known."""
-        room = (token_limits(endpoint.model).context or float("inf")) * _CONTEXT_USED
+        room = (token_limits(endpoint).context or float("inf")) * _CONTEXT_USED
         fitting = (n for n, prompt in enumerate(self.prompts) if prompt.estimated_tokens().total <= room)
         return next(fitting, len(self.prompts) - 1)
 

@@ -65,16 +65,18 @@ def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary
     rows = spenders_after(store, [row for row, each in active.items() if covers(standing.project, each.project)], since)
     start, end = max(standing.since, since - since % QUARTER_HOUR_MS), min(standing.until, now + CLOCKS_APART_MS)
     spend = spend_between(store, start, end)
-    return sum(spend[row][0] for row in rows if row in spend)
+    return sum(spend[row].usd for row in rows if row in spend)
 
 
 def _alert(key: str, standing: Standing, percent: int, now: int) -> Alert:
     template = _TITLES[standing.period][standing.project is not None]
     text: Words = phrase(
         mark("{spent} of {limit}, at API list prices."),
-        spent=dollars(standing.spent_usd),
+        spent=standing.spent.text,
         limit=dollars(standing.limit_usd),
     )
+    if standing.is_estimate:
+        text = sentences(text, phrase(mark("Some of it is estimated.")))
     if standing.unpriced_tokens:
         text = sentences(
             text, phrase(mark("Another {tokens} tokens have no price."), tokens=compact(standing.unpriced_tokens))

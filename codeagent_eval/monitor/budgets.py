@@ -8,11 +8,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.formatting import day_start
 from codeagent_eval.core.projects import is_in
 from codeagent_eval.core.settings import AgentBudgets, Allowance
 from codeagent_eval.store import collections, database, sessions
-from codeagent_eval.store.budgets import spend_between
+from codeagent_eval.store.budgets import Spent, spend_between
 from codeagent_eval.store.database import Store
 
 Period = Literal["day", "month"]
@@ -30,6 +31,11 @@ class Standing(Struct, frozen=True, kw_only=True):
     unpriced_tokens: int
     session_ids: list[str]
     """Dearest first."""
+    is_estimate: bool = False
+
+    @property
+    def spent(self) -> Cost:
+        return Cost(self.spent_usd, self.is_estimate, bool(self.unpriced_tokens))
 
 
 def standings(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[Standing]:
@@ -42,15 +48,16 @@ def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int)
     limits, bounds = list(_limits(budgets)), _bounds(datetime.fromtimestamp(now / 1000).date())
     spend = {period: spend_between(store, *bounds[period]) for period in {period for _, period, _ in limits}}
     counted = sessions.counted(store, collection, {row for each in spend.values() for row in each}) if spend else {}
-    # By period and folder: the cost, negated to sort first, the session, and its unpriced tokens.
-    shares: dict[Period, dict[str | None, list[tuple[float, str, int]]]] = {period: {} for period in spend}
+    # By period and folder: each session, and what it spent.
+    shares: dict[Period, dict[str | None, list[tuple[str, Spent]]]] = {period: {} for period in spend}
     for period, by_row in spend.items():
-        for row, (cost, unpriced) in by_row.items():
+        for row, spent in by_row.items():
             if owner := counted.get(row):
-                shares[period].setdefault(owner[1], []).append((-cost, owner[0], unpriced))
+                shares[period].setdefault(owner[1], []).append((owner[0], spent))
     found = []
     for project, period, limit in limits:
-        own = sorted(each for folder, some in shares[period].items() if covers(project, folder) for each in some)
+        own = [each for folder, some in shares[period].items() if covers(project, folder) for each in some]
+        own.sort(key=lambda each: (-each[1].usd, each[0]))
         found.append(
             Standing(
                 project=project,
@@ -58,9 +65,10 @@ def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int)
                 since=bounds[period][0],
                 until=bounds[period][1],
                 limit_usd=limit,
-                spent_usd=round(math.fsum(-each[0] for each in own), 10),
-                unpriced_tokens=sum(each[2] for each in own),
-                session_ids=[each[1] for each in own],
+                spent_usd=round(math.fsum(spent.usd for _, spent in own), 10),
+                unpriced_tokens=sum(spent.unpriced_tokens for _, spent in own),
+                session_ids=[session_id for session_id, _ in own],
+                is_estimate=any(spent.is_estimate for _, spent in own),
             )
         )
     return found

@@ -58,6 +58,7 @@ def collect(cut: Cut, standings: Sequence[Standing]) -> list[Metric]:
     for each in standings:
         budgets.add_metric([each.period, each.project or ""], round(each.limit_usd - each.spent_usd, 10))
     priced, unpriced = where(spend, spend["priced"]), where(spend, ~spend["priced"])
+    estimated = where(spend, spend["estimated_cost"] > 0)
     return [
         counter("agent_requests", "Prompts that users gave.", turns, ()),
         histogram("agent_request_duration_seconds", "From a prompt to the end of its work.", turns, (), _TURN_SECONDS),
@@ -71,6 +72,7 @@ def collect(cut: Cut, standings: Sequence[Standing]) -> list[Metric]:
         histogram("agent_tool_call_duration_seconds", "Of agent_tool_calls_total.", main, ("tool",), _TOOL_SECONDS),
         tokens,
         counter("agent_cost_dollars", "At API list prices.", priced, ("model",), "cost"),
+        counter("agent_estimated_cost_dollars", "The estimated part of the cost.", estimated, ("model",), "cost"),
         counter("agent_unpriced_tokens", "Tokens with no known price, so in no cost.", unpriced, ("model",), "tokens"),
         budgets,
         counter("agent_errors", "Failed model and tool calls.", errors, ("source", "class", "handling", "origin")),

@@ -27,6 +27,7 @@ class Recurring(NamedTuple):
     """All that those sessions cost, as far as it is priced."""
     is_partly_priced: bool
     lead: Lead
+    estimated_usd: float
 
 
 class QualityReport(NamedTuple):
@@ -79,7 +80,8 @@ def _mean(scores: Array) -> float | None:
 def _recurring(cut: Cut, graded: Array) -> list[Recurring]:
     spend, findings, size = cut.snapshot.spend, cut.snapshot.findings, len(cut.snapshot.rows)
     hits = where(findings, (np.bincount(graded, minlength=size) > 0)[findings["session"]])
-    for name, weights in (("cost", spend["cost"]), ("priced", spend["priced"]), ("unpriced", ~spend["priced"])):
+    summed = {name: spend[name] for name in ("cost", "estimated_cost", "priced")} | {"unpriced": ~spend["priced"]}
+    for name, weights in summed.items():
         hits[name] = np.bincount(spend["session"], weights, size)[hits["session"]]
     found = [
         Recurring(
@@ -89,6 +91,7 @@ def _recurring(cut: Cut, graded: Array) -> list[Recurring]:
             priced_cost(rows),
             bool(rows["unpriced"].any()),
             cut.lead(rows, "cost"),
+            round(float(rows["estimated_cost"].sum()), 10),
         )
         for kind, rows in cut.groups(hits, "kind")
     ]

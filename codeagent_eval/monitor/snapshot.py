@@ -133,6 +133,7 @@ class Snapshot:
         }
         table["priced"] = ~np.isnan(table["cost"])
         table["cost"] = np.nan_to_num(table["cost"])
+        table["estimated_cost"] = table["cost"] * table.pop("is_estimate")
         table["tokens"] = table["input"] + table["output"] + table["cache_read"] + table["cache_write"]
         return table
 

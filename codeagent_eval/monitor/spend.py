@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.session import PlanLimit, Tokens
 from codeagent_eval.monitor.selection import Cut, Lead, Timeline, session_count
 from codeagent_eval.monitor.snapshot import Table
@@ -29,6 +30,13 @@ class Share(NamedTuple):
     dearest_usd: float | None
     """The cost of its dearest step. `None` if no step has a price."""
     to_dearest: Lead
+    estimated_usd: float
+    """The part of `cost_usd` that is estimated."""
+    is_dearest_estimated: bool
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.cost_usd, self.estimated_usd > 0, bool(self.unpriced_tokens))
 
     @property
     def cache_hit_rate(self) -> float | None:
@@ -48,6 +56,7 @@ class SpendReport(NamedTuple):
     timeline: Timeline
     unpriced_models: list[str]
     limits: list[Limit]
+    estimated_models: list[str]
 
 
 def spend_report(cut: Cut, by: str, measure: str) -> SpendReport:
@@ -67,6 +76,7 @@ def spend_report(cut: Cut, by: str, measure: str) -> SpendReport:
         _timeline(cut, lines, shares, measure),
         sorted(cut.names(np.unique(lines["model"][~lines["priced"]]))),
         _limits(cut),
+        sorted(cut.names(np.unique(lines["model"][lines["estimated_cost"] > 0]))),
     )
 
 
@@ -93,6 +103,8 @@ def _share(cut: Cut, key: str, lines: Table, measure: str, cost_before: float | 
         cut.lead(lines, measure),
         float(lines["dearest"].max(initial=0)) or None,
         cut.lead_by_peak(lines, "dearest"),
+        round(float(lines["estimated_cost"].sum()), 10),
+        bool(lines["dearest"].size and lines["estimated_cost"][lines["dearest"].argmax()]),
     )
 
 

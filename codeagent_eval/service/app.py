@@ -8,6 +8,7 @@ from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.events import Event
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.prices import PriceBook
 from codeagent_eval.core.private_files import protect_stored_files
 from codeagent_eval.core.settings import Settings, load_settings, save_settings, unknown_keys_warning
 from codeagent_eval.jobs.cancel import CancelToken
@@ -46,6 +47,9 @@ class App:
             settings = change(load_settings(self.paths.settings))
             save_settings(self.paths.settings, settings)
             self.settings = settings
+
+    def price_book(self) -> PriceBook:
+        return PriceBook(self.settings.prices, self.paths.price_update)
 
     def read_keys(self) -> None:
         """So that they are masked: the agent may have used the same ones. It can block on the keyring."""

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import msgspec
 from msgspec import Struct, structs
 
+from codeagent_eval.core.costs import Cost, total_cost
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.evaluation import Tier
 from codeagent_eval.core.events import BulkProgress
-from codeagent_eval.core.formatting import dollars
 from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.summary import SILENCE_MS, Summary
 from codeagent_eval.grading.reviewers import REVIEWERS
@@ -49,6 +48,7 @@ class Graded(Struct, frozen=True, rename="camel"):
     overall_score: int | None
     grade: str | None
     cost_usd: float | None
+    cost_is_estimate: bool = False
 
 
 class Failure(Struct, frozen=True, rename="camel"):
@@ -63,10 +63,11 @@ class Tally(Struct, frozen=True, rename="camel"):
     failed: list[Failure] = []
     remaining: int = 0
     cost_usd: float | None = 0.0
+    cost_is_estimate: bool = False
 
     def words(self) -> str:
         parts = [trn("{n} session evaluated", "{n} sessions evaluated", len(self.results))]
-        parts += [dollars(self.cost_usd)] if self.results and self.cost_usd is not None else []
+        parts += [Cost(self.cost_usd, self.cost_is_estimate).text] if self.results and self.cost_usd is not None else []
         parts += [tr("{n} failed", n=len(self.failed))] if self.failed else []
         parts += [tr("{n} not evaluated", n=self.remaining)] if self.remaining else []
         return " · ".join(parts)
@@ -145,7 +146,14 @@ def run(sessions: Sessions, approved: Sequence[Batch], cancel: CancelToken) -> T
             raise Paused(str(error)) if error.stops_all else error from None
         if result.judging is None:
             raise InputError(result.unscored_reason or tr("It could not be scored."))
-        graded = Graded(summary.id, result.id, result.overall_score, result.grade, result.judging.cost_usd)
+        graded = Graded(
+            summary.id,
+            result.id,
+            result.overall_score,
+            result.grade,
+            result.judging.cost_usd,
+            result.judging.cost_is_estimate,
+        )
         return msgspec.json.encode(graded).decode()
 
     at_once = max(1, app.settings.judge.concurrency // len(REVIEWERS))
@@ -179,4 +187,5 @@ def _tally(jobs: list[Job]) -> Tally:
         [Failure(job.subject, job.error) for job in jobs if job.error],
         sum(job.is_open for job in jobs),
         total_cost(each.cost_usd for each in results),
+        any(each.cost_is_estimate for each in results),
     )

@@ -52,5 +52,6 @@ class Scope(Struct, frozen=True):
             collection=name,
             locations=tuple(locations),
             prices=settings.prices,
+            price_update=paths.price_update,
             keep_transcripts=settings.keep_transcripts and not (self.demo or self.lab),  # these logs are our own
         )

@@ -18,7 +18,7 @@ from codeagent_eval.core.events import IndexProgress
 from codeagent_eval.core.findings import Outcome, Status, Verdict
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.operations import operation
-from codeagent_eval.core.prices import PriceBook, Spend
+from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session, StepKind
 from codeagent_eval.grading.cascade import first_questions, run_cascade
 from codeagent_eval.grading.dossier import Dossier, compile_dossier
@@ -63,6 +63,7 @@ class Validation(Struct, frozen=True, kw_only=True, rename="camel"):
     rubric: str
     models: list[str]
     judging_cost_usd: float | None
+    judging_cost_is_estimate: bool
     score: Separation
     likelihood: Separation
     classic: Separation
@@ -160,7 +161,7 @@ def _dossier(app: App, session: Session, options: Options, judges: Judges) -> Do
 
 
 def _spend(app: App, session: Session) -> Spend:
-    return PriceBook(app.settings.prices).spend(session.usage, recorded=bool(session.usage))
+    return app.price_book().spend(session.usage, recorded=bool(session.usage))
 
 
 def _steps(session: Session) -> int:
@@ -184,6 +185,7 @@ def _report(graded: list[_Graded], skipped: dict[str, str], options: Options) ->
         rubric=options.rubric,
         models=sorted({model for each in judged for model in each.models}),
         judging_cost_usd=sum(costs) if len(costs) == len(judged) else None,
+        judging_cost_is_estimate=any(each.cost_is_estimate for each in judged),
         score=score,
         likelihood=separation(chances, truths),
         classic=separation([each.classic for each in graded], truths),

@@ -9,6 +9,7 @@ from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import Step, StepKind
 
 TITLE_LENGTH = 120
+_USUAL_OPTIONS = {"", "standard", "default", "auto", "global", "not_available"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQLite to add up
 
@@ -64,3 +65,8 @@ def title_from_request(steps: Sequence[Step]) -> str:
         if asks and step.text.strip():
             return title(step.text)
     return next((title(step.text) for step in steps if step.kind is StepKind.COMMAND), "")
+
+
+def pricing_option(value: object) -> str | None:
+    """Returns a request's service tier or region, or `None` for the many ways of logging the usual one."""
+    return value.lower() if isinstance(value, str) and value.lower() not in _USUAL_OPTIONS else None

@@ -100,6 +100,13 @@ _VERSION_2 = (
     "CREATE TABLE erasures (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT)",
     # Version 1 could leave the text of a forgotten session in the files.
     "INSERT INTO erasures (session_id) SELECT session_id FROM forgotten",
+    # What decides a request's price beside its tokens, and which costs are estimates.
+    "ALTER TABLE usage ADD COLUMN tier TEXT",
+    "ALTER TABLE usage ADD COLUMN region TEXT",
+    "ALTER TABLE usage ADD COLUMN searches INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE usage ADD COLUMN logged_cost REAL",
+    "ALTER TABLE spend ADD COLUMN is_estimate INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE model_calls ADD COLUMN is_estimate INTEGER NOT NULL DEFAULT 0",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import msgspec
 from peewee import SQL, NodeList, fn
 
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import AnswerRow, ApprovedHostRow, ForgottenRow, ModelCallRow
@@ -15,9 +16,9 @@ def reserve(store: Store, timestamp: int, model: str, estimate: float, account: 
     return int(store.database.execute(query).lastrowid)
 
 
-def settle(store: Store, call: int, tokens: Tokens | None, cost: float | None) -> None:
+def settle(store: Store, call: int, tokens: Tokens | None, cost: Cost) -> None:
     counts = {"input": tokens.prompt, "output": tokens.output} if tokens else {}
-    store.run(ModelCallRow.update(cost=cost, **counts).where(ModelCallRow.id == call))
+    store.run(ModelCallRow.update(cost=cost.usd, is_estimate=cost.is_estimate, **counts).where(ModelCallRow.id == call))
 
 
 def release(store: Store, call: int) -> None:
@@ -29,10 +30,15 @@ def spent_since(store: Store, timestamp: int) -> float:
     return float(store.rows(query)[0][0])
 
 
-def spent_for(store: Store, account: str) -> list[tuple[bool, float, int]]:
-    """Calls whose tokens were reported, and the others: which of the two, their cost, and how many have no price."""
+def spent_for(store: Store, account: str) -> list[tuple[bool, float, int, bool]]:
+    """Sums the calls whose tokens were reported, and the others.
+
+    Each row says which of the two it is, their cost, how many have no price, and whether any is estimated.
+    """
     is_reported, cost = ModelCallRow.input.is_null(False), ModelCallRow.cost
-    query = ModelCallRow.select(is_reported, fn.total(cost), fn.count() - fn.count(cost))
+    query = ModelCallRow.select(
+        is_reported, fn.total(cost), fn.count() - fn.count(cost), fn.max(ModelCallRow.is_estimate)
+    )
     return store.rows(query.where(ModelCallRow.account == account).group_by(is_reported))
 
 

@@ -101,6 +101,10 @@ class UsageRow(Model):
     cache_write_1h = IntegerField()
     companion = TextField(null=True)
     is_aside = BooleanField()
+    tier = TextField(null=True)
+    region = TextField(null=True)
+    searches = IntegerField()
+    logged_cost = FloatField(null=True)
 
     class Meta:
         table_name = "usage"
@@ -123,6 +127,7 @@ class SpendRow(Model):
     """What caching saved, less what it cost."""
     dearest = FloatField()
     """The highest cost of one step's request."""
+    is_estimate = BooleanField()
 
     class Meta:
         table_name = "spend"
@@ -238,6 +243,8 @@ class ModelCallRow(Model):
     cost = FloatField(null=True)
     account = TextField(null=True)
     """The Lab run that it was made for."""
+    is_estimate = BooleanField(default=False)
+    """Whether the model had no listed price."""
 
     class Meta:
         table_name = "model_calls"

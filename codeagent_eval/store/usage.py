@@ -13,7 +13,8 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 QUARTER_HOUR_MS = 900_000
-_DETAILS = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion", "is_aside")
+_DETAILS: tuple[str, ...] = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion", "is_aside")
+_DETAILS += ("tier", "region", "searches", "logged_cost")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
 _details_of = attrgetter(*_DETAILS)
 
@@ -31,6 +32,7 @@ class SpendLine(NamedTuple):
     cost: float | None
     saved: float
     dearest: float
+    is_estimate: bool
 
 
 class Holder(NamedTuple):

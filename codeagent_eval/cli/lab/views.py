@@ -6,7 +6,7 @@ from msgspec import Raw
 
 from codeagent_eval.cli.lab import case_views, code_views, workflow_views
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.formatting import UNKNOWN, dollars, labelled, listed, local_time, number
+from codeagent_eval.core.formatting import UNKNOWN, labelled, listed, local_time, number
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import clip_middle, one_line
 from codeagent_eval.lab import wording
@@ -95,7 +95,7 @@ def _rates(found: Results) -> str:
         rates = {name: f"{wording.share(rate.value)} ({wording.interval(rate)})" for name, rate in own.items()}
         passed = tr("{n} of {total}", n=each.passed, total=each.passed + each.failed)
         score = number(each.score and round(each.score, 1))
-        cost = dollars(each.cost_usd if contestant.model or contestant.command else None)
+        cost = each.cost.text if (contestant.model or contestant.command) and each.cost.usd is not None else UNKNOWN
         rows.append([contestant.title, passed, *(rates.get(name, UNKNOWN) for name in names), score, cost])
     return table(rows, "<" + ">" * (len(names) + 3))
 

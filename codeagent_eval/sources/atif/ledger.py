@@ -9,7 +9,8 @@ from msgspec import structs
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.atif.records import FinalMetrics, Record
 from codeagent_eval.sources.atif.run import Run, Segment
-from codeagent_eval.sources.values import count, integer, mapping, moment, text
+from codeagent_eval.sources.logged_costs import amount, apply_rate, total_weight
+from codeagent_eval.sources.values import count, integer, mapping, moment, pricing_option, text
 
 _WRITE_KEYS = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
 # A sum of many requests must not be priced as one long prompt, so it is split below the lowest such tier.
@@ -42,7 +43,12 @@ def _of_agent(segments: Sequence[Segment], helpers: list[Usage]) -> list[Usage]:
         rest = [whole - part for whole, part in zip(structs.astuple(stated), structs.astuple(listed), strict=True)]
         if min(rest) >= 0:
             break
-    return items + _shares(Tokens(*rest), segments[:covered]) + later
+    totalled = items + _shares(Tokens(*rest), segments[:covered])
+    # Our own export's total is not the agent's word, and each of its requests keeps any cost that was logged.
+    if (cost := amount(final.total_cost_usd)) and not segments[covered - 1].document.ours:
+        uncosted = [each for each in totalled if not each.logged_cost]
+        apply_rate(uncosted + later, cost - sum(each.logged_cost or 0 for each in totalled), total_weight(uncosted))
+    return totalled + later
 
 
 def _has_totals(final: FinalMetrics | None) -> bool:
@@ -72,6 +78,10 @@ def _itemised(segment: Segment) -> list[Usage]:
             timestamp=moment(record.timestamp),
             cache_write_1h=min(count(for_an_hour), written),
             subagent=record.sidechain,
+            tier=pricing_option(metrics.ours.get("tier") or metrics.extras.get("speed")),
+            region=pricing_option(metrics.ours.get("region") or metrics.extras.get("inference_geo")),
+            searches=count(metrics.ours.get("searches", 0)),
+            logged_cost=amount(metrics.ours.get("logged_cost") or metrics.cost_usd),
         )
         found.append(usage)
     return found

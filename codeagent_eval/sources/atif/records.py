@@ -48,12 +48,14 @@ class Metrics(Extensible):
     prompt_tokens: Any = None
     completion_tokens: Any = None
     cached_tokens: Any = None
+    cost_usd: Any = None
 
 
 class FinalMetrics(Extensible):
     total_prompt_tokens: Any = None
     total_completion_tokens: Any = None
     total_cached_tokens: Any = None
+    total_cost_usd: Any = None
 
 
 class Record(Extensible):

@@ -2,7 +2,8 @@
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.claude_code.records import Message, Record, TokenCounts
-from codeagent_eval.sources.values import count, moment
+from codeagent_eval.sources.logged_costs import amount
+from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 
 class Ledger:
@@ -34,6 +35,7 @@ class Ledger:
             assert message.usage
             at = moment(record.timestamp)
             found.append(_usage(request, message.usage, message.model, at, companion, subagent))
+            found[-1].logged_cost = amount(record.cost)
             for index, iteration in enumerate(message.usage.iterations or ()):
                 if iteration.type == "advisor_message":  # the other kinds are already in the totals
                     found.append(
@@ -64,4 +66,8 @@ def _usage(
         companion=companion,
         subagent=subagent,
         cache_write_1h=min(for_an_hour, written),
+        # Anthropic's `priority` tier is capacity bought in advance, which is drawn down at the standard prices.
+        tier=pricing_option(counts.speed) or ("batch" if counts.service_tier == "batch" else None),
+        region=pricing_option(counts.inference_geo),
+        searches=count(mapping(counts.server_tool_use).get("web_search_requests", 0)),
     )

@@ -35,6 +35,10 @@ class TokenCounts(Struct, gc=False):
     cache_read_input_tokens: Number = None
     cache_creation_input_tokens: Number = None
     cache_creation: CacheSplit | None = None
+    speed: Any = None
+    service_tier: Any = None
+    inference_geo: Any = None
+    server_tool_use: Any = None
     iterations: "list[TokenCounts] | None" = None
     type: str | None = None
     model: str | None = None
@@ -55,6 +59,7 @@ class Attachment(Struct, rename="camel", gc=False):
 
 
 class ToolUseResult(Struct, rename="camel", gc=False):
+    search_count: Any = None
     agent_id: Any = None
 
 
@@ -84,6 +89,11 @@ class Record(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     summary: Any = None
     leaf_uuid: str | None = None
+    cost: Any = msgspec.field(default=None, name="costUSD")
+    total_cost: Any = msgspec.field(default=None, name="totalCostUSD")
+    model_usage: Any = None
+    has_unknown_model_cost: Any = None
+    start_time: Any = None
 
 
 _DECODER = msgspec.json.Decoder(Record)

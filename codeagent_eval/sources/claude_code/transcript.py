@@ -5,6 +5,7 @@ from pathlib import Path
 from codeagent_eval.core.phrases import Words, sentences
 from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent
 from codeagent_eval.sources import jsonl, values
+from codeagent_eval.sources.claude_code.costs import Costs
 from codeagent_eval.sources.claude_code.ledger import Ledger
 from codeagent_eval.sources.claude_code.records import (
     Message,
@@ -25,6 +26,7 @@ class Transcript:
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
         self._ledger = Ledger(entry.path)
+        self._costs = Costs()
         self._threads = {_MAIN: Thread()}
         self._thread_of: dict[str, str] = {}
         """Every record seen so far, by uuid."""
@@ -59,6 +61,7 @@ class Transcript:
         own = [title for leaf, title in self._summaries.items() if leaf in self._thread_of]
         offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._thread_of}
         main, usage = self._threads[_MAIN], self._ledger.usage()
+        self._costs.apply(usage)
         if not main.steps and not usage:
             return Reading(
                 entry=self._entry, title_offers=offers, problem=sentences(*self.warnings) if self.warnings else None
@@ -95,7 +98,9 @@ class Transcript:
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
             if message.model != "<synthetic>":
-                thread.add_reply(record, message, self._ledger.add(record, message, companion, name or None))
+                request = self._ledger.add(record, message, companion, name or None)
+                thread.add_reply(record, message, request)
+                self._costs.add_reply(record, blocks_of(message.content), request)
             elif record.is_api_error_message:
                 thread.add_error(record, text_of(blocks_of(message.content)))
         elif record.type == "user" and message:
@@ -103,6 +108,10 @@ class Transcript:
             thread.add_user(record, blocks, parent)
             if isinstance(result := record.tool_use_result, ToolUseResult) and result.agent_id and blocks:
                 self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
+            if isinstance(result, ToolUseResult) and result.search_count and blocks:
+                self._costs.add_searches(blocks[0].tool_use_id, result.search_count)
+        elif record.type == "cost-state":
+            self._costs.add_state(record)
         elif record.type == "system":
             thread.add_system(record)
         elif attached := record.attachment:

@@ -45,6 +45,7 @@ _TABLES = {
         "id model provider input_tokens output_tokens cache_read_tokens cache_creation_tokens recorded_at",
         "recorded_at",
     ),
+    "turn_cost_estimates": ("model_id input_tokens output_tokens usd created_at", "created_at"),
     "evaluations": ("id timestamp score grade data", "timestamp"),
 }
 # Every streamed fragment has a row, so most of this table is left in the file.

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.code_agent.tables import SessionRows
+from codeagent_eval.sources.logged_costs import amount, apply_rate, weight
 from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.values import count, moment, text
 
@@ -18,7 +19,21 @@ def read_usage(rows: SessionRows) -> list[Usage]:
         if turns and _counts(turns[-1]) == _counts(first):
             turns.pop()  # the same request, its ledger row written a moment after the turn ended
     # February writes zeros for the providers whose usage it does not record.
-    return [usage for usage in turns + ledger if usage.tokens.total]
+    found = [usage for usage in turns + ledger if usage.tokens.total]
+    _add_logged_costs(found, rows.tables["turn_cost_estimates"])
+    return found
+
+
+def _add_logged_costs(records: list[Usage], estimates: list[Row]) -> None:
+    """Code Agent prices only the main loop's uncached tokens, so its figures give a rate and not a total."""
+    by_model: dict[str | None, list[Row]] = defaultdict(list)
+    for row in estimates:
+        if amount(row["usd"]):
+            by_model[text(row["model_id"])].append(row)
+    for model, priced in by_model.items():
+        tokens = Tokens.sum(Tokens(count(row["input_tokens"]), count(row["output_tokens"])) for row in priced)
+        cost = sum(amount(row["usd"]) or 0 for row in priced)
+        apply_rate((each for each in records if each.model == model), cost, weight(tokens))
 
 
 def turn_request(rows: SessionRows, turn: Row) -> str:

@@ -62,7 +62,7 @@ def _host_format(native_id: str, result: Evaluation) -> dict[str, Any]:
         "toolCallCount": figures.tool_call_count or 0,
         "inputTokens": figures.input_tokens or 0,
         "outputTokens": figures.output_tokens or 0,
-        "totalCost": (figures.flat_rate_cost or 0) if figures.total_cost is None else figures.total_cost,
+        "totalCost": figures.cost.usd or 0,
     }
     data = {
         "id": result.id,

@@ -2,7 +2,7 @@
 
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.codex.records import Counts, Payload, Record
-from codeagent_eval.sources.values import count, moment
+from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 Total = tuple[int, ...]
 """Input, cached, written, output and their total, as Codex counts them."""
@@ -17,6 +17,8 @@ class Ledger:
         self._provider: str | None = None
         self._model: str | None = None
         self._first_model: str | None = None
+        self._tier: str | None = None
+        self._unbilled_searches = 0
         self._usage: dict[str, Usage] = {}
         self._previous: Total | None = _ZERO
         self._baselines = 0
@@ -47,8 +49,18 @@ class Ledger:
     def note_context(self, context: Payload) -> None:
         self._model = context.model or self._model
         self._first_model = self._first_model or self._model
+        self._tier = pricing_option(context.service_tier) if context.service_tier else self._tier
         if context.turn_id and context.turn_id != self._turn:
             self.start_turn(context.turn_id)
+
+    def note_settings(self, event: Payload) -> None:
+        """The event holds all of the thread's settings, so one with no tier ends fast mode."""
+        self._tier = pricing_option(mapping(event.thread_settings).get("service_tier"))
+
+    def note_search(self, call: Payload) -> None:
+        """The search is billed with the response that is being written. Opening a page has no fee."""
+        if not self.is_copy and mapping(call.action).get("type", "search") == "search":
+            self._unbilled_searches += 1
 
     def add_record(self, record: Record) -> str | None:
         """Note a `token_usage_record`. Returns the key of its request, if that is new."""
@@ -59,7 +71,7 @@ class Ledger:
             self.start_turn(payload.turn_id)
         self._turn_has_records = True
         while self._counted_in_turn:
-            del self._usage[self._counted_in_turn.pop()]
+            self._unbilled_searches += self._usage.pop(self._counted_in_turn.pop()).searches
         name = payload.response_id or f"{record.timestamp}#{record.line}"
         return self._add(name, total_of(payload.usage), record)
 
@@ -103,7 +115,10 @@ class Ledger:
             provider=self._provider,
             timestamp=moment(record.timestamp),
             companion=self._companion,
+            tier=pricing_option(record.payload.service_tier) if record.payload.service_tier else self._tier,
+            searches=self._unbilled_searches,
         )
+        self._unbilled_searches = 0
         return request
 
 

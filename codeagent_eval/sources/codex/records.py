@@ -89,6 +89,8 @@ class Payload(Struct, gc=False):
     info: TokenInfo | None = None
     usage: Counts | None = None
     response_id: str | None = None
+    service_tier: Any = None
+    thread_settings: Any = None
 
 
 class _Line(Payload, gc=False):

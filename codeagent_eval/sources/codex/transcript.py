@@ -134,6 +134,8 @@ class _Transcript:
             thread.link(self._ledger.add_record(record), record)
         elif kind in CALLS:
             self._calls.add_request(record)
+            if kind == "web_search_call":
+                self._ledger.note_search(payload)
         elif kind in OUTPUTS:
             self._calls.add_output(record)
             thread.end_reply()
@@ -184,6 +186,8 @@ class _Transcript:
             thread.note_retry(record)
             if failure := errors.failure_of(record, self._ledger.model, thread.steps[-1].id if thread.steps else None):
                 self._failures.retrying(failure, errors.attempt_number(payload))
+        elif kind == "thread_settings_applied":
+            self._ledger.note_settings(payload)
         elif kind == "compacted":
             thread.add_compaction(record)
         elif kind == "thread_rolled_back":

@@ -1,6 +1,7 @@
 """What one message spent. `step-finish` parts and the session's columns only repeat it."""
 
 from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.sources.logged_costs import amount
 from codeagent_eval.sources.opencode.records import Json, Message, Stored
 from codeagent_eval.sources.opencode.requests import model_of, times_of
 from codeagent_eval.sources.values import count, integer, mapping, text
@@ -24,6 +25,7 @@ def read_usage(stored: Stored, message: Message) -> Usage | None:
         model=model_of(message),
         provider=text(data.get("providerID") or model.get("providerID")) or None,
         timestamp=message.created or stored.header.created,
+        logged_cost=amount(data.get("cost")),
         started_at=started_at,
         ended_at=ended_at,
     )

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from codeagent_eval.core.formatting import dollars, number
+from codeagent_eval.core.formatting import number
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab import wording
@@ -76,7 +76,7 @@ class Scoreboard(QWidget):
             if decided
             else tr("No verdict yet"),
             tally.score is not None and tr("score {n}", n=f"{tally.score:.1f}".removesuffix(".0")),
-            tally.cost_usd and dollars(tally.cost_usd),
+            tally.cost.usd and tally.cost.text,
         ]
         lines = [" · ".join(str(each) for each in facts if each)]
         for rate in tally.pass_at_k[1:]:

@@ -7,7 +7,7 @@ from msgspec import Raw
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
-from codeagent_eval.core.formatting import compact, dollars, duration
+from codeagent_eval.core.formatting import compact, duration
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.lab.cases.kind import CaseKind
@@ -111,7 +111,7 @@ class TrialPane(QWidget):
             outcome.score is not None and tr("score {n}", n=f"{outcome.score:g}"),
             trial.duration_ms is not None and duration(trial.duration_ms),
             trial.tokens and tr("{n} tokens", n=compact(trial.tokens.total)),
-            trial.cost_usd and dollars(trial.cost_usd),
+            trial.cost.usd and trial.cost.text,
             trial.was_cut_off and tr("cut off"),
         ]
         line = row(

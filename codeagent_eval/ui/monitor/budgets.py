@@ -103,8 +103,8 @@ def _show_standing(meter: Meter, standing: Standing, is_known: bool) -> None:
     used = round(100 * spent / limit, 6)
     meter.show_use(
         f"{when} · {one_line(standing.project) if standing.project else tr('All projects')}",
-        tr("{spent} of {limit}", spent=words.cost(spent, bool(unpriced)), limit=dollars(limit)),
-        " · ".join(filter(None, [f"{int(used):,}%", left, unpriced])),
+        tr("{spent} of {limit}", spent=standing.spent.text, limit=dollars(limit)),
+        " · ".join(filter(None, [f"{int(used):,}%", left, tr("estimated") * standing.is_estimate, unpriced])),
         used,
     )
 

@@ -57,5 +57,6 @@ def _columns() -> list[Column[Summary]]:
         Column(tr("Of note"), state, 140),
         figure(tr("Score"), lambda each: each.score, 64, text=grade, mark=lambda each: ("", grade_tone(each.grade))),
         figure(tr("Tokens"), lambda each: each.tokens and each.tokens.total, 80, compact, is_extra=True),
-        figure(tr("Cost"), lambda each: each.cost_usd, 80, text=lambda e: e.cost_text, unit=tr("USD, list price")),
+        figure(tr("Cost"), lambda each: each.cost.usd, 88, text=lambda e: e.cost_text, unit=tr("USD, list price")),
+        Column(tr("Cost note"), lambda each: each.cost.marks),
     ]

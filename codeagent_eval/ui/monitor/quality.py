@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core import kinds
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.findings import Status
 from codeagent_eval.core.formatting import UNKNOWN, labelled, number
 from codeagent_eval.core.grades import grade_of, round_half_up
@@ -65,7 +66,8 @@ class FindingRow(QWidget):
         self.sessions.setText(words.sessions(found.sessions))
         self.share.setText(tr("{share} of the graded", share=words.rate(round(found.share) or found.share)))
         is_unknown = found.cost_usd is None and not found.is_partly_priced
-        self.cost.setText(UNKNOWN if is_unknown else words.cost(found.cost_usd, found.is_partly_priced))
+        cost = Cost(found.cost_usd, found.estimated_usd > 0, found.is_partly_priced)
+        self.cost.setText(UNKNOWN if is_unknown else cost.text)
         self.link.setAccessibleName(labelled(self.title.text(), f"{self.sessions.text()} · {self.cost.text()}"))
         self.link.setAccessibleDescription(self.advice.text())
         self.copy.setAccessibleDescription(self.title.text())
@@ -166,4 +168,5 @@ def _columns() -> list[Column[Recurring]]:
         Column(tr("Share of graded sessions"), lambda each: each.share, unit="%"),
         Column(tr("Cost of those sessions"), lambda each: each.cost_usd, unit=tr("USD, list price")),
         Column(tr("Advice"), lambda each: kinds.advice(each.kind)),
+        Column(tr("Cost note"), lambda each: Cost(each.cost_usd, each.estimated_usd > 0, each.is_partly_priced).marks),
     ]

@@ -5,6 +5,7 @@ from functools import partial
 
 from codeagent_eval.core import wording
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.formatting import (
     UNKNOWN,
     compact,
@@ -45,6 +46,7 @@ class SpendView(View[SpendReport]):
         self._tones: dict[str, str] = {}
         self._limits: list[Limit] = []
         self._wants_table = False
+        self._is_estimate = False
         self.cost = Figure(exits, "coins", tr("Cost at API list price"), _DEAREST)
         self.tokens = Figure(exits, "layers", tr("Tokens"), _DEAREST)
         self.cache = Figure(exits, "history", tr("Cache hit rate"), _DEAREST)
@@ -100,7 +102,8 @@ class SpendView(View[SpendReport]):
         series = [Series(self._names[key], self._tones[key]) for key in drawn]
         series += [Series(tr("Others"), "faint")] if OTHERS in report.timeline.keys else []
         is_cost = self.measure.value == "cost"
-        self.chart.show_timeline(report.timeline, series, dollars if is_cost else lambda n: compact(round(n)))
+        self._is_estimate = report.total.cost.is_estimate
+        self.chart.show_timeline(report.timeline, series, self._dollars if is_cost else lambda n: compact(round(n)))
         titles = {"model": tr("Spend by model"), "project": tr("Spend by project"), "agent": tr("Spend by agent")}
         self.table.rename(titles[by])
         self.table.show_items(self._columns(selection), report.shares, _price_note(report, selection))
@@ -120,7 +123,11 @@ class SpendView(View[SpendReport]):
             self.exits.inform(tr("No step of “{name}” has a cost of its own in the logs.", name=name))
 
     def _chart_as_csv(self) -> str:
-        return self.chart.as_csv(tr("USD, list price") if self.measure.value == "cost" else tr("tokens"))
+        money = tr("USD, with estimates") if self._is_estimate else tr("USD, list price")
+        return self.chart.as_csv(money if self.measure.value == "cost" else tr("tokens"))
+
+    def _dollars(self, usd: float) -> str:
+        return Cost(usd, self._is_estimate and usd > 0).text
 
     def _show_figures(self, report: SpendReport, selection: Selection) -> None:
         total, change = report.total, _change(report.total)
@@ -130,10 +137,12 @@ class SpendView(View[SpendReport]):
             )
         elif total.unpriced_tokens:
             note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
+        elif total.estimated_usd:
+            note = tr("{cost} of it estimated", cost=dollars(total.estimated_usd))
         else:
             note = words.sessions(total.sessions)
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
-        self.cost.show_value(words.cost(total.cost_usd, bool(total.unpriced_tokens)), note, total.lead, tip)
+        self.cost.show_value(total.cost.text, note, total.lead, tip)
         output = tr("{n} output", n=compact(total.tokens.output))
         self.tokens.show_value(compact(total.tokens.total), output, total.lead, wording.token_buckets(total.tokens))
         saved = total.saved_usd or 0
@@ -145,7 +154,10 @@ class SpendView(View[SpendReport]):
 
     def _columns(self, selection: Selection) -> list[Column[Share]]:
         def cost(share: Share) -> str:
-            return words.cost(share.cost_usd, bool(share.unpriced_tokens))
+            return share.cost.text
+
+        def dearest(share: Share) -> str:
+            return Cost(share.dearest_usd, share.is_dearest_estimated).text if share.dearest_usd else UNKNOWN
 
         def saved(usd: float | None) -> str:
             return words.signed_dollars(usd).lstrip("+")
@@ -178,11 +190,12 @@ class SpendView(View[SpendReport]):
                 tr("Dearest step"),
                 lambda each: each.dearest_usd,
                 112,
-                dollars,
+                text=dearest,
                 unit="USD",
                 mark=lambda each: ("", "accent_text" if each.dearest_usd else "muted"),
                 follow=self._to_dearest_step,
             ),
+            Column(tr("Estimated part of the cost"), lambda each: each.estimated_usd, unit="USD"),
         ]
 
     def _make_meter(self, position: int) -> Meter:
@@ -203,12 +216,18 @@ def _price_note(report: SpendReport, selection: Selection) -> str:
     ]
     if selection.period:
         notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
+    if report.total.estimated_usd:
+        estimated = tr("Estimated (~): {cost} for {models}, with no listed price.")
+        notes.append(estimated.format(cost=dollars(report.total.estimated_usd), models=_few(report.estimated_models)))
     if report.total.unpriced_tokens:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
-    if named := [words.name(each) for each in report.unpriced_models if each]:
-        models = listed(named[:6]) + ("…" if named[6:] else "")
-        notes.append(tr("Add one in Settings for {models}.", models=models))
+    if named := [each for each in report.unpriced_models if each]:
+        notes.append(tr("Add one in Settings for {models}.", models=_few(named)))
     return in_sequence(*notes)
+
+
+def _few(models: list[str]) -> str:
+    return listed(map(words.name, models[:6])) + ("…" if models[6:] else "")
 
 
 def _show_limit(meter: Meter, limit: Limit) -> None:

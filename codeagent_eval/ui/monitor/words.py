@@ -48,12 +48,6 @@ def in_full(timestamp: int | None) -> str | None:
     return None if text == UNKNOWN else text
 
 
-def cost(usd: float | None, is_partial: bool = False) -> str:
-    if usd is None:
-        return tr("unpriced")
-    return f"≥ {dollars(usd)}" if is_partial else dollars(usd)
-
-
 def signed_dollars(usd: float | None) -> str:
     if usd is None or abs(usd) < 0.005:
         return dollars(None if usd is None else 0)

@@ -1,0 +1,36 @@
+"""Decides whether a model that we call is the hosted one of its name, with that one's price and context size."""
+
+import re
+
+from codeagent_eval.core import model_names, price_table
+from codeagent_eval.core.price_table import TokenLimits
+from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.llm.messages import Endpoint
+from codeagent_eval.llm.providers import is_loopback, route_of
+
+# These prefixes name only the protocol that a server speaks, and not who runs the model.
+_PROTOCOL_ROUTES = ("openai", "openai_like", "custom_openai", "hosted_vllm")
+_REGIONAL_HOST = re.compile(r"(us|eu)\.api\.openai\.com")
+
+
+def is_local(endpoint: Endpoint) -> bool:
+    """A server on this machine that offers Claude, say, can only be a gateway to the hosted model."""
+    if model_names.runs_locally(endpoint.model, None):
+        return True
+    is_any_server = "/" not in endpoint.model or route_of(endpoint.model) in _PROTOCOL_ROUTES
+    return is_loopback(endpoint.host) and is_any_server and not model_names.has_closed_weights(endpoint.model)
+
+
+def provider_of(endpoint: Endpoint) -> str | None:
+    return model_names.LOOPBACK if is_local(endpoint) else None
+
+
+def usage_of(endpoint: Endpoint, tokens: Tokens) -> Usage:
+    regional = _REGIONAL_HOST.fullmatch(endpoint.host)
+    region = regional[1] if regional else None
+    return Usage(request="", model=endpoint.model, provider=provider_of(endpoint), region=region, tokens=tokens)
+
+
+def token_limits(endpoint: Endpoint) -> TokenLimits:
+    """A local server's limits are whatever it was started with, so they are unknown."""
+    return TokenLimits() if is_local(endpoint) else price_table.load().token_limits(endpoint.model)

@@ -1,0 +1,82 @@
+"""Reads what changes the price of Claude Code's requests: its web searches, and the costs that it logs itself."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.tariffs import USUAL_SEARCH_FEE
+from codeagent_eval.sources.claude_code.records import Block, Record
+from codeagent_eval.sources.logged_costs import amount, apply_rate, total_weight, weight
+from codeagent_eval.sources.values import count, mapping, moment, text
+
+_TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_ANY_MODEL = ""
+
+
+class _Total(NamedTuple):
+    """What one run of Claude Code had spent on one model's tokens, when it last said."""
+
+    cost: float
+    weight: float
+    until: int | None
+
+
+class Costs:
+    def __init__(self) -> None:
+        self._search_requests: dict[str, str] = {}
+        self._searches = Counter[str]()
+        self._totals: dict[str, dict[str, _Total]] = defaultdict(dict)
+        self._last_reply: Record | None = None
+
+    def add_reply(self, record: Record, blocks: Sequence[Block], request: str) -> None:
+        self._last_reply = record
+        for block in blocks:
+            if block.name == "WebSearch" and block.id:
+                self._search_requests[block.id] = request
+
+    def add_searches(self, call_id: str | None, searches: object) -> None:
+        """The WebSearch tool makes a request that is not logged, so its fee goes to the one that called it."""
+        if request := self._search_requests.pop(call_id or "", None):
+            self._searches[request] += count(searches)
+
+    def add_state(self, record: Record) -> None:
+        """Notes a `cost-state` record, whose figures are running totals of the run that began at `startTime`."""
+        if record.has_unknown_model_cost:  # It then used its default model's prices, whoever made the model.
+            return
+        by_model: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for model, spent in (mapping(record.model_usage) or {_ANY_MODEL: {"costUSD": record.total_cost}}).items():
+            if amount(mapping(spent).get("costUSD")):
+                by_model[_plain(model)].append(spent)
+        until = moment(self._last_reply.timestamp) if self._last_reply else None
+        for model, parts in by_model.items():
+            cost = sum(each["costUSD"] - count(each.get("webSearchRequests")) * USUAL_SEARCH_FEE for each in parts)
+            tokens = Tokens.sum(Tokens(*(count(each.get(key)) for key in _TOKEN_KEYS)) for each in parts)
+            self._totals[model][text(record.start_time)] = _Total(cost, weight(tokens), until)
+
+    def apply(self, usage: Sequence[Usage]) -> None:
+        for record in usage if self._searches else ():
+            record.searches = max(record.searches, self._searches[record.request])
+        by_model: dict[str, list[Usage]] = defaultdict(list)
+        for record in usage if self._totals else ():
+            by_model[_plain(record.model or "")].append(record)
+        for model, records in by_model.items():
+            if runs := self._totals.get(model) or (len(by_model) == 1 and self._totals.get(_ANY_MODEL)):
+                _apply_totals(list(runs.values()), records)
+
+
+def _apply_totals(runs: list[_Total], records: list[Usage]) -> None:
+    last = runs[-1]
+    logged_by_then = total_weight(each for each in records if (each.timestamp or 0) <= (last.until or 0))
+    if not last.weight:
+        apply_rate(records, last.cost, logged_by_then)
+        return
+    # A resumed run may carry the earlier totals on, or start again from nothing.
+    counted = [last] if last.weight >= logged_by_then - 1 else [each for each in runs if each.weight]
+    apply_rate(records, sum(each.cost for each in counted), sum(each.weight for each in counted))
+
+
+def _plain(model: str) -> str:
+    """Totals are filed under the name that was asked for, and replies bear the name that answered."""
+    return re.sub(r"(?:-\d{8})?(?:\[\w+\])?$", "", model.lower())
