@@ -1,6 +1,11 @@
-"""Sends prompts to the model process, which starts on first use and again if it dies."""
+"""Sends prompts to the model process, which starts on first use and again if it dies.
+
+Models on this machine get a process of their own, which knows no proxy. litellm has several HTTP clients, and each
+reads the proxy settings of the whole process.
+"""
 
 import itertools
+import os
 import threading
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -11,6 +16,7 @@ from codeagent_eval.core.i18n import language_code, mark
 from codeagent_eval.core.phrases import phrase
 from codeagent_eval.jobs.processes import lower_priority, spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.providers import is_on_this_machine
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -18,7 +24,8 @@ if TYPE_CHECKING:
 
 class ModelProcess:
     def __init__(self) -> None:
-        self._link: _Link | None = None
+        self._links: dict[bool, _Link] = {}
+        """The key says whether it serves models on this machine."""
         self._closed = False
         self._lock = threading.Lock()
 
@@ -27,33 +34,43 @@ class ModelProcess:
         with self._lock:
             if self._closed:
                 raise Cancelled
-            if self._link is None or self._link.ended:
-                self._link = _Link()
-            return self._link.submit(endpoint, prompt)
+            is_local = is_on_this_machine(endpoint.model, endpoint.api_base)
+            if is_local not in self._links or self._links[is_local].ended:
+                self._links[is_local] = _Link(is_local)
+            return self._links[is_local].submit(endpoint, prompt)
 
     def close(self) -> None:
         with self._lock:
-            link, self._link, self._closed = self._link, None, True
-        if link:
+            links, self._links, self._closed = self._links, {}, True
+        for link in links.values():
             link.close()
 
 
-def _serve(pipe: "Connection", language: str) -> None:
+def _serve(pipe: "Connection", language: str, is_local: bool) -> None:
     from codeagent_eval.llm import worker  # in the child alone: asyncio is slow to import
 
+    if is_local:
+        _forget_proxies()
     worker.serve(pipe, language)
+
+
+def _forget_proxies() -> None:
+    for name in [each for each in os.environ if each.lower().endswith("_proxy")]:
+        del os.environ[name]
+    # With any such variable set, Python does not read the system's proxy on macOS and Windows.
+    os.environ["NO_PROXY"] = "*"
 
 
 class _Link:
     """One model process. Keys reach it through the pipe, never its command line."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_local: bool) -> None:
         self.ended = False
         self._waiting: dict[int, Future[Completion]] = {}
         self._numbers = itertools.count()
         self._sending = threading.Lock()
         self._pipe, theirs = spawner().Pipe()
-        self._process = spawner().Process(target=_serve, args=(theirs, language_code()), daemon=True)
+        self._process = spawner().Process(target=_serve, args=(theirs, language_code(), is_local), daemon=True)
         self._process.start()
         lower_priority(self._process.pid)
         theirs.close()

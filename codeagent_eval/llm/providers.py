@@ -2,6 +2,7 @@
 
 import os
 import re
+from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -57,6 +58,10 @@ _HOSTS = {
     "zai": "api.z.ai",
     "openrouter": "openrouter.ai",
 }
+# The routes that litellm sends to localhost when it is given no address.
+_LOCAL_ROUTES = ("ollama", "ollama_chat", "llamafile", "lemonade", "docker_model_runner", "langgraph", "langflow")
+# A password may hold a slash or a hash, which a URL parser would take for the end of the host.
+_CREDENTIALS = re.compile(r"^(?:[^/:]*:.*(?<!/)@|[^/]*@)", re.DOTALL)
 
 
 def provider_of(judge: JudgeSettings) -> Provider:
@@ -92,7 +97,7 @@ def beside(judge: JudgeSettings, choice: ModelChoice) -> JudgeSettings:
 
 def address_of(judge: JudgeSettings) -> str | None:
     """litellm would obey these variables unseen, and the user is to be told where text really goes."""
-    route = route_of(judge.model.strip()).upper()
+    route = route_of(judge.model.strip()).upper().replace("OLLAMA_CHAT", "OLLAMA")
     variables = (os.environ.get(f"{route}_{suffix}", "").strip() for suffix in ("API_BASE", "BASE_URL"))
     return judge.api_base or provider_of(judge).api_base or next(filter(None, variables), None)
 
@@ -102,7 +107,19 @@ def host_of(model: str, api_base: str | None) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    return re.fullmatch(r"(?:localhost|127(?:\.\d+){3}|\[::1])(?::\d+)?", host) is not None
+    """Says whether a host, which may have a port, is this machine."""
+    name = re.sub(r":\d*$", "", host).strip("[]").removesuffix(".").lower()
+    try:
+        address = ip_address(name)
+    except ValueError:
+        return name == "localhost" or name.endswith(".localhost")
+    address = getattr(address, "ipv4_mapped", None) or address
+    # Servers print 0.0.0.0 as their address, and a connection to it stays on this machine.
+    return address.is_loopback or address.is_unspecified
+
+
+def is_on_this_machine(model: str, api_base: str | None) -> bool:
+    return is_loopback(host_of(model, api_base)) if api_base else route_of(model) in _LOCAL_ROUTES
 
 
 def _moved(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSettings:
@@ -114,7 +131,19 @@ def _moved(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSetti
     return structs.replace(judge, provider=route_of(model), model=model, api_base=api_base or "")
 
 
+def without_credentials(api_base: str) -> str:
+    """Returns the address without any `user:password@`."""
+    scheme, slashes, rest = api_base.partition("://") if "://" in api_base else ("", "", api_base)
+    return scheme + slashes + _CREDENTIALS.sub("", rest)
+
+
 def check_api_base(api_base: str) -> None:
+    """Raises `InputError`, which never quotes the address."""
+    # They would need the header that carries the key, and an address is shown and stored.
+    if without_credentials(api_base) != api_base:
+        raise InputError(
+            tr("The base URL cannot hold a secret. Remove its user name and password, and use the API key instead.")
+        )
     try:
         parts = urlsplit(api_base)
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

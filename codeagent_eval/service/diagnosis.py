@@ -12,6 +12,7 @@ from codeagent_eval.core.redaction import redact
 from codeagent_eval.lab.sandbox.interface import Health, SandboxError
 from codeagent_eval.library.refresh import Refresh
 from codeagent_eval.llm.keys import KeyPlace
+from codeagent_eval.llm.providers import without_credentials
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import sandboxing
 from codeagent_eval.service.sessions import Sessions
@@ -62,7 +63,9 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
     no_keyring = tr("none; keys come from the provider's environment variable, or last until the app closes")
     status = JudgeStatus(configured=False)
     if judge.is_set_up:
-        status = JudgeStatus(True, judge.model, redact(judge.api_base) or None, app.keys.find(judge)[1])
+        status = JudgeStatus(
+            True, judge.model, redact(without_credentials(judge.api_base)) or None, app.keys.find(judge)[1]
+        )
     return Diagnosis(
         version=__version__,
         library=str(sessions.shelf.library),

@@ -131,7 +131,7 @@ def test_a_local_server_that_cannot_serve_four_gets_one_at_a_time(cli, server, p
 def test_a_call_survives_the_death_of_the_model_process(route, model_process):
     def kill(_):
         route.server.script["single"] = verdict()
-        model_process._link._process.kill()
+        model_process._links[True]._process.kill()
         return Reply(gate=threading.Event())
 
     assert route.single(kill)["overallScore"] == 70

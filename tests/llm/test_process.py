@@ -29,7 +29,7 @@ def test_a_dead_process_fails_its_calls_and_is_replaced(model_process, server):
     endpoint = Endpoint(model="openai/x", api_base=server.url)
     server.script["other"] = Reply(gate=threading.Event())
     future = model_process.submit(endpoint, HELLO)
-    model_process._link._process.kill()
+    model_process._links[True]._process.kill()
     with pytest.raises(ModelError, match="stopped"):
         future.result()
     server.script.clear()

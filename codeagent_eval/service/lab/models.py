@@ -1,7 +1,5 @@
 """The models of a run: as the user names them, as the run keeps them, and as the gateway calls them."""
 
-from urllib.parse import urlsplit
-
 from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
@@ -39,6 +37,6 @@ def endpoints(app: App, run: Run) -> dict[ModelChoice, Endpoint]:
 def _kept(judge: JudgeSettings) -> ModelChoice:
     address = address_of(judge) or ""
     check_api_base(address)
-    if urlsplit(address).password or redact(address) != address:
+    if redact(address) != address:
         raise InputError(tr("The base URL holds a secret, and the library would keep it. Give it as the key instead."))
     return ModelChoice(provider=judge.provider, model=judge.model.strip(), api_base=address)
