@@ -1,5 +1,7 @@
 """Each check of the format, where it holds and where it does not."""
 
+import json
+
 import pytest
 
 from codeagent_eval.lab.cases.checks.catalogue import RULES
@@ -273,3 +275,26 @@ def test_required_calls(play):
     assert [(each, it.passed) for (each, _), it in zip(table, work.verdicts, strict=True)] == table
     assert work.verdicts[4].expected == "Edit is called: file_path is “db.yaml”"
     assert "file_path=no" in work.verdicts[4].found
+
+
+@pytest.mark.parametrize(("name", "key"), [("json_path_equals", "json_path"), ("yaml_key_equals", "key_path")])
+def test_numbers_are_equal_by_value_at_any_depth(play, name, key):
+    table = [
+        (47000, 47000.0, True),
+        (47000.0, 47000, True),
+        (47000.0, "47000", True),
+        ([1.0, [2]], [1, [2.0]], True),
+        ({"b": [{"c": 3.0}], "a": 1}, {"a": 1.0, "b": [{"c": 3}]}, True),
+        (47000.5, 47000, False),
+        (2**53 + 1, float(2**53), False),
+        ("1.0", "1", False),
+        (1.1, "1.10", False),
+        (True, 1, False),
+        (0.0, False, False),
+        ([True], [1.0], False),
+        ({"a": True}, {"a": 1}, False),
+        ({"a": "1"}, {"a": 1}, False),
+    ]
+    files = {"data": json.dumps([value for value, _, _ in table])}
+    checks = [check(name, path="data", expected=row[1], **{key: str(n)}) for n, row in enumerate(table)]
+    assert [each.passed for each in play(*checks, files=files).verdicts] == [row[2] for row in table]

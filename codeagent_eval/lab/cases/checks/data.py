@@ -57,14 +57,22 @@ def _at(value: Any, where: str, opened: Callable[[Any], object]) -> Any:
 
 
 def _spellings(value: Any) -> list[str]:
-    """As JSON writes it, and as Python does. Aliases can make a small file's value endless."""
+    """Returns the texts that stand for a value. Two values are equal if they share one."""
+    if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
+        return [str(value), str(int(value)), f"{int(value)}.0"]
     if not isinstance(value, dict | list | bool | None):
         return [str(value)]
-    written = ""
+    written = ""  # YAML's aliases can make a small file's value endless
     for piece in json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True).iterencode(value):
         if len(written := written + piece) > _LONGEST_VALUE:
             return [written]
-    return [written, str(value)]
+    normal = json.dumps(json.loads(written, parse_float=_whole_if_it_is), ensure_ascii=False, sort_keys=True)
+    return [written, str(value), normal]
+
+
+def _whole_if_it_is(written: str) -> float:
+    number = float(written)
+    return int(number) if number.is_integer() else number
 
 
 def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: Scene, params: Params) -> Result:
@@ -76,7 +84,7 @@ def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: 
         raise Setback(
             phrase(mark("{path} cannot be read: {why}"), path=brief(params["path"]), why=one_line(str(error), 200))
         ) from None
-    is_same = not set(spellings).isdisjoint(_spellings(expected)) or (isinstance(expected, dict) and value == expected)
+    is_same = not set(spellings).isdisjoint(_spellings(expected))
     return is_same, shown(without_surrogates(spellings[0]))
 
 
