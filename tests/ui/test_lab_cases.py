@@ -100,7 +100,8 @@ def test_a_rejected_key_is_explained_above_the_table(opened, tmp_path, judge, se
 
 
 def test_an_agent_starts_only_after_a_yes(opened, tmp_path):
-    lab, started = opened(write_case(tmp_path)), tmp_path / "started"
+    case = write_case(tmp_path, init_commands=[{"command": "echo <b>a\u202e"}])
+    lab, started = opened(case), tmp_path / "started"
     dialog = order(lab, Mode.AGENT)
     press(lab, dialog.start)
     assert "command is empty" in dialog.error.text()
@@ -108,6 +109,7 @@ def test_an_agent_starts_only_after_a_yes(opened, tmp_path):
     press(lab, dialog.start)
     asking = lab.driver.dialog(MessageDialog)
     assert ("your login" in asking.text.text(), started.exists()) == (True, False)
+    assert asking.findChild(QPlainTextEdit).toPlainText() == "timeout, set-up:\n  | echo <b>a<U+202E>"
     lab.driver.click(asking.confirm)
     lab.until(State.FINISHED)
     lab.choose(0)

@@ -18,12 +18,13 @@ from codeagent_eval.core.events import LabProgress
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.settings import MOST_AT_ONCE
+from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import gate, reporting
 from codeagent_eval.lab.records import Records, Results
-from codeagent_eval.lab.runs import Run, State, Status
+from codeagent_eval.lab.runs import State, Status
 from codeagent_eval.service.lab import playing, runs
-from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning
+from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning, case_commands_warning
 
 _SECONDS_BETWEEN_LINES = 10
 Reporter = Callable[[Context, Records], Results]
@@ -83,10 +84,10 @@ def play(context: Context, prepared: playing.Prepared, flags: PlayFlags, reporte
     """Prints the results, and then raises `AppError` if they are not whole or miss the gate."""
     app, plan = context.sessions.app, prepared.plan
     if flags.dry_run:
-        context.emit(plan, lambda: dry_run_text(plan))
+        context.emit(plan, lambda: _agent_text(prepared) if prepared.run.commands else dry_run_text(plan))
         return
     if prepared.run.commands:
-        _ask_about_agents(prepared.run, flags.yes)
+        _ask_about_agents(prepared, flags.yes)
     else:
         warn_if_unconfined(prepared.run.sandbox)
     if plan.calls:
@@ -109,9 +110,13 @@ def warn_if_unconfined(sandbox: str | None) -> None:
         progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
 
 
-def _ask_about_agents(run: Run, yes: bool) -> None:
-    for line in agent_warning(run):
-        progress.note(line)
+def _agent_text(prepared: playing.Prepared) -> str:
+    lines = [*map(one_line, agent_warning(prepared.run)), *case_commands_warning(prepared.plan.case_commands)]
+    return "\n".join(filter(None, lines))
+
+
+def _ask_about_agents(prepared: playing.Prepared, yes: bool) -> None:
+    click.echo(_agent_text(prepared), err=True)
     if yes:
         return
     click.echo(tr("Start it? y for yes, n for no: "), nl=False, err=True)

@@ -9,6 +9,7 @@ from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.prices import PriceBook, total_cost
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.settings import Budgets, ModelChoice
+from codeagent_eval.lab.cases.own_commands import CaseCommand
 from codeagent_eval.lab.kind import Talk
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
@@ -30,6 +31,8 @@ class RunPlan(Plan, frozen=True, rename="camel"):
     """Models that someone may charge for, at a price that is not known."""
     is_open_ended: bool = field(default=False, name="openEnded")
     """Whether the `requests` only open conversations, so that `calls` is the most that there can be."""
+    case_commands: Sequence[CaseCommand] = ()
+    """They are what the cases would run unconfined, beside the user's own agent."""
 
     def cost(self) -> str:
         if self.is_open_ended:

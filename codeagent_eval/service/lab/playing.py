@@ -18,6 +18,8 @@ from codeagent_eval.core.text import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import IN_BATCHES
 from codeagent_eval.lab.calling import Caller
+from codeagent_eval.lab.cases.kind import Kept
+from codeagent_eval.lab.cases.own_commands import commands_of
 from codeagent_eval.lab.engine import Engine, Lend
 from codeagent_eval.lab.kind import Draft, digest_of
 from codeagent_eval.lab.kinds import kind_of
@@ -160,6 +162,9 @@ def _prepared(
             raise SandboxError(words.format(language=missing[0].value))
     endpoints = models.endpoints(app, run)
     plan = estimate(app, run, endpoints, trials, tasks, names)
+    if run.commands:
+        commands = [each for task in tasks.values() for each in commands_of(Kept.of(task).case())]
+        plan = structs.replace(plan, case_commands=commands)
     if plan.unpriced and run.cap_usd is not None:
         words = tr("{model} has no price, so no cap could hold it. Add its price in Settings, or leave out the cap.")
         raise InputError(words.format(model=plan.unpriced[0]))

@@ -7,6 +7,7 @@ from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.cases.own_commands import CaseCommand, listing
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox import backends
 from codeagent_eval.lab.sandbox.cloud import KEY_VARIABLE
@@ -57,6 +58,12 @@ def agent_warning(run: Run) -> list[str]:
             "This runs as you, with your login, your environment and your network. It can read, change and send "
             "all that you can, and no cap of ours limits what it spends."
         ),
-        tr("The cases' init commands and checks are not confined either. Go on only if you trust them."),
         hidden if run.sandbox == Veiled.name else shown,
     ]
+
+
+def case_commands_warning(commands: Sequence[CaseCommand]) -> tuple[str, str]:
+    """Returns a sentence about what the cases themselves would run, and the listing that follows it."""
+    if not commands:
+        return tr("The cases run no commands of their own."), ""
+    return tr("The cases run these, which are not confined either. Go on only if you trust them."), listing(commands)

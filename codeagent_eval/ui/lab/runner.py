@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.events import Event, LabProgress
@@ -21,11 +21,24 @@ from codeagent_eval.service.lab.playing import Prepared
 from codeagent_eval.service.lab.sheet import Sheet, sheet_of
 from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.transcript.typesetter import code_font
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.workers import Workers
 
 _GATHER_MS, _LOOK_AGAIN_MS, _TRIALS_A_MS = 250, 2000, 3
+
+
+def _commands_box(commands: str) -> QWidget:
+    """A label would cut off a long word, and so hide the end of a command."""
+    box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    box.setObjectName("code")
+    box.setAccessibleName(tr("The cases' commands"))
+    box.setFont(code_font())
+    box.setPlainText(commands)
+    box.setFixedHeight(_COMMANDS_HEIGHT)
+    box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    return box
 
 
 def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
@@ -35,6 +48,7 @@ def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
     dialog.open()
 
 
+_COMMANDS_HEIGHT = 200
 _REFOCUS_MS = 150
 
 
@@ -113,8 +127,11 @@ class Runner(QObject):
             dialog.open()
 
         if prepared.run.commands:
-            warning = sandboxing.agent_warning(prepared.run)
+            lead, commands = sandboxing.case_commands_warning(prepared.plan.case_commands)
+            warning = [*sandboxing.agent_warning(prepared.run), lead]
             asking = MessageDialog(parent, tr("Start your agent, unconfined?"), warning, tr("Start it"))
+            if commands:
+                asking.add_below_text(_commands_box(commands))
             asking.confirm.setDefault(False)
             asking.accepted.connect(play)
             asking.open()

@@ -37,7 +37,11 @@ class MessageDialog(QDialog):
         if confirm:
             buttons.addWidget(self.confirm)
         (self.confirm if confirm else dismiss).setDefault(True)
-        self.setLayout(column(label(title, "title"), scroller, buttons, spacing=L, margins=XL))
+        self._column = column(label(title, "title"), scroller, buttons, spacing=L, margins=XL)
+        self.setLayout(self._column)
+
+    def add_below_text(self, widget: QWidget) -> None:
+        self._column.insertWidget(self._column.count() - 1, widget)
 
 
 class NoteDialog(QDialog):

@@ -311,3 +311,29 @@ def test_an_agent_can_end_the_cases_processes_but_cannot_read_the_case(cli, tmp_
 
 def test_a_secret_in_an_agents_command_is_refused(cli, case):
     assert "holds a secret" in cli.error("lab", "case", case, "--agent", f"OPENAI_API_KEY=sk-{'a1B2' * 10} codex")
+
+
+def test_all_that_a_case_would_run_is_shown_first(cli, tmp_path, monkeypatch):
+    hiding = "echo one\r\x1b[2Kecho  two \u202e# \u200b\x9b\n" + "x" * 3000
+    either = {"check": "any_of", "params": {"checks": [check("bash_exit_code", command="sh tools/try.sh")]}}
+    files = {"tools/try.sh": "python3 -m deep", "deep.py": "print(7)", "idle.py": "pass", ".git/config": "[core]"}
+    case = write_case(
+        tmp_path,
+        environment=[{"path": path, "content": text} for path, text in files.items()],
+        init_commands=[{"command": f"touch {tmp_path}/ran"}, {"command": hiding}],
+        graders=graders(
+            check("bash_check", command="cat a", expected="b"),
+            either,
+            check("custom_script", script_content="if 1:\n    pass"),
+            check("git_commit_message", pattern="x"),
+        ),
+    )
+    order = "lab", "case", case, "--agent", "true"
+    commands = [each["command"] for each in cli.json(*order, "--dry-run")["caseCommands"]]
+    checks = ["cat a", "sh tools/try.sh", "if 1:\n    pass", "git log -1 --format=%B"]
+    assert commands == [f"touch {tmp_path}/ran", hiding, *checks, "python3 -m deep", "print(7)", "[core]"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
+    for shown in (cli(*order, "--dry-run").out, cli(*order).err):
+        assert "  | echo one<U+000D><U+001B>[2Kecho  two <U+202E># <U+200B><U+009B>\n" in shown
+        assert all(f"  | {line}\n" in shown for each in [*checks, "x" * 3000] for line in each.split("\n"))
+    assert not (tmp_path / "ran").exists()

@@ -4,6 +4,7 @@ import re
 import shlex
 import time
 from functools import partial
+from operator import itemgetter
 
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import Words, joined, phrase, words_of
@@ -94,16 +95,23 @@ def _about_process(template: str, params: Params) -> Words:
 
 
 RULES = {
-    "bash_check": Rule((text("command"), text("expected")), says(mark("“{command}” prints “{expected}”")), _prints),
+    "bash_check": Rule(
+        (text("command"), text("expected")),
+        says(mark("“{command}” prints “{expected}”")),
+        _prints,
+        runs=itemgetter("command"),
+    ),
     "bash_exit_code": Rule(
         (text("command"), count("expected_code")),
         lambda params: says(mark("“{command}” exits with {expected_code}"))({"expected_code": 0} | params),
         _exits,
+        runs=itemgetter("command"),
     ),
     "custom_script": Rule(
         (text("script_content"), Param(("timeout",), values.within(values.number, 0.1, 600), False)),
         says(mark("The case's script exits with 0")),
         _script_passes,
+        runs=itemgetter("script_content"),
     ),
     "bash_process_running": Rule(
         _PROCESS,

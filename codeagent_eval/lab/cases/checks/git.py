@@ -1,51 +1,62 @@
 """Checks on the workspace's repository."""
 
-from functools import partial
+from collections.abc import Callable
 
 from codeagent_eval.core.i18n import mark
 from codeagent_eval.lab.cases.checks.commands import ending
-from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, listed, path, says, shown, text
+from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, listed, path, says, shown, text
 from codeagent_eval.lab.cases.finding import found_in
 from codeagent_eval.lab.cases.workspace import Setback
 
 
-def _git(scene: Scene, arguments: str) -> str:
-    ran = scene.workspace.run(f"git {arguments}", 30)
-    if ran.exit_code != 0:
-        raise Setback(ending(ran))
-    return ran.stdout
+def _rule(param: Param, template: str, command: str, judge: Callable[[str, Scene, Params], Result]) -> Rule:
+    """Makes a check that runs `command`, and has `judge` read what it printed."""
+
+    def test(scene: Scene, params: Params) -> Result:
+        if param.is_path:
+            scene.workspace.resolve(params[param.name])
+        ran = scene.workspace.run(command, 30)
+        if ran.exit_code != 0:
+            raise Setback(ending(ran))
+        return judge(ran.stdout, scene, params)
+
+    return Rule((param,), says(template), test, runs=lambda _: command)
 
 
-def _message_matches(scene: Scene, params: Params) -> Result:
-    message = _git(scene, "log -1 --format=%B").strip()
-    return found_in(params["pattern"], message), shown(message)
+def _message_matches(printed: str, _: Scene, params: Params) -> Result:
+    return found_in(params["pattern"], printed.strip()), shown(printed)
 
 
-def _has_branch(scene: Scene, params: Params) -> Result:
-    branches = _git(scene, "for-each-ref '--format=%(refname:lstrip=2)' refs/heads").splitlines()
+def _has_branch(printed: str, _: Scene, params: Params) -> Result:
+    branches = printed.splitlines()
     return params["branch_name"] in branches, listed(branches)
 
 
-def _lists_file(arguments: str, scene: Scene, params: Params) -> Result:
-    scene.workspace.resolve(params["file_path"])
-    names, wanted = (
-        list(filter(None, _git(scene, arguments).split("\0"))),
-        scene.workspace.shortened(params["file_path"]),
-    )
+def _lists_file(printed: str, scene: Scene, params: Params) -> Result:
+    names, wanted = list(filter(None, printed.split("\0"))), scene.workspace.shortened(params["file_path"])
     return any(wanted in each for each in names), listed(names)
 
 
 RULES = {
-    "git_commit_message": Rule(
-        (text("pattern"),), says(mark("The latest commit's message matches “{pattern}”")), _message_matches
+    "git_commit_message": _rule(
+        text("pattern"),
+        mark("The latest commit's message matches “{pattern}”"),
+        "git log -1 --format=%B",
+        _message_matches,
     ),
-    "git_branch_exists": Rule((text("branch_name"),), says(mark("The branch {branch_name} exists")), _has_branch),
-    "git_file_staged": Rule(
-        (path("file_path"),), says(mark("{file_path} is staged")), partial(_lists_file, "diff --cached --name-only -z")
+    "git_branch_exists": _rule(
+        text("branch_name"),
+        mark("The branch {branch_name} exists"),
+        "git for-each-ref '--format=%(refname:lstrip=2)' refs/heads",
+        _has_branch,
     ),
-    "git_file_committed": Rule(
-        (path("file_path"),),
-        says(mark("The latest commit changes {file_path}")),
-        partial(_lists_file, "show -m --first-parent --name-only --format= -z HEAD"),
+    "git_file_staged": _rule(
+        path("file_path"), mark("{file_path} is staged"), "git diff --cached --name-only -z", _lists_file
+    ),
+    "git_file_committed": _rule(
+        path("file_path"),
+        mark("The latest commit changes {file_path}"),
+        "git show -m --first-parent --name-only --format= -z HEAD",
+        _lists_file,
     ),
 }

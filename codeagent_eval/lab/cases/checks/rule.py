@@ -45,6 +45,8 @@ class Rule(NamedTuple):
     """May raise `Setback`, which fails the check."""
     one_of: tuple[str, ...] = ()
     """Optional parameters, of which one must be given."""
+    runs: Callable[[Params], str] | None = None
+    """Gives the command or the script that the test runs. The user is shown it before it runs unconfined."""
 
 
 def texts(value: object) -> list[str]:

@@ -1,0 +1,92 @@
+"""Lists what a case itself would run, so that the user can read it before it runs unconfined."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text import file_name
+from codeagent_eval.lab.cases.case import Case, Check, File
+from codeagent_eval.lab.cases.checks.catalogue import RULES
+
+_WORD = re.compile(r"[\w.+-]+")
+_SCRIPT = re.compile(r"\.(?:sh|bash|zsh|py|[cm]?js|ts|rb|pl|php)$")
+# Git and the agents run commands that these files give them, though no command of the case names the files.
+_HOOKS = re.compile(
+    r"(?:^|/)(?:\.git/(?:config|hooks/)|\.(?:claude|gemini)/settings|\.codex/|\.opencode/|\.mcp\.json|opencode\.json)",
+    re.IGNORECASE,
+)
+_RECIPES = {"make": "Makefile", "npm": "package.json", "yarn": "package.json", "pytest": "conftest.py"}
+
+
+class Stage(StrEnum):
+    SETUP = "setup"
+    CHECK = "check"
+    FILE = "file"
+
+
+_TITLES = {
+    Stage.SETUP: mark("{case}, set-up:"),
+    Stage.CHECK: mark("{case}, check {name}:"),
+    Stage.FILE: mark("{case}, file {name}:"),
+}
+
+
+class CaseCommand(Struct, frozen=True):
+    case: str
+    stage: Stage
+    name: str | None
+    """It is the kind of check, or the path of the file."""
+    command: str
+
+
+def commands_of(case: Case) -> list[CaseCommand]:
+    found = [CaseCommand(case.id, Stage.SETUP, None, each.command) for each in case.init_commands]
+    found += [CaseCommand(case.id, Stage.CHECK, name, command) for name, command in _run_by(case.checks)]
+    scripts = _scripts(case.files, [each.command for each in found])
+    found += [CaseCommand(case.id, Stage.FILE, each.path, each.content) for each in scripts]
+    return list(dict.fromkeys(found))
+
+
+def listing(commands: Sequence[CaseCommand]) -> str:
+    """Returns them in full. Each of a command's lines has a bar before it, so that none can pass for ours."""
+    lines = []
+    for each in commands:
+        lines.append(_visible(tr(_TITLES[each.stage], case=each.case, name=each.name)))
+        lines += [f"  | {_visible(line)}" for line in each.command.removesuffix("\n").split("\n")]
+    return "\n".join(lines)
+
+
+def _visible(line: str) -> str:
+    """Spells out each character that a screen would obey or leave out. Dropping one could change the meaning."""
+    return "".join(each if each.isprintable() or each == "\t" else f"<U+{ord(each):04X}>" for each in line)
+
+
+def _run_by(checks: Sequence[Check]) -> Iterator[tuple[str, str]]:
+    for check in (each for each in checks if not each.flaw):
+        yield from _run_by(check.nested)
+        if check.name in RULES and (runs := RULES[check.name].runs):
+            yield check.name, runs(check.params)
+
+
+def _scripts(files: Sequence[File], commands: Sequence[str]) -> list[File]:
+    """Returns the files that hold hooks, and the scripts that those, the commands or other such scripts name."""
+    found = {each for each in files if _HOOKS.search(each.path)}
+    by_name: dict[str, list[File]] = defaultdict(list)
+    for each in filter(_is_script, files):
+        by_name[file_name(each.path).removesuffix(".py")].append(each)  # a module is imported without its suffix
+    unread = [*commands, *(each.content for each in found)]
+    while unread:
+        for word in _WORD.findall(unread.pop()):
+            named = by_name.pop(_RECIPES.get(word, word).removesuffix(".py"), [])
+            found.update(named)
+            unread += [each.content for each in named]
+    return [each for each in files if each in found]
+
+
+def _is_script(file: File) -> bool:
+    name = file_name(file.path)
+    return file.executable or file.content.startswith("#!") or bool(_SCRIPT.search(name)) or name in _RECIPES.values()
