@@ -2,6 +2,7 @@
 
 import os
 
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import file_name
 
 
@@ -10,5 +11,5 @@ def is_in(path: str, project: str) -> bool:
     project = project.strip()
     if project.startswith("~"):
         project = os.path.expanduser(project)  # noqa: PTH111  (Path's raises for an unknown user)
-    path, project = (each.replace("\\", "/").rstrip("/").casefold() for each in (path, project))
+    path, project = (label_key(each.replace("\\", "/").rstrip("/")) for each in (path, project))
     return file_name(path) == project or f"{path}/".startswith(f"{project}/")

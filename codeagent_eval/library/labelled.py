@@ -10,6 +10,7 @@ from msgspec import Struct
 from codeagent_eval.analysis.accuracy import Truth
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import Spellings, label_key
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.tables import read_table
 from codeagent_eval.core.text import file_name, one_line
@@ -41,13 +42,16 @@ class Labelled(Struct, frozen=True):
 def read_labels(path: Path) -> list[Label]:
     """Raises `InputError`, with the line, for anything that cannot be read for certain."""
     labels: dict[str, Label] = {}
+    sources, tasks = Spellings(), Spellings()
     for line, row in _rows(path):
         name, outcome = next((row[each] for each in _NAME_COLUMNS if row.get(each)), ""), row.get(_OUTCOME_COLUMN, "")
         if not name:
             raise _fault(path, line, tr("the row names no file or session. Fill it in, or remove the row."))
-        if outcome.lower() not in _WORKED:
+        if label_key(outcome) not in _WORKED:
             raise _fault(path, line, tr("resolved is “{value}”. Write 1 or 0.", value=one_line(outcome, 40)))
-        truth = Truth(_WORKED[outcome.lower()], row.get("source", ""), row.get("task") or name)
+        truth = Truth(
+            _WORKED[label_key(outcome)], sources.usual(row.get("source", "")), tasks.usual(row.get("task") or name)
+        )
         first = labels.setdefault(_spelling(name), Label(name, line, truth))
         if first.truth != truth:
             raise _fault(path, line, tr("line {n} labels {name} differently. Remove one.", n=first.line, name=name))
@@ -109,7 +113,7 @@ def _by_file(
 
 
 def _spelling(name: str) -> str:
-    return name.replace("\\", "/").removeprefix("./").casefold()
+    return label_key(name.replace("\\", "/").removeprefix("./"))
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -119,11 +123,11 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             tr("{path} has no header with the columns “file” (or “session”) and “resolved”. Add one.", path=path)
         )
     for line, header, cells in rows:
-        yield line, {name.lower(): cell.strip() for name, cell in zip(header, cells, strict=False)}
+        yield line, {label_key(name): cell.strip() for name, cell in zip(header, cells, strict=False)}
 
 
 def _is_header(cells: list[str]) -> bool:
-    names = {cell.lower() for cell in cells}
+    names = {label_key(cell) for cell in cells}
     return _OUTCOME_COLUMN in names and not names.isdisjoint(_NAME_COLUMNS)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.projects import is_in
 from codeagent_eval.core.summary import Summary
 
@@ -66,7 +67,9 @@ class Query(Struct, frozen=True, kw_only=True):
         if self.until is not None:
             rows = [each for each in rows if each.started_at is not None and each.started_at < self.until]
         if self.model is not None:
-            models = {name for name in {n for each in rows for n in each.models} if name.lower() == self.model.lower()}
+            models = {
+                name for name in {n for each in rows for n in each.models} if label_key(name) == label_key(self.model)
+            }
             rows = [each for each in rows if not models.isdisjoint(each.models)]
         if self.project is not None:
             projects = {path for path in {each.project for each in rows} if path and is_in(path, self.project)}

@@ -9,6 +9,7 @@ from typing import Any
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.text import escape_json_controls, one_line, without_surrogates
 from codeagent_eval.core.text_files import fault
@@ -147,7 +148,7 @@ def _move(node: Node) -> Move:
 
 
 def _difficulty(value: object) -> str:
-    found = _DIFFICULTY.fullmatch(written := values.label(value))
+    found = _DIFFICULTY.fullmatch(label_key(written := values.label(value)))
     if written and not found:
         raise values.Unfit(tr("is {value}. Write a number from 2 to 7, or Plan-D4 to Plan-D7.", value=quoted(written)))
     return f"{'Plan-' if found[1] else ''}D{int(found[2])}" if found else ""

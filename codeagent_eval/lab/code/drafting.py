@@ -7,6 +7,7 @@ from msgspec import Raw, structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.paths import absolute
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.code.kind import CodeKind, Work
@@ -23,7 +24,7 @@ _Entries = Mapping[str, Sequence[Raw]]
 
 def with_evaluators(suite: Suite, added: Sequence[Evaluator]) -> Suite:
     """One that has the name of the suite's own takes its place."""
-    by_name = {each.name.casefold(): each for each in (*suite.evaluators, *added)}
+    by_name = {label_key(each.name): each for each in (*suite.evaluators, *added)}
     return structs.replace(suite, evaluators=list(by_name.values()))
 
 

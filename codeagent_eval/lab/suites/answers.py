@@ -6,6 +6,7 @@ from pathlib import Path
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.labels import Spellings, label_key
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.suites import names, values
@@ -23,8 +24,9 @@ def load_answers(path: Path, suite: Suite) -> dict[str, dict[str, list[str]]]:
     ids = _spellings([each.id for each in suite.problems])
     pairs = (pair for record in _records(path, ids) for pair in _answers(Fields(*record), ids))
     found: dict[str, dict[str, list[str]]] = {}
+    models = Spellings()
     for model, problem_id, text in limited(path, pairs, MAX_ANSWERS, mark("{path} holds over {n} answers. Split it.")):
-        found.setdefault(model, {}).setdefault(problem_id, []).append(text)
+        found.setdefault(models.usual(model), {}).setdefault(problem_id, []).append(text)
     if len(found) > MAX_MODELS:
         raise InputError(tr("{path} holds the answers of over {n} models. Split it.", path=path, n=MAX_MODELS))
     if not found:
@@ -33,9 +35,9 @@ def load_answers(path: Path, suite: Suite) -> dict[str, dict[str, list[str]]]:
 
 
 def _spellings(ids: list[str]) -> dict[str, str]:
-    """Each id as it is written and, where that is no other's too, in lower case."""
-    folded = Counter(each.casefold() for each in ids)
-    return {each: each for each in ids} | {each.casefold(): each for each in ids if folded[each.casefold()] == 1}
+    """Each id as it is written and, where that is no other's too, as its `label_key`."""
+    folded = Counter(label_key(each) for each in ids)
+    return {each: each for each in ids} | {label_key(each): each for each in ids if folded[label_key(each)] == 1}
 
 
 def _records(path: Path, ids: Collection[str]) -> Iterable[Record]:
@@ -77,7 +79,7 @@ def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str,
     written = fields.take(names.ID, values.label, "")
     if not written:
         raise fields.missing(names.ID)
-    problem_id = ids.get(written) or ids.get(written.casefold())
+    problem_id = ids.get(written) or ids.get(label_key(written))
     if problem_id is None:
         raise fields.fault(_unknown(written, ids.values()))
     completions = fields.take(names.COMPLETION, _completions, None)

@@ -10,6 +10,7 @@ from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
@@ -87,12 +88,12 @@ def _read_all(path: Path, records: Iterable[Record]) -> list[Evaluator]:
     places: dict[str, str] = {}
     for value, place in found:
         name = Fields(value, place).take(("name",), values.label, "")
-        if name and (other := places.setdefault(name.casefold(), place)) is not place:
+        if name and (other := places.setdefault(label_key(name), place)) is not place:
             raise fault(place, tr("{other} is called {name} too. Rename one.", other=other, name=quoted(name)))
     evaluators = []
     for record in found:
         evaluators.append(_checked(record, places))
-        places[evaluators[-1].name.casefold()] = record.place
+        places[label_key(evaluators[-1].name)] = record.place
     return evaluators
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr, tr_in
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import one_line
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.suites.values import Unfit, items
@@ -20,7 +21,7 @@ Names = tuple[str, ...]
 
 @lru_cache(maxsize=1024)
 def spelling(key: str) -> str:
-    return re.sub(r"[\W_]+", "", key).casefold()
+    return re.sub(r"[\W_]+", "", label_key(key))
 
 
 def find_key(keys: Iterable[str], names: Names) -> str | None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from codeagent_eval.core.comparison import free_name
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.labels import Spellings
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.text import without_surrogates
 from codeagent_eval.core.text_files import fault
@@ -58,9 +59,9 @@ def load_suite(path: Path) -> Suite:
 
 
 def _in_one_spelling(problems: list[Problem], described: Iterable[str]) -> list[Problem]:
-    """A dimension typed in another case would be averaged as a second one."""
-    first = {name.casefold(): name for name in described}
-    return [replace(each, dimension=first.setdefault(each.dimension.casefold(), each.dimension)) for each in problems]
+    """A dimension typed in another case or Unicode form would be averaged as a second one."""
+    spellings = Spellings(described)
+    return [replace(each, dimension=spellings.usual(each.dimension)) for each in problems]
 
 
 def _is_suite(whole: object) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text_files import fault
 from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_arguments, cell_value
@@ -24,13 +25,18 @@ def sheet_problems(rows: Iterable[Record]) -> Iterator[Record]:
     """A row goes on with an earlier problem if it has its id or, having none, has no other prompt than the last."""
     groups: list[list[Record]] = []
     by_id: dict[str, list[Record]] = {}
+    by_key: dict[str, list[Record]] = {}
     group: list[Record] = []
     for row in rows:
         row_id, prompt = _cell(row, names.ID).strip(), _cell(row, names.PROMPT).strip()
         if not _test_columns(row):
             group = []
         elif row_id:
-            group = by_id.setdefault(row_id, [])
+            alike = by_key.get(label_key(row_id), [])
+            # Ids that differ in spelling alone are two problems only if their prompts differ too.
+            is_same = alike and prompt in ("", _cell(alike[0], names.PROMPT).strip())
+            group = by_id.setdefault(row_id, alike if is_same else [])
+            by_key.setdefault(label_key(row_id), group)
         elif group and prompt not in ("", _cell(group[0], names.PROMPT).strip()):
             group = []
         if not group:
@@ -73,9 +79,10 @@ def _problem(rows: list[Record]) -> Record:
 def _shared_value(rows: list[Record], column: str) -> Any:
     """What a problem's rows say in one column, which need not be repeated. `None` where they are blank."""
     found: dict[str, Record] = {}
+    is_label = find_key([column], (*names.ID, *names.DIMENSION, *names.LANGUAGE))
     for row in rows:
         if written := row.value[column].strip():
-            found.setdefault(written, row)
+            found.setdefault(label_key(written) if is_label else written, row)
     if not found:
         return None
     first, *others = found.values()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.sources.jsonl import MAX_NESTING, check_nesting
@@ -84,13 +85,13 @@ def within(read: Callable[[object], float], least: float, most: float) -> Callab
 
 
 def truth(value: object) -> bool:
-    if isinstance(value, str | int) and (word := str(value).strip().lower()) in _TRUTHS:
+    if isinstance(value, str | int) and (word := label_key(str(value))) in _TRUTHS:
         return _TRUTHS[word]
     raise Unfit(tr("must be true or false. Write one of the two."))
 
 
 def language(value: object) -> Language:
-    name = text(value).strip().lower()
+    name = label_key(text(value))
     if name in ("typescript", "ts"):
         raise Unfit(tr("is TypeScript, which the sandbox has no compiler for. Ask for JavaScript."))
     if name not in _LANGUAGES:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from codeagent_eval.core.formatting import in_sequence
 from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.labels import Spellings
 from codeagent_eval.core.paths import resource
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.core.text_files import fault
@@ -54,7 +55,7 @@ class _Reader:
     def __init__(self, path: Path, *, checks_schemas: bool) -> None:
         self._path, self._checks_schemas = path, checks_schemas
         self._name, self._chains = without_surrogates(path.stem), Fields({}, str(path))
-        self._has_more = False
+        self._has_more, self._categories = False, Spellings()
         self.warnings: list[str] = []
 
     def registry(self) -> Registry:
@@ -113,6 +114,7 @@ class _Reader:
         hints = Fields(fields.take(("annotations",), values.mapping, {}), place)
         title = fields.take(("title",), values.label, "") or name.replace("_", " ")
         operation = fields.take(("operation",), values.label, "") or extra.take(("operation",), values.label, "")
+        category = fields.take(("category",), values.label, "") or extra.take(("category",), values.label, "")
         reads_only = hints.take(("readOnlyHint",), values.truth, None)
         goals = Fields(fields.take(("goals",), values.mapping, {}), f"{place}, goals")
         tool = Tool(
@@ -122,7 +124,7 @@ class _Reader:
             returns=self._schema(fields, "outputSchema", "returns"),
             errors=COMMON_ERRORS | _errors(fields),
             dependencies=fields.take(("dependencies",), _labels, []),
-            category=fields.take(("category",), values.label, "") or extra.take(("category",), values.label, ""),
+            category=self._categories.usual(category),
             operation=operation or name,
             aliases=fields.take(("aliases",), _labels, []),
             is_output=fields.take(

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.lab.evaluators.definitions import Evaluator
 from codeagent_eval.lab.evaluators.validation import check
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators
@@ -24,10 +25,10 @@ def save(app: App, evaluators: Sequence[Evaluator], in_place_of: str = "") -> No
     """Each replaces any of its name. Runs keep the copies that they were started with. Raises `InputError`."""
     for each in evaluators:
         check(each)
-    replaced = {name.casefold() for name in (in_place_of, *(each.name for each in evaluators))}
+    replaced = {label_key(name) for name in (in_place_of, *(each.name for each in evaluators))}
     with database.writing(app.paths.library) as store:
         for each in _saved(store):
-            if each.name.casefold() in replaced:
+            if label_key(each.name) in replaced:
                 lab.delete_evaluator(store, each.name)
         for each in evaluators:
             lab.save_evaluator(store, each.name, msgspec.json.encode(each).decode())
@@ -70,7 +71,7 @@ def meant_by(app: App, reference: str, own: Sequence[Evaluator]) -> list[Evaluat
 
 
 def _named(name: str, among: Sequence[Evaluator]) -> Evaluator | None:
-    return next((each for each in among if each.name.casefold() == name.strip().casefold()), None)
+    return next((each for each in among if label_key(each.name) == label_key(name)), None)
 
 
 def _saved(store: database.Store) -> list[Evaluator]:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.kind import Draft
@@ -37,11 +38,11 @@ def played_by(app: App, names: Sequence[str]) -> list[Entry]:
     """By the models that have one of these in their names, or by all. Raises `InputError` for a name that fits none."""
     entries = accumulated(app)
     for name in names:
-        if not any(name.casefold() in each.model.casefold() for each in entries):
+        if not any(label_key(name) in label_key(each.model) for each in entries):
             raise InputError(
                 tr("No model like “{name}” has played. Leave out --model to see those that have.", name=name)
             )
-    return [each for each in entries if any(it.casefold() in each.model.casefold() for it in names or [""])]
+    return [each for each in entries if any(label_key(it) in label_key(each.model) for it in names or [""])]
 
 
 def draft(app: App, order: grid.Grid, players: Sequence[Contestant], tools: Path | None, cancel: CancelToken) -> Draft:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QPlainTextEdit
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
@@ -85,7 +86,7 @@ class EvaluatorEditor(FormDialog):
     def __init__(self, context: Context, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
         super().__init__(context.window, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
         self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
-        self._taken = {each.name.casefold() for each in saved if each != evaluator}
+        self._taken = {label_key(each.name) for each in saved if each != evaluator}
         parts = _parts(evaluator, context.theme)
         self.inputs = {name: part.make(getattr(evaluator, name)) for name, part in parts.items()}
         self.save, self.delete = Button(tr("Save"), "primary"), Button(tr("Delete"))
@@ -133,7 +134,7 @@ class EvaluatorEditor(FormDialog):
         try:
             changes = {name: each.value() for name, each in self.inputs.items()}
             edited = structs.replace(self._evaluator, **changes | {"name": one_line(changes["name"])})
-            if edited.name.casefold() in self._taken:
+            if label_key(edited.name) in self._taken:
                 raise InputError(tr("Another evaluator is called “{name}”. Choose another name.", name=edited.name))
         except InputError as error:
             self.complain(str(error))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from codeagent_eval.core.formatting import labelled, listed
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
@@ -79,7 +80,7 @@ class EvaluatorList(QWidget):
         self._context.workers.run(lambda _: [it for each in paths for it in load_evaluators(Path(each))], self._import)
 
     def _import(self, found: list[Evaluator]) -> None:
-        context, taken = self._context, {each.name.casefold() for each in self.grid.items}
+        context, taken = self._context, {label_key(each.name) for each in self.grid.items}
 
         def done(_: object) -> None:
             context.window.toast.inform(trn("Saved {n} evaluator.", "Saved {n} evaluators.", len(found)))
@@ -88,7 +89,7 @@ class EvaluatorList(QWidget):
         def save() -> None:
             context.workers.run(lambda _: evaluators.save(context.app, found), done)
 
-        if names := [one_line(each.name) for each in found if each.name.casefold() in taken]:
+        if names := [one_line(each.name) for each in found if label_key(each.name) in taken]:
             dialog = MessageDialog(self, tr("Replace saved evaluators?"), [listed(names)], tr("Replace"))
             dialog.accepted.connect(save)
             dialog.open()

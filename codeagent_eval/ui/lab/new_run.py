@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.text import one_line
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
@@ -95,7 +96,7 @@ class NewRunDialog(OrderDialog):
         ask_for_files(self, tr("A suite"), lambda paths: self.choose_suite(Path(paths[0])), several=False)
 
     def _show_suite(self, suite: Suite, saved: Sequence[Evaluator]) -> None:
-        self.suite, own = suite, {each.name.casefold() for each in suite.evaluators}
+        self.suite, own = suite, {label_key(each.name) for each in suite.evaluators}
         self.suite_name.setText(one_line(suite.name))
         facts = [trn("{n} problem", "{n} problems", len(suite.problems)), one_line(suite.description)]
         self.suite_facts.setText(" · ".join(filter(None, facts)))
@@ -103,8 +104,8 @@ class NewRunDialog(OrderDialog):
         self.starter.setVisible(self._path != starter_path())
         clear(self._evaluator_lines)
         self.evaluators = []
-        for each in (*suite.evaluators, *(each for each in saved if each.name.casefold() not in own)):
-            self._add_evaluator(each, is_own=each.name.casefold() in own)
+        for each in (*suite.evaluators, *(each for each in saved if label_key(each.name) not in own)):
+            self._add_evaluator(each, is_own=label_key(each.name) in own)
         if not self.evaluators:
             hint = tr("This suite has no tests. Save an evaluator under Evaluators first.")
             self._evaluator_lines.addWidget(label(hint, "muted"))

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.settings import AgentBudgets, Allowance, Settings
 from codeagent_eval.ui.settings.fields import dollars_field, dollars_in, note_under_box
 from codeagent_eval.ui.theme import XS, L, M, S, Theme
@@ -107,7 +108,7 @@ class BudgetsPage(QWidget):
                 continue
             if not name:
                 raise InputError(tr("A budget has no project. Enter a folder's name or a path, or remove it."))
-            if name.casefold() in map(str.casefold, projects):
+            if label_key(name) in map(label_key, projects):
                 raise InputError(tr("“{name}” has two budgets. Remove one.", name=name))
             projects[name] = Allowance(**limits)
         return {"budgets": AgentBudgets(**overall, projects=projects), "alerts": self.alerts.isChecked()}
