@@ -8,21 +8,22 @@ from codeagent_eval.analysis.changes import Change, File, Ledger, Role
 from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
 from codeagent_eval.analysis.checks.results import read_result
-from codeagent_eval.analysis.shell import Command
+from codeagent_eval.analysis.shell import Command, program_name
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import file_name
 
 _LOOKERS = (
     "cd ls ll pwd cat head tail nl wc grep egrep rg ag find fd tree stat file which echo sort uniq cut diff sleep "
-    "mkdir du df ps true date"
+    "mkdir du df ps true date dir get-content get-childitem get-item get-location set-location select-string "
+    "select-object sort-object test-path write-host write-output"
 )
 _LOOKS = frozenset(_LOOKERS.split())
 _COMMAND_START = re.compile(r"(?:^|[;&|\n(`])\s*([^\s;&|()]+)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
 _GIT_CHANGES = re.compile(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
 _ECHOED_CODE = re.compile(r"(\d+)\W*\Z")
-_ONLY_SHOWS = ("head", "tail", "cat", "tee")
-_SEEN_ANYWAY = ("echo", "true", "printf")
+_ONLY_SHOWS = ("head", "tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")
+_SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Location")
 
 
 class Trail:
@@ -89,7 +90,7 @@ class Trail:
         if command.name in ("patch", "git", "apply_patch"):
             file = self._ledger.find(command.input or (command.args[-1] if command.args else ""))
             return command.stdin or (command.source and command.source.stdin) or (file.text if file else None)
-        return (command.stdin or " ".join(command.args)) if runners.is_interpreter(program.rpartition("/")[2]) else None
+        return (command.stdin or " ".join(command.args)) if runners.is_interpreter(program_name(program)) else None
 
     def _check(self, act: Act, kind: CheckKind, rest: list[Command], program: str, args: list[str]) -> Check:
         call, command = act.call, rest[0]
@@ -122,21 +123,21 @@ def only_looks(script: str) -> bool:
     first = script.partition(" ")[0]
     if "<<" in script or (first.isalnum() and first not in _LOOKS and first not in ("sed", "git")):
         return False
-    bare = _QUOTED.sub(" ", script)
+    bare = _QUOTED.sub(" _ ", script)  # a program's path may be quoted too
     if ">" in bare:
         return False
     for name in _COMMAND_START.findall(bare):
         if name == "sed":
             if " -i" in bare or "--in-place" in bare or " -Ei" in bare:
                 return False
-        elif name not in _LOOKS and (name != "git" or _GIT_CHANGES.search(bare)):
+        elif name.lower() not in _LOOKS and (name != "git" or _GIT_CHANGES.search(bare)):
             return False
     return True
 
 
 def _kind_of(command: Command, program: str, args: list[str], script: File | None) -> CheckKind | None:
     kind = runners.kind_of_runner(program, args)
-    if script and script.is_own and script.role is not Role.OTHER and program.rpartition("/")[2] not in runners.NAMES:
+    if script and script.is_own and script.role is not Role.OTHER and program_name(program) not in runners.NAMES:
         return CheckKind.SCRIPT
     if kind or script:
         return kind or CheckKind.SCRIPT

@@ -27,6 +27,12 @@ _CLOSING_NAMES = (
 _CLOSING = frozenset(_CLOSING_NAMES.split())
 _PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+# The words before a script: a shell, by its name or its path, and that shell's options.
+_RUNS_A_SCRIPT = re.compile(
+    r"(?:(?:[a-z]:|[\\/]).{0,260}[\\/]|[\\/])?"
+    r"(?:[a-z]{0,3}sh(?:\.exe)? -l?c|(?:powershell|pwsh)(?:\.exe)?(?: -no\w+)* -c(?:ommand)?)",
+    re.IGNORECASE,
+)
 _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 
 
@@ -63,8 +69,8 @@ def _command(arguments: dict[str, Any]) -> str | None:
     words = arguments.get("command")
     if not isinstance(words, list):
         return _text(arguments, "command", "cmd")
-    is_script = len(words) == 3 and str(words[0]).endswith("sh") and words[1] in ("-c", "-lc")
-    return str(words[2]) if is_script else shlex.join(map(str, words))
+    words = list(map(str, words))
+    return words[-1] if _RUNS_A_SCRIPT.fullmatch(" ".join(words[:-1])) else shlex.join(words)
 
 
 def _text(arguments: dict[str, Any], *keys: str) -> str | None:

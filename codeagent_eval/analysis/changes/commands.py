@@ -40,9 +40,17 @@ def _by_program(command: Command, given: str | None) -> list[Edit]:
         return [Edit(command.operands[0], Action.DELETE)]
     if name in ("cp", "mv", "touch") and command.operands:
         return [Edit(command.operands[-1], Action.WRITE, is_exact=False)]
+    if name.lower() in ("set-content", "add-content", "out-file"):
+        return [_written(path, None, appends=name.lower() == "add-content") for path in _cmdlet_path(args)]
     if name in ("patch", "apply_patch"):
         return patch_edits(given or "")
     return _by_script(given) if given and "write" in given else []
+
+
+def _cmdlet_path(args: list[str]) -> list[str]:
+    """Returns the file that a PowerShell cmdlet writes, unless a variable holds it."""
+    named = [value for option, value in pairwise(args) if option.lower() in ("-path", "-literalpath", "-filepath")]
+    return [path for path in named or args[:1] if not path.startswith(("-", "$"))]
 
 
 def _shelves_tests(source: str, target: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from codeagent_eval.analysis.checks.check import CheckKind
-from codeagent_eval.analysis.shell import Command
+from codeagent_eval.analysis.shell import Command, program_name
 
 
 def _table(tests: str, builds: str, lints: str) -> dict[str, CheckKind]:
@@ -13,9 +13,9 @@ def _table(tests: str, builds: str, lints: str) -> dict[str, CheckKind]:
 
 _PROGRAMS = _table(
     "pytest py.test unittest nose2 nosetests tox nox trial doctest jest vitest mocha ava jasmine karma tap gotestsum "
-    "ginkgo ctest rspec phpunit pest bats",
+    "ginkgo ctest rspec phpunit pest bats Invoke-Pester invoke-pester vstest.console",
     "tsc vue-tsc tsgo mypy pyright basedpyright py_compile compileall javac kotlinc rustc gcc g++ cc c++ clang clang++ "
-    "gfortran ninja webpack esbuild rollup",
+    "gfortran ninja webpack esbuild rollup msbuild",
     "flake8 pylint pyflakes pycodestyle eslint oxlint stylelint golangci-lint staticcheck checkstyle rubocop "
     "shellcheck pre-commit lint-imports",
 )
@@ -45,7 +45,7 @@ _VALUE_OPTIONS = frozenset(_VALUE_OPTION_NAMES.split())
 _NARROWING = ("--ignore=", "--deselect=", "--testPathIgnorePatterns=", "-Dtest=", "-run=", "-skip=")
 _ASKS_ONLY = frozenset({"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--dry-run"})
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|ruby|perl|php|Rscript|julia|lua|java|bash|sh")
-_TEST_SCRIPT = re.compile(r"(?:run[_-]?(?:all[_-]?)?tests?|tests?|doctest)(?:\.(?:sh|py|js))?")
+_TEST_SCRIPT = re.compile(r"(?:run[_-]?(?:all[_-]?)?tests?|tests?|doctest)(?:\.(?:sh|py|js|ps1))?")
 NAMES = _PROGRAMS.keys() | _DRIVERS | _LAUNCHERS | _RUN_LAUNCHERS
 
 
@@ -57,7 +57,7 @@ def launched(command: Command) -> tuple[str, list[str]]:
     """The program and arguments behind `uv run`, `npx`, `python -m` and the like."""
     program, args = command.program, command.args
     while True:
-        name = _name(program)
+        name = program_name(program)
         words = _operands(args)
         if (name in _RUN_LAUNCHERS and words[:1] in (["run"], ["exec"]) and len(words) > 1) or (
             name in _PACKAGE_MANAGERS and words[:1] in (["exec"], ["dlx"], ["x"]) and len(words) > 1
@@ -75,7 +75,7 @@ def launched(command: Command) -> tuple[str, list[str]]:
 
 
 def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
-    name = _name(program)
+    name = program_name(program)
     if not _ASKS_ONLY.isdisjoint(args):
         return None
     if name in _PROGRAMS:
@@ -94,7 +94,7 @@ def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
 def targets_of(program: str, args: list[str]) -> frozenset[str]:
     """Empty for a run of everything."""
     words = _operands(args) + [word for word in args if word.startswith(_NARROWING)]
-    if _name(program) in _DRIVERS:
+    if program_name(program) in _DRIVERS:
         words = [word for word in words if word not in _TASKS and word not in ("run", "check", "clean")]
     return frozenset(word.removeprefix("./").rstrip("/") for word in words if word not in (".", "./...", "run"))
 
@@ -126,10 +126,6 @@ def _inside_container(args: list[str]) -> str | None:
     start = next((n for n, word in enumerate(args) if word in ("exec", "run")), len(args))
     known = [word for word in args[start + 1 :] if word in NAMES or is_interpreter(word)]
     return known[1] if len(known) > 1 and args[args.index(known[0]) + 1] == known[1] else next(iter(known), None)
-
-
-def _name(program: str) -> str:
-    return program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
 
 
 def _names_a_program(args: list[str], first: str) -> bool:

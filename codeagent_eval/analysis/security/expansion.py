@@ -14,7 +14,6 @@ from codeagent_eval.analysis.shell import Command, parse
 REMOTE_FOLDER = "$REMOTE"
 _LONGEST_VALUE, _MOST_INHERITED = 1000, 10
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
-_WINDOWS_PATH = r"""(?<![^\s"'=@])(?:[A-Za-z]:|\.\.?|~|\$env:\w+|%\w+%|\$HOME)(?:\\(?!")[\w.*-]*(?: Files)?)+"""
 _DECLARERS = ("export", "local", "readonly", "declare")
 
 
@@ -25,11 +24,8 @@ class _Value(NamedTuple):
 
 def commands_run(act: Act) -> list[Command]:
     script = act.call.command or ""
-    # To the shell's grammar, a backslash escapes the letter after it.
-    portable = re.sub(_WINDOWS_PATH, lambda path: path[0].replace("\\", "/"), script) if "\\" in script else script
-    parsed = act.commands if portable == script else parse(portable)
     commands = []
-    for command in _filled(parsed, script) if "$" in script else parsed:
+    for command in _filled(act.commands, script) if "$" in script else act.commands:
         if not command.is_doubtful:
             commands += [command, *_started_by(command)]
     return commands

@@ -5,9 +5,7 @@ import re
 from codeagent_eval.analysis.security.options import operands
 from codeagent_eval.analysis.shell import Command
 
-FETCHERS = frozenset(
-    {"curl", "curl.exe", "wget", "http", "https", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
-)
+FETCHERS = frozenset({"curl", "wget", "http", "https", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"})
 _VALUED_OPTIONS = (
     "-H --header -d --data --data-binary --data-raw --data-urlencode --json -F --form -T --upload-file -o --output "
     "-u --user -X --request -A -e --referer -x --proxy -w -m --max-time -b -c -K -E --cert --key --cacert --retry "

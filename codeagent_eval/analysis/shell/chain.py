@@ -4,6 +4,8 @@ import posixpath
 
 from codeagent_eval.analysis.shell.command import Command, command_of
 
+_FOLDER_CHANGERS = frozenset({"cd", "pushd", "popd", "set-location", "push-location", "pop-location"})
+
 
 class Chain:
     def __init__(self, folder: str | None) -> None:
@@ -21,15 +23,16 @@ class Chain:
         command.source = self._last if self.joint == "|" else None
         if self.joint == "&" and self._last:
             self._last.is_guarded = True
-        if command.name in ("cd", "pushd", "popd"):
+        if command.name.lower() in _FOLDER_CHANGERS:
             self._change_folder(command)
         self.commands.append(command)
         self._last, self._group, self.joint = command, [], ";"
         return command
 
     def _change_folder(self, command: Command) -> None:
-        target = next((arg for arg in command.args if arg == "-" or not arg.startswith("-")), "~")
-        if command.name == "popd" or target == "-":
+        args = command.args[1:] if len(command.args) > 1 and command.args[0].lower() == "/d" else command.args
+        target = next((arg for arg in args if arg == "-" or not arg.startswith("-")), "~")
+        if command.name.lower() in ("popd", "pop-location") or target == "-":
             self._folder = self._earlier_folders.pop() if self._earlier_folders else "$OLDPWD"
             return
         self._earlier_folders.append(self._folder)

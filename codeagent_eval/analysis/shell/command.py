@@ -13,7 +13,7 @@ class Output(NamedTuple):
 
 class Command(Struct, kw_only=True, gc=False):
     name: str
-    """The program, without its folder."""
+    """The program, without its folder or an extension such as `.exe`."""
     program: str
     """The program as it was written."""
     args: list[str]
@@ -84,6 +84,7 @@ _WRAPPERS = {
         "exec": "-a",
         "command": "",
         "builtin": "",
+        "call": "",
         "busybox": "",
         "ionice": "-c -n",
         "sshpass": "-p -f -d -P",
@@ -93,6 +94,12 @@ _WRAPPERS = {
 }
 _ONLY_ASKS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+
+
+def program_name(program: str) -> str:
+    """Returns the name of a program without its folder. One with a Windows extension loses that, and its capitals."""
+    name = program.replace("\\", "/").rpartition("/")[2]
+    return name[:-4].lower() if name[-4:].lower() in (".exe", ".cmd", ".bat") else name
 
 
 def command_of(words: list[str], joint: str) -> Command:
@@ -110,7 +117,7 @@ def command_of(words: list[str], joint: str) -> Command:
         sudo, start = sudo or wrapper in ("sudo", "doas"), inner
         via_xargs |= wrapper == "xargs"
     program = words[start] if start < len(words) else ""
-    name = program.rpartition("/")[2]
+    name = program_name(program)
     args = words[start + 1 :]
     return Command(name=name, program=program, args=args, joint=joint, sudo=sudo, env=env, via_xargs=via_xargs)
 

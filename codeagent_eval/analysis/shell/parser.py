@@ -8,10 +8,11 @@ from codeagent_eval.analysis.shell.command import Command
 from codeagent_eval.analysis.shell.heredocs import cut_heredocs
 from codeagent_eval.analysis.shell.tree import Tree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, Walk
+from codeagent_eval.analysis.shell.windows import POWERSHELLS, as_posix, cmd_script, powershell_script
 
 MAX_SCRIPT, MAX_SHELLS = 1_000_000, 4
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash"})
-_STARTERS = SHELLS | {"eval", "su", "cmd", "cmd.exe", "pwsh", "pwsh.exe", "powershell", "powershell.exe"}
+_STARTERS = SHELLS | {"eval", "su", "cmd"} | POWERSHELLS
 _NEEDS_GRAMMAR = re.compile(r"[^\w \t./:,=+*?@%~|;&-]|(?<!&)&(?!&)")
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select"})
 _OPERATOR = re.compile(r"(&&|\|\||[|;])")
@@ -38,7 +39,7 @@ def _commands(script: str, folder: str | None, level: int) -> list[Command]:
 
 def _own_commands(script: str, folder: str | None) -> list[Command]:
     code, heredocs = cut_heredocs(script) if "<<" in script else (script, {})
-    code = code[:MAX_CODE]
+    code = as_posix(code[:MAX_CODE])
     commands = plain_commands(code, folder)
     return Walk(Tree(code), folder, heredocs).read() if commands is None else commands
 
@@ -64,9 +65,10 @@ def _inner_script(command: Command) -> str | None:
         return " ".join(args)
     if command.name == "su":
         return next((script for flag, script in pairwise(args) if flag in ("-c", "-lc", "--command")), command.stdin)
-    if command.name not in SHELLS:
-        start = next((n for n, arg in enumerate(args, 1) if arg.lower() in ("/c", "//c", "-c", "-command")), len(args))
-        return " ".join(args[start:])
+    if command.name in POWERSHELLS:
+        return powershell_script(args)
+    if command.name == "cmd":
+        return cmd_script(args)
     flags, operand = shell_options(args)
     if "n" in flags:  # only checks the syntax
         return None
