@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.fences import fenced_blocks
+from codeagent_eval.core.costs import Cost, Estimate
 from codeagent_eval.core.grades import round_half_up
 from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall
@@ -59,8 +60,15 @@ class TokenMetrics(_Group, kw_only=True):
     cache_write: int | None = None
     total: int | None = None
     cost_usd: float | None = None
+    known_cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    cost_estimates: tuple[Estimate, ...] = ()
     flat_rate_usd: float | None = None
     unpriced_models: tuple[str, ...] = ()
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
 
 
 class CodeMetrics(_Group, kw_only=True):
@@ -163,7 +171,7 @@ def _tokens(spend: Spend) -> TokenMetrics:
         total=tokens.total,
         cost_usd=spend.cost_usd,
         flat_rate_usd=spend.flat_rate_usd,
-        unpriced_models=spend.unpriced_models,
+        **spend.cost_fields(),
     )
 
 

@@ -27,6 +27,7 @@ _LAZY = {
     "launcher": "launcher",
     "mark": "triage",
     "metrics": "metrics",
+    "prices": "prices",
     "review": "triage",
     "sessions": "sessions",
     "show": "results",

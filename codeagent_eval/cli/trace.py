@@ -12,6 +12,7 @@ from codeagent_eval.cli.context import Context, with_context
 from codeagent_eval.cli.options import session_argument
 from codeagent_eval.cli.tables import padded, sections, table, width_of
 from codeagent_eval.core import formatting, kinds, wording
+from codeagent_eval.core.costs import cost_legend
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import Tokens
@@ -46,6 +47,7 @@ class _Row(Struct, kw_only=True, rename="camel", gc=False):
     estimated: bool
     tokens: Tokens | None
     cost_usd: float | None
+    cost_is_estimate: bool
     error_class: str | None
     findings: list[str]
 
@@ -106,6 +108,7 @@ def _row(span: Span) -> _Row:
         estimated=span.is_estimate,
         tokens=span.usage.tokens if span.usage else None,
         cost_usd=span.cost_usd,
+        cost_is_estimate=span.cost.is_estimate,
         error_class=span.error_class.name.lower() if span.error_class else None,
         findings=[each.kind for each in span.findings],
     )
@@ -124,13 +127,14 @@ def _view(found: "Trace") -> str:
         totals,
         tr("The log has no timestamps, so the spans are in the order of its steps.") if spans[0].start is None else "",
         tr("A time with ~ is estimated from what was logged around it.") if any(s.is_estimate for s in spans) else "",
+        *cost_legend(each.cost for each in spans),
     ]
     return sections(tree, "\n".join(filter(None, notes)))
 
 
 def _figures(span: Span, root: Span) -> list[str]:
     time = "" if span.latency_ms is None else "~" * span.is_estimate + formatting.duration(span.latency_ms)
-    spent = [formatting.compact(span.usage.tokens.total), formatting.dollars(span.cost_usd)] if span.usage else ["", ""]
+    spent = [formatting.compact(span.usage.tokens.total), span.cost.text] if span.usage else ["", ""]
     return [str(span.step) if span.step and span.session_id == root.session_id else "", time, *spent]
 
 

@@ -2,6 +2,7 @@
 
 from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_prefixes
 from codeagent_eval.core import kinds, wording
+from codeagent_eval.core.costs import cost_legend
 from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.formatting import (
@@ -57,7 +58,8 @@ def sessions(summaries: list[Summary]) -> str:
         )
         rows += [[*[""] * 7, f"> {each.snippet}"]] if each.snippet else []
     legend = any(each.needs_attention for each in ordered) and tr("! needs attention. `analyze ID` says why.")
-    return sections(table(rows, "<<<<>>"), legend)
+    notes = [legend, *cost_legend(each.cost for each in ordered)]
+    return sections(table(rows, "<<<<>>"), "\n".join(each for each in notes if each))
 
 
 def no_sessions(scanned: Refresh) -> str:
@@ -100,7 +102,12 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
             ),
         ],
         [tr("Tokens"), wording.token_buckets(summary.tokens)],
-        [tr("Cost"), wording.cost(tokens.cost_usd, tokens.flat_rate_usd)],
+        [
+            tr("Cost"),
+            UNKNOWN
+            if tokens.total is None
+            else wording.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models),
+        ],
         [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", code.code_blocks)],
         [tr("Events"), listed(wording.event_count(name, n) for name, n in counts.items())],
     ]

@@ -23,14 +23,14 @@ class Basis(StrEnum):
     CAUTIOUS = "cautious"
 
 
-class Estimate(Struct, frozen=True, order=True, rename="camel", gc=False):
+class Estimate(Struct, frozen=True, rename="camel", gc=False):
     model: str
     basis: Basis
     priced_as: str | None = None
     """The listed model whose price was used."""
 
 
-class Cost(Struct, frozen=True, gc=False):
+class Cost(Struct, frozen=True, rename="camel", gc=False):
     usd: float | None
     """The part that is known. It is `None` if there were requests and none has a price."""
     is_estimate: bool = False

@@ -50,10 +50,6 @@ class Spend(Struct, frozen=True):
         return None if self.unpriced_models else self.known_cost_usd
 
     @property
-    def costs(self) -> list[float | None]:
-        return [each.usd for each in self.charges]
-
-    @property
     def flat_rate_usd(self) -> float | None:
         """The `classic` rubric scores this figure. It is not what anything cost."""
         if self.tokens is None:

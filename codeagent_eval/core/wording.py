@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 from codeagent_eval.core import formatting
+from codeagent_eval.core.costs import Cost, Estimate, cost_notes
 from codeagent_eval.core.evaluation import (
     Agreement,
     CodeCheck,
@@ -122,7 +124,7 @@ def method(result: Evaluation) -> str:
 
 
 def judging_cost(judging: Judging) -> str:
-    price = tr("unpriced") if judging.cost_usd is None else formatting.dollars(judging.cost_usd)
+    price = Cost(judging.cost_usd, judging.cost_is_estimate).text
     if judging.cached:
         return tr("{price}, partly from the cache", price=price) if judging.calls else tr("from the cache")
     return price
@@ -192,10 +194,10 @@ def sub_metric_value(part: SubMetric) -> str:
     return f"{formatting.number(part.value)}{separator}{unit}"
 
 
-def cost(priced: float | None, flat_rate: float | None) -> str:
-    if priced is None and flat_rate is not None:
-        return tr("unpriced (flat-rate estimate {cost})", cost=formatting.dollars(flat_rate))
-    return formatting.dollars(priced)
+def explained_cost(amount: Cost, estimates: Sequence[Estimate], unpriced_models: Sequence[str]) -> str:
+    """Returns a session's cost with the reason for any mark on it."""
+    notes = formatting.in_sequence(*cost_notes(estimates, unpriced_models))
+    return f"{amount.text} · {notes}" if notes else amount.text
 
 
 def token_buckets(tokens: Tokens | None) -> str:

@@ -77,13 +77,15 @@ def faults(checks: list[CodeCheck]) -> list[str]:
 
 def statistics(result: Evaluation) -> dict[str, str]:
     figures = result.statistics
+    cost = wording.explained_cost(figures.cost, figures.cost_estimates, figures.unpriced_models)
+    is_recorded = bool(figures.input_tokens or figures.output_tokens) or figures.total_cost is not None
     return {
         tr("Duration"): formatting.duration(figures.duration),
         tr("Turns"): formatting.number(figures.turn_count),
         tr("Tool calls"): formatting.number(figures.tool_call_count),
         tr("Input tokens"): formatting.number(figures.input_tokens),
         tr("Output tokens"): formatting.number(figures.output_tokens),
-        tr("Cost"): wording.cost(figures.total_cost, figures.flat_rate_cost),
+        tr("Cost"): cost if is_recorded else formatting.UNKNOWN,
     }
 
 

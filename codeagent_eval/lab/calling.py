@@ -10,11 +10,12 @@ from typing import Any
 
 from codeagent_eval.core.bus import EventBus
 from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.events import CallWaiting
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.judge_events import JudgeCall
 from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.settings import ModelChoice, Settings
+from codeagent_eval.core.settings import Budgets, ModelChoice
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Reply, Run, Trial, session_id_of
 from codeagent_eval.llm.budget import Account, OverCap, Purse
@@ -22,6 +23,7 @@ from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.pricing import provider_of
 from codeagent_eval.llm.questions import Answer, Lineup, Question
 
 MOST_FAILURES_IN_A_ROW = 8
@@ -71,11 +73,12 @@ class Caller:
         endpoints: Mapping[ModelChoice, Endpoint],
         gateway: Gateway,
         library: Path,
-        settings: Settings,
+        budgets: Budgets,
+        prices: PriceBook,
         bus: EventBus,
     ) -> None:
         self._run, self._endpoints, self._gateway, self._library, self._bus = run, endpoints, gateway, library, bus
-        self._budgets, self.prices = settings.judge_budgets, PriceBook(settings.prices)
+        self._budgets, self.prices = budgets, prices
         self._traffic = _Traffic()
         self._failures = Counter[Endpoint]()
         self._barred: dict[Endpoint, str] = {}
@@ -111,14 +114,16 @@ class Caller:
                 if not error.is_over_budget and error.fault is not Fault.OVERFLOW:
                     issues.append(str(error))
                 raise
-        ended, cost = now_ms(), purse.cost(endpoint, completion.tokens)
-        self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost))
+        ended, cost = now_ms(), purse.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None)
+        self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost.usd))
         return Reply(
             prompt_digest=digest,
             completion=completion,
             started_at=started,
             ended_at=ended,
-            cost_usd=cost,
+            cost_usd=cost.usd,
+            cost_is_estimate=cost.is_estimate,
+            provider=provider_of(endpoint),
             api_issues=issues[earlier:],
         )
 

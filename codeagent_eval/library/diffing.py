@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct, structs
 
 from codeagent_eval.core import formatting, wording
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.evaluation import Dimension
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.i18n import mark, tr
@@ -50,6 +51,8 @@ class Difference(Struct, frozen=True):
     """The second less the first. `None` if either is unknown."""
     better: Side | None
     """`None` also where neither more nor less is better."""
+    costs: tuple[Cost | None, Cost | None] | None = None
+    """For the cost, each side with its marks."""
 
     @property
     def cells(self) -> tuple[str, str, str, str]:
@@ -60,7 +63,12 @@ class Difference(Struct, frozen=True):
             change = ("+" if self.change > 0 else "−") + show(abs(self.change))
         else:
             change = formatting.UNKNOWN if self.change is None else tr("same")
-        return tr(measure.title) if measure else wording.dimension(self.id), show(self.first), show(self.second), change
+        costs = self.costs or (None, None)
+        if self.change and any(cost and cost.is_estimate for cost in costs):
+            change = f"~{change}"
+        sides = zip(costs, (self.first, self.second), strict=True)
+        first, second = (cost.text if cost else show(value) for cost, value in sides)
+        return tr(measure.title) if measure else wording.dimension(self.id), first, second, change
 
     @property
     def verdict(self) -> str:
@@ -102,6 +110,7 @@ def diff(first: Summary, of_first: Analysis, second: Summary, of_second: Analysi
     def measured(measures: dict[str, _Measure]) -> list[Difference]:
         return [_difference(key, it.read(of_first), it.read(of_second), it.better) for key, it in measures.items()]
 
+    costs = _cost_of(of_first), _cost_of(of_second)
     return SessionDiff(
         first=_as_graded(first, of_first),
         second=_as_graded(second, of_second),
@@ -110,9 +119,14 @@ def diff(first: Summary, of_first: Analysis, second: Summary, of_second: Analysi
             _difference(each.value, of_first.rules.score_of(each), of_second.rules.score_of(each), _MORE)
             for each in Dimension
         ],
-        metrics=measured(_METRICS),
+        metrics=[structs.replace(it, costs=costs) if it.id == "cost_usd" else it for it in measured(_METRICS)],
         findings=_by_kind(of_first.rules.findings, of_second.rules.findings),
     )
+
+
+def _cost_of(analysis: Analysis) -> Cost | None:
+    tokens = analysis.metrics.tokens
+    return None if tokens.total is None else tokens.cost
 
 
 def _as_graded(summary: Summary, analysis: Analysis) -> Summary:

@@ -16,7 +16,7 @@ ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
     "oldest": lambda rows: sorted(rows, key=lambda each: math.inf if each.ended_at is None else each.ended_at),
     "worst": lambda rows: sorted(rows, key=lambda each: 101 if each.score is None else each.score),
     "best": lambda rows: sorted(rows, key=lambda each: 1 if each.score is None else -each.score),
-    "cost": lambda rows: sorted(rows, key=lambda each: 1 if each.cost_usd is None else -each.cost_usd),
+    "cost": lambda rows: sorted(rows, key=lambda each: 1 if (usd := each.cost.usd) is None else -usd),
 }
 AS_PICKED = "picked"
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.costs import total_cost
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.prices import PriceBook, total_cost
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.settings import Depth, JudgeSettings, ModelChoice
 from codeagent_eval.jobs.cancel import CancelToken
@@ -42,7 +42,7 @@ class Judges:
 
         self._app, self._again, self.depth = app, again, judge.depth
         self._allowed: set[str] = set()
-        self._prices, self._budgets = PriceBook(app.settings.prices), app.settings.judge_budgets
+        self._prices, self._budgets = app.price_book(), app.settings.judge_budgets
         self.lineup = Lineup(
             main=app.keys.endpoint(judge),
             by_role={role: found for role, choice in judge.reviewers.items() if (found := endpoint(choice))},
@@ -54,18 +54,19 @@ class Judges:
         """What is sent first, if the cache has none of it."""
         if not questions:
             return Plan()
-        requests, costs, purse = [], [], self._purse()
+        requests, charges, purse = [], [], self._purse()
         for question in questions:
             endpoint = self.lineup.of(question)
             prompt, address = question.prompt_for(endpoint), redact(endpoint.api_base or "") or None
             fields = structs.asdict(prompt)
             requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=address, name=question.name))
-            costs.append(purse.estimate(endpoint, prompt))
+            charges.append(purse.charge(endpoint, prompt.estimated_tokens()))
+        costs = [each.usd for each in charges]
         strain = purse.strain(costs)
         warning = strain.words if strain.share >= WARN else None
-        return Plan(
-            requests, total_cost(costs), self._destinations(map(self.lineup.of, questions)), len(requests), warning
-        )
+        destinations = self._destinations(map(self.lineup.of, questions))
+        estimates = tuple(dict.fromkeys(each.estimate for each in charges if each.estimate))
+        return Plan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
 
     def approve(self, destinations: list[Destination], *, lasting: bool = True) -> None:
         """The user has been told where text goes. If it is `lasting`, they are not asked again."""

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.core.costs import Estimate, cost_notes, total_cost
 from codeagent_eval.core.formatting import dollars, in_sequence, listed
 from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.text import printable
 from codeagent_eval.llm.messages import Endpoint, Prompt
 
@@ -31,12 +31,14 @@ class Plan(Struct, frozen=True, rename="camel"):
 
     requests: list[PlannedRequest] = []
     estimated_cost_usd: float | None = 0.0
-    """If every reply runs to its limit. `None` for an unpriced model."""
+    """If every reply runs to its limit. `None` for a local model."""
     destinations: list[Destination] = []
     """With those that are called only if another model fails, or a budget is spent."""
     calls: int = 0
     """More than the `requests`, where those are a sample."""
     budget_warning: str | None = None
+    cost_estimates: tuple[Estimate, ...] = ()
+    """The models that have no listed price, and how each is counted."""
 
     @property
     def needs_approval(self) -> bool:
@@ -54,9 +56,10 @@ class Plan(Struct, frozen=True, rename="camel"):
 
     def cost_basis(self) -> str:
         if self.estimated_cost_usd is None:
-            return tr("A model has no price, so no budget limits it. Prices can be added in Settings.")
+            local = tr("A model on this machine counts against no budget, unless you give it a price in Settings.")
+            return in_sequence(local, *cost_notes(self.cost_estimates), self.budget_warning or "")
         basis = tr("That is if every reply runs to its limit. Cached answers cost nothing.")
-        return in_sequence(basis, self.budget_warning or "")
+        return in_sequence(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
     def cost_line(self) -> str:
         return tr("{cost}. {basis}", cost=self.cost(), basis=self.cost_basis())
@@ -88,4 +91,5 @@ def plan_for_many(sample: Sequence[Plan], total: int) -> Plan:
         list({(to.host, *to.models): to for each in sent for to in each.destinations}.values()),
         round(scale * sum(each.calls for each in sent)),
         next(filter(None, (each.budget_warning for each in sent)), None),
+        tuple(dict.fromkeys(estimate for each in sent for estimate in each.cost_estimates)),
     )

@@ -10,8 +10,9 @@ from msgspec import structs
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.analysis.timing import ModelCall
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core.costs import total_cost
 from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.prices import Spend, total_cost
+from codeagent_eval.core.prices import Charge, Spend
 from codeagent_eval.core.session import CallStatus, RequestFailure, Session, Step, StepKind, Tokens, ToolCall, Usage
 
 _STATUSES = {
@@ -28,6 +29,7 @@ EVENTS = {
     StepKind.INTERRUPT: (SpanKind.INTERRUPT, mark("Interrupted")),
     StepKind.HARNESS: (SpanKind.HARNESS, mark("Automatic message")),
 }
+_UNPRICED = Charge(None)
 
 
 class SpanMaker:
@@ -36,7 +38,7 @@ class SpanMaker:
     def __init__(self, session: Session, spend: Spend) -> None:
         self._session_id = session.id
         self._uses = Counter[str]()
-        self._costs = dict(zip(map(id, session.usage), spend.costs, strict=False))
+        self._charges = dict(zip(map(id, session.usage), spend.charges, strict=False))
         self.unclaimed = {id(record): record for record in session.usage}
 
     def span(self, kind: SpanKind, key: str, name: str, start: int | None = None, **fields: Any) -> Span:
@@ -81,7 +83,9 @@ class SpanMaker:
             span = self.request(first)
             span.is_aside = True
             if others:
-                span.cost_usd = total_cost(self._costs.get(id(each)) for each in (first, *others))
+                charges = [self._charges.get(id(each), _UNPRICED) for each in (first, *others)]
+                span.cost_usd = total_cost(each.usd for each in charges)
+                span.cost_estimate = next(filter(None, (each.estimate for each in charges)), None)
                 span.usage = structs.replace(first, tokens=Tokens.sum(each.tokens for each in (first, *others)))
             yield span
 
@@ -100,7 +104,8 @@ class SpanMaker:
 
     def _paid(self, span: Span, record: Usage | None) -> Span:
         if self.unclaimed.pop(id(record), None):
-            span.usage, span.cost_usd = record, self._costs.get(id(record))
+            charge = self._charges.get(id(record), _UNPRICED)
+            span.usage, span.cost_usd, span.cost_estimate = record, charge.usd, charge.estimate
         return span
 
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from codeagent_eval.analysis.timing import Times
+from codeagent_eval.core.costs import Cost, Estimate
 from codeagent_eval.core.error_classes import ErrorClass
 from codeagent_eval.core.findings import Finding
 from codeagent_eval.core.session import RequestFailure, ToolCall, Usage
@@ -76,6 +77,7 @@ class Span(Struct, kw_only=True, gc=False):
     usage: Usage | None = None
     cost_usd: float | None = None
     """Each request is on exactly one model span. The cost is `None` without a price."""
+    cost_estimate: Estimate | None = None
     text: str = ""
     """The title, the prompt, the reply or the sub-agent's task."""
     call: ToolCall | None = None
@@ -83,3 +85,7 @@ class Span(Struct, kw_only=True, gc=False):
     error_class: ErrorClass | None = None
     error: str = ""
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.cost_usd, self.cost_estimate is not None)

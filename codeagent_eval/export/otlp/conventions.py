@@ -34,6 +34,7 @@ def described(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
         "codeagent_eval.step": span.step,
         "codeagent_eval.copied": span.is_copied or None,
         "codeagent_eval.cost_usd": span.cost_usd,
+        "codeagent_eval.cost_is_estimate": span.cost.is_estimate or None,
     }
 
 

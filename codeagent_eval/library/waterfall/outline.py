@@ -9,8 +9,8 @@ from contextlib import suppress
 from codeagent_eval.analysis.trace import layout, profile
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
 from codeagent_eval.core import kinds
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.prices import total_cost
 from codeagent_eval.core.session import Session, Tokens
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.paged import Paged
@@ -118,7 +118,7 @@ def _family(spans: Sequence[Span]) -> tuple["array[int]", "array[int]"]:
 
 def _spending(spans: Sequence[Span], parents: Sequence[int]) -> dict[int, Spent]:
     """A sub-agent with its own session keeps its spend to itself, as it does in the list."""
-    parts: dict[int, list[Spent]] = {n: [Spent(s.usage.tokens, s.cost_usd)] for n, s in enumerate(spans) if s.usage}
+    parts: dict[int, list[Spent]] = {n: [Spent(s.usage.tokens, s.cost)] for n, s in enumerate(spans) if s.usage}
     found = {}
     for n in reversed(range(len(spans))):
         if some := parts.get(n):
@@ -129,7 +129,7 @@ def _spending(spans: Sequence[Span], parents: Sequence[int]) -> dict[int, Spent]
 
 
 def _sum(parts: list[Spent]) -> Spent:
-    return Spent(Tokens.sum(each.tokens for each in parts), total_cost(each.cost_usd for each in parts))
+    return Spent(Tokens.sum(each.tokens for each in parts), Cost.sum(each.cost for each in parts))
 
 
 def _slowest(spans: Sequence[Span], bounds: dict[int, int]) -> list[int]:

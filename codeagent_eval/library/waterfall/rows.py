@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core.costs import Cost
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Tokens, ToolCall, ToolKind
 
@@ -14,8 +15,7 @@ class Spent(Struct, array_like=True, gc=False):
     """By a span and all within it."""
 
     tokens: Tokens
-    cost_usd: float | None
-    """`None` unless every request has a price."""
+    cost: Cost
 
 
 class Row(Struct, array_like=True, gc=False):

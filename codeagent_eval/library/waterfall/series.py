@@ -26,6 +26,7 @@ class Plots:
         own = {n: span.usage for n, span in enumerate(spans) if span.usage and span.session_id == spans[0].session_id}
         costs = {n: cost for n in own if (cost := spans[n].cost_usd) is not None}
         self.unpriced = len(own) - len(costs)
+        self.is_estimate = any(spans[n].cost_estimate for n in costs)
         self.has_prices = not self.unpriced or any(costs.values())
         """Without them, `spending` counts tokens."""
         spent = costs if self.has_prices else {n: float(record.tokens.total) for n, record in own.items()}

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw, field, structs
 
+from codeagent_eval.core.costs import Basis, Estimate, cost_notes, total_cost
 from codeagent_eval.core.formatting import dollars, in_sequence, number
 from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.prices import PriceBook, total_cost
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.settings import Budgets, ModelChoice
 from codeagent_eval.lab.cases.own_commands import CaseCommand
@@ -15,7 +15,6 @@ from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
 from codeagent_eval.llm.budget import WARN, Purse
 from codeagent_eval.llm.messages import Endpoint, Prompt
-from codeagent_eval.llm.providers import is_loopback
 from codeagent_eval.service.app import App
 from codeagent_eval.service.plans import Plan, PlannedRequest, destinations_of
 
@@ -28,7 +27,7 @@ class RunPlan(Plan, frozen=True, rename="camel"):
 
     likely_cost_usd: float | None = 0.0
     unpriced: Sequence[str] = field(default=(), name="unpricedModels")
-    """Models that someone may charge for, at a price that is not known."""
+    """Models that someone may charge for, at a price that is not known. They count at the cautious price."""
     is_open_ended: bool = field(default=False, name="openEnded")
     """Whether the `requests` only open conversations, so that `calls` is the most that there can be."""
     case_commands: Sequence[CaseCommand] = ()
@@ -58,7 +57,7 @@ class RunPlan(Plan, frozen=True, rename="camel"):
         basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
         if self.is_open_ended:
             basis = tr("That is for trials of a usual length, and for trials that run to their limits.")
-        return in_sequence(basis, self.budget_warning or "")
+        return in_sequence(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
 
 def estimate(
@@ -73,20 +72,21 @@ def estimate(
     if not endpoints:
         return RunPlan()
     budgets = Budgets(per_request_usd=None, per_day_usd=app.settings.judge_budgets.per_day_usd)
-    purse, kind = Purse(app.paths.library, budgets, PriceBook(app.settings.prices)), kind_of(run)
+    purse, kind = Purse(app.paths.library, budgets, app.price_book()), kind_of(run)
     alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
     for each in trials:
         alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(
             each
         )
-    requests, calls, most, likely, unpriced = [], 0, [], [], dict[str, None]()
+    requests, calls, most, likely, estimates = [], 0, [], [], dict[Estimate, None]()
     dearest, is_open_ended = 0.0, False
     for (task, contestant, *_), members in alike.items():
         for prompt, judge, talk in kind.forecast(members[0], tasks[task]):
             choice = run.contestants[contestant].model if judge is None else run.judges[judge]
             assert choice, "only a model is sent anything"
             endpoint, times = endpoints[choice], len(members)
-            fields, cost = structs.asdict(prompt), purse.estimate(endpoint, prompt)
+            fields = structs.asdict(prompt)
+            cost, _, price_estimate = purse.charge(endpoint, prompt.estimated_tokens())
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
             )
@@ -95,8 +95,8 @@ def estimate(
             usual, at_most = _costs(purse, endpoint, prompt, talk or Talk(1, 1, None))
             most.append(cost and at_most * times)
             likely.append(cost and usual * times)
-            if cost is None and not is_loopback(endpoint.host):
-                unpriced[endpoint.model] = None
+            if price_estimate:
+                estimates[price_estimate] = None
     if not calls:
         return RunPlan()
     strain = purse.strain(likely)
@@ -107,7 +107,15 @@ def estimate(
     # Leave is given run by run, so none counts as approved.
     destinations = destinations_of(endpoints.values())
     return RunPlan(
-        requests, total_cost(most), destinations, calls, warning, total_cost(likely), list(unpriced), is_open_ended
+        requests,
+        total_cost(most),
+        destinations,
+        calls,
+        warning,
+        cost_estimates=tuple(estimates),
+        likely_cost_usd=total_cost(likely),
+        unpriced=[each.model for each in estimates if each.basis is Basis.CAUTIOUS],
+        is_open_ended=is_open_ended,
     )
 
 

@@ -127,7 +127,9 @@ def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
     """After `start`. Progress goes to the bus. Raises `Paused` or `Cancelled`, and the run can then go on later."""
     app.closing.pass_on_to(cancel)
     run, library = prepared.run, app.paths.library
-    caller = Caller(run, prepared.endpoints, app.gateway, library, app.settings, app.bus)
+    caller = Caller(
+        run, prepared.endpoints, app.gateway, library, app.settings.judge_budgets, app.price_book(), app.bus
+    )
     # Agents share this machine's ports, so two trials' servers could collide.
     workers = run.workers or (1 if run.commands else _cores())
     calls_at_once = sum({each.host: each.concurrency for each in prepared.endpoints.values()}.values())
@@ -165,9 +167,6 @@ def _prepared(
     if run.commands:
         commands = [each for task in tasks.values() for each in commands_of(Kept.of(task).case())]
         plan = structs.replace(plan, case_commands=commands)
-    if plan.unpriced and run.cap_usd is not None:
-        words = tr("{model} has no price, so no cap could hold it. Add its price in Settings, or leave out the cap.")
-        raise InputError(words.format(model=plan.unpriced[0]))
     hosts = sorted({each.host for each in endpoints.values()})
     run = structs.replace(run, hosts=hosts, sandbox=backend.name if backend else None)
     return Prepared(run, plan, endpoints, backend, len(trials), draft, retry)

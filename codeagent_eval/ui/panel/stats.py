@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.analysis.metrics import Metrics
 from codeagent_eval.core import wording
-from codeagent_eval.core.formatting import compact, dollars, duration, labelled, listed, number, percent
+from codeagent_eval.core.costs import cost_notes
+from codeagent_eval.core.formatting import compact, duration, labelled, number, percent
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.summary import Summary
@@ -105,12 +106,9 @@ class StatCards(QWidget):
         self.tokens.show_value(
             compact(tokens.total), tr("{n} output", n=compact(tokens.output)), wording.token_buckets(buckets)
         )
-        if tokens.cost_usd is not None:
-            tip = tr("Each request at its model's API list price. A subscription may cost you less.")
-            self.cost.show_value(dollars(tokens.cost_usd), tr("API list price"), tip)
+        cost, notes = tokens.cost, cost_notes(tokens.cost_estimates, tokens.unpriced_models)
+        if cost.usd is None:
+            self.cost.show_value(tr("Unpriced"), tr("no price is known"), "\n".join(notes))
             return
-        tip = tr(
-            "No price is known for: {models}.\nThe estimate is a flat $30 in and $60 out per million tokens.",
-            models=listed(tokens.unpriced_models),
-        )
-        self.cost.show_value(tr("Unpriced"), tr("flat rate {cost}", cost=dollars(tokens.flat_rate_usd)), tip)
+        tip = tr("Each request at its model's API list price. A subscription may cost you less.")
+        self.cost.show_value(cost.text, cost.marks or tr("API list price"), "\n".join([*notes, tip]))

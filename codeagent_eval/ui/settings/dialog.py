@@ -18,6 +18,7 @@ from codeagent_eval.ui.settings.budgets import BudgetsPage
 from codeagent_eval.ui.settings.general import GeneralPage
 from codeagent_eval.ui.settings.judge import JudgePage
 from codeagent_eval.ui.settings.models import ModelsPage
+from codeagent_eval.ui.settings.price_update import PriceUpdater
 from codeagent_eval.ui.settings.prices import PricesPage
 from codeagent_eval.ui.settings.sources import SourcesPage
 from codeagent_eval.ui.settings.spending import SpendingPage
@@ -43,7 +44,12 @@ class SettingsDialog(QDialog):
         self.general = GeneralPage(app.settings, shortcut.problem)
         shortcut.release()  # or its own keys could not be typed into the field
         unpriced = {model for each in workspace.overview.sessions for model in each.unpriced_models}
-        self.prices = PricesPage(app.settings.prices, sorted(unpriced - {"unknown"}))
+        unpriced |= {it.model for each in workspace.overview.sessions for it in each.cost_estimates}
+        self.price_updater = PriceUpdater(app.paths, workers)
+        self.price_updater.changed.connect(workspace.scanner.restart)
+        self.price_updater.changed.connect(workspace.view_changed)
+        listed = sorted(unpriced - {"unknown", *app.settings.prices})
+        self.prices = PricesPage(app.settings.prices, listed, self.price_updater)
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
         self._library = Sessions(app, Scope())
         workers.run(
@@ -78,6 +84,7 @@ class SettingsDialog(QDialog):
 
     def _stop_work(self) -> None:
         self.judge.stop_work()
+        self.price_updater.stop_work()
         self._workers.cancel("save settings")
         self._workers.cancel("space of copies")
         self._shortcut.bind_soon(self._app.settings.global_shortcut)

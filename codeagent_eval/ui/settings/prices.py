@@ -15,7 +15,7 @@ _FIELDS = PriceOverride.__struct_fields__
 
 
 class PricesPage(QWidget):
-    def __init__(self, prices: dict[str, PriceOverride], unpriced_models: list[str]) -> None:
+    def __init__(self, prices: dict[str, PriceOverride], unpriced_models: list[str], updater: QWidget) -> None:
         super().__init__()
         self._headers = [tr("Model"), tr("Input"), tr("Output"), tr("Cache read"), tr("Cache write")]
         self.table = QTableWidget(0, len(self._headers))
@@ -38,7 +38,7 @@ class PricesPage(QWidget):
         self.add.clicked.connect(self._add_blank)
         remove.clicked.connect(lambda: self.table.removeRow(self.table.currentRow()))
         lead = tr(
-            "US dollars per million tokens, in place of the list price. Models of yours that have no price are "
+            "US dollars per million tokens, in place of the list price. Models of yours with no list price are "
             "filled in already. An empty cache price is the input price."
         )
         self.setLayout(
@@ -46,6 +46,7 @@ class PricesPage(QWidget):
                 label(lead, "muted", wrap=True),
                 card(self.table, margins=XS),
                 row(self.add, None, remove),
+                updater,
                 spacing=M,
                 margins=(0, L, 0, 0),
             )

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from codeagent_eval.analysis.trace.spans import SpanKind, SpanStatus
 from codeagent_eval.core import kinds
-from codeagent_eval.core.formatting import compact, dollars, local_time
+from codeagent_eval.core.formatting import compact, local_time
 from codeagent_eval.core.i18n import mark, tr, trn
 from codeagent_eval.core.text import one_line, printable
 from codeagent_eval.core.wording import token_buckets
@@ -135,7 +135,7 @@ def _facts(trace: Waterfall, position: int, line: Row, detail: Detail) -> Iterat
         yield tr("Duration"), wording.latency_of(line)
     yield tr("Began"), "" if span.start is None else local_time(span.start, "%Y-%m-%d %H:%M:%S")
     if spent:
-        yield tr("Cost"), tr("unpriced") if spent.cost_usd is None else dollars(spent.cost_usd)
+        yield tr("Cost"), " · ".join(filter(None, [spent.cost.text, spent.cost.marks]))
         yield tr("Tokens"), compact(spent.tokens.total)
     elif span.kind is SpanKind.MODEL and not span.is_copied:
         yield tr("Tokens"), tr("not recorded for this call")

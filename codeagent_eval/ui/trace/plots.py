@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
-from codeagent_eval.core.formatting import compact, dollars
+from codeagent_eval.core.costs import Cost
+from codeagent_eval.core.formatting import compact
 from codeagent_eval.core.i18n import tr, trn
 from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.library.waterfall.series import Series
@@ -171,15 +172,19 @@ class TracePlots(QWidget):
 
     def show_trace(self, trace: Waterfall) -> None:
         plots, context, spending = trace.plots(self._scale.layout), self.context, self.spending
-        sizes, totals, figure = plots.context.values, plots.spending.values, dollars if plots.has_prices else _tokens
+        sizes, totals = plots.context.values, plots.spending.values
+
+        def cost(usd: float) -> str:
+            return Cost(usd, plots.is_estimate, bool(plots.unpriced)).text
+
         context.show_series(trace, plots.context, tr("Context size"), _tokens)
         context.figure.setText(tr("peak {n}", n=compact(round(max(sizes)))) if sizes else "")
         cuts = trn("Dashed: {n} compaction", "Dashed: {n} compactions", len(trace.compactions))
         set_text(context.note, tr("Not recorded for each call") if not sizes else cuts if trace.compactions else "")
         title = tr("Cumulative cost") if plots.has_prices else tr("Cumulative tokens")
-        spending.show_series(trace, plots.spending, title, figure)
+        spending.show_series(trace, plots.spending, title, cost if plots.has_prices else _tokens)
         spending.figure.setText(
-            (dollars(totals[-1]) if plots.has_prices else compact(round(totals[-1]))) if totals else ""
+            (cost(totals[-1]) if plots.has_prices else compact(round(totals[-1]))) if totals else ""
         )
         if not totals:
             spending.note.setText(tr("Not recorded"))
@@ -187,6 +192,8 @@ class TracePlots(QWidget):
             spending.note.setText(tr("The model has no price"))
         elif plots.unpriced:
             spending.note.setText(trn("Without {n} unpriced request", "Without {n} unpriced requests", plots.unpriced))
+        elif plots.is_estimate:
+            spending.note.setText(tr("Estimated, with no list price"))
         else:
             spending.note.setText(tr("At API list prices"))
         for plot, values in ((context, sizes), (spending, totals)):

@@ -3,7 +3,7 @@
 import re
 
 from codeagent_eval.analysis.trace.spans import SpanKind, SpanStatus
-from codeagent_eval.core.formatting import compact, dollars, duration
+from codeagent_eval.core.formatting import compact, duration
 from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.text import one_line
 from codeagent_eval.library.waterfall.rows import Row
@@ -67,9 +67,9 @@ def spend_of(row: Row) -> str:
     """The cost, or the tokens where there is no price."""
     if row.spent is None:
         return ""
-    if row.spent.cost_usd is None:
+    if row.spent.cost.usd is None:
         return tr("{n} tokens", n=compact(row.spent.tokens.total))
-    return dollars(row.spent.cost_usd)
+    return row.spent.cost.text
 
 
 def step_of(row: Row) -> str:
