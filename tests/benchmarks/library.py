@@ -23,6 +23,13 @@ LIST, SEARCH = [*APP, "sessions", "--json"], [*APP, "sessions", "--json", "--sea
 RUNS = 5
 
 
+def listed(environment, command=LIST):
+    """Times a listing, and then waits for the copies that it left to another process, which would slow what follows."""
+    taken = seconds(command, environment)
+    seconds([*APP, "copies"], environment)
+    return taken
+
+
 class Bench:
     def __init__(self, scratch, options):
         self.scratch, self.options, self._homes = scratch, options, itertools.count()
@@ -48,7 +55,8 @@ class Bench:
         peer = [self.options.ccusage, "claude", "session", "--json", "--offline", "--timezone", "UTC"]
         for _ in range(RUNS):
             environment = self.fresh(corpus)
-            rows.append([seconds(each, environment) for each in (LIST, peer, [*APP, "usage", "--json"])])
+            first = listed(environment)
+            rows.append([first, *(seconds(each, environment) for each in (peer, [*APP, "usage", "--json"]))])
         totals = json.loads(subprocess.check_output([*APP, "usage", "--json"], env=environment))["totals"]
         print(f"{totals['sessions']} sessions, {sum(totals['tokens'].values()):,} tokens")
         first, theirs, again = zip(*rows, strict=True)
@@ -63,9 +71,9 @@ class Bench:
         data = Path(environment["HOME"]) / "agentsview"
         switches = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_NO_DAEMON": "1", "AGENTSVIEW_DATA_DIR": str(data)}
         switches["CLAUDE_PROJECTS_DIR"] = str(corpus / "projects")
-        ours = [seconds(SEARCH, environment)]
+        ours = [listed(environment, SEARCH)]
         theirs = seconds(["unshare", "-rn", self.options.agentsview, "sync"], self.fresh() | switches)
-        ours.append(seconds(SEARCH, self.fresh(corpus)))
+        ours.append(listed(self.fresh(corpus), SEARCH))
         self.report("agentsview's first sync (s)", [theirs])
         self.report("first `sessions --search` (s)", ours)
         self.report("first `sessions --search` ÷ agentsview", [each / theirs for each in ours], 0.25)
@@ -78,7 +86,7 @@ class Bench:
     def window(self):
         corpus = self.corpus(500)
         for name, run in (
-            ("command line", lambda e: seconds(SEARCH, e)),
+            ("command line", lambda e: listed(e, SEARCH)),
             ("window", lambda e: drive("first_launch", e)),
         ):
             with peak_memory() as peaks:
@@ -97,7 +105,7 @@ class Bench:
         """On the command line, the run after a bulk import makes the second pass."""
         times = []
         for _ in range(3):
-            seconds(LIST, environment := self.fresh(self.corpus(500)))
+            listed(environment := self.fresh(self.corpus(500)))
             times.append(seconds(LIST, environment))
         self.report("second `sessions`, with the syntax pass (s)", times, 15)
 
@@ -106,7 +114,7 @@ class Bench:
         for file in self.corpus(5100).rglob("*.jsonl"):  # so that both are read from memory
             file.read_bytes()
         for name, command in (("first `sessions`", LIST), ("the syntax pass", LIST), ("the search index", SEARCH)):
-            one, ten = seconds(command, small), seconds(command, environment)
+            one, ten = listed(small, command), listed(environment, command)
             self.report(f"{name} on 10.2× the corpus ({ten:.0f} s) ÷ on the corpus", [ten / one], 10.2)
         print(len(json.loads(subprocess.check_output(LIST, env=environment))), "sessions")
         run = drive("finding", environment)

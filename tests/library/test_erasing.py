@@ -1,33 +1,16 @@
 """Forgetting erases the text from the files, or says that it has not and finishes later."""
 
 import sqlite3
-import subprocess
-import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
 from codeagent_eval.library import forgetting
 from tests.support.claude_log import simple_log
 from tests.support.host_db import HostDb
-from tests.support.stored import words_stored
+from tests.support.stored import held_by_another_program, words_stored
 
 WORDS = ("xylophone", "quartz", "xyl")
-_READER = """
-import sqlite3, sys
-connection = sqlite3.connect(sys.argv[1], isolation_level=None)
-connection.execute(sys.argv[2])
-print(connection.execute("SELECT count(*) FROM sqlite_schema").fetchone(), flush=True)
-sys.stdin.read()
-"""
-
-
-@contextmanager
-def held_by_another_program(path, statement):
-    command = [sys.executable, "-c", _READER, path, statement]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
-        assert program.stdout.readline()
-        yield
 
 
 @pytest.fixture

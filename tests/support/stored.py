@@ -1,12 +1,30 @@
 """Everything that the app has stored, as anyone with its files could read it."""
 
 import re
-from contextlib import suppress
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import zstandard
 
 from codeagent_eval.store import database
 from codeagent_eval.store.models import TranscriptRow
+
+_READER = """
+import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1], isolation_level=None)
+connection.execute(sys.argv[2])
+print(connection.execute("SELECT count(*) FROM sqlite_schema").fetchone(), flush=True)
+sys.stdin.read()
+"""
+
+
+@contextmanager
+def held_by_another_program(path, statement):
+    command = [sys.executable, "-c", _READER, path, statement]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        assert program.stdout.readline()
+        yield
 
 
 def stored_bytes(folder):
