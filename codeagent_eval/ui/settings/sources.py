@@ -57,7 +57,7 @@ class SourcesPage(QWidget):
                 card(
                     self.keep,
                     row(self.space, margins=(XL, 0, 0, XS)),
-                    self.delete_copies,
+                    row(self.delete_copies, margins=(XL, 0, 0, 0)),
                     self.write_back,
                     note_under_box(explanation),
                     spacing=XS,
