@@ -51,6 +51,7 @@ _CLOUD_PREFIX = re.compile(r"(?:[a-z][a-z-]*\.)+(?=[a-z])|databricks-|")
 _REVISION = re.compile(r"@\w+$|-v\d+:\d+$|(?<=\d)-v1$")
 _DATE = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
 _ANY_DATE = re.compile(r"-(?:\d{4}-\d\d-\d\d|\d\d-\d{4}|0\d-\d\d|\d{3,})(?![a-z\d])")
+_LOCAL_FILE = re.compile(r":(?:latest$|e?\d{1,4}(?:\.\d)?b\b)|gguf\b|\bmlx\b|\bi?q\d_[k01]")
 _PARAMETER_COUNT = re.compile(r"(?:\d+x)?\d+b")
 _TOKEN = re.compile(r"(?:a|\d+x)?\d+(?:\.\d+)?[bk](?![a-z])|[a-z]+|\d+")
 
@@ -79,6 +80,11 @@ def runs_locally(model: str, provider: str | None) -> bool:
     route = model.partition("/")[0] if "/" in model else None
     is_local = not _LOCAL_PROVIDERS.isdisjoint((provider_name(provider), provider_name(route)))
     return is_local and not model.endswith(("-cloud", ":cloud"))
+
+
+def names_a_local_file(model: str, provider: str | None) -> bool:
+    """Tells whether the name is an Ollama tag such as `qwen3:8b`, or a quantised file's. Few logs name the server."""
+    return _LOCAL_FILE.search(model.lower()) is not None and "cloud" not in f"{provider} {model}".lower()
 
 
 def is_free_offer(model: str) -> bool:

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from codeagent_eval.core import model_names, price_table, tariffs
 from codeagent_eval.core.costs import CAUTIOUS_INPUT, CAUTIOUS_OUTPUT, Basis, Cost, Estimate
-from codeagent_eval.core.costs import total_cost as total_cost
 from codeagent_eval.core.price_table import Match
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.core.settings import PriceOverride
@@ -122,7 +121,7 @@ class PriceBook:
         if not model:
             return _Quote(None)
         override = next(filter(None, map(self._overrides.get, model_names.spellings(model, provider))), None)
-        if not override and (model_names.runs_locally(model, provider) or model_names.is_free_offer(model)):
+        if not override and self._is_free(model, provider):
             return _Quote(_FREE)
         if not override and provider == model_names.LOOPBACK:
             return _Quote(None)
@@ -134,6 +133,11 @@ class PriceBook:
             tier = tier or ("fast" if is_named_fast and not match.is_exact else None)
             return _quote_of(model, match, match, tier, region)
         return _Quote(_CAUTIOUS, Estimate(model, Basis.CAUTIOUS)) if self._is_cautious else _Quote(None)
+
+    def _is_free(self, model: str, provider: str | None) -> bool:
+        # We know the address of our own calls, so a name that only looks local does not escape a budget.
+        looks_local = not self._is_cautious and model_names.names_a_local_file(model, provider)
+        return looks_local or model_names.runs_locally(model, provider) or model_names.is_free_offer(model)
 
 
 def _quote_of(model: str, priced: Match, listed: Match | None, tier: str | None, region: str | None) -> _Quote:

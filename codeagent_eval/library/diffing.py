@@ -43,7 +43,7 @@ _METRICS = {
 }
 
 
-class Difference(Struct, frozen=True):
+class Difference(Struct, frozen=True, omit_defaults=True):
     id: str
     first: float | None
     second: float | None

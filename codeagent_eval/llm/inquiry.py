@@ -12,7 +12,7 @@ import msgspec
 from msgspec import structs
 
 from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.costs import cost_notes
+from codeagent_eval.core.costs import Basis, cost_notes
 from codeagent_eval.core.errors import Cancelled
 from codeagent_eval.core.evaluation import Judging
 from codeagent_eval.core.events import CallWaiting, JudgeNote
@@ -112,8 +112,14 @@ class Inquiry:
         costs = {n: estimate(n, each) for n, each in endpoints.items()}
         strain = before = self._purse.strain(list(costs.values()))
         if before.share >= ECONOMISE and (cheaper := self.lineup.cheaper):
-            offers = {n: estimate(n, cheaper) or 0 for n in questions}  # Only a local model has no price.
-            less = {n: cost for n, cost in offers.items() if cost < (costs[n] or 0)}
+            offers = {
+                n: self._purse.charge(cheaper, it.prompt_for(cheaper).estimated_tokens()) for n, it in questions.items()
+            }
+            # The cautious price only stands in for an unknown one, so it does not show that a model is cheaper.
+            known = {
+                n: it.usd or 0 for n, it in offers.items() if not it.estimate or it.estimate.basis != Basis.CAUTIOUS
+            }
+            less = {n: cost for n, cost in known.items() if cost < (costs[n] or 0)}
             endpoints |= dict.fromkeys(less, cheaper)
             strain = self._purse.strain(list((costs | less).values()))
         if strain.share >= REFUSE:

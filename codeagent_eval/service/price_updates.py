@@ -43,8 +43,8 @@ class PriceStatus(Struct, frozen=True, rename="camel"):
         if self.updated_at is None:
             return tr("The list prices are those that came with this release.")
         updated = trn(
-            "The price of {n:,} model was updated on {date} from {source}.",
-            "The prices of {n:,} models were updated on {date} from {source}.",
+            "The price of {n} model was updated on {date} from {source}.",
+            "The prices of {n} models were updated on {date} from {source}.",
             self.models,
             date=local_time(self.updated_at, "%Y-%m-%d"),
             source=one_line(self.source or ""),

@@ -34,9 +34,10 @@ def test_an_alias_costs_what_its_model_does():
     )
 
 
-def test_one_unpriced_request_leaves_the_session_unpriced_with_a_flat_estimate():
+def test_one_unpriced_request_leaves_the_known_part_of_the_cost():
     spend = PriceBook().spend([request("claude-opus-4-7", 100), request("in-house-7b", 600, 50, 300)])
     assert (spend.cost_usd, spend.unpriced_models) == (None, ("in-house-7b",))
+    assert spend.known_cost_usd == pytest.approx(0.0005)
     assert spend.flat_rate_usd == pytest.approx(1000 * 0.00003 + 50 * 0.00006)
 
 

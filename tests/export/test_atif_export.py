@@ -75,7 +75,7 @@ def round_trip(original, folder):
     document = to_atif(original, PriceBook().spend(original.usage))
     assert_valid(document)
     copy = read(write(folder / "export.json", document))
-    before, after = (structs.replace(PriceBook().spend(each.usage), costs=(), savings=()) for each in (original, copy))
+    before, after = (structs.replace(PriceBook().spend(each.usage), charges=()) for each in (original, copy))
     assert (after, copy.warnings) == (before, [])
     return copy
 

@@ -86,7 +86,7 @@ def test_without_prices_tokens_stand_in():
     trace = drawn(session(user(), asked(agent("Done"), "a"), usage=[record]))
     plots = trace.plots(trace.by_step)
     assert (plots.has_prices, list(plots.spending.values), trace.dearest) == (False, [1100], [2])
-    assert trace.rows[0].spent.cost_usd is None
+    assert trace.rows[0].spent.cost.usd is None
 
 
 @pytest.mark.parametrize("filler", ["x" * 10**6, "\n" * 2000])

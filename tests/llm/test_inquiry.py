@@ -150,6 +150,6 @@ def test_tries_that_time_out_count_against_the_budget(route):
 
 
 def test_a_hosted_model_with_no_price_is_not_taken_for_cheaper(route, other, monkeypatch):
-    monkeypatch.setattr("codeagent_eval.llm.inquiry.is_loopback", lambda _: False)
+    monkeypatch.setattr("codeagent_eval.llm.pricing.is_loopback", lambda _: False)
     route.set_up({"perRequestUsd": 1}, {route.model: DEAR}, cheaper=second_model(other))
     assert ("200% of its budget" in route.failure(verdict()), other.calls) == (True, [])

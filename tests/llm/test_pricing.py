@@ -1,0 +1,56 @@
+"""What the models that we call are counted at."""
+
+import pytest
+
+from codeagent_eval.core.costs import Basis
+from codeagent_eval.core.prices import PriceBook
+from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.settings import Budgets
+from codeagent_eval.llm.budget import Purse
+from codeagent_eval.llm.messages import Endpoint
+from codeagent_eval.llm.pricing import token_limits
+from tests.support.claude_log import simple_log
+
+HERE, ELSEWHERE = "http://127.0.0.1:8080/v1", "https://models.example/v1"
+
+
+@pytest.mark.parametrize(
+    ("model", "address", "usd", "basis"),
+    [
+        ("openai/mystery", ELSEWHERE, 1.5, Basis.CAUTIOUS),
+        ("openai/mystery:8b", ELSEWHERE, 1.5, Basis.CAUTIOUS),
+        ("moonshot/mystery", HERE, 1.5, Basis.CAUTIOUS),
+        ("anthropic/claude-haiku-4-99", None, 0.15, Basis.SIMILAR_MODEL),
+        ("openai/claude-haiku-4-5", HERE, 0.15, None),
+        ("openai/gpt-5.6", "https://eu.api.openai.com/v1", 0.88, None),
+        ("openai/deepseek-r1", HERE, None, None),
+        ("openai/gpt-oss-120b", HERE, None, None),
+        ("ollama_chat/glm-4.7", "http://localhost:11434", 0, None),
+    ],
+)
+def test_only_a_local_model_goes_uncounted(tmp_path, model, address, usd, basis):
+    purse = Purse(tmp_path / "library.db", Budgets(), PriceBook())
+    found = purse.charge(Endpoint(model=model, api_base=address), Tokens(100_000, 10_000))
+    assert (found.usd, found.estimate and found.estimate.basis) == (pytest.approx(usd), basis)
+
+
+def test_a_local_model_does_not_get_the_hosted_context_size():
+    assert token_limits(Endpoint(model="openai/deepseek-r1", api_base=ELSEWHERE)).context
+    assert token_limits(Endpoint(model="openai/deepseek-r1", api_base=HERE)).context is None
+
+
+def test_a_judge_with_no_price_is_counted_at_a_stated_one_and_meets_the_days_budget(
+    cli, judge, projects, write_settings
+):
+    simple_log().write(projects / "p")
+    settings = {"judge": {"provider": "custom", "model": "moonshot/mystery", "apiBase": judge.url}}
+    write_settings(**settings)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MOONSHOT_API_KEY", "key")
+        assert "$10.00 in and $50.00 out" in "".join(cli("evaluate", "--tier", "single", "--dry-run")[1:])
+        judging = cli.json("evaluate", "--tier", "single")["judging"]
+        assert judging["costUsd"] == pytest.approx((10 * judging["inputTokens"] + 50 * judging["outputTokens"]) / 1e6)
+        assert (judging["costIsEstimate"], len(judge.calls)) == (True, 1)
+        write_settings(**settings, judgeBudgets={"perDayUsd": 0.01})
+        assert "budget" in cli("evaluate", "--tier", "single", "--again").err
+        assert len(judge.calls) == 1
