@@ -1,6 +1,7 @@
 """Runs code under one of the programs in `resources/harness`, and reads what that reports."""
 
 import json
+import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from codeagent_eval.lab.sandbox.interface import Execution, Language, Limits, Pr
 
 OUTPUT_KEPT = 20_000
 _SUFFIXES = {Language.PYTHON: "py", Language.JAVASCRIPT: "js"}
+_FIRST_LINES = {Language.PYTHON: "from __future__ import annotations\n", Language.JAVASCRIPT: '"use strict";\n'}
+_IMPORTS_OF_PARTS = re.compile(r"^from (?:__future__|\.\w+) import .*", re.MULTILINE)
 
 
 class Job(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -53,7 +56,7 @@ class Harness:
         fields = dict(zip(job.__struct_encode_fields__, structs.astuple(job), strict=True))
         program = Program(
             language=evaluator.language,
-            source=_source(suffix),
+            source=_source(evaluator.language),
             is_ours=True,
             stdin=stdin,
             files={f"solution.{suffix}": self.code, "job.json": json.dumps(fields | {"token": token}, default=str)},
@@ -88,5 +91,9 @@ def _event(line: str) -> dict[str, Any] | None:
 
 
 @cache
-def _source(suffix: str) -> str:
-    return resource("harness", f"harness.{suffix}").read_text(encoding="utf-8")
+def _source(language: Language) -> str:
+    """Joins the harness's files into one program, which a sandbox can compile once."""
+    paths = resource("harness", language.value).glob(f"*.{_SUFFIXES[language]}")
+    in_order = sorted(paths, key=lambda each: (each.stem == "harness", each.name))
+    joined = "\n".join(each.read_text(encoding="utf-8") for each in in_order)
+    return _FIRST_LINES[language] + _IMPORTS_OF_PARTS.sub("", joined)

@@ -6,12 +6,9 @@ import math
 _TOLERANCE = 1e-9
 
 
-def returned_matches(expected: object, as_json: str, *, unordered: bool) -> bool:
+def returned_matches(expected: object, as_json: str) -> bool:
     try:
-        actual = json.loads(as_json)
-        if unordered and isinstance(expected, list):
-            return _same(sorted(expected, key=json.dumps), sorted(actual, key=json.dumps))
-        return _same(expected, actual)
+        return _same(expected, json.loads(as_json))
     except (ValueError, TypeError, RecursionError, OverflowError):
         return False
 
@@ -20,7 +17,7 @@ def printed_matches(expected: object, printed: str) -> bool:
     """Line endings and trailing space do not count. What is not text may be printed as JSON, or as Python would."""
     if _lines(printed) == _lines("" if expected is None else str(expected)):
         return True
-    return not isinstance(expected, str) and returned_matches(expected, printed, unordered=False)
+    return not isinstance(expected, str) and returned_matches(expected, printed)
 
 
 def _lines(text: str) -> list[str]:

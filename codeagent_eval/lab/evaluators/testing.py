@@ -11,9 +11,10 @@ from codeagent_eval.core.phrases import Phrase, Words, phrase
 from codeagent_eval.core.text import clip_middle, without_surrogates
 from codeagent_eval.lab.evaluators.definitions import CodeTest
 from codeagent_eval.lab.evaluators.harness import Harness, Job, Report
+from codeagent_eval.lab.evaluators.javascript_tests import rewritten
 from codeagent_eval.lab.evaluators.matching import printed_matches, returned_matches
 from codeagent_eval.lab.evaluators.scores import TestResult, TestStatus
-from codeagent_eval.lab.sandbox.interface import Execution, Stop
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Stop
 
 MOST_TIME_OUTS = 2
 """After these, the other tests are not run: an endless loop would cost its limit for each."""
@@ -28,9 +29,10 @@ class Testing:
         self.fault: Words = ""
         """What is wrong with the problem's test code, which then says nothing about the answer."""
         self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
-        self._tests = [{"input": each.input} for each in cases] + [{"code": test_code, "helpers": helpers}] * bool(
-            test_code.strip()
-        )
+        self._tests: list[dict[str, Any]] = [{"input": each.input} for each in cases]
+        if test_code.strip():
+            is_javascript = harness.evaluator.language is Language.JAVASCRIPT
+            self._tests.append({"code": rewritten(test_code) if is_javascript else test_code, "helpers": helpers})
         self._arities = sorted({len(each.input) for each in cases if isinstance(each.input, list)})
 
     def run(self) -> None:
@@ -78,6 +80,8 @@ class Testing:
                 self._add(
                     TestStatus.TIMED_OUT if run.stop is Stop.TIME else TestStatus.NOT_RUN, None, how_it_ended(run)
                 )
+        elif len(events) < len(waiting) and report.named("held") and run.stop is Stop.TIME:
+            self._add(TestStatus.PASSED)  # its assertions held, and the time ran out on our decoys
         elif len(events) < len(waiting):
             self._add(_status_of(run), None, how_it_ended(run))
 
@@ -91,10 +95,12 @@ class Testing:
             )
             self._add(TestStatus.NOT_RUN, message=self.fault)
             return
+        if event.get("unchecked"):
+            self._add(TestStatus.FAILED, message=phrase(mark("None of the test code's assertions ran on this answer.")))
+            return
         position, value, passed = len(self.results), event.get("value"), "error" not in event
         if passed and position < len(self._cases):
-            expected, unordered = self._cases[position].expected_output, bool(event.get("unordered"))
-            passed = isinstance(value, str) and returned_matches(expected, value, unordered=unordered)
+            passed = isinstance(value, str) and returned_matches(self._cases[position].expected_output, value)
         actual = _readable(value) if isinstance(value, str) else event.get("actual")
         self._add(TestStatus.PASSED if passed else TestStatus.FAILED, actual, str(event.get("error", "")))
         if "input" in event:

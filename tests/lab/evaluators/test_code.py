@@ -102,7 +102,6 @@ def test_javascript_may_define_it_in_any_usual_way(score, answer):
         ("def add(a, b): return a + b", [({"b": "y", "a": "x"}, "xy")], "add"),
         ("def add(a, b): return a + b", [([0.1, 0.2], 0.3)], "add"),
         ("def add(a, b): return (a, b)", [([1, 2], [1, 2])], "add"),
-        ("def add(a, b): return {a, b}", [([1, 2], [2, 1])], "add"),
         ("async def add(a, b): return a + b", SUMS, "add"),
         ("class Solution:\n    def add(self, a, b): return a + b", SUMS, "Solution.add"),
         ("def add(a, b): return a + b\nif __name__ == '__main__': print(add(int(input()), 1))", SUMS, "add"),
@@ -122,6 +121,22 @@ def test_a_default_value_does_not_change_how_javascript_is_called(score):
 
 def test_a_tiny_number_is_not_zero(score):
     assert statuses(score("def add(a): return a", [(0, 6.6e-34), (1e-17, 0.0)])) == ["failed", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("language", "results", "expected"),
+    [
+        ("python", ["{1}", "frozenset([1])", "range(1, 2)", "iter([1])", "{1: 0}.keys()", "[True]", "['1']"], [1]),
+        ("python", ["{'a': True}", "{'a': {1}}", "[('a', 1)]"], {"a": 1}),
+        ("javascript", ["new Set([1])", "new Uint8Array([1])", "{ toJSON: () => [1] }", "[true]", "['1']"], [1]),
+        ("javascript", ["new Map()", "new Set()", "/a/", "[]", "new Error()", "{ a: undefined }"], {}),
+    ],
+)
+def test_a_result_of_another_type_fails(score, language, results, expected):
+    start = "def add(n): return" if language == "python" else "const add = (n) =>"
+    cases = [(n, expected) for n in range(len(results) + 1)]
+    scored = score(f"{start} [{', '.join(results)}, {json.dumps(expected)}][n]", cases, language=language)
+    assert statuses(scored) == ["failed"] * len(results) + ["passed"]
 
 
 def test_true_is_not_one(score):

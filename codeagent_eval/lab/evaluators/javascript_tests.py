@@ -1,0 +1,234 @@
+"""Rewrites JavaScript test code by its syntax tree, so that it reports to the harness's `__watch`.
+
+Node has no parser that a program can use, so this is done outside the sandbox. Line numbers stay as they are.
+"""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from codeagent_eval.analysis.syntax import grammar
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_FUNCTIONS = ("function_declaration", "function_expression", "arrow_function")
+_STATEMENTS = ("_statement", "statement_block", "else_clause")
+_TEST_NAME = re.compile(r"test.+|check")
+_ASSERTION = re.compile(r"(?:\w+\.)?(?:assert|expect)[\w.]*|(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|ok")
+_GIVING_UP = re.compile(r"(?:[\w.]+\.)?fail|process\.exit(?:Code)?")
+
+
+def rewritten(source: str) -> str:
+    """Returns a script without `import` and `export`. Code that does not parse is left for Node to judge."""
+    from tree_sitter import Parser
+
+    encoded = source.encode()
+    root = Parser(grammar("javascript")).parse(encoded).root_node
+    return _Rewriter(root).applied_to(encoded)
+
+
+class _Rewriter:
+    def __init__(self, root: "Node") -> None:
+        self._edits: list[tuple[int, int, int, str]] = []
+        """Each has a start, its order among the edits that start there, an end, and the new text."""
+        nodes = list(_descendants(root))
+        self._checks = [each.start_byte for each in nodes if _asserts(each) or _is_guard(each)]
+        self._assertions = [each.start_byte for each in nodes if _asserts(each)]
+        self._throws = [each.start_byte for each in nodes if each.type == "throw_statement"]
+        tests = {function.id: name for name, function in _declared_functions(root) if _TEST_NAME.fullmatch(name)}
+        self._names = set(tests.values())
+        listed = ", ".join(dict.fromkeys(tests.values()))
+        self._prelude = f"__watch.tests = () => ({{ {listed} }}); "
+        for node in nodes:
+            if node.type in _FUNCTIONS:
+                self._function(node, tests.get(node.id))
+            else:
+                self._other(node)
+
+    def applied_to(self, source: bytes) -> str:
+        pieces, done = [self._prelude], 0
+        for start, _, end, text in sorted(self._edits):
+            pieces += [source[done:start].decode(), text]
+            done = end
+        return "".join([*pieces, source[done:].decode()])
+
+    def _other(self, node: "Node") -> None:
+        if node.type == "import_statement":
+            self._replace(node, _as_require(node))
+        elif node.type == "export_statement":
+            self._export(node)
+        elif node.type == "hash_bang_line":
+            self._replace(node, "")
+        elif node.type == "call_expression":
+            self._call(node)
+        elif node.type == "try_statement":
+            self._try(node)
+        elif node.type == "throw_statement" and (thrown := _parts(node)):
+            self._wrap(thrown[0], " __watch.thrown((", "))")
+        elif _is_guard(node):
+            self._wrap(_field(node, "condition"), "(__watch.count(), ", ")")
+        elif node.type == "expression_statement" and (name := _called(_expression_of(node))) in self._names:
+            self._wrap(_parts(node)[0], "__watch.returned(", f", {json.dumps(name)})")
+
+    def _function(self, node: "Node", test_name: str | None) -> None:
+        body = _field(node, "body")
+        entry = f"__watch.entered.add({json.dumps(test_name)})" if test_name else ""
+        if body.type != "statement_block":
+            if entry:
+                self._wrap(body, f"({entry}, ", ")")
+        elif entry or _holds(body, self._checks):
+            hear = f"__watch.left(__error, {json.dumps(bool(test_name))})"
+            self._wrap_inside(body, f"{entry}; try {{", f"}} catch (__error) {{ {hear}; }}")
+
+    def _try(self, node: "Node") -> None:
+        body, handler = _field(node, "body"), node.child_by_field_name("handler")
+        if handler and (statements := _parts(body)):
+            last = statements[-1]
+            expects_error = _gives_up(last) and not _called(_expression_of(last)).startswith("process.")
+            hook = self._hook_for(body, handler, expects_error=expects_error)
+            self._wrap_inside(body, "try {", f"}} catch (__error) {{ {hook}(__error); }}")
+
+    def _call(self, node: "Node") -> None:
+        callee = _field(node, "function")
+        if callee.type == "import":
+            self._replace(callee, "__watch.import")
+        elif _asserts_false(node):
+            self._replace(callee, "__watch.assertFalse")
+        elif callee.type == "member_expression" and _text(_field(callee, "property")) == "catch":
+            promise = _field(callee, "object")
+            hook = self._hook_for(promise, _field(node, "arguments"), expects_error=False)
+            self._wrap(promise, "__watch.settling(", f", {hook})")
+
+    def _hook_for(self, attempt: "Node", handler: "Node", *, expects_error: bool) -> str:
+        """Names what hears of an error before its handler does."""
+        if expects_error or _holds(handler, self._checks):
+            return "__watch.expected"
+        # An `if … throw` in a function may be a callback that fails on purpose.
+        has_checks = _holds(attempt, self._assertions) or any(map(_is_guard, _own_statements(attempt)))
+        return "__watch.swallowed" if has_checks and not _holds(handler, self._throws) else "__watch.caught"
+
+    def _export(self, node: "Node") -> None:
+        if node.child_by_field_name("declaration") or node.child_by_field_name("value"):
+            for keyword in (each for each in node.children if each.type in ("export", "default")):
+                self._replace(keyword, "")
+        else:
+            self._replace(node, "")
+
+    def _replace(self, node: "Node", text: str) -> None:
+        self._edits.append(
+            (node.start_byte, len(self._edits) + 1, node.end_byte, text + "\n" * _text(node).count("\n"))
+        )
+
+    def _wrap(self, node: "Node", before: str, after: str) -> None:
+        """Outer nodes come first, so they open first and close last."""
+        order, start, end = len(self._edits) + 1, node.start_byte, node.end_byte
+        self._edits += [(start, order, start, before), (end, -order, end, after)]
+
+    def _wrap_inside(self, block: "Node", before: str, after: str) -> None:
+        if _parts(block):
+            # A block's node can take in a comment that follows its brace.
+            closing = next(each for each in reversed(block.children) if each.type != "comment")
+            order, start, end = len(self._edits) + 1, block.start_byte + 1, closing.start_byte
+            self._edits += [(start, order, start, before), (end, -order, end, after)]
+
+
+def _descendants(root: "Node") -> Iterator["Node"]:
+    """Yields them in the order of the source."""
+    waiting = [root]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += reversed(node.named_children)
+
+
+def _own_statements(block: "Node") -> Iterator["Node"]:
+    """Yields those at any depth, but for those inside a function or a further `try`."""
+    waiting = [block]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += [it for it in node.named_children if it.type.endswith(_STATEMENTS) and it.type != "try_statement"]
+
+
+def _declared_functions(root: "Node") -> Iterator[tuple[str, "Node"]]:
+    for statement in root.named_children:
+        node = statement.child_by_field_name("declaration") or statement
+        if node.type == "function_declaration":
+            yield _text(_field(node, "name")), node
+        elif node.type in ("lexical_declaration", "variable_declaration"):
+            for each in _parts(node):
+                if (value := _field(each, "value")).type in _FUNCTIONS:
+                    yield _text(_field(each, "name")), value
+
+
+def _as_require(node: "Node") -> str:
+    module, lines = f"__watch.require({_text(_field(node, 'source'))})", []
+    for part in (it for each in node.named_children if each.type == "import_clause" for it in _parts(each)):
+        if part.type == "identifier":
+            lines.append(f"const {_text(part)} = {module}.default ?? {module};")
+        elif part.type == "namespace_import":
+            lines.append(f"const {_text(_parts(part)[0])} = {module};")
+        else:
+            names = ", ".join(": ".join(map(_text, _parts(each))) for each in _parts(part))
+            lines.append(f"const {{ {names} }} = {module};")
+    return " ".join(lines) or f"{module};"
+
+
+def _asserts(node: "Node") -> bool:
+    name = _called(node) if node.type == "call_expression" else ""
+    return bool(_ASSERTION.fullmatch(name)) and not (_GIVING_UP.fullmatch(name) or _asserts_false(node))
+
+
+def _asserts_false(node: "Node") -> bool:
+    is_plain = _called(node) in ("assert", "assert.ok", "console.assert")
+    return is_plain and [each.type for each in _parts(_field(node, "arguments"))[:1]] == ["false"]
+
+
+def _gives_up(node: "Node") -> bool:
+    """Says whether a statement ends the test without looking at anything."""
+    if node.type != "expression_statement":
+        return node.type == "throw_statement"
+    expression = _expression_of(node)
+    target = _text(_field(expression, "left")) if expression.type == "assignment_expression" else _called(expression)
+    return bool(_GIVING_UP.fullmatch(target)) or _asserts_false(expression)
+
+
+def _is_guard(node: "Node") -> bool:
+    if node.type != "if_statement":
+        return False
+    branches = [
+        _field(node, "consequence"),
+        *(it for each in node.children_by_field_name("alternative") for it in _parts(each)),
+    ]
+    return any(
+        _gives_up(it) for each in branches for it in (_parts(each) if each.type == "statement_block" else [each])
+    )
+
+
+def _holds(node: "Node", positions: list[int]) -> bool:
+    return bisect_left(positions, node.start_byte) < bisect_left(positions, node.end_byte)
+
+
+def _expression_of(statement: "Node") -> "Node":
+    found = next(iter(_parts(statement)), statement)
+    return _parts(found)[0] if found.type == "await_expression" else found
+
+
+def _called(node: "Node") -> str:
+    callee = node.child_by_field_name("function")
+    # A long chain of calls is no name, and reading each link's text would take quadratic time.
+    return _text(callee) if callee and callee.end_byte - callee.start_byte < 200 else ""
+
+
+def _parts(node: "Node") -> list["Node"]:
+    return [each for each in node.named_children if each.type != "comment"]
+
+
+def _field(node: "Node", name: str) -> "Node":
+    """Returns the node itself where broken code lacks the field."""
+    return node.child_by_field_name(name) or node
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode()
