@@ -165,4 +165,4 @@ def _rows(argnames, argvalues, indirect: object = False, **_: object) -> list:
     names = argnames.replace(",", " ").split() if isinstance(argnames, str) else argnames
     is_bare = isinstance(argnames, str) and len(names) == 1
     rows = [each if type(each) is Param else Param(each) if is_bare else Param(*each) for each in argvalues]
-    return [(dict(zip(names, each.values)), _marks_of(each)) for each in rows]  # noqa: B905 (Python 3.8)
+    return [(dict(zip(names, each.values)), _marks_of(each)) for each in rows]

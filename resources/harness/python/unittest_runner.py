@@ -25,7 +25,7 @@ def run_unittest_cases(classes: list[type]) -> None:
     unittest.TestSuite(each for each in tests if each.id() not in Watch.current.entered).run(unittest.TestResult())
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def listen_to_unittest() -> None:
     """Every runner reports through `TestResult`, so a failure counts even if the test code ignores it."""
     import unittest
