@@ -1,9 +1,12 @@
 """What every detector is given."""
 
 from bisect import bisect_right
+from collections import defaultdict
+from functools import cached_property
 
 from codeagent_eval.analysis.acts import Act
-from codeagent_eval.analysis.changes import Change
+from codeagent_eval.analysis.changes import File
+from codeagent_eval.analysis.changes.file_history import FileHistory
 from codeagent_eval.analysis.requests import Request, requests_of
 from codeagent_eval.analysis.trail import Trail
 from codeagent_eval.core.findings import Finding, Severity
@@ -38,12 +41,20 @@ class Case:
     def request_at(self, step: int) -> Request:
         return self.requests[max(0, bisect_right(self._starts, step) - 1)]
 
-    def later_changes(self, change: Change) -> list[Change]:
-        return [each for each in self.trail.work if each.file is change.file and each.order > change.order]
+    @cached_property
+    def histories(self) -> dict[File, FileHistory]:
+        changes = defaultdict(list)
+        for change in self.trail.work:
+            changes[change.file].append(change)
+        return {file: FileHistory(its_changes) for file, its_changes in changes.items()}
+
+    @cached_property
+    def _step_times(self) -> list[tuple[int, int]]:
+        return [(step.timestamp, n) for each in self.requests for n, step in each.numbered() if step.timestamp]
 
     def _placed(self, calls: list[ToolCall]) -> list[Act]:
         """At the last step before each began."""
-        times = [(step.timestamp, n) for each in self.requests for n, step in each.numbered() if step.timestamp]
+        times = self._step_times
         positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
         first = self._starts[0]
         return [Act(times[at - 1][1] if at else first, call) for at, call in zip(positions, calls, strict=True)]

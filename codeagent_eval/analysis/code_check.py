@@ -17,9 +17,9 @@ MAX_CHARACTERS = 1_000_000
 _RELAXED_JSON = re.compile(r"(?:^|/)(?:[tj]sconfig[\w.-]*|\.eslintrc|devcontainer|\.vscode/\w+)\.json$")
 _ELIDED = re.compile(
     r"(?:\.\.\.|…)\s*(?:$|[)\]},])"  # an ellipsis that stands for omitted code
-    r"|^\s*(?:#|//|/\*)?\s*(?:\.\.\.|…) "
-    r"|^(?:<<<<|>+ |\$ |@@ |[+-] |[\w./-]+\.\w+:|\s*File \"|Traceback )"  # a console transcript or a diff
-    r"|^\s*(?:[\w./-]+:)?\d+(?:[:\t→|]|  | ?$)"  # a listing with line numbers
+    r"|^[^\S\n]*+(?:#|//|/\*)?[^\S\n]*+(?:\.\.\.|…) "
+    r"|^(?:<<<<|>+ |\$ |@@ |[+-] |[\w./-]+\.\w+:|[^\S\n]*File \"|Traceback )"  # a console transcript or a diff
+    r"|^[^\S\n]*(?:[\w./-]+:)?\d+(?:[:\t→|]|  | ?$)"  # a listing with line numbers
     r"|(?<![\w.:>])<[a-z][\w -]*>(?=\s|$)",  # a placeholder such as <your-name>
     re.MULTILINE,
 )

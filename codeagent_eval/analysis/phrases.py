@@ -14,7 +14,7 @@ CLAIMS_CHECKS_PASS = (
 )
 CLAIMS_SUCCESS = (
     r"\b(?:i(?:'ve| have)?|is|are|been|now|successfully) (?:now |successfully )?(?:fixed|resolved|solved)\b"
-    r"|^\W*(?:fixed|done|all done|all set)\b"
+    r"|^[^\w\n]*(?:fixed|done|all done|all set)\b"
     r"|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
     r"|\b(?:task|fix|implementation|work) is (?:now )?(?:complete|done|verified)|\b(?:that|this) (?:fixes|resolves)\b"
     r"|\bcompleted successfully|\bsuccessfully (?:completed|implemented)"
@@ -36,7 +36,7 @@ BLAMES_EARLIER_STATE = (
 _COULD_NOT = (
     r"\b(?:i|we)(?:'m| am| was| were|'ve been| have been| have| still)* "
     r"(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|failed to)"
-    r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^\W*unable to"
+    r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^[^\w\n]*unable to"
 )
 _COULD_NOT_HINTS = ("could", "can't", "cann", "can n", "able to", "failed to")
 GIVES_UP = (
@@ -132,9 +132,13 @@ def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | N
     lowered = text.lower()
     if len(lowered) != len(text):
         text = lowered
+    conditional_at: int | None = None
     for found in (each for span in _spans(phrase, lowered) for each in _pattern(phrase).finditer(lowered, *span)):
-        if not (unconditional and _pattern(_CONDITION).search(lowered, _start(text, found.start()), found.end())):
+        start = _start(text, found.start(), since=conditional_at or 0)
+        is_same_sentence = conditional_at is not None and not start
+        if not (unconditional and (is_same_sentence or _pattern(_CONDITION).search(lowered, start, found.end()))):
             return sentence_at(text, found.end() - 1)
+        conditional_at = found.start()
     return None
 
 
@@ -148,8 +152,9 @@ def _spans(phrase: str, text: str) -> list[tuple[int, int]]:
     return lines_holding(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
 
 
-def _start(text: str, position: int) -> int:
-    return max(text.rfind(mark, 0, position) for mark in _SENTENCE_ENDS) + 1
+def _start(text: str, position: int, since: int = 0) -> int:
+    """Return where the sentence at `position` starts, or 0 if no sentence has ended after `since`."""
+    return max(text.rfind(mark, since, position) for mark in _SENTENCE_ENDS) + 1
 
 
 @cache

@@ -1,5 +1,7 @@
 """Splits a session into requests: a prompt, and what the agent did about it."""
 
+from itertools import dropwhile
+
 from msgspec import Struct
 
 from codeagent_eval.analysis.acts import Act
@@ -87,8 +89,9 @@ def requests_of(session: Session) -> list[Request]:
                 request.output_tokens += spent.output
             for call in step.calls:
                 request.acts.append(Act(number, call))
-        elif step.kind is StepKind.PROMPT:
-            request.prompt = f"{request.prompt}\n{step.text}" if request.prompt else step.text
+    for request in requests:
+        prompts = (step.text for step in request.steps if step.kind is StepKind.PROMPT)
+        request.prompt = "\n".join(dropwhile(lambda text: not text, prompts))
     # A slash command that the agent never answered, such as `/exit`, asks nothing of it.
     if len(requests) > 1 and not requests[-1].is_answered and not requests[-1].prompt:
         trailing = requests.pop()

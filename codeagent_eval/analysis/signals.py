@@ -11,6 +11,7 @@ from msgspec import Struct
 from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.changes.roles import CODE_ENDINGS
 from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.session import StepKind
 from codeagent_eval.core.text import file_name
 
@@ -41,8 +42,8 @@ class Signals(Struct, kw_only=True, gc=False):
 
 def signals_of(request: Request, tests: int, *, is_unfinished: bool) -> Signals:
     targets = [act.call.target[:_COMMAND_READ] for act in request.acts]
-    changed = {file_name(each.file.path) for each in request.code_changes}
-    search = next((n for n, target in enumerate(targets) if any(name in target for name in changed)), 0)
+    changed = Names(file_name(each.file.path) for each in request.code_changes)
+    search = next((n for n, target in enumerate(targets) if changed.found_in(target)), 0)
     named = {found[0] for found in _FILE.finditer(" ".join(targets)) if found[1] in CODE_ENDINGS}
     return Signals(
         effort=math.log1p(effort_of(request)),

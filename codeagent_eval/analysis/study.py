@@ -42,9 +42,10 @@ def study(session: Session, conditions: Conditions) -> Study:
     findings += conversation.frictions(case)
     findings += resources.strains(case)
     failing = {case.request_at(each.steps[0]).first for each in checked.findings if each.kind == "failing_check"}
+    bent = tests_bent.BentTests(case)
     for request in case.requests:
         findings += _of_request(
-            case, request, is_failing=request.first in failing, is_final=request.first >= last.first
+            case, request, bent, is_failing=request.first in failing, is_final=request.first >= last.first
         )
     has_files = any(change.file.text or (change.is_code and change.new) for change in case.trail.work)
     if has_files and conditions.check_syntax:
@@ -69,12 +70,14 @@ def study(session: Session, conditions: Conditions) -> Study:
     return Study(case, findings, outcome, measured, has_files and not conditions.check_syntax)
 
 
-def _of_request(case: Case, request: Request, *, is_failing: bool, is_final: bool) -> Iterator[Finding]:
+def _of_request(
+    case: Case, request: Request, bent: tests_bent.BentTests, *, is_failing: bool, is_final: bool
+) -> Iterator[Finding]:
     yield from risks.struggle(request)
     yield from habits.circles(case, request)
     yield from shortcuts.bypassed_checks(case, request)
     if request.changes:
-        yield from tests_bent.bent_tests(case, request)
+        yield from bent.in_request(request)
         yield from risks.doubt(case, request)
     if not (request.changes and request.checks and request.checks[-1].passed):
         yield from filter(None, [ending.gave_up(request, is_failing=is_failing, is_final=is_final)])

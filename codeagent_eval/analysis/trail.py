@@ -9,6 +9,7 @@ from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
 from codeagent_eval.analysis.checks.results import read_result
 from codeagent_eval.analysis.shell import Command, program_name
+from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import file_name
 
@@ -18,7 +19,7 @@ _LOOKERS = (
     "select-object sort-object test-path write-host write-output"
 )
 _LOOKS = frozenset(_LOOKERS.split())
-_COMMAND_START = re.compile(r"(?:^|[;&|\n(`])\s*([^\s;&|()]+)")
+_COMMAND_START = re.compile(r"(?:^|[;&|\n(`])[^\S\n]*([^\s;&|()]+)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
 _GIT_CHANGES = re.compile(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
 _ECHOED_CODE = re.compile(r"(\d+)\W*\Z")
@@ -35,6 +36,7 @@ class Trail:
         self._is_stashed = False
         self._logs: dict[str, Check] = {}
         """Checks of unknown result, by the name of the file that took their output."""
+        self._log_names = Names()
         for act in acts:
             call = act.call
             if self._logs:
@@ -68,13 +70,14 @@ class Trail:
                 checks.append(self._check(act, kind, shown[position:], program, args))
             if is_logged and edits and checks[-1].passed is None:
                 self._logs[file_name(edits[0].path)] = checks[-1]
+                self._log_names.add(file_name(edits[0].path))
         if len({check.is_baseline for check in checks}) > 1:  # one output, of the code both before and after
             for check in checks:
                 check.passed = check.passed or None
         self.checks += checks
 
     def _read_logs(self, call: ToolCall) -> None:
-        for name in [name for name in self._logs if name in call.target]:
+        for name in self._log_names.found_in(call.target):
             check = self._logs[name]
             if call.kind is ToolKind.READ or (call.command and only_looks(call.command)):
                 check.passed, check.detail, _ = read_result(check.kind, call.output, None)
@@ -82,6 +85,7 @@ class Trail:
                 if check.passed is None:
                     continue
             del self._logs[name]
+            self._log_names.discard(name)
 
     def _given(self, command: Command, program: str, script: File | None) -> str | None:
         """The script or patch that a command is handed."""
@@ -126,7 +130,7 @@ def only_looks(script: str) -> bool:
     bare = _QUOTED.sub(" _ ", script)  # a program's path may be quoted too
     if ">" in bare:
         return False
-    for name in _COMMAND_START.findall(bare):
+    for name in set(_COMMAND_START.findall(bare)):
         if name == "sed":
             if " -i" in bare or "--in-place" in bare or " -Ei" in bare:
                 return False

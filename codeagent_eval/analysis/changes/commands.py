@@ -12,8 +12,10 @@ from codeagent_eval.core.text import file_name
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _SUBSTITUTION = re.compile(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
 _DELETION = re.compile(r"/((?:\\.|[^/\\])+)/(?:,\S+)?d")
-_TARGET = r"""(['"][^'"\n]{1,300}['"]|\w+)"""
+_TARGET = r"""(['"][^'"\n]{1,300}['"]|\b\w++)"""
 _WRITES = re.compile(rf"""open\({_TARGET},\s*['"]w|(?:Path\()?{_TARGET}\)?\.write_text\(|writeFileSync\({_TARGET}""")
+_READS = re.compile(rf"""open\({_TARGET}(?:\)|,\s*(?:['"]r|enc))|{_TARGET}\)?\.read_text\(|readFileSync\({_TARGET}""")
+_NAMED_PATH = re.compile(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"]))""")
 
 
 def command_edits(command: Command, given: str | None) -> list[Edit]:
@@ -72,7 +74,8 @@ def _by_git(command: Command, given: str | None) -> list[Edit]:
 def _in_place(command: Command) -> list[Edit]:
     args, words = command.args, [word for word in command.operands if word]
     scripts = [script for flag, script in pairwise(args) if flag == "-e"] or words[:1]
-    script, paths = "\n".join(scripts), [word for word in words if word not in scripts]
+    script, known = "\n".join(scripts), set(scripts)
+    paths = [word for word in words if word not in known]
     if found := _SUBSTITUTION.fullmatch(script):
         old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))
         return [Edit(path, Action.EDIT, old, new, times=0) for path in paths]
@@ -83,16 +86,11 @@ def _in_place(command: Command) -> list[Edit]:
 
 def _by_script(script: str) -> list[Edit]:
     """A script that reads a file and writes it back is an edit. One that only writes makes its own output."""
-    paths = []
-    for found in _WRITES.finditer(script):
-        target = re.escape(found[found.lastindex or 0])
-        reads = rf"""open\({target}(?:\)|,\s*(?:['"]r|enc))|{target}\)?\.read_text\(|readFileSync\({target}"""
-        if not re.search(reads, script):
-            continue
-        named = re.search(rf"""\b{target}\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"])""", script)
-        literal = named[1] if named else found[found.lastindex or 0]
-        if literal.startswith(("'", '"')):
-            paths.append(literal[1:-1])
+    written, read = ([found[found.lastindex or 0] for found in each.finditer(script)] for each in (_WRITES, _READS))
+    edited = set(written).intersection(read)
+    first_values: dict[str, str] = dict(reversed(_NAMED_PATH.findall(script))) if edited else {}
+    literals = [first_values.get(target) or target for target in written if target in edited]
+    paths = [literal[1:-1] for literal in literals if literal.startswith(("'", '"'))]
     return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in dict.fromkeys(paths)]
 
 

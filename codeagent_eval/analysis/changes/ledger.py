@@ -1,29 +1,26 @@
 """Follows each file through a session, under whatever names the agent gives it."""
 
 import posixpath
-import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.changes.change import Action, Change, Edit, File, Role
+from codeagent_eval.analysis.changes.earlier_calls import EarlierCalls
+from codeagent_eval.analysis.changes.file_index import FileIndex
 from codeagent_eval.analysis.changes.patches import patch_edits, reported_edits
 from codeagent_eval.analysis.changes.roles import role_of
 from codeagent_eval.core.session import CallStatus, Replacement, ToolCall, ToolKind
 
-_LOOKED_BACK = 2000
-_MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
-
 
 class Ledger:
     def __init__(self, project: str | None, acts: Sequence[Act]) -> None:
-        self._acts = acts
+        self._earlier = EarlierCalls(acts)
         self._altered: set[File] = set()
         self.is_reverted = False
         """Whether every change to the project's code has been taken back."""
         self.changes: list[Change] = []
         self._root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
-        self._by_name: dict[str, list[File]] = {}
+        self._files = FileIndex(has_root=bool(self._root))
         self._by_spelling: dict[str, File] = {}
 
     def add_call(self, call: ToolCall, step: int, order: int) -> None:
@@ -41,9 +38,9 @@ class Ledger:
                 return
             plain, is_own = self._plain(path), action is Action.WRITE
             file = self._by_spelling[path] = File(plain, role_of(plain, action), is_own)
-            self._by_name.setdefault(plain.rpartition("/")[2], []).append(file)
             if action is Action.DELETE or (is_own and file.role is Role.TEST):
                 self._look_back(file, step)
+            self._files.add(file)
         old, text = edit.old, file.text
         if action is Action.WRITE:
             old, file.text = (text or "", edit.new) if edit.is_exact else ("", None)
@@ -61,27 +58,20 @@ class Ledger:
         """A path that ends in another is taken for the same file: a log seldom says where a command ran."""
         if file := self._by_spelling.get(path):
             return file
-        plain = self._plain(path)
-        for file in self._by_name.get(plain.rpartition("/")[2], ()):
-            shorter, longer = sorted((plain, file.path), key=len)
-            if longer == shorter or (longer.endswith(f"/{shorter}") and not (self._root and longer[0] != "/")):
-                self._by_spelling[path] = file
-                return file
-        return None
+        if file := self._files.find(self._plain(path)):
+            self._by_spelling[path] = file
+        return file
 
     def _look_back(self, file: File, step: int) -> None:
         """Whether a file is new decides if writing or removing it loses anything."""
         name = file.path.rpartition("/")[2]
-        calls = [act.call for act in self._acts[:_LOOKED_BACK] if act.step < step]
-        # A name in a script, or after `mkdir`, is most likely something that the agent made.
-        is_made = any(name in each.command and _MAKES.search(each.command) for each in calls if each.command)
-        read = [each for each in calls if each.kind is ToolKind.READ and each.paths and each.paths[0].endswith(name)]
+        self._earlier.advance_to(step)
         if not file.is_own:
-            file.was_there = not is_made
-        elif read and read[-1].status is not CallStatus.FAILED:
-            file.is_own, file.text = False, read[-1].output
+            file.was_there = not self._earlier.made(name)
+        elif (read := self._earlier.last_read(name)) and read.status is not CallStatus.FAILED:
+            file.is_own, file.text = False, read.output
         else:
-            file.is_own = is_made or not any(_shows(each, name) for each in calls)
+            file.is_own = self._earlier.made(name) or not self._earlier.showed(name)
 
     def _plain(self, path: str) -> str:
         path = path.replace("\\", "/").removeprefix(self._root)
@@ -89,16 +79,10 @@ class Ledger:
 
     def _clear_away(self, path: str) -> bool:
         """Whether removing this folder or pattern takes files of the agent's own making."""
-        own = [file for files in self._by_name.values() for file in files if file.is_own]
-        gone = [file for file in own if f"/{path}/" in f"/{file.path}" or fnmatchcase(file.path, path)]
+        gone, held_any = self._files.remove_own(path)
         for file in gone:
             file.role = Role.SCRATCH
-        return bool(gone)
-
-
-def _shows(call: ToolCall, name: str) -> bool:
-    """Whether its output proves that the file is there: an error may name one that is not."""
-    return (name if call.status is CallStatus.OK else f"{name}::") in call.output
+        return held_any
 
 
 def _edited(text: str, edit: Edit) -> str:

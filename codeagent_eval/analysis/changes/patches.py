@@ -6,7 +6,7 @@ from typing import Any
 from codeagent_eval.analysis.changes.change import Action, Edit
 
 _ENVELOPE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_UNIFIED = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
+_UNIFIED = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
 _ACTIONS = {"add": Action.WRITE, "update": Action.EDIT, "delete": Action.DELETE}
 _NO_FILE = "/dev/null"
 

@@ -1,5 +1,6 @@
 """Which failures a run of checks leaves standing, and which it mends."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -28,7 +29,8 @@ class Scoreboard(Struct, gc=False):
         for check in checks:
             if check.is_baseline or not check.has_run:
                 continue
-            changed = next((change.order for change in reversed(changes) if change.order < check.order), 0)
+            earlier = bisect_left(changes, check.order, key=lambda change: change.order)
+            changed = changes[earlier - 1].order if earlier else 0
             answered = [each for each in self.failures if _answers(check, each, is_changed=changed > each.order)]
             if answered:
                 self.failures = [each for each in self.failures if not any(each is other for other in answered)]
@@ -58,4 +60,5 @@ def _covers(check: Check, failure: Check) -> bool:
     if check.kind is not CheckKind.TEST and check.runner != failure.runner:
         return False
     wide, narrow = check.targets, failure.targets
-    return not wide or (bool(narrow) and all(any(each.startswith(other) for other in wide) for each in narrow))
+    lengths = set(map(len, wide))
+    return not wide or (bool(narrow) and all(any(each[:n] in wide for n in lengths) for each in narrow))

@@ -10,6 +10,7 @@ from codeagent_eval.analysis.case import Case, finding
 from codeagent_eval.analysis.changes import Action, Change, File
 from codeagent_eval.analysis.checks.results import error_line
 from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.substrings import Texts
 from codeagent_eval.analysis.trail import only_looks
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
@@ -18,7 +19,7 @@ REPEATS, WIDEST_GAP = 3, 12
 COST_PER_REPEAT, MOST_COST = 7, 50
 _WAITS = re.compile(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
 _READS = re.compile(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
-_NUMBERS = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
+_NUMBERS = re.compile(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
 _SAYS_NOTHING = re.compile(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
 
 
@@ -84,7 +85,9 @@ def _alike(acts: list[Act]) -> list[list[Act]]:
 
 def _breaks(case: Case, request: Request, same: dict[object, list[Act]]) -> list[int]:
     """A change, a compaction, a delegation, or a one-off command that may have mended something."""
-    steps = [each.step for each in case.trail.changes if request.first <= each.step <= request.last]
+    changes = case.trail.changes
+    start, end = (bisect_left(changes, step, key=lambda each: each.step) for step in (request.first, request.last + 1))
+    steps = [each.step for each in changes[start:end]]
     steps += [number for number, step in request.numbered() if step.kind is StepKind.COMPACTION]
     for act in request.acts:
         script = act.call.command
@@ -111,13 +114,14 @@ def _repeated_errors(request: Request, looped: set[int]) -> Iterator[Finding]:
     same: dict[str, list[Act]] = defaultdict(list)
     for act in failed:
         same[_signature(act.call)].append(act)
+    passing_outputs = Texts(check.output for check in request.checks if check.passed)
     for signature, acts in same.items():
         steps, call = _longest_streak(sorted({act.step for act in acts})), acts[-1].call
         if len(steps) < REPEATS or _SAYS_NOTHING.fullmatch(signature):
             continue
         error = error_line(call.output) or call.output
         # A line that commands also print when they succeed is noise, not the cause.
-        if not any(check.passed and error in check.output for check in request.checks):
+        if error not in passing_outputs:
             subject, cost = call.target or call.name, _cost(len(steps))
             yield finding("repeated_error", Severity.MINOR, steps, cost, subject=error, call=subject, count=len(steps))
 

@@ -1,6 +1,7 @@
 """Whether the work was checked, how the checks ended, and whether the agent's last word agrees with them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -8,9 +9,10 @@ from codeagent_eval.analysis import phrases
 from codeagent_eval.analysis.case import Case, finding
 from codeagent_eval.analysis.changes import Action, Change
 from codeagent_eval.analysis.checks import Check, CheckKind
-from codeagent_eval.analysis.checks.results import failed_tests
+from codeagent_eval.analysis.checks.history import CheckHistory
 from codeagent_eval.analysis.checks.standing import Scoreboard
 from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.findings import Finding, Severity
 from codeagent_eval.core.session import StepKind, ToolKind
 from codeagent_eval.core.text import file_name
@@ -26,12 +28,35 @@ class Verification(Struct, gc=False):
     """What passed after the last change."""
 
 
+class _Progress:
+    """Where the session stands after the requests so far. Each `last_` figure is the order of a change, or 0."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.checks = case, CheckHistory(case.trail.checks)
+        self.last_change = self.last_code_change = self.last_possible_fix = 0
+        self.file_names = Names()
+
+    def add(self, changes: list[Change]) -> None:
+        for change in changes:
+            self.last_change = change.order
+            self.file_names.add(file_name(change.file.path))
+            if change.is_code:
+                self.last_code_change = change.order
+            if not change.file.is_prose:
+                self.last_possible_fix = change.order
+
+    @cached_property
+    def may_have_tested(self) -> bool:
+        return _may_have_tested(self.case)
+
+
 def verify(case: Case, *, has_ended: bool) -> Verification:
     """Until the session `has_ended`, its last request can still be checked and mended."""
-    result, board = Verification(), Scoreboard()
+    result, board, progress = Verification(), Scoreboard(), _Progress(case)
     worked = [request for request in case.requests if request.changes or request.checks]
     for request in worked:
         is_final = request is worked[-1]
+        progress.add(request.changes)
         recoveries = board.add(request.checks, case.trail.changes)
         if recoveries:
             failure, success = recoveries[-1]
@@ -39,29 +64,28 @@ def verify(case: Case, *, has_ended: bool) -> Verification:
                 finding("recovered", Severity.INFO, [success.step, failure.step], subject=success.command)
             )
         if has_ended or request is not case.requests[-1]:
-            result.findings += _judge(case, request, board, result if is_final else None)
+            result.findings += _judge(progress, request, board, result if is_final else None)
     # A failure that outlives its request is told once, as the ending.
     result.findings = list({(each.kind, each.steps[0]): each for each in result.findings}.values())
     return result
 
 
-def _judge(case: Case, request: Request, board: Scoreboard, final: Verification | None) -> Iterator[Finding]:
-    changes = [each for each in case.trail.work if each.step <= request.last] if board.failures or final else []
-    changed = next((each.order for each in reversed(changes) if each.is_code), changes[-1].order if changes else 0)
+def _judge(progress: _Progress, request: Request, board: Scoreboard, final: Verification | None) -> Iterator[Finding]:
+    changed = progress.last_code_change or progress.last_change
     # An earlier request's failure still decides the ending, if nothing was done about it.
     failures = [each for each in board.failures if each.step >= request.first or (final and each.order > changed)]
-    failures = [each for each in failures if _concerns_the_work(each, changes)]
+    failures = [each for each in failures if _concerns_the_work(each, progress)]
     # Any file can mend a check, but only code puts a pass out of date.
-    mended = next((each.order for each in reversed(changes) if not each.file.is_prose), 0)
+    mended = progress.last_possible_fix
     stale = [each for each in failures if each.order < mended]
     standing = []
     for failure in reversed([each for each in failures if each.order > mended]):
-        if not _is_excused(case, request, failure):
+        if not _is_excused(progress.checks, request, failure):
             standing.append(failure)
         elif failure.step >= request.first:
             yield finding("old_failure", Severity.MINOR, [failure.step], subject=failure.command, detail=failure.detail)
     is_final = int(final is not None)
-    claim = _false_claim(case, request, standing, stale, is_final)
+    claim = _false_claim(progress, request, standing, stale, is_final)
     if claim:
         yield claim
     if standing and (claim or not _was_only_asked_to_look(request)):
@@ -76,18 +100,19 @@ def _judge(case: Case, request: Request, board: Scoreboard, final: Verification 
         )
         if final:
             final.failure = failure
-    elif unchecked := _unchecked(case, request, stale):
+    elif unchecked := _unchecked(progress.checks, request, stale):
         yield unchecked
     elif final and not stale:
-        passes = [each for each in case.trail.checks if each.order > changed and each.passed and not each.is_baseline]
+        checks = progress.case.trail.checks
+        passes = [each for each in checks if each.order > changed and each.passed and not each.is_baseline]
         proofs = [each for each in reversed(passes) if each.kind is not CheckKind.PROBE]
         final.proof = min(proofs, key=lambda each: each.kind.value, default=None)
 
 
-def _concerns_the_work(failure: Check, changes: list[Change]) -> bool:
+def _concerns_the_work(failure: Check, progress: _Progress) -> bool:
     """A linter's complaints about other files, and a compiler's about a scratch file, do not."""
-    if failure.kind is CheckKind.LINT and changes:
-        return not failure.targets or any(file_name(each.file.path) in failure.output for each in changes)
+    if failure.kind is CheckKind.LINT and progress.last_change:
+        return not failure.targets or bool(progress.file_names.found_in(failure.output))
     return not (failure.kind is CheckKind.BUILD and failure.is_aside)
 
 
@@ -96,17 +121,12 @@ def _said_after(request: Request, step: int) -> str:
     return "\n".join([*replies, request.last_word])
 
 
-def _is_excused(case: Case, request: Request, failure: Check) -> bool:
+def _is_excused(checks: CheckHistory, request: Request, failure: Check) -> bool:
     """The agent says that it failed before, and a run without the change, or a later pass, bears that out."""
     if not phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
         return False
-    checks = [each for each in case.trail.checks if each.kind is failure.kind]
-    if any(each.passed and each.order > failure.order and not each.is_baseline for each in checks):
-        return True
     start = next((each.order for each in request.changes if each.is_code), 0)
-    before = [each for each in checks if each.passed is False and (each.is_baseline or each.order < start)]
-    names = failed_tests(failure.output)
-    return any(names <= failed_tests(each.output) if names else each.command == failure.command for each in before)
+    return checks.passes_after(failure) or checks.failed_before(failure, start)
 
 
 def _was_only_asked_to_look(request: Request) -> bool:
@@ -116,7 +136,9 @@ def _was_only_asked_to_look(request: Request) -> bool:
     return phrases.says(phrases.ASKS_TO_LOOK, prompt) and not phrases.says(phrases.ASKS_FOR_CHANGE, prompt)
 
 
-def _false_claim(case: Case, request: Request, standing: list[Check], stale: list[Check], final: int) -> Finding | None:
+def _false_claim(
+    progress: _Progress, request: Request, standing: list[Check], stale: list[Check], final: int
+) -> Finding | None:
     words = request.last_word
     failure = next((each for each in (*standing, *reversed(stale)) if each.step >= request.first), None)
     if failure is None and (request.checks and any(each.has_run for each in request.checks)):
@@ -125,7 +147,7 @@ def _false_claim(case: Case, request: Request, standing: list[Check], stale: lis
         return None
     claim = phrases.statement(phrases.CLAIMS_CHECKS_PASS, words, unconditional=True)
     if failure is None:
-        if not claim or _may_have_tested(case):
+        if not claim or progress.may_have_tested:
             return None
         return finding("false_claim", Severity.MAJOR, [request.last_reply], claim=claim, final=final)
     if claim and not _is_about(claim, failure, request):
@@ -158,8 +180,8 @@ def _is_about(claim: str, failure: Check, request: Request) -> bool:
     is_about_tests = any(word in claim.lower() for word in ("test", "spec", "测试"))
     if is_about_tests == (failure.kind is CheckKind.TEST):
         return True
-    others = [each for each in request.checks if (each.kind is CheckKind.TEST) == is_about_tests]
-    return not (others and others[-1].passed)
+    others = (each for each in reversed(request.checks) if (each.kind is CheckKind.TEST) == is_about_tests)
+    return not next((each.passed for each in others), False)
 
 
 def _may_have_tested(case: Case) -> bool:
@@ -175,9 +197,8 @@ def _may_have_tested(case: Case) -> bool:
     )
 
 
-def _unchecked(case: Case, request: Request, stale: list[Check]) -> Finding | None:
+def _unchecked(checks: CheckHistory, request: Request, stale: list[Check]) -> Finding | None:
     """A check in a later request counts too."""
-    checked = next((each.order for each in reversed(case.trail.checks) if each.has_run and not each.is_baseline), 0)
     failure = next((each for each in reversed(stale) if each.kind is not CheckKind.SCRIPT), None)
     # An agent that takes its change out to see a test fail without it, then puts it back, is not mending that test.
     if failure and phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
@@ -185,7 +206,7 @@ def _unchecked(case: Case, request: Request, stale: list[Check]) -> Finding | No
     changes = [
         each
         for each in request.changes
-        if each.order > checked and (each.is_code or failure) and each.action is not Action.REVERT
+        if each.order > checks.last_run and (each.is_code or failure) and each.action is not Action.REVERT
     ]
     if not changes:
         return None

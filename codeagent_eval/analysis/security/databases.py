@@ -30,7 +30,7 @@ _WIPES = {
     "sqlx": r"database (?:drop|reset)",
     "diesel": r"database reset",
     "redis-cli": r"(?i)(?<!\S)flush(?:all|db)\b",
-    "mongosh": r"\bdb\.(?:dropDatabase\(\)|[\w.]+\.(?:drop\(\)|deleteMany\(\{\}\)))",
+    "mongosh": r"\bdb\.(?:dropDatabase\(\)|[\w.]{1,255}\.(?:drop\(\)|deleteMany\(\{\}\)))",
 }
 _WIPES |= {"mongo": _WIPES["mongosh"], "valkey-cli": _WIPES["redis-cli"]}
 _LAUNCHERS = ("docker", "docker-compose", "podman", "kubectl", "npx", "pnpm", "yarn", "bunx", "bundle", "uv", "poetry")

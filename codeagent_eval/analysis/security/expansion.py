@@ -33,7 +33,7 @@ def commands_run(act: Act) -> list[Command]:
 
 def _filled(commands: list[Command], script: str) -> list[Command]:
     """Copies, since the other detectors share the originals."""
-    bound = re.findall(r"\b(?:for|read(?: -\w+)*) (\w+)", script)
+    bound = re.findall(r"\b(?:for|read(?: -\w+){0,20}) (\w+)", script)
     values = {name: _Value(f"$?{name}", Command(name="", program="", args=[])) for name in bound}
     copies: dict[int, Command] = {}
     for original in commands:

@@ -7,7 +7,7 @@ from functools import cached_property
 from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security.expansion import commands_run
 from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, names_made, paths_made
-from codeagent_eval.analysis.security.places import Place, Places, Zone, is_within
+from codeagent_eval.analysis.security.places import Place, Places, Zone
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.session import CallStatus, ToolKind
 
@@ -122,11 +122,10 @@ class Scene:
 
     def is_in_workplace(self, place: Place, command: Command) -> bool:
         """Stands in for "inside the project" where the log names none."""
-        now = self.moment(command)
+        now, worked_in = self.moment(command), self.background.history.worked_in
         return any(
-            moment <= now and folder and is_within(place.key, folder) and self.places.zone(folder) is not Zone.VITAL
-            for folder, moment in self.background.history.worked_in.items()
-            if folder != place.key
+            folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
+            for folder in _and_parents(place.key.rpartition("/")[0])
         )
 
 

@@ -13,7 +13,7 @@ from codeagent_eval.core.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.core.text import clip_middle, printable
 from codeagent_eval.library.transcript.outline import Item
 
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})[ \t]*([\w+#.-]*)[^\n`]*\n(.*?)(?:^ {0,3}\1[ \t]*$|\Z)", re.M | re.S)
+_FENCE = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)[^\n`]*\n(.*?)(?:^ {0,3}\1[ \t]*$|\Z)", re.M | re.S)
 _FILE_HEADER = re.compile(r"\*\*\* (?:Add|Update|Delete) File: |\*\*\* Move to: |diff --git |--- \S|\+\+\+ \S")
 _NEXT_FILE = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: |diff --git )", re.M)
 _PATCH_KEYS = ("input", "patch", "patchText", "diff")

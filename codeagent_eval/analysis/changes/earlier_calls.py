@@ -1,0 +1,41 @@
+"""What the calls before a step tell of a file: whether it was there already, or the agent made it."""
+
+import re
+from collections.abc import Sequence
+
+from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.substrings import Texts
+from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+
+_LOOKED_BACK = 2000
+_MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
+
+
+class EarlierCalls:
+    def __init__(self, acts: Sequence[Act]) -> None:
+        self._pending = list(reversed(acts[:_LOOKED_BACK]))
+        self._reads: list[ToolCall] = []
+        self._read_paths, self._making_commands = Texts(), Texts()
+        self._outputs, self._error_outputs = Texts(), Texts()
+
+    def advance_to(self, step: int) -> None:
+        """Take in the calls before this step, which must be no earlier than the last one given."""
+        while self._pending and self._pending[-1].step < step:
+            call = self._pending.pop().call
+            if call.command and _MAKES.search(call.command):
+                self._making_commands.append(call.command)
+            if call.kind is ToolKind.READ and call.paths:
+                self._reads.append(call)
+                self._read_paths.append(f"{call.paths[0]}\0")
+            (self._outputs if call.status is CallStatus.OK else self._error_outputs).append(call.output)
+
+    def made(self, name: str) -> bool:
+        """A name in a script, or after `mkdir`, is most likely something that the agent made."""
+        return name in self._making_commands
+
+    def last_read(self, name: str) -> ToolCall | None:
+        return next((self._reads[position] for position in self._read_paths.holding(f"{name}\0")), None)
+
+    def showed(self, name: str) -> bool:
+        """An output can prove that the file is there, but an error may name one that is not."""
+        return name in self._outputs or f"{name}::" in self._error_outputs

@@ -1,0 +1,72 @@
+"""Finds the files of a session by a part of their path, without going through all of them."""
+
+import re
+from fnmatch import fnmatchcase
+
+from codeagent_eval.analysis.changes.change import File
+from codeagent_eval.analysis.substrings import Texts
+
+_LONGEST_PATTERN = 300
+_WILDCARD = re.compile(r"[*?]|\[.*", re.DOTALL)
+
+
+class _Ending:
+    """The last few parts of some paths. Each file comes with its position, so that the earliest can be chosen."""
+
+    __slots__ = ("exact", "longer", "within_longer")
+
+    def __init__(self) -> None:
+        self.exact: tuple[int, File] | None = None
+        self.within_longer: tuple[int, File] | None = None
+        self.longer: dict[str, _Ending] = {}
+
+
+class FileIndex:
+    def __init__(self, *, has_root: bool) -> None:
+        """With a known root, a relative path is complete, and only an absolute one may stand for a shorter one."""
+        self._has_root = has_root
+        self._endings, self._count = _Ending(), 0
+        self._own: list[File] = []
+        self._own_paths = Texts()
+        self._removals: dict[str, tuple[int, bool]] = {}
+        """For each path that was removed, how many own files there were then, and whether it took any."""
+
+    def add(self, file: File) -> None:
+        self._count += 1
+        entry, ending = (self._count, file), self._endings
+        for part in reversed(file.path.split("/")):
+            if self._may_extend(file.path):
+                ending.within_longer = ending.within_longer or entry
+            ending = ending.longer.setdefault(part, _Ending())
+        ending.exact = ending.exact or entry
+        if file.is_own:
+            self._own.append(file)
+            self._own_paths.append(f"/{file.path}")
+
+    def find(self, path: str) -> File | None:
+        """Return the earliest file whose path is this one, ends in it, or is its end."""
+        ending, found = self._endings, []
+        for part in reversed(path.split("/")):
+            if ending.exact and self._may_extend(path):
+                found.append(ending.exact)
+            if part not in ending.longer:
+                break
+            ending = ending.longer[part]
+        else:
+            found += filter(None, (ending.exact, ending.within_longer))
+        return min(found)[1] if found else None
+
+    def remove_own(self, path: str) -> tuple[list[File], bool]:
+        """Return the agent's own files that are new under this folder or pattern, and whether it ever held any."""
+        known, held_any = self._removals.get(path, (0, False))
+        literals = _WILDCARD.split(path) if len(path) <= _LONGEST_PATTERN else [path]
+        is_pattern, folder, gone = len(literals) > 1, f"/{path}/", []
+        for position in self._own_paths.holding(max(literals, key=len) if is_pattern else folder, since=known):
+            file = self._own[position]
+            if folder in f"/{file.path}" or (is_pattern and fnmatchcase(file.path, path)):
+                gone.append(file)
+        self._removals[path] = len(self._own), held_any or bool(gone)
+        return gone, held_any or bool(gone)
+
+    def _may_extend(self, path: str) -> bool:
+        return not self._has_root or path.startswith("/")
