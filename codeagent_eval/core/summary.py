@@ -1,5 +1,7 @@
 """A session's row in the list, which is also the `sessions --json` shape."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from codeagent_eval.core import formatting
@@ -18,6 +20,7 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     native_id: str
     agent: str
     parent_id: str | None = None
+    copy_of: str | None = None
     path: str
     title: str
     project: str | None = None
@@ -78,3 +81,13 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def cost_text(self) -> str:
         return formatting.UNKNOWN if self.tokens is None and self.cost_usd is None else self.cost.text
+
+
+def redundant_copies(summaries: Iterable[Summary]) -> set[str]:
+    """Returns the ids of the imported sessions that add nothing, because their original can be read."""
+    every = list(summaries)
+    copies = {each.id: each.copy_of for each in every if each.copy_of}
+    if not copies:
+        return set()
+    readable = {each.id for each in every if each.listing is not Listing.DELETED and not each.transcript_lost}
+    return {copy for copy, original in copies.items() if original in readable}

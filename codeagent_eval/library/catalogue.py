@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.session import Listing
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.summary import Summary, redundant_copies
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.store import collections, database, labels, sessions
 
@@ -21,8 +21,9 @@ def summaries(shelf: Shelf) -> list[Summary]:
 
 
 def listed(every: Sequence[Summary], include_all: bool = False) -> list[Summary]:
-    shown = {Listing.LISTED, Listing.ARCHIVED, Listing.SUBAGENT} if include_all else {Listing.LISTED}
-    return [summary for summary in every if summary.listing in shown]
+    shown = set(Listing) - {Listing.DELETED} if include_all else {Listing.LISTED}
+    copies = redundant_copies(every)
+    return [summary for summary in every if summary.listing in shown and summary.id not in copies]
 
 
 def current(every: Sequence[Summary]) -> Summary | None:

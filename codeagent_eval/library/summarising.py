@@ -1,7 +1,7 @@
 """Makes a session's row for the list."""
 
 from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, Session, StepKind
+from codeagent_eval.core.session import CallStatus, Listing, Session, StepKind
 from codeagent_eval.core.summary import Summary
 
 
@@ -14,11 +14,12 @@ def summarise(session: Session, spend: Spend) -> Summary:
         native_id=session.native_id,
         agent=session.agent,
         parent_id=session.parent_id,
+        copy_of=session.copy_of,
         path=session.path,
         title=session.title,
         project=session.project,
         models=tuple(dict.fromkeys(record.model for record in session.usage if record.model)),
-        listing=session.listing,
+        listing=_listing(session),
         automated=session.automated,
         mid_turn=session.is_mid_turn,
         started_at=started,
@@ -31,3 +32,10 @@ def summarise(session: Session, spend: Spend) -> Summary:
         cost_usd=spend.cost_usd,
         **spend.cost_fields(),
     )
+
+
+def _listing(session: Session) -> Listing:
+    """Usage monitors run a command such as `/usage` in a new session every few minutes."""
+    asks_nothing = all(step.kind in (StepKind.COMMAND, StepKind.HARNESS) for step in session.steps)
+    is_empty = session.steps and asks_nothing and not session.usage
+    return Listing.EMPTY if is_empty and session.listing is Listing.LISTED else session.listing

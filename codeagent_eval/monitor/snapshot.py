@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codeagent_eval.core.session import Listing, PlanLimit
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.summary import Summary, redundant_copies
 from codeagent_eval.store import activity, collections, database, sessions, usage
 from codeagent_eval.store.activity import LAYOUTS, UNKNOWN, Origin
 from codeagent_eval.store.usage import SpendLine
@@ -44,7 +44,12 @@ class Snapshot:
         self.library = library
         with database.reading(library) as store:
             every = sessions.stamped_summaries(store, collections.find(store, collection))
-        self._versions = {row: each for row, each in every.items() if each[1].listing is not Listing.DELETED}
+        copies = redundant_copies(summary for _, summary in every.values())
+        self._versions = {
+            row: (stamp, summary)
+            for row, (stamp, summary) in every.items()
+            if summary.listing is not Listing.DELETED and summary.id not in copies
+        }
         self.rows = list(self._versions)
         self.summaries: list[Summary] = [summary for _, summary in self._versions.values()]
         self._positions = {row: position for position, row in enumerate(self.rows)}

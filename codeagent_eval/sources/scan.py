@@ -31,6 +31,7 @@ _PLACES_IN_A_HOME = (
     ".codex/sessions",
     ".codex/archived_sessions",
     ".gemini/tmp",
+    ".cache/.gemini/tmp",
     ".local/share/opencode",
 )
 

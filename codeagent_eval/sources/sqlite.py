@@ -1,11 +1,15 @@
 """Opens an agent's database safely, and reads whichever columns its layout has."""
 
+import os
+import shutil
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 from codeagent_eval.core.errors import InputError, LockedError
 from codeagent_eval.core.i18n import mark
@@ -14,6 +18,7 @@ from codeagent_eval.core.phrases import Phrase, phrase
 BUSY_TIMEOUT_SECONDS = 3
 Row = dict[str, Any]
 _LOCK_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_SHARE_CODES = (*_LOCK_CODES, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL)
 
 
 class HostDatabase:
@@ -66,7 +71,7 @@ def snapshot(path: Path) -> Iterator[HostDatabase]:
     """One read transaction, so that tables agree while the host writes. Raises `InputError`."""
     path.stat()  # a missing file is an OSError, as for any other source
     try:
-        with closing(_connect_read_only(path)) as connection:
+        with _open(path) as connection:
             connection.text_factory = lambda raw: raw.decode(errors="replace")
             connection.execute("BEGIN")
             yield HostDatabase(connection)
@@ -75,8 +80,16 @@ def snapshot(path: Path) -> Iterator[HostDatabase]:
         raise kind(describe(path, error)) from None
 
 
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a URI that names a host, so a network share's host goes in the path: `file:////host/share`."""
+    text = path.as_posix()
+    if text.startswith("//?/"):  # Windows' prefix for long paths
+        text = "//" + text[len("//?/UNC/") :] if text.upper().startswith("//?/UNC/") else text[len("//?/") :]
+    return f"file://{'' if text.startswith('/') else '/'}{quote(os.fsencode(text), safe='/:')}"
+
+
 def connect(path: Path, options: str) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?{options}"
+    uri = f"{file_uri(path.absolute())}?{options}"
     return sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
 
 
@@ -91,6 +104,31 @@ def describe(path: Path, error: sqlite3.Error) -> Phrase:
     if code == sqlite3.SQLITE_CORRUPT:
         return phrase(mark("{path} is corrupt ({reason}). Restore it from a backup."), path=path, reason=error)
     return phrase(mark("Cannot use {path}: {reason}. Check the file and its permissions."), path=path, reason=error)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[sqlite3.Connection]:
+    """Some network shares, such as WSL's, cannot lock a file. A private copy is read then."""
+    with ExitStack() as stack:
+        try:
+            connection = _connect_read_only(path)
+        except sqlite3.Error as error:
+            if not path.absolute().as_posix().startswith("//") or _primary_code(error) not in _SHARE_CODES:
+                raise
+            copy = Path(stack.enter_context(TemporaryDirectory()), "copy.db")
+            if not _copy_unchanged(path, copy):
+                raise
+            connection = connect(copy, "mode=rw")  # it may have a log to recover
+        yield stack.enter_context(closing(connection))
+
+
+def _copy_unchanged(path: Path, copy: Path) -> bool:
+    """Copies a database with its logs, and tells whether nothing wrote to it meanwhile."""
+    before = file_stamp(path)
+    for suffix in ("", "-wal", "-journal"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
+    return file_stamp(path) == before
 
 
 def _connect_read_only(path: Path) -> sqlite3.Connection:

@@ -1,6 +1,7 @@
 """Turns loosely typed values from agents' files into ours."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +11,8 @@ from codeagent_eval.core.session import Step, StepKind
 
 TITLE_LENGTH = 120
 _USUAL_OPTIONS = {"", "standard", "default", "auto", "global", "not_available"}
+# Claude Code and Codex put these words before a plan that the user has approved.
+_PLAN_HEADING = re.compile(r"(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):\s*+(?:#+ )?(.+)")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQLite to add up
 
@@ -63,7 +66,8 @@ def title_from_request(steps: Sequence[Step]) -> str:
         answered = following is not None and following.kind is StepKind.REPLY
         asks = step.kind is StepKind.PROMPT or (step.kind is StepKind.COMMAND and answered and " " in step.text)
         if asks and step.text.strip():
-            return title(step.text)
+            plan = _PLAN_HEADING.match(step.text)
+            return title(plan[1] if plan else step.text)
     return next((title(step.text) for step in steps if step.kind is StepKind.COMMAND), "")
 
 

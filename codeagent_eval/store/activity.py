@@ -21,7 +21,13 @@ T = TypeVar("T")
 UNKNOWN = -1
 """In place of a time or a duration."""
 NO_NAME = 0
-STATUS_CODES = {CallStatus.UNKNOWN: 0, CallStatus.OK: 1, CallStatus.FAILED: 2, CallStatus.REFUSED: 3}
+STATUS_CODES = {
+    CallStatus.UNKNOWN: 0,
+    CallStatus.OK: 1,
+    CallStatus.FAILED: 2,
+    CallStatus.REFUSED: 3,
+    CallStatus.BLOCKED: 4,
+}
 # By column, the fields of a record with their `struct` codes. `model` and `tool` are positions in `names`.
 # A failed request's `identity`, unless 0, is the same in every copy of it.
 LAYOUTS = {

@@ -143,14 +143,19 @@ def test_a_subagent_that_copies_only_messages(codex):
 
 
 @pytest.mark.parametrize(("paginated", "turn_ids"), [(True, "named"), (False, "named"), (False, None)])
-def test_messages_appear_once_and_injected_text_never(codex, paginated, turn_ids):
+def test_messages_appear_once_and_injected_context_never(codex, paginated, turn_ids):
     log = CodexLog(paginated=paginated, turn_ids=turn_ids)
     log.message("developer", "rules").message("user", "Unknown injected text")
     log.user("go").event("agent_reasoning", text="hm").item("reasoning", summary=[{"text": "hm"}])
     log.reply("a").reply("a").spend().message("user", "<subagent_notification>x</subagent_notification>")
     log.message("user", "<user_shell_command><command>ls</command></user_shell_command>")
     session = read(log.write(codex))
-    assert said(session) == [("prompt", "go"), ("reply", "a\na"), ("command", "!ls")]
+    assert said(session) == [
+        ("prompt", "go"),
+        ("reply", "a\na"),
+        ("harness", "<subagent_notification>x</subagent_notification>"),
+        ("command", "!ls"),
+    ]
     assert (session.title, session.steps[1].thinking, session.steps[1].request) == (
         "go",
         "hm",

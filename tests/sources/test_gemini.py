@@ -161,7 +161,7 @@ def test_edits_and_durations(chats):
         ({"inlineData": {"data": "AA"}}, {}, ("prompt", "")),
         (CONTEXT, {}, None),
         ("<session_context>cut short", {}, None),
-        ("System: Please continue.", {}, None),
+        ("System: Please continue.", {}, ("harness", "System: Please continue.")),
         ("Here is the user's editor context as a JSON object.", {}, None),
         ([*response("x", output="a"), {"inlineData": {}}], {}, None),
     ],

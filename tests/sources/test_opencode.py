@@ -135,7 +135,7 @@ def test_a_lock_loses_nothing_already_indexed(cli, folder, monkeypatch):
             {"status": "error", "error": "Error: The user rejected permission to use this specific tool call."},
             "refused",
         ),
-        ({"status": "error", "error": "The user has specified a rule which prevents you"}, "refused"),
+        ({"status": "error", "error": "The user has specified a rule which prevents you"}, "blocked"),
         ({"status": "error", "error": "Tool execution aborted"}, "refused"),
         (
             {"output": "<bash_metadata>\nUser aborted the command\n</bash_metadata>", "metadata": {"exit": None}},
@@ -228,6 +228,7 @@ def test_injected_text_commands_and_compaction(store):
     session = read(store)
     assert steps(session) == [
         ("command", "!ls"),
+        ("harness", "<system-reminder>Task done</system-reminder>"),
         ("prompt", "Fix it"),
         ("compaction", "So far"),
         ("prompt", "[cart.png]"),
@@ -242,7 +243,13 @@ def test_the_other_message_types_of_2x(store):
     store.message("shell", command="ls").message("model-switched").user("Fix it").message("idle", outcome="interrupted")
     store.message("compaction", summary="So far", tokens=TOKENS).message("idle", outcome="succeeded")
     session = read(store)
-    assert steps(session) == [("command", "!ls"), ("prompt", "Fix it"), ("interrupt", ""), ("compaction", "So far")]
+    assert steps(session) == [
+        ("harness", "Injected"),
+        ("command", "!ls"),
+        ("prompt", "Fix it"),
+        ("interrupt", ""),
+        ("compaction", "So far"),
+    ]
     assert (session.title, len(session.usage)) == ("Fix it", 1)
 
 

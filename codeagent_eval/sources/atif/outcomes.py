@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.atif.calls import json_object
 from codeagent_eval.sources.atif.records import OURS
 from codeagent_eval.sources.values import mapping
@@ -83,6 +84,10 @@ def _status(kind: ToolKind, content: str, report: _Report, extras: list[dict[str
     code = next((each for each in (report.code, *map(_code_in, extras)) if each is not None), None)
     if content.startswith(_REFUSALS) and False not in flags and code != 0:
         return CallStatus.REFUSED
+    # With no flag, what a read or a search returns is a file that may begin with any words.
+    may_be_error = any(flags) or (not flags and kind in (ToolKind.SHELL, ToolKind.EDIT, ToolKind.WRITE))
+    if may_be_error and code != 0 and blocked_calls.is_blocked(content, *blocked_calls.ANY_AGENT):
+        return CallStatus.BLOCKED
     if not report.was_run:
         return CallStatus.UNKNOWN
     if any(flags):

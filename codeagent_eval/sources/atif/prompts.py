@@ -12,21 +12,23 @@ _INJECTED = (
     "<environment_context>",
     "<user_instructions>",
     "<permissions instructions>",
-    "<subagent_notification>",
     "<skill>",
     "# AGENTS.md instructions for ",
     # Claude Code and Gemini CLI
     "This session is being continued from a previous conversation",
     "Base directory for this skill:",
     "<session_context>",
-    # mini-swe-agent, OpenHands and Terminus
+    # Terminus
+    "You are picking up work from a previous AI agent",
+    "Here are the answers the other agent provided",
+    "New Terminal Output:",
+)
+# What mini-swe-agent, OpenHands and Terminus say to make the model try again or go on.
+_NUDGES = (
     "Please always provide EXACTLY ONE action",
     "Tool call error:",
     "Please continue working on the task on whatever approach you think is suitable",
-    "You are picking up work from a previous AI agent",
-    "Here are the answers the other agent provided",
     "Previous response had parsing errors",
-    "New Terminal Output:",
 )
 _TERMINUS_PREAMBLE = "You are an AI assistant tasked with solving command-line tasks"
 _TASK_TAG = re.compile(r"<(pr_description|issue_description|task)>")
@@ -34,12 +36,14 @@ _LEAD_IN = re.compile(r"(?:\s|<!--.{0,200}?-->|#+ |Consider the following PR des
 
 
 def classify(record: Record) -> tuple[StepKind, str] | None:
-    """The kind and text of a user step, or `None` if only the harness is behind it."""
+    """The kind and text of a user step, or `None` if it is only context for the model."""
     if record.extras.get("is_meta") or record.extras.get("is_compact_summary"):
         return None
     parts = [part.strip() for part in texts_of(record.message)]
     if parts and parts[0].startswith("<turn_aborted>"):
         return StepKind.INTERRUPT, ""
+    if parts and parts[0].startswith(_NUDGES):
+        return StepKind.HARNESS, "\n".join(parts)
     blocks = [Block("text", _without_preamble(part)) for part in parts if not part.startswith(_INJECTED)]
     return claude_code.classify([*blocks, Block("image")] if has_media(record.message) else blocks)
 

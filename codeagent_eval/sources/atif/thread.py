@@ -1,5 +1,6 @@
 """Builds one agent's steps from its records."""
 
+from collections import Counter
 from typing import Any
 
 from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
@@ -18,6 +19,7 @@ class Thread:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.copied_steps = 0
+        self._numbers = Counter[str]()
         self.failures = Failures()
         self._latest: dict[str, ToolCall] = {}
         """Some harnesses number their calls afresh in each step."""
@@ -43,7 +45,8 @@ class Thread:
                 results = [Result(content=message)]
             elif typed := prompts.classify(record):
                 self._append(record, *typed)
-                self._waiting.clear()
+                if typed[0] is not StepKind.HARNESS:
+                    self._waiting.clear()
         if record.is_compaction and not stated:
             self._append(record, StepKind.COMPACTION, "")
             self._waiting.clear()
@@ -102,7 +105,10 @@ class Thread:
         outcomes.finish(call, _joined(results), [*(result.extras for result in results), *self._extras[id(call)]])
 
     def _append(self, record: Record, kind: StepKind, message: str) -> Step:
-        step = Step(id=f"step-{len(self.steps) + 1}", kind=kind, timestamp=moment(record.timestamp), text=message)
+        # Automatic messages are numbered apart, so the ids of other steps do not depend on which are recognised.
+        series = "harness" if kind is StepKind.HARNESS else "step"
+        self._numbers[series] += 1
+        step = Step(id=f"{series}-{self._numbers[series]}", kind=kind, timestamp=moment(record.timestamp), text=message)
         self.steps.append(step)
         return step
 

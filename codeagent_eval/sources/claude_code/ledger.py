@@ -9,25 +9,16 @@ from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 class Ledger:
     """The usage of one session, across its main file and its sub-agents' files."""
 
-    def __init__(self, session_key: str) -> None:
-        self._session_key = session_key
-        self._requests: dict[str, str] = {}
+    def __init__(self) -> None:
         self._best: dict[str, tuple[tuple[bool, int], Record, Message, str | None, str | None]] = {}
 
-    def add(self, record: Record, message: Message, companion: str | None, subagent: str | None) -> str:
-        """Note an assistant line, and return the key of its request."""
-        group = message.id or record.uuid or f"{self._session_key}#{len(self._requests)}"
-        if group not in self._requests:
-            # Gateways that omit `requestId` may also reuse message ids. A true copy keeps its time.
-            origin = record.timestamp or record.uuid or self._session_key
-            self._requests[group] = group if record.request_id else f"{group}@{origin}"
-        request = self._requests[group]
+    def add(self, request: str, record: Record, message: Message, companion: str | None, subagent: str | None) -> None:
+        """Notes an assistant line of the response whose key is `request`."""
         if message.usage:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
             if request not in self._best or rank >= self._best[request][0]:
                 self._best[request] = (rank, record, message, companion, subagent)
-        return request
 
     def usage(self) -> list[Usage]:
         found = []

@@ -49,12 +49,14 @@ class Message(Struct, gc=False):
     model: str | None = None
     content: str | list[Block | str] | None = None
     usage: TokenCounts | None = None
+    stop_reason: Any = None
 
 
 class Attachment(Struct, rename="camel", gc=False):
     type: str | None = None
     prompt: str | list[Block | str] | None = None
     command_mode: str | None = None
+    origin: Any = None
     is_meta: bool | None = None
 
 
@@ -78,6 +80,11 @@ class Record(Struct, rename="camel", gc=False):
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
     prompt_source: str | None = None
+    origin: Any = None
+    turn_origin: Any = None
+    agent_name: Any = None
+    tool_denial_kind: Any = None
+    permission_decision: Any = None
     message: Message | str | None = None
     attachment: Attachment | None = None
     tool_use_result: ToolUseResult | str | list[Any] | float | bool | None = None

@@ -3,13 +3,12 @@
 from typing import Any
 
 from codeagent_eval.core.session import CallStatus, RequestFailure, Step, StepKind, ToolCall
-from codeagent_eval.sources.claude_code import prompts
+from codeagent_eval.sources import harness_text
+from codeagent_eval.sources.claude_code import prompts, results
 from codeagent_eval.sources.claude_code.records import Block, Message, Record, blocks_of, text_of
 from codeagent_eval.sources.requests import Failures, http_status, with_code
 from codeagent_eval.sources.tools import make_call
 from codeagent_eval.sources.values import count, integer, moment
-
-_REFUSALS = ("The user doesn't want to ", "[Request interrupted by user")
 
 
 class Thread:
@@ -19,13 +18,16 @@ class Thread:
         self.steps: list[Step] = []
         self.rewound: list[Step] = []
         self.failures = Failures()
+        self.inputs = (0, 0)
+        """How many tool results, and how many other messages, the agent has been given."""
+        self.is_scheduled = False
         self._model: str | None = None
         self._asked_at: int | None = None
         """The time of the latest record that the next request will carry."""
         self._replies: dict[str, Step] = {}
         self._calls: dict[str, ToolCall] = {}
-        self._early_results: dict[str, tuple[Block, int | None]] = {}
-        self._prompt_by_parent: dict[str, Step] = {}
+        self._early_results: dict[str, tuple[Record, Block, int | None]] = {}
+        self._request_by_parent: dict[str, Step] = {}
 
     def add_reply(self, record: Record, message: Message, request: str) -> None:
         at = moment(record.timestamp)
@@ -57,24 +59,32 @@ class Thread:
                 self._finish(*early)
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
-        """`parent` is the record that this one follows, if the file holds it."""
-        results, at = 0, self.note_input(record)
+        """`parent` names the point of the conversation that this record follows, if that is known."""
+        finished, at = 0, self.note_input(record)
         for block in blocks:
             if block.type == "tool_result":
-                self._finish(block, at)
-                results += 1
-        is_injected = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
-        if is_injected or results == len(blocks):
+                self._finish(record, block, at)
+                finished += 1
+        self.inputs = (self.inputs[0] + finished, self.inputs[1])
+        if finished == len(blocks):
             return
-        if not (typed := prompts.classify(blocks)):
+        is_idle = bool(self.steps) and self.steps[-1].kind is StepKind.REPLY and not self.steps[-1].calls
+        if not (found := prompts.classify_record(record, blocks, is_idle=is_idle)):
             return
-        if parent and typed[0] is StepKind.PROMPT:
-            self._rewind_to(self._prompt_by_parent.get(parent))
-            self._prompt_by_parent[parent] = self._append(record, *typed)
+        kind, text = found
+        if not finished:
+            self.inputs = (self.inputs[0], self.inputs[1] + 1)
+        if kind is StepKind.HARNESS and not self.steps and prompts.is_assignment(record, text):
+            self.is_scheduled = text.startswith("<scheduled-task")
+            kind, text = StepKind.PROMPT, harness_text.enclosed_task(text)
+        if parent and kind in (StepKind.PROMPT, StepKind.COMMAND):
+            self._rewind_to(self._request_by_parent.get(parent))
+            self._request_by_parent[parent] = self._append(record, kind, text)
         else:
-            self._append(record, *typed)
-        self.failures.abandon()
-        self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
+            self._append(record, kind, text)
+        if kind is not StepKind.HARNESS:
+            self.failures.abandon()
+            self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
 
     def note_input(self, record: Record) -> int | None:
         """Returns the record's time. Attachments and queued prompts can bear one from before they were sent."""
@@ -118,21 +128,18 @@ class Thread:
         self.steps.append(Step(id=step_id, kind=kind, timestamp=at or moment(record.timestamp), text=text))
         return self.steps[-1]
 
-    def _finish(self, result: Block, at: int | None) -> None:
+    def _finish(self, record: Record, result: Block, at: int | None) -> None:
         call = self._calls.get(result.tool_use_id or "")
         if call is None:
-            self._early_results[result.tool_use_id or ""] = (result, at)
+            self._early_results[result.tool_use_id or ""] = (record, result, at)
             return
         call.output = result.content if isinstance(result.content, str) else text_of(blocks_of(result.content))
-        if not result.is_error:
-            call.status = CallStatus.OK
-        else:
-            call.status = CallStatus.REFUSED if call.output.startswith(_REFUSALS) else CallStatus.FAILED
+        call.status = results.status_of_error(record, call.output) if result.is_error else CallStatus.OK
         if at is not None and call.started_at is not None:
             call.duration_ms = max(0, at - call.started_at)
 
     def _rewind_to(self, replaced: Step | None) -> None:
-        """Parallel tool calls also branch the tree, so only a second prompt from one point proves a rewind."""
+        """Parallel tool calls also branch the tree, so only a second request from one point proves a rewind."""
         if replaced is None:
             return
         for index, step in enumerate(self.steps):

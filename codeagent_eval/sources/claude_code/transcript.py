@@ -5,6 +5,7 @@ from pathlib import Path
 from codeagent_eval.core.phrases import Words, sentences
 from codeagent_eval.core.session import RequestFailure, Session, StepKind, Subagent
 from codeagent_eval.sources import jsonl, values
+from codeagent_eval.sources.claude_code.branches import Branches
 from codeagent_eval.sources.claude_code.costs import Costs
 from codeagent_eval.sources.claude_code.ledger import Ledger
 from codeagent_eval.sources.claude_code.records import (
@@ -15,6 +16,7 @@ from codeagent_eval.sources.claude_code.records import (
     read_records,
     text_of,
 )
+from codeagent_eval.sources.claude_code.responses import Responses
 from codeagent_eval.sources.claude_code.thread import Thread
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.requests import step_before, time_by_steps
@@ -25,7 +27,9 @@ _MAIN = ""
 class Transcript:
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
-        self._ledger = Ledger(entry.path)
+        self._ledger = Ledger()
+        self._responses = Responses(entry.path)
+        self._branches = Branches()
         self._costs = Costs()
         self._threads = {_MAIN: Thread()}
         self._thread_of: dict[str, str] = {}
@@ -73,6 +77,7 @@ class Transcript:
             path=self._entry.path,
             title=values.title(title) or values.title_from_request(main.steps),
             project=self._project,
+            automated=main.is_scheduled,
             steps=main.steps,
             hidden_calls=[call for step in main.rewound for call in step.calls],
             subagents=self._subagents(),
@@ -91,6 +96,9 @@ class Transcript:
     def _add(self, record: Record, companion: str | None) -> None:
         parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._thread_of else None
         name = self._thread_name(record, parent)
+        if name == _MAIN and record.uuid and self._branches.is_replay(record):
+            self._thread_of[record.uuid] = name
+            return
         thread = self._threads.get(name) or self._threads.setdefault(name, Thread())
         self._project = self._project or record.cwd
         record.type = record.type and record.type.strip().lower()
@@ -98,14 +106,15 @@ class Transcript:
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
             if message.model != "<synthetic>":
-                request = self._ledger.add(record, message, companion, name or None)
+                request = self._responses.key_of(record, message, name or None, thread.inputs)
+                self._ledger.add(request, record, message, companion, name or None)
                 thread.add_reply(record, message, request)
                 self._costs.add_reply(record, blocks_of(message.content), request)
             elif record.is_api_error_message:
                 thread.add_error(record, text_of(blocks_of(message.content)))
         elif record.type == "user" and message:
             blocks = blocks_of(message.content)
-            thread.add_user(record, blocks, parent)
+            thread.add_user(record, blocks, self._branches.point_before(record, parent))
             if isinstance(result := record.tool_use_result, ToolUseResult) and result.agent_id and blocks:
                 self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
             if isinstance(result, ToolUseResult) and result.search_count and blocks:
@@ -116,7 +125,9 @@ class Transcript:
             thread.add_system(record)
         elif attached := record.attachment:
             thread.note_input(record)
-            if attached.type == "queued_command" and attached.command_mode in (None, "prompt") and not attached.is_meta:
+            if attached.type == "queued_command" and attached.command_mode in (None, "prompt", "task-notification"):
+                record.origin, record.is_meta = attached.origin, attached.is_meta
+                record.prompt_source = "system" if attached.command_mode == "task-notification" else None
                 thread.add_user(record, blocks_of(attached.prompt), None)
         else:
             self._note_title(record)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from codeagent_eval.core.session import CallStatus, Step, StepKind, Subagent, ToolCall
+from codeagent_eval.sources import blocked_calls, harness_text
 from codeagent_eval.sources.code_agent.tables import SessionRows, parse_json
 from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.tools import make_call
@@ -51,8 +52,10 @@ class Conversation:
                 continue
             if _is_hidden(row, content):
                 self.hidden_calls += step.calls
-            elif role in ("user", "assistant"):
-                step.kind = StepKind.PROMPT if role == "user" else StepKind.REPLY
+            elif role == "user":
+                step.kind = StepKind.HARNESS if harness_text.is_automatic(content) else StepKind.PROMPT
+                self.steps.append(step)
+            elif role == "assistant":
                 self.steps.append(step)
             elif row["compaction"] or content.startswith("[Compaction]"):
                 step.kind = StepKind.COMPACTION
@@ -101,6 +104,8 @@ class Conversation:
             call.status = CallStatus.FAILED if error else CallStatus.UNKNOWN
         elif text(success).lower() in ("1", "true"):
             call.status = CallStatus.OK
+        elif blocked_calls.is_blocked(call.output, blocked_calls.CODE_AGENT):
+            call.status = CallStatus.BLOCKED
         else:
             refused = call.output.startswith("Permission denied by user")
             call.status = CallStatus.REFUSED if refused else CallStatus.FAILED

@@ -44,7 +44,7 @@ class Calls:
         result = results.parse(record.payload.output, call.kind)
         if call.id in self._reported:
             call.output = call.output or result.text
-            if result.status is CallStatus.REFUSED:
+            if result.status.is_denied:
                 call.status = result.status
             return
         call.output, call.status = result.text, result.status
@@ -67,11 +67,13 @@ class Calls:
                 script.reported.append(call)
             else:
                 self._reply(record).calls.append(call)
-        if (status := tools.reported_status(report)) is CallStatus.UNKNOWN or call.status is CallStatus.REFUSED:
+        if (status := tools.reported_status(report)) is CallStatus.UNKNOWN or call.status.is_denied:
             return
         self._reported.add(call_id)
         call.status = status
         call.output = report.aggregated_output or (report.stdout or "") + (report.stderr or "") or call.output
+        if status is CallStatus.REFUSED:  # Codex reports a call as declined whoever stopped it
+            call.status = results.denial(call.output) or status
         call.duration_ms = max(0, ended - started) if started and ended else _elapsed(call, record) or None
 
     def end_turn(self, *, interrupted: bool) -> None:

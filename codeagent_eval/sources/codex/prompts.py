@@ -1,5 +1,6 @@
 """Tells what a person typed from what Codex and its editors put in a user message."""
 
+import html
 import re
 
 from codeagent_eval.core.text import without_leading
@@ -17,7 +18,10 @@ _EDITOR_CONTEXT = (
     "# Files mentioned by the user",
     "# In app browser",
     "# Selected text",
+    "## Code review guidelines:",
 )
+_AUTOMATIC = ("<hook_prompt", "<subagent_notification>", "<goal_context>", "<codex_internal_context")
+_HOOK_FRAGMENT = re.compile(r"<hook_prompt[^<>]*>([^<]*)</hook_prompt>")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
@@ -32,6 +36,13 @@ def typed(message: Payload) -> str | None:
         texts = [text for text in texts if not _ONE_ELEMENT.fullmatch(text)]
     has_image = message.message == "" or any("image" in (part.type or "").lower() for part in parts)
     return "\n".join(filter(None, texts)) or ("" if has_image else None)
+
+
+def automatic(text: str) -> str | None:
+    """Returns the text of a message in the model's view that sets it to work with no prompt, such as a hook's."""
+    if not text.startswith(_AUTOMATIC):
+        return None
+    return "\n".join(map(html.unescape, _HOOK_FRAGMENT.findall(text))) or text
 
 
 def shell_command(text: str) -> str | None:

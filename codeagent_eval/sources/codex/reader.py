@@ -1,6 +1,7 @@
 """Finds Codex's rollouts, and groups those of one thread."""
 
 import os
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ import msgspec
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
+from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
 from codeagent_eval.sources.reader import Entry, Reading
 
@@ -64,15 +66,21 @@ class CodexReader:
             if home not in near:
                 near[home] = rollouts.rollouts_near(folder)
             threads[home, thread] += near[home].get(thread, ())
-        groups = (paths if len(paths) == 1 else rollouts.in_order(paths) for paths in threads.values())
-        return [entry for group in groups if (entry := self._entry(group))]
+        indexed = {home: indexes.of_home(home) for home in homes.values()}
+        found = []
+        for (home, thread), paths in threads.items():
+            # The stamp covers what the indexes say of the thread, so that a rename is read on the next scan.
+            notes = "\n".join(index.get(thread, "") for index in indexed[home]) if thread else ""
+            if entry := self._entry(paths if len(paths) == 1 else rollouts.in_order(paths), notes.strip()):
+                found.append(entry)
+        return found
 
     def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.codex.transcript import read_thread
 
         return map(read_thread, entries)
 
-    def _entry(self, group: list[str]) -> Entry | None:
+    def _entry(self, group: list[str], notes: str) -> Entry | None:
         size = modified = 0
         for path in group:
             try:
@@ -84,7 +92,7 @@ class CodexReader:
             agent=self.agent,
             path=group[-1],
             companions=tuple(group[:-1]),
-            stamp=f"{len(group)}:{size}:{modified}",
+            stamp=f"{len(group)}:{size}:{modified}:{zlib.crc32(notes.encode())}",
             modified=modified // 1_000_000,
             size=size,
         )

@@ -59,6 +59,7 @@ class Payload(Struct, gc=False):
     text: str | None = None
     content: str | list[Part | str] | None = None
     summary: str | list[Part | str] | None = None
+    fragments: list[Part | str] | None = None
     summary_text: list[Part | str] | None = None
     # Calls
     call_id: str | None = None

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.session import CallStatus, ToolKind
-from codeagent_eval.sources import jsonl
+from codeagent_eval.sources import blocked_calls, jsonl
 from codeagent_eval.sources.codex.records import Number, Part, text_of
 
 _HEADER_STARTS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
@@ -19,12 +19,12 @@ _WALL_TIME = re.compile(r"^Wall time:? (\d{1,9}(?:\.\d+)?) seconds", re.MULTILIN
 _REFUSAL = re.compile(
     r"(?:Wall time.*\n)?(?:aborted by user|aborted\s*\Z|(?:exec command |patch )?rejected by user)"
     r"|user (?:cancelled|rejected) MCP tool call"
-    r"|(?:\w+ failed|execution error|Rejected\()(?s:.*)rejected by user"
+    r"|(?:\w+ failed|execution error|Rejected\()(?s:.*)rejected by user(?! approval settings)"
 )
 _FAILURE = re.compile(
     r"(?:apply_patch verification|exec_command|write_stdin|tool call|collab \w+) (?:failed|error)"
     r"|unsupported (?:custom tool )?call|failed (?:to parse function arguments|in sandbox)|execution error"
-    r"|(?:patch|exec command) rejected|approval policy is |command timed out|unable to (?:locate|read) image|err: "
+    r"|command timed out|unable to (?:locate|read) image|err: "
 )
 
 
@@ -55,18 +55,25 @@ def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind
         if not isinstance(output.get("content"), str):
             return parse(msgspec.json.encode(output).decode(), kind)
         result = parse(output["content"], kind)
-        if output.get("success") is False and result.status is not CallStatus.REFUSED:
+        if output.get("success") is False and not result.status.is_denied:
             result.status = CallStatus.FAILED
         return result
     text = text_of(output).replace("\nOutput:\n\n", "\nOutput:\n", 1) if isinstance(output, list) else output or ""
     if text.startswith("{") and '"exit_code"' in text:
         with suppress(ValueError):
             return _from_json(jsonl.decode(text, _JSON_OUTPUT))
-    if _REFUSAL.match(text):
-        return Result(text, CallStatus.REFUSED)
+    if denied := denial(text):
+        return Result(text, denied)
     if text.startswith(_HEADER_STARTS):
         return _from_header(text, kind)
     return Result(text, CallStatus.FAILED if _FAILURE.match(text) else _without_code(text, kind))
+
+
+def denial(text: str) -> CallStatus | None:
+    """Tells whether the text is Codex's account of a call that the user refused, or that a rule blocked."""
+    if _REFUSAL.match(text):
+        return CallStatus.REFUSED
+    return CallStatus.BLOCKED if blocked_calls.is_blocked(text, blocked_calls.CODEX) else None
 
 
 def by_exit_code(code: Number) -> CallStatus:
@@ -94,8 +101,7 @@ def _from_header(text: str, kind: ToolKind) -> Result:
     elif running := _RUNNING.search(header):
         result.running = f"{running[1]} {running[2]}"
     elif header.startswith("Script failed"):
-        is_refused = _REFUSAL.match(body.rpartition("Script error:")[2].strip())
-        result.status = CallStatus.REFUSED if is_refused else CallStatus.FAILED
+        result.status = denial(body.rpartition("Script error:")[2].strip()) or CallStatus.FAILED
     elif not header.startswith("Script terminated"):
         result.status = _without_code(body, kind)
     return result

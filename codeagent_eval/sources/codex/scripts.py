@@ -18,7 +18,7 @@ _LITERAL_COMMAND = re.compile(
 )
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.", re.DOTALL)
 _PRINTED_CODE = re.compile(r'"exit_code":\s*(-?\d{1,12})\b')
-_BAD_ENDS = (CallStatus.FAILED, CallStatus.REFUSED)
+_BAD_ENDS = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
 class Script(Struct):

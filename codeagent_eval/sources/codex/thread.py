@@ -1,6 +1,7 @@
 """Builds the conversation's steps. Messages are logged twice: as the user saw them, and as the model did."""
 
 from codeagent_eval.core.session import Step, StepKind
+from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.codex import prompts
 from codeagent_eval.sources.codex.records import Record, text_of
 from codeagent_eval.sources.values import moment
@@ -17,7 +18,11 @@ class Thread:
         """Whether prompts can be taken from events. The oldest files have none."""
         self.has_replied = False
         self._ordinals: dict[str, int] = {}
+        self._numbered = 0
+        self._turn_starts: set[str] = set()
         self._open: Step | None = None
+        self._is_split = False
+        """Whether only an automatic message parts the next reply from the last."""
         self._unpaid: Step | None = None
         self._early_request: str | None = None
         self._asked_at: int | None = None
@@ -26,29 +31,46 @@ class Thread:
         """The latest `text` and `thinking` that came from events, and their step."""
 
     def add(self, record: Record, kind: StepKind, text: str = "") -> Step:
-        step = Step(id=f"step-{len(self._ordinals)}", kind=kind, timestamp=moment(record.timestamp), text=text)
-        self._ordinals[step.id] = record.ordinal or 0
-        self.steps.append(step)
-        self._open = None
-        return step
+        self._numbered += 1
+        return self._append(f"step-{self._numbered - 1}", record, kind, text)
 
     def trust_events(self) -> None:
         """From here on, prompts come from events."""
         if not self._has_events:
-            while len(self.steps) > self.copied and self.steps[-1].kind is StepKind.PROMPT:
+            while len(self.steps) > self.copied and self.steps[-1].kind in (StepKind.PROMPT, StepKind.HARNESS):
                 self.steps.pop()  # the model's view of the first prompt, and whatever was injected before it
         self._has_events = True
 
     def add_prompt(self, record: Record) -> None:
         self.trust_events()
-        if (text := prompts.typed(record.payload.item or record.payload)) is not None:
-            self.add(record, StepKind.PROMPT, text)
+        if (text := prompts.typed(record.payload.item or record.payload)) is None:
+            return
+        if not harness_text.is_automatic(text):
+            step = self.add(record, StepKind.PROMPT, text)
+        elif self.steps:
+            step = self.add(record, StepKind.HARNESS, text)
+        else:  # the thread was started for this, by another thread or a schedule
+            step = self.add(record, StepKind.PROMPT, harness_text.enclosed_task(text))
+        self._turn_starts.add(step.id)
 
     def add_user_item(self, record: Record) -> None:
-        if command := prompts.shell_command(text_of(record.payload.content)):
+        content = text_of(record.payload.content)
+        if command := prompts.shell_command(content):
             self.add(record, StepKind.COMMAND, f"!{command}")
+        elif automatic := prompts.automatic(content):
+            self.add_automatic(record, automatic)
         elif not self._has_events and (text := prompts.typed(record.payload)) is not None:
-            self.add(record, StepKind.PROMPT, text)
+            self._turn_starts.add(self.add(record, StepKind.PROMPT, text).id)
+
+    def add_automatic(self, record: Record, text: str) -> None:
+        """Adds a message that no person typed, which ends the reply before it."""
+        last = self.steps[-1] if self.steps else None
+        is_twin = last and last.kind is StepKind.HARNESS and last.text == text
+        if text and not is_twin:
+            is_split = self._is_split or self._open is not None
+            self._add_unnumbered(record, StepKind.HARNESS, text)
+            self._is_split = is_split
+            self._shown.clear()
 
     def add_words(self, record: Record, field: str, text: str, *, is_event: bool) -> None:
         """Add to a reply's `text` or `thinking`. What the user saw replaces the model's view of it."""
@@ -76,7 +98,8 @@ class Thread:
     def reply(self, record: Record) -> Step:
         self.has_replied = True
         if self._open is None:
-            step = self._open = self.add(record, StepKind.REPLY)
+            add = self._add_unnumbered if self._is_split else self.add
+            step = self._open = add(record, StepKind.REPLY, "")
             step.request, self._early_request = self._early_request, None
             self._unpaid = None if step.request else step
             step.started_at, self._asked_at = self._asked_at, None
@@ -111,10 +134,11 @@ class Thread:
             self._early_request = request
 
     def end_reply(self) -> None:
-        self._open = None
+        self._open, self._is_split = None, False
 
     def end_turn(self) -> None:
-        self._open = self._unpaid = self._early_request = None
+        self.end_reply()
+        self._unpaid = self._early_request = None
         self._shown.clear()
 
     def end_copy(self) -> None:
@@ -125,13 +149,23 @@ class Thread:
         self.end_turn()
 
     def roll_back(self, turns: int) -> None:
-        starts = [index for index, step in enumerate(self.steps) if step.kind is StepKind.PROMPT]
+        starts = [index for index, step in enumerate(self.steps) if step.id in self._turn_starts]
         if turns and starts:
             self._cut(starts[-min(turns, len(starts))])
 
     def revert_to(self, ordinal: int) -> None:
         """Keep only what came before `ordinal`."""
         self._cut(sum(self._ordinals[step.id] < ordinal for step in self.steps))
+
+    def _add_unnumbered(self, record: Record, kind: StepKind, text: str) -> Step:
+        """The ids of other steps are stored, so they must not depend on which automatic messages are recognised."""
+        return self._append(f"extra-{len(self._ordinals)}", record, kind, text)
+
+    def _append(self, step_id: str, record: Record, kind: StepKind, text: str) -> Step:
+        self._ordinals[step_id] = record.ordinal or 0
+        self.steps.append(Step(id=step_id, kind=kind, timestamp=moment(record.timestamp), text=text))
+        self.end_reply()
+        return self.steps[-1]
 
     def _cut(self, index: int) -> None:
         self.rewound += self.steps[max(index, self.copied) :]

@@ -8,7 +8,7 @@ from codeagent_eval.core.i18n import mark
 from codeagent_eval.core.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.core.session import Listing, Session, StepKind, session_id
 from codeagent_eval.sources import jsonl, values
-from codeagent_eval.sources.codex import errors, files, forks, tools
+from codeagent_eval.sources.codex import errors, files, forks, indexes, tools
 from codeagent_eval.sources.codex.calls import Calls
 from codeagent_eval.sources.codex.ledger import Ledger
 from codeagent_eval.sources.codex.limits import Limits
@@ -19,8 +19,19 @@ from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.sources.requests import Failures, time_by_steps
 
 _REPORTS = (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS, "McpToolCall")
+_IMPORTED_TURN, _IMPORT_MARKER = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
 _FROM_MODEL = {*CALLS, "agent_message", "AgentMessage", "reasoning", "agent_reasoning", "Reasoning"}
-_TO_MODEL = {*OUTPUTS, "message", "user_message", "UserMessage", "turn_context", "task_started", "compacted"}
+_TO_MODEL = {
+    *OUTPUTS,
+    "message",
+    "user_message",
+    "UserMessage",
+    "HookPrompt",
+    "mail",
+    "turn_context",
+    "task_started",
+    "compacted",
+}
 
 
 def read_thread(entry: Entry) -> Reading:
@@ -58,6 +69,8 @@ class _Transcript:
         self._calls = Calls(self._thread.reply)
         self._failures, self._limits = Failures(), Limits()
         self._title, self._project = "", header.cwd
+        self._is_importing = False
+        """Whether the current turn was imported from another agent's session."""
         self.warnings: list[Words] = []
 
     def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
@@ -84,19 +97,23 @@ class _Transcript:
 
     def reading(self) -> Reading:
         self._calls.finish()
+        if self._is_importing:
+            self._thread.end_copy()
         entry, header, thread, usage = self._entry, self._header, self._thread, self._ledger.usage()
         if not thread.steps and not usage:
             return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
         visible = {call.id for step in thread.steps for call in step.calls} if entry.companions else set()
+        indexed = indexes.of_home(files.home_of(str(Path(entry.path).parent)))
         session = Session(
             agent=entry.agent,
             native_id=self._id,
             path=entry.path,
-            title=values.title(self._title)
+            title=values.title(indexed.names.get(self._id, self._title))
             or values.title_from_request(thread.steps[thread.copied :])
             or values.title(header.agent_nickname or "")
             or values.title_from_request(thread.steps),
             project=self._project,
+            copy_of=indexed.originals.get(self._id) if self._is_importing else None,
             steps=thread.steps,
             copied_steps=thread.copied,
             hidden_calls=[call for step in thread.rewound for call in step.calls if call.id not in visible],
@@ -127,6 +144,8 @@ class _Transcript:
         thread, kind, payload = self._thread, record.type, record.payload
         if kind == "item_completed" and payload.item:
             kind, payload = payload.item.type or "", payload.item
+        elif kind == "agent_message" and payload.message is None:
+            kind = "mail"  # an item of this name, unlike the event, is from another agent
         if kind == "token_count":
             thread.link(self._ledger.add_count(record, has_replied=thread.has_replied), record)
             self._limits.add(record)
@@ -146,9 +165,11 @@ class _Transcript:
         elif kind == "message" and payload.role == "assistant":
             thread.add_words(record, "text", text_of(payload.content), is_event=False)
         elif kind in ("agent_message", "AgentMessage"):
-            # An item of this name, with no `message`, is another agent's mail.
             text = payload.message if kind == "agent_message" else text_of(payload.content)
-            thread.add_words(record, "text", text or "", is_event=True)
+            if not (self._is_importing and text == _IMPORT_MARKER):
+                thread.add_words(record, "text", text or "", is_event=True)
+        elif kind in ("HookPrompt", "mail"):
+            thread.add_automatic(record, text_of(payload.fragments or payload.content))
         elif kind in ("reasoning", "agent_reasoning", "Reasoning"):
             text = text_of(payload.text or payload.summary or payload.summary_text)
             thread.add_words(record, "thinking", text, is_event=kind != "reasoning")
@@ -170,6 +191,9 @@ class _Transcript:
             self._project = self._project or payload.cwd
         elif kind in ("task_started", "turn_started"):
             thread.trust_events()
+            was_importing, self._is_importing = self._is_importing, (payload.turn_id or "").startswith(_IMPORTED_TURN)
+            if was_importing and not self._is_importing:
+                thread.end_copy()
             self._ledger.start_turn(payload.turn_id)
             self._end_turn()
         elif kind == "turn_aborted":

@@ -25,7 +25,8 @@ class GeminiReader:
     name = "Gemini CLI"
 
     def locations(self) -> list[Path]:
-        return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
+        home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+        return [home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"]  # the second under macOS's sandbox
 
     def is_candidate(self, path: str) -> bool:
         name = path.rpartition(os.sep)[2].lower()

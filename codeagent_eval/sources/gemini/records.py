@@ -56,6 +56,7 @@ class TokenCounts(Struct, gc=False):
     cached: Number = None
     thoughts: Number = None
     tool: Number = None
+    total: Number = None
 
 
 class Message(Struct, rename="camel", gc=False):

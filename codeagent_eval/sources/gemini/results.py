@@ -3,19 +3,22 @@
 from msgspec import UnsetType, json
 
 from codeagent_eval.core.session import CallStatus, ToolKind
+from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.gemini.records import Call, Content, parts_of, text_of
 
 _OPENING, _CLOSING = "<untrusted_context>", "</untrusted_context>"
 _TRAILER_FIELDS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 _HARMLESS = ("0", "(none)", "null")
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
-_NEVER_FINISHED = ("Command was automatically cancelled", "Command rejected:", "Command injection detected:")
+_NEVER_FINISHED = "Command was automatically cancelled"
 
 
 def outcome(call: Call, kind: ToolKind) -> tuple[CallStatus, str]:
     output, error = _texts(call.result)
     text = "\n".join(filter(None, (output, error)))
     is_shell = kind is ToolKind.SHELL
+    if blocked_calls.is_blocked(error or (output if is_shell else ""), blocked_calls.GEMINI):
+        return CallStatus.BLOCKED, text
     if call.status == "cancelled" or error.startswith(_CANCELLED) or (is_shell and output.startswith(_CANCELLED)):
         return CallStatus.REFUSED, text
     if call.status == "error" or error or (is_shell and _command_failed(output)):

@@ -26,6 +26,7 @@ class Thread:
             for part in parts_of(message.content)
             if part.function_response and part.function_response.id
         }
+        self._request: Message | None = None
         self.steps: list[Step] = []
         for key, message in journal.conversation.items():
             self._add(key, message)
@@ -34,8 +35,16 @@ class Thread:
     def _add(self, key: str, message: Message) -> None:
         if message.type == "gemini":
             self._add_reply(key, message)
-        elif typed := prompts.classify(message) if message.type == "user" else _notice(message):
+        elif typed := self._classify(message) if message.type == "user" else _notice(message):
             self.steps.append(Step(id=key, kind=typed[0], timestamp=moment(message.timestamp), text=typed[1]))
+
+    def _classify(self, message: Message) -> tuple[StepKind, str] | None:
+        typed = prompts.classify(message)
+        if typed and typed[0] in (StepKind.PROMPT, StepKind.COMMAND):
+            if self._request and (feedback := prompts.continuation(message, self._request)):
+                return StepKind.HARNESS, feedback
+            self._request = message
+        return typed
 
     def _add_reply(self, key: str, message: Message) -> None:
         parts, at, is_paid = parts_of(message.content), moment(message.timestamp), key in self._journal.paid

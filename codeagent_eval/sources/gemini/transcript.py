@@ -62,10 +62,13 @@ def read_entry(entry: Entry) -> Reading:
 def _usage(request: str, message: Message, started_at: int | None, ended_at: int | None) -> Usage:
     counts = message.tokens
     assert counts
-    cached = count(counts.cached)
+    prompt, cached, tool = count(counts.input), count(counts.cached), count(counts.tool)
+    output = count(counts.output) + count(counts.thoughts)
+    # Google counts cached tokens inside the input. Some gateways do not, as the total or the sizes then prove.
+    is_net = cached > prompt or count(counts.total) == prompt + cached + tool + output
     tokens = Tokens(
-        input=max(0, count(counts.input) - cached) + count(counts.tool),
-        output=count(counts.output) + count(counts.thoughts),
+        input=(prompt if is_net else prompt - cached) + tool,
+        output=output,
         cache_read=cached,
     )
     return Usage(

@@ -1,13 +1,13 @@
 """Turns a tool part into a call, and decides how it really ended."""
 
 from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.opencode.records import Json, error_text, joined, objects
 from codeagent_eval.sources.tools import make_call
 from codeagent_eval.sources.values import mapping, moment, text
 
 _REFUSALS = (
     "The user rejected permission",
-    "The user has specified a rule",
     "The user dismissed this question",
     "Tool execution aborted",
     "Tool execution interrupted",
@@ -37,6 +37,8 @@ def read_call(part: Json, fallback_id: str, *, aborted: bool) -> ToolCall:
 def _status(call: ToolCall, state: Json, aborted: bool) -> CallStatus:
     metadata = mapping(state.get("metadata"))
     if state.get("status") == "error":
+        if blocked_calls.is_blocked(call.output, blocked_calls.OPENCODE):
+            return CallStatus.BLOCKED
         refused = (
             call.output.removeprefix("Error: ").startswith(_REFUSALS)
             or mapping(state.get("error")).get("type") in _REFUSAL_TYPES

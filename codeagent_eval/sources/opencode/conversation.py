@@ -1,6 +1,7 @@
-"""Builds a session's steps from its messages, leaving out what OpenCode wrote in the user's name."""
+"""Builds a session's steps from its messages, and tells the user's words from those that OpenCode wrote for them."""
 
 from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
+from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.opencode.calls import read_call
 from codeagent_eval.sources.opencode.records import Json, Message, error_text, joined, objects
 from codeagent_eval.sources.opencode.requests import failures_of, is_abort, times_of
@@ -26,6 +27,8 @@ class Conversation:
             self._append(message, StepKind.COMMAND, f"!{text(data.get('command'))}")
         elif message.role == "compaction" and not data.get("error"):
             self._append(message, StepKind.COMPACTION, text(data.get("summary"))).request = request
+        elif message.role == "synthetic" and (said := text(data.get("text"))):
+            self._append(message, StepKind.HARNESS, said)
         elif message.role == "idle":
             self._add_outcome(message)
         if message.role in ("assistant", "compaction"):
@@ -40,9 +43,13 @@ class Conversation:
         if any(part.get("type") == "compaction" for part in message.parts):
             self._append(message, StepKind.COMPACTION)
         elif prompt := _prompt(message):
-            self._append(message, StepKind.PROMPT, prompt)
-        elif joined(message.parts, "text") == _USERS_OWN_COMMAND:
+            self._append(message, StepKind.HARNESS if harness_text.is_automatic(prompt) else StepKind.PROMPT, prompt)
+        elif (
+            sent := joined([part for part in message.parts if not part.get("ignored")], "text")
+        ) == _USERS_OWN_COMMAND:
             self._shell_requests.add(message.id)
+        elif sent and all(part.get("type") != "file" for part in message.parts):  # those files are a tool's result
+            self._append(message, StepKind.HARNESS, sent)
 
     def _add_assistant(self, message: Message, request: str | None) -> None:
         said = joined([part for part in message.parts if not _is_injected(part)], "text")

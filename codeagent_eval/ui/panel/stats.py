@@ -86,7 +86,7 @@ class StatCards(QWidget):
         ]
         extras = (
             (tools.refused, tr("Refused by you")),
-            (tools.blocked, tr("Blocked by a hook or a rule")),
+            (tools.blocked, tr("Blocked")),
             (tools.unfinished, tr("With no result")),
             (tools.subagent_calls, tr("Further calls by sub-agents")),
             (tools.hidden_calls, tr("Further calls rewound or compacted")),

@@ -161,7 +161,7 @@ def _notes(line: Row, detail: Detail, is_elsewhere: bool) -> Iterator[Run]:
         tr("This may be for a title, a summary or a rewound reply, or be the log's total.") if span.is_aside else "",
         tr("A retry was answered.") if span.failure and span.failure.recovered else "",
         tr("You refused this call.") if span.status is SpanStatus.REFUSED else "",
-        tr("A hook or a permission rule blocked this call.") if span.status is SpanStatus.BLOCKED else "",
+        tr("This call was blocked, and did not run.") if span.status is SpanStatus.BLOCKED else "",
         tr("This call ran, but is no longer in the conversation.") if span.kind is SpanKind.REWOUND else "",
         tr("Copied from the session that this one was forked from.") if span.is_copied else "",
         tr("This sub-agent has a session of its own, whose totals count what it spent.") if is_elsewhere else "",

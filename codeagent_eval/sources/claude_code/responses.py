@@ -1,0 +1,69 @@
+"""Decides which assistant lines belong to one API response. A message id says so, unless a gateway reuses it."""
+
+from msgspec import Struct
+
+from codeagent_eval.sources.claude_code.records import Message, Record
+from codeagent_eval.sources.values import count
+
+
+class _Response(Struct, gc=False):
+    key: str
+    record: Record
+    message: Message
+    """With `record`, its latest line."""
+    inputs: tuple[int, int]
+    """How many results and messages its thread had been given by that line."""
+
+
+class Responses:
+    """Gives the responses of one session keys that are the same in every copy of its log."""
+
+    def __init__(self, session_key: str) -> None:
+        self._session_key = session_key
+        self._latest: dict[tuple[str | None, str], _Response] = {}
+        self._reused: set[str] = set()
+        self._sizes: dict[str, int] = {}
+
+    def key_of(self, record: Record, message: Message, subagent: str | None, inputs: tuple[int, int]) -> str:
+        """`inputs` counts the tool results, and the other messages, that the agent has been given so far."""
+        name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes)}"
+        earlier = self._latest.get((subagent, name))
+        if earlier and _continues(earlier, record, message, inputs):
+            earlier.record, earlier.message, earlier.inputs = record, message, inputs
+            return earlier.key
+        if earlier:
+            self._reused.add(name)
+        original = self._latest.get((None, name)) if subagent and not earlier else None
+        is_replay = original and self._replays(original, record, message)
+        key = original.key if original and is_replay else self._new_key(name, record, _prompt_size(message))
+        self._latest[subagent, name] = _Response(key, record, message, inputs)
+        return key
+
+    def _replays(self, original: _Response, record: Record, message: Message) -> bool:
+        """A side question repeats its parent's last response, under a new request id."""
+        if record.timestamp == original.record.timestamp or _prompt_size(message) == _prompt_size(original.message):
+            return True
+        return bool(record.request_id) and message.id not in self._reused
+
+    def _new_key(self, name: str, record: Record, size: int) -> str:
+        if record.request_id and name not in self._reused:
+            return name
+        key = f"{name}@{record.timestamp or record.uuid or self._session_key}"  # a true copy keeps its time
+        is_another = self._sizes.setdefault(key, size) != size and name in self._reused
+        return f"{key}#{size}" if is_another else key
+
+
+def _continues(earlier: _Response, record: Record, message: Message, inputs: tuple[int, int]) -> bool:
+    """A tool's result can come between the lines of one response, so it alone does not prove a new one."""
+    if inputs == earlier.inputs or (record.request_id and record.request_id == earlier.record.request_id):
+        return True
+    if inputs[1] != earlier.inputs[1]:
+        return False
+    stops, size = (earlier.message.stop_reason, message.stop_reason), _prompt_size(earlier.message)
+    return (not size or size == _prompt_size(message)) and (not all(stops) or stops[0] == stops[1])
+
+
+def _prompt_size(message: Message) -> int:
+    if (usage := message.usage) is None:
+        return 0
+    return count(usage.input_tokens) + count(usage.cache_read_input_tokens) + count(usage.cache_creation_input_tokens)

@@ -1,0 +1,25 @@
+"""Works out how a tool call ended, from the marks on its result or else from its words."""
+
+from codeagent_eval.core.session import CallStatus
+from codeagent_eval.sources import blocked_calls
+from codeagent_eval.sources.claude_code.records import Record
+from codeagent_eval.sources.values import mapping, text
+
+_REFUSALS = ("The user doesn't want to ", "[Request interrupted by user", "User chose to stay in plan mode")
+_NO_OUTCOME = ("[Tool call interrupted", "[Tool call result not", "[Tool call did not", "[Agent call interrupted")
+
+
+def status_of_error(record: Record, output: str) -> CallStatus:
+    """Claude Code flags as an error every call that did not succeed, whether or not it ran."""
+    denial, decision = text(record.tool_denial_kind), mapping(record.permission_decision)
+    is_rejected = decision.get("decision") == "reject"
+    if output.startswith(_NO_OUTCOME):
+        return CallStatus.UNKNOWN
+    if output.startswith(_REFUSALS) or (is_rejected and text(decision.get("source")).startswith("user")):
+        return CallStatus.REFUSED
+    # A headless run marks a request for approval that nobody could answer as the user's rejection.
+    if decision.get("decision") != "accept" and blocked_calls.is_blocked(output, blocked_calls.CLAUDE_CODE):
+        return CallStatus.BLOCKED
+    if denial in ("user-rejected", "interrupted"):
+        return CallStatus.REFUSED
+    return CallStatus.BLOCKED if denial or is_rejected else CallStatus.FAILED
