@@ -31,7 +31,8 @@ CODEX = _wordings(
     r"(?:patch|exec command) rejected: |approval policy is |approval required by policy",
     r"This action was rejected due to unacceptable risk",
     r"(?:\w+ failed|execution error)\b.*?\bRejected\(|Rejected\(",
-    r"`.*?` rejected: ",
+    r"`[^`]*` rejected: |`.*?` rejected: (?:blocked by policy|policy forbids)",
+    r"(?:\w+ failed|execution error)\b[^\n]*?\bSandbox\(?Denied \{",
     r"writing (?:outside of the project|is blocked by read-only sandbox)",
 )
 GEMINI = _wordings(

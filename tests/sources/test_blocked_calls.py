@@ -53,6 +53,7 @@ def test_claude_code(projects, output, marks, status):
             "blocked",
         ),
         ("patch rejected: writing outside of the project; rejected by user approval settings", "blocked"),
+        ('exec_command failed: SandboxDenied { message: "Operation not permitted" }', "blocked"),
         ("approval policy is Never; reject command", "blocked"),
         ('exec_command failed: CreateProcess { message: "Rejected(\\"rejected by user\\")" }', "refused"),
         (exited(1, "Command blocked by PreToolUse hook"), "failed"),

@@ -68,7 +68,7 @@ class Ledger:
         self._earlier.advance_to(step)
         if not file.is_own:
             file.was_there = not self._earlier.made(name)
-        elif (read := self._earlier.last_read(name)) and read.status is not CallStatus.FAILED:
+        elif (read := self._earlier.last_read(name)) and read.status in (CallStatus.OK, CallStatus.UNKNOWN):
             file.is_own, file.text = False, read.output
         else:
             file.is_own = self._earlier.made(name) or not self._earlier.showed(name)
