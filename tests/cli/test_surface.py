@@ -130,6 +130,7 @@ def test_the_json_of_sessions(cli, holds, tmp_path):
     run("delete", result)
     run("diff", worst, best)
     run("usage")
+    shapes.run("prices")
     run("metrics")
     run("metrics", "--output", tmp_path / "metrics.txt")
     with Collector() as collector:

@@ -54,3 +54,13 @@ def test_a_judge_with_no_price_is_counted_at_a_stated_one_and_meets_the_days_bud
         write_settings(**settings, judgeBudgets={"perDayUsd": 0.01})
         assert "budget" in cli("evaluate", "--tier", "single", "--again").err
         assert len(judge.calls) == 1
+
+
+def test_a_cap_holds_a_lab_model_with_no_price(cli, server, monkeypatch):
+    monkeypatch.setenv("MOONSHOT_API_KEY", "key")
+    model = ("--model", "moonshot/mystery", "--api-base", server.url)
+    arguments = ("lab", "workflow", *model, "--tests", "1")
+    plan = cli.json(*arguments, "--dry-run")
+    assert (plan["unpricedModels"], plan["estimatedCostUsd"] > 0) == (["moonshot/mystery"], True)
+    outcome = cli(*arguments, "--max-cost", "0.01", "--yes")
+    assert ("leaves no room" in outcome.out + outcome.err, server.calls) == (True, [])

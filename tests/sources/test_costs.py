@@ -104,9 +104,12 @@ def test_codex_pays_for_the_tier_in_force_at_each_request_and_for_searches(folde
     log.write(folder)
     log = CodexLog("t2").user("Look it up", model="gpt-5.6")
     for action in ("search", "open_page", "search"):
-        log.item("web_search_call", status="completed", action={"type": action})
-    log.reply("Done").spend(100_000, 10_000, response="r1").write(folder)
-    assert costs() == {"t1": (1.6 + 0.8 + 0.4,), "t2": (0.82,)}
+        log.event("web_search_end", action={"type": action}).item("web_search_call", action={"type": action})
+    log.reply("Done").spend(100_000, 10_000, response="r1")
+    log.completed("WebSearch", action={"type": "search"}).reply("And").spend(100_000, 10_000, response="r2").write(
+        folder
+    )
+    assert costs() == {"t1": (1.6 + 0.8 + 0.4,), "t2": (1.63,)}
 
 
 @pytest.mark.parametrize("generation", ["1.x", "2.x"])

@@ -18,7 +18,9 @@ def test_marked_costs_are_shown_until_the_prices_are_updated_from_settings(start
     dialog.tabs.setCurrentWidget(dialog.prices)
     updater, table = dialog.price_updater, tmp_path / "prices.json"
     updater.source.setText(str(table))
-    ui.click(updater.fetch)
+    updater.source.setFocus()
+    ui.wait(updater.source.hasFocus)
+    ui.press("Return")
     ui.wait(lambda: "Cannot read" in updater.status.text())
     row = {"input_cost_per_token": 1e-05, "output_cost_per_token": 0.0001}
     table.write_text(json.dumps(dict.fromkeys(("claude-opus-4-99", "in-house-7b"), row)))

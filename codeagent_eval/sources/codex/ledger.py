@@ -1,11 +1,14 @@
 """Counts each request once, though Codex repeats its counts, and newer versions log them in two ways."""
 
+from collections import Counter
+
 from codeagent_eval.core.session import Tokens, Usage
 from codeagent_eval.sources.codex.records import Counts, Payload, Record
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 Total = tuple[int, ...]
 """Input, cached, written, output and their total, as Codex counts them."""
+SEARCHES = ("web_search_call", "web_search_end", "WebSearch")
 _ZERO = (0, 0, 0, 0, 0)
 
 
@@ -18,7 +21,8 @@ class Ledger:
         self._model: str | None = None
         self._first_model: str | None = None
         self._tier: str | None = None
-        self._unbilled_searches = 0
+        self._unbilled_searches = Counter[str]()
+        """By the kind of record that told of them. Most versions log each search in two ways."""
         self._usage: dict[str, Usage] = {}
         self._previous: Total | None = _ZERO
         self._baselines = 0
@@ -57,10 +61,10 @@ class Ledger:
         """The event holds all of the thread's settings, so one with no tier ends fast mode."""
         self._tier = pricing_option(mapping(event.thread_settings).get("service_tier"))
 
-    def note_search(self, call: Payload) -> None:
+    def note_search(self, kind: str, call: Payload) -> None:
         """The search is billed with the response that is being written. Opening a page has no fee."""
         if not self.is_copy and mapping(call.action).get("type", "search") == "search":
-            self._unbilled_searches += 1
+            self._unbilled_searches[kind] += 1
 
     def add_record(self, record: Record) -> str | None:
         """Note a `token_usage_record`. Returns the key of its request, if that is new."""
@@ -71,7 +75,8 @@ class Ledger:
             self.start_turn(payload.turn_id)
         self._turn_has_records = True
         while self._counted_in_turn:
-            self._unbilled_searches += self._usage.pop(self._counted_in_turn.pop()).searches
+            replaced = self._usage.pop(self._counted_in_turn.pop())
+            self._unbilled_searches.update(dict.fromkeys(SEARCHES, replaced.searches))
         name = payload.response_id or f"{record.timestamp}#{record.line}"
         return self._add(name, total_of(payload.usage), record)
 
@@ -116,9 +121,9 @@ class Ledger:
             timestamp=moment(record.timestamp),
             companion=self._companion,
             tier=pricing_option(record.payload.service_tier) if record.payload.service_tier else self._tier,
-            searches=self._unbilled_searches,
+            searches=max(self._unbilled_searches.values(), default=0),
         )
-        self._unbilled_searches = 0
+        self._unbilled_searches.clear()
         return request
 
 

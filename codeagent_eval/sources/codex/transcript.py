@@ -10,7 +10,7 @@ from codeagent_eval.core.session import Listing, Session, StepKind, session_id
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.codex import errors, files, forks, indexes, tools
 from codeagent_eval.sources.codex.calls import Calls
-from codeagent_eval.sources.codex.ledger import Ledger
+from codeagent_eval.sources.codex.ledger import SEARCHES, Ledger
 from codeagent_eval.sources.codex.limits import Limits
 from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
 from codeagent_eval.sources.codex.thread import Thread
@@ -146,6 +146,8 @@ class _Transcript:
             kind, payload = payload.item.type or "", payload.item
         elif kind == "agent_message" and payload.message is None:
             kind = "mail"  # an item of this name, unlike the event, is from another agent
+        if kind in SEARCHES:
+            self._ledger.note_search(kind, payload)
         if kind == "token_count":
             thread.link(self._ledger.add_count(record, has_replied=thread.has_replied), record)
             self._limits.add(record)
@@ -153,8 +155,6 @@ class _Transcript:
             thread.link(self._ledger.add_record(record), record)
         elif kind in CALLS:
             self._calls.add_request(record)
-            if kind == "web_search_call":
-                self._ledger.note_search(payload)
         elif kind in OUTPUTS:
             self._calls.add_output(record)
             thread.end_reply()

@@ -132,9 +132,7 @@ class SpendView(View[SpendReport]):
     def _show_figures(self, report: SpendReport, selection: Selection) -> None:
         total, change = report.total, _change(report.total)
         if selection.period and change is not None:
-            note = tr(
-                "{change} on {before}", change=words.signed_dollars(change), before=words.before(selection.period)
-            )
+            note = tr("{change} on {before}", change=_change_text(total), before=words.before(selection.period))
         elif total.unpriced_tokens:
             note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
         elif total.estimated_usd:
@@ -159,11 +157,11 @@ class SpendView(View[SpendReport]):
         def dearest(share: Share) -> str:
             return Cost(share.dearest_usd, share.is_dearest_estimated).text if share.dearest_usd else UNKNOWN
 
-        def saved(usd: float | None) -> str:
-            return words.signed_dollars(usd).lstrip("+")
+        def saved(share: Share) -> str:
+            return _marked(share, share.saved_usd, words.signed_dollars(share.saved_usd).lstrip("+"))
 
         title, is_cost = self.by.buttons[self.by.value].text(), self.measure.value == "cost"
-        change = figure(tr("Change"), _change, 104, words.signed_dollars, unit="USD")
+        change = figure(tr("Change"), _change, 104, text=_change_text, unit="USD")
         return [
             Column(title, lambda each: each.key or None, SHARED, lambda each: self._names[each.key]),
             figure(tr("Sessions"), lambda each: each.sessions, 88),
@@ -179,7 +177,7 @@ class SpendView(View[SpendReport]):
                 tr("Saved"),
                 lambda each: each.saved_usd,
                 96,
-                saved,
+                text=saved,
                 unit="USD",
                 is_extra=True,
                 hint=tr("By the cache, net of writing to it"),
@@ -207,6 +205,16 @@ class SpendView(View[SpendReport]):
 
 def _change(share: Share) -> float | None:
     return None if share.cost_usd is None or share.cost_before is None else share.cost_usd - share.cost_before
+
+
+def _change_text(share: Share) -> str:
+    change = _change(share)
+    return _marked(share, change, words.signed_dollars(change))
+
+
+def _marked(share: Share, usd: float | None, text: str) -> str:
+    """Marks a figure that follows from an estimated cost as an estimate too."""
+    return f"~{text}" if usd and share.estimated_usd else text
 
 
 def _price_note(report: SpendReport, selection: Selection) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from codeagent_eval.core.i18n import tr
@@ -34,6 +35,13 @@ class PriceUpdater(QWidget):
         self.setLayout(column(row(self.source, self.fetch, self.reset, spacing=S), self.status, spacing=S))
         self.reset.hide()
         workers.run(lambda _: price_updates.status(paths), self._show, key=_WORK)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in the address fetches the prices. The dialog would take it for Save, and close."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.source.hasFocus():
+            self.fetch.click()
+        else:
+            super().keyPressEvent(event)
 
     def stop_work(self) -> None:
         self._workers.cancel(_WORK)
