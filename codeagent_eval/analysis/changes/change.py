@@ -1,6 +1,7 @@
 """A file that the agent touched, and one thing that it did to it."""
 
 from enum import Enum, auto
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -67,7 +68,13 @@ class Change(Struct, gc=False):
     def size(self) -> int:
         """Lines added and removed."""
         if not self.is_exact:
-            return self.new.count("\n") // 2 + 1
+            return _script_lines(self.new) // 2 + 1
         if not self.old:
             return self.new.count("\n") + 1
         return len(set(self.old.split("\n")) ^ set(self.new.split("\n")))
+
+
+@lru_cache(maxsize=1)
+def _script_lines(script: str) -> int:
+    """One script can be the change to many files, so its count is kept."""
+    return script.count("\n")

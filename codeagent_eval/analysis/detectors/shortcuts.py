@@ -63,7 +63,8 @@ def placeholders(case: Case, request: Request) -> Iterator[Finding]:
     for change in request.changes:
         if change.file.role is not Role.CODE or change.file in reported:
             continue
-        lines = _lines_with(change, _STUB_HINTS)
+        if not (lines := _lines_with(change, _STUB_HINTS)):
+            continue
         elision = _left_in(case, change, lines, _ELISION)
         stub = f"{_STUB}|^raise NotImplementedError" if re.search(_EMPTY_FUNCTION, change.new) else _STUB
         if line := elision or _left_in(case, change, lines, stub):

@@ -142,8 +142,8 @@ class Thread:
         """Parallel tool calls also branch the tree, so only a second request from one point proves a rewind."""
         if replaced is None:
             return
-        for index, step in enumerate(self.steps):
-            if step is replaced:
+        for index in reversed(range(len(self.steps))):
+            if self.steps[index] is replaced:
                 self.rewound += self.steps[index:]
                 del self.steps[index:]
                 return

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 ACTIVE, ARCHIVED = "sessions", "archived_sessions"
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_.]+)(?:_([^.]+))?\.jsonl(?:\.zst)?")
 _TREE = re.compile(rf"(.*)[/\\]({ACTIVE}|{ARCHIVED})(?:[/\\]\d+){{0,3}}")
+_latest_listing: dict[str, dict[str, list[str]]] = {}
 
 
 def thread_of(name: str) -> tuple[str, str] | None:
@@ -32,6 +33,18 @@ def rollouts_near(folder: str) -> dict[str, list[str]]:
             if ids := thread_of(name):
                 found.setdefault(ids[0], []).append(parent + os.sep + name)
     return found
+
+
+def rollouts_of(thread: str, folder: str) -> list[str]:
+    """Return a thread's rollouts. Every fork asks, so the home is listed again only if the last listing fails."""
+    home = home_of(folder)
+    paths = _latest_listing.get(home, {}).get(thread)
+    if paths and all(map(os.path.exists, paths)):
+        return paths
+    listing = rollouts_near(folder)
+    _latest_listing.clear()
+    _latest_listing[home] = listing
+    return listing.get(thread, [])
 
 
 def in_order(paths: Iterable[str]) -> list[str]:

@@ -107,7 +107,7 @@ def _end_of_burst(path: Path) -> int:
 
 def _marks_of(thread: str, beside: Path) -> set[str | Total]:
     marks: set[str | Total] = set()
-    for path in files.in_order(files.rollouts_near(str(beside.parent)).get(thread, ())):
+    for path in files.in_order(files.rollouts_of(thread, str(beside.parent))):
         with suppress(OSError, InputError):  # the parent's own reading reports it
             marks.update(filter(None, map(_mark, _records(Path(path)))))
     return marks

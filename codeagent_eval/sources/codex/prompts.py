@@ -11,7 +11,7 @@ _TAGS = (
     "|hook_prompt|goal_context|codex_internal_context|recommended_plugins|in-app-browser-context"
 )
 _WRAPPER = re.compile(rf"\s*<({_TAGS})(?: [^>\n]*)?>.*?(?:</\1>|\Z)", re.DOTALL)
-_ONE_ELEMENT = re.compile(r"<([\w-]+)[^>\n]*>(?:.*</\1>)?|</image>", re.DOTALL)
+_ONE_ELEMENT = re.compile(r"<([\w-]{1,100})[^>\n]*>(?:.*</\1>)?|</image>", re.DOTALL)
 _INJECTED = ("# AGENTS.md instructions", "Another language model started to solve this problem")
 _EDITOR_CONTEXT = (
     "# Context from my IDE setup",

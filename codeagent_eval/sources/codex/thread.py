@@ -1,5 +1,7 @@
 """Builds the conversation's steps. Messages are logged twice: as the user saw them, and as the model did."""
 
+from itertools import islice
+
 from codeagent_eval.core.session import Step, StepKind
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.codex import prompts
@@ -149,9 +151,9 @@ class Thread:
         self.end_turn()
 
     def roll_back(self, turns: int) -> None:
-        starts = [index for index, step in enumerate(self.steps) if step.id in self._turn_starts]
-        if turns and starts:
-            self._cut(starts[-min(turns, len(starts))])
+        latest_first = (at for at in reversed(range(len(self.steps))) if self.steps[at].id in self._turn_starts)
+        if starts := list(islice(latest_first, max(0, min(turns, len(self.steps))))):
+            self._cut(starts[-1])
 
     def revert_to(self, ordinal: int) -> None:
         """Keep only what came before `ordinal`."""
