@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.errors import InputError, LockedError
 from codeagent_eval.core.evaluation import CodeCheck
 from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.prices import Spend
@@ -85,6 +85,8 @@ def _read(shelf: Shelf, session_id: str) -> tuple[Session, frozenset[str], bool]
     try:
         session, is_copy = _from_source(entry, session_id), False
         restore_usage(session, entry.companions, stored)
+    except LockedError:  # the log is still there, and may be well ahead of the copy
+        raise
     except InputError:
         with database.reading(shelf.library) as store:
             if not (kept := transcripts.load(store, session_id)):

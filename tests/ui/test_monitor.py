@@ -340,7 +340,8 @@ def test_plan_limits_are_the_latest_logged_and_lapse_at_their_reset(start, home)
     assert (len(listed(driver)), driver.workspace.selected.native_id) == (2, "newer")
 
 
-def test_exported_errors_are_without_what_their_session_shows_to_be_secret(start, projects, tmp_path):
+def test_exported_errors_are_without_what_their_session_shows_to_be_secret(start, projects, tmp_path, write_settings):
+    write_settings(keepTranscripts=False)
     log = ClaudeLog("leaky", days_ago(1)).user("Go")
     log.tool("Read", "     1\tPARTNER=zq81Lm0Pw7Xv", file_path="/home/dev/shop/.env")
     log.tool("Bash", "Exit code 1\nerror: partner zq81Lm0Pw7Xv was rejected", True, command="./deploy")

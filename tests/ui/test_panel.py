@@ -235,7 +235,8 @@ def test_export(start, tmp_path):
     assert 'id="step-1"' in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_empty_damaged_and_removed_sessions_are_explained(start, projects):
+def test_empty_damaged_and_removed_sessions_are_explained(start, projects, write_settings):
+    write_settings(keepTranscripts=False)
     ClaudeLog("empty").user("Hello?").write(projects)
     with (projects / "good.jsonl").open("a") as file:
         file.write('{"type": "assis')
