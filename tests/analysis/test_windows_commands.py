@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from codeagent_eval.analysis.shell import parse
 from codeagent_eval.analysis.shell.windows import as_posix
+from tests.support.codex_log import CodexLog
 from tests.support.sessions import call
 from tests.support.stories import RED, edit, faults, grade, green, red, run, task
 
@@ -60,6 +61,14 @@ def test_a_test_run_is_seen(command):
     failing, usual = result(red(command, RED.replace("\n", "\r\n"))), result(red())
     assert (failing.outcome.status, failing.overall_score) == (usual.outcome.status, usual.overall_score)
     assert result(green(command)).outcome.status == result(green()).outcome.status == "verified"
+
+
+def test_a_failing_run_in_a_windows_rollout(cli, home):
+    log = CodexLog(paginated=True).user("Fix the cart").call("exec", call_id="script", input="...")
+    log.completed("FileChange", id="a", changes={r"C:\shop\cart.py": {"type": "update"}}, status="completed")
+    log.completed("CommandExecution", id="b", command=TEST_RUNS[1], exit_code=1, aggregated_output=RED)
+    log.output("script", "Script completed").reply("All tests pass.").write(home / ".codex")
+    assert cli.sessions()["t1"]["outcome"]["status"] == "failing"
 
 
 def test_the_script_that_a_shell_is_handed_is_the_command():

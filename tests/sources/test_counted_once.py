@@ -27,6 +27,12 @@ def test_a_rewind_that_a_command_follows(projects):
     assert [text for _, text in said(session)] == ["One", "Done", "/review", "Fine"]
 
 
+def test_clearing_the_context_is_no_rewind(projects):
+    log = ClaudeLog().user("One").reply("Done").user("<command-name>/clear</command-name>", parentUuid=None)
+    session = read(log.user("Two", parentUuid=None).write(projects))
+    assert [text for _, text in said(session)] == ["One", "Done", "/clear", "Two"]
+
+
 def test_a_log_with_no_links_has_no_rewinds(projects):
     log = ClaudeLog(parentUuid=None).user("One").reply("Done").user("Two").reply("Done")
     assert len(read(log.write(projects)).steps) == 4

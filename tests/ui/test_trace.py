@@ -6,7 +6,7 @@ from PySide6.QtGui import QWheelEvent
 
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.navigator import Tab
-from codeagent_eval.ui.trace import ruler
+from codeagent_eval.ui.trace import ruler, wording
 from tests.support.claude_log import START, ClaudeLog, simple_log, usage
 from tests.support.troubled import failing_log
 
@@ -192,3 +192,18 @@ def test_a_session_of_one_millisecond_has_each_tick_once(start, projects):
     ui = start(scope=Scope.of((log.write(projects),)))
     texts = [text for _, text in islice(ruler.ticks(opened(ui).scale), 50)]
     assert 0 < len(texts) == len(set(texts))
+
+
+def test_a_blocked_call_and_an_automatic_message_are_shown_as_such(start, projects):
+    log = ClaudeLog().user("Publish it").tool("Bash", "This command requires approval", error=True, command="git push")
+    log.reply("I may not.")
+    log.clock += 600_000
+    log.user("<task-notification>Built</task-notification>").reply("The build is done.").write(projects)
+    ui = start()
+    opened(ui)
+    rows = list(ui.panel.trace.view.model().shown.rows)
+    assert [wording.status_of(row)[0] for row in rows if row.tool] == ["Blocked"]
+    assert [(row.name, wording.sign_of(row)[0]) for row in rows[-3:-1]] == [
+        ("Turn 1, continued", "corner-down-right"),
+        ("Automatic message", "inbox"),
+    ]

@@ -35,9 +35,14 @@ class Branches:
         if parent:
             point: str | None = self._point_of_context.get(parent, parent)
         elif record.parent_uuid is None and not record.is_sidechain and (self._is_linked or record is self._root):
-            point = f"start of {record.session_id}"
+            point = start_of(record)
         else:
             point = None
         if point and record.is_meta and record.uuid:  # such as the caveat that comes before a command
             self._point_of_context[record.uuid] = point
         return point
+
+
+def start_of(record: Record) -> str:
+    """Names the point before the first record of this one's session."""
+    return f"start of {record.session_id}"

@@ -5,10 +5,14 @@ from typing import Any
 from codeagent_eval.core.session import CallStatus, RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.claude_code import prompts, results
+from codeagent_eval.sources.claude_code.branches import start_of
 from codeagent_eval.sources.claude_code.records import Block, Message, Record, blocks_of, text_of
 from codeagent_eval.sources.requests import Failures, http_status, with_code
 from codeagent_eval.sources.tools import make_call
 from codeagent_eval.sources.values import count, integer, moment
+
+# These start a new chain of records or end one, but the work before them stands.
+_RESETS = ("/clear", "/compact", "/resume", "/exit", "/quit")
 
 
 class Thread:
@@ -77,7 +81,10 @@ class Thread:
         if kind is StepKind.HARNESS and not self.steps and prompts.is_assignment(record, text):
             self.is_scheduled = text.startswith("<scheduled-task")
             kind, text = StepKind.PROMPT, harness_text.enclosed_task(text)
-        if parent and kind in (StepKind.PROMPT, StepKind.COMMAND):
+        is_reset = kind is StepKind.COMMAND and text.partition(" ")[0] in _RESETS
+        if is_reset:
+            self._request_by_parent.pop(start_of(record), None)
+        if parent and kind in (StepKind.PROMPT, StepKind.COMMAND) and not is_reset:
             self._rewind_to(self._request_by_parent.get(parent))
             self._request_by_parent[parent] = self._append(record, kind, text)
         else:
