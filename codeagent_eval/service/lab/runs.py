@@ -7,6 +7,7 @@ from msgspec import Raw
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.formatting import listed
 from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.labels import label_key
 from codeagent_eval.core.output_files import write_file
 from codeagent_eval.lab import reporting
 from codeagent_eval.lab.comparison import Side
@@ -39,7 +40,7 @@ def side(app: App, reference: str) -> Side:
     results = find(app, run_reference).results()
     names = [each.name for each in results.run.contestants]
     found = [n for n, each in enumerate(names) if each == name] or [
-        n for n, each in enumerate(names) if name.casefold() in each.casefold()
+        n for n, each in enumerate(names) if label_key(name) in label_key(each)
     ]
     if len(found) != 1:
         words = tr("Say which model of that run is meant, as {example}. It has {names}.")
