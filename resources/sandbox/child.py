@@ -23,6 +23,7 @@ from .processes import LINUX
 MB = 2**20
 MOST_THREADS, _STACK_MB = 512, 8
 _SUPERVISORS_FRAMES = 12
+_LIBRARY = "_library"
 _COMMON = (
     *("bisect", "collections", "copy", "functools", "hashlib", "heapq", "inspect", "itertools"),
     *("json", "math", "operator", "random", "re", "string", "traceback", "typing"),
@@ -45,6 +46,13 @@ def warm_up() -> None:
 def compile_once(path: str, source: str) -> None:
     if (path, source) not in _compiled:
         _compiled[path, source] = compile(source, path, "exec", dont_inherit=True)
+
+
+def load_library(source: str) -> None:
+    """Runs it in the supervisor, since defining things in a forked process copies many pages of memory."""
+    module = sys.modules[_LIBRARY] = type(sys)(_LIBRARY)
+    module.__file__ = f"<{_LIBRARY}>"
+    exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
 
 
 def take_streams(descriptors: list[int]) -> None:

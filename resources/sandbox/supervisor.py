@@ -89,6 +89,8 @@ class Supervisor:
         watch.streams.append(streams)
         if program["is_ours"] and program["language"] == "python":
             child.compile_once(script, program["source"])
+        if program["library"]:
+            child.load_library(program["library"])
         others = processes.find(EVERY_PROGRAM) if program["is_apart"] and own != EVERY_PROGRAM else []
         watch.begin(limits)
         began, stop = time.monotonic(), None

@@ -54,9 +54,11 @@ class Harness:
         evaluator, token = self.evaluator, secrets.token_hex(12)
         suffix = _SUFFIXES[evaluator.language]
         fields = dict(zip(job.__struct_encode_fields__, structs.astuple(job), strict=True))
+        harness, is_python = _source(evaluator.language), evaluator.language is Language.PYTHON
         program = Program(
             language=evaluator.language,
-            source=_source(evaluator.language),
+            source="from _library import main; main()" if is_python else harness,
+            library=harness if is_python else "",
             is_ours=True,
             stdin=stdin,
             files={f"solution.{suffix}": self.code, "job.json": json.dumps(fields | {"token": token}, default=str)},
@@ -92,7 +94,7 @@ def _event(line: str) -> dict[str, Any] | None:
 
 @cache
 def _source(language: Language) -> str:
-    """Joins the harness's files into one program, which a sandbox can compile once."""
+    """Joins the harness's files into one source."""
     paths = resource("harness", language.value).glob(f"*.{_SUFFIXES[language]}")
     in_order = sorted(paths, key=lambda each: (each.stem == "harness", each.name))
     joined = "\n".join(each.read_text(encoding="utf-8") for each in in_order)

@@ -38,6 +38,7 @@ class _Rewriter:
         self._checks = [each.start_byte for each in nodes if _asserts(each) or _is_guard(each)]
         self._assertions = [each.start_byte for each in nodes if _asserts(each)]
         self._throws = [each.start_byte for each in nodes if each.type == "throw_statement"]
+        self._consoles = [each.start_byte for each in nodes if each.type == "identifier" and each.text == b"console"]
         tests = {function.id: name for name, function in _declared_functions(root) if _TEST_NAME.fullmatch(name)}
         self._names = set(tests.values())
         listed = ", ".join(dict.fromkeys(tests.values()))
@@ -108,7 +109,11 @@ class _Rewriter:
             return "__watch.expected"
         # An `if … throw` in a function may be a callback that fails on purpose.
         has_checks = _holds(attempt, self._assertions) or any(map(_is_guard, _own_statements(attempt)))
-        return "__watch.swallowed" if has_checks and not _holds(handler, self._throws) else "__watch.caught"
+        if _holds(handler, self._throws):
+            return "__watch.caught"
+        if has_checks:
+            return "__watch.swallowed"
+        return "__watch.printed" if _holds(handler, self._consoles) else "__watch.caught"
 
     def _export(self, node: "Node") -> None:
         if node.child_by_field_name("declaration") or node.child_by_field_name("value"):

@@ -49,6 +49,8 @@ class Program(Struct, frozen=True, kw_only=True):
     """Whether what it starts in the background may live on, until the sandbox is destroyed or given back."""
     is_ours: bool = False
     """Whether the source is the app's own, so that a sandbox may compile it once, outside the program's limits."""
+    library: str = ""
+    """Our own Python, which the program imports as `_library`. A sandbox loads it once, and not for each program."""
     is_apart: bool = False
     """Whether our own Python neither appears in the workspace nor imports from it. Its arguments are the pids of
     the sandbox's other processes."""

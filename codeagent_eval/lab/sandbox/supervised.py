@@ -71,7 +71,7 @@ def new_root(parent: str) -> str:
 class Supervised:
     def __init__(self, backend: str, link: Link, root: str, *, confines: bool, reusable: bool) -> None:
         self.id = root.rpartition("-")[2]
-        self.python_version = self._workspace = ""
+        self.python_version = self._workspace = self._library = ""
         self._backend, self._link, self._root = backend, link, root
         self._confines, self._reusable = confines, reusable
         self._turn, self._destroyed = threading.Lock(), threading.Event()
@@ -88,12 +88,15 @@ class Supervised:
         return self
 
     def execute(self, program: Program, cancel: CancelToken) -> Execution:
-        request = _request(program)
+        has_library = program.library == self._library
+        request = _request(msgspec.structs.replace(program, library="") if has_library else program)
         while not self._turn.acquire(timeout=0.02):
             cancel.check()
         try:
             cancel.check()
             reply = self._ask(request, program.limits.seconds, cancel)
+            if reply.ran and program.library:
+                self._library = program.library
         finally:
             self._turn.release()
         if reply.lacks is Language.JAVASCRIPT:

@@ -25,6 +25,8 @@ class Watch {
   #deliberate = new Set();
   // These have reached a handler, so a `throw` only passes them on.
   #passing = new Set();
+  // These were thrown by a callback that the answer called.
+  #forTheAnswer = new Set();
 
   count = () => void this.assertions++;
 
@@ -44,6 +46,7 @@ class Watch {
   }
 
   thrown = (error) => {
+    if (/solution\.m?js:\d/.test(new Error().stack)) this.#forTheAnswer.add(error);
     if (!this.#passing.has(error)) this.#deliberate.add(error);
     if (error instanceof realAssert.AssertionError && !this.#passing.has(error)) this.blame(error);
     return error;
@@ -65,7 +68,7 @@ class Watch {
     else if (result === false) this.giveUp(`${name} returned false`);
   };
 
-  // Each of the next four hears of an error on its way to a handler, and throws it on.
+  // Each of the next five hears of an error on its way to a handler, and throws it on.
   caught = (error) => {
     if (!this.isVerdict(error)) this.hasCrashed = true;
     this.#passing.add(error);
@@ -79,8 +82,14 @@ class Watch {
 
   // An error that leaves a function has cut its assertions short. But a callback may throw for the answer to catch.
   left = (error, isTest) => {
-    const isMeant = this.#deliberate.has(error) && (!isTest || /solution\.m?js:\d/.test(error?.stack));
-    return isMeant ? this.caught(error) : this.swallowed(error);
+    if (!this.#deliberate.has(error)) this.swallowed(error);
+    return isTest ? this.printed(error) : this.caught(error);
+  };
+
+  // A runner of the test code's own may only print that a test has given up.
+  printed = (error) => {
+    const isOwn = this.#deliberate.has(error) && !this.#forTheAnswer.has(error);
+    return isOwn ? this.swallowed(error) : this.caught(error);
   };
 
   expected = (error) => {

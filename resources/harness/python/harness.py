@@ -47,7 +47,7 @@ def try_out(job: dict, report) -> None:
     report(event="compiled")
     module = ModuleType("__main__" if job["asProgram"] else "solution")
     module.__file__ = os.path.abspath(SOLUTION)
-    sys.modules["harness"], sys.modules[module.__name__] = sys.modules["__main__"], module
+    sys.modules[module.__name__] = module
     exec(code, vars(module))
     report(event="loaded")
     for test in job["tests"]:
@@ -95,6 +95,3 @@ def grade(job: dict, report) -> None:
     accessors = {"get_input": lambda: values["test_input"], "get_answer": lambda: values["reference_answer"]}
     exec(script, {"__name__": "__main__", "json": json, "os": os, "sys": sys, **values, **accessors})
     report(event="loaded")
-
-
-main()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 _FUNCTIONS, _WITHS = (ast.FunctionDef, ast.AsyncFunctionDef), (ast.With, ast.AsyncWith)
-_EXITS = ("exit", "quit")
+_EXITS = ("exit", "quit", "_exit")
 _CATCHES_ASSERTIONS = {"AssertionError", "Exception", "BaseException", "failureException"}
 
 
@@ -28,6 +28,8 @@ class Rewriter:
         if prefix == "" and isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
             self.defined.add(node.name)
         if _gives_up(node):
+            if isinstance(node, ast.Expr) and _called(node.value) == "_exit":
+                node.value.func = _member("exit", node)  # or the harness would end with the test code
             return _under("giving_up", [node])
         if _asserts(node):
             self._checks_seen += 1
@@ -75,11 +77,10 @@ class Rewriter:
         node.body, node.orelse = self.block(node.body, prefix), self.block(node.orelse, prefix)
         skips_checks = self._checks_seen > before
         for handler in node.handlers:
-            is_expected = expects_error or not _is_broad(handler) or any(map(_asserts, handler.body))
+            hook = _hook_for(handler, expects_error=expects_error, skips_checks=skips_checks)
             handler.body = self.block(handler.body, prefix)
-            if is_expected or skips_checks:
-                hear = _call("excuse_caught" if is_expected else "blame_caught", handler)
-                handler.body.insert(0, _placed(ast.Expr(hear), handler))
+            if hook:
+                handler.body.insert(0, _placed(ast.Expr(_call(hook, handler)), handler))
         node.finalbody = self.block(node.finalbody, prefix)
 
     def _branches(self, node: ast.stmt, prefix: str | None) -> None:
@@ -90,6 +91,15 @@ class Rewriter:
             for field in ("body", "orelse"):
                 if hasattr(owner, field):
                     setattr(owner, field, self.block(getattr(owner, field), prefix))
+
+
+def _hook_for(handler: ast.ExceptHandler, *, expects_error: bool, skips_checks: bool) -> str:
+    """Names what hears of an error that the handler has caught."""
+    if expects_error or not _is_broad(handler) or any(map(_asserts, handler.body)):
+        return "excuse_caught"
+    if skips_checks:
+        return "blame_caught"
+    return "printed_caught" if any(_called(getattr(each, "value", None)) == "print" for each in handler.body) else ""
 
 
 def _asserts(node: ast.stmt) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import atexit
 import builtins
 import inspect
 import io
@@ -60,7 +61,7 @@ class TestCode:
         linecache.cache[TESTS] = (len(source), None, source.splitlines(True), TESTS)
         tree, rewriter = ast.parse(source, TESTS), Rewriter()
         tree.body = rewriter.block(tree.body)
-        self._defined = rewriter.defined
+        self._defined, self._uses_atexit = rewriter.defined, "atexit" in rewriter.imports
         self._code = compile(tree, TESTS, "exec", dont_inherit=True, optimize=0)
         given = {"__name__": "solution"}
         exec(compile(helpers, "helpers.py", "exec", dont_inherit=True), given)
@@ -89,6 +90,8 @@ class TestCode:
         except BaseException as error:
             watch.blame(error)
         _wait_for_threads()
+        if self._uses_atexit:
+            atexit._run_exitfuncs()
         return watch
 
     def runs_with_decoys(self):

@@ -11,6 +11,8 @@ SOLUTION, TESTS = "solution.py", "tests.py"
 class Unrunnable(Exception):
     """The test code needs something that the sandbox does not have."""
 
+    __module__ = "builtins"  # so that a message shows its bare name
+
 
 class Skipped(BaseException):
     """The test code has left a test out."""
@@ -34,6 +36,7 @@ class Watch:
     """The test code is rewritten to call this, under the name `__watch__`."""
 
     current: Watch
+    exit = sys.exit
 
     def __init__(self) -> None:
         Watch.current = self
@@ -92,6 +95,12 @@ class Watch:
 
     def blame_caught(self) -> None:
         self.blame(sys.exc_info()[1])
+
+    def printed_caught(self) -> None:
+        """A runner of the test code's own may only print that a test has given up."""
+        error = sys.exc_info()[1]
+        if self._is_deliberate(error) and SOLUTION not in files_of(error):
+            self.blame(error)
 
     def excuse_caught(self) -> None:
         self.excuse(sys.exc_info()[1])

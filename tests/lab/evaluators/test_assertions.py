@@ -32,6 +32,8 @@ TELLING = {
         "try:\n    assert add(1, 2) == 4\nexcept AssertionError:\n    assert add(1, 2) == 3",
         "import contextlib\nwith contextlib.suppress(Exception):\n    assert add(1, 2) == 3",
         "def test_b():\n    if add(1, 2) != 3: raise ValueError\ntry: test_b()\nexcept Exception: print('FAIL')",
+        "import os\nos._exit(0 if add(1, 2) == 3 else 1)",
+        "def case():\n    if add(1, 2) != 3: raise ValueError\ntry: case()\nexcept Exception: print('FAIL')",
         "import sys\nsys.exit(0 if add(1, 2) == 3 else 1)",
         "import sys\ndef main():\n    assert add(1, 2) == 3\nif __name__ == '__main__':\n    sys.exit(main())",
         "import threading\ndef later():\n    assert add(1, 2) == 3\nthreading.Timer(0.02, later).start()",
@@ -64,6 +66,8 @@ TELLING = {
         "async function main() { const sum = await add(1, 2); assert(sum === 3) }\nmain().catch(console.log)",
         "Promise.resolve().then(() => add(1, 2)).then((sum) => assert.equal(sum, 3)).catch(() => {})",
         "function testB() { if (add(1, 2) !== 3) throw new Error() }\ntry { testB() } catch {}",
+        "function run(work) { try { work() } catch { console.log('FAIL') } }\n"
+        "run(() => { if (add(1, 2) !== 3) throw new Error() })",
         "assert.doesNotReject(async () => { await null; assert.equal(add(1, 2), 3) })",
         "assert.throws(() => assert.equal(add(1, 2), 2)); add(1, 2)",
         "process.on('exit', () => assert.equal(add(1, 2), 3))",

@@ -136,8 +136,8 @@ def test_an_interval_agrees_with_newcombes_example():
 
 @given(VALUES)
 def test_a_value_matches_itself_and_not_a_list_of_it(value):
-    assert returned_matches(value, json.dumps(value), unordered=False)
-    assert not returned_matches(value, json.dumps([value, value]), unordered=False)
+    assert returned_matches(value, json.dumps(value))
+    assert not returned_matches(value, json.dumps([value, value]))
 
 
 @given(st.lists(st.sampled_from(["```", "```python", "~~~", "def f():", "    x", "<think>", "Hi there.", "`", ""])))
