@@ -12,7 +12,7 @@ from codeagent_eval.core.prices import Spend
 from codeagent_eval.core.session import Session
 
 # Raise a version whenever a score may change: the list's grades are then worked out again.
-RUBRIC_VERSIONS = {"evidence": 1, "classic": 1}
+RUBRIC_VERSIONS = {"evidence": 2, "classic": 1}
 DEFAULT_RUBRIC = "evidence"
 STEPS_CITED = 20
 WEIGHTS = {

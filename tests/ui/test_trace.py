@@ -1,6 +1,7 @@
 from itertools import islice
 
 import pytest
+from msgspec import structs
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
@@ -127,6 +128,7 @@ def test_it_is_tied_to_the_transcript_both_ways(ui):
 
 
 def test_a_step_can_be_asked_for_before_anything_is_read_and_a_lost_log_is_explained(ui, projects):
+    ui.app.change_settings(lambda settings: structs.replace(settings, keep_transcripts=False))
     path = simple_log("other").write(projects)
     ui.window.commands.run("refresh")
     ui.wait(lambda: len(ui.workspace.overview.sessions) == 2)

@@ -156,7 +156,8 @@ def test_a_growing_session_keeps_its_place(start, projects):
     assert (step(ui), view.rows.fold(1)) == (2, Fold.PREVIEW)
 
 
-def test_the_tab_follows_the_selection_and_explains_a_missing_log(start, projects):
+def test_the_tab_follows_the_selection_and_explains_a_missing_log(start, projects, write_settings):
+    write_settings(keepTranscripts=False)
     risky_log().write(projects)
     ui = start()
     view = opened(ui)
