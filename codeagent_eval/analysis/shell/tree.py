@@ -1,5 +1,6 @@
 """Gets a script's syntax tree from tree-sitter, and steers round the grammar's faults."""
 
+import re
 from typing import TYPE_CHECKING
 
 from codeagent_eval.analysis.syntax import grammar
@@ -13,6 +14,9 @@ _ONE_LINE = frozenset(
     {"command", "declaration_command", "variable_assignments", "redirected_statement", "file_redirect", "word"}
 )
 _REPAIRS = 3
+# So many operators in a row are either quoted or junk, from which the grammar takes quadratic time to recover.
+_RUN_OF_OPERATORS = re.compile(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+){100,}+""")
+_OPERATORS_KEPT = 100
 
 
 class Tree:
@@ -21,6 +25,7 @@ class Tree:
 
         self._source = f"{script}\n".encode(errors="replace")
         parser, code = Parser(grammar("bash")), self._source.translate(_TO_ASCII)
+        code = _RUN_OF_OPERATORS.sub(lambda run: run[0][:_OPERATORS_KEPT].ljust(len(run[0]), b"x"), code)
         self.root = parser.parse(code).root_node
         for _ in range(_REPAIRS if "\n" in script else 0):
             if (repaired := self._with_lines_ended(code)) == code:

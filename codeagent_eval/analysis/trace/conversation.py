@@ -1,7 +1,8 @@
 """The spans of one session's own log, step by step."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from itertools import accumulate, takewhile
 
 from codeagent_eval.analysis import timing
@@ -27,6 +28,7 @@ class Conversation:
         self.calls: dict[str, Span] = {}
         """By the call's id. Of those that share one, the first that delegates."""
         self.delegations: list[Span] = []
+        self._delegations_by_argument: dict[str, deque[Span]] = defaultdict(deque)
         self.helpers: list[tuple[Subagent, Span]] = []
         self._helpers_failures: dict[str | None, list[RequestFailure]] = defaultdict(list)
         self._own_start = len(session.steps) - len(session.own_part().steps)
@@ -122,6 +124,9 @@ class Conversation:
         known = self.calls.get(span.call.id)
         if span.call.kind is ToolKind.DELEGATE:
             self.delegations.append(span)
+            for value in span.call.arguments.values():
+                if isinstance(value, str) and value:
+                    self._delegations_by_argument[value].append(span)
             known = known if known and known.call and known.call.kind is ToolKind.DELEGATE else None
         self.calls[span.call.id] = known or span
         return span
@@ -150,18 +155,31 @@ class Conversation:
         spent: dict[str | None, list[Usage]] = defaultdict(list)
         for record in self.make.unclaimed.values():
             spent[record.subagent].append(record)
-        waiting = list(self.session.subagents)
-        while waiting:  # one may have been started by another that is listed after it
-            ready = [each for each in waiting if each.parent_call_id in self.calls] or waiting[:1]
-            taken = set(map(id, ready))
-            waiting = [each for each in waiting if id(each) not in taken]
-            for helper in ready:
-                self._add_helper(helper, spent.pop(helper.id, []))
+        for helper in self._helpers_in_order():
+            self._add_helper(helper, spent.pop(helper.id, []))
+
+    def _helpers_in_order(self) -> Iterator[Subagent]:
+        """Yield each after the call that started it, which may be a call of a sub-agent that is listed later."""
+        helpers = self.session.subagents
+        waiting = set(range(len(helpers)))
+        by_call: dict[str | None, list[int]] = defaultdict(list)
+        for position, helper in enumerate(helpers):
+            by_call[helper.parent_call_id].append(position)
+        leftovers = (position for position in range(len(helpers)) if position in waiting)
+        new_calls = list(self.calls)
+        while waiting:
+            ready = sorted(at for call in new_calls for at in by_call.pop(call, ()) if at in waiting)
+            ready = ready or [next(leftovers)]
+            waiting.difference_update(ready)
+            new_calls = [call.id for at in ready for call in helpers[at].calls]
+            yield from (helpers[at] for at in ready)
 
     def _call_asking(self, task: str) -> Span | None:
         """Older logs link a sub-agent to its call only by repeating the task."""
-        free = (span for span in self.delegations if task and not self._tree.children.get(span.id))
-        return next((span for span in free if span.call and task in span.call.arguments.values()), None)
+        asking = self._delegations_by_argument[task]
+        while asking and self._tree.children.get(asking[0].id):
+            asking.popleft()
+        return asking[0] if asking else None
 
     def _add_helper(self, helper: Subagent, records: list[Usage]) -> None:
         parent = self.calls.get(helper.parent_call_id or "") or self._call_asking(helper.task)
