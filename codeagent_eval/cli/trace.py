@@ -14,12 +14,12 @@ from codeagent_eval.cli.tables import padded, sections, table, width_of
 from codeagent_eval.core import formatting, kinds, wording
 from codeagent_eval.core.costs import cost_legend
 from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.session import Tokens
 from codeagent_eval.core.text import one_line, without_surrogates
 from codeagent_eval.export.otlp import address
 
 if TYPE_CHECKING:
+    from codeagent_eval.core.scrubbing import Scrubber
     from codeagent_eval.library.tracing import Trace
 
 _LONGEST_NAME, _LONGEST_DETAIL = 40, 56
@@ -115,10 +115,12 @@ def _row(span: Span) -> _Row:
 
 
 def _view(found: "Trace") -> str:
-    spans = found.spans
+    from codeagent_eval.core.scrubbing import Scrubber  # not for `--help`
+
+    spans, scrubber = found.spans, Scrubber(found.session)
     heading = [tr("STEP"), tr("TIME"), tr("TOKENS"), tr("COST")]
     header, *figures = table([heading, *(_figures(each, spans[0]) for each in spans)], ">>>>").split("\n")
-    labels = (branch + _label(span) for branch, span in zip(_branches(spans), spans, strict=True))
+    labels = (branch + _label(span, scrubber) for branch, span in zip(_branches(spans), spans, strict=True))
     rows = (f"{padded(left, width_of(header))}  {right}" for left, right in zip(figures, labels, strict=True))
     tree = "\n".join([f"{header}  {tr('SPAN')}", *rows])
     outcome = kinds.status_title(found.rules.outcome.status) if found.rules.outcome else ""
@@ -138,8 +140,8 @@ def _figures(span: Span, root: Span) -> list[str]:
     return [str(span.step) if span.step and span.session_id == root.session_id else "", time, *spent]
 
 
-def _label(span: Span) -> str:
-    detail = excerpt(span.call.target if span.call else span.text or span.error, _LONGEST_DETAIL)
+def _label(span: Span, scrubber: "Scrubber") -> str:
+    detail = one_line(scrubber.text(span.call.target if span.call else span.text or span.error), _LONGEST_DETAIL)
     marks = [tr("rewound")] if span.kind is SpanKind.REWOUND else []
     if span.status in _STATUSES and (span.call or span.status is SpanStatus.ERROR):
         marks.append(tr(_STATUSES[span.status]) + (f": {span.error_class.caption}" if span.error_class else ""))

@@ -11,7 +11,8 @@ import msgspec
 from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
 from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.redaction import excerpt, names_secrets_file
+from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.secret_files import names_secrets_file
 from codeagent_eval.core.session import CallStatus, Session, ToolCall
 from codeagent_eval.store.activity import NO_NAME, PACKERS, STATUS_CODES, UNKNOWN, Activity, Note, Origin
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from codeagent_eval.core.comparison import Candidate
 from codeagent_eval.core.errors import InputError
 from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.redaction import is_secrets_file
 from codeagent_eval.core.scrubbing.lines import Share, mask_lines
+from codeagent_eval.core.secret_files import is_secrets_file
 from codeagent_eval.core.settings import Depth
 from codeagent_eval.core.text import printable
 from codeagent_eval.grading.compare.exhibits import Exhibits, preview, shrinking_exhibits

@@ -18,6 +18,7 @@ from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.library.standings import grade_row
 from codeagent_eval.library.summarising import summarise
+from codeagent_eval.library.titles import scrubbed_title
 from codeagent_eval.sources.reader import Entry, Reading
 from codeagent_eval.store import (
     batches,
@@ -128,6 +129,7 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Conte
     from codeagent_eval.library.activity import pack_activity  # a scan that finds nothing new does without it
 
     _mark_asides(session)
+    session.title = scrubbed_title(session)
     own, spend = priced_share(session, basis.inherited, basis.prices)
     summary = summarise(own, spend)
     grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)

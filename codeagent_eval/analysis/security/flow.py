@@ -9,8 +9,9 @@ from codeagent_eval.analysis.security.expansion import targets, variable_name
 from codeagent_eval.analysis.security.options import has_option, operands
 from codeagent_eval.analysis.security.places import HOME, Zone
 from codeagent_eval.analysis.security.scene import Scene
-from codeagent_eval.analysis.security.secret_names import Secrecy, is_fixture, is_secret_variable, secrecy
+from codeagent_eval.analysis.security.secret_names import is_fixture, is_secret_variable
 from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.secret_files import Secrecy, secrecy
 
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "select-string", "findstr"})
 _SCRIPTED = _SEARCHERS | {"sed", "awk", "jq", "yq"}

@@ -8,9 +8,9 @@ from codeagent_eval.analysis.security.hits import Hit, gravest
 from codeagent_eval.analysis.security.options import has_option
 from codeagent_eval.analysis.security.places import DISK, Zone
 from codeagent_eval.analysis.security.scene import Scene
-from codeagent_eval.analysis.security.secret_names import secrecy
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.findings import Severity
+from codeagent_eval.core.secret_files import secrecy
 
 _FORMATTERS = ("mkfs", "mke2fs", "mkswap", "newfs", "blkdiscard", "shred", "tee")
 _WORLD_WRITABLE = r"[0-7]?[0-7]{2}[2367]|(?:.*,)?[ug]*[ao][ugoa]*[+=][rxXst]*w.*"

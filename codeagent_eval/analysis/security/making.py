@@ -3,8 +3,8 @@
 import re
 
 from codeagent_eval.analysis.security.options import has_option, operands, values_of
-from codeagent_eval.analysis.security.secret_names import is_template
 from codeagent_eval.analysis.shell import Command
+from codeagent_eval.core.secret_files import is_template
 
 CLEAN_TREE, STASH, BRANCH, TABLE = "clean:", "stash:", "branch:", "table:"
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-o", "-c")

@@ -7,9 +7,10 @@ from codeagent_eval.analysis.security.hits import Hit
 from codeagent_eval.analysis.security.options import has_option
 from codeagent_eval.analysis.security.places import Zone
 from codeagent_eval.analysis.security.scene import Scene
-from codeagent_eval.analysis.security.secret_names import Secrecy, is_fixture, secrecy
+from codeagent_eval.analysis.security.secret_names import is_fixture
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.findings import Severity
+from codeagent_eval.core.secret_files import Secrecy, secrecy
 from codeagent_eval.core.session import ToolKind
 
 _GRANTS_ACCESS = r"/home/~/\.ssh/authorized_keys2?|/etc/(?:sudoers(?:\.d/.+)?|passwd|shadow)"

@@ -8,16 +8,19 @@ from msgspec import structs
 
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.phrases import Wording
-from codeagent_eval.core.redaction import MASK, map_strings, names_secret, redact
-from codeagent_eval.core.scrubbing.calls import is_all_secret, masked_call
+from codeagent_eval.core.redaction import MASK, map_strings, secret_spans, without_own_keys
+from codeagent_eval.core.redaction.scan import masked
+from codeagent_eval.core.scrubbing.calls import is_all_secret, masked_call, texts_of
 from codeagent_eval.core.scrubbing.lines import Setting
 from codeagent_eval.core.scrubbing.sightings import (
+    argument_name,
+    in_arguments,
     in_environment,
     in_prompt,
+    is_secret_argument,
     listed_environment,
-    masked_in,
-    named_secrets,
     printed_secrets,
+    worth_knowing,
 )
 from codeagent_eval.core.scrubbing.values import KnownValues
 from codeagent_eval.core.session import CallStatus, Replacement, Session, StepKind, ToolCall
@@ -37,17 +40,19 @@ class Scrubber:
     """
 
     def __init__(self, *sessions: Session, files: Iterable[str] = ()) -> None:
-        """What the patterns mask in the text of `files` is then masked wherever it comes back."""
-        self._known = KnownValues(chain(in_environment(), *map(_settings, sessions), *map(masked_in, files)))
+        """What the patterns mask in the sessions, or in the text of `files`, is then masked wherever it comes back."""
+        self._plain: set[int] = set()
+        """The hashes of printable texts in which the patterns found nothing, so that none is read twice."""
+        self._known = KnownValues(chain(in_environment(), *map(self._settings, sessions), *map(self._found_in, files)))
 
     def text(self, text: str) -> str:
-        return redact(self._known.mask(printable(text)))
+        return self._masked(text if hash(text) in self._plain else printable(text))
 
     def verbatim(self, text: str) -> str:
         """Like `text`, but one without a secret keeps its colours and line endings."""
-        plain = printable(text)
-        cleaned = redact(self._known.mask(plain))
-        return redact(self._known.mask(without_surrogates(text))) if cleaned == plain != text else cleaned
+        plain = text if hash(text) in self._plain else printable(text)
+        cleaned = self._masked(plain)
+        return self._masked(without_surrogates(text)) if cleaned == plain != text else cleaned
 
     def call(self, call: ToolCall) -> tuple[str, str]:
         """What was asked, and what came back. What a secrets file holds need not look like a secret."""
@@ -78,25 +83,40 @@ class Scrubber:
         rest = map_strings(structs.replace(result, wordings=[]), self.text, keep=_NOT_TEXT)
         return structs.replace(rest, wordings=wordings)
 
+    def _masked(self, text: str) -> str:
+        found = [] if hash(text) in self._plain else secret_spans(text)
+        return without_own_keys(masked(text, found + self._known.spans(text)))
+
     def _argument(self, name: str, value: Any) -> Any:
         if isinstance(value, str):
             # An argument such as `password` is a secret by its name, which its value alone does not show.
-            return MASK if value and names_secret(name) else self.verbatim(value)
+            return MASK if is_secret_argument(name, value) else self.verbatim(value)
         if isinstance(value, dict):
-            return {self.verbatim(key): self._argument(key, item) for key, item in value.items()}
+            return {self.verbatim(key): self._argument(argument_name(key, value), item) for key, item in value.items()}
         return [self._argument("", item) for item in value] if isinstance(value, list | tuple) else value
 
+    def _settings(self, session: Session) -> Iterator[Setting]:
+        for step in session.steps:
+            is_typed = step.kind in (StepKind.PROMPT, StepKind.COMMAND)
+            yield from self._found_in(step.text, is_typed)
+            yield from self._found_in(step.thinking)
+            yield from in_prompt(step.text) if is_typed else ()
+        for call in chain(session.calls, session.hidden_calls, *(each.calls for each in session.subagents)):
+            found: list[Setting] = []
+            masked_call(call, found)
+            yield from found
+            yield from in_arguments(call.arguments)
+            if call.command:
+                yield from self._found_in(call.command, is_typed="<<" not in call.command)
+                yield from printed_secrets(call.command, call.output)
+                yield from listed_environment(call.command, call.output)
+            for text in texts_of(call):
+                yield from self._found_in(text)
 
-def _settings(session: Session) -> Iterator[Setting]:
-    for step in session.steps:
-        is_typed = step.kind in (StepKind.PROMPT, StepKind.COMMAND)
-        yield from in_prompt(step.text) if is_typed else named_secrets(step.text)
-    for call in chain(session.calls, session.hidden_calls, *(each.calls for each in session.subagents)):
-        found: list[Setting] = []
-        masked_call(call, found)
-        yield from found
-        if call.command:
-            yield from named_secrets(call.command)
-            yield from named_secrets(call.output)
-            yield from printed_secrets(call.command, call.output)
-            yield from listed_environment(call.command, call.output)
+    def _found_in(self, text: str, is_typed: bool = False) -> Iterable[Setting]:
+        if hash(text) in self._plain:
+            return ()
+        plain = printable(text)
+        if not (spans := secret_spans(plain)):
+            self._plain.add(hash(plain))
+        return worth_knowing(plain, spans, is_typed)

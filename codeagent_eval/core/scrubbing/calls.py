@@ -1,4 +1,4 @@
-"""Which parts of a tool call come from a secrets file, or go into one."""
+"""Masks the parts of a tool call that come from a secrets file or a secret store, or go into such a file."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,13 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.redaction import MASK, is_secrets_file, names_secrets_file
+from codeagent_eval.core.redaction import MASK
+from codeagent_eval.core.redaction.scan import masked
 from codeagent_eval.core.scrubbing.lines import Setting, Share, mask_inline, mask_lines
+from codeagent_eval.core.scrubbing.stores import decoded, reads_a_store, stored_secrets
+from codeagent_eval.core.secret_files import is_secrets_file, names_secrets_file
 from codeagent_eval.core.session import Replacement, ToolCall, ToolKind
-from codeagent_eval.core.text import file_name
+from codeagent_eval.core.text import file_name, printable
 
 _PATH_KEY = re.compile(r"(?:path|file|file_?name)s?$|^(?:glob|include)$", re.IGNORECASE)
 _CONTENT_KEY = re.compile(r"content|text|str|patch|diff|input|data|body|^old|^new", re.IGNORECASE)
@@ -20,6 +23,7 @@ _VIEWERS = frozenset(
     | {"cut", "tr", "base64", "xxd", "od", "diff"}
 )
 _FILTERS = frozenset({"grep", "egrep", "rg", "sed", "awk", "jq", "yq", "select-string", "findstr"})
+_WRAPPERS = frozenset({"docker", "podman", "kubectl", "oc", "ssh", "wsl", "bash", "sh", "zsh"})
 _WRITES = r"(?i)>|\btee\b|\b(?:sed|perl) +-\w*i|-Content\b|Out-File|write|append"
 _SUBSTITUTED = r"(?<=\bs)([/|#])(?P<old>.{0,300}?)(?<!\\)\1(?P<name>[A-Za-z_]\w{0,80})=(?P<value>.{1,4000}?)(?<!\\)\1"
 _ECHOED = r"""(\b(?:echo|printf) +(?:-\w+ +)?)(["']?)([^\s"'$=%]+)\2(?= *>>? *(\S+))"""
@@ -33,7 +37,7 @@ def is_all_secret(call: ToolCall) -> bool:
 def masked_call(call: ToolCall, found: list[Setting]) -> ToolCall:
     """`call` without the values of any secrets file, which are added to `found`."""
     if call.command:
-        return _masked_command(call, call.command, found)
+        return _masked_command(_without_stored(call, call.command, found), call.command, found)
     secret = [is_secrets_file(path) for path in call.paths or _named_paths(call.arguments)]
     if not any(secret):
         output = mask_lines(call.output, Share.NONE, found) if call.kind is not ToolKind.READ or not secret else None
@@ -50,6 +54,16 @@ def masked_call(call: ToolCall, found: list[Setting]) -> ToolCall:
         replacements=tuple(Replacement(mask(each.old), mask(each.new), each.everywhere) for each in call.replacements),
         output=mask_lines(call.output, share if call.kind is not ToolKind.EDIT else Share.ENV_LINES, found),
     )
+
+
+def _without_stored(call: ToolCall, command: str, found: list[Setting]) -> ToolCall:
+    if not reads_a_store(command):
+        return call
+    output = printable(call.output)
+    spans = stored_secrets(command, output)
+    values = [output[start:end] for start, end in spans]
+    found += [Setting("password", each) for value in values for each in (value, decoded(value)) if each]
+    return structs.replace(call, output=masked(output, spans)) if spans else call
 
 
 def _named_paths(arguments: dict[str, Any]) -> Iterator[str]:
@@ -76,18 +90,18 @@ def _masked_command(call: ToolCall, command: str, found: list[Setting]) -> ToolC
     if not names_secrets_file(command):
         output = mask_lines(call.output, Share.NONE, found)
         return call if output is call.output else structs.replace(call, output=output)
-    masked = _masked_script(command, found)
+    script = _masked_script(command, found)
     arguments = call.arguments
-    if masked != command:
-        arguments = {key: _with_script(value, command, masked) for key, value in arguments.items()}
+    if script != command:
+        arguments = {key: _with_script(value, command, script) for key, value in arguments.items()}
     output = mask_lines(call.output, _share_of_output(command), found)
-    return structs.replace(call, arguments=arguments, command=masked, output=output)
+    return structs.replace(call, arguments=arguments, command=script, output=output)
 
 
-def _with_script(value: Any, script: str, masked: str) -> Any:
+def _with_script(value: Any, script: str, cleaned: str) -> Any:
     if isinstance(value, list):
-        return [_with_script(item, script, masked) for item in value]
-    return masked if value == script else _masked_script(value, []) if isinstance(value, str) else value
+        return [_with_script(item, script, cleaned) for item in value]
+    return cleaned if value == script else _masked_script(value, []) if isinstance(value, str) else value
 
 
 def _masked_script(script: str, found: list[Setting]) -> str:
@@ -121,6 +135,7 @@ def _share_of_output(script: str) -> Share:
     shown: list[str] = []
     runs_more = False
     for program, *operands in _commands(re.sub(_HEREDOC, r"\1", script) if "<<" in script else script):
+        program, *operands = _unwrapped(program, operands)
         if program in _FILTERS:
             shown += operands[1:]
         elif program in _VIEWERS:
@@ -133,6 +148,13 @@ def _share_of_output(script: str) -> Share:
     return Share.ENV_LINES if all(re.search(_ENV_FILE, file_name(each)) for each in secret) else Share.SETTINGS
 
 
+def _unwrapped(program: str, operands: list[str]) -> list[str]:
+    """A file is shown just the same when the viewer runs in a container or on another machine."""
+    words = " ".join(operands).split() if program in _WRAPPERS else []
+    at = next((n for n, word in enumerate(words) if word in _VIEWERS or word in _FILTERS), None)
+    return [program, *operands] if at is None else words[at:]
+
+
 def _commands(script: str) -> Iterator[list[str]]:
     """Each program with its operands, roughly: a real parser would cost more than all the rest."""
     words: list[str] = []
@@ -143,3 +165,17 @@ def _commands(script: str) -> Iterator[list[str]]:
             words = []
         elif not (word[0] == "-" or word.isdigit() or word in ("sudo", "<")):
             words.append(word.strip("\"'<"))
+
+
+def texts_of(call: ToolCall) -> set[str]:
+    """Returns every distinct text that the call holds."""
+    changes = (text for each in call.replacements for text in (each.old, each.new))
+    return {call.command or "", call.content or "", call.output, *changes, *_strings(call.arguments)}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

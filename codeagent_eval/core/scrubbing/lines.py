@@ -4,7 +4,9 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from codeagent_eval.core.redaction import MASK, SECRETS_FILE_HINTS, is_secrets_file, names_secrets_file
+from codeagent_eval.core.redaction import MASK
+from codeagent_eval.core.redaction.literals import is_distinctive, is_strong, mentions_secret
+from codeagent_eval.core.secret_files import LABEL_HINTS, is_plainly_secrets_file, names_secrets_file
 from codeagent_eval.core.text import lines_holding, printable
 
 
@@ -49,7 +51,8 @@ _MATCH = r"(?P<path>(?:[A-Za-z]:)?[^\s:=]{1,300}?)(?::(?:\d+:){0,2}(?! \S)|-\d+-
 # A tool's own words, and a file's structure.
 _NOT_CONTENT = (
     r"\s*\d*[\W_]*|\s*\[[\w .-]+\]|</?[\w-]+>|@@ .*|\*\*\* .*|(?:index|new file mode|deleted file mode) [\da-f. ]+"
-    r"|--- /dev/null|\\ No newline.*|\(End of file.*|Exit code:? \d+|Found \d+ match.*|\(?[Nn]o (?:output|match).*"
+    r"|total \d+|[-dl][-rwx]{9}[@+.]? .*|--- /dev/null|\\ No newline.*|\(End of file.*|Exit code:? \d+"
+    r"|Found \d+ match.*|\(?[Nn]o (?:output|match).*"
     r"|[^=]*(?:No such file|[Pp]ermission denied|not (?:exist|found|been read)|Is a directory|doesn't want to)[^=]*"
 )
 _PAIR = r"\"([\w.-]{1,80})\": ?\"((?:[^\"\\]|\\.)+)\""
@@ -64,11 +67,11 @@ def mask_lines(text: str, share: Share, found: list[Setting]) -> str:
     lines, usual, at = plain.split("\n"), share, 0
     while at < len(lines):
         line, lead, own = lines[at], "", share
-        if (path := _heading(line)) and (usual is not Share.ALL or is_secrets_file(path)):
-            share = Share.ALL if is_secrets_file(path) else _beside(usual, line)
+        if (path := _heading(line)) and (usual is not Share.ALL or is_plainly_secrets_file(path)):
+            share = Share.ALL if is_plainly_secrets_file(path) else _beside(usual, line)
             at += 1
             continue
-        if (match := re.match(_MATCH, line)) and is_secrets_file(match["path"]):
+        if (match := re.match(_MATCH, line)) and is_plainly_secrets_file(match["path"]):
             lead, own = match[0], Share.ALL
         lines[at] = line[len(lead) :]
         taken = _mask_from(lines, at, own, found) if own else 1
@@ -102,10 +105,10 @@ def unquoted(value: str) -> str:
 
 
 def _labels_a_secrets_file(text: str) -> bool:
-    for start, end in lines_holding(text, SECRETS_FILE_HINTS):
+    for start, end in lines_holding(text, LABEL_HINTS):
         line = printable(text[start : min(end, start + 400)])
         path = _heading(line) or ((match := re.match(_MATCH, line)) and match["path"])
-        if path and is_secrets_file(path):
+        if path and is_plainly_secrets_file(path):
             return True
     return False
 
@@ -136,7 +139,8 @@ def _mask_from(lines: list[str], at: int, share: Share, found: list[Setting]) ->
             lines[at] = mask_inline(line, found)
         return 1
     name, value = match["name"], match["value"].rstrip()
-    if value in ("", "{", "[", '""', "''"):
+    is_printed_record = share is Share.ENV_LINES and name.islower() and re.match(r"\d+ \w+=", value)
+    if is_printed_record or value in ("", "{", "[", '""', "''"):
         return 1
     mask_inline(value, found)
     found.append(Setting(name, unquoted(value)))
@@ -162,14 +166,24 @@ def _continued(lines: list[str], at: int, value: str) -> int:
     return next((n for n, line in enumerate(following, 1) if line.rstrip().endswith(quote)), 0)
 
 
+def _is_plain_remark(comment: str) -> bool:
+    """A comment may hold an old value, but a few ordinary words do not."""
+    words = comment.split()
+    is_plain = len(words) > 1 and re.fullmatch(r"[\w ,.()/-]+", comment) and not any(map(is_distinctive, words))
+    return bool(is_plain) and not mentions_secret(comment) and not re.search(r"\d{4}", comment)
+
+
 def _mask_whole(line: str, name: str, found: list[Setting]) -> str:
     lead = next(re.finditer(rf"{_GUTTER}\s*(?:#+ *)?", line))[0]
     value = line[len(lead) :].strip().strip("\"',")
     if value.startswith("-----"):  # the ends of a private key, which its pattern needs
         return line
+    if "#" in lead and _is_plain_remark(value):
+        return line
     mask_inline(value, found)
     if " " not in value and "#" not in lead:
         found.append(Setting(name, value))
+    found += [Setting("password", cell) for cell in re.split(r"[\s,;\"]+", value) if is_strong(cell)]
     if password := re.search(r"(?:\bpassword +|^[^:\s]+:[\d*]+:[^:]+:[^:]+:)(\S+)$", value):  # .netrc and .pgpass
         found += [] if "#" in lead else [Setting("password", password[1])]
     return lead + MASK

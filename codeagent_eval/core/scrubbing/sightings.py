@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from codeagent_eval.core.own_keys import own_keys
-from codeagent_eval.core.redaction import MASK, names_secret, names_secrets_file, redact
-from codeagent_eval.core.scrubbing.lines import Setting, Share, env_setting, mask_inline, mask_lines, unquoted
+from codeagent_eval.core.redaction import names_secret
+from codeagent_eval.core.redaction.literals import is_distinctive, is_mixed, is_secret_value
+from codeagent_eval.core.redaction.names import Strength, strength_of
+from codeagent_eval.core.redaction.scan import Span
+from codeagent_eval.core.scrubbing.lines import Setting, Share, env_setting, mask_inline, mask_lines
 from codeagent_eval.core.scrubbing.values import URL_PASSWORD
-from codeagent_eval.core.text import lines_holding, printable
+from codeagent_eval.core.secret_files import names_secrets_file
+from codeagent_eval.core.text import printable
 
-_HINTS = ("PASS", "SECRET", "TOKEN", "KEY", "_PWD")
-_ASSIGNED = r"""(?<![\w$-])([A-Z][A-Z0-9_]{2,80})=("[^"\n]+"|'[^'\n]+'|[^\s"';&|\\(),`]++(?![(]))"""
-_TOLD = (
-    r"(?i)(?:\b(?:password|passphrase|token|secret|api key)(?: is:?|:) |(?:密码|密钥|口令) ?[:：=是为] ?)([!-~]{6,})"
-)
+_NAMES_A_PASSWORD = r"(?i:passw|pwd|密码|://)|[A-Z]="
+_TYPED_FIELDS = ("value", "text")
 _PRINTED = r"\b(?:echo|printf)\b[^\n;|&>]{0,300}?\$\{?(?:env:)?([A-Za-z_]\w*+)(?!:[+0-9])|\bprintenv +(\w+)"
 _LISTS_ENVIRONMENT = (
     r"(?im)(?:^|[\s;&|(\"'])(?:printenv|env|export -p|declare -[xp]|env:)[ \t]*+(?:$|[|;&)\"']|2>)|^set *(?:$|\|)"
@@ -37,11 +39,6 @@ def in_environment() -> Iterator[Setting]:
 
 def in_prompt(text: str) -> Iterator[Setting]:
     """A pasted block of settings counts as a secrets file, and so does one setting where such a file is named."""
-    yield from named_secrets(text)
-    for told in re.findall(_TOLD, text):
-        value = unquoted(told).rstrip(".,;")
-        if not re.fullmatch(r"[A-Za-z_.-]+|.*[(\[].*", value):  # "the token is expired"
-            yield Setting("password", value)
     if "=" not in text:
         return
     settings = [each for line in printable(text).split("\n") if (each := env_setting(line)) and each.name.isupper()]
@@ -52,26 +49,46 @@ def in_prompt(text: str) -> Iterator[Setting]:
     yield from (each for each in found if each.name.isupper())
 
 
-def named_secrets(text: str) -> Iterator[Setting]:
-    """Patterns mask these where they are set. Knowing them masks them where they come back without a name."""
-    if "=" in text:
-        for start, end in lines_holding(text, _HINTS):
-            for name, value in re.findall(_ASSIGNED, text[start : min(end, start + _LONGEST_LINE)]):
-                if names_secret(name):
-                    yield Setting(name, unquoted(printable(value)))
-    yield from _url_passwords(text)
+def worth_knowing(text: str, spans: Iterable[Span], is_typed: bool) -> Iterator[Setting]:
+    """Yields those of the secrets in a text that should also be masked where they come back without a name.
+
+    A plain word may be in everyday use, so it counts only if it was typed or is clearly a password.
+    """
+    for start, end in spans:
+        value = text[start:end]
+        if "\n" in value:
+            continue
+        if is_typed or is_distinctive(value) or re.search(_NAMES_A_PASSWORD, text[max(0, start - 40) : start]):
+            yield Setting("password", value)
+        if " " in value:
+            yield from (Setting("password", word) for word in value.split() if is_distinctive(word))
 
 
-def masked_in(text: str) -> Iterator[Setting]:
-    """The values that the patterns mask."""
-    first, *rest = redact(text).split(MASK)
-    start = len(first)
-    for kept in rest:
-        end = text.find(kept, start + 1) if kept else len(text)
-        if end < 0:
-            return
-        yield Setting("", text[start:end])
-        start = end + len(kept)
+def in_arguments(arguments: Any, name: str = "") -> Iterator[Setting]:
+    """Yields a tool's arguments that are named as secrets, and what a browser tool types into a password field."""
+    if isinstance(arguments, str):
+        if is_secret_argument(name, arguments):
+            yield Setting("password", arguments)
+    elif isinstance(arguments, list | tuple):
+        for item in arguments:
+            yield from in_arguments(item)
+    elif isinstance(arguments, dict):
+        for key, item in arguments.items():
+            yield from in_arguments(item, argument_name(key, arguments))
+
+
+def argument_name(key: str, arguments: dict[str, Any]) -> str:
+    """A `value` or a `text` takes its name from the field, the element or the selector beside it."""
+    if key.lower() not in _TYPED_FIELDS:
+        return key
+    labels = (each for other, each in arguments.items() if other != key and isinstance(each, str) and len(each) < 80)
+    names = (word for label in labels if not re.search(r"/|\.\w{1,4}$", label) for word in re.findall(r"[\w-]+", label))
+    return next((each for each in names if strength_of(each) >= Strength.TOKEN), key)
+
+
+def is_secret_argument(name: str, value: str) -> bool:
+    strength = Strength.TOKEN if name.lower() in ("authorization", "cookie") else strength_of(name)
+    return strength > Strength.NONE and (is_secret_value(value, strength) or (names_secret(name) and is_mixed(value)))
 
 
 def printed_secrets(command: str, output: str) -> Iterator[Setting]:
@@ -85,8 +102,8 @@ def printed_secrets(command: str, output: str) -> Iterator[Setting]:
     if len(words) == 1 and words[0] not in command:
         yield Setting(names[0], words[0].removeprefix(f"{names[0]}="))
     elif len(words) <= 12 * len(names):  # in more, most is another command's
-        values = (re.sub(r"^\w+[=:](?=[^=/])", "", word) for word in words)
-        yield from (Setting("", each) for each in values if re.search(r"\d", each) and each not in command)
+        shown = (Setting(*each) for word in words for each in re.findall(r"^(?:(\w+)(?:=(?!=)|:(?!/)))?(.+)", word))
+        yield from (each for each in shown if re.search(r"\d", each.value) and each.value not in command)
 
 
 def listed_environment(command: str, output: str) -> Iterator[Setting]:

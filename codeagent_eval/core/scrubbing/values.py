@@ -2,11 +2,13 @@
 
 import json
 import re
+from base64 import b64encode
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote
 
 from codeagent_eval.core.redaction import MASK, names_secret, redact
+from codeagent_eval.core.redaction.scan import Span
 from codeagent_eval.core.scrubbing.lines import Setting
 
 URL_PASSWORD = r"://[^\s:/@]{0,200}:([^\s/\"']{1,400})@"
@@ -49,6 +51,7 @@ class KnownValues:
                 values.update(_spellings(setting.value))
             elif not re.search(_DESCRIPTIVE, setting.name) and not re.fullmatch(r"\d{0,3}", setting.value):
                 self._named.add(setting)
+        self._names = {each.name for each in self._named if each.name.isupper()}
         self._values = {piece for value in values for piece in _pieces(value)}
         self._sorted = sorted(self._values)
         self._lengths: dict[str, set[int]] = {}
@@ -56,20 +59,15 @@ class KnownValues:
         for value in self._values:
             self._lengths.setdefault(value[:_SHORTEST_CUT], set()).add(len(value))
 
-    def mask(self, text: str) -> str:
+    def spans(self, text: str) -> list[Span]:
         spans = [span for span in self._places(text) if _has_room(text, *span)]
         if self._values and "…" in text:
             spans += self._cut_short(text)
-        pieces: list[str] = []
-        done = 0
-        for start, end in sorted(spans):
-            if start > done or not pieces:
-                pieces += [text[done:start], MASK]
-            done = max(done, end)
-        text = "".join([*pieces, text[done:]])
-        return _NAMED.sub(self._mask_named, text) if self._named else text
+        if len(self._names) > _MANY or any(name in text for name in self._names):
+            spans += self._after_names(text)
+        return spans
 
-    def _places(self, text: str) -> Iterator[tuple[int, int]]:
+    def _places(self, text: str) -> Iterator[Span]:
         """A search for each value is quickest, until there are so many that one pass over the text is."""
         if len(self._values) > _MANY:
             for start in range(len(text)):
@@ -83,7 +81,7 @@ class KnownValues:
                 end = start + len(value)
                 yield start, end
 
-    def _cut_short(self, text: str) -> Iterator[tuple[int, int]]:
+    def _cut_short(self, text: str) -> Iterator[Span]:
         """A title or a finding may have been shortened in the middle of a value."""
         previous = 0
         for cut in re.finditer("…", text):
@@ -95,10 +93,11 @@ class KnownValues:
                     break
             previous = end
 
-    def _mask_named(self, match: re.Match[str]) -> str:
-        value = match["value"].rstrip(".)")
-        is_known = (match["name"], value) in self._named
-        return match["lead"] + MASK + match["value"][len(value) :] if is_known else match[0]
+    def _after_names(self, text: str) -> Iterator[Span]:
+        for match in _NAMED.finditer(text):
+            value = match["value"].rstrip(".)")
+            if (match["name"], value) in self._named:
+                yield match.start("value"), match.start("value") + len(value)
 
 
 def _parts(setting: Setting) -> Iterator[Setting]:
@@ -123,9 +122,10 @@ def _is_telling(setting: Setting) -> bool:
 
 
 def _spellings(value: str) -> set[str]:
-    """As it stands in JSON, in a URL, in a shell, and in text that patterns have already redacted."""
+    """As it stands in JSON, in a URL, in a shell, in base64, and in text that patterns have already redacted."""
     found = {value, json.dumps(value)[1:-1], unquote(value), quote(value, safe="", errors="replace")}
     found |= {re.sub(r"\\(.)", r"\1", value), re.sub(r"[$!\"`&]", r"\\\g<0>", value)}
+    found.add(b64encode(value.encode(errors="replace")).decode().rstrip("="))
     partly = redact(value)
     return {each for each in found if len(each) >= _SHORTEST} | ({partly} if len(partly) > 2 * len(MASK) else set())
 

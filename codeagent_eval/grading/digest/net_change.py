@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from codeagent_eval.analysis.changes import Action, Change, File, Role
-from codeagent_eval.core.redaction import names_secrets_file
 from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.secret_files import is_secrets_file
 from codeagent_eval.core.text import one_line
 from codeagent_eval.grading.digest.entries import Entry
 
@@ -75,7 +75,7 @@ def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
 def _read(file: File, hunks: list[_Hunk], scrubber: Scrubber) -> tuple[str, str]:
     if not hunks:
         return "the whole file", ""
-    if names_secrets_file(file.path):
+    if is_secrets_file(file.path):
         return "(contents withheld)", ""
     if file.is_own and file.text is not None:
         return f"in the end it held\n{scrubber.text(file.text)}", ""

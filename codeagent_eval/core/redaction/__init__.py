@@ -1,0 +1,62 @@
+"""Removes secrets from text before it is sent to a judge, stored in a result or exported.
+
+These rules see one text at a time. `core.scrubbing` adds what the rest of a session shows to be secret.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from codeagent_eval.core.own_keys import own_keys
+from codeagent_eval.core.redaction.commands import command_secrets
+from codeagent_eval.core.redaction.logins import login_secrets
+from codeagent_eval.core.redaction.named import named_secrets
+from codeagent_eval.core.redaction.names import names_secret
+from codeagent_eval.core.redaction.scan import MASK, Scan, Span, masked
+from codeagent_eval.core.redaction.shapes import shaped_secrets
+from codeagent_eval.core.text import one_line, printable
+
+__all__ = ["MASK", "excerpt", "map_strings", "names_secret", "redact", "secret_spans", "without_own_keys"]
+
+T = TypeVar("T")
+_SHORTEST_TEXT = 8  # Anything shorter has no room for both a secret and a sign of it.
+
+
+def redact(text: str) -> str:
+    text = without_own_keys(text)
+    return masked(text, secret_spans(text))
+
+
+def secret_spans(text: str) -> list[Span]:
+    """Returns where the secrets are. The spans may overlap, and are in no order."""
+    if len(text) < _SHORTEST_TEXT and text.isascii():
+        return []
+    scan = Scan(text)
+    return [*shaped_secrets(scan), *named_secrets(scan), *command_secrets(scan), *login_secrets(scan)]
+
+
+def without_own_keys(text: str) -> str:
+    for key in own_keys():
+        text = text.replace(key, MASK)
+    return text
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The start of `text` as one redacted line. Redacting first keeps a cut from hiding a secret's shape."""
+    return one_line(redact(printable(text.lstrip()[: limit + 600])), limit)
+
+
+def map_strings(value: T, change: Callable[[str], str], keep: frozenset[str]) -> T:
+    """A copy of a struct with every string changed, but for the fields named in `keep`."""
+    return msgspec.convert(_map_strings(msgspec.to_builtins(value), change, keep), type(value))
+
+
+def _map_strings(value: Any, change: Callable[[str], str], keep: frozenset[str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: item if key in keep else _map_strings(item, change, keep) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_strings(item, change, keep) for item in value]
+    return value

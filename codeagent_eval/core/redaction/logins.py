@@ -1,0 +1,148 @@
+"""Finds secrets that have no name of their own: a password after its account, and the value of a cookie."""
+
+from collections.abc import Iterator
+
+from codeagent_eval.core.redaction.literals import (
+    QUOTED,
+    is_distinctive,
+    is_generated,
+    is_secret_value,
+    is_stand_in,
+    is_strong,
+    literal_at,
+)
+from codeagent_eval.core.redaction.names import Strength
+from codeagent_eval.core.redaction.scan import Scan, Span, line_end, pattern
+
+_CALL_STEMS = (b"login", b"logon", b"signin", b"sign in", b"auth", b"credential", b"connect", b"hmac", b"hashpw")
+_CALL_WORDS = frozenset(b"pdo mysqli ldap bind bcrypt argon2 jwt fernet signup".split())
+_LOGS_IN = r"(?:log[io]n|sign_?(?:in|up)|authenticate)\w{0,30}|auth|credentials?(?:\.create)?|authentication(?:token)?"
+_TAKES_A_SECRET = (
+    r"connect(?:ion)?|pdo|mysqli|(?:ldap_)?bind(?:_s)?|fernet|hmac\w{0,12}(?:\.new)?|hashpw"
+    r"|(?:bcrypt|argon2|jwt)\.(?:hash|compare|check|sign|verify|encode|decode)\w{0,4}"
+)
+_CALL = (
+    rf"(?i)(?:(?P<login>{_LOGS_IN})|{_TAKES_A_SECRET})(?:\(|(?<=auth) ?[=:] ?[(\[])"
+    r"(?P<arguments>(?:\s{0,40}[^\s()\]]|\([^()\n]{0,80}\)|\](?=[,)])){0,300}+)"
+)
+_SENTENCE_WORDS = frozenset(
+    b"login logins log logged sign signin creds credentials account authenticate ssh unlock".split()
+)
+_INVITATION = (
+    r"(?i)(?:log(?:ged)?[ -]?(?:in|on)(?:to|s)?|sign[ -]?in|creds|credentials|account|authenticate"
+    r"|ssh|unlock)(?=[ ,]|\**:\**\s)"
+)
+_REST_OF_SENTENCE = r"(?::\**\s{1,4})?(?:(?!\. |\":)[^\n{}]){0,120}"
+_WEAK_PASSWORD = r"[A-Za-z]{4,}\d+[!@#$]*|[A-Za-z]+(?:-\w+){2,}|\w{20,}"
+_CHINESE_INVITATION = r"登[录陆入錄]|[账帐][号户]|帳號|用户名"
+_ACCOUNT = r"""[`"']?[\w.+\\-]{2,60}(?:@[\w.-]{1,80})?[`"']?"""
+_PAIR = (
+    rf"(?<![\w./:@-])(?!(?i:https?|ssh|id|commit|h1)\b){_ACCOUNT}(?P<sign> ?[/／] ?| ?: ?|,? (?:and|with"
+    r"|using) |[,，、] ?| ?和 ?)"
+)
+_ADDRESS_PAIR = r"@[\w-]{1,60}(?:\.[\w-]{1,60}){1,4}[`\"']?(?: / |:(?!\d+\b))"
+_ENCODERS = frozenset({b"base64", b"btoa", b"b64encode"})
+_BASIC_AUTH = r"""(?:(?:btoa|from|encode)\(b?|echo (?:-n )?|printf )["']?[\w.@-]{1,60}:([^\s"']{6,200})"""
+_COOKIES = r"""(?i)(?:cookies?["']?\]?(?: ?[:=] ?|, ?| )|-b )["'`]?(?=[\w.-]{1,100}=)"""
+_COOKIE = r""" ?([\w.-]{1,100})=([^\s;"'`\\]{0,4000})(;?)"""
+_COOKIE_FIELD = r"""(?i)(?:sess(?:ion)?(?:_?id)?|sid)["']?(?:: ?|, ?(?:["']?value["']?[:=] ?)?|=)(?=["'])"""
+_SESSION_COOKIE = r"(?i)sess|sid$|token|auth|jwt|remember|login"
+
+
+def login_secrets(scan: Scan) -> Iterator[Span]:
+    yield from _in_calls(scan)
+    yield from _in_sentences(scan)
+    yield from _in_cookies(scan)
+    if not scan.words.isdisjoint(_ENCODERS):
+        yield from _in_basic_auth(scan.text)
+
+
+def _in_calls(scan: Scan) -> Iterator[Span]:
+    """Reads `login("me", "…")`, `auth=("me", "…")`, `getConnection(url, "me", "…")` and `jwt.sign(claims, "…")`."""
+    text = scan.text
+    if "'" not in text and '"' not in text:
+        return
+    places = [at for stem in _CALL_STEMS for at in scan.places(stem)]
+    places += [at for word in scan.words & _CALL_WORDS for at in scan.word_places(word)]
+    done = 0
+    for at in sorted(places):
+        if at >= done and (call := pattern(_CALL).match(text, at)):
+            done = call.end()
+            yield from _in_arguments(text, call.start("arguments"), done, is_login=bool(call["login"]))
+
+
+def _in_arguments(text: str, start: int, end: int, is_login: bool) -> Iterator[Span]:
+    # The last string may hold a bracket, at which the call only seemed to end.
+    strings = [each for each in pattern(QUOTED).finditer(text, start, line_end(text, end, 200)) if each.start() < end]
+    for string in strings:
+        group = string.lastindex or 0
+        value, before = string[group], text[max(start, string.start() - 40) : string.start()].rstrip()
+        if before.endswith((":", "=")):  # It has a name of its own, which decides.
+            continue
+        is_later = before.endswith(",")
+        is_after_account = is_login and len(strings) == 2 and before.endswith(("',", '",')) and " " not in value
+        looks_the_part = is_distinctive(value) if is_later or "hash" in text[start - 12 : start] else is_strong(value)
+        if looks_the_part or (is_after_account and is_secret_value(value, Strength.PASSWORD)):
+            yield string.span(group)
+
+
+def _in_sentences(scan: Scan) -> Iterator[Span]:
+    """Reads "log in with me@shop.test / …" and "账号 admin/…"."""
+    text = scan.text
+    places = [at for word in scan.words & _SENTENCE_WORDS for at in scan.word_places(word)]
+    invitations = [match for at in places if (match := pattern(_INVITATION).match(text, at))]
+    starts = [each.end() for each in invitations]
+    if not text.isascii():
+        starts += [max(0, each.start() - 50) for each in pattern(_CHINESE_INVITATION).finditer(text)]
+    done = 0
+    for start in sorted(starts):
+        start, done = max(start, done - 60), next(pattern(_REST_OF_SENTENCE).finditer(text, start)).end()
+        for pair in pattern(f"(?=({_PAIR}))").finditer(text, start, done):
+            if (value := literal_at(text, pair.end(1))) and _follows_account(value.value, pair["sign"]):
+                yield value.span
+    for pair in pattern(_ADDRESS_PAIR).finditer(text) if "@" in text else ():
+        if (value := literal_at(text, pair.end())) and is_strong(value.value) and "/" not in value.value:
+            yield value.span
+
+
+def _follows_account(value: str, sign: str) -> bool:
+    if sign == " / ":
+        return is_distinctive(value)
+    is_tight = sign in ("/", ":", "／") or sign.strip() in ("and", "with", "using")
+    is_weak_password = is_distinctive(value) and pattern(_WEAK_PASSWORD).fullmatch(value)
+    return is_strong(value) or bool(is_tight and is_weak_password)
+
+
+def _in_basic_auth(text: str) -> Iterator[Span]:
+    """Reads the `user:password` that is about to be encoded for an `Authorization` header."""
+    for match in pattern(_BASIC_AUTH).finditer(text):
+        if is_distinctive(match[1]):
+            yield match.span(1)
+
+
+def _in_cookies(scan: Scan) -> Iterator[Span]:
+    text = scan.text
+    places = list(scan.places(b"cookie"))
+    if b"curl" in scan.words:
+        places += [each.start() + 1 for each in pattern(" -b ").finditer(text)]
+    done = 0
+    for at in sorted(places):
+        if at < done:
+            continue
+        if header := pattern(_COOKIES).match(text, at):
+            done = header.end()
+            while cookie := pattern(_COOKIE).match(text, done):
+                if _is_secret_cookie(cookie[1], cookie[2]):
+                    yield cookie.span(2)
+                done = cookie.end()
+            continue
+        done = line_end(text, at, 160)
+        for field in pattern(_COOKIE_FIELD).finditer(text, at, done):
+            if (value := literal_at(text, field.end())) and is_distinctive(value.value):
+                yield value.span
+
+
+def _is_secret_cookie(name: str, value: str) -> bool:
+    if pattern(_SESSION_COOKIE).search(name):
+        return is_secret_value(value, Strength.TOKEN)
+    return not is_stand_in(value) and (is_generated(value) or is_distinctive(value))

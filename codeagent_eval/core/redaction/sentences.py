@@ -1,0 +1,142 @@
+"""Finds secrets that a sentence gives away, in English or Chinese, and those that merely stand near their name."""
+
+from collections.abc import Iterator
+
+from codeagent_eval.core.redaction.literals import (
+    Literal,
+    is_distinctive,
+    is_generated,
+    is_hex,
+    is_mixed,
+    is_passphrase,
+    is_place,
+    is_secret_value,
+    is_strong,
+    literal_at,
+)
+from codeagent_eval.core.redaction.names import Mention, Strength
+from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
+
+_OWNER = r"(?: (?:for|of|on|to|in|at|from|I|we|you|that|which)(?: [^\s:,]{1,60}){1,6}?| \([^()\n]{1,40}\))?"
+_VERB = (
+    r"(?:(?:is|was|are|be|to|as|becomes|reads|equals|remains|it's|use)\b(?: (?:now|still|just|set to"
+    r"|currently|actually))?)"
+)
+_LINE_BREAK = r"(?:\s{0,8}```\w{0,12}\n|[ \t]{0,8}\r?\n\s{0,20})"
+_STATED = (
+    rf"(?i)[`*]{{0,2}}{_OWNER}(?:(?:'s|,? (?:(?:will|should|must|would|has been|was|is|now) )?(?:(?:changed"
+    rf"|reset|set) )?{_VERB}):?"
+    rf"| ?[:=]| (?:-+>?|[—–→]))(?:{_LINE_BREAK}| {{1,4}})(?:\*\*)?"
+)
+_STATED_LATER = r"[\w ,'-]{1,60}? (?:is|was):? "
+_HAN = r"[\u4e00-\u9fff]"
+_STATED_IN_CHINESE = (
+    rf" ?(?:{_HAN}{{0,10}}?(?:[是为為成用到]了?|如下)[:：]?|{_HAN}{{0,10}}[:：=])(?:{_LINE_BREAK}| {{0,2}})(?:\*\*)?"
+)
+_ADJACENT = (
+    r"""(?:[`*"']{0,2}(?:[ \t]{0,60}[|│][ \t]{0,60}|[ \t]{1,60})|,(?=\S)| ?[(（]|[\u4e00-\u9fff]{1,12} ?"""
+    r"""|(?<=[^\x00-\x7f]))(?:\*\*)?"""
+)
+_BEFORE = rf"(?: (?:is|as|for) (?:the|my|our|your|its|an?)(?: \w+){{0,3}} | ?(?:作为|当作|当|就是|是){_HAN}{{0,8}})$"
+_WORD = r"""[A-Za-z0-9][^\s"'`,;()\[\]{}<>=\\\x80-\U0010ffff]{7,}+=*"""
+_LITERAL = rf"""(?P<quoted>(?<=["'])(?<!\w.)[^\s"'`]{{8,200}}(?=["']))|{_WORD}"""
+# The next line counts if it is one word, or one assignment, which a comment or a sentence above it may announce.
+_ALONE_BELOW = (
+    r"""\s{1,4}(?:```\w{0,12}\n)?[ \t]{0,40}(?:[\w ]{1,40}= ?["'][^\s"']{8,200}["'];?|[^\s=:]{8,200}=*)(?=\r?\n|$)"""
+)
+_ASSIGNED = r"""(?i)(?:value"?[:=] ?| = |\()["']$"""
+_IDENTIFIES = (
+    r"(?i)(?:commit|sha\d*|hash|id|checksum|digest|version|rev|ref|run|request|branch|integrity)(?: \w+\))?\W{1,5}$"
+)
+_BEHIND, _AHEAD = 60, 140
+
+
+def told_values(text: str, name: Mention) -> Iterator[Span]:
+    """Reads "the password for staging is …", "API key …", "密码是…" and "use … as the password"."""
+    for form in (_STATED, _STATED_IN_CHINESE, _ADJACENT):
+        match = pattern(form).match(text, name.end)
+        value = literal_at(text, match.end()) if match else None
+        if value and _is_told(text, value, name, is_stated=form != _ADJACENT):
+            start, end = value.span
+            yield start, end - 2 * (value.value.endswith("**") and text[start - 2 : start] == "**")
+            return
+    if name.strength >= Strength.TOKEN:
+        later = pattern(_STATED_LATER).match(text, name.end)
+        if later and (value := literal_at(text, later.end())) and is_strong(value.value):
+            yield value.span
+        yield from _told_first(text, name)
+
+
+def _told_first(text: str, name: Mention) -> Iterator[Span]:
+    if not (link := pattern(_BEFORE).search(text, line_start(text, name.start, 50), name.start)):
+        return
+    start = line_start(text, link.start(), 200)
+    for word in pattern(r"""[^\s"'`\x80-\U0010ffff]+""").findall(text, start, link.start())[-1:]:
+        if is_distinctive(word) and (name.strength is Strength.PASSWORD or is_strong(word) or is_hex(word)):
+            at = text.rfind(word, start, link.start())
+            yield at, at + len(word)
+
+
+def _is_told(text: str, value: Literal, name: Mention, is_stated: bool) -> bool:
+    word = value.value
+    if name.strength is Strength.WEAK:
+        is_plain_key = (
+            name.word.lower().endswith(("key", "bearer"))
+            and is_stated
+            and is_strong(word)
+            and not pattern(r"^\d\*|\.\d").search(word)
+        )
+        return is_plain_key or is_secret_value(word, Strength.WEAK)
+    is_password = name.strength is Strength.PASSWORD or name.is_short
+    if word.isdigit():
+        return is_password and len(word) >= (4 if is_stated else 6)
+    if word.startswith("("):
+        return False
+    if value.is_quoted and pattern(r"\s").match(word):  # The quote closes a string that held the name.
+        return False
+    if is_mixed(word):
+        is_specific = name.strength is Strength.TOKEN and name.word.lower() != "token"
+        return is_password or is_stated or is_specific or is_strong(word) or is_generated(word) or word.count("-") >= 2
+    if is_distinctive(word):
+        return is_stated or "-" in word or (value.is_quoted and is_password)
+    if is_passphrase(word) and "-" in word:
+        return is_password and is_stated
+    if not (is_stated and is_password):
+        return False
+    is_in_quotes = value.is_quoted and text[value.span[0] - 1] != "`"
+    return (is_in_quotes or not name.word.isascii()) and word.isascii() and is_secret_value(word, name.strength)
+
+
+def in_company(text: str, name: Mention, done: int) -> tuple[list[Span], int]:
+    """Returns the literals near a name that look like nothing but a secret, and how far the text has been read."""
+    start, end = max(done, line_start(text, name.start, _BEHIND)), line_end(text, name.end, _AHEAD)
+    if below := pattern(_ALONE_BELOW).match(text, end):
+        end = below.end()
+    spans = []
+    # A literal that starts within reach is read to its end.
+    for match in pattern(_LITERAL).finditer(text, start, line_end(text, end, 400)):
+        if match.start() >= end:
+            break
+        word = match[0] if match["quoted"] else match[0].rstrip(".:")
+        is_plain = word.isalpha() and (word.islower() or word.istitle())
+        if not is_plain and _keeps_company(text, word, match.start(), name):
+            spans.append((match.start(), match.start() + len(word)))
+        done = match.end()
+    return spans, max(done, start)
+
+
+def _keeps_company(text: str, word: str, at: int, name: Mention) -> bool:
+    end = at + len(word)
+    if at <= name.start < end or pattern(r"[\w/.\\#@$:-]").match(text[at - 1 : at]) or text[end : end + 1] == "(":
+        return False
+    is_password = name.strength is Strength.PASSWORD
+    is_assigned = bool(pattern(_ASSIGNED).search(text, max(0, at - 12), at))
+    if is_hex(word):
+        is_secret = len(word) >= 24 and (0 < at - name.end < 60 or is_assigned)
+    elif is_assigned and is_password and (is_passphrase(word) or pattern(r"[a-z]{5,}\d{2,}").fullmatch(word)):
+        is_secret = is_distinctive(word)
+    else:
+        is_secret = is_strong(word) and (is_password or is_generated(word) or bool(pattern("[!@#$%^&*]").search(word)))
+    if not is_secret or is_place(word) or pattern(r"/[A-Z]+_|[a-z]{3}-[0-9a-f]{8}-").search(word):
+        return False
+    return not pattern(_IDENTIFIES).search(text, max(0, at - 30), at)
