@@ -70,6 +70,26 @@ def test_each_response_counts_once_whatever_its_id(tmp_path_factory, responses, 
     assert len(session.steps_of(session.steps[1].kind)) == len(responses)
 
 
+@pytest.mark.parametrize(("message_id", "requests"), [("relay", 1), ("relay", 3), ("msg_01" + "A" * 22, 2)])
+def test_sessions_behind_one_gateway_pay_for_their_first_requests(cli, projects, message_id, requests):
+    for position, name in enumerate("ab"):
+        log = ClaudeLog(name, 1_770_000_000_000 + position * 60_000)
+        for n in range(requests):
+            log.user(f"go {n}").reply("Done", id=message_id, requestId=f"req-{name}{n}", tokens=usage(100))
+        session = read(log.write(projects))
+        assert [each.request for each in session.steps if each.request] == [each.request for each in session.usage]
+    totals = cli.json("usage")["totals"]
+    assert (totals["requests"], totals["tokens"]["input"]) == (2 * requests, 200 * requests)
+
+
+def test_a_unique_message_id_is_its_requests_key(projects):
+    ids = ["msg_01" + "A" * 22, "msg_bdrk_01" + "B" * 22, "chatcmpl-" + "C" * 29]
+    log = ClaudeLog()
+    for each in ids:
+        log.user("go").reply("Done", id=each)
+    assert [each.request for each in read(log.write(projects)).usage] == ids
+
+
 def test_a_sub_agent_behind_the_same_gateway_pays_for_its_own(projects):
     line = {"id": "relay", "requestId": None}
     helper = ClaudeLog(start=1_770_000_050_000, agentId="a", isSidechain=True).user("Look")

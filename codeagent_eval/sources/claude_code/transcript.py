@@ -85,7 +85,8 @@ class Transcript:
             failures=self._failures(),
             warnings=self.warnings,
         )
-        replies = (step for thread in self._threads.values() for step in (*thread.steps, *thread.rewound))
+        replies = [step for thread in self._threads.values() for step in (*thread.steps, *thread.rewound)]
+        self._responses.correct_keys([*usage, *replies])
         time_by_steps(usage, replies, is_start_inferred=True)
         times = [part.timestamp for part in main.steps if part.timestamp is not None]
         times += [part.timestamp for part in usage if part.timestamp is not None]
