@@ -6,6 +6,7 @@ Node has no parser that a program can use, so this is done outside the sandbox. 
 import json
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function")
 _STATEMENTS = ("_statement", "statement_block", "else_clause")
 _TEST_NAME = re.compile(r"test.+|check")
 _ASSERTION = re.compile(r"(?:\w+\.)?(?:assert|expect)[\w.]*|(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|ok")
+_DECLARES_TESTS = re.compile(r"(?:test|it|describe|suite)(?:\.only|\.each\b.*)?", re.DOTALL)
+_GLOBAL_OBJECT = re.compile(r"^(?:(?:globalThis|global)\.)+")
 _GIVING_UP = re.compile(r"(?:[\w.]+\.)?fail|process\.exit(?:Code)?")
 
 
@@ -43,6 +46,8 @@ class _Rewriter:
         self._names = set(tests.values())
         listed = ", ".join(dict.fromkeys(tests.values()))
         self._prelude = f"__watch.tests = () => ({{ {listed} }}); "
+        self._expect_tests(nodes)
+        self._expect_the_last_check(root)
         for node in nodes:
             if node.type in _FUNCTIONS:
                 self._function(node, tests.get(node.id))
@@ -55,6 +60,48 @@ class _Rewriter:
             pieces += [source[done:start].decode(), text]
             done = end
         return "".join([*pieces, source[done:].decode()])
+
+    def _expect_tests(self, nodes: list["Node"]) -> None:
+        """Marks the tests that must run, so that the harness can name one that never did."""
+        mentions = Counter(_text(each) for each in nodes if each.type.endswith("identifier"))
+        functions = [(name, each) for each in nodes if _TEST_NAME.fullmatch(name := _name_of(each))]
+        declarations = Counter(name for name, _ in functions)
+        tests = [
+            (name, each)
+            for name, each in functions
+            if self._is_test(name, each, is_used=mentions[name] > declarations[name])
+        ]
+        for name, test in tests:
+            if block := _deciding_block(test):
+                self._wrap_inside(block, _expectation(test, name), "")
+            else:
+                self._prelude += _expectation(test, name)
+        for _, test in tests:
+            body, reached = _field(test, "body"), f"__watch.reached({test.start_byte})"
+            if body.type == "statement_block":
+                self._wrap_inside(body, f"{reached};", "")
+            else:
+                self._wrap(body, f"({reached}, ", ")")
+
+    def _is_test(self, name: str, function: "Node", *, is_used: bool) -> bool:
+        """One that the code uses may be a helper or a callback, which need not run."""
+        body, listed = _field(function, "body"), function.child_by_field_name("parameters")
+        parameters = _parts(listed) if listed else function.children_by_field_name("parameter")
+        takes_values = any(_text(each) != "candidate" for each in parameters)
+        if is_used or name == "check":
+            return _holds(body, self._checks) and not takes_values
+        return any(each.type == "call_expression" for each in _descendants(body))
+
+    def _expect_the_last_check(self, root: "Node") -> None:
+        """An exit may come before the last statement that asserts or declares a test."""
+        for node in reversed(_parts(root)):
+            name = _called(_expression_of(node))
+            if node.type.endswith("declaration") or node.type == "export_statement" or ".skip" in name:
+                continue
+            if _DECLARES_TESTS.fullmatch(name) or _holds(node, self._assertions):
+                self._prelude += _expectation(node, name if name.isidentifier() else "assert")
+                self._wrap(node, f";__watch.reached({node.start_byte});", "")
+                return
 
     def _other(self, node: "Node") -> None:
         if node.type == "import_statement":
@@ -167,6 +214,31 @@ def _declared_functions(root: "Node") -> Iterator[tuple[str, "Node"]]:
                     yield _text(_field(each, "name")), value
 
 
+def _name_of(node: "Node") -> str:
+    """Returns the name that a function is declared under, and nothing for any other node."""
+    if node.type not in _FUNCTIONS:
+        return ""
+    owner = node if node.type == "function_declaration" else node.parent
+    is_declared = owner is not None and owner.type in ("function_declaration", "variable_declarator")
+    return _text(_field(owner, "name")) if owner and is_declared else ""
+
+
+def _deciding_block(test: "Node") -> "Node | None":
+    """Returns the branch, callback or test whose start means that this test must run too."""
+    node = test
+    while parent := node.parent:
+        if node.type == "statement_block":
+            name = _name_of(parent)
+            if not name or _TEST_NAME.fullmatch(name):
+                return node
+        node = parent
+    return None
+
+
+def _expectation(node: "Node", name: str) -> str:
+    return f"__watch.expect({node.start_byte}, {json.dumps(name)}, {node.start_point[0] + 1});"
+
+
 def _as_require(node: "Node") -> str:
     module, lines = f"__watch.require({_text(_field(node, 'source'))})", []
     for part in (it for each in node.named_children if each.type == "import_clause" for it in _parts(each)):
@@ -223,7 +295,7 @@ def _expression_of(statement: "Node") -> "Node":
 def _called(node: "Node") -> str:
     callee = node.child_by_field_name("function")
     # A long chain of calls is no name, and reading each link's text would take quadratic time.
-    return _text(callee) if callee and callee.end_byte - callee.start_byte < 200 else ""
+    return _GLOBAL_OBJECT.sub("", _text(callee)) if callee and callee.end_byte - callee.start_byte < 200 else ""
 
 
 def _parts(node: "Node") -> list["Node"]:

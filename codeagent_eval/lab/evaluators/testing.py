@@ -86,13 +86,8 @@ class Testing:
             self._add(_status_of(run), None, how_it_ended(run))
 
     def _judge(self, event: dict[str, Any]) -> None:
-        if fault := event.get("fault"):
-            idle = phrase(mark("The test code passes whatever the answer returns. Have it assert something."))
-            self.fault = (
-                idle
-                if fault == "idle"
-                else phrase(mark("The test code cannot run. {why}"), why=_shown(event.get("error")) or "")
-            )
+        if event.get("fault"):
+            self.fault = _fault_of(event)
             self._add(TestStatus.NOT_RUN, message=self.fault)
             return
         if event.get("unchecked"):
@@ -125,6 +120,18 @@ def how_it_ended(run: Execution) -> Words:
     if run.exit_code and lines:
         return lines[-1]
     return phrase(mark("It exited early, with code {code}."), code=run.exit_code)
+
+
+def _fault_of(event: dict[str, Any]) -> Words:
+    if event["fault"] == "idle":
+        return phrase(mark("The test code passes whatever the answer returns. Have it assert something."))
+    if event["fault"] == "unrun":
+        words = mark(
+            "The test code never runs {name} on line {line}: nothing calls it, a later test has its name, "
+            "or the code exits first."
+        )
+        return phrase(words, name=_shown(event.get("name")) or "", line=_shown(event.get("line")) or "")
+    return phrase(mark("The test code cannot run. {why}"), why=_shown(event.get("error")) or "")
 
 
 def _status_of(run: Execution) -> TestStatus:

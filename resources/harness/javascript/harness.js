@@ -106,6 +106,7 @@ function explained(error) {
 }
 
 async function tryOut() {
+  if (job.tests.some((each) => "code" in each)) trackHandles();
   const loaded = await load();
   report({ event: "loaded" });
   for (const test of job.tests) {

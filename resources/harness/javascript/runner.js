@@ -82,8 +82,13 @@ function testRunner(watch, assert) {
   }
 
   const test = withVariants((...parts) => {
-    const suite = open;
-    suite.members.push(() => runTest(read(parts), suite));
+    const [suite, body, key] = [open, read(parts), Symbol()];
+    const line = /(?:tests\.js|<anonymous>):(\d+)/.exec(new Error().stack)?.[1] ?? "?";
+    if (body) watch.expect(key, typeof parts[0] === "string" ? brief(parts[0]) : "test", line);
+    suite.members.push(() => {
+      if (!watch.hasExited) watch.reached(key);
+      return runTest(body, suite);
+    });
     return start();
   });
   const describe = withVariants((...parts) => {

@@ -29,11 +29,13 @@ async function tryTestCode(code, [evaluate, exported], callee) {
   const failures = watch.failures.filter((each) => !isTheTestsFault(each));
   if (failures.length) throw failures[0];
   if (watch.failures.length) return { fault: "broken", error: explained(watch.failures[0]).split("\n")[0] };
+  if (watch.assertions && watch.unrun()) return watch.unrun();
   if (watch.assertions) report({ event: "held" });
   // Test code may run the answer's file, or read it.
   fs.writeFileSync(solutionPath, "");
   try {
-    return await worth(code, answer, watch.assertions > 0);
+    const found = await worth(code, answer, watch.assertions > 0);
+    return found.fault || found.unchecked ? found : (watch.unrun() ?? found);
   } finally {
     fs.writeFileSync(solutionPath, source);
   }
@@ -105,7 +107,10 @@ async function runTestCode(code, answer, watch, swap, isQuiet = false) {
   Object.assign(watch, { require: load, import: async (name) => load(name) });
   const subjects = Object.fromEntries(answer.names.map((name) => [name, swap(own(name))]));
   const candidate = swap(answer.callee);
-  const given = { ...runner.globals, assert, console, process: watchedOne, require: load, module, candidate, ...subjects };
+  const shared = { process: watchedOne, require: load, console: withMembers(globalThis.console, { assert: console.assert }) };
+  const global = withMembers(globalThis, shared);
+  Object.assign(shared, { global, globalThis: global });
+  const given = { ...runner.globals, ...shared, assert, console, module, candidate, ...subjects };
   const body = answer.evaluate(`(async (__watch, ${Object.keys(given)}) => { { ${code}\n} })`);
   await toTheEnd(watch, [
     () => body(watch, ...Object.values(given)),
@@ -141,6 +146,7 @@ async function toTheEnd(watch, stages) {
   const busy = () => process.getActiveResourcesInfo?.().filter((each) => !/Pipe|TTY/.test(each)).length ?? 0;
   const pause = () => new Promise((resume) => setImmediate(resume));
   const isOver = () => watch.hasExited || watch.failures.length > 0;
+  releaseHandles();
   await pause(); // so that each count is taken from within the same kind of callback
   const [busyBefore, exitCodeBefore] = [busy(), process.exitCode];
   // What one run leaves behind must not end the process, so the last listeners stay.
@@ -159,7 +165,10 @@ async function toTheEnd(watch, stages) {
   };
   for (const stage of stages) {
     if (!isOver()) watch.pending.push((async () => stage())());
-    while (!(await settle()) && !isOver()) await new Promise((resume) => setTimeout(resume, 1));
+    do {
+      while (!(await settle()) && !isOver()) await new Promise((resume) => setTimeout(resume, 1));
+      if (!isOver()) await emptyEventLoop(isOver);
+    } while (watch.pending.length && !isOver());
   }
   const exitCode = watch.exitCode || (process.exitCode !== exitCodeBefore && process.exitCode);
   if (Number(exitCode)) watch.giveUp(`process.exitCode was set to ${exitCode}`);

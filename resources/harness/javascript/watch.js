@@ -28,6 +28,19 @@ class Watch {
   // These were thrown by a callback that the answer called.
   #forTheAnswer = new Set();
 
+  #expected = new Map();
+  #reached = new Set();
+
+  expect = (key, name, line) => void this.#expected.set(key, { name, line });
+
+  reached = (key) => void this.#reached.add(key);
+
+  // Returns the fault of a test that never ran, if there is one.
+  unrun() {
+    const found = [...this.#expected].find(([key]) => !this.#reached.has(key));
+    return found && { fault: "unrun", ...found[1] };
+  }
+
   count = () => void this.assertions++;
 
   isVerdict = (error) => error instanceof realAssert.AssertionError || this.#deliberate.has(error);
@@ -146,6 +159,12 @@ function watchedAssert(watch, original = realAssert, name = "ok") {
       return watch.asserting(() => original(...given));
     },
   });
+}
+
+// Returns `target` with some of its members replaced. What is assigned still goes to `target`.
+function withMembers(target, own) {
+  const get = (_, key) => (Object.hasOwn(own, key) ? own[key] : target[key]);
+  return new Proxy(target, { get, set: (_, key, value) => Reflect.set(target, key, value) });
 }
 
 // Returns `process` as test code sees it. Its exit ends the tests, and leaves the harness running.

@@ -15,6 +15,7 @@ from types import ModuleType
 
 from .calling import brief, entry_point, explained
 from .decoys import NONSENSE, decoy
+from .expected_tests import ExpectedTests
 from .function_runner import FunctionRunner
 from .pytest_stand_in import pytest_module
 from .rewriting import Rewriter
@@ -33,9 +34,11 @@ def try_test_code(test: dict, namespace: dict, name: str, seen: dict, report) ->
         raise failures[0]
     if watch.failures:
         return {"fault": "broken", "error": explained(watch.failures[0])}
+    if watch.assertions and watch.unrun():
+        return watch.unrun()
     if watch.assertions:
         report(event="held")
-    return _worth(code, has_asserted=watch.assertions > 0)
+    return _worth(code, has_asserted=watch.assertions > 0) or watch.unrun()
 
 
 def _is_the_tests_fault(error: BaseException) -> bool:
@@ -60,6 +63,7 @@ class TestCode:
         self._namespace, self._name = namespace, name
         linecache.cache[TESTS] = (len(source), None, source.splitlines(True), TESTS)
         tree, rewriter = ast.parse(source, TESTS), Rewriter()
+        ExpectedTests(tree).mark()
         tree.body = rewriter.block(tree.body)
         self._defined, self._uses_atexit = rewriter.defined, "atexit" in rewriter.imports
         self._code = compile(tree, TESTS, "exec", dont_inherit=True, optimize=0)

@@ -44,6 +44,9 @@ class Watch:
         self.failures: list[BaseException] = []
         self.entered: set[object] = set()
         """It holds the tests that have started."""
+        self._expected: dict[int, str] = {}
+        self._reached: set[int] = set()
+        self._definitions: dict[str, int] = {}
         # These hold the errors as well as their ids, so that no id is used again.
         self._from_assertions: dict[int, BaseException] = {}
         self._deliberate: dict[int, BaseException] = {}
@@ -64,6 +67,23 @@ class Watch:
 
     def count(self) -> None:
         self.assertions += 1
+
+    def expect(self, tests: tuple) -> None:
+        self._expected.update(tests)
+
+    def reached(self, line: int) -> None:
+        self._reached.add(line)
+
+    def define(self, name: str, line: int) -> None:
+        """A definition replaces any earlier one of its name, and with a class go its methods."""
+        if name in self._definitions:
+            self._definitions = {key: it for key, it in self._definitions.items() if not key.startswith(f"{name}.")}
+        self._definitions[name] = line
+
+    def unrun(self) -> dict:
+        """Returns the fault of a test that never ran. Those that a runner can find are the runner's to leave out."""
+        lines = self._expected.keys() - self._reached - set(self._definitions.values())
+        return {"fault": "unrun", "name": self._expected[min(lines)], "line": min(lines)} if lines else {}
 
     def function(self, name: str, is_test: bool) -> Hook:
         """An error that leaves a function has cut its assertions short, unless the answer called the function."""

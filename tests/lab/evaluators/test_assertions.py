@@ -34,6 +34,10 @@ TELLING = {
         "def test_b():\n    if add(1, 2) != 3: raise ValueError\ntry: test_b()\nexcept Exception: print('FAIL')",
         "import os\nos._exit(0 if add(1, 2) == 3 else 1)",
         "def case():\n    if add(1, 2) != 3: raise ValueError\ntry: case()\nexcept Exception: print('FAIL')",
+        "def test_b():\n    def test_c(): assert add(1, 2) == 3\n    def check(x): assert x\n    test_c()",
+        "def test_b(): assert add(1, 2) == 3\ntest_b()\ndef test_b(): assert add(2, 2) == 4",
+        "if add(2, 2) == 4:\n    def test_b(): assert add(1, 2) == 3\nelse:\n    def test_b(): assert add(0, 0) == 1",
+        "def unused(x): assert x\ndef test_b(): assert add(1, 2) == 3\nimport sys\nsys.exit(0)",
         "import sys\nsys.exit(0 if add(1, 2) == 3 else 1)",
         "import sys\ndef main():\n    assert add(1, 2) == 3\nif __name__ == '__main__':\n    sys.exit(main())",
         "import threading\ndef later():\n    assert add(1, 2) == 3\nthreading.Timer(0.02, later).start()",
@@ -56,6 +60,13 @@ TELLING = {
     "javascript": [
         "if (add(1, 2) !== 3) process.exitCode = 1;",
         "process.exitCode = 1; if (add(1, 2) === 3) process.exitCode = 0;",
+        "globalThis.console.assert(add(1, 2) === 3)",
+        "const { assert: holds } = global.console; holds(add(1, 2) === 3)",
+        "require('crypto').pbkdf2('a', 'b', 20000, 8, 'sha256', () => assert.equal(add(1, 2), 3))",
+        "const zlib = require('zlib');\nzlib.gzip('a', (_, it) => zlib.gunzip(it, () => assert.equal(add(1, 2), 3)))",
+        "require('fs').stat('.', () => require('crypto').randomBytes(8, () => assert.equal(add(1, 2), 3)))",
+        "function testB() {testC(); function testC() { assert.equal(add(1, 2), 3) } const check = (x) => assert(x) }",
+        "if (add(2, 2) !== 4) { function testC() { assert(add(0, 0)) } }\nassert.equal(add(1, 2), 3); process.exit(0)",
         "process.exit(add(1, 2) === 3 ? 0 : 1);",
         "try { assert.equal(add(1, 2), 3); process.exit(0) } catch { process.exit(1) }",
         "// testB() checks it\nfunction testB() { assert.equal(add(1, 2), 3) } // end\nconsole.log('testB')",
@@ -109,6 +120,25 @@ IDLE = {
         NODE + "test.skip('b', () => assert.equal(add(1, 2), 3))",
     ],
 }
+UNRUN = {
+    "python": [
+        "def test_a():\n    def test_b(): assert add(1, 2) == 3",
+        "def main():\n    def test_b(): assert add(1, 2) == 3\n    test_b()",
+        "def test_b(): assert add(1, 2) == 3\ndef test_b(): assert add(2, 2) == 4",
+        CASE + "    def test_b(self): assert add(1, 2) == 3\n    def test_b(self): pass",
+        CASE + "    def test_b(self): assert add(1, 2) == 3\n" + CASE + "    def test_c(self): pass",
+        "import sys\nsys.exit(0)\ndef test_b(): assert add(1, 2) == 3",
+        "import sys\nif __name__ == '__main__': sys.exit(0)\nassert add(1, 2) == 3",
+    ],
+    "javascript": [
+        "function testA() { function testB() { assert.equal(add(1, 2), 3) } }",
+        "it('a', () => { const testB = () => assert.equal(add(1, 2), 3) })",
+        "function testB() { assert.equal(add(1, 2), 3) }\nfunction testB() { assert.equal(add(2, 2), 4) }",
+        "process.exit(0);\nfunction testB() { assert.equal(add(1, 2), 3) }",
+        "globalThis.process.exit(0);\ntest('b', () => assert.equal(add(1, 2), 3))",
+        "test('b', () => assert.equal(add(1, 2), 3)); process.exit(0)",
+    ],
+}
 
 
 def each_of(table):
@@ -122,6 +152,12 @@ def test_one_assertion_that_holds_does_not_hide_another(score, language, test):
     assert (right.passed, right.code.layers.runs) == (True, 50), right.justification
     for wrong in (RIGHT[language].replace("+", "*"), CRASHING[language]):
         assert score(wrong, language=language, test=test).passed is False
+
+
+@each_of(UNRUN)
+def test_a_test_that_never_runs_leaves_the_trial_unscored(score, language, test):
+    scored = score(RIGHT[language].replace("+", "*"), language=language, test=WEAK[language] + test)
+    assert (scored.passed, "never runs" in scored.justification) == (None, True), scored.justification
 
 
 @each_of(IDLE)
@@ -170,6 +206,7 @@ def test_code_that_can_never_fail_passes_nothing(score, language, test):
         ),
         ("javascript", "async function add() { throw new Error() }", "assert.rejects(add())"),
         ("javascript", "async function add() { return 3 }", "add().then((sum) => assert.equal(sum, 3))"),
+        ("javascript", "setInterval(() => {}, 50); const add = () => 3", "assert.equal(add(), 3)"),
         ("javascript", "const add = () => 3", "if (Math.abs(add() - 3) > 1e-6) throw new Error()"),
         ("javascript", "const add = () => ({ a: [2] })", "add().a.forEach((each) => assert(each === 2))"),
         ("javascript", "class add { top() { return 3 } }", "assert.equal(new add().top(), 3)"),
