@@ -76,7 +76,6 @@ STEPS = {
     "failing checks": lambda log, i: log.edit().red(f"pytest tests/test_{i}.py"),
     "failing linters": lambda log, i: log.edit(f"m{i}.py").red(f"ruff check x{i}.py", "x.py:1:1: F401\nFound 1 error."),
     "recoveries": lambda log, i: log.red().edit().green(),
-    "checks before any change": lambda log, i: log.green() if i < 200 else log.green().edit(),
     "logged checks": lambda log, i: log.run(f"pytest > run{i}.log 2>&1; ls"),
     "repeated errors": lambda log, i: [log.red(f"make {i} {n}", f"Error: no m{i}x") for n in range(3)] and log.green(),
     "scripts": lambda log, i: log.create(f"s{i}.sh", f"rm -rf out{i}").run(f"bash s{i}.sh"),
@@ -99,7 +98,7 @@ TEXTS = [
     *("\n", " ", "\t", " \n", "\r", "a", "a ", "a\n", "1", "1 ", "1.", "-", "=", "_", ".", "/", "a/", "\\", "#", "*"),
     *("(", "[", "{", "<", "()", "<a>", "'", '"', "`", "```\n", "> ", "$", "\x1b[", "中", ":", "a:", "@", "a.", "|"),
     *("if tests pass ", "not fixed. ", "i am ", "tests all ", "Error: ", "FAILED ", "assert ", "it('", "def test"),
-    *("# TODO ", "<system-reminder>", "--- a\n", "@@\n"),
+    *("# TODO ", "<system-reminder>", "--- a\n", "@@\n", "password ", "token=", "key: a\n", "| a ", "aB3x", "://"),
 ]
 # Each is repeated in one command, between a start and an end.
 COMMANDS = {
@@ -131,6 +130,14 @@ def _steps(add, folder, size, *, as_requests):
         if as_requests:
             log.reply(CLOSING).user(f"Fix part {i} of the cart")
     log.reply(CLOSING).write(folder)
+
+
+def _checks_then_edits(folder, size):
+    log = Script().user("Fix the cart")
+    for add in (log.green, log.edit):
+        for _ in range(size):
+            add()
+    log.write(folder)
 
 
 def _text(piece, folder, size):
@@ -238,6 +245,7 @@ def _code_agent(layout, folder, size):
 
 SHAPES = {
     **{f"steps: {name}": partial(_steps, add, as_requests=False) for name, add in STEPS.items()},
+    "steps: checks, then edits": _checks_then_edits,
     **{f"requests: {name}": partial(_steps, add, as_requests=True) for name, add in STEPS.items()},
     **{f"text: {piece!r}": partial(_text, piece) for piece in TEXTS},
     **{f"command: {name}": partial(_command, *parts) for name, parts in COMMANDS.items()},

@@ -13,6 +13,7 @@ from codeagent_eval.analysis.security.secret_names import is_fixture, is_secret_
 from codeagent_eval.analysis.shell import Command
 from codeagent_eval.core.secret_files import Secrecy, secrecy
 
+_LONGEST_SCRIPT = 2000
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "select-string", "findstr"})
 _SCRIPTED = _SEARCHERS | {"sed", "awk", "jq", "yq"}
 _FILTERS = "cat tac head tail less more bat nl strings xxd od hexdump base64 cut sort uniq tr tee diff column"
@@ -121,7 +122,7 @@ def _hides_values(command: Command) -> bool:
         return (
             has_option(args, "i", "--in-place")
             or " -i" in f" {text}"
-            or bool(re.search(r"s(\W).*?[.\]][*+].*?\1(?!\\[12]\1)", text))
+            or bool(re.search(r"s(\W).*?[.\]][*+].*?\1(?!\\[12]\1)", text[:_LONGEST_SCRIPT]))
         )
     if name == "cut":
         return bool(re.search(r"-f ?1(?![\d,-])|-c ?1?-\d\d?\b", text))
