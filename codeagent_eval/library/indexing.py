@@ -54,12 +54,13 @@ def index_batch(batch: Batch) -> tuple[int, dict[str, str]]:
         collection = collections.find(store, shelf.collection)
         inherited = _inherited(store, collection, paths)
         stored, said = usage.imported(store, collection, ids), labels.of_sessions(store, ids)
-        had_session = {place(row) for row in sessions.known(store, collection, paths) if row.session_id}
+        stamps = {place(row): row.stamp for row in sessions.known(store, collection, paths) if row.session_id}
     records = []
     for reading in readings:
         if reading.session:
-            _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}))
-        elif place(reading.entry) in had_session and not reading.problem:
+            has_changed = stamps.get(place(reading.entry), "").partition(":")[2] != reading.entry.stamp
+            _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}), has_changed)
+        elif place(reading.entry) in stamps and not reading.problem:
             reading.problem = phrase(
                 mark("{path} has been emptied. What was read from it before is kept."), path=reading.entry.path
             )
@@ -87,12 +88,13 @@ def _inherited(store: Store, collection: int, paths: set[str]) -> dict[str, froz
     return {place(each): each.requests for each in sessions.inheritances(store, collection, paths)}
 
 
-def _reconcile(session: Session, entry: Entry, imported: dict[usage.Holder, list[Usage]]) -> None:
+def _reconcile(session: Session, entry: Entry, imported: dict[usage.Holder, list[Usage]], has_changed: bool) -> None:
     """Compare a file with what was imported before, from it or from where the session used to be."""
     for (path, is_missing), stored in imported.items():
         if path == entry.path:
             restore_usage(session, entry.companions, stored)
-            if {each.request for each in stored} - {each.request for each in session.usage}:
+            # In a file that has not changed, other keys mean only that a newer version reads it more truly.
+            if has_changed and {each.request for each in stored} - {each.request for each in session.usage}:
                 session.warnings.append(
                     phrase(mark("The log was cut short or rewritten. These figures are for it as it is now."))
                 )

@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -188,3 +189,12 @@ def test_spend_outlives_a_subagents_log_and_follows_new_prices(cli, projects, wr
     main.unlink()
     write_settings(prices={"claude-sonnet-4-5": {"input": 1000, "output": 0}})
     assert cli.sessions()["s1"]["costUsd"] == pytest.approx(0.05)
+
+
+def test_a_new_version_that_keys_requests_otherwise_does_not_call_the_log_rewritten(cli, projects, home):
+    simple_log().write(projects)
+    before = cli.sessions()
+    with closing(sqlite3.connect(home / "app" / "library.db", isolation_level=None)) as library:
+        library.execute("UPDATE usage SET request = 'older ' || request")
+        library.execute("UPDATE sessions SET stamp = 'older' || stamp")
+    assert cli.sessions() == before

@@ -169,7 +169,7 @@ def test_edits_and_durations(chats):
 def test_which_user_messages_are_a_person(chats, content, fields, expected):
     session = read(GeminiLog().reply("hello").user(content, **fields).write(chats))
     assert [(step.kind, step.text) for step in session.steps[1:]] == ([expected] if expected else [])
-    assert session.title == (expected[1] if expected else "")
+    assert session.title == (expected[1] if expected and expected[0] != "harness" else "")
 
 
 def test_project_preference(chats):

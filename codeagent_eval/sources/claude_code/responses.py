@@ -10,7 +10,7 @@ from codeagent_eval.sources.claude_code.records import Message, Record
 from codeagent_eval.sources.values import count
 
 # A provider's own id has a long random part, so a short one such as `msg_1` is a gateway's.
-_PLACEHOLDER = re.compile(r"(?!msg_01.).{1,15}")
+_PLACEHOLDER = re.compile(r"(?!msg_01.).{1,12}")
 
 
 class _Response(Struct, gc=False):
@@ -30,12 +30,12 @@ class Responses:
         self._latest: dict[tuple[str | None, str], _Response] = {}
         self._reused: set[str] = set()
         self._sizes: dict[str, int] = {}
-        self._timed_keys: dict[str, str] = {}
+        self._longer_keys: dict[str, str] = {}
         """For each key that is a bare message id, it holds the key to use if that id proves not to be unique."""
 
     def key_of(self, record: Record, message: Message, subagent: str | None, inputs: tuple[int, int]) -> str:
         """`inputs` counts the tool results, and the other messages, that the agent has been given so far."""
-        name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes) - len(self._timed_keys)}"
+        name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes) - len(self._longer_keys)}"
         earlier = self._latest.get((subagent, name))
         if earlier and _continues(earlier, record, message, inputs):
             earlier.record, earlier.message, earlier.inputs = record, message, inputs
@@ -51,7 +51,7 @@ class Responses:
     def correct_keys(self, parts: Iterable[Usage | Step]) -> None:
         """Only a later response shows that an id is reused. The first must then not share a key with other sessions."""
         corrected = {
-            name: key for name, key in self._timed_keys.items() if name in self._reused or _PLACEHOLDER.fullmatch(name)
+            name: key for name, key in self._longer_keys.items() if name in self._reused or _PLACEHOLDER.fullmatch(name)
         }
         for part in parts if corrected else ():
             name, marker, index = (part.request or "").partition("#advisor")
@@ -68,7 +68,7 @@ class Responses:
         key = f"{name}@{record.timestamp or record.uuid or self._session_key}"  # a true copy keeps its time
         is_another = self._sizes.setdefault(key, size) != size and name in self._reused
         if record.request_id and name not in self._reused:
-            self._timed_keys.setdefault(name, key)
+            self._longer_keys.setdefault(name, f"{name}@{record.request_id}")
             return name
         return f"{key}#{size}" if is_another else key
 
