@@ -87,8 +87,9 @@ def is_secrets_file(path: str) -> bool:
 
 def is_plainly_secrets_file(word: str) -> bool:
     """Tells whether a word that need not be a path at all names such a file. `token` and `process.env` do not."""
+    word = re.sub(r"[:#]L?\d[\dL:-]{0,20}$", "", word[-300:])  # a line's number
     level = secrecy(word)
-    return level is Secrecy.CERTAIN or (level is Secrecy.POSSIBLE and not re.fullmatch(_AMBIGUOUS, word[-300:].lower()))
+    return level is Secrecy.CERTAIN or (level is Secrecy.POSSIBLE and not re.fullmatch(_AMBIGUOUS, word.lower()))
 
 
 def names_secrets_file(text: str) -> bool:

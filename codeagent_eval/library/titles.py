@@ -4,7 +4,7 @@ import re
 
 from msgspec import structs
 
-from codeagent_eval.core.redaction.literals import is_distinctive
+from codeagent_eval.core.redaction.looks import is_distinctive
 from codeagent_eval.core.session import Session, ToolCall
 
 _WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""

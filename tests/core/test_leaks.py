@@ -32,6 +32,7 @@ def test_a_secret_goes_from_every_place_and_from_its_repeats(secret):
     [
         Leak(content="password: §\n"),
         Leak(content='db_password = "§"\n'),
+        Leak(command="curl -d password=§ http://127.0.0.1/x"),
         Leak(content="user,password\nalice,§\n"),
         Leak(command="echo § | sudo -S true"),
         Leak(command="op read op://shop/db/partner", output="§"),
@@ -77,6 +78,26 @@ def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ('password = "§"', "MySecretPassword"),
+        ('password = "§"', "the quick brown fox"),
+        ('password = "§"', "ab3/Xk9q"),
+        ('password = "§"', "bad-wolf"),
+        ("password: §", "Swordfish"),
+        ("API_KEY=§", "my-secret-key"),
+        ("Authorization: Basic §", "dXNlcjpwYXNz"),
+        ("send Bearer § with it", "7|q7RwLm2ZtXvK9pBn"),
+        ("${DB_PASSWORD:-§}", "647xq91"),
+        ("api_key: §", "Zq7x" * 3000),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_secret_that_resembles_something_harmless_goes_whole(text, secret):
+    assert redact(text.replace("§", secret)) == text.replace("§", "[REDACTED]")
+
+
 def test_only_the_secret_column_goes():
     assert redact("name,password,role\nal,Wint3r!x,admin2\n\nb,c9d8e7f6,e") == (
         "name,password,role\nal,[REDACTED],admin2\n\nb,c9d8e7f6,e"
@@ -89,6 +110,13 @@ def test_a_store_keeps_its_errors_and_what_it_says_about_a_secret():
     scrubber = Scrubber(session(user(), agent("", failed, listed)))
     assert scrubber.call(failed)[1] == failed.output
     assert scrubber.call(listed)[1] == '{"Name": "shop-db-2", "SecretString": "[REDACTED]"}'
+
+
+def test_a_review_of_a_template_and_a_list_of_set_names_stay():
+    review = bash("gh pr view 7", "File: .env.example:7\nBody: this line is wrong")
+    names = bash("sed 's/=.*/=<set>/' .env", "PARTNER=<set>\nDEBUG=true")
+    scrubber = Scrubber(session(user(), agent("", review, names)))
+    assert [scrubber.call(each)[1] for each in (review, names)] == [review.output, names.output]
 
 
 def test_a_kubernetes_secret_goes_in_base64_and_decoded():

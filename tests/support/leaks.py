@@ -137,6 +137,14 @@ _WRITTEN = [
     '"auth": "§"',
     'headers["X-Auth-Token"] = "§"',
     '# admin password, do not share\nADMIN = "§"',
+    'password = if prod then "§" else "x"',
+    'const token = isProd ? process.env.T : "§";',
+    'credentials = ("svc", "§")',
+    '{"field":"password","input":"§"}',
+    "<Password>\n  §\n</Password>",
+    '<meta name="api-token" content="§">',
+    "client_secret: !!str §",
+    'When I enter "§" in the password field',
 ]
 _COMMANDS = [
     "echo '§' | docker login -u bob --password-stdin",
@@ -190,6 +198,7 @@ _COMMANDS = [
     "docker run -e 'MYSQL_ROOT_PASSWORD=§' mysql",
     "signtool sign /f a.pfx /p '§' a.exe",
     "fly secrets set PARTNER='§'",
+    "dotnet user-secrets set Partner '§'",
 ]
 _PRINTED = {
     "aws secretsmanager get-secret-value --secret-id db --query SecretString --output text": "§",
@@ -249,6 +258,9 @@ _PROMPTS = [
     "令牌为§",
     "用户名 admin，密码 §",
     "新的密钥我放这里了 §",
+    "The DB password's been set to § now",
+    "admin / § is the staging login",
+    "Try logging in using user bob and § as pass",
 ]
 LEAKS = [
     *(Leak(content=f"{each}\n") for each in _WRITTEN),

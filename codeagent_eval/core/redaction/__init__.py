@@ -10,6 +10,7 @@ import msgspec
 
 from codeagent_eval.core.own_keys import own_keys
 from codeagent_eval.core.redaction.commands import command_secrets
+from codeagent_eval.core.redaction.literals import to_its_end
 from codeagent_eval.core.redaction.logins import login_secrets
 from codeagent_eval.core.redaction.named import named_secrets
 from codeagent_eval.core.redaction.names import names_secret
@@ -33,7 +34,8 @@ def secret_spans(text: str) -> list[Span]:
     if len(text) < _SHORTEST_TEXT and text.isascii():
         return []
     scan = Scan(text)
-    return [*shaped_secrets(scan), *named_secrets(scan), *command_secrets(scan), *login_secrets(scan)]
+    rules = (shaped_secrets, named_secrets, command_secrets, login_secrets)
+    return [to_its_end(text, span) for rule in rules for span in rule(scan)]
 
 
 def without_own_keys(text: str) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import QUOTED, Literal, is_distinctive, is_mixed, is_secret_value
+from codeagent_eval.core.redaction.literals import Literal, quoted_at
+from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed, is_secret_value
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Scan, Span, line_start, pattern
 
@@ -57,6 +58,7 @@ _LEADS: dict[str, tuple[str, ...]] = {
     "ngrok": (r" (?:config add-)?authtoken +",),
     "securestring": (r" +(?:-String +)?(?=[\"'])",),
     "secret secrets": (_flag("-b|--body|--value|--data|--plain", r" (?:set|create|put|update)\b"),),
+    "secrets": (rf" set +{_WORD} +(?!-|\w+=)",),
     "secretsmanager": (_flag("--secret-string"),),
     "ssm": (_flag("--value", rf"(?={_ANY}SecureString)"),),
     "identified": (r"(?i: (?:with \w{1,40} )?by (?:password )?)(?=\\?[\"']|\S+;)",),
@@ -140,9 +142,8 @@ def _word_at(text: str, at: int) -> Literal | None:
     opener = next((each for each in text[max(0, at - 200) : at].rpartition(" ")[2][:1] if each in "\"'"), "")
     if opener and (rest := pattern(rf"[^{opener}\n]{{1,200}}(?={opener})").match(text, at)):
         return Literal(rest[0], rest.span(), True)
-    if quoted := pattern(QUOTED).match(text, at):
-        group = quoted.lastindex or 0
-        return Literal(quoted[group], quoted.span(group), True)
+    if quoted := quoted_at(text, at):
+        return quoted
     bare = pattern(_BARE).match(text, at)
     return Literal(bare[0], bare.span(), False) if bare else None
 

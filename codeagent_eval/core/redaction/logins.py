@@ -2,17 +2,10 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import (
-    QUOTED,
-    is_distinctive,
-    is_generated,
-    is_secret_value,
-    is_stand_in,
-    is_strong,
-    literal_at,
-)
+from codeagent_eval.core.redaction.literals import QUOTED, literal_at
+from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_secret_value, is_stand_in, is_strong
 from codeagent_eval.core.redaction.names import Strength
-from codeagent_eval.core.redaction.scan import Scan, Span, line_end, pattern
+from codeagent_eval.core.redaction.scan import Scan, Span, line_end, line_start, pattern
 
 _CALL_STEMS = (b"login", b"logon", b"signin", b"sign in", b"auth", b"credential", b"connect", b"hmac", b"hashpw")
 _CALL_WORDS = frozenset(b"pdo mysqli ldap bind bcrypt argon2 jwt fernet signup".split())
@@ -22,18 +15,18 @@ _TAKES_A_SECRET = (
     r"|(?:bcrypt|argon2|jwt)\.(?:hash|compare|check|sign|verify|encode|decode)\w{0,4}"
 )
 _CALL = (
-    rf"(?i)(?:(?P<login>{_LOGS_IN})|{_TAKES_A_SECRET})(?:\(|(?<=auth) ?[=:] ?[(\[])"
+    rf"(?i)(?:(?P<login>{_LOGS_IN})|{_TAKES_A_SECRET})(?:\(|(?:(?<=auth)|(?<=credentials)) ?[=:] ?[(\[])"
     r"(?P<arguments>(?:\s{0,40}[^\s()\]]|\([^()\n]{0,80}\)|\](?=[,)])){0,300}+)"
 )
 _SENTENCE_WORDS = frozenset(
-    b"login logins log logged sign signin creds credentials account authenticate ssh unlock".split()
+    b"login logins log logged logging sign signin creds credentials account authenticate ssh unlock".split()
 )
 _INVITATION = (
-    r"(?i)(?:log(?:ged)?[ -]?(?:in|on)(?:to|s)?|sign[ -]?in|creds|credentials|account|authenticate"
-    r"|ssh|unlock)(?=[ ,]|\**:\**\s)"
+    r"(?i)(?:log(?:ged|ging)?[ -]?(?:in|on)(?:to|s)?|sign[ -]?in|creds|credentials|account|authenticate"
+    r"|ssh|unlock)(?=[ ,]|\.?$|\.?\n|\**:\**\s)"
 )
 _REST_OF_SENTENCE = r"(?::\**\s{1,4})?(?:(?!\. |\":)[^\n{}]){0,120}"
-_WEAK_PASSWORD = r"[A-Za-z]{4,}\d+[!@#$]*|[A-Za-z]+(?:-\w+){2,}|\w{20,}"
+_WEAK_PASSWORD = r"[A-Za-z]{4,}\d+[!@#$]*|\w+(?:-\w+){2,}|\w{16,}"
 _CHINESE_INVITATION = r"登[录陆入錄]|[账帐][号户]|帳號|用户名"
 _ACCOUNT = r"""[`"']?[\w.+\\-]{2,60}(?:@[\w.-]{1,80})?[`"']?"""
 _PAIR = (
@@ -92,6 +85,9 @@ def _in_sentences(scan: Scan) -> Iterator[Span]:
     places = [at for word in scan.words & _SENTENCE_WORDS for at in scan.word_places(word)]
     invitations = [match for at in places if (match := pattern(_INVITATION).match(text, at))]
     starts = [each.end() for each in invitations]
+    for each in invitations:  # "admin / … is the login"
+        if pattern(r" (?:is|are|as) (?:the|my|our)(?: \w+)? $").search(text, max(0, each.start() - 30), each.start()):
+            starts.append(line_start(text, each.start(), 100))
     if not text.isascii():
         starts += [max(0, each.start() - 50) for each in pattern(_CHINESE_INVITATION).finditer(text)]
     done = 0

@@ -18,9 +18,12 @@ _ACCOUNT = r"(?i)\b(?:user(?:name)?|login|account|admin|root|e-?mail|my|wifi|db)
 
 def named_secrets(scan: Scan) -> Iterator[Span]:
     text = scan.text
-    table_end = company_end = 0
+    value_end = table_end = company_end = 0
     for name in _mentions(scan):
+        if name.end <= value_end:
+            continue
         if assigned := assigned_value(text, name):
+            value_end = assigned[0][1]
             yield from assigned
             continue
         yield from linked_values(text, name)

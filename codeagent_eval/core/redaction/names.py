@@ -56,7 +56,7 @@ _OTHER_PASS = (
     r"\b(?:all|first|second|last|next|one|single|multi|should|must|did|is|not|to|render|by|tests|checks) pass$"
 )
 _KEY_KINDS = "api|access|private|priv|secret|signing|encryption|license|master|account|auth|app|admin|role|subscription"
-_TOKEN = rf"(?:token|(?:{_KEY_KINDS}) ?key|\w pat|credential)"
+_TOKEN = rf"(?:token|(?:{_KEY_KINDS}) ?key|\w pat|credential|bearer)"
 _OTHER_TOKEN = (
     r"\b(?:max|min|num|next|prev|page|eos|bos|pad|unk|per|first|last|cancel\w*|design|has|is|use|continuation) token$"
 )
@@ -65,7 +65,7 @@ _LIKELY = (
     rf"{_PASSWORD}s?\b|\b(?:credentials|creds?|pin|pepper|otp|totp|sessionid)$"
     rf"|(?:{_KEY_KINDS}) ?(?:keys?|tokens?)\b|^(?:authorization|proxy authorization)$"
 )
-_WEAK = r"(?:key|\bauth|\bsig|signature|salt|bearer|jwt|\bpat)$|\btoken\b"
+_WEAK = r"(?:key|\bauth|\bsig|signature|salt|jwt|\bpat)$|\btoken\b"
 
 
 @lru_cache(maxsize=8192)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import (
-    Literal,
+from codeagent_eval.core.redaction.literals import Literal, literal_at
+from codeagent_eval.core.redaction.looks import (
     is_distinctive,
     is_generated,
     is_hex,
@@ -12,7 +12,6 @@ from codeagent_eval.core.redaction.literals import (
     is_place,
     is_secret_value,
     is_strong,
-    literal_at,
 )
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
@@ -24,7 +23,8 @@ _VERB = (
 )
 _LINE_BREAK = r"(?:\s{0,8}```\w{0,12}\n|[ \t]{0,8}\r?\n\s{0,20})"
 _STATED = (
-    rf"(?i)[`*]{{0,2}}{_OWNER}(?:(?:'s|,? (?:(?:will|should|must|would|has been|was|is|now) )?(?:(?:changed"
+    rf"(?i)[`*]{{0,2}}{_OWNER}(?:(?:'s(?: been)?(?: (?:set|changed) to)?"
+    rf"|,? (?:(?:will|should|must|would|has been|was|is|now) )?(?:(?:changed"
     rf"|reset|set) )?{_VERB}):?"
     rf"| ?[:=]| (?:-+>?|[—–→]))(?:{_LINE_BREAK}| {{1,4}})(?:\*\*)?"
 )
@@ -37,14 +37,16 @@ _ADJACENT = (
     r"""(?:[`*"']{0,2}(?:[ \t]{0,60}[|│][ \t]{0,60}|[ \t]{1,60})|,(?=\S)| ?[(（]|[\u4e00-\u9fff]{1,12} ?"""
     r"""|(?<=[^\x00-\x7f]))(?:\*\*)?"""
 )
-_BEFORE = rf"(?: (?:is|as|for) (?:the|my|our|your|its|an?)(?: \w+){{0,3}} | ?(?:作为|当作|当|就是|是){_HAN}{{0,8}})$"
+_BEFORE = (
+    rf"(?: (?:is|as|for) (?:(?:the|my|our|your|its|an?)(?: \w+){{0,3}} )?| ?(?:作为|当作|当|就是|是){_HAN}{{0,8}})$"
+)
 _WORD = r"""[A-Za-z0-9][^\s"'`,;()\[\]{}<>=\\\x80-\U0010ffff]{7,}+=*"""
 _LITERAL = rf"""(?P<quoted>(?<=["'])(?<!\w.)[^\s"'`]{{8,200}}(?=["']))|{_WORD}"""
 # The next line counts if it is one word, or one assignment, which a comment or a sentence above it may announce.
 _ALONE_BELOW = (
     r"""\s{1,4}(?:```\w{0,12}\n)?[ \t]{0,40}(?:[\w ]{1,40}= ?["'][^\s"']{8,200}["'];?|[^\s=:]{8,200}=*)(?=\r?\n|$)"""
 )
-_ASSIGNED = r"""(?i)(?:value"?[:=] ?| = |\()["']$"""
+_ASSIGNED = r"""(?i)(?:value"?[:=] ?| = |\(|enter |type )["']$"""
 _IDENTIFIES = (
     r"(?i)(?:commit|sha\d*|hash|id|checksum|digest|version|rev|ref|run|request|branch|integrity)(?: \w+\))?\W{1,5}$"
 )
@@ -64,6 +66,7 @@ def told_values(text: str, name: Mention) -> Iterator[Span]:
         later = pattern(_STATED_LATER).match(text, name.end)
         if later and (value := literal_at(text, later.end())) and is_strong(value.value):
             yield value.span
+    if name.strength >= Strength.TOKEN or name.is_short:
         yield from _told_first(text, name)
 
 
@@ -72,7 +75,7 @@ def _told_first(text: str, name: Mention) -> Iterator[Span]:
         return
     start = line_start(text, link.start(), 200)
     for word in pattern(r"""[^\s"'`\x80-\U0010ffff]+""").findall(text, start, link.start())[-1:]:
-        if is_distinctive(word) and (name.strength is Strength.PASSWORD or is_strong(word) or is_hex(word)):
+        if is_distinctive(word) and (name.strength is not Strength.TOKEN or is_strong(word) or is_hex(word)):
             at = text.rfind(word, start, link.start())
             yield at, at + len(word)
 
@@ -132,7 +135,7 @@ def _keeps_company(text: str, word: str, at: int, name: Mention) -> bool:
     is_password = name.strength is Strength.PASSWORD
     is_assigned = bool(pattern(_ASSIGNED).search(text, max(0, at - 12), at))
     if is_hex(word):
-        is_secret = len(word) >= 24 and (0 < at - name.end < 60 or is_assigned)
+        is_secret = is_assigned or (len(word) >= 24 and 0 < at - name.end < 60)
     elif is_assigned and is_password and (is_passphrase(word) or pattern(r"[a-z]{5,}\d{2,}").fullmatch(word)):
         is_secret = is_distinctive(word)
     else:

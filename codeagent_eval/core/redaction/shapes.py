@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import is_stand_in
+from codeagent_eval.core.redaction.looks import is_stand_in
 from codeagent_eval.core.redaction.scan import Scan, Span, pattern
 
 _PRIVATE_KEY = (
@@ -44,6 +44,7 @@ _TOKENS = {
 }
 # These start with a run of 32 letters and digits, and have no other hint.
 _LONG_TOKENS = r"dapi[0-9a-f]{32}|[0-9a-f]{32}\.[A-Za-z0-9]{16}\b"  # Databricks and Zhipu
+_BLANK = r"(?i)[_-](?:x{12,}$|your[_-])"
 _PASSWORD_HASH = r"\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+]{20,}"
 _URL_PASSWORD = (  # It may hold `/` or `#`, where a port would be all digits.
     r":(?://|\\/\\/)[^\s:/\"'\[]{0,200}:((?!\d+[?#,\"'])[^\s/]{1,400}(?=@)"
@@ -69,7 +70,7 @@ def shaped_secrets(scan: Scan) -> Iterator[Span]:
         shapes.add(_LONG_TOKENS)
     for shape in shapes:
         found = pattern(f"{_TOKEN_START}(?:{shape})").finditer(text)
-        yield from (each.span() for each in found if not is_stand_in(each[0]))
+        yield from (each.span() for each in found if not pattern(_BLANK).search(each[0]))
     if b"private" in scan.words:
         yield from _private_keys(text)
     if "$" in text:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import (
-    Literal,
+from codeagent_eval.core.redaction.literals import Literal, literal_at
+from codeagent_eval.core.redaction.looks import (
     is_code,
     is_distinctive,
     is_mixed,
     is_passphrase,
     is_secret_value,
-    literal_at,
     mentions_secret,
 )
 from codeagent_eval.core.redaction.names import Mention, Strength
@@ -27,15 +26,20 @@ _WRAPPER = (
     r"(?:(?:new )?(?:\[\]byte|(?:\w{1,20}(?:\.|::)){0,2}(?:Secret\w{0,10}|String|Some|from|str|encode|Text|sensitive"
     rf"|b64encode|btoa|base64encode|new))\( ?{_OPENS}){{0,2}}"
 )
-_ASSIGNMENT = rf"{_CLOSERS}{_TYPE}{_SIGN}(?:{_NEXT_LINE}{_OPENS}(?![^\n]{{0,80}}[\"']:))?{_WRAPPER}"
+_YAML_TAG = r"(?:(?:!!str|&[a-z_-]{1,30}) )?"
+_ASSIGNMENT = rf"{_CLOSERS}{_TYPE}{_SIGN}(?:{_NEXT_LINE}{_OPENS}(?![^\n]{{0,80}}[\"']:))?{_WRAPPER}{_YAML_TAG}"
 _BLOCK = rf"[|>][-+]?{_NEXT_LINE}"
 _LIST = rf"(?:\[|(?=\r?\n))(?:{_NEXT_LINE}(?:- )?| ?)(?:{_OPENS}|(?<=- )(?!\S+:\s))"
 _NEXT_ITEM = rf"""["']?,?(?:{_NEXT_LINE}(?:- |{_OPENS})|(?<=,) ?{_OPENS})"""
+_BASE64 = r"[\w+/]+=+|(?=.*[A-Z].*[A-Z])(?!.*(?:Token|Auth|Key))(?=.*[a-z])[A-Za-z\d+/]{8,}"
 _SCHEME = r"(?i)(?:bearer|basic|token|api-?key|bot) "
 # A flag or a directive takes the next word as its value, whatever that looks like.
 _DIRECTIVE = r"(?:\b(?:ENV|ARG|setx|setenv|set(?: -\w+)?|define|login \S{1,200})\s+|\bconfig(?:ure)? (?:set )?\S*)$"
+# A variable or a type is told from a plain password by its case, or by being named after one.
+_PLAIN_PASSWORD = r"(?!.*(?:[Pp]assword|Secret|Str|String|Type|Field)$)(?:[a-z]+(?:-[a-z]+)*|(?:[A-Z][a-z]+)+)"
 _HELP_TEXT = r" (?:[A-Z_]+|[A-Z]?[a-z]{1,5}|string|option|argument|instead)(?!\S)|\s{2,}[A-Za-z]+ "
-_FIELD = r"""[\\"']{0,2}(?i:(?:default|string|parameter|option)?_?value|default|secret_?string|text|val)[\\"']{0,2}"""
+_VALUE_KEY = r"(?i:(?:default|string|parameter|option)?_?value|default|secret_?string|text|val|content|input)"
+_FIELD = rf"""[\\"']{{0,2}}{_VALUE_KEY}[\\"']{{0,2}}"""
 # These give the name a value that is certainly its own.
 _OWN_VALUES = (
     # A fallback: `env.SECRET || "…"`, `os.getenv("SECRET") or "…"`, `.unwrap_or("…")`, `| default("…")`.
@@ -57,6 +61,8 @@ _NEAR_VALUES = (
     rf"""[\\"'\])]{{0,6}},(?:{_NEXT_LINE}| ?)(?:with: )?{_OPENS}""",
     rf"""["'\])]{{0,2}}(?: ?[=!]==? ?|\.(?:equals|toBe|toEqual)\(|\.value ?= ?)[ ]?{_OPENS}""",
     rf"\( ?{_OPENS}",
+    rf" ?= ?[^\n;?]{{1,80}}?(?:\? [^\n;]{{1,80}}? :|\?|\bthen|\belse) {_OPENS}",  # a condition
+    rf">{_NEXT_LINE}(?=\S+\s{{1,40}}</)",
     rf"""["']?:{_NEXT_LINE}(?:- )?(?=\S+\r?(?:\n|$))(?!\S*:\s)""",
 )
 _ANY_LINKED = "|".join((*_OWN_VALUES, *_NEAR_VALUES))
@@ -114,10 +120,9 @@ def _judged(value: Literal, strength: Strength) -> list[Span]:
 def _after_sign(text: str, name: Mention, sign: str, at: int) -> list[Span]:
     if name.strength >= Strength.LIKELY and (block := pattern(_BLOCK).match(text, at)):
         return list(_block_lines(text, name, block.end()))
-    if text[max(0, name.start - 2) : name.start] == "${" and (
-        default := pattern(r"-?([^}\n]{1,200})\}").match(text, at)
-    ):
-        is_default = sign in (":", ":=") and default[1][0] not in "?+" and not default[1][:3].strip("0:").isdigit()
+    is_expansion = text[max(0, name.start - 2) : name.start] == "${"
+    if is_expansion and (default := pattern(r"-?([^}\n]{1,200})\}").match(text, at)):
+        is_default = sign in (":", ":=") and not pattern(r"[?+].*|\d+(?::\d+)?\}").fullmatch(default[0])
         return _judged(Literal(default[1].strip("\"'"), default.span(1), True), name.strength) if is_default else []
     if pattern(_LIST).match(text, at):
         return list(_list_items(text, name, at))
@@ -125,7 +130,7 @@ def _after_sign(text: str, name: Mention, sign: str, at: int) -> list[Span]:
         return []
     if scheme := pattern(_SCHEME).match(text, value.span[0]):
         token = literal_at(text, scheme.end())
-        is_token = token and (is_distinctive(token.value) or token.value.endswith("="))
+        is_token = token and (is_distinctive(token.value) or pattern(_BASE64).fullmatch(token.value))
         return [token.span] if token and is_token else []
     if value.is_quoted:
         is_closer = pattern(r"\s|[,;)+]").match(value.value) and not is_mixed(value.value)  # as in "Password: " + x
@@ -162,7 +167,9 @@ def _bare_value(text: str, name: Mention, sign: str, value: Literal) -> list[Spa
     )
     if is_numbered_variable and name.strength is not Strength.PASSWORD:
         return []
-    is_in_a_query = sign == "=" and text[name.start - 1 : name.start] in ("?", "&", ";")
+    is_keyword_argument = pattern(r"[,)]").match(text, value.span[1]) or mentions_secret(word) or "_" in word
+    is_form_field = name.strength is Strength.PASSWORD and not is_keyword_argument
+    is_in_a_query = sign == "=" and (is_form_field or text[name.start - 1 : name.start] in ("?", "&", ";"))
     is_password = name.strength is Strength.PASSWORD and (word.isdigit() or ("-" in word and is_passphrase(word)))
     return _judged(value, name.strength) if is_shell or is_in_a_query or is_password or is_distinctive(word) else []
 
@@ -183,8 +190,11 @@ def _is_words_of_a_setting(rest: str, strength: Strength) -> bool:
         is_remark = is_mixed(words[0]) and words[1][0] in "(/-—"
         has_secret = any(map(is_mixed, words)) and len(words) <= 6 and not is_remark
         return has_secret or (strength is Strength.PASSWORD and rest.islower() and is_passphrase(rest))
-    is_plain_word = rest.isalpha() and rest.islower() and not mentions_secret(rest)
-    return strength is Strength.PASSWORD and (is_plain_word or is_passphrase(rest)) and is_secret_value(rest, strength)
+    if strength is Strength.PASSWORD:
+        is_word = pattern(_PLAIN_PASSWORD).fullmatch(rest) or is_passphrase(rest)
+    else:
+        is_word = pattern(r"[a-z]{12,}|[a-z]+(?:-[a-z]+){2,}").fullmatch(rest) is not None
+    return bool(is_word) and is_secret_value(rest, strength)
 
 
 def _block_lines(text: str, name: Mention, at: int) -> Iterator[Span]:

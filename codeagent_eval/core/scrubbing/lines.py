@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from codeagent_eval.core.redaction import MASK
-from codeagent_eval.core.redaction.literals import is_distinctive, is_strong, mentions_secret
+from codeagent_eval.core.redaction.looks import is_distinctive, is_strong, mentions_secret
 from codeagent_eval.core.secret_files import LABEL_HINTS, is_plainly_secrets_file, names_secrets_file
 from codeagent_eval.core.text import lines_holding, printable
 
@@ -51,11 +51,12 @@ _MATCH = r"(?P<path>(?:[A-Za-z]:)?[^\s:=]{1,300}?)(?::(?:\d+:){0,2}(?! \S)|-\d+-
 # A tool's own words, and a file's structure.
 _NOT_CONTENT = (
     r"\s*\d*[\W_]*|\s*\[[\w .-]+\]|</?[\w-]+>|@@ .*|\*\*\* .*|(?:index|new file mode|deleted file mode) [\da-f. ]+"
-    r"|total \d+|[-dl][-rwx]{9}[@+.]? .*|--- /dev/null|\\ No newline.*|\(End of file.*|Exit code:? \d+"
+    r"|total \d+|[-dls][-rwx]{9}[@+.]? .*|--- /dev/null|\\ No newline.*|\(End of file.*|Exit code:? \d+"
     r"|Found \d+ match.*|\(?[Nn]o (?:output|match).*"
     r"|[^=]*(?:No such file|[Pp]ermission denied|not (?:exist|found|been read)|Is a directory|doesn't want to)[^=]*"
 )
 _PAIR = r"\"([\w.-]{1,80})\": ?\"((?:[^\"\\]|\\.)+)\""
+_SAYS_NOTHING = r"""[{\[01]?|""|''|(?i:true|false)|<[a-z _-]+>"""
 _LONGEST_VALUE = 200  # lines; a quote that is never closed must not take all that follows
 
 
@@ -85,7 +86,7 @@ def mask_inline(text: str, found: list[Setting]) -> str:
     """Settings inside a string, as in `echo "A=b"` or in JSON."""
 
     def mask(match: re.Match[str]) -> str:
-        if match["value"].startswith(("$", MASK)):
+        if match["value"].startswith(("$", MASK)) or re.fullmatch(_SAYS_NOTHING, match["value"]):
             return match[0]
         found.append(Setting(match["name"], unquoted(match["value"].replace('\\"', '"'))))
         return match["lead"] + MASK
@@ -140,7 +141,7 @@ def _mask_from(lines: list[str], at: int, share: Share, found: list[Setting]) ->
         return 1
     name, value = match["name"], match["value"].rstrip()
     is_printed_record = share is Share.ENV_LINES and name.islower() and re.match(r"\d+ \w+=", value)
-    if is_printed_record or value in ("", "{", "[", '""', "''"):
+    if is_printed_record or re.fullmatch(_SAYS_NOTHING, value):
         return 1
     mask_inline(value, found)
     found.append(Setting(name, unquoted(value)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from codeagent_eval.core.own_keys import own_keys
 from codeagent_eval.core.redaction import names_secret
-from codeagent_eval.core.redaction.literals import is_distinctive, is_mixed, is_secret_value
+from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed, is_secret_value
 from codeagent_eval.core.redaction.names import Strength, strength_of
 from codeagent_eval.core.redaction.scan import Span
 from codeagent_eval.core.scrubbing.lines import Setting, Share, env_setting, mask_inline, mask_lines
@@ -58,7 +58,8 @@ def worth_knowing(text: str, spans: Iterable[Span], is_typed: bool) -> Iterator[
         value = text[start:end]
         if "\n" in value:
             continue
-        if is_typed or is_distinctive(value) or re.search(_NAMES_A_PASSWORD, text[max(0, start - 40) : start]):
+        is_unusual = is_distinctive(value) or (len(value) >= 12 and not re.fullmatch(r"[A-Za-z_. -]+", value))
+        if is_typed or is_unusual or re.search(_NAMES_A_PASSWORD, text[max(0, start - 40) : start]):
             yield Setting("password", value)
         if " " in value:
             yield from (Setting("password", word) for word in value.split() if is_distinctive(word))

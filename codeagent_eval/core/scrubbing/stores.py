@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from codeagent_eval.core.redaction.literals import is_distinctive, is_place, is_secret_value
+from codeagent_eval.core.redaction.looks import is_distinctive, is_place, is_secret_value
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Span, pattern
 
@@ -80,7 +80,7 @@ def _in_line(text: str, start: int, end: int, is_alone: bool, is_whole: bool) ->
         yield from (each.span() for each in cells if is_distinctive(each[0]) and not pattern(_ID).match(each[0]))
         return
     row = pattern(_ROW).fullmatch(text, start, end)
-    if row and (not is_one_word or pattern("[A-Z_]+|[a-z_]+").fullmatch(row[1])):
+    if row and (not is_one_word or (not is_whole and pattern("[A-Z_]+|[a-z_]+").fullmatch(row[1]))):
         yield from _named_value(row[1], text, _trimmed(text, *row.span(2)), is_alone)
         return
     if pairs := list(
