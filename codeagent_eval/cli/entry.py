@@ -33,6 +33,9 @@ def execute(arguments: Sequence[str]) -> int:
     except AppError as error:
         print(tr("Error: {message}", message=redact(one_line(str(error)))), file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else FAILED
+    except MemoryError:
+        print(tr("Error: {message}", message=tr("There is not enough memory. Free some.")), file=sys.stderr)
+        return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # as after `| head`

@@ -1,6 +1,7 @@
 """Compressed copies of sessions, which outlive the agents' own files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import EvaluationRow, Presence, SessionRow, TranscriptRow
 from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
+_STEPS_AT_ONCE = 50
 _UNCOPIED = SQL("uncopied")  # spelt as in its index: with a bound value SQLite would read every row
 
 
@@ -42,10 +44,25 @@ def pack(session: Session) -> Packed:
     import zstandard
 
     weight = len(session.usage) * 2**32 + len(session.steps)
-    data = msgspec.json.encode(session)
-    for key in own_keys():  # the agent may have shown the same key that our judge uses
-        data = data.replace(key.encode(errors="replace"), MASK.encode())
-    return Packed(session.id, weight, zstandard.compress(data))
+    keys = list(own_keys())  # the agent may have shown the same key that our judge uses
+    compressor = zstandard.ZstdCompressor().compressobj(size=sum(map(len, _json_pieces(session, keys))))
+    data = b"".join([*map(compressor.compress, _json_pieces(session, keys)), compressor.flush()])
+    return Packed(session.id, weight, data)
+
+
+def _json_pieces(session: Session, masked_keys: list[str]) -> Iterator[bytes]:
+    """Yield the session's JSON a few steps at a time, since all of it may be as large as the log."""
+    # No other JSON can hold this byte unescaped, so it marks where the steps go.
+    marked = msgspec.structs.replace(session, steps=[msgspec.Raw(b"\0")])
+    start, _, end = msgspec.json.encode(marked).partition(b"\0")
+    groups = (
+        b"," * bool(at) + msgspec.json.encode(session.steps[at : at + _STEPS_AT_ONCE])[1:-1]
+        for at in range(0, len(session.steps), _STEPS_AT_ONCE)
+    )
+    for piece in chain([start], groups, [end]):
+        for key in masked_keys:
+            piece = piece.replace(key.encode(errors="replace"), MASK.encode())
+        yield piece
 
 
 def keep(store: Store, copies: Sequence[Packed]) -> list[str]:

@@ -110,7 +110,7 @@ def timed(shape, size, patience):
 
 def ratios(shape, size, patience):
     """Return each stage's ratio and its seconds at 10×. A miss is measured again, since noise only adds time."""
-    timed(shape, 3, patience)  # loads what the shape needs
+    timed(shape, 4, patience)  # loads what the shape needs
     small, large = timed(shape, size, patience), timed(shape, size * 10, patience)
     if any(seconds > TARGET * max(small[stage], NOISE_SECONDS) for stage, seconds in large.items()):
         large &= timed(shape, size * 10, patience)
