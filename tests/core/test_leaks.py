@@ -1,8 +1,10 @@
 """A secret in any ordinary place is masked there and wherever it comes back, and ordinary text is left alone."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.redaction import redact, secret_spans
 from codeagent_eval.core.scrubbing import Scrubber
 from codeagent_eval.core.secret_files import is_secrets_file
 from tests.support.leaks import LEAKS, SECRETS, Leak
@@ -37,6 +39,7 @@ def test_a_secret_goes_from_every_place_and_from_its_repeats(secret):
         Leak(command="echo § | sudo -S true"),
         Leak(command="op read op://shop/db/partner", output="§"),
         Leak(prompt='The password is "§"'),
+        Leak(prompt="The password for staging is §, so log in"),
     ],
 )
 def test_a_plain_word_goes_where_nothing_else_could_stand(leak):
@@ -57,6 +60,7 @@ def test_a_plain_word_goes_where_nothing_else_could_stand(leak):
         "const user = { password: hashedPassword, token: session.token };",
         "token: the value that the server returned",
         "The token is expired, and the password was changed in 3f2a9c1.",
+        "The password is incorrect. My password is optional, and this password is never sent to the server.",
         "Passwords are hashed with argon2id and tokens with sha256",
         'credentials: "include"',
         'const STORAGE_KEY = "app-settings"',
@@ -86,6 +90,7 @@ def test_ordinary_text_stays(text):
         ('password = "§"', "ab3/Xk9q"),
         ('password = "§"', "bad-wolf"),
         ("password: §", "Swordfish"),
+        ("My passphrase is §.", "correct horse battery staple"),
         ("API_KEY=§", "my-secret-key"),
         ("Authorization: Basic §", "dXNlcjpwYXNz"),
         ("send Bearer § with it", "7|q7RwLm2ZtXvK9pBn"),
@@ -96,6 +101,15 @@ def test_ordinary_text_stays(text):
 )
 def test_a_secret_that_resembles_something_harmless_goes_whole(text, secret):
     assert redact(text.replace("§", secret)) == text.replace("§", "[REDACTED]")
+
+
+_PLACES = st.sampled_from(["".join(leak[1:]) + leak.prompt for leak in LEAKS])
+
+
+@given(st.lists(st.tuples(_PLACES, st.integers(0, 40), st.integers(0, 90)), max_size=4))
+def test_spans_lie_within_any_jumble_of_cut_up_places(pieces):
+    text = "".join(place.replace("§", SECRETS["symbols"])[start:end] for place, start, end in pieces)
+    assert all(0 <= start < end <= len(text) for start, end in secret_spans(text))
 
 
 def test_only_the_secret_column_goes():

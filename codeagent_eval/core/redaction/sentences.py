@@ -29,6 +29,17 @@ _STATED = (
     rf"| ?[:=]| (?:-+>?|[—–→]))(?:{_LINE_BREAK}| {{1,4}})(?:\*\*)?"
 )
 _STATED_LATER = r"[\w ,'-]{1,60}? (?:is|was):? "
+_PLAIN_WORDS = (
+    rf"{_OWNER} is:? ([A-Za-z]{{5,30}}(?:(?: (?!and )[a-z]{{2,20}}){{3,7}})?)(?=[.,;!]?(?:\r?\n|$)|[.,;] "
+    r"| and )"
+)
+# These say what state a password is in, and not what it is.
+_DESCRIBES = (
+    r"(?i)\w+(?:ed|ing|ly|ble|al|ive|ous|[ea]nt|ure|ory|ary|ect|id|ic|less|ful|own|text|er)"
+    r"|blank|short|strong|there|right|stale|below|above|ready|unique|private|secret|given|taken|chosen"
+    r"|written|clear|plain"
+    r"|simple|complex|random|unsafe|default|wrong|available|enough|again|broken|forgotten|unclear|lowercase|uppercase"
+)
 _HAN = r"[\u4e00-\u9fff]"
 _STATED_IN_CHINESE = (
     rf" ?(?:{_HAN}{{0,10}}?(?:[是为為成用到]了?|如下)[:：]?|{_HAN}{{0,10}}[:：=])(?:{_LINE_BREAK}| {{0,2}})(?:\*\*)?"
@@ -62,6 +73,10 @@ def told_values(text: str, name: Mention) -> Iterator[Span]:
             start, end = value.span
             yield start, end - 2 * (value.value.endswith("**") and text[start - 2 : start] == "**")
             return
+    if name.word.lower() in ("password", "passphrase") and (words := pattern(_PLAIN_WORDS).match(text, name.end)):
+        is_one_word = " " not in words[1] and not pattern(_DESCRIBES).fullmatch(words[1])
+        if (is_one_word and is_secret_value(words[1], name.strength)) or is_distinctive(words[1]):
+            yield words.span(1)
     if name.strength >= Strength.TOKEN:
         later = pattern(_STATED_LATER).match(text, name.end)
         if later and (value := literal_at(text, later.end())) and is_strong(value.value):
