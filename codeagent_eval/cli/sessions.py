@@ -40,7 +40,7 @@ def analyze(context: Context, session: str | None) -> None:
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
     """
-    view = context.sessions.view(context.find(session), context.cancel)
+    view = context.sessions.view(context.find(session), context.cancel, scrub=True)
     if not (analysis := view.analysis):
         raise InputError(view.problem)
     context.warn(analysis.warnings)

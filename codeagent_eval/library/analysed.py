@@ -1,8 +1,8 @@
 """What the panel shows of a session, worked out from it."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from codeagent_eval.analysis.event_summary import EventSummary, summarise_events
+from codeagent_eval.analysis.event_summary import EventSummary, TimelineEvent, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.evaluation import Evaluation
 from codeagent_eval.core.prices import Spend
@@ -41,3 +41,22 @@ def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> Analysis:
     ]
     warnings = list(map(str, session.warnings))
     return Analysis(measure(session, spend), summarise_events(session), rules, warnings, delegations)
+
+
+def scrubbed(analysis: Analysis, session: Session) -> Analysis:
+    """Returns a copy whose quotes hold no secret of the session."""
+    from codeagent_eval.core.scrubbing import Scrubber  # the panel does without it
+
+    scrubber = Scrubber(session)
+
+    def events(listed: list[TimelineEvent]) -> list[TimelineEvent]:
+        return [structs.replace(each, summary=scrubber.text(each.summary)) for each in listed]
+
+    shown = analysis.events
+    return structs.replace(
+        analysis,
+        events=structs.replace(shown, errors=events(shown.errors), timeline=events(shown.timeline)),
+        rules=scrubber.result(analysis.rules),
+        classic=analysis.classic and scrubber.result(analysis.classic),
+        delegations=[structs.replace(each, task=scrubber.text(each.task)) for each in analysis.delegations],
+    )

@@ -13,7 +13,7 @@ from codeagent_eval.core.rewording import reworded
 from codeagent_eval.core.session import Session
 from codeagent_eval.core.settings import Depth
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.analysed import Analysis, analysis_of
+from codeagent_eval.library.analysed import Analysis, analysis_of, scrubbed
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.shelf import Shelf
 from codeagent_eval.sources.reader import Entry
@@ -26,10 +26,11 @@ if TYPE_CHECKING:
     from codeagent_eval.grading.dossier import Dossier
 
 
-def analyse(shelf: Shelf, session_id: str) -> Analysis:
+def analyse(shelf: Shelf, session_id: str, scrub: bool = False) -> Analysis:
     session, spend = load(shelf, session_id)
     analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=conditions_of(shelf, session_id)))
-    return msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
+    analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
+    return scrubbed(analysis, session) if scrub else analysis
 
 
 def preview(shelf: Shelf, session_id: str) -> Analysis | None:

@@ -116,13 +116,13 @@ class Sessions:
             return by_id[session_id]
         raise InputError(tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference))
 
-    def view(self, summary: Summary, cancel: CancelToken) -> SessionView:
+    def view(self, summary: Summary, cancel: CancelToken, *, scrub: bool = False) -> SessionView:
+        """With `scrub`, it takes longer, and its quotes lose the secrets that only the whole session shows."""
         shelf = self.shelf
         results = history.of_session(shelf, summary.id, self.app.bus)
         try:
-            return SessionView(
-                summary, results, self.app.foreground.call(cancel, inspection.analyse, shelf, summary.id)
-            )
+            analysis = self.app.foreground.call(cancel, inspection.analyse, shelf, summary.id, scrub)
+            return SessionView(summary, results, analysis)
         except InputError as error:
             return SessionView(summary, results, problem=str(error))
 
