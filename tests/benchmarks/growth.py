@@ -34,8 +34,8 @@ from tests.benchmarks.measuring import report
 
 TARGET = 20
 """Linear growth gives 10, and quadratic growth 100."""
-NOISE_SECONDS = 0.005
-"""A stage is taken to last at least this long, since a ratio of shorter times means nothing."""
+NOISE_SECONDS = 0.012
+"""A stage is taken to last at least this long, since the clock moves in ticks of 4 ms while a timer is set."""
 PRICES = PriceBook({})
 
 
