@@ -55,7 +55,7 @@ def site(source, tmp_path_factory):
 
 def test_the_source_archive_holds_the_project_and_nothing_that_lies_beside_it(source):
     folders = {"codeagent_eval", "docs", "packaging", "resources", "tests"}
-    files = {".gitignore", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml"}
+    files = {".gitignore", "CHANGELOG.md", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml"}
     assert {each.name for each in source.iterdir()} == folders | files
     assert sum((source / each).stat().st_size for each in files_in(source)) < 10e6
 

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from codeagent_eval.service import copies
 from codeagent_eval.ui.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.troubled import failing_log, risky_log
@@ -71,6 +72,7 @@ def test_a_command_on_a_session_brings_it_into_view(driver):
 
 def test_a_log_that_is_gone_is_an_error_that_can_be_tried_again(driver, projects):
     driver.workspace.scanner.close()
+    copies.delete_unevaluated(driver.workspace.sessions)
     (projects / "failing.jsonl").unlink()
     view = set_beside(driver, "good", "cart total")
     assert "has been removed" in driver.text(view.notice)
