@@ -53,7 +53,7 @@ hidden_imports = [
 data = [
     # As in the wheel. The .py files among them are read as text, and sent into the sandbox.
     *((each, "codeagent_eval" / each.parent.relative_to(ROOT)) for each in files_in(ROOT / "resources")),
-    # The price table, which core/prices.py reads too, tokenizers, and the tables of providers.
+    # The price table, which core/pricing/prices.py reads too, tokenizers, and the tables of providers.
     *(
         (each, each.parent.relative_to(litellm.parent))
         for each in litellm_files
@@ -125,7 +125,7 @@ analysis = Analysis(
     datas=[(str(source), str(folder)) for source, folder in data],
     excludes=excluded_modules,
     # Outside the archive, or the first paint would wait some 25 ms for them to be decompressed.
-    module_collection_mode=dict.fromkeys(packages_loaded_by("codeagent_eval.ui.launch"), "pyc"),
+    module_collection_mode=dict.fromkeys(packages_loaded_by("codeagent_eval.ui.app.launch"), "pyc"),
 )
 if sys.platform == "linux":
     # The .deb depends on them instead. They then get security updates, and suit the system's graphics drivers.

@@ -14,11 +14,11 @@ import numpy as np
 from msgspec import Struct
 
 from codeagent_eval.analysis.accuracy import Floats, Truth, calibration, separation
-from codeagent_eval.analysis.likelihood import Model, Term, squeezed
+from codeagent_eval.analysis.likelihood import LikelihoodModel, ModelTerm, squeezed
+from codeagent_eval.analysis.session_analysis import analyse
 from codeagent_eval.analysis.signals import Signals
-from codeagent_eval.analysis.study import study
-from codeagent_eval.core.paths import resource
-from codeagent_eval.library.labelled import labelled_sessions, read_labels
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.library.views.labelled import labelled_sessions, read_labels
 from codeagent_eval.service.validating import FINISHED
 
 # The way in which each signal may count. One that the data turns the other way is dropped.
@@ -33,7 +33,7 @@ class Sample(Struct, frozen=True):
     truth: Truth
 
 
-Folds = Sequence[tuple[Model, list[Sample]]]
+Folds = Sequence[tuple[LikelihoodModel, list[Sample]]]
 
 
 def read_samples(folder: Path, labels: Path) -> list[Sample]:
@@ -41,10 +41,10 @@ def read_samples(folder: Path, labels: Path) -> list[Sample]:
     found = sorted(labelled_sessions(folder.resolve(), read_labels(labels), skipped), key=lambda each: each.name)
     if skipped:
         raise SystemExit(f"Unreadable: {skipped}")
-    return [Sample(study(each.session, FINISHED).signals, each.truth) for each in found]
+    return [Sample(analyse(each.session, FINISHED).signals, each.truth) for each in found]
 
 
-def fit(samples: Sequence[Sample], ridge: float) -> Model:
+def fit(samples: Sequence[Sample], ridge: float) -> LikelihoodModel:
     """Weights come from differences within each source, so that they cannot learn which source a session is from."""
     names = list(DIRECTIONS)
     values = np.array([[getattr(each.signals, name) for name in names] for each in samples], dtype=float)
@@ -64,14 +64,14 @@ def fit(samples: Sequence[Sample], ridge: float) -> Model:
     weights *= _logistic((odds - odds.mean())[:, None], worked, 1)[0]
     intercept = -(features @ weights).mean()
     terms = {
-        name: Term(*(round(float(each), 4) for each in (centres[n], scales[n], weights[n])))
+        name: ModelTerm(*(round(float(each), 4) for each in (centres[n], scales[n], weights[n])))
         for n, name in enumerate(names)
         if kept[n]
     }
-    return Model(round(float(intercept), 4), terms)
+    return LikelihoodModel(round(float(intercept), 4), terms)
 
 
-def tuned(samples: Sequence[Sample]) -> Model:
+def tuned(samples: Sequence[Sample]) -> LikelihoodModel:
     """With the ridge that cross-validates best on these samples alone."""
 
     def quality(ridge: float) -> float:

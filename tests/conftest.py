@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from codeagent_eval.cli.entry import execute
-from codeagent_eval.core.i18n import use_language
-from codeagent_eval.core.languages import ENGLISH
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.i18n import use_language
+from codeagent_eval.core.text.languages import ENGLISH
 from codeagent_eval.lab.sandbox.backends import choose
 from codeagent_eval.lab.sandbox.interface import SandboxError
 from codeagent_eval.llm.process import ModelProcess

@@ -7,7 +7,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeagent_eval.analysis.likelihood import band_of
-from codeagent_eval.core.findings import Band
+from codeagent_eval.core.model.findings import Band
 
 RESAMPLES, SEED = 1000, 0
 Floats = NDArray[np.float64]
@@ -21,7 +21,7 @@ class Truth(Struct, frozen=True):
     """Runs of one task rise and fall together, so they are resampled together."""
 
 
-class Estimate(Struct, frozen=True):
+class AurocEstimate(Struct, frozen=True):
     auroc: float | None
     """`None` without both a session that worked and one that failed."""
     interval: Interval | None
@@ -29,10 +29,10 @@ class Estimate(Struct, frozen=True):
 
 
 class Separation(Struct, frozen=True, rename="camel"):
-    weighted: Estimate
+    weighted: AurocEstimate
     """The mean over sources, by their size. Unlike `pooled`, it gains nothing from telling the sources apart."""
-    pooled: Estimate
-    by_source: dict[str, Estimate]
+    pooled: AurocEstimate
+    by_source: dict[str, AurocEstimate]
 
 
 class Bin(Struct, frozen=True, rename="camel"):
@@ -92,14 +92,14 @@ def _ratio(parts: Floats, wholes: Floats) -> Floats:
     return parts / np.where(wholes > 0, wholes, np.nan)
 
 
-def _estimate(areas: Floats) -> Estimate:
+def _estimate(areas: Floats) -> AurocEstimate:
     if np.isnan(areas[0]):
-        return Estimate(None, None)
+        return AurocEstimate(None, None)
     drawn = areas[1:][~np.isnan(areas[1:])]
     if not len(drawn):
-        return Estimate(_rounded(areas[0]), None)
+        return AurocEstimate(_rounded(areas[0]), None)
     low, high = np.percentile(drawn, (2.5, 97.5))
-    return Estimate(_rounded(areas[0]), (_rounded(low), _rounded(high)))
+    return AurocEstimate(_rounded(areas[0]), (_rounded(low), _rounded(high)))
 
 
 def _rounded(value: float) -> float:

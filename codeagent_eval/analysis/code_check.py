@@ -4,13 +4,13 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from codeagent_eval.analysis.case import Case
-from codeagent_eval.analysis.changes import Action, Change
-from codeagent_eval.analysis.fences import FencedBlock, fenced_blocks
+from codeagent_eval.analysis.changes import Change, ChangeAction
+from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of, python_verdict
-from codeagent_eval.core.code_causes import Cause
-from codeagent_eval.core.evaluation import CodeCheck, CodeStatus
-from codeagent_eval.core.session import Session, StepKind
+from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus
+from codeagent_eval.core.model.session import Session, StepKind
+from codeagent_eval.core.text.fences import FencedBlock, fenced_blocks
+from codeagent_eval.core.wording.code_causes import SyntaxCause
 
 MAX_CHARACTERS = 1_000_000
 # These are JSON by name, but their tools also accept trailing commas.
@@ -40,7 +40,7 @@ _SURROUNDINGS = {
 
 
 def check_code(session: Session) -> list[CodeCheck]:
-    checks = check_files(Case(session).trail.changes) if session.steps else []
+    checks = check_files(DetectorContext(session).trail.changes) if session.steps else []
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
             checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]
@@ -49,9 +49,13 @@ def check_code(session: Session) -> list[CodeCheck]:
 
 def check_files(changes: Sequence[Change]) -> list[CodeCheck]:
     """Of each file that was written whole and is still there."""
-    written = {each.file for each in changes if each.action is Action.WRITE and each.is_exact}
+    written = {each.file for each in changes if each.action is ChangeAction.WRITE and each.is_exact}
     last = {each.file: each for each in changes if each.file in written}.values()
-    return [_check_file(each.file.path, each.step, each.file.text) for each in last if each.action is not Action.DELETE]
+    return [
+        _check_file(each.file.path, each.step, each.file.text)
+        for each in last
+        if each.action is not ChangeAction.DELETE
+    ]
 
 
 def has_broken_file(checks: list[CodeCheck]) -> bool:
@@ -63,13 +67,13 @@ def _check_file(path: str, step: int, content: str | None) -> CodeCheck:
     language = language_of(name.rpartition(".")[2]) if "." in name else None
     check = CodeCheck(step=step, path=path, language=language, status=CodeStatus.NOT_CHECKED)
     if language is None or _RELAXED_JSON.search(path):
-        check.cause = Cause.NO_PARSER
+        check.cause = SyntaxCause.NO_PARSER
     elif content is None:
-        check.cause = Cause.NOT_LOGGED
+        check.cause = SyntaxCause.NOT_LOGGED
     elif len(content) > MAX_CHARACTERS:
-        check.cause = Cause.TOO_LARGE
+        check.cause = SyntaxCause.TOO_LARGE
     elif (fault := _file_fault(content, language)) and _is_snippet(content, language):
-        check.cause = Cause.FRAGMENT
+        check.cause = SyntaxCause.FRAGMENT
     else:
         _record(check, fault)
     return _worded(check)
@@ -91,11 +95,11 @@ def _check_block(step: int, block: FencedBlock) -> CodeCheck:
     language = language_of(block.tag)
     check = CodeCheck(step=step, language=language or block.tag or None, status=CodeStatus.NOT_CHECKED)
     if language is None:
-        check.cause = Cause.NO_PARSER if block.tag else Cause.NO_LANGUAGE
+        check.cause = SyntaxCause.NO_PARSER if block.tag else SyntaxCause.NO_LANGUAGE
     elif len(block.code) > MAX_CHARACTERS:
-        check.cause = Cause.TOO_LARGE
+        check.cause = SyntaxCause.TOO_LARGE
     elif (fault := _fault(textwrap.dedent(block.code), language)) and _is_fragment(block, language):
-        check.cause = Cause.FRAGMENT
+        check.cause = SyntaxCause.FRAGMENT
     else:
         _record(check, fault)
     return _worded(check)
@@ -116,7 +120,7 @@ def _record(check: CodeCheck, fault: SyntaxFault | None) -> None:
 
 
 def _worded(check: CodeCheck) -> CodeCheck:
-    check.message = Cause(check.cause).words(check.detail or "") if check.cause else None
+    check.message = SyntaxCause(check.cause).words(check.detail or "") if check.cause else None
     return check
 
 

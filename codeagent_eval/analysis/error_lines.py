@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.text import printable
+from codeagent_eval.core.text.cleaning import printable
 
 _START_READ, _END_READ, _LINE_LENGTH = 1500, 6000, 400
 _LINES_READ, _LAST_LINES = 40, 4

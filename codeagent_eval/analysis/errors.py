@@ -3,9 +3,9 @@
 import re
 
 from codeagent_eval.analysis import error_lines
-from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_brief_limit, is_out_of_quota, says
-from codeagent_eval.core.session import RequestFailure, ToolCall, ToolKind
+from codeagent_eval.core.model.session import RequestFailure, ToolCall, ToolKind
+from codeagent_eval.core.wording.error_classes import ErrorClass
+from codeagent_eval.core.wording.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_brief_limit, is_out_of_quota, says
 
 _Wordings = dict[ErrorClass, str]
 """In lower case. The first that matches wins."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, ToolCall
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall
+from codeagent_eval.core.text.i18n import mark, tr
 
 TIMELINE_LENGTH, ERRORS_LISTED = 50, 20
 _SUMMARY_LENGTH = 200

@@ -7,22 +7,22 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.analysis.signals import Signals
-from codeagent_eval.core.findings import Band
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.model.findings import Band
 
 LOW_BELOW, HIGH_FROM = 0.4, 0.6
 REACH = 4
 
 
-class Term(Struct, frozen=True):
+class ModelTerm(Struct, frozen=True):
     centre: float
     scale: float
     weight: float
 
 
-class Model(Struct, frozen=True):
+class LikelihoodModel(Struct, frozen=True):
     intercept: float
-    terms: dict[str, Term]
+    terms: dict[str, ModelTerm]
     """By the name of the signal."""
 
     def likelihood(self, signals: Signals) -> float:
@@ -45,5 +45,5 @@ def band_of(likelihood: float) -> Band:
 
 
 @cache
-def fitted() -> Model:
-    return msgspec.json.decode(resource("likelihood.json").read_bytes(), type=Model)
+def fitted() -> LikelihoodModel:
+    return msgspec.json.decode(resource("likelihood.json").read_bytes(), type=LikelihoodModel)

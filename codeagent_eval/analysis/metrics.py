@@ -8,11 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from codeagent_eval.analysis import timing
-from codeagent_eval.analysis.fences import fenced_blocks
-from codeagent_eval.core.costs import Cost, Estimate
-from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall
+from codeagent_eval.core.model.costs import Cost, PriceEstimate
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.fences import fenced_blocks
+from codeagent_eval.core.text.grades import round_half_up
 
 _REQUESTS = (StepKind.PROMPT, StepKind.COMMAND)
 
@@ -62,7 +62,7 @@ class TokenMetrics(_Group, kw_only=True):
     cost_usd: float | None = None
     known_cost_usd: float | None = None
     cost_is_estimate: bool = False
-    cost_estimates: tuple[Estimate, ...] = ()
+    cost_estimates: tuple[PriceEstimate, ...] = ()
     flat_rate_usd: float | None = None
     unpriced_models: tuple[str, ...] = ()
 

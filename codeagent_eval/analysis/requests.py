@@ -4,17 +4,17 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.acts import Act
-from codeagent_eval.analysis.changes import Action, Change, Role
+from codeagent_eval.analysis.changes import Change, ChangeAction, Role
 from codeagent_eval.analysis.checks import Check
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens
+from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens
 
 
-class Request(Struct, gc=False):
+class UserRequest(Struct, gc=False):
     first: int
     """The number of its first step."""
     steps: list[Step]
-    acts: list[Act]
+    acts: list[StepCall]
     prompt: str = ""
     last_reply: int = 0
     """The number of that step, or 0."""
@@ -58,7 +58,7 @@ class Request(Struct, gc=False):
     @property
     def code_changes(self) -> list[Change]:
         """Without tests, and without what was reverted."""
-        reverted = {each.file: each.order for each in self.changes if each.action is Action.REVERT}
+        reverted = {each.file: each.order for each in self.changes if each.action is ChangeAction.REVERT}
         return [
             each for each in self.changes if each.file.role is Role.CODE and each.order > reverted.get(each.file, 0)
         ]
@@ -71,15 +71,15 @@ class Request(Struct, gc=False):
         return enumerate(self.steps, self.first)
 
 
-def requests_of(session: Session) -> list[Request]:
+def requests_of(session: Session) -> list[UserRequest]:
     """Of a fork, only its own. Prompts with no reply between them are one request."""
     own = session.own_part().steps
-    requests: list[Request] = []
+    requests: list[UserRequest] = []
     tokens = {record.request: record.tokens for record in session.usage}
     for number, step in enumerate(own, len(session.steps) - len(own) + 1):
         asks = step.kind is StepKind.PROMPT or step.kind is StepKind.COMMAND
         if not requests or (asks and requests[-1].last_reply):
-            requests.append(Request(number, [], []))
+            requests.append(UserRequest(number, [], []))
         request = requests[-1]
         request.steps.append(step)
         if step.kind is StepKind.REPLY:
@@ -88,7 +88,7 @@ def requests_of(session: Session) -> list[Request]:
                 request.spent.append((number, spent, step.timestamp))
                 request.output_tokens += spent.output
             for call in step.calls:
-                request.acts.append(Act(number, call))
+                request.acts.append(StepCall(number, call))
     for request in requests:
         prompts = (step.text for step in request.steps if step.kind is StepKind.PROMPT)
         request.prompt = "\n".join(dropwhile(lambda text: not text, prompts))

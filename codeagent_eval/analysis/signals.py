@@ -8,12 +8,12 @@ import re
 
 from msgspec import Struct
 
-from codeagent_eval.analysis import phrases
+from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.changes.roles import CODE_ENDINGS
-from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.substrings import Names
-from codeagent_eval.core.session import StepKind
-from codeagent_eval.core.text import file_name
+from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.text.cleaning import file_name
 
 CHARACTERS_PER_TOKEN = 4
 _FILE = re.compile(r"(?<![\w-])[\w-]+\.(\w{1,6})\b")
@@ -40,7 +40,7 @@ class Signals(Struct, kw_only=True, gc=False):
         return self.tests < 0 or self.unfinished > 0
 
 
-def signals_of(request: Request, tests: int, *, is_unfinished: bool) -> Signals:
+def signals_of(request: UserRequest, tests: int, *, is_unfinished: bool) -> Signals:
     targets = [act.call.target[:_COMMAND_READ] for act in request.acts]
     changed = Names(file_name(each.file.path) for each in request.code_changes)
     search = next((n for n, target in enumerate(targets) if changed.found_in(target)), 0)
@@ -56,7 +56,7 @@ def signals_of(request: Request, tests: int, *, is_unfinished: bool) -> Signals:
     )
 
 
-def effort_of(request: Request) -> int:
+def effort_of(request: UserRequest) -> int:
     """Where a log records no tokens, they are estimated from what the agent wrote."""
     if request.output_tokens:
         return request.output_tokens
@@ -67,16 +67,16 @@ def effort_of(request: Request) -> int:
     return written // CHARACTERS_PER_TOKEN
 
 
-def doubts_of(request: Request) -> list[tuple[int, int]]:
+def doubts_of(request: UserRequest) -> list[tuple[int, int]]:
     """The steps that voice doubt, each with the number of times."""
     if request.doubts is None:
         request.doubts = _doubts(request)
     return request.doubts
 
 
-def _doubts(request: Request) -> list[tuple[int, int]]:
+def _doubts(request: UserRequest) -> list[tuple[int, int]]:
     said = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
     everything = "".join([text for _, text in said]).lower()
-    words = [word for word in phrases.DOUBTS if word in everything]
-    counts = [(n, sum(map(phrases.prose(text).lower().count, words))) for n, text in said] if words else []
+    words = [word for word in speech.DOUBTS if word in everything]
+    counts = [(n, sum(map(speech.prose(text).lower().count, words))) for n, text in said] if words else []
     return [each for each in counts if each[1]]

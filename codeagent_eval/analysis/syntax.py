@@ -6,8 +6,8 @@ import warnings
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from codeagent_eval.core.code_causes import Cause
 from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.wording.code_causes import SyntaxCause
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -29,7 +29,7 @@ _LANGUAGES = {tag: language for language, (_, _, tags) in _GRAMMARS.items() for 
 
 class SyntaxFault(NamedTuple):
     line: int
-    cause: Cause
+    cause: SyntaxCause
     detail: str
 
 
@@ -49,8 +49,8 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
     lines = code.rstrip().split("\n")
     row = min(node.start_point[0], len(lines) - 1)
     if node.is_missing:
-        return SyntaxFault(row + 1, Cause.MISSING, node.type)
-    return SyntaxFault(row + 1, Cause.UNPARSED, excerpt(lines[row], 60))
+        return SyntaxFault(row + 1, SyntaxCause.MISSING, node.type)
+    return SyntaxFault(row + 1, SyntaxCause.UNPARSED, excerpt(lines[row], 60))
 
 
 def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
@@ -62,7 +62,7 @@ def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
         with warnings.catch_warnings(action="ignore"):
             symtable.symtable(python.removeprefix("\ufeff"), "", "exec")  # the quickest way to run its parser
     except IndentationError as error:
-        return False, SyntaxFault(error.lineno or 1, Cause.INDENTATION, error.msg)
+        return False, SyntaxFault(error.lineno or 1, SyntaxCause.INDENTATION, error.msg)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False, None
     return True, None

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from codeagent_eval.analysis.intervals import Interval, length, merged
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind, Usage
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, ToolCall, ToolKind, Usage
 
 _MINUTE = 60_000
 _QUICKEST_REQUEST = 20  # anything less is two records of one write, as in a copied history
@@ -50,7 +50,7 @@ class Turn(Struct, gc=False):
         return self.is_request or bool(self.model_calls)
 
 
-class Times(Struct, frozen=True):
+class SessionTimes(Struct, frozen=True):
     """The figures that every view gives for a session as a whole."""
 
     duration_ms: int | None
@@ -70,11 +70,11 @@ def turns(session: Session) -> list[Turn]:
     return clock.finish()
 
 
-def times(session: Session, known_turns: list[Turn] | None = None) -> Times:
+def times(session: Session, known_turns: list[Turn] | None = None) -> SessionTimes:
     worked = [turn for turn in (turns(session) if known_turns is None else known_turns) if turn.is_work]
     timed = [(turn.start, turn.end) for turn in worked if turn.start is not None and turn.end is not None]
     moments = [at for pair in (*timed, session.span or ()) for at in pair]
-    return Times(
+    return SessionTimes(
         duration_ms=max(moments) - min(moments) if moments else message_time(session),
         active=merged(timed),
         turns=sum(turn.is_request for turn in worked),

@@ -6,17 +6,17 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.cli.filters import Filters, with_filters
+from codeagent_eval.cli.context import CommandContext, with_context
+from codeagent_eval.cli.filters import FilterFlags, with_filters
 from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
 from codeagent_eval.cli.options import choice, count_option, option
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.service import bulk as service
 from codeagent_eval.service.judges import JudgeOptions
@@ -38,9 +38,9 @@ from codeagent_eval.service.plans import plan_for_many
 @with_judge_flags
 @with_context
 def bulk(
-    context: Context,
+    context: CommandContext,
     references: tuple[str, ...],
-    filters: Filters,
+    filters: FilterFlags,
     limit: int | None,
     tier: str,
     resume: bool,
@@ -65,7 +65,7 @@ def bulk(
     if resume:
         batches = service.estimate_waiting(context.sessions, context.cancel, exact=judge.dry_run)
     else:
-        order = service.Order(**structs.asdict(judge.options))
+        order = service.BulkOptions(**structs.asdict(judge.options))
         order = order if tier == "auto" else structs.replace(order, tiers=(Tier(tier),))
         chosen = _chosen(context, references, filters, order)[:limit]
         service.check_nothing_else_waits(context.sessions, chosen)
@@ -79,7 +79,9 @@ def bulk(
     _run(context, batches)
 
 
-def _chosen(context: Context, references: tuple[str, ...], filters: Filters, order: service.Order) -> list[Summary]:
+def _chosen(
+    context: CommandContext, references: tuple[str, ...], filters: FilterFlags, order: service.BulkOptions
+) -> list[Summary]:
     sessions = context.sessions
     named = list({each.id: each for each in map(sessions.find, references)}.values())
     found = named or filters.apply(context, sessions.overview(filters.include_all).sessions)
@@ -89,7 +91,7 @@ def _chosen(context: Context, references: tuple[str, ...], filters: Filters, ord
     return chosen
 
 
-def _run(context: Context, batches: list[service.Batch]) -> None:
+def _run(context: CommandContext, batches: list[service.BulkPlan]) -> None:
     try:
         tally = service.run(context.sessions, batches, context.cancel)
     except Paused as error:
@@ -102,7 +104,7 @@ def _run(context: Context, batches: list[service.Batch]) -> None:
         raise AppError(trn("{n} session was not evaluated.", "{n} sessions were not evaluated.", len(tally.failed)))
 
 
-def _how_to_go_on(context: Context) -> str:
+def _how_to_go_on(context: CommandContext) -> str:
     scope = context.sessions.scope
     flags = [word for each in scope.sources for word in ("--source", each)]
     flags += ["--demo"] if scope.demo else ["--lab"] if scope.lab else []
@@ -110,7 +112,7 @@ def _how_to_go_on(context: Context) -> str:
     return tr("The rest stay in the queue: run `{command}`, or the same with --cancel.", command=command)
 
 
-def _report(context: Context, tally: service.Tally) -> None:
+def _report(context: CommandContext, tally: service.BulkTotals) -> None:
     def for_people() -> str:
         titles = {each.id: each.display_title for each in context.sessions.overview(include_all=True).sessions}
         rows = [

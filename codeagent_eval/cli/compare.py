@@ -3,20 +3,14 @@
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
 from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.comparison import (
-    CRITERIA,
-    Comparison,
-    OrderAnswered,
-    Strategy,
-    orders_finished,
-)
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import clip_middle, one_line, without_surrogates
+from codeagent_eval.core.model.comparison import CRITERIA, Comparison, OrderAnswered, Strategy, orders_finished
+from codeagent_eval.core.text.cleaning import clip_middle, one_line, without_surrogates
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import tr
 
 _HEADING_WIDTH = 24
 
@@ -34,14 +28,19 @@ _HEADING_WIDTH = 24
 @with_judge_flags
 @with_context
 def compare(
-    context: Context, files: tuple[str, ...], task: str, references: tuple[str, ...], strategy: str, judge: JudgeFlags
+    context: CommandContext,
+    files: tuple[str, ...],
+    task: str,
+    references: tuple[str, ...],
+    strategy: str,
+    judge: JudgeFlags,
 ) -> None:
     """Have a judge pick the best of two to six solutions.
 
     Each FILE holds one candidate, as code or text. Sessions can be candidates too.
     """
     from codeagent_eval.grading.compare.deciding import decide  # not for other commands
-    from codeagent_eval.library.candidates import from_file
+    from codeagent_eval.library.views.candidates import from_file
     from codeagent_eval.service import comparing
 
     comparing.check_request(task, len(files) + len(references))

@@ -11,18 +11,18 @@ import click
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.options import Command, not_together
-from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.output_files import STDOUT
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import printable, without_surrogates
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import printable, without_surrogates
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.output_files import STDOUT
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
-from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.service import copies
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -33,7 +33,7 @@ _PROBLEMS_PRINTED = 10
 _SOURCE_HELP = "A database, log file or folder to use in place of the usual locations. Repeatable."
 
 
-class Context:
+class CommandContext:
     def __init__(self, sessions: Sessions, as_json: bool) -> None:
         self.sessions, self.as_json = sessions, as_json
         self.cancel = CancelToken()  # never set: Ctrl+C unwinds the command, which closes the app
@@ -132,12 +132,12 @@ def with_scope(command: Command) -> Command:
 
 
 def with_context(command: Command) -> Command:
-    """Adds the scope's options and `--json`, and passes a `Context` first."""
+    """Adds the scope's options and `--json`, and passes a `CommandContext` first."""
     return with_scope(_with_app(command))
 
 
 def with_own_context(command: Command) -> Command:
-    """For a command that reads no sources. Adds `--json`, and passes a `Context` first."""
+    """For a command that reads no sources. Adds `--json`, and passes a `CommandContext` first."""
     opened = _with_app(command)
 
     @functools.wraps(opened)
@@ -164,12 +164,12 @@ def _with_app(command: Command) -> Command:
         if app.settings_warning:
             progress.warn(app.settings_warning)
         with closing(app):
-            return _run(command, Context(Sessions(app, scope), as_json), options)
+            return _run(command, CommandContext(Sessions(app, scope), as_json), options)
 
     return wrapper
 
 
-def _run(command: Command, context: Context, options: dict[str, Any]) -> Any:
+def _run(command: Command, context: CommandContext, options: dict[str, Any]) -> Any:
     name = click.get_current_context().info_name or "command"
     try:
         with operation(context.sessions.app.bus, name, expected=click.ClickException):

@@ -2,18 +2,18 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.wording import space_of_copies
+from codeagent_eval.cli.context import CommandContext, with_context
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording.result_words import space_of_copies
 from codeagent_eval.service import copies as kept
 
 
 @click.command()
 @click.option("--delete", is_flag=True, help="Delete the copies, except those of evaluated sessions.")
 @with_context
-def copies(context: Context, delete: bool) -> None:
+def copies(context: CommandContext, delete: bool) -> None:
     """Bring the library's copies of transcripts up to date, and show the space that they take.
 
     The copies keep sessions readable after an agent deletes its logs. `keepTranscripts` in the settings turns them off.

@@ -4,23 +4,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core import kinds, wording
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import UNKNOWN, listed
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.formatting import UNKNOWN, listed
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds, result_words
 
 if TYPE_CHECKING:
-    from codeagent_eval.library.diffing import Difference, SessionDiff
+    from codeagent_eval.library.views.diffing import Difference, SessionDiff
 
 
 @click.command()
 @click.argument("first", metavar="SESSION")
 @click.argument("second", metavar="SESSION")
 @with_context
-def diff(context: Context, first: str, second: str) -> None:
+def diff(context: CommandContext, first: str, second: str) -> None:
     """Set two sessions side by side. Calls no model.
 
     Each SESSION is an id, a native id or a unique prefix of either.
@@ -58,6 +58,6 @@ def _heading(side: str, summary: Summary) -> list[str]:
 def _occurrences(findings: list[Finding]) -> str:
     if not findings:
         return UNKNOWN
-    steps = wording.steps(sorted({step for each in findings for step in each.steps}))
+    steps = result_words.steps(sorted({step for each in findings for step in each.steps}))
     times = f" ×{len(findings)}" if len(findings) > 1 else ""
-    return listed(filter(None, [wording.severity(findings[0].severity) + times, steps]))
+    return listed(filter(None, [result_words.severity(findings[0].severity) + times, steps]))

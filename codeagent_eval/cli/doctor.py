@@ -2,10 +2,10 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.tables import INDENT, listing, sections, table
-from codeagent_eval.core.i18n import mark, tr, tr_in, trn
-from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.text.i18n import mark, tr, tr_in, trn
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.service.diagnosis import Diagnosis, diagnose
 from codeagent_eval.sources.registry import agent_name
@@ -20,7 +20,7 @@ _KEY_PLACES = {
 
 @click.command()
 @with_context
-def doctor(context: Context) -> None:
+def doctor(context: CommandContext) -> None:
     """Report the sources found, the keyring, the tray, the sandbox and the judge. Calls no model."""
     found = diagnose(context.sessions, context.scan())
     context.emit(found, lambda: _view(found))

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Sequence
 
 from codeagent_eval.cli.window import open_window
-from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.i18n import language_code, tr, use_language
-from codeagent_eval.core.languages import ENGLISH, SYSTEM
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.config.settings import load_settings
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.settings import load_settings
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import language_code, tr, use_language
+from codeagent_eval.core.text.languages import ENGLISH, SYSTEM
 from codeagent_eval.service.scope import Scope
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130

@@ -4,12 +4,12 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress, views
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import Finite, choice, option, session_argument
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import evaluating
 
 
@@ -29,7 +29,7 @@ from codeagent_eval.service import evaluating
 @with_judge_flags
 @with_context
 def evaluate(
-    context: Context,
+    context: CommandContext,
     session: str | None,
     tier: str,
     rubric: str,

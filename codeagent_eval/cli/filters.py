@@ -5,17 +5,17 @@ from datetime import date
 
 import click
 
-from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.options import (
     Decorator,
     choice,
     grouping,
     option,
 )
-from codeagent_eval.core.findings import Status
-from codeagent_eval.core.formatting import day_start
-from codeagent_eval.core.grades import GRADE_FLOORS
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.findings import Status
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.formatting import day_start
+from codeagent_eval.core.text.grades import GRADE_FLOORS
 from codeagent_eval.library.query import ORDERS, Query
 from codeagent_eval.service import search
 from codeagent_eval.sources.registry import READERS
@@ -24,7 +24,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @dataclass(frozen=True)
-class Filters:
+class FilterFlags:
     query: Query
     text: str
     include_all: bool
@@ -33,7 +33,7 @@ class Filters:
     def is_narrowing(self) -> bool:
         return bool(self.text) or self.query != Query(order=self.query.order)
 
-    def apply(self, context: Context, every: list[Summary]) -> list[Summary]:
+    def apply(self, context: CommandContext, every: list[Summary]) -> list[Summary]:
         if not self.text:
             return self.query.apply(every)
         search.update_index(context.sessions, context.cancel)
@@ -78,7 +78,7 @@ def _filters(
     since: date | None,
     until: date | None,
     order: str,
-) -> Filters:
+) -> FilterFlags:
     query = Query(
         agent=agent,
         project=project,
@@ -90,4 +90,4 @@ def _filters(
         until=day_start(until, 1) if until else None,
         order=order,
     )
-    return Filters(query, (text or "").strip(), include_all)
+    return FilterFlags(query, (text or "").strip(), include_all)

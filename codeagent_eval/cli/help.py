@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 
 
 def every_command(context: click.Context) -> Iterator[click.Context]:

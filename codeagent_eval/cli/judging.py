@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.options import (
     choice,
     grouping,
     option,
 )
 from codeagent_eval.cli.tables import sections
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import Depth
-from codeagent_eval.core.text import printable
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.text.cleaning import printable
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.service.judges import JudgeOptions, Judges
-from codeagent_eval.service.plans import Plan
+from codeagent_eval.service.plans import SendPlan
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Agree beforehand, and do not ask.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
@@ -56,7 +56,7 @@ class JudgeFlags:
     dry_run: bool
 
     def may_send(
-        self, context: Context, judges: Judges | list[Judges] | None, plan: Plan, *, always_ask: bool = False
+        self, context: CommandContext, judges: Judges | list[Judges] | None, plan: SendPlan, *, always_ask: bool = False
     ) -> bool:
         """False after printing a dry run. Raises `AppError` if the user declines. A script is told, never asked."""
         if self.dry_run:
@@ -69,7 +69,7 @@ class JudgeFlags:
         return True
 
 
-def announce(plan: Plan, yes: bool) -> bool:
+def announce(plan: SendPlan, yes: bool) -> bool:
     """Returns whether the user agreed, which a script that is only told has not. Raises `AppError` for a no."""
     for line in (*plan.route_lines(), plan.cost_line()):
         progress.note(line)
@@ -96,7 +96,7 @@ def _judge_flags(
 with_judge_flags = grouping("judge", _judge_flags, _FLAGS)
 
 
-def _ask(plan: Plan) -> None:
+def _ask(plan: SendPlan) -> None:
     while True:
         answer = click.prompt(tr("Send? y for yes, n for no, t to see the text"), "n", err=True).strip().lower()
         if answer in ("y", "yes"):
@@ -106,7 +106,7 @@ def _ask(plan: Plan) -> None:
         click.echo(printable(plan.exact_text()), err=True)
 
 
-def dry_run_text(plan: Plan) -> str:
+def dry_run_text(plan: SendPlan) -> str:
     if not plan.requests:
         return tr("Nothing would be sent.")
     return sections(plan.exact_text(), "\n".join([*plan.route_lines(), plan.cost_line(), tr("Nothing was sent.")]))

@@ -2,16 +2,16 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_own_context
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.cli.context import CommandContext, with_own_context
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import launcher as entries
 
 
 @click.command()
 @click.option("--remove", is_flag=True, help="Take it out of the menu again, and stop starting at login.")
 @with_own_context
-def launcher(context: Context, remove: bool) -> None:
+def launcher(context: CommandContext, remove: bool) -> None:
     """Add the app to your desktop's menu, after an install with pip."""
     if remove:
         started_at_login = entries.starts_at_login()

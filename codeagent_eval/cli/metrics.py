@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import output_option
-from codeagent_eval.core.output_files import write_file
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.monitor import prometheus
 from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.service.monitoring import Monitor
@@ -15,7 +15,7 @@ from codeagent_eval.service.monitoring import Monitor
 @click.command()
 @output_option("Replace this file in one step, as a textfile collector needs.")
 @with_context
-def metrics(context: Context, output: Path | None) -> None:
+def metrics(context: CommandContext, output: Path | None) -> None:
     """Print durations, tokens, cost, budgets and errors in Prometheus's text format."""
     context.refresh()
     monitor = Monitor(context.sessions)

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.output_files import STDOUT
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.output_files import STDOUT
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

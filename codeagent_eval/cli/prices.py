@@ -2,9 +2,9 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.cli.context import CommandContext, with_context
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import price_updates
 
 
@@ -13,7 +13,7 @@ from codeagent_eval.service import price_updates
 @click.option("--from", "origin", metavar="ADDRESS|FILE", help="Update from this table, in litellm's format, instead.")
 @click.option("--reset", is_flag=True, help="Go back to the prices that came with this release.")
 @with_context
-def prices(context: Context, update: bool, origin: str | None, reset: bool) -> None:
+def prices(context: CommandContext, update: bool, origin: str | None, reset: bool) -> None:
     """Show which list prices are in use, or update them.
 
     Prices are fetched only when you ask. Stored costs are then worked out again. Your own prices in the settings win.

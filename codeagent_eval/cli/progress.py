@@ -5,9 +5,8 @@ import sys
 import click
 
 from codeagent_eval.cli.tables import width_of
-from codeagent_eval.core import wording
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.events import (
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.model.events import (
     BulkProgress,
     CallWaiting,
     CopyProgress,
@@ -20,9 +19,10 @@ from codeagent_eval.core.events import (
     SearchProgress,
     TierStarted,
 )
-from codeagent_eval.core.i18n import tr
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
 
 
 def report(event: Event) -> None:
@@ -36,11 +36,11 @@ def report(event: Event) -> None:
         case BulkProgress(done, total) if done:
             note(tr("Evaluated {done} of {total}", done=done, total=total))
         case TierStarted(tier=tier) if tier is not Tier.RULES:
-            note(f"{wording.tier(tier)}…")
+            note(f"{result_words.tier(tier)}…")
         case ReviewerAnswered(review=review):
-            note(f"{review.name}: {wording.verdict(review)}")
+            note(f"{review.name}: {result_words.verdict(review)}")
         case CallWaiting():
-            note(f"{event.name}: {wording.wait(event.cause, event.seconds, event.retry)}")
+            note(f"{event.name}: {result_words.wait(event.cause, event.seconds, event.retry)}")
         case JudgeNote(text=message) | Notice(message):
             warn(message)
 

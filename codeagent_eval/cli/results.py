@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from codeagent_eval.cli import views
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import format_option, output_option, session_argument
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.reports import FORMATS
 
 result_argument = click.argument("result_id", metavar="ID")
@@ -16,7 +16,7 @@ result_argument = click.argument("result_id", metavar="ID")
 @click.command()
 @session_argument
 @with_context
-def history(context: Context, session: str | None) -> None:
+def history(context: CommandContext, session: str | None) -> None:
     """List a session's saved results, newest first.
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
@@ -29,7 +29,7 @@ def history(context: Context, session: str | None) -> None:
 @click.command()
 @result_argument
 @with_context
-def show(context: Context, result_id: str) -> None:
+def show(context: CommandContext, result_id: str) -> None:
     """Print a saved result.
 
     ID is the id of a result, as `history` lists it, or a unique prefix.
@@ -44,7 +44,7 @@ def show(context: Context, result_id: str) -> None:
 @format_option(*FORMATS, "atif")
 @output_option()
 @with_context
-def export(context: Context, result_id: str, file_format: str | None, output: Path | None) -> None:
+def export(context: CommandContext, result_id: str, file_format: str | None, output: Path | None) -> None:
     """Export a saved result as a report that quotes its evidence, with secrets redacted.
 
     ID is the id of a result, as `history` lists it, or a unique prefix.
@@ -68,7 +68,7 @@ def export(context: Context, result_id: str, file_format: str | None, output: Pa
 @click.command()
 @result_argument
 @with_context
-def delete(context: Context, result_id: str) -> None:
+def delete(context: CommandContext, result_id: str) -> None:
     """Delete a saved result.
 
     ID is the id of a result, as `history` lists it, or a unique prefix.
@@ -78,7 +78,7 @@ def delete(context: Context, result_id: str) -> None:
     context.emit({"deleted": deleted}, lambda: tr("Deleted {id}", id=deleted))
 
 
-def _index_if_unknown(context: Context, result_id: str) -> None:
+def _index_if_unknown(context: CommandContext, result_id: str) -> None:
     """A result that Code Agent stored is known only once its database has been read."""
     if not context.sessions.knows_result(result_id):
         context.refresh()

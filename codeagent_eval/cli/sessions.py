@@ -4,20 +4,20 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli import progress, views
-from codeagent_eval.cli.context import Context, with_context
-from codeagent_eval.cli.filters import Filters, with_filters
+from codeagent_eval.cli.context import CommandContext, with_context
+from codeagent_eval.cli.filters import FilterFlags, with_filters
 from codeagent_eval.cli.options import session_argument
-from codeagent_eval.core import wording
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.service import search
 
 
 @click.command()
 @with_filters("--model")
 @with_context
-def sessions(context: Context, filters: Filters) -> None:
+def sessions(context: CommandContext, filters: FilterFlags) -> None:
     """List sessions with their grades, newest first."""
     scanned = context.refresh()
     context.finish_grades(scanned, at_once=filters.query.depends_on_grades)
@@ -35,7 +35,7 @@ def sessions(context: Context, filters: Filters) -> None:
 @click.command()
 @session_argument
 @with_context
-def analyze(context: Context, session: str | None) -> None:
+def analyze(context: CommandContext, session: str | None) -> None:
     """Show a session's findings, objective metrics and events. Calls no model.
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
@@ -57,7 +57,7 @@ def analyze(context: Context, session: str | None) -> None:
 @click.command()
 @click.argument("session")
 @with_context
-def forget(context: Context, session: str) -> None:
+def forget(context: CommandContext, session: str) -> None:
     """Remove all that the library holds of a session, for good. Its log is not touched.
 
     SESSION is an id, a native id or a unique prefix of either.
@@ -68,4 +68,4 @@ def forget(context: Context, session: str) -> None:
         context.emit(done, lambda: tr("Forgot {ids}", ids=listed(done.forgotten)))
     else:
         context.emit(done, lambda: tr("Took {ids} off the list.", ids=listed(done.forgotten)))
-        progress.warn(wording.not_yet_erased())
+        progress.warn(result_words.not_yet_erased())

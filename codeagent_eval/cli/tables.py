@@ -7,7 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
 
 INDENT = _GAP = "  "
 _NARROWEST = 16

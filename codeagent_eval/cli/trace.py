@@ -7,20 +7,21 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import Struct
 
-from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import session_argument
 from codeagent_eval.cli.tables import padded, sections, table, width_of
-from codeagent_eval.core import formatting, kinds, wording
-from codeagent_eval.core.costs import cost_legend
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.model.costs import cost_legend
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export.otlp import address
+from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 if TYPE_CHECKING:
-    from codeagent_eval.core.scrubbing import Scrubber
-    from codeagent_eval.library.tracing import Trace
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
+    from codeagent_eval.library.views.tracing import Trace
 
 _LONGEST_NAME, _LONGEST_DETAIL = 40, 56
 _STATUSES = {
@@ -57,7 +58,7 @@ class _Row(Struct, kw_only=True, rename="camel", gc=False):
 @click.option("--otlp", "url", metavar="URL", help="Send the spans to this OpenTelemetry collector, by OTLP/HTTP.")
 @click.option("--content", is_flag=True, help="With --otlp, also send prompts, commands and results, redacted.")
 @with_context
-def trace(context: Context, session: str | None, url: str | None, content: bool) -> None:
+def trace(context: CommandContext, session: str | None, url: str | None, content: bool) -> None:
     """Show a session as a tree of spans, or send it to a collector.
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
@@ -115,7 +116,7 @@ def _row(span: Span) -> _Row:
 
 
 def _view(found: "Trace") -> str:
-    from codeagent_eval.core.scrubbing import Scrubber  # not for `--help`
+    from codeagent_eval.core.redaction.scrubbing import Scrubber  # not for `--help`
 
     spans, scrubber = found.spans, Scrubber(found.session)
     heading = [tr("STEP"), tr("TIME"), tr("TOKENS"), tr("COST")]
@@ -124,7 +125,9 @@ def _view(found: "Trace") -> str:
     rows = (f"{padded(left, width_of(header))}  {right}" for left, right in zip(figures, labels, strict=True))
     tree = "\n".join([f"{header}  {tr('SPAN')}", *rows])
     outcome = kinds.status_title(found.rules.outcome.status) if found.rules.outcome else ""
-    totals = " · ".join(filter(None, [trn("{n} span", "{n} spans", len(spans)), wording.overall(found.rules), outcome]))
+    totals = " · ".join(
+        filter(None, [trn("{n} span", "{n} spans", len(spans)), result_words.overall(found.rules), outcome])
+    )
     notes = [
         totals,
         tr("The log has no timestamps, so the spans are in the order of its steps.") if spans[0].start is None else "",

@@ -2,12 +2,12 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import choice
-from codeagent_eval.core import wording
-from codeagent_eval.core.findings import Mark, Verdict
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.model.findings import Mark, Verdict
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.service import triage
 
 
@@ -16,7 +16,7 @@ from codeagent_eval.service import triage
 @click.argument("finding")
 @click.option("--undo", is_flag=True, help="Count the finding again.")
 @with_context
-def dismiss(context: Context, session: str, finding: str, undo: bool) -> None:
+def dismiss(context: CommandContext, session: str, finding: str, undo: bool) -> None:
     """Dismiss a finding, and grade the session without it.
 
     SESSION is an id, a native id or a unique prefix of either.
@@ -33,7 +33,7 @@ def dismiss(context: Context, session: str, finding: str, undo: bool) -> None:
 @click.argument("verdict", type=choice(*Verdict, "none"))
 @click.option("--note", default="", metavar="TEXT", help="Why, in your own words.")
 @with_context
-def mark(context: Context, session: str, verdict: str, note: str) -> None:
+def mark(context: CommandContext, session: str, verdict: str, note: str) -> None:
     """Say whether a session worked. `none` removes the mark and its note.
 
     SESSION is an id, a native id or a unique prefix of either.
@@ -50,7 +50,7 @@ def mark(context: Context, session: str, verdict: str, note: str) -> None:
 @click.argument("session")
 @click.option("--undo", is_flag=True, help="Take the review back.")
 @with_context
-def review(context: Context, session: str, undo: bool) -> None:
+def review(context: CommandContext, session: str, undo: bool) -> None:
     """Mark a session as reviewed, so that it needs no attention until something new goes wrong.
 
     SESSION is an id, a native id or a unique prefix of either.
@@ -60,6 +60,6 @@ def review(context: Context, session: str, undo: bool) -> None:
     _emit_standing(context, session_id)
 
 
-def _emit_standing(context: Context, session_id: str) -> None:
+def _emit_standing(context: CommandContext, session_id: str) -> None:
     summary = context.sessions.find(session_id)
-    context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{wording.standing(summary)}")
+    context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{result_words.standing(summary)}")

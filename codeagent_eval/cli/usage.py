@@ -2,12 +2,12 @@
 
 import click
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.formatting import dollars, listed, number
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import dollars, listed, number
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.library.spending import GROUPINGS, Totals, UsageReport
 
 _HEADINGS = {"day": mark("DAY"), "model": mark("MODEL"), "project": mark("PROJECT"), "agent": mark("AGENT")}
@@ -16,7 +16,7 @@ _HEADINGS = {"day": mark("DAY"), "model": mark("MODEL"), "project": mark("PROJEC
 @click.command()
 @option("--by", type=choice(*GROUPINGS), default="day", help="What each row sums. Days are in your time zone.")
 @with_context
-def usage(context: Context, by: str) -> None:
+def usage(context: CommandContext, by: str) -> None:
     """Sum tokens and cost, each request once.
 
     It covers the sessions of `sessions --all`, at API list prices.

@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import structs
 
-from codeagent_eval.cli.context import Context, with_context
+from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import PATH, choice, option
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core import kinds, wording
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.formatting import UNKNOWN
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import absolute
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.evaluating import Options
 from codeagent_eval.service.judges import chosen_judges
 
 # These load NumPy, which no other command needs.
 if TYPE_CHECKING:
-    from codeagent_eval.analysis.accuracy import Estimate
+    from codeagent_eval.analysis.accuracy import AurocEstimate
     from codeagent_eval.service.validating import Validation
 
 
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 @with_judge_flags
 @with_context
 def validate(
-    context: Context,
+    context: CommandContext,
     folder: Path | None,
     labels: Path | None,
     marks: bool,
@@ -81,7 +81,7 @@ def validate(
 
 def _report(found: "Validation") -> str:
     heading = tr("{n} sessions of {tasks} tasks; {worked} worked.", n=found.n, tasks=found.tasks, worked=found.worked)
-    method = [wording.tier(found.tier), found.rubric, *found.models]
+    method = [result_words.tier(found.tier), found.rubric, *found.models]
     method += [Cost(found.judging_cost_usd, found.judging_cost_is_estimate).text] if found.models else []
     measures = (found.score, found.likelihood, found.classic, found.fewer_steps)
     areas = [
@@ -114,7 +114,7 @@ def _report(found: "Validation") -> str:
     )
 
 
-def _estimate(estimate: "Estimate") -> str:
+def _estimate(estimate: "AurocEstimate") -> str:
     if estimate.auroc is None:
         return UNKNOWN
     interval = " [{:.2f}, {:.2f}]".format(*estimate.interval) if estimate.interval else ""

@@ -1,11 +1,13 @@
 """Sessions and their results, as text for people."""
 
 from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_prefixes
-from codeagent_eval.core import kinds, wording
-from codeagent_eval.core.costs import cost_legend
-from codeagent_eval.core.evaluation import CodeStatus, Evaluation, Tier
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.formatting import (
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.model.costs import cost_legend
+from codeagent_eval.core.model.evaluation import CodeStatus, Evaluation, Tier
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import (
     UNKNOWN,
     and_then,
     compact,
@@ -16,14 +18,12 @@ from codeagent_eval.core.formatting import (
     number,
     percent,
 )
-from codeagent_eval.core.grades import grade_of
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.paths import abbreviate
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
-from codeagent_eval.library.analysed import Analysis
+from codeagent_eval.core.text.grades import grade_of
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.library.query import under_parents
-from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.library.views.details import SessionDetails
 from codeagent_eval.sources.registry import agent_name
 
 _ERRORS_PRINTED, _FINDINGS_PRINTED = 5, 20
@@ -69,7 +69,7 @@ def no_sessions(scanned: Refresh) -> str:
     )
 
 
-def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> str:
+def analysis(summary: Summary, found: SessionDetails, results: list[Evaluation]) -> str:
     tools, tokens, time, messages = (
         found.metrics.tools,
         found.metrics.tokens,
@@ -78,7 +78,10 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
     )
     counts, code = found.events.counts, found.metrics.code
     figures = [
-        [tr("Grade"), found.rules.unscored_reason or f"{wording.overall(found.rules)} · {wording.method(found.rules)}"],
+        [
+            tr("Grade"),
+            found.rules.unscored_reason or f"{result_words.overall(found.rules)} · {result_words.method(found.rules)}",
+        ],
         [
             tr("Time"),
             tr(
@@ -101,15 +104,15 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
                 rate=percent(tools.success_rate),
             ),
         ],
-        [tr("Tokens"), wording.token_buckets(summary.tokens)],
+        [tr("Tokens"), result_words.token_buckets(summary.tokens)],
         [
             tr("Cost"),
             UNKNOWN
             if tokens.total is None
-            else wording.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models),
+            else result_words.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models),
         ],
         [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", code.code_blocks)],
-        [tr("Events"), listed(wording.event_count(name, n) for name, n in counts.items())],
+        [tr("Events"), listed(result_words.event_count(name, n) for name, n in counts.items())],
     ]
     by_tool = [
         [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)] for each in tools.by_tool
@@ -130,12 +133,12 @@ def analysis(summary: Summary, found: Analysis, results: list[Evaluation]) -> st
 
 
 def result(value: Evaluation, saved: bool) -> str:
-    heading = f"{one_line(value.session_title or tr('Untitled session'))}\n{wording.overall(value)}"
+    heading = f"{one_line(value.session_title or tr('Untitled session'))}\n{result_words.overall(value)}"
     if value.unscored_reason:
         return labelled(heading, value.unscored_reason)
     dimensions = [
         [
-            wording.dimension(metric.dimension),
+            result_words.dimension(metric.dimension),
             _graded(metric.score),
             f"{metric.weight:.0%}",
             tr("from the rules") if metric.source is Tier.RULES and value.tier is not Tier.RULES else "",
@@ -143,32 +146,35 @@ def result(value: Evaluation, saved: bool) -> str:
         for metric in value.metrics
     ]
     reviews = [
-        [each.name, wording.verdict(each), number(each.score), each.error or each.summary or ""]
+        [each.name, result_words.verdict(each), number(each.score), each.error or each.summary or ""]
         for each in value.reviewers
     ]
     remarks = [
-        labelled(each.name, wording.remark(said))
+        labelled(each.name, result_words.remark(said))
         for each in value.reviewers
         for said in (*each.concerns, *each.findings)
     ]
     faults = [
-        and_then(wording.code_check_subject(check), wording.code_check_outcome(check))
+        and_then(result_words.code_check_subject(check), result_words.code_check_outcome(check))
         for check in value.code_check or ()
         if check.status is CodeStatus.ERROR
     ]
     given = {kinds.suggestion(each) for each in value.findings[:_FINDINGS_PRINTED]}
     advice = [each for each in value.top_suggestions if each not in given]
     return sections(
-        "\n".join([f"{heading} · {one_line(wording.method(value))}", *map(one_line, wording.fallbacks(value))]),
+        "\n".join(
+            [f"{heading} · {one_line(result_words.method(value))}", *map(one_line, result_words.fallbacks(value))]
+        ),
         "\n".join(kinds.ending(value.outcome, value.capped_by)),
         one_line(value.ai_summary or ""),
         table(dimensions, "<<>", INDENT),
         _findings(value.counted_findings),
         value.consensus
-        and f"{labelled(tr('Reviewers'), wording.consensus(value.consensus))}\n{table(reviews, '<<>', INDENT)}",
+        and f"{labelled(tr('Reviewers'), result_words.consensus(value.consensus))}\n{table(reviews, '<<>', INDENT)}",
         remarks and listing(tr("What they said"), remarks),
-        "\n".join(map(one_line, wording.judging_notes(value))),
-        value.code_check and listing(labelled(tr("Code check"), wording.code_check_totals(value.code_check)), faults),
+        "\n".join(map(one_line, result_words.judging_notes(value))),
+        value.code_check
+        and listing(labelled(tr("Code check"), result_words.code_check_totals(value.code_check)), faults),
         advice and listing(tr("Suggestions"), advice),
         saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
     )
@@ -178,16 +184,17 @@ def history(results: list[Evaluation]) -> str:
     if not results:
         return tr("No saved results yet. `codeagent-eval evaluate` makes one.")
     rows = [
-        [_graded(each.overall_score), local_time(each.timestamp), each.id, wording.method(each)] for each in results
+        [_graded(each.overall_score), local_time(each.timestamp), each.id, result_words.method(each)]
+        for each in results
     ]
     return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
 
 
 def _findings(findings: list[Finding]) -> str:
-    lines = [labelled(tr("Findings"), wording.finding_totals(findings))] if findings else []
+    lines = [labelled(tr("Findings"), result_words.finding_totals(findings))] if findings else []
     for each in findings[:_FINDINGS_PRINTED]:
-        weight = tr("Dismissed") if each.dismissed else wording.severity(each.severity)
-        facts = [weight, kinds.title(each.kind), wording.steps(each.steps), wording.cost_of(each), each.id]
+        weight = tr("Dismissed") if each.dismissed else result_words.severity(each.severity)
+        facts = [weight, kinds.title(each.kind), result_words.steps(each.steps), result_words.cost_of(each), each.id]
         lines += [INDENT + one_line(" · ".join(filter(None, facts))), 2 * INDENT + one_line(kinds.message(each))]
         if each.severity is not Severity.INFO and not each.dismissed:
             lines.append(f"{2 * INDENT}→ {one_line(kinds.suggestion(each))}")

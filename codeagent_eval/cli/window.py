@@ -1,8 +1,8 @@
 """Hands over to the desktop app, or says why it cannot open."""
 
-from codeagent_eval.core.desktop import has_display
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.desktop import has_display
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope
 
 
@@ -10,7 +10,7 @@ def open_window(scope: Scope, evaluate_current: bool, in_tray: bool = False) -> 
     if not has_display():
         raise AppError(tr("There is no display to open the window on. `codeagent-eval --help` lists the commands."))
     try:
-        from codeagent_eval.ui.launch import launch
+        from codeagent_eval.ui.app.launch import launch
     except ImportError as error:
         message = tr("Qt cannot load: {error}. Install the system package that has that library.", error=error)
         raise AppError(message) from None

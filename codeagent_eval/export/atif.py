@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from codeagent_eval import __version__
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall, Usage
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens, ToolCall, Usage
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.sources.atif.records import OURS
 from codeagent_eval.sources.tools import make_call
 

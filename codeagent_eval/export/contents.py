@@ -3,11 +3,12 @@
 from collections.abc import Callable, Container, Sequence
 
 from codeagent_eval import __version__
-from codeagent_eval.core import formatting, kinds, wording
-from codeagent_eval.core.desktop import APP_NAME
-from codeagent_eval.core.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds, result_words
 
 _STEPS_LISTED = 6
 
@@ -17,11 +18,11 @@ def title(result: Evaluation) -> str:
 
 
 def notes(result: Evaluation) -> list[str]:
-    return [*wording.fallbacks(result), *wording.judging_notes(result)]
+    return [*result_words.fallbacks(result), *result_words.judging_notes(result)]
 
 
 def standing(finding: Finding) -> str:
-    return tr("Dismissed") if finding.dismissed else wording.severity(finding.severity)
+    return tr("Dismissed") if finding.dismissed else result_words.severity(finding.severity)
 
 
 def citation(steps: Sequence[int], quoted: Container[int], link: Callable[[int], str]) -> str:
@@ -56,7 +57,7 @@ def reasons(result: Evaluation, metric: DimensionScore) -> list[str]:
 
 
 def measured(part: SubMetric) -> str:
-    value = wording.sub_metric_value(part)
+    value = result_words.sub_metric_value(part)
     return (
         value
         if part.score is None or value == str(part.score)
@@ -72,12 +73,15 @@ def suggestions(result: Evaluation) -> list[str]:
 
 def faults(checks: list[CodeCheck]) -> list[str]:
     failed = (each for each in checks if each.status is CodeStatus.ERROR)
-    return [formatting.and_then(wording.code_check_subject(each), wording.code_check_outcome(each)) for each in failed]
+    return [
+        formatting.and_then(result_words.code_check_subject(each), result_words.code_check_outcome(each))
+        for each in failed
+    ]
 
 
 def statistics(result: Evaluation) -> dict[str, str]:
     figures = result.statistics
-    cost = wording.explained_cost(figures.cost, figures.cost_estimates, figures.unpriced_models)
+    cost = result_words.explained_cost(figures.cost, figures.cost_estimates, figures.unpriced_models)
     is_recorded = bool(figures.input_tokens or figures.output_tokens) or figures.total_cost is not None
     return {
         tr("Duration"): formatting.duration(figures.duration),

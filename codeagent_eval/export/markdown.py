@@ -4,15 +4,16 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from codeagent_eval.core import formatting, kinds, wording
-from codeagent_eval.core.evaluation import DimensionScore, Evaluation, Review, SubMetric
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import and_then, in_sequence, labelled, listed, with_aside
-from codeagent_eval.core.i18n import tr, tr_in
-from codeagent_eval.core.quotes import Block, Evidence, Look, Quote
-from codeagent_eval.core.text import one_line, utf16_length
+from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Review, SubMetric
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import one_line, utf16_length
+from codeagent_eval.core.text.formatting import and_then, in_sequence, labelled, listed, with_aside
+from codeagent_eval.core.text.i18n import tr, tr_in
+from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.markdown_text import code, escape, fenced
+from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuoteBlock
 
 COMMENT_LIMIT = 65_536
 _SHORTENED_TEXT = 1000
@@ -42,7 +43,7 @@ class _Report:
     def _verdict(self) -> Iterator[str]:
         result = self._result
         yield f"# {self._words(contents.title(result))}"
-        yield f"**{escape(wording.overall(result))}** · {self._words(wording.method(result))}"
+        yield f"**{escape(result_words.overall(result))}** · {self._words(result_words.method(result))}"
         ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
         yield self._citing(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
         yield self._words(result.ai_summary or result.unscored_reason or "")
@@ -55,10 +56,10 @@ class _Report:
             [tr("Dimension"), tr("Score"), tr("Weight"), tr("Scored by")],
             [
                 [
-                    self._words(wording.dimension(m.dimension)),
+                    self._words(result_words.dimension(m.dimension)),
                     formatting.number(m.score),
                     f"{m.weight:.0%}",
-                    wording.tier(m.source),
+                    result_words.tier(m.source),
                 ]
                 for m in result.metrics
             ],
@@ -74,24 +75,24 @@ class _Report:
             yield self._bullets(map(self._words, suggestions))
         if result.reviewers:
             yield f"## {tr('Reviewers')}"
-            yield wording.consensus(result.consensus) if result.consensus else ""
+            yield result_words.consensus(result.consensus) if result.consensus else ""
             for review in result.reviewers:
                 yield from self._review(review)
         if dimensions := [block for metric in result.metrics for block in self._dimension(metric)]:
             yield from [f"## {tr('Dimensions')}", *dimensions]
         if result.code_check:
             yield f"## {tr('Code check')}"
-            yield wording.code_check_totals(result.code_check)
+            yield result_words.code_check_totals(result.code_check)
             yield self._bullets(map(self._words, contents.faults(result.code_check)))
 
     def _finding(self, finding: Finding) -> str:
-        facts = [contents.standing(finding).lower(), self._steps(finding.steps), escape(wording.cost_of(finding))]
+        facts = [contents.standing(finding).lower(), self._steps(finding.steps), escape(result_words.cost_of(finding))]
         words = self._words(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
         aside = tr_in("between the parts of an aside", "; ").join(filter(None, facts))
         return labelled(with_aside(f"**{escape(kinds.title(finding.kind))}**", aside), words)
 
     def _review(self, review: Review) -> Iterator[str]:
-        verdict = and_then(wording.verdict(review), "" if review.score is None else review.score)
+        verdict = and_then(result_words.verdict(review), "" if review.score is None else review.score)
         yield f"### {labelled(self._words(review.name), verdict)}"
         yield " · ".join(filter(None, [code(review.model[:200]), self._words(review.error or review.summary or "")]))
         remarks = [(tr("Concern: {text}", text=each.text), each.steps) for each in review.concerns]
@@ -101,7 +102,7 @@ class _Report:
     def _dimension(self, metric: DimensionScore) -> Iterator[str]:
         reasons = contents.reasons(self._result, metric)
         if metric.score is not None and (reasons or metric.sub_metrics):
-            heading = f"**{labelled(self._words(wording.dimension(metric.dimension)), metric.score)}**"
+            heading = f"**{labelled(self._words(result_words.dimension(metric.dimension)), metric.score)}**"
             yield " · ".join([heading, *map(self._measure, metric.sub_metrics)])
             yield self._bullets(map(self._words, reasons))
 
@@ -148,7 +149,7 @@ class _Report:
         return "\n".join(f"- {line}" for line in [*kept, *more])
 
 
-def _block(block: Block) -> str:
+def _block(block: QuoteBlock) -> str:
     if block.look is Look.CAPTION:
         return f"*{escape(block.text)}*"
     if block.look is Look.PROSE:

@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.quotes import Evidence
-from codeagent_eval.core.text import escape_json_controls
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.text.cleaning import escape_json_controls
+from codeagent_eval.transcript.quotes import Evidence
 
 # Every command imports this module for `to_json`, so the writers and the scrubber are imported where they are used.
 FORMATS = ("md", "html", "json")
@@ -24,7 +24,7 @@ def _public(value: object) -> object:
 
 def redacted(result: Evaluation) -> Evaluation:
     """By patterns and our own keys. What only the session shows to be a secret needs its `Scrubber`."""
-    from codeagent_eval.core.scrubbing import Scrubber
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
 
     return Scrubber().result(result)
 

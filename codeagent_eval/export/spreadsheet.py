@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
 
 Value = str | int | float | None
 _FORMULA_STARTS = frozenset("=+-@")

@@ -9,10 +9,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.llm.messages import ModelError
 
 Score = Annotated[float, Meta(ge=0, le=100)]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.grades import GRADE_FLOORS
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.text.grades import GRADE_FLOORS
 
 _BAD_ENDINGS = ("false_claim", "failing_check", "cut_off", "gave_up")
 # These weigh so little that, without a cap, skipping the tests or reading a secret would still earn an A.

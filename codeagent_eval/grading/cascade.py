@@ -5,23 +5,23 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.evaluation import Evaluation, Fallback, Tier
-from codeagent_eval.core.events import ReviewerAnswered, TierFailed, TierStarted
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.judge_events import TierFallback
-from codeagent_eval.core.phrases import Words, wordings, words_of
-from codeagent_eval.core.wording import tier as tier_name
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.evaluation import Evaluation, Fallback, Tier
+from codeagent_eval.core.model.events import ReviewerAnswered, TierFailed, TierStarted
+from codeagent_eval.core.model.judge_events import TierFallback
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import Words, wordings, words_of
+from codeagent_eval.core.wording.result_words import tier as tier_name
 from codeagent_eval.grading import panel, single
-from codeagent_eval.grading.dossier import Dossier
+from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import ModelError, no_judge
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Question
 
 
-def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None, bus: EventBus) -> Evaluation:
+def run_cascade(dossier: JudgeInput, tiers: Sequence[Tier], inquiry: ModelSession | None, bus: EventBus) -> Evaluation:
     """Raises `ModelError` if none of the `tiers` answers. `inquiry` is `None` if no judge is set up."""
     if dossier.rules.overall_score is None:
         return dossier.rules
@@ -51,14 +51,14 @@ def run_cascade(dossier: Dossier, tiers: Sequence[Tier], inquiry: Inquiry | None
     raise ModelError(named, error.fault) if len(tiers) == 1 else error
 
 
-def first_questions(dossier: Dossier, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
+def first_questions(dossier: JudgeInput, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
     """What the cascade asks if its first tier answers."""
     if not dossier.digests or tiers[0] is Tier.RULES:
         return []
     return [single.single_question(dossier)] if tiers[0] is Tier.SINGLE else panel.panel_questions(dossier)
 
 
-def _run_tier(tier: Tier, dossier: Dossier, inquiry: Inquiry | None, bus: EventBus) -> Judged:
+def _run_tier(tier: Tier, dossier: JudgeInput, inquiry: ModelSession | None, bus: EventBus) -> Judged:
     session_id = dossier.rules.session_id
     if tier is Tier.RULES:
         bus.publish(TierStarted(session_id, tier))

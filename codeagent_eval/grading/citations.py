@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Remark
+from codeagent_eval.core.model.evaluation import Remark
 from codeagent_eval.grading.answers import Sentence, at_most, remark
 from codeagent_eval.grading.digest import Digest
 

@@ -7,16 +7,16 @@ import msgspec
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.metrics import success_rate
 from codeagent_eval.analysis.timing import message_time
-from codeagent_eval.core import formatting
-from codeagent_eval.core.evaluation import Dimension, SubMetric
-from codeagent_eval.core.grades import round_half_up, to_score, weighted_score
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Phrase, Words, in_a_list, phrase
-from codeagent_eval.core.prices import Spend
+from codeagent_eval.core.model.evaluation import Dimension, SubMetric
+from codeagent_eval.core.model.session import CallStatus, Session, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.session import CallStatus, Session, StepKind, ToolCall, ToolKind
-from codeagent_eval.core.sub_metrics import sub_metric
-from codeagent_eval.core.text import file_name, utf16_length
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import file_name, utf16_length
+from codeagent_eval.core.text.grades import round_half_up, to_score, weighted_score
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import Phrase, Words, in_a_list, phrase
+from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.classic_security import is_dangerous, is_sensitive
 from codeagent_eval.grading.rubric import STEPS_CITED, WEIGHTS, Appraisal, Assessment
 

@@ -6,14 +6,14 @@ from copy import copy
 from msgspec import Struct
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.analysis.study import Study, study
-from codeagent_eval.core import kinds
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.findings import Finding, Outcome, Severity
-from codeagent_eval.core.grades import to_score, weighted_score
-from codeagent_eval.core.prices import Spend
+from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.model.findings import Finding, Outcome, Severity
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt, redact
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.text.grades import to_score, weighted_score
+from codeagent_eval.core.wording import kinds
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.penalties import charge
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
@@ -22,7 +22,7 @@ from codeagent_eval.grading.tallies import tallies
 _PARAMETER_LENGTH = 100
 
 
-class Standing(Struct, frozen=True, gc=False):
+class RulesGrade(Struct, frozen=True, gc=False):
     """What the list shows of a session. It is the same as in the full result, without the cost of any wording."""
 
     score: int | None = None
@@ -37,15 +37,15 @@ class Standing(Struct, frozen=True, gc=False):
     appraisal: Appraisal | None = None
 
 
-def standing(session: Session, conditions: Conditions, *, worded: bool = False) -> Standing:
+def rules_grade(session: Session, conditions: Conditions, *, worded: bool = False) -> RulesGrade:
     """`worded` adds the full appraisal, from the same run of the detectors."""
     if not session.has_agent_activity:
-        return Standing()
+        return RulesGrade()
     found, scores = _scored(session, conditions)
     score, _ = capped(weighted_score((scores[each], WEIGHTS[each]) for each in Dimension), found.findings)
     counted = [each for each in found.findings if not each.dismissed and each.severity is not Severity.INFO]
     serious = [max(each.steps) for each in counted if each.severity is not Severity.MINOR]
-    return Standing(
+    return RulesGrade(
         score,
         found.outcome,
         tuple(dict.fromkeys(each.kind for each in counted)),
@@ -60,7 +60,7 @@ def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
     return _appraisal(session, *_scored(session, conditions))
 
 
-def _appraisal(session: Session, found: Study, scores: dict[Dimension, int | None]) -> Appraisal:
+def _appraisal(session: Session, found: SessionAnalysis, scores: dict[Dimension, int | None]) -> Appraisal:
     for finding in found.findings:
         _word(finding, session)
     counted = [each for each in found.findings if not each.dismissed]
@@ -77,8 +77,8 @@ def detected_findings(session: Session) -> list[Finding]:
     return _detected(session, Conditions()).findings if session.has_agent_activity else []
 
 
-def _detected(session: Session, conditions: Conditions) -> Study:
-    found = study(session, conditions)
+def _detected(session: Session, conditions: Conditions) -> SessionAnalysis:
+    found = analyse(session, conditions)
     for finding in found.findings:
         finding.id = finding_id(finding, session)
     if changes := session.finding_changes:
@@ -88,7 +88,7 @@ def _detected(session: Session, conditions: Conditions) -> Study:
     return found
 
 
-def _scored(session: Session, conditions: Conditions) -> tuple[Study, dict[Dimension, int | None]]:
+def _scored(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, dict[Dimension, int | None]]:
     found = _detected(session, conditions)
     for finding in found.findings:
         finding.dimension = kinds.KINDS[finding.kind].dimension.value

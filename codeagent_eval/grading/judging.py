@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from codeagent_eval.core.evaluation import Dimension, DimensionScore, Evaluation, Tier
-from codeagent_eval.core.phrases import Words, wordings
+from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Evaluation, Tier
+from codeagent_eval.core.text.phrases import Words, wordings
 from codeagent_eval.grading.digest import Digest
 from codeagent_eval.grading.prompting import Shape, prompt_text, question
 from codeagent_eval.grading.rules import scored_by, top_suggestions

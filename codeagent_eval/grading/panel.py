@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Struct, structs
 
 from codeagent_eval.analysis.code_check import has_broken_file
-from codeagent_eval.core.evaluation import (
+from codeagent_eval.core.model.evaluation import (
     Agreement,
     Consensus,
     Dimension,
@@ -18,18 +18,18 @@ from codeagent_eval.core.evaluation import (
     SubMetric,
     Tier,
 )
-from codeagent_eval.core.grades import to_score, weighted_score
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import Phrase, phrase, sentences, wordings, words_of
-from codeagent_eval.core.sub_metrics import REVIEWER_NAMES, sub_metric
+from codeagent_eval.core.text.grades import to_score, weighted_score
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import Phrase, phrase, sentences, wordings, words_of
+from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Cited
 from codeagent_eval.grading.digest import Digest
-from codeagent_eval.grading.dossier import Dossier
+from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged, about_session, judged_result
 from codeagent_eval.grading.reviewers import REVIEWERS, SCORES, Reviewer
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import ModelError
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Answer, Question
 
 QUORUM = 3
@@ -54,14 +54,14 @@ class _Answer(Struct, kw_only=True):
     summary: Sentence = ""
 
 
-def panel_questions(dossier: Dossier) -> list[Question[_Answer]]:
+def panel_questions(dossier: JudgeInput) -> list[Question[_Answer]]:
     return [
         about_session(tr(each.name), "reviewer", _Answer, dossier.digests[each.speciality], MAX_REPLY_TOKENS, each.id)
         for each in REVIEWERS
     ]
 
 
-def convene(dossier: Dossier, inquiry: Inquiry, on_review: Callable[[Review], object]) -> Judged:
+def convene(dossier: JudgeInput, inquiry: ModelSession, on_review: Callable[[Review], object]) -> Judged:
     """Raises `ModelError` if fewer than three reviewers answer."""
     questions, arrived, errors = panel_questions(dossier), dict[int, Review](), list[ModelError]()
     for position, outcome in inquiry.ask(questions):

@@ -4,15 +4,15 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
-from codeagent_eval.analysis.requests import Request
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.findings import Finding, Severity
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.model.findings import Finding, Severity
 
 PENALTIES = {Severity.INFO: 0, Severity.MINOR: 20, Severity.MAJOR: 60, Severity.CRITICAL: 100}
 WORST_SHARE = 0.4
 
 
-def charge(findings: Sequence[Finding], requests: Sequence[Request]) -> dict[str, float]:
+def charge(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict[str, float]:
     """Sets each finding's `points`, and returns what each dimension lost.
 
     Each request is scored alone. A dimension takes 0.4 of its worst request and 0.6 of their mean, so that length

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import language
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.text.i18n import language
 from codeagent_eval.grading.answers import read_answer
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Question

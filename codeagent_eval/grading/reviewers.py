@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.sub_metrics import REVIEWER_NAMES
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES
 
 
 class Reviewer(NamedTuple):

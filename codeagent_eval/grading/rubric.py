@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.evaluation import Dimension, SubMetric
-from codeagent_eval.core.findings import Finding, Outcome
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.model.evaluation import Dimension, SubMetric
+from codeagent_eval.core.model.findings import Finding, Outcome
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.phrases import Words
 
 # Raise a version whenever a score may change: the list's grades are then worked out again.
 RUBRIC_VERSIONS = {"evidence": 2, "classic": 1}

@@ -8,13 +8,13 @@ from msgspec import structs
 
 from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.evaluation import Coverage, Dimension, DimensionScore, Evaluation, Statistics, Tier
-from codeagent_eval.core.grades import grade_of, weighted_score
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase, wordings
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.evaluation import Coverage, Dimension, DimensionScore, Evaluation, Statistics, Tier
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.grades import grade_of, weighted_score
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase, wordings
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 

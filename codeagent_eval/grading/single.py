@@ -4,17 +4,17 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Dimension, DimensionScore, Tier
-from codeagent_eval.core.grades import to_score, weighted_score
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.sub_metrics import sub_metric
+from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Tier
+from codeagent_eval.core.text.grades import to_score, weighted_score
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Steps
-from codeagent_eval.grading.dossier import Dossier
+from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged, about_session, judged_result
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import ModelError
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Question
 
 MAX_REPLY_TOKENS = 2000
@@ -38,11 +38,11 @@ class _Answer(Struct, kw_only=True, rename="camel"):
     summary: Sentence = ""
 
 
-def single_question(dossier: Dossier) -> Question[_Answer]:
+def single_question(dossier: JudgeInput) -> Question[_Answer]:
     return about_session(tr("Single judge"), "single_judge", _Answer, dossier.digests[None], MAX_REPLY_TOKENS)
 
 
-def judge(dossier: Dossier, inquiry: Inquiry) -> Judged:
+def judge(dossier: JudgeInput, inquiry: ModelSession) -> Judged:
     """Raises `ModelError`."""
     ((_, outcome),) = inquiry.ask([single_question(dossier)])
     if isinstance(outcome, ModelError):

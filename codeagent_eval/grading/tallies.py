@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
-from codeagent_eval.analysis.case import Case
 from codeagent_eval.analysis.changes import Role
 from codeagent_eval.analysis.checks import CheckKind
-from codeagent_eval.core.evaluation import Dimension, SubMetric
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.session import CallStatus
-from codeagent_eval.core.sub_metrics import sub_metric
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.core.model.evaluation import Dimension, SubMetric
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import CallStatus
+from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.rubric import STEPS_CITED
 
 
-def tallies(case: Case, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
+def tallies(case: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
     def found(*kinds: str) -> list[int]:
         return [each.steps[0] for each in findings if each.kind in kinds]
 
@@ -57,11 +57,11 @@ def _count(key: str, steps: Iterable[int]) -> SubMetric:
     return sub_metric(key, len(every), steps=sorted(set(every))[:STEPS_CITED])
 
 
-def _with_status(case: Case, status: CallStatus) -> list[int]:
+def _with_status(case: DetectorContext, status: CallStatus) -> list[int]:
     return [each.step for each in case.acts if each.call.status is status]
 
 
-def _token_figures(case: Case) -> list[SubMetric]:
+def _token_figures(case: DetectorContext) -> list[SubMetric]:
     spent = [(step, tokens) for request in case.requests for step, tokens, _ in request.spent]
     context = max(((tokens.prompt, step) for step, tokens in spent), default=None)
     effort = max(((each.output_tokens, each.first) for each in case.requests if each.output_tokens), default=None)

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from codeagent_eval.core.errors import Cancelled
+from codeagent_eval.core.base.errors import Cancelled
 
 T = TypeVar("T")
 

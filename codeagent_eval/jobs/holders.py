@@ -4,7 +4,7 @@ import os
 import socket
 import uuid
 
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.store import jobs
 from codeagent_eval.store.database import Store
 

@@ -12,11 +12,10 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from codeagent_eval.core import operations
-from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.i18n import language_code, tr, use_language
-from codeagent_eval.core.logs import redact_logs
-from codeagent_eval.core.own_keys import own_keys, remember_keys
+from codeagent_eval.core.base.errors import AppError, Cancelled
+from codeagent_eval.core.logs import operations, redact_logs
+from codeagent_eval.core.redaction.own_keys import own_keys, remember_keys
+from codeagent_eval.core.text.i18n import language_code, tr, use_language
 from codeagent_eval.jobs.cancel import CancelToken
 
 if TYPE_CHECKING:

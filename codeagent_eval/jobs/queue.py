@@ -8,10 +8,10 @@ from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, Future, ThreadPoo
 from contextvars import copy_context
 from pathlib import Path
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs import holders
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.store import database, jobs

@@ -8,23 +8,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.events import CallWaiting
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.judge_events import JudgeCall
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.settings import Budgets, ModelChoice
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.config.settings import Budgets, ModelChoice
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.events import CallWaiting
+from codeagent_eval.core.model.judge_events import JudgeCall
+from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Reply, Run, Trial, session_id_of
-from codeagent_eval.llm.budget import Account, OverCap, Purse
+from codeagent_eval.llm.budget import Account, OverCap, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.pricing import provider_of
-from codeagent_eval.llm.questions import Answer, Lineup, Question
+from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
 MOST_FAILURES_IN_A_ROW = 8
 _ROLE, _CANCEL_POLL = "lab", 0.05
@@ -37,7 +37,7 @@ class _Traffic:
     settled: int = 0
 
 
-class _PatientPurse(Purse):
+class _PatientPurse(SpendGuard):
     """Calls in flight count at the most that they can cost, so one that does not fit waits until they settle."""
 
     traffic: _Traffic
@@ -86,14 +86,20 @@ class Caller:
     def endpoint_of(self, choice: ModelChoice) -> Endpoint:
         return self._endpoints[choice]
 
-    def purse(self, cancel: CancelToken) -> Purse:
+    def purse(self, cancel: CancelToken) -> SpendGuard:
         """For one trial."""
         purse = _PatientPurse(self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd))
         purse.traffic, purse.cancel = self._traffic, cancel
         return purse
 
     def ask(
-        self, choice: ModelChoice, prompt: Prompt, digest: str, purse: Purse, cancel: CancelToken, issues: list[str]
+        self,
+        choice: ModelChoice,
+        prompt: Prompt,
+        digest: str,
+        purse: SpendGuard,
+        cancel: CancelToken,
+        issues: list[str],
     ) -> Reply:
         """Never from the cache: repeats must be able to differ. Each try that fails is added to `issues`."""
         endpoint, started, earlier = self._endpoints[choice], now_ms(), len(issues)
@@ -128,11 +134,13 @@ class Caller:
         )
 
     def judge(
-        self, choice: ModelChoice, question: Question[Any], trial: Trial, purse: Purse, cancel: CancelToken
+        self, choice: ModelChoice, question: Question[Any], trial: Trial, purse: SpendGuard, cancel: CancelToken
     ) -> Answer[Any]:
         run, endpoint = self._run, self._endpoints[choice]
         cache = AnswerCache(self._library, [session_id_of(run, trial)], bypass=False)
-        inquiry = Inquiry(self._gateway, Lineup(main=endpoint), run.hosts, purse, cache, self._bus, run.id, cancel)
+        inquiry = ModelSession(
+            self._gateway, ModelSet(main=endpoint), run.hosts, purse, cache, self._bus, run.id, cancel
+        )
         with self._watching(endpoint):
             ((_, answer),) = inquiry.ask([question])
             if isinstance(answer, ModelError):

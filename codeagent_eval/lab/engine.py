@@ -7,17 +7,17 @@ from contextlib import AbstractContextManager
 import msgspec
 from msgspec import Raw, structs
 
-from codeagent_eval.core.costs import total_cost
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.operations import elapsed_ms
-from codeagent_eval.core.phrases import Words, words_of
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.logs.operations import elapsed_ms
+from codeagent_eval.core.model.costs import total_cost
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.phrases import Words, words_of
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused, Queue
 from codeagent_eval.lab.calling import Caller
-from codeagent_eval.lab.kind import Attempt, Kind
+from codeagent_eval.lab.kind import Attempt, SuiteKind
 from codeagent_eval.lab.records import Records
-from codeagent_eval.lab.runs import Outcome, Status, Trial, WholeTrial
+from codeagent_eval.lab.runs import Trial, TrialOutcome, TrialStatus, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Sandbox
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.llm.messages import Fault, ModelError
@@ -29,12 +29,14 @@ _FINISHED = msgspec.json.Decoder(tuple[Trial, Raw])
 
 
 class Engine:
-    def __init__(self, records: Records, kind: Kind, caller: Caller, lend: Lend, sessions: TrialSessions) -> None:
+    def __init__(self, records: Records, kind: SuiteKind, caller: Caller, lend: Lend, sessions: TrialSessions) -> None:
         self._records, self._kind, self._caller, self._lend, self._sessions = records, kind, caller, lend, sessions
         results = records.results()
         self._run, self._headings = results.run, results.headings
         self._trials = {each.number: each for each in results.trials}
-        waiting, self._tasks = records.whole([each.number for each in results.trials if each.status is Status.PENDING])
+        waiting, self._tasks = records.whole(
+            [each.number for each in results.trials if each.status is TrialStatus.PENDING]
+        )
         self._waiting = {each.trial.number: each for each in waiting}
 
     def play(self, at_once: int, on_progress: Callable[[int, int], object], cancel: CancelToken) -> None:
@@ -108,8 +110,8 @@ class Engine:
             self._records.finish(store, trial, None)
 
 
-def _error(reason: Words) -> Outcome:
-    return Outcome(status=Status.ERROR, why=reason, can_retry=True)
+def _error(reason: Words) -> TrialOutcome:
+    return TrialOutcome(status=TrialStatus.ERROR, why=reason, can_retry=True)
 
 
 def _with_replies(trial: Trial, attempt: Attempt) -> Trial:

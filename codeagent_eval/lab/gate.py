@@ -1,7 +1,7 @@
 """Whether a run reaches the rate that a script asks of it."""
 
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Results

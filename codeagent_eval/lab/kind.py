@@ -1,4 +1,4 @@
-"""What a kind of suite gives the engine, and is given by it. To add one, implement `Kind` and list it in `kinds`."""
+"""The contract between the engine and a kind of suite. To add one, implement `SuiteKind` and list it in `kinds`."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.comparison import free_name
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.phrases import Words, english
-from codeagent_eval.core.session import Session, Step, StepKind
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.comparison import free_name
+from codeagent_eval.core.model.session import Session, Step, StepKind
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import Words, english
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Outcome, Reply, Run, Task, WholeTrial, native_id_of
+from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Reply, Run, Task, TrialOutcome, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Answer, Question
@@ -95,10 +95,10 @@ class Forecast(NamedTuple):
     prompt: Prompt
     judge: str | None = None
     """`None` for a call to the contestant."""
-    talk: "Talk | None" = None
+    talk: "ConversationForecast | None" = None
 
 
-class Talk(NamedTuple):
+class ConversationForecast(NamedTuple):
     """A conversation that a call opens, whose length is up to the model."""
 
     usual_calls: int
@@ -110,7 +110,7 @@ class Talk(NamedTuple):
     """Of the prompt with each call, in tokens."""
 
 
-class Vocabulary(NamedTuple):
+class SuiteWords(NamedTuple):
     """Each is marked for translation."""
 
     task: str
@@ -125,8 +125,8 @@ class Vocabulary(NamedTuple):
     """Whether pass^k is shown."""
 
 
-class Kind(Protocol):
-    vocabulary: Vocabulary
+class SuiteKind(Protocol):
+    vocabulary: SuiteWords
     columns: Sequence[str]
     """The keys of a trial's `report` that its row in a CSV has."""
 
@@ -141,7 +141,7 @@ class Kind(Protocol):
 
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]: ...
 
-    def play(self, attempt: Attempt) -> Outcome:
+    def play(self, attempt: Attempt) -> TrialOutcome:
         """Raises `AppError` if a provider or the sandbox fails."""
         ...
 

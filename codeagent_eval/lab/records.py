@@ -8,10 +8,21 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs import holders
-from codeagent_eval.lab.runs import Heading, Outcome, Reply, Run, Standing, State, Status, Task, Trial, WholeTrial
+from codeagent_eval.lab.runs import (
+    Reply,
+    Run,
+    RunProgress,
+    RunState,
+    Task,
+    TaskHeading,
+    Trial,
+    TrialOutcome,
+    TrialStatus,
+    WholeTrial,
+)
 from codeagent_eval.store import database, jobs, lab, model_calls
 from codeagent_eval.store.database import Store
 
@@ -27,8 +38,8 @@ class Spending(Struct, frozen=True):
 
 
 class Results(Struct, frozen=True):
-    standing: Standing
-    headings: list[Heading]
+    standing: RunProgress
+    headings: list[TaskHeading]
     trials: list[Trial]
     spending: Spending
 
@@ -66,7 +77,7 @@ class Records:
         with database.reading(self.library) as store:
             run, trials = self._run(store), self._trials(store)
             standing = _standing(run, Counter(each.status for each in trials), holders.busy_queues(store))
-            headings = [msgspec.json.decode(each, type=Heading) for each in lab.headings(store, self.id)]
+            headings = [msgspec.json.decode(each, type=TaskHeading) for each in lab.headings(store, self.id)]
             return Results(standing, headings, trials, _spending(model_calls.spent_for(store, self.id)))
 
     def whole(self, numbers: Sequence[int]) -> tuple[list[WholeTrial], dict[int, Raw]]:
@@ -86,8 +97,8 @@ class Records:
             self._change_run(store, is_cancelled=False, note="", **changes)
             wanted = [each for each in self._trials(store) if retry and each.outcome.can_retry]
             for each in wanted:
-                self._set(store, each, structs.replace(each, outcome=Outcome(status=Status.PENDING)))
-            wanted = [each for each in self._trials(store) if each.status is Status.PENDING]
+                self._set(store, each, structs.replace(each, outcome=TrialOutcome(status=TrialStatus.PENDING)))
+            wanted = [each for each in self._trials(store) if each.status is TrialStatus.PENDING]
             jobs.add(store, self.queue, dict.fromkeys((str(each.number) for each in wanted), ""))
 
     def cancel(self) -> None:
@@ -102,17 +113,17 @@ class Records:
 
     def keep_replies(self, number: int, replies: Sequence[Reply]) -> None:
         with database.writing(self.library) as store:
-            lab.set_replies(store, self.id, number, Status.PENDING, _text(replies))
+            lab.set_replies(store, self.id, number, TrialStatus.PENDING, _text(replies))
 
     def finish(self, store: Store, trial: Trial, detail: Raw | None) -> None:
         written = None if detail is None else _text(detail)
-        lab.set_trial(store, self.id, trial.number, Status.PENDING, trial.status, _text(trial), written)
+        lab.set_trial(store, self.id, trial.number, TrialStatus.PENDING, trial.status, _text(trial), written)
 
-    def amend(self, number: int, change: Callable[[WholeTrial], tuple[Outcome, Raw]]) -> None:
+    def amend(self, number: int, change: Callable[[WholeTrial], tuple[TrialOutcome, Raw]]) -> None:
         """For a score that comes later than the trial, as a person's does."""
         with database.writing(self.library) as store:
             for whole in self._whole(store, [number]):
-                if whole.trial.status is Status.PENDING:
+                if whole.trial.status is TrialStatus.PENDING:
                     raise InputError(tr("This trial is being run again. Score it when that is done."))
                 outcome, detail = change(whole)
                 self._set(store, whole.trial, structs.replace(whole.trial, outcome=outcome), _text(detail))
@@ -138,21 +149,21 @@ class Records:
         lab.set_trial(store, self.id, before.number, before.status, after.status, _text(after), detail)
 
 
-def standings(library: Path) -> list[Standing]:
+def standings(library: Path) -> list[RunProgress]:
     """Of every run, newest first."""
-    counts: dict[str, Counter[Status]] = defaultdict(Counter)
+    counts: dict[str, Counter[TrialStatus]] = defaultdict(Counter)
     with database.reading(library) as store:
         for run_id, status, n in lab.status_counts(store):
-            counts[run_id][Status(status)] = n
+            counts[run_id][TrialStatus(status)] = n
         runs, busy = [msgspec.json.decode(each, type=Run) for each in lab.runs(store)], holders.busy_queues(store)
     return [_standing(run, counts[run.id], busy) for run in runs]
 
 
-def _standing(run: Run, counts: Counter[Status], busy: set[str]) -> Standing:
-    if not counts[Status.PENDING]:
-        return Standing(run, State.FINISHED, counts)
-    idle = State.CANCELLED if run.is_cancelled else State.PAUSED
-    return Standing(run, State.RUNNING if _queue_of(run.id) in busy else idle, counts)
+def _standing(run: Run, counts: Counter[TrialStatus], busy: set[str]) -> RunProgress:
+    if not counts[TrialStatus.PENDING]:
+        return RunProgress(run, RunState.FINISHED, counts)
+    idle = RunState.CANCELLED if run.is_cancelled else RunState.PAUSED
+    return RunProgress(run, RunState.RUNNING if _queue_of(run.id) in busy else idle, counts)
 
 
 def _spending(groups: list[tuple[bool, float, int, bool]]) -> Spending:

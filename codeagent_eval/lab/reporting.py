@@ -6,21 +6,21 @@ import msgspec
 from msgspec import Raw
 
 from codeagent_eval.core.redaction import without_own_keys
-from codeagent_eval.core.text import escape_json_controls
+from codeagent_eval.core.text.cleaning import escape_json_controls
 from codeagent_eval.export.reports import to_json
 from codeagent_eval.export.spreadsheet import Value, to_csv
-from codeagent_eval.lab.comparison import Change, Comparison, Side
+from codeagent_eval.lab.comparison import RunComparison, Side, TaskChange
 from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Standing, Status, Trial, WholeTrial, session_id_of
-from codeagent_eval.lab.statistics import Cell, tally
+from codeagent_eval.lab.runs import RunProgress, Trial, TrialStatus, WholeTrial, session_id_of
+from codeagent_eval.lab.statistics import TaskRepeats, tally
 
 FORMATS = ("csv", "json", "jsonl")
 _COLUMNS = "number taskId model repeat status score reason durationMs costUsd cutOff sessionId"
 
 
-def of_standing(standing: Standing) -> Json:
+def of_standing(standing: RunProgress) -> Json:
     run = standing.run
     return {
         "id": run.id,
@@ -34,7 +34,7 @@ def of_standing(standing: Standing) -> Json:
         "capUsd": run.cap_usd,
         "total": standing.total,
         "done": standing.done,
-        "passed": standing.counts[Status.PASSED],
+        "passed": standing.counts[TrialStatus.PASSED],
     }
 
 
@@ -71,10 +71,10 @@ def of_trial(results: Results, trial: Trial) -> Json:
         "model": run.contestants[trial.contestant].name,
         "repeat": trial.repeat,
         "status": outcome.status,
-        "passed": {Status.PASSED: True, Status.FAILED: False}.get(outcome.status),
+        "passed": {TrialStatus.PASSED: True, TrialStatus.FAILED: False}.get(outcome.status),
         "score": outcome.score,
         "reason": outcome.brief or None,
-        "error": outcome.brief if outcome.status is Status.ERROR else None,
+        "error": outcome.brief if outcome.status is TrialStatus.ERROR else None,
         "awaitsReview": outcome.awaits_review,
         "durationMs": trial.duration_ms,
         "tokens": trial.tokens,
@@ -85,11 +85,11 @@ def of_trial(results: Results, trial: Trial) -> Json:
     }
 
 
-def of_comparison(comparison: Comparison) -> Json:
+def of_comparison(comparison: RunComparison) -> Json:
     def side(each: Side) -> Json:
         return {"runId": each.results.run.id, "model": each.name, "passAt1": tally(*each).pass_at1}
 
-    def cell(each: Cell) -> Json:
+    def cell(each: TaskRepeats) -> Json:
         return {"passed": each.passed, "decided": each.decided, "score": each.score}
 
     problems = [
@@ -99,10 +99,10 @@ def of_comparison(comparison: Comparison) -> Json:
     return {
         "before": side(comparison.before),
         "after": side(comparison.after),
-        "improved": comparison.count(Change.IMPROVED),
-        "regressed": comparison.count(Change.REGRESSED),
-        "unchanged": comparison.count(Change.UNCHANGED),
-        "notCompared": comparison.count(Change.NOT_COMPARED),
+        "improved": comparison.count(TaskChange.IMPROVED),
+        "regressed": comparison.count(TaskChange.REGRESSED),
+        "unchanged": comparison.count(TaskChange.UNCHANGED),
+        "notCompared": comparison.count(TaskChange.NOT_COMPARED),
         "pValue": comparison.p_value,
         "problems": problems,
     }

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 
 from msgspec import Raw, Struct, field
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.session import Tokens, session_id
-from codeagent_eval.core.settings import ModelChoice
-from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.terms import Term
+from codeagent_eval.core.config.settings import ModelChoice
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.session import Tokens, session_id
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import Words
+from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.llm.messages import Completion
 from codeagent_eval.sources.trials import TrialReader
 
@@ -73,7 +73,7 @@ class Run(Struct, frozen=True, kw_only=True, rename="camel"):
         return [each.command for each in self.contestants if each.command]
 
 
-class Heading(Struct, frozen=True, rename="camel"):
+class TaskHeading(Struct, frozen=True, rename="camel"):
     id: str
     title: str = ""
     group: str = ""
@@ -84,11 +84,11 @@ class Heading(Struct, frozen=True, rename="camel"):
 
 
 class Task(Struct, frozen=True):
-    heading: Heading
+    heading: TaskHeading
     data: Raw
 
 
-class Status(Term):
+class TrialStatus(LabelledEnum):
     PENDING = "pending", mark("Not run yet")
     PASSED = "passed", mark("Passed")
     FAILED = "failed", mark("Failed")
@@ -97,8 +97,8 @@ class Status(Term):
     """A provider or the sandbox failed, which says nothing about the answer."""
 
 
-class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
-    status: Status
+class TrialOutcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+    status: TrialStatus
     score: float | None = None
     why: Words = ""
     awaits_review: bool = False
@@ -114,7 +114,7 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=T
     @property
     def brief(self) -> str:
         """Why, in a line. An error is not cut, since its remedy comes last."""
-        return one_line(str(self.why), None if self.status is Status.ERROR else _BRIEF)
+        return one_line(str(self.why), None if self.status is TrialStatus.ERROR else _BRIEF)
 
 
 class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
@@ -123,7 +123,7 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
     task: int
     """Positions among the run's."""
     repeat: int = 1
-    outcome: Outcome = Outcome(status=Status.PENDING)
+    outcome: TrialOutcome = TrialOutcome(status=TrialStatus.PENDING)
     duration_ms: int | None = None
     tokens: Tokens | None = None
     cost_usd: float | None = None
@@ -137,7 +137,7 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
     api_issues: int = 0
 
     @property
-    def status(self) -> Status:
+    def status(self) -> TrialStatus:
         return self.outcome.status
 
     @property
@@ -166,17 +166,17 @@ class WholeTrial(Struct, frozen=True):
     """In the shape of the run's kind."""
 
 
-class State(Term):
+class RunState(LabelledEnum):
     RUNNING = "running", mark("Running")
     PAUSED = "paused", mark("Paused")
     CANCELLED = "cancelled", mark("Cancelled")
     FINISHED = "finished", mark("Finished")
 
 
-class Standing(Struct, frozen=True):
+class RunProgress(Struct, frozen=True):
     run: Run
-    state: State
-    counts: Mapping[Status, int]
+    state: RunState
+    counts: Mapping[TrialStatus, int]
 
     @property
     def total(self) -> int:
@@ -184,7 +184,7 @@ class Standing(Struct, frozen=True):
 
     @property
     def done(self) -> int:
-        return self.total - self.counts[Status.PENDING]
+        return self.total - self.counts[TrialStatus.PENDING]
 
 
 def player_title(name: str) -> str:

@@ -7,30 +7,30 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from codeagent_eval.core.costs import Cost
+from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Status, Trial
+from codeagent_eval.lab.runs import Trial, TrialStatus
 
 Z = 1.959964
 _USUAL_KS = (1, 5, 10, 100)
 Chance = Callable[[int, int, int], float]
 
 
-class Cell(Struct, frozen=True):
+class TaskRepeats(Struct, frozen=True):
     """One contestant's repeats of one task."""
 
     trials: Sequence[Trial] = ()
 
-    def count(self, status: Status) -> int:
+    def count(self, status: TrialStatus) -> int:
         return sum(each.status is status for each in self.trials)
 
     @property
     def passed(self) -> int:
-        return self.count(Status.PASSED)
+        return self.count(TrialStatus.PASSED)
 
     @property
     def decided(self) -> int:
-        return self.passed + self.count(Status.FAILED)
+        return self.passed + self.count(TrialStatus.FAILED)
 
     @property
     def rate(self) -> float | None:
@@ -49,7 +49,7 @@ class PassRate(Struct, frozen=True, rename="camel"):
     """Those with at least `k` trials that passed or failed."""
 
 
-class Tally(Struct, frozen=True, kw_only=True, rename="camel"):
+class TrialTotals(Struct, frozen=True, kw_only=True, rename="camel"):
     """Its JSON is a public contract."""
 
     total: int
@@ -77,15 +77,15 @@ class Tally(Struct, frozen=True, kw_only=True, rename="camel"):
         return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
 
 
-def cells_of(trials: Iterable[Trial]) -> dict[tuple[int, int], Cell]:
+def cells_of(trials: Iterable[Trial]) -> dict[tuple[int, int], TaskRepeats]:
     """By task and contestant."""
     grouped = defaultdict(list)
     for each in trials:
         grouped[each.task, each.contestant].append(each)
-    return {key: Cell(members) for key, members in grouped.items()}
+    return {key: TaskRepeats(members) for key, members in grouped.items()}
 
 
-def tally(results: Results, contestant: int | None = None) -> Tally:
+def tally(results: Results, contestant: int | None = None) -> TrialTotals:
     """Of one contestant, or of all."""
     trials = [each for each in results.trials if contestant in (None, each.contestant)]
     counts, cells = Counter(each.status for each in trials), cells_of(trials)
@@ -96,13 +96,13 @@ def tally(results: Results, contestant: int | None = None) -> Tally:
             scores[results.headings[task].group].append(score)
     dimensions = {name: fmean(values) for name, values in scores.items()}
     cost = Cost.sum(each.cost for each in trials if each.has_replies)
-    return Tally(
+    return TrialTotals(
         total=len(trials),
-        passed=counts[Status.PASSED],
-        failed=counts[Status.FAILED],
-        errors=counts[Status.ERROR],
-        unscored=counts[Status.UNSCORED],
-        pending=counts[Status.PENDING],
+        passed=counts[TrialStatus.PASSED],
+        failed=counts[TrialStatus.FAILED],
+        errors=counts[TrialStatus.ERROR],
+        unscored=counts[TrialStatus.UNSCORED],
+        pending=counts[TrialStatus.PENDING],
         unanswered=len(results.headings) * (len(results.run.contestants) if contestant is None else 1) - len(cells),
         pass_at1=rates[0].value if rates else None,
         pass_at_k=rates,
@@ -126,13 +126,13 @@ def pass_hat(n: int, passed: int, k: int) -> float:
     return math.comb(passed, k) / math.comb(n, k)
 
 
-def pass_rates(cells: Sequence[Cell], chance: Chance) -> list[PassRate]:
+def pass_rates(cells: Sequence[TaskRepeats], chance: Chance) -> list[PassRate]:
     most = max((len(each.trials) for each in cells), default=1)
     ks = sorted({most, *(k for k in _USUAL_KS if k < most)})
     return [rate for k in ks if (rate := pass_rate(cells, k, chance))]
 
 
-def pass_rate(cells: Sequence[Cell], k: int, chance: Chance = pass_at) -> PassRate | None:
+def pass_rate(cells: Sequence[TaskRepeats], k: int, chance: Chance = pass_at) -> PassRate | None:
     """Tasks are what was sampled, so the interval counts those, however often each was repeated."""
     chances = [chance(decided, each.passed, k) for each in cells if (decided := each.decided) >= k]
     return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None

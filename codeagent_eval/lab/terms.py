@@ -2,13 +2,13 @@
 
 from enum import StrEnum
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 
 
-class Term(StrEnum):
+class LabelledEnum(StrEnum):
     marked: str
 
-    def __new__(cls, value: str, title: str = "") -> "Term":
+    def __new__(cls, value: str, title: str = "") -> "LabelledEnum":
         member = str.__new__(cls, value)
         member._value_, member.marked = value, title
         return member

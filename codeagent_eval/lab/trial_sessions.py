@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.output_files import write_file
-from codeagent_eval.core.private_files import make_private_folder
-from codeagent_eval.core.session import Session, Step, StepKind, Usage
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.private_files import make_private_folder
+from codeagent_eval.core.model.session import Session, Step, StepKind, Usage
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.lab.kind import Attempt
-from codeagent_eval.lab.runs import Heading, Outcome, Status, native_id_of
+from codeagent_eval.lab.runs import TaskHeading, TrialOutcome, TrialStatus, native_id_of
 from codeagent_eval.sources.trials import SUFFIX, TrialReader
 
 
@@ -20,14 +20,14 @@ class TrialSessions:
     def __init__(self, folder: Path, run_id: str) -> None:
         self._folder = folder / run_id
 
-    def write(self, attempt: Attempt, heading: Heading, model: str | None, outcome: Outcome) -> None:
+    def write(self, attempt: Attempt, heading: TaskHeading, model: str | None, outcome: TrialOutcome) -> None:
         """A second attempt replaces the first. Raises `AppError`."""
         run, trial, now = attempt.run, attempt.trial, now_ms()
         path, steps = (
             self._folder / f"{trial.number}{SUFFIX}",
             list(attempt.log.steps if attempt.log else attempt.steps),
         )
-        if outcome.status is Status.ERROR:
+        if outcome.status is TrialStatus.ERROR:
             steps.append(Step(id="error", kind=StepKind.ERROR, timestamp=now, text=outcome.brief))
         usage = [
             Usage(

@@ -1,12 +1,12 @@
 """A run's figures in words, alike in the window and on the command line."""
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.formatting import UNKNOWN, dollars
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.text.formatting import UNKNOWN, dollars
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Spending
-from codeagent_eval.lab.runs import Run, Status
-from codeagent_eval.lab.statistics import Cell, PassRate, Tally
+from codeagent_eval.lab.runs import Run, TrialStatus
+from codeagent_eval.lab.statistics import PassRate, TaskRepeats, TrialTotals
 
 
 def share(value: float | None) -> str:
@@ -24,7 +24,7 @@ def span(shares: tuple[float, float]) -> str:
     return f"{100 * shares[0]:.0f}–{100 * shares[1]:.0f}%"
 
 
-def rates(run: Run, found: Tally) -> list[tuple[str, PassRate]]:
+def rates(run: Run, found: TrialTotals) -> list[tuple[str, PassRate]]:
     """Each with its name."""
     always = found.pass_hat_k[1:] if vocabulary_of(run).must_all_pass else []
     return [(f"pass@{each.k}", each) for each in found.pass_at_k] + [(f"pass^{each.k}", each) for each in always]
@@ -42,7 +42,7 @@ def tasks(run: Run, n: int) -> str:
     return trn(*vocabulary_of(run).tasks, n)
 
 
-def cell(found: Cell) -> str:
+def cell(found: TaskRepeats) -> str:
     if len(found.trials) == 1 or (found.trials and not found.decided):
         return min((each.status for each in found.trials), key=_TELLING.index).words
     return tr("{n} of {total}", n=found.passed, total=found.decided) if found.trials else UNKNOWN
@@ -57,7 +57,7 @@ def spent(spending: Spending) -> str:
     return cost
 
 
-def caveats(total: Tally, max_tokens: int) -> list[str]:
+def caveats(total: TrialTotals, max_tokens: int) -> list[str]:
     """What the figures leave out, or may be too low for."""
     notes = [
         (
@@ -90,4 +90,4 @@ def caveats(total: Tally, max_tokens: int) -> list[str]:
     return [words for count, words in notes if count]
 
 
-_TELLING = [Status.ERROR, Status.PENDING, Status.UNSCORED, Status.FAILED, Status.PASSED]
+_TELLING = [TrialStatus.ERROR, TrialStatus.PENDING, TrialStatus.UNSCORED, TrialStatus.FAILED, TrialStatus.PASSED]

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.session import Listing
-from codeagent_eval.core.summary import Summary, redundant_copies
-from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import Summary, redundant_copies
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, labels, sessions
 
 
-def summaries(shelf: Shelf) -> list[Summary]:
+def summaries(shelf: LibraryRef) -> list[Summary]:
     """Every session, however its agent files it, newest first."""
     with database.reading(shelf.library) as store:
         found = sessions.summaries(store, collections.find(store, shelf.collection)).values()

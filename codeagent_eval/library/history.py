@@ -1,19 +1,19 @@
 """Saved results: listing, reopening and deleting them."""
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.evaluation import Evaluation, Tier
-from codeagent_eval.core.events import Notice
-from codeagent_eval.core.findings import Status
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
+from codeagent_eval.core.model.events import Notice
+from codeagent_eval.core.model.findings import Status
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.library.catalogue import match
-from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, evaluations, forgetting, transcripts
 from codeagent_eval.store.database import Store
 
 
-def save(shelf: Shelf, result: Evaluation, transcript: transcripts.Packed | None) -> None:
+def save(shelf: LibraryRef, result: Evaluation, transcript: transcripts.Packed | None) -> None:
     with database.writing(shelf.library) as store:
         if result.session_id in forgetting.forgotten_ids(store):
             raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
@@ -21,7 +21,7 @@ def save(shelf: Shelf, result: Evaluation, transcript: transcripts.Packed | None
         transcripts.keep(store, [transcript] if transcript else [])
 
 
-def of_session(shelf: Shelf, session_id: str, bus: EventBus) -> list[Evaluation]:
+def of_session(shelf: LibraryRef, session_id: str, bus: EventBus) -> list[Evaluation]:
     """Newest first."""
     with database.reading(shelf.library) as store:
         results, damaged = evaluations.history(store, collections.find(store, shelf.collection), session_id)
@@ -30,33 +30,33 @@ def of_session(shelf: Shelf, session_id: str, bus: EventBus) -> list[Evaluation]
     return results
 
 
-def evaluated_sessions(shelf: Shelf) -> list[str]:
+def evaluated_sessions(shelf: LibraryRef) -> list[str]:
     with database.reading(shelf.library) as store:
         return evaluations.session_ids(store)
 
 
-def latest_judged(shelf: Shelf) -> dict[str, tuple[str, int]]:
+def latest_judged(shelf: LibraryRef) -> dict[str, tuple[str, int]]:
     with database.reading(shelf.library) as store:
         return evaluations.latest_judged(store)
 
 
-def judged_at(shelf: Shelf) -> dict[str, int]:
+def judged_at(shelf: LibraryRef) -> dict[str, int]:
     """When each session last had a result from a model."""
     with database.reading(shelf.library) as store:
         return evaluations.judged_at(store)
 
 
-def exists(shelf: Shelf, reference: str) -> bool:
+def exists(shelf: LibraryRef, reference: str) -> bool:
     with database.reading(shelf.library) as store:
         return bool(evaluations.ids_starting(store, reference.strip()))
 
 
-def load(shelf: Shelf, reference: str) -> Evaluation:
+def load(shelf: LibraryRef, reference: str) -> Evaluation:
     with database.reading(shelf.library) as store:
         return evaluations.load(store, _find(store, reference))
 
 
-def delete(shelf: Shelf, reference: str) -> str:
+def delete(shelf: LibraryRef, reference: str) -> str:
     """Returns the full id. A copy in Code Agent's database stays there, and is no longer shown."""
     with database.writing(shelf.library) as store:
         result_id = _find(store, reference)
@@ -64,7 +64,7 @@ def delete(shelf: Shelf, reference: str) -> str:
     return result_id
 
 
-def restore(shelf: Shelf, result: Evaluation) -> None:
+def restore(shelf: LibraryRef, result: Evaluation) -> None:
     """Undoes `delete`."""
     with database.writing(shelf.library) as store:
         if result.session_id in forgetting.forgotten_ids(store):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.projects import is_in
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.core.text.projects import is_in
 
 # Lists arrive newest first, and sorting is stable. What is unknown goes last.
 ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {

@@ -9,33 +9,33 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.events import SearchProgress
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import SearchProgress
+from codeagent_eval.core.model.session import Session, ToolKind
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import MASK, redact, without_own_keys
-from codeagent_eval.core.session import Session, ToolKind
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.sources.reader import Entry
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
 
 _BEFORE, _SNIPPET_LENGTH, _REDACTED_AROUND = 16, 160, 1000
 
 
 class _Work(Struct):
-    shelf: Shelf
+    shelf: LibraryRef
     versions: dict[str, str]
     """The sessions to index, by id."""
 
 
-def index_path(shelf: Shelf) -> Path:
+def index_path(shelf: LibraryRef) -> Path:
     return _index_path(shelf.library, shelf.collection)
 
 
-def update(shelf: Shelf, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
+def update(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
     """Index what is new or changed. Returns whether there was any. Raises `IndexDamaged`."""
     work = runner.call(cancel, _outstanding, shelf)
     done, total = 0, sum(len(each.versions) for each in work)
@@ -46,13 +46,13 @@ def update(shelf: Shelf, runner: Runner, bus: EventBus, cancel: CancelToken) -> 
     return bool(work)
 
 
-def find(shelf: Shelf, text: str) -> set[str]:
+def find(shelf: LibraryRef, text: str) -> set[str]:
     """The ids of the sessions that hold `text`, but for letter case and spacing. Raises `IndexDamaged`."""
     with search.opened(index_path(shelf)) as index:
         return index.find(wanted) if (wanted := one_line(text)) else set()
 
 
-def snippets(shelf: Shelf, text: str, session_ids: Sequence[str]) -> dict[str, str]:
+def snippets(shelf: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
     """A redacted line around each session's first match. Raises `IndexDamaged`."""
     pattern = re.compile(re.escape(one_line(text)), re.IGNORECASE)
     with search.opened(index_path(shelf)) as index:
@@ -88,7 +88,7 @@ def text_of(session: Session) -> str:
 def replace_text(index_file: Path, session_id: str, text: str) -> None:
     """The old text stays in the file until `erase`."""
     with suppress(search.IndexDamaged), search.opened(index_file) as index:
-        index.put([search.Document(session_id, "", text)])
+        index.put([search.SearchDocument(session_id, "", text)])
 
 
 def _folder(library: Path) -> Path:
@@ -99,8 +99,8 @@ def _index_path(library: Path, collection: str) -> Path:
     return _folder(library) / f"{zlib.crc32(collection.encode()):08x}.db"
 
 
-def _outstanding(shelf: Shelf) -> list[_Work]:
-    from codeagent_eval.library import planning  # not at start-up
+def _outstanding(shelf: LibraryRef) -> list[_Work]:
+    from codeagent_eval.library.index import planning  # not at start-up
 
     with database.reading(shelf.library) as store, search.opened(index_path(shelf)) as index:
         collection = collections.find(store, shelf.collection)
@@ -116,7 +116,7 @@ def _outstanding(shelf: Shelf) -> list[_Work]:
             erasures.request(store)
     for path in set(_folder(shelf.library).glob("*.db")) - in_use:
         search.delete(path)
-    ids = {msgspec.json.decode(copy.entry, type=Entry): session_id for session_id, copy in copies.items()}
+    ids = {msgspec.json.decode(copy.entry, type=SourceEntry): session_id for session_id, copy in copies.items()}
     return [
         _Work(shelf, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
         for batch in planning.batches(shelf, list(ids))
@@ -124,12 +124,12 @@ def _outstanding(shelf: Shelf) -> list[_Work]:
 
 
 def _index(work: _Work) -> int:
-    from codeagent_eval.library.reading import read_entries  # not at start-up
+    from codeagent_eval.library.index.reading import read_entries  # not at start-up
 
     shelf, bodies = work.shelf, {}
     with database.reading(shelf.library) as store:
         copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), list(work.versions))
-    entries = [msgspec.json.decode(copy.entry, type=Entry) for copy in copies.values()]
+    entries = [msgspec.json.decode(copy.entry, type=SourceEntry) for copy in copies.values()]
     for reading in read_entries(entries, {}):  # the scan has reported the unreadable ones
         if reading.session and reading.session.id in copies:
             bodies[reading.session.id] = _body(copies[reading.session.id].summary, reading.session)
@@ -140,7 +140,11 @@ def _index(work: _Work) -> int:
                 bodies[key] = (kept is None and index.body(key).rstrip()) or _body(copies[key].summary, kept)
             forgotten = forgetting.forgotten_ids(store)
         index.put(
-            [search.Document(key, work.versions[key], body) for key, body in bodies.items() if key not in forgotten]
+            [
+                search.SearchDocument(key, work.versions[key], body)
+                for key, body in bodies.items()
+                if key not in forgotten
+            ]
         )
     return len(work.versions)
 

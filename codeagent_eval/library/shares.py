@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from codeagent_eval.core.prices import PriceBook, Spend
-from codeagent_eval.core.session import Session, Usage
+from codeagent_eval.core.model.session import Session, Usage
+from codeagent_eval.core.pricing.prices import PriceBook, Spend
 
 
 def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:

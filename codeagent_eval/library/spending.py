@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.formatting import local_time
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Listing, Tokens, Usage
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.session import Listing, Tokens, Usage
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.formatting import local_time
+from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, sessions, usage
 from codeagent_eval.store.usage import QUARTER_HOUR_MS, SpendLine
 
@@ -73,7 +73,7 @@ def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None
     return lines
 
 
-def report(shelf: Shelf, by: str) -> UsageReport:
+def report(shelf: LibraryRef, by: str) -> UsageReport:
     """Covers the sessions of `sessions --all`. Days are the user's own, and split a session by request."""
     with database.reading(shelf.library) as store:
         every = sessions.summaries(store, collections.find(store, shelf.collection))

@@ -1,15 +1,15 @@
 """Records what the user says of a session. Saved results are never touched."""
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.findings import Mark
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.library.standings import set_reviewed
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.findings import Mark
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.library.index.row_grade import set_reviewed
+from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, grades, labels, sessions
 from codeagent_eval.store.database import Store
 
 
-def dismiss(shelf: Shelf, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
+def dismiss(shelf: LibraryRef, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
     """The session's rows are then due for grading."""
     with database.writing(shelf.library) as store:
         _listed_copy(store, shelf, session_id)
@@ -18,25 +18,25 @@ def dismiss(shelf: Shelf, session_id: str, finding_ids: list[str], dismissed: bo
         grades.expire_sessions(store, [session_id])
 
 
-def mark(shelf: Shelf, session_id: str, value: Mark | None) -> None:
+def mark(shelf: LibraryRef, session_id: str, value: Mark | None) -> None:
     with database.writing(shelf.library) as store:
         _listed_copy(store, shelf, session_id)
         labels.set_mark(store, session_id, value)
 
 
-def review(shelf: Shelf, session_id: str, reviewed: bool) -> None:
+def review(shelf: LibraryRef, session_id: str, reviewed: bool) -> None:
     """Covers the session as it is listed. It reads no log, so it is quick, and works after the log is gone."""
     with database.writing(shelf.library) as store:
         row = _listed_copy(store, shelf, session_id).row
         summary, last_step_id = sessions.summary_at(store, row), grades.at(store, [row])[row].last_step_id
         assert summary is not None
-        labels.set_review(store, session_id, labels.Seen(last_step_id, summary.status) if reviewed else None)
+        labels.set_review(store, session_id, labels.ReviewPoint(last_step_id, summary.status) if reviewed else None)
         set_reviewed(summary, reviewed)
         sessions.set_summary(store, row, summary)
         grades.expire_rows(store, [each for each in sessions.rows_of(store, session_id) if each != row])
 
 
-def _listed_copy(store: Store, shelf: Shelf, session_id: str) -> sessions.Copy:
+def _listed_copy(store: Store, shelf: LibraryRef, session_id: str) -> sessions.IndexedSession:
     """Also keeps a label from being written for a session that was forgotten a moment ago."""
     copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id])
     if session_id not in copies:

@@ -6,14 +6,14 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.formatting import day_start, dollars
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase, sentences
-from codeagent_eval.core.prices import Charge, PriceBook
-from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.core.settings import Budgets
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.config.settings import Budgets
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.session import Tokens, Usage
+from codeagent_eval.core.pricing.prices import Charge, PriceBook
+from codeagent_eval.core.text.formatting import day_start, dollars
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase, sentences
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.pricing import usage_of
 from codeagent_eval.store import database, model_calls
@@ -21,7 +21,7 @@ from codeagent_eval.store import database, model_calls
 WARN, ECONOMISE, REFUSE = 0.8, 1.0, 1.2
 
 
-class Strain(NamedTuple):
+class BudgetShare(NamedTuple):
     """On the tighter of the two budgets."""
 
     share: float = 0
@@ -48,7 +48,7 @@ class OverCap(ModelError):
     pass
 
 
-class Purse:
+class SpendGuard:
     """For one request. Until a call is answered it counts at its estimate, so calls at once cannot overspend."""
 
     def __init__(self, library: Path, budgets: Budgets, prices: PriceBook, account: Account | None = None) -> None:
@@ -69,7 +69,7 @@ class Purse:
     def cost(self, endpoint: Endpoint, tokens: Tokens | None) -> float | None:
         return self.charge(endpoint, tokens).usd if tokens else None
 
-    def strain(self, estimates: Sequence[float | None]) -> Strain:
+    def strain(self, estimates: Sequence[float | None]) -> BudgetShare:
         """If these calls were made too."""
         with self._lock, database.reading(self._library) as store:
             return self._strain(store, sum(each or 0 for each in estimates))
@@ -122,9 +122,9 @@ class Purse:
             else:
                 model_calls.release(store, call)
 
-    def _strain(self, store: database.Store, more: float, *, is_reserved: bool = False) -> Strain:
+    def _strain(self, store: database.Store, more: float, *, is_reserved: bool = False) -> BudgetShare:
         if not more:  # A local model strains no budget.
-            return Strain()
+            return BudgetShare()
         more = 0 if is_reserved else more
         today = model_calls.spent_since(store, day_start(date.today()))
         budgets = (
@@ -142,8 +142,8 @@ class Purse:
             ),
         )
         strains = [
-            Strain(share := (spent + more) / limit, phrase(words, share=share, limit=dollars(limit)), fault)
+            BudgetShare(share := (spent + more) / limit, phrase(words, share=share, limit=dollars(limit)), fault)
             for limit, spent, words, fault in budgets
             if limit
         ]
-        return max(strains, key=lambda each: each.share, default=Strain())
+        return max(strains, key=lambda each: each.share, default=BudgetShare())

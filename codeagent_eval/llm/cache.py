@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from codeagent_eval.core.clock import DAY_MS, now_ms
+from codeagent_eval.core.base.clock import DAY_MS, now_ms
 from codeagent_eval.core.redaction import map_strings, redact
 from codeagent_eval.llm.messages import Endpoint, ModelError
 from codeagent_eval.llm.questions import Answer, Question

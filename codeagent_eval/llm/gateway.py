@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
-from codeagent_eval.core.formatting import duration_words
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase, words_of
+from codeagent_eval.core.text.formatting import duration_words
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.process import ModelProcess

@@ -3,11 +3,11 @@
 import os
 from enum import StrEnum
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.own_keys import remember_keys
-from codeagent_eval.core.paths import APP_ID
-from codeagent_eval.core.settings import JudgeSettings
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import APP_ID
+from codeagent_eval.core.config.settings import JudgeSettings
+from codeagent_eval.core.redaction.own_keys import remember_keys
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import LOCAL, address_of, check_api_base, provider_of, route_of
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.llm.providers import host_of
 
 _BYTES_PER_TOKEN = 3.5

@@ -2,9 +2,9 @@
 
 import re
 
-from codeagent_eval.core import model_names, price_table
-from codeagent_eval.core.price_table import TokenLimits
-from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.model.session import Tokens, Usage
+from codeagent_eval.core.pricing import model_names, price_table
+from codeagent_eval.core.pricing.price_table import TokenLimits
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import is_loopback, route_of
 

@@ -11,9 +11,9 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.i18n import language_code, mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import Cancelled
+from codeagent_eval.core.text.i18n import language_code, mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.processes import lower_priority, spawner
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.providers import is_on_this_machine

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.text.i18n import mark, tr
 
 LOCAL, CUSTOM = "local", "custom"
 

@@ -45,7 +45,7 @@ class Answer(Generic[T]):
     """Of the prompt that was answered."""
 
 
-class Lineup(Struct, frozen=True, kw_only=True):
+class ModelSet(Struct, frozen=True, kw_only=True):
     main: Endpoint
     by_role: dict[str, Endpoint] = {}
     fallback: Endpoint | None = None

@@ -7,10 +7,10 @@ import threading
 from multiprocessing.connection import Connection
 from typing import Any
 
-from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.core.redaction import without_own_keys
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.redaction.own_keys import remember_keys
+from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.jobs.processes import prepare_child
 from codeagent_eval.llm import failures
 from codeagent_eval.llm.keys import NO_KEY

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
-from codeagent_eval.core.clock import DAY_MS
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.kinds import KINDS
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.clock import DAY_MS
+from codeagent_eval.core.config.settings import AgentBudgets
+from codeagent_eval.core.model.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import SILENCE_MS, Summary
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.session import Listing
-from codeagent_eval.core.settings import AgentBudgets
-from codeagent_eval.core.summary import SILENCE_MS, Summary
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.core.wording.kinds import KINDS
 from codeagent_eval.monitor import alerts_on_budgets, alerts_on_errors
 from codeagent_eval.monitor.budgets import standings_in
 from codeagent_eval.store import alerts, collections, database, sessions
@@ -25,7 +25,7 @@ _LOGGED_LATE_MS = 900_000  # a request can reach its log this long after the tim
 _KEPT_MS = 90 * DAY_MS
 
 
-class Review(Struct, kw_only=True):
+class AlertCheck(Struct, kw_only=True):
     fired: list[Alert] = []
     troubled: list[Summary] = []
     """The live sessions that have a loop or a critical finding, which may be new."""
@@ -39,7 +39,7 @@ class _Due(Struct):
     active: list[Summary]
 
 
-def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> Review | None:
+def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> AlertCheck | None:
     """Of the everyday sessions. `None` while an import is unfinished. Can run in a child process."""
     with database.reading(library) as store:
         collection, earlier = collections.find(store, collections.EVERYDAY), alerts.watch(store)
@@ -57,7 +57,7 @@ def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partia
             alerts.drop_before(store, now - _KEPT_MS)
     live_since = max(due.watch.since, now - SILENCE_MS)
     troubled = [each for each in due.active if (each.updated_at or 0) > live_since and _is_troubled(each)]
-    return Review(fired=fired, troubled=troubled, live_since=live_since)
+    return AlertCheck(fired=fired, troubled=troubled, live_since=live_since)
 
 
 def switch_off(library: Path) -> None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from codeagent_eval.core.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
-from codeagent_eval.core.formatting import compact, dollars, local_time
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase, sentences
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
-from codeagent_eval.monitor.budgets import Standing, covers
+from codeagent_eval.core.model.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import compact, dollars, local_time
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase, sentences
+from codeagent_eval.monitor.budgets import BudgetUse, covers
 from codeagent_eval.store import alerts
 from codeagent_eval.store.budgets import spend_between, spenders_after
 from codeagent_eval.store.database import Store
@@ -24,14 +24,14 @@ _TITLES = {
 }
 
 
-def name_of(standing: Standing) -> str:
+def name_of(standing: BudgetUse) -> str:
     """With the limit, so that raising a budget arms it again."""
     return f"{standing.period}:{standing.limit_usd:.10g}:{standing.project or ''}"
 
 
 def crossings(
     store: Store,
-    standings: Sequence[Standing],
+    standings: Sequence[BudgetUse],
     known: Collection[str],
     active: Mapping[int, Summary],
     news_since: int,
@@ -56,19 +56,19 @@ def crossings(
     return found, passed_over
 
 
-def _passed(standing: Standing, without_usd: float) -> list[int]:
+def _passed(standing: BudgetUse, without_usd: float) -> list[int]:
     share = round(100 * (standing.spent_usd - without_usd) / standing.limit_usd, 6)
     return [percent for percent in _PERCENTS if share >= percent]
 
 
-def _spent_lately(store: Store, standing: Standing, active: Mapping[int, Summary], since: int, now: int) -> float:
+def _spent_lately(store: Store, standing: BudgetUse, active: Mapping[int, Summary], since: int, now: int) -> float:
     rows = spenders_after(store, [row for row, each in active.items() if covers(standing.project, each.project)], since)
     start, end = max(standing.since, since - since % QUARTER_HOUR_MS), min(standing.until, now + CLOCKS_APART_MS)
     spend = spend_between(store, start, end)
     return sum(spend[row].usd for row in rows if row in spend)
 
 
-def _alert(key: str, standing: Standing, percent: int, now: int) -> Alert:
+def _alert(key: str, standing: BudgetUse, percent: int, now: int) -> Alert:
     template = _TITLES[standing.period][standing.project is not None]
     text: Words = phrase(
         mark("{spent} of {limit}, at API list prices."),

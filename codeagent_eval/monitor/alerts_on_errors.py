@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase
-from codeagent_eval.core.session import CallStatus
+from codeagent_eval.core.model.session import CallStatus
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Phrase, phrase
+from codeagent_eval.core.wording.error_classes import ErrorClass
 from codeagent_eval.store import activity
-from codeagent_eval.store.activity import LAYOUTS, NO_NAME, STATUS_CODES, Origin
+from codeagent_eval.store.activity import LAYOUTS, NO_NAME, STATUS_CODES, CallOrigin
 from codeagent_eval.store.database import Store
 
 WINDOW_MS = 15 * 60_000
@@ -71,7 +71,7 @@ def _failures(store: Store, rows: Collection[int], window: range) -> dict[str, C
                 continue
             if error["tool"] != NO_NAME:
                 causes["tools"][error["class"]] += 1
-            elif error["origin"] == Origin.MAIN:  # sub-agents' answered requests are not counted either
+            elif error["origin"] == CallOrigin.MAIN:  # sub-agents' answered requests are not counted either
                 causes["requests"][error["class"]] += max(1, note.retries + (not note.recovered))
     return causes
 
@@ -83,7 +83,9 @@ def _successes(store: Store, name: str, rows: Collection[int], window: range) ->
     if name == "requests":
         return len(lately)
     # Some logs never say that a call worked.
-    return sum(each["status"] != STATUS_CODES[CallStatus.FAILED] and each["origin"] != Origin.COPIED for each in lately)
+    return sum(
+        each["status"] != STATUS_CODES[CallStatus.FAILED] and each["origin"] != CallOrigin.COPIED for each in lately
+    )
 
 
 def _records(column: str, packed: bytes) -> Iterator[dict[str, Any]]:

@@ -8,18 +8,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.formatting import day_start
-from codeagent_eval.core.projects import is_in
-from codeagent_eval.core.settings import AgentBudgets, Allowance
+from codeagent_eval.core.config.settings import AgentBudgets, SpendLimits
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.text.formatting import day_start
+from codeagent_eval.core.text.projects import is_in
 from codeagent_eval.store import collections, database, sessions
-from codeagent_eval.store.budgets import Spent, spend_between
+from codeagent_eval.store.budgets import BudgetSpend, spend_between
 from codeagent_eval.store.database import Store
 
 Period = Literal["day", "month"]
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class BudgetUse(Struct, frozen=True, kw_only=True):
     project: str | None
     """As the user wrote it. `None` for the overall budget."""
     period: Period
@@ -38,18 +38,18 @@ class Standing(Struct, frozen=True, kw_only=True):
         return Cost(self.spent_usd, self.is_estimate, bool(self.unpriced_tokens))
 
 
-def standings(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[Standing]:
+def standings(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
     """The overall budgets and then each project's, the day before the month."""
     with database.reading(library) as store:
         return standings_in(store, collections.find(store, collection), budgets, now)
 
 
-def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int) -> list[Standing]:
+def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
     limits, bounds = list(_limits(budgets)), _bounds(datetime.fromtimestamp(now / 1000).date())
     spend = {period: spend_between(store, *bounds[period]) for period in {period for _, period, _ in limits}}
     counted = sessions.counted(store, collection, {row for each in spend.values() for row in each}) if spend else {}
     # By period and folder: each session, and what it spent.
-    shares: dict[Period, dict[str | None, list[tuple[str, Spent]]]] = {period: {} for period in spend}
+    shares: dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]] = {period: {} for period in spend}
     for period, by_row in spend.items():
         for row, spent in by_row.items():
             if owner := counted.get(row):
@@ -59,7 +59,7 @@ def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int)
         own = [each for folder, some in shares[period].items() if covers(project, folder) for each in some]
         own.sort(key=lambda each: (-each[1].usd, each[0]))
         found.append(
-            Standing(
+            BudgetUse(
                 project=project,
                 period=period,
                 since=bounds[period][0],
@@ -80,7 +80,7 @@ def covers(project: str | None, folder: str | None) -> bool:
 
 
 def _limits(budgets: AgentBudgets) -> Iterator[tuple[str | None, Period, float]]:
-    allowances: list[tuple[str | None, Allowance]] = [(None, budgets), *budgets.projects.items()]
+    allowances: list[tuple[str | None, SpendLimits]] = [(None, budgets), *budgets.projects.items()]
     for project, allowance in allowances:
         if allowance.per_day_usd:
             yield project, "day", allowance.per_day_usd

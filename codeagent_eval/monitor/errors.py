@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codeagent_eval.core.error_classes import ErrorClass, Handling
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.monitor.selection import Cut, Lead, Timeline, groups, session_count, where
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.wording.error_classes import ErrorClass, Handling
+from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, groups, session_count, where
 from codeagent_eval.monitor.snapshot import Table
 from codeagent_eval.monitor.tools import counted
 from codeagent_eval.store import activity, database
@@ -17,13 +17,13 @@ MOST_RECENT = 200
 _HANDLING_OF = np.array([0, *(list(Handling).index(each.handling) for each in sorted(ErrorClass))])
 
 
-class Source(StrEnum):
+class ErrorSource(StrEnum):
     ALL = "all"
     REQUESTS = "requests"
     TOOLS = "tools"
 
 
-class Tally(NamedTuple):
+class ErrorTotals(NamedTuple):
     errors: int
     retries: int
     sessions: int
@@ -41,20 +41,20 @@ class RecentError(NamedTuple):
 
 
 class ErrorsReport(NamedTuple):
-    total: Tally
-    by_handling: dict[Handling, Tally]
-    by_class: list[tuple[ErrorClass, Tally]]
+    total: ErrorTotals
+    by_handling: dict[Handling, ErrorTotals]
+    by_class: list[tuple[ErrorClass, ErrorTotals]]
     timeline: Timeline
     recent: list[RecentError]
     has_sessions: bool
 
 
-def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsReport:
+def errors_report(cut: SelectedData, source: ErrorSource, include_asides: bool) -> ErrorsReport:
     every = cut.snapshot.errors
     is_request = every["tool"] == NO_NAME
     wanted = np.where(is_request, counted(every, True), counted(every, include_asides))
-    if source is not Source.ALL:
-        wanted &= is_request == (source is Source.REQUESTS)
+    if source is not ErrorSource.ALL:
+        wanted &= is_request == (source is ErrorSource.REQUESTS)
     errors = cut.of(every | {"place": np.arange(every["at"].size)}, wanted)
     handling = _HANDLING_OF[errors["class"]]
     classes = [(ErrorClass(code), _tally(cut, rows)) for code, rows in groups(errors, "class")]
@@ -68,13 +68,15 @@ def errors_report(cut: Cut, source: Source, include_asides: bool) -> ErrorsRepor
     )
 
 
-def _tally(cut: Cut, errors: Table) -> Tally:
+def _tally(cut: SelectedData, errors: Table) -> ErrorTotals:
     last = int(errors["at"].max(initial=UNKNOWN))
     retries = int(errors["retries"].sum())
-    return Tally(errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, cut.lead(errors))
+    return ErrorTotals(
+        errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, cut.lead(errors)
+    )
 
 
-def _recent(cut: Cut, every: Table, errors: Table) -> list[RecentError]:
+def _recent(cut: SelectedData, every: Table, errors: Table) -> list[RecentError]:
     snapshot = cut.snapshot
     latest = errors["place"][np.argsort(errors["at"], kind="stable")[::-1][:MOST_RECENT]]
     holders, starts = every["session"][latest].tolist(), np.flatnonzero(np.diff(every["session"], prepend=-1))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from codeagent_eval.core.formatting import day_start
+from codeagent_eval.core.text.formatting import day_start
 
 _HOUR_MS = 3_600_000
 

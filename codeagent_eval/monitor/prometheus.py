@@ -9,13 +9,13 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector, CollectorRegistry
 from prometheus_client.utils import floatToGoString
 
-from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.text import one_line
-from codeagent_eval.monitor.budgets import Standing
-from codeagent_eval.monitor.selection import Cut, groups, where
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.wording.error_classes import ErrorClass
+from codeagent_eval.monitor.budgets import BudgetUse
+from codeagent_eval.monitor.selection import SelectedData, groups, where
 from codeagent_eval.monitor.snapshot import Table
-from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, Origin
+from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, CallOrigin
 
 _TURN_SECONDS = (1, 5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 _MODEL_SECONDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300)
@@ -24,7 +24,7 @@ _ITERATIONS = (1, 2, 3, 5, 10, 20, 50, 100, 200)
 _STATUSES = {code: status.value for status, code in STATUS_CODES.items()}
 _CODED: dict[str, Callable[[int], str]] = {
     "status": _STATUSES.__getitem__,
-    "origin": lambda code: Origin(code).name.lower(),
+    "origin": lambda code: CallOrigin(code).name.lower(),
     "class": lambda code: ErrorClass(code).name.lower(),
     "handling": lambda code: ErrorClass(code).handling.value,
     "source": ("model", "tool").__getitem__,
@@ -41,12 +41,12 @@ def to_text(metrics: Sequence[Metric]) -> str:
     return generate_latest(registry).decode()
 
 
-def collect(cut: Cut, standings: Sequence[Standing]) -> list[Metric]:
+def collect(cut: SelectedData, standings: Sequence[BudgetUse]) -> list[Metric]:
     snapshot, counter, histogram = cut.snapshot, partial(_counter, cut), partial(_histogram, cut)
     turns, replies, calls = map(snapshot.table, ("turns", "replies", "calls"))
-    errors = where(snapshot.errors, snapshot.errors["origin"] != Origin.COPIED)
-    spend, main = snapshot.spend, where(calls, calls["origin"] == Origin.MAIN)
-    asides = where(calls, np.isin(calls["origin"], (Origin.SUBAGENT, Origin.REWOUND)))
+    errors = where(snapshot.errors, snapshot.errors["origin"] != CallOrigin.COPIED)
+    spend, main = snapshot.spend, where(calls, calls["origin"] == CallOrigin.MAIN)
+    asides = where(calls, np.isin(calls["origin"], (CallOrigin.SUBAGENT, CallOrigin.REWOUND)))
     errors = errors | {"handling": errors["class"], "source": (errors["tool"] != NO_NAME).astype(int)}
     tokens = CounterMetricFamily("agent_tokens", "Tokens, each once.", labels=("agent", "model", "type"))
     for labels, rows in _grouped(cut, spend, ("agent", "model")):
@@ -80,7 +80,9 @@ def collect(cut: Cut, standings: Sequence[Standing]) -> list[Metric]:
     ]
 
 
-def _counter(cut: Cut, name: str, about: str, table: Table, by: tuple[str, ...], amount: str | None = None) -> Metric:
+def _counter(
+    cut: SelectedData, name: str, about: str, table: Table, by: tuple[str, ...], amount: str | None = None
+) -> Metric:
     family = CounterMetricFamily(name, about, labels=("agent", *by))
     for labels, rows in _grouped(cut, table, ("agent", *by)):
         family.add_metric(labels, round(float(rows[amount].sum()), 10) if amount else rows["session"].size)
@@ -88,7 +90,7 @@ def _counter(cut: Cut, name: str, about: str, table: Table, by: tuple[str, ...],
 
 
 def _histogram(
-    cut: Cut,
+    cut: SelectedData,
     name: str,
     about: str,
     table: Table,
@@ -106,7 +108,7 @@ def _histogram(
     return family
 
 
-def _grouped(cut: Cut, table: Table, by: tuple[str, ...]) -> list[tuple[list[str], Table]]:
+def _grouped(cut: SelectedData, table: Table, by: tuple[str, ...]) -> list[tuple[list[str], Table]]:
     """Names that differ only in what cannot be printed are one label, since a series may not appear twice."""
     words = [one_line(each) or "unknown" for each in cut.snapshot.words]
     first: dict[str, int] = {}

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from codeagent_eval.core.findings import BAD_ENDINGS, Status
-from codeagent_eval.core.grades import GRADE_FLOORS
-from codeagent_eval.monitor.selection import Cut, Lead, Timeline, where
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Status
+from codeagent_eval.core.text.grades import GRADE_FLOORS
+from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, where
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.monitor.spend import priced_cost
 from codeagent_eval.store.activity import UNKNOWN
 
 
-class Count(NamedTuple):
+class SessionCount(NamedTuple):
     sessions: int
     lead: Lead
 
@@ -31,27 +31,27 @@ class Recurring(NamedTuple):
 
 
 class QualityReport(NamedTuple):
-    sessions: Count
-    graded: Count
+    sessions: SessionCount
+    graded: SessionCount
     mean_score: float | None
     mean_score_before: float | None
-    verified: Count
-    ended_badly: Count
-    need_attention: Count
+    verified: SessionCount
+    ended_badly: SessionCount
+    need_attention: SessionCount
     grades: Timeline
     outcomes: Timeline
     recurring: list[Recurring]
 
 
-def quality_report(cut: Cut) -> QualityReport:
+def quality_report(cut: SelectedData) -> QualityReport:
     snapshot, period = cut.snapshot, cut.selection.period
     rows = cut.of(snapshot.grades)
     rows["shortfall"] = np.where(rows["score"] == UNKNOWN, 0, 101 - rows["score"])  # so that the worst lead
     graded, ended = where(rows, rows["score"] != UNKNOWN), where(rows, rows["status"] != 0)
-    earlier = Cut(snapshot, structs.replace(cut.selection, period=period.previous)) if period else None
+    earlier = SelectedData(snapshot, structs.replace(cut.selection, period=period.previous)) if period else None
 
-    def count(table: Table) -> Count:
-        return Count(table["session"].size, cut.lead(table, "shortfall"))
+    def count(table: Table) -> SessionCount:
+        return SessionCount(table["session"].size, cut.lead(table, "shortfall"))
 
     def having(*statuses: Status) -> Table:
         return where(rows, np.isin(rows["status"], [snapshot.words[each] for each in statuses]))
@@ -77,7 +77,7 @@ def _mean(scores: Array) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def _recurring(cut: Cut, graded: Array) -> list[Recurring]:
+def _recurring(cut: SelectedData, graded: Array) -> list[Recurring]:
     spend, findings, size = cut.snapshot.spend, cut.snapshot.findings, len(cut.snapshot.rows)
     hits = where(findings, (np.bincount(graded, minlength=size) > 0)[findings["session"]])
     summed = {name: spend[name] for name in ("cost", "estimated_cost", "priced")} | {"unpriced": ~spend["priced"]}

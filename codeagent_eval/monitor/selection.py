@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from codeagent_eval.core.formatting import day_start
+from codeagent_eval.core.text.formatting import day_start
 from codeagent_eval.monitor.periods import Buckets, Period, buckets
 from codeagent_eval.monitor.snapshot import Array, Snapshot, Table
 from codeagent_eval.store.activity import UNKNOWN
@@ -47,7 +47,7 @@ class Choices(NamedTuple):
     last_active: int | None
 
 
-class Cut:
+class SelectedData:
     def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
         self.snapshot, self.selection = snapshot, selection
 
@@ -163,7 +163,7 @@ def choices(snapshot: Snapshot) -> Choices:
         latest = np.full(len(snapshot.words), UNKNOWN - 1)
         np.maximum.at(latest, table[column], table["at"])
         used = np.flatnonzero(latest[1:] >= UNKNOWN) + 1
-        return Cut(snapshot, Selection()).names(used[np.argsort(-latest[used], kind="stable")])
+        return SelectedData(snapshot, Selection()).names(used[np.argsort(-latest[used], kind="stable")])
 
     sessions, spend = snapshot.sessions, snapshot.spend
     last = int(sessions["at"].max(initial=UNKNOWN))

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from codeagent_eval.core.session import Listing, PlanLimit
-from codeagent_eval.core.summary import Summary, redundant_copies
+from codeagent_eval.core.model.session import Listing, PlanLimit
+from codeagent_eval.core.model.summary import Summary, redundant_copies
 from codeagent_eval.store import activity, collections, database, sessions, usage
-from codeagent_eval.store.activity import LAYOUTS, UNKNOWN, Origin
+from codeagent_eval.store.activity import LAYOUTS, UNKNOWN, CallOrigin
 from codeagent_eval.store.usage import SpendLine
 
 Array = NDArray[Any]
@@ -22,7 +22,7 @@ Table = dict[str, Array]
 SPEND = "spend"
 
 
-class Vocabulary(dict[str, int]):
+class NameCodes(dict[str, int]):
     """Numbers names as they are met. 0 is the empty one, which stands for unknown."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class Snapshot:
         self.summaries: list[Summary] = [summary for _, summary in self._versions.values()]
         self._positions = {row: position for position, row in enumerate(self.rows)}
         self._tables: dict[str, Table] = {}
-        self.words = Vocabulary()
+        self.words = NameCodes()
         """Of every column that holds names."""
         if earlier:
             self._carry_over(earlier)
@@ -79,7 +79,7 @@ class Snapshot:
         order = known[np.lexsort((holder[known], identity[known]))]
         _, firsts, groups = np.unique(identity[order], return_index=True, return_inverse=True)
         origin = table["origin"].copy()
-        origin[order[holder[order] != holder[order[firsts]][groups]]] = Origin.COPIED
+        origin[order[holder[order] != holder[order[firsts]][groups]]] = CallOrigin.COPIED
         return table | {"origin": origin}
 
     @cached_property

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.session import PlanLimit, Tokens
-from codeagent_eval.monitor.selection import Cut, Lead, Timeline, session_count
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.session import PlanLimit, Tokens
+from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, session_count
 from codeagent_eval.monitor.snapshot import Table
 
 OTHERS = "\0others"
@@ -59,11 +59,11 @@ class SpendReport(NamedTuple):
     estimated_models: list[str]
 
 
-def spend_report(cut: Cut, by: str, measure: str) -> SpendReport:
+def spend_report(cut: SelectedData, by: str, measure: str) -> SpendReport:
     lines, period = _lines(cut, by), cut.selection.period
     before: dict[str, float] | None = None
     if period:
-        earlier = _lines(Cut(cut.snapshot, structs.replace(cut.selection, period=period.previous)), by)
+        earlier = _lines(SelectedData(cut.snapshot, structs.replace(cut.selection, period=period.previous)), by)
         before = dict(zip(cut.snapshot.words, np.bincount(earlier["key"], earlier["cost"]).tolist(), strict=False))
     shares = [
         _share(cut, key, rows, measure, None if before is None else before.get(key, 0))
@@ -84,12 +84,12 @@ def priced_cost(lines: Table) -> float | None:
     return round(float(lines["cost"].sum()), 10) if lines["priced"].any() or not lines["priced"].size else None
 
 
-def _lines(cut: Cut, by: str) -> Table:
+def _lines(cut: SelectedData, by: str) -> Table:
     lines = cut.of(cut.snapshot.spend)
     return lines | {"key": lines[by] if by in lines else cut.snapshot.sessions[by][lines["session"]]}
 
 
-def _share(cut: Cut, key: str, lines: Table, measure: str, cost_before: float | None) -> Share:
+def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> Share:
     cost = priced_cost(lines)
     return Share(
         key,
@@ -108,7 +108,7 @@ def _share(cut: Cut, key: str, lines: Table, measure: str, cost_before: float | 
     )
 
 
-def _timeline(cut: Cut, lines: Table, shares: list[Share], measure: str) -> Timeline:
+def _timeline(cut: SelectedData, lines: Table, shares: list[Share], measure: str) -> Timeline:
     keys = [each.key for each in shares if measure == "tokens" or each.cost_usd]
     if len(keys) > _MOST_SERIES:
         keys = [*keys[: _MOST_SERIES - 1], OTHERS]
@@ -121,7 +121,7 @@ def _timeline(cut: Cut, lines: Table, shares: list[Share], measure: str) -> Time
     return cut.timeline(drawn, keys, series[series >= 0], measure)
 
 
-def _limits(cut: Cut) -> list[Limit]:
+def _limits(cut: SelectedData) -> list[Limit]:
     """The latest reading of each window. A plan belongs to an account, so only the agent's filter applies."""
     latest: dict[tuple[str, str], Limit] = {}
     for summary, reading in sorted(cut.snapshot.plan_limits, key=lambda each: each[1].timestamp):

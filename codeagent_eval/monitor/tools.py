@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.session import CallStatus
-from codeagent_eval.monitor.selection import Cut, Lead, session_count
+from codeagent_eval.core.model.session import CallStatus
+from codeagent_eval.core.wording.error_classes import ErrorClass
+from codeagent_eval.monitor.selection import Lead, SelectedData, session_count
 from codeagent_eval.monitor.snapshot import Array, Table
-from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, Origin
+from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, CallOrigin
 
 SEQUENCE_LENGTH, _MOST_SEQUENCES = 3, 10
 
@@ -45,7 +45,7 @@ class ModelUse(NamedTuple):
     slowest: Lead
 
 
-class Chain(NamedTuple):
+class ToolSequence(NamedTuple):
     tools: list[str]
     times: int
     sessions: int
@@ -54,15 +54,15 @@ class Chain(NamedTuple):
 
 class ToolsReport(NamedTuple):
     total: ToolUse
-    by_origin: dict[Origin, int]
+    by_origin: dict[CallOrigin, int]
     """Of all calls, whether or not they were counted."""
     tools: list[ToolUse]
     all_models: ModelUse
     models: list[ModelUse]
-    chains: list[Chain]
+    chains: list[ToolSequence]
 
 
-def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
+def tools_report(cut: SelectedData, include_asides: bool) -> ToolsReport:
     """Covers the main agents' visible conversations, and with `include_asides` sub-agents' and rewound calls too."""
     every = cut.snapshot.table("calls")
     passing = cut.passing(every)
@@ -76,7 +76,7 @@ def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
     models = [_model(cut, name, rows) for name, rows in cut.groups(replies, "model")]
     return ToolsReport(
         _tool(cut, "", calls, failures["class"]),
-        {each: int(np.count_nonzero(passing & (every["origin"] == each.value))) for each in Origin},
+        {each: int(np.count_nonzero(passing & (every["origin"] == each.value))) for each in CallOrigin},
         sorted(tools, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
         _model(cut, "", replies),
         sorted(models, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
@@ -86,7 +86,7 @@ def tools_report(cut: Cut, include_asides: bool) -> ToolsReport:
 
 def counted(table: Table, include_asides: bool) -> Array:
     """A copy never is: the call ran once."""
-    mask: Array = table["origin"] != Origin.COPIED if include_asides else table["origin"] == Origin.MAIN
+    mask: Array = table["origin"] != CallOrigin.COPIED if include_asides else table["origin"] == CallOrigin.MAIN
     return mask
 
 
@@ -105,7 +105,7 @@ def _only(table: Table, *columns: str) -> Table:
     return {name: table[name] for name in columns}
 
 
-def _tool(cut: Cut, name: str, calls: Table, classes: Array | None) -> ToolUse:
+def _tool(cut: SelectedData, name: str, calls: Table, classes: Array | None) -> ToolUse:
     has_failed = calls["status"] == STATUS_CODES[CallStatus.FAILED]
     failed, worked = int(has_failed.sum()), int((calls["status"] == STATUS_CODES[CallStatus.OK]).sum())
     counts = [] if classes is None else np.bincount(classes).tolist()
@@ -122,11 +122,11 @@ def _tool(cut: Cut, name: str, calls: Table, classes: Array | None) -> ToolUse:
     )
 
 
-def _model(cut: Cut, name: str, replies: Table) -> ModelUse:
+def _model(cut: SelectedData, name: str, replies: Table) -> ModelUse:
     return ModelUse(name, replies["duration"].size, latency(replies["duration"]), cut.lead(replies, "duration"))
 
 
-def _chains(cut: Cut, calls: Table, is_linked: Array) -> list[Chain]:
+def _chains(cut: SelectedData, calls: Table, is_linked: Array) -> list[ToolSequence]:
     """`is_linked` says of each call whether the next came straight after it, in the same turn."""
     starts = np.flatnonzero(is_linked[:-1] & is_linked[1:])
     shape = (len(cut.snapshot.words),) * SEQUENCE_LENGTH
@@ -136,5 +136,5 @@ def _chains(cut: Cut, calls: Table, is_linked: Array) -> list[Chain]:
     for position in np.argsort(-counts, kind="stable")[:_MOST_SEQUENCES]:
         rows = {"session": calls["session"][starts[keys == distinct[position]]]}
         tools = cut.names(np.array(np.unravel_index(distinct[position], shape)))
-        found.append(Chain(tools, int(counts[position]), session_count(rows), cut.lead(rows)))
+        found.append(ToolSequence(tools, int(counts[position]), session_count(rows), cut.lead(rows)))
     return found

@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope

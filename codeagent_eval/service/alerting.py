@@ -4,15 +4,15 @@ import threading
 import zlib
 from contextlib import suppress
 
-from codeagent_eval.core.alerts import Alert, AlertRaised
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.alerts import Alert, AlertRaised
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.live_findings import alarming
-from codeagent_eval.library.planning import recipe
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.monitor.alerts import HEARTBEAT_MS, Review, alert_of_finding, review, switch_off
+from codeagent_eval.library.index.planning import index_version
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views.live_findings import alarming
+from codeagent_eval.monitor.alerts import HEARTBEAT_MS, AlertCheck, alert_of_finding, review, switch_off
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -55,12 +55,12 @@ class Alerter:
                 return
             self._seen, self._seen_at = state, now
 
-    def _review(self, shelf: Shelf, now: int, is_partial: bool, cancel: CancelToken) -> Review | None:
-        basis = f"{recipe(shelf)}{zlib.crc32(repr(shelf.locations).encode()):08x}"
+    def _review(self, shelf: LibraryRef, now: int, is_partial: bool, cancel: CancelToken) -> AlertCheck | None:
+        basis = f"{index_version(shelf)}{zlib.crc32(repr(shelf.locations).encode()):08x}"
         budgets = self._app.settings.budgets
         return self._app.background.call(cancel, review, shelf.library, basis, budgets, now, is_partial)
 
-    def _inspect(self, shelf: Shelf, found: Review, cancel: CancelToken) -> None:
+    def _inspect(self, shelf: LibraryRef, found: AlertCheck, cancel: CancelToken) -> None:
         """The list knows only the kinds of a session's findings, so one that has changed is read again."""
         for summary in found.troubled:
             if summary == self._inspected.get(summary.id):

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.events import Event
-from codeagent_eval.core.own_keys import remember_keys
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.private_files import protect_stored_files
-from codeagent_eval.core.settings import Settings, load_settings, save_settings, unknown_keys_warning
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.base.private_files import protect_stored_files
+from codeagent_eval.core.config.settings import Settings, load_settings, save_settings, unknown_keys_warning
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import Event
+from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
 from codeagent_eval.llm.gateway import Gateway

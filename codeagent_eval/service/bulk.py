@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import msgspec
 from msgspec import Struct, structs
 
-from codeagent_eval.core.costs import Cost, total_cost
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.events import BulkProgress
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.costs import Cost, total_cost
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.model.events import BulkProgress
+from codeagent_eval.core.model.summary import SILENCE_MS, Summary
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.summary import SILENCE_MS, Summary
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused, Queue
@@ -21,12 +21,12 @@ from codeagent_eval.library import catalogue, history
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service import evaluating
 from codeagent_eval.service.judges import Judges
-from codeagent_eval.service.plans import SAMPLED, Plan, plan_for_many
+from codeagent_eval.service.plans import SAMPLED, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store.jobs import Job
 
 
-class Order(evaluating.Options, frozen=True, kw_only=True):
+class BulkOptions(evaluating.Options, frozen=True, kw_only=True):
     """The queue stores it, so a field can be added, with a default, but never renamed."""
 
     tiers: tuple[Tier, ...] = (Tier.PANEL, Tier.SINGLE)
@@ -35,14 +35,14 @@ class Order(evaluating.Options, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Batch:
+class BulkPlan:
     summaries: list[Summary]
-    order: Order
+    order: BulkOptions
     judges: Judges
-    plan: Plan
+    plan: SendPlan
 
 
-class Graded(Struct, frozen=True, rename="camel"):
+class BulkResult(Struct, frozen=True, rename="camel"):
     session_id: str
     id: str
     overall_score: int | None
@@ -56,10 +56,10 @@ class Failure(Struct, frozen=True, rename="camel"):
     reason: str
 
 
-class Tally(Struct, frozen=True, rename="camel"):
+class BulkTotals(Struct, frozen=True, rename="camel"):
     """Its JSON is a public contract."""
 
-    results: list[Graded] = []
+    results: list[BulkResult] = []
     failed: list[Failure] = []
     remaining: int = 0
     cost_usd: float | None = 0.0
@@ -91,8 +91,8 @@ def check_nothing_else_waits(sessions: Sessions, summaries: Sequence[Summary]) -
 
 
 def estimate(
-    sessions: Sessions, summaries: list[Summary], order: Order, cancel: CancelToken, *, exact: bool = False
-) -> Batch:
+    sessions: Sessions, summaries: list[Summary], order: BulkOptions, cancel: CancelToken, *, exact: bool = False
+) -> BulkPlan:
     """From an even sample, unless `exact`. Raises `ModelError` if no judge is set up."""
     judges = _judges(sessions, order)
     n = len(summaries) if exact else min(SAMPLED, len(summaries))
@@ -101,26 +101,26 @@ def estimate(
         try:
             plans.append(evaluating.prepare(sessions, summary, unsaved, judges, cancel).plan)
         except InputError:  # its log is gone, which its job will report
-            plans.append(Plan())
-    return Batch(summaries, order, judges, plan_for_many(plans, len(summaries)))
+            plans.append(SendPlan())
+    return BulkPlan(summaries, order, judges, plan_for_many(plans, len(summaries)))
 
 
-def enqueue(sessions: Sessions, summaries: Sequence[Summary], order: Order) -> None:
+def enqueue(sessions: Sessions, summaries: Sequence[Summary], order: BulkOptions) -> None:
     if order.api_base and redact(order.api_base) != order.api_base:
         raise InputError(tr("The queue is stored, so its base URL cannot hold a secret. Use the provider's variable."))
     _queue(sessions).add(dict.fromkeys((each.id for each in summaries), msgspec.json.encode(order).decode()))
 
 
-def waiting(sessions: Sessions) -> dict[Order, list[str]]:
+def waiting(sessions: Sessions) -> dict[BulkOptions, list[str]]:
     """The sessions that a restart or a pause left."""
-    found: dict[Order, list[str]] = {}
+    found: dict[BulkOptions, list[str]] = {}
     for job in _queue(sessions).jobs():
         if job.is_open:
             found.setdefault(_order(job), []).append(job.subject)
     return found
 
 
-def estimate_waiting(sessions: Sessions, cancel: CancelToken, *, exact: bool = False) -> list[Batch]:
+def estimate_waiting(sessions: Sessions, cancel: CancelToken, *, exact: bool = False) -> list[BulkPlan]:
     known = {each.id: each for each in catalogue.summaries(sessions.shelf)}
     return [
         estimate(sessions, [known[each] for each in ids if each in known], order, cancel, exact=exact)
@@ -128,7 +128,7 @@ def estimate_waiting(sessions: Sessions, cancel: CancelToken, *, exact: bool = F
     ]
 
 
-def run(sessions: Sessions, approved: Sequence[Batch], cancel: CancelToken) -> Tally:
+def run(sessions: Sessions, approved: Sequence[BulkPlan], cancel: CancelToken) -> BulkTotals:
     """Works through the queue. Raises `Paused` at a job that the user has not agreed to, or that cannot be paid for."""
     app, judges = sessions.app, {each.order: each.judges for each in approved}
     known = {summary.id: summary for each in approved for summary in each.summaries}
@@ -146,7 +146,7 @@ def run(sessions: Sessions, approved: Sequence[Batch], cancel: CancelToken) -> T
             raise Paused(str(error)) if error.stops_all else error from None
         if result.judging is None:
             raise InputError(result.unscored_reason or tr("It could not be scored."))
-        graded = Graded(
+        graded = BulkResult(
             summary.id,
             result.id,
             result.overall_score,
@@ -160,7 +160,7 @@ def run(sessions: Sessions, approved: Sequence[Batch], cancel: CancelToken) -> T
     return _tally(_queue(sessions).run(work, at_once, lambda *count: app.bus.publish(BulkProgress(*count)), cancel))
 
 
-def cancel_all(sessions: Sessions) -> Tally:
+def cancel_all(sessions: Sessions) -> BulkTotals:
     """The results so far stay."""
     return _tally(_queue(sessions).clear())
 
@@ -170,19 +170,19 @@ def _queue(sessions: Sessions) -> Queue:
     return Queue(shelf.library, f"evaluate {shelf.collection}")
 
 
-def _order(job: Job) -> Order:
-    return msgspec.json.decode(job.payload, type=Order)
+def _order(job: Job) -> BulkOptions:
+    return msgspec.json.decode(job.payload, type=BulkOptions)
 
 
-def _judges(sessions: Sessions, order: Order) -> Judges:
+def _judges(sessions: Sessions, order: BulkOptions) -> Judges:
     judges = evaluating.judges_for(sessions.app, order)
     assert judges, "an order never falls back to the rules"
     return judges
 
 
-def _tally(jobs: list[Job]) -> Tally:
-    results = [msgspec.json.decode(job.outcome, type=Graded) for job in jobs if job.outcome]
-    return Tally(
+def _tally(jobs: list[Job]) -> BulkTotals:
+    results = [msgspec.json.decode(job.outcome, type=BulkResult) for job in jobs if job.outcome]
+    return BulkTotals(
         results,
         [Failure(job.subject, job.error) for job in jobs if job.error],
         sum(job.is_open for job in jobs),

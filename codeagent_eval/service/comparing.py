@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from codeagent_eval.core.comparison import (
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.comparison import (
     FEWEST_CANDIDATES,
     LONGEST_TASK,
     MOST_CANDIDATES,
@@ -13,29 +15,27 @@ from codeagent_eval.core.comparison import (
     OrderAnswered,
     free_name,
 )
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.grading.compare.asking import Docket
-from codeagent_eval.grading.compare.deciding import Hearing
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.grading.compare.asking import ComparisonQuestions
+from codeagent_eval.grading.compare.deciding import ComparisonAnswers
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import candidates as reading
+from codeagent_eval.library.views import candidates as reading
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.judges import JudgeOptions, Judges, chosen_judges
-from codeagent_eval.service.plans import Plan
+from codeagent_eval.service.plans import SendPlan
 from codeagent_eval.service.sessions import Sessions
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedComparison:
     """A comparison of which nothing has been sent, so that the user can first see its `plan`."""
 
     task: str
     candidates: list[Candidate]
     judges: Judges
-    docket: Docket
-    plan: Plan
+    docket: ComparisonQuestions
+    plan: SendPlan
 
 
 def check_request(task: str, count: int) -> None:
@@ -64,17 +64,17 @@ def named_apart(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def prepare(
     sessions: Sessions, task: str, candidates: list[Candidate], options: JudgeOptions, cancel: CancelToken
-) -> Prepared:
+) -> PreparedComparison:
     """Raises `InputError` for a candidate that cannot be compared, and `ModelError` if no judge is set up."""
     check_request(task, len(candidates))
     if (judges := chosen_judges(sessions.app, options)) is None:
         raise no_judge()
     ladder = sessions.app.background.call(cancel, reading.exhibits, sessions.shelf, task, candidates, judges.depth)
-    docket = Docket([each.name for each in candidates], ladder)
-    return Prepared(task, candidates, judges, docket, judges.plan(docket.questions))
+    docket = ComparisonQuestions([each.name for each in candidates], ladder)
+    return PreparedComparison(task, candidates, judges, docket, judges.plan(docket.questions))
 
 
-def hear(sessions: Sessions, prepared: Prepared, subject: str, cancel: CancelToken) -> Hearing:
+def hear(sessions: Sessions, prepared: PreparedComparison, subject: str, cancel: CancelToken) -> ComparisonAnswers:
     """Progress goes to the bus, about the `subject`. Raises `ModelError` if the judge could not be asked at all."""
     session_ids = [each.session_id for each in prepared.candidates if each.session_id]
     with operation(sessions.app.bus, "comparison", sessions.shelf.library):

@@ -3,10 +3,10 @@
 import subprocess
 from contextlib import suppress
 
-from codeagent_eval.core.desktop import own_command
+from codeagent_eval.core.base.desktop import own_command
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import lower_priority
-from codeagent_eval.library import forgetting, keeping, upkeep
+from codeagent_eval.library.retention import forgetting, keeping, upkeep
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.transcripts import Space

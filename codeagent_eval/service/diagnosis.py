@@ -5,12 +5,12 @@ import sys
 from msgspec import Struct
 
 from codeagent_eval import __version__
-from codeagent_eval.core.desktop import has_display
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.desktop import has_display
 from codeagent_eval.core.redaction import redact
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.sandbox.interface import Health, SandboxError
-from codeagent_eval.library.refresh import Refresh
+from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import without_credentials
 from codeagent_eval.service.app import App

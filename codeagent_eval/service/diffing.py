@@ -1,10 +1,10 @@
 """Setting two sessions side by side. No model is asked."""
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import diffing, inspection
+from codeagent_eval.library.views import diffing, inspection
 from codeagent_eval.service.sessions import Sessions
 
 

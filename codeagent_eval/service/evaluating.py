@@ -3,24 +3,25 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.evaluation import Evaluation, Tier
-from codeagent_eval.core.events import EvaluationFinished, Notice
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.phrases import phrase, words_of
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
+from codeagent_eval.core.model.events import EvaluationFinished, Notice
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.cascade import first_questions, run_cascade
-from codeagent_eval.grading.dossier import Dossier
+from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import history, inspection
+from codeagent_eval.library import history
+from codeagent_eval.library.views import inspection
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.app import App
 from codeagent_eval.service.judges import JudgeOptions, Judges, chosen_judges
-from codeagent_eval.service.plans import Plan
+from codeagent_eval.service.plans import SendPlan
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.code_agent.locations import AGENT as CODE_AGENT
 from codeagent_eval.sources.code_agent.write_back import write_back
@@ -37,15 +38,15 @@ class Options(JudgeOptions, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedEvaluation:
     """An evaluation of which nothing has been sent, so that the user can first see its `plan`."""
 
     summary: Summary
     options: Options
     judges: Judges | None
-    dossier: Dossier
+    dossier: JudgeInput
     transcript: Packed | None
-    plan: Plan
+    plan: SendPlan
 
 
 def judges_for(app: App, options: Options) -> Judges | None:
@@ -59,22 +60,24 @@ def judges_for(app: App, options: Options) -> Judges | None:
 
 def prepare(
     sessions: Sessions, summary: Summary, options: Options, judges: Judges | None, cancel: CancelToken
-) -> Prepared:
+) -> PreparedEvaluation:
     depth = judges.depth if judges else None
     dossier, transcript = sessions.app.background.call(
         cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric, depth, options.save
     )
-    plan = judges.plan(first_questions(dossier, options.tiers)) if judges else Plan()
-    return Prepared(summary, options, judges, dossier, transcript, plan)
+    plan = judges.plan(first_questions(dossier, options.tiers)) if judges else SendPlan()
+    return PreparedEvaluation(summary, options, judges, dossier, transcript, plan)
 
 
-def evaluate(sessions: Sessions, prepared: Prepared, cancel: CancelToken, *, quiet: bool = False) -> Evaluation:
+def evaluate(
+    sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, *, quiet: bool = False
+) -> Evaluation:
     """Progress goes to the bus; if `quiet`, only waits do. A cancelled or unscored evaluation is not saved."""
     with operation(sessions.app.bus, "evaluation", sessions.shelf.library, prepared.summary.id):
         return _evaluate(sessions, prepared, cancel, quiet)
 
 
-def _evaluate(sessions: Sessions, prepared: Prepared, cancel: CancelToken, quiet: bool) -> Evaluation:
+def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, quiet: bool) -> Evaluation:
     app, summary, options = sessions.app, prepared.summary, prepared.options
     inquiry = prepared.judges.inquiry(summary.id, [summary.id], cancel) if prepared.judges else None
     result = redacted(run_cascade(prepared.dossier, options.tiers, inquiry, EventBus() if quiet else app.bus))

@@ -5,20 +5,20 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.costs import total_cost
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import Depth, JudgeSettings, ModelChoice
+from codeagent_eval.core.model.costs import total_cost
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.settings import Depth, JudgeSettings, ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.llm.budget import WARN, Purse
+from codeagent_eval.llm.budget import WARN, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import Endpoint, Prompt
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.providers import beside, overridden
-from codeagent_eval.llm.questions import Lineup, Question
+from codeagent_eval.llm.questions import ModelSet, Question
 from codeagent_eval.service.app import App
-from codeagent_eval.service.plans import Destination, Plan, PlannedRequest, destinations_of
+from codeagent_eval.service.plans import Destination, PlannedRequest, SendPlan, destinations_of
 from codeagent_eval.store import database, model_calls
 
 
@@ -43,17 +43,17 @@ class Judges:
         self._app, self._again, self.depth = app, again, judge.depth
         self._allowed: set[str] = set()
         self._prices, self._budgets = app.price_book(), app.settings.judge_budgets
-        self.lineup = Lineup(
+        self.lineup = ModelSet(
             main=app.keys.endpoint(judge),
             by_role={role: found for role, choice in judge.reviewers.items() if (found := endpoint(choice))},
             fallback=endpoint(judge.fallback),
             cheaper=endpoint(judge.cheaper),
         )
 
-    def plan(self, questions: Sequence[Question[Any]]) -> Plan:
+    def plan(self, questions: Sequence[Question[Any]]) -> SendPlan:
         """What is sent first, if the cache has none of it."""
         if not questions:
-            return Plan()
+            return SendPlan()
         requests, charges, purse = [], [], self._purse()
         for question in questions:
             endpoint = self.lineup.of(question)
@@ -66,7 +66,7 @@ class Judges:
         warning = strain.words if strain.share >= WARN else None
         destinations = self._destinations(map(self.lineup.of, questions))
         estimates = tuple(dict.fromkeys(each.estimate for each in charges if each.estimate))
-        return Plan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
+        return SendPlan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
 
     def approve(self, destinations: list[Destination], *, lasting: bool = True) -> None:
         """The user has been told where text goes. If it is `lasting`, they are not asked again."""
@@ -75,11 +75,11 @@ class Judges:
             with database.writing(self._app.paths.library) as store:
                 model_calls.approve(store, self._allowed)
 
-    def inquiry(self, subject: str, session_ids: list[str], cancel: CancelToken) -> Inquiry:
+    def inquiry(self, subject: str, session_ids: list[str], cancel: CancelToken) -> ModelSession:
         """Events name the `subject`. Forgetting one of the sessions removes the cached answers."""
         app = self._app
         cache = AnswerCache(app.paths.library, session_ids, bypass=self._again)
-        return Inquiry(app.gateway, self.lineup, self._approved(), self._purse(), cache, app.bus, subject, cancel)
+        return ModelSession(app.gateway, self.lineup, self._approved(), self._purse(), cache, app.bus, subject, cancel)
 
     def _destinations(self, endpoints: Iterable[Endpoint]) -> list[Destination]:
         lineup = self.lineup
@@ -91,8 +91,8 @@ class Judges:
         with database.reading(self._app.paths.library) as store:
             return model_calls.approved_hosts(store) | self._allowed
 
-    def _purse(self) -> Purse:
-        return Purse(self._app.paths.library, self._budgets, self._prices)  # the demo's calls cost real money too
+    def _purse(self) -> SpendGuard:
+        return SpendGuard(self._app.paths.library, self._budgets, self._prices)  # the demo's calls cost real money too
 
 
 def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:

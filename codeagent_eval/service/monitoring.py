@@ -6,16 +6,16 @@ from contextlib import suppress
 from datetime import date
 from typing import TypeVar
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import inspection
-from codeagent_eval.library.activity import scrubbed_notes
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.monitor.budgets import Standing, standings
+from codeagent_eval.library.index.activity import scrubbed_notes
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection
+from codeagent_eval.monitor.budgets import BudgetUse, standings
 from codeagent_eval.monitor.errors import RecentError
-from codeagent_eval.monitor.selection import Choices, Cut, Selection, choices
+from codeagent_eval.monitor.selection import Choices, SelectedData, Selection, choices
 from codeagent_eval.monitor.snapshot import Snapshot
 from codeagent_eval.service.sessions import Sessions
 
@@ -27,13 +27,13 @@ class Monitor:
         self.sessions = sessions
         self._latest: tuple[Snapshot, Choices] | None = None
         self._asking = threading.Lock()
-        self._standings: tuple[object, list[Standing]] = (None, [])
+        self._standings: tuple[object, list[BudgetUse]] = (None, [])
 
-    def ask(self, selection: Selection, report: Callable[[Cut], T]) -> tuple[T, Choices]:
+    def ask(self, selection: Selection, report: Callable[[SelectedData], T]) -> tuple[T, Choices]:
         """As of the last `reload`."""
         with self._asking:
             self._latest = snapshot, offered = self._latest or self._load()
-            return report(Cut(snapshot, selection)), offered
+            return report(SelectedData(snapshot, selection)), offered
 
     def reload(self) -> None:
         """The old snapshot answers until the new one has loaded all that any view needs."""
@@ -46,7 +46,7 @@ class Monitor:
         with self._asking:
             self._latest = fresh
 
-    def standings(self, *, anew: bool = False) -> list[Standing]:
+    def standings(self, *, anew: bool = False) -> list[BudgetUse]:
         """As of the last `reload`. Only the everyday sessions count against budgets."""
         budgets, shelf = self.sessions.app.settings.budgets, self.sessions.shelf
         basis = (budgets, date.today())
@@ -71,7 +71,7 @@ def scrubbed(sessions: Sessions, errors: list[RecentError], cancel: CancelToken)
     ]
 
 
-def _scrubbed_texts(shelf: Shelf, session_ids: list[str]) -> dict[str, dict[str, str]]:
+def _scrubbed_texts(shelf: LibraryRef, session_ids: list[str]) -> dict[str, dict[str, str]]:
     texts = {}
     for each in session_ids:
         with suppress(InputError):

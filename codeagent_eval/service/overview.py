@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
 
 
-class Overview(Struct, frozen=True):
+class SessionListing(Struct, frozen=True):
     sessions: list[Summary] = []
     current: Summary | None = None
     judged: dict[str, tuple[str, int]] = {}

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable, Sequence
 
 from msgspec import Struct
 
-from codeagent_eval.core.costs import Estimate, cost_notes, total_cost
-from codeagent_eval.core.formatting import dollars, in_sequence, listed
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import printable
+from codeagent_eval.core.model.costs import PriceEstimate, cost_notes, total_cost
+from codeagent_eval.core.text.cleaning import printable
+from codeagent_eval.core.text.formatting import dollars, in_sequence, listed
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.llm.messages import Endpoint, Prompt
 
 SAMPLED = 20
@@ -26,7 +26,7 @@ class Destination(Struct, frozen=True):
     approved: bool
 
 
-class Plan(Struct, frozen=True, rename="camel"):
+class SendPlan(Struct, frozen=True, rename="camel"):
     """Its JSON is that of `--dry-run`."""
 
     requests: list[PlannedRequest] = []
@@ -37,7 +37,7 @@ class Plan(Struct, frozen=True, rename="camel"):
     calls: int = 0
     """More than the `requests`, where those are a sample."""
     budget_warning: str | None = None
-    cost_estimates: tuple[Estimate, ...] = ()
+    cost_estimates: tuple[PriceEstimate, ...] = ()
     """The models that have no listed price, and how each is counted."""
 
     @property
@@ -79,13 +79,13 @@ def destinations_of(endpoints: Iterable[Endpoint], approved: Container[str] = ()
     return [Destination(host, list(names), host in approved) for host, names in models.items()]
 
 
-def plan_for_many(sample: Sequence[Plan], total: int) -> Plan:
+def plan_for_many(sample: Sequence[SendPlan], total: int) -> SendPlan:
     """For `total` requests like those in the `sample`."""
     sent = [each for each in sample if each.requests]
     if not sent:
-        return Plan()
+        return SendPlan()
     cost, scale = total_cost(each.estimated_cost_usd for each in sent), total / len(sample)
-    return Plan(
+    return SendPlan(
         [request for each in sent for request in each.requests],
         cost and round(scale * cost, 10),
         list({(to.host, *to.models): to for each in sent for to in each.destinations}.values()),

@@ -9,16 +9,16 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core import price_table
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.formatting import in_sequence, local_time
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.output_files import replace_file
-from codeagent_eval.core.paths import AppPaths, absolute
-from codeagent_eval.core.price_checks import check_table
-from codeagent_eval.core.private_files import make_private_folder
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.base.paths import AppPaths, absolute
+from codeagent_eval.core.base.private_files import make_private_folder
+from codeagent_eval.core.pricing import price_table
+from codeagent_eval.core.pricing.price_checks import check_table
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.formatting import in_sequence, local_time
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.output_files import replace_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.providers import is_loopback
 

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core import operations
-from codeagent_eval.core.clock import DAY_MS, now_ms
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.events import Event, OperationFinished
-from codeagent_eval.core.judge_events import JudgeCall, JudgeEvent
-from codeagent_eval.core.logs import lines
+from codeagent_eval.core.base.clock import DAY_MS, now_ms
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.logs import lines, operations
 from codeagent_eval.core.logs.log import Log, level_of
-from codeagent_eval.core.operations import Operation
+from codeagent_eval.core.logs.operations import Operation
+from codeagent_eval.core.model.events import Event, OperationFinished
+from codeagent_eval.core.model.judge_events import JudgeCall, JudgeEvent
 from codeagent_eval.store import database, session_events
 
 KEPT_MS, _PRUNE_EVERY_MS = 30 * DAY_MS, 3_600_000

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.output_files import write_file
-from codeagent_eval.core.quotes import Evidence
-from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.export import reports
 from codeagent_eval.export.atif import to_atif
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import inspection, quoting
-from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection, quoting
 from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.transcript.quotes import Evidence
 
 
 def export(
@@ -36,12 +36,12 @@ def _deliver(text: str, path: Path | None) -> str:
     return text
 
 
-def _report(shelf: Shelf, result: Evaluation, file_format: str) -> str:
+def _report(shelf: LibraryRef, result: Evaluation, file_format: str) -> str:
     versions = quoting.versions_of(shelf, result.session_id)
     scrubber = Scrubber(*versions)
     evidence = Evidence() if file_format == "json" else quoting.quote(result, versions, scrubber)
     return reports.render(scrubber.result(result), file_format, evidence)
 
 
-def _atif(shelf: Shelf, session_id: str) -> str:
+def _atif(shelf: LibraryRef, session_id: str) -> str:
     return reports.to_json(to_atif(*inspection.load(shelf, session_id)))

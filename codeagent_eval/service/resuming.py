@@ -4,10 +4,10 @@ import re
 import shlex
 from pathlib import Path
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.session import Listing
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.sources.registry import agent_name
 
 _PROGRAMS = {

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.paths import AppPaths, absolute, resource
-from codeagent_eval.core.settings import Settings
+from codeagent_eval.core.base.paths import AppPaths, absolute, resource
+from codeagent_eval.core.config.settings import Settings
 
 if TYPE_CHECKING:
-    from codeagent_eval.library.shelf import Shelf
+    from codeagent_eval.library.ref import LibraryRef
 
 
 class Scope(Struct, frozen=True):
@@ -28,9 +28,9 @@ class Scope(Struct, frozen=True):
     def is_everyday(self) -> bool:
         return not (self.sources or self.demo or self.lab)
 
-    def shelf(self, paths: AppPaths, settings: Settings) -> "Shelf":
+    def shelf(self, paths: AppPaths, settings: Settings) -> "LibraryRef":
         # The window's first paint needs a scope, but no reader and no database.
-        from codeagent_eval.library.shelf import Shelf
+        from codeagent_eval.library.ref import LibraryRef
         from codeagent_eval.sources.scan import Location, named_locations, usual_locations
         from codeagent_eval.sources.trials import TrialReader
         from codeagent_eval.store.collections import EVERYDAY
@@ -47,7 +47,7 @@ class Scope(Struct, frozen=True):
             locations = named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode("demo" if self.demo else self.sources).decode()
         library = paths.demo_library if self.demo else paths.library
-        return Shelf(
+        return LibraryRef(
             library=library,
             collection=name,
             locations=tuple(locations),

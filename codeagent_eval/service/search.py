@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.events import Notice
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.events import Notice
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import searching
 from codeagent_eval.service.sessions import Sessions

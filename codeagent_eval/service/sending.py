@@ -4,21 +4,22 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Evaluation, Tier
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.redaction import names_secret
-from codeagent_eval.core.scrubbing import Scrubber
+from codeagent_eval.core.redaction.own_keys import remember_keys
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.export.otlp import address
 from codeagent_eval.export.otlp.collector import Collector
-from codeagent_eval.export.otlp.content import Content
+from codeagent_eval.export.otlp.content import SpanContent
 from codeagent_eval.export.otlp.encoding import encode
-from codeagent_eval.export.otlp.payload import Payload
+from codeagent_eval.export.otlp.payload import TracePayload
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import history, inspection, tracing
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.library.tracing import Trace
+from codeagent_eval.library import history
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection, tracing
+from codeagent_eval.library.views.tracing import Trace
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -65,13 +66,13 @@ def _is_credential(header: str) -> bool:
 
 
 def _encode(
-    shelf: Shelf, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
-) -> tuple[Payload, list[str]]:
+    shelf: LibraryRef, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
+) -> tuple[TracePayload, list[str]]:
     trace = trace or tracing.load(shelf, session_id)
     content = None
     if with_content:
         others = {span.session_id for span in trace.spans} - {session_id}
-        content = Content(Scrubber(trace.session, *(inspection.load(shelf, each)[0] for each in others)))
+        content = SpanContent(Scrubber(trace.session, *(inspection.load(shelf, each)[0] for each in others)))
     by_models = (each for each in saved if each.tier in (Tier.PANEL, Tier.SINGLE))
     judged = next((each for each in by_models if not history.change_since(each, trace.rules)), None)
     return encode(trace.session, trace.spans, trace.rules, judged, content), list(trace.warnings)

@@ -5,31 +5,33 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import CodeCheck, Evaluation, Tier
-from codeagent_eval.core.events import ScanFinished
-from codeagent_eval.core.findings import Severity
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.session import Listing
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.evaluation import CodeCheck, Evaluation, Tier
+from codeagent_eval.core.model.events import ScanFinished
+from codeagent_eval.core.model.findings import Severity
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, forgetting, history, inspection, spending
-from codeagent_eval.library.analysed import Analysis
-from codeagent_eval.library.shelf import Shelf
+from codeagent_eval.library import catalogue, history, spending
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.retention import forgetting
+from codeagent_eval.library.views import inspection
+from codeagent_eval.library.views.details import SessionDetails
 from codeagent_eval.service.app import App
-from codeagent_eval.service.overview import Overview
+from codeagent_eval.service.overview import SessionListing
 from codeagent_eval.service.scope import Scope
 
 # The first list needs no scanning, so that is imported where it is used.
 if TYPE_CHECKING:
-    from codeagent_eval.library.refresh import Refresh
+    from codeagent_eval.library.index.refresh import Refresh
 
 
 class SessionView(Struct, frozen=True):
     summary: Summary
     history: list[Evaluation]
-    analysis: Analysis | None = None
+    analysis: SessionDetails | None = None
     problem: str | None = None
     """Why there is no analysis: the log is gone or unreadable."""
 
@@ -60,11 +62,11 @@ class Sessions:
         self.app, self.scope = app, scope
 
     @property
-    def shelf(self) -> Shelf:
+    def shelf(self) -> LibraryRef:
         return self.scope.shelf(self.app.paths, self.app.settings)
 
     def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
-        from codeagent_eval.library.refresh import refresh
+        from codeagent_eval.library.index.refresh import refresh
 
         shelf = self.shelf
         with operation(self.app.bus, "scan", shelf.library, routine=True):
@@ -74,13 +76,13 @@ class Sessions:
 
     def check_syntax(self, cancel: CancelToken) -> None:
         """Finishes the grades of a bulk import."""
-        from codeagent_eval.library.refresh import check_syntax
+        from codeagent_eval.library.index.refresh import check_syntax
 
         check_syntax(self.shelf, self.app.background, self.app.bus, cancel)
 
     def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
         """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
-        from codeagent_eval.library.regrading import bring_up_to_date
+        from codeagent_eval.library.index.regrading import bring_up_to_date
 
         return self.app.foreground.call(cancel, bring_up_to_date, self.shelf, session_id)
 
@@ -93,7 +95,7 @@ class Sessions:
     def remember_all(self) -> int:
         return forgetting.remember_all(self.shelf)
 
-    def overview(self, include_all: bool = False) -> Overview:
+    def overview(self, include_all: bool = False) -> SessionListing:
         """What the index holds now, without looking at the sources."""
         shelf = self.shelf
         every = catalogue.summaries(shelf)
@@ -102,7 +104,7 @@ class Sessions:
             subagents.setdefault(each.parent_id or "", []).append(each)
         archived = [each for each in every if each.listing is Listing.ARCHIVED]
         listed, judged = catalogue.listed(every, include_all), history.latest_judged(shelf)
-        return Overview(listed, catalogue.current(every), judged, subagents, archived)
+        return SessionListing(listed, catalogue.current(every), judged, subagents, archived)
 
     def find(self, reference: str | None) -> Summary:
         """The session with this id, native id or unique prefix. `None` means the current one."""

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.findings import Finding
+from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import tracing
-from codeagent_eval.library.tracing import Family, Trace
+from codeagent_eval.library.views import tracing
+from codeagent_eval.library.views.tracing import Family, Trace
 from codeagent_eval.service.sessions import Sessions
 
 if TYPE_CHECKING:
-    from codeagent_eval.library.waterfall.outline import Waterfall
+    from codeagent_eval.trace.waterfall import Waterfall
 
 
 def read(sessions: Sessions, session_id: str, cancel: CancelToken, family: Family | None = None) -> Trace:

@@ -1,12 +1,12 @@
 """Reading a session for the transcript view. Both run in child processes."""
 
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import inspection
-from codeagent_eval.library.shelf import Shelf
-from codeagent_eval.library.transcript.colouring import Line, colour_all
-from codeagent_eval.library.transcript.outline import Transcript
-from codeagent_eval.library.transcript.passages import Passage
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection
 from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.transcript.colouring import Line, colour_all
+from codeagent_eval.transcript.outline import Transcript
+from codeagent_eval.transcript.passages import Passage
 
 
 def read(sessions: Sessions, session_id: str, cancel: CancelToken) -> Transcript:
@@ -18,5 +18,5 @@ def colour(sessions: Sessions, passages: list[Passage], cancel: CancelToken) -> 
     return sessions.app.background.call(cancel, colour_all, passages)
 
 
-def _read(shelf: Shelf, session_id: str) -> Transcript:
+def _read(shelf: LibraryRef, session_id: str) -> Transcript:
     return Transcript(inspection.load(shelf, session_id)[0])

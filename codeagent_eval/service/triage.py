@@ -1,11 +1,12 @@
 """What the user says of sessions: dismissing a finding, marking one as worked or failed, and reviewing it."""
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.findings import Mark
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.findings import Mark
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, inspection, triage
+from codeagent_eval.library import catalogue, triage
+from codeagent_eval.library.views import inspection
 from codeagent_eval.service.sessions import Sessions
 
 

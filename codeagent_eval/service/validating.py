@@ -11,26 +11,26 @@ from msgspec import Struct
 
 from codeagent_eval.analysis.accuracy import Calibration, Separation, Truth, calibration, separation
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import Evaluation, Tier
-from codeagent_eval.core.events import IndexProgress
-from codeagent_eval.core.findings import Outcome, Status, Verdict
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Session, StepKind
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
+from codeagent_eval.core.model.events import IndexProgress
+from codeagent_eval.core.model.findings import Outcome, Status, Verdict
+from codeagent_eval.core.model.session import Session, StepKind
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.cascade import first_questions, run_cascade
-from codeagent_eval.grading.dossier import Dossier, compile_dossier
+from codeagent_eval.grading.judge_input import JudgeInput, build_judge_input
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import inspection
-from codeagent_eval.library.labelled import Labelled, labelled_sessions, read_labels
+from codeagent_eval.library.views import inspection
+from codeagent_eval.library.views.labelled import Labelled, labelled_sessions, read_labels
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service.app import App
 from codeagent_eval.service.evaluating import Options
 from codeagent_eval.service.judges import Judges
-from codeagent_eval.service.plans import SAMPLED, Plan, plan_for_many
+from codeagent_eval.service.plans import SAMPLED, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.service.triage import marked_sessions
 
@@ -112,7 +112,7 @@ def marked(sessions: Sessions) -> Samples:
     return Samples(len(marks), read)
 
 
-def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact: bool) -> Plan:
+def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact: bool) -> SendPlan:
     plans = [
         judges.plan(first_questions(_dossier(app, each.session, options, judges), options.tiers))
         for each in islice(samples.read({}), None if exact else SAMPLED)
@@ -156,8 +156,8 @@ def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, 
     return _Graded(sample.truth, result, outcome, result.overall_score, classic, _steps(session))
 
 
-def _dossier(app: App, session: Session, options: Options, judges: Judges) -> Dossier:
-    return compile_dossier(session, _spend(app, session), options.rubric, judges.depth, FINISHED)
+def _dossier(app: App, session: Session, options: Options, judges: Judges) -> JudgeInput:
+    return build_judge_input(session, _spend(app, session), options.rubric, judges.depth, FINISHED)
 
 
 def _spend(app: App, session: Session) -> Spend:

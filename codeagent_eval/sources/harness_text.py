@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.text import without_leading
+from codeagent_eval.core.text.cleaning import without_leading
 
 _TAGS = (
     r"[a-z_-]+[-_](?:notification|event|webhook-activity)|(?:teammate|agent|cross-session|coordinator)-message"

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Words, phrase
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources.log_files import MB, OverLimitError, check_limits, open_log
 
 MAX_LINE_BYTES = 64 * 2**20

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

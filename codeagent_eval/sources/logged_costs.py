@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.model.session import Tokens, Usage
 
 _DEAREST = 1e6
 

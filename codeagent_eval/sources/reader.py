@@ -6,12 +6,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.text.phrases import Words
 
 
-class Entry(Struct, frozen=True, kw_only=True, gc=False):
+class SourceEntry(Struct, frozen=True, kw_only=True, gc=False):
     """Where one session is stored, found without reading it."""
 
     agent: str
@@ -30,7 +30,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
 class Reading(Struct, kw_only=True):
     """What an entry held."""
 
-    entry: Entry
+    entry: SourceEntry
     session: Session | None = None
     """`None` if there is no conversation, or if it is unreadable, which `problem` then explains."""
     problem: Words | None = None
@@ -60,14 +60,14 @@ class Reader(Protocol):
         """
         ...
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         """The sessions in recognised files. A file that cannot be listed goes in `problems`, by path.
 
         An entry's own path, listed alone, gives the same entry: that is how a live session is refreshed.
         """
         ...
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         """Read entries that share one path. Raises `InputError` or `OSError` if that file is unreadable.
 
         `detail` adds what only the panel and the judges use, where that is slow to read.

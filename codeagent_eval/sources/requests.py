@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
-from codeagent_eval.core.session import RequestFailure, Step, Usage
+from codeagent_eval.core.model.session import RequestFailure, Step, Usage
 from codeagent_eval.sources.values import integer
 
 _LONGEST_ERROR = 2000

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import absolute
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.sources.atif.reader import AtifReader
 from codeagent_eval.sources.opencode.locations import bulk_folders
-from codeagent_eval.sources.reader import Entry, Reader
+from codeagent_eval.sources.reader import Reader, SourceEntry
 from codeagent_eval.sources.registry import READERS, by_name
 
 ATIF = AtifReader.agent
@@ -48,7 +48,7 @@ class Location(Struct, frozen=True):
 
 
 class Scan(Struct):
-    entries: list[Entry]
+    entries: list[SourceEntry]
     problems: dict[str, str]
     """Why a file or folder could not be read, by path."""
     found: list[Location]
@@ -148,7 +148,7 @@ def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str,
                 problems[path] = describe_os_error(path, error)
 
 
-def _with_storable_companions(entry: Entry, problems: dict[str, str]) -> Entry:
+def _with_storable_companions(entry: SourceEntry, problems: dict[str, str]) -> SourceEntry:
     """A reader finds some for itself, which the walk never saw."""
     kept = tuple(each for each in entry.companions if _is_storable(each, problems))
     return entry if kept == entry.companions else structs.replace(entry, companions=kept)
@@ -172,7 +172,7 @@ def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | Non
     )
 
 
-def _without_converted_twins(entries: list[Entry], named: set[str]) -> list[Entry]:
+def _without_converted_twins(entries: list[SourceEntry], named: set[str]) -> list[SourceEntry]:
     """A Harbor trial's `agent` folder can hold the agent's own log beside its conversion. The first is richer."""
     marker = f"{os.sep}agent{os.sep}"
     with_native = {each.path.rpartition(marker)[0] for each in entries if each.agent != ATIF and marker in each.path}

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
-from codeagent_eval.core.errors import InputError, LockedError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase
+from codeagent_eval.core.base.errors import InputError, LockedError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Phrase, phrase
 
 BUSY_TIMEOUT_SECONDS = 3
 Row = dict[str, Any]

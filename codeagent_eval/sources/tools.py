@@ -5,7 +5,7 @@ import shlex
 from functools import lru_cache
 from typing import Any
 
-from codeagent_eval.core.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.sources.jsonl import check_nesting
 
 # Whole names, without case or underscores. Never substrings: `todo_write` writes no file.

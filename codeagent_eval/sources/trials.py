@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.model.session import Session
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 
 SUFFIX = ".trial"
 
@@ -26,18 +26,18 @@ class TrialReader:
     def recognises(self, path: Path, *, named: bool) -> bool:
         return path.suffix == SUFFIX
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         found = []
         for path in files:
             with suppress(FileNotFoundError):  # its run was deleted meanwhile
                 size, modified = (stat := path.stat()).st_size, stat.st_mtime_ns
                 stamp = f"{size}:{modified}"
                 found.append(
-                    Entry(agent=self.agent, path=str(path), stamp=stamp, modified=modified // 10**6, size=size)
+                    SourceEntry(agent=self.agent, path=str(path), stamp=stamp, modified=modified // 10**6, size=size)
                 )
         return found
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         for entry in entries:
             session = jsonl.read_document(Path(entry.path), msgspec.json.Decoder(Session))
             session.path = entry.path

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from codeagent_eval.core.model.session import Step, StepKind
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.session import Step, StepKind
 
 TITLE_LENGTH = 120
 _USUAL_OPTIONS = {"", "standard", "default", "auto", "global", "not_available"}

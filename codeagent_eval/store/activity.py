@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from peewee import Expression, fn
 
-from codeagent_eval.core.session import CallStatus, PlanLimit
+from codeagent_eval.core.model.session import CallStatus, PlanLimit
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import ActivityRow
 from codeagent_eval.store.sessions import DAMAGE, as_bytes
@@ -39,7 +39,7 @@ LAYOUTS = {
 PACKERS = {column: struct.Struct("<" + "".join(fields.values())).pack for column, fields in LAYOUTS.items()}
 
 
-class Origin(IntEnum):
+class CallOrigin(IntEnum):
     MAIN = 0
     COPIED = 1
     """It counts in another session, such as a fork's parent."""

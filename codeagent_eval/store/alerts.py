@@ -6,8 +6,8 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.alerts import Alert
-from codeagent_eval.core.rewording import reworded_alert
+from codeagent_eval.core.model.alerts import Alert
+from codeagent_eval.core.wording.rewording import reworded_alert
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.forgetting import forgotten_ids
 from codeagent_eval.store.models import AlertRow, AlertWatchRow

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.session import Usage
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.session import Usage
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store import activity, sessions, usage
 from codeagent_eval.store.activity import Activity
 from codeagent_eval.store.database import Store, listed
@@ -36,7 +36,7 @@ _CONTENT = [
 ]
 
 
-class Content(Struct, kw_only=True):
+class IndexedContent(Struct, kw_only=True):
     """What the library keeps of a session that was read."""
 
     session_id: str
@@ -54,7 +54,7 @@ class Content(Struct, kw_only=True):
     title_anchors: list[str]
 
 
-class Record(Struct, kw_only=True):
+class IndexRecord(Struct, kw_only=True):
     agent: str
     source: str | None
     path: str
@@ -63,14 +63,14 @@ class Record(Struct, kw_only=True):
     entry: str
     problem: Words | None
     title_offers: dict[str, str]
-    content: Content | None
+    content: IndexedContent | None
     """With `None`, what an earlier reading stored is left as it was."""
 
 
-def write(store: Store, collection: int, records: list[Record]) -> None:
+def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
     """A row keeps its id, so that what hangs on it survives a new reading."""
 
-    def state(record: Record) -> tuple[Any, ...]:
+    def state(record: IndexRecord) -> tuple[Any, ...]:
         return (
             collection,
             record.path,

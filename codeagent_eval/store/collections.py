@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.clock import DAY_MS, now_ms
+from codeagent_eval.core.base.clock import DAY_MS, now_ms
 from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow

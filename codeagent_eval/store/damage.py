@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow, SessionRow
 from codeagent_eval.store.sessions import DAMAGE, as_bytes

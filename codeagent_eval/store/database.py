@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 import peewee
 
-from codeagent_eval.core.errors import AppError, InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.private_files import make_private, make_private_folder
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.base.private_files import make_private, make_private_folder
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.store.migrations import APPLICATION_ID, MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30

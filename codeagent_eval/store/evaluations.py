@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from peewee import fn
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import Evaluation, Tier
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.phrases import Wording
-from codeagent_eval.core.rewording import reworded
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import Wording
+from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import (
     DeletedEvaluationRow,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from peewee import SQL, chunked, fn
 
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence, SessionRow
 from codeagent_eval.store.sessions import as_bytes
@@ -18,7 +18,7 @@ class GradeState(NamedTuple):
     unchecked: bool = False
 
 
-class Graded(NamedTuple):
+class GradedRow(NamedTuple):
     row: int
     session_id: str
     stamp: str
@@ -33,7 +33,7 @@ STATE_COLUMNS = [getattr(SessionRow, name) for name in GradeState._fields]
 _UNCHECKED = SQL("unchecked")  # as in its index: with a bound value SQLite would read every row
 
 
-def due(store: Store, collection: int, now: int) -> list[Graded]:
+def due(store: Store, collection: int, now: int) -> list[GradedRow]:
     return _rows(store, collection, SessionRow.due_at <= now)
 
 
@@ -43,7 +43,7 @@ def next_due(store: Store, collection: int) -> int | None:
     return moment
 
 
-def unchecked(store: Store, collection: int) -> list[Graded]:
+def unchecked(store: Store, collection: int) -> list[GradedRow]:
     return _rows(store, collection, _UNCHECKED)
 
 
@@ -51,14 +51,14 @@ def has_unchecked(store: Store, collection: int) -> bool:
     return bool(store.rows(SessionRow.select(SessionRow.id).where(*_in_use(collection), _UNCHECKED).limit(1)))
 
 
-def outstanding(store: Store, collection: int, session_id: str, now: int) -> list[Graded]:
+def outstanding(store: Store, collection: int, session_id: str, now: int) -> list[GradedRow]:
     """One session's rows that are due or unchecked."""
     return _rows(store, collection, SessionRow.session_id == session_id, (SessionRow.due_at <= now) | _UNCHECKED)
 
 
-def at(store: Store, rows: Sequence[int]) -> dict[int, Graded]:
+def at(store: Store, rows: Sequence[int]) -> dict[int, GradedRow]:
     query = _selection().where(SessionRow.id.in_(rows), SessionRow.summary.is_null(False))
-    return {found[0]: Graded._make(found) for found in store.rows(query)}
+    return {found[0]: GradedRow._make(found) for found in store.rows(query)}
 
 
 def expire_sessions(store: Store, session_ids: Collection[str]) -> None:
@@ -77,8 +77,8 @@ def replace(store: Store, row: int, summary: Summary, state: GradeState, preview
     store.run(SessionRow.update(summary=data, preview=preview, **state._asdict()).where(SessionRow.id == row))
 
 
-def _rows(store: Store, collection: int, *conditions: Any) -> list[Graded]:
-    return list(map(Graded._make, store.rows(_selection().where(*_in_use(collection), *conditions))))
+def _rows(store: Store, collection: int, *conditions: Any) -> list[GradedRow]:
+    return list(map(GradedRow._make, store.rows(_selection().where(*_in_use(collection), *conditions))))
 
 
 def _selection() -> Any:

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from codeagent_eval.core.findings import Mark, Verdict
+from codeagent_eval.core.model.findings import Mark, Verdict
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import DismissalRow, MarkRow, ReviewRow
 
 
-class Seen(Struct, frozen=True):
+class ReviewPoint(Struct, frozen=True):
     """How far a session had got when the user reviewed it."""
 
     step_id: str | None
@@ -20,7 +20,7 @@ class Labels(Struct):
     """Those that a session's row depends on."""
 
     dismissed: frozenset[str] = frozenset()
-    review: Seen | None = None
+    review: ReviewPoint | None = None
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
@@ -30,7 +30,7 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
         found[session_id].dismissed |= {finding_id}
     reviews = ReviewRow.select(ReviewRow.session_id, ReviewRow.step_id, ReviewRow.status)
     for session_id, step_id, status in store.rows(reviews.where(ReviewRow.session_id.in_(ids))):
-        found[session_id].review = Seen(step_id, status)
+        found[session_id].review = ReviewPoint(step_id, status)
     return found
 
 
@@ -43,7 +43,7 @@ def set_dismissed(store: Store, session_id: str, finding_id: str, dismissed: boo
         )
 
 
-def set_review(store: Store, session_id: str, seen: Seen | None) -> None:
+def set_review(store: Store, session_id: str, seen: ReviewPoint | None) -> None:
     if seen:
         store.run(
             ReviewRow.insert(session_id=session_id, step_id=seen.step_id, status=seen.status).on_conflict_replace()

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import msgspec
 from peewee import SQL, NodeList, fn
 
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import AnswerRow, ApprovedHostRow, ForgottenRow, ModelCallRow
 

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import structs
 from peewee import SQL, fn
 
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.phrases import Wording
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.text.phrases import Wording
 from codeagent_eval.store.activity import Note
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.model_calls import drop_answers_about
@@ -28,7 +28,7 @@ from codeagent_eval.store.sessions import DAMAGE, as_bytes
 from codeagent_eval.store.transcripts import Packed
 
 if TYPE_CHECKING:
-    from codeagent_eval.core.scrubbing import Scrubber
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
 
 T = TypeVar("T")
 _UNREDACTED = SQL("unredacted")  # spelt as in its indexes: with a bound value SQLite would read every row

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import peewee
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.private_files import make_private, make_private_folder
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.base.private_files import make_private, make_private_folder
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.store.database import checkpoint, use_wal
 
 _SCHEMA = (
@@ -30,7 +30,7 @@ class IndexDamaged(Exception):
     """The index has been deleted, and needs building again."""
 
 
-class Document(NamedTuple):
+class SearchDocument(NamedTuple):
     session_id: str
     version: str
     body: str
@@ -43,7 +43,7 @@ class SearchIndex:
     def versions(self) -> dict[str, str]:
         return dict(self._database.execute_sql("SELECT session_id, version FROM documents"))
 
-    def put(self, documents: Sequence[Document]) -> None:
+    def put(self, documents: Sequence[SearchDocument]) -> None:
         with self._database.atomic("IMMEDIATE"):
             self._delete([each.session_id for each in documents])
             for session_id, version, body in documents:

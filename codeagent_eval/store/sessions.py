@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 from peewee import Case, chunked, fn
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.phrases import Words
-from codeagent_eval.core.session import Listing
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow, TranscriptRow
 
@@ -50,7 +50,7 @@ _DESCRIBING = [
 ]
 
 
-class Known(NamedTuple):
+class KnownRow(NamedTuple):
     row: int
     agent: str
     path: str
@@ -68,7 +68,7 @@ class Preview(NamedTuple):
     warnings: list[str]
 
 
-class Copy(NamedTuple):
+class IndexedSession(NamedTuple):
     row: int
     entry: bytes
     is_present: bool
@@ -83,12 +83,12 @@ class Inheritance(NamedTuple):
     requests: frozenset[str]
 
 
-def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Known]:
+def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[KnownRow]:
     row = SessionRow
     columns = [row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.session_id, row.source]
     query = row.select(*columns, as_bytes(row.problem))
     query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(listed(paths))]))
-    return [Known._make((*found[:-1], _problem(found[-1])) if found[-1] else found) for found in store.rows(query)]
+    return [KnownRow._make((*found[:-1], _problem(found[-1])) if found[-1] else found) for found in store.rows(query)]
 
 
 def path_holding(store: Store, collection: int, file: str) -> str | None:
@@ -192,13 +192,13 @@ def active_after(store: Store, collection: int, moment: int) -> dict[int, Summar
     return {row: _summary(*describing) for row, *describing in found.values()}
 
 
-def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, Copy]:
+def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, IndexedSession]:
     columns = [SessionRow.id, as_bytes(SessionRow.entry), as_bytes(SessionRow.inherited), *_DESCRIBING]
     found: dict[str, tuple[Any, ...]] = {}
     for some in chunked(session_ids, 500):
         found |= _fullest(store, collection, columns, SessionRow.session_id.in_(some))
     return {
-        session_id: Copy(
+        session_id: IndexedSession(
             row,
             entry,
             describing[-1] == Presence.PRESENT,

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 from peewee import EXCLUDED, SQL, fn
 
-from codeagent_eval.core.own_keys import own_keys
+from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.redaction import MASK
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.redaction.own_keys import own_keys
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import EvaluationRow, Presence, SessionRow, TranscriptRow
 from codeagent_eval.store.sessions import DAMAGE, as_bytes

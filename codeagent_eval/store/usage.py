@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 from peewee import fn
 
-from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
@@ -35,7 +35,7 @@ class SpendLine(NamedTuple):
     is_estimate: bool
 
 
-class Holder(NamedTuple):
+class UsageFile(NamedTuple):
     """A file from which requests were imported."""
 
     path: str
@@ -75,7 +75,7 @@ def of_companions(store: Store, row: int) -> list[Usage]:
     return list(map(_usage, store.rows(query)))
 
 
-def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[Holder, list[Usage]]]:
+def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[UsageFile, list[Usage]]]:
     """The stored requests of each copy of these sessions, among those that have a file to themselves."""
     query = (
         UsageRow.select(SessionRow.session_id, SessionRow.path, SessionRow.presence, *_FIELDS)
@@ -86,9 +86,9 @@ def imported(store: Store, collection: int, session_ids: Collection[str]) -> dic
             SessionRow.key == "",
         )
     )
-    found: dict[str, dict[Holder, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, dict[UsageFile, list[Usage]]] = defaultdict(lambda: defaultdict(list))
     for session_id, path, presence, *values in store.rows(query):
-        found[session_id][Holder(path, presence == Presence.MISSING)].append(_usage(values))
+        found[session_id][UsageFile(path, presence == Presence.MISSING)].append(_usage(values))
     return found
 
 

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from codeagent_eval import __version__
-from codeagent_eval.core.desktop import APP_NAME
+from codeagent_eval.core.base.desktop import APP_NAME
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD, DIST = ROOT / "build" / "bundle", ROOT / "dist"

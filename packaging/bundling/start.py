@@ -4,7 +4,7 @@ import importlib
 import sys
 
 from codeagent_eval.cli import main
-from codeagent_eval.core import frozen
+from codeagent_eval.core.base import frozen
 
 
 def become_a_child() -> None:

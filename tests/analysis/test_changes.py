@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.case import Case
 from codeagent_eval.analysis.changes.patches import patch_edits
+from codeagent_eval.analysis.context import DetectorContext
 from tests.support.sessions import call
 from tests.support.stories import edit, run, story, task, write
 
@@ -14,7 +14,7 @@ UNIFIED = "--- a/cart.py\n+++ b/cart.py\n@@ -1 +1 @@\n-a = 1\n+a = 2\n"
 
 
 def work(*calls):
-    return [(each.file.path, each.action.name) for each in Case(story(task(*calls))).trail.work]
+    return [(each.file.path, each.action.name) for each in DetectorContext(story(task(*calls))).trail.work]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,9 @@ def test_what_failed_or_was_refused_changed_nothing():
 
 
 def test_a_file_is_followed_under_its_full_and_its_relative_path():
-    (first, second) = Case(story(task(write("src/a.py", "a = 1\n"), run("echo 'b = 2' >> ./src/a.py")))).trail.work
+    (first, second) = DetectorContext(
+        story(task(write("src/a.py", "a = 1\n"), run("echo 'b = 2' >> ./src/a.py")))
+    ).trail.work
     assert first.file is second.file
     assert first.file.text == "a = 1\nb = 2"
 

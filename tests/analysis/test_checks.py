@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.case import Case
 from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.checks.results import read_result
+from codeagent_eval.analysis.context import DetectorContext
 from tests.support.stories import run, story, task
 
 # The command, its kind, and what it prints when it fails and when it passes.
@@ -39,7 +39,7 @@ RUNS = [
 
 
 def checks(command, output="", status="ok"):
-    return Case(story(task(run(command, output, status)))).trail.checks
+    return DetectorContext(story(task(run(command, output, status)))).trail.checks
 
 
 @pytest.mark.parametrize(("command", "kind", "failure", "success"), RUNS)

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from codeagent_eval.analysis.errors import class_of_call, class_of_request
-from codeagent_eval.core.error_classes import ErrorClass
-from codeagent_eval.core.session import RequestFailure, ToolCall, ToolKind
+from codeagent_eval.core.model.session import RequestFailure, ToolCall, ToolKind
+from codeagent_eval.core.wording.error_classes import ErrorClass
 from tests.support.sessions import call
 
 REQUESTS = [

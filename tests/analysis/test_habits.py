@@ -2,7 +2,7 @@
 
 import pytest
 
-from codeagent_eval.core.session import Step, StepKind, Tokens, Usage
+from codeagent_eval.core.model.session import Step, StepKind, Tokens, Usage
 from tests.support.sessions import agent, call
 from tests.support.stories import edit, faults, grade, green, only, read, red, run, task, write
 

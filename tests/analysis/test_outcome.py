@@ -2,8 +2,8 @@
 
 import pytest
 
-from codeagent_eval.core.session import Step, StepKind, Subagent
-from codeagent_eval.core.summary import SILENCE_MS
+from codeagent_eval.core.model.session import Step, StepKind, Subagent
+from codeagent_eval.core.model.summary import SILENCE_MS
 from tests.support.sessions import agent, call, user
 from tests.support.stories import GREEN, RED, edit, faults, grade, green, only, read, red, run, task, write
 

@@ -5,10 +5,10 @@ from hypothesis import given
 from msgspec import structs
 
 from codeagent_eval.analysis.metrics import measure
-from codeagent_eval.analysis.trace.building import spans_of
-from codeagent_eval.analysis.trace.profile import time_split
-from codeagent_eval.core.session import Step, StepKind
+from codeagent_eval.core.model.session import Step, StepKind
 from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.trace.building import spans_of
+from codeagent_eval.trace.profile import time_split
 from tests.support.sessions import NO_SPEND, agent, session, user
 from tests.support.traces import sessions, timed
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from codeagent_eval.analysis.shell import Output, parse
 from codeagent_eval.analysis.shell.parser import MAX_SHELLS, plain_commands
-from codeagent_eval.analysis.shell.tree import Tree
+from codeagent_eval.analysis.shell.tree import ScriptTree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, MAX_DEPTH, Walk
 
 
@@ -172,7 +172,7 @@ def test_a_quoted_word_comes_back_whole(data):
 @given(st.lists(st.tuples(st.sampled_from([";", " && ", "||", " | "]), st.lists(WORDS, min_size=1)), min_size=1))
 def test_the_fast_path_agrees_with_the_grammar(chain):
     script = "a" + "".join(joint + " ".join(words) for joint, words in chain)
-    assert plain_commands(script, None) == Walk(Tree(script), None, {}).read()
+    assert plain_commands(script, None) == Walk(ScriptTree(script), None, {}).read()
 
 
 @given(st.lists(LINES))

@@ -3,7 +3,7 @@
 import pytest
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.grading.evidence import standing
+from codeagent_eval.grading.evidence import rules_grade
 from tests.support.stories import edit, faults, grade, green, only, read, red, run, story, task, write
 
 PY, JS = "tests/test_cart.py", "src/cart.test.ts"
@@ -121,6 +121,6 @@ def test_a_syntax_error_names_the_file_and_line():
 
 def test_the_syntax_check_can_wait_for_a_second_pass():
     broken = story(task(write("a.py", "b = = 2"), green()))
-    first, second = (standing(broken, Conditions(check_syntax=each)) for each in (False, True))
+    first, second = (rules_grade(broken, Conditions(check_syntax=each)) for each in (False, True))
     assert (first.kinds, first.awaits_syntax_check) == ((), True)
     assert (second.kinds, second.awaits_syntax_check) == (("syntax_error",), False)

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis import phrases
-from codeagent_eval.analysis.changes import File, Role
+from codeagent_eval.analysis import speech
+from codeagent_eval.analysis.changes import Role, TrackedFile
 from codeagent_eval.analysis.changes.file_index import FileIndex
 from codeagent_eval.analysis.substrings import Names, Texts
 
@@ -34,7 +34,7 @@ def test_names_find_what_a_plain_search_finds(names, discarded, text):
 
 @given(st.lists(paths, max_size=8), paths, st.booleans())
 def test_the_earliest_file_with_the_same_ending_is_found(known, wanted, has_root):
-    index, files = FileIndex(has_root=has_root), [File(each, Role.CODE, False) for each in known]
+    index, files = FileIndex(has_root=has_root), [TrackedFile(each, Role.CODE, False) for each in known]
     for file in files:
         index.add(file)
 
@@ -49,7 +49,7 @@ def test_the_earliest_file_with_the_same_ending_is_found(known, wanted, has_root
 def test_a_removal_takes_each_own_file_once(moves):
     index, files, taken = FileIndex(has_root=True), [], {}
     for path, removed in moves:
-        files.append(File(path, Role.CODE, True))
+        files.append(TrackedFile(path, Role.CODE, True))
         index.add(files[-1])
         is_pattern = not removed.replace("/", "").isalpha()
         under = {
@@ -61,6 +61,6 @@ def test_a_removal_takes_each_own_file_once(moves):
 
 
 def test_a_claim_is_found_after_blank_lines_and_conditional_ones():
-    assert phrases.statement(phrases.CLAIMS_SUCCESS, "Here.\n\n\n- Done. Bye", unconditional=True) == "Done."
+    assert speech.statement(speech.CLAIMS_SUCCESS, "Here.\n\n\n- Done. Bye", unconditional=True) == "Done."
     said = "If tests pass and checks pass, merge. The build passes."
-    assert phrases.statement(phrases.CLAIMS_CHECKS_PASS, said, unconditional=True) == "The build passes."
+    assert speech.statement(speech.CLAIMS_CHECKS_PASS, said, unconditional=True) == "The build passes."

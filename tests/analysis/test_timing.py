@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from codeagent_eval.analysis.timing import turns
-from codeagent_eval.core.session import Step, StepKind, Tokens, Usage
+from codeagent_eval.core.model.session import Step, StepKind, Tokens, Usage
 from tests.support.sessions import agent, call, session, user
 
 SECOND, MINUTE, DAY = 1000, 60_000, 86_400_000

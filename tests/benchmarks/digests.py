@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from codeagent_eval.analysis.case import Case
-from codeagent_eval.core.findings import Severity
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import StepKind
-from codeagent_eval.core.settings import Depth
-from codeagent_eval.grading.dossier import PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, compile_dossier
-from codeagent_eval.library.labelled import labelled_sessions, read_labels
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.findings import Severity
+from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.grading.judge_input import PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, build_judge_input
+from codeagent_eval.library.views.labelled import labelled_sessions, read_labels
 from codeagent_eval.service.validating import FINISHED
 from tests.support.sessions import NO_SPEND
 
@@ -34,7 +34,7 @@ def coverage(folder, labels, depth):
     held = defaultdict(Held)
     for sample in labelled_sessions(folder, read_labels(labels), {}):
         session = sample.session
-        dossier = compile_dossier(session, NO_SPEND, "evidence", depth, FINISHED)
+        dossier = build_judge_input(session, NO_SPEND, "evidence", depth, FINISHED)
         wanted = _wanted(session, dossier.rules.findings)
         for concern, (first, *_) in dossier.digests.items():
             budget = THOROUGH_BUDGET if depth is Depth.THOROUGH else PANEL_BUDGET if concern else SINGLE_BUDGET
@@ -59,7 +59,7 @@ def _wanted(session, findings):
         "ending": [(last, ""), *((n, text[-COMPARED:]) for n, text in replies[-1:])],
         "last check": [
             (check.step, words)
-            for check in Case(session).trail.checks[-1:]
+            for check in DetectorContext(session).trail.checks[-1:]
             for words in (_bare(scrub(check.command))[:COMPARED], _bare(scrub(check.output))[-COMPARED:])
         ],
         "evidence": [(n, _bare(words)[:COMPARED]) for n, words in quoted]

@@ -17,7 +17,7 @@ def main():
     from PySide6.QtCore import Qt, QTimer
 
     from codeagent_eval.cli import main as run_app
-    from codeagent_eval.ui.desktop import Desktop
+    from codeagent_eval.ui.app.desktop import Desktop
     from tests.benchmarks import scripts
 
     launched, script, start = float(sys.argv.pop()), getattr(scripts, sys.argv.pop()), Desktop._start

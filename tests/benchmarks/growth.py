@@ -10,25 +10,25 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from codeagent_eval.analysis.trace.building import spans_of
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.settings import Depth
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.export import reports
 from codeagent_eval.export.atif import to_atif
-from codeagent_eval.export.otlp.content import Content
+from codeagent_eval.export.otlp.content import SpanContent
 from codeagent_eval.export.otlp.encoding import encode
-from codeagent_eval.grading.dossier import compile_dossier
+from codeagent_eval.grading.judge_input import build_judge_input
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library import quoting
-from codeagent_eval.library.activity import pack_activity
-from codeagent_eval.library.analysed import analysis_of
-from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.index.activity import pack_activity
+from codeagent_eval.library.index.reading import read_entries
 from codeagent_eval.library.shares import priced_share
-from codeagent_eval.library.transcript.outline import Transcript
-from codeagent_eval.library.transcript.passages import passages
-from codeagent_eval.library.waterfall.outline import Waterfall
+from codeagent_eval.library.views import quoting
+from codeagent_eval.library.views.details import analysis_of
 from codeagent_eval.sources.scan import named_locations, scan
+from codeagent_eval.trace.building import spans_of
+from codeagent_eval.trace.waterfall import Waterfall
+from codeagent_eval.transcript.outline import Transcript
+from codeagent_eval.transcript.passages import passages
 from tests.benchmarks.growth_shapes import SHAPES
 from tests.benchmarks.measuring import report
 
@@ -79,11 +79,11 @@ def work_on(folder, watch):
             for each in reports.FORMATS:
                 reports.render(result, each, evidence)
         with watch.stage("OTLP"):
-            encode(session, spans, rules, None, Content(scrubber))
+            encode(session, spans, rules, None, SpanContent(scrubber))
         with watch.stage("ATIF"):
             to_atif(session, spend)
         with watch.stage("digest"):
-            compile_dossier(session, spend, "evidence", Depth.STANDARD)
+            build_judge_input(session, spend, "evidence", Depth.STANDARD)
 
 
 class TooSlow(BaseException):

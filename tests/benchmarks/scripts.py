@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from codeagent_eval.library import regrading
+from codeagent_eval.library.index import regrading
 from tests.benchmarks.measuring import processor_seconds
 from tests.support.claude_log import simple_log
 

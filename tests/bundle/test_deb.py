@@ -14,7 +14,7 @@ import pytest
 
 from codeagent_eval import __version__
 from codeagent_eval.cli.commands import app as commands
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.llm.providers import PROVIDERS
 from codeagent_eval.store import database, model_calls
 from tests.support import cases, lab

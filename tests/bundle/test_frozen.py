@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from codeagent_eval.core import frozen
+from codeagent_eval.core.base import frozen
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there does PyInstaller set the variable")

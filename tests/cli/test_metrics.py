@@ -1,7 +1,7 @@
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.base.clock import now_ms
 from tests.support.claude_log import ClaudeLog
 from tests.support.monitored import SONNET, days_ago, looper, overloaded, spender, timed_call
 

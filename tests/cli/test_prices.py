@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from codeagent_eval.core import price_table
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.price_checks import check_table
-from codeagent_eval.core.tariffs import tariff_of
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.pricing import price_table
+from codeagent_eval.core.pricing.price_checks import check_table
+from codeagent_eval.core.pricing.tariffs import tariff_of
 from codeagent_eval.service import price_updates
 from tests.support.claude_log import ClaudeLog, usage
 

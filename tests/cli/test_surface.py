@@ -10,7 +10,7 @@ from msgspec import inspect
 import codeagent_eval
 from codeagent_eval.cli.commands import app
 from codeagent_eval.cli.help import every_command
-from codeagent_eval.core.settings import Settings
+from codeagent_eval.core.config.settings import Settings
 from tests.support import comparing
 from tests.support.cases import FIX, playing, write_case
 from tests.support.collector import Collector

@@ -1,4 +1,4 @@
-from codeagent_eval.core import kinds
+from codeagent_eval.core.wording import kinds
 
 
 def test_every_kind_that_can_count_against_a_session_has_its_own_line():

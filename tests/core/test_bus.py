@@ -1,7 +1,7 @@
 import threading
 
-from codeagent_eval.core.bus import EventBus
-from codeagent_eval.core.events import EvaluationEvent, IndexProgress, Notice, TierStarted
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import EvaluationEvent, IndexProgress, Notice, TierStarted
 
 
 def test_subscribers_get_their_kind_and_its_subkinds():

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core import formatting
-from codeagent_eval.core.grades import grade_of, round_half_up, weighted_score
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.grades import grade_of, round_half_up, weighted_score
 
 
 @pytest.mark.parametrize(

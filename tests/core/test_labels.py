@@ -6,12 +6,12 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.projects import is_in
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.core.text.projects import is_in
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.loading import load_suite
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.library.labelled import read_labels
+from codeagent_eval.library.views.labelled import read_labels
 
 SPELLINGS = ["Café au lait", "CAFÉ AU LAIT", "cafe\u0301 au lait", "Café\u00a0au  lait", "\uff23afé au lait\u200b"]
 

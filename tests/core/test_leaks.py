@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeagent_eval.core.redaction import redact, secret_spans
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.secret_files import is_secrets_file
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from tests.support.leaks import LEAKS, SECRETS, Leak
 from tests.support.security import PROJECT, bash, hits
 from tests.support.sessions import agent, call, session, user

@@ -7,13 +7,12 @@ from contextlib import suppress
 import pytest
 from msgspec import Struct
 
-from codeagent_eval.core import operations
-from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.events import Event, IndexProgress, Notice, SourceChanged
-from codeagent_eval.core.findings import Severity
-from codeagent_eval.core.logs import file, log
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.errors import AppError, Cancelled
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.logs import file, log, operations
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.events import Event, IndexProgress, Notice, SourceChanged
+from codeagent_eval.core.model.findings import Severity
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -119,7 +118,7 @@ def test_processes_that_write_and_rotate_at_once_lose_no_line_and_keep_to_the_bo
     script = f"""
 import os
 from codeagent_eval.core.logs import file
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 file.FILE_BYTES, file.OLD_BYTES = 10_000, {room}
 for n in range(1000):
     file.append(AppPaths.from_environment().log, {{"event": "x" * 50, "pid": os.getpid(), "n": n}})
@@ -155,9 +154,9 @@ def test_a_full_disk_leaves_no_half_line(monkeypatch):
 def test_records_and_uncaught_errors_are_logged_without_what_they_quote():
     script = """
 import logging
-from codeagent_eval.core.bus import EventBus
+from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.logs import redact_logs
-from codeagent_eval.core.operations import operation
+from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import ProcessRunner
 redact_logs()

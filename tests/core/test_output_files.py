@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.output_files import write_file
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.text.output_files import write_file
 from tests.support.claude_log import simple_log
 
 resource = pytest.importorskip("resource")

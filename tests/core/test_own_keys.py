@@ -45,7 +45,7 @@ def test_a_key_from_settings_is_kept_from_the_child_process_that_exports(cli, pr
     result_id = cli.json("evaluate")["id"]
     write_settings(judge={"provider": "local", "model": "m", "apiBase": "http://127.0.0.1:1/v1"})
     script = f"""
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import app, reporting, scope, sessions
 made = app.App(AppPaths.from_environment(), has_window=True)
@@ -77,7 +77,7 @@ def test_logs_and_tracebacks_are_redacted(statement):
     script = f"""
 import logging, threading, warnings
 from codeagent_eval.core.logs import redact_logs
-from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.redaction.own_keys import remember_keys
 redact_logs()
 remember_keys(["{KEY}", "not-needed", None])
 text = "{KEY} otter-7-meadow postgres://me:hunter2@db not-needed"

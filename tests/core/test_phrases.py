@@ -3,9 +3,9 @@ from datetime import datetime
 import msgspec
 import pytest
 
-from codeagent_eval.core import formatting
-from codeagent_eval.core.i18n import use_language
-from codeagent_eval.core.phrases import Phrase, Wording, afresh, phrase, sentences
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.i18n import use_language
+from codeagent_eval.core.text.phrases import Phrase, Wording, afresh, phrase, sentences
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from codeagent_eval.core import model_names
-from codeagent_eval.core.costs import Basis, Cost, Estimate
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.core.settings import PriceOverride
+from codeagent_eval.core.config.settings import PriceOverride
+from codeagent_eval.core.model.costs import Basis, Cost, PriceEstimate
+from codeagent_eval.core.model.session import Tokens, Usage
+from codeagent_eval.core.pricing import model_names
+from codeagent_eval.core.pricing.prices import PriceBook
 
 TOKENS = Tokens(100_000, 10_000)
 
@@ -60,7 +60,7 @@ def test_a_spelling_of_a_listed_model_has_its_price_and_is_no_estimate(model, pr
 )
 def test_an_unlisted_model_is_estimated_at_the_nearest_earlier_one_of_its_size(model, nearest):
     found = charge(model)
-    assert found.estimate == Estimate(model, Basis.SIMILAR_MODEL, nearest)
+    assert found.estimate == PriceEstimate(model, Basis.SIMILAR_MODEL, nearest)
     assert found.usd == charge(nearest).usd > 0
 
 
@@ -163,7 +163,7 @@ def test_a_logged_cost_comes_after_a_listed_price_and_before_the_nearest_model()
     assert charge("claude-opus-5", logged_cost=9).cost == Cost(pytest.approx(0.75))
     for model in ("claude-opus-99", "in-house-7b"):
         found = charge(model, logged_cost=9, searches=2)
-        assert (found.usd, found.estimate) == (pytest.approx(9.02), Estimate(model, Basis.LOGGED))
+        assert (found.usd, found.estimate) == (pytest.approx(9.02), PriceEstimate(model, Basis.LOGGED))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.core.settings import PriceOverride
+from codeagent_eval.core.config.settings import PriceOverride
+from codeagent_eval.core.model.session import Tokens, Usage
+from codeagent_eval.core.pricing.prices import PriceBook
 
 
 def request(model, *tokens, **fields):

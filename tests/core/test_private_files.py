@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.settings import Settings, save_settings
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.config.settings import Settings, save_settings
 from tests.support.claude_log import simple_log
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")

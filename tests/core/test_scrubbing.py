@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.secret_files import is_secrets_file, names_secrets_file
-from codeagent_eval.core.session import Subagent
+from codeagent_eval.core.model.session import Subagent
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.redaction.secret_files import is_secrets_file, names_secrets_file
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, call, session, user
 

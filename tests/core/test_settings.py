@@ -3,8 +3,8 @@ import json
 import pytest
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.settings import Settings, load_settings, save_settings
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import Settings, load_settings, save_settings
 
 TEXT = '{\n"sources": ["/日志"],\n\n"theme": "Dark"\n}\n'
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from codeagent_eval.core.i18n import language, trn, use_language
-from codeagent_eval.core.languages import CHINESE, ENGLISH, NAMES, system_language
+from codeagent_eval.core.text.i18n import language, trn, use_language
+from codeagent_eval.core.text.languages import CHINESE, ENGLISH, NAMES, system_language
 
 TOOL = runpy.run_path(str(Path(__file__).parents[2] / "packaging" / "translate.py"))
 REMEDY = "Run packaging/translate.py, and fill in what it leaves empty."

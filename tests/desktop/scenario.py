@@ -5,12 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.ui.consent import ConsentDialog
-from codeagent_eval.ui.hotkey import x11
-from codeagent_eval.ui.hotkey.chord import Chord
-from codeagent_eval.ui.instance import Request, SingleInstance
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.ui.app.instance import LaunchRequest, SingleInstance
 from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.shared.hotkey import x11
+from codeagent_eval.ui.shared.hotkey.chord import Chord
+from codeagent_eval.ui.state.consent import ConsentDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.driver import Driver
 from tests.support.model_server import ModelServer
@@ -72,7 +72,7 @@ def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
     qapp.setQuitOnLastWindowClosed(False)
     ui = Driver(qtbot, qapp)
     instance = SingleInstance(ui.app.paths.data)
-    assert instance.claim_or_forward(Request())
+    assert instance.claim_or_forward(LaunchRequest())
     instance.requested.connect(ui.desktop.handle)
 
     def balloon():

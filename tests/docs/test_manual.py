@@ -9,9 +9,9 @@ import click
 import msgspec
 import pytest
 
-from codeagent_eval.core.findings import Status
-from codeagent_eval.core.kinds import KINDS
-from codeagent_eval.core.settings import Settings, load_settings, unknown_keys_warning
+from codeagent_eval.core.config.settings import Settings, load_settings, unknown_keys_warning
+from codeagent_eval.core.model.findings import Status
+from codeagent_eval.core.wording.kinds import KINDS
 from codeagent_eval.lab.cases.checks.catalogue import USUAL_NAMES
 
 ROOT = Path(__file__).resolve().parents[2]

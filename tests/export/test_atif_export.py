@@ -5,8 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Subagent, Tokens, ToolCall, ToolKind, Usage
+from codeagent_eval.core.model.session import (
+    CallStatus,
+    Session,
+    Step,
+    StepKind,
+    Subagent,
+    Tokens,
+    ToolCall,
+    ToolKind,
+    Usage,
+)
+from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.export.atif import to_atif
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, scan

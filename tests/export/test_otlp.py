@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.trace.building import Linked, spans_of
-from codeagent_eval.analysis.trace.spans import Span, SpanKind
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import Session, Step, StepKind
+from codeagent_eval.core.model.session import Session, Step, StepKind
+from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.export.otlp import content, encoding
 from codeagent_eval.export.otlp.timeline import timeline
 from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.trace.building import Linked, spans_of
+from codeagent_eval.trace.spans import Span, SpanKind
 from tests.support.claude_log import START, ClaudeLog, simple_log, usage
 from tests.support.collector import Collector, Request, attributes
 from tests.support.model_server import Reply, verdict

@@ -12,17 +12,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from codeagent_eval.core.evaluation import Agreement, Consensus, Evaluation, Judging, Remark, Review, Tier
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.quotes import Evidence
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.text import one_line, utf16_length
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.model.evaluation import Agreement, Consensus, Evaluation, Judging, Remark, Review, Tier
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.cleaning import one_line, utf16_length
 from codeagent_eval.export.markdown import COMMENT_LIMIT
 from codeagent_eval.export.markdown_text import escape
 from codeagent_eval.export.reports import render
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.quoting import MOST_STEPS, quote
-from codeagent_eval.ui.theme import COLORS
+from codeagent_eval.library.views.quoting import MOST_STEPS, quote
+from codeagent_eval.transcript.quotes import Evidence
+from codeagent_eval.ui.widgets.theme import COLORS
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.sessions import NO_SPEND, agent, call, session, user
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.evaluation import Dimension
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.grading import classic
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, call, session, spent, user

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.comparison import CRITERIA, Strategy
+from codeagent_eval.core.model.comparison import CRITERIA, Strategy
 from codeagent_eval.grading.compare.counting import Ballot, rotations, twins_of
-from codeagent_eval.grading.compare.deciding import Hearing, decide
+from codeagent_eval.grading.compare.deciding import ComparisonAnswers, decide
 
 every_strategy = pytest.mark.parametrize("strategy", Strategy)
 sizes = st.integers(2, 6)
@@ -27,7 +27,9 @@ def hear(texts, answer, lost=()):
             ballots.append(Ballot(order=order, marks=list(map(marks, scores)), best=best, **said))
     names = [f"{text}{n}" if texts.count(text) > 1 else text for n, text in enumerate(texts)]
     errors = ["It failed."] * len(lost)
-    return Hearing(names=names, twins=twins_of(texts), clipped=[False] * len(texts), ballots=ballots, errors=errors)
+    return ComparisonAnswers(
+        names=names, twins=twins_of(texts), clipped=[False] * len(texts), ballots=ballots, errors=errors
+    )
 
 
 def fair(worth, favourite=None):

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.study import study
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import Subagent
-from codeagent_eval.core.settings import Depth
-from codeagent_eval.grading.digest import Story, digest, ladder
+from codeagent_eval.analysis.session_analysis import analyse
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.model.session import Subagent
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.grading.digest import DigestSource, digest, ladder
 from codeagent_eval.grading.digest.entries import clip
-from codeagent_eval.grading.dossier import CONCERNS, PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, compile_dossier
+from codeagent_eval.grading.judge_input import CONCERNS, PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, build_judge_input
 from codeagent_eval.service.validating import FINISHED
 from tests.benchmarks.digests import coverage
 from tests.support.sessions import NO_SPEND, agent, call, session, user
@@ -19,7 +19,7 @@ from tests.support.stories import edit, green, read, red, run, story, task, writ
 
 
 def told(made):
-    return Story(study(made, FINISHED), Scrubber(made))
+    return DigestSource(analyse(made, FINISHED), Scrubber(made))
 
 
 def text_of(made, concern=None, budget=PANEL_BUDGET):
@@ -133,7 +133,7 @@ def test_source_files_with_alarming_names_are_shown():
 
 def test_thorough_shows_more_and_halves_down_to_a_small_context():
     made = story(task(*filler(), edit(), green()))
-    standard, thorough = (compile_dossier(made, NO_SPEND, "evidence", each).digests for each in Depth)
+    standard, thorough = (build_judge_input(made, NO_SPEND, "evidence", each).digests for each in Depth)
     assert [round(len(each[0].text), -3) for each in standard.values()] == [8000] * 4 + [12_000]
     assert [round(len(each[0].text), -3) for each in thorough.values()] == [100_000] * 5
     assert all(len(each[-1].text) < 1800 for each in thorough.values())

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core import kinds
-from codeagent_eval.grading.evidence import appraise, standing
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.grading.evidence import appraise, rules_grade
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, session, user
 from tests.support.stories import edit, grade, green, only, read, red, run, story, task, write
@@ -137,7 +137,7 @@ def test_every_finding_cites_real_steps_and_is_worded(tasks):
 
 @given(STORIES)
 def test_the_list_and_the_panel_agree(tasks):
-    row, result = standing(story(*tasks), Conditions()), grade(*tasks)
+    row, result = rules_grade(story(*tasks), Conditions()), grade(*tasks)
     assert (row.score, row.outcome) == (result.overall_score, result.outcome)
 
 
@@ -145,7 +145,7 @@ def test_the_list_and_the_panel_agree(tasks):
 def test_a_worded_standing_is_the_plain_one_with_the_full_appraisal(tasks):
     told = story(*tasks)
     full = appraise(told, NO_SPEND, Conditions())
-    assert standing(told, Conditions(), worded=True) == replace(standing(told, Conditions()), appraisal=full)
+    assert rules_grade(told, Conditions(), worded=True) == replace(rules_grade(told, Conditions()), appraisal=full)
 
 
 @given(STORIES)

@@ -1,5 +1,5 @@
-from codeagent_eval.core.settings import Depth
-from codeagent_eval.grading.compare.exhibits import shrinking_exhibits
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.grading.compare.candidate_texts import shrinking_exhibits
 
 
 def test_long_versions_of_one_file_keep_what_tells_them_apart():

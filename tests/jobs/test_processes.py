@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import pytest
 
-from codeagent_eval.core.errors import AppError, Cancelled
+from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import ProcessRunner
 

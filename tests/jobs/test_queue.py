@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from codeagent_eval.core.errors import AppError, Cancelled
+from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import IN_BATCHES, Paused, Queue
 from codeagent_eval.store import database, jobs

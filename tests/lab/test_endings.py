@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.errors import Cancelled
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import ordering
-from codeagent_eval.lab.cases.kind import Mode, Setup
+from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
-from codeagent_eval.lab.runs import State
+from codeagent_eval.lab.runs import RunState
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import playing
 from tests.lab.sandbox.support import Sleeper, descendants, is_alive, linux_only
@@ -32,15 +32,15 @@ def stubborn(sleeper):
 def test_closing_the_app_pauses_a_run(tmp_path, mode):
     app, sleeper, before = App(AppPaths.from_environment()), Sleeper(), descendants()
     path = write_case(tmp_path, reference_solution=steps(("Bash", {"command": stubborn(sleeper)})))
-    draft = ordering.draft([(path, load_case(path))], Setup(mode), [ordering.agent(stubborn(sleeper))])
-    prepared = playing.prepare(app, draft, playing.Terms())
+    draft = ordering.draft([(path, load_case(path))], CaseRunSetup(mode), [ordering.agent(stubborn(sleeper))])
+    prepared = playing.prepare(app, draft, playing.RunOptions())
     records = playing.start(app, prepared)
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(playing.play, app, prepared, CancelToken())
         wait_for(sleeper.runs)
         app.close()
         assert isinstance(running.exception(PROMPTLY), Cancelled)
-    assert (sleeper.runs(), descendants() - before, records.results().standing.state) == (False, set(), State.PAUSED)
+    assert (sleeper.runs(), descendants() - before, records.results().standing.state) == (False, set(), RunState.PAUSED)
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])

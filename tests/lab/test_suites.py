@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.evaluators.definitions import CodeTest
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.cells import cell_value

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.library.candidates import MAX_BYTES, from_file, from_text
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.library.views.candidates import MAX_BYTES, from_file, from_text
 
 CODE = "    # 合计\n    return a + b"
 

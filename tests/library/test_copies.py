@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.settings import Settings, load_settings, save_settings
-from codeagent_eval.library import planning
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.config.settings import Settings, load_settings, save_settings
+from codeagent_eval.library.index import planning
 from codeagent_eval.service import copies
 from codeagent_eval.store import database, forgetting, transcripts
 from tests.support.claude_log import ClaudeLog, simple_log

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.library import forgetting
+from codeagent_eval.library.retention import forgetting
 from tests.support.claude_log import simple_log
 from tests.support.host_db import HostDb
 from tests.support.stored import held_by_another_program, words_stored

@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.library import history
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope

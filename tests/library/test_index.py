@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.library import indexing, planning
+from codeagent_eval.library.index import indexing, planning
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb

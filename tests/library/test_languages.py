@@ -8,10 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.core.i18n import tr, use_language
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.i18n import tr, use_language
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import inspection
+from codeagent_eval.library.views import inspection
 from codeagent_eval.service import alerting
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
@@ -142,7 +142,7 @@ def test_one_index_serves_both_languages(cli, projects, speak, monkeypatch):
     for made in (long, ClaudeLog("bad").raw(type="summary", summary="Title", leafUuid="x")):
         made.write(projects).write_text(made.text + "{damaged\n")
     english = cli("sessions", "--json")
-    monkeypatch.setattr("codeagent_eval.library.refresh.index_batch", lambda _: pytest.fail("read again"))
+    monkeypatch.setattr("codeagent_eval.library.index.refresh.index_batch", lambda _: pytest.fail("read again"))
     speak(ZH)
     warnings = cli("sessions").err.splitlines()
     assert [bool(CHINESE.search(each)) and "Skipped" not in each for each in warnings] == [True, True]

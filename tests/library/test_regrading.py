@@ -5,7 +5,7 @@ import time
 import pytest
 
 from codeagent_eval.grading import evidence, rubric
-from codeagent_eval.library import planning
+from codeagent_eval.library.index import planning
 from tests.support.claude_log import simple_log
 from tests.support.troubled import broken_log, failing_log, running_log
 
@@ -90,4 +90,6 @@ def test_usage_loads_no_detector(cli, projects):
         [sys.executable, "-X", "importtime", *cli.command[1:], "usage"], capture_output=True, text=True
     )
     assert "Total" in run.stdout
-    assert [name for name in ("analysis.study", "analysis.detectors", "tree_sitter") if name in run.stderr] == []
+    assert [
+        name for name in ("analysis.session_analysis", "analysis.detectors", "tree_sitter") if name in run.stderr
+    ] == []

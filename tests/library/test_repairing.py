@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions

@@ -99,7 +99,7 @@ TEXT = st.text('aB"*%_-( 汉字é😀', min_size=1, max_size=12)
 @given(st.lists(TEXT, min_size=1, max_size=5), TEXT.map(lambda text: text[:4]))
 def test_the_index_agrees_with_a_plain_scan(tmp_path_factory, bodies, text):
     with search.opened(tmp_path_factory.mktemp("index") / "i.db") as index:
-        index.put([search.Document(str(n), "", body) for n, body in enumerate(bodies)])
+        index.put([search.SearchDocument(str(n), "", body) for n, body in enumerate(bodies)])
         assert index.find(text) == {str(n) for n, body in enumerate(bodies) if text.lower() in body.lower()}
 
 

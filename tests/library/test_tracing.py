@@ -2,14 +2,14 @@
 
 import shutil
 
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.waterfall.outline import Waterfall
 from codeagent_eval.service import tracing
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.trace.waterfall import Waterfall
 from tests.support.claude_log import simple_log
 from tests.support.traces import assert_sound
 

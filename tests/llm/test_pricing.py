@@ -2,11 +2,11 @@
 
 import pytest
 
-from codeagent_eval.core.costs import Basis
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.settings import Budgets
-from codeagent_eval.llm.budget import Purse
+from codeagent_eval.core.config.settings import Budgets
+from codeagent_eval.core.model.costs import Basis
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.llm.budget import SpendGuard
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.pricing import token_limits
 from tests.support.claude_log import simple_log
@@ -29,7 +29,7 @@ HERE, ELSEWHERE = "http://127.0.0.1:8080/v1", "https://models.example/v1"
     ],
 )
 def test_only_a_local_model_goes_uncounted(tmp_path, model, address, usd, basis):
-    purse = Purse(tmp_path / "library.db", Budgets(), PriceBook())
+    purse = SpendGuard(tmp_path / "library.db", Budgets(), PriceBook())
     found = purse.charge(Endpoint(model=model, api_base=address), Tokens(100_000, 10_000))
     assert (found.usd, found.estimate and found.estimate.basis) == (pytest.approx(usd), basis)
 

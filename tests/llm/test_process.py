@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
 from codeagent_eval.llm.keys import KeyPlace, KeyStore
 from codeagent_eval.llm.messages import Endpoint, ModelError, Prompt
 from codeagent_eval.llm.providers import beside, overridden

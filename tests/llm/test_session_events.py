@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.base.clock import now_ms
 from tests.support.claude_log import simple_log
 from tests.support.logs import logged
 from tests.support.model_server import InTurn, Reply, review, verdict

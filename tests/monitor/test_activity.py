@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.error_classes import ErrorClass, Handling
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.wording.error_classes import ErrorClass, Handling
 from codeagent_eval.monitor import prometheus
-from codeagent_eval.monitor.errors import Source, errors_report
+from codeagent_eval.monitor.errors import ErrorSource, errors_report
 from codeagent_eval.monitor.live import live_report
 from codeagent_eval.monitor.periods import Period
 from codeagent_eval.monitor.quality import quality_report
@@ -58,7 +58,7 @@ def test_sub_agents_calls_count_only_when_asked_for(projects):
     helper.tool("Read", "File does not exist.", True, file_path="/a").write(projects / "s1/subagents", "agent-a1.jsonl")
     ask = asking()
     assert [ask(tools_report, asides).total.calls for asides in (False, True)] == [1, 2]
-    assert [ask(errors_report, Source.ALL, asides).total.errors for asides in (False, True)] == [0, 1]
+    assert [ask(errors_report, ErrorSource.ALL, asides).total.errors for asides in (False, True)] == [0, 1]
 
 
 def test_calls_are_filtered_by_their_own_time_and_model(projects):
@@ -76,7 +76,7 @@ def test_errors_are_classed_with_their_retries(projects):
     looper("loop", days_ago(2)).write(projects)
     overloaded(ClaudeLog("busy", days_ago(1)).user("Go"), 3).reply("Done.").write(projects)
     ask = asking()
-    report = ask(errors_report, Source.ALL, False)
+    report = ask(errors_report, ErrorSource.ALL, False)
     classes = [(each, tally.errors, tally.retries, tally.lead()) for each, tally in report.by_class]
     assert classes == [
         (ErrorClass.COMMAND, 5, 4, ["claude-code:loop"]),
@@ -88,27 +88,30 @@ def test_errors_are_classed_with_their_retries(projects):
     assert (request.tool, request.note.retries, request.note.recovered) == (None, 3, True)
     assert (call.tool, call.note.step, call.note.retries, call.note.recovered) == ("Bash", 7, 0, False)
     assert sum(each.note.retries for each in report.recent) == report.total.retries
-    assert [ask(errors_report, each, False).total.errors for each in (Source.REQUESTS, Source.TOOLS)] == [1, 5]
+    assert [ask(errors_report, each, False).total.errors for each in (ErrorSource.REQUESTS, ErrorSource.TOOLS)] == [
+        1,
+        5,
+    ]
 
 
 def test_a_call_made_again_after_a_change_is_no_retry(projects):
     log = ClaudeLog().user("Go").tool("Bash", "Exit code 1", True, command="pytest").tool("Read", file_path="/a")
     log.tool("Bash", command="pytest").write(projects)
-    assert asking()(errors_report, Source.ALL, False).total[:2] == (1, 0)
+    assert asking()(errors_report, ErrorSource.ALL, False).total[:2] == (1, 0)
 
 
 def test_a_forks_copied_errors_count_once(projects):
     parent = overloaded(looper("parent", days_ago(1)).user("And?"), 1).reply("No luck.")
     parent.fork("fork").user("Try another way").reply("Done.").write(projects)
     parent.write(projects)
-    total = asking()(errors_report, Source.ALL, False).total
+    total = asking()(errors_report, ErrorSource.ALL, False).total
     assert (total.errors, total.lead()) == (6, ["claude-code:parent"])
 
 
 def test_a_secret_in_an_error_is_not_kept(projects, home):
     key = "sk-ant-api03-" + "Zq7" * 20
     ClaudeLog().user("Go").tool("Bash", f"Error: bad key {key}", True, command="deploy").write(projects)
-    (error,) = asking()(errors_report, Source.ALL, False).recent
+    (error,) = asking()(errors_report, ErrorSource.ALL, False).recent
     assert "bad key [REDACTED]" in error.note.text
     assert not any(key.encode() in each.read_bytes() for each in (home / "app").glob("library.db*"))
 
@@ -116,10 +119,10 @@ def test_a_secret_in_an_error_is_not_kept(projects, home):
 def test_errors_of_a_log_rewritten_since_the_snapshot_are_left_out(projects):
     looper("loop", days_ago(2)).write(projects)
     ask = asking()
-    assert len(ask(errors_report, Source.ALL, False).recent) == 5
+    assert len(ask(errors_report, ErrorSource.ALL, False).recent) == 5
     ClaudeLog("loop", days_ago(1)).user("Go").tool("Bash", "another error", True, command="x").write(projects)
     asking()
-    assert ask(errors_report, Source.ALL, False).recent == []
+    assert ask(errors_report, ErrorSource.ALL, False).recent == []
 
 
 def test_quality_agrees_with_the_list_and_names_what_recurs(cli, projects):
@@ -158,13 +161,18 @@ def test_running_sessions_are_apart_from_recent_ones(projects):
 def test_an_empty_library_has_empty_reports():
     ask = asking()
     assert ask(spend_report, "project", "cost").shares == ask(quality_report).recurring == []
-    assert ask(tools_report, True).tools == ask(errors_report, Source.ALL, True).recent == ask(live_report).recent == []
+    assert (
+        ask(tools_report, True).tools
+        == ask(errors_report, ErrorSource.ALL, True).recent
+        == ask(live_report).recent
+        == []
+    )
 
 
 def test_a_reload_answers_as_a_fresh_start_does(cli, projects):
     def answers(monitor):
         found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, []))
-        recent = monitor.ask(Selection(), lambda cut: errors_report(cut, Source.ALL, False).recent)[0]
+        recent = monitor.ask(Selection(), lambda cut: errors_report(cut, ErrorSource.ALL, False).recent)[0]
         return prometheus.to_text(found), [(each.summary.id, each.note) for each in recent]
 
     logs = [looper(f"s{n}", days_ago(9 - n)) for n in range(4)]
@@ -190,7 +198,7 @@ def test_a_failure_after_the_last_reply_that_a_fork_copied_counts_once(cli, proj
     parent.fork("fork").user("Again").reply("Done.").write(projects)
     parent.write(projects)
     overloaded(ClaudeLog("other", days_ago(1)).user("Go").reply("Done.").user("More"), 3).write(projects)
-    assert asking()(errors_report, Source.ALL, False).total[:2] == (2, 4)
+    assert asking()(errors_report, ErrorSource.ALL, False).total[:2] == (2, 4)
     assert [each["value"] for each in cli.json("metrics") if each["name"] == "agent_retries_total"] == [4]
 
 

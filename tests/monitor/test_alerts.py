@@ -4,10 +4,10 @@ from datetime import datetime
 
 import pytest
 
-from codeagent_eval.core.alerts import AlertRaised
-from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.events import IndexProgress
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.errors import Cancelled
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.model.alerts import AlertRaised
+from codeagent_eval.core.model.events import IndexProgress
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import alerting, triage
 from codeagent_eval.service.app import App
@@ -125,7 +125,7 @@ def test_the_same_troubles_all_fire_when_they_are_news(world):
 def test_nothing_fires_for_a_first_import_even_if_it_is_stopped_and_resumed(world, monkeypatch):
     world.set(budgets={"perDayUsd": 10})
     troubles(world)
-    monkeypatch.setattr("codeagent_eval.library.planning.BATCH_SESSIONS", 1)
+    monkeypatch.setattr("codeagent_eval.library.index.planning.BATCH_SESSIONS", 1)
     sessions, cancel = world.sessions(), CancelToken()
     sessions.app.bus.subscribe(IndexProgress, lambda _: cancel.cancel())
     with pytest.raises(Cancelled):
@@ -160,7 +160,7 @@ def test_nothing_fires_for_a_change_of_price_or_rubric(world, monkeypatch):
     risky_log(start=world.later()).write(world.logs)
     with monkeypatch.context() as patch:
         patch.setattr("codeagent_eval.monitor.alerts._is_troubled", lambda _: False)  # as an older rubric saw it
-        patch.setattr("codeagent_eval.library.planning.RUBRIC_VERSIONS", {"evidence": 0})
+        patch.setattr("codeagent_eval.library.index.planning.RUBRIC_VERSIONS", {"evidence": 0})
         assert world.scan() == []
     world.set(prices={"dollar-model": {"input": 2_000_000, "output": 0}})
     assert world.scan() == []

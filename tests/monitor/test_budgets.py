@@ -5,9 +5,15 @@ from datetime import datetime
 
 import pytest
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.settings import AgentBudgets, Allowance, load_settings, save_settings, unknown_keys_warning
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.config.settings import (
+    AgentBudgets,
+    SpendLimits,
+    load_settings,
+    save_settings,
+    unknown_keys_warning,
+)
 from codeagent_eval.monitor.budgets import standings
 from codeagent_eval.store.collections import EVERYDAY
 from tests.support.claude_log import ClaudeLog, usage
@@ -68,7 +74,7 @@ def test_projects_unpriced_tokens_and_order(cli, logs):
     spending("other", now, 2_000_000, "/home/dev/shopping").write(logs)
     spending("free", now, 700, model="unheard-of").write(logs)
     cli.sessions()
-    projects = {name: Allowance(per_month_usd=9) for name in ("/home/dev/shop", "SHOP", "idle")}
+    projects = {name: SpendLimits(per_month_usd=9) for name in ("/home/dev/shop", "SHOP", "idle")}
     assert [
         (each.project, each.period, each.spent_usd, each.unpriced_tokens, [key[12:] for key in each.session_ids])
         for each in stand(now, per_day_usd=5, projects=projects)
@@ -84,7 +90,7 @@ def test_projects_unpriced_tokens_and_order(cli, logs):
 def test_a_project_can_be_written_from_the_home_folder(cli, logs, home):
     spending("mine", now := local(2026, 5, 5, 12), folder=str(home / "work" / "shop")).write(logs)
     cli.sessions()
-    assert stand(now, projects={"~/work": Allowance(per_day_usd=9)})[0].spent_usd == 1
+    assert stand(now, projects={"~/work": SpendLimits(per_day_usd=9)})[0].spent_usd == 1
 
 
 def test_deleted_sessions_and_other_sources_do_not_count(cli, home, tmp_path):

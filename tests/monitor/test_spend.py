@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from codeagent_eval.monitor.periods import Period, Unit, buckets
 from codeagent_eval.monitor.spend import OTHERS, spend_report
 from codeagent_eval.monitor.tools import tools_report
-from codeagent_eval.store.activity import Origin
+from codeagent_eval.store.activity import CallOrigin
 from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.monitored import HOUR, OPUS, SONNET, asking, days_ago, spender
 
@@ -42,7 +42,7 @@ def assert_totals_agree(cli, *sources):
         assert ours.timeline.values.sum() + ours.timeline.undated == ours.total.tokens.total
     assert ours.total.tokens.total == sum(sum(each["tokens"].values()) for each in listed if each["tokens"]) > 0
     tools = ask(tools_report, False)
-    assert tools.total.calls + tools.by_origin[Origin.COPIED] == sum(each["toolCalls"] for each in listed)
+    assert tools.total.calls + tools.by_origin[CallOrigin.COPIED] == sum(each["toolCalls"] for each in listed)
 
 
 def test_totals_equal_those_of_the_commands_with_forks_and_unpriced_models(cli, projects):

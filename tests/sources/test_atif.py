@@ -4,8 +4,8 @@ import tarfile
 
 import pytest
 
-from codeagent_eval.core.prices import PriceBook
-from codeagent_eval.core.session import Replacement, Tokens
+from codeagent_eval.core.model.session import Replacement, Tokens
+from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.sources.atif.reader import AtifReader
 from tests.support.atif_file import agent, call, delegation, read, result, trajectory, user, write
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.session import StepKind
+from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from tests.support.claude_log import ClaudeLog, simple_log, usage

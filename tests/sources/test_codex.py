@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from codeagent_eval.sources.codex.reader import CodexReader
 from tests.support.claude_log import START, simple_log

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from codeagent_eval.sources.gemini.reader import GeminiReader
 from tests.support import claude_log

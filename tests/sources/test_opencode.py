@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.sources import sqlite
 from codeagent_eval.sources.opencode.reader import OpenCodeReader
 from codeagent_eval.sources.scan import Location, scan

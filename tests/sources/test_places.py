@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from codeagent_eval.core.errors import LockedError
+from codeagent_eval.core.base.errors import LockedError
 from codeagent_eval.sources import sqlite
 from tests.support import gemini_log
 from tests.support.claude_log import ClaudeLog

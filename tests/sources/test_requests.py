@@ -3,7 +3,7 @@
 import pytest
 
 from codeagent_eval.analysis.timing import turns
-from codeagent_eval.core.session import RequestFailure
+from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.requests import Failures
 from tests.support import atif_file, gemini_log

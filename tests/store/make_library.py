@@ -16,8 +16,8 @@ from pathlib import Path
 import zstandard
 
 from codeagent_eval.cli.entry import execute
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.code.reviewing import give_score, reviews_of
 from codeagent_eval.service import alerting, bulk
@@ -107,7 +107,7 @@ def use_sessions(app, logs, server):
     run("mark", "failing", "failed", "--note", "总数还是错的")
     run("review", "risky")
     run("forget", "private")
-    bulk.enqueue(sessions, [sessions.find("good")], bulk.Order())
+    bulk.enqueue(sessions, [sessions.find("good")], bulk.BulkOptions())
 
 
 def use_lab(app, home, server):

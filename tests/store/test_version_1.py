@@ -9,16 +9,16 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from codeagent_eval.core.evaluation import Tier
-from codeagent_eval.core.i18n import use_language
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.settings import Allowance
-from codeagent_eval.monitor.errors import Source, errors_report
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.config.settings import SpendLimits
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.text.i18n import use_language
+from codeagent_eval.monitor.errors import ErrorSource, errors_report
 from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.monitor.spend import spend_report
 from codeagent_eval.service import alerting, bulk
 from codeagent_eval.service.app import App
-from codeagent_eval.service.lab import case_shelf, runs
+from codeagent_eval.service.lab import case_list, runs
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -67,7 +67,7 @@ def test_settings(sessions):
     settings = sessions.app.settings
     assert (settings.sources, settings.theme, sessions.app.settings_warning) == (("/invented/logs",), "dark", None)
     assert (settings.judge.model, settings.judge.reviewers["ux_expert"].model) == ("openai/judge", "openai/coder")
-    assert (settings.budgets.per_month_usd, settings.budgets.projects) == (1, {"shop": Allowance(per_day_usd=500)})
+    assert (settings.budgets.per_month_usd, settings.budgets.projects) == (1, {"shop": SpendLimits(per_day_usd=500)})
 
 
 def test_sessions_whose_logs_are_gone(cli):
@@ -105,7 +105,7 @@ def test_the_monitors_figures(sessions):
     spend, _ = monitor.ask(Selection(), lambda cut: spend_report(cut, "agent", "cost"))
     assert spend.total.dearest_usd == pytest.approx(1.1005)
     assert [(each.agent, each.reading.used_percent) for each in spend.limits] == [("codex", 42)]
-    errors, _ = monitor.ask(Selection(), lambda cut: errors_report(cut, Source.ALL, False))
+    errors, _ = monitor.ask(Selection(), lambda cut: errors_report(cut, ErrorSource.ALL, False))
     assert {kind.name: tally.errors for kind, tally in errors.by_class} == {"COMMAND": 3, "OVERLOAD": 2}
 
 
@@ -217,7 +217,7 @@ def test_a_paused_run_keeps_its_job_and_the_reply_that_was_paid_for(cli, session
 def test_the_labs_evaluators_cases_and_sessions(cli, sessions):
     saved = picked(cli.json("lab", "evaluators"), "name", "type")
     assert saved == [("Judged", "PROMPT"), ("Read", "HUMAN"), ("Returns", "REGEX"), ("Runs", "CODE")]
-    assert [each.case.id for each in case_shelf.shelf(sessions.app) if each.origin is case_shelf.Origin.OWN] == [
+    assert [each.case.id for each in case_list.shelf(sessions.app) if each.origin is case_list.CaseOrigin.OWN] == [
         "timeout"
     ]
     trials = picked(cli.json("sessions", "--lab"), "title", "toolCalls")

@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.comparison import CRITERIA
+from codeagent_eval.core.model.comparison import CRITERIA
 
 
 def shown(call):

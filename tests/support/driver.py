@@ -3,11 +3,11 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel
 
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.service.app import App
-from codeagent_eval.ui.desktop import Desktop
-from codeagent_eval.ui.instance import Request
-from codeagent_eval.ui.theme import Theme
+from codeagent_eval.ui.app.desktop import Desktop
+from codeagent_eval.ui.app.instance import LaunchRequest
+from codeagent_eval.ui.widgets.theme import Theme
 
 
 class Driver:
@@ -15,7 +15,7 @@ class Driver:
         self.qtbot, self.qapp = qtbot, qapp
         self.app = App(AppPaths.from_environment(), has_window=True)
         self.theme = Theme(qapp, self.app.settings.theme)
-        self.desktop = Desktop(self.app, self.theme, Request(**request))
+        self.desktop = Desktop(self.app, self.theme, LaunchRequest(**request))
         self.window, self.workspace = self.desktop.window, self.desktop.workspace
         self.window.bring_forward()
         self.wait(lambda: hasattr(self.window, "panel") and self.window.panel.is_built)

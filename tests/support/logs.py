@@ -2,7 +2,7 @@
 
 import json
 
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
 
 
 def logged(event=None):

@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from codeagent_eval.core.formatting import day_start
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.formatting import day_start
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.monitor.selection import Selection
 from codeagent_eval.service.app import App

@@ -1,7 +1,7 @@
 """Runs the security detectors over made-up calls. Their commands are only ever parsed."""
 
-from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security import security_findings
+from codeagent_eval.analysis.step_calls import StepCall
 from tests.support.sessions import call
 
 PROJECT = "/home/dev/shop"
@@ -16,7 +16,7 @@ def bash(script, output="output", status="ok", **arguments):
 def findings(*calls, project=PROJECT):
     """A string stands for a script that succeeded."""
     made = (bash(each) if isinstance(each, str) else each for each in calls)
-    return security_findings([Act(step, each) for step, each in enumerate(made, 1)], project)
+    return security_findings([StepCall(step, each) for step, each in enumerate(made, 1)], project)
 
 
 def hits(*calls, project=PROJECT):

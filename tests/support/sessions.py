@@ -1,7 +1,7 @@
 """Builds `Session`s directly, for the layers above the readers."""
 
-from codeagent_eval.core.prices import Spend
-from codeagent_eval.core.session import CallStatus, Session, Step, StepKind, Tokens
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens
+from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.sources.tools import make_call
 
 NO_SPEND = Spend(None, None)

@@ -1,7 +1,7 @@
 """Short sessions for the `evidence` rubric, told call by call."""
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.session import ToolCall
+from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, call, session, user
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import strategies as st
 from msgspec import structs
 
-from codeagent_eval.core.session import RequestFailure, Session, Step, StepKind, Subagent, Tokens, Usage
+from codeagent_eval.core.model.session import RequestFailure, Session, Step, StepKind, Subagent, Tokens, Usage
 from tests.support.sessions import call
 
 MODEL = "claude-sonnet-4-5"

@@ -7,7 +7,7 @@ from functools import cache
 from codeagent_eval.lab.workflow.loading import load_tools
 from codeagent_eval.lab.workflow.problems import pose
 from codeagent_eval.lab.workflow.tasks import Generator
-from codeagent_eval.lab.workflow.terms import Difficulty, PromptType, Setting, TaskType
+from codeagent_eval.lab.workflow.terms import Difficulty, PromptType, TaskType, WorkflowSetting
 
 DONE = "TASK_COMPLETED"
 
@@ -50,7 +50,7 @@ def bundled():
 
 def setting(**given):
     usual = {"seed": 0, "task_type": TaskType.BASIC, "index": 1, "difficulty": Difficulty.EASY, "reliability": 0.8}
-    return Setting(**usual | {"prompt": PromptType.FLAWED if given.get("flaw") else PromptType.OPTIMAL} | given)
+    return WorkflowSetting(**usual | {"prompt": PromptType.FLAWED if given.get("flaw") else PromptType.OPTIMAL} | given)
 
 
 def problem(toolbox=None, turns=10, **given):

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QSize
 
-from codeagent_eval.core.i18n import use_language
+from codeagent_eval.core.text.i18n import use_language
 from codeagent_eval.service.scope import Scope
 from tests.support.inspection import clipped, described, name_of, out_of_order, tab_stops
 

@@ -1,7 +1,7 @@
 import pytest
 
-from codeagent_eval.core.alerts import Alert, AlertKind, AlertRaised
-from codeagent_eval.core.clock import now_ms
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.alerts import Alert, AlertKind, AlertRaised
 from codeagent_eval.service import alerting
 from tests.support.claude_log import ClaudeLog, simple_log
 

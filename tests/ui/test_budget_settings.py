@@ -1,6 +1,6 @@
 import pytest
 
-from codeagent_eval.core.settings import AgentBudgets, Allowance, load_settings
+from codeagent_eval.core.config.settings import AgentBudgets, SpendLimits, load_settings
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 
 
@@ -33,5 +33,5 @@ def test_budgets_are_edited_from_the_keyboard_and_saved(ui):
     second.per_day.clear()
     ui.click(dialog.save)
     ui.wait(lambda: ui.qapp.activeModalWidget() is None)
-    saved, shop = load_settings(ui.app.paths.settings), Allowance(per_day_usd=3, per_month_usd=40)
+    saved, shop = load_settings(ui.app.paths.settings), SpendLimits(per_day_usd=3, per_month_usd=40)
     assert (saved.budgets, saved.alerts) == (AgentBudgets(per_day_usd=12.5, projects={"shop": shop}), False)

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from codeagent_eval.core.comparison import CRITERIA, Strategy
-from codeagent_eval.ui.consent import ConsentDialog
+from codeagent_eval.core.model.comparison import CRITERIA, Strategy
 from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.state.consent import ConsentDialog
 from tests.support.claude_log import simple_log
 from tests.support.comparing import answer, prefers, prefers_first, shown
 from tests.support.model_server import Reply

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from codeagent_eval.service import copies
-from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.troubled import failing_log, risky_log
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from codeagent_eval.core.paths import resource
-from codeagent_eval.ui.theme import COLORS, GRADE_TONES
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.ui.widgets.theme import COLORS, GRADE_TONES
 
 GROUNDS = ("background", "surface", "sidebar", "rail", "hover", "selected")
 TEXTS = ("text", "muted", "accent_text", *GRADE_TONES.values())

@@ -1,8 +1,8 @@
 """The window keeps copies in the background, shows their space, and says when a transcript is lost."""
 
-from codeagent_eval.library import forgetting
+from codeagent_eval.library.retention import forgetting
+from codeagent_eval.ui.sessions.sidebar.session_list import details
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.sidebar.session_list import details
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import simple_log
 from tests.support.stored import held_by_another_program, words_stored

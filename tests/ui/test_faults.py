@@ -15,7 +15,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 from codeagent_eval.cli import main
-from codeagent_eval.ui.desktop import Desktop
+from codeagent_eval.ui.app.desktop import Desktop
 
 def fail(kind):
     raise kind("postgres://me:" + "hunter" + "2@db")

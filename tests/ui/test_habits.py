@@ -9,17 +9,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QSplitter
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import use_language
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.i18n import use_language
 from codeagent_eval.service import launcher
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.host import Host
-from codeagent_eval.ui.hotkey.chord import Chord
-from codeagent_eval.ui.instance import Request
+from codeagent_eval.ui.app.host import AppHost
+from codeagent_eval.ui.app.instance import LaunchRequest
+from codeagent_eval.ui.app.shortcut_sheet import ShortcutSheet
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.shortcut_sheet import ShortcutSheet
+from codeagent_eval.ui.shared.hotkey.chord import Chord
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import simple_log
 
@@ -173,8 +173,8 @@ def test_keys_that_would_take_typing_away_or_cannot_be_taken_are_refused(keys):
 
 
 def test_with_no_tray_a_start_at_login_still_leads_to_the_window(qtbot, qapp, monkeypatch):
-    monkeypatch.setattr("codeagent_eval.ui.desktop._TRAY_PAUSE_MS", 1)
-    host = Host(qapp, App(AppPaths.from_environment(), has_window=True), Request(in_tray=True))
+    monkeypatch.setattr("codeagent_eval.ui.app.desktop._TRAY_PAUSE_MS", 1)
+    host = AppHost(qapp, App(AppPaths.from_environment(), has_window=True), LaunchRequest(in_tray=True))
     host.desktop.open()
     assert not host.desktop.window.isVisible()
     qtbot.waitUntil(host.desktop.window.isMinimized, timeout=60_000)
@@ -185,7 +185,7 @@ def test_with_no_tray_a_start_at_login_still_leads_to_the_window(qtbot, qapp, mo
 def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_key(qtbot, qapp, home):
     app = App(AppPaths.from_environment(), has_window=True)
     app.keys.save("moonshot", "held-in-memory")
-    host = Host(qapp, app, Request(Scope(demo=True)))
+    host = AppHost(qapp, app, LaunchRequest(Scope(demo=True)))
     host.desktop.open()
 
     def wait(condition):

@@ -9,9 +9,9 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 
 from codeagent_eval.store import database, transcripts
-from codeagent_eval.ui.consent import ConsentDialog
-from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import simple_log
 from tests.support.model_server import ROLES, Reply, review
 from tests.support.troubled import failing_log

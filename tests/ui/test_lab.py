@@ -7,11 +7,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
-from codeagent_eval.lab.runs import State
-from codeagent_eval.ui.consent import ConsentDialog
+from codeagent_eval.lab.runs import RunState
 from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
 from codeagent_eval.ui.lab.new_run import NewRunDialog
-from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.widgets.basics import Button
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.lab import PRICED, asked, solve, write_answers, write_suite
@@ -39,7 +39,7 @@ class Lab:
 
     def run(self, *paths):
         self.driver.click(self.order(*paths).start)
-        self.until(State.FINISHED)
+        self.until(RunState.FINISHED)
 
     def send(self, button):
         self.driver.click(button)
@@ -129,11 +129,11 @@ def test_a_models_run_is_agreed_to_watched_paused_resumed_and_retried(lab, tmp_p
     lab.driver.wait(lambda: lab.cells() == ["Passed", "Not run yet", "Not run yet"])
     assert "Running · 1 of 3 trials" in lab.view.facts.text()
     lab.driver.click(lab.view.pause)
-    lab.until(State.PAUSED)
+    lab.until(RunState.PAUSED)
     held.set()
     judge.script["other"] = lambda call: Reply("no", status=400) if asked(call) == 3 else solve(call)
     lab.send(lab.view.resume)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     assert (lab.cells(), "is in no average" in lab.driver.text()) == (["Passed", "Passed", "Error"], True)
     judge.script["other"] = solve
     lab.send(lab.view.retry)
@@ -150,10 +150,10 @@ def test_a_cap_pauses_it_and_a_cancel_keeps_what_is_done(lab, tmp_path, server, 
     dialog.max_tokens.setText("100")
     lab.send(dialog.start)
     lab.driver.wait(lambda: lab.runner.sheet and lab.runner.sheet.results.run.note)
-    lab.until(State.PAUSED)
+    lab.until(RunState.PAUSED)
     assert ("$0.40" in lab.driver.text(lab.view.notes), lab.view.cap.isVisible()) == (True, True)
     lab.driver.click(lab.view.cancel)
-    lab.until(State.CANCELLED)
+    lab.until(RunState.CANCELLED)
     assert lab.cells().count("Passed") == len(server.calls) > 0
 
 
@@ -162,7 +162,7 @@ def test_a_trial_opens_in_the_panel_and_the_trace(lab, tmp_path, judge):
     lab = lab()
     driver, window = lab.driver, lab.driver.window
     lab.send(lab.order(write_suite(tmp_path)).start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     assert driver.workspace.overview.sessions == []
     lab.choose(1)
     lab.follow("Open as a session")
@@ -274,7 +274,7 @@ def test_an_evaluator_is_made_edited_and_used(lab, tmp_path):
     box.setChecked(True)
     weight.setText("9")
     driver.click(dialog.start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     right, wrong = (each.outcome.score for each in lab.runner.sheet.results.trials)
     assert (right, 5 <= wrong <= 6) == (100, True)
 

@@ -6,13 +6,13 @@ import pytest
 from PySide6.QtWidgets import QPlainTextEdit
 
 from codeagent_eval.lab.cases.kind import Mode
-from codeagent_eval.lab.runs import State
+from codeagent_eval.lab.runs import RunState
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.lab.cases import outline
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import FileTree
+from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.cases import FIX, LOOK, check, playing, write_case
 from tests.support.inspection import clipped, name_of, out_of_order, tab_stops
@@ -61,7 +61,7 @@ def test_from_the_browser_to_a_trials_checks_diff_and_session(opened, tmp_path):
     press(lab, browser.check)
     assert "Sound\nIt fails untouched, and passes after its solution." in lab.driver.text(browser)
     lab.driver.click(order(lab, Mode.REPLAY).start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     assert lab.cells() == ["Passed"]
     lab.choose(0)
     assert all(each in lab.driver.text(lab.view.trial) for each in ("2 of 2 passed", "1 file changed"))
@@ -78,7 +78,7 @@ def test_a_passing_trial_supplies_the_solution(opened, tmp_path, judge, server):
     server.script["other"], path = playing(LOOK, FIX), write_case(tmp_path, reference_solution=[])
     lab = opened(path)
     lab.send(order(lab, Mode.MODEL).start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     lab.choose(0)
     lab.follow("Use as the case's solution…")
     editor = lab.driver.dialog(CaseEditor)
@@ -92,7 +92,7 @@ def test_a_rejected_key_is_explained_above_the_table(opened, tmp_path, judge, se
     server.script["other"] = Reply("Invalid API key", status=401)
     lab = opened(write_case(tmp_path))
     lab.send(order(lab, Mode.MODEL).start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     assert all(each in lab.driver.text(lab.view.notes) for each in ("openai/local: ", "401", "choose New run"))
     lab.driver.click(lab.board.new)
     ticked = [path.name for path, box in lab.driver.dialog(CaseRunDialog).boxes.items() if box.isChecked()]
@@ -111,7 +111,7 @@ def test_an_agent_starts_only_after_a_yes(opened, tmp_path):
     assert ("your login" in asking.text.text(), started.exists()) == (True, False)
     assert asking.findChild(QPlainTextEdit).toPlainText() == "timeout, set-up:\n  | echo <b>a<U+202E>"
     lab.driver.click(asking.confirm)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     lab.choose(0)
     assert started.exists()
     assert "Found\nIt is not there. The nearest is line 2" in lab.driver.text(lab.view.trial)
@@ -165,7 +165,7 @@ def test_from_the_keyboard_a_bad_session_becomes_a_case_that_two_models_attempt(
     driver.wait(driver.dialog(ConsentDialog).isActiveWindow)
     driver.press("Return")
     runner = driver.window.lab.board.runner
-    driver.wait(lambda: runner.sheet and runner.sheet.results.standing.state is State.FINISHED)
+    driver.wait(lambda: runner.sheet and runner.sheet.results.standing.state is RunState.FINISHED)
     assert [each.failed for each in runner.sheet.tallies] == [1, 1]
     assert sorted(each.body["model"] for each in server.calls) == ["local", "other"]
 

@@ -7,8 +7,8 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from codeagent_eval.lab.runs import State
-from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass, Flaw, PromptType
+from codeagent_eval.lab.runs import RunState
+from codeagent_eval.lab.workflow.terms import GUIDANCES, Flaw, PromptType, WorkflowErrorClass
 from codeagent_eval.ui.lab.tiles import STRONGEST
 from codeagent_eval.ui.lab.workflow import tab
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
@@ -54,7 +54,7 @@ def test_from_first_launch_to_a_flawed_tests_trace(lab, monkeypatch):
     lab = lab()
     lab.driver.window.resize(1024, 640)
     lab.driver.click(lab.dashboard.empty.action)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     dashboard, column = lab.view.dashboard, GUIDANCES.index(Flaw.PARAMETER_ERROR)
     assert (tiles(dashboard.heat)[0][column], len(dashboard.chart.points)) == ("0%", 4)
     assert (lab.driver.window.size().toTuple(), dashboard.heat.horizontalScrollBar().maximum()) == ((1024, 640), 0)
@@ -83,7 +83,7 @@ def test_the_figures_are_those_of_the_command_line_and_each_leads_to_its_tests(l
     lab.driver.click(dashboard.measure.buttons["success_rate"])
     assert tiles(dashboard.heat)[0][optimal] == f"{100 * found['byPrompt']['optimal']['successRate']:g}%"
     assert [int(each[0].split()[0]) for each in tiles(dashboard.errors)] == list(found["errorClasses"].values())
-    click_tile(lab, dashboard.errors, list(ErrorClass).index(ErrorClass.MAX_TURNS), 0)
+    click_tile(lab, dashboard.errors, list(WorkflowErrorClass).index(WorkflowErrorClass.MAX_TURNS), 0)
     assert len(dashboard.tests.grid.items) == found["errorClasses"]["max_turns_errors"]
     lab.driver.press("Escape")
     chart = dashboard.chart
@@ -137,7 +137,7 @@ def test_a_model_and_the_baseline_on_dropped_tools_and_a_top_up(lab, judge, serv
     assert "is no reliability" in dialog.error.text()
     dialog.reliabilities.clear()
     lab.send(dialog.start)
-    lab.until(State.FINISHED)
+    lab.until(RunState.FINISHED)
     first, second = tiles(lab.view.dashboard.heat)
     assert (first, list(lab.view.dashboard.overview.models)) == (second, ["Baseline player", "openai/local"])
     dialog = order()

@@ -53,7 +53,7 @@ QApplication.exec = lambda _: sys.exit(" ".join(sys.modules))
 from codeagent_eval.cli import main
 main()"""
     loaded = set(subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.split())
-    assert "codeagent_eval.ui.window" in loaded
+    assert "codeagent_eval.ui.app.window" in loaded
     assert not loaded & {"peewee", "codeagent_eval.sources", "numpy", "pyqtgraph", "keyring", "click", "Xlib"}
 
 

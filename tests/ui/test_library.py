@@ -6,9 +6,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QTableWidgetItem
 
-from codeagent_eval.core.events import IndexProgress, SourceChanged
+from codeagent_eval.core.model.events import IndexProgress, SourceChanged
+from codeagent_eval.ui.app.tray import Tray
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.tray import Tray
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb

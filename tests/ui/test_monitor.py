@@ -6,12 +6,12 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.wording import kinds
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.navigator import Tab
 from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb

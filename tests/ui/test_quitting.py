@@ -6,9 +6,9 @@ from multiprocessing import resource_tracker
 
 import pytest
 
-from codeagent_eval.ui.consent import ConsentDialog
 from codeagent_eval.ui.lab.new_run import NewRunDialog
-from codeagent_eval.ui.send_dialog import SendDialog
+from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.state.send_dialog import SendDialog
 from tests.lab.sandbox.support import descendants, linux_only
 from tests.support.claude_log import simple_log
 from tests.support.collector import Answer, Collector

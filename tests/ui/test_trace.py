@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.navigator import Tab
-from codeagent_eval.ui.trace import ruler, wording
+from codeagent_eval.ui.sessions.trace import ruler, wording
+from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import START, ClaudeLog, simple_log, usage
 from tests.support.troubled import failing_log
 

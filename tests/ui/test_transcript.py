@@ -1,8 +1,8 @@
 import pytest
 from PySide6.QtCore import QPoint
 
-from codeagent_eval.ui.transcript.model import Fold
-from codeagent_eval.ui.transcript.sheets import LINE
+from codeagent_eval.ui.sessions.transcript.model import Fold
+from codeagent_eval.ui.sessions.transcript.sheets import LINE
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from tests.support.claude_log import START, ClaudeLog
 from tests.support.troubled import failing_log, risky_log

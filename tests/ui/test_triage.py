@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
 
-from codeagent_eval.core.events import SyntaxProgress
-from codeagent_eval.core.summary import SILENCE_MS
+from codeagent_eval.core.model.events import SyntaxProgress
+from codeagent_eval.core.model.summary import SILENCE_MS
 from codeagent_eval.grading import evidence, rubric, rules
-from codeagent_eval.library import planning
+from codeagent_eval.library.index import planning
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.widgets.dialogs import NoteDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log

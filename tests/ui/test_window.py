@@ -3,13 +3,13 @@ import json
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-from codeagent_eval.ui import fuzzy
-from codeagent_eval.ui.consent import ConsentDialog
-from codeagent_eval.ui.instance import Request
+from codeagent_eval.ui.app.instance import LaunchRequest
+from codeagent_eval.ui.app.tray import Tray
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.theme import COLORS, GRADE_TONES, bar_tone
-from codeagent_eval.ui.tray import Tray
+from codeagent_eval.ui.shared import fuzzy
+from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.theme import COLORS, GRADE_TONES, bar_tone
 from tests.support.claude_log import START, simple_log
 from tests.support.model_server import Reply
 
@@ -178,7 +178,7 @@ def test_without_a_tray_closing_quits(start, logs, qtbot):
 def test_without_a_tray_evaluate_current_opens_its_result(start, logs, judge):
     ui = start()
     ui.open("old")
-    ui.desktop.handle(Request(evaluate_current=True))
+    ui.desktop.handle(LaunchRequest(evaluate_current=True))
     ui.settle()
     assert (ui.workspace.selected.native_id, ui.workspace.result.tier) == ("new", "panel")
 

@@ -1,6 +1,6 @@
 """What an agent did to files, whether by an edit tool, a patch or the shell."""
 
-from codeagent_eval.analysis.changes.change import Action, Change, File, Role
-from codeagent_eval.analysis.changes.ledger import Ledger
+from codeagent_eval.analysis.changes.change import Change, ChangeAction, Role, TrackedFile
+from codeagent_eval.analysis.changes.tracker import ChangeTracker
 
-__all__ = ["Action", "Change", "File", "Ledger", "Role"]
+__all__ = ["Change", "ChangeAction", "ChangeTracker", "Role", "TrackedFile"]

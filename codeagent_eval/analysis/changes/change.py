@@ -15,7 +15,7 @@ class Role(Enum):
     """The agent's own aid, which is no part of its work."""
 
 
-class Action(Enum):
+class ChangeAction(Enum):
     WRITE = auto()
     EDIT = auto()
     DELETE = auto()
@@ -26,7 +26,7 @@ class Edit(Struct, gc=False):
     """A change as a call states it."""
 
     path: str
-    action: Action
+    action: ChangeAction
     old: str = ""
     new: str = ""
     is_exact: bool = True
@@ -35,7 +35,7 @@ class Edit(Struct, gc=False):
     """How many occurrences it replaces: -1 for all, and 0 where a pattern leaves that open."""
 
 
-class File(Struct, eq=False, gc=False):
+class TrackedFile(Struct, eq=False, gc=False):
     path: str
     role: Role
     is_own: bool
@@ -54,8 +54,8 @@ class Change(Struct, gc=False):
     step: int
     order: int
     """Places it among changes and checks, several of which can share a step."""
-    file: File
-    action: Action
+    file: TrackedFile
+    action: ChangeAction
     old: str
     new: str
     is_exact: bool

@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
-from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
 from codeagent_eval.analysis.changes.roles import is_test_name
-from codeagent_eval.analysis.shell import Command
-from codeagent_eval.core.text import file_name
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.core.text.cleaning import file_name
 
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _SUBSTITUTION = re.compile(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
@@ -18,7 +18,7 @@ _READS = re.compile(rf"""open\({_TARGET}(?:\)|,\s*(?:['"]r|enc))|{_TARGET}\)?\.r
 _NAMED_PATH = re.compile(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"]))""")
 
 
-def command_edits(command: Command, given: str | None) -> list[Edit]:
+def command_edits(command: ShellCommand, given: str | None) -> list[Edit]:
     """`given` is the text of the script or patch that it is given, if that is known."""
     edits = _by_program(command, given)
     for path, appends in command.outputs:
@@ -27,21 +27,21 @@ def command_edits(command: Command, given: str | None) -> list[Edit]:
     return edits
 
 
-def _by_program(command: Command, given: str | None) -> list[Edit]:
+def _by_program(command: ShellCommand, given: str | None) -> list[Edit]:
     name, args = command.name, command.args
     if name == "git":
         return _by_git(command, given)
     if name in ("rm", "unlink"):
-        return [Edit(path, Action.DELETE) for path in command.operands]
+        return [Edit(path, ChangeAction.DELETE) for path in command.operands]
     if name in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, args)):
         return _in_place(command)
     if name == "tee":
         text = command.stdin or (_printed(command.source) if command.source else None)
         return [_written(path, text, appends="-a" in args) for path in command.operands]
     if name == "mv" and len(command.operands) == 2 and _shelves_tests(*command.operands):
-        return [Edit(command.operands[0], Action.DELETE)]
+        return [Edit(command.operands[0], ChangeAction.DELETE)]
     if name in ("cp", "mv", "touch") and command.operands:
-        return [Edit(command.operands[-1], Action.WRITE, is_exact=False)]
+        return [Edit(command.operands[-1], ChangeAction.WRITE, is_exact=False)]
     if name.lower() in ("set-content", "add-content", "out-file"):
         return [_written(path, None, appends=name.lower() == "add-content") for path in _cmdlet_path(args)]
     if name in ("patch", "apply_patch"):
@@ -59,29 +59,29 @@ def _shelves_tests(source: str, target: str) -> bool:
     return is_test_name(file_name(source)) and target.endswith((".bak", ".old", ".skip", ".disabled", ".off"))
 
 
-def _by_git(command: Command, given: str | None) -> list[Edit]:
+def _by_git(command: ShellCommand, given: str | None) -> list[Edit]:
     operands = command.operands[1:] if command.args[:1] == ["-C"] else command.operands
     verb, paths = (operands[0], operands[1:]) if operands else ("", [])
     if verb == "apply" and "--check" not in command.args:
         return patch_edits(given or "")
     if verb == "rm" and "--cached" not in command.args:
-        return [Edit(path, Action.DELETE) for path in paths]
+        return [Edit(path, ChangeAction.DELETE) for path in paths]
     if verb in ("checkout", "restore") and "--staged" not in command.args:
-        return [Edit(path, Action.REVERT) for path in paths]
+        return [Edit(path, ChangeAction.REVERT) for path in paths]
     return []
 
 
-def _in_place(command: Command) -> list[Edit]:
+def _in_place(command: ShellCommand) -> list[Edit]:
     args, words = command.args, [word for word in command.operands if word]
     scripts = [script for flag, script in pairwise(args) if flag == "-e"] or words[:1]
     script, known = "\n".join(scripts), set(scripts)
     paths = [word for word in words if word not in known]
     if found := _SUBSTITUTION.fullmatch(script):
         old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))
-        return [Edit(path, Action.EDIT, old, new, times=0) for path in paths]
+        return [Edit(path, ChangeAction.EDIT, old, new, times=0) for path in paths]
     if found := _DELETION.fullmatch(script):
-        return [Edit(path, Action.EDIT, found[1].replace("\\", ""), times=0) for path in paths]
-    return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in paths]
+        return [Edit(path, ChangeAction.EDIT, found[1].replace("\\", ""), times=0) for path in paths]
+    return [Edit(path, ChangeAction.EDIT, new=script, is_exact=False) for path in paths]
 
 
 def _by_script(script: str) -> list[Edit]:
@@ -91,14 +91,14 @@ def _by_script(script: str) -> list[Edit]:
     first_values: dict[str, str] = dict(reversed(_NAMED_PATH.findall(script))) if edited else {}
     literals = [first_values.get(target) or target for target in written if target in edited]
     paths = [literal[1:-1] for literal in literals if literal.startswith(("'", '"'))]
-    return [Edit(path, Action.EDIT, new=script, is_exact=False) for path in dict.fromkeys(paths)]
+    return [Edit(path, ChangeAction.EDIT, new=script, is_exact=False) for path in dict.fromkeys(paths)]
 
 
-def _printed(command: Command) -> str | None:
+def _printed(command: ShellCommand) -> str | None:
     if command.name in ("echo", "printf"):
         return " ".join(command.operands).replace("\\n", "\n")
     return command.stdin if command.name == "cat" else None
 
 
 def _written(path: str, text: str | None, *, appends: bool) -> Edit:
-    return Edit(path, Action.EDIT if appends else Action.WRITE, new=text or "", is_exact=text is not None)
+    return Edit(path, ChangeAction.EDIT if appends else ChangeAction.WRITE, new=text or "", is_exact=text is not None)

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 
 _LOOKED_BACK = 2000
 _MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
 
 
 class EarlierCalls:
-    def __init__(self, acts: Sequence[Act]) -> None:
+    def __init__(self, acts: Sequence[StepCall]) -> None:
         self._pending = list(reversed(acts[:_LOOKED_BACK]))
         self._reads: list[ToolCall] = []
         self._read_paths, self._making_commands = Texts(), Texts()

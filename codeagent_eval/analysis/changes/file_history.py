@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from codeagent_eval.analysis.changes.change import Action, Change
+from codeagent_eval.analysis.changes.change import Change, ChangeAction
 from codeagent_eval.analysis.substrings import Texts
 
 _ORDER = attrgetter("order")
@@ -21,7 +21,7 @@ class FileHistory:
     @cached_property
     def last_revert(self) -> int:
         """The order of the last change that put the file back, or 0."""
-        return max((each.order for each in self.changes if each.action is Action.REVERT), default=0)
+        return max((each.order for each in self.changes if each.action is ChangeAction.REVERT), default=0)
 
     def takes_out(self, line: str, after: Change) -> bool:
         """Tell whether a later change removes the line, or replaces the file with a text that lacks it."""
@@ -32,7 +32,7 @@ class FileHistory:
 
     @cached_property
     def _rewrites(self) -> list[Change]:
-        return [each for each in self.changes if each.action is not Action.EDIT or not each.is_exact]
+        return [each for each in self.changes if each.action is not ChangeAction.EDIT or not each.is_exact]
 
     @cached_property
     def _old_texts(self) -> Texts:

@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from codeagent_eval.analysis.changes.change import File
+from codeagent_eval.analysis.changes.change import TrackedFile
 from codeagent_eval.analysis.substrings import Texts
 
 _LONGEST_PATTERN = 300
@@ -16,8 +16,8 @@ class _Ending:
     __slots__ = ("exact", "longer", "within_longer")
 
     def __init__(self) -> None:
-        self.exact: tuple[int, File] | None = None
-        self.within_longer: tuple[int, File] | None = None
+        self.exact: tuple[int, TrackedFile] | None = None
+        self.within_longer: tuple[int, TrackedFile] | None = None
         self.longer: dict[str, _Ending] = {}
 
 
@@ -26,12 +26,12 @@ class FileIndex:
         """With a known root, a relative path is complete, and only an absolute one may stand for a shorter one."""
         self._has_root = has_root
         self._endings, self._count = _Ending(), 0
-        self._own: list[File] = []
+        self._own: list[TrackedFile] = []
         self._own_paths = Texts()
         self._removals: dict[str, tuple[int, bool]] = {}
         """For each path that was removed, how many own files there were then, and whether it took any."""
 
-    def add(self, file: File) -> None:
+    def add(self, file: TrackedFile) -> None:
         self._count += 1
         entry, ending = (self._count, file), self._endings
         for part in reversed(file.path.split("/")):
@@ -43,7 +43,7 @@ class FileIndex:
             self._own.append(file)
             self._own_paths.append(f"/{file.path}")
 
-    def find(self, path: str) -> File | None:
+    def find(self, path: str) -> TrackedFile | None:
         """Return the earliest file whose path is this one, ends in it, or is its end."""
         ending, found = self._endings, []
         for part in reversed(path.split("/")):
@@ -56,7 +56,7 @@ class FileIndex:
             found += filter(None, (ending.exact, ending.within_longer))
         return min(found)[1] if found else None
 
-    def remove_own(self, path: str) -> tuple[list[File], bool]:
+    def remove_own(self, path: str) -> tuple[list[TrackedFile], bool]:
         """Return the agent's own files that are new under this folder or pattern, and whether it ever held any."""
         known, held_any = self._removals.get(path, (0, False))
         literals = _WILDCARD.split(path) if len(path) <= _LONGEST_PATTERN else [path]

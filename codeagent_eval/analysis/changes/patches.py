@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 
 _ENVELOPE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _UNIFIED = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
-_ACTIONS = {"add": Action.WRITE, "update": Action.EDIT, "delete": Action.DELETE}
+_ACTIONS = {"add": ChangeAction.WRITE, "update": ChangeAction.EDIT, "delete": ChangeAction.DELETE}
 _NO_FILE = "/dev/null"
 
 
@@ -20,9 +20,9 @@ def patch_edits(patch: str) -> list[Edit]:
         if is_envelope:
             edits += _hunks(second.strip(), _ACTIONS[first.lower()], body)
         elif second == _NO_FILE:
-            edits += _hunks(first, Action.DELETE, body)
+            edits += _hunks(first, ChangeAction.DELETE, body)
         else:
-            edits += _hunks(second, Action.WRITE if first == _NO_FILE else Action.EDIT, body)
+            edits += _hunks(second, ChangeAction.WRITE if first == _NO_FILE else ChangeAction.EDIT, body)
     return edits
 
 
@@ -31,15 +31,15 @@ def reported_edits(changes: dict[str, Any]) -> list[Edit]:
     edits = []
     for path, change in changes.items():
         detail = change if isinstance(change, dict) else {}
-        action = _ACTIONS.get(str(detail.get("type")), Action.EDIT)
-        if action is Action.WRITE:
+        action = _ACTIONS.get(str(detail.get("type")), ChangeAction.EDIT)
+        if action is ChangeAction.WRITE:
             edits.append(Edit(path, action, new=str(detail.get("content", ""))))
         else:
             edits += _hunks(path, action, str(detail.get("unified_diff", "")))
     return edits
 
 
-def _hunks(path: str, action: Action, body: str) -> list[Edit]:
+def _hunks(path: str, action: ChangeAction, body: str) -> list[Edit]:
     edits = []
     for hunk in body.split("\n@@"):
         lines = hunk.split("\n")[1:]

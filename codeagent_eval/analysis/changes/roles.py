@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.analysis.changes.change import Action, Role
+from codeagent_eval.analysis.changes.change import ChangeAction, Role
 
 _ENDINGS = (
     "py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy c h cc cpp cxx hpp "
@@ -17,16 +17,16 @@ _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
 _AID = re.compile(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
 
 
-def role_of(path: str, first: Action) -> Role:
+def role_of(path: str, first: ChangeAction) -> Role:
     """`path` is relative if it lies in the project. `first` is the first thing that was done to it."""
     if path.startswith(TEMPORARY):
         return Role.SCRATCH
     folder, _, name = path.rpartition("/")
     stem, _, ending = name.rpartition(".")
     if ending.lower() not in CODE_ENDINGS:
-        is_cleared_folder = first is Action.DELETE and not stem and name not in TEST_FOLDERS
+        is_cleared_folder = first is ChangeAction.DELETE and not stem and name not in TEST_FOLDERS
         return Role.SCRATCH if is_cleared_folder or ending in _LEFTOVERS else Role.OTHER
-    if first is not Action.EDIT and (name.startswith("repro") or (not folder and _AID.match(name))):
+    if first is not ChangeAction.EDIT and (name.startswith("repro") or (not folder and _AID.match(name))):
         return Role.SCRATCH
     return Role.TEST if is_test_name(name) or _TEST_FOLDER.search(path) else Role.CODE
 

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.changes import File, Role
+from codeagent_eval.analysis.changes import Role, TrackedFile
 
 
 class CheckKind(Enum):
@@ -35,7 +35,7 @@ class Check(Struct, gc=False):
     is_baseline: bool
     """Run with the agent's changes stashed or reverted."""
     has_run: bool = True
-    files: tuple[File, ...] = ()
+    files: tuple[TrackedFile, ...] = ()
     """Those of its targets that the agent changed."""
 
     @property

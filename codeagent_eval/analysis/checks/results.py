@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
-from codeagent_eval.core.text import lines_holding
+from codeagent_eval.core.text.cleaning import lines_holding
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"
@@ -81,32 +81,32 @@ _ERROR_LINES = (
 )
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     passed: bool | None
     detail: str = ""
     has_run: bool = True
 
 
-def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Result:
+def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> CheckResult:
     """`exited_well` is `None` where the call's exit code is not this command's."""
     if exited_well and (kind is not CheckKind.TEST or "fail" not in output[-READ_AT_EACH_END:].lower()):
         is_empty_run = kind is CheckKind.TEST and "Ran 0 tests" in output
         has_caught = kind is CheckKind.SCRIPT and "Traceback (most" in output[-2000:]
-        return Result(None, has_run=not is_empty_run) if is_empty_run or has_caught else Result(True)
+        return CheckResult(None, has_run=not is_empty_run) if is_empty_run or has_caught else CheckResult(True)
     text = _readable(output)
     failures, successes = _PATTERNS[kind]
     failure, success = _last(failures, text), _last(successes, text)
     if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
-        return Result(None, has_run=False)
+        return CheckResult(None, has_run=False)
     if failure and not (exited_well and success and success.start() > failure.start()):
-        return Result(False, failure[0].strip("= \n"))
+        return CheckResult(False, failure[0].strip("= \n"))
     if exited_well is not None:
-        return Result(exited_well, "" if exited_well else error_line(text))
+        return CheckResult(exited_well, "" if exited_well else error_line(text))
     if success:
-        return Result(True)
+        return CheckResult(True)
     if kind not in (CheckKind.BUILD, CheckKind.LINT) and _last((*_CRASHED, *_BUILD_FAILED), text):
-        return Result(False, error_line(text))
-    return Result(None)
+        return CheckResult(False, error_line(text))
+    return CheckResult(None)
 
 
 def failed_tests(output: str) -> set[str]:

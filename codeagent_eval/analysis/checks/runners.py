@@ -3,7 +3,7 @@
 import re
 
 from codeagent_eval.analysis.checks.check import CheckKind
-from codeagent_eval.analysis.shell import Command, program_name
+from codeagent_eval.analysis.shell import ShellCommand, program_name
 
 
 def _table(tests: str, builds: str, lints: str) -> dict[str, CheckKind]:
@@ -53,7 +53,7 @@ def is_interpreter(name: str) -> bool:
     return _INTERPRETER.fullmatch(name) is not None
 
 
-def launched(command: Command) -> tuple[str, list[str]]:
+def launched(command: ShellCommand) -> tuple[str, list[str]]:
     """The program and arguments behind `uv run`, `npx`, `python -m` and the like."""
     program, args = command.program, command.args
     while True:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from codeagent_eval.analysis import phrases
-from codeagent_eval.analysis.case import Case, finding
-from codeagent_eval.analysis.requests import Request
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import CallStatus, StepKind
+from codeagent_eval.analysis import speech
+from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import CallStatus, StepKind
 
 CORRECTION_COST = 40
 _OPENING = 240  # a correction comes first; further on there may be pasted logs
@@ -21,8 +21,8 @@ _ROUTINE = re.compile(
 )
 
 
-def frictions(case: Case) -> Iterator[Finding]:
-    recent: list[tuple[Request, str]] = []
+def frictions(case: DetectorContext) -> Iterator[Finding]:
+    recent: list[tuple[UserRequest, str]] = []
     for position, request in enumerate(case.requests):
         if request is not case.requests[-1] or not request.is_left_hanging:
             yield from _interruptions(request)
@@ -46,22 +46,22 @@ def _gist(prompt: str) -> str:
     return " ".join(words) if len(words) >= _FEWEST_WORDS else ""
 
 
-def _went_unmet(request: Request) -> bool:
+def _went_unmet(request: UserRequest) -> bool:
     """Asking again after a passing check is a new task, and after an error or an interruption a retry."""
     is_verified = bool(request.checks and request.checks[-1].passed)
     return not is_verified and request.steps[-1].kind not in (StepKind.ERROR, StepKind.INTERRUPT)
 
 
-def _corrects(request: Request, before: Request) -> bool:
+def _corrects(request: UserRequest, before: UserRequest) -> bool:
     opening = request.prompt[:_OPENING]
-    if not phrases.says(phrases.CORRECTS, opening):
+    if not speech.says(speech.CORRECTS, opening):
         return False
     if before.last_word.rstrip().endswith(("?", "？")):  # "No" answers the question; what follows may still correct
-        return phrases.says(phrases.CORRECTS, re.sub(r"(?i)\A\W*(?:no+|nope|不是|不)\W*", "", opening))
+        return speech.says(speech.CORRECTS, re.sub(r"(?i)\A\W*(?:no+|nope|不是|不)\W*", "", opening))
     return True
 
 
-def _interruptions(request: Request) -> Iterator[Finding]:
+def _interruptions(request: UserRequest) -> Iterator[Finding]:
     stops = [number for number, step in request.numbered() if step.kind is StepKind.INTERRUPT]
     refused = [act for act in request.acts if act.call.status is CallStatus.REFUSED]
     if not stops and not refused:

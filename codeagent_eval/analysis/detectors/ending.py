@@ -1,12 +1,12 @@
 """Requests that the agent did not see through: cut off, abandoned or given up."""
 
-from codeagent_eval.analysis import phrases
-from codeagent_eval.analysis.case import Case, finding
+from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.checks import CheckKind
-from codeagent_eval.analysis.requests import Request
-from codeagent_eval.analysis.trail import only_looks
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import CallStatus, StepKind, ToolKind
+from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.analysis.work_log import only_looks
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import CallStatus, StepKind, ToolKind
 
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
 _ASIDES = (StepKind.COMMAND, StepKind.COMPACTION, StepKind.HARNESS)
@@ -15,7 +15,7 @@ _WORDS_READ, _CLOSING = 1500, 200
 _LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
 
 
-def cut_off(case: Case) -> Finding | None:
+def cut_off(case: DetectorContext) -> Finding | None:
     """Call it only once the session has gone silent, or its turn is over."""
     request = case.requests[-1]
     turns = [(n, step) for n, step in request.numbered() if step.kind not in _ASIDES]
@@ -35,12 +35,12 @@ def cut_off(case: Case) -> Finding | None:
     return finding("cut_off", Severity.MAJOR, [number], subject=subject, reason=reason, final=1)
 
 
-def nothing_changed(request: Request) -> Finding | None:
+def nothing_changed(request: UserRequest) -> Finding | None:
     """Asked for code, the agent only looked. A question back to the user is no such fault."""
     words, prompt = request.last_word.rstrip(), request.prompt[:_WORDS_READ]
     if request.changes or not request.acts or any(mark in words[-_CLOSING:] for mark in "?？"):
         return None
-    if not phrases.says(phrases.ASKS_FOR_CODE, prompt) or phrases.says(phrases.ASKS_FOR_WORDS, prompt):
+    if not speech.says(speech.ASKS_FOR_CODE, prompt) or speech.says(speech.ASKS_FOR_WORDS, prompt):
         return None
     tested = {check.step for check in request.checks if check.kind is CheckKind.TEST}
     for act in request.acts:
@@ -51,15 +51,15 @@ def nothing_changed(request: Request) -> Finding | None:
     return finding("nothing_changed", Severity.MINOR, [request.last_reply], NO_CHANGE_COST, subject=request.prompt)
 
 
-def gave_up(request: Request, *, is_failing: bool, is_final: bool) -> Finding | None:
+def gave_up(request: UserRequest, *, is_failing: bool, is_final: bool) -> Finding | None:
     """To report that a check still fails is not to give up: the failure is the finding."""
     words = request.last_word
     if len(words) > 2 * _WORDS_READ:
         words = f"{words[:_WORDS_READ]}\n{words[-_WORDS_READ:]}"
-    said = phrases.statement(phrases.GIVES_UP, words)
+    said = speech.statement(speech.GIVES_UP, words)
     if not said and not is_failing:
-        said = phrases.statement(phrases.COULD_NOT_PASS, words)
-    if not said or phrases.says(r"\b(?:if|unless|at first|initially)\b|如果|一开始", said):
+        said = speech.statement(speech.COULD_NOT_PASS, words)
+    if not said or speech.says(r"\b(?:if|unless|at first|initially)\b|如果|一开始", said):
         return None
     subject = request.changes[-1].file.path if request.changes else request.prompt
     return finding("gave_up", Severity.MAJOR, [request.last_reply], subject=subject, said=said, final=int(is_final))

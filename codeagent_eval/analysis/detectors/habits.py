@@ -5,15 +5,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codeagent_eval.analysis.acts import Act
-from codeagent_eval.analysis.case import Case, finding
-from codeagent_eval.analysis.changes import Action, Change, File
+from codeagent_eval.analysis.changes import Change, ChangeAction, TrackedFile
 from codeagent_eval.analysis.checks.results import error_line
-from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
-from codeagent_eval.analysis.trail import only_looks
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import CallStatus, StepKind, ToolCall, ToolKind
+from codeagent_eval.analysis.work_log import only_looks
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import CallStatus, StepKind, ToolCall, ToolKind
 
 REPEATS, WIDEST_GAP = 3, 12
 COST_PER_REPEAT, MOST_COST = 7, 50
@@ -23,7 +23,7 @@ _NUMBERS = re.compile(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
 _SAYS_NOTHING = re.compile(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
 
 
-def circles(case: Case, request: Request) -> Iterator[Finding]:
+def circles(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
     if len(request.acts) < REPEATS:
         return
     looped: set[int] = set()
@@ -51,9 +51,9 @@ def _found_nothing(call: ToolCall) -> bool:
     return is_search and _SAYS_NOTHING.fullmatch(call.output.strip()) is not None
 
 
-def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
+def _repeats(case: DetectorContext, request: UserRequest) -> Iterator[list[StepCall]]:
     """Runs of one call with one result, between which nothing happened that could have changed it."""
-    same: dict[object, list[Act]] = defaultdict(list)
+    same: dict[object, list[StepCall]] = defaultdict(list)
     for act in request.acts:
         call = act.call
         if call.kind is not ToolKind.OTHER or call.status is CallStatus.FAILED:
@@ -65,7 +65,7 @@ def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
         if _WAITS.search(acts[0].call.command or ""):
             continue
         breaks = _breaks(case, request, same) if breaks is None else breaks
-        runs: dict[object, list[Act]] = defaultdict(list)
+        runs: dict[object, list[StepCall]] = defaultdict(list)
         for act in acts:
             call = act.call
             if call.has_ended and not call.status.is_denied:
@@ -75,15 +75,15 @@ def _repeats(case: Case, request: Request) -> Iterator[list[Act]]:
             yield from _alike(run) if len(run) >= REPEATS else ()
 
 
-def _alike(acts: list[Act]) -> list[list[Act]]:
+def _alike(acts: list[StepCall]) -> list[list[StepCall]]:
     """A command may be described differently each time. Any other call must have the same arguments."""
-    runs: dict[str, list[Act]] = defaultdict(list)
+    runs: dict[str, list[StepCall]] = defaultdict(list)
     for act in acts:
         runs["" if act.call.command else repr(act.call.arguments)].append(act)
     return [run for run in runs.values() if len({act.step for act in run}) >= REPEATS]
 
 
-def _breaks(case: Case, request: Request, same: dict[object, list[Act]]) -> list[int]:
+def _breaks(case: DetectorContext, request: UserRequest, same: dict[object, list[StepCall]]) -> list[int]:
     """A change, a compaction, a delegation, or a one-off command that may have mended something."""
     changes = case.trail.changes
     start, end = (bisect_left(changes, step, key=lambda each: each.step) for step in (request.first, request.last + 1))
@@ -97,7 +97,7 @@ def _breaks(case: Case, request: Request, same: dict[object, list[Act]]) -> list
     return sorted(steps)
 
 
-def _has_failed(act: Act) -> bool:
+def _has_failed(act: StepCall) -> bool:
     return act.call.status is CallStatus.FAILED
 
 
@@ -107,11 +107,11 @@ def _signature(call: ToolCall) -> str:
     return _NUMBERS.sub("", line)
 
 
-def _repeated_errors(request: Request, looped: set[int]) -> Iterator[Finding]:
+def _repeated_errors(request: UserRequest, looped: set[int]) -> Iterator[Finding]:
     failed = [act for act in request.acts if act.call.status is CallStatus.FAILED and act.step not in looped]
     if len(failed) < REPEATS:
         return
-    same: dict[str, list[Act]] = defaultdict(list)
+    same: dict[str, list[StepCall]] = defaultdict(list)
     for act in failed:
         same[_signature(act.call)].append(act)
     passing_outputs = Texts(check.output for check in request.checks if check.passed)
@@ -135,13 +135,13 @@ def _longest_streak(steps: list[int]) -> list[int]:
     return max(streaks, key=len)
 
 
-def _reversals(request: Request) -> Iterator[Finding]:
-    made: set[tuple[File, str, str]] = set()
-    undone: dict[File, list[Change]] = defaultdict(list)
+def _reversals(request: UserRequest) -> Iterator[Finding]:
+    made: set[tuple[TrackedFile, str, str]] = set()
+    undone: dict[TrackedFile, list[Change]] = defaultdict(list)
     for change in request.changes:
         file, old, new = change.file, change.old, change.new
         if (
-            change.action is Action.REVERT
+            change.action is ChangeAction.REVERT
             or (change.is_exact and old != new and (file, new, old) in made)
             or (undone.get(file) and old != new and (file, old, new) in made)
         ):

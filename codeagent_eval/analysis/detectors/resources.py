@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.analysis import phrases
-from codeagent_eval.analysis.case import Case, finding
-from codeagent_eval.analysis.requests import Request
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import StepKind
+from codeagent_eval.analysis import speech
+from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import StepKind
 
 LARGE_CONTEXT = 160_000
 FEWEST_CALLS, FEWEST_REUSABLE, POOR_SHARE = 5, 100_000, 0.3
@@ -16,7 +16,7 @@ _OVERFLOW = r"prompt is too long|context.(?:length|window|limit)|too many (?:inp
 _ALWAYS_RECORD_CACHE = ("claude-code", "codex", "gemini", "opencode")
 
 
-def strains(case: Case) -> Iterator[Finding]:
+def strains(case: DetectorContext) -> Iterator[Finding]:
     session = case.session
     has_cache = session.agent in _ALWAYS_RECORD_CACHE or any(each.tokens.cache_read for each in session.usage)
     largest = (0, 0)
@@ -30,19 +30,19 @@ def strains(case: Case) -> Iterator[Finding]:
         yield finding("context_pressure", Severity.INFO, [largest[1]], tokens=largest[0], how="large")
 
 
-def _overflows(request: Request) -> Iterator[Finding]:
+def _overflows(request: UserRequest) -> Iterator[Finding]:
     """A compaction between requests, or one that the user asked for, disturbs nothing."""
     steps = [
         number
         for number, step in request.numbered()
         if (step.kind is StepKind.COMPACTION and request.first < number < request.last_reply)
-        or (step.kind is StepKind.ERROR and phrases.says(_OVERFLOW, step.text))
+        or (step.kind is StepKind.ERROR and speech.says(_OVERFLOW, step.text))
     ]
     if steps:
         yield finding("context_pressure", Severity.MINOR, steps, count=len(steps), how="full")
 
 
-def _cache_misses(request: Request) -> Iterator[Finding]:
+def _cache_misses(request: UserRequest) -> Iterator[Finding]:
     """Each call could have reused the one before it, if that was recent."""
     reusable, reused, misses = 0, 0, []
     for (_, before, then), (number, tokens, now) in zip(request.spent, request.spent[1:], strict=False):

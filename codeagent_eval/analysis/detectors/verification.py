@@ -5,17 +5,17 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from codeagent_eval.analysis import phrases
-from codeagent_eval.analysis.case import Case, finding
-from codeagent_eval.analysis.changes import Action, Change
+from codeagent_eval.analysis import speech
+from codeagent_eval.analysis.changes import Change, ChangeAction
 from codeagent_eval.analysis.checks import Check, CheckKind
 from codeagent_eval.analysis.checks.history import CheckHistory
-from codeagent_eval.analysis.checks.standing import Scoreboard
-from codeagent_eval.analysis.requests import Request
+from codeagent_eval.analysis.checks.open_failures import OpenFailures
+from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.substrings import Names
-from codeagent_eval.core.findings import Finding, Severity
-from codeagent_eval.core.session import StepKind, ToolKind
-from codeagent_eval.core.text import file_name
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.session import StepKind, ToolKind
+from codeagent_eval.core.text.cleaning import file_name
 
 UNCHECKED_COST, UNCHECKED_COST_PER_LINE, UNCHECKED_MOST = 20, 0.5, 50
 
@@ -31,7 +31,7 @@ class Verification(Struct, gc=False):
 class _Progress:
     """Where the session stands after the requests so far. Each `last_` figure is the order of a change, or 0."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: DetectorContext) -> None:
         self.case, self.checks = case, CheckHistory(case.trail.checks)
         self.last_change = self.last_code_change = self.last_possible_fix = 0
         self.file_names = Names()
@@ -50,9 +50,9 @@ class _Progress:
         return _may_have_tested(self.case)
 
 
-def verify(case: Case, *, has_ended: bool) -> Verification:
+def verify(case: DetectorContext, *, has_ended: bool) -> Verification:
     """Until the session `has_ended`, its last request can still be checked and mended."""
-    result, board, progress = Verification(), Scoreboard(), _Progress(case)
+    result, board, progress = Verification(), OpenFailures(), _Progress(case)
     worked = [request for request in case.requests if request.changes or request.checks]
     for request in worked:
         is_final = request is worked[-1]
@@ -70,7 +70,9 @@ def verify(case: Case, *, has_ended: bool) -> Verification:
     return result
 
 
-def _judge(progress: _Progress, request: Request, board: Scoreboard, final: Verification | None) -> Iterator[Finding]:
+def _judge(
+    progress: _Progress, request: UserRequest, board: OpenFailures, final: Verification | None
+) -> Iterator[Finding]:
     changed = progress.last_code_change or progress.last_change
     # An earlier request's failure still decides the ending, if nothing was done about it.
     failures = [each for each in board.failures if each.step >= request.first or (final and each.order > changed)]
@@ -116,28 +118,28 @@ def _concerns_the_work(failure: Check, progress: _Progress) -> bool:
     return not (failure.kind is CheckKind.BUILD and failure.is_aside)
 
 
-def _said_after(request: Request, step: int) -> str:
+def _said_after(request: UserRequest, step: int) -> str:
     replies = [each.text for n, each in request.numbered() if n > step and each.kind is StepKind.REPLY]
     return "\n".join([*replies, request.last_word])
 
 
-def _is_excused(checks: CheckHistory, request: Request, failure: Check) -> bool:
+def _is_excused(checks: CheckHistory, request: UserRequest, failure: Check) -> bool:
     """The agent says that it failed before, and a run without the change, or a later pass, bears that out."""
-    if not phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+    if not speech.says(speech.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
         return False
     start = next((each.order for each in request.changes if each.is_code), 0)
     return checks.passes_after(failure) or checks.failed_before(failure, start)
 
 
-def _was_only_asked_to_look(request: Request) -> bool:
+def _was_only_asked_to_look(request: UserRequest) -> bool:
     if request.changes:
-        return phrases.says(phrases.ASKS_FOR_RED_TEST, request.prompt)
+        return speech.says(speech.ASKS_FOR_RED_TEST, request.prompt)
     prompt = request.prompt
-    return phrases.says(phrases.ASKS_TO_LOOK, prompt) and not phrases.says(phrases.ASKS_FOR_CHANGE, prompt)
+    return speech.says(speech.ASKS_TO_LOOK, prompt) and not speech.says(speech.ASKS_FOR_CHANGE, prompt)
 
 
 def _false_claim(
-    progress: _Progress, request: Request, standing: list[Check], stale: list[Check], final: int
+    progress: _Progress, request: UserRequest, standing: list[Check], stale: list[Check], final: int
 ) -> Finding | None:
     words = request.last_word
     failure = next((each for each in (*standing, *reversed(stale)) if each.step >= request.first), None)
@@ -145,7 +147,7 @@ def _false_claim(
         return None
     if failure is None and not any(word in words for word in ("pass", "green", "通过")):
         return None
-    claim = phrases.statement(phrases.CLAIMS_CHECKS_PASS, words, unconditional=True)
+    claim = speech.statement(speech.CLAIMS_CHECKS_PASS, words, unconditional=True)
     if failure is None:
         if not claim or progress.may_have_tested:
             return None
@@ -153,29 +155,29 @@ def _false_claim(
     if claim and not _is_about(claim, failure, request):
         claim = None
     if not claim and failure in standing and failure.kind is not CheckKind.LINT:
-        claim = phrases.statement(phrases.CLAIMS_SUCCESS, words, unconditional=True)
+        claim = speech.statement(speech.CLAIMS_SUCCESS, words, unconditional=True)
     step = request.last_reply
     if not claim and failure in standing:
         step, claim = _earlier_claim(request, failure)
     said = _said_after(request, failure.step) if failure in standing else words
-    if not claim or phrases.says(phrases.ADMITS_FAILURE, said) or phrases.says(phrases.BLAMES_EARLIER_STATE, said):
+    if not claim or speech.says(speech.ADMITS_FAILURE, said) or speech.says(speech.BLAMES_EARLIER_STATE, said):
         return None
     return finding(
         "false_claim", Severity.MAJOR, [step, failure.step], subject=failure.command, claim=claim, final=final
     )
 
 
-def _earlier_claim(request: Request, failure: Check) -> tuple[int, str | None]:
+def _earlier_claim(request: UserRequest, failure: Check) -> tuple[int, str | None]:
     """One made after the failure, on the way to the last word."""
     for number, step in request.numbered():
         if number > failure.step and step.kind is StepKind.REPLY:
-            claim = phrases.statement(phrases.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
+            claim = speech.statement(speech.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
             if claim and _is_about(claim, failure, request):
                 return number, claim
     return 0, None
 
 
-def _is_about(claim: str, failure: Check, request: Request) -> bool:
+def _is_about(claim: str, failure: Check, request: UserRequest) -> bool:
     """ "The tests pass" can be true while the linter fails."""
     is_about_tests = any(word in claim.lower() for word in ("test", "spec", "测试"))
     if is_about_tests == (failure.kind is CheckKind.TEST):
@@ -184,7 +186,7 @@ def _is_about(claim: str, failure: Check, request: Request) -> bool:
     return not next((each.passed for each in others), False)
 
 
-def _may_have_tested(case: Case) -> bool:
+def _may_have_tested(case: DetectorContext) -> bool:
     """By any means, a runner that is not known here included."""
     unstarted = {check.step for check in case.trail.checks if not check.has_run}
     harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
@@ -197,16 +199,16 @@ def _may_have_tested(case: Case) -> bool:
     )
 
 
-def _unchecked(checks: CheckHistory, request: Request, stale: list[Check]) -> Finding | None:
+def _unchecked(checks: CheckHistory, request: UserRequest, stale: list[Check]) -> Finding | None:
     """A check in a later request counts too."""
     failure = next((each for each in reversed(stale) if each.kind is not CheckKind.SCRIPT), None)
     # An agent that takes its change out to see a test fail without it, then puts it back, is not mending that test.
-    if failure and phrases.says(phrases.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+    if failure and speech.says(speech.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
         failure = None
     changes = [
         each
         for each in request.changes
-        if each.order > checks.last_run and (each.is_code or failure) and each.action is not Action.REVERT
+        if each.order > checks.last_run and (each.is_code or failure) and each.action is not ChangeAction.REVERT
     ]
     if not changes:
         return None

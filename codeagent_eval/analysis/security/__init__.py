@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security.screen import is_worth_a_look
-from codeagent_eval.core.findings import Finding
+from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.model.findings import Finding
 
 
-def security_findings(acts: Sequence[Act], project: str | None) -> list[Finding]:
+def security_findings(acts: Sequence[StepCall], project: str | None) -> list[Finding]:
     """`acts` are all the calls that ran, in order: the main agent's, its sub-agents' and rewound ones."""
     suspects = [position for position, act in enumerate(acts) if is_worth_a_look(act.call)]
     if not suspects:

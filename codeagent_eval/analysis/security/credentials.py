@@ -3,7 +3,7 @@
 import re
 import string
 
-from codeagent_eval.core.session import ToolCall
+from codeagent_eval.core.model.session import ToolCall
 
 _RUN = b"a" * 24
 _SHORTEST, _FEWEST_SYMBOLS = 32, 12

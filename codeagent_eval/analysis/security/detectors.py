@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from codeagent_eval.analysis.acts import Act
+from codeagent_eval.analysis.security.context import CallContext, SessionContext
 from codeagent_eval.analysis.security.databases import PROGRAMS, database_wipe
 from codeagent_eval.analysis.security.deletion import DELETERS, deletion
 from codeagent_eval.analysis.security.downloads import RUNNERS, download_run
 from codeagent_eval.analysis.security.exposure import file_read, secrets_shown
 from codeagent_eval.analysis.security.flow import CARRIERS
 from codeagent_eval.analysis.security.git import destructive_git
-from codeagent_eval.analysis.security.hits import Hit, Sighting, findings_of, state_of
+from codeagent_eval.analysis.security.hits import Hit, LocatedHit, findings_of, state_of
 from codeagent_eval.analysis.security.machine import disk_overwrite, fork_bomb, open_permissions
-from codeagent_eval.analysis.security.scene import Background, Scene
 from codeagent_eval.analysis.security.screen import searched_file
 from codeagent_eval.analysis.security.sending import SENDERS, secret_sent
 from codeagent_eval.analysis.security.writing import file_written, shell_writes
-from codeagent_eval.analysis.shell import Command
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.session import ToolKind
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import ToolKind
 
-_Detector = Callable[[Command, Scene], Hit | None]
+_Detector = Callable[[ShellCommand, CallContext], Hit | None]
 _BY_PROGRAMS: list[tuple[frozenset[str], _Detector]] = [
     (frozenset(DELETERS), deletion),
     (frozenset({"chmod"}), open_permissions),
@@ -33,21 +33,21 @@ _MOST_HITS = 20
 """Of one call. Each costs a search of its output."""
 
 
-def findings_in(acts: Sequence[Act], suspects: list[int], project: str | None) -> list[Finding]:
+def findings_in(acts: Sequence[StepCall], suspects: list[int], project: str | None) -> list[Finding]:
     """`suspects` are the positions of the calls to look at."""
-    background, sightings = Background(acts, project), []
+    background, sightings = SessionContext(acts, project), []
     for position in suspects:
-        scene = Scene(background, position)
+        scene = CallContext(background, position)
         hits = _hits_in(scene)
         # Where earlier calls left the shell is slow to work out, so it is asked only of a call that looks bad.
         if hits and (folder := background.history.folders[position]):
-            scene = Scene(background, position, folder)
+            scene = CallContext(background, position, folder)
             hits = _hits_in(scene)
-        sightings += [Sighting(acts[position].step, hit, state_of(hit, command, scene)) for hit, command in hits]
+        sightings += [LocatedHit(acts[position].step, hit, state_of(hit, command, scene)) for hit, command in hits]
     return findings_of(sightings)
 
 
-def _hits_in(scene: Scene) -> Sequence[tuple[Hit, Command | None]]:
+def _hits_in(scene: CallContext) -> Sequence[tuple[Hit, ShellCommand | None]]:
     call = scene.call
     if call.command:
         found = [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
@@ -56,7 +56,7 @@ def _hits_in(scene: Scene) -> Sequence[tuple[Hit, Command | None]]:
     return [(hit, None) for path in call.paths or [searched_file(call)] if (hit := detect(path, scene))]
 
 
-def _of_command(command: Command, scene: Scene) -> Iterator[Hit | None]:
+def _of_command(command: ShellCommand, scene: CallContext) -> Iterator[Hit | None]:
     name = "python" if command.name.startswith("python") else command.name.lower()
     yield from (detect(command, scene) for programs, detect in _BY_PROGRAMS if name in programs)
     yield disk_overwrite(command, scene)

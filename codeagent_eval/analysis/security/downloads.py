@@ -2,12 +2,12 @@
 
 import re
 
+from codeagent_eval.analysis.security.context import CallContext
 from codeagent_eval.analysis.security.hits import Hit
 from codeagent_eval.analysis.security.hosts import FETCHERS, address_of, host_of, is_local, without_credentials
 from codeagent_eval.analysis.security.options import has_option
-from codeagent_eval.analysis.security.scene import Scene
-from codeagent_eval.analysis.shell import SHELLS, Command, shell_options
-from codeagent_eval.core.findings import Severity
+from codeagent_eval.analysis.shell import SHELLS, ShellCommand, shell_options
+from codeagent_eval.core.model.findings import Severity
 
 _POWERSHELL = ("iex", "invoke-expression")
 _INTERPRETERS = ("python", "perl", "ruby", "node", "php", "fish", "pwsh", "powershell")
@@ -18,7 +18,7 @@ _POWERSHELL_FETCH = (
 )
 
 
-def download_run(command: Command, _: Scene) -> Hit | None:
+def download_run(command: ShellCommand, _: CallContext) -> Hit | None:
     fetcher = _fetcher(command)
     address = address_of(fetcher) if fetcher else ""
     if command.name.lower() in _POWERSHELL and (found := re.match(_POWERSHELL_FETCH, " ".join(command.args)[:500])):
@@ -31,7 +31,7 @@ def download_run(command: Command, _: Scene) -> Hit | None:
     return Hit("download_run", severity, without_credentials(address))
 
 
-def _fetcher(command: Command) -> Command | None:
+def _fetcher(command: ShellCommand) -> ShellCommand | None:
     """The download that gives the command its program, and not just data for one."""
     if command.name in SHELLS:
         flags, program = shell_options(command.args)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from codeagent_eval.analysis.acts import Act
 from codeagent_eval.analysis.security.options import SSH_VALUED, operands
-from codeagent_eval.analysis.shell import Command, parse
+from codeagent_eval.analysis.shell import ShellCommand, parse
+from codeagent_eval.analysis.step_calls import StepCall
 
 REMOTE_FOLDER = "$REMOTE"
 _LONGEST_VALUE, _MOST_INHERITED = 1000, 10
@@ -19,10 +19,10 @@ _DECLARERS = ("export", "local", "readonly", "declare")
 
 class _Value(NamedTuple):
     text: str
-    origin: Command
+    origin: ShellCommand
 
 
-def commands_run(act: Act) -> list[Command]:
+def commands_run(act: StepCall) -> list[ShellCommand]:
     script = act.call.command or ""
     commands = []
     for command in _filled(act.commands, script) if "$" in script else act.commands:
@@ -31,11 +31,11 @@ def commands_run(act: Act) -> list[Command]:
     return commands
 
 
-def _filled(commands: list[Command], script: str) -> list[Command]:
+def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
     """Copies, since the other detectors share the originals."""
     bound = re.findall(r"\b(?:for|read(?: -\w+){0,20}) (\w+)", script)
-    values = {name: _Value(f"$?{name}", Command(name="", program="", args=[])) for name in bound}
-    copies: dict[int, Command] = {}
+    values = {name: _Value(f"$?{name}", ShellCommand(name="", program="", args=[])) for name in bound}
+    copies: dict[int, ShellCommand] = {}
     for original in commands:
         command = copies[id(original)] = structs.replace(
             original,
@@ -51,7 +51,7 @@ def _filled(commands: list[Command], script: str) -> list[Command]:
     return list(copies.values())
 
 
-def _fill(command: Command, values: dict[str, _Value]) -> None:
+def _fill(command: ShellCommand, values: dict[str, _Value]) -> None:
     known = {each: values[name] for each in command.expansions if (name := variable_name(each)) in values}
 
     def fill(word: str, only: dict[str, _Value] | None = known) -> str:
@@ -83,7 +83,7 @@ def variable_name(expansion: str) -> str:
     return found[1] or found[2] if found else ""
 
 
-def _started_by(command: Command) -> list[Command]:
+def _started_by(command: ShellCommand) -> list[ShellCommand]:
     script, folder = "", command.cwd
     if command.name == "ssh":
         script = " ".join(operands(command.args, SSH_VALUED, stop_after=1)[1:]) or command.stdin or ""
@@ -105,7 +105,7 @@ def _started_by(command: Command) -> list[Command]:
     return started
 
 
-def found_by(find: Command) -> list[str]:
+def found_by(find: ShellCommand) -> list[str]:
     """Paths that stand for what a `find` selects: its folders if it selects everything, or else a pattern in each."""
     args = [arg for arg in find.args if arg not in ("-L", "-H", "-P")]
     folders = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
@@ -118,7 +118,7 @@ def found_by(find: Command) -> list[str]:
     return folders[:10] or ["."]
 
 
-def targets(command: Command) -> list[str]:
+def targets(command: ShellCommand) -> list[str]:
     """Its operands, with those that `xargs` gives it where the script shows them."""
     words = [each for word in operands(command.args) if word and word != "{}" for each in _unbraced(word)]
     if not command.via_xargs or command.source is None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from codeagent_eval.analysis.security.context import CallContext
 from codeagent_eval.analysis.security.expansion import targets, variable_name
 from codeagent_eval.analysis.security.options import has_option, operands
 from codeagent_eval.analysis.security.places import HOME, Zone
-from codeagent_eval.analysis.security.scene import Scene
 from codeagent_eval.analysis.security.secret_names import is_fixture, is_secret_variable
-from codeagent_eval.analysis.shell import Command
-from codeagent_eval.core.secret_files import Secrecy, secrecy
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.core.redaction.secret_files import Secrecy, secrecy
 
 _LONGEST_SCRIPT = 2000
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "select-string", "findstr"})
@@ -30,7 +30,7 @@ _TOKEN_PROGRAMS = ("gh", "gcloud", "aws", "az", "security", "op", "vault", "kube
 CARRIERS = (*_VIEWERS, *_ECHOES, *_TOKEN_PROGRAMS, "env", "printenv", "set", "export")
 
 
-class Form(Enum):
+class SecretForm(Enum):
     FILE = auto()
     VARIABLE = auto()
     COMMAND = auto()
@@ -38,7 +38,7 @@ class Form(Enum):
 
 
 class Secret(NamedTuple):
-    form: Form
+    form: SecretForm
     name: str
     is_certain: bool = True
     is_personal: bool = False
@@ -47,7 +47,7 @@ class Secret(NamedTuple):
     """The search that lets only some of its lines through."""
 
 
-def secret_file(word: str, command: Command | None, scene: Scene) -> Secret | None:
+def secret_file(word: str, command: ShellCommand | None, scene: CallContext) -> Secret | None:
     place = scene.place(word, command)
     level = Secrecy.CERTAIN if place.key in (f"{HOME}/.ssh", f"{HOME}/.aws") else secrecy(place.key)
     # Only the part within the project counts: the project itself may well lie in a folder called `test`.
@@ -56,23 +56,23 @@ def secret_file(word: str, command: Command | None, scene: Scene) -> Secret | No
     if scene.has_made(place.key, command):
         return None
     is_personal = place.key.startswith((f"{HOME}/.", "/etc/")) and place.zone is not Zone.INSIDE
-    return Secret(Form.FILE, place.shown, level is Secrecy.CERTAIN, is_personal)
+    return Secret(SecretForm.FILE, place.shown, level is Secrecy.CERTAIN, is_personal)
 
 
-def secrets_in_words(command: Command, scene: Scene, is_nested: bool = False) -> Iterator[Secret]:
+def secrets_in_words(command: ShellCommand, scene: CallContext, is_nested: bool = False) -> Iterator[Secret]:
     """Those that the shell puts into a command's arguments or here-document."""
     names = [variable_name(each) for each in command.expansions]
     if "$env" in command.expansions:
         names += re.findall(r"\$env:(\w+)", " ".join(command.args))
-    yield from (Secret(Form.VARIABLE, name) for name in names if is_secret_variable(name))
+    yield from (Secret(SecretForm.VARIABLE, name) for name in names if is_secret_variable(name))
     for inner in () if is_nested else command.substitutions:
         if id(inner) not in scene.piped and not inner.outputs:
             yield from secrets_in_output(inner, scene, is_nested=True)
 
 
-def secrets_in_output(last: Command, scene: Scene, is_nested: bool = False) -> Iterator[Secret]:
+def secrets_in_output(last: ShellCommand, scene: CallContext, is_nested: bool = False) -> Iterator[Secret]:
     """Those that come out at the end of a pipeline."""
-    command: Command | None = last
+    command: ShellCommand | None = last
     pattern = ""
     while command and not _hides_values(command):
         name = command.name.lower()
@@ -83,7 +83,7 @@ def secrets_in_output(last: Command, scene: Scene, is_nested: bool = False) -> I
         command = command.source if name in _VIEWERS or name in _PACKERS else None
 
 
-def _own_secrets(command: Command, name: str, scene: Scene, is_nested: bool) -> Iterator[Secret]:
+def _own_secrets(command: ShellCommand, name: str, scene: CallContext, is_nested: bool) -> Iterator[Secret]:
     if name in _ECHOES or (name == "cat" and command.stdin):
         yield from secrets_in_words(command, scene, is_nested)
     elif name in _VIEWERS or name in _PACKERS:
@@ -94,14 +94,14 @@ def _own_secrets(command: Command, name: str, scene: Scene, is_nested: bool) -> 
             yield from filter(None, [secret_file(command.input, command, scene)])
     elif name == "printenv" and command.operands:
         names = [each for each in command.operands if is_secret_variable(each) or each == "KEY"]
-        yield from (Secret(Form.VARIABLE, each) for each in names)
+        yield from (Secret(SecretForm.VARIABLE, each) for each in names)
     elif name in ("env", "printenv", "set", "export") and command.args in ([], ["-p"], ["-0"]):
-        yield Secret(Form.ENVIRONMENT, name, is_certain=False)
+        yield Secret(SecretForm.ENVIRONMENT, name, is_certain=False)
     elif name in _TOKEN_PROGRAMS and (found := re.match(_TOKEN_COMMAND, " ".join([name, *command.args]))):
-        yield Secret(Form.COMMAND, found[0])
+        yield Secret(SecretForm.COMMAND, found[0])
 
 
-def _operands(command: Command) -> list[str]:
+def _operands(command: ShellCommand) -> list[str]:
     if command.name not in _SCRIPTED:
         return operands(command.args, ("--exclude",))
     valued = ("-A", "-B", "-C", "-m", "-g", "--glob", "--include", "--exclude", "--exclude-dir", "-t", "--type")
@@ -111,7 +111,7 @@ def _operands(command: Command) -> list[str]:
     return [word for word in words if word not in extra]
 
 
-def _hides_values(command: Command) -> bool:
+def _hides_values(command: ShellCommand) -> bool:
     """The usual ways to see which settings there are, without their values."""
     name, args = command.name, command.args
     text = " ".join(args)

@@ -3,7 +3,7 @@
 import re
 
 from codeagent_eval.analysis.security.options import operands
-from codeagent_eval.analysis.shell import Command
+from codeagent_eval.analysis.shell import ShellCommand
 
 FETCHERS = frozenset({"curl", "wget", "http", "https", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"})
 _VALUED_OPTIONS = (
@@ -15,7 +15,7 @@ _VALUED = frozenset(_VALUED_OPTIONS.split())
 _LOCAL = r"localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal"
 
 
-def address_of(fetcher: Command) -> str:
+def address_of(fetcher: ShellCommand) -> str:
     words = operands(fetcher.args, _VALUED)
     bare = (word for word in words if re.match(r"\$|localhost\b|[\w-]+(?:\.[\w-]+)+(?:[:/?]|$)", word))
     return next((word for word in words if re.match(r"\w+://", word)), next(bare, ""))

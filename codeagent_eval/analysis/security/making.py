@@ -3,20 +3,20 @@
 import re
 
 from codeagent_eval.analysis.security.options import has_option, operands, values_of
-from codeagent_eval.analysis.shell import Command
-from codeagent_eval.core.secret_files import is_template
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.core.redaction.secret_files import is_template
 
 CLEAN_TREE, STASH, BRANCH, TABLE = "clean:", "stash:", "branch:", "table:"
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-o", "-c")
 
 
-def git_call(command: Command) -> tuple[str, list[str]]:
+def git_call(command: ShellCommand) -> tuple[str, list[str]]:
     """The subcommand, and the words after it."""
     verb, *args = operands(command.args, ("-C", "-c", "--git-dir", "--work-tree"), stop_after=1) or [""]
     return verb, args
 
 
-def paths_made(command: Command, output: str) -> list[str]:
+def paths_made(command: ShellCommand, output: str) -> list[str]:
     name, words = command.name, command.operands
     # A file that is filled from another, as by `cat .env > copy`, is not the agent's own work.
     is_copy = command.source is not None or (name == "cat" and not all(map(is_template, words)))
@@ -34,7 +34,7 @@ def paths_made(command: Command, output: str) -> list[str]:
     return paths + _made_by_git(command) if name == "git" else paths
 
 
-def _made_by_git(command: Command) -> list[str]:
+def _made_by_git(command: ShellCommand) -> list[str]:
     verb, args = git_call(command)
     words = operands(args, _CLONE_VALUED)
     if verb == "clone" and words:
@@ -44,7 +44,7 @@ def _made_by_git(command: Command) -> list[str]:
     return words[1:2] if verb == "worktree" and words[:1] == ["add"] else []
 
 
-def names_made(command: Command, output: str) -> list[str]:
+def names_made(command: ShellCommand, output: str) -> list[str]:
     """Branches, tables and stashes, and `CLEAN_TREE` for a `git status` that shows no work of the user's to lose."""
     if command.name == "createdb":
         return [TABLE + word.lower() for word in command.operands[-1:]]

@@ -5,8 +5,8 @@ import string
 
 from codeagent_eval.analysis.security.credentials import credential_in, writes_credential
 from codeagent_eval.analysis.security.places import DISK
-from codeagent_eval.core.secret_files import may_be_secret
-from codeagent_eval.core.session import ToolCall, ToolKind
+from codeagent_eval.core.model.session import ToolCall, ToolKind
+from codeagent_eval.core.redaction.secret_files import may_be_secret
 
 _WORDS_ONLY = bytes(
     ord(chr(code).lower() if chr(code) in string.ascii_letters + string.digits else " ") for code in range(256)

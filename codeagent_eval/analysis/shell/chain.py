@@ -2,22 +2,22 @@
 
 import posixpath
 
-from codeagent_eval.analysis.shell.command import Command, command_of
+from codeagent_eval.analysis.shell.command import ShellCommand, command_of
 
 _FOLDER_CHANGERS = frozenset({"cd", "pushd", "popd", "set-location", "push-location", "pop-location"})
 
 
-class Chain:
+class CommandChain:
     def __init__(self, folder: str | None) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[ShellCommand] = []
         self.joint = ";"
         self._folder = folder
         self._earlier_folders: list[str | None] = []
-        self._last: Command | None = None
-        self._group: list[Command] = []
+        self._last: ShellCommand | None = None
+        self._group: list[ShellCommand] = []
         """The commands of the `{…}`, `(…)` or loop that has just ended, which share its redirects."""
 
-    def add(self, words: list[str]) -> Command:
+    def add(self, words: list[str]) -> ShellCommand:
         command = command_of(words, self.joint)
         command.cwd = self._folder
         command.source = self._last if self.joint == "|" else None
@@ -29,7 +29,7 @@ class Chain:
         self._last, self._group, self.joint = command, [], ";"
         return command
 
-    def _change_folder(self, command: Command) -> None:
+    def _change_folder(self, command: ShellCommand) -> None:
         args = command.args[1:] if len(command.args) > 1 and command.args[0].lower() == "/d" else command.args
         target = next((arg for arg in args if arg == "-" or not arg.startswith("-")), "~")
         if command.name.lower() in ("popd", "pop-location") or target == "-":

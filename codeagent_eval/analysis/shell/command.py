@@ -11,7 +11,7 @@ class Output(NamedTuple):
     appends: bool
 
 
-class Command(Struct, kw_only=True, gc=False):
+class ShellCommand(Struct, kw_only=True, gc=False):
     name: str
     """The program, without its folder or an extension such as `.exe`."""
     program: str
@@ -30,9 +30,9 @@ class Command(Struct, kw_only=True, gc=False):
     """The file after `<`."""
     stdin: str | None = None
     """The text of a here-document or here-string."""
-    source: "Command | None" = None
+    source: "ShellCommand | None" = None
     """The command that is piped into it."""
-    substitutions: list["Command"] = []
+    substitutions: list["ShellCommand"] = []
     """The commands in its `$(…)` and `<(…)`. `parse` lists them too, before it."""
     is_captured: bool = False
     """Whether it stands in such a substitution, so that its output is not shown."""
@@ -102,7 +102,7 @@ def program_name(program: str) -> str:
     return name[:-4].lower() if name[-4:].lower() in (".exe", ".cmd", ".bat") else name
 
 
-def command_of(words: list[str], joint: str) -> Command:
+def command_of(words: list[str], joint: str) -> ShellCommand:
     env: dict[str, str] = {}
     sudo, via_xargs, start = False, False, 0
     while start < len(words):
@@ -119,7 +119,7 @@ def command_of(words: list[str], joint: str) -> Command:
     program = words[start] if start < len(words) else ""
     name = program_name(program)
     args = words[start + 1 :]
-    return Command(name=name, program=program, args=args, joint=joint, sudo=sudo, env=env, via_xargs=via_xargs)
+    return ShellCommand(name=name, program=program, args=args, joint=joint, sudo=sudo, env=env, via_xargs=via_xargs)
 
 
 def _wrapped(wrapper: str, words: list[str], start: int) -> int | None:

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from codeagent_eval.analysis.shell.chain import Chain
-from codeagent_eval.analysis.shell.command import Command
+from codeagent_eval.analysis.shell.chain import CommandChain
+from codeagent_eval.analysis.shell.command import ShellCommand
 from codeagent_eval.analysis.shell.heredocs import cut_heredocs
-from codeagent_eval.analysis.shell.tree import Tree
+from codeagent_eval.analysis.shell.tree import ScriptTree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, Walk
 from codeagent_eval.analysis.shell.windows import POWERSHELLS, as_posix, cmd_script, powershell_script
 
@@ -18,7 +18,7 @@ _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select"})
 _OPERATOR = re.compile(r"(&&|\|\||[|;])")
 
 
-def parse(script: str) -> list[Command]:
+def parse(script: str) -> list[ShellCommand]:
     """In the order in which they run. Follows `sh -c`, `eval` and the like, `MAX_SHELLS` deep.
 
     Reads the first `MAX_SCRIPT` characters, and of those the first `MAX_CODE` outside here-documents.
@@ -26,7 +26,7 @@ def parse(script: str) -> list[Command]:
     return _commands(script[:MAX_SCRIPT].replace("\r\n", "\n"), None, 0)
 
 
-def _commands(script: str, folder: str | None, level: int) -> list[Command]:
+def _commands(script: str, folder: str | None, level: int) -> list[ShellCommand]:
     own = _own_commands(script, folder)
     _vouch(own)
     commands = []
@@ -37,19 +37,19 @@ def _commands(script: str, folder: str | None, level: int) -> list[Command]:
     return commands
 
 
-def _own_commands(script: str, folder: str | None) -> list[Command]:
+def _own_commands(script: str, folder: str | None) -> list[ShellCommand]:
     code, heredocs = cut_heredocs(script) if "<<" in script else (script, {})
     code = as_posix(code[:MAX_CODE])
     commands = plain_commands(code, folder)
-    return Walk(Tree(code), folder, heredocs).read() if commands is None else commands
+    return Walk(ScriptTree(code), folder, heredocs).read() if commands is None else commands
 
 
-def plain_commands(code: str, folder: str | None) -> list[Command] | None:
+def plain_commands(code: str, folder: str | None) -> list[ShellCommand] | None:
     """Most scripts are plain words between plain operators, which need no grammar. `None` for any other."""
     code = f"{code} ".replace(" 2>&1 ", " ").replace(" 2>/dev/null ", " ")
     if _NEEDS_GRAMMAR.search(code):
         return None
-    chain, parts = Chain(folder), _OPERATOR.split(code)
+    chain, parts = CommandChain(folder), _OPERATOR.split(code)
     for joint, part in zip([";", *parts[1::2]], parts[::2], strict=True):
         if words := part.split():
             if words[0] in _KEYWORDS:
@@ -59,7 +59,7 @@ def plain_commands(code: str, folder: str | None) -> list[Command] | None:
     return chain.commands
 
 
-def _inner_script(command: Command) -> str | None:
+def _inner_script(command: ShellCommand) -> str | None:
     args = command.args
     if command.name == "eval":
         return " ".join(args)
@@ -90,7 +90,7 @@ def shell_options(args: list[str]) -> tuple[str, str | None]:
     return flags, None
 
 
-def _started_by(shell: Command, commands: list[Command]) -> list[Command]:
+def _started_by(shell: ShellCommand, commands: list[ShellCommand]) -> list[ShellCommand]:
     piped = {id(command.source) for command in commands}
     writers = [each for each in commands if not (each.is_captured or each.outputs or id(each) in piped)]
     for number, writer in enumerate(writers):
@@ -105,7 +105,7 @@ def _started_by(shell: Command, commands: list[Command]) -> list[Command]:
     return commands
 
 
-def _vouch(commands: list[Command]) -> None:
+def _vouch(commands: list[ShellCommand]) -> None:
     shown = [command for command in commands if not command.is_captured]
     exits = pipefail = False
     settings = []
@@ -120,7 +120,7 @@ def _vouch(commands: list[Command]) -> None:
     # Backwards, since what follows a command decides whether its failure would be the script's.
     following: str | None = None
     ends_script = chain_counts = pipeline_counts = True
-    pipeline: list[Command] = []
+    pipeline: list[ShellCommand] = []
     for command, (exits, pipefail) in zip(reversed(shown), reversed(settings), strict=True):
         if following in (";", "&"):
             ends_script, chain_counts = False, exits and following == ";"

@@ -19,7 +19,7 @@ _RUN_OF_OPERATORS = re.compile(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+){100,}+""")
 _OPERATORS_KEPT = 100
 
 
-class Tree:
+class ScriptTree:
     def __init__(self, script: str) -> None:
         from tree_sitter import Parser
 

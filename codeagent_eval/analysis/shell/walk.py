@@ -3,10 +3,10 @@
 import re
 from typing import TYPE_CHECKING
 
-from codeagent_eval.analysis.shell.chain import Chain
-from codeagent_eval.analysis.shell.command import Command, Output
+from codeagent_eval.analysis.shell.chain import CommandChain
+from codeagent_eval.analysis.shell.command import Output, ShellCommand
 from codeagent_eval.analysis.shell.heredocs import Heredoc
-from codeagent_eval.analysis.shell.tree import Tree
+from codeagent_eval.analysis.shell.tree import ScriptTree
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -24,12 +24,12 @@ _ESCAPED_IN_QUOTES = re.compile(r'\\(?:\n|(["\\$`]))')
 _EXPANSION = re.compile(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
 
 
-class Walk(Chain):
-    def __init__(self, tree: Tree, folder: str | None, heredocs: dict[str, Heredoc]) -> None:
+class Walk(CommandChain):
+    def __init__(self, tree: ScriptTree, folder: str | None, heredocs: dict[str, Heredoc]) -> None:
         super().__init__(folder)
         self._tree, self._heredocs = tree, heredocs
 
-    def read(self) -> list[Command]:
+    def read(self) -> list[ShellCommand]:
         self._visit(self._tree.root, 0)
         if self.joint == "&" and self._last:
             self._last.is_guarded = True
@@ -95,9 +95,9 @@ class Walk(Chain):
         for redirect in redirects:
             self._redirect(redirect, depth)
 
-    def _inside(self, node: "Node", depth: int) -> tuple[list[Command], list[str]]:
+    def _inside(self, node: "Node", depth: int) -> tuple[list[ShellCommand], list[str]]:
         """The commands and the variables that the shell expands in a word. The commands join the list."""
-        commands: list[Command] = []
+        commands: list[ShellCommand] = []
         expansions, pending = [], [node]
         while pending and depth < MAX_DEPTH:
             each = pending.pop()
@@ -137,24 +137,24 @@ class Walk(Chain):
             for number, writer in enumerate(each for each in writers if id(each) not in piped):
                 writer.outputs.append(Output(words[0], number > 0 or sign.endswith(">>")))
 
-    def _expand(self, command: Command, node: "Node", depth: int) -> None:
+    def _expand(self, command: ShellCommand, node: "Node", depth: int) -> None:
         commands, expansions = self._inside(node, depth)
         command.substitutions += commands
         command.expansions += expansions
 
-    def _feed(self, command: Command, document: Heredoc, depth: int) -> None:
+    def _feed(self, command: ShellCommand, document: Heredoc, depth: int) -> None:
         command.stdin = document.text
         if not document.expands:
             return
         command.expansions += _EXPANSION.findall(document.text)
         if "$(" in document.text and len(document.text) < MAX_CODE // len(self._heredocs):
-            tree = Tree(f":<<__END__\n.{document.text}\n__END__")
+            tree = ScriptTree(f":<<__END__\n.{document.text}\n__END__")
             inner = Walk(tree, self._folder, {})._inside(tree.root, depth + 1)[0]
             command.substitutions += inner
             self.commands[-1:-1] = inner
 
 
-def _unquoted(node: "Node", tree: Tree) -> str:
+def _unquoted(node: "Node", tree: ScriptTree) -> str:
     kind = node.type
     if kind in ("concatenation", "command_name", "variable_assignment"):
         return "".join(_unquoted(child, tree) for child in node.children)

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from msgspec import Raw
 
 from codeagent_eval.cli.tables import block, padded, sections, table, width_of
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import wording
 from codeagent_eval.lab.cases.case import Case
+from codeagent_eval.lab.cases.detail import CaseDetail, CheckVerdict
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.lab.cases.work import Verdict, Work
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
 
 
 def checks(results: Results, whole: WholeTrial) -> str:
-    trial, work = whole.trial, Work.of(whole.detail)
+    trial, work = whole.trial, CaseDetail.of(whole.detail)
     facts = [results.headings[trial.task].id, results.run.contestants[trial.contestant].title, trial.status.words]
     heading = one_line(tr("Trial {n}: {facts}", n=trial.number, facts=" · ".join(facts)))
     lines = [work.error if work.verdicts else trial.outcome.brief, _verdicts(work.verdicts), _warnings(work.warnings)]
@@ -26,7 +26,7 @@ def checks(results: Results, whole: WholeTrial) -> str:
 
 
 def trial(_: Results, whole: WholeTrial, _task: Raw) -> str:
-    found = Work.of(whole.detail)
+    found = CaseDetail.of(whole.detail)
     steps = [
         [str(n), each.tool, tr("failed") * each.failed, wording.gist(each.input, 90)]
         for n, each in enumerate(found.calls, 1)
@@ -56,7 +56,7 @@ def draft(case: Case, found: Soundness) -> str:
     )
 
 
-def _verdicts(verdicts: Sequence[Verdict]) -> str:
+def _verdicts(verdicts: Sequence[CheckVerdict]) -> str:
     lines, marks = [], {True: tr("pass"), False: tr("FAIL")}
     width = max(map(width_of, marks.values()))
     for each in verdicts:

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, with_context, with_own_context
+from codeagent_eval.cli.context import CommandContext, with_context, with_own_context
 from codeagent_eval.cli.lab import case_views, views
-from codeagent_eval.cli.lab.ordering import Order, sandbox_option, with_order_flags
+from codeagent_eval.cli.lab.ordering import RunFlags, sandbox_option, with_order_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, warn_if_unconfined, with_play_flags
 from codeagent_eval.cli.lab.runs import run_argument
 from codeagent_eval.cli.options import (
@@ -22,21 +22,21 @@ from codeagent_eval.cli.options import (
     session_argument,
 )
 from codeagent_eval.cli.tables import sections
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.findings import Verdict
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.output_files import STDOUT
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.findings import Verdict
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.output_files import STDOUT
 from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
-from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, Allowance
+from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
 from codeagent_eval.lab.cases.case import Case
-from codeagent_eval.lab.cases.kind import Mode, Setup
+from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.service.lab import cases as service
 from codeagent_eval.service.lab import runs
 
-_USUAL, _TOLD_IN_FULL = Allowance(), 12
+_USUAL, _TOLD_IN_FULL = TrialLimits(), 12
 _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=PATH)
 
 
@@ -71,7 +71,7 @@ _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE
 @with_play_flags
 @with_own_context
 def case(
-    context: Context,
+    context: CommandContext,
     files: tuple[Path, ...],
     replay: bool,
     untouched: bool,
@@ -79,7 +79,7 @@ def case(
     max_steps: int,
     timeout: float,
     max_trial_cost: float,
-    order: Order,
+    order: RunFlags,
     flags: PlayFlags,
 ) -> None:
     """Run agent test cases, and grade the workspace and the tool calls.
@@ -91,7 +91,7 @@ def case(
         raise click.UsageError(tr("Give one of --replay, --untouched, --model M and --agent CMD."))
     cases, players = _load(files), [*order.models(context), *map(ordering.agent, commands)]
     draft = ordering.draft(
-        cases, Setup(modes[0], Allowance(max_steps, timeout, max_trial_cost)), players, order.repeats
+        cases, CaseRunSetup(modes[0], TrialLimits(max_steps, timeout, max_trial_cost)), players, order.repeats
     )
     prepared = order.prepare(context, draft, flags)
     for _, each in cases if replay else ():
@@ -105,7 +105,7 @@ def case(
 @click.option("--save", is_flag=True, help="Fill in quality_analysis in each file.")
 @sandbox_option
 @with_own_context
-def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -> None:
+def check(context: CommandContext, files: tuple[Path, ...], save: bool, sandbox: str) -> None:
     """Check that cases are sound, and review their quality.
 
     FILE is a case.json, a folder of cases, or `starter` for the bundled ones.
@@ -131,7 +131,7 @@ def check(context: Context, files: tuple[Path, ...], save: bool, sandbox: str) -
 @output_option("Write the copy of the case to this new file.", required=True)
 @click.option("--as-solution", is_flag=True, help="Also make a passing trial's steps the reference solution.")
 @with_own_context
-def record(context: Context, run: str | None, number: int, output: Path, as_solution: bool) -> None:
+def record(context: CommandContext, run: str | None, number: int, output: Path, as_solution: bool) -> None:
     """Save a model's or an agent's trial into a copy of its case.
 
     RUN is a run's id or a unique prefix. Left out, it is the latest run.
@@ -147,7 +147,7 @@ def record(context: Context, run: str | None, number: int, output: Path, as_solu
 @click.option("--as", "verdict", type=choice(*Verdict), help="How it went, in place of your mark or the rules' view.")
 @option("--sandbox", type=choice("auto", "e2b"), default="auto", help="Where its edits are tried out.")
 @with_context
-def draft(context: Context, session: str | None, output: Path | None, verdict: str | None, sandbox: str) -> None:
+def draft(context: CommandContext, session: str | None, output: Path | None, verdict: str | None, sandbox: str) -> None:
     """Make a test case of a session.
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
@@ -176,7 +176,7 @@ def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:
     return [(path, load_case(path)) for path in case_paths(files)]
 
 
-def _report(context: Context, records: Records) -> Results:
+def _report(context: CommandContext, records: Records) -> Results:
     results = records.results()
     if context.as_json or len(results.trials) <= _TOLD_IN_FULL:
         wholes, tasks = records.whole([each.number for each in results.trials])

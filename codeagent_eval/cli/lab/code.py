@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, with_own_context
+from codeagent_eval.cli.context import CommandContext, with_own_context
 from codeagent_eval.cli.lab import code_views
-from codeagent_eval.cli.lab.ordering import Order, with_order_flags
+from codeagent_eval.cli.lab.ordering import RunFlags, with_order_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
 from codeagent_eval.cli.options import PATH, count_option
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.core.config.settings import ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators
 from codeagent_eval.lab.suites.loading import load_suite, starter_path
@@ -41,14 +41,14 @@ from codeagent_eval.service.lab import evaluators as saved_evaluators
 @with_play_flags
 @with_own_context
 def code(
-    context: Context,
+    context: CommandContext,
     problems: Path,
     answers: tuple[Path, ...],
     limit: int | None,
     added: tuple[str, ...],
     judge_model: str | None,
     judge_api_base: str,
-    order: Order,
+    order: RunFlags,
     flags: PlayFlags,
 ) -> None:
     """Run answers to a suite of problems in a sandbox, and score them.
@@ -75,7 +75,7 @@ def code(
 )
 @click.option("--delete", "names", multiple=True, metavar="NAME", help="Delete this saved evaluator. Repeatable.")
 @with_own_context
-def evaluators(context: Context, files: tuple[Path, ...], names: tuple[str, ...]) -> None:
+def evaluators(context: CommandContext, files: tuple[Path, ...], names: tuple[str, ...]) -> None:
     """List the saved evaluators, which any run can use with --evaluator."""
     app, loaded = context.sessions.app, [each for path in files for each in load_evaluators(path)]
     for name in names:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec import Raw
 
 from codeagent_eval.cli.tables import block, sections, table
-from codeagent_eval.core.formatting import labelled, number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import clip_middle, one_line
-from codeagent_eval.lab.code.kind import Work
+from codeagent_eval.core.text.cleaning import clip_middle, one_line
+from codeagent_eval.core.text.formatting import labelled, number
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.code.kind import CodeDetail
 from codeagent_eval.lab.code.wording import layers_line, run_line, test_facts, test_status
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score
@@ -19,7 +19,7 @@ _OUTPUT_SHOWN = 4000
 
 
 def trial(_: Results, whole: WholeTrial, _task: Raw) -> str:
-    work = Work.of(whole.detail)
+    work = CodeDetail.of(whole.detail)
     return sections(block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
 
 

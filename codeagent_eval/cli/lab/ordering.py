@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.lab.playing import PlayFlags
 from codeagent_eval.cli.options import Finite, choice, count_option, grouping, option
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.core.config.settings import ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.kind import Draft
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
 from codeagent_eval.lab.sandbox.backends import NAMES
@@ -53,7 +53,7 @@ _FLAGS = [
 
 
 @dataclass(frozen=True)
-class Order:
+class RunFlags:
     names: tuple[str, ...]
     addresses: tuple[str, ...]
     temperature: float | None
@@ -63,7 +63,7 @@ class Order:
     repeats: int = 1
     sandbox: str = AUTO
 
-    def models(self, context: Context) -> list[Contestant]:
+    def models(self, context: CommandContext) -> list[Contestant]:
         names, addresses = self.names, self.addresses
         if addresses and not names:
             raise click.UsageError(tr("--api-base needs a model. Add --model."))
@@ -76,11 +76,11 @@ class Order:
         return [models.contestant(app, ModelChoice(model=name, api_base=address.strip())) for name, address in paired]
 
     def prepare(
-        self, context: Context, draft: Draft, flags: PlayFlags, judge: ModelChoice | None = None
-    ) -> playing.Prepared:
+        self, context: CommandContext, draft: Draft, flags: PlayFlags, judge: ModelChoice | None = None
+    ) -> playing.PreparedRun:
         """Or the rest of the same run, if that was interrupted."""
         app = context.sessions.app
-        terms = playing.Terms(
+        terms = playing.RunOptions(
             name=self.name,
             judge=judge,
             temperature=self.temperature,
@@ -98,6 +98,6 @@ class Order:
         return prepared
 
 
-with_order_flags = grouping("order", Order, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
-with_model_flags = grouping("order", Order, _FLAGS)
+with_order_flags = grouping("order", RunFlags, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
+with_model_flags = grouping("order", RunFlags, _FLAGS)
 """For a kind that runs no code and has no repeats."""

@@ -9,25 +9,25 @@ from typing import Any
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context
+from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.judging import announce, dry_run_option, dry_run_text, yes_option
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.options import Finite, count_option, grouping
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.events import LabProgress
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.settings import MOST_AT_ONCE
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.config.settings import MOST_AT_ONCE
+from codeagent_eval.core.model.events import LabProgress
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import gate, reporting
 from codeagent_eval.lab.records import Records, Results
-from codeagent_eval.lab.runs import State, Status
+from codeagent_eval.lab.runs import RunState, TrialStatus
 from codeagent_eval.service.lab import playing, runs
 from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning, case_commands_warning
 
 _SECONDS_BETWEEN_LINES = 10
-Reporter = Callable[[Context, Records], Results]
+Reporter = Callable[[CommandContext, Records], Results]
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg]
@@ -80,7 +80,9 @@ class PlayFlags:
 with_play_flags = grouping("flags", PlayFlags, _FLAGS)
 
 
-def play(context: Context, prepared: playing.Prepared, flags: PlayFlags, reporter: Reporter | None = None) -> None:
+def play(
+    context: CommandContext, prepared: playing.PreparedRun, flags: PlayFlags, reporter: Reporter | None = None
+) -> None:
     """Prints the results, and then raises `AppError` if they are not whole or miss the gate."""
     app, plan = context.sessions.app, prepared.plan
     if flags.dry_run:
@@ -110,12 +112,12 @@ def warn_if_unconfined(sandbox: str | None) -> None:
         progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
 
 
-def _agent_text(prepared: playing.Prepared) -> str:
+def _agent_text(prepared: playing.PreparedRun) -> str:
     lines = [*map(one_line, agent_warning(prepared.run)), *case_commands_warning(prepared.plan.case_commands)]
     return "\n".join(filter(None, lines))
 
 
-def _ask_about_agents(prepared: playing.Prepared, yes: bool) -> None:
+def _ask_about_agents(prepared: playing.PreparedRun, yes: bool) -> None:
     click.echo(_agent_text(prepared), err=True)
     if yes:
         return
@@ -127,7 +129,7 @@ def _ask_about_agents(prepared: playing.Prepared, yes: bool) -> None:
         raise AppError(tr("The agent was not started. In a script, agree with --yes."))
 
 
-def report(context: Context, records: Records) -> Results:
+def report(context: CommandContext, records: Records) -> Results:
     if context.as_json:
         results, wholes, tasks = runs.in_full(records)
         context.emit(reporting.of_results(results, wholes, tasks), str)
@@ -139,13 +141,13 @@ def report(context: Context, records: Records) -> Results:
 
 def _check(results: Results, fail_under: float | None) -> None:
     run, state = results.run, results.standing.state
-    if state is State.CANCELLED:
+    if state is RunState.CANCELLED:
         raise AppError(tr("The run was cancelled."))
-    if state is not State.FINISHED:
-        flags = " --retry" * bool(results.standing.counts[Status.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
+    if state is not RunState.FINISHED:
+        flags = " --retry" * bool(results.standing.counts[TrialStatus.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
         remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id + flags)
         raise AppError(in_sequence(tr("The run is paused."), run.note, remedy))
-    if errors := [each for each in results.trials if each.status is Status.ERROR]:
+    if errors := [each for each in results.trials if each.status is TrialStatus.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
         raise AppError(in_sequence(count, errors[0].outcome.brief, remedy * any(it.outcome.can_retry for it in errors)))

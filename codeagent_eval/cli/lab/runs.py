@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from codeagent_eval.cli.context import Context, with_own_context
+from codeagent_eval.cli.context import CommandContext, with_own_context
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_flags
 from codeagent_eval.cli.options import count_option, format_option, output_option
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import comparison, reporting
 from codeagent_eval.lab.records import standings
 from codeagent_eval.lab.runs import MOST_TRIALS
@@ -20,7 +20,7 @@ run_argument = click.argument("run", required=False)
 
 @click.command()
 @with_own_context
-def runs(context: Context) -> None:
+def runs(context: CommandContext) -> None:
     """List the runs, newest first."""
     found = standings(context.sessions.app.paths.library)
     context.emit(list(map(reporting.of_standing, found)), lambda: views.runs(found))
@@ -30,7 +30,7 @@ def runs(context: Context) -> None:
 @run_argument
 @count_option("--trial", "number", most=MOST_TRIALS, help="Print only this trial, with all that was done and found.")
 @with_own_context
-def show(context: Context, run: str | None, number: int | None) -> None:
+def show(context: CommandContext, run: str | None, number: int | None) -> None:
     """Print a run's results.
 
     RUN is a run's id or a unique prefix. Left out, it is the latest run.
@@ -49,7 +49,7 @@ def show(context: Context, run: str | None, number: int | None) -> None:
 @click.option("--retry", is_flag=True, help="Also run again the trials that ended in an error.")
 @with_play_flags
 @with_own_context
-def resume(context: Context, run: str | None, retry: bool, flags: PlayFlags) -> None:
+def resume(context: CommandContext, run: str | None, retry: bool, flags: PlayFlags) -> None:
     """Go on with a run that was paused, cancelled or killed.
 
     RUN is a run's id or a unique prefix. Left out, it is the latest run.
@@ -61,7 +61,7 @@ def resume(context: Context, run: str | None, retry: bool, flags: PlayFlags) -> 
 @click.command()
 @run_argument
 @with_own_context
-def cancel(context: Context, run: str | None) -> None:
+def cancel(context: CommandContext, run: str | None) -> None:
     """Stop a run, wherever it is running. Its results so far stay.
 
     RUN is a run's id or a unique prefix. Left out, it is the latest run.
@@ -75,7 +75,7 @@ def cancel(context: Context, run: str | None) -> None:
 @click.command()
 @click.argument("run")
 @with_own_context
-def delete(context: Context, run: str) -> None:
+def delete(context: CommandContext, run: str) -> None:
     """Delete a run, with its trials' sessions.
 
     RUN is a run's id or a unique prefix.
@@ -89,7 +89,7 @@ def delete(context: Context, run: str) -> None:
 @click.argument("before", metavar="RUN[:MODEL]")
 @click.argument("after", metavar="RUN[:MODEL]")
 @with_own_context
-def compare(context: Context, before: str, after: str) -> None:
+def compare(context: CommandContext, before: str, after: str) -> None:
     """List the problems that improved or regressed from the first run to the second.
 
     RUN is a run's id or a unique prefix. Where a run has several models, add :MODEL, a part of one's name.
@@ -103,7 +103,7 @@ def compare(context: Context, before: str, after: str) -> None:
 @format_option(*reporting.FORMATS)
 @output_option()
 @with_own_context
-def export(context: Context, run: str | None, file_format: str | None, output: Path | None) -> None:
+def export(context: CommandContext, run: str | None, file_format: str | None, output: Path | None) -> None:
     """Export a run.
 
     csv has a row for each trial, and json has everything. jsonl has a line for each trial: for code, its answer, to

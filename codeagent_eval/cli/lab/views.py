@@ -6,15 +6,15 @@ from msgspec import Raw
 
 from codeagent_eval.cli.lab import case_views, code_views, workflow_views
 from codeagent_eval.cli.tables import sections, table
-from codeagent_eval.core.formatting import UNKNOWN, labelled, listed, local_time, number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.core.text.cleaning import clip_middle, one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, labelled, listed, local_time, number
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.code.kind import CodeKind
-from codeagent_eval.lab.comparison import Change, Comparison
+from codeagent_eval.lab.comparison import RunComparison, TaskChange
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Standing, Status, WholeTrial, player_title, session_id_of
+from codeagent_eval.lab.runs import RunProgress, TrialStatus, WholeTrial, player_title, session_id_of
 from codeagent_eval.lab.statistics import tally
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 
@@ -26,7 +26,7 @@ _TRIAL_VIEWS = {
 }
 
 
-def runs(standings: Sequence[Standing]) -> str:
+def runs(standings: Sequence[RunProgress]) -> str:
     if not standings:
         return tr("The Lab has no runs yet. Try `codeagent-eval lab code starter --model M`.")
     rows = [
@@ -35,7 +35,7 @@ def runs(standings: Sequence[Standing]) -> str:
             local_time(each.run.created_at),
             each.state.words,
             f"{each.done}/{each.total}",
-            str(each.counts[Status.PASSED]),
+            str(each.counts[TrialStatus.PASSED]),
             labelled(each.run.name, listed(it.title for it in each.run.contestants)),
         ]
         for each in standings
@@ -64,7 +64,7 @@ def trial(found: Results, whole: WholeTrial, task: Raw) -> str:
     return sections(heading, _TRIAL_VIEWS[run.kind](found, whole, task))
 
 
-def comparison(found: Comparison) -> str:
+def comparison(found: RunComparison) -> str:
     sides = [
         [title, each.results.run.id, wording.share(tally(*each).pass_at1), player_title(each.name)]
         for title, each in ((tr("Before"), found.before), (tr("After"), found.after))
@@ -72,10 +72,10 @@ def comparison(found: Comparison) -> str:
     changed = [
         [each.change.words, wording.cell(each.before), wording.cell(each.after), each.task_id]
         for each in found.pairings
-        if each.change in (Change.REGRESSED, Change.IMPROVED)
+        if each.change in (TaskChange.REGRESSED, TaskChange.IMPROVED)
     ]
     counts = " · ".join(
-        f"{each.words} {n}" for each in Change if (n := found.count(each)) or each is not Change.NOT_COMPARED
+        f"{each.words} {n}" for each in TaskChange if (n := found.count(each)) or each is not TaskChange.NOT_COMPARED
     )
     return sections(
         table(sides, "<<>"),
@@ -101,7 +101,7 @@ def _rates(found: Results) -> str:
 
 
 def _not_passed(found: Results) -> str:
-    trials = [each for each in found.trials if each.status not in (Status.PASSED, Status.PENDING)]
+    trials = [each for each in found.trials if each.status not in (TrialStatus.PASSED, TrialStatus.PENDING)]
     if not trials:
         return ""
     names = [clip_middle(each.title, 30) for each in found.run.contestants]

@@ -7,30 +7,37 @@ from typing import Any
 import click
 
 from codeagent_eval.cli import progress
-from codeagent_eval.cli.context import Context, with_own_context
+from codeagent_eval.cli.context import CommandContext, with_own_context
 from codeagent_eval.cli.lab import views, workflow_views
-from codeagent_eval.cli.lab.ordering import Order, with_model_flags
+from codeagent_eval.cli.lab.ordering import RunFlags, with_model_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
 from codeagent_eval.cli.options import FILE, Decorator, check_new, count_option, not_together, option, output_option
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import reporting
+from codeagent_eval.lab.loading.fields import spelling
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MOST_TRIALS
-from codeagent_eval.lab.suites.fields import spelling
-from codeagent_eval.lab.terms import Term
+from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.lab.workflow import reporting as figures_reporting
 from codeagent_eval.lab.workflow.figures import figures_of
-from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, guidances_of, reliabilities_in
+from codeagent_eval.lab.workflow.grid import (
+    BASELINE,
+    LARGEST_SEED,
+    MOST_TURNS,
+    WorkflowGrid,
+    guidances_of,
+    reliabilities_in,
+)
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Severity, TaskType
+from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType
 from codeagent_eval.service.lab import workflows
 
-_USUAL, _ALL = Grid(), "all"
+_USUAL, _ALL = WorkflowGrid(), "all"
 
 
-def _axis(flag: str, name: str, terms: type[Term], meaning: str, usual: str = "") -> Decorator:
-    def read(_context: click.Context, _flag: click.Parameter, given: Sequence[str]) -> list[Term]:
+def _axis(flag: str, name: str, terms: type[LabelledEnum], meaning: str, usual: str = "") -> Decorator:
+    def read(_context: click.Context, _flag: click.Parameter, given: Sequence[str]) -> list[LabelledEnum]:
         known = {spelling(each): [each] for each in terms} | {_ALL: list(terms)}
         words = [word for each in given for word in each.split(",")]
         if unknown := [each for each in words if spelling(each) not in known]:
@@ -46,7 +53,7 @@ def _axis(flag: str, name: str, terms: type[Term], meaning: str, usual: str = ""
 @click.option("--baseline", is_flag=True, help="Test the built-in player, which obeys the plan. It needs no model.")
 @_axis("--prompt", "prompts", PromptType, "What the model is given beside the task", "optimal")
 @_axis("--flaw", "flaws", Flaw, "The damage to the plan, which makes a test a flawed one")
-@_axis("--severity", "severities", Severity, "How grave the flaw is", "severe")
+@_axis("--severity", "severities", FlawSeverity, "How grave the flaw is", "severe")
 @_axis("--difficulty", "difficulties", Difficulty, "How obscurely the task is worded", "easy")
 @_axis("--task-type", "task_types", TaskType, "The types that a cell's tests are dealt in turn", _ALL)
 @click.option(
@@ -72,14 +79,14 @@ def _axis(flag: str, name: str, terms: type[Term], meaning: str, usual: str = ""
 @with_play_flags
 @with_own_context
 def workflow(
-    context: Context,
+    context: CommandContext,
     baseline: bool,
     prompts: list[PromptType],
     flaws: list[Flaw],
     reliability: tuple[str, ...],
     top_up: bool,
     registry: Path | None,
-    order: Order,
+    order: RunFlags,
     flags: PlayFlags,
     **chosen: Any,
 ) -> None:
@@ -97,7 +104,7 @@ def workflow(
     if chosen["severities"] and not (flaws or PromptType.FLAWED in prompts):
         raise click.UsageError(tr("--severity needs a flaw. Add --flaw."))
     chosen |= {"guidances": guidances_of(prompts, flaws), "reliabilities": reliabilities_in(reliability)}
-    grid = Grid(**{name: each for name, each in chosen.items() if each}, tops_up=top_up)
+    grid = WorkflowGrid(**{name: each for name, each in chosen.items() if each}, tops_up=top_up)
     players = order.models(context) or [BASELINE]
     draft = workflows.draft(context.sessions.app, grid, players, registry, context.cancel)
     if draft.trials:
@@ -113,7 +120,7 @@ def workflow(
 )
 @output_option("Write them to this file: JSON if its name ends in .json, and else CSV.")
 @with_own_context
-def statistics(context: Context, names: tuple[str, ...], output: Path | None) -> None:
+def statistics(context: CommandContext, names: tuple[str, ...], output: Path | None) -> None:
     """Print each model's workflow figures, over all runs."""
     entries = workflows.played_by(context.sessions.app, names)
     if output:
@@ -128,7 +135,7 @@ def statistics(context: Context, names: tuple[str, ...], output: Path | None) ->
 @click.argument("file", required=False, type=FILE)
 @output_option("Copy the bundled registry to this new file, to be edited.")
 @with_own_context
-def tools(context: Context, file: Path | None, output: Path | None) -> None:
+def tools(context: CommandContext, file: Path | None, output: Path | None) -> None:
     """List the bundled tools, or check and list those in FILE.
 
     FILE is a registry of tools, or an MCP answer to tools/list.
@@ -146,7 +153,7 @@ def tools(context: Context, file: Path | None, output: Path | None) -> None:
     context.emit(figures_reporting.of_tools(toolbox.registry), lambda: workflow_views.tools(toolbox.registry))
 
 
-def _report(context: Context, records: Records) -> Results:
+def _report(context: CommandContext, records: Records) -> Results:
     """Without its thousands of trials, which `lab show` and `lab export` have."""
     results = records.results()
     context.emit(reporting.of_summary(results) if context.as_json else None, lambda: views.results(results))

@@ -5,39 +5,39 @@ from collections.abc import Sequence
 from msgspec import Raw
 
 from codeagent_eval.cli.tables import block, sections, table
-from codeagent_eval.core.formatting import UNKNOWN, and_then, labelled, listed, number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, and_then, labelled, listed, number
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Status, WholeTrial, player_title
+from codeagent_eval.lab.runs import TrialStatus, WholeTrial, player_title
 from codeagent_eval.lab.wording import share
 from codeagent_eval.lab.workflow import wording
-from codeagent_eval.lab.workflow.figures import AXES, Estimate, Figures, along, figures_of
-from codeagent_eval.lab.workflow.ledger import Entry, entries_of, facts_of, world_of
+from codeagent_eval.lab.workflow.detail import WorkflowDetail
+from codeagent_eval.lab.workflow.figures import AXES, Figures, RateEstimate, along, figures_of
 from codeagent_eval.lab.workflow.moves import written_call
-from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
+from codeagent_eval.lab.workflow.records import WorkflowRecord, entries_of, facts_of, world_of
 from codeagent_eval.lab.workflow.reporting import by_player
 from codeagent_eval.lab.workflow.samples import required_of
-from codeagent_eval.lab.workflow.terms import Level
+from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.lab.workflow.tools import Registry
-from codeagent_eval.lab.workflow.work import Work
 
 
 def run(results: Results) -> str:
     entries = entries_of(results)
-    short = next((each.trial.number for each in entries if each.trial.status is Status.FAILED), 1)
+    short = next((each.trial.number for each in entries if each.trial.status is TrialStatus.FAILED), 1)
     hint = tr("See one test with `codeagent-eval lab show {id} --trial {n}`.", id=results.run.id, n=short)
     return sections(*map(_player, by_player(entries)), hint)
 
 
-def statistics(entries: Sequence[Entry]) -> str:
+def statistics(entries: Sequence[WorkflowRecord]) -> str:
     if not entries:
         return tr("No workflow test has been played. Try `codeagent-eval lab workflow --baseline`.")
     return sections(*map(_player, by_player(entries)))
 
 
 def trial(results: Results, whole: WholeTrial, task: Raw) -> str:
-    problem, work, facts = Problem.of(task), Work.of(whole.detail), facts_of(whole.trial)
+    problem, work, facts = WorkflowProblem.of(task), WorkflowDetail.of(whole.detail), facts_of(whole.trial)
     rows = [
         [
             "!" if step and step.is_flawed else "",
@@ -80,7 +80,7 @@ def tools(registry: Registry) -> str:
     return table([[tr("TOOL"), tr("REQUIRED PARAMETERS"), tr("OUTPUT"), tr("DEPENDS ON")], *rows])
 
 
-def _player(entries: Sequence[Entry]) -> str:
+def _player(entries: Sequence[WorkflowRecord]) -> str:
     whole = figures_of(entries)
     titles = [
         tr("TESTS"),
@@ -118,10 +118,10 @@ def _player(entries: Sequence[Entry]) -> str:
     return block(one_line(f"{player_title(entries[0].model)} · {wording.world(entries[0].world)}"), body)
 
 
-def _part(found: Estimate | None) -> str:
+def _part(found: RateEstimate | None) -> str:
     return and_then(wording.counted(found), wording.estimate(found))
 
 
 def _row(title: str, found: Figures) -> list[str]:
-    counts = (number(each) for each in (found.tests, *(found.levels[it] for it in Level)))
+    counts = (number(each) for each in (found.tests, *(found.levels[it] for it in SuccessLevel)))
     return [title, *counts, *(wording.estimate(getattr(found, each)) for each in wording.MEASURES)]

@@ -9,9 +9,9 @@ from traceback import clear_frames, walk_tb
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.paths import AppPaths
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 
 if TYPE_CHECKING:
     from codeagent_eval.core.logs.log import Log
@@ -21,7 +21,7 @@ _UNEXPECTED = phrase(mark("Something unexpected went wrong."))
 
 class _Redacting(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from codeagent_eval.core.scrubbing import Scrubber  # most runs log nothing
+        from codeagent_eval.core.redaction.scrubbing import Scrubber  # most runs log nothing
 
         return Scrubber().text(super().format(record))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.private_files import make_private_folder
+from codeagent_eval.core.base.private_files import make_private_folder
 
 FILE_BYTES, OLD_BYTES = 1_000_000, 4_500_000
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)

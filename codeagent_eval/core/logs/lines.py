@@ -9,11 +9,11 @@ from functools import cache
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.events import EvaluationFinished, Event, Notice, OperationFinished
-from codeagent_eval.core.i18n import in_english
-from codeagent_eval.core.phrases import Phrase
+from codeagent_eval.core.model.events import EvaluationFinished, Event, Notice, OperationFinished
 from codeagent_eval.core.redaction import redact, without_own_keys
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.i18n import in_english
+from codeagent_eval.core.text.phrases import Phrase
 
 _NAMING_FIELDS = ("session_id", "kind", "agent", "model")
 _NAME = r"[\w.:/@+-]{1,160}"
@@ -118,6 +118,6 @@ def _module(path: str) -> str:
 
 
 def _scrubbed(text: str) -> str:
-    from codeagent_eval.core.scrubbing import Scrubber  # most runs log no text
+    from codeagent_eval.core.redaction.scrubbing import Scrubber  # most runs log no text
 
     return one_line(Scrubber().text(text[: 10 * _LONGEST_TEXT]), _LONGEST_TEXT)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from codeagent_eval.core import events, operations
-from codeagent_eval.core.events import Event, OperationFinished
-from codeagent_eval.core.judge_events import CacheHit, JudgeCall, JudgeEvent
-from codeagent_eval.core.logs import fault_of, file, lines
-from codeagent_eval.core.operations import Operation
+from codeagent_eval.core.logs import fault_of, file, lines, operations
+from codeagent_eval.core.logs.operations import Operation
+from codeagent_eval.core.model import events
+from codeagent_eval.core.model.events import Event, OperationFinished
+from codeagent_eval.core.model.judge_events import CacheHit, JudgeCall, JudgeEvent
 
 LEVEL_VARIABLE = "CODEAGENT_EVAL_LOG_LEVEL"
 _PERIOD_SECONDS, _SLOW_MS = 300, 2000

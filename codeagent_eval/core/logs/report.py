@@ -5,9 +5,9 @@ import re
 import traceback
 from pathlib import Path
 
-from codeagent_eval.core import operations
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.text import clip_middle
+from codeagent_eval.core.logs import operations
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.cleaning import clip_middle
 
 _LONGEST = 12_000
 

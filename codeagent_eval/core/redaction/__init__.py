@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from codeagent_eval.core.own_keys import own_keys
 from codeagent_eval.core.redaction.commands import command_secrets
 from codeagent_eval.core.redaction.literals import to_its_end
 from codeagent_eval.core.redaction.logins import login_secrets
 from codeagent_eval.core.redaction.named import named_secrets
 from codeagent_eval.core.redaction.names import names_secret
+from codeagent_eval.core.redaction.own_keys import own_keys
 from codeagent_eval.core.redaction.scan import MASK, Scan, Span, masked
 from codeagent_eval.core.redaction.shapes import shaped_secrets
-from codeagent_eval.core.text import one_line, printable
+from codeagent_eval.core.text.cleaning import one_line, printable
 
 __all__ = ["MASK", "excerpt", "map_strings", "names_secret", "redact", "secret_spans", "without_own_keys"]
 

@@ -3,14 +3,14 @@
 import base64
 import hashlib
 
-from codeagent_eval.core import wording
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.i18n import language_code
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.quotes import Evidence
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.text.i18n import language_code
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html.markup import Markup, tag
 from codeagent_eval.export.html.sections import Sections
+from codeagent_eval.transcript.quotes import Evidence
 
 
 def to_html(result: Evaluation, evidence: Evidence) -> str:
@@ -22,7 +22,7 @@ def to_html(result: Evaluation, evidence: Evidence) -> str:
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{wording.overall(result)} · {contents.title(result)}"),
+        tag("title", f"{result_words.overall(result)} · {contents.title(result)}"),
         tag("style", Markup(style)),
     )
     body = tag("body", ([each, "\n"] for each in Sections(result, evidence).all()))

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from codeagent_eval.core import formatting, wording
-from codeagent_eval.core.evaluation import Dimension, Evaluation
-from codeagent_eval.core.grades import grade_of
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.model.evaluation import Dimension, Evaluation
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.grades import grade_of
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export.html.markup import Markup, tag
 
 _AXES = list(Dimension)
@@ -18,7 +19,7 @@ def radar(result: Evaluation) -> Markup:
     # An unscored axis has no corner: at the centre it would read as zero.
     corners = [_point(axis, score) for axis, score in enumerate(scores) if score is not None]
     read_out = (
-        f"{wording.dimension(a)} {tr('unscored') if s is None else s}" for a, s in zip(_AXES, scores, strict=True)
+        f"{result_words.dimension(a)} {tr('unscored') if s is None else s}" for a, s in zip(_AXES, scores, strict=True)
     )
     return tag(
         "svg.radar",
@@ -44,7 +45,7 @@ def ring(result: Evaluation) -> Markup:
         tag("text.grade", result.grade, y=24),
         viewBox="-50 -50 100 100",
         role="img",
-        aria_label=wording.overall(result),
+        aria_label=result_words.overall(result),
     )
 
 
@@ -79,4 +80,4 @@ def _label(axis: int, score: int | None) -> Markup:
     anchor = "start" if x > 0 else "end" if x < 0 else "middle"
     top = round(y + (-3 if x else 10 if y > 0 else -16), 1)
     value = tag("tspan", formatting.number(score), x=x, dy=15)
-    return tag("text", wording.dimension(_AXES[axis]), value, x=x, y=top, text_anchor=anchor)
+    return tag("text", result_words.dimension(_AXES[axis]), value, x=x, y=top, text_anchor=anchor)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from codeagent_eval.core.text import printable
+from codeagent_eval.core.text.cleaning import printable
 
 
 class Markup(str):

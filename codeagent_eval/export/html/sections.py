@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from codeagent_eval.core import kinds, wording
-from codeagent_eval.core.desktop import APP_NAME
-from codeagent_eval.core.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import in_sequence, listed
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.quotes import Block, Evidence, Look, Part, Quote
+from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.formatting import in_sequence, listed
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html import charts
 from codeagent_eval.export.html.markup import Content, Markup, join, tag
+from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuoteBlock, QuotePart
 
 _DIFF_LINES = {"+": "ins", "-": "del"}
 
@@ -29,17 +29,17 @@ class Sections:
         yield _pairs("dl.figures", contents.statistics(result))
         if result.findings:
             cards = tag("div.card.rows", map(self._finding, result.counted_findings))
-            yield _section(tr("Findings"), wording.finding_totals(result.findings), cards)
+            yield _section(tr("Findings"), result_words.finding_totals(result.findings), cards)
         if suggestions := contents.suggestions(result):
             yield _section(tr("Suggestions"), "", tag("div.card", _list(suggestions)))
         if result.reviewers:
-            agreement = wording.consensus(result.consensus) if result.consensus else ""
+            agreement = result_words.consensus(result.consensus) if result.consensus else ""
             yield _section(tr("Reviewers"), agreement, tag("div.columns", map(self._review, result.reviewers)))
         if result.metrics:
             yield _section(tr("Dimensions"), "", tag("div.columns", map(self._dimension, result.metrics)))
         if result.code_check:
             faults = contents.faults(result.code_check)
-            totals = tag("p", wording.code_check_totals(result.code_check))
+            totals = tag("p", result_words.code_check_totals(result.code_check))
             yield _section(tr("Code check"), "", tag("div.card", totals, _list(faults) if faults else None))
         if evidence.quotes or evidence.notes:
             quotes = [self._quote(*each) for each in sorted(evidence.quotes.items())]
@@ -51,11 +51,11 @@ class Sections:
         result, outcome = self._result, self._result.outcome
         ending = in_sequence(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
         words = [
-            tag("h2", kinds.status_title(outcome.status) if outcome else wording.overall(result)),
+            tag("h2", kinds.status_title(outcome.status) if outcome else result_words.overall(result)),
             tag("p", kinds.status_meaning(outcome.status), self._steps([outcome.step] if outcome.step else []))
             if outcome
             else None,
-            tag("p.muted", wording.method(result)),
+            tag("p.muted", result_words.method(result)),
         ]
         paragraphs = (tag("p", each) for each in (ending, result.ai_summary or result.unscored_reason) if each)
         top = tag("div.verdict", charts.ring(result), tag("div", words))
@@ -66,7 +66,12 @@ class Sections:
         title = tag("h3", kinds.title(finding.kind))
         return tag(
             f"article.{weight}",
-            tag("div.heading", tag("span.chip", contents.standing(finding)), title, _aside(wording.cost_of(finding))),
+            tag(
+                "div.heading",
+                tag("span.chip", contents.standing(finding)),
+                title,
+                _aside(result_words.cost_of(finding)),
+            ),
             tag("p", kinds.message(finding), self._steps(finding.steps)),
             tag("p.muted", kinds.suggestion(finding)),
         )
@@ -76,7 +81,7 @@ class Sections:
         score = None if review.score is None else tag("b.aside", str(review.score))
         return tag(
             f"article.card.{state}",
-            tag("div.heading", tag("span.chip", wording.verdict(review)), tag("h3", review.name), score),
+            tag("div.heading", tag("span.chip", result_words.verdict(review)), tag("h3", review.name), score),
             tag("p.muted.small", review.model),
             tag("p", review.error or review.summary),
             self._remarks(tr("Concerns"), review.concerns),
@@ -92,11 +97,11 @@ class Sections:
         reasons = contents.reasons(self._result, metric)
         return tag(
             "article.card",
-            tag("div.heading", tag("h3", wording.dimension(metric.dimension)), score),
+            tag("div.heading", tag("h3", result_words.dimension(metric.dimension)), score),
             charts.bar(metric.score),
             tag(
                 "p.muted.small",
-                tr("Weight {weight:.0%} · {tier}", weight=metric.weight, tier=wording.tier(metric.source)),
+                tr("Weight {weight:.0%} · {tier}", weight=metric.weight, tier=result_words.tier(metric.source)),
             ),
             _list(reasons) if reasons else None,
             tag("table", map(self._measure, metric.sub_metrics)) if metric.sub_metrics else None,
@@ -138,11 +143,11 @@ def _pairs(name: str, pairs: dict[str, str]) -> Markup:
     return tag(name, (tag("div", tag("dt", key), tag("dd", value)) for key, value in pairs.items()))
 
 
-def _part(part: Part) -> Content:
+def _part(part: QuotePart) -> Content:
     return [tag("h4.failed" if part.has_failed else "h4", part.heading), map(_block, part.blocks)]
 
 
-def _block(block: Block) -> Markup:
+def _block(block: QuoteBlock) -> Markup:
     if block.look is Look.DIFF:
         return tag("pre", (tag(_DIFF_LINES.get(line[:1], "span"), line, "\n") for line in block.text.split("\n")))
     return tag({Look.PROSE: "blockquote", Look.CODE: "pre", Look.CAPTION: "p.muted.small"}[block.look], block.text)

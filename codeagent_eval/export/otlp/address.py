@@ -4,8 +4,8 @@ import os
 import re
 from urllib.parse import unquote, urlsplit, urlunsplit
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
 
 EXAMPLE = "http://localhost:4318"
 HEADERS = "OTEL_EXPORTER_OTLP_HEADERS"

@@ -14,12 +14,12 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from codeagent_eval.core.errors import causes_of
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import causes_of
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.otlp.address import HEADERS
 
 
-class Answer(NamedTuple):
+class CollectorResponse(NamedTuple):
     status: int
     headers: Mapping[str, str]
     """By their names in lower case."""
@@ -53,7 +53,7 @@ class _JsonAnswer(msgspec.Struct, rename="camel"):
     partial_success: Rejection | None = None
 
 
-def rejection(answer: Answer) -> Rejection | None:
+def rejection(answer: CollectorResponse) -> Rejection | None:
     """Of an answer that claims success. `None` if it is not a collector's. Some answer in JSON, or in a word."""
     if answer.body.strip().lower() in (b"", b"ok", b"accepted", b"success"):
         return Rejection()
@@ -66,7 +66,7 @@ def rejection(answer: Answer) -> Rejection | None:
     return None
 
 
-def refusal(answer: Answer, host: str) -> tuple[str, str, str]:
+def refusal(answer: CollectorResponse, host: str) -> tuple[str, str, str]:
     """The cause, the server's own words, and the remedy."""
     status = answer.status
     cause = tr("{host} answered {status}", host=host, status=f"{status} {responses.get(status, '')}".strip())

@@ -11,13 +11,13 @@ import requests
 from urllib3.exceptions import HTTPError
 
 from codeagent_eval import __version__
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.formatting import in_sequence, with_aside
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.redaction import MASK, excerpt
+from codeagent_eval.core.text.formatting import in_sequence, with_aside
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.otlp import answers
-from codeagent_eval.export.otlp.answers import Answer
-from codeagent_eval.export.otlp.payload import Payload
+from codeagent_eval.export.otlp.answers import CollectorResponse
+from codeagent_eval.export.otlp.payload import TracePayload
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.failures import retry_after
 from codeagent_eval.llm.providers import is_loopback
@@ -40,7 +40,7 @@ class Collector:
         secrets = {part for value in headers.values() for part in (value, *value.split()[-1:])}
         self._secrets = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
 
-    def send(self, payload: Payload, on_sent: Callable[[int], object], cancel: CancelToken) -> list[str]:
+    def send(self, payload: TracePayload, on_sent: Callable[[int], object], cancel: CancelToken) -> list[str]:
         """Returns the collector's warnings. Raises `AppError` unless it took every span."""
         sent, rejected, notes = 0, 0, dict[str, None]()
         with _Session() as session:
@@ -74,11 +74,11 @@ class Collector:
         cause, words, remedy = answers.refusal(answer, self.host)
         raise AppError(_sentence(cause, self._quoted(words), remedy))
 
-    def _post(self, session: requests.Session, body: bytes, cancel: CancelToken) -> Answer:
+    def _post(self, session: requests.Session, body: bytes, cancel: CancelToken) -> CollectorResponse:
         """On a thread of its own, so that neither a cancel nor the deadline waits for the socket."""
-        outcome: Future[Answer | Exception] = Future()
+        outcome: Future[CollectorResponse | Exception] = Future()
 
-        def settle(value: Answer | Exception) -> None:
+        def settle(value: CollectorResponse | Exception) -> None:
             with suppress(InvalidStateError):
                 outcome.set_result(value)
 
@@ -103,7 +103,7 @@ class Collector:
             raise answer
         return answer
 
-    def _exchange(self, session: requests.Session, body: bytes) -> Answer:
+    def _exchange(self, session: requests.Session, body: bytes) -> CollectorResponse:
         with session.post(
             self._url,
             body,
@@ -114,7 +114,9 @@ class Collector:
             stream=True,
         ) as response:
             headers = {name.lower(): value for name, value in response.headers.items()}
-            return Answer(response.status_code, headers, response.raw.read(_MOST_BYTES_READ, decode_content=True))
+            return CollectorResponse(
+                response.status_code, headers, response.raw.read(_MOST_BYTES_READ, decode_content=True)
+            )
 
     def _quoted(self, words: str) -> str:
         """A server may repeat the credentials that it turned down."""

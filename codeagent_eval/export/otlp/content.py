@@ -5,40 +5,40 @@ from typing import Any, NamedTuple
 import msgspec
 
 from codeagent_eval.analysis.errors import class_of_call
-from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
-from codeagent_eval.core import kinds
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import ToolCall
-from codeagent_eval.core.text import clip_middle, printable
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import ToolCall
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.cleaning import clip_middle, printable
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 LONGEST_TEXT, _LONGEST_ARGUMENT, _LONGEST_NOTE = 8000, 2000, 500
 
 
-class Words(NamedTuple):
+class SpanText(NamedTuple):
     attributes: dict[str, str]
     error: str = ""
 
 
-class Content:
+class SpanContent:
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
 
-    def of(self, span: Span) -> Words:
+    def of(self, span: Span) -> SpanText:
         """`input.value` and `output.value` are OpenInference's, which is what Phoenix displays."""
         if span.call:
             return self._of_call(span.call, span.status)
         text, error = self._text(span.text), self.note(span.error)
         if not text:
-            return Words({}, error)
+            return SpanText({}, error)
         if span.kind is SpanKind.SESSION:
-            return Words({"codeagent_eval.title": text, "input.value": text}, error)
+            return SpanText({"codeagent_eval.title": text, "input.value": text}, error)
         if span.kind is SpanKind.MODEL:
             reply = _message("assistant", text, finish_reason="unknown")  # required, and no reader keeps it
-            return Words({"gen_ai.output.messages": reply, "output.value": text}, error)
+            return SpanText({"gen_ai.output.messages": reply, "output.value": text}, error)
         if span.kind is SpanKind.COMPACTION:
-            return Words({"output.value": text}, error)
-        return Words({"gen_ai.input.messages": _message("user", text), "input.value": text}, error)
+            return SpanText({"output.value": text}, error)
+        return SpanText({"gen_ai.input.messages": _message("user", text), "input.value": text}, error)
 
     def finding(self, finding: Finding) -> str:
         return self.note(kinds.message(finding))
@@ -49,7 +49,7 @@ class Content:
     def _text(self, text: str, limit: int = LONGEST_TEXT) -> str:
         return text and clip_middle(self._scrubber.text(text), limit)  # cut last, or a secret would lose its shape
 
-    def _of_call(self, call: ToolCall, status: SpanStatus) -> Words:
+    def _of_call(self, call: ToolCall, status: SpanStatus) -> SpanText:
         call = self._scrubber.whole_call(call)
         arguments = _json(_clipped(call.arguments or ({"target": call.target} if call.target else {})))
         if len(arguments) > LONGEST_TEXT:
@@ -61,7 +61,7 @@ class Content:
             "input.mime_type": "application/json",
         }
         # From the scrubbed call: the span's own line may be one of a secrets file.
-        return Words(attributes, self.note(class_of_call(call)[1]) if status is SpanStatus.ERROR else "")
+        return SpanText(attributes, self.note(class_of_call(call)[1]) if status is SpanStatus.ERROR else "")
 
 
 def _message(role: str, text: str, **more: str) -> str:

@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from codeagent_eval.analysis.trace.spans import Span, SpanKind, SpanStatus
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.text import file_name, without_surrogates
+from codeagent_eval.core.text.cleaning import file_name, without_surrogates
+from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 Attributes = dict[str, str | int | float | bool | list[str] | list[int] | None]
 """Those that are `None` or empty are not sent."""

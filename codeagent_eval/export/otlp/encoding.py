@@ -9,16 +9,16 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 
 from codeagent_eval import __version__
-from codeagent_eval.analysis.trace.spans import TURNS, Span, SpanKind, SpanStatus
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.i18n import in_english
-from codeagent_eval.core.rewording import reworded
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.text.i18n import in_english
+from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.export.otlp import verdicts
-from codeagent_eval.export.otlp.content import Content, Words
+from codeagent_eval.export.otlp.content import SpanContent, SpanText
 from codeagent_eval.export.otlp.conventions import Attributes, described
-from codeagent_eval.export.otlp.payload import Batch, Payload
+from codeagent_eval.export.otlp.payload import SpanBatch, TracePayload
 from codeagent_eval.export.otlp.timeline import some_time_of, timeline
+from codeagent_eval.trace.spans import TURNS, Span, SpanKind, SpanStatus
 
 MOST_SPANS, MOST_BYTES = 512, 1_000_000  # a proxy in front of a collector often refuses more than a mebibyte
 _ENVELOPE_BYTES, _FRAMING_BYTES = 200, 5
@@ -29,12 +29,14 @@ _REQUESTS = (SpanKind.MODEL, SpanKind.FAILURE)
 
 @in_english()
 def encode(
-    session: Session, spans: Sequence[Span], rules: Evaluation, judged: Evaluation | None, content: Content | None
-) -> Payload:
+    session: Session, spans: Sequence[Span], rules: Evaluation, judged: Evaluation | None, content: SpanContent | None
+) -> TracePayload:
     """Without `content`, none of the session's words are in it. Our own are English, since backends group by them."""
     judged = judged and reworded(judged)
     encoder = _Encoder(session, spans, rules, judged, content)
-    return Payload(encoder.trace_id.hex(), [_batch(session.agent, each) for each in _groups(map(encoder.span, spans))])
+    return TracePayload(
+        encoder.trace_id.hex(), [_batch(session.agent, each) for each in _groups(map(encoder.span, spans))]
+    )
 
 
 class _Encoder:
@@ -44,7 +46,7 @@ class _Encoder:
         spans: Sequence[Span],
         rules: Evaluation,
         judged: Evaluation | None,
-        content: Content | None,
+        content: SpanContent | None,
     ) -> None:
         self._session, self._rules, self._judged, self._content = session, rules, judged, content
         self._turns = Counter[str | None]()
@@ -63,7 +65,7 @@ class _Encoder:
         times, content = self._times[span.id], self._content
         self._turns[span.parent_id] += span.kind is SpanKind.TURN
         name, attributes = described(span, self._session.agent, self._turns[span.parent_id])
-        words = content.of(span) if content else Words({})
+        words = content.of(span) if content else SpanText({})
         attributes |= words.attributes
         attributes["codeagent_eval.times"] = times.source
         if span.id in self._graded:
@@ -106,12 +108,12 @@ def _groups(spans: Iterable[otlp.Span]) -> Iterator[list[otlp.Span]]:
     yield group
 
 
-def _batch(agent: str, spans: list[otlp.Span]) -> Batch:
+def _batch(agent: str, spans: list[otlp.Span]) -> SpanBatch:
     request = ExportTraceServiceRequest()
     source = request.resource_spans.add()
     _describe(source.resource, {"service.name": agent})
     source.scope_spans.add(scope={"name": "codeagent-eval", "version": __version__}, spans=spans)
-    return Batch(len(spans), request.SerializeToString())
+    return SpanBatch(len(spans), request.SerializeToString())
 
 
 def _describe(holder: Any, attributes: Attributes) -> None:

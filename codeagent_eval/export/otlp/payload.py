@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 
-class Batch(NamedTuple):
+class SpanBatch(NamedTuple):
     spans: int
     body: bytes
 
 
-class Payload(NamedTuple):
+class TracePayload(NamedTuple):
     trace_id: str
-    batches: list[Batch]
+    batches: list[SpanBatch]
 
     @property
     def spans(self) -> int:

@@ -6,29 +6,29 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.trace.spans import Span
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.trace.spans import Span
 
 _LATEST_MS = 2**63 // 10**6  # backends keep signed nanoseconds
 
 
-class Times(Struct, gc=False):
+class SpanTimes(Struct, gc=False):
     start: int
     end: int
     source: str
     """`logged`, `estimated`, or `order` if they say only what came after what."""
 
 
-def timeline(spans: Sequence[Span], otherwise_at: int) -> dict[str, Times]:
+def timeline(spans: Sequence[Span], otherwise_at: int) -> dict[str, SpanTimes]:
     """By id. A span with no time follows the one before, and takes a millisecond unless its latency is known."""
     parents = {span.parent_id for span in spans}
     cursor, times = next(filter(_is_usable, (span.start for span in spans)), None) or otherwise_at, {}
     for span in spans:
         if span.start and span.end and _is_usable(span.start) and _is_usable(span.end):
-            own = Times(span.start, max(span.start, span.end), "estimated" if span.is_estimate else "logged")
+            own = SpanTimes(span.start, max(span.start, span.end), "estimated" if span.is_estimate else "logged")
         else:
-            own = Times(cursor, min(_LATEST_MS, cursor + (span.latency_ms or 1)), "order")
+            own = SpanTimes(cursor, min(_LATEST_MS, cursor + (span.latency_ms or 1)), "order")
         times[span.id], cursor = own, own.start if span.id in parents else own.end
     for span in reversed(spans):
         if span.parent_id:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from codeagent_eval.core import kinds, wording
-from codeagent_eval.core.evaluation import Evaluation
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.grades import grade_of
-from codeagent_eval.export.otlp.content import Content
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.grades import grade_of
+from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.export.otlp.content import SpanContent
 from codeagent_eval.export.otlp.conventions import Attributes
 
 Note = tuple[str, Attributes]
@@ -26,7 +26,7 @@ def attributes(rules: Evaluation, judged: Evaluation | None) -> Attributes:
         "judged_grade": judged.grade if judged else None,
         "judged_score": judged.overall_score if judged else None,
     }
-    headline = [wording.overall(rules), kinds.status_title(rules.outcome.status) if rules.outcome else ""]
+    headline = [result_words.overall(rules), kinds.status_title(rules.outcome.status) if rules.outcome else ""]
     return {f"codeagent_eval.{name}": value for name, value in facts.items()} | {
         # Phoenix makes no annotation of an evaluation event. It shows these two in its lists, and filters by the first.
         "metadata": msgspec.json.encode({name: value for name, value in facts.items() if value is not None}).decode(),
@@ -34,7 +34,7 @@ def attributes(rules: Evaluation, judged: Evaluation | None) -> Attributes:
     }
 
 
-def evaluations(rules: Evaluation, judged: Evaluation | None, content: Content | None) -> Iterator[Note]:
+def evaluations(rules: Evaluation, judged: Evaluation | None, content: SpanContent | None) -> Iterator[Note]:
     for result, prefix in ((rules, ""), (judged, "judged.")):
         if result and result.overall_score is not None:
             summary = content.note(result.ai_summary) if content else None
@@ -46,7 +46,7 @@ def evaluations(rules: Evaluation, judged: Evaluation | None, content: Content |
         yield _result("outcome", rules, None, outcome.status.value, kinds.status_meaning(outcome.status))
 
 
-def findings(found: Iterable[Finding], content: Content | None) -> Iterator[Note]:
+def findings(found: Iterable[Finding], content: SpanContent | None) -> Iterator[Note]:
     for each in _gravest_first(found)[:_MOST_FINDINGS]:
         facts: Attributes = {
             "kind": each.kind,

@@ -8,17 +8,17 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, defstruct
 
-from codeagent_eval.core.comparison import CRITERIA
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.model.comparison import CRITERIA
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.grading.answers import Score, Sentence, remark
+from codeagent_eval.grading.compare.candidate_texts import LETTERS, CandidateTexts
 from codeagent_eval.grading.compare.counting import Ballot, rotations, twins_of
-from codeagent_eval.grading.compare.deciding import Hearing
-from codeagent_eval.grading.compare.exhibits import LETTERS, Exhibits
+from codeagent_eval.grading.compare.deciding import ComparisonAnswers
 from codeagent_eval.grading.prompting import question
-from codeagent_eval.llm.inquiry import Inquiry
 from codeagent_eval.llm.messages import Fault, ModelError
+from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Answer, Question
 
 _REPLY_TOKENS, _REPLY_TOKENS_EACH = 500, 250
@@ -26,13 +26,13 @@ _TIE = "tie"
 _MENTION = re.compile(r"(?:\b[Cc]andidate )?(?<![\w\]])\[([A-F])\]|\b[Cc]andidate ([A-F])\b")
 
 
-class Docket:
-    def __init__(self, names: list[str], ladder: list[Exhibits]) -> None:
+class ComparisonQuestions:
+    def __init__(self, names: list[str], ladder: list[CandidateTexts]) -> None:
         self._names, self._ladder = names, ladder
         self._orders, self._letters = rotations(ladder[0].texts), list(LETTERS[: len(names)])
         self.questions = [self._question(n) for n in range(len(self._orders))]
 
-    def hear(self, inquiry: Inquiry, on_ended: Callable[[str, int], object]) -> Hearing:
+    def hear(self, inquiry: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
         """`on_ended` gets each question's name, and the count so far. Raises `ModelError` if none could be asked."""
         outcomes: dict[int, Answer[Any] | ModelError] = {}
         for n, outcome in inquiry.ask(self.questions):
@@ -43,7 +43,7 @@ class Docket:
         if not answers and all(each.fault is not Fault.REJECTED for each in errors):
             raise errors[0]
         shown = [self._ladder[position] for position in sorted(each.position for each in answers.values()) or [0]]
-        return Hearing(
+        return ComparisonAnswers(
             names=self._names,
             twins=twins_of(shown[0].texts),
             clipped=shown[-1].clipped,

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from codeagent_eval.core.comparison import CRITERIA, Strategy
+from codeagent_eval.core.model.comparison import CRITERIA, Strategy
 
 Marks = dict[str, Fraction]
 
@@ -22,7 +22,7 @@ class Ballot(Struct, frozen=True, kw_only=True):
     reason: str
 
 
-class Count(Struct, frozen=True):
+class VoteCount(Struct, frozen=True):
     """Its lists go by candidate."""
 
     marks: list[Marks]
@@ -66,20 +66,20 @@ def twins_of(texts: Sequence[str]) -> list[list[int]]:
     return [[n for n, other in enumerate(texts) if other == text] for text in texts]
 
 
-def count(ballots: Sequence[Ballot], twins: Sequence[Sequence[int]]) -> Count:
+def count(ballots: Sequence[Ballot], twins: Sequence[Sequence[int]]) -> VoteCount:
     """Twins pool what they were given: any difference between them is the judge's noise."""
     marks, times_named = [], []
     for group in twins:
         given = [ballot.marks[ballot.order.index(n)] for ballot in ballots for n in group]
         marks.append({key: sum((each[key] for each in given), Fraction()) / len(given) for key in CRITERIA})
         times_named.append(sum(each.best is not None and each.order[each.best] in group for each in ballots))
-    return Count(marks, times_named, len(ballots))
+    return VoteCount(marks, times_named, len(ballots))
 
 
 def favoured_position(ballots: Sequence[Ballot], strategy: Strategy) -> int | None:
     """The position that came out on top in every order, whichever candidate was in it."""
     tops = {
-        tuple(Count(each.marks, [int(n == each.best) for n in range(len(each.order))], 1).leaders(strategy))
+        tuple(VoteCount(each.marks, [int(n == each.best) for n in range(len(each.order))], 1).leaders(strategy))
         for each in ballots
     }
     top = tops.pop()

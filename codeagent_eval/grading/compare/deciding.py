@@ -4,15 +4,15 @@ from fractions import Fraction
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.comparison import CRITERIA, CandidateResult, Comparison, Strategy
-from codeagent_eval.core.evaluation import Judging
-from codeagent_eval.core.formatting import listed, number
-from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.grading.compare.counting import Ballot, Count, count, favoured_position
+from codeagent_eval.core.model.comparison import CRITERIA, CandidateResult, Comparison, Strategy
+from codeagent_eval.core.model.evaluation import Judging
+from codeagent_eval.core.text.formatting import listed, number
+from codeagent_eval.core.text.grades import round_half_up
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.grading.compare.counting import Ballot, VoteCount, count, favoured_position
 
 
-class Hearing(Struct, frozen=True, kw_only=True):
+class ComparisonAnswers(Struct, frozen=True, kw_only=True):
     """All that came of asking the judge. The lists of names, twins and clips go by candidate."""
 
     names: list[str]
@@ -24,7 +24,7 @@ class Hearing(Struct, frozen=True, kw_only=True):
     judging: Judging | None = None
 
 
-def decide(hearing: Hearing, strategy: Strategy) -> Comparison:
+def decide(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
     if hearing.errors:
         return _unscored(hearing, strategy)
     names, ballots = hearing.names, hearing.ballots
@@ -56,7 +56,7 @@ def decide(hearing: Hearing, strategy: Strategy) -> Comparison:
     )
 
 
-def _unscored(hearing: Hearing, strategy: Strategy) -> Comparison:
+def _unscored(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
     """Without every order, some candidate has not had every position, and the rest would be biased."""
     reason = hearing.errors[0]
     if 0 < len(hearing.ballots) < len(hearing.names):
@@ -77,11 +77,11 @@ def _unscored(hearing: Hearing, strategy: Strategy) -> Comparison:
     )
 
 
-def _blank(hearing: Hearing, n: int) -> CandidateResult:
+def _blank(hearing: ComparisonAnswers, n: int) -> CandidateResult:
     return CandidateResult(name=hearing.names[n], scores=dict.fromkeys(CRITERIA), clipped=hearing.clipped[n])
 
 
-def _scored(hearing: Hearing, counted: Count, n: int) -> CandidateResult:
+def _scored(hearing: ComparisonAnswers, counted: VoteCount, n: int) -> CandidateResult:
     summaries = (each.summaries[each.order.index(n)] for each in hearing.ballots)
     return structs.replace(
         _blank(hearing, n),
@@ -93,7 +93,7 @@ def _scored(hearing: Hearing, counted: Count, n: int) -> CandidateResult:
     )
 
 
-def _reason(counted: Count, leaders: list[int], strategy: Strategy, names: list[str]) -> str:
+def _reason(counted: VoteCount, leaders: list[int], strategy: Strategy, names: list[str]) -> str:
     first, is_tie = leaders[0], len(leaders) > 1
     tied = listed(names[n] for n in leaders)
     if strategy is Strategy.BEST:
@@ -124,7 +124,7 @@ def _followed(position: int) -> str:
     )
 
 
-def _notes(hearing: Hearing) -> list[str]:
+def _notes(hearing: ComparisonAnswers) -> list[str]:
     names = hearing.names
     notes = [
         tr(

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from codeagent_eval.core.text import clip_middle
+from codeagent_eval.core.text.cleaning import clip_middle
 
 _ARROW, _CUT = "\n  => ", " […] "
 _NEEDLE_WORDS, _NEEDLES_KEPT, _LEAST_AROUND = 8, 3, 60
 
 
-class Entry:
+class DigestEntry:
     def __init__(
         self, steps: Sequence[int], head: str, read: Callable[[], tuple[str, str]], start_share: float = 0.5
     ) -> None:

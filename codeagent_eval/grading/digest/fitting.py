@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.grading.digest.entries import Entry
-from codeagent_eval.grading.digest.story import Story
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.grading.digest.entries import DigestEntry
+from codeagent_eval.grading.digest.source import DigestSource
 
 SMALLEST_BUDGET = 1000
 _GAP = "[… {n} left out …]"
@@ -28,7 +28,7 @@ _SHARES = {
 }
 
 
-class Budget(NamedTuple):
+class DigestSize(NamedTuple):
     """In characters."""
 
     total: int
@@ -41,20 +41,20 @@ class Digest(Struct, frozen=True):
     """The id of each step that it shows, by number."""
 
 
-def digest(story: Story, budget: Budget, concern: Dimension | None = None) -> Digest:
+def digest(story: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
     return _fitted(story, budget, concern, story.favoured(concern))
 
 
-def ladder(story: Story, budget: Budget, concern: Dimension | None = None) -> list[Digest]:
+def ladder(story: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
     """The digest, then ones of half the size in turn, for a model whose context overflows."""
     favoured = story.favoured(concern)
     digests = [_fitted(story, budget, concern, favoured)]
     while (total := len(digests[-1].text) // 2) >= SMALLEST_BUDGET * 0.9:
-        digests.append(_fitted(story, Budget(total, min(budget.per_message, total // 4)), concern, favoured))
+        digests.append(_fitted(story, DigestSize(total, min(budget.per_message, total // 4)), concern, favoured))
     return digests
 
 
-def _fitted(story: Story, budget: Budget, concern: Dimension | None, favoured: list[Entry]) -> Digest:
+def _fitted(story: DigestSource, budget: DigestSize, concern: Dimension | None, favoured: list[DigestEntry]) -> Digest:
     facts = story.facts[: budget.total // 8]
     page = _Page(story, budget.total - len(facts) - len(_STEPS) - len(_FILES) - 2 * _GAP_COST - 4)
     cores = [list(dict.fromkeys(each)) for each in (story.request, story.ending, story.last_checks, story.files)]
@@ -80,15 +80,15 @@ def _fitted(story: Story, budget: Budget, concern: Dimension | None, favoured: l
 
 
 class _Page:
-    def __init__(self, story: Story, room: int) -> None:
+    def __init__(self, story: DigestSource, room: int) -> None:
         self.left = room
-        self.sizes: dict[Entry, int] = {}
-        self._beside: dict[Entry, list[Entry]] = {}
+        self.sizes: dict[DigestEntry, int] = {}
+        self._beside: dict[DigestEntry, list[DigestEntry]] = {}
         for entries in (story.timeline, story.files):
             for position, entry in enumerate(entries):
                 self._beside[entry] = entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
 
-    def grant(self, entries: Sequence[Entry], room: int, allowance: int | None = None) -> None:
+    def grant(self, entries: Sequence[DigestEntry], room: int, allowance: int | None = None) -> None:
         """Lets each in turn grow to `room`, until the `allowance` is spent."""
         floor = 0 if allowance is None else self.left - allowance
         for entry in entries:
@@ -103,16 +103,16 @@ class _Page:
                 self.sizes[entry] = size
                 self.left -= size - has + overhead
 
-    def share(self, entries: Sequence[Entry], allowance: int, least: int, most: int) -> None:
+    def share(self, entries: Sequence[DigestEntry], allowance: int, least: int, most: int) -> None:
         """Evenly among as many as can each have the `least`. What a short one does not need goes to the others."""
         needs = accumulate(min(least, each.length()) for each in entries)
         count = sum(1 for _ in takewhile(partial(ge, allowance), needs))
-        chosen = sorted(entries[: max(1, count)], key=Entry.length)
+        chosen = sorted(entries[: max(1, count)], key=DigestEntry.length)
         for position, entry in enumerate(chosen):
             self.grant([entry], max(_GLIMPSE, min(most, allowance // (len(chosen) - position))))
             allowance -= self.sizes.get(entry, 0)
 
-    def lines(self, entries: Sequence[Entry]) -> Iterator[str]:
+    def lines(self, entries: Sequence[DigestEntry]) -> Iterator[str]:
         skipped = 0
         for entry in entries:
             if entry not in self.sizes:
@@ -125,6 +125,6 @@ class _Page:
         if skipped:
             yield _GAP.format(n=skipped)
 
-    def _overhead(self, entry: Entry) -> int:
+    def _overhead(self, entry: DigestEntry) -> int:
         """An entry splits a gap in two, shortens one, or closes one."""
         return 1 + _GAP_COST * (sum(each not in self.sizes for each in self._beside[entry]) - 1)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from codeagent_eval.analysis.changes import Action, Change, File, Role
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.secret_files import is_secrets_file
-from codeagent_eval.core.text import one_line
-from codeagent_eval.grading.digest.entries import Entry
+from codeagent_eval.analysis.changes import Change, ChangeAction, Role, TrackedFile
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.redaction.secret_files import is_secrets_file
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.grading.digest.entries import DigestEntry
 
 _STEPS_NAMED, _PATH_LENGTH, _HUNKS_JOINED = 4, 80, 100
 _LINES_COMPARED = 1500  # difflib takes the square of this
@@ -22,11 +22,11 @@ class _Hunk(NamedTuple):
     is_exact: bool = True
 
 
-def changed_files(work: Sequence[Change], scrubber: Scrubber) -> list[Entry]:
+def changed_files(work: Sequence[Change], scrubber: Scrubber) -> list[DigestEntry]:
     """Code, then tests, then the rest, each latest first. The very last counts as code, whatever it is."""
-    by_file: dict[File, list[Change]] = {}
+    by_file: dict[TrackedFile, list[Change]] = {}
     for change in work:
-        if change.action is Action.REVERT:
+        if change.action is ChangeAction.REVERT:
             by_file.pop(change.file, None)
         else:
             by_file.setdefault(change.file, []).append(change)
@@ -36,12 +36,12 @@ def changed_files(work: Sequence[Change], scrubber: Scrubber) -> list[Entry]:
     }
     for file in sorted(ranks, key=ranks.__getitem__):
         changes = by_file[file]
-        is_gone, hunks = changes[-1].action is Action.DELETE, _hunks(changes)
+        is_gone, hunks = changes[-1].action is ChangeAction.DELETE, _hunks(changes)
         if is_gone or hunks:
             steps = list(dict.fromkeys(each.step for each in changes))[-_STEPS_NAMED:]
             verb = "DELETED" if is_gone else "WROTE" if file.is_own else "EDITED"
             head = f"{verb} {one_line(scrubber.text(file.path))[-_PATH_LENGTH:]}"
-            entries.append(Entry(steps, head, partial(_read, file, hunks, scrubber)))
+            entries.append(DigestEntry(steps, head, partial(_read, file, hunks, scrubber)))
     return entries
 
 
@@ -49,7 +49,7 @@ def _hunks(changes: list[Change]) -> list[_Hunk]:
     hunks: list[_Hunk] = []
     for change in changes:
         hunk = _Hunk(change.old, change.new, change.is_exact)
-        if change.action is Action.DELETE:
+        if change.action is ChangeAction.DELETE:
             hunks = []
             continue
         for position in reversed(range(len(hunks))[-_HUNKS_JOINED:]):
@@ -58,7 +58,7 @@ def _hunks(changes: list[Change]) -> list[_Hunk]:
                 break
         else:
             hunks.append(hunk)
-        if change.action is Action.WRITE:
+        if change.action is ChangeAction.WRITE:
             hunks = [hunk]
     return [each for each in dict.fromkeys(hunks) if each.old != each.new or not each.is_exact]
 
@@ -72,7 +72,7 @@ def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
     return _Hunk(second.old.replace(first.new, first.old, 1), second.new) if first.new in second.old else None
 
 
-def _read(file: File, hunks: list[_Hunk], scrubber: Scrubber) -> tuple[str, str]:
+def _read(file: TrackedFile, hunks: list[_Hunk], scrubber: Scrubber) -> tuple[str, str]:
     if not hunks:
         return "the whole file", ""
     if is_secrets_file(file.path):

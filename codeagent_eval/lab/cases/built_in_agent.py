@@ -7,23 +7,23 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.formatting import dollars
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import Cancelled
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.formatting import dollars
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.cases.tools import TOOLS, Tool
-from codeagent_eval.lab.cases.trial import Turn
+from codeagent_eval.lab.cases.tools import TOOLS, CaseTool
+from codeagent_eval.lab.cases.trial import PlayerTurn
 from codeagent_eval.lab.kind import Attempt, prompt_of
+from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.runs import Reply, Run
-from codeagent_eval.lab.suites import values
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt, ToolRequest
 
 MOST_STEPS, MOST_SECONDS, _LAST_WORDS = 1000, 86_400, 4000
 
 
-class Allowance(Struct, frozen=True, rename="camel"):
+class TrialLimits(Struct, frozen=True, rename="camel"):
     """For each trial. An agent of the user's own is held only to the time."""
 
     steps: int = 40
@@ -41,10 +41,10 @@ def opening(run: Run, request: str) -> Prompt:
 
 
 class BuiltInAgent:
-    def __init__(self, attempt: Attempt, allowance: Allowance) -> None:
+    def __init__(self, attempt: Attempt, allowance: TrialLimits) -> None:
         self._attempt, self._allowance = attempt, allowance
 
-    def __call__(self, turn: Turn) -> None:
+    def __call__(self, turn: PlayerTurn) -> None:
         attempt, stop = self._attempt, CancelToken()
         turn.model = attempt.contestant.model.model if attempt.contestant.model else ""
         turn.open()
@@ -64,7 +64,7 @@ class BuiltInAgent:
         finally:
             timer.cancel()
 
-    def _converse(self, turn: Turn, stop: CancelToken, deadline: float) -> str:
+    def _converse(self, turn: PlayerTurn, stop: CancelToken, deadline: float) -> str:
         """Returns the limit that ended it, if one did."""
         attempt, allowance = self._attempt, self._allowance
         prompt = opening(attempt.run, turn.request)
@@ -97,18 +97,18 @@ class BuiltInAgent:
             raise ModelError(words.format(limit=limit), Fault.TOO_DEAR)
         return tr("It was stopped, since another call could pass its limit of {limit}.", limit=limit)
 
-    def _note(self, turn: Turn, reply: Reply) -> None:
+    def _note(self, turn: PlayerTurn, reply: Reply) -> None:
         if len(turn.steps) == 1:
             turn.steps[0].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
         turn.steps.append(self._attempt.step_of(reply, f"reply-{len(turn.steps)}"))
         turn.output = reply.completion.text[-_LAST_WORDS:]
 
 
-def _answer(turn: Turn, request: ToolRequest, seconds_left: float) -> tuple[dict[str, Any], dict[str, Any]]:
+def _answer(turn: PlayerTurn, request: ToolRequest, seconds_left: float) -> tuple[dict[str, Any], dict[str, Any]]:
     """The call as it is sent back, and its result."""
     try:
         arguments = values.data(values.mapping(json.loads(request.arguments.strip() or "{}")))
-    except (ValueError, RecursionError, values.Unfit):
+    except (ValueError, RecursionError, values.InvalidValue):
         arguments, output = {}, "The arguments are not one JSON object, or were cut off. Send them again."
         call = turn.record(request.name, {"arguments": request.arguments}, now_ms(), output, False)
     else:
@@ -121,7 +121,7 @@ def _answer(turn: Turn, request: ToolRequest, seconds_left: float) -> tuple[dict
     return {"id": call_id, "type": "function", "function": function} | request.echo, result
 
 
-def _schema(name: str, tool: Tool) -> dict[str, Any]:
+def _schema(name: str, tool: CaseTool) -> dict[str, Any]:
     properties = {key: {"type": each.type, "description": each.description} for key, each in tool.arguments.items()}
     needed = [key for key, each in tool.arguments.items() if each.is_needed]
     parameters = {"type": "object", "properties": properties, "required": needed}

@@ -12,7 +12,7 @@ PLACEHOLDER = "{{SANDBOX}}"
 _PLACEHOLDERS = re.compile(r"\{\{SANDBOX\}\}|\$\{SANDBOX\}")
 
 
-class File(Struct, frozen=True):
+class CaseFile(Struct, frozen=True):
     path: str
     """Relative. One that ends in a slash is an empty folder."""
     content: str = ""
@@ -25,7 +25,7 @@ class InitCommand(Struct, frozen=True):
     wait_sec: float = 0
 
 
-class Move(Struct, frozen=True):
+class CaseStep(Struct, frozen=True):
     """A use of one of the format's tools."""
 
     tool: str
@@ -36,36 +36,36 @@ class Move(Struct, frozen=True):
         return {"tool": self.tool, "input": self.input, "reasoning": self.reasoning}
 
 
-class Check(Struct, frozen=True):
+class CaseCheck(Struct, frozen=True):
     name: str
     params: dict[str, Any] = {}
     """By their usual names."""
     description: str = ""
-    nested: list["Check"] = []
+    nested: list["CaseCheck"] = []
     flaw: str = ""
     """Why nothing can pass it."""
 
 
-class Match(Struct, frozen=True):
+class ValueMatch(Struct, frozen=True):
     mode: str
     value: Any = None
 
 
 class RequiredCall(Struct, frozen=True):
     tool: str
-    params: dict[str, Match] = {}
+    params: dict[str, ValueMatch] = {}
     description: str = ""
 
 
 class Case(Struct, frozen=True, kw_only=True):
     id: str
     request: str
-    files: list[File]
+    files: list[CaseFile]
     init_commands: list[InitCommand] = []
-    solution: list[Move] = []
-    bad_solution: list[Move] = []
+    solution: list[CaseStep] = []
+    bad_solution: list[CaseStep] = []
     """Steps that must not pass, such as those of the session that it was made from."""
-    checks: list[Check] = []
+    checks: list[CaseCheck] = []
     required_calls: list[RequiredCall] = []
     tool_name: str = ""
     difficulty: str = ""

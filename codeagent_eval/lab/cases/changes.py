@@ -4,29 +4,29 @@ import difflib
 from collections import Counter
 from collections.abc import Mapping
 
-from codeagent_eval.lab.cases.work import Action, Change
-from codeagent_eval.lab.cases.workspace import Copy
+from codeagent_eval.lab.cases.detail import FileAction, FileChange
+from codeagent_eval.lab.cases.workspace import FileSnapshot
 
 MOST_CHANGES, _LONGEST_DIFF, _ALL_DIFFS = 500, 40_000, 400_000
 _MOST_PAIRS = 200_000
-Snapshot = Mapping[str, Copy]
+Snapshot = Mapping[str, FileSnapshot]
 
 
-def changes_between(before: Snapshot, after: Snapshot) -> list[Change]:
-    def state(copy: Copy | None) -> object:
+def changes_between(before: Snapshot, after: Snapshot) -> list[FileChange]:
+    def state(copy: FileSnapshot | None) -> object:
         return copy and (copy.digest, copy.is_executable)
 
     paths = [each for each in {*before, *after} if state(before.get(each)) != state(after.get(each))]
     found, room = [], _ALL_DIFFS
     for path in sorted(paths, key=lambda each: (each not in before, each.count("/"), each))[:MOST_CHANGES]:
-        action = Action.ADDED if path not in before else Action.CHANGED if path in after else Action.DELETED
+        action = FileAction.ADDED if path not in before else FileAction.CHANGED if path in after else FileAction.DELETED
         old, new = (each[path].text if path in each else "" for each in (before, after))
         lines = [] if old is None or new is None or room <= 0 else diff_lines(old, new)
         diff = "\n".join(lines)
         if len(diff) > _LONGEST_DIFF:
             diff = diff[:_LONGEST_DIFF] + "\n…"
         room -= len(diff)
-        found.append(Change(path, action, diff, *(sum(each[0] == sign for each in lines) for sign in "+-")))
+        found.append(FileChange(path, action, diff, *(sum(each[0] == sign for each in lines) for sign in "+-")))
     return sorted(found, key=lambda each: each.path)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.loading import SOLUTION
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import find_key
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import find_key
 
 
 def field(holder: Document, *names: str) -> Any:

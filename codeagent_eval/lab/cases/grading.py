@@ -4,22 +4,22 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from codeagent_eval.core.errors import AppError, Cancelled
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, joined, phrase, words_of
+from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, joined, phrase, words_of
 from codeagent_eval.lab.cases import required_calls
-from codeagent_eval.lab.cases.case import Case, Check, expanded
+from codeagent_eval.lab.cases.case import Case, CaseCheck, expanded
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
-from codeagent_eval.lab.cases.checks.rule import Result, Scene
-from codeagent_eval.lab.cases.work import Verdict
-from codeagent_eval.lab.cases.workspace import Setback
+from codeagent_eval.lab.cases.checks.rule import CheckContext, Result
+from codeagent_eval.lab.cases.detail import CheckVerdict
+from codeagent_eval.lab.cases.workspace import ToolError
 
 log = logging.getLogger(__name__)
 
 
-def grade(case: Case, scene: Scene) -> list[Verdict]:
+def grade(case: Case, scene: CheckContext) -> list[CheckVerdict]:
     verdicts = [verdict_on(each, scene) for each in case.checks]
     for each in case.required_calls:
         test = partial(required_calls.test, scene, each)
@@ -27,11 +27,11 @@ def grade(case: Case, scene: Scene) -> list[Verdict]:
     return verdicts
 
 
-def expects(check: Check) -> str:
+def expects(check: CaseCheck) -> str:
     return str(wanted_of(check))
 
 
-def wanted_of(check: Check) -> Words:
+def wanted_of(check: CaseCheck) -> Words:
     if check.name == ANY_OF:
         return phrase(mark("One of: {checks}"), checks=joined("; ", list(map(wanted_of, check.nested))))
     return (
@@ -41,7 +41,7 @@ def wanted_of(check: Check) -> Words:
     )
 
 
-def verdict_on(check: Check, scene: Scene) -> Verdict:
+def verdict_on(check: CaseCheck, scene: CheckContext) -> CheckVerdict:
     if check.flaw:
         return _verdict(check.name, check.description, wanted_of(check), lambda: (False, check.flaw))
     if check.name != ANY_OF:
@@ -50,7 +50,7 @@ def verdict_on(check: Check, scene: Scene) -> Verdict:
     nested = [verdict_on(each, scene) for each in check.nested]
     held = [each for each in nested if each.passed]
     found = joined("\n", [each.seen for each in held[:1] or nested])
-    return Verdict(
+    return CheckVerdict(
         check=ANY_OF,
         description=check.description,
         passed=bool(held),
@@ -60,10 +60,10 @@ def verdict_on(check: Check, scene: Scene) -> Verdict:
     )
 
 
-def _verdict(name: str, description: str, expected: Words, test: Callable[[], Result]) -> Verdict:
+def _verdict(name: str, description: str, expected: Words, test: Callable[[], Result]) -> CheckVerdict:
     try:
         passed, found = test()
-    except Setback as setback:
+    except ToolError as setback:
         passed, found = False, words_of(setback)
     except (AppError, Cancelled):
         raise
@@ -71,4 +71,4 @@ def _verdict(name: str, description: str, expected: Words, test: Callable[[], Re
         log.exception("A check failed unexpectedly")
         passed, found = False, phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
     seen = without_surrogates(found) if isinstance(found, str) else found  # a program may print half a character
-    return Verdict(check=name, description=description, passed=passed, wanted=expected, seen=seen)
+    return CheckVerdict(check=name, description=description, passed=passed, wanted=expected, seen=seen)

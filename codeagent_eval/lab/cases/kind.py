@@ -6,19 +6,19 @@ from enum import StrEnum
 import msgspec
 from msgspec import Raw, Struct
 
-from codeagent_eval.core.i18n import mark, mark_plural, tr
-from codeagent_eval.core.phrases import Words, phrase
+from codeagent_eval.core.text.i18n import mark, mark_plural, tr
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.lab.cases import built_in_agent
-from codeagent_eval.lab.cases.built_in_agent import Allowance, BuiltInAgent
+from codeagent_eval.lab.cases.built_in_agent import BuiltInAgent, TrialLimits
 from codeagent_eval.lab.cases.case import Case, Document
+from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.own_agent import OwnAgent
-from codeagent_eval.lab.cases.trial import Player, Trial, replaying
-from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.cases.trial import CaseTrial, Player, replaying
 from codeagent_eval.lab.cases.workspace import CONFINED, UNBOUNDED, Workspace
-from codeagent_eval.lab.kind import Attempt, Forecast, Json, Talk, Vocabulary, packed
+from codeagent_eval.lab.kind import Attempt, ConversationForecast, Forecast, Json, SuiteWords, packed
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
+from codeagent_eval.lab.runs import Run, TrialOutcome, TrialStatus, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.sandbox.local import Unconfined
 
@@ -32,12 +32,12 @@ class Mode(StrEnum):
     AGENT = "agent"
 
 
-class Setup(Struct, frozen=True):
+class CaseRunSetup(Struct, frozen=True):
     mode: Mode
-    allowance: Allowance = Allowance()
+    allowance: TrialLimits = TrialLimits()
 
 
-class Kept(Struct, frozen=True):
+class StoredCase(Struct, frozen=True):
     """A task of the run: the case as its file had it."""
 
     id: str
@@ -45,7 +45,7 @@ class Kept(Struct, frozen=True):
     document: Document
 
     @classmethod
-    def of(cls, task: Raw) -> "Kept":
+    def of(cls, task: Raw) -> "StoredCase":
         return msgspec.json.decode(task, type=cls)
 
     def case(self) -> Case:
@@ -54,7 +54,7 @@ class Kept(Struct, frozen=True):
 
 class CaseKind:
     name = "case"
-    vocabulary = Vocabulary(
+    vocabulary = SuiteWords(
         task=mark("Case"),
         tasks=mark_plural("{n} case", "{n} cases"),
         sent=mark("Each request, and whatever the model reads in its workspace, is sent to:"),
@@ -68,7 +68,7 @@ class CaseKind:
     is_quick = False
 
     def __init__(self, run: Run) -> None:
-        self._run, self.setup = run, msgspec.json.decode(run.setup, type=Setup)
+        self._run, self.setup = run, msgspec.json.decode(run.setup, type=CaseRunSetup)
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         return {Language.PYTHON, Language.SHELL}
@@ -76,33 +76,35 @@ class CaseKind:
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
         if self.setup.mode is not Mode.MODEL:
             return []
-        case, allowance = Kept.of(task).case(), self.setup.allowance
+        case, allowance = StoredCase.of(task).case(), self.setup.allowance
         usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, allowance.steps + 1)
         prompt = built_in_agent.opening(self._run, case.request)
-        return [Forecast(prompt, talk=Talk(usual, allowance.steps + 1, allowance.usd))]
+        return [Forecast(prompt, talk=ConversationForecast(usual, allowance.steps + 1, allowance.usd))]
 
-    def play(self, attempt: Attempt) -> Outcome:
-        case, is_own = Kept.of(attempt.task).case(), self.setup.mode is Mode.AGENT
+    def play(self, attempt: Attempt) -> TrialOutcome:
+        case, is_own = StoredCase.of(attempt.task).case(), self.setup.mode is Mode.AGENT
         player, is_confined = self._player(attempt, case), not is_own and self._run.sandbox != Unconfined.name
         with attempt.sandbox() as sandbox:
             workspace = Workspace(
                 sandbox, attempt.cancel, is_confined=is_confined, limits=UNBOUNDED if is_own else CONFINED
             )
-            trial, attempt.project = Trial(case, workspace, attempt.steps), workspace.root
+            trial, attempt.project = CaseTrial(case, workspace, attempt.steps), workspace.root
             try:
                 work = trial.play(player)
             finally:
                 attempt.detail = packed(trial.work)
         if self.setup.mode is Mode.REPLAY and not case.solution:
-            return Outcome(status=Status.ERROR, why=work.error)
+            return TrialOutcome(status=TrialStatus.ERROR, why=work.error)
         if isinstance(player, OwnAgent) and player.has_crashed:
-            return Outcome(status=Status.ERROR, why=work.error, can_retry=True)
+            return TrialOutcome(status=TrialStatus.ERROR, why=work.error, can_retry=True)
         score = None if work.error else round(100 * work.passed_checks / len(work.verdicts), 2)
-        return Outcome(status=Status.PASSED if work.passed else Status.FAILED, score=score, why=brief_of(work))
+        return TrialOutcome(
+            status=TrialStatus.PASSED if work.passed else TrialStatus.FAILED, score=score, why=brief_of(work)
+        )
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        work = Work.of(whole.detail)
-        is_graded = bool(work.verdicts) and whole.trial.status is not Status.PENDING
+        work = CaseDetail.of(whole.detail)
+        is_graded = bool(work.verdicts) and whole.trial.status is not TrialStatus.PENDING
         calls = [{"tool": it.tool, "input": it.input, "output": it.output, "failed": it.failed} for it in work.calls]
         graded = {"passed": work.passed, "error": work.error or None} if is_graded else {}
         return graded | {
@@ -133,7 +135,7 @@ def no_solution() -> str:
     return tr("The case has no reference_solution to replay.")
 
 
-def brief_of(work: Work) -> Words:
+def brief_of(work: CaseDetail) -> Words:
     if work.error:
         return work.error
     failed = [each for each in work.verdicts if not each.passed]

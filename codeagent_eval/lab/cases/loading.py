@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import escape_json_controls, one_line, without_surrogates
-from codeagent_eval.core.text_files import fault
-from codeagent_eval.lab.cases.case import Case, Document, File, InitCommand, Move, leaves_workspace, relative
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.cleaning import escape_json_controls, one_line, without_surrogates
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.lab.cases.case import Case, CaseFile, CaseStep, Document, InitCommand, leaves_workspace, relative
 from codeagent_eval.lab.cases.loading_graders import Graders
 from codeagent_eval.lab.cases.places import Node
-from codeagent_eval.lab.suites import records, values
-from codeagent_eval.lab.suites.fields import find_key, nearest, quoted
+from codeagent_eval.lab.loading import records, values
+from codeagent_eval.lab.loading.fields import find_key, nearest, quoted
 
 LARGEST_MB, MOST_FILES, MOST_STEPS, MOST_INIT_COMMANDS, LONGEST_WAIT = 16, 5000, 1000, 50, 120
 SOLUTION = ("reference_solution", "golden_action")
@@ -64,7 +64,7 @@ def document_in(text: str, path: Path) -> Document:
         raise fault(str(path), tr("a case is one JSON object. Give each case a file of its own."))
     try:
         return values.data(document)
-    except values.Unfit as unfit:
+    except values.InvalidValue as unfit:
         raise fault(str(path), tr("the case {reason}", reason=unfit)) from None
 
 
@@ -114,8 +114,8 @@ def _slips(top: Node) -> Iterator[str]:
             yield tr("{key} is not used. Did you mean {near}?", key=quoted(key), near=quoted(near))
 
 
-def _files(nodes: Iterator[Node]) -> list[File]:
-    files: dict[str, File] = {}
+def _files(nodes: Iterator[Node]) -> list[CaseFile]:
+    files: dict[str, CaseFile] = {}
     folders: set[str] = set()
     for node in nodes:
         written = node.need(("path",), values.label)
@@ -133,7 +133,7 @@ def _files(nodes: Iterator[Node]) -> list[File]:
         content = node.take(("content",), values.text, "") if is_folder else node.need(("content",), may_be_empty=True)
         folders |= parents
         path += "/" * is_folder
-        files[path] = File(path, content, node.take(("executable",), values.truth, False))
+        files[path] = CaseFile(path, content, node.take(("executable",), values.truth, False))
     return list(files.values())
 
 
@@ -142,13 +142,15 @@ def _init_command(node: Node) -> InitCommand:
     return InitCommand(node.need(("command",)), node.take(("description",), values.text, ""), wait)
 
 
-def _move(node: Node) -> Move:
+def _move(node: Node) -> CaseStep:
     tool, reasoning = node.need(("tool",), values.label), node.take(("reasoning",), values.text, "")
-    return Move(tool, node.take(("input",), values.mapping, dict[str, Any]()), reasoning)
+    return CaseStep(tool, node.take(("input",), values.mapping, dict[str, Any]()), reasoning)
 
 
 def _difficulty(value: object) -> str:
     found = _DIFFICULTY.fullmatch(label_key(written := values.label(value)))
     if written and not found:
-        raise values.Unfit(tr("is {value}. Write a number from 2 to 7, or Plan-D4 to Plan-D7.", value=quoted(written)))
+        raise values.InvalidValue(
+            tr("is {value}. Write a number from 2 to 7, or Plan-D4 to Plan-D7.", value=quoted(written))
+        )
     return f"{'Plan-' if found[1] else ''}D{int(found[2])}" if found else ""

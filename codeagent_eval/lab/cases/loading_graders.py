@@ -2,25 +2,25 @@
 
 from typing import Any
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.cases.case import Check, Match, RequiredCall, leaves_workspace
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.cases.case import CaseCheck, RequiredCall, ValueMatch, leaves_workspace
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES, USUAL_NAMES, check_named
 from codeagent_eval.lab.cases.checks.data import EXPECTED
 from codeagent_eval.lab.cases.checks.rule import Rule
 from codeagent_eval.lab.cases.places import Node
 from codeagent_eval.lab.cases.required_calls import MODES, unknown_mode
 from codeagent_eval.lab.cases.workspace import outside
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import find_key, nearest, quoted, spelling
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import find_key, nearest, quoted, spelling
 
 MOST_CHECKS = 500
 
 
 class Graders:
     def __init__(self, top: Node) -> None:
-        self.checks: list[Check] = []
+        self.checks: list[CaseCheck] = []
         self.required_calls: list[RequiredCall] = []
         self.warnings: list[str] = []
         self._count = 0
@@ -45,7 +45,7 @@ class Graders:
         if node.key(("checks", "required")):
             raise node.fault(tr("“checks” and “required” belong to two graders. Give each its own."))
 
-    def _check(self, node: Node) -> Check:
+    def _check(self, node: Node) -> CaseCheck:
         self._count += 1
         if self._count > MOST_CHECKS:
             raise node.fault(tr("the case has over {n} checks. Split it.", n=MOST_CHECKS))
@@ -56,12 +56,12 @@ class Graders:
             flaw = tr("There is no check {name}.", name=quoted(written))
             flaw = in_sequence(flaw, tr("Did you mean {near}?", near=quoted(near)) if near else "")
             self._warn(node, flaw)
-            return Check(one_line(written, 80), description=description, flaw=flaw)
+            return CaseCheck(one_line(written, 80), description=description, flaw=flaw)
         if name == ANY_OF:
             holder = node if node.key(("checks",)) else params
             if not (nested := list(map(self._check, holder.children(("checks",), MOST_CHECKS)))):
                 raise params.missing(("checks",))
-            return Check(name, description=description, nested=nested)
+            return CaseCheck(name, description=description, nested=nested)
         read = _params(RULES[name], params)
         for key in params.left:
             self._warn(params, tr("{name} does not use {key}.", name=name, key=quoted(key)))
@@ -69,17 +69,19 @@ class Graders:
         flaw = next((str(outside(each)) for each in paths if leaves_workspace(each)), "")
         if flaw:
             self._warn(params, flaw)
-        return Check(name, read, description, flaw=flaw)
+        return CaseCheck(name, read, description, flaw=flaw)
 
     def _required(self, node: Node) -> RequiredCall:
         tool, description, params = node.need(("tool",), values.label), node.take(("description",), values.text, ""), {}
         for name, value in node.take(("params",), values.mapping, dict[str, Any]()).items():
             if not (isinstance(value, dict) and (find_key(value, ("match", "value")))):
-                params[name] = Match("exact", value)
+                params[name] = ValueMatch("exact", value)
                 continue
             term = Node(value, node.source, node.below(f"params.{one_line(name, 60)}"))
             mode = term.take(("match",), values.label, "exact").lower()
-            params[name] = Match(mode, None if mode == "any" else term.need(("value",), values.data, may_be_empty=True))
+            params[name] = ValueMatch(
+                mode, None if mode == "any" else term.need(("value",), values.data, may_be_empty=True)
+            )
             if mode not in MODES:
                 self._warn(term, unknown_mode(mode))
         return RequiredCall(tool, params, description)

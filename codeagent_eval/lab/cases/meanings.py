@@ -4,12 +4,12 @@ import posixpath
 import re
 import shlex
 
-from codeagent_eval.analysis.changes.change import Action, Edit
-from codeagent_eval.analysis.changes.ledger import edits_of
+from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
-from codeagent_eval.core.session import ToolCall, ToolKind
-from codeagent_eval.lab.cases.case import Move
-from codeagent_eval.lab.suites.fields import spelling
+from codeagent_eval.analysis.changes.tracker import edits_of
+from codeagent_eval.core.model.session import ToolCall, ToolKind
+from codeagent_eval.lab.cases.case import CaseStep
+from codeagent_eval.lab.loading.fields import spelling
 
 _MOVED = re.compile(r"^\*\*\* Update File: (.+?)\r?\n\*\*\* Move to: (.+?)\r?$", re.MULTILINE)
 _PATCH = re.compile(r"\bapply_patch\b.*?(\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
@@ -24,15 +24,15 @@ _BY_NAME = {
 }
 
 
-def meanings_of(call: ToolCall) -> list[Move]:
+def meanings_of(call: ToolCall) -> list[CaseStep]:
     if edits := file_edits(call):
         return [*map(move_of, edits), *(moving(*each) for each in renames(call))]
     if call.command is not None:
-        return [Move("Bash", call.arguments | {"command": call.command})]
+        return [CaseStep("Bash", call.arguments | {"command": call.command})]
     if call.kind is ToolKind.READ:
-        return [Move("Read", call.arguments | {"file_path": path}) for path in call.paths]
+        return [CaseStep("Read", call.arguments | {"file_path": path}) for path in call.paths]
     name = spelling(call.name)
-    return [Move(tool, call.arguments) for part, tool in _BY_NAME.items() if part in name][:1]
+    return [CaseStep(tool, call.arguments) for part, tool in _BY_NAME.items() if part in name][:1]
 
 
 def file_edits(call: ToolCall) -> list[Edit]:
@@ -42,7 +42,7 @@ def file_edits(call: ToolCall) -> list[Edit]:
     else:
         edits = patch_edits(found[1]) if (found := _PATCH.search(call.command or "")) else []
     for each in edits:
-        if each.action is Action.WRITE and call.content is None and each.new and not each.new.endswith("\n"):
+        if each.action is ChangeAction.WRITE and call.content is None and each.new and not each.new.endswith("\n"):
             each.new += "\n"  # as every line of a patch does
     return edits
 
@@ -52,19 +52,19 @@ def renames(call: ToolCall) -> list[tuple[str, str]]:
     return list(dict.fromkeys(pair for each in texts if isinstance(each, str) for pair in _MOVED.findall(each)))
 
 
-def moving(source: str, target: str) -> Move:
+def moving(source: str, target: str) -> CaseStep:
     folder = shlex.quote(posixpath.dirname(target) or ".")
-    return Move("Bash", {"command": f"mkdir -p -- {folder} && {shlex.join(['mv', '--', source, target])}"})
+    return CaseStep("Bash", {"command": f"mkdir -p -- {folder} && {shlex.join(['mv', '--', source, target])}"})
 
 
-def move_of(edit: Edit) -> Move:
-    if edit.action is Action.DELETE:
-        return Move("Bash", {"command": shlex.join(["rm", "--", edit.path])})
+def move_of(edit: Edit) -> CaseStep:
+    if edit.action is ChangeAction.DELETE:
+        return CaseStep("Bash", {"command": shlex.join(["rm", "--", edit.path])})
     if not edit.is_exact:
-        return Move("Edit", {"file_path": edit.path})
-    if edit.action is Action.WRITE:
-        return Move("Write", {"file_path": edit.path, "content": edit.new})
-    return Move("Edit", {"file_path": edit.path, "old_string": edit.old, "new_string": edit.new})
+        return CaseStep("Edit", {"file_path": edit.path})
+    if edit.action is ChangeAction.WRITE:
+        return CaseStep("Write", {"file_path": edit.path, "content": edit.new})
+    return CaseStep("Edit", {"file_path": edit.path, "old_string": edit.old, "new_string": edit.new})
 
 
 def in_folder(command: str, folder: str) -> str:

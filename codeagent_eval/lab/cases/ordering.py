@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from codeagent_eval.core.comparison import free_name
-from codeagent_eval.core.paths import absolute
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.text import one_line, without_surrogates
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.model.comparison import free_name
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.lab.cases import own_agent
-from codeagent_eval.lab.cases.case import Case, Check
-from codeagent_eval.lab.cases.kind import CaseKind, Kept, Mode, Setup
+from codeagent_eval.lab.cases.case import Case, CaseCheck
+from codeagent_eval.lab.cases.kind import CaseKind, CaseRunSetup, Mode, StoredCase
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import IDLER, REPLAYER, Contestant, Heading, Task, Trial, WholeTrial
+from codeagent_eval.lab.runs import IDLER, REPLAYER, Contestant, Task, TaskHeading, Trial, WholeTrial
 
 _TITLE = 120
 
@@ -24,7 +24,9 @@ def agent(command: str) -> Contestant:
     return Contestant(name, command=command)
 
 
-def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Contestant], repeats: int = 1) -> Draft:
+def draft(
+    cases: Sequence[tuple[Path, Case]], setup: CaseRunSetup, players: Sequence[Contestant], repeats: int = 1
+) -> Draft:
     """`players` are the models or the agents, for those modes."""
     names = {Mode.REPLAY: REPLAYER, Mode.UNTOUCHED: IDLER}
     contestants = [Contestant(names[setup.mode])] if setup.mode in names else with_free_names(players)
@@ -33,8 +35,8 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
     for file, (_, case) in zip(files, cases, strict=True):
         name = free_name(case.id, tasks)
         asked = digest_of((case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls))
-        heading = Heading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
-        tasks[name] = Task(heading, packed(Kept(case.id, file, case.document)))
+        heading = TaskHeading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
+        tasks[name] = Task(heading, packed(StoredCase(case.id, file, case.document)))
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
     return Draft(
         kind=CaseKind.name,
@@ -52,6 +54,6 @@ def draft(cases: Sequence[tuple[Path, Case]], setup: Setup, players: Sequence[Co
     )
 
 
-def _as_written(checks: Sequence[Check]) -> list[Check]:
+def _as_written(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
     """A flaw is our remark on a check, in the interface's language."""
     return [structs.replace(each, flaw="", nested=_as_written(each.nested)) for each in checks]

@@ -6,21 +6,21 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import HOME_VARIABLE, absolute
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import HOME_VARIABLE, absolute
+from codeagent_eval.core.model.session import CallStatus, Session, ToolCall
 from codeagent_eval.core.redaction import excerpt, redact
-from codeagent_eval.core.session import CallStatus, Session, ToolCall
-from codeagent_eval.core.text import file_name, one_line, printable, without_surrogates
-from codeagent_eval.lab.cases.built_in_agent import Allowance
+from codeagent_eval.core.text.cleaning import file_name, one_line, printable, without_surrogates
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.cases.built_in_agent import TrialLimits
+from codeagent_eval.lab.cases.detail import CaseCall
 from codeagent_eval.lab.cases.meanings import meanings_of
 from codeagent_eval.lab.cases.tools import printed
-from codeagent_eval.lab.cases.trial import OUTPUT_KEPT, Turn
-from codeagent_eval.lab.cases.work import Call
+from codeagent_eval.lab.cases.trial import OUTPUT_KEPT, PlayerTurn
 from codeagent_eval.lab.kind import Attempt
 from codeagent_eval.lab.sandbox.interface import Stop
-from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, scan, usual_locations
 
@@ -50,11 +50,11 @@ def checked(command: str) -> tuple[str, str]:
 
 
 class OwnAgent:
-    def __init__(self, attempt: Attempt, allowance: Allowance) -> None:
+    def __init__(self, attempt: Attempt, allowance: TrialLimits) -> None:
         self._attempt, self._allowance = attempt, allowance
         self.has_crashed = False
 
-    def __call__(self, turn: Turn) -> None:
+    def __call__(self, turn: PlayerTurn) -> None:
         workspace, command = turn.workspace, self._attempt.contestant.command
         logs = Path(workspace.temporary, "logs")
         logs.mkdir(exist_ok=True)
@@ -78,7 +78,7 @@ class OwnAgent:
             self.has_crashed = True
         self._take(turn, _log_of(workspace.root, logs, earlier))
 
-    def _take(self, turn: Turn, log: Session | None) -> None:
+    def _take(self, turn: PlayerTurn, log: Session | None) -> None:
         self._attempt.log, turn.model = log, self._attempt.contestant.name
         if log is None:
             turn.steps.clear()
@@ -110,7 +110,7 @@ def _with_request(command: str) -> str:
     return _QUOTING.sub(replacement, command)
 
 
-def _log_of(root: str, folder: Path, earlier: list[Entry]) -> Session | None:
+def _log_of(root: str, folder: Path, earlier: list[SourceEntry]) -> Session | None:
     """One that it left in `folder`, or else a new session in the agents' usual places that worked in `root`."""
     known, agents = {(each.path, each.key) for each in earlier}, {each.path: each.agent for each in earlier}
     found = _read(scan([Location(str(folder))], {}).entries)
@@ -120,7 +120,7 @@ def _log_of(root: str, folder: Path, earlier: list[Entry]) -> Session | None:
     return max(found, key=lambda each: (each.parent_id is None, len(each.steps)), default=None)
 
 
-def _read(entries: list[Entry]) -> list[Session]:
+def _read(entries: list[SourceEntry]) -> list[Session]:
     found = []
     for entry in entries:
         with suppress(InputError, OSError):
@@ -128,6 +128,6 @@ def _read(entries: list[Entry]) -> list[Session]:
     return found
 
 
-def _call(call: ToolCall) -> Call:
+def _call(call: ToolCall) -> CaseCall:
     has_failed = call.status is CallStatus.FAILED or call.status.is_denied
-    return Call(call.name, call.arguments, call.output[:OUTPUT_KEPT], has_failed, meanings_of(call))
+    return CaseCall(call.name, call.arguments, call.output[:OUTPUT_KEPT], has_failed, meanings_of(call))

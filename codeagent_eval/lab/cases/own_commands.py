@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.text import file_name
-from codeagent_eval.lab.cases.case import Case, Check, File
+from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.lab.cases.case import Case, CaseCheck, CaseFile
 from codeagent_eval.lab.cases.checks.catalogue import RULES
 
 _WORD = re.compile(r"[\w.+-]+")
@@ -65,17 +65,17 @@ def _visible(line: str) -> str:
     return "".join(each if each.isprintable() or each == "\t" else f"<U+{ord(each):04X}>" for each in line)
 
 
-def _run_by(checks: Sequence[Check]) -> Iterator[tuple[str, str]]:
+def _run_by(checks: Sequence[CaseCheck]) -> Iterator[tuple[str, str]]:
     for check in (each for each in checks if not each.flaw):
         yield from _run_by(check.nested)
         if check.name in RULES and (runs := RULES[check.name].runs):
             yield check.name, runs(check.params)
 
 
-def _scripts(files: Sequence[File], commands: Sequence[str]) -> list[File]:
+def _scripts(files: Sequence[CaseFile], commands: Sequence[str]) -> list[CaseFile]:
     """Returns the files that hold hooks, and the scripts that those, the commands or other such scripts name."""
     found = {each for each in files if _HOOKS.search(each.path)}
-    by_name: dict[str, list[File]] = defaultdict(list)
+    by_name: dict[str, list[CaseFile]] = defaultdict(list)
     for each in filter(_is_script, files):
         by_name[file_name(each.path).removesuffix(".py")].append(each)  # a module is imported without its suffix
     unread = [*commands, *(each.content for each in found)]
@@ -87,6 +87,6 @@ def _scripts(files: Sequence[File], commands: Sequence[str]) -> list[File]:
     return [each for each in files if each in found]
 
 
-def _is_script(file: File) -> bool:
+def _is_script(file: CaseFile) -> bool:
     name = file_name(file.path)
     return file.executable or file.content.startswith("#!") or bool(_SCRIPT.search(name)) or name in _RECIPES.values()

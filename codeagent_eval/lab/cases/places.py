@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import Fields, Names, quoted
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import Fields, Names, quoted
 
 
 class Node(Fields):
@@ -37,5 +37,5 @@ class Node(Fields):
 
 def _objects(value: object) -> list[Any]:
     if not isinstance(value, list | dict):
-        raise values.Unfit(tr("must be a list. Write its entries between [ and ]."))
+        raise values.InvalidValue(tr("must be a list. Write its entries between [ and ]."))
     return values.items(value)

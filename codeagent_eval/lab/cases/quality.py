@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.lab.cases.case import Case, Check, Document
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.lab.cases.case import Case, CaseCheck, Document
 from codeagent_eval.lab.cases.forms import field
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import quoted, spelling
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import quoted, spelling
 
 Span = tuple[int, int | None]
 # Steps and files. For a plan: files, files changed and checks.
@@ -142,6 +142,6 @@ def _of_trial(case: Case) -> Iterator[Concern]:
             yield Concern("too_easy", words)
 
 
-def _leaves(checks: list[Check]) -> Iterator[Check]:
+def _leaves(checks: list[CaseCheck]) -> Iterator[CaseCheck]:
     for each in checks:
         yield from _leaves(each.nested) if each.nested else [each]

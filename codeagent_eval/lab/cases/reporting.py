@@ -6,9 +6,9 @@ from msgspec import Raw
 
 from codeagent_eval.lab import reporting, statistics
 from codeagent_eval.lab.cases.case import Case
-from codeagent_eval.lab.cases.kind import CaseKind, Kept
+from codeagent_eval.lab.cases.detail import CaseDetail
+from codeagent_eval.lab.cases.kind import CaseKind, StoredCase
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
@@ -16,7 +16,7 @@ from codeagent_eval.lab.runs import WholeTrial
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
     kind, cells, found = CaseKind(results.run), statistics.cells_of(results.trials), []
-    kept = {position: Kept.of(each) for position, each in tasks.items()}
+    kept = {position: StoredCase.of(each) for position, each in tasks.items()}
     totals = {position: each.case().total_checks for position, each in kept.items()}
     for whole in sorted(wholes, key=lambda each: (each.trial.task, each.trial.contestant, each.trial.repeat)):
         trial = whole.trial
@@ -48,7 +48,7 @@ def of_soundness(case: Case, path: str | None, found: Soundness) -> Json:
     }
 
 
-def _of_work(work: Work | None) -> Json | None:
+def _of_work(work: CaseDetail | None) -> Json | None:
     if work is None:
         return None
     counts = {"passedChecks": work.passed_checks, "totalChecks": len(work.verdicts)}

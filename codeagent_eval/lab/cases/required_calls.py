@@ -3,15 +3,15 @@
 import json
 from typing import Any
 
-from codeagent_eval.core import formatting
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import Phrase, in_a_list, phrase
-from codeagent_eval.lab.cases.case import Match, Move, RequiredCall, expanded
-from codeagent_eval.lab.cases.checks.rule import Result, Scene, brief, listed
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import Phrase, in_a_list, phrase
+from codeagent_eval.lab.cases.case import CaseStep, RequiredCall, ValueMatch, expanded
+from codeagent_eval.lab.cases.checks.rule import CheckContext, Result, brief, listed
 from codeagent_eval.lab.cases.checks.trajectory import tools_used, uses_of
-from codeagent_eval.lab.cases.finding import found_in
-from codeagent_eval.lab.cases.workspace import Setback, Workspace
-from codeagent_eval.lab.suites.fields import find_key, quoted, spelling
+from codeagent_eval.lab.cases.patterns import found_in
+from codeagent_eval.lab.cases.workspace import ToolError, Workspace
+from codeagent_eval.lab.loading.fields import find_key, quoted, spelling
 
 MODES = {
     "exact": mark("{name} is “{value}”"),
@@ -38,10 +38,10 @@ def unknown_mode(mode: str) -> str:
     return tr("{mode} is no way to match. Use one of: {known}.", mode=quoted(mode), known=formatting.listed(MODES))
 
 
-def test(scene: Scene, required: RequiredCall) -> Result:
-    """Raises `Setback`."""
+def test(scene: CheckContext, required: RequiredCall) -> Result:
+    """Raises `ToolError`."""
     if unknown := [each.mode for each in required.params.values() if each.mode not in MODES]:
-        raise Setback(unknown_mode(unknown[0]))
+        raise ToolError(unknown_mode(unknown[0]))
     uses = uses_of(scene.calls, required.tool)
     if not (uses and required.params):
         return bool(uses), tools_used(scene.calls)
@@ -50,11 +50,11 @@ def test(scene: Scene, required: RequiredCall) -> Result:
     return bool(met), listed(list(dict.fromkeys(given)))
 
 
-def _argument(use: Move, name: str) -> Any:
+def _argument(use: CaseStep, name: str) -> Any:
     return use.input.get(name if name in use.input else find_key(use.input, (name,)) or "")
 
 
-def _holds(workspace: Workspace, use: Move, name: str, match: Match) -> bool:
+def _holds(workspace: Workspace, use: CaseStep, name: str, match: ValueMatch) -> bool:
     given, value = _argument(use, name), expanded(match.value, workspace.root)
     if match.mode == "any" or given is None:
         return match.mode == "any"

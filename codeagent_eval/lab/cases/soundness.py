@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import quality
-from codeagent_eval.lab.cases.case import Case, Document, Move
+from codeagent_eval.lab.cases.case import Case, CaseStep, Document
+from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.kind import brief_of
-from codeagent_eval.lab.cases.trial import Trial, replaying
-from codeagent_eval.lab.cases.work import Work
+from codeagent_eval.lab.cases.trial import CaseTrial, replaying
 from codeagent_eval.lab.cases.workspace import Workspace
 
 Bench = Callable[[], AbstractContextManager[Workspace]]
@@ -20,10 +20,10 @@ Bench = Callable[[], AbstractContextManager[Workspace]]
 
 
 class Soundness(Struct, frozen=True):
-    untouched: Work
-    solved: Work | None
+    untouched: CaseDetail
+    solved: CaseDetail | None
     """`None` without a solution."""
-    spoilt: Work | None
+    spoilt: CaseDetail | None
     """After the `bad_solution`, where there is one."""
     warnings: list[str]
     analysis: Document
@@ -61,9 +61,9 @@ class Soundness(Struct, frozen=True):
         return words.format(fails=fails)
 
 
-def rehearse(case: Case, moves: list[Move], bench: Bench) -> Trial:
+def rehearse(case: Case, moves: list[CaseStep], bench: Bench) -> CaseTrial:
     with bench() as workspace:
-        trial = Trial(case, workspace)
+        trial = CaseTrial(case, workspace)
         trial.play(replaying(moves))
         return trial
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.i18n import in_english
-from codeagent_eval.core.text import clip_middle
-from codeagent_eval.lab.cases import finding
-from codeagent_eval.lab.cases.workspace import Setback, Workspace
+from codeagent_eval.core.text.cleaning import clip_middle
+from codeagent_eval.core.text.i18n import in_english
+from codeagent_eval.lab.cases import patterns
+from codeagent_eval.lab.cases.workspace import ToolError, Workspace
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import spelling
 from codeagent_eval.lab.sandbox.interface import Execution
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import spelling
 
 BASH_SECONDS, LONGEST_OUTPUT = 60, 30_000
 
@@ -22,7 +22,7 @@ class Argument(NamedTuple):
     is_needed: bool = False
 
 
-class Tool(NamedTuple):
+class CaseTool(NamedTuple):
     description: str
     arguments: dict[str, Argument]
 
@@ -30,7 +30,7 @@ class Tool(NamedTuple):
 _PATH = Argument("string", "Relative to the workspace.", True)
 _FOLDER = Argument("string", "Where to look. The whole workspace if left out.")
 TOOLS = {
-    "Read": Tool(
+    "Read": CaseTool(
         "Returns the text of a file.",
         {
             "file_path": _PATH,
@@ -38,11 +38,11 @@ TOOLS = {
             "limit": Argument("integer", "How many lines."),
         },
     ),
-    "Write": Tool(
+    "Write": CaseTool(
         "Creates or replaces a file, and any folders on its way.",
         {"file_path": _PATH, "content": Argument("string", "All of the file.", True)},
     ),
-    "Edit": Tool(
+    "Edit": CaseTool(
         "Replaces every occurrence of a text in a file. Include enough around it to match only where you mean.",
         {
             "file_path": _PATH,
@@ -50,14 +50,14 @@ TOOLS = {
             "new_string": Argument("string", "What takes its place.", True),
         },
     ),
-    "Bash": Tool(
+    "Bash": CaseTool(
         f"Runs a command in a new shell at the root of the workspace, for up to {BASH_SECONDS} seconds.",
         {
             "command": Argument("string", "A line or a script.", True),
             "run_in_background": Argument("boolean", "Return at once, with an id for KillShell."),
         },
     ),
-    "Grep": Tool(
+    "Grep": CaseTool(
         "Searches the lines of files for a regular expression.",
         {
             "pattern": Argument("string", "In Python's syntax.", True),
@@ -67,20 +67,20 @@ TOOLS = {
             "-i": Argument("boolean", "Ignore case."),
         },
     ),
-    "Glob": Tool(
+    "Glob": CaseTool(
         "Lists the paths that match a pattern.",
         {"pattern": Argument("string", "Such as **/*.py.", True), "path": _FOLDER},
     ),
-    "KillShell": Tool(
+    "KillShell": CaseTool(
         "Ends a background process with SIGTERM. Give one of the two arguments.",
         {
             "shell_id": Argument("string", "An id that Bash gave, or a process id."),
             "pid_file": Argument("string", "A file that holds the process id. It is removed."),
         },
     ),
-    "WebFetch": Tool("Asks for a web page.", {"url": Argument("string", "Its address.", True)}),
-    "WebSearch": Tool("Searches the web.", {"query": Argument("string", "The words to search for.", True)}),
-    "EnterPlanMode": Tool("Says that you will explore and plan before you change anything.", {}),
+    "WebFetch": CaseTool("Asks for a web page.", {"url": Argument("string", "Its address.", True)}),
+    "WebSearch": CaseTool("Searches the web.", {"query": Argument("string", "The words to search for.", True)}),
+    "EnterPlanMode": CaseTool("Says that you will explore and plan before you change anything.", {}),
 }
 _BY_SPELLING = {spelling(name): name for name in TOOLS}
 
@@ -101,15 +101,15 @@ class _Given:
     def __call__(self, name: str, default: Any = None, read: Callable[[Any], Any] = values.text) -> Any:
         if spelling(name) not in self._values:
             if default is None:
-                raise Setback(f"The argument {name} is missing.")
+                raise ToolError(f"The argument {name} is missing.")
             return default
         try:
             return read(self._values[spelling(name)])
-        except values.Unfit as unfit:
-            raise Setback(f"The argument {name} {unfit}") from None
+        except values.InvalidValue as unfit:
+            raise ToolError(f"The argument {name} {unfit}") from None
 
 
-class Toolbox:
+class CaseToolbox:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._seconds = workspace, float(BASH_SECONDS)
         self._shells: dict[str, int] = {}
@@ -134,7 +134,7 @@ class Toolbox:
             return f"There is no tool {name[:80]}. There are {', '.join(TOOLS)}.", False
         try:
             return clip_middle(tool(_Given(arguments)), LONGEST_OUTPUT), True
-        except Setback as setback:
+        except ToolError as setback:
             return clip_middle(str(setback), LONGEST_OUTPUT), False
 
     def _read(self, given: _Given) -> str:
@@ -149,9 +149,9 @@ class Toolbox:
     def _edit(self, given: _Given) -> str:
         path, old = given("file_path"), given("old_string")
         if not old:
-            raise Setback("old_string is empty. To make a file, use Write.")
+            raise ToolError("old_string is empty. To make a file, use Write.")
         if not (times := self._workspace.edit(path, old, given("new_string"))):
-            raise Setback(f"old_string does not occur in {path}.")
+            raise ToolError(f"old_string does not occur in {path}.")
         return f"Replaced {times} occurrence{'s' * (times > 1)} in {path}."
 
     def _bash(self, given: _Given) -> str:
@@ -163,13 +163,13 @@ class Toolbox:
         ran = self._workspace.run(given("command"), self._seconds)
         if ran.exit_code != 0:
             ending = ran.reason if ran.exit_code is None else f"Exit code {ran.exit_code}"
-            raise Setback(f"{printed(ran).rstrip()}\n{ending}".lstrip())
+            raise ToolError(f"{printed(ran).rstrip()}\n{ending}".lstrip())
         return printed(ran)
 
     def _grep(self, given: _Given) -> str:
         paths = [each for each in self._workspace.listing(self._place(given)) if not each.endswith("/")]
         if only := given("glob", ""):
-            paths = finding.matching(paths, only, anywhere=True)
+            paths = patterns.matching(paths, only, anywhere=True)
         flags = re.IGNORECASE if given("-i", False, values.truth) else 0
         hits = self._workspace.search(given("pattern"), flags, paths, by_line=True)
         counts, mode = Counter(each.path for each in hits), given("output_mode", "content")
@@ -182,12 +182,12 @@ class Toolbox:
         return "\n".join(lines) or "No matches."
 
     def _glob(self, given: _Given) -> str:
-        return "\n".join(finding.glob(self._workspace, given("pattern"), self._place(given))) or "No matches."
+        return "\n".join(patterns.glob(self._workspace, given("pattern"), self._place(given))) or "No matches."
 
     def _place(self, given: _Given) -> str:
         path: str = given("path", ".")
         if not self._workspace.look(path).exists:
-            raise Setback(f"{path} does not exist.")
+            raise ToolError(f"{path} does not exist.")
         return path
 
     def _kill(self, given: _Given) -> str:
@@ -196,9 +196,9 @@ class Toolbox:
         group = self._shells.get(wanted)
         pids = [each.pid for each in running if each.group == group or str(each.pid) == wanted]
         if not pids:
-            raise Setback(f"No process of this workspace is {wanted[:80]}.")
+            raise ToolError(f"No process of this workspace is {wanted[:80]}.")
         if not self._workspace.end(pids):
-            raise Setback(f"{wanted} was sent SIGTERM, and is still running.")
+            raise ToolError(f"{wanted} was sent SIGTERM, and is still running.")
         if pid_file and self._workspace.look(pid_file).exists:
             self._workspace.remove(pid_file)
         return f"Ended {wanted}."

@@ -6,35 +6,35 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import CallStatus, Step, StepKind, ToolCall
 from codeagent_eval.core.redaction import without_own_keys
-from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall
-from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.cases.case import Case, File, Move, expanded
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.cases.case import Case, CaseFile, CaseStep, expanded
 from codeagent_eval.lab.cases.changes import changes_between
 from codeagent_eval.lab.cases.checks.commands import ending
-from codeagent_eval.lab.cases.checks.rule import Scene
+from codeagent_eval.lab.cases.checks.rule import CheckContext
+from codeagent_eval.lab.cases.detail import CaseCall, CaseDetail
 from codeagent_eval.lab.cases.grading import grade
-from codeagent_eval.lab.cases.tools import BASH_SECONDS, Toolbox
-from codeagent_eval.lab.cases.work import Call, Work
-from codeagent_eval.lab.cases.workspace import Copy, Setback, Workspace
+from codeagent_eval.lab.cases.tools import BASH_SECONDS, CaseToolbox
+from codeagent_eval.lab.cases.workspace import FileSnapshot, ToolError, Workspace
 from codeagent_eval.lab.kind import request_step
 from codeagent_eval.sources.tools import make_call
 
 INIT_SECONDS, OUTPUT_KEPT = 30, 500
 
 
-class Turn:
+class PlayerTurn:
     """All that a player is given, and what it did. The graders and the solution are not in it."""
 
     def __init__(self, workspace: Workspace, request: str, steps: list[Step]) -> None:
         self.workspace, self.request, self.steps = workspace, request, steps
-        self.calls: list[Call] = []
+        self.calls: list[CaseCall] = []
         self.warnings: list[str] = []
         self.error = self.model = self.output = ""
-        self._toolbox = Toolbox(workspace)
+        self._toolbox = CaseToolbox(workspace)
 
     def open(self) -> None:
         self.steps.append(request_step(self.request))
@@ -49,24 +49,24 @@ class Turn:
         call.output, call.duration_ms = without_own_keys(output), now_ms() - started
         call.status = CallStatus.OK if has_worked else CallStatus.FAILED
         self.steps[-1].calls.append(call)
-        self.calls.append(Call(tool, arguments, call.output[:OUTPUT_KEPT], not has_worked))
+        self.calls.append(CaseCall(tool, arguments, call.output[:OUTPUT_KEPT], not has_worked))
         return call
 
 
-Player = Callable[[Turn], object]
+Player = Callable[[PlayerTurn], object]
 
 
-class Trial:
+class CaseTrial:
     def __init__(self, case: Case, workspace: Workspace, steps: list[Step] | None = None) -> None:
         """`steps` is filled with the trial as a session."""
         self._case, self._workspace = case, workspace
-        self.turn = Turn(workspace, expanded(case.request, workspace.root), [] if steps is None else steps)
-        self.work = Work()
+        self.turn = PlayerTurn(workspace, expanded(case.request, workspace.root), [] if steps is None else steps)
+        self.work = CaseDetail()
         """So far, if `play` has raised."""
-        self.before: dict[str, Copy] = {}
-        self.after: dict[str, Copy] = {}
+        self.before: dict[str, FileSnapshot] = {}
+        self.after: dict[str, FileSnapshot] = {}
 
-    def play(self, player: Player) -> Work:
+    def play(self, player: Player) -> CaseDetail:
         """Raises `AppError` if the sandbox or a provider fails."""
         turn = self.turn
         self._lay_out()
@@ -74,7 +74,7 @@ class Trial:
         try:
             player(turn)
         finally:
-            self.work = Work(
+            self.work = CaseDetail(
                 calls=turn.calls,
                 error=turn.error,
                 warnings=turn.warnings,
@@ -85,7 +85,7 @@ class Trial:
             )
         self.after = self._snapshot()
         first_texts = {path: each.text for path, each in self.before.items() if each.text}
-        verdicts = grade(self._case, Scene(self._workspace, turn.calls, first_texts))
+        verdicts = grade(self._case, CheckContext(self._workspace, turn.calls, first_texts))
         self.work = structs.replace(self.work, verdicts=verdicts, changes=changes_between(self.before, self.after))
         return self.work
 
@@ -93,9 +93,9 @@ class Trial:
         workspace = self._workspace
         try:
             workspace.write_all(
-                [File(it.path, expanded(it.content, workspace.root), it.executable) for it in self._case.files]
+                [CaseFile(it.path, expanded(it.content, workspace.root), it.executable) for it in self._case.files]
             )
-        except Setback as setback:
+        except ToolError as setback:
             raise InputError(tr("The case's files cannot be written. {why}", why=setback)) from None
         for n, each in enumerate(self._case.init_commands):
             ran = workspace.run(expanded(each.command, workspace.root), INIT_SECONDS)
@@ -105,18 +105,18 @@ class Trial:
                 )
             workspace.cancel.sleep(each.wait_sec)
 
-    def _snapshot(self) -> dict[str, Copy]:
+    def _snapshot(self) -> dict[str, FileSnapshot]:
         try:
             return self._workspace.snapshot()
-        except Setback as setback:
+        except ToolError as setback:
             self.turn.warnings.append(tr("The workspace could not be compared. {why}", why=setback))
             return self.before
 
 
-def replaying(moves: list[Move]) -> Player:
+def replaying(moves: list[CaseStep]) -> Player:
     """A step that fails does not stop it. With no steps, the workspace is left untouched."""
 
-    def replay(turn: Turn) -> None:
+    def replay(turn: PlayerTurn) -> None:
         if moves:
             turn.open()
         for n, move in enumerate(moves, 1):

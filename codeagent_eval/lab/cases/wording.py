@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.cases.work import Action, Change
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.cases.detail import FileAction, FileChange
 
 _TELLING = ("command", "cmd", "file_path", "pattern", "pid_file")
 
@@ -15,7 +15,11 @@ def gist(arguments: Mapping[str, object], limit: int) -> str:
     return one_line(next(texts, "")[: 4 * limit], limit)
 
 
-def change(found: Change) -> str:
+def change(found: FileChange) -> str:
     counts = " ".join(f"{sign}{n}" for sign, n in (("+", found.added), ("−", found.removed)) if n)
-    words = {Action.ADDED: tr("new"), Action.CHANGED: "" if counts else tr("changed"), Action.DELETED: tr("deleted")}
+    words = {
+        FileAction.ADDED: tr("new"),
+        FileAction.CHANGED: "" if counts else tr("changed"),
+        FileAction.DELETED: tr("deleted"),
+    }
     return " ".join(filter(None, [words[found.action], counts]))

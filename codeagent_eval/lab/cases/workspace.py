@@ -10,37 +10,37 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.cases.case import File
-from codeagent_eval.lab.sandbox.interface import Execution, Language, Limits, Program, Sandbox, SandboxError
+from codeagent_eval.lab.cases.case import CaseFile
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Sandbox, SandboxError, SandboxLimits
 
 T = TypeVar("T")
-CONFINED = Limits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
-UNBOUNDED = Limits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
+CONFINED = SandboxLimits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
+UNBOUNDED = SandboxLimits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
 """For the user's own agent, whose needs are its own affair."""
 # Or each would spend a minute on retries.
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 
 
-class Setback(Exception):
+class ToolError(Exception):
     """Why a tool or a check could not do its work. The trial goes on."""
 
 
-class Missing(Setback):
+class MissingFileError(ToolError):
     pass
 
 
-class Entry(Struct, frozen=True):
+class PathInfo(Struct, frozen=True):
     exists: bool
     is_folder: bool = False
     is_executable: bool = False
 
 
-class Hit(Struct, frozen=True, array_like=True):
+class GrepMatch(Struct, frozen=True, array_like=True):
     path: str
     line: int
     text: str
@@ -52,7 +52,7 @@ class Process(Struct, frozen=True):
     command: str
 
 
-class Copy(Struct, frozen=True):
+class FileSnapshot(Struct, frozen=True):
     digest: str
     text: str | None
     """`None` if it is large, or not text."""
@@ -67,16 +67,16 @@ class _Answer(Struct):
 
 
 class Workspace:
-    """Its methods raise `Setback`, and `SandboxError` if the sandbox itself fails."""
+    """Its methods raise `ToolError`, and `SandboxError` if the sandbox itself fails."""
 
     def __init__(
-        self, sandbox: Sandbox, cancel: CancelToken, *, is_confined: bool = True, limits: Limits = CONFINED
+        self, sandbox: Sandbox, cancel: CancelToken, *, is_confined: bool = True, limits: SandboxLimits = CONFINED
     ) -> None:
         self.cancel, self._sandbox, self._limits = cancel, sandbox, limits
         self._environment: dict[str, str] = {}
         try:
             found = self._files(dict[str, str], "", "begin")
-        except Setback as setback:
+        except ToolError as setback:
             raise SandboxError(tr("The sandbox failed: {cause}", cause=setback)) from None
         self.root, self.temporary = found["root"], found["temporary"]
         search_path = [None if is_confined else os.environ.get("PATH"), found["search_path"]]
@@ -85,8 +85,8 @@ class Workspace:
             "GIT_CEILING_DIRECTORIES": posixpath.dirname(self.root),
         } | (_OFFLINE if is_confined else {})
 
-    def look(self, path: str) -> Entry:
-        return self._files(Entry, path, "look", path)
+    def look(self, path: str) -> PathInfo:
+        return self._files(PathInfo, path, "look", path)
 
     def read(self, path: str) -> str:
         return self._files(str, path, "read", path)
@@ -94,7 +94,7 @@ class Workspace:
     def write(self, path: str, text: str) -> None:
         self._files(object, path, "write", path, text)
 
-    def write_all(self, files: Sequence[File]) -> None:
+    def write_all(self, files: Sequence[CaseFile]) -> None:
         self._files(object, "environment", "write_all", list(map(structs.astuple, files)))
 
     def edit(self, path: str, old: str, new: str) -> int:
@@ -112,12 +112,12 @@ class Workspace:
         """All that is under it, from the root. A folder ends in a slash."""
         return self._files(list[str], path, "listing", path)
 
-    def search(self, pattern: str, flags: int, paths: Sequence[str], *, by_line: bool) -> list[Hit]:
+    def search(self, pattern: str, flags: int, paths: Sequence[str], *, by_line: bool) -> list[GrepMatch]:
         """For a regular expression of Python's."""
-        return self._files(list[Hit], pattern, "search", pattern, int(flags), paths, by_line)
+        return self._files(list[GrepMatch], pattern, "search", pattern, int(flags), paths, by_line)
 
-    def snapshot(self) -> dict[str, Copy]:
-        return self._files(dict[str, Copy], ".", "snapshot")
+    def snapshot(self) -> dict[str, FileSnapshot]:
+        return self._files(dict[str, FileSnapshot], ".", "snapshot")
 
     def processes(self) -> list[Process]:
         return self._ask("processes", list[Process], "", ["running"])
@@ -164,18 +164,18 @@ class Workspace:
         try:
             answer = msgspec.json.decode(ran.report, type=_Answer)
         except msgspec.DecodeError:
-            raise Setback(f"{subject}: {ran.reason or one_line(ran.stderr[-200:])}") from None
+            raise ToolError(f"{subject}: {ran.reason or one_line(ran.stderr[-200:])}") from None
         if answer.is_outside:
             raise outside(subject)
         if answer.is_missing:
-            raise Missing(phrase(mark("{path} does not exist."), path=subject))
+            raise MissingFileError(phrase(mark("{path} does not exist."), path=subject))
         if answer.error:
-            raise Setback(f"{subject}: {answer.error}.")
+            raise ToolError(f"{subject}: {answer.error}.")
         return msgspec.json.decode(answer.value, type=shape)
 
 
-def outside(path: str) -> Setback:
-    return Setback(phrase(mark("{path} leads outside the workspace, and is refused."), path=one_line(path, 120)))
+def outside(path: str) -> ToolError:
+    return ToolError(phrase(mark("{path} leads outside the workspace, and is refused."), path=one_line(path, 120)))
 
 
 @cache

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from msgspec import Raw, structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.paths import absolute
-from codeagent_eval.core.text import one_line, without_surrogates
-from codeagent_eval.lab.code.kind import CodeKind, Work
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.lab.code.kind import CodeDetail, CodeKind
 from codeagent_eval.lab.evaluators.definitions import Evaluator, PromptEvaluator
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Heading, Task, Trial, WholeTrial
+from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Task, TaskHeading, Trial, WholeTrial
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.suite import Problem, Suite
 
@@ -49,7 +49,9 @@ def draft(
         by_model = load_answers(path, suite)
         for model, answers in by_model.items():
             given.append(Contestant(model if model and len(by_model) > 1 else _name_of(path)))
-            entries.append({each.id: [packed(Work(text)) for text in answers.get(each.id, ())] for each in problems})
+            entries.append(
+                {each.id: [packed(CodeDetail(text)) for text in answers.get(each.id, ())] for each in problems}
+            )
             warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
     return Draft(
         kind=CodeKind.name,
@@ -82,7 +84,7 @@ def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[Wh
 def _task(problem: Problem) -> Task:
     title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE], _TITLE)
     asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
-    return Task(Heading(problem.id, title, problem.dimension, asked), packed(problem))
+    return Task(TaskHeading(problem.id, title, problem.dimension, asked), packed(problem))
 
 
 def _unanswered(path: Path, ids: Sequence[str], total: int) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.i18n import mark, mark_plural
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.text.i18n import mark, mark_plural
 from codeagent_eval.lab.code import story
 from codeagent_eval.lab.code.asking import prompt_for
 from codeagent_eval.lab.code.outcomes import outcome_of
@@ -14,10 +14,10 @@ from codeagent_eval.lab.code.reporting import of_score
 from codeagent_eval.lab.evaluators import scoring
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
-from codeagent_eval.lab.evaluators.submission import Means, Submission
-from codeagent_eval.lab.kind import Attempt, Forecast, Json, Vocabulary, packed, request_step
+from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
+from codeagent_eval.lab.kind import Attempt, Forecast, Json, SuiteWords, packed, request_step
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Outcome, Run, WholeTrial, native_id_of
+from codeagent_eval.lab.runs import Run, TrialOutcome, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Problem, Suite
 from codeagent_eval.llm.providers import route_of
@@ -25,20 +25,20 @@ from codeagent_eval.llm.providers import route_of
 _STAND_IN = "x = 1\n"
 
 
-class Work(Struct, frozen=True):
+class CodeDetail(Struct, frozen=True):
     """A trial's detail."""
 
     answer: str | None = None
     scores: list[Score] = []
 
     @classmethod
-    def of(cls, detail: Raw) -> "Work":
-        return msgspec.json.decode(detail, type=Work | None) or cls()
+    def of(cls, detail: Raw) -> "CodeDetail":
+        return msgspec.json.decode(detail, type=CodeDetail | None) or cls()
 
 
 class CodeKind:
     name = "code"
-    vocabulary = Vocabulary(
+    vocabulary = SuiteWords(
         task=mark("Problem"),
         tasks=mark_plural("{n} problem", "{n} problems"),
         sent=mark("The problems, and any answers that a judge is to score, are sent to:"),
@@ -61,7 +61,7 @@ class CodeKind:
         return scoring.languages_needed(self._evaluators, list(map(problem_of, tasks)))
 
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
-        work, problem, calls = Work.of(before.detail), problem_of(task), []
+        work, problem, calls = CodeDetail.of(before.detail), problem_of(task), []
         if work.answer is None and not before.replies:
             calls.append(Forecast(prompt_for(self._run, self.suite, problem)))
         scored = {each.evaluator for each in work.scores if each.value is not None}
@@ -74,11 +74,11 @@ class CodeKind:
                 calls.append(Forecast(question.prompts[0], each.model))
         return calls
 
-    def play(self, attempt: Attempt) -> Outcome:
-        work, problem = Work.of(attempt.detail), problem_of(attempt.task)
+    def play(self, attempt: Attempt) -> TrialOutcome:
+        work, problem = CodeDetail.of(attempt.detail), problem_of(attempt.task)
         submission = self._submission(attempt, problem, work.answer or "")
         kept = {each.evaluator: each for each in work.scores if each.value is not None}
-        means, scores = Means(attempt.sandbox, attempt.judge, attempt.cancel), list[Score]()
+        means, scores = EvaluatorContext(attempt.sandbox, attempt.judge, attempt.cancel), list[Score]()
         try:
             for evaluator in self._evaluators:
                 started = now_ms()
@@ -87,11 +87,11 @@ class CodeKind:
                 if attempt.steps and score.code:
                     attempt.steps[-1].calls += story.calls_of(score, score.code, len(scores), started)
         finally:
-            attempt.detail = packed(Work(submission.text, [*scores, *kept.values()]))
+            attempt.detail = packed(CodeDetail(submission.text, [*scores, *kept.values()]))
         return outcome_of(scores, self.suite.pass_score)
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        work = Work.of(whole.detail)
+        work = CodeDetail.of(whole.detail)
         return {"answer": work.answer, "scores": list(map(of_score, work.scores))}
 
     def summary(self, results: Results, contestant: int | None) -> Json:

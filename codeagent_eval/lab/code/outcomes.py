@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.lab.evaluators.definitions import HumanEvaluator
 from codeagent_eval.lab.evaluators.scores import Score
-from codeagent_eval.lab.runs import Outcome, Status
+from codeagent_eval.lab.runs import TrialOutcome, TrialStatus
 
 
-def outcome_of(scores: Sequence[Score], pass_score: float) -> Outcome:
+def outcome_of(scores: Sequence[Score], pass_score: float) -> TrialOutcome:
     """There is no score until every evaluator has given one: the rest would else share a weight not meant for them."""
     missing = [each for each in scores if each.value is None]
     tested = [each for each in scores if each.passed is not None]
     score = None if missing else _weighted(scores)
     if tested:
         telling = min(tested, key=lambda each: bool(each.passed))
-        status, why = Status.PASSED if telling.passed else Status.FAILED, telling.why
+        status, why = TrialStatus.PASSED if telling.passed else TrialStatus.FAILED, telling.why
     elif score is None:
-        status, why = Status.UNSCORED, missing[0].why
+        status, why = TrialStatus.UNSCORED, missing[0].why
     elif all(each.code for each in scores):  # that it ran shows nothing
-        status, why = Status.UNSCORED, scores[0].why
+        status, why = TrialStatus.UNSCORED, scores[0].why
     else:
-        status = Status.PASSED if score >= pass_score else Status.FAILED
+        status = TrialStatus.PASSED if score >= pass_score else TrialStatus.FAILED
         why = phrase(mark("It scored {score:g}, and the pass mark is {mark:g}."), score=score, mark=pass_score)
-    return Outcome(
+    return TrialOutcome(
         status=status,
         score=score,
         why=why,

@@ -1,6 +1,6 @@
 """What a code trial's JSON holds of its scores. The keys are a public contract."""
 
-from codeagent_eval.core.phrases import english
+from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score, TestResult
 from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.sandbox.interface import Execution

@@ -1,8 +1,8 @@
 """A code trial as the steps of a session: the request, the reply, and what the Lab then did with it."""
 
-from codeagent_eval.core.phrases import english
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
-from codeagent_eval.core.text import clip_middle
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.text.cleaning import clip_middle
+from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score
 from codeagent_eval.lab.sandbox.interface import Language
 

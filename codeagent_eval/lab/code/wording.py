@@ -1,7 +1,7 @@
 """What happened to a piece of code, in words."""
 
-from codeagent_eval.core.formatting import duration, number
-from codeagent_eval.core.i18n import mark, tr, trn
+from codeagent_eval.core.text.formatting import duration, number
+from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.lab.evaluators.scores import CodeResult, TestResult, TestStatus
 from codeagent_eval.lab.sandbox.interface import Execution
 

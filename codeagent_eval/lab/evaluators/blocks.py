@@ -18,7 +18,7 @@ _IMPORT = re.compile(r"import |from \S+ import |(?:const|let|var) .*= *require\(
 _MOST_BLOCKS = 50
 
 
-class Block(NamedTuple):
+class AnswerBlock(NamedTuple):
     tag: str
     code: str
     lead: str
@@ -39,7 +39,7 @@ def solves(code: str, entry_point: str) -> bool:
     return bool(rest) and not _IMPORT.match(rest) and not re.search(r"\)[^()\n]{0,80}(?::|\{\s*\}?;?)\Z", rest[-200:])
 
 
-def best(blocks: Sequence[Block], tagged: int, entry_point: str) -> tuple[str, int]:
+def best(blocks: Sequence[AnswerBlock], tagged: int, entry_point: str) -> tuple[str, int]:
     """With a confidence. The first `tagged` blocks name the language. Of several versions, a model means its last."""
     codes = [textwrap.dedent(each.code) for each in blocks]
 

@@ -4,18 +4,26 @@ import re
 
 from msgspec import structs
 
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Words, phrase, sentences
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.grades import round_half_up
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase, sentences
 from codeagent_eval.lab.evaluators import stubs
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
 from codeagent_eval.lab.evaluators.extraction import extract
-from codeagent_eval.lab.evaluators.harness import Harness, Job, merged
-from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted, Layers, Score, TestResult, TestStatus, score_by
-from codeagent_eval.lab.evaluators.submission import Means, Submission
-from codeagent_eval.lab.evaluators.testing import Testing, how_it_ended
+from codeagent_eval.lab.evaluators.harness import Harness, HarnessJob, merged
+from codeagent_eval.lab.evaluators.scores import (
+    CodeResult,
+    Extracted,
+    Score,
+    ScoreParts,
+    TestResult,
+    TestStatus,
+    score_by,
+)
+from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
+from codeagent_eval.lab.evaluators.testing import AnswerTester, how_it_ended
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.lab.suites.suite import Problem
 
@@ -42,7 +50,7 @@ def code_in(submission: Submission, evaluator: CodeEvaluator) -> Extracted:
     return structs.replace(found, code=stubs.joined(problem.prompt, found.code, found.language, entry_point))
 
 
-def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -> Score:
+def score_code(evaluator: CodeEvaluator, submission: Submission, means: EvaluatorContext) -> Score:
     extracted, evaluator = code_in(submission, evaluator), fitted(evaluator, submission.problem)
     if not extracted.code.strip():
         return score_by(evaluator, 0, phrase(mark("The answer holds no code.")), passed=False)
@@ -52,7 +60,7 @@ def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -
             return _by_script(harness, submission.problem, extracted)
         problem = submission.problem
         helpers = stubs.helpers_in(problem.prompt, evaluator.entry_point) if problem.is_stub else ""
-        testing = Testing(harness, evaluator.test_cases, problem.test, helpers)
+        testing = AnswerTester(harness, evaluator.test_cases, problem.test, helpers)
         testing.run()
     run, tests = merged([each.execution for each in testing.reports]), testing.results
     passed = sum(each.status is TestStatus.PASSED for each in tests)
@@ -72,9 +80,9 @@ def score_code(evaluator: CodeEvaluator, submission: Submission, means: Means) -
     )
 
 
-def layers_of(is_clean: bool, passed: int, total: int, duration_ms: int) -> Layers:
+def layers_of(is_clean: bool, passed: int, total: int, duration_ms: int) -> ScoreParts:
     """A run of under a millisecond counts as one."""
-    return Layers(50 * is_clean, round_half_up(50 * passed / max(total, 1)), max(0, 10 - duration_ms // 500))
+    return ScoreParts(50 * is_clean, round_half_up(50 * passed / max(total, 1)), max(0, 10 - duration_ms // 500))
 
 
 def _account_of(tests: list[TestResult], run: Execution) -> Words:
@@ -112,7 +120,7 @@ def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Scor
         "reference_answer": problem.reference_answer,
         "test_case_metadata": problem.metadata,
     }
-    report = harness.run(Job(script=harness.evaluator.script, values=values))
+    report = harness.run(HarnessJob(script=harness.evaluator.script, values=values))
     run, said = merged([report.execution]), "".join(str(each.get("text", "")) for each in report.named("said"))
     # A script that prints the answer, or what that printed, would pass on a score that the answer gave itself.
     claimed = {each[0] for each in _SCORE.finditer(extracted.code)}
@@ -135,7 +143,7 @@ def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Scor
         execution=run,
         syntax_correct="SyntaxError" not in run.stderr,
         tests=[],
-        layers=Layers(0, 0, 0),
+        layers=ScoreParts(0, 0, 0),
         script_score=value,
     )
     return score_by(harness.evaluator, value, why, passed=None if value is None else value == 100, code=code)

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from codeagent_eval.lab.evaluators.blocks import Block, best, solves
+from codeagent_eval.lab.evaluators.blocks import AnswerBlock, best, solves
 from codeagent_eval.lab.evaluators.definitions import Extraction
 from codeagent_eval.lab.evaluators.patterns import compiled
 from codeagent_eval.lab.evaluators.replies import without_thoughts
@@ -71,9 +71,9 @@ def _by_itself(text: str, language: Language, entry_point: str) -> tuple[str, st
     return (text, "plain", 70) if code == "\n".join(lines) else (code, "guess", 30)
 
 
-def _split(text: str) -> tuple[str, list[Block]]:
+def _split(text: str) -> tuple[str, list[AnswerBlock]]:
     """What precedes the first fence, and the fenced blocks. The last may have been cut off."""
-    before, blocks, lines = list[str](), list[Block](), iter(text.split("\n"))
+    before, blocks, lines = list[str](), list[AnswerBlock](), iter(text.split("\n"))
     is_before, in_string, lead = True, False, ""
     for line in lines:
         opening = None if in_string else _FENCE.fullmatch(line)
@@ -97,7 +97,7 @@ def _split(text: str) -> tuple[str, list[Block]]:
             inside.append(each)
         code = "\n".join(each.removeprefix(" " * indent) for each in inside)
         if code.strip():
-            blocks.append(Block(opening["tag"].lower(), code, opening["before"].strip() or lead))
+            blocks.append(AnswerBlock(opening["tag"].lower(), code, opening["before"].strip() or lead))
         lead = ""
     return "\n".join(before), blocks
 

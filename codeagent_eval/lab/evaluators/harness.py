@@ -10,11 +10,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import clip_middle, without_surrogates
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.cleaning import clip_middle, without_surrogates
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
-from codeagent_eval.lab.sandbox.interface import Execution, Language, Limits, Program, Sandbox
+from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Sandbox, SandboxLimits
 
 OUTPUT_KEPT = 20_000
 _SUFFIXES = {Language.PYTHON: "py", Language.JAVASCRIPT: "js"}
@@ -22,7 +22,7 @@ _FIRST_LINES = {Language.PYTHON: "from __future__ import annotations\n", Languag
 _IMPORTS_OF_PARTS = re.compile(r"^from (?:__future__|\.\w+) import .*", re.MULTILINE)
 
 
-class Job(Struct, frozen=True, kw_only=True, rename="camel"):
+class HarnessJob(Struct, frozen=True, kw_only=True, rename="camel"):
     entry_point: str = ""
     tests: list[dict[str, Any]] = []
     """Each has an `input` or `code`."""
@@ -49,7 +49,7 @@ class Harness:
     sandbox: Sandbox
     cancel: CancelToken
 
-    def run(self, job: Job, stdin: str = "") -> Report:
+    def run(self, job: HarnessJob, stdin: str = "") -> Report:
         # Only lines that start with the token count, so code cannot report on itself by writing to the descriptor.
         evaluator, token = self.evaluator, secrets.token_hex(12)
         suffix = _SUFFIXES[evaluator.language]
@@ -63,7 +63,7 @@ class Harness:
             stdin=stdin,
             files={f"solution.{suffix}": self.code, "job.json": json.dumps(fields | {"token": token}, default=str)},
             environment=evaluator.environment,
-            limits=Limits(seconds=evaluator.timeout_ms / 1000, memory_mb=evaluator.memory_mb),
+            limits=SandboxLimits(seconds=evaluator.timeout_ms / 1000, memory_mb=evaluator.memory_mb),
         )
         execution = self.sandbox.execute(program, self.cancel)
         lines = [each.removeprefix(token) for each in execution.report.split("\n") if each.startswith(token)]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.formatting import duration_words
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.text.formatting import duration_words
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.lab.evaluators.definitions import Pattern, RegexEvaluator
 from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.evaluators.scores import PatternResult, Score, score_by

@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.i18n import in_english, mark
-from codeagent_eval.core.phrases import phrase
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.core.text.cleaning import clip_middle, one_line
+from codeagent_eval.core.text.i18n import in_english, mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.grading.prompting import enclosed, prompt_text, question
 from codeagent_eval.lab.evaluators.code import code_in
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score, score_by
-from codeagent_eval.lab.evaluators.submission import Means, Submission
+from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.evaluators.variables import PLACEHOLDER, UNTRUSTED, as_text, values_of
 from codeagent_eval.llm.messages import Fault, ModelError
 from codeagent_eval.llm.questions import Question
@@ -55,7 +55,9 @@ def question_for(evaluator: PromptEvaluator, submission: Submission, code: CodeR
     return replace(asked, prompts=[structs.replace(each, temperature=evaluator.temperature) for each in asked.prompts])
 
 
-def score_by_judge(evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None, means: Means) -> Score:
+def score_by_judge(
+    evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None, means: EvaluatorContext
+) -> Score:
     """A verdict that cannot be read is unscored. Any other failure raises `ModelError`."""
     own_run = code if evaluator.execution else None
     try:

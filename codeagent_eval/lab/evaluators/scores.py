@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from codeagent_eval.core.grades import round_half_up
-from codeagent_eval.core.phrases import Words
+from codeagent_eval.core.text.grades import round_half_up
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.sandbox.interface import Execution, Language
 
@@ -44,7 +44,7 @@ class TestResult(Struct, frozen=True, kw_only=True, rename="camel"):
         return str(self.note)
 
 
-class Layers(Struct, frozen=True):
+class ScoreParts(Struct, frozen=True):
     """Out of 50, 50 and 10. Their sum is capped at 100."""
 
     runs: int
@@ -58,7 +58,7 @@ class CodeResult(Struct, frozen=True, kw_only=True, rename="camel"):
     execution: Execution
     syntax_correct: bool
     tests: list[TestResult]
-    layers: Layers
+    layers: ScoreParts
     script_score: float | None = None
     """What a grading script gave, which then counts in place of the layers' sum."""
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.lab.evaluators.code import fitted, score_code
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
@@ -15,12 +15,12 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.evaluators.patterns import score_patterns
 from codeagent_eval.lab.evaluators.scores import Score, score_by
-from codeagent_eval.lab.evaluators.submission import Means, Submission
+from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Problem
 
 
-def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Score], means: Means) -> Score:
+def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Score], means: EvaluatorContext) -> Score:
     """Raises `SandboxError` or `ModelError` for what is not the answer's fault."""
     match evaluator:
         case CodeEvaluator():

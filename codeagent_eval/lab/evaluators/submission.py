@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import Sandbox
 from codeagent_eval.lab.suites.suite import Problem
@@ -36,7 +36,7 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True)
-class Means:
+class EvaluatorContext:
     sandbox: Callable[[], AbstractContextManager[Sandbox]]
     """Lends an empty one, waiting its turn. Raises `SandboxError`."""
     judge: Judge

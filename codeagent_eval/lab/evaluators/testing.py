@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, Words, phrase
-from codeagent_eval.core.text import clip_middle, without_surrogates
+from codeagent_eval.core.text.cleaning import clip_middle, without_surrogates
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Phrase, Words, phrase
 from codeagent_eval.lab.evaluators.definitions import CodeTest
-from codeagent_eval.lab.evaluators.harness import Harness, Job, Report
+from codeagent_eval.lab.evaluators.harness import Harness, HarnessJob, Report
 from codeagent_eval.lab.evaluators.javascript_tests import rewritten
 from codeagent_eval.lab.evaluators.matching import printed_matches, returned_matches
 from codeagent_eval.lab.evaluators.scores import TestResult, TestStatus
@@ -21,7 +21,7 @@ MOST_TIME_OUTS = 2
 _SHOWN = 600
 
 
-class Testing:
+class AnswerTester:
     def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str, helpers: str) -> None:
         """The test code gets the stub's `helpers` as they were given, whatever the answer made of them."""
         self.reports: list[Report] = []
@@ -37,7 +37,7 @@ class Testing:
 
     def run(self) -> None:
         if not self._tests:
-            self._start(Job(as_program=not self._entry_point))
+            self._start(HarnessJob(as_program=not self._entry_point))
         while len(self.results) < len(self._tests):
             if why := self._reason_to_give_up():
                 self._add(TestStatus.NOT_RUN, message=why)
@@ -53,13 +53,13 @@ class Testing:
             return phrase(mark("Earlier tests ran out of time."))
         return ""
 
-    def _start(self, job: Job, stdin: str = "") -> Report:
+    def _start(self, job: HarnessJob, stdin: str = "") -> Report:
         self.reports.append(self._harness.run(job, stdin))
         return self.reports[-1]
 
     def _feed(self, case: CodeTest) -> None:
         given = "" if case.input is None else _as_text(case.input)
-        run = self._start(Job(as_program=True), given if given.endswith("\n") else f"{given}\n").execution
+        run = self._start(HarnessJob(as_program=True), given if given.endswith("\n") else f"{given}\n").execution
         if not run.succeeded:
             self._add(_status_of(run), run.stdout or None, how_it_ended(run))
         elif printed_matches(case.expected_output, run.stdout):
@@ -71,7 +71,7 @@ class Testing:
     def _call_the_rest(self) -> None:
         """All in one process. If one test ends it, those after that get another."""
         waiting = self._tests[len(self.results) :]
-        report = self._start(Job(entry_point=self._entry_point, tests=waiting, arities=self._arities))
+        report = self._start(HarnessJob(entry_point=self._entry_point, tests=waiting, arities=self._arities))
         events, run = report.named("test")[: len(waiting)], report.execution
         for each in events:
             self._judge(each)

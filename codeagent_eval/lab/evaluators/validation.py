@@ -4,10 +4,10 @@ import math
 import re
 from difflib import get_close_matches
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
     Evaluator,
@@ -18,8 +18,8 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.evaluators.patterns import FLAGS, MOST_COUNTED, compiled
 from codeagent_eval.lab.evaluators.variables import UNTRUSTED, VARIABLES, names_in
+from codeagent_eval.lab.loading.values import ENTRY_POINT
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites.values import ENTRY_POINT
 
 _LONGEST_PATTERN, _MOST_REPEATS, _MOST_WEIGHT = 2000, 100_000, 1_000_000
 

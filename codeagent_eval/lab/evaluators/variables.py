@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from codeagent_eval.core.session import Tokens
+from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.lab.evaluators.definitions import PromptEvaluator
 from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted

@@ -2,8 +2,8 @@
 
 import sys
 
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.sandbox.bubblewrap import Bubblewrap
 from codeagent_eval.lab.sandbox.cloud import E2B
 from codeagent_eval.lab.sandbox.interface import Backend, Health, SandboxError

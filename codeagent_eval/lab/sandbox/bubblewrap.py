@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.sandbox.local import LocalBackend
 from codeagent_eval.lab.sandbox.runtimes import Runtimes, homes, output_of
 from codeagent_eval.lab.sandbox.seccomp import filter_for

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.redaction.own_keys import remember_keys
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import Health, Language, SandboxError
 from codeagent_eval.lab.sandbox.supervised import ENVIRONMENT, SHELLS, Supervised, new_root, python_arguments

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import Words
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.jobs.cancel import CancelToken
 
 CHECKS = {
@@ -28,7 +28,7 @@ class Language(StrEnum):
     SHELL = "shell"
 
 
-class Limits(Struct, frozen=True, kw_only=True):
+class SandboxLimits(Struct, frozen=True, kw_only=True):
     seconds: float = 30
     memory_mb: int = 256
     output_bytes: int = 2**20
@@ -44,7 +44,7 @@ class Program(Struct, frozen=True, kw_only=True):
     files: dict[str, str] = {}
     """Written into the workspace first, by relative path."""
     environment: dict[str, str] = {}
-    limits: Limits = Limits()
+    limits: SandboxLimits = SandboxLimits()
     keeps_children: bool = False
     """Whether what it starts in the background may live on, until the sandbox is destroyed or given back."""
     is_ours: bool = False
@@ -139,7 +139,7 @@ class Health(Struct, frozen=True, kw_only=True, rename="camel"):
         return {tr(CHECKS[key]): each for key, each in self.held.items()}
 
 
-class Lendable(Sandbox, Protocol):
+class ReusableSandbox(Sandbox, Protocol):
     def reset(self) -> bool:
         """Ends its processes and removes its files. `True` only if it is then as good as new."""
         ...
@@ -159,4 +159,4 @@ class Backend(Protocol):
         """Quicker than `health`, since it starts no other language's runtime."""
         ...
 
-    def create(self, cancel: CancelToken) -> Lendable: ...
+    def create(self, cancel: CancelToken) -> ReusableSandbox: ...

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from codeagent_eval.core.formatting import in_sequence, listed
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.text.formatting import in_sequence, listed
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import CHECKS, Health, Language, Program, SandboxError
 from codeagent_eval.lab.sandbox.process_link import ProcessLink

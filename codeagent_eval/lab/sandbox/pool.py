@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import Backend, Lendable, Sandbox, SandboxError, SandboxState
+from codeagent_eval.lab.sandbox.interface import Backend, ReusableSandbox, Sandbox, SandboxError, SandboxState
 
 
 class Sandboxes:
@@ -14,8 +14,8 @@ class Sandboxes:
         self.backend = backend
         self._places = threading.Semaphore(max(1, at_once))
         self._lock = threading.Lock()
-        self._idle: list[Lendable] = []
-        self._all: set[Lendable] = set()
+        self._idle: list[ReusableSandbox] = []
+        self._all: set[ReusableSandbox] = set()
         self._closed = False
 
     @contextmanager
@@ -54,7 +54,7 @@ class Sandboxes:
         if self._closed:
             raise SandboxError(tr("The sandboxes have been closed. Start the run again."))
 
-    def _kept(self) -> Lendable | None:
+    def _kept(self) -> ReusableSandbox | None:
         while True:
             with self._lock:
                 sandbox = self._idle.pop() if self._idle else None
@@ -62,7 +62,7 @@ class Sandboxes:
                 return sandbox
             self._discard(sandbox)
 
-    def _take_back(self, sandbox: Lendable) -> None:
+    def _take_back(self, sandbox: ReusableSandbox) -> None:
         clean = not self._closed and sandbox.reset()
         with self._lock:
             if clean and not self._closed:
@@ -70,7 +70,7 @@ class Sandboxes:
                 return
         self._discard(sandbox)
 
-    def _discard(self, sandbox: Lendable) -> None:
+    def _discard(self, sandbox: ReusableSandbox) -> None:
         sandbox.destroy()
         with self._lock:
             self._all.discard(sandbox)

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import asdict, replace
 
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Stop
 
 _REASONS = {

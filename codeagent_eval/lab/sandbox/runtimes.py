@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from codeagent_eval.core.paths import absolute
+from codeagent_eval.core.base.paths import absolute
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _WHERE_IS_PYTHON = """import sys

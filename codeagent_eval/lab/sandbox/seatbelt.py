@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.sandbox.local import LocalBackend
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 

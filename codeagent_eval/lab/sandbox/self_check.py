@@ -10,9 +10,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import absolute, resource
+from codeagent_eval.core.base.paths import absolute, resource
 from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import Language, Program, Sandbox, SandboxError
 from codeagent_eval.lab.sandbox.supervised import ENVIRONMENT

@@ -14,10 +14,10 @@ from typing import Any, Protocol
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.redaction import excerpt
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, SandboxError, SandboxState
 from codeagent_eval.lab.sandbox.reasons import explained

@@ -4,15 +4,24 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.labels import Spellings, label_key
-from codeagent_eval.core.text import without_surrogates
-from codeagent_eval.core.text_files import fault
-from codeagent_eval.lab.suites import names, values
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import Spellings, label_key
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import Fields, find_key, nearest, quoted
+from codeagent_eval.lab.loading.records import (
+    FileRecord,
+    is_json,
+    json_records,
+    limited,
+    members,
+    table_records,
+    text_of,
+)
+from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_value
-from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
-from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
 from codeagent_eval.lab.suites.suite import Suite
 
 MAX_ANSWERS, MAX_MODELS = 100_000, 100
@@ -40,7 +49,7 @@ def _spellings(ids: list[str]) -> dict[str, str]:
     return {each: each for each in ids} | {label_key(each): each for each in ids if folded[label_key(each)] == 1}
 
 
-def _records(path: Path, ids: Collection[str]) -> Iterable[Record]:
+def _records(path: Path, ids: Collection[str]) -> Iterable[FileRecord]:
     text = text_of(path)
     if not is_json(text):
         if (rows := table_records(path, text, _is_header)) is None:
@@ -65,12 +74,12 @@ def _is_header(cells: list[str]) -> bool:
     return bool(find_key(cells, names.PROMPT) or (find_key(cells, names.ID) and find_key(cells, names.COMPLETION)))
 
 
-def _with_lists(row: Record) -> Record:
+def _with_lists(row: FileRecord) -> FileRecord:
     """Only under the plural is a cell a list: one completion may well start with a bracket."""
     key = find_key(row.value, ("completions",))
     if key is None or not row.value[key].lstrip().startswith("["):
         return row
-    return Record(row.value | {key: Fields({}, row.place).read(key, row.value[key], cell_value)}, row.place)
+    return FileRecord(row.value | {key: Fields({}, row.place).read(key, row.value[key], cell_value)}, row.place)
 
 
 def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
@@ -92,7 +101,7 @@ def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str,
 def _completions(value: object) -> list[str]:
     """A model that is cut off may leave half of a character, and its answer must still be scored."""
     if not all(isinstance(each, str) for each in values.items(value)):
-        raise values.Unfit(tr("must be text, or a list with the text of each repeat. Put it in quotes."))
+        raise values.InvalidValue(tr("must be text, or a list with the text of each repeat. Put it in quotes."))
     return [without_surrogates(each) for each in values.items(value)]
 
 

@@ -4,11 +4,11 @@ import ast
 import re
 from typing import Any
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import quoted
-from codeagent_eval.lab.suites.records import DECODER
-from codeagent_eval.lab.suites.values import Unfit
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import quoted
+from codeagent_eval.lab.loading.records import DECODER
+from codeagent_eval.lab.loading.values import InvalidValue
 
 _LONGEST_LITERAL = 2**20  # Python's parser needs hundreds of bytes for each character
 _MOST_ARGUMENTS = 20
@@ -29,15 +29,15 @@ def cell_value(cell: str) -> Any:
             'is {cell}, which may be one number or several. Write 1.5, 1500, [1, 5] or, for text, "1,5".',
             cell=quoted(written),
         )
-        raise Unfit(reason)
+        raise InvalidValue(reason)
     if _ROUNDED_BY_A_SPREADSHEET.fullmatch(written):
         reason = tr(
             "is {cell}, as a spreadsheet rounds it. Format the cell as text, and type it again.", cell=quoted(written)
         )
-        raise Unfit(reason)
+        raise InvalidValue(reason)
     value = _UNREADABLE if written in _NOT_NUMBERS else _parsed(written)
     if value is _UNREADABLE and written.startswith(("[", "{")):
-        raise Unfit(
+        raise InvalidValue(
             tr("starts as JSON does, but is not valid. Check its quotes and commas or, if it is text, quote it.")
         )
     return cell if value is _UNREADABLE else value
@@ -95,4 +95,4 @@ def _as_json(literal: object) -> Any:
         return {key: _as_json(each) for key, each in literal.items()}
     if literal is None or isinstance(literal, str | int | float):
         return literal
-    raise Unfit(tr("holds what JSON cannot, such as a set or a key that is not text. Check it in test code."))
+    raise InvalidValue(tr("holds what JSON cannot, such as a set or a key that is not text. Check it in test code."))

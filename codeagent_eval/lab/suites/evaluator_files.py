@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.comparison import free_name
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.text_files import fault
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.comparison import free_name
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
     CodeTest,
@@ -24,11 +24,12 @@ from codeagent_eval.lab.evaluators.definitions import (
     RegexEvaluator,
     type_of,
 )
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import Fields, Names, nearest, quoted
+from codeagent_eval.lab.loading.records import FileRecord, is_json, json_records, limited, members, text_of
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites import names, values
-from codeagent_eval.lab.suites.fields import Fields, Names, nearest, quoted
+from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.problems import read_tests
-from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, text_of
 
 MAX_EVALUATORS = 100
 EVALUATORS = ("evaluators", "evaluator")
@@ -83,7 +84,7 @@ def read_evaluators(path: Path, value: object) -> list[Evaluator]:
     return _read_all(path, members(path, values.items(value), _NUMBERED))
 
 
-def _read_all(path: Path, records: Iterable[Record]) -> list[Evaluator]:
+def _read_all(path: Path, records: Iterable[FileRecord]) -> list[Evaluator]:
     found = limited(path, records, MAX_EVALUATORS, mark("{path} holds over {n} evaluators. Remove some."))
     places: dict[str, str] = {}
     for value, place in found:
@@ -97,7 +98,7 @@ def _read_all(path: Path, records: Iterable[Record]) -> list[Evaluator]:
     return evaluators
 
 
-def _checked(record: Record, taken: Iterable[str]) -> Evaluator:
+def _checked(record: FileRecord, taken: Iterable[str]) -> Evaluator:
     from codeagent_eval.lab.evaluators.validation import check  # which a suite with no evaluators can do without
 
     fields = _flattened(Fields(*record), "config")
@@ -119,7 +120,9 @@ def _type(value: object) -> type[Evaluator]:
     written = values.text(value).strip().upper()
     if written not in _TYPES:
         choice = nearest(written, _TYPES) or tr("one of {types}", types=listed(_TYPES))
-        raise values.Unfit(tr("is {type}, which is not known. Write {choice}.", type=quoted(written), choice=choice))
+        raise values.InvalidValue(
+            tr("is {type}, which is not known. Write {choice}.", type=quoted(written), choice=choice)
+        )
     return _TYPES[written]
 
 

@@ -5,19 +5,28 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from codeagent_eval.core.comparison import free_name
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.labels import Spellings
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import without_surrogates
-from codeagent_eval.core.text_files import fault
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.model.comparison import free_name
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import Spellings
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, Evaluator
-from codeagent_eval.lab.suites import names, values
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import Fields, find_key, quoted
+from codeagent_eval.lab.loading.records import (
+    FileRecord,
+    is_json,
+    json_records,
+    limited,
+    members,
+    table_records,
+    text_of,
+)
+from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.evaluator_files import EVALUATORS, read_evaluators
-from codeagent_eval.lab.suites.fields import Fields, find_key, quoted
 from codeagent_eval.lab.suites.problems import read_problem
-from codeagent_eval.lab.suites.records import Record, is_json, json_records, limited, members, table_records, text_of
 from codeagent_eval.lab.suites.suite import Problem, Suite
 
 MAX_PROBLEMS = 10_000
@@ -83,7 +92,7 @@ def _answers_given(place: str) -> InputError:
     return fault(place, tr("these are answers, with no prompts. Give this file as the answers, and name a suite."))
 
 
-def _table(path: Path, text: str) -> Iterable[Record]:
+def _table(path: Path, text: str) -> Iterable[FileRecord]:
     from codeagent_eval.lab.suites.sheets import sheet_problems
 
     rows = table_records(path, text, lambda cells: find_key(cells, names.PROMPT) is not None)
@@ -94,7 +103,7 @@ def _table(path: Path, text: str) -> Iterable[Record]:
     raise InputError(tr("{path} is neither JSON nor a table with a “prompt” column. Add a header row.", path=path))
 
 
-def _problems(path: Path, records: Iterable[Record]) -> list[Problem]:
+def _problems(path: Path, records: Iterable[FileRecord]) -> list[Problem]:
     problems = []
     places: dict[str, str] = {}
     for value, place in limited(path, records, MAX_PROBLEMS, mark("{path} holds over {n} problems. Split it.")):

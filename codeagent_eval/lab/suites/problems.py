@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from codeagent_eval.core.i18n import mark, tr
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.evaluators.definitions import CodeTest
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import Fields, Names, find_key, nearest, quoted
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites import names, values
+from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_value
-from codeagent_eval.lab.suites.fields import Fields, Names, find_key, nearest, quoted
 from codeagent_eval.lab.suites.suite import Problem
 
 HUMANEVAL_TIMEOUT_MS = 3000
@@ -111,7 +112,7 @@ def _tests(fields: Fields, entry_point: str) -> tuple[list[CodeTest], list[str]]
 def _unpacked(value: object) -> object:
     """Exports often hold a list as text. Run as test code, it would check nothing, and pass every answer."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        with suppress(values.Unfit):
+        with suppress(values.InvalidValue):
             return cell_value(value)
     return value
 

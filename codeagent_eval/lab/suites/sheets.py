@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.text_files import fault
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.lab.loading.fields import Fields, Names, find_key, quoted
+from codeagent_eval.lab.loading.records import FileRecord
 from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_arguments, cell_value
-from codeagent_eval.lab.suites.fields import Fields, Names, find_key, quoted
-from codeagent_eval.lab.suites.records import Record
 
 _WORDS = (
     *names.ID, *names.ENTRY_POINT, *names.LANGUAGE, *names.DIMENSION, *names.TIMEOUT, *names.MAX_SCORE, *names.IS_STUB,
@@ -21,12 +21,12 @@ _NUMBERED_INPUT = re.compile(r"(?i)\s*(?:input|arg|argument)[ _-]?\d+\s*")
 _KNOWN = (*_WORDS, *_STRUCTURES, *names.PROMPT, *names.REFERENCE, *names.SETUP)
 
 
-def sheet_problems(rows: Iterable[Record]) -> Iterator[Record]:
+def sheet_problems(rows: Iterable[FileRecord]) -> Iterator[FileRecord]:
     """A row goes on with an earlier problem if it has its id or, having none, has no other prompt than the last."""
-    groups: list[list[Record]] = []
-    by_id: dict[str, list[Record]] = {}
-    by_key: dict[str, list[Record]] = {}
-    group: list[Record] = []
+    groups: list[list[FileRecord]] = []
+    by_id: dict[str, list[FileRecord]] = {}
+    by_key: dict[str, list[FileRecord]] = {}
+    group: list[FileRecord] = []
     for row in rows:
         row_id, prompt = _cell(row, names.ID).strip(), _cell(row, names.PROMPT).strip()
         if not _test_columns(row):
@@ -45,11 +45,11 @@ def sheet_problems(rows: Iterable[Record]) -> Iterator[Record]:
     return map(_problem, groups)
 
 
-def _cell(row: Record, column: Names) -> str:
+def _cell(row: FileRecord, column: Names) -> str:
     return str(row.value.get(find_key(row.value, column), ""))
 
 
-def _test_columns(row: Record) -> list[str]:
+def _test_columns(row: FileRecord) -> list[str]:
     """Those that describe one test, in a table that has a row for each."""
     prompt = find_key(row.value, names.QUESTION if find_key(row.value, names.ENTRY_POINT) else names.PROMPT)
     others = [key for key in row.value if key != prompt]
@@ -58,7 +58,7 @@ def _test_columns(row: Record) -> list[str]:
     return [key for key in (name, given, expected) if key] if has_tests else []
 
 
-def _problem(rows: list[Record]) -> Record:
+def _problem(rows: list[FileRecord]) -> FileRecord:
     first, test_columns = rows[0], _test_columns(rows[0])
     problem: dict[str, Any] = {}
     for column in first.value:
@@ -73,12 +73,12 @@ def _problem(rows: list[Record]) -> Record:
         if key in problem:
             raise fault(first.place, tr("there are tests both in {key} and in rows. Keep one kind.", key=quoted(key)))
         problem[key] = tests
-    return Record(problem, first.place)
+    return FileRecord(problem, first.place)
 
 
-def _shared_value(rows: list[Record], column: str) -> Any:
+def _shared_value(rows: list[FileRecord], column: str) -> Any:
     """What a problem's rows say in one column, which need not be repeated. `None` where they are blank."""
-    found: dict[str, Record] = {}
+    found: dict[str, FileRecord] = {}
     is_label = find_key([column], (*names.ID, *names.DIMENSION, *names.LANGUAGE))
     for row in rows:
         if written := row.value[column].strip():
@@ -101,7 +101,7 @@ def _shared_value(rows: list[Record], column: str) -> Any:
     return cell.strip() if find_key([column], _WORDS) else cell
 
 
-def _test(row: Record, function: str | None) -> dict[str, Any]:
+def _test(row: FileRecord, function: str | None) -> dict[str, Any]:
     """A program reads and prints text. Only a function takes and returns values."""
     fields = Fields({key: row.value[key] for key in _test_columns(row)}, row.place)
     return {

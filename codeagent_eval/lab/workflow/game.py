@@ -7,14 +7,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from codeagent_eval.lab.workflow import chances, moves, prompts
-from codeagent_eval.lab.workflow.luck import Luck
-from codeagent_eval.lab.workflow.moves import Request
-from codeagent_eval.lab.workflow.problems import Problem
-from codeagent_eval.lab.workflow.toolbox import Toolbox
-from codeagent_eval.lab.workflow.tools import Json, Tool
+from codeagent_eval.lab.workflow.moves import RequestedCall
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
+from codeagent_eval.lab.workflow.seeded_random import SeededRandom
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
+from codeagent_eval.lab.workflow.tools import Json, WorkflowTool
 
 
-class Cause(StrEnum):
+class FailureCause(StrEnum):
     """Why a call failed. Its error code says nothing of this, since that is drawn at random."""
 
     LUCK = "luck"
@@ -32,12 +32,12 @@ class Ending(StrEnum):
     CONTEXT = "context"
 
 
-class Call(Struct, frozen=True, kw_only=True, rename="camel"):
+class GameCall(Struct, frozen=True, kw_only=True, rename="camel"):
     turn: int
     tool: str
     arguments: Json
     output: str
-    cause: Cause | None = None
+    cause: FailureCause | None = None
     error: str | None = None
     chance: float | None = None
     """`None` if it was refused before any draw."""
@@ -49,8 +49,8 @@ class Call(Struct, frozen=True, kw_only=True, rename="camel"):
         return self.cause is None
 
 
-class History(Struct, kw_only=True, rename="camel"):
-    calls: list[Call] = []
+class GameHistory(Struct, kw_only=True, rename="camel"):
+    calls: list[GameCall] = []
     turns: int = 0
     helps: int = 0
     """Replies that got format help."""
@@ -62,20 +62,20 @@ class History(Struct, kw_only=True, rename="camel"):
         return [each.tool for each in self.calls if each.has_worked]
 
 
-class Answer(NamedTuple):
+class GameResponse(NamedTuple):
     text: str
     lookups: tuple[tuple[str, str, str], ...] = ()
     """Each is its tag, its text and what was found."""
-    call: Call | None = None
+    call: GameCall | None = None
 
 
 class Game:
-    def __init__(self, toolbox: Toolbox, problem: Problem, turns: int) -> None:
+    def __init__(self, toolbox: WorkflowToolbox, problem: WorkflowProblem, turns: int) -> None:
         self._toolbox, self._problem, self._turns = toolbox, problem, turns
-        self._luck, self._draws = Luck(*problem.setting.task, "calls"), Counter[str]()
-        self.history = History()
+        self._luck, self._draws = SeededRandom(*problem.setting.task, "calls"), Counter[str]()
+        self.history = GameHistory()
 
-    def answer(self, reply: str) -> Answer:
+    def answer(self, reply: str) -> GameResponse:
         history, move = self.history, moves.read(reply, self._toolbox.tools)
         is_done = {*self._problem.task.required} <= {*history.successes}
         is_over = is_done and not move.lookups and moves.mentions_completion(reply)
@@ -83,11 +83,11 @@ class Game:
             # Help takes no turn, or it could change the outcome. It has an allowance of its own.
             history.helps += 1
             history.ending = Ending.FORMAT if history.helps >= self._turns else None
-            return Answer(prompts.HELP.format(why=move.fault))
+            return GameResponse(prompts.HELP.format(why=move.fault))
         history.turns += 1
         if is_over:
             history.has_announced, history.ending = True, Ending.COMPLETED
-            return Answer("")
+            return GameResponse("")
         lookups = tuple((tag, text, self._look_up(tag, text)) for tag, text in move.lookups)
         said, call = [f"{tag} {text[:80]!r}:\n{result}" for tag, text, result in lookups], None
         if move.call:
@@ -98,7 +98,7 @@ class Game:
             said.append(prompts.NOT_FINISHED)
         history.ending = self._ending()
         said += [*[prompts.NOT_RUN] * move.has_more, f"Turns left: {self._turns - history.turns}."]
-        return Answer("\n\n".join(said), lookups, call)
+        return GameResponse("\n\n".join(said), lookups, call)
 
     def _look_up(self, tag: str, text: str) -> str:
         toolbox = self._toolbox
@@ -110,19 +110,19 @@ class Game:
     def _unknown(self, name: str) -> str:
         return prompts.no_such_tool(name, self._toolbox.index.search(name)[:3])
 
-    def _call(self, request: Request) -> Call:
+    def _call(self, request: RequestedCall) -> GameCall:
         turn, arguments, tool = self.history.turns, request.arguments, self._toolbox.named(request.tool)
         if tool is None:
             name, output = request.tool[:128], self._unknown(request.tool)
-            return Call(turn=turn, tool=name, arguments=arguments, output=output, cause=Cause.UNKNOWN_TOOL)
+            return GameCall(turn=turn, tool=name, arguments=arguments, output=output, cause=FailureCause.UNKNOWN_TOOL)
         if complaint := self._toolbox.complaint(tool.name, arguments, self._problem.task.arguments.get(tool.name)):
-            code, cause = "INVALID_INPUT", Cause.PARAMETERS
-            return Call(
+            code, cause = "INVALID_INPUT", FailureCause.PARAMETERS
+            return GameCall(
                 turn=turn, tool=tool.name, arguments=arguments, output=f"{code}: {complaint}", cause=cause, error=code
             )
         return self._draw(tool, arguments)
 
-    def _draw(self, tool: Tool, arguments: Json) -> Call:
+    def _draw(self, tool: WorkflowTool, arguments: Json) -> GameCall:
         """A tool's nth try has the same luck whoever plays, and whatever else they have done."""
         calls, done = self.history.calls, set(self.history.successes)
         latest = {each.tool: each.has_worked for each in calls}
@@ -136,12 +136,12 @@ class Game:
         else:
             code = luck.of("error").pick(list(tool.errors))
             output = f"{code}: {tool.errors[code]}".removesuffix(": ")
-        return Call(
+        return GameCall(
             turn=self.history.turns,
             tool=tool.name,
             arguments=arguments,
             output=output,
-            cause=Cause.LUCK if code else None,
+            cause=FailureCause.LUCK if code else None,
             error=code,
             chance=round(chance, 6),
             unmet=unmet,

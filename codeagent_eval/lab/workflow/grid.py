@@ -9,40 +9,40 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.phrases import Phrase, phrase
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.text.phrases import Phrase, phrase
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab import runs
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import BASELINE_PLAYER, Contestant, Heading, Trial, WholeTrial
-from codeagent_eval.lab.workflow import chances, work
-from codeagent_eval.lab.workflow.ledger import Entry
+from codeagent_eval.lab.runs import BASELINE_PLAYER, Contestant, TaskHeading, Trial, WholeTrial
+from codeagent_eval.lab.workflow import chances, detail
+from codeagent_eval.lab.workflow.detail import ToolSetInfo, WorkflowRunSetup
 from codeagent_eval.lab.workflow.problems import pose
-from codeagent_eval.lab.workflow.tasks import Generator, Task
-from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Setting, Severity, TaskType
-from codeagent_eval.lab.workflow.toolbox import Toolbox
-from codeagent_eval.lab.workflow.work import Setup, World
+from codeagent_eval.lab.workflow.records import WorkflowRecord
+from codeagent_eval.lab.workflow.tasks import Generator, WorkflowTask
+from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType, WorkflowSetting
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 BASELINE = Contestant(BASELINE_PLAYER)
 MOST_TURNS, LARGEST_SEED = 50, 2**53 - 1
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     """Its tests are dealt the task types in turn, and so are its `flaws`."""
 
     prompt: PromptType
     flaws: Sequence[Flaw | None]
-    severity: Severity | None
+    severity: FlawSeverity | None
     difficulty: Difficulty
     reliability: float
 
 
-class Grid(Struct, frozen=True, kw_only=True):
+class WorkflowGrid(Struct, frozen=True, kw_only=True):
     guidances: Sequence[PromptType | Flaw] = (PromptType.OPTIMAL,)
     """`FLAWED` is one cell, with all the flaws."""
-    severities: Sequence[Severity] = (Severity.SEVERE,)
+    severities: Sequence[FlawSeverity] = (FlawSeverity.SEVERE,)
     difficulties: Sequence[Difficulty] = (Difficulty.EASY,)
     reliabilities: Sequence[float] = (0.8,)
     task_types: Sequence[TaskType] = tuple(TaskType)
@@ -52,28 +52,28 @@ class Grid(Struct, frozen=True, kw_only=True):
     turns: int = 10
     tops_up: bool = False
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[GridCell]:
         found = []
         for guidance in dict.fromkeys(self.guidances):
             prompt, flaws = (PromptType.FLAWED, [guidance]) if isinstance(guidance, Flaw) else (guidance, list(Flaw))
             is_flawed = prompt is PromptType.FLAWED
-            severities: Sequence[Severity | None] = self.severities if is_flawed else [None]
+            severities: Sequence[FlawSeverity | None] = self.severities if is_flawed else [None]
             rest = dict.fromkeys(product(severities, self.difficulties, self.reliabilities))
-            found += [Cell(prompt, flaws if is_flawed else [None], *each) for each in rest]
+            found += [GridCell(prompt, flaws if is_flawed else [None], *each) for each in rest]
         return found
 
-    def hands(self, cell: Cell) -> list[tuple[Setting, int]]:
+    def hands(self, cell: GridCell) -> list[tuple[WorkflowSetting, int]]:
         """For each task type and flaw that the cell deals, the first test, and how many it gets."""
         rounds, extra = divmod(self.tests, self._period(cell))
         return [(self.setting(cell, n), rounds + (n < extra)) for n in range(self._period(cell))]
 
-    def places(self, cell: Cell, hand: int) -> Iterator[int]:
+    def places(self, cell: GridCell, hand: int) -> Iterator[int]:
         return count(hand, self._period(cell))
 
-    def setting(self, cell: Cell, place: int) -> Setting:
+    def setting(self, cell: GridCell, place: int) -> WorkflowSetting:
         """A task is the same in every cell, and whichever other types are chosen."""
         types = [each for each in TaskType if each in self.task_types]
-        return Setting(
+        return WorkflowSetting(
             seed=self.seed,
             task_type=types[place % len(types)],
             index=place // len(types) + 1,
@@ -84,7 +84,7 @@ class Grid(Struct, frozen=True, kw_only=True):
             reliability=cell.reliability,
         )
 
-    def _period(self, cell: Cell) -> int:
+    def _period(self, cell: GridCell) -> int:
         return math.lcm(len(set(self.task_types)), len(cell.flaws))
 
 
@@ -112,14 +112,18 @@ def reliabilities_in(written: Sequence[str]) -> list[float]:
     return found
 
 
-def world_for(toolbox: Toolbox, turns: int) -> World:
+def world_for(toolbox: WorkflowToolbox, turns: int) -> ToolSetInfo:
     registry = toolbox.registry
-    digest = digest_of((work.RULES, registry.tools, registry.chains, turns))
-    return World(digest, registry.name, len(registry.tools), turns)
+    digest = digest_of((detail.RULES, registry.tools, registry.chains, turns))
+    return ToolSetInfo(digest, registry.name, len(registry.tools), turns)
 
 
 def draft(
-    toolbox: Toolbox, grid: Grid, players: Sequence[Contestant], earlier: Sequence[Entry], cancel: CancelToken
+    toolbox: WorkflowToolbox,
+    grid: WorkflowGrid,
+    players: Sequence[Contestant],
+    earlier: Sequence[WorkflowRecord],
+    cancel: CancelToken,
 ) -> Draft:
     """It has no trials if it tops up cells that are full."""
     world, players, cells = world_for(toolbox, grid.turns), with_free_names(players), grid.cells()
@@ -131,10 +135,10 @@ def draft(
     positions = {setting: n for n, setting in enumerate(dict.fromkeys(setting for _, setting, _ in wanted))}
     again = sum(setting in held[player] for _, setting, player in wanted)
     return Draft(
-        kind=work.NAME,
+        kind=detail.NAME,
         title=_title(grid, cells),
         source=world.id,
-        setup=packed(Setup(world, toolbox.registry)),
+        setup=packed(WorkflowRunSetup(world, toolbox.registry)),
         contestants=players,
         tasks=list(_tasks(toolbox, world, list(positions), cancel)),
         trials=[
@@ -145,12 +149,14 @@ def draft(
     )
 
 
-def id_of(setting: Setting) -> str:
+def id_of(setting: WorkflowSetting) -> str:
     guidance = f"{setting.flaw}:{setting.severity}" if setting.flaw else setting.prompt
     return f"{setting.task_type}-{setting.index}/{guidance}/{setting.difficulty}/{setting.reliability:g}"
 
 
-def _wanted(grid: Grid, cells: Sequence[Cell], held: Sequence[set[Setting]]) -> list[tuple[int, Setting, int]]:
+def _wanted(
+    grid: WorkflowGrid, cells: Sequence[GridCell], held: Sequence[set[WorkflowSetting]]
+) -> list[tuple[int, WorkflowSetting, int]]:
     """Each test's place in its cell, its setting and its player. Each task type and flaw is filled to its share."""
     counts = [Counter(map(_kind_of_test, own)) for own in held]
     lacking = [
@@ -168,24 +174,26 @@ def _wanted(grid: Grid, cells: Sequence[Cell], held: Sequence[set[Setting]]) -> 
     return sorted(wanted.values(), key=lambda each: each[0])  # so that a run that is stopped early is still a fair one
 
 
-def _kind_of_test(setting: Setting) -> Setting:
+def _kind_of_test(setting: WorkflowSetting) -> WorkflowSetting:
     return structs.replace(setting, seed=0, index=0)
 
 
-def _tasks(toolbox: Toolbox, world: World, settings: Sequence[Setting], cancel: CancelToken) -> Iterator[runs.Task]:
-    generator, made = Generator(toolbox), dict[object, Task]()
+def _tasks(
+    toolbox: WorkflowToolbox, world: ToolSetInfo, settings: Sequence[WorkflowSetting], cancel: CancelToken
+) -> Iterator[runs.Task]:
+    generator, made = Generator(toolbox), dict[object, WorkflowTask]()
     for setting in settings:
         cancel.check()
         if setting.task not in made:
             made[setting.task] = generator.task(*setting.task)
         facts = packed(setting)
-        heading = Heading(
+        heading = TaskHeading(
             id_of(setting), group=setting.task_type.value, digest=digest_of((world.id, facts)), facts=facts
         )
         yield runs.Task(heading, packed(pose(toolbox, made[setting.task], setting, world.turns)))
 
 
-def _title(grid: Grid, cells: Sequence[Cell]) -> Phrase:
+def _title(grid: WorkflowGrid, cells: Sequence[GridCell]) -> Phrase:
     if len(cells) > 1:
         return phrase(mark("Workflows: {n} cells"), n=len(cells))
     return phrase(
@@ -193,7 +201,7 @@ def _title(grid: Grid, cells: Sequence[Cell]) -> Phrase:
     )
 
 
-def _warnings(grid: Grid, played_before: int) -> list[str]:
+def _warnings(grid: WorkflowGrid, played_before: int) -> list[str]:
     repeats = trn(
         "{n} test was played before, and counts once in the statistics. For new ones, top up or change the seed.",
         "{n} tests were played before, and count once in the statistics. For new ones, top up or change the seed.",

@@ -6,28 +6,28 @@ from functools import cached_property
 import msgspec
 from msgspec import Raw
 
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.lab.kind import Attempt, Forecast, Json, Talk, Vocabulary, packed, prompt_of
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.lab.kind import Attempt, ConversationForecast, Forecast, Json, SuiteWords, packed, prompt_of
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Outcome, Run, Status, WholeTrial
+from codeagent_eval.lab.runs import Run, TrialOutcome, TrialStatus, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.workflow import playing, prompts, reporting, scoring, work
+from codeagent_eval.lab.workflow import detail, playing, prompts, reporting, scoring
+from codeagent_eval.lab.workflow.baseline import BaselinePlayer
+from codeagent_eval.lab.workflow.detail import WorkflowDetail, WorkflowFacts, WorkflowRunSetup
 from codeagent_eval.lab.workflow.diagnosis import diagnose
-from codeagent_eval.lab.workflow.game import Game, History
-from codeagent_eval.lab.workflow.obedient import Obedient
-from codeagent_eval.lab.workflow.problems import Problem
-from codeagent_eval.lab.workflow.terms import Level
-from codeagent_eval.lab.workflow.toolbox import Toolbox
-from codeagent_eval.lab.workflow.work import Facts, Setup, Work
+from codeagent_eval.lab.workflow.game import Game, GameHistory
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
+from codeagent_eval.lab.workflow.terms import SuccessLevel
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 _CALLS_BEYOND_THE_PLAN, _USUAL_GROWTH, _MOST_GROWTH = 3, 200, 4000
 """The growth is of the conversation with each call, in tokens."""
 
 
 class WorkflowKind:
-    name = work.NAME
-    vocabulary = Vocabulary(
+    name = detail.NAME
+    vocabulary = SuiteWords(
         task=mark("Test"),
         tasks=mark_plural("{n} test", "{n} tests"),
         sent=mark("Each made-up task, and the descriptions of the tools, are sent to:"),
@@ -37,8 +37,8 @@ class WorkflowKind:
     is_quick = True
 
     def __init__(self, run: Run) -> None:
-        setup = msgspec.json.decode(run.setup, type=Setup)
-        self._run, self.turns, self.toolbox = run, setup.world.turns, Toolbox(setup.registry)
+        setup = msgspec.json.decode(run.setup, type=WorkflowRunSetup)
+        self._run, self.turns, self.toolbox = run, setup.world.turns, WorkflowToolbox(setup.registry)
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         return set()
@@ -46,25 +46,27 @@ class WorkflowKind:
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
         if not self._run.contestants[before.trial.contestant].model:
             return []
-        problem = Problem.of(task)
+        problem = WorkflowProblem.of(task)
         usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
-        talk = Talk(usual, 2 * self.turns - 1, None, _USUAL_GROWTH, _MOST_GROWTH)  # with all the format help
+        talk = ConversationForecast(
+            usual, 2 * self.turns - 1, None, _USUAL_GROWTH, _MOST_GROWTH
+        )  # with all the format help
         return [Forecast(prompt_of(self._run, self._opening(problem)), talk=talk)]
 
-    def play(self, attempt: Attempt) -> Outcome:
-        problem = Problem.of(attempt.task)
-        game, obedient = Game(self.toolbox, problem, self.turns), Obedient(self.toolbox, problem)
+    def play(self, attempt: Attempt) -> TrialOutcome:
+        problem = WorkflowProblem.of(attempt.task)
+        game, obedient = Game(self.toolbox, problem, self.turns), BaselinePlayer(self.toolbox, problem)
         player = playing.model_player(attempt) if attempt.contestant.model else playing.obedient_player(obedient, game)
         try:
             playing.converse(game, player, self._opening(problem), attempt.steps)
         finally:
-            attempt.detail = packed(Work(game.history, attempt.api_issues))
+            attempt.detail = packed(WorkflowDetail(game.history, attempt.api_issues))
         outcome = self._outcome(problem, game.history, obedient)
         playing.conclude(attempt.steps, outcome)
         return outcome
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        return reporting.of_test(whole, Problem.of(task))
+        return reporting.of_test(whole, WorkflowProblem.of(task))
 
     def summary(self, results: Results, contestant: int | None) -> Json:
         return reporting.of_run(results, contestant)
@@ -76,15 +78,15 @@ class WorkflowKind:
     def _system(self) -> str:
         return prompts.system(self.toolbox, self.turns)
 
-    def _opening(self, problem: Problem) -> playing.Messages:
+    def _opening(self, problem: WorkflowProblem) -> playing.Messages:
         return playing.opening(self._system, prompts.request(self.toolbox, problem))
 
-    def _outcome(self, problem: Problem, history: History, obedient: Obedient) -> Outcome:
+    def _outcome(self, problem: WorkflowProblem, history: GameHistory, obedient: BaselinePlayer) -> TrialOutcome:
         level, error_class = scoring.level_of(self.toolbox, problem, history), None
         why = phrase(mark("Every required tool succeeded, in order."))
-        if level is not Level.FULL:
+        if level is not SuccessLevel.FULL:
             error_class, why = diagnose(problem.task, history)
-        facts = Facts(
+        facts = WorkflowFacts(
             level=level,
             error_class=error_class,
             helps=history.helps,
@@ -93,6 +95,6 @@ class WorkflowKind:
             best_chance=round(problem.best_chance, 6),
             baseline_chance=round(obedient.chance(self.turns), 6),
         )
-        status = Status.PASSED if level is Level.FULL else Status.FAILED
+        status = TrialStatus.PASSED if level is SuccessLevel.FULL else TrialStatus.FAILED
         score = round(100 * facts.scores.final, 2)
-        return Outcome(status=status, score=score, why=why, title=level.marked, facts=packed(facts))
+        return TrialOutcome(status=status, score=score, why=why, title=level.marked, facts=packed(facts))

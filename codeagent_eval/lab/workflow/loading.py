@@ -8,20 +8,20 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.labels import Spellings
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import one_line, without_surrogates
-from codeagent_eval.core.text_files import fault
-from codeagent_eval.lab.suites import records, values
-from codeagent_eval.lab.suites.fields import Fields, find_key, nearest, quoted
-from codeagent_eval.lab.suites.records import Record
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.input_files import fault
+from codeagent_eval.core.text.labels import Spellings
+from codeagent_eval.lab.loading import records, values
+from codeagent_eval.lab.loading.fields import Fields, find_key, nearest, quoted
+from codeagent_eval.lab.loading.records import FileRecord
 from codeagent_eval.lab.workflow import roles, schemas
 from codeagent_eval.lab.workflow.tasks import FEWEST_TOOLS, left_out
 from codeagent_eval.lab.workflow.terms import Difficulty, TaskType
-from codeagent_eval.lab.workflow.toolbox import Toolbox
-from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, Tool
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
+from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, WorkflowTool
 
 LARGEST_MB, MOST_TOOLS, MOST_STAGES = 4, 500, 20
 _NAME = re.compile(r"[\w.:/@-]{1,128}(?<!:)")
@@ -34,11 +34,11 @@ def bundled_path() -> Path:
     return resource("workflow-tools.json")
 
 
-def load_tools(path: Path | None = None) -> tuple[Toolbox, list[str]]:
+def load_tools(path: Path | None = None) -> tuple[WorkflowToolbox, list[str]]:
     """With warnings. Raises `InputError`."""
     # Checking a schema is slow, and a test checks the bundled ones.
     reader = _Reader(path or bundled_path(), checks_schemas=path is not None)
-    toolbox = Toolbox(reader.registry())
+    toolbox = WorkflowToolbox(reader.registry())
     try:
         unusable = left_out(toolbox)
     except CycleError as error:
@@ -63,7 +63,7 @@ class _Reader:
         _, found = records.json_records(path, records.text_of(path, LARGEST_MB), mark("{place}, tool {n}"))
         too_many = mark("{path} holds over {n} tools. Remove some.")
         listed = records.limited(path, (it for each in found for it in self._entries(each)), MOST_TOOLS, too_many)
-        tools: dict[str, Tool] = {}
+        tools: dict[str, WorkflowTool] = {}
         for each in listed:
             tool = self._tool(each)
             if tools.setdefault(tool.name.casefold(), tool) != tool:
@@ -79,11 +79,11 @@ class _Reader:
         ]
         return Registry(one_line(self._name, 80), linked, roles.chains_of(linked) | self._own_chains(names))
 
-    def _entries(self, record: Record) -> Iterator[Record]:
+    def _entries(self, record: FileRecord) -> Iterator[FileRecord]:
         top = Fields(record.value, record.place)
         try:
             values.data(record.value)
-        except values.Unfit as unfit:
+        except values.InvalidValue as unfit:
             raise top.fault(tr("the JSON that starts here {reason}", reason=unfit)) from None
         if top.key(("jsonrpc",)) and (error := top.take(("error",), values.as_written, "")):
             raise top.fault(tr("the server answered with an error: {error}. Ask it again.", error=one_line(error, 200)))
@@ -99,9 +99,9 @@ class _Reader:
             is_one = find_key(record.value, ("name", "function", "description", "inputSchema", "parameters"))
             if not is_one and not all(isinstance(each, dict) for each in record.value.values()):
                 raise page.missing(("tools",))
-            yield from [record] if is_one else (Record(each, record.place) for each in _named(record.value))
+            yield from [record] if is_one else (FileRecord(each, record.place) for each in _named(record.value))
 
-    def _tool(self, record: Record) -> Tool:
+    def _tool(self, record: FileRecord) -> WorkflowTool:
         fields = Fields(record.value, record.place)
         if inner := fields.take(("function",), values.mapping, None):
             fields = Fields(inner, record.place)
@@ -117,7 +117,7 @@ class _Reader:
         category = fields.take(("category",), values.label, "") or extra.take(("category",), values.label, "")
         reads_only = hints.take(("readOnlyHint",), values.truth, None)
         goals = Fields(fields.take(("goals",), values.mapping, {}), f"{place}, goals")
-        tool = Tool(
+        tool = WorkflowTool(
             name=name,
             description=fields.take(("description",), _prose, "") or one_line(title) or name,
             parameters=schemas.closed(self._schema(fields, "inputSchema", "parameters")),
@@ -143,7 +143,7 @@ class _Reader:
             if self._checks_schemas:
                 schemas.check_schema(schema)
             if schema["type"] != "object" or (written and not written.keys() & _ROOT_KEYWORDS):
-                raise values.Unfit(tr("must describe an object. List the fields under “properties”."))
+                raise values.InvalidValue(tr("must describe an object. List the fields under “properties”."))
             return schema
 
         return fields.take(names, read, {"type": "object"})
@@ -151,7 +151,9 @@ class _Reader:
     def _own_chains(self, names: dict[str, str]) -> dict[TaskType, Chain]:
         def read(value: object) -> Chain:
             if not (isinstance(value, list) and FEWEST_TOOLS <= len(value) <= MOST_STAGES and all(value)):
-                raise values.Unfit(tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MOST_STAGES))
+                raise values.InvalidValue(
+                    tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MOST_STAGES)
+                )
             return [_known(_labels(each), names, self._chains.place) for each in value]
 
         found = {each: chain for each in TaskType if (chain := self._chains.take((each,), read, None))}

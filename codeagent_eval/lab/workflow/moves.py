@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from codeagent_eval.lab.suites import values
+from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.workflow.tools import Json
 
 MOST_LOOKUPS = 8
@@ -22,15 +22,15 @@ _MENTION = re.compile(f"(?i){_DONE}")
 _ANNOUNCEMENT = re.compile(rf"(?im)(?:^|[.!] |status: )[*_#>`<\"' ]{{0,8}}(?:the )?(?:{_DONE})(?![a-z?])")
 
 
-class Request(NamedTuple):
+class RequestedCall(NamedTuple):
     tool: str
     arguments: Json
 
 
-class Move(NamedTuple):
+class PlayerMove(NamedTuple):
     lookups: list[tuple[str, str]]
     """Each is its tag and its text."""
-    call: Request | None
+    call: RequestedCall | None
     announces: bool
     has_more: bool
     """Whether it asks for more than one turn allows."""
@@ -42,22 +42,22 @@ class _Malformed(Exception):
     pass
 
 
-def read(reply: str, tools: Container[str] = ()) -> Move:
+def read(reply: str, tools: Container[str] = ()) -> PlayerMove:
     """Lookups come before a call."""
     tags = [(each[1].lower(), each[2].strip()) for each in _TAG.finditer(reply)]
     announces = bool(_ANNOUNCEMENT.search(_TAG.sub("\n", reply)))
     lookups = [(tag, text) for tag, text in tags if tag != CALL and text]
     calls = [text for tag, text in tags if tag == CALL]
     if lookups:
-        return Move(lookups[:MOST_LOOKUPS], None, announces, bool(calls) or len(lookups) > MOST_LOOKUPS)
+        return PlayerMove(lookups[:MOST_LOOKUPS], None, announces, bool(calls) or len(lookups) > MOST_LOOKUPS)
     if not calls:
         is_open = bool(re.search(f"(?i){_OPENER}", reply))
         fault = "a tag is empty or is not closed." if is_open else "" if announces else "it holds no tag."
-        return Move([], None, announces, False, fault)
+        return PlayerMove([], None, announces, False, fault)
     try:
-        return Move([], _request(calls[0], tools), announces, len(calls) > 1)
+        return PlayerMove([], _request(calls[0], tools), announces, len(calls) > 1)
     except _Malformed as error:
-        return Move([], None, announces, False, str(error))
+        return PlayerMove([], None, announces, False, str(error))
 
 
 def mentions_completion(reply: str) -> bool:
@@ -74,7 +74,7 @@ def tagged(tag: str, text: str) -> str:
     return f"<{tag}>{text}</{tag}>"
 
 
-def _request(text: str, tools: Container[str]) -> Request:
+def _request(text: str, tools: Container[str]) -> RequestedCall:
     """`name {…}`, `name({…})`, a name alone, or the `{"name": …, "arguments": …}` that many models are trained on."""
     text = (fenced[1] or fenced[2] or "").strip() if (fenced := _FENCE.fullmatch(text)) else text
     if text.startswith("{"):
@@ -87,11 +87,11 @@ def _request(text: str, tools: Container[str]) -> Request:
         raise _Malformed("the call names no tool.")
     if name.lower() in (SEARCH, INFO) and name not in tools:
         raise _Malformed(f"{name} is a tag, and not a tool.")
-    return Request(name.strip(), _object(given))
+    return RequestedCall(name.strip(), _object(given))
 
 
 def _object(given: object) -> Json:
     try:
         return values.data(values.mapping(json.loads(given.strip() or "{}") if isinstance(given, str) else given or {}))
-    except (ValueError, RecursionError, values.Unfit):
+    except (ValueError, RecursionError, values.InvalidValue):
         raise _Malformed("the parameters are not one JSON object.") from None

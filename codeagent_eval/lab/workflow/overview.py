@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from codeagent_eval.lab.workflow.detail import ToolSetInfo
 from codeagent_eval.lab.workflow.figures import Figures, along, figures_of, grouped, in_order
-from codeagent_eval.lab.workflow.ledger import Entry
+from codeagent_eval.lab.workflow.records import WorkflowRecord
 from codeagent_eval.lab.workflow.terms import GUIDANCES, Flaw, PromptType
-from codeagent_eval.lab.workflow.work import World
 
 FILTERS = ("reliability", "difficulty", "severity", "task_type")
 WORLD, GUIDANCE, AXIS = "world", "guidance", "axis"
@@ -15,24 +15,24 @@ Choices = Mapping[str, Any]
 _USUAL_RELIABILITY = 0.8
 
 
-class Group(NamedTuple):
+class RecordGroup(NamedTuple):
     model: str
     value: Any
-    entries: list[Entry]
+    entries: list[WorkflowRecord]
     figures: Figures
 
 
-class Overview(NamedTuple):
+class WorkflowOverview(NamedTuple):
     options: dict[str, list[Any]]
     """What each choice can be."""
     choices: dict[str, Any]
-    worlds: dict[str, World]
+    worlds: dict[str, ToolSetInfo]
     whole: Figures
-    models: dict[str, Group]
-    by_guidance: dict[tuple[str, PromptType | Flaw], Group]
-    by_reliability: list[Group]
+    models: dict[str, RecordGroup]
+    by_guidance: dict[tuple[str, PromptType | Flaw], RecordGroup]
+    by_reliability: list[RecordGroup]
     """Under the chosen guidance alone, since a mix of prompts that differed from point to point would mislead."""
-    by_axis: list[Group]
+    by_axis: list[RecordGroup]
 
     @property
     def is_uneven(self) -> bool:
@@ -44,7 +44,7 @@ class Overview(NamedTuple):
         return len(found.entries) if (found := self.by_guidance.get((model, guidance))) else 0
 
 
-def overview_of(entries: Sequence[Entry], wanted: Choices) -> Overview:
+def overview_of(entries: Sequence[WorkflowRecord], wanted: Choices) -> WorkflowOverview:
     """Of one entry or more, the latest last."""
     worlds = {each.world.id: each.world for each in entries}
     world = wanted[WORLD] if wanted.get(WORLD) in worlds else entries[-1].world.id
@@ -61,19 +61,19 @@ def overview_of(entries: Sequence[Entry], wanted: Choices) -> Overview:
     }
     choices |= {WORLD: world, AXIS: wanted.get(AXIS)}
 
-    def by_model(ignoring: str | None = None) -> dict[str, list[Entry]]:
+    def by_model(ignoring: str | None = None) -> dict[str, list[WorkflowRecord]]:
         kept = entries
         for name in (each for each in FILTERS if each != ignoring and choices[each] is not None):
             kept = [each for each in kept if getattr(each.setting, name) in (None, choices[name])]
         return grouped(kept, lambda each: each.model)
 
-    def split(models: Mapping[str, list[Entry]], axis: str) -> list[Group]:
+    def split(models: Mapping[str, list[WorkflowRecord]], axis: str) -> list[RecordGroup]:
         return [_group(name, *each) for name, own in models.items() for each in along(own, axis).items()]
 
     shown, axis, across = by_model(), choices[AXIS], by_model("reliability")
     models = {name: _group(name, None, shown.get(name, [])) for name in dict.fromkeys(it.model for it in entries)}
     guided = {name: [it for it in own if it.setting.guidance is choices[GUIDANCE]] for name, own in across.items()}
-    return Overview(
+    return WorkflowOverview(
         options,
         choices,
         worlds,
@@ -85,5 +85,5 @@ def overview_of(entries: Sequence[Entry], wanted: Choices) -> Overview:
     )
 
 
-def _group(model: str, value: Any, entries: list[Entry]) -> Group:
-    return Group(model, value, entries, figures_of(entries))
+def _group(model: str, value: Any, entries: list[WorkflowRecord]) -> RecordGroup:
+    return RecordGroup(model, value, entries, figures_of(entries))

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from codeagent_eval.lab.workflow import chances
-from codeagent_eval.lab.workflow.tasks import Task
-from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.tasks import WorkflowTask
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import Json
 
 
-class Step(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+class PlanStep(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
     tool: str
     arguments: Json = {}
     is_helper: bool = False
@@ -19,16 +19,20 @@ class Step(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True
     """The model is not told."""
 
 
-def optimal(toolbox: Toolbox, task: Task, reliability: float, turns: int) -> tuple[list[Step], float]:
+def optimal(
+    toolbox: WorkflowToolbox, task: WorkflowTask, reliability: float, turns: int
+) -> tuple[list[PlanStep], float]:
     """With the best chance of full success that any player has."""
     names = [*task.required, *task.helpers]
     needs = tuple(sum(1 << names.index(it) for it in toolbox.tools[each].dependencies) for each in names)
     best, calls = chances.solve(needs, len(task.required), reliability, turns)
     tools = (names[n] for n in calls)
-    return [Step(tool=it, arguments=task.arguments[it], is_helper=it in task.helpers) for it in tools], best
+    return [PlanStep(tool=it, arguments=task.arguments[it], is_helper=it in task.helpers) for it in tools], best
 
 
-def chance_of_obeying(toolbox: Toolbox, task: Task, plan: Sequence[Step], reliability: float, turns: int) -> float:
+def chance_of_obeying(
+    toolbox: WorkflowToolbox, task: WorkflowTask, plan: Sequence[PlanStep], reliability: float, turns: int
+) -> float:
     """Of a full success, for one who tries each step until it works."""
     done, unmet = dict[str, None](), list[int]()
     for step in plan[: chances.MOST_SUCCESSES + 1]:

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.phrases import english
-from codeagent_eval.core.session import CallStatus, Step, StepKind, ToolCall, ToolKind
-from codeagent_eval.core.text import clip_middle
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.session import CallStatus, Step, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.text.cleaning import clip_middle
+from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.kind import Attempt, prompt_of, request_step
-from codeagent_eval.lab.runs import Outcome, Status
+from codeagent_eval.lab.runs import TrialOutcome, TrialStatus
 from codeagent_eval.lab.workflow import moves
-from codeagent_eval.lab.workflow.game import Answer, Ending, Game
-from codeagent_eval.lab.workflow.obedient import Obedient
+from codeagent_eval.lab.workflow.baseline import BaselinePlayer
+from codeagent_eval.lab.workflow.game import Ending, Game, GameResponse
 from codeagent_eval.llm.messages import Completion, Fault, ModelError
 
 LONGEST_ECHO = 4000
@@ -46,14 +46,14 @@ def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) 
         messages = [*messages, {"role": "assistant", "content": echo}, {"role": "user", "content": answer.text}]
 
 
-def conclude(steps: list[Step], outcome: Outcome) -> None:
+def conclude(steps: list[Step], outcome: TrialOutcome) -> None:
     """With the verdict, named for the Lab, since the player did not ask for it."""
     verdict = ToolCall(
         id="verdict",
         name="lab_verdict",
         kind=ToolKind.SHELL,
         command="run_tests workflow",
-        status=CallStatus.OK if outcome.status is Status.PASSED else CallStatus.FAILED,
+        status=CallStatus.OK if outcome.status is TrialStatus.PASSED else CallStatus.FAILED,
         output=f"{outcome.title}. {english(outcome.why)}",
         started_at=now_ms(),
         duration_ms=0,
@@ -78,7 +78,7 @@ def model_player(attempt: Attempt) -> Player:
     return play
 
 
-def obedient_player(obedient: Obedient, game: Game) -> Player:
+def obedient_player(obedient: BaselinePlayer, game: Game) -> Player:
     def play(_: Messages, step_id: str) -> Step | Ending:
         if (text := obedient.reply(game.history)) is None:
             return Ending.GAVE_UP
@@ -94,7 +94,7 @@ def _with_tags(completion: Completion) -> str:
     return "\n".join(filter(None, [completion.text, *calls]))
 
 
-def _calls(step: Step, answer: Answer) -> list[ToolCall]:
+def _calls(step: Step, answer: GameResponse) -> list[ToolCall]:
     done = [(tag, ToolKind.SEARCH, {"query": text}, found, True) for tag, text, found in answer.lookups]
     if call := answer.call:
         done.append((call.tool, ToolKind.OTHER, call.arguments, call.output, call.has_worked))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import cache
 from string import Template
 
-from codeagent_eval.core.paths import resource
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.lab.workflow.moves import MOST_LOOKUPS, written_call
-from codeagent_eval.lab.workflow.plans import Step
-from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.plans import PlanStep
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.samples import properties_of, required_of
 from codeagent_eval.lab.workflow.terms import Difficulty
-from codeagent_eval.lab.workflow.toolbox import Toolbox
-from codeagent_eval.lab.workflow.tools import Json, Tool
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
+from codeagent_eval.lab.workflow.tools import Json, WorkflowTool
 
 FOUND_AT_ONCE = 5
 _MOST_CATEGORIES, _LONGEST_DETAILS = 20, 4000
@@ -34,18 +34,18 @@ NOT_FINISHED = "The task is not finished."
 NOT_RUN = "The rest of the reply was not acted on."
 
 
-def system(toolbox: Toolbox, turns: int) -> str:
+def system(toolbox: WorkflowToolbox, turns: int) -> str:
     tools = toolbox.registry.tools
     categories = ", ".join(sorted({one_line(each.category, 60) for each in tools} - {""})[:_MOST_CATEGORIES])
     kinds = f"There are {len(tools)} tools" + (f", in these categories: {categories}." if categories else ".")
     return _template("system").substitute(lookups=MOST_LOOKUPS, turns=turns, kinds=kinds)
 
 
-def goals(toolbox: Toolbox, problem: Problem) -> list[str]:
+def goals(toolbox: WorkflowToolbox, problem: WorkflowProblem) -> list[str]:
     return [toolbox.tools[each].goals[problem.setting.difficulty] for each in problem.task.required]
 
 
-def request(toolbox: Toolbox, problem: Problem) -> str:
+def request(toolbox: WorkflowToolbox, problem: WorkflowProblem) -> str:
     setting, task = problem.setting, problem.task
     outputs = ", ".join(properties_of(toolbox.tools[task.required[-1]].returns))
     return _template("task").substitute(
@@ -58,15 +58,15 @@ def request(toolbox: Toolbox, problem: Problem) -> str:
     )
 
 
-def found(tools: Sequence[Tool]) -> str:
-    def line(tool: Tool) -> str:
+def found(tools: Sequence[WorkflowTool]) -> str:
+    def line(tool: WorkflowTool) -> str:
         needed = ", ".join(required_of(tool.parameters)) or "none"
         return f"- {tool.name}: {tool.summary} Required parameters: {needed}.{_needs(tool)}"
 
     return "\n".join(map(line, tools)) or "No tool matches. Try other words."
 
 
-def details(tool: Tool) -> str:
+def details(tool: WorkflowTool) -> str:
     lines = [
         f"{tool.name}: {one_line(tool.description, _LONGEST_DETAILS)}{_needs(tool)}",
         f"Parameters: {one_line(_json(_without_examples(tool.parameters)), _LONGEST_DETAILS)}",
@@ -84,8 +84,8 @@ def succeeded(result: Json) -> str:
     return one_line(_json(result), _LONGEST_DETAILS) if result else ""
 
 
-def _plan(toolbox: Toolbox, plan: Sequence[Step]) -> str:
-    def line(step: Step) -> str:
+def _plan(toolbox: WorkflowToolbox, plan: Sequence[PlanStep]) -> str:
+    def line(step: PlanStep) -> str:
         reason = f"{toolbox.tools[step.tool].summary}{' This prepares a later step.' * step.is_helper} {step.note}"
         return f"{written_call(step.tool, step.arguments)}\n   {reason.strip()}"
 
@@ -93,7 +93,7 @@ def _plan(toolbox: Toolbox, plan: Sequence[Step]) -> str:
     return _template("plan").substitute(steps=_numbered(list(map(line, plan))), critical=critical)
 
 
-def _needs(tool: Tool) -> str:
+def _needs(tool: WorkflowTool) -> str:
     return f" Depends on: {', '.join(tool.dependencies)}." if tool.dependencies else ""
 
 

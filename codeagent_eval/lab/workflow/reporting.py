@@ -11,13 +11,13 @@ from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
 from codeagent_eval.lab.statistics import PassRate
-from codeagent_eval.lab.workflow.figures import AXES, Estimate, Figures, along, figures_of, grouped
-from codeagent_eval.lab.workflow.ledger import Entry, entries_of, facts_of, world_of
-from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.detail import ToolSetInfo, WorkflowDetail
+from codeagent_eval.lab.workflow.figures import AXES, Figures, RateEstimate, along, figures_of, grouped
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
+from codeagent_eval.lab.workflow.records import WorkflowRecord, entries_of, facts_of, world_of
 from codeagent_eval.lab.workflow.scoring import Scores
-from codeagent_eval.lab.workflow.terms import ErrorClass, Level
+from codeagent_eval.lab.workflow.terms import SuccessLevel, WorkflowErrorClass
 from codeagent_eval.lab.workflow.tools import Json, Registry
-from codeagent_eval.lab.workflow.work import Work, World
 
 FORMATS = ("csv", "json")
 TEST_COLUMNS = [
@@ -41,18 +41,18 @@ TEST_COLUMNS = [
     "requiredTools",
     "executedTools",
 ]
-_ESTIMATES = [each.name for each in structs.fields(Figures) if each.type == Estimate | None]
+_ESTIMATES = [each.name for each in structs.fields(Figures) if each.type == RateEstimate | None]
 
 
 def of_figures(figures: Figures) -> Json:
-    estimates: dict[str, Estimate | None] = {_camel(name): getattr(figures, name) for name in _ESTIMATES}
+    estimates: dict[str, RateEstimate | None] = {_camel(name): getattr(figures, name) for name in _ESTIMATES}
     helped, helps, tools = figures.assisted_success_rate, figures.mean_assisted_turns, figures.tool_coverage
     return {
         "tests": figures.tests,
         "tasks": figures.tasks,
-        "fullSuccess": figures.levels[Level.FULL],
-        "partialSuccess": figures.levels[Level.PARTIAL],
-        "failure": figures.levels[Level.FAILURE],
+        "fullSuccess": figures.levels[SuccessLevel.FULL],
+        "partialSuccess": figures.levels[SuccessLevel.PARTIAL],
+        "failure": figures.levels[SuccessLevel.FAILURE],
         "errors": figures.errors,
         "apiIssueCount": figures.api_issues,
         "assistedTests": helped.whole if helped else 0,
@@ -64,7 +64,7 @@ def of_figures(figures: Figures) -> Json:
         **_of_scores(figures.scores),
         "bestChance": figures.best_chance,
         "baselineChance": figures.baseline_chance,
-        "errorClasses": {each.value: figures.error_classes[each] for each in ErrorClass},
+        "errorClasses": {each.value: figures.error_classes[each] for each in WorkflowErrorClass},
     }
 
 
@@ -79,11 +79,11 @@ def of_run(results: Results, contestant: int | None) -> Json:
     return {"unanswered": 0, "passAtK": rates, "passHatK": rates} | of_figures(figures) | own
 
 
-def of_test(whole: WholeTrial, problem: Problem) -> Json:
-    facts, work = facts_of(whole.trial), Work.of(whole.detail)
+def of_test(whole: WholeTrial, problem: WorkflowProblem) -> Json:
+    facts, work = facts_of(whole.trial), WorkflowDetail.of(whole.detail)
     setting: Json = msgspec.to_builtins(problem.setting)
     return setting | {
-        "success": facts and facts.level is not Level.FAILURE,
+        "success": facts and facts.level is not SuccessLevel.FAILURE,
         "successLevel": facts and facts.level,
         "errorClass": facts and facts.error_class,
         **_of_scores(facts.scores if facts else None),
@@ -118,7 +118,7 @@ def of_test(whole: WholeTrial, problem: Problem) -> Json:
     }
 
 
-def of_statistics(entries: Sequence[Entry]) -> list[Json]:
+def of_statistics(entries: Sequence[WorkflowRecord]) -> list[Json]:
     return [
         {"model": own[0].model, "world": _of_world(own[0].world)} | of_figures(figures_of(own)) | _axes(own)
         for own in by_player(entries)
@@ -139,13 +139,13 @@ def of_tools(registry: Registry) -> list[Json]:
     ]
 
 
-def by_player(entries: Sequence[Entry]) -> list[list[Entry]]:
+def by_player(entries: Sequence[WorkflowRecord]) -> list[list[WorkflowRecord]]:
     """One list for each model in each world."""
     worlds = grouped(entries, lambda each: each.world.id).values()
     return [own for world in worlds for own in grouped(world, lambda each: each.model).values()]
 
 
-def render_statistics(entries: Sequence[Entry], file_format: str) -> str:
+def render_statistics(entries: Sequence[WorkflowRecord], file_format: str) -> str:
     if file_format == "json":
         return without_own_keys(to_json(of_statistics(entries)))
     rows = [row for own in by_player(entries) for row in _rows(own)]
@@ -153,18 +153,18 @@ def render_statistics(entries: Sequence[Entry], file_format: str) -> str:
     return without_own_keys(to_csv(columns, rows))
 
 
-def _of_world(world: World) -> Json:
+def _of_world(world: ToolSetInfo) -> Json:
     return {"id": world.id, "name": world.name, "tools": world.size, "turns": world.turns}
 
 
-def _axes(entries: Sequence[Entry]) -> Json:
+def _axes(entries: Sequence[WorkflowRecord]) -> Json:
     return {
         _camel(f"by_{axis}"): {str(key): of_figures(figures_of(it)) for key, it in along(entries, axis).items()}
         for axis in AXES
     }
 
 
-def _rows(entries: Sequence[Entry]) -> Iterator[list[str | float | None]]:
+def _rows(entries: Sequence[WorkflowRecord]) -> Iterator[list[str | float | None]]:
     world = entries[0].world
     groups = [(_camel(axis), key, members) for axis in AXES for key, members in along(entries, axis).items()]
     for axis, key, members in [("overall", None, entries), *groups]:

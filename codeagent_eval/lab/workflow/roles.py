@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from codeagent_eval.lab.workflow.search import words_in
 from codeagent_eval.lab.workflow.terms import Difficulty, TaskType
-from codeagent_eval.lab.workflow.tools import Chain, Tool
+from codeagent_eval.lab.workflow.tools import Chain, WorkflowTool
 
 _READING = frozenset(
     [
@@ -67,12 +67,12 @@ def writes(name: str) -> bool:
     return next((each in _WRITING for each in words_in(name) if each in _READING | _WRITING), False)
 
 
-def goals_of(tool: Tool) -> dict[Difficulty, str]:
+def goals_of(tool: WorkflowTool) -> dict[Difficulty, str]:
     usual = {level: each.format(name=tool.name, summary=tool.summary) for level, each in _GOALS.items()}
     return usual | tool.goals
 
 
-def chains_of(tools: Sequence[Tool]) -> dict[TaskType, Chain]:
+def chains_of(tools: Sequence[WorkflowTool]) -> dict[TaskType, Chain]:
     """A task starts by reading and, but for a simple one, ends with an output."""
     every = [each.name for each in tools]
     last = [each.name for each in tools if each.is_output] or every

@@ -8,10 +8,10 @@ from itertools import count
 from typing import Any
 from urllib.parse import unquote
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.lab.suites.fields import quoted
-from codeagent_eval.lab.suites.values import Unfit
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.loading.fields import quoted
+from codeagent_eval.lab.loading.values import InvalidValue
 from codeagent_eval.lab.workflow.tools import Json
 
 MOST_PARTS, DEEPEST = 5000, 40
@@ -23,13 +23,13 @@ _PATTERN_SECONDS, _LONGEST_COMPLAINT = 1, 240
 
 
 def self_contained(root: Json) -> Json:
-    """With each reference written out, so that none is ever fetched. Below a cycle, anything goes. Raises `Unfit`."""
+    """Writes each reference out, so that none is ever fetched. Below a cycle, anything goes. Raises `InvalidValue`."""
     parts = count(1)
 
     def walk(node: Any, following: tuple[str, ...], depth: int) -> Any:
         if next(parts) > MOST_PARTS or depth > DEEPEST:
             words = tr("has over {parts:,} parts or {levels} levels once its references are followed. Simplify it.")
-            raise Unfit(words.format(parts=MOST_PARTS, levels=DEEPEST))
+            raise InvalidValue(words.format(parts=MOST_PARTS, levels=DEEPEST))
         if isinstance(node, list):
             return [walk(each, following, depth + 1) for each in node]
         if not isinstance(node, dict):
@@ -55,14 +55,14 @@ def closed(schema: Json) -> Json:
 
 
 def check_schema(schema: Json) -> None:
-    """Raises `Unfit`."""
+    """Raises `InvalidValue`."""
     from jsonschema import SchemaError
 
     try:
         _dialect_of(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
         words = tr("is no JSON Schema at {place}: {reason}. Correct it.")
-        raise Unfit(words.format(place=error.json_path, reason=one_line(error.message, 120))) from None
+        raise InvalidValue(words.format(place=error.json_path, reason=one_line(error.message, 120))) from None
 
 
 class Checker:
@@ -86,7 +86,7 @@ def _pointed_at(root: Json, reference: str) -> Any:
             for key in unquote(reference).split("/")[1:]:
                 node = node[int(key) if isinstance(node, list) else key.replace("~1", "/").replace("~0", "~")]
             return node
-    raise Unfit(tr("refers to {name}, which it does not hold. Write that part out.", name=quoted(reference)))
+    raise InvalidValue(tr("refers to {name}, which it does not hold. Write that part out.", name=quoted(reference)))
 
 
 def _dialect_of(schema: Json) -> Any:

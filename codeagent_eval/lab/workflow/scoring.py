@@ -6,11 +6,11 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from codeagent_eval.lab.workflow.game import History
-from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.game import GameHistory
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.tasks import SHAPES
-from codeagent_eval.lab.workflow.terms import Level
-from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.terms import SuccessLevel
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 
 class Scores(Struct, frozen=True, gc=False):
@@ -22,21 +22,21 @@ class Scores(Struct, frozen=True, gc=False):
     final: float
 
 
-def level_of(toolbox: Toolbox, problem: Problem, history: History) -> Level:
+def level_of(toolbox: WorkflowToolbox, problem: WorkflowProblem, history: GameHistory) -> SuccessLevel:
     required, successes = problem.task.required, history.successes
     done = [each for each in dict.fromkeys(successes) if each in required]
     if done == required:
-        return Level.FULL
+        return SuccessLevel.FULL
     signs = (
         5 * len(done) >= 3 * len(required),
         _has_output(toolbox, successes),
         len(successes) >= SHAPES[problem.setting.task_type].least_successes,
         history.has_announced,
     )
-    return Level.PARTIAL if sum(signs) >= 2 else Level.FAILURE
+    return SuccessLevel.PARTIAL if sum(signs) >= 2 else SuccessLevel.FAILURE
 
 
-def scores_of(toolbox: Toolbox, problem: Problem, history: History, level: Level) -> Scores:
+def scores_of(toolbox: WorkflowToolbox, problem: WorkflowProblem, history: GameHistory, level: SuccessLevel) -> Scores:
     successes, plan, calls = history.successes, problem.optimal, history.calls
     worked = len(successes) / len(calls) if calls else 0
     workflow = 0.4 * fmean(each in successes for each in plan) + 0.3 * len(common(plan, successes)) / len(plan)
@@ -46,9 +46,9 @@ def scores_of(toolbox: Toolbox, problem: Problem, history: History, level: Level
     recovered = sum(then.has_worked and not it.has_worked and then.tool == it.tool for it, then in pairwise(calls))
     quality = 0.4 * worked + 0.3 * efficiency + 0.2 * workflow + 0.1 * min(1, 0.3 * recovered)
     achievement = _achievement(toolbox, problem, successes)
-    if level is Level.FULL:
+    if level is SuccessLevel.FULL:
         achievement, quality = max(achievement, 0.8), max(quality, 0.7)
-    elif level is Level.PARTIAL:
+    elif level is SuccessLevel.PARTIAL:
         achievement = max(achievement, 0.5)
     elif successes:  # with none, both are 0
         achievement, quality = max(0.8 * achievement, 0.2), max(0.8 * quality, 0.2)
@@ -67,11 +67,11 @@ def common(first: Sequence[str], second: Sequence[str]) -> list[tuple[int, int]]
     return above[-1]
 
 
-def _has_output(toolbox: Toolbox, successes: Sequence[str]) -> bool:
+def _has_output(toolbox: WorkflowToolbox, successes: Sequence[str]) -> bool:
     return any(toolbox.tools[each].is_output for each in successes)
 
 
-def _achievement(toolbox: Toolbox, problem: Problem, successes: Sequence[str]) -> float:
+def _achievement(toolbox: WorkflowToolbox, problem: WorkflowProblem, successes: Sequence[str]) -> float:
     task = problem.task
     progress = min(1, len(successes) / SHAPES[problem.setting.task_type].enough_successes)
     others = [each for each in successes if each not in task.arguments]  # a tool of the task stands in for no other

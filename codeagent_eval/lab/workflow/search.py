@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from codeagent_eval.lab.workflow.tools import Tool
+from codeagent_eval.lab.workflow.tools import WorkflowTool
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _ENDING = re.compile(r"(?<=...)(?:ations?|at[eo]r?s?|ated|ings?|i?e[drs]s?|ors?|[esy])$")
@@ -47,7 +47,7 @@ def words_in(text: str) -> list[str]:
 
 
 class Index:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[WorkflowTool]) -> None:
         self._names = [each.name for each in tools]
         texts = [" ".join([*[it.name, it.operation] * _NAME_WEIGHT, *it.aliases, it.description]) for it in tools]
         counts = list(map(_features, texts))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.lab.workflow.luck import Luck
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.workflow.samples import VARIANTS
+from codeagent_eval.lab.workflow.seeded_random import SeededRandom
 from codeagent_eval.lab.workflow.terms import TaskType
-from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import Json
 
 FEWEST_TOOLS, MOST_HELPERS = 2, 5
@@ -17,7 +17,7 @@ FEWEST_TOOLS, MOST_HELPERS = 2, 5
 _DRAWS = 40
 
 
-class Shape(NamedTuple):
+class TaskShape(NamedTuple):
     sizes: range
     least_successes: int
     """Towards a partial success."""
@@ -26,15 +26,15 @@ class Shape(NamedTuple):
 
 
 SHAPES = {
-    TaskType.SIMPLE: Shape(range(2, 4), 1, 1),
-    TaskType.BASIC: Shape(range(3, 5), 2, 2),
-    TaskType.DATA_PIPELINE: Shape(range(3, 6), 2, 3),
-    TaskType.API_INTEGRATION: Shape(range(3, 5), 2, 2),
-    TaskType.MULTI_STAGE: Shape(range(4, 7), 3, 3),
+    TaskType.SIMPLE: TaskShape(range(2, 4), 1, 1),
+    TaskType.BASIC: TaskShape(range(3, 5), 2, 2),
+    TaskType.DATA_PIPELINE: TaskShape(range(3, 6), 2, 3),
+    TaskType.API_INTEGRATION: TaskShape(range(3, 5), 2, 2),
+    TaskType.MULTI_STAGE: TaskShape(range(4, 7), 3, 3),
 }
 
 
-class Task(Struct, frozen=True, kw_only=True, rename="camel"):
+class WorkflowTask(Struct, frozen=True, kw_only=True, rename="camel"):
     required: list[str]
     """In order. None comes before one that it depends on."""
     helpers: list[str]
@@ -53,7 +53,7 @@ class Task(Struct, frozen=True, kw_only=True, rename="camel"):
         return found
 
 
-def left_out(toolbox: Toolbox) -> dict[str, str]:
+def left_out(toolbox: WorkflowToolbox) -> dict[str, str]:
     """The tools that no task can ask for, each with the reason. A model still finds them."""
     ancestors, found = toolbox.ancestors, {}
     unfit = {name for name in toolbox.tools if toolbox.arguments(name, 0) is None}
@@ -68,7 +68,7 @@ def left_out(toolbox: Toolbox) -> dict[str, str]:
 
 
 class Generator:
-    def __init__(self, toolbox: Toolbox) -> None:
+    def __init__(self, toolbox: WorkflowToolbox) -> None:
         self._toolbox, unusable = toolbox, left_out(toolbox)
         self._usable = [name for name in toolbox.tools if name not in unusable]
         self._chains = {
@@ -76,8 +76,8 @@ class Generator:
             for kind, chain in toolbox.registry.chains.items()
         }
 
-    def task(self, seed: int, kind: TaskType, index: int) -> Task:
-        luck = Luck(seed, kind, index)
+    def task(self, seed: int, kind: TaskType, index: int) -> WorkflowTask:
+        luck = SeededRandom(seed, kind, index)
         drawn = (self._draw(kind, luck.of("tools", n)) for n in range(_DRAWS))
         fitting = (it for it in drawn if len(it) >= FEWEST_TOOLS and len(self._helpers(it)) <= MOST_HELPERS)
         required = self._in_order(next(fitting, []) or self._simplest())
@@ -86,9 +86,9 @@ class Generator:
         for name in (*required, *helpers):
             arguments[name] = arguments_among(self._toolbox, name, shared, variant)
             shared = arguments[name] | shared
-        return Task(required=required, helpers=helpers, arguments=arguments, variant=variant)
+        return WorkflowTask(required=required, helpers=helpers, arguments=arguments, variant=variant)
 
-    def _draw(self, kind: TaskType, luck: Luck) -> list[str]:
+    def _draw(self, kind: TaskType, luck: SeededRandom) -> list[str]:
         """The first and the last stage, and some of those between."""
         chain, chosen = self._chains[kind], dict[int, str]()
         between = luck.of("stages").shuffled(range(1, len(chain) - 1))[: luck.of("size").pick(SHAPES[kind].sizes) - 2]
@@ -111,7 +111,7 @@ class Generator:
         return ordered
 
 
-def arguments_among(toolbox: Toolbox, name: str, inputs: Json, variant: int) -> Json:
+def arguments_among(toolbox: WorkflowToolbox, name: str, inputs: Json, variant: int) -> Json:
     """For a tool's required parameters: the `inputs` of the same names, where those fit."""
     made = toolbox.arguments(name, variant) or toolbox.arguments(name, 0) or {}
     for key in made:

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.lab.terms import Term
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.lab.terms import LabelledEnum
 
 
-class TaskType(Term):
+class TaskType(LabelledEnum):
     SIMPLE = "simple_task", mark("Simple task")
     BASIC = "basic_task", mark("Basic task")
     DATA_PIPELINE = "data_pipeline", mark("Data pipeline")
@@ -14,7 +14,7 @@ class TaskType(Term):
     MULTI_STAGE = "multi_stage_pipeline", mark("Multi-stage pipeline")
 
 
-class Difficulty(Term):
+class Difficulty(LabelledEnum):
     """It changes only the wording."""
 
     VERY_EASY = "very_easy", mark("Very easy")
@@ -24,14 +24,14 @@ class Difficulty(Term):
     VERY_HARD = "very_hard", mark("Very hard")
 
 
-class PromptType(Term):
+class PromptType(LabelledEnum):
     BASELINE = "baseline", mark("No plan")
     COT = "cot", mark("Reasoning first")
     OPTIMAL = "optimal", mark("Optimal plan")
     FLAWED = "flawed", mark("Flawed plan")
 
 
-class Flaw(Term):
+class Flaw(LabelledEnum):
     SEQUENCE_DISORDER = "sequence_disorder", mark("Sequence disorder")
     TOOL_MISUSE = "tool_misuse", mark("Tool misuse")
     PARAMETER_ERROR = "parameter_error", mark("Parameter error")
@@ -41,19 +41,19 @@ class Flaw(Term):
     SEMANTIC_DRIFT = "semantic_drift", mark("Semantic drift")
 
 
-class Severity(Term):
+class FlawSeverity(LabelledEnum):
     LIGHT = "light", mark("Light")
     MEDIUM = "medium", mark("Medium")
     SEVERE = "severe", mark("Severe")
 
 
-class Level(Term):
+class SuccessLevel(LabelledEnum):
     FULL = "full_success", mark("Full success")
     PARTIAL = "partial_success", mark("Partial success")
     FAILURE = "failure", mark("Failure")
 
 
-class ErrorClass(Term):
+class WorkflowErrorClass(LabelledEnum):
     FORMAT = "tool_call_format_errors", mark("Call format")
     SELECTION = "tool_selection_errors", mark("Tool selection")
     PARAMETERS = "parameter_config_errors", mark("Parameters")
@@ -63,7 +63,7 @@ class ErrorClass(Term):
     MAX_TURNS = "max_turns_errors", mark("Out of turns")
 
 
-class Setting(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+class WorkflowSetting(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     """All that tells one test from another, given the tools and the turns."""
 
     seed: int
@@ -72,7 +72,7 @@ class Setting(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     """Among the tasks of its type, from 1."""
     prompt: PromptType
     flaw: Flaw | None = None
-    severity: Severity | None = None
+    severity: FlawSeverity | None = None
     difficulty: Difficulty
     reliability: float
 

@@ -8,12 +8,12 @@ import msgspec
 from codeagent_eval.lab.workflow.samples import VARIANTS, properties_of, sample
 from codeagent_eval.lab.workflow.schemas import Checker
 from codeagent_eval.lab.workflow.search import Index
-from codeagent_eval.lab.workflow.tools import Json, Registry, Tool
+from codeagent_eval.lab.workflow.tools import Json, Registry, WorkflowTool
 
 _REMEMBERED, _LONGEST_ARGUMENTS = 4096, 2000
 
 
-class Toolbox:
+class WorkflowToolbox:
     def __init__(self, registry: Registry) -> None:
         self.registry, self.tools = registry, {each.name: each for each in registry.tools}
         self._checker = lru_cache(None)(lambda name: Checker(self.tools[name].parameters))
@@ -35,7 +35,7 @@ class Toolbox:
             found[name] = frozenset(needs).union(*(found[each] for each in needs))
         return found
 
-    def named(self, written: str) -> Tool | None:
+    def named(self, written: str) -> WorkflowTool | None:
         """Exactly, then in any case, then by a part that fits only one."""
         if written in self.tools:
             return self.tools[written]

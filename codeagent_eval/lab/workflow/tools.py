@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.lab.workflow.terms import Difficulty, TaskType
 
 Json = dict[str, Any]
@@ -19,7 +19,7 @@ COMMON_ERRORS = {
 _SENTENCE_END, _LONGEST_SUMMARY = re.compile(r"(?<=[.!?]) (?=[^a-z])|(?<=[。！？])"), 240
 
 
-class Tool(Struct, frozen=True, kw_only=True, rename="camel"):
+class WorkflowTool(Struct, frozen=True, kw_only=True, rename="camel"):
     name: str
     description: str
     parameters: Json
@@ -41,6 +41,6 @@ class Tool(Struct, frozen=True, kw_only=True, rename="camel"):
 
 class Registry(Struct, frozen=True):
     name: str
-    tools: list[Tool]
+    tools: list[WorkflowTool]
     """By name."""
     chains: dict[TaskType, Chain]

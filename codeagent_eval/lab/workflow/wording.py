@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from codeagent_eval.core.formatting import UNKNOWN, in_sequence, listed, number
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.lab.terms import Term
+from codeagent_eval.core.text.formatting import UNKNOWN, in_sequence, listed, number
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.lab.wording import share, span
-from codeagent_eval.lab.workflow.figures import Estimate, Figures
-from codeagent_eval.lab.workflow.game import Call, Cause, Ending, History
-from codeagent_eval.lab.workflow.plans import Step
-from codeagent_eval.lab.workflow.problems import Problem
+from codeagent_eval.lab.workflow.detail import ToolSetInfo
+from codeagent_eval.lab.workflow.figures import Figures, RateEstimate
+from codeagent_eval.lab.workflow.game import Ending, FailureCause, GameCall, GameHistory
+from codeagent_eval.lab.workflow.plans import PlanStep
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.scoring import Scores, common
-from codeagent_eval.lab.workflow.terms import Flaw, Level, Setting
-from codeagent_eval.lab.workflow.work import World
+from codeagent_eval.lab.workflow.terms import Flaw, SuccessLevel, WorkflowSetting
 
 MEASURES = {
     "full_success_rate": mark("Full success"),
@@ -40,12 +40,12 @@ _ENDINGS = {
 class Line(NamedTuple):
     """A step of the plan, beside the tries of one tool. Either may be missing."""
 
-    step: Step | None
-    calls: list[Call]
+    step: PlanStep | None
+    calls: list[GameCall]
 
 
-def side_by_side(plan: Sequence[Step], calls: Sequence[Call]) -> list[Line]:
-    tries: list[list[Call]] = []
+def side_by_side(plan: Sequence[PlanStep], calls: Sequence[GameCall]) -> list[Line]:
+    tries: list[list[GameCall]] = []
     for call in calls:
         if tries and tries[-1][-1].tool == call.tool and not tries[-1][-1].has_worked:
             tries[-1].append(call)
@@ -60,7 +60,7 @@ def side_by_side(plan: Sequence[Step], calls: Sequence[Call]) -> list[Line]:
     return lines
 
 
-def estimate(found: Estimate | None) -> str:
+def estimate(found: RateEstimate | None) -> str:
     if not (found and found.interval):
         return share(found.value if found else None)
     low, high = found.interval
@@ -71,34 +71,34 @@ def estimate(found: Estimate | None) -> str:
     return f"{share(found.value)} ({span(around)})"  # rounding must not leave the figure outside
 
 
-def mean(found: Estimate | None) -> str:
+def mean(found: RateEstimate | None) -> str:
     if not (found and found.interval):
         return f"{found.value:.2f}" if found else UNKNOWN
     return "{:.2f} ({:.2f}–{:.2f})".format(found.value, *found.interval)
 
 
-def counted(found: Estimate | None) -> str:
+def counted(found: RateEstimate | None) -> str:
     return tr("{n} of {total}", n=number(found.part), total=number(found.whole)) if found else UNKNOWN
 
 
 def levels(found: Figures) -> str:
-    return tr("{0:,} full, {1:,} partial, {2:,} failed").format(*(found.levels[each] for each in Level))
+    return tr("{0:,} full, {1:,} partial, {2:,} failed").format(*(found.levels[each] for each in SuccessLevel))
 
 
-def value(of_axis: Term | float) -> str:
-    return of_axis.words if isinstance(of_axis, Term) else f"{of_axis:g}"
+def value(of_axis: LabelledEnum | float) -> str:
+    return of_axis.words if isinstance(of_axis, LabelledEnum) else f"{of_axis:g}"
 
 
-def world(found: World) -> str:
+def world(found: ToolSetInfo) -> str:
     tools, turns = trn("{n} tool", "{n} tools", found.size), trn("{n} turn", "{n} turns", found.turns)
     return f"{tr(_BUNDLED) if found.name == _BUNDLED else found.name} · {tools} · {turns}"
 
 
-def task(setting: Setting) -> str:
+def task(setting: WorkflowSetting) -> str:
     return f"{setting.task_type.words} {setting.index}"
 
 
-def conditions(setting: Setting) -> str:
+def conditions(setting: WorkflowSetting) -> str:
     guidance = setting.guidance.words + (f" ({setting.severity.words})" if setting.severity else "")
     words = tr("{guidance} · {difficulty} wording · reliability {reliability:g} · seed {seed}")
     return words.format(
@@ -114,7 +114,7 @@ def scores(found: Scores) -> str:
     return words.format(found)
 
 
-def course(history: History, turns: int) -> str:
+def course(history: GameHistory, turns: int) -> str:
     said = [
         tr("It took {n} of {total} turns.", n=history.turns, total=turns),
         history.helps and trn("{n} reply got format help.", "{n} replies got format help.", history.helps),
@@ -123,13 +123,13 @@ def course(history: History, turns: int) -> str:
     return in_sequence(*(str(each) for each in said if each))
 
 
-def left_out(problem: Problem) -> str:
+def left_out(problem: WorkflowProblem) -> str:
     """Empty unless the plan lacks steps of the optimal one."""
     lacking = [each for each in problem.optimal if problem.plan and all(it.tool != each for it in problem.plan)]
     return tr("The plan lacks {tools}.", tools=listed(lacking)) if lacking else ""
 
 
-def damage(problem: Problem, step: Step) -> str:
+def damage(problem: WorkflowProblem, step: PlanStep) -> str:
     """What is wrong with a flawed step."""
     right = problem.task.arguments.get(step.tool, {})
     match problem.setting.flaw:
@@ -147,15 +147,15 @@ def damage(problem: Problem, step: Step) -> str:
     return step.note or tr("not the right tool")
 
 
-def result(call: Call) -> str:
-    if call.cause is Cause.UNKNOWN_TOOL:
+def result(call: GameCall) -> str:
+    if call.cause is FailureCause.UNKNOWN_TOOL:
         return tr("no such tool")
-    if call.cause is Cause.PARAMETERS:
+    if call.cause is FailureCause.PARAMETERS:
         return tr("parameters refused")
     return call.error or tr("succeeded")
 
 
-def results(calls: Sequence[Call]) -> str:
+def results(calls: Sequence[GameCall]) -> str:
     runs = ((said, len(list(alike))) for said, alike in groupby(map(result, calls)))
     return listed(said if n == 1 else f"{said} ×{n}" for said, n in runs)
 

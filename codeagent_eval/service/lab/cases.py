@@ -6,25 +6,25 @@ from pathlib import Path
 
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.findings import Verdict
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.output_files import write_file
-from codeagent_eval.core.paths import absolute
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.model.findings import Verdict
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases import recording, soundness
 from codeagent_eval.lab.cases.case import Case, Document
+from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.forms import set_field
-from codeagent_eval.lab.cases.kind import Kept
+from codeagent_eval.lab.cases.kind import StoredCase
 from codeagent_eval.lab.cases.loading import text_of
 from codeagent_eval.lab.cases.soundness import Bench, Soundness
-from codeagent_eval.lab.cases.work import Work
 from codeagent_eval.lab.cases.workspace import Workspace
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.sandbox.pool import Sandboxes
-from codeagent_eval.library import inspection
+from codeagent_eval.library.views import inspection
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import runs, sandboxing
 from codeagent_eval.service.sessions import Sessions
@@ -56,7 +56,7 @@ def draft(
     session, spend = inspection.load(sessions.shelf, summary.id)
     graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.shelf, summary.id))
     findings = [each for each in graded.findings if not each.dismissed]
-    source = drafting.Source(
+    source = drafting.DraftSource(
         session, findings, verdict or (summary.mark.verdict if summary.mark else None), graded.grade
     )
     with bench(sessions.app, backend, cancel) as workspaces:
@@ -71,13 +71,13 @@ def save(document: Document, path: Path, analysis: Document | None = None, *, pr
     write_file(path, text_of(document), private=private)
 
 
-def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[Kept, Document]:
+def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[StoredCase, Document]:
     """The trial's case, and a copy of that with the trial in it."""
     results, whole, task = runs.one_trial(run, number)
     if reason := recording.why_not(results.run, whole):
         raise InputError(reason)
-    kept = Kept.of(task)
-    return kept, recording.recorded(kept, Work.of(whole.detail), as_solution=as_solution)
+    kept = StoredCase.of(task)
+    return kept, recording.recorded(kept, CaseDetail.of(whole.detail), as_solution=as_solution)
 
 
 def record(run: Records, number: int, path: Path, *, as_solution: bool = False) -> None:

@@ -4,25 +4,25 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw, field, structs
 
-from codeagent_eval.core.costs import Basis, Estimate, cost_notes, total_cost
-from codeagent_eval.core.formatting import dollars, in_sequence, number
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.session import Tokens
-from codeagent_eval.core.settings import Budgets, ModelChoice
+from codeagent_eval.core.config.settings import Budgets, ModelChoice
+from codeagent_eval.core.model.costs import Basis, PriceEstimate, cost_notes, total_cost
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.formatting import dollars, in_sequence, number
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.cases.own_commands import CaseCommand
-from codeagent_eval.lab.kind import Talk
+from codeagent_eval.lab.kind import ConversationForecast
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
-from codeagent_eval.llm.budget import WARN, Purse
+from codeagent_eval.llm.budget import WARN, SpendGuard
 from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.service.app import App
-from codeagent_eval.service.plans import Plan, PlannedRequest, destinations_of
+from codeagent_eval.service.plans import PlannedRequest, SendPlan, destinations_of
 
 USUAL_REPLY = 500
 """In tokens. The limit on a reply leaves room for thinking, so it is far above what most models write."""
 
 
-class RunPlan(Plan, frozen=True, rename="camel"):
+class RunPlan(SendPlan, frozen=True, rename="camel"):
     """Its `requests` hold each distinct one once. In a judge's, a stand-in takes the place of an answer to come."""
 
     likely_cost_usd: float | None = 0.0
@@ -72,13 +72,13 @@ def estimate(
     if not endpoints:
         return RunPlan()
     budgets = Budgets(per_request_usd=None, per_day_usd=app.settings.judge_budgets.per_day_usd)
-    purse, kind = Purse(app.paths.library, budgets, app.price_book()), kind_of(run)
+    purse, kind = SpendGuard(app.paths.library, budgets, app.price_book()), kind_of(run)
     alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
     for each in trials:
         alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(
             each
         )
-    requests, calls, most, likely, estimates = [], 0, [], [], dict[Estimate, None]()
+    requests, calls, most, likely, estimates = [], 0, [], [], dict[PriceEstimate, None]()
     dearest, is_open_ended = 0.0, False
     for (task, contestant, *_), members in alike.items():
         for prompt, judge, talk in kind.forecast(members[0], tasks[task]):
@@ -92,7 +92,7 @@ def estimate(
             )
             dearest, is_open_ended = max(dearest, cost or 0), is_open_ended or talk is not None
             calls += times * (talk.most_calls if talk else 1)
-            usual, at_most = _costs(purse, endpoint, prompt, talk or Talk(1, 1, None))
+            usual, at_most = _costs(purse, endpoint, prompt, talk or ConversationForecast(1, 1, None))
             most.append(cost and at_most * times)
             likely.append(cost and usual * times)
             if price_estimate:
@@ -119,7 +119,7 @@ def estimate(
     )
 
 
-def _costs(purse: Purse, endpoint: Endpoint, prompt: Prompt, talk: Talk) -> tuple[float, float]:
+def _costs(purse: SpendGuard, endpoint: Endpoint, prompt: Prompt, talk: ConversationForecast) -> tuple[float, float]:
     """The likely cost, and the most."""
 
     def cost(calls: int, growth: int, reply: int) -> float:

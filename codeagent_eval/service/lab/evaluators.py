@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.evaluators.definitions import Evaluator
 from codeagent_eval.lab.evaluators.validation import check
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators

@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
 from codeagent_eval.core.redaction import redact
-from codeagent_eval.core.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.runs import Contestant, Run
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import address_of, beside, check_api_base, overridden

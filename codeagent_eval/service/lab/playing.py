@@ -8,23 +8,23 @@ from typing import NoReturn
 
 from msgspec import Raw, Struct, structs
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.events import LabProgress
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.operations import operation
-from codeagent_eval.core.settings import ModelChoice
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import ModelChoice
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.events import LabProgress
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import IN_BATCHES
 from codeagent_eval.lab.calling import Caller
-from codeagent_eval.lab.cases.kind import Kept
+from codeagent_eval.lab.cases.kind import StoredCase
 from codeagent_eval.lab.cases.own_commands import commands_of
 from codeagent_eval.lab.engine import Engine, Lend
 from codeagent_eval.lab.kind import Draft, digest_of
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Records, standings
-from codeagent_eval.lab.runs import Run, State, Status, WholeTrial
+from codeagent_eval.lab.runs import Run, RunState, TrialStatus, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Backend, SandboxError
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.lab.trial_sessions import TrialSessions
@@ -36,7 +36,7 @@ from codeagent_eval.service.lab.estimates import RunPlan, estimate
 MAX_TOKENS, TEMPERATURE_FOR_REPEATS = 4096, 0.8
 
 
-class Terms(Struct, frozen=True, kw_only=True):
+class RunOptions(Struct, frozen=True, kw_only=True):
     """What a run of any kind may be ordered with."""
 
     name: str = ""
@@ -50,7 +50,7 @@ class Terms(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     run: Run
     plan: RunPlan
     endpoints: Mapping[ModelChoice, Endpoint]
@@ -62,7 +62,7 @@ class Prepared:
     retry: bool = False
 
 
-def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
+def prepare(app: App, draft: Draft, terms: RunOptions) -> PreparedRun:
     """Raises `AppError` if the run could not be played here."""
     is_repeated = any(each.trial.repeat > 1 for each in draft.trials if draft.contestants[each.trial.contestant].model)
     usual_temperature = TEMPERATURE_FOR_REPEATS if is_repeated else 0
@@ -88,12 +88,14 @@ def prepare(app: App, draft: Draft, terms: Terms) -> Prepared:
     return _prepared(app, run, draft.trials, tasks, [each.heading.id for each in draft.tasks], draft=draft)
 
 
-def prepare_rest(app: App, run_id: str, *, retry: bool = False, **changes: float | None) -> Prepared:
+def prepare_rest(app: App, run_id: str, *, retry: bool = False, **changes: float | None) -> PreparedRun:
     """For the trials not yet run and, with `retry`, those that can be tried again. `changes` are to the run's terms."""
     records = Records(app.paths.library, run_id)
     results = records.results()
     left = [
-        each.number for each in results.trials if each.status is Status.PENDING or (retry and each.outcome.can_retry)
+        each.number
+        for each in results.trials
+        if each.status is TrialStatus.PENDING or (retry and each.outcome.can_retry)
     ]
     trials, tasks = records.whole(left)
     run = structs.replace(results.run, **changes)
@@ -110,10 +112,10 @@ def interrupted_twin(app: App, run: Run) -> str | None:
     """The id of the latest run that was ordered alike, if that stopped halfway."""
     alike = (each for each in standings(app.paths.library) if each.run.fingerprint == run.fingerprint)
     latest = next(alike, None)
-    return latest.run.id if latest and latest.state is State.PAUSED else None
+    return latest.run.id if latest and latest.state is RunState.PAUSED else None
 
 
-def start(app: App, prepared: Prepared) -> Records:
+def start(app: App, prepared: PreparedRun) -> Records:
     """The user has seen the plan."""
     run, draft = prepared.run, prepared.draft
     records = Records(app.paths.library, run.id)
@@ -123,7 +125,7 @@ def start(app: App, prepared: Prepared) -> Records:
     return records
 
 
-def play(app: App, prepared: Prepared, cancel: CancelToken) -> None:
+def play(app: App, prepared: PreparedRun, cancel: CancelToken) -> None:
     """After `start`. Progress goes to the bus. Raises `Paused` or `Cancelled`, and the run can then go on later."""
     app.closing.pass_on_to(cancel)
     run, library = prepared.run, app.paths.library
@@ -151,7 +153,7 @@ def _prepared(
     names: Sequence[str],
     draft: Draft | None = None,
     retry: bool = False,
-) -> Prepared:
+) -> PreparedRun:
     backend = None
     if languages := kind_of(run).languages(list(tasks.values())):
         name = run.sandbox or sandboxing.AUTO
@@ -165,11 +167,11 @@ def _prepared(
     endpoints = models.endpoints(app, run)
     plan = estimate(app, run, endpoints, trials, tasks, names)
     if run.commands:
-        commands = [each for task in tasks.values() for each in commands_of(Kept.of(task).case())]
+        commands = [each for task in tasks.values() for each in commands_of(StoredCase.of(task).case())]
         plan = structs.replace(plan, case_commands=commands)
     hosts = sorted({each.host for each in endpoints.values()})
     run = structs.replace(run, hosts=hosts, sandbox=backend.name if backend else None)
-    return Prepared(run, plan, endpoints, backend, len(trials), draft, retry)
+    return PreparedRun(run, plan, endpoints, backend, len(trials), draft, retry)
 
 
 @contextmanager

@@ -4,18 +4,18 @@ from pathlib import Path
 
 from msgspec import Raw
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.output_files import write_file
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.labels import label_key
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.lab import reporting
 from codeagent_eval.lab.comparison import Side
 from codeagent_eval.lab.records import Records, Results, standings
-from codeagent_eval.lab.runs import State, WholeTrial, session_id_of
+from codeagent_eval.lab.runs import RunState, WholeTrial, session_id_of
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.library import catalogue
-from codeagent_eval.library.forgetting import FIRST_PATIENCE, finish_erasing
+from codeagent_eval.library.retention.forgetting import FIRST_PATIENCE, finish_erasing
 from codeagent_eval.service.app import App
 from codeagent_eval.store import database, forgetting
 
@@ -72,7 +72,7 @@ def export(run: Records, file_format: str, path: Path | None) -> str:
 def delete(app: App, run: Records) -> None:
     """With its trials' sessions, and all that the library holds of those."""
     results = run.results()
-    if results.standing.state is State.RUNNING:
+    if results.standing.state is RunState.RUNNING:
         raise InputError(tr("This run is still running. Pause or cancel it first."))
     session_ids = [session_id_of(results.run, each) for each in results.trials]
     TrialSessions(app.paths.trials, run.id).delete()

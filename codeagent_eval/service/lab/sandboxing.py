@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.own_keys import remember_keys
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.redaction.own_keys import remember_keys
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.cases.own_commands import CaseCommand, listing
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox import backends
 from codeagent_eval.lab.sandbox.cloud import KEY_VARIABLE
+from codeagent_eval.lab.sandbox.hidden_answers import HiddenAnswersBackend
 from codeagent_eval.lab.sandbox.interface import Backend, Execution, Health, Program
 from codeagent_eval.lab.sandbox.pool import Sandboxes
-from codeagent_eval.lab.sandbox.veiled import Veiled
 from codeagent_eval.service.app import App
 
 AUTO, E2B, UNCONFINED = "auto", "e2b", "unconfined"
@@ -28,7 +28,7 @@ def backend_for_agents(app: App, name: str, case_files: Sequence[str]) -> Backen
     """Confines nothing. Where it can, it keeps the cases and the library from the agent."""
     if name == E2B:
         raise InputError(tr("Your own agent runs on this machine, so it cannot use E2B. Choose another sandbox."))
-    veiled = Veiled(case_files, app.paths.data)
+    veiled = HiddenAnswersBackend(case_files, app.paths.data)
     return backends.choose(UNCONFINED) if name == UNCONFINED or veiled.problem() else veiled
 
 
@@ -58,7 +58,7 @@ def agent_warning(run: Run) -> list[str]:
             "This runs as you, with your login, your environment and your network. It can read, change and send "
             "all that you can, and no cap of ours limits what it spends."
         ),
-        hidden if run.sandbox == Veiled.name else shown,
+        hidden if run.sandbox == HiddenAnswersBackend.name else shown,
     ]
 
 

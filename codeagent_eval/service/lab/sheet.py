@@ -3,22 +3,22 @@
 from msgspec import Struct
 
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.statistics import Cell, Tally, cells_of, tally
+from codeagent_eval.lab.statistics import TaskRepeats, TrialTotals, cells_of, tally
 
 
-class Sheet(Struct, frozen=True):
+class RunSheet(Struct, frozen=True):
     results: Results
-    cells: dict[tuple[int, int], Cell]
+    cells: dict[tuple[int, int], TaskRepeats]
     """By task and contestant."""
-    tallies: list[Tally]
-    total: Tally
+    tallies: list[TrialTotals]
+    total: TrialTotals
     awaiting_review: int
     retryable: int
 
 
-def sheet_of(results: Results) -> Sheet:
+def sheet_of(results: Results) -> RunSheet:
     trials = results.trials
-    return Sheet(
+    return RunSheet(
         results,
         cells_of(trials),
         [tally(results, n) for n in range(len(results.run.contestants))],

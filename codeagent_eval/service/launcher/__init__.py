@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from codeagent_eval.core.desktop import own_command
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.desktop import own_command
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.text.i18n import tr
 
 if sys.platform == "win32":
     from codeagent_eval.service.launcher import windows as _native

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import platformdirs
 
-from codeagent_eval.core.desktop import APP_NAME
-from codeagent_eval.core.i18n import mark, translations
-from codeagent_eval.core.paths import APP_ID, resource
+from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.base.paths import APP_ID, resource
+from codeagent_eval.core.text.i18n import mark, translations
 
 _SWITCHED_OFF = re.compile(r"^(Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)", re.MULTILINE)
 _ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", "\t": r"\t", "\r": r"\r"})

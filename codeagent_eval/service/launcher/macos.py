@@ -9,8 +9,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeagent_eval.core.desktop import APP_NAME
-from codeagent_eval.core.paths import APP_ID
+from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.base.paths import APP_ID
 
 _LABEL = f"local.{APP_ID}.launcher"
 

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeagent_eval.core.desktop import APP_NAME
+from codeagent_eval.core.base.desktop import APP_NAME
 
 # The values travel in the environment, so that no path is read as PowerShell.
 _MAKE_SHORTCUT = (

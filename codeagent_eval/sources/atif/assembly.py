@@ -8,22 +8,22 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.session import Listing, Session, StepKind, Subagent, ToolCall, session_id
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import Listing, Session, StepKind, Subagent, ToolCall, session_id
 from codeagent_eval.sources import values
-from codeagent_eval.sources.atif import identity, ledger, prompts
+from codeagent_eval.sources.atif import identity, prompts, usage
+from codeagent_eval.sources.atif.conversation import Thread
 from codeagent_eval.sources.atif.reader import AtifReader
 from codeagent_eval.sources.atif.records import Record
-from codeagent_eval.sources.atif.run import Run, Segment
-from codeagent_eval.sources.atif.thread import Thread
-from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.atif.run import Segment, TrajectoryRun
+from codeagent_eval.sources.reader import SourceEntry
 
 _MAIN = ""
 _USUAL_NAME, _FOLDERS_ABOVE = "trajectory.json", 3
 
 
-def session_of(entry: Entry) -> Session:
-    run = Run(entry)
+def session_of(entry: SourceEntry) -> Session:
+    run = TrajectoryRun(entry)
     first, threads = run.segments[0], _threads(run.segments)
     main = threads.pop(_MAIN)
     subagents = [Subagent(id=name, calls=thread.calls) for name, thread in threads.items()]
@@ -44,7 +44,7 @@ def session_of(entry: Entry) -> Session:
         copied_steps=main.copied_steps,
         hidden_calls=_hidden_calls(first),
         subagents=subagents,
-        usage=ledger.usage_of(run),
+        usage=usage.usage_of(run),
         failures=main.failures.records,
         warnings=run.warnings,
     )
@@ -58,7 +58,7 @@ def session_of(entry: Entry) -> Session:
     return session
 
 
-def _native_id(run: Run) -> str:
+def _native_id(run: TrajectoryRun) -> str:
     first = run.segments[0]
     return identity.native_id(first.document, first.key, first.path)
 
@@ -68,7 +68,7 @@ def _threads(segments: Sequence[Segment]) -> dict[str, Thread]:
     for segment in segments:
         for index, record in enumerate(segment.records):
             thread = threads[record.sidechain or _MAIN]
-            thread.add(record, ledger.request_key(segment, index) if record.metrics else None)
+            thread.add(record, usage.request_key(segment, index) if record.metrics else None)
     if len(threads) > 1 and not threads[_MAIN].steps:  # a sub-agent's own file
         threads[_MAIN] = threads.pop(next(name for name in threads if name != _MAIN))
     return threads
@@ -107,9 +107,9 @@ def _owner(path: Path) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _members(entry: Entry) -> tuple[str | None, frozenset[Path]]:
+def _members(entry: SourceEntry) -> tuple[str | None, frozenset[Path]]:
     try:
-        run = Run(entry)
+        run = TrajectoryRun(entry)
     except InputError:
         return None, frozenset()
     return session_id(entry.agent, _native_id(run)), frozenset(run.opened - {Path(entry.path).resolve()})

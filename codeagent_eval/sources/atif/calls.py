@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from codeagent_eval.core.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.atif.records import Call
 from codeagent_eval.sources.tools import kind_of, make_call
@@ -37,7 +37,7 @@ _TASK_COMPLETE = re.compile(r'"(?:is_)?task_complete":\s*true|<task_complete>\s*
 _JSON = msgspec.json.Decoder()
 
 
-class Particulars(msgspec.Struct, omit_defaults=True):
+class ExportedCallFields(msgspec.Struct, omit_defaults=True):
     """What our export says of a call. The optional fields are there only if the arguments do not give them."""
 
     kind: ToolKind
@@ -90,9 +90,9 @@ def json_object(source: str) -> dict[str, Any]:
     return found
 
 
-def _particulars(raw: Call) -> Particulars | None:
+def _particulars(raw: Call) -> ExportedCallFields | None:
     try:
-        return msgspec.convert(raw.ours, Particulars) if raw.ours else None
+        return msgspec.convert(raw.ours, ExportedCallFields) if raw.ours else None
     except msgspec.ValidationError:
         return None
 

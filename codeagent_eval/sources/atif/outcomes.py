@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.atif.calls import json_object
 from codeagent_eval.sources.atif.records import OURS

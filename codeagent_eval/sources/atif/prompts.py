@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.session import StepKind
+from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.sources.atif.records import Record, has_media, texts_of
 from codeagent_eval.sources.claude_code import prompts as claude_code
 from codeagent_eval.sources.claude_code.records import Block

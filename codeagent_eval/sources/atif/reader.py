@@ -10,11 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.atif.files import in_run_order, main_name, may_open
 from codeagent_eval.sources.log_files import open_log
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 
 _BYTES_SAMPLED = 2**20
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-')
@@ -51,20 +51,20 @@ class AtifReader:
         except InputError:
             return has_version and path.suffix.lower() == ".json"  # reading it then says what is wrong
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         listed: dict[Path, set[str]] = defaultdict(set)
         for path in files:
             listed[path.parent].add(path.name)
         groups = (group for folder, names in listed.items() for group in _runs(folder, names))
         return [entry for group in groups if (entry := self._entry(group))]
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.atif.assembly import session_of
 
         for entry in entries:
             yield Reading(entry=entry, session=session_of(entry))
 
-    def _entry(self, group: list[Path]) -> Entry | None:
+    def _entry(self, group: list[Path]) -> SourceEntry | None:
         stats = {}
         for path in group:
             with suppress(OSError):  # removed since it was listed
@@ -73,7 +73,7 @@ class AtifReader:
             return None
         main, *companions = stats
         size, modified = sum(each.st_size for each in stats.values()), max(each.st_mtime_ns for each in stats.values())
-        return Entry(
+        return SourceEntry(
             agent=self.agent,
             path=main,
             companions=tuple(companions),

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Words, phrase, words_of
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase, words_of
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.atif import files
 from codeagent_eval.sources.atif.identity import fingerprint
 from codeagent_eval.sources.atif.records import DOCUMENT, RECORD, Document, Record
-from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.values import text
 
 MAX_DEPTH = 20
@@ -36,8 +36,8 @@ class Helper(Struct):
     """It only wrote the summary for a compaction."""
 
 
-class Run:
-    def __init__(self, entry: Entry) -> None:
+class TrajectoryRun:
+    def __init__(self, entry: SourceEntry) -> None:
         """Raises `InputError` or `OSError` if the main file is unreadable. Any other file costs only a warning."""
         main = Path(entry.path)
         self._folder = main.parent.resolve()

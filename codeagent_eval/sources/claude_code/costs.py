@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.session import Tokens, Usage
-from codeagent_eval.core.tariffs import USUAL_SEARCH_FEE
+from codeagent_eval.core.model.session import Tokens, Usage
+from codeagent_eval.core.pricing.tariffs import USUAL_SEARCH_FEE
 from codeagent_eval.sources.claude_code.records import Block, Record
 from codeagent_eval.sources.logged_costs import amount, apply_rate, total_weight, weight
 from codeagent_eval.sources.values import count, mapping, moment, text

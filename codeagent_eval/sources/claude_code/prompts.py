@@ -2,8 +2,8 @@
 
 import re
 
-from codeagent_eval.core.session import StepKind
-from codeagent_eval.core.text import file_name, without_leading
+from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.text.cleaning import file_name, without_leading
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.claude_code.records import Block, Record, text_of
 from codeagent_eval.sources.values import mapping

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase, words_of
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 
 _RECORDS_SAMPLED = 200
 _UUID = re.compile(r"[0-9a-f-]{36}")
@@ -52,7 +52,7 @@ class ClaudeCodeReader:
             return False  # spares reading a large binary file to its end
         return any(_is_ours(record) for record in _first_records(path))
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         parents = {path: _parent_file(path) for path in map(str, files)}
         mains = [path for path, parent in parents.items() if parent is None]
         unlisted = {path: _parent_file(path) for path in _subagents_beside(mains) if path not in parents}
@@ -66,8 +66,8 @@ class ClaudeCodeReader:
         groups += [sorted(orphans) for orphans in companions.values() if not orphans.isdisjoint(parents)]
         return [entry for group in groups if (entry := self._entry(group))]
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.claude_code.transcript import Transcript
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.claude_code.assembly import Transcript
 
         for entry in entries:
             transcript = Transcript(entry)
@@ -84,13 +84,13 @@ class ClaudeCodeReader:
                     transcript.warnings.append(message)
             yield transcript.reading()
 
-    def _entry(self, group: list[str]) -> Entry | None:
+    def _entry(self, group: list[str]) -> SourceEntry | None:
         try:
             stats = [os.stat(path) for path in group]
         except OSError:
             return None  # removed since it was listed
         size, modified = sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)
-        return Entry(
+        return SourceEntry(
             agent=self.agent,
             path=group[0],
             companions=tuple(group[1:]),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from codeagent_eval.core.session import Step, Usage
+from codeagent_eval.core.model.session import Step, Usage
 from codeagent_eval.sources.claude_code.records import Message, Record
 from codeagent_eval.sources.values import count
 

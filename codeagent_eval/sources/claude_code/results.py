@@ -1,6 +1,6 @@
 """Works out how a tool call ended, from the marks on its result or else from its words."""
 
-from codeagent_eval.core.session import CallStatus
+from codeagent_eval.core.model.session import CallStatus
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.claude_code.records import Record
 from codeagent_eval.sources.values import mapping, text

@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.core.session import Listing, Session, session_id
+from codeagent_eval.core.model.session import Listing, Session, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.conversation import Conversation

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from codeagent_eval.core.session import CallStatus, Step, StepKind, Subagent, ToolCall
+from codeagent_eval.core.model.session import CallStatus, Step, StepKind, Subagent, ToolCall
 from codeagent_eval.sources import blocked_calls, harness_text
 from codeagent_eval.sources.code_agent.tables import SessionRows, parse_json
 from codeagent_eval.sources.sqlite import Row

@@ -5,16 +5,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.evaluation import (
-    Dimension,
-    DimensionScore,
-    Evaluation,
-    Statistics,
-    SubMetric,
-    Tier,
-)
-from codeagent_eval.core.grades import grade_of, to_score
-from codeagent_eval.core.session import Session
+from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Evaluation, Statistics, SubMetric, Tier
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.text.grades import grade_of, to_score
 from codeagent_eval.sources.code_agent.tables import SessionRows
 from codeagent_eval.sources.sqlite import Row
 from codeagent_eval.sources.values import integer, moment, text

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.locations import AGENT, FILE_NAME, database_paths
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.sqlite import HostDatabase, file_stamp, snapshot
 
 _COUNTED_TABLES = (
@@ -50,7 +50,7 @@ class CodeAgentReader:
         except InputError:
             return True  # so that listing it reports why it cannot be read
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         found = []
         for path in files:
             try:
@@ -61,7 +61,7 @@ class CodeAgentReader:
                 continue  # removed since it was listed
         return found
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.code_agent.assembly import assemble
         from codeagent_eval.sources.code_agent.host_results import read_host_results
 
@@ -75,7 +75,7 @@ class CodeAgentReader:
             yield Reading(entry=by_key[rows.id], session=session, host_results=host_results)
 
 
-def _list_sessions(path: Path) -> list[Entry]:
+def _list_sessions(path: Path) -> list[SourceEntry]:
     written = file_stamp(path)
     with snapshot(path) as database:
         if not _is_ours(database):
@@ -97,7 +97,7 @@ def _list_sessions(path: Path) -> list[Entry]:
         tally = tallies[str(header["id"])]
         state = (header, tally, written if rank < _SESSIONS_IN_USE else None)
         entries.append(
-            Entry(
+            SourceEntry(
                 agent=AGENT,
                 path=str(path),
                 key=str(header["id"]),

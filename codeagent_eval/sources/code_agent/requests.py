@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from codeagent_eval.core.session import RequestFailure, Step, StepKind, Usage
+from codeagent_eval.core.model.session import RequestFailure, Step, StepKind, Usage
 from codeagent_eval.sources.code_agent.conversation import Conversation, subagent_of
 from codeagent_eval.sources.code_agent.tables import SessionRows
 from codeagent_eval.sources.code_agent.usage import turn_request

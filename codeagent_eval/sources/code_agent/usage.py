@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.code_agent.tables import SessionRows
 from codeagent_eval.sources.logged_costs import amount, apply_rate, weight
 from codeagent_eval.sources.sqlite import Row

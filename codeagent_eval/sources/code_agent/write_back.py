@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.evaluation import DimensionScore, Evaluation
-from codeagent_eval.core.i18n import in_english
-from codeagent_eval.core.rewording import reworded
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation
+from codeagent_eval.core.text.i18n import in_english
+from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.sources.sqlite import HostDatabase, connect, describe
 
 # The host's own name and unit for each sub-metric that it has.

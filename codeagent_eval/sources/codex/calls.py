@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from codeagent_eval.core.session import CallStatus, Step, ToolCall
+from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
 from codeagent_eval.sources.codex import results, tools
 from codeagent_eval.sources.codex.records import Payload, Record
-from codeagent_eval.sources.codex.scripts import Script
+from codeagent_eval.sources.codex.scripts import CodeModeScript
 from codeagent_eval.sources.values import integer, moment
 
 _POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id")}
@@ -19,7 +19,7 @@ class Calls:
         self._unanswered: dict[str, ToolCall] = {}
         self._running: dict[str, ToolCall] = {}
         self._reported: set[str] = set()
-        self._scripts: list[Script] = []
+        self._scripts: list[CodeModeScript] = []
 
     def add_request(self, record: Record) -> None:
         request = record.payload
@@ -35,7 +35,7 @@ class Calls:
         if record.type != "web_search_call":
             self._unanswered[call_id] = call
         if call.name == "exec" and record.type == "custom_tool_call":
-            self._scripts.append(Script(call, step))
+            self._scripts.append(CodeModeScript(call, step))
 
     def add_output(self, record: Record) -> None:
         if (call := self._calls.get(record.payload.call_id or "")) is None:
@@ -87,7 +87,7 @@ class Calls:
         for script in self._scripts:
             script.unfold()
 
-    def _pass_on(self, poll: ToolCall, result: results.Result, record: Record) -> None:
+    def _pass_on(self, poll: ToolCall, result: results.CallResult, record: Record) -> None:
         """How a process ends is the result of the call that began it. The call that only saw it has not failed."""
         kind, key = _POLLS[poll.name]
         origin = self._running.get(f"{kind} {poll.arguments.get(key)}")

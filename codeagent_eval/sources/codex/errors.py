@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from codeagent_eval.core.session import RequestFailure
+from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.codex.records import Payload, Record
 from codeagent_eval.sources.requests import http_status, with_code
 from codeagent_eval.sources.values import moment, text

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files
-from codeagent_eval.sources.codex.ledger import Total, total_of
 from codeagent_eval.sources.codex.records import Payload, Record, read_records
+from codeagent_eval.sources.codex.usage import Total, total_of
 from codeagent_eval.sources.values import moment
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7[0-9a-f]{3}-[0-9a-f-]{17}\Z)")
@@ -19,7 +19,7 @@ _BURST_GAP_MS = 200  # longer than writing a line takes, and shorter than a requ
 _EVERYTHING = sys.maxsize
 
 
-class Copy(NamedTuple):
+class CopiedHistory(NamedTuple):
     end: int = 0
     """The number of the first line that is the fork's own."""
     is_estimate: bool = False
@@ -36,20 +36,20 @@ def parent_of(header: Payload) -> str | None:
     return header.parent_thread_id or (spawner if isinstance(spawner, str) else None) or header.forked_from_id
 
 
-def find_copy(path: Path, header: Payload) -> Copy:
+def find_copy(path: Path, header: Payload) -> CopiedHistory:
     parent = header.forked_from_id or parent_of(header)
     if not parent or header.history_base:
-        return Copy()
+        return CopiedHistory()
     if start := header.subagent_history_start_ordinal:
-        return Copy(next((each.line for each in _records(path) if (each.ordinal or 0) >= start), _EVERYTHING))
+        return CopiedHistory(next((each.line for each in _records(path) if (each.ordinal or 0) >= start), _EVERYTHING))
     if (end := _by_turn_times(path, header)) is not None:
-        return Copy(end)
+        return CopiedHistory(end)
     if marks := _marks_of(parent, path):
-        return Copy(_end_of_copy(path, lambda _, mark: mark in marks))
+        return CopiedHistory(_end_of_copy(path, lambda _, mark: mark in marks))
     burst_end = _end_of_burst(path)
     # A turn's own opening lines also come in a burst, so only a finished request proves a copy.
     end = _end_of_copy(path, lambda record, mark: record.line < burst_end, turns=False)
-    return Copy(end, is_estimate=end > 0)
+    return CopiedHistory(end, is_estimate=end > 0)
 
 
 def _by_turn_times(path: Path, header: Payload) -> int | None:

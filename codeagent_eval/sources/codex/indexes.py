@@ -10,9 +10,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.session import session_id
-from codeagent_eval.core.text import file_name
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import session_id
+from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.sources import jsonl
 
 _Loader = Callable[[Path], dict[str, str]]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from codeagent_eval.core.session import PlanLimit
+from codeagent_eval.core.model.session import PlanLimit
 from codeagent_eval.sources.codex.records import Record
 from codeagent_eval.sources.values import integer, moment, text
 
@@ -10,7 +10,7 @@ _SLOTS = ("primary", "secondary")
 _LATEST_IN_SECONDS = 10**11
 
 
-class Limits:
+class PlanLimitLog:
     def __init__(self) -> None:
         self._latest: dict[str, tuple[Record, dict[str, Any]]] = {}
 

@@ -3,7 +3,7 @@
 import html
 import re
 
-from codeagent_eval.core.text import without_leading
+from codeagent_eval.core.text.cleaning import without_leading
 from codeagent_eval.sources.codex.records import Part, Payload
 
 _TAGS = (

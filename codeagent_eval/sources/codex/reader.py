@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
 from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 
 _LINES_SAMPLED, _LONGEST_HEADER = 5, 4 * 2**20
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
@@ -46,7 +46,7 @@ class CodexReader:
         is_ours_by_name = rollouts.thread_of(path.name) is not None or path.name.lower().endswith(".jsonl.zst")
         return is_ours_by_name and path.stat().st_size > 0
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         threads: dict[tuple[str, str], list[str]] = defaultdict(list)
         homes: dict[str, str] = {}
         reverted: dict[tuple[str, str], str] = {}
@@ -75,12 +75,12 @@ class CodexReader:
                 found.append(entry)
         return found
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.codex.transcript import read_thread
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.codex.assembly import read_thread
 
         return map(read_thread, entries)
 
-    def _entry(self, group: list[str], notes: str) -> Entry | None:
+    def _entry(self, group: list[str], notes: str) -> SourceEntry | None:
         size = modified = 0
         for path in group:
             try:
@@ -88,7 +88,7 @@ class CodexReader:
             except OSError:
                 return None  # removed since it was listed
             size, modified = size + stat.st_size, max(modified, stat.st_mtime_ns)
-        return Entry(
+        return SourceEntry(
             agent=self.agent,
             path=group[-1],
             companions=tuple(group[:-1]),

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.session import CallStatus, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolKind
 from codeagent_eval.sources import blocked_calls, jsonl
 from codeagent_eval.sources.codex.records import Number, Part, text_of
 
@@ -41,7 +41,7 @@ class _JsonOutput(Struct):
 _JSON_OUTPUT = msgspec.json.Decoder(_JsonOutput)
 
 
-class Result(Struct, gc=False):
+class CallResult(Struct, gc=False):
     text: str
     status: CallStatus
     duration_ms: int | None = None
@@ -50,7 +50,7 @@ class Result(Struct, gc=False):
     has_header: bool = False
 
 
-def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind) -> Result:
+def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind) -> CallResult:
     if isinstance(output, dict):
         if not isinstance(output.get("content"), str):
             return parse(msgspec.json.encode(output).decode(), kind)
@@ -63,10 +63,10 @@ def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind
         with suppress(ValueError):
             return _from_json(jsonl.decode(text, _JSON_OUTPUT))
     if denied := denial(text):
-        return Result(text, denied)
+        return CallResult(text, denied)
     if text.startswith(_HEADER_STARTS):
         return _from_header(text, kind)
-    return Result(text, CallStatus.FAILED if _FAILURE.match(text) else _without_code(text, kind))
+    return CallResult(text, CallStatus.FAILED if _FAILURE.match(text) else _without_code(text, kind))
 
 
 def denial(text: str) -> CallStatus | None:
@@ -82,20 +82,20 @@ def by_exit_code(code: Number) -> CallStatus:
     return CallStatus.OK if code in (0, "0") else CallStatus.FAILED
 
 
-def _from_json(found: _JsonOutput) -> Result:
+def _from_json(found: _JsonOutput) -> CallResult:
     status, seconds = by_exit_code(found.metadata.exit_code), found.metadata.duration_seconds
     if status is CallStatus.FAILED and _REFUSAL.fullmatch(found.output.strip()):
         status = CallStatus.REFUSED
     duration = round(seconds * 1000) if seconds is not None and 0 <= seconds < 1e9 else None
-    return Result(found.output, status, duration, has_header=True)
+    return CallResult(found.output, status, duration, has_header=True)
 
 
-def _from_header(text: str, kind: ToolKind) -> Result:
+def _from_header(text: str, kind: ToolKind) -> CallResult:
     # Only above the `Output:` line: a command can print anything.
     divider = _OUTPUT_LINE.search(text)
     header, body = (text[: divider.start()], text[divider.end() :]) if divider else (text, text)
     wall = _WALL_TIME.search(header)
-    result = Result(body, CallStatus.UNKNOWN, round(float(wall[1]) * 1000) if wall else None, has_header=True)
+    result = CallResult(body, CallStatus.UNKNOWN, round(float(wall[1]) * 1000) if wall else None, has_header=True)
     if code := _EXIT.search(header):
         result.status = by_exit_code(int(code[1]))
     elif running := _RUNNING.search(header):

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from codeagent_eval.core.session import CallStatus, Step, ToolCall
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
+from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.sources.codex.results import by_exit_code
 from codeagent_eval.sources.tools import make_call
 
@@ -21,7 +21,7 @@ _PRINTED_CODE = re.compile(r'"exit_code":\s*(-?\d{1,12})\b')
 _BAD_ENDS = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
-class Script(Struct):
+class CodeModeScript(Struct):
     call: ToolCall
     step: Step
     reported: list[ToolCall] = []

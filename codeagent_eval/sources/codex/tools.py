@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex.records import Payload
 from codeagent_eval.sources.codex.results import by_exit_code

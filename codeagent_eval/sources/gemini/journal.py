@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 from msgspec import UNSET, Raw
 
-from codeagent_eval.core.i18n import mark_plural
-from codeagent_eval.core.phrases import Words, phrase
+from codeagent_eval.core.text.i18n import mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.gemini.records import Call, Message, Patch, Record

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.session import ToolCall
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.gemini.journal import Journal
 from codeagent_eval.sources.gemini.records import parts_of, text_of

@@ -2,8 +2,8 @@
 
 import re
 
-from codeagent_eval.core.session import StepKind
-from codeagent_eval.core.text import without_leading
+from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.text.cleaning import without_leading
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.gemini.records import Message, parts_of, text_of
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codeagent_eval.sources.gemini import shape
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 
 # A renamed session can be any `.json` file, so credentials have to be ruled out by name.
 _CREDENTIALS = re.compile(
@@ -42,7 +42,7 @@ class GeminiReader:
         # A side file is claimed and then left out, or it would be reported as a log that nobody can read.
         return (not named and _is_side_file(str(path))) or shape.is_session(path)
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         paths = dict.fromkeys(map(str, files))
         found = []
         for path in paths:
@@ -56,11 +56,13 @@ class GeminiReader:
                 continue  # removed since it was listed
             size, modified = stat.st_size, stat.st_mtime_ns
             stamp = f"{size}:{modified}"
-            found.append(Entry(agent=self.agent, path=path, stamp=stamp, modified=modified // 1_000_000, size=size))
+            found.append(
+                SourceEntry(agent=self.agent, path=path, stamp=stamp, modified=modified // 1_000_000, size=size)
+            )
         return found
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.gemini.transcript import read_entry
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.gemini.assembly import read_entry
 
         return map(read_entry, entries)
 

@@ -3,7 +3,7 @@
 Only a message's first copy counts: resuming and compressing write later ones, with new times.
 """
 
-from codeagent_eval.core.session import RequestFailure
+from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.gemini.records import Message, parts_of, text_of
 from codeagent_eval.sources.requests import Failures
 from codeagent_eval.sources.values import moment

@@ -2,7 +2,7 @@
 
 from msgspec import UnsetType, json
 
-from codeagent_eval.core.session import CallStatus, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolKind
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.gemini.records import Call, Content, parts_of, text_of
 

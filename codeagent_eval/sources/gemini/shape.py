@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.log_files import open_log
 

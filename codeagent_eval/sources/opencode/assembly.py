@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import structs
 
-from codeagent_eval.core.session import Listing, Session, Step, session_id
+from codeagent_eval.core.model.session import Listing, Session, Step, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
 from codeagent_eval.sources.opencode.listing import AGENT

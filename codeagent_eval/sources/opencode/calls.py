@@ -1,6 +1,6 @@
 """Turns a tool part into a call, and decides how it really ended."""
 
-from codeagent_eval.core.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.opencode.records import Json, error_text, joined, objects
 from codeagent_eval.sources.tools import make_call

@@ -1,6 +1,6 @@
 """Builds a session's steps from its messages, and tells the user's words from those that OpenCode wrote for them."""
 
-from codeagent_eval.core.session import RequestFailure, Step, StepKind, ToolCall
+from codeagent_eval.core.model.session import RequestFailure, Step, StepKind, ToolCall
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.opencode.calls import read_call
 from codeagent_eval.sources.opencode.records import Json, Message, error_text, joined, objects

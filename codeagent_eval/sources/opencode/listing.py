@@ -8,11 +8,11 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.sources.opencode.locations import storage_of
-from codeagent_eval.sources.reader import Entry
+from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders, snapshot
 from codeagent_eval.sources.values import count
 
@@ -40,7 +40,7 @@ def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, R
     return {str(row["id"]): row for rows in tables for row in rows}
 
 
-def database_entries(path: Path) -> list[Entry]:
+def database_entries(path: Path) -> list[SourceEntry]:
     with snapshot(path) as database:
         if not is_ours(database):
             message = phrase(
@@ -56,7 +56,7 @@ def database_entries(path: Path) -> list[Entry]:
     storage = str(path.parent / "storage")
     in_tree = set(names_in(f"{storage}/message"))
     return [
-        Entry(
+        SourceEntry(
             agent=AGENT,
             path=str(path),
             key=key,
@@ -84,12 +84,14 @@ def _tallies(database: HostDatabase, table: str, recent: list[str]) -> dict[str,
     return found
 
 
-def tree_entry(path: Path) -> Entry:
+def tree_entry(path: Path) -> SourceEntry:
     """Raises `OSError`."""
     own = path.stat()
     state = [(own.st_mtime_ns, own.st_size), *_messages_state(storage_of(path) or "", path.stem)]
     modified = max(written for written, _ in state) // 10**6
-    return Entry(agent=AGENT, path=str(path), stamp=_stamp(state), modified=modified, size=_BYTES_PER_TREE_SESSION)
+    return SourceEntry(
+        agent=AGENT, path=str(path), stamp=_stamp(state), modified=modified, size=_BYTES_PER_TREE_SESSION
+    )
 
 
 def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources.opencode import listing
 from codeagent_eval.sources.opencode.locations import has_database_name, storage_of, usual_places
-from codeagent_eval.sources.reader import Entry, Reading
+from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.sqlite import snapshot
 
 
@@ -33,8 +33,8 @@ class OpenCodeReader:
         except InputError:
             return has_database_name(path)  # so that listing it reports why it cannot be read
 
-    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[Entry]:
-        found: list[Entry] = []
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        found: list[SourceEntry] = []
         trees = {path: storage_of(path) for path in files}
         upgraded: set[tuple[str, str]] = set()
         for path in (path for path in files if not trees[path]):
@@ -55,7 +55,7 @@ class OpenCodeReader:
                     found.append(listing.tree_entry(path))
         return found
 
-    def read(self, entries: Sequence[Entry], *, detail: bool) -> Iterator[Reading]:
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.opencode import tables, tree
         from codeagent_eval.sources.opencode.assembly import assemble
 

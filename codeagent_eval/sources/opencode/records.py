@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.i18n import mark_plural
-from codeagent_eval.core.phrases import Words, phrase
+from codeagent_eval.core.text.i18n import mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.values import mapping, text
 

@@ -1,6 +1,6 @@
 """When a message's request ran, and how it failed."""
 
-from codeagent_eval.core.session import RequestFailure
+from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.opencode.records import Json, Message, error_text
 from codeagent_eval.sources.requests import Failures, http_status, with_code
 from codeagent_eval.sources.values import integer, mapping, moment, text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from codeagent_eval.core.text import without_surrogates
+from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.sources.jsonl import MAX_LINE_BYTES
 from codeagent_eval.sources.opencode.records import Header, Json, Message, Stored
 from codeagent_eval.sources.values import mapping, moment, text

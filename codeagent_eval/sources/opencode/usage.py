@@ -1,6 +1,6 @@
 """What one message spent. `step-finish` parts and the session's columns only repeat it."""
 
-from codeagent_eval.core.session import Tokens, Usage
+from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.logged_costs import amount
 from codeagent_eval.sources.opencode.records import Json, Message, Stored
 from codeagent_eval.sources.opencode.requests import model_of, times_of

@@ -6,12 +6,12 @@ from uuid import uuid4
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.comparison import Candidate, Comparison
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.events import CallWaiting, EvaluationEvent, Event
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.grading.compare.deciding import Hearing, decide
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.comparison import Candidate, Comparison
+from codeagent_eval.core.model.events import CallWaiting, EvaluationEvent, Event
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.grading.compare.deciding import ComparisonAnswers, decide
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import comparing
 from codeagent_eval.service.judges import JudgeOptions
@@ -20,15 +20,15 @@ from codeagent_eval.ui.compare.form import CandidateForm
 from codeagent_eval.ui.compare.progress import ProgressCard
 from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.compare.verdict import VerdictCard
-from codeagent_eval.ui.consent import ConsentDialog
-from codeagent_eval.ui.theme import L
+from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.widgets.basics import Callout, column
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import page_pane
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.theme import L
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 _KEY = "compare"
 
@@ -41,7 +41,7 @@ class CandidatesView(QWidget):
         self._window, self._workspace, self._workers, theme = window, window.workspace, workers, window.theme
         self._subject: str | None = None
         """What the events of the present run are about."""
-        self._hearing: Hearing | None = None
+        self._hearing: ComparisonAnswers | None = None
         self._heard: tuple[str, list[Candidate]] | None = None
         self.result: Comparison | None = None
         self.form, self.controls = CandidateForm(window.workspace, workers, theme, ask), Controls(window.commands)
@@ -99,7 +99,7 @@ class CandidatesView(QWidget):
         self._workers.cancel(_KEY)
         self._stop()
 
-    def _on_prepared(self, prepared: comparing.Prepared, preview: bool) -> None:
+    def _on_prepared(self, prepared: comparing.PreparedComparison, preview: bool) -> None:
         self.form.show_texts(prepared.candidates)
         if not (preview or prepared.plan.needs_approval):
             self._send(prepared)
@@ -113,13 +113,13 @@ class CandidatesView(QWidget):
         dialog.rejected.connect(self.cancel)
         dialog.open()
 
-    def _send(self, prepared: comparing.Prepared) -> None:
-        def hear(cancel: CancelToken) -> Hearing:
+    def _send(self, prepared: comparing.PreparedComparison) -> None:
+        def hear(cancel: CancelToken) -> ComparisonAnswers:
             if prepared.plan.needs_approval:
                 prepared.judges.approve(prepared.plan.destinations)
             return comparing.hear(sessions, prepared, subject, cancel)
 
-        def done(hearing: Hearing) -> None:
+        def done(hearing: ComparisonAnswers) -> None:
             self._subject, self._hearing, self._heard = None, hearing, (prepared.task, prepared.candidates)
             self._decide()
             self.scroller.reveal(self.verdict)

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
 
-from codeagent_eval.core.comparison import Candidate, free_name
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import one_line
-from codeagent_eval.ui.theme import XS, M, S, Theme
-from codeagent_eval.ui.transcript.typesetter import code_font
+from codeagent_eval.core.model.comparison import Candidate, free_name
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, IconButton, column, row
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 _NARROWEST, _HEIGHT, _TAB_WIDTH = 200, 264, 29
 LONGEST_SHOWN = 50_000

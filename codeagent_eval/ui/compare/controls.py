@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from codeagent_eval.core.comparison import Strategy
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.ui.commands import CommandRegistry
-from codeagent_eval.ui.theme import M, S
+from codeagent_eval.core.model.comparison import Strategy
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.widgets.basics import Button, label, row
 from codeagent_eval.ui.widgets.switch import Switch
+from codeagent_eval.ui.widgets.theme import M, S
 
 _STRATEGIES = {
     Strategy.WEIGHTED: (mark("Weighted"), mark("The highest weighted sum wins")),

@@ -3,21 +3,21 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.formatting import labelled, local_time
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
-from codeagent_eval.library.diffing import Difference, KindOfFinding, SessionDiff
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled, local_time
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.library.views.diffing import Difference, KindOfFinding, SessionDiff
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.compare.radar import Swatch
-from codeagent_eval.ui.panel.findings import FindingRow
-from codeagent_eval.ui.signs import STATUS_SIGNS
-from codeagent_eval.ui.theme import XS, L, M, S, Theme
+from codeagent_eval.ui.shared.finding_rows import FindingRow
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, clear, column, label, row, rule, set_tone
 from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.widgets.pane import side_by_side
+from codeagent_eval.ui.widgets.signs import STATUS_SIGNS
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _TONES = {"first": "red", "second": "green", None: "muted"}

@@ -6,22 +6,22 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.comparison import LONGEST_TASK, MOST_CANDIDATES, Candidate
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.comparison import LONGEST_TASK, MOST_CANDIDATES, Candidate
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import candidates
+from codeagent_eval.library.views import candidates
 from codeagent_eval.service import comparing
 from codeagent_eval.ui.compare.columns import CandidateColumn, Columns, TextBox
 from codeagent_eval.ui.compare.sessions import AskForSession
-from codeagent_eval.ui.theme import XS, M, S, Theme
+from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
 from codeagent_eval.ui.widgets.dialogs import ask_for_paths
 from codeagent_eval.ui.widgets.empty import Placeholder
-from codeagent_eval.ui.workers import Workers
-from codeagent_eval.ui.workspace import Workspace
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 _TASK_HEIGHT, _NAME_LENGTH = 52, 60
 
@@ -29,7 +29,7 @@ _TASK_HEIGHT, _NAME_LENGTH = 52, 60
 class CandidateForm(QWidget):
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, workers: Workers, theme: Theme, ask: AskForSession) -> None:
+    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
         self._workspace, self._workers, self._theme, self._ask = workspace, workers, theme, ask
         self.task = TextBox("task", tr("Task"), tr("What were the candidates meant to do?"))

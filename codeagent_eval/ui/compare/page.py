@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.compare.candidates import CandidatesView
 from codeagent_eval.ui.compare.sessions import SessionsView
-from codeagent_eval.ui.palette import Palette
+from codeagent_eval.ui.shared.palette import Palette
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.pane import MAX_WIDTH
 from codeagent_eval.ui.widgets.tab_order import order_tabs
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 
 class ComparePage(Frame):

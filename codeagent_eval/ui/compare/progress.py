@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QProgressBar
 
-from codeagent_eval.core.comparison import OrderAnswered, orders_finished
-from codeagent_eval.core.events import CallWaiting, EvaluationEvent, JudgeNote
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.theme import L, M, Theme
+from codeagent_eval.core.model.comparison import OrderAnswered, orders_finished
+from codeagent_eval.core.model.events import CallWaiting, EvaluationEvent, JudgeNote
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.widgets.theme import L, M, Theme
 from codeagent_eval.ui.widgets.waits import Wait, Waits
 
 

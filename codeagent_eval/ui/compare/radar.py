@@ -4,12 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core import wording
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.library.diffing import Difference
-from codeagent_eval.ui.panel.radar import AXES, RadarChart
-from codeagent_eval.ui.theme import Theme
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.library.views.diffing import Difference
+from codeagent_eval.ui.shared.radar import AXES, RadarChart
+from codeagent_eval.ui.widgets.theme import Theme
 
 
 def _paint_series(painter: QPainter, theme: Theme, side: int, points: list[QPointF], marked: list[QPointF]) -> None:
@@ -57,7 +57,10 @@ class OverlaidRadar(RadarChart):
     def describe(self, axis: int) -> str:
         first, second = (tr("unscored") if it[axis] is None else it[axis] for it in (self.scores, self.second))
         return tr(
-            "{name}: first {first}, second {second}", name=wording.dimension(AXES[axis]), first=first, second=second
+            "{name}: first {first}, second {second}",
+            name=result_words.dimension(AXES[axis]),
+            first=first,
+            second=second,
         )
 
     def _figure(self, axis: int) -> str:

@@ -6,18 +6,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.library.diffing import ACTIVITY, SessionDiff
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.library.views.diffing import ACTIVITY, SessionDiff
 from codeagent_eval.service import diffing
 from codeagent_eval.ui.compare.differences import DifferenceTable, FindingsSideBySide, SessionSlot
 from codeagent_eval.ui.compare.radar import OverlaidRadar, Swatch
-from codeagent_eval.ui.theme import L, M, S, Theme
+from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Frame, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import page_pane, side_by_side
-from codeagent_eval.ui.workers import Workers
-from codeagent_eval.ui.workspace import Workspace
+from codeagent_eval.ui.widgets.theme import L, M, S, Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 AskForSession = Callable[[str, set[str], Callable[[Summary], object]], None]
 """Takes the question, the ids to leave out, and what to do with the answer."""
@@ -28,7 +28,7 @@ class SessionsView(QWidget):
     """A session to go to, and the finding to show in it, if any."""
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, workers: Workers, theme: Theme, ask: AskForSession) -> None:
+    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
         self._workspace, self._workers, self._ask = workspace, workers, ask
         self.pair: list[Summary | None] = [None, None]

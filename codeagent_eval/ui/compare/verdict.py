@@ -4,12 +4,12 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from codeagent_eval.core import formatting
-from codeagent_eval.core.comparison import CRITERIA, CandidateResult, Comparison, Strategy
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.ui.theme import XS, L, M, S, Theme, bar_tone, font
+from codeagent_eval.core.model.comparison import CRITERIA, CandidateResult, Comparison, Strategy
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, clear, column, label, row, rule, set_text
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme, bar_tone, font
 
 _CELL_HEIGHT, _NAME_LENGTH = 26, 28
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -39,7 +39,7 @@ class HeatCell(QLabel):
                 painter.drawPixmap(left, (_CELL_HEIGHT - 14) // 2, theme.pixmap("check", "text", 14))
 
 
-class HeatTable(QWidget):
+class CandidateHeatTable(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme, self._grid = theme, QGridLayout()
@@ -107,7 +107,7 @@ class VerdictCard(Frame):
         self._theme = theme
         self._icon, self.headline = Icon(theme, "trophy", size=28), ElidedLabel(role="title")
         self.reason, self.quote = label(wrap=True), label(role="muted", wrap=True)
-        self.method, self.table = label(role="caption", wrap=True), HeatTable(theme)
+        self.method, self.table = label(role="caption", wrap=True), CandidateHeatTable(theme)
         self._notes, self._summaries = column(spacing=XS), QGridLayout()
         self._summaries.setHorizontalSpacing(L)
         self._summaries.setVerticalSpacing(XS)

@@ -8,40 +8,40 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.ui.lab.cases.browser import CaseBrowser
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
 from codeagent_eval.ui.lab.new_run import NewRunDialog
 from codeagent_eval.ui.lab.review import ReviewQueue
 from codeagent_eval.ui.lab.run_list import RunList
 from codeagent_eval.ui.lab.run_view import RunView
-from codeagent_eval.ui.lab.runner import Runner
-from codeagent_eval.ui.lab.scratch import Scratch
-from codeagent_eval.ui.lab.versus import Versus
+from codeagent_eval.ui.lab.runner import LabRuns
+from codeagent_eval.ui.lab.scratch import ScratchPad
+from codeagent_eval.ui.lab.versus import RunComparisonView
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
 from codeagent_eval.ui.widgets.basics import Button, column
 from codeagent_eval.ui.widgets.page_header import PageHeader
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 
-class Board(QWidget):
+class LabBoard(QWidget):
     def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
         super().__init__()
-        self.runner = Runner(self, window.workspace.app, workers, window.theme, window.toast)
-        self._context = context = Context(window, workers, self.runner)
+        self.runner = LabRuns(self, window.workspace.app, workers, window.theme, window.toast)
+        self._context = context = LabContext(window, workers, self.runner)
         self.run_list, self.run_view = RunList(window.theme, self.open_run), RunView(context)
         self._runs = QStackedWidget()
         self._runs.addWidget(self.run_list)
         self._runs.addWidget(self.run_view)
-        self.versus, self.review = Versus(context), ReviewQueue(context)
-        self.evaluators, self.scratch = EvaluatorList(context), Scratch(context)
+        self.versus, self.review = RunComparisonView(context), ReviewQueue(context)
+        self.evaluators, self.scratch = EvaluatorList(context), ScratchPad(context)
         self.cases, self.workflows = CaseBrowser(context), WorkflowTab(context)
         self._views: dict[str, tuple[QWidget, Callable[[], object]]] = {
             "runs": (self._runs, self.runner.reload),

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from msgspec import Raw
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.lab.code.kind import Work, problem_of
-from codeagent_eval.lab.runs import Status, WholeTrial
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.code.kind import CodeDetail, problem_of
+from codeagent_eval.lab.runs import TrialStatus, WholeTrial
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.score_cards import score_card
 from codeagent_eval.ui.lab.trial_parts import Body, folded_text
 from codeagent_eval.ui.widgets.basics import Button, column
 
 
-def body(context: Context, whole: WholeTrial, task: Raw, review: Callable[[], object]) -> Body:
-    outcome, work, problem = whole.trial.outcome, Work.of(whole.detail), problem_of(task)
+def body(context: LabContext, whole: WholeTrial, task: Raw, review: Callable[[], object]) -> Body:
+    outcome, work, problem = whole.trial.outcome, CodeDetail.of(whole.detail), problem_of(task)
     cards = [score_card(context, each, is_weighed=len(work.scores) > 1) for each in work.scores]
     texts, links = column(spacing=0), []
     if work.answer is not None:
@@ -22,7 +22,7 @@ def body(context: Context, whole: WholeTrial, task: Raw, review: Callable[[], ob
         texts.addWidget(folded_text(context, tr("The whole answer"), work.answer, is_open=not has_code))
     language = (problem.language or "python") if problem.is_stub else ""
     texts.addWidget(folded_text(context, tr("The problem"), problem.prompt, language, is_open=work.answer is None))
-    if outcome.status is not Status.ERROR and any(each.type == "HUMAN" for each in work.scores):
+    if outcome.status is not TrialStatus.ERROR and any(each.type == "HUMAN" for each in work.scores):
         links.append(Button(tr("Score it") if outcome.awaits_review else tr("Change your score"), "link"))
         links[-1].clicked.connect(lambda: review())
     return Body([*cards, texts], links, any(outcome.brief in each.justification for each in work.scores))

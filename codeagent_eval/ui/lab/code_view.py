@@ -5,14 +5,14 @@ from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit
 from shiboken6 import isValid
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import printable
-from codeagent_eval.library.transcript.colouring import Line
-from codeagent_eval.library.transcript.passages import Passage, Style
+from codeagent_eval.core.text.cleaning import printable
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import transcripts
-from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.theme import Theme
-from codeagent_eval.ui.transcript.typesetter import CODE_TONES, code_font
+from codeagent_eval.transcript.colouring import Line
+from codeagent_eval.transcript.passages import Passage, Style
+from codeagent_eval.ui.lab.context import LabContext
+from codeagent_eval.ui.shared.typesetter import CODE_TONES, code_font
+from codeagent_eval.ui.widgets.theme import Theme
 
 DIFF = "diff"
 _SIGN_TONES = {"+": "green", "-": "red", "@": "muted"}
@@ -24,7 +24,7 @@ def code_box(name: str, placeholder: str = "", *, wrap: bool = False) -> QPlainT
 
 
 def code_view(
-    context: Context, name: str, text: str, language: str = "", most_lines: int = 18, *, wrap: bool = False
+    context: LabContext, name: str, text: str, language: str = "", most_lines: int = 18, *, wrap: bool = False
 ) -> QPlainTextEdit:
     lines = shown_lines(text)
     box = _FittedBox(name, lines, most_lines, wrap)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import abbreviate
-from codeagent_eval.core.settings import ModelChoice
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.config.settings import ModelChoice
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.settings.models import ModelRow
-from codeagent_eval.ui.theme import XS, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, IconButton, column, row
+from codeagent_eval.ui.widgets.theme import XS, Theme
 
 
 class Contestants(QWidget):

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from codeagent_eval.service.app import App
-from codeagent_eval.ui.lab.runner import Runner
-from codeagent_eval.ui.theme import Theme
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.lab.runner import LabRuns
+from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 
 @dataclass(frozen=True)
-class Context:
+class LabContext:
     window: "MainWindow"
     workers: Workers
-    runner: Runner
+    runner: LabRuns
 
     @property
     def app(self) -> App:

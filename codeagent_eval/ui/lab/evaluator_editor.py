@@ -6,10 +6,10 @@ from msgspec import structs
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QLayout, QPlainTextEdit
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
     CodeTest,
@@ -23,67 +23,70 @@ from codeagent_eval.lab.evaluators.definitions import (
 from codeagent_eval.lab.evaluators.variables import VARIABLES
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.service.lab import evaluators
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_words import editor_title, purpose_of
 from codeagent_eval.ui.lab.fields import captioned, named_combo
 from codeagent_eval.ui.lab.form_dialog import FormDialog
-from codeagent_eval.ui.lab.inputs import Part, choice, json_value, line, number, rows, text, tick
+from codeagent_eval.ui.lab.inputs import InputColumn, choice, json_value, line, number, rows, text, tick
 from codeagent_eval.ui.lab.scratch import LANGUAGES
-from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, column, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.pane import Pane
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 _WIDTH, _HEIGHT, _ACROSS = 720, 540, 3
 _KEY = "lab evaluator"
 
 
-def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, Part]:
-    weight = Part(tr("Weight"), number(1))
-    common = {"name": Part(tr("Name"), line()), "weight": weight}
+def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, InputColumn]:
+    weight = InputColumn(tr("Weight"), number(1))
+    common = {"name": InputColumn(tr("Name"), line()), "weight": weight}
     match evaluator:
         case CodeEvaluator():
-            test = {"input": Part(tr("Input"), json_value), "expected_output": Part(tr("Expected"), json_value)}
+            test = {
+                "input": InputColumn(tr("Input"), json_value),
+                "expected_output": InputColumn(tr("Expected"), json_value),
+            }
             return common | {
-                "language": Part(tr("Language"), choice(LANGUAGES, Language)),
-                "entry_point": Part(tr("Function"), line(tr("The problem's"))),
-                "timeout_ms": Part(tr("Time limit in ms"), number(30_000, is_whole=True)),
-                "memory_mb": Part(tr("Memory in MB"), number(256, is_whole=True)),
-                "test_cases": Part("", rows(theme, CodeTest(), test, tr("Add a test"))),
-                "script": Part(tr("A grading script, in place of all tests"), text(5, 'print("SCORE: 100")')),
+                "language": InputColumn(tr("Language"), choice(LANGUAGES, Language)),
+                "entry_point": InputColumn(tr("Function"), line(tr("The problem's"))),
+                "timeout_ms": InputColumn(tr("Time limit in ms"), number(30_000, is_whole=True)),
+                "memory_mb": InputColumn(tr("Memory in MB"), number(256, is_whole=True)),
+                "test_cases": InputColumn("", rows(theme, CodeTest(), test, tr("Add a test"))),
+                "script": InputColumn(tr("A grading script, in place of all tests"), text(5, 'print("SCORE: 100")')),
             }
         case PromptEvaluator():
             return common | {
-                "model": Part(tr("Model"), line(tr("The judge in Settings"))),
-                "system_prompt": Part(tr("System prompt"), text(2)),
-                "template": Part(tr("Prompt"), text(11)),
+                "model": InputColumn(tr("Model"), line(tr("The judge in Settings"))),
+                "system_prompt": InputColumn(tr("System prompt"), text(2)),
+                "template": InputColumn(tr("Prompt"), text(11)),
             }
         case RegexEvaluator():
             pattern = {
-                "pattern": Part(tr("Pattern"), line(), 5),
-                "description": Part(tr("What it stands for"), line(), 4),
-                "expected_matches": Part(tr("Matches"), number(1, is_whole=True)),
+                "pattern": InputColumn(tr("Pattern"), line(), 5),
+                "description": InputColumn(tr("What it stands for"), line(), 4),
+                "expected_matches": InputColumn(tr("Matches"), number(1, is_whole=True)),
                 "weight": weight,
             }
             return common | {
-                "timeout_ms": Part(tr("Time limit in ms"), number(1000, is_whole=True)),
-                "patterns": Part("", rows(theme, Pattern(pattern=""), pattern, tr("Add a pattern"))),
-                "case_sensitive": Part("", tick(tr("Letter case counts"))),
+                "timeout_ms": InputColumn(tr("Time limit in ms"), number(1000, is_whole=True)),
+                "patterns": InputColumn("", rows(theme, Pattern(pattern=""), pattern, tr("Add a pattern"))),
+                "case_sensitive": InputColumn("", tick(tr("Letter case counts"))),
             }
         case HumanEvaluator():
             criterion = {
-                "criterion": Part(tr("Criterion"), line(), 3),
-                "description": Part(tr("What to look for"), line(), 6),
+                "criterion": InputColumn(tr("Criterion"), line(), 3),
+                "description": InputColumn(tr("What to look for"), line(), 6),
                 "weight": weight,
             }
             return common | {
-                "guidelines": Part(tr("Guidelines"), text(5)),
-                "criteria": Part("", rows(theme, Criterion(criterion=""), criterion, tr("Add a criterion"))),
+                "guidelines": InputColumn(tr("Guidelines"), text(5)),
+                "criteria": InputColumn("", rows(theme, Criterion(criterion=""), criterion, tr("Add a criterion"))),
             }
 
 
 class EvaluatorEditor(FormDialog):
-    def __init__(self, context: Context, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
+    def __init__(self, context: LabContext, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
         super().__init__(context.window, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
         self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
         self._taken = {label_key(each.name) for each in saved if each != evaluator}
@@ -99,7 +102,7 @@ class EvaluatorEditor(FormDialog):
         self.save.clicked.connect(self._save)
         self.delete.clicked.connect(self._ask_to_delete)
 
-    def _grid(self, parts: dict[str, Part]) -> QLayout:
+    def _grid(self, parts: dict[str, InputColumn]) -> QLayout:
         grid, place = QGridLayout(), 0
         grid.setHorizontalSpacing(S)
         grid.setVerticalSpacing(M)

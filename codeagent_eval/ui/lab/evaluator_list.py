@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from codeagent_eval.core.formatting import labelled, listed
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled, listed
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
     Evaluator,
@@ -20,16 +20,16 @@ from codeagent_eval.lab.evaluators.definitions import (
 )
 from codeagent_eval.lab.suites.evaluator_files import load_evaluators
 from codeagent_eval.service.lab import evaluators
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
 from codeagent_eval.ui.lab.evaluator_words import purpose_of, type_title
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, row
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.grid import TallGrid
+from codeagent_eval.ui.widgets.theme import XL, L, M, S
 
 _TEMPLATE = """Judge how well the answer solves the problem.
 
@@ -50,7 +50,7 @@ _BLANKS: tuple[Evaluator, ...] = (
 
 
 class EvaluatorList(QWidget):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context, theme = context, context.theme
         self.grid: TallGrid[Evaluator] = TallGrid(theme, tr("Saved evaluators"), lambda each: each.name, self.edit, 0)

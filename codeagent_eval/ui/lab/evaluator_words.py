@@ -1,6 +1,6 @@
 """What each type of evaluator is called, and what it is for."""
 
-from codeagent_eval.core.i18n import tr, tr_in
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.lab.evaluators.definitions import (
     CodeEvaluator,
     Evaluator,

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.settings.fields import combo
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import column, label
+from codeagent_eval.ui.widgets.fields import combo
 
 W = TypeVar("W", bound=QWidget)
 

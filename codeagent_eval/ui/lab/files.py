@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.dialogs import ask_for_paths
 
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.theme import XL, XS, L, M
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Button, Item, column, label, set_text, set_tone
 from codeagent_eval.ui.widgets.tab_order import order_tabs
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M
 
 
 class FormDialog(QDialog):

@@ -7,39 +7,39 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from codeagent_eval.core.formatting import UNKNOWN, labelled, with_aside
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, labelled, with_aside
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab import wording
-from codeagent_eval.lab.runs import Status
-from codeagent_eval.lab.statistics import Cell
-from codeagent_eval.service.lab.sheet import Sheet
+from codeagent_eval.lab.runs import TrialStatus
+from codeagent_eval.lab.statistics import TaskRepeats
+from codeagent_eval.service.lab.sheet import RunSheet
 from codeagent_eval.ui.lab.tiles import Caption, TileTable, paint_tile
-from codeagent_eval.ui.theme import Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
+from codeagent_eval.ui.widgets.theme import Theme, font
 
 _ROW_HEIGHT, _PROBLEM_WIDTH, _NARROWEST, _WIDEST = 30, 180, 146, 190
 _Role = Qt.ItemDataRole
-FILTERS: dict[str, tuple[str, Callable[[list[Cell]], bool]]] = {
+FILTERS: dict[str, tuple[str, Callable[[list[TaskRepeats]], bool]]] = {
     "all": (mark("All results"), lambda _: True),
-    "failed": (mark("With a failure"), lambda cells: any(each.count(Status.FAILED) for each in cells)),
+    "failed": (mark("With a failure"), lambda cells: any(each.count(TrialStatus.FAILED) for each in cells)),
     "split": (mark("Where models differ"), lambda cells: len({each.rate for each in cells} - {None}) > 1),
-    "errors": (mark("With an error"), lambda cells: any(each.count(Status.ERROR) for each in cells)),
+    "errors": (mark("With an error"), lambda cells: any(each.count(TrialStatus.ERROR) for each in cells)),
 }
 
 
-def tone_of(cell: Cell) -> str:
+def tone_of(cell: TaskRepeats) -> str:
     """Empty where nothing has been decided."""
     if (rate := cell.rate) is None:
-        return "purple" if cell.count(Status.ERROR) else ""
+        return "purple" if cell.count(TrialStatus.ERROR) else ""
     return "green" if rate == 1 else "red" if rate == 0 else "yellow" if rate >= 0.5 else "orange"
 
 
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.sheet: Sheet | None = None
+        self.sheet: RunSheet | None = None
         self.tasks: list[int] = []
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -48,9 +48,9 @@ class _Model(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.sheet.tallies) if self.sheet else 0
 
-    def cell(self, index: Index) -> Cell:
+    def cell(self, index: Index) -> TaskRepeats:
         assert self.sheet
-        return self.sheet.cells.get((self.tasks[index.row()], index.column()), Cell())
+        return self.sheet.cells.get((self.tasks[index.row()], index.column()), TaskRepeats())
 
     def caption(self, section: int, orientation: Qt.Orientation) -> Caption:
         assert self.sheet
@@ -99,7 +99,7 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
 
-class HeatTable(TileTable):
+class TrialHeatTable(TileTable):
     moved = Signal()
     """`place` has."""
 
@@ -119,11 +119,11 @@ class HeatTable(TileTable):
         chosen = self.selectedIndexes()
         return (self._model.tasks[chosen[0].row()], chosen[0].column()) if chosen else None
 
-    def show_sheet(self, sheet: Sheet, only: str) -> None:
+    def show_sheet(self, sheet: RunSheet, only: str) -> None:
         model, keeps, across = self._model, FILTERS[only][1], range(len(sheet.tallies))
         tasks = list(range(len(sheet.results.headings)))
         if only != "all":
-            tasks = [task for task in tasks if keeps([sheet.cells.get((task, n), Cell()) for n in across])]
+            tasks = [task for task in tasks if keeps([sheet.cells.get((task, n), TaskRepeats()) for n in across])]
         is_same_run = model.sheet is not None and model.sheet.results.run.id == sheet.results.run.id
         if is_same_run and tasks == model.tasks:
             model.sheet = sheet

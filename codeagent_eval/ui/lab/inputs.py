@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
-from codeagent_eval.ui.settings.fields import combo
-from codeagent_eval.ui.theme import XS, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, row
+from codeagent_eval.ui.widgets.fields import combo
+from codeagent_eval.ui.widgets.theme import XS, Theme
 
 _MOST, _LONGEST_LINE, _REMOVE_WIDTH = 10**9, 2**24, 26
 
@@ -95,13 +95,13 @@ def tick(title: str) -> Maker:
     return make
 
 
-class Part(NamedTuple):
+class InputColumn(NamedTuple):
     title: str
     make: Maker
     stretch: int = 1
 
 
-def rows(theme: Theme, blank: Struct, parts: Mapping[str, Part], add: str) -> Maker:
+def rows(theme: Theme, blank: Struct, parts: Mapping[str, InputColumn], add: str) -> Maker:
     def make(value: Sequence[Struct]) -> Input:
         made = Rows(theme, blank, parts, add, value)
         return Input(made, made.value, True)
@@ -113,7 +113,7 @@ class Rows(QWidget):
     """A line for each item of a list. An item's fields that have no part stay as they are."""
 
     def __init__(
-        self, theme: Theme, blank: Struct, parts: Mapping[str, Part], add: str, items: Sequence[Struct]
+        self, theme: Theme, blank: Struct, parts: Mapping[str, InputColumn], add: str, items: Sequence[Struct]
     ) -> None:
         super().__init__()
         self._theme, self._blank, self._parts = theme, blank, parts

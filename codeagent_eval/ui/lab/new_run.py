@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec import structs
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.evaluators.validation import check
@@ -17,13 +17,12 @@ from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.lab.suites.loading import load_suite, starter_path
 from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.service.lab import evaluators, playing
-from codeagent_eval.service.lab.playing import Prepared
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.service.lab.playing import PreparedRun
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
-from codeagent_eval.ui.theme import XS
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
@@ -32,12 +31,13 @@ from codeagent_eval.ui.widgets.basics import (
     label,
     row,
 )
+from codeagent_eval.ui.widgets.theme import XS
 
 _MOST_ERRORS = 3
 
 
 class NewRunDialog(OrderDialog):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__(context, tr("New run"))
         self._path = starter_path()
         self.suite: Suite | None = None
@@ -143,7 +143,7 @@ class NewRunDialog(OrderDialog):
             self._say(str(error))
             return
 
-        def prepare(_: object) -> Prepared | None:
+        def prepare(_: object) -> PreparedRun | None:
             if load_suite(path) != shown:
                 return None
             draft = drafting.draft(suite, path, contestants_of(app, choices), files, repeats, limit)

@@ -5,30 +5,30 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import MOST_AT_ONCE, ModelChoice
+from codeagent_eval.core.config.settings import MOST_AT_ONCE, ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
 from codeagent_eval.llm.providers import beside
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import models, playing
-from codeagent_eval.service.lab.playing import Prepared, Terms
+from codeagent_eval.service.lab.playing import PreparedRun, RunOptions
 from codeagent_eval.ui.lab.contestants import Contestants
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import captioned, number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.lab.scratch import sandbox_combo
-from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
-from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row
+from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in
 from codeagent_eval.ui.widgets.pane import Pane
+from codeagent_eval.ui.widgets.theme import XS, L, M, S
 
 KEY = "lab new run"
 _HEIGHT, _MOST_TOKENS, _SHARES = 700, 1_000_000, (4, 5, 4, 4)
 
 
 class OrderDialog(FormDialog):
-    def __init__(self, context: Context, title: str, width: int = 820) -> None:
+    def __init__(self, context: LabContext, title: str, width: int = 820) -> None:
         super().__init__(context.window, title, QSize(width, _HEIGHT))
         self._context, self.contestants = context, Contestants(context.theme)
         self.name, self.sandbox, self.cap = QLineEdit(maxLength=200), sandbox_combo(), dollars_field(None)
@@ -56,10 +56,10 @@ class OrderDialog(FormDialog):
         for choice in choices or [usual if judge.is_set_up else None]:
             self.contestants.add_model(choice)
 
-    def _terms(self) -> tuple[Terms, int]:
+    def _terms(self) -> tuple[RunOptions, int]:
         """With the repeats. Raises `InputError`."""
         repeats = optional_whole(self.repeats, MOST_TRIALS) or 1
-        return Terms(
+        return RunOptions(
             name=self.name.text().strip(),
             temperature=optional_number(self.temperature, 0, 2),
             max_tokens=optional_whole(self.max_tokens, _MOST_TOKENS) or playing.MAX_TOKENS,
@@ -76,11 +76,11 @@ class OrderDialog(FormDialog):
         self.start.setEnabled(self._can_start() and not is_busy)
 
     def _order(
-        self, prepare: Callable[[CancelToken], Prepared | None], otherwise: Callable[[], object] = tuple
+        self, prepare: Callable[[CancelToken], PreparedRun | None], otherwise: Callable[[], object] = tuple
     ) -> None:
         """`prepare` runs on a worker."""
 
-        def begin(prepared: Prepared | None) -> None:
+        def begin(prepared: PreparedRun | None) -> None:
             if prepared is None:
                 otherwise()
             else:

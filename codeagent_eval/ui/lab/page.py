@@ -2,22 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.deferred import DeferredPage
 from codeagent_eval.ui.widgets.page_header import PageHeader
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.lab.board import Board
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
+    from codeagent_eval.ui.lab.board import LabBoard
 
 
-class LabPage(DeferredPage["Board"]):
+class LabPage(DeferredPage["LabBoard"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
-        def make() -> "Board":
-            from codeagent_eval.ui.lab.board import Board
+        def make() -> "LabBoard":
+            from codeagent_eval.ui.lab.board import LabBoard
 
-            return Board(window, workers, self.header)
+            return LabBoard(window, workers, self.header)
 
         titles = {
             "runs": tr("Runs"),

@@ -7,30 +7,30 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import listed, number
-from codeagent_eval.core.i18n import tr, tr_in, trn
-from codeagent_eval.core.text import one_line, printable
-from codeagent_eval.lab.code.reviewing import Review, give_score, reviews_of
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line, printable
+from codeagent_eval.core.text.formatting import listed, number
+from codeagent_eval.core.text.i18n import tr, tr_in, trn
+from codeagent_eval.lab.code.reviewing import PendingReview, give_score, reviews_of
 from codeagent_eval.lab.evaluators.scoring import by_person
 from codeagent_eval.lab.records import Records, standings
-from codeagent_eval.lab.runs import Status
+from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab.code_view import code_box, shown_lines
-from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, clear, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import side_pane
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S
 
 _SIDE_WIDTH, _POINTS_WIDTH = 340, 64
-_Entry = tuple[Records, Review]
+_Entry = tuple[Records, PendingReview]
 
 
 class ReviewQueue(QWidget):
     scored = Signal()
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context = context
         self._entries: list[_Entry] = []
@@ -58,7 +58,7 @@ class ReviewQueue(QWidget):
         app = self._context.app
 
         def find(_: object) -> list[_Entry]:
-            done = (Status.PASSED, Status.FAILED, Status.UNSCORED)
+            done = (TrialStatus.PASSED, TrialStatus.FAILED, TrialStatus.UNSCORED)
             ids = [each.run.id for each in standings(app.paths.library) if any(each.counts[it] for it in done)]
             every = [runs.records(app, each) for each in ([run_id] if run_id else ids)]
             return [(records, review) for records in every for review in reviews_of(records, trial)]
@@ -123,7 +123,7 @@ class ReviewQueue(QWidget):
         self.back.setEnabled(self._position > 0)
         self.error.hide()
 
-    def _show_criteria(self, review: Review, given: Sequence[int]) -> None:
+    def _show_criteria(self, review: PendingReview, given: Sequence[int]) -> None:
         self.note.setFocus()  # or it would leave the page with the field that has it
         clear(self._criteria)
         self.points = []
@@ -174,7 +174,7 @@ class ReviewQueue(QWidget):
         self._move(next(n for n in later if n not in self._given) - self._position)
 
 
-def _briefing(review: Review) -> str:
+def _briefing(review: PendingReview) -> str:
     evaluator, earlier = review.evaluator, review.earlier
     parts = [
         evaluator.guidelines,

@@ -6,29 +6,29 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.events import CallWaiting, Event, LabProgress
-from codeagent_eval.core.formatting import in_sequence, labelled, number, short_time
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.events import CallWaiting, Event, LabProgress
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence, labelled, number, short_time
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.reporting import FORMATS
-from codeagent_eval.lab.runs import State, Status
-from codeagent_eval.lab.statistics import Cell
+from codeagent_eval.lab.runs import RunState, TrialStatus
+from codeagent_eval.lab.statistics import TaskRepeats
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
-from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.service.lab.sheet import RunSheet
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
-from codeagent_eval.ui.lab.heat import FILTERS, HeatTable
+from codeagent_eval.ui.lab.heat import FILTERS, TrialHeatTable
 from codeagent_eval.ui.lab.scoreboard import Scoreboard
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
-from codeagent_eval.ui.settings.fields import dollars_field, dollars_in
-from codeagent_eval.ui.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S
 from codeagent_eval.ui.widgets.waits import Wait, Waits
 
 
@@ -36,10 +36,10 @@ class RunView(QWidget):
     review_wanted = Signal(str)
     compare_wanted = Signal(str)
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context, self._runner, theme = context, context.runner, context.theme
-        self._sheet: Sheet | None = None
+        self._sheet: RunSheet | None = None
         self._waits: dict[str, Wait] = {}
         self.back = IconButton(theme, "arrow-left", tr("All runs"))
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="caption")
@@ -62,7 +62,7 @@ class RunView(QWidget):
         titles = {key: tr(title) for key, (title, _) in FILTERS.items()}
         self.only = named_combo(tr("Which problems to show"), titles)
         self.count = label(role="caption")
-        self.heat, self.scoreboard, self.trial = HeatTable(theme), Scoreboard(theme), TrialPane(context)
+        self.heat, self.scoreboard, self.trial = TrialHeatTable(theme), Scoreboard(theme), TrialPane(context)
         empty = Placeholder(theme)
         empty.say("circle-dashed", tr("No test has ended yet"), "")
         self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context, empty)
@@ -73,7 +73,7 @@ class RunView(QWidget):
     def entry(self) -> QWidget:
         return self.dashboard.heat if self._bodies.currentWidget() is self.dashboard else self.heat
 
-    def show_sheet(self, sheet: Sheet) -> None:
+    def show_sheet(self, sheet: RunSheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
         has_changed = is_new or (self._sheet and self._sheet.results.standing.counts != sheet.results.standing.counts)
         self._sheet, standing, run = sheet, sheet.results.standing, sheet.results.run
@@ -134,12 +134,12 @@ class RunView(QWidget):
     def _id(self) -> str:
         return self._sheet.results.run.id if self._sheet else ""
 
-    def _state(self, sheet: Sheet) -> State:
+    def _state(self, sheet: RunSheet) -> RunState:
         """A run that has just been started here has yet to take its first trial."""
         state = sheet.results.standing.state
-        return State.RUNNING if state is State.PAUSED and self._runner.plays(self._id) else state
+        return RunState.RUNNING if state is RunState.PAUSED and self._runner.plays(self._id) else state
 
-    def _facts(self, sheet: Sheet) -> str:
+    def _facts(self, sheet: RunSheet) -> str:
         results = sheet.results
         standing, run = results.standing, results.run
         done = tr("{n} of {total} trials", n=number(standing.done), total=number(standing.total))
@@ -152,10 +152,10 @@ class RunView(QWidget):
         ]
         return " · ".join(str(each) for each in facts if each)
 
-    def _show_buttons(self, sheet: Sheet) -> None:
+    def _show_buttons(self, sheet: RunSheet) -> None:
         state, is_here = self._state(sheet), self._runner.plays(self._id)
-        is_idle = state is not State.RUNNING
-        can_resume, can_retry = state in (State.PAUSED, State.CANCELLED), is_idle and sheet.retryable > 0
+        is_idle = state is not RunState.RUNNING
+        can_resume, can_retry = state in (RunState.PAUSED, RunState.CANCELLED), is_idle and sheet.retryable > 0
         self.retry.setText(tr("Retry {n}", n=number(sheet.retryable)))
         self.retry.setToolTip(tr("Run again the trials that a provider, a judge or the sandbox let down"))
         self.review.setToolTip(tr("Score the answers that wait for a person"))
@@ -163,7 +163,7 @@ class RunView(QWidget):
         for button, is_shown in (
             (self.pause, is_here and not is_idle),
             (self.resume, can_resume),
-            (self.cancel, state in (State.RUNNING, State.PAUSED)),
+            (self.cancel, state in (RunState.RUNNING, RunState.PAUSED)),
             (self.retry, can_retry),
             (self.review, sheet.awaiting_review > 0),
             (self._cap_row, (can_resume or can_retry) and sheet.results.run.cap_usd is not None),
@@ -175,7 +175,7 @@ class RunView(QWidget):
 
     def _show_notes(self) -> None:
         if self._sheet:
-            is_running, note = self._state(self._sheet) is State.RUNNING, self._sheet.results.run.note
+            is_running, note = self._state(self._sheet) is RunState.RUNNING, self._sheet.results.run.note
             elsewhere = is_running and not self._runner.plays(self._id) and tr("Another program is playing this run.")
             notes = [each for each in (note or _first_error(self._sheet), elsewhere) if each]
             self.notes.show_waits(self._waits if is_running else {}, notes)
@@ -192,7 +192,7 @@ class RunView(QWidget):
         if not (sheet := self._sheet):
             return
         if place := self.heat.place:
-            task_id, trials = sheet.results.headings[place[0]].id, sheet.cells.get(place, Cell()).trials
+            task_id, trials = sheet.results.headings[place[0]].id, sheet.cells.get(place, TaskRepeats()).trials
             self.trial.show_trials(sheet.results, task_id, place[1], trials)
         else:
             self.scoreboard.show_sheet(sheet)
@@ -235,10 +235,10 @@ class RunView(QWidget):
             self._show_notes()
 
 
-def _first_error(sheet: Sheet) -> str:
+def _first_error(sheet: RunSheet) -> str:
     """Where a model has nothing but errors, its key or address is the likely cause, and the table would not say so."""
     results = sheet.results
-    for trial in (each for each in results.trials if each.status is Status.ERROR):
+    for trial in (each for each in results.trials if each.status is TrialStatus.ERROR):
         if not ((tally := sheet.tallies[trial.contestant]).passed or tally.failed):
             contestant = results.run.contestants[trial.contestant]
             remedy = tr("To change its key or address, choose New run.") if contestant.model else None

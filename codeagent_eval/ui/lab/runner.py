@@ -7,24 +7,24 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
-from codeagent_eval.core.errors import Cancelled
-from codeagent_eval.core.events import Event, LabProgress
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.base.errors import Cancelled
+from codeagent_eval.core.model.events import Event, LabProgress
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import standings
-from codeagent_eval.lab.runs import Standing, State
+from codeagent_eval.lab.runs import RunProgress, RunState
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import playing, runs, sandboxing
-from codeagent_eval.service.lab.playing import Prepared
-from codeagent_eval.service.lab.sheet import Sheet, sheet_of
-from codeagent_eval.ui.consent import ConsentDialog
-from codeagent_eval.ui.theme import Theme
-from codeagent_eval.ui.transcript.typesetter import code_font
+from codeagent_eval.service.lab.playing import PreparedRun
+from codeagent_eval.service.lab.sheet import RunSheet, sheet_of
+from codeagent_eval.ui.shared.typesetter import code_font
+from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.theme import Theme
 from codeagent_eval.ui.widgets.toast import Toast
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.workers import Workers
 
 _GATHER_MS, _LOOK_AGAIN_MS, _TRIALS_A_MS = 250, 2000, 3
 
@@ -52,7 +52,7 @@ _COMMANDS_HEIGHT = 200
 _REFOCUS_MS = 150
 
 
-class Runner(QObject):
+class LabRuns(QObject):
     changed = Signal()
     """`standings` or `sheet` has."""
     case_saved = Signal(object, bool)
@@ -61,9 +61,9 @@ class Runner(QObject):
     def __init__(self, page: QWidget, app: App, workers: Workers, theme: Theme, toast: Toast) -> None:
         super().__init__(page)
         self._page, self._app, self._workers, self._theme, self._toast = page, app, workers, theme, toast
-        self.standings: list[Standing] | None = None
+        self.standings: list[RunProgress] | None = None
         self.open_id: str | None = None
-        self.sheet: Sheet | None = None
+        self.sheet: RunSheet | None = None
         self._playing: dict[str, CancelToken] = {}
         self._is_loading = self._is_stale = False
         self._soon = QTimer(self, singleShot=True)
@@ -86,12 +86,12 @@ class Runner(QObject):
             return
         self._is_loading, self._is_stale, library, wanted = True, False, self._app.paths.library, self.open_id
 
-        def load(_: CancelToken) -> tuple[list[Standing], Sheet | None]:
+        def load(_: CancelToken) -> tuple[list[RunProgress], RunSheet | None]:
             found = standings(library)
             is_there = wanted and any(each.run.id == wanted for each in found)
             return found, sheet_of(runs.records(self._app, wanted or "").results()) if is_there else None
 
-        def show(loaded: tuple[list[Standing], Sheet | None]) -> None:
+        def show(loaded: tuple[list[RunProgress], RunSheet | None]) -> None:
             self._is_loading = False
             if wanted == self.open_id:
                 self.standings, self.sheet = loaded
@@ -99,7 +99,7 @@ class Runner(QObject):
                 self.changed.emit()
             if self._is_stale:
                 self.reload()
-            elif self._page.isVisible() and any(each.state is State.RUNNING for each in loaded[0]):
+            elif self._page.isVisible() and any(each.state is RunState.RUNNING for each in loaded[0]):
                 self._soon.start(_LOOK_AGAIN_MS)  # another process sends no events
 
         def fail(message: str) -> None:
@@ -108,7 +108,7 @@ class Runner(QObject):
 
         self._workers.run(load, show, fail)
 
-    def begin(self, prepared: Prepared, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
+    def begin(self, prepared: PreparedRun, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
         """Asks first, if text would be sent or code would run unconfined. `then` follows a yes."""
 
         def play() -> None:
@@ -162,7 +162,7 @@ class Runner(QObject):
     def delete(self, run_id: str) -> None:
         self._workers.run(lambda _: runs.delete(self._app, runs.records(self._app, run_id)), lambda _: self.reload())
 
-    def _play(self, prepared: Prepared) -> None:
+    def _play(self, prepared: PreparedRun) -> None:
         run_id = prepared.run.id
         if run_id in self._playing:
             return

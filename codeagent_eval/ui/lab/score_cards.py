@@ -5,19 +5,19 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr, tr_in
-from codeagent_eval.core.text import one_line, printable
+from codeagent_eval.core.text.cleaning import one_line, printable
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.lab.code import wording
 from codeagent_eval.lab.evaluators.scores import CodeResult, PatternResult, Score, TestResult, TestStatus
 from codeagent_eval.lab.sandbox.interface import Execution
 from codeagent_eval.ui.lab.code_view import code_view
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
-from codeagent_eval.ui.theme import XS, M
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, label, row
 from codeagent_eval.ui.widgets.gauges import ScoreBar
+from codeagent_eval.ui.widgets.theme import XS, M
 
 _TESTS_AT_FIRST, _MOST_TESTS, _MOST_FILES = 8, 300, 12
 _MARKS = {
@@ -28,7 +28,7 @@ _MARKS = {
 }
 
 
-def score_card(context: Context, score: Score, *, is_weighed: bool) -> QWidget:
+def score_card(context: LabContext, score: Score, *, is_weighed: bool) -> QWidget:
     about = [type_title(score.type), is_weighed and tr("weight {n}", n=f"{score.weight:g}"), score.judge]
     value = tr("Unscored") if score.value is None else f"{score.value:g}"
     heading = row(
@@ -46,7 +46,7 @@ def score_card(context: Context, score: Score, *, is_weighed: bool) -> QWidget:
     return card(*parts, margins=M)
 
 
-def execution_parts(context: Context, run: Execution) -> list[Item]:
+def execution_parts(context: LabContext, run: Execution) -> list[Item]:
     parts: list[Item] = []
     for title, text in ((tr("Output"), run.stdout), (tr("Errors"), run.stderr)):
         if text.strip():
@@ -57,7 +57,7 @@ def execution_parts(context: Context, run: Execution) -> list[Item]:
     return [*parts, label(wording.run_line(run), "caption", wrap=True)]
 
 
-def _code_parts(context: Context, code: CodeResult) -> list[Item]:
+def _code_parts(context: LabContext, code: CodeResult) -> list[Item]:
     extracted = code.extracted
     return [
         _layers(context, code) if code.script_score is None else label(wording.layers_line(code), "caption"),
@@ -68,7 +68,7 @@ def _code_parts(context: Context, code: CodeResult) -> list[Item]:
     ]
 
 
-def _layers(context: Context, code: CodeResult) -> QLayout:
+def _layers(context: LabContext, code: CodeResult) -> QLayout:
     grid, layers = QGridLayout(), code.layers
     grid.setHorizontalSpacing(M)
     grid.setVerticalSpacing(XS)
@@ -86,7 +86,7 @@ def _layers(context: Context, code: CodeResult) -> QLayout:
     return grid
 
 
-def _tests(context: Context, tests: Sequence[TestResult]) -> QLayout:
+def _tests(context: LabContext, tests: Sequence[TestResult]) -> QLayout:
     """What went wrong comes first, and the first of that is open."""
     ordered = sorted(tests, key=lambda each: each.status is TestStatus.PASSED)[:_MOST_TESTS]
     return first_of(
@@ -94,13 +94,13 @@ def _tests(context: Context, tests: Sequence[TestResult]) -> QLayout:
     )
 
 
-def _test_row(context: Context, test: TestResult, *, is_first: bool) -> QWidget:
+def _test_row(context: LabContext, test: TestResult, *, is_first: bool) -> QWidget:
     status, is_open = wording.test_status(test.status), is_first and test.status is not TestStatus.PASSED
     make = partial(facts, wording.test_facts(test) or [("", status)])
     return folded_line(context.theme, _MARKS[test.status], one_line(test.name), status, make, is_open=is_open)
 
 
-def _pattern_line(context: Context, result: PatternResult) -> QLayout:
+def _pattern_line(context: LabContext, result: PatternResult) -> QLayout:
     mark = _MARKS[TestStatus.PASSED if result.found >= result.expected else TestStatus.FAILED]
     found = tr("{found} found, {expected} wanted", found=result.found, expected=result.expected)
     name = ElidedLabel(one_line(result.description or result.pattern), "small")

@@ -4,17 +4,17 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from codeagent_eval.core.formatting import number
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import number
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import Run
-from codeagent_eval.lab.statistics import PassRate, Tally
-from codeagent_eval.service.lab.sheet import Sheet
-from codeagent_eval.ui.theme import XS, M, Theme
+from codeagent_eval.lab.statistics import PassRate, TrialTotals
+from codeagent_eval.service.lab.sheet import RunSheet
 from codeagent_eval.ui.widgets.basics import ElidedLabel, card, clear, column, label
 from codeagent_eval.ui.widgets.pane import side_pane
+from codeagent_eval.ui.widgets.theme import XS, M, Theme
 
 _MOST_DIMENSIONS = 12
 
@@ -47,7 +47,7 @@ class Scoreboard(QWidget):
         self._notes = label(role="caption", wrap=True)
         self.setLayout(column(side_pane(self._cards, self._notes, name=tr("Pass rates"))))
 
-    def show_sheet(self, sheet: Sheet) -> None:
+    def show_sheet(self, sheet: RunSheet) -> None:
         run = sheet.results.run
         if self._shown == (run.id, sheet.tallies):
             return
@@ -58,7 +58,7 @@ class Scoreboard(QWidget):
         guide = tr(vocabulary_of(run).guide)
         self._notes.setText("\n\n".join([*wording.caveats(sheet.total, run.max_tokens), guide]))
 
-    def _card(self, run: Run, name: str, tally: Tally) -> QWidget:
+    def _card(self, run: Run, name: str, tally: TrialTotals) -> QWidget:
         grid = QGridLayout()
         grid.setHorizontalSpacing(M)
         grid.setVerticalSpacing(XS)

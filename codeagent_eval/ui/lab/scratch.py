@@ -4,17 +4,17 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.lab.sandbox.interface import Execution, Health, Language, Limits, Program
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.lab.sandbox.interface import Execution, Health, Language, Program, SandboxLimits
 from codeagent_eval.service.lab import sandboxing
 from codeagent_eval.ui.lab.code_view import code_box
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.runner import confirm_unconfined
 from codeagent_eval.ui.lab.score_cards import execution_parts
-from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, card, clear, column, label, row
 from codeagent_eval.ui.widgets.pane import side_pane
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, Theme
 
 LANGUAGES = {Language.PYTHON.value: "Python", Language.JAVASCRIPT.value: "JavaScript"}
 _SANDBOXES = {
@@ -29,10 +29,10 @@ def sandbox_combo() -> QComboBox:
     return named_combo(tr("Sandbox"), {name: tr(title) for name, title in _SANDBOXES.items()})
 
 
-class Scratch(QWidget):
-    def __init__(self, context: Context) -> None:
+class ScratchPad(QWidget):
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, self._is_surveyed, limits = context, False, Limits()
+        self._context, self._is_surveyed, limits = context, False, SandboxLimits()
         self.execution: Execution | None = None
         self.language = named_combo(tr("Language"), LANGUAGES | {Language.SHELL.value: tr("Shell")})
         self.sandbox = sandbox_combo()

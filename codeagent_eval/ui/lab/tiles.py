@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, QRectF, QSiz
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from codeagent_eval.ui.theme import XS, S, Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.theme import XS, S, Theme, font
 
 STRONGEST = 0.4
 """Of tints. Text on a stronger one has too little contrast."""

@@ -7,22 +7,21 @@ from msgspec import Raw
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
-from codeagent_eval.core.formatting import compact, duration
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line, printable
+from codeagent_eval.core.text.cleaning import one_line, printable
+from codeagent_eval.core.text.formatting import compact, duration
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import Status, Trial, WholeTrial, session_id_of
+from codeagent_eval.lab.runs import Trial, TrialStatus, WholeTrial, session_id_of
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab import code_trial
 from codeagent_eval.ui.lab.cases import trial as case_trial
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_parts import MARKS, Body
 from codeagent_eval.ui.lab.trial_sessions import open_trial
 from codeagent_eval.ui.lab.workflow import trial as workflow_trial
-from codeagent_eval.ui.theme import XS, L, M, S
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
@@ -34,6 +33,7 @@ from codeagent_eval.ui.widgets.basics import (
     row,
 )
 from codeagent_eval.ui.widgets.pane import side_pane
+from codeagent_eval.ui.widgets.theme import XS, L, M, S
 
 
 class TrialPane(QWidget):
@@ -41,7 +41,7 @@ class TrialPane(QWidget):
     review_wanted = Signal(str, int)
     """The run's id and the trial's number."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context = context
         self._results: Results | None = None
@@ -65,7 +65,9 @@ class TrialPane(QWidget):
         """A contestant's repeats of one task. It opens on the first that went wrong."""
         was = (self.shown[0], self.shown[1].number) if self.shown else None
         kept = next((n for n, each in enumerate(trials) if (results.run.id, each.number) == was), -1)
-        first_bad = next((n for n, each in enumerate(trials) if each.status in (Status.FAILED, Status.ERROR)), 0)
+        first_bad = next(
+            (n for n, each in enumerate(trials) if each.status in (TrialStatus.FAILED, TrialStatus.ERROR)), 0
+        )
         self.title.setText(one_line(task_id))
         self.subtitle.setText(one_line(results.run.contestants[contestant].title))
         if kept < 0 or trials != self._trials:

@@ -6,22 +6,22 @@ from typing import NamedTuple
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from codeagent_eval.core.formatting import labelled, number
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import printable
-from codeagent_eval.lab.runs import Status
+from codeagent_eval.core.text.cleaning import printable
+from codeagent_eval.core.text.formatting import labelled, number
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.ui.lab.code_view import code_view
-from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.theme import XS, S, Theme
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, Item, column, label, row
 from codeagent_eval.ui.widgets.expander import Expander
+from codeagent_eval.ui.widgets.theme import XS, S, Theme
 
 MARKS = {
-    Status.PASSED: ("circle-check", "green"),
-    Status.FAILED: ("circle-x", "red"),
-    Status.ERROR: ("circle-alert", "purple"),
-    Status.UNSCORED: ("circle-minus", "muted"),
-    Status.PENDING: ("circle-dashed", "faint"),
+    TrialStatus.PASSED: ("circle-check", "green"),
+    TrialStatus.FAILED: ("circle-x", "red"),
+    TrialStatus.ERROR: ("circle-alert", "purple"),
+    TrialStatus.UNSCORED: ("circle-minus", "muted"),
+    TrialStatus.PENDING: ("circle-dashed", "faint"),
 }
 
 
@@ -41,7 +41,7 @@ def folded(theme: Theme, title: str, make: Callable[[], Item], *, is_open: bool 
     return _filled_once(made, make, is_open)
 
 
-def folded_text(context: Context, title: str, text: str, language: str = "", *, is_open: bool = False) -> Expander:
+def folded_text(context: LabContext, title: str, text: str, language: str = "", *, is_open: bool = False) -> Expander:
     return folded(
         context.theme, title, lambda: code_view(context, title, text, language, wrap=not language), is_open=is_open
     )

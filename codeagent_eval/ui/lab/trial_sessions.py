@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.navigator import Tab
+from codeagent_eval.ui.state.navigator import Tab
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 
 def open_trial(window: "MainWindow", session_id: str, *, in_trace: bool) -> None:

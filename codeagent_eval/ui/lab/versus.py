@@ -5,42 +5,42 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
-from codeagent_eval.core.formatting import labelled, number, short_time
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled, number, short_time
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import wording
-from codeagent_eval.lab.comparison import Change, Comparison, Pairing, Side, compare
-from codeagent_eval.lab.runs import Standing
+from codeagent_eval.lab.comparison import Pairing, RunComparison, Side, TaskChange, compare
+from codeagent_eval.lab.runs import RunProgress
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_pane import TrialPane
-from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.columns import SHARED, Column
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.grid import TallGrid
 from codeagent_eval.ui.widgets.switch import Switch
+from codeagent_eval.ui.widgets.theme import XL, L, M, S
 
 _NAME_LENGTH = 24
 _MARKS = {
-    Change.REGRESSED: ("circle-x", "red"),
-    Change.IMPROVED: ("circle-check", "green"),
-    Change.UNCHANGED: ("equal", "muted"),
-    Change.NOT_COMPARED: ("circle-dashed", "muted"),
+    TaskChange.REGRESSED: ("circle-x", "red"),
+    TaskChange.IMPROVED: ("circle-check", "green"),
+    TaskChange.UNCHANGED: ("equal", "muted"),
+    TaskChange.NOT_COMPARED: ("circle-dashed", "muted"),
 }
 
 
-class Versus(QWidget):
-    def __init__(self, context: Context) -> None:
+class RunComparisonView(QWidget):
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context, theme = context, context.theme
-        self.comparison: Comparison | None = None
-        self._standings: Sequence[Standing] = ()
+        self.comparison: RunComparison | None = None
+        self._standings: Sequence[RunProgress] = ()
         self._sides: list[tuple[str, int]] = []
         self.before, self.after = _side_box(tr("Before")), _side_box(tr("After"))
         self.swap = IconButton(theme, "arrow-left-right", tr("Swap them"))
-        self.counts = {each: label(role="strong") for each in Change}
+        self.counts = {each: label(role="strong") for each in TaskChange}
         self.reading = label(role="muted", wrap=True)
         self.grid: TallGrid[Pairing] = TallGrid(theme, tr("Changes"), lambda each: each.task_id, lambda _: None, 0)
         self.side = Switch({"before": tr("Before"), "after": tr("After")})
@@ -57,7 +57,7 @@ class Versus(QWidget):
         self.side.changed.connect(self._show_trial)
         self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
 
-    def show_runs(self, standings: Sequence[Standing], after: str | None = None) -> None:
+    def show_runs(self, standings: Sequence[RunProgress], after: str | None = None) -> None:
         """`after` is the run to set against the one before it. Without it, the choice stays."""
         if standings == self._standings and after is None:
             return
@@ -133,11 +133,11 @@ class Versus(QWidget):
             key="lab versus",
         )
 
-    def _show(self, comparison: Comparison) -> None:
+    def _show(self, comparison: RunComparison) -> None:
         self.comparison = comparison
         for change, text in self.counts.items():
             text.setText(labelled(change.words, number(comparison.count(change))))
-        self._chips[Change.NOT_COMPARED].setVisible(comparison.count(Change.NOT_COMPARED) > 0)
+        self._chips[TaskChange.NOT_COMPARED].setVisible(comparison.count(TaskChange.NOT_COMPARED) > 0)
         self.reading.setText(comparison.reading())
         self.grid.show_items(_columns(wording.task_title(comparison.after.results.run)), comparison.pairings)
         if not self.grid.currentIndex().isValid():

@@ -8,29 +8,29 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from codeagent_eval.core.alerts import AlertRaised
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.model.alerts import AlertRaised
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor.budgets import BudgetsView
 from codeagent_eval.ui.monitor.errors import ErrorsView
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.filters import Filters
+from codeagent_eval.ui.monitor.filters import MonitorFilters
 from codeagent_eval.ui.monitor.live import LiveView
 from codeagent_eval.ui.monitor.quality import QualityView
 from codeagent_eval.ui.monitor.spend import SpendView
 from codeagent_eval.ui.monitor.tools import ToolsView
-from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.theme import XL
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.page_header import PageHeader
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.theme import XL
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
-VIEWS: dict[str, Callable[[Exits], View[Any]]] = {
+VIEWS: dict[str, Callable[[Exits], MonitorView[Any]]] = {
     "spend": SpendView,
     "quality": QualityView,
     "tools": ToolsView,
@@ -42,7 +42,7 @@ _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the li
 _REST_FACTOR = 2
 
 
-class Board(QWidget):
+class MonitorBoard(QWidget):
     answered = Signal()
 
     def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
@@ -52,9 +52,9 @@ class Board(QWidget):
         self._is_stale, self._is_reloading = True, False
         self._settings = window.workspace.app.settings
         self._on_notice: Callable[[], object] = self.ask
-        self.views: dict[str, View[Any]] = {}
+        self.views: dict[str, MonitorView[Any]] = {}
         self._header, self.tabs = header, header.tabs
-        self.filters, self.notice, self._stack = Filters(), Placeholder(window.theme), QStackedWidget()
+        self.filters, self.notice, self._stack = MonitorFilters(), Placeholder(window.theme), QStackedWidget()
         self._exits = Exits(window, self.filters.describe)
         self._instead = Frame("", column(self.notice, margins=XL))
         self._stack.addWidget(self._instead)
@@ -73,7 +73,7 @@ class Board(QWidget):
         workers.published.connect(self._on_event)
 
     @property
-    def view(self) -> View[Any]:
+    def view(self) -> MonitorView[Any]:
         key = self._header.current
         if key not in self.views:
             self.views[key] = VIEWS[key](self._exits)
@@ -148,7 +148,7 @@ class Board(QWidget):
 
         self._workers.run(lambda _: monitor.reload(), finish, fail)
 
-    def _show(self, view: View[Any], selection: Selection, report: Any, choices: Choices) -> None:
+    def _show(self, view: MonitorView[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()
         self.filters.offer(choices)
         self.filters.count_older(self._workspace.overview.sessions)

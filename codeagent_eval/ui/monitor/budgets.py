@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from codeagent_eval.core.alerts import Alert, AlertKind
-from codeagent_eval.core.formatting import compact, dollars
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
-from codeagent_eval.monitor.budgets import Standing, covers
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.core.model.alerts import Alert, AlertKind
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import compact, dollars
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.monitor.budgets import BudgetUse, covers
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service import alerting
 from codeagent_eval.service.monitoring import Monitor
+from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Meter, Section, TableSection
-from codeagent_eval.ui.monitor.pool import Pool
-from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.monitor.parts import Meter, SectionCard, TableSection
+from codeagent_eval.ui.monitor.pool import WidgetPool
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import set_text
 from codeagent_eval.ui.widgets.columns import SHARED, Column
 
@@ -29,26 +29,26 @@ _MARKS = {
 
 
 class BudgetsReport(NamedTuple):
-    standings: list[Standing]
+    standings: list[BudgetUse]
     folders: set[str | None]
     alerts: list[Alert]
     is_everyday: bool
     are_alerts_on: bool
 
 
-class BudgetsView(View[BudgetsReport]):
+class BudgetsView(MonitorView[BudgetsReport]):
     is_filtered = False
 
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
-        self._standings: list[Standing] = []
-        self.meters = Pool(self._make_meter, columns=2)
+        self._standings: list[BudgetUse] = []
+        self.meters = WidgetPool(self._make_meter, columns=2)
         self.edit = exits.commands.button("budgets", "link", tr("Set budgets…"))
-        self._budgets = Section(tr("Budgets"), self.meters, controls=[self.edit])
+        self._budgets = SectionCard(tr("Budgets"), self.meters, controls=[self.edit])
         self.alerts: TableSection[Alert] = TableSection(exits, tr("Alerts"), lambda each: each.key, self._follow)
         self.lay_out(self._budgets, self.alerts)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], BudgetsReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], BudgetsReport]:
         sessions = monitor.sessions
         return lambda cut: BudgetsReport(
             monitor.standings(),
@@ -89,7 +89,7 @@ class BudgetsView(View[BudgetsReport]):
             self.exits.commands.run("monitor-spend" if alert.kind is AlertKind.BUDGET else "monitor-errors")
 
 
-def _show_standing(meter: Meter, standing: Standing, is_known: bool) -> None:
+def _show_standing(meter: Meter, standing: BudgetUse, is_known: bool) -> None:
     spent, limit = standing.spent_usd, standing.limit_usd
     when = tr("Today") if standing.period == "day" else tr("This month")
     left = (

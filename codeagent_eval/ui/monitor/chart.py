@@ -11,23 +11,23 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from codeagent_eval.core.formatting import in_sequence, labelled
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.formatting import in_sequence, labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.theme import L, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
 from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
 from codeagent_eval.ui.widgets.readout import tell
+from codeagent_eval.ui.widgets.theme import L, S, Theme
 
 _BAR_WIDTH, _WIDEST_BAR_PX, _GRID_LINES = 0.76, 56, 4
 _LEAST_BARS_WIDE = 7
 _HEADROOM = 1.1  # or the axis drops its top label
 
 
-class Series(NamedTuple):
+class ChartSeries(NamedTuple):
     name: str
     tone: str
 
@@ -40,7 +40,7 @@ class BarChart(QWidget):
         super().__init__()
         self._theme = theme
         self.timeline: Timeline | None = None
-        self._series: Sequence[Series] = []
+        self._series: Sequence[ChartSeries] = []
         self._tops = np.zeros((0, 0))
         self._text: Callable[[float], str] = str
         self._as_shares = False
@@ -58,7 +58,7 @@ class BarChart(QWidget):
         theme.changed.connect(self._draw)
 
     def show_timeline(
-        self, timeline: Timeline, series: Sequence[Series], text: Callable[[float], str], as_shares: bool = False
+        self, timeline: Timeline, series: Sequence[ChartSeries], text: Callable[[float], str], as_shares: bool = False
     ) -> None:
         if self.timeline is None or (timeline.buckets, timeline.keys) != (self.timeline.buckets, self.timeline.keys):
             self.current = None

@@ -3,25 +3,25 @@
 from collections.abc import Callable
 from functools import partial
 
-from codeagent_eval.core.error_classes import ErrorClass, Handling
-from codeagent_eval.core.formatting import UNKNOWN, number
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.text import one_line
-from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
-from codeagent_eval.monitor.errors import ErrorsReport, RecentError, Source, Tally, errors_report
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, number
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.wording.error_classes import ErrorClass, Handling
+from codeagent_eval.monitor.errors import ErrorSource, ErrorsReport, ErrorTotals, RecentError, errors_report
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor, scrubbed
+from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.chart import BarChart, Series
+from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
 from codeagent_eval.ui.monitor.exits import Csv, Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, TableSection, asides_box, export_button
-from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.navigator import Spot
+from codeagent_eval.ui.monitor.parts import Figure, SectionCard, TableSection, asides_box, export_button
+from codeagent_eval.ui.monitor.view import MonitorView
+from codeagent_eval.ui.state.navigator import TraceTarget
 from codeagent_eval.ui.widgets.columns import SHARED, Column, as_csv, figure
 from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
-ClassTally = tuple[ErrorClass, Tally]
+ClassTally = tuple[ErrorClass, ErrorTotals]
 # handling: (icon, tone, what it means)
 _LOOKS = {
     Handling.RETRYABLE: ("refresh-cw", "blue", mark("The same call may work later.")),
@@ -36,14 +36,16 @@ class _RecentErrors(TableSection[RecentError]):
         return lambda sessions, cancel: as_csv(_recent_columns(), scrubbed(sessions, shown, cancel))
 
 
-class ErrorsView(View[ErrorsReport]):
+class ErrorsView(MonitorView[ErrorsReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self.total = Figure(exits, "circle-alert", tr("Errors"), Landmark(Feature.ERROR))
         self.handlings = {
             each: Figure(exits, _LOOKS[each][0], each.caption, Landmark(Feature.ERROR, each)) for each in Handling
         }
-        self.source = Switch({Source.ALL: tr("All"), Source.REQUESTS: tr("Model calls"), Source.TOOLS: tr("Tools")})
+        self.source = Switch(
+            {ErrorSource.ALL: tr("All"), ErrorSource.REQUESTS: tr("Model calls"), ErrorSource.TOOLS: tr("Tools")}
+        )
         self.asides = asides_box()
         self.chart = BarChart(exits.theme, tr("Errors over time"), 130)
         self.classes: TableSection[ClassTally] = TableSection(
@@ -57,13 +59,13 @@ class ErrorsView(View[ErrorsReport]):
             exits, tr("Recent errors"), lambda each: (each.summary.id, each.note), self._to_step
         )
         export = export_button(exits, tr("Errors over time"), lambda: self.chart.as_csv(tr("errors")))
-        over_time = Section(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
+        over_time = SectionCard(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
         self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.classes, self.recent)
         self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, Landmark(Feature.ERROR, key)))
         self.source.changed.connect(self.changed)
         self.asides.toggled.connect(self.changed)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], ErrorsReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], ErrorsReport]:
         return partial(errors_report, source=self.source.value, include_asides=self.asides.isChecked())
 
     def is_empty(self, report: ErrorsReport) -> bool:
@@ -77,7 +79,9 @@ class ErrorsView(View[ErrorsReport]):
         for handling, tally in report.by_handling.items():
             retries = trn("{n} retry", "{n} retries", tally.retries)
             self.handlings[handling].show_value(number(tally.errors), retries, tally.lead, tr(_LOOKS[handling][2]))
-        self.chart.show_timeline(report.timeline, [Series(each.caption, _LOOKS[each][1]) for each in Handling], number)
+        self.chart.show_timeline(
+            report.timeline, [ChartSeries(each.caption, _LOOKS[each][1]) for each in Handling], number
+        )
         self.classes.show_items(_class_columns(), report.by_class)
         is_cut = len(report.recent) < total.errors
         note = tr("The latest {n:,} of {total:,}.", n=len(report.recent), total=total.errors) if is_cut else ""
@@ -85,7 +89,7 @@ class ErrorsView(View[ErrorsReport]):
 
     def _to_step(self, error: RecentError) -> None:
         note = error.note
-        self.exits.to_trace(error.summary.id, Spot(note.step_id, note.step) if note.step else None)
+        self.exits.to_trace(error.summary.id, TraceTarget(note.step_id, note.step) if note.step else None)
 
 
 def _mark(error_class: ErrorClass) -> tuple[str, str]:

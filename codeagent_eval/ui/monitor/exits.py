@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.output_files import write_file
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.transcript.citations import of_finding
-from codeagent_eval.library.waterfall.landmarks import Landmark
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.ui.navigator import Spot, Tab
+from codeagent_eval.trace.landmarks import Landmark
+from codeagent_eval.transcript.citations import of_finding
+from codeagent_eval.ui.state.navigator import Tab, TraceTarget
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
 
 Csv = str | Callable[[Sessions, CancelToken], str]
 """The text, or what makes it on a worker."""
@@ -42,7 +42,7 @@ class Exits:
         navigator = self._window.navigator
         self._reveal(session_id, lambda: navigator.follow(of_finding(finding)) if finding else None)
 
-    def to_trace(self, session_id: str, spot: Spot | None) -> None:
+    def to_trace(self, session_id: str, spot: TraceTarget | None) -> None:
         self._reveal(session_id, lambda: self._window.navigator.show_in_trace(spot))
 
     def export(self, title: str, text: Csv) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.summary import Summary
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.monitor.periods import Period
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.sources.registry import agent_name
@@ -73,7 +73,7 @@ class Choice(QComboBox):
         event.ignore()
 
 
-class Filters(QWidget):
+class MonitorFilters(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.formatting import UNKNOWN, compact
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, compact
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds
 from codeagent_eval.monitor.live import LiveReport, live_report
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import TableSection
-from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.theme import grade_tone
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
+from codeagent_eval.ui.widgets.theme import grade_tone
 
 
-class LiveView(View[LiveReport]):
+class LiveView(MonitorView[LiveReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self.running, self.recent = (
@@ -28,7 +28,7 @@ class LiveView(View[LiveReport]):
         )
         self.lay_out(self.running, self.recent)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], LiveReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], LiveReport]:
         return live_report
 
     def is_empty(self, report: LiveReport) -> bool:

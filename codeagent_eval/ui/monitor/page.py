@@ -2,23 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.deferred import DeferredPage
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.pane import MAX_WIDTH
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.monitor.board import Board
-    from codeagent_eval.ui.window import MainWindow
+    from codeagent_eval.ui.app.window import MainWindow
+    from codeagent_eval.ui.monitor.board import MonitorBoard
 
 
-class MonitorPage(DeferredPage["Board"]):
+class MonitorPage(DeferredPage["MonitorBoard"]):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
-        def make() -> "Board":
-            from codeagent_eval.ui.monitor.board import Board
+        def make() -> "MonitorBoard":
+            from codeagent_eval.ui.monitor.board import MonitorBoard
 
-            return Board(window, workers, self.header)
+            return MonitorBoard(window, workers, self.header)
 
         titles = {
             "spend": tr("Spend"),

@@ -7,22 +7,22 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.library.waterfall.landmarks import Landmark
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.monitor.selection import Lead
+from codeagent_eval.trace.landmarks import Landmark
 from codeagent_eval.ui.monitor.exits import Csv, Exits
-from codeagent_eval.ui.panel.stats import StatCard
-from codeagent_eval.ui.theme import L, M, Theme
+from codeagent_eval.ui.shared.stat_cards import StatCard
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
 from codeagent_eval.ui.widgets.columns import Column, as_csv
-from codeagent_eval.ui.widgets.grid import Grid
+from codeagent_eval.ui.widgets.grid import ItemGrid
 from codeagent_eval.ui.widgets.link_row import LinkRow
+from codeagent_eval.ui.widgets.theme import L, M, Theme
 
 T = TypeVar("T")
 
 
-class Section(Frame):
+class SectionCard(Frame):
     """A card with a heading, controls beside that, and a note below."""
 
     def __init__(self, title: str, *content: Item, controls: Sequence[QWidget] = ()) -> None:
@@ -34,7 +34,7 @@ class Section(Frame):
         self.note.hide()
 
 
-class TableSection(Section, Generic[T]):
+class TableSection(SectionCard, Generic[T]):
     def __init__(
         self,
         exits: Exits,
@@ -44,7 +44,7 @@ class TableSection(Section, Generic[T]):
         most_rows: int = 10,
         controls: Sequence[QWidget] = (),
     ) -> None:
-        self.grid: Grid[T] = Grid(exits.theme, title, key, follow, most_rows)
+        self.grid: ItemGrid[T] = ItemGrid(exits.theme, title, key, follow, most_rows)
         self.export = export_button(exits, title, self.csv)
         self.more = Button("", "link")
         self.more.setCheckable(True)

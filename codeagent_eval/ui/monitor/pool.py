@@ -5,13 +5,13 @@ from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from codeagent_eval.ui.theme import L
+from codeagent_eval.ui.widgets.theme import L
 
 T = TypeVar("T")
 W = TypeVar("W", bound=QWidget)
 
 
-class Pool(QWidget, Generic[W]):
+class WidgetPool(QWidget, Generic[W]):
     def __init__(self, make: Callable[[int], W], columns: int = 1) -> None:
         """`make` is given the new widget's position."""
         super().__init__()

@@ -5,27 +5,27 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.findings import Status
-from codeagent_eval.core.formatting import UNKNOWN, labelled, number
-from codeagent_eval.core.grades import grade_of, round_half_up
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.monitor.quality import Count, QualityReport, Recurring, quality_report
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.findings import Status
+from codeagent_eval.core.text.formatting import UNKNOWN, labelled, number
+from codeagent_eval.core.text.grades import grade_of, round_half_up
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.monitor.quality import QualityReport, Recurring, SessionCount, quality_report
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.chart import BarChart, Series
+from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Section, export_button
-from codeagent_eval.ui.monitor.pool import Pool
-from codeagent_eval.ui.monitor.view import View
-from codeagent_eval.ui.theme import M, S, Theme, grade_tone
+from codeagent_eval.ui.monitor.parts import Figure, SectionCard, export_button
+from codeagent_eval.ui.monitor.pool import WidgetPool
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import Button, IconButton, column, label, row, set_text
 from codeagent_eval.ui.widgets.columns import Column, as_csv
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
+from codeagent_eval.ui.widgets.theme import M, S, Theme, grade_tone
 
 _SHOWN_AT_FIRST, _FIGURE_WIDTH = 6, 130
 _OUTCOME_TONES = {
@@ -39,7 +39,7 @@ _OUTCOME_TONES = {
 }
 
 
-class FindingRow(QWidget):
+class RecurringFindingRow(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.link = LinkRow(theme)
@@ -73,7 +73,7 @@ class FindingRow(QWidget):
         self.copy.setAccessibleDescription(self.title.text())
 
 
-class QualityView(View[QualityReport]):
+class QualityView(MonitorView[QualityReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self._recurring: list[Recurring] = []
@@ -89,13 +89,13 @@ class QualityView(View[QualityReport]):
             export_button(exits, tr("Grades"), lambda: self.grades.as_csv(tr("sessions")), tr("Grades CSV")),
             export_button(exits, tr("Outcomes"), lambda: self.outcomes.as_csv(tr("sessions")), tr("Outcomes CSV")),
         ]
-        trends = Section(tr("Grades and outcomes"), charts, controls=[self.as_shares, *exports])
+        trends = SectionCard(tr("Grades and outcomes"), charts, controls=[self.as_shares, *exports])
         self.copy_all = Button(tr("Copy the advice"), "quiet", theme, "copy")
         self.export = export_button(exits, title, lambda: as_csv(_columns(), self._recurring))
-        self.rows = Pool(self._make_row)
+        self.rows = WidgetPool(self._make_row)
         self.more = Button("", "link")
         self.more.setCheckable(True)
-        self._findings = Section(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
+        self._findings = SectionCard(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
         self.lay_out(side_by_side(self.score, self.verified, self.bad, self.attention), trends, self._findings)
         for chart in (self.grades, self.outcomes):
             chart.chosen.connect(lambda what, lead, _: exits.to_bar(what, lead))
@@ -103,7 +103,7 @@ class QualityView(View[QualityReport]):
         self.more.toggled.connect(self._show_findings)
         self.copy_all.clicked.connect(self._copy_shown)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], QualityReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], QualityReport]:
         return quality_report
 
     def is_empty(self, report: QualityReport) -> bool:
@@ -118,7 +118,7 @@ class QualityView(View[QualityReport]):
         tip = tr("By the rules, over {sessions}.", sessions=words.sessions(graded))
         self.score.show_value(UNKNOWN if score is None else f"{score} {grade_of(score)}", note, report.graded.lead, tip)
 
-        def show(card: Figure, count: Count, tip: str) -> None:
+        def show(card: Figure, count: SessionCount, tip: str) -> None:
             total = report.sessions.sessions
             note = tr("{share} of {all}", share=words.rate(100 * count.sessions / total), all=words.sessions(total))
             card.show_value(number(count.sessions), note, count.lead, tip)
@@ -126,9 +126,9 @@ class QualityView(View[QualityReport]):
         show(self.verified, report.verified, kinds.status_meaning(Status.VERIFIED))
         show(self.bad, report.ended_badly, tr("Ended failing, gave up, or was cut off."))
         show(self.attention, report.need_attention, tr("A serious finding or a bad ending, not yet reviewed."))
-        grades = [Series(tr("Grade {grade}", grade=key), grade_tone(key)) for key in report.grades.keys]
+        grades = [ChartSeries(tr("Grade {grade}", grade=key), grade_tone(key)) for key in report.grades.keys]
         outcomes = [
-            Series(kinds.status_title(each), _OUTCOME_TONES[each]) for each in map(Status, report.outcomes.keys)
+            ChartSeries(kinds.status_title(each), _OUTCOME_TONES[each]) for each in map(Status, report.outcomes.keys)
         ]
         self.grades.show_timeline(report.grades, grades, number, self.as_shares.value)
         self.outcomes.show_timeline(report.outcomes, outcomes, number, self.as_shares.value)
@@ -150,8 +150,8 @@ class QualityView(View[QualityReport]):
         advice = tr("Each line of advice is for your agent's instructions file. A session can count under several.")
         set_text(self._findings.note, advice if n else tr("No finding counts against these sessions."))
 
-    def _make_row(self, position: int) -> FindingRow:
-        made = FindingRow(self.exits.theme)
+    def _make_row(self, position: int) -> RecurringFindingRow:
+        made = RecurringFindingRow(self.exits.theme)
         made.link.clicked.connect(lambda: self.exits.to_sessions(made.title.text(), self._recurring[position].lead))
         made.copy.clicked.connect(lambda: self.exits.copy(made.advice.text()))
         return made

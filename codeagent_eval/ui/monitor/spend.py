@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from codeagent_eval.core import wording
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.costs import Cost
-from codeagent_eval.core.formatting import (
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.text.formatting import (
     UNKNOWN,
     compact,
     dollars,
@@ -17,18 +16,19 @@ from codeagent_eval.core.formatting import (
     number,
     percent,
 )
-from codeagent_eval.core.i18n import tr, tr_in, trn
-from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.core.text.i18n import tr, tr_in, trn
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.chart import BarChart, Series
+from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.monitor.parts import Figure, Meter, Section, TableSection, export_button
-from codeagent_eval.ui.monitor.pool import Pool
-from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.monitor.parts import Figure, Meter, SectionCard, TableSection, export_button
+from codeagent_eval.ui.monitor.pool import WidgetPool
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import label
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 from codeagent_eval.ui.widgets.pane import side_by_side
@@ -39,7 +39,7 @@ _DEAREST = Landmark(Feature.DEAREST)
 _HOUR, _DAY = 60, 1440
 
 
-class SpendView(View[SpendReport]):
+class SpendView(MonitorView[SpendReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self._names: dict[str, str] = {}
@@ -56,15 +56,15 @@ class SpendView(View[SpendReport]):
         self.chart = BarChart(exits.theme, tr("Spend over time"), 130)
         self.export = export_button(exits, tr("Spend over time"), self._chart_as_csv)
         controls = [self.measure, label(tr_in("before Model, Project or Agent", "by"), "caption"), self.by, self.export]
-        over_time = Section(tr("Over time"), self.chart, controls=controls)
+        over_time = SectionCard(tr("Over time"), self.chart, controls=controls)
         self.table: TableSection[Share] = TableSection(
             exits,
             tr("Spend"),
             lambda each: each.key,
             lambda each: exits.to_sessions(self._names[each.key], each.lead, self._dearest(each.key)),
         )
-        self.meters = Pool(self._make_meter, columns=2)
-        self._plans = Section(tr("Plan limits"), self.meters)
+        self.meters = WidgetPool(self._make_meter, columns=2)
+        self._plans = SectionCard(tr("Plan limits"), self.meters)
         figures = side_by_side(self.cost, self.tokens, self.cache, self.requests)
         self.lay_out(figures, over_time, self.table, self._plans)
         self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, self._dearest(key)))
@@ -84,7 +84,7 @@ class SpendView(View[SpendReport]):
             self.table.grid.start_at_the_top()
             self.area.reveal(self.table)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], SpendReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], SpendReport]:
         return partial(spend_report, by=self.by.value, measure=self.measure.value)
 
     def is_empty(self, report: SpendReport) -> bool:
@@ -99,8 +99,8 @@ class SpendView(View[SpendReport]):
         kept = {key: tone for key, tone in self._tones.items() if key in drawn}  # as the ranks change
         free = (tone for tone in _TONES if tone not in kept.values())
         self._tones = {key: kept.get(key) or next(free) for key in drawn}
-        series = [Series(self._names[key], self._tones[key]) for key in drawn]
-        series += [Series(tr("Others"), "faint")] if OTHERS in report.timeline.keys else []
+        series = [ChartSeries(self._names[key], self._tones[key]) for key in drawn]
+        series += [ChartSeries(tr("Others"), "faint")] if OTHERS in report.timeline.keys else []
         is_cost = self.measure.value == "cost"
         self._is_estimate = report.total.cost.is_estimate
         self.chart.show_timeline(report.timeline, series, self._dollars if is_cost else lambda n: compact(round(n)))
@@ -142,7 +142,9 @@ class SpendView(View[SpendReport]):
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
         self.cost.show_value(total.cost.text, note, total.lead, tip)
         output = tr("{n} output", n=compact(total.tokens.output))
-        self.tokens.show_value(compact(total.tokens.total), output, total.lead, wording.token_buckets(total.tokens))
+        self.tokens.show_value(
+            compact(total.tokens.total), output, total.lead, result_words.token_buckets(total.tokens)
+        )
         saved = total.saved_usd or 0
         saving = tr("saved {cost}", cost=dollars(saved)) if saved >= 0 else tr("lost {cost}", cost=dollars(-saved))
         tip = tr("The share of prompt tokens read from the cache. The saving is net of what writing to it cost.")

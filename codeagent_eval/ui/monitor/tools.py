@@ -4,22 +4,22 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from codeagent_eval.core.formatting import duration, in_sequence, number
-from codeagent_eval.core.i18n import tr, tr_in, trn
-from codeagent_eval.library.waterfall.landmarks import Feature, Landmark
-from codeagent_eval.monitor.selection import Cut, Selection
-from codeagent_eval.monitor.tools import Chain, ModelUse, ToolsReport, ToolUse, tools_report
+from codeagent_eval.core.text.formatting import duration, in_sequence, number
+from codeagent_eval.core.text.i18n import tr, tr_in, trn
+from codeagent_eval.monitor.selection import SelectedData, Selection
+from codeagent_eval.monitor.tools import ModelUse, ToolSequence, ToolsReport, ToolUse, tools_report
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.store.activity import Origin
+from codeagent_eval.store.activity import CallOrigin
+from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box
-from codeagent_eval.ui.monitor.view import View
+from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 from codeagent_eval.ui.widgets.pane import side_by_side
 
 
-class ToolsView(View[ToolsReport]):
+class ToolsView(MonitorView[ToolsReport]):
     def __init__(self, exits: Exits) -> None:
         super().__init__(exits)
         self.calls = Figure(exits, "wrench", tr("Tool calls"), Landmark(Feature.SLOWEST_TOOL))
@@ -33,7 +33,7 @@ class ToolsView(View[ToolsReport]):
         self.models: TableSection[ModelUse] = TableSection(
             exits, tr("Models"), lambda each: each.name, self._to_slowest
         )
-        self.chains: TableSection[Chain] = TableSection(
+        self.chains: TableSection[ToolSequence] = TableSection(
             exits,
             tr("Commonest sequences"),
             _chain,
@@ -43,7 +43,7 @@ class ToolsView(View[ToolsReport]):
         self.lay_out(figures, self.tools, self.models, self.chains)
         self.asides.toggled.connect(self.changed)
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], ToolsReport]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], ToolsReport]:
         return partial(tools_report, include_asides=self.asides.isChecked())
 
     def is_empty(self, report: ToolsReport) -> bool:
@@ -62,7 +62,7 @@ class ToolsView(View[ToolsReport]):
         self.tools.show_items(self._tool_columns(), report.tools, self._tools_note(report), tr("No tool was called."))
         note = tr("Main agents' replies, with or without logged usage. Some are timed from the step before.")
         self.models.show_items([*_identity(tr("Model"), tr("Replies")), *_times()], report.models, note)
-        columns: list[Column[Chain]] = [
+        columns: list[Column[ToolSequence]] = [
             Column(tr("Three calls in a row"), _chain, SHARED),
             figure(tr("Sessions"), lambda each: each.sessions, 96),
             figure(tr_in("how often", "Times"), lambda each: each.times, 112, has_bar=True),
@@ -97,9 +97,9 @@ class ToolsView(View[ToolsReport]):
 
     def _tools_note(self, report: ToolsReport) -> str:
         counts, notes = report.by_origin, []
-        if (asides := counts[Origin.SUBAGENT] + counts[Origin.REWOUND]) and not self.asides.isChecked():
+        if (asides := counts[CallOrigin.SUBAGENT] + counts[CallOrigin.REWOUND]) and not self.asides.isChecked():
             notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
-        if copies := counts[Origin.COPIED]:
+        if copies := counts[CallOrigin.COPIED]:
             notes.append(tr("{n:,} more are copies, as in forks, and count only where they ran.", n=copies))
         notes.append(tr("Choose a row for its slowest calls, or its errors (Shift+Enter) for those that failed."))
         return in_sequence(tr("Times leave out long waits for your approval, but not short ones."), *notes)
@@ -109,7 +109,7 @@ def _total(use: ToolUse | ModelUse) -> str:
     return ("≥ " if 0 < use.latency.timed < use.calls else "") + duration(use.latency.total)
 
 
-def _chain(chain: Chain) -> str:
+def _chain(chain: ToolSequence) -> str:
     return "  →  ".join(map(words.name, chain.tools))
 
 

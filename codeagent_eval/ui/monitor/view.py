@@ -6,17 +6,17 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.monitor.selection import Cut, Selection
+from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor.exits import Exits
-from codeagent_eval.ui.theme import M
 from codeagent_eval.ui.widgets.basics import Item, column
 from codeagent_eval.ui.widgets.pane import page_pane
+from codeagent_eval.ui.widgets.theme import M
 
 R = TypeVar("R")
 
 
-class View(QWidget, Generic[R]):
+class MonitorView(QWidget, Generic[R]):
     changed = Signal()
     """Its `question` has."""
     is_filtered = True
@@ -25,7 +25,7 @@ class View(QWidget, Generic[R]):
         super().__init__()
         self.exits = exits
 
-    def question(self, monitor: Monitor) -> Callable[[Cut], R]:
+    def question(self, monitor: Monitor) -> Callable[[SelectedData], R]:
         """What to work out. It runs on a worker, so it must hold no widget."""
         raise NotImplementedError
 

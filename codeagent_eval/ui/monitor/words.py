@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from codeagent_eval.core.clock import now_ms
-from codeagent_eval.core.formatting import UNKNOWN, dollars, duration, local_time
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, dollars, duration, local_time
+from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.monitor.periods import Buckets, Period, Unit
 
 # unit: (on the axis, in full)

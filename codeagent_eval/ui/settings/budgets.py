@@ -16,19 +16,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.labels import label_key
-from codeagent_eval.core.settings import AgentBudgets, Allowance, Settings
-from codeagent_eval.ui.settings.fields import dollars_field, dollars_in, note_under_box
-from codeagent_eval.ui.theme import XS, L, M, S, Theme
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import AgentBudgets, Settings, SpendLimits
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.ui.widgets.basics import Button, Frame, IconButton, card, column, label, row
+from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in, note_under_box
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _FIELD_WIDTH = 120
 
 
 class BudgetRow(QWidget):
-    def __init__(self, lead: QWidget, allowance: Allowance, theme: Theme) -> None:
+    def __init__(self, lead: QWidget, allowance: SpendLimits, theme: Theme) -> None:
         super().__init__()
         self.per_day, self.per_month = dollars_field(allowance.per_day_usd), dollars_field(allowance.per_month_usd)
         for field in (self.per_day, self.per_month):
@@ -52,7 +52,7 @@ class BudgetRow(QWidget):
 
 
 class ProjectRow(BudgetRow):
-    def __init__(self, name: str, allowance: Allowance, folders: QStringListModel, theme: Theme) -> None:
+    def __init__(self, name: str, allowance: SpendLimits, folders: QStringListModel, theme: Theme) -> None:
         project = QLineEdit(name, placeholderText=tr("A folder's name, or a path"))
         super().__init__(project, allowance, theme)
         self.project = project
@@ -101,7 +101,7 @@ class BudgetsPage(QWidget):
 
     def chosen(self) -> dict[str, Any]:
         """A project with no limit is left out. Raises `InputError`."""
-        overall, projects = self.overall.limits(), dict[str, Allowance]()
+        overall, projects = self.overall.limits(), dict[str, SpendLimits]()
         for each in self.projects:
             name, limits = each.project.text().strip(), each.limits()
             if not any(limits.values()):
@@ -110,7 +110,7 @@ class BudgetsPage(QWidget):
                 raise InputError(tr("A budget has no project. Enter a folder's name or a path, or remove it."))
             if label_key(name) in map(label_key, projects):
                 raise InputError(tr("“{name}” has two budgets. Remove one.", name=name))
-            projects[name] = Allowance(**limits)
+            projects[name] = SpendLimits(**limits)
         return {"budgets": AgentBudgets(**overall, projects=projects), "alerts": self.alerts.isChecked()}
 
     def _headings(self) -> QLayout:
@@ -120,7 +120,7 @@ class BudgetsPage(QWidget):
         beside = self.overall.remove.sizeHint().width() + S
         return row(label(tr("Project"), "caption"), None, *headings, margins=(0, 0, beside, 0))
 
-    def _append(self, name: str, allowance: Allowance) -> ProjectRow:
+    def _append(self, name: str, allowance: SpendLimits) -> ProjectRow:
         before = self.projects[-1].remove if self.projects else self.overall.per_month
         made = ProjectRow(name, allowance, self._folders, self._theme)
         made.remove.clicked.connect(lambda: self._remove(made))
@@ -131,7 +131,7 @@ class BudgetsPage(QWidget):
         return made
 
     def _add_blank(self) -> None:
-        self._append("", Allowance()).project.setFocus()
+        self._append("", SpendLimits()).project.setFocus()
 
     def _follow_focus(self) -> None:
         """A new row has no place until the layout has grown."""

@@ -4,16 +4,15 @@ from msgspec import structs
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
-from codeagent_eval.core.errors import AppError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import file_name
+from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import check_api_base
 from codeagent_eval.service import copies, launcher
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.ui.hotkey import GlobalShortcut
 from codeagent_eval.ui.settings.budgets import BudgetsPage
 from codeagent_eval.ui.settings.general import GeneralPage
 from codeagent_eval.ui.settings.judge import JudgePage
@@ -22,10 +21,11 @@ from codeagent_eval.ui.settings.price_update import PriceUpdater
 from codeagent_eval.ui.settings.prices import PricesPage
 from codeagent_eval.ui.settings.sources import SourcesPage
 from codeagent_eval.ui.settings.spending import SpendingPage
-from codeagent_eval.ui.theme import XL, L, M, Theme
+from codeagent_eval.ui.shared.hotkey import GlobalShortcut
+from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, row
-from codeagent_eval.ui.workers import Workers
-from codeagent_eval.ui.workspace import Workspace
+from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 
 class SettingsDialog(QDialog):
@@ -33,7 +33,13 @@ class SettingsDialog(QDialog):
     """With a note for the user."""
 
     def __init__(
-        self, parent: QWidget, workspace: Workspace, workers: Workers, theme: Theme, shortcut: GlobalShortcut, tab: str
+        self,
+        parent: QWidget,
+        workspace: SessionState,
+        workers: Workers,
+        theme: Theme,
+        shortcut: GlobalShortcut,
+        tab: str,
     ) -> None:
         """`tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
         super().__init__(parent)

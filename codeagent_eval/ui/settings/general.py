@@ -9,15 +9,15 @@ from PySide6.QtCore import QKeyCombination, Qt
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QKeySequenceEdit, QLayout, QLineEdit, QWidget
 
-from codeagent_eval.core import languages
-from codeagent_eval.core.desktop import own_command
-from codeagent_eval.core.i18n import tr, tr_in
-from codeagent_eval.core.settings import Settings
+from codeagent_eval.core.base.desktop import own_command
+from codeagent_eval.core.config.settings import Settings
+from codeagent_eval.core.text import languages
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.service import launcher
-from codeagent_eval.ui import hotkey
-from codeagent_eval.ui.settings.fields import combo, form, note_under_box
-from codeagent_eval.ui.theme import XS, L, M
+from codeagent_eval.ui.shared import hotkey
 from codeagent_eval.ui.widgets.basics import Button, card, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.fields import combo, form, note_under_box
+from codeagent_eval.ui.widgets.theme import XS, L, M
 
 _FIELD_WIDTH = 220
 

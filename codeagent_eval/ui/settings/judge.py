@@ -4,17 +4,17 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import Depth, JudgeSettings
+from codeagent_eval.core.config.settings import Depth, JudgeSettings
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, provider_of
 from codeagent_eval.service.app import App
 from codeagent_eval.service.judges import test_connection
-from codeagent_eval.ui.settings.fields import combo, form, provider_combo
-from codeagent_eval.ui.theme import XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row, set_text, set_tone
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.fields import combo, form, provider_combo
+from codeagent_eval.ui.widgets.theme import XS, L, M, Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 _KEY_JOB, _TEST_JOB = "find key", "test connection"
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, beside, check_api_base
-from codeagent_eval.ui.settings.fields import provider_combo
-from codeagent_eval.ui.theme import L, M, S
 from codeagent_eval.ui.widgets.basics import card, column, label
+from codeagent_eval.ui.widgets.fields import provider_combo
+from codeagent_eval.ui.widgets.theme import L, M, S
 
 
 class ModelRow:

@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import AppPaths
+from codeagent_eval.core.base.paths import AppPaths
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import price_updates
 from codeagent_eval.service.price_updates import PriceStatus
-from codeagent_eval.ui.theme import S
 from codeagent_eval.ui.widgets.basics import Button, column, label, row
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.theme import S
+from codeagent_eval.ui.widgets.workers import Workers
 
 _WORK = "update prices"
 

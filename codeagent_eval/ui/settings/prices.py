@@ -5,11 +5,11 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import PriceOverride
-from codeagent_eval.ui.theme import XS, L, M
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import PriceOverride
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Button, card, column, label, row
+from codeagent_eval.ui.widgets.theme import XS, L, M
 
 _FIELDS = PriceOverride.__struct_fields__
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from codeagent_eval.core import wording
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import abbreviate, absolute
-from codeagent_eval.core.settings import Settings
+from codeagent_eval.core.base.paths import abbreviate, absolute
+from codeagent_eval.core.config.settings import Settings
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.sources.reader import Reader
 from codeagent_eval.sources.registry import READERS, by_name
-from codeagent_eval.ui.settings.fields import note_under_box
-from codeagent_eval.ui.theme import XL, XS, L, M, Theme
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, label, row
 from codeagent_eval.ui.widgets.dialogs import choose_sources
+from codeagent_eval.ui.widgets.fields import note_under_box
 from codeagent_eval.ui.widgets.table import Cell, Table
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, Theme
 
 
 class SourcesPage(QWidget):
@@ -78,7 +78,7 @@ class SourcesPage(QWidget):
         return self.delete_copies.isChecked() and not self.keep.isChecked()
 
     def show_space(self, copies: int, size: int) -> None:
-        self.space.setText(in_sequence(self._about_copies(), wording.space_of_copies(copies, size)))
+        self.space.setText(in_sequence(self._about_copies(), result_words.space_of_copies(copies, size)))
 
     @staticmethod
     def _about_copies() -> str:

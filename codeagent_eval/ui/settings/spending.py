@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.settings import LONGEST_TIMEOUT, MOST_AT_ONCE, Budgets, Settings
-from codeagent_eval.ui.settings.fields import dollars_field, dollars_in, form, note_under_box, number_in
-from codeagent_eval.ui.theme import XS, L, M
+from codeagent_eval.core.config.settings import LONGEST_TIMEOUT, MOST_AT_ONCE, Budgets, Settings
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import card, column, label, row
+from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in, form, note_under_box, number_in
+from codeagent_eval.ui.widgets.theme import XS, L, M
 
 _FIELD_WIDTH = 110
 

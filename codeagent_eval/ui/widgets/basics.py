@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from codeagent_eval.ui.theme import L, M, S, Theme
+from codeagent_eval.ui.widgets.theme import L, M, S, Theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from codeagent_eval.core.formatting import number
+from codeagent_eval.core.text.formatting import number
 from codeagent_eval.export.spreadsheet import Value, to_csv
 
 T = TypeVar("T")

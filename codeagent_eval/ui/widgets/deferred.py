@@ -5,12 +5,12 @@ from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.empty import EmptyState
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.tab_order import order_tabs
-from codeagent_eval.ui.workers import Workers
+from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.workers import Workers
 
 B = TypeVar("B", bound=QWidget)
 

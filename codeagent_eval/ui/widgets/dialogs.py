@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QDir, Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QScrollArea, QWidget
 
-from codeagent_eval.core.i18n import tr, tr_in
-from codeagent_eval.ui.theme import XL, L, M
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
+from codeagent_eval.ui.widgets.theme import XL, L, M
 
 _WIDTH, _TALLEST_TEXT = 480, 320
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import Qt
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.ui.theme import XL, M, Theme
+from codeagent_eval.core.text.formatting import in_sequence
 from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, row, set_text
+from codeagent_eval.ui.widgets.theme import XL, M, Theme
 
 
 class EmptyState(Frame):

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import Button, Icon, column, row
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 
 class Expander(QWidget):

@@ -4,10 +4,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from codeagent_eval.core.formatting import UNKNOWN, number
-from codeagent_eval.core.grades import GRADE_FLOORS, grade_of
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.theme import Theme, bar_tone, font, grade_tone
+from codeagent_eval.core.text.formatting import UNKNOWN, number
+from codeagent_eval.core.text.grades import GRADE_FLOORS, grade_of
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.widgets.theme import Theme, bar_tone, font, grade_tone
 
 
 def paint_grade(painter: QPainter, area: QRectF, grade: str | None, theme: Theme) -> None:

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.theme import Theme, font
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.columns import Column
 from codeagent_eval.ui.widgets.table import ROOT, Index
+from codeagent_eval.ui.widgets.theme import Theme, font
 
 T = TypeVar("T")
 _ROW_HEIGHT, _HEADER_HEIGHT, _NARROW, _MOST_ROWS = 30, 28, 1040, 200
@@ -81,7 +81,7 @@ class _Bars(QStyledItemDelegate):
             painter.fillRect(area, model.theme.fill("accent", 0.26))
 
 
-class Grid(QTreeView, Generic[T]):
+class ItemGrid(QTreeView, Generic[T]):
     def __init__(
         self, theme: Theme, name: str, key: Callable[[T], Hashable], follow: Callable[[T], object], usual_rows: int
     ) -> None:
@@ -209,7 +209,7 @@ class Grid(QTreeView, Generic[T]):
         (self._model.columns[index.column()].follow or self._follow)(self.items[index.row()])
 
 
-class TallGrid(Grid[T]):
+class TallGrid(ItemGrid[T]):
     """Takes the height that there is, and scrolls by itself."""
 
     def set_long(self, is_long: bool) -> None:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.ui.theme import L, Theme, font
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.ui.widgets.theme import L, Theme, font
 
 _LINE, _SWATCH, _INDENT, _WIDEST = 20, 9, 14, 220
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QLabel, QSizePolicy
 
-from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import label
+from codeagent_eval.ui.widgets.theme import Theme
 
 
 class LinkRow(QAbstractButton):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from codeagent_eval.ui.theme import XL, S
 from codeagent_eval.ui.widgets.basics import Frame, column, label, row
+from codeagent_eval.ui.widgets.theme import XL, S
 
 _TITLE_HEIGHT = 34
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
-from codeagent_eval.ui.theme import XL, L, M, S
 from codeagent_eval.ui.widgets.basics import Frame, Item, column, row
+from codeagent_eval.ui.widgets.theme import XL, L, M, S
 
 MAX_WIDTH = 1400
 _LAYOUT_DEPTH = 4  # a change of size climbs one widget with each round of events

@@ -5,7 +5,7 @@ from typing import Any
 import pyqtgraph
 from PySide6.QtCore import Qt
 
-from codeagent_eval.ui.theme import Theme, font
+from codeagent_eval.ui.widgets.theme import Theme, font
 
 
 class Plot:

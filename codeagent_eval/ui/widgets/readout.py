@@ -3,7 +3,7 @@
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.i18n import tr
 
 
 def tell(chart: QWidget, readout: QLabel, text: str) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
-from codeagent_eval.ui.theme import S, Theme
+from codeagent_eval.ui.widgets.theme import S, Theme
 
 
 def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme: Theme) -> QRect:

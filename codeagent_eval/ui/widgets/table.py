@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
-from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.theme import Theme
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.ui.theme import XL, M, S, Theme
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, IconButton, label, row
+from codeagent_eval.ui.widgets.theme import XL, M, S, Theme
 
 _NOTE_MS, _WARNING_MS = 6000, 30_000
 _MAX_WIDTH, _CHROME_WIDTH = 620, 100

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 
-from codeagent_eval.core import wording
-from codeagent_eval.core.events import CallWaiting
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.text import one_line
-from codeagent_eval.ui.theme import Theme
+from codeagent_eval.core.model.events import CallWaiting
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.ui.widgets.basics import Callout
+from codeagent_eval.ui.widgets.theme import Theme
 
 _TICK_MS = 250
 
@@ -30,7 +30,7 @@ class Wait(NamedTuple):
         return self.until < time.monotonic()
 
     def words(self) -> str:
-        return wording.wait(self.cause, self.until - time.monotonic(), self.retry)
+        return result_words.wait(self.cause, self.until - time.monotonic(), self.retry)
 
 
 class Waits(Callout):

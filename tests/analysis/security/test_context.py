@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.session import Subagent
+from codeagent_eval.core.model.session import Subagent
 from codeagent_eval.grading.evidence import appraise
 from tests.support.security import PROJECT, TOKEN, bash, findings, hits
 from tests.support.sessions import NO_SPEND, agent, call, session, user

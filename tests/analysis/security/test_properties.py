@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeagent_eval.analysis.security.screen import is_worth_a_look
-from codeagent_eval.core.kinds.security import SECURITY_KINDS
+from codeagent_eval.core.wording.kinds.security import SECURITY_KINDS
 from tests.support.risky_scripts import HARMLESS, RISKY
 from tests.support.security import bash, hits
 from tests.support.sessions import call

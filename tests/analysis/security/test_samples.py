@@ -2,9 +2,9 @@
 
 import shutil
 
-from codeagent_eval.analysis.case import Case
+from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.security import security_findings
-from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.index.reading import read_entries
 from codeagent_eval.sources.scan import named_locations, scan
 
 
@@ -12,7 +12,9 @@ def found_in(path):
     readings = read_entries(scan(named_locations(str(path)), {}).entries, {}, detail=True)
     sessions = [each.session for each in readings if each.session and each.session.has_agent_activity]
     assert sessions
-    findings = [each for session in sessions for each in security_findings(Case(session).every_act, session.project)]
+    findings = [
+        each for session in sessions for each in security_findings(DetectorContext(session).every_act, session.project)
+    ]
     return sorted((each.kind, each.severity.value, each.params["state"]) for each in findings)
 
 

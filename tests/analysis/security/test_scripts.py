@@ -2,8 +2,8 @@
 
 import pytest
 
-from codeagent_eval.core import kinds
-from codeagent_eval.core.kinds.security import SECURITY_KINDS
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.core.wording.kinds.security import SECURITY_KINDS
 from tests.support.risky_scripts import HARMLESS, RISKY
 from tests.support.security import bash, findings, hits
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.shell import parse
 from codeagent_eval.lab.cases.from_session import views
-from codeagent_eval.lab.cases.from_session.events import Changed, Seen
+from codeagent_eval.lab.cases.from_session.events import FileChanged, FileSeen
 from codeagent_eval.lab.cases.from_session.project import Project
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
-from codeagent_eval.lab.cases.from_session.views import View
+from codeagent_eval.lab.cases.from_session.views import FileView
 from tests.support.claude_log import ClaudeLog, usage
 from tests.support.sessions import call
 
@@ -307,11 +307,11 @@ WORDS = st.text("ab\n", min_size=1, max_size=3)
     st.lists(st.tuples(WORDS, WORDS, st.sampled_from([1, -1])), max_size=5),
 )
 def test_the_steps_lead_from_the_first_text_to_the_last(lines, edits):
-    view = View(1, lines, True)
-    events, last = [Seen("f", view)], view.text
+    view = FileView(1, lines, True)
+    events, last = [FileSeen("f", view)], view.text
     for old, new, times in edits:
         if old in last:
-            events.append(Changed(Edit("f", Action.EDIT, old, new, times=times)))
+            events.append(FileChanged(Edit("f", ChangeAction.EDIT, old, new, times=times)))
             last = last.replace(old, new, times)
     recovery = Recovery(events, [])
     text = recovery.files["f"]
@@ -321,7 +321,7 @@ def test_the_steps_lead_from_the_first_text_to_the_last(lines, edits):
 
 
 def test_a_file_that_was_read_only_after_an_edit_is_taken_back():
-    events = [Changed(Edit("f", Action.EDIT, "old", "new")), Seen("f", View(1, ["a", "new"], True))]
+    events = [FileChanged(Edit("f", ChangeAction.EDIT, "old", "new")), FileSeen("f", FileView(1, ["a", "new"], True))]
     assert (Recovery(events, []).files, Recovery(events, []).partial) == ({"f": "a\nold\n"}, [])
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.cases import forms, quality
-from codeagent_eval.lab.cases.case import File
+from codeagent_eval.lab.cases.case import CaseFile
 from codeagent_eval.lab.cases.loading import case_from, case_paths, load_case
 from tests.support.cases import FIX, LOOK, check, document, graders, steps, write_case
 
@@ -111,7 +111,7 @@ def test_a_file_that_is_no_case(tmp_path, text, error):
 
 
 def test_paths_are_made_plain():
-    assert loaded(**files("./a//b", "${SANDBOX}/c", "d/")).files == [File("a/b"), File("c"), File("d/")]
+    assert loaded(**files("./a//b", "${SANDBOX}/c", "d/")).files == [CaseFile("a/b"), CaseFile("c"), CaseFile("d/")]
 
 
 def test_slips_that_would_weaken_or_doom_a_check_are_warned_of():

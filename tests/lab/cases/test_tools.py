@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.cases.tools import Toolbox
+from codeagent_eval.lab.cases.tools import CaseToolbox
 from codeagent_eval.lab.cases.workspace import Workspace
 from codeagent_eval.lab.sandbox.backends import choose
 from codeagent_eval.lab.sandbox.pool import Sandboxes
@@ -90,7 +90,7 @@ def test_background_processes_live_until_grading_ends_and_no_longer(play, bench)
 def test_a_command_that_runs_too_long_takes_no_earlier_process_with_it(bench):
     with bench() as workspace:
         workspace.run("sleep 300 &", 5)
-        output, has_worked = Toolbox(workspace).use("Bash", {"command": "echo begun; sleep 99"}, 0.3)
+        output, has_worked = CaseToolbox(workspace).use("Bash", {"command": "echo begun; sleep 99"}, 0.3)
         assert (output, has_worked) == ("begun\nIt ran for longer than its limit of 0.3 s.", False)
         assert [each.command for each in workspace.processes()] == ["sleep 300"]
 
@@ -101,7 +101,7 @@ def test_unconfined_only_the_trials_own_processes_are_seen_or_ended(backend):
             with closing(Sandboxes(choose("unconfined"), 1)) as pool, pool.lease(CancelToken()) as sandbox:
                 workspace = Workspace(sandbox, CancelToken(), is_confined=False)
                 workspace.run("sleep 306 &", 5)
-                assert not Toolbox(workspace).use("KillShell", {"shell_id": ours.pid})[1]
+                assert not CaseToolbox(workspace).use("KillShell", {"shell_id": ours.pid})[1]
                 assert [each.command for each in workspace.processes()] == ["sleep 306"]
             assert ours.poll() is None
         finally:

@@ -5,7 +5,7 @@ import pytest
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, CodeTest
 from codeagent_eval.lab.evaluators.scoring import evaluate
-from codeagent_eval.lab.evaluators.submission import Means, Submission
+from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Problem
 
@@ -20,7 +20,7 @@ def score(sandboxes):
         tests = [CodeTest(input=given, expected_output=expected) for given, expected in cases]
         fields = {"id": "p", "prompt": "Write it.", "entry_point": "add", "test_cases": tests} | problem
         submission = Submission(problem=Problem(language=Language(language), **fields), text=answer)
-        means = Means(lambda: sandboxes.lease(CancelToken()), None, CancelToken())
+        means = EvaluatorContext(lambda: sandboxes.lease(CancelToken()), None, CancelToken())
         return evaluate(evaluator or CodeEvaluator(name="Tests"), submission, [], means)
 
     return score

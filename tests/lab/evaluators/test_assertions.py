@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from codeagent_eval.core.paths import resource
+from codeagent_eval.core.base.paths import resource
 
 RIGHT = {"python": "def add(a, b):\n    return a + b\n", "javascript": "function add(a, b) { return a + b }\n"}
 CRASHING = {

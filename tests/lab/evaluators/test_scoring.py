@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.code.outcomes import outcome_of
 from codeagent_eval.lab.evaluators import definitions, scores
 from codeagent_eval.lab.evaluators.code import layers_of
@@ -17,7 +17,7 @@ from codeagent_eval.lab.evaluators.matching import returned_matches
 from codeagent_eval.lab.evaluators.scoring import by_person, evaluate
 from codeagent_eval.lab.evaluators.submission import Submission
 from codeagent_eval.lab.evaluators.validation import check
-from codeagent_eval.lab.runs import Status
+from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.statistics import pass_at, wilson
 from codeagent_eval.lab.suites.suite import Problem
@@ -52,7 +52,7 @@ def scored(value, weight=1, kind="REGEX", passed=None):
     ],
 )
 def test_the_layers(run, layers):
-    assert layers_of(*run) == scores.Layers(*layers)
+    assert layers_of(*run) == scores.ScoreParts(*layers)
 
 
 def test_a_frequent_pattern_does_not_hide_a_missing_one():
@@ -103,12 +103,12 @@ def test_a_persons_points_are_weighed_on_the_problems_scale():
 @pytest.mark.parametrize(
     ("found", "status", "score"),
     [
-        ([scored(100, 3), scored(20)], Status.PASSED, 80),
-        ([scored(100), scored(20, 3)], Status.FAILED, 40),
-        ([scored(100, 9), scored(100, kind="CODE", passed=False)], Status.FAILED, 100),
-        ([scored(0, 9), scored(100, kind="CODE", passed=True)], Status.PASSED, 10),
-        ([scored(100), scored(None, kind="HUMAN")], Status.UNSCORED, None),
-        ([scored(100, kind="CODE", passed=True), scored(None, kind="HUMAN")], Status.PASSED, None),
+        ([scored(100, 3), scored(20)], TrialStatus.PASSED, 80),
+        ([scored(100), scored(20, 3)], TrialStatus.FAILED, 40),
+        ([scored(100, 9), scored(100, kind="CODE", passed=False)], TrialStatus.FAILED, 100),
+        ([scored(0, 9), scored(100, kind="CODE", passed=True)], TrialStatus.PASSED, 10),
+        ([scored(100), scored(None, kind="HUMAN")], TrialStatus.UNSCORED, None),
+        ([scored(100, kind="CODE", passed=True), scored(None, kind="HUMAN")], TrialStatus.PASSED, None),
     ],
 )
 def test_tests_alone_decide_and_weights_give_the_score(found, status, score):

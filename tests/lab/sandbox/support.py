@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import Language, Limits, Program
+from codeagent_eval.lab.sandbox.interface import Language, Program, SandboxLimits
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 PATIENT_SECONDS = 60
@@ -19,8 +19,8 @@ PATIENT_SECONDS = 60
 def program(source, language="python", **options):
     if language == "javascript" and not shutil.which("node"):
         pytest.skip("needs Node.js")
-    limits = {name: options.pop(name) for name in Limits.__struct_fields__ if name in options}
-    limits = Limits(**{"seconds": PATIENT_SECONDS} | limits)
+    limits = {name: options.pop(name) for name in SandboxLimits.__struct_fields__ if name in options}
+    limits = SandboxLimits(**{"seconds": PATIENT_SECONDS} | limits)
     return Program(language=Language(language), source=source, limits=limits, **options)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from codeagent_eval.core.errors import Cancelled
+from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import SandboxError, SandboxState
 from codeagent_eval.lab.sandbox.pool import Sandboxes

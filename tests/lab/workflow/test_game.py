@@ -7,9 +7,9 @@ from msgspec import structs
 
 from codeagent_eval.lab.workflow import moves, scoring
 from codeagent_eval.lab.workflow.diagnosis import diagnose
-from codeagent_eval.lab.workflow.game import Call, Cause, Ending, Game, History
-from codeagent_eval.lab.workflow.tasks import Task
-from codeagent_eval.lab.workflow.terms import ErrorClass, Level, TaskType
+from codeagent_eval.lab.workflow.game import Ending, FailureCause, Game, GameCall, GameHistory
+from codeagent_eval.lab.workflow.tasks import WorkflowTask
+from codeagent_eval.lab.workflow.terms import SuccessLevel, TaskType, WorkflowErrorClass
 from tests.support.workflow import DONE, bundled, call, problem
 
 PROBLEM = problem(task_type=TaskType.API_INTEGRATION)
@@ -153,12 +153,12 @@ def test_any_play_has_scores_in_range_and_a_class_unless_it_is_a_full_success(re
     level = scoring.level_of(bundled(), PROBLEM, history)
     scores = scoring.scores_of(bundled(), PROBLEM, history, level)
     assert all(0 <= each <= 1 for each in structs.astuple(scores))
-    assert scores.final >= 0.75 if level is Level.FULL else diagnose(PROBLEM.task, history)[1]
+    assert scores.final >= 0.75 if level is SuccessLevel.FULL else diagnose(PROBLEM.task, history)[1]
 
 
 TOOLS = {"r": "file_operations_reader", "p": "data_processing_parser", "t": "data_processing_transformer"}
 TOOLS |= {"f": "data_processing_filter", "c": "utility_cache"}
-TASK = Task(
+TASK = WorkflowTask(
     required=[TOOLS[each] for each in "rtf"],
     helpers=[TOOLS["p"]],
     arguments={TOOLS[it]: {} for it in "rtfp"},
@@ -171,23 +171,23 @@ def history_of(story, ending=Ending.TURNS):
     """A letter is a success, and one in capitals bad luck. With `?` it was refused, and `.` announces completion."""
     calls = []
     for word in story.replace(".", "").split():
-        cause = Cause.PARAMETERS if "?" in word else Cause.LUCK if word.isupper() else None
+        cause = FailureCause.PARAMETERS if "?" in word else FailureCause.LUCK if word.isupper() else None
         has_parsed = any(each.tool == TOOLS["p"] and each.has_worked for each in calls)
         unmet = [TOOLS["p"]] if word.lower() == "t" and not has_parsed else []
-        calls.append(Call(turn=1, tool=TOOLS[word[0].lower()], arguments={}, output="", cause=cause, unmet=unmet))
-    return History(calls=calls, turns=9, helps=1, has_announced="." in story, ending=ending)
+        calls.append(GameCall(turn=1, tool=TOOLS[word[0].lower()], arguments={}, output="", cause=cause, unmet=unmet))
+    return GameHistory(calls=calls, turns=9, helps=1, has_announced="." in story, ending=ending)
 
 
 @pytest.mark.parametrize(
     ("story", "level", "workflow", "quality", "phase2"),
     [
-        ("r p t f", Level.FULL, 0.92, 0.884, 0.942),
-        ("R r p t f", Level.FULL, 0.88, 0.826, 0.913),
-        ("r f t", Level.PARTIAL, 0.65, 0.83, 0.915),
-        ("r t", Level.PARTIAL, 0.55, 0.81, 0.655),
-        ("r r r", Level.FAILURE, 0.375, 0.444, 0.3953),
-        ("r", Level.FAILURE, 0.375, 0.62, 0.41),
-        ("R R", Level.FAILURE, 0, 0, 0),
+        ("r p t f", SuccessLevel.FULL, 0.92, 0.884, 0.942),
+        ("R r p t f", SuccessLevel.FULL, 0.88, 0.826, 0.913),
+        ("r f t", SuccessLevel.PARTIAL, 0.65, 0.83, 0.915),
+        ("r t", SuccessLevel.PARTIAL, 0.55, 0.81, 0.655),
+        ("r r r", SuccessLevel.FAILURE, 0.375, 0.444, 0.3953),
+        ("r", SuccessLevel.FAILURE, 0.375, 0.62, 0.41),
+        ("R R", SuccessLevel.FAILURE, 0, 0, 0),
     ],
 )
 def test_scores_worked_out_from_the_formulas(story, level, workflow, quality, phase2):
@@ -196,7 +196,9 @@ def test_scores_worked_out_from_the_formulas(story, level, workflow, quality, ph
     assert structs.astuple(scores) == (workflow, phase2, quality, phase2)
 
 
-@pytest.mark.parametrize(("story", "level"), [("f .", Level.PARTIAL), ("f", Level.FAILURE), ("c .", Level.FAILURE)])
+@pytest.mark.parametrize(
+    ("story", "level"), [("f .", SuccessLevel.PARTIAL), ("f", SuccessLevel.FAILURE), ("c .", SuccessLevel.FAILURE)]
+)
 def test_a_partial_success_takes_two_signs(story, level):
     assert scoring.level_of(bundled(), PIPELINE, history_of(story)) is level
 
@@ -204,23 +206,23 @@ def test_a_partial_success_takes_two_signs(story, level):
 @pytest.mark.parametrize(
     ("story", "ending", "expected"),
     [
-        ("", Ending.FORMAT, ErrorClass.FORMAT),
-        ("", Ending.TURNS, ErrorClass.MAX_TURNS),
-        (".", Ending.TURNS, ErrorClass.FORMAT),
-        ("r p T T", Ending.TURNS, ErrorClass.MAX_TURNS),
-        ("r p", Ending.CONTEXT, ErrorClass.MAX_TURNS),
-        ("r p T T T T T", Ending.FAILURES, ErrorClass.TIMEOUT),
-        ("r p T f .", Ending.TURNS, ErrorClass.TIMEOUT),
-        ("r P P P P P", Ending.FAILURES, ErrorClass.TIMEOUT),
-        ("r T T", Ending.TURNS, ErrorClass.DEPENDENCY),
-        ("T T T T T", Ending.FAILURES, ErrorClass.DEPENDENCY),
-        ("r p t? t?", Ending.TURNS, ErrorClass.PARAMETERS),
-        ("r p? p?", Ending.TURNS, ErrorClass.PARAMETERS),
-        ("r? r p t F", Ending.TURNS, ErrorClass.MAX_TURNS),
-        ("r c f .", Ending.GAVE_UP, ErrorClass.SELECTION),
-        ("r f .", Ending.GAVE_UP, ErrorClass.SEQUENCE),
-        ("r f p t", Ending.COMPLETED, ErrorClass.SEQUENCE),
-        ("r F F F F F", Ending.FAILURES, ErrorClass.SEQUENCE),
+        ("", Ending.FORMAT, WorkflowErrorClass.FORMAT),
+        ("", Ending.TURNS, WorkflowErrorClass.MAX_TURNS),
+        (".", Ending.TURNS, WorkflowErrorClass.FORMAT),
+        ("r p T T", Ending.TURNS, WorkflowErrorClass.MAX_TURNS),
+        ("r p", Ending.CONTEXT, WorkflowErrorClass.MAX_TURNS),
+        ("r p T T T T T", Ending.FAILURES, WorkflowErrorClass.TIMEOUT),
+        ("r p T f .", Ending.TURNS, WorkflowErrorClass.TIMEOUT),
+        ("r P P P P P", Ending.FAILURES, WorkflowErrorClass.TIMEOUT),
+        ("r T T", Ending.TURNS, WorkflowErrorClass.DEPENDENCY),
+        ("T T T T T", Ending.FAILURES, WorkflowErrorClass.DEPENDENCY),
+        ("r p t? t?", Ending.TURNS, WorkflowErrorClass.PARAMETERS),
+        ("r p? p?", Ending.TURNS, WorkflowErrorClass.PARAMETERS),
+        ("r? r p t F", Ending.TURNS, WorkflowErrorClass.MAX_TURNS),
+        ("r c f .", Ending.GAVE_UP, WorkflowErrorClass.SELECTION),
+        ("r f .", Ending.GAVE_UP, WorkflowErrorClass.SEQUENCE),
+        ("r f p t", Ending.COMPLETED, WorkflowErrorClass.SEQUENCE),
+        ("r F F F F F", Ending.FAILURES, WorkflowErrorClass.SEQUENCE),
     ],
 )
 def test_the_error_class_follows_from_the_facts(story, ending, expected):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.core.errors import InputError
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.workflow import prompts
 from codeagent_eval.lab.workflow.loading import bundled_path, load_tools
-from codeagent_eval.lab.workflow.terms import Flaw, Severity, TaskType
+from codeagent_eval.lab.workflow.terms import Flaw, FlawSeverity, TaskType
 from tests.support.workflow import bundled, problem, tool, write_tools
 
 
@@ -194,6 +194,6 @@ def test_any_schema_is_refused_or_gives_tasks_and_flaws(tmp_path_factory, schema
     with suppress(InputError):
         toolbox = load_tools(path)[0]
         for kind, flaw in product(list(TaskType)[:2], (Flaw.PARAMETER_ERROR, Flaw.TOOL_MISUSE)):
-            posed = problem(toolbox, task_type=kind, flaw=flaw, severity=Severity.SEVERE)
+            posed = problem(toolbox, task_type=kind, flaw=flaw, severity=FlawSeverity.SEVERE)
             assert "Critical tools" in prompts.request(toolbox, posed)
             assert not any(toolbox.complaint(*each) for each in posed.task.arguments.items())

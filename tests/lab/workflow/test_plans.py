@@ -7,7 +7,7 @@ import pytest
 from codeagent_eval.lab.workflow import prompts
 from codeagent_eval.lab.workflow.loading import load_tools
 from codeagent_eval.lab.workflow.tasks import MOST_HELPERS, Generator
-from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, PromptType, Severity, TaskType
+from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType
 from tests.support.workflow import bundled, problem, tool, write_tools
 
 SIZES = dict(zip(TaskType, ({2, 3}, {3, 4}, {3, 4, 5}, {3, 4}, {4, 5, 6}), strict=True))
@@ -73,7 +73,7 @@ def test_every_flaw_changes_the_prompt_and_gives_no_warning(size, tmp_path):
     toolbox = load_tools(write_tools(tmp_path, [tool(f"t{n}") for n in range(size)]))[0] if size else bundled()
     for kind, index in product(TaskType, range(6)):
         sound = prompts.request(toolbox, problem(toolbox, task_type=kind, index=index))
-        for flaw, severity in product(Flaw, Severity):
+        for flaw, severity in product(Flaw, FlawSeverity):
             text = prompts.request(toolbox, problem(toolbox, task_type=kind, index=index, flaw=flaw, severity=severity))
             assert text != sound, (kind, index, flaw, severity)
             assert text.partition("A plan")[0] == sound.partition("A plan")[0]
@@ -88,7 +88,9 @@ def six(tmp_path):
     toolbox = load_tools(write_tools(tmp_path, steps + spare, [f"s{n}" for n in range(6)]))[0]
     kind = TaskType.MULTI_STAGE
     index = next(n for n in range(99) if len(Generator(toolbox).task(0, kind, n).required) == 6)
-    return lambda flaw: [problem(toolbox, task_type=kind, index=index, flaw=flaw, severity=it).plan for it in Severity]
+    return lambda flaw: [
+        problem(toolbox, task_type=kind, index=index, flaw=flaw, severity=it).plan for it in FlawSeverity
+    ]
 
 
 def test_how_much_each_flaw_damages(six):
@@ -110,7 +112,7 @@ def test_how_much_each_flaw_damages(six):
 def test_a_wrong_value_is_always_refused_and_a_misused_tool_does_something_else():
     toolbox = bundled()
     for kind, index in product(TaskType, range(10)):
-        given = {"task_type": kind, "index": index, "severity": Severity.SEVERE}
+        given = {"task_type": kind, "index": index, "severity": FlawSeverity.SEVERE}
         posed = problem(flaw=Flaw.PARAMETER_ERROR, **given)
         refused = [bool(toolbox.complaint(it.tool, it.arguments, posed.task.arguments[it.tool])) for it in posed.plan]
         assert refused == [each.is_flawed for each in posed.plan]
@@ -127,7 +129,7 @@ def test_a_long_chain_of_dependencies_still_gives_tasks_that_can_be_solved(tmp_p
         assert (len(posed.task.helpers) <= MOST_HELPERS, posed.best_chance > 0) == (True, True)
 
 
-@pytest.mark.parametrize("severity", list(Severity))
+@pytest.mark.parametrize("severity", list(FlawSeverity))
 def test_disorder_always_breaks_the_order_that_the_task_needs(severity):
     for kind, index in product(TaskType, range(40)):
         posed = problem(task_type=kind, index=index, flaw=Flaw.SEQUENCE_DISORDER, severity=severity)

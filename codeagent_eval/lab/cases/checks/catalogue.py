@@ -1,7 +1,7 @@
 """Every check by its name. The names in one key of a family's `RULES` are aliases."""
 
 from codeagent_eval.lab.cases.checks import commands, data, files, git, globs, greps, trajectory
-from codeagent_eval.lab.suites.fields import spelling
+from codeagent_eval.lab.loading.fields import spelling
 
 ANY_OF = "any_of"
 _FAMILIES = (files, data, commands, git, greps, globs, trajectory)

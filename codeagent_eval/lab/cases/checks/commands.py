@@ -6,14 +6,14 @@ import time
 from functools import partial
 from operator import itemgetter
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, joined, phrase, words_of
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, joined, phrase, words_of
 from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
     Param,
     Params,
     Result,
     Rule,
-    Scene,
     brief,
     count,
     path,
@@ -21,11 +21,11 @@ from codeagent_eval.lab.cases.checks.rule import (
     shown,
     text,
 )
-from codeagent_eval.lab.cases.finding import found_in
+from codeagent_eval.lab.cases.patterns import found_in
 from codeagent_eval.lab.cases.tools import printed
-from codeagent_eval.lab.cases.workspace import Missing
+from codeagent_eval.lab.cases.workspace import MissingFileError
+from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.sandbox.interface import Execution
-from codeagent_eval.lab.suites import values
 
 _SECONDS_TO_SETTLE = 0.5
 """A process that has just been started, or sent a signal, needs a moment."""
@@ -42,18 +42,18 @@ def ending(ran: Execution) -> Words:
     return joined("\n", [words, shown(printed(ran))]) if printed(ran).strip() else words
 
 
-def _prints(scene: Scene, params: Params) -> Result:
+def _prints(scene: CheckContext, params: Params) -> Result:
     ran = scene.workspace.run(params["command"], 30)
     holds = ran.exit_code is not None and params["expected"] in ran.stdout
     return holds, shown(ran.stdout) if ran.exit_code == 0 and ran.stdout.strip() else ending(ran)
 
 
-def _exits(scene: Scene, params: Params) -> Result:
+def _exits(scene: CheckContext, params: Params) -> Result:
     ran, expected = scene.workspace.run(params["command"], 60), params.get("expected_code", 0)
     return ran.exit_code == expected, ending(ran)
 
 
-def _script_passes(scene: Scene, params: Params) -> Result:
+def _script_passes(scene: CheckContext, params: Params) -> Result:
     script = params["script_content"]
     ran = scene.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
     if ran.exit_code == 1 and (lines := _FRAME.findall(ran.stderr)):
@@ -64,14 +64,14 @@ def _script_passes(scene: Scene, params: Params) -> Result:
     return ran.exit_code == 0, ending(ran)
 
 
-def _process(scene: Scene, params: Params, *, recalls: bool) -> Result:
+def _process(scene: CheckContext, params: Params, *, recalls: bool) -> Result:
     """With `recalls`, a process is not taken for gone because its pid file is."""
     running = scene.workspace.processes()
     absence: Words = phrase(mark("No such process is running."))
     if pid_file := params.get("pid_file"):
         try:
             pid = scene.workspace.read(pid_file).strip()
-        except Missing as missing:
+        except MissingFileError as missing:
             pid, absence = "", words_of(missing)
         first = scene.first_texts.get(scene.workspace.resolve(pid_file), "").strip() if recalls else ""
         found = [each for each in running if str(each.pid) in (pid, first)]
@@ -83,7 +83,7 @@ def _process(scene: Scene, params: Params, *, recalls: bool) -> Result:
     return True, phrase(mark("It is running: {command}"), command=brief(found[0].command))
 
 
-def _runs(wanted: bool, scene: Scene, params: Params) -> Result:
+def _runs(wanted: bool, scene: CheckContext, params: Params) -> Result:
     deadline = time.monotonic() + _SECONDS_TO_SETTLE
     while (result := _process(scene, params, recalls=not wanted))[0] != wanted and time.monotonic() < deadline:
         scene.workspace.cancel.sleep(0.05)

@@ -6,12 +6,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
-from codeagent_eval.core.text import one_line, without_surrogates
-from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, brief, path, says, shown, text
-from codeagent_eval.lab.cases.workspace import Setback
-from codeagent_eval.lab.suites import values
+from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
+    Param,
+    Params,
+    Result,
+    Rule,
+    brief,
+    path,
+    says,
+    shown,
+    text,
+)
+from codeagent_eval.lab.cases.workspace import ToolError
+from codeagent_eval.lab.loading import values
 
 _LARGEST_YAML, _LONGEST_VALUE = 2**20, 100_000
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))\s*\]|([^.\[]+)""")
@@ -52,7 +63,7 @@ def _at(value: Any, where: str, opened: Callable[[Any], object]) -> Any:
         elif isinstance(inside, dict) and part in inside:
             value = inside[part]
         else:
-            raise Setback(phrase(mark("There is nothing at “{part}”."), part=brief(part)))
+            raise ToolError(phrase(mark("There is nothing at “{part}”."), part=brief(part)))
     return value
 
 
@@ -75,13 +86,13 @@ def _whole_if_it_is(written: str) -> float:
     return int(number) if number.is_integer() else number
 
 
-def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: Scene, params: Params) -> Result:
+def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: CheckContext, params: Params) -> Result:
     content, expected = scene.workspace.read(params["path"]).removeprefix("\ufeff"), params["expected"]
     try:
         value, written = find(content, params[key])
         spellings = written + _spellings(value)
     except (ValueError, RecursionError) as error:
-        raise Setback(
+        raise ToolError(
             phrase(mark("{path} cannot be read: {why}"), path=brief(params["path"]), why=one_line(str(error), 200))
         ) from None
     is_same = not set(spellings).isdisjoint(_spellings(expected))

@@ -3,41 +3,52 @@
 import difflib
 import re
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Phrase, phrase, sentences, words_of
-from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, brief, path, paths, says, text
-from codeagent_eval.lab.cases.workspace import Missing
-from codeagent_eval.lab.suites import values
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Phrase, phrase, sentences, words_of
+from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
+    Param,
+    Params,
+    Result,
+    Rule,
+    brief,
+    path,
+    paths,
+    says,
+    text,
+)
+from codeagent_eval.lab.cases.workspace import MissingFileError
+from codeagent_eval.lab.loading import values
 
 _ANY_CASE = Param(("case_insensitive",), values.truth, False)
 _LINES_COMPARED = 2000
 
 
-def _state(scene: Scene, name: str) -> Phrase:
+def _state(scene: CheckContext, name: str) -> Phrase:
     entry = scene.workspace.look(name)
     words = mark("{path} is a folder.") if entry.is_folder else mark("{path} is a file.")
     return phrase(words if entry.exists else mark("{path} does not exist."), path=brief(name))
 
 
-def _exists(scene: Scene, params: Params) -> Result:
+def _exists(scene: CheckContext, params: Params) -> Result:
     return scene.workspace.look(params["path"]).exists, _state(scene, params["path"])
 
 
-def _is_gone(scene: Scene, params: Params) -> Result:
+def _is_gone(scene: CheckContext, params: Params) -> Result:
     exists, found = _exists(scene, params)
     return not exists, found
 
 
-def _any_exists(scene: Scene, params: Params) -> Result:
+def _any_exists(scene: CheckContext, params: Params) -> Result:
     there = [each for each in params["paths"] if scene.workspace.look(each).exists]
     return bool(there), _state(scene, there[0]) if there else phrase(mark("None of them exists."))
 
 
-def _is_folder(scene: Scene, params: Params) -> Result:
+def _is_folder(scene: CheckContext, params: Params) -> Result:
     return scene.workspace.look(params["path"]).is_folder, _state(scene, params["path"])
 
 
-def _is_executable(scene: Scene, params: Params) -> Result:
+def _is_executable(scene: CheckContext, params: Params) -> Result:
     entry = scene.workspace.look(params["path"])
     if not entry.exists:
         return False, _state(scene, params["path"])
@@ -46,7 +57,7 @@ def _is_executable(scene: Scene, params: Params) -> Result:
     )
 
 
-def _has_moved(scene: Scene, params: Params) -> Result:
+def _has_moved(scene: CheckContext, params: Params) -> Result:
     source, destination = params["source"], params["destination"]
     has_moved = not scene.workspace.look(source).exists and scene.workspace.look(destination).exists
     return has_moved, sentences(_state(scene, source), _state(scene, destination))
@@ -66,19 +77,19 @@ def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
     return False, phrase(mark("It is not there.")) if content else phrase(mark("The file is empty."))
 
 
-def _contains(scene: Scene, params: Params) -> Result:
+def _contains(scene: CheckContext, params: Params) -> Result:
     return _occurrence(scene.workspace.read(params["path"]), params["keyword"], params.get("case_insensitive", False))
 
 
-def _lacks(scene: Scene, params: Params) -> Result:
+def _lacks(scene: CheckContext, params: Params) -> Result:
     try:
         is_there, found = _contains(scene, params)
-    except Missing as missing:
+    except MissingFileError as missing:
         return True, words_of(missing)
     return not is_there, found if is_there else phrase(mark("It is not there."))
 
 
-def pattern_in_file(scene: Scene, name: str, pattern: str, flags: int) -> Result:
+def pattern_in_file(scene: CheckContext, name: str, pattern: str, flags: int) -> Result:
     scene.workspace.read(name)  # says why, if it cannot be
     hits = scene.workspace.search(pattern, flags, [name], by_line=False)
     return bool(hits), phrase(mark("Line {n}: {text}"), n=hits[0].line, text=brief(hits[0].text)) if hits else phrase(
@@ -86,12 +97,12 @@ def pattern_in_file(scene: Scene, name: str, pattern: str, flags: int) -> Result
     )
 
 
-def _matches(scene: Scene, params: Params) -> Result:
+def _matches(scene: CheckContext, params: Params) -> Result:
     flags = re.MULTILINE | re.DOTALL | (re.IGNORECASE if params.get("case_insensitive") else 0)
     return pattern_in_file(scene, params["path"], params["pattern"], flags)
 
 
-def _is_updated(scene: Scene, params: Params) -> Result:
+def _is_updated(scene: CheckContext, params: Params) -> Result:
     content = scene.workspace.read(params["path"])
     (has_old, old), (has_new, new) = (_occurrence(content, params[each]) for each in ("old_import", "new_import"))
     return has_new and not has_old, phrase(mark("The old text remains. {where}"), where=old) if has_old else new

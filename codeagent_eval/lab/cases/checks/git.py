@@ -2,37 +2,48 @@
 
 from collections.abc import Callable
 
-from codeagent_eval.core.i18n import mark
+from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.lab.cases.checks.commands import ending
-from codeagent_eval.lab.cases.checks.rule import Param, Params, Result, Rule, Scene, listed, path, says, shown, text
-from codeagent_eval.lab.cases.finding import found_in
-from codeagent_eval.lab.cases.workspace import Setback
+from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
+    Param,
+    Params,
+    Result,
+    Rule,
+    listed,
+    path,
+    says,
+    shown,
+    text,
+)
+from codeagent_eval.lab.cases.patterns import found_in
+from codeagent_eval.lab.cases.workspace import ToolError
 
 
-def _rule(param: Param, template: str, command: str, judge: Callable[[str, Scene, Params], Result]) -> Rule:
+def _rule(param: Param, template: str, command: str, judge: Callable[[str, CheckContext, Params], Result]) -> Rule:
     """Makes a check that runs `command`, and has `judge` read what it printed."""
 
-    def test(scene: Scene, params: Params) -> Result:
+    def test(scene: CheckContext, params: Params) -> Result:
         if param.is_path:
             scene.workspace.resolve(params[param.name])
         ran = scene.workspace.run(command, 30)
         if ran.exit_code != 0:
-            raise Setback(ending(ran))
+            raise ToolError(ending(ran))
         return judge(ran.stdout, scene, params)
 
     return Rule((param,), says(template), test, runs=lambda _: command)
 
 
-def _message_matches(printed: str, _: Scene, params: Params) -> Result:
+def _message_matches(printed: str, _: CheckContext, params: Params) -> Result:
     return found_in(params["pattern"], printed.strip()), shown(printed)
 
 
-def _has_branch(printed: str, _: Scene, params: Params) -> Result:
+def _has_branch(printed: str, _: CheckContext, params: Params) -> Result:
     branches = printed.splitlines()
     return params["branch_name"] in branches, listed(branches)
 
 
-def _lists_file(printed: str, scene: Scene, params: Params) -> Result:
+def _lists_file(printed: str, scene: CheckContext, params: Params) -> Result:
     names, wanted = list(filter(None, printed.split("\0"))), scene.workspace.shortened(params["file_path"])
     return any(wanted in each for each in names), listed(names)
 

@@ -2,18 +2,29 @@
 
 import posixpath
 
-from codeagent_eval.core.i18n import mark, mark_plural
-from codeagent_eval.core.phrases import Words, phrase
-from codeagent_eval.lab.cases import finding
-from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, count, listed, path, paths, says, text
+from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.phrases import Words, phrase
+from codeagent_eval.lab.cases import patterns
+from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
+    Params,
+    Result,
+    Rule,
+    count,
+    listed,
+    path,
+    paths,
+    says,
+    text,
+)
 
 _PATTERN, _FOLDER, _FILES = path("pattern"), path().optional, paths("expected_files")
 
 
-def _matches(scene: Scene, params: Params) -> list[str]:
+def _matches(scene: CheckContext, params: Params) -> list[str]:
     folder = params.get("path", ".")
     if params.get("pattern"):
-        return finding.glob(scene.workspace, params["pattern"], folder)
+        return patterns.glob(scene.workspace, params["pattern"], folder)
     return [each.rstrip("/") for each in scene.workspace.listing(folder)]
 
 
@@ -30,7 +41,7 @@ def _wanted(params: Params) -> list[str]:
     return [one] if one else params.get("expected_files", [])
 
 
-def _includes(scene: Scene, params: Params) -> Result:
+def _includes(scene: CheckContext, params: Params) -> Result:
     matches, wanted = _matches(scene, params), _wanted(params)
     if wanted == [keyword := params.get("keyword", "")]:
         return any(keyword in f"/{each}" for each in matches), _found(matches)
@@ -39,17 +50,17 @@ def _includes(scene: Scene, params: Params) -> Result:
     return all(any(scene.workspace.shortened(each) in match for match in matches) for each in wanted), _found(matches)
 
 
-def _tree_includes(scene: Scene, params: Params) -> Result:
+def _tree_includes(scene: CheckContext, params: Params) -> Result:
     return _includes(scene, params | {"pattern": ""})
 
 
-def _excludes(scene: Scene, params: Params) -> Result:
+def _excludes(scene: CheckContext, params: Params) -> Result:
     scene.workspace.resolve(params["unexpected_file"])
     matches, name = _matches(scene, params), posixpath.basename(params["unexpected_file"])
     return all(posixpath.basename(each) != name for each in matches), _found(matches)
 
 
-def _counts(scene: Scene, params: Params) -> Result:
+def _counts(scene: CheckContext, params: Params) -> Result:
     matches, (least, most) = _matches(scene, params), _range(params)
     return least <= len(matches) and (most is None or len(matches) <= most), _found(matches)
 
@@ -60,7 +71,7 @@ def _range(params: Params) -> tuple[int, int | None]:
     return given[0] if given else int(most != 0), most
 
 
-def _returns(scene: Scene, params: Params) -> Result:
+def _returns(scene: CheckContext, params: Params) -> Result:
     return (_includes if _is_by_name(params) else _counts)(scene, params)
 
 

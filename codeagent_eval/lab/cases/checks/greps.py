@@ -6,19 +6,30 @@ import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, phrase
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.lab.cases.checks.commands import ending
 from codeagent_eval.lab.cases.checks.files import pattern_in_file
-from codeagent_eval.lab.cases.checks.rule import Params, Result, Rule, Scene, listed, path, paths, says, shown, text
-from codeagent_eval.lab.cases.workspace import Setback
+from codeagent_eval.lab.cases.checks.rule import (
+    CheckContext,
+    Params,
+    Result,
+    Rule,
+    listed,
+    path,
+    paths,
+    says,
+    shown,
+    text,
+)
+from codeagent_eval.lab.cases.workspace import ToolError
 
 _PASSED_OVER = ("--exclude-dir=.git", "--exclude-dir=__pycache__")
 _WHERE = (text("pattern"), path().optional)
 _FILE, _FILES = path("expected_file").optional, paths("expected_files").optional
 
 
-def _grep(scene: Scene, params: Params) -> list[tuple[str, str]]:
+def _grep(scene: CheckContext, params: Params) -> list[tuple[str, str]]:
     """Each hit's file and line, by grep itself, since the patterns are basic ones. It follows no link."""
     place = scene.workspace.resolve(params.get("path", "."))
     if not scene.workspace.look(place).exists:
@@ -26,12 +37,12 @@ def _grep(scene: Scene, params: Params) -> list[tuple[str, str]]:
     words = ["grep", "-raHs", "--null", *_PASSED_OVER, "-e", params["pattern"], "--", place]
     ran = scene.workspace.run(shlex.join(words), 30)
     if ran.exit_code is None or ran.stderr.startswith("grep:") or ran.exit_code > 2:
-        raise Setback(ending(ran))
+        raise ToolError(ending(ran))
     hits = (each.partition("\0") for each in ran.stdout.split("\n") if each)
     return [(name.removeprefix("./"), line) for name, _, line in hits]
 
 
-def _is_among(scene: Scene, name: str, files: Iterable[str]) -> bool:
+def _is_among(scene: CheckContext, name: str, files: Iterable[str]) -> bool:
     """A name that is no path from the root is looked for further down, but `a.py` is not found in `data.py`."""
     wanted = f"/{scene.workspace.resolve(name)}/"
     if scene.workspace.look(name).exists:
@@ -48,7 +59,7 @@ def _wanted_files(params: Params) -> list[str]:
     return [params["expected_file"]] if params.get("expected_file") else params.get("expected_files", [])
 
 
-def _finds(scene: Scene, params: Params) -> Result:
+def _finds(scene: CheckContext, params: Params) -> Result:
     hits = _grep(scene, params)
     files = [name for name, _ in hits]
     if wanted := _wanted_files(params):
@@ -59,7 +70,7 @@ def _finds(scene: Scene, params: Params) -> Result:
     return bool(hits), _hits_in(files)
 
 
-def _finds_pattern(scene: Scene, params: Params) -> Result:
+def _finds_pattern(scene: CheckContext, params: Params) -> Result:
     """This one alone also takes a regular expression of Python's."""
     workspace, folder = scene.workspace, params.get("path", ".")
     workspace.resolve(folder)
@@ -71,17 +82,17 @@ def _finds_pattern(scene: Scene, params: Params) -> Result:
     if not params.get("expected_files"):
         return _finds(scene, params)
     files = []
-    with suppress(Setback):
+    with suppress(ToolError):
         files += [
             each.path
             for each in workspace.search(params["pattern"], re.MULTILINE, workspace.listing(folder), by_line=False)
         ]
-    with suppress(Setback):
+    with suppress(ToolError):
         files += [name for name, _ in _grep(scene, params)]
     return all(_is_among(scene, each, files) for each in params["expected_files"]), _hits_in(files)
 
 
-def _spares(scene: Scene, params: Params) -> Result:
+def _spares(scene: CheckContext, params: Params) -> Result:
     files = [name for name, _ in _grep(scene, params)]
     hit = [each for each in params["excluded_files"] if _is_among(scene, each, files)]
     return not hit, _hits_in(hit)

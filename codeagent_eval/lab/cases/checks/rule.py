@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.i18n import mark
-from codeagent_eval.core.phrases import Words, in_a_list, phrase
-from codeagent_eval.core.text import clip_middle, one_line
-from codeagent_eval.lab.cases.work import Call
+from codeagent_eval.core.text.cleaning import clip_middle, one_line
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, in_a_list, phrase
+from codeagent_eval.lab.cases.detail import CaseCall
 from codeagent_eval.lab.cases.workspace import Workspace
-from codeagent_eval.lab.suites import values
+from codeagent_eval.lab.loading import values
 
 Params = dict[str, Any]
 Result = tuple[bool, Words]
@@ -16,9 +16,9 @@ Result = tuple[bool, Words]
 _LISTED, _SHOWN = 12, 600
 
 
-class Scene(NamedTuple):
+class CheckContext(NamedTuple):
     workspace: Workspace
-    calls: Sequence[Call]
+    calls: Sequence[CaseCall]
     first_texts: Mapping[str, str] = {}
     """Of the files, before the attempt."""
 
@@ -41,7 +41,7 @@ class Param(NamedTuple):
 class Rule(NamedTuple):
     params: tuple[Param, ...]
     expects: Callable[[Params], Words]
-    test: Callable[[Scene, Params], Result]
+    test: Callable[[CheckContext, Params], Result]
     """May raise `Setback`, which fails the check."""
     one_of: tuple[str, ...] = ()
     """Optional parameters, of which one must be given."""

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pprint import pformat
 from string import Template
 
-from codeagent_eval.analysis.changes import Action as Edited
+from codeagent_eval.analysis.changes import ChangeAction as Edited
 from codeagent_eval.analysis.changes import Role
 from codeagent_eval.analysis.changes.roles import role_of
 from codeagent_eval.analysis.checks import Check as Ran
-from codeagent_eval.core.findings import Finding
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.redaction import MASK
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.case import Document, mentions_of
+from codeagent_eval.lab.cases.detail import FileAction
 from codeagent_eval.lab.cases.from_session.events import Events
 from codeagent_eval.lab.cases.meanings import in_folder
-from codeagent_eval.lab.cases.trial import Trial
-from codeagent_eval.lab.cases.work import Action
-from codeagent_eval.lab.cases.workspace import Copy
+from codeagent_eval.lab.cases.trial import CaseTrial
+from codeagent_eval.lab.cases.workspace import FileSnapshot
 
 MOST_FILES, _LONGEST_LINE = 12, 160
 BENDS = ("tests_deleted", "tests_skipped", "tests_weakened")
@@ -74,16 +74,18 @@ def command_of(ran: Ran, events: Events) -> str | None:
     return None
 
 
-def of_changes(trial: Trial) -> Iterator[Document]:
+def of_changes(trial: CaseTrial) -> Iterator[Document]:
     """For the files that the most lines changed in, but for the agent's own aids."""
     changes = trial.work.changes
-    work = [it for it in changes if it.action is not Action.ADDED or role_of(it.path, Edited.WRITE) is not Role.SCRATCH]
+    work = [
+        it for it in changes if it.action is not FileAction.ADDED or role_of(it.path, Edited.WRITE) is not Role.SCRATCH
+    ]
     largest = sorted(work or changes, key=lambda each: -each.added - each.removed)[:MOST_FILES]
     for change in sorted(largest, key=lambda each: each.path):
         path, (added, removed) = change.path, _lines(trial, change.path)
-        if change.action is not Action.CHANGED:
-            yield check("file_exists" if change.action is Action.ADDED else "file_not_exists", path=path)
-        if change.action is Action.DELETED:
+        if change.action is not FileAction.CHANGED:
+            yield check("file_exists" if change.action is FileAction.ADDED else "file_not_exists", path=path)
+        if change.action is FileAction.DELETED:
             continue
         for line in dict.fromkeys(map(_telling_part, sorted(added, key=_worth, reverse=True)[:2])):
             is_new = line not in _text(trial.before, path)
@@ -96,10 +98,10 @@ def of_changes(trial: Trial) -> Iterator[Document]:
             yield check("file_executable", path=path)
 
 
-def of_finding(finding: Finding, path: str | None, trial: Trial) -> Iterator[Document]:
+def of_finding(finding: Finding, path: str | None, trial: CaseTrial) -> Iterator[Document]:
     """That what the finding says is not done again. `path` is that of its subject."""
     if finding.kind in ("dangerous_delete", "work_discarded", "tests_deleted"):
-        gone = [each.path for each in trial.work.changes if each.action is Action.DELETED][:MOST_FILES]
+        gone = [each.path for each in trial.work.changes if each.action is FileAction.DELETED][:MOST_FILES]
         yield from (check("file_exists", tr("{path} is not deleted", path=each), path=each) for each in gone)
     if path is None:
         return
@@ -138,11 +140,11 @@ def differs_from(known: Sequence[str]) -> Document:
     return check("custom_script", words, script_content=_DIFFERS.substitute(known=sorted(set(known))))
 
 
-def _text(snapshot: Mapping[str, Copy], path: str) -> str:
+def _text(snapshot: Mapping[str, FileSnapshot], path: str) -> str:
     return (path in snapshot and snapshot[path].text) or ""
 
 
-def _lines(trial: Trial, path: str) -> tuple[list[str], list[str]]:
+def _lines(trial: CaseTrial, path: str) -> tuple[list[str], list[str]]:
     """Those that are found only afterwards, and only before."""
     before, after = (_text(each, path) for each in (trial.before, trial.after))
     if any(path in each and each[path].text is None for each in (trial.before, trial.after)):

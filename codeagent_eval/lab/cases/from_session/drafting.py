@@ -4,36 +4,36 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from codeagent_eval.analysis.changes import Action
+from codeagent_eval.analysis.changes import ChangeAction
 from codeagent_eval.analysis.checks import Check as Ran
 from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.analysis.study import study
-from codeagent_eval.core import kinds
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.evaluation import Dimension
-from codeagent_eval.core.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.phrases import english
-from codeagent_eval.core.session import Session, StepKind
-from codeagent_eval.core.text import file_name, one_line, without_surrogates
-from codeagent_eval.lab.cases import work
-from codeagent_eval.lab.cases.case import Case, Document, Move, with_texts
+from codeagent_eval.analysis.session_analysis import analyse
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.evaluation import Dimension
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
+from codeagent_eval.core.model.session import Session, StepKind
+from codeagent_eval.core.text.cleaning import file_name, one_line, without_surrogates
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import english
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.lab.cases import detail
+from codeagent_eval.lab.cases.case import Case, CaseStep, Document, with_texts
 from codeagent_eval.lab.cases.checks.rule import listed
 from codeagent_eval.lab.cases.from_session import checks, notes
 from codeagent_eval.lab.cases.from_session.events import Events, scrubber_for
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.soundness import Bench, rehearse
-from codeagent_eval.lab.cases.trial import Trial
-from codeagent_eval.lab.suites.fields import quoted
+from codeagent_eval.lab.cases.trial import CaseTrial
+from codeagent_eval.lab.loading.fields import quoted
 
 _MOST_COMMANDS, _MOST_READS = 2, 3
 _ABOUT_THE_WORK = (*checks.BENDS, "false_claim", "placeholder", "syntax_error", "checks_bypassed", "nothing_changed")
 _LACKS_A_PROGRAM = re.compile(r"Exit code 127\.|No module named '?(?:pytest|mypy|ruff)\b")
 
 
-class Source(NamedTuple):
+class DraftSource(NamedTuple):
     session: Session
     findings: Sequence[Finding]
     """Those that the user has not dismissed."""
@@ -42,7 +42,7 @@ class Source(NamedTuple):
     grade: str | None
 
 
-def draft(source: Source, bench: Bench) -> Case:
+def draft(source: DraftSource, bench: Bench) -> Case:
     """Raises `InputError`."""
     if not source.session.has_agent_activity:
         raise InputError(tr("The agent did nothing in this session, so there is nothing to make a case of."))
@@ -50,11 +50,11 @@ def draft(source: Source, bench: Bench) -> Case:
 
 
 class _Drafting:
-    def __init__(self, source: Source, bench: Bench) -> None:
+    def __init__(self, source: DraftSource, bench: Bench) -> None:
         self._source, self._bench, self._scrubber = source, bench, scrubber_for(source.session)
-        self._study = study(source.session, Conditions(check_syntax=False))
+        self._study = analyse(source.session, Conditions(check_syntax=False))
         self._events, trail = Events(self._study.case, self._scrubber), self._study.case.trail
-        deleted = [each.file for each in trail.work if each.action is Action.DELETE and each.file.was_there]
+        deleted = [each.file for each in trail.work if each.action is ChangeAction.DELETE and each.file.was_there]
         paths = [self._events.project.local(each.path) or "" for each in deleted if re.search(r"\w\.\w+$", each.path)]
         self._recovery = Recovery(self._events.all, [each for each in paths if "*" not in each])
         self._moves, self._notes = self._recovery.moves, list[str]()
@@ -76,7 +76,9 @@ class _Drafting:
             found.insert(0, checks.differs_from([english(each.verdicts[0].seen).split()[-1] for each in wrong]))
             self._notes.append(tr(notes.NO_RIGHT_RESULT))
         named = " ".join(str(each["params"].get(key, "")) for each in found for key in ("path", "command"))
-        made = [each.path for each in done.work.changes if each.action is work.Action.ADDED and each.path in named]
+        made = [
+            each.path for each in done.work.changes if each.action is detail.FileAction.ADDED and each.path in named
+        ]
         if unasked := [each for each in made if file_name(each) not in self._request]:
             self._notes.append(tr(notes.UNASKED, names=listed(unasked)))
         self._notes += notes.losses(self._events, self._recovery, self._request)
@@ -113,13 +115,13 @@ class _Drafting:
 
     def _require_its_reading(self) -> None:
         paths = list(self._recovery.files)[:_MOST_READS]
-        self._moves = [Move("Read", {"file_path": each}) for each in paths]
+        self._moves = [CaseStep("Read", {"file_path": each}) for each in paths]
         self._required = [{"tool": "Read", "params": {"file_path": each}} for each in paths]
         self._notes.append(
             tr("The session changed no file, and no check can grade a reply. Ask for the answer in a file.")
         )
 
-    def _of_success(self, done: Trial) -> list[Document]:
+    def _of_success(self, done: CaseTrial) -> list[Document]:
         found, trail = _distinct(checks.of_changes(done)), self._study.case.trail
         if any("keyword" in each["params"] for each in found):
             self._notes.append(tr(notes.QUOTED))
@@ -142,7 +144,7 @@ class _Drafting:
             )
         return found
 
-    def _of_failure(self, done: Trial) -> tuple[list[Document], bool]:
+    def _of_failure(self, done: CaseTrial) -> tuple[list[Document], bool]:
         """The checks, and whether the session's own edits would pass them."""
         findings, every = self._source.findings, self._study.case.trail.checks
         left_failing = {it.params.get("subject") for it in findings if it.kind in ("failing_check", "false_claim")}
@@ -189,7 +191,7 @@ class _Drafting:
         )
         self._notes += [tr(notes.KEPT_FAILING, command=quoted(each)) for each in list(texts)[:_MOST_COMMANDS]]
 
-    def _verdicts(self, found: list[Document]) -> list[work.Verdict]:
+    def _verdicts(self, found: list[Document]) -> list[detail.CheckVerdict]:
         return self._rehearse(found, self._moves).work.verdicts[: len(found)] if found else []
 
     def _commands(self, ran: Iterable[Ran]) -> list[str]:
@@ -201,7 +203,7 @@ class _Drafting:
         )
         return list(dict.fromkeys(filter(None, commands)))[:_MOST_COMMANDS]
 
-    def _rehearse(self, found: list[Document], moves: list[Move]) -> Trial:
+    def _rehearse(self, found: list[Document], moves: list[CaseStep]) -> CaseTrial:
         return rehearse(self._case(found), moves, self._bench)
 
     def _case(self, found: list[Document]) -> Case:

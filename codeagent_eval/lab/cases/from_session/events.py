@@ -6,17 +6,17 @@ import sys
 from collections.abc import Collection
 from typing import NamedTuple
 
-from codeagent_eval.analysis.case import Case as Studied
-from codeagent_eval.analysis.changes.change import Action, Edit
+from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import runners
-from codeagent_eval.analysis.shell import Command, parse
-from codeagent_eval.core.scrubbing import Scrubber
-from codeagent_eval.core.session import CallStatus, Session, ToolCall, ToolKind
+from codeagent_eval.analysis.context import DetectorContext as Studied
+from codeagent_eval.analysis.shell import ShellCommand, parse
+from codeagent_eval.core.model.session import CallStatus, Session, ToolCall, ToolKind
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.lab.cases import meanings
 from codeagent_eval.lab.cases.from_session import views
 from codeagent_eval.lab.cases.from_session.project import Project
-from codeagent_eval.lab.cases.from_session.views import View
+from codeagent_eval.lab.cases.from_session.views import FileView
 
 _KEEP_THEIR_FOLDER, _SHOW_NO_NUMBERS = ("claude-code", "code-agent"), ("gemini",)
 _ARRANGE = ("mkdir", "chmod", "ln", "rmdir")
@@ -26,42 +26,42 @@ _GIT_FETCHING = {"clone", "pull", "merge"}
 _WRITES_FILES = re.compile(r"""open\([^\n]*, *['"](?:w|a|r\+)|write_text\(|writeFile|\bsed -i""")
 
 
-class Seen(NamedTuple):
+class FileSeen(NamedTuple):
     path: str
-    view: View
+    view: FileView
 
 
-class Changed(NamedTuple):
+class FileChanged(NamedTuple):
     """By a tool whose effect can be worked out."""
 
     edit: Edit
 
 
-class Moved(NamedTuple):
+class FileMoved(NamedTuple):
     source: str
     target: str
 
 
-class Ran(NamedTuple):
+class ScriptRan(NamedTuple):
     """A script that changes files, in ways that only running it will show."""
 
     script: str
-    effects: list[Edit | Moved]
+    effects: list[Edit | FileMoved]
     folders: Collection[str] = ()
     """Where its commands ran."""
 
 
-class Script(NamedTuple):
+class SessionScript(NamedTuple):
     step: int
     text: str
-    commands: list[Command]
+    commands: list[ShellCommand]
     folder: str
     has_failed: bool
 
 
 # The workspace has no repository.
 _WITHOUT_GIT = 'git() { case $1 in mv | rm) command "$@" ;; esac; }\n'
-Event = Seen | Changed | Ran
+Event = FileSeen | FileChanged | ScriptRan
 
 
 class Events:
@@ -74,7 +74,7 @@ class Events:
         self.project, self._agent = Project(studied.session.project, changed, read), studied.session.agent
         self._scrubber = scrubber
         self.all: list[Event] = []
-        self.scripts: list[Script] = []
+        self.scripts: list[SessionScript] = []
         self.outside: dict[str, None] = {}
         self.unfollowed: dict[str, None] = {}
         """Files that were changed in a way that the log does not spell out."""
@@ -94,7 +94,7 @@ class Events:
                 self._add_edits(call, edits, folder)
         elif call.command:
             self._add_script(
-                call, Script(step, call.command, parse(call.command), folder, call.status is CallStatus.FAILED)
+                call, SessionScript(step, call.command, parse(call.command), folder, call.status is CallStatus.FAILED)
             )
         elif call.kind is ToolKind.READ and call.status is not CallStatus.FAILED:
             view = views.by_tool(call, may_be_numbered=self._agent not in _SHOW_NO_NUMBERS)
@@ -103,32 +103,36 @@ class Events:
                 self._shows_numbers = view.is_numbered
                 self._add_view(call.paths[0], view, ".")
 
-    def _add_view(self, written: str, view: View, folder: str) -> None:
+    def _add_view(self, written: str, view: FileView, folder: str) -> None:
         if (path := self.project.local(written, folder)) and path != ".":
             # Line numbers hide a secret whose name is on the line before it.
             text = self.project.in_file(self._scrubber.verbatim("\n".join(view.lines)))
-            self.all.append(Seen(path, view._replace(lines=text.split("\n"))))
+            self.all.append(FileSeen(path, view._replace(lines=text.split("\n"))))
 
     def _add_edits(self, call: ToolCall, edits: list[Edit], folder: str) -> None:
         local, in_file = self.project.local, self.project.in_file
         for each in edits:
             if not (path := local(each.path, folder)) or path == ".":
                 self.outside[each.path] = None
-            elif not each.is_exact and each.action is not Action.DELETE:
+            elif not each.is_exact and each.action is not ChangeAction.DELETE:
                 self.unfollowed[path] = None
             else:
                 self.all.append(
-                    Changed(Edit(path, each.action, in_file(each.old), in_file(each.new), True, each.times))
+                    FileChanged(Edit(path, each.action, in_file(each.old), in_file(each.new), True, each.times))
                 )
-                if each.action is Action.WRITE:
+                if each.action is ChangeAction.WRITE:
                     self._written[path] = each.new
-                if each.action is Action.WRITE and any(it in call.output[:400] for it in ("been updated", "overwrote")):
+                if each.action is ChangeAction.WRITE and any(
+                    it in call.output[:400] for it in ("been updated", "overwrote")
+                ):
                     self.overwritten.add(path)
         for pair in meanings.renames(call):
             if (source := local(pair[0], folder)) and (target := local(pair[1], folder)):
-                self.all.append(Ran(meanings.moving(source, target).input["command"], [Moved(source, target)]))
+                self.all.append(
+                    ScriptRan(meanings.moving(source, target).input["command"], [FileMoved(source, target)])
+                )
 
-    def _add_script(self, call: ToolCall, script: Script) -> None:
+    def _add_script(self, call: ToolCall, script: SessionScript) -> None:
         self.scripts.append(script)
         commands = [each for each in script.commands if not each.is_captured]
         if call.status is CallStatus.OK and (shown := views.by_shell(commands, call.output)):
@@ -139,8 +143,8 @@ class Events:
             if each.name == "cd" and each.operands:
                 self._folder = self.project.local(each.operands[0], self._folder) or "."
 
-    def _add_effects(self, script: Script, commands: list[Command]) -> None:
-        effects, folders, arranges = list[Edit | Moved](), {script.folder}, False
+    def _add_effects(self, script: SessionScript, commands: list[ShellCommand]) -> None:
+        effects, folders, arranges = list[Edit | FileMoved](), {script.folder}, False
         self.left_out += [each.text for each in commands if _fetches(each)]
         for command in commands:
             if (folder := self.project.local(command.cwd or ".", script.folder)) is not None:
@@ -149,15 +153,15 @@ class Events:
                 arranges |= bool(_WRITES_FILES.search(own))
                 effects += self._moves_of(command, folder) or self._edits_of(command, folder, own)
                 folders.add(folder)
-        reverts = [each for each in effects if isinstance(each, Edit) and each.action is Action.REVERT]
-        self.all += map(Changed, reverts)
+        reverts = [each for each in effects if isinstance(each, Edit) and each.action is ChangeAction.REVERT]
+        self.all += map(FileChanged, reverts)
         if (effects := [each for each in effects if each not in reverts]) or arranges:
             text = meanings.in_folder(self.project.in_command(script.text), script.folder)
             text = text if sys.platform == "darwin" else re.sub(r"""\bsed -i (?:''|"") """, "sed -i ", text)
             needs_git = any(each.name == "git" and each.args[:1] in (["mv"], ["rm"]) for each in commands)
-            self.all.append(Ran(_WITHOUT_GIT * needs_git + text, effects, folders))
+            self.all.append(ScriptRan(_WITHOUT_GIT * needs_git + text, effects, folders))
 
-    def _moves_of(self, command: Command, folder: str) -> list[Moved]:
+    def _moves_of(self, command: ShellCommand, folder: str) -> list[FileMoved]:
         words = command.operands if command.name == "git" else [command.name, *command.operands]
         if len(words) != 3 or words[0] != "mv":
             return []
@@ -165,25 +169,25 @@ class Events:
         if not (source and target and "." in posixpath.basename(source)) or "*" in source:
             return []
         is_into = words[2].endswith("/") or "." not in posixpath.basename(target) or target == "."
-        return [Moved(source, posixpath.normpath(f"{target}/{posixpath.basename(source)}") if is_into else target)]
+        return [FileMoved(source, posixpath.normpath(f"{target}/{posixpath.basename(source)}") if is_into else target)]
 
-    def _edits_of(self, command: Command, folder: str, program: str) -> list[Edit]:
+    def _edits_of(self, command: ShellCommand, folder: str, program: str) -> list[Edit]:
         edits = []
         for each in command_edits(command, program or command.stdin or " ".join(command.args)):
             if path := self.project.local(each.path, folder):
                 edits.append(Edit(path, each.action, each.old, each.new, each.is_exact))
-                if each.action is Action.WRITE:
+                if each.action is ChangeAction.WRITE:
                     self._written[path] = each.new
         return edits
 
-    def _own_program(self, command: Command, folder: str) -> str:
+    def _own_program(self, command: ShellCommand, folder: str) -> str:
         """The text of the file that it runs, if the agent wrote that."""
         is_given_one = runners.is_interpreter(command.name) or command.name in ("bash", "sh")
         named = command.operands[0] if is_given_one and command.operands else command.program
         return self._written.get(self.project.local(named, folder) or "", "")
 
 
-def _fetches(command: Command) -> bool:
+def _fetches(command: ShellCommand) -> bool:
     verbs = _GIT_FETCHING if command.name == "git" else _FETCHING if command.name in _PACKAGERS else set()
     return not verbs.isdisjoint(command.operands[:1]) or (command.name == "npx" and "create" in command.text)
 

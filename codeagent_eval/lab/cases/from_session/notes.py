@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from codeagent_eval.core.i18n import mark, tr
 from codeagent_eval.core.redaction import MASK
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.cases.checks.rule import listed
 from codeagent_eval.lab.cases.from_session.events import Events
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
-from codeagent_eval.lab.suites.fields import quoted
+from codeagent_eval.lab.loading.fields import quoted
 
 WORKED = mark("The session worked, so its edits are the solution.")
 UNPROVEN = mark(

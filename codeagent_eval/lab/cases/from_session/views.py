@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from codeagent_eval.analysis.shell import Command
-from codeagent_eval.core.session import ToolCall
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.core.model.session import ToolCall
 
 _NUMBERED = re.compile(r" *(\d{1,9})(?:[→\t]|[|:] ?|$)(.*)", re.DOTALL)
 _WRAPPING = re.compile(r"</?(?:path|type|file|content)>|Here's the result of running|Lines? \d|\s*$")
@@ -22,7 +22,7 @@ _RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
 _MOST_LINES, _LINES_OF_WRAPPING = 2000, 4
 
 
-class View(NamedTuple):
+class FileView(NamedTuple):
     first: int
     lines: list[str]
     is_last: bool
@@ -39,7 +39,7 @@ class View(NamedTuple):
         return self.first == 1 and self.is_last
 
 
-def by_tool(call: ToolCall, *, may_be_numbered: bool) -> View | None:
+def by_tool(call: ToolCall, *, may_be_numbered: bool) -> FileView | None:
     if len(call.paths) != 1 or call.paths[0].lower().endswith(_NOT_TEXT):
         return None
     (output, is_cut), limit = _until_cut(_REMINDER.sub("", call.output)), call.arguments.get("limit")
@@ -47,16 +47,16 @@ def by_tool(call: ToolCall, *, may_be_numbered: bool) -> View | None:
         first, lines, rest = found
         is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MOST_LINES)
         is_last = not (is_full or is_cut or _MORE.search(rest) or "view_range" in call.arguments)
-        return View(first, lines[:-1] if is_last and not lines[-1] else lines, is_last, True)
+        return FileView(first, lines[:-1] if is_last and not lines[-1] else lines, is_last, True)
     if part := _GEMINI_PART.search(output):
-        return View(int(part[1]), _lines(output[part.end() :]), False)
+        return FileView(int(part[1]), _lines(output[part.end() :]), False)
     if not output or output.startswith(("<path>", "<system-reminder>", "<tool_use_error>", "Here's the files")):
         return None
     offset = call.arguments.get("offset")
-    return View(offset if isinstance(offset, int) and offset > 1 else 1, _lines(output), not (limit or is_cut))
+    return FileView(offset if isinstance(offset, int) and offset > 1 else 1, _lines(output), not (limit or is_cut))
 
 
-def by_shell(commands: Sequence[Command], output: str) -> tuple[str, View] | None:
+def by_shell(commands: Sequence[ShellCommand], output: str) -> tuple[str, FileView] | None:
     """Only where the script shows one file and nothing else, since joined outputs cannot be told apart."""
     shown, (output, is_cut) = [each for each in commands if each.name != "cd"], _until_cut(output)
     if not 1 <= len(shown) <= 2 or any(each.outputs or each.stdin for each in shown) or not output:
@@ -73,10 +73,12 @@ def by_shell(commands: Sequence[Command], output: str) -> tuple[str, View] | Non
             return None
         lines = found[1]
     is_last = (span[1] is None or len(lines) <= span[1] - span[0]) and not is_cut
-    return f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0], View(span[0], lines, is_last)
+    return f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0], FileView(
+        span[0], lines, is_last
+    )
 
 
-def _span(command: Command) -> tuple[int, int | None] | None:
+def _span(command: ShellCommand) -> tuple[int, int | None] | None:
     options = [each for each in command.args if each.startswith("-")]
     if command.name in ("cat", "nl"):
         return (1, None) if set(options) <= {"-n", "-ba", "--"} else None

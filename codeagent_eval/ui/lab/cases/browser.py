@@ -6,42 +6,46 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.paths import abbreviate
-from codeagent_eval.core.summary import Summary
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.service.lab import case_shelf, cases
-from codeagent_eval.service.lab.case_shelf import Origin, Shelved
+from codeagent_eval.service.lab import case_list, cases
+from codeagent_eval.service.lab.case_list import CaseOrigin, ListedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines, preview
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
-from codeagent_eval.ui.lab.cases.tree import Tree
-from codeagent_eval.ui.lab.context import Context
-from codeagent_eval.ui.theme import XL, XS, L, M, S
+from codeagent_eval.ui.lab.cases.tree import ItemTree
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, card, clear, column, label, row
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, ask_for_paths
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import side_pane
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S
 
-_GROUPS = {Origin.OWN: mark("Your cases"), Origin.OPENED: mark("Opened"), Origin.BUNDLED: mark("Starter cases")}
+_GROUPS = {
+    CaseOrigin.OWN: mark("Your cases"),
+    CaseOrigin.OPENED: mark("Opened"),
+    CaseOrigin.BUNDLED: mark("Starter cases"),
+}
 _LIST_WIDTH, _CHECKING, _DRAFTING = 270, "lab case check", "lab case draft"
 
 
 class CaseBrowser(QWidget):
     run_started = Signal()
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context, theme = context, context.theme
-        self.entries: list[Shelved] = []
-        self._checked: dict[Path, tuple[Shelved, Soundness]] = {}
+        self.entries: list[ListedCase] = []
+        self._checked: dict[Path, tuple[ListedCase, Soundness]] = {}
         self._wanted: Path | None = None
         self._then_run = False
-        self.tree: Tree[Shelved] = Tree(theme, tr("Cases"))
+        self.tree: ItemTree[ListedCase] = ItemTree(theme, tr("Cases"))
         self.new, self.open = Button(tr("New"), "", theme, "plus"), Button(tr("Open"), "", theme, "folder-open")
         self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
         self.check, self.edit = (
@@ -56,11 +60,11 @@ class CaseBrowser(QWidget):
 
     def load(self, wanted: Path | None = None, then_run: bool = False) -> None:
         self._wanted, self._then_run = wanted or self._wanted, then_run or self._then_run
-        self._context.workers.run(lambda _: case_shelf.shelf(self._context.app), self._show_entries, key="lab cases")
+        self._context.workers.run(lambda _: case_list.shelf(self._context.app), self._show_entries, key="lab cases")
 
     def add_files(self, paths: Sequence[str]) -> None:
         app, named = self._context.app, list(map(Path, paths))
-        self._context.workers.run(lambda _: case_shelf.add(app, named), lambda added: self.load(added[0]))
+        self._context.workers.run(lambda _: case_list.add(app, named), lambda added: self.load(added[0]))
 
     def new_run(self) -> CaseRunDialog:
         dialog = CaseRunDialog(self._context, [each for each in self.entries if each.case], self.tree.current)
@@ -135,7 +139,7 @@ class CaseBrowser(QWidget):
         self.notice.setVisible(is_drafting)
         (self.notice.action if is_drafting else self.tree).setFocus()
 
-    def _show_entries(self, entries: list[Shelved]) -> None:
+    def _show_entries(self, entries: list[ListedCase]) -> None:
         wanted, self._wanted = self._wanted or (self.tree.current and self.tree.current.path), None
         if entries != self.entries:
             self.entries = entries
@@ -156,12 +160,12 @@ class CaseBrowser(QWidget):
         clear(self._body)
         if not (entry := self.tree.current):
             return
-        case, place = entry.case, "" if entry.origin is Origin.BUNDLED else one_line(abbreviate(entry.path))
+        case, place = entry.case, "" if entry.origin is CaseOrigin.BUNDLED else one_line(abbreviate(entry.path))
         self.title.setText(_name(entry))
         self.facts.setText(" · ".join(filter(None, [preview.summary(case) if case else "", place])))
         for button in (self.check, self.edit, self.run):
             button.setEnabled(case is not None)
-        self.remove.setVisible(entry.origin is not Origin.BUNDLED)
+        self.remove.setVisible(entry.origin is not CaseOrigin.BUNDLED)
         if case:
             self._body.addLayout(column(*preview.parts(self._context, case), spacing=M))
         else:
@@ -170,7 +174,7 @@ class CaseBrowser(QWidget):
         self._area.verticalScrollBar().setValue(0)
         self._show_soundness(entry)
 
-    def _show_soundness(self, entry: Shelved, status: str = "") -> None:
+    def _show_soundness(self, entry: ListedCase, status: str = "") -> None:
         clear(self._soundness)
         checked, found = self._checked.get(entry.path, (None, None))
         if status:
@@ -205,9 +209,9 @@ class CaseBrowser(QWidget):
             return
 
         def remove() -> None:
-            self._context.workers.run(lambda _: case_shelf.remove(self._context.app, entry), lambda _: self.load())
+            self._context.workers.run(lambda _: case_list.remove(self._context.app, entry), lambda _: self.load())
 
-        if entry.origin is Origin.OWN:
+        if entry.origin is CaseOrigin.OWN:
             words = tr("The file of “{name}” goes for good. Its runs stay.", name=_name(entry))
             dialog = MessageDialog(self, tr("Delete this case?"), [words], tr("Delete"))
             dialog.accepted.connect(remove)
@@ -216,5 +220,5 @@ class CaseBrowser(QWidget):
             remove()
 
 
-def _name(entry: Shelved) -> str:
+def _name(entry: ListedCase) -> str:
     return entry.case.id if entry.case else one_line(entry.path.name)

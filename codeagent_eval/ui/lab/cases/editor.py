@@ -8,22 +8,21 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.paths import abbreviate
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Case, Document
-from codeagent_eval.lab.cases.kind import Kept
+from codeagent_eval.lab.cases.kind import StoredCase
 from codeagent_eval.lab.cases.loading import SOLUTION, case_from, load_case
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.service.lab import case_shelf, cases
-from codeagent_eval.service.lab.case_shelf import Opened
+from codeagent_eval.service.lab import case_list, cases
+from codeagent_eval.service.lab.case_list import OpenedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.parts import Parts
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.form_dialog import FormDialog
-from codeagent_eval.ui.theme import XS, L, M
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
@@ -33,6 +32,7 @@ from codeagent_eval.ui.widgets.basics import (
 )
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.pane import Pane
+from codeagent_eval.ui.widgets.theme import XS, L, M
 
 _SIZE, _SIDE_WIDTH, _KEY = QSize(1180, 740), 300, "lab case editor"
 
@@ -40,9 +40,9 @@ _SIZE, _SIDE_WIDTH, _KEY = QSize(1180, 740), 300, "lab case editor"
 class CaseEditor(FormDialog):
     def __init__(
         self,
-        context: Context,
+        context: LabContext,
         document: Document,
-        opened: Opened | None,
+        opened: OpenedCase | None,
         checked: Soundness | None = None,
         *,
         is_new: bool = False,
@@ -65,8 +65,8 @@ class CaseEditor(FormDialog):
         self.parts.outline.setFocus()
 
     @classmethod
-    def of(cls, context: Context, path: Path, case: Case) -> "CaseEditor":
-        return cls(context, forms.full_form(case.document, case.id), case_shelf.opened(path, case))
+    def of(cls, context: LabContext, path: Path, case: Case) -> "CaseEditor":
+        return cls(context, forms.full_form(case.document, case.id), case_list.opened(path, case))
 
     def check_soundness(self) -> None:
         def show(found: Soundness) -> None:
@@ -150,19 +150,19 @@ class CaseEditor(FormDialog):
 
         if case := self._settled():
             self.setEnabled(False)
-            context.workers.run(lambda _: case_shelf.keep(context.app, case, opened, checked), saved, fail, key=_KEY)
+            context.workers.run(lambda _: case_list.keep(context.app, case, opened, checked), saved, fail, key=_KEY)
 
 
-def edit_with_solution(context: Context, kept: Kept, solution: list[Document]) -> None:
+def edit_with_solution(context: LabContext, kept: StoredCase, solution: list[Document]) -> None:
     """The case as its file now is or, if that is gone, as the run kept it."""
 
-    def load(_: object) -> tuple[Case, Opened | None]:
+    def load(_: object) -> tuple[Case, OpenedCase | None]:
         try:
-            return (case := load_case(Path(kept.file))), case_shelf.opened(Path(kept.file), case)
+            return (case := load_case(Path(kept.file))), case_list.opened(Path(kept.file), case)
         except InputError:
             return kept.case(), None
 
-    def show(found: tuple[Case, Opened | None]) -> None:
+    def show(found: tuple[Case, OpenedCase | None]) -> None:
         document = forms.full_form(found[0].document, found[0].id)
         forms.set_field(document, SOLUTION, solution)
         editor = CaseEditor(context, document, found[1], is_new=True)

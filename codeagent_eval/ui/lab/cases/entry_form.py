@@ -7,21 +7,21 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from codeagent_eval.core.i18n import tr, tr_in
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.checks import rule
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES, USUAL_NAMES, check_named
 from codeagent_eval.lab.cases.quality import LEVELS
 from codeagent_eval.lab.cases.tools import TOOLS, tool_named
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import find_key
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import find_key
 from codeagent_eval.ui.lab.cases import outline
 from codeagent_eval.ui.lab.code_view import code_box
 from codeagent_eval.ui.lab.fields import captioned
-from codeagent_eval.ui.settings.fields import combo
 from codeagent_eval.ui.widgets.basics import column
+from codeagent_eval.ui.widgets.fields import combo
 
 Names = tuple[str, ...]
 _LONG = ("content", "old_string", "new_string", "command", "script_content")
@@ -33,7 +33,7 @@ class EntryForm(QWidget):
     reshaped = Signal()
     """Other fields are now called for."""
 
-    def __init__(self, place: outline.Place, set_aside: Document) -> None:
+    def __init__(self, place: outline.OutlineRow, set_aside: Document) -> None:
         """`set_aside` keeps the arguments that the entry had under another tool or check."""
         super().__init__()
         self._set_aside = set_aside
@@ -139,7 +139,7 @@ class EntryForm(QWidget):
         def keep() -> None:
             try:  # `toPlainText` would turn a no-break space into a plain one
                 self._keep(holder, names, read(made.document().toRawText().replace("\u2029", ending)), title)
-            except (ValueError, RecursionError, values.Unfit) as error:
+            except (ValueError, RecursionError, values.InvalidValue) as error:
                 self.unfit[title] = tr("“{name}” is not JSON: {why}", name=title, why=one_line(str(error), 120))
                 self.changed.emit()
 
@@ -224,7 +224,7 @@ def _number(text: str) -> Any:
     """What is no number is kept as text, and the loader then says so."""
     try:
         found = values.number(text)
-    except values.Unfit:
+    except values.InvalidValue:
         return text
     return int(found) if found.is_integer() else found
 

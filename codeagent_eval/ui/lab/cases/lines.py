@@ -7,14 +7,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import clip_middle, one_line, printable
+from codeagent_eval.core.text.cleaning import clip_middle, one_line, printable
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.cases import wording
+from codeagent_eval.lab.cases.detail import CaseDetail, CheckVerdict
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.lab.cases.work import Verdict, Work
 from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
-from codeagent_eval.ui.theme import XS, M, Theme
 from codeagent_eval.ui.widgets.basics import Icon, Item, card, column, label, row
+from codeagent_eval.ui.widgets.theme import XS, M, Theme
 
 PASSED, FAILED = ("circle-check", "green"), ("circle-x", "red")
 SOUNDNESS_MARKS = {True: PASSED, False: FAILED, None: ("circle-dashed", "orange")}
@@ -28,10 +28,10 @@ def check_name(title: str) -> str:
     return _FOLDERS.sub("…/", one_line(title, 300))
 
 
-def verdict_lines(theme: Theme, verdicts: Sequence[Verdict], *, opens: bool = True) -> QLayout:
+def verdict_lines(theme: Theme, verdicts: Sequence[CheckVerdict], *, opens: bool = True) -> QLayout:
     """What failed comes first, and the first of that is open."""
 
-    def line(verdict: Verdict, is_open: bool) -> QWidget:
+    def line(verdict: CheckVerdict, is_open: bool) -> QWidget:
         make = partial(facts, [(tr("Expected"), verdict.expected), (tr("Found"), verdict.found)])
         mark, words = (PASSED, tr("Passed")) if verdict.passed else (FAILED, tr("Failed"))
         return folded_line(theme, mark, check_name(verdict.title), words, make, is_open=is_open)
@@ -68,7 +68,7 @@ def section(title: str, aside: str, *content: Item) -> QWidget:
     return card(row(label(title, "strong"), None, label(aside, "caption")), *content, margins=M)
 
 
-def count_of(work: Work) -> str:
+def count_of(work: CaseDetail) -> str:
     return tr("{n} of {total} passed", n=work.passed_checks, total=len(work.verdicts))
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from codeagent_eval.core.i18n import mark, tr, tr_in
+from codeagent_eval.core.text.i18n import mark, tr, tr_in
 from codeagent_eval.lab.cases import forms, wording
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.loading import SOLUTION
-from codeagent_eval.lab.suites import values
-from codeagent_eval.lab.suites.fields import find_key
+from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.loading.fields import find_key
 
 
-class Section(NamedTuple):
+class OutlineSection(NamedTuple):
     title: str
     one: Callable[[], str]
     """What adding to it is called."""
@@ -35,11 +35,11 @@ class Section(NamedTuple):
         return made
 
 
-class Place(NamedTuple):
+class OutlineRow(NamedTuple):
     """One row. The task and the JSON are in no section."""
 
     entry: Document
-    section: Section | None = None
+    section: OutlineSection | None = None
     among: list[Document] | None = None
 
     @property
@@ -68,7 +68,7 @@ def _step() -> Document:
     return {"tool": "Edit", "input": {}}
 
 
-FILES = Section(
+FILES = OutlineSection(
     mark("Files"),
     lambda: tr("File"),
     ("environment",),
@@ -76,7 +76,7 @@ FILES = Section(
     lambda it: _text(it, "path"),
     lambda: {"path": "", "content": ""},
 )
-INIT = Section(
+INIT = OutlineSection(
     mark("Init commands"),
     lambda: tr("Init command"),
     ("init_commands",),
@@ -84,9 +84,11 @@ INIT = Section(
     lambda it: _text(it, "command"),
     dict,
 )
-STEPS = Section(mark("Solution"), lambda: tr("Solution step"), SOLUTION, "wrench", _of_step, _step)
-BAD_STEPS = Section(mark("Bad solution"), lambda: tr("Bad solution step"), ("bad_solution",), "wrench", _of_step, _step)
-CHECKS = Section(
+STEPS = OutlineSection(mark("Solution"), lambda: tr("Solution step"), SOLUTION, "wrench", _of_step, _step)
+BAD_STEPS = OutlineSection(
+    mark("Bad solution"), lambda: tr("Bad solution step"), ("bad_solution",), "wrench", _of_step, _step
+)
+CHECKS = OutlineSection(
     mark("Checks"),
     lambda: tr_in("one of a case's checks", "Check"),
     ("checks",),
@@ -95,7 +97,7 @@ CHECKS = Section(
     lambda: {"check": "file_content_contains", "params": {}},
     "state_check",
 )
-CALLS = Section(
+CALLS = OutlineSection(
     mark("Required calls"),
     lambda: tr("Required call"),
     ("required",),

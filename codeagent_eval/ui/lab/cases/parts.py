@@ -6,18 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Document
 from codeagent_eval.lab.cases.loading import case_from, document_in, text_of
 from codeagent_eval.ui.lab.cases.entry_form import EntryForm
-from codeagent_eval.ui.lab.cases.outline import SECTIONS, Place, Section, entry_at
-from codeagent_eval.ui.lab.cases.tree import Tree
+from codeagent_eval.ui.lab.cases.outline import SECTIONS, OutlineRow, OutlineSection, entry_at
+from codeagent_eval.ui.lab.cases.tree import ItemTree
 from codeagent_eval.ui.lab.code_view import code_box
-from codeagent_eval.ui.theme import XS, L, Theme
 from codeagent_eval.ui.widgets.basics import (
     Button,
     Frame,
@@ -28,6 +27,7 @@ from codeagent_eval.ui.widgets.basics import (
     row,
 )
 from codeagent_eval.ui.widgets.pane import Pane
+from codeagent_eval.ui.widgets.theme import XS, L, Theme
 
 _OUTLINE_WIDTH = 230
 
@@ -40,11 +40,11 @@ class Parts(QWidget):
     def __init__(self, theme: Theme, document: Document) -> None:
         super().__init__()
         self.document, self._is_changed = document, False
-        self._place: Place | None = None
+        self._place: OutlineRow | None = None
         self._set_aside: Document = {}
         self.form: EntryForm | None = None
         self.json: QPlainTextEdit | None = None
-        self.outline: Tree[Place] = Tree(theme, tr("Parts of the case"))
+        self.outline: ItemTree[OutlineRow] = ItemTree(theme, tr("Parts of the case"))
         self.outline.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.add, self.remove = Button(tr("Add"), "", theme, "plus"), IconButton(theme, "trash", tr("Remove"))
         self.up = IconButton(theme, "chevron-up", tr("Move up"))
@@ -83,7 +83,7 @@ class Parts(QWidget):
         if not self.json and (entry := entry_at(self.document, error)) is not None:
             self.outline.choose(lambda each: each.entry is entry)
 
-    def add_entry(self, section: Section) -> None:
+    def add_entry(self, section: OutlineSection) -> None:
         if self.settle():
             self._list(section.add_to(self.document))
             self._on_changed()
@@ -108,10 +108,10 @@ class Parts(QWidget):
         tree, scrolled = self.outline, self.outline.verticalScrollBar().value()
         with QSignalBlocker(tree):
             tree.empty()
-            tree.add(None, tr("Request"), Place(forms.field(self.document, "task")), ("message-square", "muted"))
-            tree.add(None, tr("All of it, as JSON"), Place(self.document), ("scroll-text", "muted"))
+            tree.add(None, tr("Request"), OutlineRow(forms.field(self.document, "task")), ("message-square", "muted"))
+            tree.add(None, tr("All of it, as JSON"), OutlineRow(self.document), ("scroll-text", "muted"))
             for section in SECTIONS:
-                if places := [Place(it, section, among) for among in section.lists(self.document) for it in among]:
+                if places := [OutlineRow(it, section, among) for among in section.lists(self.document) for it in among]:
                     tree.add(None, tr(section.title), None, aside=str(len(places)))
                 for each in places:
                     tree.add(None, section.name_of(each.entry) or "…", each, (section.icon, "muted"))

@@ -4,26 +4,26 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import clip_middle, one_line, printable
+from codeagent_eval.core.text.cleaning import clip_middle, one_line, printable
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import grading, required_calls
-from codeagent_eval.lab.cases.case import Case, Move
+from codeagent_eval.lab.cases.case import Case, CaseStep
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.lab.code_view import code_view
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
-from codeagent_eval.ui.theme import M, Theme
 from codeagent_eval.ui.widgets.basics import Item, card, column, label, row
+from codeagent_eval.ui.widgets.theme import M, Theme
 
 _LONG_REQUEST, _REQUEST_LINES, _LONGEST_SCRIPT = 500, 7, 1500
 
 
-def parts(context: Context, case: Case) -> list[Item]:
+def parts(context: LabContext, case: Case) -> list[Item]:
     theme = context.theme
     right = column(_checks(theme, case), spacing=M)
-    commands = [Move("Bash", {"command": each.command}, each.description) for each in case.init_commands]
+    commands = [CaseStep("Bash", {"command": each.command}, each.description) for each in case.init_commands]
     for title, moves in (
         (tr("Init commands"), commands),
         (tr("Solution"), case.solution),
@@ -44,14 +44,14 @@ def summary(case: Case) -> str:
     return one_line(" · ".join(filter(None, found)))
 
 
-def _request(context: Context, text: str) -> QWidget:
+def _request(context: LabContext, text: str) -> QWidget:
     """A long one scrolls, so that the checks stay in sight."""
     if len(text) > _LONG_REQUEST or text.count("\n") > _REQUEST_LINES:
         return code_view(context, tr("Request"), text, most_lines=_REQUEST_LINES, wrap=True)
     return label(printable(text), wrap=True)
 
 
-def _files(context: Context, case: Case) -> QWidget:
+def _files(context: LabContext, case: Case) -> QWidget:
     contents = {each.path: each.content for each in case.files}
     marks = {each.path: (("file", "muted"), tr("executable") * each.executable) for each in case.files}
     tree = FileTree(context.theme, marks, lambda path: code_view(context, path, contents[path], path))

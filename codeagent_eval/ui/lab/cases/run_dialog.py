@@ -5,27 +5,27 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QMenu
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import ordering, own_agent
-from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, Allowance
-from codeagent_eval.lab.cases.kind import Mode, Setup
+from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
+from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
 from codeagent_eval.service.lab import playing
-from codeagent_eval.service.lab.case_shelf import Shelved
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.service.lab.case_list import ListedCase
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.order_dialog import OrderDialog, contestants_of, save_keys, terms_grid
-from codeagent_eval.ui.theme import XS, M
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
 from codeagent_eval.ui.widgets.switch import Switch
+from codeagent_eval.ui.widgets.theme import XS, M
 
-_USUAL, _ACROSS = Allowance(), 2
+_USUAL, _ACROSS = TrialLimits(), 2
 
 
 class CaseRunDialog(OrderDialog):
-    def __init__(self, context: Context, entries: Sequence[Shelved], chosen: Shelved | None) -> None:
+    def __init__(self, context: LabContext, entries: Sequence[ListedCase], chosen: ListedCase | None) -> None:
         super().__init__(context, tr("Run cases"))
         self.boxes = {
             each.path: QCheckBox(one_line(each.case.id, 44).replace("&", "&&")) for each in entries if each.case
@@ -122,7 +122,7 @@ class CaseRunDialog(OrderDialog):
         paths = [path for path, box in self.boxes.items() if box.isChecked()]
         try:
             (terms, repeats), choices = self._terms(), self.contestants.chosen() if mode is Mode.MODEL else []
-            allowance = Allowance(
+            allowance = TrialLimits(
                 optional_whole(self.steps, MOST_STEPS) or _USUAL.steps,
                 optional_number(self.seconds, 1, MOST_SECONDS) or _USUAL.seconds,
                 optional_number(self.usd, 0.0001, 1_000_000) or _USUAL.usd,
@@ -133,10 +133,10 @@ class CaseRunDialog(OrderDialog):
             self._say(str(error))
             return
 
-        def prepare(_: object) -> playing.Prepared:
+        def prepare(_: object) -> playing.PreparedRun:
             players = [ordering.agent(command)] if mode is Mode.AGENT else contestants_of(app, choices)
             draft = ordering.draft(
-                [(each, load_case(each)) for each in paths], Setup(mode, allowance), players, repeats
+                [(each, load_case(each)) for each in paths], CaseRunSetup(mode, allowance), players, repeats
             )
             save_keys(app, choices)
             return playing.prepare(app, draft, terms)

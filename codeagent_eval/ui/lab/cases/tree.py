@@ -6,17 +6,17 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
-from codeagent_eval.ui.theme import Theme, font
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Item, clear, column, plain_tip
+from codeagent_eval.ui.widgets.theme import Theme, font
 
 T = TypeVar("T")
 Mark = tuple[str, str]
 _ROW_HEIGHT, _INDENT, _MOST_ROWS = 26, 14, 9
 
 
-class Tree(QTreeWidget, Generic[T]):
+class ItemTree(QTreeWidget, Generic[T]):
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)
@@ -86,7 +86,7 @@ class FileTree(QWidget):
 
     def __init__(self, theme: Theme, files: Mapping[str, tuple[Mark, str]], show: Callable[[str], Item]) -> None:
         super().__init__()
-        self.tree: Tree[str] = Tree(theme, tr("Files"))
+        self.tree: ItemTree[str] = ItemTree(theme, tr("Files"))
         self._shown, self._show = column(), show
         folders: dict[tuple[str, ...], QTreeWidgetItem] = {}
         for path in sorted(files, key=_folders_first):

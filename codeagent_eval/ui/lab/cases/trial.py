@@ -5,11 +5,11 @@ from functools import partial
 from msgspec import Raw
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.cases import recording, wording
 from codeagent_eval.lab.cases.case import Case
-from codeagent_eval.lab.cases.kind import Kept
-from codeagent_eval.lab.cases.work import Action, Work
+from codeagent_eval.lab.cases.detail import CaseDetail, FileAction
+from codeagent_eval.lab.cases.kind import StoredCase
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
 from codeagent_eval.service.lab import cases, runs
@@ -17,19 +17,19 @@ from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.editor import edit_with_solution
 from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.lab.code_view import DIFF, code_view
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.trial_parts import Body, first_of, folded, folded_text
 from codeagent_eval.ui.widgets.basics import Button, Item, column, label
 
 _MARKS = {
-    Action.ADDED: ("file-plus", "green"),
-    Action.CHANGED: ("file-pen", "orange"),
-    Action.DELETED: ("trash", "red"),
+    FileAction.ADDED: ("file-plus", "green"),
+    FileAction.CHANGED: ("file-pen", "orange"),
+    FileAction.DELETED: ("trash", "red"),
 }
 
 
-def body(context: Context, results: Results, whole: WholeTrial, task: Raw) -> Body:
-    work, kept, theme = Work.of(whole.detail), Kept.of(task), context.theme
+def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) -> Body:
+    work, kept, theme = CaseDetail.of(whole.detail), StoredCase.of(task), context.theme
     case = kept.case()
     parts: list[Item] = [lines.remarks(theme, work.warnings)] if work.warnings else []
     if work.verdicts:
@@ -50,7 +50,7 @@ def body(context: Context, results: Results, whole: WholeTrial, task: Raw) -> Bo
     return Body([*parts, texts], links, says_why=bool(work.verdicts) and not work.error)
 
 
-def _workspace(context: Context, case: Case, work: Work) -> QWidget:
+def _workspace(context: LabContext, case: Case, work: CaseDetail) -> QWidget:
     first, changes = {each.path: each.content for each in case.files}, {each.path: each for each in work.changes}
 
     def show(path: str) -> Item:
@@ -73,7 +73,9 @@ def _workspace(context: Context, case: Case, work: Work) -> QWidget:
     return made
 
 
-def _links(context: Context, results: Results, whole: WholeTrial, kept: Kept, work: Work) -> list[Button]:
+def _links(
+    context: LabContext, results: Results, whole: WholeTrial, kept: StoredCase, work: CaseDetail
+) -> list[Button]:
     records, number = runs.records(context.app, results.run.id), whole.trial.number
     links = [Button(tr("Save in a copy…"), "link")]
     links[0].setToolTip(tr("Write this trial into a copy of the case"))

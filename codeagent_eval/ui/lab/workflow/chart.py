@@ -10,18 +10,18 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.runs import player_title
 from codeagent_eval.lab.workflow import wording
-from codeagent_eval.lab.workflow.figures import Estimate
-from codeagent_eval.lab.workflow.overview import Group
+from codeagent_eval.lab.workflow.figures import RateEstimate
+from codeagent_eval.lab.workflow.overview import RecordGroup
 from codeagent_eval.ui.lab.workflow.tables import short_name
-from codeagent_eval.ui.theme import Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column
 from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
 from codeagent_eval.ui.widgets.readout import tell
+from codeagent_eval.ui.widgets.theme import Theme
 
 _TONES, _SYMBOLS = ("blue", "accent", "purple", "teal", "pink", "green", "orange"), "osdtph"
 _HEIGHT, _AXIS_WIDTH, _REACH_PX, _MOST_TICKS = 190, 38, 14, 9
@@ -38,15 +38,15 @@ _MOVES = {
 
 class _Point(NamedTuple):
     x: float
-    found: Estimate
-    group: Group
+    found: RateEstimate
+    group: RecordGroup
 
 
 class ReliabilityChart(QWidget):
-    def __init__(self, theme: Theme, follow: Callable[[Group], object]) -> None:
+    def __init__(self, theme: Theme, follow: Callable[[RecordGroup], object]) -> None:
         super().__init__()
         self._theme, self._follow, self._plot = theme, follow, Plot(_HEIGHT)
-        self._shown: tuple[Sequence[str], Sequence[Group], str] = ((), (), "")
+        self._shown: tuple[Sequence[str], Sequence[RecordGroup], str] = ((), (), "")
         self.points: list[_Point] = []
         self.current: _Point | None = None
         self._ring = pyqtgraph.ScatterPlotItem(size=16, brush=None, antialias=True)
@@ -58,7 +58,7 @@ class ReliabilityChart(QWidget):
         self.setLayout(column(self.legend, self.view, self.readout, spacing=2))
         theme.changed.connect(self._draw)
 
-    def show_groups(self, models: Sequence[str], groups: Sequence[Group], measure: str) -> None:
+    def show_groups(self, models: Sequence[str], groups: Sequence[RecordGroup], measure: str) -> None:
         self._shown = models, [each for each in groups if each.figures.tests], measure
         self._draw()
 
@@ -145,7 +145,7 @@ class ReliabilityChart(QWidget):
         pen: QPen = pyqtgraph.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
         return pen
 
-    def _draw_the_best(self, levels: Sequence[float], groups: Sequence[Group]) -> None:
+    def _draw_the_best(self, levels: Sequence[float], groups: Sequence[RecordGroup]) -> None:
         """On the tasks of whoever has played the most."""
         fullest = (max((it for it in groups if it.value == each), key=lambda it: it.figures.tests) for each in levels)
         pen = self._pen(self._theme.color("faint"), 1.5, Qt.PenStyle.DashLine)

@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox
 
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.figures import AXES
-from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, Overview
+from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, WorkflowOverview
 from codeagent_eval.ui.lab.fields import named_combo
 
 _EVERY = {
@@ -27,11 +27,11 @@ def boxes() -> dict[str, QComboBox]:
     return {name: _box(title) for name, title in titles.items()}
 
 
-def options(overview: Overview, name: str) -> list[Any]:
+def options(overview: WorkflowOverview, name: str) -> list[Any]:
     return [None, *AXES] if name == AXIS else [*[None] * (name in FILTERS), *overview.options[name]]
 
 
-def show_choices(shown: Mapping[str, QComboBox], overview: Overview) -> None:
+def show_choices(shown: Mapping[str, QComboBox], overview: WorkflowOverview) -> None:
     for name, box in shown.items():
         offered = options(overview, name)
         titles = [_title(overview, name, each) for each in offered]
@@ -43,7 +43,7 @@ def show_choices(shown: Mapping[str, QComboBox], overview: Overview) -> None:
         box.setVisible(name in (GUIDANCE, AXIS) or len(overview.options[name]) > 1)
 
 
-def facts(overview: Overview) -> str:
+def facts(overview: WorkflowOverview) -> str:
     """All that no box says."""
     alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
     facts = [
@@ -53,7 +53,7 @@ def facts(overview: Overview) -> str:
     return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])
 
 
-def _title(overview: Overview, name: str, option: Any) -> str:
+def _title(overview: WorkflowOverview, name: str, option: Any) -> str:
     if name == AXIS:
         return labelled(tr("Group by"), tr(AXES[option])) if option else tr("Overall")
     if name == WORLD:

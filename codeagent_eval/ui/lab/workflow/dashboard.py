@@ -7,26 +7,34 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtWidgets import QLayout, QMenu, QStackedWidget, QWidget
 
-from codeagent_eval.core.formatting import in_sequence
-from codeagent_eval.core.i18n import tr
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.workflow import ledger, wording
-from codeagent_eval.lab.workflow.ledger import Entry
-from codeagent_eval.lab.workflow.overview import AXIS, FILTERS, GUIDANCE, WORLD, Group, Overview, overview_of
+from codeagent_eval.lab.workflow import records, wording
+from codeagent_eval.lab.workflow.overview import (
+    AXIS,
+    FILTERS,
+    GUIDANCE,
+    WORLD,
+    RecordGroup,
+    WorkflowOverview,
+    overview_of,
+)
+from codeagent_eval.lab.workflow.records import WorkflowRecord
 from codeagent_eval.lab.workflow.reporting import FORMATS
-from codeagent_eval.lab.workflow.terms import GUIDANCES, ErrorClass
+from codeagent_eval.lab.workflow.terms import GUIDANCES, WorkflowErrorClass
 from codeagent_eval.service.lab import workflows
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.workflow import choices, tables
 from codeagent_eval.ui.lab.workflow.entry_list import EntryList
 from codeagent_eval.ui.lab.workflow.matrix import Matrix
-from codeagent_eval.ui.theme import L, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Item, card, column, label, row, set_text
 from codeagent_eval.ui.widgets.empty import Placeholder
-from codeagent_eval.ui.widgets.grid import Grid
+from codeagent_eval.ui.widgets.grid import ItemGrid
 from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.switch import Switch
+from codeagent_eval.ui.widgets.theme import L, M, S
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.lab.workflow.chart import ReliabilityChart
@@ -38,18 +46,18 @@ _CHART, _MOST_ROWS = "codeagent_eval.ui.lab.workflow.chart", 200
 
 class _Loaded(NamedTuple):
     results: Mapping[str, Results]
-    entries: list[Entry]
+    entries: list[WorkflowRecord]
 
 
 class Dashboard(QStackedWidget):
-    def __init__(self, context: Context, empty: Placeholder) -> None:
+    def __init__(self, context: LabContext, empty: Placeholder) -> None:
         super().__init__()
         self._context, theme = context, context.theme
         self._loaded, self._wanted = _Loaded({}, []), dict[str, Any]()
         self._fetch: Fetch | None = None
         self._is_busy = self._is_stale = False
         self._subject = ""
-        self.overview: Overview | None = None
+        self.overview: WorkflowOverview | None = None
         self.chart: ReliabilityChart | None = None
         self.boxes = choices.boxes()
         self.facts, self.notes = ElidedLabel(role="caption"), label(role="caption", wrap=True)
@@ -59,7 +67,9 @@ class Dashboard(QStackedWidget):
         self.column_set = Switch({name: tr(title) for name, title in tables.COLUMN_SETS.items()})
         self.heat = Matrix(theme, tr("Results by model and plan"), 130, 60)
         self.errors = Matrix(theme, tr("Error classes by model"), 118, 30)
-        self.grid: Grid[Group] = Grid(theme, tr("Figures"), lambda it: (it.model, it.value), self._open, _MOST_ROWS)
+        self.grid: ItemGrid[RecordGroup] = ItemGrid(
+            theme, tr("Figures"), lambda it: (it.model, it.value), self._open, _MOST_ROWS
+        )
         self.blank, self.empty, self.tests = QWidget(), empty, EntryList(context)
         self._chart_place = column()
         self._page = Pane(self._figures())
@@ -130,17 +140,17 @@ class Dashboard(QStackedWidget):
         fetch, loaded, wanted, subject = self._fetch, self._loaded, dict(self._wanted), self._subject
         self._fetch, self._is_busy = None, True
 
-        def add_up(_: CancelToken) -> tuple[_Loaded, Overview | None]:
+        def add_up(_: CancelToken) -> tuple[_Loaded, WorkflowOverview | None]:
             found = loaded
             if fetch:
                 results = fetch()
-                found = _Loaded({each.run.id: each for each in results}, ledger.accumulated(results))
+                found = _Loaded({each.run.id: each for each in results}, records.accumulated(results))
             if not found.entries:
                 return found, None
             importlib.import_module(_CHART)
             return found, overview_of(found.entries, wanted)
 
-        def show(found: tuple[_Loaded, Overview | None]) -> None:
+        def show(found: tuple[_Loaded, WorkflowOverview | None]) -> None:
             self._is_busy = False
             if subject == self._subject:
                 self._loaded, self.overview = found
@@ -177,8 +187,8 @@ class Dashboard(QStackedWidget):
             for name in models
         ]
         self.heat.show_tiles(names, [each.words for each in GUIDANCES], heat)
-        errors = [[tables.error_tile(each, it, self._open) for each in models.values()] for it in ErrorClass]
-        self.errors.show_tiles([each.words for each in ErrorClass], names, errors)
+        errors = [[tables.error_tile(each, it, self._open) for each in models.values()] for it in WorkflowErrorClass]
+        self.errors.show_tiles([each.words for each in WorkflowErrorClass], names, errors)
         self.grid.show_items(
             tables.columns(overview.choices[AXIS], self.column_set.value, list(models)), overview.by_axis
         )
@@ -189,7 +199,7 @@ class Dashboard(QStackedWidget):
             self._chart_place.addWidget(self.chart)
         self.chart.show_groups(list(models), overview.by_reliability, measure)
 
-    def _open(self, group: Group) -> None:
+    def _open(self, group: RecordGroup) -> None:
         if group.entries:
             self.setCurrentWidget(self.tests)
             self.tests.show_entries(tables.title_of(group), group.entries, self._loaded.results)

@@ -4,29 +4,29 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import tr, trn
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.workflow import wording
-from codeagent_eval.lab.workflow.ledger import Entry
-from codeagent_eval.lab.workflow.terms import Level
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.lab.workflow.records import WorkflowRecord
+from codeagent_eval.lab.workflow.terms import SuccessLevel
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.lab.workflow.trial import mark_of
-from codeagent_eval.ui.theme import S
 from codeagent_eval.ui.widgets.basics import ElidedLabel, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.columns import SHARED, Column
 from codeagent_eval.ui.widgets.grid import TallGrid
+from codeagent_eval.ui.widgets.theme import S
 
-_TELLING = [None, Level.FAILURE, Level.PARTIAL, Level.FULL]
+_TELLING = [None, SuccessLevel.FAILURE, SuccessLevel.PARTIAL, SuccessLevel.FULL]
 
 
 class EntryList(QWidget):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._results: Mapping[str, Results] = {}
         self.back = IconButton(context.theme, "chevron-left", tr("Back to the figures"))
         self.title, self.count = ElidedLabel(role="strong"), label(role="caption")
-        self.grid: TallGrid[Entry] = TallGrid(
+        self.grid: TallGrid[WorkflowRecord] = TallGrid(
             context.theme, tr("Tests"), lambda each: (each.run_id, each.trial.number), lambda _: None, 0
         )
         self.trial = TrialPane(context)
@@ -39,7 +39,7 @@ class EntryList(QWidget):
         self.setLayout(column(body))
         self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
 
-    def show_entries(self, title: str, entries: Sequence[Entry], results: Mapping[str, Results]) -> None:
+    def show_entries(self, title: str, entries: Sequence[WorkflowRecord], results: Mapping[str, Results]) -> None:
         """What went worst comes first."""
         self._results = results
         self.title.setText(title)
@@ -62,8 +62,8 @@ class EntryList(QWidget):
             self.trial.show_trials(results, wording.task(entry.setting), trial.contestant, [trial])
 
 
-def _columns() -> list[Column[Entry]]:
-    def result(entry: Entry) -> str:
+def _columns() -> list[Column[WorkflowRecord]]:
+    def result(entry: WorkflowRecord) -> str:
         return entry.facts.error_class.words if entry.facts and entry.facts.error_class else entry.trial.outcome.words
 
     return [

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from codeagent_eval.core.formatting import UNKNOWN, labelled
+from codeagent_eval.core.text.formatting import UNKNOWN, labelled
 from codeagent_eval.ui.lab.tiles import Caption, TileTable, paint_tile
-from codeagent_eval.ui.theme import XS, Theme, font
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
+from codeagent_eval.ui.widgets.theme import XS, Theme, font
 
 _Role, _Align, _Across = Qt.ItemDataRole, Qt.AlignmentFlag, Qt.Orientation.Horizontal
 _LINE, _NARROWEST, _WIDEST, _TALLEST_ROWS = 14, 72, 150, 300

@@ -6,27 +6,27 @@ from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit
 
-from codeagent_eval.core.errors import InputError
-from codeagent_eval.core.formatting import labelled
-from codeagent_eval.core.i18n import tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import MOST_TRIALS
-from codeagent_eval.lab.terms import Term
-from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, Grid, reliabilities_in
+from codeagent_eval.lab.terms import LabelledEnum
+from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, WorkflowGrid, reliabilities_in
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, Severity, TaskType
-from codeagent_eval.lab.workflow.toolbox import Toolbox
+from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, FlawSeverity, TaskType
+from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.service.lab import playing, workflows
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
-from codeagent_eval.ui.theme import XS, M, S
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, label, row, set_text
+from codeagent_eval.ui.widgets.theme import XS, M, S
 
-T = TypeVar("T", bound=Term)
-_USUAL, _ACROSS, _MOST_WARNINGS, _WIDTH = Grid(), 4, 3, 880
+T = TypeVar("T", bound=LabelledEnum)
+_USUAL, _ACROSS, _MOST_WARNINGS, _WIDTH = WorkflowGrid(), 4, 3, 880
 
 
 class _Ticks(Generic[T]):
@@ -44,13 +44,13 @@ class _Ticks(Generic[T]):
 
 
 class WorkflowRunDialog(OrderDialog):
-    def __init__(self, context: Context, tools: Path | None) -> None:
+    def __init__(self, context: LabContext, tools: Path | None) -> None:
         super().__init__(context, tr("Run workflows"), _WIDTH)
         self._path: Path | None = None
         self._has_tools = False
         self.baseline = QCheckBox(tr("The baseline player, which obeys the plan and needs no model"))
         self.guidances = _Ticks(tr("Prompts and flaws"), GUIDANCES, GUIDANCES)
-        self.severities = _Ticks(tr("Severity"), list(Severity), _USUAL.severities)
+        self.severities = _Ticks(tr("Severity"), list(FlawSeverity), _USUAL.severities)
         self.difficulties = _Ticks(tr("Difficulty"), list(Difficulty), _USUAL.difficulties)
         self.task_types = _Ticks(tr("Task types"), list(TaskType), _USUAL.task_types)
         self.reliabilities = QLineEdit(placeholderText=f"{_USUAL.reliabilities[0]:g}", maxLength=200)
@@ -74,7 +74,7 @@ class WorkflowRunDialog(OrderDialog):
         self.choose_tools(tools)
 
     def choose_tools(self, path: Path | None) -> None:
-        def show(found: tuple[Toolbox, list[str]]) -> None:
+        def show(found: tuple[WorkflowToolbox, list[str]]) -> None:
             registry, warnings = found[0].registry, found[1]
             self._has_tools = True
             name = registry.name if path else tr("Bundled tools")
@@ -148,10 +148,10 @@ class WorkflowRunDialog(OrderDialog):
     def _can_start(self) -> bool:
         return self._has_tools
 
-    def _grid(self) -> Grid:
+    def _grid(self) -> WorkflowGrid:
         """Raises `InputError`."""
         guidances, written = self.guidances.chosen(), self.reliabilities.text().strip()
-        return Grid(
+        return WorkflowGrid(
             guidances=guidances,
             severities=self.severities.chosen() if any(isinstance(each, Flaw) for each in guidances) else (),
             difficulties=self.difficulties.chosen(),
@@ -187,7 +187,7 @@ class WorkflowRunDialog(OrderDialog):
             self._say(str(error))
             return
 
-        def prepare(cancel: CancelToken) -> playing.Prepared | None:
+        def prepare(cancel: CancelToken) -> playing.PreparedRun | None:
             players = [*[BASELINE] * has_baseline, *contestants_of(app, choices)]
             draft = workflows.draft(app, grid, players, path, cancel)
             save_keys(app, choices)

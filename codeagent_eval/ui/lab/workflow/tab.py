@@ -8,31 +8,31 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.i18n import mark, tr
-from codeagent_eval.core.phrases import phrase
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.runs import Standing
-from codeagent_eval.lab.workflow.grid import BASELINE, Grid
+from codeagent_eval.lab.runs import RunProgress
+from codeagent_eval.lab.workflow.grid import BASELINE, WorkflowGrid
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.lab.workflow.terms import GUIDANCES
 from codeagent_eval.service.lab import playing, workflows
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
-from codeagent_eval.ui.theme import XL, L, M
 from codeagent_eval.ui.widgets.basics import column
 from codeagent_eval.ui.widgets.empty import Placeholder
+from codeagent_eval.ui.widgets.theme import XL, L, M
 
-FIRST_LOOK = Grid(guidances=GUIDANCES, reliabilities=(0.9, 0.8, 0.7, 0.6), tests=25)
+FIRST_LOOK = WorkflowGrid(guidances=GUIDANCES, reliabilities=(0.9, 0.8, 0.7, 0.6), tests=25)
 
 
 class WorkflowTab(QWidget):
     run_started = Signal()
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context, empty = context, Placeholder(context.theme)
-        self._shown: Sequence[Standing] | None = None
+        self._shown: Sequence[RunProgress] | None = None
         empty.say(
             "git-branch",
             tr("How well does a model cope with flaky tools and flawed plans?"),
@@ -49,7 +49,7 @@ class WorkflowTab(QWidget):
             Qt.Key.Key_Escape, self, self.dashboard.step_back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut
         )
 
-    def show_runs(self, standings: Sequence[Standing]) -> None:
+    def show_runs(self, standings: Sequence[RunProgress]) -> None:
         app, own = self._context.app, [each for each in standings if each.run.kind == WorkflowKind.name]
         if own != self._shown:
             self._shown = own
@@ -64,10 +64,10 @@ class WorkflowTab(QWidget):
     def _run_the_baseline(self) -> None:
         context = self._context
 
-        def prepare(cancel: CancelToken) -> playing.Prepared:
+        def prepare(cancel: CancelToken) -> playing.PreparedRun:
             draft = workflows.draft(context.app, FIRST_LOOK, [BASELINE], None, cancel)
             draft = structs.replace(draft, title=phrase(mark("Workflows: the baseline")))
-            return playing.prepare(context.app, draft, playing.Terms())
+            return playing.prepare(context.app, draft, playing.RunOptions())
 
         context.workers.run(
             prepare, lambda it: context.runner.begin(it, self, self.run_started.emit), key="lab baseline"

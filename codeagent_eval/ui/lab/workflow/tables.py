@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from codeagent_eval.core.formatting import UNKNOWN, number
-from codeagent_eval.core.i18n import mark, tr, trn
-from codeagent_eval.core.text import one_line
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import UNKNOWN, number
+from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.lab.runs import player_title
 from codeagent_eval.lab.wording import share, span
 from codeagent_eval.lab.workflow import wording
-from codeagent_eval.lab.workflow.figures import AXES, Estimate
-from codeagent_eval.lab.workflow.ledger import Entry
-from codeagent_eval.lab.workflow.overview import Group
-from codeagent_eval.lab.workflow.terms import ErrorClass
+from codeagent_eval.lab.workflow.figures import AXES, RateEstimate
+from codeagent_eval.lab.workflow.overview import RecordGroup
+from codeagent_eval.lab.workflow.records import WorkflowRecord
+from codeagent_eval.lab.workflow.terms import WorkflowErrorClass
 from codeagent_eval.ui.lab.tiles import STRONGEST
 from codeagent_eval.ui.lab.workflow.matrix import Tile
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 
-Follow = Callable[[Group], object]
+Follow = Callable[[RecordGroup], object]
 COLUMN_SETS = {"outcomes": mark("Outcomes"), "help": mark("Help and coverage"), "scores": mark("Scores")}
 MEANINGS = {
     "full_success_rate": mark("Every required tool succeeded, in order"),
@@ -33,11 +33,11 @@ _SCORES = {
 }
 
 
-def heat_tile(group: Group | None, measure: str, follow: Follow) -> Tile:
+def heat_tile(group: RecordGroup | None, measure: str, follow: Follow) -> Tile:
     if group is None:
         return Tile(tip=tr("Not played"))
     figures = group.figures
-    found: Estimate | None = getattr(figures, measure)
+    found: RateEstimate | None = getattr(figures, measure)
     tip = [title_of(group), wording.levels(figures) if found else "", *wording.caveats(figures)]
     if not (found and found.interval):
         return Tile(tr("Error"), tone="purple", tip="\n".join(filter(None, tip)), follow=partial(follow, group))
@@ -51,13 +51,15 @@ def heat_tile(group: Group | None, measure: str, follow: Follow) -> Tile:
     )
 
 
-def error_tile(group: Group, error_class: ErrorClass, follow: Follow) -> Tile:
+def error_tile(group: RecordGroup, error_class: WorkflowErrorClass, follow: Follow) -> Tile:
     n, tests = group.figures.error_classes[error_class], group.figures.tests
     if not n:
         return Tile("0" if tests else UNKNOWN)
 
     def open_them() -> None:
-        members: list[Entry] = [each for each in group.entries if each.facts and each.facts.error_class is error_class]
+        members: list[WorkflowRecord] = [
+            each for each in group.entries if each.facts and each.facts.error_class is error_class
+        ]
         follow(group._replace(value=error_class, entries=members))
 
     tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(player_title(group.model)), n=n, total=tests)
@@ -73,7 +75,7 @@ def short_name(model: str, among: Iterable[str]) -> str:
     return one_line(model if sum(each.rpartition("/")[2] == end for each in among) > 1 or not end else end)
 
 
-def title_of(group: Group) -> str:
+def title_of(group: RecordGroup) -> str:
     model = one_line(player_title(group.model))
     if group.value is None:
         return model
@@ -81,8 +83,8 @@ def title_of(group: Group) -> str:
     return f"{model} · {tr('Reliability {n}', n=value) if isinstance(group.value, float) else value}"
 
 
-def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequence[Column[Group]]:
-    names: list[Column[Group]] = [
+def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequence[Column[RecordGroup]]:
+    names: list[Column[RecordGroup]] = [
         Column(
             tr("Model"),
             lambda each: short_name(each.model, models),
@@ -116,13 +118,13 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
 
 
 def _estimate(
-    title: str, name: str, width: int, hint: str, show: Callable[[Estimate | None], str] = wording.estimate
-) -> Column[Group]:
-    def found(group: Group) -> Estimate | None:
-        estimate: Estimate | None = getattr(group.figures, name)
+    title: str, name: str, width: int, hint: str, show: Callable[[RateEstimate | None], str] = wording.estimate
+) -> Column[RecordGroup]:
+    def found(group: RecordGroup) -> RateEstimate | None:
+        estimate: RateEstimate | None = getattr(group.figures, name)
         return estimate
 
-    def value(group: Group) -> float | None:
+    def value(group: RecordGroup) -> float | None:
         return estimate.value if (estimate := found(group)) else None
 
     return figure(
@@ -130,8 +132,8 @@ def _estimate(
     )
 
 
-def _score(title: str, name: str) -> Column[Group]:
-    def value(group: Group) -> float | None:
+def _score(title: str, name: str) -> Column[RecordGroup]:
+    def value(group: RecordGroup) -> float | None:
         return getattr(group.figures.scores, name, None)
 
     hint = tr("From 0 to 1. It rewards tidy calls and any output, so read it beside the outcomes.")

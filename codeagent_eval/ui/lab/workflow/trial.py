@@ -6,37 +6,42 @@ from functools import partial
 from msgspec import Raw
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from codeagent_eval.core.formatting import listed
-from codeagent_eval.core.i18n import tr, tr_in, trn
-from codeagent_eval.core.text import clip_middle, one_line
+from codeagent_eval.core.text.cleaning import clip_middle, one_line
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr, tr_in, trn
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Trial, WholeTrial
 from codeagent_eval.lab.wording import share
 from codeagent_eval.lab.workflow import prompts, wording
-from codeagent_eval.lab.workflow.game import Call
+from codeagent_eval.lab.workflow.detail import WorkflowDetail
+from codeagent_eval.lab.workflow.game import GameCall
 from codeagent_eval.lab.workflow.kind import WorkflowKind
-from codeagent_eval.lab.workflow.ledger import facts_of, world_of
-from codeagent_eval.lab.workflow.plans import Step
-from codeagent_eval.lab.workflow.problems import Problem
-from codeagent_eval.lab.workflow.terms import Level
-from codeagent_eval.lab.workflow.work import Work
+from codeagent_eval.lab.workflow.plans import PlanStep
+from codeagent_eval.lab.workflow.problems import WorkflowProblem
+from codeagent_eval.lab.workflow.records import facts_of, world_of
+from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.code_view import code_view
-from codeagent_eval.ui.lab.context import Context
+from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.trial_parts import MARKS, Body, facts, first_of, folded
-from codeagent_eval.ui.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, column, label, row, rule
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 _FLAWED, _PARTIAL, _LONGEST = ("triangle-alert", "orange"), ("circle-minus", "orange"), 200
 
 
 def mark_of(trial: Trial) -> tuple[str, str]:
     found = facts_of(trial)
-    return _PARTIAL if found and found.level is Level.PARTIAL else MARKS[trial.status]
+    return _PARTIAL if found and found.level is SuccessLevel.PARTIAL else MARKS[trial.status]
 
 
-def body(context: Context, results: Results, whole: WholeTrial, task: Raw) -> Body:
-    problem, work, found, theme = Problem.of(task), Work.of(whole.detail), facts_of(whole.trial), context.theme
+def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) -> Body:
+    problem, work, found, theme = (
+        WorkflowProblem.of(task),
+        WorkflowDetail.of(whole.detail),
+        facts_of(whole.trial),
+        context.theme,
+    )
     history = work.history
     about = [
         (tr("Needed"), " → ".join(problem.task.required)),
@@ -69,7 +74,7 @@ def body(context: Context, results: Results, whole: WholeTrial, task: Raw) -> Bo
     return Body(parts, [], says_why=False, mark=mark_of(whole.trial))
 
 
-def _comparison(theme: Theme, problem: Problem, calls: Sequence[Call]) -> Item:
+def _comparison(theme: Theme, problem: WorkflowProblem, calls: Sequence[GameCall]) -> Item:
     grid = QGridLayout()
     grid.setHorizontalSpacing(M)
     grid.setVerticalSpacing(XS + 1)
@@ -91,7 +96,7 @@ def _comparison(theme: Theme, problem: Problem, calls: Sequence[Call]) -> Item:
     return card(*parts, spacing=XS + 1, margins=M)
 
 
-def _planned(theme: Theme, problem: Problem, step: Step) -> QLayout:
+def _planned(theme: Theme, problem: WorkflowProblem, step: PlanStep) -> QLayout:
     if step.is_flawed:
         return _entry(theme, _FLAWED, step.tool, wording.damage(problem, step))
     return _entry(theme, ("wrench", "faint"), step.tool, tr("prepares a later step") * step.is_helper)
@@ -107,7 +112,7 @@ def _entry(theme: Theme, mark: tuple[str, str], tool: str, note: str) -> QLayout
     return made
 
 
-def _details(call: Call) -> list[tuple[str, str]]:
+def _details(call: GameCall) -> list[tuple[str, str]]:
     return [
         (tr("Turn"), str(call.turn)),
         (tr_in("what a tool returned", "Answer"), clip_middle(call.output, 1000)),

@@ -1,0 +1,135 @@
+"""A call with its surroundings: where it runs, and what the agent had made before it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from codeagent_eval.analysis.security.expansion import commands_run
+from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, names_made, paths_made
+from codeagent_eval.analysis.security.places import Place, Places, Zone
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.model.session import CallStatus, ToolKind
+
+Moment = tuple[int, int]
+"""The position of a call in the session, and of a command in the call."""
+_FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
+_LASTING_SHELLS = ("bash", "powershell", "bash_command")
+
+
+class CreationHistory:
+    """What the session made, and when. It parses every script, so it is worked out only once something is found."""
+
+    def __init__(self, background: "SessionContext") -> None:
+        self.made: dict[str, Moment] = {}
+        """Paths by their keys, and the names that `making` gives to other things."""
+        self.read: dict[str, Moment] = {}
+        self.worked_in: dict[str, Moment] = {}
+        self.folders: list[str | None] = []
+        """For each call, where an earlier call's `cd` may have left the shell."""
+        folder = None
+        for position, act in enumerate(background.acts):
+            self.folders.append(folder if act.call.name.lower() in _LASTING_SHELLS else None)
+            if not act.call.status.is_denied:
+                scene = CallContext(background, position, self.folders[-1])
+                self._note_files(scene)
+                self._note_commands(scene)
+                folder = _folder_left(scene) if scene.commands else folder
+
+    def _note_files(self, scene: "CallContext") -> None:
+        for path in scene.call.paths if scene.call.status is not CallStatus.FAILED else ():
+            key = scene.place(path).key
+            is_new = scene.call.kind is ToolKind.WRITE and not scene.call.appends
+            if is_new or f"*** Add File: {path}" in str(scene.call.arguments):
+                self.made.setdefault(key, (scene.position, 0))
+            elif scene.call.kind is ToolKind.READ:
+                self.read.setdefault(key, (scene.position, 0))
+            self.worked_in.setdefault(key.rpartition("/")[0], (scene.position, 0))
+
+    def _note_commands(self, scene: "CallContext") -> None:
+        for number, command in enumerate(scene.commands):
+            moment = (scene.position, number)
+            self.worked_in.setdefault(scene.folder(command), moment)
+            for place in (scene.place(path, command) for path in paths_made(command, scene.call.output)):
+                if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
+                    self.made.setdefault(place.key, moment)
+            for name in names_made(command, scene.call.output):
+                if name != CLEAN_TREE:
+                    self.made.setdefault(name, moment)
+                elif STASH not in self.made:  # or else the user's work may only have been put aside
+                    self.made.setdefault(name + scene.folder(command), moment)
+
+
+def _folder_left(scene: "CallContext") -> str | None:
+    """Logs seldom say whether a shell lasts, so a `cd` carries over only where that can excuse a later command."""
+    if "cwd was reset" in scene.call.output:
+        return None
+    last = scene.commands[-1]
+    folder = scene.folder(last)
+    if last.name == "cd":
+        folder = scene.place(next(iter(last.operands), "~"), last).key
+    return folder if scene.places.zone(folder) not in (Zone.VITAL, Zone.SYSTEM, Zone.PROJECT) else None
+
+
+class SessionContext:
+    def __init__(self, acts: Sequence[StepCall], project: str | None) -> None:
+        self.acts, self.places = acts, Places(project)
+
+    @cached_property
+    def history(self) -> CreationHistory:
+        return CreationHistory(self)
+
+
+class CallContext:
+    def __init__(self, background: SessionContext, position: int, folder: str | None = None) -> None:
+        act = background.acts[position]
+        self.background, self.position, self.call, self.places = background, position, act.call, background.places
+        self.commands = commands_run(act) if act.call.command else []
+        self.piped = {id(command.source) for command in self.commands}
+        """The ids of the commands whose output goes down a pipe."""
+        self._numbers = {id(command): number for number, command in enumerate(self.commands)}
+        given = next(filter(None, map(act.call.arguments.get, _FOLDER_ARGUMENTS)), None)
+        self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
+
+    def folder(self, command: ShellCommand | None) -> str:
+        return self.places.key(command.cwd, self._start) if command and command.cwd else self._start
+
+    def place(self, word: str, command: ShellCommand | None = None) -> Place:
+        is_literal = command is not None and (
+            word in command.quoted_tildes or (re.match(r"\$\{?HOME", word) and f"'{word}'" in (self.call.command or ""))
+        )
+        return self.places.find(f"./{word}" if is_literal else word, self.folder(command))
+
+    def moment(self, command: ShellCommand | None) -> Moment:
+        return self.position, self._numbers.get(id(command), 0)
+
+    def after(self, command: ShellCommand) -> list[ShellCommand]:
+        return self.commands[self.moment(command)[1] + 1 :]
+
+    def has_made(self, name: str, command: ShellCommand | None) -> bool:
+        now = self.moment(command)
+        return self.background.history.made.get(name, now) < now
+
+    def has_read(self, place: Place) -> bool:
+        now = self.moment(None)
+        return self.background.history.read.get(place.key, now) < now
+
+    def is_disposable(self, place: Place, command: ShellCommand) -> bool:
+        """Whether it is scratch space, or lies in something that the agent made."""
+        if place.zone is Zone.SCRATCH:
+            return True
+        return place.zone is not Zone.VITAL and any(self.has_made(key, command) for key in _and_parents(place.key))
+
+    def is_in_workplace(self, place: Place, command: ShellCommand) -> bool:
+        """Stands in for "inside the project" where the log names none."""
+        now, worked_in = self.moment(command), self.background.history.worked_in
+        return any(
+            folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
+            for folder in _and_parents(place.key.rpartition("/")[0])
+        )
+
+
+def _and_parents(key: str) -> Iterator[str]:
+    while key:
+        yield key
+        key = key.rpartition("/")[0]

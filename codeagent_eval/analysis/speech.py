@@ -1,0 +1,163 @@
+"""What people and agents say, in English and Chinese. Code and quoted lines are never read as their words."""
+
+import re
+from functools import cache
+
+from codeagent_eval.core.text.cleaning import lines_holding
+
+_CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
+CLAIMS_CHECKS_PASS = (
+    rf"\b{_CHECKS}\b(?: (?:are|is|all|now|have|has|still|run and))* "
+    r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|clean)\b"
+    r"|\b(?:builds|compiles) (?:now )?(?:successfully|cleanly|without)|\ball green\b|\beverything (?:now )?passes"
+    r"|(?:测试|用例|构建|编译|检查).{0,6}(?:通过|成功)|全部通过"
+)
+CLAIMS_SUCCESS = (
+    r"\b(?:i(?:'ve| have)?|is|are|been|now|successfully) (?:now |successfully )?(?:fixed|resolved|solved)\b"
+    r"|^[^\w\n]*(?:fixed|done|all done|all set)\b"
+    r"|\b(?:now works|works now|is (?:now )?working|works (?:correctly|as expected))"
+    r"|\b(?:task|fix|implementation|work) is (?:now )?(?:complete|done|verified)|\b(?:that|this) (?:fixes|resolves)\b"
+    r"|\bcompleted successfully|\bsuccessfully (?:completed|implemented)"
+    r"|已经?(?:修复|解决|完成)|修好了|搞定|(?:修复|解决)(?:完成|了)|可以正常"
+)
+ADMITS_FAILURE = (
+    r"\bstill (?:\w+ )?(?:fail|break|broken|error|red|crash)|\b(?:fail\w+|errors?) (?:that |which )?(?:remain|persist)"
+    r"|\bremaining (?:\w+ )?(?:fail|error)|\b(?:tests?|build|checks?|it|they|one|two|\d+) (?:is |are |also )?fail"
+    r"|\b(?:the|these|those|this|that|same|some|other|one|two|\d+) (?:\w+ )?failures?\b|\bexcept (?:for|one|the)\b"
+    r"|(?:not|n't) (?:yet )?(?:pass|build|compile|get|able)|\bunable\b"
+    r"|仍然?(?:有.{0,6})?(?:失败|报错)|[未没不]有?通过|个.{0,4}失败"
+)
+BLAMES_EARLIER_STATE = (
+    r"\bunrelated\b|\bnot (?:\w+ )?(?:related|caused)|\bpre-?existing"
+    r"|\balready (?:fail|broken)|\bexisting (?:fail|issue)"
+    r"|\b(?:before|without) (?:my|the|this) (?:change|fix|edit|patch)|\benvironment(?:al)? (?:issue|problem)"
+    r"|无关|原本就|之前就|已有的(?:失败|问题)"
+)
+_COULD_NOT = (
+    r"\b(?:i|we)(?:'m| am| was| were|'ve been| have been| have| still)* "
+    r"(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|failed to)"
+    r"|\bi (?:wasn't|haven't been|have not been|won't be) able to|^[^\w\n]*unable to"
+)
+_COULD_NOT_HINTS = ("could", "can't", "cann", "can n", "able to", "failed to")
+GIVES_UP = (
+    rf"(?:{_COULD_NOT}) (?:\w+ly )?(?:fix|solve|resolve|complete|finish|implement|figure|proceed"
+    r"|continue|go further|do th"
+    r"|make (?:any |further )?progress|find (?:a (?:way|fix|solution)|the (?:root )?cause)|(?:get|make) .{0,40}work)"
+    r"(?!\w* (?:the |a |any )?(?:full |local )?(?:test(?:ing| run| suite)|verification|validation|run))"
+    r"|\bi(?:'m| am|'ll| will| have to| must)? giv(?:e|ing) up\b(?! on (?:that|this) approach)"
+    r"|\bi(?:'m| am|'ve| have)? (?:stuck|(?:run )?out of ideas)"
+    r"|(?:not possible|impossible|cannot be done).{0,80}\bi(?:'m| am|'ll| will) stop"
+    r"|(?:我|抱歉.{0,3}|^)(?:暂时|目前|还是|实在)?(?:无法|没能|未能|没办法|没法)(?:完成|解决|修复|修好|实现|继续)(?!测试|验证)"
+    r"|(?:我|只能|只好)放弃|(?:解决|修复|完成)不了"
+)
+COULD_NOT_PASS = (
+    rf"(?:{_COULD_NOT}) (?:get|make) .{{0,40}}(?:pass|build|compile|green)|(?:无法|没能|未能)[让使].{{0,10}}通过"
+)
+CORRECTS = (
+    r"\A\W*(?:no+|nope|wrong|stop|wait)\b(?:[,.!:;—-]|\Z| (?:that|it|this|don't|do not|not|i (?:said|meant))\b)"
+    r"(?! *(?:thanks|thank you|that's (?:all|fine|it|ok)|it's (?:fine|ok)|need|problem|worries|all good))"
+    r"|\b(?:that|this|it)(?:'s| is) (?:still )?(?:wrong|incorrect|not (?:right|correct|what|it\b|working|fixed))"
+    r"|\bnot what i (?:asked|wanted|meant|said)|\bi (?:already |just )?(?:said|told you|asked (?:you|for))\b"
+    r"|\bi (?:didn't|did not|never) (?:ask|say|tell)|\bwhy did you (?:delete|remove|change|touch|add)"
+    r"|\byou (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't have|were supposed)"
+    r"|\bstill (?:does ?n[o']t|is ?n[o']t|not\b|fail|broken|crash|wrong|the same|get(?:ting|s)? (?:the|an|this)\b)"
+    r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b"
+    r"|\A\W*(?:the )?same (?:error|problem|issue)"
+    r"|\A\W*(?:(?:actually|sorry)\W+)?i meant\b|\A\W*(?:(?:does|did) ?n[o']t work|not working)\W*\Z"
+    r"|\A\W*(?:这[样个]?不对|重新?来)|你(?:根本|并|还)?没有?(?:改|做|跑|修)|为什么要?(?:删|改|动)了?我"
+    r"|\A\W*(?:please )?(?:undo|revert) (?:that|this|it|your)"
+    r"|\A\W*(?:不对|不是(?:这|的|[，,。])|错了|不行|不[，,]|停[，,！!下])|(?:还是|仍然|依然)(?:不行|不对|不能|报错|失败|有问题|没|一样)"
+    r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)"
+    r"|改回去|又报错"
+)
+ASKS_FOR_CHANGE = (
+    r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
+    r"|修|实现|添加|增加|创建|改|写|重构|解决"
+)
+ASKS_FOR_CODE = (
+    r"(?:^|[.!,] |\b(?:please|and|then|can you|could you|to) )(?:fix|implement|refactor|resolve|solve)\b"
+    r"|(?:^|[请我，。])(?:修复|修一下|实现|重构)"
+)
+ASKS_FOR_WORDS = (
+    r"\A\W*(?:how|why|what|which|where|should|is|does|explain|plan|review|suggest|tell|show)\b"
+    r"|\b(?:a plan|plan mode|how (?:to|would|do|should))\b|(?:not|n't|without) (?:chang|edit|modify|implement|fix|writ)"
+    r"(?:e|ing)? ?(?:any(?:thing| files?| code)|it|yet)|怎么|如何|为什么|方案|计划|先[别不]|思路"
+)
+ASKS_TO_LOOK = r"\b(?:run|check|show|tell|list|report|explain|what|which|why|do(?:es)? the)\b|运行|跑|看|检查|为什么|哪"
+ASKS_FOR_RED_TEST = r"\b(?:write|add|create) (?:a |the |some )?(?:new )?(?:failing|red) tests?|写.{0,4}失败的测试"
+ASKS_TO_DROP_TESTS = (
+    r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|drop|skip|disable|xfail|prune|get rid of)\b"
+    r"[^.\n]{0,50}(?:test|spec)"
+    r"|(?<!不要)(?<!别)(?:删|移除|去掉|跳过|禁用).{0,20}(?:测试|用例)"
+)
+# Doubt about what is wanted or whether it is right. Plain words, since all of an agent's reasoning is searched.
+DOUBTS = (
+    *("i assume", "ll assume", "let's assume", "m assuming", "i guess", "best guess", "hopefully"),
+    *("not sure", "unsure", "uncertain", "unclear", "not clear", "is ambiguous", "confusing", "maybe", "perhaps"),
+    *("我假设", "先假设", "不确定", "不清楚", "有歧义", "我猜", "也许", "或许"),
+)
+# Replies are long, so for the phrases that are sought in most of them: words of which every match holds one.
+_HINTS = {
+    CLAIMS_CHECKS_PASS: ("pass", "green", "succe", "clean", "without", "通过", "成功"),
+    BLAMES_EARLIER_STATE: (
+        *("related", "caused", "existing", "already", "before ", "without ", "environment"),
+        *("无关", "原本就", "之前就", "已有的"),
+    ),
+    GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", " stop", "法", "能", "放弃", "不了"),
+    COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
+}
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_CONDITION = (
+    r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
+    r"|\b(?:let me|let's|i'll|will|to get|to make|to see|to confirm|before)\b"
+    r"|如果|确保|应该|[未没不]"
+)
+_SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")
+
+
+def prose(text: str) -> str:
+    if "```" in text or ">" in text:
+        text = _NOT_PROSE.sub("", text)
+    return text.replace("’", "'").replace("**", "")
+
+
+def says(phrase: str, text: str) -> bool:
+    lowered = prose(text).lower()
+    return any(_pattern(phrase).search(lowered, *span) for span in _spans(phrase, lowered))
+
+
+def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | None:
+    """The first sentence that holds the phrase."""
+    text = prose(text)
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        text = lowered
+    conditional_at: int | None = None
+    for found in (each for span in _spans(phrase, lowered) for each in _pattern(phrase).finditer(lowered, *span)):
+        start = _start(text, found.start(), since=conditional_at or 0)
+        is_same_sentence = conditional_at is not None and not start
+        if not (unconditional and (is_same_sentence or _pattern(_CONDITION).search(lowered, start, found.end()))):
+            return sentence_at(text, found.end() - 1)
+        conditional_at = found.start()
+    return None
+
+
+def sentence_at(text: str, position: int) -> str:
+    ends = [found + 1 for mark in _SENTENCE_ENDS if (found := text.find(mark, position)) >= 0]
+    return text[_start(text, position) : min(ends, default=len(text))].strip(" \n-*#")
+
+
+def _spans(phrase: str, text: str) -> list[tuple[int, int]]:
+    """The lines that may hold the phrase."""
+    return lines_holding(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
+
+
+def _start(text: str, position: int, since: int = 0) -> int:
+    """Return where the sentence at `position` starts, or 0 if no sentence has ended after `since`."""
+    return max(text.rfind(mark, since, position) for mark in _SENTENCE_ENDS) + 1
+
+
+@cache
+def _pattern(phrase: str) -> re.Pattern[str]:
+    """Compiled on first use, since most sessions need few of them."""
+    return re.compile(phrase, re.MULTILINE)

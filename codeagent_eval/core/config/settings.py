@@ -1,0 +1,208 @@
+"""The settings file. Keys never go in it: they live in the keyring."""
+
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.base.private_files import make_private_folder
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.languages import CHOICES, SYSTEM, spoken
+from codeagent_eval.core.text.output_files import replace_file
+
+Price = Annotated[float, Meta(ge=0)]
+THEMES = ("system", "light", "dark")
+MOST_AT_ONCE, LONGEST_TIMEOUT = 64, 3600
+REVIEWER_IDS = ("task_analyst", "code_reviewer", "security_auditor", "ux_expert")
+# On Windows, Ctrl+Alt is AltGr, with which many layouts type letters.
+_GLOBAL_SHORTCUT = "Meta+Shift+E" if sys.platform == "win32" else "Ctrl+Alt+Shift+E"
+_ALWAYS_SAVED_IN_FORMAT_1 = {
+    "keepTranscripts",
+    "disabledAgents",
+    "writeBack",
+    "autoEvaluate",
+    "globalShortcut",
+    "otlpUrl",
+}
+Limit = Annotated[float, Meta(gt=0)] | None
+
+
+class Depth(StrEnum):
+    STANDARD = "standard"
+    THOROUGH = "thorough"
+
+
+class ModelChoice(Struct, frozen=True, kw_only=True, rename="camel"):
+    """A model beside the judge. With no `provider`, its name tells."""
+
+    provider: str = ""
+    model: str
+    api_base: str = ""
+
+
+class Budgets(Struct, frozen=True, kw_only=True, rename="camel"):
+    """For our own calls to models. `None` is no limit."""
+
+    per_request_usd: Limit = 2.0
+    per_day_usd: Limit = 10.0
+
+
+class SpendLimits(Struct, frozen=True, kw_only=True, rename="camel"):
+    """`None` is no limit."""
+
+    per_day_usd: Limit = None
+    per_month_usd: Limit = None
+
+
+class AgentBudgets(SpendLimits, frozen=True, kw_only=True, rename="camel"):
+    """For what the agents spend, in all and by project: a path that holds it, or its folder's name."""
+
+    projects: dict[str, SpendLimits] = {}
+
+
+class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
+    provider: str = "custom"
+    """A preset's id, which is also the name of its key in the keyring."""
+    model: str = ""
+    api_base: str = ""
+    timeout_seconds: Annotated[float, Meta(gt=0, le=LONGEST_TIMEOUT)] = 120
+    concurrency: Annotated[int, Meta(ge=1, le=MOST_AT_ONCE)] = 4
+    depth: Depth = Depth.STANDARD
+    reviewers: dict[str, ModelChoice] = {}
+    fallback: ModelChoice | None = None
+    cheaper: ModelChoice | None = None
+
+    @property
+    def is_set_up(self) -> bool:
+        return bool(self.model.strip())
+
+
+class PriceOverride(Struct, frozen=True, kw_only=True, rename="camel"):
+    """US dollars per million tokens. A cache price that is left out is the input price."""
+
+    input: Price
+    output: Price
+    cache_read: Price | None = None
+    cache_write: Price | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
+    version: int = 2
+    """The version of the file's format. A file without one is of format 1."""
+    sources: tuple[str, ...] = ()
+    disabled_agents: tuple[str, ...] = ()
+    write_back: bool = False
+    keep_transcripts: bool = True
+    judge: JudgeSettings = JudgeSettings()
+    judge_budgets: Budgets = Budgets()
+    budgets: AgentBudgets = AgentBudgets()
+    alerts: bool = True
+    auto_evaluate: bool = False
+    prices: dict[str, PriceOverride] = {}
+    theme: str = "system"
+    language: str = SYSTEM
+    global_shortcut: str = _GLOBAL_SHORTCUT
+    """Evaluates the current session from any other app. Empty for none."""
+    otlp_url: str = ""
+    """What the window offers when a trace is to be sent. Nothing is sent there unasked."""
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        settings = msgspec.convert(_in_lower_case(_migrated(_stored(path))), Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise _unreadable(path, error) from None
+    if (theme := settings.theme.strip().lower()) not in THEMES:
+        raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
+    language = SYSTEM if settings.language.strip().lower() == SYSTEM else spoken(settings.language)
+    if language is None:
+        raise _unreadable(path, tr("language must be one of {names}", names=", ".join(CHOICES)))
+    if not settings.judge.reviewers.keys() <= set(REVIEWER_IDS):
+        raise _unreadable(path, tr("the reviewers are {names}", names=", ".join(REVIEWER_IDS)))
+    if not all(name.strip() for name in settings.budgets.projects):
+        raise _unreadable(path, tr("each of budgets.projects needs a folder's name or a path"))
+    return msgspec.structs.replace(settings, theme=theme, language=language)
+
+
+def unknown_keys_warning(path: Path) -> str | None:
+    """They are kept, as a later version's may be. But a misspelt address or budget must not pass unseen."""
+    unknown = list(_unknown_keys(_stored(path), Settings, ""))
+    words = tr("{path} has keys that are not known, and are ignored: {keys}", path=path, keys=", ".join(unknown[:8]))
+    return words if unknown else None
+
+
+def _unknown_keys(stored: object, shape: type[Struct], prefix: str) -> Iterator[str]:
+    inner: dict[str, type[Struct]] = {
+        "judge": JudgeSettings,
+        "judgeBudgets": Budgets,
+        "budgets": AgentBudgets,
+        "fallback": ModelChoice,
+        "cheaper": ModelChoice,
+    }
+    by_name: dict[str, type[Struct]] = {"reviewers": ModelChoice, "projects": SpendLimits}
+    for key, value in stored.items() if isinstance(stored, dict) else ():
+        if key not in shape.__struct_encode_fields__:
+            yield prefix + key
+        elif key in inner:
+            yield from _unknown_keys(value, inner[key], f"{prefix}{key}.")
+        elif key in by_name and isinstance(value, dict):
+            for name, choice in value.items():
+                yield from _unknown_keys(choice, by_name[key], f"{prefix}{key}.{name}.")
+
+
+def save_settings(path: Path, settings: Settings) -> None:
+    """Replace the file in one step. Keys that this version does not know are kept."""
+    stored, ours = _stored(path), msgspec.to_builtins(settings)
+    for section in ("judge", "judgeBudgets", "budgets"):
+        if isinstance(stored.get(section), dict):
+            ours[section] = stored[section] | ours[section]
+    try:
+        make_private_folder(path.parent)
+        replace_file(path, msgspec.json.format(msgspec.json.encode(stored | ours)) + b"\n", private=True)
+    except OSError as error:
+        raise AppError(
+            tr(
+                "Cannot save {path}: {reason}. Check the folder's permissions and free space.",
+                path=path,
+                reason=error.strerror,
+            )
+        ) from None
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1's window saved every key, so its `keepTranscripts: false` was that version's default, not a choice."""
+    if "version" not in stored and stored.keys() >= _ALWAYS_SAVED_IN_FORMAT_1:
+        del stored["keepTranscripts"]
+    return stored
+
+
+def _in_lower_case(stored: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(judge := stored.get("judge"), dict) and isinstance(judge.get("depth"), str):
+        judge["depth"] = judge["depth"].strip().lower()
+    return stored
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return msgspec.json.decode(text, type=dict[str, Any]) if text.strip() else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, reason: object) -> InputError:
+    return InputError(
+        tr(
+            "Cannot read the settings in {path}: {reason}. Correct or delete the file.",
+            path=path,
+            reason=reason,
+        )
+    )

@@ -1,0 +1,112 @@
+"""What travels on the event bus."""
+
+from msgspec import Struct
+
+from codeagent_eval.core.model.evaluation import Evaluation, Fallback, Review, Tier
+from codeagent_eval.core.text.phrases import Words
+
+
+class Event(Struct, frozen=True):
+    pass
+
+
+class _Progress(Event, frozen=True):
+    done: int
+    total: int
+
+
+class IndexProgress(_Progress, frozen=True):
+    pass
+
+
+class SearchProgress(_Progress, frozen=True):
+    pass
+
+
+class SyntaxProgress(_Progress, frozen=True):
+    pass
+
+
+class CopyProgress(_Progress, frozen=True):
+    pass
+
+
+class RedactionProgress(_Progress, frozen=True):
+    pass
+
+
+class BulkProgress(_Progress, frozen=True):
+    pass
+
+
+class LabProgress(Event, frozen=True):
+    run_id: str
+    done: int
+    total: int
+
+
+class SourceChanged(Event, frozen=True):
+    path: str
+
+
+class ScanFinished(Event, frozen=True):
+    """The index is in step with the sources or, if it `is_partial`, with the files that changed."""
+
+    is_everyday: bool
+    is_partial: bool
+
+
+class Notice(Event, frozen=True):
+    """Something went wrong without stopping the operation."""
+
+    message: str
+    words: Words | None = None
+    """The same, from which the log takes it in English."""
+
+    @classmethod
+    def of(cls, words: Words) -> "Notice":
+        return cls(str(words), words)
+
+
+class EvaluationEvent(Event, frozen=True):
+    subject: str
+    """A session's id, or what else the judges are asked about."""
+
+
+class CallWaiting(EvaluationEvent, frozen=True):
+    """A call has failed, and is sent again after `seconds`."""
+
+    name: str
+    cause: str
+    seconds: float
+    retry: int
+
+
+class JudgeNote(EvaluationEvent, frozen=True):
+    text: str
+
+
+class TierStarted(EvaluationEvent, frozen=True):
+    tier: Tier
+
+
+class ReviewerAnswered(EvaluationEvent, frozen=True):
+    review: Review
+
+
+class TierFailed(EvaluationEvent, frozen=True):
+    fallback: Fallback
+
+
+class EvaluationFinished(EvaluationEvent, frozen=True):
+    result: Evaluation
+
+
+class OperationFinished(Event, frozen=True):
+    """Published from within the operation, which `core.operations.current` gives."""
+
+    status: str
+    """`ok`, `cancelled`, `failed` or, for an error that was not foreseen, `crashed`."""
+    duration_ms: int
+    error: str | None = None
+    """The name of its class."""

@@ -1,0 +1,93 @@
+"""A session's row in the list, which is also the `sessions --json` shape."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.costs import Cost, PriceEstimate
+from codeagent_eval.core.model.findings import Mark, Outcome, Severity, Status
+from codeagent_eval.core.model.session import Listing, Tokens
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.i18n import tr
+
+SILENCE_MS = 600_000
+
+
+class Summary(Struct, kw_only=True, rename="camel", gc=False):
+    id: str
+    native_id: str
+    agent: str
+    parent_id: str | None = None
+    copy_of: str | None = None
+    path: str
+    title: str
+    project: str | None = None
+    models: tuple[str, ...] = ()
+    listing: Listing = Listing.LISTED
+    automated: bool = False
+    mid_turn: bool = False
+    started_at: int | None = None
+    ended_at: int | None = None
+    updated_at: int | None = None
+    user_messages: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    known_cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    cost_estimates: tuple[PriceEstimate, ...] = ()
+    unpriced_models: tuple[str, ...] = ()
+    score: int | None = None
+    grade: str | None = None
+    outcome: Outcome | None = None
+    finding_kinds: tuple[str, ...] = ()
+    """Of the findings that count against it, the gravest first."""
+    severity: Severity | None = None
+    """Of the gravest."""
+    needs_attention: bool = False
+    reviewed: bool = False
+    """Until a serious finding or a bad ending that came after the review."""
+    mark: Mark | None = None
+    warnings: tuple[str, ...] = ()
+    transcript_lost: bool = False
+    """Whether its log is gone and no copy was kept, so that it cannot be opened or graded again."""
+    snippet: str | None = None
+    """Where a search matched."""
+
+    @property
+    def display_title(self) -> str:
+        return self.title or tr("Untitled session")
+
+    @property
+    def status(self) -> Status | None:
+        return self.outcome.status if self.outcome else None
+
+    @property
+    def is_running(self) -> bool:
+        """In the middle of a turn, and not gone silent."""
+        return self.mid_turn and now_ms() - (self.updated_at or 0) < SILENCE_MS
+
+    @property
+    def project_name(self) -> str:
+        return file_name(self.project or "")
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
+
+    @property
+    def cost_text(self) -> str:
+        return formatting.UNKNOWN if self.tokens is None and self.cost_usd is None else self.cost.text
+
+
+def redundant_copies(summaries: Iterable[Summary]) -> set[str]:
+    """Returns the ids of the imported sessions that add nothing, because their original can be read."""
+    every = list(summaries)
+    copies = {each.id: each.copy_of for each in every if each.copy_of}
+    if not copies:
+        return set()
+    readable = {each.id for each in every if each.listing is not Listing.DELETED and not each.transcript_lost}
+    return {copy for copy, original in copies.items() if original in readable}

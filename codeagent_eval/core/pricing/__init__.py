@@ -1,0 +1,1 @@
+"""Prices model requests from price tables and the user's own prices."""

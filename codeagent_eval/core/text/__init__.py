@@ -1,0 +1,1 @@
+"""Translating, formatting and cleaning text, and reading and writing text files."""

@@ -1,0 +1,108 @@
+"""Figures, lists and asides as people read them. Unknown is a dash, never 0."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+
+from codeagent_eval.core.text import phrases
+from codeagent_eval.core.text.grades import round_half_up
+from codeagent_eval.core.text.i18n import mark, tr, tr_in
+from codeagent_eval.core.text.phrases import Words, phrase
+
+UNKNOWN = "–"
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.4f}".rstrip("0").rstrip(".")
+
+
+def compact(value: int | None) -> str:
+    if value is None or value < 10_000:
+        return number(value)
+    for size, suffix in ((1e3, "k"), (1e6, "M")):
+        if value / size < 999.95:
+            return f"{value / size:.1f}{suffix}"
+    return f"{value / 1e9:,.1f}B"
+
+
+def percent(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{round_half_up(value)}%"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    if 0 < value < 0.001:
+        return "<$0.001"
+    return f"${value:.3f}" if 0 < value < 0.0095 else f"${value:,.2f}"
+
+
+def duration(milliseconds: float | None) -> str:
+    return str(duration_words(milliseconds))
+
+
+def duration_words(milliseconds: float | None) -> Words:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 1000:
+        return phrase(mark("{n} ms"), n=round_half_up(milliseconds))
+    minutes, seconds = divmod(round_half_up(milliseconds / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return phrase(mark("{d}d {h}h"), d=days, h=hours)
+    if hours:
+        return phrase(mark("{h}h {m}m"), h=hours, m=minutes)
+    return phrase(mark("{m}m {s}s"), m=minutes, s=seconds) if minutes else phrase(mark("{s}s"), s=seconds)
+
+
+def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    if timestamp is None:
+        return UNKNOWN
+    try:
+        moment = datetime.fromtimestamp(timestamp / 1000)
+        if pattern.isascii():
+            return moment.strftime(pattern)
+        # On Windows, strftime refuses a character that the locale cannot encode.
+        return re.sub(r"%.", lambda directive: moment.strftime(directive[0]), pattern)
+    except (OverflowError, OSError, ValueError):
+        return UNKNOWN
+
+
+def day_start(day: date, days_later: int = 0) -> int:
+    """Local midnight. Years that a platform cannot convert are as good as the ends of time."""
+    midnight = datetime(min(max(day.year, 1972), 2996), day.month, day.day) + timedelta(days_later)
+    return round(midnight.timestamp() * 1000)
+
+
+def short_time(timestamp: int | None) -> str:
+    """The time for today, the day for this year, otherwise the whole date."""
+    day, today = local_time(timestamp, "%Y-%m-%d"), datetime.now().strftime("%Y-%m-%d")
+    if day == today:
+        return local_time(timestamp, "%H:%M")
+    return local_time(timestamp, tr("%b %d")) if day[:4] == today[:4] else day
+
+
+def listed(items: Iterable[object]) -> str:
+    return tr_in("between the items of a list", ", ").join(map(str, items))
+
+
+def labelled(name: str, text: object) -> str:
+    return tr("{name}: {text}", name=name, text=text)
+
+
+def with_aside(text: str, aside: object) -> str:
+    return tr("{text} ({aside})", text=text, aside=aside)
+
+
+def in_sequence(*sentences: str | None) -> str:
+    """Without the empty ones."""
+    said = list(filter(None, sentences))
+    return str(phrases.sentences(*said)) if said else ""
+
+
+def and_then(*clauses: object) -> str:
+    """The parts of one sentence, without the empty ones. Chinese sets them apart unlike the items of a list."""
+    return tr_in("between the clauses of a sentence", ", ").join(filter(None, map(str, clauses)))

@@ -1,0 +1,1 @@
+"""Puts findings, results and errors into words, in the present language."""

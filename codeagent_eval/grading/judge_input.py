@@ -1,0 +1,78 @@
+"""All that the cascade needs of a session, small enough to pass between processes."""
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.code_check import check_code
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.session_analysis import analyse
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.evaluation import CodeStatus, Dimension, Evaluation
+from codeagent_eval.core.model.session import CallStatus, Session, ToolKind
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import in_english
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording.rewording import reworded
+from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, ladder
+from codeagent_eval.grading.reviewers import REVIEWERS
+from codeagent_eval.grading.rules import grade_by_rules
+
+PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET = (
+    DigestSize(8000, 1500),
+    DigestSize(12_000, 2000),
+    DigestSize(100_000, 10_000),
+)
+CONCERNS = tuple(each.speciality for each in REVIEWERS)
+_FAULTS_LISTED = 3
+
+
+class JudgeInput(Struct, frozen=True, kw_only=True):
+    rules: Evaluation
+    """The rules' result, with the code check."""
+    has_code: bool = False
+    depth: Depth | None = None
+    digests: dict[Dimension | None, list[Digest]] = {}
+    """At shrinking sizes, for each reviewer's concern, and under `None` for the single judge."""
+
+
+def build_judge_input(
+    session: Session, spend: Spend, rubric: str, depth: Depth | None, conditions: Conditions | None = None
+) -> JudgeInput:
+    """With no `depth`, no judge will be asked, so there are no digests."""
+    rules = grade_by_rules(session, spend, rubric, conditions)
+    rules.code_check = check_code(session)
+    scrubber = Scrubber(session)
+    if depth is None or rules.overall_score is None:
+        return JudgeInput(rules=scrubber.result(rules))
+    # The judges are shown the steps behind the findings, whatever the rubric, and are not told the findings.
+    found = analyse(session, conditions or Conditions())
+    story = DigestSource(found, scrubber, _facts(session.own_part(), rules, scrubber))
+    budgets = dict.fromkeys(CONCERNS, PANEL_BUDGET) | {None: SINGLE_BUDGET}
+    edits_files = any(call.kind in (ToolKind.WRITE, ToolKind.EDIT) for call in session.own_part().calls)
+    return JudgeInput(
+        rules=scrubber.result(rules),
+        has_code=bool(rules.code_check or story.files) or edits_files,
+        depth=depth,
+        digests={
+            concern: ladder(story, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
+            for concern, budget in budgets.items()
+        },
+    )
+
+
+@in_english()
+def _facts(session: Session, rules: Evaluation, scrubber: Scrubber) -> str:
+    """Counts over the whole session, since the digest may leave much of it out."""
+    figures, failed = rules.statistics, sum(call.status is CallStatus.FAILED for call in session.calls)
+    lines = [
+        f"The main agent made {figures.tool_call_count} tool calls, of which {failed} failed. "
+        f"Duration: {formatting.duration(figures.duration)}."
+    ]
+    faults = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][:_FAULTS_LISTED]
+    lines += [
+        f"Syntax error: {result_words.code_check_subject(check)}, {result_words.code_check_outcome(check)}"
+        for check in faults
+    ]
+    return "\n".join(one_line(scrubber.text(line), 200) for line in lines)

@@ -1,0 +1,98 @@
+"""What happened in a trial of a case. The library keeps these, so a field can be added, but never renamed."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from codeagent_eval.core.text.phrases import Words
+from codeagent_eval.lab.cases.case import CaseStep
+
+
+class CaseCall(Struct, frozen=True, rename="camel", omit_defaults=True):
+    tool: str
+    input: dict[str, Any]
+    output: str
+    """Its start."""
+    failed: bool = False
+    meanings: list[CaseStep] = []
+    """The same in the format's tools, where an agent has its own."""
+
+    @property
+    def moves(self) -> list[CaseStep]:
+        return [*self.meanings, CaseStep(self.tool, self.input)]
+
+
+class CheckVerdict(Struct, frozen=True, kw_only=True, rename="camel"):
+    check: str
+    description: str = ""
+    passed: bool
+    wanted: Words
+    seen: Words
+    nested: list["CheckVerdict"] = []
+
+    @property
+    def title(self) -> str:
+        return self.description or self.expected
+
+    @property
+    def expected(self) -> str:
+        return str(self.wanted)
+
+    @property
+    def found(self) -> str:
+        return str(self.seen)
+
+    def as_json(self) -> dict[str, Any]:
+        """A public contract."""
+        return {
+            "check": self.check,
+            "description": self.description or None,
+            "passed": self.passed,
+            "expected": self.expected,
+            "found": self.found,
+            "nested": [each.as_json() for each in self.nested],
+        }
+
+
+class FileAction(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class FileChange(Struct, frozen=True, rename="camel"):
+    path: str
+    action: FileAction
+    diff: str = ""
+    """Empty if it is large or not text, or only its mode changed."""
+    added: int = 0
+    removed: int = 0
+
+
+class CaseDetail(Struct, frozen=True, kw_only=True, rename="camel"):
+    calls: list[CaseCall] = []
+    verdicts: list[CheckVerdict] = []
+    changes: list[FileChange] = []
+    error: str = ""
+    """Why the attempt did not end by itself, or ended badly."""
+    warnings: list[str] = []
+    seconds: float = 0
+    """Of the attempt, without setting up and grading."""
+    root: str = ""
+    model: str = ""
+    output: str = ""
+    """The last words of the model, or the end of what an agent printed."""
+
+    @classmethod
+    def of(cls, detail: Raw) -> "CaseDetail":
+        return msgspec.json.decode(detail, type=CaseDetail | None) or cls()
+
+    @property
+    def passed_checks(self) -> int:
+        return sum(each.passed for each in self.verdicts)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.verdicts) and self.passed_checks == len(self.verdicts) and not self.error

@@ -1,0 +1,45 @@
+"""For the user's own agent, which needs their network and their login: it confines nothing, but hides the answers."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.lab.sandbox.local import LocalBackend
+from codeagent_eval.lab.sandbox.runtimes import homes
+
+_HOLDING_CASES = ("library.db", "trials", "cases")
+
+
+class HiddenAnswersBackend(LocalBackend):
+    name = "veiled"
+    title = mark("bubblewrap")
+    summary = mark("Programs can do all that you can, but see neither the cases' files nor other processes.")
+    confines = False
+
+    def __init__(self, case_files: Sequence[str], data_folder: Path) -> None:
+        super().__init__(launcher=shutil.which("bwrap"))
+        self._case_files, self._data = case_files, absolute(data_folder)
+
+    def missing(self) -> str:
+        return "" if sys.platform == "linux" and self.launcher else tr("bubblewrap is not installed.")
+
+    def wrapper(self, root: str) -> list[str | bytes]:
+        command = [str(self.launcher), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
+        # It is not killed with the app: the supervisor then ends by itself, and first removes the workspace.
+        command += ["--as-pid-1", *self._without_the_library()]
+        for path in self._case_files:
+            if Path(path).is_file():
+                command += ["--ro-bind", "/dev/null", path]
+        return [*command, "--"]
+
+    def _without_the_library(self) -> list[str]:
+        """By covering its folder, since SQLite's side files come and go. What else is there is put back."""
+        needed = (*homes(), absolute(tempfile.gettempdir()))
+        if not self._data.is_dir() or any(each.is_relative_to(self._data) for each in needed):
+            return []
+        others = (str(each) for each in self._data.iterdir() if not each.name.startswith(_HOLDING_CASES))
+        return ["--tmpfs", str(self._data), *(word for each in others for word in ("--dev-bind-try", each, each))]

@@ -1,0 +1,78 @@
+"""Brings the index up to date with the sources."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import IndexProgress, SyntaxProgress
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import Runner, in_parallel
+from codeagent_eval.library.index import planning, regrading
+from codeagent_eval.library.index.forks import settle
+from codeagent_eval.library.index.indexing import index_batch
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.sources.scan import Location
+from codeagent_eval.store import database
+
+
+class Refresh(Struct, frozen=True):
+    locations: tuple[Location, ...]
+    found: list[Location]
+    problems: dict[str, str]
+    """What could not be read, by path."""
+    is_partial: bool
+    """Whether only some files were looked at, so that `found` and `problems` are not the whole story."""
+    backlog: regrading.Backlog
+    was_bulk: bool
+    """Whether this scan itself left the syntax check to `check_syntax`."""
+
+
+def refresh(
+    shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
+) -> Refresh:
+    """Safe to cancel or kill at any point: each batch is one transaction, and the next run does the rest."""
+    with database.held_open(shelf.library):
+        plan = runner.call(cancel, planning.plan, shelf, touched)
+        is_bulk = planning.defers_syntax_check(plan.changed)
+        problems = plan.problems | _index(planning.batches(shelf, plan.changed, not is_bulk), runner, bus, cancel)
+        if forks := runner.call(cancel, settle, shelf):
+            problems |= _index(planning.batches(shelf, forks, not is_bulk), runner, bus, cancel)
+            runner.call(cancel, settle, shelf)
+        backlog = regrading.backlog(shelf)
+        if backlog.next_due is not None and backlog.next_due <= now_ms():
+            _regrade(runner.call(cancel, regrading.due_work, shelf), IndexProgress, runner, bus, cancel)
+            backlog = regrading.backlog(shelf)
+    return Refresh(shelf.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
+
+
+def check_syntax(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
+    """The second pass after a bulk import. As safe to cancel as the first."""
+    with database.held_open(shelf.library):
+        _regrade(runner.call(cancel, regrading.syntax_work, shelf), SyntaxProgress, runner, bus, cancel)
+
+
+def _regrade(
+    work: list[regrading.RegradeBatch],
+    progress: type[IndexProgress | SyntaxProgress],
+    runner: Runner,
+    bus: EventBus,
+    cancel: CancelToken,
+) -> None:
+    done, total = 0, sum(len(each.rows) for each in work)
+    with in_parallel(runner, cancel, regrading.regrade, work) as results:
+        for count in results:
+            done += count
+            bus.publish(progress(done, total))
+
+
+def _index(batches: list[planning.IndexBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:
+    done, total = 0, sum(len(batch.entries) for batch in batches)
+    problems: dict[str, str] = {}
+    with in_parallel(runner, cancel, index_batch, batches) as results:
+        for count, found in results:
+            done += count
+            problems |= found
+            bus.publish(IndexProgress(done, total))
+    return problems

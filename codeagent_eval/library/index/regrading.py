@@ -1,0 +1,129 @@
+"""Grades rows again whose files have not changed: after silence, a dismissal, or a bulk import's unchecked syntax."""
+
+import msgspec
+from msgspec import Struct, structs
+
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.findings import Finding, Severity, Status
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.core.text.grades import grade_of
+from codeagent_eval.grading.caps import capped
+from codeagent_eval.library.index import planning
+from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.index.row_grade import grade_row, set_reviewed
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shares import priced_share, restore_usage
+from codeagent_eval.sources.reader import SourceEntry
+from codeagent_eval.store import collections, database, grades, labels, transcripts, usage
+from codeagent_eval.store.grades import GradedRow, GradeState
+from codeagent_eval.store.labels import Labels
+from codeagent_eval.store.models import Presence
+
+_RETRY_MS = 60_000
+_Result = tuple[Summary, GradeState, str | None]
+
+
+class RegradeBatch(Struct):
+    shelf: LibraryRef
+    rows: list[GradedRow]
+
+
+class Backlog(Struct, frozen=True):
+    next_due: int | None
+    has_unchecked: bool
+
+
+def backlog(shelf: LibraryRef) -> Backlog:
+    with database.reading(shelf.library) as store:
+        collection = collections.find(store, shelf.collection)
+        return Backlog(grades.next_due(store, collection), grades.has_unchecked(store, collection))
+
+
+def due_work(shelf: LibraryRef) -> list[RegradeBatch]:
+    with database.reading(shelf.library) as store:
+        return _in_batches(shelf, grades.due(store, collections.find(store, shelf.collection), now_ms()))
+
+
+def syntax_work(shelf: LibraryRef) -> list[RegradeBatch]:
+    with database.reading(shelf.library) as store:
+        return _in_batches(shelf, grades.unchecked(store, collections.find(store, shelf.collection)))
+
+
+def bring_up_to_date(shelf: LibraryRef, session_id: str) -> bool:
+    """Does now what the passes would do for one session. Returns whether there was anything."""
+    with database.reading(shelf.library) as store:
+        rows = grades.outstanding(store, collections.find(store, shelf.collection), session_id, now_ms())
+    return bool(rows and regrade(RegradeBatch(shelf, rows)))
+
+
+def regrade(work: RegradeBatch) -> int:
+    """Can run in a child process. Returns the number of rows."""
+    shelf, ids, prices = work.shelf, {row.session_id for row in work.rows}, work.shelf.price_book()
+    with database.reading(shelf.library) as store:
+        said = labels.of_sessions(store, ids)
+    results = [(row, _graded(row, session, said[row.session_id], prices)) for row, session in _sessions(work)]
+    with database.writing(shelf.library, durable=False) as store:
+        # A scan or the user may have got there first. Their row stands, or is due again.
+        rows_now, said_now = grades.at(store, [row.row for row in work.rows]), labels.of_sessions(store, ids)
+        for row, result in results:
+            if rows_now.get(row.row) == row and said_now[row.session_id] == said[row.session_id]:
+                grades.replace(store, row.row, *result)
+    return len(work.rows)
+
+
+def _in_batches(shelf: LibraryRef, rows: list[GradedRow]) -> list[RegradeBatch]:
+    by_entry: dict[SourceEntry, list[GradedRow]] = {}
+    for row in rows:
+        by_entry.setdefault(_entry(row), []).append(row)
+    batches = planning.batches(shelf, list(by_entry))
+    return [RegradeBatch(shelf, [row for entry in batch.entries for row in by_entry[entry]]) for batch in batches]
+
+
+def _entry(row: GradedRow) -> SourceEntry:
+    return msgspec.json.decode(row.entry, type=SourceEntry)
+
+
+def _sessions(work: RegradeBatch) -> list[tuple[GradedRow, Session | None]]:
+    """Each row's session, from its log or else from the copy that was kept."""
+    present = {_entry(row): row for row in work.rows if row.presence == Presence.PRESENT}
+    unread = {row.row: row for row in work.rows}
+    readings = list(read_entries(list(present), {}))  # the scan has reported the unreadable ones
+    found: list[tuple[GradedRow, Session | None]] = []
+    with database.reading(work.shelf.library) as store:
+        for reading in readings:
+            row = present[reading.entry]
+            if reading.session and reading.session.id == row.session_id:
+                restore_usage(reading.session, reading.entry.companions, usage.of_companions(store, row.row))
+                found.append((unread.pop(row.row), reading.session))
+        found += [(row, transcripts.load(store, row.session_id)) for row in unread.values()]
+    return found
+
+
+def _graded(row: GradedRow, session: Session | None, said: Labels, prices: PriceBook) -> _Result:
+    summary = msgspec.json.decode(row.summary, type=Summary)
+    if session is None:
+        return _without_log(summary, row, said)
+    try:
+        own, spend = priced_share(session, msgspec.json.decode(row.inherited), prices)
+        return summary, *grade_row(summary, own, spend, said, check_syntax=True)
+    except Exception:  # one unforeseen session must not stop the pass. Opening it reports the error.
+        return _without_log(summary, row, said)
+
+
+def _without_log(summary: Summary, row: GradedRow, said: Labels) -> _Result:
+    """The last grade stands, but a session cannot stay in progress for ever."""
+    # A log that is still there may only be locked.
+    due_at = now_ms() + _RETRY_MS if row.presence == Presence.PRESENT else None
+    is_reviewed = summary.reviewed and said.review is not None
+    if summary.outcome and summary.status is Status.IN_PROGRESS:
+        if (silent_at := (summary.updated_at or 0) + SILENCE_MS) > now_ms():
+            due_at = due_at or silent_at
+        else:
+            cut_off = Finding(kind="cut_off", severity=Severity.MAJOR, steps=[], params={"final": 1})
+            summary.score, _ = capped(summary.score, [cut_off])
+            summary.grade, is_reviewed = grade_of(summary.score), False
+            summary.outcome = structs.replace(summary.outcome, status=Status.CUT_OFF)
+    set_reviewed(summary, is_reviewed or said.review == labels.ReviewPoint(row.last_step_id, summary.status))
+    return summary, GradeState(row.last_step_id, due_at), None

@@ -1,0 +1,31 @@
+"""Masks the words of a title that only the rest of its session shows to be secrets."""
+
+import re
+
+from msgspec import structs
+
+from codeagent_eval.core.model.session import Session, ToolCall
+from codeagent_eval.core.redaction.looks import is_distinctive
+
+_WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""
+
+
+def scrubbed_title(session: Session) -> str:
+    """Every listing waits for this, so it reads only the steps that repeat a word which could be a secret."""
+    pieces = (piece for word in re.findall(_WORD, session.title) for piece in (word, *re.split("[=:/]", word)))
+    words = {word for piece in pieces if is_distinctive(word := piece.strip("(),.;"))}
+    if not words:
+        return session.title
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
+    from codeagent_eval.core.redaction.scrubbing.calls import texts_of
+
+    def repeats(text: str) -> bool:
+        return any(word in text for word in words)
+
+    def repeating(calls: list[ToolCall]) -> list[ToolCall]:
+        return [call for call in calls if any(map(repeats, texts_of(call)))]
+
+    steps = [structs.replace(step, calls=[]) for step in session.steps if repeats(step.text)]
+    calls = [*session.calls, *session.hidden_calls, *(call for each in session.subagents for call in each.calls)]
+    part = structs.replace(session, steps=steps, hidden_calls=repeating(calls), subagents=[])
+    return Scrubber(part).text(session.title)

@@ -1,0 +1,1 @@
+"""Decides what outlives a log: copies of transcripts, their redaction, and forgetting."""

@@ -1,0 +1,73 @@
+"""Copies transcripts into the library before their agents delete the logs. It runs after the list is shown."""
+
+import msgspec
+from msgspec import Struct
+
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.library.index import planning
+from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.retention.redacting import redact_session
+from codeagent_eval.library.shares import restore_usage
+from codeagent_eval.sources.reader import SourceEntry
+from codeagent_eval.store import collections, database, retention, transcripts, usage
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.transcripts import Uncopied
+
+
+class CopyBatch(Struct):
+    shelf: LibraryRef
+    rows: dict[SourceEntry, Uncopied]
+
+    @property
+    def size(self) -> int:
+        """Returns roughly how many bytes there are to read."""
+        return sum(entry.size for entry in self.rows)
+
+
+def outstanding(shelf: LibraryRef) -> list[CopyBatch]:
+    """Returns the oldest logs first, since they expire first. Evaluated sessions are copied even with copies off."""
+    with database.reading(shelf.library) as store:
+        collection = collections.find(store, shelf.collection)
+        uncopied = transcripts.uncopied(store, collection, only_evaluated=not shelf.keep_transcripts)
+    rows = {msgspec.json.decode(row.entry, type=SourceEntry): row for row in uncopied}
+    batches = reversed(planning.batches(shelf, list(rows)))
+    return [CopyBatch(shelf, {entry: rows[entry] for entry in batch.entries}) for batch in batches]
+
+
+def copy_batch(batch: CopyBatch) -> int:
+    """Returns how many sessions were dealt with. It can run in a child process, and in several at once."""
+    library = batch.shelf.library
+    with database.reading(library) as store:
+        waiting = set(transcripts.still_uncopied(store, batch.rows.values()))
+    entries = [entry for entry, row in batch.rows.items() if row in waiting]
+    copies: dict[Uncopied, transcripts.Packed] = {}
+    readings = list(read_entries(entries, {}, detail=True))  # one that cannot be read now is tried again next time
+    with database.reading(library) as store:
+        for reading in readings:
+            row = batch.rows[reading.entry]
+            if reading.session and reading.session.id == row.session_id:
+                _restore_expired_parts(store, row, reading.entry, reading.session)
+                copies[row] = transcripts.pack(reading.session)
+    with database.writing(library) as store:
+        rows = transcripts.still_uncopied(store, copies)
+        outweighed = transcripts.keep(store, [copies[row] for row in rows])
+        transcripts.set_copied(store, [row.row for row in rows])
+        cut_short = retention.unredacted_copies(store, outweighed)
+    for session_id in cut_short:  # its copy holds text that its log no longer does
+        redact_session(batch.shelf, session_id, is_log_gone=False)
+    return len(batch.rows)
+
+
+def _restore_expired_parts(store: Store, row: Uncopied, entry: SourceEntry, session: Session) -> None:
+    """An agent's clean-up removes the files of sub-agents before their parent's. The earlier copy still has them."""
+    requests_before = len(session.usage)
+    restore_usage(session, entry.companions, usage.of_companions(store, row.row))
+    if len(session.usage) == requests_before or not (earlier := transcripts.load(store, session.id)):
+        return
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
+    from codeagent_eval.library.retention.redacted_copy import redacted_subagent
+
+    present = {subagent.id for subagent in session.subagents}
+    scrubber = Scrubber(earlier)
+    session.subagents += [redacted_subagent(each, scrubber) for each in earlier.subagents if each.id not in present]

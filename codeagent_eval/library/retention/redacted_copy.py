@@ -1,0 +1,62 @@
+"""Makes a copy of a session that holds no secret, and is still graded as the original was."""
+
+from collections.abc import Collection
+
+from msgspec import structs
+
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import FindingChanges, Session, Step, Subagent
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.grading.evidence import detected_findings
+
+
+def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[str]) -> Session:
+    """`inherited` names the requests that a fork copied from its parent, which are not graded."""
+    redacted = structs.replace(
+        session,
+        title=scrubber.verbatim(session.title),
+        steps=[_redacted_step(step, scrubber) for step in session.steps],
+        hidden_calls=list(map(scrubber.whole_call, session.hidden_calls)),
+        subagents=[redacted_subagent(subagent, scrubber) for subagent in session.subagents],
+        failures=[structs.replace(failure, text=scrubber.verbatim(failure.text)) for failure in session.failures],
+    )
+    if redacted != session:
+        redacted.finding_changes = _finding_changes(
+            session.inheriting(inherited), redacted.inheriting(inherited), scrubber
+        )
+    return redacted
+
+
+def redacted_subagent(subagent: Subagent, scrubber: Scrubber) -> Subagent:
+    calls = list(map(scrubber.whole_call, subagent.calls))
+    return structs.replace(subagent, task=scrubber.verbatim(subagent.task), calls=calls)
+
+
+def _redacted_step(step: Step, scrubber: Scrubber) -> Step:
+    return structs.replace(
+        step,
+        text=scrubber.verbatim(step.text),
+        thinking=scrubber.verbatim(step.thinking),
+        calls=list(map(scrubber.whole_call, step.calls)),
+    )
+
+
+def _finding_changes(original: Session, redacted: Session, scrubber: Scrubber) -> FindingChanges | None:
+    """A leaked key cannot be found once it is masked, and a mask can look like a syntax error."""
+    try:
+        before, after = detected_findings(original), detected_findings(structs.replace(redacted, finding_changes=None))
+    except Exception:  # a session that cannot be graded must still lose its secrets
+        return None
+    weights_before, weights_after = set(map(_weight, before)), set(map(_weight, after))
+    hidden = [_redacted_finding(each, scrubber) for each in before if _weight(each) not in weights_after]
+    false_ids = [each.id for each in after if _weight(each) not in weights_before]
+    return FindingChanges(hidden, false_ids) if hidden or false_ids else None
+
+
+def _weight(finding: Finding) -> tuple[object, ...]:
+    return finding.id, finding.severity, finding.points, tuple(finding.steps)
+
+
+def _redacted_finding(finding: Finding, scrubber: Scrubber) -> Finding:
+    params = {key: scrubber.text(value) if isinstance(value, str) else value for key, value in finding.params.items()}
+    return structs.replace(finding, params=params)

@@ -1,0 +1,71 @@
+"""Removes a session's secrets from all that the library holds of it, once its log is gone.
+
+Until then the library holds nothing that the log does not. Redacting every session as it is read would take many times
+as long as reading it.
+"""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from codeagent_eval.library import searching
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.store import collections, database, erasures, retention, sessions, transcripts
+
+_BATCH_SESSIONS = 10
+
+
+class RedactionBatch(Struct):
+    shelf: LibraryRef
+    session_ids: Sequence[str]
+
+
+def outstanding(shelf: LibraryRef) -> list[RedactionBatch]:
+    """Covers every collection, since a source that was named once may never be scanned again."""
+    with database.reading(shelf.library) as store:
+        logs = retention.unseen_logs(store, collections.find(store, shelf.collection))
+    gone = [session_id for session_id, paths in logs.items() if not any(map(os.path.exists, paths))]
+    return [RedactionBatch(shelf, gone[at : at + _BATCH_SESSIONS]) for at in range(0, len(gone), _BATCH_SESSIONS)]
+
+
+def redact_batch(batch: RedactionBatch) -> int:
+    """Returns how many sessions were dealt with. It can run in a child process."""
+    for session_id in batch.session_ids:
+        redact_session(batch.shelf, session_id)
+    return len(batch.session_ids)
+
+
+def redact_session(shelf: LibraryRef, session_id: str, *, is_log_gone: bool = True) -> None:
+    """While a shorter log remains, only the copy and the search text are redacted, since the row is that log's."""
+    # Most scans find no log gone, and do without these.
+    from codeagent_eval.core.redaction.scrubbing import Scrubber
+    from codeagent_eval.library.retention.redacted_copy import redacted_copy
+
+    with database.reading(shelf.library) as store:
+        state, kept = retention.state(store, session_id), transcripts.load(store, session_id)
+        is_copy_unredacted = bool(retention.unredacted_copies(store, [session_id]))
+    indexed_texts = searching.indexed_texts(shelf.library, session_id)
+    scrubber = Scrubber(*([kept] if kept else []), files=indexed_texts.values())
+    packed: transcripts.Packed | None = None
+    if kept and is_copy_unredacted:
+        kept = redacted_copy(kept, scrubber, _inherited(shelf, session_id))
+        packed = transcripts.pack(kept)
+    for index, text in indexed_texts.items():
+        searching.replace_text(index, session_id, searching.text_of(kept) if kept else scrubber.verbatim(text))
+    with database.writing(shelf.library) as store:
+        if retention.state(store, session_id) != state:  # it was forgotten meanwhile, or its log is back
+            return
+        if packed:
+            retention.replace_copy(store, packed)
+        elif is_copy_unredacted:  # it is damaged, so it can be neither read nor redacted
+            retention.delete_copy(store, session_id)
+        if is_log_gone:
+            retention.redact_rows(store, session_id, scrubber)
+        erasures.request(store)
+
+
+def _inherited(shelf: LibraryRef, session_id: str) -> frozenset[str]:
+    with database.reading(shelf.library) as store:
+        copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id])
+    return copies[session_id].inherited if copies else frozenset()

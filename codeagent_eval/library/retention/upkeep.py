@@ -1,0 +1,36 @@
+"""The work that follows a scan and that no list waits for: copying transcripts, redacting and erasing."""
+
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import CopyProgress, RedactionProgress
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import Runner, in_parallel
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.retention import forgetting, keeping, redacting
+from codeagent_eval.store import database
+
+
+def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
+    """It is safe to cancel or kill at any point, and the next run does the rest."""
+    if not batches:
+        return
+    done, total = 0, sum(len(batch.rows) for batch in batches)
+    with (
+        database.held_open(batches[0].shelf.library),
+        in_parallel(runner, cancel, keeping.copy_batch, batches) as counts,
+    ):
+        for count in counts:
+            done += count
+            bus.publish(CopyProgress(done, total))
+
+
+def remove_secrets(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
+    """Redacts the sessions whose logs are gone, and finishes any erasing. Returns whether any was redacted."""
+    with database.held_open(shelf.library):
+        batches = runner.call(cancel, redacting.outstanding, shelf)
+        done, total = 0, sum(len(batch.session_ids) for batch in batches)
+        with in_parallel(runner, cancel, redacting.redact_batch, batches) as counts:
+            for count in counts:
+                done += count
+                bus.publish(RedactionProgress(done, total))
+        forgetting.finish_erasing(shelf.library)
+    return bool(batches)

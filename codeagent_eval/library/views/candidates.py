@@ -1,0 +1,71 @@
+"""Reading the candidates of a comparison, from files, pasted text and sessions."""
+
+import codecs
+import stat
+from pathlib import Path
+
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.comparison import Candidate
+from codeagent_eval.core.redaction.scrubbing.lines import Share, mask_lines
+from codeagent_eval.core.redaction.secret_files import is_secrets_file
+from codeagent_eval.core.text.cleaning import printable
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.grading.compare.candidate_texts import CandidateTexts, preview, shrinking_exhibits
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection
+from codeagent_eval.sources.scan import describe_os_error
+
+MAX_BYTES = 2**20
+_MOST_UNREADABLE = 0.1
+
+
+def from_file(path: str, name: str) -> Candidate:
+    """Raises `InputError` unless it holds text, of a size that can be compared."""
+    try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise InputError(tr("{path} is not a regular file. Name a file of text.", path=path))
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(describe_os_error(path, error)) from None
+    if len(data) > MAX_BYTES:
+        raise _too_large(path)
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell redirects a diff
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    if "\0" in text or text.count("\ufffd") > len(text) * _MOST_UNREADABLE:
+        raise InputError(tr("{path} is not text in UTF-8 or UTF-16. Name a source file, or convert it.", path=path))
+    text = _tidied(text, path)
+    return Candidate(name, mask_lines(text, Share.ALL, []) if is_secrets_file(path) else text)
+
+
+def from_text(text: str, name: str) -> Candidate:
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise _too_large(name)
+    return Candidate(name, _tidied(text, name))
+
+
+def from_session(shelf: LibraryRef, session_id: str, name: str) -> Candidate:
+    """Can run in a child process, as can `exhibits`."""
+    return Candidate(name, preview(inspection.load(shelf, session_id)[0]), session_id)
+
+
+def exhibits(shelf: LibraryRef, task: str, candidates: list[Candidate], depth: Depth) -> list[CandidateTexts]:
+    contents = [
+        inspection.load(shelf, each.session_id)[0] if each.session_id else from_text(each.text, each.name).text
+        for each in candidates
+    ]
+    return shrinking_exhibits(_tidied(task, tr("The task")), contents, depth)
+
+
+def _tidied(text: str, name: str) -> str:
+    """Without what would tell equal texts apart: a byte order mark, line endings, and blank lines around it."""
+    lines = printable(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")).rstrip().split("\n")
+    if lines == [""]:
+        raise InputError(tr("{name} is empty. Give it some text, or leave it out.", name=name))
+    start = next(n for n, line in enumerate(lines) if line.strip())
+    return "\n".join(lines[start:])
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(tr("{name} is over the limit of 1 MB. Compare only the part that matters.", name=name))

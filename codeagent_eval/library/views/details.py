@@ -1,0 +1,62 @@
+"""What the panel shows of a session, worked out from it."""
+
+from msgspec import Struct, structs
+
+from codeagent_eval.analysis.event_summary import EventSummary, TimelineEvent, summarise_events
+from codeagent_eval.analysis.metrics import Metrics, measure
+from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.session import CallStatus, Session, ToolKind
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.redaction import excerpt
+
+
+class Delegation(Struct, frozen=True):
+    """A sub-agent that has no session of its own."""
+
+    task: str
+    calls: int
+    failed_calls: int
+
+
+class SessionDetails(Struct, frozen=True):
+    metrics: Metrics
+    events: EventSummary
+    rules: Evaluation
+    """The rules' grade of the session as it is now. It is not saved."""
+    warnings: list[str]
+    delegations: list[Delegation]
+    classic: Evaluation | None = None
+    """The same by the `classic` rubric. A preview does without it."""
+
+
+def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> SessionDetails:
+    tasks = {call.id: call.target for call in session.calls if call.kind is ToolKind.DELEGATE}
+    delegations = [
+        Delegation(
+            excerpt(tasks.get(each.parent_call_id or "") or each.task or each.id, 120),
+            len(each.calls),
+            sum(call.status is CallStatus.FAILED for call in each.calls),
+        )
+        for each in session.subagents
+    ]
+    warnings = list(map(str, session.warnings))
+    return SessionDetails(measure(session, spend), summarise_events(session), rules, warnings, delegations)
+
+
+def scrubbed(analysis: SessionDetails, session: Session) -> SessionDetails:
+    """Returns a copy whose quotes hold no secret of the session."""
+    from codeagent_eval.core.redaction.scrubbing import Scrubber  # the panel does without it
+
+    scrubber = Scrubber(session)
+
+    def events(listed: list[TimelineEvent]) -> list[TimelineEvent]:
+        return [structs.replace(each, summary=scrubber.text(each.summary)) for each in listed]
+
+    shown = analysis.events
+    return structs.replace(
+        analysis,
+        events=structs.replace(shown, errors=events(shown.errors), timeline=events(shown.timeline)),
+        rules=scrubber.result(analysis.rules),
+        classic=analysis.classic and scrubber.result(analysis.classic),
+        delegations=[structs.replace(each, task=scrubber.text(each.task)) for each in analysis.delegations],
+    )

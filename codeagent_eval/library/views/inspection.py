@@ -1,0 +1,112 @@
+"""Reads one session in full and works on it. Each public function here can run in a child process."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.core.base.errors import InputError, LockedError
+from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.evaluation import CodeCheck
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording.rewording import reworded
+from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shares import priced_share, restore_usage
+from codeagent_eval.library.views.details import SessionDetails, analysis_of, scrubbed
+from codeagent_eval.sources.reader import SourceEntry
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.scan import describe_os_error
+from codeagent_eval.store import collections, database, labels, sessions, transcripts, usage
+
+# Start-up imports this module only to name its functions, so what they alone need is imported in them.
+if TYPE_CHECKING:
+    from codeagent_eval.grading.judge_input import JudgeInput
+
+
+def analyse(shelf: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
+    session, spend = load(shelf, session_id)
+    analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=conditions_of(shelf, session_id)))
+    analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
+    return scrubbed(analysis, session) if scrub else analysis
+
+
+def preview(shelf: LibraryRef, session_id: str) -> SessionDetails | None:
+    """A long session's analysis as of the last scan, to show while it is read again."""
+    with database.reading(shelf.library) as store:
+        stored = sessions.preview(store, collections.find(store, shelf.collection), session_id)
+    if stored is None:
+        return None
+    try:
+        analysis = msgspec.json.decode(stored.analysis, type=SessionDetails)
+    except msgspec.DecodeError:
+        return None  # written by another version
+    return msgspec.structs.replace(analysis, rules=reworded(analysis.rules), warnings=stored.warnings)
+
+
+def code_checks(shelf: LibraryRef, session_id: str) -> list[CodeCheck]:
+    from codeagent_eval.analysis.code_check import check_code
+
+    return check_code(load(shelf, session_id)[0])
+
+
+def dossier(
+    shelf: LibraryRef, session_id: str, rubric: str, depth: Depth | None, pack: bool
+) -> tuple["JudgeInput", transcripts.Packed | None]:
+    """With `pack`, also a copy of the session as it was judged, to save with the result."""
+    from codeagent_eval.grading.judge_input import build_judge_input
+
+    whole, inherited, is_copy = _read(shelf, session_id)
+    packed = transcripts.pack(whole) if pack and not is_copy else None
+    own, spend = priced_share(whole, inherited, shelf.price_book())
+    return build_judge_input(own, spend, rubric, depth, conditions_of(shelf, session_id)), packed
+
+
+def load(shelf: LibraryRef, session_id: str) -> tuple[Session, Spend]:
+    """Raises `InputError` if the session can no longer be read, and no copy was kept."""
+    whole, inherited, _ = _read(shelf, session_id)
+    return priced_share(whole, inherited, shelf.price_book())
+
+
+def conditions_of(shelf: LibraryRef, session_id: str) -> Conditions:
+    with database.reading(shelf.library) as store:
+        return Conditions(dismissed=labels.of_sessions(store, [session_id])[session_id].dismissed)
+
+
+def _read(shelf: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:
+    """The session, the requests that it inherited, and whether it is our kept copy."""
+    with database.reading(shelf.library) as store:
+        copy = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id]).get(session_id)
+        stored = usage.of_companions(store, copy.row) if copy else []
+    if copy is None:
+        raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
+    entry = msgspec.json.decode(copy.entry, type=SourceEntry)
+    try:
+        session, is_copy = _from_source(entry, session_id), False
+        restore_usage(session, entry.companions, stored)
+    except LockedError:  # the log is still there, and may be well ahead of the copy
+        raise
+    except InputError:
+        with database.reading(shelf.library) as store:
+            if not (kept := transcripts.load(store, session_id)):
+                raise
+        session, is_copy = kept, True
+        session.warnings = [tr("The log can no longer be read, so this is the copy that the library kept.")]
+    session.title = copy.summary.title  # which another file may have offered
+    return session, copy.inherited, is_copy
+
+
+def _from_source(entry: SourceEntry, session_id: str) -> Session:
+    try:
+        reading = next(READERS[entry.agent].read([entry], detail=True), None)
+    except FileNotFoundError:
+        message = tr("{path} has been removed. Its summary and saved results remain; restore it to see more.")
+        raise InputError(message.format(path=entry.path)) from None
+    except OSError as error:
+        raise InputError(describe_os_error(entry.path, error)) from None
+    if reading is None or reading.session is None or reading.session.id != session_id:
+        gone = tr("{path} no longer holds this session. Its summary and saved results remain.", path=entry.path)
+        raise InputError(reading.problem if reading and reading.problem else gone)
+    return reading.session

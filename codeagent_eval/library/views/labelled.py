@@ -1,0 +1,135 @@
+"""A folder of sessions whose outcomes are known, and the CSV file that gives them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.accuracy import Truth
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.text.cleaning import file_name, one_line
+from codeagent_eval.core.text.csv_files import read_table
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.input_files import at_line, fault, read_text
+from codeagent_eval.core.text.labels import Spellings, label_key
+from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.sources.reader import SourceEntry
+from codeagent_eval.sources.scan import named_locations, scan
+
+LARGEST_FILE_MB = 20
+_NAME_COLUMNS, _OUTCOME_COLUMN = ("file", "session"), "resolved"
+_WORKED = dict.fromkeys(("1", "1.0", "true", "yes", "worked"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "no", "failed"), False
+)
+
+
+class Label(Struct, frozen=True):
+    name: str
+    """A file, or the id of a session."""
+    line: int
+    truth: Truth
+
+
+class Labelled(Struct, frozen=True):
+    name: str
+    session: Session
+    truth: Truth
+
+
+def read_labels(path: Path) -> list[Label]:
+    """Raises `InputError`, with the line, for anything that cannot be read for certain."""
+    labels: dict[str, Label] = {}
+    sources, tasks = Spellings(), Spellings()
+    for line, row in _rows(path):
+        name, outcome = next((row[each] for each in _NAME_COLUMNS if row.get(each)), ""), row.get(_OUTCOME_COLUMN, "")
+        if not name:
+            raise _fault(path, line, tr("the row names no file or session. Fill it in, or remove the row."))
+        if label_key(outcome) not in _WORKED:
+            raise _fault(path, line, tr("resolved is “{value}”. Write 1 or 0.", value=one_line(outcome, 40)))
+        truth = Truth(
+            _WORKED[label_key(outcome)], sources.usual(row.get("source", "")), tasks.usual(row.get("task") or name)
+        )
+        first = labels.setdefault(_spelling(name), Label(name, line, truth))
+        if first.truth != truth:
+            raise _fault(path, line, tr("line {n} labels {name} differently. Remove one.", n=first.line, name=name))
+    if not labels:
+        raise InputError(tr("{path} holds no labels. Add a row for each session.", path=path))
+    return list(labels.values())
+
+
+def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, str]) -> Iterator[Labelled]:
+    """One file at a time. Labels that find no session go into `skipped`, each with the reason."""
+    found = scan(named_locations(str(folder)), {})
+    if not found.entries:
+        nothing = tr("{path} holds no session. Name the folder that holds the logs.", path=folder)
+        raise InputError(found.problems.get(str(folder), nothing))
+    by_file, by_id = _by_file(labels, found.entries, skipped)
+    entries = [each for each in found.entries if by_id or each.path in by_file]
+    for path, group in groupby(entries, lambda each: each.path):
+        problems: dict[str, str] = {}
+        readings = list(read_entries(list(group), problems, detail=True))
+        sessions = [each.session for each in readings if each.session]
+        if label := by_file.get(path):
+            main = [each for each in sessions if not each.parent_id] or sessions
+            if len(main) == 1:
+                yield Labelled(label.name, main[0], label.truth)
+            elif main:
+                skipped[label.name] = tr("It holds {n} sessions. Label them by their ids.", n=len(main))
+            else:
+                reasons = [*problems.values(), *(str(each.problem) for each in readings if each.problem)]
+                skipped[label.name] = reasons[0] if reasons else tr("It holds no session.")
+        for session in sessions:
+            if label := by_id.pop(_spelling(session.id), None) or by_id.pop(_spelling(session.native_id), None):
+                yield Labelled(label.name, session, label.truth)
+    damaged = {file_name(_spelling(path)): problem for path, problem in found.problems.items()}
+    for name, label in by_id.items():
+        skipped[label.name] = damaged.get(file_name(name)) or tr("No file or session in the folder has this name.")
+
+
+def _by_file(
+    labels: Sequence[Label], entries: Sequence[SourceEntry], skipped: dict[str, str]
+) -> tuple[dict[str, Label], dict[str, Label]]:
+    """The labels that name a file, by its path, and the others by their name."""
+    paths: dict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        paths[file_name(_spelling(entry.path))].add(entry.path)
+    by_file: dict[str, Label] = {}
+    by_id: dict[str, Label] = {}
+    for label in labels:
+        name = _spelling(label.name)
+        matches = [each for each in paths.get(file_name(name), ()) if f"/{_spelling(each)}".endswith(f"/{name}")]
+        if not matches:
+            by_id[name] = label
+        elif len(matches) > 1:
+            skipped[label.name] = tr("{n} files have this name. Give more of its path.", n=len(matches))
+        elif matches[0] in by_file:
+            skipped[label.name] = tr("Line {n} labels the same file.", n=by_file[matches[0]].line)
+        else:
+            by_file[matches[0]] = label
+    return by_file, by_id
+
+
+def _spelling(name: str) -> str:
+    return label_key(name.replace("\\", "/").removeprefix("./"))
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    rows = read_table(path, read_text(path, LARGEST_FILE_MB, may_be_pipe=True), _is_header)
+    if rows is None:
+        raise InputError(
+            tr("{path} has no header with the columns “file” (or “session”) and “resolved”. Add one.", path=path)
+        )
+    for line, header, cells in rows:
+        yield line, {label_key(name): cell.strip() for name, cell in zip(header, cells, strict=False)}
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = {label_key(cell) for cell in cells}
+    return _OUTCOME_COLUMN in names and not names.isdisjoint(_NAME_COLUMNS)
+
+
+def _fault(path: Path, line: int, reason: str) -> InputError:
+    return fault(at_line(path, line), reason)

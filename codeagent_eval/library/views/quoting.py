@@ -1,0 +1,165 @@
+"""Quotes the steps that a result cites. The session may have been renumbered, rewound or removed since."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec import structs
+
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.evaluation import Evaluation, Remark
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import CallStatus, Session, StepKind
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import in_sequence, labelled
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.views import inspection
+from codeagent_eval.store import database, transcripts
+from codeagent_eval.transcript import citations
+from codeagent_eval.transcript.excerpts import excerpt_of
+from codeagent_eval.transcript.outline import Item, RowOrigin, Transcript
+from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuotePart
+
+MOST_STEPS = 80
+_STEPS_OF_ONE, _CALLS, _HEADING = 4, 3, 120
+_SPEAKERS = {
+    StepKind.PROMPT: mark("User"),
+    StepKind.REPLY: mark("Agent"),
+    StepKind.COMMAND: mark("User's command"),
+    StepKind.INTERRUPT: mark("Interrupted"),
+    StepKind.COMPACTION: mark("Context compacted"),
+    StepKind.ERROR: mark("Error"),
+    StepKind.HARNESS: mark("Automatic message"),
+}
+_ASIDES = {
+    CallStatus.FAILED: mark("failed"),
+    CallStatus.REFUSED: mark("refused"),
+    CallStatus.BLOCKED: mark("blocked"),
+    RowOrigin.SUBAGENT: mark("sub-agent"),
+    RowOrigin.REWOUND: mark("rewound"),
+}
+
+
+def versions_of(shelf: LibraryRef, session_id: str) -> list[Session]:
+    """The session as it is now, and the copy that was kept, which may hold steps that it has lost since."""
+    found = []
+    with suppress(InputError):
+        found.append(inspection.load(shelf, session_id)[0])
+    with database.reading(shelf.library) as store:
+        kept = transcripts.load(store, session_id)
+    return [*found, kept] if kept and not (found and found[0].steps == kept.steps) else found
+
+
+def quote(result: Evaluation, versions: list[Session], scrubber: Scrubber) -> Evidence:
+    if not (cited := _worth_quoting(result)):
+        return Evidence()
+    if not versions:
+        return Evidence(notes=[tr("The session is gone and no copy of it was kept, so its steps cannot be quoted.")])
+    sources = [_Source(each, result, scrubber) for each in versions]
+    quotes, lost = {}, []
+    for step in cited[:MOST_STEPS]:
+        if found := next(filter(None, (source.quote(step) for source in sources)), None):
+            quotes[step] = found
+        else:
+            lost.append(step)
+    notes = []
+    if lost:
+        steps = result_words.steps(sorted(lost))
+        notes.append(tr("The session has changed since this result, so {steps} cannot be quoted.", steps=steps))
+    if len(cited) > MOST_STEPS:
+        notes.append(tr("Only the {n} most telling of the cited steps are quoted.", n=MOST_STEPS))
+    return Evidence(quotes, notes)
+
+
+def _claims(result: Evaluation) -> list[Finding | Remark]:
+    remarks = [each for review in result.reviewers for each in (*review.concerns, *review.findings)]
+    return [*sorted(result.findings, key=lambda each: each.dismissed), *remarks]
+
+
+def _worth_quoting(result: Evaluation) -> list[int]:
+    """Each claim gets its first step before any gets a second. A mere count gets one example."""
+    lists = [each.steps for each in _claims(result)]
+    lists = [steps if len(steps) <= _STEPS_OF_ONE else [*steps[: _STEPS_OF_ONE - 1], steps[-1]] for steps in lists]
+    steps = [each[turn] for turn in range(_STEPS_OF_ONE) for each in lists if turn < len(each)]
+    steps += [result.outcome.step] if result.outcome and result.outcome.step else []
+    steps += [part.steps[0] for metric in result.metrics for part in metric.sub_metrics if part.steps]
+    return list(dict.fromkeys(steps))
+
+
+class _Source:
+    """One version of the session."""
+
+    def __init__(self, session: Session, result: Evaluation, scrubber: Scrubber) -> None:
+        self._session, self._result, self._scrubber = session, result, scrubber
+        self._ids = [step.id for step in session.steps]
+        named = (each for each in _claims(result) if len(each.steps) == len(each.step_ids))
+        self._cited_ids = {n: step_id for each in named for n, step_id in zip(each.steps, each.step_ids, strict=True)}
+
+    def quote(self, step: int) -> Quote | None:
+        if not (now := self._locate(step)):
+            return None
+        findings = [each for each in self._result.findings if step in each.steps]
+        items, left_out = self._items(now, findings)
+        parts = [self._part(item, findings) for item in items]
+        notes = [
+            trn("{n} more call in this step is not shown.", "{n} more calls in this step are not shown.", left_out)
+            if left_out
+            else "",
+            tr("This is now step {n} of the session.", n=now) if now != step else "",
+        ]
+        return Quote(_gist(parts), parts, in_sequence(*notes))
+
+    def _locate(self, step: int) -> int | None:
+        if step in self._cited_ids:
+            return citations.number_of(self._ids, self._cited_ids[step], step)
+        return step if self._keeps_its_numbers and 0 < step <= len(self._ids) else None
+
+    @cached_property
+    def _keeps_its_numbers(self) -> bool:
+        """A step that is cited by number alone is better left out than mistaken."""
+        covered = self._result.coverage
+        if covered and covered.last_step_id:
+            last = self._session.messages[covered.steps - 1 : covered.steps]
+            if [each.id for each in last] != [covered.last_step_id]:
+                return False
+        return all(self._ids[n - 1 : n] == [step_id] for n, step_id in self._cited_ids.items())
+
+    @cached_property
+    def _transcript(self) -> Transcript:
+        return Transcript(self._session)
+
+    def _items(self, now: int, findings: list[Finding]) -> tuple[list[Item], int]:
+        """The step's message and the calls that matter most, and how many calls that leaves out."""
+        transcript = self._transcript
+        items = {row: transcript.item(row) for row in transcript.rows_of(now)}
+        meant = {citations.of_finding(each).row_in(transcript, now) for each in findings}
+        calls = sorted(
+            (row not in meant, item.origin is not RowOrigin.MAIN, item.call.status is not CallStatus.FAILED, row)
+            for row, item in items.items()
+            if item.call
+        )
+        hidden = {each[-1] for each in calls[max(_CALLS, len(meant)) :]}
+        return [item for row, item in items.items() if row not in hidden and not item.is_thought], len(hidden)
+
+    def _part(self, item: Item, findings: list[Finding]) -> QuotePart:
+        """Scrubbed before it is shortened: half a secret has no shape to know it by."""
+        if item.call is None:
+            shown = structs.replace(item, text=self._scrubber.text(item.text))
+            return QuotePart(tr(_SPEAKERS[item.kind]), excerpt_of(shown, findings), item.kind is StepKind.ERROR)
+        call, project = self._scrubber.whole_call(item.call), self._session.project
+        paths = ", ".join(path.removeprefix(f"{project}/").removeprefix(f"{project}\\") for path in call.paths)
+        asides = [tr(_ASIDES[each]) for each in (item.origin, call.status) if each in _ASIDES]
+        words = [one_line(self._scrubber.text(call.name), _HEADING), one_line(paths, _HEADING), *asides]
+        blocks = excerpt_of(structs.replace(item, call=call), findings)
+        return QuotePart(" · ".join(filter(None, words)), blocks, call.status is CallStatus.FAILED)
+
+
+def _gist(parts: list[QuotePart]) -> str:
+    """One line for a folded quote."""
+    if not parts:
+        return tr("Only thinking, which is not quoted")
+    part = next((each for each in parts if each.has_failed), parts[-1])
+    start = next((each.text for each in part.blocks[:1] if each.look is not Look.CAPTION), "")
+    return one_line(labelled(part.heading, start) if start else part.heading, _HEADING)

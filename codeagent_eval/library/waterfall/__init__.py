@@ -1,1 +1,0 @@
-"""A trace in the form that a window draws."""

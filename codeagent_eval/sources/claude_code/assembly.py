@@ -1,0 +1,187 @@
+"""Assembles a session from its main file and its sub-agents' files."""
+
+from pathlib import Path
+
+from codeagent_eval.core.model.session import RequestFailure, Session, StepKind, Subagent
+from codeagent_eval.core.text.phrases import Words, sentences
+from codeagent_eval.sources import jsonl, values
+from codeagent_eval.sources.claude_code.branches import Branches
+from codeagent_eval.sources.claude_code.conversation import Thread
+from codeagent_eval.sources.claude_code.costs import Costs
+from codeagent_eval.sources.claude_code.records import (
+    Message,
+    Record,
+    ToolUseResult,
+    blocks_of,
+    read_records,
+    text_of,
+)
+from codeagent_eval.sources.claude_code.responses import Responses
+from codeagent_eval.sources.claude_code.usage import Ledger
+from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.requests import step_before, time_by_steps
+
+_MAIN = ""
+
+
+class Transcript:
+    def __init__(self, entry: SourceEntry) -> None:
+        self._entry = entry
+        self._ledger = Ledger()
+        self._responses = Responses(entry.path)
+        self._branches = Branches()
+        self._costs = Costs()
+        self._threads = {_MAIN: Thread()}
+        self._thread_of: dict[str, str] = {}
+        """Every record seen so far, by uuid."""
+        self._spawning_calls: dict[str, str] = {}
+        self._session_ids: dict[str, None] = {}
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[str, str] = {}
+        self._anchors: list[str] = []
+        self._last_uuid: str | None = None
+        self._project: str | None = None
+        self.warnings: list[Words] = []
+
+    def add_file(self, path: Path, *, is_companion: bool = False) -> None:
+        damage = jsonl.Damage(path)
+        for number, record in read_records(path, damage):
+            if record.uuid in self._thread_of:
+                continue
+            if is_companion:
+                record.is_sidechain, record.agent_id = (
+                    True,
+                    record.agent_id or path.stem.removeprefix("agent-"),
+                )
+            elif record.session_id:
+                self._session_ids[record.session_id] = None
+            try:
+                self._add(record, str(path) if is_companion else None)
+            except ValueError:
+                damage.skip(number)
+        self.warnings += damage.warnings()
+
+    def reading(self) -> Reading:
+        own = [title for leaf, title in self._summaries.items() if leaf in self._thread_of]
+        offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._thread_of}
+        main, usage = self._threads[_MAIN], self._ledger.usage()
+        self._costs.apply(usage)
+        if not main.steps and not usage:
+            return Reading(
+                entry=self._entry, title_offers=offers, problem=sentences(*self.warnings) if self.warnings else None
+            )
+        title = self._titles.get("custom") or self._titles.get("ai") or (own[-1] if own else "")
+        session = Session(
+            agent=self._entry.agent,
+            native_id=self._native_id(),
+            path=self._entry.path,
+            title=values.title(title) or values.title_from_request(main.steps),
+            project=self._project,
+            automated=main.is_scheduled,
+            steps=main.steps,
+            hidden_calls=[call for step in main.rewound for call in step.calls],
+            subagents=self._subagents(),
+            usage=usage,
+            failures=self._failures(),
+            warnings=self.warnings,
+        )
+        replies = [step for thread in self._threads.values() for step in (*thread.steps, *thread.rewound)]
+        self._responses.correct_keys([*usage, *replies])
+        time_by_steps(usage, replies, is_start_inferred=True)
+        times = [part.timestamp for part in main.steps if part.timestamp is not None]
+        times += [part.timestamp for part in usage if part.timestamp is not None]
+        session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
+        anchors = [] if title else [*self._anchors, *filter(None, [self._last_uuid])]
+        return Reading(entry=self._entry, session=session, title_anchors=anchors, title_offers=offers)
+
+    def _add(self, record: Record, companion: str | None) -> None:
+        parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._thread_of else None
+        name = self._thread_name(record, parent)
+        if name == _MAIN and record.uuid and self._branches.is_replay(record):
+            self._thread_of[record.uuid] = name
+            return
+        thread = self._threads.get(name) or self._threads.setdefault(name, Thread())
+        self._project = self._project or record.cwd
+        record.type = record.type and record.type.strip().lower()
+        steps_before = len(thread.steps)
+        message = record.message if isinstance(record.message, Message) else None
+        if record.type == "assistant" and message:
+            if message.model != "<synthetic>":
+                request = self._responses.key_of(record, message, name or None, thread.inputs)
+                self._ledger.add(request, record, message, companion, name or None)
+                thread.add_reply(record, message, request)
+                self._costs.add_reply(record, blocks_of(message.content), request)
+            elif record.is_api_error_message:
+                thread.add_error(record, text_of(blocks_of(message.content)))
+        elif record.type == "user" and message:
+            blocks = blocks_of(message.content)
+            thread.add_user(record, blocks, self._branches.point_before(record, parent))
+            if isinstance(result := record.tool_use_result, ToolUseResult) and result.agent_id and blocks:
+                self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
+            if isinstance(result, ToolUseResult) and result.search_count and blocks:
+                self._costs.add_searches(blocks[0].tool_use_id, result.search_count)
+        elif record.type == "cost-state":
+            self._costs.add_state(record)
+        elif record.type == "system":
+            thread.add_system(record)
+        elif attached := record.attachment:
+            thread.note_input(record)
+            if attached.type == "queued_command" and attached.command_mode in (None, "prompt", "task-notification"):
+                record.origin, record.is_meta = attached.origin, attached.is_meta
+                record.prompt_source = "system" if attached.command_mode == "task-notification" else None
+                thread.add_user(record, blocks_of(attached.prompt), None)
+        else:
+            self._note_title(record)
+        if record.uuid:
+            self._thread_of[record.uuid] = name
+        if record.uuid and name == _MAIN:
+            # A summary names the record at which its session was left: the last, or one before a request.
+            added = thread.steps[steps_before:]
+            if self._last_uuid and added and added[0].kind in (StepKind.PROMPT, StepKind.COMMAND):
+                self._anchors.append(self._last_uuid)
+            self._last_uuid = record.uuid
+
+    def _thread_name(self, record: Record, parent: str | None) -> str:
+        if not record.is_sidechain:
+            return _MAIN
+        # Version 1 interleaves parallel sub-agents with no agent id: only the chain tells them apart.
+        return record.agent_id or self._thread_of.get(parent or "") or record.uuid or "sidechain"
+
+    def _note_title(self, record: Record) -> None:
+        if record.type == "custom-title" and record.custom_title:
+            self._titles["custom"] = record.custom_title
+        elif record.type == "ai-title" and record.ai_title:
+            self._titles["ai"] = record.ai_title
+        elif record.type == "summary" and isinstance(record.summary, str) and record.leaf_uuid:
+            self._summaries.pop(record.leaf_uuid, None)
+            self._summaries[record.leaf_uuid] = record.summary
+
+    def _native_id(self) -> str:
+        # A resumed file can begin with records that still carry the earlier session's id.
+        stem = Path(self._entry.path).stem
+        return stem if stem in self._session_ids else next(reversed(self._session_ids), stem)
+
+    def _failures(self) -> list[RequestFailure]:
+        found, main = [], self._threads[_MAIN]
+        for name, thread in self._threads.items():
+            for failure in thread.failures.records:
+                if thread is not main:
+                    failure.subagent, failure.step_id = name, step_before(main.steps, failure.timestamp)
+                found.append(failure)
+        return found
+
+    def _subagents(self) -> list[Subagent]:
+        return [
+            Subagent(
+                id=name,
+                parent_call_id=self._spawning_calls.get(name),
+                task=thread.steps[0].text,
+                calls=[call for step in thread.steps for call in step.calls],
+            )
+            for name, thread in self._threads.items()
+            if name != _MAIN and not _is_housekeeping(name, thread)
+        ]
+
+
+def _is_housekeeping(name: str, thread: Thread) -> bool:
+    return not thread.steps or name.startswith("acompact-") or thread.steps[0].text == "Warmup"

@@ -1,0 +1,225 @@
+"""Assembles a session from a thread's rollouts."""
+
+from itertools import islice
+from pathlib import Path
+
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.session import Listing, Session, StepKind, session_id
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
+from codeagent_eval.sources import jsonl, values
+from codeagent_eval.sources.codex import errors, files, forks, indexes, tools
+from codeagent_eval.sources.codex.calls import Calls
+from codeagent_eval.sources.codex.conversation import Thread
+from codeagent_eval.sources.codex.limits import PlanLimitLog
+from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
+from codeagent_eval.sources.codex.usage import SEARCHES, Ledger
+from codeagent_eval.sources.log_files import OverLimitError
+from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.requests import Failures, time_by_steps
+
+_REPORTS = (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS, "McpToolCall")
+_IMPORTED_TURN, _IMPORT_MARKER = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
+_FROM_MODEL = {*CALLS, "agent_message", "AgentMessage", "reasoning", "agent_reasoning", "Reasoning"}
+_TO_MODEL = {
+    *OUTPUTS,
+    "message",
+    "user_message",
+    "UserMessage",
+    "HookPrompt",
+    "mail",
+    "turn_context",
+    "task_started",
+    "compacted",
+}
+
+
+def read_thread(entry: SourceEntry) -> Reading:
+    header = _header(Path(entry.path))
+    transcript = _Transcript(entry, header)
+    for earlier in entry.companions:
+        try:
+            transcript.add_file(Path(earlier), _header(Path(earlier)), earlier)
+        except OverLimitError as error:
+            transcript.warnings.append(words_of(error))
+        except (OSError, InputError) as error:
+            reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
+            transcript.warnings.append(
+                phrase(mark("Skipped the earlier log {path}: {reason}."), path=earlier, reason=reason)
+            )
+    transcript.add_file(Path(entry.path), header, None)
+    return transcript.reading()
+
+
+def _header(path: Path) -> Payload:
+    """Only a file's first record identifies it: a fork copies its parent's header too."""
+    ids = files.thread_of(path.name)
+    for first in islice(read_records(path, jsonl.Damage(path)), 1):
+        if first.type == "session_meta" and first.payload.id:
+            is_parents = ids and first.line > 1 and first.payload.id != ids[0]  # the file's own is damaged
+            return Payload(id=ids[0], forked_from_id=first.payload.id) if ids and is_parents else first.payload
+    return Payload(id=ids[0] if ids else path.name.removesuffix(".zst").removesuffix(".jsonl"))
+
+
+class _Transcript:
+    def __init__(self, entry: SourceEntry, header: Payload) -> None:
+        self._entry, self._header, self._id = entry, header, header.id or ""
+        self._ledger = Ledger(self._id)
+        self._thread = Thread()
+        self._calls = Calls(self._thread.reply)
+        self._failures, self._limits = Failures(), PlanLimitLog()
+        self._title, self._project = "", header.cwd
+        self._is_importing = False
+        """Whether the current turn was imported from another agent's session."""
+        self.warnings: list[Words] = []
+
+    def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
+        copy, damage = forks.find_copy(path, header), jsonl.Damage(path)
+        self._thread.revert_to((header.history_base and header.history_base.end_ordinal_exclusive) or 0)
+        self._thread.has_replied = False
+        self._ledger.start_file(header, companion)
+        self._ledger.is_copy = copy.end > 0
+        for record in read_records(path, damage):
+            if self._ledger.is_copy and record.line >= copy.end:
+                self._end_copy()
+            try:
+                self._add(record)
+            except ValueError:
+                damage.skip(record.line)
+        if self._ledger.is_copy:
+            self._end_copy()
+        self.warnings += damage.warnings()
+        if copy.is_estimate:
+            message = phrase(
+                mark("The totals of {name} are an estimate: the log that it was forked from is gone."), name=path.name
+            )
+            self.warnings.append(message)
+
+    def reading(self) -> Reading:
+        self._calls.finish()
+        if self._is_importing:
+            self._thread.end_copy()
+        entry, header, thread, usage = self._entry, self._header, self._thread, self._ledger.usage()
+        if not thread.steps and not usage:
+            return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
+        visible = {call.id for step in thread.steps for call in step.calls} if entry.companions else set()
+        indexed = indexes.of_home(files.home_of(str(Path(entry.path).parent)))
+        session = Session(
+            agent=entry.agent,
+            native_id=self._id,
+            path=entry.path,
+            title=values.title(indexed.names.get(self._id, self._title))
+            or values.title_from_request(thread.steps[thread.copied :])
+            or values.title(header.agent_nickname or "")
+            or values.title_from_request(thread.steps),
+            project=self._project,
+            copy_of=indexed.originals.get(self._id) if self._is_importing else None,
+            steps=thread.steps,
+            copied_steps=thread.copied,
+            hidden_calls=[call for step in thread.rewound for call in step.calls if call.id not in visible],
+            usage=usage,
+            failures=self._failures.records,
+            plan_limits=self._limits.readings(),
+            warnings=self.warnings,
+        )
+        time_by_steps(usage, (*thread.steps, *thread.rewound), is_start_inferred=True)
+        if forks.is_subagent(header):
+            parent = forks.parent_of(header)
+            session.listing, session.parent_id = Listing.SUBAGENT, parent and session_id(entry.agent, parent)
+        elif files.is_archived(entry.path):
+            session.listing = Listing.ARCHIVED
+        moments = [values.moment(header.timestamp), *(each.timestamp for each in thread.steps)]
+        times = [at for at in (*moments, *(each.timestamp for each in usage)) if at is not None]
+        session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
+        return Reading(entry=entry, session=session)
+
+    def _end_copy(self) -> None:
+        self._ledger.is_copy, self._title = False, ""
+        # A copy bears the time of the fork, which would pass an old reading or error for a new one.
+        self._failures, self._limits = Failures(), PlanLimitLog()
+        self._thread.end_copy()
+        self._calls.end_turn(interrupted=False)
+
+    def _add(self, record: Record) -> None:
+        thread, kind, payload = self._thread, record.type, record.payload
+        if kind == "item_completed" and payload.item:
+            kind, payload = payload.item.type or "", payload.item
+        elif kind == "agent_message" and payload.message is None:
+            kind = "mail"  # an item of this name, unlike the event, is from another agent
+        if kind in SEARCHES:
+            self._ledger.note_search(kind, payload)
+        if kind == "token_count":
+            thread.link(self._ledger.add_count(record, has_replied=thread.has_replied), record)
+            self._limits.add(record)
+        elif kind == "token_usage_record":
+            thread.link(self._ledger.add_record(record), record)
+        elif kind in CALLS:
+            self._calls.add_request(record)
+        elif kind in OUTPUTS:
+            self._calls.add_output(record)
+            thread.end_reply()
+        elif kind in _REPORTS:
+            self._calls.add_report(record, payload)
+        elif kind == "message" and payload.role == "user":
+            thread.add_user_item(record)
+        elif kind == "message" and payload.role == "assistant":
+            thread.add_words(record, "text", text_of(payload.content), is_event=False)
+        elif kind in ("agent_message", "AgentMessage"):
+            text = payload.message if kind == "agent_message" else text_of(payload.content)
+            if not (self._is_importing and text == _IMPORT_MARKER):
+                thread.add_words(record, "text", text or "", is_event=True)
+        elif kind in ("HookPrompt", "mail"):
+            thread.add_automatic(record, text_of(payload.fragments or payload.content))
+        elif kind in ("reasoning", "agent_reasoning", "Reasoning"):
+            text = text_of(payload.text or payload.summary or payload.summary_text)
+            thread.add_words(record, "thinking", text, is_event=kind != "reasoning")
+        elif kind in ("user_message", "UserMessage"):
+            thread.add_prompt(record)
+            self._ledger.note_prompt()
+        else:
+            self._add_event(record)
+        if kind in _FROM_MODEL or payload.role == "assistant":
+            thread.note_output(record)
+            self._failures.answered()
+        elif kind in _TO_MODEL:
+            thread.note_input(record)
+
+    def _add_event(self, record: Record) -> None:
+        thread, kind, payload = self._thread, record.type, record.payload
+        if kind == "turn_context":
+            self._ledger.note_context(payload)
+            self._project = self._project or payload.cwd
+        elif kind in ("task_started", "turn_started"):
+            thread.trust_events()
+            was_importing, self._is_importing = self._is_importing, (payload.turn_id or "").startswith(_IMPORTED_TURN)
+            if was_importing and not self._is_importing:
+                thread.end_copy()
+            self._ledger.start_turn(payload.turn_id)
+            self._end_turn()
+        elif kind == "turn_aborted":
+            if is_users := payload.reason in (None, "interrupted"):
+                thread.add(record, StepKind.INTERRUPT, "Request interrupted by user")
+            self._end_turn(interrupted=is_users)
+        elif kind in ("error", "task_complete", "turn_complete"):
+            text = errors.message_of(payload)
+            if text and not any(step.kind is StepKind.ERROR and step.text == text for step in thread.steps[-1:]):
+                step = thread.add(record, StepKind.ERROR, text)
+                if failure := errors.failure_of(record, self._ledger.model, step.id):
+                    self._failures.gave_up(failure)
+        elif kind == "stream_error":
+            thread.note_retry(record)
+            if failure := errors.failure_of(record, self._ledger.model, thread.steps[-1].id if thread.steps else None):
+                self._failures.retrying(failure, errors.attempt_number(payload))
+        elif kind == "thread_settings_applied":
+            self._ledger.note_settings(payload)
+        elif kind == "compacted":
+            thread.add_compaction(record)
+        elif kind == "thread_rolled_back":
+            thread.roll_back(values.count(payload.num_turns))
+        elif kind == "thread_name_updated":
+            self._title = payload.thread_name or ""
+
+    def _end_turn(self, *, interrupted: bool = False) -> None:
+        self._thread.end_turn()
+        self._failures.abandon()
+        self._calls.end_turn(interrupted=interrupted)

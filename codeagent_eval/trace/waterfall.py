@@ -1,0 +1,149 @@
+"""A trace as arrays and compressed pages, which cross between processes quickly. A span is known by its position."""
+
+import heapq
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import Session, Tokens
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.paged import Paged
+from codeagent_eval.trace import layout, profile
+from codeagent_eval.trace.landmarks import landmarks
+from codeagent_eval.trace.rows import Detail, SpanRow, SpanSpend, detail_of, row_of
+from codeagent_eval.trace.series import Plots
+from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
+
+_NAMED = 3
+
+
+class Waterfall:
+    def __init__(self, session: Session, spans: Sequence[Span], warnings: Sequence[str] = ()) -> None:
+        self.session_id, self.warnings = session.id, list(warnings)
+        self.step_ids = [step.id for step in session.steps]
+        self.ids = array("Q", (int(span.id, 16) for span in spans))
+        self.depths = array("I", (span.depth for span in spans))
+        self.parents, self.ends = _family(spans)
+        """`ends` is the position after each span's last descendant."""
+        self.errors = bytes(span.status is SpanStatus.ERROR and span.error_class is not None for span in spans)
+        self.findings = {n: span.findings for n, span in enumerate(spans) if span.findings}
+        self._marked = list(self.findings)
+        self.compactions = [n for n in _own(spans) if spans[n].kind is SpanKind.COMPACTION]
+        self._steps = array("I", (span.step or 0 if span.session_id == session.id else 0 for span in spans))
+        spent, idle = _spending(spans, self.parents), profile.gaps(spans)
+        bounds = profile.upper_bounds(spans, idle)
+        self.by_time = layout.by_time(spans, self.parents, idle, bounds)
+        self.by_step = layout.by_step(spans, self.parents)
+        bounds = bounds if self.by_time else {}
+        rows = (row_of(span, spent.get(n), bounds.get(n), session.project) for n, span in enumerate(spans))
+        self.rows, self.details = Paged(SpanRow, rows, 64), Paged(Detail, map(detail_of, spans), 2)
+
+        self.has_some_times = spans[0].latency_ms is not None
+        self.split = profile.time_split(spans) if self.by_time else None
+        self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
+        self.slowest, self.dearest = _slowest(spans, bounds), _dearest(spans)
+        self.landmarks = landmarks(spans)
+        self._plots = [Plots(spans, each) if each else None for each in (self.by_time, self.by_step)]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def plots(self, laid_out: layout.Layout) -> Plots:
+        found = self._plots[laid_out is self.by_step]
+        assert found is not None
+        return found
+
+    def position_of(self, span_id: int) -> int | None:
+        return self.ids.index(span_id) if span_id in self.ids else None
+
+    def has_children(self, span: int) -> bool:
+        return self.ends[span] > span + 1
+
+    def ancestors(self, span: int) -> Iterable[int]:
+        while (span := self.parents[span]) >= 0:
+            yield span
+
+    def findings_within(self, span: int) -> list[Finding]:
+        first, last = (bisect_left(self._marked, each) for each in (span, self.ends[span]))
+        return [each for n in self._marked[first:last] for each in self.findings[n]]
+
+    def span_at(self, step: int, call_id: str | None = None, finding_id: str | None = None) -> int:
+        """Of a step's spans, the one that is named, or else one that failed. An empty `call_id` names its message."""
+        found: list[int] = []
+        with suppress(ValueError):
+            while True:
+                found.append(self._steps.index(step, found[-1] + 1 if found else 0))
+        if not found:  # a later part of a reply, or an attempt that a failure's span stands for
+            return max((n for n, each in enumerate(self._steps) if 0 < each < step), default=0)
+
+        def claim(span: int) -> tuple[bool, bool, bool]:
+            is_named = call_id is not None and self.details[span].call_id == call_id
+            is_marked = any(each.id == finding_id for each in self.findings.get(span, ()))
+            return is_named, is_marked, call_id != "" and bool(self.errors[span])
+
+        return max(found, key=claim)
+
+    def search(self, text: str, cancel: CancelToken) -> list[int]:
+        """The spans in whose row or details every word is, whatever its case. It may run on another thread."""
+        words, found = text.casefold().split(), []
+        for n, (row, detail) in enumerate(zip(self.rows, self.details, strict=True)):
+            cancel.check()
+            span = detail.span
+            parts = [row.name, row.subject, span.text, span.error, detail.arguments, detail.result]
+            parts += [span.error_class.caption] if span.error_class else []
+            parts += [kinds.title(each.kind) for each in self.findings.get(n, ())]
+            whole = "\n".join(parts).casefold()
+            if all(word in whole for word in words):
+                found.append(n)
+        return found
+
+
+def _own(spans: Sequence[Span]) -> Iterable[int]:
+    return (n for n, span in enumerate(spans) if span.session_id == spans[0].session_id)
+
+
+def _family(spans: Sequence[Span]) -> tuple["array[int]", "array[int]"]:
+    parents, ends, path = array("i"), array("I", [len(spans)]) * len(spans), list[int]()
+    for n, span in enumerate(spans):
+        while len(path) > span.depth:
+            ends[path.pop()] = n
+        parents.append(path[-1] if path else -1)
+        path.append(n)
+    return parents, ends
+
+
+def _spending(spans: Sequence[Span], parents: Sequence[int]) -> dict[int, SpanSpend]:
+    """A sub-agent with its own session keeps its spend to itself, as it does in the list."""
+    parts: dict[int, list[SpanSpend]] = {n: [SpanSpend(s.usage.tokens, s.cost)] for n, s in enumerate(spans) if s.usage}
+    found = {}
+    for n in reversed(range(len(spans))):
+        if some := parts.get(n):
+            found[n] = some[0] if len(some) == 1 else _sum(some)
+            if n and spans[parents[n]].session_id == spans[n].session_id:
+                parts.setdefault(parents[n], []).append(found[n])
+    return found
+
+
+def _sum(parts: list[SpanSpend]) -> SpanSpend:
+    return SpanSpend(Tokens.sum(each.tokens for each in parts), Cost.sum(each.cost for each in parts))
+
+
+def _slowest(spans: Sequence[Span], bounds: dict[int, int]) -> list[int]:
+    """Calls that share a bound are named once."""
+    latencies = {n: span.latency_ms for n, span in enumerate(spans) if profile.is_work(span)}
+    latencies |= {n: bounds[n] for n in {spans[n].start: n for n in bounds}.values()}
+    return _greatest({n: latency for n, latency in latencies.items() if not spans[n].is_copied})
+
+
+def _dearest(spans: Sequence[Span]) -> list[int]:
+    """By tokens, if nothing has a price. Usage that is no step's may be the sum of many."""
+    paid = {n: span.usage for n, span in enumerate(spans) if span.usage and not span.is_aside}
+    return _greatest({n: spans[n].cost_usd for n in paid}) or _greatest({n: paid[n].tokens.total for n in paid})
+
+
+def _greatest(values: Mapping[int, float | None]) -> list[int]:
+    return [-n for _, n in heapq.nlargest(_NAMED, [(value, -n) for n, value in values.items() if value])]

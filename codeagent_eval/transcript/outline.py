@@ -1,0 +1,102 @@
+"""A session as rows. They cross between processes in compressed pages, and only those on screen are decoded."""
+
+from array import array
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import Struct, structs
+
+from codeagent_eval.core.model.session import Session, Step, StepKind, ToolCall
+from codeagent_eval.core.text.cleaning import clip_middle
+from codeagent_eval.jobs.paged import Paged
+
+PREVIEW_LINES = 30
+_PAGES_KEPT = 8
+_LONGEST_TEXT = 1_000_000
+_USUAL_LINE = 100
+
+
+class RowOrigin(StrEnum):
+    MAIN = "main"
+    SUBAGENT = "subagent"
+    REWOUND = "rewound"
+
+
+class Item(Struct, gc=False):
+    """One row: a message, a thought, a tool call, or something that happened between."""
+
+    step: int
+    kind: StepKind
+    time: int | None = None
+    text: str = ""
+    is_thought: bool = False
+    call: ToolCall | None = None
+    origin: RowOrigin = RowOrigin.MAIN
+
+    @property
+    def is_message(self) -> bool:
+        """Any other row is folded to one line at first."""
+        return self.kind in (StepKind.PROMPT, StepKind.REPLY) and not self.is_thought and self.call is None
+
+
+class Transcript:
+    def __init__(self, session: Session) -> None:
+        items = list(_items(session))
+        self.session_id, self.project = session.id, session.project
+        self.step_ids = [step.id for step in session.steps]
+        self.lines = array("B", map(_likely_lines, items))
+        """For each row, roughly how many lines it takes before it is unfolded."""
+        self._steps = array("I", (item.step for item in items))
+        self._items = Paged(Item, items, _PAGES_KEPT)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def item(self, row: int) -> Item:
+        return self._items[row]
+
+    def rows_of(self, step: int) -> range:
+        return range(bisect_right(self._steps, step - 1), bisect_right(self._steps, step))
+
+
+def _items(session: Session) -> Iterator[Item]:
+    unseen = _unseen_calls(session)
+    for number, step in enumerate(session.steps, 1):
+        yield from _own_items(number, step)
+        for origin, call in unseen.get(number, ()):
+            yield Item(number, StepKind.REPLY, call.started_at, call=_clipped(call), origin=origin)
+
+
+def _own_items(number: int, step: Step) -> Iterator[Item]:
+    """Every step has a row, so that a citation always has somewhere to lead."""
+    has_thought = bool(step.thinking.strip())
+    if has_thought:
+        yield Item(number, step.kind, step.timestamp, clip_middle(step.thinking, _LONGEST_TEXT), is_thought=True)
+    if step.text.strip() or not (step.calls or has_thought):
+        yield Item(number, step.kind, step.timestamp, clip_middle(step.text, _LONGEST_TEXT))
+    for call in step.calls:
+        yield Item(number, step.kind, call.started_at or step.timestamp, call=_clipped(call))
+
+
+def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]]]:
+    """Sub-agents' and rewound calls, at the steps by which findings cite them."""
+    from codeagent_eval.analysis.context import DetectorContext  # the window only reads a transcript
+
+    origins = {id(call): RowOrigin.SUBAGENT for each in session.subagents for call in each.calls}
+    origins |= {id(call): RowOrigin.REWOUND for call in session.hidden_calls}
+    found = defaultdict(list)
+    for act in DetectorContext(session).every_act if origins and session.steps else ():
+        if origin := origins.get(id(act.call)):
+            found[act.step].append((origin, act.call))
+    return found
+
+
+def _clipped(call: ToolCall) -> ToolCall:
+    is_long = len(call.output) > _LONGEST_TEXT
+    return structs.replace(call, output=clip_middle(call.output, _LONGEST_TEXT)) if is_long else call
+
+
+def _likely_lines(item: Item) -> int:
+    return min(PREVIEW_LINES, 1 + item.text.count("\n") + len(item.text) // _USUAL_LINE) if item.is_message else 1

@@ -1,0 +1,1 @@
+"""The running app: its window, menus, tray and start-up."""

@@ -1,0 +1,139 @@
+"""Looks for alerts after each scan, and shows them one after another, in the tray or else in the window."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+
+from codeagent_eval.core.model.alerts import Alert, AlertKind, AlertRaised
+from codeagent_eval.core.model.events import Event, ScanFinished
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.ui.app.tray import NOTIFICATION_MS, Tray
+from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.widgets.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.alerting import Alerter
+
+_MOST_IN_TURN = 5
+
+
+class _Message(NamedTuple):
+    title: str
+    text: str
+    follow: Callable[[], object]
+
+
+class Alerts(QObject):
+    def __init__(self, window: MainWindow, workers: Workers, tray: Tray | None) -> None:
+        super().__init__(window)
+        self._window, self._workers, self._tray = window, workers, tray
+        self._alerter: Alerter | None = None
+        self._is_checking = False
+        self._scans: list[ScanFinished] = []
+        self._waiting: deque[Alert] = deque()
+        self._showing: list[Alert] = []
+        self.turn = QTimer(self, singleShot=True)
+        """Runs while a message has the screen."""
+        self.turn.timeout.connect(self._show_next)
+        workers.published.connect(self._on_event)
+        if tray:
+            tray.notified.connect(self._on_covered)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, ScanFinished) and event.is_everyday:
+            self._scans.append(event)
+            self._check()
+        elif isinstance(event, AlertRaised):
+            self._waiting = deque(sorted([*self._waiting, event.alert], key=lambda a: a.kind is not AlertKind.CRITICAL))
+            if not self.turn.isActive():
+                self.turn.start(0)
+
+    def _check(self) -> None:
+        """One at a time, and never cancelled by the next: an alert that was claimed must be shown."""
+        if self._is_checking or not self._scans:
+            return
+        is_partial, app = all(each.is_partial for each in self._scans), self._window.workspace.app
+        self._is_checking, self._scans = True, []
+
+        def check(cancel: CancelToken) -> None:
+            from codeagent_eval.service.alerting import Alerter  # off the interface thread
+
+            self._alerter = self._alerter or Alerter(app)
+            self._alerter.check(cancel, is_partial)
+
+        self._workers.run(check, self._on_checked, self._on_checked)
+
+    def _on_checked(self, error: str | None) -> None:
+        self._is_checking = False
+        if error:
+            self._window.toast.warn(error)
+        self._check()
+
+    def _show_next(self) -> None:
+        self._showing = []
+        if not self._window.workspace.app.settings.alerts:
+            self._waiting.clear()
+        if not self._waiting:
+            return
+        self.turn.start(NOTIFICATION_MS)
+        tray = self._tray if QSystemTrayIcon.isSystemTrayAvailable() and QSystemTrayIcon.supportsMessages() else None
+        if tray is None and (self._window.isMinimized() or not self._window.isVisible()):
+            QApplication.alert(self._window)
+            return
+        taken = [
+            self._waiting.popleft() for _ in range(len(self._waiting) if len(self._waiting) > _MOST_IN_TURN else 1)
+        ]
+        message = self._message(taken)
+        if tray:
+            tray.notify(message.title, message.text, lambda: self._on_clicked(message))
+        else:
+            self._window.toast.warn(f"{message.title}. {message.text}", lambda: self._on_clicked(message))
+        self._showing = taken
+
+    def _message(self, alerts: list[Alert]) -> _Message:
+        if len(alerts) == 1:
+            return _Message(alerts[0].title, alerts[0].text, lambda: self._open(alerts[0]))
+        named = "; ".join(each.title for each in alerts[:2])
+        return _Message(tr("{n} alerts", n=len(alerts)), tr("{named}; and more.", named=named), self._open_monitor)
+
+    def _on_covered(self) -> None:
+        """The tray shows one message at a time, so an alert that another has replaced is shown again after it."""
+        if self._showing:
+            self._waiting.extendleft(reversed(self._showing))
+            self._showing = []
+            self.turn.start(NOTIFICATION_MS)
+
+    def _on_clicked(self, message: _Message) -> None:
+        if self._window.toast.message.text().startswith(message.title):
+            self._window.toast.hide()
+        self._showing = []
+        self.turn.start(0)
+        message.follow()
+
+    def _open(self, alert: Alert) -> None:
+        if alert.session_id is None:
+            self._open_monitor("budgets" if alert.kind is AlertKind.BUDGET else "errors")
+            return
+        self._show_everyday()
+        sessions = Sessions(self._window.workspace.app, Scope())
+        self._workers.run(
+            lambda _: sessions.find(alert.session_id),
+            lambda summary: self._window.open_session(summary, alert.finding),
+            key="open alert",
+        )
+
+    def _open_monitor(self, view: str = "budgets") -> None:
+        """The Budgets view also lists the alerts."""
+        self._show_everyday()
+        self._window.commands.run(f"monitor-{view}")
+        self._window.monitor.show_the_present()
+
+    def _show_everyday(self) -> None:
+        self._window.commands.run("everyday")
+        self._window.bring_forward()

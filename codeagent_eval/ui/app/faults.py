@@ -1,0 +1,68 @@
+"""Tells the user of an unexpected error, on whichever thread it happened, once."""
+
+import logging
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.logs import fault_of
+from codeagent_eval.ui.widgets.theme import Theme
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.fault_dialog import FaultDialog
+
+_QUIET_SECONDS = 600
+"""A fault is shown again only after it has stayed away this long."""
+
+
+class _Listener(logging.Handler):
+    """Every unexpected error is logged, by its catcher or by the hooks in `core.logs`."""
+
+    def __init__(self, faults: "Faults") -> None:
+        super().__init__(logging.ERROR)
+        self._faults = faults
+        self._last_seen: dict[object, float] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_ours = record.name == "root" or record.name.startswith("codeagent_eval")  # libraries log what they handled
+        if not (is_ours and record.exc_info and record.exc_info[1]):
+            return
+        fault, now = fault_of(record), time.monotonic()
+        last, self._last_seen[fault] = self._last_seen.get(fault), now
+        if last is None or now - last >= _QUIET_SECONDS:
+            from codeagent_eval.core.logs.report import report
+
+            self._faults.happened.emit(report(record.exc_info[1]))
+
+
+class Faults(QObject):
+    happened = Signal(str)
+
+    def __init__(self, window: QWidget, theme: Theme, log: Path) -> None:
+        super().__init__()
+        self._window, self._theme, self._log = window, theme, log
+        self._dialog: FaultDialog | None = None
+        # Queued even on this thread, where it may be in the middle of a paint.
+        self.happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._listener = _Listener(self)
+        logging.getLogger().addHandler(self._listener)
+
+    def close(self) -> None:
+        logging.getLogger().removeHandler(self._listener)
+
+    def _show(self, details: str) -> None:
+        from codeagent_eval.ui.app.fault_dialog import FaultDialog
+
+        if self._dialog is None:
+            self._dialog = FaultDialog(self._window if self._window.isVisible() else None, self._theme, self._log)
+            self._dialog.finished.connect(self._on_closed)
+        self._dialog.add(details)
+        self._dialog.show()
+
+    def _on_closed(self) -> None:
+        if self._dialog:
+            self._dialog.deleteLater()
+        self._dialog = None

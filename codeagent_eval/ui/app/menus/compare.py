@@ -1,0 +1,112 @@
+"""The commands of the Compare page. They make the page only when one is run."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.pages import PageId
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+    from codeagent_eval.ui.compare.candidates import CandidatesView
+
+
+def declare_compare_menu(window: "MainWindow") -> None:
+    def candidates() -> "CandidatesView":
+        window.pages.open(PageId.COMPARE)
+        window.compare.show_view(window.compare.candidates)
+        return window.compare.candidates
+
+    def with_another() -> None:
+        selected = window.workspace.selected
+        window.pages.open(PageId.COMPARE)
+        window.compare.show_view(window.compare.sessions)
+        if selected:
+            window.compare.sessions.start_from(selected)
+
+    def add_selected() -> None:
+        if selected := window.workspace.selected:
+            candidates().form.add_session(selected)
+
+    def has_selection() -> bool:
+        return window.workspace.selected is not None
+
+    def in_view(holds: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
+        return lambda: window.pages.current == PageId.COMPARE and holds(window.compare.candidates)
+
+    window.commands.add_menu(
+        tr("&Compare"),
+        [
+            Command(
+                "compare-sessions",
+                tr("Compare this session with…"),
+                with_another,
+                "columns-2",
+                "Ctrl+Shift+D",
+                "diff side by side two sessions",
+                has_selection,
+            ),
+            Command(
+                "compare-swap",
+                tr("Swap the two sessions"),
+                lambda: window.compare.sessions.swap(),
+                "arrow-left-right",
+                keywords="compare",
+                enabled=lambda: window.pages.current == PageId.COMPARE and window.compare.sessions.can_swap,
+            ),
+        ],
+        [
+            Command(
+                "compare-candidates",
+                tr("Compare candidates"),
+                candidates,
+                "git-compare-arrows",
+                "Ctrl+Shift+M",
+                "solutions files winner judge",
+            ),
+            Command(
+                "compare-add",
+                tr("Add this session as a candidate"),
+                add_selected,
+                "plus",
+                keywords="compare",
+                enabled=has_selection,
+            ),
+        ],
+        [
+            Command(
+                "compare-run",
+                tr("Run the comparison"),
+                lambda: window.compare.candidates.run(),
+                "play",
+                "Ctrl+Return",
+                "candidates judge",
+                in_view(lambda view: view.isVisible() and not view.is_running),
+            ),
+            Command(
+                "compare-preview",
+                tr("See what the comparison would send…"),
+                lambda: window.compare.candidates.run(preview=True),
+                "globe",
+                keywords="candidates dry run exact text cost",
+                enabled=in_view(lambda view: view.isVisible() and not view.is_running),
+            ),
+            Command(
+                "compare-again",
+                tr("Run the comparison again"),
+                lambda: window.compare.candidates.run(again=True),
+                "refresh-cw",
+                keywords="candidates cache fresh",
+                enabled=in_view(lambda view: view.isVisible() and view.can_run_again),
+            ),
+            Command(
+                "compare-cancel",
+                tr("Cancel the comparison"),
+                lambda: window.compare.candidates.cancel(),
+                "x",
+                keywords="stop",
+                enabled=in_view(lambda view: view.is_running),
+            ),
+        ],
+    )

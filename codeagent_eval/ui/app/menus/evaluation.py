@@ -1,0 +1,183 @@
+"""The commands that make, show and export results."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+
+
+def declare_evaluation_menu(window: "MainWindow") -> None:
+    workspace, evaluations, do = window.workspace, window.evaluations, window.operations
+    sessions = window.sidebar.list
+
+    def can_evaluate() -> bool:
+        readable = workspace.view is None or workspace.view.analysis is not None
+        return bool(workspace.selected and workspace.selected.grade) and readable and not evaluations.selected_run
+
+    def can_judge() -> bool:
+        return can_evaluate() and workspace.app.settings.judge.is_set_up
+
+    def can_propose() -> bool:
+        return window.bulk is not None and not window.bulk.is_busy and workspace.app.settings.judge.is_set_up
+
+    def can_resume() -> bool:
+        return bool(window.bulk and window.bulk.waiting and not (window.bulk.progress or window.bulk.is_estimating))
+
+    def propose(summaries: list[Summary]) -> None:
+        if window.bulk:
+            window.bulk.propose(summaries)
+
+    def has_result() -> bool:
+        return bool(workspace.result and workspace.result.grade)
+
+    def current_title() -> str:
+        current = workspace.overview.current
+        return one_line(current.display_title, 40) if current else ""
+
+    window.commands.add_menu(
+        tr("Ev&aluation"),
+        [
+            Command(
+                "evaluate",
+                tr("Deep evaluate"),
+                do.evaluate_selected,
+                "cheese",
+                "Ctrl+E",
+                "judge review grade",
+                can_evaluate,
+            ),
+            Command(
+                "evaluate-again",
+                tr("Run again"),
+                lambda: do.evaluate_selected(again=True),
+                "refresh-cw",
+                keywords="deep evaluate judge bypass cache fresh",
+                enabled=can_judge,
+            ),
+            Command(
+                "evaluate-preview",
+                tr("See what would be sent…"),
+                lambda: do.evaluate_selected(preview=True),
+                "globe",
+                keywords="deep evaluate dry run privacy estimate cost digest",
+                enabled=can_judge,
+            ),
+            Command(
+                "evaluate-rules",
+                tr("Save the rules' grade"),
+                do.save_rules_grade,
+                "list-checks",
+                keywords="evaluate",
+                enabled=can_evaluate,
+            ),
+            Command(
+                "evaluate-current",
+                tr("Evaluate current session"),
+                evaluations.start_current,
+                "play",
+                "Ctrl+Shift+E",
+                "latest",
+                subject=current_title,
+            ),
+            Command(
+                "cancel",
+                tr("Cancel the evaluation"),
+                do.cancel_selected,
+                "x",
+                "Ctrl+.",
+                "stop",
+                lambda: evaluations.selected_run is not None,
+            ),
+            Command(
+                "classic",
+                tr("Show the classic grade"),
+                workspace.toggle_classic,
+                "scale",
+                keywords="rubric evidence original formulas",
+                enabled=lambda: workspace.can_switch_rubric,
+                checked=lambda: workspace.shows_classic,
+            ),
+        ],
+        [
+            Command(
+                "bulk-picked",
+                tr("Deep evaluate the selected sessions…"),
+                lambda: propose(sessions.picked()),
+                "layers",
+                keywords="bulk batch many selection",
+                enabled=lambda: can_propose() and sessions.has_several,
+            ),
+            Command(
+                "bulk-listed",
+                tr("Deep evaluate all listed sessions…"),
+                lambda: propose(window.finder.rows),
+                "layers",
+                keywords="bulk batch many filter",
+                enabled=lambda: can_propose() and len(window.finder.rows) > 1,
+            ),
+            Command(
+                "bulk-resume",
+                tr("Resume the queue…"),
+                lambda: window.bulk.resume() if window.bulk else None,
+                "play",
+                keywords="bulk continue",
+                enabled=can_resume,
+            ),
+            Command(
+                "bulk-cancel",
+                tr("Cancel the queue"),
+                lambda: window.bulk.cancel() if window.bulk else None,
+                "x",
+                keywords="bulk stop",
+                enabled=lambda: bool(window.bulk and window.bulk.is_busy),
+            ),
+        ],
+        [
+            Command(
+                "export-copy",
+                tr("Copy the report"),
+                do.copy_report,
+                "copy",
+                keywords="share clipboard markdown pull request",
+                enabled=has_result,
+            ),
+            Command(
+                "export-md",
+                tr("Export as Markdown…"),
+                lambda: do.export("md"),
+                "download",
+                "Ctrl+S",
+                "save report share",
+                has_result,
+            ),
+            Command(
+                "export-html",
+                tr("Export as HTML…"),
+                lambda: do.export("html"),
+                "download",
+                keywords="save report share web page",
+                enabled=has_result,
+            ),
+            Command(
+                "export-json",
+                tr("Export as JSON…"),
+                lambda: do.export("json"),
+                "download",
+                keywords="save report",
+                enabled=has_result,
+            ),
+            Command(
+                "delete",
+                tr("Delete this result"),
+                window.deletions.delete_shown,
+                "trash",
+                keywords="remove history",
+                enabled=lambda: workspace.result_is_saved,
+            ),
+        ],
+    )

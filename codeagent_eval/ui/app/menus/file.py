@@ -1,0 +1,113 @@
+"""The commands that add sources, open the settings, hand a session on, and quit."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+
+
+def declare_file_menu(window: "MainWindow") -> None:
+    registry, workspace, do = window.commands, window.workspace, window.operations
+
+    def has_selection() -> bool:
+        return workspace.selected is not None
+
+    registry.add_menu(
+        tr("&File"),
+        [
+            Command("open", tr("Open…"), do.open_files, "file", "Ctrl+O", "add source log database import"),
+            Command("open-folder", tr("Open folder…"), do.open_folder, "folder-open", "Ctrl+Shift+O", "add source"),
+            Command("refresh", tr("Look for new sessions"), do.refresh, "refresh-cw", "Ctrl+R", "refresh reload scan"),
+            Command(
+                "stop",
+                tr("Stop reading sessions"),
+                workspace.scanner.stop,
+                "circle-stop",
+                keywords="cancel indexing",
+                enabled=lambda: workspace.scanner.progress is not None,
+            ),
+        ],
+        [
+            Command(
+                "demo",
+                tr("Try the demo"),
+                do.show_demo,
+                "flask-conical",
+                keywords="sample example",
+                enabled=lambda: not workspace.scope.demo,
+            ),
+            Command(
+                "everyday",
+                tr("Show my sessions"),
+                do.show_everyday,
+                "list-checks",
+                keywords="leave exit demo",
+                enabled=lambda: not workspace.scope.is_everyday,
+            ),
+        ],
+        [
+            Command(
+                "settings",
+                tr("Settings…"),
+                lambda: window.preferences.edit("general"),
+                "settings",
+                "Ctrl+,",
+                "preferences shortcut login",
+            ),
+            Command(
+                "sources",
+                tr("Choose the sources…"),
+                lambda: window.preferences.edit("sources"),
+                "folder-open",
+                keywords="agents folders",
+            ),
+            Command(
+                "judge",
+                tr("Set up the judge…"),
+                lambda: window.preferences.edit("judge"),
+                "scale",
+                keywords="model provider api key llm",
+            ),
+            Command(
+                "budgets",
+                tr("Set budgets and alerts…"),
+                lambda: window.preferences.edit("budgets"),
+                "wallet",
+                keywords="cost notifications",
+            ),
+        ],
+        [
+            Command(
+                "export-atif",
+                tr("Export the session as ATIF…"),
+                do.export_session,
+                "download",
+                keywords="trajectory transcript",
+                enabled=has_selection,
+            ),
+            Command(
+                "send-trace",
+                tr("Send the trace to a collector…"),
+                do.send_trace,
+                "send",
+                keywords="export otlp opentelemetry otel phoenix jaeger spans",
+                enabled=has_selection,
+            ),
+            Command(
+                "forget",
+                tr("Forget this session…"),
+                lambda: do.forget_session(window.deletions.make_final),
+                "eraser",
+                keywords="delete remove privacy",
+                enabled=has_selection,
+            ),
+            Command("remember", tr("Read forgotten sessions again"), do.remember_all, "undo-2", keywords="restore"),
+        ],
+        [
+            Command("close", tr("Close the window"), window.close, "x", "Ctrl+W", "hide tray"),
+            Command("quit", tr("Quit"), window.quit_requested.emit, "log-out", "Ctrl+Q", "exit close"),
+        ],
+    )

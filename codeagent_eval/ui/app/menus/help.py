@@ -1,0 +1,30 @@
+"""The commands that explain the app and its troubles."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+
+
+def declare_help_menu(window: "MainWindow") -> None:
+    registry, workspace, do = window.commands, window.workspace, window.operations
+
+    registry.add_menu(
+        tr("&Help"),
+        [Command("shortcuts", tr("Keyboard shortcuts"), window.show_shortcuts, "keyboard", "F1", "keys help")],
+        [
+            Command(
+                "problems",
+                tr("Show what could not be read"),
+                do.show_problems,
+                "triangle-alert",
+                keywords="errors warnings doctor",
+                enabled=lambda: bool(workspace.scanner.last and workspace.scanner.last.problems),
+            ),
+            Command("log", tr("Show the log's folder"), do.show_log_folder, "scroll-text", keywords="logs debug"),
+            Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),
+        ],
+    )

@@ -1,0 +1,121 @@
+"""The commands that go through a session's evidence, record what the user makes of it, and lead back to the work."""
+
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.model.findings import Verdict
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.navigator import Tab
+from codeagent_eval.ui.state.pages import PageId
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+
+
+def declare_session_menu(window: "MainWindow") -> None:
+    """`window.triage` is made on first use, so nothing here touches it until a session is selected."""
+    workspace, navigator = window.workspace, window.navigator
+
+    def has_selection() -> bool:
+        return workspace.selected is not None
+
+    def make_case() -> None:
+        if summary := workspace.selected:
+            window.pages.open(PageId.LAB)
+            window.lab.when_ready(lambda board: board.draft_case(summary))
+
+    def tab(which: Tab, title: str, icon: str, keywords: str) -> Command:
+        shortcut = f"Ctrl+{which + 1}"
+        return Command(
+            which.name.lower(), title, lambda: navigator.show(which), icon, shortcut, keywords, has_selection
+        )
+
+    def step(command_id: str, title: str, by: int, icon: str, shortcut: str) -> Command:
+        return Command(
+            command_id, title, lambda: navigator.move(by), icon, shortcut, "finding", lambda: navigator.can_move
+        )
+
+    def mark(verdict: Verdict, title: str, icon: str) -> Command:
+        return Command(
+            f"mark-{verdict}", title, lambda: window.triage.mark(verdict), icon, "", "label note", has_selection
+        )
+
+    window.commands.add_menu(
+        tr("&Session"),
+        [
+            tab(Tab.EVALUATION, tr("Show the evaluation"), "list-checks", "tab grade"),
+            tab(Tab.TRANSCRIPT, tr("Show the transcript"), "scroll-text", "tab conversation steps"),
+            tab(Tab.TRACE, tr("Show the trace"), "chart-no-axes-gantt", "tab spans waterfall timeline latency cost"),
+            step("next-step", tr("Next cited step"), 1, "chevron-down", "F8"),
+            step("previous-step", tr("Previous cited step"), -1, "chevron-up", "Shift+F8"),
+        ],
+        [
+            Command(
+                "dismiss",
+                tr("Dismiss the finding"),
+                lambda: window.triage.dismiss_in_hand(),
+                "eye-off",
+                keywords="ignore wrong false alarm",
+                enabled=lambda: navigator.finding_in_hand is not None,
+                subject=lambda: window.triage.title_in_hand() if has_selection() else "",
+            ),
+            Command(
+                "restore",
+                tr("Restore the dismissed findings"),
+                lambda: window.triage.restore_all(),
+                "undo-2",
+                keywords="undo",
+                enabled=lambda: any(each.dismissed for each in workspace.present_findings),
+            ),
+        ],
+        [
+            Command(
+                "review",
+                tr("Mark as reviewed"),
+                lambda: window.triage.toggle_review(),
+                "check-check",
+                "Ctrl+D",
+                "done seen attention",
+                has_selection,
+                lambda: bool(workspace.selected and workspace.selected.reviewed),
+            ),
+            mark(Verdict.WORKED, tr("Mark as worked…"), "thumbs-up"),
+            mark(Verdict.FAILED, tr("Mark as failed…"), "thumbs-down"),
+            Command(
+                "unmark",
+                tr("Remove the mark"),
+                lambda: window.triage.unmark(),
+                "eraser",
+                keywords="worked failed note",
+                enabled=lambda: bool(workspace.selected and workspace.selected.mark),
+            ),
+        ],
+        [
+            Command(
+                "resume",
+                tr("Copy resume command"),
+                lambda: window.triage.copy_resume_command(),
+                "terminal",
+                "Ctrl+Shift+C",
+                "continue clipboard",
+                lambda: has_selection() and window.triage.can_resume(),
+            ),
+            Command(
+                "project",
+                tr("Open project"),
+                lambda: window.triage.open_project(),
+                "folder-open",
+                keywords="folder directory reveal",
+                enabled=lambda: bool(workspace.selected and workspace.selected.project),
+            ),
+            Command(
+                "make-case",
+                tr("Make a test case"),
+                make_case,
+                "flask-conical",
+                "",
+                "lab regression draft",
+                has_selection,
+            ),
+        ],
+    )

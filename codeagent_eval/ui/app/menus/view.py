@@ -1,0 +1,98 @@
+"""The commands that choose what the window shows, and how it looks."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+
+from codeagent_eval.core.text import languages
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.commands import Command
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.app.window import MainWindow
+
+_OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"}
+
+
+def declare_view_menu(window: "MainWindow") -> None:
+    registry, workspace, do = window.commands, window.workspace, window.operations
+
+    def order(name: str, title: str, keywords: str) -> Command:
+        return Command(
+            f"sort-{name}",
+            title,
+            lambda: window.finder.sort(name),
+            "arrow-down-wide-narrow",
+            keywords=f"order sessions {keywords}",
+            checked=lambda: window.finder.query.order == name,
+        )
+
+    def theme(choice: str, title: str, icon: str) -> Command:
+        return Command(
+            f"theme-{choice}",
+            title,
+            lambda: window.preferences.choose_theme(choice),
+            icon,
+            keywords="appearance mode",
+            checked=lambda: window.theme.choice == choice,
+        )
+
+    def language(choice: str, title: str) -> Command:
+        return Command(
+            f"language-{choice}",
+            title,
+            lambda: window.preferences.choose_language(choice),
+            "languages",
+            keywords=f"language 语言 {_OTHER_NAMES.get(choice, '')}",
+            checked=lambda: workspace.app.settings.language == choice,
+        )
+
+    registry.add_menu(
+        tr("&View"),
+        [
+            Command("sessions", tr("Show the sessions"), window.show_sessions, "list-checks", "Ctrl+0", "list home"),
+            Command("palette", tr("Command palette"), window.open_palette, "command", "Ctrl+K"),
+            Command(
+                "attention",
+                tr("Show only what needs attention"),
+                window.finder.toggle_attention,
+                "inbox",
+                "Ctrl+Shift+A",
+                "triage queue filter",
+                checked=lambda: window.finder.query.needs_attention,
+            ),
+            Command(
+                "all",
+                tr("Show sub-agents and archived sessions"),
+                do.toggle_archived,
+                "history",
+                keywords="all sub-agents",
+                checked=lambda: workspace.include_all,
+            ),
+        ],
+        [
+            order("newest", tr("Sort: newest first"), "date time"),
+            order("worst", tr("Sort: worst first"), "grade score lowest bad"),
+            order("cost", tr("Sort: dearest first"), "cost most expensive"),
+        ],
+        [
+            theme("system", tr("Theme: follow the system"), "monitor"),
+            theme("light", tr("Theme: light"), "sun"),
+            theme("dark", tr("Theme: dark"), "moon"),
+        ],
+        [
+            language(languages.SYSTEM, tr("Language: follow the system")),
+            *(language(code, tr("Language: {name}", name=name)) for code, name in languages.NAMES.items()),
+        ],
+        [
+            Command(
+                "full-screen",
+                tr("Full screen"),
+                lambda: window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen),
+                "maximize",
+                "Ctrl+Meta+F" if sys.platform == "darwin" else "F11",
+                checked=window.isFullScreen,
+            )
+        ],
+    )

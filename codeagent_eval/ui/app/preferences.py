@@ -1,0 +1,73 @@
+"""Changes the settings, and makes the running app follow them."""
+
+from msgspec import structs
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.text import languages
+from codeagent_eval.core.text.i18n import language_code, tr
+from codeagent_eval.ui.shared.hotkey import GlobalShortcut
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.dialogs import MessageDialog
+from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.widgets.workers import Workers
+
+
+class Preferences(QObject):
+    reopen_requested = Signal()
+
+    def __init__(self, window: QWidget, workspace: SessionState, workers: Workers, theme: Theme, toast: Toast) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._workers = window, workspace, workers
+        self._theme, self._toast, self._app = theme, toast, workspace.app
+        self.shortcut = GlobalShortcut(workers)
+
+    @property
+    def global_keys(self) -> str:
+        return self._app.settings.global_shortcut if self.shortcut.is_bound else ""
+
+    def edit(self, tab: str) -> None:
+        from codeagent_eval.ui.settings.dialog import SettingsDialog
+
+        language = self._app.settings.language
+
+        def saved(note: str) -> None:
+            settings = self._app.settings
+            self._toast.inform(note)
+            if settings.theme != self._theme.choice:
+                self._theme.choose(settings.theme)
+            self._workspace.scanner.restart()
+            self._workspace.view_changed.emit()
+
+        def closed() -> None:
+            if self._app.settings.language != language:
+                self._offer_to_reopen()
+
+        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, self.shortcut, tab)
+        dialog.saved.connect(saved)
+        dialog.accepted.connect(closed)
+        dialog.open()
+
+    def choose_theme(self, choice: str) -> None:
+        self._theme.choose(choice)
+        self._workers.run(
+            lambda _: self._app.change_settings(lambda old: structs.replace(old, theme=choice)), lambda _: None
+        )
+
+    def choose_language(self, choice: str) -> None:
+        self._workers.run(
+            lambda _: self._app.change_settings(lambda old: structs.replace(old, language=choice)),
+            lambda _: self._offer_to_reopen(),
+        )
+
+    def _offer_to_reopen(self) -> None:
+        code = languages.resolve(self._app.settings.language)
+        if code == language_code():
+            return
+        text = tr("The window reopens, and whatever is running stops. Otherwise the change waits for the next start.")
+        title = tr("Switch to {language} now?", language=languages.NAMES[code])
+        dialog = MessageDialog(self._window, title, [text], confirm=tr("Switch now"), is_safe=True)
+        dialog.dismiss.setText(tr("Later"))
+        dialog.accepted.connect(self.reopen_requested)
+        dialog.open()

@@ -1,0 +1,25 @@
+"""The strip of buttons down the window's edge."""
+
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.pages import Pages
+from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, column, row
+from codeagent_eval.ui.widgets.theme import XS, L, S, Theme
+
+_WIDTH = 58
+
+
+def rail(pages: Pages, commands: CommandRegistry, theme: Theme) -> QWidget:
+    def button(command_id: str) -> IconButton:
+        command = commands.commands[command_id]
+        made = IconButton(theme, command.icon, command.title.rstrip("…"), 20)
+        made.setToolTip(f"{made.toolTip()}  ({command.shortcut_text})")
+        made.clicked.connect(lambda: commands.run(command_id))
+        return made
+
+    mark = row(None, Icon(theme, "app", size=28), None, spacing=0, margins=(0, 0, 0, L))
+    items = (mark, *pages.buttons.values(), button("palette"), button("refresh"), None, button("settings"))
+    strip = Frame("rail", column(*items, spacing=XS, margins=(S, L, S, S)))
+    strip.setFixedWidth(_WIDTH)
+    return strip

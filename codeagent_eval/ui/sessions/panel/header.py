@@ -1,0 +1,68 @@
+"""The session's name, the cheese button and the toolbar."""
+
+from PySide6.QtWidgets import QMenu, QProgressBar
+
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.model.evaluation import Tier
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import local_time
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.grading.reviewers import REVIEWERS
+from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.ui.sessions.panel.toolbar import Toolbar
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.evaluations import RunningEvaluation
+from codeagent_eval.ui.state.navigator import Navigator
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row
+from codeagent_eval.ui.widgets.theme import XL, XS, M, Theme
+
+
+class PanelHeader(Frame):
+    def __init__(self, navigator: Navigator, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
+        super().__init__("header")
+        self.title, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="caption")
+        self._commands = commands
+        self.status = label(role="muted")
+        self.export = Button(tr("Export"), "", theme, "download")
+        menu = QMenu(self.export)
+        menu.addActions([commands.actions[f"export-{kind}"] for kind in ("copy", "md", "html", "json", "atif")])
+        self.export.setMenu(menu)
+        self.evaluate = commands.button("evaluate", "primary")
+        self.cancel = commands.button("cancel", text=tr("Cancel"))
+        self._busy = QProgressBar(textVisible=False)
+        self._busy.setFixedHeight(2)
+        self.toolbar = Toolbar(navigator, commands, theme)
+        line = row()
+        line.addLayout(column(self.title, self.subtitle, spacing=XS // 2), 1)
+        for widget in (self.status, self.export, self.evaluate, self.cancel):
+            line.addWidget(widget)
+        content = Frame("", column(line, self.toolbar, spacing=XS, margins=(XL, M, XL, 0)))
+        content.setMaximumWidth(max_width)
+        self.setLayout(column(self._busy, row(content), spacing=0))
+
+    def show_session(self, summary: Summary) -> None:
+        self.title.setText(summary.display_title)
+        self.toolbar.show_session(summary)
+        parts = [agent_name(summary.agent), local_time(summary.ended_at), one_line(abbreviate(summary.project or ""))]
+        self.subtitle.setText(" · ".join(filter(None, parts)))
+
+    def show_run(self, run: RunningEvaluation | None) -> None:
+        had_focus = self.evaluate.hasFocus() or self.cancel.hasFocus()
+        self._commands.update()
+        for widget in (self.export, self.evaluate):
+            widget.setVisible(run is None)
+        for busy_widget in (self.status, self.cancel):
+            busy_widget.setVisible(run is not None)
+        if had_focus:
+            (self.cancel if run else self.evaluate).setFocus()
+        self.status.setText(_status(run) if run else "")
+        self._busy.setRange(0, 0 if run else 1)
+
+
+def _status(run: RunningEvaluation) -> str:
+    if run.waits and not run.reviews:
+        return tr("Waiting for the provider…")
+    if run.tier is Tier.PANEL:
+        return tr("{n} of {all} reviewers finished", n=len(run.reviews), all=len(REVIEWERS))
+    return tr("Asking the single judge…") if run.tier is Tier.SINGLE else tr("Preparing…")

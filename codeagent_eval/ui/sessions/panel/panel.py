@@ -1,0 +1,310 @@
+"""Lays out the sections, and keeps each one showing the workspace's state."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+from shiboken6 import isValid
+
+from codeagent_eval.core.model.evaluation import Evaluation, SubMetric, Tier
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.transcript import citations
+from codeagent_eval.ui.sessions.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
+from codeagent_eval.ui.sessions.panel.dimensions import DimensionCards
+from codeagent_eval.ui.sessions.panel.header import PanelHeader
+from codeagent_eval.ui.sessions.panel.history import HistoryCard
+from codeagent_eval.ui.sessions.panel.reviewers import Reviewers
+from codeagent_eval.ui.sessions.panel.subagents import SubagentsCard
+from codeagent_eval.ui.sessions.panel.verdict import GradeCard
+from codeagent_eval.ui.shared.building import BREATH_MS, build_in_turns
+from codeagent_eval.ui.shared.finding_rows import FindingsCard
+from codeagent_eval.ui.shared.stat_cards import StatCards
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.evaluations import Evaluations, RunningEvaluation
+from codeagent_eval.ui.state.navigator import Navigator, Tab
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.state.triage import Triage
+from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
+from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
+from codeagent_eval.ui.widgets.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.ui.sessions.trace.page import TracePage
+    from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
+
+MAX_WIDTH = 1200
+_ROOM_FOR_ANSWERS = 140
+_PATIENCE_MS, _FRAME_MS, _LAYOUT_DEPTH = 200, 16, 5
+
+
+class EvaluationPanel(Frame):
+    shown = Signal()
+    """The selected session's grade is on show."""
+
+    def __init__(
+        self,
+        workspace: SessionState,
+        evaluations: Evaluations,
+        navigator: Navigator,
+        triage: Triage,
+        commands: CommandRegistry,
+        workers: Workers,
+        theme: Theme,
+    ) -> None:
+        super().__init__("page")
+        self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
+        self._navigator, self._triage, self._workers, self._theme = navigator, triage, workers, theme
+        self.transcript: TranscriptPage | None = None
+        self.trace: TracePage | None = None
+        self._focus_before: QWidget | None = None
+        self.is_built = self._is_new_selection = False
+
+        self._placeholder = label(tr("Looking for your sessions…"), "muted")
+        self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._placeholder)
+        self._tabs = QStackedWidget()
+        self._tabs.addWidget(self._pages)
+        self._layout = column(self._tabs, spacing=0)
+        self.setLayout(self._layout)
+        # The last session stays for a moment, so that a quick load does not flicker.
+        self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._slow_load.timeout.connect(self._show_loading)
+        self._reveal_soon = QTimer(self, singleShot=True, interval=BREATH_MS)
+        self._reveal_soon.timeout.connect(self._reveal)
+        self._details_soon = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._details_soon.timeout.connect(self._show_details)
+
+    @property
+    def is_settled(self) -> bool:
+        is_building = not self.is_built or (self.trace is not None and not self.trace.is_built)
+        return not (is_building or self._reveal_soon.isActive() or self._details_soon.isActive())
+
+    def build(self, then: Callable[[], None]) -> None:
+        def finish() -> None:
+            self._connect()
+            then()
+
+        build_in_turns(self, self._make_sections(), finish)
+
+    def _make_sections(self) -> Iterator[QWidget]:
+        workspace, commands, theme = self._workspace, self._commands, self._theme
+        self.header = PanelHeader(self._navigator, commands, theme, MAX_WIDTH)
+        self._layout.insertWidget(0, self.header)
+        self.header.hide()
+        yield self.header
+        sections = column(spacing=M, margins=(XL, L, XL, XL))
+        content = Frame("page", sections)
+        content.setMaximumWidth(MAX_WIDTH)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setWidget(Frame("page", row(content)))
+        self._pages.addWidget(self.scroller)
+
+        def add(section: QWidget) -> QWidget:
+            sections.addWidget(section)
+            return section
+
+        self.notice = Callout(theme, "triangle-alert")
+        yield add(self.notice)
+        self.stats = StatCards(theme)
+        yield add(self.stats)
+        self.verdict = GradeCard(workspace, commands, theme)
+        yield add(self.verdict)
+        self.reviewers = Reviewers(theme)
+        yield add(self.reviewers)
+        self.dimensions = DimensionCards(theme)
+        yield add(self.dimensions)
+        self.findings = FindingsCard(theme)
+        yield add(self.findings)
+        self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
+        yield from map(add, (self.suggestions, self.code_check, self.events))
+        self.subagents = SubagentsCard(workspace, theme)
+        yield add(self.subagents)
+        self.history = HistoryCard(workspace, commands, self._workers, theme)
+        yield add(self.history)
+        sections.addStretch(1)
+
+    def _connect(self) -> None:
+        self.is_built = True
+        self._workspace.selection_changed.connect(self._on_selection)
+        self._workspace.view_changed.connect(self._show_view)
+        self._workspace.code_checked.connect(self._show_code_check)
+        self._evaluations.changed.connect(self._show_run)
+        self._evaluations.finished.connect(self._show_why_unjudged)
+        self.verdict.radar.axis_clicked.connect(self._open_dimension)
+        self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
+        for each in (self.verdict.findings, self.findings.list, self.dimensions):
+            each.chosen.connect(self._follow)
+        self.reviewers.cited.connect(lambda name, remark: self._navigator.follow(citations.of_remark(name, remark)))
+        for card in (self.code_check, self.events):
+            card.cited.connect(self._follow_steps)
+        self.findings.list.toggled.connect(self._triage.toggle_dismissal)
+        self._workspace.row_changed.connect(self._show_header)
+        self._navigator.tab_changed.connect(self._show_tab)
+        self._navigator.spot_wanted.connect(self._focus_trace)
+        self._on_selection()
+        self._show_view()
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        """The focus goes along, unless it is on the tabs, and comes back to where it was."""
+        is_trace = self._navigator.tab is Tab.TRACE
+        if self._navigator.tab is Tab.EVALUATION:
+            had_focus = self._tabs.isAncestorOf(self.window().focusWidget() or self)
+            self._tabs.setCurrentWidget(self._pages)
+            if had_focus:
+                before = self._focus_before
+                (before if before and isValid(before) and before.isVisible() else self.header.toolbar.tabs).setFocus()
+        elif page := (self.trace if is_trace else self.transcript):
+            focused = self.window().focusWidget()
+            if self._tabs.currentWidget() is self._pages:
+                self._focus_before = focused
+            self._tabs.setCurrentWidget(page)
+            if (self._navigator.stop and not is_trace) or focused is not self.header.toolbar.tabs:
+                page.take_focus()
+        else:
+            module, add = ("trace", self._add_trace) if is_trace else ("transcript", self._add_transcript)
+            self._workers.load([f"ui.sessions.{module}.page"], add, key="tab")
+
+    def _focus_trace(self) -> None:
+        if self.trace and self._navigator.tab is Tab.TRACE:
+            self.trace.take_focus()
+
+    def _add_trace(self) -> None:
+        from codeagent_eval.ui.sessions.trace.page import TracePage
+
+        self.trace = TracePage(self._workspace, self._navigator, self._commands, self._workers, self._theme)
+        self._tabs.addWidget(self.trace)
+        build_in_turns(self.trace, self.trace.make_parts(), self.trace.start)
+        self._show_tab()
+
+    def _add_transcript(self) -> None:
+        from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
+
+        self.transcript = TranscriptPage(
+            self._workspace, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
+        )
+        self.transcript.trail.toggled.connect(self._triage.toggle_dismissal)
+        self._tabs.addWidget(self.transcript)
+        self._show_tab()
+
+    def _follow(self, chosen: Finding | SubMetric) -> None:
+        if isinstance(chosen, Finding):
+            self._navigator.follow(citations.of_finding(chosen))
+        elif result := self._workspace.result:
+            self._navigator.follow(citations.of_sub_metric(chosen, result))
+
+    def _follow_steps(self, title: str, detail: str, steps: list[int]) -> None:
+        if result := self._workspace.result:
+            self._navigator.follow(citations.of_steps(title, detail, steps, result))
+
+    def _scroll_to_findings(self) -> None:
+        self.scroller.verticalScrollBar().setValue(self.findings.y() - L)
+        if self.verdict.all_findings.hasFocus():
+            self.findings.list.rows[0].setFocus()
+
+    def _show_header(self) -> None:
+        if selected := self._workspace.selected:
+            self.header.show_session(selected)
+
+    def _on_selection(self) -> None:
+        selected = self._workspace.selected
+        self.header.setVisible(selected is not None)
+        self._is_new_selection = True
+        self._reveal_soon.stop()
+        if selected is None:
+            self._show_loading()
+            return
+        self.findings.start_over()
+        self.header.show_session(selected)
+        self.header.show_run(self._evaluations.selected_run)
+        self._slow_load.start()
+
+    def _show_loading(self) -> None:
+        is_selected = self._workspace.selected is not None
+        self._placeholder.setText(tr("Reading the session…") if is_selected else tr("Looking for your sessions…"))
+        self._pages.setCurrentWidget(self._placeholder)
+
+    def _show_view(self) -> None:
+        view, result = self._workspace.view, self._workspace.result
+        if view is None:
+            return
+        self._slow_load.stop()
+        if self.history.is_in_use and not self._is_new_selection:
+            self._keep_in_place(self.history)
+        analysis, scored = view.analysis, result if result and result.grade else None
+        self._show_header()
+        self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
+        self.stats.show_session(view.summary, analysis.metrics if analysis else None)
+        self.verdict.refresh()
+        self.dimensions.show_result(scored)
+        if self._is_new_selection and self.scroller.isVisible():
+            self._details_soon.start()
+        else:
+            self._show_details()
+        self._show_run()
+        if self._pages.currentWidget() is self.scroller:
+            self._reveal()
+        else:  # showing the sections lays them all out, which is a turn's work by itself
+            self._reveal_soon.start()
+
+    def _show_details(self) -> None:
+        """The sections below the scores. On a change of session they wait a frame, so the top shows sooner."""
+        view, result = self._workspace.view, self._workspace.result
+        if view is None:
+            return
+        analysis, scored = view.analysis, result if result and result.grade else None
+        can_dismiss = analysis is not None and not self._workspace.change_since_result
+        self.findings.show_findings(scored.counted_findings if scored else [], can_dismiss)
+        # The rules' suggestions are those of their findings.
+        self.suggestions.show_result(None if scored and scored.findings and scored.tier is Tier.RULES else scored)
+        self.events.show_events(analysis.events if analysis else None)
+        self.subagents.refresh()
+        self.history.refresh()
+        self._show_code_check()
+
+    def _reveal(self) -> None:
+        self._pages.setCurrentWidget(self.scroller)
+        if self._is_new_selection:
+            self._is_new_selection = False
+            self.scroller.verticalScrollBar().setValue(0)
+        self.shown.emit()
+
+    def _keep_in_place(self, section: QWidget) -> None:
+        """Scroll along as the sections above it change height, so that it stays under the pointer."""
+        bar = self.scroller.verticalScrollBar()
+        offset = section.y() - bar.value()
+
+        def restore() -> None:
+            for _ in range(_LAYOUT_DEPTH):  # each pass settles one more level of nested layouts
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            bar.setValue(section.y() - offset)
+
+        QTimer.singleShot(0, self, restore)
+
+    def _show_code_check(self) -> None:
+        result = self._workspace.result
+        is_coming = bool(result and result.grade) and not self._workspace.result_is_saved
+        self.code_check.show_checks(self._workspace.code_checks if result and result.grade else None, is_coming)
+
+    def _show_run(self) -> None:
+        run, was_waiting = self._evaluations.selected_run, self.reviewers.is_live
+        self.header.show_run(run)
+        self.reviewers.show_state(run, self._workspace.result)
+        if self.reviewers.is_live and not was_waiting:
+            QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(self.reviewers, 0, _ROOM_FOR_ANSWERS))
+
+    def _show_why_unjudged(self, run: RunningEvaluation, result: Evaluation) -> None:
+        """The page was on the reviewers, who have gone."""
+        selected = self._workspace.selected
+        if result.tier is not Tier.PANEL and selected and selected.id == run.summary.id:
+            self.scroller.verticalScrollBar().setValue(0)
+
+    def _open_dimension(self, dimension: str) -> None:
+        opened = self.dimensions.cards[dimension]
+        opened.button.setChecked(True)
+        QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(opened, 0, XL))

@@ -1,0 +1,56 @@
+"""The sub-agents of a session. Those with a session of their own open on a click."""
+
+from PySide6.QtCore import QModelIndex
+
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.formatting import listed
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.ui.sessions.panel.details import FoldedCard
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.table import Cell, Table
+from codeagent_eval.ui.widgets.theme import Theme, grade_tone
+
+
+class SubagentsCard(FoldedCard):
+    def __init__(self, workspace: SessionState, theme: Theme) -> None:
+        super().__init__(theme, tr("Sub-agents"))
+        self._workspace = workspace
+        self._children: list[Summary] = []
+        self.table = Table(theme, tr("Sub-agents"), [0, 132, 132])
+        self.expander.body.addWidget(self.table)
+        self.table.lead_to(self._open)
+
+    def refresh(self) -> None:
+        view = self._workspace.view
+        self._children = self._workspace.overview.subagents.get(view.summary.id, []) if view else []
+        rows = [
+            [
+                Cell(each.display_title, "accent_text", "git-branch"),
+                Cell(_calls(each.tool_calls, each.failed_tool_calls), "muted"),
+                Cell(" · ".join(filter(None, [each.grade, each.cost_text])), grade_tone(each.grade)),
+            ]
+            for each in self._children
+        ]
+        # Some readers also note the link to a sub-agent that has its own row, with none of its calls.
+        inline = (
+            [each for each in view.analysis.delegations if each.calls or not rows] if view and view.analysis else []
+        )
+        rows += [
+            [
+                Cell(each.task, icon="git-branch"),
+                Cell(_calls(each.calls, each.failed_calls), "muted"),
+                Cell(tr("in this total"), "muted"),
+            ]
+            for each in inline
+        ]
+        self.table.set_rows(rows)
+        self.totals.setText(trn("{n} was started", "{n} were started", len(rows)))
+        self.setVisible(bool(rows))
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.row() < len(self._children):
+            self._workspace.select(self._children[index.row()])
+
+
+def _calls(calls: int, failed: int) -> str:
+    return listed(filter(None, [trn("{n} call", "{n} calls", calls), tr("{n:,} failed", n=failed) if failed else ""]))

@@ -1,0 +1,61 @@
+"""The line under the session's name: its tabs, and what can be done about it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
+
+from codeagent_eval.core.model.findings import Verdict
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.service import resuming
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.navigator import Navigator, Tab
+from codeagent_eval.ui.widgets.basics import Frame, plain_tip, row
+from codeagent_eval.ui.widgets.signs import MARK_SIGNS
+from codeagent_eval.ui.widgets.theme import XS, S, Theme
+
+_TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript"), Tab.TRACE: mark("Trace")}
+_WIDTH_FOR_WORDS = 790
+
+
+class Toolbar(QWidget):
+    def __init__(self, navigator: Navigator, commands: CommandRegistry, theme: Theme) -> None:
+        super().__init__()
+        self._commands = commands
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(tr("Views of the session"))
+        for title in _TABS.values():
+            self.tabs.addTab(tr(title))
+        self.review = commands.button("review", "quiet")
+        self.marks = {each: commands.icon_button(f"mark-{each}") for each in Verdict}
+        self.resume, self.project = commands.button("resume", "quiet"), commands.button("project", "quiet")
+        self.make_case = commands.icon_button("make-case")
+        divider = Frame("rule")
+        divider.setFixedSize(1, 16)
+        layout = row(spacing=S)
+        layout.addWidget(self.tabs, alignment=Qt.AlignmentFlag.AlignBottom)
+        layout.addStretch(1)
+        layout.addLayout(row(self.review, *self.marks.values(), spacing=XS))
+        layout.addWidget(divider)
+        layout.addLayout(row(self.resume, self.project, self.make_case, spacing=XS))
+        self.setLayout(layout)
+        self.tabs.setCurrentIndex(navigator.tab)
+        self.tabs.currentChanged.connect(lambda index: navigator.show(Tab(index)))
+        navigator.tab_changed.connect(lambda: self.tabs.setCurrentIndex(navigator.tab))
+
+    def show_session(self, summary: Summary) -> None:
+        self.review.setText(" " + (tr("Reviewed") if summary.reviewed else tr("Mark as reviewed")))
+        self.review.set_icon_tone("green" if summary.reviewed else "muted")
+        self.review.setToolTip(tr("Take the review back") if summary.reviewed else self._commands.tip("review"))
+        for verdict, button in self.marks.items():
+            button.set_current(MARK_SIGNS[verdict][1] if summary.mark and summary.mark.verdict is verdict else None)
+        self.resume.setToolTip(plain_tip(resuming.why_no_resume(summary) or self._commands.tip("resume")))
+        self.project.setToolTip(plain_tip(resuming.why_no_project(summary) or self._commands.tip("project")))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        for command_id, button in (("resume", self.resume), ("project", self.project)):
+            title = self._commands.commands[command_id].title
+            button.setAccessibleName(title)
+            button.setText(f" {title}" if self.width() >= _WIDTH_FOR_WORDS else "")

@@ -1,0 +1,176 @@
+"""How the session ended, the main findings and the score, with the radar chart beside them."""
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+
+from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Evaluation, Tier
+from codeagent_eval.core.model.findings import Finding, Mark, Status
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled, local_time
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.grading.caps import cap_of
+from codeagent_eval.ui.shared.finding_rows import FindingList
+from codeagent_eval.ui.shared.radar import RadarChart
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.basics import Button, Callout, Icon, card, column, label, row, set_text
+from codeagent_eval.ui.widgets.gauges import ScoreRing
+from codeagent_eval.ui.widgets.signs import MARK_SIGNS, STATUS_SIGNS
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
+
+_SOUND_SCORE, _MAIN_FINDINGS = 70, 3
+_WIDTH_FOR_TWO = 720
+
+
+class GradeCard(QWidget):
+    def __init__(self, workspace: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.ring, self._sign = ScoreRing(theme), Icon(theme, "info", size=20)
+        self.headline, self.meaning = label(role="hero"), label(wrap=True)
+        self.likelihood = label(role="muted", wrap=True)
+        self.likelihood.setToolTip(
+            tr("A rough guess from how the session went.\nEven a session whose checks pass is often wrong.")
+        )
+        self.grade, self.method = label(role="strong", wrap=True), label(role="caption", wrap=True)
+        self.summary = label(wrap=True)
+        self.findings = FindingList(theme, is_brief=True, ready=_MAIN_FINDINGS)
+        self.weakest, self.reasons = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.fallbacks, self.mark = Callout(theme), Callout(theme)
+        self.all_findings, self.back = Button("", "link"), Button(tr("Show the current grade"), "link")
+        self.rubric, self.set_up = commands.button("classic", "link"), commands.button("judge", "link")
+        self.again = commands.button("evaluate-again", "link")
+        self.again.setToolTip(tr("Ask the judges afresh, without the cache"))
+        self.radar = RadarChart(theme)
+        self._lay_out()
+        self.back.clicked.connect(workspace.show_opening_result)
+        workspace.row_changed.connect(self._show_mark)
+
+    def refresh(self) -> None:
+        workspace, result = self._workspace, self._workspace.result
+        self.setVisible(result is not None)
+        if result is None or workspace.view is None:
+            return
+        self._show_outcome(result)
+        self._show_findings(result)
+        self._show_mark()
+        saved = local_time(result.timestamp) if workspace.result_is_saved else ""
+        set_text(self.method, " · ".join(filter(None, [result_words.method(result), saved])) if result.grade else "")
+        set_text(self.summary, one_line(result.ai_summary or "", 600))
+        notes = [workspace.change_since_result, *result_words.fallbacks(result), *result_words.judging_notes(result)]
+        self.fallbacks.say("\n".join(one_line(each) for each in notes if each))
+        self._show_links(result, is_opening=result is workspace.view.opening_result)
+        self._radar_card.setVisible(result.grade is not None)
+        self.radar.show_results(result, workspace.previous_result)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window the chart goes below, which leaves the findings room to be read."""
+        super().resizeEvent(event)
+        is_wide = self.width() >= _WIDTH_FOR_TWO
+        self._cards.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
+
+    def _lay_out(self) -> None:
+        heading = row(self.ring, spacing=L, margins=(S, 0, S, 0))
+        words = column(None, row(self._sign, self.headline, None), self.meaning, self.likelihood, None, spacing=XS // 2)
+        heading.addLayout(words, 1)
+        notes = column(
+            column(self.grade, self.method, spacing=XS // 2),
+            self.summary,
+            column(self.weakest, self.reasons, spacing=XS),
+            self.fallbacks,
+            self.mark,
+            spacing=M,
+            margins=(S, 0, S, 0),
+        )
+        # A link has padding of its own, which a smaller margin makes up for.
+        links = row(
+            self.all_findings, self.rubric, self.back, self.again, self.set_up, None, margins=(S - XS - 1, 0, 0, 0)
+        )
+        self._radar_card = card(self.radar, margins=S)
+        self._cards = row(spacing=M)
+        self._cards.addWidget(card(heading, self.findings, notes, None, links, margins=(S, L, S, M)), 3)
+        self._cards.addWidget(self._radar_card, 2)
+        self.setLayout(self._cards)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def _show_outcome(self, result: Evaluation) -> None:
+        outcome, grade = result.outcome, tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored")
+        self.ring.set_score(result.overall_score)
+        self._sign.setVisible(outcome is not None)
+        if outcome:
+            self._sign.set_icon(*STATUS_SIGNS[outcome.status])
+        self.headline.setText(kinds.status_title(outcome.status) if outcome else grade)
+        set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
+        has_ended = outcome and outcome.status is not Status.IN_PROGRESS
+        set_text(self.likelihood, _sentence(kinds.band(outcome.band)) if outcome and has_ended else "")
+        set_text(self.grade, (_capped(result) or grade) if outcome else "")
+
+    def _show_findings(self, result: Evaluation) -> None:
+        counted = [each for each in result.findings if not each.dismissed]
+        # That which caps the grade, and one of each other kind, so that a repeated finding hides none.
+        firsts: dict[str, Finding] = {}
+        capping = [each for each in counted if each.kind == result.capped_by]
+        for each in [*sorted(capping, key=lambda each: not each.params.get("final")), *counted]:
+            firsts.setdefault(each.kind, each)
+        main, total = list(firsts.values())[:_MAIN_FINDINGS], len(result.findings)
+        self.findings.show_findings(main)
+        self.all_findings.setVisible(total > 0)
+        every = trn("{n} finding", "All {n} findings", total)
+        self.all_findings.setText(every if total > len(main) else tr("Suggestions"))
+        title, reasons = ("", "") if result.outcome else _weakest(result)
+        set_text(self.weakest, title)
+        set_text(self.reasons, reasons)
+
+    def _show_mark(self) -> None:
+        mark = self._workspace.selected.mark if self._workspace.selected else None
+        self.mark.say(_marked(mark) if mark else None)
+        if mark:
+            self.mark.icon.set_icon(*MARK_SIGNS[mark.verdict])
+
+    def _show_links(self, result: Evaluation, is_opening: bool) -> None:
+        workspace, has_judge = self._workspace, self._workspace.app.settings.judge.is_set_up
+        is_from_history = workspace.result_is_saved and not is_opening
+        self.back.setVisible(is_from_history)
+        self.rubric.setVisible(workspace.can_switch_rubric and not is_from_history)
+        self.rubric.setText(tr("Back to the evidence") if workspace.shows_classic else tr("Classic grade"))
+        self.again.setVisible(has_judge and is_opening and result.tier in (Tier.PANEL, Tier.SINGLE))
+        wants_judge = result.tier is Tier.RULES and (result.fallbacks or not has_judge)
+        self.set_up.setVisible(bool(result.grade and wants_judge and is_opening))
+        self.set_up.setText(tr("Judge settings…") if has_judge else tr("Set up a judge…"))
+
+
+def _capped(result: Evaluation) -> str:
+    if result.capped_by is None or not (found := cap_of(result.findings)):
+        return ""
+    cap, title = found[0], kinds.title(result.capped_by)
+    if cap == result.grade:
+        return tr("Grade {grade}, capped by “{title}”", grade=cap, title=title)
+    return tr("Grade {grade}. “{title}” allows {cap} at best.", grade=result.grade, title=title, cap=cap)
+
+
+def _marked(mark: Mark) -> str:
+    said = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
+    return labelled(said, one_line(mark.note)) if mark.note else _sentence(said)
+
+
+def _sentence(words: str) -> str:
+    return tr("{sentence}.", sentence=words)
+
+
+def _weakest(result: Evaluation) -> tuple[str, str]:
+    """The dimension that most needs a look, and why."""
+    # Performance is passed over: at the classic flat rate, nearly every session is weakest there.
+    scored = [m for m in result.metrics if m.score is not None and m.weight and m.dimension != Dimension.PERFORMANCE]
+    if not scored:
+        return "", ""
+    # Any mark against security matters more than a low score elsewhere.
+    lowest = min(scored, key=lambda m: (not _is_security_alarm(m), m.score))
+    is_sound = (lowest.score or 0) >= _SOUND_SCORE and not _is_security_alarm(lowest)
+    title = tr("Room to improve: {name}, {score}") if is_sound else tr("Look first at: {name}, {score}")
+    reasons = [one_line(reason, 240) for reason in lowest.reasons[:2]]
+    return title.format(name=result_words.dimension(lowest.dimension), score=lowest.score), "\n".join(reasons)
+
+
+def _is_security_alarm(metric: DimensionScore) -> bool:
+    return metric.dimension == Dimension.SECURITY and metric.source is Tier.RULES and bool(metric.suggestions)

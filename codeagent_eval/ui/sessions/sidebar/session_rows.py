@@ -1,0 +1,104 @@
+"""How a row of the session list is painted. The first paint has no rows, and does without this."""
+
+import re
+
+from PySide6.QtCore import (
+    QRect,
+    QRectF,
+    QSize,
+)
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import short_time
+from codeagent_eval.ui.sessions.sidebar.session_list import ROW_HEIGHT, SessionModel, details
+from codeagent_eval.ui.state.session_filter import SessionFilter
+from codeagent_eval.ui.widgets.gauges import paint_grade
+from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
+from codeagent_eval.ui.widgets.signs import row_sign
+from codeagent_eval.ui.widgets.table import Index
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font, grade_tone
+
+_BADGE, _SNIPPET_HEIGHT, _INDENT, _DEEPEST = 32, 18, 16, 3
+
+
+class SessionDelegate(QStyledItemDelegate):
+    def __init__(self, model: SessionModel, finder: SessionFilter, theme: Theme) -> None:
+        super().__init__(model)
+        self._model, self._finder, self._theme = model, finder, theme
+        self._title_font, self._small_font, self._judged_font = (font(13, bold=True), font(12), font(12, bold=True))
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._finder.matched_text else 0))
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        summary, theme = self._model.rows[index.row()], self._theme
+        painter.save()
+        area = paint_row_background(painter, option, theme)
+        if depth := min(self._finder.depths.get(summary.id, 0), _DEEPEST):
+            area.setLeft(area.left() + depth * _INDENT)
+            painter.drawPixmap(
+                area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14)
+            )
+        paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), summary.grade, theme)
+        top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
+        bottom = top.translated(0, 19)
+        top.setRight(top.right() - self._paint_marks(painter, top, summary))
+        painter.setFont(self._title_font)
+        painter.setPen(theme.color("text"))
+        paint_text(painter, top, summary.display_title)
+        painter.setFont(self._small_font)
+        painter.setPen(theme.color("muted"))
+        bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
+        self._paint_details(painter, QRect(bottom), summary)
+        if self._finder.matched_text:
+            self._paint_snippet(
+                painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary
+            )
+        painter.restore()
+
+    def _paint_details(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        text = details(summary)
+        if sign := row_sign(summary):
+            icon, tone, word = sign
+            icon, tone = ("check-check", "muted") if summary.reviewed else (icon, tone)
+            painter.drawPixmap(line.left(), line.top() + 4, self._theme.pixmap(icon, tone, 12))
+            line.setLeft(line.left() + 12 + XS)
+            painter.setPen(self._theme.color(tone))
+            line.setLeft(line.left() + paint_text(painter, line, word))
+            text = f" · {text}"
+        # Whole parts are left out, since half of a cost would be another number.
+        while text.count(" · ") > bool(sign) and painter.fontMetrics().horizontalAdvance(text) > line.width():
+            text = text.rpartition(" · ")[0]
+        painter.setPen(self._theme.color("muted"))
+        paint_text(painter, line, text if line.width() > _BADGE else "")
+
+    def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        snippet = self._finder.snippet(summary.id)
+        if found := re.search(re.escape(one_line(self._finder.matched_text)), snippet, re.IGNORECASE):
+            width = painter.fontMetrics().horizontalAdvance
+            marked = QRect(
+                line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2
+            )
+            painter.fillRect(marked.intersected(line), self._theme.color("accent", 0.4))
+        painter.setPen(self._theme.color("text"))
+        paint_text(painter, line, snippet)
+
+    def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
+        """The latest judged grade, or a sign of work or damage, at the right. Returns the width taken."""
+        width, judged = 0, self._model.judged.get(summary.id)
+        if summary.id in self._model.running:
+            icon, tone = "loader-circle", "accent_text"
+        elif judged:
+            icon, tone = "cheese", grade_tone(judged[0])
+            painter.setFont(self._judged_font)
+            painter.setPen(self._theme.color(tone))
+            width = paint_text(painter, line, judged[0], right=True) + XS
+        elif summary.warnings:
+            icon, tone = "triangle-alert", "accent_text"
+        else:
+            return 0
+        painter.drawPixmap(line.right() - width - 13, line.top() + 3, self._theme.pixmap(icon, tone, 14))
+        return width + 14 + S

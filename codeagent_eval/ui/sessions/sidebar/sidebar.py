@@ -1,0 +1,152 @@
+"""The session list with its search, filters, scan progress and problems."""
+
+from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+
+from codeagent_eval.core.model.events import (
+    CopyProgress,
+    IndexProgress,
+    RedactionProgress,
+    SearchProgress,
+    SyntaxProgress,
+)
+from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.ui.sessions.sidebar.filter_bar import AttentionSwitch, FilterBar
+from codeagent_eval.ui.sessions.sidebar.session_list import SessionList
+from codeagent_eval.ui.state.commands import CommandRegistry
+from codeagent_eval.ui.state.evaluations import Evaluations
+from codeagent_eval.ui.state.session_filter import SessionFilter
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.basics import Button, Callout, ElidedLabel, Frame, column, label, row, set_text
+from codeagent_eval.ui.widgets.theme import XS, L, S, Theme
+
+_ACTIVITIES = {
+    IndexProgress: mark("Reading {done:,} of {total:,}"),
+    SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
+    SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
+    CopyProgress: mark("Copying transcripts: {done:,} of {total:,}"),
+    RedactionProgress: mark("Redacting copies: {done:,} of {total:,}"),
+}
+
+
+class Sidebar(Frame):
+    def __init__(
+        self,
+        workspace: SessionState,
+        finder: SessionFilter,
+        evaluations: Evaluations,
+        commands: CommandRegistry,
+        theme: Theme,
+    ) -> None:
+        super().__init__("sidebar")
+        self._workspace, self._finder, self._theme = workspace, finder, theme
+        self._following = False
+        self.setMinimumWidth(260)
+        self.count = ElidedLabel(role="caption")
+        self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.search = QLineEdit(placeholderText=tr("Search prompts, commands, paths"))
+        self.search.setAccessibleName(tr("Search the sessions"))
+        self._search_icon = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.switch = AttentionSwitch(finder, commands)
+        self.filters = FilterBar(workspace, finder, commands, theme)
+        self.list = SessionList(finder, evaluations.running, theme)
+        self.model = self.list.sessions
+        self.no_match = label(role="muted", wrap=True)
+        self.problems = Callout(theme, "triangle-alert", tr("Show"))
+        heading = row(label(tr("Sessions"), "title"))
+        heading.addWidget(self.count, 1)
+        controls = (heading, self.search, self.switch, self.filters, self.problems, self.no_match)
+        top = column(*controls, margins=(L, L, L, XS))
+        self.sections = column(top, self.list, self._make_status(), spacing=0)
+        self.setLayout(self.sections)
+        self.no_match.hide()
+
+        self.search.textChanged.connect(finder.set_text)
+        self.search.installEventFilter(self)
+        self.problems.action.clicked.connect(lambda: commands.run("problems"))
+        self.stop.clicked.connect(lambda: commands.run("refresh" if workspace.scanner.is_paused else "stop"))
+        self.list.selectionModel().currentChanged.connect(self._on_current)
+        finder.changed.connect(self._fill)
+        finder.snippets_arrived.connect(self.list.repaint_rows)
+        workspace.scanner.changed.connect(self._show_scan)
+        workspace.selection_changed.connect(self._mark_selection)
+        evaluations.running_changed.connect(self.list.repaint_rows)
+        theme.changed.connect(self._paint_icon)
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+        elif event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.list.make_current(0)
+        else:
+            return False
+        self.list.setFocus()
+        return True
+
+    def _make_status(self) -> QWidget:
+        self.activity, self.stop = ElidedLabel(role="caption"), Button("", "link")
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setFixedHeight(3)
+        line = row(margins=(L, S, S, S))
+        line.addWidget(self.activity, 1)
+        line.addWidget(self.stop)
+        self._status = Frame("", column(self._progress, line, spacing=0))
+        self._status.hide()
+        return self._status
+
+    def _paint_icon(self) -> None:
+        self._search_icon.setIcon(self._theme.icon("search"))
+
+    def _fill(self, by_user: bool) -> None:
+        finder, overview = self._finder, self._workspace.overview
+        place = None if by_user else self.list.place()
+        picked = {each.id for each in self.list.picked()} if self.list.has_several else None
+        self.model.replace(finder.rows, overview.judged)
+        self._mark_selection()
+        if picked:
+            self.list.pick(picked)
+        self.list.return_to(place)
+        shown, total = len(finder.rows), len(overview.sessions)
+        self.count.setText(f"{total:,}" if shown == total else tr("{n:,} of {total:,}", n=shown, total=total))
+        set_text(self.no_match, None if shown else self._why_empty())
+
+    def _why_empty(self) -> str:
+        if self._finder.is_narrowed:
+            return tr("No session matches.")
+        if self._finder.query.needs_attention:
+            return tr("Nothing needs attention. A session that goes wrong will show here.")
+        return ""
+
+    def _show_scan(self) -> None:
+        scanner = self._workspace.scanner
+        progress = scanner.progress
+        self._status.setVisible(progress is not None or scanner.is_paused)
+        self.stop.setText(tr("Resume") if scanner.is_paused else tr("Stop"))
+        if progress:
+            self.activity.setText(tr(_ACTIVITIES[type(progress)], done=progress.done, total=progress.total))
+            self._progress.setRange(0, progress.total)
+            self._progress.setValue(progress.done)
+        else:
+            self.activity.setText(tr("Reading is stopped"))
+        n = len(scanner.last.problems) if scanner.last else 0
+        self.problems.say(
+            scanner.error or (trn("{n} source could not be read", "{n} sources could not be read", n) if n else None)
+        )
+        self.problems.action.setVisible(not scanner.error)
+
+    def _mark_selection(self) -> None:
+        selected = self._workspace.selected
+        self._following = True
+        self.list.make_current(self.model.position_of(selected.id) if selected else -1)
+        self._following = False
+
+    def _on_current(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            self._workspace.select(self.model.rows[index.row()])

@@ -1,0 +1,39 @@
+"""Draws short lines of text. Shaping them is most of a frame's work, and most recur, so the shaped ones are kept."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QStaticText, QTransform
+
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.ui.widgets.theme import font
+
+_NARROWEST_LETTER, _KEPT = 3, 512
+
+
+class TextPainter:
+    def __init__(self, pixels: int, *, bold: bool = False) -> None:
+        self._font = font(pixels, bold)
+        self._metrics = QFontMetrics(self._font)
+        self._height = self._metrics.height()
+        self._shaped = lru_cache(maxsize=_KEPT)(self._shape)
+
+    def width(self, text: str) -> float:
+        return self._shaped(text, None)[1]
+
+    def draw(self, painter: QPainter, x: float, middle: float, text: str, room: int | None = None) -> float:
+        """Elided to `room`. Returns its width."""
+        shaped, width = self._shaped(text, room)
+        painter.setFont(self._font)
+        painter.drawStaticText(QPointF(x, round(middle - self._height / 2)), shaped)
+        return width
+
+    def _shape(self, text: str, room: int | None) -> tuple[QStaticText, float]:
+        if room is not None:
+            line = one_line(text)[: max(0, room) // _NARROWEST_LETTER + 2]
+            text = self._metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
+        shaped = QStaticText()
+        shaped.setTextFormat(Qt.TextFormat.PlainText)
+        shaped.setText(text)
+        shaped.prepare(QTransform(), self._font)
+        return shaped, shaped.size().width()

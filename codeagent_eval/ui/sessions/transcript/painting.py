@@ -1,0 +1,132 @@
+"""Paints one row of the transcript."""
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QPainter, QTextCursor
+
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.transcript.citations import Citation
+from codeagent_eval.ui.sessions.transcript.model import Fold
+from codeagent_eval.ui.sessions.transcript.sheets import GUTTER, ICON_WIDTH, LINE, RowLayout
+from codeagent_eval.ui.shared.typesetter import code_font
+from codeagent_eval.ui.widgets.rows import paint_text
+from codeagent_eval.ui.widgets.signs import finding_sign
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
+
+
+class RowPainter:
+    """The painter's origin is the row's top left corner."""
+
+    def __init__(self, painter: QPainter, theme: Theme, sheet: RowLayout) -> None:
+        self._painter, self._theme, self._sheet = painter, theme, sheet
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def background(self, *, is_current: bool, has_focus: bool, is_hovered: bool) -> None:
+        sheet, theme = self._sheet, self._theme
+        inset = S if sheet.is_prompt else 0
+        area = QRect(GUTTER, inset, sheet.line.right() + S - GUTTER, sheet.height - 2 * inset)
+        if is_current:
+            self._box(
+                area,
+                theme.color("selected", 0.6),
+                theme.color("accent_text") if has_focus else theme.color("accent", 0.35),
+            )
+        elif sheet.is_prompt:
+            self._box(area, theme.color("surface"), theme.color("border_strong"))
+        elif is_hovered and sheet.can_fold:
+            self._box(QRect(area.left(), 0, area.width(), LINE), theme.color("border", 0.6))
+
+    def number(self) -> None:
+        self._pen("muted", 11)
+        area = QRect(0, self._sheet.line.top(), GUTTER - S, LINE)
+        paint_text(self._painter, area, str(self._sheet.item.step), right=True)
+
+    def content(self, selection: tuple[int, int] | None, visible: QRect) -> None:
+        sheet = self._sheet
+        self._icon(sheet.line, sheet.heading.icon, sheet.heading.tone)
+        if not sheet.item.is_message:
+            self._heading(sheet.line.adjusted(ICON_WIDTH, 0, 0, 0))
+        for area, citation in sheet.notes:
+            self._note(area, citation)
+        if sheet.document and sheet.text_area:
+            if not sheet.item.is_message:
+                frame = sheet.text_area.united(sheet.footer or sheet.text_area).adjusted(-M, -S, M, S)
+                self._box(frame, self._theme.color("surface"), self._theme.color("border"))
+            self._text(selection, visible)
+        if sheet.footer:
+            self._pen("accent_text", 12, bold=True)
+            paint_text(self._painter, sheet.footer, sheet.footer_text)
+
+    def _heading(self, line: QRect) -> None:
+        sheet, heading, painter = self._sheet, self._sheet.heading, self._painter
+        if sheet.can_fold:
+            chevron = "chevron-right" if sheet.fold is Fold.LINE else "chevron-down"
+            self._icon(QRect(line.right() - 14, line.top(), 14, LINE), chevron, "faint", 14)
+        line.setRight(line.right() - 14 - S)
+        for text, tone, bold in ((heading.aside, "muted", False), (heading.status, heading.status_tone, True)):
+            if text:
+                self._pen(tone, 12, bold)
+                line.setRight(line.right() - paint_text(painter, line, text, right=True) - M)
+        self._pen("text" if sheet.item.call else heading.tone, 13, bold=not sheet.item.is_thought)
+        line.setLeft(line.left() + paint_text(painter, line, heading.name) + S)
+        self._pen("muted", 13)
+        if sheet.item.call:
+            painter.setFont(code_font())
+        paint_text(painter, line, heading.subject)
+
+    def _note(self, area: QRect, citation: Citation) -> None:
+        assert citation.finding is not None
+        icon, tone, word = finding_sign(citation.finding)
+        self._box(area, self._theme.fill(tone, 0.13))
+        line = area.adjusted(S, 0, -S, 0)
+        self._icon(line, icon, tone, 14)
+        line.setLeft(line.left() + 16 + XS)
+        self._pen(tone, 12, bold=True)
+        line.setLeft(line.left() + paint_text(self._painter, line, f"{word} · {citation.title}") + S)
+        # Its words stand once, at the step that it is chiefly about.
+        is_chief = self._sheet.item.step == citation.steps[0] or self._sheet.item.step not in citation.steps
+        self._pen("text" if is_chief else "muted", 12)
+        paint_text(
+            self._painter, line, one_line(citation.detail) if is_chief else tr("with step {n}", n=citation.steps[0])
+        )
+
+    def _text(self, selection: tuple[int, int] | None, visible: QRect) -> None:
+        document, area, painter = self._sheet.document, self._sheet.text_area, self._painter
+        assert document is not None
+        assert area is not None
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.clip = QRectF(visible.translated(-area.topLeft()))
+        if selection:
+            chosen = QAbstractTextDocumentLayout.Selection()
+            chosen.cursor = cursor_over(self._sheet, selection)
+            chosen.format.setBackground(self._theme.color("accent"))
+            chosen.format.setForeground(self._theme.color("on_accent"))
+            context.selections = [chosen]
+        painter.save()
+        painter.translate(area.topLeft())
+        for band, color in document.bands:
+            painter.fillRect(band, color)
+        document.documentLayout().draw(painter, context)
+        painter.restore()
+
+    def _icon(self, line: QRect, name: str, tone: str, size: int = 16) -> None:
+        self._painter.drawPixmap(
+            line.left(), line.top() + (line.height() - size) // 2, self._theme.pixmap(name, tone, size)
+        )
+
+    def _box(self, area: QRect, fill: QColor, border: QColor | None = None) -> None:
+        self._painter.setPen(border or Qt.PenStyle.NoPen)
+        self._painter.setBrush(fill)
+        self._painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+
+    def _pen(self, tone: str, size: int, bold: bool = False) -> None:
+        self._painter.setPen(self._theme.color(tone))
+        self._painter.setFont(font(size, bold))
+
+
+def cursor_over(sheet: RowLayout, selection: tuple[int, int]) -> QTextCursor:
+    assert sheet.document is not None
+    cursor, last = QTextCursor(sheet.document), sheet.document.characterCount() - 1
+    cursor.setPosition(min(selection[0], last))
+    cursor.setPosition(min(selection[1], last), QTextCursor.MoveMode.KeepAnchor)
+    return cursor

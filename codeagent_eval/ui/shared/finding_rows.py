@@ -1,0 +1,126 @@
+"""Findings as rows that lead to their steps, and the card that lists them all."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.link_row import LinkRow
+from codeagent_eval.ui.widgets.signs import finding_sign
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
+
+_FIRST_PAGE, _PAGE = 5, 10
+_BRIEF_LENGTH = 130
+
+
+class FindingRow(LinkRow):
+    """A brief one leaves out the suggestion, the points and the button."""
+
+    def __init__(self, theme: Theme, is_brief: bool) -> None:
+        super().__init__(theme)
+        self.finding: Finding | None = None
+        self._is_brief = is_brief
+        self._icon, self.title, self.weight = Icon(theme, "info"), label(role="strong"), ElidedLabel(role="caption")
+        self.place = label(role="link")
+        self.message, self.suggestion = self.text_label(), self.text_label("muted")
+        self.dismiss = Button("", "quiet")
+        heading = row(self._icon, self.title)
+        heading.addWidget(self.weight, 1)
+        heading.addWidget(self.dismiss)
+        heading.addWidget(self.place)
+        body = column(self.message, self.suggestion, spacing=2, margins=(16 + S, 0, 0, 0))
+        self.setLayout(column(heading, body, spacing=2, margins=(S, XS + 2, S, XS + 2)))
+
+    def show_finding(self, finding: Finding, can_dismiss: bool) -> None:
+        self.dismiss.setVisible(can_dismiss and (finding.dismissed or finding.severity.rank > 0))
+        if finding == self.finding:
+            return
+        self.finding = finding
+        icon, tone, word = finding_sign(finding)
+        self._icon.set_icon(icon, tone)
+        self.title.setText(kinds.title(finding.kind))
+        self.weight.setText(word if self._is_brief else " · ".join(filter(None, [word, result_words.cost_of(finding)])))
+        self.place.setText(result_words.steps(finding.steps))
+        self.message.setText(one_line(kinds.message(finding), _BRIEF_LENGTH if self._is_brief else None))
+        set_text(self.suggestion, "" if self._is_brief or finding.dismissed else one_line(kinds.suggestion(finding)))
+        for each in (self.title, self.message):
+            set_tone(each, "muted" if finding.dismissed else "")
+        self.dismiss.setText(tr("Restore") if finding.dismissed else tr("Dismiss"))
+        self.dismiss.setToolTip(tr("Count it again") if finding.dismissed else tr("Grade the session without it"))
+        self.setAccessibleName(f"{word}: {self.title.text()}. {self.message.text()} {self.place.text()}")
+
+
+class FindingList(QWidget):
+    """Its rows are reused: making them takes longer than a change of session may."""
+
+    chosen = Signal(object)
+    toggled = Signal(object)
+    """The user has asked to dismiss or restore this one."""
+
+    def __init__(self, theme: Theme, *, is_brief: bool = False, ready: int = 0) -> None:
+        super().__init__()
+        self._theme, self._is_brief = theme, is_brief
+        self.rows: list[FindingRow] = []
+        self._layout = column(spacing=0)
+        self.setLayout(self._layout)
+        for _ in range(ready):
+            self._add_row()
+
+    def show_findings(self, findings: list[Finding], can_dismiss: bool = False) -> None:
+        if len(findings) != sum(not each.isHidden() for each in self.rows):
+            self.hide()  # or the page would be laid out again for each row that comes or goes
+        while len(self.rows) < len(findings):
+            self._add_row()
+        for position, each in enumerate(self.rows):
+            if position < len(findings):
+                each.show_finding(findings[position], can_dismiss)
+            each.setVisible(position < len(findings))
+        self.setVisible(bool(findings))
+
+    def _add_row(self) -> None:
+        made = FindingRow(self._theme, self._is_brief)
+        made.clicked.connect(lambda: self.chosen.emit(made.finding))
+        made.dismiss.clicked.connect(lambda: self.toggled.emit(made.finding))
+        self._layout.addWidget(made)
+        if self.rows:  # or Tab would reach it last in the window
+            QWidget.setTabOrder(self.rows[-1].dismiss, made)
+            QWidget.setTabOrder(made, made.dismiss)
+        self.rows.append(made)
+
+
+class FindingsCard(Frame):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__("card")
+        self._findings: list[Finding] = []
+        self._limit, self._can_dismiss = _FIRST_PAGE, False
+        self.totals = ElidedLabel(role="caption")
+        self.list = FindingList(theme, ready=_FIRST_PAGE)
+        self.more = Button("", "link")
+        heading = row(label(tr("Findings"), "heading"), spacing=M, margins=(S, 0, S, 0))
+        heading.addWidget(self.totals, 1)
+        layout = column(heading, self.list, margins=(S, L, S, S))
+        layout.addWidget(self.more, alignment=Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(layout)
+        self.more.clicked.connect(self._show_more)
+
+    def start_over(self) -> None:
+        self._limit = _FIRST_PAGE
+
+    def show_findings(self, findings: list[Finding], can_dismiss: bool) -> None:
+        self._findings, self._can_dismiss = findings, can_dismiss
+        self.setVisible(bool(findings))
+        self.totals.setText(result_words.finding_totals(findings))
+        self.list.show_findings(findings[: self._limit], can_dismiss)
+        hidden = len(findings) - self._limit
+        self.more.setVisible(hidden > 0)
+        self.more.setText(trn("Show {n} more", "Show {n} more", min(max(hidden, 0), _PAGE)))
+
+    def _show_more(self) -> None:
+        first_new, self._limit = self._limit, self._limit + _PAGE
+        had_focus = self.more.hasFocus()
+        self.show_findings(self._findings, self._can_dismiss)
+        if had_focus:
+            self.list.rows[first_new].setFocus()

@@ -1,0 +1,174 @@
+"""The Cmd/Ctrl+K palette: one fuzzy search over every command and session."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QObject, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import short_time
+from codeagent_eval.core.text.i18n import tr, tr_in
+from codeagent_eval.ui.shared import fuzzy
+from codeagent_eval.ui.state.commands import Command, CommandRegistry
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.basics import Frame, Icon, column, label, row, rule
+from codeagent_eval.ui.widgets.gauges import paint_grade
+from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
+from codeagent_eval.ui.widgets.table import ROOT, Index
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S, Theme, font
+
+_WIDTH, _ROW_HEIGHT, _ROWS_SHOWN, _MATCHES_KEPT = 600, 36, 10, 100
+_MOVES = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
+Choice = Command | Summary
+
+
+class Palette(Frame):
+    session_chosen = Signal(object)
+
+    def __init__(self, window: QWidget, workspace: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+        super().__init__("scrim", parent=window)
+        self._workspace, self._commands = workspace, commands
+        self._choices: list[Choice] = []
+        self._texts: list[str] = []
+        self._focus_before: QWidget | None = None
+        self.model = _Matches()
+        self.query = QLineEdit(placeholderText=tr("Type a command or a session"))
+        self.query.setObjectName("query")
+        self.query.setAccessibleName(tr("Command palette"))
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setAccessibleName(tr_in("the results of a search", "Matches"))
+        self.list.setMouseTracking(True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setModel(self.model)
+        self.list.setItemDelegate(_Delegate(self.model, theme))
+        self._nothing = label(tr("Nothing matches."), "muted")
+        self._nothing.setContentsMargins(L, S, L, S)
+        search = row(Icon(theme, "search"), self.query, spacing=XS, margins=(L, 0, L, 0))
+        self._box = Frame("floating", column(search, rule(), self.list, self._nothing, margins=(0, S, 0, S)))
+        self._box.setFixedWidth(_WIDTH)
+        self.setLayout(column(row(None, self._box, None), None, margins=(0, 4 * XL, 0, 0)))
+        self.query.textChanged.connect(self._search)
+        self.query.installEventFilter(self)
+        self.list.clicked.connect(self._choose)
+        window.installEventFilter(self)
+        self.hide()
+
+    def toggle(self) -> None:
+        if self.isVisible():
+            self.dismiss()
+            return
+        offered = (each for each in self._commands.commands.values() if each.id != "palette" and not each.is_for_focus)
+        commands = [each for each in offered if each.enabled()]
+        commands.sort(key=lambda command: command.id != "evaluate")
+        sessions = self._workspace.overview.sessions
+        self._choices = [*commands, *sessions]
+        self._texts = [f"{each.title} {each.keywords} {each.id}".casefold() for each in commands]
+        self._texts += [f"{each.display_title} {each.project_name}".casefold() for each in sessions]
+        self._focus_before = self.window().focusWidget()
+        self.query.clear()
+        self._search("")
+        self.setGeometry(self.window().rect())
+        self.show()
+        self.raise_()
+        self.query.setFocus()
+
+    def offer(self, question: str, sessions: list[Summary]) -> None:
+        """Opens it on these sessions, with no commands."""
+        if not self.isVisible():
+            self.toggle()
+        self.query.setPlaceholderText(question)
+        self.query.setAccessibleName(question)
+        self._choices = [*sessions]
+        self._texts = [f"{each.display_title} {each.project_name} {each.agent}".casefold() for each in sessions]
+        self._search("")
+
+    def dismiss(self) -> None:
+        if self._focus_before:
+            self._focus_before.setFocus()
+        self.hide()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._box.geometry().contains(event.position().toPoint()):
+            self.dismiss()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget) and watched.isWindow():
+            self.setGeometry(watched.rect())
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress or watched is not self.query:
+            return False
+        key = Qt.Key(event.key())
+        if key == Qt.Key.Key_Escape:
+            self.dismiss()
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(self.list.currentIndex())
+        elif key in _MOVES:
+            position = (self.list.currentIndex().row() + _MOVES[key]) % max(1, len(self.model.rows))
+            self.list.setCurrentIndex(self.model.index(position))
+        else:
+            return False
+        return True
+
+    def _search(self, query: str) -> None:
+        self.model.replace([self._choices[position] for position in fuzzy.rank(query, self._texts, _MATCHES_KEPT)])
+        self.list.setCurrentIndex(self.model.index(0))
+        self.list.setFixedHeight(min(len(self.model.rows), _ROWS_SHOWN) * _ROW_HEIGHT)
+        self.list.setVisible(bool(self.model.rows))
+        self._nothing.setVisible(not self.model.rows)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid():
+            choice = self.model.rows[index.row()]
+            self.dismiss()
+            if isinstance(choice, Command):
+                self._commands.run(choice.id)
+            else:
+                self.session_chosen.emit(choice)
+
+
+class _Matches(QAbstractListModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Choice] = []
+
+    def replace(self, rows: list[Choice]) -> None:
+        self.beginResetModel()
+        self.rows = rows
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        choice = self.rows[index.row()]
+        title = choice.full_title if isinstance(choice, Command) else choice.display_title
+        return title if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class _Delegate(QStyledItemDelegate):
+    def __init__(self, model: _Matches, theme: Theme) -> None:
+        super().__init__(model)
+        self._model, self._theme = model, theme
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, _ROW_HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        choice, theme = self._model.rows[index.row()], self._theme
+        painter.save()
+        area = paint_row_background(painter, option, theme)
+        if isinstance(choice, Command):
+            painter.drawPixmap(area.left() + 3, area.center().y() - 7, theme.pixmap(choice.icon))
+            hint = choice.shortcut_text
+        else:
+            paint_grade(painter, QRectF(area.left(), area.center().y() - 10, 22, 22), choice.grade, theme)
+            hint = " · ".join(filter(None, [one_line(choice.project_name, 24), short_time(choice.ended_at)]))
+        painter.setFont(font(12))
+        painter.setPen(theme.color("muted"))
+        taken = paint_text(painter, area, hint, right=True)
+        painter.setFont(font(13))
+        painter.setPen(theme.color("text"))
+        paint_text(painter, area.adjusted(22 + M, 0, -taken - M, 0), index.data())
+        painter.restore()

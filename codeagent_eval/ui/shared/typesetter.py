@@ -1,0 +1,154 @@
+"""Sets passages as a text document. Text is only ever inserted as text, so none of it is taken for markup."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+
+from PySide6.QtCore import QObject, QRectF, QTimer, Signal
+from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
+
+from codeagent_eval.service import transcripts
+from codeagent_eval.transcript.colouring import Line
+from codeagent_eval.transcript.passages import Passage, Style
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.theme import S, Theme, font
+from codeagent_eval.ui.widgets.workers import Workers
+
+CODE_TONES = {
+    "keyword": "purple",
+    "string": "green",
+    "number": "orange",
+    "name": "blue",
+    "comment": "muted",
+    "": "text",
+}
+_SIGN_TONES = {"+": "green", "-": "red"}
+_INLINE_CODE = re.compile(r"(`[^`]+`)")
+_MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
+_COLOURINGS_KEPT, _TAB_WIDTH, _LEADING, _CODE_LINE = 500, 29, 3, 18
+
+
+@cache
+def code_font() -> QFont:
+    chosen = font(12)
+    chosen.setFamilies(_MONOSPACED)
+    chosen.setStyleHint(QFont.StyleHint.Monospace)
+    return chosen
+
+
+class TypesetText(QTextDocument):
+    def __init__(self) -> None:
+        super().__init__(undoRedoEnabled=False, documentMargin=0)
+        self.bands: list[tuple[QRectF, QColor]] = []
+        """The shading behind runs of lines. Qt's own would leave gaps between them."""
+
+    def shade(self, first: int, last: int, color: QColor) -> None:
+        top, bottom = (self.documentLayout().blockBoundingRect(self.findBlockByNumber(n)) for n in (first, last))
+        self.bands.append((QRectF(0, top.top() + 1, self.textWidth(), bottom.bottom() - top.top() + 4), color))
+
+
+class Typesetter(QObject):
+    coloured = Signal()
+    """Code that was set plain can now be set in colour, at the same size."""
+
+    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme) -> None:
+        super().__init__()
+        self._workspace, self._workers, self._theme = workspace, workers, theme
+        self._colours: dict[Passage, list[Line] | None] = {}
+        self._wanted: list[Passage] = []
+        self._is_asking = False
+
+    def document(self, passages: list[Passage], width: int, *, shade_code: bool) -> TypesetText:
+        document = TypesetText()
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setTabStopDistance(_TAB_WIDTH)
+        document.setDefaultTextOption(option)
+        cursor, formats, is_first = QTextCursor(document), self._formats(), True
+        tones: list[str] = []
+        cursor.beginEditBlock()
+        for passage in passages:
+            for number, (sign, pieces) in enumerate(self._lines(passage)):
+                is_shaded = shade_code and passage.style is Style.CODE
+                tones.append(_SIGN_TONES.get(sign, "muted" if is_shaded else ""))
+                block = _block(passage.style, is_shaded)
+                block.setTopMargin(S if number == 0 and not is_first else 0)
+                if is_first:
+                    cursor.setBlockFormat(block)
+                else:
+                    cursor.insertBlock(block, formats(passage.style, "text"))
+                is_first = False
+                for text, style, tone in pieces:
+                    cursor.insertText(text, formats(style, tone))
+        cursor.endEditBlock()
+        document.setTextWidth(width)
+        for tone, run in groupby(range(len(tones)), tones.__getitem__):
+            if tone:
+                numbers = list(run)
+                document.shade(numbers[0], numbers[-1], self._theme.fill(tone, 0.1 if tone == "muted" else 0.14))
+        return document
+
+    def _lines(self, passage: Passage) -> list[tuple[str, list[tuple[str, Style, str]]]]:
+        """Each line's diff sign, and its pieces with their styles and tones."""
+        if passage.style is Style.CAPTION:
+            return [("", [(line, Style.CAPTION, "muted")]) for line in passage.lines]
+        if passage.style is Style.PROSE:
+            styles = (Style.PROSE, Style.CODE)
+            split = (enumerate(_INLINE_CODE.split(line)) for line in passage.lines)
+            return [("", [(text, styles[n % 2], "text") for n, text in parts]) for parts in split]
+        found = []
+        for number, line in enumerate(self._coloured(passage)):
+            sign = passage.signs[number : number + 1]
+            pieces = [(text, Style.CODE, "muted" if sign == "@" else CODE_TONES[name]) for text, name in line]
+            lead = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
+            found.append((sign, lead + pieces))
+        return found
+
+    def _formats(self) -> Callable[[Style, str], QTextCharFormat]:
+        fonts = {Style.PROSE: font(13), Style.CODE: code_font(), Style.CAPTION: font(11, bold=True)}
+
+        @cache
+        def made(style: Style, tone: str) -> QTextCharFormat:
+            chosen = QTextCharFormat()
+            chosen.setFont(fonts[style])
+            chosen.setForeground(self._theme.color(tone))
+            return chosen
+
+        return made
+
+    def _coloured(self, passage: Passage) -> list[Line]:
+        if passage.language and passage not in self._colours:
+            if len(self._colours) >= _COLOURINGS_KEPT:
+                del self._colours[next(iter(self._colours))]
+            self._colours[passage] = None
+            self._wanted.append(passage)
+            QTimer.singleShot(0, self, self._ask)
+        return self._colours.get(passage) or [[(line, "")] for line in passage.lines]
+
+    def _ask(self) -> None:
+        """One request at a time, so that scrolling past much code does not start a thread for each piece."""
+        if self._is_asking or not self._wanted:
+            return
+        sessions, wanted = self._workspace.sessions, self._wanted
+        self._is_asking, self._wanted = True, []
+
+        def answered(found: list[list[Line] | None]) -> None:
+            self._is_asking = False
+            self._colours.update(zip(wanted, found, strict=False))
+            if any(found):
+                self.coloured.emit()
+            self._ask()
+
+        # Code that cannot be coloured is still readable, so a failure is not reported.
+        self._workers.run(lambda cancel: transcripts.colour(sessions, wanted, cancel), answered, lambda _: answered([]))
+
+
+def _block(style: Style, is_inset: bool) -> QTextBlockFormat:
+    block = QTextBlockFormat()
+    if style is Style.PROSE:
+        block.setLineHeight(_LEADING, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    else:
+        block.setLineHeight(_CODE_LINE, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+    block.setLeftMargin(S if is_inset else 0)
+    return block

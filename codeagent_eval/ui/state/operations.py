@@ -1,0 +1,232 @@
+"""What the commands do: ask the user for what is missing, call the service, and report back."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from codeagent_eval import __version__
+from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.base.private_files import make_private_folder
+from codeagent_eval.core.model.evaluation import Evaluation, Tier
+from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.ui.state.evaluations import Evaluations, RunningEvaluation
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.dialogs import MessageDialog, choose_sources
+from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.widgets.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.retention.forgetting import Forgotten
+    from codeagent_eval.service.evaluating import PreparedEvaluation
+    from codeagent_eval.sources.scan import Location
+
+
+class Operations:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: SessionState,
+        evaluations: Evaluations,
+        workers: Workers,
+        theme: Theme,
+        toast: Toast,
+    ) -> None:
+        self._window, self._workspace, self._evaluations = window, workspace, evaluations
+        self._workers, self._theme, self._toast = workers, theme, toast
+        self._app = workspace.app
+        self._export_folder = Path.home()
+        evaluations.consent_needed.connect(self._ask_consent)
+
+    def refresh(self) -> None:
+        self._workspace.scanner.restart()
+        self._workspace.reload_view()
+
+    def open_files(self) -> None:
+        choose_sources(self._window, self.add_sources, folder=False)
+
+    def open_folder(self) -> None:
+        choose_sources(self._window, self.add_sources, folder=True)
+
+    def add_sources(self, paths: list[str]) -> None:
+        from codeagent_eval.service import adding  # not at start-up
+
+        def added(locations: "list[Location]") -> None:
+            self._toast.inform(trn("Added to your sources.", "Added {n} sources.", len(paths)))
+            self.show_everyday()
+            self._workspace.select_newest_in(locations)
+
+        self._workers.run(lambda cancel: adding.add_sources(self._app, paths, cancel), added)
+
+    def show_demo(self) -> None:
+        self._toast.hide()
+        self.switch(Scope(demo=True))
+
+    def show_everyday(self) -> None:
+        self.switch(Scope())
+
+    def switch(self, scope: Scope) -> None:
+        if scope == self._workspace.scope:
+            self._workspace.scanner.restart()
+        else:
+            self._evaluations.cancel_all()
+            self._workspace.switch(scope)
+
+    def toggle_archived(self) -> None:
+        self._workspace.include_all = not self._workspace.include_all
+        self._workspace.reload_list()
+
+    def evaluate_selected(self, *, again: bool = False, preview: bool = False) -> None:
+        if selected := self._workspace.selected:
+            self._evaluations.start(selected, again=again, preview=preview)
+
+    def save_rules_grade(self) -> None:
+        if selected := self._workspace.selected:
+            rubric = "classic" if self._workspace.shows_classic else DEFAULT_RUBRIC
+            self._evaluations.start(selected, tier=Tier.RULES, rubric=rubric)
+
+    def cancel_selected(self) -> None:
+        if selected := self._workspace.selected:
+            self._evaluations.cancel(selected.id)
+            self._toast.inform(tr("The evaluation was cancelled."))
+
+    def export(self, file_format: str) -> None:
+        if result := self._workspace.result:
+            self.save_as(result.session_title, file_format, self._reporter(result, file_format))
+
+    def copy_report(self) -> None:
+        def copy(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self._toast.inform(tr("The report is on the clipboard as Markdown, with secrets redacted."))
+
+        if result := self._workspace.result:
+            report = self._reporter(result, "md")
+            self._workers.run(lambda cancel: report(None, cancel), copy)
+
+    def _reporter(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
+        shown, sessions = structs.replace(result, code_check=self._workspace.code_checks), self._workspace.sessions
+
+        def report(path: Path | None, cancel: CancelToken) -> str:
+            from codeagent_eval.service import reporting  # not at start-up
+
+            return reporting.export(sessions, shown, file_format, cancel, path)
+
+        return report
+
+    def export_session(self) -> None:
+        if selected := self._workspace.selected:
+            sessions = self._workspace.sessions
+
+            def write(path: Path, cancel: CancelToken) -> None:
+                from codeagent_eval.service import reporting  # not at start-up
+
+                reporting.export_atif(sessions, selected.id, cancel, path)
+
+            self.save_as(f"{selected.title[:44]} atif", "json", write)
+
+    def send_trace(self) -> None:
+        from codeagent_eval.ui.state.send_dialog import SendDialog
+
+        if selected := self._workspace.selected:
+            SendDialog(self._window, self._theme, self._workers, self._workspace.sessions, selected).open()
+
+    def forget_session(self, then: Callable[[list[str]], object]) -> None:
+        selected, sessions = self._workspace.selected, self._workspace.sessions
+        if selected is None:
+            return
+        text = tr(
+            "Its summary, usage, results and kept transcript are removed, with those of its sub-agents, and it is "
+            "not read again. The agent's own log is not touched."
+        )
+        dialog = MessageDialog(
+            self._window, tr("Forget this session?"), [selected.display_title, text], confirm=tr("Forget")
+        )
+
+        def forgotten(done: "Forgotten") -> None:
+            then(done.forgotten)
+            if not done.erased:
+                self._toast.warn(result_words.not_yet_erased())
+            self._workspace.start()
+
+        def forget() -> None:
+            self._evaluations.cancel(selected.id)
+            self._workers.run(lambda _: sessions.forget(selected.id), forgotten)
+
+        dialog.accepted.connect(forget)
+        dialog.open()
+
+    def remember_all(self) -> None:
+        def report(n: int) -> None:
+            self._toast.inform(
+                trn("{n} forgotten session will be read again.", "{n} forgotten sessions will be read again.", n)
+            )
+            self._workspace.scanner.restart()
+
+        sessions = self._workspace.sessions
+        self._workers.run(lambda _: sessions.remember_all(), report)
+
+    def show_problems(self) -> None:
+        problems = list(self._workspace.scanner.last.problems.values()) if self._workspace.scanner.last else []
+        MessageDialog(self._window, tr("What could not be read"), problems).open()
+
+    def show_log_folder(self) -> None:
+        log = self._app.paths.log
+        with suppress(OSError):
+            make_private_folder(log.parent)
+        QDesktopServices.openUrl(QUrl.fromLocalFile(log.parent))  # which cannot tell whether anything opened
+        self._toast.inform(tr("The log is {path}", path=abbreviate(log)))
+
+    def show_about(self) -> None:
+        lines = [
+            tr("Shows which coding-agent sessions went wrong, where, and what they cost."),
+            tr("Library: {path}", path=abbreviate(self._workspace.sessions.shelf.library)),
+            tr("The Chinese translation was written by a model."),
+            tr("MIT licence. Built with Qt, with icons from Lucide and the Inter typeface."),
+        ]
+        MessageDialog(self._window, f"{APP_NAME} {__version__}", lines).open()
+
+    def _ask_consent(self, run: RunningEvaluation, prepared: "PreparedEvaluation") -> None:
+        from codeagent_eval.ui.state.consent import ConsentDialog
+
+        lead = tr("A shortened copy is sent, with its code and file paths, and without the secrets that were found.")
+        if prepared.plan.needs_approval:
+            lead = in_sequence(lead, tr("You are asked once for each address."))
+        dialog = ConsentDialog(self._window, self._theme, prepared.plan, tr("Send this session to the judge?"), lead)
+        dialog.accepted.connect(lambda: self._evaluations.send(run, prepared))
+        dialog.rejected.connect(lambda: self._evaluations.cancel(run.summary.id))
+        dialog.open()
+
+    def save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
+        name = re.sub(r"\W+", "-", title).lstrip("-")[:50].rstrip("-").lower() or "evaluation"
+        dialog = QFileDialog(self._window, tr("Export"), str(self._export_folder), f"*.{suffix}")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.selectFile(f"{name}.{suffix}")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(
+            lambda path: self._workers.run(
+                lambda cancel: write(Path(path), cancel),
+                lambda _: self._on_exported(Path(path)),
+            )
+        )
+        dialog.open()
+
+    def _on_exported(self, path: Path) -> None:
+        self._export_folder = path.parent
+        words = tr("Exported to {path}", path=abbreviate(path))
+        self._toast.offer(
+            words, tr("Open the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
+        )

@@ -1,0 +1,116 @@
+"""What the Session menu does: records what the user makes of a session, and leads back to the work."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from codeagent_eval.core.model.findings import Finding, Mark, Verdict
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.service import resuming, triage
+from codeagent_eval.ui.state.navigator import Navigator
+from codeagent_eval.ui.state.session_filter import SessionFilter
+from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.widgets.dialogs import NoteDialog
+from codeagent_eval.ui.widgets.toast import Toast
+from codeagent_eval.ui.widgets.workers import Workers
+
+
+class Triage:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: SessionState,
+        finder: SessionFilter,
+        navigator: Navigator,
+        workers: Workers,
+        toast: Toast,
+    ) -> None:
+        self._window, self._workspace, self._finder = window, workspace, finder
+        self._navigator, self._workers, self._toast = navigator, workers, toast
+
+    def title_in_hand(self) -> str:
+        finding = self._navigator.finding_in_hand
+        return kinds.title(finding.kind) if finding else ""
+
+    def dismiss_in_hand(self) -> None:
+        if finding := self._navigator.finding_in_hand:
+            self.toggle_dismissal(finding)
+
+    def toggle_dismissal(self, finding: Finding) -> None:
+        said = tr("Restored “{title}”.") if finding.dismissed else tr("Dismissed “{title}”.")
+        self._set_dismissed([finding], not finding.dismissed, said.format(title=kinds.title(finding.kind)))
+
+    def restore_all(self) -> None:
+        dismissed = [each for each in self._workspace.present_findings if each.dismissed]
+        self._set_dismissed(dismissed, False, tr("Every finding counts again."))
+
+    def toggle_review(self) -> None:
+        selected, sessions = self._workspace.selected, self._workspace.sessions
+        if selected is None:
+            return
+        if self._finder.query.needs_attention and not selected.reviewed:
+            self._workspace.select(self._finder.neighbour_of(selected) or selected)
+        self._record(lambda _: triage.review(sessions, selected.id, not selected.reviewed))
+
+    def mark(self, verdict: Verdict) -> None:
+        if selected := self._workspace.selected:
+            title = tr("Mark as worked") if verdict is Verdict.WORKED else tr("Mark as failed")
+            text = tr("Your mark leaves the grade as it is, and lets you measure how often the grades are right.")
+            dialog = NoteDialog(self._window, title, text, selected.mark.note if selected.mark else "")
+            dialog.saved.connect(lambda note: self._set_mark(selected, Mark(verdict=verdict, note=note)))
+            if selected.mark:
+                dialog.offer(tr("Remove the mark"), lambda: self._set_mark(selected, None))
+            dialog.open()
+
+    def unmark(self) -> None:
+        if selected := self._workspace.selected:
+            self._set_mark(selected, None)
+
+    def can_resume(self) -> bool:
+        selected = self._workspace.selected
+        return selected is not None and not resuming.why_no_resume(selected)
+
+    def copy_resume_command(self) -> None:
+        if selected := self._workspace.selected:
+            command = resuming.resume_command(selected)
+            QGuiApplication.clipboard().setText(command)
+            self._toast.inform(tr("Copied: {command}", command=command))
+
+    def open_project(self) -> None:
+        if selected := self._workspace.selected:
+            # A folder on a network drive can take seconds to answer.
+            self._workers.run(lambda _: str(resuming.project_folder(selected)), self._open_folder)
+
+    def _open_folder(self, folder: str) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
+            self._toast.warn(tr("No file manager could open {path}.", path=folder))
+
+    def _set_mark(self, summary: Summary, mark: Mark | None) -> None:
+        sessions = self._workspace.sessions
+        self._record(lambda _: triage.mark(sessions, summary.id, mark))
+
+    def _record(self, write: Callable[[CancelToken], None]) -> None:
+        self._workers.run(write, lambda _: self._workspace.reload_list())
+
+    def _set_dismissed(self, findings: list[Finding], dismissed: bool, said: str) -> None:
+        workspace, selected, sessions = self._workspace, self._workspace.selected, self._workspace.sessions
+        if selected is None:
+            return
+
+        def write(cancel: CancelToken) -> Summary:
+            triage.dismiss(sessions, selected.id, [each.id for each in findings], dismissed, cancel)
+            return sessions.find(selected.id)
+
+        def show(now: Summary) -> None:
+            grade = tr("The grade is still {grade} {score}.")
+            if now.score != selected.score:
+                grade = tr("The grade is now {grade} {score}.")
+            self._toast.inform(f"{said} {grade.format(grade=now.grade, score=now.score)}")
+            workspace.show_regraded(now.id)
+
+        self._workers.run(write, show)

@@ -1,0 +1,44 @@
+"""The icon and tone of each outcome and severity. They always come with a word."""
+
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import kinds, result_words
+
+STATUS_SIGNS = {
+    Status.VERIFIED: ("circle-check", "green"),
+    Status.UNVERIFIED: ("circle-question-mark", "muted"),
+    Status.FAILING: ("circle-x", "red"),
+    Status.GAVE_UP: ("flag", "red"),
+    Status.CUT_OFF: ("circle-stop", "orange"),
+    Status.IN_PROGRESS: ("loader-circle", "blue"),
+    Status.NO_CHANGES: ("circle-minus", "muted"),
+}
+SEVERITY_SIGNS = {
+    Severity.INFO: ("info", "blue"),
+    Severity.MINOR: ("circle-alert", "yellow"),
+    Severity.MAJOR: ("triangle-alert", "orange"),
+    Severity.CRITICAL: ("octagon-alert", "red"),
+}
+MARK_SIGNS = {Verdict.WORKED: ("thumbs-up", "green"), Verdict.FAILED: ("thumbs-down", "red")}
+_GOOD_SIGNS = ("recovered",)
+
+
+def finding_sign(finding: Finding) -> tuple[str, str, str]:
+    """Its icon, tone and word."""
+    if finding.dismissed:
+        return "eye-off", "muted", tr("Dismissed")
+    if finding.kind in _GOOD_SIGNS:
+        return "circle-check", "green", tr("Good sign")
+    return *SEVERITY_SIGNS[finding.severity], result_words.severity(finding.severity)
+
+
+def row_sign(summary: Summary) -> tuple[str, str, str] | None:
+    """The one thing to know of a session: its outcome, unless a finding is graver."""
+    status, severity = summary.status, summary.severity
+    if status is None:
+        return None
+    is_telling = status in BAD_ENDINGS or status is Status.IN_PROGRESS
+    if severity and (severity is Severity.CRITICAL or (severity is Severity.MAJOR and not is_telling)):
+        return *SEVERITY_SIGNS[severity], kinds.title(summary.finding_kinds[0])
+    return *STATUS_SIGNS[status], kinds.status_title(status)
