@@ -21,10 +21,12 @@ from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Question
 
 
-def run_cascade(dossier: JudgeInput, tiers: Sequence[Tier], inquiry: ModelSession | None, bus: EventBus) -> Evaluation:
-    """Raises `ModelError` if none of the `tiers` answers. `inquiry` is `None` if no judge is set up."""
-    if dossier.rules.overall_score is None:
-        return dossier.rules
+def run_cascade(
+    judge_input: JudgeInput, tiers: Sequence[Tier], model_session: ModelSession | None, bus: EventBus
+) -> Evaluation:
+    """Raises `ModelError` if none of the `tiers` answers. `model_session` is `None` if no judge is set up."""
+    if judge_input.rules.overall_score is None:
+        return judge_input.rules
     fallbacks: list[Fallback] = []
     reasons: list[Words] = []
     error: ModelError | None = None
@@ -32,40 +34,40 @@ def run_cascade(dossier: JudgeInput, tiers: Sequence[Tier], inquiry: ModelSessio
         # Past a budget, a smaller question is not tried in place of the one refused.
         if error is None or not error.is_over_budget or tier is Tier.RULES:
             try:
-                result, dropped = _run_tier(tier, dossier, inquiry, bus)
+                result, dropped = _run_tier(tier, judge_input, model_session, bus)
             except ModelError as failure:
                 error = failure
             else:
-                if judging := inquiry.account() if inquiry else None:
-                    judging.depth, judging.dropped_citations = dossier.depth, dropped
-                said = [*result.wordings, *wordings([*reasons, *(inquiry.notes if inquiry else ())])]
+                if judging := model_session.account() if model_session else None:
+                    judging.depth, judging.dropped_citations = judge_input.depth, dropped
+                said = [*result.wordings, *wordings([*reasons, *(model_session.notes if model_session else ())])]
                 return structs.replace(result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=said)
         reasons.append(words_of(error))
         fallbacks.append(Fallback(tier=tier, reason=str(error)))
-        bus.publish(TierFailed(dossier.rules.session_id, fallbacks[-1]))
+        bus.publish(TierFailed(judge_input.rules.session_id, fallbacks[-1]))
         if next_tier:  # on the inquiry's bus, since a bulk run's progress goes to one that nobody hears
-            cause = error.fault.key if inquiry else "no_judge"
-            (inquiry.bus if inquiry else bus).publish(TierFallback(tier, next_tier, cause))
+            cause = error.fault.key if model_session else "no_judge"
+            (model_session.bus if model_session else bus).publish(TierFallback(tier, next_tier, cause))
     assert error
     named = tr("{tier} failed: {reason}", tier=tier_name(tiers[0]), reason=error)
     raise ModelError(named, error.fault) if len(tiers) == 1 else error
 
 
-def first_questions(dossier: JudgeInput, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
+def first_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
     """What the cascade asks if its first tier answers."""
-    if not dossier.digests or tiers[0] is Tier.RULES:
+    if not judge_input.digests or tiers[0] is Tier.RULES:
         return []
-    return [single.single_question(dossier)] if tiers[0] is Tier.SINGLE else panel.panel_questions(dossier)
+    return [single.single_question(judge_input)] if tiers[0] is Tier.SINGLE else panel.panel_questions(judge_input)
 
 
-def _run_tier(tier: Tier, dossier: JudgeInput, inquiry: ModelSession | None, bus: EventBus) -> Judged:
-    session_id = dossier.rules.session_id
+def _run_tier(tier: Tier, judge_input: JudgeInput, model_session: ModelSession | None, bus: EventBus) -> Judged:
+    session_id = judge_input.rules.session_id
     if tier is Tier.RULES:
         bus.publish(TierStarted(session_id, tier))
-        return Judged(dossier.rules)
-    if inquiry is None:
+        return Judged(judge_input.rules)
+    if model_session is None:
         raise no_judge()
     bus.publish(TierStarted(session_id, tier))
     if tier is Tier.SINGLE:
-        return single.judge(dossier, inquiry)
-    return panel.convene(dossier, inquiry, lambda review: bus.publish(ReviewerAnswered(session_id, review)))
+        return single.judge(judge_input, model_session)
+    return panel.convene(judge_input, model_session, lambda review: bus.publish(ReviewerAnswered(session_id, review)))

@@ -54,29 +54,31 @@ class _Answer(Struct, kw_only=True):
     summary: Sentence = ""
 
 
-def panel_questions(dossier: JudgeInput) -> list[Question[_Answer]]:
+def panel_questions(judge_input: JudgeInput) -> list[Question[_Answer]]:
     return [
-        about_session(tr(each.name), "reviewer", _Answer, dossier.digests[each.speciality], MAX_REPLY_TOKENS, each.id)
+        about_session(
+            tr(each.name), "reviewer", _Answer, judge_input.digests[each.speciality], MAX_REPLY_TOKENS, each.id
+        )
         for each in REVIEWERS
     ]
 
 
-def convene(dossier: JudgeInput, inquiry: ModelSession, on_review: Callable[[Review], object]) -> Judged:
+def convene(judge_input: JudgeInput, model_session: ModelSession, on_review: Callable[[Review], object]) -> Judged:
     """Raises `ModelError` if fewer than three reviewers answer."""
-    questions, arrived, errors = panel_questions(dossier), dict[int, Review](), list[ModelError]()
-    for position, outcome in inquiry.ask(questions):
+    questions, arrived, errors = panel_questions(judge_input), dict[int, Review](), list[ModelError]()
+    for position, outcome in model_session.ask(questions):
         reviewer = REVIEWERS[position]
         if isinstance(outcome, ModelError):
             errors.append(outcome)
-            model = inquiry.lineup.of(questions[position]).model
+            model = model_session.model_set.of(questions[position]).model
             arrived[position] = Review(id=reviewer.id, name=tr(reviewer.name), model=model, error=str(outcome))
         else:
-            arrived[position] = _review(reviewer, outcome, dossier.digests[reviewer.speciality][outcome.position])
+            arrived[position] = _review(reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position])
         on_review(arrived[position])
     if len(REVIEWERS) - len(errors) < QUORUM:
         raise _no_quorum(errors)
     reviews = [arrived[position] for position in sorted(arrived)]
-    result = combine(dossier.rules, reviews)
+    result = combine(judge_input.rules, reviews)
     result.wordings += wordings(map(words_of, errors))
     return Judged(result, sum(each.dropped_citations for each in reviews))
 

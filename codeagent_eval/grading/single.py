@@ -38,16 +38,16 @@ class _Answer(Struct, kw_only=True, rename="camel"):
     summary: Sentence = ""
 
 
-def single_question(dossier: JudgeInput) -> Question[_Answer]:
-    return about_session(tr("Single judge"), "single_judge", _Answer, dossier.digests[None], MAX_REPLY_TOKENS)
+def single_question(judge_input: JudgeInput) -> Question[_Answer]:
+    return about_session(tr("Single judge"), "single_judge", _Answer, judge_input.digests[None], MAX_REPLY_TOKENS)
 
 
-def judge(dossier: JudgeInput, inquiry: ModelSession) -> Judged:
+def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:
     """Raises `ModelError`."""
-    ((_, outcome),) = inquiry.ask([single_question(dossier)])
+    ((_, outcome),) = model_session.ask([single_question(judge_input)])
     if isinstance(outcome, ModelError):
         raise outcome
-    answer, citations = outcome.value, Citations(dossier.digests[None][outcome.position])
+    answer, citations = outcome.value, Citations(judge_input.digests[None][outcome.position])
     no_code = _Mark(reason=str(_NO_CODE), score=_SCORE_WITH_NO_CODE)
     marks = {
         Dimension.TASK: [("task_completion", answer.task_completion, 0.30)],
@@ -56,12 +56,12 @@ def judge(dossier: JudgeInput, inquiry: ModelSession) -> Judged:
             ("response_quality", answer.response_quality, 0.20),
             ("communication", answer.communication, 0.15),
         ],
-        Dimension.CODE: [("code_quality", answer.code_quality if dossier.has_code else no_code, 0.20)],
+        Dimension.CODE: [("code_quality", answer.code_quality if judge_input.has_code else no_code, 0.20)],
     }
     judged = {dimension: _dimension(dimension, parts, citations) for dimension, parts in marks.items()}
     suggestions = [each.text for each in citations.remarks(answer.suggestions)]
-    summary, said = citations.remark(answer.summary).text, [] if dossier.has_code else [_NO_CODE]
-    result = judged_result(dossier.rules, Tier.SINGLE, judged, suggestions, summary, said)
+    summary, said = citations.remark(answer.summary).text, [] if judge_input.has_code else [_NO_CODE]
+    result = judged_result(judge_input.rules, Tier.SINGLE, judged, suggestions, summary, said)
     return Judged(result, citations.dropped)
 
 

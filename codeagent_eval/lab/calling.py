@@ -86,18 +86,18 @@ class Caller:
     def endpoint_of(self, choice: ModelChoice) -> Endpoint:
         return self._endpoints[choice]
 
-    def purse(self, cancel: CancelToken) -> SpendGuard:
+    def spend_guard(self, cancel: CancelToken) -> SpendGuard:
         """For one trial."""
-        purse = _PatientPurse(self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd))
-        purse.traffic, purse.cancel = self._traffic, cancel
-        return purse
+        spend_guard = _PatientPurse(self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd))
+        spend_guard.traffic, spend_guard.cancel = self._traffic, cancel
+        return spend_guard
 
     def ask(
         self,
         choice: ModelChoice,
         prompt: Prompt,
         digest: str,
-        purse: SpendGuard,
+        spend_guard: SpendGuard,
         cancel: CancelToken,
         issues: list[str],
     ) -> Reply:
@@ -109,18 +109,23 @@ class Caller:
             self._bus.publish(CallWaiting(self._run.id, choice.model, cause, seconds, retry))
 
         def send() -> Completion:
-            return self._gateway.send(endpoint, prompt, cancel, on_wait, lambda: purse.write_off(endpoint, prompt))
+            return self._gateway.send(
+                endpoint, prompt, cancel, on_wait, lambda: spend_guard.write_off(endpoint, prompt)
+            )
 
         with self._watching(endpoint):
             try:
-                completion = purse.pay(endpoint, prompt, send)
+                completion = spend_guard.pay(endpoint, prompt, send)
             except ModelError as error:
                 failure = JudgeCall(_ROLE, endpoint.model, endpoint.host, now_ms() - started, error=error.fault.key)
                 self._bus.publish(failure)
                 if not error.is_over_budget and error.fault is not Fault.OVERFLOW:
                     issues.append(str(error))
                 raise
-        ended, cost = now_ms(), purse.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None)
+        ended, cost = (
+            now_ms(),
+            spend_guard.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None),
+        )
         self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost.usd))
         return Reply(
             prompt_digest=digest,
@@ -134,15 +139,15 @@ class Caller:
         )
 
     def judge(
-        self, choice: ModelChoice, question: Question[Any], trial: Trial, purse: SpendGuard, cancel: CancelToken
+        self, choice: ModelChoice, question: Question[Any], trial: Trial, spend_guard: SpendGuard, cancel: CancelToken
     ) -> Answer[Any]:
         run, endpoint = self._run, self._endpoints[choice]
         cache = AnswerCache(self._library, [session_id_of(run, trial)], bypass=False)
-        inquiry = ModelSession(
-            self._gateway, ModelSet(main=endpoint), run.hosts, purse, cache, self._bus, run.id, cancel
+        model_session = ModelSession(
+            self._gateway, ModelSet(main=endpoint), run.hosts, spend_guard, cache, self._bus, run.id, cancel
         )
         with self._watching(endpoint):
-            ((_, answer),) = inquiry.ask([question])
+            ((_, answer),) = model_session.ask([question])
             if isinstance(answer, ModelError):
                 raise answer
         return answer

@@ -50,7 +50,7 @@ class Attempt:
         self.replies: list[Reply] = []
         self.api_issues: list[str] = []
         self._paid_for, self._caller, self._keep = before.replies, caller, keep
-        self._purse = caller.purse(cancel)
+        self._spend_guard = caller.spend_guard(cancel)
 
     def ask(self, prompt: Prompt, cancel: CancelToken | None = None) -> Reply:
         """Of the contestant, unless an earlier attempt has the reply. Raises `ModelError`."""
@@ -61,7 +61,7 @@ class Attempt:
             self.api_issues += self.replies[-1].api_issues
         else:
             model, cancel = self.contestant.model, cancel or self.cancel
-            self.replies.append(self._caller.ask(model, prompt, digest, self._purse, cancel, self.api_issues))
+            self.replies.append(self._caller.ask(model, prompt, digest, self._spend_guard, cancel, self.api_issues))
             self._paid_for = []
             self._keep(self.replies)
         return self.replies[-1]
@@ -69,10 +69,10 @@ class Attempt:
     def most_cost(self, prompt: Prompt) -> float | None:
         """Of asking the contestant. `None` if it has no price."""
         assert self.contestant.model, "only a model can be asked"
-        return self._purse.estimate(self._caller.endpoint_of(self.contestant.model), prompt)
+        return self._spend_guard.estimate(self._caller.endpoint_of(self.contestant.model), prompt)
 
     def judge(self, model: str, question: Question[Any]) -> Answer[Any]:
-        return self._caller.judge(self.run.judges[model], question, self.trial, self._purse, self.cancel)
+        return self._caller.judge(self.run.judges[model], question, self.trial, self._spend_guard, self.cancel)
 
     def step_of(self, reply: Reply, step_id: str) -> Step:
         return Step(

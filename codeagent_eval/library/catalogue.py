@@ -10,10 +10,10 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, labels, sessions
 
 
-def summaries(shelf: LibraryRef) -> list[Summary]:
+def summaries(library_ref: LibraryRef) -> list[Summary]:
     """Every session, however its agent files it, newest first."""
-    with database.reading(shelf.library) as store:
-        found = sessions.summaries(store, collections.find(store, shelf.collection)).values()
+    with database.reading(library_ref.path) as store:
+        found = sessions.summaries(store, collections.find(store, library_ref.collection)).values()
         marks = labels.marks(store)
     for summary in found if marks else ():
         summary.mark = marks.get(summary.id)

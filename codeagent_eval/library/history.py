@@ -13,60 +13,60 @@ from codeagent_eval.store import collections, database, evaluations, forgetting,
 from codeagent_eval.store.database import Store
 
 
-def save(shelf: LibraryRef, result: Evaluation, transcript: transcripts.Packed | None) -> None:
-    with database.writing(shelf.library) as store:
+def save(library_ref: LibraryRef, result: Evaluation, transcript: transcripts.Packed | None) -> None:
+    with database.writing(library_ref.path) as store:
         if result.session_id in forgetting.forgotten_ids(store):
             raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
         evaluations.save(store, result)
         transcripts.keep(store, [transcript] if transcript else [])
 
 
-def of_session(shelf: LibraryRef, session_id: str, bus: EventBus) -> list[Evaluation]:
+def of_session(library_ref: LibraryRef, session_id: str, bus: EventBus) -> list[Evaluation]:
     """Newest first."""
-    with database.reading(shelf.library) as store:
-        results, damaged = evaluations.history(store, collections.find(store, shelf.collection), session_id)
+    with database.reading(library_ref.path) as store:
+        results, damaged = evaluations.history(store, collections.find(store, library_ref.collection), session_id)
     for result_id in damaged:
         bus.publish(Notice.of(phrase(mark("The saved result {id} is damaged, and was left out."), id=result_id)))
     return results
 
 
-def evaluated_sessions(shelf: LibraryRef) -> list[str]:
-    with database.reading(shelf.library) as store:
+def evaluated_sessions(library_ref: LibraryRef) -> list[str]:
+    with database.reading(library_ref.path) as store:
         return evaluations.session_ids(store)
 
 
-def latest_judged(shelf: LibraryRef) -> dict[str, tuple[str, int]]:
-    with database.reading(shelf.library) as store:
+def latest_judged(library_ref: LibraryRef) -> dict[str, tuple[str, int]]:
+    with database.reading(library_ref.path) as store:
         return evaluations.latest_judged(store)
 
 
-def judged_at(shelf: LibraryRef) -> dict[str, int]:
+def judged_at(library_ref: LibraryRef) -> dict[str, int]:
     """When each session last had a result from a model."""
-    with database.reading(shelf.library) as store:
+    with database.reading(library_ref.path) as store:
         return evaluations.judged_at(store)
 
 
-def exists(shelf: LibraryRef, reference: str) -> bool:
-    with database.reading(shelf.library) as store:
+def exists(library_ref: LibraryRef, reference: str) -> bool:
+    with database.reading(library_ref.path) as store:
         return bool(evaluations.ids_starting(store, reference.strip()))
 
 
-def load(shelf: LibraryRef, reference: str) -> Evaluation:
-    with database.reading(shelf.library) as store:
+def load(library_ref: LibraryRef, reference: str) -> Evaluation:
+    with database.reading(library_ref.path) as store:
         return evaluations.load(store, _find(store, reference))
 
 
-def delete(shelf: LibraryRef, reference: str) -> str:
+def delete(library_ref: LibraryRef, reference: str) -> str:
     """Returns the full id. A copy in Code Agent's database stays there, and is no longer shown."""
-    with database.writing(shelf.library) as store:
+    with database.writing(library_ref.path) as store:
         result_id = _find(store, reference)
         evaluations.delete(store, result_id)
     return result_id
 
 
-def restore(shelf: LibraryRef, result: Evaluation) -> None:
+def restore(library_ref: LibraryRef, result: Evaluation) -> None:
     """Undoes `delete`."""
-    with database.writing(shelf.library) as store:
+    with database.writing(library_ref.path) as store:
         if result.session_id in forgetting.forgotten_ids(store):
             raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
         evaluations.undelete(store, result)

@@ -10,7 +10,7 @@ from codeagent_eval.sources.scan import Location
 
 
 class LibraryRef(Struct, frozen=True, kw_only=True):
-    library: Path
+    path: Path
     collection: str
     locations: tuple[Location, ...]
     prices: dict[str, PriceOverride]

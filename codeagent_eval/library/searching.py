@@ -26,18 +26,18 @@ _BEFORE, _SNIPPET_LENGTH, _REDACTED_AROUND = 16, 160, 1000
 
 
 class _Work(Struct):
-    shelf: LibraryRef
+    library_ref: LibraryRef
     versions: dict[str, str]
     """The sessions to index, by id."""
 
 
-def index_path(shelf: LibraryRef) -> Path:
-    return _index_path(shelf.library, shelf.collection)
+def index_path(library_ref: LibraryRef) -> Path:
+    return _index_path(library_ref.path, library_ref.collection)
 
 
-def update(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
+def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
     """Index what is new or changed. Returns whether there was any. Raises `IndexDamaged`."""
-    work = runner.call(cancel, _outstanding, shelf)
+    work = runner.call(cancel, _outstanding, library_ref)
     done, total = 0, sum(len(each.versions) for each in work)
     with in_parallel(runner, cancel, _index, work) as results:
         for count in results:
@@ -46,16 +46,16 @@ def update(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken
     return bool(work)
 
 
-def find(shelf: LibraryRef, text: str) -> set[str]:
+def find(library_ref: LibraryRef, text: str) -> set[str]:
     """The ids of the sessions that hold `text`, but for letter case and spacing. Raises `IndexDamaged`."""
-    with search.opened(index_path(shelf)) as index:
+    with search.opened(index_path(library_ref)) as index:
         return index.find(wanted) if (wanted := one_line(text)) else set()
 
 
-def snippets(shelf: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
+def snippets(library_ref: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
     """A redacted line around each session's first match. Raises `IndexDamaged`."""
     pattern = re.compile(re.escape(one_line(text)), re.IGNORECASE)
-    with search.opened(index_path(shelf)) as index:
+    with search.opened(index_path(library_ref)) as index:
         return {session_id: _snippet(index.body(session_id), pattern) for session_id in session_ids}
 
 
@@ -99,42 +99,42 @@ def _index_path(library: Path, collection: str) -> Path:
     return _folder(library) / f"{zlib.crc32(collection.encode()):08x}.db"
 
 
-def _outstanding(shelf: LibraryRef) -> list[_Work]:
+def _outstanding(library_ref: LibraryRef) -> list[_Work]:
     from codeagent_eval.library.index import planning  # not at start-up
 
-    with database.reading(shelf.library) as store, search.opened(index_path(shelf)) as index:
-        collection = collections.find(store, shelf.collection)
+    with database.reading(library_ref.path) as store, search.opened(index_path(library_ref)) as index:
+        collection = collections.find(store, library_ref.collection)
         wanted, present = sessions.versions(store, collection), index.versions()
         gone = list(present.keys() - wanted.keys())
         if gone:
             index.remove(gone)
         stale = [session_id for session_id, version in wanted.items() if present.get(session_id) != version]
         copies = sessions.fullest_copies(store, collection, stale)
-        in_use = {_index_path(shelf.library, name) for name in (shelf.collection, *collections.names(store))}
+        in_use = {_index_path(library_ref.path, name) for name in (library_ref.collection, *collections.names(store))}
     if gone:
-        with database.writing(shelf.library) as store:
+        with database.writing(library_ref.path) as store:
             erasures.request(store)
-    for path in set(_folder(shelf.library).glob("*.db")) - in_use:
+    for path in set(_folder(library_ref.path).glob("*.db")) - in_use:
         search.delete(path)
     ids = {msgspec.json.decode(copy.entry, type=SourceEntry): session_id for session_id, copy in copies.items()}
     return [
-        _Work(shelf, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
-        for batch in planning.batches(shelf, list(ids))
+        _Work(library_ref, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
+        for batch in planning.batches(library_ref, list(ids))
     ]
 
 
 def _index(work: _Work) -> int:
-    from codeagent_eval.library.index.reading import read_entries  # not at start-up
+    from codeagent_eval.library.reading import read_entries  # not at start-up
 
-    shelf, bodies = work.shelf, {}
-    with database.reading(shelf.library) as store:
-        copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), list(work.versions))
+    library_ref, bodies = work.library_ref, {}
+    with database.reading(library_ref.path) as store:
+        copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), list(work.versions))
     entries = [msgspec.json.decode(copy.entry, type=SourceEntry) for copy in copies.values()]
     for reading in read_entries(entries, {}):  # the scan has reported the unreadable ones
         if reading.session and reading.session.id in copies:
             bodies[reading.session.id] = _body(copies[reading.session.id].summary, reading.session)
-    with search.opened(index_path(shelf)) as index:
-        with database.reading(shelf.library) as store:
+    with search.opened(index_path(library_ref)) as index:
+        with database.reading(library_ref.path) as store:
             for key in copies.keys() - bodies.keys():  # the log is gone or unreadable
                 kept = transcripts.load(store, key)
                 bodies[key] = (kept is None and index.body(key).rstrip()) or _body(copies[key].summary, kept)

@@ -73,10 +73,10 @@ def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None
     return lines
 
 
-def report(shelf: LibraryRef, by: str) -> UsageReport:
+def report(library_ref: LibraryRef, by: str) -> UsageReport:
     """Covers the sessions of `sessions --all`. Days are the user's own, and split a session by request."""
-    with database.reading(shelf.library) as store:
-        every = sessions.summaries(store, collections.find(store, shelf.collection))
+    with database.reading(library_ref.path) as store:
+        every = sessions.summaries(store, collections.find(store, library_ref.collection))
         summaries = {row: each for row, each in every.items() if each.listing is not Listing.DELETED}
         lines = usage.spend_lines(store, summaries)
     groups: dict[str | None, list[tuple[int, SpendLine]]] = defaultdict(list)

@@ -9,25 +9,25 @@ from codeagent_eval.store import collections, database, grades, labels, sessions
 from codeagent_eval.store.database import Store
 
 
-def dismiss(shelf: LibraryRef, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
+def dismiss(library_ref: LibraryRef, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
     """The session's rows are then due for grading."""
-    with database.writing(shelf.library) as store:
-        _listed_copy(store, shelf, session_id)
+    with database.writing(library_ref.path) as store:
+        _listed_copy(store, library_ref, session_id)
         for finding_id in finding_ids:
             labels.set_dismissed(store, session_id, finding_id, dismissed)
         grades.expire_sessions(store, [session_id])
 
 
-def mark(shelf: LibraryRef, session_id: str, value: Mark | None) -> None:
-    with database.writing(shelf.library) as store:
-        _listed_copy(store, shelf, session_id)
+def mark(library_ref: LibraryRef, session_id: str, value: Mark | None) -> None:
+    with database.writing(library_ref.path) as store:
+        _listed_copy(store, library_ref, session_id)
         labels.set_mark(store, session_id, value)
 
 
-def review(shelf: LibraryRef, session_id: str, reviewed: bool) -> None:
+def review(library_ref: LibraryRef, session_id: str, reviewed: bool) -> None:
     """Covers the session as it is listed. It reads no log, so it is quick, and works after the log is gone."""
-    with database.writing(shelf.library) as store:
-        row = _listed_copy(store, shelf, session_id).row
+    with database.writing(library_ref.path) as store:
+        row = _listed_copy(store, library_ref, session_id).row
         summary, last_step_id = sessions.summary_at(store, row), grades.at(store, [row])[row].last_step_id
         assert summary is not None
         labels.set_review(store, session_id, labels.ReviewPoint(last_step_id, summary.status) if reviewed else None)
@@ -36,9 +36,9 @@ def review(shelf: LibraryRef, session_id: str, reviewed: bool) -> None:
         grades.expire_rows(store, [each for each in sessions.rows_of(store, session_id) if each != row])
 
 
-def _listed_copy(store: Store, shelf: LibraryRef, session_id: str) -> sessions.IndexedSession:
+def _listed_copy(store: Store, library_ref: LibraryRef, session_id: str) -> sessions.IndexedSession:
     """Also keeps a label from being written for a session that was forgotten a moment ago."""
-    copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id])
+    copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), [session_id])
     if session_id not in copies:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
     return copies[session_id]

@@ -40,17 +40,17 @@ class ModelSession:
     def __init__(
         self,
         gateway: Gateway,
-        lineup: ModelSet,
+        model_set: ModelSet,
         approved: Collection[str],
-        purse: SpendGuard,
+        spend_guard: SpendGuard,
         cache: AnswerCache,
         bus: EventBus,
         subject: str,
         cancel: CancelToken,
     ) -> None:
         """Only `approved` hosts are sent anything. Events on the bus name the `subject`."""
-        self.lineup = lineup
-        self._gateway, self._approved, self._purse, self._cache = gateway, approved, purse, cache
+        self.model_set = model_set
+        self._gateway, self._approved, self._spend_guard, self._cache = gateway, approved, spend_guard, cache
         self.bus, self._subject, self._cancel = bus, subject, cancel
         self._asked: Sequence[Question[Any]] = ()
         self._called: list[Endpoint] = []
@@ -65,7 +65,9 @@ class ModelSession:
         self._cancel.check()
         self._asked = questions
         self._barred = {each: error for each, error in self._failures.items() if each not in self._answered}
-        known = {n: answer for n, each in enumerate(questions) if (answer := self._recall(each, self.lineup.of(each)))}
+        known = {
+            n: answer for n, each in enumerate(questions) if (answer := self._recall(each, self.model_set.of(each)))
+        }
         others = {n: each for n, each in enumerate(questions) if n not in known}
         endpoints = self._admit(others)
         yield from known.items()
@@ -85,9 +87,9 @@ class ModelSession:
         """`None` if nothing was sent or recalled."""
         if not (self._called or self._recalled):
             return None
-        usage = [each for each in self._purse.usage if each]
-        is_known = len(usage) == len(self._purse.usage) and bool(usage or self._recalled)
-        spend = self._purse.prices.spend(usage if is_known else [], recorded=is_known)
+        usage = [each for each in self._spend_guard.usage if each]
+        is_known = len(usage) == len(self._spend_guard.usage) and bool(usage or self._recalled)
+        spend = self._spend_guard.prices.spend(usage if is_known else [], recorded=is_known)
         instructions = [(each.prompts[0].messages[0], each.prompts[0].response_format) for each in self._asked]
         return Judging(
             models=sorted({each.model for each in (self._answered + self._recalled or self._called)}),
@@ -106,14 +108,15 @@ class ModelSession:
         """The budget decides for all at once: half a panel would be paid for, and of no use."""
 
         def estimate(n: int, endpoint: Endpoint) -> float | None:
-            return self._purse.estimate(endpoint, questions[n].prompt_for(endpoint))
+            return self._spend_guard.estimate(endpoint, questions[n].prompt_for(endpoint))
 
-        endpoints = {n: self.lineup.of(each) for n, each in questions.items()}
+        endpoints = {n: self.model_set.of(each) for n, each in questions.items()}
         costs = {n: estimate(n, each) for n, each in endpoints.items()}
-        strain = before = self._purse.strain(list(costs.values()))
-        if before.share >= ECONOMISE and (cheaper := self.lineup.cheaper):
+        strain = before = self._spend_guard.strain(list(costs.values()))
+        if before.share >= ECONOMISE and (cheaper := self.model_set.cheaper):
             offers = {
-                n: self._purse.charge(cheaper, it.prompt_for(cheaper).estimated_tokens()) for n, it in questions.items()
+                n: self._spend_guard.charge(cheaper, it.prompt_for(cheaper).estimated_tokens())
+                for n, it in questions.items()
             }
             # The cautious price only stands in for an unknown one, so it does not show that a model is cheaper.
             known = {
@@ -121,22 +124,22 @@ class ModelSession:
             }
             less = {n: cost for n, cost in known.items() if cost < (costs[n] or 0)}
             endpoints |= dict.fromkeys(less, cheaper)
-            strain = self._purse.strain(list((costs | less).values()))
+            strain = self._spend_guard.strain(list((costs | less).values()))
         if strain.share >= REFUSE:
             raise strain.refusal()
         for n, endpoint in endpoints.items():
-            if endpoint != (usual := self.lineup.of(questions[n])):
+            if endpoint != (usual := self.model_set.of(questions[n])):
                 self._tell_fallback(questions[n], usual, endpoint, before.fault)
-        if strain != before and self.lineup.cheaper:
+        if strain != before and self.model_set.cheaper:
             self._note(
-                phrase(mark("{strain} So {model} is asked."), strain=before.phrase, model=self.lineup.cheaper.model)
+                phrase(mark("{strain} So {model} is asked."), strain=before.phrase, model=self.model_set.cheaper.model)
             )
         elif strain.share >= WARN:
             self._note(strain.phrase)
         return endpoints
 
     def _pursue(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T] | ModelError:
-        second = self.lineup.fallback
+        second = self.model_set.fallback
         try:
             return self._put(question, endpoint, stop)
         except ModelError as error:
@@ -155,7 +158,7 @@ class ModelSession:
         return answer
 
     def _put(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T]:
-        if endpoint != self.lineup.of(question) and (known := self._recall(question, endpoint)):
+        if endpoint != self.model_set.of(question) and (known := self._recall(question, endpoint)):
             return known
         position, room, repair = question.opening(endpoint), 0, list[dict[str, str]]()
         setback = ""
@@ -216,7 +219,7 @@ class ModelSession:
             )
             raise ModelError(unasked, Fault.LASTING)
         try:
-            completion = self._purse.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
+            completion = self._spend_guard.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
         except ModelError as error:
             if error.fault in (Fault.LASTING, Fault.BAD_KEY):
                 self._failures[endpoint] = error
@@ -226,7 +229,7 @@ class ModelSession:
 
     def _send(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
         def tell(tokens: Tokens | None = None, error: str | None = None) -> None:
-            cost = self._purse.cost(endpoint, tokens)
+            cost = self._spend_guard.cost(endpoint, tokens)
             self.bus.publish(
                 JudgeCall(
                     question.role or None, endpoint.model, endpoint.host, elapsed_ms(started), tokens, cost, error
@@ -241,7 +244,7 @@ class ModelSession:
                 prompt,
                 stop,
                 on_wait=lambda *wait: self.bus.publish(CallWaiting(self._subject, question.name, *wait)),
-                on_lost=lambda: self._purse.write_off(endpoint, prompt),
+                on_lost=lambda: self._spend_guard.write_off(endpoint, prompt),
                 on_retry=lambda fault, seconds: self._tell_retry(question, endpoint, fault.key, seconds),
             )
         except (ModelError, Cancelled) as error:

@@ -26,7 +26,7 @@ def recent(sessions: Sessions) -> list[Alert]:
     """Newest first. Only the everyday sessions have any."""
     if not sessions.scope.is_everyday:
         return []
-    with database.reading(sessions.shelf.library) as store:
+    with database.reading(sessions.library_ref.path) as store:
         return alerts.latest(store, _MOST_LISTED)
 
 
@@ -42,34 +42,36 @@ class Alerter:
         """Publishes an `AlertRaised` for each new alert. While nothing changes, this costs a look at two files."""
         with self._lock:
             settings, now = self._app.settings, now_ms()
-            shelf = Scope().shelf(self._app.paths, settings)
-            state = (settings, file_stamp(shelf.library))
+            library_ref = Scope().library_ref(self._app.paths, settings)
+            state = (settings, file_stamp(library_ref.path))
             if state == self._seen and 0 <= now - self._seen_at < HEARTBEAT_MS:
                 return
             if not settings.alerts:
-                switch_off(shelf.library)
-            elif found := self._review(shelf, now, is_partial, cancel):
+                switch_off(library_ref.path)
+            elif found := self._review(library_ref, now, is_partial, cancel):
                 self._publish(found.fired)
-                self._inspect(shelf, found, cancel)
+                self._inspect(library_ref, found, cancel)
             else:
                 return
             self._seen, self._seen_at = state, now
 
-    def _review(self, shelf: LibraryRef, now: int, is_partial: bool, cancel: CancelToken) -> AlertCheck | None:
-        basis = f"{index_version(shelf)}{zlib.crc32(repr(shelf.locations).encode()):08x}"
+    def _review(self, library_ref: LibraryRef, now: int, is_partial: bool, cancel: CancelToken) -> AlertCheck | None:
+        basis = f"{index_version(library_ref)}{zlib.crc32(repr(library_ref.locations).encode()):08x}"
         budgets = self._app.settings.budgets
-        return self._app.background.call(cancel, review, shelf.library, basis, budgets, now, is_partial)
+        return self._app.background.call(cancel, review, library_ref.path, basis, budgets, now, is_partial)
 
-    def _inspect(self, shelf: LibraryRef, found: AlertCheck, cancel: CancelToken) -> None:
+    def _inspect(self, library_ref: LibraryRef, found: AlertCheck, cancel: CancelToken) -> None:
         """The list knows only the kinds of a session's findings, so one that has changed is read again."""
         for summary in found.troubled:
             if summary == self._inspected.get(summary.id):
                 continue
             findings = []
             with suppress(InputError):  # the scan reports a log that cannot be read
-                findings = self._app.background.call(cancel, alarming, shelf, summary.id, found.live_since, now_ms())
+                findings = self._app.background.call(
+                    cancel, alarming, library_ref, summary.id, found.live_since, now_ms()
+                )
             if findings:
-                with database.writing(shelf.library) as store:
+                with database.writing(library_ref.path) as store:
                     fired = alerts.claim(store, [alert_of_finding(summary, each, now_ms()) for each in findings])
                 self._publish(fired)
         self._inspected = {each.id: each for each in found.troubled}

@@ -75,7 +75,7 @@ class BulkTotals(Struct, frozen=True, rename="camel"):
 
 def unjudged(sessions: Sessions, summaries: Sequence[Summary], again: bool = False) -> list[Summary]:
     """Those that can be graded and, unless `again`, have had no judge since they last changed."""
-    judged = {} if again else history.judged_at(sessions.shelf)
+    judged = {} if again else history.judged_at(sessions.library_ref)
     return [each for each in summaries if each.grade and judged.get(each.id, -1) < (each.updated_at or 0)]
 
 
@@ -121,7 +121,7 @@ def waiting(sessions: Sessions) -> dict[BulkOptions, list[str]]:
 
 
 def estimate_waiting(sessions: Sessions, cancel: CancelToken, *, exact: bool = False) -> list[BulkPlan]:
-    known = {each.id: each for each in catalogue.summaries(sessions.shelf)}
+    known = {each.id: each for each in catalogue.summaries(sessions.library_ref)}
     return [
         estimate(sessions, [known[each] for each in ids if each in known], order, cancel, exact=exact)
         for order, ids in waiting(sessions).items()
@@ -166,8 +166,8 @@ def cancel_all(sessions: Sessions) -> BulkTotals:
 
 
 def _queue(sessions: Sessions) -> Queue:
-    shelf = sessions.shelf
-    return Queue(shelf.library, f"evaluate {shelf.collection}")
+    library_ref = sessions.library_ref
+    return Queue(library_ref.path, f"evaluate {library_ref.collection}")
 
 
 def _order(job: Job) -> BulkOptions:

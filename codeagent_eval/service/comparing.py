@@ -34,7 +34,7 @@ class PreparedComparison:
     task: str
     candidates: list[Candidate]
     judges: Judges
-    docket: ComparisonQuestions
+    questions: ComparisonQuestions
     plan: SendPlan
 
 
@@ -52,7 +52,7 @@ def check_request(task: str, count: int) -> None:
 def from_session(sessions: Sessions, summary: Summary, name: str, cancel: CancelToken) -> Candidate:
     if summary.grade is None:
         raise InputError(tr("The agent did nothing in {name}. Choose another session.", name=name))
-    return sessions.app.background.call(cancel, reading.from_session, sessions.shelf, summary.id, name)
+    return sessions.app.background.call(cancel, reading.from_session, sessions.library_ref, summary.id, name)
 
 
 def named_apart(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -69,16 +69,18 @@ def prepare(
     check_request(task, len(candidates))
     if (judges := chosen_judges(sessions.app, options)) is None:
         raise no_judge()
-    ladder = sessions.app.background.call(cancel, reading.exhibits, sessions.shelf, task, candidates, judges.depth)
-    docket = ComparisonQuestions([each.name for each in candidates], ladder)
-    return PreparedComparison(task, candidates, judges, docket, judges.plan(docket.questions))
+    ladder = sessions.app.background.call(
+        cancel, reading.candidate_texts, sessions.library_ref, task, candidates, judges.depth
+    )
+    questions = ComparisonQuestions([each.name for each in candidates], ladder)
+    return PreparedComparison(task, candidates, judges, questions, judges.plan(questions.questions))
 
 
 def hear(sessions: Sessions, prepared: PreparedComparison, subject: str, cancel: CancelToken) -> ComparisonAnswers:
     """Progress goes to the bus, about the `subject`. Raises `ModelError` if the judge could not be asked at all."""
     session_ids = [each.session_id for each in prepared.candidates if each.session_id]
-    with operation(sessions.app.bus, "comparison", sessions.shelf.library):
-        return prepared.docket.hear(
-            prepared.judges.inquiry(subject, session_ids, cancel),
+    with operation(sessions.app.bus, "comparison", sessions.library_ref.path):
+        return prepared.questions.hear(
+            prepared.judges.model_session(subject, session_ids, cancel),
             lambda name, done: sessions.app.bus.publish(OrderAnswered(subject, name, done, len(prepared.candidates))),
         )

@@ -19,25 +19,25 @@ def keep_up(sessions: Sessions, cancel: CancelToken, *, may_detach: bool = False
 
     With `may_detach`, a large amount of copying is left to a process that outlives this one.
     """
-    app, shelf = sessions.app, sessions.shelf
+    app, library_ref = sessions.app, sessions.library_ref
     try:
-        batches = app.background.call(cancel, keeping.outstanding, shelf)
+        batches = app.background.call(cancel, keeping.outstanding, library_ref)
         is_large = sum(batch.size for batch in batches) >= _BYTES_WORTH_DETACHING
         if not (may_detach and is_large and _start_detached(sessions)):
             upkeep.copy_transcripts(batches, app.background, app.bus, cancel)
     finally:  # a disk that is too full for copies must not keep secrets in clear
-        has_redacted = upkeep.remove_secrets(shelf, app.background, app.bus, cancel)
+        has_redacted = upkeep.remove_secrets(library_ref, app.background, app.bus, cancel)
     return has_redacted
 
 
 def space(sessions: Sessions) -> Space:
-    with database.reading(sessions.shelf.library) as store:
+    with database.reading(sessions.library_ref.path) as store:
         return transcripts.space(store)
 
 
 def delete_unevaluated(sessions: Sessions) -> int:
     """Deletes every copy that no saved result quotes, gives the space back, and returns how many there were."""
-    library = sessions.shelf.library
+    library = sessions.library_ref.path
     with database.writing(library) as store:
         deleted = transcripts.delete_unevaluated(store)
         erasures.request(store)

@@ -68,7 +68,7 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
         )
     return Diagnosis(
         version=__version__,
-        library=str(sessions.shelf.library),
+        library=str(sessions.library_ref.path),
         settings=str(app.paths.settings),
         log=str(app.paths.log),
         sources=[

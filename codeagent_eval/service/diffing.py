@@ -13,6 +13,7 @@ def diff(sessions: Sessions, first: Summary, second: Summary, cancel: CancelToke
     if first.id == second.id:
         raise InputError(tr("Both are the session {id}. Name two different ones.", id=first.id))
     of_first, of_second = (
-        sessions.app.background.call(cancel, inspection.analyse, sessions.shelf, each.id) for each in (first, second)
+        sessions.app.background.call(cancel, inspection.analyse, sessions.library_ref, each.id)
+        for each in (first, second)
     )
     return diffing.diff(first, of_first, second, of_second)

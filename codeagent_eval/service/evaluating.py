@@ -44,7 +44,7 @@ class PreparedEvaluation:
     summary: Summary
     options: Options
     judges: Judges | None
-    dossier: JudgeInput
+    judge_input: JudgeInput
     transcript: Packed | None
     plan: SendPlan
 
@@ -62,28 +62,28 @@ def prepare(
     sessions: Sessions, summary: Summary, options: Options, judges: Judges | None, cancel: CancelToken
 ) -> PreparedEvaluation:
     depth = judges.depth if judges else None
-    dossier, transcript = sessions.app.background.call(
-        cancel, inspection.dossier, sessions.shelf, summary.id, options.rubric, depth, options.save
+    judge_input, transcript = sessions.app.background.call(
+        cancel, inspection.judge_input, sessions.library_ref, summary.id, options.rubric, depth, options.save
     )
-    plan = judges.plan(first_questions(dossier, options.tiers)) if judges else SendPlan()
-    return PreparedEvaluation(summary, options, judges, dossier, transcript, plan)
+    plan = judges.plan(first_questions(judge_input, options.tiers)) if judges else SendPlan()
+    return PreparedEvaluation(summary, options, judges, judge_input, transcript, plan)
 
 
 def evaluate(
     sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, *, quiet: bool = False
 ) -> Evaluation:
     """Progress goes to the bus; if `quiet`, only waits do. A cancelled or unscored evaluation is not saved."""
-    with operation(sessions.app.bus, "evaluation", sessions.shelf.library, prepared.summary.id):
+    with operation(sessions.app.bus, "evaluation", sessions.library_ref.path, prepared.summary.id):
         return _evaluate(sessions, prepared, cancel, quiet)
 
 
 def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, quiet: bool) -> Evaluation:
     app, summary, options = sessions.app, prepared.summary, prepared.options
-    inquiry = prepared.judges.inquiry(summary.id, [summary.id], cancel) if prepared.judges else None
-    result = redacted(run_cascade(prepared.dossier, options.tiers, inquiry, EventBus() if quiet else app.bus))
+    model_session = prepared.judges.model_session(summary.id, [summary.id], cancel) if prepared.judges else None
+    result = redacted(run_cascade(prepared.judge_input, options.tiers, model_session, EventBus() if quiet else app.bus))
     cancel.check()
     if options.save and result.overall_score is not None:
-        history.save(sessions.shelf, result, prepared.transcript)
+        history.save(sessions.library_ref, result, prepared.transcript)
         if app.settings.write_back and summary.agent == CODE_AGENT and not sessions.scope.demo:
             _write_back(app, summary, result)
     app.bus.publish(EvaluationFinished(summary.id, result))

@@ -43,7 +43,7 @@ class Judges:
         self._app, self._again, self.depth = app, again, judge.depth
         self._allowed: set[str] = set()
         self._prices, self._budgets = app.price_book(), app.settings.judge_budgets
-        self.lineup = ModelSet(
+        self.model_set = ModelSet(
             main=app.keys.endpoint(judge),
             by_role={role: found for role, choice in judge.reviewers.items() if (found := endpoint(choice))},
             fallback=endpoint(judge.fallback),
@@ -54,17 +54,17 @@ class Judges:
         """What is sent first, if the cache has none of it."""
         if not questions:
             return SendPlan()
-        requests, charges, purse = [], [], self._purse()
+        requests, charges, spend_guard = [], [], self._spend_guard()
         for question in questions:
-            endpoint = self.lineup.of(question)
+            endpoint = self.model_set.of(question)
             prompt, address = question.prompt_for(endpoint), redact(endpoint.api_base or "") or None
             fields = structs.asdict(prompt)
             requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=address, name=question.name))
-            charges.append(purse.charge(endpoint, prompt.estimated_tokens()))
+            charges.append(spend_guard.charge(endpoint, prompt.estimated_tokens()))
         costs = [each.usd for each in charges]
-        strain = purse.strain(costs)
+        strain = spend_guard.strain(costs)
         warning = strain.words if strain.share >= WARN else None
-        destinations = self._destinations(map(self.lineup.of, questions))
+        destinations = self._destinations(map(self.model_set.of, questions))
         estimates = tuple(dict.fromkeys(each.estimate for each in charges if each.estimate))
         return SendPlan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
 
@@ -75,23 +75,25 @@ class Judges:
             with database.writing(self._app.paths.library) as store:
                 model_calls.approve(store, self._allowed)
 
-    def inquiry(self, subject: str, session_ids: list[str], cancel: CancelToken) -> ModelSession:
+    def model_session(self, subject: str, session_ids: list[str], cancel: CancelToken) -> ModelSession:
         """Events name the `subject`. Forgetting one of the sessions removes the cached answers."""
         app = self._app
         cache = AnswerCache(app.paths.library, session_ids, bypass=self._again)
-        return ModelSession(app.gateway, self.lineup, self._approved(), self._purse(), cache, app.bus, subject, cancel)
+        return ModelSession(
+            app.gateway, self.model_set, self._approved(), self._spend_guard(), cache, app.bus, subject, cancel
+        )
 
     def _destinations(self, endpoints: Iterable[Endpoint]) -> list[Destination]:
-        lineup = self.lineup
+        model_set = self.model_set
         return destinations_of(
-            filter(None, [*endpoints, lineup.main, lineup.fallback, lineup.cheaper]), self._approved()
+            filter(None, [*endpoints, model_set.main, model_set.fallback, model_set.cheaper]), self._approved()
         )
 
     def _approved(self) -> frozenset[str]:
         with database.reading(self._app.paths.library) as store:
             return model_calls.approved_hosts(store) | self._allowed
 
-    def _purse(self) -> SpendGuard:
+    def _spend_guard(self) -> SpendGuard:
         return SpendGuard(self._app.paths.library, self._budgets, self._prices)  # the demo's calls cost real money too
 
 

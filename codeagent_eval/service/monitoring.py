@@ -48,15 +48,15 @@ class Monitor:
 
     def standings(self, *, anew: bool = False) -> list[BudgetUse]:
         """As of the last `reload`. Only the everyday sessions count against budgets."""
-        budgets, shelf = self.sessions.app.settings.budgets, self.sessions.shelf
+        budgets, library_ref = self.sessions.app.settings.budgets, self.sessions.library_ref
         basis = (budgets, date.today())
         if self.sessions.scope.is_everyday and (anew or basis != self._standings[0]):
-            self._standings = basis, standings(shelf.library, shelf.collection, budgets, now_ms())
+            self._standings = basis, standings(library_ref.path, library_ref.collection, budgets, now_ms())
         return self._standings[1]
 
     def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
-        shelf = self.sessions.shelf
-        snapshot = Snapshot(shelf.library, shelf.collection, earlier)
+        library_ref = self.sessions.library_ref
+        snapshot = Snapshot(library_ref.path, library_ref.collection, earlier)
         return snapshot, choices(snapshot)
 
 
@@ -64,17 +64,17 @@ def scrubbed(sessions: Sessions, errors: list[RecentError], cancel: CancelToken)
     """Fit to export. That takes the whole session, so the text is left out where it can no longer be read."""
     sessions.app.read_keys()
     ids = list({each.summary.id for each in errors})
-    texts = sessions.app.background.call(cancel, _scrubbed_texts, sessions.shelf, ids)
+    texts = sessions.app.background.call(cancel, _scrubbed_texts, sessions.library_ref, ids)
     return [
         each._replace(note=each.note._replace(text=texts.get(each.summary.id, {}).get(each.note.text, "")))
         for each in errors
     ]
 
 
-def _scrubbed_texts(shelf: LibraryRef, session_ids: list[str]) -> dict[str, dict[str, str]]:
+def _scrubbed_texts(library_ref: LibraryRef, session_ids: list[str]) -> dict[str, dict[str, str]]:
     texts = {}
     for each in session_ids:
         with suppress(InputError):
-            session, _ = inspection.load(shelf, each)
+            session, _ = inspection.load(library_ref, each)
             texts[each] = scrubbed_notes(session, Scrubber(session))
     return texts

@@ -20,14 +20,14 @@ def export(
     """The report, which is also written to `path` if there is one."""
     app = sessions.app
     app.read_keys()
-    return _deliver(app.background.call(cancel, _report, sessions.shelf, result, file_format), path)
+    return _deliver(app.background.call(cancel, _report, sessions.library_ref, result, file_format), path)
 
 
 def export_atif(sessions: Sessions, session_id: str, cancel: CancelToken, path: Path | None = None) -> str:
     """The session as ATIF, which is also written to `path` if there is one."""
     app = sessions.app
     app.read_keys()
-    return _deliver(app.background.call(cancel, _atif, sessions.shelf, session_id), path)
+    return _deliver(app.background.call(cancel, _atif, sessions.library_ref, session_id), path)
 
 
 def _deliver(text: str, path: Path | None) -> str:
@@ -36,12 +36,12 @@ def _deliver(text: str, path: Path | None) -> str:
     return text
 
 
-def _report(shelf: LibraryRef, result: Evaluation, file_format: str) -> str:
-    versions = quoting.versions_of(shelf, result.session_id)
+def _report(library_ref: LibraryRef, result: Evaluation, file_format: str) -> str:
+    versions = quoting.versions_of(library_ref, result.session_id)
     scrubber = Scrubber(*versions)
     evidence = Evidence() if file_format == "json" else quoting.quote(result, versions, scrubber)
     return reports.render(scrubber.result(result), file_format, evidence)
 
 
-def _atif(shelf: LibraryRef, session_id: str) -> str:
-    return reports.to_json(to_atif(*inspection.load(shelf, session_id)))
+def _atif(library_ref: LibraryRef, session_id: str) -> str:
+    return reports.to_json(to_atif(*inspection.load(library_ref, session_id)))

@@ -28,7 +28,7 @@ class Scope(Struct, frozen=True):
     def is_everyday(self) -> bool:
         return not (self.sources or self.demo or self.lab)
 
-    def shelf(self, paths: AppPaths, settings: Settings) -> "LibraryRef":
+    def library_ref(self, paths: AppPaths, settings: Settings) -> "LibraryRef":
         # The window's first paint needs a scope, but no reader and no database.
         from codeagent_eval.library.ref import LibraryRef
         from codeagent_eval.sources.scan import Location, named_locations, usual_locations
@@ -48,7 +48,7 @@ class Scope(Struct, frozen=True):
             name = msgspec.json.encode("demo" if self.demo else self.sources).decode()
         library = paths.demo_library if self.demo else paths.library
         return LibraryRef(
-            library=library,
+            path=library,
             collection=name,
             locations=tuple(locations),
             prices=settings.prices,

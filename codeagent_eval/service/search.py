@@ -22,15 +22,15 @@ def update_index(sessions: Sessions, cancel: CancelToken) -> bool:
 
 def find(sessions: Sessions, text: str, cancel: CancelToken) -> set[str]:
     """Among what is indexed so far."""
-    return _with_repair(sessions, cancel, lambda: searching.find(sessions.shelf, text))
+    return _with_repair(sessions, cancel, lambda: searching.find(sessions.library_ref, text))
 
 
 def snippets(sessions: Sessions, text: str, session_ids: Sequence[str], cancel: CancelToken) -> dict[str, str]:
-    return _with_repair(sessions, cancel, lambda: searching.snippets(sessions.shelf, text, session_ids))
+    return _with_repair(sessions, cancel, lambda: searching.snippets(sessions.library_ref, text, session_ids))
 
 
 def _update(sessions: Sessions, cancel: CancelToken) -> bool:
-    return searching.update(sessions.shelf, sessions.app.background, sessions.app.bus, cancel)
+    return searching.update(sessions.library_ref, sessions.app.background, sessions.app.bus, cancel)
 
 
 def _with_repair(sessions: Sessions, cancel: CancelToken, operation: Callable[[], T]) -> T:

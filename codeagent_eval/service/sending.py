@@ -49,13 +49,13 @@ def send(
     trace: Trace | None = None,
 ) -> Sent:
     """Reads the `trace` unless given it. Raises `InputError` for a bad address, and `AppError` if sending fails."""
-    app, shelf, url, headers = sessions.app, sessions.shelf, address.traces_url(url), address.headers()
+    app, library_ref, url, headers = sessions.app, sessions.library_ref, address.traces_url(url), address.headers()
     with operation(app.bus, "otlp", session_id=session_id):
         if with_content:  # the agent may have seen the same keys
             app.read_keys()
             remember_keys(value.rpartition(" ")[2] for name, value in headers.items() if _is_credential(name))
-        saved = history.of_session(shelf, session_id, app.bus)
-        payload, warnings = app.background.call(cancel, _encode, shelf, session_id, trace, saved, with_content)
+        saved = history.of_session(library_ref, session_id, app.bus)
+        payload, warnings = app.background.call(cancel, _encode, library_ref, session_id, trace, saved, with_content)
         on_progress(0, payload.spans)
         warnings += Collector(url, headers).send(payload, lambda sent: on_progress(sent, payload.spans), cancel)
     return Sent(url=url, trace_id=payload.trace_id, spans=payload.spans, content=with_content, warnings=warnings)
@@ -66,13 +66,13 @@ def _is_credential(header: str) -> bool:
 
 
 def _encode(
-    shelf: LibraryRef, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
+    library_ref: LibraryRef, session_id: str, trace: Trace | None, saved: list[Evaluation], with_content: bool
 ) -> tuple[TracePayload, list[str]]:
-    trace = trace or tracing.load(shelf, session_id)
+    trace = trace or tracing.load(library_ref, session_id)
     content = None
     if with_content:
         others = {span.session_id for span in trace.spans} - {session_id}
-        content = SpanContent(Scrubber(trace.session, *(inspection.load(shelf, each)[0] for each in others)))
+        content = SpanContent(Scrubber(trace.session, *(inspection.load(library_ref, each)[0] for each in others)))
     by_models = (each for each in saved if each.tier in (Tier.PANEL, Tier.SINGLE))
     judged = next((each for each in by_models if not history.change_since(each, trace.rules)), None)
     return encode(trace.session, trace.spans, trace.rules, judged, content), list(trace.warnings)

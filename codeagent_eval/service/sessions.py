@@ -62,15 +62,15 @@ class Sessions:
         self.app, self.scope = app, scope
 
     @property
-    def shelf(self) -> LibraryRef:
-        return self.scope.shelf(self.app.paths, self.app.settings)
+    def library_ref(self) -> LibraryRef:
+        return self.scope.library_ref(self.app.paths, self.app.settings)
 
     def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
         from codeagent_eval.library.index.refresh import refresh
 
-        shelf = self.shelf
-        with operation(self.app.bus, "scan", shelf.library, routine=True):
-            scan = refresh(shelf, self.app.background, self.app.bus, cancel, touched)
+        library_ref = self.library_ref
+        with operation(self.app.bus, "scan", library_ref.path, routine=True):
+            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched)
             self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
         return scan
 
@@ -78,37 +78,37 @@ class Sessions:
         """Finishes the grades of a bulk import."""
         from codeagent_eval.library.index.refresh import check_syntax
 
-        check_syntax(self.shelf, self.app.background, self.app.bus, cancel)
+        check_syntax(self.library_ref, self.app.background, self.app.bus, cancel)
 
     def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
         """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
         from codeagent_eval.library.index.regrading import bring_up_to_date
 
-        return self.app.foreground.call(cancel, bring_up_to_date, self.shelf, session_id)
+        return self.app.foreground.call(cancel, bring_up_to_date, self.library_ref, session_id)
 
     def usage(self, by: str) -> spending.UsageReport:
-        return spending.report(self.shelf, by)
+        return spending.report(self.library_ref, by)
 
     def forget(self, session_id: str) -> forgetting.Forgotten:
-        return forgetting.forget(self.shelf, session_id)
+        return forgetting.forget(self.library_ref, session_id)
 
     def remember_all(self) -> int:
-        return forgetting.remember_all(self.shelf)
+        return forgetting.remember_all(self.library_ref)
 
     def overview(self, include_all: bool = False) -> SessionListing:
         """What the index holds now, without looking at the sources."""
-        shelf = self.shelf
-        every = catalogue.summaries(shelf)
+        library_ref = self.library_ref
+        every = catalogue.summaries(library_ref)
         subagents: dict[str, list[Summary]] = {}
         for each in reversed(catalogue.listed([each for each in every if each.parent_id], include_all=True)):
             subagents.setdefault(each.parent_id or "", []).append(each)
         archived = [each for each in every if each.listing is Listing.ARCHIVED]
-        listed, judged = catalogue.listed(every, include_all), history.latest_judged(shelf)
+        listed, judged = catalogue.listed(every, include_all), history.latest_judged(library_ref)
         return SessionListing(listed, catalogue.current(every), judged, subagents, archived)
 
     def find(self, reference: str | None) -> Summary:
         """The session with this id, native id or unique prefix. `None` means the current one."""
-        every = catalogue.summaries(self.shelf)
+        every = catalogue.summaries(self.library_ref)
         if reference is None:
             if found := catalogue.current(every):
                 return found
@@ -120,32 +120,36 @@ class Sessions:
 
     def view(self, summary: Summary, cancel: CancelToken, *, scrub: bool = False) -> SessionView:
         """With `scrub`, it takes longer, and its quotes lose the secrets that only the whole session shows."""
-        shelf = self.shelf
-        results = history.of_session(shelf, summary.id, self.app.bus)
+        library_ref = self.library_ref
+        results = history.of_session(library_ref, summary.id, self.app.bus)
         try:
-            analysis = self.app.foreground.call(cancel, inspection.analyse, shelf, summary.id, scrub)
+            analysis = self.app.foreground.call(cancel, inspection.analyse, library_ref, summary.id, scrub)
             return SessionView(summary, results, analysis)
         except InputError as error:
             return SessionView(summary, results, problem=str(error))
 
     def preview(self, summary: Summary) -> SessionView | None:
         """A quick stand-in for `view`, for the sessions that are slow to read."""
-        shelf = self.shelf
-        analysis = inspection.preview(shelf, summary.id)
-        return SessionView(summary, history.of_session(shelf, summary.id, self.app.bus), analysis) if analysis else None
+        library_ref = self.library_ref
+        analysis = inspection.preview(library_ref, summary.id)
+        return (
+            SessionView(summary, history.of_session(library_ref, summary.id, self.app.bus), analysis)
+            if analysis
+            else None
+        )
 
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
-        return self.app.background.call(cancel, inspection.code_checks, self.shelf, session_id)
+        return self.app.background.call(cancel, inspection.code_checks, self.library_ref, session_id)
 
     def history(self, reference: str | None) -> list[Evaluation]:
-        return history.of_session(self.shelf, self.find_id(reference), self.app.bus)
+        return history.of_session(self.library_ref, self.find_id(reference), self.app.bus)
 
     def find_id(self, reference: str | None) -> str:
         """Like `find`, but also among the sessions whose source is not in use."""
         try:
             return self.find(reference).id
         except InputError:
-            ids = {*history.evaluated_sessions(self.shelf), *forgetting.known_ids(self.shelf)}
+            ids = {*history.evaluated_sessions(self.library_ref), *forgetting.known_ids(self.library_ref)}
             if reference is None or not (found := catalogue.match(reference, sorted(ids))):
                 raise
             return found
@@ -160,14 +164,14 @@ class Sessions:
             return self.result(reference).session_id
 
     def knows_result(self, reference: str) -> bool:
-        return history.exists(self.shelf, reference)
+        return history.exists(self.library_ref, reference)
 
     def result(self, reference: str) -> Evaluation:
-        return history.load(self.shelf, reference)
+        return history.load(self.library_ref, reference)
 
     def delete_result(self, reference: str) -> str:
-        return history.delete(self.shelf, reference)
+        return history.delete(self.library_ref, reference)
 
     def restore_result(self, result: Evaluation) -> None:
         """Undoes `delete_result`."""
-        history.restore(self.shelf, result)
+        history.restore(self.library_ref, result)

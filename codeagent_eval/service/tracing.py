@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 def read(sessions: Sessions, session_id: str, cancel: CancelToken, family: Family | None = None) -> Trace:
     """All of it, content included. Raises `InputError` if the session can no longer be read."""
-    return sessions.app.foreground.call(cancel, tracing.load, sessions.shelf, session_id, family)
+    return sessions.app.foreground.call(cancel, tracing.load, sessions.library_ref, session_id, family)
 
 
 def read_waterfall(
     sessions: Sessions, session_id: str, family: Family, findings: list[Finding], cancel: CancelToken
 ) -> "Waterfall":
-    return sessions.app.foreground.call(cancel, tracing.waterfall, sessions.shelf, session_id, family, findings)
+    return sessions.app.foreground.call(cancel, tracing.waterfall, sessions.library_ref, session_id, family, findings)

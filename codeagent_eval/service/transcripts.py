@@ -11,12 +11,12 @@ from codeagent_eval.transcript.passages import Passage
 
 def read(sessions: Sessions, session_id: str, cancel: CancelToken) -> Transcript:
     """Raises `InputError` if the session can no longer be read."""
-    return sessions.app.foreground.call(cancel, _read, sessions.shelf, session_id)
+    return sessions.app.foreground.call(cancel, _read, sessions.library_ref, session_id)
 
 
 def colour(sessions: Sessions, passages: list[Passage], cancel: CancelToken) -> list[list[Line] | None]:
     return sessions.app.background.call(cancel, colour_all, passages)
 
 
-def _read(shelf: LibraryRef, session_id: str) -> Transcript:
-    return Transcript(inspection.load(shelf, session_id)[0])
+def _read(library_ref: LibraryRef, session_id: str) -> Transcript:
+    return Transcript(inspection.load(library_ref, session_id)[0])

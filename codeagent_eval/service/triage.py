@@ -12,12 +12,12 @@ from codeagent_eval.service.sessions import Sessions
 
 def marked_sessions(sessions: Sessions) -> list[tuple[Summary, Mark]]:
     """Of those that the index holds now, archived ones and sub-agents too. Newest first."""
-    return [(each, each.mark) for each in catalogue.summaries(sessions.shelf) if each.mark]
+    return [(each, each.mark) for each in catalogue.summaries(sessions.library_ref) if each.mark]
 
 
 def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: CancelToken) -> str:
     """The id of the session's finding that `reference` is, or uniquely begins."""
-    findings = sessions.app.foreground.call(cancel, inspection.analyse, sessions.shelf, session_id).rules.findings
+    findings = sessions.app.foreground.call(cancel, inspection.analyse, sessions.library_ref, session_id).rules.findings
     if found := catalogue.match(reference, list(dict.fromkeys(each.id for each in findings))):
         return found
     raise InputError(tr("The session has no finding “{id}”. List them with `codeagent-eval analyze`.", id=reference))
@@ -25,13 +25,13 @@ def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: Ca
 
 def dismiss(sessions: Sessions, session_id: str, finding_ids: list[str], dismissed: bool, cancel: CancelToken) -> None:
     """Or restore them. The session's row is rescored."""
-    triage.dismiss(sessions.shelf, session_id, finding_ids, dismissed)
+    triage.dismiss(sessions.library_ref, session_id, finding_ids, dismissed)
     sessions.bring_up_to_date(session_id, cancel)
 
 
 def mark(sessions: Sessions, session_id: str, value: Mark | None) -> None:
-    triage.mark(sessions.shelf, session_id, value)
+    triage.mark(sessions.library_ref, session_id, value)
 
 
 def review(sessions: Sessions, session_id: str, reviewed: bool) -> None:
-    triage.review(sessions.shelf, session_id, reviewed)
+    triage.review(sessions.library_ref, session_id, reviewed)

@@ -102,7 +102,7 @@ def marked(sessions: Sessions) -> Samples:
     def read(skipped: dict[str, str]) -> Iterator[Labelled]:
         for summary, mark in marks:
             try:
-                session = inspection.load(sessions.shelf, summary.id)[0]
+                session = inspection.load(sessions.library_ref, summary.id)[0]
             except InputError as error:
                 skipped[summary.id] = str(error)
             else:
@@ -114,7 +114,7 @@ def marked(sessions: Sessions) -> Samples:
 
 def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact: bool) -> SendPlan:
     plans = [
-        judges.plan(first_questions(_dossier(app, each.session, options, judges), options.tiers))
+        judges.plan(first_questions(_judge_input(app, each.session, options, judges), options.tiers))
         for each in islice(samples.read({}), None if exact else SAMPLED)
     ]
     return plan_for_many(plans, len(plans) if exact or len(plans) < SAMPLED else samples.total)
@@ -148,15 +148,15 @@ def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, 
     by_rules = {name: grade_by_rules(session, spend, name, FINISHED) for name in ("evidence", "classic")}
     result, outcome, classic = by_rules[options.rubric], by_rules["evidence"].outcome, by_rules["classic"].overall_score
     if judges:
-        inquiry = judges.inquiry(sample.name, [session.id], cancel)
+        model_session = judges.model_session(sample.name, [session.id], cancel)
         with operation(app.bus, "evaluation", app.paths.library, session.id):
-            result = run_cascade(_dossier(app, session, options, judges), options.tiers, inquiry, EventBus())
+            result = run_cascade(_judge_input(app, session, options, judges), options.tiers, model_session, EventBus())
     if result.overall_score is None or outcome is None or classic is None:
         raise InputError(result.unscored_reason or tr("It could not be scored."))
     return _Graded(sample.truth, result, outcome, result.overall_score, classic, _steps(session))
 
 
-def _dossier(app: App, session: Session, options: Options, judges: Judges) -> JudgeInput:
+def _judge_input(app: App, session: Session, options: Options, judges: Judges) -> JudgeInput:
     return build_judge_input(session, _spend(app, session), options.rubric, judges.depth, FINISHED)
 
 

@@ -5,7 +5,7 @@ import cProfile
 import pytest
 
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.sources.scan import named_locations, scan
 from codeagent_eval.trace.building import spans_of
 from tests.benchmarks.growth_shapes import SHAPES

@@ -34,9 +34,9 @@ def coverage(folder, labels, depth):
     held = defaultdict(Held)
     for sample in labelled_sessions(folder, read_labels(labels), {}):
         session = sample.session
-        dossier = build_judge_input(session, NO_SPEND, "evidence", depth, FINISHED)
-        wanted = _wanted(session, dossier.rules.findings)
-        for concern, (first, *_) in dossier.digests.items():
+        judge_input = build_judge_input(session, NO_SPEND, "evidence", depth, FINISHED)
+        wanted = _wanted(session, judge_input.rules.findings)
+        for concern, (first, *_) in judge_input.digests.items():
             budget = THOROUGH_BUDGET if depth is Depth.THOROUGH else PANEL_BUDGET if concern else SINGLE_BUDGET
             shown = _by_step(first.text)
             answers = {name: all(_holds(shown, *each) for each in parts) for name, parts in wanted.items() if parts}

@@ -20,7 +20,7 @@ from codeagent_eval.export.otlp.encoding import encode
 from codeagent_eval.grading.judge_input import build_judge_input
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.index.activity import pack_activity
-from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.shares import priced_share
 from codeagent_eval.library.views import quoting
 from codeagent_eval.library.views.details import analysis_of

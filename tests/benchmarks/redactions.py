@@ -13,7 +13,7 @@ from typing import NamedTuple
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import printable
-from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.sources.scan import named_locations, scan
 
 CONTEXT = 60

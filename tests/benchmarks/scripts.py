@@ -18,8 +18,10 @@ SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session h
 
 
 def until_indexed(desktop):
-    workspace, window = desktop.workspace, desktop.window
-    return lambda: workspace.scanner.last and workspace.view and desktop.workers.is_idle and window.panel.is_settled
+    session_state, window = desktop.session_state, desktop.window
+    return lambda: (
+        session_state.scanner.last and session_state.view and desktop.workers.is_idle and window.panel.is_settled
+    )
 
 
 def pause(seconds):
@@ -28,7 +30,7 @@ def pause(seconds):
 
 
 def evaluating(desktop, timings):
-    window, workspace, shown = desktop.window, desktop.workspace, []
+    window, session_state, shown = desktop.window, desktop.session_state, []
     yield "starting and first indexing"
     yield until_indexed(desktop)
     yield "opening sessions"
@@ -51,7 +53,7 @@ def evaluating(desktop, timings):
         yield phase
         window.commands.run("evaluate-again")  # or the second would come from the cache
         yield lambda: not window.evaluations.running and desktop.workers.is_idle
-        assert workspace.result.tier == "panel", workspace.result.fallbacks
+        assert session_state.result.tier == "panel", session_state.result.fallbacks
     yield lambda: window.panel.history.trend
     window.panel.scroller.ensureWidgetVisible(window.panel.history)
     yield pause(1)
@@ -61,13 +63,13 @@ def first_launch(desktop, timings):
     yield "indexing"
     yield lambda: desktop.window.sidebar.model.rows
     timings["listed"].append(time.time() - timings["launched"])
-    scanner = desktop.workspace.scanner
+    scanner = desktop.session_state.scanner
     yield lambda: scanner.last
     graded = time.perf_counter()
     yield lambda: not scanner.is_checking
     timings["syntax"].append(time.perf_counter() - graded)
     yield until_indexed(desktop)
-    assert not regrading.backlog(desktop.workspace.sessions.shelf).has_unchecked
+    assert not regrading.backlog(desktop.session_state.sessions.library_ref).has_unchecked
 
 
 def reading(desktop, timings):
@@ -156,19 +158,19 @@ def watching(desktop, timings):
 
 
 def finding(desktop, timings):
-    window, finder = desktop.window, desktop.window.finder
+    window, session_filter = desktop.window, desktop.window.session_filter
     yield "starting"
     yield until_indexed(desktop)
     yield "searching and filtering"
     for text in SEARCHES * 3:
         started = time.perf_counter()
         window.sidebar.search.setText(text)
-        yield lambda text=text: finder.matched_text == text
+        yield lambda text=text: session_filter.matched_text == text
         window.sidebar.list.repaint()
         timings[f"search {text}"].append((time.perf_counter() - started) * 1000)
         yield lambda: desktop.workers.is_idle
     window.sidebar.search.clear()
-    some = finder.rows[0]
+    some = session_filter.rows[0]
     changes = [
         {"grade": "A"},
         {"model": some.models[0]},
@@ -179,11 +181,11 @@ def finding(desktop, timings):
     for change in changes * 3:
         yield pause(0.05)
         started = time.perf_counter()
-        finder.refine(**change)
+        session_filter.refine(**change)
         window.sidebar.list.repaint()
         timings["filter"].append((time.perf_counter() - started) * 1000)
         yield pause(0.05)
-        finder.clear_filters()
+        session_filter.clear_filters()
 
 
 def monitoring(desktop, timings):
@@ -228,7 +230,7 @@ def monitoring(desktop, timings):
         window.repaint()
         timings["leading"].append((time.perf_counter() - started) * 1000)
         yield lambda: desktop.workers.is_idle
-        window.finder.clear_filters()
+        window.session_filter.clear_filters()
         yield from timed("spend", lambda: window.commands.run("monitor"))
     yield "following a running session"
     calls, log = board.view.requests.card.value, simple_log("running", start=int(time.time() * 1000))

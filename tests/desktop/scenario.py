@@ -30,13 +30,13 @@ def take_keys_from_any_app(ui, balloon):
     shortcut = ui.window.preferences.shortcut
 
     def evaluates(*keys):
-        before = len(ui.workspace.view.history)
+        before = len(ui.session_state.view.history)
         ui.window.close()
         xdotool("key", *keys)
         ui.wait(lambda: balloon() and "The current task" in ui.text(balloon()))
         ui.settle()
         balloon().close()
-        assert (len(ui.workspace.view.history), ui.window.isVisible()) == (before + 1, False)
+        assert (len(ui.session_state.view.history), ui.window.isVisible()) == (before + 1, False)
 
     evaluates("ctrl+alt+shift+e", "ctrl+alt+shift+e")  # the second is taken for a repeat
 
@@ -124,7 +124,7 @@ def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
     click(balloon().geometry().center())
     ui.wait(ui.window.isVisible)
     ui.settle()
-    assert (ui.panel.header.title.text(), ui.workspace.result.tier) == ("The current task", "panel")
+    assert (ui.panel.header.title.text(), ui.session_state.result.tier) == ("The current task", "panel")
 
     ui.window.close()
     click(tray.geometry().center())
@@ -143,7 +143,7 @@ def test_palette_keyring_tray_and_second_launch(qtbot, qapp):
         qtbot.waitExposed(balloon())
         click(balloon().geometry().center())
         ui.wait(lambda step=step: ui.window.navigator.followed and ui.window.navigator.followed.steps == [step])
-    assert ui.workspace.selected.native_id == "live"
+    assert ui.session_state.selected.native_id == "live"
 
     ui.window.close()
     second = subprocess.Popen([sys.executable, "-m", "codeagent_eval"])

@@ -115,9 +115,9 @@ def test_a_deleted_result_can_be_restored_as_it_was(cli, home, tier):
     scope = Scope.of([str(home / "code-agent.db")])
     cli.json("evaluate", "--tier", "rules", "--source", home / "code-agent.db")
     sessions = Sessions(App(AppPaths.from_environment()), scope)
-    before = history.of_session(sessions.shelf, "code-agent:s1", sessions.app.bus)
+    before = history.of_session(sessions.library_ref, "code-agent:s1", sessions.app.bus)
     (result,) = (each for each in before if each.tier == tier)
-    history.delete(sessions.shelf, result.id)
+    history.delete(sessions.library_ref, result.id)
     for _ in range(2):
-        history.restore(sessions.shelf, result)
-    assert history.of_session(sessions.shelf, "code-agent:s1", sessions.app.bus) == before
+        history.restore(sessions.library_ref, result)
+    assert history.of_session(sessions.library_ref, "code-agent:s1", sessions.app.bus) == before

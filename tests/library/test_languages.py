@@ -146,7 +146,7 @@ def test_one_index_serves_both_languages(cli, projects, speak, monkeypatch):
     speak(ZH)
     warnings = cli("sessions").err.splitlines()
     assert [bool(CHINESE.search(each)) and "Skipped" not in each for each in warnings] == [True, True]
-    preview = inspection.preview(sessions_now().shelf, "claude-code:long")
+    preview = inspection.preview(sessions_now().library_ref, "claude-code:long")
     assert all(map(CHINESE.search, [preview.warnings[0], preview.rules.findings[0].message]))
     speak(EN)
     assert cli("sessions", "--json") == english

@@ -29,8 +29,8 @@ HERE, ELSEWHERE = "http://127.0.0.1:8080/v1", "https://models.example/v1"
     ],
 )
 def test_only_a_local_model_goes_uncounted(tmp_path, model, address, usd, basis):
-    purse = SpendGuard(tmp_path / "library.db", Budgets(), PriceBook())
-    found = purse.charge(Endpoint(model=model, api_base=address), Tokens(100_000, 10_000))
+    spend_guard = SpendGuard(tmp_path / "library.db", Budgets(), PriceBook())
+    found = spend_guard.charge(Endpoint(model=model, api_base=address), Tokens(100_000, 10_000))
     assert (found.usd, found.estimate and found.estimate.basis) == (pytest.approx(usd), basis)
 
 

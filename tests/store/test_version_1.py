@@ -217,7 +217,7 @@ def test_a_paused_run_keeps_its_job_and_the_reply_that_was_paid_for(cli, session
 def test_the_labs_evaluators_cases_and_sessions(cli, sessions):
     saved = picked(cli.json("lab", "evaluators"), "name", "type")
     assert saved == [("Judged", "PROMPT"), ("Read", "HUMAN"), ("Returns", "REGEX"), ("Runs", "CODE")]
-    assert [each.case.id for each in case_list.shelf(sessions.app) if each.origin is case_list.CaseOrigin.OWN] == [
+    assert [each.case.id for each in case_list.list_cases(sessions.app) if each.origin is case_list.CaseOrigin.OWN] == [
         "timeout"
     ]
     trials = picked(cli.json("sessions", "--lab"), "title", "toolCalls")

@@ -16,7 +16,7 @@ class Driver:
         self.app = App(AppPaths.from_environment(), has_window=True)
         self.theme = Theme(qapp, self.app.settings.theme)
         self.desktop = Desktop(self.app, self.theme, LaunchRequest(**request))
-        self.window, self.workspace = self.desktop.window, self.desktop.workspace
+        self.window, self.session_state = self.desktop.window, self.desktop.session_state
         self.window.bring_forward()
         self.wait(lambda: hasattr(self.window, "panel") and self.window.panel.is_built)
         self.panel = self.window.panel

@@ -31,7 +31,7 @@ def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
     log = ClaudeLog("risky", now_ms()).user("Free some space").tool("Bash", command="df -h")
     log.tool("Bash", "", command="sudo rm -rf /srv/data").write(logs)
     ui.wait(lambda: "Dangerous delete in “Free some space”" in toast(ui))
-    (alert,) = alerting.recent(ui.workspace.sessions)
+    (alert,) = alerting.recent(ui.session_state.sessions)
     ui.window.commands.run("demo")
     ui.settle()
     ui.app.bus.publish(AlertRaised(alert))  # as if its turn came only now
@@ -40,7 +40,7 @@ def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
     ui.click(ui.window.toast.details)
     ui.wait(lambda: ui.window.navigator.followed)
     ui.settle()
-    assert (ui.workspace.selected.native_id, ui.window.navigator.followed.steps) == ("risky", [3])
+    assert (ui.session_state.selected.native_id, ui.window.navigator.followed.steps) == ("risky", [3])
 
 
 def test_several_take_turns_and_a_budgets_leads_to_the_monitor(ui):

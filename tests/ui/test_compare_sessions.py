@@ -45,7 +45,7 @@ def test_two_sessions_share_a_radar_and_differ_in_words(driver):
     driver.click(view.swap_button)
     driver.settle()
     assert "Failed calls\n3\n0\n−3\nbetter" in driver.text(view.activity)
-    assert driver.workspace.selected.native_id == "good"
+    assert driver.session_state.selected.native_id == "good"
 
 
 def test_a_finding_leads_to_its_step_and_a_dismissal_shows_on_return(driver):
@@ -54,7 +54,7 @@ def test_a_finding_leads_to_its_step_and_a_dismissal_shows_on_return(driver):
     driver.click(row)
     driver.settle()
     navigator = driver.window.navigator
-    assert (driver.workspace.selected.native_id, navigator.tab) == ("risky", Tab.TRANSCRIPT)
+    assert (driver.session_state.selected.native_id, navigator.tab) == ("risky", Tab.TRANSCRIPT)
     assert navigator.followed.steps == [3]
     driver.window.commands.run("dismiss")
     driver.settle()
@@ -67,12 +67,12 @@ def test_a_command_on_a_session_brings_it_into_view(driver):
     set_beside(driver, "good", "cart total")
     driver.press("D", control=True)
     driver.settle()
-    assert (driver.window.pages.current, driver.workspace.selected.reviewed) == ("sessions", True)
+    assert (driver.window.pages.current, driver.session_state.selected.reviewed) == ("sessions", True)
 
 
 def test_a_log_that_is_gone_is_an_error_that_can_be_tried_again(driver, projects):
-    driver.workspace.scanner.close()
-    copies.delete_unevaluated(driver.workspace.sessions)
+    driver.session_state.scanner.close()
+    copies.delete_unevaluated(driver.session_state.sessions)
     (projects / "failing.jsonl").unlink()
     view = set_beside(driver, "good", "cart total")
     assert "has been removed" in driver.text(view.notice)

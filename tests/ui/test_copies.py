@@ -11,7 +11,7 @@ TOKEN = "ghp_" + "Zq7Lm2Xw9Rt4Vb8Nc3Hj6Kd1Fs5Gp0Ya7Ue2"
 
 
 def rescan(ui):
-    ui.workspace.scanner.restart()
+    ui.session_state.scanner.restart()
     ui.settle()
 
 
@@ -20,7 +20,7 @@ def test_an_expired_log_is_read_from_its_redacted_copy_until_the_copies_are_dele
     ui = start()
     path.unlink()
     rescan(ui)
-    ui.workspace.reload_view()
+    ui.session_state.reload_view()
     ui.settle()
     assert "the copy that the library kept" in ui.text()
     assert "no transcript" not in details(ui.window.sidebar.model.rows[0])

@@ -95,10 +95,10 @@ def test_the_worst_session_and_its_evidence_by_keyboard_alone(start):
     ui.type("worst")
     ui.press("Return")
     ui.settle()
-    assert ui.workspace.selected.score == min(each.score for each in ui.workspace.overview.sessions)
+    assert ui.session_state.selected.score == min(each.score for each in ui.session_state.overview.sessions)
     ui.press("F8")
     ui.wait(lambda: ui.panel.transcript and ui.panel.transcript.isVisible())
-    assert ui.window.navigator.finding_in_hand in ui.workspace.findings
+    assert ui.window.navigator.finding_in_hand in ui.session_state.findings
 
 
 def test_an_undo_that_fails_can_be_tried_again_and_forgetting_is_final(start, projects, cli, home):
@@ -141,7 +141,7 @@ def test_the_report_can_be_copied(start):
     ui.window.commands.run("export-copy")
     ui.settle()
     assert ui.qapp.clipboard().text().startswith("# ")
-    assert ui.workspace.selected.title in ui.qapp.clipboard().text()
+    assert ui.session_state.selected.title in ui.qapp.clipboard().text()
 
 
 def test_general_settings_take_effect_and_give_directions_where_no_key_can_be_taken(start, home):
@@ -196,19 +196,23 @@ def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_
         before.window.commands.run(f"language-{code}")
         wait(lambda: isinstance(qapp.activeModalWidget(), MessageDialog))
         qtbot.mouseClick(qapp.activeModalWidget().confirm, Qt.MouseButton.LeftButton)
-        wait(lambda: host.desktop is not before and host.desktop.window.bulk and host.desktop.workspace.view)
+        wait(lambda: host.desktop is not before and host.desktop.window.bulk and host.desktop.session_state.view)
         window = host.desktop.window
-        return window.menuBar().actions()[0].text(), qapp.translate("QLineEdit", "&Copy"), window.workspace.findings[0]
+        return (
+            window.menuBar().actions()[0].text(),
+            qapp.translate("QLineEdit", "&Copy"),
+            window.session_state.findings[0],
+        )
 
-    wait(lambda: len(host.desktop.workspace.overview.sessions) == 6)
-    chosen = min(host.desktop.workspace.overview.sessions, key=lambda each: each.score)
+    wait(lambda: len(host.desktop.session_state.overview.sessions) == 6)
+    chosen = min(host.desktop.session_state.overview.sessions, key=lambda each: each.score)
     host.desktop.window.commands.run("sort-worst")
     menu, qt_word, finding = switch("zh-CN")
     assert (menu, qt_word, any("一" <= each <= "鿿" for each in finding.message)) == ("文件(&F)", "复制(&C)", True)
-    assert (host.desktop.workspace.selected.id, host.desktop.workspace.app.keys) == (chosen.id, app.keys)
+    assert (host.desktop.session_state.selected.id, host.desktop.session_state.app.keys) == (chosen.id, app.keys)
     assert json.loads((home / "app" / "settings.json").read_text())["language"] == "zh-CN"
     menu, qt_word, again = switch("en")
-    assert host.desktop.window.finder.query.order == "worst"
+    assert host.desktop.window.session_filter.query.order == "worst"
     assert (menu, qt_word, again.id, again.message != finding.message) == ("&File", "&Copy", finding.id, True)
     assert host.close()
     host.desktop.window.deleteLater()

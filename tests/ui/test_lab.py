@@ -163,18 +163,18 @@ def test_a_trial_opens_in_the_panel_and_the_trace(lab, tmp_path, judge):
     driver, window = lab.driver, lab.driver.window
     lab.send(lab.order(write_suite(tmp_path)).start)
     lab.until(RunState.FINISHED)
-    assert driver.workspace.overview.sessions == []
+    assert driver.session_state.overview.sessions == []
     lab.choose(1)
     lab.follow("Open as a session")
     driver.wait(lambda: "Ended failing" in driver.text(driver.panel))
-    assert (driver.workspace.selected.title, len(window.finder.rows)) == ("p2 · openai/local", 3)
+    assert (driver.session_state.selected.title, len(window.session_filter.rows)) == ("p2 · openai/local", 3)
     window.commands.run("lab")
     lab.choose(0)
     lab.follow("Show the trace")
-    assert (driver.workspace.selected.title, window.navigator.tab) == ("p1 · openai/local", Tab.TRACE)
+    assert (driver.session_state.selected.title, window.navigator.tab) == ("p1 · openai/local", Tab.TRACE)
     driver.click(window.scope_banner.action)
     driver.settle()
-    assert driver.workspace.overview.sessions == []
+    assert driver.session_state.overview.sessions == []
 
 
 def test_runs_are_compared_exported_and_deleted(lab, tmp_path):

@@ -71,7 +71,7 @@ def test_from_the_browser_to_a_trials_checks_diff_and_session(opened, tmp_path):
     lab.driver.settle()
     lab.board.show_view("runs")
     lab.follow("Open as a session")
-    lab.driver.wait(lambda: lab.driver.workspace.selected and lab.driver.workspace.selected.tool_calls == 2)
+    lab.driver.wait(lambda: lab.driver.session_state.selected and lab.driver.session_state.selected.tool_calls == 2)
 
 
 def test_a_passing_trial_supplies_the_solution(opened, tmp_path, judge, server):

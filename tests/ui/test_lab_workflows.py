@@ -69,7 +69,7 @@ def test_from_first_launch_to_a_flawed_tests_trace(lab, monkeypatch):
     lab.follow("Show the trace")
     lab.driver.wait(lambda: lab.driver.panel.trace)
     lab.driver.settle()
-    assert lab.driver.window.workspace.selected.native_id == f"{entry.run_id}-{entry.trial.number}"
+    assert lab.driver.window.session_state.selected.native_id == f"{entry.run_id}-{entry.trial.number}"
 
 
 def test_the_figures_are_those_of_the_command_line_and_each_leads_to_its_tests(lab, cli):

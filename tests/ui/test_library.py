@@ -52,7 +52,7 @@ def test_a_session_in_progress_updates_without_moving_anything(start, logs, proj
     simple_log("brand-new", start=now - 60_000).write(projects.parent / "new-project")
     cli.sessions()  # the command line at the same time
     ui.wait(lambda: rows(ui)[:2] == ["s0", "brand-new"])
-    assert (ui.workspace.selected.native_id, view.currentIndex().row(), where()) == (
+    assert (ui.session_state.selected.native_id, view.currentIndex().row(), where()) == (
         "s35",
         rows(ui).index("s35"),
         before,
@@ -63,7 +63,7 @@ def test_a_session_in_progress_updates_without_moving_anything(start, logs, proj
     tray = Tray(ui.window)
     assert [each.text() for each in tray.running] == ["Running in Claude Code: Task 0"]
     tray.running[0].trigger()
-    assert ui.workspace.selected.native_id == "s0"
+    assert ui.session_state.selected.native_id == "s0"
 
 
 def test_a_live_database_updates_and_reading_it_starts_no_further_scan(start, host):
@@ -83,7 +83,7 @@ def test_search_shows_snippets(start, logs, projects):
     ui = start()
     ui.window.sidebar.search.setText("乱码")
     ui.wait(lambda: rows(ui) == ["zh"])
-    ui.wait(lambda: ui.window.finder.snippet("claude-code:zh") == "导出的文件有乱码")
+    ui.wait(lambda: ui.window.session_filter.snippet("claude-code:zh") == "导出的文件有乱码")
     ui.window.sidebar.search.setText('" OR *')
     ui.wait(lambda: "No session matches" in ui.text(ui.window.sidebar))
 
@@ -112,7 +112,7 @@ def test_subagents_sit_under_their_parent(start, host):
     assert (ui.panel.header.title.text(), rows(ui)) == ("Title of child", ["later", "host"])
     ui.window.commands.run("all")
     ui.settle()
-    assert (rows(ui), ui.window.finder.depths["code-agent:child"]) == (["later", "host", "child"], 1)
+    assert (rows(ui), ui.window.session_filter.depths["code-agent:child"]) == (["later", "host", "child"], 1)
 
 
 def test_forget_and_read_again(start, host):
@@ -163,7 +163,7 @@ def test_an_atif_export_can_be_dropped_back_in(start, host, tmp_path):
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     )
     ui.settle()
-    assert (ui.workspace.selected.agent, ui.panel.stats.tools.value.text()) == ("atif", "1")
+    assert (ui.session_state.selected.agent, ui.panel.stats.tools.value.text()) == ("atif", "1")
 
 
 def test_an_unpriced_model_gets_its_price_in_settings(start, projects):

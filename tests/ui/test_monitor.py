@@ -30,7 +30,7 @@ def week(projects):
 
 
 def watch(driver, view="spend"):
-    driver.wait(lambda: driver.workspace.scanner.last)
+    driver.wait(lambda: driver.session_state.scanner.last)
     driver.window.commands.run(f"monitor-{view}")
     driver.wait(lambda: driver.window.monitor.board)
     driver.settle()
@@ -82,14 +82,14 @@ def test_the_dearest_session_of_a_day_is_two_clicks_away(start, week):
     assert (view.cost.card.value.text(), cells(view.table)) == ("$1.73", [SONNET, OPUS])
     assert "API list price" in driver.text(view.cost)
     driver.click(view.chart.view.viewport(), view.chart.point_of(27, 0))
-    assert (listed(driver), driver.workspace.selected.native_id) == (["dear", "cheap"], "dear")
+    assert (listed(driver), driver.session_state.selected.native_id) == (["dear", "cheap"], "dear")
     assert driver.window.sidebar.filters.active.text().startswith(SONNET)
 
     watch(driver)
     driver.click(view.chart.view.viewport(), QPoint(view.chart.point_of(28, 0).x(), 20))  # above a low bar
     assert listed(driver) == ["later"]
     driver.click(driver.window.sidebar.filters.clear)
-    assert (len(listed(driver)), driver.window.finder.query.order) == (5, "newest")
+    assert (len(listed(driver)), driver.window.session_filter.query.order) == (5, "newest")
 
 
 def test_charts_and_tables_work_from_the_keyboard(start, week):
@@ -121,7 +121,7 @@ def test_from_the_keyboard_to_the_dearest_step_of_the_project_that_cost_most(sta
     spike.reply("A lot.", model=SONNET, tokens=usage(input=100_000, output=0)).write(projects)
     spender("blog", days_ago(1), cwd="/home/dev/blog", input=150_000, output=0).write(projects)
     driver = start()
-    driver.wait(lambda: driver.workspace.scanner.last)
+    driver.wait(lambda: driver.session_state.scanner.last)
     driver.press("K", control=True)
     driver.type("spend by project")
     driver.press("Return")
@@ -187,7 +187,7 @@ def test_it_follows_the_logs_and_keeps_the_users_place(start, week, projects):
     ClaudeLog("busy", now_ms() - 5000).user("Build it").tool("Bash", command="make").write(projects)
     driver.wait(lambda: cells(live.running, 1) == ["Build it"])
     driver.click_row(live.running.grid, 0)
-    assert (len(listed(driver)), driver.workspace.selected.native_id) == (7, "busy")
+    assert (len(listed(driver)), driver.session_state.selected.native_id) == (7, "busy")
 
 
 def test_an_archived_session_is_listed_while_a_figure_leads_to_it(start, week, home):
@@ -198,7 +198,7 @@ def test_an_archived_session_is_listed_while_a_figure_leads_to_it(start, week, h
     driver.window.monitor.board.filters.period.choose(None)
     driver.settle()
     driver.click_row(view.tools.grid, 0)
-    assert (listed(driver), driver.workspace.selected.native_id) == (["shelved"], "shelved")
+    assert (listed(driver), driver.session_state.selected.native_id) == (["shelved"], "shelved")
     driver.click(driver.window.sidebar.filters.clear)
     assert len(listed(driver)) == 5
 
@@ -214,7 +214,7 @@ def test_a_slow_tool_leads_to_the_trace_of_its_slowest_session(start, projects):
     assert chosen_span(driver) == ("Bash", "make")
 
     driver.window.commands.run("monitor-back")
-    assert (view.isVisible(), driver.window.finder.is_narrowed) == (True, False)
+    assert (view.isVisible(), driver.window.session_filter.is_narrowed) == (True, False)
     driver.click_row(view.tools.grid, 0)
     assert chosen_span(driver) == ("Bash", "make")
     driver.press("K")
@@ -231,7 +231,7 @@ def test_an_error_leads_to_its_step(start, projects):
     assert cells(view.recent, 5)[-1] == "2, then worked"
     driver.click_row(view.recent.grid, 0)
     driver.settle()
-    assert (driver.workspace.selected.native_id, driver.window.navigator.tab) == ("loop", Tab.TRACE)
+    assert (driver.session_state.selected.native_id, driver.window.navigator.tab) == ("loop", Tab.TRACE)
     assert chosen_span(driver) == ("Bash", "pytest")
 
     watch(driver, "errors")
@@ -277,7 +277,7 @@ def test_with_no_sessions_it_offers_the_demo_whose_every_view_has_content(start)
     board = driver.window.monitor.board
     assert "No sessions yet" in driver.text(board)
     driver.click(board.notice.action)
-    driver.wait(lambda: len(driver.workspace.overview.sessions) == 6)
+    driver.wait(lambda: len(driver.session_state.overview.sessions) == 6)
     for key in ("spend", "quality", "tools", "errors", "live"):
         view = watch(driver, key)
         driver.wait(view.isVisible)
@@ -292,8 +292,8 @@ def test_a_library_with_nothing_recent_opens_on_all_time(start, projects):
 
 def test_a_damaged_library_is_explained_and_can_be_tried_again(start, week):
     driver = start()
-    driver.wait(lambda: driver.workspace.scanner.last)
-    driver.workspace.scanner.stop()
+    driver.wait(lambda: driver.session_state.scanner.last)
+    driver.session_state.scanner.stop()
     driver.settle()
     library = AppPaths.from_environment().library
     whole = library.read_bytes()
@@ -337,7 +337,7 @@ def test_plan_limits_are_the_latest_logged_and_lapse_at_their_reset(start, home)
     assert (short.title.text(), short.amount.text()) == ("Codex · 5-hour limit", "–")
     assert (weekly.title.text(), weekly.amount.text()) == ("Codex · 7-day limit", "35%")
     weekly.click()
-    assert (len(listed(driver)), driver.workspace.selected.native_id) == (2, "newer")
+    assert (len(listed(driver)), driver.session_state.selected.native_id) == (2, "newer")
 
 
 def test_exported_errors_are_without_what_their_session_shows_to_be_secret(start, projects, tmp_path, write_settings):
@@ -360,7 +360,7 @@ def test_a_session_that_the_list_hides_still_updates_the_totals(start, week, hom
     view = watch(driver)
     assert view.tokens.card.value.text() == "510.0k"
     CodexLog("shelved", days_ago(1)).turn("Go", input=5_000_000).write(home / ".codex", folder="archived_sessions")
-    driver.workspace.scanner.restart()
+    driver.session_state.scanner.restart()
     driver.wait(lambda: view.tokens.card.value.text() == "5.5M")
 
 
@@ -368,8 +368,8 @@ def test_sessions_picked_in_one_scope_do_not_narrow_the_next(start, week):
     driver = start()
     driver.click(watch(driver).cost)
     driver.window.commands.run("demo")
-    driver.wait(lambda: len(driver.window.finder.rows) == 6)
-    assert not driver.window.finder.is_narrowed
+    driver.wait(lambda: len(driver.window.session_filter.rows) == 6)
+    assert not driver.window.session_filter.is_narrowed
 
 
 def test_new_errors_arrive_in_sight_and_the_rest_are_a_click_away(start, projects):

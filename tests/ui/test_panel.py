@@ -120,7 +120,7 @@ def test_a_result_for_another_session_does_not_take_over_the_panel(start, judge)
     ui.click_row(ui.window.sidebar.list, 1)
     gate.set()
     ui.settle()
-    assert (ui.panel.header.title.text(), ui.workspace.result.tier) == ("Clean up", "rules")
+    assert (ui.panel.header.title.text(), ui.session_state.result.tier) == ("Clean up", "rules")
     assert "F 10/100" in ui.window.toast.message.text()
     ui.open("good")
     assert ui.panel.verdict.ring.score == 10
@@ -128,7 +128,7 @@ def test_a_result_for_another_session_does_not_take_over_the_panel(start, judge)
 
 def test_only_the_last_of_quick_selections_is_shown(start):
     ui, shown = start(), []
-    ui.panel.shown.connect(lambda: shown.append(ui.workspace.view.summary.native_id))
+    ui.panel.shown.connect(lambda: shown.append(ui.session_state.view.summary.native_id))
     for key in ("Down", "Up", "Down"):
         ui.press(key)
     ui.settle()
@@ -197,11 +197,11 @@ def test_history_trend_reopen_and_delete(start, judge, cli):
 def test_a_session_that_went_on_opens_on_the_rules_again(start, judge, cli, projects):
     cli.json("evaluate")
     ui = start()
-    assert ui.workspace.result.tier == "panel"
+    assert ui.session_state.result.tier == "panel"
     simple_log("good", start=START + 10**6).user("One more thing").reply("Sure.").write(projects)
     ui.press("R", control=True)
     ui.settle()
-    assert (ui.workspace.result.tier, ui.panel.stats.turns.value.text()) == ("rules", "2")
+    assert (ui.session_state.result.tier, ui.panel.stats.turns.value.text()) == ("rules", "2")
     ui.click_row(ui.panel.history.table, 0)
     assert "has gone on since" in ui.text(ui.panel.verdict)
 
@@ -212,7 +212,7 @@ def test_the_hosts_result_opens_from_the_history_with_its_gaps_unscored(start, h
         "evaluations", id="e", timestamp=1, score=43, data={"metrics": metrics}
     )
     ui = start()
-    assert ui.workspace.result.tier == "rules"
+    assert ui.session_state.result.tier == "rules"
     ui.click_row(ui.panel.history.table, 0)
     cards = ui.panel.dimensions.cards
     assert (ui.panel.verdict.radar.scores[:2], cards["security"].weight.text()) == ([16, None], "unscored")
@@ -257,7 +257,7 @@ def test_a_long_sessions_preview_gives_way_to_the_log(start, projects):
         log.user("next").reply("ok")
     log.write(projects)
     ui, turns = start(), []
-    assert ui.workspace.sessions.preview(ui.workspace.sessions.find("long")).analysis.metrics.time.turns == 200
+    assert ui.session_state.sessions.preview(ui.session_state.sessions.find("long")).analysis.metrics.time.turns == 200
     log.user("unseen by the last scan").write(projects)
     ui.panel.shown.connect(lambda: turns.append(ui.panel.stats.turns.value.text()))
     ui.open("long")

@@ -48,7 +48,7 @@ def test_while_indexing(quit_during, projects):
         for n in range(600):
             simple_log(f"more-{n}").write(projects)
         ui.window.commands.run("refresh")
-        ui.wait(lambda: ui.workspace.scanner.progress)
+        ui.wait(lambda: ui.session_state.scanner.progress)
 
     quit_during(begin)
 

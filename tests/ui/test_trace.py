@@ -96,7 +96,7 @@ def test_the_pointer_zooms_and_pans_and_the_overview_leads_to_spans(ui):
     ui.wait(lambda: page.overview.plots and page.overview.plots.isVisible())
     ui.settle()
     context, spending = page.overview.plots.context, page.overview.plots.spending
-    assert (context.figure.text(), spending.figure.text()) == ("peak 90.0k", ui.workspace.selected.cost_text)
+    assert (context.figure.text(), spending.figure.text()) == ("peak 90.0k", ui.session_state.selected.cost_text)
     ui.click(spending.view.viewport(), spending.place_of(1))
     assert (page.view.chosen, page.model.folded, list(context.marker.getData()[1])) == (4, set(), [10])
     context.setFocus()
@@ -131,9 +131,9 @@ def test_a_step_can_be_asked_for_before_anything_is_read_and_a_lost_log_is_expla
     ui.app.change_settings(lambda settings: structs.replace(settings, keep_transcripts=False))
     path = simple_log("other").write(projects)
     ui.window.commands.run("refresh")
-    ui.wait(lambda: len(ui.workspace.overview.sessions) == 2)
+    ui.wait(lambda: len(ui.session_state.overview.sessions) == 2)
     ui.open("other")
-    ui.workspace.select(ui.workspace.overview.sessions[0])
+    ui.session_state.select(ui.session_state.overview.sessions[0])
     ui.window.navigator.show_in_trace("failing-5")
     ui.wait(lambda: ui.panel.trace and ui.panel.trace.model.trace)
     assert keys(ui) == 7

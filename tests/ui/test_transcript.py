@@ -81,7 +81,7 @@ def test_sub_metrics_and_events_open_at_their_steps(start):
     card.button.setFocus()
     ui.press("Tab")
     assert card.isAncestorOf(ui.qapp.focusWidget())
-    part = next(each for each in ui.workspace.result.metrics[1].sub_metrics if each.steps)
+    part = next(each for each in ui.session_state.result.metrics[1].sub_metrics if each.steps)
     ui.click(next(each for each in card.findChildren(LinkRow) if each.accessibleName().startswith(f"{part.name}:")))
     assert step(ui) == part.steps[0]
     ui.press("Escape")
@@ -99,9 +99,9 @@ def test_a_finding_is_dismissed_beside_its_evidence(start, projects):
     ui.click(view.viewport(), area.center() + QPoint(0, view.top_of(2)))
     trail = ui.panel.transcript.trail
     ui.click(trail.dismiss)
-    assert (step(ui), ui.workspace.selected.score, trail.dismiss.text()) == (3, 100, "Restore")
+    assert (step(ui), ui.session_state.selected.score, trail.dismiss.text()) == (3, 100, "Restore")
     ui.click(trail.dismiss)
-    assert (step(ui), ui.workspace.selected.grade) == (3, "D")
+    assert (step(ui), ui.session_state.selected.grade) == (3, "D")
 
 
 def test_calls_are_folded_to_a_line_and_unfold_by_pointer_or_keys(start, qapp):

@@ -55,7 +55,7 @@ def test_every_finding_can_be_reached(start, projects):
     log.write(projects)
     ui = start()
     ui.open("many")
-    card, total = ui.panel.findings, len(ui.workspace.findings)
+    card, total = ui.panel.findings, len(ui.session_state.findings)
     ui.click(ui.panel.verdict.all_findings)
     assert not card.visibleRegion().isEmpty()
     assert len(titles(card.list)) == 5 < total
@@ -68,14 +68,14 @@ def test_classic_is_one_click_away_and_back(start, judge, cli):
     ui = start()
     ui.open("risky")
     verdict = ui.panel.verdict
-    assert ui.workspace.result.rubric == "evidence"
+    assert ui.session_state.result.rubric == "evidence"
     judge.script_reviewers(review(30))
     ui.evaluate()
     ui.click(verdict.rubric)
     assert (verdict.ring.score, titles(verdict.findings)) == (classic["overallScore"], [])
     assert verdict.method.text() == "Rules · classic rubric"
     ui.click(verdict.rubric)
-    assert (verdict.ring.score, ui.workspace.result.tier, len(titles(verdict.findings))) == (30, "panel", 1)
+    assert (verdict.ring.score, ui.session_state.result.tier, len(titles(verdict.findings))) == (30, "panel", 1)
 
 
 def test_a_row_names_its_outcome_or_a_graver_finding(start):
@@ -89,10 +89,10 @@ def test_reviewing_works_through_what_needs_attention(start, cli):
     switch = ui.window.sidebar.switch
     assert switch.attention.text() == "Needs attention 2"
     ui.click(switch.attention)
-    assert (list(rows(ui)), ui.workspace.selected.native_id) == (["failing", "risky"], "failing")
+    assert (list(rows(ui)), ui.session_state.selected.native_id) == (["failing", "risky"], "failing")
     ui.press("D", control=True)
     ui.settle()
-    assert (list(rows(ui)), ui.workspace.selected.native_id) == (["risky"], "risky")
+    assert (list(rows(ui)), ui.session_state.selected.native_id) == (["risky"], "risky")
     ui.click(ui.panel.header.toolbar.review)
     ui.settle()
     assert "Nothing needs attention" in ui.text(ui.window.sidebar)
@@ -167,7 +167,7 @@ def test_the_ways_back_to_the_work(start, projects, tmp_path, qapp, request):
 
 def test_a_silent_session_is_regraded_with_no_change_to_its_file(start, projects):
     ui = start()
-    ui.workspace.scanner._rescan.setInterval(10**9)  # so that only the session's own deadline can wake the scanner
+    ui.session_state.scanner._rescan.setInterval(10**9)  # so that only the session's own deadline can wake the scanner
     running_log(silent_ms=SILENCE_MS - 4000).write(projects)
     ui.wait(lambda: "running" in rows(ui))
     ui.open("running")

@@ -119,7 +119,7 @@ def test_the_filter_and_a_rescan_keep_the_selection(start, logs, projects):
     simple_log("newest", start=START + 10**7).write(projects)
     ui.press("R", control=True)
     ui.settle()
-    assert (ui.workspace.selected.native_id, ui.window.sidebar.list.currentIndex().row()) == ("old", 2)
+    assert (ui.session_state.selected.native_id, ui.window.sidebar.list.currentIndex().row()) == ("old", 2)
 
 
 def test_setting_up_a_judge_with_a_wrong_key_first(start, logs, server, home):
@@ -149,7 +149,7 @@ def test_setting_up_a_judge_with_a_wrong_key_first(start, logs, server, home):
     ui.evaluate()
     ui.click(ui.dialog(ConsentDialog).send)
     ui.settle()
-    assert (ui.workspace.result.tier, server.calls[-1].headers["authorization"]) == ("panel", "Bearer right-key")
+    assert (ui.session_state.result.tier, server.calls[-1].headers["authorization"]) == ("panel", "Bearer right-key")
     assert not [path for path in home.rglob("*") if path.is_file() and b"right-key" in path.read_bytes()]
 
 
@@ -165,7 +165,7 @@ def test_source_settings(start, logs, tmp_path):
     ui.click(dialog.save)
     ui.settle()
     assert [each.native_id for each in ui.window.sidebar.model.rows] == ["extra"]
-    assert (ui.app.settings.write_back, ui.workspace.scanner.last.problems) == (True, {})
+    assert (ui.app.settings.write_back, ui.session_state.scanner.last.problems) == (True, {})
 
 
 def test_without_a_tray_closing_quits(start, logs, qtbot):
@@ -180,7 +180,7 @@ def test_without_a_tray_evaluate_current_opens_its_result(start, logs, judge):
     ui.open("old")
     ui.desktop.handle(LaunchRequest(evaluate_current=True))
     ui.settle()
-    assert (ui.workspace.selected.native_id, ui.workspace.result.tier) == ("new", "panel")
+    assert (ui.session_state.selected.native_id, ui.session_state.result.tier) == ("new", "panel")
 
 
 def test_the_tray_names_the_current_session_as_text(start, logs):

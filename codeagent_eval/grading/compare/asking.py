@@ -32,10 +32,10 @@ class ComparisonQuestions:
         self._orders, self._letters = rotations(ladder[0].texts), list(LETTERS[: len(names)])
         self.questions = [self._question(n) for n in range(len(self._orders))]
 
-    def hear(self, inquiry: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
+    def hear(self, model_session: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
         """`on_ended` gets each question's name, and the count so far. Raises `ModelError` if none could be asked."""
         outcomes: dict[int, Answer[Any] | ModelError] = {}
-        for n, outcome in inquiry.ask(self.questions):
+        for n, outcome in model_session.ask(self.questions):
             outcomes[n] = outcome
             on_ended(self.questions[n].name, len(outcomes))
         answers = {n: each for n in sorted(outcomes) if isinstance(each := outcomes[n], Answer)}
@@ -49,7 +49,7 @@ class ComparisonQuestions:
             clipped=shown[-1].clipped,
             ballots=[self._ballot(self._orders[n], each.value) for n, each in answers.items()],
             errors=list(map(str, errors)) or _mixed({each.model for each in answers.values()}),
-            judging=inquiry.account(),
+            judging=model_session.account(),
         )
 
     def _question(self, n: int) -> Question[Any]:

@@ -13,13 +13,13 @@ from codeagent_eval.store import collections, database, sessions, usage
 from codeagent_eval.store.database import Store
 
 
-def settle(shelf: LibraryRef) -> list[SourceEntry]:
+def settle(library_ref: LibraryRef) -> list[SourceEntry]:
     """Correct the totals of forks. Returns those whose own part changed, which need grading again."""
-    with database.reading(shelf.library) as store:
-        collection = collections.find(store, shelf.collection)
+    with database.reading(library_ref.path) as store:
+        collection = collections.find(store, library_ref.collection)
         if collections.is_settled(store, collection):
             return []
-    with database.writing(shelf.library, durable=False) as store:
+    with database.writing(library_ref.path, durable=False) as store:
         store.set_settling_indexes(True)
         listed = sessions.fullest_rows(store, collection)
         now = _inherited_requests(store, listed)
@@ -27,7 +27,7 @@ def settle(shelf: LibraryRef) -> list[SourceEntry]:
         stale = []
         for row, (_, session_id) in listed.items():
             if (requests := now.get(row, set())) != before.get(row, set()):
-                retotal(store, row, requests, shelf.price_book(), stamp="")  # its grade is now stale
+                retotal(store, row, requests, library_ref.price_book(), stamp="")  # its grade is now stale
                 if (copy := sessions.fullest_copies(store, collection, [session_id])[session_id]).is_present:
                     stale.append(msgspec.json.decode(copy.entry, type=SourceEntry))
         sessions.apply_title_offers(store, collection)

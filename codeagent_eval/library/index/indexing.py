@@ -13,10 +13,10 @@ from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.planning import IndexBatch, entry_key, index_version
 from codeagent_eval.library.index.presence import source_of
-from codeagent_eval.library.index.reading import read_entries, unforeseen
 from codeagent_eval.library.index.row_grade import grade_row
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
+from codeagent_eval.library.reading import read_entries, unforeseen
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.sources.reader import Reading, SourceEntry
@@ -45,13 +45,17 @@ class _Basis(Struct):
 
 def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
     """Store a batch in one transaction. Returns its size, and its problems by place."""
-    shelf, prices, stamp_prefix = batch.shelf, batch.shelf.price_book(), index_version(batch.shelf)
+    library_ref, prices, stamp_prefix = (
+        batch.library_ref,
+        batch.library_ref.price_book(),
+        index_version(batch.library_ref),
+    )
     paths = {entry.path for entry in batch.entries}
     problems: dict[str, str] = {}
     readings = list(read_entries(batch.entries, problems))
     ids = {each.session.id for each in readings if each.session}
-    with database.reading(shelf.library) as store:
-        collection = collections.find(store, shelf.collection)
+    with database.reading(library_ref.path) as store:
+        collection = collections.find(store, library_ref.collection)
         inherited = _inherited(store, collection, paths)
         stored, said = usage.imported(store, collection, ids), labels.of_sessions(store, ids)
         stamps = {entry_key(row): row.stamp for row in sessions.known(store, collection, paths) if row.session_id}
@@ -66,8 +70,8 @@ def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
             )
         its_labels = said[reading.session.id] if reading.session else Labels()
         basis = _Basis(inherited.get(entry_key(reading.entry), frozenset()), prices, its_labels, batch.check_syntax)
-        records.append(_record(reading, basis, stamp_prefix, source_of(reading.entry.path, shelf.locations)))
-    with database.writing(shelf.library, durable=False) as store:
+        records.append(_record(reading, basis, stamp_prefix, source_of(reading.entry.path, library_ref.locations)))
+    with database.writing(library_ref.path, durable=False) as store:
         # Another process may have settled, forgotten or labelled some of these meanwhile.
         latest, forgotten = _inherited(store, collection, paths), forgetting.forgotten_ids(store)
         for record in records:

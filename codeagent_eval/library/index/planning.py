@@ -40,28 +40,28 @@ class ScanPlan(Struct):
 
 
 class IndexBatch(Struct):
-    shelf: LibraryRef
+    library_ref: LibraryRef
     entries: list[SourceEntry]
     check_syntax: bool = True
 
 
-def plan(shelf: LibraryRef, touched: Collection[str] | None = None) -> ScanPlan:
+def plan(library_ref: LibraryRef, touched: Collection[str] | None = None) -> ScanPlan:
     """Also notes the sessions that are gone. If all `touched` files are known, only those are looked at."""
-    collection = collections.use(shelf.library, shelf.collection)
+    collection = collections.use(library_ref.path, library_ref.collection)
     if touched is None:
-        repair(shelf, collection)
-    with database.reading(shelf.library) as store:
+        repair(library_ref, collection)
+    with database.reading(library_ref.path) as store:
         holders = {sessions.path_holding(store, collection, file.removesuffix("-wal")) for file in touched or ()}
         paths = {path for path in holders if path} if holders and None not in holders else None
         known = {(row.path, row.key): row for row in sessions.known(store, collection, paths)}
     agents = {row.path: row.agent for row in known.values() if paths or not row.problem}
     listing = scan(
-        [Location(*each) for each in agents.items()] if paths else shelf.locations,
+        [Location(*each) for each in agents.items()] if paths else library_ref.locations,
         agents,
-        os.path.realpath(shelf.library.parent),
+        os.path.realpath(library_ref.path.parent),
     )
-    sources = Sources(shelf.locations, listing.entries, known.values())
-    stamp_prefix = index_version(shelf)
+    sources = Sources(library_ref.locations, listing.entries, known.values())
+    stamp_prefix = index_version(library_ref)
     changed, continuing = [], set()
     moves: dict[Presence, list[int]] = defaultdict(list)
     for entry in listing.entries:
@@ -80,10 +80,10 @@ def plan(shelf: LibraryRef, touched: Collection[str] | None = None) -> ScanPlan:
     outdated = [row.row for row in known.values() if not row.stamp.startswith(stamp_prefix)]
     is_bulk = len(changed) >= _BULK_IMPORT
     if moves or outdated or is_bulk or sources.reassigned:
-        with database.writing(shelf.library) as store:
+        with database.writing(library_ref.path) as store:
             inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
             for number in outdated:  # their files are gone, but their requests are stored, and perhaps a copy
-                retotal(store, number, inherited.get(number, ()), shelf.price_book(), stamp=stamp_prefix)
+                retotal(store, number, inherited.get(number, ()), library_ref.price_book(), stamp=stamp_prefix)
             grades.expire_rows(store, outdated)
             for presence, rows in moves.items():
                 sessions.set_presence(store, rows, presence)
@@ -101,24 +101,24 @@ def defers_syntax_check(entries: Sequence[SourceEntry]) -> bool:
     return is_large or len(entries) >= _BULK_IMPORT
 
 
-def batches(shelf: LibraryRef, entries: Sequence[SourceEntry], check_syntax: bool = True) -> list[IndexBatch]:
+def batches(library_ref: LibraryRef, entries: Sequence[SourceEntry], check_syntax: bool = True) -> list[IndexBatch]:
     """Newest first, so that the top of the list fills first."""
     found: list[IndexBatch] = []
     size = 0
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
         share = _FIRST_BATCH_SHARE if len(found) == 1 else 1
         if not found or size * share >= BATCH_BYTES or len(found[-1].entries) * share >= BATCH_SESSIONS:
-            found.append(IndexBatch(shelf, [], check_syntax))
+            found.append(IndexBatch(library_ref, [], check_syntax))
             size = 0
         found[-1].entries.append(entry)
         size += entry.size
     return found
 
 
-def index_version(shelf: LibraryRef) -> str:
+def index_version(library_ref: LibraryRef) -> str:
     """Starts every stamp, so that a new version, rubric or price reads the sessions again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
-    parts = (__version__, rubric, shelf.price_book().version())
+    parts = (__version__, rubric, library_ref.price_book().version())
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
 
 

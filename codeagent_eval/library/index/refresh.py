@@ -30,27 +30,27 @@ class Refresh(Struct, frozen=True):
 
 
 def refresh(
-    shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
+    library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
 ) -> Refresh:
     """Safe to cancel or kill at any point: each batch is one transaction, and the next run does the rest."""
-    with database.held_open(shelf.library):
-        plan = runner.call(cancel, planning.plan, shelf, touched)
+    with database.held_open(library_ref.path):
+        plan = runner.call(cancel, planning.plan, library_ref, touched)
         is_bulk = planning.defers_syntax_check(plan.changed)
-        problems = plan.problems | _index(planning.batches(shelf, plan.changed, not is_bulk), runner, bus, cancel)
-        if forks := runner.call(cancel, settle, shelf):
-            problems |= _index(planning.batches(shelf, forks, not is_bulk), runner, bus, cancel)
-            runner.call(cancel, settle, shelf)
-        backlog = regrading.backlog(shelf)
+        problems = plan.problems | _index(planning.batches(library_ref, plan.changed, not is_bulk), runner, bus, cancel)
+        if forks := runner.call(cancel, settle, library_ref):
+            problems |= _index(planning.batches(library_ref, forks, not is_bulk), runner, bus, cancel)
+            runner.call(cancel, settle, library_ref)
+        backlog = regrading.backlog(library_ref)
         if backlog.next_due is not None and backlog.next_due <= now_ms():
-            _regrade(runner.call(cancel, regrading.due_work, shelf), IndexProgress, runner, bus, cancel)
-            backlog = regrading.backlog(shelf)
-    return Refresh(shelf.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
+            _regrade(runner.call(cancel, regrading.due_work, library_ref), IndexProgress, runner, bus, cancel)
+            backlog = regrading.backlog(library_ref)
+    return Refresh(library_ref.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
 
 
-def check_syntax(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
+def check_syntax(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
     """The second pass after a bulk import. As safe to cancel as the first."""
-    with database.held_open(shelf.library):
-        _regrade(runner.call(cancel, regrading.syntax_work, shelf), SyntaxProgress, runner, bus, cancel)
+    with database.held_open(library_ref.path):
+        _regrade(runner.call(cancel, regrading.syntax_work, library_ref), SyntaxProgress, runner, bus, cancel)
 
 
 def _regrade(

@@ -11,8 +11,8 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.library.index import planning
-from codeagent_eval.library.index.reading import read_entries
 from codeagent_eval.library.index.row_grade import grade_row, set_reviewed
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.sources.reader import SourceEntry
@@ -26,7 +26,7 @@ _Result = tuple[Summary, GradeState, str | None]
 
 
 class RegradeBatch(Struct):
-    shelf: LibraryRef
+    library_ref: LibraryRef
     rows: list[GradedRow]
 
 
@@ -35,36 +35,36 @@ class Backlog(Struct, frozen=True):
     has_unchecked: bool
 
 
-def backlog(shelf: LibraryRef) -> Backlog:
-    with database.reading(shelf.library) as store:
-        collection = collections.find(store, shelf.collection)
+def backlog(library_ref: LibraryRef) -> Backlog:
+    with database.reading(library_ref.path) as store:
+        collection = collections.find(store, library_ref.collection)
         return Backlog(grades.next_due(store, collection), grades.has_unchecked(store, collection))
 
 
-def due_work(shelf: LibraryRef) -> list[RegradeBatch]:
-    with database.reading(shelf.library) as store:
-        return _in_batches(shelf, grades.due(store, collections.find(store, shelf.collection), now_ms()))
+def due_work(library_ref: LibraryRef) -> list[RegradeBatch]:
+    with database.reading(library_ref.path) as store:
+        return _in_batches(library_ref, grades.due(store, collections.find(store, library_ref.collection), now_ms()))
 
 
-def syntax_work(shelf: LibraryRef) -> list[RegradeBatch]:
-    with database.reading(shelf.library) as store:
-        return _in_batches(shelf, grades.unchecked(store, collections.find(store, shelf.collection)))
+def syntax_work(library_ref: LibraryRef) -> list[RegradeBatch]:
+    with database.reading(library_ref.path) as store:
+        return _in_batches(library_ref, grades.unchecked(store, collections.find(store, library_ref.collection)))
 
 
-def bring_up_to_date(shelf: LibraryRef, session_id: str) -> bool:
+def bring_up_to_date(library_ref: LibraryRef, session_id: str) -> bool:
     """Does now what the passes would do for one session. Returns whether there was anything."""
-    with database.reading(shelf.library) as store:
-        rows = grades.outstanding(store, collections.find(store, shelf.collection), session_id, now_ms())
-    return bool(rows and regrade(RegradeBatch(shelf, rows)))
+    with database.reading(library_ref.path) as store:
+        rows = grades.outstanding(store, collections.find(store, library_ref.collection), session_id, now_ms())
+    return bool(rows and regrade(RegradeBatch(library_ref, rows)))
 
 
 def regrade(work: RegradeBatch) -> int:
     """Can run in a child process. Returns the number of rows."""
-    shelf, ids, prices = work.shelf, {row.session_id for row in work.rows}, work.shelf.price_book()
-    with database.reading(shelf.library) as store:
+    library_ref, ids, prices = work.library_ref, {row.session_id for row in work.rows}, work.library_ref.price_book()
+    with database.reading(library_ref.path) as store:
         said = labels.of_sessions(store, ids)
     results = [(row, _graded(row, session, said[row.session_id], prices)) for row, session in _sessions(work)]
-    with database.writing(shelf.library, durable=False) as store:
+    with database.writing(library_ref.path, durable=False) as store:
         # A scan or the user may have got there first. Their row stands, or is due again.
         rows_now, said_now = grades.at(store, [row.row for row in work.rows]), labels.of_sessions(store, ids)
         for row, result in results:
@@ -73,12 +73,12 @@ def regrade(work: RegradeBatch) -> int:
     return len(work.rows)
 
 
-def _in_batches(shelf: LibraryRef, rows: list[GradedRow]) -> list[RegradeBatch]:
+def _in_batches(library_ref: LibraryRef, rows: list[GradedRow]) -> list[RegradeBatch]:
     by_entry: dict[SourceEntry, list[GradedRow]] = {}
     for row in rows:
         by_entry.setdefault(_entry(row), []).append(row)
-    batches = planning.batches(shelf, list(by_entry))
-    return [RegradeBatch(shelf, [row for entry in batch.entries for row in by_entry[entry]]) for batch in batches]
+    batches = planning.batches(library_ref, list(by_entry))
+    return [RegradeBatch(library_ref, [row for entry in batch.entries for row in by_entry[entry]]) for batch in batches]
 
 
 def _entry(row: GradedRow) -> SourceEntry:
@@ -91,7 +91,7 @@ def _sessions(work: RegradeBatch) -> list[tuple[GradedRow, Session | None]]:
     unread = {row.row: row for row in work.rows}
     readings = list(read_entries(list(present), {}))  # the scan has reported the unreadable ones
     found: list[tuple[GradedRow, Session | None]] = []
-    with database.reading(work.shelf.library) as store:
+    with database.reading(work.library_ref.path) as store:
         for reading in readings:
             row = present[reading.entry]
             if reading.session and reading.session.id == row.session_id:

@@ -13,16 +13,16 @@ from codeagent_eval.store import damage, database, sessions, transcripts, usage
 from codeagent_eval.store.database import Store
 
 
-def repair(shelf: LibraryRef, collection: int) -> None:
+def repair(library_ref: LibraryRef, collection: int) -> None:
     """The scan that follows reads a repaired row's log again. Without a log, it totals and grades what was kept."""
-    with database.reading(shelf.library) as store:
+    with database.reading(library_ref.path) as store:
         if not damage.damaged_rows(store, collection, SourceEntry):
             return
-    with database.writing(shelf.library) as store:
+    with database.writing(library_ref.path) as store:
         for row in damage.damaged_rows(store, collection, SourceEntry):
             warnings: list[Words] = []
             if row.session_id and row.summary is None:
-                summary = _from_copy(store, row.session_id, shelf.price_book())
+                summary = _from_copy(store, row.session_id, library_ref.price_book())
                 if summary is None:
                     summary = _from_usage(store, row.row, row.session_id)
                     warnings.append(phrase(mark("Its stored summary was damaged. Only its usage could be restored.")))

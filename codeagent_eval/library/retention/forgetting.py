@@ -22,8 +22,8 @@ class Forgotten(Struct, frozen=True):
     """Whether their text has left the files. If not, a later scan erases it."""
 
 
-def forget(shelf: LibraryRef, session_id: str) -> Forgotten:
-    with database.writing(shelf.library) as store:
+def forget(library_ref: LibraryRef, session_id: str) -> Forgotten:
+    with database.writing(library_ref.path) as store:
         children = defaultdict(list)
         for child, parent in sessions.family_tree(store):
             children[parent].append(child)
@@ -31,7 +31,7 @@ def forget(shelf: LibraryRef, session_id: str) -> Forgotten:
         for parent in ids:
             ids += [child for child in dict.fromkeys(children.pop(parent, ())) if child != session_id]
         forgetting.forget(store, ids)
-    return Forgotten(ids, finish_erasing(shelf.library, FIRST_PATIENCE))
+    return Forgotten(ids, finish_erasing(library_ref.path, FIRST_PATIENCE))
 
 
 def finish_erasing(library: Path, patience: float = LATER_PATIENCE) -> bool:
@@ -48,12 +48,12 @@ def finish_erasing(library: Path, patience: float = LATER_PATIENCE) -> bool:
     return True
 
 
-def known_ids(shelf: LibraryRef) -> set[str]:
+def known_ids(library_ref: LibraryRef) -> set[str]:
     """Returns the id of every indexed session, even if its source is not in use."""
-    with database.reading(shelf.library) as store:
+    with database.reading(library_ref.path) as store:
         return {session_id for session_id, _ in sessions.family_tree(store)}
 
 
-def remember_all(shelf: LibraryRef) -> int:
-    with database.writing(shelf.library) as store:
+def remember_all(library_ref: LibraryRef) -> int:
+    with database.writing(library_ref.path) as store:
         return forgetting.remember_all(store)

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.library.index import planning
-from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.retention.redacting import redact_session
 from codeagent_eval.library.shares import restore_usage
@@ -16,7 +16,7 @@ from codeagent_eval.store.transcripts import Uncopied
 
 
 class CopyBatch(Struct):
-    shelf: LibraryRef
+    library_ref: LibraryRef
     rows: dict[SourceEntry, Uncopied]
 
     @property
@@ -25,19 +25,19 @@ class CopyBatch(Struct):
         return sum(entry.size for entry in self.rows)
 
 
-def outstanding(shelf: LibraryRef) -> list[CopyBatch]:
+def outstanding(library_ref: LibraryRef) -> list[CopyBatch]:
     """Returns the oldest logs first, since they expire first. Evaluated sessions are copied even with copies off."""
-    with database.reading(shelf.library) as store:
-        collection = collections.find(store, shelf.collection)
-        uncopied = transcripts.uncopied(store, collection, only_evaluated=not shelf.keep_transcripts)
+    with database.reading(library_ref.path) as store:
+        collection = collections.find(store, library_ref.collection)
+        uncopied = transcripts.uncopied(store, collection, only_evaluated=not library_ref.keep_transcripts)
     rows = {msgspec.json.decode(row.entry, type=SourceEntry): row for row in uncopied}
-    batches = reversed(planning.batches(shelf, list(rows)))
-    return [CopyBatch(shelf, {entry: rows[entry] for entry in batch.entries}) for batch in batches]
+    batches = reversed(planning.batches(library_ref, list(rows)))
+    return [CopyBatch(library_ref, {entry: rows[entry] for entry in batch.entries}) for batch in batches]
 
 
 def copy_batch(batch: CopyBatch) -> int:
     """Returns how many sessions were dealt with. It can run in a child process, and in several at once."""
-    library = batch.shelf.library
+    library = batch.library_ref.path
     with database.reading(library) as store:
         waiting = set(transcripts.still_uncopied(store, batch.rows.values()))
     entries = [entry for entry, row in batch.rows.items() if row in waiting]
@@ -55,7 +55,7 @@ def copy_batch(batch: CopyBatch) -> int:
         transcripts.set_copied(store, [row.row for row in rows])
         cut_short = retention.unredacted_copies(store, outweighed)
     for session_id in cut_short:  # its copy holds text that its log no longer does
-        redact_session(batch.shelf, session_id, is_log_gone=False)
+        redact_session(batch.library_ref, session_id, is_log_gone=False)
     return len(batch.rows)
 
 

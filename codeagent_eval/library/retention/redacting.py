@@ -17,43 +17,43 @@ _BATCH_SESSIONS = 10
 
 
 class RedactionBatch(Struct):
-    shelf: LibraryRef
+    library_ref: LibraryRef
     session_ids: Sequence[str]
 
 
-def outstanding(shelf: LibraryRef) -> list[RedactionBatch]:
+def outstanding(library_ref: LibraryRef) -> list[RedactionBatch]:
     """Covers every collection, since a source that was named once may never be scanned again."""
-    with database.reading(shelf.library) as store:
-        logs = retention.unseen_logs(store, collections.find(store, shelf.collection))
+    with database.reading(library_ref.path) as store:
+        logs = retention.unseen_logs(store, collections.find(store, library_ref.collection))
     gone = [session_id for session_id, paths in logs.items() if not any(map(os.path.exists, paths))]
-    return [RedactionBatch(shelf, gone[at : at + _BATCH_SESSIONS]) for at in range(0, len(gone), _BATCH_SESSIONS)]
+    return [RedactionBatch(library_ref, gone[at : at + _BATCH_SESSIONS]) for at in range(0, len(gone), _BATCH_SESSIONS)]
 
 
 def redact_batch(batch: RedactionBatch) -> int:
     """Returns how many sessions were dealt with. It can run in a child process."""
     for session_id in batch.session_ids:
-        redact_session(batch.shelf, session_id)
+        redact_session(batch.library_ref, session_id)
     return len(batch.session_ids)
 
 
-def redact_session(shelf: LibraryRef, session_id: str, *, is_log_gone: bool = True) -> None:
+def redact_session(library_ref: LibraryRef, session_id: str, *, is_log_gone: bool = True) -> None:
     """While a shorter log remains, only the copy and the search text are redacted, since the row is that log's."""
     # Most scans find no log gone, and do without these.
     from codeagent_eval.core.redaction.scrubbing import Scrubber
     from codeagent_eval.library.retention.redacted_copy import redacted_copy
 
-    with database.reading(shelf.library) as store:
+    with database.reading(library_ref.path) as store:
         state, kept = retention.state(store, session_id), transcripts.load(store, session_id)
         is_copy_unredacted = bool(retention.unredacted_copies(store, [session_id]))
-    indexed_texts = searching.indexed_texts(shelf.library, session_id)
+    indexed_texts = searching.indexed_texts(library_ref.path, session_id)
     scrubber = Scrubber(*([kept] if kept else []), files=indexed_texts.values())
     packed: transcripts.Packed | None = None
     if kept and is_copy_unredacted:
-        kept = redacted_copy(kept, scrubber, _inherited(shelf, session_id))
+        kept = redacted_copy(kept, scrubber, _inherited(library_ref, session_id))
         packed = transcripts.pack(kept)
     for index, text in indexed_texts.items():
         searching.replace_text(index, session_id, searching.text_of(kept) if kept else scrubber.verbatim(text))
-    with database.writing(shelf.library) as store:
+    with database.writing(library_ref.path) as store:
         if retention.state(store, session_id) != state:  # it was forgotten meanwhile, or its log is back
             return
         if packed:
@@ -65,7 +65,7 @@ def redact_session(shelf: LibraryRef, session_id: str, *, is_log_gone: bool = Tr
         erasures.request(store)
 
 
-def _inherited(shelf: LibraryRef, session_id: str) -> frozenset[str]:
-    with database.reading(shelf.library) as store:
-        copies = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id])
+def _inherited(library_ref: LibraryRef, session_id: str) -> frozenset[str]:
+    with database.reading(library_ref.path) as store:
+        copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), [session_id])
     return copies[session_id].inherited if copies else frozenset()

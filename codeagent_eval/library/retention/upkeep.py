@@ -15,7 +15,7 @@ def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: Even
         return
     done, total = 0, sum(len(batch.rows) for batch in batches)
     with (
-        database.held_open(batches[0].shelf.library),
+        database.held_open(batches[0].library_ref.path),
         in_parallel(runner, cancel, keeping.copy_batch, batches) as counts,
     ):
         for count in counts:
@@ -23,14 +23,14 @@ def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: Even
             bus.publish(CopyProgress(done, total))
 
 
-def remove_secrets(shelf: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
+def remove_secrets(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
     """Redacts the sessions whose logs are gone, and finishes any erasing. Returns whether any was redacted."""
-    with database.held_open(shelf.library):
-        batches = runner.call(cancel, redacting.outstanding, shelf)
+    with database.held_open(library_ref.path):
+        batches = runner.call(cancel, redacting.outstanding, library_ref)
         done, total = 0, sum(len(batch.session_ids) for batch in batches)
         with in_parallel(runner, cancel, redacting.redact_batch, batches) as counts:
             for count in counts:
                 done += count
                 bus.publish(RedactionProgress(done, total))
-        forgetting.finish_erasing(shelf.library)
+        forgetting.finish_erasing(library_ref.path)
     return bool(batches)

@@ -45,14 +45,16 @@ def from_text(text: str, name: str) -> Candidate:
     return Candidate(name, _tidied(text, name))
 
 
-def from_session(shelf: LibraryRef, session_id: str, name: str) -> Candidate:
-    """Can run in a child process, as can `exhibits`."""
-    return Candidate(name, preview(inspection.load(shelf, session_id)[0]), session_id)
+def from_session(library_ref: LibraryRef, session_id: str, name: str) -> Candidate:
+    """Can run in a child process, as can `candidate_texts`."""
+    return Candidate(name, preview(inspection.load(library_ref, session_id)[0]), session_id)
 
 
-def exhibits(shelf: LibraryRef, task: str, candidates: list[Candidate], depth: Depth) -> list[CandidateTexts]:
+def candidate_texts(
+    library_ref: LibraryRef, task: str, candidates: list[Candidate], depth: Depth
+) -> list[CandidateTexts]:
     contents = [
-        inspection.load(shelf, each.session_id)[0] if each.session_id else from_text(each.text, each.name).text
+        inspection.load(library_ref, each.session_id)[0] if each.session_id else from_text(each.text, each.name).text
         for each in candidates
     ]
     return shrinking_exhibits(_tidied(task, tr("The task")), contents, depth)

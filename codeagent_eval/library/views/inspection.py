@@ -26,17 +26,19 @@ if TYPE_CHECKING:
     from codeagent_eval.grading.judge_input import JudgeInput
 
 
-def analyse(shelf: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
-    session, spend = load(shelf, session_id)
-    analysis = analysis_of(session, spend, grade_by_rules(session, spend, conditions=conditions_of(shelf, session_id)))
+def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
+    session, spend = load(library_ref, session_id)
+    analysis = analysis_of(
+        session, spend, grade_by_rules(session, spend, conditions=conditions_of(library_ref, session_id))
+    )
     analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
     return scrubbed(analysis, session) if scrub else analysis
 
 
-def preview(shelf: LibraryRef, session_id: str) -> SessionDetails | None:
+def preview(library_ref: LibraryRef, session_id: str) -> SessionDetails | None:
     """A long session's analysis as of the last scan, to show while it is read again."""
-    with database.reading(shelf.library) as store:
-        stored = sessions.preview(store, collections.find(store, shelf.collection), session_id)
+    with database.reading(library_ref.path) as store:
+        stored = sessions.preview(store, collections.find(store, library_ref.collection), session_id)
     if stored is None:
         return None
     try:
@@ -46,39 +48,41 @@ def preview(shelf: LibraryRef, session_id: str) -> SessionDetails | None:
     return msgspec.structs.replace(analysis, rules=reworded(analysis.rules), warnings=stored.warnings)
 
 
-def code_checks(shelf: LibraryRef, session_id: str) -> list[CodeCheck]:
+def code_checks(library_ref: LibraryRef, session_id: str) -> list[CodeCheck]:
     from codeagent_eval.analysis.code_check import check_code
 
-    return check_code(load(shelf, session_id)[0])
+    return check_code(load(library_ref, session_id)[0])
 
 
-def dossier(
-    shelf: LibraryRef, session_id: str, rubric: str, depth: Depth | None, pack: bool
+def judge_input(
+    library_ref: LibraryRef, session_id: str, rubric: str, depth: Depth | None, pack: bool
 ) -> tuple["JudgeInput", transcripts.Packed | None]:
     """With `pack`, also a copy of the session as it was judged, to save with the result."""
     from codeagent_eval.grading.judge_input import build_judge_input
 
-    whole, inherited, is_copy = _read(shelf, session_id)
+    whole, inherited, is_copy = _read(library_ref, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
-    own, spend = priced_share(whole, inherited, shelf.price_book())
-    return build_judge_input(own, spend, rubric, depth, conditions_of(shelf, session_id)), packed
+    own, spend = priced_share(whole, inherited, library_ref.price_book())
+    return build_judge_input(own, spend, rubric, depth, conditions_of(library_ref, session_id)), packed
 
 
-def load(shelf: LibraryRef, session_id: str) -> tuple[Session, Spend]:
+def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
     """Raises `InputError` if the session can no longer be read, and no copy was kept."""
-    whole, inherited, _ = _read(shelf, session_id)
-    return priced_share(whole, inherited, shelf.price_book())
+    whole, inherited, _ = _read(library_ref, session_id)
+    return priced_share(whole, inherited, library_ref.price_book())
 
 
-def conditions_of(shelf: LibraryRef, session_id: str) -> Conditions:
-    with database.reading(shelf.library) as store:
+def conditions_of(library_ref: LibraryRef, session_id: str) -> Conditions:
+    with database.reading(library_ref.path) as store:
         return Conditions(dismissed=labels.of_sessions(store, [session_id])[session_id].dismissed)
 
 
-def _read(shelf: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:
+def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:
     """The session, the requests that it inherited, and whether it is our kept copy."""
-    with database.reading(shelf.library) as store:
-        copy = sessions.fullest_copies(store, collections.find(store, shelf.collection), [session_id]).get(session_id)
+    with database.reading(library_ref.path) as store:
+        copy = sessions.fullest_copies(store, collections.find(store, library_ref.collection), [session_id]).get(
+            session_id
+        )
         stored = usage.of_companions(store, copy.row) if copy else []
     if copy is None:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
@@ -89,7 +93,7 @@ def _read(shelf: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], 
     except LockedError:  # the log is still there, and may be well ahead of the copy
         raise
     except InputError:
-        with database.reading(shelf.library) as store:
+        with database.reading(library_ref.path) as store:
             if not (kept := transcripts.load(store, session_id)):
                 raise
         session, is_copy = kept, True

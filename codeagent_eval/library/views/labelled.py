@@ -15,7 +15,7 @@ from codeagent_eval.core.text.csv_files import read_table
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.input_files import at_line, fault, read_text
 from codeagent_eval.core.text.labels import Spellings, label_key
-from codeagent_eval.library.index.reading import read_entries
+from codeagent_eval.library.reading import read_entries
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.scan import named_locations, scan
 

@@ -8,10 +8,10 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 
 
-def alarming(shelf: LibraryRef, session_id: str, since: int, now: int) -> list[Finding]:
+def alarming(library_ref: LibraryRef, session_id: str, since: int, now: int) -> list[Finding]:
     """Gravest first, without those that the user dismissed. Raises `InputError` if the log is gone."""
-    session, spend = inspection.load(shelf, session_id)
-    findings = grade_by_rules(session, spend, conditions=inspection.conditions_of(shelf, session_id)).findings
+    session, spend = inspection.load(library_ref, session_id)
+    findings = grade_by_rules(session, spend, conditions=inspection.conditions_of(library_ref, session_id)).findings
     return [
         each
         for each in findings

@@ -42,12 +42,12 @@ _ASIDES = {
 }
 
 
-def versions_of(shelf: LibraryRef, session_id: str) -> list[Session]:
+def versions_of(library_ref: LibraryRef, session_id: str) -> list[Session]:
     """The session as it is now, and the copy that was kept, which may hold steps that it has lost since."""
     found = []
     with suppress(InputError):
-        found.append(inspection.load(shelf, session_id)[0])
-    with database.reading(shelf.library) as store:
+        found.append(inspection.load(library_ref, session_id)[0])
+    with database.reading(library_ref.path) as store:
         kept = transcripts.load(store, session_id)
     return [*found, kept] if kept and not (found and found[0].steps == kept.steps) else found
 

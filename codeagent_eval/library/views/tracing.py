@@ -37,47 +37,49 @@ class Trace(Struct, frozen=True):
     warnings: list[str]
 
 
-def load(shelf: LibraryRef, session_id: str, family: Family | None = None) -> Trace:
+def load(library_ref: LibraryRef, session_id: str, family: Family | None = None) -> Trace:
     """`family` is looked up unless given; `{}` leaves such sub-agents out. Raises `InputError` if the log is gone."""
-    session, spend = inspection.load(shelf, session_id)
-    rules = grade_by_rules(session, spend, conditions=inspection.conditions_of(shelf, session_id))
-    family = _family(shelf) if family is None else family
-    return Trace(session, spend, rules, *_spans(shelf, session, spend, family, rules.findings))
+    session, spend = inspection.load(library_ref, session_id)
+    rules = grade_by_rules(session, spend, conditions=inspection.conditions_of(library_ref, session_id))
+    family = _family(library_ref) if family is None else family
+    return Trace(session, spend, rules, *_spans(library_ref, session, spend, family, rules.findings))
 
 
-def waterfall(shelf: LibraryRef, session_id: str, family: Family, findings: Sequence[Finding]) -> "Waterfall":
+def waterfall(library_ref: LibraryRef, session_id: str, family: Family, findings: Sequence[Finding]) -> "Waterfall":
     """For a window, which has the findings already: grading again would take longer than all the rest."""
     from codeagent_eval.trace.waterfall import Waterfall
 
-    session, spend = inspection.load(shelf, session_id)
-    return Waterfall(session, *_spans(shelf, session, spend, family, findings))
+    session, spend = inspection.load(library_ref, session_id)
+    return Waterfall(session, *_spans(library_ref, session, spend, family, findings))
 
 
 def _spans(
-    shelf: LibraryRef, session: Session, spend: Spend, family: Family, findings: Sequence[Finding]
+    library_ref: LibraryRef, session: Session, spend: Spend, family: Family, findings: Sequence[Finding]
 ) -> tuple[list[Span], list[str]]:
     warnings = list(map(str, session.warnings))
-    linked = _linked(shelf, session.id, family, {session.id}, warnings)
+    linked = _linked(library_ref, session.id, family, {session.id}, warnings)
     return spans_of(session, spend, [each for each in findings if not each.dismissed], linked), warnings
 
 
-def _family(shelf: LibraryRef) -> Family:
+def _family(library_ref: LibraryRef) -> Family:
     family = defaultdict(list)
-    for summary in reversed(catalogue.listed(catalogue.summaries(shelf), include_all=True)):
+    for summary in reversed(catalogue.listed(catalogue.summaries(library_ref), include_all=True)):
         if summary.parent_id:
             family[summary.parent_id].append(summary.id)
     return family
 
 
-def _linked(shelf: LibraryRef, parent_id: str, family: Family, seen: set[str], warnings: list[str]) -> list[Linked]:
+def _linked(
+    library_ref: LibraryRef, parent_id: str, family: Family, seen: set[str], warnings: list[str]
+) -> list[Linked]:
     found = []
     for child_id in family.get(parent_id, ()):
         if child_id not in seen:
             seen.add(child_id)
             try:
-                session, spend = inspection.load(shelf, child_id)
+                session, spend = inspection.load(library_ref, child_id)
             except InputError as error:
                 warnings.append(tr("A sub-agent is left out: {reason}", reason=error))
             else:
-                found.append(Linked(session, spend, _linked(shelf, child_id, family, seen, warnings)))
+                found.append(Linked(session, spend, _linked(library_ref, child_id, family, seen, warnings)))
     return found

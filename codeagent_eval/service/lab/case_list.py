@@ -61,7 +61,7 @@ def keep(app: App, case: Case, start: OpenedCase | None, checked: Soundness | No
     return path
 
 
-def shelf(app: App) -> list[ListedCase]:
+def list_cases(app: App) -> list[ListedCase]:
     places = {
         CaseOrigin.BUNDLED: _in(resource("cases")),
         CaseOrigin.OWN: _in(app.paths.cases),

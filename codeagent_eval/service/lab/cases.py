@@ -53,8 +53,8 @@ def draft(
     """Without a `verdict`, the user's mark says how the session went, or else the rules do."""
     from codeagent_eval.lab.cases.from_session import drafting
 
-    session, spend = inspection.load(sessions.shelf, summary.id)
-    graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.shelf, summary.id))
+    session, spend = inspection.load(sessions.library_ref, summary.id)
+    graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.library_ref, summary.id))
     findings = [each for each in graded.findings if not each.dismissed]
     source = drafting.DraftSource(
         session, findings, verdict or (summary.mark.verdict if summary.mark else None), graded.grade

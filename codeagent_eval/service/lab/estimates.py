@@ -72,7 +72,7 @@ def estimate(
     if not endpoints:
         return RunPlan()
     budgets = Budgets(per_request_usd=None, per_day_usd=app.settings.judge_budgets.per_day_usd)
-    purse, kind = SpendGuard(app.paths.library, budgets, app.price_book()), kind_of(run)
+    spend_guard, kind = SpendGuard(app.paths.library, budgets, app.price_book()), kind_of(run)
     alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
     for each in trials:
         alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(
@@ -86,20 +86,20 @@ def estimate(
             assert choice, "only a model is sent anything"
             endpoint, times = endpoints[choice], len(members)
             fields = structs.asdict(prompt)
-            cost, _, price_estimate = purse.charge(endpoint, prompt.estimated_tokens())
+            cost, _, price_estimate = spend_guard.charge(endpoint, prompt.estimated_tokens())
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
             )
             dearest, is_open_ended = max(dearest, cost or 0), is_open_ended or talk is not None
             calls += times * (talk.most_calls if talk else 1)
-            usual, at_most = _costs(purse, endpoint, prompt, talk or ConversationForecast(1, 1, None))
+            usual, at_most = _costs(spend_guard, endpoint, prompt, talk or ConversationForecast(1, 1, None))
             most.append(cost and at_most * times)
             likely.append(cost and usual * times)
             if price_estimate:
                 estimates[price_estimate] = None
     if not calls:
         return RunPlan()
-    strain = purse.strain(likely)
+    strain = spend_guard.strain(likely)
     warning = in_sequence(strain.words, tr("The run pauses when that is spent.")) if strain.share >= WARN else None
     if (limit := app.settings.judge_budgets.per_request_usd) is not None and dearest > limit:
         words = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
@@ -119,12 +119,14 @@ def estimate(
     )
 
 
-def _costs(purse: SpendGuard, endpoint: Endpoint, prompt: Prompt, talk: ConversationForecast) -> tuple[float, float]:
+def _costs(
+    spend_guard: SpendGuard, endpoint: Endpoint, prompt: Prompt, talk: ConversationForecast
+) -> tuple[float, float]:
     """The likely cost, and the most."""
 
     def cost(calls: int, growth: int, reply: int) -> float:
         mean = Tokens(input=prompt.estimated_tokens().input + growth * (calls - 1) // 2, output=reply)
-        return calls * (purse.cost(endpoint, mean) or 0)
+        return calls * (spend_guard.cost(endpoint, mean) or 0)
 
     most = talk.most_usd or cost(talk.most_calls, talk.most_growth, prompt.max_tokens)
     return min(most, cost(talk.usual_calls, talk.usual_growth, min(prompt.max_tokens, USUAL_REPLY))), most

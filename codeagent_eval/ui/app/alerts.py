@@ -58,7 +58,7 @@ class Alerts(QObject):
         """One at a time, and never cancelled by the next: an alert that was claimed must be shown."""
         if self._is_checking or not self._scans:
             return
-        is_partial, app = all(each.is_partial for each in self._scans), self._window.workspace.app
+        is_partial, app = all(each.is_partial for each in self._scans), self._window.session_state.app
         self._is_checking, self._scans = True, []
 
         def check(cancel: CancelToken) -> None:
@@ -77,7 +77,7 @@ class Alerts(QObject):
 
     def _show_next(self) -> None:
         self._showing = []
-        if not self._window.workspace.app.settings.alerts:
+        if not self._window.session_state.app.settings.alerts:
             self._waiting.clear()
         if not self._waiting:
             return
@@ -121,7 +121,7 @@ class Alerts(QObject):
             self._open_monitor("budgets" if alert.kind is AlertKind.BUDGET else "errors")
             return
         self._show_everyday()
-        sessions = Sessions(self._window.workspace.app, Scope())
+        sessions = Sessions(self._window.session_state.app, Scope())
         self._workers.run(
             lambda _: sessions.find(alert.session_id),
             lambda summary: self._window.open_session(summary, alert.finding),

@@ -37,8 +37,8 @@ class Desktop(QObject):
         super().__init__()
         self._app, self._first_request = app, request
         self.workers = Workers(app.bus)
-        self.workspace = SessionState(app, request.scope, self.workers)
-        self.window = MainWindow(self.workspace, self.workers, theme)
+        self.session_state = SessionState(app, request.scope, self.workers)
+        self.window = MainWindow(self.session_state, self.workers, theme)
         self.tray: Tray | None = None
         self._has_explained_tray = False
         self._has_started = False
@@ -68,7 +68,7 @@ class Desktop(QObject):
 
     def close(self) -> bool:
         """Stop all work. `False` if a thread is still blocked."""
-        self.workspace.scanner.close()
+        self.session_state.scanner.close()
         self.window.preferences.shortcut.release()
         if self.window.isVisible():
             self.window.remember()
@@ -87,7 +87,7 @@ class Desktop(QObject):
         self.workers.load(["service.search", "ui.sessions.sidebar.session_rows"], self._on_loaded)
 
     def _on_loaded(self) -> None:
-        self.workspace.begin()
+        self.session_state.begin()
         self.window.sidebar.list.prepare_rows()
         self.window.build_panel()
         self.workers.load(["ui.app.alerts", "ui.app.tray"], self._add_tray)
@@ -131,11 +131,11 @@ class Desktop(QObject):
 
     def _on_evaluated(self, run: RunningEvaluation, result: Evaluation) -> None:
         def open_result() -> None:
-            self.workspace.select(run.summary, result.id)
+            self.session_state.select(run.summary, result.id)
             self.window.bring_forward()
 
         title, grade = one_line(run.summary.display_title, 60), result_words.overall(result)
-        selected = self.workspace.selected
+        selected = self.session_state.selected
         if self.tray and (run.announce or not self.window.isActiveWindow()):
             how = (
                 result.unscored_reason

@@ -46,17 +46,17 @@ class AppHost(QObject):
                 self._application.installTranslator(self._translator)
 
     def _reopen(self) -> None:
-        old, workspace = self.desktop, self.desktop.workspace
+        old, session_state = self.desktop, self.desktop.session_state
         try:
-            app = App(workspace.app.paths, has_window=True, keys=workspace.app.keys)
+            app = App(session_state.app.paths, has_window=True, keys=session_state.app.keys)
         except AppError as error:
             old.window.toast.warn(str(error))
             return
         self.close()
-        unblocked = [] if old in self._blocked else [old, old.workers, workspace, workspace.scanner]
-        for each in (old.window, old.window.finder, old.window.evaluations, self._theme, *unblocked):
+        unblocked = [] if old in self._blocked else [old, old.workers, session_state, session_state.scanner]
+        for each in (old.window, old.window.session_filter, old.window.evaluations, self._theme, *unblocked):
             each.deleteLater()
         use_language(app.settings.language)
-        self._build(app, LaunchRequest(workspace.scope))
+        self._build(app, LaunchRequest(session_state.scope))
         self.desktop.window.take_over_from(old.window)
         self.desktop.open()

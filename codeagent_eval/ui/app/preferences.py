@@ -17,10 +17,12 @@ from codeagent_eval.ui.widgets.workers import Workers
 class Preferences(QObject):
     reopen_requested = Signal()
 
-    def __init__(self, window: QWidget, workspace: SessionState, workers: Workers, theme: Theme, toast: Toast) -> None:
+    def __init__(
+        self, window: QWidget, session_state: SessionState, workers: Workers, theme: Theme, toast: Toast
+    ) -> None:
         super().__init__(window)
-        self._window, self._workspace, self._workers = window, workspace, workers
-        self._theme, self._toast, self._app = theme, toast, workspace.app
+        self._window, self._session_state, self._workers = window, session_state, workers
+        self._theme, self._toast, self._app = theme, toast, session_state.app
         self.shortcut = GlobalShortcut(workers)
 
     @property
@@ -37,14 +39,14 @@ class Preferences(QObject):
             self._toast.inform(note)
             if settings.theme != self._theme.choice:
                 self._theme.choose(settings.theme)
-            self._workspace.scanner.restart()
-            self._workspace.view_changed.emit()
+            self._session_state.scanner.restart()
+            self._session_state.view_changed.emit()
 
         def closed() -> None:
             if self._app.settings.language != language:
                 self._offer_to_reopen()
 
-        dialog = SettingsDialog(self._window, self._workspace, self._workers, self._theme, self.shortcut, tab)
+        dialog = SettingsDialog(self._window, self._session_state, self._workers, self._theme, self.shortcut, tab)
         dialog.saved.connect(saved)
         dialog.accepted.connect(closed)
         dialog.open()

@@ -39,7 +39,7 @@ class Tray(QSystemTrayIcon):
         self.setContextMenu(self.menu)
         self.setToolTip(APP_NAME)
         self.menu.aboutToShow.connect(self._list_running)
-        window.workspace.list_changed.connect(self._list_running)
+        window.session_state.list_changed.connect(self._list_running)
         self._list_running()
         self.activated.connect(self._on_activated)
         self.messageClicked.connect(lambda: self._on_click())
@@ -54,7 +54,7 @@ class Tray(QSystemTrayIcon):
             self.menu.removeAction(action)
             action.deleteLater()
         self.running = []
-        for summary in (each for each in self._window.workspace.overview.sessions if each.is_running):
+        for summary in (each for each in self._window.session_state.overview.sessions if each.is_running):
             text = tr(
                 "Running in {agent}: {title}",
                 agent=agent_name(summary.agent),
@@ -65,7 +65,7 @@ class Tray(QSystemTrayIcon):
         self.menu.insertActions(self._after_running, self.running)
 
     def _open(self, summary: Summary) -> None:
-        self._window.workspace.select(summary)
+        self._window.session_state.select(summary)
         self._window.bring_forward()
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:

@@ -52,26 +52,26 @@ class MainWindow(QMainWindow):
     built = Signal()
     """All that follows the first paint is there."""
 
-    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers, theme: Theme) -> None:
         super().__init__()
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1320, 880)))
-        self.workspace, self._workers, self.theme = workspace, workers, theme
+        self.session_state, self._workers, self.theme = session_state, workers, theme
         self._has_painted = False
-        self.evaluations = Evaluations(workspace, workers)
+        self.evaluations = Evaluations(session_state, workers)
         # It may have been started from the tray. This comes before the dialog, which would else be covered.
         self.evaluations.consent_needed.connect(self.bring_forward)
         self.commands = CommandRegistry(self, theme)
         self.toast = Toast(self, theme)
-        self.operations = Operations(self, workspace, self.evaluations, workers, theme, self.toast)
-        self.preferences = Preferences(self, workspace, workers, theme, self.toast)
-        self.deletions = Deletions(workspace, workers, self.toast)
-        self.finder = SessionFilter(workspace, workers)
-        self.navigator = Navigator(workspace)
-        self.sidebar = Sidebar(workspace, self.finder, self.evaluations, self.commands, theme)
+        self.operations = Operations(self, session_state, self.evaluations, workers, theme, self.toast)
+        self.preferences = Preferences(self, session_state, workers, theme, self.toast)
+        self.deletions = Deletions(session_state, workers, self.toast)
+        self.session_filter = SessionFilter(session_state, workers)
+        self.navigator = Navigator(session_state)
+        self.sidebar = Sidebar(session_state, self.session_filter, self.evaluations, self.commands, theme)
         self.bulk: Bulk | None = None
         self._home = QStackedWidget()
         self.pages = Pages(
@@ -88,22 +88,22 @@ class MainWindow(QMainWindow):
         self.welcome: Welcome | None = None
         self.command_palette: Palette | None = None
         self._lay_out()
-        self._state = WindowState(workspace.app.paths.data)
+        self._state = WindowState(session_state.app.paths.data)
         self._state.restore(self, self._splitter)
 
         self.scope_banner.action.clicked.connect(lambda: self.commands.run("everyday"))
         workers.failed.connect(self.toast.warn)
         workers.published.connect(self._on_event)
-        workspace.list_changed.connect(self._choose_page)
-        workspace.scanner.changed.connect(self._choose_page)
-        workspace.selection_changed.connect(self._follow_selection)
+        session_state.list_changed.connect(self._choose_page)
+        session_state.scanner.changed.connect(self._choose_page)
+        session_state.selection_changed.connect(self._follow_selection)
         for changed in (
             self.pages.changed,
-            workspace.scanner.changed,
-            workspace.selection_changed,
-            workspace.row_changed,
-            workspace.view_changed,
-            workspace.list_changed,
+            session_state.scanner.changed,
+            session_state.selection_changed,
+            session_state.row_changed,
+            session_state.view_changed,
+            session_state.list_changed,
             self.navigator.moved,
         ):
             changed.connect(self.commands.update)
@@ -116,7 +116,7 @@ class MainWindow(QMainWindow):
     def triage(self) -> "Triage":
         from codeagent_eval.ui.state.triage import Triage
 
-        return Triage(self, self.workspace, self.finder, self.navigator, self._workers, self.toast)
+        return Triage(self, self.session_state, self.session_filter, self.navigator, self._workers, self.toast)
 
     @cached_property
     def monitor(self) -> "MonitorPage":
@@ -144,7 +144,7 @@ class MainWindow(QMainWindow):
         from codeagent_eval.transcript.citations import of_finding
 
         self.show_sessions()
-        self.workspace.select(summary)
+        self.session_state.select(summary)
         if finding:
             self.navigator.follow(of_finding(finding))
 
@@ -155,7 +155,7 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.sessions.panel.panel import EvaluationPanel
 
         self.panel = EvaluationPanel(
-            self.workspace, self.evaluations, self.navigator, self.triage, self.commands, self._workers, self.theme
+            self.session_state, self.evaluations, self.navigator, self.triage, self.commands, self._workers, self.theme
         )
         self._panel_place.addWidget(self.panel)
         self.panel.build(self._load_bulk)
@@ -167,17 +167,19 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.sessions.sidebar.bulk_bar import BulkBar
         from codeagent_eval.ui.state.bulk import Bulk
 
-        self.bulk = Bulk(self, self.workspace, self._workers, self.theme, self.toast)
-        self.bulk_bar = BulkBar(self.bulk, self.sidebar.list, self.finder, self.commands)
+        self.bulk = Bulk(self, self.session_state, self._workers, self.theme, self.toast)
+        self.bulk_bar = BulkBar(self.bulk, self.sidebar.list, self.session_filter, self.commands)
         self.sidebar.sections.addWidget(self.bulk_bar)
         self.built.emit()
 
     def take_over_from(self, old: "MainWindow") -> None:
         self.deletions.done = old.deletions.done
-        self.workspace.include_all = old.workspace.include_all
-        self.workspace.select(old.workspace.selected)
-        if not old.finder.query.picked:  # whose title is in the old language
-            self.finder.refine(order=old.finder.query.order, needs_attention=old.finder.query.needs_attention)
+        self.session_state.include_all = old.session_state.include_all
+        self.session_state.select(old.session_state.selected)
+        if not old.session_filter.query.picked:  # whose title is in the old language
+            self.session_filter.refine(
+                order=old.session_filter.query.order, needs_attention=old.session_filter.query.needs_attention
+            )
 
     def remember(self) -> None:
         if self._has_painted:  # one that stayed in the tray has no place of its own yet
@@ -196,7 +198,7 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.shared.palette import Palette
 
         if self.command_palette is None:
-            self.command_palette = Palette(self, self.workspace, self.commands, self.theme)
+            self.command_palette = Palette(self, self.session_state, self.commands, self.theme)
             self.command_palette.session_chosen.connect(self.open_session)
         self.command_palette.toggle()
 
@@ -215,7 +217,7 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.workspace.scanner.look_again()
+            self.session_state.scanner.look_again()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -257,7 +259,7 @@ class MainWindow(QMainWindow):
         )
 
     def _choose_page(self) -> None:
-        workspace, scope = self.workspace, self.workspace.scope
+        session_state, scope = self.session_state, self.session_state.scope
         sources = listed(map(abbreviate, scope.sources))
         only = tr("Showing only {sources}", sources=sources) if sources else None
         if scope.lab:
@@ -267,24 +269,28 @@ class MainWindow(QMainWindow):
             tr("Demo: these sessions are invented, and kept apart from yours.") if scope.demo else only
         )
         if (
-            workspace.overview.sessions
+            session_state.overview.sessions
             or scope.lab
-            or workspace.scanner.progress
-            or not (workspace.scanner.last or workspace.scanner.error)
+            or session_state.scanner.progress
+            or not (session_state.scanner.last or session_state.scanner.error)
         ):
             self._home.setCurrentWidget(self._splitter)
             return
         if self.welcome is None:
             from codeagent_eval.ui.sessions.welcome import Welcome
 
-            self.welcome = Welcome(workspace, self.commands, self.theme)
+            self.welcome = Welcome(session_state, self.commands, self.theme)
             self._home.addWidget(self.welcome)
         self._home.setCurrentWidget(self.welcome)
 
     def _follow_selection(self) -> None:
         """A session that was asked for, as from the tray, is shown. One that the list fell back on is not."""
-        before, self._last_selected = self._last_selected, self.workspace.selected
-        if before and self._last_selected and any(each.id == before.id for each in self.workspace.overview.sessions):
+        before, self._last_selected = self._last_selected, self.session_state.selected
+        if (
+            before
+            and self._last_selected
+            and any(each.id == before.id for each in self.session_state.overview.sessions)
+        ):
             self.show_sessions()
 
     def _on_event(self, event: Event) -> None:

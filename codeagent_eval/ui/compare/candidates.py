@@ -38,13 +38,13 @@ class CandidatesView(QWidget):
 
     def __init__(self, window: "MainWindow", workers: Workers, ask: AskForSession) -> None:
         super().__init__()
-        self._window, self._workspace, self._workers, theme = window, window.workspace, workers, window.theme
+        self._window, self._session_state, self._workers, theme = window, window.session_state, workers, window.theme
         self._subject: str | None = None
         """What the events of the present run are about."""
         self._hearing: ComparisonAnswers | None = None
         self._heard: tuple[str, list[Candidate]] | None = None
         self.result: Comparison | None = None
-        self.form, self.controls = CandidateForm(window.workspace, workers, theme, ask), Controls(window.commands)
+        self.form, self.controls = CandidateForm(window.session_state, workers, theme, ask), Controls(window.commands)
         self.progress = ProgressCard(theme)
         self.notice, self.stale, self.verdict = Placeholder(theme), Callout(theme, "history"), VerdictCard(theme)
         parts = (self.form, self.progress, self.notice, self.stale, self.verdict)
@@ -72,13 +72,13 @@ class CandidatesView(QWidget):
 
     def run(self, *, again: bool = False, preview: bool = False) -> None:
         """`again` bypasses the cache. With `preview`, the user is asked first even if the provider is approved."""
-        sessions, read, (task, held) = self._workspace.sessions, self.form.reader(), self.form.contents
+        sessions, read, (task, held) = self._session_state.sessions, self.form.reader(), self.form.contents
         try:
             comparing.check_request(task, len(held))
         except InputError as error:
             self._refuse(str(error))
             return
-        if not self._workspace.app.settings.judge.is_set_up:
+        if not self._session_state.app.settings.judge.is_set_up:
             text = tr("Choose a model, hosted or on this machine. Nothing is sent until you have approved it.")
             self._say("cheese", tr("Comparing candidates takes a judge"), text, tr("Set up a judge…"))
             return
@@ -124,7 +124,7 @@ class CandidatesView(QWidget):
             self._decide()
             self.scroller.reveal(self.verdict)
 
-        sessions, subject = self._workspace.sessions, self._subject or ""
+        sessions, subject = self._session_state.sessions, self._subject or ""
         self.progress.show_count(0, len(prepared.candidates))
         self._workers.run(hear, done, self._fail, key=_KEY)
 

@@ -29,9 +29,9 @@ _TASK_HEIGHT, _NAME_LENGTH = 52, 60
 class CandidateForm(QWidget):
     changed = Signal()
 
-    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
-        self._workspace, self._workers, self._theme, self._ask = workspace, workers, theme, ask
+        self._session_state, self._workers, self._theme, self._ask = session_state, workers, theme, ask
         self.task = TextBox("task", tr("Task"), tr("What were the candidates meant to do?"))
         self.task.setFixedHeight(_TASK_HEIGHT)
         self.columns, self.empty, self.problem = Columns(), Placeholder(theme), Callout(theme, "triangle-alert")
@@ -108,7 +108,7 @@ class CandidateForm(QWidget):
             made.editor.setFocus()
 
     def add_session(self, summary: Summary) -> None:
-        sessions, name = self._workspace.sessions, one_line(summary.display_title, _NAME_LENGTH)
+        sessions, name = self._session_state.sessions, one_line(summary.display_title, _NAME_LENGTH)
 
         def add(candidate: Candidate) -> None:
             if summary.id not in self._session_ids():

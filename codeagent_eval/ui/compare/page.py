@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 class ComparePage(Frame):
     def __init__(self, window: "MainWindow", workers: Workers) -> None:
         super().__init__("page")
-        self._workspace, self._commands = window.workspace, window.commands
+        self._session_state, self._commands = window.session_state, window.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
-        self.picker = Palette(window, window.workspace, window.commands, window.theme)
+        self.picker = Palette(window, window.session_state, window.commands, window.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
         header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
         self.tabs = header.tabs
-        self.sessions = SessionsView(window.workspace, workers, window.theme, self._ask_for_session)
+        self.sessions = SessionsView(window.session_state, workers, window.theme, self._ask_for_session)
         self.candidates = CandidatesView(window, workers, self._ask_for_session)
         self._views = QStackedWidget()
         for view in (self.sessions, self.candidates):
@@ -67,4 +67,4 @@ class ComparePage(Frame):
 
     def _ask_for_session(self, question: str, taken: set[str], then: Callable[[Summary], object]) -> None:
         self._on_picked = then
-        self.picker.offer(question, [each for each in self._workspace.overview.sessions if each.id not in taken])
+        self.picker.offer(question, [each for each in self._session_state.overview.sessions if each.id not in taken])

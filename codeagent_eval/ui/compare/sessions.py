@@ -28,9 +28,9 @@ class SessionsView(QWidget):
     """A session to go to, and the finding to show in it, if any."""
     changed = Signal()
 
-    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
-        self._workspace, self._workers, self._ask = workspace, workers, ask
+        self._session_state, self._workers, self._ask = session_state, workers, ask
         self.pair: list[Summary | None] = [None, None]
         self.diff: SessionDiff | None = None
         self.slots = [SessionSlot(theme, 0, tr("First")), SessionSlot(theme, 1, tr("Second"))]
@@ -46,7 +46,7 @@ class SessionsView(QWidget):
         self.swap_button.clicked.connect(self.swap)
         self.notice.action.clicked.connect(self._take_next_step)
         self.findings.chosen.connect(lambda side, finding: self.opened.emit(self.pair[side], finding))
-        workspace.list_changed.connect(self._follow_list)
+        session_state.list_changed.connect(self._follow_list)
         self.entry: QWidget = self.slots[1].choose
 
     @property
@@ -95,10 +95,10 @@ class SessionsView(QWidget):
 
     def _as_listed(self) -> list[Summary | None]:
         """The pair as the list has it now. With neither left, it starts from the selected session."""
-        overview = self._workspace.overview
+        overview = self._session_state.overview
         known = {it.id: it for group in (*overview.subagents.values(), overview.sessions) for it in group}
         pair = [known.get(each.id) if each else None for each in self.pair]
-        return pair if any(pair) else [self._workspace.selected, None]
+        return pair if any(pair) else [self._session_state.selected, None]
 
     def _follow_list(self) -> None:
         if self.isVisible() and ((pair := self._as_listed()) != self.pair or None in pair):
@@ -113,7 +113,7 @@ class SessionsView(QWidget):
         if not (quietly and is_same and self.diff):
             self._show_waiting()
         if first and second:
-            sessions = self._workspace.sessions
+            sessions = self._session_state.sessions
             self._workers.run(
                 lambda cancel: diffing.diff(sessions, first, second, cancel), self._show, self._show_error, key="diff"
             )
@@ -125,7 +125,7 @@ class SessionsView(QWidget):
             slot.show_session(summary)
         if all(self.pair):
             self._say("loader-circle", tr("Reading both sessions…"), "")
-        elif len(self._workspace.overview.sessions) < 2:
+        elif len(self._session_state.overview.sessions) < 2:
             text = tr("Add your agents' logs with File › Open, or try the demo from the same menu.")
             self._say("columns-2", tr("This takes two sessions"), text)
         else:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class LabBoard(QWidget):
     def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
         super().__init__()
-        self.runner = LabRuns(self, window.workspace.app, workers, window.theme, window.toast)
+        self.runner = LabRuns(self, window.session_state.app, workers, window.theme, window.toast)
         self._context = context = LabContext(window, workers, self.runner)
         self.run_list, self.run_view = RunList(window.theme, self.open_run), RunView(context)
         self._runs = QStackedWidget()

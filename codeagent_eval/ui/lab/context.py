@@ -20,7 +20,7 @@ class LabContext:
 
     @property
     def app(self) -> App:
-        return self.window.workspace.app
+        return self.window.session_state.app
 
     @property
     def theme(self) -> Theme:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def open_trial(window: "MainWindow", session_id: str, *, in_trace: bool) -> None:
-    workspace, scanner = window.workspace, window.workspace.scanner
+    session_state, scanner = window.session_state, window.session_state.scanner
 
     def show() -> None:
         window.show_sessions()
@@ -21,14 +21,14 @@ def open_trial(window: "MainWindow", session_id: str, *, in_trace: bool) -> None
             window.navigator.show(Tab.EVALUATION)
 
     def is_listed() -> bool:
-        return any(each.id == session_id for each in workspace.overview.sessions)
+        return any(each.id == session_id for each in session_state.overview.sessions)
 
     def reveal() -> None:
         window.sidebar.search.clear()
-        window.finder.reveal(session_id, show, tr("From the Lab"))
+        window.session_filter.reveal(session_id, show, tr("From the Lab"))
 
     def on_scan() -> None:
-        has_left = not workspace.scope.lab
+        has_left = not session_state.scope.lab
         if has_left or is_listed() or scanner.last is not earlier or scanner.error:
             scanner.changed.disconnect(on_scan)
             if is_listed():

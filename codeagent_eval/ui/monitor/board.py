@@ -47,10 +47,10 @@ class MonitorBoard(QWidget):
 
     def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
         super().__init__()
-        self._workspace, self._workers, self._commands = window.workspace, workers, window.commands
-        self._monitor = Monitor(window.workspace.sessions)
+        self._session_state, self._workers, self._commands = window.session_state, workers, window.commands
+        self._monitor = Monitor(window.session_state.sessions)
         self._is_stale, self._is_reloading = True, False
-        self._settings = window.workspace.app.settings
+        self._settings = window.session_state.app.settings
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, MonitorView[Any]] = {}
         self._header, self.tabs = header, header.tabs
@@ -68,8 +68,8 @@ class MonitorBoard(QWidget):
         self.tabs.currentChanged.connect(self.ask)
         self.filters.changed.connect(self.ask)
         self.notice.action.clicked.connect(lambda: self._on_notice())
-        self._workspace.list_changed.connect(self._on_library_changed)
-        self._workspace.scanner.changed.connect(self._follow_settings)
+        self._session_state.list_changed.connect(self._on_library_changed)
+        self._session_state.scanner.changed.connect(self._follow_settings)
         workers.published.connect(self._on_event)
 
     @property
@@ -112,8 +112,8 @@ class MonitorBoard(QWidget):
 
     def _follow_settings(self) -> None:
         """Saving them starts a scan."""
-        if self._settings is not self._workspace.app.settings:
-            self._settings = self._workspace.app.settings
+        if self._settings is not self._session_state.app.settings:
+            self._settings = self._session_state.app.settings
             self.ask()
 
     def _on_event(self, event: object) -> None:
@@ -121,9 +121,9 @@ class MonitorBoard(QWidget):
             self.ask()
 
     def _on_library_changed(self) -> None:
-        if self._workspace.sessions is not self._monitor.sessions:
+        if self._session_state.sessions is not self._monitor.sessions:
             self._workers.cancel("monitor")
-            self._monitor = Monitor(self._workspace.sessions)
+            self._monitor = Monitor(self._session_state.sessions)
             self._say("chart-column", tr("Adding up your sessions…"), "")
             self.filters.start_over()
             self.ask()
@@ -151,7 +151,7 @@ class MonitorBoard(QWidget):
     def _show(self, view: MonitorView[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()
         self.filters.offer(choices)
-        self.filters.count_older(self._workspace.overview.sessions)
+        self.filters.count_older(self._session_state.overview.sessions)
         if selection != self.filters.selection:
             self.ask()
             return

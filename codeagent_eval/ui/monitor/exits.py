@@ -46,7 +46,7 @@ class Exits:
         self._reveal(session_id, lambda: self._window.navigator.show_in_trace(spot))
 
     def export(self, title: str, text: Csv) -> None:
-        sessions = self._window.workspace.sessions
+        sessions = self._window.session_state.sessions
 
         def write(path: Path, cancel: CancelToken) -> None:
             write_file(path, text if isinstance(text, str) else text(sessions, cancel))
@@ -64,13 +64,13 @@ class Exits:
         window = self._window
         window.sidebar.search.clear()
         window.show_sessions()
-        window.finder.reveal(session_id, then)
+        window.session_filter.reveal(session_id, then)
 
     def _open(self, title: str, ids: list[str], landmark: Landmark | None) -> None:
         window = self._window
         window.sidebar.search.clear()
         window.show_sessions()
         navigator = window.navigator
-        window.finder.pick(
+        window.session_filter.pick(
             title, ids, lambda: navigator.show_in_trace(landmark) if landmark else navigator.show(Tab.EVALUATION)
         )

@@ -17,9 +17,9 @@ _WIDTH, _PROBLEMS_SHOWN = 600, 3
 
 
 class Welcome(Frame):
-    def __init__(self, workspace: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__("page")
-        self._workspace = workspace
+        self._session_state = session_state
         self.title, self.lead = label(role="hero"), label(role="muted", wrap=True)
         self.problem = Callout(theme, "triangle-alert")
         self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=8)
@@ -37,11 +37,11 @@ class Welcome(Frame):
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(Frame("page", column(None, row(None, content, None), None, margins=XL)))
         self.setLayout(column(scroller))
-        workspace.scanner.changed.connect(self._fill)
+        session_state.scanner.changed.connect(self._fill)
         self._fill()
 
     def _fill(self) -> None:
-        scan, error = self._workspace.scanner.last, self._workspace.scanner.error
+        scan, error = self._session_state.scanner.last, self._session_state.scanner.error
         self.title.setText(tr("Your sessions could not be listed") if error else tr("No sessions yet"))
         self.lead.setText(
             tr(

@@ -35,7 +35,7 @@ class SettingsDialog(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        workspace: SessionState,
+        session_state: SessionState,
         workers: Workers,
         theme: Theme,
         shortcut: GlobalShortcut,
@@ -45,15 +45,15 @@ class SettingsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        app = workspace.app
+        app = session_state.app
         self._app, self._workers, self._shortcut = app, workers, shortcut
         self.general = GeneralPage(app.settings, shortcut.problem)
         shortcut.release()  # or its own keys could not be typed into the field
-        unpriced = {model for each in workspace.overview.sessions for model in each.unpriced_models}
-        unpriced |= {it.model for each in workspace.overview.sessions for it in each.cost_estimates}
+        unpriced = {model for each in session_state.overview.sessions for model in each.unpriced_models}
+        unpriced |= {it.model for each in session_state.overview.sessions for it in each.cost_estimates}
         self.price_updater = PriceUpdater(app.paths, workers)
-        self.price_updater.changed.connect(workspace.scanner.restart)
-        self.price_updater.changed.connect(workspace.view_changed)
+        self.price_updater.changed.connect(session_state.scanner.restart)
+        self.price_updater.changed.connect(session_state.view_changed)
         listed = sorted(unpriced - {"unknown", *app.settings.prices})
         self.prices = PricesPage(app.settings.prices, listed, self.price_updater)
         self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
@@ -64,7 +64,7 @@ class SettingsDialog(QDialog):
             key="space of copies",
         )
         self.models, self.spending = ModelsPage(app.settings.judge), SpendingPage(app.settings)
-        folders = {each.project for each in workspace.overview.sessions if each.project}
+        folders = {each.project for each in session_state.overview.sessions if each.project}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
         self.tabs = tabs = QTabWidget()
         tabs.tabBar().setAccessibleName(tr("Settings"))

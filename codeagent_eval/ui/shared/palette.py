@@ -27,9 +27,9 @@ Choice = Command | Summary
 class Palette(Frame):
     session_chosen = Signal(object)
 
-    def __init__(self, window: QWidget, workspace: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(self, window: QWidget, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__("scrim", parent=window)
-        self._workspace, self._commands = workspace, commands
+        self._session_state, self._commands = session_state, commands
         self._choices: list[Choice] = []
         self._texts: list[str] = []
         self._focus_before: QWidget | None = None
@@ -63,7 +63,7 @@ class Palette(Frame):
         offered = (each for each in self._commands.commands.values() if each.id != "palette" and not each.is_for_focus)
         commands = [each for each in offered if each.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
-        sessions = self._workspace.overview.sessions
+        sessions = self._session_state.overview.sessions
         self._choices = [*commands, *sessions]
         self._texts = [f"{each.title} {each.keywords} {each.id}".casefold() for each in commands]
         self._texts += [f"{each.display_title} {each.project_name}".casefold() for each in sessions]

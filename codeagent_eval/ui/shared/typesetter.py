@@ -52,9 +52,9 @@ class Typesetter(QObject):
     coloured = Signal()
     """Code that was set plain can now be set in colour, at the same size."""
 
-    def __init__(self, workspace: SessionState, workers: Workers, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers, theme: Theme) -> None:
         super().__init__()
-        self._workspace, self._workers, self._theme = workspace, workers, theme
+        self._session_state, self._workers, self._theme = session_state, workers, theme
         self._colours: dict[Passage, list[Line] | None] = {}
         self._wanted: list[Passage] = []
         self._is_asking = False
@@ -130,7 +130,7 @@ class Typesetter(QObject):
         """One request at a time, so that scrolling past much code does not start a thread for each piece."""
         if self._is_asking or not self._wanted:
             return
-        sessions, wanted = self._workspace.sessions, self._wanted
+        sessions, wanted = self._session_state.sessions, self._wanted
         self._is_asking, self._wanted = True, []
 
         def answered(found: list[list[Line] | None]) -> None:

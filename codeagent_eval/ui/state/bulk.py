@@ -27,15 +27,17 @@ _AUTOMATIC_MS = 60_000
 class Bulk(QObject):
     changed = Signal()
 
-    def __init__(self, window: QWidget, workspace: SessionState, workers: Workers, theme: Theme, toast: Toast) -> None:
+    def __init__(
+        self, window: QWidget, session_state: SessionState, workers: Workers, theme: Theme, toast: Toast
+    ) -> None:
         super().__init__(window)
-        self._window, self._workspace, self._workers = window, workspace, workers
+        self._window, self._session_state, self._workers = window, session_state, workers
         self._theme, self._toast = theme, toast
         self._since = time.time() * 1000
         self._offered: set[tuple[str, int | None]] = set()
         self._start_over()
         workers.published.connect(self._on_event)
-        workspace.list_changed.connect(self._on_list)
+        session_state.list_changed.connect(self._on_list)
         self._timer = QTimer(self, interval=_AUTOMATIC_MS)
         self._timer.timeout.connect(self.look_for_endings)
         self._timer.start()
@@ -84,11 +86,13 @@ class Bulk(QObject):
 
     def look_for_endings(self) -> None:
         """Queues each session that has ended needing attention, once, if the user has asked for that."""
-        sessions, settings = self._sessions, self._workspace.app.settings
+        sessions, settings = self._sessions, self._session_state.app.settings
         if not (settings.auto_evaluate and settings.judge.is_set_up):
             self._since = time.time() * 1000
             return
-        ended = bulk.ended_badly(self._workspace.overview.sessions, self._since) if sessions.scope.is_everyday else []
+        ended = (
+            bulk.ended_badly(self._session_state.overview.sessions, self._since) if sessions.scope.is_everyday else []
+        )
         if fresh := [each for each in ended if (each.id, each.updated_at) not in self._offered]:
             self._offered.update((each.id, each.updated_at) for each in fresh)
             order = bulk.BulkOptions(automatic=True)
@@ -100,7 +104,7 @@ class Bulk(QObject):
     def _start_over(self) -> None:
         for key in (_RUN, _ESTIMATE):
             self._workers.cancel(key)
-        self._sessions = self._workspace.sessions
+        self._sessions = self._session_state.sessions
         self.is_estimating, self.waiting, self.problem = False, 0, ""
         self.progress: tuple[int, int] | None = None
         self.wait: Wait | None = None
@@ -108,7 +112,7 @@ class Bulk(QObject):
         self._look_at_queue()
 
     def _on_list(self) -> None:
-        if self._sessions is not self._workspace.sessions:
+        if self._sessions is not self._session_state.sessions:
             self._start_over()
 
     def _look_at_queue(self) -> None:
@@ -118,7 +122,7 @@ class Bulk(QObject):
     def _on_looked(self, waiting: dict[bulk.BulkOptions, list[str]]) -> None:
         """What the user ordered is resumed only by the user."""
         self.waiting = sum(map(len, waiting.values()))
-        is_automatic = self._workspace.app.settings.auto_evaluate and all(each.automatic for each in waiting)
+        is_automatic = self._session_state.app.settings.auto_evaluate and all(each.automatic for each in waiting)
         if waiting and is_automatic and not (self.progress or self.problem or self.is_estimating):
             self._run([], is_new=False)
         self.changed.emit()
@@ -170,7 +174,7 @@ class Bulk(QObject):
             case JudgeNote(text=text):
                 self.note = text
             case EvaluationFinished():
-                self._workspace.reload_list()
+                self._session_state.reload_list()
             case _:
                 return
         self.changed.emit()
@@ -181,11 +185,11 @@ class Bulk(QObject):
 
     def _on_ended(self, tally: bulk.BulkTotals) -> None:
         self._start_over()
-        self._workspace.reload_list()
+        self._session_state.reload_list()
         self.changed.emit()
         if not tally.failed:
             self._toast.inform(tally.words())
             return
-        titles = {each.id: each.display_title for each in self._workspace.overview.sessions}
+        titles = {each.id: each.display_title for each in self._session_state.overview.sessions}
         reasons = [f"{titles.get(each.session_id, each.session_id)}\n{each.reason}" for each in tally.failed]
         self._toast.warn(tally.words(), lambda: MessageDialog(self._window, tally.words(), reasons).open())

@@ -13,14 +13,14 @@ from codeagent_eval.ui.widgets.workers import Workers
 
 
 class Deletions:
-    def __init__(self, workspace: SessionState, workers: Workers, toast: Toast) -> None:
-        self._workspace, self._workers, self._toast = workspace, workers, toast
+    def __init__(self, session_state: SessionState, workers: Workers, toast: Toast) -> None:
+        self._session_state, self._workers, self._toast = session_state, workers, toast
         self.done: list[tuple[Scope, Evaluation]] = []
         self._leaving: set[str] = set()
         """Still on show, until the session has been read again."""
 
     def delete_shown(self) -> None:
-        result, sessions = self._workspace.result, self._workspace.sessions
+        result, sessions = self._session_state.result, self._session_state.sessions
         if result is None or result.id in self._leaving:
             return
 
@@ -29,8 +29,8 @@ class Deletions:
             time = formatting.local_time(result.timestamp)
             words = tr("Deleted the result {grade}, from {time}.", grade=result_words.overall(result), time=time)
             self._toast.offer(words, tr("Undo"), self.undo)
-            self._workspace.reload_list()
-            self._workspace.reload_view()
+            self._session_state.reload_list()
+            self._session_state.reload_view()
 
         def failed(error: str) -> None:
             self._leaving.discard(result.id)
@@ -45,14 +45,14 @@ class Deletions:
         if not self.done:
             return
         scope, result = self.done.pop()
-        sessions = Sessions(self._workspace.app, scope)
+        sessions = Sessions(self._session_state.app, scope)
 
         def restored(_: object) -> None:
             self._leaving.discard(result.id)
             self._toast.inform(tr("The result is back in its session's history."))
-            if (selected := self._workspace.selected) and selected.id == result.session_id:
-                self._workspace.select(selected, result.id)
-            self._workspace.reload_list()
+            if (selected := self._session_state.selected) and selected.id == result.session_id:
+                self._session_state.select(selected, result.id)
+            self._session_state.reload_list()
 
         def failed(error: str) -> None:
             self.done.append((scope, result))  # it is the only copy

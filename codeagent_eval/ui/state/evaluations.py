@@ -49,16 +49,16 @@ class Evaluations(QObject):
     consent_needed = Signal(object, object)
     """The `RunningEvaluation` and its `PreparedEvaluation`. Answer with `send` or `cancel`."""
 
-    def __init__(self, workspace: SessionState, workers: Workers) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers) -> None:
         super().__init__()
-        self._workspace, self._workers = workspace, workers
+        self._session_state, self._workers = session_state, workers
         self.running: dict[str, RunningEvaluation] = {}
         self.running_changed.connect(self.changed)
         workers.published.connect(self._on_event)
 
     @property
     def selected_run(self) -> RunningEvaluation | None:
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         return self.running.get(selected.id) if selected else None
 
     def start(
@@ -76,7 +76,7 @@ class Evaluations(QObject):
             self.running[summary.id].announce |= announce
             return
         run = self.running[summary.id] = RunningEvaluation(summary, announce)
-        sessions = self._workspace.sessions
+        sessions = self._session_state.sessions
 
         def prepare(cancel: CancelToken) -> "PreparedEvaluation":
             from codeagent_eval.service import evaluating  # not at start-up
@@ -94,7 +94,7 @@ class Evaluations(QObject):
         self.running_changed.emit()
 
     def send(self, run: RunningEvaluation, prepared: "PreparedEvaluation") -> None:
-        sessions = self._workspace.sessions
+        sessions = self._session_state.sessions
 
         def evaluate(cancel: CancelToken) -> Evaluation:
             from codeagent_eval.service import evaluating
@@ -113,7 +113,7 @@ class Evaluations(QObject):
 
     def start_current(self) -> None:
         """Scans first, since the current session may have begun a moment ago."""
-        sessions = self._workspace.sessions
+        sessions = self._session_state.sessions
 
         def find(cancel: CancelToken) -> Summary:
             sessions.refresh(cancel)
@@ -157,7 +157,7 @@ class Evaluations(QObject):
 
     def _finish(self, run: RunningEvaluation, result: Evaluation) -> None:
         del self.running[run.summary.id]
-        self._workspace.add_result(result)
+        self._session_state.add_result(result)
         self.running_changed.emit()
         self.finished.emit(run, result)
 

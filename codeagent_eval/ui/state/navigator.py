@@ -36,9 +36,9 @@ class Navigator(QObject):
     """`stop` has changed."""
     spot_wanted = Signal()
 
-    def __init__(self, workspace: SessionState) -> None:
+    def __init__(self, session_state: SessionState) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._session_state = session_state
         self.tab = Tab.EVALUATION
         self.stops: list[tuple[Citation, int]] = []
         """Each is a citation, and a position among its steps."""
@@ -47,7 +47,7 @@ class Navigator(QObject):
         """Where the user came to the transcript from."""
         self.spot: TraceTarget | Landmark | None = None
         """Waits here until the trace has been read, and takes it."""
-        workspace.selection_changed.connect(self._on_selection)
+        session_state.selection_changed.connect(self._on_selection)
 
     @property
     def stop(self) -> "tuple[Citation, int] | None":
@@ -55,18 +55,18 @@ class Navigator(QObject):
 
     @property
     def can_move(self) -> bool:
-        return bool(self.stops) or any(not each.dismissed for each in self._workspace.findings)
+        return bool(self.stops) or any(not each.dismissed for each in self._session_state.findings)
 
     @property
     def followed(self) -> Finding | None:
         """The finding that the transcript is open at, as it stands now."""
         cited = self.stop[0].finding if self.stop else None
-        return next((each for each in self._workspace.present_findings if cited and each.id == cited.id), None)
+        return next((each for each in self._session_state.present_findings if cited and each.id == cited.id), None)
 
     @property
     def finding_in_hand(self) -> Finding | None:
         """The one to dismiss: that which is followed, or else the gravest."""
-        offered = [self.followed] if self.stop else self._workspace.present_findings
+        offered = [self.followed] if self.stop else self._session_state.present_findings
         return next((each for each in offered if each and not each.dismissed and each.severity.rank), None)
 
     def show(self, tab: Tab) -> None:
@@ -95,7 +95,7 @@ class Navigator(QObject):
         from codeagent_eval.transcript.citations import of_finding  # not at start-up
 
         findings = sorted(
-            (each for each in self._workspace.findings if not each.dismissed), key=lambda each: each.steps
+            (each for each in self._session_state.findings if not each.dismissed), key=lambda each: each.steps
         )
         here = next((n for n, each in enumerate(findings) if each == self.followed), None)
         self._go([(of_finding(each), 0) for each in findings], min(by, 0) if here is None else here + by, tab)

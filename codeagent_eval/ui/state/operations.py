@@ -39,21 +39,21 @@ class Operations:
     def __init__(
         self,
         window: QWidget,
-        workspace: SessionState,
+        session_state: SessionState,
         evaluations: Evaluations,
         workers: Workers,
         theme: Theme,
         toast: Toast,
     ) -> None:
-        self._window, self._workspace, self._evaluations = window, workspace, evaluations
+        self._window, self._session_state, self._evaluations = window, session_state, evaluations
         self._workers, self._theme, self._toast = workers, theme, toast
-        self._app = workspace.app
+        self._app = session_state.app
         self._export_folder = Path.home()
         evaluations.consent_needed.connect(self._ask_consent)
 
     def refresh(self) -> None:
-        self._workspace.scanner.restart()
-        self._workspace.reload_view()
+        self._session_state.scanner.restart()
+        self._session_state.reload_view()
 
     def open_files(self) -> None:
         choose_sources(self._window, self.add_sources, folder=False)
@@ -67,7 +67,7 @@ class Operations:
         def added(locations: "list[Location]") -> None:
             self._toast.inform(trn("Added to your sources.", "Added {n} sources.", len(paths)))
             self.show_everyday()
-            self._workspace.select_newest_in(locations)
+            self._session_state.select_newest_in(locations)
 
         self._workers.run(lambda cancel: adding.add_sources(self._app, paths, cancel), added)
 
@@ -79,32 +79,32 @@ class Operations:
         self.switch(Scope())
 
     def switch(self, scope: Scope) -> None:
-        if scope == self._workspace.scope:
-            self._workspace.scanner.restart()
+        if scope == self._session_state.scope:
+            self._session_state.scanner.restart()
         else:
             self._evaluations.cancel_all()
-            self._workspace.switch(scope)
+            self._session_state.switch(scope)
 
     def toggle_archived(self) -> None:
-        self._workspace.include_all = not self._workspace.include_all
-        self._workspace.reload_list()
+        self._session_state.include_all = not self._session_state.include_all
+        self._session_state.reload_list()
 
     def evaluate_selected(self, *, again: bool = False, preview: bool = False) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             self._evaluations.start(selected, again=again, preview=preview)
 
     def save_rules_grade(self) -> None:
-        if selected := self._workspace.selected:
-            rubric = "classic" if self._workspace.shows_classic else DEFAULT_RUBRIC
+        if selected := self._session_state.selected:
+            rubric = "classic" if self._session_state.shows_classic else DEFAULT_RUBRIC
             self._evaluations.start(selected, tier=Tier.RULES, rubric=rubric)
 
     def cancel_selected(self) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             self._evaluations.cancel(selected.id)
             self._toast.inform(tr("The evaluation was cancelled."))
 
     def export(self, file_format: str) -> None:
-        if result := self._workspace.result:
+        if result := self._session_state.result:
             self.save_as(result.session_title, file_format, self._reporter(result, file_format))
 
     def copy_report(self) -> None:
@@ -112,12 +112,15 @@ class Operations:
             QGuiApplication.clipboard().setText(text)
             self._toast.inform(tr("The report is on the clipboard as Markdown, with secrets redacted."))
 
-        if result := self._workspace.result:
+        if result := self._session_state.result:
             report = self._reporter(result, "md")
             self._workers.run(lambda cancel: report(None, cancel), copy)
 
     def _reporter(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
-        shown, sessions = structs.replace(result, code_check=self._workspace.code_checks), self._workspace.sessions
+        shown, sessions = (
+            structs.replace(result, code_check=self._session_state.code_checks),
+            self._session_state.sessions,
+        )
 
         def report(path: Path | None, cancel: CancelToken) -> str:
             from codeagent_eval.service import reporting  # not at start-up
@@ -127,8 +130,8 @@ class Operations:
         return report
 
     def export_session(self) -> None:
-        if selected := self._workspace.selected:
-            sessions = self._workspace.sessions
+        if selected := self._session_state.selected:
+            sessions = self._session_state.sessions
 
             def write(path: Path, cancel: CancelToken) -> None:
                 from codeagent_eval.service import reporting  # not at start-up
@@ -140,11 +143,11 @@ class Operations:
     def send_trace(self) -> None:
         from codeagent_eval.ui.state.send_dialog import SendDialog
 
-        if selected := self._workspace.selected:
-            SendDialog(self._window, self._theme, self._workers, self._workspace.sessions, selected).open()
+        if selected := self._session_state.selected:
+            SendDialog(self._window, self._theme, self._workers, self._session_state.sessions, selected).open()
 
     def forget_session(self, then: Callable[[list[str]], object]) -> None:
-        selected, sessions = self._workspace.selected, self._workspace.sessions
+        selected, sessions = self._session_state.selected, self._session_state.sessions
         if selected is None:
             return
         text = tr(
@@ -159,7 +162,7 @@ class Operations:
             then(done.forgotten)
             if not done.erased:
                 self._toast.warn(result_words.not_yet_erased())
-            self._workspace.start()
+            self._session_state.start()
 
         def forget() -> None:
             self._evaluations.cancel(selected.id)
@@ -173,13 +176,13 @@ class Operations:
             self._toast.inform(
                 trn("{n} forgotten session will be read again.", "{n} forgotten sessions will be read again.", n)
             )
-            self._workspace.scanner.restart()
+            self._session_state.scanner.restart()
 
-        sessions = self._workspace.sessions
+        sessions = self._session_state.sessions
         self._workers.run(lambda _: sessions.remember_all(), report)
 
     def show_problems(self) -> None:
-        problems = list(self._workspace.scanner.last.problems.values()) if self._workspace.scanner.last else []
+        problems = list(self._session_state.scanner.last.problems.values()) if self._session_state.scanner.last else []
         MessageDialog(self._window, tr("What could not be read"), problems).open()
 
     def show_log_folder(self) -> None:
@@ -192,7 +195,7 @@ class Operations:
     def show_about(self) -> None:
         lines = [
             tr("Shows which coding-agent sessions went wrong, where, and what they cost."),
-            tr("Library: {path}", path=abbreviate(self._workspace.sessions.shelf.library)),
+            tr("Library: {path}", path=abbreviate(self._session_state.sessions.library_ref.path)),
             tr("The Chinese translation was written by a model."),
             tr("MIT licence. Built with Qt, with icons from Lucide and the Inter typeface."),
         ]

@@ -18,9 +18,9 @@ class SessionFilter(QObject):
     """`rows` has. `True` if the user asked for others, `False` if the library moved on."""
     snippets_arrived = Signal()
 
-    def __init__(self, workspace: SessionState, workers: Workers) -> None:
+    def __init__(self, session_state: SessionState, workers: Workers) -> None:
         super().__init__()
-        self._workspace, self._workers = workspace, workers
+        self._session_state, self._workers = session_state, workers
         self.text, self.query = "", Query()
         self.rows: list[Summary] = []
         self.depths: dict[str, int] = {}
@@ -32,9 +32,9 @@ class SessionFilter(QObject):
         self._snippets: dict[str, str] = {}
         self._wanted: set[str] = set()
         self._order_before, self._has_widened = self.query.order, False
-        self._scope = workspace.scope
-        workspace.list_changed.connect(self._on_list_changed)
-        workspace.scanner.searchable.connect(lambda: self._search(False))
+        self._scope = session_state.scope
+        session_state.list_changed.connect(self._on_list_changed)
+        session_state.scanner.searchable.connect(lambda: self._search(False))
 
     @property
     def is_narrowed(self) -> bool:
@@ -53,15 +53,15 @@ class SessionFilter(QObject):
 
     def toggle_attention(self) -> None:
         self.refine(needs_attention=not self.query.needs_attention)
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         if self.query.needs_attention and self.rows and not (selected and selected.needs_attention):
-            self._workspace.select(self.rows[0])
+            self._session_state.select(self.rows[0])
 
     def sort(self, order: str) -> None:
         """Opens the first: whoever asks for the worst or the dearest wants to see it."""
         self.refine(order=order)
         if self.rows:
-            self._workspace.select(self.rows[0])
+            self._session_state.select(self.rows[0])
 
     def set_text(self, text: str) -> None:
         if text.strip() != self.text:
@@ -76,15 +76,15 @@ class SessionFilter(QObject):
         self.query = self._unfiltered
         if self.query.order == AS_PICKED:
             self.query = structs.replace(self.query, order=self._order_before)
-        if self._has_widened and self._workspace.include_all:
-            self._workspace.include_all = False
-            self._workspace.reload_list()
+        if self._has_widened and self._session_state.include_all:
+            self._session_state.include_all = False
+            self._session_state.reload_list()
         self._has_widened = False
         self._apply(True)
 
     def pick(self, title: str, ids: list[str], then: Callable[[], object]) -> None:
         """Lists just these, in this order, and opens the first. Archived ones and sub-agents are listed too."""
-        workspace = self._workspace
+        session_state = self._session_state
         if self.query.order != AS_PICKED:
             self._order_before = self.query.order
         self.query = Query(picked=Picked(title, {each: n for n, each in enumerate(ids)}), order=AS_PICKED)
@@ -92,14 +92,14 @@ class SessionFilter(QObject):
 
         def open_first() -> None:
             if first := next((each for each in self.rows if each.id == ids[0]), next(iter(self.rows), None)):
-                workspace.select(first)
+                session_state.select(first)
                 then()
 
-        if len(self.rows) == len(ids) or workspace.include_all:
+        if len(self.rows) == len(ids) or session_state.include_all:
             open_first()
         else:
-            workspace.include_all = self._has_widened = True
-            workspace.reload_list(open_first)
+            session_state.include_all = self._has_widened = True
+            session_state.reload_list(open_first)
 
     def reveal(self, session_id: str, then: Callable[[], object], title: str = "") -> None:
         """Opens one session, narrowing the list to it, under `title`, only if it is not there."""
@@ -108,7 +108,7 @@ class SessionFilter(QObject):
         if found := next(
             (each for each in self.rows if each.id == session_id and each.listing is Listing.LISTED), None
         ):
-            self._workspace.select(found)
+            self._session_state.select(found)
             then()
         else:
             self.pick(title or tr("From the Monitor"), [session_id], then)
@@ -123,7 +123,7 @@ class SessionFilter(QObject):
         return self._snippets[session_id]
 
     def _on_list_changed(self) -> None:
-        before, self._scope = self._scope, self._workspace.scope
+        before, self._scope = self._scope, self._session_state.scope
         if self.query.picked and before != self._scope:
             self.clear_filters()
         else:
@@ -132,7 +132,7 @@ class SessionFilter(QObject):
     def _search(self, by_user: bool) -> None:
         from codeagent_eval.service import search  # not at start-up
 
-        sessions, text = self._workspace.sessions, self.text
+        sessions, text = self._session_state.sessions, self.text
 
         def show(hits: set[str] | None) -> None:
             self._hits, self.matched_text, self._snippets = hits, text, {}
@@ -145,14 +145,14 @@ class SessionFilter(QObject):
             show(None)
 
     def _apply(self, by_user: bool) -> None:
-        self.rows, self.depths = under_parents(self.query.apply(self._workspace.overview.sessions, self._hits))
+        self.rows, self.depths = under_parents(self.query.apply(self._session_state.overview.sessions, self._hits))
         self.attention_count = [each.needs_attention for each in self.rows].count(True)
         self.changed.emit(by_user)
 
     def _fetch_snippets(self) -> None:
         from codeagent_eval.service import search
 
-        sessions, text, ids, known = self._workspace.sessions, self.matched_text, list(self._wanted), self._snippets
+        sessions, text, ids, known = self._session_state.sessions, self.matched_text, list(self._wanted), self._snippets
         self._wanted = set()
 
         def show(found: dict[str, str]) -> None:

@@ -24,13 +24,13 @@ class Triage:
     def __init__(
         self,
         window: QWidget,
-        workspace: SessionState,
-        finder: SessionFilter,
+        session_state: SessionState,
+        session_filter: SessionFilter,
         navigator: Navigator,
         workers: Workers,
         toast: Toast,
     ) -> None:
-        self._window, self._workspace, self._finder = window, workspace, finder
+        self._window, self._session_state, self._session_filter = window, session_state, session_filter
         self._navigator, self._workers, self._toast = navigator, workers, toast
 
     def title_in_hand(self) -> str:
@@ -46,19 +46,19 @@ class Triage:
         self._set_dismissed([finding], not finding.dismissed, said.format(title=kinds.title(finding.kind)))
 
     def restore_all(self) -> None:
-        dismissed = [each for each in self._workspace.present_findings if each.dismissed]
+        dismissed = [each for each in self._session_state.present_findings if each.dismissed]
         self._set_dismissed(dismissed, False, tr("Every finding counts again."))
 
     def toggle_review(self) -> None:
-        selected, sessions = self._workspace.selected, self._workspace.sessions
+        selected, sessions = self._session_state.selected, self._session_state.sessions
         if selected is None:
             return
-        if self._finder.query.needs_attention and not selected.reviewed:
-            self._workspace.select(self._finder.neighbour_of(selected) or selected)
+        if self._session_filter.query.needs_attention and not selected.reviewed:
+            self._session_state.select(self._session_filter.neighbour_of(selected) or selected)
         self._record(lambda _: triage.review(sessions, selected.id, not selected.reviewed))
 
     def mark(self, verdict: Verdict) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             title = tr("Mark as worked") if verdict is Verdict.WORKED else tr("Mark as failed")
             text = tr("Your mark leaves the grade as it is, and lets you measure how often the grades are right.")
             dialog = NoteDialog(self._window, title, text, selected.mark.note if selected.mark else "")
@@ -68,21 +68,21 @@ class Triage:
             dialog.open()
 
     def unmark(self) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             self._set_mark(selected, None)
 
     def can_resume(self) -> bool:
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         return selected is not None and not resuming.why_no_resume(selected)
 
     def copy_resume_command(self) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             command = resuming.resume_command(selected)
             QGuiApplication.clipboard().setText(command)
             self._toast.inform(tr("Copied: {command}", command=command))
 
     def open_project(self) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             # A folder on a network drive can take seconds to answer.
             self._workers.run(lambda _: str(resuming.project_folder(selected)), self._open_folder)
 
@@ -91,14 +91,18 @@ class Triage:
             self._toast.warn(tr("No file manager could open {path}.", path=folder))
 
     def _set_mark(self, summary: Summary, mark: Mark | None) -> None:
-        sessions = self._workspace.sessions
+        sessions = self._session_state.sessions
         self._record(lambda _: triage.mark(sessions, summary.id, mark))
 
     def _record(self, write: Callable[[CancelToken], None]) -> None:
-        self._workers.run(write, lambda _: self._workspace.reload_list())
+        self._workers.run(write, lambda _: self._session_state.reload_list())
 
     def _set_dismissed(self, findings: list[Finding], dismissed: bool, said: str) -> None:
-        workspace, selected, sessions = self._workspace, self._workspace.selected, self._workspace.sessions
+        session_state, selected, sessions = (
+            self._session_state,
+            self._session_state.selected,
+            self._session_state.sessions,
+        )
         if selected is None:
             return
 
@@ -111,6 +115,6 @@ class Triage:
             if now.score != selected.score:
                 grade = tr("The grade is now {grade} {score}.")
             self._toast.inform(f"{said} {grade.format(grade=now.grade, score=now.score)}")
-            workspace.show_regraded(now.id)
+            session_state.show_regraded(now.id)
 
         self._workers.run(write, show)

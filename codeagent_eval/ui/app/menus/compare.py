@@ -19,18 +19,18 @@ def declare_compare_menu(window: "MainWindow") -> None:
         return window.compare.candidates
 
     def with_another() -> None:
-        selected = window.workspace.selected
+        selected = window.session_state.selected
         window.pages.open(PageId.COMPARE)
         window.compare.show_view(window.compare.sessions)
         if selected:
             window.compare.sessions.start_from(selected)
 
     def add_selected() -> None:
-        if selected := window.workspace.selected:
+        if selected := window.session_state.selected:
             candidates().form.add_session(selected)
 
     def has_selection() -> bool:
-        return window.workspace.selected is not None
+        return window.session_state.selected is not None
 
     def in_view(holds: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
         return lambda: window.pages.current == PageId.COMPARE and holds(window.compare.candidates)

@@ -12,18 +12,20 @@ if TYPE_CHECKING:
 
 
 def declare_evaluation_menu(window: "MainWindow") -> None:
-    workspace, evaluations, do = window.workspace, window.evaluations, window.operations
+    session_state, evaluations, do = window.session_state, window.evaluations, window.operations
     sessions = window.sidebar.list
 
     def can_evaluate() -> bool:
-        readable = workspace.view is None or workspace.view.analysis is not None
-        return bool(workspace.selected and workspace.selected.grade) and readable and not evaluations.selected_run
+        readable = session_state.view is None or session_state.view.analysis is not None
+        return (
+            bool(session_state.selected and session_state.selected.grade) and readable and not evaluations.selected_run
+        )
 
     def can_judge() -> bool:
-        return can_evaluate() and workspace.app.settings.judge.is_set_up
+        return can_evaluate() and session_state.app.settings.judge.is_set_up
 
     def can_propose() -> bool:
-        return window.bulk is not None and not window.bulk.is_busy and workspace.app.settings.judge.is_set_up
+        return window.bulk is not None and not window.bulk.is_busy and session_state.app.settings.judge.is_set_up
 
     def can_resume() -> bool:
         return bool(window.bulk and window.bulk.waiting and not (window.bulk.progress or window.bulk.is_estimating))
@@ -33,10 +35,10 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
             window.bulk.propose(summaries)
 
     def has_result() -> bool:
-        return bool(workspace.result and workspace.result.grade)
+        return bool(session_state.result and session_state.result.grade)
 
     def current_title() -> str:
-        current = workspace.overview.current
+        current = session_state.overview.current
         return one_line(current.display_title, 40) if current else ""
 
     window.commands.add_menu(
@@ -96,11 +98,11 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
             Command(
                 "classic",
                 tr("Show the classic grade"),
-                workspace.toggle_classic,
+                session_state.toggle_classic,
                 "scale",
                 keywords="rubric evidence original formulas",
-                enabled=lambda: workspace.can_switch_rubric,
-                checked=lambda: workspace.shows_classic,
+                enabled=lambda: session_state.can_switch_rubric,
+                checked=lambda: session_state.shows_classic,
             ),
         ],
         [
@@ -115,10 +117,10 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
             Command(
                 "bulk-listed",
                 tr("Deep evaluate all listed sessions…"),
-                lambda: propose(window.finder.rows),
+                lambda: propose(window.session_filter.rows),
                 "layers",
                 keywords="bulk batch many filter",
-                enabled=lambda: can_propose() and len(window.finder.rows) > 1,
+                enabled=lambda: can_propose() and len(window.session_filter.rows) > 1,
             ),
             Command(
                 "bulk-resume",
@@ -177,7 +179,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 window.deletions.delete_shown,
                 "trash",
                 keywords="remove history",
-                enabled=lambda: workspace.result_is_saved,
+                enabled=lambda: session_state.result_is_saved,
             ),
         ],
     )

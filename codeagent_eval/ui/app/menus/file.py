@@ -10,10 +10,10 @@ if TYPE_CHECKING:
 
 
 def declare_file_menu(window: "MainWindow") -> None:
-    registry, workspace, do = window.commands, window.workspace, window.operations
+    registry, session_state, do = window.commands, window.session_state, window.operations
 
     def has_selection() -> bool:
-        return workspace.selected is not None
+        return session_state.selected is not None
 
     registry.add_menu(
         tr("&File"),
@@ -24,10 +24,10 @@ def declare_file_menu(window: "MainWindow") -> None:
             Command(
                 "stop",
                 tr("Stop reading sessions"),
-                workspace.scanner.stop,
+                session_state.scanner.stop,
                 "circle-stop",
                 keywords="cancel indexing",
-                enabled=lambda: workspace.scanner.progress is not None,
+                enabled=lambda: session_state.scanner.progress is not None,
             ),
         ],
         [
@@ -37,7 +37,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 do.show_demo,
                 "flask-conical",
                 keywords="sample example",
-                enabled=lambda: not workspace.scope.demo,
+                enabled=lambda: not session_state.scope.demo,
             ),
             Command(
                 "everyday",
@@ -45,7 +45,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 do.show_everyday,
                 "list-checks",
                 keywords="leave exit demo",
-                enabled=lambda: not workspace.scope.is_everyday,
+                enabled=lambda: not session_state.scope.is_everyday,
             ),
         ],
         [

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def declare_help_menu(window: "MainWindow") -> None:
-    registry, workspace, do = window.commands, window.workspace, window.operations
+    registry, session_state, do = window.commands, window.session_state, window.operations
 
     registry.add_menu(
         tr("&Help"),
@@ -22,7 +22,7 @@ def declare_help_menu(window: "MainWindow") -> None:
                 do.show_problems,
                 "triangle-alert",
                 keywords="errors warnings doctor",
-                enabled=lambda: bool(workspace.scanner.last and workspace.scanner.last.problems),
+                enabled=lambda: bool(session_state.scanner.last and session_state.scanner.last.problems),
             ),
             Command("log", tr("Show the log's folder"), do.show_log_folder, "scroll-text", keywords="logs debug"),
             Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),

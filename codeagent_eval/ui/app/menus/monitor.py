@@ -24,8 +24,8 @@ def declare_monitor_menu(window: "MainWindow") -> None:
 
     def go_back() -> None:
         window.pages.open(PageId.MONITOR)
-        if window.finder.query.picked:
-            window.finder.clear_filters()
+        if window.session_filter.query.picked:
+            window.session_filter.clear_filters()
 
     window.commands.add_menu(
         tr("&Monitor"),

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 def declare_session_menu(window: "MainWindow") -> None:
     """`window.triage` is made on first use, so nothing here touches it until a session is selected."""
-    workspace, navigator = window.workspace, window.navigator
+    session_state, navigator = window.session_state, window.navigator
 
     def has_selection() -> bool:
-        return workspace.selected is not None
+        return session_state.selected is not None
 
     def make_case() -> None:
-        if summary := workspace.selected:
+        if summary := session_state.selected:
             window.pages.open(PageId.LAB)
             window.lab.when_ready(lambda board: board.draft_case(summary))
 
@@ -65,7 +65,7 @@ def declare_session_menu(window: "MainWindow") -> None:
                 lambda: window.triage.restore_all(),
                 "undo-2",
                 keywords="undo",
-                enabled=lambda: any(each.dismissed for each in workspace.present_findings),
+                enabled=lambda: any(each.dismissed for each in session_state.present_findings),
             ),
         ],
         [
@@ -77,7 +77,7 @@ def declare_session_menu(window: "MainWindow") -> None:
                 "Ctrl+D",
                 "done seen attention",
                 has_selection,
-                lambda: bool(workspace.selected and workspace.selected.reviewed),
+                lambda: bool(session_state.selected and session_state.selected.reviewed),
             ),
             mark(Verdict.WORKED, tr("Mark as worked…"), "thumbs-up"),
             mark(Verdict.FAILED, tr("Mark as failed…"), "thumbs-down"),
@@ -87,7 +87,7 @@ def declare_session_menu(window: "MainWindow") -> None:
                 lambda: window.triage.unmark(),
                 "eraser",
                 keywords="worked failed note",
-                enabled=lambda: bool(workspace.selected and workspace.selected.mark),
+                enabled=lambda: bool(session_state.selected and session_state.selected.mark),
             ),
         ],
         [
@@ -106,7 +106,7 @@ def declare_session_menu(window: "MainWindow") -> None:
                 lambda: window.triage.open_project(),
                 "folder-open",
                 keywords="folder directory reveal",
-                enabled=lambda: bool(workspace.selected and workspace.selected.project),
+                enabled=lambda: bool(session_state.selected and session_state.selected.project),
             ),
             Command(
                 "make-case",

@@ -51,7 +51,7 @@ def declare_trace_menu(window: "MainWindow") -> None:
                 "chart-no-axes-gantt",
                 "Ctrl+T",
                 "span waterfall",
-                lambda: navigator.tab is Tab.TRANSCRIPT and window.workspace.selected is not None,
+                lambda: navigator.tab is Tab.TRANSCRIPT and window.session_state.selected is not None,
             ),
             command("open", tr("Open the span in the transcript"), lambda page: page.open_chosen(), "scroll-text"),
         ],

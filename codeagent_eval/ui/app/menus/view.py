@@ -16,16 +16,16 @@ _OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"
 
 
 def declare_view_menu(window: "MainWindow") -> None:
-    registry, workspace, do = window.commands, window.workspace, window.operations
+    registry, session_state, do = window.commands, window.session_state, window.operations
 
     def order(name: str, title: str, keywords: str) -> Command:
         return Command(
             f"sort-{name}",
             title,
-            lambda: window.finder.sort(name),
+            lambda: window.session_filter.sort(name),
             "arrow-down-wide-narrow",
             keywords=f"order sessions {keywords}",
-            checked=lambda: window.finder.query.order == name,
+            checked=lambda: window.session_filter.query.order == name,
         )
 
     def theme(choice: str, title: str, icon: str) -> Command:
@@ -45,7 +45,7 @@ def declare_view_menu(window: "MainWindow") -> None:
             lambda: window.preferences.choose_language(choice),
             "languages",
             keywords=f"language 语言 {_OTHER_NAMES.get(choice, '')}",
-            checked=lambda: workspace.app.settings.language == choice,
+            checked=lambda: session_state.app.settings.language == choice,
         )
 
     registry.add_menu(
@@ -56,11 +56,11 @@ def declare_view_menu(window: "MainWindow") -> None:
             Command(
                 "attention",
                 tr("Show only what needs attention"),
-                window.finder.toggle_attention,
+                window.session_filter.toggle_attention,
                 "inbox",
                 "Ctrl+Shift+A",
                 "triage queue filter",
-                checked=lambda: window.finder.query.needs_attention,
+                checked=lambda: window.session_filter.query.needs_attention,
             ),
             Command(
                 "all",
@@ -68,7 +68,7 @@ def declare_view_menu(window: "MainWindow") -> None:
                 do.toggle_archived,
                 "history",
                 keywords="all sub-agents",
-                checked=lambda: workspace.include_all,
+                checked=lambda: session_state.include_all,
             ),
         ],
         [

@@ -60,7 +60,9 @@ class CaseBrowser(QWidget):
 
     def load(self, wanted: Path | None = None, then_run: bool = False) -> None:
         self._wanted, self._then_run = wanted or self._wanted, then_run or self._then_run
-        self._context.workers.run(lambda _: case_list.shelf(self._context.app), self._show_entries, key="lab cases")
+        self._context.workers.run(
+            lambda _: case_list.list_cases(self._context.app), self._show_entries, key="lab cases"
+        )
 
     def add_files(self, paths: Sequence[str]) -> None:
         app, named = self._context.app, list(map(Path, paths))
@@ -73,7 +75,7 @@ class CaseBrowser(QWidget):
         return dialog
 
     def draft(self, summary: Summary) -> None:
-        context, sessions = self._context, self._context.window.workspace.sessions
+        context, sessions = self._context, self._context.window.session_state.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
         self.notice.say(
             "flask-conical",

@@ -35,7 +35,7 @@ def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) ->
     if work.verdicts:
         parts.append(lines.section(tr("Checks"), lines.count_of(work), lines.verdict_lines(theme, work.verdicts)))
         changed = trn("{n} file changed", "{n} files changed", len(work.changes)) if work.changes else tr("No change")
-        parts.append(lines.section(tr("Workspace"), changed, _workspace(context, case, work)))
+        parts.append(lines.section(tr("Workspace"), changed, _session_state(context, case, work)))
     texts = column(spacing=0)
     if work.calls:
         steps = [
@@ -50,7 +50,7 @@ def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) ->
     return Body([*parts, texts], links, says_why=bool(work.verdicts) and not work.error)
 
 
-def _workspace(context: LabContext, case: Case, work: CaseDetail) -> QWidget:
+def _session_state(context: LabContext, case: Case, work: CaseDetail) -> QWidget:
     first, changes = {each.path: each.content for each in case.files}, {each.path: each for each in work.changes}
 
     def show(path: str) -> Item:

@@ -31,9 +31,9 @@ def import_pyqtgraph(_: CancelToken) -> None:
 
 
 class HistoryCard(Frame):
-    def __init__(self, workspace: SessionState, commands: CommandRegistry, workers: Workers, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, commands: CommandRegistry, workers: Workers, theme: Theme) -> None:
         super().__init__("card")
-        self._workspace, self._workers, self._theme = workspace, workers, theme
+        self._session_state, self._workers, self._theme = session_state, workers, theme
         self._results: list[Evaluation] = []
         self._is_filling = self._trend_is_ordered = False
         self.trend: Trend | None = None
@@ -50,7 +50,7 @@ class HistoryCard(Frame):
         return self.table.hasFocus() or self.underMouse()
 
     def refresh(self) -> None:
-        view, shown = self._workspace.view, self._workspace.result
+        view, shown = self._session_state.view, self._session_state.result
         self._results = view.history if view else []
         self._is_filling = True
         self.table.set_rows(
@@ -72,7 +72,7 @@ class HistoryCard(Frame):
         self._show_trend()
 
     def _show_trend(self) -> None:
-        scored, shown = [each for each in reversed(self._results) if each.grade], self._workspace.result
+        scored, shown = [each for each in reversed(self._results) if each.grade], self._session_state.result
         if self.trend:
             self.trend.show_results(scored, shown.id if shown else None)
         elif len(scored) > 1 and not self._trend_is_ordered:
@@ -86,11 +86,11 @@ class HistoryCard(Frame):
         from codeagent_eval.ui.sessions.panel.trend import Trend
 
         self.trend = Trend(self._theme)
-        self.trend.chosen.connect(self._workspace.show_result)
+        self.trend.chosen.connect(self._session_state.show_result)
         self._layout.insertWidget(1, self.trend)
         self._show_trend()
 
     def _on_row(self) -> None:
         rows = self.table.selectionModel().selectedRows()
         if rows and not self._is_filling:
-            self._workspace.show_result(self._results[rows[0].row()].id)
+            self._session_state.show_result(self._results[rows[0].row()].id)

@@ -45,7 +45,7 @@ class EvaluationPanel(Frame):
 
     def __init__(
         self,
-        workspace: SessionState,
+        session_state: SessionState,
         evaluations: Evaluations,
         navigator: Navigator,
         triage: Triage,
@@ -54,7 +54,7 @@ class EvaluationPanel(Frame):
         theme: Theme,
     ) -> None:
         super().__init__("page")
-        self._workspace, self._evaluations, self._commands = workspace, evaluations, commands
+        self._session_state, self._evaluations, self._commands = session_state, evaluations, commands
         self._navigator, self._triage, self._workers, self._theme = navigator, triage, workers, theme
         self.transcript: TranscriptPage | None = None
         self.trace: TracePage | None = None
@@ -90,7 +90,7 @@ class EvaluationPanel(Frame):
         build_in_turns(self, self._make_sections(), finish)
 
     def _make_sections(self) -> Iterator[QWidget]:
-        workspace, commands, theme = self._workspace, self._commands, self._theme
+        session_state, commands, theme = self._session_state, self._commands, self._theme
         self.header = PanelHeader(self._navigator, commands, theme, MAX_WIDTH)
         self._layout.insertWidget(0, self.header)
         self.header.hide()
@@ -112,7 +112,7 @@ class EvaluationPanel(Frame):
         yield add(self.notice)
         self.stats = StatCards(theme)
         yield add(self.stats)
-        self.verdict = GradeCard(workspace, commands, theme)
+        self.verdict = GradeCard(session_state, commands, theme)
         yield add(self.verdict)
         self.reviewers = Reviewers(theme)
         yield add(self.reviewers)
@@ -122,17 +122,17 @@ class EvaluationPanel(Frame):
         yield add(self.findings)
         self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
         yield from map(add, (self.suggestions, self.code_check, self.events))
-        self.subagents = SubagentsCard(workspace, theme)
+        self.subagents = SubagentsCard(session_state, theme)
         yield add(self.subagents)
-        self.history = HistoryCard(workspace, commands, self._workers, theme)
+        self.history = HistoryCard(session_state, commands, self._workers, theme)
         yield add(self.history)
         sections.addStretch(1)
 
     def _connect(self) -> None:
         self.is_built = True
-        self._workspace.selection_changed.connect(self._on_selection)
-        self._workspace.view_changed.connect(self._show_view)
-        self._workspace.code_checked.connect(self._show_code_check)
+        self._session_state.selection_changed.connect(self._on_selection)
+        self._session_state.view_changed.connect(self._show_view)
+        self._session_state.code_checked.connect(self._show_code_check)
         self._evaluations.changed.connect(self._show_run)
         self._evaluations.finished.connect(self._show_why_unjudged)
         self.verdict.radar.axis_clicked.connect(self._open_dimension)
@@ -143,7 +143,7 @@ class EvaluationPanel(Frame):
         for card in (self.code_check, self.events):
             card.cited.connect(self._follow_steps)
         self.findings.list.toggled.connect(self._triage.toggle_dismissal)
-        self._workspace.row_changed.connect(self._show_header)
+        self._session_state.row_changed.connect(self._show_header)
         self._navigator.tab_changed.connect(self._show_tab)
         self._navigator.spot_wanted.connect(self._focus_trace)
         self._on_selection()
@@ -177,7 +177,7 @@ class EvaluationPanel(Frame):
     def _add_trace(self) -> None:
         from codeagent_eval.ui.sessions.trace.page import TracePage
 
-        self.trace = TracePage(self._workspace, self._navigator, self._commands, self._workers, self._theme)
+        self.trace = TracePage(self._session_state, self._navigator, self._commands, self._workers, self._theme)
         self._tabs.addWidget(self.trace)
         build_in_turns(self.trace, self.trace.make_parts(), self.trace.start)
         self._show_tab()
@@ -186,7 +186,7 @@ class EvaluationPanel(Frame):
         from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
 
         self.transcript = TranscriptPage(
-            self._workspace, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
+            self._session_state, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
         )
         self.transcript.trail.toggled.connect(self._triage.toggle_dismissal)
         self._tabs.addWidget(self.transcript)
@@ -195,11 +195,11 @@ class EvaluationPanel(Frame):
     def _follow(self, chosen: Finding | SubMetric) -> None:
         if isinstance(chosen, Finding):
             self._navigator.follow(citations.of_finding(chosen))
-        elif result := self._workspace.result:
+        elif result := self._session_state.result:
             self._navigator.follow(citations.of_sub_metric(chosen, result))
 
     def _follow_steps(self, title: str, detail: str, steps: list[int]) -> None:
-        if result := self._workspace.result:
+        if result := self._session_state.result:
             self._navigator.follow(citations.of_steps(title, detail, steps, result))
 
     def _scroll_to_findings(self) -> None:
@@ -208,11 +208,11 @@ class EvaluationPanel(Frame):
             self.findings.list.rows[0].setFocus()
 
     def _show_header(self) -> None:
-        if selected := self._workspace.selected:
+        if selected := self._session_state.selected:
             self.header.show_session(selected)
 
     def _on_selection(self) -> None:
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         self.header.setVisible(selected is not None)
         self._is_new_selection = True
         self._reveal_soon.stop()
@@ -225,12 +225,12 @@ class EvaluationPanel(Frame):
         self._slow_load.start()
 
     def _show_loading(self) -> None:
-        is_selected = self._workspace.selected is not None
+        is_selected = self._session_state.selected is not None
         self._placeholder.setText(tr("Reading the session…") if is_selected else tr("Looking for your sessions…"))
         self._pages.setCurrentWidget(self._placeholder)
 
     def _show_view(self) -> None:
-        view, result = self._workspace.view, self._workspace.result
+        view, result = self._session_state.view, self._session_state.result
         if view is None:
             return
         self._slow_load.stop()
@@ -254,11 +254,11 @@ class EvaluationPanel(Frame):
 
     def _show_details(self) -> None:
         """The sections below the scores. On a change of session they wait a frame, so the top shows sooner."""
-        view, result = self._workspace.view, self._workspace.result
+        view, result = self._session_state.view, self._session_state.result
         if view is None:
             return
         analysis, scored = view.analysis, result if result and result.grade else None
-        can_dismiss = analysis is not None and not self._workspace.change_since_result
+        can_dismiss = analysis is not None and not self._session_state.change_since_result
         self.findings.show_findings(scored.counted_findings if scored else [], can_dismiss)
         # The rules' suggestions are those of their findings.
         self.suggestions.show_result(None if scored and scored.findings and scored.tier is Tier.RULES else scored)
@@ -287,20 +287,20 @@ class EvaluationPanel(Frame):
         QTimer.singleShot(0, self, restore)
 
     def _show_code_check(self) -> None:
-        result = self._workspace.result
-        is_coming = bool(result and result.grade) and not self._workspace.result_is_saved
-        self.code_check.show_checks(self._workspace.code_checks if result and result.grade else None, is_coming)
+        result = self._session_state.result
+        is_coming = bool(result and result.grade) and not self._session_state.result_is_saved
+        self.code_check.show_checks(self._session_state.code_checks if result and result.grade else None, is_coming)
 
     def _show_run(self) -> None:
         run, was_waiting = self._evaluations.selected_run, self.reviewers.is_live
         self.header.show_run(run)
-        self.reviewers.show_state(run, self._workspace.result)
+        self.reviewers.show_state(run, self._session_state.result)
         if self.reviewers.is_live and not was_waiting:
             QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(self.reviewers, 0, _ROOM_FOR_ANSWERS))
 
     def _show_why_unjudged(self, run: RunningEvaluation, result: Evaluation) -> None:
         """The page was on the reviewers, who have gone."""
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         if result.tier is not Tier.PANEL and selected and selected.id == run.summary.id:
             self.scroller.verticalScrollBar().setValue(0)
 

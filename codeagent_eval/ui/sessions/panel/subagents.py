@@ -12,17 +12,17 @@ from codeagent_eval.ui.widgets.theme import Theme, grade_tone
 
 
 class SubagentsCard(FoldedCard):
-    def __init__(self, workspace: SessionState, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, theme: Theme) -> None:
         super().__init__(theme, tr("Sub-agents"))
-        self._workspace = workspace
+        self._session_state = session_state
         self._children: list[Summary] = []
         self.table = Table(theme, tr("Sub-agents"), [0, 132, 132])
         self.expander.body.addWidget(self.table)
         self.table.lead_to(self._open)
 
     def refresh(self) -> None:
-        view = self._workspace.view
-        self._children = self._workspace.overview.subagents.get(view.summary.id, []) if view else []
+        view = self._session_state.view
+        self._children = self._session_state.overview.subagents.get(view.summary.id, []) if view else []
         rows = [
             [
                 Cell(each.display_title, "accent_text", "git-branch"),
@@ -49,7 +49,7 @@ class SubagentsCard(FoldedCard):
 
     def _open(self, index: QModelIndex) -> None:
         if index.row() < len(self._children):
-            self._workspace.select(self._children[index.row()])
+            self._session_state.select(self._children[index.row()])
 
 
 def _calls(calls: int, failed: int) -> str:

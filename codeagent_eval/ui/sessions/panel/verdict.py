@@ -24,9 +24,9 @@ _WIDTH_FOR_TWO = 720
 
 
 class GradeCard(QWidget):
-    def __init__(self, workspace: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(self, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._session_state = session_state
         self.ring, self._sign = ScoreRing(theme), Icon(theme, "info", size=20)
         self.headline, self.meaning = label(role="hero"), label(wrap=True)
         self.likelihood = label(role="muted", wrap=True)
@@ -44,25 +44,29 @@ class GradeCard(QWidget):
         self.again.setToolTip(tr("Ask the judges afresh, without the cache"))
         self.radar = RadarChart(theme)
         self._lay_out()
-        self.back.clicked.connect(workspace.show_opening_result)
-        workspace.row_changed.connect(self._show_mark)
+        self.back.clicked.connect(session_state.show_opening_result)
+        session_state.row_changed.connect(self._show_mark)
 
     def refresh(self) -> None:
-        workspace, result = self._workspace, self._workspace.result
+        session_state, result = self._session_state, self._session_state.result
         self.setVisible(result is not None)
-        if result is None or workspace.view is None:
+        if result is None or session_state.view is None:
             return
         self._show_outcome(result)
         self._show_findings(result)
         self._show_mark()
-        saved = local_time(result.timestamp) if workspace.result_is_saved else ""
+        saved = local_time(result.timestamp) if session_state.result_is_saved else ""
         set_text(self.method, " · ".join(filter(None, [result_words.method(result), saved])) if result.grade else "")
         set_text(self.summary, one_line(result.ai_summary or "", 600))
-        notes = [workspace.change_since_result, *result_words.fallbacks(result), *result_words.judging_notes(result)]
+        notes = [
+            session_state.change_since_result,
+            *result_words.fallbacks(result),
+            *result_words.judging_notes(result),
+        ]
         self.fallbacks.say("\n".join(one_line(each) for each in notes if each))
-        self._show_links(result, is_opening=result is workspace.view.opening_result)
+        self._show_links(result, is_opening=result is session_state.view.opening_result)
         self._radar_card.setVisible(result.grade is not None)
-        self.radar.show_results(result, workspace.previous_result)
+        self.radar.show_results(result, session_state.previous_result)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow window the chart goes below, which leaves the findings room to be read."""
@@ -123,17 +127,17 @@ class GradeCard(QWidget):
         set_text(self.reasons, reasons)
 
     def _show_mark(self) -> None:
-        mark = self._workspace.selected.mark if self._workspace.selected else None
+        mark = self._session_state.selected.mark if self._session_state.selected else None
         self.mark.say(_marked(mark) if mark else None)
         if mark:
             self.mark.icon.set_icon(*MARK_SIGNS[mark.verdict])
 
     def _show_links(self, result: Evaluation, is_opening: bool) -> None:
-        workspace, has_judge = self._workspace, self._workspace.app.settings.judge.is_set_up
-        is_from_history = workspace.result_is_saved and not is_opening
+        session_state, has_judge = self._session_state, self._session_state.app.settings.judge.is_set_up
+        is_from_history = session_state.result_is_saved and not is_opening
         self.back.setVisible(is_from_history)
-        self.rubric.setVisible(workspace.can_switch_rubric and not is_from_history)
-        self.rubric.setText(tr("Back to the evidence") if workspace.shows_classic else tr("Classic grade"))
+        self.rubric.setVisible(session_state.can_switch_rubric and not is_from_history)
+        self.rubric.setText(tr("Back to the evidence") if session_state.shows_classic else tr("Classic grade"))
         self.again.setVisible(has_judge and is_opening and result.tier in (Tier.PANEL, Tier.SINGLE))
         wants_judge = result.tier is Tier.RULES and (result.fallbacks or not has_judge)
         self.set_up.setVisible(bool(result.grade and wants_judge and is_opening))

@@ -16,9 +16,11 @@ _TICK_MS, _DETAIL_LENGTH = 250, 260
 
 
 class BulkBar(Frame):
-    def __init__(self, bulk: Bulk, sessions: SessionList, finder: SessionFilter, commands: CommandRegistry) -> None:
+    def __init__(
+        self, bulk: Bulk, sessions: SessionList, session_filter: SessionFilter, commands: CommandRegistry
+    ) -> None:
         super().__init__("footer")
-        self._bulk, self._list, self._finder, self._commands = bulk, sessions, finder, commands
+        self._bulk, self._list, self._session_filter, self._commands = bulk, sessions, session_filter, commands
         self.status, self.detail = ElidedLabel(role="strong"), label(role="caption", wrap=True)
         self.offer = Button(tr("Deep evaluate…"), "link")
         self.resume = commands.button("bulk-resume", "link", text=tr("Resume"))
@@ -32,7 +34,7 @@ class BulkBar(Frame):
         self.setLayout(column(self._progress, column(line, self.detail, spacing=XS, margins=(L, S, S, S)), spacing=0))
         self._tick = QTimer(self, interval=_TICK_MS)
         self.offer.clicked.connect(lambda: commands.run("bulk-picked" if self._list.has_several else "bulk-listed"))
-        for changed in (bulk.changed, finder.changed, sessions.picked_changed, self._tick.timeout):
+        for changed in (bulk.changed, session_filter.changed, sessions.picked_changed, self._tick.timeout):
             changed.connect(self.refresh)
         self.hide()
 
@@ -52,7 +54,7 @@ class BulkBar(Frame):
         self.setVisible(bool(status))
 
     def _words(self) -> tuple[str, str]:
-        bulk, finder = self._bulk, self._finder
+        bulk, session_filter = self._bulk, self._session_filter
         if bulk.is_estimating:
             return tr("Estimating the cost…"), ""
         if bulk.progress:
@@ -62,6 +64,8 @@ class BulkBar(Frame):
             return trn("{n} in the queue", "{n} in the queue", bulk.waiting), bulk.problem
         if self._commands.commands["bulk-picked"].enabled():
             return trn("{n} selected", "{n} selected", len(self._list.picked())), ""
-        if (finder.is_narrowed or finder.query.needs_attention) and self._commands.commands["bulk-listed"].enabled():
-            return trn("{n} listed", "{n} listed", len(finder.rows)), ""
+        if (session_filter.is_narrowed or session_filter.query.needs_attention) and self._commands.commands[
+            "bulk-listed"
+        ].enabled():
+            return trn("{n} listed", "{n} listed", len(session_filter.rows)), ""
         return "", ""

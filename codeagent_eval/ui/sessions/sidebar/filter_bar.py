@@ -41,9 +41,9 @@ _MOST_CHOICES = 40
 
 
 class AttentionSwitch(Frame):
-    def __init__(self, finder: SessionFilter, commands: CommandRegistry) -> None:
+    def __init__(self, session_filter: SessionFilter, commands: CommandRegistry) -> None:
         super().__init__("segments")
-        self._finder, self._commands = finder, commands
+        self._session_filter, self._commands = session_filter, commands
         self.everything, self.attention = Button(tr("All"), "segment"), Button("", "segment")
         layout = row(spacing=2, margins=2)
         for button, share in ((self.everything, 1), (self.attention, 2)):
@@ -53,23 +53,25 @@ class AttentionSwitch(Frame):
             layout.addWidget(button, share)
         self.attention.setToolTip(tr("Finished sessions with a serious finding or a bad ending, until you review them"))
         self.setLayout(layout)
-        finder.changed.connect(self._describe)
+        session_filter.changed.connect(self._describe)
         self._describe()
 
     def _on_clicked(self) -> None:
-        if self.attention.isChecked() != self._finder.query.needs_attention:
+        if self.attention.isChecked() != self._session_filter.query.needs_attention:
             self._commands.run("attention")
 
     def _describe(self) -> None:
-        n = self._finder.attention_count
+        n = self._session_filter.attention_count
         self.attention.setText(tr("Needs attention {n:,}", n=n) if n else tr("Needs attention"))
-        (self.attention if self._finder.query.needs_attention else self.everything).setChecked(True)
+        (self.attention if self._session_filter.query.needs_attention else self.everything).setChecked(True)
 
 
 class FilterBar(QWidget):
-    def __init__(self, workspace: SessionState, finder: SessionFilter, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(
+        self, session_state: SessionState, session_filter: SessionFilter, commands: CommandRegistry, theme: Theme
+    ) -> None:
         super().__init__()
-        self._workspace, self._finder, self._commands = workspace, finder, commands
+        self._session_state, self._session_filter, self._commands = session_state, session_filter, commands
         self._period = ""
         self.filter, self.sort = (
             Button(tr("Filter"), "quiet", theme, "list-filter"),
@@ -85,12 +87,12 @@ class FilterBar(QWidget):
         chosen.addWidget(self.active, 1, Qt.AlignmentFlag.AlignVCenter)
         chosen.addWidget(self.clear)
         self.setLayout(column(row(self.filter, None, self.sort), chosen, spacing=XS))
-        self.clear.clicked.connect(finder.clear_filters)
-        finder.changed.connect(self._describe)
+        self.clear.clicked.connect(session_filter.clear_filters)
+        session_filter.changed.connect(self._describe)
         self._describe()
 
     def _describe(self) -> None:
-        query = self._finder.query
+        query = self._session_filter.query
         parts = [
             query.picked and query.picked.title,
             query.agent and _agent_name(query.agent),
@@ -110,11 +112,11 @@ class FilterBar(QWidget):
         menu = self.sort.menu()
         menu.clear()
         for order, name in _ORDERS.items():
-            if order != AS_PICKED or self._finder.query.picked:
+            if order != AS_PICKED or self._session_filter.query.picked:
                 self._add(menu, tr(name), order=order)
 
     def _fill_filters(self) -> None:
-        menu, sessions = self.filter.menu(), self._workspace.overview.sessions
+        menu, sessions = self.filter.menu(), self._session_state.overview.sessions
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
@@ -144,13 +146,13 @@ class FilterBar(QWidget):
         def choose() -> None:
             self._period = period or self._period
             if order := changes.get("order"):
-                self._finder.sort(str(order))
+                self._session_filter.sort(str(order))
             else:
-                self._finder.refine(**changes)
+                self._session_filter.refine(**changes)
 
         action = menu.addAction(one_line(name).replace("&", "&&"), choose)
         action.setCheckable(True)
-        action.setChecked(all(getattr(self._finder.query, field) == value for field, value in changes.items()))
+        action.setChecked(all(getattr(self._session_filter.query, field) == value for field, value in changes.items()))
 
 
 def _agent_name(agent: str) -> str:

@@ -69,11 +69,11 @@ class SessionModel(QStringListModel):
 class SessionList(QListView):
     picked_changed = Signal()
 
-    def __init__(self, finder: SessionFilter, running: Collection[str], theme: Theme) -> None:
+    def __init__(self, session_filter: SessionFilter, running: Collection[str], theme: Theme) -> None:
         super().__init__(uniformItemSizes=True)
         self.sessions = SessionModel(running)
         self.setModel(self.sessions)
-        self._finder, self._theme = finder, theme
+        self._session_filter, self._theme = session_filter, theme
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.selectionModel().selectionChanged.connect(self.picked_changed)
@@ -85,7 +85,7 @@ class SessionList(QListView):
     def prepare_rows(self) -> None:
         from codeagent_eval.ui.sessions.sidebar.session_rows import SessionDelegate
 
-        self.setItemDelegate(SessionDelegate(self.sessions, self._finder, self._theme))
+        self.setItemDelegate(SessionDelegate(self.sessions, self._session_filter, self._theme))
         self.verticalScrollBar().setSingleStep(ROW_HEIGHT // 3)
 
     def repaint_rows(self) -> None:

@@ -25,19 +25,19 @@ _BADGE, _SNIPPET_HEIGHT, _INDENT, _DEEPEST = 32, 18, 16, 3
 
 
 class SessionDelegate(QStyledItemDelegate):
-    def __init__(self, model: SessionModel, finder: SessionFilter, theme: Theme) -> None:
+    def __init__(self, model: SessionModel, session_filter: SessionFilter, theme: Theme) -> None:
         super().__init__(model)
-        self._model, self._finder, self._theme = model, finder, theme
+        self._model, self._session_filter, self._theme = model, session_filter, theme
         self._title_font, self._small_font, self._judged_font = (font(13, bold=True), font(12), font(12, bold=True))
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._finder.matched_text else 0))
+        return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._session_filter.matched_text else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         summary, theme = self._model.rows[index.row()], self._theme
         painter.save()
         area = paint_row_background(painter, option, theme)
-        if depth := min(self._finder.depths.get(summary.id, 0), _DEEPEST):
+        if depth := min(self._session_filter.depths.get(summary.id, 0), _DEEPEST):
             area.setLeft(area.left() + depth * _INDENT)
             painter.drawPixmap(
                 area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14)
@@ -53,7 +53,7 @@ class SessionDelegate(QStyledItemDelegate):
         painter.setPen(theme.color("muted"))
         bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
         self._paint_details(painter, QRect(bottom), summary)
-        if self._finder.matched_text:
+        if self._session_filter.matched_text:
             self._paint_snippet(
                 painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary
             )
@@ -76,8 +76,8 @@ class SessionDelegate(QStyledItemDelegate):
         paint_text(painter, line, text if line.width() > _BADGE else "")
 
     def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
-        snippet = self._finder.snippet(summary.id)
-        if found := re.search(re.escape(one_line(self._finder.matched_text)), snippet, re.IGNORECASE):
+        snippet = self._session_filter.snippet(summary.id)
+        if found := re.search(re.escape(one_line(self._session_filter.matched_text)), snippet, re.IGNORECASE):
             width = painter.fontMetrics().horizontalAdvance
             marked = QRect(
                 line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2

@@ -33,14 +33,14 @@ _ACTIVITIES = {
 class Sidebar(Frame):
     def __init__(
         self,
-        workspace: SessionState,
-        finder: SessionFilter,
+        session_state: SessionState,
+        session_filter: SessionFilter,
         evaluations: Evaluations,
         commands: CommandRegistry,
         theme: Theme,
     ) -> None:
         super().__init__("sidebar")
-        self._workspace, self._finder, self._theme = workspace, finder, theme
+        self._session_state, self._session_filter, self._theme = session_state, session_filter, theme
         self._following = False
         self.setMinimumWidth(260)
         self.count = ElidedLabel(role="caption")
@@ -48,9 +48,9 @@ class Sidebar(Frame):
         self.search = QLineEdit(placeholderText=tr("Search prompts, commands, paths"))
         self.search.setAccessibleName(tr("Search the sessions"))
         self._search_icon = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.switch = AttentionSwitch(finder, commands)
-        self.filters = FilterBar(workspace, finder, commands, theme)
-        self.list = SessionList(finder, evaluations.running, theme)
+        self.switch = AttentionSwitch(session_filter, commands)
+        self.filters = FilterBar(session_state, session_filter, commands, theme)
+        self.list = SessionList(session_filter, evaluations.running, theme)
         self.model = self.list.sessions
         self.no_match = label(role="muted", wrap=True)
         self.problems = Callout(theme, "triangle-alert", tr("Show"))
@@ -62,15 +62,15 @@ class Sidebar(Frame):
         self.setLayout(self.sections)
         self.no_match.hide()
 
-        self.search.textChanged.connect(finder.set_text)
+        self.search.textChanged.connect(session_filter.set_text)
         self.search.installEventFilter(self)
         self.problems.action.clicked.connect(lambda: commands.run("problems"))
-        self.stop.clicked.connect(lambda: commands.run("refresh" if workspace.scanner.is_paused else "stop"))
+        self.stop.clicked.connect(lambda: commands.run("refresh" if session_state.scanner.is_paused else "stop"))
         self.list.selectionModel().currentChanged.connect(self._on_current)
-        finder.changed.connect(self._fill)
-        finder.snippets_arrived.connect(self.list.repaint_rows)
-        workspace.scanner.changed.connect(self._show_scan)
-        workspace.selection_changed.connect(self._mark_selection)
+        session_filter.changed.connect(self._fill)
+        session_filter.snippets_arrived.connect(self.list.repaint_rows)
+        session_state.scanner.changed.connect(self._show_scan)
+        session_state.selection_changed.connect(self._mark_selection)
         evaluations.running_changed.connect(self.list.repaint_rows)
         theme.changed.connect(self._paint_icon)
 
@@ -105,27 +105,27 @@ class Sidebar(Frame):
         self._search_icon.setIcon(self._theme.icon("search"))
 
     def _fill(self, by_user: bool) -> None:
-        finder, overview = self._finder, self._workspace.overview
+        session_filter, overview = self._session_filter, self._session_state.overview
         place = None if by_user else self.list.place()
         picked = {each.id for each in self.list.picked()} if self.list.has_several else None
-        self.model.replace(finder.rows, overview.judged)
+        self.model.replace(session_filter.rows, overview.judged)
         self._mark_selection()
         if picked:
             self.list.pick(picked)
         self.list.return_to(place)
-        shown, total = len(finder.rows), len(overview.sessions)
+        shown, total = len(session_filter.rows), len(overview.sessions)
         self.count.setText(f"{total:,}" if shown == total else tr("{n:,} of {total:,}", n=shown, total=total))
         set_text(self.no_match, None if shown else self._why_empty())
 
     def _why_empty(self) -> str:
-        if self._finder.is_narrowed:
+        if self._session_filter.is_narrowed:
             return tr("No session matches.")
-        if self._finder.query.needs_attention:
+        if self._session_filter.query.needs_attention:
             return tr("Nothing needs attention. A session that goes wrong will show here.")
         return ""
 
     def _show_scan(self) -> None:
-        scanner = self._workspace.scanner
+        scanner = self._session_state.scanner
         progress = scanner.progress
         self._status.setVisible(progress is not None or scanner.is_paused)
         self.stop.setText(tr("Resume") if scanner.is_paused else tr("Stop"))
@@ -142,11 +142,11 @@ class Sidebar(Frame):
         self.problems.action.setVisible(not scanner.error)
 
     def _mark_selection(self) -> None:
-        selected = self._workspace.selected
+        selected = self._session_state.selected
         self._following = True
         self.list.make_current(self.model.position_of(selected.id) if selected else -1)
         self._following = False
 
     def _on_current(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:
-            self._workspace.select(self.model.rows[index.row()])
+            self._session_state.select(self.model.rows[index.row()])

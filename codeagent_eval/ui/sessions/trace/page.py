@@ -50,10 +50,20 @@ class SpanCitation(Citation, frozen=True):
 
 class TracePage(Frame):
     def __init__(
-        self, workspace: SessionState, navigator: Navigator, commands: CommandRegistry, workers: Workers, theme: Theme
+        self,
+        session_state: SessionState,
+        navigator: Navigator,
+        commands: CommandRegistry,
+        workers: Workers,
+        theme: Theme,
     ) -> None:
         super().__init__("page")
-        self._workspace, self._navigator, self._commands, self._workers = workspace, navigator, commands, workers
+        self._session_state, self._navigator, self._commands, self._workers = (
+            session_state,
+            navigator,
+            commands,
+            workers,
+        )
         self._read_for: object = None
         self._is_reading = self._prefers_steps = False
         self.model, self.scale = SpanModel(), Scale()
@@ -105,15 +115,15 @@ class TracePage(Frame):
         yield self._content
 
     def start(self) -> None:
-        workspace, navigator, self.is_built = self._workspace, self._navigator, True
+        session_state, navigator, self.is_built = self._session_state, self._navigator, True
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._show_menu)
         self.view.chosen_changed.connect(self._show_chosen)
         self.view.opened.connect(self.open_chosen)
         self.finder.field.textChanged.connect(self.details.highlight)
         self.overview.chosen.connect(self.view.reveal)
-        workspace.selection_changed.connect(self._on_selection)
-        for changed in (workspace.view_changed, workspace.list_changed, navigator.spot_wanted):
+        session_state.selection_changed.connect(self._on_selection)
+        for changed in (session_state.view_changed, session_state.list_changed, navigator.spot_wanted):
             changed.connect(self._catch_up)
         self._on_selection()
         self._catch_up()
@@ -127,7 +137,7 @@ class TracePage(Frame):
         line, detail = trace.rows[chosen], trace.details[chosen]
         step, step_ids = line.step, []
         if detail.span.session_id != trace.session_id:
-            self._workspace.select(self._family().get(detail.span.session_id, self._workspace.selected))
+            self._session_state.select(self._family().get(detail.span.session_id, self._session_state.selected))
         elif step:
             step_ids = [trace.step_ids[step - 1]]
         if step:
@@ -177,11 +187,11 @@ class TracePage(Frame):
     def _on_selection(self) -> None:
         self._workers.cancel("trace")
         self._read_for, self._is_reading = None, False
-        self._say("loader-circle", tr("Reading the session…") if self._workspace.selected else "", "")
+        self._say("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
 
     def _family(self) -> dict[str, Summary]:
         """The sub-agents with sessions of their own, and theirs."""
-        selected, children = self._workspace.selected, self._workspace.overview.subagents
+        selected, children = self._session_state.selected, self._session_state.overview.subagents
         found: dict[str, Summary] = {}
         waiting = [selected.id] if selected else []
         while waiting:
@@ -192,11 +202,11 @@ class TracePage(Frame):
 
     def _catch_up(self) -> None:
         """A running session is read again each time that it has changed, but never twice at once."""
-        view, sessions = self._workspace.view, self._workspace.sessions
+        view, sessions = self._session_state.view, self._session_state.sessions
         if view is None or self._is_reading or not (self.is_built and self.isVisible()):
             return
         summary, members = view.summary, list(self._family().values())
-        findings = [each for each in self._workspace.present_findings if not each.dismissed]
+        findings = [each for each in self._session_state.present_findings if not each.dismissed]
         state = (
             [(each.id, each.updated_at, each.tool_calls, each.tokens, each.cost_usd) for each in (summary, *members)],
             view.analysis.rules.coverage if view.analysis else None,

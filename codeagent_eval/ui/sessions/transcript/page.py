@@ -25,7 +25,7 @@ from codeagent_eval.ui.widgets.workers import Workers
 class TranscriptPage(Frame):
     def __init__(
         self,
-        workspace: SessionState,
+        session_state: SessionState,
         navigator: Navigator,
         commands: CommandRegistry,
         workers: Workers,
@@ -33,12 +33,12 @@ class TranscriptPage(Frame):
         max_width: int,
     ) -> None:
         super().__init__("page")
-        self._workspace, self._navigator, self._workers = workspace, navigator, workers
+        self._session_state, self._navigator, self._workers = session_state, navigator, workers
         self._read_for: tuple[str, Coverage | None, int | None] | None = None
         self._is_reading = self._must_follow = False
         self.rows = TranscriptModel()
-        self.view = TranscriptView(self.rows, Typesetter(workspace, workers, theme), theme)
-        self.trail, self.empty = TrailBar(workspace, navigator, commands, theme, max_width), EmptyState(theme)
+        self.view = TranscriptView(self.rows, Typesetter(session_state, workers, theme), theme)
+        self.trail, self.empty = TrailBar(session_state, navigator, commands, theme, max_width), EmptyState(theme)
         self._pages = QStackedWidget()
         for page in (self.empty, self.view):
             self._pages.addWidget(page)
@@ -46,8 +46,8 @@ class TranscriptPage(Frame):
         self._column = column(self.trail, row(self._pages), spacing=0)
         self.setLayout(self._column)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds the focus until there are rows to take it
-        workspace.selection_changed.connect(self._on_selection)
-        workspace.view_changed.connect(self._catch_up)
+        session_state.selection_changed.connect(self._on_selection)
+        session_state.view_changed.connect(self._catch_up)
         navigator.moved.connect(self._on_moved)
         self.view.note_clicked.connect(self._on_note)
         self.view.row_commands = [commands.actions["show-in-trace"]]
@@ -80,16 +80,16 @@ class TranscriptPage(Frame):
         self._workers.cancel("transcript")
         self._read_for, self._is_reading = None, False
         self.rows.replace(None)
-        self._say("loader-circle", tr("Reading the session…") if self._workspace.selected else "", "")
+        self._say("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
 
     def _catch_up(self) -> None:
         """A running session is read again each time that it has changed, but never twice at once."""
-        view, sessions = self._workspace.view, self._workspace.sessions
+        view, sessions = self._session_state.view, self._session_state.sessions
         if view is None or self._is_reading or not self.isVisible():
             return
         state = (view.summary.id, view.analysis.rules.coverage if view.analysis else None, view.summary.updated_at)
         if state == self._read_for:
-            self.rows.set_findings(self._workspace.findings)
+            self.rows.set_findings(self._session_state.findings)
             self._follow()
             return
         self._read_for, self._is_reading = state, True
@@ -110,7 +110,7 @@ class TranscriptPage(Frame):
         else:
             self._say("scroll-text", tr("Nothing to show"), tr("This session has no messages."))
         self.rows.replace(transcript)
-        self.rows.set_findings(self._workspace.findings)
+        self.rows.set_findings(self._session_state.findings)
         self._follow()
         self._catch_up()
 

@@ -17,7 +17,7 @@ class TrailBar(Frame):
     """The user has asked to dismiss or restore this finding."""
 
     def __init__(
-        self, workspace: SessionState, navigator: Navigator, commands: CommandRegistry, theme: Theme, max_width: int
+        self, session_state: SessionState, navigator: Navigator, commands: CommandRegistry, theme: Theme, max_width: int
     ) -> None:
         super().__init__("trail")
         self._navigator = navigator
@@ -45,7 +45,7 @@ class TrailBar(Frame):
         content = Frame("", layout)
         content.setMaximumWidth(max_width)
         self.setLayout(row(content))
-        workspace.view_changed.connect(self._show_standing)
+        session_state.view_changed.connect(self._show_standing)
 
     def show_stop(self) -> None:
         stop = self._navigator.stop
