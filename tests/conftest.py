@@ -17,10 +17,10 @@ from codeagent_eval.lab.sandbox.backends import choose
 from codeagent_eval.lab.sandbox.interface import SandboxError
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.store import database, model_calls
-from tests.support.environment import scratch_environment
+from tests.support.environment import SAMPLES, SAMPLES_VARIABLE, scratch_environment
 from tests.support.model_server import ModelServer
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+SHARED = SAMPLES / "data"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck)
@@ -70,7 +70,7 @@ def write_settings(home):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("the sample data in ../shared is not here")
+        pytest.skip(f"there is no sample data in {SAMPLES}; {SAMPLES_VARIABLE} names its folder")
     return SHARED
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 from tests.benchmarks.measuring import report, seconds
-from tests.support.environment import scratch_environment
+from tests.support.environment import SAMPLES, scratch_environment
 
-SUITE = Path(__file__).resolve().parents[3] / "shared" / "data" / "humaneval" / "HumanEval.jsonl.gz"
+SUITE = SAMPLES / "data" / "humaneval" / "HumanEval.jsonl.gz"
 
 
 def unconfined(programs, workers, environment):

@@ -14,10 +14,10 @@ from tests.benchmarks.driver import drive
 from tests.benchmarks.measuring import megabytes, peak_memory, report, seconds
 from tests.benchmarks.scripts import MONITOR_VIEWS, SEARCHES
 from tests.support.claude_log import ClaudeLog
-from tests.support.environment import scratch_environment
+from tests.support.environment import SAMPLES, scratch_environment
 from tests.support.host_db import HostDb
 
-MAKE_CORPUS = Path(__file__).resolve().parents[3] / "shared" / "tools" / "make_corpus.py"
+MAKE_CORPUS = SAMPLES / "tools" / "make_corpus.py"
 APP = [sys.executable, "-m", "codeagent_eval"]
 LIST, SEARCH = [*APP, "sessions", "--json"], [*APP, "sessions", "--json", "--search", "TodoItem"]
 RUNS = 5

@@ -18,7 +18,7 @@ def test_actionlint_finds_nothing(monkeypatch):
     monkeypatch.setenv("PATH", str(ROOT / ".actionlint_cache" / "actionlint" / "bin"), prepend=os.pathsep)
     if not shutil.which("actionlint"):
         pytest.skip("needs actionlint on the PATH, or micromamba, with which dev.py fetches it")
-    run = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    run = subprocess.run(["actionlint", *WORKFLOW.parent.glob("*.yml")], capture_output=True, text=True)
     assert (run.returncode, run.stdout + run.stderr) == (0, "")
 
 

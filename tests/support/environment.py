@@ -1,8 +1,12 @@
 """An environment in which the app can see none of this machine's logs, keys, keyring or proxies."""
 
 import os
+from pathlib import Path
 
-_KEPT = {"PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "CI", "PYTHONDONTWRITEBYTECODE"}
+SAMPLES_VARIABLE = "CODEAGENT_EVAL_SAMPLES"
+SAMPLES = Path(os.environ.get(SAMPLES_VARIABLE) or Path(__file__).resolve().parents[3] / "shared").resolve()
+"""This folder of public sample data is not part of the repository. See docs/reference/samples.md."""
+_KEPT = {SAMPLES_VARIABLE, "PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "CI", "PYTHONDONTWRITEBYTECODE"}
 
 
 def scratch_environment(home, keep=()):

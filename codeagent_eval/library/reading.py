@@ -1,0 +1,46 @@
+"""Reads the sessions of many entries, so that one that is damaged costs only itself."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from codeagent_eval.core.base.errors import InputError, LockedError
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Phrase, phrase, words_of
+from codeagent_eval.library.index.planning import entry_key
+from codeagent_eval.sources.log_files import OverLimitError
+from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.scan import describe_os_error
+
+
+def read_entries(
+    entries: Sequence[SourceEntry], problems: dict[str, str], *, detail: bool = False
+) -> Iterator[Reading]:
+    """Never raises: a damaged page or an unforeseen record must cost only its own session."""
+    by_file: dict[tuple[str, str], list[SourceEntry]] = defaultdict(list)
+    for entry in entries:
+        by_file[entry.agent, entry.path].append(entry)
+    for (agent, path), group in by_file.items():
+        try:
+            yield from list(READERS[agent].read(group, detail=detail))
+        except OSError as error:
+            problems[path] = describe_os_error(path, error)
+        except OverLimitError as error:  # a reading is stored, so the next scan does not pay for this again
+            yield from (Reading(entry=entry, problem=words_of(error)) for entry in group)
+        except LockedError as error:
+            problems[path] = str(error)
+        except Exception as error:
+            if len(group) == 1:
+                problems[entry_key(group[0])] = str(
+                    error if isinstance(error, InputError) else unforeseen(group[0], error)
+                )
+            for entry in group if len(group) > 1 else ():
+                yield from read_entries([entry], problems, detail=detail)
+
+
+def unforeseen(entry: SourceEntry, error: Exception) -> Phrase:
+    if isinstance(error, MemoryError):
+        return phrase(
+            mark("There is not enough memory to read {place}. Free some, or split it."), place=entry_key(entry)
+        )
+    return phrase(mark("Cannot read {place}: {error}. Please report this."), place=entry_key(entry), error=repr(error))
