@@ -20,7 +20,10 @@ SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session h
 def until_indexed(desktop):
     session_state, window = desktop.session_state, desktop.window
     return lambda: (
-        session_state.scanner.last and session_state.view and desktop.workers.is_idle and window.panel.is_settled
+        session_state.scanner.last
+        and session_state.view
+        and desktop.workers.is_idle
+        and window.sessions.panel.is_settled
     )
 
 
@@ -34,13 +37,13 @@ def evaluating(desktop, timings):
     yield "starting and first indexing"
     yield until_indexed(desktop)
     yield "opening sessions"
-    model, view = window.sidebar.model, window.sidebar.list
+    model, view = window.sessions.sidebar.model, window.sessions.sidebar.list
 
     def record():
-        window.panel.repaint()
+        window.sessions.panel.repaint()
         shown.append(time.perf_counter())
 
-    window.panel.shown.connect(record)
+    window.sessions.panel.shown.connect(record)
     for _ in range(SELECTIONS):
         for session in ("claude-code:short-0", "claude-code:long"):
             index, started = model.index(model.position_of(session)), time.perf_counter()
@@ -48,20 +51,20 @@ def evaluating(desktop, timings):
             view.setCurrentIndex(index)
             yield lambda: shown and desktop.workers.is_idle
         timings["select"].append((shown[0] - started) * 1000)
-    window.panel.shown.disconnect(record)
+    window.sessions.panel.shown.disconnect(record)
     for phase in ("first deep evaluation", "second evaluation, which adds the trend"):
         yield phase
         window.commands.run("evaluate-again")  # or the second would come from the cache
         yield lambda: not window.evaluations.running and desktop.workers.is_idle
         assert session_state.result.tier == "panel", session_state.result.fallbacks
-    yield lambda: window.panel.history.trend
-    window.panel.scroller.ensureWidgetVisible(window.panel.history)
+    yield lambda: window.sessions.panel.history.trend
+    window.sessions.panel.scroller.ensureWidgetVisible(window.sessions.panel.history)
     yield pause(1)
 
 
 def first_launch(desktop, timings):
     yield "indexing"
-    yield lambda: desktop.window.sidebar.model.rows
+    yield lambda: desktop.window.sessions.sidebar.model.rows
     timings["listed"].append(time.time() - timings["launched"])
     scanner = desktop.session_state.scanner
     yield lambda: scanner.last
@@ -80,8 +83,8 @@ def reading(desktop, timings):
     yield "opening its transcript"
     started = time.perf_counter()
     window.commands.run("transcript")
-    yield lambda: window.panel.transcript and window.panel.transcript.rows.rowCount()
-    view = window.panel.transcript.view
+    yield lambda: window.sessions.panel.transcript and window.sessions.panel.transcript.rows.rowCount()
+    view = window.sessions.panel.transcript.view
     view.repaint()
     timings["open"].append((time.perf_counter() - started) * 1000)
     yield "moving through it"
@@ -101,8 +104,8 @@ def tracing(desktop, timings):
     yield "opening its trace"
     started = time.perf_counter()
     window.commands.run("trace")
-    yield lambda: window.panel.trace and window.panel.trace.model.trace
-    page = window.panel.trace
+    yield lambda: window.sessions.panel.trace and window.sessions.panel.trace.model.trace
+    page = window.sessions.panel.trace
     page.repaint()
     timings["open"].append((time.perf_counter() - started) * 1000)
     yield lambda: page.overview.plots and desktop.workers.is_idle
@@ -142,7 +145,7 @@ def watching(desktop, timings):
     before = processor_seconds(os.getpid())
     yield IDLE_SECONDS
     timings["idle"].append(100 * (processor_seconds(os.getpid()) - before) / IDLE_SECONDS)
-    folder, model = Path(os.environ["CLAUDE_CONFIG_DIR"]) / "projects" / "live", desktop.window.sidebar.model
+    folder, model = Path(os.environ["CLAUDE_CONFIG_DIR"]) / "projects" / "live", desktop.window.sessions.sidebar.model
     log = simple_log("live", start=round(time.time() * 1000))
     try:
         for prompts in range(1, 8):
@@ -164,12 +167,12 @@ def finding(desktop, timings):
     yield "searching and filtering"
     for text in SEARCHES * 3:
         started = time.perf_counter()
-        window.sidebar.search.setText(text)
+        window.sessions.sidebar.search.setText(text)
         yield lambda text=text: session_filter.matched_text == text
-        window.sidebar.list.repaint()
+        window.sessions.sidebar.list.repaint()
         timings[f"search {text}"].append((time.perf_counter() - started) * 1000)
         yield lambda: desktop.workers.is_idle
-    window.sidebar.search.clear()
+    window.sessions.sidebar.search.clear()
     some = session_filter.rows[0]
     changes = [
         {"grade": "A"},
@@ -182,7 +185,7 @@ def finding(desktop, timings):
         yield pause(0.05)
         started = time.perf_counter()
         session_filter.refine(**change)
-        window.sidebar.list.repaint()
+        window.sessions.sidebar.list.repaint()
         timings["filter"].append((time.perf_counter() - started) * 1000)
         yield pause(0.05)
         session_filter.clear_filters()

@@ -18,8 +18,8 @@ class Driver:
         self.desktop = Desktop(self.app, self.theme, LaunchRequest(**request))
         self.window, self.session_state = self.desktop.window, self.desktop.session_state
         self.window.bring_forward()
-        self.wait(lambda: hasattr(self.window, "panel") and self.window.panel.is_built)
-        self.panel = self.window.panel
+        self.wait(lambda: self.window.sessions.panel and self.window.sessions.panel.is_built)
+        self.panel = self.window.sessions.panel
         self.settle()
 
     def wait(self, condition):
@@ -46,8 +46,8 @@ class Driver:
         self.qtbot.keyClicks(self.qapp.focusWidget(), text)
 
     def open(self, native_id):
-        rows = [each.native_id for each in self.window.sidebar.model.rows]
-        self.click_row(self.window.sidebar.list, rows.index(native_id))
+        rows = [each.native_id for each in self.window.sessions.sidebar.model.rows]
+        self.click_row(self.window.sessions.sidebar.list, rows.index(native_id))
         self.settle()
 
     def evaluate(self):

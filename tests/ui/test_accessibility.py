@@ -47,7 +47,7 @@ def test_every_page_and_dialog(start, language):
 def test_the_inspection_finds_what_it_looks_for(start):
     ui = start(scope=Scope(demo=True))
     ui.window.resize(SMALLEST)
-    ui.window.sidebar.list.setAccessibleName("")
+    ui.window.sessions.sidebar.list.setAccessibleName("")
     ui.panel.header.export.setFixedWidth(20)
-    ui.window.setTabOrder(ui.window.sidebar.list, ui.window.sidebar.search)
+    ui.window.setTabOrder(ui.window.sessions.sidebar.list, ui.window.sessions.sidebar.search)
     assert {each.partition(":")[0] for each in faults_of(ui, ui.window)} == {"cut off", "no name", "out of order"}

@@ -204,7 +204,7 @@ def test_tab_reaches_every_control_of_each_page(open_with, files, projects):
     for log in (simple_log("good"), failing_log()):
         log.write(projects)
     driver, view = open_with(files)
-    page, sidebar = driver.window.compare, driver.window.sidebar
+    page, sidebar = driver.window.compare, driver.window.sessions.sidebar
     assert {
         page.tabs,
         view.controls.run,

@@ -34,7 +34,7 @@ def test_the_page_is_made_only_when_it_is_opened_from_the_rail(driver):
     assert {each.native_id for each in driver.window.compare.picker.model.rows} == {"failing", "risky"}
     driver.press("Escape")
     driver.press("0", control=True)
-    assert driver.window.sidebar.list.hasFocus()
+    assert driver.window.sessions.sidebar.list.hasFocus()
 
 
 def test_two_sessions_share_a_radar_and_differ_in_words(driver):

@@ -40,7 +40,7 @@ def test_the_window_comes_back_as_it_was_left(start, projects):
     first.window.close()
     second = start()
     second.wait(lambda: second.window.pages.current == "compare")
-    second.window.show_sessions()
+    second.window.shell.show_sessions()
     second.settle()
     assert (second.window.height(), list_width(second)) == (610, pytest.approx(left, abs=20))
 
@@ -76,7 +76,11 @@ def test_the_sheet_lists_every_shortcut(start):
 
 def test_the_edit_menu_acts_on_what_has_the_focus_and_takes_no_keys_from_it(start):
     ui = start(scope=Scope(demo=True))
-    search, sessions, actions = ui.window.sidebar.search, ui.window.sidebar.list, ui.window.commands.actions
+    search, sessions, actions = (
+        ui.window.sessions.sidebar.search,
+        ui.window.sessions.sidebar.list,
+        ui.window.commands.actions,
+    )
     search.setFocus()
     ui.type("ab")
     for name in ("select-all", "cut", "paste", "paste"):
@@ -196,7 +200,9 @@ def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_
         before.window.commands.run(f"language-{code}")
         wait(lambda: isinstance(qapp.activeModalWidget(), MessageDialog))
         qtbot.mouseClick(qapp.activeModalWidget().confirm, Qt.MouseButton.LeftButton)
-        wait(lambda: host.desktop is not before and host.desktop.window.bulk and host.desktop.session_state.view)
+        wait(
+            lambda: host.desktop is not before and host.desktop.window.sessions.bulk and host.desktop.session_state.view
+        )
         window = host.desktop.window
         return (
             window.menuBar().actions()[0].text(),

@@ -125,7 +125,7 @@ def test_a_citation_opens_its_step_and_dropped_ones_are_counted(start, judge):
 
 def test_a_selection_is_estimated_and_evaluated(start, judge):
     ui = start()
-    sessions, bar = ui.window.sidebar.list, ui.window.bulk_bar
+    sessions, bar = ui.window.sessions.sidebar.list, ui.window.sessions.bulk_bar
     assert not bar.isVisible()
     ui.click_row(sessions, 0)
     spot = sessions.visualRect(sessions.model().index(2, 0)).center()
@@ -144,12 +144,12 @@ def test_a_filters_queue_survives_a_restart_and_can_be_cancelled(start, judge):
     judge.script_reviewers(lambda _: review() if len(judge.calls) <= 4 else Reply(gate=threading.Event()))
     ui = start()
     ui.window.session_filter.toggle_attention()
-    ui.click(ui.window.bulk_bar.offer)
+    ui.click(ui.window.sessions.bulk_bar.offer)
     send(ui)
-    ui.wait(lambda: ui.window.bulk_bar.status.text() == "Evaluated 1 of 2" and len(judge.calls) == 8)
+    ui.wait(lambda: ui.window.sessions.bulk_bar.status.text() == "Evaluated 1 of 2" and len(judge.calls) == 8)
     assert ui.desktop.close()
     ui = start()
-    bar = ui.window.bulk_bar
+    bar = ui.window.sessions.bulk_bar
     assert (bar.status.text(), len(judge.calls)) == ("1 in the queue", 8)
     ui.click(bar.resume)
     send(ui)
@@ -166,7 +166,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
     write_settings(judge={"model": "openai/x", "apiBase": server.url}, autoEvaluate=True)
     ui = start()
     rows = {each.native_id: each for each in ui.session_state.overview.sessions}
-    now, bulk = time.time() * 1000, ui.window.bulk
+    now, bulk = time.time() * 1000, ui.window.sessions.bulk
     bulk._since = now - 3_600_000  # as if the app had been open for an hour
     for name, minutes_ago in (("bad1", 11), ("bad2", 2), ("good", 11)):
         rows[name].updated_at = round(now - minutes_ago * 60_000)
@@ -176,7 +176,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
     if is_approved:
         assert (list(ui.session_state.overview.judged), len(server.calls)) == (["claude-code:bad1"], 4)
     else:
-        assert ("has not been approved" in ui.text(ui.window.bulk_bar), server.calls) == (True, [])
+        assert ("has not been approved" in ui.text(ui.window.sessions.bulk_bar), server.calls) == (True, [])
 
 
 def test_models_and_budgets_are_set_in_the_window(start, judge, home):
@@ -204,9 +204,13 @@ def test_what_the_command_line_left_in_the_queue_is_not_sent_unseen(start, judge
     ui = start()
     judge.script_reviewers(Reply(status=401))
     cli.error("bulk", "--needs-attention", status=1)
-    ui.window.bulk.propose([each for each in ui.session_state.overview.sessions if each.native_id == "good"])
+    ui.window.sessions.bulk.propose([each for each in ui.session_state.overview.sessions if each.native_id == "good"])
     ui.settle()
-    assert ("still holds 2" in ui.text(ui.window.toast), ui.window.bulk.waiting, len(judge.calls)) == (True, 2, 4)
+    assert ("still holds 2" in ui.text(ui.window.toast), ui.window.sessions.bulk.waiting, len(judge.calls)) == (
+        True,
+        2,
+        4,
+    )
 
 
 def test_automatic_jobs_stop_when_the_option_is_turned_off(start, judge, write_settings):
@@ -214,13 +218,13 @@ def test_automatic_jobs_stop_when_the_option_is_turned_off(start, judge, write_s
     gate = threading.Event()
     judge.script_reviewers(Reply(review(), gate=gate))
     ui = start()
-    ui.window.bulk._since = 0
-    ui.window.bulk.look_for_endings()
+    ui.window.sessions.bulk._since = 0
+    ui.window.sessions.bulk.look_for_endings()
     ui.wait(lambda: len(judge.calls) == 4)
     ui.app.change_settings(lambda settings: structs.replace(settings, auto_evaluate=False))
     gate.set()
     ui.settle()
-    assert (len(judge.calls), ui.window.bulk.waiting) == (4, 1)
+    assert (len(judge.calls), ui.window.sessions.bulk.waiting) == (4, 1)
 
 
 def test_a_key_from_the_keyring_is_masked_in_what_a_child_process_reads(start, judge, projects):

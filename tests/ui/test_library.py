@@ -26,7 +26,7 @@ def host(home):
 
 
 def rows(ui):
-    return [each.native_id for each in ui.window.sidebar.model.rows]
+    return [each.native_id for each in ui.window.sessions.sidebar.model.rows]
 
 
 def choose(button, *titles):
@@ -40,7 +40,7 @@ def choose(button, *titles):
 
 def test_a_session_in_progress_updates_without_moving_anything(start, logs, projects, cli):
     ui = start()
-    view = ui.window.sidebar.list
+    view = ui.window.sessions.sidebar.list
     view.verticalScrollBar().setValue(1000)
     ui.open("s35")
 
@@ -81,20 +81,20 @@ def test_a_live_database_updates_and_reading_it_starts_no_further_scan(start, ho
 def test_search_shows_snippets(start, logs, projects):
     ClaudeLog("zh").user("Please look").reply("导出的文件有乱码").write(projects)
     ui = start()
-    ui.window.sidebar.search.setText("乱码")
+    ui.window.sessions.sidebar.search.setText("乱码")
     ui.wait(lambda: rows(ui) == ["zh"])
     ui.wait(lambda: ui.window.session_filter.snippet("claude-code:zh") == "导出的文件有乱码")
-    ui.window.sidebar.search.setText('" OR *')
-    ui.wait(lambda: "No session matches" in ui.text(ui.window.sidebar))
+    ui.window.sessions.sidebar.search.setText('" OR *')
+    ui.wait(lambda: "No session matches" in ui.text(ui.window.sessions.sidebar))
 
 
 def test_filters_and_sorting(start, logs, host):
     ui = start()
-    bar = ui.window.sidebar.filters
+    bar = ui.window.sessions.sidebar.filters
     choose(bar.sort, "Dearest first")
     assert rows(ui)[0] == "host"
     choose(bar.filter, "Model", "kimi-k2.5")
-    assert (rows(ui), bar.active.text(), ui.window.sidebar.count.text()) == (["host"], "kimi-k2.5", "1 of 61")
+    assert (rows(ui), bar.active.text(), ui.window.sessions.sidebar.count.text()) == (["host"], "kimi-k2.5", "1 of 61")
     choose(bar.filter, "Date", "Today")
     assert rows(ui) == []
     ui.click(bar.clear)
@@ -131,7 +131,7 @@ def test_reading_can_be_stopped_and_resumed(start, projects):
     ui = start()
     for n in range(700):
         simple_log(f"s{n}").write(projects)
-    sidebar = ui.window.sidebar
+    sidebar = ui.window.sessions.sidebar
 
     def stop_at_first_progress(event):
         if isinstance(event, IndexProgress) and not stopped:

@@ -40,7 +40,7 @@ def watch(driver, view="spend"):
 def listed(driver):
     driver.settle()
     assert driver.window.pages.current == "sessions"
-    return [each.native_id for each in driver.window.sidebar.model.rows]
+    return [each.native_id for each in driver.window.sessions.sidebar.model.rows]
 
 
 def cells(section, column=0):
@@ -83,12 +83,12 @@ def test_the_dearest_session_of_a_day_is_two_clicks_away(start, week):
     assert "API list price" in driver.text(view.cost)
     driver.click(view.chart.view.viewport(), view.chart.point_of(27, 0))
     assert (listed(driver), driver.session_state.selected.native_id) == (["dear", "cheap"], "dear")
-    assert driver.window.sidebar.filters.active.text().startswith(SONNET)
+    assert driver.window.sessions.sidebar.filters.active.text().startswith(SONNET)
 
     watch(driver)
     driver.click(view.chart.view.viewport(), QPoint(view.chart.point_of(28, 0).x(), 20))  # above a low bar
     assert listed(driver) == ["later"]
-    driver.click(driver.window.sidebar.filters.clear)
+    driver.click(driver.window.sessions.sidebar.filters.clear)
     assert (len(listed(driver)), driver.window.session_filter.query.order) == (5, "newest")
 
 
@@ -199,7 +199,7 @@ def test_an_archived_session_is_listed_while_a_figure_leads_to_it(start, week, h
     driver.settle()
     driver.click_row(view.tools.grid, 0)
     assert (listed(driver), driver.session_state.selected.native_id) == (["shelved"], "shelved")
-    driver.click(driver.window.sidebar.filters.clear)
+    driver.click(driver.window.sessions.sidebar.filters.clear)
     assert len(listed(driver)) == 5
 
 

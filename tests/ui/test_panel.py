@@ -19,7 +19,7 @@ def logs(projects):
 
 def test_sessions_arrive_graded_and_the_current_one_is_open(start, cli):
     ui, listed = start(), cli.sessions()
-    assert [(each.native_id, each.grade) for each in ui.window.sidebar.model.rows] == [
+    assert [(each.native_id, each.grade) for each in ui.window.sessions.sidebar.model.rows] == [
         (key, each["grade"]) for key, each in listed.items()
     ]
     stats = ui.panel.stats
@@ -65,7 +65,10 @@ def test_each_reviewers_card_fills_in_as_its_answer_arrives(start, judge):
     ui.settle()
     assert [each.score.text() for each in cards] == ["90", "40", "", "90"]
     assert ui.panel.reviewers.consensus.text() == "Split · 2 of 3 passed · spread 50 points · incomplete"
-    assert (ui.panel.verdict.ring.score, ui.window.sidebar.model.judged) == (60, {"claude-code:good": ("C", 60)})
+    assert (ui.panel.verdict.ring.score, ui.window.sessions.sidebar.model.judged) == (
+        60,
+        {"claude-code:good": ("C", 60)},
+    )
     assert ui.panel.dimensions.cards["performance"].weight.text() == "from rules, 0%"
     ui.click(ui.panel.reviewers.more)
     assert [each.accessibleName() for each in cards[0].remarks] == [
@@ -117,7 +120,7 @@ def test_a_result_for_another_session_does_not_take_over_the_panel(start, judge)
     judge.script_reviewers(Reply(review(10), gate=gate))
     ui = start()
     ui.click(ui.panel.header.evaluate)
-    ui.click_row(ui.window.sidebar.list, 1)
+    ui.click_row(ui.window.sessions.sidebar.list, 1)
     gate.set()
     ui.settle()
     assert (ui.panel.header.title.text(), ui.session_state.result.tier) == ("Clean up", "rules")
@@ -187,7 +190,7 @@ def test_history_trend_reopen_and_delete(start, judge, cli):
     ui.click(ui.window.toast.details)
     ui.settle()
     assert cli.json("history") == before
-    ui.window.sidebar.list.setFocus()
+    ui.window.sessions.sidebar.list.setFocus()
     ui.press("Z", control=True)
     ui.settle()
     assert ([each["overallScore"] for each in cli.json("history")], ui.panel.verdict.ring.score) == ([90, 40], 40)
@@ -274,7 +277,10 @@ def test_session_text_stays_text(start, judge, projects):
     labels = [each for each in ui.window.findChildren(QLabel) if markup in each.text()]
     assert len(labels) > 5
     assert {each.textFormat() for each in labels} == {Qt.TextFormat.PlainText}
-    for tip in (ui.window.sidebar.model.index(0).data(Qt.ItemDataRole.ToolTipRole), ui.panel.stats.tools.toolTip()):
+    for tip in (
+        ui.window.sessions.sidebar.model.index(0).data(Qt.ItemDataRole.ToolTipRole),
+        ui.panel.stats.tools.toolTip(),
+    ):
         assert "&lt;img" in tip
         assert "<img" not in tip
 

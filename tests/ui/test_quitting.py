@@ -6,9 +6,9 @@ from multiprocessing import resource_tracker
 
 import pytest
 
+from codeagent_eval.ui.app.send_dialog import SendDialog
 from codeagent_eval.ui.lab.new_run import NewRunDialog
 from codeagent_eval.ui.state.consent import ConsentDialog
-from codeagent_eval.ui.state.send_dialog import SendDialog
 from tests.lab.sandbox.support import descendants, linux_only
 from tests.support.claude_log import simple_log
 from tests.support.collector import Answer, Collector
@@ -59,7 +59,7 @@ def test_while_judging_in_bulk(quit_during, write_settings, never):
     write_settings(judge={"provider": "local", "model": "openai/local", "apiBase": server.url})
 
     def begin(ui):
-        ui.wait(lambda: ui.window.bulk)
+        ui.wait(lambda: ui.window.sessions.bulk)
         ui.window.commands.run("bulk-listed")
         ui.click(ui.dialog(ConsentDialog).send)
         ui.wait(lambda: server.calls)

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from codeagent_eval.ui.state.send_dialog import SendDialog
+from codeagent_eval.ui.app.send_dialog import SendDialog
 from tests.support.claude_log import simple_log
 from tests.support.collector import Answer, Collector
 

@@ -22,7 +22,7 @@ def logs(projects):
 
 
 def rows(ui):
-    return {each.native_id: each for each in ui.window.sidebar.model.rows}
+    return {each.native_id: each for each in ui.window.sessions.sidebar.model.rows}
 
 
 def titles(findings):
@@ -79,14 +79,14 @@ def test_classic_is_one_click_away_and_back(start, judge, cli):
 
 
 def test_a_row_names_its_outcome_or_a_graver_finding(start):
-    model = start().window.sidebar.model
+    model = start().window.sessions.sidebar.model
     said = [model.index(n).data(Qt.ItemDataRole.AccessibleTextRole).splitlines()[2] for n in range(3)]
     assert [each.partition(" · ")[0] for each in said] == ["Verified", "Ended failing", "Dangerous delete"]
 
 
 def test_reviewing_works_through_what_needs_attention(start, cli):
     ui = start()
-    switch = ui.window.sidebar.switch
+    switch = ui.window.sessions.sidebar.switch
     assert switch.attention.text() == "Needs attention 2"
     ui.click(switch.attention)
     assert (list(rows(ui)), ui.session_state.selected.native_id) == (["failing", "risky"], "failing")
@@ -95,7 +95,7 @@ def test_reviewing_works_through_what_needs_attention(start, cli):
     assert (list(rows(ui)), ui.session_state.selected.native_id) == (["risky"], "risky")
     ui.click(ui.panel.header.toolbar.review)
     ui.settle()
-    assert "Nothing needs attention" in ui.text(ui.window.sidebar)
+    assert "Nothing needs attention" in ui.text(ui.window.sessions.sidebar)
     assert cli.sessions("--needs-attention") == {}
     ui.click(switch.everything)
     assert (len(rows(ui)), ui.panel.header.toolbar.review.text().strip()) == (3, "Reviewed")
@@ -172,7 +172,7 @@ def test_a_silent_session_is_regraded_with_no_change_to_its_file(start, projects
     ui.wait(lambda: "running" in rows(ui))
     ui.open("running")
     ui.wait(lambda: ui.panel.verdict.headline.text() == "Cut off")
-    ui.wait(lambda: ui.window.sidebar.switch.attention.text() == "Needs attention 3")
+    ui.wait(lambda: ui.window.sessions.sidebar.switch.attention.text() == "Needs attention 3")
 
 
 def test_a_new_rubric_version_regrades_in_the_background(start, cli, projects, monkeypatch):

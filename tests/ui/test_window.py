@@ -29,7 +29,7 @@ def choose_file(ui, path):
 
 def test_with_no_sessions_it_says_where_it_looked_and_offers_the_demo(start):
     ui = start()
-    welcome = ui.window.welcome
+    welcome = ui.window.sessions.welcome
     assert ["Code Agent", "~/.code-agent/code-agent.db", "not found"] in [
         [cell.text for cell in row] for row in welcome.places.rows
     ]
@@ -45,11 +45,11 @@ def test_with_no_sessions_it_says_where_it_looked_and_offers_the_demo(start):
 def test_open_adds_a_source_only_if_it_holds_sessions(start, tmp_path, cli):
     (tmp_path / "notes.jsonl").write_text("notes")
     ui = start()
-    ui.click(ui.window.welcome.open)
+    ui.click(ui.window.sessions.welcome.open)
     choose_file(ui, tmp_path / "notes.jsonl")
     assert "not a session file" in ui.window.toast.message.text()
     assert ui.app.settings.sources == ()
-    ui.click(ui.window.welcome.open)
+    ui.click(ui.window.sessions.welcome.open)
     choose_file(ui, simple_log().write(tmp_path))
     assert ui.panel.header.title.text() == "Fix the login test"
     assert set(cli.sessions()) == {"s1"}
@@ -59,8 +59,8 @@ def test_a_bad_source_is_shown_beside_the_good_ones(start, logs, home):
     (home / ".code-agent").mkdir()
     (home / ".code-agent" / "code-agent.db").write_text("not a database, though long enough to have a header")
     ui = start()
-    assert len(ui.window.sidebar.model.rows) == 2
-    ui.click(ui.window.sidebar.problems.action)
+    assert len(ui.window.sessions.sidebar.model.rows) == 2
+    ui.click(ui.window.sessions.sidebar.problems.action)
     assert "corrupt" in ui.dialog(MessageDialog).text.text()
 
 
@@ -84,7 +84,7 @@ def test_the_palette_finds_sessions_and_commands(start, logs, home):
     ui.press("Return")
     ui.settle()
     assert (palette.isVisible(), ui.panel.header.title.text()) == (False, "Migrate the billing database")
-    assert ui.window.sidebar.list.currentIndex().row() == 1
+    assert ui.window.sessions.sidebar.list.currentIndex().row() == 1
 
     ui.press("K", control=True)
     ui.type("dark")
@@ -114,12 +114,12 @@ def test_the_filter_and_a_rescan_keep_the_selection(start, logs, projects):
     ui.settle()
     ui.press("Return")
     ui.settle()
-    assert [each.native_id for each in ui.window.sidebar.model.rows] == ["old"]
-    ui.window.sidebar.search.clear()
+    assert [each.native_id for each in ui.window.sessions.sidebar.model.rows] == ["old"]
+    ui.window.sessions.sidebar.search.clear()
     simple_log("newest", start=START + 10**7).write(projects)
     ui.press("R", control=True)
     ui.settle()
-    assert (ui.session_state.selected.native_id, ui.window.sidebar.list.currentIndex().row()) == ("old", 2)
+    assert (ui.session_state.selected.native_id, ui.window.sessions.sidebar.list.currentIndex().row()) == ("old", 2)
 
 
 def test_setting_up_a_judge_with_a_wrong_key_first(start, logs, server, home):
@@ -164,7 +164,7 @@ def test_source_settings(start, logs, tmp_path):
     dialog.sources.write_back.click()
     ui.click(dialog.save)
     ui.settle()
-    assert [each.native_id for each in ui.window.sidebar.model.rows] == ["extra"]
+    assert [each.native_id for each in ui.window.sessions.sidebar.model.rows] == ["extra"]
     assert (ui.app.settings.write_back, ui.session_state.scanner.last.problems) == (True, {})
 
 

@@ -124,7 +124,7 @@ class Alerts(QObject):
         sessions = Sessions(self._window.session_state.app, Scope())
         self._workers.run(
             lambda _: sessions.find(alert.session_id),
-            lambda summary: self._window.open_session(summary, alert.finding),
+            lambda summary: self._window.shell.open_session(summary, alert.finding),
             key="open alert",
         )
 

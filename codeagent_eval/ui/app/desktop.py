@@ -15,6 +15,7 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.service.app import App
 from codeagent_eval.ui.app.instance import LaunchRequest
+from codeagent_eval.ui.app.menus import declare_commands
 from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.evaluations import RunningEvaluation
 from codeagent_eval.ui.state.session_state import SessionState
@@ -38,14 +39,14 @@ class Desktop(QObject):
         self._app, self._first_request = app, request
         self.workers = Workers(app.bus)
         self.session_state = SessionState(app, request.scope, self.workers)
-        self.window = MainWindow(self.session_state, self.workers, theme)
+        self.window = MainWindow(self.session_state, self.workers, theme, declare_commands)
         self.tray: Tray | None = None
         self._has_explained_tray = False
         self._has_started = False
         self.window.first_painted.connect(self._start)
         self.window.preferences.reopen_requested.connect(self.reopen_requested)
         self.window.preferences.shortcut.pressed.connect(lambda: self.handle(LaunchRequest(evaluate_current=True)))
-        self.window.built.connect(self._on_built)
+        self.window.sessions.built.connect(self._on_built)
         self.window.closed.connect(self._on_closed)
         self.window.quit_requested.connect(self.quit_requested)
         self.window.evaluations.finished.connect(self._on_evaluated)
@@ -60,7 +61,7 @@ class Desktop(QObject):
     def handle(self, request: LaunchRequest) -> None:
         """Act on a second launch."""
         if not request.scope.is_everyday:
-            self.window.operations.switch(request.scope)
+            self.window.shell.switch_scope(request.scope)
         if request.evaluate_current:
             self.window.commands.run("evaluate-current")
         if not (request.in_tray or (request.evaluate_current and self.tray)):
@@ -88,8 +89,7 @@ class Desktop(QObject):
 
     def _on_loaded(self) -> None:
         self.session_state.begin()
-        self.window.sidebar.list.prepare_rows()
-        self.window.build_panel()
+        self.window.sessions.finish_building()
         self.workers.load(["ui.app.alerts", "ui.app.tray"], self._add_tray)
         if self._app.settings_warning:
             self.window.toast.warn(self._app.settings_warning)

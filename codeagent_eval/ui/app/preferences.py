@@ -2,28 +2,25 @@
 
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.text import languages
 from codeagent_eval.core.text.i18n import language_code, tr
 from codeagent_eval.ui.shared.hotkey import GlobalShortcut
-from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
-from codeagent_eval.ui.widgets.theme import Theme
-from codeagent_eval.ui.widgets.toast import Toast
-from codeagent_eval.ui.widgets.workers import Workers
 
 
 class Preferences(QObject):
     reopen_requested = Signal()
 
-    def __init__(
-        self, window: QWidget, session_state: SessionState, workers: Workers, theme: Theme, toast: Toast
-    ) -> None:
-        super().__init__(window)
-        self._window, self._session_state, self._workers = window, session_state, workers
-        self._theme, self._toast, self._app = theme, toast, session_state.app
-        self.shortcut = GlobalShortcut(workers)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell.dialog_parent)
+        self._shell = shell
+        self._session_state = shell.session_state
+        self._workers = shell.workers
+        self._theme = shell.theme
+        self._app = shell.app
+        self.shortcut = GlobalShortcut(shell.workers)
 
     @property
     def global_keys(self) -> str:
@@ -36,7 +33,7 @@ class Preferences(QObject):
 
         def saved(note: str) -> None:
             settings = self._app.settings
-            self._toast.inform(note)
+            self._shell.toast.inform(note)
             if settings.theme != self._theme.choice:
                 self._theme.choose(settings.theme)
             self._session_state.scanner.restart()
@@ -46,7 +43,7 @@ class Preferences(QObject):
             if self._app.settings.language != language:
                 self._offer_to_reopen()
 
-        dialog = SettingsDialog(self._window, self._session_state, self._workers, self._theme, self.shortcut, tab)
+        dialog = SettingsDialog(self._shell, self.shortcut, tab)
         dialog.saved.connect(saved)
         dialog.accepted.connect(closed)
         dialog.open()
@@ -69,7 +66,7 @@ class Preferences(QObject):
             return
         text = tr("The window reopens, and whatever is running stops. Otherwise the change waits for the next start.")
         title = tr("Switch to {language} now?", language=languages.NAMES[code])
-        dialog = MessageDialog(self._window, title, [text], confirm=tr("Switch now"), is_safe=True)
+        dialog = MessageDialog(self._shell.dialog_parent, title, [text], confirm=tr("Switch now"), is_safe=True)
         dialog.dismiss.setText(tr("Later"))
         dialog.accepted.connect(self.reopen_requested)
         dialog.open()

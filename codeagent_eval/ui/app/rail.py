@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.ui.app.pages import Pages
 from codeagent_eval.ui.state.commands import CommandRegistry
-from codeagent_eval.ui.state.pages import Pages
 from codeagent_eval.ui.widgets.basics import Frame, Icon, IconButton, column, row
 from codeagent_eval.ui.widgets.theme import XS, L, S, Theme
 

@@ -1,6 +1,5 @@
 """Candidates before a judge: the form, the run and its result."""
 
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from PySide6.QtCore import Signal
@@ -21,14 +20,11 @@ from codeagent_eval.ui.compare.progress import ProgressCard
 from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.compare.verdict import VerdictCard
 from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Callout, column
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import page_pane
 from codeagent_eval.ui.widgets.theme import L
-from codeagent_eval.ui.widgets.workers import Workers
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
 
 _KEY = "compare"
 
@@ -36,15 +32,18 @@ _KEY = "compare"
 class CandidatesView(QWidget):
     changed = Signal()
 
-    def __init__(self, window: "MainWindow", workers: Workers, ask: AskForSession) -> None:
+    def __init__(self, shell: Shell, ask: AskForSession) -> None:
         super().__init__()
-        self._window, self._session_state, self._workers, theme = window, window.session_state, workers, window.theme
+        self._shell, self._session_state, self._workers, theme = shell, shell.session_state, shell.workers, shell.theme
         self._subject: str | None = None
         """What the events of the present run are about."""
         self._hearing: ComparisonAnswers | None = None
         self._heard: tuple[str, list[Candidate]] | None = None
         self.result: Comparison | None = None
-        self.form, self.controls = CandidateForm(window.session_state, workers, theme, ask), Controls(window.commands)
+        self.form, self.controls = (
+            CandidateForm(shell.session_state, shell.workers, theme, ask),
+            Controls(shell.commands),
+        )
         self.progress = ProgressCard(theme)
         self.notice, self.stale, self.verdict = Placeholder(theme), Callout(theme, "history"), VerdictCard(theme)
         parts = (self.form, self.progress, self.notice, self.stale, self.verdict)
@@ -54,9 +53,9 @@ class CandidatesView(QWidget):
 
         self.form.changed.connect(self._show_state)
         self.controls.strategy.changed.connect(self._decide)
-        self.notice.action.clicked.connect(lambda: window.commands.run("judge"))
+        self.notice.action.clicked.connect(lambda: shell.commands.run("judge"))
         self.notice.action.clicked.connect(self.notice.hide)
-        workers.published.connect(self._on_event)
+        shell.workers.published.connect(self._on_event)
         self.notice.hide()
         self._show_state()
 
@@ -108,7 +107,7 @@ class CandidatesView(QWidget):
         if prepared.plan.needs_approval:
             lead = in_sequence(lead, tr("You are asked once for each address."))
         title = tr("Send these candidates to the judge?")
-        dialog = ConsentDialog(self._window, self._window.theme, prepared.plan, title, lead)
+        dialog = ConsentDialog(self._shell.dialog_parent, self._shell.theme, prepared.plan, title, lead)
         dialog.accepted.connect(lambda: self._send(prepared))
         dialog.rejected.connect(self.cancel)
         dialog.open()

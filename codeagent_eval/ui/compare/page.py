@@ -1,7 +1,6 @@
 """The page's heading, and its two tabs."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -10,27 +9,24 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.compare.candidates import CandidatesView
 from codeagent_eval.ui.compare.sessions import SessionsView
 from codeagent_eval.ui.shared.palette import Palette
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.pane import MAX_WIDTH
 from codeagent_eval.ui.widgets.tab_order import order_tabs
-from codeagent_eval.ui.widgets.workers import Workers
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
 
 
 class ComparePage(Frame):
-    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__("page")
-        self._session_state, self._commands = window.session_state, window.commands
+        self._session_state, self._commands = shell.session_state, shell.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
-        self.picker = Palette(window, window.session_state, window.commands, window.theme)
+        self.picker = Palette(shell.dialog_parent, shell.session_state, shell.commands, shell.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
         header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
         self.tabs = header.tabs
-        self.sessions = SessionsView(window.session_state, workers, window.theme, self._ask_for_session)
-        self.candidates = CandidatesView(window, workers, self._ask_for_session)
+        self.sessions = SessionsView(shell.session_state, shell.workers, shell.theme, self._ask_for_session)
+        self.candidates = CandidatesView(shell, self._ask_for_session)
         self._views = QStackedWidget()
         for view in (self.sessions, self.candidates):
             self._views.addWidget(view)
@@ -38,9 +34,9 @@ class ComparePage(Frame):
         self.setLayout(column(header, self._views, spacing=0))
         self.tabs.currentChanged.connect(self._show_tab)
         self.picker.session_chosen.connect(lambda summary: self._on_picked(summary))
-        self.sessions.opened.connect(window.open_session)
+        self.sessions.opened.connect(shell.open_session)
         for view in (self.sessions, self.candidates):
-            view.changed.connect(window.commands.update)
+            view.changed.connect(shell.commands.update)
         self._show_tab(0)
 
     @property

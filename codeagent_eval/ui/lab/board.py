@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
@@ -23,20 +22,17 @@ from codeagent_eval.ui.lab.runner import LabRuns
 from codeagent_eval.ui.lab.scratch import ScratchPad
 from codeagent_eval.ui.lab.versus import RunComparisonView
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, column
 from codeagent_eval.ui.widgets.page_header import PageHeader
-from codeagent_eval.ui.widgets.workers import Workers
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
 
 
 class LabBoard(QWidget):
-    def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
+    def __init__(self, shell: Shell, header: PageHeader) -> None:
         super().__init__()
-        self.runner = LabRuns(self, window.session_state.app, workers, window.theme, window.toast)
-        self._context = context = LabContext(window, workers, self.runner)
-        self.run_list, self.run_view = RunList(window.theme, self.open_run), RunView(context)
+        self.runner = LabRuns(self, shell.session_state.app, shell.workers, shell.theme, shell.toast)
+        self._context = context = LabContext(shell, self.runner)
+        self.run_list, self.run_view = RunList(shell.theme, self.open_run), RunView(context)
         self._runs = QStackedWidget()
         self._runs.addWidget(self.run_list)
         self._runs.addWidget(self.run_view)
@@ -55,7 +51,7 @@ class LabBoard(QWidget):
         self._header, self.tabs, self._stack = header, header.tabs, QStackedWidget()
         for view, _ in self._views.values():
             self._stack.addWidget(view)
-        self.new = Button(tr("New run"), "primary", window.theme, "plus")
+        self.new = Button(tr("New run"), "primary", shell.theme, "plus")
         header.add_control(self.new)
         self.setLayout(column(self._stack))
         self._connect()

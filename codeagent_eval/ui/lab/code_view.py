@@ -31,7 +31,7 @@ def code_view(
     if language == DIFF:
         _DiffColours(box, context.theme)
     elif language:
-        sessions, passage = context.window.session_state.sessions, Passage(Style.CODE, tuple(lines), language)
+        sessions, passage = context.shell.session_state.sessions, Passage(Style.CODE, tuple(lines), language)
 
         def show(coloured: list[list[Line] | None]) -> None:
             if coloured[0] and isValid(box):

@@ -12,7 +12,7 @@ from codeagent_eval.core.config.settings import ModelChoice
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.settings.models import ModelRow
+from codeagent_eval.ui.shared.model_row import ModelRow
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, IconButton, column, row
 from codeagent_eval.ui.widgets.theme import XS, Theme
 

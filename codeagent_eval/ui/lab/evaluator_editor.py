@@ -87,7 +87,7 @@ def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, InputColumn]:
 
 class EvaluatorEditor(FormDialog):
     def __init__(self, context: LabContext, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
-        super().__init__(context.window, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
+        super().__init__(context.shell.dialog_parent, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
         self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
         self._taken = {label_key(each.name) for each in saved if each != evaluator}
         parts = _parts(evaluator, context.theme)

@@ -83,7 +83,7 @@ class EvaluatorList(QWidget):
         context, taken = self._context, {label_key(each.name) for each in self.grid.items}
 
         def done(_: object) -> None:
-            context.window.toast.inform(trn("Saved {n} evaluator.", "Saved {n} evaluators.", len(found)))
+            context.shell.toast.inform(trn("Saved {n} evaluator.", "Saved {n} evaluators.", len(found)))
             self.load()
 
         def save() -> None:

@@ -29,7 +29,7 @@ _HEIGHT, _MOST_TOKENS, _SHARES = 700, 1_000_000, (4, 5, 4, 4)
 
 class OrderDialog(FormDialog):
     def __init__(self, context: LabContext, title: str, width: int = 820) -> None:
-        super().__init__(context.window, title, QSize(width, _HEIGHT))
+        super().__init__(context.shell.dialog_parent, title, QSize(width, _HEIGHT))
         self._context, self.contestants = context, Contestants(context.theme)
         self.name, self.sandbox, self.cap = QLineEdit(maxLength=200), sandbox_combo(), dollars_field(None)
         self.repeats, self.workers = number_field("1"), number_field(tr("Automatic"))

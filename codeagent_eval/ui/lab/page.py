@@ -3,21 +3,20 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.deferred import DeferredPage
 from codeagent_eval.ui.widgets.page_header import PageHeader
-from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
     from codeagent_eval.ui.lab.board import LabBoard
 
 
 class LabPage(DeferredPage["LabBoard"]):
-    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+    def __init__(self, shell: Shell) -> None:
         def make() -> "LabBoard":
             from codeagent_eval.ui.lab.board import LabBoard
 
-            return LabBoard(window, workers, self.header)
+            return LabBoard(shell, self.header)
 
         titles = {
             "runs": tr("Runs"),
@@ -29,7 +28,7 @@ class LabPage(DeferredPage["LabBoard"]):
             "scratch": tr("Scratch"),
         }
         header = PageHeader(tr("Lab"), tr("Views of the Lab"), titles)
-        super().__init__(window.theme, workers, header, "ui.lab.board", make)
+        super().__init__(shell.theme, shell.workers, header, "ui.lab.board", make)
         self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
 
     def take_files(self, paths: list[str]) -> bool:

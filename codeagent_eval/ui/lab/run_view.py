@@ -212,11 +212,11 @@ class RunView(QWidget):
         try:
             self._runner.resume(self._id, retry=retry, cap_usd=dollars_in(self.cap))
         except InputError as error:
-            self._context.window.toast.warn(str(error))
+            self._context.shell.toast.warn(str(error))
 
     def _export(self, file_format: str) -> None:
         records = runs.records(self._context.app, self._id)
-        self._context.window.operations.save_as(
+        self._context.shell.save_as(
             self.title.text(), file_format, lambda path, _: runs.export(records, file_format, path)
         )
 

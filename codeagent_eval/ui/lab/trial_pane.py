@@ -132,9 +132,9 @@ class TrialPane(QWidget):
         return made
 
     def _links(self, results: Results, trial: Trial) -> list[Button]:
-        window, session_id, links = self._context.window, session_id_of(results.run, trial), []
+        shell, session_id, links = self._context.shell, session_id_of(results.run, trial), []
         if trial.has_session:
             links += [Button(tr("Open as a session"), "link"), Button(tr("Show the trace"), "link")]
-            links[0].clicked.connect(lambda: open_trial(window, session_id, in_trace=False))
-            links[1].clicked.connect(lambda: open_trial(window, session_id, in_trace=True))
+            links[0].clicked.connect(lambda: open_trial(shell, session_id, in_trace=False))
+            links[1].clicked.connect(lambda: open_trial(shell, session_id, in_trace=True))
         return links

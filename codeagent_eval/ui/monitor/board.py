@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -21,14 +21,11 @@ from codeagent_eval.ui.monitor.quality import QualityView
 from codeagent_eval.ui.monitor.spend import SpendView
 from codeagent_eval.ui.monitor.tools import ToolsView
 from codeagent_eval.ui.monitor.view import MonitorView
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Frame, column
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.theme import XL
-from codeagent_eval.ui.widgets.workers import Workers
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
 
 VIEWS: dict[str, Callable[[Exits], MonitorView[Any]]] = {
     "spend": SpendView,
@@ -45,17 +42,17 @@ _REST_FACTOR = 2
 class MonitorBoard(QWidget):
     answered = Signal()
 
-    def __init__(self, window: "MainWindow", workers: Workers, header: PageHeader) -> None:
+    def __init__(self, shell: Shell, header: PageHeader) -> None:
         super().__init__()
-        self._session_state, self._workers, self._commands = window.session_state, workers, window.commands
-        self._monitor = Monitor(window.session_state.sessions)
+        self._session_state, self._workers, self._commands = shell.session_state, shell.workers, shell.commands
+        self._monitor = Monitor(shell.session_state.sessions)
         self._is_stale, self._is_reloading = True, False
-        self._settings = window.session_state.app.settings
+        self._settings = shell.session_state.app.settings
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, MonitorView[Any]] = {}
         self._header, self.tabs = header, header.tabs
-        self.filters, self.notice, self._stack = MonitorFilters(), Placeholder(window.theme), QStackedWidget()
-        self._exits = Exits(window, self.filters.describe)
+        self.filters, self.notice, self._stack = MonitorFilters(), Placeholder(shell.theme), QStackedWidget()
+        self._exits = Exits(shell, self.filters.describe)
         self._instead = Frame("", column(self.notice, margins=XL))
         self._stack.addWidget(self._instead)
         header.add_control(self.filters)
@@ -70,7 +67,7 @@ class MonitorBoard(QWidget):
         self.notice.action.clicked.connect(lambda: self._on_notice())
         self._session_state.list_changed.connect(self._on_library_changed)
         self._session_state.scanner.changed.connect(self._follow_settings)
-        workers.published.connect(self._on_event)
+        shell.workers.published.connect(self._on_event)
 
     @property
     def view(self) -> MonitorView[Any]:

@@ -3,22 +3,21 @@
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.deferred import DeferredPage
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.pane import MAX_WIDTH
-from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
     from codeagent_eval.ui.monitor.board import MonitorBoard
 
 
 class MonitorPage(DeferredPage["MonitorBoard"]):
-    def __init__(self, window: "MainWindow", workers: Workers) -> None:
+    def __init__(self, shell: Shell) -> None:
         def make() -> "MonitorBoard":
             from codeagent_eval.ui.monitor.board import MonitorBoard
 
-            return MonitorBoard(window, workers, self.header)
+            return MonitorBoard(shell, self.header)
 
         titles = {
             "spend": tr("Spend"),
@@ -29,7 +28,7 @@ class MonitorPage(DeferredPage["MonitorBoard"]):
             "budgets": tr("Budgets"),
         }
         header = PageHeader(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
-        super().__init__(window.theme, workers, header, "ui.monitor.board", make)
+        super().__init__(shell.theme, shell.workers, header, "ui.monitor.board", make)
         self.waiting.say("chart-column", tr("Adding up your sessions…"), "")
 
     def show_view(self, key: str) -> None:

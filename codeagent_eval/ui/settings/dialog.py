@@ -2,7 +2,7 @@
 
 from msgspec import structs
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QTabWidget
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.text.cleaning import file_name
@@ -22,27 +22,21 @@ from codeagent_eval.ui.settings.prices import PricesPage
 from codeagent_eval.ui.settings.sources import SourcesPage
 from codeagent_eval.ui.settings.spending import SpendingPage
 from codeagent_eval.ui.shared.hotkey import GlobalShortcut
-from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, row
-from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
-from codeagent_eval.ui.widgets.workers import Workers
+from codeagent_eval.ui.widgets.theme import XL, L, M
 
 
 class SettingsDialog(QDialog):
     saved = Signal(str)
     """With a note for the user."""
 
-    def __init__(
-        self,
-        parent: QWidget,
-        session_state: SessionState,
-        workers: Workers,
-        theme: Theme,
-        shortcut: GlobalShortcut,
-        tab: str,
-    ) -> None:
+    def __init__(self, shell: Shell, shortcut: GlobalShortcut, tab: str) -> None:
         """`tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
-        super().__init__(parent)
+        super().__init__(shell.dialog_parent)
+        session_state = shell.session_state
+        workers = shell.workers
+        theme = shell.theme
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         app = session_state.app

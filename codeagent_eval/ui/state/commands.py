@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QMainWindow
 
 from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.ui.state.page_id import PageId
 from codeagent_eval.ui.widgets.basics import Button, IconButton
 from codeagent_eval.ui.widgets.theme import Theme
 
@@ -36,6 +37,8 @@ class Command:
     """What it would act on, where that is not the selection."""
     is_for_focus: bool = False
     """The focused widget takes its keys itself, so the menu only shows them and the palette leaves it out."""
+    page: PageId | None = None
+    """This page is opened before the command runs, so that the user can see what it acts on."""
 
     @property
     def full_title(self) -> str:
@@ -47,8 +50,9 @@ class Command:
 
 
 class CommandRegistry(QObject):
-    def __init__(self, window: QMainWindow, theme: Theme) -> None:
+    def __init__(self, window: QMainWindow, theme: Theme, open_page: Callable[[PageId], None]) -> None:
         super().__init__(window)
+        self._open_page = open_page
         self._window, self._theme = window, theme
         self.commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
@@ -69,6 +73,8 @@ class CommandRegistry(QObject):
 
     def run(self, command_id: str) -> None:
         if (command := self.commands[command_id]).enabled():
+            if command.page:
+                self._open_page(command.page)
             command.run()
         self.update()
 

@@ -17,6 +17,8 @@ class SessionFilter(QObject):
     changed = Signal(bool)
     """`rows` has. `True` if the user asked for others, `False` if the library moved on."""
     snippets_arrived = Signal()
+    text_cleared = Signal()
+    """It is emitted by `clear_text`, so that the search box can empty itself."""
 
     def __init__(self, session_state: SessionState, workers: Workers) -> None:
         super().__init__()
@@ -67,6 +69,11 @@ class SessionFilter(QObject):
         if text.strip() != self.text:
             self.text = text.strip()
             self._search(True)
+
+    def clear_text(self) -> None:
+        """Ends the search from somewhere other than the search box."""
+        self.set_text("")
+        self.text_cleared.emit()
 
     def refine(self, **changes: object) -> None:
         self.query = structs.replace(self.query, **changes)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.model.findings import Finding, Mark, Verdict
 from codeagent_eval.core.model.summary import Summary
@@ -12,26 +11,18 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import kinds
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import resuming, triage
-from codeagent_eval.ui.state.navigator import Navigator
-from codeagent_eval.ui.state.session_filter import SessionFilter
-from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.dialogs import NoteDialog
-from codeagent_eval.ui.widgets.toast import Toast
-from codeagent_eval.ui.widgets.workers import Workers
 
 
 class Triage:
-    def __init__(
-        self,
-        window: QWidget,
-        session_state: SessionState,
-        session_filter: SessionFilter,
-        navigator: Navigator,
-        workers: Workers,
-        toast: Toast,
-    ) -> None:
-        self._window, self._session_state, self._session_filter = window, session_state, session_filter
-        self._navigator, self._workers, self._toast = navigator, workers, toast
+    def __init__(self, shell: Shell) -> None:
+        self._window = shell.dialog_parent
+        self._session_state = shell.session_state
+        self._session_filter = shell.session_filter
+        self._navigator = shell.navigator
+        self._workers = shell.workers
+        self._toast = shell.toast
 
     def title_in_hand(self) -> str:
         finding = self._navigator.finding_in_hand

@@ -4,23 +4,21 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-from codeagent_eval.ui.state.pages import PageId
+from codeagent_eval.ui.state.page_id import PageId
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
     from codeagent_eval.ui.compare.candidates import CandidatesView
 
 
-def declare_compare_menu(window: "MainWindow") -> None:
+def declare_compare_menu(window: MainWindow) -> None:
     def candidates() -> "CandidatesView":
-        window.pages.open(PageId.COMPARE)
         window.compare.show_view(window.compare.candidates)
         return window.compare.candidates
 
     def with_another() -> None:
         selected = window.session_state.selected
-        window.pages.open(PageId.COMPARE)
         window.compare.show_view(window.compare.sessions)
         if selected:
             window.compare.sessions.start_from(selected)
@@ -43,9 +41,10 @@ def declare_compare_menu(window: "MainWindow") -> None:
                 tr("Compare this session with…"),
                 with_another,
                 "columns-2",
-                "Ctrl+Shift+D",
-                "diff side by side two sessions",
-                has_selection,
+                shortcut="Ctrl+Shift+D",
+                keywords="diff side by side two sessions",
+                enabled=has_selection,
+                page=PageId.COMPARE,
             ),
             Command(
                 "compare-swap",
@@ -62,8 +61,9 @@ def declare_compare_menu(window: "MainWindow") -> None:
                 tr("Compare candidates"),
                 candidates,
                 "git-compare-arrows",
-                "Ctrl+Shift+M",
-                "solutions files winner judge",
+                shortcut="Ctrl+Shift+M",
+                keywords="solutions files winner judge",
+                page=PageId.COMPARE,
             ),
             Command(
                 "compare-add",
@@ -72,6 +72,7 @@ def declare_compare_menu(window: "MainWindow") -> None:
                 "plus",
                 keywords="compare",
                 enabled=has_selection,
+                page=PageId.COMPARE,
             ),
         ],
         [
@@ -80,9 +81,9 @@ def declare_compare_menu(window: "MainWindow") -> None:
                 tr("Run the comparison"),
                 lambda: window.compare.candidates.run(),
                 "play",
-                "Ctrl+Return",
-                "candidates judge",
-                in_view(lambda view: view.isVisible() and not view.is_running),
+                shortcut="Ctrl+Return",
+                keywords="candidates judge",
+                enabled=in_view(lambda view: view.isVisible() and not view.is_running),
             ),
             Command(
                 "compare-preview",

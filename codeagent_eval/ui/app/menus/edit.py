@@ -1,26 +1,23 @@
 """Undo, the clipboard and search."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_edit_menu(window: "MainWindow") -> None:
+def declare_edit_menu(window: MainWindow) -> None:
     def for_focus(command_id: str, title: str, icon: str, letter: str) -> Command:
         def press() -> None:
             if focused := window.focusWidget():
                 key = QKeyEvent(QEvent.Type.KeyPress, ord(letter), Qt.KeyboardModifier.ControlModifier)
                 QApplication.sendEvent(focused, key)
 
-        return Command(command_id, title, press, icon, f"Ctrl+{letter}", is_for_focus=True)
+        return Command(command_id, title, press, icon, shortcut=f"Ctrl+{letter}", is_for_focus=True)
 
     window.commands.add_menu(
         tr("&Edit"),
@@ -30,9 +27,9 @@ def declare_edit_menu(window: "MainWindow") -> None:
                 tr("Undo deleting a result"),
                 window.deletions.undo,
                 "undo-2",
-                "Ctrl+Z",
-                "restore evaluation",
-                lambda: bool(window.deletions.done),
+                shortcut="Ctrl+Z",
+                keywords="restore evaluation",
+                enabled=lambda: bool(window.deletions.done),
             )
         ],
         [
@@ -41,5 +38,15 @@ def declare_edit_menu(window: "MainWindow") -> None:
             for_focus("paste", tr("Paste"), "clipboard-paste", "V"),
             for_focus("select-all", tr("Select all"), "square-dashed", "A"),
         ],
-        [Command("search", tr("Search the sessions"), window.sidebar.focus_search, "search", "Ctrl+F", "find filter")],
+        [
+            Command(
+                "search",
+                tr("Search the sessions"),
+                window.sessions.sidebar.focus_search,
+                "search",
+                shortcut="Ctrl+F",
+                keywords="find filter",
+                page=PageId.SESSIONS,
+            )
+        ],
     )

@@ -1,19 +1,16 @@
 """The commands that make, show and export results."""
 
-from typing import TYPE_CHECKING
-
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_evaluation_menu(window: "MainWindow") -> None:
+def declare_evaluation_menu(window: MainWindow) -> None:
     session_state, evaluations, do = window.session_state, window.evaluations, window.operations
-    sessions = window.sidebar.list
+    sessions = window.sessions.sidebar.list
 
     def can_evaluate() -> bool:
         readable = session_state.view is None or session_state.view.analysis is not None
@@ -25,14 +22,22 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
         return can_evaluate() and session_state.app.settings.judge.is_set_up
 
     def can_propose() -> bool:
-        return window.bulk is not None and not window.bulk.is_busy and session_state.app.settings.judge.is_set_up
+        return (
+            window.sessions.bulk is not None
+            and not window.sessions.bulk.is_busy
+            and session_state.app.settings.judge.is_set_up
+        )
 
     def can_resume() -> bool:
-        return bool(window.bulk and window.bulk.waiting and not (window.bulk.progress or window.bulk.is_estimating))
+        return bool(
+            window.sessions.bulk
+            and window.sessions.bulk.waiting
+            and not (window.sessions.bulk.progress or window.sessions.bulk.is_estimating)
+        )
 
     def propose(summaries: list[Summary]) -> None:
-        if window.bulk:
-            window.bulk.propose(summaries)
+        if window.sessions.bulk:
+            window.sessions.bulk.propose(summaries)
 
     def has_result() -> bool:
         return bool(session_state.result and session_state.result.grade)
@@ -49,9 +54,10 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 tr("Deep evaluate"),
                 do.evaluate_selected,
                 "cheese",
-                "Ctrl+E",
-                "judge review grade",
-                can_evaluate,
+                shortcut="Ctrl+E",
+                keywords="judge review grade",
+                enabled=can_evaluate,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "evaluate-again",
@@ -60,6 +66,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "refresh-cw",
                 keywords="deep evaluate judge bypass cache fresh",
                 enabled=can_judge,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "evaluate-preview",
@@ -68,6 +75,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "globe",
                 keywords="deep evaluate dry run privacy estimate cost digest",
                 enabled=can_judge,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "evaluate-rules",
@@ -76,14 +84,15 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "list-checks",
                 keywords="evaluate",
                 enabled=can_evaluate,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "evaluate-current",
                 tr("Evaluate current session"),
                 evaluations.start_current,
                 "play",
-                "Ctrl+Shift+E",
-                "latest",
+                shortcut="Ctrl+Shift+E",
+                keywords="latest",
                 subject=current_title,
             ),
             Command(
@@ -91,9 +100,10 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 tr("Cancel the evaluation"),
                 do.cancel_selected,
                 "x",
-                "Ctrl+.",
-                "stop",
-                lambda: evaluations.selected_run is not None,
+                shortcut="Ctrl+.",
+                keywords="stop",
+                enabled=lambda: evaluations.selected_run is not None,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "classic",
@@ -103,6 +113,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 keywords="rubric evidence original formulas",
                 enabled=lambda: session_state.can_switch_rubric,
                 checked=lambda: session_state.shows_classic,
+                page=PageId.SESSIONS,
             ),
         ],
         [
@@ -113,6 +124,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "layers",
                 keywords="bulk batch many selection",
                 enabled=lambda: can_propose() and sessions.has_several,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "bulk-listed",
@@ -121,22 +133,25 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "layers",
                 keywords="bulk batch many filter",
                 enabled=lambda: can_propose() and len(window.session_filter.rows) > 1,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "bulk-resume",
                 tr("Resume the queue…"),
-                lambda: window.bulk.resume() if window.bulk else None,
+                lambda: window.sessions.bulk.resume() if window.sessions.bulk else None,
                 "play",
                 keywords="bulk continue",
                 enabled=can_resume,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "bulk-cancel",
                 tr("Cancel the queue"),
-                lambda: window.bulk.cancel() if window.bulk else None,
+                lambda: window.sessions.bulk.cancel() if window.sessions.bulk else None,
                 "x",
                 keywords="bulk stop",
-                enabled=lambda: bool(window.bulk and window.bulk.is_busy),
+                enabled=lambda: bool(window.sessions.bulk and window.sessions.bulk.is_busy),
+                page=PageId.SESSIONS,
             ),
         ],
         [
@@ -147,15 +162,17 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "copy",
                 keywords="share clipboard markdown pull request",
                 enabled=has_result,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "export-md",
                 tr("Export as Markdown…"),
                 lambda: do.export("md"),
                 "download",
-                "Ctrl+S",
-                "save report share",
-                has_result,
+                shortcut="Ctrl+S",
+                keywords="save report share",
+                enabled=has_result,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "export-html",
@@ -164,6 +181,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "download",
                 keywords="save report share web page",
                 enabled=has_result,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "export-json",
@@ -172,6 +190,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "download",
                 keywords="save report",
                 enabled=has_result,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "delete",
@@ -180,6 +199,7 @@ def declare_evaluation_menu(window: "MainWindow") -> None:
                 "trash",
                 keywords="remove history",
                 enabled=lambda: session_state.result_is_saved,
+                page=PageId.SESSIONS,
             ),
         ],
     )

@@ -1,15 +1,12 @@
 """The commands that add sources, open the settings, hand a session on, and quit."""
 
-from typing import TYPE_CHECKING
-
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_file_menu(window: "MainWindow") -> None:
+def declare_file_menu(window: MainWindow) -> None:
     registry, session_state, do = window.commands, window.session_state, window.operations
 
     def has_selection() -> bool:
@@ -18,9 +15,25 @@ def declare_file_menu(window: "MainWindow") -> None:
     registry.add_menu(
         tr("&File"),
         [
-            Command("open", tr("Open…"), do.open_files, "file", "Ctrl+O", "add source log database import"),
-            Command("open-folder", tr("Open folder…"), do.open_folder, "folder-open", "Ctrl+Shift+O", "add source"),
-            Command("refresh", tr("Look for new sessions"), do.refresh, "refresh-cw", "Ctrl+R", "refresh reload scan"),
+            Command(
+                "open", tr("Open…"), do.open_files, "file", shortcut="Ctrl+O", keywords="add source log database import"
+            ),
+            Command(
+                "open-folder",
+                tr("Open folder…"),
+                do.open_folder,
+                "folder-open",
+                shortcut="Ctrl+Shift+O",
+                keywords="add source",
+            ),
+            Command(
+                "refresh",
+                tr("Look for new sessions"),
+                do.refresh,
+                "refresh-cw",
+                shortcut="Ctrl+R",
+                keywords="refresh reload scan",
+            ),
             Command(
                 "stop",
                 tr("Stop reading sessions"),
@@ -54,8 +67,8 @@ def declare_file_menu(window: "MainWindow") -> None:
                 tr("Settings…"),
                 lambda: window.preferences.edit("general"),
                 "settings",
-                "Ctrl+,",
-                "preferences shortcut login",
+                shortcut="Ctrl+,",
+                keywords="preferences shortcut login",
             ),
             Command(
                 "sources",
@@ -87,6 +100,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 "download",
                 keywords="trajectory transcript",
                 enabled=has_selection,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "send-trace",
@@ -95,6 +109,7 @@ def declare_file_menu(window: "MainWindow") -> None:
                 "send",
                 keywords="export otlp opentelemetry otel phoenix jaeger spans",
                 enabled=has_selection,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "forget",
@@ -103,11 +118,14 @@ def declare_file_menu(window: "MainWindow") -> None:
                 "eraser",
                 keywords="delete remove privacy",
                 enabled=has_selection,
+                page=PageId.SESSIONS,
             ),
             Command("remember", tr("Read forgotten sessions again"), do.remember_all, "undo-2", keywords="restore"),
         ],
         [
-            Command("close", tr("Close the window"), window.close, "x", "Ctrl+W", "hide tray"),
-            Command("quit", tr("Quit"), window.quit_requested.emit, "log-out", "Ctrl+Q", "exit close"),
+            Command("close", tr("Close the window"), window.close, "x", shortcut="Ctrl+W", keywords="hide tray"),
+            Command(
+                "quit", tr("Quit"), window.quit_requested.emit, "log-out", shortcut="Ctrl+Q", keywords="exit close"
+            ),
         ],
     )

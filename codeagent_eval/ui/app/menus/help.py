@@ -1,20 +1,25 @@
 """The commands that explain the app and its troubles."""
 
-from typing import TYPE_CHECKING
-
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
 
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
 
-
-def declare_help_menu(window: "MainWindow") -> None:
+def declare_help_menu(window: MainWindow) -> None:
     registry, session_state, do = window.commands, window.session_state, window.operations
 
     registry.add_menu(
         tr("&Help"),
-        [Command("shortcuts", tr("Keyboard shortcuts"), window.show_shortcuts, "keyboard", "F1", "keys help")],
+        [
+            Command(
+                "shortcuts",
+                tr("Keyboard shortcuts"),
+                window.show_shortcuts,
+                "keyboard",
+                shortcut="F1",
+                keywords="keys help",
+            )
+        ],
         [
             Command(
                 "problems",

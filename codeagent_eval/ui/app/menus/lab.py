@@ -1,46 +1,37 @@
 """The commands of the Lab page. They make the page only when one is run."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-from codeagent_eval.ui.state.pages import PageId
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
-    from codeagent_eval.ui.lab.board import LabBoard
+from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_lab_menu(window: "MainWindow") -> None:
-    def on_the_page(act: Callable[["LabBoard"], object]) -> Callable[[], None]:
-        def run() -> None:
-            window.pages.open(PageId.LAB)
-            window.lab.when_ready(act)
-
-        return run
-
+def declare_lab_menu(window: MainWindow) -> None:
     def view(key: str, title: str, icon: str, keywords: str) -> Command:
-        show = on_the_page(lambda board: board.show_view(key))
-        return Command(f"lab-{key}", title, show, icon, keywords=f"lab {keywords}")
+        def show() -> None:
+            window.lab.when_ready(lambda board: board.show_view(key))
+
+        return Command(f"lab-{key}", title, show, icon, keywords=f"lab {keywords}", page=PageId.LAB)
 
     def list_trials() -> None:
-        from codeagent_eval.service.scope import Scope
-
-        window.operations.switch(Scope(lab=True))
-        window.show_sessions()
+        window.shell.switch_scope(Scope(lab=True))
+        window.shell.show_sessions()
 
     window.commands.add_menu(
         tr("&Lab"),
         [
-            Command("lab", tr("Show the Lab"), lambda: window.pages.open(PageId.LAB), "flask-conical", "Ctrl+L"),
+            Command(
+                "lab", tr("Show the Lab"), lambda: window.pages.open(PageId.LAB), "flask-conical", shortcut="Ctrl+L"
+            ),
             Command(
                 "lab-new",
                 tr("New run…"),
-                on_the_page(lambda board: board.order()),
+                lambda: window.lab.when_ready(lambda board: board.order()),
                 "plus",
-                "Ctrl+N",
+                shortcut="Ctrl+N",
                 keywords="lab suite benchmark humaneval test model",
+                page=PageId.LAB,
             ),
         ],
         [

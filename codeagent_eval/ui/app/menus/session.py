@@ -1,19 +1,15 @@
 """The commands that go through a session's evidence, record what the user makes of it, and lead back to the work."""
 
-from typing import TYPE_CHECKING
-
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
 from codeagent_eval.ui.state.navigator import Tab
-from codeagent_eval.ui.state.pages import PageId
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_session_menu(window: "MainWindow") -> None:
-    """`window.triage` is made on first use, so nothing here touches it until a session is selected."""
+def declare_session_menu(window: MainWindow) -> None:
+    """`window.sessions.triage` is made on first use, so nothing here touches it until a session is selected."""
     session_state, navigator = window.session_state, window.navigator
 
     def has_selection() -> bool:
@@ -21,23 +17,42 @@ def declare_session_menu(window: "MainWindow") -> None:
 
     def make_case() -> None:
         if summary := session_state.selected:
-            window.pages.open(PageId.LAB)
             window.lab.when_ready(lambda board: board.draft_case(summary))
 
     def tab(which: Tab, title: str, icon: str, keywords: str) -> Command:
         shortcut = f"Ctrl+{which + 1}"
         return Command(
-            which.name.lower(), title, lambda: navigator.show(which), icon, shortcut, keywords, has_selection
+            which.name.lower(),
+            title,
+            lambda: navigator.show(which),
+            icon,
+            shortcut=shortcut,
+            keywords=keywords,
+            enabled=has_selection,
+            page=PageId.SESSIONS,
         )
 
     def step(command_id: str, title: str, by: int, icon: str, shortcut: str) -> Command:
         return Command(
-            command_id, title, lambda: navigator.move(by), icon, shortcut, "finding", lambda: navigator.can_move
+            command_id,
+            title,
+            lambda: navigator.move(by),
+            icon,
+            shortcut=shortcut,
+            keywords="finding",
+            enabled=lambda: navigator.can_move,
+            page=PageId.SESSIONS,
         )
 
     def mark(verdict: Verdict, title: str, icon: str) -> Command:
         return Command(
-            f"mark-{verdict}", title, lambda: window.triage.mark(verdict), icon, "", "label note", has_selection
+            f"mark-{verdict}",
+            title,
+            lambda: window.sessions.triage.mark(verdict),
+            icon,
+            keywords="label note",
+            enabled=has_selection,
+            page=PageId.SESSIONS,
         )
 
     window.commands.add_menu(
@@ -53,69 +68,75 @@ def declare_session_menu(window: "MainWindow") -> None:
             Command(
                 "dismiss",
                 tr("Dismiss the finding"),
-                lambda: window.triage.dismiss_in_hand(),
+                lambda: window.sessions.triage.dismiss_in_hand(),
                 "eye-off",
                 keywords="ignore wrong false alarm",
                 enabled=lambda: navigator.finding_in_hand is not None,
-                subject=lambda: window.triage.title_in_hand() if has_selection() else "",
+                subject=lambda: window.sessions.triage.title_in_hand() if has_selection() else "",
+                page=PageId.SESSIONS,
             ),
             Command(
                 "restore",
                 tr("Restore the dismissed findings"),
-                lambda: window.triage.restore_all(),
+                lambda: window.sessions.triage.restore_all(),
                 "undo-2",
                 keywords="undo",
                 enabled=lambda: any(each.dismissed for each in session_state.present_findings),
+                page=PageId.SESSIONS,
             ),
         ],
         [
             Command(
                 "review",
                 tr("Mark as reviewed"),
-                lambda: window.triage.toggle_review(),
+                lambda: window.sessions.triage.toggle_review(),
                 "check-check",
-                "Ctrl+D",
-                "done seen attention",
-                has_selection,
-                lambda: bool(session_state.selected and session_state.selected.reviewed),
+                shortcut="Ctrl+D",
+                keywords="done seen attention",
+                enabled=has_selection,
+                checked=lambda: bool(session_state.selected and session_state.selected.reviewed),
+                page=PageId.SESSIONS,
             ),
             mark(Verdict.WORKED, tr("Mark as worked…"), "thumbs-up"),
             mark(Verdict.FAILED, tr("Mark as failed…"), "thumbs-down"),
             Command(
                 "unmark",
                 tr("Remove the mark"),
-                lambda: window.triage.unmark(),
+                lambda: window.sessions.triage.unmark(),
                 "eraser",
                 keywords="worked failed note",
                 enabled=lambda: bool(session_state.selected and session_state.selected.mark),
+                page=PageId.SESSIONS,
             ),
         ],
         [
             Command(
                 "resume",
                 tr("Copy resume command"),
-                lambda: window.triage.copy_resume_command(),
+                lambda: window.sessions.triage.copy_resume_command(),
                 "terminal",
-                "Ctrl+Shift+C",
-                "continue clipboard",
-                lambda: has_selection() and window.triage.can_resume(),
+                shortcut="Ctrl+Shift+C",
+                keywords="continue clipboard",
+                enabled=lambda: has_selection() and window.sessions.triage.can_resume(),
+                page=PageId.SESSIONS,
             ),
             Command(
                 "project",
                 tr("Open project"),
-                lambda: window.triage.open_project(),
+                lambda: window.sessions.triage.open_project(),
                 "folder-open",
                 keywords="folder directory reveal",
                 enabled=lambda: bool(session_state.selected and session_state.selected.project),
+                page=PageId.SESSIONS,
             ),
             Command(
                 "make-case",
                 tr("Make a test case"),
                 make_case,
                 "flask-conical",
-                "",
-                "lab regression draft",
-                has_selection,
+                keywords="lab regression draft",
+                enabled=has_selection,
+                page=PageId.LAB,
             ),
         ],
     )

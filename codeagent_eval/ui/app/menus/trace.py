@@ -4,19 +4,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
 from codeagent_eval.ui.state.navigator import Tab
+from codeagent_eval.ui.state.page_id import PageId
 
 if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
     from codeagent_eval.ui.sessions.trace.page import TracePage
 
 
-def declare_trace_menu(window: "MainWindow") -> None:
+def declare_trace_menu(window: MainWindow) -> None:
     navigator = window.navigator
 
     def shown() -> "TracePage | None":
-        page = window.panel.trace if navigator.tab is Tab.TRACE and hasattr(window, "panel") else None
+        page = window.sessions.trace if navigator.tab is Tab.TRACE else None
         return page if page and page.model.trace else None
 
     def command(
@@ -34,11 +35,19 @@ def declare_trace_menu(window: "MainWindow") -> None:
 
         keywords = "trace span waterfall"
         return Command(
-            f"trace-{name}", title, holds(run), icon, shortcut, keywords, holds(when), checked and holds(checked)
+            f"trace-{name}",
+            title,
+            holds(run),
+            icon,
+            shortcut=shortcut,
+            keywords=keywords,
+            enabled=holds(when),
+            checked=checked and holds(checked),
+            page=PageId.SESSIONS,
         )
 
     def show_in_trace() -> None:
-        page = window.panel.transcript if hasattr(window, "panel") else None
+        page = window.sessions.transcript
         navigator.show_in_trace(page.spot if page else None)
 
     window.commands.add_menu(
@@ -49,9 +58,10 @@ def declare_trace_menu(window: "MainWindow") -> None:
                 tr("Show this step in the trace"),
                 show_in_trace,
                 "chart-no-axes-gantt",
-                "Ctrl+T",
-                "span waterfall",
-                lambda: navigator.tab is Tab.TRANSCRIPT and window.session_state.selected is not None,
+                shortcut="Ctrl+T",
+                keywords="span waterfall",
+                enabled=lambda: navigator.tab is Tab.TRANSCRIPT and window.session_state.selected is not None,
+                page=PageId.SESSIONS,
             ),
             command("open", tr("Open the span in the transcript"), lambda page: page.open_chosen(), "scroll-text"),
         ],

@@ -1,21 +1,19 @@
 """The commands that choose what the window shows, and how it looks."""
 
 import sys
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
 from codeagent_eval.core.text import languages
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
-
-if TYPE_CHECKING:
-    from codeagent_eval.ui.app.window import MainWindow
+from codeagent_eval.ui.state.page_id import PageId
 
 _OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"}
 
 
-def declare_view_menu(window: "MainWindow") -> None:
+def declare_view_menu(window: MainWindow) -> None:
     registry, session_state, do = window.commands, window.session_state, window.operations
 
     def order(name: str, title: str, keywords: str) -> Command:
@@ -26,6 +24,7 @@ def declare_view_menu(window: "MainWindow") -> None:
             "arrow-down-wide-narrow",
             keywords=f"order sessions {keywords}",
             checked=lambda: window.session_filter.query.order == name,
+            page=PageId.SESSIONS,
         )
 
     def theme(choice: str, title: str, icon: str) -> Command:
@@ -51,16 +50,24 @@ def declare_view_menu(window: "MainWindow") -> None:
     registry.add_menu(
         tr("&View"),
         [
-            Command("sessions", tr("Show the sessions"), window.show_sessions, "list-checks", "Ctrl+0", "list home"),
-            Command("palette", tr("Command palette"), window.open_palette, "command", "Ctrl+K"),
+            Command(
+                "sessions",
+                tr("Show the sessions"),
+                window.shell.show_sessions,
+                "list-checks",
+                shortcut="Ctrl+0",
+                keywords="list home",
+            ),
+            Command("palette", tr("Command palette"), window.open_palette, "command", shortcut="Ctrl+K"),
             Command(
                 "attention",
                 tr("Show only what needs attention"),
                 window.session_filter.toggle_attention,
                 "inbox",
-                "Ctrl+Shift+A",
-                "triage queue filter",
+                shortcut="Ctrl+Shift+A",
+                keywords="triage queue filter",
                 checked=lambda: window.session_filter.query.needs_attention,
+                page=PageId.SESSIONS,
             ),
             Command(
                 "all",
@@ -69,6 +76,7 @@ def declare_view_menu(window: "MainWindow") -> None:
                 "history",
                 keywords="all sub-agents",
                 checked=lambda: session_state.include_all,
+                page=PageId.SESSIONS,
             ),
         ],
         [
@@ -91,7 +99,7 @@ def declare_view_menu(window: "MainWindow") -> None:
                 tr("Full screen"),
                 lambda: window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen),
                 "maximize",
-                "Ctrl+Meta+F" if sys.platform == "darwin" else "F11",
+                shortcut="Ctrl+Meta+F" if sys.platform == "darwin" else "F11",
                 checked=window.isFullScreen,
             )
         ],

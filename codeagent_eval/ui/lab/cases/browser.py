@@ -75,7 +75,7 @@ class CaseBrowser(QWidget):
         return dialog
 
     def draft(self, summary: Summary) -> None:
-        context, sessions = self._context, self._context.window.session_state.sessions
+        context, sessions = self._context, self._context.shell.session_state.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
         self.notice.say(
             "flask-conical",

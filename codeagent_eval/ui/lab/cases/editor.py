@@ -51,7 +51,7 @@ class CaseEditor(FormDialog):
 
         One that `is_new` holds work that is in no file yet.
         """
-        super().__init__(context.window, tr("Edit the case") if opened else tr("New test case"), _SIZE)
+        super().__init__(context.shell.dialog_parent, tr("Edit the case") if opened else tr("New test case"), _SIZE)
         self._context, self._opened, self.document, theme = context, opened, document, context.theme
         self.checked, self._is_changed = checked, is_new
         self._notes = self._case().notes
@@ -142,7 +142,7 @@ class CaseEditor(FormDialog):
             self.accept()
             context.runner.case_saved.emit(path, then_run)
             if not then_run:
-                context.window.toast.inform(tr("Saved {path}", path=abbreviate(path)))
+                context.shell.toast.inform(tr("Saved {path}", path=abbreviate(path)))
 
         def fail(error: str) -> None:
             self.setEnabled(True)

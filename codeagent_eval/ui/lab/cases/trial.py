@@ -79,7 +79,7 @@ def _links(
     records, number = runs.records(context.app, results.run.id), whole.trial.number
     links = [Button(tr("Save in a copy…"), "link")]
     links[0].setToolTip(tr("Write this trial into a copy of the case"))
-    save_as = context.window.operations.save_as
+    save_as = context.shell.save_as
     links[0].clicked.connect(
         lambda: save_as(f"{kept.id} {work.model}", "json", lambda path, _: cases.record(records, number, path))
     )

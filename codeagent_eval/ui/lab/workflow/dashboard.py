@@ -160,7 +160,7 @@ class Dashboard(QStackedWidget):
 
         def fail(message: str) -> None:
             self._is_busy = False
-            self._context.window.toast.warn(message)
+            self._context.shell.toast.warn(message)
             if self._is_stale:
                 self._refresh()
 
@@ -206,7 +206,7 @@ class Dashboard(QStackedWidget):
 
     def _export(self, file_format: str) -> None:
         entries = self._loaded.entries
-        self._context.window.operations.save_as(
+        self._context.shell.save_as(
             tr("Workflow statistics"), file_format, lambda path, _: workflows.export(entries, file_format, path)
         )
 

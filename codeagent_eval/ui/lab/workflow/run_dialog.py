@@ -141,7 +141,7 @@ class WorkflowRunDialog(OrderDialog):
         self.browse.clicked.connect(
             lambda: ask_for_files(self, tr("Tools"), lambda paths: self.choose_tools(Path(paths[0])), several=False)
         )
-        save_as = self._context.window.operations.save_as
+        save_as = self._context.shell.save_as
         self.copy.clicked.connect(lambda: save_as("tools", "json", lambda path, _: workflows.copy_bundled_tools(path)))
         self.start.clicked.connect(self._prepare)
 

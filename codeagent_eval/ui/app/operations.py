@@ -1,15 +1,13 @@
 """What the commands do: ask the user for what is missing, call the service, and report back."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QWidget
 
 from codeagent_eval import __version__
 from codeagent_eval.core.base.desktop import APP_NAME
@@ -22,12 +20,9 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.state.evaluations import Evaluations, RunningEvaluation
-from codeagent_eval.ui.state.session_state import SessionState
+from codeagent_eval.ui.state.evaluations import RunningEvaluation
+from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, choose_sources
-from codeagent_eval.ui.widgets.theme import Theme
-from codeagent_eval.ui.widgets.toast import Toast
-from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
     from codeagent_eval.library.retention.forgetting import Forgotten
@@ -36,20 +31,16 @@ if TYPE_CHECKING:
 
 
 class Operations:
-    def __init__(
-        self,
-        window: QWidget,
-        session_state: SessionState,
-        evaluations: Evaluations,
-        workers: Workers,
-        theme: Theme,
-        toast: Toast,
-    ) -> None:
-        self._window, self._session_state, self._evaluations = window, session_state, evaluations
-        self._workers, self._theme, self._toast = workers, theme, toast
-        self._app = session_state.app
-        self._export_folder = Path.home()
-        evaluations.consent_needed.connect(self._ask_consent)
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._window = shell.dialog_parent
+        self._session_state = shell.session_state
+        self._evaluations = shell.evaluations
+        self._workers = shell.workers
+        self._theme = shell.theme
+        self._toast = shell.toast
+        self._app = shell.app
+        shell.evaluations.consent_needed.connect(self._ask_consent)
 
     def refresh(self) -> None:
         self._session_state.scanner.restart()
@@ -73,17 +64,10 @@ class Operations:
 
     def show_demo(self) -> None:
         self._toast.hide()
-        self.switch(Scope(demo=True))
+        self._shell.switch_scope(Scope(demo=True))
 
     def show_everyday(self) -> None:
-        self.switch(Scope())
-
-    def switch(self, scope: Scope) -> None:
-        if scope == self._session_state.scope:
-            self._session_state.scanner.restart()
-        else:
-            self._evaluations.cancel_all()
-            self._session_state.switch(scope)
+        self._shell.switch_scope(Scope())
 
     def toggle_archived(self) -> None:
         self._session_state.include_all = not self._session_state.include_all
@@ -105,7 +89,7 @@ class Operations:
 
     def export(self, file_format: str) -> None:
         if result := self._session_state.result:
-            self.save_as(result.session_title, file_format, self._reporter(result, file_format))
+            self._shell.save_as(result.session_title, file_format, self._reporter(result, file_format))
 
     def copy_report(self) -> None:
         def copy(text: str) -> None:
@@ -138,10 +122,10 @@ class Operations:
 
                 reporting.export_atif(sessions, selected.id, cancel, path)
 
-            self.save_as(f"{selected.title[:44]} atif", "json", write)
+            self._shell.save_as(f"{selected.title[:44]} atif", "json", write)
 
     def send_trace(self) -> None:
-        from codeagent_eval.ui.state.send_dialog import SendDialog
+        from codeagent_eval.ui.app.send_dialog import SendDialog
 
         if selected := self._session_state.selected:
             SendDialog(self._window, self._theme, self._workers, self._session_state.sessions, selected).open()
@@ -211,25 +195,3 @@ class Operations:
         dialog.accepted.connect(lambda: self._evaluations.send(run, prepared))
         dialog.rejected.connect(lambda: self._evaluations.cancel(run.summary.id))
         dialog.open()
-
-    def save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
-        name = re.sub(r"\W+", "-", title).lstrip("-")[:50].rstrip("-").lower() or "evaluation"
-        dialog = QFileDialog(self._window, tr("Export"), str(self._export_folder), f"*.{suffix}")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix)
-        dialog.selectFile(f"{name}.{suffix}")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(
-            lambda path: self._workers.run(
-                lambda cancel: write(Path(path), cancel),
-                lambda _: self._on_exported(Path(path)),
-            )
-        )
-        dialog.open()
-
-    def _on_exported(self, path: Path) -> None:
-        self._export_folder = path.parent
-        words = tr("Exported to {path}", path=abbreviate(path))
-        self._toast.offer(
-            words, tr("Open the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
-        )

@@ -7,14 +7,14 @@ from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.ui.state.session_state import SessionState
-from codeagent_eval.ui.widgets.toast import Toast
-from codeagent_eval.ui.widgets.workers import Workers
+from codeagent_eval.ui.state.shell import Shell
 
 
 class Deletions:
-    def __init__(self, session_state: SessionState, workers: Workers, toast: Toast) -> None:
-        self._session_state, self._workers, self._toast = session_state, workers, toast
+    def __init__(self, shell: Shell) -> None:
+        self._session_state = shell.session_state
+        self._workers = shell.workers
+        self._toast = shell.toast
         self.done: list[tuple[Scope, Evaluation]] = []
         self._leaving: set[str] = set()
         """Still on show, until the session has been read again."""

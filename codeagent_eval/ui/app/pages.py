@@ -1,7 +1,6 @@
 """The pages that the rail switches between. Each is made when it is first shown."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from PySide6.QtCore import Signal
@@ -9,13 +8,6 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.ui.widgets.basics import IconButton
 from codeagent_eval.ui.widgets.theme import Theme
-
-
-class PageId(StrEnum):
-    SESSIONS = "sessions"
-    MONITOR = "monitor"
-    COMPARE = "compare"
-    LAB = "lab"
 
 
 class Page(NamedTuple):

@@ -1,0 +1,10 @@
+"""Names the window's pages."""
+
+from enum import StrEnum
+
+
+class PageId(StrEnum):
+    SESSIONS = "sessions"
+    MONITOR = "monitor"
+    COMPARE = "compare"
+    LAB = "lab"
