@@ -5,8 +5,8 @@ import re
 from functools import cache
 
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.problems import pose
-from codeagent_eval.lab.workflow.tasks import Generator
+from codeagent_eval.lab.workflow.problems import build_problem
+from codeagent_eval.lab.workflow.tasks import TaskGenerator
 from codeagent_eval.lab.workflow.terms import Difficulty, PromptType, TaskType, WorkflowSetting
 
 DONE = "TASK_COMPLETED"
@@ -55,4 +55,4 @@ def setting(**given):
 
 def problem(toolbox=None, turns=10, **given):
     toolbox, chosen = toolbox or bundled(), setting(**given)
-    return pose(toolbox, Generator(toolbox).task(*chosen.task), chosen, turns)
+    return build_problem(toolbox, TaskGenerator(toolbox).task(*chosen.task), chosen, turns)

@@ -13,10 +13,10 @@ from codeagent_eval.lab.runs import TrialStatus, WholeTrial, player_title
 from codeagent_eval.lab.wording import share
 from codeagent_eval.lab.workflow import wording
 from codeagent_eval.lab.workflow.detail import WorkflowDetail
-from codeagent_eval.lab.workflow.figures import AXES, Figures, RateEstimate, along, figures_of
+from codeagent_eval.lab.workflow.figures import AXES, Figures, RateEstimate, figures_of, group_by_axis
 from codeagent_eval.lab.workflow.moves import written_call
 from codeagent_eval.lab.workflow.problems import WorkflowProblem
-from codeagent_eval.lab.workflow.records import WorkflowRecord, entries_of, facts_of, world_of
+from codeagent_eval.lab.workflow.records import WorkflowRecord, facts_of, records_of, tool_set_of
 from codeagent_eval.lab.workflow.reporting import by_player
 from codeagent_eval.lab.workflow.samples import required_of
 from codeagent_eval.lab.workflow.terms import SuccessLevel
@@ -24,7 +24,7 @@ from codeagent_eval.lab.workflow.tools import Registry
 
 
 def run(results: Results) -> str:
-    entries = entries_of(results)
+    entries = records_of(results)
     short = next((each.trial.number for each in entries if each.trial.status is TrialStatus.FAILED), 1)
     hint = tr("See one test with `codeagent-eval lab show {id} --trial {n}`.", id=results.run.id, n=short)
     return sections(*map(_player, by_player(entries)), hint)
@@ -50,9 +50,9 @@ def trial(results: Results, whole: WholeTrial, task: Raw) -> str:
     calls = [[str(it.turn), written_call(it.tool, it.arguments), it.output] for it in work.history.calls]
     notes = [
         tr("Needed, in order: {tools}", tools=listed(problem.task.required)),
-        wording.left_out(problem),
+        wording.missing_steps(problem),
         tr("! marks a flawed step.") if any(each.is_flawed for each in problem.plan) else "",
-        wording.course(work.history, world_of(results.run).turns),
+        wording.progress_summary(work.history, tool_set_of(results.run).turns),
         facts and facts.error_class and tr("Error class: {name}", name=facts.error_class.words),
         facts and tr("Scores: {scores}", scores=wording.scores(facts.scores)),
     ]
@@ -91,7 +91,7 @@ def _player(entries: Sequence[WorkflowRecord]) -> str:
     ]
     rows = [["", *titles], _row(tr("All"), whole)]
     for axis, title in AXES.items():
-        if len(groups := along(entries, axis)) > 1:
+        if len(groups := group_by_axis(entries, axis)) > 1:
             rows += [[tr(title), *[""] * len(titles)]]
             rows += [_row(f"· {wording.value(key)}", figures_of(members)) for key, members in groups.items()]
     classes = listed(f"{it.words} {number(n)}" for it, n in whole.error_classes.most_common() if it)
@@ -115,7 +115,7 @@ def _player(entries: Sequence[WorkflowRecord]) -> str:
     ]
     lines = "\n".join(labelled(title, text) for title, text in facts)
     body = sections(table(rows, "<" + ">" * len(titles)), whole.tests and lines, "\n".join(wording.caveats(whole)))
-    return block(one_line(f"{player_title(entries[0].model)} · {wording.world(entries[0].world)}"), body)
+    return block(one_line(f"{player_title(entries[0].model)} · {wording.tool_set_label(entries[0].world)}"), body)
 
 
 def _part(found: RateEstimate | None) -> str:

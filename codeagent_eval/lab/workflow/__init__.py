@@ -1,1 +1,1 @@
-"""The workflow benchmark: simulated tools that fail at random, and plans that may be flawed."""
+"""Implements the workflow benchmark, in which simulated tools fail at random and plans may be flawed."""

@@ -1,4 +1,4 @@
-"""What a run keeps of the benchmark. A field can be added, with a default, but never renamed."""
+"""Defines what a run stores of the benchmark. A field can be added, with a default, but never renamed."""
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,11 +10,14 @@ from codeagent_eval.lab.workflow.tools import Registry
 
 NAME = "workflow"
 RULES = 1
-"""Raise it with any change to the tasks, the prompts or the game, so that results from before are kept apart."""
+"""Raise this with any change to the tasks, the prompts or the game, so that earlier results are kept apart."""
 
 
 class ToolSetInfo(Struct, frozen=True, rename="camel"):
-    """Results add up only within one."""
+    """Identifies a set of tools with a turn limit.
+
+    Only results that share one are added up. JSON calls it a `world`.
+    """
 
     id: str
     name: str
@@ -28,19 +31,21 @@ class WorkflowRunSetup(Struct, frozen=True):
 
 
 class WorkflowFacts(Struct, frozen=True, kw_only=True, rename="camel"):
-    """What the statistics need of a test."""
+    """Holds what the statistics need to know of a test."""
 
     level: SuccessLevel
     error_class: WorkflowErrorClass | None
     helps: int
     scores: Scores
     tools: list[str]
-    """Those that succeeded."""
+    """These tools succeeded."""
     best_chance: float
     baseline_chance: float
 
 
 class WorkflowDetail(Struct, frozen=True, rename="camel"):
+    """Holds the full record of a test, which is read only when that test is shown or exported."""
+
     history: GameHistory
     api_issues: list[str] = []
 

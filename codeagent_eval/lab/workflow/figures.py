@@ -1,4 +1,4 @@
-"""What tests add up to. One that a provider let down is in no figure but `errors` and `api_issues`."""
+"""Computes the statistics of tests. A test that ended in a provider error counts only in `errors` and `api_issues`."""
 
 import math
 from collections import Counter, defaultdict
@@ -27,19 +27,23 @@ AXES = {
     "difficulty": mark("Difficulty"),
     "reliability": mark("Reliability"),
 }
-"""By the field of a `WorkflowSetting`."""
+"""It maps fields of `WorkflowSetting` to their titles."""
 _WEIGHTS = {SuccessLevel.FULL: 1, SuccessLevel.PARTIAL: 0.5, SuccessLevel.FAILURE: 0}
 
 
 class RateEstimate(NamedTuple):
+    """Holds a rate or a mean, with the `part` and the `whole` that it was computed from."""
+
     value: float
     interval: tuple[float, float] | None
-    """At 95%."""
+    """This is the 95% confidence interval."""
     part: float
     whole: int
 
 
 class Figures(Struct, frozen=True, kw_only=True):
+    """Holds the statistics of a group of tests. A figure is `None` if no test contributes to it."""
+
     tests: int
     tasks: int
     levels: Counter[SuccessLevel]
@@ -59,49 +63,52 @@ class Figures(Struct, frozen=True, kw_only=True):
     baseline_chance: float | None
 
 
-def figures_of(entries: Sequence[WorkflowRecord]) -> Figures:
-    """Of entries that share a world."""
-    played = [(each.setting, each.facts) for each in entries if each.facts]
-    assisted, facts = [each for each in played if each[1].helps], [each for _, each in played]
-    scores = zip(*(structs.astuple(each.scores) for each in facts), strict=True)
+def figures_of(records: Sequence[WorkflowRecord]) -> Figures:
+    """Returns the statistics of records, which must all have the same tool set."""
+    played = [(record.setting, record.facts) for record in records if record.facts]
+    assisted = [test for test in played if test[1].helps]
+    facts = [test for _, test in played]
+    scores = zip(*(structs.astuple(test.scores) for test in facts), strict=True)
     return Figures(
         tests=len(played),
         tasks=_tasks_in(played),
-        levels=Counter(each.level for each in facts),
-        error_classes=Counter(each.error_class for each in facts),
-        errors=sum(each.trial.status is TrialStatus.ERROR for each in entries),
-        api_issues=sum(each.trial.api_issues for each in entries),
-        cut_off=sum(each.trial.was_cut_off for each in entries),
-        success_rate=_share(played, lambda each: each.level is not SuccessLevel.FAILURE),
-        full_success_rate=_share(played, lambda each: each.level is SuccessLevel.FULL),
-        weighted_score=_share(played, lambda each: _WEIGHTS[each.level]),
-        assistance_rate=_share(played, lambda each: each.helps > 0),
-        assisted_success_rate=_share(assisted, lambda each: each.level is not SuccessLevel.FAILURE),
+        levels=Counter(test.level for test in facts),
+        error_classes=Counter(test.error_class for test in facts),
+        errors=sum(record.trial.status is TrialStatus.ERROR for record in records),
+        api_issues=sum(record.trial.api_issues for record in records),
+        cut_off=sum(record.trial.was_cut_off for record in records),
+        success_rate=_share(played, lambda test: test.level is not SuccessLevel.FAILURE),
+        full_success_rate=_share(played, lambda test: test.level is SuccessLevel.FULL),
+        weighted_score=_share(played, lambda test: _WEIGHTS[test.level]),
+        assistance_rate=_share(played, lambda test: test.helps > 0),
+        assisted_success_rate=_share(assisted, lambda test: test.level is not SuccessLevel.FAILURE),
         mean_assisted_turns=_mean_helps(played) if played else None,
-        tool_coverage=_coverage(played, entries[0].world.size) if played else None,
-        scores=Scores(*(round(fmean(each), 4) for each in scores)) if played else None,
-        best_chance=round(fmean(each.best_chance for each in facts), 6) if played else None,
-        baseline_chance=round(fmean(each.baseline_chance for each in facts), 6) if played else None,
+        tool_coverage=_coverage(played, records[0].world.size) if played else None,
+        scores=Scores(*(round(fmean(column), 4) for column in scores)) if played else None,
+        best_chance=round(fmean(test.best_chance for test in facts), 6) if played else None,
+        baseline_chance=round(fmean(test.baseline_chance for test in facts), 6) if played else None,
     )
 
 
-def grouped(entries: Iterable[WorkflowRecord], key: Callable[[WorkflowRecord], K]) -> dict[K, list[WorkflowRecord]]:
+def grouped(records: Iterable[WorkflowRecord], key: Callable[[WorkflowRecord], K]) -> dict[K, list[WorkflowRecord]]:
     groups = defaultdict(list)
-    for each in entries:
-        groups[key(each)].append(each)
+    for record in records:
+        groups[key(record)].append(record)
     return dict(groups)
 
 
-def along(entries: Iterable[WorkflowRecord], axis: str) -> dict[Any, list[WorkflowRecord]]:
-    """By each value that one of the `AXES` takes, in its order."""
-    groups = grouped(entries, lambda each: getattr(each.setting, axis))
-    return {each: groups[each] for each in in_order(groups)}
+def group_by_axis(records: Iterable[WorkflowRecord], axis: str) -> dict[Any, list[WorkflowRecord]]:
+    """Groups the records by their value on one of the `AXES`, in that axis's order."""
+    groups = grouped(records, lambda record: getattr(record.setting, axis))
+    return {value: groups[value] for value in in_order(groups)}
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:
-    """Without `None`. Reliabilities go from the highest down."""
-    known = {each for each in values if each is not None}
-    return sorted(known, key=lambda each: list(type(each)).index(each) if isinstance(each, LabelledEnum) else -each)
+    """Returns the distinct values in display order, without `None`. Reliabilities go from the highest down."""
+    known = {value for value in values if value is not None}
+    return sorted(
+        known, key=lambda value: list(type(value)).index(value) if isinstance(value, LabelledEnum) else -value
+    )
 
 
 def _tasks_in(played: Played) -> int:
@@ -109,16 +116,18 @@ def _tasks_in(played: Played) -> int:
 
 
 def _share(played: Played, worth: Callable[[WorkflowFacts], float]) -> RateEstimate | None:
-    """Tests of one task share their luck, so the interval counts tasks."""
+    """Returns the mean worth of the tests. Tests of one task share their random draws, so the interval counts tasks."""
     if not played:
         return None
-    part = sum(worth(each) for _, each in played)
+    part = sum(worth(test) for _, test in played)
     return RateEstimate(part / len(played), wilson(part / len(played), _tasks_in(played)), part, len(played))
 
 
 def _mean_helps(played: Played) -> RateEstimate:
-    helps, tasks = [each.helps for _, each in played], _tasks_in(played)
-    mean, interval = fmean(helps), None
+    helps = [test.helps for _, test in played]
+    tasks = _tasks_in(played)
+    mean = fmean(helps)
+    interval = None
     if tasks > 1:
         half = Z * stdev(map(float, helps)) / math.sqrt(tasks) if mean else 0
         # With no spread in the sample, the share of tasks that could yet differ still leaves some room.
@@ -128,10 +137,14 @@ def _mean_helps(played: Played) -> RateEstimate:
 
 
 def _coverage(played: Played, size: int) -> RateEstimate:
-    """The interval runs up to the share that more tasks could reach, by the bias-corrected Chao2 estimator."""
-    uses = Counter(tool for _, tool in {(setting.task, it) for setting, each in played for it in each.tools})
+    """Returns the share of the tools that were used.
+
+    The interval runs up to the share that more tasks could reach, by the bias-corrected Chao2 estimator.
+    """
+    uses = Counter(tool for _, tool in {(setting.task, tool) for setting, test in played for tool in test.tools})
     once, twice = (sum(n == wanted for n in uses.values()) for wanted in (1, 2))
-    unseen, most = once * (once - 1) / (2 * (twice + 1)), float(len(uses) + once)
+    unseen = once * (once - 1) / (2 * (twice + 1))
+    most = float(len(uses) + once)
     if unseen:
         variance = unseen + once * (2 * once - 1) ** 2 / (4 * (twice + 1) ** 2)
         variance += once**2 * twice * (once - 1) ** 2 / (4 * (twice + 1) ** 4)

@@ -1,4 +1,4 @@
-"""One test's rules: it answers each reply, runs the tools, and keeps the facts."""
+"""Applies the rules of one test: it answers each reply, simulates the tools, and records what happened."""
 
 from collections import Counter
 from enum import StrEnum
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from codeagent_eval.lab.workflow import chances, moves, prompts
-from codeagent_eval.lab.workflow.moves import RequestedCall
+from codeagent_eval.lab.workflow.moves import PlayerMove, RequestedCall
 from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.seeded_random import SeededRandom
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
@@ -15,7 +15,7 @@ from codeagent_eval.lab.workflow.tools import Json, WorkflowTool
 
 
 class FailureCause(StrEnum):
-    """Why a call failed. Its error code says nothing of this, since that is drawn at random."""
+    """Says why a call failed. The error code does not, since it is drawn at random."""
 
     LUCK = "luck"
     PARAMETERS = "parameters"
@@ -23,6 +23,8 @@ class FailureCause(StrEnum):
 
 
 class Ending(StrEnum):
+    """Says why a test ended."""
+
     COMPLETED = "completed"
     GAVE_UP = "gave_up"
     TURNS = "turns"
@@ -33,6 +35,8 @@ class Ending(StrEnum):
 
 
 class GameCall(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Records one tool call and its result."""
+
     turn: int
     tool: str
     arguments: Json
@@ -40,9 +44,9 @@ class GameCall(Struct, frozen=True, kw_only=True, rename="camel"):
     cause: FailureCause | None = None
     error: str | None = None
     chance: float | None = None
-    """`None` if it was refused before any draw."""
+    """This is `None` if the call was refused before any random draw."""
     unmet: list[str] = []
-    """The dependencies that had not yet succeeded."""
+    """These dependencies had not yet succeeded."""
 
     @property
     def has_worked(self) -> bool:
@@ -50,33 +54,43 @@ class GameCall(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class GameHistory(Struct, kw_only=True, rename="camel"):
+    """Records the course of one test. Scores and diagnoses are computed from it."""
+
     calls: list[GameCall] = []
     turns: int = 0
     helps: int = 0
-    """Replies that got format help."""
+    """It counts the malformed replies that got format help."""
     has_announced: bool = False
     ending: Ending | None = None
 
     @property
     def successes(self) -> list[str]:
-        return [each.tool for each in self.calls if each.has_worked]
+        return [call.tool for call in self.calls if call.has_worked]
 
 
 class GameResponse(NamedTuple):
+    """Holds the game's answer to one reply."""
+
     text: str
     lookups: tuple[tuple[str, str, str], ...] = ()
-    """Each is its tag, its text and what was found."""
+    """Each lookup is a tag, its text and what was found."""
     call: GameCall | None = None
 
 
 class Game:
+    """Runs one test. Pass each of the player's replies to `answer`, until `history.ending` is set."""
+
     def __init__(self, toolbox: WorkflowToolbox, problem: WorkflowProblem, turns: int) -> None:
-        self._toolbox, self._problem, self._turns = toolbox, problem, turns
-        self._luck, self._draws = SeededRandom(*problem.setting.task, "calls"), Counter[str]()
+        self._toolbox = toolbox
+        self._problem = problem
+        self._turns = turns
+        self._random = SeededRandom(*problem.setting.task, "calls")
+        self._draws = Counter[str]()
         self.history = GameHistory()
 
     def answer(self, reply: str) -> GameResponse:
-        history, move = self.history, moves.read(reply, self._toolbox.tools)
+        history = self.history
+        move = moves.read(reply, self._toolbox.tools)
         is_done = {*self._problem.task.required} <= {*history.successes}
         is_over = is_done and not move.lookups and moves.mentions_completion(reply)
         if move.fault and not is_over:
@@ -86,24 +100,33 @@ class Game:
             return GameResponse(prompts.HELP.format(why=move.fault))
         history.turns += 1
         if is_over:
-            history.has_announced, history.ending = True, Ending.COMPLETED
+            history.has_announced = True
+            history.ending = Ending.COMPLETED
             return GameResponse("")
+        return self._take_turn(move)
+
+    def _take_turn(self, move: PlayerMove) -> GameResponse:
+        history = self.history
         lookups = tuple((tag, text, self._look_up(tag, text)) for tag, text in move.lookups)
-        said, call = [f"{tag} {text[:80]!r}:\n{result}" for tag, text, result in lookups], None
+        paragraphs = [f"{tag} {text[:80]!r}:\n{result}" for tag, text, result in lookups]
+        call = None
         if move.call:
-            history.calls.append(call := self._call(move.call))
-            said.append(f"{call.tool} {'succeeded' if call.has_worked else 'failed'}. {call.output}".strip())
-        history.has_announced = not (move.call or lookups)  # going on takes it back
+            call = self._call(move.call)
+            history.calls.append(call)
+            paragraphs.append(f"{call.tool} {'succeeded' if call.has_worked else 'failed'}. {call.output}".strip())
+        history.has_announced = not (move.call or lookups)  # further work withdraws an earlier announcement
         if history.has_announced:
-            said.append(prompts.NOT_FINISHED)
+            paragraphs.append(prompts.NOT_FINISHED)
         history.ending = self._ending()
-        said += [*[prompts.NOT_RUN] * move.has_more, f"Turns left: {self._turns - history.turns}."]
-        return GameResponse("\n\n".join(said), lookups, call)
+        if move.has_more:
+            paragraphs.append(prompts.NOT_RUN)
+        paragraphs.append(f"Turns left: {self._turns - history.turns}.")
+        return GameResponse("\n\n".join(paragraphs), lookups, call)
 
     def _look_up(self, tag: str, text: str) -> str:
         toolbox = self._toolbox
         if tag == moves.SEARCH:
-            return prompts.found([toolbox.tools[each] for each in toolbox.index.search(text)[: prompts.FOUND_AT_ONCE]])
+            return prompts.found([toolbox.tools[name] for name in toolbox.index.search(text)[: prompts.FOUND_AT_ONCE]])
         tool = toolbox.named(text.strip("\"'`"))
         return prompts.details(tool) if tool else self._unknown(text)
 
@@ -111,30 +134,41 @@ class Game:
         return prompts.no_such_tool(name, self._toolbox.index.search(name)[:3])
 
     def _call(self, request: RequestedCall) -> GameCall:
-        turn, arguments, tool = self.history.turns, request.arguments, self._toolbox.named(request.tool)
+        turn = self.history.turns
+        arguments = request.arguments
+        tool = self._toolbox.named(request.tool)
         if tool is None:
-            name, output = request.tool[:128], self._unknown(request.tool)
+            name = request.tool[:128]
+            output = self._unknown(request.tool)
             return GameCall(turn=turn, tool=name, arguments=arguments, output=output, cause=FailureCause.UNKNOWN_TOOL)
-        if complaint := self._toolbox.complaint(tool.name, arguments, self._problem.task.arguments.get(tool.name)):
-            code, cause = "INVALID_INPUT", FailureCause.PARAMETERS
+        if refusal := self._toolbox.validation_error(tool.name, arguments, self._problem.task.arguments.get(tool.name)):
+            code = "INVALID_INPUT"
+            cause = FailureCause.PARAMETERS
             return GameCall(
-                turn=turn, tool=tool.name, arguments=arguments, output=f"{code}: {complaint}", cause=cause, error=code
+                turn=turn, tool=tool.name, arguments=arguments, output=f"{code}: {refusal}", cause=cause, error=code
             )
-        return self._draw(tool, arguments)
+        return self._simulate(tool, arguments)
 
-    def _draw(self, tool: WorkflowTool, arguments: Json) -> GameCall:
-        """A tool's nth try has the same luck whoever plays, and whatever else they have done."""
-        calls, done = self.history.calls, set(self.history.successes)
-        latest = {each.tool: each.has_worked for each in calls}
-        unmet = [each for each in tool.dependencies if each not in done]
-        lapsed = sum(each in done and not latest[each] for each in tool.dependencies)
-        chance = chances.chance(self._problem.setting.reliability, len(unmet), lapsed, [it.has_worked for it in calls])
+    def _simulate(self, tool: WorkflowTool, arguments: Json) -> GameCall:
+        """Draws the result of a valid call.
+
+        A tool's nth call gets the same draw, whoever plays and whatever else they did.
+        """
+        calls = self.history.calls
+        done = set(self.history.successes)
+        latest = {call.tool: call.has_worked for call in calls}
+        unmet = [dependency for dependency in tool.dependencies if dependency not in done]
+        lapsed = sum(dependency in done and not latest[dependency] for dependency in tool.dependencies)
+        chance = chances.chance(
+            self._problem.setting.reliability, len(unmet), lapsed, [call.has_worked for call in calls]
+        )
         self._draws[tool.name] += 1
-        luck, code = self._luck.of(tool.name, self._draws[tool.name]), None
-        if luck.share() < chance:
+        random = self._random.of(tool.name, self._draws[tool.name])
+        code = None
+        if random.share() < chance:
             output = prompts.succeeded(self._toolbox.result(tool.name, self._problem.task.variant))
         else:
-            code = luck.of("error").pick(list(tool.errors))
+            code = random.of("error").pick(list(tool.errors))
             output = f"{code}: {tool.errors[code]}".removesuffix(": ")
         return GameCall(
             turn=self.history.turns,
@@ -149,8 +183,8 @@ class Game:
 
     def _ending(self) -> Ending | None:
         calls = self.history.calls
-        failed = [each for each in calls[-chances.MOST_FAILURES_IN_A_ROW :] if not each.has_worked]
-        repeated = [it for it in calls[-chances.MOST_REPEATS :] if it.has_worked and it.tool == calls[-1].tool]
+        failed = [call for call in calls[-chances.MOST_FAILURES_IN_A_ROW :] if not call.has_worked]
+        repeated = [call for call in calls[-chances.MOST_REPEATS :] if call.has_worked and call.tool == calls[-1].tool]
         if len(failed) == chances.MOST_FAILURES_IN_A_ROW:
             return Ending.FAILURES
         if len(repeated) == chances.MOST_REPEATS or len(self.history.successes) > chances.MOST_SUCCESSES:

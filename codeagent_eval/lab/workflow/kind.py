@@ -1,4 +1,4 @@
-"""The workflow benchmark, as a kind of suite for the engine."""
+"""Plugs the workflow benchmark into the Lab's engine, as a kind of suite."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,11 +21,15 @@ from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
-_CALLS_BEYOND_THE_PLAN, _USUAL_GROWTH, _MOST_GROWTH = 3, 200, 4000
-"""The growth is of the conversation with each call, in tokens."""
+_CALLS_BEYOND_THE_PLAN = 3
+_USUAL_GROWTH = 200
+_MOST_GROWTH = 4000
+"""The conversation grows by about `_USUAL_GROWTH` tokens with each call, and by at most this many."""
 
 
 class WorkflowKind:
+    """Forecasts, plays and reports the trials of one workflow run."""
+
     name = detail.NAME
     vocabulary = SuiteWords(
         task=mark("Test"),
@@ -38,7 +42,9 @@ class WorkflowKind:
 
     def __init__(self, run: Run) -> None:
         setup = msgspec.json.decode(run.setup, type=WorkflowRunSetup)
-        self._run, self.turns, self.toolbox = run, setup.world.turns, WorkflowToolbox(setup.registry)
+        self._run = run
+        self.turns = setup.world.turns
+        self.toolbox = WorkflowToolbox(setup.registry)
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         return set()
@@ -48,20 +54,20 @@ class WorkflowKind:
             return []
         problem = WorkflowProblem.of(task)
         usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
-        talk = ConversationForecast(
-            usual, 2 * self.turns - 1, None, _USUAL_GROWTH, _MOST_GROWTH
-        )  # with all the format help
+        most = 2 * self.turns - 1  # with all the format help
+        talk = ConversationForecast(usual, most, None, _USUAL_GROWTH, _MOST_GROWTH)
         return [Forecast(prompt_of(self._run, self._opening(problem)), talk=talk)]
 
     def play(self, attempt: Attempt) -> TrialOutcome:
         problem = WorkflowProblem.of(attempt.task)
-        game, obedient = Game(self.toolbox, problem, self.turns), BaselinePlayer(self.toolbox, problem)
-        player = playing.model_player(attempt) if attempt.contestant.model else playing.obedient_player(obedient, game)
+        game = Game(self.toolbox, problem, self.turns)
+        baseline = BaselinePlayer(self.toolbox, problem)
+        player = playing.model_player(attempt) if attempt.contestant.model else playing.baseline_player(baseline, game)
         try:
             playing.converse(game, player, self._opening(problem), attempt.steps)
         finally:
             attempt.detail = packed(WorkflowDetail(game.history, attempt.api_issues))
-        outcome = self._outcome(problem, game.history, obedient)
+        outcome = self._outcome(problem, game.history, baseline)
         playing.conclude(attempt.steps, outcome)
         return outcome
 
@@ -81,8 +87,9 @@ class WorkflowKind:
     def _opening(self, problem: WorkflowProblem) -> playing.Messages:
         return playing.opening(self._system, prompts.request(self.toolbox, problem))
 
-    def _outcome(self, problem: WorkflowProblem, history: GameHistory, obedient: BaselinePlayer) -> TrialOutcome:
-        level, error_class = scoring.level_of(self.toolbox, problem, history), None
+    def _outcome(self, problem: WorkflowProblem, history: GameHistory, baseline: BaselinePlayer) -> TrialOutcome:
+        level = scoring.level_of(self.toolbox, problem, history)
+        error_class = None
         why = phrase(mark("Every required tool succeeded, in order."))
         if level is not SuccessLevel.FULL:
             error_class, why = diagnose(problem.task, history)
@@ -93,7 +100,7 @@ class WorkflowKind:
             scores=scoring.scores_of(self.toolbox, problem, history, level),
             tools=list(dict.fromkeys(history.successes)),
             best_chance=round(problem.best_chance, 6),
-            baseline_chance=round(obedient.chance(self.turns), 6),
+            baseline_chance=round(baseline.chance(self.turns), 6),
         )
         status = TrialStatus.PASSED if level is SuccessLevel.FULL else TrialStatus.FAILED
         score = round(100 * facts.scores.final, 2)

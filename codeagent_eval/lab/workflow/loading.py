@@ -1,4 +1,7 @@
-"""Reads a registry: the app's own form, or an MCP server's answer to `tools/list`. Each error names its field."""
+"""Reads a registry, in the app's own format or as an MCP server's answer to `tools/list`.
+
+Each error names its field.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,12 +21,14 @@ from codeagent_eval.lab.loading import records, values
 from codeagent_eval.lab.loading.fields import Fields, find_key, nearest, quoted
 from codeagent_eval.lab.loading.records import FileRecord
 from codeagent_eval.lab.workflow import roles, schemas
-from codeagent_eval.lab.workflow.tasks import FEWEST_TOOLS, left_out
+from codeagent_eval.lab.workflow.tasks import MIN_TOOLS, unusable_tools
 from codeagent_eval.lab.workflow.terms import Difficulty, TaskType
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, WorkflowTool
 
-LARGEST_MB, MOST_TOOLS, MOST_STAGES = 4, 500, 20
+LARGEST_MB = 4
+MOST_TOOLS = 500
+MOST_STAGES = 20
 _NAME = re.compile(r"[\w.:/@-]{1,128}(?<!:)")
 _UNFINISHED_LINE = re.compile(r"(?<=[\w)])[ \t]*+\n\s*+(?=[A-Z#*-])")
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array"}
@@ -35,47 +40,54 @@ def bundled_path() -> Path:
 
 
 def load_tools(path: Path | None = None) -> tuple[WorkflowToolbox, list[str]]:
-    """With warnings. Raises `InputError`."""
+    """Returns the tools in a file, or the bundled ones for `None`, with any warnings. Raises `InputError`."""
     # Checking a schema is slow, and a test checks the bundled ones.
     reader = _Reader(path or bundled_path(), checks_schemas=path is not None)
     toolbox = WorkflowToolbox(reader.registry())
     try:
-        unusable = left_out(toolbox)
+        unusable = unusable_tools(toolbox)
     except CycleError as error:
-        circle = one_line(" → ".join(error.args[1]), 300)
-        raise fault(str(path), tr("these depend on each other: {tools}. Remove one link.", tools=circle)) from None
+        cycle = one_line(" → ".join(error.args[1]), 300)
+        raise fault(str(path), tr("these depend on each other: {tools}. Remove one link.", tools=cycle)) from None
     notes = [tr("{tool} is in no task, since {why}", tool=name, why=why) for name, why in unusable.items()]
-    if len(toolbox.tools) - len(unusable) < FEWEST_TOOLS:
-        words = tr("a task takes {n} tools, and there are fewer to use. Add some.", n=FEWEST_TOOLS)
-        raise fault(str(path), in_sequence(words, *notes[:3]))
+    if len(toolbox.tools) - len(unusable) < MIN_TOOLS:
+        message = tr("a task takes {n} tools, and there are fewer to use. Add some.", n=MIN_TOOLS)
+        raise fault(str(path), in_sequence(message, *notes[:3]))
     return toolbox, reader.warnings + notes
 
 
 class _Reader:
+    """Parses one registry file, and collects warnings on the way."""
+
     def __init__(self, path: Path, *, checks_schemas: bool) -> None:
-        self._path, self._checks_schemas = path, checks_schemas
-        self._name, self._chains = without_surrogates(path.stem), Fields({}, str(path))
-        self._has_more, self._categories = False, Spellings()
+        self._path = path
+        self._checks_schemas = checks_schemas
+        self._name = without_surrogates(path.stem)
+        self._chains = Fields({}, str(path))
+        self._has_more = False
+        self._categories = Spellings()
         self.warnings: list[str] = []
 
     def registry(self) -> Registry:
         path = self._path
         _, found = records.json_records(path, records.text_of(path, LARGEST_MB), mark("{place}, tool {n}"))
         too_many = mark("{path} holds over {n} tools. Remove some.")
-        listed = records.limited(path, (it for each in found for it in self._entries(each)), MOST_TOOLS, too_many)
+        listed = records.limited(path, (entry for page in found for entry in self._entries(page)), MOST_TOOLS, too_many)
         tools: dict[str, WorkflowTool] = {}
-        for each in listed:
-            tool = self._tool(each)
+        for entry in listed:
+            tool = self._tool(entry)
             if tools.setdefault(tool.name.casefold(), tool) != tool:
-                raise fault(each.place, tr("{name} is an earlier tool's name. Rename one.", name=quoted(tool.name)))
+                raise fault(entry.place, tr("{name} is an earlier tool's name. Rename one.", name=quoted(tool.name)))
         if not tools:
             raise fault(str(path), tr("it lists no tools. Give a registry, or an MCP answer to tools/list."))
         if self._has_more:
             self.warnings.append(tr("The server has more tools. Add its later pages to the file, one after another."))
         names = {key: tools[key].name for key in sorted(tools)}
         linked = [
-            structs.replace(it, dependencies=_known(it.dependencies, names, f"{path}, {it.name}, dependencies"))
-            for it in map(tools.__getitem__, names)
+            structs.replace(
+                tool, dependencies=_resolve_names(tool.dependencies, names, f"{path}, {tool.name}, dependencies")
+            )
+            for tool in map(tools.__getitem__, names)
         ]
         return Registry(one_line(self._name, 80), linked, roles.chains_of(linked) | self._own_chains(names))
 
@@ -83,8 +95,8 @@ class _Reader:
         top = Fields(record.value, record.place)
         try:
             values.data(record.value)
-        except values.InvalidValue as unfit:
-            raise top.fault(tr("the JSON that starts here {reason}", reason=unfit)) from None
+        except values.InvalidValue as invalid:
+            raise top.fault(tr("the JSON that starts here {reason}", reason=invalid)) from None
         if top.key(("jsonrpc",)) and (error := top.take(("error",), values.as_written, "")):
             raise top.fault(tr("the server answered with an error: {error}. Ask it again.", error=one_line(error, 200)))
         page = Fields(top.take(("result",), values.mapping, record.value), record.place)
@@ -94,12 +106,15 @@ class _Reader:
             if chains := page.take(("taskTypes",), values.mapping, None):
                 self._chains = Fields(chains, f"{self._path}, taskTypes")
             page.refuse_slips()
-            yield from records.members(self._path, page.take(("tools",), _named, []), mark("{place}, tool {n}"))
+            yield from records.members(self._path, page.take(("tools",), _as_list, []), mark("{place}, tool {n}"))
         elif not top.key(("jsonrpc",)):  # the other messages of a saved conversation hold no tools
             is_one = find_key(record.value, ("name", "function", "description", "inputSchema", "parameters"))
-            if not is_one and not all(isinstance(each, dict) for each in record.value.values()):
+            if not is_one and not all(isinstance(member, dict) for member in record.value.values()):
                 raise page.missing(("tools",))
-            yield from [record] if is_one else (FileRecord(each, record.place) for each in _named(record.value))
+            if is_one:
+                yield record
+            else:
+                yield from (FileRecord(tool, record.place) for tool in _as_list(record.value))
 
     def _tool(self, record: FileRecord) -> WorkflowTool:
         fields = Fields(record.value, record.place)
@@ -130,7 +145,11 @@ class _Reader:
             is_output=fields.take(
                 ("output",), values.truth, roles.writes(name) if reads_only is None else not reads_only
             ),
-            goals={it: said for it in Difficulty if (said := one_line(goals.take((it,), values.text, "")))},
+            goals={
+                difficulty: goal
+                for difficulty in Difficulty
+                if (goal := one_line(goals.take((difficulty,), values.text, "")))
+            },
         )
         goals.refuse_the_rest()
         fields.refuse_slips()
@@ -150,15 +169,15 @@ class _Reader:
 
     def _own_chains(self, names: dict[str, str]) -> dict[TaskType, Chain]:
         def read(value: object) -> Chain:
-            if not (isinstance(value, list) and FEWEST_TOOLS <= len(value) <= MOST_STAGES and all(value)):
+            if not (isinstance(value, list) and MIN_TOOLS <= len(value) <= MOST_STAGES and all(value)):
                 raise values.InvalidValue(
                     tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MOST_STAGES)
                 )
-            return [_known(_labels(each), names, self._chains.place) for each in value]
+            return [_resolve_names(_labels(stage), names, self._chains.place) for stage in value]
 
-        found = {each: chain for each in TaskType if (chain := self._chains.take((each,), read, None))}
+        chains = {task_type: chain for task_type in TaskType if (chain := self._chains.take((task_type,), read, None))}
         self._chains.refuse_the_rest()
-        return found
+        return chains
 
 
 _ROOT_KEYWORDS = {
@@ -174,54 +193,53 @@ _ROOT_KEYWORDS = {
 }
 
 
-def _named(value: object) -> list[Any]:
-    """A list, or an object whose keys are the names."""
+def _as_list(value: object) -> list[Any]:
+    """Returns the tools of a list, or of an object whose keys are their names."""
     if isinstance(value, dict):
-        return [{"name": key} | each if isinstance(each, dict) else each for key, each in value.items()]
+        return [{"name": key} | tool if isinstance(tool, dict) else tool for key, tool in value.items()]
     return values.items(value)
 
 
 def _prose(value: object) -> str:
-    """On one line, where a heading or a list would otherwise run into the sentence before it."""
+    """Returns a description on one line, with a full stop before each heading or list item."""
     return one_line(_UNFINISHED_LINE.sub(". ", values.text(value)))
 
 
 def _labels(value: object) -> list[str]:
-    return [label for each in values.items(value) if (label := values.label(each))]
+    return [label for item in values.items(value) if (label := values.label(item))]
 
 
-def _known(written: Sequence[str], names: dict[str, str], place: str) -> list[str]:
-    for each in written:
-        if each.casefold() not in names:
-            near = nearest(each, names.values())
+def _resolve_names(written: Sequence[str], names: dict[str, str], place: str) -> list[str]:
+    for name in written:
+        if name.casefold() not in names:
+            near = nearest(name, names.values())
             remedy = tr("Did you mean {near}?", near=quoted(near)) if near else tr("Add it, or remove it here.")
-            raise fault(place, tr("there is no tool {name}. {remedy}", name=quoted(each), remedy=remedy))
-    return list(dict.fromkeys(names[each.casefold()] for each in written))
+            raise fault(place, tr("there is no tool {name}. {remedy}", name=quoted(name), remedy=remedy))
+    return list(dict.fromkeys(names[name.casefold()] for name in written))
 
 
 def _errors(fields: Fields) -> dict[str, str]:
-    found = {}
-    for each, place in fields.each(fields.take(("errors",), values.items, []), mark("{place}, error {n}")):
-        error = Fields({"code": each} if isinstance(each, str) else each, place)
+    errors = {}
+    for entry, place in fields.each(fields.take(("errors",), values.items, []), mark("{place}, error {n}")):
+        error = Fields({"code": entry} if isinstance(entry, str) else entry, place)
         if not (code := one_line(error.take(("code",), values.label, ""), 60)):
             raise error.missing(("code",))
-        found[code] = one_line(error.take(("description",), values.text, "")) or COMMON_ERRORS.get(code, "")
-    return found
+        errors[code] = one_line(error.take(("description",), values.text, "")) or COMMON_ERRORS.get(code, "")
+    return errors
 
 
 def _from_list(listed: list[Any], place: str) -> Json:
-    """The short form: a name, a type and so on for each parameter."""
-    properties, required = {}, []
-    for n, each in enumerate(listed, 1):
-        fields = Fields(each, tr("{place}, parameter {n}", place=place, n=n))
+    """Returns the schema for the short form, which lists a name, a type and so on for each parameter."""
+    properties = {}
+    required = []
+    for n, entry in enumerate(listed, 1):
+        fields = Fields(entry, tr("{place}, parameter {n}", place=place, n=n))
         if not (name := fields.take(("name",), values.label, "")):
             raise fields.missing(("name",))
         if name in properties:
             raise fields.fault(tr("{name} is an earlier parameter's name. Rename one.", name=quoted(name)))
-        kind, limits = (
-            fields.take(("type",), values.label, "").lower(),
-            fields.take(("constraints",), values.mapping, {}),
-        )
+        kind = fields.take(("type",), values.label, "").lower()
+        limits = fields.take(("constraints",), values.mapping, {})
         parts = {
             "type": _TYPES.get(kind, kind) if kind not in ("", "any") else None,
             "description": fields.take(("description",), values.text, None),
@@ -231,6 +249,7 @@ def _from_list(listed: list[Any], place: str) -> Json:
         }
         parts |= {_CONSTRAINTS.get(key, key): value for key, value in limits.items()}
         properties[name] = {key: value for key, value in parts.items() if value is not None}
-        required += [name] * fields.take(("required",), values.truth, False)
+        if fields.take(("required",), values.truth, False):
+            required.append(name)
         fields.refuse_slips()
     return {"properties": properties} | ({"required": required} if required else {})

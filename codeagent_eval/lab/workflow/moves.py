@@ -1,4 +1,4 @@
-"""Reads what a reply asks for."""
+"""Parses a player's reply into the lookups or the tool call that it asks for."""
 
 import json
 import re
@@ -9,7 +9,9 @@ from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.workflow.tools import Json
 
 MOST_LOOKUPS = 8
-SEARCH, INFO, CALL = "tool_search", "tool_info", "tool_call"
+SEARCH = "tool_search"
+INFO = "tool_info"
+CALL = "tool_call"
 _OPENER = rf"<({SEARCH}|{INFO}|{CALL})\s*>"
 _TAG = re.compile(rf"(?is){_OPENER}((?:(?!<tool_(?:search|info|call)\s*>).)*?)</\1\s*>")
 _FENCE = re.compile(r"(?s)```(?:json)?(.*)```|`(.*)`")
@@ -28,14 +30,17 @@ class RequestedCall(NamedTuple):
 
 
 class PlayerMove(NamedTuple):
+    """Holds what one reply asks for."""
+
     lookups: list[tuple[str, str]]
-    """Each is its tag and its text."""
+    """Each lookup is a tag and its text."""
     call: RequestedCall | None
     announces: bool
+    """This is true if the reply says that the task is complete."""
     has_more: bool
-    """Whether it asks for more than one turn allows."""
+    """This is true if the reply asks for more than one turn allows."""
     fault: str = ""
-    """Why nothing in it can be used."""
+    """It says why nothing in the reply can be used, and is otherwise empty."""
 
 
 class _Malformed(Exception):
@@ -43,17 +48,17 @@ class _Malformed(Exception):
 
 
 def read(reply: str, tools: Container[str] = ()) -> PlayerMove:
-    """Lookups come before a call."""
-    tags = [(each[1].lower(), each[2].strip()) for each in _TAG.finditer(reply)]
+    """Parses a reply. If it has both lookups and a call, only the lookups are taken."""
+    tags = [(match[1].lower(), match[2].strip()) for match in _TAG.finditer(reply)]
     announces = bool(_ANNOUNCEMENT.search(_TAG.sub("\n", reply)))
     lookups = [(tag, text) for tag, text in tags if tag != CALL and text]
     calls = [text for tag, text in tags if tag == CALL]
     if lookups:
         return PlayerMove(lookups[:MOST_LOOKUPS], None, announces, bool(calls) or len(lookups) > MOST_LOOKUPS)
     if not calls:
-        is_open = bool(re.search(f"(?i){_OPENER}", reply))
-        fault = "a tag is empty or is not closed." if is_open else "" if announces else "it holds no tag."
-        return PlayerMove([], None, announces, False, fault)
+        if re.search(f"(?i){_OPENER}", reply):
+            return PlayerMove([], None, announces, False, "a tag is empty or is not closed.")
+        return PlayerMove([], None, announces, False, "" if announces else "it holds no tag.")
     try:
         return PlayerMove([], _request(calls[0], tools), announces, len(calls) > 1)
     except _Malformed as error:
@@ -61,12 +66,12 @@ def read(reply: str, tools: Container[str] = ()) -> PlayerMove:
 
 
 def mentions_completion(reply: str) -> bool:
-    """Once the work is done, that is enough."""
+    """Returns whether the reply mentions completion anywhere, which is enough once the work is done."""
     return bool(_MENTION.search(_TAG.sub("\n", reply)))
 
 
 def written_call(tool: str, arguments: Json) -> str:
-    """No value can close the tag that it goes in."""
+    """Returns a call as text, escaped so that no value can close the tag around it."""
     return f"{tool} {json.dumps(arguments, ensure_ascii=False)}".replace("<", "\\u003c")
 
 
@@ -75,23 +80,26 @@ def tagged(tag: str, text: str) -> str:
 
 
 def _request(text: str, tools: Container[str]) -> RequestedCall:
-    """`name {…}`, `name({…})`, a name alone, or the `{"name": …, "arguments": …}` that many models are trained on."""
-    text = (fenced[1] or fenced[2] or "").strip() if (fenced := _FENCE.fullmatch(text)) else text
+    """Parses `name {…}`, `name({…})`, a bare name, or the `{"name": …, "arguments": …}` that many models write."""
+    if fenced := _FENCE.fullmatch(text):
+        text = (fenced[1] or fenced[2] or "").strip()
     if text.startswith("{"):
-        whole = _object(text)
-        name, given = whole.get("name") or whole.get("tool"), whole.get("arguments") or whole.get("parameters")
+        call = _object(text)
+        name = call.get("name") or call.get("tool")
+        arguments = call.get("arguments") or call.get("parameters")
     else:
         named = _NAMED.fullmatch(text)
-        name, given = (named[1].rstrip(":"), named[2] or named[3]) if named else (None, None)
+        name, arguments = (named[1].rstrip(":"), named[2] or named[3]) if named else (None, None)
     if not isinstance(name, str) or not name.strip():
         raise _Malformed("the call names no tool.")
     if name.lower() in (SEARCH, INFO) and name not in tools:
         raise _Malformed(f"{name} is a tag, and not a tool.")
-    return RequestedCall(name.strip(), _object(given))
+    return RequestedCall(name.strip(), _object(arguments))
 
 
 def _object(given: object) -> Json:
     try:
-        return values.data(values.mapping(json.loads(given.strip() or "{}") if isinstance(given, str) else given or {}))
+        parsed = json.loads(given.strip() or "{}") if isinstance(given, str) else given or {}
+        return values.data(values.mapping(parsed))
     except (ValueError, RecursionError, values.InvalidValue):
         raise _Malformed("the parameters are not one JSON object.") from None

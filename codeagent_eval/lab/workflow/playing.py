@@ -1,4 +1,4 @@
-"""Plays one test as a conversation, and tells it as a session."""
+"""Plays one test as a conversation, and records it as the steps of a session."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +16,10 @@ from codeagent_eval.lab.workflow.game import Ending, Game, GameResponse
 from codeagent_eval.llm.messages import Completion, Fault, ModelError
 
 LONGEST_ECHO = 4000
-"""Of a reply, in characters, as later prompts repeat it."""
+"""Later prompts repeat at most this many characters of a reply."""
 Messages = list[dict[str, Any]]
 Player = Callable[[Messages, str], Step | Ending]
-"""Takes the conversation, and an id for its reply."""
+"""A player takes the conversation and an id for its reply. It returns the reply, or why it cannot go on."""
 
 
 def opening(system: str, request: str) -> Messages:
@@ -27,7 +27,7 @@ def opening(system: str, request: str) -> Messages:
 
 
 def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) -> None:
-    """Adds to `steps`. Raises `ModelError`."""
+    """Plays the game to its end, and appends each message to `steps`. Raises `ModelError`."""
     steps.append(request_step(messages[-1]["content"]))
     while not game.history.ending:
         step = player(messages, f"reply-{len(steps)}")
@@ -36,18 +36,18 @@ def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) 
             return
         if len(steps) == 1:
             steps[0].timestamp = step.started_at  # which is earlier, if the reply was kept from another attempt
-        said = without_thoughts(step.text).strip()
-        answer = game.answer(said)
+        reply = without_thoughts(step.text).strip()
+        answer = game.answer(reply)
         step.calls = _calls(step, answer)
         steps.append(step)
         if not (step.calls or game.history.ending):
             steps.append(Step(id=f"{step.id}-answer", kind=StepKind.PROMPT, timestamp=step.ended_at, text=answer.text))
-        echo = clip_middle(said, LONGEST_ECHO) or "(nothing)"  # some providers refuse an empty message
+        echo = clip_middle(reply, LONGEST_ECHO) or "(nothing)"  # some providers refuse an empty message
         messages = [*messages, {"role": "assistant", "content": echo}, {"role": "user", "content": answer.text}]
 
 
 def conclude(steps: list[Step], outcome: TrialOutcome) -> None:
-    """With the verdict, named for the Lab, since the player did not ask for it."""
+    """Appends the verdict as a tool call. The call is named after the Lab, since the player did not make it."""
     verdict = ToolCall(
         id="verdict",
         name="lab_verdict",
@@ -59,7 +59,7 @@ def conclude(steps: list[Step], outcome: TrialOutcome) -> None:
         duration_ms=0,
         ends_turn=True,
     )
-    next(each for each in reversed(steps) if each.kind is StepKind.REPLY).calls.append(verdict)
+    next(step for step in reversed(steps) if step.kind is StepKind.REPLY).calls.append(verdict)
 
 
 def model_player(attempt: Attempt) -> Player:
@@ -78,9 +78,9 @@ def model_player(attempt: Attempt) -> Player:
     return play
 
 
-def obedient_player(obedient: BaselinePlayer, game: Game) -> Player:
+def baseline_player(baseline: BaselinePlayer, game: Game) -> Player:
     def play(_: Messages, step_id: str) -> Step | Ending:
-        if (text := obedient.reply(game.history)) is None:
+        if (text := baseline.reply(game.history)) is None:
             return Ending.GAVE_UP
         now = now_ms()
         return Step(id=step_id, kind=StepKind.REPLY, timestamp=now, text=text, started_at=now, ended_at=now)
@@ -89,15 +89,15 @@ def obedient_player(obedient: BaselinePlayer, game: Game) -> Player:
 
 
 def _with_tags(completion: Completion) -> str:
-    """Some servers take a `<tool_call>` out of the text, and send it as the protocol's own."""
-    calls = (moves.tagged(moves.CALL, f"{each.name} {each.arguments}") for each in completion.tool_requests)
+    """Returns the reply's text with its `<tool_call>` tags, which some servers turn into native tool calls."""
+    calls = (moves.tagged(moves.CALL, f"{request.name} {request.arguments}") for request in completion.tool_requests)
     return "\n".join(filter(None, [completion.text, *calls]))
 
 
 def _calls(step: Step, answer: GameResponse) -> list[ToolCall]:
-    done = [(tag, ToolKind.SEARCH, {"query": text}, found, True) for tag, text, found in answer.lookups]
+    results = [(tag, ToolKind.SEARCH, {"query": text}, found, True) for tag, text, found in answer.lookups]
     if call := answer.call:
-        done.append((call.tool, ToolKind.OTHER, call.arguments, call.output, call.has_worked))
+        results.append((call.tool, ToolKind.OTHER, call.arguments, call.output, call.has_worked))
     return [
         ToolCall(
             id=f"{step.id}-{n}",
@@ -109,5 +109,5 @@ def _calls(step: Step, answer: GameResponse) -> list[ToolCall]:
             started_at=step.ended_at,
             duration_ms=0,
         )
-        for n, (name, kind, arguments, output, has_worked) in enumerate(done, 1)
+        for n, (name, kind, arguments, output, has_worked) in enumerate(results, 1)
     ]

@@ -1,4 +1,4 @@
-"""What one test poses: a task under a setting, with its plans. A run keeps these as they were made."""
+"""Builds the problem that one test poses. A run stores its problems as they were built."""
 
 import msgspec
 from msgspec import Raw, Struct
@@ -12,12 +12,14 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 
 class WorkflowProblem(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds a task under one setting, with the optimal plan and the plan that the player is given."""
+
     setting: WorkflowSetting
     task: WorkflowTask
     optimal: list[str]
-    """The tools of the undamaged plan, which scores are measured against."""
+    """It lists the tools of the undamaged plan, which scores are measured against."""
     plan: list[PlanStep]
-    """As the model is given it: empty where the prompt has none."""
+    """The player is given this plan. It is empty if the prompt has none."""
     best_chance: float
 
     @classmethod
@@ -25,13 +27,15 @@ class WorkflowProblem(Struct, frozen=True, kw_only=True, rename="camel"):
         return msgspec.json.decode(task, type=cls)
 
 
-def pose(toolbox: WorkflowToolbox, task: WorkflowTask, setting: WorkflowSetting, turns: int) -> WorkflowProblem:
-    sound, best = plans.optimal(toolbox, task, setting.reliability, turns)
-    plan = sound if setting.prompt is PromptType.OPTIMAL else []
+def build_problem(
+    toolbox: WorkflowToolbox, task: WorkflowTask, setting: WorkflowSetting, turns: int
+) -> WorkflowProblem:
+    optimal, best_chance = plans.optimal(toolbox, task, setting.reliability, turns)
+    plan = optimal if setting.prompt is PromptType.OPTIMAL else []
     if setting.flaw and setting.severity:
         plan = flaws.damaged(
-            toolbox, task, sound, setting.flaw, setting.severity, SeededRandom(*setting.task, setting.flaw)
+            toolbox, task, optimal, setting.flaw, setting.severity, SeededRandom(*setting.task, setting.flaw)
         )
     return WorkflowProblem(
-        setting=setting, task=task, optimal=[each.tool for each in sound], plan=plan, best_chance=best
+        setting=setting, task=task, optimal=[step.tool for step in optimal], plan=plan, best_chance=best_chance
     )

@@ -1,4 +1,4 @@
-"""All that a player reads. It is part of the measurement, and so is never translated."""
+"""Builds all the text that a player reads. It is part of the measurement, so it is never translated."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import Json, WorkflowTool
 
 FOUND_AT_ONCE = 5
-_MOST_CATEGORIES, _LONGEST_DETAILS = 20, 4000
+_MOST_CATEGORIES = 20
+_LONGEST_DETAILS = 4000
 _OPENINGS = {
     Difficulty.VERY_EASY: "Do these, in order:",
     Difficulty.EASY: "Carry out these steps in the order given:",
@@ -36,17 +37,20 @@ NOT_RUN = "The rest of the reply was not acted on."
 
 def system(toolbox: WorkflowToolbox, turns: int) -> str:
     tools = toolbox.registry.tools
-    categories = ", ".join(sorted({one_line(each.category, 60) for each in tools} - {""})[:_MOST_CATEGORIES])
+    categories = ", ".join(sorted({one_line(tool.category, 60) for tool in tools} - {""})[:_MOST_CATEGORIES])
     kinds = f"There are {len(tools)} tools" + (f", in these categories: {categories}." if categories else ".")
     return _template("system").substitute(lookups=MOST_LOOKUPS, turns=turns, kinds=kinds)
 
 
 def goals(toolbox: WorkflowToolbox, problem: WorkflowProblem) -> list[str]:
-    return [toolbox.tools[each].goals[problem.setting.difficulty] for each in problem.task.required]
+    """Returns the task's steps, worded for its difficulty."""
+    return [toolbox.tools[name].goals[problem.setting.difficulty] for name in problem.task.required]
 
 
 def request(toolbox: WorkflowToolbox, problem: WorkflowProblem) -> str:
-    setting, task = problem.setting, problem.task
+    """Returns the first user message: the task, its inputs, and any plan."""
+    setting = problem.setting
+    task = problem.task
     outputs = ", ".join(properties_of(toolbox.tools[task.required[-1]].returns))
     return _template("task").substitute(
         kind=setting.task_type.replace("_", " "),
@@ -89,7 +93,7 @@ def _plan(toolbox: WorkflowToolbox, plan: Sequence[PlanStep]) -> str:
         reason = f"{toolbox.tools[step.tool].summary}{' This prepares a later step.' * step.is_helper} {step.note}"
         return f"{written_call(step.tool, step.arguments)}\n   {reason.strip()}"
 
-    critical = ", ".join(dict.fromkeys(each.tool for each in plan if not each.is_helper))
+    critical = ", ".join(dict.fromkeys(step.tool for step in plan if not step.is_helper))
     return _template("plan").substitute(steps=_numbered(list(map(line, plan))), critical=critical)
 
 
@@ -98,16 +102,16 @@ def _needs(tool: WorkflowTool) -> str:
 
 
 def _without_examples(schema: Json) -> Json:
-    """They are other tasks' inputs, and would be refused in this one."""
+    """Removes the parameters' examples, which are other tasks' inputs and would be refused in this one."""
     fields = {
-        name: {key: it for key, it in each.items() if key != "examples"} if isinstance(each, dict) else each
-        for name, each in schema.get("properties", {}).items()
+        name: {key: part for key, part in field.items() if key != "examples"} if isinstance(field, dict) else field
+        for name, field in schema.get("properties", {}).items()
     }
     return schema | {"properties": fields}
 
 
 def _numbered(lines: Sequence[str]) -> str:
-    return "\n".join(f"{n}. {each}" for n, each in enumerate(lines, 1))
+    return "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))
 
 
 def _json(value: object) -> str:

@@ -1,4 +1,4 @@
-"""The tests of one run or of all, each with its setting and what came of it."""
+"""Reads the tests of one run, or of all runs, each with its setting and its outcome."""
 
 from collections.abc import Iterable
 
@@ -10,24 +10,27 @@ from codeagent_eval.lab.runs import Run, Trial, TrialStatus
 from codeagent_eval.lab.workflow.detail import ToolSetInfo, WorkflowFacts
 from codeagent_eval.lab.workflow.terms import WorkflowSetting
 
-_SETTING, _FACTS = msgspec.json.Decoder(WorkflowSetting), msgspec.json.Decoder(WorkflowFacts | None)
+_SETTING = msgspec.json.Decoder(WorkflowSetting)
+_FACTS = msgspec.json.Decoder(WorkflowFacts | None)
 
 
 class WorkflowRecord(Struct, frozen=True, gc=False):
+    """Joins one trial with its setting and outcome. The statistics are computed from these records."""
+
     run_id: str
     world: ToolSetInfo
     model: str
     setting: WorkflowSetting
     trial: Trial
     facts: WorkflowFacts | None
-    """`None` until it has an outcome."""
+    """This is `None` until the test has an outcome."""
 
 
 class _Header(Struct):
     world: ToolSetInfo
 
 
-def world_of(run: Run) -> ToolSetInfo:
+def tool_set_of(run: Run) -> ToolSetInfo:
     return msgspec.json.decode(run.setup, type=_Header).world
 
 
@@ -36,21 +39,30 @@ def facts_of(trial: Trial) -> WorkflowFacts | None:
     return facts
 
 
-def entries_of(results: Results) -> list[WorkflowRecord]:
-    run, world = results.run, world_of(results.run)
-    settings = [_SETTING.decode(each.facts) for each in results.headings]
+def records_of(results: Results) -> list[WorkflowRecord]:
+    run = results.run
+    world = tool_set_of(results.run)
+    settings = [_SETTING.decode(heading.facts) for heading in results.headings]
     return [
-        WorkflowRecord(run.id, world, run.contestants[each.contestant].name, settings[each.task], each, facts_of(each))
-        for each in results.trials
+        WorkflowRecord(
+            run.id, world, run.contestants[trial.contestant].name, settings[trial.task], trial, facts_of(trial)
+        )
+        for trial in results.trials
     ]
 
 
 def accumulated(runs: Iterable[Results]) -> list[WorkflowRecord]:
-    """From runs given oldest first. A test that was played again is no new evidence: its latest outcome counts."""
+    """Returns the records of runs that are given oldest first.
+
+    Of a test that was repeated, the latest outcome counts.
+    """
     latest: dict[tuple[str, str, WorkflowSetting], WorkflowRecord] = {}
-    for entry in (it for each in runs for it in entries_of(each) if it.trial.status is not TrialStatus.PENDING):
-        key = entry.world.id, entry.model, entry.setting
-        if entry.facts or key not in latest or not latest[key].facts:
+    records = (record for results in runs for record in records_of(results))
+    for record in records:
+        if record.trial.status is TrialStatus.PENDING:
+            continue
+        key = record.world.id, record.model, record.setting
+        if record.facts or key not in latest or not latest[key].facts:
             latest.pop(key, None)  # so that the latest comes last
-            latest[key] = entry
+            latest[key] = record
     return list(latest.values())

@@ -1,4 +1,4 @@
-"""What a registry that says little, such as an MCP server's, leaves to be inferred from its tools' names."""
+"""Infers from tools' names what a sparse registry, such as an MCP server's, does not say."""
 
 from collections.abc import Sequence
 
@@ -63,18 +63,20 @@ _GOALS = {
 
 
 def writes(name: str) -> bool:
-    """By the first verb in it, so that `get_commit` does not."""
-    return next((each in _WRITING for each in words_in(name) if each in _READING | _WRITING), False)
+    """Returns whether the tool writes. The first verb in its name decides, so `get_commit` does not."""
+    verbs = (word for word in words_in(name) if word in _READING | _WRITING)
+    return next(verbs, None) in _WRITING
 
 
 def goals_of(tool: WorkflowTool) -> dict[Difficulty, str]:
-    usual = {level: each.format(name=tool.name, summary=tool.summary) for level, each in _GOALS.items()}
-    return usual | tool.goals
+    """Returns how a task asks for the tool at each difficulty, with defaults where the registry gives no wording."""
+    defaults = {level: template.format(name=tool.name, summary=tool.summary) for level, template in _GOALS.items()}
+    return defaults | tool.goals
 
 
 def chains_of(tools: Sequence[WorkflowTool]) -> dict[TaskType, Chain]:
-    """A task starts by reading and, but for a simple one, ends with an output."""
-    every = [each.name for each in tools]
-    last = [each.name for each in tools if each.is_output] or every
-    first = [it.name for it in tools if not it.is_output and _READING.intersection(words_in(it.name))] or every
-    return {each: [first, *[every] * 4, every if each is TaskType.SIMPLE else last] for each in TaskType}
+    """Returns the default stages: a task starts by reading and, unless it is a simple one, ends with an output."""
+    names = [tool.name for tool in tools]
+    last = [tool.name for tool in tools if tool.is_output] or names
+    first = [tool.name for tool in tools if not tool.is_output and _READING.intersection(words_in(tool.name))] or names
+    return {task_type: [first, *[names] * 4, names if task_type is TaskType.SIMPLE else last] for task_type in TaskType}

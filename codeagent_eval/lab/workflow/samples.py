@@ -1,4 +1,4 @@
-"""Values made up to fit a schema, and values made up not to."""
+"""Generates values that match a JSON Schema, and values that do not."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,9 @@ from codeagent_eval.lab.workflow.tools import Json
 
 VARIANTS = 12
 """Every list of examples is read at the same position, so that a task's inputs can belong together."""
-_LONGEST_TEXT, _LONGEST_LIST, _DEEPEST = 256, 4, 6
+_LONGEST_TEXT = 256
+_LONGEST_LIST = 4
+_MAX_DEPTH = 6
 _FORMATS = {
     "uri": "https://example.com/{name}/{n}",
     "url": "https://example.com/{name}/{n}",
@@ -23,8 +25,8 @@ _FORMATS = {
 
 
 def sample(schema: Any, variant: int, name: str = "value", depth: int = 0) -> Any:
-    """An object gets only its required fields. The value may still not fit, as with a `pattern`."""
-    schema = _plain(schema)
+    """Returns a value for the schema. An object gets only its required fields. The value may still fail a `pattern`."""
+    schema = _flattened(schema)
     if "const" in schema:
         return schema["const"]
     if listed := _listed(schema):
@@ -33,14 +35,10 @@ def sample(schema: Any, variant: int, name: str = "value", depth: int = 0) -> An
         return schema["default"]
     match _type_of(schema):
         case "object":
-            names = required_of(schema) if depth < _DEEPEST else []
+            names = required_of(schema) if depth < _MAX_DEPTH else []
             return {key: sample(properties_of(schema).get(key), variant, key, depth + 1) for key in names}
         case "array":
-            longest = _LONGEST_LIST if depth < 3 else 1  # or lists of lists would multiply
-            size = min(max(1, schema.get("minItems", 1)), schema.get("maxItems", longest), longest)
-            given = schema.get("prefixItems") or schema.get("items")
-            items = given if isinstance(given, list) else [given] * int(size)
-            return [sample(it, variant + n, name, depth + 1) for n, it in enumerate(items) if depth < _DEEPEST]
+            return _array(schema, variant, name, depth)
         case "integer" | "number":
             with suppress(OverflowError):
                 return _number(schema, variant + 1)
@@ -48,16 +46,14 @@ def sample(schema: Any, variant: int, name: str = "value", depth: int = 0) -> An
             return variant % 2 == 0
         case "null":
             return None
-    n = variant % VARIANTS + 1
-    text = _FORMATS.get(schema.get("format", ""), "{name}-{n}").format(name=name, n=n)
-    return text.ljust(int(min(schema.get("minLength", 0), _LONGEST_TEXT)), "x")[: int(schema.get("maxLength", 999))]
+    return _string(schema, variant, name)
 
 
-def misfits(schema: Any, right: object) -> Iterator[Any]:
-    """The most plausible first. Whoever takes one checks that it is refused."""
-    schema = _plain(schema)
+def invalid_values(schema: Any, right: object) -> Iterator[Any]:
+    """Yields values that are likely to be wrong, the most plausible first. The caller checks that one is refused."""
+    schema = _flattened(schema)
     if right is not None:
-        yield from (each for n in range(VARIANTS) if (each := sample(schema, n)) != right and _listed(schema))
+        yield from (value for n in range(VARIANTS) if (value := sample(schema, n)) != right and _listed(schema))
         if isinstance(right, bool):
             yield not right
         elif isinstance(right, str | int | float):
@@ -68,25 +64,29 @@ def misfits(schema: Any, right: object) -> Iterator[Any]:
 
 
 def properties_of(schema: Any) -> Json:
-    found: Json = _plain(schema).get("properties", {})
-    return found
+    properties: Json = _flattened(schema).get("properties", {})
+    return properties
 
 
 def required_of(schema: Any) -> list[str]:
-    return list(dict.fromkeys(_plain(schema).get("required", [])))
+    return list(dict.fromkeys(_flattened(schema).get("required", [])))
 
 
 def _listed(schema: Json) -> list[Any]:
-    return next((each for key in ("examples", "enum") if isinstance(each := schema.get(key), list) and each), [])
+    for key in ("examples", "enum"):
+        values = schema.get(key)
+        if isinstance(values, list) and values:
+            return values
+    return []
 
 
-def _plain(schema: Any) -> Json:
-    """With all of an `allOf`, and the first of a choice that is not null."""
+def _flattened(schema: Any) -> Json:
+    """Returns the schema merged with all parts of an `allOf`, and with the first alternative that is not null."""
     if not isinstance(schema, dict):
         return {}
-    choice = map(_plain, schema.get("anyOf") or schema.get("oneOf") or [])
-    options = [each for each in choice if each.get("type") != "null"]
-    for part in [*map(_plain, schema.get("allOf", [])), *options[:1]]:
+    choice = map(_flattened, schema.get("anyOf") or schema.get("oneOf") or [])
+    options = [option for option in choice if option.get("type") != "null"]
+    for part in [*map(_flattened, schema.get("allOf", [])), *options[:1]]:
         schema = (part | schema) | {
             "properties": part.get("properties", {}) | schema.get("properties", {}),
             "required": [*part.get("required", []), *schema.get("required", [])],
@@ -96,12 +96,32 @@ def _plain(schema: Any) -> Json:
 
 def _type_of(schema: Json) -> str:
     named = schema.get("type") or ("object" if schema.get("properties") else "string")
-    return next((each for each in named if each != "null"), "null") if isinstance(named, list) else str(named)
+    return (
+        next((type_name for type_name in named if type_name != "null"), "null")
+        if isinstance(named, list)
+        else str(named)
+    )
+
+
+def _array(schema: Json, variant: int, name: str, depth: int) -> list[Any]:
+    longest = _LONGEST_LIST if depth < 3 else 1  # or lists of lists would multiply
+    size = min(max(1, schema.get("minItems", 1)), schema.get("maxItems", longest), longest)
+    given = schema.get("prefixItems") or schema.get("items")
+    items = given if isinstance(given, list) else [given] * int(size)
+    return [sample(item, variant + n, name, depth + 1) for n, item in enumerate(items) if depth < _MAX_DEPTH]
+
+
+def _string(schema: Json, variant: int, name: str) -> str:
+    text = _FORMATS.get(schema.get("format", ""), "{name}-{n}").format(name=name, n=variant % VARIANTS + 1)
+    shortest = int(min(schema.get("minLength", 0), _LONGEST_TEXT))
+    longest = int(schema.get("maxLength", 999))
+    return text.ljust(shortest, "x")[:longest]
 
 
 def _number(schema: Json, wanted: int) -> Any:
-    step, highest = schema.get("multipleOf", 1), schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+    step = schema.get("multipleOf", 1)
+    highest = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
     lowest: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-    inside = (each for each in (wanted * step, lowest + step, highest - step) if lowest < each < highest)
-    at_an_end = (schema[each] for each in ("minimum", "maximum") if each in schema)
+    inside = (number for number in (wanted * step, lowest + step, highest - step) if lowest < number < highest)
+    at_an_end = (schema[key] for key in ("minimum", "maximum") if key in schema)
     return next(chain(inside, at_an_end, [(lowest + highest) / 2]))

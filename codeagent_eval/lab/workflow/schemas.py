@@ -1,4 +1,4 @@
-"""JSON Schemas of parameters: making them self-contained, and checking values against them."""
+"""Makes the JSON Schemas of tools self-contained, and validates values against them."""
 
 import re
 from collections.abc import Iterator
@@ -14,72 +14,93 @@ from codeagent_eval.lab.loading.fields import quoted
 from codeagent_eval.lab.loading.values import InvalidValue
 from codeagent_eval.lab.workflow.tools import Json
 
-MOST_PARTS, DEEPEST = 5000, 40
-_DATA, _BY_NAME = {"const", "default", "enum", "examples"}, {"properties", "dependentSchemas", "dependencies"}
+MOST_PARTS = 5000
+MAX_DEPTH = 40
+_DATA_KEYWORDS = {"const", "default", "enum", "examples"}
+_MAPPING_KEYWORDS = {"properties", "dependentSchemas", "dependencies"}
 # `patternProperties` would be matched with no limit on the time.
-_DROPPED = {"$ref", "$defs", "definitions", "$id", "$schema", "$dynamicRef", "$recursiveRef", "patternProperties"}
-_OPENING = {"allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies", "additionalProperties"}
-_PATTERN_SECONDS, _LONGEST_COMPLAINT = 1, 240
+_DROPPED_KEYWORDS = {
+    "$ref",
+    "$defs",
+    "definitions",
+    "$id",
+    "$schema",
+    "$dynamicRef",
+    "$recursiveRef",
+    "patternProperties",
+}
+_ALLOW_MORE_PROPERTIES = {"allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies", "additionalProperties"}
+_PATTERN_SECONDS = 1
+_LONGEST_ERROR = 240
 
 
 def self_contained(root: Json) -> Json:
-    """Writes each reference out, so that none is ever fetched. Below a cycle, anything goes. Raises `InvalidValue`."""
+    """Returns the schema with every reference inlined, so that none is ever fetched.
+
+    A reference that closes a cycle accepts any value. Raises `InvalidValue`.
+    """
     parts = count(1)
 
     def walk(node: Any, following: tuple[str, ...], depth: int) -> Any:
-        if next(parts) > MOST_PARTS or depth > DEEPEST:
-            words = tr("has over {parts:,} parts or {levels} levels once its references are followed. Simplify it.")
-            raise InvalidValue(words.format(parts=MOST_PARTS, levels=DEEPEST))
+        if next(parts) > MOST_PARTS or depth > MAX_DEPTH:
+            message = tr("has over {parts:,} parts or {levels} levels once its references are followed. Simplify it.")
+            raise InvalidValue(message.format(parts=MOST_PARTS, levels=MAX_DEPTH))
         if isinstance(node, list):
-            return [walk(each, following, depth + 1) for each in node]
+            return [walk(item, following, depth + 1) for item in node]
         if not isinstance(node, dict):
             return node
-        made = {}
+        inlined = {}
         if isinstance(reference := node.get("$ref"), str) and reference not in following:
-            target = walk(_pointed_at(root, reference), (*following, reference), depth + 1)
-            made = target if isinstance(target, dict) else {}
+            target = walk(_resolve(root, reference), (*following, reference), depth + 1)
+            inlined = target if isinstance(target, dict) else {}
         for key, value in node.items():
-            if key in _BY_NAME and isinstance(value, dict):
-                made[key] = {name: walk(each, following, depth + 1) for name, each in value.items()}
-            elif key not in _DROPPED:
-                made[key] = value if key in _DATA else walk(value, following, depth + 1)
-        return made | ({"additionalProperties": True} if "patternProperties" in node else {})
+            if key in _MAPPING_KEYWORDS and isinstance(value, dict):
+                inlined[key] = {name: walk(part, following, depth + 1) for name, part in value.items()}
+            elif key not in _DROPPED_KEYWORDS:
+                inlined[key] = value if key in _DATA_KEYWORDS else walk(value, following, depth + 1)
+        return inlined | ({"additionalProperties": True} if "patternProperties" in node else {})
 
-    whole: Json = walk(root, ("#",), 0)
-    return whole | ({"$schema": root["$schema"]} if isinstance(root.get("$schema"), str) else {})
+    schema: Json = walk(root, ("#",), 0)
+    return schema | ({"$schema": root["$schema"]} if isinstance(root.get("$schema"), str) else {})
 
 
 def closed(schema: Json) -> Json:
-    """A parameter that a tool does not have is refused, unless its schema says otherwise."""
-    return schema if _OPENING & schema.keys() else schema | {"additionalProperties": False}
+    """Returns the schema so that it refuses unknown parameters, unless it says otherwise itself."""
+    return schema if _ALLOW_MORE_PROPERTIES & schema.keys() else schema | {"additionalProperties": False}
 
 
 def check_schema(schema: Json) -> None:
-    """Raises `InvalidValue`."""
+    """Raises `InvalidValue` unless this is a valid JSON Schema."""
     from jsonschema import SchemaError
 
     try:
         _dialect_of(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
-        words = tr("is no JSON Schema at {place}: {reason}. Correct it.")
-        raise InvalidValue(words.format(place=error.json_path, reason=one_line(error.message, 120))) from None
+        message = tr("is not a valid JSON Schema at {place}: {reason}. Correct it.")
+        raise InvalidValue(message.format(place=error.json_path, reason=one_line(error.message, 120))) from None
 
 
-class Checker:
+class SchemaValidator:
+    """Validates values against one schema, with a time limit on its patterns."""
+
     def __init__(self, schema: Json) -> None:
         self._validator = _with_timed_patterns(_dialect_of(schema))(schema)
 
-    def complaint(self, value: object) -> str:
-        """Empty if it fits. It is for a model to read, and so is not translated."""
+    def validation_error(self, value: object) -> str:
+        """Returns what is wrong with the value, or an empty string. A model reads it, so it is not translated."""
         try:
-            errors = sorted(self._validator.iter_errors(value), key=lambda it: (len(it.path), it.json_path, it.message))
+            errors = sorted(
+                self._validator.iter_errors(value), key=lambda error: (len(error.path), error.json_path, error.message)
+            )
         except (OverflowError, RecursionError):
             return "A value is too large."
-        said = (f"{each.json_path.removeprefix('$').lstrip('.')}: {each.message}".lstrip(": ") for each in errors[:3])
-        return "; ".join(one_line(each, _LONGEST_COMPLAINT) for each in said)
+        messages = (
+            f"{error.json_path.removeprefix('$').lstrip('.')}: {error.message}".lstrip(": ") for error in errors[:3]
+        )
+        return "; ".join(one_line(message, _LONGEST_ERROR) for message in messages)
 
 
-def _pointed_at(root: Json, reference: str) -> Any:
+def _resolve(root: Json, reference: str) -> Any:
     if re.match("#(/|$)", reference):
         with suppress(LookupError, TypeError, ValueError):
             node: Any = root
@@ -94,9 +115,9 @@ def _dialect_of(schema: Json) -> Any:
 
     try:
         named = validators.validator_for(schema, Draft202012Validator)
-    except ValueError:  # `$schema` is no URL
+    except ValueError:  # `$schema` is not a URL
         return Draft202012Validator
-    return Draft202012Validator if named is Draft3Validator else named  # whose keywords mean other things
+    return Draft202012Validator if named is Draft3Validator else named  # draft 3's keywords mean other things
 
 
 @cache
@@ -108,7 +129,7 @@ def _with_timed_patterns(dialect: Any) -> Any:
         try:
             if not isinstance(value, str) or regex.search(wanted, value, timeout=_PATTERN_SECONDS):
                 return
-        except (regex.error, ValueError):  # one of JavaScript's own
+        except (regex.error, ValueError):  # the pattern uses syntax that only JavaScript has
             return
         except TimeoutError:
             pass

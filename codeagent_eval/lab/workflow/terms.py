@@ -1,4 +1,4 @@
-"""The benchmark's axes and results. Their values are stored, and are a public contract."""
+"""Defines the benchmark's axes and outcomes. Their values are stored, and are a public contract."""
 
 from msgspec import Struct
 
@@ -15,7 +15,7 @@ class TaskType(LabelledEnum):
 
 
 class Difficulty(LabelledEnum):
-    """It changes only the wording."""
+    """Says how obscurely a task is worded. It changes nothing else about the task."""
 
     VERY_EASY = "very_easy", mark("Very easy")
     EASY = "easy", mark("Easy")
@@ -25,6 +25,8 @@ class Difficulty(LabelledEnum):
 
 
 class PromptType(LabelledEnum):
+    """Says what the model is given beside the task."""
+
     BASELINE = "baseline", mark("No plan")
     COT = "cot", mark("Reasoning first")
     OPTIMAL = "optimal", mark("Optimal plan")
@@ -32,6 +34,8 @@ class PromptType(LabelledEnum):
 
 
 class Flaw(LabelledEnum):
+    """Names a way in which the optimal plan is damaged."""
+
     SEQUENCE_DISORDER = "sequence_disorder", mark("Sequence disorder")
     TOOL_MISUSE = "tool_misuse", mark("Tool misuse")
     PARAMETER_ERROR = "parameter_error", mark("Parameter error")
@@ -54,6 +58,8 @@ class SuccessLevel(LabelledEnum):
 
 
 class WorkflowErrorClass(LabelledEnum):
+    """Names the reason why a test was not a full success."""
+
     FORMAT = "tool_call_format_errors", mark("Call format")
     SELECTION = "tool_selection_errors", mark("Tool selection")
     PARAMETERS = "parameter_config_errors", mark("Parameters")
@@ -64,12 +70,12 @@ class WorkflowErrorClass(LabelledEnum):
 
 
 class WorkflowSetting(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
-    """All that tells one test from another, given the tools and the turns."""
+    """Identifies one test. The same setting, tools and turn limit always give the same test."""
 
     seed: int
     task_type: TaskType
     index: int
-    """Among the tasks of its type, from 1."""
+    """This is the task's number among those of its type, starting at 1."""
     prompt: PromptType
     flaw: Flaw | None = None
     severity: FlawSeverity | None = None
@@ -78,11 +84,12 @@ class WorkflowSetting(Struct, frozen=True, kw_only=True, rename="camel", gc=Fals
 
     @property
     def task(self) -> tuple[int, TaskType, int]:
-        """Tests that share this share their tools, their inputs and their luck."""
+        """Returns the task's key. Tests with the same key share their tools, inputs and random draws."""
         return self.seed, self.task_type, self.index
 
     @property
     def guidance(self) -> PromptType | Flaw:
+        """Returns the plan's flaw if it has one, and otherwise the prompt type."""
         return self.flaw or self.prompt
 
 

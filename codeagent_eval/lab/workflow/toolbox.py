@@ -1,4 +1,4 @@
-"""A registry at work: what its tools need, accept and return."""
+"""Works out what a registry's tools depend on, accept and return."""
 
 from functools import cached_property, lru_cache
 from graphlib import TopologicalSorter
@@ -6,61 +6,74 @@ from graphlib import TopologicalSorter
 import msgspec
 
 from codeagent_eval.lab.workflow.samples import VARIANTS, properties_of, sample
-from codeagent_eval.lab.workflow.schemas import Checker
-from codeagent_eval.lab.workflow.search import Index
+from codeagent_eval.lab.workflow.schemas import SchemaValidator
+from codeagent_eval.lab.workflow.search import ToolIndex
 from codeagent_eval.lab.workflow.tools import Json, Registry, WorkflowTool
 
-_REMEMBERED, _LONGEST_ARGUMENTS = 4096, 2000
+_CACHE_SIZE = 4096
+_LONGEST_ARGUMENTS = 2000
 
 
 class WorkflowToolbox:
+    """Wraps a `Registry` with cached search, validation and sample values. All tests of a run share one."""
+
     def __init__(self, registry: Registry) -> None:
-        self.registry, self.tools = registry, {each.name: each for each in registry.tools}
-        self._checker = lru_cache(None)(lambda name: Checker(self.tools[name].parameters))
-        self._complaint = lru_cache(_REMEMBERED)(
-            lambda name, written: self._checker(name).complaint(msgspec.json.decode(written))
+        self.registry = registry
+        self.tools = {tool.name: tool for tool in registry.tools}
+        self._checker = lru_cache(None)(lambda name: SchemaValidator(self.tools[name].parameters))
+        self._schema_error = lru_cache(_CACHE_SIZE)(
+            lambda name, written: self._checker(name).validation_error(msgspec.json.decode(written))
         )
         self._samples: dict[tuple[str, int], Json | None] = {}
 
     @cached_property
-    def index(self) -> Index:
-        return Index(self.registry.tools)
+    def index(self) -> ToolIndex:
+        return ToolIndex(self.registry.tools)
 
     @cached_property
     def ancestors(self) -> dict[str, frozenset[str]]:
-        """What each tool depends on, however indirectly. Raises `CycleError`."""
-        found: dict[str, frozenset[str]] = {}
-        for name in TopologicalSorter({it.name: it.dependencies for it in self.registry.tools}).static_order():
+        """Returns the direct and indirect dependencies of each tool. Raises `CycleError`."""
+        ancestors: dict[str, frozenset[str]] = {}
+        for name in TopologicalSorter({tool.name: tool.dependencies for tool in self.registry.tools}).static_order():
             needs = self.tools[name].dependencies
-            found[name] = frozenset(needs).union(*(found[each] for each in needs))
-        return found
+            ancestors[name] = frozenset(needs).union(*(ancestors[dependency] for dependency in needs))
+        return ancestors
 
     def named(self, written: str) -> WorkflowTool | None:
-        """Exactly, then in any case, then by a part that fits only one."""
+        """Finds a tool by its exact name, then in any letter case, then by a part that matches only one tool."""
         if written in self.tools:
             return self.tools[written]
         wanted = written.casefold()
         names = {name: name.casefold() for name in self.tools}
-        found = [name for name, it in names.items() if it == wanted]
-        found = found or [name for name, it in names.items() if wanted in it or wanted.endswith(f".{it}")]
-        return self.tools[found[0]] if len(found) == 1 else None
+        matches = [name for name, folded in names.items() if folded == wanted]
+        if not matches:
+            matches = [name for name, folded in names.items() if wanted in folded or wanted.endswith(f".{folded}")]
+        return self.tools[matches[0]] if len(matches) == 1 else None
 
-    def complaint(self, name: str, arguments: Json, given: Json | None = None) -> str:
-        """Why the tool refuses these, if it does. `given` are the values that the task sets for it."""
-        if unfit := self._complaint(name, msgspec.json.encode(arguments)):
-            return unfit
+    def validation_error(self, name: str, arguments: Json, given: Json | None = None) -> str:
+        """Returns why the tool refuses these arguments, or an empty string.
+
+        `given` holds the values that the task sets.
+        """
+        if error := self._schema_error(name, msgspec.json.encode(arguments)):
+            return error
         wrong = [key for key, value in (given or {}).items() if arguments.get(key) != value]
         return "; ".join(f"{key}: this is not the value in the task's inputs" for key in wrong)
 
     def arguments(self, name: str, variant: int) -> Json | None:
-        """For its required parameters, or `None` if no fitting ones can be made up."""
+        """Returns sample values for a tool's required parameters, or `None` if no valid ones can be generated."""
         if (name, variant) not in self._samples:
-            made = (sample(self.tools[name].parameters, variant + n) for n in range(VARIANTS))
-            short = (each for each in made if isinstance(each, dict) and len(str(each)) <= _LONGEST_ARGUMENTS)
-            fitting = (each for each in short if not self.complaint(name, each))
-            self._samples[name, variant] = next(fitting, None)
+            samples = (sample(self.tools[name].parameters, variant + n) for n in range(VARIANTS))
+            short = (
+                arguments
+                for arguments in samples
+                if isinstance(arguments, dict) and len(str(arguments)) <= _LONGEST_ARGUMENTS
+            )
+            valid = (arguments for arguments in short if not self.validation_error(name, arguments))
+            self._samples[name, variant] = next(valid, None)
         return self._samples[name, variant]
 
     def result(self, name: str, variant: int) -> Json:
+        """Returns sample output for a successful call of the tool."""
         fields = properties_of(self.tools[name].returns)
-        return {key: sample(each, variant, key) for key, each in fields.items()}
+        return {key: sample(field, variant, key) for key, field in fields.items()}

@@ -1,4 +1,4 @@
-"""The benchmark in words, alike in the window and on the command line."""
+"""Words the benchmark's results, for both the window and the command line."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from codeagent_eval.lab.workflow.figures import Figures, RateEstimate
 from codeagent_eval.lab.workflow.game import Ending, FailureCause, GameCall, GameHistory
 from codeagent_eval.lab.workflow.plans import PlanStep
 from codeagent_eval.lab.workflow.problems import WorkflowProblem
-from codeagent_eval.lab.workflow.scoring import Scores, common
+from codeagent_eval.lab.workflow.scoring import Scores, common_subsequence
 from codeagent_eval.lab.workflow.terms import Flaw, SuccessLevel, WorkflowSetting
 
 MEASURES = {
@@ -23,75 +23,83 @@ MEASURES = {
     "success_rate": mark("Success rate"),
     "weighted_score": mark("Weighted score"),
 }
-"""By the field of `Figures`."""
+"""It maps fields of `Figures` to their titles."""
 _BUNDLED = mark("Bundled tools")
-"""The name in their file."""
+"""This is the name that the bundled registry has in its file."""
 _ENDINGS = {
     Ending.COMPLETED: mark("It said that it was done."),
     Ending.GAVE_UP: mark("It came to the end of its plan."),
     Ending.TURNS: mark("The turns ran out."),
     Ending.FAILURES: mark("It was stopped after five failures in a row."),
-    Ending.REPEATS: mark("It was stopped for going round in circles."),
+    Ending.REPEATS: mark("It was stopped for repeating itself."),
     Ending.FORMAT: mark("It was stopped after too many malformed replies."),
     Ending.CONTEXT: mark("The model's context was full."),
 }
 
 
-class Line(NamedTuple):
-    """A step of the plan, beside the tries of one tool. Either may be missing."""
+class AlignedStep(NamedTuple):
+    """Pairs a step of the plan with the attempts at one tool. Either may be missing."""
 
     step: PlanStep | None
     calls: list[GameCall]
 
 
-def side_by_side(plan: Sequence[PlanStep], calls: Sequence[GameCall]) -> list[Line]:
-    tries: list[list[GameCall]] = []
+def side_by_side(plan: Sequence[PlanStep], calls: Sequence[GameCall]) -> list[AlignedStep]:
+    """Aligns the plan's steps with the calls that were made. Retries of a call share its line."""
+    attempts: list[list[GameCall]] = []
     for call in calls:
-        if tries and tries[-1][-1].tool == call.tool and not tries[-1][-1].has_worked:
-            tries[-1].append(call)
+        if attempts and attempts[-1][-1].tool == call.tool and not attempts[-1][-1].has_worked:
+            attempts[-1].append(call)
         else:
-            tries.append([call])
-    pairs = common([each.tool for each in plan], [each[0].tool for each in tries])
-    lines, step, made = list[Line](), 0, 0
-    for n, m in [*pairs, (len(plan), len(tries))]:
-        lines += [Line(one, other or []) for one, other in zip_longest(plan[step:n], tries[made:m])]
-        lines += [Line(plan[n], tries[m])] if n < len(plan) else []
-        step, made = n + 1, m + 1
+            attempts.append([call])
+    pairs = common_subsequence([step.tool for step in plan], [calls_of_tool[0].tool for calls_of_tool in attempts])
+    lines: list[AlignedStep] = []
+    next_step = 0
+    next_attempt = 0
+    for n, m in [*pairs, (len(plan), len(attempts))]:
+        lines += [
+            AlignedStep(one, other or []) for one, other in zip_longest(plan[next_step:n], attempts[next_attempt:m])
+        ]
+        if n < len(plan):
+            lines.append(AlignedStep(plan[n], attempts[m]))
+        next_step = n + 1
+        next_attempt = m + 1
     return lines
 
 
-def estimate(found: RateEstimate | None) -> str:
-    if not (found and found.interval):
-        return share(found.value if found else None)
-    low, high = found.interval
+def estimate(rate: RateEstimate | None) -> str:
+    if not (rate and rate.interval):
+        return share(rate.value if rate else None)
+    low, high = rate.interval
     around = (
-        min(low, math.floor(round(100 * found.value, 6)) / 100),
-        max(high, math.ceil(round(100 * found.value, 6)) / 100),
+        min(low, math.floor(round(100 * rate.value, 6)) / 100),
+        max(high, math.ceil(round(100 * rate.value, 6)) / 100),
     )
-    return f"{share(found.value)} ({span(around)})"  # rounding must not leave the figure outside
+    return f"{share(rate.value)} ({span(around)})"  # rounding must not leave the figure outside
 
 
-def mean(found: RateEstimate | None) -> str:
-    if not (found and found.interval):
-        return f"{found.value:.2f}" if found else UNKNOWN
-    return "{:.2f} ({:.2f}–{:.2f})".format(found.value, *found.interval)
+def mean(average: RateEstimate | None) -> str:
+    if not (average and average.interval):
+        return f"{average.value:.2f}" if average else UNKNOWN
+    return "{:.2f} ({:.2f}–{:.2f})".format(average.value, *average.interval)
 
 
-def counted(found: RateEstimate | None) -> str:
-    return tr("{n} of {total}", n=number(found.part), total=number(found.whole)) if found else UNKNOWN
+def counted(rate: RateEstimate | None) -> str:
+    return tr("{n} of {total}", n=number(rate.part), total=number(rate.whole)) if rate else UNKNOWN
 
 
-def levels(found: Figures) -> str:
-    return tr("{0:,} full, {1:,} partial, {2:,} failed").format(*(found.levels[each] for each in SuccessLevel))
+def levels(figures: Figures) -> str:
+    return tr("{0:,} full, {1:,} partial, {2:,} failed").format(*(figures.levels[level] for level in SuccessLevel))
 
 
 def value(of_axis: LabelledEnum | float) -> str:
     return of_axis.words if isinstance(of_axis, LabelledEnum) else f"{of_axis:g}"
 
 
-def world(found: ToolSetInfo) -> str:
-    tools, turns = trn("{n} tool", "{n} tools", found.size), trn("{n} turn", "{n} turns", found.turns)
-    return f"{tr(_BUNDLED) if found.name == _BUNDLED else found.name} · {tools} · {turns}"
+def tool_set_label(tool_set: ToolSetInfo) -> str:
+    tools = trn("{n} tool", "{n} tools", tool_set.size)
+    turns = trn("{n} turn", "{n} turns", tool_set.turns)
+    return f"{tr(_BUNDLED) if tool_set.name == _BUNDLED else tool_set.name} · {tools} · {turns}"
 
 
 def task(setting: WorkflowSetting) -> str:
@@ -100,8 +108,8 @@ def task(setting: WorkflowSetting) -> str:
 
 def conditions(setting: WorkflowSetting) -> str:
     guidance = setting.guidance.words + (f" ({setting.severity.words})" if setting.severity else "")
-    words = tr("{guidance} · {difficulty} wording · reliability {reliability:g} · seed {seed}")
-    return words.format(
+    message = tr("{guidance} · {difficulty} wording · reliability {reliability:g} · seed {seed}")
+    return message.format(
         guidance=guidance,
         difficulty=setting.difficulty.words,
         reliability=setting.reliability,
@@ -109,28 +117,29 @@ def conditions(setting: WorkflowSetting) -> str:
     )
 
 
-def scores(found: Scores) -> str:
-    words = tr("workflow {0.workflow:.2f} · phase 2 {0.phase2:.2f} · quality {0.quality:.2f} · final {0.final:.2f}")
-    return words.format(found)
+def scores(values: Scores) -> str:
+    message = tr("workflow {0.workflow:.2f} · phase 2 {0.phase2:.2f} · quality {0.quality:.2f} · final {0.final:.2f}")
+    return message.format(values)
 
 
-def course(history: GameHistory, turns: int) -> str:
-    said = [
+def progress_summary(history: GameHistory, turns: int) -> str:
+    """Returns how many turns the test took, how much help it needed, and how it ended."""
+    sentences = [
         tr("It took {n} of {total} turns.", n=history.turns, total=turns),
         history.helps and trn("{n} reply got format help.", "{n} replies got format help.", history.helps),
         history.ending and tr(_ENDINGS[history.ending]),
     ]
-    return in_sequence(*(str(each) for each in said if each))
+    return in_sequence(*(str(sentence) for sentence in sentences if sentence))
 
 
-def left_out(problem: WorkflowProblem) -> str:
-    """Empty unless the plan lacks steps of the optimal one."""
-    lacking = [each for each in problem.optimal if problem.plan and all(it.tool != each for it in problem.plan)]
+def missing_steps(problem: WorkflowProblem) -> str:
+    """Returns a sentence on the steps of the optimal plan that this plan lacks, or an empty string."""
+    lacking = [tool for tool in problem.optimal if problem.plan and all(step.tool != tool for step in problem.plan)]
     return tr("The plan lacks {tools}.", tools=listed(lacking)) if lacking else ""
 
 
 def damage(problem: WorkflowProblem, step: PlanStep) -> str:
-    """What is wrong with a flawed step."""
+    """Returns what is wrong with a flawed step."""
     right = problem.task.arguments.get(step.tool, {})
     match problem.setting.flaw:
         case Flaw.SEQUENCE_DISORDER:
@@ -139,9 +148,9 @@ def damage(problem: WorkflowProblem, step: PlanStep) -> str:
             return tr("a needless repeat")
         case Flaw.PARAMETER_ERROR:
             wrong = (
-                f"{key} = {json.dumps(it, ensure_ascii=False)}"
-                for key, it in step.arguments.items()
-                if it != right.get(key)
+                f"{key} = {json.dumps(value, ensure_ascii=False)}"
+                for key, value in step.arguments.items()
+                if value != right.get(key)
             )
             return tr("wrong: {values}", values=listed(wrong))
     return step.note or tr("not the right tool")
@@ -156,30 +165,35 @@ def result(call: GameCall) -> str:
 
 
 def results(calls: Sequence[GameCall]) -> str:
-    runs = ((said, len(list(alike))) for said, alike in groupby(map(result, calls)))
-    return listed(said if n == 1 else f"{said} ×{n}" for said, n in runs)
+    runs = ((text, len(list(alike))) for text, alike in groupby(map(result, calls)))
+    return listed(text if n == 1 else f"{text} ×{n}" for text, n in runs)
 
 
-def caveats(found: Figures) -> list[str]:
+def caveats(figures: Figures) -> list[str]:
     errors = trn(
         "{n} test ended in an error, and is in no figure.",
         "{n} tests ended in an error, and are in no figure.",
-        found.errors,
+        figures.errors,
     )
     issues = trn(
         "{n} request to a provider failed, which took no turn.",
         "{n} requests to a provider failed, which took no turn.",
-        found.api_issues,
+        figures.api_issues,
     )
     cut_off = trn(
         "In {n} test, a reply was cut off at its limit of tokens.",
         "In {n} tests, a reply was cut off at its limit of tokens.",
-        found.cut_off,
+        figures.cut_off,
     )
     shared = trn(
         "Intervals are at 95%, and count the {n} task that these tests share.",
         "Intervals are at 95%, and count the {n} tasks that these tests share.",
-        found.tasks,
+        figures.tasks,
     )
-    notes = {shared: found.tasks < found.tests, errors: found.errors, issues: found.api_issues, cut_off: found.cut_off}
-    return [words for words, holds in notes.items() if holds]
+    notes = {
+        shared: figures.tasks < figures.tests,
+        errors: figures.errors,
+        issues: figures.api_issues,
+        cut_off: figures.cut_off,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -231,8 +231,8 @@ def test_the_bundled_tools_can_be_copied_and_are_then_the_same_world(cli, tmp_pa
     ("flags", "cause"),
     [
         (("--model", "openai/x"), "Give one of --baseline and --model"),
-        (("--reliability", "1.5"), "is no reliability"),
-        (("--reliability", "nan"), "is no reliability"),
+        (("--reliability", "1.5"), "is not a valid reliability"),
+        (("--reliability", "nan"), "is not a valid reliability"),
         (("--reliability", "0,8"), "with a point"),
         (("--flaw", "missing"), "is not one of sequence_disorder"),
         (("--severity", "light"), "needs a flaw"),

@@ -77,7 +77,7 @@ def test_the_short_form_of_parameters(tmp_path):
     toolbox = loaded(tmp_path, [first, tool("b")])[0]
     found = toolbox.tools["a"]
     assert (found.category, found.dependencies, "FULL" in found.errors) == ("disk", ["b"], True)
-    assert [toolbox.complaint("a", each) for each in ({"size": 4}, {"size": 6}, {}, {"size": 4, "x": 1})] == [
+    assert [toolbox.validation_error("a", each) for each in ({"size": 4}, {"size": 6}, {}, {"size": 4, "x": 1})] == [
         "",
         "size: 6 is greater than the maximum of 5",
         "'size' is a required property",
@@ -103,7 +103,7 @@ def test_the_short_form_of_parameters(tmp_path):
 )
 def test_values_are_made_up_to_fit(schema, tmp_path):
     toolbox, warnings = loaded(tmp_path, [taking(value=schema), tool("b")])
-    assert (warnings, toolbox.complaint("a", problem(toolbox).task.arguments["a"])) == ([], "")
+    assert (warnings, toolbox.validation_error("a", problem(toolbox).task.arguments["a"])) == ([], "")
 
 
 def test_tools_that_need_different_values_under_one_name_are_each_told_theirs(tmp_path):
@@ -157,7 +157,7 @@ def bomb():
         ([tool("reader"), tool("b", dependencies=["reeder"])], "b, dependencies: there is no tool “reeder”. Did you"),
         ([tool("a", dependencies=["b"]), tool("b", dependencies=["a"])], "depend on each other: a → b → a"),
         ([tool("a", dependancies=["b"])], "Did you mean “dependencies”?"),
-        ([taking(x={"type": "text"})], "is no JSON Schema at $.properties.x.type"),
+        ([taking(x={"type": "text"})], "is not a valid JSON Schema at $.properties.x.type"),
         ([tool("a", parameters={"path": {"type": "string"}})], "must describe an object"),
         ([taking(x={"$ref": "#/$defs/gone"})], "which it does not hold"),
         ([tool("a", inputSchema={"$schema": "http://json-schema.org/draft-03/schema#", "required": True})], "required"),
@@ -196,4 +196,4 @@ def test_any_schema_is_refused_or_gives_tasks_and_flaws(tmp_path_factory, schema
         for kind, flaw in product(list(TaskType)[:2], (Flaw.PARAMETER_ERROR, Flaw.TOOL_MISUSE)):
             posed = problem(toolbox, task_type=kind, flaw=flaw, severity=FlawSeverity.SEVERE)
             assert "Critical tools" in prompts.request(toolbox, posed)
-            assert not any(toolbox.complaint(*each) for each in posed.task.arguments.items())
+            assert not any(toolbox.validation_error(*each) for each in posed.task.arguments.items())

@@ -6,7 +6,7 @@ import pytest
 
 from codeagent_eval.lab.workflow import prompts
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.tasks import MOST_HELPERS, Generator
+from codeagent_eval.lab.workflow.tasks import MOST_HELPERS, TaskGenerator
 from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType
 from tests.support.workflow import bundled, problem, tool, write_tools
 
@@ -17,12 +17,12 @@ PATH = [{"name": "path", "type": "string", "required": True}]
 def test_tasks_have_their_types_sizes_respect_dependencies_and_use_every_tool():
     toolbox, used = bundled(), set()
     for kind in TaskType:
-        tasks = [Generator(toolbox).task(3, kind, n) for n in range(80)]
+        tasks = [TaskGenerator(toolbox).task(3, kind, n) for n in range(80)]
         assert {len(set(each.required)) for each in tasks} == SIZES[kind]
         for task in tasks:
             used |= set(task.required)
             assert all(toolbox.ancestors[it].isdisjoint(task.required[n:]) for n, it in enumerate(task.required))
-            assert not any(toolbox.complaint(*each) for each in task.arguments.items())
+            assert not any(toolbox.validation_error(*each) for each in task.arguments.items())
             assert all(task.inputs[key] == it for given in task.arguments.values() for key, it in given.items())
     assert used == set(toolbox.tools)
 
@@ -87,7 +87,7 @@ def six(tmp_path):
     spare = [tool(f"x{n}") for n in range(8)]
     toolbox = load_tools(write_tools(tmp_path, steps + spare, [f"s{n}" for n in range(6)]))[0]
     kind = TaskType.MULTI_STAGE
-    index = next(n for n in range(99) if len(Generator(toolbox).task(0, kind, n).required) == 6)
+    index = next(n for n in range(99) if len(TaskGenerator(toolbox).task(0, kind, n).required) == 6)
     return lambda flaw: [
         problem(toolbox, task_type=kind, index=index, flaw=flaw, severity=it).plan for it in FlawSeverity
     ]
@@ -114,7 +114,9 @@ def test_a_wrong_value_is_always_refused_and_a_misused_tool_does_something_else(
     for kind, index in product(TaskType, range(10)):
         given = {"task_type": kind, "index": index, "severity": FlawSeverity.SEVERE}
         posed = problem(flaw=Flaw.PARAMETER_ERROR, **given)
-        refused = [bool(toolbox.complaint(it.tool, it.arguments, posed.task.arguments[it.tool])) for it in posed.plan]
+        refused = [
+            bool(toolbox.validation_error(it.tool, it.arguments, posed.task.arguments[it.tool])) for it in posed.plan
+        ]
         assert refused == [each.is_flawed for each in posed.plan]
         for step, right in zip(problem(flaw=Flaw.TOOL_MISUSE, **given).plan, posed.optimal, strict=True):
             assert (toolbox.tools[step.tool].operation != toolbox.tools[right].operation) == step.is_flawed

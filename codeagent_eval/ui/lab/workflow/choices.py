@@ -47,7 +47,7 @@ def facts(overview: WorkflowOverview) -> str:
     """All that no box says."""
     alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
     facts = [
-        wording.world(overview.worlds[it]) if name == WORLD else labelled(tr(AXES[name]), wording.value(it))
+        wording.tool_set_label(overview.worlds[it]) if name == WORLD else labelled(tr(AXES[name]), wording.value(it))
         for name, it in alone
     ]
     return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])
@@ -57,7 +57,7 @@ def _title(overview: WorkflowOverview, name: str, option: Any) -> str:
     if name == AXIS:
         return labelled(tr("Group by"), tr(AXES[option])) if option else tr("Overall")
     if name == WORLD:
-        return one_line(wording.world(overview.worlds[option]), 110)
+        return one_line(wording.tool_set_label(overview.worlds[option]), 110)
     if option is None:
         return tr(_EVERY[name])
     return tr("Reliability {n}", n=wording.value(option)) if name == "reliability" else wording.value(option)

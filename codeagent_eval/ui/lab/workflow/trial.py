@@ -18,7 +18,7 @@ from codeagent_eval.lab.workflow.game import GameCall
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.lab.workflow.plans import PlanStep
 from codeagent_eval.lab.workflow.problems import WorkflowProblem
-from codeagent_eval.lab.workflow.records import facts_of, world_of
+from codeagent_eval.lab.workflow.records import facts_of, tool_set_of
 from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.code_view import code_view
@@ -46,7 +46,7 @@ def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) ->
     about = [
         (tr("Needed"), " → ".join(problem.task.required)),
         (tr("Setting"), wording.conditions(problem.setting)),
-        (tr("Course"), wording.course(history, world_of(results.run).turns)),
+        (tr("Course"), wording.progress_summary(history, tool_set_of(results.run).turns)),
     ]
     if found:
         exact = tr("Of a full success: at best {best}, and {obedient} for the baseline player")
@@ -81,7 +81,7 @@ def _comparison(theme: Theme, problem: WorkflowProblem, calls: Sequence[GameCall
     for n, title in enumerate((tr("The plan") if problem.plan else tr("No plan was given"), tr("Really called"))):
         grid.addWidget(label(title, "strong"), 0, n)
         grid.setColumnStretch(n, 1)
-    for n, (step, tries) in enumerate(wording.side_by_side(problem.plan, calls) or [wording.Line(None, [])], 1):
+    for n, (step, tries) in enumerate(wording.side_by_side(problem.plan, calls) or [wording.AlignedStep(None, [])], 1):
         grid.addWidget(rule(), 2 * n - 1, 0, 1, 2)
         if step:
             grid.addLayout(_planned(theme, problem, step), 2 * n, 0)
@@ -91,7 +91,7 @@ def _comparison(theme: Theme, problem: WorkflowProblem, calls: Sequence[GameCall
         else:
             grid.addLayout(column(label(tr("Not called") if step else tr("Nothing"), "caption"), None), 2 * n, 1)
     parts: list[Item] = [grid]
-    if lacking := wording.left_out(problem):
+    if lacking := wording.missing_steps(problem):
         parts += [rule(), lines.remarks(theme, [lacking])]
     return card(*parts, spacing=XS + 1, margins=M)
 
