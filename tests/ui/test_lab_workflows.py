@@ -134,7 +134,7 @@ def test_a_model_and_the_baseline_on_dropped_tools_and_a_top_up(lab, judge, serv
     assert (dialog.tools_name.text(), dialog.summary.text()) == ("<i>mine · 2 tools", "1 cell: 2 tests for each player")
     dialog.reliabilities.setText("90")
     lab.driver.click(dialog.start)
-    assert "is no reliability" in dialog.error.text()
+    assert "is not a valid reliability" in dialog.error.text()
     dialog.reliabilities.clear()
     lab.send(dialog.start)
     lab.until(RunState.FINISHED)

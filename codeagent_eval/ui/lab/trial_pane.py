@@ -15,13 +15,11 @@ from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Trial, TrialStatus, WholeTrial, session_id_of
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.service.lab import runs
-from codeagent_eval.ui.lab import code_trial
-from codeagent_eval.ui.lab.cases import trial as case_trial
+from codeagent_eval.ui.lab import case_trial, code_trial, workflow_trial
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
 from codeagent_eval.ui.lab.trial_parts import MARKS, Body
 from codeagent_eval.ui.lab.trial_sessions import open_trial
-from codeagent_eval.ui.lab.workflow import trial as workflow_trial
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,

@@ -11,7 +11,7 @@ from codeagent_eval.lab.workflow.records import WorkflowRecord
 from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.trial_pane import TrialPane
-from codeagent_eval.ui.lab.workflow.trial import mark_of
+from codeagent_eval.ui.lab.workflow_trial import mark_of
 from codeagent_eval.ui.widgets.basics import ElidedLabel, IconButton, card, column, label, row
 from codeagent_eval.ui.widgets.columns import SHARED, Column
 from codeagent_eval.ui.widgets.grid import TallGrid
