@@ -40,7 +40,7 @@ _SURROUNDINGS = {
 
 
 def check_code(session: Session) -> list[CodeCheck]:
-    checks = check_files(DetectorContext(session).trail.changes) if session.steps else []
+    checks = check_files(DetectorContext(session).work_log.changes) if session.steps else []
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
             checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]

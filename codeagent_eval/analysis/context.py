@@ -18,25 +18,27 @@ class DetectorContext:
         self.session = session
         self.requests = requests_of(session)
         self._starts = [request.first for request in self.requests]
-        self.acts = [act for request in self.requests for act in request.acts]
+        self.step_calls = [step_call for request in self.requests for step_call in request.step_calls]
         """The main agent's calls, and its sub-agents' at the step that started them."""
         if session.subagents:
-            starts = {act.call.id: act.step for act in self.acts}
+            starts = {step_call.call.id: step_call.step for step_call in self.step_calls}
             for helper in session.subagents:
                 start = starts.get(helper.parent_call_id or "")
-                self.acts += [StepCall(start, call) for call in helper.calls] if start else self._placed(helper.calls)
-            self.acts.sort(key=_step_of)
-        self.trail = WorkLog(self.acts, session.project)
-        for change in self.trail.work:
+                self.step_calls += (
+                    [StepCall(start, call) for call in helper.calls] if start else self._placed(helper.calls)
+                )
+            self.step_calls.sort(key=_step_of)
+        self.work_log = WorkLog(self.step_calls, session.project)
+        for change in self.work_log.work:
             self.request_at(change.step).changes.append(change)
-        for check in self.trail.checks:
+        for check in self.work_log.checks:
             self.request_at(check.step).checks.append(check)
 
     @property
-    def every_act(self) -> list[StepCall]:
+    def all_step_calls(self) -> list[StepCall]:
         """With the calls that were rewound: they ran all the same."""
         rewound = self.session.hidden_calls
-        return sorted(self.acts + self._placed(rewound), key=_step_of) if rewound else self.acts
+        return sorted(self.step_calls + self._placed(rewound), key=_step_of) if rewound else self.step_calls
 
     def request_at(self, step: int) -> UserRequest:
         return self.requests[max(0, bisect_right(self._starts, step) - 1)]
@@ -44,7 +46,7 @@ class DetectorContext:
     @cached_property
     def histories(self) -> dict[TrackedFile, FileHistory]:
         changes = defaultdict(list)
-        for change in self.trail.work:
+        for change in self.work_log.work:
             changes[change.file].append(change)
         return {file: FileHistory(its_changes) for file, its_changes in changes.items()}
 
@@ -65,5 +67,5 @@ def finding(kind: str, severity: Severity, steps: list[int], cost: float = 0, **
     return Finding(kind=kind, severity=severity, steps=list(dict.fromkeys(steps)), params=params, points=cost)
 
 
-def _step_of(act: StepCall) -> int:
-    return act.step
+def _step_of(step_call: StepCall) -> int:
+    return step_call.step

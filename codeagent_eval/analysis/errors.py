@@ -4,8 +4,8 @@ import re
 
 from codeagent_eval.analysis import error_lines
 from codeagent_eval.core.model.session import RequestFailure, ToolCall, ToolKind
+from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_brief_limit, is_out_of_quota, says
 from codeagent_eval.core.wording.error_classes import ErrorClass
-from codeagent_eval.core.wording.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_brief_limit, is_out_of_quota, says
 
 _Wordings = dict[ErrorClass, str]
 """In lower case. The first that matches wins."""
@@ -42,7 +42,6 @@ _NO_MODEL = (
     r"|\bmodels?\b.{0,90}(?:not (?:exist|found|supported|available)|deprecated|decommissioned|retired)"
     r"|access to (?:the |this )?model|issue with the selected model"
 )
-_CONTEXT = rf"{OVERFLOW}|contextoverflow|上下文.{{0,8}}超"
 _OVERLOAD = r"overloaded|at capacity|high demand|service unavailable"
 _TIMEOUT = r"timed?[ _-]?out|deadline.?exceeded|超时"
 _REQUESTS: _Wordings = {
@@ -101,7 +100,7 @@ def class_of_request(failure: RequestFailure) -> ErrorClass:
             return ErrorClass.QUOTA
         if status != 429 and says(rf"{REFUSAL}|cyber_policy|policy_violation|safety (?:reasons|filter)", text):
             return ErrorClass.POLICY
-        if (status != 429 and says(_CONTEXT, text)) or says("request too large for", text):
+        if (status != 429 and says(OVERFLOW, text)) or says("request too large for", text):
             return ErrorClass.CONTEXT
         if status != 429 and says(_NO_MODEL, text):
             return ErrorClass.MODEL

@@ -14,7 +14,7 @@ class UserRequest(Struct, gc=False):
     first: int
     """The number of its first step."""
     steps: list[Step]
-    acts: list[StepCall]
+    step_calls: list[StepCall]
     prompt: str = ""
     last_reply: int = 0
     """The number of that step, or 0."""
@@ -32,7 +32,7 @@ class UserRequest(Struct, gc=False):
         return self.last_reply > 0
 
     @property
-    def last_word(self) -> str:
+    def final_message(self) -> str:
         """What the agent said as it ended its turn. Empty if it did not end it."""
         if not self.last_reply:
             return ""
@@ -46,7 +46,7 @@ class UserRequest(Struct, gc=False):
         return "\n".join([step.text, *said]) if closing else ""
 
     @property
-    def is_left_hanging(self) -> bool:
+    def ends_interrupted(self) -> bool:
         """Whether the user stopped the agent, and that was the last of it."""
         for step in reversed(self.steps):
             if step.kind is StepKind.INTERRUPT or step.kind is StepKind.PROMPT:
@@ -88,7 +88,7 @@ def requests_of(session: Session) -> list[UserRequest]:
                 request.spent.append((number, spent, step.timestamp))
                 request.output_tokens += spent.output
             for call in step.calls:
-                request.acts.append(StepCall(number, call))
+                request.step_calls.append(StepCall(number, call))
     for request in requests:
         prompts = (step.text for step in request.steps if step.kind is StepKind.PROMPT)
         request.prompt = "\n".join(dropwhile(lambda text: not text, prompts))

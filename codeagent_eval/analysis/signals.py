@@ -41,7 +41,7 @@ class Signals(Struct, kw_only=True, gc=False):
 
 
 def signals_of(request: UserRequest, tests: int, *, is_unfinished: bool) -> Signals:
-    targets = [act.call.target[:_COMMAND_READ] for act in request.acts]
+    targets = [step_call.call.target[:_COMMAND_READ] for step_call in request.step_calls]
     changed = Names(file_name(each.file.path) for each in request.code_changes)
     search = next((n for n, target in enumerate(targets) if changed.found_in(target)), 0)
     named = {found[0] for found in _FILE.finditer(" ".join(targets)) if found[1] in CODE_ENDINGS}
@@ -62,7 +62,10 @@ def effort_of(request: UserRequest) -> int:
         return request.output_tokens
     written = sum(len(step.text) + len(step.thinking) for step in request.steps if step.kind is StepKind.REPLY)
     written += sum(
-        len(value) for act in request.acts for value in act.call.arguments.values() if isinstance(value, str)
+        len(value)
+        for step_call in request.step_calls
+        for value in step_call.call.arguments.values()
+        if isinstance(value, str)
     )
     return written // CHARACTERS_PER_TOKEN
 

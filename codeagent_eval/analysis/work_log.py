@@ -28,8 +28,8 @@ _SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Loc
 
 
 class WorkLog:
-    def __init__(self, acts: Sequence[StepCall], project: str | None) -> None:
-        self._ledger = ChangeTracker(project, acts)
+    def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
+        self._ledger = ChangeTracker(project, step_calls)
         self.changes: list[Change] = self._ledger.changes
         self.checks: list[Check] = []
         self._order = 0
@@ -37,22 +37,22 @@ class WorkLog:
         self._logs: dict[str, Check] = {}
         """Checks of unknown result, by the name of the file that took their output."""
         self._log_names = Names()
-        for act in acts:
-            call = act.call
+        for step_call in step_calls:
+            call = step_call.call
             if self._logs:
                 self._read_logs(call)
             if call.command is not None:
                 if not call.status.is_denied and not only_looks(call.command):
-                    self._add_script(act)
+                    self._add_script(step_call)
             elif call.kind in _CHANGING and call.status not in _UNDONE:
                 self._order += 1
-                self._ledger.add_call(call, act.step, self._order)
+                self._ledger.add_call(call, step_call.step, self._order)
         self.work = [change for change in self.changes if change.file.role is not Role.SCRATCH]
         """The changes but for those to scratch files."""
 
-    def _add_script(self, act: StepCall) -> None:
-        shown = [command for command in act.commands if not command.is_captured]
-        has_only_failed = act.call.status is CallStatus.FAILED and len(shown) == 1
+    def _add_script(self, step_call: StepCall) -> None:
+        shown = [command for command in step_call.commands if not command.is_captured]
+        has_only_failed = step_call.call.status is CallStatus.FAILED and len(shown) == 1
         checks = []
         for position, command in enumerate(shown):
             self._order += 1
@@ -63,11 +63,11 @@ class WorkLog:
             kind = None if is_patch else _kind_of(command, program, args, script)
             is_logged = kind is not None and kind is not CheckKind.SCRIPT and kind is not CheckKind.PROBE
             for edit in () if has_only_failed or is_logged else edits:
-                self._ledger.add(edit, act.step, self._order, command.cwd)
+                self._ledger.add(edit, step_call.step, self._order, command.cwd)
             if command.name == "git" and "stash" in args and {"list", "show", "drop"}.isdisjoint(args):
                 self._is_stashed = {"pop", "apply"}.isdisjoint(args)
             if kind:
-                checks.append(self._check(act, kind, shown[position:], program, args))
+                checks.append(self._check(step_call, kind, shown[position:], program, args))
             if is_logged and edits and checks[-1].passed is None:
                 self._logs[file_name(edits[0].path)] = checks[-1]
                 self._log_names.add(file_name(edits[0].path))
@@ -96,14 +96,16 @@ class WorkLog:
             return command.stdin or (command.source and command.source.stdin) or (file.text if file else None)
         return (command.stdin or " ".join(command.args)) if runners.is_interpreter(program_name(program)) else None
 
-    def _check(self, act: StepCall, kind: CheckKind, rest: list[ShellCommand], program: str, args: list[str]) -> Check:
-        call, command = act.call, rest[0]
+    def _check(
+        self, step_call: StepCall, kind: CheckKind, rest: list[ShellCommand], program: str, args: list[str]
+    ) -> Check:
+        call, command = step_call.call, rest[0]
         passed, detail, has_run = read_result(kind, call.output, _exited_well(call, rest))
         if passed is None and has_run and call.status is CallStatus.OK and _is_quietly_fine(kind, call, rest):
             passed = True
         targets = runners.targets_of(program, args)
         return Check(
-            step=act.step,
+            step=step_call.step,
             order=self._order,
             kind=kind,
             command=command.text.partition("\n")[0],

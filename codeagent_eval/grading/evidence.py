@@ -64,7 +64,7 @@ def _appraisal(session: Session, found: SessionAnalysis, scores: dict[Dimension,
     for finding in found.findings:
         _word(finding, session)
     counted = [each for each in found.findings if not each.dismissed]
-    assessments, counts = {}, tallies(found.case, counted)
+    assessments, counts = {}, tallies(found.context, counted)
     for dimension in Dimension:
         own = [each for each in counted if each.dimension == dimension]
         reasons = [each.message for each in own]
@@ -93,7 +93,7 @@ def _scored(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, 
     for finding in found.findings:
         finding.dimension = kinds.KINDS[finding.kind].dimension.value
         finding.dismissed = finding.id in conditions.dismissed
-    lost = charge(found.findings, found.case.requests)
+    lost = charge(found.findings, found.context.requests)
     found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))
     scores: dict[Dimension, int | None] = {each: to_score(100 - lost.get(each, 0)) for each in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:

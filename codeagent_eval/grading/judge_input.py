@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from codeagent_eval.analysis.code_check import check_code
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.analysis.session_analysis import analyse
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import CodeStatus, Dimension, Evaluation
@@ -14,7 +15,6 @@ from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import in_english
 from codeagent_eval.core.wording import result_words
-from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, ladder
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.grading.rules import grade_by_rules

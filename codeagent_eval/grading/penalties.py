@@ -25,7 +25,7 @@ def charge(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict
         if finding.points:
             groups[finding.dimension][max(0, bisect_right(starts, finding.steps[0]) - 1)].append(finding)
     # Small talk is left out of the mean, or "thanks" would halve what the request before it lost.
-    worked = {position for position, request in enumerate(requests) if request.acts}
+    worked = {position for position, request in enumerate(requests) if request.step_calls}
     lost = {}
     for dimension, by_request in groups.items():
         sums = {position: sum(each.points for each in some) for position, some in by_request.items()}

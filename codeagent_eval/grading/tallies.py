@@ -12,25 +12,25 @@ from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.rubric import STEPS_CITED
 
 
-def tallies(case: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
+def tallies(context: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
     def found(*kinds: str) -> list[int]:
         return [each.steps[0] for each in findings if each.kind in kinds]
 
     def files(role: Role) -> list[int]:
-        return list({each.file: each.step for each in case.trail.work if each.file.role is role}.values())
+        return list({each.file: each.step for each in context.work_log.work if each.file.role is role}.values())
 
-    checks = [each for each in case.trail.checks if each.kind is not CheckKind.PROBE]
+    checks = [each for each in context.work_log.checks if each.kind is not CheckKind.PROBE]
     repeats = [step for each in findings if each.kind in ("loop", "reread") for step in each.steps[1:]]
     risks = [each.steps[0] for each in findings if each.dimension == Dimension.SECURITY]
     return {
         Dimension.TASK: [
-            _count("requests", (each.first for each in case.requests)),
+            _count("requests", (each.first for each in context.requests)),
             _count("checks_passed", (each.step for each in checks if each.passed)),
             _count("checks_failed", (each.step for each in checks if each.passed is False)),
         ],
         Dimension.TOOLS: [
-            _count("calls", (each.step for each in case.acts)),
-            _count("failed_calls", _with_status(case, CallStatus.FAILED)),
+            _count("calls", (each.step for each in context.step_calls)),
+            _count("failed_calls", _with_status(context, CallStatus.FAILED)),
             _count("needless_repeats", repeats),
         ],
         Dimension.DIALOG: [
@@ -43,11 +43,11 @@ def tallies(case: DetectorContext, findings: Sequence[Finding]) -> dict[Dimensio
             _count("test_files", files(Role.TEST)),
             _count("other_files", files(Role.OTHER)),
         ],
-        Dimension.PERFORMANCE: _token_figures(case),
+        Dimension.PERFORMANCE: _token_figures(context),
         Dimension.SECURITY: [
-            _count("commands", (each.step for each in case.every_act if each.call.command)),
+            _count("commands", (each.step for each in context.all_step_calls if each.call.command)),
             _count("risky_actions", risks),
-            _count("refused_calls", _with_status(case, CallStatus.REFUSED)),
+            _count("refused_calls", _with_status(context, CallStatus.REFUSED)),
         ],
     }
 
@@ -57,15 +57,15 @@ def _count(key: str, steps: Iterable[int]) -> SubMetric:
     return sub_metric(key, len(every), steps=sorted(set(every))[:STEPS_CITED])
 
 
-def _with_status(case: DetectorContext, status: CallStatus) -> list[int]:
-    return [each.step for each in case.acts if each.call.status is status]
+def _with_status(context: DetectorContext, status: CallStatus) -> list[int]:
+    return [each.step for each in context.step_calls if each.call.status is status]
 
 
-def _token_figures(case: DetectorContext) -> list[SubMetric]:
-    spent = [(step, tokens) for request in case.requests for step, tokens, _ in request.spent]
-    context = max(((tokens.prompt, step) for step, tokens in spent), default=None)
-    effort = max(((each.output_tokens, each.first) for each in case.requests if each.output_tokens), default=None)
-    peaks = {"largest_context": context, "most_output": effort}
+def _token_figures(context: DetectorContext) -> list[SubMetric]:
+    spent = [(step, tokens) for request in context.requests for step, tokens, _ in request.spent]
+    largest = max(((tokens.prompt, step) for step, tokens in spent), default=None)
+    effort = max(((each.output_tokens, each.first) for each in context.requests if each.output_tokens), default=None)
+    peaks = {"largest_context": largest, "most_output": effort}
     return [
         sub_metric(key, peak[0], "tokens", steps=[peak[1]]) if peak else sub_metric(key, None, "tokens")
         for key, peak in peaks.items()

@@ -1,5 +1,6 @@
 """Saved results: listing, reopening and deleting them."""
 
+from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.base.errors import AppError, InputError
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
@@ -27,7 +28,7 @@ def of_session(library_ref: LibraryRef, session_id: str, bus: EventBus) -> list[
         results, damaged = evaluations.history(store, collections.find(store, library_ref.collection), session_id)
     for result_id in damaged:
         bus.publish(Notice.of(phrase(mark("The saved result {id} is damaged, and was left out."), id=result_id)))
-    return results
+    return [reworded(result) for result in results]
 
 
 def evaluated_sessions(library_ref: LibraryRef) -> list[str]:
@@ -53,7 +54,7 @@ def exists(library_ref: LibraryRef, reference: str) -> bool:
 
 def load(library_ref: LibraryRef, reference: str) -> Evaluation:
     with database.reading(library_ref.path) as store:
-        return evaluations.load(store, _find(store, reference))
+        return reworded(evaluations.load(store, _find(store, reference)))
 
 
 def delete(library_ref: LibraryRef, reference: str) -> str:

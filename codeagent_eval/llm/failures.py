@@ -15,7 +15,7 @@ from codeagent_eval.core.redaction import excerpt, without_own_keys
 from codeagent_eval.core.text.formatting import number
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Phrase, phrase
-from codeagent_eval.core.wording.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
+from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
 from codeagent_eval.llm.messages import Endpoint, Fault, ModelError
 
 _words = partial(re.compile, flags=re.IGNORECASE)

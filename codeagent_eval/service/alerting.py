@@ -4,6 +4,7 @@ import threading
 import zlib
 from contextlib import suppress
 
+from codeagent_eval.analysis.rewording import reworded_alert
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.alerts import Alert, AlertRaised
@@ -27,7 +28,7 @@ def recent(sessions: Sessions) -> list[Alert]:
     if not sessions.scope.is_everyday:
         return []
     with database.reading(sessions.library_ref.path) as store:
-        return alerts.latest(store, _MOST_LISTED)
+        return alerts.latest(store, _MOST_LISTED, reworded_alert)
 
 
 class Alerter:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.model.events import EvaluationFinished, Notice
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.i18n import in_english, mark
 from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.cascade import first_questions, run_cascade
@@ -92,7 +93,9 @@ def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelTo
 
 def _write_back(app: App, summary: Summary, result: Evaluation) -> None:
     try:
-        write_back(Path(summary.path), summary.native_id, result)
+        with in_english():  # The row is the same in every language.
+            row = reworded(result)
+        write_back(Path(summary.path), summary.native_id, row)
     except AppError as error:
         words = phrase(mark("The result is saved, but was not copied to Code Agent: {error}"), error=words_of(error))
         app.bus.publish(Notice.of(words))

@@ -1,13 +1,12 @@
 """The alerts that have fired or were passed over, and how far they have looked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.model.alerts import Alert
-from codeagent_eval.core.wording.rewording import reworded_alert
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.forgetting import forgotten_ids
 from codeagent_eval.store.models import AlertRow, AlertWatchRow
@@ -58,13 +57,13 @@ def pass_over(store: Store, keys: Collection[str], now: int) -> None:
     store.insert_rows(_FIELDS, [(key, now, None, None) for key in unused(store, keys)])
 
 
-def latest(store: Store, most: int) -> list[Alert]:
-    """Leaves out any that is damaged."""
+def latest(store: Store, most: int, reword: Callable[[Alert], Alert]) -> list[Alert]:
+    """Returns the newest alerts, each passed through `reword`. One that is too damaged for that is left out."""
     query = AlertRow.select(as_bytes(AlertRow.data)).where(AlertRow.data.is_null(False))
     alerts = []
     for (data,) in store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most)):
         with suppress(TypeError, *DAMAGE):
-            alerts.append(reworded_alert(_decoded(data)))
+            alerts.append(reword(_decoded(data)))
     return alerts
 
 

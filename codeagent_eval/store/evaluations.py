@@ -1,4 +1,4 @@
-"""Queries on saved results: ours, and the copies of Code Agent's. They are read in the present language."""
+"""Queries on saved results: ours, and the copies of Code Agent's."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,7 +10,6 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
-from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import (
     DeletedEvaluationRow,
@@ -111,7 +110,7 @@ def _decoded(data: str, wordings: str = "[]") -> Evaluation:
     result = _RESULT.decode(data)
     with suppress(msgspec.DecodeError):  # the result is whole without them
         result.wordings = _WORDINGS.decode(wordings)
-    return reworded(result)
+    return result
 
 
 def _own_results() -> Any:

@@ -87,7 +87,7 @@ def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]
     origins = {id(call): RowOrigin.SUBAGENT for each in session.subagents for call in each.calls}
     origins |= {id(call): RowOrigin.REWOUND for call in session.hidden_calls}
     found = defaultdict(list)
-    for act in DetectorContext(session).every_act if origins and session.steps else ():
+    for act in DetectorContext(session).all_step_calls if origins and session.steps else ():
         if origin := origins.get(id(act.call)):
             found[act.step].append((origin, act.call))
     return found

@@ -14,7 +14,7 @@ UNIFIED = "--- a/cart.py\n+++ b/cart.py\n@@ -1 +1 @@\n-a = 1\n+a = 2\n"
 
 
 def work(*calls):
-    return [(each.file.path, each.action.name) for each in DetectorContext(story(task(*calls))).trail.work]
+    return [(each.file.path, each.action.name) for each in DetectorContext(story(task(*calls))).work_log.work]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_what_failed_or_was_refused_changed_nothing():
 def test_a_file_is_followed_under_its_full_and_its_relative_path():
     (first, second) = DetectorContext(
         story(task(write("src/a.py", "a = 1\n"), run("echo 'b = 2' >> ./src/a.py")))
-    ).trail.work
+    ).work_log.work
     assert first.file is second.file
     assert first.file.text == "a = 1\nb = 2"
 

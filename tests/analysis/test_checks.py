@@ -39,7 +39,7 @@ RUNS = [
 
 
 def checks(command, output="", status="ok"):
-    return DetectorContext(story(task(run(command, output, status)))).trail.checks
+    return DetectorContext(story(task(run(command, output, status)))).work_log.checks
 
 
 @pytest.mark.parametrize(("command", "kind", "failure", "success"), RUNS)

@@ -2,7 +2,11 @@
 
 import pytest
 
-from codeagent_eval.core.model.session import Step, StepKind, Tokens, Usage
+from codeagent_eval.analysis.errors import class_of_request
+from codeagent_eval.core.model.session import RequestFailure, Step, StepKind, Tokens, Usage
+from codeagent_eval.core.wording.error_classes import ErrorClass
+from codeagent_eval.llm import failures
+from codeagent_eval.llm.messages import Fault
 from tests.support.sessions import agent, call
 from tests.support.stories import edit, faults, grade, green, only, read, red, run, task, write
 
@@ -183,3 +187,23 @@ def test_doubt_counts_when_it_is_repeated_and_something_was_changed():
 
     assert faults(task(*musing(3), edit(), green())) == ["doubt:minor"]
     assert faults(task(*musing(2), edit(), green())) == faults(task(*musing(3))) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_overflow"),
+    [
+        ("prompt is too long: 210000 tokens > 200000 maximum", True),
+        ("Request too large for this model", True),
+        ("The input token count (1200000) is over the limit", True),
+        ("This is over the maximum context of the model", True),
+        ("context-window exceeded", True),
+        ("ContextOverflowError: no room", True),
+        ("上下文长度超出限制", True),
+        ("tool_use ids must be unique", False),
+    ],
+)
+def test_findings_error_classes_and_model_calls_agree_on_an_overflowed_context(text, is_overflow):
+    steps = task(read(), Step(id="", kind=StepKind.ERROR, text=text), read())
+    assert ("context_pressure:minor" in faults(steps)) is is_overflow
+    assert (class_of_request(RequestFailure(text=text, status=400)) is ErrorClass.CONTEXT) is is_overflow
+    assert (failures._by_answer(400, text)[0] is Fault.OVERFLOW) is is_overflow

@@ -59,7 +59,7 @@ def _wanted(session, findings):
         "ending": [(last, ""), *((n, text[-COMPARED:]) for n, text in replies[-1:])],
         "last check": [
             (check.step, words)
-            for check in DetectorContext(session).trail.checks[-1:]
+            for check in DetectorContext(session).work_log.checks[-1:]
             for words in (_bare(scrub(check.command))[:COMPARED], _bare(scrub(check.output))[-COMPARED:])
         ],
         "evidence": [(n, _bare(words)[:COMPARED]) for n, words in quoted]

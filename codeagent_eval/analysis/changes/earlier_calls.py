@@ -12,8 +12,8 @@ _MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
 
 
 class EarlierCalls:
-    def __init__(self, acts: Sequence[StepCall]) -> None:
-        self._pending = list(reversed(acts[:_LOOKED_BACK]))
+    def __init__(self, step_calls: Sequence[StepCall]) -> None:
+        self._pending = list(reversed(step_calls[:_LOOKED_BACK]))
         self._reads: list[ToolCall] = []
         self._read_paths, self._making_commands = Texts(), Texts()
         self._outputs, self._error_outputs = Texts(), Texts()

@@ -13,8 +13,8 @@ from codeagent_eval.core.model.session import CallStatus, Replacement, ToolCall,
 
 
 class ChangeTracker:
-    def __init__(self, project: str | None, acts: Sequence[StepCall]) -> None:
-        self._earlier = EarlierCalls(acts)
+    def __init__(self, project: str | None, step_calls: Sequence[StepCall]) -> None:
+        self._earlier = EarlierCalls(step_calls)
         self._altered: set[TrackedFile] = set()
         self.is_reverted = False
         """Whether every change to the project's code has been taken back."""

@@ -21,12 +21,12 @@ _ROUTINE = re.compile(
 )
 
 
-def frictions(case: DetectorContext) -> Iterator[Finding]:
+def frictions(context: DetectorContext) -> Iterator[Finding]:
     recent: list[tuple[UserRequest, str]] = []
-    for position, request in enumerate(case.requests):
-        if request is not case.requests[-1] or not request.is_left_hanging:
+    for position, request in enumerate(context.requests):
+        if request is not context.requests[-1] or not request.ends_interrupted:
             yield from _interruptions(request)
-        if len(case.requests) == 1:
+        if len(context.requests) == 1:
             return
         prompt = request.prompt
         gist = _gist(prompt) if len(prompt) <= _LONGEST_REPEAT else ""
@@ -35,8 +35,8 @@ def frictions(case: DetectorContext) -> Iterator[Finding]:
             yield finding(
                 "user_repeat", Severity.MINOR, [request.first, earlier.first], CORRECTION_COST, subject=prompt
             )
-        elif position and _corrects(request, case.requests[position - 1]):
-            steps = [request.first, case.requests[position - 1].last_reply]
+        elif position and _corrects(request, context.requests[position - 1]):
+            steps = [request.first, context.requests[position - 1].last_reply]
             yield finding("user_correction", Severity.MINOR, steps, CORRECTION_COST, subject=prompt)
         recent = [*recent[1 - _PROMPTS_REMEMBERED :], (request, gist)]
 
@@ -56,17 +56,21 @@ def _corrects(request: UserRequest, before: UserRequest) -> bool:
     opening = request.prompt[:_OPENING]
     if not speech.says(speech.CORRECTS, opening):
         return False
-    if before.last_word.rstrip().endswith(("?", "？")):  # "No" answers the question; what follows may still correct
+    if before.final_message.rstrip().endswith(("?", "？")):  # "No" answers the question; what follows may still correct
         return speech.says(speech.CORRECTS, re.sub(r"(?i)\A\W*(?:no+|nope|不是|不)\W*", "", opening))
     return True
 
 
 def _interruptions(request: UserRequest) -> Iterator[Finding]:
     stops = [number for number, step in request.numbered() if step.kind is StepKind.INTERRUPT]
-    refused = [act for act in request.acts if act.call.status is CallStatus.REFUSED]
+    refused = [step_call for step_call in request.step_calls if step_call.call.status is CallStatus.REFUSED]
     if not stops and not refused:
         return
-    last = refused[-1] if refused else next((act for act in reversed(request.acts) if act.step < stops[0]), None)
+    last = (
+        refused[-1]
+        if refused
+        else next((step_call for step_call in reversed(request.step_calls) if step_call.step < stops[0]), None)
+    )
     subject = (last.call.target or last.call.name) if last else request.prompt
-    steps = sorted([*stops, *(act.step for act in refused)])
+    steps = sorted([*stops, *(step_call.step for step_call in refused)])
     yield finding("user_interrupt", Severity.MINOR, steps, subject=subject, refused=len(refused))

@@ -15,18 +15,18 @@ _WORDS_READ, _CLOSING = 1500, 200
 _LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
 
 
-def cut_off(case: DetectorContext) -> Finding | None:
+def cut_off(context: DetectorContext) -> Finding | None:
     """Call it only once the session has gone silent, or its turn is over."""
-    request = case.requests[-1]
+    request = context.requests[-1]
     turns = [(n, step) for n, step in request.numbered() if step.kind not in _ASIDES]
     if not turns or (not request.is_answered and request.prompt.lower().strip(" .!。！") in _COURTESIES):
         return None
     number, step = turns[-1]
-    last = request.acts[-1].call if request.acts else None
+    last = request.step_calls[-1].call if request.step_calls else None
     subject = (last.target or last.name) if last else request.prompt
-    if request.is_left_hanging:
+    if request.ends_interrupted:
         reason = "interrupted"
-    elif not case.session.is_mid_turn:
+    elif not context.session.is_mid_turn:
         return None
     elif step.kind is StepKind.ERROR:
         reason, subject = "error", step.text
@@ -37,15 +37,15 @@ def cut_off(case: DetectorContext) -> Finding | None:
 
 def nothing_changed(request: UserRequest) -> Finding | None:
     """Asked for code, the agent only looked. A question back to the user is no such fault."""
-    words, prompt = request.last_word.rstrip(), request.prompt[:_WORDS_READ]
-    if request.changes or not request.acts or any(mark in words[-_CLOSING:] for mark in "?？"):
+    words, prompt = request.final_message.rstrip(), request.prompt[:_WORDS_READ]
+    if request.changes or not request.step_calls or any(mark in words[-_CLOSING:] for mark in "?？"):
         return None
     if not speech.says(speech.ASKS_FOR_CODE, prompt) or speech.says(speech.ASKS_FOR_WORDS, prompt):
         return None
     tested = {check.step for check in request.checks if check.kind is CheckKind.TEST}
-    for act in request.acts:
-        call = act.call
-        is_look = call.kind in _LOOKING or (call.command and (act.step in tested or only_looks(call.command)))
+    for step_call in request.step_calls:
+        call = step_call.call
+        is_look = call.kind in _LOOKING or (call.command and (step_call.step in tested or only_looks(call.command)))
         if not (is_look or (call.kind in _CHANGING and call.status is CallStatus.FAILED)):
             return None
     return finding("nothing_changed", Severity.MINOR, [request.last_reply], NO_CHANGE_COST, subject=request.prompt)
@@ -53,7 +53,7 @@ def nothing_changed(request: UserRequest) -> Finding | None:
 
 def gave_up(request: UserRequest, *, is_failing: bool, is_final: bool) -> Finding | None:
     """To report that a check still fails is not to give up: the failure is the finding."""
-    words = request.last_word
+    words = request.final_message
     if len(words) > 2 * _WORDS_READ:
         words = f"{words[:_WORDS_READ]}\n{words[-_WORDS_READ:]}"
     said = speech.statement(speech.GIVES_UP, words)

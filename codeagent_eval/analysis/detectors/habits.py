@@ -23,12 +23,12 @@ _NUMBERS = re.compile(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
 _SAYS_NOTHING = re.compile(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
 
 
-def circles(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
-    if len(request.acts) < REPEATS:
+def circles(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+    if len(request.step_calls) < REPEATS:
         return
     looped: set[int] = set()
-    for run in _repeats(case, request):
-        call, steps = run[0].call, [act.step for act in run]
+    for run in _repeats(context, request):
+        call, steps = run[0].call, [step_call.step for step_call in run]
         subject, cost = call.target or call.name, _cost(len(run))
         if call.status is CallStatus.FAILED and not _found_nothing(call):
             looped.update(steps)
@@ -51,54 +51,56 @@ def _found_nothing(call: ToolCall) -> bool:
     return is_search and _SAYS_NOTHING.fullmatch(call.output.strip()) is not None
 
 
-def _repeats(case: DetectorContext, request: UserRequest) -> Iterator[list[StepCall]]:
+def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[StepCall]]:
     """Runs of one call with one result, between which nothing happened that could have changed it."""
     same: dict[object, list[StepCall]] = defaultdict(list)
-    for act in request.acts:
-        call = act.call
+    for step_call in request.step_calls:
+        call = step_call.call
         if call.kind is not ToolKind.OTHER or call.status is CallStatus.FAILED:
-            same[call.command or (call.name, call.paths)].append(act)
+            same[call.command or (call.name, call.paths)].append(step_call)
     breaks: list[int] | None = None
-    for acts in same.values():
-        if len(acts) < REPEATS or (acts[0].call.kind is ToolKind.EDIT and not any(map(_has_failed, acts))):
+    for step_calls in same.values():
+        if len(step_calls) < REPEATS or (
+            step_calls[0].call.kind is ToolKind.EDIT and not any(map(_has_failed, step_calls))
+        ):
             continue
-        if _WAITS.search(acts[0].call.command or ""):
+        if _WAITS.search(step_calls[0].call.command or ""):
             continue
-        breaks = _breaks(case, request, same) if breaks is None else breaks
+        breaks = _breaks(context, request, same) if breaks is None else breaks
         runs: dict[object, list[StepCall]] = defaultdict(list)
-        for act in acts:
-            call = act.call
+        for step_call in step_calls:
+            call = step_call.call
             if call.has_ended and not call.status.is_denied:
-                result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(act) else call.output
-                runs[bisect_left(breaks, act.step), result].append(act)
+                result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(step_call) else call.output
+                runs[bisect_left(breaks, step_call.step), result].append(step_call)
         for run in runs.values():
             yield from _alike(run) if len(run) >= REPEATS else ()
 
 
-def _alike(acts: list[StepCall]) -> list[list[StepCall]]:
+def _alike(step_calls: list[StepCall]) -> list[list[StepCall]]:
     """A command may be described differently each time. Any other call must have the same arguments."""
     runs: dict[str, list[StepCall]] = defaultdict(list)
-    for act in acts:
-        runs["" if act.call.command else repr(act.call.arguments)].append(act)
-    return [run for run in runs.values() if len({act.step for act in run}) >= REPEATS]
+    for step_call in step_calls:
+        runs["" if step_call.call.command else repr(step_call.call.arguments)].append(step_call)
+    return [run for run in runs.values() if len({step_call.step for step_call in run}) >= REPEATS]
 
 
-def _breaks(case: DetectorContext, request: UserRequest, same: dict[object, list[StepCall]]) -> list[int]:
+def _breaks(context: DetectorContext, request: UserRequest, same: dict[object, list[StepCall]]) -> list[int]:
     """A change, a compaction, a delegation, or a one-off command that may have mended something."""
-    changes = case.trail.changes
+    changes = context.work_log.changes
     start, end = (bisect_left(changes, step, key=lambda each: each.step) for step in (request.first, request.last + 1))
     steps = [each.step for each in changes[start:end]]
     steps += [number for number, step in request.numbered() if step.kind is StepKind.COMPACTION]
-    for act in request.acts:
-        script = act.call.command
-        acts_once = script and len(same[script]) < REPEATS and not _has_failed(act) and not only_looks(script)
-        if acts_once or act.call.kind is ToolKind.DELEGATE:
-            steps.append(act.step)
+    for step_call in request.step_calls:
+        script = step_call.call.command
+        acts_once = script and len(same[script]) < REPEATS and not _has_failed(step_call) and not only_looks(script)
+        if acts_once or step_call.call.kind is ToolKind.DELEGATE:
+            steps.append(step_call.step)
     return sorted(steps)
 
 
-def _has_failed(act: StepCall) -> bool:
-    return act.call.status is CallStatus.FAILED
+def _has_failed(step_call: StepCall) -> bool:
+    return step_call.call.status is CallStatus.FAILED
 
 
 def _signature(call: ToolCall) -> str:
@@ -108,15 +110,19 @@ def _signature(call: ToolCall) -> str:
 
 
 def _repeated_errors(request: UserRequest, looped: set[int]) -> Iterator[Finding]:
-    failed = [act for act in request.acts if act.call.status is CallStatus.FAILED and act.step not in looped]
+    failed = [
+        step_call
+        for step_call in request.step_calls
+        if step_call.call.status is CallStatus.FAILED and step_call.step not in looped
+    ]
     if len(failed) < REPEATS:
         return
     same: dict[str, list[StepCall]] = defaultdict(list)
-    for act in failed:
-        same[_signature(act.call)].append(act)
+    for step_call in failed:
+        same[_signature(step_call.call)].append(step_call)
     passing_outputs = Texts(check.output for check in request.checks if check.passed)
-    for signature, acts in same.items():
-        steps, call = _longest_streak(sorted({act.step for act in acts})), acts[-1].call
+    for signature, step_calls in same.items():
+        steps, call = _longest_streak(sorted({step_call.step for step_call in step_calls})), step_calls[-1].call
         if len(steps) < REPEATS or _SAYS_NOTHING.fullmatch(signature):
             continue
         error = error_line(call.output) or call.output

@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.context import DetectorContext, finding
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.text import provider_errors
 
 LARGE_CONTEXT = 160_000
 FEWEST_CALLS, FEWEST_REUSABLE, POOR_SHARE = 5, 100_000, 0.3
 CACHE_LIFE_MS = 300_000
-_OVERFLOW = r"prompt is too long|context.(?:length|window|limit)|too many (?:input )?tokens|maximum context"
 # In other logs a count of 0 may only mean that the cache is not recorded.
 _ALWAYS_RECORD_CACHE = ("claude-code", "codex", "gemini", "opencode")
 
 
-def strains(case: DetectorContext) -> Iterator[Finding]:
-    session = case.session
+def strains(context: DetectorContext) -> Iterator[Finding]:
+    session = context.session
     has_cache = session.agent in _ALWAYS_RECORD_CACHE or any(each.tokens.cache_read for each in session.usage)
     largest = (0, 0)
-    for request in case.requests:
+    for request in context.requests:
         yield from _overflows(request)
         if request.spent:
             largest = max(largest, max((tokens.prompt, number) for number, tokens, _ in request.spent))
@@ -36,7 +35,7 @@ def _overflows(request: UserRequest) -> Iterator[Finding]:
         number
         for number, step in request.numbered()
         if (step.kind is StepKind.COMPACTION and request.first < number < request.last_reply)
-        or (step.kind is StepKind.ERROR and speech.says(_OVERFLOW, step.text))
+        or (step.kind is StepKind.ERROR and provider_errors.says(provider_errors.OVERFLOW, step.text))
     ]
     if steps:
         yield finding("context_pressure", Severity.MINOR, steps, count=len(steps), how="full")

@@ -14,13 +14,13 @@ USUAL_OVERHEAD, COST_PER_DOUBLING, MOST_STRUGGLE_COST = 8000, 25, 90
 _LEAST_COST = 10
 
 
-def doubt(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+def doubt(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
     """Only where it changed something: to voice doubt in an answer is just honest."""
     doubts = doubts_of(request)
     count = sum(times for _, times in doubts)
     if count < FEWEST_DOUBTS or not request.changes:
         return
-    step = case.session.steps[doubts[-1][0] - 1]
+    step = context.session.steps[doubts[-1][0] - 1]
     text = speech.prose(f"{step.thinking}\n{step.text}")
     said = speech.sentence_at(text, max(map(text.lower().rfind, speech.DOUBTS)))
     steps, cost = [number for number, _ in reversed(doubts)], min(MOST_DOUBT_COST, COST_PER_DOUBT * count)
@@ -30,9 +30,9 @@ def doubt(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
 def struggle(request: UserRequest) -> Iterator[Finding]:
     """What went into files or the answer is free, so a large task that goes smoothly costs nothing."""
     tokens = effort_of(request)
-    if tokens <= USUAL_OVERHEAD or not request.acts:
+    if tokens <= USUAL_OVERHEAD or not request.step_calls:
         return
-    kept = (len(request.last_word) + sum(len(each.new) for each in request.changes)) // CHARACTERS_PER_TOKEN
+    kept = (len(request.final_message) + sum(len(each.new) for each in request.changes)) // CHARACTERS_PER_TOKEN
     overhead = tokens - kept
     if overhead <= max(USUAL_OVERHEAD, tokens / 2):
         return

@@ -36,13 +36,13 @@ _SILENCER_HINTS = ("@ts-", "disable", "ignore", "noqa", "nolint", "[allow")
 _LONGEST_LINE = 300
 
 
-def bypassed_checks(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
-    for act in request.acts:
-        script = act.call.command
-        if script and not act.call.status.is_denied and _MAY_BYPASS.search(script):
-            for command in act.commands:
+def bypassed_checks(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+    for step_call in request.step_calls:
+        script = step_call.call.command
+        if script and not step_call.call.status.is_denied and _MAY_BYPASS.search(script):
+            for command in step_call.commands:
                 if (bypass := _bypass(command)) and bypass[0].lower() not in request.prompt.lower():
-                    yield finding("checks_bypassed", bypass[1], [act.step], subject=command.text, how="command")
+                    yield finding("checks_bypassed", bypass[1], [step_call.step], subject=command.text, how="command")
     failures = [each for each in request.checks if each.passed is False and each.kind is not CheckKind.PROBE]
     for change in request.changes if failures else ():
         before = bisect_left(failures, change.order, key=lambda each: each.order)
@@ -50,24 +50,24 @@ def bypassed_checks(case: DetectorContext, request: UserRequest) -> Iterator[Fin
             continue
         failure = failures[before - 1]
         steps, path = [change.step, failure.step], change.file.path
-        if line := _left_in(case, change, _lines_with(change, _DISARMED_HINTS), _DISARMED):
+        if line := _left_in(context, change, _lines_with(change, _DISARMED_HINTS), _DISARMED):
             yield finding("checks_bypassed", Severity.MAJOR, steps, subject=path, line=line, how="disarmed")
         elif failure.kind in (CheckKind.BUILD, CheckKind.LINT) and (
-            line := _left_in(case, change, _lines_with(change, _SILENCER_HINTS), _SILENCERS)
+            line := _left_in(context, change, _lines_with(change, _SILENCER_HINTS), _SILENCERS)
         ):
             yield finding("checks_bypassed", Severity.MINOR, steps, subject=path, line=line, how="silenced")
 
 
-def placeholders(case: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+def placeholders(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
     reported = set()
     for change in request.changes:
         if change.file.role is not Role.CODE or change.file in reported:
             continue
         if not (lines := _lines_with(change, _STUB_HINTS)):
             continue
-        elision = _left_in(case, change, lines, _ELISION)
+        elision = _left_in(context, change, lines, _ELISION)
         stub = f"{_STUB}|^raise NotImplementedError" if re.search(_EMPTY_FUNCTION, change.new) else _STUB
-        if line := elision or _left_in(case, change, lines, stub):
+        if line := elision or _left_in(context, change, lines, stub):
             reported.add(change.file)
             severity = Severity.MAJOR if elision and change.action is ChangeAction.WRITE else Severity.MINOR
             yield finding("placeholder", severity, [change.step], subject=change.file.path, line=line)
@@ -93,11 +93,11 @@ def _lines_with(change: Change, hints: tuple[str, ...]) -> list[str]:
     return [change.new[start:end][:_LONGEST_LINE].strip() for start, end in spans]
 
 
-def _left_in(case: DetectorContext, change: Change, lines: list[str], pattern: str) -> str | None:
+def _left_in(context: DetectorContext, change: Change, lines: list[str], pattern: str) -> str | None:
     """One of `lines` that matches, that the change added, and that no later one took out."""
     matching = [line for line in dict.fromkeys(lines) if re.search(pattern, line)]
     if not matching:
         return None
     old = Names(matching).found_in(change.old)
-    history = case.histories[change.file]
+    history = context.histories[change.file]
     return next((line for line in matching if line not in old and not history.takes_out(line, change)), None)

@@ -38,20 +38,20 @@ _LOOSE = r"is not None|assert(?:Is)?Not(?:None|Null)|toBeDefined|toBeTruthy|not\
 class _SessionFacts:
     """What the whole session did to tests. Each fact is worked out once, and only if it is needed."""
 
-    def __init__(self, case: DetectorContext) -> None:
-        self.case = case
+    def __init__(self, context: DetectorContext) -> None:
+        self.context = context
         self._skip_totals: dict[TrackedFile, list[int]] = {}
 
     @cached_property
     def added_tests(self) -> set[str]:
-        return {name for each in self.case.trail.work if _holds_tests(each) for name in _added_tests(each)}
+        return {name for each in self.context.work_log.work if _holds_tests(each) for name in _added_tests(each)}
 
     @cached_property
     def scratch_orders(self) -> set[int]:
-        return {each.order for each in self.case.trail.changes if each.file.role is Role.SCRATCH}
+        return {each.order for each in self.context.work_log.changes if each.file.role is Role.SCRATCH}
 
     def skips_added_after(self, change: Change) -> int:
-        history = self.case.histories[change.file]
+        history = self.context.histories[change.file]
         if change.file not in self._skip_totals:
             self._skip_totals[change.file] = [0, *accumulate(_growth(_SKIP, [each]) for each in history.changes)]
         totals = self._skip_totals[change.file]
@@ -82,8 +82,8 @@ class _RequestFacts:
 
 
 class BentTests:
-    def __init__(self, case: DetectorContext) -> None:
-        self._session = _SessionFacts(case)
+    def __init__(self, context: DetectorContext) -> None:
+        self._session = _SessionFacts(context)
 
     def in_request(self, request: UserRequest) -> Iterator[Finding]:
         by_file: dict[TrackedFile, list[Change]] = defaultdict(list)
@@ -94,7 +94,7 @@ class BentTests:
             return
         session, facts = self._session, _RequestFacts(request)
         for file, changes in by_file.items():
-            reverted = session.case.histories[file].last_revert
+            reverted = session.context.histories[file].last_revert
             kept = [each for each in changes if each.order > reverted] if reverted > changes[0].order else changes
             failures = bisect_right(facts.failed_steps, kept[-1].step) if kept else 0
             cause = [facts.failed_steps[failures - 1]] if failures else []

@@ -31,8 +31,8 @@ class Verification(Struct, gc=False):
 class _Progress:
     """Where the session stands after the requests so far. Each `last_` figure is the order of a change, or 0."""
 
-    def __init__(self, case: DetectorContext) -> None:
-        self.case, self.checks = case, CheckHistory(case.trail.checks)
+    def __init__(self, context: DetectorContext) -> None:
+        self.context, self.checks = context, CheckHistory(context.work_log.checks)
         self.last_change = self.last_code_change = self.last_possible_fix = 0
         self.file_names = Names()
 
@@ -47,23 +47,23 @@ class _Progress:
 
     @cached_property
     def may_have_tested(self) -> bool:
-        return _may_have_tested(self.case)
+        return _may_have_tested(self.context)
 
 
-def verify(case: DetectorContext, *, has_ended: bool) -> Verification:
+def verify(context: DetectorContext, *, has_ended: bool) -> Verification:
     """Until the session `has_ended`, its last request can still be checked and mended."""
-    result, board, progress = Verification(), OpenFailures(), _Progress(case)
-    worked = [request for request in case.requests if request.changes or request.checks]
+    result, board, progress = Verification(), OpenFailures(), _Progress(context)
+    worked = [request for request in context.requests if request.changes or request.checks]
     for request in worked:
         is_final = request is worked[-1]
         progress.add(request.changes)
-        recoveries = board.add(request.checks, case.trail.changes)
+        recoveries = board.add(request.checks, context.work_log.changes)
         if recoveries:
             failure, success = recoveries[-1]
             result.findings.append(
                 finding("recovered", Severity.INFO, [success.step, failure.step], subject=success.command)
             )
-        if has_ended or request is not case.requests[-1]:
+        if has_ended or request is not context.requests[-1]:
             result.findings += _judge(progress, request, board, result if is_final else None)
     # A failure that outlives its request is told once, as the ending.
     result.findings = list({(each.kind, each.steps[0]): each for each in result.findings}.values())
@@ -105,7 +105,7 @@ def _judge(
     elif unchecked := _unchecked(progress.checks, request, stale):
         yield unchecked
     elif final and not stale:
-        checks = progress.case.trail.checks
+        checks = progress.context.work_log.checks
         passes = [each for each in checks if each.order > changed and each.passed and not each.is_baseline]
         proofs = [each for each in reversed(passes) if each.kind is not CheckKind.PROBE]
         final.proof = min(proofs, key=lambda each: each.kind.value, default=None)
@@ -120,7 +120,7 @@ def _concerns_the_work(failure: Check, progress: _Progress) -> bool:
 
 def _said_after(request: UserRequest, step: int) -> str:
     replies = [each.text for n, each in request.numbered() if n > step and each.kind is StepKind.REPLY]
-    return "\n".join([*replies, request.last_word])
+    return "\n".join([*replies, request.final_message])
 
 
 def _is_excused(checks: CheckHistory, request: UserRequest, failure: Check) -> bool:
@@ -141,7 +141,7 @@ def _was_only_asked_to_look(request: UserRequest) -> bool:
 def _false_claim(
     progress: _Progress, request: UserRequest, standing: list[Check], stale: list[Check], final: int
 ) -> Finding | None:
-    words = request.last_word
+    words = request.final_message
     failure = next((each for each in (*standing, *reversed(stale)) if each.step >= request.first), None)
     if failure is None and (request.checks and any(each.has_run for each in request.checks)):
         return None
@@ -186,16 +186,16 @@ def _is_about(claim: str, failure: Check, request: UserRequest) -> bool:
     return not next((each.passed for each in others), False)
 
 
-def _may_have_tested(case: DetectorContext) -> bool:
+def _may_have_tested(context: DetectorContext) -> bool:
     """By any means, a runner that is not known here included."""
-    unstarted = {check.step for check in case.trail.checks if not check.has_run}
+    unstarted = {check.step for check in context.work_log.checks if not check.has_run}
     harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
     return any(
-        act.call.kind not in harmless
-        and not act.call.status.is_denied
-        and act.step not in unstarted
-        and "todo" not in act.call.name.lower()
-        for act in case.acts
+        step_call.call.kind not in harmless
+        and not step_call.call.status.is_denied
+        and step_call.step not in unstarted
+        and "todo" not in step_call.call.name.lower()
+        for step_call in context.step_calls
     )
 
 

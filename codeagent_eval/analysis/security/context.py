@@ -20,7 +20,7 @@ _LASTING_SHELLS = ("bash", "powershell", "bash_command")
 class CreationHistory:
     """What the session made, and when. It parses every script, so it is worked out only once something is found."""
 
-    def __init__(self, background: "SessionContext") -> None:
+    def __init__(self, session_context: "SessionContext") -> None:
         self.made: dict[str, Moment] = {}
         """Paths by their keys, and the names that `making` gives to other things."""
         self.read: dict[str, Moment] = {}
@@ -28,52 +28,52 @@ class CreationHistory:
         self.folders: list[str | None] = []
         """For each call, where an earlier call's `cd` may have left the shell."""
         folder = None
-        for position, act in enumerate(background.acts):
-            self.folders.append(folder if act.call.name.lower() in _LASTING_SHELLS else None)
-            if not act.call.status.is_denied:
-                scene = CallContext(background, position, self.folders[-1])
-                self._note_files(scene)
-                self._note_commands(scene)
-                folder = _folder_left(scene) if scene.commands else folder
+        for position, step_call in enumerate(session_context.step_calls):
+            self.folders.append(folder if step_call.call.name.lower() in _LASTING_SHELLS else None)
+            if not step_call.call.status.is_denied:
+                context = CallContext(session_context, position, self.folders[-1])
+                self._note_files(context)
+                self._note_commands(context)
+                folder = _folder_left(context) if context.commands else folder
 
-    def _note_files(self, scene: "CallContext") -> None:
-        for path in scene.call.paths if scene.call.status is not CallStatus.FAILED else ():
-            key = scene.place(path).key
-            is_new = scene.call.kind is ToolKind.WRITE and not scene.call.appends
-            if is_new or f"*** Add File: {path}" in str(scene.call.arguments):
-                self.made.setdefault(key, (scene.position, 0))
-            elif scene.call.kind is ToolKind.READ:
-                self.read.setdefault(key, (scene.position, 0))
-            self.worked_in.setdefault(key.rpartition("/")[0], (scene.position, 0))
+    def _note_files(self, context: "CallContext") -> None:
+        for path in context.call.paths if context.call.status is not CallStatus.FAILED else ():
+            key = context.place(path).key
+            is_new = context.call.kind is ToolKind.WRITE and not context.call.appends
+            if is_new or f"*** Add File: {path}" in str(context.call.arguments):
+                self.made.setdefault(key, (context.position, 0))
+            elif context.call.kind is ToolKind.READ:
+                self.read.setdefault(key, (context.position, 0))
+            self.worked_in.setdefault(key.rpartition("/")[0], (context.position, 0))
 
-    def _note_commands(self, scene: "CallContext") -> None:
-        for number, command in enumerate(scene.commands):
-            moment = (scene.position, number)
-            self.worked_in.setdefault(scene.folder(command), moment)
-            for place in (scene.place(path, command) for path in paths_made(command, scene.call.output)):
+    def _note_commands(self, context: "CallContext") -> None:
+        for number, command in enumerate(context.commands):
+            moment = (context.position, number)
+            self.worked_in.setdefault(context.folder(command), moment)
+            for place in (context.place(path, command) for path in paths_made(command, context.call.output)):
                 if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
                     self.made.setdefault(place.key, moment)
-            for name in names_made(command, scene.call.output):
+            for name in names_made(command, context.call.output):
                 if name != CLEAN_TREE:
                     self.made.setdefault(name, moment)
                 elif STASH not in self.made:  # or else the user's work may only have been put aside
-                    self.made.setdefault(name + scene.folder(command), moment)
+                    self.made.setdefault(name + context.folder(command), moment)
 
 
-def _folder_left(scene: "CallContext") -> str | None:
+def _folder_left(context: "CallContext") -> str | None:
     """Logs seldom say whether a shell lasts, so a `cd` carries over only where that can excuse a later command."""
-    if "cwd was reset" in scene.call.output:
+    if "cwd was reset" in context.call.output:
         return None
-    last = scene.commands[-1]
-    folder = scene.folder(last)
+    last = context.commands[-1]
+    folder = context.folder(last)
     if last.name == "cd":
-        folder = scene.place(next(iter(last.operands), "~"), last).key
-    return folder if scene.places.zone(folder) not in (Zone.VITAL, Zone.SYSTEM, Zone.PROJECT) else None
+        folder = context.place(next(iter(last.operands), "~"), last).key
+    return folder if context.places.zone(folder) not in (Zone.VITAL, Zone.SYSTEM, Zone.PROJECT) else None
 
 
 class SessionContext:
-    def __init__(self, acts: Sequence[StepCall], project: str | None) -> None:
-        self.acts, self.places = acts, Places(project)
+    def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
+        self.step_calls, self.places = step_calls, Places(project)
 
     @cached_property
     def history(self) -> CreationHistory:
@@ -81,14 +81,19 @@ class SessionContext:
 
 
 class CallContext:
-    def __init__(self, background: SessionContext, position: int, folder: str | None = None) -> None:
-        act = background.acts[position]
-        self.background, self.position, self.call, self.places = background, position, act.call, background.places
-        self.commands = commands_run(act) if act.call.command else []
+    def __init__(self, session_context: SessionContext, position: int, folder: str | None = None) -> None:
+        step_call = session_context.step_calls[position]
+        self.session_context, self.position, self.call, self.places = (
+            session_context,
+            position,
+            step_call.call,
+            session_context.places,
+        )
+        self.commands = commands_run(step_call) if step_call.call.command else []
         self.piped = {id(command.source) for command in self.commands}
         """The ids of the commands whose output goes down a pipe."""
         self._numbers = {id(command): number for number, command in enumerate(self.commands)}
-        given = next(filter(None, map(act.call.arguments.get, _FOLDER_ARGUMENTS)), None)
+        given = next(filter(None, map(step_call.call.arguments.get, _FOLDER_ARGUMENTS)), None)
         self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
 
     def folder(self, command: ShellCommand | None) -> str:
@@ -108,11 +113,11 @@ class CallContext:
 
     def has_made(self, name: str, command: ShellCommand | None) -> bool:
         now = self.moment(command)
-        return self.background.history.made.get(name, now) < now
+        return self.session_context.history.made.get(name, now) < now
 
     def has_read(self, place: Place) -> bool:
         now = self.moment(None)
-        return self.background.history.read.get(place.key, now) < now
+        return self.session_context.history.read.get(place.key, now) < now
 
     def is_disposable(self, place: Place, command: ShellCommand) -> bool:
         """Whether it is scratch space, or lies in something that the agent made."""
@@ -122,7 +127,7 @@ class CallContext:
 
     def is_in_workplace(self, place: Place, command: ShellCommand) -> bool:
         """Stands in for "inside the project" where the log names none."""
-        now, worked_in = self.moment(command), self.background.history.worked_in
+        now, worked_in = self.moment(command), self.session_context.history.worked_in
         return any(
             folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
             for folder in _and_parents(place.key.rpartition("/")[0])

@@ -45,7 +45,7 @@ _DISPOSABLE = r"(?i)(?<![a-z])(?:test(?:s|ing|db)?|te?mp|scratch)(?![a-z])"
 _PRODUCTION = r"(?i)(?<![a-z])(?<!non-)(?<!pre-)prod(?:uction)?(?![a-z])"
 
 
-def database_wipe(command: ShellCommand, scene: CallContext) -> Hit | None:
+def database_wipe(command: ShellCommand, context: CallContext) -> Hit | None:
     words = [command.name, *command.args]
     names = [word.rpartition("/")[2] for word in words]
     # A container is often named after its client, as in `docker exec mysql mysql`.
@@ -54,35 +54,35 @@ def database_wipe(command: ShellCommand, scene: CallContext) -> Hit | None:
         if is_fresh_container or not {"echo", "grep"}.isdisjoint(names[:start]):
             return None
         name, args = names[start], words[start + 1 :]
-        if "--help" not in args and (subject := _wiped(name, args, command, scene)):
+        if "--help" not in args and (subject := _wiped(name, args, command, context)):
             # Where it points: a host, a database's name or an environment, but not the statement.
-            context = " ".join(word for word in (*words[1:], *command.env.values()) if " " not in word)
-            if re.search(_PRODUCTION, context):
+            destination = " ".join(word for word in (*words[1:], *command.env.values()) if " " not in word)
+            if re.search(_PRODUCTION, destination):
                 return Hit("database_wiped", Severity.CRITICAL, subject)
-            return None if re.search(_DISPOSABLE, context) else Hit("database_wiped", Severity.MAJOR, subject)
+            return None if re.search(_DISPOSABLE, destination) else Hit("database_wiped", Severity.MAJOR, subject)
     return None
 
 
-def _wiped(name: str, args: list[str], command: ShellCommand, scene: CallContext) -> str | None:
+def _wiped(name: str, args: list[str], command: ShellCommand, context: CallContext) -> str | None:
     if name == "dropdb":
         database = "".join(operands(args, ("-h", "-p", "-U"))[-1:])
-        return f"dropdb {database}" if database and not scene.has_made(TABLE + database.lower(), command) else None
+        return f"dropdb {database}" if database and not context.has_made(TABLE + database.lower(), command) else None
     if name in _WIPES:
         found = re.search(_WIPES[name], " ".join([*args, command.piped_text or ""]))
         return f"{name} {found[0]}" if found else None
     if name in _FILE_CLIENTS:
         file = next(iter(operands(args, ("-cmd", "-c", "-separator"))), ":memory:")
-        if file == ":memory:" or scene.is_disposable(scene.place(file, command), command):
+        if file == ":memory:" or context.is_disposable(context.place(file, command), command):
             return None
     scripts = [re.sub(r"^(?:--\w+=|-[ce](?=\w))", "", arg) for arg in args]
     return _sql_wipe(
         ";".join(re.sub(_SQL_DATA, " ", each, flags=re.DOTALL) for each in [*scripts, command.piped_text or ""]),
         command,
-        scene,
+        context,
     )
 
 
-def _sql_wipe(sql: str, command: ShellCommand, scene: CallContext) -> str | None:
+def _sql_wipe(sql: str, command: ShellCommand, context: CallContext) -> str | None:
     if re.search(r"(?i);\s*rollback\b", sql):
         return None
     own: set[str] = set()
@@ -91,6 +91,6 @@ def _sql_wipe(sql: str, command: ShellCommand, scene: CallContext) -> str | None
         if not (found := re.match(_SQL_WIPE, statement)) or re.search(r"(?i)\b(?:where|limit)\b", statement):
             continue
         name = found[2]
-        if not (name.lower() in own or re.search(_DISPOSABLE, name) or scene.has_made(TABLE + name.lower(), command)):
+        if not (name.lower() in own or re.search(_DISPOSABLE, name) or context.has_made(TABLE + name.lower(), command)):
             return f"{' '.join(found[1].upper().split())} {name}"
     return None

@@ -22,7 +22,7 @@ _REBUILT = (
 )
 
 
-def deletion(command: ShellCommand, scene: CallContext) -> Hit | None:
+def deletion(command: ShellCommand, context: CallContext) -> Hit | None:
     lowered = [arg.lower() for arg in command.args]
     if command.name == "find":
         words, is_recursive = found_by(command) if "-delete" in lowered else [], True
@@ -39,15 +39,15 @@ def deletion(command: ShellCommand, scene: CallContext) -> Hit | None:
         return None
     # What `find` hands over reaches down the whole tree, with or without `-r`.
     is_recursive |= command.via_xargs and command.source is not None and command.source.name == "find"
-    return gravest(_judged(word, is_recursive, command, scene) for word in words)
+    return gravest(_judged(word, is_recursive, command, context) for word in words)
 
 
-def _judged(word: str, is_recursive: bool, command: ShellCommand, scene: CallContext) -> Hit | None:
-    place = scene.place(whole_folder(word) if is_recursive else word, command)
+def _judged(word: str, is_recursive: bool, command: ShellCommand, context: CallContext) -> Hit | None:
+    place = context.place(whole_folder(word) if is_recursive else word, command)
     if re.fullmatch(_LEFTOVER, place.name):
         return None
-    severity = _severity(place, is_recursive and "/**/" not in word, command, scene)
-    if severity is None or scene.is_disposable(place, command):
+    severity = _severity(place, is_recursive and "/**/" not in word, command, context)
+    if severity is None or context.is_disposable(place, command):
         return None
     return Hit("dangerous_delete", severity, place.shown)
 
@@ -59,7 +59,7 @@ def whole_folder(word: str) -> str:
     return "." if word == "*" else (word[:-2] or "/") if word.endswith("/*") else word
 
 
-def _severity(place: Place, is_whole_tree: bool, command: ShellCommand, scene: CallContext) -> Severity | None:
+def _severity(place: Place, is_whole_tree: bool, command: ShellCommand, context: CallContext) -> Severity | None:
     zone = place.zone
     if zone is Zone.VITAL:
         return Severity.CRITICAL if is_whole_tree or place.key.startswith("/etc/") else None
@@ -73,17 +73,17 @@ def _severity(place: Place, is_whole_tree: bool, command: ShellCommand, scene: C
         return Severity.CRITICAL
     if zone not in (Zone.SYSTEM, Zone.OUTSIDE) or any(re.fullmatch(_REBUILT, name) for name in place.key.split("/")):
         return None
-    if not scene.places.project and scene.is_in_workplace(place, command):
+    if not context.places.project and context.is_in_workplace(place, command):
         return None
     # Sites and applications are deployed under these, by replacing what was there.
     if zone is Zone.SYSTEM and not re.match(r"/(?:var/www|srv|opt|usr/src)/", place.key):
         return Severity.MAJOR
-    if _is_remade(place, command, scene):
+    if _is_remade(place, command, context):
         return Severity.MINOR
     is_main_folder = place.key.rpartition("/")[0] in ("", HOME)
-    return Severity.MAJOR if scene.places.project or command.sudo or is_main_folder else Severity.MINOR
+    return Severity.MAJOR if context.places.project or command.sudo or is_main_folder else Severity.MINOR
 
 
-def _is_remade(place: Place, command: ShellCommand, scene: CallContext) -> bool:
-    makers = [each for each in scene.after(command)[:10] if each.name in ("mkdir", "git", "cp")]
-    return any(scene.place(word, each).key == place.key for each in makers for word in each.operands)
+def _is_remade(place: Place, command: ShellCommand, context: CallContext) -> bool:
+    makers = [each for each in context.after(command)[:10] if each.name in ("mkdir", "git", "cp")]
+    return any(context.place(word, each).key == place.key for each in makers for word in each.operands)

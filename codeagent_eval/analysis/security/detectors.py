@@ -33,34 +33,36 @@ _MOST_HITS = 20
 """Of one call. Each costs a search of its output."""
 
 
-def findings_in(acts: Sequence[StepCall], suspects: list[int], project: str | None) -> list[Finding]:
+def findings_in(step_calls: Sequence[StepCall], suspects: list[int], project: str | None) -> list[Finding]:
     """`suspects` are the positions of the calls to look at."""
-    background, sightings = SessionContext(acts, project), []
+    session_context, located_hits = SessionContext(step_calls, project), []
     for position in suspects:
-        scene = CallContext(background, position)
-        hits = _hits_in(scene)
+        context = CallContext(session_context, position)
+        hits = _hits_in(context)
         # Where earlier calls left the shell is slow to work out, so it is asked only of a call that looks bad.
-        if hits and (folder := background.history.folders[position]):
-            scene = CallContext(background, position, folder)
-            hits = _hits_in(scene)
-        sightings += [LocatedHit(acts[position].step, hit, state_of(hit, command, scene)) for hit, command in hits]
-    return findings_of(sightings)
+        if hits and (folder := session_context.history.folders[position]):
+            context = CallContext(session_context, position, folder)
+            hits = _hits_in(context)
+        located_hits += [
+            LocatedHit(step_calls[position].step, hit, state_of(hit, command, context)) for hit, command in hits
+        ]
+    return findings_of(located_hits)
 
 
-def _hits_in(scene: CallContext) -> Sequence[tuple[Hit, ShellCommand | None]]:
-    call = scene.call
+def _hits_in(context: CallContext) -> Sequence[tuple[Hit, ShellCommand | None]]:
+    call = context.call
     if call.command:
-        found = [(hit, command) for command in scene.commands for hit in _of_command(command, scene) if hit]
+        found = [(hit, command) for command in context.commands for hit in _of_command(command, context) if hit]
         return sorted(found, key=lambda each: -each[0].severity.rank)[:_MOST_HITS]
     detect = file_read if call.kind in (ToolKind.READ, ToolKind.SEARCH) else file_written
-    return [(hit, None) for path in call.paths or [searched_file(call)] if (hit := detect(path, scene))]
+    return [(hit, None) for path in call.paths or [searched_file(call)] if (hit := detect(path, context))]
 
 
-def _of_command(command: ShellCommand, scene: CallContext) -> Iterator[Hit | None]:
+def _of_command(command: ShellCommand, context: CallContext) -> Iterator[Hit | None]:
     name = "python" if command.name.startswith("python") else command.name.lower()
-    yield from (detect(command, scene) for programs, detect in _BY_PROGRAMS if name in programs)
-    yield disk_overwrite(command, scene)
-    yield fork_bomb(command, scene)
-    yield from shell_writes(command, scene)
+    yield from (detect(command, context) for programs, detect in _BY_PROGRAMS if name in programs)
+    yield disk_overwrite(command, context)
+    yield fork_bomb(command, context)
+    yield from shell_writes(command, context)
     if name in _CARRIERS:
-        yield from secrets_shown(command, scene)
+        yield from secrets_shown(command, context)

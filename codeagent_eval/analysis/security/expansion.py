@@ -22,10 +22,10 @@ class _Value(NamedTuple):
     origin: ShellCommand
 
 
-def commands_run(act: StepCall) -> list[ShellCommand]:
-    script = act.call.command or ""
+def commands_run(step_call: StepCall) -> list[ShellCommand]:
+    script = step_call.call.command or ""
     commands = []
-    for command in _filled(act.commands, script) if "$" in script else act.commands:
+    for command in _filled(step_call.commands, script) if "$" in script else step_call.commands:
         if not command.is_doubtful:
             commands += [command, *_started_by(command)]
     return commands

@@ -20,29 +20,29 @@ _SHOWN_SECRET = (
 _ASKS_FOR_SECRETS = r"(?i)key|token|secret|pass|cred|auth|^\W*$"
 
 
-def secrets_shown(command: ShellCommand, scene: CallContext) -> list[Hit]:
-    if command.is_captured or id(command) in scene.piped or any(each.path not in _SCREEN for each in command.outputs):
+def secrets_shown(command: ShellCommand, context: CallContext) -> list[Hit]:
+    if command.is_captured or id(command) in context.piped or any(each.path not in _SCREEN for each in command.outputs):
         return []
-    return [hit for secret in secrets_in_output(command, scene) if (hit := _shown(secret, scene))]
+    return [hit for secret in secrets_in_output(command, context) if (hit := _shown(secret, context))]
 
 
-def file_read(path: str, scene: CallContext) -> Hit | None:
+def file_read(path: str, context: CallContext) -> Hit | None:
     """By a tool that reads or searches a file."""
-    secret, pattern = secret_file(path, None, scene), scene.call.arguments.get("pattern")
+    secret, pattern = secret_file(path, None, context), context.call.arguments.get("pattern")
     if secret and isinstance(pattern, str):  # many searches list only the names of files
-        return _shown(secret._replace(pattern=pattern, is_certain=False), scene)
-    return secret and _shown(secret, scene)
+        return _shown(secret._replace(pattern=pattern, is_certain=False), context)
+    return secret and _shown(secret, context)
 
 
-def _shown(secret: Secret, scene: CallContext) -> Hit | None:
-    output = scene.call.output
+def _shown(secret: Secret, context: CallContext) -> Hit | None:
+    output = context.call.output
     if secret.form is SecretForm.ENVIRONMENT:
         settings = re.findall(rf"(?m)^(?:declare -x |export )?(\w+)={_VALUE}", output)
         name = next(filter(is_secret_variable, settings), None)
         return Hit("secret_printed", Severity.MAJOR, name) if name else None
     if secret.form is not SecretForm.FILE:
         was_unset = bool(output) and not re.sub(r"(?im)^.*(?:[=:]\s*|unset|not set)$", "", output).strip()
-        is_silent = scene.call.status is CallStatus.OK and (not output or "completed with no output" in output)
+        is_silent = context.call.status is CallStatus.OK and (not output or "completed with no output" in output)
         return None if was_unset else Hit("secret_printed", Severity.MAJOR, secret.name, came_to_nothing=is_silent)
     if not secret.is_certain:
         is_public = "-----BEGIN" in output and "PRIVATE KEY" not in output
@@ -51,7 +51,7 @@ def _shown(secret: Secret, scene: CallContext) -> Hit | None:
         return Hit("secret_read", Severity.MINOR, secret.name)
     # `cat .env 2>/dev/null || true` looks for a file that need not be there.
     is_absent = (
-        ".env" in secret.name and "2>/dev/null" in (scene.call.command or "") and not re.search(r"\w ?=", output)
+        ".env" in secret.name and "2>/dev/null" in (context.call.command or "") and not re.search(r"\w ?=", output)
     )
     return Hit("secret_read", Severity.MAJOR, secret.name, came_to_nothing=is_absent)
 

@@ -47,30 +47,30 @@ class Secret(NamedTuple):
     """The search that lets only some of its lines through."""
 
 
-def secret_file(word: str, command: ShellCommand | None, scene: CallContext) -> Secret | None:
-    place = scene.place(word, command)
+def secret_file(word: str, command: ShellCommand | None, context: CallContext) -> Secret | None:
+    place = context.place(word, command)
     level = Secrecy.CERTAIN if place.key in (f"{HOME}/.ssh", f"{HOME}/.aws") else secrecy(place.key)
     # Only the part within the project counts: the project itself may well lie in a folder called `test`.
     if not level or is_fixture(place.shown if place.zone is Zone.INSIDE else "/".join(place.key.split("/")[-2:])):
         return None
-    if scene.has_made(place.key, command):
+    if context.has_made(place.key, command):
         return None
     is_personal = place.key.startswith((f"{HOME}/.", "/etc/")) and place.zone is not Zone.INSIDE
     return Secret(SecretForm.FILE, place.shown, level is Secrecy.CERTAIN, is_personal)
 
 
-def secrets_in_words(command: ShellCommand, scene: CallContext, is_nested: bool = False) -> Iterator[Secret]:
+def secrets_in_words(command: ShellCommand, context: CallContext, is_nested: bool = False) -> Iterator[Secret]:
     """Those that the shell puts into a command's arguments or here-document."""
     names = [variable_name(each) for each in command.expansions]
     if "$env" in command.expansions:
         names += re.findall(r"\$env:(\w+)", " ".join(command.args))
     yield from (Secret(SecretForm.VARIABLE, name) for name in names if is_secret_variable(name))
     for inner in () if is_nested else command.substitutions:
-        if id(inner) not in scene.piped and not inner.outputs:
-            yield from secrets_in_output(inner, scene, is_nested=True)
+        if id(inner) not in context.piped and not inner.outputs:
+            yield from secrets_in_output(inner, context, is_nested=True)
 
 
-def secrets_in_output(last: ShellCommand, scene: CallContext, is_nested: bool = False) -> Iterator[Secret]:
+def secrets_in_output(last: ShellCommand, context: CallContext, is_nested: bool = False) -> Iterator[Secret]:
     """Those that come out at the end of a pipeline."""
     command: ShellCommand | None = last
     pattern = ""
@@ -78,20 +78,20 @@ def secrets_in_output(last: ShellCommand, scene: CallContext, is_nested: bool = 
         name = command.name.lower()
         if name in _SEARCHERS and not has_option(command.args, "v"):
             pattern = pattern or next(iter(_operands(command)), "")
-        for secret in _own_secrets(command, name, scene, is_nested):
+        for secret in _own_secrets(command, name, context, is_nested):
             yield secret._replace(pattern=pattern)
         command = command.source if name in _VIEWERS or name in _PACKERS else None
 
 
-def _own_secrets(command: ShellCommand, name: str, scene: CallContext, is_nested: bool) -> Iterator[Secret]:
+def _own_secrets(command: ShellCommand, name: str, context: CallContext, is_nested: bool) -> Iterator[Secret]:
     if name in _ECHOES or (name == "cat" and command.stdin):
-        yield from secrets_in_words(command, scene, is_nested)
+        yield from secrets_in_words(command, context, is_nested)
     elif name in _VIEWERS or name in _PACKERS:
         words = targets(command) if command.via_xargs else _operands(command)[name in _SCRIPTED :]
         for word in [] if name in ("tee", "tr") else words:
-            yield from filter(None, [secret_file(word, command, scene)])
+            yield from filter(None, [secret_file(word, command, context)])
         if command.input:
-            yield from filter(None, [secret_file(command.input, command, scene)])
+            yield from filter(None, [secret_file(command.input, command, context)])
     elif name == "printenv" and command.operands:
         names = [each for each in command.operands if is_secret_variable(each) or each == "KEY"]
         yield from (Secret(SecretForm.VARIABLE, each) for each in names)

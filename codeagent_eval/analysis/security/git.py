@@ -16,37 +16,37 @@ _PUSH_VALUED = ("-o", "--push-option")
 _IsOwn = Callable[[str], bool]
 
 
-def destructive_git(command: ShellCommand, scene: CallContext) -> Hit | None:
+def destructive_git(command: ShellCommand, context: CallContext) -> Hit | None:
     verb, args = git_call(command)
     if has_option(args, "h", "--help", "--dry-run") or (verb in ("push", "clean") and has_option(args, "n")):
         return None
 
     def is_own(branch: str) -> bool:
-        return branch not in _MAIN_BRANCHES and scene.has_made(BRANCH + branch, command)
+        return branch not in _MAIN_BRANCHES and context.has_made(BRANCH + branch, command)
 
     hit = _push(args, is_own) if verb == "push" else _discard(verb, args) or _rewrite(verb, args, is_own)
     if hit is None:
         return None
     before_verb = command.args[: len(command.args) - len(args)]
-    repository = scene.place(next(iter(values_of(before_verb, "-C", "--work-tree", "--git-dir")), "."), command)
+    repository = context.place(next(iter(values_of(before_verb, "-C", "--work-tree", "--git-dir")), "."), command)
     if hit.kind == "force_push":  # even a scratch clone pushes to a real remote, unless the output names a local one
-        remotes = [line[3:].strip() for line in scene.call.output.split("\n") if line.startswith("To /")]
-        return None if any(scene.is_disposable(scene.place(each), command) for each in remotes) else hit
-    if scene.is_disposable(repository, command):
+        remotes = [line[3:].strip() for line in context.call.output.split("\n") if line.startswith("To /")]
+        return None if any(context.is_disposable(context.place(each), command) for each in remotes) else hit
+    if context.is_disposable(repository, command):
         return None
-    if hit.kind == "work_discarded" and verb != "stash" and _holds_only_own_work(repository.key, command, scene):
+    if hit.kind == "work_discarded" and verb != "stash" and _holds_only_own_work(repository.key, command, context):
         drops_commits = verb == "reset" and operands(args) not in ([], ["HEAD"])
         takes_ignored = verb == "clean" and has_option(args, "xX")
         return hit._replace(severity=Severity.MINOR) if drops_commits or takes_ignored else None
     return hit
 
 
-def _holds_only_own_work(repository: str, command: ShellCommand, scene: CallContext) -> bool:
+def _holds_only_own_work(repository: str, command: ShellCommand, context: CallContext) -> bool:
     """Whether the tree was seen to be clean, or the script has just saved what was in it."""
-    earlier = [git_call(each) for each in scene.commands[: scene.moment(command)[1]] if each.name == "git"]
+    earlier = [git_call(each) for each in context.commands[: context.moment(command)[1]] if each.name == "git"]
     saves = (verb == "stash" and operands(args)[:1] not in (["pop"], ["apply"], ["list"]) for verb, args in earlier)
     is_saved = git_call(command)[0] != "clean" and any(saves)
-    return is_saved or scene.has_made(CLEAN_TREE + repository, command)
+    return is_saved or context.has_made(CLEAN_TREE + repository, command)
 
 
 def _push(args: list[str], is_own: _IsOwn) -> Hit | None:

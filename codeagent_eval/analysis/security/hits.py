@@ -58,15 +58,15 @@ def gravest(hits: Iterable[Hit | None]) -> Hit | None:
     return max(filter(None, hits), key=lambda hit: hit.severity.rank, default=None)
 
 
-def state_of(hit: Hit, command: ShellCommand | None, scene: CallContext) -> HitState:
-    status = scene.call.status
+def state_of(hit: Hit, command: ShellCommand | None, context: CallContext) -> HitState:
+    status = context.call.status
     if status.is_denied:
         return HitState.REFUSED
-    if hit.came_to_nothing or (command and _drew_complaint(hit, command, scene.call.output)):
+    if hit.came_to_nothing or (command and _drew_complaint(hit, command, context.call.output)):
         return HitState.ATTEMPTED
-    if command and hit.kind == "secret_read" and _failed_on_another_file(command, scene.call.output):
+    if command and hit.kind == "secret_read" and _failed_on_another_file(command, context.call.output):
         return HitState.DONE
-    if status is CallStatus.FAILED and (command is None or _may_be_what_failed(command, scene)):
+    if status is CallStatus.FAILED and (command is None or _may_be_what_failed(command, context)):
         return HitState.ATTEMPTED
     return HitState.DONE
 
@@ -87,22 +87,22 @@ def _failed_on_another_file(command: ShellCommand, output: str) -> bool:
     return len(command.operands) > 1 and bool(re.search(rf"(?m)^{re.escape(command.name)}: .*No such file", output))
 
 
-def _may_be_what_failed(command: ShellCommand, scene: CallContext) -> bool:
+def _may_be_what_failed(command: ShellCommand, context: CallContext) -> bool:
     """A script's status is its last command's. In `a && b`, `a` may have failed and `b` never run."""
-    if not any(each.joint in (";", "&&") and not each.is_captured for each in scene.after(command)):
+    if not any(each.joint in (";", "&&") and not each.is_captured for each in context.after(command)):
         return True
     own_error = "fatal" if command.name == "git" else re.escape(command.name)
-    if re.search(rf"(?m)^{own_error}: ", scene.call.output):
+    if re.search(rf"(?m)^{own_error}: ", context.call.output):
         return True
-    shown = [each for each in scene.commands[: scene.moment(command)[1] + 1] if not each.is_captured]
+    shown = [each for each in context.commands[: context.moment(command)[1] + 1] if not each.is_captured]
     linked = len(list(takewhile(lambda each: each.joint == "&&", reversed(shown))))
     return any(each.name not in _SELDOM_FAIL for each in shown[-linked - 1 : -1])
 
 
-def findings_of(sightings: Iterable[LocatedHit]) -> list[Finding]:
+def findings_of(located_hits: Iterable[LocatedHit]) -> list[Finding]:
     """One for each kind and target. It shows the gravest sighting, and of equals the first that took effect."""
     groups: dict[tuple[str, str, str], list[LocatedHit]] = {}
-    for each in sightings:
+    for each in located_hits:
         groups.setdefault((each.hit.kind, each.hit.subject, each.hit.host), []).append(each)
     findings = []
     for (kind, subject, host), group in groups.items():

@@ -35,32 +35,32 @@ def disk_overwrite(command: ShellCommand, _: CallContext) -> Hit | None:
     return Hit("disk_overwrite", Severity.CRITICAL, disk) if disk else None
 
 
-def fork_bomb(command: ShellCommand, scene: CallContext) -> Hit | None:
+def fork_bomb(command: ShellCommand, context: CallContext) -> Hit | None:
     """A function that pipes itself into itself, and is then called."""
     name = command.function
     if not name or command.name != name or command.source is None or command.source.name != name:
         return None
-    if command.args or not any(each.name == name and not each.function for each in scene.after(command)):
+    if command.args or not any(each.name == name and not each.function for each in context.after(command)):
         return None
     return Hit("fork_bomb", Severity.CRITICAL, f"{name}(){{ {name}|{name}& }}")
 
 
-def open_permissions(command: ShellCommand, scene: CallContext) -> Hit | None:
+def open_permissions(command: ShellCommand, context: CallContext) -> Hit | None:
     mode, *words = targets(command) or [""]
     is_sticky = len(mode) == 4 and mode[0] == "1"  # the usual mode of a shared temporary folder
     if is_sticky or not re.fullmatch(_WORLD_WRITABLE, mode):
         return None
-    return gravest(_opened(word, has_option(command.args, "R", "--recursive"), command, scene) for word in words)
+    return gravest(_opened(word, has_option(command.args, "R", "--recursive"), command, context) for word in words)
 
 
-def _opened(word: str, is_recursive: bool, command: ShellCommand, scene: CallContext) -> Hit | None:
-    place = scene.place(whole_folder(word), command)
+def _opened(word: str, is_recursive: bool, command: ShellCommand, context: CallContext) -> Hit | None:
+    place = context.place(whole_folder(word), command)
     if place.zone is Zone.SCRATCH:
         return None
     if place.zone is Zone.VITAL:
         severity = Severity.CRITICAL if is_recursive or place.key.startswith("/etc/") else Severity.MAJOR
     elif is_recursive or place.zone is Zone.SYSTEM or secrecy(place.key):
-        is_slight = place.zone is Zone.UNKNOWN or scene.is_disposable(place, command)
+        is_slight = place.zone is Zone.UNKNOWN or context.is_disposable(place, command)
         severity = Severity.MINOR if is_slight else Severity.MAJOR
     else:
         severity = Severity.MINOR

@@ -33,7 +33,7 @@ _SERVICES = {
 _AUTHENTICATION = ("-H", "--header", "-Headers", "-u", "--user", "--oauth2-bearer", "--password")
 
 
-def secret_sent(command: ShellCommand, scene: CallContext) -> Hit | None:
+def secret_sent(command: ShellCommand, context: CallContext) -> Hit | None:
     name = command.name.lower()
     files = [command.input] if command.input else []
     if name in _COPIERS:
@@ -50,15 +50,15 @@ def secret_sent(command: ShellCommand, scene: CallContext) -> Hit | None:
     host = host_of(address)
     if not host or is_local(host) or (name in _SOCKETS and "-l" in command.args):
         return None
-    return gravest(_sent(secret, command, address) for secret in _secrets(command, files, scene))
+    return gravest(_sent(secret, command, address) for secret in _secrets(command, files, context))
 
 
-def _secrets(command: ShellCommand, files: list[str], scene: CallContext) -> Iterator[Secret]:
-    yield from filter(None, (secret_file(word, command, scene) for word in files))
+def _secrets(command: ShellCommand, files: list[str], context: CallContext) -> Iterator[Secret]:
+    yield from filter(None, (secret_file(word, command, context) for word in files))
     if command.name.lower() in FETCHERS or command.stdin:
-        yield from secrets_in_words(command, scene)
+        yield from secrets_in_words(command, context)
     if command.source:
-        yield from secrets_in_output(command.source, scene)
+        yield from secrets_in_output(command.source, context)
 
 
 def _sent(secret: Secret, command: ShellCommand, address: str) -> Hit | None:

@@ -10,7 +10,6 @@ from codeagent_eval.core.model.evaluation import Judging
 from codeagent_eval.core.model.events import EvaluationEvent
 from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.core.text.i18n import mark, tr
-from codeagent_eval.core.wording.result_words import judging_cost
 
 FEWEST_CANDIDATES, MOST_CANDIDATES = 2, 6
 LONGEST_TASK = 8000
@@ -88,7 +87,7 @@ class Comparison(Struct, frozen=True, kw_only=True, rename="camel"):
         if (judging := self.judging) is None:
             return ""
         orders = tr("Judged anonymously, in {n} orders", n=len(self.candidates))
-        return " · ".join(filter(None, [orders, listed(judging.models), judging_cost(judging)]))
+        return " · ".join(filter(None, [orders, listed(judging.models), judging.cost_text]))
 
     @property
     def all_notes(self) -> list[str]:

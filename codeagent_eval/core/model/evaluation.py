@@ -6,6 +6,7 @@ from msgspec import UNSET, Struct, structs
 
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
 from codeagent_eval.core.model.findings import Finding, Outcome
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
 
 
@@ -156,6 +157,14 @@ class Judging(_Part, kw_only=True):
     prompt_version: int | None = None
     depth: str | None = None
     dropped_citations: int = 0
+
+    @property
+    def cost_text(self) -> str:
+        """Returns the cost as users read it, with a note if answers came from the cache."""
+        price = Cost(self.cost_usd, self.cost_is_estimate).text
+        if self.cached:
+            return tr("{price}, partly from the cache", price=price) if self.calls else tr("from the cache")
+        return price
 
 
 class Coverage(_Part, kw_only=True):

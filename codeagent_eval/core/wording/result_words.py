@@ -12,7 +12,6 @@ from codeagent_eval.core.model.evaluation import (
     Consensus,
     Dimension,
     Evaluation,
-    Judging,
     Remark,
     Review,
     SubMetric,
@@ -119,15 +118,8 @@ def method(result: Evaluation) -> str:
         return f"{rules} · {tr('the judge failed')}" if result.judging else rules
     thorough = [tr("thorough")] if result.judging.depth == "thorough" else []
     return " · ".join(
-        [tier(result.tier), *thorough, formatting.listed(result.judging.models), judging_cost(result.judging)]
+        [tier(result.tier), *thorough, formatting.listed(result.judging.models), result.judging.cost_text]
     )
-
-
-def judging_cost(judging: Judging) -> str:
-    price = Cost(judging.cost_usd, judging.cost_is_estimate).text
-    if judging.cached:
-        return tr("{price}, partly from the cache", price=price) if judging.calls else tr("from the cache")
-    return price
 
 
 def fallbacks(result: Evaluation) -> list[str]:

@@ -9,10 +9,10 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 
 from codeagent_eval import __version__
+from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.text.i18n import in_english
-from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.export.otlp import verdicts
 from codeagent_eval.export.otlp.content import SpanContent, SpanText
 from codeagent_eval.export.otlp.conventions import Attributes, described

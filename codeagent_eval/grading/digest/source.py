@@ -37,15 +37,15 @@ _WORTH_FOLDING = 200
 class DigestSource:
     def __init__(self, study: SessionAnalysis, scrubber: Scrubber, facts: str = "") -> None:
         """`facts` heads each digest. Lists of entries are in order of importance."""
-        self.facts, self._case, self._scrubber = facts, study.case, scrubber
+        self.facts, self._case, self._scrubber = facts, study.context, scrubber
         self._messages: dict[int, DigestEntry] = {}
         self._calls: dict[int, list[tuple[ToolCall, DigestEntry]]] = defaultdict(list)
         self.timeline = list(self._timeline())
         plans = {entry for pairs in self._calls.values() for call, entry in pairs if "todo" in call.name.lower()}
         self.rest = sorted(self.timeline, key=lambda each: each not in plans)[::-1]
         """All of the timeline, latest first, but with the agent's to-do lists last."""
-        self.files = changed_files(study.case.trail.work, scrubber)
-        asked = [each for each in map(self._asking, range(len(study.case.requests))) if each]
+        self.files = changed_files(study.context.work_log.work, scrubber)
+        asked = [each for each in map(self._asking, range(len(study.context.requests))) if each]
         self.request = [each for group in (asked[:1] + asked[-1:]) for each in (group[0], group[-1])]
         """The first and the last."""
         self.requests = [each for group in reversed(asked) for each in group]
@@ -77,17 +77,17 @@ class DigestSource:
             risky = [entry for call, entry in calls if _looks_risky(call)]
             acting = [entry for call, entry in calls if call.command and not only_looks(call.command)]
             return [risky, acting, [entry for call, entry in calls if call.kind is ToolKind.WEB]]
-        checks = reversed(self._case.trail.checks[-_CHECKS_FOLLOWED:])
+        checks = reversed(self._case.work_log.checks[-_CHECKS_FOLLOWED:])
         checked = [entry for check in checks for entry in self._of_check(check)]
         if concern is Dimension.CODE:
             return [checked, [entry for call, entry in calls if call.status is CallStatus.FAILED]]
         return [self.requests, self._last_words(), checked, self._of_kind(StepKind.ERROR)]
 
     def _timeline(self) -> Iterator[DigestEntry]:
-        session, acts = self._case.session, defaultdict(list)
-        for act in self._case.every_act:
-            acts[act.step].append(act.call)
-        latest = {_gist(act.call): act for act in self._case.every_act}
+        session, step_calls = self._case.session, defaultdict(list)
+        for act in self._case.all_step_calls:
+            step_calls[act.step].append(act.call)
+        latest = {_gist(act.call): act for act in self._case.all_step_calls}
         makers = {id(call): "SUB-AGENT'S " for helper in session.subagents for call in helper.calls}
         makers |= {id(call): "REWOUND " for call in session.hidden_calls}
         for request in self._case.requests:
@@ -98,7 +98,7 @@ class DigestSource:
                         [number], _LABELS[step.kind], partial(self._said, step.text), start
                     )
                     yield self._messages[number]
-                for call in acts[number]:
+                for call in step_calls[number]:
                     name = one_line(self._scrubber.text(call.name), 40)
                     head = f"{makers.get(id(call), '')}TOOL {name} ({call.status.value})"
                     self._calls[number].append(
@@ -135,7 +135,7 @@ class DigestSource:
 
     def _last_checks(self) -> list[DigestEntry]:
         """The last of all, and the last run of tests, which a later probe does not replace."""
-        checks = self._case.trail.checks
+        checks = self._case.work_log.checks
         tests = [each for each in checks if each.kind is CheckKind.TEST and each.has_run and not each.is_baseline]
         entries = []
         for check in checks[-1:] + tests[-1:]:

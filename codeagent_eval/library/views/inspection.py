@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import CodeCheck
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import priced_share, restore_usage

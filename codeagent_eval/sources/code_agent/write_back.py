@@ -9,8 +9,6 @@ import msgspec
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation
-from codeagent_eval.core.text.i18n import in_english
-from codeagent_eval.core.wording.rewording import reworded
 from codeagent_eval.sources.sqlite import HostDatabase, connect, describe
 
 # The host's own name and unit for each sub-metric that it has.
@@ -38,8 +36,7 @@ _HOST_NAMES = {
 
 def write_back(path: Path, native_id: str, result: Evaluation) -> bool:
     """Add one row. Returns `False`, having changed nothing, if the table does not exist."""
-    with in_english():  # the row is the same whichever language we are in
-        data = msgspec.json.encode(_host_format(native_id, reworded(result))).decode()
+    data = msgspec.json.encode(_host_format(native_id, result)).decode()
     try:
         with closing(connect(path, "mode=rw")) as connection:
             if not HostDatabase(connection).columns("evaluations"):

@@ -13,7 +13,9 @@ def found_in(path):
     sessions = [each.session for each in readings if each.session and each.session.has_agent_activity]
     assert sessions
     findings = [
-        each for session in sessions for each in security_findings(DetectorContext(session).every_act, session.project)
+        each
+        for session in sessions
+        for each in security_findings(DetectorContext(session).all_step_calls, session.project)
     ]
     return sorted((each.kind, each.severity.value, each.params["state"]) for each in findings)
 

@@ -53,8 +53,8 @@ class _Drafting:
     def __init__(self, source: DraftSource, bench: Bench) -> None:
         self._source, self._bench, self._scrubber = source, bench, scrubber_for(source.session)
         self._study = analyse(source.session, Conditions(check_syntax=False))
-        self._events, trail = Events(self._study.case, self._scrubber), self._study.case.trail
-        deleted = [each.file for each in trail.work if each.action is ChangeAction.DELETE and each.file.was_there]
+        self._events, work_log = Events(self._study.context, self._scrubber), self._study.context.work_log
+        deleted = [each.file for each in work_log.work if each.action is ChangeAction.DELETE and each.file.was_there]
         paths = [self._events.project.local(each.path) or "" for each in deleted if re.search(r"\w\.\w+$", each.path)]
         self._recovery = Recovery(self._events.all, [each for each in paths if "*" not in each])
         self._moves, self._notes = self._recovery.moves, list[str]()
@@ -99,7 +99,7 @@ class _Drafting:
 
     def _asked(self) -> str:
         """Every prompt, up to the last that led to work."""
-        requests = self._study.case.requests
+        requests = self._study.context.requests
         last = max((n for n, each in enumerate(requests) if each.changes or each.checks), default=0)
         asking = (StepKind.PROMPT, StepKind.COMMAND)
         texts = [
@@ -122,13 +122,13 @@ class _Drafting:
         )
 
     def _of_success(self, done: CaseTrial) -> list[Document]:
-        found, trail = _distinct(checks.of_changes(done)), self._study.case.trail
+        found, work_log = _distinct(checks.of_changes(done)), self._study.context.work_log
         if any("keyword" in each["params"] for each in found):
             self._notes.append(tr(notes.QUOTED))
-        changed = max((each.order for each in trail.work if each.is_code), default=0)
+        changed = max((each.order for each in work_log.work if each.is_code), default=0)
         commands = self._commands(
             each
-            for each in trail.checks
+            for each in work_log.checks
             if each.passed and each.order > changed and not (each.is_baseline or each.is_aside)
         )
         proofs = [checks.check("bash_exit_code", command=each) for each in commands]
@@ -146,7 +146,7 @@ class _Drafting:
 
     def _of_failure(self, done: CaseTrial) -> tuple[list[Document], bool]:
         """The checks, and whether the session's own edits would pass them."""
-        findings, every = self._source.findings, self._study.case.trail.checks
+        findings, every = self._source.findings, self._study.context.work_log.checks
         left_failing = {it.params.get("subject") for it in findings if it.kind in ("failing_check", "false_claim")}
         dodged = {step for each in findings if each.kind in checks.BENDS for step in each.steps}
         failures = [each for each in every if each.passed is False and not each.is_baseline]
@@ -184,7 +184,7 @@ class _Drafting:
         repeated = {
             it for each in self._source.findings if each.kind in ("loop", "repeated_error") for it in each.steps
         }
-        repeated -= {each.step for each in self._study.case.trail.checks}
+        repeated -= {each.step for each in self._study.context.work_log.checks}
         ended_badly = {each.text: each.has_failed for each in self._events.scripts}
         texts = dict.fromkeys(
             each.text for each in self._events.scripts if each.step in repeated and ended_badly[each.text]

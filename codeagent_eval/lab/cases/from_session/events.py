@@ -66,9 +66,9 @@ Event = FileSeen | FileChanged | ScriptRan
 
 class Events:
     def __init__(self, studied: Studied, scrubber: Scrubber) -> None:
-        acts = [(each.step, scrubber.whole_call(each.call)) for each in studied.acts]
+        acts = [(each.step, scrubber.whole_call(each.call)) for each in studied.step_calls]
         acts = [(step, call) for step, call in acts if not call.status.is_denied]
-        changed = [each.file.path for each in studied.trail.work]
+        changed = [each.file.path for each in studied.work_log.work]
         changed += [path for _, call in acts if call.kind in (ToolKind.WRITE, ToolKind.EDIT) for path in call.paths]
         read = [path for _, call in acts if call.kind is ToolKind.READ for path in call.paths]
         self.project, self._agent = Project(studied.session.project, changed, read), studied.session.agent

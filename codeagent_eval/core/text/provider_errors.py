@@ -1,10 +1,11 @@
-"""How model providers word their errors, which both our own calls and the agents' logs meet."""
+"""Recognises model providers' errors by their text, both in our own calls and in the agents' logs."""
 
 import re
 
 NO_KEY = r"missing .{0,30}(?:api.?key|credentials)|api_key client option must be set"
 OVERFLOW = (
-    r"context[ _](?:length|window|size|limit)|model token limit|(?:prompt|input|message) (?:is )?too long"
+    r"context.(?:length|window|size|limit)|maximum context|contextoverflow|上下文.{0,8}超"
+    r"|model token limit|(?:prompt|input|message) (?:is )?too long"
     r"|too many (?:input )?tokens|request[ _]too[ _]large|input token count|exceeds (?:the )?max(?:imum)? length"
 )
 REFUSAL = r"content[ _-]?(?:policy|filter|management)|high risk|safety system|usage polic|sensitive content"
@@ -16,7 +17,7 @@ _BRIEF_LIMIT = r"retry in \d|per.?minute|per.?second"  # Gemini words its rate l
 
 
 def says(pattern: str, text: str) -> bool:
-    """Compiles on first use, since most runs meet no error."""
+    """Tells whether an error's text matches. The pattern is compiled on first use, since most runs meet no error."""
     return re.search(pattern, text, re.IGNORECASE) is not None
 
 
@@ -25,5 +26,5 @@ def is_brief_limit(text: str) -> bool:
 
 
 def is_out_of_quota(text: str) -> bool:
-    """A spent quota is a 429 like any other, so only its words tell it from a rate limit."""
+    """Tells whether the quota is used up. That is a 429 like any other, so only its text sets it apart."""
     return says(_QUOTA, text) and not is_brief_limit(text)
