@@ -1,7 +1,7 @@
 """The window keeps copies in the background, shows their space, and says when a transcript is lost."""
 
 from codeagent_eval.library.retention import forgetting
-from codeagent_eval.ui.sessions.sidebar.session_list import details
+from codeagent_eval.ui.sessions.sidebar.session_model import details
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import simple_log

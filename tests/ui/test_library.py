@@ -91,7 +91,7 @@ def test_search_shows_snippets(start, logs, projects):
 def test_filters_and_sorting(start, logs, host):
     ui = start()
     bar = ui.window.sessions.sidebar.filters
-    choose(bar.sort, "Dearest first")
+    choose(bar.sort, "Most expensive first")
     assert rows(ui)[0] == "host"
     choose(bar.filter, "Model", "kimi-k2.5")
     assert (rows(ui), bar.active.text(), ui.window.sessions.sidebar.count.text()) == (["host"], "kimi-k2.5", "1 of 61")

@@ -89,7 +89,7 @@ def test_the_pointer_zooms_and_pans_and_the_overview_leads_to_spans(ui):
         ("Tools", 5000),
         ("Waiting for you", 7_201_000),
     ]
-    for ranking, figure in ((page.overview.slowest, "≈ 10s"), (page.overview.dearest, "$0.27")):
+    for ranking, figure in ((page.overview.slowest, "≈ 10s"), (page.overview.most_expensive, "$0.27")):
         page.view.reveal(0)
         ui.click(ranking.links[0])
         assert (page.view.chosen, ranking.links[0].figure.text()) == (14, figure)
@@ -109,8 +109,8 @@ def test_it_is_tied_to_the_transcript_both_ways(ui):
     ui.click(next(each for each in ui.panel.verdict.findings.rows if each.title.text() == "Loop"))
     ui.settle()
     transcript, navigator = ui.panel.transcript, ui.window.navigator
-    assert transcript.trail.title.text() == "Loop"
-    ui.click(transcript.trail.in_trace)
+    assert transcript.citation_bar.title.text() == "Loop"
+    ui.click(transcript.citation_bar.in_trace)
     ui.wait(lambda: ui.panel.trace and ui.panel.trace.model.trace)
     ui.settle()
     assert (keys(ui), keys(ui, "F8"), navigator.tab) == (5, 7, Tab.TRACE)

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from codeagent_eval.ui.sessions.transcript.model import Fold
-from codeagent_eval.ui.sessions.transcript.sheets import LINE
+from codeagent_eval.ui.sessions.transcript.row_layout import LINE
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from tests.support.claude_log import START, ClaudeLog
 from tests.support.troubled import failing_log, risky_log
@@ -34,7 +34,7 @@ def step(ui):
 
 
 def text(view, row):
-    return view.sheet(row).document.toPlainText()
+    return view.row_layout(row).document.toPlainText()
 
 
 def test_a_finding_opens_at_its_step_and_leads_to_its_others(start):
@@ -43,13 +43,13 @@ def test_a_finding_opens_at_its_step_and_leads_to_its_others(start):
     ui.click(loop)
     assert (step(ui), ui.panel.header.toolbar.tabs.currentIndex()) == (3, 1)
     page = ui.panel.transcript
-    assert (page.trail.title.text(), page.trail.place.text()) == ("Loop", "Step 3 · 1 of 3")
+    assert (page.citation_bar.title.text(), page.citation_bar.place.text()) == ("Loop", "Step 3 · 1 of 3")
     assert "1 failed" in text(page.view, 2)
-    ui.click(page.trail.next)
+    ui.click(page.citation_bar.next)
     assert step(ui) == 4
     ui.press("F8")
     assert step(ui) == 5
-    ui.click(page.trail.back)
+    ui.click(page.citation_bar.back)
     assert loop.isVisible()
 
 
@@ -69,7 +69,7 @@ def test_one_key_goes_through_all_the_findings(start):
     for _ in range(2):
         ui.settle()
         ui.press("F8")
-        visited.append((step(ui), ui.panel.transcript.trail.title.text()))
+        visited.append((step(ui), ui.panel.transcript.citation_bar.title.text()))
     assert visited == [(3, "Loop"), (5, "Check failing")]
 
 
@@ -95,19 +95,19 @@ def test_a_finding_is_dismissed_beside_its_evidence(start, projects):
     newest(projects, risky_log())
     ui = start()
     view = opened(ui)
-    ((area, _),) = view.sheet(2).notes
+    ((area, _),) = view.row_layout(2).notes
     ui.click(view.viewport(), area.center() + QPoint(0, view.top_of(2)))
-    trail = ui.panel.transcript.trail
-    ui.click(trail.dismiss)
-    assert (step(ui), ui.session_state.selected.score, trail.dismiss.text()) == (3, 100, "Restore")
-    ui.click(trail.dismiss)
+    citation_bar = ui.panel.transcript.citation_bar
+    ui.click(citation_bar.dismiss)
+    assert (step(ui), ui.session_state.selected.score, citation_bar.dismiss.text()) == (3, 100, "Restore")
+    ui.click(citation_bar.dismiss)
     assert (step(ui), ui.session_state.selected.grade) == (3, "D")
 
 
 def test_calls_are_folded_to_a_line_and_unfold_by_pointer_or_keys(start, qapp):
     ui = start()
     view = opened(ui)
-    assert (view.sheet(1).height, view.rows.index(1).data()) == (LINE, "Step 2 · Edit · cart.py")
+    assert (view.row_layout(1).height, view.rows.index(1).data()) == (LINE, "Step 2 · Edit · cart.py")
     ui.click_row(view, 1)
     assert text(view, 1).startswith("- return total\n+ return total + 1")
     for key, fold in (("Left", Fold.LINE), ("Right", Fold.PREVIEW), ("Space", Fold.LINE)):
@@ -122,7 +122,7 @@ def test_code_is_coloured(start):
     ui = start()
     view = opened(ui)
     ui.click_row(view, 1)
-    ui.wait(lambda: view.sheet(1).document.find("return").charFormat().foreground() == ui.theme.color("purple"))
+    ui.wait(lambda: view.row_layout(1).document.find("return").charFormat().foreground() == ui.theme.color("purple"))
 
 
 def test_session_text_stays_text(start, projects):
@@ -144,7 +144,7 @@ def test_a_long_session_lays_out_only_what_is_on_screen(start, projects):
     for key, expected in (("Home", 1), ("End", 20_003)):
         ui.press(key)
         assert step(ui) == expected
-    assert len(ui.panel.transcript.view._sheets) < 200
+    assert len(ui.panel.transcript.view._layouts) < 200
 
 
 def test_a_growing_session_keeps_its_place(start, projects):
@@ -176,4 +176,4 @@ def test_a_saved_findings_step_that_is_gone_is_said_to_be(start, projects, cli):
     ui.click_row(ui.panel.history.table, 0)
     ui.click(ui.panel.verdict.findings.rows[0])
     ui.settle()
-    assert "no longer in the session" in ui.panel.transcript.trail.place.text()
+    assert "no longer in the session" in ui.panel.transcript.citation_bar.place.text()

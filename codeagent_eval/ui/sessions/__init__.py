@@ -1,1 +1,1 @@
-"""The Sessions page: the list, the evaluation panel, the transcript and the trace."""
+"""Implements the Sessions page, with its list, evaluation panel, transcript and trace."""

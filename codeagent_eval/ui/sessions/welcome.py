@@ -1,4 +1,4 @@
-"""The first screen while there are no sessions: loading, where the app looked, or what went wrong."""
+"""Shows the first screen while there are no sessions. It says where the app looked, or what went wrong."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
@@ -13,23 +13,26 @@ from codeagent_eval.ui.widgets.basics import Callout, Frame, Icon, card, column,
 from codeagent_eval.ui.widgets.table import Cell, Table
 from codeagent_eval.ui.widgets.theme import XL, L, S, Theme
 
-_WIDTH, _PROBLEMS_SHOWN = 600, 3
+_WIDTH = 600
+_PROBLEMS_SHOWN = 3
 
 
 class Welcome(Frame):
     def __init__(self, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__("page")
         self._session_state = session_state
-        self.title, self.lead = label(role="hero"), label(role="muted", wrap=True)
+        self.title = label(role="hero")
+        self.introduction = label(role="muted", wrap=True)
         self.problem = Callout(theme, "triangle-alert")
         self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=8)
         self.places.setSelectionMode(Table.SelectionMode.NoSelection)
         self._places_card = card(label(tr("Where we looked"), "strong"), self.places)
-        self.open, self.demo = commands.button("open", "primary"), commands.button("demo")
+        self.open = commands.button("open", "primary")
+        self.demo = commands.button("demo")
         folder = commands.button("open-folder")
         content = QWidget()
         content.setFixedWidth(_WIDTH)
-        heading = column(Icon(theme, "app", size=56), self.title, self.lead, spacing=S)
+        heading = column(Icon(theme, "app", size=56), self.title, self.introduction, spacing=S)
         content.setLayout(
             column(heading, self.problem, self._places_card, row(self.open, folder, None, self.demo), spacing=L)
         )
@@ -41,12 +44,13 @@ class Welcome(Frame):
         self._fill()
 
     def _fill(self) -> None:
-        scan, error = self._session_state.scanner.last, self._session_state.scanner.error
+        scan = self._session_state.scanner.last
+        error = self._session_state.scanner.error
         self.title.setText(tr("Your sessions could not be listed") if error else tr("No sessions yet"))
-        self.lead.setText(
+        self.introduction.setText(
             tr(
-                "Your coding agents' sessions appear here by themselves, already graded. "
-                "If yours are somewhere else, open or drop them here, or look around with invented ones."
+                "Your coding agents' sessions appear here automatically, already graded. "
+                "If yours are somewhere else, open or drop them here, or explore the demo sessions."
             )
         )
         problems = list(scan.problems.values())[:_PROBLEMS_SHOWN] if scan else []

@@ -1,1 +1,1 @@
-"""The evaluation panel, one module for each of its sections."""
+"""Implements the evaluation panel, with one module for each of its sections."""

@@ -1,4 +1,4 @@
-"""The cards below the scores: suggestions, the code check and the event summary."""
+"""Defines the cards below the scores, for suggestions, the code check and the event summary."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QGridLayout
@@ -54,7 +54,7 @@ class SuggestionsCard(Frame):
 
 
 class FoldedCard(Frame):
-    """A title with its totals, which opens on the detail."""
+    """Shows a title with its totals, and expands to show the detail."""
 
     def __init__(self, theme: Theme, title: str) -> None:
         super().__init__("card")
@@ -69,7 +69,7 @@ class FoldedCard(Frame):
 
 class CodeCheckCard(FoldedCard):
     cited = Signal(str, str, list)
-    """A row was chosen: its title, detail and steps."""
+    """This carries the title, detail and steps of the row that was chosen."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, tr("Code check"))
@@ -81,8 +81,8 @@ class CodeCheckCard(FoldedCard):
         self.expander.opened.connect(self._fill)
         self.table.lead_to(self._cite)
 
-    def show_checks(self, checks: list[CodeCheck] | None, is_coming: bool) -> None:
-        self.setVisible(checks is not None or is_coming)
+    def show_checks(self, checks: list[CodeCheck] | None, is_pending: bool) -> None:
+        self.setVisible(checks is not None or is_pending)
         self._checks = sorted(checks or [], key=lambda check: list(_CHECK_MARKS).index(check.status))
         self.totals.setText(tr("Checking…") if checks is None else result_words.code_check_totals(checks))
         set_tone(self.totals, "red" if any(check.status is CodeStatus.ERROR for check in self._checks) else "")

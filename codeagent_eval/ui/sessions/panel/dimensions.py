@@ -1,4 +1,4 @@
-"""The six expandable metric cards."""
+"""Shows each dimension's score as an expandable card."""
 
 from itertools import pairwise
 
@@ -22,28 +22,33 @@ _FINDINGS_SHOWN = 10
 
 
 class MetricCard(Expander):
+    """Shows one dimension's score, and expands to show its reasons, findings and sub-metrics."""
+
     chosen = Signal(object)
-    """A `Finding` or a `SubMetric` that rests on steps."""
+    """This carries the `Finding` or `SubMetric` whose steps the user wants to see."""
 
     def __init__(self, theme: Theme, dimension: str) -> None:
         super().__init__(theme, result_words.dimension(dimension))
         self._theme = theme
         self._metric: DimensionScore | None = None
         self._findings: list[Finding] = []
-        self._is_borrowed = False
+        self._is_from_rules = False
         self.body.setContentsMargins(32 - S, XS, XS, M)
         self.body.setSpacing(0)
         name = ElidedLabel(result_words.dimension(dimension), "strong")
         name.setFixedWidth(140)
         name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.badge, self.bar = GradeBadge(theme), ScoreBar(theme)
-        self.score, self.weight = _right("", "strong", 30), _right("", "caption", 96)
+        self.badge = GradeBadge(theme)
+        self.bar = ScoreBar(theme)
+        self.score = _right_aligned_label("", "strong", 30)
+        self.weight = _right_aligned_label("", "caption", 96)
         for widget in (name, self.badge, self.score, self.bar, self.weight):
             self.heading.addWidget(widget)
         self.opened.connect(self._fill)
 
     def show_metric(self, metric: DimensionScore, tier: Tier, findings: list[Finding]) -> None:
-        self._metric, self._findings = metric, findings
+        self._metric = metric
+        self._findings = findings
         self.badge.set_score(metric.score)
         self.bar.set_score(metric.score)
         self.score.setText(number(metric.score))
@@ -53,7 +58,7 @@ class MetricCard(Expander):
             self.weight.setText(tr("from rules, {weight:.0%}", weight=metric.weight))
         else:
             self.weight.setText(tr("weight {weight:.0%}", weight=metric.weight))
-        self._is_borrowed = metric.source is not tier
+        self._is_from_rules = metric.source is not tier
         self.button.setAccessibleDescription(f"{self.score.text()}, {self.weight.text()}")
         self.refresh()
 
@@ -61,12 +66,7 @@ class MetricCard(Expander):
         clear(self.body)
         if (metric := self._metric) is None:
             return
-        # The rules' reasons and suggestions are their findings' words, and a finding's row leads to its step.
-        reasons, suggestions = ([], []) if self._findings else ([*metric.reasons], metric.suggestions)
-        if not (reasons or self._findings or metric.sub_metrics):
-            reasons = [tr("Nothing was found.") if metric.score == 100 else tr("No reasons were recorded.")]
-        if self._is_borrowed:
-            reasons.insert(0, tr("The judge does not score this. It comes from the rules, and has no weight."))
+        reasons = self._reasons(metric)
         for reason in reasons:
             self.body.addLayout(row(label(printable(reason), wrap=True), margins=(S, XS, S, XS)))
         if self._findings:
@@ -75,6 +75,7 @@ class MetricCard(Expander):
         has_steps = any(part.steps for part in metric.sub_metrics)
         for part in metric.sub_metrics:
             self.body.addWidget(self._sub_metric(part, has_points, has_steps))
+        suggestions = [] if self._findings else metric.suggestions
         for suggestion in suggestions:
             line = row(margins=(S, XS, S, XS))
             line.addWidget(Icon(self._theme, "corner-down-right", "accent_text"), alignment=Qt.AlignmentFlag.AlignTop)
@@ -84,6 +85,15 @@ class MetricCard(Expander):
         links = self.findChildren(LinkRow)
         for before, after in pairwise([self.button, *links]):
             QWidget.setTabOrder(before, after)
+
+    def _reasons(self, metric: DimensionScore) -> list[str]:
+        # The rules' reasons repeat their findings, and a finding's row also links to its step.
+        reasons = [] if self._findings else [*metric.reasons]
+        if not (reasons or self._findings or metric.sub_metrics):
+            reasons = [tr("Nothing was found.") if metric.score == 100 else tr("No reasons were recorded.")]
+        if self._is_from_rules:
+            reasons.insert(0, tr("The judge does not score this. It comes from the rules, and has no weight."))
+        return reasons
 
     def _add_findings(self) -> None:
         listed = FindingList(self._theme)
@@ -95,13 +105,13 @@ class MetricCard(Expander):
             self.body.addLayout(row(label(more, "caption"), margins=(S, XS, S, XS)))
 
     def _sub_metric(self, part: SubMetric, has_points: bool, has_steps: bool) -> QWidget:
-        """The flags say which columns the card has."""
+        """Builds the row of a sub-metric. `has_points` and `has_steps` say which columns the card has."""
         line = row(spacing=M, margins=(S, XS, S, XS))
         line.addWidget(ElidedLabel(part.name, "muted"), 3)
         value = result_words.sub_metric_value(part)
         # It may cite only the first of its steps, so their number would mislead.
         place = tr("from step {n}", n=part.steps[0]) if len(part.steps) > 1 else result_words.steps(part.steps)
-        line.addWidget(_right(value if part.unit or part.value != part.score else "", "", 100))
+        line.addWidget(_right_aligned_label(value if part.unit or part.value != part.score else "", "", 100))
         if part.score is not None:
             bar = ScoreBar(self._theme, 4)
             bar.set_score(part.score)
@@ -110,9 +120,9 @@ class MetricCard(Expander):
             line.addWidget(QWidget(), 2)
         if has_points:
             points = "" if part.score is None else trn("{n} point", "{n} points", part.score)
-            line.addWidget(_right(points, "caption", 68))
+            line.addWidget(_right_aligned_label(points, "caption", 68))
         if has_steps:
-            line.addWidget(_right(place, "link", 92))
+            line.addWidget(_right_aligned_label(place, "link", 92))
         if not part.steps:
             return Frame("", line)
         link = LinkRow(self._theme)
@@ -141,13 +151,17 @@ class DimensionCards(Frame):
         for metric in result.metrics:
             if metric.dimension not in self.cards:  # Code Agent's later results have more dimensions
                 self._add_card(metric.dimension)
-            counted = [each for each in result.findings if each.dimension == metric.dimension and not each.dismissed]
+            counted = [
+                finding
+                for finding in result.findings
+                if finding.dimension == metric.dimension and not finding.dismissed
+            ]
             self.cards[metric.dimension].show_metric(
                 metric, result.tier, counted if metric.source is Tier.RULES else []
             )
         present = {metric.dimension for metric in result.metrics}
-        for dimension, each in self.cards.items():
-            each.setVisible(dimension in present)
+        for dimension, metric_card in self.cards.items():
+            metric_card.setVisible(dimension in present)
 
     def _add_card(self, dimension: str) -> None:
         self.cards[dimension] = MetricCard(self._theme, dimension)
@@ -155,8 +169,8 @@ class DimensionCards(Frame):
         self._layout.addWidget(self.cards[dimension])
 
 
-def _right(text: str, role: str, width: int) -> QLabel:
-    made = label(text, role)
-    made.setFixedWidth(width)
-    made.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return made
+def _right_aligned_label(text: str, role: str, width: int) -> QLabel:
+    aligned = label(text, role)
+    aligned.setFixedWidth(width)
+    aligned.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return aligned

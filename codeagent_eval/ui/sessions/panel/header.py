@@ -1,4 +1,4 @@
-"""The session's name, the cheese button and the toolbar."""
+"""Shows the session's name, the Export and Evaluate buttons, and the toolbar."""
 
 from PySide6.QtWidgets import QMenu, QProgressBar
 
@@ -21,7 +21,8 @@ from codeagent_eval.ui.widgets.theme import XL, XS, M, Theme
 class PanelHeader(Frame):
     def __init__(self, navigator: Navigator, commands: CommandRegistry, theme: Theme, max_width: int) -> None:
         super().__init__("header")
-        self.title, self.subtitle = ElidedLabel(role="title"), ElidedLabel(role="caption")
+        self.title = ElidedLabel(role="title")
+        self.subtitle = ElidedLabel(role="caption")
         self._commands = commands
         self.status = label(role="muted")
         self.export = Button(tr("Export"), "", theme, "download")

@@ -1,7 +1,5 @@
-"""A session's saved results: the trend, and the list that reopens them."""
+"""Shows a session's saved results, as a trend chart and as a list that reopens them."""
 
-import gc
-import importlib
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
@@ -10,7 +8,7 @@ from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.text.formatting import local_time
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
-from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.ui.sessions.pyqtgraph_import import import_pyqtgraph
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Frame, column, label, row
@@ -24,18 +22,14 @@ if TYPE_CHECKING:
 _SETTLE_MS = 150  # lets the panel paint before the import competes with it
 
 
-def import_pyqtgraph(_: CancelToken) -> None:
-    """For a worker: the import takes most of a second, which the interface thread cannot spare."""
-    importlib.import_module("pyqtgraph")
-    gc.freeze()  # or each collection would go through its objects
-
-
 class HistoryCard(Frame):
     def __init__(self, session_state: SessionState, commands: CommandRegistry, workers: Workers, theme: Theme) -> None:
         super().__init__("card")
-        self._session_state, self._workers, self._theme = session_state, workers, theme
+        self._session_state = session_state
+        self._workers = workers
+        self._theme = theme
         self._results: list[Evaluation] = []
-        self._is_filling = self._trend_is_ordered = False
+        self._is_filling = self._trend_requested = False
         self.trend: Trend | None = None
         self.empty = label(tr("No saved results yet. Each deep evaluation is kept here."), "muted")
         self.table = Table(theme, tr("Saved results"), [84, 136, 0], max_rows=6)
@@ -50,20 +44,21 @@ class HistoryCard(Frame):
         return self.table.hasFocus() or self.underMouse()
 
     def refresh(self) -> None:
-        view, shown = self._session_state.view, self._session_state.result
+        view = self._session_state.view
+        shown = self._session_state.result
         self._results = view.history if view else []
         self._is_filling = True
         self.table.set_rows(
             [
                 [
-                    Cell(result_words.overall(each), grade_tone(each.grade)),
-                    Cell(local_time(each.timestamp), "muted"),
-                    Cell(result_words.method(each)),
+                    Cell(result_words.overall(result), grade_tone(result.grade)),
+                    Cell(local_time(result.timestamp), "muted"),
+                    Cell(result_words.method(result)),
                 ]
-                for each in self._results
+                for result in self._results
             ]
         )
-        position = next((n for n, each in enumerate(self._results) if shown and each.id == shown.id), -1)
+        position = next((n for n, result in enumerate(self._results) if shown and result.id == shown.id), -1)
         self.table.setCurrentIndex(self.table.model().index(position, 0))
         self._is_filling = False
         self.empty.setVisible(not self._results)
@@ -72,11 +67,12 @@ class HistoryCard(Frame):
         self._show_trend()
 
     def _show_trend(self) -> None:
-        scored, shown = [each for each in reversed(self._results) if each.grade], self._session_state.result
+        scored = [result for result in reversed(self._results) if result.grade]
+        shown = self._session_state.result
         if self.trend:
             self.trend.show_results(scored, shown.id if shown else None)
-        elif len(scored) > 1 and not self._trend_is_ordered:
-            self._trend_is_ordered = True
+        elif len(scored) > 1 and not self._trend_requested:
+            self._trend_requested = True
             QTimer.singleShot(_SETTLE_MS, self, self._load_pyqtgraph)
 
     def _load_pyqtgraph(self) -> None:

@@ -1,4 +1,4 @@
-"""Lays out the sections, and keeps each one showing the workspace's state."""
+"""Assembles the evaluation panel and its tabs."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -13,11 +13,11 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript import citations
 from codeagent_eval.ui.sessions.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
 from codeagent_eval.ui.sessions.panel.dimensions import DimensionCards
+from codeagent_eval.ui.sessions.panel.grade_card import GradeCard
 from codeagent_eval.ui.sessions.panel.header import PanelHeader
 from codeagent_eval.ui.sessions.panel.history import HistoryCard
 from codeagent_eval.ui.sessions.panel.reviewers import Reviewers
 from codeagent_eval.ui.sessions.panel.subagents import SubagentsCard
-from codeagent_eval.ui.sessions.panel.verdict import GradeCard
 from codeagent_eval.ui.shared.building import BREATH_MS, build_in_turns
 from codeagent_eval.ui.shared.finding_rows import FindingsCard
 from codeagent_eval.ui.shared.stat_cards import StatCards
@@ -36,12 +36,19 @@ if TYPE_CHECKING:
 
 MAX_WIDTH = 1200
 _ROOM_FOR_ANSWERS = 140
-_PATIENCE_MS, _FRAME_MS, _LAYOUT_DEPTH = 200, 16, 5
+_SLOW_LOAD_MS = 200
+_FRAME_MS = 16
+_LAYOUT_DEPTH = 5
 
 
 class EvaluationPanel(Frame):
+    """Shows the selected session, and keeps each section up to date with the session state.
+
+    The Transcript and Trace tabs are loaded when they are first opened.
+    """
+
     shown = Signal()
-    """The selected session's grade is on show."""
+    """This is emitted once the selected session's grade is visible."""
 
     def __init__(
         self,
@@ -54,8 +61,13 @@ class EvaluationPanel(Frame):
         theme: Theme,
     ) -> None:
         super().__init__("page")
-        self._session_state, self._evaluations, self._commands = session_state, evaluations, commands
-        self._navigator, self._triage, self._workers, self._theme = navigator, triage, workers, theme
+        self._session_state = session_state
+        self._evaluations = evaluations
+        self._commands = commands
+        self._navigator = navigator
+        self._triage = triage
+        self._workers = workers
+        self._theme = theme
         self.transcript: TranscriptPage | None = None
         self.trace: TracePage | None = None
         self._focus_before: QWidget | None = None
@@ -70,7 +82,7 @@ class EvaluationPanel(Frame):
         self._layout = column(self._tabs, spacing=0)
         self.setLayout(self._layout)
         # The last session stays for a moment, so that a quick load does not flicker.
-        self._slow_load = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._slow_load = QTimer(self, singleShot=True, interval=_SLOW_LOAD_MS)
         self._slow_load.timeout.connect(self._show_loading)
         self._reveal_soon = QTimer(self, singleShot=True, interval=BREATH_MS)
         self._reveal_soon.timeout.connect(self._reveal)
@@ -79,10 +91,13 @@ class EvaluationPanel(Frame):
 
     @property
     def is_settled(self) -> bool:
+        """Returns whether the panel is built and has no update pending."""
         is_building = not self.is_built or (self.trace is not None and not self.trace.is_built)
         return not (is_building or self._reveal_soon.isActive() or self._details_soon.isActive())
 
     def build(self, then: Callable[[], None]) -> None:
+        """Builds the sections over several turns of the event loop, and then calls `then`."""
+
         def finish() -> None:
             self._connect()
             then()
@@ -90,7 +105,9 @@ class EvaluationPanel(Frame):
         build_in_turns(self, self._make_sections(), finish)
 
     def _make_sections(self) -> Iterator[QWidget]:
-        session_state, commands, theme = self._session_state, self._commands, self._theme
+        session_state = self._session_state
+        commands = self._commands
+        theme = self._theme
         self.header = PanelHeader(self._navigator, commands, theme, MAX_WIDTH)
         self._layout.insertWidget(0, self.header)
         self.header.hide()
@@ -120,7 +137,9 @@ class EvaluationPanel(Frame):
         yield add(self.dimensions)
         self.findings = FindingsCard(theme)
         yield add(self.findings)
-        self.suggestions, self.code_check, self.events = (SuggestionsCard(), CodeCheckCard(theme), EventsCard(theme))
+        self.suggestions = SuggestionsCard()
+        self.code_check = CodeCheckCard(theme)
+        self.events = EventsCard(theme)
         yield from map(add, (self.suggestions, self.code_check, self.events))
         self.subagents = SubagentsCard(session_state, theme)
         yield add(self.subagents)
@@ -137,8 +156,8 @@ class EvaluationPanel(Frame):
         self._evaluations.finished.connect(self._show_why_unjudged)
         self.verdict.radar.axis_clicked.connect(self._open_dimension)
         self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
-        for each in (self.verdict.findings, self.findings.list, self.dimensions):
-            each.chosen.connect(self._follow)
+        for section in (self.verdict.findings, self.findings.list, self.dimensions):
+            section.chosen.connect(self._follow)
         self.reviewers.cited.connect(lambda name, remark: self._navigator.follow(citations.of_remark(name, remark)))
         for card in (self.code_check, self.events):
             card.cited.connect(self._follow_steps)
@@ -151,24 +170,39 @@ class EvaluationPanel(Frame):
         self._show_tab()
 
     def _show_tab(self) -> None:
-        """The focus goes along, unless it is on the tabs, and comes back to where it was."""
-        is_trace = self._navigator.tab is Tab.TRACE
-        if self._navigator.tab is Tab.EVALUATION:
-            had_focus = self._tabs.isAncestorOf(self.window().focusWidget() or self)
-            self._tabs.setCurrentWidget(self._pages)
-            if had_focus:
-                before = self._focus_before
-                (before if before and isValid(before) and before.isVisible() else self.header.toolbar.tabs).setFocus()
-        elif page := (self.trace if is_trace else self.transcript):
-            focused = self.window().focusWidget()
-            if self._tabs.currentWidget() is self._pages:
-                self._focus_before = focused
-            self._tabs.setCurrentWidget(page)
-            if (self._navigator.stop and not is_trace) or focused is not self.header.toolbar.tabs:
-                page.take_focus()
+        """Switches to the navigator's tab, and loads it first if it has not been opened yet."""
+        tab = self._navigator.tab
+        page = self.trace if tab is Tab.TRACE else self.transcript
+        if tab is Tab.EVALUATION:
+            self._show_evaluation_tab()
+        elif page:
+            self._show_tab_page(page)
+        elif tab is Tab.TRACE:
+            self._workers.load(["ui.sessions.trace.page"], self._add_trace, key="tab")
         else:
-            module, add = ("trace", self._add_trace) if is_trace else ("transcript", self._add_transcript)
-            self._workers.load([f"ui.sessions.{module}.page"], add, key="tab")
+            self._workers.load(["ui.sessions.transcript.page"], self._add_transcript, key="tab")
+
+    def _show_evaluation_tab(self) -> None:
+        """Shows the evaluation. If the tab that is left had the focus, it returns to where it was before."""
+        had_focus = self._tabs.isAncestorOf(self.window().focusWidget() or self)
+        self._tabs.setCurrentWidget(self._pages)
+        if not had_focus:
+            return
+        before = self._focus_before
+        if before and isValid(before) and before.isVisible():
+            before.setFocus()
+        else:
+            self.header.toolbar.tabs.setFocus()
+
+    def _show_tab_page(self, page: "TracePage | TranscriptPage") -> None:
+        """Shows the trace or the transcript, which takes the focus unless the user is moving along the tab bar."""
+        focused = self.window().focusWidget()
+        if self._tabs.currentWidget() is self._pages:
+            self._focus_before = focused
+        self._tabs.setCurrentWidget(page)
+        follows_citation = self._navigator.stop and page is self.transcript
+        if follows_citation or focused is not self.header.toolbar.tabs:
+            page.take_focus()
 
     def _focus_trace(self) -> None:
         if self.trace and self._navigator.tab is Tab.TRACE:
@@ -188,7 +222,7 @@ class EvaluationPanel(Frame):
         self.transcript = TranscriptPage(
             self._session_state, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
         )
-        self.transcript.trail.toggled.connect(self._triage.toggle_dismissal)
+        self.transcript.citation_bar.toggled.connect(self._triage.toggle_dismissal)
         self._tabs.addWidget(self.transcript)
         self._show_tab()
 
@@ -230,13 +264,15 @@ class EvaluationPanel(Frame):
         self._pages.setCurrentWidget(self._placeholder)
 
     def _show_view(self) -> None:
-        view, result = self._session_state.view, self._session_state.result
+        view = self._session_state.view
+        result = self._session_state.result
         if view is None:
             return
         self._slow_load.stop()
         if self.history.is_in_use and not self._is_new_selection:
             self._keep_in_place(self.history)
-        analysis, scored = view.analysis, result if result and result.grade else None
+        analysis = view.analysis
+        scored = result if result and result.grade else None
         self._show_header()
         self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
@@ -253,11 +289,16 @@ class EvaluationPanel(Frame):
             self._reveal_soon.start()
 
     def _show_details(self) -> None:
-        """The sections below the scores. On a change of session they wait a frame, so the top shows sooner."""
-        view, result = self._session_state.view, self._session_state.result
+        """Shows the sections below the scores.
+
+        After a change of session they wait a frame, so that the top shows sooner.
+        """
+        view = self._session_state.view
+        result = self._session_state.result
         if view is None:
             return
-        analysis, scored = view.analysis, result if result and result.grade else None
+        analysis = view.analysis
+        scored = result if result and result.grade else None
         can_dismiss = analysis is not None and not self._session_state.change_since_result
         self.findings.show_findings(scored.counted_findings if scored else [], can_dismiss)
         # The rules' suggestions are those of their findings.
@@ -275,7 +316,7 @@ class EvaluationPanel(Frame):
         self.shown.emit()
 
     def _keep_in_place(self, section: QWidget) -> None:
-        """Scroll along as the sections above it change height, so that it stays under the pointer."""
+        """Scrolls as the sections above it change height, so that the section stays under the pointer."""
         bar = self.scroller.verticalScrollBar()
         offset = section.y() - bar.value()
 
@@ -288,18 +329,19 @@ class EvaluationPanel(Frame):
 
     def _show_code_check(self) -> None:
         result = self._session_state.result
-        is_coming = bool(result and result.grade) and not self._session_state.result_is_saved
-        self.code_check.show_checks(self._session_state.code_checks if result and result.grade else None, is_coming)
+        is_pending = bool(result and result.grade) and not self._session_state.result_is_saved
+        self.code_check.show_checks(self._session_state.code_checks if result and result.grade else None, is_pending)
 
     def _show_run(self) -> None:
-        run, was_waiting = self._evaluations.selected_run, self.reviewers.is_live
+        run = self._evaluations.selected_run
+        was_waiting = self.reviewers.is_live
         self.header.show_run(run)
         self.reviewers.show_state(run, self._session_state.result)
         if self.reviewers.is_live and not was_waiting:
             QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(self.reviewers, 0, _ROOM_FOR_ANSWERS))
 
     def _show_why_unjudged(self, run: RunningEvaluation, result: Evaluation) -> None:
-        """The page was on the reviewers, who have gone."""
+        """Scrolls from the reviewers back to the top, where the card says why the panel gave no result."""
         selected = self._session_state.selected
         if result.tier is not Tier.PANEL and selected and selected.id == run.summary.id:
             self.scroller.verticalScrollBar().setValue(0)

@@ -1,4 +1,4 @@
-"""The four reviewers' cards, which fill in as answers arrive, and their consensus."""
+"""Shows the four reviewers' cards, which fill in as answers arrive, and their consensus."""
 
 from itertools import pairwise
 
@@ -29,13 +29,15 @@ from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.waits import Waits
 
-_WIDTH_FOR_FOUR, _BRIEF_LENGTH = 800, 140
+_WIDTH_FOR_FOUR = 800
+_BRIEF_LENGTH = 140
 
 
 class RemarkRow(LinkRow):
     def __init__(self, theme: Theme, remark: Remark, is_concern: bool) -> None:
         super().__init__(theme)
-        self.text_shown, self.place = self.text_label(), label(role="link")
+        self.text_shown = self.text_label()
+        self.place = label(role="link")
         self.text_shown.setText(one_line(remark.text))
         set_text(self.place, result_words.steps(remark.steps) if remark.steps else "")
         line = row(margins=XS)
@@ -43,8 +45,8 @@ class RemarkRow(LinkRow):
         line.addWidget(sign, alignment=Qt.AlignmentFlag.AlignTop)
         line.addLayout(column(self.text_shown, self.place, spacing=2), 1)
         self.setLayout(line)
-        said = tr("Concern: {text}") if is_concern else tr("Found: {text}")
-        self.setAccessibleName(said.format(text=result_words.remark(remark)))
+        template = tr("Concern: {text}") if is_concern else tr("Found: {text}")
+        self.setAccessibleName(template.format(text=result_words.remark(remark)))
         if not remark.steps:
             self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -52,30 +54,34 @@ class RemarkRow(LinkRow):
 
 class ReviewerCard(Frame):
     cited = Signal(str, object)
-    """The reviewer's name, and the `Remark` whose steps the user wants to see."""
+    """This carries the reviewer's name and the `Remark` whose steps the user wants to see."""
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__("card")
-        self._theme, self.name = theme, name
+        self._theme = theme
+        self.name = name
         self.remarks: list[RemarkRow] = []
         self._listed: list[tuple[Remark, bool]] = []
         self._rows = column(spacing=0)
-        self._icon, self._bar = Icon(theme, "circle-dashed"), ScoreBar(theme, 4)
-        self.verdict, self.score = label(role="strong"), label(role="strong")
-        self.summary, self.details = label(wrap=True), label(role="caption", wrap=True)
+        self._icon = Icon(theme, "circle-dashed")
+        self._bar = ScoreBar(theme, 4)
+        self.verdict = label(role="strong")
+        self.score = label(role="strong")
+        self.summary = label(wrap=True)
+        self.details = label(role="caption", wrap=True)
         heading = row(label(name, "strong"), None, self.score)
         outcome = row(self._icon, self.verdict, self._bar, spacing=XS + 2)
         self.setLayout(column(heading, outcome, self.summary, self._rows, self.details, None, margins=M))
 
-    def show_review(self, review: Review | None, in_full: bool, is_held_up: bool) -> None:
+    def show_review(self, review: Review | None, in_full: bool, is_retrying: bool) -> None:
         if review is None:
-            icon, tone = "clock" if is_held_up else "circle-dashed", "muted"
+            icon, tone = "clock" if is_retrying else "circle-dashed", "muted"
         elif review.error:
             icon, tone = "circle-alert", "muted"
         else:
             icon, tone = ("circle-check", "green") if review.passed else ("circle-x", "red")
         self._icon.set_icon(icon, tone)
-        pending = tr("Retrying…") if is_held_up else tr("Reading…")
+        pending = tr("Retrying…") if is_retrying else tr("Reading…")
         self.verdict.setText(result_words.verdict(review) if review else pending)
         set_tone(self.verdict, tone)
         score = review.score if review else None
@@ -84,19 +90,17 @@ class ReviewerCard(Frame):
         text = (review.error or review.summary or "") if review else ""
         self.summary.setText(text if in_full else one_line(text, _BRIEF_LENGTH))
         set_text(self.details, _scores(review) if review and in_full else None)
-        concerns = [(each, True) for each in review.concerns] if review else []
-        findings = [(each, False) for each in review.findings] if review else []
-        # In brief, only why it failed the session.
-        self._list(concerns + findings if in_full else concerns[:1] if review and not review.passed else [])
+        self._show_remarks(_remarks_to_show(review, in_full) if review else [])
 
-    def _list(self, listed: list[tuple[Remark, bool]]) -> None:
+    def _show_remarks(self, listed: list[tuple[Remark, bool]]) -> None:
         if listed == self._listed:
             return
         clear(self._rows)
-        self._listed, self.remarks = listed, [RemarkRow(self._theme, *each) for each in listed]
-        for made, (remark, _) in zip(self.remarks, listed, strict=True):
-            made.clicked.connect(lambda _=False, remark=remark: self.cited.emit(self.name, remark))
-            self._rows.addWidget(made)
+        self._listed = listed
+        self.remarks = [RemarkRow(self._theme, remark, is_concern) for remark, is_concern in listed]
+        for remark_row, (remark, _) in zip(self.remarks, listed, strict=True):
+            remark_row.clicked.connect(lambda _=False, remark=remark: self.cited.emit(self.name, remark))
+            self._rows.addWidget(remark_row)
 
 
 class Reviewers(QWidget):
@@ -106,11 +110,11 @@ class Reviewers(QWidget):
         super().__init__()
         self.is_live = False
         self._reviews: dict[str, Review] = {}
-        self._held_up: set[str] = set()
+        self._retrying: set[str] = set()
         self._columns = 0
-        self.cards = {each.id: ReviewerCard(theme, tr(each.name)) for each in REVIEWERS}
-        for each in self.cards.values():
-            each.cited.connect(self.cited)
+        self.cards = {reviewer.id: ReviewerCard(theme, tr(reviewer.name)) for reviewer in REVIEWERS}
+        for card in self.cards.values():
+            card.cited.connect(self.cited)
         self.waits = Waits(theme)
         self.consensus = ElidedLabel(role="muted")
         self.more = Button(tr("Show details"), "link")
@@ -125,9 +129,9 @@ class Reviewers(QWidget):
         self._arrange()
 
     def show_state(self, run: RunningEvaluation | None, result: Evaluation | None) -> None:
-        """A panel in session takes the place of the shown result's."""
+        """Shows the reviews of the evaluation that is running, or else those of the result."""
         self.is_live = run is not None and run.tier in (Tier.PANEL, Tier.SINGLE)
-        self._held_up = set(run.waits if run else ())
+        self._retrying = set(run.waits if run else ())
         self.waits.show_waits(run.waits if run else {}, run.notes if run else [])
         if run and self.is_live:
             self._reviews = dict(run.reviews)
@@ -145,9 +149,9 @@ class Reviewers(QWidget):
     def _fill(self) -> None:
         in_full = self.more.isChecked()
         self.more.setText(tr("Hide details") if in_full else tr("Show details"))
-        for key, each in self.cards.items():
-            each.show_review(self._reviews.get(key), in_full, each.name in self._held_up)
-        stops = [self.more, *(made for each in self.cards.values() for made in each.remarks)]
+        for key, card in self.cards.items():
+            card.show_review(self._reviews.get(key), in_full, card.name in self._retrying)
+        stops = [self.more, *(remark_row for card in self.cards.values() for remark_row in card.remarks)]
         for before, after in pairwise(stops):  # or Tab would reach new rows last in the window
             QWidget.setTabOrder(before, after)
         self._arrange()
@@ -156,9 +160,17 @@ class Reviewers(QWidget):
         columns = 4 if self.width() >= _WIDTH_FOR_FOUR and not self.more.isChecked() else 2
         if columns != self._columns:
             self._columns = columns
-            for position, each in enumerate(self.cards.values()):
-                self._grid.addWidget(each, *divmod(position, columns))
+            for position, card in enumerate(self.cards.values()):
+                self._grid.addWidget(card, *divmod(position, columns))
                 self._grid.setColumnStretch(position, int(position < columns))
+
+
+def _remarks_to_show(review: Review, in_full: bool) -> list[tuple[Remark, bool]]:
+    """Returns remarks, each with whether it is a concern. The brief form gives only the reason for a failed verdict."""
+    concerns = [(remark, True) for remark in review.concerns]
+    if in_full:
+        return concerns + [(remark, False) for remark in review.findings]
+    return [] if review.passed else concerns[:1]
 
 
 def _scores(review: Review) -> str:

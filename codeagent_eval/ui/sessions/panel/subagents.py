@@ -1,4 +1,4 @@
-"""The sub-agents of a session. Those with a session of their own open on a click."""
+"""Lists the sub-agents of a session. Clicking one that has its own session opens it."""
 
 from PySide6.QtCore import QModelIndex
 
@@ -25,23 +25,22 @@ class SubagentsCard(FoldedCard):
         self._children = self._session_state.overview.subagents.get(view.summary.id, []) if view else []
         rows = [
             [
-                Cell(each.display_title, "accent_text", "git-branch"),
-                Cell(_calls(each.tool_calls, each.failed_tool_calls), "muted"),
-                Cell(" · ".join(filter(None, [each.grade, each.cost_text])), grade_tone(each.grade)),
+                Cell(child.display_title, "accent_text", "git-branch"),
+                Cell(_calls(child.tool_calls, child.failed_tool_calls), "muted"),
+                Cell(" · ".join(filter(None, [child.grade, child.cost_text])), grade_tone(child.grade)),
             ]
-            for each in self._children
+            for child in self._children
         ]
         # Some readers also note the link to a sub-agent that has its own row, with none of its calls.
-        inline = (
-            [each for each in view.analysis.delegations if each.calls or not rows] if view and view.analysis else []
-        )
+        delegations = view.analysis.delegations if view and view.analysis else []
+        inline = [delegation for delegation in delegations if delegation.calls or not rows]
         rows += [
             [
-                Cell(each.task, icon="git-branch"),
-                Cell(_calls(each.calls, each.failed_calls), "muted"),
+                Cell(delegation.task, icon="git-branch"),
+                Cell(_calls(delegation.calls, delegation.failed_calls), "muted"),
                 Cell(tr("in this total"), "muted"),
             ]
-            for each in inline
+            for delegation in inline
         ]
         self.table.set_rows(rows)
         self.totals.setText(trn("{n} was started", "{n} were started", len(rows)))

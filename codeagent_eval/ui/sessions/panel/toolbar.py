@@ -1,4 +1,4 @@
-"""The line under the session's name: its tabs, and what can be done about it."""
+"""Shows the line under the session's name, with its tabs and the actions on the session."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -28,8 +28,9 @@ class Toolbar(QWidget):
         for title in _TABS.values():
             self.tabs.addTab(tr(title))
         self.review = commands.button("review", "quiet")
-        self.marks = {each: commands.icon_button(f"mark-{each}") for each in Verdict}
-        self.resume, self.project = commands.button("resume", "quiet"), commands.button("project", "quiet")
+        self.marks = {verdict: commands.icon_button(f"mark-{verdict}") for verdict in Verdict}
+        self.resume = commands.button("resume", "quiet")
+        self.project = commands.button("project", "quiet")
         self.make_case = commands.icon_button("make-case")
         divider = Frame("rule")
         divider.setFixedSize(1, 16)
@@ -47,7 +48,7 @@ class Toolbar(QWidget):
     def show_session(self, summary: Summary) -> None:
         self.review.setText(" " + (tr("Reviewed") if summary.reviewed else tr("Mark as reviewed")))
         self.review.set_icon_tone("green" if summary.reviewed else "muted")
-        self.review.setToolTip(tr("Take the review back") if summary.reviewed else self._commands.tip("review"))
+        self.review.setToolTip(tr("Mark as not reviewed") if summary.reviewed else self._commands.tip("review"))
         for verdict, button in self.marks.items():
             button.set_current(MARK_SIGNS[verdict][1] if summary.mark and summary.mark.verdict is verdict else None)
         self.resume.setToolTip(plain_tip(resuming.why_no_resume(summary) or self._commands.tip("resume")))

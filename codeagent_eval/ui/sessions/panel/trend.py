@@ -1,4 +1,4 @@
-"""The trend of a session's scores, oldest first."""
+"""Plots a session's saved scores, oldest first."""
 
 from typing import Any
 
@@ -52,18 +52,20 @@ class Trend(QWidget):
         theme.changed.connect(self._draw)
 
     def show_results(self, results: list[Evaluation], shown_id: str | None) -> None:
-        self._results, self._shown_id = results, shown_id
+        self._results = results
+        self._shown_id = shown_id
         self.setVisible(len(results) > 1)
         self._draw()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Leaves the wheel to the page that the chart is on."""
+        """Passes wheel events on to the page, so that it scrolls."""
         if is_wheel := event.type() == QEvent.Type.Wheel:
             event.ignore()
         return is_wheel
 
     def _draw(self) -> None:
-        results, theme = self._results, self._theme
+        results = self._results
+        theme = self._theme
         if len(results) < 2:
             return
         self._view.setBackground(theme.color("surface"))
@@ -72,7 +74,8 @@ class Trend(QWidget):
             axis.setTickPen(theme.color("border"))
             axis.setTextPen(theme.color("muted"))
             axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
-        positions, scores = list(range(len(results))), [each.overall_score for each in results]
+        positions = list(range(len(results)))
+        scores = [result.overall_score for result in results]
         labelled = positions[:: -(len(results) // _TICKS + 1)]
         ticks = {short_time(results[n].timestamp): n for n in labelled}
         self._times.setTicks([[(n, text) for text, n in ticks.items()]])
@@ -83,9 +86,9 @@ class Trend(QWidget):
             scores,
             data=positions,
             # A rules' score and a judge's are different measures, so they get different marks.
-            symbol=["o" if each.tier in (Tier.PANEL, Tier.SINGLE) else "s" for each in results],
-            size=[14 if each.id == self._shown_id else 10 for each in results],
-            brush=[theme.fill(grade_tone(each.grade)) for each in results],
+            symbol=["o" if result.tier in (Tier.PANEL, Tier.SINGLE) else "s" for result in results],
+            size=[14 if result.id == self._shown_id else 10 for result in results],
+            brush=[theme.fill(grade_tone(result.grade)) for result in results],
             pen=pyqtgraph.mkPen(theme.color("surface"), width=2),
         )
 

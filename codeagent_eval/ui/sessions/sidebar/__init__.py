@@ -1,1 +1,1 @@
-"""The session list, and what narrows it."""
+"""Implements the sidebar, which holds the session list with its search and filters."""

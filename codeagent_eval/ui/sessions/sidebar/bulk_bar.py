@@ -1,4 +1,4 @@
-"""Under the list: the offer to evaluate what is selected or filtered, and the queue's progress."""
+"""Defines the bar under the session list."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
@@ -12,16 +12,23 @@ from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row, set_text
 from codeagent_eval.ui.widgets.theme import XS, L, S
 
-_TICK_MS, _DETAIL_LENGTH = 250, 260
+_TICK_MS = 250
+_DETAIL_LENGTH = 260
 
 
 class BulkBar(Frame):
+    """Offers to evaluate the selected or filtered sessions, and shows the progress of the queue."""
+
     def __init__(
         self, bulk: Bulk, sessions: SessionList, session_filter: SessionFilter, commands: CommandRegistry
     ) -> None:
         super().__init__("footer")
-        self._bulk, self._list, self._session_filter, self._commands = bulk, sessions, session_filter, commands
-        self.status, self.detail = ElidedLabel(role="strong"), label(role="caption", wrap=True)
+        self._bulk = bulk
+        self._list = sessions
+        self._session_filter = session_filter
+        self._commands = commands
+        self.status = ElidedLabel(role="strong")
+        self.detail = label(role="caption", wrap=True)
         self.offer = Button(tr("Deep evaluate…"), "link")
         self.resume = commands.button("bulk-resume", "link", text=tr("Resume"))
         self.cancel = commands.button("bulk-cancel", "link", text=tr("Cancel"))
@@ -39,7 +46,8 @@ class BulkBar(Frame):
         self.hide()
 
     def refresh(self) -> None:
-        bulk, (status, detail) = self._bulk, self._words()
+        bulk = self._bulk
+        status, detail = self._status_and_detail()
         self._commands.update()
         self.status.setText(status)
         set_text(self.detail, one_line(detail, _DETAIL_LENGTH))
@@ -50,11 +58,15 @@ class BulkBar(Frame):
         done, total = bulk.progress or (0, 0)
         self._progress.setRange(0, total if done else 0)
         self._progress.setValue(done)
-        (self._tick.start if bulk.wait else self._tick.stop)()
+        if bulk.wait:
+            self._tick.start()
+        else:
+            self._tick.stop()
         self.setVisible(bool(status))
 
-    def _words(self) -> tuple[str, str]:
-        bulk, session_filter = self._bulk, self._session_filter
+    def _status_and_detail(self) -> tuple[str, str]:
+        bulk = self._bulk
+        session_filter = self._session_filter
         if bulk.is_estimating:
             return tr("Estimating the cost…"), ""
         if bulk.progress:
@@ -64,8 +76,7 @@ class BulkBar(Frame):
             return trn("{n} in the queue", "{n} in the queue", bulk.waiting), bulk.problem
         if self._commands.commands["bulk-picked"].enabled():
             return trn("{n} selected", "{n} selected", len(self._list.picked())), ""
-        if (session_filter.is_narrowed or session_filter.query.needs_attention) and self._commands.commands[
-            "bulk-listed"
-        ].enabled():
+        is_filtered = session_filter.is_narrowed or session_filter.query.needs_attention
+        if is_filtered and self._commands.commands["bulk-listed"].enabled():
             return trn("{n} listed", "{n} listed", len(session_filter.rows)), ""
         return "", ""

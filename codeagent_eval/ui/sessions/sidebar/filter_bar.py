@@ -1,4 +1,4 @@
-"""What narrows and orders the list: the attention switch, and the Filter and Sort menus."""
+"""Defines the controls that filter and sort the session list."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -25,10 +25,10 @@ _ORDERS = {
     "oldest": mark("Oldest first"),
     "worst": mark("Worst first"),
     "best": mark("Best first"),
-    "cost": mark("Dearest first"),
+    "cost": mark("Most expensive first"),
     AS_PICKED: mark("Largest share first"),
 }
-# name: (first day, day after the last), counted from today
+# Each period holds its first day and the day after its last, counted from today.
 _PERIODS = {
     mark("Today"): (0, None),
     mark("Yesterday"): (-1, 0),
@@ -37,14 +37,18 @@ _PERIODS = {
     mark("Last 90 days"): (-89, None),
     mark("Over 30 days ago"): (None, -29),
 }
-_MOST_CHOICES = 40
+_MAX_CHOICES = 40
 
 
 class AttentionSwitch(Frame):
+    """Switches the list between all sessions and those that need attention."""
+
     def __init__(self, session_filter: SessionFilter, commands: CommandRegistry) -> None:
         super().__init__("segments")
-        self._session_filter, self._commands = session_filter, commands
-        self.everything, self.attention = Button(tr("All"), "segment"), Button("", "segment")
+        self._session_filter = session_filter
+        self._commands = commands
+        self.everything = Button(tr("All"), "segment")
+        self.attention = Button("", "segment")
         layout = row(spacing=2, margins=2)
         for button, share in ((self.everything, 1), (self.attention, 2)):
             button.setCheckable(True)
@@ -53,34 +57,37 @@ class AttentionSwitch(Frame):
             layout.addWidget(button, share)
         self.attention.setToolTip(tr("Finished sessions with a serious finding or a bad ending, until you review them"))
         self.setLayout(layout)
-        session_filter.changed.connect(self._describe)
-        self._describe()
+        session_filter.changed.connect(self._refresh)
+        self._refresh()
 
     def _on_clicked(self) -> None:
         if self.attention.isChecked() != self._session_filter.query.needs_attention:
             self._commands.run("attention")
 
-    def _describe(self) -> None:
+    def _refresh(self) -> None:
         n = self._session_filter.attention_count
         self.attention.setText(tr("Needs attention {n:,}", n=n) if n else tr("Needs attention"))
         (self.attention if self._session_filter.query.needs_attention else self.everything).setChecked(True)
 
 
 class FilterBar(QWidget):
+    """Holds the Filter and Sort menus, and names the filters that are active."""
+
     def __init__(
         self, session_state: SessionState, session_filter: SessionFilter, commands: CommandRegistry, theme: Theme
     ) -> None:
         super().__init__()
-        self._session_state, self._session_filter, self._commands = session_state, session_filter, commands
+        self._session_state = session_state
+        self._session_filter = session_filter
+        self._commands = commands
         self._period = ""
-        self.filter, self.sort = (
-            Button(tr("Filter"), "quiet", theme, "list-filter"),
-            Button("", "quiet", theme, "arrow-down-wide-narrow"),
-        )
+        self.filter = Button(tr("Filter"), "quiet", theme, "list-filter")
+        self.sort = Button("", "quiet", theme, "arrow-down-wide-narrow")
         for button, fill in ((self.filter, self._fill_filters), (self.sort, self._fill_orders)):
             button.setMenu(QMenu(button))
             button.menu().aboutToShow.connect(fill)
-        self.active, self.clear = label(role="caption", wrap=True), Button(tr("Clear"), "link")
+        self.active = label(role="caption", wrap=True)
+        self.clear = Button(tr("Clear"), "link")
         self.back = IconButton(theme, "arrow-left", tr("Back to the Monitor"), 14)
         self.back.clicked.connect(lambda: commands.run("monitor-back"))
         chosen = row(self.back, spacing=XS, margins=(XS, 0, 0, 0))
@@ -88,10 +95,10 @@ class FilterBar(QWidget):
         chosen.addWidget(self.clear)
         self.setLayout(column(row(self.filter, None, self.sort), chosen, spacing=XS))
         self.clear.clicked.connect(session_filter.clear_filters)
-        session_filter.changed.connect(self._describe)
-        self._describe()
+        session_filter.changed.connect(self._refresh)
+        self._refresh()
 
-    def _describe(self) -> None:
+    def _refresh(self) -> None:
         query = self._session_filter.query
         parts = [
             query.picked and query.picked.title,
@@ -116,21 +123,22 @@ class FilterBar(QWidget):
                 self._add(menu, tr(name), order=order)
 
     def _fill_filters(self) -> None:
-        menu, sessions = self.filter.menu(), self._session_state.overview.sessions
+        menu = self.filter.menu()
+        sessions = self._session_state.overview.sessions
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
         self._add_field(
-            menu, tr("Agent"), "agent", {key: _agent_name(key) for key in _commonest(s.agent for s in sessions)}
+            menu, tr("Agent"), "agent", {key: _agent_name(key) for key in _most_common(s.agent for s in sessions)}
         )
-        projects = list(dict.fromkeys(each.project for each in sessions if each.project))[:_MOST_CHOICES]
+        projects = list(dict.fromkeys(session.project for session in sessions if session.project))[:_MAX_CHOICES]
         self._add_field(menu, tr("Project"), "project", {path: clip_middle(abbreviate(path), 60) for path in projects})
-        models = _commonest(model for each in sessions for model in each.models)
+        models = _most_common(model for session in sessions for model in session.models)
         self._add_field(menu, tr("Model"), "model", dict(zip(models, models, strict=True)))
         when = menu.addMenu(tr("Date"))
         self._add(when, tr("Any"), since=None, until=None)
         for name, days in _PERIODS.items():
-            since, until = (None if each is None else day_start(date.today(), each) for each in days)
+            since, until = (None if day is None else day_start(date.today(), day) for day in days)
             self._add(when, tr(name), period=name, since=since, until=until)
         self._add_field(menu, tr("Grade"), "grade", dict(zip(GRADE_FLOORS, GRADE_FLOORS, strict=True)))
         self._add_field(menu, tr("Outcome"), "outcome", _outcomes())
@@ -164,8 +172,8 @@ def _agent_name(agent: str) -> str:
 def _outcomes() -> dict[str, str]:
     from codeagent_eval.core.wording.kinds import status_title  # not at start-up
 
-    return {each.value: status_title(each) for each in Status}
+    return {status.value: status_title(status) for status in Status}
 
 
-def _commonest(values: Iterable[str]) -> list[str]:
-    return [value for value, _ in Counter(values).most_common(_MOST_CHOICES)]
+def _most_common(values: Iterable[str]) -> list[str]:
+    return [value for value, _ in Counter(values).most_common(_MAX_CHOICES)]

@@ -1,4 +1,4 @@
-"""How a row of the session list is painted. The first paint has no rows, and does without this."""
+"""Paints the rows of the session list. It is imported after the first paint, which has no rows."""
 
 import re
 
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import short_time
-from codeagent_eval.ui.sessions.sidebar.session_list import ROW_HEIGHT, SessionModel, details
+from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, details
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
@@ -21,23 +21,31 @@ from codeagent_eval.ui.widgets.signs import row_sign
 from codeagent_eval.ui.widgets.table import Index
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font, grade_tone
 
-_BADGE, _SNIPPET_HEIGHT, _INDENT, _DEEPEST = 32, 18, 16, 3
+_BADGE = 32
+_SNIPPET_HEIGHT = 18
+_INDENT = 16
+_MAX_DEPTH = 3
 
 
 class SessionDelegate(QStyledItemDelegate):
     def __init__(self, model: SessionModel, session_filter: SessionFilter, theme: Theme) -> None:
         super().__init__(model)
-        self._model, self._session_filter, self._theme = model, session_filter, theme
-        self._title_font, self._small_font, self._judged_font = (font(13, bold=True), font(12), font(12, bold=True))
+        self._model = model
+        self._session_filter = session_filter
+        self._theme = theme
+        self._title_font = font(13, bold=True)
+        self._small_font = font(12)
+        self._judged_font = font(12, bold=True)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._session_filter.matched_text else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        summary, theme = self._model.rows[index.row()], self._theme
+        summary = self._model.rows[index.row()]
+        theme = self._theme
         painter.save()
         area = paint_row_background(painter, option, theme)
-        if depth := min(self._session_filter.depths.get(summary.id, 0), _DEEPEST):
+        if depth := min(self._session_filter.depths.get(summary.id, 0), _MAX_DEPTH):
             area.setLeft(area.left() + depth * _INDENT)
             painter.drawPixmap(
                 area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14)
@@ -63,7 +71,8 @@ class SessionDelegate(QStyledItemDelegate):
         text = details(summary)
         if sign := row_sign(summary):
             icon, tone, word = sign
-            icon, tone = ("check-check", "muted") if summary.reviewed else (icon, tone)
+            if summary.reviewed:
+                icon, tone = "check-check", "muted"
             painter.drawPixmap(line.left(), line.top() + 4, self._theme.pixmap(icon, tone, 12))
             line.setLeft(line.left() + 12 + XS)
             painter.setPen(self._theme.color(tone))
@@ -87,8 +96,9 @@ class SessionDelegate(QStyledItemDelegate):
         paint_text(painter, line, snippet)
 
     def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
-        """The latest judged grade, or a sign of work or damage, at the right. Returns the width taken."""
-        width, judged = 0, self._model.judged.get(summary.id)
+        """Paints the latest judged grade, or a busy or warning icon, at the right. Returns the width that it takes."""
+        width = 0
+        judged = self._model.judged.get(summary.id)
         if summary.id in self._model.running:
             icon, tone = "loader-circle", "accent_text"
         elif judged:

@@ -1,4 +1,4 @@
-"""The session list with its search, filters, scan progress and problems."""
+"""Assembles the sidebar."""
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent
@@ -31,6 +31,8 @@ _ACTIVITIES = {
 
 
 class Sidebar(Frame):
+    """Shows the session list with its search field and filters, and the scan's progress and problems."""
+
     def __init__(
         self,
         session_state: SessionState,
@@ -40,8 +42,10 @@ class Sidebar(Frame):
         theme: Theme,
     ) -> None:
         super().__init__("sidebar")
-        self._session_state, self._session_filter, self._theme = session_state, session_filter, theme
-        self._following = False
+        self._session_state = session_state
+        self._session_filter = session_filter
+        self._theme = theme
+        self._is_syncing_selection = False
         self.setMinimumWidth(260)
         self.count = ElidedLabel(role="caption")
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -91,7 +95,8 @@ class Sidebar(Frame):
         return True
 
     def _make_status(self) -> QWidget:
-        self.activity, self.stop = ElidedLabel(role="caption"), Button("", "link")
+        self.activity = ElidedLabel(role="caption")
+        self.stop = Button("", "link")
         self._progress = QProgressBar(textVisible=False)
         self._progress.setFixedHeight(3)
         line = row(margins=(L, S, S, S))
@@ -105,15 +110,17 @@ class Sidebar(Frame):
         self._search_icon.setIcon(self._theme.icon("search"))
 
     def _fill(self, by_user: bool) -> None:
-        session_filter, overview = self._session_filter, self._session_state.overview
-        place = None if by_user else self.list.place()
-        picked = {each.id for each in self.list.picked()} if self.list.has_several else None
+        session_filter = self._session_filter
+        overview = self._session_state.overview
+        scroll_position = None if by_user else self.list.scroll_position()
+        picked = {summary.id for summary in self.list.picked()} if self.list.has_several else None
         self.model.replace(session_filter.rows, overview.judged)
         self._mark_selection()
         if picked:
             self.list.pick(picked)
-        self.list.return_to(place)
-        shown, total = len(session_filter.rows), len(overview.sessions)
+        self.list.restore_scroll_position(scroll_position)
+        shown = len(session_filter.rows)
+        total = len(overview.sessions)
         self.count.setText(f"{total:,}" if shown == total else tr("{n:,} of {total:,}", n=shown, total=total))
         set_text(self.no_match, None if shown else self._why_empty())
 
@@ -135,18 +142,19 @@ class Sidebar(Frame):
             self._progress.setValue(progress.done)
         else:
             self.activity.setText(tr("Reading is stopped"))
-        n = len(scanner.last.problems) if scanner.last else 0
-        self.problems.say(
-            scanner.error or (trn("{n} source could not be read", "{n} sources could not be read", n) if n else None)
-        )
+        unreadable = len(scanner.last.problems) if scanner.last else 0
+        if scanner.error or not unreadable:
+            self.problems.say(scanner.error or None)
+        else:
+            self.problems.say(trn("{n} source could not be read", "{n} sources could not be read", unreadable))
         self.problems.action.setVisible(not scanner.error)
 
     def _mark_selection(self) -> None:
         selected = self._session_state.selected
-        self._following = True
+        self._is_syncing_selection = True
         self.list.make_current(self.model.position_of(selected.id) if selected else -1)
-        self._following = False
+        self._is_syncing_selection = False
 
     def _on_current(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._following:
+        if index.isValid() and not self._is_syncing_selection:
             self._session_state.select(self.model.rows[index.row()])

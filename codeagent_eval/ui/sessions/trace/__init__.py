@@ -1,1 +1,1 @@
-"""The Trace tab."""
+"""Implements the Trace tab, which shows a session's spans as a waterfall."""

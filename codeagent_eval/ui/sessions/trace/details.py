@@ -1,4 +1,4 @@
-"""All that is known of the chosen span. The session's text is only ever inserted as text."""
+"""Shows the details of the selected span. Text from the session is always inserted as plain text."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -30,10 +30,13 @@ _TEXT_TITLES = {
     SpanKind.SUBAGENT: mark("Task"),
     SpanKind.COMPACTION: mark("Summary"),
 }
-_FINDINGS_SHOWN, _WORDS_MARKED = 10, 50
+_FINDINGS_SHOWN = 10
+_WORDS_MARKED = 50
 
 
 class TextRun(NamedTuple):
+    """Holds a piece of the details text that has one style."""
+
     text: str
     tone: str = "text"
     is_bold: bool = False
@@ -41,12 +44,15 @@ class TextRun(NamedTuple):
 
 
 class Details(Frame):
+    """Shows the selected span's figures, findings and content below the waterfall."""
+
     def __init__(self, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__("details")
         self._theme = theme
         self._shown: tuple[int, list[TextRun]] = (0, [])
         self._words: list[str] = []
-        self._icon, self.title = Icon(theme, "info"), ElidedLabel(role="strong")
+        self._icon = Icon(theme, "info")
+        self.title = ElidedLabel(role="strong")
         self.open = commands.button("trace-open", "link", tr("Open in transcript"))
         self.zoom = commands.icon_button("trace-zoom-to")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
@@ -62,49 +68,57 @@ class Details(Frame):
         theme.changed.connect(self._write)
 
     def show_span(self, trace: Waterfall, span: int) -> None:
-        line, detail = trace.rows[span], trace.details[span]
-        self._icon.set_icon(*wording.sign_of(line))
-        self.title.setText(" · ".join(filter(None, [wording.name_of(line), wording.step_of(line)])))
-        is_elsewhere = detail.span.session_id != trace.session_id
-        self.open.setText(tr("Open the sub-agent's transcript") if is_elsewhere else tr("Open in transcript"))
-        runs = [run for name, value in _facts(trace, span, line, detail) if value for run in _fact(name, value)]
-        runs += _notes(line, detail, is_elsewhere)
+        span_row = trace.rows[span]
+        detail = trace.details[span]
+        self._icon.set_icon(*wording.sign_of(span_row))
+        self.title.setText(" · ".join(filter(None, [wording.name_of(span_row), wording.step_of(span_row)])))
+        in_other_session = detail.span.session_id != trace.session_id
+        self.open.setText(tr("Open the sub-agent's transcript") if in_other_session else tr("Open in transcript"))
+        runs = [run for name, value in _facts(trace, span, span_row, detail) if value for run in _fact(name, value)]
+        runs += _notes(span_row, detail, in_other_session)
         for finding in trace.findings.get(span, ())[:_FINDINGS_SHOWN]:
             _, tone, word = finding_sign(finding)
             runs += [
                 TextRun(f"\n\n{word} · {kinds.title(finding.kind)}", tone, True),
                 TextRun(f"\n{kinds.message(finding)}"),
             ]
-        runs += _content(line, detail)
-        if (trace.ids[span], runs) != self._shown:  # a live session must not disturb the reader
-            bar, is_same = self.text.verticalScrollBar(), trace.ids[span] == self._shown[0]
-            place = bar.value()
-            self._shown = trace.ids[span], runs
-            self._write()
-            if is_same:
-                bar.setValue(place)
-            else:
-                self._show_first_word()
+        runs += _content(span_row, detail)
+        self._show_runs(trace.ids[span], runs)
 
-    def highlight(self, sought: str) -> None:
-        """Scrolls to the first of the words, if they are new."""
-        is_new, self._words = sought.split() != self._words, sought.split()
-        if is_new:
-            self._mark_words()
+    def _show_runs(self, span_id: int, runs: list[TextRun]) -> None:
+        """Replaces the text. The scroll position is kept when a running session updates the same span."""
+        if (span_id, runs) == self._shown:
+            return
+        bar = self.text.verticalScrollBar()
+        scroll_position = bar.value()
+        is_same_span = span_id == self._shown[0]
+        self._shown = span_id, runs
+        self._write()
+        if is_same_span:
+            bar.setValue(scroll_position)
+        else:
+            self._show_first_word()
+
+    def highlight(self, query: str) -> None:
+        """Highlights the words of a search, and scrolls to the first occurrence if the words have changed."""
+        words = query.split()
+        if words != self._words:
+            self._words = words
             self._show_first_word()
 
     def _mark_words(self) -> None:
         marks: list[QTextEdit.ExtraSelection] = []
         for word in self._words:
-            found, limit = QTextCursor(self.text.document()), len(marks) + _WORDS_MARKED
+            found = QTextCursor(self.text.document())
+            limit = len(marks) + _WORDS_MARKED
             while len(marks) < limit and not (found := self.text.document().find(word, found)).isNull():
-                marks.append(made := QTextEdit.ExtraSelection())
-                made.cursor = found
-                made.format.setBackground(self._theme.color("accent", 0.4))
+                marks.append(selection := QTextEdit.ExtraSelection())
+                selection.cursor = found
+                selection.format.setBackground(self._theme.color("accent", 0.4))
         self.text.setExtraSelections(marks)
 
     def _show_first_word(self) -> None:
-        if starts := [each.cursor.selectionStart() for each in self.text.extraSelections()]:
+        if starts := [selection.cursor.selectionStart() for selection in self.text.extraSelections()]:
             cursor = self.text.textCursor()
             cursor.setPosition(min(starts))
             self.text.setTextCursor(cursor)
@@ -124,19 +138,20 @@ class Details(Frame):
 
 
 def _fact(name: str, value: str) -> list[TextRun]:
-    """Its spaces do not break, so that a line ends between facts."""
+    """Returns a name and its value with non-breaking spaces, so that lines wrap only between facts."""
     return [TextRun(f"{name} ".replace(" ", "\xa0"), "muted"), TextRun(value.replace(" ", "\xa0") + "     ")]
 
 
-def _facts(trace: Waterfall, position: int, line: SpanRow, detail: Detail) -> Iterator[tuple[str, str]]:
-    span, spent = detail.span, line.spent
+def _facts(trace: Waterfall, position: int, span_row: SpanRow, detail: Detail) -> Iterator[tuple[str, str]]:
+    span = detail.span
+    spent = span_row.spent
     if span.usage:
         yield tr("Model"), one_line(span.usage.model or "", 60)
-    if span.kind is SpanKind.MODEL or line.tool:
-        yield tr("Latency"), wording.latency_of(line) or tr("not recorded")
+    if span.kind is SpanKind.MODEL or span_row.tool:
+        yield tr("Latency"), wording.latency_of(span_row) or tr("not recorded")
     else:
-        yield tr("Duration"), wording.latency_of(line)
-    yield tr("Began"), "" if span.start is None else local_time(span.start, "%Y-%m-%d %H:%M:%S")
+        yield tr("Duration"), wording.latency_of(span_row)
+    yield tr("Started"), "" if span.start is None else local_time(span.start, "%Y-%m-%d %H:%M:%S")
     if spent:
         yield tr("Cost"), " · ".join(filter(None, [spent.cost.text, spent.cost.marks]))
         yield tr("Tokens"), compact(spent.tokens.total)
@@ -151,40 +166,45 @@ def _facts(trace: Waterfall, position: int, line: SpanRow, detail: Detail) -> It
     if trace.has_children(position):
         errors = trace.errors.count(1, position + 1, trace.ends[position])
         inside = trn("{n} span", "{n} spans", trace.ends[position] - position - 1)
-        yield tr("Holds"), f"{inside}, {trn('{n} error', '{n} errors', errors)}" if errors else inside
+        yield tr("Contains"), f"{inside}, {trn('{n} error', '{n} errors', errors)}" if errors else inside
 
 
-def _notes(line: SpanRow, detail: Detail, is_elsewhere: bool) -> Iterator[TextRun]:
+def _notes(span_row: SpanRow, detail: Detail, in_other_session: bool) -> Iterator[TextRun]:
     span = detail.span
     notes = [
-        token_buckets(line.spent.tokens) if line.spent else "",
+        token_buckets(span_row.spent.tokens) if span_row.spent else "",
         tr("The time is an estimate, from what was logged around it.") if span.is_estimate else "",
-        tr("The log has no end for it, so this is the time until the next entry.") if line.at_most_ms else "",
+        tr("The log has no end for it, so this is the time until the next entry.") if span_row.at_most_ms else "",
         tr("Most of this time was spent waiting for you.") if span.awaits_user and span.latency_ms else "",
-        tr("This may be for a title, a summary or a rewound reply, or be the log's total.") if span.is_aside else "",
-        tr("A retry was answered.") if span.failure and span.failure.recovered else "",
+        tr("This usage may be for a title, a summary or a rewound reply, or may be the log's total.")
+        if span.is_aside
+        else "",
+        tr("A retry succeeded.") if span.failure and span.failure.recovered else "",
         tr("You refused this call.") if span.status is SpanStatus.REFUSED else "",
         tr("This call was blocked, and did not run.") if span.status is SpanStatus.BLOCKED else "",
         tr("This call ran, but is no longer in the conversation.") if span.kind is SpanKind.REWOUND else "",
         tr("Copied from the session that this one was forked from.") if span.is_copied else "",
-        tr("This sub-agent has a session of its own, whose totals count what it spent.") if is_elsewhere else "",
+        tr("This sub-agent has a session of its own, whose totals count what it spent.") if in_other_session else "",
     ]
     return (TextRun(f"\n{note}", "muted") for note in notes if note)
 
 
-def _content(line: SpanRow, detail: Detail) -> Iterator[TextRun]:
+def _content(span_row: SpanRow, detail: Detail) -> Iterator[TextRun]:
     span = detail.span
     if error_class := span.error_class:
         yield TextRun(f"\n\n{tr('Error')} · {error_class.caption} · {error_class.handling.caption}", "red", True)
         yield TextRun(f"\n{span.error}" if span.error else "", is_code=True)
-    if line.tool:
+    if span_row.tool:
         nothing = tr("No result was recorded") if span.status is SpanStatus.UNKNOWN else tr("No output")
-        for title, text, otherwise in (
+        for title, text, placeholder in (
             (tr("Arguments"), detail.arguments, tr("None")),
             (tr("Result"), detail.result, nothing),
         ):
             yield TextRun(f"\n\n{title}", "muted", True)
-            yield TextRun("\n" + text.strip("\n"), is_code=True) if text.strip() else TextRun(f"\n{otherwise}", "muted")
+            if text.strip():
+                yield TextRun("\n" + text.strip("\n"), is_code=True)
+            else:
+                yield TextRun(f"\n{placeholder}", "muted")
     elif span.text.strip():
         yield TextRun(f"\n\n{tr(_TEXT_TITLES.get(span.kind, mark('Text')))}", "muted", True)
         yield TextRun(f"\n{span.text.strip()}")

@@ -1,4 +1,4 @@
-"""The rows of the waterfall: the spans that no folded one hides."""
+"""Defines the list model behind the waterfall."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -13,13 +13,18 @@ from codeagent_eval.ui.widgets.table import ROOT, Index
 
 
 class SpanModel(QAbstractListModel):
+    """Lists the visible spans of a trace, which are those outside any folded span.
+
+    A span is identified by its position in the trace.
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self.trace: Waterfall | None = None
         self.spans: list[int] = []
         self.folded: set[int] = set()
         self.matches: list[int] = []
-        """The spans that the find field matches, in order."""
+        """These are the spans that match the search, in order."""
 
     @property
     def shown(self) -> Waterfall:
@@ -27,21 +32,27 @@ class SpanModel(QAbstractListModel):
         return self.trace
 
     def replace(self, trace: Waterfall | None) -> None:
-        """What was folded or matched stays so, if the session is the same."""
-        old, self.trace = self.trace, trace
+        """Replaces the trace. Folds and matches are kept if the session is the same."""
+        old = self.trace
+        self.trace = trace
         if not (old and trace and old.session_id == trace.session_id):
-            self.folded, self.matches = set(), []
+            self.folded = set()
+            self.matches = []
         elif (self.folded or self.matches) and trace.ids[: len(old)] != old.ids:
-            now = dict(zip(trace.ids, range(len(trace)), strict=True))
-            folded, matches = (
-                [now[old.ids[n]] for n in some if old.ids[n] in now] for some in (self.folded, self.matches)
-            )
-            self.folded, self.matches = set(folded), sorted(matches)
+            positions = dict(zip(trace.ids, range(len(trace)), strict=True))
+
+            def new_positions(spans: Iterable[int]) -> list[int]:
+                return [positions[old.ids[span]] for span in spans if old.ids[span] in positions]
+
+            self.folded = set(new_positions(self.folded))
+            self.matches = sorted(new_positions(self.matches))
         self.fold(self.folded)
 
     def fold(self, folded: Iterable[int]) -> None:
         self.beginResetModel()
-        self.folded, self.spans, reached = set(folded), [], 0
+        self.folded = set(folded)
+        self.spans = []
+        reached = 0
         if self.trace:
             for span in sorted(self.folded):
                 if span >= reached:
@@ -51,11 +62,11 @@ class SpanModel(QAbstractListModel):
         self.endResetModel()
 
     def row_of(self, span: int) -> int:
-        """Its own, or that of the folded span which hides it."""
+        """Returns the span's row, or the row of the folded span that hides it."""
         return bisect_right(self.spans, span) - 1
 
     def has_match(self, span: int) -> bool:
-        """In it, or in what it hides."""
+        """Returns whether the span, or a span folded inside it, matches the search."""
         last = bisect_right(self.matches, self.shown.ends[span] - 1 if span in self.folded else span)
         return last > 0 and self.matches[last - 1] >= span
 
@@ -66,5 +77,5 @@ class SpanModel(QAbstractListModel):
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole) or not index.isValid():
             return None
         span = self.spans[index.row()]
-        findings = [kinds.title(each.kind) for each in self.shown.findings.get(span, ())]
+        findings = [kinds.title(finding.kind) for finding in self.shown.findings.get(span, ())]
         return " · ".join([summary_of(self.shown.rows[span]), *findings])

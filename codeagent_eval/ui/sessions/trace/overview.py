@@ -1,4 +1,4 @@
-"""Beside the waterfall: where the time went, the slowest and dearest steps, and the plots."""
+"""Shows the column beside the waterfall: where the time went, the slowest and most expensive steps, and the plots."""
 
 import importlib
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.trace.profile import TimeSplit
 from codeagent_eval.trace.rows import SpanRow
 from codeagent_eval.trace.waterfall import Waterfall
-from codeagent_eval.ui.sessions.panel.history import import_pyqtgraph
+from codeagent_eval.ui.sessions.pyqtgraph_import import import_pyqtgraph
 from codeagent_eval.ui.sessions.trace import wording
 from codeagent_eval.ui.sessions.trace.scale import Scale
 from codeagent_eval.ui.shared.building import build_in_turns
@@ -28,16 +28,21 @@ from codeagent_eval.ui.widgets.workers import Workers
 if TYPE_CHECKING:
     from codeagent_eval.ui.sessions.trace.plots import TracePlots
 
-_BAR, _LINE, _NARROWEST, _WIDTH_FOR_SHARES = 8, 18, 200, 205
+_BAR = 8
+_LINE = 18
+_NARROWEST = 200
+_WIDTH_FOR_SHARES = 205
 _SETTLE_SECONDS = 0.15  # lets the waterfall paint before the import competes with it
 
 
 class TimeBar(QWidget):
+    """Shows how the session's time divides, as a stacked bar with a legend."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
         self.parts: list[tuple[str, str, int, str]] = []
-        """Each one's name, tone, milliseconds and figure."""
+        """Each part holds its name, tone, milliseconds and formatted duration."""
 
     def show_split(self, split: TimeSplit, has_estimates: bool) -> None:
         parts = [
@@ -58,14 +63,17 @@ class TimeBar(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, total, x = self._theme, sum(part[2] for part in self.parts), 0.0
+        theme = self._theme
+        total = sum(part[2] for part in self.parts)
+        x = 0.0
         outline = QPainterPath()
         outline.addRoundedRect(QRectF(0, 0, self.width(), _BAR), 3, 3)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font(12))
             for n, (name, tone, ms, figure) in enumerate(self.parts):
-                piece, width = QPainterPath(), self.width() * ms / total
+                piece = QPainterPath()
+                width = self.width() * ms / total
                 piece.addRect(x, 0, max(width - 1, bool(ms)), _BAR)
                 x += width
                 line = self.rect().adjusted(M + 2, _BAR + XS + n * _LINE, 0, 0)
@@ -83,33 +91,49 @@ class TimeBar(QWidget):
 
 
 class SpanLink(LinkRow):
+    """Shows one span of a ranking as a clickable row."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self.span = 0
-        self.sign, self.name, self.figure = Icon(theme, "info", size=14), ElidedLabel(role="small"), label(role="link")
+        self.sign = Icon(theme, "info", size=14)
+        self.name = ElidedLabel(role="small")
+        self.figure = label(role="link")
         layout = row(self.sign, spacing=XS + 2, margins=(XS, 2, XS, 2))
         layout.addWidget(self.name, 1)
         layout.addWidget(self.figure)
         self.setLayout(layout)
 
     def show_span(self, trace: Waterfall, span: int, figure: str) -> None:
-        """One model call is much like another, so it is named by its step and by what it said or did."""
-        self.span, line = span, trace.rows[span]
-        self.sign.set_icon(*wording.sign_of(line))
-        after = trace.rows[min(span + 1, len(trace) - 1)]
-        call = line if line.tool else after if after.tool and after.step == line.step and not line.subject else None
-        what = f"{wording.name_of(call)} {one_line(call.subject)}" if call else one_line(line.subject)
-        if call and call is not line:
-            what = tr("asking for {call}", call=what)
-        self.name.setText(
-            " · ".join(filter(None, ["" if line.tool else wording.step_of(line), what or wording.name_of(line)]))
-        )
+        self.span = span
+        span_row = trace.rows[span]
+        self.sign.set_icon(*wording.sign_of(span_row))
+        self.name.setText(_link_text(trace, span))
         self.figure.setText(figure)
-        self.setAccessibleName(wording.summary_of(line))
+        self.setAccessibleName(wording.summary_of(span_row))
         self.setToolTip(plain_tip(self.accessibleName()))
 
 
+def _link_text(trace: Waterfall, span: int) -> str:
+    """Names a span. Model calls look alike, so one is named by its step and by its reply or the tool it called."""
+    span_row = trace.rows[span]
+    if span_row.tool:
+        return _call_text(span_row)
+    next_row = trace.rows[min(span + 1, len(trace) - 1)]
+    if next_row.tool and next_row.step == span_row.step and not span_row.subject:
+        subject = tr("asking for {call}", call=_call_text(next_row))
+    else:
+        subject = one_line(span_row.subject) or wording.name_of(span_row)
+    return " · ".join(filter(None, [wording.step_of(span_row), subject]))
+
+
+def _call_text(call: SpanRow) -> str:
+    return f"{wording.name_of(call)} {one_line(call.subject)}"
+
+
 class Ranking(QWidget):
+    """Lists the top three spans by one measure, such as latency or cost."""
+
     chosen = Signal(int)
 
     def __init__(self, theme: Theme, title: str, figure: Callable[[SpanRow], str]) -> None:
@@ -129,45 +153,56 @@ class Ranking(QWidget):
 
 
 class TraceOverview(QScrollArea):
+    """Holds the time bar, the rankings and the plots. The plots are loaded in the background on first use."""
+
     chosen = Signal(int)
 
     def __init__(self, scale: Scale, workers: Workers, theme: Theme) -> None:
         super().__init__(widgetResizable=True)
-        self._scale, self._workers, self._theme = scale, workers, theme
+        self._scale = scale
+        self._workers = workers
+        self._theme = theme
         self._trace: Waterfall | None = None
-        self._span, self._plots_are_ordered = 0, False
+        self._span = 0
+        self._plots_requested = False
         self.plots: TracePlots | None = None
-        self.time, self.no_time = TimeBar(theme), ElidedLabel(role="caption")
+        self.time = TimeBar(theme)
+        self.no_time = ElidedLabel(role="caption")
         self.slowest = Ranking(theme, tr("Slowest"), wording.latency_of)
-        self.dearest = Ranking(theme, tr("Dearest"), wording.spend_of)
+        self.most_expensive = Ranking(theme, tr("Most expensive"), wording.spend_of)
         self._waiting = label(tr("Drawing the plots…"), "caption")
         time = column(
             label(tr("Where the time went"), "strong"), self.time, self.no_time, spacing=XS + 2, margins=(XS, 0, XS, 0)
         )
         self._layout = column(
-            time, self.slowest, self.dearest, row(self._waiting, margins=(XS, 0, 0, 0)), spacing=M, margins=(S, M, S, S)
+            time,
+            self.slowest,
+            self.most_expensive,
+            row(self._waiting, margins=(XS, 0, 0, 0)),
+            spacing=M,
+            margins=(S, M, S, S),
         )
         self._layout.addStretch()
         self.setWidget(Frame("page", self._layout))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumWidth(_NARROWEST)
-        for ranking in (self.slowest, self.dearest):
+        for ranking in (self.slowest, self.most_expensive):
             ranking.chosen.connect(self.chosen)
 
     def show_trace(self, trace: Waterfall) -> None:
         self._trace = trace
         split = trace.split if trace.split and trace.split.total else None
         self.time.setVisible(split is not None)
-        set_text(self.no_time, "" if split else tr("The log does not say"))
+        set_text(self.no_time, "" if split else tr("Not recorded in the log"))
         if split:
             self.time.show_split(split, trace.has_estimates)
         self.slowest.show_spans(trace, trace.slowest)
-        self.dearest.show_spans(trace, trace.dearest)
+        self.most_expensive.show_spans(trace, trace.dearest)
         if self.plots:
             self.plots.show_trace(trace)
-        elif not self._plots_are_ordered:
-            self._plots_are_ordered = True
+        elif not self._plots_requested:
+            self._plots_requested = True
             self._workers.run(_import_plots, lambda _: build_in_turns(self, self._make_plots(), self.update))
 
     def mark(self, span: int) -> None:
@@ -183,7 +218,7 @@ class TraceOverview(QScrollArea):
         plots.chosen.connect(self.chosen)
         self._layout.insertWidget(3, plots, 1)
         yield from plots.make_parts()
-        QWidget.setTabOrder(self.dearest.links[-1], plots.context)
+        QWidget.setTabOrder(self.most_expensive.links[-1], plots.context)
         QWidget.setTabOrder(plots.context, plots.spending)
         self.plots = plots
         if self._trace:

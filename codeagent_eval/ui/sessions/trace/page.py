@@ -1,4 +1,4 @@
-"""The Trace tab: reads the selected session when it is on show, and ties the waterfall to the transcript."""
+"""Defines the Trace tab's page, and links its spans to the transcript."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -36,19 +36,29 @@ if TYPE_CHECKING:
     from codeagent_eval.transcript.outline import Transcript
 
 _BUTTONS = (("fold", "unfold"), ("zoom-out", "zoom-in", "fit"), ("by-step", "overview"))
-_ON_A_SPAN = ("open", "zoom-to", "fit", "fold", "unfold")
+_SPAN_MENU_COMMANDS = ("open", "zoom-to", "fit", "fold", "unfold")
 
 
 class SpanCitation(Citation, frozen=True):
+    """Cites one span, so that the transcript opens at that tool call and not at the start of its step."""
+
     call_id: str | None = None
 
     def row_in(self, transcript: "Transcript", step: int) -> int:
         rows = transcript.rows_of(step)
-        calls = ((each, transcript.item(each).call) for each in rows)
-        return next((each for each, call in calls if (call and call.id) == self.call_id), rows[0])
+        for position in rows:
+            call = transcript.item(position).call
+            if (call and call.id) == self.call_id:
+                return position
+        return rows[0]
 
 
 class TracePage(Frame):
+    """Reads the selected session while the tab is visible, and shows its trace.
+
+    The caller builds it with `make_parts`, and then calls `start`.
+    """
+
     def __init__(
         self,
         session_state: SessionState,
@@ -58,16 +68,16 @@ class TracePage(Frame):
         theme: Theme,
     ) -> None:
         super().__init__("page")
-        self._session_state, self._navigator, self._commands, self._workers = (
-            session_state,
-            navigator,
-            commands,
-            workers,
-        )
-        self._read_for: object = None
+        self._session_state = session_state
+        self._navigator = navigator
+        self._commands = commands
+        self._workers = workers
+        self._last_read_state: object = None
         self._is_reading = self._prefers_steps = False
-        self.model, self.scale = SpanModel(), Scale()
-        self._theme, self.empty = theme, EmptyState(theme)
+        self.model = SpanModel()
+        self.scale = Scale()
+        self._theme = theme
+        self.empty = EmptyState(theme)
         self.empty.say("loader-circle", tr("Reading the session…"), "")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
@@ -76,8 +86,12 @@ class TracePage(Frame):
         self.is_built = False
 
     def make_parts(self) -> Iterator[QWidget]:
-        """Each is a turn's work for the event loop. They are put in place at once, since moving them restyles them."""
-        commands, theme = self._commands, self._theme
+        """Builds one part per turn of the event loop.
+
+        Each goes straight into place, since moving a widget restyles it.
+        """
+        commands = self._commands
+        theme = self._theme
         bar = row(spacing=M, margins=(XL, XS + 2, XL - XS, XS + 2))
         self.notice = Callout(theme)
         self.notice.setProperty("edge", True)
@@ -88,7 +102,8 @@ class TracePage(Frame):
         self._content = Frame("page", layout)
         self._pages.addWidget(self._content)
         yield self._content
-        self.view, self.ruler = WaterfallView(self.model, self.scale, theme), Ruler(self.scale, theme)
+        self.view = WaterfallView(self.model, self.scale, theme)
+        self.ruler = Ruler(self.scale, theme)
         self.pan_bar = PanBar(self.scale)
         rows.addWidget(Frame("waterfall", column(self.ruler, self.view, self.pan_bar.holder, spacing=0)))
         yield rows
@@ -115,7 +130,9 @@ class TracePage(Frame):
         yield self._content
 
     def start(self) -> None:
-        session_state, navigator, self.is_built = self._session_state, self._navigator, True
+        session_state = self._session_state
+        navigator = self._navigator
+        self.is_built = True
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._show_menu)
         self.view.chosen_changed.connect(self._show_chosen)
@@ -124,24 +141,28 @@ class TracePage(Frame):
         self.overview.chosen.connect(self.view.reveal)
         session_state.selection_changed.connect(self._on_selection)
         for changed in (session_state.view_changed, session_state.list_changed, navigator.spot_wanted):
-            changed.connect(self._catch_up)
+            changed.connect(self._read_if_changed)
         self._on_selection()
-        self._catch_up()
+        self._read_if_changed()
 
     def take_focus(self) -> None:
         (self.view if self.model.trace else self).setFocus()
 
     def open_chosen(self) -> None:
-        """A span of a sub-agent that has its own session is in that one's transcript."""
-        trace, chosen = self.model.shown, self.view.chosen
-        line, detail = trace.rows[chosen], trace.details[chosen]
-        step, step_ids = line.step, []
+        """Opens the selected span in the transcript, switching to a sub-agent's own session if it has one."""
+        trace = self.model.shown
+        chosen = self.view.chosen
+        span_row = trace.rows[chosen]
+        detail = trace.details[chosen]
+        step = span_row.step
+        step_ids = []
         if detail.span.session_id != trace.session_id:
-            self._session_state.select(self._family().get(detail.span.session_id, self._session_state.selected))
+            self._session_state.select(self._descendants().get(detail.span.session_id, self._session_state.selected))
         elif step:
             step_ids = [trace.step_ids[step - 1]]
         if step:
-            title, subject = wording.name_of(line), one_line(line.subject)
+            title = wording.name_of(span_row)
+            subject = one_line(span_row.subject)
             self._navigator.follow(SpanCitation(title, subject, [step], step_ids=step_ids, call_id=detail.call_id))
         else:
             self._navigator.show(Tab.TRANSCRIPT)
@@ -149,7 +170,7 @@ class TracePage(Frame):
     def toggle_layout(self) -> None:
         self._prefers_steps = not self._prefers_steps
         self.scale.lay_out(self._layout_of(self.model.shown))
-        self._show_surroundings(self.model.shown)
+        self._show_notice_and_overview(self.model.shown)
 
     def toggle_overview(self) -> None:
         self.overview.setVisible(self.overview.isHidden())
@@ -157,14 +178,13 @@ class TracePage(Frame):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._catch_up()
+        self._read_if_changed()
 
     def event(self, event: QEvent) -> bool:
-        """Within the trace, the usual key for finding is the trace's rather than the list's."""
-        is_override = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        """Takes over the Find shortcut, which searches the session list everywhere else."""
         if (
-            is_override
-            and isinstance(event, QKeyEvent)
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
             and event.matches(QKeySequence.StandardKey.Find)
             and self.model.trace
         ):
@@ -186,39 +206,44 @@ class TracePage(Frame):
 
     def _on_selection(self) -> None:
         self._workers.cancel("trace")
-        self._read_for, self._is_reading = None, False
-        self._say("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
+        self._last_read_state = None
+        self._is_reading = False
+        self._show_placeholder("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
 
-    def _family(self) -> dict[str, Summary]:
-        """The sub-agents with sessions of their own, and theirs."""
-        selected, children = self._session_state.selected, self._session_state.overview.subagents
+    def _descendants(self) -> dict[str, Summary]:
+        """Returns the sessions of the selected session's sub-agents, at any depth, by id."""
+        selected = self._session_state.selected
+        children = self._session_state.overview.subagents
         found: dict[str, Summary] = {}
         waiting = [selected.id] if selected else []
         while waiting:
-            new = {each.id: each for each in children.get(waiting.pop(), ()) if each.id not in found}
+            new = {child.id: child for child in children.get(waiting.pop(), ()) if child.id not in found}
             found |= new
             waiting += new
         return found
 
-    def _catch_up(self) -> None:
-        """A running session is read again each time that it has changed, but never twice at once."""
-        view, sessions = self._session_state.view, self._session_state.sessions
+    def _read_if_changed(self) -> None:
+        """Reads the trace if the session has changed since the last read. Only one read runs at a time."""
+        view = self._session_state.view
+        sessions = self._session_state.sessions
         if view is None or self._is_reading or not (self.is_built and self.isVisible()):
             return
-        summary, members = view.summary, list(self._family().values())
-        findings = [each for each in self._session_state.present_findings if not each.dismissed]
+        summary = view.summary
+        members = list(self._descendants().values())
+        findings = [finding for finding in self._session_state.present_findings if not finding.dismissed]
         state = (
-            [(each.id, each.updated_at, each.tool_calls, each.tokens, each.cost_usd) for each in (summary, *members)],
+            [(s.id, s.updated_at, s.tool_calls, s.tokens, s.cost_usd) for s in (summary, *members)],
             view.analysis.rules.coverage if view.analysis else None,
-            [(each.id, each.steps, each.severity) for each in findings],
+            [(finding.id, finding.steps, finding.severity) for finding in findings],
         )
-        if state == self._read_for:
-            self._show_spot()
+        if state == self._last_read_state:
+            self._show_target()
             return
         family: dict[str, list[str]] = {}
-        for each in members:
-            family.setdefault(each.parent_id or "", []).append(each.id)
-        self._read_for, self._is_reading = state, True
+        for member in members:
+            family.setdefault(member.parent_id or "", []).append(member.id)
+        self._last_read_state = state
+        self._is_reading = True
         self._workers.run(
             lambda cancel: tracing.read_waterfall(sessions, summary.id, family, findings, cancel),
             self._on_read,
@@ -233,19 +258,19 @@ class TracePage(Frame):
             self.scale.lay_out(self._layout_of(trace), keep_place=self.model.trace is not None)
             self._pages.setCurrentWidget(self._content)
             self.view.show_trace(trace)
-            self._show_surroundings(trace)
+            self._show_notice_and_overview(trace)
             self.finder.search()
             if had_focus:
                 self.view.setFocus()
         else:
-            self._say("chart-no-axes-gantt", tr("Nothing to trace"), tr("This session has no messages."))
-        self._catch_up()
+            self._show_placeholder("chart-no-axes-gantt", tr("Nothing to trace"), tr("This session has no messages."))
+        self._read_if_changed()
 
     def _on_failed(self, error: str) -> None:
         self._is_reading = False
-        self._say("triangle-alert", tr("The trace cannot be shown"), error)
+        self._show_placeholder("triangle-alert", tr("The trace cannot be shown"), error)
 
-    def _say(self, icon: str, title: str, text: str) -> None:
+    def _show_placeholder(self, icon: str, title: str, text: str) -> None:
         if self._content.isAncestorOf(self.window().focusWidget() or self):
             self.setFocus()
         self.empty.say(icon, title, text)
@@ -256,7 +281,7 @@ class TracePage(Frame):
     def _layout_of(self, trace: Waterfall) -> Layout:
         return trace.by_step if self._prefers_steps or not trace.by_time else trace.by_time
 
-    def _show_surroundings(self, trace: Waterfall) -> None:
+    def _show_notice_and_overview(self, trace: Waterfall) -> None:
         notes = trace.warnings[:2]
         if not trace.by_time:
             some = tr("Only some of this session's steps have times, so it is laid out by step.")
@@ -274,23 +299,28 @@ class TracePage(Frame):
         self.details.show_span(self.model.shown, self.view.chosen)
         self.overview.mark(self.view.chosen)
 
-    def _show_spot(self) -> None:
-        spot, trace = self._navigator.spot, self.model.trace
-        if spot and trace:
-            self._navigator.spot = None
-            if not isinstance(spot, TraceTarget):
-                self.view.reveal(trace.landmarks.get(spot, 0))
-                if spot.feature is Feature.DEAREST and not trace.landmarks.get(spot):
-                    self._workers.failed.emit(tr("This log has no cost for each step, so the whole session is shown."))
-            elif step := (number_of(trace.step_ids, spot.step_id, spot.step) if spot.step_id else spot.step):
-                self.view.reveal(trace.span_at(step, spot.call_id, spot.finding_id))
-            else:
-                self._workers.failed.emit(tr("That step is no longer in the session."))
+    def _show_target(self) -> None:
+        """Selects the span that the navigator has asked for, if there is one."""
+        target = self._navigator.spot
+        trace = self.model.trace
+        if not (target and trace):
+            return
+        self._navigator.spot = None
+        if not isinstance(target, TraceTarget):
+            self.view.reveal(trace.landmarks.get(target, 0))
+            if target.feature is Feature.DEAREST and not trace.landmarks.get(target):
+                self._workers.failed.emit(tr("This log has no cost for each step, so the whole session is shown."))
+            return
+        step = number_of(trace.step_ids, target.step_id, target.step) if target.step_id else target.step
+        if step:
+            self.view.reveal(trace.span_at(step, target.call_id, target.finding_id))
+        else:
+            self._workers.failed.emit(tr("That step is no longer in the session."))
 
     def _show_menu(self, point: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions([self._commands.actions[f"trace-{name}"] for name in _ON_A_SPAN])
+        menu.addActions([self._commands.actions[f"trace-{name}"] for name in _SPAN_MENU_COMMANDS])
         menu.addSeparator()
         menu.addAction(tr("Copy the details"), self._copy)
         menu.popup(self.view.viewport().mapToGlobal(point))

@@ -1,4 +1,4 @@
-"""The waterfall: choosing, folding, zooming and panning, by pointer or keys."""
+"""Handles selecting, folding, zooming and panning in the waterfall, by pointer or keyboard."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -26,21 +26,29 @@ from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import Index
 from codeagent_eval.ui.widgets.theme import Theme
 
-_TREE_SHARE, _NARROWEST_TREE, _WIDEST_TREE = 0.44, 170, 460
-_ZOOM_STEP, _NOTCH, _PAN_SHARE = 1.6, 120, 0.2
-_Key, _Modifier = Qt.Key, Qt.KeyboardModifier
+_TREE_SHARE = 0.44
+_NARROWEST_TREE = 170
+_WIDEST_TREE = 460
+_ZOOM_STEP = 1.6
+_NOTCH = 120
+_PAN_SHARE = 0.2
+_Key = Qt.Key
+_Modifier = Qt.KeyboardModifier
 
 
 class WaterfallView(QTableView):
-    """A table of one column, since that alone among Qt's views takes no longer for having more rows."""
+    """Shows the spans as a table of one column, which is the only Qt view that does not slow down with more rows."""
 
     chosen_changed = Signal()
     opened = Signal()
 
     def __init__(self, model: SpanModel, scale: Scale, theme: Theme) -> None:
         super().__init__()
-        self._model, self._scale, self._painter = model, scale, WaterfallPainter(model, scale, theme)
-        self.chosen, self._hovered = 0, -1
+        self._model = model
+        self._scale = scale
+        self._painter = WaterfallPainter(model, scale, theme)
+        self.chosen = 0
+        self._hovered = -1
         self._pressed_at: QPoint | None = None
         self._is_dragging = False
         self.setModel(model)
@@ -65,9 +73,14 @@ class WaterfallView(QTableView):
             changed.connect(self.viewport().update)
 
     def show_trace(self, trace: Waterfall | None) -> None:
-        """If the session has only grown, the user keeps their place; at the end, that is the new end."""
-        old, bar = self._model.trace, self.verticalScrollBar()
-        is_at_end, (top, offset) = 0 < bar.maximum() == bar.value(), self._top()
+        """Shows a trace.
+
+        If the session has only grown, the scroll position is kept, or follows the end if it was there.
+        """
+        old = self._model.trace
+        bar = self.verticalScrollBar()
+        is_at_end = 0 < bar.maximum() == bar.value()
+        top, offset = self._top()
         self._model.replace(trace)
         if old and trace and old.session_id == trace.session_id:
             self.chosen = trace.position_of(old.ids[self.chosen]) or 0
@@ -79,7 +92,7 @@ class WaterfallView(QTableView):
             self._choose(self.chosen)
 
     def reveal(self, span: int) -> None:
-        """Chooses it, and unfolds, scrolls and pans as far as it takes to see it."""
+        """Selects a span, and unfolds, scrolls and pans as needed to show it."""
         if hiding := self._model.folded.intersection(self._model.shown.ancestors(span)):
             self._refold(self._model.folded - hiding)
         index = self._model.index(self._model.row_of(span))
@@ -88,23 +101,30 @@ class WaterfallView(QTableView):
         self._go_to_row(index.row())
 
     def choose_error(self, by: int) -> None:
+        """Selects the next error if `by` is positive, or else the previous one. It wraps around."""
         errors = self._model.shown.errors
+        if 1 not in errors:
+            return
         nearest = errors.find(1, self.chosen + 1) if by > 0 else errors.rfind(1, 0, self.chosen)
-        if 1 in errors:
-            self.reveal(nearest if nearest >= 0 else errors.find(1) if by > 0 else errors.rfind(1))
+        if nearest < 0:
+            nearest = errors.find(1) if by > 0 else errors.rfind(1)
+        self.reveal(nearest)
 
     def fold_all(self, is_folded: bool) -> None:
         trace = self._model.shown
-        turns, span = [], 1
+        turns = []
+        span = 1
         while is_folded and span < len(trace):
-            turns += [span] if trace.has_children(span) else []
+            if trace.has_children(span):
+                turns.append(span)
             span = trace.ends[span]
         self._refold(turns)
         self.scrollTo(self.currentIndex())
 
     def zoom(self, steps: int) -> None:
-        """Around the chosen span's start if that is on screen, or else around the middle."""
-        scale, at = self._scale, self._scale.layout.lefts[self.chosen]
+        """Zooms around the start of the selected span if that is on screen, or else around the middle."""
+        scale = self._scale
+        at = self._scale.layout.lefts[self.chosen]
         is_seen = self.chosen and scale.left <= at <= scale.right
         scale.zoom(_ZOOM_STEP**steps, at if is_seen else scale.left + scale.extent / 2)
 
@@ -119,7 +139,9 @@ class WaterfallView(QTableView):
         return QSize(2 * _NARROWEST_TREE, 4 * ROW)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        top, has_focus, paint = self.verticalOffset(), self.hasFocus(), self._painter
+        top = self.verticalOffset()
+        has_focus = self.hasFocus()
+        paint = self._painter
         with paint.on(self.viewport()):
             paint.backdrop()
             for row in self.rows_on_screen():
@@ -136,21 +158,22 @@ class WaterfallView(QTableView):
         self._scale.changed.emit()
 
     def currentChanged(self, current: Index, previous: Index) -> None:
-        """A screen reader can move it too."""
+        """Follows the current row, which a screen reader can also move."""
         super().currentChanged(current, previous)
         if current.isValid() and self._model.spans[current.row()] != self.chosen:
             self._choose(self._model.spans[current.row()])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_plain = not event.modifiers() & (_Modifier.ControlModifier | _Modifier.AltModifier | _Modifier.MetaModifier)
-        actions = self._actions(bool(event.modifiers() & _Modifier.ShiftModifier)) if self._model.trace else {}
+        actions = self._key_actions(bool(event.modifiers() & _Modifier.ShiftModifier)) if self._model.trace else {}
         if is_plain and (action := actions.get(event.key())):
             action()
         else:
             event.ignore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        turn, scale = event.angleDelta(), self._scale
+        turn = event.angleDelta()
+        scale = self._scale
         if event.modifiers() & _Modifier.ControlModifier:
             self._zoom_at(event.position().x(), _ZOOM_STEP ** (turn.y() / _NOTCH / 2))
         elif event.modifiers() & _Modifier.ShiftModifier or abs(turn.x()) > abs(turn.y()):
@@ -160,21 +183,26 @@ class WaterfallView(QTableView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        span, is_left = self._span_at(point), event.button() == Qt.MouseButton.LeftButton
+        span = self._span_at(point)
+        is_left = event.button() == Qt.MouseButton.LeftButton
         if is_left and point.x() >= self._scale.origin - MARGIN:
-            self._pressed_at, self._is_dragging = point, False  # a click or a drag: it is too soon to tell
+            # It is too soon to tell a click from a drag.
+            self._pressed_at = point
+            self._is_dragging = False
         elif span is not None:
             self._choose(span)
             if is_left and self._is_on_chevron(point, span):
                 self._toggle()
-            self._scale.bring_in(span)
+            self._scale.pan_to(span)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
         if self._pressed_at is None:
             self._hover(self.rowAt(point.y()))
         elif self._is_dragging or (point - self._pressed_at).manhattanLength() >= QApplication.startDragDistance():
-            moved, self._pressed_at, self._is_dragging = self._pressed_at - point, point, True
+            moved = self._pressed_at - point
+            self._pressed_at = point
+            self._is_dragging = True
             self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
             self._scale.pan(moved.x())
             self.verticalScrollBar().setValue(self.verticalScrollBar().value() + moved.y())
@@ -186,7 +214,7 @@ class WaterfallView(QTableView):
             and (span := self._span_at(self._pressed_at)) is not None
         ):
             self._choose(span)
-            self._scale.bring_in(span)
+            self._scale.pan_to(span)
         self._pressed_at = None
         self.viewport().unsetCursor()
 
@@ -211,19 +239,17 @@ class WaterfallView(QTableView):
             self._hover(-1)
         return super().viewportEvent(event)
 
-    def _actions(self, has_shift: bool) -> dict[int, Callable[[], object]]:
-        row, page, pan = (
-            self._model.row_of(self.chosen),
-            len(self.rows_on_screen()) - 2,
-            _PAN_SHARE * self._scale.pixels,
-        )
+    def _key_actions(self, has_shift: bool) -> dict[int, Callable[[], object]]:
+        row = self._model.row_of(self.chosen)
+        page = len(self.rows_on_screen()) - 2
+        pan = _PAN_SHARE * self._scale.pixels
         rows = {_Key.Key_Down: row + 1, _Key.Key_J: row + 1, _Key.Key_Up: row - 1, _Key.Key_K: row - 1}
         rows |= {_Key.Key_PageDown: row + page, _Key.Key_PageUp: row - page}
         rows |= {_Key.Key_Home: 0, _Key.Key_End: len(self._model.spans)}
         return {
             **{key: partial(self._go_to_row, to) for key, to in rows.items()},
-            _Key.Key_Left: partial(self._scale.pan, -pan) if has_shift else self._go_out,
-            _Key.Key_Right: partial(self._scale.pan, pan) if has_shift else self._go_in,
+            _Key.Key_Left: partial(self._scale.pan, -pan) if has_shift else self._fold_or_go_to_parent,
+            _Key.Key_Right: partial(self._scale.pan, pan) if has_shift else self._unfold_or_go_to_child,
             _Key.Key_Space: self._toggle,
             _Key.Key_Return: self.opened.emit,
             _Key.Key_Enter: self.opened.emit,
@@ -238,15 +264,15 @@ class WaterfallView(QTableView):
     def _go_to_row(self, row: int) -> None:
         self._choose(self._model.spans[min(max(row, 0), len(self._model.spans) - 1)])
         self.scrollTo(self.currentIndex())
-        self._scale.bring_in(self.chosen)
+        self._scale.pan_to(self.chosen)
 
-    def _go_out(self) -> None:
+    def _fold_or_go_to_parent(self) -> None:
         if self.chosen and self._model.shown.has_children(self.chosen) and self.chosen not in self._model.folded:
             self._toggle()
         else:
             self._go_to_row(self._model.row_of(self._model.shown.parents[self.chosen]))
 
-    def _go_in(self) -> None:
+    def _unfold_or_go_to_child(self) -> None:
         if self.chosen in self._model.folded:
             self._toggle()
         elif self._model.shown.has_children(self.chosen):
@@ -282,8 +308,9 @@ class WaterfallView(QTableView):
         self._scale.zoom(factor, self._scale.position(max(x, self._scale.origin)))
 
     def _hover(self, row: int) -> None:
-        for each in {row, self._hovered} if row != self._hovered else ():
-            self.update(self._model.index(each))
+        if row != self._hovered:
+            self.update(self._model.index(row))
+            self.update(self._model.index(self._hovered))
         self._hovered = row
 
     def _span_at(self, point: QPoint) -> int | None:

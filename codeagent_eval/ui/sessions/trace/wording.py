@@ -1,4 +1,4 @@
-"""The icon, tone and words of a span."""
+"""Chooses the icon, tone and text that describe a span."""
 
 import re
 
@@ -9,8 +9,9 @@ from codeagent_eval.trace.rows import SpanRow
 from codeagent_eval.trace.spans import SpanKind, SpanStatus
 from codeagent_eval.ui.sessions.transcript.headings import TOOL_ICONS
 
-MODEL_TONE, TOOL_TONE = "blue", "green"
-_AROUND_A_MODEL = re.compile(r"^.*/|-\d{8}$")  # its provider and date, which the details give
+MODEL_TONE = "blue"
+TOOL_TONE = "green"
+_PROVIDER_AND_DATE = re.compile(r"^.*/|-\d{8}$")  # the details show a model's full name
 _SIGNS = {
     SpanKind.SESSION: ("chart-no-axes-gantt", "muted"),
     SpanKind.TURN: ("user", "accent_text"),
@@ -33,6 +34,7 @@ _STATUSES = {
 
 
 def sign_of(row: SpanRow) -> tuple[str, str]:
+    """Returns the span's icon and tone."""
     icon, tone = _SIGNS[row.kind]
     if row.tool and row.kind is SpanKind.TOOL:
         return TOOL_ICONS[row.tool], _STATUSES.get(row.status, ("", "muted" if row.awaits_user else tone))[1]
@@ -42,11 +44,14 @@ def sign_of(row: SpanRow) -> tuple[str, str]:
 def name_of(row: SpanRow) -> str:
     if row.kind is SpanKind.SESSION:
         return tr("Session")
-    return one_line(_AROUND_A_MODEL.sub("", row.name) or row.name if row.kind is SpanKind.MODEL else row.name, 60)
+    name = row.name
+    if row.kind is SpanKind.MODEL:
+        name = _PROVIDER_AND_DATE.sub("", name) or name
+    return one_line(name, 60)
 
 
 def status_of(row: SpanRow) -> tuple[str, str]:
-    """A word, which is empty if all is as usual, and its tone."""
+    """Returns the span's status text, which is empty if nothing is unusual, and its tone."""
     word, tone = _STATUSES.get(row.status, ("", "muted"))
     words = [
         tr(word) if word and row.kind is not SpanKind.FAILURE else "",
@@ -64,7 +69,7 @@ def latency_of(row: SpanRow) -> str:
 
 
 def spend_of(row: SpanRow) -> str:
-    """The cost, or the tokens where there is no price."""
+    """Returns the span's cost as text, or its tokens if the model has no price."""
     if row.spent is None:
         return ""
     if row.spent.cost.usd is None:

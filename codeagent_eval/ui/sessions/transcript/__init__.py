@@ -1,1 +1,1 @@
-"""The Transcript tab. It is imported and built when it is first opened."""
+"""Implements the Transcript tab, which is imported and built when it is first opened."""

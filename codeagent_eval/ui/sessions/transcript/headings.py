@@ -1,4 +1,4 @@
-"""The one line that stands for a row."""
+"""Builds the one-line heading of a transcript row."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.trace.rows import subject_of
 from codeagent_eval.transcript.outline import Item, RowOrigin
 
-_LENGTH = 300
+_MAX_LENGTH = 300
 TOOL_ICONS = {
     ToolKind.SHELL: "terminal",
     ToolKind.READ: "file",
@@ -38,6 +38,8 @@ _ORIGINS = {RowOrigin.SUBAGENT: mark("sub-agent"), RowOrigin.REWOUND: mark("rewo
 
 
 class RowHeading(NamedTuple):
+    """Holds the parts of a row's heading. `aside` is the muted text at its right, such as a duration."""
+
     icon: str
     tone: str
     name: str
@@ -49,22 +51,23 @@ class RowHeading(NamedTuple):
 
 def heading_of(item: Item, project: str | None) -> RowHeading:
     if item.call:
-        return _of_call(item.call, item.origin, project)
+        return _call_heading(item.call, item.origin, project)
     icon, tone, name = ("brain", "muted", mark("Thinking")) if item.is_thought else _STEPS[item.kind]
     return RowHeading(icon, tone, tr(name), _line(item.text))
 
 
-def _of_call(call: ToolCall, origin: RowOrigin, project: str | None) -> RowHeading:
+def _call_heading(call: ToolCall, origin: RowOrigin, project: str | None) -> RowHeading:
     status, tone = _STATUSES.get(call.status, ("" if call.has_ended else mark("No result"), "muted"))
     asides = [
         tr(_ORIGINS[origin]) if origin in _ORIGINS else "",
         duration(call.duration_ms) if call.duration_ms else "",
     ]
-    name, aside = one_line(call.name, 40), " · ".join(filter(None, asides))
+    name = one_line(call.name, 40)
+    aside = " · ".join(filter(None, asides))
     return RowHeading(
         TOOL_ICONS[call.kind], tone, name, _line(subject_of(call, project)), status and tr(status), tone, aside
     )
 
 
 def _line(text: str) -> str:
-    return one_line(text.lstrip()[: 2 * _LENGTH], _LENGTH)
+    return one_line(text.lstrip()[: 2 * _MAX_LENGTH], _MAX_LENGTH)

@@ -1,4 +1,4 @@
-"""The transcript's rows, how far each is unfolded, and the findings on them."""
+"""Defines the list model behind the transcript."""
 
 from collections import defaultdict
 from enum import IntEnum
@@ -15,14 +15,18 @@ from codeagent_eval.ui.widgets.table import ROOT, Index
 
 
 class Fold(IntEnum):
+    """Says how much of a row is shown."""
+
     LINE = 0
     PREVIEW = 1
     WHOLE = 2
 
 
 class TranscriptModel(QAbstractListModel):
+    """Holds the transcript's rows, how far each is unfolded, and the findings that cite them."""
+
     reshaped = Signal()
-    """Some rows have another height."""
+    """This is emitted when the heights of rows may have changed."""
     refolded = Signal(int)
 
     def __init__(self) -> None:
@@ -33,8 +37,9 @@ class TranscriptModel(QAbstractListModel):
         self._cited: dict[int, list[Citation]] = {}
 
     def replace(self, transcript: Transcript | None) -> None:
-        """If the session has only grown, the view keeps its place and what was unfolded."""
-        old, size = self.transcript, len(transcript or ())
+        """Replaces the transcript. If the session has only grown, the view keeps its position and its unfolded rows."""
+        old = self.transcript
+        size = len(transcript or ())
         has_grown = (
             old is not None
             and transcript is not None
@@ -42,11 +47,15 @@ class TranscriptModel(QAbstractListModel):
         )
         if not has_grown or size < self._size:
             self.beginResetModel()
-            self.transcript, self._size, self._folds, self._cited = transcript, size, {}, {}
+            self.transcript = transcript
+            self._size = size
+            self._folds = {}
+            self._cited = {}
             self.endResetModel()
         elif size > self._size:
             self.beginInsertRows(ROOT, self._size, size - 1)
-            self.transcript, self._size = transcript, size
+            self.transcript = transcript
+            self._size = size
             self.endInsertRows()
         else:
             self.transcript = transcript
@@ -55,7 +64,8 @@ class TranscriptModel(QAbstractListModel):
     def set_findings(self, findings: list[Finding]) -> None:
         self._cited = defaultdict(list)
         for citation in map(of_finding, findings):
-            for step in set(citation.locate(self.transcript)) if self.transcript else ():
+            steps = citation.locate(self.transcript) if self.transcript else []
+            for step in set(steps):
                 self._cited[step or 0].append(citation)
         self.reshaped.emit()
 
@@ -67,8 +77,13 @@ class TranscriptModel(QAbstractListModel):
         return self.transcript is not None and self.transcript.rows_of(self.item(row).step).start == row
 
     def citations(self, row: int) -> list[Citation]:
-        transcript, step = self.transcript, self.item(row).step
-        return [each for each in self._cited.get(step, ()) if transcript and each.row_in(transcript, step) == row]
+        transcript = self.transcript
+        step = self.item(row).step
+        return [
+            citation
+            for citation in self._cited.get(step, ())
+            if transcript and citation.row_in(transcript, step) == row
+        ]
 
     def fold(self, row: int) -> Fold:
         return max(self._folds.get(row, Fold.LINE), Fold.PREVIEW if self.item(row).is_message else Fold.LINE)
@@ -86,4 +101,4 @@ class TranscriptModel(QAbstractListModel):
         item = self.item(index.row())
         heading = heading_of(item, self.transcript.project if self.transcript else None)
         parts = [tr("Step {n}", n=item.step), heading.name, heading.subject, heading.status]
-        return " · ".join(filter(None, [*parts, *(each.title for each in self.citations(index.row()))]))
+        return " · ".join(filter(None, [*parts, *(citation.title for citation in self.citations(index.row()))]))

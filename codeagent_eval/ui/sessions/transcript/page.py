@@ -1,4 +1,4 @@
-"""The Transcript tab: reads the selected session when it is on show, and follows citations into it."""
+"""Defines the Transcript tab's page."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
@@ -9,8 +9,8 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import Transcript
+from codeagent_eval.ui.sessions.transcript.citation_bar import CitationBar
 from codeagent_eval.ui.sessions.transcript.model import TranscriptModel
-from codeagent_eval.ui.sessions.transcript.trail import TrailBar
 from codeagent_eval.ui.sessions.transcript.view import TranscriptView
 from codeagent_eval.ui.shared.typesetter import Typesetter
 from codeagent_eval.ui.state.commands import CommandRegistry
@@ -23,6 +23,8 @@ from codeagent_eval.ui.widgets.workers import Workers
 
 
 class TranscriptPage(Frame):
+    """Reads the selected session while the tab is visible, and scrolls to the steps that a citation names."""
+
     def __init__(
         self,
         session_state: SessionState,
@@ -33,21 +35,24 @@ class TranscriptPage(Frame):
         max_width: int,
     ) -> None:
         super().__init__("page")
-        self._session_state, self._navigator, self._workers = session_state, navigator, workers
-        self._read_for: tuple[str, Coverage | None, int | None] | None = None
+        self._session_state = session_state
+        self._navigator = navigator
+        self._workers = workers
+        self._last_read_state: tuple[str, Coverage | None, int | None] | None = None
         self._is_reading = self._must_follow = False
         self.rows = TranscriptModel()
         self.view = TranscriptView(self.rows, Typesetter(session_state, workers, theme), theme)
-        self.trail, self.empty = TrailBar(session_state, navigator, commands, theme, max_width), EmptyState(theme)
+        self.citation_bar = CitationBar(session_state, navigator, commands, theme, max_width)
+        self.empty = EmptyState(theme)
         self._pages = QStackedWidget()
         for page in (self.empty, self.view):
             self._pages.addWidget(page)
         self._pages.setMaximumWidth(max_width)
-        self._column = column(self.trail, row(self._pages), spacing=0)
+        self._column = column(self.citation_bar, row(self._pages), spacing=0)
         self.setLayout(self._column)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds the focus until there are rows to take it
         session_state.selection_changed.connect(self._on_selection)
-        session_state.view_changed.connect(self._catch_up)
+        session_state.view_changed.connect(self._read_if_changed)
         navigator.moved.connect(self._on_moved)
         self.view.note_clicked.connect(self._on_note)
         self.view.row_commands = [commands.actions["show-in-trace"]]
@@ -56,8 +61,9 @@ class TranscriptPage(Frame):
 
     @property
     def spot(self) -> TraceTarget | None:
-        """The current row's."""
-        transcript, current = self.rows.transcript, self.view.currentIndex().row()
+        """Returns the place in the trace that corresponds to the current row."""
+        transcript = self.rows.transcript
+        current = self.view.currentIndex().row()
         if transcript is None or current < 0:
             return None
         item = transcript.item(current)
@@ -68,7 +74,7 @@ class TranscriptPage(Frame):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._catch_up()
+        self._read_if_changed()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -78,21 +84,24 @@ class TranscriptPage(Frame):
 
     def _on_selection(self) -> None:
         self._workers.cancel("transcript")
-        self._read_for, self._is_reading = None, False
+        self._last_read_state = None
+        self._is_reading = False
         self.rows.replace(None)
-        self._say("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
+        self._show_placeholder("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
 
-    def _catch_up(self) -> None:
-        """A running session is read again each time that it has changed, but never twice at once."""
-        view, sessions = self._session_state.view, self._session_state.sessions
+    def _read_if_changed(self) -> None:
+        """Reads the transcript if the session has changed since the last read. Only one read runs at a time."""
+        view = self._session_state.view
+        sessions = self._session_state.sessions
         if view is None or self._is_reading or not self.isVisible():
             return
         state = (view.summary.id, view.analysis.rules.coverage if view.analysis else None, view.summary.updated_at)
-        if state == self._read_for:
+        if state == self._last_read_state:
             self.rows.set_findings(self._session_state.findings)
             self._follow()
             return
-        self._read_for, self._is_reading = state, True
+        self._last_read_state = state
+        self._is_reading = True
         self._workers.run(
             lambda cancel: transcripts.read(sessions, state[0], cancel),
             self._on_read,
@@ -108,18 +117,18 @@ class TranscriptPage(Frame):
             if had_focus:
                 self.view.setFocus()
         else:
-            self._say("scroll-text", tr("Nothing to show"), tr("This session has no messages."))
+            self._show_placeholder("scroll-text", tr("Nothing to show"), tr("This session has no messages."))
         self.rows.replace(transcript)
         self.rows.set_findings(self._session_state.findings)
         self._follow()
-        self._catch_up()
+        self._read_if_changed()
 
     def _on_failed(self, error: str) -> None:
         self._is_reading = False
         self.rows.replace(None)
-        self._say("triangle-alert", tr("The transcript cannot be shown"), error)
+        self._show_placeholder("triangle-alert", tr("The transcript cannot be shown"), error)
 
-    def _say(self, icon: str, title: str, text: str) -> None:
+    def _show_placeholder(self, icon: str, title: str, text: str) -> None:
         if self.view.hasFocus():
             self.setFocus()
         self.empty.say(icon, title, text)
@@ -131,17 +140,18 @@ class TranscriptPage(Frame):
 
     def _on_moved(self) -> None:
         self._must_follow = self._navigator.stop is not None
-        self.trail.show_stop()
+        self.citation_bar.show_stop()
         self._follow()
 
     def _follow(self) -> None:
-        stop, transcript = self._navigator.stop, self.rows.transcript
+        stop = self._navigator.stop
+        transcript = self.rows.transcript
         if not (self._must_follow and stop and transcript and self.isVisible()) or self._is_reading:
             return
         self._must_follow = False
         citation, position = stop
         step = citation.locate(transcript)[position]
-        self.trail.show_step(step)
+        self.citation_bar.show_step(step)
         if step is not None:
             self._column.activate()  # the bar has just taken room from the rows
             self.view.reveal(citation.row_in(transcript, step))

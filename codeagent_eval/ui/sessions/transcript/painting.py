@@ -7,7 +7,7 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.ui.sessions.transcript.model import Fold
-from codeagent_eval.ui.sessions.transcript.sheets import GUTTER, ICON_WIDTH, LINE, RowLayout
+from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, ICON_WIDTH, LINE, RowLayout
 from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.widgets.rows import paint_text
 from codeagent_eval.ui.widgets.signs import finding_sign
@@ -15,62 +15,67 @@ from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
 
 
 class RowPainter:
-    """The painter's origin is the row's top left corner."""
+    """Paints one row, with the painter's origin at the row's top left corner."""
 
-    def __init__(self, painter: QPainter, theme: Theme, sheet: RowLayout) -> None:
-        self._painter, self._theme, self._sheet = painter, theme, sheet
+    def __init__(self, painter: QPainter, theme: Theme, layout: RowLayout) -> None:
+        self._painter = painter
+        self._theme = theme
+        self._layout = layout
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def background(self, *, is_current: bool, has_focus: bool, is_hovered: bool) -> None:
-        sheet, theme = self._sheet, self._theme
-        inset = S if sheet.is_prompt else 0
-        area = QRect(GUTTER, inset, sheet.line.right() + S - GUTTER, sheet.height - 2 * inset)
+        layout = self._layout
+        theme = self._theme
+        inset = S if layout.is_prompt else 0
+        area = QRect(GUTTER, inset, layout.line.right() + S - GUTTER, layout.height - 2 * inset)
         if is_current:
             self._box(
                 area,
                 theme.color("selected", 0.6),
                 theme.color("accent_text") if has_focus else theme.color("accent", 0.35),
             )
-        elif sheet.is_prompt:
+        elif layout.is_prompt:
             self._box(area, theme.color("surface"), theme.color("border_strong"))
-        elif is_hovered and sheet.can_fold:
+        elif is_hovered and layout.can_fold:
             self._box(QRect(area.left(), 0, area.width(), LINE), theme.color("border", 0.6))
 
     def number(self) -> None:
         self._pen("muted", 11)
-        area = QRect(0, self._sheet.line.top(), GUTTER - S, LINE)
-        paint_text(self._painter, area, str(self._sheet.item.step), right=True)
+        area = QRect(0, self._layout.line.top(), GUTTER - S, LINE)
+        paint_text(self._painter, area, str(self._layout.item.step), right=True)
 
     def content(self, selection: tuple[int, int] | None, visible: QRect) -> None:
-        sheet = self._sheet
-        self._icon(sheet.line, sheet.heading.icon, sheet.heading.tone)
-        if not sheet.item.is_message:
-            self._heading(sheet.line.adjusted(ICON_WIDTH, 0, 0, 0))
-        for area, citation in sheet.notes:
+        layout = self._layout
+        self._icon(layout.line, layout.heading.icon, layout.heading.tone)
+        if not layout.item.is_message:
+            self._heading(layout.line.adjusted(ICON_WIDTH, 0, 0, 0))
+        for area, citation in layout.notes:
             self._note(area, citation)
-        if sheet.document and sheet.text_area:
-            if not sheet.item.is_message:
-                frame = sheet.text_area.united(sheet.footer or sheet.text_area).adjusted(-M, -S, M, S)
+        if layout.document and layout.text_area:
+            if not layout.item.is_message:
+                frame = layout.text_area.united(layout.footer or layout.text_area).adjusted(-M, -S, M, S)
                 self._box(frame, self._theme.color("surface"), self._theme.color("border"))
             self._text(selection, visible)
-        if sheet.footer:
+        if layout.footer:
             self._pen("accent_text", 12, bold=True)
-            paint_text(self._painter, sheet.footer, sheet.footer_text)
+            paint_text(self._painter, layout.footer, layout.footer_text)
 
     def _heading(self, line: QRect) -> None:
-        sheet, heading, painter = self._sheet, self._sheet.heading, self._painter
-        if sheet.can_fold:
-            chevron = "chevron-right" if sheet.fold is Fold.LINE else "chevron-down"
+        layout = self._layout
+        heading = self._layout.heading
+        painter = self._painter
+        if layout.can_fold:
+            chevron = "chevron-right" if layout.fold is Fold.LINE else "chevron-down"
             self._icon(QRect(line.right() - 14, line.top(), 14, LINE), chevron, "faint", 14)
         line.setRight(line.right() - 14 - S)
         for text, tone, bold in ((heading.aside, "muted", False), (heading.status, heading.status_tone, True)):
             if text:
                 self._pen(tone, 12, bold)
                 line.setRight(line.right() - paint_text(painter, line, text, right=True) - M)
-        self._pen("text" if sheet.item.call else heading.tone, 13, bold=not sheet.item.is_thought)
+        self._pen("text" if layout.item.call else heading.tone, 13, bold=not layout.item.is_thought)
         line.setLeft(line.left() + paint_text(painter, line, heading.name) + S)
         self._pen("muted", 13)
-        if sheet.item.call:
+        if layout.item.call:
             painter.setFont(code_font())
         paint_text(painter, line, heading.subject)
 
@@ -83,22 +88,26 @@ class RowPainter:
         line.setLeft(line.left() + 16 + XS)
         self._pen(tone, 12, bold=True)
         line.setLeft(line.left() + paint_text(self._painter, line, f"{word} · {citation.title}") + S)
-        # Its words stand once, at the step that it is chiefly about.
-        is_chief = self._sheet.item.step == citation.steps[0] or self._sheet.item.step not in citation.steps
-        self._pen("text" if is_chief else "muted", 12)
+        # A finding's detail is shown once, at its first step.
+        is_first_step = self._layout.item.step == citation.steps[0] or self._layout.item.step not in citation.steps
+        self._pen("text" if is_first_step else "muted", 12)
         paint_text(
-            self._painter, line, one_line(citation.detail) if is_chief else tr("with step {n}", n=citation.steps[0])
+            self._painter,
+            line,
+            one_line(citation.detail) if is_first_step else tr("with step {n}", n=citation.steps[0]),
         )
 
     def _text(self, selection: tuple[int, int] | None, visible: QRect) -> None:
-        document, area, painter = self._sheet.document, self._sheet.text_area, self._painter
+        document = self._layout.document
+        area = self._layout.text_area
+        painter = self._painter
         assert document is not None
         assert area is not None
         context = QAbstractTextDocumentLayout.PaintContext()
         context.clip = QRectF(visible.translated(-area.topLeft()))
         if selection:
             chosen = QAbstractTextDocumentLayout.Selection()
-            chosen.cursor = cursor_over(self._sheet, selection)
+            chosen.cursor = cursor_over(self._layout, selection)
             chosen.format.setBackground(self._theme.color("accent"))
             chosen.format.setForeground(self._theme.color("on_accent"))
             context.selections = [chosen]
@@ -124,9 +133,10 @@ class RowPainter:
         self._painter.setFont(font(size, bold))
 
 
-def cursor_over(sheet: RowLayout, selection: tuple[int, int]) -> QTextCursor:
-    assert sheet.document is not None
-    cursor, last = QTextCursor(sheet.document), sheet.document.characterCount() - 1
+def cursor_over(layout: RowLayout, selection: tuple[int, int]) -> QTextCursor:
+    assert layout.document is not None
+    cursor = QTextCursor(layout.document)
+    last = layout.document.characterCount() - 1
     cursor.setPosition(min(selection[0], last))
     cursor.setPosition(min(selection[1], last), QTextCursor.MoveMode.KeepAnchor)
     return cursor

@@ -1,4 +1,4 @@
-"""An item view whose rows differ in height. Qt's own would measure them all; this measures those near the screen."""
+"""Defines an item view for rows that differ in height."""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -10,18 +10,22 @@ from PySide6.QtWidgets import QAbstractItemView
 from codeagent_eval.ui.widgets.table import Index
 from codeagent_eval.ui.widgets.theme import M
 
-_WHEEL_STEP, _MEASURED_ABOVE = 24, 160
+_WHEEL_STEP = 24
+_MEASURED_ABOVE = 160
 _Hint = QAbstractItemView.ScrollHint
 
 
 class RowScroller(QAbstractItemView):
-    """A subclass gives `measure`, and paints `rows_on_screen`."""
+    """Measures only the rows near the screen, where Qt's own views would measure them all.
+
+    A subclass implements `measure`, and paints `rows_on_screen`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._heights: list[int] = []
         self._tops = [M]
-        self._is_settling = False
+        self._is_updating = False
         self.setAutoScroll(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -35,27 +39,32 @@ class RowScroller(QAbstractItemView):
     def measure(self, row: int) -> int:
         raise NotImplementedError
 
-    def set_guesses(self, first: int, heights: list[int]) -> None:
-        """The likely heights of the rows from `first` to the end."""
+    def set_estimated_heights(self, first: int, heights: list[int]) -> None:
+        """Sets the estimated heights of the rows from `first` to the end."""
         self._heights[first:] = heights
         self._tops = list(accumulate(self._heights, initial=M))
-        self.settle(None if first else (0, M))
+        self.update_heights(None if first else (0, M))
 
-    def settle(self, anchor: tuple[int, int] | None = None) -> None:
-        """Measure around a row, and keep it that far from the top. By default it is the first one on screen."""
-        bar, room = self.verticalScrollBar(), self.viewport().height()
+    def update_heights(self, anchor: tuple[int, int] | None = None) -> None:
+        """Measures the rows around an anchor, and updates the scroll bar.
+
+        The anchor is a row and the distance from the top at which it must stay. By default it is the first row on
+        screen.
+        """
+        bar = self.verticalScrollBar()
+        room = self.viewport().height()
         row, y = anchor or self._top_row()
-        self._is_settling = True
+        self._is_updating = True
         if self._heights:
-            self._correct(row, y, room)
+            self._measure_around(row, y, room)
         bar.setRange(0, max(0, self._tops[-1] + M - room))
         bar.setPageStep(room - 2 * _WHEEL_STEP)
         bar.setSingleStep(_WHEEL_STEP)
         wanted = self._tops[row] - y
         bar.setValue(wanted)
-        self._is_settling = False
+        self._is_updating = False
         if anchor and wanted > bar.maximum():  # the end has brought rows that were not measured onto the screen
-            self._settle_at_end()
+            self._update_heights_at_end()
         self.viewport().update()
 
     def rows_on_screen(self) -> range:
@@ -75,25 +84,26 @@ class RowScroller(QAbstractItemView):
         return self.model().index(self._row_at(y), 0) if M <= y < self._tops[-1] else QModelIndex()
 
     def scrollTo(self, index: Index, hint: _Hint = _Hint.EnsureVisible) -> None:
-        """Where a row is too tall to fit, its beginning shows."""
+        """Scrolls to a row. If the row is too tall to fit, its beginning is shown."""
         if not index.isValid():
             return
-        row, room = index.row(), self.viewport().height()
+        row = index.row()
+        room = self.viewport().height()
         lowest = max(M, room - self.measure(row) - M)
         wanted = room // 5 if hint is _Hint.PositionAtCenter else max(M, self.top_of(row))
-        self.settle((row, min(wanted, lowest)))
+        self.update_heights((row, min(wanted, lowest)))
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        if self._is_settling:
+        if self._is_updating:
             return
         if self.verticalOffset() == self.verticalScrollBar().maximum():
-            self._settle_at_end()
+            self._update_heights_at_end()
         else:
-            self.settle()
+            self.update_heights()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.settle()
+        self.update_heights()
 
     def verticalOffset(self) -> int:
         return self.verticalScrollBar().value()
@@ -105,7 +115,7 @@ class RowScroller(QAbstractItemView):
         return False
 
     def moveCursor(self, action: QAbstractItemView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Qt asks for this only when the view gains the focus with no current row."""
+        """Returns the top row. Qt calls this only when the view gains the focus with no current row."""
         return self.model().index(self._top_row()[0], 0)
 
     def setSelection(self, area: QRect, command: QItemSelectionModel.SelectionFlag) -> None:
@@ -114,14 +124,14 @@ class RowScroller(QAbstractItemView):
     def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
         return QRegion(self.viewport().rect())
 
-    def _settle_at_end(self) -> None:
+    def _update_heights_at_end(self) -> None:
         if last := len(self._heights):
-            self._correct(last - 1, self.viewport().height(), 0)
-        self._is_settling = True
+            self._measure_around(last - 1, self.viewport().height(), 0)
+        self._is_updating = True
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, self._tops[-1] + M - self.viewport().height()))
         bar.setValue(bar.maximum())
-        self._is_settling = False
+        self._is_updating = False
         self.viewport().update()
 
     def _top_row(self) -> tuple[int, int]:
@@ -131,8 +141,10 @@ class RowScroller(QAbstractItemView):
     def _row_at(self, y: int) -> int:
         return max(0, min(bisect_right(self._tops, y), len(self._heights)) - 1)
 
-    def _correct(self, anchor: int, y: int, room: int) -> None:
-        """Some rows above the screen are measured too, so that scrolling up to them does not jump."""
+    def _measure_around(self, anchor: int, y: int, room: int) -> None:
+        """Replaces estimated heights with measured ones on screen, and a little above it so that scrolling up does not
+        jump.
+        """
         has_changed = False
         for rows, space in (
             (range(anchor, len(self._heights)), max(1, room - y)),

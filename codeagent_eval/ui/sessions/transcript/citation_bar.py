@@ -1,4 +1,4 @@
-"""The bar above the transcript: what led here, the other steps that it cites, and the way back."""
+"""Defines the bar above the transcript."""
 
 from PySide6.QtCore import Signal
 
@@ -12,7 +12,9 @@ from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XL, XS, S, Theme
 
 
-class TrailBar(Frame):
+class CitationBar(Frame):
+    """Shows the citation that the user followed here, with buttons to visit its other steps and to go back."""
+
     toggled = Signal(object)
     """The user has asked to dismiss or restore this finding."""
 
@@ -26,9 +28,12 @@ class TrailBar(Frame):
         self.in_trace = commands.button("show-in-trace", "quiet", tr("Trace"))
         self.dismiss = Button("", "quiet")
         self.dismiss.clicked.connect(lambda: self.toggled.emit(navigator.followed))
-        self._icon, self.title, self.detail = Icon(theme, "info"), label(role="strong"), ElidedLabel(role="muted")
+        self._icon = Icon(theme, "info")
+        self.title = label(role="strong")
+        self.detail = ElidedLabel(role="muted")
         self.place = label(role="caption")
-        self.previous, self.next = commands.icon_button("previous-step"), commands.icon_button("next-step")
+        self.previous = commands.icon_button("previous-step")
+        self.next = commands.icon_button("next-step")
         layout = row(self.back, margins=(XL - XS, XS + 2, XL, XS + 2))
         layout.addSpacing(S)
         for widget in (
@@ -45,7 +50,7 @@ class TrailBar(Frame):
         content = Frame("", layout)
         content.setMaximumWidth(max_width)
         self.setLayout(row(content))
-        session_state.view_changed.connect(self._show_standing)
+        session_state.view_changed.connect(self._show_finding_state)
 
     def show_stop(self) -> None:
         stop = self._navigator.stop
@@ -53,7 +58,7 @@ class TrailBar(Frame):
         if stop is None:
             return
         citation = stop[0]
-        self._show_standing()
+        self._show_finding_state()
         is_from_trace = self._navigator.way_back is Tab.TRACE
         self.back.setToolTip(tr("Back to the trace  (Esc)") if is_from_trace else tr("Back to the evaluation  (Esc)"))
         self.title.setText(one_line(citation.title, 32))
@@ -63,8 +68,12 @@ class TrailBar(Frame):
             button.setVisible(len(self._navigator.stops) > 1)
 
     def show_step(self, step: int | None) -> None:
-        """`None` if a saved result cites a step that has since been rewound or compacted away."""
-        position, count = self._navigator.position + 1, len(self._navigator.stops)
+        """Shows the step's number.
+
+        It is `None` if a saved result cites a step that was since rewound or compacted away.
+        """
+        position = self._navigator.position + 1
+        count = len(self._navigator.stops)
         parts = [
             tr("This step is no longer in the session") if step is None else tr("Step {n}", n=step),
             tr("{n} of {total}", n=position, total=count) if count > 1 else "",
@@ -72,8 +81,9 @@ class TrailBar(Frame):
         self.place.setText(" · ".join(filter(None, parts)))
         set_tone(self.place, "red" if step is None else "")
 
-    def _show_standing(self) -> None:
-        stop, followed = self._navigator.stop, self._navigator.followed
+    def _show_finding_state(self) -> None:
+        stop = self._navigator.stop
+        followed = self._navigator.followed
         finding = followed or (stop[0].finding if stop else None)
         self._icon.set_icon(*(finding_sign(finding)[:2] if finding else ("list-checks", "muted")))
         self.dismiss.setVisible(followed is not None and followed.severity.rank > 0)

@@ -1,4 +1,4 @@
-"""How the session ended, the main findings and the score, with the radar chart beside them."""
+"""Shows how the session ended, its main findings and its score, with the radar chart beside them."""
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
@@ -19,7 +19,8 @@ from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.widgets.signs import MARK_SIGNS, STATUS_SIGNS
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
-_SOUND_SCORE, _MAIN_FINDINGS = 70, 3
+_GOOD_SCORE = 70
+_MAIN_FINDINGS = 3
 _WIDTH_FOR_TWO = 720
 
 
@@ -27,28 +28,36 @@ class GradeCard(QWidget):
     def __init__(self, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__()
         self._session_state = session_state
-        self.ring, self._sign = ScoreRing(theme), Icon(theme, "info", size=20)
-        self.headline, self.meaning = label(role="hero"), label(wrap=True)
+        self.ring = ScoreRing(theme)
+        self._sign = Icon(theme, "info", size=20)
+        self.headline = label(role="hero")
+        self.meaning = label(wrap=True)
         self.likelihood = label(role="muted", wrap=True)
         self.likelihood.setToolTip(
             tr("A rough guess from how the session went.\nEven a session whose checks pass is often wrong.")
         )
-        self.grade, self.method = label(role="strong", wrap=True), label(role="caption", wrap=True)
+        self.grade = label(role="strong", wrap=True)
+        self.method = label(role="caption", wrap=True)
         self.summary = label(wrap=True)
         self.findings = FindingList(theme, is_brief=True, ready=_MAIN_FINDINGS)
-        self.weakest, self.reasons = label(role="strong", wrap=True), label(role="muted", wrap=True)
-        self.fallbacks, self.mark = Callout(theme), Callout(theme)
-        self.all_findings, self.back = Button("", "link"), Button(tr("Show the current grade"), "link")
-        self.rubric, self.set_up = commands.button("classic", "link"), commands.button("judge", "link")
+        self.weakest = label(role="strong", wrap=True)
+        self.reasons = label(role="muted", wrap=True)
+        self.fallbacks = Callout(theme)
+        self.mark = Callout(theme)
+        self.all_findings = Button("", "link")
+        self.back = Button(tr("Show the current grade"), "link")
+        self.rubric = commands.button("classic", "link")
+        self.set_up = commands.button("judge", "link")
         self.again = commands.button("evaluate-again", "link")
-        self.again.setToolTip(tr("Ask the judges afresh, without the cache"))
+        self.again.setToolTip(tr("Ask the judges again, without the cache"))
         self.radar = RadarChart(theme)
         self._lay_out()
         self.back.clicked.connect(session_state.show_opening_result)
         session_state.row_changed.connect(self._show_mark)
 
     def refresh(self) -> None:
-        session_state, result = self._session_state, self._session_state.result
+        session_state = self._session_state
+        result = self._session_state.result
         self.setVisible(result is not None)
         if result is None or session_state.view is None:
             return
@@ -63,13 +72,13 @@ class GradeCard(QWidget):
             *result_words.fallbacks(result),
             *result_words.judging_notes(result),
         ]
-        self.fallbacks.say("\n".join(one_line(each) for each in notes if each))
+        self.fallbacks.say("\n".join(one_line(note) for note in notes if note))
         self._show_links(result, is_opening=result is session_state.view.opening_result)
         self._radar_card.setVisible(result.grade is not None)
         self.radar.show_results(result, session_state.previous_result)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window the chart goes below, which leaves the findings room to be read."""
+        """Moves the chart below the findings in a narrow window, so that they have room."""
         super().resizeEvent(event)
         is_wide = self.width() >= _WIDTH_FOR_TWO
         self._cards.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
@@ -99,7 +108,8 @@ class GradeCard(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def _show_outcome(self, result: Evaluation) -> None:
-        outcome, grade = result.outcome, tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored")
+        outcome = result.outcome
+        grade = tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored")
         self.ring.set_score(result.overall_score)
         self._sign.setVisible(outcome is not None)
         if outcome:
@@ -108,16 +118,17 @@ class GradeCard(QWidget):
         set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
         has_ended = outcome and outcome.status is not Status.IN_PROGRESS
         set_text(self.likelihood, _sentence(kinds.band(outcome.band)) if outcome and has_ended else "")
-        set_text(self.grade, (_capped(result) or grade) if outcome else "")
+        set_text(self.grade, (_capped_grade_text(result) or grade) if outcome else "")
 
     def _show_findings(self, result: Evaluation) -> None:
-        counted = [each for each in result.findings if not each.dismissed]
-        # That which caps the grade, and one of each other kind, so that a repeated finding hides none.
+        counted = [finding for finding in result.findings if not finding.dismissed]
+        # The finding that caps the grade comes first, then one of each other kind, so that repeats hide nothing.
         firsts: dict[str, Finding] = {}
-        capping = [each for each in counted if each.kind == result.capped_by]
-        for each in [*sorted(capping, key=lambda each: not each.params.get("final")), *counted]:
-            firsts.setdefault(each.kind, each)
-        main, total = list(firsts.values())[:_MAIN_FINDINGS], len(result.findings)
+        capping = [finding for finding in counted if finding.kind == result.capped_by]
+        for finding in [*sorted(capping, key=lambda finding: not finding.params.get("final")), *counted]:
+            firsts.setdefault(finding.kind, finding)
+        main = list(firsts.values())[:_MAIN_FINDINGS]
+        total = len(result.findings)
         self.findings.show_findings(main)
         self.all_findings.setVisible(total > 0)
         every = trn("{n} finding", "All {n} findings", total)
@@ -128,12 +139,13 @@ class GradeCard(QWidget):
 
     def _show_mark(self) -> None:
         mark = self._session_state.selected.mark if self._session_state.selected else None
-        self.mark.say(_marked(mark) if mark else None)
+        self.mark.say(_mark_text(mark) if mark else None)
         if mark:
             self.mark.icon.set_icon(*MARK_SIGNS[mark.verdict])
 
     def _show_links(self, result: Evaluation, is_opening: bool) -> None:
-        session_state, has_judge = self._session_state, self._session_state.app.settings.judge.is_set_up
+        session_state = self._session_state
+        has_judge = self._session_state.app.settings.judge.is_set_up
         is_from_history = session_state.result_is_saved and not is_opening
         self.back.setVisible(is_from_history)
         self.rubric.setVisible(session_state.can_switch_rubric and not is_from_history)
@@ -144,18 +156,19 @@ class GradeCard(QWidget):
         self.set_up.setText(tr("Judge settings…") if has_judge else tr("Set up a judge…"))
 
 
-def _capped(result: Evaluation) -> str:
+def _capped_grade_text(result: Evaluation) -> str:
     if result.capped_by is None or not (found := cap_of(result.findings)):
         return ""
-    cap, title = found[0], kinds.title(result.capped_by)
+    cap = found[0]
+    title = kinds.title(result.capped_by)
     if cap == result.grade:
         return tr("Grade {grade}, capped by “{title}”", grade=cap, title=title)
     return tr("Grade {grade}. “{title}” allows {cap} at best.", grade=result.grade, title=title, cap=cap)
 
 
-def _marked(mark: Mark) -> str:
-    said = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
-    return labelled(said, one_line(mark.note)) if mark.note else _sentence(said)
+def _mark_text(mark: Mark) -> str:
+    text = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
+    return labelled(text, one_line(mark.note)) if mark.note else _sentence(text)
 
 
 def _sentence(words: str) -> str:
@@ -163,15 +176,15 @@ def _sentence(words: str) -> str:
 
 
 def _weakest(result: Evaluation) -> tuple[str, str]:
-    """The dimension that most needs a look, and why."""
-    # Performance is passed over: at the classic flat rate, nearly every session is weakest there.
+    """Returns a title that names the dimension that most needs attention, and the reasons for its score."""
+    # Performance is skipped: at the classic flat rate, nearly every session is weakest there.
     scored = [m for m in result.metrics if m.score is not None and m.weight and m.dimension != Dimension.PERFORMANCE]
     if not scored:
         return "", ""
     # Any mark against security matters more than a low score elsewhere.
     lowest = min(scored, key=lambda m: (not _is_security_alarm(m), m.score))
-    is_sound = (lowest.score or 0) >= _SOUND_SCORE and not _is_security_alarm(lowest)
-    title = tr("Room to improve: {name}, {score}") if is_sound else tr("Look first at: {name}, {score}")
+    is_good = (lowest.score or 0) >= _GOOD_SCORE and not _is_security_alarm(lowest)
+    title = tr("Room to improve: {name}, {score}") if is_good else tr("Look first at: {name}, {score}")
     reasons = [one_line(reason, 240) for reason in lowest.reasons[:2]]
     return title.format(name=result_words.dimension(lowest.dimension), score=lowest.score), "\n".join(reasons)
 

@@ -1,4 +1,4 @@
-"""Draws short lines of text. Shaping them is most of a frame's work, and most recur, so the shaped ones are kept."""
+"""Draws short lines of text quickly."""
 
 from functools import lru_cache
 
@@ -8,10 +8,13 @@ from PySide6.QtGui import QFontMetrics, QPainter, QStaticText, QTransform
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.ui.widgets.theme import font
 
-_NARROWEST_LETTER, _KEPT = 3, 512
+_NARROWEST_LETTER = 3
+_KEPT = 512
 
 
 class TextPainter:
+    """Draws text in one font. It caches the shaped text, because shaping is most of a frame's work."""
+
     def __init__(self, pixels: int, *, bold: bool = False) -> None:
         self._font = font(pixels, bold)
         self._metrics = QFontMetrics(self._font)
@@ -22,7 +25,7 @@ class TextPainter:
         return self._shaped(text, None)[1]
 
     def draw(self, painter: QPainter, x: float, middle: float, text: str, room: int | None = None) -> float:
-        """Elided to `room`. Returns its width."""
+        """Draws the text, elided to `room` pixels, and returns its width."""
         shaped, width = self._shaped(text, room)
         painter.setFont(self._font)
         painter.drawStaticText(QPointF(x, round(middle - self._height / 2)), shaped)

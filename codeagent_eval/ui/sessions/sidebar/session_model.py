@@ -1,0 +1,76 @@
+"""Defines the list model of the sessions, and the text of each row."""
+
+from collections.abc import Collection
+from typing import Any
+
+from PySide6.QtCore import (
+    QStringListModel,
+    Qt,
+)
+
+from codeagent_eval.core.model.session import Listing
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import result_words
+from codeagent_eval.ui.widgets.basics import plain_tip
+from codeagent_eval.ui.widgets.table import Index
+
+ROW_HEIGHT = 56
+_Role = Qt.ItemDataRole
+
+
+class SessionModel(QStringListModel):
+    """Holds the listed sessions.
+
+    The base class holds an empty string for each row, because a layout asks for the row count once per row, which is
+    too slow in Python.
+    """
+
+    def __init__(self, running: Collection[str]) -> None:
+        super().__init__()
+        self.rows: list[Summary] = []
+        self.judged: dict[str, tuple[str, int]] = {}
+        self.running = running
+
+    def replace(self, rows: list[Summary], judged: dict[str, tuple[str, int]]) -> None:
+        self.rows = rows
+        self.judged = judged
+        self.setStringList([""] * len(rows))
+
+    def position_of(self, session_id: str) -> int:
+        return next((position for position, summary in enumerate(self.rows) if summary.id == session_id), -1)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.DisplayRole:
+            return self.rows[index.row()].display_title
+        if role in (_Role.ToolTipRole, _Role.AccessibleTextRole):
+            text = self._description(self.rows[index.row()])
+            return plain_tip(text) if role == _Role.ToolTipRole else text
+        return None
+
+    def _description(self, summary: Summary) -> str:
+        from codeagent_eval.ui.widgets.signs import row_sign  # the first paint has no rows
+
+        sign = row_sign(summary)
+        lines = [summary.display_title, details(summary)]
+        if sign:
+            lines.append(f"{sign[2]} · {result_words.standing(summary)}")
+        if judged := self.judged.get(summary.id):
+            lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
+        return "\n".join([*lines, *summary.warnings])
+
+
+def details(summary: Summary) -> str:
+    """Returns the line under a session's title, which names its state, project, cost and agent."""
+    from codeagent_eval.sources.registry import agent_name  # the first paint has no rows
+
+    parts = [
+        {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
+        tr("running") if summary.is_running and summary.outcome is None else "",
+        tr("no transcript") if summary.transcript_lost else "",
+        one_line(summary.project_name, 18),
+        summary.cost_text if summary.tokens else "",
+        agent_name(summary.agent),
+    ]
+    return " · ".join(filter(None, parts))
