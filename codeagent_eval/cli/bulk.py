@@ -8,7 +8,7 @@ from msgspec import structs
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.filters import FilterFlags, with_filters
-from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, with_judge_flags
 from codeagent_eval.cli.options import choice, count_option, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.base.errors import AppError
@@ -20,7 +20,7 @@ from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.service import bulk as service
 from codeagent_eval.service.judges import JudgeOptions
-from codeagent_eval.service.plans import plan_for_many
+from codeagent_eval.service.plans import Consent
 
 
 @click.command()
@@ -63,65 +63,73 @@ def bulk(
         return
     context.finish_grades(context.refresh(), at_once=filters.query.depends_on_grades)
     if resume:
-        batches = service.estimate_waiting(context.sessions, context.cancel, exact=judge.dry_run)
+        proposal = service.propose_resuming(context.sessions, context.cancel, exact=judge.dry_run)
     else:
-        order = service.BulkOptions(**structs.asdict(judge.options))
-        order = order if tier == "auto" else structs.replace(order, tiers=(Tier(tier),))
-        chosen = _chosen(context, references, filters, order)[:limit]
-        service.check_nothing_else_waits(context.sessions, chosen)
-        batches = [service.estimate(context.sessions, chosen, order, context.cancel, exact=judge.dry_run)]
-    progress.note(trn("{n} session to evaluate.", "{n} sessions to evaluate.", sum(len(b.summaries) for b in batches)))
-    plan = plan_for_many([each.plan for each in batches], len(batches))
-    if not judge.may_send(context, [each.judges for each in batches], plan, always_ask=True):
-        return
-    if is_new:
-        service.enqueue(context.sessions, batches[0].summaries, batches[0].order)
-    _run(context, batches)
+        summaries = _select(context, references, filters)
+        options = _options(judge, tier)
+        proposal = service.propose(
+            context.sessions, summaries, options, context.cancel, limit=limit, exact=judge.dry_run
+        )
+    _print_counts(proposal)
+    if judge.dry_run:
+        print_dry_run(context, proposal.plan)
+    else:
+        _run(context, proposal, judge.ask_consent(proposal.plan, always=True))
 
 
-def _chosen(
-    context: CommandContext, references: tuple[str, ...], filters: FilterFlags, order: service.BulkOptions
-) -> list[Summary]:
+def _select(context: CommandContext, references: tuple[str, ...], filters: FilterFlags) -> list[Summary]:
+    """Returns the named sessions, each once, or else those that pass the filters."""
     sessions = context.sessions
-    named = list({each.id: each for each in map(sessions.find, references)}.values())
-    found = named or filters.apply(context, sessions.overview(filters.include_all).sessions)
-    chosen = service.unjudged(sessions, found, order.again)
-    if skipped := len(found) - len(chosen):
+    if references:
+        return list({summary.id: summary for summary in map(sessions.find, references)}.values())
+    return filters.apply(context, sessions.overview(filters.include_all).sessions)
+
+
+def _options(judge: JudgeFlags, tier: str) -> service.BulkOptions:
+    options = service.BulkOptions(**structs.asdict(judge.options))
+    return options if tier == "auto" else structs.replace(options, tiers=(Tier(tier),))
+
+
+def _print_counts(proposal: service.BulkProposal) -> None:
+    if skipped := proposal.skipped:
         progress.note(tr("{n} left out: empty, or judged since they last changed (--again takes these).", n=skipped))
-    return chosen
+    progress.note(trn("{n} session to evaluate.", "{n} sessions to evaluate.", proposal.session_count))
 
 
-def _run(context: CommandContext, batches: list[service.BulkPlan]) -> None:
+def _run(context: CommandContext, proposal: service.BulkProposal, consent: Consent) -> None:
     try:
-        tally = service.run(context.sessions, batches, context.cancel)
+        totals = service.run(context.sessions, proposal, consent, context.cancel)
     except Paused as error:
-        raise AppError(in_sequence(str(error), _how_to_go_on(context))) from None
+        raise AppError(in_sequence(str(error), _how_to_resume(context))) from None
     except KeyboardInterrupt:
-        progress.note(_how_to_go_on(context))
+        progress.note(_how_to_resume(context))
         raise
-    _report(context, tally)
-    if tally.failed:
-        raise AppError(trn("{n} session was not evaluated.", "{n} sessions were not evaluated.", len(tally.failed)))
+    _report(context, totals)
+    if totals.failed:
+        raise AppError(trn("{n} session was not evaluated.", "{n} sessions were not evaluated.", len(totals.failed)))
 
 
-def _how_to_go_on(context: CommandContext) -> str:
+def _how_to_resume(context: CommandContext) -> str:
     scope = context.sessions.scope
-    flags = [word for each in scope.sources for word in ("--source", each)]
-    flags += ["--demo"] if scope.demo else ["--lab"] if scope.lab else []
+    flags = [word for source in scope.sources for word in ("--source", source)]
+    if scope.demo:
+        flags.append("--demo")
+    elif scope.lab:
+        flags.append("--lab")
     command = shlex.join(["codeagent-eval", "bulk", "--resume", *flags])
     return tr("The rest stay in the queue: run `{command}`, or the same with --cancel.", command=command)
 
 
-def _report(context: CommandContext, tally: service.BulkTotals) -> None:
+def _report(context: CommandContext, totals: service.BulkTotals) -> None:
     def for_people() -> str:
         titles = {each.id: each.display_title for each in context.sessions.overview(include_all=True).sessions}
         rows = [
             [each.id[:8], f"{each.grade} {each.overall_score}", one_line(titles.get(each.session_id, ""), 70)]
-            for each in sorted(tally.results, key=lambda each: each.overall_score or 0)
+            for each in sorted(totals.results, key=lambda each: each.overall_score or 0)
         ]
         return sections(
-            table([[tr("RESULT"), tr("GRADE"), tr("SESSION")], *rows], "<<<") if rows else "", tally.words()
+            table([[tr("RESULT"), tr("GRADE"), tr("SESSION")], *rows], "<<<") if rows else "", totals.words()
         )
 
-    context.warn([f"{each.session_id}: {each.reason}" for each in tally.failed])
-    context.emit(tally, for_people)
+    context.warn([f"{each.session_id}: {each.reason}" for each in totals.failed])
+    context.emit(totals, for_people)

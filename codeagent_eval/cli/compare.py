@@ -4,7 +4,7 @@ import click
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_context
-from codeagent_eval.cli.judging import JudgeFlags, with_judge_flags
+from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, with_judge_flags
 from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.model.comparison import CRITERIA, Comparison, OrderAnswered, Strategy, orders_finished
@@ -50,10 +50,12 @@ def compare(
         given.append(comparing.from_session(context.sessions, summary, summary.id, context.cancel))
     candidates = comparing.named_apart(given)
     prepared = comparing.prepare(context.sessions, task, candidates, judge.options, context.cancel)
-    if not judge.may_send(context, prepared.judges, prepared.plan):
+    if judge.dry_run:
+        print_dry_run(context, prepared.plan)
         return
+    consent = judge.ask_consent(prepared.plan)
     context.sessions.app.bus.subscribe(OrderAnswered, lambda it: progress.note(orders_finished(it.done, it.total)))
-    result = decide(comparing.hear(context.sessions, prepared, "compare", context.cancel), Strategy(strategy))
+    result = decide(comparing.hear(context.sessions, prepared, "compare", consent, context.cancel), Strategy(strategy))
     context.emit(result, lambda: _view(result))
     if result.status == "unscored" and context.as_json:
         progress.warn(result.reason)

@@ -25,9 +25,7 @@ def diff(context: CommandContext, first: str, second: str) -> None:
 
     Each SESSION is an id, a native id or a unique prefix of either.
     """
-    from codeagent_eval.service import diffing  # not for other commands
-
-    found = diffing.diff(context.sessions, context.find(first), context.find(second), context.cancel)
+    found = context.sessions.diff(context.find(first), context.find(second), context.cancel)
     context.warn([f"{each.native_id}: {warning}" for each in (found.first, found.second) for warning in each.warnings])
     context.emit(found, lambda: _view(found))
 

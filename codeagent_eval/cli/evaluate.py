@@ -5,7 +5,7 @@ from msgspec import structs
 
 from codeagent_eval.cli import progress, views
 from codeagent_eval.cli.context import CommandContext, with_context
-from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
+from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import Finite, choice, option, session_argument
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.evaluation import Tier
@@ -47,8 +47,11 @@ def evaluate(
     options = evaluating.Options(**structs.asdict(judge.options), tiers=tiers, rubric=rubric, save=not no_save)
     judges = evaluating.judges_for(context.sessions.app, options)
     prepared = evaluating.prepare(context.sessions, summary, options, judges, context.cancel)
-    if not judge.may_send(context, judges, prepared.plan):
+    if judge.dry_run:
+        print_dry_run(context, prepared.plan)
         return
+    if judges:
+        judges.record_consent(prepared.plan, judge.ask_consent(prepared.plan))
     result = evaluating.evaluate(context.sessions, prepared, context.cancel)
     saved = options.save and result.overall_score is not None
     context.emit(result, lambda: views.result(result, saved))

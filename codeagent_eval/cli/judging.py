@@ -18,8 +18,8 @@ from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
-from codeagent_eval.service.judges import JudgeOptions, Judges
-from codeagent_eval.service.plans import SendPlan
+from codeagent_eval.service.judges import JudgeOptions
+from codeagent_eval.service.plans import Consent, SendPlan
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Agree beforehand, and do not ask.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
@@ -55,28 +55,27 @@ class JudgeFlags:
     yes: bool
     dry_run: bool
 
-    def may_send(
-        self, context: CommandContext, judges: Judges | list[Judges] | None, plan: SendPlan, *, always_ask: bool = False
-    ) -> bool:
-        """False after printing a dry run. Raises `AppError` if the user declines. A script is told, never asked."""
-        if self.dry_run:
-            context.emit(plan, lambda: dry_run_text(plan))
-            return False
-        if judges and plan.requests and (plan.needs_approval or always_ask):
-            has_agreed = announce(plan, self.yes)
-            for each in judges if isinstance(judges, list) else [judges]:
-                each.approve(plan.destinations, lasting=has_agreed)
-        return True
+    def ask_consent(self, plan: SendPlan, *, always: bool = False) -> Consent:
+        """Shows the plan if it has a new host, or `always`. Raises `AppError` if the user declines."""
+        if plan.requests and (plan.needs_approval or always):
+            return announce(plan, self.yes)
+        return Consent.NOT_ASKED
 
 
-def announce(plan: SendPlan, yes: bool) -> bool:
-    """Returns whether the user agreed, which a script that is only told has not. Raises `AppError` for a no."""
+def announce(plan: SendPlan, yes: bool) -> Consent:
+    """Prints where text goes and what it costs. On a terminal it then asks, and raises `AppError` for a no."""
     for line in (*plan.route_lines(), plan.cost_line()):
         progress.note(line)
-    asks = not yes and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-    if asks:
-        _ask(plan)
-    return asks or yes
+    if yes:
+        return Consent.AGREED
+    if sys.stdin is None or not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return Consent.INFORMED
+    _ask(plan)
+    return Consent.AGREED
+
+
+def print_dry_run(context: CommandContext, plan: SendPlan) -> None:
+    context.emit(plan, lambda: dry_run_text(plan))
 
 
 def _judge_flags(

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
-from msgspec import Struct
 
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import session_argument
 from codeagent_eval.cli.tables import padded, sections, table, width_of
 from codeagent_eval.core.model.costs import cost_legend
-from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.core.text import formatting
-from codeagent_eval.core.text.cleaning import one_line, without_surrogates
+from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export.otlp import address
+from codeagent_eval.service.span_json import span_json
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 if TYPE_CHECKING:
@@ -30,27 +29,6 @@ _STATUSES = {
     SpanStatus.BLOCKED: mark("blocked"),
     SpanStatus.UNKNOWN: mark("no result"),
 }
-
-
-class _Row(Struct, kw_only=True, rename="camel", gc=False):
-    """Its JSON is a public contract."""
-
-    id: str
-    parent_id: str | None
-    kind: SpanKind
-    name: str
-    start: int | None
-    end: int | None
-    status: SpanStatus
-    session_id: str
-    step: int | None
-    latency_ms: int | None
-    estimated: bool
-    tokens: Tokens | None
-    cost_usd: float | None
-    cost_is_estimate: bool
-    error_class: str | None
-    findings: list[str]
 
 
 @click.command()
@@ -73,7 +51,7 @@ def trace(context: CommandContext, session: str | None, url: str | None, content
         address.headers()
     session_id = context.find(session).id
     found = tracing.read(context.sessions, session_id, context.cancel)
-    value: dict[str, object] = {"spans": [_row(each) for each in found.spans] if context.as_json else []}
+    value: dict[str, object] = {"spans": [span_json(span) for span in found.spans] if context.as_json else []}
     if url is None:
         context.warn(found.warnings)
         context.emit(value, lambda: _view(found))
@@ -92,27 +70,6 @@ def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         line = tr("Sending spans: {done:,} of {total:,}", done=done, total=total) if total else ""
         click.echo(f"\r{padded(line, 60)}\r", err=True, nl=False)
-
-
-def _row(span: Span) -> _Row:
-    return _Row(
-        id=span.id,
-        parent_id=span.parent_id,
-        kind=span.kind,
-        name=without_surrogates(span.name),
-        start=span.start,
-        end=span.end,
-        status=span.status,
-        session_id=span.session_id,
-        step=span.step,
-        latency_ms=span.latency_ms,
-        estimated=span.is_estimate,
-        tokens=span.usage.tokens if span.usage else None,
-        cost_usd=span.cost_usd,
-        cost_is_estimate=span.cost.is_estimate,
-        error_class=span.error_class.name.lower() if span.error_class else None,
-        findings=[each.kind for each in span.findings],
-    )
 
 
 def _view(found: "Trace") -> str:

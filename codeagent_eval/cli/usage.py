@@ -8,7 +8,8 @@ from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import dollars, listed, number
 from codeagent_eval.core.text.i18n import mark, tr
-from codeagent_eval.library.spending import GROUPINGS, Totals, UsageReport
+from codeagent_eval.monitor.totals import Totals
+from codeagent_eval.monitor.usage import GROUPINGS, UsageReport
 
 _HEADINGS = {"day": mark("DAY"), "model": mark("MODEL"), "project": mark("PROJECT"), "agent": mark("AGENT")}
 

@@ -7,7 +7,7 @@ import click
 from msgspec import structs
 
 from codeagent_eval.cli.context import CommandContext, with_context
-from codeagent_eval.cli.judging import JudgeFlags, rubric_option, with_judge_flags
+from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import PATH, choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.base.errors import InputError
@@ -72,9 +72,13 @@ def validate(
         raise InputError(str(no_judge()))
     if judges:
         plan = validating.plan(app, samples, options, judges, exact=judge.dry_run)
-        if not judge.may_send(context, judges, plan, always_ask=True):
+        if judge.dry_run:
+            print_dry_run(context, plan)
             return
-    found = validating.validate(app, samples, options, judges, context.cancel)
+        consent = judge.ask_consent(plan, always=True)
+        found = validating.validate_with_judges(app, samples, options, judges, plan, consent, context.cancel)
+    else:
+        found = validating.validate_rules(app, samples, options, context.cancel)
     context.warn([tr("Skipped {name}: {reason}", name=each.name, reason=each.reason) for each in found.skipped])
     context.emit(found, lambda: _report(found))
 

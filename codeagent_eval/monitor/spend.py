@@ -5,43 +5,32 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.session import PlanLimit, Tokens
 from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, session_count
-from codeagent_eval.monitor.snapshot import Table
+from codeagent_eval.monitor.snapshot import Array, Table
+from codeagent_eval.monitor.totals import Totals
 
 OTHERS = "\0others"
 """The key of the series that holds all but the largest. No name can be this."""
 _MOST_SERIES = 6
 
 
-class Share(NamedTuple):
+class Share(Totals, kw_only=True):
+    """Holds the totals of one row in the Monitor's table of spend, and what the table shows beside them.
+
+    An empty `key` or model name means that the log does not give it.
+    """
+
     key: str
-    sessions: int
-    requests: int
-    tokens: Tokens
-    cost_usd: float | None
-    """Of the requests that have a price. `None` if there are requests, and none has."""
-    unpriced_tokens: int
     saved_usd: float | None
+    """This is what the prompt cache saved, less what writing to it cost."""
     cost_before: float | None
-    """In as many days before the period, if there is one."""
+    """This is the cost in the previous period of the same length, if a period is selected."""
     lead: Lead
     dearest_usd: float | None
-    """The cost of its dearest step. `None` if no step has a price."""
+    """This is the cost of the most expensive step, or `None` if no step has a price."""
     to_dearest: Lead
-    estimated_usd: float
-    """The part of `cost_usd` that is estimated."""
     is_dearest_estimated: bool
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(self.cost_usd, self.estimated_usd > 0, bool(self.unpriced_tokens))
-
-    @property
-    def cache_hit_rate(self) -> float | None:
-        """The percentage of all prompt tokens that were read from the cache."""
-        return 100 * self.tokens.cache_read / self.tokens.prompt if self.tokens.prompt else None
 
 
 class Limit(NamedTuple):
@@ -54,9 +43,7 @@ class SpendReport(NamedTuple):
     total: Share
     shares: list[Share]
     timeline: Timeline
-    unpriced_models: list[str]
     limits: list[Limit]
-    estimated_models: list[str]
 
 
 def spend_report(cut: SelectedData, by: str, measure: str) -> SpendReport:
@@ -74,9 +61,7 @@ def spend_report(cut: SelectedData, by: str, measure: str) -> SpendReport:
         _share(cut, "", lines, measure, None if before is None else sum(before.values())),
         shares,
         _timeline(cut, lines, shares, measure),
-        sorted(cut.names(np.unique(lines["model"][~lines["priced"]]))),
         _limits(cut),
-        sorted(cut.names(np.unique(lines["model"][lines["estimated_cost"] > 0]))),
     )
 
 
@@ -91,21 +76,31 @@ def _lines(cut: SelectedData, by: str) -> Table:
 
 def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> Share:
     cost = priced_cost(lines)
+    estimated_cost = round(float(lines["estimated_cost"].sum()), 10)
+    is_unpriced = ~lines["priced"]
+    top_steps = lines["dearest"]  # The library's column for the cost of a line's most expensive step.
     return Share(
-        key,
-        session_count(lines),
-        int(lines["requests"].sum()),
-        Tokens(*(int(lines[name].sum()) for name in Tokens.__struct_fields__)),
-        cost,
-        int(lines["tokens"][~lines["priced"]].sum()),
-        None if cost is None else round(float(lines["saved"].sum()), 10),
-        cost_before,
-        cut.lead(lines, measure),
-        float(lines["dearest"].max(initial=0)) or None,
-        cut.lead_by_peak(lines, "dearest"),
-        round(float(lines["estimated_cost"].sum()), 10),
-        bool(lines["dearest"].size and lines["estimated_cost"][lines["dearest"].argmax()]),
+        key=key,
+        sessions=session_count(lines),
+        requests=int(lines["requests"].sum()),
+        tokens=Tokens(*(int(lines[name].sum()) for name in Tokens.__struct_fields__)),
+        cost_usd=cost,
+        cost_is_estimate=estimated_cost > 0,
+        estimated_cost_usd=estimated_cost,
+        estimated_models=_distinct_names(cut, lines["model"][lines["estimated_cost"] > 0]),
+        unpriced_tokens=int(lines["tokens"][is_unpriced].sum()),
+        unpriced_models=_distinct_names(cut, lines["model"][is_unpriced]),
+        saved_usd=None if cost is None else round(float(lines["saved"].sum()), 10),
+        cost_before=cost_before,
+        lead=cut.lead(lines, measure),
+        dearest_usd=float(top_steps.max(initial=0)) or None,
+        to_dearest=cut.lead_by_peak(lines, "dearest"),
+        is_dearest_estimated=bool(top_steps.size and lines["estimated_cost"][top_steps.argmax()]),
     )
+
+
+def _distinct_names(cut: SelectedData, codes: Array) -> list[str]:
+    return sorted(cut.names(np.unique(codes))) if codes.size else []
 
 
 def _timeline(cut: SelectedData, lines: Table, shares: list[Share], measure: str) -> Timeline:

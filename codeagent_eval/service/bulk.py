@@ -1,8 +1,11 @@
-"""Deep evaluation of many sessions, on a queue that survives a restart."""
+"""Evaluates many sessions with the judges, on a queue that survives a restart.
 
-import time
+A front calls `propose` or `propose_resuming`, shows the estimate to the user, and then calls `run`.
+"""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import msgspec
 from msgspec import Struct, structs
@@ -11,7 +14,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.costs import Cost, total_cost
 from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.model.events import BulkProgress
-from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.grading.reviewers import REVIEWERS
@@ -21,25 +24,46 @@ from codeagent_eval.library import catalogue, history
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service import evaluating
 from codeagent_eval.service.judges import Judges
-from codeagent_eval.service.plans import SAMPLED, SendPlan, plan_for_many
+from codeagent_eval.service.plans import SAMPLED, Consent, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store.jobs import Job
 
 
 class BulkOptions(evaluating.Options, frozen=True, kw_only=True):
-    """The queue stores it, so a field can be added, with a default, but never renamed."""
+    """Holds the options of a bulk run. The queue stores them, so add fields with defaults and never rename one."""
 
     tiers: tuple[Tier, ...] = (Tier.PANEL, Tier.SINGLE)
-    """Without the rules: the list has their grade already."""
+    """The rules are not among them, because the list already shows their grade."""
     automatic: bool = False
 
 
 @dataclass(frozen=True)
-class BulkPlan:
+class BulkBatch:
+    """Holds sessions that are evaluated with the same options, and the estimate for them."""
+
     summaries: list[Summary]
-    order: BulkOptions
+    options: BulkOptions
     judges: Judges
     plan: SendPlan
+
+
+@dataclass(frozen=True)
+class BulkProposal:
+    """Describes a run that has not started. A front shows its `plan` to the user, and then passes it to `run`."""
+
+    batches: Sequence[BulkBatch] = ()
+    is_new: bool = False
+    """This is true if its sessions are not in the queue yet."""
+    skipped: int = 0
+    """This many sessions were left out, because they are empty or already judged."""
+
+    @property
+    def session_count(self) -> int:
+        return sum(len(batch.summaries) for batch in self.batches)
+
+    @property
+    def plan(self) -> SendPlan:
+        return plan_for_many([batch.plan for batch in self.batches], len(self.batches))
 
 
 class BulkResult(Struct, frozen=True, rename="camel"):
@@ -51,118 +75,170 @@ class BulkResult(Struct, frozen=True, rename="camel"):
     cost_is_estimate: bool = False
 
 
-class Failure(Struct, frozen=True, rename="camel"):
+class BulkFailure(Struct, frozen=True, rename="camel"):
     session_id: str
     reason: str
 
 
 class BulkTotals(Struct, frozen=True, rename="camel"):
-    """Its JSON is a public contract."""
+    """Holds the outcome of a bulk run. Its JSON is a public contract."""
 
     results: list[BulkResult] = []
-    failed: list[Failure] = []
+    failed: list[BulkFailure] = []
     remaining: int = 0
     cost_usd: float | None = 0.0
     cost_is_estimate: bool = False
 
     def words(self) -> str:
         parts = [trn("{n} session evaluated", "{n} sessions evaluated", len(self.results))]
-        parts += [Cost(self.cost_usd, self.cost_is_estimate).text] if self.results and self.cost_usd is not None else []
-        parts += [tr("{n} failed", n=len(self.failed))] if self.failed else []
-        parts += [tr("{n} not evaluated", n=self.remaining)] if self.remaining else []
+        if self.results and self.cost_usd is not None:
+            parts.append(Cost(self.cost_usd, self.cost_is_estimate).text)
+        if self.failed:
+            parts.append(tr("{n} failed", n=len(self.failed)))
+        if self.remaining:
+            parts.append(tr("{n} not evaluated", n=self.remaining))
         return " · ".join(parts)
 
 
-def unjudged(sessions: Sessions, summaries: Sequence[Summary], again: bool = False) -> list[Summary]:
-    """Those that can be graded and, unless `again`, have had no judge since they last changed."""
-    judged = {} if again else history.judged_at(sessions.library_ref)
-    return [each for each in summaries if each.grade and judged.get(each.id, -1) < (each.updated_at or 0)]
+def propose(
+    sessions: Sessions,
+    summaries: Sequence[Summary],
+    options: BulkOptions,
+    cancel: CancelToken,
+    *,
+    limit: int | None = None,
+    exact: bool = False,
+) -> BulkProposal:
+    """Estimates a new run over the first `limit` of these sessions that need a judge.
+
+    The estimate comes from an even sample, unless it is to be `exact`. Raises `InputError` if the queue holds other
+    sessions, and `ModelError` if no judge is set up.
+    """
+    eligible = unjudged(sessions, summaries, options.again)
+    chosen = eligible[:limit]
+    _check_nothing_else_waits(sessions, chosen)
+    batch = _estimate(sessions, chosen, options, cancel, exact)
+    return BulkProposal([batch], is_new=True, skipped=len(summaries) - len(eligible))
 
 
-def ended_badly(summaries: Sequence[Summary], since: float) -> list[Summary]:
-    """A pause between two prompts is no ending, so they have also gone quiet."""
-    quiet = time.time() * 1000 - SILENCE_MS
-    return [each for each in summaries if each.needs_attention and since <= (each.updated_at or 0) <= quiet]
+def propose_resuming(sessions: Sessions, cancel: CancelToken, *, exact: bool = False) -> BulkProposal:
+    """Estimates the sessions that are still in the queue, with the options that they were queued with."""
+    known = {summary.id: summary for summary in catalogue.summaries(sessions.library_ref)}
+    batches = []
+    for options, session_ids in waiting(sessions).items():
+        summaries = [known[session_id] for session_id in session_ids if session_id in known]
+        batches.append(_estimate(sessions, summaries, options, cancel, exact))
+    return BulkProposal(batches)
 
 
-def check_nothing_else_waits(sessions: Sessions, summaries: Sequence[Summary]) -> None:
-    if left := {each for ids in waiting(sessions).values() for each in ids} - {each.id for each in summaries}:
-        raise InputError(tr("The queue still holds {n} more. Resume or cancel it first.", n=len(left)))
+def run(sessions: Sessions, proposal: BulkProposal, consent: Consent, cancel: CancelToken) -> BulkTotals:
+    """Records the user's consent, queues the proposal's sessions if they are new, and works through the queue.
 
-
-def estimate(
-    sessions: Sessions, summaries: list[Summary], order: BulkOptions, cancel: CancelToken, *, exact: bool = False
-) -> BulkPlan:
-    """From an even sample, unless `exact`. Raises `ModelError` if no judge is set up."""
-    judges = _judges(sessions, order)
-    n = len(summaries) if exact else min(SAMPLED, len(summaries))
-    plans, unsaved = [], structs.replace(order, save=False)
-    for summary in (summaries[position * len(summaries) // n] for position in range(n)):
-        try:
-            plans.append(evaluating.prepare(sessions, summary, unsaved, judges, cancel).plan)
-        except InputError:  # its log is gone, which its job will report
-            plans.append(SendPlan())
-    return BulkPlan(summaries, order, judges, plan_for_many(plans, len(summaries)))
-
-
-def enqueue(sessions: Sessions, summaries: Sequence[Summary], order: BulkOptions) -> None:
-    if order.api_base and redact(order.api_base) != order.api_base:
-        raise InputError(tr("The queue is stored, so its base URL cannot hold a secret. Use the provider's variable."))
-    _queue(sessions).add(dict.fromkeys((each.id for each in summaries), msgspec.json.encode(order).decode()))
-
-
-def waiting(sessions: Sessions) -> dict[BulkOptions, list[str]]:
-    """The sessions that a restart or a pause left."""
-    found: dict[BulkOptions, list[str]] = {}
-    for job in _queue(sessions).jobs():
-        if job.is_open:
-            found.setdefault(_order(job), []).append(job.subject)
-    return found
-
-
-def estimate_waiting(sessions: Sessions, cancel: CancelToken, *, exact: bool = False) -> list[BulkPlan]:
-    known = {each.id: each for each in catalogue.summaries(sessions.library_ref)}
-    return [
-        estimate(sessions, [known[each] for each in ids if each in known], order, cancel, exact=exact)
-        for order, ids in waiting(sessions).items()
-    ]
-
-
-def run(sessions: Sessions, approved: Sequence[BulkPlan], cancel: CancelToken) -> BulkTotals:
-    """Works through the queue. Raises `Paused` at a job that the user has not agreed to, or that cannot be paid for."""
-    app, judges = sessions.app, {each.order: each.judges for each in approved}
-    known = {summary.id: summary for each in approved for summary in each.summaries}
-
-    def work(job: Job, stop: CancelToken) -> str:
-        order, summary = _order(job), known.get(job.subject) or sessions.find(job.subject)
-        is_approved = job.subject in known and order in judges
-        if not (is_approved or (order.automatic and app.settings.auto_evaluate)):
-            raise Paused(tr("The queue holds sessions that were not in the estimate."))
-        try:
-            chosen = judges[order] if is_approved else _judges(sessions, order)
-            prepared = evaluating.prepare(sessions, summary, order, chosen, stop)
-            result = evaluating.evaluate(sessions, prepared, stop, quiet=True)
-        except ModelError as error:
-            raise Paused(str(error)) if error.stops_all else error from None
-        if result.judging is None:
-            raise InputError(result.unscored_reason or tr("It could not be scored."))
-        graded = BulkResult(
-            summary.id,
-            result.id,
-            result.overall_score,
-            result.grade,
-            result.judging.cost_usd,
-            result.judging.cost_is_estimate,
-        )
-        return msgspec.json.encode(graded).decode()
-
-    at_once = max(1, app.settings.judge.concurrency // len(REVIEWERS))
-    return _tally(_queue(sessions).run(work, at_once, lambda *count: app.bus.publish(BulkProgress(*count)), cancel))
+    An empty proposal runs only the automatic evaluations. Raises `Paused` at a job that the user has not agreed to, or
+    that cannot be paid for.
+    """
+    plan = proposal.plan
+    for batch in proposal.batches:
+        batch.judges.record_consent(plan, consent)
+        if proposal.is_new:
+            enqueue(sessions, batch.summaries, batch.options)
+    return _run_queue(sessions, proposal.batches, cancel)
 
 
 def cancel_all(sessions: Sessions) -> BulkTotals:
-    """The results so far stay."""
-    return _tally(_queue(sessions).clear())
+    """Empties the queue. The results so far stay saved."""
+    return _totals(_queue(sessions).clear())
+
+
+def unjudged(sessions: Sessions, summaries: Sequence[Summary], again: bool = False) -> list[Summary]:
+    """Returns the sessions that can be graded and, unless `again`, have not been judged since they last changed."""
+    judged_at = {} if again else history.judged_at(sessions.library_ref)
+    return [
+        summary for summary in summaries if summary.grade and judged_at.get(summary.id, -1) < (summary.updated_at or 0)
+    ]
+
+
+def enqueue(sessions: Sessions, summaries: Sequence[Summary], options: BulkOptions) -> None:
+    if options.api_base and redact(options.api_base) != options.api_base:
+        raise InputError(tr("The queue is stored, so its base URL cannot hold a secret. Use the provider's variable."))
+    payload = msgspec.json.encode(options).decode()
+    _queue(sessions).add({summary.id: payload for summary in summaries})
+
+
+def waiting(sessions: Sessions) -> dict[BulkOptions, list[str]]:
+    """Returns the ids of the sessions that are still in the queue, grouped by their options."""
+    session_ids: dict[BulkOptions, list[str]] = {}
+    for job in _queue(sessions).jobs():
+        if job.is_open:
+            session_ids.setdefault(_options_of(job), []).append(job.subject)
+    return session_ids
+
+
+def _check_nothing_else_waits(sessions: Sessions, summaries: Sequence[Summary]) -> None:
+    queued = set(chain.from_iterable(waiting(sessions).values()))
+    if others := queued - {summary.id for summary in summaries}:
+        raise InputError(tr("The queue still holds {n} more. Resume or cancel it first.", n=len(others)))
+
+
+def _estimate(
+    sessions: Sessions, summaries: list[Summary], options: BulkOptions, cancel: CancelToken, exact: bool
+) -> BulkBatch:
+    judges = _judges(sessions, options)
+    sample_size = len(summaries) if exact else min(SAMPLED, len(summaries))
+    without_saving = structs.replace(options, save=False)
+    plans = []
+    for position in range(sample_size):
+        summary = summaries[position * len(summaries) // sample_size]
+        try:
+            plans.append(evaluating.prepare(sessions, summary, without_saving, judges, cancel).plan)
+        except InputError:  # Its log is gone, which its job will report.
+            plans.append(SendPlan())
+    return BulkBatch(summaries, options, judges, plan_for_many(plans, len(summaries)))
+
+
+def _run_queue(sessions: Sessions, approved: Sequence[BulkBatch], cancel: CancelToken) -> BulkTotals:
+    app = sessions.app
+    approved_judges = {batch.options: batch.judges for batch in approved}
+    approved_sessions = {summary.id: summary for batch in approved for summary in batch.summaries}
+
+    def work(job: Job, stop: CancelToken) -> str:
+        options = _options_of(job)
+        summary = approved_sessions.get(job.subject) or sessions.find(job.subject)
+        is_approved = job.subject in approved_sessions and options in approved_judges
+        if not (is_approved or (options.automatic and app.settings.auto_evaluate)):
+            raise Paused(tr("The queue holds sessions that were not in the estimate."))
+        try:
+            judges = approved_judges[options] if is_approved else _judges(sessions, options)
+            result = _evaluate(sessions, summary, options, judges, stop)
+        except ModelError as error:
+            if error.stops_all:
+                raise Paused(str(error)) from None
+            raise
+        return msgspec.json.encode(result).decode()
+
+    def on_progress(done: int, total: int) -> None:
+        app.bus.publish(BulkProgress(done, total))
+
+    at_once = max(1, app.settings.judge.concurrency // len(REVIEWERS))
+    return _totals(_queue(sessions).run(work, at_once, on_progress, cancel))
+
+
+def _evaluate(
+    sessions: Sessions, summary: Summary, options: BulkOptions, judges: Judges, cancel: CancelToken
+) -> BulkResult:
+    prepared = evaluating.prepare(sessions, summary, options, judges, cancel)
+    # The user is asked once for the whole run, and never for one session.
+    result = evaluating.evaluate(sessions, prepared, cancel, quiet=True)
+    if result.judging is None:
+        raise InputError(result.unscored_reason or tr("It could not be scored."))
+    return BulkResult(
+        session_id=summary.id,
+        id=result.id,
+        overall_score=result.overall_score,
+        grade=result.grade,
+        cost_usd=result.judging.cost_usd,
+        cost_is_estimate=result.judging.cost_is_estimate,
+    )
 
 
 def _queue(sessions: Sessions) -> Queue:
@@ -170,22 +246,22 @@ def _queue(sessions: Sessions) -> Queue:
     return Queue(library_ref.path, f"evaluate {library_ref.collection}")
 
 
-def _order(job: Job) -> BulkOptions:
+def _options_of(job: Job) -> BulkOptions:
     return msgspec.json.decode(job.payload, type=BulkOptions)
 
 
-def _judges(sessions: Sessions, order: BulkOptions) -> Judges:
-    judges = evaluating.judges_for(sessions.app, order)
-    assert judges, "an order never falls back to the rules"
+def _judges(sessions: Sessions, options: BulkOptions) -> Judges:
+    judges = evaluating.judges_for(sessions.app, options)
+    assert judges, "a bulk run never falls back to the rules"
     return judges
 
 
-def _tally(jobs: list[Job]) -> BulkTotals:
+def _totals(jobs: list[Job]) -> BulkTotals:
     results = [msgspec.json.decode(job.outcome, type=BulkResult) for job in jobs if job.outcome]
     return BulkTotals(
-        results,
-        [Failure(job.subject, job.error) for job in jobs if job.error],
-        sum(job.is_open for job in jobs),
-        total_cost(each.cost_usd for each in results),
-        any(each.cost_is_estimate for each in results),
+        results=results,
+        failed=[BulkFailure(job.subject, job.error) for job in jobs if job.error],
+        remaining=sum(job.is_open for job in jobs),
+        cost_usd=total_cost(result.cost_usd for result in results),
+        cost_is_estimate=any(result.cost_is_estimate for result in results),
     )

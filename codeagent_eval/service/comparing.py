@@ -23,7 +23,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.views import candidates as reading
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.judges import JudgeOptions, Judges, chosen_judges
-from codeagent_eval.service.plans import SendPlan
+from codeagent_eval.service.plans import Consent, SendPlan
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -76,8 +76,11 @@ def prepare(
     return PreparedComparison(task, candidates, judges, questions, judges.plan(questions.questions))
 
 
-def hear(sessions: Sessions, prepared: PreparedComparison, subject: str, cancel: CancelToken) -> ComparisonAnswers:
+def hear(
+    sessions: Sessions, prepared: PreparedComparison, subject: str, consent: Consent, cancel: CancelToken
+) -> ComparisonAnswers:
     """Progress goes to the bus, about the `subject`. Raises `ModelError` if the judge could not be asked at all."""
+    prepared.judges.record_consent(prepared.plan, consent)
     session_ids = [each.session_id for each in prepared.candidates if each.session_id]
     with operation(sessions.app.bus, "comparison", sessions.library_ref.path):
         return prepared.questions.hear(

@@ -18,7 +18,7 @@ from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.providers import beside, overridden
 from codeagent_eval.llm.questions import ModelSet, Question
 from codeagent_eval.service.app import App
-from codeagent_eval.service.plans import Destination, PlannedRequest, SendPlan, destinations_of
+from codeagent_eval.service.plans import Consent, Destination, PlannedRequest, SendPlan, destinations_of
 from codeagent_eval.store import database, model_calls
 
 
@@ -68,10 +68,12 @@ class Judges:
         estimates = tuple(dict.fromkeys(each.estimate for each in charges if each.estimate))
         return SendPlan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
 
-    def approve(self, destinations: list[Destination], *, lasting: bool = True) -> None:
-        """The user has been told where text goes. If it is `lasting`, they are not asked again."""
-        self._allowed.update(each.host for each in destinations)
-        if lasting:
+    def record_consent(self, plan: SendPlan, consent: Consent) -> None:
+        """Approves the plan's hosts as far as the user's consent goes. Each operation calls it before it sends."""
+        if consent is Consent.NOT_ASKED or not plan.needs_approval:
+            return
+        self._allowed.update(destination.host for destination in plan.destinations)
+        if consent is Consent.AGREED:
             with database.writing(self._app.paths.library) as store:
                 model_calls.approve(store, self._allowed)
 

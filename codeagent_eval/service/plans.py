@@ -1,6 +1,7 @@
 """What a request would send, where, and at what cost. The user sees this before anything is sent."""
 
 from collections.abc import Container, Iterable, Sequence
+from enum import Enum, auto
 
 from msgspec import Struct
 
@@ -12,6 +13,17 @@ from codeagent_eval.llm.messages import Endpoint, Prompt
 
 SAMPLED = 20
 """An estimate for more sessions than this is made from so many of them."""
+
+
+class Consent(Enum):
+    """Says how the user responded to a `SendPlan`. A front passes it to the operation that sends."""
+
+    NOT_ASKED = auto()
+    """The plan was not shown, so only hosts that are already approved are sent anything."""
+    INFORMED = auto()
+    """The plan was printed for a script, which cannot answer. Its hosts are approved for this request only."""
+    AGREED = auto()
+    """The user agreed. The plan's hosts are approved for good."""
 
 
 class PlannedRequest(Prompt, frozen=True, kw_only=True):

@@ -14,18 +14,20 @@ from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library import catalogue, history, spending
+from codeagent_eval.library import catalogue, history
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.retention import forgetting
 from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.details import SessionDetails
+from codeagent_eval.monitor.usage import UsageReport, usage_report
 from codeagent_eval.service.app import App
 from codeagent_eval.service.overview import SessionListing
 from codeagent_eval.service.scope import Scope
 
-# The first list needs no scanning, so that is imported where it is used.
+# The first list needs none of these modules, so the methods that use them import them.
 if TYPE_CHECKING:
     from codeagent_eval.library.index.refresh import Refresh
+    from codeagent_eval.library.views.diffing import SessionDiff
 
 
 class SessionView(Struct, frozen=True):
@@ -86,8 +88,10 @@ class Sessions:
 
         return self.app.foreground.call(cancel, bring_up_to_date, self.library_ref, session_id)
 
-    def usage(self, by: str) -> spending.UsageReport:
-        return spending.report(self.library_ref, by)
+    def usage(self, by: str) -> UsageReport:
+        """Sums tokens and cost by day, model, project or agent."""
+        library_ref = self.library_ref
+        return usage_report(library_ref.path, library_ref.collection, by)
 
     def forget(self, session_id: str) -> forgetting.Forgotten:
         return forgetting.forget(self.library_ref, session_id)
@@ -140,6 +144,16 @@ class Sessions:
 
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
         return self.app.background.call(cancel, inspection.code_checks, self.library_ref, session_id)
+
+    def diff(self, first: Summary, second: Summary, cancel: CancelToken) -> "SessionDiff":
+        """Compares two sessions by the rules and metrics. Raises `InputError` if either can no longer be read."""
+        from codeagent_eval.library.views import diffing
+
+        if first.id == second.id:
+            raise InputError(tr("Both are the session {id}. Name two different ones.", id=first.id))
+        first_details = self.app.background.call(cancel, inspection.analyse, self.library_ref, first.id)
+        second_details = self.app.background.call(cancel, inspection.analyse, self.library_ref, second.id)
+        return diffing.diff(first, first_details, second, second_details)
 
     def history(self, reference: str | None) -> list[Evaluation]:
         return history.of_session(self.library_ref, self.find_id(reference), self.app.bus)

@@ -30,7 +30,7 @@ from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service.app import App
 from codeagent_eval.service.evaluating import Options
 from codeagent_eval.service.judges import Judges
-from codeagent_eval.service.plans import SAMPLED, SendPlan, plan_for_many
+from codeagent_eval.service.plans import SAMPLED, Consent, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.service.triage import marked_sessions
 
@@ -120,8 +120,23 @@ def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact:
     return plan_for_many(plans, len(plans) if exact or len(plans) < SAMPLED else samples.total)
 
 
-def validate(app: App, samples: Samples, options: Options, judges: Judges | None, cancel: CancelToken) -> Validation:
-    graded, skipped, failures = [], dict[str, str](), 0
+def validate_with_judges(
+    app: App, samples: Samples, options: Options, judges: Judges, shown: SendPlan, consent: Consent, cancel: CancelToken
+) -> Validation:
+    """Measures the judges' grades. `consent` is the user's response to the plan that was `shown`."""
+    judges.record_consent(shown, consent)
+    return _validate(app, samples, options, judges, cancel)
+
+
+def validate_rules(app: App, samples: Samples, options: Options, cancel: CancelToken) -> Validation:
+    """Measures the rules' grades. It calls no model."""
+    return _validate(app, samples, options, None, cancel)
+
+
+def _validate(app: App, samples: Samples, options: Options, judges: Judges | None, cancel: CancelToken) -> Validation:
+    graded: list[_Graded] = []
+    skipped: dict[str, str] = {}
+    failures = 0
     for done, sample in enumerate(samples.read(skipped), 1):
         cancel.check()
         try:
@@ -130,7 +145,8 @@ def validate(app: App, samples: Samples, options: Options, judges: Judges | None
         except InputError as error:
             skipped[sample.name] = str(error)
         except ModelError as error:
-            skipped[sample.name], failures = str(error), failures + 1
+            skipped[sample.name] = str(error)
+            failures += 1
             # The answers so far are in the cache, so a second run pays only for the rest.
             if error.stops_all or (failures == _FAILURES_IN_A_ROW and not graded):
                 raise

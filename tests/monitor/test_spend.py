@@ -131,7 +131,7 @@ def test_an_unpriced_model_is_never_free(projects):
     spender("odd", days_ago(1), "home-made", input=70, output=30).write(projects)
     report = asking()(spend_report, "model", "cost")
     assert (report.total.cost_usd, report.total.saved_usd, report.total.unpriced_tokens) == (None, None, 100)
-    assert (report.unpriced_models, report.timeline.keys) == (["home-made"], [])
+    assert (report.total.unpriced_models, report.timeline.keys) == (["home-made"], [])
 
 
 def test_small_series_are_drawn_as_one_that_still_leads_to_its_sessions(projects):

@@ -167,7 +167,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
     ui = start()
     rows = {each.native_id: each for each in ui.session_state.overview.sessions}
     now, bulk = time.time() * 1000, ui.window.sessions.bulk
-    bulk._since = now - 3_600_000  # as if the app had been open for an hour
+    bulk.automatic.since = now - 3_600_000  # as if the app had been open for an hour
     for name, minutes_ago in (("bad1", 11), ("bad2", 2), ("good", 11)):
         rows[name].updated_at = round(now - minutes_ago * 60_000)
     for _ in range(2):
@@ -218,7 +218,7 @@ def test_automatic_jobs_stop_when_the_option_is_turned_off(start, judge, write_s
     gate = threading.Event()
     judge.script_reviewers(Reply(review(), gate=gate))
     ui = start()
-    ui.window.sessions.bulk._since = 0
+    ui.window.sessions.bulk.automatic.since = 0
     ui.window.sessions.bulk.look_for_endings()
     ui.wait(lambda: len(judge.calls) == 4)
     ui.app.change_settings(lambda settings: structs.replace(settings, auto_evaluate=False))

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import msgspec
 
 from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.ref import LibraryRef
-from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, sessions, usage
 from codeagent_eval.store.database import Store

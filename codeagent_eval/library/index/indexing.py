@@ -14,11 +14,11 @@ from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.planning import IndexBatch, entry_key, index_version
 from codeagent_eval.library.index.presence import source_of
 from codeagent_eval.library.index.row_grade import grade_row
+from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
 from codeagent_eval.library.reading import read_entries, unforeseen
 from codeagent_eval.library.shares import priced_share, restore_usage
-from codeagent_eval.library.spending import spend_lines
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.store import (
     batches,

@@ -14,6 +14,7 @@ from codeagent_eval.grading.compare.deciding import ComparisonAnswers, decide
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import comparing
 from codeagent_eval.service.judges import JudgeOptions
+from codeagent_eval.service.plans import Consent
 from codeagent_eval.ui.compare.controls import Controls
 from codeagent_eval.ui.compare.form import CandidateForm
 from codeagent_eval.ui.compare.progress import ProgressCard
@@ -114,9 +115,7 @@ class CandidatesView(QWidget):
 
     def _send(self, prepared: comparing.PreparedComparison) -> None:
         def hear(cancel: CancelToken) -> ComparisonAnswers:
-            if prepared.plan.needs_approval:
-                prepared.judges.approve(prepared.plan.destinations)
-            return comparing.hear(sessions, prepared, subject, cancel)
+            return comparing.hear(sessions, prepared, subject, Consent.AGREED, cancel)
 
         def done(hearing: ComparisonAnswers) -> None:
             self._subject, self._hearing, self._heard = None, hearing, (prepared.task, prepared.candidates)

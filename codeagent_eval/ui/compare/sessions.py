@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.library.views.diffing import ACTIVITY, SessionDiff
-from codeagent_eval.service import diffing
 from codeagent_eval.ui.compare.differences import DifferenceTable, FindingsSideBySide, SessionSlot
 from codeagent_eval.ui.compare.radar import OverlaidRadar, Swatch
 from codeagent_eval.ui.state.session_state import SessionState
@@ -115,7 +114,7 @@ class SessionsView(QWidget):
         if first and second:
             sessions = self._session_state.sessions
             self._workers.run(
-                lambda cancel: diffing.diff(sessions, first, second, cancel), self._show, self._show_error, key="diff"
+                lambda cancel: sessions.diff(first, second, cancel), self._show, self._show_error, key="diff"
             )
         self.swap_button.setEnabled(any(pair))
         self.changed.emit()

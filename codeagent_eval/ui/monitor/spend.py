@@ -135,8 +135,8 @@ class SpendView(MonitorView[SpendReport]):
             note = tr("{change} on {before}", change=_change_text(total), before=words.before(selection.period))
         elif total.unpriced_tokens:
             note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
-        elif total.estimated_usd:
-            note = tr("{cost} of it estimated", cost=dollars(total.estimated_usd))
+        elif total.estimated_cost_usd:
+            note = tr("{cost} of it estimated", cost=dollars(total.estimated_cost_usd))
         else:
             note = words.sessions(total.sessions)
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
@@ -195,7 +195,7 @@ class SpendView(MonitorView[SpendReport]):
                 mark=lambda each: ("", "accent_text" if each.dearest_usd else "muted"),
                 follow=self._to_dearest_step,
             ),
-            Column(tr("Estimated part of the cost"), lambda each: each.estimated_usd, unit="USD"),
+            Column(tr("Estimated part of the cost"), lambda each: each.estimated_cost_usd, unit="USD"),
         ]
 
     def _make_meter(self, position: int) -> Meter:
@@ -216,7 +216,7 @@ def _change_text(share: Share) -> str:
 
 def _marked(share: Share, usd: float | None, text: str) -> str:
     """Marks a figure that follows from an estimated cost as an estimate too."""
-    return f"~{text}" if usd and share.estimated_usd else text
+    return f"~{text}" if usd and share.estimated_cost_usd else text
 
 
 def _price_note(report: SpendReport, selection: Selection) -> str:
@@ -226,12 +226,14 @@ def _price_note(report: SpendReport, selection: Selection) -> str:
     ]
     if selection.period:
         notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
-    if report.total.estimated_usd:
+    if report.total.estimated_cost_usd:
         estimated = tr("Estimated (~): {cost} for {models}, with no listed price.")
-        notes.append(estimated.format(cost=dollars(report.total.estimated_usd), models=_few(report.estimated_models)))
+        notes.append(
+            estimated.format(cost=dollars(report.total.estimated_cost_usd), models=_few(report.total.estimated_models))
+        )
     if report.total.unpriced_tokens:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
-    if named := [each for each in report.unpriced_models if each]:
+    if named := [each for each in report.total.unpriced_models if each]:
         notes.append(tr("Add one in Settings for {models}.", models=_few(named)))
     return in_sequence(*notes)
 

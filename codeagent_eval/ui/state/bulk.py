@@ -1,6 +1,5 @@
 """Runs the queue of deep evaluations: those that the user orders in bulk, and the automatic ones."""
 
-import time
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -9,9 +8,8 @@ from codeagent_eval.core.model.events import BulkProgress, CallWaiting, Evaluati
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.formatting import in_sequence
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.service import bulk
-from codeagent_eval.service.plans import plan_for_many
+from codeagent_eval.service import auto_evaluation, bulk
+from codeagent_eval.service.plans import Consent
 from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
@@ -33,8 +31,7 @@ class Bulk(QObject):
         super().__init__(window)
         self._window, self._session_state, self._workers = window, session_state, workers
         self._theme, self._toast = theme, toast
-        self._since = time.time() * 1000
-        self._offered: set[tuple[str, int | None]] = set()
+        self.automatic = auto_evaluation.AutoEvaluation()
         self._start_over()
         workers.published.connect(self._on_event)
         session_state.list_changed.connect(self._on_list)
@@ -49,27 +46,26 @@ class Bulk(QObject):
     def propose(self, summaries: list[Summary]) -> None:
         sessions = self._sessions
 
-        def estimate(cancel: CancelToken) -> list[bulk.BulkPlan]:
-            chosen = bulk.unjudged(sessions, summaries)
-            bulk.check_nothing_else_waits(sessions, chosen)
-            return [bulk.estimate(sessions, chosen, bulk.BulkOptions(), cancel)]
-
-        def ask(batches: list[bulk.BulkPlan]) -> None:
-            skipped = len(summaries) - len(batches[0].summaries)
-            if skipped == len(summaries):
-                self._end_estimate(tr("Each of these is empty, or has been judged since it last changed."))
+        def ask(proposal: bulk.BulkProposal) -> None:
+            if proposal.session_count:
+                self._ask(proposal)
             else:
-                self._ask(batches, is_new=True, skipped=skipped)
+                self._end_estimate(tr("Each of these is empty, or has been judged since it last changed."))
 
         self._set_estimating(True)
-        self._workers.run(estimate, ask, self._end_estimate, key=_ESTIMATE)
+        self._workers.run(
+            lambda cancel: bulk.propose(sessions, summaries, bulk.BulkOptions(), cancel),
+            ask,
+            self._end_estimate,
+            key=_ESTIMATE,
+        )
 
     def resume(self) -> None:
         sessions = self._sessions
         self._set_estimating(True)
         self._workers.run(
-            lambda cancel: bulk.estimate_waiting(sessions, cancel),
-            lambda batches: self._ask(batches, is_new=False),
+            lambda cancel: bulk.propose_resuming(sessions, cancel),
+            self._ask,
             self._end_estimate,
             key=_ESTIMATE,
         )
@@ -86,20 +82,9 @@ class Bulk(QObject):
 
     def look_for_endings(self) -> None:
         """Queues each session that has ended needing attention, once, if the user has asked for that."""
-        sessions, settings = self._sessions, self._session_state.app.settings
-        if not (settings.auto_evaluate and settings.judge.is_set_up):
-            self._since = time.time() * 1000
-            return
-        ended = (
-            bulk.ended_badly(self._session_state.overview.sessions, self._since) if sessions.scope.is_everyday else []
-        )
-        if fresh := [each for each in ended if (each.id, each.updated_at) not in self._offered]:
-            self._offered.update((each.id, each.updated_at) for each in fresh)
-            order = bulk.BulkOptions(automatic=True)
-            self._workers.run(
-                lambda _: bulk.enqueue(sessions, bulk.unjudged(sessions, fresh), order),
-                lambda _: self._look_at_queue(),
-            )
+        sessions = self._sessions
+        if due := self.automatic.take_due(sessions, self._session_state.overview.sessions):
+            self._workers.run(lambda _: auto_evaluation.enqueue(sessions, due), lambda _: self._look_at_queue())
 
     def _start_over(self) -> None:
         for key in (_RUN, _ESTIMATE):
@@ -120,11 +105,10 @@ class Bulk(QObject):
         self._workers.run(lambda _: bulk.waiting(sessions), self._on_looked, lambda _: None, key=_LOOK)
 
     def _on_looked(self, waiting: dict[bulk.BulkOptions, list[str]]) -> None:
-        """What the user ordered is resumed only by the user."""
         self.waiting = sum(map(len, waiting.values()))
-        is_automatic = self._session_state.app.settings.auto_evaluate and all(each.automatic for each in waiting)
-        if waiting and is_automatic and not (self.progress or self.problem or self.is_estimating):
-            self._run([], is_new=False)
+        is_idle = not (self.progress or self.problem or self.is_estimating)
+        if is_idle and auto_evaluation.may_run_queue(self._session_state.app.settings, waiting):
+            self._run(bulk.BulkProposal(), Consent.NOT_ASKED)
         self.changed.emit()
 
     def _set_estimating(self, is_estimating: bool) -> None:
@@ -136,32 +120,25 @@ class Bulk(QObject):
         self._toast.inform(message)
         self._look_at_queue()  # the command line may have filled it
 
-    def _ask(self, batches: list[bulk.BulkPlan], *, is_new: bool, skipped: int = 0) -> None:
-        n = sum(len(each.summaries) for each in batches)
+    def _ask(self, proposal: bulk.BulkProposal) -> None:
         lead = tr("A shortened copy of each is sent, with its code and file paths, and without the secrets found.")
-        if skipped:
+        if skipped := proposal.skipped:
             left_out = trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
             lead = in_sequence(lead, left_out)
-        plan = plan_for_many([each.plan for each in batches], len(batches))
-        title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", n)
-        dialog = ConsentDialog(self._window, self._theme, plan, title, lead)
-        dialog.accepted.connect(lambda: self._run(batches, is_new=is_new))
+        title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", proposal.session_count)
+        dialog = ConsentDialog(self._window, self._theme, proposal.plan, title, lead)
+        dialog.accepted.connect(lambda: self._run(proposal, Consent.AGREED))
         dialog.rejected.connect(lambda: self._set_estimating(False))
         dialog.open()
 
-    def _run(self, batches: list[bulk.BulkPlan], *, is_new: bool) -> None:
+    def _run(self, proposal: bulk.BulkProposal, consent: Consent) -> None:
         sessions = self._sessions
-
-        def run(cancel: CancelToken) -> bulk.BulkTotals:
-            for each in batches:
-                each.judges.approve(each.plan.destinations)
-                if is_new:
-                    bulk.enqueue(sessions, each.summaries, each.order)
-            return bulk.run(sessions, batches, cancel)
-
-        self.progress, self.problem = (0, sum(len(each.summaries) for each in batches) or self.waiting), ""
+        self.progress = (0, proposal.session_count or self.waiting)
+        self.problem = ""
         self._set_estimating(False)
-        self._workers.run(run, self._on_ended, self._on_paused, key=_RUN)
+        self._workers.run(
+            lambda cancel: bulk.run(sessions, proposal, consent, cancel), self._on_ended, self._on_paused, key=_RUN
+        )
 
     def _on_event(self, event: Event) -> None:
         if self.progress is None:

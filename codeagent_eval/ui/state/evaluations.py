@@ -98,9 +98,10 @@ class Evaluations(QObject):
 
         def evaluate(cancel: CancelToken) -> Evaluation:
             from codeagent_eval.service import evaluating
+            from codeagent_eval.service.plans import Consent
 
-            if prepared.judges and prepared.plan.needs_approval:
-                prepared.judges.approve(prepared.plan.destinations)
+            if prepared.judges:
+                prepared.judges.record_consent(prepared.plan, Consent.AGREED)
             return evaluating.evaluate(sessions, prepared, cancel)
 
         if self.running.get(run.summary.id) is run:
