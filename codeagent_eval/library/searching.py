@@ -132,7 +132,8 @@ def _index(work: _Work) -> int:
     entries = [msgspec.json.decode(copy.entry, type=SourceEntry) for copy in copies.values()]
     for reading in read_entries(entries, {}):  # the scan has reported the unreadable ones
         if reading.session and reading.session.id in copies:
-            bodies[reading.session.id] = _body(copies[reading.session.id].summary, reading.session)
+            summary = copies[reading.session.id].summary
+            bodies[summary.id] = _body(summary, reading.session, redacted=not library_ref.keep_transcripts)
     with search.opened(index_path(library_ref)) as index:
         with database.reading(library_ref.path) as store:
             for key in copies.keys() - bodies.keys():  # the log is gone or unreadable
@@ -149,8 +150,16 @@ def _index(work: _Work) -> int:
     return len(work.versions)
 
 
-def _body(summary: Summary, session: Session | None) -> str:
-    """Returns one line for each distinct text. The title is last, so that a snippet shows more than the list does."""
+def _body(summary: Summary, session: Session | None, *, redacted: bool = False) -> str:
+    """Returns one line for each distinct text. The title is last, so that a snippet shows more than the list does.
+
+    Where no copy is kept, the text must be `redacted` now, since only the whole session shows which values are secret.
+    """
+    if session and redacted:
+        from codeagent_eval.core.redaction.scrubbing import Scrubber
+
+        scrubber = Scrubber(session)
+        return _lines([*(scrubber.text(text) for text in _texts(session) if text), summary.title, summary.project])
     return _lines([*(_texts(session) if session else ()), summary.title, summary.project])
 
 

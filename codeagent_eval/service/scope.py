@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.base.paths import AppPaths, absolute, resource
+from codeagent_eval.core.base.paths import AppPaths, abbreviate, absolute, resource
 from codeagent_eval.core.config.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Scope(Struct, frozen=True):
             name, locations = TrialReader.agent, [Location(str(absolute(paths.trials)), TrialReader.agent)]
         else:
             locations = named((str(resource("demo")),) if self.demo else self.sources)
-            name = msgspec.json.encode("demo" if self.demo else self.sources).decode()
+            name = msgspec.json.encode("demo" if self.demo else sorted(map(abbreviate, self.sources))).decode()
         library = paths.demo_library if self.demo else paths.library
         return LibraryRef(
             path=library,

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from codeagent_eval.core.base.clock import DAY_MS, now_ms
+from codeagent_eval.core.base.paths import abbreviate, absolute
 from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import CollectionRow
@@ -24,18 +25,27 @@ def use(library: Path, name: str) -> int:
         earlier_name = name if find(store, name) else _name_before_move(store, name)
         if not store.run(CollectionRow.update(name=name, used_at=now).where(CollectionRow.name == earlier_name)):
             store.run(CollectionRow.insert(name=name, used_at=now, settled=True))
-        stale = (CollectionRow.used_at < now - _KEPT_UNUSED_MS) & (CollectionRow.name != EVERYDAY)
-        if store.run(CollectionRow.delete().where(stale)):
-            transcripts.delete_unevaluated(store, only_unlisted=True)
-            erasures.request(store)
+        _drop_unused(store, before=now - _KEPT_UNUSED_MS)
         return find(store, name)
 
 
+def _drop_unused(store: Store, before: int) -> None:
+    """Drops old one-off collections, but none that holds the copy of a log that is gone."""
+    unused = CollectionRow.select(CollectionRow.id).where(
+        CollectionRow.used_at < before, CollectionRow.name != EVERYDAY
+    )
+    for (collection,) in store.rows(unused):
+        if all(map(os.path.exists, transcripts.copied_logs(store, collection))):
+            store.run(CollectionRow.delete().where(CollectionRow.id == collection))
+            transcripts.delete_unevaluated(store, only_unlisted=True)
+            erasures.request(store)
+
+
 def _name_before_move(store: Store, name: str) -> str | None:
-    """A one-off collection is named by its real paths, which change when one is moved and linked back."""
+    """Finds the collection whose paths now lead to the same places. Its name is the JSON list of those paths."""
     for earlier in names(store):
         if earlier.startswith("["):
-            paths = sorted({os.path.realpath(path) for path in msgspec.json.decode(earlier)})
+            paths = sorted({abbreviate(absolute(path)) for path in msgspec.json.decode(earlier)})
             if msgspec.json.encode(paths).decode() == name:
                 return earlier
     return None

@@ -36,6 +36,14 @@ class Store:
             yield
 
     def rows(self, query: Any) -> list[tuple[Any, ...]]:
+        """Returns the query's rows. A damaged text that is not UTF-8 costs only the characters that are wrong."""
+        try:
+            return list(self.database.execute(query))
+        except (peewee.OperationalError, sqlite3.OperationalError) as error:
+            if "Could not decode to UTF-8" not in str(error):
+                raise
+        # Decoding in Python is slower, so only a connection that has met damage does it.
+        self.database.connection().text_factory = lambda data: data.decode(errors="replace")
         return list(self.database.execute(query))
 
     def run(self, query: Any) -> int:

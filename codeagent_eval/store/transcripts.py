@@ -113,6 +113,13 @@ def set_copied(store: Store, rows: Collection[int]) -> None:
     store.run(SessionRow.update(uncopied=False).where(SessionRow.id.in_(listed(rows))))
 
 
+def copied_logs(store: Store, collection: int) -> list[str]:
+    """Returns the paths of the collection's logs that have a copy."""
+    has_copy = SessionRow.session_id.in_(TranscriptRow.select(TranscriptRow.session_id))
+    query = SessionRow.select(SessionRow.path).where(SessionRow.collection == collection, has_copy).distinct()
+    return [path for (path,) in store.rows(query)]
+
+
 def space(store: Store) -> Space:
     ((copies, size),) = store.rows(TranscriptRow.select(fn.count(1), fn.total(fn.length(TranscriptRow.data))))
     return Space(copies, int(size))

@@ -1,6 +1,6 @@
 """Queries on model requests, and on their sums."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 QUARTER_HOUR_MS = 900_000
+# A provider's id has a long random part. A gateway may give a short one, such as `msg_1`, to unrelated requests.
+_LONGEST_PLACEHOLDER = 12
 _DETAILS: tuple[str, ...] = ("request", "model", "provider", "timestamp", "cache_write_1h", "companion", "is_aside")
 _DETAILS += ("tier", "region", "searches", "logged_cost")
 _FIELDS = [getattr(UsageRow, name) for name in (*_DETAILS, *Tokens.__struct_fields__)]
@@ -99,7 +101,20 @@ def shared_requests(store: Store) -> dict[str, list[int]]:
         .group_by(UsageRow.request)
         .having(fn.count(1) > 1)
     )
-    return {request: [int(row) for row in rows.split(",")] for request, rows in store.rows(query)}
+    shared = {request: [int(row) for row in rows.split(",")] for request, rows in store.rows(query)}
+    for request in shared:
+        if len(request) <= _LONGEST_PLACEHOLDER:
+            shared[request] = _rows_with_true_copies(store, request)
+    return shared
+
+
+def _rows_with_true_copies(store: Store, request: str) -> list[int]:
+    """Returns the rows whose request of this key has the time or the tokens of another row's."""
+    columns = [UsageRow.session, UsageRow.timestamp, UsageRow.input, UsageRow.output, UsageRow.cache_read]
+    found = store.rows(UsageRow.select(*columns).where(UsageRow.request == request))
+    times = Counter(values[1] for values in found)
+    tokens = Counter(values[2:] for values in found)
+    return [values[0] for values in found if times[values[1]] > 1 or tokens[values[2:]] > 1]
 
 
 def _usage(values: Sequence[Any]) -> Usage:

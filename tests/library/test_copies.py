@@ -91,13 +91,25 @@ def test_no_secret_outlives_its_log(cli, projects, home, is_named):
     assert len(cli.json("history", "s1", *source)) == 1
 
 
-def test_nor_does_it_without_a_copy(cli, projects, home, write_settings):
+def test_nor_does_it_with_copies_turned_off(cli, projects, home, write_settings):
     write_settings(keepTranscripts=False)
-    path = simple_log(prompt=f"Give the zebra {TOKEN}").write(projects)
+    log = ClaudeLog().user("Feed the zebra").tool("Read", f"PARTNER={PASSWORD}", file_path="/home/dev/shop/.env")
+    path = log.reply(f"It is {PASSWORD}, or {TOKEN}").write(projects)
     cli.sessions("--search", "zebra")
     path.unlink()
     assert list(cli.sessions("--search", "zebra")) == ["s1"]
-    assert words_stored(home / "app", TOKEN) == []
+    assert words_stored(home / "app", *SECRETS) == []
+
+
+def test_nor_in_the_search_text_of_a_session_that_never_got_a_copy(cli, projects, home):
+    command = f"cat > .env <<EOF\nDB_CONN={PASSWORD}\nEOF"
+    path = simple_log(prompt=f"Give the zebra {TOKEN}").tool("Bash", command=command).reply(PASSWORD).write(projects)
+    cli.sessions("--search", "zebra")
+    path.unlink()
+    with database.writing(AppPaths.from_environment().library) as store:
+        transcripts.delete_unevaluated(store)
+    assert list(cli.sessions("--search", "zebra")) == ["s1"]
+    assert words_stored(home / "app", *SECRETS) == []
 
 
 @pytest.mark.parametrize("fate", ["emptied", "replaced", "cut short", "excluded"])
@@ -151,7 +163,7 @@ def test_a_subagent_whose_file_expired_first_stays_in_the_copy(cli, projects, ho
     path = simple_log().write(projects)
     child = ClaudeLog(isSidechain=True, agentId="a").user("task").tool("Bash", command=f"echo okapi {TOKEN}")
     child.write(projects, "s1/subagents/agent-a.jsonl")
-    cli.sessions()
+    cli.sessions("--search", "okapi")
     shutil.rmtree(projects / "s1")
     simple_log().user("more").reply("ok").write(projects)
     cli.sessions()

@@ -51,8 +51,6 @@ def test_an_agents_history_survives(
     before = index_and_expire(cli, projects, expired=expired)
     if scanned_since:
         cli.sessions()
-    if move == "name another folder":
-        is_format_1 = False  # nothing tells where such a row's folder went
     if is_format_1:
         forget_sources(home)
     if move == "rename the home":
@@ -142,3 +140,21 @@ def test_a_session_deleted_after_its_database_moved_stays_deleted(cli, home, tmp
     db.db.execute("DELETE FROM sessions WHERE id = 'b'")
     db.db.commit()
     assert set(cli.sessions()) == {"a"}
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_folder_within_a_renamed_home_keeps_its_history(cli, home, tmp_path, monkeypatch, write_settings, is_named):
+    write_settings(sources=["~/logs"])
+    source = ("--source", "~/logs") if is_named else ()
+    before = index_and_expire(cli, home / "logs", *source, expired=("old", "live"))
+    use_home(monkeypatch, home.rename(tmp_path / "renamed"))
+    assert history(cli, *source) == before
+
+
+def test_an_unused_source_is_dropped_unless_it_holds_the_last_copy_of_a_log(cli, home, tmp_path):
+    before = index_and_expire(cli, tmp_path / "expired", "--source", tmp_path / "expired")
+    cli.sessions("--source", simple_log("whole").write(tmp_path / "whole"))
+    with closing(sqlite3.connect(home / "app" / "library.db", isolation_level=None)) as library:
+        library.execute("UPDATE collections SET used_at = 0")
+    assert cli.json("copies")["copies"] == 2
+    assert history(cli, "--source", tmp_path / "expired") == before

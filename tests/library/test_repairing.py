@@ -82,3 +82,13 @@ def test_damaged_activity_leaves_the_monitors_other_figures(cli, log, damage, co
     for value in DAMAGE:
         damage(column, value, "activity")
         assert cli.json("metrics"), value
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [("sessions", "path"), ("sessions", "stamp"), ("sessions", "source"), ("spend", "cost"), ("spend", "input")],
+)
+def test_other_damaged_values_cost_nothing_while_the_log_is_there(cli, log, damage, table, column):
+    before = cli.sessions(), cli.json("usage")
+    damage(column, "CAST(x'22ff22' AS TEXT)", table)
+    assert (cli.sessions(), cli.json("usage")) == before

@@ -75,7 +75,9 @@ def test_sessions_behind_one_gateway_pay_for_their_first_requests(cli, projects,
     for position, name in enumerate("ab"):
         log = ClaudeLog(name, 1_770_000_000_000 + position * 60_000)
         for n in range(requests):
-            log.user(f"go {n}").reply("Done", id=message_id, requestId=f"req-{name}{n}", tokens=usage(100))
+            log.user(f"go {n}").reply(
+                "Done", id=message_id, requestId=f"req-{name}{n}", tokens=usage(100, 5 + position)
+            )
         session = read(log.write(projects))
         assert [each.request for each in session.steps if each.request] == [each.request for each in session.usage]
     totals = cli.json("usage")["totals"]

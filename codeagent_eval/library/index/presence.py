@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store.models import Presence
@@ -20,8 +21,8 @@ def source_of(path: str, locations: Sequence[Location]) -> str | None:
 
 
 def _name(location: Location) -> str:
-    """An agent's usual places go by the agent's id, which stays the same wherever the home folder is."""
-    return location.agent or location.path
+    """Returns the agent's id for its usual places, or else the path from `~`. Neither changes when the home moves."""
+    return location.agent or abbreviate(location.path)
 
 
 class Sources:
@@ -58,11 +59,18 @@ class Sources:
         for row in strays:
             if source := self._source_holding(row.path):
                 self.reassigned[source].append(row.row)
+            elif self._is_in_moved_place(row):
+                self.reassigned[row.agent].append(row.row)
             elif (folder := self._old_folder(row)) and not self._exists(folder):
                 by_old_folder[folder].append(row)
         for folder, rows in by_old_folder.items():
             if source := self._moved_to(folder, rows, found_paths):
                 self.reassigned[source] += [row.row for row in rows]
+
+    def _is_in_moved_place(self, row: KnownRow) -> bool:
+        """Tells whether a row of format 1, which records no source, was in use until its folder went away."""
+        was_in_use = row.source is None and row.presence != Presence.EXCLUDED
+        return was_in_use and row.agent in self._in_use and not os.path.exists(row.path)
 
     def _source_holding(self, path: str) -> str | None:
         """Also follows links, since a folder may have been moved and linked back."""
@@ -74,7 +82,8 @@ class Sources:
     def _old_folder(self, row: KnownRow) -> str | None:
         """Returns the folder in which the row was found, unless that is a disabled agent's or cannot be told."""
         if row.source:
-            return row.source if os.path.isabs(row.source) else None
+            folder = os.path.expanduser(row.source)
+            return folder if os.path.isabs(folder) else None
         # A row of format 1 has no source. An agent's usual place is the same within any home folder.
         home = self._real_folder(os.path.expanduser("~"))
         for location in self._locations:
@@ -89,5 +98,4 @@ class Sources:
         for location in self._locations:
             if any(location.path + row.path[len(folder) :] in found_paths for row in rows):
                 return _name(location)
-        # The home was renamed between the last scan of format 1 and this one.
-        return next((row.agent for row in rows if row.source is None and row.presence != Presence.EXCLUDED), None)
+        return None

@@ -42,32 +42,35 @@ def copy_batch(batch: CopyBatch) -> int:
         waiting = set(transcripts.still_uncopied(store, batch.rows.values()))
     entries = [entry for entry, row in batch.rows.items() if row in waiting]
     copies: dict[Uncopied, transcripts.Packed] = {}
+    partly_expired: list[str] = []
     readings = list(read_entries(entries, {}, detail=True))  # one that cannot be read now is tried again next time
     with database.reading(library) as store:
         for reading in readings:
             row = batch.rows[reading.entry]
             if reading.session and reading.session.id == row.session_id:
-                _restore_expired_parts(store, row, reading.entry, reading.session)
+                if _restore_expired_subagents(store, row, reading.entry, reading.session):
+                    partly_expired.append(row.session_id)
                 copies[row] = transcripts.pack(reading.session)
     with database.writing(library) as store:
         rows = transcripts.still_uncopied(store, copies)
         outweighed = transcripts.keep(store, [copies[row] for row in rows])
         transcripts.set_copied(store, [row.row for row in rows])
-        cut_short = retention.unredacted_copies(store, outweighed)
-    for session_id in cut_short:  # its copy holds text that its log no longer does
+        outliving_logs = retention.unredacted_copies(store, outweighed + partly_expired)
+    for session_id in outliving_logs:  # its copy holds text that its log no longer does
         redact_session(batch.library_ref, session_id, is_log_gone=False)
     return len(batch.rows)
 
 
-def _restore_expired_parts(store: Store, row: Uncopied, entry: SourceEntry, session: Session) -> None:
-    """An agent's clean-up removes the files of sub-agents before their parent's. The earlier copy still has them."""
+def _restore_expired_subagents(store: Store, row: Uncopied, entry: SourceEntry, session: Session) -> bool:
+    """Adds back, from the earlier copy, the sub-agents whose files expired first. Returns whether there were any."""
     requests_before = len(session.usage)
     restore_usage(session, entry.companions, usage.of_companions(store, row.row))
-    if len(session.usage) == requests_before or not (earlier := transcripts.load(store, session.id)):
-        return
-    from codeagent_eval.core.redaction.scrubbing import Scrubber
-    from codeagent_eval.library.retention.redacted_copy import redacted_subagent
-
+    if len(session.usage) == requests_before:
+        return False
+    earlier = transcripts.load(store, session.id)
+    if earlier is None:
+        return False
     present = {subagent.id for subagent in session.subagents}
-    scrubber = Scrubber(earlier)
-    session.subagents += [redacted_subagent(each, scrubber) for each in earlier.subagents if each.id not in present]
+    expired = [subagent for subagent in earlier.subagents if subagent.id not in present]
+    session.subagents += expired
+    return bool(expired)

@@ -17,7 +17,7 @@ def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[st
         title=scrubber.verbatim(session.title),
         steps=[_redacted_step(step, scrubber) for step in session.steps],
         hidden_calls=list(map(scrubber.whole_call, session.hidden_calls)),
-        subagents=[redacted_subagent(subagent, scrubber) for subagent in session.subagents],
+        subagents=[_redacted_subagent(subagent, scrubber) for subagent in session.subagents],
         failures=[structs.replace(failure, text=scrubber.verbatim(failure.text)) for failure in session.failures],
     )
     if redacted != session:
@@ -27,7 +27,7 @@ def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[st
     return redacted
 
 
-def redacted_subagent(subagent: Subagent, scrubber: Scrubber) -> Subagent:
+def _redacted_subagent(subagent: Subagent, scrubber: Scrubber) -> Subagent:
     calls = list(map(scrubber.whole_call, subagent.calls))
     return structs.replace(subagent, task=scrubber.verbatim(subagent.task), calls=calls)
 

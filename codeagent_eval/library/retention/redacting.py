@@ -5,10 +5,12 @@ as long as reading it.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.core.model.session import Session, Step, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.redaction.secret_files import names_secrets_file
 from codeagent_eval.library import searching
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, erasures, retention, sessions, transcripts
@@ -46,7 +48,7 @@ def redact_session(library_ref: LibraryRef, session_id: str, *, is_log_gone: boo
         state, kept = retention.state(store, session_id), transcripts.load(store, session_id)
         is_copy_unredacted = bool(retention.unredacted_copies(store, [session_id]))
     indexed_texts = searching.indexed_texts(library_ref.path, session_id)
-    scrubber = Scrubber(*([kept] if kept else []), files=indexed_texts.values())
+    scrubber = Scrubber(kept or _rebuilt_from(indexed_texts.values()), files=indexed_texts.values())
     packed: transcripts.Packed | None = None
     if kept and is_copy_unredacted:
         kept = redacted_copy(kept, scrubber, _inherited(library_ref, session_id))
@@ -63,6 +65,18 @@ def redact_session(library_ref: LibraryRef, session_id: str, *, is_log_gone: boo
         if is_log_gone:
             retention.redact_rows(store, session_id, scrubber)
         erasures.request(store)
+
+
+def _rebuilt_from(indexed_texts: Iterable[str]) -> Session:
+    """Returns a session that shows the scrubber the secrets in search text, which has lost its line breaks."""
+    steps = []
+    for line in (line for text in indexed_texts for line in text.splitlines()):
+        step = Step(id="", kind=StepKind.PROMPT, text=line)
+        if names_secrets_file(line):
+            settings = "\n".join(word for word in line.split() if "=" in word)
+            step.calls = [ToolCall(id="", name="", kind=ToolKind.WRITE, paths=(".env",), content=settings)]
+        steps.append(step)
+    return Session(agent="", native_id="", path="", steps=steps)
 
 
 def _inherited(library_ref: LibraryRef, session_id: str) -> frozenset[str]:

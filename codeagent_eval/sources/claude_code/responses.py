@@ -1,6 +1,5 @@
 """Decides which assistant lines belong to one API response. A message id says so, unless a gateway reuses it."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -8,9 +7,6 @@ from msgspec import Struct
 from codeagent_eval.core.model.session import Step, Usage
 from codeagent_eval.sources.claude_code.records import Message, Record
 from codeagent_eval.sources.values import count
-
-# A provider's own id has a long random part, so a short one such as `msg_1` is a gateway's.
-_PLACEHOLDER = re.compile(r"(?!msg_01.).{1,12}")
 
 
 class _Response(Struct, gc=False):
@@ -50,9 +46,7 @@ class Responses:
 
     def correct_keys(self, parts: Iterable[Usage | Step]) -> None:
         """Only a later response shows that an id is reused. The first must then not share a key with other sessions."""
-        corrected = {
-            name: key for name, key in self._longer_keys.items() if name in self._reused or _PLACEHOLDER.fullmatch(name)
-        }
+        corrected = {name: key for name, key in self._longer_keys.items() if name in self._reused}
         for part in parts if corrected else ():
             name, marker, index = (part.request or "").partition("#advisor")
             if name in corrected:

@@ -1,6 +1,5 @@
 """Runs the queue of deep evaluations: those that the user orders in bulk, and the automatic ones."""
 
-
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
