@@ -19,7 +19,7 @@ def metrics(context: CommandContext, output: Path | None) -> None:
     """Print durations, tokens, cost, budgets and errors in Prometheus's text format."""
     context.refresh()
     monitor = Monitor(context.sessions)
-    found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, monitor.standings()))
+    found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, monitor.budget_uses()))
     if output:
         write_file(output, prometheus.to_text(found))
         if context.as_json:  # otherwise silent, since cron mails whatever is printed

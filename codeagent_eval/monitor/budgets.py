@@ -38,7 +38,7 @@ class BudgetUse(Struct, frozen=True, kw_only=True):
         return Cost(self.spent_usd, self.is_estimate, bool(self.unpriced_tokens))
 
 
-def standings(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
+def budget_uses(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
     """The overall budgets and then each project's, the day before the month."""
     with database.reading(library) as store:
         return standings_in(store, collections.find(store, collection), budgets, now)

@@ -41,7 +41,7 @@ def to_text(metrics: Sequence[Metric]) -> str:
     return generate_latest(registry).decode()
 
 
-def collect(cut: SelectedData, standings: Sequence[BudgetUse]) -> list[Metric]:
+def collect(cut: SelectedData, budget_uses: Sequence[BudgetUse]) -> list[Metric]:
     snapshot, counter, histogram = cut.snapshot, partial(_counter, cut), partial(_histogram, cut)
     turns, replies, calls = map(snapshot.table, ("turns", "replies", "calls"))
     errors = where(snapshot.errors, snapshot.errors["origin"] != CallOrigin.COPIED)
@@ -55,7 +55,7 @@ def collect(cut: SelectedData, standings: Sequence[BudgetUse]) -> list[Metric]:
     budgets = GaugeMetricFamily(
         "agent_budget_remaining_dollars", "What is left of a budget. Negative once over.", labels=("period", "project")
     )
-    for each in standings:
+    for each in budget_uses:
         budgets.add_metric([each.period, each.project or ""], round(each.limit_usd - each.spent_usd, 10))
     priced, unpriced = where(spend, spend["priced"]), where(spend, ~spend["priced"])
     estimated = where(spend, spend["estimated_cost"] > 0)

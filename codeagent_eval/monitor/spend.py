@@ -15,7 +15,7 @@ OTHERS = "\0others"
 _MOST_SERIES = 6
 
 
-class Share(Totals, kw_only=True):
+class SpendRow(Totals, kw_only=True):
     """Holds the totals of one row in the Monitor's table of spend, and what the table shows beside them.
 
     An empty `key` or model name means that the log does not give it.
@@ -27,10 +27,10 @@ class Share(Totals, kw_only=True):
     cost_before: float | None
     """This is the cost in the previous period of the same length, if a period is selected."""
     lead: Lead
-    dearest_usd: float | None
+    top_step_usd: float | None
     """This is the cost of the most expensive step, or `None` if no step has a price."""
-    to_dearest: Lead
-    is_dearest_estimated: bool
+    find_by_top_step: Lead
+    is_top_step_estimated: bool
 
 
 class Limit(NamedTuple):
@@ -40,8 +40,8 @@ class Limit(NamedTuple):
 
 
 class SpendReport(NamedTuple):
-    total: Share
-    shares: list[Share]
+    total: SpendRow
+    rows: list[SpendRow]
     timeline: Timeline
     limits: list[Limit]
 
@@ -74,12 +74,12 @@ def _lines(cut: SelectedData, by: str) -> Table:
     return lines | {"key": lines[by] if by in lines else cut.snapshot.sessions[by][lines["session"]]}
 
 
-def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> Share:
+def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> SpendRow:
     cost = priced_cost(lines)
     estimated_cost = round(float(lines["estimated_cost"].sum()), 10)
     is_unpriced = ~lines["priced"]
     top_steps = lines["dearest"]  # The library's column for the cost of a line's most expensive step.
-    return Share(
+    return SpendRow(
         key=key,
         sessions=session_count(lines),
         requests=int(lines["requests"].sum()),
@@ -93,9 +93,9 @@ def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before:
         saved_usd=None if cost is None else round(float(lines["saved"].sum()), 10),
         cost_before=cost_before,
         lead=cut.lead(lines, measure),
-        dearest_usd=float(top_steps.max(initial=0)) or None,
-        to_dearest=cut.lead_by_peak(lines, "dearest"),
-        is_dearest_estimated=bool(top_steps.size and lines["estimated_cost"][top_steps.argmax()]),
+        top_step_usd=float(top_steps.max(initial=0)) or None,
+        find_by_top_step=cut.lead_by_peak(lines, "dearest"),
+        is_top_step_estimated=bool(top_steps.size and lines["estimated_cost"][top_steps.argmax()]),
     )
 
 
@@ -103,7 +103,7 @@ def _distinct_names(cut: SelectedData, codes: Array) -> list[str]:
     return sorted(cut.names(np.unique(codes))) if codes.size else []
 
 
-def _timeline(cut: SelectedData, lines: Table, shares: list[Share], measure: str) -> Timeline:
+def _timeline(cut: SelectedData, lines: Table, shares: list[SpendRow], measure: str) -> Timeline:
     keys = [each.key for each in shares if measure == "tokens" or each.cost_usd]
     if len(keys) > _MOST_SERIES:
         keys = [*keys[: _MOST_SERIES - 1], OTHERS]

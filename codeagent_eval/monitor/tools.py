@@ -59,7 +59,7 @@ class ToolsReport(NamedTuple):
     tools: list[ToolUse]
     all_models: ModelUse
     models: list[ModelUse]
-    chains: list[ToolSequence]
+    sequences: list[ToolSequence]
 
 
 def tools_report(cut: SelectedData, include_asides: bool) -> ToolsReport:

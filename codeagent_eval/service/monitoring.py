@@ -13,7 +13,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.index.activity import scrubbed_notes
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
-from codeagent_eval.monitor.budgets import BudgetUse, standings
+from codeagent_eval.monitor.budgets import BudgetUse, budget_uses
 from codeagent_eval.monitor.errors import RecentError
 from codeagent_eval.monitor.selection import Choices, SelectedData, Selection, choices
 from codeagent_eval.monitor.snapshot import Snapshot
@@ -42,16 +42,16 @@ class Monitor:
         fresh = self._load(earlier)
         for name in ("calls", "replies", "errors"):
             fresh[0].table(name)
-        self.standings(anew=True)
+        self.budget_uses(anew=True)
         with self._asking:
             self._latest = fresh
 
-    def standings(self, *, anew: bool = False) -> list[BudgetUse]:
+    def budget_uses(self, *, anew: bool = False) -> list[BudgetUse]:
         """As of the last `reload`. Only the everyday sessions count against budgets."""
         budgets, library_ref = self.sessions.app.settings.budgets, self.sessions.library_ref
         basis = (budgets, date.today())
         if self.sessions.scope.is_everyday and (anew or basis != self._standings[0]):
-            self._standings = basis, standings(library_ref.path, library_ref.collection, budgets, now_ms())
+            self._standings = basis, budget_uses(library_ref.path, library_ref.collection, budgets, now_ms())
         return self._standings[1]
 
     def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:

@@ -48,7 +48,7 @@ def test_sequences_stay_within_one_turn_of_one_session(projects):
     for name in ("a", "b"):
         log = simple_log(name, start=days_ago(1)).user("More").tool("Grep", pattern="x").tool("Glob", pattern="y")
         log.reply("Done.").write(projects)
-    (chain,) = asking()(tools_report, False).chains
+    (chain,) = asking()(tools_report, False).sequences
     assert (chain.tools, chain.times, chain.sessions) == (["Read", "Write", "Bash"], 2, 2)
 
 
@@ -160,7 +160,7 @@ def test_running_sessions_are_apart_from_recent_ones(projects):
 
 def test_an_empty_library_has_empty_reports():
     ask = asking()
-    assert ask(spend_report, "project", "cost").shares == ask(quality_report).recurring == []
+    assert ask(spend_report, "project", "cost").rows == ask(quality_report).recurring == []
     assert (
         ask(tools_report, True).tools
         == ask(errors_report, ErrorSource.ALL, True).recent

@@ -14,7 +14,7 @@ from codeagent_eval.core.config.settings import (
     save_settings,
     unknown_keys_warning,
 )
-from codeagent_eval.monitor.budgets import standings
+from codeagent_eval.monitor.budgets import budget_uses
 from codeagent_eval.store.collections import EVERYDAY
 from tests.support.claude_log import ClaudeLog, usage
 from tests.support.host_db import HostDb
@@ -31,7 +31,7 @@ def spending(name, at, tokens=1_000_000, folder="/home/dev/shop", model="claude-
 
 
 def stand(now, **budgets):
-    return standings(AppPaths.from_environment().library, EVERYDAY, AgentBudgets(**budgets), now)
+    return budget_uses(AppPaths.from_environment().library, EVERYDAY, AgentBudgets(**budgets), now)
 
 
 @pytest.fixture

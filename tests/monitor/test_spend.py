@@ -34,8 +34,8 @@ def assert_totals_agree(cli, *sources):
     for by in ("model", "project", "agent"):
         theirs, ours = cli.json("usage", "--by", by, *flags), ask(spend_report, by, "tokens")
         pairs = {row["key"] or "": row for row in theirs["rows"]}
-        assert pairs.keys() == {each.key for each in ours.shares}
-        for share, row in [(ours.total, theirs["totals"]), *((each, pairs[each.key]) for each in ours.shares)]:
+        assert pairs.keys() == {each.key for each in ours.rows}
+        for share, row in [(ours.total, theirs["totals"]), *((each, pairs[each.key]) for each in ours.rows)]:
             assert msgspec.to_builtins(share.tokens) == row["tokens"]
             assert (share.sessions, share.requests) == (row["sessions"], row["requests"])
             assert (share.cost_usd, share.unpriced_tokens) == (pytest.approx(row["costUsd"]), row["unpricedTokens"])
@@ -91,7 +91,7 @@ def test_the_cache_saving_is_net_of_what_writing_cost(projects):
     spender("reader", days_ago(1), input=1000, output=0, read=9000).write(projects)
     spender("writer", days_ago(1), cwd="/home/dev/blog", input=0, output=0, write=10_000).write(projects)
     report = asking()(spend_report, "project", "cost")
-    blog, shop = report.shares
+    blog, shop = report.rows
     assert (shop.cache_hit_rate, shop.saved_usd) == (90, pytest.approx(9000 * (3 - 0.3) / 1e6))
     assert (blog.cache_hit_rate, blog.saved_usd) == (0, pytest.approx(10_000 * (3 - 3.75) / 1e6))
     assert report.total.cache_hit_rate == 45
@@ -104,7 +104,7 @@ def test_filters_narrow_by_request_and_compare_with_the_days_before(projects):
     spender("ancient", days_ago(20), cwd="/home/dev/blog", input=10_000, output=0).write(projects)
     ask = asking()
     week = ask(spend_report, "model", "cost", period=WEEK)
-    figures = [(each.key, each.cost_usd, each.cost_before) for each in week.shares]
+    figures = [(each.key, each.cost_usd, each.cost_before) for each in week.rows]
     assert figures == [(OPUS, pytest.approx(0.5), 0), (SONNET, pytest.approx(0.3), pytest.approx(0.15))]
     assert ask(spend_report, "agent", "cost", model=OPUS).total.cost_usd == pytest.approx(0.5)
     assert ask(spend_report, "agent", "cost", project="/home/dev/blog").total.lead() == ["claude-code:ancient"]
@@ -121,10 +121,10 @@ def test_the_dearest_step_need_not_be_in_the_dearest_session(projects):
     steady.write(projects)
     steady.fork("fork").user("More").reply("Done", tokens=usage(1000, 0)).write(projects)
     spender("spike", steady.clock, input=150_000, output=0).write(projects)
-    (share,) = asking()(spend_report, "project", "cost").shares
+    (share,) = asking()(spend_report, "project", "cost").rows
     assert share.lead()[0] == "claude-code:steady"
-    assert share.dearest_usd == pytest.approx(0.45)
-    assert share.to_dearest() == ["claude-code:spike", "claude-code:steady", "claude-code:fork"]
+    assert share.top_step_usd == pytest.approx(0.45)
+    assert share.find_by_top_step() == ["claude-code:spike", "claude-code:steady", "claude-code:fork"]
 
 
 def test_an_unpriced_model_is_never_free(projects):

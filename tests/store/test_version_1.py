@@ -103,7 +103,7 @@ def test_what_the_user_said_of_them(cli, library):
 def test_the_monitors_figures(sessions):
     monitor = Monitor(sessions)
     spend, _ = monitor.ask(Selection(), lambda cut: spend_report(cut, "agent", "cost"))
-    assert spend.total.dearest_usd == pytest.approx(1.1005)
+    assert spend.total.top_step_usd == pytest.approx(1.1005)
     assert [(each.agent, each.reading.used_percent) for each in spend.limits] == [("codex", 42)]
     errors, _ = monitor.ask(Selection(), lambda cut: errors_report(cut, ErrorSource.ALL, False))
     assert {kind.name: tally.errors for kind, tally in errors.by_class} == {"COMMAND": 3, "OVERLOAD": 2}

@@ -29,7 +29,7 @@ _MARKS = {
 
 
 class BudgetsReport(NamedTuple):
-    standings: list[BudgetUse]
+    budget_uses: list[BudgetUse]
     folders: set[str | None]
     alerts: list[Alert]
     is_everyday: bool
@@ -51,7 +51,7 @@ class BudgetsView(MonitorView[BudgetsReport]):
     def question(self, monitor: Monitor) -> Callable[[SelectedData], BudgetsReport]:
         sessions = monitor.sessions
         return lambda cut: BudgetsReport(
-            monitor.standings(),
+            monitor.budget_uses(),
             {each.project for each in cut.snapshot.summaries},
             alerting.recent(sessions),
             sessions.scope.is_everyday,
@@ -59,12 +59,12 @@ class BudgetsView(MonitorView[BudgetsReport]):
         )
 
     def show_report(self, report: BudgetsReport, selection: Selection) -> None:
-        self._standings = report.standings
-        for meter, standing in self.meters.paired(report.standings):
+        self._standings = report.budget_uses
+        for meter, standing in self.meters.paired(report.budget_uses):
             _show_standing(meter, standing, any(covers(standing.project, each) for each in report.folders))
         if not report.is_everyday:
             note = tr("Budgets and alerts are for your own sessions, which are not the ones showing.")
-        elif report.standings:
+        elif report.budget_uses:
             note = tr("At API list prices, by the days and months of your time zone.")
         else:
             note = tr("Set one for each day or month, in all or for a project, to be told at 80, 100 and 120%.")

@@ -19,7 +19,7 @@ from codeagent_eval.core.text.formatting import (
 from codeagent_eval.core.text.i18n import tr, tr_in, trn
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.monitor.selection import SelectedData, Selection
-from codeagent_eval.monitor.spend import OTHERS, Limit, Share, SpendReport, spend_report
+from codeagent_eval.monitor.spend import OTHERS, Limit, SpendReport, SpendRow, spend_report
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.trace.landmarks import Feature, Landmark
@@ -57,7 +57,7 @@ class SpendView(MonitorView[SpendReport]):
         self.export = export_button(exits, tr("Spend over time"), self._chart_as_csv)
         controls = [self.measure, label(tr_in("before Model, Project or Agent", "by"), "caption"), self.by, self.export]
         over_time = SectionCard(tr("Over time"), self.chart, controls=controls)
-        self.table: TableSection[Share] = TableSection(
+        self.table: TableSection[SpendRow] = TableSection(
             exits,
             tr("Spend"),
             lambda each: each.key,
@@ -91,7 +91,7 @@ class SpendView(MonitorView[SpendReport]):
         return not report.total.requests
 
     def show_report(self, report: SpendReport, selection: Selection) -> None:
-        keys, by = [each.key for each in report.shares], self.by.value
+        keys, by = [each.key for each in report.rows], self.by.value
         self._names = words.project_names(keys) if by == "project" else {key: words.name(key) for key in keys}
         self._names |= {key: agent_name(key) for key in keys} if by == "agent" else {}
         self._show_figures(report, selection)
@@ -106,7 +106,7 @@ class SpendView(MonitorView[SpendReport]):
         self.chart.show_timeline(report.timeline, series, self._dollars if is_cost else lambda n: compact(round(n)))
         titles = {"model": tr("Spend by model"), "project": tr("Spend by project"), "agent": tr("Spend by agent")}
         self.table.rename(titles[by])
-        self.table.show_items(self._columns(selection), report.shares, _price_note(report, selection))
+        self.table.show_items(self._columns(selection), report.rows, _price_note(report, selection))
         self._limits = report.limits
         for meter, limit in self.meters.paired(report.limits):
             _show_limit(meter, limit)
@@ -115,10 +115,10 @@ class SpendView(MonitorView[SpendReport]):
     def _dearest(self, key: str) -> Landmark:
         return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _DEAREST
 
-    def _to_dearest_step(self, share: Share) -> None:
+    def _to_dearest_step(self, share: SpendRow) -> None:
         name = self._names[share.key]
-        if share.dearest_usd:
-            self.exits.to_sessions(labelled(tr("Dearest step"), name), share.to_dearest, self._dearest(share.key))
+        if share.top_step_usd:
+            self.exits.to_sessions(labelled(tr("Dearest step"), name), share.find_by_top_step, self._dearest(share.key))
         else:
             self.exits.inform(tr("No step of “{name}” has a cost of its own in the logs.", name=name))
 
@@ -152,14 +152,14 @@ class SpendView(MonitorView[SpendReport]):
         within = trn("in {n} session", "in {n} sessions", total.sessions)
         self.requests.show_value(number(total.requests), within, total.lead)
 
-    def _columns(self, selection: Selection) -> list[Column[Share]]:
-        def cost(share: Share) -> str:
+    def _columns(self, selection: Selection) -> list[Column[SpendRow]]:
+        def cost(share: SpendRow) -> str:
             return share.cost.text
 
-        def dearest(share: Share) -> str:
-            return Cost(share.dearest_usd, share.is_dearest_estimated).text if share.dearest_usd else UNKNOWN
+        def dearest(share: SpendRow) -> str:
+            return Cost(share.top_step_usd, share.is_top_step_estimated).text if share.top_step_usd else UNKNOWN
 
-        def saved(share: Share) -> str:
+        def saved(share: SpendRow) -> str:
             return _marked(share, share.saved_usd, words.signed_dollars(share.saved_usd).lstrip("+"))
 
         title, is_cost = self.by.buttons[self.by.value].text(), self.measure.value == "cost"
@@ -188,11 +188,11 @@ class SpendView(MonitorView[SpendReport]):
             *([change] if selection.period else []),
             figure(
                 tr("Dearest step"),
-                lambda each: each.dearest_usd,
+                lambda each: each.top_step_usd,
                 112,
                 text=dearest,
                 unit="USD",
-                mark=lambda each: ("", "accent_text" if each.dearest_usd else "muted"),
+                mark=lambda each: ("", "accent_text" if each.top_step_usd else "muted"),
                 follow=self._to_dearest_step,
             ),
             Column(tr("Estimated part of the cost"), lambda each: each.estimated_cost_usd, unit="USD"),
@@ -205,16 +205,16 @@ class SpendView(MonitorView[SpendReport]):
         return meter
 
 
-def _change(share: Share) -> float | None:
+def _change(share: SpendRow) -> float | None:
     return None if share.cost_usd is None or share.cost_before is None else share.cost_usd - share.cost_before
 
 
-def _change_text(share: Share) -> str:
+def _change_text(share: SpendRow) -> str:
     change = _change(share)
     return _marked(share, change, words.signed_dollars(change))
 
 
-def _marked(share: Share, usd: float | None, text: str) -> str:
+def _marked(share: SpendRow, usd: float | None, text: str) -> str:
     """Marks a figure that follows from an estimated cost as an estimate too."""
     return f"~{text}" if usd and share.estimated_cost_usd else text
 

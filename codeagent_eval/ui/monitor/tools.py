@@ -33,14 +33,14 @@ class ToolsView(MonitorView[ToolsReport]):
         self.models: TableSection[ModelUse] = TableSection(
             exits, tr("Models"), lambda each: each.name, self._to_slowest
         )
-        self.chains: TableSection[ToolSequence] = TableSection(
+        self.sequences: TableSection[ToolSequence] = TableSection(
             exits,
             tr("Commonest sequences"),
             _chain,
             lambda each: exits.to_sessions(_chain(each), each.lead, Landmark(Feature.SLOWEST_TOOL, each.tools[0])),
         )
         figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)
-        self.lay_out(figures, self.tools, self.models, self.chains)
+        self.lay_out(figures, self.tools, self.models, self.sequences)
         self.asides.toggled.connect(self.changed)
 
     def question(self, monitor: Monitor) -> Callable[[SelectedData], ToolsReport]:
@@ -67,7 +67,7 @@ class ToolsView(MonitorView[ToolsReport]):
             figure(tr("Sessions"), lambda each: each.sessions, 96),
             figure(tr_in("how often", "Times"), lambda each: each.times, 112, has_bar=True),
         ]
-        self.chains.show_items(columns, report.chains)
+        self.sequences.show_items(columns, report.sequences)
 
     def _to_slowest(self, use: ToolUse | ModelUse) -> None:
         feature = Feature.SLOWEST_TOOL if isinstance(use, ToolUse) else Feature.SLOWEST_MODEL
