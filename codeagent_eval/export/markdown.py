@@ -13,7 +13,7 @@ from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.markdown_text import code, escape, fenced
-from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuoteBlock
+from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, Style
 
 COMMENT_LIMIT = 65_536
 _SHORTENED_TEXT = 1000
@@ -150,11 +150,11 @@ class _Report:
 
 
 def _block(block: QuoteBlock) -> str:
-    if block.look is Look.CAPTION:
+    if block.style is Style.CAPTION:
         return f"*{escape(block.text)}*"
-    if block.look is Look.PROSE:
+    if block.style is Style.PROSE:
         return "> " + "<br>".join(escape(line) for line in block.text.split("\n") if line.strip())
-    return fenced(block.text, "diff" if block.look is Look.DIFF else "text")
+    return fenced(block.text, "diff" if block.style is Style.DIFF else "text")
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

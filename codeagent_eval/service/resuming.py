@@ -8,21 +8,15 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.sources.registry import agent_name
+from codeagent_eval.sources.registry import READERS, agent_name
 
-_PROGRAMS = {
-    "claude-code": "claude --resume",
-    "codex": "codex resume",
-    "gemini": "gemini --resume",
-    "opencode": "opencode --session",
-}
 _PLAIN_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 _WINDOWS_PATH = r"[A-Za-z]:[\\/]|\\\\"
 
 
 def why_no_resume(summary: Summary) -> str:
     """Empty if it can be resumed."""
-    if summary.agent not in _PROGRAMS:
+    if summary.agent not in READERS or not READERS[summary.agent].resume_command:
         return tr("{agent} has no command to resume a session.", agent=agent_name(summary.agent))
     if summary.listing is Listing.SUBAGENT:
         return tr("This is a sub-agent. Resume the session that started it.")
@@ -37,7 +31,7 @@ def resume_command(summary: Summary) -> str:
     """For a POSIX shell, or for PowerShell if the session ran on Windows. Agents look sessions up by folder."""
     if reason := why_no_resume(summary):
         raise AppError(reason)
-    command, project = f"{_PROGRAMS[summary.agent]} {summary.native_id}", summary.project or ""
+    command, project = f"{READERS[summary.agent].resume_command} {summary.native_id}", summary.project or ""
     if re.match(_WINDOWS_PATH, project):
         quoted = re.sub("['‘’‚‛]", r"\g<0>\g<0>", project)  # PowerShell takes each of these for a quote
         return f"Set-Location -LiteralPath '{quoted}' -ErrorAction Stop; {command}"

@@ -1,8 +1,9 @@
-"""What a reader provides. To add an agent, implement `Reader` and list it in `registry`."""
+"""Defines what a reader provides. To add an agent, subclass `Reader` and list the class in `registry`."""
 
-from collections.abc import Iterator, Sequence
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -10,66 +11,139 @@ from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.text.phrases import Words
 
+# The library stores stamps, so a reader that changes its format has all of its sessions read again.
+FILE_STAMP = "{size}:{modified}"
+GROUP_STAMP = "{files}:{size}:{modified}"
+
 
 class SourceEntry(Struct, frozen=True, kw_only=True, gc=False):
-    """Where one session is stored, found without reading it."""
+    """Says where one session is stored. A scan finds entries without reading the sessions."""
 
     agent: str
     path: str
     key: str = ""
-    """Tells apart the sessions of a file that holds many."""
+    """It tells apart the sessions of a file that holds many."""
     companions: tuple[str, ...] = ()
-    """Further files of the same session."""
+    """These are the other files of the same session."""
     stamp: str
-    """Changes when the session does."""
+    """It changes whenever the session does."""
     modified: int
     size: int
-    """Roughly how many bytes there are to read."""
+    """This is roughly how many bytes there are to read."""
 
 
 class Reading(Struct, kw_only=True):
-    """What an entry held."""
+    """Holds the result of reading one entry."""
 
     entry: SourceEntry
     session: Session | None = None
-    """`None` if there is no conversation, or if it is unreadable, which `problem` then explains."""
+    """It is `None` if there is no conversation, or if it is unreadable, which `problem` then explains."""
     problem: Words | None = None
     host_results: list[Evaluation] = []
+    """These are the results that the agent's own evaluator stored."""
     title_anchors: list[str] = []
-    """Ids by which another file may offer this session a title."""
+    """These are the ids by which another file may offer this session a title."""
     title_offers: dict[str, str] = {}
-    """Titles for other sessions, by anchor."""
+    """These are titles for other sessions, by anchor."""
 
 
-class Reader(Protocol):
+class AgentTraits(Struct, frozen=True, kw_only=True):
+    """Holds what is true of all of an agent's sessions, but cannot be told from any one log."""
+
+    records_cache: bool = False
+    """It is true if a count of 0 cached tokens means a cache miss, and not that the cache goes unrecorded."""
+    shell_keeps_folder: bool = False
+    """It is true if a `cd` in one shell call still holds in the next."""
+    may_number_lines: bool = True
+    """It is false if the agent's tool for reading files never puts line numbers in its output."""
+
+
+class Reader(ABC):
+    """Finds and reads the sessions of one agent, and holds what the rest of the app needs to know about that agent.
+
+    A scan offers each file to `is_candidate` and `recognises`, and passes the recognised files to `entries`. The
+    library then calls `read` for the entries whose stamp has changed. A minimal reader sets `agent` and `name`, and
+    defines `recognises` and `read`.
+    """
+
     agent: str
+    """This id starts each session's id, and is the value of `--agent`. It is stored, so it must never change."""
     name: str
+    """This is the name that users see."""
+    suffixes: tuple[str, ...] = (".jsonl",)
+    """These are the endings of the agent's file names, in lower case."""
+    places_in_a_home: tuple[str, ...] = ()
+    """These are the folders that hold sessions on any platform, relative to a home folder."""
+    ignored_files: tuple[str, ...] = ()
+    """These files lie beside the logs and hold no session, so they are not reported as unreadable."""
+    resume_command: str = ""
+    """This command resumes a session when the session's id is appended. It is empty if there is none."""
+    headless_command: str = ""
+    """This command runs the agent on a prompt with no user present. The Lab offers it as an example."""
+    traits = AgentTraits()
+    is_listed_first = False
+    is_internal = False
+    """It is true if only this app writes the format, so users are never asked for such a file."""
 
     def locations(self) -> list[Path]:
-        """The files and folders where the agent keeps sessions, whether or not they exist."""
-        ...
+        """Returns the files and folders where the agent keeps sessions on this computer, whether or not they exist."""
+        return [Path.home() / place for place in self.places_in_a_home]
+
+    def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
+        """Returns those of a folder's children, given by `names`, that a scan should not enter."""
+        return ()
 
     def is_candidate(self, path: str) -> bool:
-        """Whether a file met in a folder is worth opening, by its path alone. Credentials never are."""
-        ...
+        """Tells from its path alone whether a file found in a folder is worth opening. Credentials never are."""
+        return path.lower().endswith(self.suffixes)
 
+    @abstractmethod
     def recognises(self, path: Path, *, named: bool) -> bool:
-        """Whether the file is this agent's, judged by its shape. May raise `OSError`.
+        """Tells from its content whether the file is this agent's. It may raise `OSError`.
 
-        A file that was `named`, not found in a folder, may be claimed in order to say what is wrong with it.
+        A file that the user `named` may be claimed in order to say what is wrong with it.
         """
-        ...
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
-        """The sessions in recognised files. A file that cannot be listed goes in `problems`, by path.
+        """Lists the sessions in recognised files. By default, each file is one session.
 
-        An entry's own path, listed alone, gives the same entry: that is how a live session is refreshed.
+        A file that cannot be listed goes in `problems`, by path. Listing an entry's own path alone must give the
+        same entry, because that is how a live session is refreshed.
         """
-        ...
+        return [entry for path in files if (entry := file_entry(self.agent, str(path)))]
 
+    def without_duplicates(self, entries: list[SourceEntry], named: Collection[str]) -> list[SourceEntry]:
+        """Returns all readers' `entries` without those of this reader that only repeat another reader's.
+
+        `named` holds the paths of the scan's locations, which must be kept.
+        """
+        return entries
+
+    @abstractmethod
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        """Read entries that share one path. Raises `InputError` or `OSError` if that file is unreadable.
+        """Reads entries that share one path. Raises `InputError` or `OSError` if that file is unreadable.
 
         `detail` adds what only the panel and the judges use, where that is slow to read.
         """
-        ...
+
+
+def file_entry(
+    agent: str, path: str, companions: Sequence[str] = (), stamp_format: str = FILE_STAMP
+) -> SourceEntry | None:
+    """Returns an entry stamped with its files' total size and latest time, or `None` if a file has been removed."""
+    size = modified_ns = 0
+    for file in (path, *companions):
+        try:
+            stat = os.stat(file)
+        except OSError:
+            return None
+        size += stat.st_size
+        modified_ns = max(modified_ns, stat.st_mtime_ns)
+    return SourceEntry(
+        agent=agent,
+        path=path,
+        companions=tuple(companions),
+        stamp=stamp_format.format(files=1 + len(companions), size=size, modified=modified_ns),
+        modified=modified_ns // 1_000_000,
+        size=size,
+    )

@@ -1,31 +1,33 @@
-"""The agents that we can read."""
+"""Lists the readers. A new reader needs one line here, and nothing else outside its own package."""
 
-from codeagent_eval.sources.atif.reader import AtifReader
-from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
-from codeagent_eval.sources.code_agent.reader import CodeAgentReader
-from codeagent_eval.sources.codex.reader import CodexReader
-from codeagent_eval.sources.gemini.reader import GeminiReader
-from codeagent_eval.sources.opencode.reader import OpenCodeReader
-from codeagent_eval.sources.reader import Reader
-from codeagent_eval.sources.trials import TrialReader
+from pkgutil import resolve_name
 
-# Asked in this order. Code Agent claims any database that the user names, so others come before it.
-_READERS: list[Reader] = [
-    TrialReader(),
-    OpenCodeReader(),
-    CodeAgentReader(),
-    CodexReader(),
-    GeminiReader(),
-    ClaudeCodeReader(),
-    AtifReader(),
-]
+from codeagent_eval.sources.reader import AgentTraits, Reader
+
+# A file is offered to the readers in this order. Code Agent claims any database that the user names, so other
+# readers of databases must come before it.
+_READER_CLASSES = (
+    "trials:TrialReader",
+    "opencode.reader:OpenCodeReader",
+    "code_agent.reader:CodeAgentReader",
+    "codex.reader:CodexReader",
+    "gemini.reader:GeminiReader",
+    "claude_code.reader:ClaudeCodeReader",
+    "atif.reader:AtifReader",
+)
+_READERS: list[Reader] = [resolve_name(f"codeagent_eval.sources.{name}")() for name in _READER_CLASSES]
 READERS = {reader.agent: reader for reader in _READERS}
 
 
 def by_name() -> list[Reader]:
-    """The order in which users see them: Code Agent first."""
-    return sorted(READERS.values(), key=lambda reader: (reader.agent != CodeAgentReader.agent, reader.name))
+    """Returns the readers in the order in which users see them."""
+    return sorted(READERS.values(), key=lambda reader: (not reader.is_listed_first, reader.name))
 
 
 def agent_name(agent: str) -> str:
     return READERS[agent].name if agent in READERS else agent
+
+
+def traits_of(agent: str) -> AgentTraits:
+    """Returns an agent's traits. They are looked up by its id, so they hold for stored copies of sessions too."""
+    return READERS[agent].traits if agent in READERS else AgentTraits()

@@ -12,28 +12,11 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import absolute
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.sources.atif.reader import AtifReader
-from codeagent_eval.sources.opencode.locations import bulk_folders
 from codeagent_eval.sources.reader import Reader, SourceEntry
 from codeagent_eval.sources.registry import READERS, by_name
 
-ATIF = AtifReader.agent
 _SKIPPED_FOLDERS = {".git", "node_modules", ".venv", "__pycache__"}
-_NOT_SESSIONS = ("history.jsonl", "session_index.jsonl")  # agents keep these beside their logs
 _SIGNS_OF_A_HOME = (".bashrc", ".profile", ".zshrc", "AppData", "Library")
-_PLACES_IN_A_HOME = (
-    ".code-agent",
-    ".config/code-agent",
-    "AppData/Roaming/code-agent",
-    "Library/Application Support/code-agent",
-    ".claude/projects",
-    ".config/claude/projects",
-    ".codex/sessions",
-    ".codex/archived_sessions",
-    ".gemini/tmp",
-    ".cache/.gemini/tmp",
-    ".local/share/opencode",
-)
 
 
 class Location(Struct, frozen=True):
@@ -64,9 +47,11 @@ def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
 def named_locations(path: str) -> list[Location]:
     """A folder that the user named. In a home, such as WSL's, only the agents' places are looked at."""
     root = absolute(path)
-    is_home = any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME)
-    places = [root / place for place in _PLACES_IN_A_HOME if is_home and os.path.isdir(root / place)]
-    return [Location(str(place)) for place in places or [root]]
+    if any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME):
+        places = [root / place for reader in by_name() for place in reader.places_in_a_home]
+        if existing := [Location(str(place)) for place in places if os.path.isdir(place)]:
+            return existing
+    return [Location(str(root))]
 
 
 def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_folder: str = "") -> Scan:
@@ -91,8 +76,9 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
     for agent, paths in files.items():
         result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
     result.entries = [_with_storable_companions(each, result.problems) for each in result.entries]
-    if ATIF in files and len(files) > 1:
-        result.entries = _without_converted_twins(result.entries, {location.path for location in locations})
+    named = {location.path for location in locations}
+    for agent in files:
+        result.entries = READERS[agent].without_duplicates(result.entries, named)
     return result
 
 
@@ -133,7 +119,7 @@ def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str,
         except OSError as error:
             problems[folder] = describe_os_error(folder, error)
             continue
-        skipped = _SKIPPED_FOLDERS | bulk_folders(folder, children)
+        skipped = _SKIPPED_FOLDERS.union(*(reader.skipped_folders(folder, children) for reader in READERS.values()))
         for name, child in sorted(children.items()):
             path = child.path
             try:
@@ -172,17 +158,11 @@ def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | Non
     )
 
 
-def _without_converted_twins(entries: list[SourceEntry], named: set[str]) -> list[SourceEntry]:
-    """A Harbor trial's `agent` folder can hold the agent's own log beside its conversion. The first is richer."""
-    marker = f"{os.sep}agent{os.sep}"
-    with_native = {each.path.rpartition(marker)[0] for each in entries if each.agent != ATIF and marker in each.path}
-    twins = {f"{trial}{marker}trajectory.json" for trial in with_native} - named
-    return [each for each in entries if each.path not in twins]
-
-
 def _looks_like_a_log(path: str) -> bool:
     name = os.path.basename(path).lower()
-    return name.endswith((".jsonl", ".jsonl.zst")) and name not in _NOT_SESSIONS and _has_content(Path(path))
+    if not name.endswith((".jsonl", ".jsonl.zst")) or any(name in reader.ignored_files for reader in READERS.values()):
+        return False
+    return _has_content(Path(path))
 
 
 def _has_content(path: Path) -> bool:
@@ -198,6 +178,7 @@ def _unrecognised(path: Path) -> str:
         return tr("{path} is empty. Choose a file that holds a session.", path=path)
     return tr(
         "{path} is not a session file that can be read, or its start is damaged. "
-        "Choose a log or database of Code Agent, Claude Code, Codex, Gemini CLI or OpenCode, or an ATIF file.",
+        "Choose a log or database in one of these formats: {formats}.",
         path=path,
+        formats=", ".join(reader.name for reader in by_name() if not reader.is_internal),
     )

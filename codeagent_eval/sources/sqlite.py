@@ -16,6 +16,7 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Phrase, phrase
 
 BUSY_TIMEOUT_SECONDS = 3
+DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 Row = dict[str, Any]
 _LOCK_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _SHARE_CODES = (*_LOCK_CODES, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL)
@@ -54,6 +55,11 @@ class HostDatabase:
             for row in self.rows(table, f"session_id {wanted}", clauses, sessions):
                 grouped[str(row["session_id"])].append(row)
         return grouped
+
+
+def has_sqlite_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\x00"
 
 
 def file_stamp(path: Path) -> list[tuple[int, int]]:

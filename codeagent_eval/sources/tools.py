@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.text import patches
 from codeagent_eval.sources.jsonl import check_nesting
 
 # Whole names, without case or underscores. Never substrings: `todo_write` writes no file.
@@ -26,7 +27,6 @@ _CLOSING_NAMES = (
 )
 _CLOSING = frozenset(_CLOSING_NAMES.split())
 _PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 # The words before a script: a shell, by its name or its path, and that shell's options.
 _RUNS_A_SCRIPT = re.compile(
     r"(?:(?:[a-z]:|[\\/]).{0,260}[\\/]|[\\/])?"
@@ -61,7 +61,7 @@ def make_call(
     elif call.kind is ToolKind.EDIT:
         call.replacements = _replacements(arguments)
         if not call.paths:
-            call.paths = tuple(_PATCHED_FILE.findall(_text(arguments, "input", "patch", "patchText") or ""))
+            call.paths = tuple(patches.named_paths(_text(arguments, "input", "patch", "patchText") or ""))
     return call
 
 

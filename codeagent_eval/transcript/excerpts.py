@@ -7,12 +7,11 @@ from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.text.cleaning import clip_middle
 from codeagent_eval.core.text.i18n import trn
 from codeagent_eval.transcript.outline import Item
-from codeagent_eval.transcript.passages import Passage, Style, passages
-from codeagent_eval.transcript.quotes import Look, QuoteBlock
+from codeagent_eval.transcript.passages import Passage, passages
+from codeagent_eval.transcript.quotes import QuoteBlock, Style
 
 _END_LINES, _END_PASSAGES, _CHARACTERS = 6, 3, 2400
 _SHORTEST_CLUE, _LONGEST_CLUE = 8, 40
-_LOOKS = {Style.PROSE: Look.PROSE, Style.CODE: Look.CODE, Style.CAPTION: Look.CAPTION}
 
 
 def excerpt_of(item: Item, findings: Sequence[Finding]) -> list[QuoteBlock]:
@@ -25,7 +24,7 @@ def excerpt_of(item: Item, findings: Sequence[Finding]) -> list[QuoteBlock]:
             is_file = position == 0 and item.call is not None and item.call.content is not None
             blocks.append(_block(passage, clues, numbered if is_file else set()))
         elif position - 1 in kept:
-            blocks.append(QuoteBlock(Look.CAPTION, "…"))
+            blocks.append(QuoteBlock(Style.CAPTION, "…"))
     return blocks
 
 
@@ -51,7 +50,7 @@ def _block(passage: Passage, clues: set[str], meant: set[int]) -> QuoteBlock:
         shown.append(lines[at])
     if sum(map(len, shown)) > _CHARACTERS:
         shown = [clip_middle(line, max(_LONGEST_CLUE, _CHARACTERS // len(shown))) for line in shown]
-    return QuoteBlock(Look.DIFF if passage.signs else _LOOKS[passage.style], "\n".join(shown))
+    return QuoteBlock(Style.DIFF if passage.signs else passage.style, "\n".join(shown))
 
 
 def _ends(total: int, count: int) -> set[int]:

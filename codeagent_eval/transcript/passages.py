@@ -1,31 +1,22 @@
 """What a row shows when it is unfolded: prose, code, diffs and output."""
 
 import difflib
-import re
 from collections.abc import Iterator
-from enum import Enum, auto
 
 import msgspec
 from msgspec import Struct, structs
 
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.text import patches
 from codeagent_eval.core.text.cleaning import clip_middle, printable
+from codeagent_eval.core.text.fences import fenced_blocks
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.transcript.outline import Item
+from codeagent_eval.transcript.quotes import Style
 
-_FENCE = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)[^\n`]*\n(.*?)(?:^ {0,3}\1[ \t]*$|\Z)", re.M | re.S)
-_FILE_HEADER = re.compile(r"\*\*\* (?:Add|Update|Delete) File: |\*\*\* Move to: |diff --git |--- \S|\+\+\+ \S")
-_NEXT_FILE = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: |diff --git )", re.M)
 _PATCH_KEYS = ("input", "patch", "patchText", "diff")
 _LINES_WORTH_COMPARING = 300  # difflib is quadratic
 _CHARACTERS_PER_LINE = 100
-
-
-class Style(Enum):
-    PROSE = auto()
-    CODE = auto()
-    CAPTION = auto()
-    """Our words, not the session's."""
 
 
 class Passage(Struct, frozen=True):
@@ -84,12 +75,16 @@ def _part(passage: Passage, span: slice, limit: int) -> Passage:
 
 
 def _of_text(text: str) -> Iterator[Passage]:
+    lines = text.split("\n")
     start = 0
-    for fence in _FENCE.finditer(text):
-        yield from _prose(text[start : fence.start()])
-        yield _patch(fence[3], "") if fence[2] in ("diff", "patch") else _code(fence[3], fence[2])
-        start = fence.end()
-    yield from _prose(text[start:])
+    for block in fenced_blocks(text):
+        if block.first_line == len(lines) - 1:  # A stray fence on the last line opens nothing.
+            break
+        yield from _prose("\n".join(lines[start : block.first_line]))
+        code = f"{block.code}\n" if block.closed else block.code
+        yield _patch(code, "") if block.tag in ("diff", "patch") else _code(code, block.written_tag)
+        start = block.end_line
+    yield from _prose("\n".join(lines[start:]))
 
 
 def _prose(text: str) -> Iterator[Passage]:
@@ -124,27 +119,23 @@ def _patch_text(call: ToolCall) -> str | None:
     if isinstance(changes := call.arguments.get("changes"), dict):  # as Codex reports a patch
         diffs = {path: each.get("unified_diff") for path, each in changes.items() if isinstance(each, dict)}
         if diffs and all(isinstance(each, str) for each in diffs.values()):
-            return "\n".join(f"*** Update File: {path}\n{diff}" for path, diff in diffs.items())
+            return "\n".join(patches.with_heading(path, str(diff)) for path, diff in diffs.items())
     return next((text for key in _PATCH_KEYS if isinstance(text := call.arguments.get(key), str)), None)
 
 
 def _by_file(patch: str, path: str) -> Iterator[Passage]:
     """Each file is coloured in its own language."""
-    for part in _NEXT_FILE.split(patch):
-        named = part.partition("\n")[0].rstrip().rpartition(" ")[2] if _NEXT_FILE.match(part) else path
-        if any((passage := _patch(part, named)).lines):
+    for file_name, section in patches.display_sections(patch):
+        passage = _patch(section, path if file_name is None else file_name)
+        if any(passage.lines):
             yield passage
 
 
 def _patch(text: str, language: str) -> Passage:
-    lines = [line for line in _lines(text) if line not in ("*** Begin Patch", "*** End Patch")]
-    signs = "".join(_sign(line) for line in lines)
+    lines = [line for line in _lines(text) if not patches.is_envelope_marker(line)]
+    signs = "".join(map(patches.line_sign, lines))
     bare = tuple(line if sign == "@" else line[1:] for sign, line in zip(signs, lines, strict=True))
     return Passage(Style.CODE, bare, language, signs)
-
-
-def _sign(line: str) -> str:
-    return (line[:1] or " ") if line[:1] in "+- " and not _FILE_HEADER.match(line) else "@"
 
 
 def _diff(change: Replacement, language: str) -> Passage:

@@ -5,16 +5,19 @@ from enum import Enum, auto
 from msgspec import Struct
 
 
-class Look(Enum):
+class Style(Enum):
+    """Says how a piece of a transcript or of a quote is shown."""
+
     PROSE = auto()
     CODE = auto()
     DIFF = auto()
+    """Only quotes use this. A passage of a diff is `CODE`, and keeps its signs apart from its lines."""
     CAPTION = auto()
     """Our words, not the session's."""
 
 
 class QuoteBlock(Struct, frozen=True):
-    look: Look
+    style: Style
     text: str
 
 

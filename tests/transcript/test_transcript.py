@@ -3,7 +3,8 @@ from codeagent_eval.core.model.session import Subagent
 from codeagent_eval.transcript.citations import of_finding
 from codeagent_eval.transcript.colouring import colour_all
 from codeagent_eval.transcript.outline import RowOrigin, Transcript
-from codeagent_eval.transcript.passages import Passage, Style, passages, shortened
+from codeagent_eval.transcript.passages import Passage, passages, shortened
+from codeagent_eval.transcript.quotes import Style
 from tests.support.sessions import agent, call, session, user
 
 

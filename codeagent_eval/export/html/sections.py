@@ -12,7 +12,7 @@ from codeagent_eval.core.wording import kinds, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html import charts
 from codeagent_eval.export.html.markup import Content, Markup, join, tag
-from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuoteBlock, QuotePart
+from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, QuotePart, Style
 
 _DIFF_LINES = {"+": "ins", "-": "del"}
 
@@ -148,6 +148,6 @@ def _part(part: QuotePart) -> Content:
 
 
 def _block(block: QuoteBlock) -> Markup:
-    if block.look is Look.DIFF:
+    if block.style is Style.DIFF:
         return tag("pre", (tag(_DIFF_LINES.get(line[:1], "span"), line, "\n") for line in block.text.split("\n")))
-    return tag({Look.PROSE: "blockquote", Look.CODE: "pre", Look.CAPTION: "p.muted.small"}[block.look], block.text)
+    return tag({Style.PROSE: "blockquote", Style.CODE: "pre", Style.CAPTION: "p.muted.small"}[block.style], block.text)

@@ -8,11 +8,11 @@ from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
 from codeagent_eval.analysis.changes.tracker import edits_of
 from codeagent_eval.core.model.session import ToolCall, ToolKind
+from codeagent_eval.core.text import patches
 from codeagent_eval.lab.cases.case import CaseStep
 from codeagent_eval.lab.loading.fields import spelling
 
-_MOVED = re.compile(r"^\*\*\* Update File: (.+?)\r?\n\*\*\* Move to: (.+?)\r?$", re.MULTILINE)
-_PATCH = re.compile(r"\bapply_patch\b.*?(\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
+_PATCH_COMMAND = re.compile(r"\bapply_patch\b")
 _BY_NAME = {
     "glob": "Glob",
     "grep": "Grep",
@@ -40,7 +40,7 @@ def file_edits(call: ToolCall) -> list[Edit]:
     if call.kind in (ToolKind.WRITE, ToolKind.EDIT):
         edits = edits_of(call)
     else:
-        edits = patch_edits(found[1]) if (found := _PATCH.search(call.command or "")) else []
+        edits = _edits_by_patch_command(call.command or "")
     for each in edits:
         if each.action is ChangeAction.WRITE and call.content is None and each.new and not each.new.endswith("\n"):
             each.new += "\n"  # as every line of a patch does
@@ -49,7 +49,7 @@ def file_edits(call: ToolCall) -> list[Edit]:
 
 def renames(call: ToolCall) -> list[tuple[str, str]]:
     texts = [call.command, *call.arguments.values()]
-    return list(dict.fromkeys(pair for each in texts if isinstance(each, str) for pair in _MOVED.findall(each)))
+    return list(dict.fromkeys(pair for each in texts if isinstance(each, str) for pair in patches.moves(each)))
 
 
 def moving(source: str, target: str) -> CaseStep:
@@ -69,3 +69,9 @@ def move_of(edit: Edit) -> CaseStep:
 
 def in_folder(command: str, folder: str) -> str:
     return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
+
+
+def _edits_by_patch_command(command: str) -> list[Edit]:
+    program = _PATCH_COMMAND.search(command)
+    patch = patches.envelope_in(command[program.end() :]) if program else None
+    return patch_edits(patch) if patch else []

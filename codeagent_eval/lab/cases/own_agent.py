@@ -21,15 +21,11 @@ from codeagent_eval.lab.cases.trial import OUTPUT_KEPT, PlayerTurn
 from codeagent_eval.lab.kind import Attempt
 from codeagent_eval.lab.sandbox.interface import Stop
 from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.registry import READERS, by_name
 from codeagent_eval.sources.scan import Location, scan, usual_locations
 
 REQUEST_VARIABLE, LOGS_VARIABLE, PLACEHOLDER = "CODEAGENT_EVAL_REQUEST", "CODEAGENT_EVAL_LOGS", "{prompt}"
-EXAMPLES = (
-    "claude -p --permission-mode acceptEdits --allowedTools Bash",
-    "codex exec --skip-git-repo-check --sandbox workspace-write",
-    "opencode run",
-)
+EXAMPLES = tuple(reader.headless_command for reader in by_name() if reader.headless_command)
 _NOT_PASSED_ON = ("PWD", "OLDPWD", "_", HOME_VARIABLE)
 _OUTPUT_KEPT, _LONGEST_ARGUMENT = 4000, 100_000
 _QUOTING = re.compile(r"""\{prompt\}|\\.|['"]""", re.DOTALL)

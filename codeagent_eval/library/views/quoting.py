@@ -20,7 +20,7 @@ from codeagent_eval.store import database, transcripts
 from codeagent_eval.transcript import citations
 from codeagent_eval.transcript.excerpts import excerpt_of
 from codeagent_eval.transcript.outline import Item, RowOrigin, Transcript
-from codeagent_eval.transcript.quotes import Evidence, Look, Quote, QuotePart
+from codeagent_eval.transcript.quotes import Evidence, Quote, QuotePart, Style
 
 MOST_STEPS = 80
 _STEPS_OF_ONE, _CALLS, _HEADING = 4, 3, 120
@@ -161,5 +161,5 @@ def _gist(parts: list[QuotePart]) -> str:
     if not parts:
         return tr("Only thinking, which is not quoted")
     part = next((each for each in parts if each.has_failed), parts[-1])
-    start = next((each.text for each in part.blocks[:1] if each.look is not Look.CAPTION), "")
+    start = next((each.text for each in part.blocks[:1] if each.style is not Style.CAPTION), "")
     return one_line(labelled(part.heading, start) if start else part.heading, _HEADING)

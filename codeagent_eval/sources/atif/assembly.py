@@ -12,8 +12,8 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.session import Listing, Session, StepKind, Subagent, ToolCall, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.atif import identity, prompts, usage
-from codeagent_eval.sources.atif.conversation import Thread
-from codeagent_eval.sources.atif.reader import AtifReader
+from codeagent_eval.sources.atif.conversation import Conversation
+from codeagent_eval.sources.atif.listing import run_entries
 from codeagent_eval.sources.atif.records import Record
 from codeagent_eval.sources.atif.run import Segment, TrajectoryRun
 from codeagent_eval.sources.reader import SourceEntry
@@ -22,14 +22,14 @@ _MAIN = ""
 _USUAL_NAME, _FOLDERS_ABOVE = "trajectory.json", 3
 
 
-def session_of(entry: SourceEntry) -> Session:
+def assemble(entry: SourceEntry) -> Session:
     run = TrajectoryRun(entry)
-    first, threads = run.segments[0], _threads(run.segments)
-    main = threads.pop(_MAIN)
-    subagents = [Subagent(id=name, calls=thread.calls) for name, thread in threads.items()]
+    first, conversations = run.segments[0], _conversations(run.segments)
+    main = conversations.pop(_MAIN)
+    subagents = [Subagent(id=name, calls=conversation.calls) for name, conversation in conversations.items()]
     for helper in run.helpers:
         if not helper.summarises:
-            calls = [call for thread in _threads(helper.segments).values() for call in thread.calls]
+            calls = [call for conversation in _conversations(helper.segments).values() for call in conversation.calls]
             subagents.append(Subagent(id=helper.id, parent_call_id=helper.parent_call_id, calls=calls))
     times = [step.timestamp for step in main.steps if step.timestamp is not None]
     session = Session(
@@ -44,7 +44,7 @@ def session_of(entry: SourceEntry) -> Session:
         copied_steps=main.copied_steps,
         hidden_calls=_hidden_calls(first),
         subagents=subagents,
-        usage=usage.usage_of(run),
+        usage=usage.read_usage(run),
         failures=main.failures.records,
         warnings=run.warnings,
     )
@@ -63,18 +63,18 @@ def _native_id(run: TrajectoryRun) -> str:
     return identity.native_id(first.document, first.key, first.path)
 
 
-def _threads(segments: Sequence[Segment]) -> dict[str, Thread]:
-    threads: dict[str, Thread] = defaultdict(Thread, {_MAIN: Thread()})
+def _conversations(segments: Sequence[Segment]) -> dict[str, Conversation]:
+    conversations: dict[str, Conversation] = defaultdict(Conversation, {_MAIN: Conversation()})
     for segment in segments:
         for index, record in enumerate(segment.records):
-            thread = threads[record.sidechain or _MAIN]
-            thread.add(record, usage.request_key(segment, index) if record.metrics else None)
-    if len(threads) > 1 and not threads[_MAIN].steps:  # a sub-agent's own file
-        threads[_MAIN] = threads.pop(next(name for name in threads if name != _MAIN))
-    return threads
+            conversation = conversations[record.sidechain or _MAIN]
+            conversation.add(record, usage.request_key(segment, index) if record.metrics else None)
+    if len(conversations) > 1 and not conversations[_MAIN].steps:  # a sub-agent's own file
+        conversations[_MAIN] = conversations.pop(next(name for name in conversations if name != _MAIN))
+    return conversations
 
 
-def _title(main: Thread) -> str:
+def _title(main: Conversation) -> str:
     prompt = next((step.text for step in main.steps if step.kind is StepKind.PROMPT and step.text.strip()), None)
     return values.title(prompts.subject(prompt)) if prompt else values.title_from_request(main.steps)
 
@@ -87,11 +87,11 @@ def _project(first: Segment) -> str | None:
 
 
 def _hidden_calls(first: Segment) -> list[ToolCall]:
-    thread = Thread()
+    conversation = Conversation()
     with suppress(ValueError):
         for record in msgspec.convert(first.document.ours.get("hidden_steps", []), list[Record]):
-            thread.add(record)
-    return thread.calls
+            conversation.add(record)
+    return conversation.calls
 
 
 def _owner(path: Path) -> str | None:
@@ -99,7 +99,7 @@ def _owner(path: Path) -> str | None:
     for folder in path.parents[:_FOLDERS_ABOVE]:
         with suppress(OSError):
             if (main := folder / _USUAL_NAME) != path and main.is_file():
-                for entry in AtifReader().entries([main], {}):
+                for entry in run_entries([main]):
                     parent_id, members = _members(entry)
                     if path.resolve() in members:
                         return parent_id

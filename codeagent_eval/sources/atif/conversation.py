@@ -4,16 +4,17 @@ from collections import Counter
 from typing import Any
 
 from codeagent_eval.core.model.session import RequestFailure, Step, StepKind, ToolCall
-from codeagent_eval.sources.atif import outcomes, prompts
+from codeagent_eval.sources.atif import prompts
 from codeagent_eval.sources.atif.calls import call_of, calls_in_message, mark_closing
 from codeagent_eval.sources.atif.records import Record, Result, text_of
+from codeagent_eval.sources.atif.results import finish_call, is_command_result
 from codeagent_eval.sources.requests import Failures
 from codeagent_eval.sources.values import moment, text
 
 _STATED_KINDS = {kind.value: kind for kind in StepKind}
 
 
-class Thread:
+class Conversation:
     """The conversation of the main agent, or of one sub-agent."""
 
     def __init__(self) -> None:
@@ -41,7 +42,7 @@ class Thread:
         elif stated:
             self._append(record, stated, message)
         elif record.source == "user" and not record.is_compaction:
-            if outcomes.is_command_result(message) and self.steps:
+            if is_command_result(message) and self.steps:
                 results = [Result(content=message)]
             elif typed := prompts.classify(record):
                 self._append(record, *typed)
@@ -102,7 +103,7 @@ class Thread:
 
     def _finish(self, call: ToolCall, results: list[Result]) -> None:
         self._waiting.pop(id(call), None)
-        outcomes.finish(call, _joined(results), [*(result.extras for result in results), *self._extras[id(call)]])
+        finish_call(call, _joined(results), [*(result.extras for result in results), *self._extras[id(call)]])
 
     def _append(self, record: Record, kind: StepKind, message: str) -> Step:
         # Automatic messages are numbered apart, so the ids of other steps do not depend on which are recognised.

@@ -21,7 +21,7 @@ def request_key(segment: Segment, index: int) -> str:
     return f"atif:{segment.key}:{index}"
 
 
-def usage_of(run: TrajectoryRun) -> list[Usage]:
+def read_usage(run: TrajectoryRun) -> list[Usage]:
     helpers = [
         structs.replace(each, subagent=helper.id) for helper in run.helpers for each in _of_agent(helper.segments, [])
     ]

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.session import RequestFailure, Session, StepKind, Subagent
-from codeagent_eval.core.text.phrases import Words, sentences
+from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.branches import Branches
-from codeagent_eval.sources.claude_code.conversation import Thread
+from codeagent_eval.sources.claude_code.conversation import Conversation
 from codeagent_eval.sources.claude_code.costs import Costs
 from codeagent_eval.sources.claude_code.records import (
     Message,
@@ -17,22 +19,39 @@ from codeagent_eval.sources.claude_code.records import (
     text_of,
 )
 from codeagent_eval.sources.claude_code.responses import Responses
-from codeagent_eval.sources.claude_code.usage import Ledger
+from codeagent_eval.sources.claude_code.usage import UsageCounter
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.requests import step_before, time_by_steps
 
 _MAIN = ""
 
 
-class Transcript:
+def read_entry(entry: SourceEntry) -> Reading:
+    """Reads a session's main file and its sub-agents' files. An unreadable sub-agent file costs only a warning."""
+    builder = _SessionBuilder(entry)
+    builder.add_file(Path(entry.path))
+    for companion in entry.companions:
+        try:
+            builder.add_file(Path(companion), is_companion=True)
+        except InputError as error:
+            builder.warnings.append(words_of(error))
+        except OSError as error:
+            message = mark("Skipped the sub-agent log {path}: {reason}.")
+            builder.warnings.append(phrase(message, path=companion, reason=error.strerror))
+    return builder.reading()
+
+
+class _SessionBuilder:
+    """Takes a session's files one by one, and passes each record to the conversation of the agent that wrote it."""
+
     def __init__(self, entry: SourceEntry) -> None:
         self._entry = entry
-        self._ledger = Ledger()
+        self._usage_counter = UsageCounter()
         self._responses = Responses(entry.path)
         self._branches = Branches()
         self._costs = Costs()
-        self._threads = {_MAIN: Thread()}
-        self._thread_of: dict[str, str] = {}
+        self._conversations = {_MAIN: Conversation()}
+        self._agent_by_uuid: dict[str, str] = {}
         """Every record seen so far, by uuid."""
         self._spawning_calls: dict[str, str] = {}
         self._session_ids: dict[str, None] = {}
@@ -46,7 +65,7 @@ class Transcript:
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
         damage = jsonl.Damage(path)
         for number, record in read_records(path, damage):
-            if record.uuid in self._thread_of:
+            if record.uuid in self._agent_by_uuid:
                 continue
             if is_companion:
                 record.is_sidechain, record.agent_id = (
@@ -62,9 +81,11 @@ class Transcript:
         self.warnings += damage.warnings()
 
     def reading(self) -> Reading:
-        own = [title for leaf, title in self._summaries.items() if leaf in self._thread_of]
-        offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._thread_of}
-        main, usage = self._threads[_MAIN], self._ledger.usage()
+        own = [title for leaf, title in self._summaries.items() if leaf in self._agent_by_uuid]
+        offers = {
+            leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._agent_by_uuid
+        }
+        main, usage = self._conversations[_MAIN], self._usage_counter.usage()
         self._costs.apply(usage)
         if not main.steps and not usage:
             return Reading(
@@ -85,7 +106,11 @@ class Transcript:
             failures=self._failures(),
             warnings=self.warnings,
         )
-        replies = [step for thread in self._threads.values() for step in (*thread.steps, *thread.rewound)]
+        replies = [
+            step
+            for conversation in self._conversations.values()
+            for step in (*conversation.steps, *conversation.rewound)
+        ]
         self._responses.correct_keys([*usage, *replies])
         time_by_steps(usage, replies, is_start_inferred=True)
         times = [part.timestamp for part in main.steps if part.timestamp is not None]
@@ -95,27 +120,27 @@ class Transcript:
         return Reading(entry=self._entry, session=session, title_anchors=anchors, title_offers=offers)
 
     def _add(self, record: Record, companion: str | None) -> None:
-        parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._thread_of else None
-        name = self._thread_name(record, parent)
+        parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._agent_by_uuid else None
+        name = self._agent_of(record, parent)
         if name == _MAIN and record.uuid and self._branches.is_replay(record):
-            self._thread_of[record.uuid] = name
+            self._agent_by_uuid[record.uuid] = name
             return
-        thread = self._threads.get(name) or self._threads.setdefault(name, Thread())
+        conversation = self._conversations.get(name) or self._conversations.setdefault(name, Conversation())
         self._project = self._project or record.cwd
         record.type = record.type and record.type.strip().lower()
-        steps_before = len(thread.steps)
+        steps_before = len(conversation.steps)
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
             if message.model != "<synthetic>":
-                request = self._responses.key_of(record, message, name or None, thread.inputs)
-                self._ledger.add(request, record, message, companion, name or None)
-                thread.add_reply(record, message, request)
+                request = self._responses.key_of(record, message, name or None, conversation.inputs)
+                self._usage_counter.add(request, record, message, companion, name or None)
+                conversation.add_reply(record, message, request)
                 self._costs.add_reply(record, blocks_of(message.content), request)
             elif record.is_api_error_message:
-                thread.add_error(record, text_of(blocks_of(message.content)))
+                conversation.add_error(record, text_of(blocks_of(message.content)))
         elif record.type == "user" and message:
             blocks = blocks_of(message.content)
-            thread.add_user(record, blocks, self._branches.point_before(record, parent))
+            conversation.add_user(record, blocks, self._branches.point_before(record, parent))
             if isinstance(result := record.tool_use_result, ToolUseResult) and result.agent_id and blocks:
                 self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
             if isinstance(result, ToolUseResult) and result.search_count and blocks:
@@ -123,29 +148,29 @@ class Transcript:
         elif record.type == "cost-state":
             self._costs.add_state(record)
         elif record.type == "system":
-            thread.add_system(record)
+            conversation.add_system(record)
         elif attached := record.attachment:
-            thread.note_input(record)
+            conversation.note_input(record)
             if attached.type == "queued_command" and attached.command_mode in (None, "prompt", "task-notification"):
                 record.origin, record.is_meta = attached.origin, attached.is_meta
                 record.prompt_source = "system" if attached.command_mode == "task-notification" else None
-                thread.add_user(record, blocks_of(attached.prompt), None)
+                conversation.add_user(record, blocks_of(attached.prompt), None)
         else:
             self._note_title(record)
         if record.uuid:
-            self._thread_of[record.uuid] = name
+            self._agent_by_uuid[record.uuid] = name
         if record.uuid and name == _MAIN:
             # A summary names the record at which its session was left: the last, or one before a request.
-            added = thread.steps[steps_before:]
+            added = conversation.steps[steps_before:]
             if self._last_uuid and added and added[0].kind in (StepKind.PROMPT, StepKind.COMMAND):
                 self._anchors.append(self._last_uuid)
             self._last_uuid = record.uuid
 
-    def _thread_name(self, record: Record, parent: str | None) -> str:
+    def _agent_of(self, record: Record, parent: str | None) -> str:
         if not record.is_sidechain:
             return _MAIN
         # Version 1 interleaves parallel sub-agents with no agent id: only the chain tells them apart.
-        return record.agent_id or self._thread_of.get(parent or "") or record.uuid or "sidechain"
+        return record.agent_id or self._agent_by_uuid.get(parent or "") or record.uuid or "sidechain"
 
     def _note_title(self, record: Record) -> None:
         if record.type == "custom-title" and record.custom_title:
@@ -162,10 +187,10 @@ class Transcript:
         return stem if stem in self._session_ids else next(reversed(self._session_ids), stem)
 
     def _failures(self) -> list[RequestFailure]:
-        found, main = [], self._threads[_MAIN]
-        for name, thread in self._threads.items():
-            for failure in thread.failures.records:
-                if thread is not main:
+        found, main = [], self._conversations[_MAIN]
+        for name, conversation in self._conversations.items():
+            for failure in conversation.failures.records:
+                if conversation is not main:
                     failure.subagent, failure.step_id = name, step_before(main.steps, failure.timestamp)
                 found.append(failure)
         return found
@@ -175,13 +200,13 @@ class Transcript:
             Subagent(
                 id=name,
                 parent_call_id=self._spawning_calls.get(name),
-                task=thread.steps[0].text,
-                calls=[call for step in thread.steps for call in step.calls],
+                task=conversation.steps[0].text,
+                calls=[call for step in conversation.steps for call in step.calls],
             )
-            for name, thread in self._threads.items()
-            if name != _MAIN and not _is_housekeeping(name, thread)
+            for name, conversation in self._conversations.items()
+            if name != _MAIN and not _is_housekeeping(name, conversation)
         ]
 
 
-def _is_housekeeping(name: str, thread: Thread) -> bool:
-    return not thread.steps or name.startswith("acompact-") or thread.steps[0].text == "Warmup"
+def _is_housekeeping(name: str, conversation: Conversation) -> bool:
+    return not conversation.steps or name.startswith("acompact-") or conversation.steps[0].text == "Warmup"

@@ -15,7 +15,7 @@ from codeagent_eval.sources.values import count, integer, moment
 _RESETS = ("/clear", "/compact", "/resume", "/exit", "/quit")
 
 
-class Thread:
+class Conversation:
     """The conversation of the main agent, or of one sub-agent."""
 
     def __init__(self) -> None:

@@ -12,11 +12,9 @@ from pathlib import Path
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.text.i18n import mark
-from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
-from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
 
 _RECORDS_SAMPLED = 200
 _UUID = re.compile(r"[0-9a-f-]{36}")
@@ -29,17 +27,18 @@ _USUAL_START = re.compile(
 )
 
 
-class ClaudeCodeReader:
+class ClaudeCodeReader(Reader):
     agent = "claude-code"
     name = "Claude Code"
+    places_in_a_home = (".claude/projects", ".config/claude/projects")
+    ignored_files = ("history.jsonl",)
+    resume_command = "claude --resume"
+    headless_command = "claude -p --permission-mode acceptEdits --allowedTools Bash"
+    traits = AgentTraits(records_cache=True, shell_keeps_folder=True)
 
     def locations(self) -> list[Path]:
         named = [Path(root.strip()) for root in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if root.strip()]
-        roots = named or [Path.home() / ".claude", Path.home() / ".config" / "claude"]
-        return [root / "projects" for root in roots]
-
-    def is_candidate(self, path: str) -> bool:
-        return path[-6:].lower() == ".jsonl"
+        return [root / "projects" for root in named] or super().locations()
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         if _session_folder(str(path)):
@@ -64,40 +63,12 @@ class ClaudeCodeReader:
         groups = [[main, *sorted(companions.pop(main, ()))] for main in mains]
         # What a sub-agent spent still counts when its parent's file is gone.
         groups += [sorted(orphans) for orphans in companions.values() if not orphans.isdisjoint(parents)]
-        return [entry for group in groups if (entry := self._entry(group))]
+        return [entry for main, *others in groups if (entry := file_entry(self.agent, main, others, GROUP_STAMP))]
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.claude_code.assembly import Transcript
+        from codeagent_eval.sources.claude_code.assembly import read_entry
 
-        for entry in entries:
-            transcript = Transcript(entry)
-            transcript.add_file(Path(entry.path))
-            for companion in entry.companions:
-                try:
-                    transcript.add_file(Path(companion), is_companion=True)
-                except InputError as error:
-                    transcript.warnings.append(words_of(error))
-                except OSError as error:
-                    message = phrase(
-                        mark("Skipped the sub-agent log {path}: {reason}."), path=companion, reason=error.strerror
-                    )
-                    transcript.warnings.append(message)
-            yield transcript.reading()
-
-    def _entry(self, group: list[str]) -> SourceEntry | None:
-        try:
-            stats = [os.stat(path) for path in group]
-        except OSError:
-            return None  # removed since it was listed
-        size, modified = sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)
-        return SourceEntry(
-            agent=self.agent,
-            path=group[0],
-            companions=tuple(group[1:]),
-            stamp=f"{len(group)}:{size}:{modified}",
-            modified=modified // 1_000_000,
-            size=size,
-        )
+        return map(read_entry, entries)
 
 
 def _first_records(path: Path) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from codeagent_eval.sources.logged_costs import amount
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 
-class Ledger:
+class UsageCounter:
     """The usage of one session, across its main file and its sub-agents' files."""
 
     def __init__(self) -> None:

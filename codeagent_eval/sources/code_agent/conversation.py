@@ -17,6 +17,11 @@ from codeagent_eval.sources.values import integer, moment, text
 _LOOP_ROUND = re.compile(r"【循环模式 · 第.{0,20}轮】|\[\[LOOP_WAIT\]\]", re.IGNORECASE)
 _MAIN_AGENTS = (None, "", "main", "cli")
 _FORK_PREFIX = "msg_fork_"
+BLOCKED_WORDINGS = blocked_calls.wordings(
+    r"(?:Tool blocked|Permission denied) by hook|Blocked by (?:exec )?policy: |Security: Command blocked",
+    r"Denied(?: by subagent permission policy)?: ",
+    r"\S+ 被(?:评测脚本)?自动拒绝",
+)
 
 
 class Conversation:
@@ -104,7 +109,7 @@ class Conversation:
             call.status = CallStatus.FAILED if error else CallStatus.UNKNOWN
         elif text(success).lower() in ("1", "true"):
             call.status = CallStatus.OK
-        elif blocked_calls.is_blocked(call.output, blocked_calls.CODE_AGENT):
+        elif blocked_calls.is_blocked(call.output, BLOCKED_WORDINGS):
             call.status = CallStatus.BLOCKED
         else:
             refused = call.output.startswith("Permission denied by user")

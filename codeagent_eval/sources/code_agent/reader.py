@@ -11,8 +11,8 @@ from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.sources import values
 from codeagent_eval.sources.code_agent import tables
 from codeagent_eval.sources.code_agent.locations import AGENT, FILE_NAME, database_paths
-from codeagent_eval.sources.reader import Reading, SourceEntry
-from codeagent_eval.sources.sqlite import HostDatabase, file_stamp, snapshot
+from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
+from codeagent_eval.sources.sqlite import DATABASE_SUFFIXES, HostDatabase, file_stamp, has_sqlite_header, snapshot
 
 _COUNTED_TABLES = (
     "messages",
@@ -27,19 +27,24 @@ _BYTES_PER_MESSAGE = 2000
 _SESSIONS_IN_USE = 20
 
 
-class CodeAgentReader:
+class CodeAgentReader(Reader):
     agent = AGENT
     name = "Code Agent"
+    suffixes = DATABASE_SUFFIXES
+    places_in_a_home = (
+        ".code-agent",
+        ".config/code-agent",
+        "AppData/Roaming/code-agent",
+        "Library/Application Support/code-agent",
+    )
+    traits = AgentTraits(shell_keeps_folder=True)
+    is_listed_first = True
 
     def locations(self) -> list[Path]:
         return database_paths()
 
-    def is_candidate(self, path: str) -> bool:
-        return path.lower().endswith((".db", ".sqlite", ".sqlite3"))
-
     def recognises(self, path: Path, *, named: bool) -> bool:
-        with path.open("rb") as file:
-            is_sqlite = file.read(16) == b"SQLite format 3\x00"
+        is_sqlite = has_sqlite_header(path)
         if path.name.lower() == FILE_NAME or (named and (is_sqlite or self.is_candidate(path.name))):
             return True
         if not is_sqlite:

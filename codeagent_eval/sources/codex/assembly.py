@@ -10,10 +10,10 @@ from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.codex import errors, files, forks, indexes, tools
 from codeagent_eval.sources.codex.calls import Calls
-from codeagent_eval.sources.codex.conversation import Thread
+from codeagent_eval.sources.codex.conversation import Conversation
 from codeagent_eval.sources.codex.limits import PlanLimitLog
 from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
-from codeagent_eval.sources.codex.usage import SEARCHES, Ledger
+from codeagent_eval.sources.codex.usage import SEARCHES, UsageCounter
 from codeagent_eval.sources.log_files import OverLimitError
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.requests import Failures, time_by_steps
@@ -34,21 +34,21 @@ _TO_MODEL = {
 }
 
 
-def read_thread(entry: SourceEntry) -> Reading:
+def read_entry(entry: SourceEntry) -> Reading:
     header = _header(Path(entry.path))
-    transcript = _Transcript(entry, header)
+    builder = _SessionBuilder(entry, header)
     for earlier in entry.companions:
         try:
-            transcript.add_file(Path(earlier), _header(Path(earlier)), earlier)
+            builder.add_file(Path(earlier), _header(Path(earlier)), earlier)
         except OverLimitError as error:
-            transcript.warnings.append(words_of(error))
+            builder.warnings.append(words_of(error))
         except (OSError, InputError) as error:
             reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
-            transcript.warnings.append(
+            builder.warnings.append(
                 phrase(mark("Skipped the earlier log {path}: {reason}."), path=earlier, reason=reason)
             )
-    transcript.add_file(Path(entry.path), header, None)
-    return transcript.reading()
+    builder.add_file(Path(entry.path), header, None)
+    return builder.reading()
 
 
 def _header(path: Path) -> Payload:
@@ -61,12 +61,12 @@ def _header(path: Path) -> Payload:
     return Payload(id=ids[0] if ids else path.name.removesuffix(".zst").removesuffix(".jsonl"))
 
 
-class _Transcript:
+class _SessionBuilder:
     def __init__(self, entry: SourceEntry, header: Payload) -> None:
         self._entry, self._header, self._id = entry, header, header.id or ""
-        self._ledger = Ledger(self._id)
-        self._thread = Thread()
-        self._calls = Calls(self._thread.reply)
+        self._usage_counter = UsageCounter(self._id)
+        self._conversation = Conversation()
+        self._calls = Calls(self._conversation.reply)
         self._failures, self._limits = Failures(), PlanLimitLog()
         self._title, self._project = "", header.cwd
         self._is_importing = False
@@ -75,18 +75,18 @@ class _Transcript:
 
     def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
         copy, damage = forks.find_copy(path, header), jsonl.Damage(path)
-        self._thread.revert_to((header.history_base and header.history_base.end_ordinal_exclusive) or 0)
-        self._thread.has_replied = False
-        self._ledger.start_file(header, companion)
-        self._ledger.is_copy = copy.end > 0
+        self._conversation.revert_to((header.history_base and header.history_base.end_ordinal_exclusive) or 0)
+        self._conversation.has_replied = False
+        self._usage_counter.start_file(header, companion)
+        self._usage_counter.is_copy = copy.end > 0
         for record in read_records(path, damage):
-            if self._ledger.is_copy and record.line >= copy.end:
+            if self._usage_counter.is_copy and record.line >= copy.end:
                 self._end_copy()
             try:
                 self._add(record)
             except ValueError:
                 damage.skip(record.line)
-        if self._ledger.is_copy:
+        if self._usage_counter.is_copy:
             self._end_copy()
         self.warnings += damage.warnings()
         if copy.is_estimate:
@@ -98,128 +98,130 @@ class _Transcript:
     def reading(self) -> Reading:
         self._calls.finish()
         if self._is_importing:
-            self._thread.end_copy()
-        entry, header, thread, usage = self._entry, self._header, self._thread, self._ledger.usage()
-        if not thread.steps and not usage:
+            self._conversation.end_copy()
+        entry, header, conversation, usage = self._entry, self._header, self._conversation, self._usage_counter.usage()
+        if not conversation.steps and not usage:
             return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
-        visible = {call.id for step in thread.steps for call in step.calls} if entry.companions else set()
+        visible = {call.id for step in conversation.steps for call in step.calls} if entry.companions else set()
         indexed = indexes.of_home(files.home_of(str(Path(entry.path).parent)))
         session = Session(
             agent=entry.agent,
             native_id=self._id,
             path=entry.path,
             title=values.title(indexed.names.get(self._id, self._title))
-            or values.title_from_request(thread.steps[thread.copied :])
+            or values.title_from_request(conversation.steps[conversation.copied :])
             or values.title(header.agent_nickname or "")
-            or values.title_from_request(thread.steps),
+            or values.title_from_request(conversation.steps),
             project=self._project,
             copy_of=indexed.originals.get(self._id) if self._is_importing else None,
-            steps=thread.steps,
-            copied_steps=thread.copied,
-            hidden_calls=[call for step in thread.rewound for call in step.calls if call.id not in visible],
+            steps=conversation.steps,
+            copied_steps=conversation.copied,
+            hidden_calls=[call for step in conversation.rewound for call in step.calls if call.id not in visible],
             usage=usage,
             failures=self._failures.records,
             plan_limits=self._limits.readings(),
             warnings=self.warnings,
         )
-        time_by_steps(usage, (*thread.steps, *thread.rewound), is_start_inferred=True)
+        time_by_steps(usage, (*conversation.steps, *conversation.rewound), is_start_inferred=True)
         if forks.is_subagent(header):
             parent = forks.parent_of(header)
             session.listing, session.parent_id = Listing.SUBAGENT, parent and session_id(entry.agent, parent)
         elif files.is_archived(entry.path):
             session.listing = Listing.ARCHIVED
-        moments = [values.moment(header.timestamp), *(each.timestamp for each in thread.steps)]
+        moments = [values.moment(header.timestamp), *(each.timestamp for each in conversation.steps)]
         times = [at for at in (*moments, *(each.timestamp for each in usage)) if at is not None]
         session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
         return Reading(entry=entry, session=session)
 
     def _end_copy(self) -> None:
-        self._ledger.is_copy, self._title = False, ""
+        self._usage_counter.is_copy, self._title = False, ""
         # A copy bears the time of the fork, which would pass an old reading or error for a new one.
         self._failures, self._limits = Failures(), PlanLimitLog()
-        self._thread.end_copy()
+        self._conversation.end_copy()
         self._calls.end_turn(interrupted=False)
 
     def _add(self, record: Record) -> None:
-        thread, kind, payload = self._thread, record.type, record.payload
+        conversation, kind, payload = self._conversation, record.type, record.payload
         if kind == "item_completed" and payload.item:
             kind, payload = payload.item.type or "", payload.item
         elif kind == "agent_message" and payload.message is None:
             kind = "mail"  # an item of this name, unlike the event, is from another agent
         if kind in SEARCHES:
-            self._ledger.note_search(kind, payload)
+            self._usage_counter.note_search(kind, payload)
         if kind == "token_count":
-            thread.link(self._ledger.add_count(record, has_replied=thread.has_replied), record)
+            conversation.link(self._usage_counter.add_count(record, has_replied=conversation.has_replied), record)
             self._limits.add(record)
         elif kind == "token_usage_record":
-            thread.link(self._ledger.add_record(record), record)
+            conversation.link(self._usage_counter.add_record(record), record)
         elif kind in CALLS:
             self._calls.add_request(record)
         elif kind in OUTPUTS:
             self._calls.add_output(record)
-            thread.end_reply()
+            conversation.end_reply()
         elif kind in _REPORTS:
             self._calls.add_report(record, payload)
         elif kind == "message" and payload.role == "user":
-            thread.add_user_item(record)
+            conversation.add_user_item(record)
         elif kind == "message" and payload.role == "assistant":
-            thread.add_words(record, "text", text_of(payload.content), is_event=False)
+            conversation.add_words(record, "text", text_of(payload.content), is_event=False)
         elif kind in ("agent_message", "AgentMessage"):
             text = payload.message if kind == "agent_message" else text_of(payload.content)
             if not (self._is_importing and text == _IMPORT_MARKER):
-                thread.add_words(record, "text", text or "", is_event=True)
+                conversation.add_words(record, "text", text or "", is_event=True)
         elif kind in ("HookPrompt", "mail"):
-            thread.add_automatic(record, text_of(payload.fragments or payload.content))
+            conversation.add_automatic(record, text_of(payload.fragments or payload.content))
         elif kind in ("reasoning", "agent_reasoning", "Reasoning"):
             text = text_of(payload.text or payload.summary or payload.summary_text)
-            thread.add_words(record, "thinking", text, is_event=kind != "reasoning")
+            conversation.add_words(record, "thinking", text, is_event=kind != "reasoning")
         elif kind in ("user_message", "UserMessage"):
-            thread.add_prompt(record)
-            self._ledger.note_prompt()
+            conversation.add_prompt(record)
+            self._usage_counter.note_prompt()
         else:
             self._add_event(record)
         if kind in _FROM_MODEL or payload.role == "assistant":
-            thread.note_output(record)
+            conversation.note_output(record)
             self._failures.answered()
         elif kind in _TO_MODEL:
-            thread.note_input(record)
+            conversation.note_input(record)
 
     def _add_event(self, record: Record) -> None:
-        thread, kind, payload = self._thread, record.type, record.payload
+        conversation, kind, payload = self._conversation, record.type, record.payload
         if kind == "turn_context":
-            self._ledger.note_context(payload)
+            self._usage_counter.note_context(payload)
             self._project = self._project or payload.cwd
         elif kind in ("task_started", "turn_started"):
-            thread.trust_events()
+            conversation.trust_events()
             was_importing, self._is_importing = self._is_importing, (payload.turn_id or "").startswith(_IMPORTED_TURN)
             if was_importing and not self._is_importing:
-                thread.end_copy()
-            self._ledger.start_turn(payload.turn_id)
+                conversation.end_copy()
+            self._usage_counter.start_turn(payload.turn_id)
             self._end_turn()
         elif kind == "turn_aborted":
             if is_users := payload.reason in (None, "interrupted"):
-                thread.add(record, StepKind.INTERRUPT, "Request interrupted by user")
+                conversation.add(record, StepKind.INTERRUPT, "Request interrupted by user")
             self._end_turn(interrupted=is_users)
         elif kind in ("error", "task_complete", "turn_complete"):
             text = errors.message_of(payload)
-            if text and not any(step.kind is StepKind.ERROR and step.text == text for step in thread.steps[-1:]):
-                step = thread.add(record, StepKind.ERROR, text)
-                if failure := errors.failure_of(record, self._ledger.model, step.id):
+            if text and not any(step.kind is StepKind.ERROR and step.text == text for step in conversation.steps[-1:]):
+                step = conversation.add(record, StepKind.ERROR, text)
+                if failure := errors.failure_of(record, self._usage_counter.model, step.id):
                     self._failures.gave_up(failure)
         elif kind == "stream_error":
-            thread.note_retry(record)
-            if failure := errors.failure_of(record, self._ledger.model, thread.steps[-1].id if thread.steps else None):
+            conversation.note_retry(record)
+            if failure := errors.failure_of(
+                record, self._usage_counter.model, conversation.steps[-1].id if conversation.steps else None
+            ):
                 self._failures.retrying(failure, errors.attempt_number(payload))
         elif kind == "thread_settings_applied":
-            self._ledger.note_settings(payload)
+            self._usage_counter.note_settings(payload)
         elif kind == "compacted":
-            thread.add_compaction(record)
+            conversation.add_compaction(record)
         elif kind == "thread_rolled_back":
-            thread.roll_back(values.count(payload.num_turns))
+            conversation.roll_back(values.count(payload.num_turns))
         elif kind == "thread_name_updated":
             self._title = payload.thread_name or ""
 
     def _end_turn(self, *, interrupted: bool = False) -> None:
-        self._thread.end_turn()
+        self._conversation.end_turn()
         self._failures.abandon()
         self._calls.end_turn(interrupted=interrupted)

@@ -11,7 +11,7 @@ from codeagent_eval.sources.values import moment
 _SAME_WRITE_MS = 50
 
 
-class Thread:
+class Conversation:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.rewound: list[Step] = []

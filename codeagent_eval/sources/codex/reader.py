@@ -14,7 +14,7 @@ from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
 from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
-from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
 
 _LINES_SAMPLED, _LONGEST_HEADER = 5, 4 * 2**20
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
@@ -22,16 +22,19 @@ _INDEX_KEYS = {"history.jsonl": {"session_id", "ts"}, "session_index.jsonl": {"i
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
-class CodexReader:
+class CodexReader(Reader):
     agent = "codex"
     name = "Codex"
+    suffixes = (".jsonl", ".jsonl.zst")
+    places_in_a_home = (f".codex/{rollouts.ACTIVE}", f".codex/{rollouts.ARCHIVED}")
+    ignored_files = tuple(_INDEX_KEYS)
+    resume_command = "codex resume"
+    headless_command = "codex exec --skip-git-repo-check --sandbox workspace-write"
+    traits = AgentTraits(records_cache=True)
 
     def locations(self) -> list[Path]:
         home = Path(os.environ.get("CODEX_HOME", "").strip() or Path.home() / ".codex")
         return [home / rollouts.ACTIVE, home / rollouts.ARCHIVED]
-
-    def is_candidate(self, path: str) -> bool:
-        return path[-10:].lower().endswith((".jsonl", ".jsonl.zst"))
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         decoded = False
@@ -71,31 +74,16 @@ class CodexReader:
         for (home, thread), paths in threads.items():
             # The stamp covers what the indexes say of the thread, so that a rename is read on the next scan.
             notes = "\n".join(index.get(thread, "") for index in indexed[home]) if thread else ""
-            if entry := self._entry(paths if len(paths) == 1 else rollouts.in_order(paths), notes.strip()):
+            stamp_format = f"{GROUP_STAMP}:{zlib.crc32(notes.strip().encode())}"
+            *earlier, latest = paths if len(paths) == 1 else rollouts.in_order(paths)
+            if entry := file_entry(self.agent, latest, earlier, stamp_format):
                 found.append(entry)
         return found
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.codex.assembly import read_thread
+        from codeagent_eval.sources.codex.assembly import read_entry
 
-        return map(read_thread, entries)
-
-    def _entry(self, group: list[str], notes: str) -> SourceEntry | None:
-        size = modified = 0
-        for path in group:
-            try:
-                stat = os.stat(path)
-            except OSError:
-                return None  # removed since it was listed
-            size, modified = size + stat.st_size, max(modified, stat.st_mtime_ns)
-        return SourceEntry(
-            agent=self.agent,
-            path=group[-1],
-            companions=tuple(group[:-1]),
-            stamp=f"{len(group)}:{size}:{modified}:{zlib.crc32(notes.encode())}",
-            modified=modified // 1_000_000,
-            size=size,
-        )
+        return map(read_entry, entries)
 
 
 def _first_records(path: Path) -> Iterator[dict[str, msgspec.Raw]]:

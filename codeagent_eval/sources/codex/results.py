@@ -26,6 +26,15 @@ _FAILURE = re.compile(
     r"|unsupported (?:custom tool )?call|failed (?:to parse function arguments|in sandbox)|execution error"
     r"|command timed out|unable to (?:locate|read) image|err: "
 )
+BLOCKED_WORDINGS = blocked_calls.wordings(
+    r"(?:Command|Tool call) blocked by PreToolUse hook",
+    r"(?:patch|exec command) rejected: |approval policy is |approval required by policy",
+    r"This action was rejected due to unacceptable risk",
+    r"(?:\w+ failed|execution error)\b.*?\bRejected\(|Rejected\(",
+    r"`[^`]*` rejected: |`.*?` rejected: (?:blocked by policy|policy forbids)",
+    r"(?:\w+ failed|execution error)\b[^\n]*?\bSandbox\(?Denied \{",
+    r"writing (?:outside of the project|is blocked by read-only sandbox)",
+)
 
 
 class _Metadata(Struct):
@@ -73,7 +82,7 @@ def denial(text: str) -> CallStatus | None:
     """Tells whether the text is Codex's account of a call that the user refused, or that a rule blocked."""
     if _REFUSAL.match(text):
         return CallStatus.REFUSED
-    return CallStatus.BLOCKED if blocked_calls.is_blocked(text, blocked_calls.CODEX) else None
+    return CallStatus.BLOCKED if blocked_calls.is_blocked(text, BLOCKED_WORDINGS) else None
 
 
 def by_exit_code(code: Number) -> CallStatus:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.text import patches
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex.records import Payload
 from codeagent_eval.sources.codex.results import by_exit_code
@@ -16,7 +17,6 @@ COMMAND_REPORTS = ("CommandExecution", "exec_command_end")
 PATCH_REPORTS = ("FileChange", "patch_apply_end")
 _ANY = msgspec.json.Decoder()
 _PATCH_COMMAND = re.compile(r"\s*apply_?patch\s")
-_ONE_NEW_FILE = re.compile(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n)*+)\*\*\* End Patch\s*")
 _STATUSES = {"completed": CallStatus.OK, "failed": CallStatus.FAILED, "declined": CallStatus.REFUSED}
 
 
@@ -36,15 +36,16 @@ def requested(call_id: str, request: Payload, at: int | None) -> ToolCall:
                 arguments = jsonl.decode(request.arguments, _ANY)
         name = request.name or "unknown"
         call = make_call(call_id, name, arguments, at, ToolKind.SHELL if name == "container.exec" else None)
-    if call.command and _PATCH_COMMAND.match(call.command) and "*** Begin Patch" in call.command:
+    if call.command and _PATCH_COMMAND.match(call.command) and patches.is_envelope(call.command):
         # Models with no patch tool send their patches through the shell.
         words = call.arguments.get("command")
         script = str(words[-1]) if isinstance(words, list) else call.command
-        start, end = script.find("*** Begin Patch"), script.rfind("*** End Patch")
-        patch = script[start : end + len("*** End Patch")] if end > start else script
-        call = make_call(call_id, call.name, patch, at, ToolKind.EDIT)
-    if call.kind is ToolKind.EDIT and (added := _ONE_NEW_FILE.fullmatch(str(call.arguments.get("input")))):
-        call.kind, call.content = ToolKind.WRITE, added[1][1:].replace("\n+", "\n")
+        call = make_call(call_id, call.name, patches.envelope_in(script) or script, at, ToolKind.EDIT)
+    if call.kind is ToolKind.EDIT:
+        content = patches.new_file_content(str(call.arguments.get("input")))
+        if content is not None:
+            call.kind = ToolKind.WRITE
+            call.content = content
     return call
 
 

@@ -12,7 +12,7 @@ SEARCHES = ("web_search_call", "web_search_end", "WebSearch")
 _ZERO = (0, 0, 0, 0, 0)
 
 
-class Ledger:
+class UsageCounter:
     """The usage of one thread, across its rollouts."""
 
     def __init__(self, thread: str) -> None:

@@ -8,7 +8,7 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase, sentences
 from codeagent_eval.sources import values
 from codeagent_eval.sources.gemini import prompts
-from codeagent_eval.sources.gemini.conversation import Thread
+from codeagent_eval.sources.gemini.conversation import Conversation
 from codeagent_eval.sources.gemini.journal import Journal
 from codeagent_eval.sources.gemini.project import find_project
 from codeagent_eval.sources.gemini.records import Message
@@ -24,12 +24,12 @@ def read_entry(entry: SourceEntry) -> Reading:
     header = journal.header
     native_id = header.session_id or path.stem
     request_prefix = f"{session_id(entry.agent, native_id)}/"  # some message ids are the same in every session
-    thread = Thread(journal, request_prefix)
+    conversation = Conversation(journal, request_prefix)
     usage = [
         _usage(request_prefix + key, message, *journal.requests.times[key]) for key, message in journal.paid.items()
     ]
     warnings = journal.warnings()
-    if not thread.steps and not usage:
+    if not conversation.steps and not usage:
         if not warnings and not header.session_id:
             warnings = [phrase(mark("{path} has no session header. Restore it from a backup."), path=path)]
         return Reading(entry=entry, problem=sentences(*warnings) if warnings else None)
@@ -39,11 +39,11 @@ def read_entry(entry: SourceEntry) -> Reading:
         agent=entry.agent,
         native_id=native_id,
         path=entry.path,
-        title=_title(journal, thread.steps),
+        title=_title(journal, conversation.steps),
         parent_id=session_id(entry.agent, parent) if parent else None,
         listing=Listing.SUBAGENT if is_subagent else Listing.LISTED,
-        steps=thread.steps,
-        hidden_calls=thread.hidden_calls,
+        steps=conversation.steps,
+        hidden_calls=conversation.hidden_calls,
         # Their calls and spend are in their own sessions.
         subagents=[
             Subagent(id=call.agent_id, parent_call_id=key) for key, call in journal.calls.items() if call.agent_id
@@ -53,7 +53,7 @@ def read_entry(entry: SourceEntry) -> Reading:
         warnings=warnings,
     )
     session.project = find_project(path, journal, session.calls + session.hidden_calls)
-    times = [moment(header.start_time), moment(header.last_updated), *(step.timestamp for step in thread.steps)]
+    times = [moment(header.start_time), moment(header.last_updated), *(step.timestamp for step in conversation.steps)]
     known = [time for time in (*times, *(record.timestamp for record in usage)) if time is not None]
     session.created_at, session.updated_at = min(known, default=None), max(known, default=None)
     return Reading(entry=entry, session=session)

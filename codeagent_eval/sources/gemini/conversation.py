@@ -15,7 +15,7 @@ _SCRIPTED = (_AFTER_SUMMARY, "Got it. Thanks for the context!")
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 
 
-class Thread:
+class Conversation:
     def __init__(self, journal: Journal, request_prefix: str) -> None:
         self._journal = journal
         self._request_prefix = request_prefix

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codeagent_eval.sources.gemini import shape
-from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 
 # A renamed session can be any `.json` file, so credentials have to be ruled out by name.
 _CREDENTIALS = re.compile(
@@ -20,13 +20,16 @@ _NOT_A_SESSION = re.compile(r"(logs|projects|checkpoint-.*)\.json")
 _SIDE_FILE = re.compile(r"/\.gemini/tmp/[^/]+/(?!chats/)[^/]+/|/tool[-_]outputs/")
 
 
-class GeminiReader:
+class GeminiReader(Reader):
     agent = "gemini"
     name = "Gemini CLI"
+    places_in_a_home = (".gemini/tmp", ".cache/.gemini/tmp")  # It uses the second under macOS's sandbox.
+    resume_command = "gemini --resume"
+    traits = AgentTraits(records_cache=True, may_number_lines=False)
 
     def locations(self) -> list[Path]:
         home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
-        return [home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"]  # the second under macOS's sandbox
+        return [home / place for place in self.places_in_a_home]
 
     def is_candidate(self, path: str) -> bool:
         name = path.rpartition(os.sep)[2].lower()
@@ -51,14 +54,10 @@ class GeminiReader:
             try:
                 if _is_side_file(path) and not shape.is_session(Path(path)):
                     continue
-                stat = os.stat(path)
             except OSError:
                 continue  # removed since it was listed
-            size, modified = stat.st_size, stat.st_mtime_ns
-            stamp = f"{size}:{modified}"
-            found.append(
-                SourceEntry(agent=self.agent, path=path, stamp=stamp, modified=modified // 1_000_000, size=size)
-            )
+            if entry := file_entry(self.agent, path):
+                found.append(entry)
         return found
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:

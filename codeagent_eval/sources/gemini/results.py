@@ -11,13 +11,18 @@ _TRAILER_FIELDS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID
 _HARMLESS = ("0", "(none)", "null")
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 _NEVER_FINISHED = "Command was automatically cancelled"
+BLOCKED_WORDINGS = blocked_calls.wordings(
+    r"Tool execution (?:blocked: |denied by policy)",
+    r'Tool execution for "[^\n]{1,500}" (?:denied by policy|requires user confirmation)',
+    r"Command rejected|Command injection detected:|Command substitution using ",
+)
 
 
 def outcome(call: Call, kind: ToolKind) -> tuple[CallStatus, str]:
     output, error = _texts(call.result)
     text = "\n".join(filter(None, (output, error)))
     is_shell = kind is ToolKind.SHELL
-    if blocked_calls.is_blocked(error or (output if is_shell else ""), blocked_calls.GEMINI):
+    if blocked_calls.is_blocked(error or (output if is_shell else ""), BLOCKED_WORDINGS):
         return CallStatus.BLOCKED, text
     if call.status == "cancelled" or error.startswith(_CANCELLED) or (is_shell and output.startswith(_CANCELLED)):
         return CallStatus.REFUSED, text

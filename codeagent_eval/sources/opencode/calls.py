@@ -16,6 +16,7 @@ _REFUSAL_TYPES = ("aborted", "permission.rejected")
 # The shell tool reports these only in a note after the command's output.
 _STOPPED, _TIMED_OUT = "User aborted the command", "tool terminated command after exceeding timeout"
 _NOTE_LENGTH = 500
+BLOCKED_WORDINGS = blocked_calls.wordings(r"The user has specified a rule", r"Permission denied: [a-z_]+\s*\Z")
 
 
 def read_call(part: Json, fallback_id: str, *, aborted: bool) -> ToolCall:
@@ -37,7 +38,7 @@ def read_call(part: Json, fallback_id: str, *, aborted: bool) -> ToolCall:
 def _status(call: ToolCall, state: Json, aborted: bool) -> CallStatus:
     metadata = mapping(state.get("metadata"))
     if state.get("status") == "error":
-        if blocked_calls.is_blocked(call.output, blocked_calls.OPENCODE):
+        if blocked_calls.is_blocked(call.output, BLOCKED_WORDINGS):
             return CallStatus.BLOCKED
         refused = (
             call.output.removeprefix("Error: ").startswith(_REFUSALS)

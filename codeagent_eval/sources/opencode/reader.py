@@ -1,32 +1,39 @@
 """Lists and reads OpenCode's sessions, whichever generations of storage hold them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources.opencode import listing
-from codeagent_eval.sources.opencode.locations import has_database_name, storage_of, usual_places
-from codeagent_eval.sources.reader import Reading, SourceEntry
-from codeagent_eval.sources.sqlite import snapshot
+from codeagent_eval.sources.opencode.locations import bulk_folders, has_database_name, storage_of, usual_places
+from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
+from codeagent_eval.sources.sqlite import DATABASE_SUFFIXES, has_sqlite_header, snapshot
 
 
-class OpenCodeReader:
+class OpenCodeReader(Reader):
     agent = listing.AGENT
     name = "OpenCode"
+    suffixes = DATABASE_SUFFIXES
+    places_in_a_home = (".local/share/opencode",)
+    resume_command = "opencode --session"
+    headless_command = "opencode run"
+    traits = AgentTraits(records_cache=True)
 
     def locations(self) -> list[Path]:
         return usual_places()
 
+    def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
+        return bulk_folders(folder, names)
+
     def is_candidate(self, path: str) -> bool:
-        return path.lower().endswith((".db", ".sqlite", ".sqlite3")) or storage_of(path) is not None
+        return path.lower().endswith(self.suffixes) or storage_of(path) is not None
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         if storage_of(path):
             return True
-        with path.open("rb") as file:
-            if file.read(16) != b"SQLite format 3\x00":
-                return has_database_name(path)
+        if not has_sqlite_header(path):
+            return has_database_name(path)
         try:
             with snapshot(path) as database:
                 return listing.is_ours(database)

@@ -9,7 +9,8 @@ from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.colouring import Line
-from codeagent_eval.transcript.passages import Passage, Style
+from codeagent_eval.transcript.passages import Passage
+from codeagent_eval.transcript.quotes import Style
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.shared.typesetter import CODE_TONES, code_font
 from codeagent_eval.ui.widgets.theme import Theme

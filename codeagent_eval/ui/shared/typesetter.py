@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTex
 
 from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.colouring import Line
-from codeagent_eval.transcript.passages import Passage, Style
+from codeagent_eval.transcript.passages import Passage
+from codeagent_eval.transcript.quotes import Style
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.theme import S, Theme, font
 from codeagent_eval.ui.widgets.workers import Workers

@@ -17,8 +17,8 @@ from codeagent_eval.lab.cases import meanings
 from codeagent_eval.lab.cases.from_session import views
 from codeagent_eval.lab.cases.from_session.project import Project
 from codeagent_eval.lab.cases.from_session.views import FileView
+from codeagent_eval.sources.registry import traits_of
 
-_KEEP_THEIR_FOLDER, _SHOW_NO_NUMBERS = ("claude-code", "code-agent"), ("gemini",)
 _ARRANGE = ("mkdir", "chmod", "ln", "rmdir")
 _PACKAGERS = ("npm", "npx", "pnpm", "yarn", "pip", "pip3", "uv", "cargo", "go", "poetry", "bundle")
 _FETCHING = {"install", "i", "add", "init", "create", "new", "get", "sync"}
@@ -97,7 +97,7 @@ class Events:
                 call, SessionScript(step, call.command, parse(call.command), folder, call.status is CallStatus.FAILED)
             )
         elif call.kind is ToolKind.READ and call.status is not CallStatus.FAILED:
-            view = views.by_tool(call, may_be_numbered=self._agent not in _SHOW_NO_NUMBERS)
+            view = views.by_tool(call, may_be_numbered=traits_of(self._agent).may_number_lines)
             # Among numbered files, a plain answer is the tool's own remark.
             if view and (view.is_numbered or not self._shows_numbers):
                 self._shows_numbers = view.is_numbered
@@ -139,7 +139,7 @@ class Events:
             self._add_view(*shown, script.folder)
         elif call.status is not CallStatus.FAILED or len(commands) > 1:
             self._add_effects(script, commands)
-        for each in commands if self._agent in _KEEP_THEIR_FOLDER and call.status is CallStatus.OK else ():
+        for each in commands if traits_of(self._agent).shell_keeps_folder and call.status is CallStatus.OK else ():
             if each.name == "cd" and each.operands:
                 self._folder = self.project.local(each.operands[0], self._folder) or "."
 

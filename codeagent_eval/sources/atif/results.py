@@ -8,6 +8,10 @@ from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.atif.calls import json_object
 from codeagent_eval.sources.atif.records import OURS
+from codeagent_eval.sources.claude_code import results as claude_code
+from codeagent_eval.sources.codex import results as codex
+from codeagent_eval.sources.gemini import results as gemini
+from codeagent_eval.sources.opencode import calls as opencode
 from codeagent_eval.sources.values import mapping
 
 _ERROR_FLAGS = ("is_error", "tool_result_is_error", "tool_use_is_error", "isError")
@@ -43,6 +47,8 @@ _FAILURE = re.compile(
     r"<tool_use_error>|apply_patch verification failed|The last command <command>.{0,20000}?</command> timed out",
     re.DOTALL,
 )
+# Harbor converts these agents' logs, and keeps their words.
+_BLOCKED_WORDINGS = tuple(module.BLOCKED_WORDINGS for module in (claude_code, codex, gemini, opencode))
 _FAILURE_MARK = "[error] tool reported failure"
 _EDITOR_FAILURE = re.compile(r"ERROR:\s|No replacement was performed|Your proposed edit has introduced new syntax")
 _EDITOR_SUCCESS = re.compile(
@@ -59,7 +65,7 @@ class _Report(NamedTuple):
     was_run: bool = True
 
 
-def finish(call: ToolCall, content: str, extras: Sequence[dict[str, Any]]) -> None:
+def finish_call(call: ToolCall, content: str, extras: Sequence[dict[str, Any]]) -> None:
     """Gives a call its output and status. `extras` are those of the result, the call and its step."""
     if stated := _STATED.get(str(mapping(extras[0].get(OURS)).get("status"))):
         call.output, call.status = content, stated
@@ -86,7 +92,7 @@ def _status(kind: ToolKind, content: str, report: _Report, extras: list[dict[str
         return CallStatus.REFUSED
     # With no flag, what a read or a search returns is a file that may begin with any words.
     may_be_error = any(flags) or (not flags and kind in (ToolKind.SHELL, ToolKind.EDIT, ToolKind.WRITE))
-    if may_be_error and code != 0 and blocked_calls.is_blocked(content, *blocked_calls.ANY_AGENT):
+    if may_be_error and code != 0 and blocked_calls.is_blocked(content, *_BLOCKED_WORDINGS):
         return CallStatus.BLOCKED
     if not report.was_run:
         return CallStatus.UNKNOWN
