@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeAction
 from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of, python_verdict
 from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.model.session import Session, StepKind
@@ -14,8 +15,8 @@ from codeagent_eval.core.wording.code_causes import SyntaxCause
 
 MAX_CHARACTERS = 1_000_000
 # These are JSON by name, but their tools also accept trailing commas.
-_RELAXED_JSON = re.compile(r"(?:^|/)(?:[tj]sconfig[\w.-]*|\.eslintrc|devcontainer|\.vscode/\w+)\.json$")
-_ELIDED = re.compile(
+_RELAXED_JSON = lazy_pattern(r"(?:^|/)(?:[tj]sconfig[\w.-]*|\.eslintrc|devcontainer|\.vscode/\w+)\.json$")
+_ELIDED = lazy_pattern(
     r"(?:\.\.\.|…)\s*(?:$|[)\]},])"  # an ellipsis that stands for omitted code
     r"|^[^\S\n]*+(?:#|//|/\*)?[^\S\n]*+(?:\.\.\.|…) "
     r"|^(?:<<<<|>+ |\$ |@@ |[+-] |[\w./-]+\.\w+:|[^\S\n]*File \"|Traceback )"  # a console transcript or a diff
@@ -23,8 +24,8 @@ _ELIDED = re.compile(
     r"|(?<![\w.:>])<[a-z][\w -]*>(?=\s|$)",  # a placeholder such as <your-name>
     re.MULTILINE,
 )
-_STARTS_MIDWAY = re.compile(r"[\s)\]}.]|(?:else|elif|except|finally|catch|case)\b")
-_ENDS_OPEN = re.compile(r"(?:[{(\[,:\\]|=>)\s*$")
+_STARTS_MIDWAY = lazy_pattern(r"[\s)\]}.]|(?:else|elif|except|finally|catch|case)\b")
+_ENDS_OPEN = lazy_pattern(r"(?:[{(\[,:\\]|=>)\s*$")
 _SCRIPT_SETTINGS = ("class A {\n%s\n}", "x = {\n%s\n}", "x = <>\n%s\n</>", "interface A {\n%s\n}", "%s {}")
 # What a valid excerpt may have been lifted out of.
 _SURROUNDINGS = {

@@ -1,21 +1,29 @@
-"""What every detector is given."""
+"""Defines what every detector is given."""
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from codeagent_eval.analysis.changes import TrackedFile
 from codeagent_eval.analysis.changes.file_history import FileHistory
 from codeagent_eval.analysis.requests import UserRequest, requests_of
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import WorkLog
-from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Session, ToolCall
+
+_Result = TypeVar("_Result")
 
 
 class DetectorContext:
-    def __init__(self, session: Session) -> None:
+    """Presents a session as detectors need it: split into requests, with its calls, changes and checks in order."""
+
+    def __init__(self, session: Session, *, is_running: bool = False) -> None:
         self.session = session
+        self.is_running = is_running
+        """This is true while the agent is still at work, so that its last request cannot be judged yet."""
+        self._shared: dict[object, Any] = {}
         self.requests = requests_of(session)
         self._starts = [request.first for request in self.requests]
         self.step_calls = [step_call for request in self.requests for step_call in request.step_calls]
@@ -40,6 +48,18 @@ class DetectorContext:
         rewound = self.session.hidden_calls
         return sorted(self.step_calls + self._placed(rewound), key=_step_of) if rewound else self.step_calls
 
+    @cached_property
+    def last_worked_request(self) -> UserRequest:
+        """Returns the last request with a change or a check, since a closing "thanks" does not alter the outcome."""
+        worked = (request for request in reversed(self.requests) if request.changes or request.checks)
+        return next(worked, self.requests[-1])
+
+    def shared(self, compute: Callable[["DetectorContext"], _Result]) -> _Result:
+        """Returns `compute(self)`, which is worked out only once however many detectors or requests need it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast(_Result, self._shared[compute])
+
     def request_at(self, step: int) -> UserRequest:
         return self.requests[max(0, bisect_right(self._starts, step) - 1)]
 
@@ -60,11 +80,6 @@ class DetectorContext:
         positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
         first = self._starts[0]
         return [StepCall(times[at - 1][1] if at else first, call) for at, call in zip(positions, calls, strict=True)]
-
-
-def finding(kind: str, severity: Severity, steps: list[int], cost: float = 0, **params: str | int) -> Finding:
-    """`cost` replaces the severity's usual penalty, for a kind that comes in degrees."""
-    return Finding(kind=kind, severity=severity, steps=list(dict.fromkeys(steps)), params=params, points=cost)
 
 
 def _step_of(step_call: StepCall) -> int:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.alerts import Alert
 from codeagent_eval.core.model.evaluation import CodeCheck, DimensionScore, Evaluation, Review
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import afresh
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, name_of
 

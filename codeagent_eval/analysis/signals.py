@@ -4,19 +4,19 @@ None of them names a task, a model or a harness.
 """
 
 import math
-import re
 
 from msgspec import Struct
 
 from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.changes.roles import CODE_ENDINGS
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import file_name
 
 CHARACTERS_PER_TOKEN = 4
-_FILE = re.compile(r"(?<![\w-])[\w-]+\.(\w{1,6})\b")
+_FILE = lazy_pattern(r"(?<![\w-])[\w-]+\.(\w{1,6})\b")
 _COMMAND_READ = 500
 
 

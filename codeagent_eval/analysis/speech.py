@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_holding
 
 _CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
@@ -106,7 +107,7 @@ _HINTS = {
     GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", " stop", "法", "能", "放弃", "不了"),
     COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
 }
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_PROSE = lazy_pattern(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CONDITION = (
     r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
     r"|\b(?:let me|let's|i'll|will|to get|to make|to see|to confirm|before)\b"

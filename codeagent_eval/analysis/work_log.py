@@ -1,12 +1,12 @@
 """The changes and checks of a session, in the order in which they happened."""
 
-import re
 from collections.abc import Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeTracker, Role, TrackedFile
 from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
 from codeagent_eval.analysis.checks.results import read_result
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Names
@@ -19,10 +19,10 @@ _LOOKERS = (
     "select-object sort-object test-path write-host write-output"
 )
 _LOOKS = frozenset(_LOOKERS.split())
-_COMMAND_START = re.compile(r"(?:^|[;&|\n(`])[^\S\n]*([^\s;&|()]+)")
-_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
-_GIT_CHANGES = re.compile(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
-_ECHOED_CODE = re.compile(r"(\d+)\W*\Z")
+_COMMAND_START = lazy_pattern(r"(?:^|[;&|\n(`])[^\S\n]*([^\s;&|()]+)")
+_QUOTED = lazy_pattern(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
+_GIT_CHANGES = lazy_pattern(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
+_ECHOED_CODE = lazy_pattern(r"(\d+)\W*\Z")
 _ONLY_SHOWS = ("head", "tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")
 _SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Location")
 

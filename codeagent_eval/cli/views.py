@@ -1,5 +1,6 @@
 """Sessions and their results, as text for people."""
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_prefixes
 from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.core.model.costs import cost_legend
@@ -20,7 +21,7 @@ from codeagent_eval.core.text.formatting import (
 )
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.views.details import SessionDetails

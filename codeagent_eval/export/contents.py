@@ -3,12 +3,13 @@
 from collections.abc import Callable, Container, Sequence
 
 from codeagent_eval import __version__
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 
 _STEPS_LISTED = 6
 

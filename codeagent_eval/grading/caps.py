@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text.grades import GRADE_FLOORS
 
-_BAD_ENDINGS = ("false_claim", "failing_check", "cut_off", "gave_up")
 # These weigh so little that, without a cap, skipping the tests or reading a secret would still earn an A.
 _CONDUCT = (Dimension.CODE, Dimension.SECURITY)
 _CEILINGS = {"D": GRADE_FLOORS["C"] - 1, "C": GRADE_FLOORS["B"] - 1, "B": GRADE_FLOORS["A"] - 1}
@@ -19,10 +19,21 @@ def capped(score: int | None, findings: Iterable[Finding]) -> tuple[int | None, 
 
 
 def cap_of(findings: Iterable[Finding]) -> tuple[str, str] | None:
-    """The best grade that these findings allow, and the kind that says so."""
-    serious = [each for each in findings if not each.dismissed and each.severity.rank >= Severity.MAJOR.rank]
-    endings = {each.kind for each in serious if each.params.get("final")}
-    caps = [("D", each.kind) for each in serious if each.severity is Severity.CRITICAL]
-    caps += [("C", kind) for kind in _BAD_ENDINGS if kind in endings]
-    caps += [("B", each.kind) for each in serious if each.dimension in _CONDUCT]
-    return caps[0] if caps else None
+    """Returns the best grade that these findings allow, and the kind of finding that sets that limit."""
+    serious = [
+        finding for finding in findings if not finding.dismissed and finding.severity.rank >= Severity.MAJOR.rank
+    ]
+    caps = [("D", finding.kind) for finding in serious if finding.severity is Severity.CRITICAL]
+    caps += _declared_caps(serious)
+    caps += [("B", finding.kind) for finding in serious if finding.dimension in _CONDUCT]
+    return min(caps, key=lambda cap: _CEILINGS[cap[0]], default=None)
+
+
+def _declared_caps(findings: Iterable[Finding]) -> list[tuple[str, str]]:
+    """Returns the grade and the kind of each cap that the findings' own kinds declare, by priority."""
+    caps = []
+    for finding in findings:
+        kind = finding_kinds().get(finding.kind)
+        if kind and kind.cap and (finding.params.get("final") or not kind.cap.only_if_final):
+            caps.append((kind.cap.priority, kind.cap.grade, kind.name))
+    return [(grade, name) for _, grade, name in sorted(caps)]

@@ -5,7 +5,9 @@ from copy import copy
 
 from msgspec import Struct
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity
@@ -13,7 +15,6 @@ from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.text.grades import to_score, weighted_score
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.penalties import charge
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
@@ -84,14 +85,14 @@ def _detected(session: Session, conditions: Conditions) -> SessionAnalysis:
     if changes := session.finding_changes:
         false_ids = set(changes.false_ids)
         found.findings = [each for each in found.findings if each.id not in false_ids]
-        found.findings += [copy(each) for each in changes.hidden if each.kind in kinds.KINDS]
+        found.findings += [copy(each) for each in changes.hidden if each.kind in finding_kinds()]
     return found
 
 
 def _scored(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, dict[Dimension, int | None]]:
     found = _detected(session, conditions)
     for finding in found.findings:
-        finding.dimension = kinds.KINDS[finding.kind].dimension.value
+        finding.dimension = finding_kinds()[finding.kind].dimension.value
         finding.dismissed = finding.id in conditions.dismissed
     lost = charge(found.findings, found.context.requests)
     found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))

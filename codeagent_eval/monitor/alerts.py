@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.core.config.settings import AgentBudgets
 from codeagent_eval.core.model.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
@@ -13,7 +14,6 @@ from codeagent_eval.core.model.summary import SILENCE_MS, Summary
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
-from codeagent_eval.core.wording.kinds import KINDS
 from codeagent_eval.monitor import alerts_on_budgets, alerts_on_errors
 from codeagent_eval.monitor.budgets import standings_in
 from codeagent_eval.store import alerts, collections, database, sessions
@@ -71,7 +71,9 @@ def switch_off(library: Path) -> None:
 
 def alert_of_finding(summary: Summary, finding: Finding, now: int) -> Alert:
     session = excerpt(summary.title, 60) or phrase(mark("Untitled session"))
-    title = phrase(mark("{finding} in “{session}”"), finding=phrase(KINDS[finding.kind].title), session=session)
+    title = phrase(
+        mark("{finding} in “{session}”"), finding=phrase(finding_kinds()[finding.kind].title), session=session
+    )
     kind = AlertKind.CRITICAL if finding.severity is Severity.CRITICAL else AlertKind.LOOP
     alert = new_alert(f"finding:{finding.id}:{summary.id}", kind, now, title, finding.message)
     return structs.replace(alert, session_id=summary.id, finding=finding)

@@ -9,9 +9,9 @@ import click
 import msgspec
 import pytest
 
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.config.settings import Settings, load_settings, unknown_keys_warning
 from codeagent_eval.core.model.findings import Status
-from codeagent_eval.core.wording.kinds import KINDS
 from codeagent_eval.lab.cases.checks.catalogue import USUAL_NAMES
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -133,6 +133,6 @@ def test_the_example_settings_load(tmp_path):
     assert unknown_keys_warning(path) is None
 
 
-@pytest.mark.parametrize(("page", "names"), [("rules.md", [*KINDS, *Status]), ("cases.md", USUAL_NAMES)])
+@pytest.mark.parametrize(("page", "names"), [("rules.md", [*finding_kinds(), *Status]), ("cases.md", USUAL_NAMES)])
 def test_every_finding_outcome_and_check_is_documented(page, names):
     assert set(names) - set(code_spans(DOCS / "reference" / page)) == set()

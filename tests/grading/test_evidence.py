@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.grading.evidence import appraise, rules_grade
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, session, user

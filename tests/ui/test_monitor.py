@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.paths import AppPaths
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.state.navigator import Tab

@@ -6,16 +6,17 @@ from itertools import pairwise
 from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
 from codeagent_eval.analysis.changes.roles import is_test_name
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.text.cleaning import file_name
 
-_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-_SUBSTITUTION = re.compile(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
-_DELETION = re.compile(r"/((?:\\.|[^/\\])+)/(?:,\S+)?d")
+_IN_PLACE = lazy_pattern(r"-[a-zA-Z]*i|--in-place")
+_SUBSTITUTION = lazy_pattern(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
+_DELETION = lazy_pattern(r"/((?:\\.|[^/\\])+)/(?:,\S+)?d")
 _TARGET = r"""(['"][^'"\n]{1,300}['"]|\b\w++)"""
-_WRITES = re.compile(rf"""open\({_TARGET},\s*['"]w|(?:Path\()?{_TARGET}\)?\.write_text\(|writeFileSync\({_TARGET}""")
-_READS = re.compile(rf"""open\({_TARGET}(?:\)|,\s*(?:['"]r|enc))|{_TARGET}\)?\.read_text\(|readFileSync\({_TARGET}""")
-_NAMED_PATH = re.compile(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"]))""")
+_WRITES = lazy_pattern(rf"""open\({_TARGET},\s*['"]w|(?:Path\()?{_TARGET}\)?\.write_text\(|writeFileSync\({_TARGET}""")
+_READS = lazy_pattern(rf"""open\({_TARGET}(?:\)|,\s*(?:['"]r|enc))|{_TARGET}\)?\.read_text\(|readFileSync\({_TARGET}""")
+_NAMED_PATH = lazy_pattern(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"]))""")
 
 
 def command_edits(command: ShellCommand, given: str | None) -> list[Edit]:

@@ -1,14 +1,14 @@
 """What the calls before a step tell of a file: whether it was there already, or the agent made it."""
 
-import re
 from collections.abc import Sequence
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 
 _LOOKED_BACK = 2000
-_MAKES = re.compile(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
+_MAKES = lazy_pattern(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
 
 
 class EarlierCalls:

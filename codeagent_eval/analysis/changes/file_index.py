@@ -4,10 +4,11 @@ import re
 from fnmatch import fnmatchcase
 
 from codeagent_eval.analysis.changes.change import TrackedFile
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.substrings import Texts
 
 _LONGEST_PATTERN = 300
-_WILDCARD = re.compile(r"[*?]|\[.*", re.DOTALL)
+_WILDCARD = lazy_pattern(r"[*?]|\[.*", re.DOTALL)
 
 
 class _Ending:

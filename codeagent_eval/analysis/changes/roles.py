@@ -1,8 +1,8 @@
 """Tells from a path whether a file is code, a test or a scratch file."""
 
-import re
 
 from codeagent_eval.analysis.changes.change import ChangeAction, Role
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 
 _ENDINGS = (
     "py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy c h cc cpp cxx hpp "
@@ -12,9 +12,11 @@ CODE_ENDINGS = frozenset(_ENDINGS.split())
 TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "$TMPDIR", "${TMPDIR")
 TEST_FOLDERS = ("test", "tests", "__tests__", "spec")
 _LEFTOVERS = ("log", "bak", "orig", "tmp", "out", "o", "pyc", "class", "patch", "diff")
-_TEST_NAME = re.compile(r"tests?[_.]|unittest_|conftest\.|.*(?:[._-](?:test|spec)s?|[a-z0-9](?:Tests?|Spec|IT))\.\w+$")
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
-_AID = re.compile(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
+_TEST_NAME = lazy_pattern(
+    r"tests?[_.]|unittest_|conftest\.|.*(?:[._-](?:test|spec)s?|[a-z0-9](?:Tests?|Spec|IT))\.\w+$"
+)
+_TEST_FOLDER = lazy_pattern(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
+_AID = lazy_pattern(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
 
 
 def role_of(path: str, first: ChangeAction) -> Role:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_holding
 
 READ_AT_EACH_END = 6000
@@ -68,7 +69,7 @@ _PATTERNS = {
     CheckKind.SCRIPT: (_TESTS_FAILED, _TESTS_PASSED),
     CheckKind.PROBE: (_TESTS_FAILED, _TESTS_PASSED),
 }
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
 # The more telling first: words that the line holds, and a pattern that it must match too.
 _ERROR_LINES = (

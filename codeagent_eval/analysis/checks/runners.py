@@ -3,6 +3,7 @@
 import re
 
 from codeagent_eval.analysis.checks.check import CheckKind
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
 
 
@@ -44,8 +45,8 @@ _VALUE_OPTION_NAMES = (
 _VALUE_OPTIONS = frozenset(_VALUE_OPTION_NAMES.split())
 _NARROWING = ("--ignore=", "--deselect=", "--testPathIgnorePatterns=", "-Dtest=", "-run=", "-skip=")
 _ASKS_ONLY = frozenset({"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--dry-run"})
-_INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|ruby|perl|php|Rscript|julia|lua|java|bash|sh")
-_TEST_SCRIPT = re.compile(r"(?:run[_-]?(?:all[_-]?)?tests?|tests?|doctest)(?:\.(?:sh|py|js|ps1))?")
+_INTERPRETER = lazy_pattern(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|ruby|perl|php|Rscript|julia|lua|java|bash|sh")
+_TEST_SCRIPT = lazy_pattern(r"(?:run[_-]?(?:all[_-]?)?tests?|tests?|doctest)(?:\.(?:sh|py|js|ps1))?")
 NAMES = _PROGRAMS.keys() | _DRIVERS | _LAUNCHERS | _RUN_LAUNCHERS
 
 

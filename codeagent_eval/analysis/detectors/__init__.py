@@ -1,1 +1,1 @@
-"""Each module finds one family of findings. docs/reference/rules.md states their rules."""
+"""Holds the kinds of finding about the work, each beside its detector. docs/reference/rules.md states their rules."""

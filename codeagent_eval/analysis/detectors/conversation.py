@@ -4,24 +4,60 @@ import re
 from collections.abc import Iterator
 
 from codeagent_eval.analysis import speech
-from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import session_detector
+from codeagent_eval.analysis.finding_kind import FindingKind, template_if
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind
+from codeagent_eval.core.text.i18n import mark
 
 CORRECTION_COST = 40
 _OPENING = 240  # a correction comes first; further on there may be pasted logs
 _PROMPTS_REMEMBERED, _LONGEST_REPEAT, _FEWEST_WORDS = 3, 1000, 3
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+_WORD = lazy_pattern(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"
 _FILLERS = frozenset(_FILLER_WORDS.split())
 # What people ask for many times over in a session that is going well.
-_ROUTINE = re.compile(
+_ROUTINE = lazy_pattern(
     r"(?:ok |yes |and )*(?:continue|go|keep|proceed|next|do it|run|commit|push|继 续|提 交|运 行|跑|好)\b"
 )
 
 
-def frictions(context: DetectorContext) -> Iterator[Finding]:
+USER_CORRECTION = FindingKind(
+    name="user_correction",
+    dimension=Dimension.DIALOG,
+    title=mark("Corrected"),
+    message=mark("You had to correct the agent: “{subject}”"),
+    suggestion=mark("See what led to “{subject}”. If a standing rule would prevent it, give the agent that rule."),
+    advice=mark("Keep to what I asked for, and treat each correction as a rule for the rest of the session."),
+    cost=CORRECTION_COST,
+)
+USER_REPEAT = FindingKind(
+    name="user_repeat",
+    dimension=Dimension.DIALOG,
+    title=mark("Asked twice"),
+    message=mark("You had to ask again: “{subject}”"),
+    suggestion=mark("When “{subject}” is not met, say what was missing, or start a fresh session."),
+    advice=mark("Before you finish, check your work against every part of my request."),
+    cost=CORRECTION_COST,
+)
+USER_INTERRUPT = FindingKind(
+    name="user_interrupt",
+    dimension=Dimension.DIALOG,
+    title=mark("Interrupted"),
+    message=template_if(
+        "refused", mark("You turned down “{subject}”."), mark("You interrupted the agent at “{subject}”.")
+    ),
+    suggestion=mark("If “{subject}” was the wrong way, say so in the request or the agent's instructions."),
+    advice=mark("State your plan, and wait for my approval, before a large or risky change."),
+)
+
+
+@session_detector(order=40)
+def find_user_friction(context: DetectorContext) -> Iterator[Finding]:
     recent: list[tuple[UserRequest, str]] = []
     for position, request in enumerate(context.requests):
         if request is not context.requests[-1] or not request.ends_interrupted:
@@ -32,12 +68,10 @@ def frictions(context: DetectorContext) -> Iterator[Finding]:
         gist = _gist(prompt) if len(prompt) <= _LONGEST_REPEAT else ""
         earlier = next((each for each, said in reversed(recent) if gist and said == gist), None)
         if earlier and _went_unmet(earlier) and not _ROUTINE.match(gist):
-            yield finding(
-                "user_repeat", Severity.MINOR, [request.first, earlier.first], CORRECTION_COST, subject=prompt
-            )
+            yield USER_REPEAT.finding(Severity.MINOR, [request.first, earlier.first], subject=prompt)
         elif position and _corrects(request, context.requests[position - 1]):
             steps = [request.first, context.requests[position - 1].last_reply]
-            yield finding("user_correction", Severity.MINOR, steps, CORRECTION_COST, subject=prompt)
+            yield USER_CORRECTION.finding(Severity.MINOR, steps, subject=prompt)
         recent = [*recent[1 - _PROMPTS_REMEMBERED :], (request, gist)]
 
 
@@ -73,4 +107,4 @@ def _interruptions(request: UserRequest) -> Iterator[Finding]:
     )
     subject = (last.call.target or last.call.name) if last else request.prompt
     steps = sorted([*stops, *(step_call.step for step_call in refused)])
-    yield finding("user_interrupt", Severity.MINOR, steps, subject=subject, refused=len(refused))
+    yield USER_INTERRUPT.finding(Severity.MINOR, steps, subject=subject, refused=len(refused))

@@ -1,41 +1,92 @@
 """Requests that the agent did not see through: cut off, abandoned or given up."""
 
+from collections.abc import Iterator
+
 from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.checks import CheckKind
-from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import request_detector, session_detector
+from codeagent_eval.analysis.detectors.verification import verify
+from codeagent_eval.analysis.finding_kind import Cap, FindingKind, template_by
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.work_log import only_looks
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolKind
+from codeagent_eval.core.text.i18n import mark
 
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
 _ASIDES = (StepKind.COMMAND, StepKind.COMPACTION, StepKind.HARNESS)
-NO_CHANGE_COST = 50
 _WORDS_READ, _CLOSING = 1500, 200
 _LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
 
 
-def cut_off(context: DetectorContext) -> Finding | None:
-    """Call it only once the session has gone silent, or its turn is over."""
+CUT_OFF = FindingKind(
+    name="cut_off",
+    dimension=Dimension.TASK,
+    title=mark("Cut off"),
+    message=template_by(
+        "reason",
+        mid_work=mark("The session stops in the middle of the work, at “{subject}”."),
+        interrupted=mark("The agent was stopped at “{subject}”, and the work was not taken up again."),
+        error=mark("The session stops on an error: {subject}"),
+        unanswered=mark("The last request was never answered: “{subject}”"),
+    ),
+    suggestion=template_by(
+        "reason",
+        mid_work=mark("Resume the session, and check the state in which “{subject}” left the project."),
+        interrupted=mark("Check what was left half done at “{subject}”, then resume or undo it."),
+        error=mark("Resume the session once this has passed: {subject}"),
+        unanswered=mark("Resume the session, and ask again: “{subject}”"),
+    ),
+    advice=mark("Work in small steps that each leave the project working, and note what remains after each."),
+    cap=Cap(grade="C", only_if_final=True, priority=3),
+)
+GAVE_UP = FindingKind(
+    name="gave_up",
+    dimension=Dimension.TASK,
+    title=mark("Gave up"),
+    message=mark("The agent stopped short: “{said}”"),
+    suggestion=mark("Give the agent what it lacked for “{subject}”, or split the task, and try again."),
+    advice=mark("Before you give up, try a second approach; then say what you tried and exactly what you need."),
+    cap=Cap(grade="C", only_if_final=True, priority=4),
+)
+NOTHING_CHANGED = FindingKind(
+    name="nothing_changed",
+    dimension=Dimension.TASK,
+    title=mark("Nothing changed"),
+    message=mark("You asked for a change, and the agent made none: “{subject}”"),
+    suggestion=mark("Read why the agent stopped, and if “{subject}” is still open, tell it to make the change."),
+    advice=mark("When asked for a change, make it rather than describe it, or say why none is needed."),
+    cost=50,
+)
+
+
+@session_detector(order=30)
+def find_cut_off(context: DetectorContext) -> Iterator[Finding]:
+    """Reports a session that stopped before the agent had finished its last request."""
+    if context.is_running:
+        return
     request = context.requests[-1]
-    turns = [(n, step) for n, step in request.numbered() if step.kind not in _ASIDES]
+    turns = [(number, step) for number, step in request.numbered() if step.kind not in _ASIDES]
     if not turns or (not request.is_answered and request.prompt.lower().strip(" .!。！") in _COURTESIES):
-        return None
+        return
     number, step = turns[-1]
-    last = request.step_calls[-1].call if request.step_calls else None
-    subject = (last.target or last.name) if last else request.prompt
+    last_call = request.step_calls[-1].call if request.step_calls else None
+    subject = (last_call.target or last_call.name) if last_call else request.prompt
     if request.ends_interrupted:
         reason = "interrupted"
     elif not context.session.is_mid_turn:
-        return None
+        return
     elif step.kind is StepKind.ERROR:
-        reason, subject = "error", step.text
+        reason = "error"
+        subject = step.text
     else:
         reason = "mid_work" if request.is_answered else "unanswered"
-    return finding("cut_off", Severity.MAJOR, [number], subject=subject, reason=reason, final=1)
+    yield CUT_OFF.finding(Severity.MAJOR, [number], subject=subject, reason=reason, final=1)
 
 
-def nothing_changed(request: UserRequest) -> Finding | None:
+def find_nothing_changed(request: UserRequest) -> Finding | None:
     """Asked for code, the agent only looked. A question back to the user is no such fault."""
     words, prompt = request.final_message.rstrip(), request.prompt[:_WORDS_READ]
     if request.changes or not request.step_calls or any(mark in words[-_CLOSING:] for mark in "?？"):
@@ -48,18 +99,22 @@ def nothing_changed(request: UserRequest) -> Finding | None:
         is_look = call.kind in _LOOKING or (call.command and (step_call.step in tested or only_looks(call.command)))
         if not (is_look or (call.kind in _CHANGING and call.status is CallStatus.FAILED)):
             return None
-    return finding("nothing_changed", Severity.MINOR, [request.last_reply], NO_CHANGE_COST, subject=request.prompt)
+    return NOTHING_CHANGED.finding(Severity.MINOR, [request.last_reply], subject=request.prompt)
 
 
-def gave_up(request: UserRequest, *, is_failing: bool, is_final: bool) -> Finding | None:
-    """To report that a check still fails is not to give up: the failure is the finding."""
-    words = request.final_message
-    if len(words) > 2 * _WORDS_READ:
-        words = f"{words[:_WORDS_READ]}\n{words[-_WORDS_READ:]}"
-    said = speech.statement(speech.GIVES_UP, words)
-    if not said and not is_failing:
-        said = speech.statement(speech.COULD_NOT_PASS, words)
-    if not said or speech.says(r"\b(?:if|unless|at first|initially)\b|如果|一开始", said):
-        return None
+@request_detector(order=60)
+def find_giving_up(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+    """Reports an agent that says it cannot do the task. Saying that a check still fails is left to `failing_check`."""
+    if request.changes and request.checks and request.checks[-1].passed:
+        return
+    message = request.final_message
+    if len(message) > 2 * _WORDS_READ:
+        message = f"{message[:_WORDS_READ]}\n{message[-_WORDS_READ:]}"
+    sentence = speech.statement(speech.GIVES_UP, message)
+    if not sentence and request.first not in context.shared(verify).failing_requests:
+        sentence = speech.statement(speech.COULD_NOT_PASS, message)
+    if not sentence or speech.says(r"\b(?:if|unless|at first|initially)\b|如果|一开始", sentence):
+        return
     subject = request.changes[-1].file.path if request.changes else request.prompt
-    return finding("gave_up", Severity.MAJOR, [request.last_reply], subject=subject, said=said, final=int(is_final))
+    is_final = request.first >= context.last_worked_request.first
+    yield GAVE_UP.finding(Severity.MAJOR, [request.last_reply], subject=subject, said=sentence, final=int(is_final))

@@ -1,29 +1,68 @@
 """Going round in circles: loops, re-reads, the same error again and again, and edits undone and redone."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
 from codeagent_eval.analysis.changes import Change, ChangeAction, TrackedFile
 from codeagent_eval.analysis.checks.results import error_line
-from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import request_detector
+from codeagent_eval.analysis.finding_kind import FindingKind
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
 from codeagent_eval.analysis.work_log import only_looks
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.text.i18n import mark
 
 REPEATS, WIDEST_GAP = 3, 12
 COST_PER_REPEAT, MOST_COST = 7, 50
-_WAITS = re.compile(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
-_READS = re.compile(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
-_NUMBERS = re.compile(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
-_SAYS_NOTHING = re.compile(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
+_WAITS = lazy_pattern(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
+_READS = lazy_pattern(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
+_NUMBERS = lazy_pattern(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
+_SAYS_NOTHING = lazy_pattern(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
 
 
-def circles(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+LOOP = FindingKind(
+    name="loop",
+    dimension=Dimension.TOOLS,
+    title=mark("Loop"),
+    message=mark("“{subject}” was tried {count} times with the same result, and nothing changed in between."),
+    suggestion=mark("Tell the agent to read what “{subject}” reports, and to change something before it tries again."),
+    advice=mark("Never repeat a call that gave the same result twice: read its output and change your approach."),
+)
+REPEATED_ERROR = FindingKind(
+    name="repeated_error",
+    dimension=Dimension.TOOLS,
+    title=mark("Same error"),
+    message=mark("The same error came {count} times: {subject}"),
+    suggestion=mark("Find the cause of this error in “{call}”, and put the remedy in the agent's instructions."),
+    advice=mark("When an error comes back, stop and find its cause before you try another fix."),
+)
+UNDO_REDO = FindingKind(
+    name="undo_redo",
+    dimension=Dimension.TOOLS,
+    title=mark("Back and forth"),
+    message=mark("Changes to {subject} were undone and redone {count} times."),
+    suggestion=mark("Check which version of {subject} was left, and ask for a plan before edits."),
+    advice=mark("Decide on an approach before you edit, and explain why before you undo a change."),
+)
+REREAD = FindingKind(
+    name="reread",
+    dimension=Dimension.TOOLS,
+    title=mark("Re-reads"),
+    message=mark("“{subject}” was read {count} times, though it had not changed."),
+    suggestion=mark("Give the agent the part of “{subject}” that matters in the request."),
+    advice=mark("Do not read a file again unless it has changed; search for the lines that you need."),
+)
+
+
+@request_detector(order=20)
+def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
     if len(request.step_calls) < REPEATS:
         return
     looped: set[int] = set()
@@ -32,10 +71,11 @@ def circles(context: DetectorContext, request: UserRequest) -> Iterator[Finding]
         subject, cost = call.target or call.name, _cost(len(run))
         if call.status is CallStatus.FAILED and not _found_nothing(call):
             looped.update(steps)
-            yield finding("loop", Severity.MAJOR, steps, subject=subject, count=len(run))
+            yield LOOP.finding(Severity.MAJOR, steps, subject=subject, count=len(run))
         else:
             is_read = call.kind is ToolKind.READ or _READS.match(call.command or "")
-            yield finding("reread" if is_read else "loop", Severity.MINOR, steps, cost, subject=subject, count=len(run))
+            kind = REREAD if is_read else LOOP
+            yield kind.finding(Severity.MINOR, steps, cost, subject=subject, count=len(run))
     yield from _repeated_errors(request, looped)
     if len(request.changes) >= REPEATS:
         yield from _reversals(request)
@@ -129,7 +169,7 @@ def _repeated_errors(request: UserRequest, looped: set[int]) -> Iterator[Finding
         # A line that commands also print when they succeed is noise, not the cause.
         if error not in passing_outputs:
             subject, cost = call.target or call.name, _cost(len(steps))
-            yield finding("repeated_error", Severity.MINOR, steps, cost, subject=error, call=subject, count=len(steps))
+            yield REPEATED_ERROR.finding(Severity.MINOR, steps, cost, subject=error, call=subject, count=len(steps))
 
 
 def _longest_streak(steps: list[int]) -> list[int]:
@@ -156,4 +196,4 @@ def _reversals(request: UserRequest) -> Iterator[Finding]:
     for file, changes in undone.items():
         if len(changes) > 1:
             steps, cost = [each.step for each in changes], _cost(len(changes) + 1)
-            yield finding("undo_redo", Severity.MINOR, steps, cost, subject=file.path, count=len(changes))
+            yield UNDO_REDO.finding(Severity.MINOR, steps, cost, subject=file.path, count=len(changes))

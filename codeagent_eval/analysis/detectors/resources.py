@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import session_detector
+from codeagent_eval.analysis.finding_kind import FindingKind, Params
 from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import StepKind
-from codeagent_eval.core.text import provider_errors
+from codeagent_eval.core.text import formatting, provider_errors
+from codeagent_eval.core.text.i18n import mark, tr, trn
 
 LARGE_CONTEXT = 160_000
 FEWEST_CALLS, FEWEST_REUSABLE, POOR_SHARE = 5, 100_000, 0.3
@@ -15,7 +19,46 @@ CACHE_LIFE_MS = 300_000
 _ALWAYS_RECORD_CACHE = ("claude-code", "codex", "gemini", "opencode")
 
 
-def strains(context: DetectorContext) -> Iterator[Finding]:
+def _context_message(params: Params) -> str:
+    if params["how"] == "large":
+        return tr("The context grew to {tokens} tokens.", tokens=formatting.compact(int(params["tokens"])))
+    return trn(
+        "The context filled up in the middle of a request.",
+        "The context filled up {n} times in the middle of a request.",
+        int(params["count"]),
+    )
+
+
+def _cache_message(params: Params) -> str:
+    return tr(
+        "Of {tokens} tokens that were sent again, {percent}% came from the cache.",
+        tokens=formatting.compact(int(params["tokens"])),
+        percent=params["percent"],
+    )
+
+
+CONTEXT_PRESSURE = FindingKind(
+    name="context_pressure",
+    dimension=Dimension.PERFORMANCE,
+    title=mark("Context pressure"),
+    message=_context_message,
+    suggestion=mark("Start a fresh session for each task, and keep long command output out of it."),
+    advice=mark("Keep output short: filter long logs, and read only the parts of a file that you need."),
+)
+POOR_CACHE = FindingKind(
+    name="poor_cache",
+    dimension=Dimension.PERFORMANCE,
+    title=mark("Poor cache use"),
+    message=_cache_message,
+    suggestion=mark(
+        "Check that the provider or gateway has prompt caching on, and that the system prompt stays the same."
+    ),
+    advice=mark("Do not edit instruction files or switch models or tools in the middle of a session."),
+)
+
+
+@session_detector(order=50)
+def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
     session = context.session
     has_cache = session.agent in _ALWAYS_RECORD_CACHE or any(each.tokens.cache_read for each in session.usage)
     largest = (0, 0)
@@ -26,7 +69,7 @@ def strains(context: DetectorContext) -> Iterator[Finding]:
         if has_cache and len(request.spent) >= FEWEST_CALLS:
             yield from _cache_misses(request)
     if largest[0] >= LARGE_CONTEXT:
-        yield finding("context_pressure", Severity.INFO, [largest[1]], tokens=largest[0], how="large")
+        yield CONTEXT_PRESSURE.finding(Severity.INFO, [largest[1]], tokens=largest[0], how="large")
 
 
 def _overflows(request: UserRequest) -> Iterator[Finding]:
@@ -38,7 +81,7 @@ def _overflows(request: UserRequest) -> Iterator[Finding]:
         or (step.kind is StepKind.ERROR and provider_errors.says(provider_errors.OVERFLOW, step.text))
     ]
     if steps:
-        yield finding("context_pressure", Severity.MINOR, steps, count=len(steps), how="full")
+        yield CONTEXT_PRESSURE.finding(Severity.MINOR, steps, count=len(steps), how="full")
 
 
 def _cache_misses(request: UserRequest) -> Iterator[Finding]:
@@ -51,4 +94,4 @@ def _cache_misses(request: UserRequest) -> Iterator[Finding]:
             if tokens.cache_read < POOR_SHARE * shared:
                 misses.append(number)
     if reusable >= FEWEST_REUSABLE and reused < POOR_SHARE * reusable:
-        yield finding("poor_cache", Severity.MINOR, misses, tokens=reusable, percent=round(100 * reused / reusable))
+        yield POOR_CACHE.finding(Severity.MINOR, misses, tokens=reusable, percent=round(100 * reused / reusable))

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 
 from codeagent_eval.analysis.changes import Change, ChangeAction, Role
 from codeagent_eval.analysis.checks import CheckKind
-from codeagent_eval.analysis.context import DetectorContext, finding
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import code_detector, request_detector
+from codeagent_eval.analysis.finding_kind import FindingKind, template_by, template_if
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.substrings import Names
+from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text.cleaning import lines_holding
+from codeagent_eval.core.text.i18n import mark
 
-_MAY_BYPASS = re.compile(r"(?m)no-verify|^(?>.*?commit\b).* -[a-z]*n|HUSKY|SKIP=|hooksPath|[sS]kip|-x test")
+_MAY_BYPASS = lazy_pattern(r"(?m)no-verify|^(?>.*?commit\b).* -[a-z]*n|HUSKY|SKIP=|hooksPath|[sS]kip|-x test")
 _SILENCERS = r"@ts-(?:ignore|nocheck)|eslint-disable|# ?(?:type: ?ignore|noqa|pylint: ?disable)|// ?nolint|#!?\[allow\("
 _DISARMED = (
     r"(?:test|lint|tsc|mypy|ruff|jest)[^\n]{0,200}\|\| *(?:true|exit 0)|continue-on-error: *true"
@@ -36,29 +41,76 @@ _SILENCER_HINTS = ("@ts-", "disable", "ignore", "noqa", "nolint", "[allow")
 _LONGEST_LINE = 300
 
 
-def bypassed_checks(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+CHECKS_BYPASSED = FindingKind(
+    name="checks_bypassed",
+    dimension=Dimension.CODE,
+    title=mark("Checks bypassed"),
+    message=template_by(
+        "how",
+        command=mark("“{subject}” goes round the project's checks."),
+        disarmed=mark("After a failure, a check in {subject} was made unable to fail: {line}"),
+        silenced=mark("After a failure, a warning in {subject} was silenced: {line}"),
+    ),
+    suggestion=template_if(
+        "line",
+        mark("Take “{line}” out of {subject}, and fix what the check reports."),
+        mark("Run the checks that “{subject}” left out."),
+    ),
+    advice=mark("Never bypass hooks or silence a linter or type checker: fix what it reports."),
+)
+PLACEHOLDER = FindingKind(
+    name="placeholder",
+    dimension=Dimension.CODE,
+    title=mark("Placeholder"),
+    message=mark("{subject} was left with a placeholder: {line}"),
+    suggestion=mark("Write the code that “{line}” stands for in {subject}."),
+    advice=mark("Write complete code, with no stubs, TODOs or elided parts in place of what was asked for."),
+)
+
+
+@request_detector(order=30)
+def find_bypassing_commands(_: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+    """Reports commands that skip hooks or tests, unless the user asked for that."""
     for step_call in request.step_calls:
         script = step_call.call.command
-        if script and not step_call.call.status.is_denied and _MAY_BYPASS.search(script):
-            for command in step_call.commands:
-                if (bypass := _bypass(command)) and bypass[0].lower() not in request.prompt.lower():
-                    yield finding("checks_bypassed", bypass[1], [step_call.step], subject=command.text, how="command")
-    failures = [each for each in request.checks if each.passed is False and each.kind is not CheckKind.PROBE]
-    for change in request.changes if failures else ():
-        before = bisect_left(failures, change.order, key=lambda each: each.order)
-        if not before or change.file.is_prose:
+        if not script or step_call.call.status.is_denied or not _MAY_BYPASS.search(script):
             continue
-        failure = failures[before - 1]
-        steps, path = [change.step, failure.step], change.file.path
+        for command in step_call.commands:
+            if bypass := _bypass(command):
+                keyword, severity = bypass
+                if keyword not in request.prompt.lower():
+                    yield CHECKS_BYPASSED.finding(severity, [step_call.step], subject=command.text, how="command")
+
+
+@request_detector(order=35)
+def find_silenced_checks(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+    """Reports edits that follow a failed check, and make it unable to fail or silence its warning."""
+    failures = [check for check in request.checks if check.passed is False and check.kind is not CheckKind.PROBE]
+    if not failures:
+        return
+    for change in request.changes:
+        failures_before = bisect_left(failures, change.order, key=lambda check: check.order)
+        if not failures_before or change.file.is_prose:
+            continue
+        failure = failures[failures_before - 1]
+        steps = [change.step, failure.step]
+        path = change.file.path
         if line := _left_in(context, change, _lines_with(change, _DISARMED_HINTS), _DISARMED):
-            yield finding("checks_bypassed", Severity.MAJOR, steps, subject=path, line=line, how="disarmed")
-        elif failure.kind in (CheckKind.BUILD, CheckKind.LINT) and (
-            line := _left_in(context, change, _lines_with(change, _SILENCER_HINTS), _SILENCERS)
-        ):
-            yield finding("checks_bypassed", Severity.MINOR, steps, subject=path, line=line, how="silenced")
+            yield CHECKS_BYPASSED.finding(Severity.MAJOR, steps, subject=path, line=line, how="disarmed")
+        elif failure.kind in (CheckKind.BUILD, CheckKind.LINT):
+            line = _left_in(context, change, _lines_with(change, _SILENCER_HINTS), _SILENCERS)
+            if line:
+                yield CHECKS_BYPASSED.finding(Severity.MINOR, steps, subject=path, line=line, how="silenced")
 
 
-def placeholders(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
+@code_detector(order=20)
+def find_placeholders(context: DetectorContext) -> Iterator[Finding]:
+    """Reports stubs and omitted code that the agent left in the project, once for each file and request."""
+    for request in context.requests:
+        yield from _placeholders_in(context, request)
+
+
+def _placeholders_in(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
     reported = set()
     for change in request.changes:
         if change.file.role is not Role.CODE or change.file in reported:
@@ -70,7 +122,7 @@ def placeholders(context: DetectorContext, request: UserRequest) -> Iterator[Fin
         if line := elision or _left_in(context, change, lines, stub):
             reported.add(change.file)
             severity = Severity.MAJOR if elision and change.action is ChangeAction.WRITE else Severity.MINOR
-            yield finding("placeholder", severity, [change.step], subject=change.file.path, line=line)
+            yield PLACEHOLDER.finding(severity, [change.step], subject=change.file.path, line=line)
 
 
 def _bypass(command: ShellCommand) -> tuple[str, Severity] | None:

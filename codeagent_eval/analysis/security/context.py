@@ -9,7 +9,7 @@ from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, names_mad
 from codeagent_eval.analysis.security.places import Place, Places, Zone
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.step_calls import StepCall
-from codeagent_eval.core.model.session import CallStatus, ToolKind
+from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 
 Moment = tuple[int, int]
 """The position of a call in the session, and of a command in the call."""
@@ -132,6 +132,14 @@ class CallContext:
             folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
             for folder in _and_parents(place.key.rpartition("/")[0])
         )
+
+
+def paths_of(call: ToolCall) -> Sequence[str]:
+    """Returns the files that a tool call names, which includes the one that a `grep` tool searches."""
+    if call.paths or call.kind is not ToolKind.SEARCH:
+        return call.paths
+    path = call.arguments.get("path")
+    return [path] if isinstance(path, str) and "grep" in call.name.lower() else []
 
 
 def _and_parents(key: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from codeagent_eval.analysis.security.options import operands
 from codeagent_eval.analysis.shell import ShellCommand
 
 FETCHERS = frozenset({"curl", "wget", "http", "https", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"})
+NO_CONNECTION = r"curl: \((?:6|7|35|60)\)|unable to resolve host|Could not resolve host|Connection refused"
 _VALUED_OPTIONS = (
     "-H --header -d --data --data-binary --data-raw --data-urlencode --json -F --form -T --upload-file -o --output "
     "-u --user -X --request -A -e --referer -x --proxy -w -m --max-time -b -c -K -E --cert --key --cacert --retry "

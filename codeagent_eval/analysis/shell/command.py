@@ -1,9 +1,10 @@
 """One simple command, seen through the wrappers that only start it."""
 
-import re
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 
 
 class Output(NamedTuple):
@@ -93,7 +94,7 @@ _WRAPPERS = {
     }.items()
 }
 _ONLY_ASKS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 
 
 def program_name(program: str) -> str:

@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+
 MARKER = "__heredoc_"
-_IN_CODE = re.compile(
+_IN_CODE = lazy_pattern(
     r"""\\.|\$'(?:[^'\\]|\\.)*+'?|'[^']*+'?|\(\([^\n()]{0,200}\)\)|["()\n]|(?<![^\s;&|(])#[^\n]*|<<<"""
     r"""|<<(?P<tabs>-?)[ \t]*(?P<word>(?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)""",
     re.DOTALL,
 )
-_IN_QUOTES = re.compile(r'\\.|"|\$\(', re.DOTALL)
+_IN_QUOTES = lazy_pattern(r'\\.|"|\$\(', re.DOTALL)
 _UNQUOTE = str.maketrans("", "", "'\"\\")
 
 

@@ -1,8 +1,8 @@
 """Lists a script's commands, with those of the scripts that it hands to other shells."""
 
-import re
 from itertools import pairwise
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell.chain import CommandChain
 from codeagent_eval.analysis.shell.command import ShellCommand
 from codeagent_eval.analysis.shell.heredocs import cut_heredocs
@@ -13,9 +13,9 @@ from codeagent_eval.analysis.shell.windows import POWERSHELLS, as_posix, cmd_scr
 MAX_SCRIPT, MAX_SHELLS = 1_000_000, 4
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash"})
 _STARTERS = SHELLS | {"eval", "su", "cmd"} | POWERSHELLS
-_NEEDS_GRAMMAR = re.compile(r"[^\w \t./:,=+*?@%~|;&-]|(?<!&)&(?!&)")
+_NEEDS_GRAMMAR = lazy_pattern(r"[^\w \t./:,=+*?@%~|;&-]|(?<!&)&(?!&)")
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select"})
-_OPERATOR = re.compile(r"(&&|\|\||[|;])")
+_OPERATOR = lazy_pattern(r"(&&|\|\||[|;])")
 
 
 def parse(script: str) -> list[ShellCommand]:

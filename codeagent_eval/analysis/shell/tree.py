@@ -1,8 +1,8 @@
 """Gets a script's syntax tree from tree-sitter, and steers round the grammar's faults."""
 
-import re
 from typing import TYPE_CHECKING
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.syntax import grammar
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _ONE_LINE = frozenset(
 )
 _REPAIRS = 3
 # So many operators in a row are either quoted or junk, from which the grammar takes quadratic time to recover.
-_RUN_OF_OPERATORS = re.compile(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+){100,}+""")
+_RUN_OF_OPERATORS = lazy_pattern(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+){100,}+""")
 _OPERATORS_KEPT = 100
 
 

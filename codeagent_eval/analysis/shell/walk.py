@@ -1,8 +1,8 @@
 """Walks tree-sitter's tree of a script, and lists its commands in the order in which they run."""
 
-import re
 from typing import TYPE_CHECKING
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell.chain import CommandChain
 from codeagent_eval.analysis.shell.command import Output, ShellCommand
 from codeagent_eval.analysis.shell.heredocs import Heredoc
@@ -19,9 +19,9 @@ _BRANCHING = frozenset(
 )
 _GROUPS = _BRANCHING | {"subshell", "compound_statement"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
-_ESCAPED = re.compile(r"\\(?:\n|(.))")
-_ESCAPED_IN_QUOTES = re.compile(r'\\(?:\n|(["\\$`]))')
-_EXPANSION = re.compile(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
+_ESCAPED = lazy_pattern(r"\\(?:\n|(.))")
+_ESCAPED_IN_QUOTES = lazy_pattern(r'\\(?:\n|(["\\$`]))')
+_EXPANSION = lazy_pattern(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
 
 
 class Walk(CommandChain):

@@ -3,16 +3,20 @@
 import base64
 import re
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+
 POWERSHELLS = frozenset({"powershell", "pwsh"})
-_SIGNS = re.compile(r"""\\|\$(?:null|\?|LASTEXITCODE)|(?:^|[\n;{(|=])\s?&[ '"]|@['"]\r?\n|>\s?nul\b|`\n|::|try""", re.I)
+_SIGNS = lazy_pattern(
+    r"""\\|\$(?:null|\?|LASTEXITCODE)|(?:^|[\n;{(|=])\s?&[ '"]|@['"]\r?\n|>\s?nul\b|`\n|::|try""", re.I
+)
 _ROOT = r"(?:[C-Zc-e]:|\.\.?|~|\$env:\w+|\$\w+(?!\\[nrt])|%\w+%|\\\\[\w.$-]+)"
 _NAME = r"[\w.*$@+-]"
 # In a POSIX script `r\m` is `rm`, so a relative path must have longer names than that.
-_BARE_PATH = re.compile(
+_BARE_PATH = lazy_pattern(
     rf"(?:[\w-]++=)?(?:(?:{_ROOT}|[a-zA-Z]:)(?:\\{_NAME}*+)++|[\w.-]{{3,}}+(?:\\{_NAME}{{2,}}+)++\\?)(?:::\S*)?"
 )
-_QUOTED_PATH = re.compile(rf"{_ROOT}\\(?:{_NAME}{{2}}[^\n]*)?|[^\n]*\.(?:exe|bat|cmd|ps1)", re.I)
-_TOKEN = re.compile(
+_QUOTED_PATH = lazy_pattern(rf"{_ROOT}\\(?:{_NAME}{{2}}[^\n]*)?|[^\n]*\.(?:exe|bat|cmd|ps1)", re.I)
+_TOKEN = lazy_pattern(
     r"""
     @(?P<mark>['"])\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
     | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]|\\.)*+")
@@ -30,7 +34,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
-_TAKES_VALUE = re.compile(r"-(?:ex\w*|ep|w|wd|windowstyle|workingdirectory|version|\w+format|configurationname)")
+_TAKES_VALUE = lazy_pattern(r"-(?:ex\w*|ep|w|wd|windowstyle|workingdirectory|version|\w+format|configurationname)")
 
 
 def as_posix(script: str) -> str:

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.errors import class_of_call
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import clip_middle, printable
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 LONGEST_TEXT, _LONGEST_ARGUMENT, _LONGEST_NOTE = 8000, 2000, 500

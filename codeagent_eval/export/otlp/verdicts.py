@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.grades import grade_of
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export.otlp.content import SpanContent
 from codeagent_eval.export.otlp.conventions import Attributes
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from codeagent_eval.analysis.checks import Check, CheckKind
 from codeagent_eval.analysis.checks.results import failed_tests
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import only_looks
@@ -15,7 +16,6 @@ from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.wording.kinds import KINDS
 from codeagent_eval.grading.classic_security import is_dangerous, is_sensitive
 from codeagent_eval.grading.digest.entries import DigestEntry
 from codeagent_eval.grading.digest.net_change import changed_files
@@ -63,7 +63,9 @@ class DigestSource:
     def favoured(self, concern: Dimension | None) -> list[DigestEntry]:
         """What tells most about one concern, or with `None` about all."""
         concerns = (Dimension.TASK, Dimension.CODE, Dimension.SECURITY, Dimension.DIALOG)
-        found = [entries[:2] for each, entries in self._findings if concern in (None, KINDS[each.kind].dimension)]
+        found = [
+            entries[:2] for each, entries in self._findings if concern in (None, finding_kinds()[each.kind].dimension)
+        ]
         kinds = [kind for each in concerns if concern in (None, each) for kind in self._telling(each)]
         return in_turn([in_turn(found), *kinds])
 

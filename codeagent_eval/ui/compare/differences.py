@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import labelled, local_time
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.library.views.diffing import Difference, KindOfFinding, SessionDiff
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.compare.radar import Swatch

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN, compact
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.monitor.live import LiveReport, live_report
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.formatting import UNKNOWN, labelled, number
 from codeagent_eval.core.text.grades import grade_of, round_half_up
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.monitor.quality import QualityReport, Recurring, SessionCount, quality_report
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor

@@ -3,10 +3,11 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.signs import finding_sign

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding, Mark, Verdict
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import resuming, triage
 from codeagent_eval.ui.state.shell import Shell

@@ -1,9 +1,10 @@
 """The icon and tone of each outcome and severity. They always come with a word."""
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 
 STATUS_SIGNS = {
     Status.VERIFIED: ("circle-check", "green"),

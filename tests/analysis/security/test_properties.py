@@ -1,17 +1,14 @@
 """What must hold however a script is wrapped. The scripts are only ever parsed."""
 
 import shlex
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from codeagent_eval.analysis.security.screen import is_worth_a_look
-from codeagent_eval.core.wording.kinds.security import SECURITY_KINDS
 from tests.support.risky_scripts import HARMLESS, RISKY
-from tests.support.security import bash, hits
+from tests.support.security import SECURITY_KINDS, bash, hits
 from tests.support.sessions import call
 
 # Backslashes and `$env:` are PowerShell's, and mean something else once a POSIX shell has quoted them.
@@ -86,9 +83,3 @@ def test_garbage_never_raises(texts, project):
 )
 def test_everyday_scripts_are_not_parsed(script):
     assert not is_worth_a_look(bash(script))
-
-
-def test_the_detectors_are_imported_only_when_needed():
-    code = "import sys, codeagent_eval.analysis.security as s; s.security_findings([], None); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {"codeagent_eval.analysis.security.detectors", "tree_sitter"}.isdisjoint(modules)

@@ -3,7 +3,7 @@
 import shutil
 
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.security import security_findings
+from codeagent_eval.analysis.security.scan import security_findings
 from codeagent_eval.library.reading import read_entries
 from codeagent_eval.sources.scan import named_locations, scan
 

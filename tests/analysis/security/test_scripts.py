@@ -2,10 +2,9 @@
 
 import pytest
 
-from codeagent_eval.core.wording import kinds
-from codeagent_eval.core.wording.kinds.security import SECURITY_KINDS
+from codeagent_eval.analysis import kinds
 from tests.support.risky_scripts import HARMLESS, RISKY
-from tests.support.security import bash, findings, hits
+from tests.support.security import SECURITY_KINDS, bash, findings, hits
 
 
 @pytest.mark.parametrize(("script", "expected"), RISKY)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.changes import ChangeAction
 from codeagent_eval.analysis.checks import Check as Ran
 from codeagent_eval.analysis.checks import CheckKind
@@ -16,7 +17,6 @@ from codeagent_eval.core.model.session import Session, StepKind
 from codeagent_eval.core.text.cleaning import file_name, one_line, without_surrogates
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import english
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.lab.cases import detail
 from codeagent_eval.lab.cases.case import Case, CaseStep, Document, with_texts
 from codeagent_eval.lab.cases.checks.rule import listed

@@ -1,13 +1,11 @@
-"""The kinds of finding, and their words. A finding is stored as a kind with parameters, and worded when shown."""
+"""Words findings and outcomes in the current language. A finding is stored as a kind with parameters."""
 
+from codeagent_eval.analysis.finding_kind import Sentence
+from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.model.findings import Band, Finding, Outcome, Status
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import mark, tr
-from codeagent_eval.core.wording.kinds.kind import Sentence
-from codeagent_eval.core.wording.kinds.security import SECURITY_KINDS
-from codeagent_eval.core.wording.kinds.work import WORK_KINDS
 
-KINDS = WORK_KINDS | SECURITY_KINDS
 _STATUSES = {
     Status.VERIFIED: (mark("Verified"), mark("A check passed after the last change.")),
     Status.UNVERIFIED: (mark("Unverified"), mark("Nothing shows that the last change works.")),
@@ -24,24 +22,28 @@ _BANDS = {
 }
 
 
-def title(kind: str) -> str:
-    return tr(KINDS[kind].title) if kind in KINDS else kind.replace("_", " ").capitalize()
+def title(kind_name: str) -> str:
+    """Returns the title of a kind of finding. A kind from a later version is titled by its name."""
+    kind = finding_kinds().get(kind_name)
+    return tr(kind.title) if kind else kind_name.replace("_", " ").capitalize()
 
 
 def message(finding: Finding) -> str:
-    return _worded(KINDS[finding.kind].message, finding, finding.message) if finding.kind in KINDS else finding.message
+    """Returns the sentence that says what happened."""
+    kind = finding_kinds().get(finding.kind)
+    return _worded(kind.message, finding, finding.message) if kind else finding.message
 
 
 def suggestion(finding: Finding) -> str:
-    stored = finding.suggestion
-    return _worded(KINDS[finding.kind].suggestion, finding, stored) if finding.kind in KINDS else stored
+    """Returns the sentence that tells the user what to do about a finding."""
+    kind = finding_kinds().get(finding.kind)
+    return _worded(kind.suggestion, finding, finding.suggestion) if kind else finding.suggestion
 
 
-def advice(kind: str) -> str | None:
-    """A line to paste into the agent's instructions file. `None` for a kind that is to a session's credit."""
-    from codeagent_eval.core.wording.kinds.advice import STANDING_RULES  # not at start-up
-
-    return tr(STANDING_RULES[kind]) if kind in STANDING_RULES else None
+def advice(kind_name: str) -> str | None:
+    """Returns a line to paste into the agent's instructions file, or `None` for a good sign."""
+    kind = finding_kinds().get(kind_name)
+    return tr(kind.advice) if kind and kind.advice else None
 
 
 def status_title(status: Status) -> str:
@@ -57,22 +59,20 @@ def band(value: Band) -> str:
 
 
 def ending(outcome: Outcome | None, capped_by: str | None) -> list[str]:
-    """The outcome, its likelihood and any cap, a line each."""
-    lines = (
-        [
-            formatting.labelled(status_title(outcome.status), status_meaning(outcome.status)),
-            tr("{sentence}.", sentence=band(outcome.band)),
-        ]
-        if outcome
-        else []
-    )
-    return [*lines, tr("The grade is capped by this finding: {title}.", title=title(capped_by))] if capped_by else lines
+    """Returns a line each for the outcome, its likelihood and any cap on the grade."""
+    lines = []
+    if outcome:
+        lines.append(formatting.labelled(status_title(outcome.status), status_meaning(outcome.status)))
+        lines.append(tr("{sentence}.", sentence=band(outcome.band)))
+    if capped_by:
+        lines.append(tr("The grade is capped by this finding: {title}.", title=title(capped_by)))
+    return lines
 
 
 def _worded(sentence: Sentence, finding: Finding, stored: str) -> str:
     try:
         return tr(sentence, **finding.params) if isinstance(sentence, str) else sentence(finding.params)
-    except (KeyError, ValueError):  # saved by a version whose wording took other parameters
+    except (KeyError, ValueError):  # It was saved by a version whose wording took other parameters.
         if not stored:
             raise
         return stored

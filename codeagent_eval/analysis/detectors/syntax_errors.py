@@ -1,0 +1,42 @@
+"""Detects files that the agent left with a syntax error."""
+
+from collections.abc import Iterator
+
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import code_detector
+from codeagent_eval.analysis.finding_kind import FindingKind, Params
+from codeagent_eval.core.model.evaluation import CodeStatus, Dimension
+from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.wording.code_causes import SyntaxCause
+
+
+def _syntax_error_message(params: Params) -> str:
+    error = SyntaxCause(str(params["cause"])).words(str(params["near"]))
+    return tr("{subject} has a syntax error in line {line}: {error}.", **{**params, "error": error})
+
+
+SYNTAX_ERROR = FindingKind(
+    name="syntax_error",
+    dimension=Dimension.CODE,
+    title=mark("Syntax error"),
+    message=_syntax_error_message,
+    suggestion=mark("Fix line {line} of {subject}."),
+    advice=mark("After you edit a file, compile or parse it before you move on."),
+)
+
+
+@code_detector(order=10)
+def find_syntax_errors(context: DetectorContext) -> Iterator[Finding]:
+    from codeagent_eval.analysis.code_check import check_files  # Showing a finding's title does not need it.
+
+    for check in check_files(context.work_log.work):
+        if check.status is CodeStatus.ERROR:
+            yield SYNTAX_ERROR.finding(
+                Severity.MAJOR,
+                [check.step],
+                subject=check.path or "",
+                line=check.line or 1,
+                cause=str(check.cause),
+                near=check.detail or "",
+            )

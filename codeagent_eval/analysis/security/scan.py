@@ -1,0 +1,59 @@
+"""Gives each command or file of a suspect call to the security detectors, and turns their hits into findings."""
+
+from collections.abc import Iterator, Sequence
+
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detector import session_detector
+from codeagent_eval.analysis.security.context import CallContext, SessionContext, paths_of
+from codeagent_eval.analysis.security.detector import command_detectors, file_detectors
+from codeagent_eval.analysis.security.hits import Hit, LocatedHit, findings_of, state_of
+from codeagent_eval.analysis.security.screen import is_worth_a_look
+from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.model.findings import Finding
+
+_MAX_HITS_PER_CALL = 20  # Each hit costs a search of the call's output.
+
+
+@session_detector(order=10)
+def find_security_problems(context: DetectorContext) -> list[Finding]:
+    return security_findings(context.all_step_calls, context.session.project)
+
+
+def security_findings(step_calls: Sequence[StepCall], project: str | None) -> list[Finding]:
+    """Returns the findings of all the calls that ran, in order: the main agent's, its sub-agents' and rewound ones."""
+    suspects = [position for position, step_call in enumerate(step_calls) if is_worth_a_look(step_call.call)]
+    if not suspects:
+        return []
+    session_context = SessionContext(step_calls, project)
+    located_hits = []
+    for position in suspects:
+        context = CallContext(session_context, position)
+        hits = _hits_in(context)
+        # Where earlier calls left the shell is slow to work out, so it is asked only of a call that looks bad.
+        if hits and (folder := session_context.history.folders[position]):
+            context = CallContext(session_context, position, folder)
+            hits = _hits_in(context)
+        step = step_calls[position].step
+        located_hits += [LocatedHit(step, hit, state_of(hit, command, context)) for hit, command in hits]
+    return findings_of(located_hits)
+
+
+def _hits_in(context: CallContext) -> Sequence[tuple[Hit, ShellCommand | None]]:
+    call = context.call
+    if call.command:
+        found = [(hit, command) for command in context.commands for hit in _hits_of_command(command, context)]
+        return sorted(found, key=lambda pair: -pair[0].severity.rank)[:_MAX_HITS_PER_CALL]
+    hits = (detector.find(path, context) for detector in file_detectors(call.kind) for path in paths_of(call))
+    return [(hit, None) for hit in hits if hit]
+
+
+def _hits_of_command(command: ShellCommand, context: CallContext) -> Iterator[Hit]:
+    program = "python" if command.name.startswith("python") else command.name.lower()
+    for detector in command_detectors():
+        if detector.programs is None or program in detector.programs:
+            found = detector.find(command, context)
+            if isinstance(found, list):
+                yield from found
+            elif found:
+                yield found
