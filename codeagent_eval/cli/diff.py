@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.formatting import UNKNOWN, listed
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 
 if TYPE_CHECKING:
     from codeagent_eval.library.views.diffing import Difference, SessionDiff

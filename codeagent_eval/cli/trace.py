@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import session_argument
 from codeagent_eval.cli.tables import padded, sections, table, width_of
@@ -13,7 +14,7 @@ from codeagent_eval.core.model.costs import cost_legend
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import mark, tr, trn
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export.otlp import address
 from codeagent_eval.service.span_json import span_json
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import structs
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import PATH, choice, option
@@ -17,7 +18,7 @@ from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.evaluating import Options
 from codeagent_eval.service.judges import chosen_judges

@@ -4,13 +4,14 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line, utf16_length
 from codeagent_eval.core.text.formatting import and_then, in_sequence, labelled, listed, with_aside
 from codeagent_eval.core.text.i18n import tr, tr_in
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.markdown_text import code, escape, fenced
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, Style

@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import Session, Tokens
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.paged import Paged
 from codeagent_eval.trace import layout, profile

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import Evaluation, Remark, SubMetric
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import CallStatus
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 
 if TYPE_CHECKING:
     from codeagent_eval.transcript.outline import Item, Transcript

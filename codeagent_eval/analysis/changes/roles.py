@@ -1,6 +1,5 @@
 """Tells from a path whether a file is code, a test or a scratch file."""
 
-
 from codeagent_eval.analysis.changes.change import ChangeAction, Role
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.formatting import in_sequence, listed
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html import charts
 from codeagent_eval.export.html.markup import Content, Markup, join, tag

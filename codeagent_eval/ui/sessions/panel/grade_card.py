@@ -3,12 +3,13 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Evaluation, Tier
 from codeagent_eval.core.model.findings import Finding, Mark, Status
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import labelled, local_time
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import kinds, result_words
+from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.caps import cap_of
 from codeagent_eval.ui.shared.finding_rows import FindingList
 from codeagent_eval.ui.shared.radar import RadarChart

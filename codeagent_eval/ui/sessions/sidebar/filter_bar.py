@@ -170,7 +170,7 @@ def _agent_name(agent: str) -> str:
 
 
 def _outcomes() -> dict[str, str]:
-    from codeagent_eval.core.wording.kinds import status_title  # not at start-up
+    from codeagent_eval.analysis.kinds import status_title  # not at start-up
 
     return {status.value: status_title(status) for status in Status}
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.text.cleaning import one_line, printable
 from codeagent_eval.core.text.formatting import compact, local_time
 from codeagent_eval.core.text.i18n import mark, tr, trn
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.core.wording.result_words import token_buckets
 from codeagent_eval.trace.rows import Detail, SpanRow
 from codeagent_eval.trace.spans import SpanKind, SpanStatus

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, Qt
 
-from codeagent_eval.core.wording import kinds
+from codeagent_eval.analysis import kinds
 from codeagent_eval.trace.waterfall import Waterfall
 from codeagent_eval.ui.sessions.trace.wording import summary_of
 from codeagent_eval.ui.widgets.table import ROOT, Index

@@ -15,8 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolTip
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import kinds
 from codeagent_eval.trace.waterfall import Waterfall
 from codeagent_eval.ui.sessions.trace import ruler, wording
 from codeagent_eval.ui.sessions.trace.model import SpanModel
