@@ -35,7 +35,8 @@ def test_saving_keeps_keys_of_a_later_version(path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("{oops", "malformed"), ('{"sources": 3}', "sources"), ('{"theme": "pink"}', "theme")]
+    ("text", "cause"),
+    [("{oops", "line 1 column 2"), ("[]", "object"), ('{"sources": 3}', "sources"), ('{"theme": "pink"}', "theme")],
 )
 def test_damage_is_named_and_the_file_is_left_alone(path, text, cause):
     path.write_text(text)

@@ -21,13 +21,14 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, encoding, newline):
     assert read(tmp_path, f"\n \n{CODE}\n\n".replace("\n", newline).encode(encoding)) == CODE
 
 
-def test_a_stray_byte_does_not_refuse_a_file(tmp_path):
-    assert read(tmp_path, "# by André\nx = 1".encode("latin-1")) == "# by Andr\ufffd\nx = 1"
+@pytest.mark.parametrize(("text", "encoding"), [("# by André\nx = 1", "cp1252"), ("# 两数之和\nx = 1", "gb18030")])
+def test_a_file_in_a_code_page_is_read(tmp_path, text, encoding):
+    assert read(tmp_path, text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b" \r\n", "is empty"), (b"\x7fELF\0\0", "not text"), (b"\xf8" * 9, "not text"), (b"x" * (MAX_BYTES + 1), "1 MB")],
+    [(b" \r\n", "is empty"), (b"\x7fELF\0\0", "not text"), (b"\x81" * 9, "not text"), (b"x" * (MAX_BYTES + 1), "1 MB")],
     ids=["blank", "binary", "undecodable", "large"],
 )
 def test_what_cannot_be_compared_is_refused_by_name(tmp_path, data, cause):

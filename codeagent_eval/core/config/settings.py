@@ -1,5 +1,6 @@
 """The settings file. Keys never go in it: they live in the keyring."""
 
+import json
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -189,9 +190,13 @@ def _in_lower_case(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _stored(path: Path) -> dict[str, Any]:
     try:
-        raw = path.read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return msgspec.json.decode(text, type=dict[str, Any]) if text.strip() else {}
+        stored = json.loads(path.read_bytes())
+        # `json` accepts NaN and lone surrogates, which could not be saved again. msgspec refuses them.
+        return msgspec.json.decode(json.dumps(stored), type=dict[str, Any])
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            return {}
+        raise _unreadable(path, error) from None
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:

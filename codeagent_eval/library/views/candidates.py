@@ -1,6 +1,5 @@
 """Reading the candidates of a comparison, from files, pasted text and sessions."""
 
-import codecs
 import stat
 from pathlib import Path
 
@@ -11,13 +10,13 @@ from codeagent_eval.core.redaction.scrubbing.lines import Share, mask_lines
 from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.input_files import decode
 from codeagent_eval.grading.compare.candidate_texts import CandidateTexts, preview, shrinking_exhibits
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.sources.scan import describe_os_error
 
 MAX_BYTES = 2**20
-_MOST_UNREADABLE = 0.1
 
 
 def from_file(path: str, name: str) -> Candidate:
@@ -31,10 +30,9 @@ def from_file(path: str, name: str) -> Candidate:
         raise InputError(describe_os_error(path, error)) from None
     if len(data) > MAX_BYTES:
         raise _too_large(path)
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell redirects a diff
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    if "\0" in text or text.count("\ufffd") > len(text) * _MOST_UNREADABLE:
-        raise InputError(tr("{path} is not text in UTF-8 or UTF-16. Name a source file, or convert it.", path=path))
+    text = decode(data)
+    if text is None or "\0" in text:
+        raise InputError(tr("{path} is not text, or its encoding is damaged. Save it again as UTF-8.", path=path))
     text = _tidied(text, path)
     return Candidate(name, mask_lines(text, Share.ALL, []) if is_secrets_file(path) else text)
 
