@@ -13,13 +13,13 @@ from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.llm.messages import ModelError
 
 Score = Annotated[float, Meta(ge=0, le=100)]
 # A limit that is asked for, which keeps a small model from running on, but that a longer answer does not fail on.
 Sentence = Annotated[str, Meta(extra_json_schema={"maxLength": 400})]
 Shape = TypeVar("Shape", bound=Struct)
-_THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 _UNSPOKEN = re.compile(r"\\[nrt]|[\W_]")
 _MAX_REPLY_CHARACTERS, _MAX_REMARK_LENGTH = 50_000, 600
 
@@ -32,7 +32,8 @@ def at_most(n: int) -> Meta:
 def read_answer(reply: str, shape: type[Shape], data: str) -> Shape:
     """The last valid JSON object that is not a quotation from the `data`. Raises `ModelError`."""
     answers, problems, planted = list[Shape](), [], _letters(data)
-    for value, text in reversed(list(_json_objects(_after_thinking(reply[-_MAX_REPLY_CHARACTERS:])))):
+    after_thinking = without_thinking(reply, expects_json=True)[-_MAX_REPLY_CHARACTERS:]
+    for value, text in reversed(list(_json_objects(after_thinking))):
         try:
             answer = msgspec.convert(value, shape, strict=False)
         except msgspec.ValidationError as error:
@@ -55,15 +56,6 @@ def read_answer(reply: str, shape: type[Shape], data: str) -> Shape:
 def remark(text: str) -> str:
     """A model's words, as one line of safe length."""
     return excerpt(text, _MAX_REMARK_LENGTH)
-
-
-def _after_thinking(reply: str) -> str:
-    """A reply that is JSON from its first character did no thinking, whatever its strings hold."""
-    try:
-        json.loads(reply, strict=False)
-    except (ValueError, RecursionError):
-        return _THINKING.sub("", reply, count=1)
-    return reply
 
 
 def _json_objects(text: str) -> Iterator[tuple[Any, str]]:

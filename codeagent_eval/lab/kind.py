@@ -13,13 +13,14 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.comparison import free_name
 from codeagent_eval.core.model.session import Session, Step, StepKind
 from codeagent_eval.core.text.formatting import number
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.phrases import Words, english
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Reply, Run, Task, TrialOutcome, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
+from codeagent_eval.lab.statistics import PassRate, TrialTotals
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Answer, Question
 
@@ -122,7 +123,22 @@ class SuiteWords(NamedTuple):
     guide: str = ""
     """To the scoreboard."""
     must_all_pass: bool = False
-    """Whether pass^k is shown."""
+    """It says whether pass^k is shown."""
+
+    @property
+    def task_title(self) -> str:
+        return tr(self.task)
+
+    def count_tasks(self, n: int) -> str:
+        """Returns a count such as "3 problems"."""
+        return trn(*self.tasks, n)
+
+    def named_rates(self, totals: TrialTotals) -> list[tuple[str, PassRate]]:
+        """Returns the pass rates to show, each with a name such as "pass@1"."""
+        rates = [(f"pass@{rate.k}", rate) for rate in totals.pass_at_k]
+        if self.must_all_pass:
+            rates += [(f"pass^{rate.k}", rate) for rate in totals.pass_hat_k[1:]]
+        return rates
 
 
 class SuiteKind(Protocol):

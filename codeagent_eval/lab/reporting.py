@@ -13,8 +13,9 @@ from codeagent_eval.lab.comparison import RunComparison, Side, TaskChange
 from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import RunProgress, Trial, TrialStatus, WholeTrial, session_id_of
+from codeagent_eval.lab.runs import RunProgress, TrialStatus, WholeTrial
 from codeagent_eval.lab.statistics import TaskRepeats, tally
+from codeagent_eval.lab.trial_json import trial_json
 
 FORMATS = ("csv", "json", "jsonl")
 _COLUMNS = "number taskId model repeat status score reason durationMs costUsd cutOff sessionId"
@@ -60,29 +61,7 @@ def of_results(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[in
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
     kind = kind_of(results.run)
-    return [of_trial(results, each.trial) | kind.report(each, tasks[each.trial.task]) for each in wholes]
-
-
-def of_trial(results: Results, trial: Trial) -> Json:
-    run, outcome = results.run, trial.outcome
-    return {
-        "number": trial.number,
-        "taskId": results.headings[trial.task].id,
-        "model": run.contestants[trial.contestant].name,
-        "repeat": trial.repeat,
-        "status": outcome.status,
-        "passed": {TrialStatus.PASSED: True, TrialStatus.FAILED: False}.get(outcome.status),
-        "score": outcome.score,
-        "reason": outcome.brief or None,
-        "error": outcome.brief if outcome.status is TrialStatus.ERROR else None,
-        "awaitsReview": outcome.awaits_review,
-        "durationMs": trial.duration_ms,
-        "tokens": trial.tokens,
-        "costUsd": trial.cost_usd,
-        "costIsEstimate": trial.cost_is_estimate,
-        "cutOff": trial.was_cut_off,
-        "sessionId": session_id_of(run, trial) if trial.has_session else None,
-    }
+    return [trial_json(results, each.trial) | kind.report(each, tasks[each.trial.task]) for each in wholes]
 
 
 def of_comparison(comparison: RunComparison) -> Json:

@@ -24,22 +24,8 @@ def span(shares: tuple[float, float]) -> str:
     return f"{100 * shares[0]:.0f}–{100 * shares[1]:.0f}%"
 
 
-def rates(run: Run, found: TrialTotals) -> list[tuple[str, PassRate]]:
-    """Each with its name."""
-    always = found.pass_hat_k[1:] if vocabulary_of(run).must_all_pass else []
-    return [(f"pass@{each.k}", each) for each in found.pass_at_k] + [(f"pass^{each.k}", each) for each in always]
-
-
 def sandbox(run: Run) -> str | None:
     return tr("unconfined") if run.commands else run.sandbox
-
-
-def task_title(run: Run) -> str:
-    return tr(vocabulary_of(run).task)
-
-
-def tasks(run: Run, n: int) -> str:
-    return trn(*vocabulary_of(run).tasks, n)
 
 
 def cell(found: TaskRepeats) -> str:
@@ -91,3 +77,7 @@ def caveats(total: TrialTotals, max_tokens: int) -> list[str]:
 
 
 _TELLING = [TrialStatus.ERROR, TrialStatus.PENDING, TrialStatus.UNSCORED, TrialStatus.FAILED, TrialStatus.PASSED]
+
+
+def tasks(run: Run, n: int) -> str:
+    return vocabulary_of(run).count_tasks(n)

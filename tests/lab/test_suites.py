@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.evaluators.definitions import CodeTest
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.cells import cell_value
 from codeagent_eval.lab.suites.loading import load_suite
-from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.lab.suites.suite import Suite
 
 PROBLEMS = [
     {

@@ -13,6 +13,7 @@ from codeagent_eval.lab import wording
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.code.kind import CodeKind
 from codeagent_eval.lab.comparison import RunComparison, TaskChange
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import RunProgress, TrialStatus, WholeTrial, player_title, session_id_of
 from codeagent_eval.lab.statistics import tally
@@ -86,7 +87,7 @@ def comparison(found: RunComparison) -> str:
 
 def _rates(found: Results) -> str:
     tallies = [tally(found, n) for n in range(len(found.run.contestants))]
-    shown = [dict(wording.rates(found.run, each)) for each in tallies]
+    shown = [dict(vocabulary_of(found.run).named_rates(each)) for each in tallies]
     names = [*max(shown, key=len)] or ["pass@1"]
     rows = [
         [tr("MODEL"), tr("PASSED"), *(tr("{rate} (95% CI)", rate=it.upper()) for it in names), tr("SCORE"), tr("COST")]
@@ -116,7 +117,7 @@ def _not_passed(found: Results) -> str:
         for each in trials[:_LISTED]
     ]
     listing = table(
-        [[tr("TRIAL"), wording.task_title(found.run).upper(), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">"
+        [[tr("TRIAL"), vocabulary_of(found.run).task_title.upper(), tr("MODEL"), tr("RESULT"), tr("WHY")], *rows], ">"
     )
     more = tr("…and {n} more. ", n=number(len(trials) - _LISTED)) if len(trials) > _LISTED else ""
     return f"{listing}\n{more}" + tr("See one with `codeagent-eval lab show {id} --trial N`.", id=found.run.id)

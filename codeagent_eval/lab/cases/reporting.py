@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw
 
-from codeagent_eval.lab import reporting, statistics
+from codeagent_eval.lab import statistics
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.kind import CaseKind, StoredCase
@@ -12,6 +12,7 @@ from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.lab.kind import Json
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import WholeTrial
+from codeagent_eval.lab.trial_json import trial_json
 
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
@@ -22,7 +23,7 @@ def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int
         trial = whole.trial
         cell = [cells[trial.task, trial.contestant]]
         entry = {"case": results.headings[trial.task].id, "path": kept[trial.task].file, "runId": results.run.id}
-        entry |= reporting.of_trial(results, trial) | kind.report(whole, tasks[trial.task])
+        entry |= trial_json(results, trial) | kind.report(whole, tasks[trial.task])
         found.append(
             entry
             | {

@@ -6,10 +6,11 @@ from string import Template
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.grading.prompting import prompt_text
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.kind import prompt_of
 from codeagent_eval.lab.runs import Run
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.llm.messages import Prompt
 
 _NAMES = {Language.PYTHON: "Python", Language.JAVASCRIPT: "JavaScript", Language.SHELL: "shell"}

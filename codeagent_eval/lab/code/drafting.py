@@ -12,10 +12,11 @@ from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.code.kind import CodeDetail, CodeKind
 from codeagent_eval.lab.evaluators.definitions import Evaluator, PromptEvaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
 from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Task, TaskHeading, Trial, WholeTrial
 from codeagent_eval.lab.suites.answers import load_answers
-from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.lab.suites.suite import Suite
 
 _TITLE = 120
 _Entries = Mapping[str, Sequence[Raw]]

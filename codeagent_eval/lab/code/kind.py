@@ -13,13 +13,14 @@ from codeagent_eval.lab.code.outcomes import outcome_of
 from codeagent_eval.lab.code.reporting import of_score
 from codeagent_eval.lab.evaluators import scoring
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.kind import Attempt, Forecast, Json, SuiteWords, packed, request_step
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Run, TrialOutcome, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.llm.providers import route_of
 
 _STAND_IN = "x = 1\n"

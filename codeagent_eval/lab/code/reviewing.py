@@ -7,12 +7,12 @@ from msgspec import Raw, Struct
 from codeagent_eval.lab.code.kind import CodeDetail, CodeKind, problem_of
 from codeagent_eval.lab.code.outcomes import outcome_of
 from codeagent_eval.lab.evaluators.definitions import HumanEvaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scores import Score
 from codeagent_eval.lab.evaluators.scoring import by_person
 from codeagent_eval.lab.kind import packed
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.runs import TrialOutcome, TrialStatus, WholeTrial
-from codeagent_eval.lab.suites.suite import Problem
 
 
 class PendingReview(Struct, frozen=True):

@@ -13,6 +13,7 @@ from codeagent_eval.lab.evaluators import stubs
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator
 from codeagent_eval.lab.evaluators.extraction import extract
 from codeagent_eval.lab.evaluators.harness import Harness, HarnessJob, merged
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scores import (
     CodeResult,
     Extracted,
@@ -25,7 +26,6 @@ from codeagent_eval.lab.evaluators.scores import (
 from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.evaluators.testing import AnswerTester, how_it_ended
 from codeagent_eval.lab.sandbox.interface import Execution
-from codeagent_eval.lab.suites.suite import Problem
 
 _SCORE = re.compile(r"SCORE:[ \t]*(-?\d{1,9}(?:\.\d+)?)", re.IGNORECASE)
 

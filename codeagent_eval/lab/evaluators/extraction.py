@@ -3,10 +3,10 @@
 import re
 import textwrap
 
+from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.lab.evaluators.blocks import AnswerBlock, best, solves
 from codeagent_eval.lab.evaluators.definitions import Extraction
 from codeagent_eval.lab.evaluators.patterns import compiled
-from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.evaluators.scores import Extracted
 from codeagent_eval.lab.sandbox.interface import Language
 
@@ -28,7 +28,7 @@ _PATTERN_SECONDS = 2
 
 def extract(reply: str, language: Language, entry_point: str, extraction: Extraction) -> Extracted:
     """Where the strategy finds nothing, the code is the whole answer."""
-    text = without_thoughts(reply.removeprefix("\ufeff").replace("\r\n", "\n"))
+    text = without_thinking(reply.removeprefix("\ufeff").replace("\r\n", "\n"))
     if extraction.strategy == "regex":
         found = _by_pattern(text, extraction.pattern), "regex", 90
     elif extraction.strategy == "markers":

@@ -9,8 +9,8 @@ from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.formatting import duration_words
 from codeagent_eval.core.text.i18n import mark, mark_plural
 from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.lab.evaluators.definitions import Pattern, RegexEvaluator
-from codeagent_eval.lab.evaluators.replies import without_thoughts
 from codeagent_eval.lab.evaluators.scores import PatternResult, Score, score_by
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def compiled(pattern: str, flags: str = "") -> "regex.Pattern[str]":
 
 
 def score_patterns(evaluator: RegexEvaluator, reply: str) -> Score:
-    text, deadline = without_thoughts(reply), time.monotonic() + evaluator.timeout_ms / 1000
+    text, deadline = without_thinking(reply), time.monotonic() + evaluator.timeout_ms / 1000
     results = []
     for each in evaluator.patterns:
         try:

@@ -14,10 +14,10 @@ from codeagent_eval.lab.evaluators.definitions import (
     RegexEvaluator,
 )
 from codeagent_eval.lab.evaluators.patterns import score_patterns
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scores import Score, score_by
 from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites.suite import Problem
 
 
 def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Score], means: EvaluatorContext) -> Score:

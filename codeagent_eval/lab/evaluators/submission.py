@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.sandbox.interface import Sandbox
-from codeagent_eval.lab.suites.suite import Problem
 from codeagent_eval.llm.questions import Answer, Question
 
 

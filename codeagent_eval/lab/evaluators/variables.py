@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.lab.evaluators.definitions import PromptEvaluator
-from codeagent_eval.lab.evaluators.replies import without_thoughts
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scores import CodeResult, Extracted
 from codeagent_eval.lab.evaluators.submission import Submission
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Stop
-from codeagent_eval.lab.suites.suite import Problem
 
 UNTRUSTED = frozenset(
     {
@@ -49,7 +49,7 @@ def values_of(
     problem = submission.problem
     return {
         "test_case_input": problem.prompt,
-        "model_response": without_thoughts(submission.text),
+        "model_response": without_thinking(submission.text),
         "reference_answer": problem.reference_answer,
         "max_score": problem.max_score,
         "dimension_name": problem.dimension,

@@ -13,6 +13,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.input_files import fault
 from codeagent_eval.core.text.labels import Spellings
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, Evaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.loading.fields import Fields, find_key, quoted
 from codeagent_eval.lab.loading.records import (
@@ -27,7 +28,7 @@ from codeagent_eval.lab.loading.records import (
 from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.evaluator_files import EVALUATORS, read_evaluators
 from codeagent_eval.lab.suites.problems import read_problem
-from codeagent_eval.lab.suites.suite import Problem, Suite
+from codeagent_eval.lab.suites.suite import Suite
 
 MAX_PROBLEMS = 10_000
 MAX_ROWS = 100_000

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.evaluators.definitions import CodeTest
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.loading.fields import Fields, Names, find_key, nearest, quoted
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_value
-from codeagent_eval.lab.suites.suite import Problem
 
 HUMANEVAL_TIMEOUT_MS = 3000
 _timeout = values.within(values.whole_number, 100, 3_600_000)

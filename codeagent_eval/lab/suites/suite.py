@@ -1,29 +1,10 @@
 """A code suite. The library keeps these, so a field can be added, with a default, but never renamed."""
 
-from typing import Any
 
 from msgspec import Struct
 
-from codeagent_eval.lab.evaluators.definitions import CodeTest, Evaluator
-from codeagent_eval.lab.sandbox.interface import Language
-
-
-class Problem(Struct, frozen=True, kw_only=True, rename="camel"):
-    id: str
-    prompt: str
-    is_stub: bool = False
-    """Whether the prompt is code to be continued, as in HumanEval."""
-    language: Language | None = None
-    entry_point: str = ""
-    test_cases: list[CodeTest] = []
-    test: str = ""
-    """Code that runs after the answer's. It defines `check(candidate)`, or asserts by itself."""
-    timeout_ms: int | None = None
-    reference_answer: str = ""
-    max_score: float = 100
-    """The scale on which a judge or a person scores it."""
-    dimension: str = ""
-    metadata: dict[str, Any] = {}
+from codeagent_eval.lab.evaluators.definitions import Evaluator
+from codeagent_eval.lab.evaluators.problem import Problem
 
 
 class Suite(Struct, frozen=True, kw_only=True, rename="camel"):

@@ -11,6 +11,7 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN, labelled, with_aside
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab import wording
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.lab.statistics import TaskRepeats
 from codeagent_eval.service.lab.sheet import RunSheet
@@ -58,7 +59,7 @@ class _Model(QAbstractTableModel):
         if orientation is Qt.Orientation.Vertical:
             heading = results.headings[self.tasks[section]]
             return Caption(one_line(heading.id), [one_line(heading.group or heading.title)])
-        rates = wording.rates(results.run, self.sheet.tallies[section])
+        rates = vocabulary_of(results.run).named_rates(self.sheet.tallies[section])
         shown = [*rates[:1], *rates[1:][-1:]]
         notes = [with_aside(f"{name} {wording.share(each.value)}", wording.interval(each)) for name, each in shown]
         return Caption(one_line(results.run.contestants[section].title), notes or [UNKNOWN])

@@ -65,7 +65,7 @@ class Scoreboard(QWidget):
         grid.setColumnStretch(2, 1)
         for column_number, width in ((0, 52), (1, 46), (3, 56)):
             grid.setColumnMinimumWidth(column_number, width)
-        for n, (title, rate) in enumerate(wording.rates(run, tally)):
+        for n, (title, rate) in enumerate(vocabulary_of(run).named_rates(tally)):
             grid.addWidget(label(title, "caption"), n, 0)
             grid.addWidget(label(wording.share(rate.value), "strong"), n, 1, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(_Interval(self._theme, rate), n, 2)

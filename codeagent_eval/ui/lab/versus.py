@@ -10,6 +10,7 @@ from codeagent_eval.core.text.formatting import labelled, number, short_time
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.comparison import Pairing, RunComparison, Side, TaskChange, compare
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.runs import RunProgress
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab.context import LabContext
@@ -139,7 +140,7 @@ class RunComparisonView(QWidget):
             text.setText(labelled(change.words, number(comparison.count(change))))
         self._chips[TaskChange.NOT_COMPARED].setVisible(comparison.count(TaskChange.NOT_COMPARED) > 0)
         self.reading.setText(comparison.reading())
-        self.grid.show_items(_columns(wording.task_title(comparison.after.results.run)), comparison.pairings)
+        self.grid.show_items(_columns(vocabulary_of(comparison.after.results.run).task_title), comparison.pairings)
         if not self.grid.currentIndex().isValid():
             self.grid.setCurrentIndex(self.grid.model().index(0, 0))
         self._show_trial()

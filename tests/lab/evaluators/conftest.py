@@ -4,10 +4,10 @@ import pytest
 
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, CodeTest
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scoring import evaluate
 from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submission
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.suites.suite import Problem
 
 
 @pytest.fixture

@@ -14,13 +14,13 @@ from codeagent_eval.lab.evaluators.code import layers_of
 from codeagent_eval.lab.evaluators.definitions import Criterion, Extraction, HumanEvaluator, Pattern, RegexEvaluator
 from codeagent_eval.lab.evaluators.extraction import extract
 from codeagent_eval.lab.evaluators.matching import returned_matches
+from codeagent_eval.lab.evaluators.problem import Problem
 from codeagent_eval.lab.evaluators.scoring import by_person, evaluate
 from codeagent_eval.lab.evaluators.submission import Submission
 from codeagent_eval.lab.evaluators.validation import check
 from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.statistics import pass_at, wilson
-from codeagent_eval.lab.suites.suite import Problem
 
 PROBLEM = Problem(id="p", prompt="Write it.", max_score=10)
 VALUES = st.recursive(

@@ -1,0 +1,26 @@
+"""Defines a problem of a code suite. The library stores it, so a field may be added with a default, never renamed."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from codeagent_eval.lab.evaluators.definitions import CodeTest
+from codeagent_eval.lab.sandbox.interface import Language
+
+
+class Problem(Struct, frozen=True, kw_only=True, rename="camel"):
+    id: str
+    prompt: str
+    is_stub: bool = False
+    """Whether the prompt is code to be continued, as in HumanEval."""
+    language: Language | None = None
+    entry_point: str = ""
+    test_cases: list[CodeTest] = []
+    test: str = ""
+    """Code that runs after the answer's. It defines `check(candidate)`, or asserts by itself."""
+    timeout_ms: int | None = None
+    reference_answer: str = ""
+    max_score: float = 100
+    """The scale on which a judge or a person scores it."""
+    dimension: str = ""
+    metadata: dict[str, Any] = {}
