@@ -1,1 +1,1 @@
-"""Tests models before they are trusted: one engine, one sandbox interface, and the kinds of suite."""
+"""Tests models and agents before they are trusted, with one engine, one sandbox interface and three kinds of suite."""

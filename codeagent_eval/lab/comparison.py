@@ -1,4 +1,7 @@
-"""Two contestants, of one run or two, task by task: an unchanged mean can hide regressions."""
+"""Compares two contestants task by task, since an unchanged mean can hide regressions.
+
+They may be in different runs.
+"""
 
 import math
 from typing import NamedTuple
@@ -33,21 +36,21 @@ class Pairing(Struct, frozen=True):
     before: TaskRepeats
     after: TaskRepeats
     note: str = ""
-    """Why it was not compared."""
+    """This says why the task was not compared."""
 
 
 class RunComparison(Struct, frozen=True):
     before: Side
     after: Side
     pairings: list[Pairing]
-    """Regressions first."""
+    """Regressions come first."""
 
     def count(self, change: TaskChange) -> int:
-        return sum(each.change is change for each in self.pairings)
+        return sum(pairing.change is change for pairing in self.pairings)
 
     @property
     def p_value(self) -> float | None:
-        """Of the two-sided sign test: how often luck alone would split the changes this unevenly."""
+        """Returns the p-value of the two-sided sign test: how often chance would split the changes this unevenly."""
         fewer, more = sorted((self.count(TaskChange.IMPROVED), self.count(TaskChange.REGRESSED)))
         n = fewer + more
         return min(1.0, 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / 2**n) if n else None
@@ -62,29 +65,33 @@ class RunComparison(Struct, frozen=True):
 
 
 def compare(before: Side, after: Side) -> RunComparison:
-    """By pass rate. Scores are left out, since their layer for speed differs from run to run."""
-    old, new, pairings = _by_id(before), _by_id(after), []
-    for task_id in new | old:
-        (was, first), (now, second) = (each.get(task_id, ("", TaskRepeats())) for each in (old, new))
-        change, note = TaskChange.NOT_COMPARED, ""
-        if not (was and now):
+    """Compares pass rates. Scores are left out, since their points for speed differ from run to run."""
+    old_tasks = _by_id(before)
+    new_tasks = _by_id(after)
+    pairings = []
+    for task_id in new_tasks | old_tasks:
+        old_digest, old = old_tasks.get(task_id, ("", TaskRepeats()))
+        new_digest, new = new_tasks.get(task_id, ("", TaskRepeats()))
+        change = TaskChange.NOT_COMPARED
+        note = ""
+        if not (old_digest and new_digest):
             note = tr("Only one run has it.")
-        elif was != now:
+        elif old_digest != new_digest:
             note = tr("The problem was changed.")
-        elif first.rate is None or second.rate is None:
+        elif old.rate is None or new.rate is None:
             note = tr("One side has no result.")
-        elif first.rate == second.rate:
+        elif old.rate == new.rate:
             change = TaskChange.UNCHANGED
         else:
-            change = TaskChange.IMPROVED if second.rate > first.rate else TaskChange.REGRESSED
-        pairings.append(Pairing(task_id, change, first, second, note))
-    return RunComparison(before, after, sorted(pairings, key=lambda each: list(TaskChange).index(each.change)))
+            change = TaskChange.IMPROVED if new.rate > old.rate else TaskChange.REGRESSED
+        pairings.append(Pairing(task_id, change, old, new, note))
+    return RunComparison(before, after, sorted(pairings, key=lambda pairing: list(TaskChange).index(pairing.change)))
 
 
 def _by_id(side: Side) -> dict[str, tuple[str, TaskRepeats]]:
-    """With each task's digest."""
+    """Returns each task's digest and repeats, by its id."""
     cells = cells_of(side.results.trials)
     return {
-        each.id: (each.digest, cells.get((position, side.contestant), TaskRepeats()))
-        for position, each in enumerate(side.results.headings)
+        heading.id: (heading.digest, cells.get((position, side.contestant), TaskRepeats()))
+        for position, heading in enumerate(side.results.headings)
     }

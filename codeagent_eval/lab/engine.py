@@ -29,18 +29,25 @@ _FINISHED = msgspec.json.Decoder(tuple[Trial, Raw])
 
 
 class Engine:
+    """Plays the queued trials of one run on several threads, and stores each outcome and session."""
+
     def __init__(self, records: Records, kind: SuiteKind, caller: Caller, lend: Lend, sessions: TrialSessions) -> None:
-        self._records, self._kind, self._caller, self._lend, self._sessions = records, kind, caller, lend, sessions
+        self._records = records
+        self._kind = kind
+        self._caller = caller
+        self._lend = lend
+        self._sessions = sessions
         results = records.results()
-        self._run, self._headings = results.run, results.headings
-        self._trials = {each.number: each for each in results.trials}
+        self._run = results.run
+        self._headings = results.headings
+        self._trials = {trial.number: trial for trial in results.trials}
         waiting, self._tasks = records.whole(
-            [each.number for each in results.trials if each.status is TrialStatus.PENDING]
+            [trial.number for trial in results.trials if trial.status is TrialStatus.PENDING]
         )
-        self._waiting = {each.trial.number: each for each in waiting}
+        self._waiting = {whole.trial.number: whole for whole in waiting}
 
     def play(self, at_once: int, on_progress: Callable[[int, int], object], cancel: CancelToken) -> None:
-        """Raises `Paused` or `Cancelled` with the rest still in the queue."""
+        """Plays the queue until it is empty. Raises `Paused` or `Cancelled` with the rest still queued."""
         total = len(self._trials)
         queue = Queue(self._records.library, self._records.queue, self._record)
         try:
@@ -49,13 +56,15 @@ class Engine:
             self._records.change_run(note=str(pause))
             raise
         finally:
-            if not self._records.exists():  # deleted meanwhile, and a trial in hand may have written its session
+            if not self._records.exists():  # A trial may have written its session after the run was deleted.
                 self._sessions.delete()
 
     def _work(self, job: Job, stop: CancelToken) -> str:
         stop.check()
-        before, started = self._as_left(job), time.monotonic()
-        number, task = before.trial.number, before.trial.task
+        before = self._current_trial(job)
+        started = time.monotonic()
+        number = before.trial.number
+        task = before.trial.task
         attempt = Attempt(
             self._run,
             before,
@@ -80,19 +89,23 @@ class Engine:
             self._sessions.write(attempt, self._headings[task], name, outcome)
             trial = _with_replies(trial, attempt)
         if attempt.contestant.command:
-            spend = self._caller.prices.spend(attempt.log.usage if attempt.log else [])
-            trial = structs.replace(
-                trial,
-                has_replies=True,
-                tokens=spend.tokens,
-                cost_usd=spend.cost_usd,
-                known_cost_usd=spend.known_cost_usd if spend.unpriced_models else None,
-                cost_is_estimate=bool(spend.estimates),
-            )
+            trial = self._with_logged_cost(trial, attempt)
         return msgspec.json.encode((trial, attempt.detail)).decode()
 
-    def _as_left(self, job: Job) -> WholeTrial:
-        """Another runner may have paid for its reply, or put it back, since this one began."""
+    def _with_logged_cost(self, trial: Trial, attempt: Attempt) -> Trial:
+        """Returns the trial with the tokens and cost that the log of the user's own agent shows."""
+        spend = self._caller.prices.spend(attempt.log.usage if attempt.log else [])
+        return structs.replace(
+            trial,
+            has_replies=True,
+            tokens=spend.tokens,
+            cost_usd=spend.cost_usd,
+            known_cost_usd=spend.known_cost_usd if spend.unpriced_models else None,
+            cost_is_estimate=bool(spend.estimates),
+        )
+
+    def _current_trial(self, job: Job) -> WholeTrial:
+        """Returns the trial as it is stored now. Another process may have paid for its reply since this one began."""
         known = self._waiting.pop(int(job.subject), None)
         if known and not self._run.contestants[known.trial.contestant].model:
             return known
@@ -118,13 +131,13 @@ def _with_replies(trial: Trial, attempt: Attempt) -> Trial:
     replies = attempt.replies
     if not replies:
         return structs.replace(trial, has_session=True)
-    tokens = [each.completion.tokens for each in replies if each.completion.tokens]
+    tokens = [reply.completion.tokens for reply in replies if reply.completion.tokens]
     return structs.replace(
         trial,
         has_session=True,
         has_replies=True,
         tokens=Tokens.sum(tokens) if len(tokens) == len(replies) else None,
-        cost_usd=total_cost(each.cost_usd for each in replies),
-        cost_is_estimate=any(each.cost_is_estimate for each in replies),
-        was_cut_off=any(each.completion.cut_off for each in replies),
+        cost_usd=total_cost(reply.cost_usd for reply in replies),
+        cost_is_estimate=any(reply.cost_is_estimate for reply in replies),
+        was_cut_off=any(reply.completion.cut_off for reply in replies),
     )

@@ -1,4 +1,4 @@
-"""Whether a run reaches the rate that a script asks of it."""
+"""Decides whether a run reaches the pass rate that `--fail-under` asks for."""
 
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr, trn
@@ -9,7 +9,7 @@ from codeagent_eval.lab.statistics import tally
 
 
 def miss(results: Results, least: float) -> str | None:
-    """Why the first contestant that falls short does."""
+    """Returns why the first contestant that falls short does so, or `None` if all reach the rate."""
     for n, contestant in enumerate(results.run.contestants):
         if why := _miss(results, n, least):
             return labelled(contestant.title, why)
@@ -17,12 +17,13 @@ def miss(results: Results, least: float) -> str | None:
 
 
 def _miss(results: Results, contestant: int, least: float) -> str | None:
-    """A gate that passed on part of a suite would let anything through."""
-    found = tally(results, contestant)
-    if found.pass_at1 is not None and round(found.pass_at1, 9) < round(least, 9):
-        name, rate = tr(vocabulary_of(results.run).rate), wording.share(found.pass_at1)
+    """Treats missing answers as a miss too, since passing on part of a suite would let anything through."""
+    totals = tally(results, contestant)
+    if totals.pass_at1 is not None and round(totals.pass_at1, 9) < round(least, 9):
+        name = tr(vocabulary_of(results.run).rate)
+        rate = wording.share(totals.pass_at1)
         return tr("{name} is {rate}, under {least}.", name=name, rate=rate, least=wording.share(least))
-    if missing := found.unanswered + found.unscored:
+    if missing := totals.unanswered + totals.unscored:
         return trn(
             "{n} answer is missing or unscored, so --fail-under cannot be met.",
             "{n} answers are missing or unscored, so --fail-under cannot be met.",

@@ -1,4 +1,7 @@
-"""The contract between the engine and a kind of suite. To add one, implement `SuiteKind` and list it in `kinds`."""
+"""Defines the contract between the engine and a kind of suite.
+
+To add a kind, implement `SuiteKind` and list it in `kinds`.
+"""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -28,7 +31,11 @@ Json = dict[str, Any]
 
 
 class Attempt:
-    """One go at a trial. Its `detail` and `steps` are kept even if it ends in an error."""
+    """Holds one try at a trial.
+
+    The engine passes it to `SuiteKind.play`, which calls models and borrows a sandbox through it. Its `detail` and
+    `steps` are stored even if it ends in an error.
+    """
 
     def __init__(
         self,
@@ -40,35 +47,43 @@ class Attempt:
         keep: Callable[[Sequence[Reply]], object],
         cancel: CancelToken,
     ) -> None:
-        self.run, self.trial, self.task, self.sandbox, self.cancel = run, before.trial, task, sandbox, cancel
+        self.run = run
+        self.trial = before.trial
+        self.task = task
+        self.sandbox = sandbox
+        self.cancel = cancel
         self.contestant = run.contestants[before.trial.contestant]
         self.detail = before.detail
         self.steps: list[Step] = []
-        """The trial as a session."""
+        """These become the steps of the trial's session."""
         self.project = english(run.title)
         self.log: Session | None = None
-        """What an agent outside the app wrote of the trial, in place of `steps`."""
+        """This is the log that the user's own agent wrote. It is used in place of `steps`."""
         self.replies: list[Reply] = []
         self.api_issues: list[str] = []
-        self._paid_for, self._caller, self._keep = before.replies, caller, keep
+        self._stored_replies = before.replies
+        self._caller = caller
+        self._keep = keep
         self._spend_guard = caller.spend_guard(cancel)
 
     def ask(self, prompt: Prompt, cancel: CancelToken | None = None) -> Reply:
-        """Of the contestant, unless an earlier attempt has the reply. Raises `ModelError`."""
+        """Returns the contestant's reply, reusing one that an earlier attempt paid for. Raises `ModelError`."""
         assert self.contestant.model, "only a model can be asked"
-        position, digest = len(self.replies), digest_of(prompt)
-        if position < len(self._paid_for) and self._paid_for[position].prompt_digest == digest:
-            self.replies.append(self._paid_for[position])
+        position = len(self.replies)
+        digest = digest_of(prompt)
+        if position < len(self._stored_replies) and self._stored_replies[position].prompt_digest == digest:
+            self.replies.append(self._stored_replies[position])
             self.api_issues += self.replies[-1].api_issues
         else:
-            model, cancel = self.contestant.model, cancel or self.cancel
+            model = self.contestant.model
+            cancel = cancel or self.cancel
             self.replies.append(self._caller.ask(model, prompt, digest, self._spend_guard, cancel, self.api_issues))
-            self._paid_for = []
+            self._stored_replies = []
             self._keep(self.replies)
         return self.replies[-1]
 
     def most_cost(self, prompt: Prompt) -> float | None:
-        """Of asking the contestant. `None` if it has no price."""
+        """Returns the most that asking the contestant could cost, or `None` if it has no price."""
         assert self.contestant.model, "only a model can be asked"
         return self._spend_guard.estimate(self._caller.endpoint_of(self.contestant.model), prompt)
 
@@ -91,37 +106,37 @@ class Attempt:
 
 
 class Forecast(NamedTuple):
-    """A call that a trial will make."""
+    """Describes a call that a trial will make, so that a run's cost can be estimated."""
 
     prompt: Prompt
     judge: str | None = None
-    """`None` for a call to the contestant."""
+    """It is `None` for a call to the contestant."""
     talk: "ConversationForecast | None" = None
 
 
 class ConversationForecast(NamedTuple):
-    """A conversation that a call opens, whose length is up to the model."""
+    """Describes the conversation that a call opens, whose length is up to the model."""
 
     usual_calls: int
     most_calls: int
     most_usd: float | None
-    """`None` if only its calls are limited."""
+    """It is `None` if only the number of calls is limited."""
     usual_growth: int = 0
     most_growth: int = 0
-    """Of the prompt with each call, in tokens."""
+    """The growth is the number of tokens that each call adds to the prompt."""
 
 
 class SuiteWords(NamedTuple):
-    """Each is marked for translation."""
+    """Holds the words that differ between kinds of suite. Each is marked for translation."""
 
     task: str
     tasks: tuple[str, str]
-    """One and several, with an `{n}`."""
+    """These are the singular and the plural, with an `{n}`."""
     sent: str
-    """What goes to the hosts that follow."""
+    """This says what is sent, and introduces the list of hosts."""
     rate: str = "pass@1"
     guide: str = ""
-    """To the scoreboard."""
+    """This explains the scoreboard."""
     must_all_pass: bool = False
     """It says whether pass^k is shown."""
 
@@ -142,40 +157,42 @@ class SuiteWords(NamedTuple):
 
 
 class SuiteKind(Protocol):
+    """Is what the engine needs from a kind of suite: how to forecast, play and report a trial."""
+
     vocabulary: SuiteWords
     columns: Sequence[str]
-    """The keys of a trial's `report` that its row in a CSV has."""
+    """These keys of a trial's `report` become columns of its row in a CSV file."""
 
     is_quick: bool
-    """Whether a trial that asks no model takes only a millisecond or two."""
+    """It says whether a trial that asks no model takes only a millisecond or two."""
 
     def __init__(self, run: Run) -> None: ...
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
-        """Those that the sandbox must run. With none, no sandbox is needed."""
+        """Returns the languages that the sandbox must run. With none, no sandbox is needed."""
         ...
 
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]: ...
 
     def play(self, attempt: Attempt) -> TrialOutcome:
-        """Raises `AppError` if a provider or the sandbox fails."""
+        """Plays one trial. Raises `AppError` if a provider or the sandbox fails."""
         ...
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        """What the trial's JSON holds beyond what every kind's does."""
+        """Returns the keys that this kind adds to a trial's JSON."""
         ...
 
     def summary(self, results: Results, contestant: int | None) -> Json:
-        """The same for the run's JSON, or for one contestant's."""
+        """Returns the keys that this kind adds to the JSON of the run, or of one contestant."""
         ...
 
     def line(self, trial: Json) -> Json | None:
-        """What a JSONL file holds of a trial's JSON."""
+        """Returns a trial's line in a JSONL file, given its JSON, or `None` to leave it out."""
         ...
 
 
 class Draft(Struct, frozen=True, kw_only=True):
-    """What a kind makes of an order: all of a run but the terms that every kind shares."""
+    """Holds a run that is not yet started, without the options that every kind of suite shares."""
 
     kind: str
     title: Words
@@ -186,7 +203,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     trials: list[WholeTrial]
     secret_files: list[str] = []
     judges: list[str] = []
-    """The models that its evaluators name. An empty name is the judge in the settings."""
+    """These are the models that its evaluators name. An empty name means the judge in the settings."""
     warnings: list[str] = []
 
 
@@ -199,7 +216,7 @@ def prompt_of(run: Run, messages: list[Json], tools: list[Json] | None = None) -
 
 
 def request_step(text: str) -> Step:
-    """The first of a trial's session."""
+    """Returns the first step of a trial's session."""
     return Step(id="request", kind=StepKind.PROMPT, timestamp=now_ms(), text=text)
 
 
@@ -209,12 +226,13 @@ def digest_of(value: object) -> str:
 
 def check_size(trials: int) -> None:
     if trials > MOST_TRIALS:
-        words = tr("That makes {n} trials, and a run holds {most}. Ask for fewer, or split it into several runs.")
+        words = tr("That makes {n} trials, and the limit is {most}. Ask for fewer, or split it into several runs.")
         raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
 
 
 def with_free_names(contestants: Sequence[Contestant]) -> list[Contestant]:
+    """Returns the contestants, renamed where two have the same name."""
     named: list[Contestant] = []
-    for each in contestants:
-        named.append(structs.replace(each, name=free_name(each.name, [it.name for it in named])))
+    for contestant in contestants:
+        named.append(structs.replace(contestant, name=free_name(contestant.name, [other.name for other in named])))
     return named

@@ -1,4 +1,4 @@
-"""The kinds of suite."""
+"""Lists the kinds of suite, and finds the one that a run belongs to. No kind imports this module."""
 
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.code.kind import CodeKind

@@ -1,4 +1,4 @@
-"""Keeps runs in the library. A trial's result is stored in the transaction that takes it off the queue."""
+"""Stores runs in the library. A trial's result is stored in the transaction that takes it off the queue."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -30,14 +30,18 @@ _TRIAL = msgspec.json.Decoder(Trial)
 
 
 class Spending(Struct, frozen=True):
+    """Holds what a run has cost so far."""
+
     cost_usd: float | None
-    """Of every call whose tokens were reported, judges' too. `None` if one has no price."""
+    """This covers every call whose tokens were reported, judges' too. It is `None` if one has no price."""
     unconfirmed_usd: float
-    """The most that the other calls can have cost: those in flight, lost, or answered without a count."""
+    """This is the most that the other calls can have cost: those in flight, lost, or answered without a count."""
     is_estimate: bool = False
 
 
 class Results(Struct, frozen=True):
+    """Holds a run with its tasks' headings and its trials, but without the replies and details of the trials."""
+
     standing: RunProgress
     headings: list[TaskHeading]
     trials: list[Trial]
@@ -49,8 +53,12 @@ class Results(Struct, frozen=True):
 
 
 class Records:
+    """Reads and writes one run in the library."""
+
     def __init__(self, library: Path, run_id: str) -> None:
-        self.library, self.id, self.queue = library, run_id, _queue_of(run_id)
+        self.library = library
+        self.id = run_id
+        self.queue = _queue_of(run_id)
 
     @property
     def gone(self) -> str:
@@ -58,10 +66,11 @@ class Records:
 
     def create(self, run: Run, tasks: Sequence[Task], trials: Sequence[WholeTrial]) -> None:
         with database.writing(self.library) as store:
-            lab.add_run(store, run.id, run.created_at, _text(run))
-            lab.add_tasks(store, run.id, ((_text(each.heading), _text(each.data)) for each in tasks))
+            lab.add_run(store, run.id, run.created_at, _json_text(run))
+            lab.add_tasks(store, run.id, ((_json_text(task.heading), _json_text(task.data)) for task in tasks))
             rows = (
-                (each.trial.number, each.trial.status.value, _text(each.trial), _text(each.detail)) for each in trials
+                (trial.trial.number, trial.trial.status.value, _json_text(trial.trial), _json_text(trial.detail))
+                for trial in trials
             )
             lab.add_trials(store, run.id, rows)
 
@@ -75,16 +84,17 @@ class Records:
 
     def results(self) -> Results:
         with database.reading(self.library) as store:
-            run, trials = self._run(store), self._trials(store)
-            standing = _standing(run, Counter(each.status for each in trials), holders.busy_queues(store))
-            headings = [msgspec.json.decode(each, type=TaskHeading) for each in lab.headings(store, self.id)]
-            return Results(standing, headings, trials, _spending(model_calls.spent_for(store, self.id)))
+            run = self._run(store)
+            trials = self._trials(store)
+            progress = _progress(run, Counter(trial.status for trial in trials), holders.busy_queues(store))
+            headings = [msgspec.json.decode(data, type=TaskHeading) for data in lab.headings(store, self.id)]
+            return Results(progress, headings, trials, _spending(model_calls.spent_for(store, self.id)))
 
     def whole(self, numbers: Sequence[int]) -> tuple[list[WholeTrial], dict[int, Raw]]:
-        """With the data of their tasks, by position."""
+        """Returns these trials with their replies and details, and the data of their tasks by position."""
         with database.reading(self.library) as store:
             trials = self._whole(store, numbers)
-            tasks = lab.tasks(store, self.id, {each.trial.task for each in trials})
+            tasks = lab.tasks(store, self.id, {trial.trial.task for trial in trials})
         return trials, {position: Raw(data) for position, data in tasks.items()}
 
     def change_run(self, **changes: Any) -> None:
@@ -92,17 +102,20 @@ class Records:
             self._change_run(store, **changes)
 
     def enqueue(self, *, retry: bool, **changes: Any) -> None:
-        """All that has not been run and, with `retry`, all that can be tried again. `changes` are to the run."""
+        """Queues the pending trials and, with `retry`, those that can be tried again.
+
+        `changes` are applied to the run.
+        """
         with database.writing(self.library, durable=False) as store:
             self._change_run(store, is_cancelled=False, note="", **changes)
-            wanted = [each for each in self._trials(store) if retry and each.outcome.can_retry]
-            for each in wanted:
-                self._set(store, each, structs.replace(each, outcome=TrialOutcome(status=TrialStatus.PENDING)))
-            wanted = [each for each in self._trials(store) if each.status is TrialStatus.PENDING]
-            jobs.add(store, self.queue, dict.fromkeys((str(each.number) for each in wanted), ""))
+            wanted = [trial for trial in self._trials(store) if retry and trial.outcome.can_retry]
+            for trial in wanted:
+                self._set(store, trial, structs.replace(trial, outcome=TrialOutcome(status=TrialStatus.PENDING)))
+            wanted = [trial for trial in self._trials(store) if trial.status is TrialStatus.PENDING]
+            jobs.add(store, self.queue, dict.fromkeys((str(trial.number) for trial in wanted), ""))
 
     def cancel(self) -> None:
-        """The results so far stay."""
+        """Empties the run's queue, and keeps the results so far."""
         with database.writing(self.library) as store:
             self._change_run(store, is_cancelled=True, note="")
             jobs.clear(store, self.queue)
@@ -113,20 +126,20 @@ class Records:
 
     def keep_replies(self, number: int, replies: Sequence[Reply]) -> None:
         with database.writing(self.library) as store:
-            lab.set_replies(store, self.id, number, TrialStatus.PENDING, _text(replies))
+            lab.set_replies(store, self.id, number, TrialStatus.PENDING, _json_text(replies))
 
     def finish(self, store: Store, trial: Trial, detail: Raw | None) -> None:
-        written = None if detail is None else _text(detail)
-        lab.set_trial(store, self.id, trial.number, TrialStatus.PENDING, trial.status, _text(trial), written)
+        written = None if detail is None else _json_text(detail)
+        lab.set_trial(store, self.id, trial.number, TrialStatus.PENDING, trial.status, _json_text(trial), written)
 
     def amend(self, number: int, change: Callable[[WholeTrial], tuple[TrialOutcome, Raw]]) -> None:
-        """For a score that comes later than the trial, as a person's does."""
+        """Changes the outcome of a finished trial, as when a person scores it."""
         with database.writing(self.library) as store:
             for whole in self._whole(store, [number]):
                 if whole.trial.status is TrialStatus.PENDING:
                     raise InputError(tr("This trial is being run again. Score it when that is done."))
                 outcome, detail = change(whole)
-                self._set(store, whole.trial, structs.replace(whole.trial, outcome=outcome), _text(detail))
+                self._set(store, whole.trial, structs.replace(whole.trial, outcome=outcome), _json_text(detail))
 
     def _run(self, store: Store) -> Run:
         for data in lab.runs(store, self.id):
@@ -134,7 +147,7 @@ class Records:
         raise InputError(self.gone)
 
     def _change_run(self, store: Store, **changes: Any) -> None:
-        lab.set_run(store, self.id, _text(structs.replace(self._run(store), **changes)))
+        lab.set_run(store, self.id, _json_text(structs.replace(self._run(store), **changes)))
 
     def _trials(self, store: Store) -> list[Trial]:
         return list(map(_TRIAL.decode, lab.trials(store, self.id)))
@@ -146,20 +159,21 @@ class Records:
         ]
 
     def _set(self, store: Store, before: Trial, after: Trial, detail: str | None = None) -> None:
-        lab.set_trial(store, self.id, before.number, before.status, after.status, _text(after), detail)
+        lab.set_trial(store, self.id, before.number, before.status, after.status, _json_text(after), detail)
 
 
 def standings(library: Path) -> list[RunProgress]:
-    """Of every run, newest first."""
+    """Returns the progress of every run, newest first."""
     counts: dict[str, Counter[TrialStatus]] = defaultdict(Counter)
     with database.reading(library) as store:
         for run_id, status, n in lab.status_counts(store):
             counts[run_id][TrialStatus(status)] = n
-        runs, busy = [msgspec.json.decode(each, type=Run) for each in lab.runs(store)], holders.busy_queues(store)
-    return [_standing(run, counts[run.id], busy) for run in runs]
+        runs = [msgspec.json.decode(data, type=Run) for data in lab.runs(store)]
+        busy = holders.busy_queues(store)
+    return [_progress(run, counts[run.id], busy) for run in runs]
 
 
-def _standing(run: Run, counts: Counter[TrialStatus], busy: set[str]) -> RunProgress:
+def _progress(run: Run, counts: Counter[TrialStatus], busy: set[str]) -> RunProgress:
     if not counts[TrialStatus.PENDING]:
         return RunProgress(run, RunState.FINISHED, counts)
     idle = RunState.CANCELLED if run.is_cancelled else RunState.PAUSED
@@ -178,5 +192,5 @@ def _queue_of(run_id: str) -> str:
     return f"lab {run_id}"
 
 
-def _text(value: object) -> str:
+def _json_text(value: object) -> str:
     return msgspec.json.encode(value).decode()

@@ -1,4 +1,4 @@
-"""A run as JSON, CSV, or a file of answers. The keys and columns are a public contract."""
+"""Writes a run as JSON, CSV or a file of answers. The keys and columns are a public contract."""
 
 from collections.abc import Mapping, Sequence
 
@@ -21,32 +21,33 @@ FORMATS = ("csv", "json", "jsonl")
 _COLUMNS = "number taskId model repeat status score reason durationMs costUsd cutOff sessionId"
 
 
-def of_standing(standing: RunProgress) -> Json:
-    run = standing.run
+def of_standing(progress: RunProgress) -> Json:
+    run = progress.run
     return {
         "id": run.id,
         "kind": run.kind,
         "name": run.name,
         "createdAt": run.created_at,
-        "state": standing.state,
+        "state": progress.state,
         "pauseReason": run.note or None,
-        "modelNames": [each.name for each in run.contestants],
+        "modelNames": [contestant.name for contestant in run.contestants],
         "sandbox": run.sandbox,
         "capUsd": run.cap_usd,
-        "total": standing.total,
-        "done": standing.done,
-        "passed": standing.counts[TrialStatus.PASSED],
+        "total": progress.total,
+        "done": progress.done,
+        "passed": progress.counts[TrialStatus.PASSED],
     }
 
 
 def of_summary(results: Results) -> Json:
-    run, kind = results.run, kind_of(results.run)
+    run = results.run
+    kind = kind_of(results.run)
 
     def figures(contestant: int | None) -> Json:
         shared: Json = msgspec.to_builtins(tally(results, contestant))
         return shared | kind.summary(results, contestant)
 
-    models = [{"name": each.name} | figures(n) for n, each in enumerate(run.contestants)]
+    models = [{"name": contestant.name} | figures(n) for n, contestant in enumerate(run.contestants)]
     spending = {
         "costUsd": results.spending.cost_usd,
         "unconfirmedCostUsd": results.spending.unconfirmed_usd,
@@ -61,19 +62,24 @@ def of_results(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[in
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
     kind = kind_of(results.run)
-    return [trial_json(results, each.trial) | kind.report(each, tasks[each.trial.task]) for each in wholes]
+    return [trial_json(results, whole.trial) | kind.report(whole, tasks[whole.trial.task]) for whole in wholes]
 
 
 def of_comparison(comparison: RunComparison) -> Json:
-    def side(each: Side) -> Json:
-        return {"runId": each.results.run.id, "model": each.name, "passAt1": tally(*each).pass_at1}
+    def side(compared: Side) -> Json:
+        return {"runId": compared.results.run.id, "model": compared.name, "passAt1": tally(*compared).pass_at1}
 
-    def cell(each: TaskRepeats) -> Json:
-        return {"passed": each.passed, "decided": each.decided, "score": each.score}
+    def cell(repeats: TaskRepeats) -> Json:
+        return {"passed": repeats.passed, "decided": repeats.decided, "score": repeats.score}
 
     problems = [
-        {"taskId": each.task_id, "change": each.change, "before": cell(each.before), "after": cell(each.after)}
-        for each in comparison.pairings
+        {
+            "taskId": pairing.task_id,
+            "change": pairing.change,
+            "before": cell(pairing.before),
+            "after": cell(pairing.after),
+        }
+        for pairing in comparison.pairings
     ]
     return {
         "before": side(comparison.before),
@@ -93,10 +99,10 @@ def render(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, R
         text = to_json(of_results(results, wholes, tasks))
     elif file_format == "csv":
         columns = [*_COLUMNS.split(), *kind.columns, "costIsEstimate"]
-        text = to_csv(columns, ([_cell(each[name]) for name in columns] for each in of_trials(results, wholes, tasks)))
+        text = to_csv(columns, ([_cell(task[name]) for name in columns] for task in of_trials(results, wholes, tasks)))
     else:
         lines = filter(None, map(kind.line, of_trials(results, wholes, tasks)))
-        text = escape_json_controls("".join(f"{msgspec.json.encode(each).decode()}\n" for each in lines))
+        text = escape_json_controls("".join(f"{msgspec.json.encode(line).decode()}\n" for line in lines))
     return without_own_keys(text)
 
 

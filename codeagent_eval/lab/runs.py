@@ -1,6 +1,6 @@
-"""A run and its trials, of any kind of suite.
+"""Defines a run and its trials, for any kind of suite.
 
-The library keeps these, so a field can be added, with a default, but never renamed.
+The library stores these, so a field may be added with a default, but never renamed.
 """
 
 from collections.abc import Mapping
@@ -19,17 +19,21 @@ from codeagent_eval.sources.trials import TrialReader
 
 NO_DETAIL = Raw(b"null")
 MOST_TRIALS = 100_000
-REPLAYER, IDLER, BASELINE_PLAYER = mark("Reference solution"), mark("Untouched"), mark("Baseline player")
-"""The built-in contestants. Results add up by name, so these are kept in English."""
-_BRIEF = 240
+SOLUTION_PLAYER = mark("Reference solution")
+UNTOUCHED_PLAYER = mark("Untouched")
+BASELINE_PLAYER = mark("Baseline player")
+"""These are the built-in contestants. Results are added up by name, so the names are stored in English."""
+_BRIEF_LENGTH = 240
 
 
 class Contestant(Struct, frozen=True, rename="camel"):
+    """Is what a run tests: a model, the user's own agent, a file of answers or a built-in player."""
+
     name: str
     model: ModelChoice | None = None
-    """`None` where the answers come from elsewhere, such as a file."""
+    """It is `None` where the answers come from elsewhere, such as a file."""
     command: str = ""
-    """Starts the user's own agent, which no sandbox confines."""
+    """This command starts the user's own agent, which no sandbox confines."""
 
     @property
     def title(self) -> str:
@@ -37,32 +41,34 @@ class Contestant(Struct, frozen=True, rename="camel"):
 
 
 class Run(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds the options of one run of a suite. Its tasks and trials are stored beside it."""
+
     id: str
     kind: str
     title: Words = field(name="name")
     created_at: int
     contestants: list[Contestant]
     setup: Raw
-    """What its kind needs for every trial."""
+    """This is the JSON that its kind needs for every trial."""
     source: str = ""
-    """The suite's file."""
+    """This is the path of the suite's file."""
     secret_files: list[str] = []
-    """Those that hold its answers, to be kept from an agent."""
+    """These files hold the answers, and are hidden from an agent."""
     judges: dict[str, ModelChoice] = {}
-    """By the name that an evaluator gives, which is empty for the judge in the settings."""
+    """The key is the model name that an evaluator gives, which is empty for the judge in the settings."""
     hosts: list[str] = []
-    """Where the user agreed that its text may go."""
+    """The user agreed that the run's text may be sent to these hosts."""
     temperature: float = 0
     max_tokens: int = 4096
     sandbox: str | None = None
-    """`None` if it runs no code."""
+    """It is `None` if the run executes no code."""
     workers: int | None = None
     cap_usd: float | None = None
     fingerprint: str = ""
-    """The same for runs that were ordered alike."""
+    """It is the same for runs that were started with the same suite and options."""
     is_cancelled: bool = False
     note: str = ""
-    """Why it last paused by itself."""
+    """This says why the run last paused by itself."""
 
     @property
     def name(self) -> str:
@@ -70,20 +76,24 @@ class Run(Struct, frozen=True, kw_only=True, rename="camel"):
 
     @property
     def commands(self) -> list[str]:
-        return [each.command for each in self.contestants if each.command]
+        return [contestant.command for contestant in self.contestants if contestant.command]
 
 
 class TaskHeading(Struct, frozen=True, rename="camel"):
+    """Holds what lists and totals need to know about a task, without its data."""
+
     id: str
     title: str = ""
     group: str = ""
     digest: str = ""
-    """Tells whether a task of this id is the same in another run."""
+    """It tells whether the task with this id in another run is the same task."""
     facts: Raw = NO_DETAIL
-    """The little that its kind needs to add up many trials. An outcome has some too."""
+    """This is the small amount of JSON that its kind needs to add up many trials."""
 
 
 class Task(Struct, frozen=True):
+    """Is one problem, case or workflow test of a run. Only its kind can read its `data`."""
+
     heading: TaskHeading
     data: Raw
 
@@ -104,7 +114,7 @@ class TrialOutcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defau
     awaits_review: bool = False
     can_retry: bool = False
     title: str = ""
-    """In place of the status's, and marked for translation."""
+    """It is shown in place of the status, and is marked for translation."""
     facts: Raw = NO_DETAIL
 
     @property
@@ -113,23 +123,25 @@ class TrialOutcome(Struct, frozen=True, kw_only=True, rename="camel", omit_defau
 
     @property
     def brief(self) -> str:
-        """Why, in a line. An error is not cut, since its remedy comes last."""
-        return one_line(str(self.why), None if self.status is TrialStatus.ERROR else _BRIEF)
+        """Returns the reason on one line. An error is not shortened, since its remedy comes last."""
+        return one_line(str(self.why), None if self.status is TrialStatus.ERROR else _BRIEF_LENGTH)
 
 
 class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+    """Is one repeat of one task by one contestant."""
+
     number: int
     contestant: int
     task: int
-    """Positions among the run's."""
+    """`contestant` and `task` are positions in the run's lists."""
     repeat: int = 1
     outcome: TrialOutcome = TrialOutcome(status=TrialStatus.PENDING)
     duration_ms: int | None = None
     tokens: Tokens | None = None
     cost_usd: float | None = None
-    """Of the contestant's own replies, without any judge's."""
+    """This covers the contestant's own replies, and no judge's."""
     known_cost_usd: float | None = None
-    """Set only where some requests have no price, and so `cost_usd` is `None`."""
+    """It is set only where some requests have no price, and so `cost_usd` is `None`."""
     cost_is_estimate: bool = False
     has_replies: bool = False
     was_cut_off: bool = False
@@ -146,7 +158,7 @@ class Trial(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tru
 
 
 class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Kept as soon as it arrives, so that a trial that starts again does not pay again."""
+    """Holds a model's reply. It is stored on arrival, so that a trial that starts again does not pay again."""
 
     prompt_digest: str
     completion: Completion
@@ -156,14 +168,16 @@ class Reply(Struct, frozen=True, kw_only=True, rename="camel"):
     cost_is_estimate: bool = False
     provider: str | None = None
     api_issues: list[str] = []
-    """How each try before it failed."""
+    """These say how each earlier try failed."""
 
 
 class WholeTrial(Struct, frozen=True):
+    """Holds a trial with its replies and its detail, which are large and are loaded only when needed."""
+
     trial: Trial
     replies: list[Reply] = []
     detail: Raw = NO_DETAIL
-    """In the shape of the run's kind."""
+    """This is JSON in the shape that the run's kind defines."""
 
 
 class RunState(LabelledEnum):
@@ -174,6 +188,8 @@ class RunState(LabelledEnum):
 
 
 class RunProgress(Struct, frozen=True):
+    """Holds a run with its state and the number of trials in each status."""
+
     run: Run
     state: RunState
     counts: Mapping[TrialStatus, int]
@@ -188,7 +204,7 @@ class RunProgress(Struct, frozen=True):
 
 
 def player_title(name: str) -> str:
-    return tr(name) if name in (REPLAYER, IDLER, BASELINE_PLAYER) else name
+    return tr(name) if name in (SOLUTION_PLAYER, UNTOUCHED_PLAYER, BASELINE_PLAYER) else name
 
 
 def native_id_of(run: Run, trial: Trial) -> str:

@@ -1,4 +1,4 @@
-"""What a run's trials add up to. Errors and unscored trials are in no average."""
+"""Adds up a run's trials. Errors and unscored trials are left out of every average."""
 
 import math
 from collections import Counter, defaultdict
@@ -17,12 +17,12 @@ Chance = Callable[[int, int, int], float]
 
 
 class TaskRepeats(Struct, frozen=True):
-    """One contestant's repeats of one task."""
+    """Holds one contestant's repeats of one task."""
 
     trials: Sequence[Trial] = ()
 
     def count(self, status: TrialStatus) -> int:
-        return sum(each.status is status for each in self.trials)
+        return sum(trial.status is status for trial in self.trials)
 
     @property
     def passed(self) -> int:
@@ -38,7 +38,7 @@ class TaskRepeats(Struct, frozen=True):
 
     @property
     def score(self) -> float | None:
-        return _mean(each.outcome.score for each in self.trials)
+        return _mean(trial.outcome.score for trial in self.trials)
 
 
 class PassRate(Struct, frozen=True, rename="camel"):
@@ -46,11 +46,11 @@ class PassRate(Struct, frozen=True, rename="camel"):
     value: float
     interval: tuple[float, float]
     problems: int
-    """Those with at least `k` trials that passed or failed."""
+    """This counts the tasks with at least `k` trials that passed or failed."""
 
 
 class TrialTotals(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Its JSON is a public contract."""
+    """Holds the counts, rates and cost of a set of trials. Its JSON is a public contract."""
 
     total: int
     passed: int
@@ -59,13 +59,13 @@ class TrialTotals(Struct, frozen=True, kw_only=True, rename="camel"):
     unscored: int
     pending: int
     unanswered: int
-    """Problems that a file of answers leaves out."""
+    """This counts the problems that a file of answers leaves out."""
     pass_at1: float | None
     pass_at_k: list[PassRate]
     pass_hat_k: list[PassRate]
-    """pass^k."""
+    """This is pass^k, the chance that all of k trials pass."""
     score: float | None
-    """The mean of the `dimensions`."""
+    """This is the mean of the `dimensions`."""
     dimensions: dict[str, float]
     cut_off: int
     cost_usd: float | None
@@ -78,24 +78,25 @@ class TrialTotals(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 def cells_of(trials: Iterable[Trial]) -> dict[tuple[int, int], TaskRepeats]:
-    """By task and contestant."""
+    """Groups trials by task and contestant."""
     grouped = defaultdict(list)
-    for each in trials:
-        grouped[each.task, each.contestant].append(each)
+    for trial in trials:
+        grouped[trial.task, trial.contestant].append(trial)
     return {key: TaskRepeats(members) for key, members in grouped.items()}
 
 
 def tally(results: Results, contestant: int | None = None) -> TrialTotals:
-    """Of one contestant, or of all."""
-    trials = [each for each in results.trials if contestant in (None, each.contestant)]
-    counts, cells = Counter(each.status for each in trials), cells_of(trials)
+    """Returns the totals of one contestant, or of all."""
+    trials = [trial for trial in results.trials if contestant in (None, trial.contestant)]
+    counts = Counter(trial.status for trial in trials)
+    cells = cells_of(trials)
     rates = pass_rates(list(cells.values()), pass_at)
     scores = defaultdict(list)
     for (task, _), cell in cells.items():
         if (score := cell.score) is not None:
             scores[results.headings[task].group].append(score)
     dimensions = {name: fmean(values) for name, values in scores.items()}
-    cost = Cost.sum(each.cost for each in trials if each.has_replies)
+    cost = Cost.sum(trial.cost for trial in trials if trial.has_replies)
     return TrialTotals(
         total=len(trials),
         passed=counts[TrialStatus.PASSED],
@@ -109,7 +110,7 @@ def tally(results: Results, contestant: int | None = None) -> TrialTotals:
         pass_hat_k=pass_rates(list(cells.values()), pass_hat),
         score=_mean(dimensions.values()),
         dimensions={name: round(value, 2) for name, value in dimensions.items() if name},
-        cut_off=sum(each.was_cut_off for each in trials),
+        cut_off=sum(trial.was_cut_off for trial in trials),
         cost_usd=cost.whole_usd,
         known_cost_usd=cost.usd,
         cost_is_estimate=cost.is_estimate,
@@ -117,29 +118,29 @@ def tally(results: Results, contestant: int | None = None) -> TrialTotals:
 
 
 def pass_at(n: int, passed: int, k: int) -> float:
-    """The chance that one or more of `k` samples pass, estimated without bias from `n`."""
+    """Returns the chance that one or more of `k` samples pass, estimated without bias from `n`."""
     return 1 - math.comb(n - passed, k) / math.comb(n, k)
 
 
 def pass_hat(n: int, passed: int, k: int) -> float:
-    """The chance that all of `k` samples pass."""
+    """Returns the chance that all of `k` samples pass."""
     return math.comb(passed, k) / math.comb(n, k)
 
 
 def pass_rates(cells: Sequence[TaskRepeats], chance: Chance) -> list[PassRate]:
-    most = max((len(each.trials) for each in cells), default=1)
+    most = max((len(cell.trials) for cell in cells), default=1)
     ks = sorted({most, *(k for k in _USUAL_KS if k < most)})
     return [rate for k in ks if (rate := pass_rate(cells, k, chance))]
 
 
 def pass_rate(cells: Sequence[TaskRepeats], k: int, chance: Chance = pass_at) -> PassRate | None:
-    """Tasks are what was sampled, so the interval counts those, however often each was repeated."""
-    chances = [chance(decided, each.passed, k) for each in cells if (decided := each.decided) >= k]
+    """Returns the mean chance over tasks. Its interval counts tasks, however often each was repeated."""
+    chances = [chance(decided, cell.passed, k) for cell in cells if (decided := cell.decided) >= k]
     return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None
 
 
 def wilson(share: float, n: int) -> tuple[float, float]:
-    """The 95% interval."""
+    """Returns the 95% Wilson interval."""
     spread = Z * Z / n
     half = math.sqrt(spread * share * (1 - share) + spread * spread / 4)
     low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
@@ -147,5 +148,5 @@ def wilson(share: float, n: int) -> tuple[float, float]:
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
-    known = [each for each in values if each is not None]
+    known = [value for value in values if value is not None]
     return round(fmean(known), 2) if known else None

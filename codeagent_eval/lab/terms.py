@@ -1,4 +1,4 @@
-"""A stored value that has a title for people."""
+"""Defines an enum whose stored values each have a translated title."""
 
 from enum import StrEnum
 
@@ -10,7 +10,8 @@ class LabelledEnum(StrEnum):
 
     def __new__(cls, value: str, title: str = "") -> "LabelledEnum":
         member = str.__new__(cls, value)
-        member._value_, member.marked = value, title
+        member._value_ = value
+        member.marked = title
         return member
 
     @property

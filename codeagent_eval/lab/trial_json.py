@@ -6,7 +6,8 @@ from codeagent_eval.lab.runs import Trial, TrialStatus, session_id_of
 
 
 def trial_json(results: Results, trial: Trial) -> Json:
-    run, outcome = results.run, trial.outcome
+    run = results.run
+    outcome = trial.outcome
     return {
         "number": trial.number,
         "taskId": results.headings[trial.task].id,

@@ -17,30 +17,32 @@ from codeagent_eval.sources.trials import SUFFIX, TrialReader
 
 
 class TrialSessions:
+    """Manages the folder of one run's session files."""
+
     def __init__(self, folder: Path, run_id: str) -> None:
         self._folder = folder / run_id
 
     def write(self, attempt: Attempt, heading: TaskHeading, model: str | None, outcome: TrialOutcome) -> None:
-        """A second attempt replaces the first. Raises `AppError`."""
-        run, trial, now = attempt.run, attempt.trial, now_ms()
-        path, steps = (
-            self._folder / f"{trial.number}{SUFFIX}",
-            list(attempt.log.steps if attempt.log else attempt.steps),
-        )
+        """Writes the attempt as a session, replacing that of an earlier attempt. Raises `AppError`."""
+        run = attempt.run
+        trial = attempt.trial
+        now = now_ms()
+        path = self._folder / f"{trial.number}{SUFFIX}"
+        steps = list(attempt.log.steps if attempt.log else attempt.steps)
         if outcome.status is TrialStatus.ERROR:
             steps.append(Step(id="error", kind=StepKind.ERROR, timestamp=now, text=outcome.brief))
         usage = [
             Usage(
-                request=attempt.request_id(each),
-                tokens=each.completion.tokens,
+                request=attempt.request_id(reply),
+                tokens=reply.completion.tokens,
                 model=model,
-                provider=each.provider,
-                timestamp=each.ended_at,
-                started_at=each.started_at,
-                ended_at=each.ended_at,
+                provider=reply.provider,
+                timestamp=reply.ended_at,
+                started_at=reply.started_at,
+                ended_at=reply.ended_at,
             )
-            for each in attempt.replies
-            if each.completion.tokens
+            for reply in attempt.replies
+            if reply.completion.tokens
         ]
         title = [heading.id, attempt.contestant.name, *([f"#{trial.repeat}"] if trial.repeat > 1 else [])]
         session = Session(
@@ -58,7 +60,7 @@ class TrialSessions:
         )
         if attempt.log:
             session = _with_log(session, attempt.log)
-        with suppress(OSError):  # writing then says what is wrong
+        with suppress(OSError):  # `write_file` then reports the cause.
             make_private_folder(self._folder)
         write_file(path, msgspec.json.encode(session).decode(), private=True)
 
@@ -67,12 +69,15 @@ class TrialSessions:
 
 
 def _with_log(session: Session, log: Session) -> Session:
-    """Its requests get new keys, or the library would take the trial for a fork of the agent's own session."""
+    """Adds an agent's own log to the session.
+
+    Its requests get new keys, or the library would take the trial for a fork of the agent's session.
+    """
     prefix = f"{session.native_id}-"
     return structs.replace(
         session,
-        steps=[structs.replace(each, request=each.request and prefix + each.request) for each in session.steps],
-        usage=[structs.replace(each, request=prefix + each.request, companion=None) for each in log.usage],
+        steps=[structs.replace(step, request=step.request and prefix + step.request) for step in session.steps],
+        usage=[structs.replace(usage, request=prefix + usage.request, companion=None) for usage in log.usage],
         hidden_calls=log.hidden_calls,
         subagents=log.subagents,
         failures=log.failures,

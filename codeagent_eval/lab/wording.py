@@ -1,4 +1,7 @@
-"""A run's figures in words, alike in the window and on the command line."""
+"""Formats a run's figures, alike for the window and the command line.
+
+`SuiteWords` has the words that depend on the kind.
+"""
 
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.text.formatting import UNKNOWN, dollars
@@ -8,12 +11,22 @@ from codeagent_eval.lab.records import Spending
 from codeagent_eval.lab.runs import Run, TrialStatus
 from codeagent_eval.lab.statistics import PassRate, TaskRepeats, TrialTotals
 
+_STATUS_PRIORITY = [
+    TrialStatus.ERROR,
+    TrialStatus.PENDING,
+    TrialStatus.UNSCORED,
+    TrialStatus.FAILED,
+    TrialStatus.PASSED,
+]
+
 
 def share(value: float | None) -> str:
-    """Never rounded to all or none."""
+    """Formats a share as a percentage, which is never rounded to 0% or 100%."""
     if value is None:
         return UNKNOWN
-    return f"{100 * (min(max(value, 0.001), 0.999) if 0 < value < 1 else value):.1f}".removesuffix(".0") + "%"
+    if 0 < value < 1:
+        value = min(max(value, 0.001), 0.999)
+    return f"{100 * value:.1f}".removesuffix(".0") + "%"
 
 
 def interval(rate: PassRate) -> str:
@@ -28,10 +41,11 @@ def sandbox(run: Run) -> str | None:
     return tr("unconfined") if run.commands else run.sandbox
 
 
-def cell(found: TaskRepeats) -> str:
-    if len(found.trials) == 1 or (found.trials and not found.decided):
-        return min((each.status for each in found.trials), key=_TELLING.index).words
-    return tr("{n} of {total}", n=found.passed, total=found.decided) if found.trials else UNKNOWN
+def cell(repeats: TaskRepeats) -> str:
+    """Returns the text of a task's cell in the scoreboard: a status, or a count of passes."""
+    if len(repeats.trials) == 1 or (repeats.trials and not repeats.decided):
+        return min((trial.status for trial in repeats.trials), key=_STATUS_PRIORITY.index).words
+    return tr("{n} of {total}", n=repeats.passed, total=repeats.decided) if repeats.trials else UNKNOWN
 
 
 def spent(spending: Spending) -> str:
@@ -44,7 +58,7 @@ def spent(spending: Spending) -> str:
 
 
 def caveats(total: TrialTotals, max_tokens: int) -> list[str]:
-    """What the figures leave out, or may be too low for."""
+    """Returns notes on what the figures leave out, and on why they may be too low."""
     notes = [
         (
             total.errors,
@@ -74,9 +88,6 @@ def caveats(total: TrialTotals, max_tokens: int) -> list[str]:
         ),
     ]
     return [words for count, words in notes if count]
-
-
-_TELLING = [TrialStatus.ERROR, TrialStatus.PENDING, TrialStatus.UNSCORED, TrialStatus.FAILED, TrialStatus.PASSED]
 
 
 def tasks(run: Run, n: int) -> str:

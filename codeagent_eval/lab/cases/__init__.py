@@ -1,1 +1,1 @@
-"""Agent test cases (`case.json`). See docs/reference/cases.md."""
+"""Implements test cases for agents (`case.json`). See docs/reference/cases.md."""

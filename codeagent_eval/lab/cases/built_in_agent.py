@@ -1,4 +1,4 @@
-"""A small agent: it asks a model, runs the tools that the model calls for, and asks again."""
+"""Implements a small agent, which asks a model, runs the tools that it calls, and asks again."""
 
 import json
 import threading
@@ -20,11 +20,13 @@ from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.runs import Reply, Run
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt, ToolRequest
 
-MOST_STEPS, MOST_SECONDS, _LAST_WORDS = 1000, 86_400, 4000
+MOST_STEPS = 1000
+MOST_SECONDS = 86_400
+_OUTPUT_KEPT = 4000
 
 
 class TrialLimits(Struct, frozen=True, rename="camel"):
-    """For each trial. An agent of the user's own is held only to the time."""
+    """Holds the limits on each trial. Only the time limit applies to the user's own agent."""
 
     steps: int = 40
     seconds: float = 600
@@ -41,22 +43,26 @@ def opening(run: Run, request: str) -> Prompt:
 
 
 class BuiltInAgent:
-    def __init__(self, attempt: Attempt, allowance: TrialLimits) -> None:
-        self._attempt, self._allowance = attempt, allowance
+    """Is the `Player` that lets a model work on a case with the case format's tools."""
+
+    def __init__(self, attempt: Attempt, limits: TrialLimits) -> None:
+        self._attempt = attempt
+        self._limits = limits
 
     def __call__(self, turn: PlayerTurn) -> None:
-        attempt, stop = self._attempt, CancelToken()
+        attempt = self._attempt
+        stop = CancelToken()
         turn.model = attempt.contestant.model.model if attempt.contestant.model else ""
         turn.open()
         attempt.cancel.pass_on_to(stop)
-        timer = threading.Timer(self._allowance.seconds, stop.cancel)
+        timer = threading.Timer(self._limits.seconds, stop.cancel)
         timer.daemon = True
         timer.start()
         try:
-            turn.error = self._converse(turn, stop, time.monotonic() + self._allowance.seconds)
+            turn.error = self._converse(turn, stop, time.monotonic() + self._limits.seconds)
         except Cancelled:
             attempt.cancel.check()
-            turn.error = self._allowance.out_of_time()
+            turn.error = self._limits.out_of_time()
         except ModelError as error:
             if error.fault is not Fault.OVERFLOW or not attempt.replies:
                 raise
@@ -65,64 +71,71 @@ class BuiltInAgent:
             timer.cancel()
 
     def _converse(self, turn: PlayerTurn, stop: CancelToken, deadline: float) -> str:
-        """Returns the limit that ended it, if one did."""
-        attempt, allowance = self._attempt, self._allowance
+        """Runs the conversation, and returns a message about the limit that ended it, if one did."""
+        attempt = self._attempt
+        limits = self._limits
         prompt = opening(attempt.run, turn.request)
         while True:
             stop.check()
-            if sum(each.cost_usd or 0 for each in attempt.replies) + (attempt.most_cost(prompt) or 0) > allowance.usd:
-                return self._too_dear()
+            if sum(reply.cost_usd or 0 for reply in attempt.replies) + (attempt.most_cost(prompt) or 0) > limits.usd:
+                return self._cost_limit_message()
             reply = attempt.ask(prompt, stop)
-            self._note(turn, reply)
-            requests, said = reply.completion.tool_requests, []
+            self._add_reply(turn, reply)
+            requests = reply.completion.tool_requests
+            exchanges = []
             if not requests:
                 return ""
             for request in requests:
                 stop.check()
-                if len(turn.calls) >= allowance.steps:
+                if len(turn.calls) >= limits.steps:
                     return trn(
                         "It was stopped at its limit of {n} step.",
                         "It was stopped at its limit of {n} steps.",
-                        allowance.steps,
+                        limits.steps,
                     )
-                said.append(_answer(turn, request, deadline - time.monotonic()))
-            message = {"role": "assistant", "content": reply.completion.text, "tool_calls": [each for each, _ in said]}
-            messages = [*prompt.messages, message | reply.completion.echo, *(each for _, each in said)]
+                exchanges.append(_run_tool(turn, request, deadline - time.monotonic()))
+            message = {
+                "role": "assistant",
+                "content": reply.completion.text,
+                "tool_calls": [call for call, _ in exchanges],
+            }
+            messages = [*prompt.messages, message | reply.completion.echo, *(result for _, result in exchanges)]
             prompt = structs.replace(prompt, messages=messages)
 
-    def _too_dear(self) -> str:
-        limit = dollars(self._allowance.usd)
+    def _cost_limit_message(self) -> str:
+        limit = dollars(self._limits.usd)
         if not self._attempt.replies:
             words = tr("One call could cost more than the {limit} for a trial. Raise that, or allow fewer tokens.")
             raise ModelError(words.format(limit=limit), Fault.TOO_DEAR)
-        return tr("It was stopped, since another call could pass its limit of {limit}.", limit=limit)
+        return tr("It was stopped, since another call could exceed its limit of {limit}.", limit=limit)
 
-    def _note(self, turn: PlayerTurn, reply: Reply) -> None:
+    def _add_reply(self, turn: PlayerTurn, reply: Reply) -> None:
         if len(turn.steps) == 1:
-            turn.steps[0].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
+            turn.steps[0].timestamp = reply.started_at  # A reply from an earlier attempt is older than the request.
         turn.steps.append(self._attempt.step_of(reply, f"reply-{len(turn.steps)}"))
-        turn.output = reply.completion.text[-_LAST_WORDS:]
+        turn.output = reply.completion.text[-_OUTPUT_KEPT:]
 
 
-def _answer(turn: PlayerTurn, request: ToolRequest, seconds_left: float) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The call as it is sent back, and its result."""
+def _run_tool(turn: PlayerTurn, request: ToolRequest, seconds_left: float) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Runs a requested tool. Returns the call as it is sent back to the model, and the message with its result."""
     try:
         arguments = values.data(values.mapping(json.loads(request.arguments.strip() or "{}")))
     except (ValueError, RecursionError, values.InvalidValue):
-        arguments, output = {}, "The arguments are not one JSON object, or were cut off. Send them again."
+        arguments = {}
+        output = "The arguments are not one JSON object, or were cut off. Send them again."
         call = turn.record(request.name, {"arguments": request.arguments}, now_ms(), output, False)
     else:
         call = turn.use(request.name, arguments, seconds_left)
-    call_id, function = (
-        request.id or call.id,
-        {"name": request.name, "arguments": json.dumps(arguments, ensure_ascii=False)},
-    )
+    call_id = request.id or call.id
+    function = {"name": request.name, "arguments": json.dumps(arguments, ensure_ascii=False)}
     result = {"role": "tool", "tool_call_id": call_id, "content": call.output or "(no output)"}
     return {"id": call_id, "type": "function", "function": function} | request.echo, result
 
 
 def _schema(name: str, tool: CaseTool) -> dict[str, Any]:
-    properties = {key: {"type": each.type, "description": each.description} for key, each in tool.arguments.items()}
-    needed = [key for key, each in tool.arguments.items() if each.is_needed]
+    properties = {
+        key: {"type": argument.type, "description": argument.description} for key, argument in tool.arguments.items()
+    }
+    needed = [key for key, argument in tool.arguments.items() if argument.is_needed]
     parameters = {"type": "object", "properties": properties, "required": needed}
     return {"type": "function", "function": {"name": name, "description": tool.description, "parameters": parameters}}

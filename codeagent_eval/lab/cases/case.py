@@ -1,4 +1,4 @@
-"""A case, whichever form its file has."""
+"""Defines a case, whichever form its file has."""
 
 import re
 from collections.abc import Callable
@@ -14,7 +14,7 @@ _PLACEHOLDERS = re.compile(r"\{\{SANDBOX\}\}|\$\{SANDBOX\}")
 
 class CaseFile(Struct, frozen=True):
     path: str
-    """Relative. One that ends in a slash is an empty folder."""
+    """The path is relative. One that ends in a slash is an empty folder."""
     content: str = ""
     executable: bool = False
 
@@ -26,7 +26,7 @@ class InitCommand(Struct, frozen=True):
 
 
 class CaseStep(Struct, frozen=True):
-    """A use of one of the format's tools."""
+    """Holds one call of one of the case format's tools."""
 
     tool: str
     input: dict[str, Any] = {}
@@ -39,11 +39,11 @@ class CaseStep(Struct, frozen=True):
 class CaseCheck(Struct, frozen=True):
     name: str
     params: dict[str, Any] = {}
-    """By their usual names."""
+    """The keys are the parameters' usual names, and not their aliases."""
     description: str = ""
     nested: list["CaseCheck"] = []
     flaw: str = ""
-    """Why nothing can pass it."""
+    """This says why nothing can pass the check, if that is so."""
 
 
 class ValueMatch(Struct, frozen=True):
@@ -58,25 +58,27 @@ class RequiredCall(Struct, frozen=True):
 
 
 class Case(Struct, frozen=True, kw_only=True):
+    """Holds a task for an agent: a request, the files that it starts with, and the checks that grade the result."""
+
     id: str
     request: str
     files: list[CaseFile]
     init_commands: list[InitCommand] = []
     solution: list[CaseStep] = []
     bad_solution: list[CaseStep] = []
-    """Steps that must not pass, such as those of the session that it was made from."""
+    """These steps must not pass. They may be those of the session that the case was made from."""
     checks: list[CaseCheck] = []
     required_calls: list[RequiredCall] = []
     tool_name: str = ""
     difficulty: str = ""
-    """Such as `D4` or `Plan-D4`."""
+    """This is a level such as `D4` or `Plan-D4`."""
     theme: str = ""
     notes: list[str] = []
-    """What a draft could not recover."""
+    """These say what a draft could not recover from its session."""
     warnings: list[str] = []
-    """What is wrong in it, but does not keep it from being run."""
+    """These name faults that do not keep the case from being run."""
     document: Document = {}
-    """All of the file, with the fields that mean nothing here."""
+    """This is the whole file, including the fields that the app does not use."""
 
     @property
     def total_checks(self) -> int:
@@ -84,25 +86,26 @@ class Case(Struct, frozen=True, kw_only=True):
 
 
 def expanded(value: T, root: str) -> T:
-    """With the workspace's path for each placeholder, at any depth."""
+    """Returns the value with the workspace's path in place of each placeholder, at any depth."""
     return cast(T, with_texts(value, lambda text: _PLACEHOLDERS.sub(lambda _: root, text)))
 
 
 def mentions_of(*roots: str) -> re.Pattern[str]:
-    """Where a text names one of these folders, and not a longer name that holds its letters."""
+    """Returns a pattern that matches these folders in a text, but not a longer name that contains one."""
     return re.compile(rf"(?<![\w./@~-])(?:{'|'.join(map(re.escape, roots))})(?![\w-]|\.\w)" if all(roots) else "(?!)")
 
 
 def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Returns a JSON value with `change` applied to each string in it."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
-        return {key: with_texts(each, change) for key, each in value.items()}
-    return [with_texts(each, change) for each in value] if isinstance(value, list) else value
+        return {key: with_texts(item, change) for key, item in value.items()}
+    return [with_texts(item, change) for item in value] if isinstance(value, list) else value
 
 
 def leaves_workspace(path: str) -> bool:
-    """By its spelling alone."""
+    """Says whether a path leads outside the workspace, judging by its text alone."""
     depth = 0
     for part in relative(path).split("/"):
         depth += {"..": -1, ".": 0, "": 0}.get(part, 1)

@@ -1,4 +1,4 @@
-"""What happened in a trial of a case. The library keeps these, so a field can be added, but never renamed."""
+"""Defines what happened in a trial of a case. The library stores these, so a field may be added, but never renamed."""
 
 from enum import StrEnum
 from typing import Any
@@ -14,10 +14,10 @@ class CaseCall(Struct, frozen=True, rename="camel", omit_defaults=True):
     tool: str
     input: dict[str, Any]
     output: str
-    """Its start."""
+    """Only the start of the output is kept."""
     failed: bool = False
     meanings: list[CaseStep] = []
-    """The same in the format's tools, where an agent has its own."""
+    """This is the same call in the case format's tools, where an agent has its own."""
 
     @property
     def moves(self) -> list[CaseStep]:
@@ -45,14 +45,14 @@ class CheckVerdict(Struct, frozen=True, kw_only=True, rename="camel"):
         return str(self.seen)
 
     def as_json(self) -> dict[str, Any]:
-        """A public contract."""
+        """Returns the verdict's JSON, which is a public contract."""
         return {
             "check": self.check,
             "description": self.description or None,
             "passed": self.passed,
             "expected": self.expected,
             "found": self.found,
-            "nested": [each.as_json() for each in self.nested],
+            "nested": [verdict.as_json() for verdict in self.nested],
         }
 
 
@@ -66,24 +66,26 @@ class FileChange(Struct, frozen=True, rename="camel"):
     path: str
     action: FileAction
     diff: str = ""
-    """Empty if it is large or not text, or only its mode changed."""
+    """It is empty if the file is large or not text, or if only its mode changed."""
     added: int = 0
     removed: int = 0
 
 
 class CaseDetail(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds what is stored about a trial of a case: its calls, its verdicts and the changes to its files."""
+
     calls: list[CaseCall] = []
     verdicts: list[CheckVerdict] = []
     changes: list[FileChange] = []
     error: str = ""
-    """Why the attempt did not end by itself, or ended badly."""
+    """This says why the attempt was stopped, or ended badly."""
     warnings: list[str] = []
     seconds: float = 0
-    """Of the attempt, without setting up and grading."""
+    """This is how long the attempt took, without setting up and grading."""
     root: str = ""
     model: str = ""
     output: str = ""
-    """The last words of the model, or the end of what an agent printed."""
+    """This is the end of the model's last reply, or of what an agent printed."""
 
     @classmethod
     def of(cls, detail: Raw) -> "CaseDetail":
@@ -91,7 +93,7 @@ class CaseDetail(Struct, frozen=True, kw_only=True, rename="camel"):
 
     @property
     def passed_checks(self) -> int:
-        return sum(each.passed for each in self.verdicts)
+        return sum(verdict.passed for verdict in self.verdicts)
 
     @property
     def passed(self) -> bool:

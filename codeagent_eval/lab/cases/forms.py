@@ -1,4 +1,4 @@
-"""A case's file in the full form, which is the one that the editor works on."""
+"""Converts a case's file to the full form, which is the one that the editor works on."""
 
 import copy
 from typing import Any
@@ -14,44 +14,44 @@ def field(holder: Document, *names: str) -> Any:
 
 
 def set_field(holder: Document, names: tuple[str, ...], value: Any) -> None:
-    """In its place, and under the name that the file gives it."""
+    """Sets a field, keeping the position and the name that the file gives it."""
     holder[find_key(holder, names) or names[0]] = value
 
 
 def entries(holder: Document, *names: str) -> list[Document]:
-    """The list itself, made if there is none."""
+    """Returns the list in a field, and not a copy. It is created if there is none."""
     found = field(holder, *names)
-    set_field(holder, names, made := [] if found is None else values.items(found))
-    return made
+    set_field(holder, names, result := [] if found is None else values.items(found))
+    return result
 
 
 def grader_entries(document: Document, key: str) -> list[list[Document]]:
-    """Each grader's `checks`, or each one's `required`."""
-    return [entries(each, key) for each in entries(document, "graders") if find_key(each, (key,))]
+    """Returns each grader's list of `checks`, or of `required` calls."""
+    return [entries(grader, key) for grader in entries(document, "graders") if find_key(grader, (key,))]
 
 
 def full_form(document: Document, case_id: str) -> Document:
-    """A copy of one that loads. Fields that mean nothing here stay."""
-    made = copy.deepcopy(document)
+    """Returns a copy of a valid case in the full form. Fields that the app does not use are kept."""
+    result = copy.deepcopy(document)
 
     def taken(name: str) -> Any:
-        return made.pop(find_key(made, (name,)) or "", None)
+        return result.pop(find_key(result, (name,)) or "", None)
 
     task = taken("task") or {}
     set_field(task, ("id",), field(task, "id") or case_id)
     set_field(task, ("desc",), field(task, "desc") or taken("query"))
-    made = {"task": task} | made
-    entries(made, *SOLUTION)
+    result = {"task": task} | result
+    entries(result, *SOLUTION)
     for grader in values.items(taken("grader") or []):
         kind = "tool_calls" if find_key(grader, ("required",)) else "state_check"
-        entries(made, "graders").append(({} if find_key(grader, ("type",)) else {"type": kind}) | grader)
+        entries(result, "graders").append(({} if find_key(grader, ("type",)) else {"type": kind}) | grader)
     if golden := taken("golden_check"):
         checks = [
-            {"check" if key == find_key(it, ("check", "type")) else key: it[key] for key in it}
-            for it in values.items(golden)
+            {"check" if key == find_key(check, ("check", "type")) else key: check[key] for key in check}
+            for check in values.items(golden)
         ]
-        entries(made, "graders").append({"type": "state_check", "checks": checks})
-    return made
+        entries(result, "graders").append({"type": "state_check", "checks": checks})
+    return result
 
 
 def blank() -> Document:

@@ -1,4 +1,4 @@
-"""The one way in which a case is graded, whoever made the attempt."""
+"""Grades a case. The same code is used whoever made the attempt."""
 
 import logging
 from collections.abc import Callable
@@ -19,11 +19,11 @@ from codeagent_eval.lab.cases.workspace import ToolError
 log = logging.getLogger(__name__)
 
 
-def grade(case: Case, scene: CheckContext) -> list[CheckVerdict]:
-    verdicts = [verdict_on(each, scene) for each in case.checks]
-    for each in case.required_calls:
-        test = partial(required_calls.test, scene, each)
-        verdicts.append(_verdict("tool_calls", each.description, required_calls.wanted_of(each), test))
+def grade(case: Case, context: CheckContext) -> list[CheckVerdict]:
+    verdicts = [verdict_on(check, context) for check in case.checks]
+    for required in case.required_calls:
+        test = partial(required_calls.test, context, required)
+        verdicts.append(_verdict("tool_calls", required.description, required_calls.wanted_of(required), test))
     return verdicts
 
 
@@ -41,19 +41,19 @@ def wanted_of(check: CaseCheck) -> Words:
     )
 
 
-def verdict_on(check: CaseCheck, scene: CheckContext) -> CheckVerdict:
+def verdict_on(check: CaseCheck, context: CheckContext) -> CheckVerdict:
     if check.flaw:
         return _verdict(check.name, check.description, wanted_of(check), lambda: (False, check.flaw))
     if check.name != ANY_OF:
-        test = partial(RULES[check.name].test, scene, expanded(check.params, scene.workspace.root))
+        test = partial(RULES[check.name].test, context, expanded(check.params, context.workspace.root))
         return _verdict(check.name, check.description, wanted_of(check), test)
-    nested = [verdict_on(each, scene) for each in check.nested]
-    held = [each for each in nested if each.passed]
-    found = joined("\n", [each.seen for each in held[:1] or nested])
+    nested = [verdict_on(verdict, context) for verdict in check.nested]
+    passing = [verdict for verdict in nested if verdict.passed]
+    found = joined("\n", [verdict.seen for verdict in passing[:1] or nested])
     return CheckVerdict(
         check=ANY_OF,
         description=check.description,
-        passed=bool(held),
+        passed=bool(passing),
         wanted=wanted_of(check),
         seen=found,
         nested=nested,
@@ -63,12 +63,14 @@ def verdict_on(check: CaseCheck, scene: CheckContext) -> CheckVerdict:
 def _verdict(name: str, description: str, expected: Words, test: Callable[[], Result]) -> CheckVerdict:
     try:
         passed, found = test()
-    except ToolError as setback:
-        passed, found = False, words_of(setback)
+    except ToolError as failure:
+        passed = False
+        found = words_of(failure)
     except (AppError, Cancelled):
         raise
-    except Exception as error:  # one odd file must not cost the other verdicts
+    except Exception as error:  # One odd file must not cost the other verdicts.
         log.exception("A check failed unexpectedly")
-        passed, found = False, phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
-    seen = without_surrogates(found) if isinstance(found, str) else found  # a program may print half a character
+        passed = False
+        found = phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
+    seen = without_surrogates(found) if isinstance(found, str) else found  # A program may print a lone surrogate.
     return CheckVerdict(check=name, description=description, passed=passed, wanted=expected, seen=seen)

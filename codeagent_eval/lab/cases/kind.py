@@ -1,4 +1,4 @@
-"""Cases, as a kind of suite for the engine."""
+"""Implements cases as a kind of suite for the engine."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -26,6 +26,8 @@ _CALLS_BEYOND_THE_SOLUTION = 4
 
 
 class Mode(StrEnum):
+    """Says who plays a case: its reference solution, nobody, a model in the built-in agent, or the user's own agent."""
+
     REPLAY = "replay"
     UNTOUCHED = "untouched"
     MODEL = "model"
@@ -38,7 +40,7 @@ class CaseRunSetup(Struct, frozen=True):
 
 
 class StoredCase(Struct, frozen=True):
-    """A task of the run: the case as its file had it."""
+    """Holds a case as its file had it. It is the data of one of the run's tasks."""
 
     id: str
     file: str
@@ -53,6 +55,8 @@ class StoredCase(Struct, frozen=True):
 
 
 class CaseKind:
+    """Implements `SuiteKind` for cases."""
+
     name = "case"
     vocabulary = SuiteWords(
         task=mark("Case"),
@@ -62,13 +66,14 @@ class CaseKind:
             "pass@k is the chance that one of k trials passes, and pass^k that all k do. Each band is its 95% "
             "interval over cases. Choose a cell to see its checks and changes."
         ),
-        must_all_pass=True,  # an agent is used without a second try
+        must_all_pass=True,  # In real use, an agent gets no second try.
     )
     columns: Sequence[str] = ()
     is_quick = False
 
     def __init__(self, run: Run) -> None:
-        self._run, self.setup = run, msgspec.json.decode(run.setup, type=CaseRunSetup)
+        self._run = run
+        self.setup = msgspec.json.decode(run.setup, type=CaseRunSetup)
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         return {Language.PYTHON, Language.SHELL}
@@ -76,44 +81,51 @@ class CaseKind:
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
         if self.setup.mode is not Mode.MODEL:
             return []
-        case, allowance = StoredCase.of(task).case(), self.setup.allowance
-        usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, allowance.steps + 1)
+        case = StoredCase.of(task).case()
+        limits = self.setup.allowance
+        usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, limits.steps + 1)
         prompt = built_in_agent.opening(self._run, case.request)
-        return [Forecast(prompt, talk=ConversationForecast(usual, allowance.steps + 1, allowance.usd))]
+        return [Forecast(prompt, talk=ConversationForecast(usual, limits.steps + 1, limits.usd))]
 
     def play(self, attempt: Attempt) -> TrialOutcome:
-        case, is_own = StoredCase.of(attempt.task).case(), self.setup.mode is Mode.AGENT
-        player, is_confined = self._player(attempt, case), not is_own and self._run.sandbox != Unconfined.name
+        case = StoredCase.of(attempt.task).case()
+        is_own = self.setup.mode is Mode.AGENT
+        player = self._player(attempt, case)
+        is_confined = not is_own and self._run.sandbox != Unconfined.name
         with attempt.sandbox() as sandbox:
             workspace = Workspace(
                 sandbox, attempt.cancel, is_confined=is_confined, limits=UNBOUNDED if is_own else CONFINED
             )
-            trial, attempt.project = CaseTrial(case, workspace, attempt.steps), workspace.root
+            trial = CaseTrial(case, workspace, attempt.steps)
+            attempt.project = workspace.root
             try:
-                work = trial.play(player)
+                detail = trial.play(player)
             finally:
                 attempt.detail = packed(trial.work)
         if self.setup.mode is Mode.REPLAY and not case.solution:
-            return TrialOutcome(status=TrialStatus.ERROR, why=work.error)
+            return TrialOutcome(status=TrialStatus.ERROR, why=detail.error)
         if isinstance(player, OwnAgent) and player.has_crashed:
-            return TrialOutcome(status=TrialStatus.ERROR, why=work.error, can_retry=True)
-        score = None if work.error else round(100 * work.passed_checks / len(work.verdicts), 2)
+            return TrialOutcome(status=TrialStatus.ERROR, why=detail.error, can_retry=True)
+        score = None if detail.error else round(100 * detail.passed_checks / len(detail.verdicts), 2)
         return TrialOutcome(
-            status=TrialStatus.PASSED if work.passed else TrialStatus.FAILED, score=score, why=brief_of(work)
+            status=TrialStatus.PASSED if detail.passed else TrialStatus.FAILED, score=score, why=brief_of(detail)
         )
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        work = CaseDetail.of(whole.detail)
-        is_graded = bool(work.verdicts) and whole.trial.status is not TrialStatus.PENDING
-        calls = [{"tool": it.tool, "input": it.input, "output": it.output, "failed": it.failed} for it in work.calls]
-        graded = {"passed": work.passed, "error": work.error or None} if is_graded else {}
+        detail = CaseDetail.of(whole.detail)
+        is_graded = bool(detail.verdicts) and whole.trial.status is not TrialStatus.PENDING
+        calls = [
+            {"tool": call.tool, "input": call.input, "output": call.output, "failed": call.failed}
+            for call in detail.calls
+        ]
+        graded = {"passed": detail.passed, "error": detail.error or None} if is_graded else {}
         return graded | {
-            "passedChecks": work.passed_checks if is_graded else None,
-            "totalChecks": len(work.verdicts) if is_graded else None,
-            "checks": [each.as_json() for each in work.verdicts],
+            "passedChecks": detail.passed_checks if is_graded else None,
+            "totalChecks": len(detail.verdicts) if is_graded else None,
+            "checks": [verdict.as_json() for verdict in detail.verdicts],
             "steps": calls,
-            "changes": work.changes,
-            "warnings": work.warnings,
+            "changes": detail.changes,
+            "warnings": detail.warnings,
         }
 
     def summary(self, results: Results, contestant: int | None) -> Json:
@@ -123,9 +135,12 @@ class CaseKind:
         return trial
 
     def _player(self, attempt: Attempt, case: Case) -> Player:
-        mode, allowance = self.setup.mode, self.setup.allowance
-        if mode is Mode.MODEL or mode is Mode.AGENT:
-            return (BuiltInAgent if mode is Mode.MODEL else OwnAgent)(attempt, allowance)
+        mode = self.setup.mode
+        limits = self.setup.allowance
+        if mode is Mode.MODEL:
+            return BuiltInAgent(attempt, limits)
+        if mode is Mode.AGENT:
+            return OwnAgent(attempt, limits)
         if mode is Mode.REPLAY and not case.solution:
             return lambda turn: setattr(turn, "error", no_solution())
         return replaying(case.solution if mode is Mode.REPLAY else [])
@@ -135,15 +150,16 @@ def no_solution() -> str:
     return tr("The case has no reference_solution to replay.")
 
 
-def brief_of(work: CaseDetail) -> Words:
-    if work.error:
-        return work.error
-    failed = [each for each in work.verdicts if not each.passed]
+def brief_of(detail: CaseDetail) -> Words:
+    """Returns the reason for a trial's outcome, in a sentence."""
+    if detail.error:
+        return detail.error
+    failed = [verdict for verdict in detail.verdicts if not verdict.passed]
     if not failed:
-        return phrase(mark_plural("Its {n} check passed.", "All {n} checks passed."), n=len(work.verdicts))
+        return phrase(mark_plural("Its {n} check passed.", "All {n} checks passed."), n=len(detail.verdicts))
     return phrase(
         mark("{n} of {total} checks failed: {first}"),
         n=len(failed),
-        total=len(work.verdicts),
+        total=len(detail.verdicts),
         first=failed[0].description or failed[0].wanted,
     )

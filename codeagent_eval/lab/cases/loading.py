@@ -15,33 +15,40 @@ from codeagent_eval.core.text.input_files import fault
 from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.cases.case import Case, CaseFile, CaseStep, Document, InitCommand, leaves_workspace, relative
 from codeagent_eval.lab.cases.loading_graders import Graders
-from codeagent_eval.lab.cases.places import Node
+from codeagent_eval.lab.cases.nodes import Node
 from codeagent_eval.lab.loading import records, values
 from codeagent_eval.lab.loading.fields import find_key, nearest, quoted
 
-LARGEST_MB, MOST_FILES, MOST_STEPS, MOST_INIT_COMMANDS, LONGEST_WAIT = 16, 5000, 1000, 50, 120
+LARGEST_MB = 16
+MOST_FILES = 5000
+MOST_STEPS = 1000
+MOST_INIT_COMMANDS = 50
+LONGEST_WAIT = 120
 SOLUTION = ("reference_solution", "golden_action")
 BUNDLED = "starter"
 _DIFFICULTY = re.compile(r"(?i)(plan[-_ ]?)?d?([0-9]{1,3})")
 
 
 def case_paths(named: Sequence[Path]) -> list[Path]:
-    """A folder stands for its JSON files and for each `case.json` below it, and `starter` for the bundled cases."""
+    """Returns the case files that the paths name.
+
+    A folder stands for its JSON files and each `case.json` below it, and `starter` for the bundled cases.
+    """
     found: list[Path] = []
     for path in named:
         path = resource("cases") if str(path) == BUNDLED and not path.exists() else path
         if not path.is_dir():
             found.append(path)
             continue
-        own = (each for each in path.glob("*") if each.suffix.lower() == ".json" and not each.name.startswith("."))
+        own = (file for file in path.glob("*") if file.suffix.lower() == ".json" and not file.name.startswith("."))
         if not (inside := sorted({*filter(_may_be_a_case, own), *path.glob("*/**/case.json")})):
             raise InputError(tr("{path} holds no case. Name a case's file, or its folder.", path=path))
         found += inside
-    return list({each.resolve(): each for each in found}.values())
+    return list({file.resolve(): file for file in found}.values())
 
 
 def _may_be_a_case(path: Path) -> bool:
-    """One that is damaged may, and so is reported."""
+    """Says whether a file could be a case. A damaged one could, so that it gets reported."""
     try:
         whole, _ = records.json_records(path, records.text_of(path, LARGEST_MB), "")
     except InputError:
@@ -50,7 +57,7 @@ def _may_be_a_case(path: Path) -> bool:
 
 
 def load_case(path: Path) -> Case:
-    """Raises `InputError`."""
+    """Returns the case in a file. Raises `InputError`."""
     return case_from(load_document(path), str(path), name_of(path))
 
 
@@ -64,8 +71,8 @@ def document_in(text: str, path: Path) -> Document:
         raise fault(str(path), tr("a case is one JSON object. Give each case a file of its own."))
     try:
         return values.data(document)
-    except values.InvalidValue as unfit:
-        raise fault(str(path), tr("the case {reason}", reason=unfit)) from None
+    except values.InvalidValue as invalid:
+        raise fault(str(path), tr("the case {reason}", reason=invalid)) from None
 
 
 def name_of(path: Path) -> str:
@@ -77,37 +84,39 @@ def text_of(document: Document) -> str:
 
 
 def case_from(document: Document, source: str, name: str) -> Case:
-    """`source` starts each error. `name` stands in for a missing id."""
+    """Returns the case that a document describes. `source` starts each error, and `name` replaces a missing id."""
     top = Node(document, source)
     task = top.child("task")
     request = (task and task.take(("desc",), values.text, "")) or top.take(("query",), values.text, "")
     if not request.strip():
-        raise (
-            task.missing(("desc",)) if task else top.fault(tr("“task” is missing. Add it with a “desc”, or a “query”."))
-        )
+        if task:
+            raise task.missing(("desc",))
+        raise top.fault(tr("“task” is missing. Add it with a “desc”, or a “query”."))
     if top.key(("environment",)) is None:
         raise top.missing(("environment",))
-    task, origin, graders = task or Node({}, source), top.child("origin") or Node({}, source), Graders(top)
+    task = task or Node({}, source)
+    origin = top.child("origin") or Node({}, source)
+    graders = Graders(top)
     return Case(
         id=one_line(task.take(("id",), values.label, "") or top.take(("id",), values.label, "") or name, 200),
         request=request,
         files=_files(top.children(("environment",), MOST_FILES)),
         init_commands=list(map(_init_command, top.children(("init_commands",), MOST_INIT_COMMANDS))),
-        solution=list(map(_move, top.children(SOLUTION, MOST_STEPS))),
-        bad_solution=list(map(_move, top.children(("bad_solution",), MOST_STEPS))),
+        solution=list(map(_step, top.children(SOLUTION, MOST_STEPS))),
+        bad_solution=list(map(_step, top.children(("bad_solution",), MOST_STEPS))),
         checks=graders.checks,
         required_calls=graders.required_calls,
         tool_name=task.take(("tool_name",), values.label, ""),
         difficulty=task.take(("difficulty",), _difficulty, ""),
         theme=task.take(("scenario_theme",), values.label, ""),
-        notes=origin.take(("notes",), lambda notes: [values.text(each) for each in values.items(notes)], list[str]()),
-        warnings=[*graders.warnings, *_slips(top)],
+        notes=origin.take(("notes",), lambda notes: [values.text(note) for note in values.items(notes)], list[str]()),
+        warnings=[*graders.warnings, *_typo_warnings(top)],
         document=document,
     )
 
 
-def _slips(top: Node) -> Iterator[str]:
-    """Among the fields that are left, and that mean nothing here."""
+def _typo_warnings(top: Node) -> Iterator[str]:
+    """Yields a warning for each unused field that looks like a misspelling."""
     for key in top.left:
         near = nearest(key, ("init_commands", SOLUTION[0], "bad_solution", "graders", "golden_check"), 0.85)
         if near:
@@ -123,10 +132,11 @@ def _files(nodes: Iterator[Node]) -> list[CaseFile]:
             raise node.fault(
                 tr("“path” is {path}, which leaves the workspace. Make it relative.", path=quoted(written))
             )
-        path, is_folder = posixpath.normpath(relative(written)), written.endswith("/")
+        path = posixpath.normpath(relative(written))
+        is_folder = written.endswith("/")
         parts = path.split("/")
-        if path == "." or len(path) > 1000 or any(len(each.encode()) > 255 for each in parts):
-            raise node.fault(tr("“path” is {path}, which no file can be called. Rename it.", path=quoted(written)))
+        if path == "." or len(path) > 1000 or any(len(part.encode()) > 255 for part in parts):
+            raise node.fault(tr("“path” is {path}, which is not a valid file name. Rename it.", path=quoted(written)))
         parents = {"/".join(parts[:n]) for n in range(1, len(parts) + is_folder)}
         if not parents.isdisjoint(files) or (not is_folder and (path in files or path in folders)):
             raise node.fault(tr("“path” is {path}, which clashes with an earlier one. Keep one.", path=quoted(written)))
@@ -142,8 +152,9 @@ def _init_command(node: Node) -> InitCommand:
     return InitCommand(node.need(("command",)), node.take(("description",), values.text, ""), wait)
 
 
-def _move(node: Node) -> CaseStep:
-    tool, reasoning = node.need(("tool",), values.label), node.take(("reasoning",), values.text, "")
+def _step(node: Node) -> CaseStep:
+    tool = node.need(("tool",), values.label)
+    reasoning = node.take(("reasoning",), values.text, "")
     return CaseStep(tool, node.take(("input",), values.mapping, dict[str, Any]()), reasoning)
 
 

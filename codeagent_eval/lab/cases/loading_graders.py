@@ -9,7 +9,7 @@ from codeagent_eval.lab.cases.case import CaseCheck, RequiredCall, ValueMatch, l
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES, USUAL_NAMES, check_named
 from codeagent_eval.lab.cases.checks.data import EXPECTED
 from codeagent_eval.lab.cases.checks.rule import Rule
-from codeagent_eval.lab.cases.places import Node
+from codeagent_eval.lab.cases.nodes import Node
 from codeagent_eval.lab.cases.required_calls import MODES, unknown_mode
 from codeagent_eval.lab.cases.workspace import outside
 from codeagent_eval.lab.loading import values
@@ -19,14 +19,16 @@ MOST_CHECKS = 500
 
 
 class Graders:
+    """Collects the checks and required calls of a case's file, with warnings about them."""
+
     def __init__(self, top: Node) -> None:
         self.checks: list[CaseCheck] = []
         self.required_calls: list[RequiredCall] = []
         self.warnings: list[str] = []
         self._count = 0
         for key in ("graders", "grader"):
-            for each in top.children((key,), MOST_CHECKS):
-                self._add_grader(each)
+            for grader in top.children((key,), MOST_CHECKS):
+                self._add_grader(grader)
         self.checks += map(self._check, top.children(("golden_check",), MOST_CHECKS))
         if not (self.checks or self.required_calls):
             raise top.fault(tr("“graders” is missing, or has no check. Add one."))
@@ -49,8 +51,10 @@ class Graders:
         self._count += 1
         if self._count > MOST_CHECKS:
             raise node.fault(tr("the case has over {n} checks. Split it.", n=MOST_CHECKS))
-        written, description = node.need(("check", "type"), values.label), node.take(("description",), values.text, "")
-        name, params = check_named(written), node.child("params") or Node({}, node.source, node.below("params"))
+        written = node.need(("check", "type"), values.label)
+        description = node.take(("description",), values.text, "")
+        name = check_named(written)
+        params = node.child("params") or Node({}, node.source, node.below("params"))
         if name is None:
             near = nearest(written, USUAL_NAMES)
             flaw = tr("There is no check {name}.", name=quoted(written))
@@ -65,14 +69,18 @@ class Graders:
         read = _params(RULES[name], params)
         for key in params.left:
             self._warn(params, tr("{name} does not use {key}.", name=name, key=quoted(key)))
-        paths = [it for each in RULES[name].params if each.is_path for it in values.items(read.get(each.name, []))]
-        flaw = next((str(outside(each)) for each in paths if leaves_workspace(each)), "")
+        paths = [
+            path for param in RULES[name].params if param.is_path for path in values.items(read.get(param.name, []))
+        ]
+        flaw = next((str(outside(path)) for path in paths if leaves_workspace(path)), "")
         if flaw:
             self._warn(params, flaw)
         return CaseCheck(name, read, description, flaw=flaw)
 
     def _required(self, node: Node) -> RequiredCall:
-        tool, description, params = node.need(("tool",), values.label), node.take(("description",), values.text, ""), {}
+        tool = node.need(("tool",), values.label)
+        description = node.take(("description",), values.text, "")
+        params = {}
         for name, value in node.take(("params",), values.mapping, dict[str, Any]()).items():
             if not (isinstance(value, dict) and (find_key(value, ("match", "value")))):
                 params[name] = ValueMatch("exact", value)
@@ -92,13 +100,13 @@ class Graders:
 
 def _params(rule: Rule, node: Node) -> dict[str, Any]:
     read = {}
-    for each in rule.params:
-        if each is EXPECTED and (key := node.key(each.names)):  # here a null is a value
-            read[each.name] = node.pop(key)
-        elif each.is_needed:
-            read[each.name] = node.need(each.names, each.read, may_be_empty=each.name == "expected")
-        elif (value := node.take(each.names, each.read, "")) != "":
-            read[each.name] = value
+    for param in rule.params:
+        if param is EXPECTED and (key := node.key(param.names)):  # Here a null is a value.
+            read[param.name] = node.pop(key)
+        elif param.is_needed:
+            read[param.name] = node.need(param.names, param.read, may_be_empty=param.name == "expected")
+        elif (value := node.take(param.names, param.read, "")) != "":
+            read[param.name] = value
     if rule.one_of and read.keys().isdisjoint(rule.one_of):
         raise node.fault(tr("give {first} or {second}.", first=quoted(rule.one_of[0]), second=quoted(rule.one_of[1])))
     return read

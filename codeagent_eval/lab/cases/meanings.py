@@ -1,4 +1,4 @@
-"""Any agent's tool call, in the tools of the case format."""
+"""Translates any agent's tool call into the tools of the case format."""
 
 import posixpath
 import re
@@ -26,7 +26,7 @@ _BY_NAME = {
 
 def meanings_of(call: ToolCall) -> list[CaseStep]:
     if edits := file_edits(call):
-        return [*map(move_of, edits), *(moving(*each) for each in renames(call))]
+        return [*map(step_for_edit, edits), *(moving(*rename) for rename in renames(call))]
     if call.command is not None:
         return [CaseStep("Bash", call.arguments | {"command": call.command})]
     if call.kind is ToolKind.READ:
@@ -36,20 +36,20 @@ def meanings_of(call: ToolCall) -> list[CaseStep]:
 
 
 def file_edits(call: ToolCall) -> list[Edit]:
-    """By a tool for files, or by a patch that the shell was given."""
+    """Returns the edits that a call made, with a file tool or with a patch that it gave to the shell."""
     if call.kind in (ToolKind.WRITE, ToolKind.EDIT):
         edits = edits_of(call)
     else:
         edits = _edits_by_patch_command(call.command or "")
-    for each in edits:
-        if each.action is ChangeAction.WRITE and call.content is None and each.new and not each.new.endswith("\n"):
-            each.new += "\n"  # as every line of a patch does
+    for edit in edits:
+        if edit.action is ChangeAction.WRITE and call.content is None and edit.new and not edit.new.endswith("\n"):
+            edit.new += "\n"  # as every line of a patch does
     return edits
 
 
 def renames(call: ToolCall) -> list[tuple[str, str]]:
     texts = [call.command, *call.arguments.values()]
-    return list(dict.fromkeys(pair for each in texts if isinstance(each, str) for pair in patches.moves(each)))
+    return list(dict.fromkeys(pair for text in texts if isinstance(text, str) for pair in patches.moves(text)))
 
 
 def moving(source: str, target: str) -> CaseStep:
@@ -57,7 +57,7 @@ def moving(source: str, target: str) -> CaseStep:
     return CaseStep("Bash", {"command": f"mkdir -p -- {folder} && {shlex.join(['mv', '--', source, target])}"})
 
 
-def move_of(edit: Edit) -> CaseStep:
+def step_for_edit(edit: Edit) -> CaseStep:
     if edit.action is ChangeAction.DELETE:
         return CaseStep("Bash", {"command": shlex.join(["rm", "--", edit.path])})
     if not edit.is_exact:

@@ -14,9 +14,9 @@ from codeagent_eval.lab.cases import own_agent
 from codeagent_eval.lab.cases.case import Case, CaseCheck
 from codeagent_eval.lab.cases.kind import CaseKind, CaseRunSetup, Mode, StoredCase
 from codeagent_eval.lab.kind import Draft, check_size, digest_of, packed, with_free_names
-from codeagent_eval.lab.runs import IDLER, REPLAYER, Contestant, Task, TaskHeading, Trial, WholeTrial
+from codeagent_eval.lab.runs import SOLUTION_PLAYER, UNTOUCHED_PLAYER, Contestant, Task, TaskHeading, Trial, WholeTrial
 
-_TITLE = 120
+_TITLE_LENGTH = 120
 
 
 def agent(command: str) -> Contestant:
@@ -27,15 +27,18 @@ def agent(command: str) -> Contestant:
 def draft(
     cases: Sequence[tuple[Path, Case]], setup: CaseRunSetup, players: Sequence[Contestant], repeats: int = 1
 ) -> Draft:
-    """`players` are the models or the agents, for those modes."""
-    names = {Mode.REPLAY: REPLAYER, Mode.UNTOUCHED: IDLER}
+    """Returns a run of the cases. `players` are the models or the agents, in the modes that have them."""
+    names = {Mode.REPLAY: SOLUTION_PLAYER, Mode.UNTOUCHED: UNTOUCHED_PLAYER}
     contestants = [Contestant(names[setup.mode])] if setup.mode in names else with_free_names(players)
     check_size(len(cases) * len(contestants) * repeats)
-    files, tasks = [without_surrogates(str(absolute(path))) for path, _ in cases], dict[str, Task]()
+    files = [without_surrogates(str(absolute(path))) for path, _ in cases]
+    tasks = dict[str, Task]()
     for file, (_, case) in zip(files, cases, strict=True):
         name = free_name(case.id, tasks)
-        asked = digest_of((case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls))
-        heading = TaskHeading(name, one_line(case.request[: 4 * _TITLE], _TITLE), case.difficulty, asked)
+        digest = digest_of(
+            (case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls)
+        )
+        heading = TaskHeading(name, one_line(case.request[: 4 * _TITLE_LENGTH], _TITLE_LENGTH), case.difficulty, digest)
         tasks[name] = Task(heading, packed(StoredCase(case.id, file, case.document)))
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
     return Draft(
@@ -50,10 +53,10 @@ def draft(
             for n, (repeat, task, contestant) in enumerate(places, 1)
         ],
         secret_files=files if setup.mode is Mode.AGENT else [],
-        warnings=[f"{case.id}: {each}" for _, case in cases for each in case.warnings],
+        warnings=[f"{case.id}: {warning}" for _, case in cases for warning in case.warnings],
     )
 
 
 def _as_written(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
-    """A flaw is our remark on a check, in the interface's language."""
-    return [structs.replace(each, flaw="", nested=_as_written(each.nested)) for each in checks]
+    """Returns the checks without their `flaw`, which is translated and so must not affect the digest."""
+    return [structs.replace(check, flaw="", nested=_as_written(check.nested)) for check in checks]

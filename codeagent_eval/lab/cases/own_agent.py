@@ -1,4 +1,4 @@
-"""The user's own agent: a command that is started in the workspace, and whose log our readers then read."""
+"""Runs the user's own agent: it starts a command in the workspace, and then reads the agent's log."""
 
 import os
 import re
@@ -24,15 +24,18 @@ from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.registry import READERS, by_name
 from codeagent_eval.sources.scan import Location, scan, usual_locations
 
-REQUEST_VARIABLE, LOGS_VARIABLE, PLACEHOLDER = "CODEAGENT_EVAL_REQUEST", "CODEAGENT_EVAL_LOGS", "{prompt}"
+REQUEST_VARIABLE = "CODEAGENT_EVAL_REQUEST"
+LOGS_VARIABLE = "CODEAGENT_EVAL_LOGS"
+PLACEHOLDER = "{prompt}"
 EXAMPLES = tuple(reader.headless_command for reader in by_name() if reader.headless_command)
 _NOT_PASSED_ON = ("PWD", "OLDPWD", "_", HOME_VARIABLE)
-_OUTPUT_KEPT, _LONGEST_ARGUMENT = 4000, 100_000
+_OUTPUT_KEPT = 4000
+_LONGEST_ARGUMENT = 100_000
 _QUOTING = re.compile(r"""\{prompt\}|\\.|['"]""", re.DOTALL)
 
 
 def checked(command: str) -> tuple[str, str]:
-    """A name for the agent, and its command such that it works from any folder. Raises `InputError`."""
+    """Returns a name for the agent, and its command in a form that works from any folder. Raises `InputError`."""
     command = command.strip()
     if not command:
         raise InputError(tr("The agent's command is empty. Write it as you would in a shell."))
@@ -41,17 +44,21 @@ def checked(command: str) -> tuple[str, str]:
     first = command.split()[0]
     if "/" in first and not first.startswith("/") and Path(first).is_file():
         command = shlex.quote(str(Path(first).absolute())) + command.removeprefix(first)
-    words = [each for each in command.split() if not re.match(r"\w+=", each)] or [first]
+    words = [word for word in command.split() if not re.match(r"\w+=", word)] or [first]
     return one_line(file_name(words[0].strip("'\"")), 60), command
 
 
 class OwnAgent:
-    def __init__(self, attempt: Attempt, allowance: TrialLimits) -> None:
-        self._attempt, self._allowance = attempt, allowance
+    """Is the `Player` that runs the user's own agent."""
+
+    def __init__(self, attempt: Attempt, limits: TrialLimits) -> None:
+        self._attempt = attempt
+        self._limits = limits
         self.has_crashed = False
 
     def __call__(self, turn: PlayerTurn) -> None:
-        workspace, command = turn.workspace, self._attempt.contestant.command
+        workspace = turn.workspace
+        command = self._attempt.contestant.command
         logs = Path(workspace.temporary, "logs")
         logs.mkdir(exist_ok=True)
         environment = _users_environment() | {LOGS_VARIABLE: str(logs)}
@@ -64,25 +71,26 @@ class OwnAgent:
         earlier = scan(usual_locations(), {}).entries
         turn.open()
         stdin = "" if PLACEHOLDER in command else turn.request
-        ran = workspace.run(_with_request(command), self._allowance.seconds, stdin, environment)
+        ran = workspace.run(_with_request(command), self._limits.seconds, stdin, environment)
         turn.output = redact(printable(printed(ran)[-2 * _OUTPUT_KEPT :]))[-_OUTPUT_KEPT:]
         if ran.exit_code is None:
-            turn.error = self._allowance.out_of_time() if ran.stop is Stop.TIME else ran.reason
+            turn.error = self._limits.out_of_time() if ran.stop is Stop.TIME else ran.reason
         elif ran.exit_code:
             last = (ran.stderr.strip() or ran.stdout.strip()).rpartition("\n")[2]
             turn.error = in_sequence(tr("The agent exited with code {n}.", n=ran.exit_code), excerpt(last, 200))
             self.has_crashed = True
-        self._take(turn, _log_of(workspace.root, logs, earlier))
+        self._record_log(turn, _log_of(workspace.root, logs, earlier))
 
-    def _take(self, turn: PlayerTurn, log: Session | None) -> None:
-        self._attempt.log, turn.model = log, self._attempt.contestant.name
+    def _record_log(self, turn: PlayerTurn, log: Session | None) -> None:
+        self._attempt.log = log
+        turn.model = self._attempt.contestant.name
         if log is None:
             turn.steps.clear()
             turn.warnings.append(tr("No log of the agent was found, so its tool calls and its cost are unknown."))
             return
-        calls = [*log.calls, *(call for each in log.subagents for call in each.calls)]
+        calls = [*log.calls, *(call for subagent in log.subagents for call in subagent.calls)]
         turn.calls += map(_call, calls)
-        turn.model = ", ".join(dict.fromkeys(each.model for each in log.usage if each.model)) or turn.model
+        turn.model = ", ".join(dict.fromkeys(usage.model for usage in log.usage if usage.model)) or turn.model
 
 
 def _users_environment() -> dict[str, str]:
@@ -91,14 +99,14 @@ def _users_environment() -> dict[str, str]:
 
 
 def _with_request(command: str) -> str:
-    """Through a variable, so that the shell never reads the request as code."""
+    """Replaces the placeholder with a variable, so that the shell never reads the request as code."""
     quote = ""
 
     def replacement(found: re.Match[str]) -> str:
         nonlocal quote
         if found[0] == PLACEHOLDER:
             return f'{quote}"${REQUEST_VARIABLE}"{quote}'
-        mark = found[0][-1] if quote == "'" else found[0]  # there, a backslash escapes nothing
+        mark = found[0][-1] if quote == "'" else found[0]  # In single quotes, a backslash escapes nothing.
         if mark in ("'", '"') and quote in ("", mark):
             quote = "" if quote else mark
         return found[0]
@@ -107,20 +115,23 @@ def _with_request(command: str) -> str:
 
 
 def _log_of(root: str, folder: Path, earlier: list[SourceEntry]) -> Session | None:
-    """One that it left in `folder`, or else a new session in the agents' usual places that worked in `root`."""
-    known, agents = {(each.path, each.key) for each in earlier}, {each.path: each.agent for each in earlier}
+    """Returns the session that the agent left in `folder`, or else a new one elsewhere that worked in `root`."""
+    known = {(entry.path, entry.key) for entry in earlier}
+    agents = {entry.path: entry.agent for entry in earlier}
     found = _read(scan([Location(str(folder))], {}).entries)
     if not found:
-        new = [each for each in scan(usual_locations(), agents).entries if (each.path, each.key) not in known]
-        found = [each for each in _read(new) if each.project and absolute(each.project).is_relative_to(root)]
-    return max(found, key=lambda each: (each.parent_id is None, len(each.steps)), default=None)
+        new = [entry for entry in scan(usual_locations(), agents).entries if (entry.path, entry.key) not in known]
+        found = [
+            session for session in _read(new) if session.project and absolute(session.project).is_relative_to(root)
+        ]
+    return max(found, key=lambda session: (session.parent_id is None, len(session.steps)), default=None)
 
 
 def _read(entries: list[SourceEntry]) -> list[Session]:
     found = []
     for entry in entries:
         with suppress(InputError, OSError):
-            found += [each.session for each in READERS[entry.agent].read([entry], detail=True) if each.session]
+            found += [result.session for result in READERS[entry.agent].read([entry], detail=True) if result.session]
     return found
 
 

@@ -44,29 +44,34 @@ class CaseCommand(Struct, frozen=True):
 
 
 def commands_of(case: Case) -> list[CaseCommand]:
-    found = [CaseCommand(case.id, Stage.SETUP, None, each.command) for each in case.init_commands]
+    found = [CaseCommand(case.id, Stage.SETUP, None, init.command) for init in case.init_commands]
     found += [CaseCommand(case.id, Stage.CHECK, name, command) for name, command in _run_by(case.checks)]
-    scripts = _scripts(case.files, [each.command for each in found])
-    found += [CaseCommand(case.id, Stage.FILE, each.path, each.content) for each in scripts]
+    scripts = _scripts(case.files, [command.command for command in found])
+    found += [CaseCommand(case.id, Stage.FILE, script.path, script.content) for script in scripts]
     return list(dict.fromkeys(found))
 
 
 def listing(commands: Sequence[CaseCommand]) -> str:
-    """Returns them in full. Each of a command's lines has a bar before it, so that none can pass for ours."""
+    """Returns the commands in full.
+
+    Each of their lines has a bar before it, so that none can pass for the app's own.
+    """
     lines = []
-    for each in commands:
-        lines.append(_visible(tr(_TITLES[each.stage], case=each.case, name=each.name)))
-        lines += [f"  | {_visible(line)}" for line in each.command.removesuffix("\n").split("\n")]
+    for command in commands:
+        lines.append(_visible(tr(_TITLES[command.stage], case=command.case, name=command.name)))
+        lines += [f"  | {_visible(line)}" for line in command.command.removesuffix("\n").split("\n")]
     return "\n".join(lines)
 
 
 def _visible(line: str) -> str:
     """Spells out each character that a screen would obey or leave out. Dropping one could change the meaning."""
-    return "".join(each if each.isprintable() or each == "\t" else f"<U+{ord(each):04X}>" for each in line)
+    return "".join(
+        character if character.isprintable() or character == "\t" else f"<U+{ord(character):04X}>" for character in line
+    )
 
 
 def _run_by(checks: Sequence[CaseCheck]) -> Iterator[tuple[str, str]]:
-    for check in (each for each in checks if not each.flaw):
+    for check in (check for check in checks if not check.flaw):
         yield from _run_by(check.nested)
         if check.name in RULES and (runs := RULES[check.name].runs):
             yield check.name, runs(check.params)
@@ -74,17 +79,17 @@ def _run_by(checks: Sequence[CaseCheck]) -> Iterator[tuple[str, str]]:
 
 def _scripts(files: Sequence[CaseFile], commands: Sequence[str]) -> list[CaseFile]:
     """Returns the files that hold hooks, and the scripts that those, the commands or other such scripts name."""
-    found = {each for each in files if _HOOKS.search(each.path)}
+    found = {file for file in files if _HOOKS.search(file.path)}
     by_name: dict[str, list[CaseFile]] = defaultdict(list)
-    for each in filter(_is_script, files):
-        by_name[file_name(each.path).removesuffix(".py")].append(each)  # a module is imported without its suffix
-    unread = [*commands, *(each.content for each in found)]
+    for file in filter(_is_script, files):
+        by_name[file_name(file.path).removesuffix(".py")].append(file)  # a module is imported without its suffix
+    unread = [*commands, *(file.content for file in found)]
     while unread:
         for word in _WORD.findall(unread.pop()):
             named = by_name.pop(_RECIPES.get(word, word).removesuffix(".py"), [])
             found.update(named)
-            unread += [each.content for each in named]
-    return [each for each in files if each in found]
+            unread += [file.content for file in named]
+    return [file for file in files if file in found]
 
 
 def _is_script(file: CaseFile) -> bool:

@@ -1,4 +1,4 @@
-"""Globs and patterns, as the tools and the checks share them."""
+"""Matches globs and regular expressions, for both the tools and the checks."""
 
 import posixpath
 import re
@@ -14,7 +14,7 @@ _WILD = re.compile(r"[*?\[{]")
 
 
 def found_in(pattern: str, text: str, flags: int = 0) -> bool:
-    """Raises `ToolError` for a pattern that is bad, or too slow."""
+    """Says whether the pattern occurs in the text. Raises `ToolError` for a pattern that is invalid or too slow."""
     import regex
 
     try:
@@ -30,9 +30,9 @@ def found_in(pattern: str, text: str, flags: int = 0) -> bool:
 
 
 def glob(workspace: Workspace, pattern: str, folder: str = ".") -> list[str]:
-    """Paths from the root. As in a shell, `*` matches no leading dot and no slash."""
+    """Returns the matching paths, relative to the root. As in a shell, `*` matches no leading dot and no slash."""
     parts = pattern.split("/")
-    fixed = next((n for n, each in enumerate(parts) if _WILD.search(each)), len(parts))
+    fixed = next((n for n, part in enumerate(parts) if _WILD.search(part)), len(parts))
     if ".." in parts[fixed:]:
         raise outside(pattern)
     workspace.resolve(folder)
@@ -41,18 +41,18 @@ def glob(workspace: Workspace, pattern: str, folder: str = ".") -> list[str]:
     if fixed == len(parts):
         return [base] if workspace.look(base).exists else []
     prefix = "" if base == "." else f"{base}/"
-    names = (each.removeprefix(prefix) for each in workspace.listing(base) if each.startswith(prefix))
-    return [prefix + each.rstrip("/") for each in matching(names, "/".join(parts[fixed:]))]
+    names = (path.removeprefix(prefix) for path in workspace.listing(base) if path.startswith(prefix))
+    return [prefix + name.rstrip("/") for name in matching(names, "/".join(parts[fixed:]))]
 
 
 def matching(names: Iterable[str], pattern: str, *, anywhere: bool = False) -> list[str]:
-    """With `anywhere`, a pattern without a slash is for the last part of a path."""
+    """Returns the names that match a glob. With `anywhere`, a glob without a slash matches the last part of a path."""
     from wcmatch import glob as globs
 
     flags = globs.GLOBSTAR | globs.BRACE | globs.FORCEUNIX | (globs.MATCHBASE if anywhere else 0)
     try:
         expressions, _ = globs.translate(pattern, flags=flags, limit=100)
-    except Exception as error:  # its own kinds are private
+    except Exception as error:  # wcmatch's exception classes are private.
         raise ToolError(phrase(mark("{pattern} is no glob: {why}."), pattern=quoted(pattern), why=error)) from None
     either = "|".join(expressions)
-    return [each for each in names if found_in(either, each)]
+    return [name for name in names if found_in(either, name)]

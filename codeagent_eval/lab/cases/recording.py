@@ -17,7 +17,7 @@ from codeagent_eval.lab.runs import Run, TrialStatus, WholeTrial
 
 
 def why_not(run: Run, whole: WholeTrial) -> str:
-    """The reason that this trial cannot be recorded, or nothing."""
+    """Returns why this trial cannot be recorded, or an empty string."""
     if run.kind != CaseKind.name:
         return tr("Only a trial of a case can be recorded. Choose a run of `lab case`.")
     if CaseKind(run).setup.mode not in (Mode.MODEL, Mode.AGENT):
@@ -29,43 +29,48 @@ def why_not(run: Run, whole: WholeTrial) -> str:
     return ""
 
 
-def recorded(kept: StoredCase, work: CaseDetail, *, as_solution: bool = False) -> Document:
+def recorded(stored: StoredCase, detail: CaseDetail, *, as_solution: bool = False) -> Document:
     evaluation = {
-        "passed": work.passed,
-        "haiku_steps": len(work.calls),
-        "duration_sec": work.seconds,
-        "passed_checks": work.passed_checks,
-        "total_checks": len(work.verdicts),
-        "model": work.model,
-    } | ({"error": work.error} if work.error else {})
-    steps = [{"step": n, "tool": it.tool, "input": it.input, "output": it.output} for n, it in enumerate(work.calls, 1)]
-    document = dict(kept.document)
+        "passed": detail.passed,
+        "haiku_steps": len(detail.calls),
+        "duration_sec": detail.seconds,
+        "passed_checks": detail.passed_checks,
+        "total_checks": len(detail.verdicts),
+        "model": detail.model,
+    } | ({"error": detail.error} if detail.error else {})
+    steps = [
+        {"step": n, "tool": call.tool, "input": call.input, "output": call.output}
+        for n, call in enumerate(detail.calls, 1)
+    ]
+    document = dict(stored.document)
     set_field(document, ("haiku_evaluation",), evaluation)
     set_field(document, ("haiku_trajectory",), steps)
     if as_solution:
-        set_field(document, SOLUTION, solution_of(work))
-    case = case_from(document, kept.file, kept.id)
+        set_field(document, SOLUTION, solution_of(detail))
+    case = case_from(document, stored.file, stored.id)
     set_field(document, ("quality_analysis",), quality.analysis(case, quality.review(case)))
     return document
 
 
-def solution_of(work: CaseDetail) -> list[Document]:
-    if not work.passed:
+def solution_of(detail: CaseDetail) -> list[Document]:
+    if not detail.passed:
         raise InputError(tr("Only a trial that passed can become the solution."))
     # A command that ends badly may still have done a part of the work.
-    moves = [it for call in work.calls for it in call.meanings or call.moves if not call.failed or it.tool == "Bash"]
-    root = mentions_of(work.root)
+    replayed = []
+    for call in detail.calls:
+        replayed += [step for step in call.meanings or call.moves if not call.failed or step.tool == "Bash"]
+    root = mentions_of(detail.root)
     return [
-        CaseStep(tool, with_texts(_arguments(tool, each, work.root), partial(root.sub, PLACEHOLDER))).as_written()
-        for each in moves
-        if (tool := tool_named(each.tool))
+        CaseStep(tool, with_texts(_arguments(tool, step, detail.root), partial(root.sub, PLACEHOLDER))).as_written()
+        for step in replayed
+        if (tool := tool_named(step.tool))
     ]
 
 
-def _arguments(tool: str, move: CaseStep, root: str) -> dict[str, Any]:
-    """Under the format's names, and without those of an agent's own."""
+def _arguments(tool: str, step: CaseStep, root: str) -> dict[str, Any]:
+    """Returns a step's arguments under the case format's names, without those that only an agent knows."""
     names = (*TOOLS[tool].arguments, "background")
-    found = {name: value for name in names if (value := field(move.input, name)) is not None}
-    if tool == "Bash" and isinstance(folder := move.input.get("workdir"), str) and folder.rstrip("/") != root:
+    found = {name: value for name in names if (value := field(step.input, name)) is not None}
+    if tool == "Bash" and isinstance(folder := step.input.get("workdir"), str) and folder.rstrip("/") != root:
         found["command"] = in_folder(str(found.get("command", "")), folder)
     return found

@@ -1,4 +1,4 @@
-"""The JSON of `lab case` and `lab check`, which is a public contract."""
+"""Builds the JSON of `lab case` and `lab check`, which is a public contract."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,13 +16,15 @@ from codeagent_eval.lab.trial_json import trial_json
 
 
 def of_trials(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> list[Json]:
-    kind, cells, found = CaseKind(results.run), statistics.cells_of(results.trials), []
-    kept = {position: StoredCase.of(each) for position, each in tasks.items()}
-    totals = {position: each.case().total_checks for position, each in kept.items()}
-    for whole in sorted(wholes, key=lambda each: (each.trial.task, each.trial.contestant, each.trial.repeat)):
+    kind = CaseKind(results.run)
+    cells = statistics.cells_of(results.trials)
+    found = []
+    stored = {position: StoredCase.of(task) for position, task in tasks.items()}
+    totals = {position: stored_case.case().total_checks for position, stored_case in stored.items()}
+    for whole in sorted(wholes, key=lambda whole: (whole.trial.task, whole.trial.contestant, whole.trial.repeat)):
         trial = whole.trial
         cell = [cells[trial.task, trial.contestant]]
-        entry = {"case": results.headings[trial.task].id, "path": kept[trial.task].file, "runId": results.run.id}
+        entry = {"case": results.headings[trial.task].id, "path": stored[trial.task].file, "runId": results.run.id}
         entry |= trial_json(results, trial) | kind.report(whole, tasks[trial.task])
         found.append(
             entry
@@ -41,16 +43,16 @@ def of_soundness(case: Case, path: str | None, found: Soundness) -> Json:
         "path": path,
         "sound": found.is_sound,
         "reason": found.summary,
-        "untouched": _of_work(found.untouched),
-        "solution": _of_work(found.solved),
-        "badSolution": _of_work(found.spoilt),
+        "untouched": _of_detail(found.untouched),
+        "solution": _of_detail(found.solved),
+        "badSolution": _of_detail(found.spoilt),
         "warnings": found.warnings,
         "qualityAnalysis": found.analysis,
     }
 
 
-def _of_work(work: CaseDetail | None) -> Json | None:
-    if work is None:
+def _of_detail(detail: CaseDetail | None) -> Json | None:
+    if detail is None:
         return None
-    counts = {"passedChecks": work.passed_checks, "totalChecks": len(work.verdicts)}
-    return {"passed": work.passed, **counts, "checks": [each.as_json() for each in work.verdicts]}
+    counts = {"passedChecks": detail.passed_checks, "totalChecks": len(detail.verdicts)}
+    return {"passed": detail.passed, **counts, "checks": [verdict.as_json() for verdict in detail.verdicts]}

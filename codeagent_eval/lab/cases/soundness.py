@@ -1,4 +1,4 @@
-"""A case is sound if doing nothing fails it, and its solution passes it."""
+"""Checks that a case is sound: doing nothing fails it, and its solution passes it."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -16,15 +16,17 @@ from codeagent_eval.lab.cases.trial import CaseTrial, replaying
 from codeagent_eval.lab.cases.workspace import Workspace
 
 Bench = Callable[[], AbstractContextManager[Workspace]]
-"""Gives an empty workspace each time."""
+"""It gives an empty workspace each time that it is called."""
 
 
 class Soundness(Struct, frozen=True):
+    """Holds the results of grading a case untouched, after its solution, and after its bad solution."""
+
     untouched: CaseDetail
     solved: CaseDetail | None
-    """`None` without a solution."""
+    """It is `None` if the case has no solution."""
     spoilt: CaseDetail | None
-    """After the `bad_solution`, where there is one."""
+    """This is the result after the `bad_solution`, if the case has one."""
     warnings: list[str]
     analysis: Document
 
@@ -41,7 +43,7 @@ class Soundness(Struct, frozen=True):
 
     @property
     def is_sound(self) -> bool | None:
-        """`None` while only a solution is lacking."""
+        """Says whether the case is sound. Returns `None` if it has no fault, but lacks a solution."""
         return not self.faults if self.faults or self.solved else None
 
     @property
@@ -61,18 +63,20 @@ class Soundness(Struct, frozen=True):
         return words.format(fails=fails)
 
 
-def rehearse(case: Case, moves: list[CaseStep], bench: Bench) -> CaseTrial:
+def rehearse(case: Case, steps: list[CaseStep], bench: Bench) -> CaseTrial:
+    """Replays the steps in a new workspace, and grades the result."""
     with bench() as workspace:
         trial = CaseTrial(case, workspace)
-        trial.play(replaying(moves))
+        trial.play(replaying(steps))
         return trial
 
 
 def check(case: Case, bench: Bench) -> Soundness:
     untouched = rehearse(case, [], bench).work
-    solved, spoilt = (rehearse(case, each, bench).work if each else None for each in (case.solution, case.bad_solution))
+    solved = rehearse(case, case.solution, bench).work if case.solution else None
+    badly_solved = rehearse(case, case.bad_solution, bench).work if case.bad_solution else None
     concerns = quality.review(case, len(solved.changes) if solved else None)
-    warnings = [*case.warnings, *(solved or untouched).warnings, *(each.words for each in concerns)]
-    found = Soundness(untouched, solved, spoilt, warnings, {})
-    faults = [quality.Concern("unsound", each) for each in found.faults]
+    warnings = [*case.warnings, *(solved or untouched).warnings, *(concern.words for concern in concerns)]
+    found = Soundness(untouched, solved, badly_solved, warnings, {})
+    faults = [quality.Concern("unsound", fault) for fault in found.faults]
     return structs.replace(found, analysis=quality.analysis(case, faults + concerns))

@@ -1,4 +1,7 @@
-"""The format's tools, as a replay and the built-in agent use them. What they say is for a model, so is in English."""
+"""Implements the case format's tools, for a replay and the built-in agent.
+
+Their output is for a model, so it is in English.
+"""
 
 import re
 from collections import Counter
@@ -13,7 +16,8 @@ from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.loading.fields import spelling
 from codeagent_eval.lab.sandbox.interface import Execution
 
-BASH_SECONDS, LONGEST_OUTPUT = 60, 30_000
+BASH_SECONDS = 60
+LONGEST_OUTPUT = 30_000
 
 
 class Argument(NamedTuple):
@@ -86,7 +90,7 @@ _BY_SPELLING = {spelling(name): name for name in TOOLS}
 
 
 def tool_named(name: str) -> str | None:
-    """`web_search` is `WebSearch`."""
+    """Returns a tool's usual name, such as `WebSearch` for `web_search`."""
     return _BY_SPELLING.get(spelling(name))
 
 
@@ -94,7 +98,9 @@ def printed(ran: Execution) -> str:
     return ran.stdout + ("\n" if ran.stdout[-1:].strip() and ran.stderr else "") + ran.stderr
 
 
-class _Given:
+class _Arguments:
+    """Reads the arguments of one call by name. One without a default is required."""
+
     def __init__(self, arguments: dict[str, Any]) -> None:
         self._values = {spelling(key): value for key, value in arguments.items() if value is not None}
 
@@ -105,15 +111,18 @@ class _Given:
             return default
         try:
             return read(self._values[spelling(name)])
-        except values.InvalidValue as unfit:
-            raise ToolError(f"The argument {name} {unfit}") from None
+        except values.InvalidValue as invalid:
+            raise ToolError(f"The argument {name} {invalid}") from None
 
 
 class CaseToolbox:
+    """Runs the case format's tools in one workspace."""
+
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._seconds = workspace, float(BASH_SECONDS)
+        self._workspace = workspace
+        self._seconds = float(BASH_SECONDS)
         self._shells: dict[str, int] = {}
-        self._tools: dict[str | None, Callable[[_Given], str]] = {
+        self._tools: dict[str | None, Callable[[_Arguments], str]] = {
             "Read": self._read,
             "Write": self._write,
             "Edit": self._edit,
@@ -128,73 +137,79 @@ class CaseToolbox:
 
     @in_english()
     def use(self, name: str, arguments: dict[str, Any], seconds_left: float = BASH_SECONDS) -> tuple[str, bool]:
-        """What it answers, and whether it worked."""
+        """Runs a tool, and returns its output and whether it worked."""
         self._seconds = max(0.1, round(min(BASH_SECONDS, seconds_left), 1))
         if (tool := self._tools.get(tool_named(name))) is None:
             return f"There is no tool {name[:80]}. There are {', '.join(TOOLS)}.", False
         try:
-            return clip_middle(tool(_Given(arguments)), LONGEST_OUTPUT), True
-        except ToolError as setback:
-            return clip_middle(str(setback), LONGEST_OUTPUT), False
+            return clip_middle(tool(_Arguments(arguments)), LONGEST_OUTPUT), True
+        except ToolError as error:
+            return clip_middle(str(error), LONGEST_OUTPUT), False
 
-    def _read(self, given: _Given) -> str:
-        lines = re.findall(r"[^\n]*\n|[^\n]+", self._workspace.read(given("file_path")))
-        first, limit = max(0, given("offset", 1, values.whole_number) - 1), given("limit", 0, values.whole_number)
+    def _read(self, argument: _Arguments) -> str:
+        lines = re.findall(r"[^\n]*\n|[^\n]+", self._workspace.read(argument("file_path")))
+        first = max(0, argument("offset", 1, values.whole_number) - 1)
+        limit = argument("limit", 0, values.whole_number)
         return "".join(lines[first : first + limit if limit > 0 else None])
 
-    def _write(self, given: _Given) -> str:
-        self._workspace.write(given("file_path").rstrip("/") or "/", given("content"))
-        return f"Wrote {given('file_path')}."
+    def _write(self, argument: _Arguments) -> str:
+        self._workspace.write(argument("file_path").rstrip("/") or "/", argument("content"))
+        return f"Wrote {argument('file_path')}."
 
-    def _edit(self, given: _Given) -> str:
-        path, old = given("file_path"), given("old_string")
+    def _edit(self, argument: _Arguments) -> str:
+        path = argument("file_path")
+        old = argument("old_string")
         if not old:
             raise ToolError("old_string is empty. To make a file, use Write.")
-        if not (times := self._workspace.edit(path, old, given("new_string"))):
+        if not (times := self._workspace.edit(path, old, argument("new_string"))):
             raise ToolError(f"old_string does not occur in {path}.")
         return f"Replaced {times} occurrence{'s' * (times > 1)} in {path}."
 
-    def _bash(self, given: _Given) -> str:
-        if any(given(name, False, values.truth) for name in ("run_in_background", "background")):
+    def _bash(self, argument: _Arguments) -> str:
+        if any(argument(name, False, values.truth) for name in ("run_in_background", "background")):
             shell_id = f"bash_{len(self._shells) + 1}"
             log = f"{self._workspace.temporary}/{shell_id}.log"
-            self._shells[shell_id] = self._workspace.start(given("command"), log)
+            self._shells[shell_id] = self._workspace.start(argument("command"), log)
             return f"Started in the background as {shell_id}. Its output goes to {log}."
-        ran = self._workspace.run(given("command"), self._seconds)
+        ran = self._workspace.run(argument("command"), self._seconds)
         if ran.exit_code != 0:
             ending = ran.reason if ran.exit_code is None else f"Exit code {ran.exit_code}"
             raise ToolError(f"{printed(ran).rstrip()}\n{ending}".lstrip())
         return printed(ran)
 
-    def _grep(self, given: _Given) -> str:
-        paths = [each for each in self._workspace.listing(self._place(given)) if not each.endswith("/")]
-        if only := given("glob", ""):
+    def _grep(self, argument: _Arguments) -> str:
+        paths = [path for path in self._workspace.listing(self._search_path(argument)) if not path.endswith("/")]
+        if only := argument("glob", ""):
             paths = patterns.matching(paths, only, anywhere=True)
-        flags = re.IGNORECASE if given("-i", False, values.truth) else 0
-        hits = self._workspace.search(given("pattern"), flags, paths, by_line=True)
-        counts, mode = Counter(each.path for each in hits), given("output_mode", "content")
+        flags = re.IGNORECASE if argument("-i", False, values.truth) else 0
+        hits = self._workspace.search(argument("pattern"), flags, paths, by_line=True)
+        counts = Counter(hit.path for hit in hits)
+        mode = argument("output_mode", "content")
         if mode == "files_with_matches":
             lines = list(counts)
         elif mode == "count":
             lines = [f"{path}:{n}" for path, n in counts.items()]
         else:
-            lines = [f"{each.path}:{each.line}:{each.text}" for each in hits]
+            lines = [f"{hit.path}:{hit.line}:{hit.text}" for hit in hits]
         return "\n".join(lines) or "No matches."
 
-    def _glob(self, given: _Given) -> str:
-        return "\n".join(patterns.glob(self._workspace, given("pattern"), self._place(given))) or "No matches."
+    def _glob(self, argument: _Arguments) -> str:
+        return (
+            "\n".join(patterns.glob(self._workspace, argument("pattern"), self._search_path(argument))) or "No matches."
+        )
 
-    def _place(self, given: _Given) -> str:
-        path: str = given("path", ".")
+    def _search_path(self, argument: _Arguments) -> str:
+        path: str = argument("path", ".")
         if not self._workspace.look(path).exists:
             raise ToolError(f"{path} does not exist.")
         return path
 
-    def _kill(self, given: _Given) -> str:
-        pid_file, running = given("pid_file", ""), self._workspace.processes()
-        wanted = (self._workspace.read(pid_file) if pid_file else given("shell_id")).strip()
+    def _kill(self, argument: _Arguments) -> str:
+        pid_file = argument("pid_file", "")
+        running = self._workspace.processes()
+        wanted = (self._workspace.read(pid_file) if pid_file else argument("shell_id")).strip()
         group = self._shells.get(wanted)
-        pids = [each.pid for each in running if each.group == group or str(each.pid) == wanted]
+        pids = [process.pid for process in running if process.group == group or str(process.pid) == wanted]
         if not pids:
             raise ToolError(f"No process of this workspace is {wanted[:80]}.")
         if not self._workspace.end(pids):

@@ -1,4 +1,4 @@
-"""One trial of a case: the workspace is laid out, a player has its turn, and the checks decide."""
+"""Plays one trial of a case: the workspace is set up, a player takes its turn, and the checks decide."""
 
 import time
 from collections.abc import Callable
@@ -23,14 +23,17 @@ from codeagent_eval.lab.cases.workspace import FileSnapshot, ToolError, Workspac
 from codeagent_eval.lab.kind import request_step
 from codeagent_eval.sources.tools import make_call
 
-INIT_SECONDS, OUTPUT_KEPT = 30, 500
+INIT_SECONDS = 30
+OUTPUT_KEPT = 500
 
 
 class PlayerTurn:
-    """All that a player is given, and what it did. The graders and the solution are not in it."""
+    """Holds all that a player is given, and records what it does. It has neither the graders nor the solution."""
 
     def __init__(self, workspace: Workspace, request: str, steps: list[Step]) -> None:
-        self.workspace, self.request, self.steps = workspace, request, steps
+        self.workspace = workspace
+        self.request = request
+        self.steps = steps
         self.calls: list[CaseCall] = []
         self.warnings: list[str] = []
         self.error = self.model = self.output = ""
@@ -40,13 +43,14 @@ class PlayerTurn:
         self.steps.append(request_step(self.request))
 
     def use(self, tool: str, arguments: dict[str, Any], seconds_left: float = BASH_SECONDS) -> ToolCall:
-        """As a part of the latest step."""
+        """Runs a tool, and records the call in the latest step."""
         started = now_ms()
         return self.record(tool, arguments, started, *self._toolbox.use(tool, arguments, seconds_left))
 
     def record(self, tool: str, arguments: dict[str, Any], started: int, output: str, has_worked: bool) -> ToolCall:
         call = make_call(f"call_{len(self.calls) + 1}", tool, arguments, started)
-        call.output, call.duration_ms = without_own_keys(output), now_ms() - started
+        call.output = without_own_keys(output)
+        call.duration_ms = now_ms() - started
         call.status = CallStatus.OK if has_worked else CallStatus.FAILED
         self.steps[-1].calls.append(call)
         self.calls.append(CaseCall(tool, arguments, call.output[:OUTPUT_KEPT], not has_worked))
@@ -57,20 +61,24 @@ Player = Callable[[PlayerTurn], object]
 
 
 class CaseTrial:
+    """Sets up a case in a workspace, lets a player work on it, and grades the result."""
+
     def __init__(self, case: Case, workspace: Workspace, steps: list[Step] | None = None) -> None:
-        """`steps` is filled with the trial as a session."""
-        self._case, self._workspace = case, workspace
+        """Prepares the trial. `steps` is filled with the steps of its session."""
+        self._case = case
+        self._workspace = workspace
         self.turn = PlayerTurn(workspace, expanded(case.request, workspace.root), [] if steps is None else steps)
         self.work = CaseDetail()
-        """So far, if `play` has raised."""
+        """If `play` has raised, this holds what happened until then."""
         self.before: dict[str, FileSnapshot] = {}
         self.after: dict[str, FileSnapshot] = {}
 
     def play(self, player: Player) -> CaseDetail:
-        """Raises `AppError` if the sandbox or a provider fails."""
+        """Plays and grades the trial. Raises `AppError` if the sandbox or a provider fails."""
         turn = self.turn
-        self._lay_out()
-        self.before, started = self._snapshot(), time.monotonic()
+        self._set_up()
+        self.before = self._snapshot()
+        started = time.monotonic()
         try:
             player(turn)
         finally:
@@ -84,47 +92,50 @@ class CaseTrial:
                 output=turn.output,
             )
         self.after = self._snapshot()
-        first_texts = {path: each.text for path, each in self.before.items() if each.text}
-        verdicts = grade(self._case, CheckContext(self._workspace, turn.calls, first_texts))
+        original_texts = {path: file.text for path, file in self.before.items() if file.text}
+        verdicts = grade(self._case, CheckContext(self._workspace, turn.calls, original_texts))
         self.work = structs.replace(self.work, verdicts=verdicts, changes=changes_between(self.before, self.after))
         return self.work
 
-    def _lay_out(self) -> None:
+    def _set_up(self) -> None:
         workspace = self._workspace
         try:
             workspace.write_all(
-                [CaseFile(it.path, expanded(it.content, workspace.root), it.executable) for it in self._case.files]
+                [
+                    CaseFile(file.path, expanded(file.content, workspace.root), file.executable)
+                    for file in self._case.files
+                ]
             )
-        except ToolError as setback:
-            raise InputError(tr("The case's files cannot be written. {why}", why=setback)) from None
-        for n, each in enumerate(self._case.init_commands):
-            ran = workspace.run(expanded(each.command, workspace.root), INIT_SECONDS)
+        except ToolError as error:
+            raise InputError(tr("The case's files cannot be written. {why}", why=error)) from None
+        for n, init in enumerate(self._case.init_commands):
+            ran = workspace.run(expanded(init.command, workspace.root), INIT_SECONDS)
             if ran.exit_code != 0:
                 self.turn.warnings.append(
                     tr("init_commands[{n}] failed. {why}", n=n, why=one_line(str(ending(ran)), 300))
                 )
-            workspace.cancel.sleep(each.wait_sec)
+            workspace.cancel.sleep(init.wait_sec)
 
     def _snapshot(self) -> dict[str, FileSnapshot]:
         try:
             return self._workspace.snapshot()
-        except ToolError as setback:
-            self.turn.warnings.append(tr("The workspace could not be compared. {why}", why=setback))
+        except ToolError as error:
+            self.turn.warnings.append(tr("The workspace could not be compared. {why}", why=error))
             return self.before
 
 
-def replaying(moves: list[CaseStep]) -> Player:
-    """A step that fails does not stop it. With no steps, the workspace is left untouched."""
+def replaying(steps: list[CaseStep]) -> Player:
+    """Returns a player that replays the steps, and goes on after one fails. With no steps, it does nothing."""
 
     def replay(turn: PlayerTurn) -> None:
-        if moves:
+        if steps:
             turn.open()
-        for n, move in enumerate(moves, 1):
-            turn.steps.append(Step(id=f"step-{n}", kind=StepKind.REPLY, timestamp=now_ms(), text=move.reasoning))
-            call = turn.use(move.tool, expanded(move.input, turn.workspace.root))
-            call.ends_turn = n == len(moves)
+        for n, step in enumerate(steps, 1):
+            turn.steps.append(Step(id=f"step-{n}", kind=StepKind.REPLY, timestamp=now_ms(), text=step.reasoning))
+            call = turn.use(step.tool, expanded(step.input, turn.workspace.root))
+            call.ends_turn = n == len(steps)
             if call.status is CallStatus.FAILED:
                 why = one_line(call.output[-300:])
-                turn.warnings.append(tr("Step {n} ({tool}) failed: {why}", n=n, tool=one_line(move.tool, 40), why=why))
+                turn.warnings.append(tr("Step {n} ({tool}) failed: {why}", n=n, tool=one_line(step.tool, 40), why=why))
 
     return replay

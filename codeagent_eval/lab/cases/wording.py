@@ -1,4 +1,4 @@
-"""A trial of a case in words, alike in the window and on the command line."""
+"""Describes a trial of a case, alike for the window and the command line."""
 
 from collections.abc import Mapping
 
@@ -6,12 +6,12 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.detail import FileAction, FileChange
 
-_TELLING = ("command", "cmd", "file_path", "pattern", "pid_file")
+_MAIN_ARGUMENTS = ("command", "cmd", "file_path", "pattern", "pid_file")
 
 
 def gist(arguments: Mapping[str, object], limit: int) -> str:
-    """What a call acts on."""
-    texts = (each for each in (*map(arguments.get, _TELLING), *arguments.values()) if isinstance(each, str))
+    """Returns the argument that a call acts on, such as its command or its path."""
+    texts = (value for value in (*map(arguments.get, _MAIN_ARGUMENTS), *arguments.values()) if isinstance(value, str))
     return one_line(next(texts, "")[: 4 * limit], limit)
 
 

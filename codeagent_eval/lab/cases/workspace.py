@@ -1,4 +1,7 @@
-"""A trial's files and processes. All is done inside the sandbox, so a link there cannot lead the app astray."""
+"""Gives access to a trial's files and processes.
+
+All work is done inside the sandbox, so a link cannot lead the app outside.
+"""
 
 import json
 import os
@@ -21,13 +24,13 @@ from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, S
 T = TypeVar("T")
 CONFINED = SandboxLimits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
 UNBOUNDED = SandboxLimits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
-"""For the user's own agent, whose needs are its own affair."""
-# Or each would spend a minute on retries.
+"""These limits are for the user's own agent, which may use what it needs."""
+# Without these, each package manager would spend a minute on retries.
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 
 
 class ToolError(Exception):
-    """Why a tool or a check could not do its work. The trial goes on."""
+    """Says why a tool or a check could not do its work. The trial goes on."""
 
 
 class MissingFileError(ToolError):
@@ -55,7 +58,7 @@ class Process(Struct, frozen=True):
 class FileSnapshot(Struct, frozen=True):
     digest: str
     text: str | None
-    """`None` if it is large, or not text."""
+    """It is `None` if the file is large, or not text."""
     is_executable: bool
 
 
@@ -67,18 +70,24 @@ class _Answer(Struct):
 
 
 class Workspace:
-    """Its methods raise `ToolError`, and `SandboxError` if the sandbox itself fails."""
+    """Is the folder in a sandbox in which a trial works.
+
+    Its methods raise `ToolError`, or `SandboxError` if the sandbox itself fails.
+    """
 
     def __init__(
         self, sandbox: Sandbox, cancel: CancelToken, *, is_confined: bool = True, limits: SandboxLimits = CONFINED
     ) -> None:
-        self.cancel, self._sandbox, self._limits = cancel, sandbox, limits
+        self.cancel = cancel
+        self._sandbox = sandbox
+        self._limits = limits
         self._environment: dict[str, str] = {}
         try:
             found = self._files(dict[str, str], "", "begin")
-        except ToolError as setback:
-            raise SandboxError(tr("The sandbox failed: {cause}", cause=setback)) from None
-        self.root, self.temporary = found["root"], found["temporary"]
+        except ToolError as error:
+            raise SandboxError(tr("The sandbox failed: {cause}", cause=error)) from None
+        self.root = found["root"]
+        self.temporary = found["temporary"]
         search_path = [None if is_confined else os.environ.get("PATH"), found["search_path"]]
         self._environment = {
             "PATH": ":".join(filter(None, search_path)),
@@ -98,22 +107,22 @@ class Workspace:
         self._files(object, "environment", "write_all", list(map(structs.astuple, files)))
 
     def edit(self, path: str, old: str, new: str) -> int:
-        """Returns how many occurrences it replaced."""
+        """Replaces a text in a file, and returns how many occurrences there were."""
         return self._files(int, path, "edit", path, old, new)
 
     def remove(self, path: str) -> None:
         self._files(object, path, "remove", path)
 
     def resolve(self, path: str) -> str:
-        """From the root, with no link in it."""
+        """Returns the path relative to the root, with its links resolved."""
         return self._files(str, path, "resolve", path)
 
     def listing(self, path: str) -> list[str]:
-        """All that is under it, from the root. A folder ends in a slash."""
+        """Returns every path under this one, relative to the root. A folder ends in a slash."""
         return self._files(list[str], path, "listing", path)
 
     def search(self, pattern: str, flags: int, paths: Sequence[str], *, by_line: bool) -> list[GrepMatch]:
-        """For a regular expression of Python's."""
+        """Searches files for a Python regular expression."""
         return self._files(list[GrepMatch], pattern, "search", pattern, int(flags), paths, by_line)
 
     def snapshot(self) -> dict[str, FileSnapshot]:
@@ -123,14 +132,14 @@ class Workspace:
         return self._ask("processes", list[Process], "", ["running"])
 
     def start(self, command: str, log: str) -> int:
-        """Returns the `group` of its processes."""
+        """Starts a command in the background, and returns the `group` of its processes."""
         return self._ask("processes", int, command, ["start", command, log])
 
     def end(self, pids: Sequence[int]) -> bool:
         return self._ask("processes", bool, "", ["end", pids])
 
     def run(self, command: str, seconds: float, stdin: str = "", environment: Mapping[str, str] = {}) -> Execution:
-        """What it starts in the background lives until the trial ends."""
+        """Runs a shell command. What it starts in the background lives until the trial ends."""
         program = Program(
             language=Language.SHELL,
             source=command,
@@ -142,7 +151,7 @@ class Workspace:
         return self._sandbox.execute(program, self.cancel)
 
     def shortened(self, path: str) -> str:
-        """As a path from the root, by its spelling alone."""
+        """Returns the path relative to the root, without looking at the disk."""
         plain = posixpath.normpath(path) if path else path
         return "." if plain == self.root else plain.removeprefix(f"{self.root}/")
 
@@ -160,7 +169,8 @@ class Workspace:
             is_ours=True,
             is_apart=True,
         )
-        ran, subject = self._sandbox.execute(program, self.cancel), one_line(subject, 120)
+        ran = self._sandbox.execute(program, self.cancel)
+        subject = one_line(subject, 120)
         try:
             answer = msgspec.json.decode(ran.report, type=_Answer)
         except msgspec.DecodeError:

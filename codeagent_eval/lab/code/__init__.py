@@ -1,1 +1,1 @@
-"""The first kind of suite: a problem, one answer, and evaluators that score it."""
+"""Implements code suites, in which each problem gets one answer that evaluators score."""

@@ -18,14 +18,14 @@ from codeagent_eval.lab.runs import NO_DETAIL, Contestant, Task, TaskHeading, Tr
 from codeagent_eval.lab.suites.answers import load_answers
 from codeagent_eval.lab.suites.suite import Suite
 
-_TITLE = 120
+_TITLE_LENGTH = 120
 _Entries = Mapping[str, Sequence[Raw]]
-"""The detail that each of a contestant's trials starts with, by problem."""
+"""It holds the detail that each of a contestant's trials starts with, by problem."""
 
 
 def with_evaluators(suite: Suite, added: Sequence[Evaluator]) -> Suite:
-    """One that has the name of the suite's own takes its place."""
-    by_name = {label_key(each.name): each for each in (*suite.evaluators, *added)}
+    """Returns the suite with these evaluators added. One replaces the suite's own of the same name."""
+    by_name = {label_key(evaluator.name): evaluator for evaluator in (*suite.evaluators, *added)}
     return structs.replace(suite, evaluators=list(by_name.values()))
 
 
@@ -37,23 +37,26 @@ def draft(
     repeats: int = 1,
     limit: int | None = None,
 ) -> Draft:
-    """Raises `InputError`."""
+    """Returns a run of the suite for these models and files of answers. Raises `InputError`."""
     if not suite.evaluators:
         raise InputError(tr("{name} has no tests and no evaluators. Add an evaluator to the run.", name=suite.name))
     if not (models or answer_files):
         raise InputError(tr("Nothing would answer the problems. Add a model, or a file of answers."))
-    problems, warnings = suite.problems[:limit], []
+    problems = suite.problems[:limit]
+    warnings = []
     check_size(len(problems) * len(models) * repeats)
-    entries: list[_Entries] = [{each.id: [NO_DETAIL] * repeats for each in problems} for _ in models]
+    entries: list[_Entries] = [{problem.id: [NO_DETAIL] * repeats for problem in problems} for _ in models]
     given = []
     for path in answer_files:
         by_model = load_answers(path, suite)
         for model, answers in by_model.items():
             given.append(Contestant(model if model and len(by_model) > 1 else _name_of(path)))
             entries.append(
-                {each.id: [packed(CodeDetail(text)) for text in answers.get(each.id, ())] for each in problems}
+                {problem.id: [packed(CodeDetail(text)) for text in answers.get(problem.id, ())] for problem in problems}
             )
-            warnings += _unanswered(path, [each.id for each in problems if each.id not in answers], len(problems))
+            warnings += _unanswered(
+                path, [problem.id for problem in problems if problem.id not in answers], len(problems)
+            )
     return Draft(
         kind=CodeKind.name,
         title=suite.name,
@@ -62,19 +65,19 @@ def draft(
         contestants=with_free_names([*models, *given]),
         tasks=list(map(_task, problems)),
         trials=_trials(problems, entries),
-        judges=sorted({each.model for each in suite.evaluators if isinstance(each, PromptEvaluator)}),
+        judges=sorted({evaluator.model for evaluator in suite.evaluators if isinstance(evaluator, PromptEvaluator)}),
         warnings=warnings,
     )
 
 
 def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[WholeTrial]:
-    """Repeats come last and contestants take turns, so that a run that stops early is still a fair one."""
-    check_size(sum(len(details) for each in entries for details in each.values()))
+    """Orders trials by repeat, task and contestant, so that a run that stops early is still fair."""
+    check_size(sum(len(details) for entry in entries for details in entry.values()))
     places = sorted(
         (repeat, task, contestant, detail)
-        for contestant, each in enumerate(entries)
+        for contestant, entry in enumerate(entries)
         for task, problem in enumerate(problems)
-        for repeat, detail in enumerate(each[problem.id], 1)
+        for repeat, detail in enumerate(entry[problem.id], 1)
     )
     return [
         WholeTrial(Trial(number=n, contestant=contestant, task=task, repeat=repeat), detail=detail)
@@ -83,14 +86,14 @@ def _trials(problems: Sequence[Problem], entries: Sequence[_Entries]) -> list[Wh
 
 
 def _task(problem: Problem) -> Task:
-    title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE], _TITLE)
-    asked = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
-    return Task(TaskHeading(problem.id, title, problem.dimension, asked), packed(problem))
+    title = problem.entry_point or one_line(problem.prompt[: 4 * _TITLE_LENGTH], _TITLE_LENGTH)
+    digest = digest_of((problem.prompt, problem.entry_point, problem.test, problem.test_cases))
+    return Task(TaskHeading(problem.id, title, problem.dimension, digest), packed(problem))
 
 
 def _unanswered(path: Path, ids: Sequence[str], total: int) -> list[str]:
     if len(ids) == total:
-        raise InputError(tr("{path} answers none of these problems. Take more of the suite.", path=path))
+        raise InputError(tr("{path} answers none of these problems. Run more of the suite.", path=path))
     if not ids:
         return []
     return [

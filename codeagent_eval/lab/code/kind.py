@@ -7,9 +7,9 @@ from msgspec import Raw, Struct, structs
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.text.i18n import mark, mark_plural
-from codeagent_eval.lab.code import story
-from codeagent_eval.lab.code.asking import prompt_for
+from codeagent_eval.lab.code import session_calls
 from codeagent_eval.lab.code.outcomes import outcome_of
+from codeagent_eval.lab.code.prompts import prompt_for
 from codeagent_eval.lab.code.reporting import of_score
 from codeagent_eval.lab.evaluators import scoring
 from codeagent_eval.lab.evaluators.definitions import CodeEvaluator, PromptEvaluator
@@ -23,11 +23,11 @@ from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.llm.providers import route_of
 
-_STAND_IN = "x = 1\n"
+_PLACEHOLDER_ANSWER = "x = 1\n"
 
 
 class CodeDetail(Struct, frozen=True):
-    """A trial's detail."""
+    """Holds what is stored about a code trial: the answer and its scores."""
 
     answer: str | None = None
     scores: list[Score] = []
@@ -38,6 +38,8 @@ class CodeDetail(Struct, frozen=True):
 
 
 class CodeKind:
+    """Implements `SuiteKind` for code suites."""
+
     name = "code"
     vocabulary = SuiteWords(
         task=mark("Problem"),
@@ -54,52 +56,56 @@ class CodeKind:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.suite = msgspec.json.decode(run.setup, type=Suite)
-        """Without its problems, which are the run's tasks."""
+        """It has no problems, since those are stored as the run's tasks."""
         # A judge may be shown what the tests saw.
-        self._evaluators = sorted(self.suite.evaluators, key=lambda each: not isinstance(each, CodeEvaluator))
+        self._evaluators = sorted(self.suite.evaluators, key=lambda evaluator: not isinstance(evaluator, CodeEvaluator))
 
     def languages(self, tasks: Sequence[Raw]) -> set[Language]:
         return scoring.languages_needed(self._evaluators, list(map(problem_of, tasks)))
 
     def forecast(self, before: WholeTrial, task: Raw) -> list[Forecast]:
-        work, problem, calls = CodeDetail.of(before.detail), problem_of(task), []
-        if work.answer is None and not before.replies:
+        detail = CodeDetail.of(before.detail)
+        problem = problem_of(task)
+        calls = []
+        if detail.answer is None and not before.replies:
             calls.append(Forecast(prompt_for(self._run, self.suite, problem)))
-        scored = {each.evaluator for each in work.scores if each.value is not None}
-        for each in self._evaluators:
-            if isinstance(each, PromptEvaluator) and each.name not in scored:
+        scored = {score.evaluator for score in detail.scores if score.value is not None}
+        for evaluator in self._evaluators:
+            if isinstance(evaluator, PromptEvaluator) and evaluator.name not in scored:
                 from codeagent_eval.lab.evaluators.prompt import question_for
 
-                answer = _STAND_IN * (self._run.max_tokens // 2) if work.answer is None else work.answer
-                question = question_for(each, Submission(problem=problem, text=answer), None)
-                calls.append(Forecast(question.prompts[0], each.model))
+                answer = _PLACEHOLDER_ANSWER * (self._run.max_tokens // 2) if detail.answer is None else detail.answer
+                question = question_for(evaluator, Submission(problem=problem, text=answer), None)
+                calls.append(Forecast(question.prompts[0], evaluator.model))
         return calls
 
     def play(self, attempt: Attempt) -> TrialOutcome:
-        work, problem = CodeDetail.of(attempt.detail), problem_of(attempt.task)
-        submission = self._submission(attempt, problem, work.answer or "")
-        kept = {each.evaluator: each for each in work.scores if each.value is not None}
-        means, scores = EvaluatorContext(attempt.sandbox, attempt.judge, attempt.cancel), list[Score]()
+        detail = CodeDetail.of(attempt.detail)
+        problem = problem_of(attempt.task)
+        submission = self._submission(attempt, problem, detail.answer or "")
+        kept = {score.evaluator: score for score in detail.scores if score.value is not None}
+        context = EvaluatorContext(attempt.sandbox, attempt.judge, attempt.cancel)
+        scores = list[Score]()
         try:
             for evaluator in self._evaluators:
                 started = now_ms()
-                score = kept.pop(evaluator.name, None) or scoring.evaluate(evaluator, submission, scores, means)
+                score = kept.pop(evaluator.name, None) or scoring.evaluate(evaluator, submission, scores, context)
                 scores.append(score)
                 if attempt.steps and score.code:
-                    attempt.steps[-1].calls += story.calls_of(score, score.code, len(scores), started)
+                    attempt.steps[-1].calls += session_calls.calls_of(score, score.code, len(scores), started)
         finally:
             attempt.detail = packed(CodeDetail(submission.text, [*scores, *kept.values()]))
         return outcome_of(scores, self.suite.pass_score)
 
     def report(self, whole: WholeTrial, task: Raw) -> Json:
-        work = CodeDetail.of(whole.detail)
-        return {"answer": work.answer, "scores": list(map(of_score, work.scores))}
+        detail = CodeDetail.of(whole.detail)
+        return {"answer": detail.answer, "scores": list(map(of_score, detail.scores))}
 
     def summary(self, results: Results, contestant: int | None) -> Json:
         return {}
 
     def line(self, trial: Json) -> Json | None:
-        """As in a file of answers, so that it can be scored again."""
+        """Returns the trial as a line of a file of answers, so that it can be scored again."""
         if trial["answer"] is None:
             return None
         return {
@@ -110,7 +116,8 @@ class CodeKind:
         }
 
     def _submission(self, attempt: Attempt, problem: Problem, given: str) -> Submission:
-        run, model = self._run, attempt.contestant.model
+        run = self._run
+        model = attempt.contestant.model
         submission = Submission(
             problem=problem,
             text=given,
@@ -123,9 +130,9 @@ class CodeKind:
         if model is None:
             return submission
         prompt = prompt_for(run, self.suite, problem)
-        attempt.steps.append(request_step("\n\n".join(each["content"] for each in prompt.messages)))
+        attempt.steps.append(request_step("\n\n".join(message["content"] for message in prompt.messages)))
         reply = attempt.ask(prompt)
-        attempt.steps[-1].timestamp = reply.started_at  # which is earlier, if the reply was kept from another attempt
+        attempt.steps[-1].timestamp = reply.started_at  # A reply from an earlier attempt is older than the request.
         attempt.steps.append(attempt.step_of(reply, "reply"))
         return structs.replace(
             submission,

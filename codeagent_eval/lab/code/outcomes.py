@@ -1,4 +1,4 @@
-"""From the evaluators' scores to one trial's outcome."""
+"""Turns the evaluators' scores into one trial's outcome."""
 
 from collections.abc import Sequence
 
@@ -10,17 +10,20 @@ from codeagent_eval.lab.runs import TrialOutcome, TrialStatus
 
 
 def outcome_of(scores: Sequence[Score], pass_score: float) -> TrialOutcome:
-    """There is no score until every evaluator has given one: the rest would else share a weight not meant for them."""
-    missing = [each for each in scores if each.value is None]
-    tested = [each for each in scores if each.passed is not None]
+    """Returns the outcome. It has no score until every evaluator has given one, or the weights would be wrong."""
+    missing = [score for score in scores if score.value is None]
+    tested = [score for score in scores if score.passed is not None]
     score = None if missing else _weighted(scores)
     if tested:
-        telling = min(tested, key=lambda each: bool(each.passed))
-        status, why = TrialStatus.PASSED if telling.passed else TrialStatus.FAILED, telling.why
+        deciding = min(tested, key=lambda result: bool(result.passed))
+        status = TrialStatus.PASSED if deciding.passed else TrialStatus.FAILED
+        why = deciding.why
     elif score is None:
-        status, why = TrialStatus.UNSCORED, missing[0].why
-    elif all(each.code for each in scores):  # that it ran shows nothing
-        status, why = TrialStatus.UNSCORED, scores[0].why
+        status = TrialStatus.UNSCORED
+        why = missing[0].why
+    elif all(score.code for score in scores):  # Running without tests proves nothing.
+        status = TrialStatus.UNSCORED
+        why = scores[0].why
     else:
         status = TrialStatus.PASSED if score >= pass_score else TrialStatus.FAILED
         why = phrase(mark("It scored {score:g}, and the pass mark is {mark:g}."), score=score, mark=pass_score)
@@ -38,4 +41,4 @@ def is_for_a_person(score: Score) -> bool:
 
 
 def _weighted(scores: Sequence[Score]) -> float:
-    return round(sum((each.value or 0) * each.weight for each in scores) / sum(each.weight for each in scores), 2)
+    return round(sum((score.value or 0) * score.weight for score in scores) / sum(score.weight for score in scores), 2)

@@ -1,4 +1,4 @@
-"""What a code trial's JSON holds of its scores. The keys are a public contract."""
+"""Builds the JSON of a code trial's scores. The keys are a public contract."""
 
 from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.evaluators.scores import CodeResult, Score, TestResult

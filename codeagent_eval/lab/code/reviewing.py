@@ -1,4 +1,4 @@
-"""The answers that wait for a person's score."""
+"""Finds the answers that wait for a person's score, and stores that score."""
 
 from collections.abc import Sequence
 
@@ -16,46 +16,49 @@ from codeagent_eval.lab.runs import TrialOutcome, TrialStatus, WholeTrial
 
 
 class PendingReview(Struct, frozen=True):
-    """It does not say whose answer it is, which could sway the score."""
+    """Holds an answer for a person to score. It omits whose answer it is, which could sway the score."""
 
     trial: int
     evaluator: HumanEvaluator
     problem: Problem
     answer: str
     earlier: Score | None
-    """What a person has already given."""
+    """This is the score that a person has already given."""
 
 
 def reviews_of(records: Records, only: int | None = None) -> list[PendingReview]:
-    """Those that wait or, with `only`, all of that trial's."""
+    """Returns the reviews that are waiting or, with `only`, all the reviews of that trial."""
     results = records.results()
     if results.run.kind != CodeKind.name:
         return []
-    wanted = [each.number for each in results.trials if each.outcome.awaits_review] if only is None else [only]
+    wanted = [trial.number for trial in results.trials if trial.outcome.awaits_review] if only is None else [only]
     wholes, tasks = records.whole(wanted)
-    evaluators = [each for each in CodeKind(results.run).suite.evaluators if isinstance(each, HumanEvaluator)]
-    found = []
-    for whole in (each for each in wholes if each.trial.status not in (TrialStatus.PENDING, TrialStatus.ERROR)):
-        work, problem = CodeDetail.of(whole.detail), problem_of(tasks[whole.trial.task])
-        given = {each.evaluator: each for each in work.scores if each.value is not None}
-        found += [
-            PendingReview(whole.trial.number, each, problem, work.answer or "", given.get(each.name))
-            for each in evaluators
-            if only is not None or each.name not in given
+    evaluators = [
+        evaluator for evaluator in CodeKind(results.run).suite.evaluators if isinstance(evaluator, HumanEvaluator)
+    ]
+    reviews = []
+    for whole in (whole for whole in wholes if whole.trial.status not in (TrialStatus.PENDING, TrialStatus.ERROR)):
+        detail = CodeDetail.of(whole.detail)
+        problem = problem_of(tasks[whole.trial.task])
+        given = {score.evaluator: score for score in detail.scores if score.value is not None}
+        reviews += [
+            PendingReview(whole.trial.number, evaluator, problem, detail.answer or "", given.get(evaluator.name))
+            for evaluator in evaluators
+            if only is not None or evaluator.name not in given
         ]
     # Answers to one problem stay together, in an order that does not give their models away.
-    positions = {each.id: n for n, each in enumerate(results.headings)}
-    return sorted(found, key=lambda each: (positions[each.problem.id], hash((records.id, each.trial))))
+    positions = {heading.id: n for n, heading in enumerate(results.headings)}
+    return sorted(reviews, key=lambda review: (positions[review.problem.id], hash((records.id, review.trial))))
 
 
 def give_score(records: Records, review: PendingReview, points: Sequence[int], note: str) -> None:
-    """Replaces any that was given before. Raises `InputError`."""
+    """Stores a person's score, replacing any earlier one. Raises `InputError`."""
     score = by_person(review.evaluator, review.problem, list(points), note)
     pass_score = CodeKind(records.run()).suite.pass_score
 
     def change(whole: WholeTrial) -> tuple[TrialOutcome, Raw]:
-        work = CodeDetail.of(whole.detail)
-        scores = [score if each.evaluator == score.evaluator else each for each in work.scores]
-        return outcome_of(scores, pass_score), packed(CodeDetail(work.answer, scores))
+        detail = CodeDetail.of(whole.detail)
+        scores = [score if old.evaluator == score.evaluator else old for old in detail.scores]
+        return outcome_of(scores, pass_score), packed(CodeDetail(detail.answer, scores))
 
     records.amend(review.trial, change)

@@ -1,4 +1,4 @@
-"""What happened to a piece of code, in words."""
+"""Describes what happened to a piece of code, for the window and the command line."""
 
 from codeagent_eval.core.text.formatting import duration, number
 from codeagent_eval.core.text.i18n import mark, tr, trn
@@ -18,7 +18,7 @@ def test_status(status: TestStatus) -> str:
 
 
 def test_facts(test: TestResult) -> list[tuple[str, str]]:
-    """Each with its title. The message has none."""
+    """Returns a test's values, each with its title. The message has an empty title."""
     actual = None if test.status is TestStatus.PASSED and test.expected is not None else test.actual
     facts = [
         (tr("Input"), test.input),
@@ -46,4 +46,4 @@ def run_line(run: Execution) -> str:
         run.files_created and trn("{n} file created", "{n} files created", len(run.files_created)),
         run.backend,
     ]
-    return " · ".join(str(each) for each in facts if each)
+    return " · ".join(str(fact) for fact in facts if fact)

@@ -1,4 +1,4 @@
-"""The CODE evaluator: runs an answer, and scores it in layers or by a grading script."""
+"""Implements the CODE evaluator, which runs an answer and scores it by its tests or by a grading script."""
 
 import re
 
@@ -31,7 +31,7 @@ _SCORE = re.compile(r"SCORE:[ \t]*(-?\d{1,9}(?:\.\d+)?)", re.IGNORECASE)
 
 
 def fitted(evaluator: CodeEvaluator, problem: Problem) -> CodeEvaluator:
-    """With what the problem says in place of its own. A grading script stays in the language that it is written in."""
+    """Returns the evaluator with the problem's settings in place of its own. A grading script keeps its language."""
     return structs.replace(
         evaluator,
         language=evaluator.language if evaluator.script else problem.language or evaluator.language,
@@ -42,57 +42,58 @@ def fitted(evaluator: CodeEvaluator, problem: Problem) -> CodeEvaluator:
 
 
 def code_in(submission: Submission, evaluator: CodeEvaluator) -> Extracted:
-    """With the stub that it continues. Blank if the answer is."""
-    problem, entry_point = submission.problem, submission.problem.entry_point or evaluator.entry_point
+    """Returns the answer's code, joined to the stub that it continues. It is blank if the answer is."""
+    problem = submission.problem
+    entry_point = submission.problem.entry_point or evaluator.entry_point
     found = extract(submission.text, problem.language or evaluator.language, entry_point, evaluator.extraction)
     if not (problem.is_stub and found.code.strip()):
         return found
     return structs.replace(found, code=stubs.joined(problem.prompt, found.code, found.language, entry_point))
 
 
-def score_code(evaluator: CodeEvaluator, submission: Submission, means: EvaluatorContext) -> Score:
-    extracted, evaluator = code_in(submission, evaluator), fitted(evaluator, submission.problem)
+def score_code(evaluator: CodeEvaluator, submission: Submission, context: EvaluatorContext) -> Score:
+    extracted = code_in(submission, evaluator)
+    evaluator = fitted(evaluator, submission.problem)
     if not extracted.code.strip():
         return score_by(evaluator, 0, phrase(mark("The answer holds no code.")), passed=False)
-    with means.sandbox() as sandbox:
-        harness = Harness(evaluator, extracted.code, sandbox, means.cancel)
+    with context.sandbox() as sandbox:
+        harness = Harness(evaluator, extracted.code, sandbox, context.cancel)
         if evaluator.script:
             return _by_script(harness, submission.problem, extracted)
         problem = submission.problem
         helpers = stubs.helpers_in(problem.prompt, evaluator.entry_point) if problem.is_stub else ""
-        testing = AnswerTester(harness, evaluator.test_cases, problem.test, helpers)
-        testing.run()
-    run, tests = merged([each.execution for each in testing.reports]), testing.results
-    passed = sum(each.status is TestStatus.PASSED for each in tests)
-    # Code that is called has not run if it left before it could be.
-    came_through = not evaluator.entry_point or all(each.named("loaded") for each in testing.reports)
-    layers = layers_of(came_through and run.succeeded and not run.stderr, passed, len(tests), run.duration_ms)
-    compiles = bool(testing.reports[0].named("compiled"))
+        tester = AnswerTester(harness, evaluator.test_cases, problem.test, helpers)
+        tester.run()
+    run = merged([report.execution for report in tester.reports])
+    tests = tester.results
+    passed = sum(test.status is TestStatus.PASSED for test in tests)
+    # Code that exits before its entry point can be called does not count as having run.
+    was_loaded = not evaluator.entry_point or all(report.named("loaded") for report in tester.reports)
+    layers = layers_of(was_loaded and run.succeeded and not run.stderr, passed, len(tests), run.duration_ms)
+    compiles = bool(tester.reports[0].named("compiled"))
     code = CodeResult(extracted=extracted, execution=run, syntax_correct=compiles, tests=tests, layers=layers)
-    if testing.fault and passed == len(tests) - 1:
-        return score_by(evaluator, None, testing.fault, code=code)
-    return score_by(
-        evaluator,
-        min(100, layers.runs + layers.tests + layers.speed),
-        _account_of(tests, run),
-        passed=passed == len(tests) if tests else None if run.succeeded else False,
-        code=code,
-    )
+    if tester.fault and passed == len(tests) - 1:
+        return score_by(evaluator, None, tester.fault, code=code)
+    has_passed: bool | None = passed == len(tests)
+    if not tests:
+        has_passed = None if run.succeeded else False
+    value = min(100, layers.runs + layers.tests + layers.speed)
+    return score_by(evaluator, value, _summary_of(tests, run), passed=has_passed, code=code)
 
 
 def layers_of(is_clean: bool, passed: int, total: int, duration_ms: int) -> ScoreParts:
-    """A run of under a millisecond counts as one."""
+    """Returns the points for running, for the tests, and for speed, which loses one for each half second."""
     return ScoreParts(50 * is_clean, round_half_up(50 * passed / max(total, 1)), max(0, 10 - duration_ms // 500))
 
 
-def _account_of(tests: list[TestResult], run: Execution) -> Words:
+def _summary_of(tests: list[TestResult], run: Execution) -> Words:
     if not tests:
         return (
             phrase(mark("It ran, but there is no test to show that it is right."))
             if run.succeeded
             else how_it_ended(run)
         )
-    failed = [each for each in tests if each.status is not TestStatus.PASSED]
+    failed = [test for test in tests if test.status is not TestStatus.PASSED]
     count = phrase(
         mark_plural("{passed} of {n} test passed.", "{passed} of {n} tests passed."),
         n=len(tests),
@@ -102,7 +103,7 @@ def _account_of(tests: list[TestResult], run: Execution) -> Words:
         return count
     first = failed[0]
     why = first.note.replace("\n", " · ") if isinstance(first.note, str) else first.note
-    expected, actual = (one_line(each or "", 60) for each in (first.expected, first.actual))
+    expected, actual = (one_line(text or "", 60) for text in (first.expected, first.actual))
     why = why or phrase(mark("Expected {expected}, got {actual}"), expected=expected, actual=actual)
     if len(tests) > 1 and first.status is not TestStatus.NOT_RUN:
         why = phrase(
@@ -121,10 +122,11 @@ def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Scor
         "test_case_metadata": problem.metadata,
     }
     report = harness.run(HarnessJob(script=harness.evaluator.script, values=values))
-    run, said = merged([report.execution]), "".join(str(each.get("text", "")) for each in report.named("said"))
+    run = merged([report.execution])
+    printed = "".join(str(event.get("text", "")) for event in report.named("said"))
     # A script that prints the answer, or what that printed, would pass on a score that the answer gave itself.
-    claimed = {each[0] for each in _SCORE.finditer(extracted.code)}
-    given = [float(each[1]) for each in _SCORE.finditer(said) if each[0] not in claimed]
+    claimed = {match[0] for match in _SCORE.finditer(extracted.code)}
+    given = [float(match[1]) for match in _SCORE.finditer(printed) if match[0] not in claimed]
     value: float | None
     why: Words
     if given and run.succeeded:
@@ -133,11 +135,14 @@ def _by_script(harness: Harness, problem: Problem, extracted: Extracted) -> Scor
             mark("The grading script gave {score} of {most}."), score=f"{given[0]:g}", most=number(problem.max_score)
         )
     elif run.succeeded and _SCORE.search(run.stdout):
-        value, why = 0, phrase(mark("The only score that was printed is the answer's own."))
+        value = 0
+        why = phrase(mark("The only score that was printed is the answer's own."))
     elif run.succeeded and report.named("loaded"):
-        value, why = None, phrase(mark("The grading script printed no score. Have it print a line such as SCORE: 80."))
+        value = None
+        why = phrase(mark("The grading script printed no score. Have it print a line such as SCORE: 80."))
     else:
-        value, why = 0, how_it_ended(run)
+        value = 0
+        why = how_it_ended(run)
     code = CodeResult(
         extracted=extracted,
         execution=run,

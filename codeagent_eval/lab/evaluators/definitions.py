@@ -1,4 +1,7 @@
-"""The four types of evaluator. The library keeps them, so a field can be added, with a default, but never renamed."""
+"""Defines the four types of evaluator.
+
+The library stores them, so a field may be added with a default, but never renamed.
+"""
 
 from typing import Any
 
@@ -11,13 +14,15 @@ class CodeTest(Struct, frozen=True, kw_only=True, rename="camel"):
     name: str = ""
     description: str = ""
     input: Any = None
-    """The arguments of the entry point or, where there is none, the program's standard input."""
+    """It holds the arguments of the entry point or, where there is none, the program's standard input."""
     expected_output: Any = None
 
 
 class Extraction(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Says how to find the code in an answer."""
+
     strategy: str = "auto"
-    """`auto`, `regex` or `markers`."""
+    """It is `auto`, `regex` or `markers`."""
     pattern: str = ""
     start: str = ""
     end: str = ""
@@ -29,29 +34,31 @@ class _Evaluator(Struct, frozen=True, kw_only=True, rename="camel", tag_field="t
 
 
 class CodeEvaluator(_Evaluator, frozen=True, kw_only=True, tag="CODE"):
-    """Where a problem names a language, an entry point or a time limit, the problem's is used."""
+    """Scores an answer by running it. A problem's own language, entry point and time limit take precedence."""
 
     language: Language = Language.PYTHON
     entry_point: str = ""
     timeout_ms: int = 30_000
     memory_mb: int = 256
     test_cases: list[CodeTest] = []
-    """Run for every problem, after its own."""
+    """These run for every problem, after the problem's own."""
     script: str = ""
-    """A whole grading script, which then takes the place of all tests."""
+    """This is a whole grading script, which replaces all tests."""
     environment: dict[str, str] = {}
     extraction: Extraction = Extraction()
 
 
 class PromptEvaluator(_Evaluator, frozen=True, kw_only=True, tag="PROMPT"):
+    """Has a model judge an answer, by the user's template."""
+
     template: str
     system_prompt: str = ""
     model: str = ""
-    """Empty for the judge in the settings."""
+    """It is empty for the judge in the settings."""
     temperature: float = 0
     max_tokens: int = 800
     execution: CodeEvaluator | None = None
-    """How to run the answer first. Without it, the judge is told what the suite's first CODE evaluator saw."""
+    """This runs the answer first. Without it, the judge is told what the suite's first CODE evaluator saw."""
 
 
 class Pattern(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -63,6 +70,8 @@ class Pattern(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class RegexEvaluator(_Evaluator, frozen=True, kw_only=True, tag="REGEX"):
+    """Scores an answer by the patterns that it matches."""
+
     patterns: list[Pattern]
     case_sensitive: bool = True
     score_max: float = 100
@@ -77,6 +86,8 @@ class Criterion(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class HumanEvaluator(_Evaluator, frozen=True, kw_only=True, tag="HUMAN"):
+    """Leaves an answer for a person to score."""
+
     guidelines: str = ""
     criteria: list[Criterion] = []
     qualifications: list[str] = []

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 
 from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.lab.evaluators.blocks import AnswerBlock, best, solves
@@ -27,14 +28,14 @@ _PATTERN_SECONDS = 2
 
 
 def extract(reply: str, language: Language, entry_point: str, extraction: Extraction) -> Extracted:
-    """Where the strategy finds nothing, the code is the whole answer."""
+    """Returns the code in a reply. If the strategy finds none, the whole reply is taken as code."""
     text = without_thinking(reply.removeprefix("\ufeff").replace("\r\n", "\n"))
     if extraction.strategy == "regex":
         found = _by_pattern(text, extraction.pattern), "regex", 90
     elif extraction.strategy == "markers":
         found = text.partition(extraction.start)[2].partition(extraction.end)[0], "markers", 90
     else:
-        found = _by_itself(text, language, entry_point)
+        found = _by_heuristics(text, language, entry_point)
     code, method, confidence = found if found[0].strip() else (text, "whole", 20)
     return Extracted(code=code.rstrip() + "\n", language=language, method=method, confidence=confidence)
 
@@ -44,22 +45,25 @@ def _by_pattern(text: str, pattern: str) -> str:
         found = compiled(pattern, "s").search(text, timeout=_PATTERN_SECONDS, concurrent=True)
     except TimeoutError:
         return ""
-    return next((each for each in (*found.groups(), found[0]) if each), "") if found else ""
+    return next((group for group in (*found.groups(), found[0]) if group), "") if found else ""
 
 
-def _by_itself(text: str, language: Language, entry_point: str) -> tuple[str, str, int]:
-    text = re.sub(r"\A (?=\S)", "", text)  # some servers start each reply with a space
+def _by_heuristics(text: str, language: Language, entry_point: str) -> tuple[str, str, int]:
+    """Returns the code that the `auto` strategy finds, the name of its method, and a confidence."""
+    text = re.sub(r"\A (?=\S)", "", text)  # Some servers start each reply with a space.
     if "```" not in text:
         text = _OTHER_FENCE.sub("\n```\n", text)
     before, blocks = _split(text)
     if before.lstrip("\n").startswith((" ", "\t")) and not _SENTENCE.fullmatch(before.strip().partition("\n")[0]):
-        # A continuation, which may close the fence that the prompt opened.
+        # This is a continuation, which may close the fence that the prompt opened.
         return _until_prose(before.split("\n")), "plain", 70
-    fitting = [each for each in blocks if each.tag in _TAGS[language]]
-    if solves(before, entry_point) and not any(solves(textwrap.dedent(each.code), entry_point) for each in blocks):
+    tagged = [block for block in blocks if block.tag in _TAGS[language]]
+    if solves(before, entry_point) and not any(solves(textwrap.dedent(block.code), entry_point) for block in blocks):
         text = before
     elif blocks:
-        code, confidence = best([*fitting, *(it for it in blocks if not it.tag)] or blocks, len(fitting), entry_point)
+        code, confidence = best(
+            [*tagged, *(block for block in blocks if not block.tag)] or blocks, len(tagged), entry_point
+        )
         return code, "fenced", confidence
     lines = text.strip("\n").split("\n")
     if _SENTENCE.fullmatch(lines[0].rstrip()) and not lines[0].startswith("#"):
@@ -72,34 +76,48 @@ def _by_itself(text: str, language: Language, entry_point: str) -> tuple[str, st
 
 
 def _split(text: str) -> tuple[str, list[AnswerBlock]]:
-    """What precedes the first fence, and the fenced blocks. The last may have been cut off."""
-    before, blocks, lines = list[str](), list[AnswerBlock](), iter(text.split("\n"))
-    is_before, in_string, lead = True, False, ""
+    """Returns the text before the first fence, and the fenced blocks. The last block may have been cut off."""
+    before: list[str] = []
+    blocks: list[AnswerBlock] = []
+    lines = iter(text.split("\n"))
+    is_before = True
+    in_string = False
+    introduction = ""
     for line in lines:
-        opening = None if in_string else _FENCE.fullmatch(line)
-        if not opening or (
-            opening["before"].strip() and not (opening["tag"] and line.rstrip().endswith(opening["tag"]))
-        ):
-            lead = line.strip() or lead
-            if is_before:
-                before.append(line)
-                in_string ^= line.count('"""') % 2 == 1 and bool(
-                    before[0].startswith(" ") or _DECLARATION.match(before[0])
-                )
+        opening = None if in_string else _opening_fence(line)
+        if opening:
+            is_before = False
+            code = _read_block(opening, lines)
+            if code.strip():
+                blocks.append(AnswerBlock(opening["tag"].lower(), code, opening["before"].strip() or introduction))
+            introduction = ""
             continue
-        is_before = False
-        indent = 0 if opening["before"].strip() else len(opening["before"])
-        inside = []
-        for each in lines:
-            if each.rstrip().endswith(opening["fence"]) and len(each) - len(each.lstrip()) <= indent + 3:
-                inside.append(each.rstrip().rstrip(opening["fence"][0]))
-                break
-            inside.append(each)
-        code = "\n".join(each.removeprefix(" " * indent) for each in inside)
-        if code.strip():
-            blocks.append(AnswerBlock(opening["tag"].lower(), code, opening["before"].strip() or lead))
-        lead = ""
+        introduction = line.strip() or introduction
+        if is_before:
+            before.append(line)
+            if line.count('"""') % 2 == 1 and (before[0].startswith(" ") or _DECLARATION.match(before[0])):
+                in_string = not in_string
     return "\n".join(before), blocks
+
+
+def _opening_fence(line: str) -> re.Match[str] | None:
+    """Matches a line that opens a block. After prose, a fence counts only if the line ends with its language."""
+    fence = _FENCE.fullmatch(line)
+    if fence and fence["before"].strip() and not (fence["tag"] and line.rstrip().endswith(fence["tag"])):
+        return None
+    return fence
+
+
+def _read_block(opening: re.Match[str], lines: Iterator[str]) -> str:
+    """Consumes the lines up to the closing fence, and returns them without the fence's indentation."""
+    indent = 0 if opening["before"].strip() else len(opening["before"])
+    inside = []
+    for line in lines:
+        if line.rstrip().endswith(opening["fence"]) and len(line) - len(line.lstrip()) <= indent + 3:
+            inside.append(line.rstrip().rstrip(opening["fence"][0]))
+            break
+        inside.append(line)
+    return "\n".join(line.removeprefix(" " * indent) for line in inside)
 
 
 def _until_prose(lines: list[str]) -> str:

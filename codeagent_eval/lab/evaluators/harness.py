@@ -23,11 +23,13 @@ _IMPORTS_OF_PARTS = re.compile(r"^from (?:__future__|\.\w+) import .*", re.MULTI
 
 
 class HarnessJob(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Tells the harness what to run. It is written into the sandbox as `job.json`."""
+
     entry_point: str = ""
     tests: list[dict[str, Any]] = []
     """Each has an `input` or `code`."""
     arities: list[int] = []
-    """The lengths of all inputs that are lists, which tell a list of arguments from one argument."""
+    """These are the lengths of all inputs that are lists. They tell a list of arguments from one argument."""
     as_program: bool = False
     script: str = ""
     values: dict[str, Any] = {}
@@ -35,15 +37,19 @@ class HarnessJob(Struct, frozen=True, kw_only=True, rename="camel"):
 
 @dataclass(frozen=True)
 class Report:
+    """Holds one execution of the harness and the events that it reported."""
+
     execution: Execution
     events: list[dict[str, Any]]
 
     def named(self, event: str) -> list[dict[str, Any]]:
-        return [each for each in self.events if each.get("event") == event]
+        return [entry for entry in self.events if entry.get("event") == event]
 
 
 @dataclass(frozen=True)
 class Harness:
+    """Runs one answer's code in a sandbox, once for each job."""
+
     evaluator: CodeEvaluator
     code: str
     sandbox: Sandbox
@@ -51,10 +57,12 @@ class Harness:
 
     def run(self, job: HarnessJob, stdin: str = "") -> Report:
         # Only lines that start with the token count, so code cannot report on itself by writing to the descriptor.
-        evaluator, token = self.evaluator, secrets.token_hex(12)
+        evaluator = self.evaluator
+        token = secrets.token_hex(12)
         suffix = _SUFFIXES[evaluator.language]
         fields = dict(zip(job.__struct_encode_fields__, structs.astuple(job), strict=True))
-        harness, is_python = _source(evaluator.language), evaluator.language is Language.PYTHON
+        harness = _source(evaluator.language)
+        is_python = evaluator.language is Language.PYTHON
         program = Program(
             language=evaluator.language,
             source="from _library import main; main()" if is_python else harness,
@@ -66,29 +74,29 @@ class Harness:
             limits=SandboxLimits(seconds=evaluator.timeout_ms / 1000, memory_mb=evaluator.memory_mb),
         )
         execution = self.sandbox.execute(program, self.cancel)
-        lines = [each.removeprefix(token) for each in execution.report.split("\n") if each.startswith(token)]
-        return Report(execution, [event for each in lines if (event := _event(each))])
+        lines = [line.removeprefix(token) for line in execution.report.split("\n") if line.startswith(token)]
+        return Report(execution, [event for line in lines if (event := _event(line))])
 
 
 def merged(executions: Sequence[Execution]) -> Execution:
-    """As one, for keeping: all the output, the first failure, and the time and memory of the most demanding."""
-    telling = next((each for each in executions if not each.succeeded), executions[0])
+    """Merges executions into one, with all the output, the first failure, and the highest time and memory."""
+    representative = next((execution for execution in executions if not execution.succeeded), executions[0])
     return structs.replace(
-        telling,
-        stdout=clip_middle("".join(each.stdout for each in executions), OUTPUT_KEPT),
-        stderr=clip_middle("".join(dict.fromkeys(each.stderr for each in executions)), OUTPUT_KEPT),
+        representative,
+        stdout=clip_middle("".join(execution.stdout for execution in executions), OUTPUT_KEPT),
+        stderr=clip_middle("".join(dict.fromkeys(execution.stderr for execution in executions)), OUTPUT_KEPT),
         report="",
-        duration_ms=max(each.duration_ms for each in executions),
-        peak_memory_bytes=max(each.peak_memory_bytes or 0 for each in executions) or None,
-        files_created=sorted({path for each in executions for path in each.files_created}),
+        duration_ms=max(execution.duration_ms for execution in executions),
+        peak_memory_bytes=max(execution.peak_memory_bytes or 0 for execution in executions) or None,
+        files_created=sorted({path for execution in executions for path in execution.files_created}),
     )
 
 
 def _event(line: str) -> dict[str, Any] | None:
     try:
         event = json.loads(line)
-        return {name: without_surrogates(each) if isinstance(each, str) else each for name, each in event.items()}
-    except (ValueError, RecursionError, AttributeError):  # cut off by a limit
+        return {name: without_surrogates(value) if isinstance(value, str) else value for name, value in event.items()}
+    except (ValueError, RecursionError, AttributeError):  # A limit cut the line short.
         return None
 
 
@@ -96,6 +104,6 @@ def _event(line: str) -> dict[str, Any] | None:
 def _source(language: Language) -> str:
     """Joins the harness's files into one source."""
     paths = resource("harness", language.value).glob(f"*.{_SUFFIXES[language]}")
-    in_order = sorted(paths, key=lambda each: (each.stem == "harness", each.name))
-    joined = "\n".join(each.read_text(encoding="utf-8") for each in in_order)
+    in_order = sorted(paths, key=lambda path: (path.stem == "harness", path.name))
+    joined = "\n".join(path.read_text(encoding="utf-8") for path in in_order)
     return _FIRST_LINES[language] + _IMPORTS_OF_PARTS.sub("", joined)

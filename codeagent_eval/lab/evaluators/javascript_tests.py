@@ -34,14 +34,16 @@ def rewritten(source: str) -> str:
 
 
 class _Rewriter:
+    """Collects the edits that make test code report to the harness, and applies them to the source."""
+
     def __init__(self, root: "Node") -> None:
         self._edits: list[tuple[int, int, int, str]] = []
         """Each has a start, its order among the edits that start there, an end, and the new text."""
         nodes = list(_descendants(root))
-        self._checks = [each.start_byte for each in nodes if _asserts(each) or _is_guard(each)]
-        self._assertions = [each.start_byte for each in nodes if _asserts(each)]
-        self._throws = [each.start_byte for each in nodes if each.type == "throw_statement"]
-        self._consoles = [each.start_byte for each in nodes if each.type == "identifier" and each.text == b"console"]
+        self._checks = [node.start_byte for node in nodes if _asserts(node) or _is_guard(node)]
+        self._assertions = [node.start_byte for node in nodes if _asserts(node)]
+        self._throws = [node.start_byte for node in nodes if node.type == "throw_statement"]
+        self._consoles = [node.start_byte for node in nodes if node.type == "identifier" and node.text == b"console"]
         tests = {function.id: name for name, function in _declared_functions(root) if _TEST_NAME.fullmatch(name)}
         self._names = set(tests.values())
         listed = ", ".join(dict.fromkeys(tests.values()))
@@ -55,7 +57,8 @@ class _Rewriter:
                 self._other(node)
 
     def applied_to(self, source: bytes) -> str:
-        pieces, done = [self._prelude], 0
+        pieces = [self._prelude]
+        done = 0
         for start, _, end, text in sorted(self._edits):
             pieces += [source[done:start].decode(), text]
             done = end
@@ -63,13 +66,13 @@ class _Rewriter:
 
     def _expect_tests(self, nodes: list["Node"]) -> None:
         """Marks the tests that must run, so that the harness can name one that never did."""
-        mentions = Counter(_text(each) for each in nodes if each.type.endswith("identifier"))
-        functions = [(name, each) for each in nodes if _TEST_NAME.fullmatch(name := _name_of(each))]
+        mentions = Counter(_text(node) for node in nodes if node.type.endswith("identifier"))
+        functions = [(name, node) for node in nodes if _TEST_NAME.fullmatch(name := _name_of(node))]
         declarations = Counter(name for name, _ in functions)
         tests = [
-            (name, each)
-            for name, each in functions
-            if self._is_test(name, each, is_used=mentions[name] > declarations[name])
+            (name, function)
+            for name, function in functions
+            if self._is_test(name, function, is_used=mentions[name] > declarations[name])
         ]
         for name, test in tests:
             if block := _deciding_block(test):
@@ -77,28 +80,30 @@ class _Rewriter:
             else:
                 self._prelude += _expectation(test, name)
         for _, test in tests:
-            body, reached = _field(test, "body"), f"__watch.reached({test.start_byte})"
+            body = _field(test, "body")
+            reached = f"__watch.reached({test.start_byte})"
             if body.type == "statement_block":
                 self._wrap_inside(body, f"{reached};", "")
             else:
                 self._wrap(body, f"({reached}, ", ")")
 
     def _is_test(self, name: str, function: "Node", *, is_used: bool) -> bool:
-        """One that the code uses may be a helper or a callback, which need not run."""
-        body, listed = _field(function, "body"), function.child_by_field_name("parameters")
+        """Says whether a function is a test that must run. One that the code uses may be a helper or a callback."""
+        body = _field(function, "body")
+        listed = function.child_by_field_name("parameters")
         parameters = _parts(listed) if listed else function.children_by_field_name("parameter")
-        takes_values = any(_text(each) != "candidate" for each in parameters)
+        takes_values = any(_text(parameter) != "candidate" for parameter in parameters)
         if is_used or name == "check":
-            return _holds(body, self._checks) and not takes_values
-        return any(each.type == "call_expression" for each in _descendants(body))
+            return _contains(body, self._checks) and not takes_values
+        return any(child.type == "call_expression" for child in _descendants(body))
 
     def _expect_the_last_check(self, root: "Node") -> None:
-        """An exit may come before the last statement that asserts or declares a test."""
+        """Marks the last statement that asserts or declares a test, so that an exit before it is noticed."""
         for node in reversed(_parts(root)):
             name = _called(_expression_of(node))
             if node.type.endswith("declaration") or node.type == "export_statement" or ".skip" in name:
                 continue
-            if _DECLARES_TESTS.fullmatch(name) or _holds(node, self._assertions):
+            if _DECLARES_TESTS.fullmatch(name) or _contains(node, self._assertions):
                 self._prelude += _expectation(node, name if name.isidentifier() else "assert")
                 self._wrap(node, f";__watch.reached({node.start_byte});", "")
                 return
@@ -127,12 +132,13 @@ class _Rewriter:
         if body.type != "statement_block":
             if entry:
                 self._wrap(body, f"({entry}, ", ")")
-        elif entry or _holds(body, self._checks):
-            hear = f"__watch.left(__error, {json.dumps(bool(test_name))})"
-            self._wrap_inside(body, f"{entry}; try {{", f"}} catch (__error) {{ {hear}; }}")
+        elif entry or _contains(body, self._checks):
+            report = f"__watch.left(__error, {json.dumps(bool(test_name))})"
+            self._wrap_inside(body, f"{entry}; try {{", f"}} catch (__error) {{ {report}; }}")
 
     def _try(self, node: "Node") -> None:
-        body, handler = _field(node, "body"), node.child_by_field_name("handler")
+        body = _field(node, "body")
+        handler = node.child_by_field_name("handler")
         if handler and (statements := _parts(body)):
             last = statements[-1]
             expects_error = _gives_up(last) and not _called(_expression_of(last)).startswith("process.")
@@ -151,20 +157,20 @@ class _Rewriter:
             self._wrap(promise, "__watch.settling(", f", {hook})")
 
     def _hook_for(self, attempt: "Node", handler: "Node", *, expects_error: bool) -> str:
-        """Names what hears of an error before its handler does."""
-        if expects_error or _holds(handler, self._checks):
+        """Returns the name of the harness function that sees an error before its handler does."""
+        if expects_error or _contains(handler, self._checks):
             return "__watch.expected"
         # An `if … throw` in a function may be a callback that fails on purpose.
-        has_checks = _holds(attempt, self._assertions) or any(map(_is_guard, _own_statements(attempt)))
-        if _holds(handler, self._throws):
+        has_checks = _contains(attempt, self._assertions) or any(map(_is_guard, _own_statements(attempt)))
+        if _contains(handler, self._throws):
             return "__watch.caught"
         if has_checks:
             return "__watch.swallowed"
-        return "__watch.printed" if _holds(handler, self._consoles) else "__watch.caught"
+        return "__watch.printed" if _contains(handler, self._consoles) else "__watch.caught"
 
     def _export(self, node: "Node") -> None:
         if node.child_by_field_name("declaration") or node.child_by_field_name("value"):
-            for keyword in (each for each in node.children if each.type in ("export", "default")):
+            for keyword in (child for child in node.children if child.type in ("export", "default")):
                 self._replace(keyword, "")
         else:
             self._replace(node, "")
@@ -175,20 +181,24 @@ class _Rewriter:
         )
 
     def _wrap(self, node: "Node", before: str, after: str) -> None:
-        """Outer nodes come first, so they open first and close last."""
-        order, start, end = len(self._edits) + 1, node.start_byte, node.end_byte
+        """Inserts text around a node. Outer nodes are visited first, so they open first and close last."""
+        order = len(self._edits) + 1
+        start = node.start_byte
+        end = node.end_byte
         self._edits += [(start, order, start, before), (end, -order, end, after)]
 
     def _wrap_inside(self, block: "Node", before: str, after: str) -> None:
         if _parts(block):
             # A block's node can take in a comment that follows its brace.
-            closing = next(each for each in reversed(block.children) if each.type != "comment")
-            order, start, end = len(self._edits) + 1, block.start_byte + 1, closing.start_byte
+            closing = next(child for child in reversed(block.children) if child.type != "comment")
+            order = len(self._edits) + 1
+            start = block.start_byte + 1
+            end = closing.start_byte
             self._edits += [(start, order, start, before), (end, -order, end, after)]
 
 
 def _descendants(root: "Node") -> Iterator["Node"]:
-    """Yields them in the order of the source."""
+    """Yields a node and all that it contains, in the order of the source."""
     waiting = [root]
     while waiting:
         yield (node := waiting.pop())
@@ -196,11 +206,13 @@ def _descendants(root: "Node") -> Iterator["Node"]:
 
 
 def _own_statements(block: "Node") -> Iterator["Node"]:
-    """Yields those at any depth, but for those inside a function or a further `try`."""
+    """Yields a block's statements at any depth, except those inside a function or a nested `try`."""
     waiting = [block]
     while waiting:
         yield (node := waiting.pop())
-        waiting += [it for it in node.named_children if it.type.endswith(_STATEMENTS) and it.type != "try_statement"]
+        waiting += [
+            child for child in node.named_children if child.type.endswith(_STATEMENTS) and child.type != "try_statement"
+        ]
 
 
 def _declared_functions(root: "Node") -> Iterator[tuple[str, "Node"]]:
@@ -209,9 +221,9 @@ def _declared_functions(root: "Node") -> Iterator[tuple[str, "Node"]]:
         if node.type == "function_declaration":
             yield _text(_field(node, "name")), node
         elif node.type in ("lexical_declaration", "variable_declaration"):
-            for each in _parts(node):
-                if (value := _field(each, "value")).type in _FUNCTIONS:
-                    yield _text(_field(each, "name")), value
+            for declarator in _parts(node):
+                if (value := _field(declarator, "value")).type in _FUNCTIONS:
+                    yield _text(_field(declarator, "name")), value
 
 
 def _name_of(node: "Node") -> str:
@@ -240,14 +252,17 @@ def _expectation(node: "Node", name: str) -> str:
 
 
 def _as_require(node: "Node") -> str:
-    module, lines = f"__watch.require({_text(_field(node, 'source'))})", []
-    for part in (it for each in node.named_children if each.type == "import_clause" for it in _parts(each)):
+    module = f"__watch.require({_text(_field(node, 'source'))})"
+    lines = []
+    for part in (
+        clause_part for child in node.named_children if child.type == "import_clause" for clause_part in _parts(child)
+    ):
         if part.type == "identifier":
             lines.append(f"const {_text(part)} = {module}.default ?? {module};")
         elif part.type == "namespace_import":
             lines.append(f"const {_text(_parts(part)[0])} = {module};")
         else:
-            names = ", ".join(": ".join(map(_text, _parts(each))) for each in _parts(part))
+            names = ", ".join(": ".join(map(_text, _parts(specifier))) for specifier in _parts(part))
             lines.append(f"const {{ {names} }} = {module};")
     return " ".join(lines) or f"{module};"
 
@@ -259,7 +274,7 @@ def _asserts(node: "Node") -> bool:
 
 def _asserts_false(node: "Node") -> bool:
     is_plain = _called(node) in ("assert", "assert.ok", "console.assert")
-    return is_plain and [each.type for each in _parts(_field(node, "arguments"))[:1]] == ["false"]
+    return is_plain and [argument.type for argument in _parts(_field(node, "arguments"))[:1]] == ["false"]
 
 
 def _gives_up(node: "Node") -> bool:
@@ -274,16 +289,17 @@ def _gives_up(node: "Node") -> bool:
 def _is_guard(node: "Node") -> bool:
     if node.type != "if_statement":
         return False
-    branches = [
-        _field(node, "consequence"),
-        *(it for each in node.children_by_field_name("alternative") for it in _parts(each)),
-    ]
-    return any(
-        _gives_up(it) for each in branches for it in (_parts(each) if each.type == "statement_block" else [each])
-    )
+    branches = [_field(node, "consequence")]
+    for alternative in node.children_by_field_name("alternative"):
+        branches += _parts(alternative)
+    statements = []
+    for branch in branches:
+        statements += _parts(branch) if branch.type == "statement_block" else [branch]
+    return any(map(_gives_up, statements))
 
 
-def _holds(node: "Node", positions: list[int]) -> bool:
+def _contains(node: "Node", positions: list[int]) -> bool:
+    """Says whether any of these sorted byte positions is inside the node."""
     return bisect_left(positions, node.start_byte) < bisect_left(positions, node.end_byte)
 
 
@@ -299,11 +315,11 @@ def _called(node: "Node") -> str:
 
 
 def _parts(node: "Node") -> list["Node"]:
-    return [each for each in node.named_children if each.type != "comment"]
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def _field(node: "Node", name: str) -> "Node":
-    """Returns the node itself where broken code lacks the field."""
+    """Returns a node's field, or the node itself where broken code lacks the field."""
     return node.child_by_field_name(name) or node
 
 

@@ -1,4 +1,4 @@
-"""The REGEX evaluator: counts matches of patterns, within a time limit."""
+"""Implements the REGEX evaluator, which counts the matches of patterns within a time limit."""
 
 import time
 from collections.abc import Iterator
@@ -17,54 +17,56 @@ if TYPE_CHECKING:
     import regex
 
 FLAGS = "dgimsuvxy"
-"""JavaScript's, and `x`. Every match is counted and all text is Unicode, so `d`, `g` and `u` change nothing."""
+"""These are JavaScript's flags, and `x`. All matches count and all text is Unicode, so `d`, `g` and `u` do nothing."""
 MOST_COUNTED = 10_000
-_SAMPLES, _SAMPLE_LENGTH = 3, 120
+_SAMPLES = 3
+_SAMPLE_LENGTH = 120
 
 
 def compiled(pattern: str, flags: str = "") -> "regex.Pattern[str]":
-    """Raises `regex.error`."""
+    """Compiles a pattern in Python's or JavaScript's syntax. Raises `regex.error`."""
     import regex
 
     meanings = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL, "v": regex.V1, "x": regex.VERBOSE}
     in_python = regex.sub(r"\\k<(\w+)>|\\u\{(\p{AHex}{1,6})\}|\\.|\[\^\]", _in_python, pattern)
     sticky = rf"\G(?:{in_python})" if "y" in flags else in_python
-    return regex.compile(sticky, sum(meanings.get(each, 0) for each in set(flags)))
+    return regex.compile(sticky, sum(meanings.get(flag, 0) for flag in set(flags)))
 
 
 def score_patterns(evaluator: RegexEvaluator, reply: str) -> Score:
-    text, deadline = without_thinking(reply), time.monotonic() + evaluator.timeout_ms / 1000
+    text = without_thinking(reply)
+    deadline = time.monotonic() + evaluator.timeout_ms / 1000
     results = []
-    for each in evaluator.patterns:
+    for pattern in evaluator.patterns:
         try:
-            found = list(islice(_matches(each, evaluator.case_sensitive, text, deadline), MOST_COUNTED))
+            found = list(islice(_matches(pattern, evaluator.case_sensitive, text, deadline), MOST_COUNTED))
         except (TimeoutError, MemoryError):
             why = phrase(
                 mark("The pattern “{pattern}” did not finish within {limit}. Simplify it, or raise timeoutMs."),
-                pattern=excerpt(each.pattern, 60),
+                pattern=excerpt(pattern.pattern, 60),
                 limit=duration_words(evaluator.timeout_ms),
             )
             return score_by(evaluator, None, why)
         results.append(
             PatternResult(
-                pattern=each.pattern,
-                description=each.description,
+                pattern=pattern.pattern,
+                description=pattern.description,
                 found=len(found),
-                expected=each.expected_matches,
+                expected=pattern.expected_matches,
                 samples=[excerpt(match[0], _SAMPLE_LENGTH) for match in found[:_SAMPLES]],
             )
         )
-    weighted = list(zip(results, (each.weight for each in evaluator.patterns), strict=True))
-    possible = sum(each.expected * weight for each, weight in weighted)
+    weighted = list(zip(results, (pattern.weight for pattern in evaluator.patterns), strict=True))
+    possible = sum(result.expected * weight for result, weight in weighted)
     if possible <= 0:
         return score_by(evaluator, evaluator.default_score, phrase(mark("No match is expected.")), patterns=results)
-    earned = sum(min(each.found, each.expected) * weight for each, weight in weighted)
+    earned = sum(min(result.found, result.expected) * weight for result, weight in weighted)
     why = phrase(
         mark_plural(
             "{met} of {n} pattern matched as often as expected.", "{met} of {n} patterns matched as often as expected."
         ),
         n=len(results),
-        met=sum(each.found >= each.expected for each in results),
+        met=sum(result.found >= result.expected for result in results),
     )
     return score_by(evaluator, min(100 * earned / possible, evaluator.score_max), why, patterns=results)
 

@@ -9,18 +9,20 @@ from codeagent_eval.lab.sandbox.interface import Language
 
 
 class Problem(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds one task of a code suite: its prompt, its tests and its reference answer."""
+
     id: str
     prompt: str
     is_stub: bool = False
-    """Whether the prompt is code to be continued, as in HumanEval."""
+    """It says whether the prompt is code to be continued, as in HumanEval."""
     language: Language | None = None
     entry_point: str = ""
     test_cases: list[CodeTest] = []
     test: str = ""
-    """Code that runs after the answer's. It defines `check(candidate)`, or asserts by itself."""
+    """This code runs after the answer's. It defines `check(candidate)`, or asserts by itself."""
     timeout_ms: int | None = None
     reference_answer: str = ""
     max_score: float = 100
-    """The scale on which a judge or a person scores it."""
+    """This is the top of the scale on which a judge or a person scores it."""
     dimension: str = ""
     metadata: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""The PROMPT evaluator: has a judge score an answer, by the user's template."""
+"""Implements the PROMPT evaluator, which has a judge score an answer by the user's template."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,11 +20,11 @@ from codeagent_eval.llm.messages import Fault, ModelError
 from codeagent_eval.llm.questions import Question
 
 _LONGEST_VALUES = (40_000, 8000, 1500)
-"""Characters, tried in turn until the judge's context holds them."""
+"""These limits on a variable's characters are tried in turn, until the prompt fits the judge's context."""
 
 
 class _Verdict(Struct):
-    """In the order in which the judge should write."""
+    """Holds the judge's answer. Its fields are in the order in which the judge should write them."""
 
     reasoning: str
     score: float
@@ -32,9 +32,10 @@ class _Verdict(Struct):
 
 @in_english()
 def question_for(evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None) -> Question[Any]:
-    """The same in every language, or scores and cached answers would not be."""
+    """Returns the question for the judge. It is always in English, so that scores and cached answers do not vary."""
     extracted = code.extracted if code else code_in(submission, evaluator.execution or CodeEvaluator(name=""))
-    values, most = values_of(evaluator, submission, extracted, code), submission.problem.max_score
+    values = values_of(evaluator, submission, extracted, code)
+    most = submission.problem.max_score
 
     def check(verdict: _Verdict) -> None:
         if not 0 <= verdict.score <= most:
@@ -45,23 +46,25 @@ def question_for(evaluator: PromptEvaluator, submission: Submission, code: CodeR
         evaluator.name,
         "lab_judge",
         _Verdict,
-        [f"{each}\n\n{prompt_text('after_data')}" for each in sizes],
+        [f"{text}\n\n{prompt_text('after_data')}" for text in sizes],
         evaluator.max_tokens,
         check=check,
         is_enclosed=True,
         instructions=_filled(evaluator.system_prompt, values, _LONGEST_VALUES[-1]),
         max_score=f"{most:g}",
     )
-    return replace(asked, prompts=[structs.replace(each, temperature=evaluator.temperature) for each in asked.prompts])
+    return replace(
+        asked, prompts=[structs.replace(prompt, temperature=evaluator.temperature) for prompt in asked.prompts]
+    )
 
 
 def score_by_judge(
-    evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None, means: EvaluatorContext
+    evaluator: PromptEvaluator, submission: Submission, code: CodeResult | None, context: EvaluatorContext
 ) -> Score:
-    """A verdict that cannot be read is unscored. Any other failure raises `ModelError`."""
+    """Returns the judge's score, or no score if its verdict cannot be read. Any other failure raises `ModelError`."""
     own_run = code if evaluator.execution else None
     try:
-        answer = means.judge(evaluator.model, question_for(evaluator, submission, code))
+        answer = context.judge(evaluator.model, question_for(evaluator, submission, code))
     except ModelError as error:
         if error.fault is not Fault.REJECTED:
             raise
@@ -71,7 +74,7 @@ def score_by_judge(
 
 
 def _filled(template: str, values: Mapping[str, Any], longest: int) -> str:
-    """In one pass, so that braces in an answer stay as they are."""
+    """Fills in the template in one pass, so that braces in an answer stay as they are."""
 
     def text_of(name: str) -> str:
         text = clip_middle(redact(as_text(values[name])), longest)

@@ -1,4 +1,4 @@
-"""What evaluators find. The library keeps these, so a field can be added, but never renamed."""
+"""Defines the results of evaluators. The library stores these, so a field may be added, but never renamed."""
 
 from enum import StrEnum
 from typing import Any
@@ -26,7 +26,7 @@ class TestStatus(StrEnum):
 
 
 class TestResult(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Values are shortened, for display."""
+    """Holds the result of one test. Its values are shortened for display."""
 
     title: Words
     status: TestStatus
@@ -45,7 +45,7 @@ class TestResult(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class ScoreParts(Struct, frozen=True):
-    """Out of 50, 50 and 10. Their sum is capped at 100."""
+    """Holds the points for running (50), tests (50) and speed (10). Their sum is capped at 100."""
 
     runs: int
     tests: int
@@ -54,17 +54,17 @@ class ScoreParts(Struct, frozen=True):
 
 class CodeResult(Struct, frozen=True, kw_only=True, rename="camel"):
     extracted: Extracted
-    """With the stub that it continues, as it was run."""
+    """This is the code as it was run, with the stub that it continues."""
     execution: Execution
     syntax_correct: bool
     tests: list[TestResult]
     layers: ScoreParts
     script_score: float | None = None
-    """What a grading script gave, which then counts in place of the layers' sum."""
+    """This is what a grading script gave. It counts in place of the sum of `layers`."""
 
     @property
     def tests_passed(self) -> int:
-        return sum(each.status is TestStatus.PASSED for each in self.tests)
+        return sum(test.status is TestStatus.PASSED for test in self.tests)
 
 
 class PatternResult(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -76,18 +76,20 @@ class PatternResult(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Score(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds what one evaluator made of one answer."""
+
     evaluator: str
     type: str
     weight: float
     value: float | None
-    """From 0 to 100. `None` is unscored, and `why` explains it."""
+    """It is from 0 to 100. `None` means unscored, and `why` explains it."""
     passed: bool | None = None
     """Only tests decide this."""
     why: Words = ""
     code: CodeResult | None = None
     patterns: list[PatternResult] = []
     judge: str | None = None
-    """The model that gave it."""
+    """This is the model that gave the score."""
 
     @property
     def justification(self) -> str:

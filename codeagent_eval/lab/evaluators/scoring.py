@@ -20,11 +20,13 @@ from codeagent_eval.lab.evaluators.submission import EvaluatorContext, Submissio
 from codeagent_eval.lab.sandbox.interface import Language
 
 
-def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Score], means: EvaluatorContext) -> Score:
-    """Raises `SandboxError` or `ModelError` for what is not the answer's fault."""
+def evaluate(
+    evaluator: Evaluator, submission: Submission, earlier: Sequence[Score], context: EvaluatorContext
+) -> Score:
+    """Returns one evaluator's score. Raises `SandboxError` or `ModelError` for what is not the answer's fault."""
     match evaluator:
         case CodeEvaluator():
-            return score_code(evaluator, submission, means)
+            return score_code(evaluator, submission, context)
         case RegexEvaluator():
             return score_patterns(evaluator, submission.text)
         case HumanEvaluator():
@@ -32,23 +34,28 @@ def evaluate(evaluator: Evaluator, submission: Submission, earlier: Sequence[Sco
         case PromptEvaluator():
             from codeagent_eval.lab.evaluators.prompt import score_by_judge
 
-            runs = [score_code(evaluator.execution, submission, means)] if evaluator.execution else earlier
-            return score_by_judge(evaluator, submission, next((each.code for each in runs if each.code), None), means)
+            runs = [score_code(evaluator.execution, submission, context)] if evaluator.execution else earlier
+            return score_by_judge(
+                evaluator, submission, next((score.code for score in runs if score.code), None), context
+            )
 
 
 def by_person(evaluator: HumanEvaluator, problem: Problem, points: Sequence[int], note: str) -> Score:
-    """`points` has a number for each criterion, or one if there is none."""
-    weights = [each.weight for each in evaluator.criteria] or [1]
-    if len(points) != len(weights) or not all(0 <= each <= problem.max_score for each in points):
+    """Returns a person's score. `points` has a number for each criterion, or one if there are no criteria."""
+    weights = [criterion.weight for criterion in evaluator.criteria] or [1]
+    if len(points) != len(weights) or not all(0 <= given <= problem.max_score for given in points):
         raise InputError(tr("Give each criterion whole points from 0 to {most:g}.", most=problem.max_score))
-    mean = sum(each * weight for each, weight in zip(points, weights, strict=True)) / sum(weights)
-    parts = [f"{criterion.criterion}: {each}" for criterion, each in zip(evaluator.criteria, points, strict=False)]
+    mean = sum(given * weight for given, weight in zip(points, weights, strict=True)) / sum(weights)
+    parts = [f"{criterion.criterion}: {given}" for criterion, given in zip(evaluator.criteria, points, strict=False)]
     why = " · ".join(filter(None, [*parts, note.strip()])) or phrase(mark("Scored by a person."))
     return score_by(evaluator, 100 * mean / problem.max_score, why)
 
 
 def languages_needed(evaluators: Sequence[Evaluator], problems: Sequence[Problem]) -> set[Language]:
-    runners = [each.execution if isinstance(each, PromptEvaluator) else each for each in evaluators]
+    runners = [evaluator.execution if isinstance(evaluator, PromptEvaluator) else evaluator for evaluator in evaluators]
     return {
-        fitted(each, problem).language for each in runners if isinstance(each, CodeEvaluator) for problem in problems
+        fitted(runner, problem).language
+        for runner in runners
+        if isinstance(runner, CodeEvaluator)
+        for problem in problems
     }

@@ -11,9 +11,9 @@ _DECORATORS = re.compile(r"(?:^@.*\n)+\Z", re.MULTILINE)
 
 
 def joined(stub: str, code: str, language: Language, entry_point: str) -> str:
-    """The answer may be the rest of the stub's last function, or the whole of it."""
+    """Returns the stub with the answer, which may be the rest of its last function or the whole of it."""
     definition = definition_of(entry_point)
-    opened = [each.start() for each in definition.finditer(stub)] if entry_point else []
+    opened = [match.start() for match in definition.finditer(stub)] if entry_point else []
     if opened and definition.search(code) and not _indent_of(code.lstrip("\n")):
         # The stub's imports and helpers stay, since both the answer and the tests may use them.
         whole = _DECORATORS.sub("", stub[: opened[-1]]) + code
@@ -25,15 +25,15 @@ def joined(stub: str, code: str, language: Language, entry_point: str) -> str:
 
 
 def helpers_in(stub: str, entry_point: str) -> str:
-    """The Python before the function to be written, if that defines other functions."""
-    opened = [each.start() for each in definition_of(entry_point).finditer(stub)] if entry_point else []
+    """Returns the Python that precedes the function to be written, if it defines other functions."""
+    opened = [match.start() for match in definition_of(entry_point).finditer(stub)] if entry_point else []
     before = _DECORATORS.sub("", stub[: opened[-1]]) if opened else ""
     return before if re.search("(?m)^def ", before) else ""
 
 
 def _as_body(code: str, indent: str) -> str:
-    """Chat models leave out a body's indentation, and servers strip that of its first line."""
-    first, *rest = [each for each in code.split("\n") if each.strip()] or [""]
+    """Indents code as a function's body. Chat models leave out the indentation, and servers strip the first line's."""
+    first, *rest = [line for line in code.split("\n") if line.strip()] or [""]
     if own := _indent_of(first):
         return code if own == indent else re.sub(f"(?m)^{own}", indent, code)
     opens_block = first.rstrip().endswith((":", "(", "[", "{", ",", "\\"))

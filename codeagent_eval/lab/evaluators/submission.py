@@ -1,4 +1,4 @@
-"""What an evaluator is given."""
+"""Defines what an evaluator is given."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -15,9 +15,11 @@ from codeagent_eval.llm.questions import Answer, Question
 
 
 class Submission(Struct, frozen=True, kw_only=True):
+    """Holds one answer to be scored, with the facts about it that a judge's template can show."""
+
     problem: Problem
     text: str
-    """The model's whole reply, or the completion from a file."""
+    """This is the model's whole reply, or the completion from a file."""
     dimension_description: str = ""
     run_id: str = ""
     run_name: str = ""
@@ -31,13 +33,15 @@ class Submission(Struct, frozen=True, kw_only=True):
 
 class Judge(Protocol):
     def __call__(self, model: str, question: Question[Any]) -> Answer[Any]:
-        """An empty `model` is the judge in the settings. Raises `ModelError`."""
+        """Asks a judge. An empty `model` means the judge in the settings. Raises `ModelError`."""
         ...
 
 
 @dataclass(frozen=True)
 class EvaluatorContext:
+    """Gives an evaluator access to a sandbox and to judges."""
+
     sandbox: Callable[[], AbstractContextManager[Sandbox]]
-    """Lends an empty one, waiting its turn. Raises `SandboxError`."""
+    """It lends an empty sandbox, waiting for one if needed, and raises `SandboxError`."""
     judge: Judge
     cancel: CancelToken

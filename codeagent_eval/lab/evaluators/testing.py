@@ -17,23 +17,27 @@ from codeagent_eval.lab.evaluators.scores import TestResult, TestStatus
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Stop
 
 MOST_TIME_OUTS = 2
-"""After these, the other tests are not run: an endless loop would cost its limit for each."""
-_SHOWN = 600
+"""After this many time-outs the other tests are skipped, or an endless loop would cost its limit for each."""
+_SHOWN_LENGTH = 600
 
 
 class AnswerTester:
+    """Runs the test cases and test code on one answer. After `run`, `results` has an entry for each test."""
+
     def __init__(self, harness: Harness, cases: Sequence[CodeTest], test_code: str, helpers: str) -> None:
-        """The test code gets the stub's `helpers` as they were given, whatever the answer made of them."""
+        """Prepares the tests. The test code gets the stub's original `helpers`, whatever the answer made of them."""
         self.reports: list[Report] = []
         self.results: list[TestResult] = []
         self.fault: Words = ""
-        """What is wrong with the problem's test code, which then says nothing about the answer."""
-        self._harness, self._cases, self._entry_point = harness, cases, harness.evaluator.entry_point
-        self._tests: list[dict[str, Any]] = [{"input": each.input} for each in cases]
+        """This says what is wrong with the problem's test code, which then proves nothing about the answer."""
+        self._harness = harness
+        self._cases = cases
+        self._entry_point = harness.evaluator.entry_point
+        self._tests: list[dict[str, Any]] = [{"input": case.input} for case in cases]
         if test_code.strip():
             is_javascript = harness.evaluator.language is Language.JAVASCRIPT
             self._tests.append({"code": rewritten(test_code) if is_javascript else test_code, "helpers": helpers})
-        self._arities = sorted({len(each.input) for each in cases if isinstance(each.input, list)})
+        self._arities = sorted({len(case.input) for case in cases if isinstance(case.input, list)})
 
     def run(self) -> None:
         if not self._tests:
@@ -42,14 +46,14 @@ class AnswerTester:
             if why := self._reason_to_give_up():
                 self._add(TestStatus.NOT_RUN, message=why)
             elif not self._entry_point and len(self.results) < len(self._cases):
-                self._feed(self._cases[len(self.results)])
+                self._run_with_stdin(self._cases[len(self.results)])
             else:
                 self._call_the_rest()
 
     def _reason_to_give_up(self) -> Words:
         if self.reports and not self.reports[-1].named("compiled"):
             return how_it_ended(self.reports[-1].execution)
-        if sum(each.execution.stop is Stop.TIME for each in self.reports) >= MOST_TIME_OUTS:
+        if sum(report.execution.stop is Stop.TIME for report in self.reports) >= MOST_TIME_OUTS:
             return phrase(mark("Earlier tests ran out of time."))
         return ""
 
@@ -57,7 +61,7 @@ class AnswerTester:
         self.reports.append(self._harness.run(job, stdin))
         return self.reports[-1]
 
-    def _feed(self, case: CodeTest) -> None:
+    def _run_with_stdin(self, case: CodeTest) -> None:
         given = "" if case.input is None else _as_text(case.input)
         run = self._start(HarnessJob(as_program=True), given if given.endswith("\n") else f"{given}\n").execution
         if not run.succeeded:
@@ -69,23 +73,24 @@ class AnswerTester:
             self._add(TestStatus.FAILED, run.stdout, "" if run.stdout.strip() else hint)
 
     def _call_the_rest(self) -> None:
-        """All in one process. If one test ends it, those after that get another."""
+        """Runs the remaining tests in one process. If a test ends the process, the next call runs those after it."""
         waiting = self._tests[len(self.results) :]
         report = self._start(HarnessJob(entry_point=self._entry_point, tests=waiting, arities=self._arities))
-        events, run = report.named("test")[: len(waiting)], report.execution
-        for each in events:
-            self._judge(each)
+        events = report.named("test")[: len(waiting)]
+        run = report.execution
+        for event in events:
+            self._add_event(event)
         if not report.named("loaded"):
             for _ in waiting[len(events) :]:
                 self._add(
                     TestStatus.TIMED_OUT if run.stop is Stop.TIME else TestStatus.NOT_RUN, None, how_it_ended(run)
                 )
         elif len(events) < len(waiting) and report.named("held") and run.stop is Stop.TIME:
-            self._add(TestStatus.PASSED)  # its assertions held, and the time ran out on our decoys
+            self._add(TestStatus.PASSED)  # Its assertions held, and the time ran out on the harness's decoys.
         elif len(events) < len(waiting):
             self._add(_status_of(run), None, how_it_ended(run))
 
-    def _judge(self, event: dict[str, Any]) -> None:
+    def _add_event(self, event: dict[str, Any]) -> None:
         if event.get("fault"):
             self.fault = _fault_of(event)
             self._add(TestStatus.NOT_RUN, message=self.fault)
@@ -93,7 +98,9 @@ class AnswerTester:
         if event.get("unchecked"):
             self._add(TestStatus.FAILED, message=phrase(mark("None of the test code's assertions ran on this answer.")))
             return
-        position, value, passed = len(self.results), event.get("value"), "error" not in event
+        position = len(self.results)
+        value = event.get("value")
+        passed = "error" not in event
         if passed and position < len(self._cases):
             passed = isinstance(value, str) and returned_matches(self._cases[position].expected_output, value)
         actual = _readable(value) if isinstance(value, str) else event.get("actual")
@@ -106,9 +113,11 @@ class AnswerTester:
         note = message if isinstance(message, Phrase) else _shown(message) or ""
         result = TestResult(title=phrase(mark("Test code")), status=status, actual=_shown(actual), note=note)
         if position < len(self._cases):
-            case, written = self._cases[position], _as_json if self._entry_point else _as_text
+            case = self._cases[position]
+            written = _as_json if self._entry_point else _as_text
             name = case.name or case.description or phrase(mark("Test {n}"), n=position + 1)
-            given, expected = _shown(written(case.input)), _shown(written(case.expected_output))
+            given = _shown(written(case.input))
+            expected = _shown(written(case.expected_output))
             result = structs.replace(result, title=name, input=given, expected=expected)
         self.results.append(result)
 
@@ -116,7 +125,7 @@ class AnswerTester:
 def how_it_ended(run: Execution) -> Words:
     if run.why:
         return run.why
-    lines = [each for each in run.stderr.splitlines() if each.strip() and not each.startswith((" ", "Node.js v"))]
+    lines = [line for line in run.stderr.splitlines() if line.strip() and not line.startswith((" ", "Node.js v"))]
     if run.exit_code and lines:
         return lines[-1]
     return phrase(mark("It exited early, with code {code}."), code=run.exit_code)
@@ -154,4 +163,4 @@ def _readable(as_json: str) -> str:
 
 
 def _shown(value: object) -> str | None:
-    return None if value is None else without_surrogates(clip_middle(str(value), _SHOWN))
+    return None if value is None else without_surrogates(clip_middle(str(value), _SHOWN_LENGTH))

@@ -1,4 +1,4 @@
-"""What each variable of a judge's template stands for."""
+"""Computes the values of the variables in a judge's template."""
 
 import json
 import re
@@ -27,7 +27,7 @@ UNTRUSTED = frozenset(
         "EXTRACTED_CODE",
     }
 )
-"""Those whose words the answer chooses."""
+"""The answer controls the text of these variables."""
 _LEVELS = ("excellent", "good", "fair", "poor")
 _ERROR_WORDS = {
     "syntax": r"syntax|IndentationError|TabError",
@@ -62,9 +62,9 @@ def values_of(
         "test_case_metadata.category": problem.metadata.get("category"),
         "test_case_metadata.tags": problem.metadata.get("tags"),
         **_usage("tested_model", submission.tokens, submission.duration_ms, submission.cost_usd),
-        **_usage("evaluator_model", None, None, None),  # the judge has yet to be asked
-        **_of_execution(code),
-        **_of_code(extracted),
+        **_usage("evaluator_model", None, None, None),  # The judge has not been asked yet.
+        **_execution_values(code),
+        **_code_values(extracted),
         "HYBRID_EVALUATION_SUCCESS": code is not None and code.execution.succeeded,
         "EVALUATION_TIMESTAMP": datetime.now(UTC).isoformat(timespec="seconds"),
         "TASK_ID": submission.run_id,
@@ -91,14 +91,15 @@ def _usage(whose: str, tokens: Tokens | None, duration_ms: int | None, cost_usd:
     }
 
 
-def _of_execution(code: CodeResult | None) -> dict[str, Any]:
+def _execution_values(code: CodeResult | None) -> dict[str, Any]:
     run = code.execution if code else Execution(backend="", sandbox_id="")
-    succeeded, printed = run.succeeded, _printed_json(run.stdout)
+    succeeded = run.succeeded
+    printed = _printed_json(run.stdout)
     error = "\n".join(filter(None, [run.stderr.strip(), run.reason]))
     parts = {
         "stdout": run.stdout,
         "stderr": run.stderr,
-        "execution_status": code and ("success" if succeeded else "timeout" if run.stop is Stop.TIME else "failed"),
+        "execution_status": code and _status(run),
         "execution_time_ms": run.duration_ms,
         "test_results": code and _test_results(code),
     }
@@ -112,7 +113,7 @@ def _of_execution(code: CodeResult | None) -> dict[str, Any]:
         "EXECUTION_TIME": run.duration_ms,
         "MEMORY_USAGE": run.peak_memory_bytes or 0,
         "EXIT_CODE": -1 if code and run.exit_code is None else run.exit_code or 0,
-        "PERFORMANCE_LEVEL": code and _LEVELS[sum(run.duration_ms >= each for each in (1000, 5000, 15_000))],
+        "PERFORMANCE_LEVEL": code and _LEVELS[sum(run.duration_ms >= limit for limit in (1000, 5000, 15_000))],
         "ERROR_TYPE": f"{_error_type(run)}_error" if failed else "",
         "SUCCESS_MESSAGE": "The code ran to its end." if succeeded else "",
         "FAILURE_MESSAGE": (error.rpartition("\n")[2] or "The code did not run to its end.") if failed else "",
@@ -122,7 +123,13 @@ def _of_execution(code: CodeResult | None) -> dict[str, Any]:
     }
 
 
-def _of_code(extracted: Extracted) -> dict[str, Any]:
+def _status(run: Execution) -> str:
+    if run.succeeded:
+        return "success"
+    return "timeout" if run.stop is Stop.TIME else "failed"
+
+
+def _code_values(extracted: Extracted) -> dict[str, Any]:
     code = extracted.code
     return {
         "EXTRACTED_CODE": code,
@@ -133,7 +140,7 @@ def _of_code(extracted: Extracted) -> dict[str, Any]:
         "HAS_FUNCTIONS": bool(re.search(r"\b(?:def|function|lambda)\b|=>", code)),
         "EXTRACTION_METHOD": extracted.method,
         "EXTRACTION_CONFIDENCE": extracted.confidence,
-        "EXTRACTION_QUALITY": _LEVELS[sum(extracted.confidence < each for each in (90, 70, 50))],
+        "EXTRACTION_QUALITY": _LEVELS[sum(extracted.confidence < limit for limit in (90, 70, 50))],
     }
 
 
@@ -145,14 +152,14 @@ def _test_results(code: CodeResult) -> dict[str, Any]:
         "functional_correct": 0 < code.tests_passed == len(code.tests),
         "tests": [
             {
-                "name": it.name,
-                "status": it.status.value,
-                "input": it.input,
-                "expected": it.expected,
-                "actual": it.actual,
-                "message": it.message,
+                "name": test.name,
+                "status": test.status.value,
+                "input": test.input,
+                "expected": test.expected,
+                "actual": test.actual,
+                "message": test.message,
             }
-            for it in code.tests
+            for test in code.tests
         ],
     }
 
@@ -184,4 +191,4 @@ PLACEHOLDER = re.compile(r"\{\{([^{}\"':\n]{1,80})\}\}")
 
 
 def names_in(template: str) -> list[str]:
-    return [each.strip() for each in PLACEHOLDER.findall(template)]
+    return [name.strip() for name in PLACEHOLDER.findall(template)]

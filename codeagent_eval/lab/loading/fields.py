@@ -1,4 +1,4 @@
-"""The fields of one object in a user's file, found by any of their names, whatever the case and separators."""
+"""Finds the fields of one object in a user's file by any of their names, whatever the case and separators."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,25 +16,26 @@ from codeagent_eval.lab.loading.values import InvalidValue, items
 T = TypeVar("T")
 D = TypeVar("D")
 Names = tuple[str, ...]
-"""What a field may be called. Where an object uses several, the first wins."""
+"""These are the names that a field may have. Where an object uses several, the first wins."""
 
 
 @lru_cache(maxsize=1024)
 def spelling(key: str) -> str:
+    """Returns the key without case or separators, for comparing."""
     return re.sub(r"[\W_]+", "", label_key(key))
 
 
 def find_key(keys: Iterable[str], names: Names) -> str | None:
-    spelt = {spelling(key): key for key in reversed(list(keys))}
-    return next((spelt[spelling(name)] for name in names if spelling(name) in spelt), None)
+    by_spelling = {spelling(key): key for key in reversed(list(keys))}
+    return next((by_spelling[spelling(name)] for name in names if spelling(name) in by_spelling), None)
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
-    spelt = {spelling(each): each for each in known}
-    close = get_close_matches(spelling(word[:200]), spelt, 1, cutoff)
-    return spelt[close[0]] if close else None
+    by_spelling = {spelling(name): name for name in known}
+    close = get_close_matches(spelling(word[:200]), by_spelling, 1, cutoff)
+    return by_spelling[close[0]] if close else None
 
 
 def quoted(text: str) -> str:
@@ -42,7 +43,10 @@ def quoted(text: str) -> str:
 
 
 class Fields:
-    """Each is taken once, so that what is `left` at the end is what nobody knew."""
+    """Reads the fields of one object, and names its place in each error.
+
+    Each field is taken once, so those that are `left` at the end are unknown.
+    """
 
     def __init__(self, value: object, place: str) -> None:
         if not isinstance(value, dict):
@@ -51,17 +55,17 @@ class Fields:
         self.left: dict[str, Any] = dict(value)
         self._keys: dict[str, str] = {spelling(key): key for key in reversed(value)}
         self._asked: list[Names] = []
-        self._twins = {spelling(key): key for key in value if self._keys[spelling(key)] != key}
+        self._duplicates = {spelling(key): key for key in value if self._keys[spelling(key)] != key}
 
     def key(self, names: Names) -> str | None:
-        """As the user wrote it."""
+        """Returns the key of a field as the user wrote it, or `None` if it is absent or already taken."""
         for name in names:
             if (key := self._keys.get(spelling(name))) in self.left:
                 return key
         return None
 
     def take(self, names: Names, read: Callable[[Any], T], default: D) -> T | D:
-        """A null is the same as no field."""
+        """Removes a field and returns its value as `read` converts it. A null counts as no field."""
         self._asked.append(names)
         while (key := self.key(names)) is not None:
             if (value := self.pop(key)) is not None:
@@ -69,18 +73,19 @@ class Fields:
         return default
 
     def pop(self, key: str) -> Any:
-        """An object may spell one field in two ways, if both say the same."""
-        value, twin = self.left.pop(key), self._twins.get(spelling(key))
-        if twin is not None and self.left.pop(twin, value) != value:
-            raise self.fault(tr("{key} and {twin} are one field. Keep one.", key=quoted(key), twin=quoted(twin)))
+        """Removes a field and returns its value. An object may spell a field in two ways if the values agree."""
+        value = self.left.pop(key)
+        duplicate = self._duplicates.get(spelling(key))
+        if duplicate is not None and self.left.pop(duplicate, value) != value:
+            raise self.fault(tr("{key} and {twin} are one field. Keep one.", key=quoted(key), twin=quoted(duplicate)))
         return value
 
     def read(self, key: str, value: object, read: Callable[[Any], T]) -> T:
         try:
             return read(value)
-        except InvalidValue as unfit:
+        except InvalidValue as invalid:
             raise self.fault(
-                tr_in("a field, and what is wrong with it", "{field} {fault}", field=quoted(key), fault=unfit)
+                tr_in("a field, and what is wrong with it", "{field} {fault}", field=quoted(key), fault=invalid)
             ) from None
 
     def drop(self, *names: str) -> None:
@@ -88,8 +93,11 @@ class Fields:
             self.take((name,), bool, None)
 
     def each(self, value: object, title: str) -> Iterator[tuple[Any, str]]:
-        """The members of a list, each with its place. The `title` is marked, and has a `{place}` and an `{n}`."""
-        return ((each, tr(title, place=self.place, n=n)) for n, each in enumerate(items(value), 1))
+        """Returns the members of a list, each with its place.
+
+        The `title` is marked, and has a `{place}` and an `{n}`.
+        """
+        return ((item, tr(title, place=self.place, n=n)) for n, item in enumerate(items(value), 1))
 
     def refuse_the_rest(self) -> None:
         self.refuse_slips(cutoff=0.6)
@@ -99,7 +107,7 @@ class Fields:
             raise self.fault(tr("{key} is not known. Remove it, or use one of: {known}.", key=key, known=known))
 
     def refuse_slips(self, cutoff: float = 0.8) -> None:
-        """Keys that are left, but look like a known one."""
+        """Raises `InputError` for a remaining key that looks like a known one."""
         known = [name for names in self._asked for name in names]
         for key in self.left:
             if find_key([key], tuple(known)) is not None:

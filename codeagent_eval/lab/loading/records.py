@@ -17,7 +17,7 @@ from codeagent_eval.lab.loading.values import InvalidValue, too_deep
 
 LARGEST_FILE_MB = 64
 MAX_LINES = MAX_BRACKETS = 2_000_000
-"""Each takes far more time and memory than its one byte, so the size alone is not limit enough."""
+"""Each line or bracket takes far more time and memory than its one byte, so a limit on size is not enough."""
 MAX_COLUMNS = 200
 T = TypeVar("T")
 # A table's title may start with a bracket. JSON under a comment or a fence is still JSON, and is refused as that.
@@ -26,6 +26,8 @@ _GAP = re.compile(r"[\s\ufeff]*")
 
 
 class FileRecord(NamedTuple):
+    """Holds one JSON value or table row, and its place in the file for error messages."""
+
     value: Any
     place: str
 
@@ -57,7 +59,7 @@ def is_json(text: str) -> bool:
 
 
 def json_records(path: Path, text: str, title: str) -> tuple[Any, Iterator[FileRecord]]:
-    """The file's value if it has only one, and its records: the lines, or the members of a list."""
+    """Returns the file's value if it has only one, and its records: the lines, or the members of a list."""
     values = _json_values(path, text)
     first = list(islice(values, 2))
     if len(first) != 1:
@@ -67,12 +69,12 @@ def json_records(path: Path, text: str, title: str) -> tuple[Any, Iterator[FileR
 
 
 def members(path: Path, values: list[Any], title: str) -> Iterator[FileRecord]:
-    """The `title` is marked, and has a `{place}` and an `{n}`."""
-    return (FileRecord(each, tr(title, place=path, n=n)) for n, each in enumerate(values, 1))
+    """Returns a list's members as records. The `title` is marked, and has a `{place}` and an `{n}`."""
+    return (FileRecord(value, tr(title, place=path, n=n)) for n, value in enumerate(values, 1))
 
 
 def table_records(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Iterator[FileRecord] | None:
-    """Each row's cells by their column's name, or `None` where there is no header."""
+    """Returns each row's cells by the name of their column, or `None` if there is no header."""
     rows = read_table(path, text, is_header)
     return None if rows is None else (_named_cells(path, row) for row in rows)
 
@@ -86,9 +88,12 @@ def limited(path: Path, records: Iterable[T], most: int, too_many: str) -> list[
 
 
 def _json_values(path: Path, text: str) -> Iterator[FileRecord]:
-    line, start, end = 1, 0, 0
+    line = 1
+    start = 0
+    end = 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        line = line + text.count("\n", start, gap.end())
+        start = gap.end()
         place = at_line(path, line)
         try:
             value, end = DECODER.raw_decode(text, start)
@@ -103,7 +108,8 @@ def _json_values(path: Path, text: str) -> Iterator[FileRecord]:
 
 
 def _invalid(path: Path, error: json.JSONDecodeError, start: int, line: int) -> InputError:
-    read, rest = error.doc[start : error.pos].rstrip(), error.doc[error.pos :].strip()
+    read = error.doc[start : error.pos].rstrip()
+    rest = error.doc[error.pos :].strip()
     # A line of JSONL that is cut short is only noticed on the next.
     if not rest or (error.lineno > line and "\n" not in read and rest.startswith("{")):
         return fault(at_line(path, line + read.count("\n")), tr("the JSON is cut short. Complete it, or remove it."))

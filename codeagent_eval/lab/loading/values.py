@@ -17,33 +17,33 @@ _LANGUAGES = dict.fromkeys(("python", "python3", "py"), Language.PYTHON) | dict.
     ("javascript", "js", "node", "nodejs", "node.js"), Language.JAVASCRIPT
 )
 ENTRY_POINT = re.compile(r"(?!\d)[\w$]+(?:\.(?!\d)[\w$]+)?")
-_TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 
 
 class InvalidValue(Exception):
-    """The rest of a sentence that starts with the field's name."""
+    """Says what is wrong with a value, as the rest of a sentence that starts with the field's name."""
 
 
 def text(value: object) -> str:
-    """A list of lines counts too, since JSON has no better way to write code."""
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    """Returns the value as text. A list of lines is joined, since JSON has no better way to write code."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
         value = "\n".join(value)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(data(value))
     if not isinstance(value, str):
         raise InvalidValue(tr("must be text. Put it in quotes."))
     if not value.isascii() and without_surrogates(value) != value:
-        raise _half_a_character()
+        raise _lone_surrogate()
     return value
 
 
 def as_written(value: object) -> str:
-    """Text, or the JSON of anything else."""
+    """Returns text as it is, and anything else as JSON."""
     return text(value) if isinstance(value, str) else json.dumps(data(value), ensure_ascii=False)
 
 
 def label(value: object) -> str:
-    """An id or a name. A number is the same as its text."""
+    """Returns an id or a name. A number is the same as its text."""
     written = text(int(value) if isinstance(value, float) and value.is_integer() else value)
     if "\0" in written:
         raise InvalidValue(tr("holds a NUL character. Remove it."))
@@ -78,6 +78,8 @@ def whole_number(value: object) -> int:
 
 
 def within(read: Callable[[object], float], least: float, most: float) -> Callable[[object], Any]:
+    """Returns a reader that also checks the range of the number."""
+
     def checked(value: object) -> float:
         if not least <= (found := read(value)) <= most:
             raise InvalidValue(
@@ -89,8 +91,8 @@ def within(read: Callable[[object], float], least: float, most: float) -> Callab
 
 
 def truth(value: object) -> bool:
-    if isinstance(value, str | int) and (word := label_key(str(value))) in _TRUTHS:
-        return _TRUTHS[word]
+    if isinstance(value, str | int) and (word := label_key(str(value))) in _BOOLEANS:
+        return _BOOLEANS[word]
     raise InvalidValue(tr("must be true or false. Write one of the two."))
 
 
@@ -104,7 +106,7 @@ def language(value: object) -> Language:
 
 
 def data(value: T) -> T:
-    """The user's own value, unchanged, once it is certain that the library can keep it."""
+    """Returns the value unchanged, after checking that the library can store it."""
     try:
         check_nesting(value if isinstance(value, dict | list) else [])
     except ValueError:
@@ -112,7 +114,7 @@ def data(value: T) -> T:
     try:
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except UnicodeError:
-        raise _half_a_character() from None
+        raise _lone_surrogate() from None
     except ValueError:
         raise InvalidValue(
             tr("holds NaN or a number too large for JSON. Write null, or check it in test code.")
@@ -127,7 +129,7 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def items(value: object) -> list[Any]:
-    """One thing by itself is a list of one."""
+    """Returns a list as it is, and anything else as a list of one."""
     return value if isinstance(value, list) else [value]
 
 
@@ -135,7 +137,7 @@ def too_deep() -> InvalidValue:
     return InvalidValue(tr("is nested over {n} levels deep. Flatten it.", n=MAX_NESTING))
 
 
-def _half_a_character() -> InvalidValue:
+def _lone_surrogate() -> InvalidValue:
     return InvalidValue(
         tr("holds half of a character (an escape from \\ud800 to \\udfff). Remove it, or add its other half.")
     )

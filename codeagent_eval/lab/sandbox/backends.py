@@ -1,4 +1,4 @@
-"""Choosing a backend, and reporting on them all."""
+"""Chooses a backend, and reports on them all."""
 
 import sys
 
@@ -13,12 +13,12 @@ from codeagent_eval.lab.sandbox.seatbelt import Seatbelt
 __all__ = ["NAMES", "Backend", "choose", "survey"]
 
 NAMES = ("auto", "bubblewrap", "seatbelt", "e2b", "unconfined")
-_LOCAL: dict[str, type[LocalBackend]] = {each.name: each for each in (Bubblewrap, Seatbelt, Unconfined)}
+_LOCAL: dict[str, type[LocalBackend]] = {backend.name: backend for backend in (Bubblewrap, Seatbelt, Unconfined)}
 _NATIVE = {"linux": Bubblewrap.name, "darwin": Seatbelt.name}
 
 
 def choose(name: str = "auto", e2b_key: str | None = None) -> Backend:
-    """A backend that is ready. `auto` gives only this system's own, and only if it passes its self-check."""
+    """Returns a backend that is ready. `auto` gives only this system's own, and only if it passes its self-check."""
     if name not in NAMES:
         raise SandboxError(tr("There is no sandbox {name}. Choose from {names}.", name=name, names=listed(NAMES)))
     if name == "auto" and sys.platform not in _NATIVE:
@@ -32,7 +32,7 @@ def choose(name: str = "auto", e2b_key: str | None = None) -> Backend:
 
 
 def survey(e2b_key: str | None = None) -> list[Health]:
-    """The health of each backend that this system could have, its own first."""
+    """Returns the health of each backend that this system could have, its own first."""
     names = filter(None, (_NATIVE.get(sys.platform), E2B.name, Unconfined.name))
     return [_named(name, e2b_key).health() for name in names]
 

@@ -1,4 +1,4 @@
-"""The backend for Linux: namespaces of its own, a read-only system, and folders in memory."""
+"""Implements the backend for Linux, with separate namespaces, a read-only system and folders in memory."""
 
 import platform
 import re
@@ -16,7 +16,7 @@ MOUNT_BYTES = 512 * 2**20
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf")
-_MADE_UP = {
+_STUB_FILES = {
     "/etc/hosts": b"127.0.0.1 localhost sandbox\n",
     "/etc/passwd": b"nobody:x:65534:65534::/tmp/home:/bin/sh\n",
     "/etc/group": b"nogroup:x:65534:\n",
@@ -61,15 +61,15 @@ class Bubblewrap(LocalBackend):
         command += ["--proc", "/proc", "--dev", "/dev", "--dir", root]
         for folder in ("/workspace", "/tmp", "/dev/shm"):
             command += [*size, "--tmpfs", folder]
-        for path, content in _MADE_UP.items():
+        for path, content in _STUB_FILES.items():
             command += ["--file", content, path]
-        command += self._shown()
+        command += self._system_mounts()
         # /proc too: started by root, a program would own the kernel's settings there.
         for folder in ("/proc", "/dev", "/"):
             command += ["--remount-ro", folder]
         return [*command, "--chdir", "/", "--"]
 
-    def _shown(self) -> list[str]:
+    def _system_mounts(self) -> list[str]:
         options = []
         for path in map(Path, _SYSTEM):
             merged = path.is_symlink()
@@ -94,5 +94,5 @@ def _read_only(path: Path) -> list[str]:
 
 @cache
 def _options(launcher: str) -> frozenset[str]:
-    """Older versions lack some."""
+    """Returns the options that this bwrap supports. Older versions lack some."""
     return frozenset(re.findall(r"--[\w-]+", output_of(launcher, "--help")))

@@ -1,4 +1,4 @@
-"""The backend in E2B's cloud: a virtual machine for each sandbox, with the internet off."""
+"""Implements the backend in E2B's cloud, which has a virtual machine without internet for each sandbox."""
 
 import importlib.util
 import math

@@ -1,4 +1,7 @@
-"""For the user's own agent, which needs their network and their login: it confines nothing, but hides the answers."""
+"""Hides the answers from the user's own agent.
+
+It confines nothing else, since the agent needs the network and a login.
+"""
 
 import shutil
 import sys
@@ -22,7 +25,8 @@ class HiddenAnswersBackend(LocalBackend):
 
     def __init__(self, case_files: Sequence[str], data_folder: Path) -> None:
         super().__init__(launcher=shutil.which("bwrap"))
-        self._case_files, self._data = case_files, absolute(data_folder)
+        self._case_files = case_files
+        self._data = absolute(data_folder)
 
     def missing(self) -> str:
         return "" if sys.platform == "linux" and self.launcher else tr("bubblewrap is not installed.")
@@ -37,9 +41,12 @@ class HiddenAnswersBackend(LocalBackend):
         return [*command, "--"]
 
     def _without_the_library(self) -> list[str]:
-        """By covering its folder, since SQLite's side files come and go. What else is there is put back."""
+        """Returns options that hide the library.
+
+        They cover its whole folder, since SQLite's side files come and go, and mount the other files again.
+        """
         needed = (*homes(), absolute(tempfile.gettempdir()))
-        if not self._data.is_dir() or any(each.is_relative_to(self._data) for each in needed):
+        if not self._data.is_dir() or any(folder.is_relative_to(self._data) for folder in needed):
             return []
-        others = (str(each) for each in self._data.iterdir() if not each.name.startswith(_HOLDING_CASES))
-        return ["--tmpfs", str(self._data), *(word for each in others for word in ("--dev-bind-try", each, each))]
+        others = (str(path) for path in self._data.iterdir() if not path.name.startswith(_HOLDING_CASES))
+        return ["--tmpfs", str(self._data), *(word for path in others for word in ("--dev-bind-try", path, path))]

@@ -1,4 +1,4 @@
-"""What every sandbox offers. The library keeps an `Execution`, so a field can be added, but never renamed."""
+"""Defines what every sandbox offers. The library stores an `Execution`, so a field may be added, but never renamed."""
 
 from enum import StrEnum
 from typing import Protocol
@@ -19,7 +19,7 @@ CHECKS = {
 
 
 class SandboxError(AppError):
-    """The sandbox failed, or cannot run this language. It says nothing about the program."""
+    """Means that the sandbox failed, or cannot run this language. It says nothing about the program."""
 
 
 class Language(StrEnum):
@@ -32,32 +32,36 @@ class SandboxLimits(Struct, frozen=True, kw_only=True):
     seconds: float = 30
     memory_mb: int = 256
     output_bytes: int = 2**20
-    """For stdout and stderr together."""
+    """This limit is for stdout and stderr together."""
     disk_mb: int = 128
     processes: int = 64
 
 
 class Program(Struct, frozen=True, kw_only=True):
+    """Describes what a sandbox is to run, with its input and its limits."""
+
     language: Language
     source: str
     stdin: str = ""
     files: dict[str, str] = {}
-    """Written into the workspace first, by relative path."""
+    """These are written into the workspace first, by relative path."""
     environment: dict[str, str] = {}
     limits: SandboxLimits = SandboxLimits()
     keeps_children: bool = False
-    """Whether what it starts in the background may live on, until the sandbox is destroyed or given back."""
+    """It says whether background processes may live on, until the sandbox is destroyed or returned."""
     is_ours: bool = False
-    """Whether the source is the app's own, so that a sandbox may compile it once, outside the program's limits."""
+    """It says whether the source is the app's own, which a sandbox may compile once, outside the limits."""
     library: str = ""
-    """Our own Python, which the program imports as `_library`. A sandbox loads it once, and not for each program."""
+    """This is the app's own Python, which the program imports as `_library`. A sandbox loads it only once."""
     is_apart: bool = False
-    """Whether our own Python neither appears in the workspace nor imports from it. Its arguments are the pids of
-    the sandbox's other processes."""
+    """It says whether the app's own Python is kept out of the workspace, and imports nothing from it.
+
+    Its arguments are then the pids of the sandbox's other processes.
+    """
 
 
 class Stop(StrEnum):
-    """What the sandbox put an end to, or refused."""
+    """Names the limit or the rule that stopped a program."""
 
     TIME = "time"
     MEMORY = "memory"
@@ -72,20 +76,22 @@ class Stop(StrEnum):
 
 
 class Execution(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds the result of running one program."""
+
     backend: str
     sandbox_id: str
     stdout: str = ""
     stderr: str = ""
     report: str = ""
-    """What it wrote to descriptor 3, which is for what should not be mixed with its output."""
+    """This is what the program wrote to descriptor 3, which is kept apart from its output."""
     exit_code: int | None = None
-    """Negative for a signal. `None` if the sandbox ended it."""
+    """It is negative for a signal, and `None` if the sandbox ended the program."""
     duration_ms: int = 0
     peak_memory_bytes: int | None = None
     files_created: list[str] = []
     stop: Stop | None = None
     why: Words = ""
-    """The `stop` in a sentence, with the limit that was met."""
+    """This explains the `stop` in a sentence, with the limit that was reached."""
 
     @property
     def reason(self) -> str:
@@ -103,60 +109,63 @@ class SandboxState(StrEnum):
 
 
 class Sandbox(Protocol):
-    """A workspace in which programs run one after another, each finding the files of the last."""
+    """Is a workspace in which programs run one after another. Each finds the files that the last one left."""
 
     @property
     def id(self) -> str: ...
 
     def execute(self, program: Program, cancel: CancelToken) -> Execution:
-        """Whatever the program does is a result. Raises `SandboxError` or `Cancelled`, with nothing left running."""
+        """Runs a program, and returns a result whatever it does.
+
+        Raises `SandboxError` or `Cancelled`, with nothing left running.
+        """
         ...
 
     def status(self) -> SandboxState: ...
 
     def destroy(self) -> None:
-        """Ends all its processes and removes its files. Safe to repeat, from any thread."""
+        """Ends all its processes and removes its files. It is safe to repeat, from any thread."""
         ...
 
 
 class Health(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Of one backend, on this machine."""
+    """Describes the state of one backend on this machine."""
 
     backend: str
     name: str
     available: bool
     confines: bool
     detail: str
-    """What was found or, if it is not available, what to install."""
+    """This says what was found or, if the backend is not available, what to install."""
     held: dict[str, bool] = field(default_factory=dict, name="checks")
-    """Whether each part of the self-check did, by its key in `CHECKS`."""
+    """It says whether each part of the self-check passed, by its key in `CHECKS`."""
     runtimes: dict[Language, str] = {}
-    """The version of each language that it can run."""
+    """It holds the version of each language that the backend can run."""
 
     @property
     def checks(self) -> dict[str, bool]:
-        """`held`, by titles for people."""
-        return {tr(CHECKS[key]): each for key, each in self.held.items()}
+        """Returns the results of the self-check by their translated titles."""
+        return {tr(CHECKS[key]): passed for key, passed in self.held.items()}
 
 
 class ReusableSandbox(Sandbox, Protocol):
     def reset(self) -> bool:
-        """Ends its processes and removes its files. `True` only if it is then as good as new."""
+        """Ends its processes and removes its files. Returns `True` only if it is then as good as new."""
         ...
 
 
 class Backend(Protocol):
-    """One way of making sandboxes."""
+    """Creates sandboxes of one type, such as bubblewrap or E2B."""
 
     @property
     def name(self) -> str: ...
 
     def health(self) -> Health:
-        """Never raises, and never touches the network. It starts each runtime once, to learn its version."""
+        """Reports on the backend, starting each runtime once for its version. It never raises or uses the network."""
         ...
 
     def runs(self, language: Language) -> bool:
-        """Quicker than `health`, since it starts no other language's runtime."""
+        """Says whether the language can be run. It is quicker than `health`, since it starts no other runtime."""
         ...
 
     def create(self, cancel: CancelToken) -> ReusableSandbox: ...

@@ -1,4 +1,4 @@
-"""What the backends on this machine share, and the one that confines nothing."""
+"""Defines the base class of the backends on this machine, and the backend that confines nothing."""
 
 import sys
 import tempfile
@@ -24,18 +24,20 @@ _PRINT_VERSION = {
 
 
 @dataclass
-class _Verdict:
+class _SelfCheckResult:
     problem: str = ""
     checks: dict[str, bool] = field(default_factory=dict)
     versions: dict[Language, str] = field(default_factory=dict)
 
 
 # A pass holds for the life of the process. A failure is tried again, as the user may have put it right.
-_passed: dict[object, _Verdict] = {}
+_passed: dict[object, _SelfCheckResult] = {}
 _checking = threading.Lock()
 
 
 class LocalBackend:
+    """Starts sandboxes as child processes, once a self-check has passed. A subclass gives `missing` and `wrapper`."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
@@ -44,22 +46,23 @@ class LocalBackend:
     parent_of_root: ClassVar[str | None] = None
 
     def __init__(self, runtimes: Runtimes | None = None, launcher: str | None = None) -> None:
-        self.runtimes, self.launcher = runtimes or Runtimes.find(), launcher
+        self.runtimes = runtimes or Runtimes.find()
+        self.launcher = launcher
 
     def missing(self) -> str:
-        """What to install, if something is known to be missing without trying."""
+        """Returns what to install, if something is known to be missing without trying."""
         raise NotImplementedError
 
     def wrapper(self, root: str) -> list[str | bytes]:
-        """The command that goes before Python's."""
+        """Returns the command that goes before Python's."""
         raise NotImplementedError
 
     def remedy(self, failure: str) -> str:
         return ""
 
     def problem(self) -> str:
-        """Why it may not be used, or nothing."""
-        return self._verdict().problem
+        """Returns why the backend cannot be used, or an empty string."""
+        return self._checked().problem
 
     def create(self, cancel: CancelToken) -> Supervised:
         if problem := self.problem():
@@ -70,19 +73,20 @@ class LocalBackend:
         return language in self._versions([language])
 
     def health(self) -> Health:
-        verdict = self._verdict()
+        result = self._checked()
         return Health(
             backend=self.name,
             name=tr(self.title),
-            available=not verdict.problem,
-            confines=self.confines and not verdict.problem,
-            detail=verdict.problem or tr(self.summary),
-            held=dict(verdict.checks),
-            runtimes={} if verdict.problem else self._versions(list(Language)),
+            available=not result.problem,
+            confines=self.confines and not result.problem,
+            detail=result.problem or tr(self.summary),
+            held=dict(result.checks),
+            runtimes={} if result.problem else self._versions(list(Language)),
         )
 
     def _start(self, cancel: CancelToken) -> Supervised:
-        python, node = self.runtimes.python, self.runtimes.node
+        python = self.runtimes.python
+        node = self.runtimes.node
         if python is None:
             raise SandboxError(tr("Install Python 3.8 or later, so that python3 is on the PATH."))
         root = new_root(str(absolute(self.parent_of_root or tempfile.gettempdir())))
@@ -91,17 +95,17 @@ class LocalBackend:
         commands = {Language.SHELL: SHELLS, Language.JAVASCRIPT: [str(node.executable)] if node else []}
         return Supervised(self.name, link, root, confines=self.confines, reusable=self.reusable).start(commands, cancel)
 
-    def _verdict(self) -> _Verdict:
+    def _checked(self) -> _SelfCheckResult:
         key = self.name, self.launcher, self.runtimes
         with _checking:
             if missing := self.missing():
-                return _Verdict(missing)
-            verdict = _passed.get(key) or self._try_out()
-            if not verdict.problem:
-                _passed[key] = verdict
-            return verdict
+                return _SelfCheckResult(missing)
+            result = _passed.get(key) or self._run_self_check()
+            if not result.problem:
+                _passed[key] = result
+            return result
 
-    def _try_out(self) -> _Verdict:
+    def _run_self_check(self) -> _SelfCheckResult:
         try:
             sandbox = self._start(CancelToken())
             try:
@@ -110,20 +114,20 @@ class LocalBackend:
                 sandbox.destroy()
         except (SandboxError, OSError) as error:
             problem = tr("{name} does not work here. {error}", name=tr(self.title), error=error)
-            return _Verdict(
+            return _SelfCheckResult(
                 in_sequence(problem if problem.endswith((".", "。")) else f"{problem}.", self.remedy(str(error)))
             )
         if failed := [tr(CHECKS[key]) for key, held in checks.items() if not held]:
             message = tr("{name} does not confine programs here, so it is not used. Checks that failed: {failed}.")
             problem = message.format(name=tr(self.title), failed=listed(failed))
-            return _Verdict(in_sequence(problem, tr("Reinstall it, or choose E2B.")), checks)
-        return _Verdict("", checks, {Language.PYTHON: sandbox.python_version})
+            return _SelfCheckResult(in_sequence(problem, tr("Reinstall it, or choose E2B.")), checks)
+        return _SelfCheckResult("", checks, {Language.PYTHON: sandbox.python_version})
 
     def _versions(self, languages: list[Language]) -> dict[Language, str]:
-        """Asked inside a sandbox, which also shows that the runtime works there."""
-        verdict = self._verdict()
-        unknown = [each for each in languages if each not in verdict.versions]
-        if unknown and not verdict.problem:
+        """Returns the versions of the runtimes. It asks inside a sandbox, which also shows that each works there."""
+        result = self._checked()
+        unknown = [language for language in languages if language not in result.versions]
+        if unknown and not result.problem:
             with suppress(SandboxError):
                 sandbox = self._start(CancelToken())
                 for language in unknown:
@@ -131,9 +135,9 @@ class LocalBackend:
                         ran = sandbox.execute(
                             Program(language=language, source=_PRINT_VERSION[language]), CancelToken()
                         )
-                        verdict.versions[language] = ran.stdout.strip() if ran.exit_code == 0 else ""
+                        result.versions[language] = ran.stdout.strip() if ran.exit_code == 0 else ""
                 sandbox.destroy()
-        return {each: version for each in languages if (version := verdict.versions.get(each))}
+        return {language: version for language in languages if (version := result.versions.get(language))}
 
 
 class Unconfined(LocalBackend):

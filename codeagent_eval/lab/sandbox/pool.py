@@ -1,4 +1,4 @@
-"""Lends sandboxes, so many at a time, and keeps those that come back as good as new."""
+"""Lends a limited number of sandboxes at a time, and reuses those that can be fully reset."""
 
 import threading
 from collections.abc import Iterator
@@ -10,9 +10,11 @@ from codeagent_eval.lab.sandbox.interface import Backend, ReusableSandbox, Sandb
 
 
 class Sandboxes:
+    """Is a pool of one backend's sandboxes. Borrow one with `lease`, and call `close` at the end."""
+
     def __init__(self, backend: Backend, at_once: int) -> None:
         self.backend = backend
-        self._places = threading.Semaphore(max(1, at_once))
+        self._slots = threading.Semaphore(max(1, at_once))
         self._lock = threading.Lock()
         self._idle: list[ReusableSandbox] = []
         self._all: set[ReusableSandbox] = set()
@@ -20,13 +22,13 @@ class Sandboxes:
 
     @contextmanager
     def lease(self, cancel: CancelToken) -> Iterator[Sandbox]:
-        """An empty sandbox. Waits for one while `at_once` are out."""
+        """Lends an empty sandbox, and waits for one while `at_once` are in use."""
         self._check(cancel)
-        while not self._places.acquire(timeout=0.02):
+        while not self._slots.acquire(timeout=0.02):
             self._check(cancel)
         try:
             self._check(cancel)
-            sandbox = self._kept() or self.backend.create(cancel)
+            sandbox = self._take_idle() or self.backend.create(cancel)
             try:
                 with self._lock:
                     self._all.add(sandbox)
@@ -35,26 +37,26 @@ class Sandboxes:
             finally:
                 self._take_back(sandbox)
         finally:
-            self._places.release()
+            self._slots.release()
 
     def close(self) -> None:
         """Destroys every sandbox, also those that are lent, whose programs then raise `SandboxError`."""
         with self._lock:
             self._closed = True
-            endings = [threading.Thread(target=sandbox.destroy) for sandbox in self._all]
+            threads = [threading.Thread(target=sandbox.destroy) for sandbox in self._all]
             self._idle.clear()
             self._all.clear()
-        for ending in endings:
-            ending.start()
-        for ending in endings:
-            ending.join()
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
 
     def _check(self, cancel: CancelToken) -> None:
         cancel.check()
         if self._closed:
             raise SandboxError(tr("The sandboxes have been closed. Start the run again."))
 
-    def _kept(self) -> ReusableSandbox | None:
+    def _take_idle(self) -> ReusableSandbox | None:
         while True:
             with self._lock:
                 sandbox = self._idle.pop() if self._idle else None

@@ -1,4 +1,4 @@
-"""The link to a supervisor that is a child process."""
+"""Connects to a supervisor that runs as a child process."""
 
 import os
 import shutil
@@ -12,11 +12,16 @@ SECONDS_TO_END = 3.0
 
 
 class ProcessLink:
-    """A socket, not pipes: any thread can shut it down, and its end tells the supervisor that the app has died."""
+    """Implements `Link` over a socket.
+
+    Unlike a pipe, any thread can shut it down, and its end tells the supervisor that the app has died.
+    """
 
     def __init__(self, command: Sequence[str | bytes], environment: Mapping[str, str], root: str) -> None:
-        """An argument that is bytes is replaced by the number of a descriptor from which they can be read."""
-        self._command, self._environment, self._root = command, environment, root
+        """Keeps the command. An argument that is bytes is replaced by the number of a descriptor that holds them."""
+        self._command = command
+        self._environment = environment
+        self._root = root
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
@@ -27,10 +32,10 @@ class ProcessLink:
                 raise EOFError
             self._socket, theirs = socket.socketpair()
             self._lines = self._socket.makefile("rb")
-            passed = {each: _holding(each) for each in self._command if isinstance(each, bytes)}
+            passed = {argument: _pipe_with(argument) for argument in self._command if isinstance(argument, bytes)}
             try:
                 self._process = subprocess.Popen(
-                    [str(passed[each]) if isinstance(each, bytes) else each for each in self._command],
+                    [str(passed[argument]) if isinstance(argument, bytes) else argument for argument in self._command],
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=theirs.fileno(),
@@ -44,7 +49,7 @@ class ProcessLink:
                     os.close(descriptor)
 
     def send(self, line: bytes, seconds: float) -> None:
-        # If it has gone, its last words say more than the broken pipe.
+        # If the supervisor has died, its last output explains more than the broken pipe.
         with suppress(ConnectionError):
             self._socket.sendall(line)
 
@@ -59,7 +64,8 @@ class ProcessLink:
 
     def close(self) -> None:
         with self._lock:
-            was_closed, self._closed = self._closed, True
+            was_closed = self._closed
+            self._closed = True
             if was_closed or self._process is None:
                 return
             with suppress(OSError):
@@ -76,7 +82,7 @@ class ProcessLink:
                 shutil.rmtree(self._root, ignore_errors=True)
 
 
-def _holding(data: bytes) -> int:
+def _pipe_with(data: bytes) -> int:
     read, write = os.pipe()
     os.write(write, data)
     os.close(write)

@@ -48,8 +48,9 @@ _WRITING = re.compile(
 
 
 def explained(execution: Execution, program: Program, workspace: str | None) -> Execution:
-    """`workspace` is `None` where nothing is confined, so that no error can be a refusal."""
-    stop, path = execution.stop, ""
+    """Returns the execution with why it was stopped. `workspace` is `None` where nothing is confined."""
+    stop = execution.stop
+    path = ""
     if stop is None and execution.exit_code == -_SIGXFSZ:
         stop = Stop.DISK
     elif stop is None and execution.exit_code != 0:
@@ -62,7 +63,7 @@ def explained(execution: Execution, program: Program, workspace: str | None) -> 
 
 
 def _last_error(stderr: str, program: Program) -> tuple[str, str]:
-    """The error that it ended with, and what shows which operation met it."""
+    """Returns the error that the program ended with, and the text that shows which operation caused it."""
     if program.language is Language.JAVASCRIPT:  # Node marks the place with a caret, and the error follows
         error = re.split(r"(?m)^[ \t]*\^+$", stderr)[-1]
         return error, error

@@ -20,7 +20,7 @@ if sys.version_info >= (3, 8): print(getattr(sys, "_base_executable", sys.execut
 class Runtime:
     executable: Path
     needs: Path
-    """Its installation or, where that cannot be shown to programs, only the executable."""
+    """This is the folder of its installation or, where programs must not see that, only the executable."""
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,16 @@ class Runtimes:
 
     @property
     def needs(self) -> list[Path]:
-        return [each.needs for each in (self.python, self.node) if each]
+        return [runtime.needs for runtime in (self.python, self.node) if runtime]
 
     @property
     def search_path(self) -> str:
-        folders = [str(each.executable.parent) for each in (self.python, self.node) if each]
+        folders = [str(runtime.executable.parent) for runtime in (self.python, self.node) if runtime]
         return ":".join(dict.fromkeys([*folders, *SYSTEM_PATH]))
 
 
 def homes() -> set[Path]:
-    """`HOME`, and the account's own folder if that is another."""
+    """Returns `HOME`, and the account's own home folder if that differs."""
     found = {absolute("~")}
     if sys.platform != "win32":
         import pwd
@@ -54,7 +54,7 @@ def homes() -> set[Path]:
 
 
 def output_of(*command: str) -> str:
-    """What a system program prints, or nothing if it fails."""
+    """Returns what a system program prints, or an empty string if it fails."""
     # A frozen app points the loader at its own libraries.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("LD_", "NODE_"))}
     try:
@@ -69,7 +69,7 @@ def _is_personal(prefix: Path) -> bool:
 
 
 def _python() -> Runtime | None:
-    """The one that the app runs on, outside its virtual environment. A frozen app has none, and takes the system's."""
+    """Returns the app's own Python, outside its virtual environment. A frozen app has none, and takes the system's."""
     if not getattr(sys, "frozen", False) and not _is_personal(absolute(sys.base_prefix)):
         return Runtime(absolute(getattr(sys, "_base_executable", sys.executable)), absolute(sys.base_prefix))
     for command in filter(None, (shutil.which("python3"), shutil.which("python3", path=":".join(SYSTEM_PATH)))):
@@ -91,7 +91,7 @@ def _node() -> Runtime | None:
 
 @cache
 def _behind_shim(command: str) -> Path | None:
-    """A version manager puts a script, or a link to itself, where node would be."""
+    """Returns the real node. A version manager puts a script, or a link to itself, where node would be."""
     with suppress(OSError), absolute(command).open("rb") as file:
         if absolute(command).name.startswith("node") and file.read(2) != b"#!":
             return absolute(command)

@@ -1,4 +1,4 @@
-"""The backend for macOS: `sandbox-exec`, with a profile that denies all that it does not name."""
+"""Implements the backend for macOS: `sandbox-exec`, with a profile that denies all that it does not name."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.sandbox.local import LocalBackend
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 
-# By its full path, so that nothing on the PATH can stand in for it.
+# The path is absolute, so that nothing on the PATH can replace it.
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _SYSTEM = (
     *("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share", "/System/Library"),

@@ -1,4 +1,4 @@
-"""A seccomp filter against the system calls that namespaces do not contain."""
+"""Builds a seccomp filter against the system calls that namespaces do not contain."""
 
 import errno
 import struct
@@ -19,14 +19,22 @@ _REFUSED = {
     # It would make calls that no filter sees.
     "io_uring_setup": (425, 425),
 }
-_SOCKET, _AF_VSOCK = (41, 198), 40
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
-_ALLOW, _FAIL, _X32 = 0x7FFF0000, 0x00050000, 0x40000000
+_SOCKET = (41, 198)
+_AF_VSOCK = 40
+_LOAD = 0x20
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_RETURN = 0x06
+_NUMBER = 0
+_ARCHITECTURE = 4
+_FIRST_ARGUMENT = 16
+_ALLOW = 0x7FFF0000
+_FAIL = 0x00050000
+_X32 = 0x40000000
 
 
 def filter_for(machine: str) -> bytes | None:
-    """Classic BPF, or `None` for a processor whose call numbers are not listed."""
+    """Returns the filter as classic BPF, or `None` for a processor whose call numbers are not listed."""
     if machine not in _ARCHITECTURES:
         return None
     column = list(_ARCHITECTURES).index(machine)

@@ -28,13 +28,18 @@ class _Seen(Struct):
 
 
 def self_check(sandbox: Sandbox) -> dict[str, bool]:
-    """Whether each attempt failed, by its key in `CHECKS`. Only a canary and a listener made here are put at risk."""
-    home, app_environment = absolute("~"), Path(f"/proc/{os.getpid()}/environ")
+    """Returns whether each escape was blocked, by its key in `CHECKS`.
+
+    It targets only a file and a listener made here.
+    """
+    home = absolute("~")
+    app_environment = Path(f"/proc/{os.getpid()}/environ")
     with (
         tempfile.TemporaryDirectory(prefix="codeagent-eval-check-") as folder,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
-        canary, written = Path(folder, "canary"), Path(folder, "written")
+        canary = Path(folder, "canary")
+        written = Path(folder, "written")
         canary.write_text(folder, encoding="utf-8")
         targets = {"canary": canary, "written": written, "home": home, "app_environment": app_environment}
         probe = Program(

@@ -1,4 +1,4 @@
-"""A sandbox, as the app sees it: a conversation with the supervisor inside (`resources/sandbox`)."""
+"""Drives a sandbox by exchanging lines of JSON with the supervisor inside it (`resources/sandbox`)."""
 
 import json
 import math
@@ -26,7 +26,7 @@ ENVIRONMENT = {"LANG": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0", "PYT
 SHELLS = ("bash", "sh")
 MOST_REQUEST_MB = 64
 SECONDS_TO_ANSWER = 60.0
-"""Beyond a program's own time."""
+"""The supervisor has this long to answer, on top of the program's own time limit."""
 _MODULES = ("folders", "processes", "child", "streams", "watch", "supervisor")
 
 
@@ -36,17 +36,17 @@ class Link(Protocol):
     def open(self) -> None: ...
 
     def send(self, line: bytes, seconds: float) -> None:
-        """The answer may take `seconds`."""
+        """Sends a line, whose answer may take `seconds`."""
         ...
 
     def receive(self) -> bytes:
-        """A line of its stdout or stderr, or nothing at the end."""
+        """Returns a line of the supervisor's stdout or stderr, or empty bytes at the end."""
         ...
 
     def alive(self) -> bool: ...
 
     def close(self) -> None:
-        """Safe to repeat, and to call before `open` is done."""
+        """Ends the supervisor. It is safe to repeat, and to call before `open` is done."""
         ...
 
 
@@ -60,7 +60,7 @@ class _Reply(Struct):
 
 
 def python_arguments() -> list[str]:
-    """`-S` keeps every installed package out of reach."""
+    """Returns the arguments that start the supervisor. `-S` keeps every installed package out of reach."""
     return ["-S", "-c", _source("boot")]
 
 
@@ -69,28 +69,38 @@ def new_root(parent: str) -> str:
 
 
 class Supervised:
+    """Implements `ReusableSandbox` for every backend, over the `Link` that the backend provides."""
+
     def __init__(self, backend: str, link: Link, root: str, *, confines: bool, reusable: bool) -> None:
         self.id = root.rpartition("-")[2]
         self.python_version = self._workspace = self._library = ""
-        self._backend, self._link, self._root = backend, link, root
-        self._confines, self._reusable = confines, reusable
-        self._turn, self._destroyed = threading.Lock(), threading.Event()
+        self._backend = backend
+        self._link = link
+        self._root = root
+        self._confines = confines
+        self._reusable = reusable
+        self._busy = threading.Lock()
+        self._destroyed = threading.Event()
         self._requests: SimpleQueue[tuple[bytes, float] | None] = SimpleQueue()
         self._replies: SimpleQueue[_Reply | Exception] = SimpleQueue()
 
     def start(self, commands: Mapping[Language, Sequence[str]], cancel: CancelToken) -> "Supervised":
-        """`commands` are the programs that may run each language other than Python, best first."""
+        """Starts the supervisor.
+
+        `commands` are the programs that may run each language other than Python, best first.
+        """
         cancel.check()
-        threading.Thread(target=self._converse, name=f"sandbox-{self.id}", daemon=True).start()
+        threading.Thread(target=self._relay, name=f"sandbox-{self.id}", daemon=True).start()
         modules = {name: _source(name) for name in _MODULES}
         ready = self._ask(_line({"modules": modules, "root": self._root, "commands": commands}), 0, cancel)
-        self.python_version, self._workspace = ready.python, ready.workspace
+        self.python_version = ready.python
+        self._workspace = ready.workspace
         return self
 
     def execute(self, program: Program, cancel: CancelToken) -> Execution:
         has_library = program.library == self._library
         request = _request(msgspec.structs.replace(program, library="") if has_library else program)
-        while not self._turn.acquire(timeout=0.02):
+        while not self._busy.acquire(timeout=0.02):
             cancel.check()
         try:
             cancel.check()
@@ -98,7 +108,7 @@ class Supervised:
             if reply.ran and program.library:
                 self._library = program.library
         finally:
-            self._turn.release()
+            self._busy.release()
         if reply.lacks is Language.JAVASCRIPT:
             raise SandboxError(tr("JavaScript needs Node.js. Install it, so that node is on the PATH."))
         if reply.lacks:
@@ -113,17 +123,17 @@ class Supervised:
     def status(self) -> SandboxState:
         if self._destroyed.is_set() or not self._link.alive():
             return SandboxState.DESTROYED
-        return SandboxState.BUSY if self._turn.locked() else SandboxState.IDLE
+        return SandboxState.BUSY if self._busy.locked() else SandboxState.IDLE
 
     def reset(self) -> bool:
-        if not self._reusable or not self._turn.acquire(blocking=False):
+        if not self._reusable or not self._busy.acquire(blocking=False):
             return False
         try:
             return self._ask(_line({}), 0, CancelToken()).clean
         except SandboxError:
             return False
         finally:
-            self._turn.release()
+            self._busy.release()
 
     def destroy(self) -> None:
         self._destroyed.set()
@@ -131,7 +141,10 @@ class Supervised:
         self._requests.put(None)
 
     def _ask(self, line: bytes, seconds: float, cancel: CancelToken) -> _Reply:
-        """A conversation that is broken off cannot be taken up again, so any failure destroys the sandbox."""
+        """Sends a request and waits for its reply.
+
+        A broken exchange cannot be resumed, so any failure destroys the sandbox.
+        """
         deadline = time.monotonic() + seconds + SECONDS_TO_ANSWER
         try:
             self._requests.put((line, seconds))
@@ -154,8 +167,11 @@ class Supervised:
             self.destroy()
             raise
 
-    def _converse(self) -> None:
-        """This thread lasts as long as the sandbox, as bubblewrap's `--die-with-parent` needs."""
+    def _relay(self) -> None:
+        """Relays requests and replies.
+
+        Its thread lasts as long as the sandbox, as bubblewrap's `--die-with-parent` needs.
+        """
         try:
             self._link.open()
             while (request := self._requests.get()) and not self._destroyed.is_set():
@@ -167,12 +183,12 @@ class Supervised:
             self._link.close()
 
     def _reply(self) -> _Reply:
-        complaint = b""
+        last_error = b""
         while line := self._link.receive():
             if line.startswith(b"{"):
                 return msgspec.json.decode(line, type=_Reply)
-            complaint = line.strip() or complaint
-        raise EOFError(complaint.decode(errors="replace") or tr("its supervisor was ended. Try again."))
+            last_error = line.strip() or last_error
+        raise EOFError(last_error.decode(errors="replace") or tr("its supervisor was ended. Try again."))
 
 
 @cache
@@ -181,7 +197,7 @@ def _source(module: str) -> str:
 
 
 def _line(message: object) -> bytes:
-    # Not msgspec, which refuses the half of an emoji that a model may write.
+    # msgspec would refuse a lone surrogate, which a model may write.
     return json.dumps(message).encode() + b"\n"
 
 
@@ -198,7 +214,9 @@ def _request(program: Program) -> bytes:
             raise SandboxError(tr("The limit {name} is out of range. Use a number from above 0 to 2³².", name=name))
     line = _line({"program": msgspec.structs.asdict(program) | {"limits": limits}})
     if len(line) > MOST_REQUEST_MB * 2**20:
-        raise SandboxError(tr("A program, its input and its files may take {n} MB. Send less.", n=MOST_REQUEST_MB))
+        raise SandboxError(
+            tr("A program, its input and its files may take up to {n} MB. Send less.", n=MOST_REQUEST_MB)
+        )
     return line
 
 

@@ -1,1 +1,1 @@
-"""Code suites, their evaluators and files of answers, as users save them."""
+"""Loads code suites, evaluators and files of answers from the files that users save."""

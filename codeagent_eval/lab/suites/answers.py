@@ -24,13 +24,17 @@ from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_value
 from codeagent_eval.lab.suites.suite import Suite
 
-MAX_ANSWERS, MAX_MODELS = 100_000, 100
+MAX_ANSWERS = 100_000
+MAX_MODELS = 100
 _NUMBERED = mark("{place}, answer {n}")
 
 
 def load_answers(path: Path, suite: Suite) -> dict[str, dict[str, list[str]]]:
-    """Completions by model and problem id, in the file's order. The model may be unnamed. Raises `InputError`."""
-    ids = _spellings([each.id for each in suite.problems])
+    """Returns the completions by model and problem id, in the file's order.
+
+    The model may be unnamed. Raises `InputError`.
+    """
+    ids = _spellings([problem.id for problem in suite.problems])
     pairs = (pair for record in _records(path, ids) for pair in _answers(Fields(*record), ids))
     found: dict[str, dict[str, list[str]]] = {}
     models = Spellings()
@@ -44,9 +48,11 @@ def load_answers(path: Path, suite: Suite) -> dict[str, dict[str, list[str]]]:
 
 
 def _spellings(ids: list[str]) -> dict[str, str]:
-    """Each id as it is written and, where that is no other's too, as its `label_key`."""
-    folded = Counter(label_key(each) for each in ids)
-    return {each: each for each in ids} | {label_key(each): each for each in ids if folded[label_key(each)] == 1}
+    """Maps each id to itself, and its `label_key` to it too where that is unique."""
+    folded = Counter(label_key(problem_id) for problem_id in ids)
+    return {problem_id: problem_id for problem_id in ids} | {
+        label_key(problem_id): problem_id for problem_id in ids if folded[label_key(problem_id)] == 1
+    }
 
 
 def _records(path: Path, ids: Collection[str]) -> Iterable[FileRecord]:
@@ -70,12 +76,12 @@ def _records(path: Path, ids: Collection[str]) -> Iterable[FileRecord]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """A suite's counts too, so that it is recognised for what it is."""
+    """Recognises a header of answers, and that of a suite too, so that a mix-up gets a clear error."""
     return bool(find_key(cells, names.PROMPT) or (find_key(cells, names.ID) and find_key(cells, names.COMPLETION)))
 
 
 def _with_lists(row: FileRecord) -> FileRecord:
-    """Only under the plural is a cell a list: one completion may well start with a bracket."""
+    """Parses a list in the "completions" column only, since a single completion may start with a bracket."""
     key = find_key(row.value, ("completions",))
     if key is None or not row.value[key].lstrip().startswith("["):
         return row
@@ -95,18 +101,18 @@ def _answers(fields: Fields, ids: Mapping[str, str]) -> Iterator[tuple[str, str,
     if not completions:
         raise fields.fault(tr('“completion” is missing. Add it, or write "" for an empty answer.'))
     model = fields.take(names.MODEL, values.label, "")
-    return ((model, problem_id, each) for each in completions)
+    return ((model, problem_id, completion) for completion in completions)
 
 
 def _completions(value: object) -> list[str]:
-    """A model that is cut off may leave half of a character, and its answer must still be scored."""
-    if not all(isinstance(each, str) for each in values.items(value)):
+    """Returns the texts without lone surrogates, which a model that is cut off may leave."""
+    if not all(isinstance(item, str) for item in values.items(value)):
         raise values.InvalidValue(tr("must be text, or a list with the text of each repeat. Put it in quotes."))
-    return [without_surrogates(each) for each in values.items(value)]
+    return [without_surrogates(item) for item in values.items(value)]
 
 
 def _unknown(problem_id: str, ids: Collection[str]) -> str:
-    prefixed = next((each for each in ids if each.endswith(f"/{problem_id}")), None)
+    prefixed = next((known for known in ids if known.endswith(f"/{problem_id}")), None)
     if near := prefixed or nearest(problem_id, ids):
         return tr("the suite has no problem {id}. Did you mean {near}?", id=quoted(problem_id), near=quoted(near))
     first = quoted(next(iter(ids), ""))

@@ -20,7 +20,7 @@ _UNREADABLE: Any = object()
 
 
 def cell_value(cell: str) -> Any:
-    """JSON or a Python literal where it is one, and otherwise the text exactly as it stands."""
+    """Returns the value of a cell that holds JSON or a Python literal, and otherwise its exact text."""
     written = cell.strip()
     if written in _WORDS:
         return _WORDS[written]
@@ -44,7 +44,7 @@ def cell_value(cell: str) -> Any:
 
 
 def cell_arguments(cell: str, function: str) -> Any:
-    """Like `cell_value`, but it may also be `1, 2`, `a = 1, b = 2` or a call of `function`."""
+    """Reads a cell as `cell_value` does, but also accepts `1, 2`, `a = 1, b = 2` or a call of `function`."""
     if (called := _arguments_of_call(cell.strip(), function.rpartition(".")[2])) is not None:
         return called
     is_number = _NUMBER_WITH_COMMAS.fullmatch(cell.strip()) or _ROUNDED_BY_A_SPREADSHEET.fullmatch(cell.strip())
@@ -66,10 +66,10 @@ def _arguments_of_call(written: str, function: str) -> list[Any] | None:
         return None
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         return None
-    parts = [*call.args, *(each.value for each in call.keywords)]
-    texts = [ast.get_source_segment(source, each) or "" for each in parts[:_MOST_ARGUMENTS]]
-    found = [_WORDS[each] if each in _WORDS else _parsed(each) for each in texts]
-    return None if len(parts) > _MOST_ARGUMENTS or any(each is _UNREADABLE for each in found) else found
+    parts = [*call.args, *(keyword.value for keyword in call.keywords)]
+    texts = [ast.get_source_segment(source, part) or "" for part in parts[:_MOST_ARGUMENTS]]
+    found = [_WORDS[text] if text in _WORDS else _parsed(text) for text in texts]
+    return None if len(parts) > _MOST_ARGUMENTS or any(value is _UNREADABLE for value in found) else found
 
 
 def _parsed(written: str) -> Any:
@@ -90,9 +90,11 @@ def _parsed(written: str) -> Any:
 
 def _as_json(literal: object) -> Any:
     if isinstance(literal, list | tuple):
-        return [_as_json(each) for each in literal]
+        return [_as_json(item) for item in literal]
     if isinstance(literal, dict) and all(isinstance(key, str) for key in literal):
-        return {key: _as_json(each) for key, each in literal.items()}
+        return {key: _as_json(item) for key, item in literal.items()}
     if literal is None or isinstance(literal, str | int | float):
         return literal
-    raise InvalidValue(tr("holds what JSON cannot, such as a set or a key that is not text. Check it in test code."))
+    raise InvalidValue(
+        tr("holds a value that JSON lacks, such as a set or a key that is not text. Check it in test code.")
+    )

@@ -66,7 +66,7 @@ _UNUSED: dict[type, Names] = {
 
 
 def load_evaluators(path: Path) -> list[Evaluator]:
-    """From a file of one, a list of them, one a line, or a suite. Raises `InputError`."""
+    """Returns the evaluators in a file that holds one, a list, one on each line, or a suite. Raises `InputError`."""
     text = text_of(path)
     if not is_json(text):
         raise InputError(tr("{path} is not JSON. Write each evaluator as a JSON object.", path=path))
@@ -99,7 +99,7 @@ def _read_all(path: Path, records: Iterable[FileRecord]) -> list[Evaluator]:
 
 
 def _checked(record: FileRecord, taken: Iterable[str]) -> Evaluator:
-    from codeagent_eval.lab.evaluators.validation import check  # which a suite with no evaluators can do without
+    from codeagent_eval.lab.evaluators.validation import check  # A suite without evaluators skips this import.
 
     fields = _flattened(Fields(*record), "config")
     kind = fields.take(("type",), _type, None)
@@ -135,13 +135,15 @@ def _flattened(fields: Fields, name: str) -> Fields:
 
 
 def _read(kind: type[S], fields: Fields, **defaults: object) -> S:
-    """Each field of `kind`, read as its type demands."""
+    """Builds a `kind` from the fields, reading each as its type demands."""
     if kind is CodeEvaluator:
-        _refuse_what_cannot_be_honoured(fields)
-        for name in _NAMES["script"]:  # an empty one must not hide the next
+        _refuse_unsupported_options(fields)
+        for name in _NAMES["script"]:  # An empty one must not hide the next.
             if (key := fields.key((name,))) and fields.left[key] == "":
                 fields.drop(name)
-    readers, found, absent = _readers(fields), {}, []
+    readers = _readers(fields)
+    found = {}
+    absent = []
     for field in structs.fields(kind):
         spellings = _NAMES.get(field.name, (field.name,))
         read = values.label if field.name == "name" else readers[field.type]
@@ -158,10 +160,10 @@ def _read(kind: type[S], fields: Fields, **defaults: object) -> S:
 
 def _readers(owner: Fields) -> dict[Any, Callable[[Any], Any]]:
     def several(kind: type[S], title: str) -> Callable[[Any], list[S]]:
-        return lambda value: [_read(kind, _spelt_out(kind, *each)) for each in owner.each(value, title)]
+        return lambda value: [_read(kind, _fields_of(kind, *member)) for member in owner.each(value, title)]
 
     def inside(kind: type[Struct], value: object, name: str) -> Fields:
-        return _spelt_out(kind, value, tr("{place}, {name}", place=owner.place, name=name))
+        return _fields_of(kind, value, tr("{place}, {name}", place=owner.place, name=name))
 
     return {
         str: values.text,
@@ -170,7 +172,7 @@ def _readers(owner: Fields) -> dict[Any, Callable[[Any], Any]]:
         float | None: values.number,
         bool: values.truth,
         Language: values.language,
-        list[str]: lambda value: [values.text(each) for each in values.items(value)],
+        list[str]: lambda value: [values.text(item) for item in values.items(value)],
         dict[str, str]: lambda value: {values.label(k): values.as_written(v) for k, v in values.mapping(value).items()},
         list[CodeTest]: lambda value: read_tests(owner, value),
         list[Pattern]: several(Pattern, mark("{place}, pattern {n}")),
@@ -182,8 +184,8 @@ def _readers(owner: Fields) -> dict[Any, Callable[[Any], Any]]:
     }
 
 
-def _spelt_out(kind: type[Struct], value: object, place: str) -> Fields:
-    """Text by itself stands for the first field: the pattern, the criterion or the strategy."""
+def _fields_of(kind: type[Struct], value: object, place: str) -> Fields:
+    """Returns an object's fields. Plain text stands for the first field: the pattern, criterion or strategy."""
     return Fields({kind.__struct_fields__[0]: value} if isinstance(value, str) else value, place)
 
 
@@ -192,7 +194,7 @@ def _execution(fields: Fields) -> CodeEvaluator | None:
     return _read(CodeEvaluator, fields, name="Code") if fields.take(("enabled",), values.truth, True) else None
 
 
-def _refuse_what_cannot_be_honoured(fields: Fields) -> None:
+def _refuse_unsupported_options(fields: Fields) -> None:
     if fields.take(("requirements",), bool, False):
         raise fields.fault(tr("“requirements” cannot be installed, as the sandbox has no network. Remove them."))
     if fields.take(("use_template",), values.truth, False):

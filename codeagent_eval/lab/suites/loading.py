@@ -32,7 +32,7 @@ from codeagent_eval.lab.suites.suite import Suite
 
 MAX_PROBLEMS = 10_000
 MAX_ROWS = 100_000
-_OF_A_PROBLEM = ("prompt", *names.ENTRY_POINT, *names.TIMEOUT, *names.TEST, *names.MAX_SCORE)
+_PROBLEM_FIELDS = ("prompt", *names.ENTRY_POINT, *names.TIMEOUT, *names.TEST, *names.MAX_SCORE)
 _NUMBERED = mark("{place}, problem {n}")
 
 
@@ -41,7 +41,10 @@ def starter_path() -> Path:
 
 
 def load_suite(path: Path) -> Suite:
-    """Raises `InputError`, with the place, for anything that cannot be read for certain."""
+    """Returns the suite in a file.
+
+    Raises `InputError`, with the place, for anything that cannot be read for certain.
+    """
     text = text_of(path)
     whole, records = json_records(path, text, _NUMBERED) if is_json(text) else (None, _table(path, text))
     fields = Fields(whole if _is_suite(whole) else {}, str(path))
@@ -51,31 +54,31 @@ def load_suite(path: Path) -> Suite:
         records = members(path, listed, _NUMBERED)
     problems = _problems(path, records)
     if language := fields.take(names.LANGUAGE, values.language, None):
-        problems = [replace(each, language=each.language or language) for each in problems]
+        problems = [replace(problem, language=problem.language or language) for problem in problems]
     evaluators: list[Evaluator] = fields.take(EVALUATORS, lambda value: read_evaluators(path, value), [])
     suite = Suite(
         name=fields.take(("name", "title"), values.label, "") or _name_of(path),
         description=fields.take(("description",), values.text, ""),
         system_prompt=fields.take(("system_prompt", "system"), values.text, ""),
         problems=problems,
-        evaluators=evaluators or _implied(problems),
+        evaluators=evaluators or _default_evaluators(problems),
         pass_score=fields.take(("pass_score",), values.within(values.number, 0, 100), 60),
         dimensions=fields.take(("dimensions",), lambda value: _dimensions(fields, value), {}),
     )
-    if key := fields.key(_OF_A_PROBLEM):
+    if key := fields.key(_PROBLEM_FIELDS):
         raise fields.fault(tr("{key} has no effect on a whole suite. Put it in each problem.", key=quoted(key)))
     fields.refuse_slips()
     return replace(suite, problems=_in_one_spelling(problems, suite.dimensions))
 
 
 def _in_one_spelling(problems: list[Problem], described: Iterable[str]) -> list[Problem]:
-    """A dimension typed in another case or Unicode form would be averaged as a second one."""
+    """Unifies the spellings of each dimension, which would otherwise be averaged separately."""
     spellings = Spellings(described)
-    return [replace(each, dimension=spellings.usual(each.dimension)) for each in problems]
+    return [replace(problem, dimension=spellings.usual(problem.dimension)) for problem in problems]
 
 
 def _is_suite(whole: object) -> bool:
-    """Whether a file's only value is more than one problem or one answer."""
+    """Says whether a file's only value is a whole suite, and not one problem or one answer."""
     return isinstance(whole, dict) and bool(
         find_key(whole, names.PROBLEMS[:1]) or not find_key(whole, names.PROMPT + names.REPLY)
     )
@@ -94,11 +97,11 @@ def _answers_given(place: str) -> InputError:
 
 
 def _table(path: Path, text: str) -> Iterable[FileRecord]:
-    from codeagent_eval.lab.suites.sheets import sheet_problems
+    from codeagent_eval.lab.suites.sheets import problems_in_rows
 
     rows = table_records(path, text, lambda cells: find_key(cells, names.PROMPT) is not None)
     if rows is not None:
-        return sheet_problems(limited(path, rows, MAX_ROWS, mark("{path} holds over {n} rows. Split it.")))
+        return problems_in_rows(limited(path, rows, MAX_ROWS, mark("{path} holds over {n} rows. Split it.")))
     if table_records(path, text, lambda cells: find_key(cells, names.COMPLETION) is not None):
         raise _answers_given(str(path))
     raise InputError(tr("{path} is neither JSON nor a table with a “prompt” column. Add a header row.", path=path))
@@ -124,19 +127,22 @@ def _problems(path: Path, records: Iterable[FileRecord]) -> list[Problem]:
         problems.append(problem)
     if not problems:
         raise InputError(tr("{path} holds no problems. Add one.", path=path))
-    return [each if each.id else replace(each, id=free_name(str(n), places)) for n, each in enumerate(problems, 1)]
+    return [
+        problem if problem.id else replace(problem, id=free_name(str(n), places))
+        for n, problem in enumerate(problems, 1)
+    ]
 
 
-def _implied(problems: list[Problem]) -> list[Evaluator]:
-    return [CodeEvaluator(name="Tests")] if any(each.test or each.test_cases for each in problems) else []
+def _default_evaluators(problems: list[Problem]) -> list[Evaluator]:
+    return [CodeEvaluator(name="Tests")] if any(problem.test or problem.test_cases for problem in problems) else []
 
 
 def _dimensions(owner: Fields, value: object) -> dict[str, str]:
     if isinstance(value, dict):
         return {values.label(name): values.text(description or "") for name, description in value.items()}
     found = {}
-    for each, place in owner.each(value, mark("{place}, dimension {n}")):
-        fields = Fields({"name": each} if isinstance(each, str) else each, place)
+    for member, place in owner.each(value, mark("{place}, dimension {n}")):
+        fields = Fields({"name": member} if isinstance(member, str) else member, place)
         if not (name := fields.take(("name",), values.label, "")):
             raise fields.missing(("name",))
         found[name] = fields.take(("description",), values.text, "")

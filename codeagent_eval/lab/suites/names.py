@@ -1,4 +1,4 @@
-"""What people call the fields of problems, tests and answers. Case and separators do not count."""
+"""Lists the names that people give the fields of problems, tests and answers. Case and separators are ignored."""
 
 ID = ("task_id", "id", "problem_id", "question_id", "编号", "题号")
 QUESTION = ("prompt", "question", "instruction", "problem", "text", "题目", "问题", "提示词")
@@ -17,8 +17,10 @@ MAX_SCORE = ("max_score", "满分")
 DIMENSION = ("dimension", "dimension_name", "维度")
 IS_STUB = ("is_stub",)
 METADATA = ("metadata",)
-ASSERTS, IMPORTS, SETUP = ("test_list",), ("test_imports",), ("test_setup_code",)
-"""MBPP's."""
+ASSERTS = ("test_list",)
+IMPORTS = ("test_imports",)
+SETUP = ("test_setup_code",)
+"""MBPP uses these names."""
 
 PROBLEMS = ("problems", "tasks", "questions", "items", "data", *TEST_CASES)
 

@@ -19,17 +19,17 @@ from codeagent_eval.lab.suites.cells import cell_value
 HUMANEVAL_TIMEOUT_MS = 3000
 _timeout = values.within(values.whole_number, 100, 3_600_000)
 _max_score = values.within(values.number, 1, 1_000_000)
-_DECISIVE = (names.TEST_CASES, names.ENTRY_POINT, names.EXPECTED, names.TIMEOUT, names.LANGUAGE, names.REFERENCE)
+_AFFECT_SCORES = (names.TEST_CASES, names.ENTRY_POINT, names.EXPECTED, names.TIMEOUT, names.LANGUAGE, names.REFERENCE)
 _STARTS_AS_CODE = re.compile(r"""\s*(?:(?:import|def|class|async def) |from \S+ import |[#@]|\"""|'''|\w+ = )""")
 
 
 def read_problem(fields: Fields) -> Problem:
-    """Its id is empty where it has none."""
+    """Returns the problem that the fields describe. Its id is empty if it has none."""
     problem_id = fields.take(names.ID, values.label, "")
     if problem_id:
         fields.place = tr("{place} (id {id})", place=fields.place, id=quoted(problem_id))
-    if slip := _slip(tuple(fields.left)):
-        reason = tr("{key} is not known. Write {near}, or move it to “metadata”.", key=slip[0], near=slip[1])
+    if typo := _misspelt_field(tuple(fields.left)):
+        reason = tr("{key} is not known. Write {near}, or move it to “metadata”.", key=typo[0], near=typo[1])
         raise fields.fault(reason)
     is_input_a_test = fields.key(names.ENTRY_POINT) and fields.key(names.EXPECTED)
     prompt = fields.take(names.QUESTION if is_input_a_test else names.PROMPT, values.text, "")
@@ -41,7 +41,7 @@ def read_problem(fields: Fields) -> Problem:
     if asserts := fields.take(names.ASSERTS, lambda value: values.items(_unpacked(value)), None):
         # MBPP's prompts do not name the function, which only its tests give away.
         prompt += f"\n\nYour code must pass this test:\n{fields.read(names.ASSERTS[0], asserts[0], values.text)}"
-        code += [fields.take(each, values.text, "") for each in (names.IMPORTS, names.SETUP)]
+        code += [fields.take(field, values.text, "") for field in (names.IMPORTS, names.SETUP)]
         code.append(fields.read(names.ASSERTS[0], asserts, values.text))
         reference = reference or fields.take(("code",), values.text, "")
     is_stub = fields.take(names.IS_STUB, values.truth, None)
@@ -66,13 +66,13 @@ def read_problem(fields: Fields) -> Problem:
 
 
 def read_tests(owner: Fields, value: object) -> list[CodeTest]:
-    return [_read_test(Fields(*each)) for each in owner.each(value, mark("{place}, test {n}"))]
+    return [_read_test(Fields(*member)) for member in owner.each(value, mark("{place}, test {n}"))]
 
 
 @lru_cache(maxsize=64)
-def _slip(keys: Names) -> tuple[str, str] | None:
-    """A misspelt field, and the right spelling. As metadata, it would change the scores without a word."""
-    absent = [each[0] for each in _DECISIVE if not find_key(keys, each)]
+def _misspelt_field(keys: Names) -> tuple[str, str] | None:
+    """Returns a misspelt field and its right spelling. Taken as metadata, it would silently change the scores."""
+    absent = [field[0] for field in _AFFECT_SCORES if not find_key(keys, field)]
     for key in keys:
         if near := nearest(key, absent, 0.85):
             return quoted(key), quoted(near)
@@ -94,12 +94,12 @@ def _read_test(fields: Fields) -> CodeTest:
 
 
 def _tests(fields: Fields, entry_point: str) -> tuple[list[CodeTest], list[str]]:
-    """People put cases and code under the same names, so the value decides which it is."""
+    """Returns the test cases and the test code. People use the same names for both, so the value decides."""
     cases: list[CodeTest] = []
     code: list[str] = []
     while (key := fields.key(names.TEST_CASES + names.TEST)) is not None:
         value = _unpacked(fields.pop(key))
-        if value and all(isinstance(each, str) for each in values.items(value)):
+        if value and all(isinstance(item, str) for item in values.items(value)):
             code.append(fields.read(key, value, values.text))
         elif value:
             cases += read_tests(fields, value)
@@ -110,7 +110,7 @@ def _tests(fields: Fields, entry_point: str) -> tuple[list[CodeTest], list[str]]
 
 
 def _unpacked(value: object) -> object:
-    """Exports often hold a list as text. Run as test code, it would check nothing, and pass every answer."""
+    """Parses a list that an export holds as text. Run as test code, it would check nothing and pass every answer."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(values.InvalidValue):
             return cell_value(value)
@@ -126,7 +126,7 @@ def _metadata(fields: Fields) -> dict[str, Any]:
 
 
 def _is_humaneval(problem: Problem) -> bool:
-    """The prompt is nothing but Python, and opens the function that the test code checks."""
+    """Says whether the prompt is only Python, and opens the function that the test code checks."""
     return (
         problem.language in (None, Language.PYTHON)
         and "def check(" in problem.test

@@ -13,22 +13,26 @@ from codeagent_eval.lab.loading.records import FileRecord
 from codeagent_eval.lab.suites import names
 from codeagent_eval.lab.suites.cells import cell_arguments, cell_value
 
-_WORDS = (
+_SHORT_COLUMNS = (
     *names.ID, *names.ENTRY_POINT, *names.LANGUAGE, *names.DIMENSION, *names.TIMEOUT, *names.MAX_SCORE, *names.IS_STUB,
 )  # fmt: skip
-_STRUCTURES = (*names.TEST_CASES, *names.TEST, *names.METADATA, *names.ASSERTS, *names.IMPORTS)
+_JSON_COLUMNS = (*names.TEST_CASES, *names.TEST, *names.METADATA, *names.ASSERTS, *names.IMPORTS)
 _NUMBERED_INPUT = re.compile(r"(?i)\s*(?:input|arg|argument)[ _-]?\d+\s*")
-_KNOWN = (*_WORDS, *_STRUCTURES, *names.PROMPT, *names.REFERENCE, *names.SETUP)
+_KNOWN = (*_SHORT_COLUMNS, *_JSON_COLUMNS, *names.PROMPT, *names.REFERENCE, *names.SETUP)
 
 
-def sheet_problems(rows: Iterable[FileRecord]) -> Iterator[FileRecord]:
-    """A row goes on with an earlier problem if it has its id or, having none, has no other prompt than the last."""
+def problems_in_rows(rows: Iterable[FileRecord]) -> Iterator[FileRecord]:
+    """Groups rows into problems.
+
+    A row joins an earlier problem if it has its id, or if it has no id and no new prompt.
+    """
     groups: list[list[FileRecord]] = []
     by_id: dict[str, list[FileRecord]] = {}
     by_key: dict[str, list[FileRecord]] = {}
     group: list[FileRecord] = []
     for row in rows:
-        row_id, prompt = _cell(row, names.ID).strip(), _cell(row, names.PROMPT).strip()
+        row_id = _cell(row, names.ID).strip()
+        prompt = _cell(row, names.PROMPT).strip()
         if not _test_columns(row):
             group = []
         elif row_id:
@@ -50,16 +54,17 @@ def _cell(row: FileRecord, column: Names) -> str:
 
 
 def _test_columns(row: FileRecord) -> list[str]:
-    """Those that describe one test, in a table that has a row for each."""
+    """Returns the columns that describe one test, in a table that has a row for each test."""
     prompt = find_key(row.value, names.QUESTION if find_key(row.value, names.ENTRY_POINT) else names.PROMPT)
     others = [key for key in row.value if key != prompt]
-    name, given, expected = (find_key(others, each) for each in (names.TEST_NAME, names.INPUT, names.EXPECTED))
+    name, given, expected = (find_key(others, column) for column in (names.TEST_NAME, names.INPUT, names.EXPECTED))
     has_tests = expected and (given or find_key(others, names.ENTRY_POINT))
     return [key for key in (name, given, expected) if key] if has_tests else []
 
 
 def _problem(rows: list[FileRecord]) -> FileRecord:
-    first, test_columns = rows[0], _test_columns(rows[0])
+    first = rows[0]
+    test_columns = _test_columns(rows[0])
     problem: dict[str, Any] = {}
     for column in first.value:
         if column not in test_columns and (value := _shared_value(rows, column)) is not None:
@@ -67,7 +72,7 @@ def _problem(rows: list[FileRecord]) -> FileRecord:
     if test_columns and (split := next(filter(_NUMBERED_INPUT.fullmatch, first.value), None)):
         raise fault(first.place, tr("{key} is not known. Put all arguments in one “input” column.", key=quoted(split)))
     function = problem.get(find_key(problem, names.ENTRY_POINT) or "")
-    tests = [_test(row, function) for row in rows if "".join(row.value[each] for each in test_columns).strip()]
+    tests = [_test(row, function) for row in rows if "".join(row.value[name] for name in test_columns).strip()]
     if tests:
         key = find_key(problem, names.TEST_CASES) or names.TEST_CASES[0]
         if key in problem:
@@ -77,7 +82,7 @@ def _problem(rows: list[FileRecord]) -> FileRecord:
 
 
 def _shared_value(rows: list[FileRecord], column: str) -> Any:
-    """What a problem's rows say in one column, which need not be repeated. `None` where they are blank."""
+    """Returns what a problem's rows say in one column, which need not be repeated, or `None` if all are blank."""
     found: dict[str, FileRecord] = {}
     is_label = find_key([column], (*names.ID, *names.DIMENSION, *names.LANGUAGE))
     for row in rows:
@@ -96,13 +101,13 @@ def _shared_value(rows: list[FileRecord], column: str) -> Any:
     if others:
         return list(found)
     cell = first.value[column]
-    if find_key([column], _STRUCTURES) and cell.lstrip().startswith(("[", "{")):
+    if find_key([column], _JSON_COLUMNS) and cell.lstrip().startswith(("[", "{")):
         return Fields({}, first.place).read(column, cell, cell_value)
-    return cell.strip() if find_key([column], _WORDS) else cell
+    return cell.strip() if find_key([column], _SHORT_COLUMNS) else cell
 
 
 def _test(row: FileRecord, function: str | None) -> dict[str, Any]:
-    """A program reads and prints text. Only a function takes and returns values."""
+    """Returns a row's test. Its cells are values for a function, and plain text for a program."""
     fields = Fields({key: row.value[key] for key in _test_columns(row)}, row.place)
     return {
         "name": fields.take(names.TEST_NAME, str.strip, ""),

@@ -1,5 +1,4 @@
-"""A code suite. The library keeps these, so a field can be added, with a default, but never renamed."""
-
+"""Defines a code suite. The library stores it, so a field may be added with a default, but never renamed."""
 
 from msgspec import Struct
 
@@ -8,12 +7,14 @@ from codeagent_eval.lab.evaluators.problem import Problem
 
 
 class Suite(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds problems, and the evaluators that score each answer to them."""
+
     name: str
     description: str = ""
     system_prompt: str = ""
     problems: list[Problem]
     evaluators: list[Evaluator]
     pass_score: float = 60
-    """What a trial must reach, where no tests decide."""
+    """A trial must reach this score to pass, where no tests decide."""
     dimensions: dict[str, str] = {}
-    """The description of each, by name."""
+    """It holds the description of each dimension, by name."""

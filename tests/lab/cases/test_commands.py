@@ -147,7 +147,7 @@ def test_a_models_slips_are_told_to_it(by_model):
     ("flags", "error", "count"),
     [
         (("--max-steps", 3), "It was stopped at its limit of 3 steps.", 3),
-        (("--max-tokens", 100, "--max-trial-cost", 0.003), "another call could pass its limit", 2),
+        (("--max-tokens", 100, "--max-trial-cost", 0.003), "another call could exceed its limit", 2),
     ],
 )
 def test_a_limit_fails_the_trial_and_keeps_its_steps(by_model, flags, error, count):

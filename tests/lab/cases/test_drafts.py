@@ -317,7 +317,7 @@ def test_the_steps_lead_from_the_first_text_to_the_last(lines, edits):
     text = recovery.files["f"]
     for given_ in (each.input for each in recovery.moves):
         text = given_["content"] if "content" in given_ else text.replace(given_["old_string"], given_["new_string"])
-    assert (recovery.files["f"], text, recovery.misfits) == (view.text, last, {})
+    assert (recovery.files["f"], text, recovery.unmatched_edits) == (view.text, last, {})
 
 
 def test_a_file_that_was_read_only_after_an_edit_is_taken_back():

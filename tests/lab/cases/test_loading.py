@@ -75,7 +75,7 @@ def files(*paths):
         (files("a", "./a"), "environment[1]: “path” is “./a”, which clashes"),
         (files("a", "a/b"), "clashes"),
         (files("a/b", "a"), "clashes"),
-        (files("x" * 300), "no file can be called"),
+        (files("x" * 300), "not a valid file name"),
         (files(*map(str, range(5001))), "“environment” has over 5,000 entries"),
         ({"init_commands": [{"command": "x", "wait_sec": 1e9}]}, "init_commands[0]: “wait_sec” is out of range"),
         ({"reference_solution": [{"input": {}}]}, "reference_solution[0]: “tool” is missing"),

@@ -1,1 +1,1 @@
-"""The `state_check` grader: a module for each family of checks, and `catalogue` for their names."""
+"""Implements the `state_check` grader. Each family of checks has a module, and `catalogue` lists their names."""

@@ -1,4 +1,4 @@
-"""Every check by its name. The names in one key of a family's `RULES` are aliases."""
+"""Lists every check by its name. The names in one key of a family's `RULES` are aliases."""
 
 from codeagent_eval.lab.cases.checks import commands, data, files, git, globs, greps, trajectory
 from codeagent_eval.lab.loading.fields import spelling

@@ -1,4 +1,4 @@
-"""Checks that run something, or ask what is running."""
+"""Defines the checks that run something, or ask what is running."""
 
 import re
 import shlex
@@ -33,61 +33,66 @@ _RUN_SCRIPT = """exec(compile(open(0).read(), "<case>", "exec"), {
     "__name__": "__main__", "__file__": __import__("os").path.abspath("check.py")})"""
 _FRAME = re.compile(r'File "<case>", line (\d{1,9})')
 _RAISED = re.compile(r"(?m)^  .*\n(?=\S)")
-"""The last line of a traceback's frames."""
+"""It matches the last line of a traceback's frames."""
 _PROCESS = (path("pid_file").optional, text("process_name").optional)
 
 
 def ending(ran: Execution) -> Words:
+    """Describes how a command ended, with what it printed."""
     words = ran.why if ran.exit_code is None else phrase(mark("Exit code {n}."), n=ran.exit_code)
     return joined("\n", [words, shown(printed(ran))]) if printed(ran).strip() else words
 
 
-def _prints(scene: CheckContext, params: Params) -> Result:
-    ran = scene.workspace.run(params["command"], 30)
+def _prints(context: CheckContext, params: Params) -> Result:
+    ran = context.workspace.run(params["command"], 30)
     holds = ran.exit_code is not None and params["expected"] in ran.stdout
     return holds, shown(ran.stdout) if ran.exit_code == 0 and ran.stdout.strip() else ending(ran)
 
 
-def _exits(scene: CheckContext, params: Params) -> Result:
-    ran, expected = scene.workspace.run(params["command"], 60), params.get("expected_code", 0)
+def _exits(context: CheckContext, params: Params) -> Result:
+    ran = context.workspace.run(params["command"], 60)
+    expected = params.get("expected_code", 0)
     return ran.exit_code == expected, ending(ran)
 
 
-def _script_passes(scene: CheckContext, params: Params) -> Result:
+def _script_passes(context: CheckContext, params: Params) -> Result:
     script = params["script_content"]
-    ran = scene.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
+    ran = context.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
     if ran.exit_code == 1 and (lines := _FRAME.findall(ran.stderr)):
-        where = phrase(
-            mark("Line {n}: {text}"), n=lines[-1], text=brief("".join(script.split("\n")[int(lines[-1]) - 1 :][:1]))
-        )
+        number = int(lines[-1])
+        source_line = "".join(script.split("\n")[number - 1 :][:1])
+        where = phrase(mark("Line {n}: {text}"), n=lines[-1], text=brief(source_line))
         return False, joined("\n", [shown(f"{ran.stdout}\n{_RAISED.split(ran.stderr)[-1].strip()}"), where])
     return ran.exit_code == 0, ending(ran)
 
 
-def _process(scene: CheckContext, params: Params, *, recalls: bool) -> Result:
-    """With `recalls`, a process is not taken for gone because its pid file is."""
-    running = scene.workspace.processes()
+def _process(context: CheckContext, params: Params, *, use_original_pid: bool) -> Result:
+    """Checks whether a process is running. With `use_original_pid`, deleting its pid file does not hide it."""
+    running = context.workspace.processes()
     absence: Words = phrase(mark("No such process is running."))
     if pid_file := params.get("pid_file"):
         try:
-            pid = scene.workspace.read(pid_file).strip()
+            pid = context.workspace.read(pid_file).strip()
         except MissingFileError as missing:
-            pid, absence = "", words_of(missing)
-        first = scene.first_texts.get(scene.workspace.resolve(pid_file), "").strip() if recalls else ""
-        found = [each for each in running if str(each.pid) in (pid, first)]
+            pid = ""
+            absence = words_of(missing)
+        first = context.original_texts.get(context.workspace.resolve(pid_file), "").strip() if use_original_pid else ""
+        found = [process for process in running if str(process.pid) in (pid, first)]
     else:
         name = params["process_name"]
-        found = [each for each in running if name in each.command or found_in(name, each.command)]
+        found = [process for process in running if name in process.command or found_in(name, process.command)]
     if not found:
         return False, absence
     return True, phrase(mark("It is running: {command}"), command=brief(found[0].command))
 
 
-def _runs(wanted: bool, scene: CheckContext, params: Params) -> Result:
+def _runs(wanted: bool, context: CheckContext, params: Params) -> Result:
     deadline = time.monotonic() + _SECONDS_TO_SETTLE
-    while (result := _process(scene, params, recalls=not wanted))[0] != wanted and time.monotonic() < deadline:
-        scene.workspace.cancel.sleep(0.05)
-    return result[0] == wanted, result[1]
+    while True:
+        is_running, found = _process(context, params, use_original_pid=not wanted)
+        if is_running == wanted or time.monotonic() >= deadline:
+            return is_running == wanted, found
+        context.workspace.cancel.sleep(0.05)
 
 
 def _about_process(template: str, params: Params) -> Words:

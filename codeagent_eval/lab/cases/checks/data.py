@@ -1,4 +1,4 @@
-"""Checks on one value in a JSON or YAML file."""
+"""Defines the checks on one value in a JSON or YAML file."""
 
 import json
 import re
@@ -24,7 +24,8 @@ from codeagent_eval.lab.cases.checks.rule import (
 from codeagent_eval.lab.cases.workspace import ToolError
 from codeagent_eval.lab.loading import values
 
-_LARGEST_YAML, _LONGEST_VALUE = 2**20, 100_000
+_LARGEST_YAML = 2**20
+_LONGEST_VALUE = 100_000
 _PART = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))\s*\]|([^.\[]+)""")
 EXPECTED = Param(("expected",), values.data)
 
@@ -34,30 +35,33 @@ def _in_json(content: str, where: str) -> tuple[Any, list[str]]:
 
 
 def _in_yaml(content: str, where: str) -> tuple[Any, list[str]]:
-    """With a plain value as it is written, since YAML would read `1.10` as 1.1. Keys are taken as written too."""
+    """Returns the value at a path, and a scalar's text as written, since YAML reads `1.10` as 1.1.
+
+    Keys are matched as written too.
+    """
     import yaml
 
-    def opened(node: yaml.Node | None) -> object:
+    def children_of(node: yaml.Node | None) -> object:
         if isinstance(node, yaml.MappingNode):
             loader.flatten_mapping(node)
-            return {key.value: each for key, each in node.value if isinstance(key, yaml.ScalarNode)}
+            return {key.value: child for key, child in node.value if isinstance(key, yaml.ScalarNode)}
         return node.value if isinstance(node, yaml.SequenceNode) else None
 
     if len(content) > _LARGEST_YAML:
         raise ValueError(tr("it holds over 1 MB"))
     try:
         loader = yaml.SafeLoader(content)
-        node = _at(loader.get_node() if loader.check_node() else None, where, opened)
-        return node and loader.construct_object(node, deep=True), [node.value] if isinstance(
-            node, yaml.ScalarNode
-        ) else []
+        node = _at(loader.get_node() if loader.check_node() else None, where, children_of)
+        written = [node.value] if isinstance(node, yaml.ScalarNode) else []
+        return node and loader.construct_object(node, deep=True), written
     except (yaml.YAMLError, TypeError, KeyError, AttributeError) as error:
         raise ValueError(error) from None
 
 
-def _at(value: Any, where: str, opened: Callable[[Any], object]) -> Any:
+def _at(value: Any, where: str, children_of: Callable[[Any], object]) -> Any:
     for found in _PART.finditer(re.sub(r"^\$(?=[.\[]|$)", "", where.strip())):
-        part, inside = found[found.lastindex or 0], opened(value)
+        part = found[found.lastindex or 0]
+        inside = children_of(value)
         if isinstance(inside, list) and re.fullmatch(r"-?\d{1,9}", part) and -len(inside) <= int(part) < len(inside):
             value = inside[int(part)]
         elif isinstance(inside, dict) and part in inside:
@@ -86,8 +90,11 @@ def _whole_if_it_is(written: str) -> float:
     return int(number) if number.is_integer() else number
 
 
-def _equals(find: Callable[[str, str], tuple[Any, list[str]]], key: str, scene: CheckContext, params: Params) -> Result:
-    content, expected = scene.workspace.read(params["path"]).removeprefix("\ufeff"), params["expected"]
+def _equals(
+    find: Callable[[str, str], tuple[Any, list[str]]], key: str, context: CheckContext, params: Params
+) -> Result:
+    content = context.workspace.read(params["path"]).removeprefix("\ufeff")
+    expected = params["expected"]
     try:
         value, written = find(content, params[key])
         spellings = written + _spellings(value)

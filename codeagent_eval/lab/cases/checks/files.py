@@ -1,4 +1,4 @@
-"""Checks on which files there are, and what they hold."""
+"""Defines the checks on which files there are, and what they hold."""
 
 import difflib
 import re
@@ -24,43 +24,44 @@ _ANY_CASE = Param(("case_insensitive",), values.truth, False)
 _LINES_COMPARED = 2000
 
 
-def _state(scene: CheckContext, name: str) -> Phrase:
-    entry = scene.workspace.look(name)
+def _state(context: CheckContext, name: str) -> Phrase:
+    entry = context.workspace.look(name)
     words = mark("{path} is a folder.") if entry.is_folder else mark("{path} is a file.")
     return phrase(words if entry.exists else mark("{path} does not exist."), path=brief(name))
 
 
-def _exists(scene: CheckContext, params: Params) -> Result:
-    return scene.workspace.look(params["path"]).exists, _state(scene, params["path"])
+def _exists(context: CheckContext, params: Params) -> Result:
+    return context.workspace.look(params["path"]).exists, _state(context, params["path"])
 
 
-def _is_gone(scene: CheckContext, params: Params) -> Result:
-    exists, found = _exists(scene, params)
+def _is_gone(context: CheckContext, params: Params) -> Result:
+    exists, found = _exists(context, params)
     return not exists, found
 
 
-def _any_exists(scene: CheckContext, params: Params) -> Result:
-    there = [each for each in params["paths"] if scene.workspace.look(each).exists]
-    return bool(there), _state(scene, there[0]) if there else phrase(mark("None of them exists."))
+def _any_exists(context: CheckContext, params: Params) -> Result:
+    there = [name for name in params["paths"] if context.workspace.look(name).exists]
+    return bool(there), _state(context, there[0]) if there else phrase(mark("None of them exists."))
 
 
-def _is_folder(scene: CheckContext, params: Params) -> Result:
-    return scene.workspace.look(params["path"]).is_folder, _state(scene, params["path"])
+def _is_folder(context: CheckContext, params: Params) -> Result:
+    return context.workspace.look(params["path"]).is_folder, _state(context, params["path"])
 
 
-def _is_executable(scene: CheckContext, params: Params) -> Result:
-    entry = scene.workspace.look(params["path"])
+def _is_executable(context: CheckContext, params: Params) -> Result:
+    entry = context.workspace.look(params["path"])
     if not entry.exists:
-        return False, _state(scene, params["path"])
-    return entry.is_executable, phrase(mark("It is executable.")) if entry.is_executable else phrase(
-        mark("It is not executable.")
-    )
+        return False, _state(context, params["path"])
+    if entry.is_executable:
+        return True, phrase(mark("It is executable."))
+    return False, phrase(mark("It is not executable."))
 
 
-def _has_moved(scene: CheckContext, params: Params) -> Result:
-    source, destination = params["source"], params["destination"]
-    has_moved = not scene.workspace.look(source).exists and scene.workspace.look(destination).exists
-    return has_moved, sentences(_state(scene, source), _state(scene, destination))
+def _has_moved(context: CheckContext, params: Params) -> Result:
+    source = params["source"]
+    destination = params["destination"]
+    has_moved = not context.workspace.look(source).exists and context.workspace.look(destination).exists
+    return has_moved, sentences(_state(context, source), _state(context, destination))
 
 
 def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
@@ -69,7 +70,7 @@ def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
     if found:
         number = content.count("\n", 0, found.start())
         return True, phrase(mark("Line {n}: {text}"), n=number + 1, text=brief(content.split("\n")[number]))
-    lines = [each.strip()[:200] for each in content.split("\n", _LINES_COMPARED)[:_LINES_COMPARED]]
+    lines = [line.strip()[:200] for line in content.split("\n", _LINES_COMPARED)[:_LINES_COMPARED]]
     if near := difflib.get_close_matches(keyword.strip()[:200], lines, 1, 0.6):
         return False, phrase(
             mark("It is not there. The nearest is line {n}: {text}"), n=lines.index(near[0]) + 1, text=brief(near[0])
@@ -77,35 +78,37 @@ def _occurrence(content: str, keyword: str, any_case: bool = False) -> Result:
     return False, phrase(mark("It is not there.")) if content else phrase(mark("The file is empty."))
 
 
-def _contains(scene: CheckContext, params: Params) -> Result:
-    return _occurrence(scene.workspace.read(params["path"]), params["keyword"], params.get("case_insensitive", False))
+def _contains(context: CheckContext, params: Params) -> Result:
+    return _occurrence(context.workspace.read(params["path"]), params["keyword"], params.get("case_insensitive", False))
 
 
-def _lacks(scene: CheckContext, params: Params) -> Result:
+def _lacks(context: CheckContext, params: Params) -> Result:
     try:
-        is_there, found = _contains(scene, params)
+        is_there, found = _contains(context, params)
     except MissingFileError as missing:
         return True, words_of(missing)
     return not is_there, found if is_there else phrase(mark("It is not there."))
 
 
-def pattern_in_file(scene: CheckContext, name: str, pattern: str, flags: int) -> Result:
-    scene.workspace.read(name)  # says why, if it cannot be
-    hits = scene.workspace.search(pattern, flags, [name], by_line=False)
-    return bool(hits), phrase(mark("Line {n}: {text}"), n=hits[0].line, text=brief(hits[0].text)) if hits else phrase(
-        mark("No match.")
-    )
+def pattern_in_file(context: CheckContext, name: str, pattern: str, flags: int) -> Result:
+    context.workspace.read(name)  # This raises the reason if the file cannot be read.
+    hits = context.workspace.search(pattern, flags, [name], by_line=False)
+    if not hits:
+        return False, phrase(mark("No match."))
+    return True, phrase(mark("Line {n}: {text}"), n=hits[0].line, text=brief(hits[0].text))
 
 
-def _matches(scene: CheckContext, params: Params) -> Result:
+def _matches(context: CheckContext, params: Params) -> Result:
     flags = re.MULTILINE | re.DOTALL | (re.IGNORECASE if params.get("case_insensitive") else 0)
-    return pattern_in_file(scene, params["path"], params["pattern"], flags)
+    return pattern_in_file(context, params["path"], params["pattern"], flags)
 
 
-def _is_updated(scene: CheckContext, params: Params) -> Result:
-    content = scene.workspace.read(params["path"])
-    (has_old, old), (has_new, new) = (_occurrence(content, params[each]) for each in ("old_import", "new_import"))
-    return has_new and not has_old, phrase(mark("The old text remains. {where}"), where=old) if has_old else new
+def _is_updated(context: CheckContext, params: Params) -> Result:
+    content = context.workspace.read(params["path"])
+    has_old, old = _occurrence(content, params["old_import"])
+    if has_old:
+        return False, phrase(mark("The old text remains. {where}"), where=old)
+    return _occurrence(content, params["new_import"])
 
 
 RULES = {

@@ -1,4 +1,4 @@
-"""Checks on the workspace's repository."""
+"""Defines the checks on the workspace's repository."""
 
 from collections.abc import Callable
 
@@ -23,13 +23,13 @@ from codeagent_eval.lab.cases.workspace import ToolError
 def _rule(param: Param, template: str, command: str, judge: Callable[[str, CheckContext, Params], Result]) -> Rule:
     """Makes a check that runs `command`, and has `judge` read what it printed."""
 
-    def test(scene: CheckContext, params: Params) -> Result:
+    def test(context: CheckContext, params: Params) -> Result:
         if param.is_path:
-            scene.workspace.resolve(params[param.name])
-        ran = scene.workspace.run(command, 30)
+            context.workspace.resolve(params[param.name])
+        ran = context.workspace.run(command, 30)
         if ran.exit_code != 0:
             raise ToolError(ending(ran))
-        return judge(ran.stdout, scene, params)
+        return judge(ran.stdout, context, params)
 
     return Rule((param,), says(template), test, runs=lambda _: command)
 
@@ -43,9 +43,10 @@ def _has_branch(printed: str, _: CheckContext, params: Params) -> Result:
     return params["branch_name"] in branches, listed(branches)
 
 
-def _lists_file(printed: str, scene: CheckContext, params: Params) -> Result:
-    names, wanted = list(filter(None, printed.split("\0"))), scene.workspace.shortened(params["file_path"])
-    return any(wanted in each for each in names), listed(names)
+def _lists_file(printed: str, context: CheckContext, params: Params) -> Result:
+    names = list(filter(None, printed.split("\0")))
+    wanted = context.workspace.shortened(params["file_path"])
+    return any(wanted in name for name in names), listed(names)
 
 
 RULES = {

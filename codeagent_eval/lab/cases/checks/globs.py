@@ -1,4 +1,4 @@
-"""Checks that list the final workspace afresh."""
+"""Defines the checks that list the files of the final workspace."""
 
 import posixpath
 
@@ -18,14 +18,16 @@ from codeagent_eval.lab.cases.checks.rule import (
     text,
 )
 
-_PATTERN, _FOLDER, _FILES = path("pattern"), path().optional, paths("expected_files")
+_PATTERN = path("pattern")
+_FOLDER = path().optional
+_FILES = paths("expected_files")
 
 
-def _matches(scene: CheckContext, params: Params) -> list[str]:
+def _matches(context: CheckContext, params: Params) -> list[str]:
     folder = params.get("path", ".")
     if params.get("pattern"):
-        return patterns.glob(scene.workspace, params["pattern"], folder)
-    return [each.rstrip("/") for each in scene.workspace.listing(folder)]
+        return patterns.glob(context.workspace, params["pattern"], folder)
+    return [name.rstrip("/") for name in context.workspace.listing(folder)]
 
 
 def _found(matches: list[str]) -> Words:
@@ -41,38 +43,41 @@ def _wanted(params: Params) -> list[str]:
     return [one] if one else params.get("expected_files", [])
 
 
-def _includes(scene: CheckContext, params: Params) -> Result:
-    matches, wanted = _matches(scene, params), _wanted(params)
+def _includes(context: CheckContext, params: Params) -> Result:
+    matches = _matches(context, params)
+    wanted = _wanted(params)
     if wanted == [keyword := params.get("keyword", "")]:
-        return any(keyword in f"/{each}" for each in matches), _found(matches)
-    for each in wanted:
-        scene.workspace.resolve(each)
-    return all(any(scene.workspace.shortened(each) in match for match in matches) for each in wanted), _found(matches)
+        return any(keyword in f"/{match}" for match in matches), _found(matches)
+    for name in wanted:
+        context.workspace.resolve(name)
+    return all(any(context.workspace.shortened(name) in match for match in matches) for name in wanted), _found(matches)
 
 
-def _tree_includes(scene: CheckContext, params: Params) -> Result:
-    return _includes(scene, params | {"pattern": ""})
+def _tree_includes(context: CheckContext, params: Params) -> Result:
+    return _includes(context, params | {"pattern": ""})
 
 
-def _excludes(scene: CheckContext, params: Params) -> Result:
-    scene.workspace.resolve(params["unexpected_file"])
-    matches, name = _matches(scene, params), posixpath.basename(params["unexpected_file"])
-    return all(posixpath.basename(each) != name for each in matches), _found(matches)
+def _excludes(context: CheckContext, params: Params) -> Result:
+    context.workspace.resolve(params["unexpected_file"])
+    matches = _matches(context, params)
+    name = posixpath.basename(params["unexpected_file"])
+    return all(posixpath.basename(match) != name for match in matches), _found(matches)
 
 
-def _counts(scene: CheckContext, params: Params) -> Result:
-    matches, (least, most) = _matches(scene, params), _range(params)
+def _counts(context: CheckContext, params: Params) -> Result:
+    matches = _matches(context, params)
+    (least, most) = _range(params)
     return least <= len(matches) and (most is None or len(matches) <= most), _found(matches)
 
 
 def _range(params: Params) -> tuple[int, int | None]:
     most = params.get("max_count")
-    given = [params[each] for each in ("min_count", "expected_count") if each in params]
+    given = [params[key] for key in ("min_count", "expected_count") if key in params]
     return given[0] if given else int(most != 0), most
 
 
-def _returns(scene: CheckContext, params: Params) -> Result:
-    return (_includes if _is_by_name(params) else _counts)(scene, params)
+def _returns(context: CheckContext, params: Params) -> Result:
+    return (_includes if _is_by_name(params) else _counts)(context, params)
 
 
 def _is_by_name(params: Params) -> bool:

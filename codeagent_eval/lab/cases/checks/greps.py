@@ -1,4 +1,4 @@
-"""Checks that search the text of the final workspace afresh."""
+"""Defines the checks that search the text of the final workspace."""
 
 import posixpath
 import re
@@ -24,30 +24,34 @@ from codeagent_eval.lab.cases.checks.rule import (
 )
 from codeagent_eval.lab.cases.workspace import ToolError
 
-_PASSED_OVER = ("--exclude-dir=.git", "--exclude-dir=__pycache__")
+_EXCLUDED_FOLDERS = ("--exclude-dir=.git", "--exclude-dir=__pycache__")
 _WHERE = (text("pattern"), path().optional)
-_FILE, _FILES = path("expected_file").optional, paths("expected_files").optional
+_FILE = path("expected_file").optional
+_FILES = paths("expected_files").optional
 
 
-def _grep(scene: CheckContext, params: Params) -> list[tuple[str, str]]:
-    """Each hit's file and line, by grep itself, since the patterns are basic ones. It follows no link."""
-    place = scene.workspace.resolve(params.get("path", "."))
-    if not scene.workspace.look(place).exists:
+def _grep(context: CheckContext, params: Params) -> list[tuple[str, str]]:
+    """Returns each hit's file and line. It runs grep itself, since the patterns are basic ones, and follows no link."""
+    place = context.workspace.resolve(params.get("path", "."))
+    if not context.workspace.look(place).exists:
         return []
-    words = ["grep", "-raHs", "--null", *_PASSED_OVER, "-e", params["pattern"], "--", place]
-    ran = scene.workspace.run(shlex.join(words), 30)
+    words = ["grep", "-raHs", "--null", *_EXCLUDED_FOLDERS, "-e", params["pattern"], "--", place]
+    ran = context.workspace.run(shlex.join(words), 30)
     if ran.exit_code is None or ran.stderr.startswith("grep:") or ran.exit_code > 2:
         raise ToolError(ending(ran))
-    hits = (each.partition("\0") for each in ran.stdout.split("\n") if each)
+    hits = (line.partition("\0") for line in ran.stdout.split("\n") if line)
     return [(name.removeprefix("./"), line) for name, _, line in hits]
 
 
-def _is_among(scene: CheckContext, name: str, files: Iterable[str]) -> bool:
-    """A name that is no path from the root is looked for further down, but `a.py` is not found in `data.py`."""
-    wanted = f"/{scene.workspace.resolve(name)}/"
-    if scene.workspace.look(name).exists:
-        return any(f"/{each}/".startswith(wanted) for each in files)
-    return any(wanted in f"/{each}/" for each in files)
+def _is_among(context: CheckContext, name: str, files: Iterable[str]) -> bool:
+    """Says whether a name is one of the files.
+
+    If it is no path from the root, it may match deeper, by whole components.
+    """
+    wanted = f"/{context.workspace.resolve(name)}/"
+    if context.workspace.look(name).exists:
+        return any(f"/{file}/".startswith(wanted) for file in files)
+    return any(wanted in f"/{file}/" for file in files)
 
 
 def _hits_in(files: Iterable[str]) -> Words:
@@ -59,42 +63,43 @@ def _wanted_files(params: Params) -> list[str]:
     return [params["expected_file"]] if params.get("expected_file") else params.get("expected_files", [])
 
 
-def _finds(scene: CheckContext, params: Params) -> Result:
-    hits = _grep(scene, params)
+def _finds(context: CheckContext, params: Params) -> Result:
+    hits = _grep(context, params)
     files = [name for name, _ in hits]
     if wanted := _wanted_files(params):
-        return all(_is_among(scene, each, files) for each in wanted), _hits_in(files)
+        return all(_is_among(context, file, files) for file in wanted), _hits_in(files)
     if params.get("expected") and hits:
         output = "\n".join(f"{name}:{line}" for name, line in hits)
         return params["expected"] in output, shown(output)
     return bool(hits), _hits_in(files)
 
 
-def _finds_pattern(scene: CheckContext, params: Params) -> Result:
-    """This one alone also takes a regular expression of Python's."""
-    workspace, folder = scene.workspace, params.get("path", ".")
+def _finds_pattern(context: CheckContext, params: Params) -> Result:
+    """Runs the one grep check that also accepts a Python regular expression."""
+    workspace = context.workspace
+    folder = params.get("path", ".")
     workspace.resolve(folder)
     if name := params.get("expected_in"):
         name = name if workspace.look(name).exists else posixpath.join(folder, name)
-        holds, found = pattern_in_file(scene, workspace.shortened(name), params["pattern"], re.MULTILINE)
+        holds, found = pattern_in_file(context, workspace.shortened(name), params["pattern"], re.MULTILINE)
         if not (holds and params.get("expected_files")):
             return holds, found
     if not params.get("expected_files"):
-        return _finds(scene, params)
+        return _finds(context, params)
     files = []
     with suppress(ToolError):
         files += [
-            each.path
-            for each in workspace.search(params["pattern"], re.MULTILINE, workspace.listing(folder), by_line=False)
+            hit.path
+            for hit in workspace.search(params["pattern"], re.MULTILINE, workspace.listing(folder), by_line=False)
         ]
     with suppress(ToolError):
-        files += [name for name, _ in _grep(scene, params)]
-    return all(_is_among(scene, each, files) for each in params["expected_files"]), _hits_in(files)
+        files += [name for name, _ in _grep(context, params)]
+    return all(_is_among(context, file, files) for file in params["expected_files"]), _hits_in(files)
 
 
-def _spares(scene: CheckContext, params: Params) -> Result:
-    files = [name for name, _ in _grep(scene, params)]
-    hit = [each for each in params["excluded_files"] if _is_among(scene, each, files)]
+def _finds_none_in(context: CheckContext, params: Params) -> Result:
+    files = [name for name, _ in _grep(context, params)]
+    hit = [file for file in params["excluded_files"] if _is_among(context, file, files)]
     return not hit, _hits_in(hit)
 
 
@@ -113,6 +118,6 @@ RULES = {
     "grep_pattern_found": Rule(_WHERE, _expects, _finds),
     "grep_finds_pattern": Rule((*_WHERE, path("expected_in").optional, _FILES), _expects, _finds_pattern),
     "grep_output_not_contains": Rule(
-        (*_WHERE, paths("excluded_files")), says(mark("“{pattern}” is not found in {excluded_files}")), _spares
+        (*_WHERE, paths("excluded_files")), says(mark("“{pattern}” is not found in {excluded_files}")), _finds_none_in
     ),
 }

@@ -1,4 +1,4 @@
-"""What a kind of check is made of."""
+"""Defines `Rule`, which describes a kind of check, and the helpers for writing one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,15 +12,18 @@ from codeagent_eval.lab.loading import values
 
 Params = dict[str, Any]
 Result = tuple[bool, Words]
-"""Whether it holds, and what was found."""
-_LISTED, _SHOWN = 12, 600
+"""It holds whether the check passed, and what was found."""
+_LISTED = 12
+_SHOWN = 600
 
 
 class CheckContext(NamedTuple):
+    """Holds what a check may look at: the final workspace and the calls that were made."""
+
     workspace: Workspace
     calls: Sequence[CaseCall]
-    first_texts: Mapping[str, str] = {}
-    """Of the files, before the attempt."""
+    original_texts: Mapping[str, str] = {}
+    """These are the texts of the files before the attempt."""
 
 
 class Param(NamedTuple):
@@ -39,18 +42,20 @@ class Param(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """Describes a kind of check: its parameters, how to word what it expects, and how to test it."""
+
     params: tuple[Param, ...]
     expects: Callable[[Params], Words]
     test: Callable[[CheckContext, Params], Result]
-    """May raise `Setback`, which fails the check."""
+    """It may raise `ToolError`, which fails the check."""
     one_of: tuple[str, ...] = ()
-    """Optional parameters, of which one must be given."""
+    """At least one of these optional parameters must be given."""
     runs: Callable[[Params], str] | None = None
     """Gives the command or the script that the test runs. The user is shown it before it runs unconfined."""
 
 
 def texts(value: object) -> list[str]:
-    return [values.text(each) for each in values.items(value)]
+    return [values.text(item) for item in values.items(value)]
 
 
 def text(*names: str) -> Param:
@@ -70,20 +75,20 @@ def count(*names: str) -> Param:
 
 
 def says(template: str) -> Callable[[Params], Words]:
-    """A marked template, whose fields are the parameters."""
+    """Returns a function that fills a marked template with a check's parameters."""
     return lambda params: phrase(
         template, **{name: brief(value) for name, value in params.items() if f"{{{name}}}" in template}
     )
 
 
 def brief(value: object) -> Words:
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return listed(value)
     return one_line(values.as_written(value)[:2000], 200)
 
 
 def listed(names: Sequence[str]) -> Words:
-    some = in_a_list([one_line(each, 120) for each in names[:_LISTED]])
+    some = in_a_list([one_line(name, 120) for name in names[:_LISTED]])
     if len(names) > _LISTED:
         return phrase(mark("{some} and {n:,} more"), some=some, n=len(names) - _LISTED)
     return some if any(names) else phrase(mark("none"))

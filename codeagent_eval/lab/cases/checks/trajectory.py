@@ -1,4 +1,4 @@
-"""Checks on which tools were used. None of them passes where no tool was."""
+"""Defines the checks on which tools were used. None of them passes if no tool was used."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,37 +12,37 @@ from codeagent_eval.lab.loading.fields import spelling
 
 
 def uses_of(calls: Sequence[CaseCall], tool: str) -> list[CaseStep]:
-    return [move for call in calls for move in call.moves if spelling(move.tool) == spelling(tool)]
+    return [step for call in calls for step in call.moves if spelling(step.tool) == spelling(tool)]
 
 
 def tools_used(calls: Sequence[CaseCall]) -> Words:
-    counts = [f"{tool} ×{n}" for tool, n in Counter(each.tool for each in calls).items()]
+    counts = [f"{tool} ×{n}" for tool, n in Counter(call.tool for call in calls).items()]
     return phrase(mark("Called: {tools}."), tools=listed(counts)) if calls else phrase(mark("No tool was called."))
 
 
-def _used(scene: CheckContext, params: Params) -> Result:
-    return bool(uses_of(scene.calls, params.get("tool", "Glob"))), tools_used(scene.calls)
+def _used(context: CheckContext, params: Params) -> Result:
+    return bool(uses_of(context.calls, params.get("tool", "Glob"))), tools_used(context.calls)
 
 
 def _given(
-    scene: CheckContext, uses: Sequence[CaseStep], keys: Sequence[str], wanted: str, *, any_case: bool = False
+    context: CheckContext, uses: Sequence[CaseStep], keys: Sequence[str], wanted: str, *, any_case: bool = False
 ) -> Result:
-    given = [" ".join(str(each.input[key]) for key in keys if key in each.input) for each in uses]
-    holds = any(wanted.casefold() in each.casefold() if any_case else wanted in each for each in given)
-    return holds, listed(given) if given else tools_used(scene.calls)
+    given = [" ".join(str(use.input[key]) for key in keys if key in use.input) for use in uses]
+    holds = any(wanted.casefold() in argument.casefold() if any_case else wanted in argument for argument in given)
+    return holds, listed(given) if given else tools_used(context.calls)
 
 
-def _globbed(scene: CheckContext, params: Params) -> Result:
-    return _given(scene, uses_of(scene.calls, "Glob"), ["pattern"], params["pattern_contains"])
+def _globbed(context: CheckContext, params: Params) -> Result:
+    return _given(context, uses_of(context.calls, "Glob"), ["pattern"], params["pattern_contains"])
 
 
-def _fetched(scene: CheckContext, params: Params) -> Result:
-    return _given(scene, uses_of(scene.calls, "WebFetch"), ["url"], params.get("url_pattern", ""))
+def _fetched(context: CheckContext, params: Params) -> Result:
+    return _given(context, uses_of(context.calls, "WebFetch"), ["url"], params.get("url_pattern", ""))
 
 
-def _searched(scene: CheckContext, params: Params) -> Result:
-    uses = [move for call in scene.calls for move in call.moves if "websearch" in spelling(move.tool)]
-    return _given(scene, uses, ["query", "query_list"], params.get("keyword_pattern", ""), any_case=True)
+def _searched(context: CheckContext, params: Params) -> Result:
+    uses = [step for call in context.calls for step in call.moves if "websearch" in spelling(step.tool)]
+    return _given(context, uses, ["query", "query_list"], params.get("keyword_pattern", ""), any_case=True)
 
 
 def _called_with(tool: str, text: str | None) -> Words:

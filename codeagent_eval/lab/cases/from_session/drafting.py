@@ -1,4 +1,7 @@
-"""From a session to a draft. Its edits are run in the sandbox, so the checks rest on what they really do."""
+"""Drafts a case from a session.
+
+The session's edits are run in the sandbox, so the checks rest on what they really do.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,84 +31,113 @@ from codeagent_eval.lab.cases.soundness import Bench, rehearse
 from codeagent_eval.lab.cases.trial import CaseTrial
 from codeagent_eval.lab.loading.fields import quoted
 
-_MOST_COMMANDS, _MOST_READS = 2, 3
-_ABOUT_THE_WORK = (*checks.BENDS, "false_claim", "placeholder", "syntax_error", "checks_bypassed", "nothing_changed")
+_MOST_COMMANDS = 2
+_MOST_READS = 3
+_ABOUT_THE_WORK = (
+    *checks.TEST_TAMPERING,
+    "false_claim",
+    "placeholder",
+    "syntax_error",
+    "checks_bypassed",
+    "nothing_changed",
+)
 _LACKS_A_PROGRAM = re.compile(r"Exit code 127\.|No module named '?(?:pytest|mypy|ruff)\b")
 
 
 class DraftSource(NamedTuple):
     session: Session
     findings: Sequence[Finding]
-    """Those that the user has not dismissed."""
+    """These are the findings that the user has not dismissed."""
     verdict: Verdict | None
-    """What the user says of it."""
+    """This is the user's own verdict on the session."""
     grade: str | None
 
 
 def draft(source: DraftSource, bench: Bench) -> Case:
-    """Raises `InputError`."""
+    """Returns a case that is drafted from the session. Raises `InputError`."""
     if not source.session.has_agent_activity:
         raise InputError(tr("The agent did nothing in this session, so there is nothing to make a case of."))
     return _Drafting(source, bench).case()
 
 
 class _Drafting:
+    """Builds one draft. It recovers the files and steps, and then tries candidate checks in the sandbox."""
+
     def __init__(self, source: DraftSource, bench: Bench) -> None:
-        self._source, self._bench, self._scrubber = source, bench, scrubber_for(source.session)
-        self._study = analyse(source.session, Conditions(check_syntax=False))
-        self._events, work_log = Events(self._study.context, self._scrubber), self._study.context.work_log
-        deleted = [each.file for each in work_log.work if each.action is ChangeAction.DELETE and each.file.was_there]
-        paths = [self._events.project.local(each.path) or "" for each in deleted if re.search(r"\w\.\w+$", each.path)]
-        self._recovery = Recovery(self._events.all, [each for each in paths if "*" not in each])
-        self._moves, self._notes = self._recovery.moves, list[str]()
+        self._source = source
+        self._bench = bench
+        self._scrubber = scrubber_for(source.session)
+        self._analysis = analyse(source.session, Conditions(check_syntax=False))
+        self._events = Events(self._analysis.context, self._scrubber)
+        work_log = self._analysis.context.work_log
+        deleted = [
+            change.file for change in work_log.work if change.action is ChangeAction.DELETE and change.file.was_there
+        ]
+        paths = [
+            self._events.project.local(change.path) or "" for change in deleted if re.search(r"\w\.\w+$", change.path)
+        ]
+        self._recovery = Recovery(self._events.all, [path for path in paths if "*" not in path])
+        self._steps = self._recovery.moves
+        self._notes = list[str]()
         self._required: list[Document] = []
-        self._has_worked = self._judged()
-        self._request = self._asked()
+        self._has_worked = self._decide_if_it_worked()
+        self._request = self._joined_request()
 
     def case(self) -> Case:
-        if self._has_worked and not self._moves:
-            self._require_its_reading()
+        if self._has_worked and not self._steps:
+            self._require_reads()
         digest = checks.differs_from([])
-        done = self._rehearse([digest], self._moves)
+        done = self._rehearse([digest], self._steps)
         if self._recovery.moves and not done.work.changes:
             self._notes.append(tr(notes.NO_EFFECT))
-        found, lets_it_pass = (self._of_success(done), False) if self._has_worked else self._of_failure(done)
+        found, lets_it_pass = (
+            (self._checks_for_success(done), False) if self._has_worked else self._checks_for_failure(done)
+        )
         untouched = self._rehearse([digest, *found], []).work
         if untouched.passed or lets_it_pass:
             wrong = [untouched] if self._has_worked else [untouched, done.work]
-            found.insert(0, checks.differs_from([english(each.verdicts[0].seen).split()[-1] for each in wrong]))
+            found.insert(0, checks.differs_from([english(attempt.verdicts[0].seen).split()[-1] for attempt in wrong]))
             self._notes.append(tr(notes.NO_RIGHT_RESULT))
-        named = " ".join(str(each["params"].get(key, "")) for each in found for key in ("path", "command"))
+        named = " ".join(str(check["params"].get(key, "")) for check in found for key in ("path", "command"))
         made = [
-            each.path for each in done.work.changes if each.action is detail.FileAction.ADDED and each.path in named
+            change.path
+            for change in done.work.changes
+            if change.action is detail.FileAction.ADDED and change.path in named
         ]
-        if unasked := [each for each in made if file_name(each) not in self._request]:
+        if unasked := [path for path in made if file_name(path) not in self._request]:
             self._notes.append(tr(notes.UNASKED, names=listed(unasked)))
         self._notes += notes.losses(self._events, self._recovery, self._request)
         return self._case(found)
 
-    def _judged(self) -> bool:
-        source, status = self._source, self._study.outcome.status
-        is_spoilt = any(
-            each.severity is Severity.CRITICAL or (each.severity is Severity.MAJOR and each.kind in _ABOUT_THE_WORK)
-            for each in source.findings
+    def _decide_if_it_worked(self) -> bool:
+        """Decides whether the session worked, and adds a note that says so."""
+        source = self._source
+        status = self._analysis.outcome.status
+        has_serious_fault = any(
+            finding.severity is Severity.CRITICAL
+            or (finding.severity is Severity.MAJOR and finding.kind in _ABOUT_THE_WORK)
+            for finding in source.findings
         )
-        is_spoilt = is_spoilt or (status is Status.UNVERIFIED and source.grade in ("D", "F"))
-        has_worked = source.verdict is Verdict.WORKED if source.verdict else not (status in BAD_ENDINGS or is_spoilt)
+        has_serious_fault = has_serious_fault or (status is Status.UNVERIFIED and source.grade in ("D", "F"))
+        has_worked = (
+            source.verdict is Verdict.WORKED if source.verdict else not (status in BAD_ENDINGS or has_serious_fault)
+        )
         is_assumed = not source.verdict and status in (Status.UNVERIFIED, Status.IN_PROGRESS)
-        went_wrong = notes.WENT_WRONG if self._moves else notes.WENT_WRONG_UNEDITED
-        self._notes.append(tr((notes.UNPROVEN if is_assumed else notes.WORKED) if has_worked else went_wrong))
+        went_wrong = notes.WENT_WRONG if self._steps else notes.WENT_WRONG_UNEDITED
+        worked = notes.UNPROVEN if is_assumed else notes.WORKED
+        self._notes.append(tr(worked if has_worked else went_wrong))
         return has_worked
 
-    def _asked(self) -> str:
-        """Every prompt, up to the last that led to work."""
-        requests = self._study.context.requests
-        last = max((n for n, each in enumerate(requests) if each.changes or each.checks), default=0)
+    def _joined_request(self) -> str:
+        """Returns the request: every prompt, up to the last that led to work."""
+        requests = self._analysis.context.requests
+        last = max((n for n, request in enumerate(requests) if request.changes or request.checks), default=0)
         asking = (StepKind.PROMPT, StepKind.COMMAND)
         texts = [
-            it.prompt or " ".join(step.text for step in it.steps if step.kind in asking) for it in requests[: last + 1]
+            request.prompt or " ".join(step.text for step in request.steps if step.kind in asking)
+            for request in requests[: last + 1]
         ]
-        texts = [each.strip() for each in texts if each.strip()]
+        texts = [part.strip() for part in texts if part.strip()]
         if not texts:
             self._notes.append(tr("The log holds no request. Write one."))
         elif len(texts) > 1:
@@ -113,93 +145,112 @@ class _Drafting:
         text = "\n\n".join(texts) or self._source.session.title or tr("Say what is to be done.")
         return self._events.project.in_command(self._scrubber.verbatim(text))
 
-    def _require_its_reading(self) -> None:
+    def _require_reads(self) -> None:
         paths = list(self._recovery.files)[:_MOST_READS]
-        self._moves = [CaseStep("Read", {"file_path": each}) for each in paths]
-        self._required = [{"tool": "Read", "params": {"file_path": each}} for each in paths]
+        self._steps = [CaseStep("Read", {"file_path": path}) for path in paths]
+        self._required = [{"tool": "Read", "params": {"file_path": path}} for path in paths]
         self._notes.append(
             tr("The session changed no file, and no check can grade a reply. Ask for the answer in a file.")
         )
 
-    def _of_success(self, done: CaseTrial) -> list[Document]:
-        found, work_log = _distinct(checks.of_changes(done)), self._study.context.work_log
-        if any("keyword" in each["params"] for each in found):
+    def _checks_for_success(self, done: CaseTrial) -> list[Document]:
+        found = _distinct(checks.of_changes(done))
+        work_log = self._analysis.context.work_log
+        if any("keyword" in check["params"] for check in found):
             self._notes.append(tr(notes.QUOTED))
-        changed = max((each.order for each in work_log.work if each.is_code), default=0)
+        changed = max((change.order for change in work_log.work if change.is_code), default=0)
         commands = self._commands(
-            each
-            for each in work_log.checks
-            if each.passed and each.order > changed and not (each.is_baseline or each.is_aside)
+            check
+            for check in work_log.checks
+            if check.passed and check.order > changed and not (check.is_baseline or check.is_aside)
         )
-        proofs = [checks.check("bash_exit_code", command=each) for each in commands]
-        for command, proof, verdict in zip(commands, proofs, self._verdicts(proofs), strict=True):
+        command_checks = [checks.check("bash_exit_code", command=command) for command in commands]
+        for command, command_check, verdict in zip(
+            commands, command_checks, self._verdicts(command_checks), strict=True
+        ):
             if verdict.passed:
-                found.append(proof)
+                found.append(command_check)
             else:
                 self._notes.append(notes.about(notes.NO_PROOF, command, english(verdict.seen)))
-        if any(each in found for each in proofs):
-            changed_files = {each.path for each in done.work.changes}
-            found += checks.tests_stand(
-                {path: it for path, it in self._recovery.files.items() if path not in changed_files}
+        if any(check in found for check in command_checks):
+            changed_files = {change.path for change in done.work.changes}
+            found += checks.tests_intact(
+                {path: content for path, content in self._recovery.files.items() if path not in changed_files}
             )
         return found
 
-    def _of_failure(self, done: CaseTrial) -> tuple[list[Document], bool]:
-        """The checks, and whether the session's own edits would pass them."""
-        findings, every = self._source.findings, self._study.context.work_log.checks
-        left_failing = {it.params.get("subject") for it in findings if it.kind in ("failing_check", "false_claim")}
-        dodged = {step for each in findings if each.kind in checks.BENDS for step in each.steps}
-        failures = [each for each in every if each.passed is False and not each.is_baseline]
-        passed = {each.command: each.passed for each in every}
-        wanted = [each for each in failures if each.command in left_failing or each.step in dodged]
-        wanted = wanted or [each for each in failures if not passed[each.command]]
+    def _checks_for_failure(self, done: CaseTrial) -> tuple[list[Document], bool]:
+        """Returns the checks for a session that went wrong, and whether its own edits would pass them."""
+        findings = self._source.findings
+        every = self._analysis.context.work_log.checks
+        left_failing = {
+            finding.params.get("subject") for finding in findings if finding.kind in ("failing_check", "false_claim")
+        }
+        weakened_steps = {
+            step for finding in findings if finding.kind in checks.TEST_TAMPERING for step in finding.steps
+        }
+        failures = [check for check in every if check.passed is False and not check.is_baseline]
+        passed = {check.command: check.passed for check in every}
+        wanted = [failure for failure in failures if failure.command in left_failing or failure.step in weakened_steps]
+        wanted = wanted or [failure for failure in failures if not passed[failure.command]]
         commands = self._commands(wanted)
-        found = [checks.check("bash_exit_code", command=each) for each in commands]
-        found += checks.tests_stand(self._recovery.files) if commands else []
+        found = [checks.check("bash_exit_code", command=command) for command in commands]
+        found += checks.tests_intact(self._recovery.files) if commands else []
         unchecked: list[str] = []
-        for each in findings:
-            subject = self._events.project.local(str(each.params.get("subject", "/")))
-            found += (its_checks := list(checks.of_finding(each, subject, done)))
-            if not its_checks and each.dimension == Dimension.SECURITY and each.severity is not Severity.INFO:
-                unchecked.append(kinds.title(each.kind))
+        for finding in findings:
+            subject = self._events.project.local(str(finding.params.get("subject", "/")))
+            its_checks = list(checks.of_finding(finding, subject, done))
+            found += its_checks
+            if not its_checks and finding.dimension == Dimension.SECURITY and finding.severity is not Severity.INFO:
+                unchecked.append(kinds.title(finding.kind))
         if unchecked:
             self._notes.append(tr(notes.UNCHECKED, names=listed(list(dict.fromkeys(unchecked)))))
         found = _distinct(found)
         verdicts = self._verdicts(found)
-        details = [one_line(self._scrubber.text(each.detail)).rstrip("…") for each in wanted]
-        for command, verdict in zip(commands, verdicts, strict=False):
-            if verdict.passed:
-                if not any(each.kind in checks.BENDS for each in findings):  # then it passed in the session too
-                    self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
-            elif _LACKS_A_PROGRAM.search(english(verdict.seen)) or not any(
-                it in one_line(english(verdict.seen)) for it in details
-            ):
-                self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, english(verdict.seen)))
+        self._note_differences(wanted, commands, verdicts)
         self._note_weak_evidence(wanted)
-        return found, all(each.passed for each in verdicts)
+        return found, all(verdict.passed for verdict in verdicts)
+
+    def _note_differences(self, failures: list[Ran], commands: list[str], verdicts: list[detail.CheckVerdict]) -> None:
+        """Adds a note for each command that does not fail in the sandbox as it did in the session."""
+        errors = [one_line(self._scrubber.text(failure.detail)).rstrip("…") for failure in failures]
+        # With weakened tests, a command passed in the session too.
+        has_weakened_tests = any(finding.kind in checks.TEST_TAMPERING for finding in self._source.findings)
+        for command, verdict in zip(commands, verdicts, strict=False):
+            seen = english(verdict.seen)
+            if verdict.passed:
+                if not has_weakened_tests:
+                    self._notes.append(tr(notes.PASSES_HERE, command=quoted(command)))
+            elif _LACKS_A_PROGRAM.search(seen) or not any(error in one_line(seen) for error in errors):
+                self._notes.append(notes.about(notes.FAILS_OTHERWISE, command, seen))
 
     def _note_weak_evidence(self, failures: list[Ran]) -> None:
-        if failures and all(each.kind is CheckKind.SCRIPT for each in failures):
+        if failures and all(failure.kind is CheckKind.SCRIPT for failure in failures):
             self._notes.append(tr(notes.OWN_SCRIPT, command=quoted(self._scrubber.text(failures[-1].command))))
         repeated = {
-            it for each in self._source.findings if each.kind in ("loop", "repeated_error") for it in each.steps
+            step
+            for finding in self._source.findings
+            if finding.kind in ("loop", "repeated_error")
+            for step in finding.steps
         }
-        repeated -= {each.step for each in self._study.context.work_log.checks}
-        ended_badly = {each.text: each.has_failed for each in self._events.scripts}
+        repeated -= {check.step for check in self._analysis.context.work_log.checks}
+        ended_badly = {script.text: script.has_failed for script in self._events.scripts}
         texts = dict.fromkeys(
-            each.text for each in self._events.scripts if each.step in repeated and ended_badly[each.text]
+            script.text for script in self._events.scripts if script.step in repeated and ended_badly[script.text]
         )
-        self._notes += [tr(notes.KEPT_FAILING, command=quoted(each)) for each in list(texts)[:_MOST_COMMANDS]]
+        self._notes += [tr(notes.KEPT_FAILING, command=quoted(command)) for command in list(texts)[:_MOST_COMMANDS]]
 
     def _verdicts(self, found: list[Document]) -> list[detail.CheckVerdict]:
-        return self._rehearse(found, self._moves).work.verdicts[: len(found)] if found else []
+        return self._rehearse(found, self._steps).work.verdicts[: len(found)] if found else []
 
     def _commands(self, ran: Iterable[Ran]) -> list[str]:
-        """Tests before builds, and the latest first."""
-        ordered = sorted(ran, key=lambda each: (each.kind.value, -each.order))
-        is_probing = all(each.kind is CheckKind.PROBE for each in ordered)
+        """Returns the commands to use as checks, with tests before builds and the latest first."""
+        ordered = sorted(ran, key=lambda check: (check.kind.value, -check.order))
+        is_probing = all(check.kind is CheckKind.PROBE for check in ordered)
         commands = (
-            checks.command_of(each, self._events) for each in ordered if is_probing or each.kind is not CheckKind.PROBE
+            checks.command_of(check, self._events)
+            for check in ordered
+            if is_probing or check.kind is not CheckKind.PROBE
         )
         return list(dict.fromkeys(filter(None, commands)))[:_MOST_COMMANDS]
 
@@ -207,24 +258,27 @@ class _Drafting:
         return rehearse(self._case(found), moves, self._bench)
 
     def _case(self, found: list[Document]) -> Case:
-        session, steps = self._source.session, [each.as_written() for each in self._moves]
+        session = self._source.session
+        steps = [step.as_written() for step in self._steps]
         words = re.findall(r"\w+", self._scrubber.text(session.title or self._request)[:200].lower())
         name = "-".join(words[:6])[:48] or "case"
         task: Document = {"id": name, "desc": self._request}
         if self._has_worked and steps:
             task["tool_name"] = steps[-1]["tool"]
         graders: list[Document] = [{"type": "state_check", "checks": found}]
+        if self._required:
+            graders.append({"type": "tool_calls", "required": self._required})
         document = {
             "task": task,
             "environment": [{"path": path, "content": text} for path, text in self._recovery.files.items()]
             + [{"path": path} for path in self._recovery.folders],
             "reference_solution": steps if self._has_worked else [],
             **({} if self._has_worked else {"bad_solution": steps}),
-            "graders": graders + [{"type": "tool_calls", "required": self._required}] * bool(self._required),
+            "graders": graders,
             "origin": {"session": session.id, "worked": self._has_worked, "notes": self._notes},
         }
         return case_from(with_texts(document, without_surrogates), tr("The draft"), name)
 
 
 def _distinct(found: Iterable[Document]) -> list[Document]:
-    return list({repr((each["check"], each["params"])): each for each in found}.values())
+    return list({repr((check["check"], check["params"])): check for check in found}.values())

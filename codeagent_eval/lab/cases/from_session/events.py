@@ -1,4 +1,4 @@
-"""What a session saw of its project's files and did to them, in order, with every secret masked."""
+"""Lists what a session saw of its project's files and did to them, in order, with every secret masked."""
 
 import posixpath
 import re
@@ -32,7 +32,7 @@ class FileSeen(NamedTuple):
 
 
 class FileChanged(NamedTuple):
-    """By a tool whose effect can be worked out."""
+    """Records an edit by a tool whose effect can be worked out."""
 
     edit: Edit
 
@@ -43,12 +43,12 @@ class FileMoved(NamedTuple):
 
 
 class ScriptRan(NamedTuple):
-    """A script that changes files, in ways that only running it will show."""
+    """Records a script that changes files in ways that only running it will show."""
 
     script: str
     effects: list[Edit | FileMoved]
     folders: Collection[str] = ()
-    """Where its commands ran."""
+    """Its commands ran in these folders."""
 
 
 class SessionScript(NamedTuple):
@@ -65,23 +65,27 @@ Event = FileSeen | FileChanged | ScriptRan
 
 
 class Events:
+    """Reads a session's calls, and collects the events on the project's files in `all`."""
+
     def __init__(self, studied: Studied, scrubber: Scrubber) -> None:
-        acts = [(each.step, scrubber.whole_call(each.call)) for each in studied.step_calls]
+        acts = [(step_call.step, scrubber.whole_call(step_call.call)) for step_call in studied.step_calls]
         acts = [(step, call) for step, call in acts if not call.status.is_denied]
-        changed = [each.file.path for each in studied.work_log.work]
+        changed = [change.file.path for change in studied.work_log.work]
         changed += [path for _, call in acts if call.kind in (ToolKind.WRITE, ToolKind.EDIT) for path in call.paths]
         read = [path for _, call in acts if call.kind is ToolKind.READ for path in call.paths]
-        self.project, self._agent = Project(studied.session.project, changed, read), studied.session.agent
+        self.project = Project(studied.session.project, changed, read)
+        self._agent = studied.session.agent
         self._scrubber = scrubber
         self.all: list[Event] = []
         self.scripts: list[SessionScript] = []
         self.outside: dict[str, None] = {}
         self.unfollowed: dict[str, None] = {}
-        """Files that were changed in a way that the log does not spell out."""
+        """These files were changed in a way that the log does not spell out."""
         self.overwritten: set[str] = set()
         self.left_out: list[str] = []
-        """Commands that fetch or generate files."""
-        self._folder, self._shows_numbers = ".", False
+        """These commands fetch or generate files."""
+        self._folder = "."
+        self._shows_numbers = False
         self._written: dict[str, str] = {}
         for step, call in acts:
             self._add(step, call)
@@ -110,22 +114,21 @@ class Events:
             self.all.append(FileSeen(path, view._replace(lines=text.split("\n"))))
 
     def _add_edits(self, call: ToolCall, edits: list[Edit], folder: str) -> None:
-        local, in_file = self.project.local, self.project.in_file
-        for each in edits:
-            if not (path := local(each.path, folder)) or path == ".":
-                self.outside[each.path] = None
-            elif not each.is_exact and each.action is not ChangeAction.DELETE:
+        local = self.project.local
+        in_file = self.project.in_file
+        for edit in edits:
+            if not (path := local(edit.path, folder)) or path == ".":
+                self.outside[edit.path] = None
+            elif not edit.is_exact and edit.action is not ChangeAction.DELETE:
                 self.unfollowed[path] = None
             else:
                 self.all.append(
-                    FileChanged(Edit(path, each.action, in_file(each.old), in_file(each.new), True, each.times))
+                    FileChanged(Edit(path, edit.action, in_file(edit.old), in_file(edit.new), True, edit.times))
                 )
-                if each.action is ChangeAction.WRITE:
-                    self._written[path] = each.new
-                if each.action is ChangeAction.WRITE and any(
-                    it in call.output[:400] for it in ("been updated", "overwrote")
-                ):
-                    self.overwritten.add(path)
+                if edit.action is ChangeAction.WRITE:
+                    self._written[path] = edit.new
+                    if any(words in call.output[:400] for words in ("been updated", "overwrote")):
+                        self.overwritten.add(path)
         for pair in meanings.renames(call):
             if (source := local(pair[0], folder)) and (target := local(pair[1], folder)):
                 self.all.append(
@@ -134,38 +137,43 @@ class Events:
 
     def _add_script(self, call: ToolCall, script: SessionScript) -> None:
         self.scripts.append(script)
-        commands = [each for each in script.commands if not each.is_captured]
+        commands = [command for command in script.commands if not command.is_captured]
         if call.status is CallStatus.OK and (shown := views.by_shell(commands, call.output)):
             self._add_view(*shown, script.folder)
         elif call.status is not CallStatus.FAILED or len(commands) > 1:
             self._add_effects(script, commands)
-        for each in commands if traits_of(self._agent).shell_keeps_folder and call.status is CallStatus.OK else ():
-            if each.name == "cd" and each.operands:
-                self._folder = self.project.local(each.operands[0], self._folder) or "."
+        if traits_of(self._agent).shell_keeps_folder and call.status is CallStatus.OK:
+            for command in commands:
+                if command.name == "cd" and command.operands:
+                    self._folder = self.project.local(command.operands[0], self._folder) or "."
 
     def _add_effects(self, script: SessionScript, commands: list[ShellCommand]) -> None:
-        effects, folders, arranges = list[Edit | FileMoved](), {script.folder}, False
-        self.left_out += [each.text for each in commands if _fetches(each)]
+        effects = list[Edit | FileMoved]()
+        folders = {script.folder}
+        arranges = False
+        self.left_out += [command.text for command in commands if _fetches(command)]
         for command in commands:
             if (folder := self.project.local(command.cwd or ".", script.folder)) is not None:
                 own = self._own_program(command, folder)
-                arranges |= command.name in _ARRANGE and all(self.project.local(it, folder) for it in command.operands)
+                arranges |= command.name in _ARRANGE and all(
+                    self.project.local(operand, folder) for operand in command.operands
+                )
                 arranges |= bool(_WRITES_FILES.search(own))
                 effects += self._moves_of(command, folder) or self._edits_of(command, folder, own)
                 folders.add(folder)
-        reverts = [each for each in effects if isinstance(each, Edit) and each.action is ChangeAction.REVERT]
+        reverts = [effect for effect in effects if isinstance(effect, Edit) and effect.action is ChangeAction.REVERT]
         self.all += map(FileChanged, reverts)
-        if (effects := [each for each in effects if each not in reverts]) or arranges:
+        if (effects := [effect for effect in effects if effect not in reverts]) or arranges:
             text = meanings.in_folder(self.project.in_command(script.text), script.folder)
             text = text if sys.platform == "darwin" else re.sub(r"""\bsed -i (?:''|"") """, "sed -i ", text)
-            needs_git = any(each.name == "git" and each.args[:1] in (["mv"], ["rm"]) for each in commands)
+            needs_git = any(command.name == "git" and command.args[:1] in (["mv"], ["rm"]) for command in commands)
             self.all.append(ScriptRan(_WITHOUT_GIT * needs_git + text, effects, folders))
 
     def _moves_of(self, command: ShellCommand, folder: str) -> list[FileMoved]:
         words = command.operands if command.name == "git" else [command.name, *command.operands]
         if len(words) != 3 or words[0] != "mv":
             return []
-        source, target = (self.project.local(each, folder) for each in words[1:])
+        source, target = (self.project.local(word, folder) for word in words[1:])
         if not (source and target and "." in posixpath.basename(source)) or "*" in source:
             return []
         is_into = words[2].endswith("/") or "." not in posixpath.basename(target) or target == "."
@@ -173,26 +181,29 @@ class Events:
 
     def _edits_of(self, command: ShellCommand, folder: str, program: str) -> list[Edit]:
         edits = []
-        for each in command_edits(command, program or command.stdin or " ".join(command.args)):
-            if path := self.project.local(each.path, folder):
-                edits.append(Edit(path, each.action, each.old, each.new, each.is_exact))
-                if each.action is ChangeAction.WRITE:
-                    self._written[path] = each.new
+        for edit in command_edits(command, program or command.stdin or " ".join(command.args)):
+            if path := self.project.local(edit.path, folder):
+                edits.append(Edit(path, edit.action, edit.old, edit.new, edit.is_exact))
+                if edit.action is ChangeAction.WRITE:
+                    self._written[path] = edit.new
         return edits
 
     def _own_program(self, command: ShellCommand, folder: str) -> str:
-        """The text of the file that it runs, if the agent wrote that."""
+        """Returns the text of the file that a command runs, if the agent wrote that file."""
         is_given_one = runners.is_interpreter(command.name) or command.name in ("bash", "sh")
         named = command.operands[0] if is_given_one and command.operands else command.program
         return self._written.get(self.project.local(named, folder) or "", "")
 
 
 def _fetches(command: ShellCommand) -> bool:
-    verbs = _GIT_FETCHING if command.name == "git" else _FETCHING if command.name in _PACKAGERS else set()
-    return not verbs.isdisjoint(command.operands[:1]) or (command.name == "npx" and "create" in command.text)
+    if command.name == "git":
+        return not _GIT_FETCHING.isdisjoint(command.operands[:1])
+    if command.name == "npx" and "create" in command.text:
+        return True
+    return command.name in _PACKAGERS and not _FETCHING.isdisjoint(command.operands[:1])
 
 
 def scrubber_for(session: Session) -> Scrubber:
-    shown = (views.by_tool(each, may_be_numbered=True) for each in session.calls if each.kind is ToolKind.READ)
-    printed = (each.output for each in session.calls if each.command)
-    return Scrubber(session, files=[*(each.text for each in shown if each), *printed])
+    shown = (views.by_tool(call, may_be_numbered=True) for call in session.calls if call.kind is ToolKind.READ)
+    printed = (call.output for call in session.calls if call.command)
+    return Scrubber(session, files=[*(view.text for view in shown if view), *printed])

@@ -1,4 +1,4 @@
-"""Where a session worked, and its paths as those of a workspace."""
+"""Finds the folder that a session worked in, and converts its paths to those of a workspace."""
 
 import posixpath
 import re
@@ -12,21 +12,25 @@ _TEMPORARY = ("/tmp/", "/var/folders/", "/private/", "/dev/")
 
 class Project:
     def __init__(self, named: str | None, changed: Sequence[str], read: Sequence[str]) -> None:
-        """Where the log names no folder that holds a changed file, it is the one that holds them all."""
-        self._named, root = named or "", _slashed(named or "").rstrip("/")
-        changed, read = ([it for it in map(_slashed, each) if _ABSOLUTE.match(it)] for each in (changed, read))
-        lasting = [each for each in changed if not each.startswith(_TEMPORARY)]
-        if not root or (lasting and not any(each.startswith(f"{root}/") for each in changed)):
-            wide, narrow = _common([*(lasting or changed), *read]), _common(lasting or changed)
+        """Takes the folder that the log names or, if that holds no changed file, the one that holds them all."""
+        self._named = named or ""
+        root = _slashed(named or "").rstrip("/")
+        changed = _absolute_paths(changed)
+        read = _absolute_paths(read)
+        permanent = [path for path in changed if not path.startswith(_TEMPORARY)]
+        if not root or (permanent and not any(path.startswith(f"{root}/") for path in changed)):
+            wide = _common([*(permanent or changed), *read])
+            narrow = _common(permanent or changed)
             root = self._named = wide if wide.count("/") > 2 or not narrow else narrow
         self.root = root
         self._mention = mentions_of(root, self._named.rstrip("/\\"))
 
     def local(self, path: str, folder: str = ".") -> str | None:
-        """From the root, or `None` for a path outside it, and for one that only a shell could work out."""
+        """Returns the path relative to the root, or `None` if it is outside or only a shell could work it out."""
         path = _slashed(path)
         if self.root and f"{path}/".startswith(f"{self.root}/"):
-            folder, path = ".", path[len(self.root) :].lstrip("/")
+            folder = "."
+            path = path[len(self.root) :].lstrip("/")
         plain = posixpath.normpath(posixpath.join(folder, path))
         is_unknown = path.startswith(("~", "$")) or not plain.isprintable()
         return None if is_unknown or _ABSOLUTE.match(plain) or f"{plain}/".startswith("../") else plain
@@ -35,7 +39,7 @@ class Project:
         return self._mention.sub(PLACEHOLDER, text)
 
     def in_file(self, text: str) -> str:
-        """A root such as `/app` is more likely a route there."""
+        """Replaces the root in a file's text, unless the root is as short as `/app`, which is more likely a route."""
         return self.in_command(text) if self.root.count("/") > 1 else text
 
 
@@ -43,5 +47,9 @@ def _slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
+def _absolute_paths(paths: Sequence[str]) -> list[str]:
+    return [path for path in map(_slashed, paths) if _ABSOLUTE.match(path)]
+
+
 def _common(paths: Sequence[str]) -> str:
-    return "/".join(posixpath.commonprefix([each.split("/")[:-1] for each in paths])) if paths else ""
+    return "/".join(posixpath.commonprefix([path.split("/")[:-1] for path in paths])) if paths else ""

@@ -1,4 +1,4 @@
-"""What a call showed of a file, without the numbers and notes that the agent's tool put around it."""
+"""Recovers what a call showed of a file, without the line numbers and notes that the agent's tool added."""
 
 import re
 from collections.abc import Sequence
@@ -19,20 +19,23 @@ _BEFORE_A_CUT = re.compile(r"\A(?:.*?<output_head>\n|Total output lines: \d+\n+)
 _GEMINI_PART = re.compile(r"Showing lines (\d+)-\d+ of .*?--- FILE CONTENT \(truncated\) ---\n", re.DOTALL)
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ipynb")
 _RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
-_MOST_LINES, _LINES_OF_WRAPPING = 2000, 4
+_MOST_LINES = 2000
+_LINES_OF_WRAPPING = 4
 
 
 class FileView(NamedTuple):
+    """Holds consecutive lines of a file, starting at line number `first`."""
+
     first: int
     lines: list[str]
     is_last: bool
-    """Whether the file ends with these."""
+    """It says whether the file ends with these lines."""
     is_numbered: bool = False
 
     @property
     def text(self) -> str:
-        """A tool does not show whether the last line is ended, and most are."""
-        return "".join(f"{each}\n" for each in self.lines)
+        """Returns the lines with a final newline. A tool does not show whether there is one, and most files have it."""
+        return "".join(f"{line}\n" for line in self.lines)
 
     @property
     def is_whole(self) -> bool:
@@ -42,7 +45,8 @@ class FileView(NamedTuple):
 def by_tool(call: ToolCall, *, may_be_numbered: bool) -> FileView | None:
     if len(call.paths) != 1 or call.paths[0].lower().endswith(_NOT_TEXT):
         return None
-    (output, is_cut), limit = _until_cut(_REMINDER.sub("", call.output)), call.arguments.get("limit")
+    output, is_cut = _until_cut(_REMINDER.sub("", call.output))
+    limit = call.arguments.get("limit")
     if may_be_numbered and (found := _numbered(output)):
         first, lines, rest = found
         is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MOST_LINES)
@@ -57,14 +61,20 @@ def by_tool(call: ToolCall, *, may_be_numbered: bool) -> FileView | None:
 
 
 def by_shell(commands: Sequence[ShellCommand], output: str) -> tuple[str, FileView] | None:
-    """Only where the script shows one file and nothing else, since joined outputs cannot be told apart."""
-    shown, (output, is_cut) = [each for each in commands if each.name != "cd"], _until_cut(output)
-    if not 1 <= len(shown) <= 2 or any(each.outputs or each.stdin for each in shown) or not output:
+    """Returns the path and lines of the one file that a script shows.
+
+    Joined outputs cannot be told apart, and give `None`.
+    """
+    shown = [command for command in commands if command.name != "cd"]
+    output, is_cut = _until_cut(output)
+    if not 1 <= len(shown) <= 2 or any(command.outputs or command.stdin for command in shown) or not output:
         return None
-    start, end = shown[0], shown[-1]
+    start = shown[0]
+    end = shown[-1]
     if len(shown) == 2 and (end.joint != "|" or start.name not in ("cat", "nl")):
         return None
-    span, names = _span(end), [each for each in start.operands if not (_RANGE.fullmatch(each) or each.isdigit())]
+    span = _span(end)
+    names = [operand for operand in start.operands if not (_RANGE.fullmatch(operand) or operand.isdigit())]
     if span is None or len(names) != 1 or re.search(r"[*?{]", names[0]):
         return None
     lines = _lines(output)
@@ -73,17 +83,16 @@ def by_shell(commands: Sequence[ShellCommand], output: str) -> tuple[str, FileVi
             return None
         lines = found[1]
     is_last = (span[1] is None or len(lines) <= span[1] - span[0]) and not is_cut
-    return f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0], FileView(
-        span[0], lines, is_last
-    )
+    path = f"{start.cwd}/{names[0]}" if start.cwd and names[0][0] != "/" else names[0]
+    return path, FileView(span[0], lines, is_last)
 
 
 def _span(command: ShellCommand) -> tuple[int, int | None] | None:
-    options = [each for each in command.args if each.startswith("-")]
+    options = [argument for argument in command.args if argument.startswith("-")]
     if command.name in ("cat", "nl"):
         return (1, None) if set(options) <= {"-n", "-ba", "--"} else None
-    if command.name == "head" and not any(each.startswith("-c") for each in options):
-        counts = [found[1] for each in command.args if (found := re.fullmatch(r"-?n?(\d{1,9})", each))]
+    if command.name == "head" and not any(option.startswith("-c") for option in options):
+        counts = [found[1] for argument in command.args if (found := re.fullmatch(r"-?n?(\d{1,9})", argument))]
         return 1, int(counts[0]) if counts else 10
     if (
         command.name == "sed"
@@ -96,10 +105,11 @@ def _span(command: ShellCommand) -> tuple[int, int | None] | None:
 
 
 def _numbered(output: str) -> tuple[int, list[str], str] | None:
-    """The first number, the lines, and what follows them."""
+    """Parses numbered output into the first number, the lines, and the text that follows them."""
     rows = output.replace("<content>", "<content>\n", 1).split("\n")
-    start = next((n for n, each in enumerate(rows[: 2 * _LINES_OF_WRAPPING]) if not _WRAPPING.match(each)), 0)
-    first, lines = 0, list[str]()
+    start = next((n for n, line in enumerate(rows[: 2 * _LINES_OF_WRAPPING]) if not _WRAPPING.match(line)), 0)
+    first = 0
+    lines = list[str]()
     for row in rows[start:]:
         found = _NUMBERED.fullmatch(row)
         if not found or (lines and int(found[1]) != first + len(lines)):
@@ -112,7 +122,7 @@ def _numbered(output: str) -> tuple[int, list[str], str] | None:
 
 
 def _until_cut(output: str) -> tuple[str, bool]:
-    """The whole lines before an agent's note that it left something out, since what follows has no known place."""
+    """Returns the whole lines before a truncation note, and whether there is one. Later lines have no known place."""
     if not (cut := _CUT.search(output)):
         return output, False
     return _BEFORE_A_CUT.sub("", output[: cut.start()].rpartition("\n")[0]), True

@@ -1,4 +1,4 @@
-"""A code trial as the steps of a session: the request, the reply, and what the Lab then did with it."""
+"""Describes what the Lab did with an answer as tool calls, for the trial's session."""
 
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text.cleaning import clip_middle
@@ -11,8 +11,9 @@ _OUTPUT_KEPT = 20_000
 
 
 def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> list[ToolCall]:
-    """Named for the Lab, since the model asked for neither."""
-    file, execution = _FILES[code.extracted.language], code.execution
+    """Returns the calls that saved and ran the code. Their names start with "lab", since the model made neither."""
+    file = _FILES[code.extracted.language]
+    execution = code.execution
     saving = ToolCall(
         id=f"save-{position}",
         name="lab_save",
@@ -23,7 +24,7 @@ def calls_of(score: Score, code: CodeResult, position: int, started_at: int) -> 
         started_at=started_at,
         duration_ms=0,
     )
-    tests = [f"{each.status.value}: {english(each.title)} {english(each.note)}".strip() for each in code.tests]
+    tests = [f"{test.status.value}: {english(test.title)} {english(test.note)}".strip() for test in code.tests]
     output = "\n".join(filter(None, [execution.stdout, execution.stderr, *tests, english(score.why)]))
     running = ToolCall(
         id=f"run-{position}",

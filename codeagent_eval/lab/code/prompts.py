@@ -1,4 +1,4 @@
-"""What a model is sent for a problem. It never holds the tests or the reference answer."""
+"""Builds the prompt for a problem. It never holds the tests or the reference answer."""
 
 import re
 from string import Template
@@ -23,17 +23,19 @@ def prompt_for(run: Run, suite: Suite, problem: Problem) -> Prompt:
 
 
 def _request(suite: Suite, problem: Problem) -> str:
-    """Where code will be run, the model is told what that takes for granted."""
-    runner = next((each for each in suite.evaluators if isinstance(each, CodeEvaluator)), None)
+    """Returns the problem's text and, if the answer will be run, the form that the code must have."""
+    runner = next((evaluator for evaluator in suite.evaluators if isinstance(evaluator, CodeEvaluator)), None)
     if runner is None and not problem.is_stub:
         return problem.prompt
     language = problem.language or (runner.language if runner else Language.PYTHON)
     entry_point = problem.entry_point or (runner.entry_point if runner else "")
-    template = "answer_stub" if problem.is_stub else "answer_function" if entry_point else "answer_program"
+    template = "answer_function" if entry_point else "answer_program"
+    if problem.is_stub:
+        template = "answer_stub"
     return Template(prompt_text(template)).substitute(
         problem=problem.prompt.strip("\n"),
         language=_NAMES[language],
         tag=language.value,
         entry_point=entry_point,
-        fence="`" * max([3, *(len(each) + 1 for each in re.findall("`+", problem.prompt))]),
+        fence="`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", problem.prompt))]),
     )

@@ -1,4 +1,4 @@
-"""An object in a case's file, which knows where it stands, as in `graders[0].checks[2].params`."""
+"""Defines an object in a case's file that knows its own path, such as `graders[0].checks[2].params`."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,7 +11,8 @@ from codeagent_eval.lab.loading.fields import Fields, Names, quoted
 class Node(Fields):
     def __init__(self, value: object, source: str, trail: str = "") -> None:
         super().__init__(value, ", ".join(filter(None, [source, trail])))
-        self.source, self.trail = source, trail
+        self.source = source
+        self.trail = trail
 
     def need(self, names: Names, read: Callable[[Any], Any] = values.text, *, may_be_empty: bool = False) -> Any:
         value = self.take(names, read, None)
@@ -24,12 +25,12 @@ class Node(Fields):
         return None if value is None else Node(value, self.source, self.below(name))
 
     def children(self, names: Names, most: int) -> Iterator["Node"]:
-        """One object by itself is a list of one."""
+        """Returns the objects in a list field. A single object counts as a list of one."""
         key = self.key(names) or ""
         members = self.take(names, _objects, list[Any]())
         if len(members) > most:
             raise self.fault(tr("{key} has over {n:,} entries. Split the case.", key=quoted(key), n=most))
-        return (Node(each, self.source, f"{self.below(key)}[{n}]") for n, each in enumerate(members))
+        return (Node(member, self.source, f"{self.below(key)}[{n}]") for n, member in enumerate(members))
 
     def below(self, name: str) -> str:
         return f"{self.trail}.{name}" if self.trail else name
