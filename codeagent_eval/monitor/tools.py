@@ -55,11 +55,21 @@ class ToolSequence(NamedTuple):
 class ToolsReport(NamedTuple):
     total: ToolUse
     by_origin: dict[CallOrigin, int]
-    """Of all calls, whether or not they were counted."""
+    """This counts all calls by origin, whether or not the other figures include them."""
     tools: list[ToolUse]
     all_models: ModelUse
     models: list[ModelUse]
     sequences: list[ToolSequence]
+
+    @property
+    def aside_calls(self) -> int:
+        """Returns the number of calls that sub-agents made or that were rewound."""
+        return self.by_origin[CallOrigin.SUBAGENT] + self.by_origin[CallOrigin.REWOUND]
+
+    @property
+    def copied_calls(self) -> int:
+        """Returns the number of calls that are copies of another session's, as in a fork."""
+        return self.by_origin[CallOrigin.COPIED]
 
 
 def tools_report(cut: SelectedData, include_asides: bool) -> ToolsReport:

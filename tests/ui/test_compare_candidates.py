@@ -64,7 +64,7 @@ def test_files_and_text_get_a_heat_table_and_each_strategy_costs_nothing_more(op
     run(driver)
     assert "a.py wins\nIts weighted sum is 76, against 62 for b.py." in driver.text(view)
     row = view.verdict.table.rows[list(CRITERIA).index("readability")]
-    assert [(each.text(), each.leads) for each in row] == [("60", False), ("70", True), ("55", False)]
+    assert [(each.text(), each.is_best) for each in row] == [("60", False), ("70", True), ("55", False)]
     for strategy, headline in ((Strategy.VOTE, "b.py wins"), (Strategy.BEST, "Text 1 wins")):
         driver.click(view.controls.strategy.buttons[strategy])
         assert view.verdict.headline.text() == headline
@@ -138,7 +138,7 @@ def test_an_unreadable_answer_is_unscored_and_a_bad_key_says_what_to_fix(open_wi
 def test_with_no_judge_it_leads_to_the_settings(open_with, files):
     driver, view = open_with(files)
     run(driver)
-    assert "takes a judge" in driver.text(view.notice)
+    assert "needs a judge" in driver.text(view.notice)
     driver.click(view.notice.action)
     driver.dialog(SettingsDialog).reject()
 

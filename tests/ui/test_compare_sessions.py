@@ -29,7 +29,7 @@ def test_the_page_is_made_only_when_it_is_opened_from_the_rail(driver):
     driver.click(driver.window.pages.buttons["compare"])
     view = driver.window.compare.sessions
     assert [each and each.native_id for each in view.pair] == ["good", None]
-    assert "Set two sessions side by side" in driver.text()
+    assert "Compare two sessions side by side" in driver.text()
     driver.click(view.notice.action)
     assert {each.native_id for each in driver.window.compare.picker.model.rows} == {"failing", "risky"}
     driver.press("Escape")
@@ -94,4 +94,4 @@ def test_a_title_stays_text_and_an_unscored_session_is_not_zero(start, projects)
 def test_with_no_sessions_it_says_where_to_get_some(start):
     driver = start()
     driver.click(driver.window.pages.buttons["compare"])
-    assert "This takes two sessions" in driver.text()
+    assert "Comparing needs two sessions" in driver.text()

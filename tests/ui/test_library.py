@@ -178,6 +178,6 @@ def test_an_unpriced_model_gets_its_price_in_settings(start, projects):
     for typed in ("1,5", "$100000"):
         table.setItem(0, 1, QTableWidgetItem(typed))
         ui.click(dialog.save)
-        assert "“1,5” is no price (in-house-7b, Input)" in dialog.problem.message.text()
+        assert "“1,5” is not a valid price (in-house-7b, Input)" in dialog.problem.message.text()
     ui.settle()
     assert ui.panel.stats.cost.value.text() == "$1.00"

@@ -75,7 +75,7 @@ def test_the_usual_period_says_what_it_leaves_out(start, week):
     assert (filters.selection.period, filters.older.isVisible()) == (None, False)
 
 
-def test_the_dearest_session_of_a_day_is_two_clicks_away(start, week):
+def test_the_most_expensive_session_of_a_day_is_two_clicks_away(start, week):
     driver = start()
     driver.click(driver.window.pages.buttons["monitor"])
     view = watch(driver)
@@ -112,7 +112,7 @@ def test_charts_and_tables_work_from_the_keyboard(start, week):
     assert listed(driver) == ["dear", "cheap", "later"]
 
 
-def test_from_the_keyboard_to_the_dearest_step_of_the_project_that_cost_most(start, projects):
+def test_from_the_keyboard_to_the_most_expensive_step_of_the_project_that_cost_most(start, projects):
     steady = ClaudeLog("steady", days_ago(2)).user("Go on")
     for _ in range(4):
         steady.reply("A little.", model=SONNET, tokens=usage(input=60_000, output=0))
@@ -183,7 +183,7 @@ def test_it_follows_the_logs_and_keeps_the_users_place(start, week, projects):
     assert view.table.grid.currentIndex().data() == OPUS
 
     live = watch(driver, "live")
-    assert "No agent is at work" in driver.text(live)
+    assert "No agent is running" in driver.text(live)
     ClaudeLog("busy", now_ms() - 5000).user("Build it").tool("Bash", command="make").write(projects)
     driver.wait(lambda: cells(live.running, 1) == ["Build it"])
     driver.click_row(live.running.grid, 0)

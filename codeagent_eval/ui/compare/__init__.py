@@ -1,1 +1,1 @@
-"""The Compare page: two sessions side by side, and candidates before a judge."""
+"""Implements the Compare page, which compares two sessions or has a judge compare candidate solutions."""

@@ -1,4 +1,4 @@
-"""Candidates before a judge: the form, the run and its result."""
+"""Defines the Candidates tab of the Compare page."""
 
 from uuid import uuid4
 
@@ -31,22 +31,27 @@ _KEY = "compare"
 
 
 class CandidatesView(QWidget):
+    """Runs a comparison: it checks the form, asks for consent, shows the progress and then the result."""
+
     changed = Signal()
 
     def __init__(self, shell: Shell, ask: AskForSession) -> None:
         super().__init__()
-        self._shell, self._session_state, self._workers, theme = shell, shell.session_state, shell.workers, shell.theme
+        self._shell = shell
+        self._session_state = shell.session_state
+        self._workers = shell.workers
+        theme = shell.theme
         self._subject: str | None = None
-        """What the events of the present run are about."""
-        self._hearing: ComparisonAnswers | None = None
-        self._heard: tuple[str, list[Candidate]] | None = None
+        """This identifies the events of the running comparison. It is `None` while none is running."""
+        self._answers: ComparisonAnswers | None = None
+        self._compared: tuple[str, list[Candidate]] | None = None
         self.result: Comparison | None = None
-        self.form, self.controls = (
-            CandidateForm(shell.session_state, shell.workers, theme, ask),
-            Controls(shell.commands),
-        )
+        self.form = CandidateForm(shell.session_state, shell.workers, theme, ask)
+        self.controls = Controls(shell.commands)
         self.progress = ProgressCard(theme)
-        self.notice, self.stale, self.verdict = Placeholder(theme), Callout(theme, "history"), VerdictCard(theme)
+        self.notice = Placeholder(theme)
+        self.stale = Callout(theme, "history")
+        self.verdict = VerdictCard(theme)
         parts = (self.form, self.progress, self.notice, self.stale, self.verdict)
         self.scroller = page_pane(column(*parts, spacing=L), tr("Candidates"))
         self.setLayout(column(self.scroller))
@@ -66,21 +71,29 @@ class CandidatesView(QWidget):
 
     @property
     def can_run_again(self) -> bool:
-        """After an unscored run, a plain one asks only for the answers that are missing."""
+        """Returns whether to offer a run without the cache.
+
+        After an unscored run, a normal one asks only for the missing answers.
+        """
         is_scored = self.result is not None and self.result.status != "unscored"
-        return is_scored and not self.is_running and self.form.contents == self._heard
+        return is_scored and not self.is_running and self.form.contents == self._compared
 
     def run(self, *, again: bool = False, preview: bool = False) -> None:
-        """`again` bypasses the cache. With `preview`, the user is asked first even if the provider is approved."""
-        sessions, read, (task, held) = self._session_state.sessions, self.form.reader(), self.form.contents
+        """Starts a comparison.
+
+        `again` bypasses the cache. With `preview`, the user is asked first even if the provider is approved.
+        """
+        sessions = self._session_state.sessions
+        read = self.form.reader()
+        task, held = self.form.contents
         try:
             comparing.check_request(task, len(held))
         except InputError as error:
-            self._refuse(str(error))
+            self._show_form_problem(str(error))
             return
         if not self._session_state.app.settings.judge.is_set_up:
             text = tr("Choose a model, hosted or on this machine. Nothing is sent until you have approved it.")
-            self._say("cheese", tr("Comparing candidates takes a judge"), text, tr("Set up a judge…"))
+            self._show_placeholder("cheese", tr("Comparing candidates needs a judge"), text, tr("Set up a judge…"))
             return
         self._subject = uuid4().hex
         self.form.problem.say(None)
@@ -91,7 +104,7 @@ class CandidatesView(QWidget):
         self._workers.run(
             lambda cancel: comparing.prepare(sessions, task, read(), options, cancel),
             lambda prepared: self._on_prepared(prepared, preview),
-            self._refuse,
+            self._show_form_problem,
             key=_KEY,
         )
 
@@ -104,39 +117,44 @@ class CandidatesView(QWidget):
         if not (preview or prepared.plan.needs_approval):
             self._send(prepared)
             return
-        lead = tr("The task and the candidates are sent without their names, and without the secrets that were found.")
+        introduction = tr(
+            "The task and the candidates are sent without their names, and without the secrets that were found."
+        )
         if prepared.plan.needs_approval:
-            lead = in_sequence(lead, tr("You are asked once for each address."))
+            introduction = in_sequence(introduction, tr("You are asked once for each address."))
         title = tr("Send these candidates to the judge?")
-        dialog = ConsentDialog(self._shell.dialog_parent, self._shell.theme, prepared.plan, title, lead)
+        dialog = ConsentDialog(self._shell.dialog_parent, self._shell.theme, prepared.plan, title, introduction)
         dialog.accepted.connect(lambda: self._send(prepared))
         dialog.rejected.connect(self.cancel)
         dialog.open()
 
     def _send(self, prepared: comparing.PreparedComparison) -> None:
-        def hear(cancel: CancelToken) -> ComparisonAnswers:
+        def ask_judge(cancel: CancelToken) -> ComparisonAnswers:
             return comparing.hear(sessions, prepared, subject, Consent.AGREED, cancel)
 
-        def done(hearing: ComparisonAnswers) -> None:
-            self._subject, self._hearing, self._heard = None, hearing, (prepared.task, prepared.candidates)
+        def done(answers: ComparisonAnswers) -> None:
+            self._subject = None
+            self._answers = answers
+            self._compared = (prepared.task, prepared.candidates)
             self._decide()
             self.scroller.reveal(self.verdict)
 
-        sessions, subject = self._session_state.sessions, self._subject or ""
+        sessions = self._session_state.sessions
+        subject = self._subject or ""
         self.progress.show_count(0, len(prepared.candidates))
-        self._workers.run(hear, done, self._fail, key=_KEY)
+        self._workers.run(ask_judge, done, self._fail, key=_KEY)
 
-    def _refuse(self, problem: str) -> None:
+    def _show_form_problem(self, problem: str) -> None:
         self._stop()
         self.form.problem.say(problem)
         self.scroller.reveal(self.form.problem)
 
     def _fail(self, error: str) -> None:
-        self._hearing = self.result = None
+        self._answers = self.result = None
         self._stop()
-        self._say("circle-alert", tr("The comparison failed"), error, tr("Check the judge…"), "red")
+        self._show_placeholder("circle-alert", tr("The comparison failed"), error, tr("Check the judge…"), "red")
 
-    def _say(self, icon: str, title: str, text: str, action: str, tone: str = "faint") -> None:
+    def _show_placeholder(self, icon: str, title: str, text: str, action: str, tone: str = "faint") -> None:
         self.notice.say(icon, title, text, action, tone)
         self.scroller.reveal(self.notice)
 
@@ -145,23 +163,25 @@ class CandidatesView(QWidget):
         self._show_state()
 
     def _decide(self) -> None:
-        """The same answers serve every strategy, so changing it costs nothing."""
-        if self._hearing:
-            self.result = decide(self._hearing, self.controls.strategy.value)
+        """Picks the winner by the chosen strategy. Every strategy uses the same answers, so switching costs nothing."""
+        if self._answers:
+            self.result = decide(self._answers, self.controls.strategy.value)
             self.verdict.show_result(self.result)
             self._show_state()
 
     def _show_state(self) -> None:
         result = None if self.is_running or not self.form.columns.all else self.result
-        is_stale = result is not None and self.form.contents != self._heard
+        is_stale = result is not None and self.form.contents != self._compared
         self.progress.setVisible(self.is_running)
         if not self.is_running:
             self.progress.reset()
         self.verdict.setVisible(result is not None)
         self.stale.say(tr("The task or the candidates have changed since this result.") if is_stale else None)
         self.form.mark_winner(result.winner if result and not is_stale else None)
-        controls = self.controls
-        controls.offer(controls.cancel if self.is_running else controls.again if self.can_run_again else controls.run)
+        if self.is_running:
+            self.controls.offer(self.controls.cancel)
+        else:
+            self.controls.offer(self.controls.again if self.can_run_again else self.controls.run)
         self.changed.emit()
 
     def _on_event(self, event: Event) -> None:

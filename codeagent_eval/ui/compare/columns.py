@@ -1,4 +1,4 @@
-"""The candidates, side by side."""
+"""Shows the candidates side by side, each in a column."""
 
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
@@ -10,16 +10,18 @@ from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, IconButton, column, row
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
-_NARROWEST, _HEIGHT, _TAB_WIDTH = 200, 264, 29
+_NARROWEST = 200
+_HEIGHT = 264
+_TAB_WIDTH = 29
 LONGEST_SHOWN = 50_000
-"""Laying out more would stall the window."""
+"""No more characters than this are shown, because laying them out would stall the window."""
 
 
 class TextBox(QPlainTextEdit):
-    """Leaves Tab, and dropped files, to the page."""
+    """Edits plain text, and passes the Tab key and dropped files on to the page."""
 
     overflowed = Signal(str)
-    """Text that was pasted, and is too long to take."""
+    """This carries pasted text that is too long to show."""
 
     def __init__(self, style: str, name: str, placeholder: str) -> None:
         super().__init__(tabChangesFocus=True, placeholderText=placeholder)
@@ -35,10 +37,15 @@ class TextBox(QPlainTextEdit):
 
 
 class CandidateColumn(Frame):
+    """Shows one candidate's name and text. Only typed or pasted text can be edited."""
+
     def __init__(self, theme: Theme, candidate: Candidate, icon: str, *, path: str = "", editable: bool) -> None:
         super().__init__("card")
-        self.path, self._candidate, self._icon_name = path, candidate, icon
-        self._icon, self.title = Icon(theme, icon), ElidedLabel(one_line(candidate.name), "strong")
+        self.path = path
+        self._candidate = candidate
+        self._icon_name = icon
+        self._icon = Icon(theme, icon)
+        self.title = ElidedLabel(one_line(candidate.name), "strong")
         self.size_note = ElidedLabel(role="caption")
         self.remove = IconButton(theme, "x", tr("Remove"), 14)
         self.remove.setAccessibleName(tr("Remove {name}", name=candidate.name))
@@ -81,7 +88,7 @@ class CandidateColumn(Frame):
 
 
 class Columns(QScrollArea):
-    """Scrolls sideways once they no longer fit."""
+    """Holds the candidates' columns, and scrolls sideways once they no longer fit."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -93,16 +100,16 @@ class Columns(QScrollArea):
         self._row = row(spacing=M)
         self.setWidget(Frame("page", self._row))
 
-    def add(self, made: CandidateColumn) -> None:
-        self.all.append(made)
-        self._row.addWidget(made, 1)
-        made.show()
+    def add(self, candidate_column: CandidateColumn) -> None:
+        self.all.append(candidate_column)
+        self._row.addWidget(candidate_column, 1)
+        candidate_column.show()
 
-    def take_out(self, made: CandidateColumn) -> None:
-        self.all.remove(made)
-        self._row.removeWidget(made)
-        made.hide()
-        made.deleteLater()
+    def remove(self, candidate_column: CandidateColumn) -> None:
+        self.all.remove(candidate_column)
+        self._row.removeWidget(candidate_column)
+        candidate_column.hide()
+        candidate_column.deleteLater()
 
     def free_name(self, wanted: str) -> str:
-        return free_name(wanted, [each.candidate.name for each in self.all])
+        return free_name(wanted, [shown.candidate.name for shown in self.all])

@@ -1,4 +1,4 @@
-"""The choice of strategy and the button that asks the judge."""
+"""Defines the choice of strategy and the buttons that run a comparison."""
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -24,19 +24,19 @@ class Controls(QWidget):
             button.setToolTip(tr(_STRATEGIES[key][1]))
         self.run = commands.button("compare-run", "primary", tr("Compare"))
         self.again = commands.button("compare-again", text=tr("Run again"))
-        self.again.setToolTip(tr("Ask the judge anew, without its cached answers"))
+        self.again.setToolTip(tr("Ask the judge again, without its cached answers"))
         self.cancel = commands.button("compare-cancel", text=tr("Cancel"))
         buttons = row(self.again, self.run, self.cancel, spacing=S)
         self.setLayout(row(label(tr("Strategy"), "caption"), self.strategy, buttons, spacing=M))
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def offer(self, button: Button) -> None:
-        """One of the three at a time, which takes over the focus."""
+        """Shows one of the three buttons and hides the others. It takes the focus if one of them had it."""
         buttons = (self.run, self.again, self.cancel)
-        had_focus = any(each.hasFocus() for each in buttons)
+        had_focus = any(other.hasFocus() for other in buttons)
         button.setEnabled(True)
         button.show()
         if had_focus:
             button.setFocus()
-        for each in buttons:
-            each.setVisible(each is button)
+        for other in buttons:
+            other.setVisible(other is button)

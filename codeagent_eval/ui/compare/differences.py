@@ -1,4 +1,4 @@
-"""The cards that say how two sessions differ."""
+"""Defines the cards that show how two sessions differ."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
@@ -21,23 +21,27 @@ from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _TONES = {"first": "red", "second": "green", None: "muted"}
-_ROW_HEIGHT, _FIGURE_WIDTH = 27, 64
+_ROW_HEIGHT = 27
+_FIGURE_WIDTH = 64
 
 
 class SessionSlot(Frame):
-    """One of the two sessions, or the place for it."""
+    """Shows one of the two sessions, or a button to choose it."""
 
     def __init__(self, theme: Theme, side: int, name: str) -> None:
         super().__init__("card")
         self._name = name
-        self.ring, self._sign = ScoreRing(theme), Icon(theme, "info")
-        self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
-        self.standing = ElidedLabel()
-        self.open, self.choose = Button(tr("Open"), "link"), Button("", "link")
+        self.ring = ScoreRing(theme)
+        self._sign = Icon(theme, "info")
+        self.title = ElidedLabel(role="heading")
+        self.facts = ElidedLabel(role="caption")
+        self.status = ElidedLabel()
+        self.open = Button(tr("Open"), "link")
+        self.choose = Button("", "link")
         self.open.setAccessibleName(labelled(name, self.open.text()))
         heading = row(Swatch(theme, side), label(name, "caption"), None, self.open, self.choose)
         layout = row(self.ring, spacing=L, margins=(L, M, M, M))
-        layout.addLayout(column(heading, self.title, self.facts, row(self._sign, self.standing), spacing=XS), 1)
+        layout.addLayout(column(heading, self.title, self.facts, row(self._sign, self.status), spacing=XS), 1)
         self.setLayout(layout)
 
     def show_session(self, summary: Summary | None) -> None:
@@ -49,16 +53,16 @@ class SessionSlot(Frame):
         set_tone(self.title, "" if summary else "muted")
         self._sign.setVisible(bool(summary and summary.status))
         self.facts.setText("")
-        self.standing.setText("")
+        self.status.setText("")
         if summary is None:
             return
         facts = [agent_name(summary.agent), local_time(summary.ended_at), summary.project_name, *summary.models[:1]]
         self.facts.setText(one_line(" · ".join(filter(None, facts))))
-        standing = [tr("Grade {grade}", grade=summary.grade) if summary.grade else tr("Unscored")]
+        status_parts = [tr("Grade {grade}", grade=summary.grade) if summary.grade else tr("Unscored")]
         if summary.status:
             self._sign.set_icon(*STATUS_SIGNS[summary.status])
-            standing.insert(0, kinds.status_title(summary.status))
-        self.standing.setText(" · ".join(standing))
+            status_parts.insert(0, kinds.status_title(summary.status))
+        self.status.setText(" · ".join(status_parts))
 
 
 class DifferenceTable(Frame):
@@ -73,13 +77,13 @@ class DifferenceTable(Frame):
 
     def show_differences(self, differences: list[Difference]) -> None:
         clear(self._grid)
-        headings = [label(each, "caption") for each in (tr("First"), tr("Second"), tr("Change"), "")]
+        headings = [label(title, "caption") for title in (tr("First"), tr("Second"), tr("Change"), "")]
         self._add_line(0, [label(self._title, "heading"), *headings])
-        for position, each in enumerate(differences, 1):
-            role = "strong" if each.id == "overall" else ""
-            cells = [label(text, role) for text in (*each.cells, each.verdict)]
+        for position, difference in enumerate(differences, 1):
+            role = "strong" if difference.id == "overall" else ""
+            cells = [label(text, role) for text in (*difference.cells, difference.verdict)]
             for cell in cells[-2:]:
-                set_tone(cell, _TONES[each.better])
+                set_tone(cell, _TONES[difference.better])
             self._grid.addWidget(rule(), 2 * position - 1, 0, 1, len(cells))
             self._add_line(2 * position, cells)
 
@@ -93,10 +97,10 @@ class DifferenceTable(Frame):
 
 
 class FindingsSideBySide(Frame):
-    """Each side's findings stand under its session. A kind is shown once, by its gravest."""
+    """Lists each session's findings under it. Each kind is shown once, by its most severe finding."""
 
     chosen = Signal(int, object)
-    """The side, and the finding."""
+    """This carries the side and the finding that was chosen."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__("card")
@@ -112,33 +116,33 @@ class FindingsSideBySide(Frame):
             self._body.addWidget(_inset(label(tr("Neither has a finding."), "muted")))
             return
         self._add_pair(
-            self._own(0, tr("Only in the first"), found.only_in_first),
-            self._own(1, tr("Only in the second"), found.only_in_second),
+            self._one_side(0, tr("Only in the first"), found.only_in_first),
+            self._one_side(1, tr("Only in the second"), found.only_in_second),
         )
         if found.in_both:
             self._body.addWidget(rule())
             self._body.addWidget(_inset(label(tr("In both"), "caption")))
-        for each in found.in_both:
-            self._add_pair(self._row(0, each.first), self._row(1, each.second))
+        for kind in found.in_both:
+            self._add_pair(self._row(0, kind.first), self._row(1, kind.second))
 
-    def _own(self, side: int, title: str, found: list[KindOfFinding]) -> QWidget:
+    def _one_side(self, side: int, title: str, found: list[KindOfFinding]) -> QWidget:
         heading = row(Swatch(self._theme, side), label(title, "caption"), None, margins=(S, 0, S, XS))
-        rows: list[QWidget] = [self._row(side, each.second if side else each.first) for each in found]
+        rows: list[QWidget] = [self._row(side, kind.second if side else kind.first) for kind in found]
         return Frame("", column(heading, *(rows or [_inset(label(tr("None"), "muted"))]), None, spacing=0))
 
     def _row(self, side: int, findings: list[Finding]) -> FindingRow:
-        made = FindingRow(self._theme, is_brief=True)
-        made.show_finding(findings[0], can_dismiss=False)
+        finding_row = FindingRow(self._theme, is_brief=True)
+        finding_row.show_finding(findings[0], can_dismiss=False)
         if more := len(findings) - 1:
-            made.weight.setText(f"{made.weight.text()} · {trn('and {n} more', 'and {n} more', more)}")
-        made.clicked.connect(lambda: self.chosen.emit(side, findings[0]))
-        self.rows.append(made)
-        return made
+            finding_row.weight.setText(f"{finding_row.weight.text()} · {trn('and {n} more', 'and {n} more', more)}")
+        finding_row.clicked.connect(lambda: self.chosen.emit(side, findings[0]))
+        self.rows.append(finding_row)
+        return finding_row
 
     def _add_pair(self, first: QWidget, second: QWidget) -> None:
         line = side_by_side(first, second, spacing=L)
-        for each in (first, second):
-            line.setAlignment(each, Qt.AlignmentFlag.AlignTop)
+        for widget in (first, second):
+            line.setAlignment(widget, Qt.AlignmentFlag.AlignTop)
         self._body.addLayout(line)
 
 

@@ -1,4 +1,4 @@
-"""The task, and the candidates for it."""
+"""Defines the form in which the user enters a task and its candidates."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +23,8 @@ from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
-_TASK_HEIGHT, _NAME_LENGTH = 52, 60
+_TASK_HEIGHT = 52
+_NAME_LENGTH = 60
 
 
 class CandidateForm(QWidget):
@@ -31,10 +32,15 @@ class CandidateForm(QWidget):
 
     def __init__(self, session_state: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
-        self._session_state, self._workers, self._theme, self._ask = session_state, workers, theme, ask
+        self._session_state = session_state
+        self._workers = workers
+        self._theme = theme
+        self._ask = ask
         self.task = TextBox("task", tr("Task"), tr("What were the candidates meant to do?"))
         self.task.setFixedHeight(_TASK_HEIGHT)
-        self.columns, self.empty, self.problem = Columns(), Placeholder(theme), Callout(theme, "triangle-alert")
+        self.columns = Columns()
+        self.empty = Placeholder(theme)
+        self.problem = Callout(theme, "triangle-alert")
         self.count = label(role="caption")
         self.from_files = Button(tr("Add files…"), "quiet", theme, "file-plus")
         self.from_text = Button(tr("Add text"), "quiet", theme, "clipboard-paste")
@@ -56,22 +62,25 @@ class CandidateForm(QWidget):
 
     @property
     def contents(self) -> tuple[str, list[Candidate]]:
-        return self.task.toPlainText(), [each.candidate for each in self.columns.all]
+        return self.task.toPlainText(), [shown.candidate for shown in self.columns.all]
 
     def reader(self) -> Callable[[], list[Candidate]]:
-        """For a worker. It reads the files again, since they may have been edited, and raises `InputError`."""
-        held = [(each.path, each.candidate) for each in self.columns.all]
-        return lambda: [candidates.from_file(path, each.name) if path else each for path, each in held]
+        """Returns a function that reads the candidates in a worker.
+
+        It reads the files again, since they may have been edited, and raises `InputError`.
+        """
+        held = [(shown.path, shown.candidate) for shown in self.columns.all]
+        return lambda: [candidates.from_file(path, candidate.name) if path else candidate for path, candidate in held]
 
     def show_texts(self, read: list[Candidate]) -> None:
-        texts = {each.name: each.text for each in read}
-        for each in self.columns.all:
-            if each.path and (text := texts.get(each.candidate.name)) and text != each.candidate.text:
-                each.set_text(text)
+        texts = {candidate.name: candidate.text for candidate in read}
+        for shown in self.columns.all:
+            if shown.path and (text := texts.get(shown.candidate.name)) and text != shown.candidate.text:
+                shown.set_text(text)
 
     def mark_winner(self, name: str | None) -> None:
-        for each in self.columns.all:
-            each.set_winner(each.candidate.name == name)
+        for shown in self.columns.all:
+            shown.set_winner(shown.candidate.name == name)
 
     def choose_files(self) -> None:
         ask_for_paths(self, tr("Add candidates"), self.add_files)
@@ -80,11 +89,12 @@ class CandidateForm(QWidget):
         self._ask(tr("Search for a session to add"), self._session_ids(), self.add_session)
 
     def add_files(self, paths: list[str]) -> None:
-        """Those that can be read are added, whatever is wrong with the others."""
+        """Adds the files that can be read, and reports the others."""
 
         def read(_: CancelToken) -> tuple[dict[str, Candidate], list[str]]:
-            found, problems = {}, []
-            for path in paths[: MOST_CANDIDATES + 1]:  # one too many, so that the limit is told
+            found = {}
+            problems = []
+            for path in paths[: MOST_CANDIDATES + 1]:  # one too many, so that the user is told of the limit
                 try:
                     found[path] = candidates.from_file(path, Path(path).name)
                 except InputError as error:
@@ -94,7 +104,7 @@ class CandidateForm(QWidget):
         def add(outcome: tuple[dict[str, Candidate], list[str]]) -> None:
             found, problems = outcome
             for path, candidate in found.items():
-                if not any(each.path == path for each in self.columns.all):
+                if not any(shown.path == path for shown in self.columns.all):
                     self._add(candidate, "file", path=path)
             if problems:
                 self.problem.say("\n".join(problems))
@@ -102,13 +112,15 @@ class CandidateForm(QWidget):
         self._workers.run(read, add, self.problem.say)
 
     def add_text(self) -> None:
-        taken = {each.candidate.name for each in self.columns.all}
+        taken = {shown.candidate.name for shown in self.columns.all}
         names = (tr("Text {n}", n=n + 1) for n in range(len(taken) + 1))
-        if made := self._add(Candidate(next(it for it in names if it not in taken), ""), "clipboard-paste", True):
-            made.editor.setFocus()
+        free_name = next(name for name in names if name not in taken)
+        if added := self._add(Candidate(free_name, ""), "clipboard-paste", editable=True):
+            added.editor.setFocus()
 
     def add_session(self, summary: Summary) -> None:
-        sessions, name = self._session_state.sessions, one_line(summary.display_title, _NAME_LENGTH)
+        sessions = self._session_state.sessions
+        name = one_line(summary.display_title, _NAME_LENGTH)
 
         def add(candidate: Candidate) -> None:
             if summary.id not in self._session_ids():
@@ -119,22 +131,22 @@ class CandidateForm(QWidget):
         self._workers.run(lambda cancel: comparing.from_session(sessions, summary, name, cancel), add, self.problem.say)
 
     def _session_ids(self) -> set[str]:
-        return {session_id for each in self.columns.all if (session_id := each.candidate.session_id)}
+        return {session_id for shown in self.columns.all if (session_id := shown.candidate.session_id)}
 
     def _add(self, candidate: Candidate, icon: str, editable: bool = False, path: str = "") -> CandidateColumn | None:
         if len(self.columns.all) == MOST_CANDIDATES:
             self.problem.say(tr("At most {n} candidates can be compared. Remove one first.", n=MOST_CANDIDATES))
             return None
         named = Candidate(self.columns.free_name(candidate.name), candidate.text, candidate.session_id)
-        made = CandidateColumn(self._theme, named, icon, path=path, editable=editable)
-        made.remove.clicked.connect(lambda: self._remove(made))
+        candidate_column = CandidateColumn(self._theme, named, icon, path=path, editable=editable)
+        candidate_column.remove.clicked.connect(lambda: self._remove(candidate_column))
         if editable:
-            made.editor.textChanged.connect(self._on_edited)
-            made.editor.overflowed.connect(lambda text: self._take_long_paste(made, text))
-        self.columns.add(made)
+            candidate_column.editor.textChanged.connect(self._on_edited)
+            candidate_column.editor.overflowed.connect(lambda text: self._take_long_paste(candidate_column, text))
+        self.columns.add(candidate_column)
         self._on_columns_changed()
-        QTimer.singleShot(0, made, lambda: self.columns.ensureWidgetVisible(made))
-        return made
+        QTimer.singleShot(0, candidate_column, lambda: self.columns.ensureWidgetVisible(candidate_column))
+        return candidate_column
 
     def _take_long_paste(self, target: CandidateColumn, text: str) -> None:
         try:
@@ -142,9 +154,9 @@ class CandidateForm(QWidget):
         except InputError as error:
             self.problem.say(str(error))
 
-    def _remove(self, made: CandidateColumn) -> None:
+    def _remove(self, candidate_column: CandidateColumn) -> None:
         self.task.setFocus()
-        self.columns.take_out(made)
+        self.columns.remove(candidate_column)
         self._on_columns_changed()
 
     def _on_columns_changed(self) -> None:

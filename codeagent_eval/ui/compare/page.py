@@ -1,4 +1,4 @@
-"""The page's heading, and its two tabs."""
+"""Defines the Compare page, with its heading and its two tabs."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,8 @@ from codeagent_eval.ui.widgets.tab_order import order_tabs
 class ComparePage(Frame):
     def __init__(self, shell: Shell) -> None:
         super().__init__("page")
-        self._session_state, self._commands = shell.session_state, shell.commands
+        self._session_state = shell.session_state
+        self._commands = shell.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
         self.picker = Palette(shell.dialog_parent, shell.session_state, shell.commands, shell.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
@@ -63,4 +64,6 @@ class ComparePage(Frame):
 
     def _ask_for_session(self, question: str, taken: set[str], then: Callable[[Summary], object]) -> None:
         self._on_picked = then
-        self.picker.offer(question, [each for each in self._session_state.overview.sessions if each.id not in taken])
+        self.picker.offer(
+            question, [summary for summary in self._session_state.overview.sessions if summary.id not in taken]
+        )

@@ -1,4 +1,4 @@
-"""How far the judge has got with a comparison, and what it is waiting for."""
+"""Shows how far a comparison has got, and what the judge is waiting for."""
 
 from PySide6.QtWidgets import QProgressBar
 
@@ -15,14 +15,17 @@ class ProgressCard(Frame):
         super().__init__("card")
         self._waiting: dict[str, Wait] = {}
         self._notes: list[str] = []
-        self.status, self.count, self.waits = label(role="heading"), label(role="muted"), Waits(theme)
+        self.status = label(role="heading")
+        self.count = label(role="muted")
+        self.waits = Waits(theme)
         busy = QProgressBar(textVisible=False, maximum=0)
         busy.setFixedHeight(2)
         why = label(tr("Each candidate takes each position once, so that position cannot decide."), "caption")
         self.setLayout(column(row(self.status, None, self.count), busy, why, self.waits, spacing=M, margins=L))
 
     def reset(self) -> None:
-        self._waiting, self._notes = {}, []
+        self._waiting = {}
+        self._notes = []
         self.status.setText(tr("Preparing…"))
         self.count.setText("")
         self.waits.show_waits({}, [])

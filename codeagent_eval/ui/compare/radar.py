@@ -1,4 +1,4 @@
-"""Two sessions on one radar. They differ in line and marker as well as in colour."""
+"""Draws two sessions on one radar chart. They differ in line and marker as well as in colour."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
@@ -30,11 +30,12 @@ def _paint_series(painter: QPainter, theme: Theme, side: int, points: list[QPoin
 
 
 class Swatch(QWidget):
-    """The legend's sample of one side's line."""
+    """Shows a sample of one side's line, for the legend."""
 
     def __init__(self, theme: Theme, side: int) -> None:
         super().__init__()
-        self._theme, self._side = theme, side
+        self._theme = theme
+        self._side = side
         self.setFixedSize(32, 12)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -49,13 +50,15 @@ class OverlaidRadar(RadarChart):
         self.second: list[int | None] = [None] * len(AXES)
 
     def show_differences(self, dimensions: list[Difference]) -> None:
-        self.scores = [None if each.first is None else round(each.first) for each in dimensions]
-        self.second = [None if each.second is None else round(each.second) for each in dimensions]
+        self.scores = [None if dimension.first is None else round(dimension.first) for dimension in dimensions]
+        self.second = [None if dimension.second is None else round(dimension.second) for dimension in dimensions]
         self.setAccessibleDescription("; ".join(map(self.describe, range(len(AXES)))))
         self.update()
 
     def describe(self, axis: int) -> str:
-        first, second = (tr("unscored") if it[axis] is None else it[axis] for it in (self.scores, self.second))
+        first, second = (
+            tr("unscored") if scores[axis] is None else scores[axis] for scores in (self.scores, self.second)
+        )
         return tr(
             "{name}: first {first}, second {second}",
             name=result_words.dimension(AXES[axis]),

@@ -1,4 +1,4 @@
-"""Two sessions side by side."""
+"""Defines the Two sessions tab of the Compare page."""
 
 from collections.abc import Callable
 
@@ -19,24 +19,30 @@ from codeagent_eval.ui.widgets.theme import L, M, S, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
 AskForSession = Callable[[str, set[str], Callable[[Summary], object]], None]
-"""Takes the question, the ids to leave out, and what to do with the answer."""
+"""Such a function takes the question, the session ids to leave out, and a callback for the chosen session."""
 
 
 class SessionsView(QWidget):
+    """Compares two sessions by their scores, findings, time and cost. No model is called."""
+
     opened = Signal(object, object)
-    """A session to go to, and the finding to show in it, if any."""
+    """This carries a session to open, and the finding to show in it, if any."""
     changed = Signal()
 
     def __init__(self, session_state: SessionState, workers: Workers, theme: Theme, ask: AskForSession) -> None:
         super().__init__()
-        self._session_state, self._workers, self._ask = session_state, workers, ask
+        self._session_state = session_state
+        self._workers = workers
+        self._ask = ask
         self.pair: list[Summary | None] = [None, None]
         self.diff: SessionDiff | None = None
         self.slots = [SessionSlot(theme, 0, tr("First")), SessionSlot(theme, 1, tr("Second"))]
         self.swap_button = IconButton(theme, "arrow-left-right", tr("Swap the sessions"))
-        self.notice, self.radar = Placeholder(theme), OverlaidRadar(theme)
+        self.notice = Placeholder(theme)
+        self.radar = OverlaidRadar(theme)
         self.scores = DifferenceTable(tr("Scores by the rules"))
-        self.spend, self.activity = DifferenceTable(tr("Time and cost")), DifferenceTable(tr("Turns and tools"))
+        self.spend = DifferenceTable(tr("Time and cost"))
+        self.activity = DifferenceTable(tr("Turns and tools"))
         self.findings = FindingsSideBySide(theme)
         self._lay_out(theme)
         for side, slot in enumerate(self.slots):
@@ -53,7 +59,7 @@ class SessionsView(QWidget):
         return self.isVisible() and any(self.pair)
 
     def start_from(self, summary: Summary) -> None:
-        """Makes it the first, and asks for the second."""
+        """Makes a session the first of the pair, and asks for the second."""
         self._put(0, summary)
         self.choose(1)
 
@@ -76,7 +82,8 @@ class SessionsView(QWidget):
         legend = [Swatch(theme, 0), label(tr("First"), "caption"), Swatch(theme, 1), label(tr("Second"), "caption")]
         chart = column(row(None, *legend, None))
         chart.insertWidget(0, self.radar, 1)
-        scores, metrics = side_by_side(card(chart, margins=M), self.scores), side_by_side(self.spend, self.activity)
+        scores = side_by_side(card(chart, margins=M), self.scores)
+        metrics = side_by_side(self.spend, self.activity)
         self._content = Frame("", column(scores, self.findings, metrics, spacing=M))
         self.scroller = page_pane(column(slots, self.notice, self._content, spacing=L), tr("Two sessions"))
         self.setLayout(column(self.scroller))
@@ -88,15 +95,17 @@ class SessionsView(QWidget):
             self._set(self.pair)
 
     def _put(self, side: int, summary: Summary) -> None:
-        pair = [None if each and each.id == summary.id else each for each in self.pair]
+        pair = [None if session and session.id == summary.id else session for session in self.pair]
         pair[side] = summary
         self._set(pair)
 
     def _as_listed(self) -> list[Summary | None]:
-        """The pair as the list has it now. With neither left, it starts from the selected session."""
+        """Returns the pair as the list has it now. If neither is left, it starts from the selected session."""
         overview = self._session_state.overview
-        known = {it.id: it for group in (*overview.subagents.values(), overview.sessions) for it in group}
-        pair = [known.get(each.id) if each else None for each in self.pair]
+        known = {
+            session.id: session for group in (*overview.subagents.values(), overview.sessions) for session in group
+        }
+        pair = [known.get(session.id) if session else None for session in self.pair]
         return pair if any(pair) else [self._session_state.selected, None]
 
     def _follow_list(self) -> None:
@@ -104,8 +113,8 @@ class SessionsView(QWidget):
             self._set(pair, quietly=True)
 
     def _set(self, pair: list[Summary | None], *, quietly: bool = False) -> None:
-        """`quietly` leaves what is shown in place while the same two are read again."""
-        is_same = [each and each.id for each in pair] == [each and each.id for each in self.pair]
+        """Compares a pair. With `quietly`, the result stays on screen while the same two sessions are read again."""
+        is_same = [session and session.id for session in pair] == [session and session.id for session in self.pair]
         self.pair = pair
         first, second = pair
         self._workers.cancel("diff")
@@ -123,18 +132,18 @@ class SessionsView(QWidget):
         for slot, summary in zip(self.slots, self.pair, strict=True):
             slot.show_session(summary)
         if all(self.pair):
-            self._say("loader-circle", tr("Reading both sessions…"), "")
+            self._show_placeholder("loader-circle", tr("Reading both sessions…"), "")
         elif len(self._session_state.overview.sessions) < 2:
             text = tr("Add your agents' logs with File › Open, or try the demo from the same menu.")
-            self._say("columns-2", tr("This takes two sessions"), text)
+            self._show_placeholder("columns-2", tr("Comparing needs two sessions"), text)
         else:
             text = tr("See how their grades, findings, time and cost differ. No model is asked.")
-            self._say("columns-2", tr("Set two sessions side by side"), text, tr("Choose a session…"))
+            self._show_placeholder("columns-2", tr("Compare two sessions side by side"), text, tr("Choose a session…"))
 
     def _show_error(self, error: str) -> None:
-        self._say("circle-alert", tr("These sessions cannot be compared"), error, tr("Try again"), "red")
+        self._show_placeholder("circle-alert", tr("These sessions cannot be compared"), error, tr("Try again"), "red")
 
-    def _say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
+    def _show_placeholder(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
         self.diff = None
         if self.notice.action.hasFocus() and not action:
             self.entry.setFocus()
@@ -149,8 +158,8 @@ class SessionsView(QWidget):
             slot.show_session(summary)
         self.radar.show_differences(found.dimensions)
         self.scores.show_differences([found.overall, *found.dimensions])
-        self.spend.show_differences([each for each in found.metrics if each.id not in ACTIVITY])
-        self.activity.show_differences([each for each in found.metrics if each.id in ACTIVITY])
+        self.spend.show_differences([metric for metric in found.metrics if metric.id not in ACTIVITY])
+        self.activity.show_differences([metric for metric in found.metrics if metric.id in ACTIVITY])
         self.findings.show_diff(found)
         self.notice.hide()
         self._content.show()

@@ -1,4 +1,4 @@
-"""The winner and why, over a heat table of the eight dimensions."""
+"""Shows a comparison's winner and the reason, above a heat table of the eight dimensions."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -11,30 +11,34 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, clear, column, label, row, rule, set_text
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme, bar_tone, font
 
-_CELL_HEIGHT, _NAME_LENGTH = 26, 28
+_CELL_HEIGHT = 26
+_NAME_LENGTH = 28
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class HeatCell(QLabel):
-    """A figure on a tint of its score. The best of its row is bold, and has a tick."""
+    """Shows a number on a tint of its score. The best in its row is bold and has a tick."""
 
-    def __init__(self, theme: Theme, text: str, score: float | None, leads: bool) -> None:
+    def __init__(self, theme: Theme, text: str, score: float | None, is_best: bool) -> None:
         super().__init__(text)
-        self._theme, self._score, self.leads = theme, score, leads
+        self._theme = theme
+        self._score = score
+        self.is_best = is_best
         self.setFixedHeight(_CELL_HEIGHT)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, area = self._theme, QRectF(self.rect())
+        theme = self._theme
+        area = QRectF(self.rect())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             tone = None if self._score is None else bar_tone(int(self._score))
-            painter.setBrush(theme.fill(tone, 0.3 if self.leads else 0.16) if tone else theme.color("hover"))
+            painter.setBrush(theme.fill(tone, 0.3 if self.is_best else 0.16) if tone else theme.color("hover"))
             painter.drawRoundedRect(area, 5, 5)
             painter.setPen(theme.color("text"))
-            painter.setFont(font(13, bold=self.leads))
+            painter.setFont(font(13, bold=self.is_best))
             painter.drawText(area, _CENTRE, self.text())
-            if self.leads:
+            if self.is_best:
                 left = (self.width() + painter.fontMetrics().horizontalAdvance(self.text())) // 2 + XS
                 painter.drawPixmap(left, (_CELL_HEIGHT - 14) // 2, theme.pixmap("check", "text", 14))
 
@@ -42,7 +46,8 @@ class HeatCell(QLabel):
 class CandidateHeatTable(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._theme, self._grid = theme, QGridLayout()
+        self._theme = theme
+        self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(3)
         self.setLayout(self._grid)
@@ -50,16 +55,19 @@ class CandidateHeatTable(QWidget):
 
     def show_result(self, result: Comparison) -> None:
         clear(self._grid)
-        self.rows, candidates = [], result.candidates
+        self.rows = []
+        candidates = result.candidates
         for position in range(2, max(self._grid.columnCount(), len(candidates) + 2)):
             self._grid.setColumnStretch(position, int(position < len(candidates) + 2))
-        for position, each in enumerate(candidates, 2):
-            name = ElidedLabel(one_line(each.name), "strong")
+        for position, candidate in enumerate(candidates, 2):
+            name = ElidedLabel(one_line(candidate.name), "strong")
             name.setAlignment(_CENTRE)
             name.setContentsMargins(0, 0, 0, XS)
             self._grid.addWidget(name, 0, position)
         for key, (title, weight) in CRITERIA.items():
-            cells = [self._scored(each.scores[key], key in (each.dimensions_won or ())) for each in candidates]
+            cells = [
+                self._scored(candidate.scores[key], key in (candidate.dimensions_won or ())) for candidate in candidates
+            ]
             self._add_row(tr(title), cells, candidates, weight=f"{weight}%")
         self._grid.addWidget(rule(), len(CRITERIA) + 1, 0, 1, len(candidates) + 2)
         self._grid.setRowMinimumHeight(len(CRITERIA) + 1, S)
@@ -72,19 +80,20 @@ class CandidateHeatTable(QWidget):
             (Strategy.VOTE, tr("Dimensions won")),
             (Strategy.BEST, tr("Named best")),
         ):
-            decides, cells = strategy is result.strategy, []
-            for each in candidates:
+            decides = strategy is result.strategy
+            cells = []
+            for candidate in candidates:
                 text = {
-                    Strategy.WEIGHTED: formatting.number(each.score),
-                    Strategy.VOTE: str(len(each.dimensions_won or ())),
-                    Strategy.BEST: tr("{n} of {total}", n=each.times_named, total=len(candidates)),
+                    Strategy.WEIGHTED: formatting.number(candidate.score),
+                    Strategy.VOTE: str(len(candidate.dimensions_won or ())),
+                    Strategy.BEST: tr("{n} of {total}", n=candidate.times_named, total=len(candidates)),
                 }[strategy]
-                score = each.score if strategy is Strategy.WEIGHTED else None
-                cells.append(HeatCell(self._theme, text, score, decides and each.name == result.winner))
+                score = candidate.score if strategy is Strategy.WEIGHTED else None
+                cells.append(HeatCell(self._theme, text, score, decides and candidate.name == result.winner))
             self._add_row(title, cells, candidates, role="strong" if decides else "muted")
 
-    def _scored(self, score: float | None, leads: bool) -> HeatCell:
-        return HeatCell(self._theme, formatting.number(score), score, leads)
+    def _scored(self, score: float | None, is_best: bool) -> HeatCell:
+        return HeatCell(self._theme, formatting.number(score), score, is_best)
 
     def _add_row(
         self, title: str, cells: list[HeatCell], candidates: list[CandidateResult], weight: str = "", role: str = ""
@@ -96,8 +105,8 @@ class CandidateHeatTable(QWidget):
         self._grid.addWidget(label(title, role), line, 0)
         self._grid.addWidget(share, line, 1, Qt.AlignmentFlag.AlignRight)
         for position, (cell, candidate) in enumerate(zip(cells, candidates, strict=True), 2):
-            said = formatting.with_aside(cell.text(), tr("the best")) if cell.leads else cell.text()
-            cell.setAccessibleName(formatting.labelled(f"{candidate.name} · {title}", said))
+            text = formatting.with_aside(cell.text(), tr("the best")) if cell.is_best else cell.text()
+            cell.setAccessibleName(formatting.labelled(f"{candidate.name} · {title}", text))
             self._grid.addWidget(cell, line, position)
 
 
@@ -105,10 +114,14 @@ class VerdictCard(Frame):
     def __init__(self, theme: Theme) -> None:
         super().__init__("card")
         self._theme = theme
-        self._icon, self.headline = Icon(theme, "trophy", size=28), ElidedLabel(role="title")
-        self.reason, self.quote = label(wrap=True), label(role="muted", wrap=True)
-        self.method, self.table = label(role="caption", wrap=True), CandidateHeatTable(theme)
-        self._notes, self._summaries = column(spacing=XS), QGridLayout()
+        self._icon = Icon(theme, "trophy", size=28)
+        self.headline = ElidedLabel(role="title")
+        self.reason = label(wrap=True)
+        self.quote = label(role="muted", wrap=True)
+        self.method = label(role="caption", wrap=True)
+        self.table = CandidateHeatTable(theme)
+        self._notes = column(spacing=XS)
+        self._summaries = QGridLayout()
         self._summaries.setHorizontalSpacing(L)
         self._summaries.setVerticalSpacing(XS)
         self._summaries.setColumnStretch(1, 1)
@@ -131,11 +144,11 @@ class VerdictCard(Frame):
             line.addWidget(Icon(self._theme, "info"), alignment=Qt.AlignmentFlag.AlignTop)
             line.addWidget(label(one_line(note), "muted", wrap=True), 1)
             self._notes.addLayout(line)
-        for position, each in enumerate(result.candidates):
-            if each.summary:
-                name = label(one_line(each.name, _NAME_LENGTH), "strong")
+        for position, candidate in enumerate(result.candidates):
+            if candidate.summary:
+                name = label(one_line(candidate.name, _NAME_LENGTH), "strong")
                 self._summaries.addWidget(name, position, 0, Qt.AlignmentFlag.AlignTop)
-                self._summaries.addWidget(label(one_line(each.summary), "muted", wrap=True), position, 1)
+                self._summaries.addWidget(label(one_line(candidate.summary), "muted", wrap=True), position, 1)
         self.table.setVisible(result.status != "unscored")
         if result.status != "unscored":
             self.table.show_result(result)

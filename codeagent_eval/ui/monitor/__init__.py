@@ -1,1 +1,1 @@
-"""The Monitor page: where the time, the money and the errors go."""
+"""Implements the Monitor page, which shows totals of cost, quality, time and errors across sessions."""

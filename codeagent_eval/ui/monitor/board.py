@@ -1,4 +1,4 @@
-"""The Monitor's filters and views, kept in step with the library."""
+"""Holds the Monitor's filters and views, and keeps them up to date with the library."""
 
 import time
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor.budgets import BudgetsView
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.errors import ErrorsView
-from codeagent_eval.ui.monitor.exits import Exits
 from codeagent_eval.ui.monitor.filters import MonitorFilters
 from codeagent_eval.ui.monitor.live import LiveView
 from codeagent_eval.ui.monitor.quality import QualityView
@@ -27,7 +27,7 @@ from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.theme import XL
 
-VIEWS: dict[str, Callable[[Exits], MonitorView[Any]]] = {
+VIEWS: dict[str, Callable[[MonitorContext], MonitorView[Any]]] = {
     "spend": SpendView,
     "quality": QualityView,
     "tools": ToolsView,
@@ -36,32 +36,41 @@ VIEWS: dict[str, Callable[[Exits], MonitorView[Any]]] = {
     "budgets": BudgetsView,
 }
 _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
-_REST_FACTOR = 2
+_COOLDOWN_FACTOR = 2
 
 
 class MonitorBoard(QWidget):
+    """Computes the current view's report in a worker whenever the filters or the library change."""
+
     answered = Signal()
 
     def __init__(self, shell: Shell, header: PageHeader) -> None:
         super().__init__()
-        self._session_state, self._workers, self._commands = shell.session_state, shell.workers, shell.commands
+        self._session_state = shell.session_state
+        self._workers = shell.workers
+        self._commands = shell.commands
         self._monitor = Monitor(shell.session_state.sessions)
-        self._is_stale, self._is_reloading = True, False
+        self._is_stale = True
+        self._is_reloading = False
         self._settings = shell.session_state.app.settings
         self._on_notice: Callable[[], object] = self.ask
         self.views: dict[str, MonitorView[Any]] = {}
-        self._header, self.tabs = header, header.tabs
-        self.filters, self.notice, self._stack = MonitorFilters(), Placeholder(shell.theme), QStackedWidget()
-        self._exits = Exits(shell, self.filters.describe)
-        self._instead = Frame("", column(self.notice, margins=XL))
-        self._stack.addWidget(self._instead)
+        self._header = header
+        self.tabs = header.tabs
+        self.filters = MonitorFilters()
+        self.notice = Placeholder(shell.theme)
+        self._stack = QStackedWidget()
+        self._context = MonitorContext(shell, self.filters.describe)
+        self._placeholder_page = Frame("", column(self.notice, margins=XL))
+        self._stack.addWidget(self._placeholder_page)
         header.add_control(self.filters)
         self.setLayout(column(self._stack))
-        self._say("chart-column", tr("Adding up your sessions…"), "")
-        self._clock, self._rest = QTimer(self, interval=_CLOCK_MS), QTimer(self, singleShot=True)
+        self._show_placeholder("chart-column", tr("Adding up your sessions…"), "")
+        self._clock = QTimer(self, interval=_CLOCK_MS)
+        self._cooldown = QTimer(self, singleShot=True)
 
         self._clock.timeout.connect(self.ask)
-        self._rest.timeout.connect(self._reload_if_stale)
+        self._cooldown.timeout.connect(self._reload_if_stale)
         self.tabs.currentChanged.connect(self.ask)
         self.filters.changed.connect(self.ask)
         self.notice.action.clicked.connect(lambda: self._on_notice())
@@ -73,7 +82,7 @@ class MonitorBoard(QWidget):
     def view(self) -> MonitorView[Any]:
         key = self._header.current
         if key not in self.views:
-            self.views[key] = VIEWS[key](self._exits)
+            self.views[key] = VIEWS[key](self._context)
             self.views[key].changed.connect(self.ask)
             self._stack.addWidget(self.views[key])
         return self.views[key]
@@ -87,10 +96,12 @@ class MonitorBoard(QWidget):
         self.view.rank_projects()
 
     def ask(self) -> None:
-        """The view that is showing stays until the answer is there."""
+        """Requests a new report for the current view. The old one stays on screen until it arrives."""
         if not self.isVisible():
             return
-        monitor, view, selection = self._monitor, self.view, self.filters.selection
+        monitor = self._monitor
+        view = self.view
+        selection = self.filters.selection
         question = view.question(monitor)
         self.filters.setEnabled(view.is_filtered)
         self._workers.run(
@@ -108,7 +119,7 @@ class MonitorBoard(QWidget):
         self._clock.stop()
 
     def _follow_settings(self) -> None:
-        """Saving them starts a scan."""
+        """Requests a new report if the settings have changed. Saving them starts a scan, whose signal calls this."""
         if self._settings is not self._session_state.app.settings:
             self._settings = self._session_state.app.settings
             self.ask()
@@ -121,26 +132,29 @@ class MonitorBoard(QWidget):
         if self._session_state.sessions is not self._monitor.sessions:
             self._workers.cancel("monitor")
             self._monitor = Monitor(self._session_state.sessions)
-            self._say("chart-column", tr("Adding up your sessions…"), "")
+            self._show_placeholder("chart-column", tr("Adding up your sessions…"), "")
             self.filters.start_over()
             self.ask()
         self._is_stale = True
         self._reload_if_stale()
 
     def _reload_if_stale(self) -> None:
-        if not (self._is_stale and self.isVisible()) or self._is_reloading or self._rest.isActive():
+        if not (self._is_stale and self.isVisible()) or self._is_reloading or self._cooldown.isActive():
             return
-        self._is_stale, self._is_reloading, started = False, True, time.monotonic()
+        self._is_stale = False
+        self._is_reloading = True
+        started = time.monotonic()
         monitor = self._monitor
 
         def finish(_: None) -> None:
-            # Resting keeps a busy agent and a large library from costing a whole core.
+            # The pause keeps a busy agent and a large library from using a whole core.
             self._is_reloading = False
-            self._rest.start(round((time.monotonic() - started) * 1000 * _REST_FACTOR))
+            self._cooldown.start(round((time.monotonic() - started) * 1000 * _COOLDOWN_FACTOR))
             self.ask()
 
         def fail(error: str) -> None:
-            self._is_stale, self._is_reloading = True, False
+            self._is_stale = True
+            self._is_reloading = False
             self._on_failed(error)
 
         self._workers.run(lambda _: monitor.reload(), finish, fail)
@@ -154,24 +168,28 @@ class MonitorBoard(QWidget):
             return
         if view.is_filtered and not choices.agents:
             text = tr("Totals appear here once a coding agent has left a session on this machine.")
-            self._say("chart-column", tr("No sessions yet"), text, tr("Try the demo"), self._show_demo)
+            self._show_placeholder("chart-column", tr("No sessions yet"), text, tr("Try the demo"), self._show_demo)
         elif not view.is_empty(report):
             view.show_report(report, selection)
             self._stack.setCurrentWidget(view)
             view.on_shown()
         elif narrowed := self.filters.describe(True):
-            self._say("list-filter", tr("Nothing matches"), narrowed, tr("Show everything"), self.filters.clear)
+            self._show_placeholder(
+                "list-filter", tr("Nothing matches"), narrowed, tr("Show everything"), self.filters.clear
+            )
         else:
-            self._say("chart-column", tr("Nothing to show"), tr("These sessions' logs do not record it."))
+            self._show_placeholder("chart-column", tr("Nothing to show"), tr("These sessions' logs do not record it."))
         self.answered.emit()
 
     def _show_demo(self) -> None:
         self._commands.run("demo")
 
     def _on_failed(self, error: str) -> None:
-        self._say("circle-alert", tr("The totals could not be worked out"), error, tr("Try again"), self.ask)
+        self._show_placeholder("circle-alert", tr("The totals could not be computed"), error, tr("Try again"), self.ask)
 
-    def _say(self, icon: str, title: str, text: str, action: str = "", run: Callable[[], object] = str) -> None:
+    def _show_placeholder(
+        self, icon: str, title: str, text: str, action: str = "", run: Callable[[], object] = str
+    ) -> None:
         self._on_notice = run
         self.notice.say(icon, title, text, action)
-        self._stack.setCurrentWidget(self._instead)
+        self._stack.setCurrentWidget(self._placeholder_page)

@@ -1,4 +1,4 @@
-"""The Budgets view: what is left of each, and the alerts that have fired."""
+"""Defines the Budgets view, which shows what is left of each budget and the alerts that have fired."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from codeagent_eval.service import alerting
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.parts import Meter, SectionCard, TableSection
 from codeagent_eval.ui.monitor.pool import WidgetPool
 from codeagent_eval.ui.monitor.view import MonitorView
@@ -39,29 +39,29 @@ class BudgetsReport(NamedTuple):
 class BudgetsView(MonitorView[BudgetsReport]):
     is_filtered = False
 
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
-        self._standings: list[BudgetUse] = []
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
+        self._budget_uses: list[BudgetUse] = []
         self.meters = WidgetPool(self._make_meter, columns=2)
-        self.edit = exits.commands.button("budgets", "link", tr("Set budgets…"))
+        self.edit = context.commands.button("budgets", "link", tr("Set budgets…"))
         self._budgets = SectionCard(tr("Budgets"), self.meters, controls=[self.edit])
-        self.alerts: TableSection[Alert] = TableSection(exits, tr("Alerts"), lambda each: each.key, self._follow)
+        self.alerts: TableSection[Alert] = TableSection(context, tr("Alerts"), lambda alert: alert.key, self._follow)
         self.lay_out(self._budgets, self.alerts)
 
     def question(self, monitor: Monitor) -> Callable[[SelectedData], BudgetsReport]:
         sessions = monitor.sessions
-        return lambda cut: BudgetsReport(
+        return lambda data: BudgetsReport(
             monitor.budget_uses(),
-            {each.project for each in cut.snapshot.summaries},
+            {summary.project for summary in data.snapshot.summaries},
             alerting.recent(sessions),
             sessions.scope.is_everyday,
             sessions.app.settings.alerts,
         )
 
     def show_report(self, report: BudgetsReport, selection: Selection) -> None:
-        self._standings = report.budget_uses
-        for meter, standing in self.meters.paired(report.budget_uses):
-            _show_standing(meter, standing, any(covers(standing.project, each) for each in report.folders))
+        self._budget_uses = report.budget_uses
+        for meter, use in self.meters.paired(report.budget_uses):
+            _show_use(meter, use, any(covers(use.project, folder) for folder in report.folders))
         if not report.is_everyday:
             note = tr("Budgets and alerts are for your own sessions, which are not the ones showing.")
         elif report.budget_uses:
@@ -75,43 +75,46 @@ class BudgetsView(MonitorView[BudgetsReport]):
 
     def _make_meter(self, position: int) -> Meter:
         def follow() -> None:
-            ids = self._standings[position].session_ids
-            self.exits.to_sessions(meter.title.text(), lambda: ids, Landmark(Feature.DEAREST), is_filtered=False)
+            ids = self._budget_uses[position].session_ids
+            self.context.to_sessions(meter.title.text(), lambda: ids, Landmark(Feature.DEAREST), is_filtered=False)
 
-        meter = Meter(self.exits.theme)
+        meter = Meter(self.context.theme)
         meter.clicked.connect(follow)
         return meter
 
     def _follow(self, alert: Alert) -> None:
         if alert.session_id:
-            self.exits.to_session(alert.session_id, alert.finding)
+            self.context.to_session(alert.session_id, alert.finding)
         else:
-            self.exits.commands.run("monitor-spend" if alert.kind is AlertKind.BUDGET else "monitor-errors")
+            self.context.commands.run("monitor-spend" if alert.kind is AlertKind.BUDGET else "monitor-errors")
 
 
-def _show_standing(meter: Meter, standing: BudgetUse, is_known: bool) -> None:
-    spent, limit = standing.spent_usd, standing.limit_usd
-    when = tr("Today") if standing.period == "day" else tr("This month")
-    left = (
-        tr("{cost} left", cost=dollars(limit - spent))
-        if spent <= limit
-        else tr("{cost} over", cost=dollars(spent - limit))
-    )
-    unpriced = tr("{n} tokens unpriced", n=compact(standing.unpriced_tokens)) if standing.unpriced_tokens else ""
-    if standing.project and not is_known:
+def _show_use(meter: Meter, use: BudgetUse, is_known: bool) -> None:
+    spent = use.spent_usd
+    limit = use.limit_usd
+    when = tr("Today") if use.period == "day" else tr("This month")
+    if use.project and not is_known:
         left = tr("no session has run in a folder of this name or path")
+    elif spent <= limit:
+        left = tr("{cost} left", cost=dollars(limit - spent))
+    else:
+        left = tr("{cost} over", cost=dollars(spent - limit))
+    unpriced = tr("{n} tokens unpriced", n=compact(use.unpriced_tokens)) if use.unpriced_tokens else ""
+    estimated = tr("estimated") if use.is_estimate else ""
     used = round(100 * spent / limit, 6)
     meter.show_use(
-        f"{when} · {one_line(standing.project) if standing.project else tr('All projects')}",
-        tr("{spent} of {limit}", spent=standing.spent.text, limit=dollars(limit)),
-        " · ".join(filter(None, [f"{int(used):,}%", left, tr("estimated") * standing.is_estimate, unpriced])),
+        f"{when} · {one_line(use.project) if use.project else tr('All projects')}",
+        tr("{spent} of {limit}", spent=use.spent.text, limit=dollars(limit)),
+        " · ".join(filter(None, [f"{int(used):,}%", left, estimated, unpriced])),
         used,
     )
 
 
 def _columns() -> list[Column[Alert]]:
     return [
-        Column(tr("When"), lambda each: words.in_full(each.timestamp), 116, lambda each: words.moment(each.timestamp)),
-        Column(tr("Alert"), lambda each: one_line(each.title), 320, mark=lambda each: _MARKS[each.kind]),
-        Column(tr("Detail"), lambda each: one_line(each.text), SHARED),
+        Column(
+            tr("When"), lambda alert: words.in_full(alert.timestamp), 116, lambda alert: words.moment(alert.timestamp)
+        ),
+        Column(tr("Alert"), lambda alert: one_line(alert.title), 320, mark=lambda alert: _MARKS[alert.kind]),
+        Column(tr("Detail"), lambda alert: one_line(alert.text), SHARED),
     ]

@@ -1,4 +1,4 @@
-"""Stacked bars over time. Each bar, and each part of one, leads to its sessions."""
+"""Draws stacked bars over time."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -22,8 +22,10 @@ from codeagent_eval.ui.widgets.plot import Plot
 from codeagent_eval.ui.widgets.readout import tell
 from codeagent_eval.ui.widgets.theme import L, S, Theme
 
-_BAR_WIDTH, _WIDEST_BAR_PX, _GRID_LINES = 0.76, 56, 4
-_LEAST_BARS_WIDE = 7
+_BAR_WIDTH = 0.76
+_WIDEST_BAR_PX = 56
+_GRID_LINES = 4
+_MIN_BAR_SLOTS = 7
 _HEADROOM = 1.1  # or the axis drops its top label
 
 
@@ -33,8 +35,10 @@ class ChartSeries(NamedTuple):
 
 
 class BarChart(QWidget):
+    """Shows a timeline as stacked bars. Choosing a bar, or one part of it, opens its sessions."""
+
     chosen = Signal(str, object, str)
-    """What was chosen, in words, its `Lead`, and its key, which is empty for a whole bar."""
+    """This carries a title, a function that lists the sessions, and the part's key, which is empty for a whole bar."""
 
     def __init__(self, theme: Theme, name: str, height: int = 200) -> None:
         super().__init__()
@@ -47,9 +51,13 @@ class BarChart(QWidget):
         self.current: tuple[int, int | None] | None = None
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.legend, self.readout = Legend(theme), ElidedLabel(role="caption")
+        self.legend = Legend(theme)
+        self.readout = ElidedLabel(role="caption")
         self._axes = axes = Plot(height)
-        self.view, self._plot, self._amounts, self._times = axes.view, axes.box, axes.left, axes.bottom
+        self.view = axes.view
+        self._plot = axes.box
+        self._amounts = axes.left
+        self._times = axes.bottom
         self._band, self._bars, self._outline = (pyqtgraph.BarGraphItem(x=[], height=[], width=1) for _ in range(3))
         for item in (self._band, self._bars, self._outline):
             self._plot.addItem(item, ignoreBounds=True)
@@ -62,21 +70,25 @@ class BarChart(QWidget):
     ) -> None:
         if self.timeline is None or (timeline.buckets, timeline.keys) != (self.timeline.buckets, self.timeline.keys):
             self.current = None
-        self.timeline, self._series, self._text, self._as_shares = timeline, series, text, as_shares
+        self.timeline = timeline
+        self._series = series
+        self._text = text
+        self._as_shares = as_shares
         self._tops = np.cumsum(timeline.values, axis=0, dtype=float)
         if as_shares and self._tops.size:
             self._tops *= 100 / np.maximum(self._tops[-1], 1)
-        self.legend.show_entries([each for each, values in zip(series, timeline.values, strict=True) if values.any()])
+        self.legend.show_entries([entry for entry, values in zip(series, timeline.values, strict=True) if values.any()])
         self._draw()
 
     def as_csv(self, unit: str) -> str:
         assert self.timeline
-        bars, values = self.timeline.buckets, self.timeline.values.T.tolist()
+        bars = self.timeline.buckets
+        values = self.timeline.values.T.tolist()
         rows = ([words.in_full(start), *amounts] for start, amounts in zip(bars.edges, values, strict=False))
-        return to_csv([tr("From"), *(f"{each.name} ({unit})" for each in self._series)], rows)
+        return to_csv([tr("From"), *(f"{entry.name} ({unit})" for entry in self._series)], rows)
 
     def point_of(self, bucket: int, key: int) -> QPoint:
-        """The middle of one part of a bar, in the viewport."""
+        """Returns the middle of one part of a bar, in the viewport's pixels."""
         bottom, top = self._extent(bucket, key)
         point: QPoint = self.view.mapFromScene(self._plot.mapViewToScene(pyqtgraph.Point(bucket, (bottom + top) / 2)))
         return point
@@ -107,7 +119,8 @@ class BarChart(QWidget):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, filled = event.key(), self._filled()
+        key = event.key()
+        filled = self._filled()
         if not (filled and self.timeline):
             return super().keyPressEvent(event)
         bucket, part = self.current if self.current and self.current[0] in filled else (filled[-1], None)
@@ -135,7 +148,10 @@ class BarChart(QWidget):
         return self._tops[key - 1, bucket] if key else 0, self._tops[-1 if key is None else key, bucket]
 
     def _part_at(self, point: QPoint) -> tuple[int, int | None] | None:
-        """Above a bar is the whole of it, so that a low one can be hit."""
+        """Returns the bar and the part at a point.
+
+        The space above a bar counts as the whole bar, so that a low one is easy to hit.
+        """
         at = self._plot.mapSceneToView(self.view.mapToScene(point))
         if (bucket := round(at.x())) not in self._filled():
             return None
@@ -155,7 +171,7 @@ class BarChart(QWidget):
     def _breakdown(self, bucket: int) -> str:
         assert self.timeline
         amounts = self.timeline.values[:, bucket]
-        lines = [labelled(each.name, self._text(n)) for each, n in zip(self._series, amounts, strict=True) if n]
+        lines = [labelled(entry.name, self._text(n)) for entry, n in zip(self._series, amounts, strict=True) if n]
         return "\n".join([labelled(self._title(bucket, None), self._text(amounts.sum())), *reversed(lines)])
 
     def _set_current(self, part: tuple[int, int | None] | None) -> None:
@@ -169,44 +185,48 @@ class BarChart(QWidget):
         for item in (self._band, self._outline):
             item.setVisible(part is not None)
         if not (part and self.timeline):
-            hints = [tr("Choose a bar to see its sessions.") if self._filled() else tr("Nothing to draw.")]
+            hints = [tr("Choose a bar to see its sessions.") if self._filled() else tr("No data to chart.")]
             if self.timeline and (undated := self.timeline.undated):
-                hints.insert(0, tr("With no date, so in no bar: {amount}.", amount=self._text(undated)))
+                hints.insert(0, tr("Not charted, for lack of a date: {amount}.", amount=self._text(undated)))
             self.readout.setText(in_sequence(*hints))
             return
-        (bucket, key), theme = part, self._theme
+        bucket, key = part
+        theme = self._theme
         bottom, top = self._extent(*part)
-        whole, none = self._plot.viewRange()[1][1], pyqtgraph.mkPen(None)
+        whole = self._plot.viewRange()[1][1]
+        none = pyqtgraph.mkPen(None)
         self._band.setOpts(x=[bucket], y0=[0], height=[whole], width=1, brush=theme.color("text", 0.06), pen=none)
         pen = pyqtgraph.mkPen(theme.color("text"), width=1.5 * self.devicePixelRatioF())
         self._outline.setOpts(x=[bucket], y0=[bottom], height=[top - bottom], width=self._width(), pen=pen)
         self._outline.setOpts(brush=theme.color("text", 0))
         amounts = self.timeline.values[:, bucket]
-        said = labelled(self._title(*part), self._text(amounts.sum() if key is None else amounts[key]))
-        tell(self, self.readout, said)
+        text = labelled(self._title(*part), self._text(amounts.sum() if key is None else amounts[key]))
+        tell(self, self.readout, text)
 
     def _width(self) -> float:
-        return min(_BAR_WIDTH, _WIDEST_BAR_PX * max(self._tops.shape[1], _LEAST_BARS_WIDE) / max(self.width(), 1))
+        return min(_BAR_WIDTH, _WIDEST_BAR_PX * max(self._tops.shape[1], _MIN_BAR_SLOTS) / max(self.width(), 1))
 
     def _draw(self) -> None:
         if self.timeline is None:
             return
-        theme, bars, tops = self._theme, self.timeline.buckets, self._tops
+        theme = self._theme
+        bars = self.timeline.buckets
+        tops = self._tops
         self._axes.restyle(theme)
         is_whole = self.timeline.values.dtype.kind == "i"
         levels = [0, 25, 50, 75, 100] if self._as_shares else _levels(tops.max(initial=0), is_whole, self._text)
-        labels = [f"{each}%" if self._as_shares else words.tick(self._text(each)) for each in levels]
+        labels = [f"{level}%" if self._as_shares else words.tick(self._text(level)) for level in levels]
         self._amounts.setTicks([list(zip(levels, labels, strict=True))])
         self._amounts.setWidth(max(map(self.readout.fontMetrics().horizontalAdvance, labels)) + S)
-        margin = max(0.5, (_LEAST_BARS_WIDE - bars.size + 1) / 2)
+        margin = max(0.5, (_MIN_BAR_SLOTS - bars.size + 1) / 2)
         room = self.readout.fontMetrics().horizontalAdvance(words.bucket_tick(bars, 0)) + 2 * L
-        every = math.ceil(max(bars.size, _LEAST_BARS_WIDE) * room / max(self.width() - room, room))
-        named = range(every // 2, bars.size - every // 2, every)  # one at the edge would be cut into another date
+        every = math.ceil(max(bars.size, _MIN_BAR_SLOTS) * room / max(self.width() - room, room))
+        named = range(every // 2, bars.size - every // 2, every)  # a label at the edge would be clipped, and misread
         self._times.setTicks([[(n, words.bucket_tick(bars, n)) for n in named]])
         self._plot.setRange(xRange=(-margin, bars.size - 1 + margin), yRange=(0, levels[-1] * _HEADROOM), padding=0)
         heights = np.diff(tops, axis=0, prepend=0)
         keys, positions = np.nonzero(heights)
-        fills = [pyqtgraph.mkBrush(theme.fill(each.tone)) for each in self._series]
+        fills = [pyqtgraph.mkBrush(theme.fill(entry.tone)) for entry in self._series]
         self._bars.setVisible(bool(keys.size))
         if keys.size:
             drawn = {"x": positions, "y0": (tops - heights)[keys, positions], "height": heights[keys, positions]}
@@ -216,10 +236,10 @@ class BarChart(QWidget):
 
 
 def _levels(highest: float, is_whole: bool, text: Callable[[float], str]) -> list[float]:
-    """Round figures from 0 to at least `highest`, far enough apart for `text` to tell them from each other."""
+    """Returns round grid levels from 0 to at least `highest`, far enough apart that `text` formats each differently."""
     if highest <= 0:
         return [0, 1]
     least = max(highest / _GRID_LINES, is_whole)
-    steps = (each * 10**power for power in count(math.floor(math.log10(least))) for each in (1, 2, 5))
-    ladders = ([n * step for n in range(math.ceil(highest / step) + 1)] for step in steps if step >= least)
-    return next(levels for levels in ladders if len(set(map(text, levels))) == len(levels))
+    steps = (digit * 10**power for power in count(math.floor(math.log10(least))) for digit in (1, 2, 5))
+    candidates = ([n * step for n in range(math.ceil(highest / step) + 1)] for step in steps if step >= least)
+    return next(levels for levels in candidates if len(set(map(text, levels))) == len(levels))

@@ -1,4 +1,4 @@
-"""The Errors view: what fails, and whether trying again can help."""
+"""Defines the Errors view, which shows what fails and whether a retry can help."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ from codeagent_eval.service.monitoring import Monitor, scrubbed
 from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
-from codeagent_eval.ui.monitor.exits import Csv, Exits
+from codeagent_eval.ui.monitor.context import Csv, MonitorContext
 from codeagent_eval.ui.monitor.parts import Figure, SectionCard, TableSection, asides_box, export_button
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.state.navigator import TraceTarget
@@ -22,8 +22,8 @@ from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 ClassTally = tuple[ErrorClass, ErrorTotals]
-# handling: (icon, tone, what it means)
-_LOOKS = {
+# Each handling has an icon, a tone and an explanation.
+_HANDLING_STYLES = {
     Handling.RETRYABLE: ("refresh-cw", "blue", mark("The same call may work later.")),
     Handling.NOT_RETRYABLE: ("circle-x", "red", mark("The same call would fail again: something has to change.")),
     Handling.DOWNGRADE: ("arrow-down-wide-narrow", "purple", mark("It needs less context, or another model or plan.")),
@@ -37,31 +37,34 @@ class _RecentErrors(TableSection[RecentError]):
 
 
 class ErrorsView(MonitorView[ErrorsReport]):
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
-        self.total = Figure(exits, "circle-alert", tr("Errors"), Landmark(Feature.ERROR))
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
+        self.total = Figure(context, "circle-alert", tr("Errors"), Landmark(Feature.ERROR))
         self.handlings = {
-            each: Figure(exits, _LOOKS[each][0], each.caption, Landmark(Feature.ERROR, each)) for each in Handling
+            handling: Figure(
+                context, _HANDLING_STYLES[handling][0], handling.caption, Landmark(Feature.ERROR, handling)
+            )
+            for handling in Handling
         }
         self.source = Switch(
             {ErrorSource.ALL: tr("All"), ErrorSource.REQUESTS: tr("Model calls"), ErrorSource.TOOLS: tr("Tools")}
         )
         self.asides = asides_box()
-        self.chart = BarChart(exits.theme, tr("Errors over time"), 130)
+        self.chart = BarChart(context.theme, tr("Errors over time"), 130)
         self.classes: TableSection[ClassTally] = TableSection(
-            exits,
+            context,
             tr("Errors by class"),
-            lambda each: each[0],
-            lambda each: exits.to_sessions(each[0].caption, each[1].lead, Landmark(Feature.ERROR, each[0].name)),
+            lambda tally: tally[0],
+            lambda tally: context.to_sessions(tally[0].caption, tally[1].lead, Landmark(Feature.ERROR, tally[0].name)),
             most_rows=5,
         )
         self.recent = _RecentErrors(
-            exits, tr("Recent errors"), lambda each: (each.summary.id, each.note), self._to_step
+            context, tr("Recent errors"), lambda error: (error.summary.id, error.note), self._to_step
         )
-        export = export_button(exits, tr("Errors over time"), lambda: self.chart.as_csv(tr("errors")))
+        export = export_button(context, tr("Errors over time"), lambda: self.chart.as_csv(tr("errors")))
         over_time = SectionCard(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
         self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.classes, self.recent)
-        self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, Landmark(Feature.ERROR, key)))
+        self.chart.chosen.connect(lambda title, find_sessions, key: context.to_bar(title, find_sessions, Landmark(Feature.ERROR, key)))
         self.source.changed.connect(self.changed)
         self.asides.toggled.connect(self.changed)
 
@@ -78,35 +81,39 @@ class ErrorsView(MonitorView[ErrorsReport]):
         )
         for handling, tally in report.by_handling.items():
             retries = trn("{n} retry", "{n} retries", tally.retries)
-            self.handlings[handling].show_value(number(tally.errors), retries, tally.lead, tr(_LOOKS[handling][2]))
+            self.handlings[handling].show_value(
+                number(tally.errors), retries, tally.lead, tr(_HANDLING_STYLES[handling][2])
+            )
         self.chart.show_timeline(
-            report.timeline, [ChartSeries(each.caption, _LOOKS[each][1]) for each in Handling], number
+            report.timeline,
+            [ChartSeries(handling.caption, _HANDLING_STYLES[handling][1]) for handling in Handling],
+            number,
         )
         self.classes.show_items(_class_columns(), report.by_class)
-        is_cut = len(report.recent) < total.errors
-        note = tr("The latest {n:,} of {total:,}.", n=len(report.recent), total=total.errors) if is_cut else ""
+        is_truncated = len(report.recent) < total.errors
+        note = tr("The latest {n:,} of {total:,}.", n=len(report.recent), total=total.errors) if is_truncated else ""
         self.recent.show_items(_recent_columns(), report.recent, note, tr("Nothing failed."))
 
     def _to_step(self, error: RecentError) -> None:
         note = error.note
-        self.exits.to_trace(error.summary.id, TraceTarget(note.step_id, note.step) if note.step else None)
+        self.context.to_trace(error.summary.id, TraceTarget(note.step_id, note.step) if note.step else None)
 
 
 def _mark(error_class: ErrorClass) -> tuple[str, str]:
-    return _LOOKS[error_class.handling][:2]
+    return _HANDLING_STYLES[error_class.handling][:2]
 
 
 def _class_columns() -> list[Column[ClassTally]]:
-    def last(each: ClassTally) -> str:
-        return words.moment(each[1].last_at)
+    def last(tally: ClassTally) -> str:
+        return words.moment(tally[1].last_at)
 
     return [
-        Column(tr("Class"), lambda each: each[0].caption, SHARED, mark=lambda each: _mark(each[0])),
-        Column(tr("Handling"), lambda each: each[0].handling.caption, SHARED),
-        figure(tr("Last seen"), lambda each: words.in_full(each[1].last_at), 130, text=last),
-        figure(tr("Sessions"), lambda each: each[1].sessions, 96),
-        figure(tr("Retries"), lambda each: each[1].retries, 88),
-        figure(tr("Errors"), lambda each: each[1].errors, 112, has_bar=True),
+        Column(tr("Class"), lambda tally: tally[0].caption, SHARED, mark=lambda tally: _mark(tally[0])),
+        Column(tr("Handling"), lambda tally: tally[0].handling.caption, SHARED),
+        figure(tr("Last seen"), lambda tally: words.in_full(tally[1].last_at), 130, text=last),
+        figure(tr("Sessions"), lambda tally: tally[1].sessions, 96),
+        figure(tr("Retries"), lambda tally: tally[1].retries, 88),
+        figure(tr("Errors"), lambda tally: tally[1].errors, 112, has_bar=True),
     ]
 
 
@@ -119,12 +126,12 @@ def _recent_columns() -> list[Column[RecentError]]:
         return UNKNOWN if not n else tr("{n}, then worked", n=n) if error.note.recovered else number(n)
 
     return [
-        Column(tr("When"), lambda each: words.in_full(time(each)), 116, lambda each: words.moment(time(each))),
-        Column(tr("Class"), lambda each: each.error_class.caption, 160, mark=lambda each: _mark(each.error_class)),
-        Column(tr("Handling"), lambda each: each.error_class.handling.caption),
-        Column(tr("Tool or model"), lambda each: words.name(each.tool or each.model), 130),
-        Column(tr("Error"), lambda each: each.note.text, SHARED),
-        Column(tr("Session"), lambda each: one_line(each.summary.display_title), 200, is_extra=True),
-        figure(tr("Retries"), lambda each: each.note.retries, 116, text=retries),
-        Column(tr("Session id"), lambda each: each.summary.id),
+        Column(tr("When"), lambda error: words.in_full(time(error)), 116, lambda error: words.moment(time(error))),
+        Column(tr("Class"), lambda error: error.error_class.caption, 160, mark=lambda error: _mark(error.error_class)),
+        Column(tr("Handling"), lambda error: error.error_class.handling.caption),
+        Column(tr("Tool or model"), lambda error: words.name(error.tool or error.model), 130),
+        Column(tr("Error"), lambda error: error.note.text, SHARED),
+        Column(tr("Session"), lambda error: one_line(error.summary.display_title), 200, is_extra=True),
+        figure(tr("Retries"), lambda error: error.note.retries, 116, text=retries),
+        Column(tr("Session id"), lambda error: error.summary.id),
     ]

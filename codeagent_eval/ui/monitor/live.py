@@ -1,4 +1,4 @@
-"""The Live view: what is running, and what ran last."""
+"""Defines the Live view, which lists the running sessions and the most recent ones."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.parts import TableSection
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
@@ -20,12 +20,16 @@ from codeagent_eval.ui.widgets.theme import grade_tone
 
 
 class LiveView(MonitorView[LiveReport]):
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
-        self.running, self.recent = (
-            TableSection[Summary](exits, title, lambda each: each.id, lambda each: exits.to_session(each.id), rows)
-            for title, rows in ((tr("Running"), 8), (tr("Recent sessions"), 16))
-        )
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
+
+        def table(title: str, rows: int) -> TableSection[Summary]:
+            return TableSection(
+                context, title, lambda session: session.id, lambda session: context.to_session(session.id), rows
+            )
+
+        self.running = table(tr("Running"), 8)
+        self.recent = table(tr("Recent sessions"), 16)
         self.lay_out(self.running, self.recent)
 
     def question(self, monitor: Monitor) -> Callable[[SelectedData], LiveReport]:
@@ -35,7 +39,7 @@ class LiveView(MonitorView[LiveReport]):
         return not (report.running or report.recent)
 
     def show_report(self, report: LiveReport, selection: Selection) -> None:
-        self.running.show_items(_columns(), report.running, if_none=tr("No agent is at work now."))
+        self.running.show_items(_columns(), report.running, if_none=tr("No agent is running now."))
         self.recent.show_items(_columns(), report.recent)
 
 
@@ -49,14 +53,31 @@ def _columns() -> list[Column[Summary]]:
         return kinds.status_title(summary.status) if summary.status else None
 
     return [
-        Column(tr("Last active"), lambda each: words.in_full(each.ended_at), 116, lambda e: words.moment(e.ended_at)),
-        Column(tr("Session"), lambda each: one_line(each.display_title), SHARED),
-        Column(tr("Session id"), lambda each: each.id),
-        Column(tr("Agent"), lambda each: agent_name(each.agent), 104, is_extra=True),
-        Column(tr("Project"), lambda each: each.project, 110, lambda each: one_line(each.project_name)),
-        Column(tr("Of note"), state, 140),
-        figure(tr("Score"), lambda each: each.score, 64, text=grade, mark=lambda each: ("", grade_tone(each.grade))),
-        figure(tr("Tokens"), lambda each: each.tokens and each.tokens.total, 80, compact, is_extra=True),
-        figure(tr("Cost"), lambda each: each.cost.usd, 88, text=lambda e: e.cost_text, unit=tr("USD, list price")),
-        Column(tr("Cost note"), lambda each: each.cost.marks),
+        Column(
+            tr("Last active"),
+            lambda session: words.in_full(session.ended_at),
+            116,
+            lambda session: words.moment(session.ended_at),
+        ),
+        Column(tr("Session"), lambda session: one_line(session.display_title), SHARED),
+        Column(tr("Session id"), lambda session: session.id),
+        Column(tr("Agent"), lambda session: agent_name(session.agent), 104, is_extra=True),
+        Column(tr("Project"), lambda session: session.project, 110, lambda session: one_line(session.project_name)),
+        Column(tr("Finding or status"), state, 140),
+        figure(
+            tr("Score"),
+            lambda session: session.score,
+            64,
+            text=grade,
+            mark=lambda session: ("", grade_tone(session.grade)),
+        ),
+        figure(tr("Tokens"), lambda session: session.tokens and session.tokens.total, 80, compact, is_extra=True),
+        figure(
+            tr("Cost"),
+            lambda session: session.cost.usd,
+            88,
+            text=lambda session: session.cost_text,
+            unit=tr("USD, list price"),
+        ),
+        Column(tr("Cost note"), lambda session: session.cost.marks),
     ]

@@ -1,4 +1,4 @@
-"""The Monitor, whose charts are slow to load."""
+"""Defines the Monitor page. Its board is loaded in the background, because the charts are slow to import."""
 
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,6 @@ class MonitorPage(DeferredPage["MonitorBoard"]):
         self.header.turn_to(key)
 
     def show_the_present(self) -> None:
-        """Lifts any filter that could hide what has just happened."""
+        """Resets the filters, which could hide what has just happened."""
         if self.board:
             self.board.filters.start_over()

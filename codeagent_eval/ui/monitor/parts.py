@@ -1,4 +1,4 @@
-"""What the Monitor's views are built from."""
+"""Defines the widgets that the Monitor's views are built from."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
@@ -11,7 +11,7 @@ from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.monitor.selection import Lead
 from codeagent_eval.trace.landmarks import Landmark
-from codeagent_eval.ui.monitor.exits import Csv, Exits
+from codeagent_eval.ui.monitor.context import Csv, MonitorContext
 from codeagent_eval.ui.shared.stat_cards import StatCard
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
 from codeagent_eval.ui.widgets.columns import Column, as_csv
@@ -23,11 +23,12 @@ T = TypeVar("T")
 
 
 class SectionCard(Frame):
-    """A card with a heading, controls beside that, and a note below."""
+    """Shows content in a card, with a heading and its controls above and a note below."""
 
     def __init__(self, title: str, *content: Item, controls: Sequence[QWidget] = ()) -> None:
         super().__init__("card")
-        self.title, self.note = ElidedLabel(title, "heading"), label(role="caption", wrap=True)
+        self.title = ElidedLabel(title, "heading")
+        self.note = label(role="caption", wrap=True)
         heading = row(*controls)
         heading.insertWidget(0, self.title, 1)
         self.setLayout(column(heading, *content, self.note, margins=(L, M, L, M)))
@@ -35,17 +36,19 @@ class SectionCard(Frame):
 
 
 class TableSection(SectionCard, Generic[T]):
+    """Shows a table in a card, with buttons to show all its rows and to export it as CSV."""
+
     def __init__(
         self,
-        exits: Exits,
+        context: MonitorContext,
         title: str,
         key: Callable[[T], Hashable],
         follow: Callable[[T], object],
         most_rows: int = 10,
         controls: Sequence[QWidget] = (),
     ) -> None:
-        self.grid: ItemGrid[T] = ItemGrid(exits.theme, title, key, follow, most_rows)
-        self.export = export_button(exits, title, self.csv)
+        self.grid: ItemGrid[T] = ItemGrid(context.theme, title, key, follow, most_rows)
+        self.export = export_button(context, title, self.csv)
         self.more = Button("", "link")
         self.more.setCheckable(True)
         super().__init__(title, self.grid, controls=[self.more, *controls, self.export])
@@ -60,28 +63,29 @@ class TableSection(SectionCard, Generic[T]):
         return as_csv(self._columns, self.grid.items)
 
     def show_items(self, columns: Sequence[Column[T]], items: Sequence[T], note: str = "", if_none: str = "") -> None:
-        """With no items and nothing to say of that, it hides."""
+        """Shows the items. With none, it shows `if_none`, or hides itself if that is empty too."""
         self._columns = columns
         self.grid.show_items(columns, items)
         self._show_length()
         set_text(self.note, note if items else if_none)
-        for each in (self.grid, self.export):
-            each.setVisible(bool(items))
+        for widget in (self.grid, self.export):
+            widget.setVisible(bool(items))
         self.setVisible(bool(items or if_none))
 
     def _show_length(self) -> None:
-        n, is_long = len(self.grid.items), self.more.isChecked()
+        n = len(self.grid.items)
+        is_long = self.more.isChecked()
         self.grid.set_long(is_long)
         self.more.setText(tr("Show fewer") if is_long else tr("Show all {n:,}", n=n))
         self.more.setAccessibleName(labelled(self.title.text(), self.more.text()))
         self.more.setVisible(n > self.grid.usual_rows)
 
 
-def export_button(exits: Exits, title: str, csv: Callable[[], Csv], text: str = "") -> Button:
-    button = Button(text or tr("CSV"), "quiet", exits.theme, "download")
+def export_button(context: MonitorContext, title: str, csv: Callable[[], Csv], text: str = "") -> Button:
+    button = Button(text or tr("CSV"), "quiet", context.theme, "download")
     button.setAccessibleName(tr("Export as CSV: {title}", title=title))
     button.setToolTip(button.accessibleName())
-    button.clicked.connect(lambda: exits.export(title, csv()))
+    button.clicked.connect(lambda: context.export(title, csv()))
     return button
 
 
@@ -92,27 +96,29 @@ def asides_box() -> QCheckBox:
 
 
 class Figure(LinkRow):
-    """A stat card that leads to its sessions."""
+    """Shows one number in a card, which opens the sessions behind it when clicked."""
 
-    def __init__(self, exits: Exits, icon: str, name: str, landmark: Landmark | None = None) -> None:
-        super().__init__(exits.theme)
-        self.card = StatCard(exits.theme, icon, name)
-        self._lead: Lead = list
+    def __init__(self, context: MonitorContext, icon: str, name: str, landmark: Landmark | None = None) -> None:
+        super().__init__(context.theme)
+        self.card = StatCard(context.theme, icon, name)
+        self._find_sessions: Lead = list
         self.setLayout(column(self.card, margins=1))
-        self.clicked.connect(lambda: exits.to_sessions(name, self._lead, landmark))
+        self.clicked.connect(lambda: context.to_sessions(name, self._find_sessions, landmark))
 
-    def show_value(self, value: str, note: str, lead: Lead, tip: str = "") -> None:
-        self._lead = lead
+    def show_value(self, value: str, note: str, find_sessions: Lead, tip: str = "") -> None:
+        self._find_sessions = find_sessions
         self.card.show_value(value, note, tip)
         self.setAccessibleName(self.card.accessibleName())
 
 
 class Meter(LinkRow):
-    """How much of a limit is used."""
+    """Shows how much of a limit is used."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
-        self.title, self.amount, self.note = ElidedLabel(role="strong"), label(), ElidedLabel(role="caption")
+        self.title = ElidedLabel(role="strong")
+        self.amount = label()
+        self.note = ElidedLabel(role="caption")
         self._track = _Track(theme)
         heading = row(self.amount)
         heading.insertWidget(0, self.title, 1)

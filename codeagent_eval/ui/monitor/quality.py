@@ -1,4 +1,4 @@
-"""The Quality view: grades, outcomes and the findings that recur."""
+"""Defines the Quality view, which shows grades, outcomes and recurring findings."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.parts import Figure, SectionCard, export_button
 from codeagent_eval.ui.monitor.pool import WidgetPool
 from codeagent_eval.ui.monitor.view import MonitorView
@@ -27,7 +27,8 @@ from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 from codeagent_eval.ui.widgets.theme import M, S, Theme, grade_tone
 
-_SHOWN_AT_FIRST, _FIGURE_WIDTH = 6, 130
+_SHOWN_AT_FIRST = 6
+_FIGURE_WIDTH = 130
 _OUTCOME_TONES = {
     Status.VERIFIED: "green",
     Status.UNVERIFIED: "yellow",
@@ -43,12 +44,15 @@ class RecurringFindingRow(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.link = LinkRow(theme)
-        self.title, self.advice = LinkRow.text_label("strong"), LinkRow.text_label("muted")
-        self.sessions, self.share = label(role="strong"), label(role="caption")
-        self.cost, spent = label(role="strong"), label(tr("spent in them"), "caption")
-        for each in (self.sessions, self.share, self.cost, spent):
-            each.setAlignment(Qt.AlignmentFlag.AlignRight)
-            each.setFixedWidth(_FIGURE_WIDTH)
+        self.title = LinkRow.text_label("strong")
+        self.advice = LinkRow.text_label("muted")
+        self.sessions = label(role="strong")
+        self.share = label(role="caption")
+        self.cost = label(role="strong")
+        spent = label(tr("spent in them"), "caption")
+        for widget in (self.sessions, self.share, self.cost, spent):
+            widget.setAlignment(Qt.AlignmentFlag.AlignRight)
+            widget.setFixedWidth(_FIGURE_WIDTH)
         self.copy = IconButton(theme, "copy", tr("Copy this advice"))
         self.copy.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         figures = (column(self.sessions, self.share, None, spacing=2), column(self.cost, spent, None, spacing=2))
@@ -64,7 +68,7 @@ class RecurringFindingRow(QWidget):
         set_text(self.advice, kinds.advice(found.kind))
         self.copy.setEnabled(bool(kinds.advice(found.kind)))
         self.sessions.setText(words.sessions(found.sessions))
-        self.share.setText(tr("{share} of the graded", share=words.rate(round(found.share) or found.share)))
+        self.share.setText(tr("{share} of those graded", share=words.rate(round(found.share) or found.share)))
         is_unknown = found.cost_usd is None and not found.is_partly_priced
         cost = Cost(found.cost_usd, found.estimated_usd > 0, found.is_partly_priced)
         self.cost.setText(UNKNOWN if is_unknown else cost.text)
@@ -74,31 +78,32 @@ class RecurringFindingRow(QWidget):
 
 
 class QualityView(MonitorView[QualityReport]):
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
         self._recurring: list[Recurring] = []
-        theme, title = exits.theme, tr("Recurring findings")
-        self.score = Figure(exits, "gauge", tr("Mean score"))
-        self.verified = Figure(exits, "circle-check", tr("Verified"))
-        self.bad = Figure(exits, "circle-x", tr("Ended badly"))
-        self.attention = Figure(exits, "inbox", tr("Need attention"))
+        theme = context.theme
+        title = tr("Recurring findings")
+        self.score = Figure(context, "gauge", tr("Mean score"))
+        self.verified = Figure(context, "circle-check", tr("Verified"))
+        self.bad = Figure(context, "circle-x", tr("Ended badly"))
+        self.attention = Figure(context, "inbox", tr("Need attention"))
         self.as_shares = Switch({False: tr("Count"), True: tr("Share")})
-        self.grades, self.outcomes = (BarChart(theme, each, 150) for each in (tr("Grades"), tr("Outcomes")))
+        self.grades, self.outcomes = (BarChart(theme, name, 150) for name in (tr("Grades"), tr("Outcomes")))
         charts = side_by_side(self.grades, self.outcomes, spacing=2 * M)
         exports = [
-            export_button(exits, tr("Grades"), lambda: self.grades.as_csv(tr("sessions")), tr("Grades CSV")),
-            export_button(exits, tr("Outcomes"), lambda: self.outcomes.as_csv(tr("sessions")), tr("Outcomes CSV")),
+            export_button(context, tr("Grades"), lambda: self.grades.as_csv(tr("sessions")), tr("Grades CSV")),
+            export_button(context, tr("Outcomes"), lambda: self.outcomes.as_csv(tr("sessions")), tr("Outcomes CSV")),
         ]
         trends = SectionCard(tr("Grades and outcomes"), charts, controls=[self.as_shares, *exports])
         self.copy_all = Button(tr("Copy the advice"), "quiet", theme, "copy")
-        self.export = export_button(exits, title, lambda: as_csv(_columns(), self._recurring))
+        self.export = export_button(context, title, lambda: as_csv(_columns(), self._recurring))
         self.rows = WidgetPool(self._make_row)
         self.more = Button("", "link")
         self.more.setCheckable(True)
         self._findings = SectionCard(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
         self.lay_out(side_by_side(self.score, self.verified, self.bad, self.attention), trends, self._findings)
         for chart in (self.grades, self.outcomes):
-            chart.chosen.connect(lambda what, lead, _: exits.to_bar(what, lead))
+            chart.chosen.connect(lambda title, find_sessions, _: context.to_bar(title, find_sessions))
         self.as_shares.changed.connect(self.changed)
         self.more.toggled.connect(self._show_findings)
         self.copy_all.clicked.connect(self._copy_shown)
@@ -110,7 +115,9 @@ class QualityView(MonitorView[QualityReport]):
         return not report.sessions.sessions
 
     def show_report(self, report: QualityReport, selection: Selection) -> None:
-        graded, mean, earlier = report.graded.sessions, report.mean_score, report.mean_score_before
+        graded = report.graded.sessions
+        mean = report.mean_score
+        earlier = report.mean_score_before
         score = None if mean is None else round_half_up(mean)
         note = trn("of {n} graded session", "of {n} graded sessions", graded)
         if selection.period and earlier is not None:
@@ -128,7 +135,8 @@ class QualityView(MonitorView[QualityReport]):
         show(self.attention, report.need_attention, tr("A serious finding or a bad ending, not yet reviewed."))
         grades = [ChartSeries(tr("Grade {grade}", grade=key), grade_tone(key)) for key in report.grades.keys]
         outcomes = [
-            ChartSeries(kinds.status_title(each), _OUTCOME_TONES[each]) for each in map(Status, report.outcomes.keys)
+            ChartSeries(kinds.status_title(status), _OUTCOME_TONES[status])
+            for status in map(Status, report.outcomes.keys)
         ]
         self.grades.show_timeline(report.grades, grades, number, self.as_shares.value)
         self.outcomes.show_timeline(report.outcomes, outcomes, number, self.as_shares.value)
@@ -145,28 +153,33 @@ class QualityView(MonitorView[QualityReport]):
         n = len(self._recurring)
         self.more.setText(tr("Show fewer") if self.more.isChecked() else tr("Show all {n:,}", n=n))
         self.more.setVisible(n > _SHOWN_AT_FIRST)
-        for each in (self.copy_all, self.export):
-            each.setVisible(bool(n))
+        for button in (self.copy_all, self.export):
+            button.setVisible(bool(n))
         advice = tr("Each line of advice is for your agent's instructions file. A session can count under several.")
         set_text(self._findings.note, advice if n else tr("No finding counts against these sessions."))
 
     def _make_row(self, position: int) -> RecurringFindingRow:
-        made = RecurringFindingRow(self.exits.theme)
-        made.link.clicked.connect(lambda: self.exits.to_sessions(made.title.text(), self._recurring[position].lead))
-        made.copy.clicked.connect(lambda: self.exits.copy(made.advice.text()))
-        return made
+        finding_row = RecurringFindingRow(self.context.theme)
+        finding_row.link.clicked.connect(
+            lambda: self.context.to_sessions(finding_row.title.text(), self._recurring[position].lead)
+        )
+        finding_row.copy.clicked.connect(lambda: self.context.copy(finding_row.advice.text()))
+        return finding_row
 
     def _copy_shown(self) -> None:
-        lines = dict.fromkeys(filter(None, (kinds.advice(each.kind) for each in self._shown)))
-        self.exits.copy("".join(f"- {line}\n" for line in lines))
+        lines = dict.fromkeys(filter(None, (kinds.advice(recurring.kind) for recurring in self._shown)))
+        self.context.copy("".join(f"- {line}\n" for line in lines))
 
 
 def _columns() -> list[Column[Recurring]]:
     return [
-        Column(tr("Finding"), lambda each: kinds.title(each.kind)),
-        Column(tr("Sessions"), lambda each: each.sessions),
-        Column(tr("Share of graded sessions"), lambda each: each.share, unit="%"),
-        Column(tr("Cost of those sessions"), lambda each: each.cost_usd, unit=tr("USD, list price")),
-        Column(tr("Advice"), lambda each: kinds.advice(each.kind)),
-        Column(tr("Cost note"), lambda each: Cost(each.cost_usd, each.estimated_usd > 0, each.is_partly_priced).marks),
+        Column(tr("Finding"), lambda recurring: kinds.title(recurring.kind)),
+        Column(tr("Sessions"), lambda recurring: recurring.sessions),
+        Column(tr("Share of graded sessions"), lambda recurring: recurring.share, unit="%"),
+        Column(tr("Cost of those sessions"), lambda recurring: recurring.cost_usd, unit=tr("USD, list price")),
+        Column(tr("Advice"), lambda recurring: kinds.advice(recurring.kind)),
+        Column(
+            tr("Cost note"),
+            lambda recurring: Cost(recurring.cost_usd, recurring.estimated_usd > 0, recurring.is_partly_priced).marks,
+        ),
     ]

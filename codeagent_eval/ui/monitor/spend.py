@@ -1,4 +1,4 @@
-"""The Spend view: tokens and cost."""
+"""Defines the Spend view, which shows tokens and cost."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +25,7 @@ from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.parts import Figure, Meter, SectionCard, TableSection, export_button
 from codeagent_eval.ui.monitor.pool import WidgetPool
 from codeagent_eval.ui.monitor.view import MonitorView
@@ -35,44 +35,49 @@ from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")
-_DEAREST = Landmark(Feature.DEAREST)
-_HOUR, _DAY = 60, 1440
+_MOST_EXPENSIVE = Landmark(Feature.DEAREST)
+_HOUR = 60
+_DAY = 1440
 
 
 class SpendView(MonitorView[SpendReport]):
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
         self._names: dict[str, str] = {}
         self._tones: dict[str, str] = {}
         self._limits: list[Limit] = []
         self._wants_table = False
         self._is_estimate = False
-        self.cost = Figure(exits, "coins", tr("Cost at API list price"), _DEAREST)
-        self.tokens = Figure(exits, "layers", tr("Tokens"), _DEAREST)
-        self.cache = Figure(exits, "history", tr("Cache hit rate"), _DEAREST)
-        self.requests = Figure(exits, "cpu", tr("Model calls"), _DEAREST)
+        self.cost = Figure(context, "coins", tr("Cost at API list price"), _MOST_EXPENSIVE)
+        self.tokens = Figure(context, "layers", tr("Tokens"), _MOST_EXPENSIVE)
+        self.cache = Figure(context, "history", tr("Cache hit rate"), _MOST_EXPENSIVE)
+        self.requests = Figure(context, "cpu", tr("Model calls"), _MOST_EXPENSIVE)
         self.measure = Switch({"cost": tr("Cost"), "tokens": tr("Tokens")})
         self.by = Switch({"model": tr("Model"), "project": tr("Project"), "agent": tr("Agent")})
-        self.chart = BarChart(exits.theme, tr("Spend over time"), 130)
-        self.export = export_button(exits, tr("Spend over time"), self._chart_as_csv)
+        self.chart = BarChart(context.theme, tr("Spend over time"), 130)
+        self.export = export_button(context, tr("Spend over time"), self._chart_as_csv)
         controls = [self.measure, label(tr_in("before Model, Project or Agent", "by"), "caption"), self.by, self.export]
         over_time = SectionCard(tr("Over time"), self.chart, controls=controls)
         self.table: TableSection[SpendRow] = TableSection(
-            exits,
+            context,
             tr("Spend"),
-            lambda each: each.key,
-            lambda each: exits.to_sessions(self._names[each.key], each.lead, self._dearest(each.key)),
+            lambda share: share.key,
+            lambda share: context.to_sessions(
+                self._names[share.key], share.lead, self._most_expensive_landmark(share.key)
+            ),
         )
         self.meters = WidgetPool(self._make_meter, columns=2)
         self._plans = SectionCard(tr("Plan limits"), self.meters)
         figures = side_by_side(self.cost, self.tokens, self.cache, self.requests)
         self.lay_out(figures, over_time, self.table, self._plans)
-        self.chart.chosen.connect(lambda what, lead, key: exits.to_bar(what, lead, self._dearest(key)))
-        for each in (self.measure, self.by):
-            each.changed.connect(self.changed)
+        self.chart.chosen.connect(
+            lambda title, find_sessions, key: context.to_bar(title, find_sessions, self._most_expensive_landmark(key))
+        )
+        for switch in (self.measure, self.by):
+            switch.changed.connect(self.changed)
 
     def rank_projects(self) -> None:
-        """With the focus on the one that cost most."""
+        """Ranks the projects by cost, and puts the focus on the most expensive one."""
         self._wants_table = True
         self.measure.buttons["cost"].setChecked(True)
         self.by.buttons["project"].setChecked(True)
@@ -91,16 +96,23 @@ class SpendView(MonitorView[SpendReport]):
         return not report.total.requests
 
     def show_report(self, report: SpendReport, selection: Selection) -> None:
-        keys, by = [each.key for each in report.rows], self.by.value
-        self._names = words.project_names(keys) if by == "project" else {key: words.name(key) for key in keys}
-        self._names |= {key: agent_name(key) for key in keys} if by == "agent" else {}
+        keys = [share.key for share in report.rows]
+        by = self.by.value
+        if by == "project":
+            self._names = words.project_names(keys)
+        else:
+            name_of = agent_name if by == "agent" else words.name
+            self._names = {key: name_of(key) for key in keys}
         self._show_figures(report, selection)
         drawn = [key for key in report.timeline.keys if key != OTHERS]
-        kept = {key: tone for key, tone in self._tones.items() if key in drawn}  # as the ranks change
+        kept = {
+            key: tone for key, tone in self._tones.items() if key in drawn
+        }  # a series keeps its colour as its rank changes
         free = (tone for tone in _TONES if tone not in kept.values())
         self._tones = {key: kept.get(key) or next(free) for key in drawn}
         series = [ChartSeries(self._names[key], self._tones[key]) for key in drawn]
-        series += [ChartSeries(tr("Others"), "faint")] if OTHERS in report.timeline.keys else []
+        if OTHERS in report.timeline.keys:
+            series.append(ChartSeries(tr("Others"), "faint"))
         is_cost = self.measure.value == "cost"
         self._is_estimate = report.total.cost.is_estimate
         self.chart.show_timeline(report.timeline, series, self._dollars if is_cost else lambda n: compact(round(n)))
@@ -112,15 +124,19 @@ class SpendView(MonitorView[SpendReport]):
             _show_limit(meter, limit)
         self._plans.setVisible(bool(report.limits))
 
-    def _dearest(self, key: str) -> Landmark:
-        return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _DEAREST
+    def _most_expensive_landmark(self, key: str) -> Landmark:
+        return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _MOST_EXPENSIVE
 
-    def _to_dearest_step(self, share: SpendRow) -> None:
+    def _to_most_expensive_step(self, share: SpendRow) -> None:
         name = self._names[share.key]
         if share.top_step_usd:
-            self.exits.to_sessions(labelled(tr("Dearest step"), name), share.find_by_top_step, self._dearest(share.key))
+            self.context.to_sessions(
+                labelled(tr("Most expensive step"), name),
+                share.find_by_top_step,
+                self._most_expensive_landmark(share.key),
+            )
         else:
-            self.exits.inform(tr("No step of “{name}” has a cost of its own in the logs.", name=name))
+            self.context.inform(tr("No step of “{name}” has a cost of its own in the logs.", name=name))
 
     def _chart_as_csv(self) -> str:
         money = tr("USD, with estimates") if self._is_estimate else tr("USD, list price")
@@ -130,9 +146,10 @@ class SpendView(MonitorView[SpendReport]):
         return Cost(usd, self._is_estimate and usd > 0).text
 
     def _show_figures(self, report: SpendReport, selection: Selection) -> None:
-        total, change = report.total, _change(report.total)
+        total = report.total
+        change = _change(report.total)
         if selection.period and change is not None:
-            note = tr("{change} on {before}", change=_change_text(total), before=words.before(selection.period))
+            note = tr("{change} from {before}", change=_change_text(total), before=words.before(selection.period))
         elif total.unpriced_tokens:
             note = tr("{n} tokens unpriced", n=compact(total.unpriced_tokens))
         elif total.estimated_cost_usd:
@@ -156,52 +173,55 @@ class SpendView(MonitorView[SpendReport]):
         def cost(share: SpendRow) -> str:
             return share.cost.text
 
-        def dearest(share: SpendRow) -> str:
+        def most_expensive(share: SpendRow) -> str:
             return Cost(share.top_step_usd, share.is_top_step_estimated).text if share.top_step_usd else UNKNOWN
 
         def saved(share: SpendRow) -> str:
             return _marked(share, share.saved_usd, words.signed_dollars(share.saved_usd).lstrip("+"))
 
-        title, is_cost = self.by.buttons[self.by.value].text(), self.measure.value == "cost"
+        title = self.by.buttons[self.by.value].text()
+        is_cost = self.measure.value == "cost"
         change = figure(tr("Change"), _change, 104, text=_change_text, unit="USD")
         return [
-            Column(title, lambda each: each.key or None, SHARED, lambda each: self._names[each.key]),
-            figure(tr("Sessions"), lambda each: each.sessions, 88),
-            figure(tr("Calls"), lambda each: each.requests, 84, is_extra=True),
-            figure(tr("Tokens"), lambda each: each.tokens.total, 96, compact, has_bar=not is_cost),
-            Column(tr("Input tokens"), lambda each: each.tokens.input),
-            Column(tr("Output tokens"), lambda each: each.tokens.output),
-            Column(tr("Cache read tokens"), lambda each: each.tokens.cache_read),
-            Column(tr("Cache write tokens"), lambda each: each.tokens.cache_write),
-            Column(tr("Unpriced tokens"), lambda each: each.unpriced_tokens),
-            figure(tr("Cache hits"), lambda each: each.cache_hit_rate, 96, words.rate, unit="%"),
+            Column(title, lambda share: share.key or None, SHARED, lambda share: self._names[share.key]),
+            figure(tr("Sessions"), lambda share: share.sessions, 88),
+            figure(tr("Calls"), lambda share: share.requests, 84, is_extra=True),
+            figure(tr("Tokens"), lambda share: share.tokens.total, 96, compact, has_bar=not is_cost),
+            Column(tr("Input tokens"), lambda share: share.tokens.input),
+            Column(tr("Output tokens"), lambda share: share.tokens.output),
+            Column(tr("Cache read tokens"), lambda share: share.tokens.cache_read),
+            Column(tr("Cache write tokens"), lambda share: share.tokens.cache_write),
+            Column(tr("Unpriced tokens"), lambda share: share.unpriced_tokens),
+            figure(tr("Cache hits"), lambda share: share.cache_hit_rate, 96, words.rate, unit="%"),
             figure(
                 tr("Saved"),
-                lambda each: each.saved_usd,
+                lambda share: share.saved_usd,
                 96,
                 text=saved,
                 unit="USD",
                 is_extra=True,
                 hint=tr("By the cache, net of writing to it"),
             ),
-            figure(tr("Cost"), lambda each: each.cost_usd, 112, text=cost, unit=tr("USD, list price"), has_bar=is_cost),
+            figure(
+                tr("Cost"), lambda share: share.cost_usd, 112, text=cost, unit=tr("USD, list price"), has_bar=is_cost
+            ),
             *([change] if selection.period else []),
             figure(
-                tr("Dearest step"),
-                lambda each: each.top_step_usd,
-                112,
-                text=dearest,
+                tr("Most expensive step"),
+                lambda share: share.top_step_usd,
+                156,
+                text=most_expensive,
                 unit="USD",
-                mark=lambda each: ("", "accent_text" if each.top_step_usd else "muted"),
-                follow=self._to_dearest_step,
+                mark=lambda share: ("", "accent_text" if share.top_step_usd else "muted"),
+                follow=self._to_most_expensive_step,
             ),
-            Column(tr("Estimated part of the cost"), lambda each: each.estimated_cost_usd, unit="USD"),
+            Column(tr("Estimated part of the cost"), lambda share: share.estimated_cost_usd, unit="USD"),
         ]
 
     def _make_meter(self, position: int) -> Meter:
-        meter = Meter(self.exits.theme)
+        meter = Meter(self.context.theme)
         meter.setToolTip(tr("Open the session that logged this"))
-        meter.clicked.connect(lambda: self.exits.to_session(self._limits[position].session_id))
+        meter.clicked.connect(lambda: self.context.to_session(self._limits[position].session_id))
         return meter
 
 
@@ -221,24 +241,26 @@ def _marked(share: SpendRow, usd: float | None, text: str) -> str:
 
 def _price_note(report: SpendReport, selection: Selection) -> str:
     notes = [
-        tr("Choose a row for its sessions, or its last figure (Shift+Enter) for its dearest step."),
+        tr("Choose a row for its sessions, or its last figure (Shift+Enter) for its most expensive step."),
         tr("Costs are API list prices. On a subscription you pay its fee instead."),
     ]
     if selection.period:
-        notes.append(tr("Change is on {before}.", before=words.before(selection.period)))
+        notes.append(tr("Change is measured from {before}.", before=words.before(selection.period)))
     if report.total.estimated_cost_usd:
         estimated = tr("Estimated (~): {cost} for {models}, with no listed price.")
         notes.append(
-            estimated.format(cost=dollars(report.total.estimated_cost_usd), models=_few(report.total.estimated_models))
+            estimated.format(
+                cost=dollars(report.total.estimated_cost_usd), models=_first_models(report.total.estimated_models)
+            )
         )
     if report.total.unpriced_tokens:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
-    if named := [each for each in report.total.unpriced_models if each]:
-        notes.append(tr("Add one in Settings for {models}.", models=_few(named)))
+    if named := [model for model in report.total.unpriced_models if model]:
+        notes.append(tr("Add one in Settings for {models}.", models=_first_models(named)))
     return in_sequence(*notes)
 
 
-def _few(models: list[str]) -> str:
+def _first_models(models: list[str]) -> str:
     return listed(map(words.name, models[:6])) + ("…" if models[6:] else "")
 
 
@@ -247,20 +269,20 @@ def _show_limit(meter: Meter, limit: Limit) -> None:
     title = " · ".join(
         filter(None, [agent_name(limit.agent), reading.plan and words.name(reading.plan), _window(limit)])
     )
-    said = {"used": percent(reading.used_percent), "time": words.moment(reading.timestamp)}
-    logged = tr("{used} used on {time}", **said)
+    values = {"used": percent(reading.used_percent), "time": words.moment(reading.timestamp)}
+    logged = tr("{used} used on {time}", **values)
     # With no time for the reset, a whole window later it has certainly come.
     resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
     if resets_at and resets_at <= now_ms():
-        meter.show_use(title, UNKNOWN, tr("{used} used on {time}. The limit has been reset since.", **said), None)
+        meter.show_use(title, UNKNOWN, tr("{used} used on {time}. The limit has been reset since.", **values), None)
         return
     if reading.resets_at:
-        logged = tr("{used} used on {time}; resets in {wait}", wait=duration(reading.resets_at - now_ms()), **said)
+        logged = tr("{used} used on {time}; resets in {wait}", wait=duration(reading.resets_at - now_ms()), **values)
     meter.show_use(title, percent(reading.used_percent), logged, reading.used_percent)
 
 
 def _window(limit: Limit) -> str:
-    """Codex has logged five hours as 299 minutes."""
+    """Names a limit by the length of its window. It rounds, because Codex logs five hours as 299 minutes."""
     minutes = limit.reading.window_minutes
     if not minutes:
         return words.name(limit.reading.name)

@@ -1,4 +1,4 @@
-"""The Tools view: where the time goes, and which tools fail."""
+"""Defines the Tools view, which shows where the time goes and which tools fail."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,10 +9,9 @@ from codeagent_eval.core.text.i18n import tr, tr_in, trn
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.monitor.tools import ModelUse, ToolSequence, ToolsReport, ToolUse, tools_report
 from codeagent_eval.service.monitoring import Monitor
-from codeagent_eval.store.activity import CallOrigin
 from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
-from codeagent_eval.ui.monitor.exits import Exits
+from codeagent_eval.ui.monitor.context import MonitorContext
 from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
@@ -20,24 +19,26 @@ from codeagent_eval.ui.widgets.pane import side_by_side
 
 
 class ToolsView(MonitorView[ToolsReport]):
-    def __init__(self, exits: Exits) -> None:
-        super().__init__(exits)
-        self.calls = Figure(exits, "wrench", tr("Tool calls"), Landmark(Feature.SLOWEST_TOOL))
-        self.success = Figure(exits, "circle-check", tr("Success rate"), Landmark(Feature.FAILED_TOOL))
-        self.tool_time = Figure(exits, "timer", tr("Time in tools"), Landmark(Feature.SLOWEST_TOOL))
-        self.model_time = Figure(exits, "cpu", tr("Time in models"), Landmark(Feature.SLOWEST_MODEL))
+    def __init__(self, context: MonitorContext) -> None:
+        super().__init__(context)
+        self.calls = Figure(context, "wrench", tr("Tool calls"), Landmark(Feature.SLOWEST_TOOL))
+        self.success = Figure(context, "circle-check", tr("Success rate"), Landmark(Feature.FAILED_TOOL))
+        self.tool_time = Figure(context, "timer", tr("Time in tools"), Landmark(Feature.SLOWEST_TOOL))
+        self.model_time = Figure(context, "cpu", tr("Time in models"), Landmark(Feature.SLOWEST_MODEL))
         self.asides = asides_box()
         self.tools: TableSection[ToolUse] = TableSection(
-            exits, tr("Tools"), lambda each: each.name, self._to_slowest, controls=[self.asides]
+            context, tr("Tools"), lambda use: use.name, self._to_slowest, controls=[self.asides]
         )
         self.models: TableSection[ModelUse] = TableSection(
-            exits, tr("Models"), lambda each: each.name, self._to_slowest
+            context, tr("Models"), lambda use: use.name, self._to_slowest
         )
         self.sequences: TableSection[ToolSequence] = TableSection(
-            exits,
-            tr("Commonest sequences"),
+            context,
+            tr("Most common sequences"),
             _chain,
-            lambda each: exits.to_sessions(_chain(each), each.lead, Landmark(Feature.SLOWEST_TOOL, each.tools[0])),
+            lambda chain: context.to_sessions(
+                _chain(chain), chain.lead, Landmark(Feature.SLOWEST_TOOL, chain.tools[0])
+            ),
         )
         figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)
         self.lay_out(figures, self.tools, self.models, self.sequences)
@@ -50,7 +51,8 @@ class ToolsView(MonitorView[ToolsReport]):
         return not (report.all_models.calls or any(report.by_origin.values()))
 
     def show_report(self, report: ToolsReport, selection: Selection) -> None:
-        total, models = report.total, report.all_models
+        total = report.total
+        models = report.all_models
         self.calls.show_value(number(total.calls), trn("of {n} tool", "of {n} tools", len(report.tools)), total.busiest)
         tip = tr("Of the calls that worked or failed. One that you refused, or that has no result, is neither.")
         self.success.show_value(words.rate(total.success_rate), tr("{n:,} failed", n=total.failed), total.failing, tip)
@@ -64,20 +66,20 @@ class ToolsView(MonitorView[ToolsReport]):
         self.models.show_items([*_identity(tr("Model"), tr("Replies")), *_times()], report.models, note)
         columns: list[Column[ToolSequence]] = [
             Column(tr("Three calls in a row"), _chain, SHARED),
-            figure(tr("Sessions"), lambda each: each.sessions, 96),
-            figure(tr_in("how often", "Times"), lambda each: each.times, 112, has_bar=True),
+            figure(tr("Sessions"), lambda chain: chain.sessions, 96),
+            figure(tr_in("how often", "Times"), lambda chain: chain.times, 112, has_bar=True),
         ]
         self.sequences.show_items(columns, report.sequences)
 
     def _to_slowest(self, use: ToolUse | ModelUse) -> None:
         feature = Feature.SLOWEST_TOOL if isinstance(use, ToolUse) else Feature.SLOWEST_MODEL
-        self.exits.to_sessions(
+        self.context.to_sessions(
             tr("Time in {name}", name=words.name(use.name)), use.slowest, Landmark(feature, use.name)
         )
 
     def _to_failing(self, use: ToolUse) -> None:
         if use.failed:
-            self.exits.to_sessions(
+            self.context.to_sessions(
                 tr("{name} failed", name=words.name(use.name)), use.failing, Landmark(Feature.FAILED_TOOL, use.name)
             )
         else:
@@ -85,22 +87,24 @@ class ToolsView(MonitorView[ToolsReport]):
 
     def _tool_columns(self) -> list[Column[ToolUse]]:
         def errors(use: ToolUse) -> str | None:
-            return " · ".join(f"{each.caption} {n:,}" for each, n in use.errors) or None
+            return " · ".join(f"{error_class.caption} {n:,}" for error_class, n in use.errors) or None
 
         return [
             *_identity(tr("Tool"), tr("Calls"), 170),
-            figure(tr("Success"), lambda each: each.success_rate, 84, words.rate, unit="%", follow=self._to_failing),
-            Column(tr("Failed"), lambda each: each.failed),
+            figure(tr("Success"), lambda use: use.success_rate, 84, words.rate, unit="%", follow=self._to_failing),
+            Column(tr("Failed"), lambda use: use.failed),
             Column(tr("Errors"), errors, SHARED, mark=lambda _: ("", "muted"), follow=self._to_failing),
             *_times(),
         ]
 
     def _tools_note(self, report: ToolsReport) -> str:
-        counts, notes = report.by_origin, []
-        if (asides := counts[CallOrigin.SUBAGENT] + counts[CallOrigin.REWOUND]) and not self.asides.isChecked():
-            notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=asides))
-        if copies := counts[CallOrigin.COPIED]:
-            notes.append(tr("{n:,} more are copies, as in forks, and count only where they ran.", n=copies))
+        notes = []
+        if report.aside_calls and not self.asides.isChecked():
+            notes.append(tr("Not counted: {n:,} by sub-agents, or rewound.", n=report.aside_calls))
+        if report.copied_calls:
+            notes.append(
+                tr("{n:,} more are copies, as in forks, and count only where they ran.", n=report.copied_calls)
+            )
         notes.append(tr("Choose a row for its slowest calls, or its errors (Shift+Enter) for those that failed."))
         return in_sequence(tr("Times leave out long waits for your approval, but not short ones."), *notes)
 
@@ -115,8 +119,8 @@ def _chain(chain: ToolSequence) -> str:
 
 def _identity(title: str, counted: str, width: int = SHARED) -> list[Column[Any]]:
     return [
-        Column(title, lambda each: each.name or None, width, lambda each: words.name(each.name)),
-        figure(counted, lambda each: each.calls, 80),
+        Column(title, lambda use: use.name or None, width, lambda use: words.name(use.name)),
+        figure(counted, lambda use: use.calls, 80),
     ]
 
 
@@ -126,9 +130,9 @@ def _within(percentage: int) -> str:
 
 def _times() -> list[Column[Any]]:
     return [
-        figure(tr("Timed"), lambda each: each.latency.timed, 76, is_extra=True, hint=tr("Calls whose time is known")),
-        figure(tr("Mean"), lambda each: each.latency.mean, 76, words.latency, unit="ms"),
-        figure("p95", lambda each: each.latency.p95, 76, words.latency, unit="ms", hint=_within(95)),
-        figure("p99", lambda each: each.latency.p99, 76, words.latency, unit="ms", hint=_within(99)),
-        figure(tr("Total time"), lambda each: each.latency.total, 108, text=_total, unit="ms", has_bar=True),
+        figure(tr("Timed"), lambda use: use.latency.timed, 76, is_extra=True, hint=tr("Calls whose time is known")),
+        figure(tr("Mean"), lambda use: use.latency.mean, 76, words.latency, unit="ms"),
+        figure("p95", lambda use: use.latency.p95, 76, words.latency, unit="ms", hint=_within(95)),
+        figure("p99", lambda use: use.latency.p99, 76, words.latency, unit="ms", hint=_within(99)),
+        figure(tr("Total time"), lambda use: use.latency.total, 108, text=_total, unit="ms", has_bar=True),
     ]

@@ -1,4 +1,4 @@
-"""How the Monitor words its times, names and figures."""
+"""Formats the Monitor's times, names and numbers."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from codeagent_eval.core.text.formatting import UNKNOWN, dollars, duration, loca
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.monitor.periods import Buckets, Period, Unit
 
-# unit: (on the axis, in full)
+# Each unit has a short pattern for the axis, and a full one.
 _PATTERNS = {
     Unit.HOUR: (mark("%H:%M"), mark("%b %d, %H:%M")),
     Unit.DAY: (mark("%b %d"), mark("%a %b %d, %Y")),
@@ -43,7 +43,7 @@ def moment(timestamp: int | None) -> str:
 
 
 def in_full(timestamp: int | None) -> str | None:
-    """For a spreadsheet, and for sorting."""
+    """Returns a full date and time, which suits a spreadsheet and sorts correctly."""
     text = local_time(timestamp, "%Y-%m-%d %H:%M:%S")
     return None if text == UNKNOWN else text
 
@@ -55,10 +55,12 @@ def signed_dollars(usd: float | None) -> str:
 
 
 def rate(percentage: float | None) -> str:
-    """Never rounded up to all, nor down to none."""
+    """Formats a percentage, and never rounds it up to 100 or down to 0."""
     if percentage is None:
         return UNKNOWN
-    return f"{percentage if percentage in (0, 100) else min(max(percentage, 0.1), 99.9):.1f}%".replace(".0%", "%")
+    if percentage not in (0, 100):
+        percentage = min(max(percentage, 0.1), 99.9)
+    return f"{percentage:.1f}%".replace(".0%", "%")
 
 
 def latency(milliseconds: float | None) -> str:
@@ -76,9 +78,10 @@ def name(text: str) -> str:
 
 
 def project_names(paths: Iterable[str]) -> dict[str, str]:
-    """As much of the end of each path as tells it from the others."""
+    """Names each project by the shortest end of its path that tells it from the others."""
     waiting = {path: path.replace("\\", "/").rstrip("/").split("/") for path in paths}
-    names, length = dict.fromkeys(waiting, ""), 1
+    names = dict.fromkeys(waiting, "")
+    length = 1
     while waiting:
         ends = {path: "/".join(parts[-length:]) for path, parts in waiting.items()}
         uses = Counter(ends.values())

@@ -1,1 +1,1 @@
-"""The Settings dialog."""
+"""Implements the Settings dialog, with one module for each tab."""

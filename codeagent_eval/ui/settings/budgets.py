@@ -1,4 +1,4 @@
-"""What the agents may spend, in all and by project, and whether alerts are on."""
+"""Defines the Settings tab for the agents' budgets, overall and by project, and for alerts."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -28,9 +28,12 @@ _FIELD_WIDTH = 120
 
 
 class BudgetRow(QWidget):
-    def __init__(self, lead: QWidget, allowance: SpendLimits, theme: Theme) -> None:
+    """Edits one daily and one monthly limit."""
+
+    def __init__(self, name_widget: QWidget, allowance: SpendLimits, theme: Theme) -> None:
         super().__init__()
-        self.per_day, self.per_month = dollars_field(allowance.per_day_usd), dollars_field(allowance.per_month_usd)
+        self.per_day = dollars_field(allowance.per_day_usd)
+        self.per_month = dollars_field(allowance.per_month_usd)
         for field in (self.per_day, self.per_month):
             field.setFixedWidth(_FIELD_WIDTH)
         self.remove = IconButton(theme, "x", tr("Remove this budget"))
@@ -39,7 +42,7 @@ class BudgetRow(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self.remove.setSizePolicy(policy)
         layout = row(self.per_day, self.per_month, self.remove)
-        layout.insertWidget(0, lead, 1)
+        layout.insertWidget(0, name_widget, 1)
         self.setLayout(layout)
 
     def name_fields(self, name: str) -> None:
@@ -47,7 +50,7 @@ class BudgetRow(QWidget):
         self.per_month.setAccessibleName(tr("{name}, each month", name=name))
 
     def limits(self) -> dict[str, float | None]:
-        """Raises `InputError`."""
+        """Returns the limits that were entered. Raises `InputError` if one is not a valid amount."""
         return {"per_day_usd": dollars_in(self.per_day), "per_month_usd": dollars_in(self.per_month)}
 
 
@@ -71,9 +74,10 @@ class ProjectRow(BudgetRow):
 
 class BudgetsPage(QWidget):
     def __init__(self, settings: Settings, folders: Sequence[str], theme: Theme) -> None:
-        """`folders` are offered as a project's name is typed."""
+        """Builds the page. `folders` are the completions for a project's name."""
         super().__init__()
-        self._theme, self._folders = theme, QStringListModel(list(folders), self)
+        self._theme = theme
+        self._folders = QStringListModel(list(folders), self)
         self.overall = BudgetRow(label(tr("All projects")), settings.budgets, theme)
         self.overall.name_fields(tr("All projects"))
         self.overall.remove.hide()
@@ -89,21 +93,25 @@ class BudgetsPage(QWidget):
             self._append(name, allowance)
         self.alerts = QCheckBox(tr("Show alerts"))
         self.alerts.setChecked(settings.alerts)
-        lead = tr("What your agents may spend, in US dollars at API list prices. Nothing is stopped at a limit.")
+        introduction = tr(
+            "What your agents may spend, in US dollars at API list prices. Nothing is stopped at a limit."
+        )
         when = tr(
             "At 80, 100 and 120% of a budget, when many requests or tool calls fail, and when a running session "
             "loops or does something critical."
         )
         switch = card(self.alerts, note_under_box(when), spacing=XS)
-        layout = column(switch, label(lead, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
+        layout = column(switch, label(introduction, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
         layout.addWidget(self._scroll, 1)
         self.setLayout(layout)
 
     def chosen(self) -> dict[str, Any]:
-        """A project with no limit is left out. Raises `InputError`."""
-        overall, projects = self.overall.limits(), dict[str, SpendLimits]()
-        for each in self.projects:
-            name, limits = each.project.text().strip(), each.limits()
+        """Returns the settings that were entered, without projects that have no limit. Raises `InputError`."""
+        overall = self.overall.limits()
+        projects: dict[str, SpendLimits] = {}
+        for project_row in self.projects:
+            name = project_row.project.text().strip()
+            limits = project_row.limits()
             if not any(limits.values()):
                 continue
             if not name:
@@ -115,31 +123,33 @@ class BudgetsPage(QWidget):
 
     def _headings(self) -> QLayout:
         headings = [label(tr("Each day"), "caption"), label(tr("Each month"), "caption")]
-        for each in headings:
-            each.setFixedWidth(_FIELD_WIDTH)
+        for heading in headings:
+            heading.setFixedWidth(_FIELD_WIDTH)
         beside = self.overall.remove.sizeHint().width() + S
         return row(label(tr("Project"), "caption"), None, *headings, margins=(0, 0, beside, 0))
 
     def _append(self, name: str, allowance: SpendLimits) -> ProjectRow:
         before = self.projects[-1].remove if self.projects else self.overall.per_month
-        made = ProjectRow(name, allowance, self._folders, self._theme)
-        made.remove.clicked.connect(lambda: self._remove(made))
-        self.projects.append(made)
-        self._rows.addWidget(made)
-        for first, second in pairwise((before, made.project, made.per_day, made.per_month, made.remove, self.add)):
+        project_row = ProjectRow(name, allowance, self._folders, self._theme)
+        project_row.remove.clicked.connect(lambda: self._remove(project_row))
+        self.projects.append(project_row)
+        self._rows.addWidget(project_row)
+        for first, second in pairwise(
+            (before, project_row.project, project_row.per_day, project_row.per_month, project_row.remove, self.add)
+        ):
             QWidget.setTabOrder(first, second)
-        return made
+        return project_row
 
     def _add_blank(self) -> None:
         self._append("", SpendLimits()).project.setFocus()
 
     def _follow_focus(self) -> None:
-        """A new row has no place until the layout has grown."""
+        """Scrolls to a new row once the layout has grown to hold it."""
         if self.projects and self.projects[-1].project.hasFocus():
             self._scroll.ensureWidgetVisible(self.add)
 
-    def _remove(self, gone: ProjectRow) -> None:
-        self.projects.remove(gone)
+    def _remove(self, project_row: ProjectRow) -> None:
+        self.projects.remove(project_row)
         self.add.setFocus()
-        gone.hide()
-        gone.deleteLater()
+        project_row.hide()
+        project_row.deleteLater()

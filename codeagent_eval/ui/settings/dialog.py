@@ -1,4 +1,4 @@
-"""Holds the pages, and saves them together."""
+"""Defines the Settings dialog."""
 
 from msgspec import structs
 from PySide6.QtCore import Qt, Signal
@@ -28,11 +28,13 @@ from codeagent_eval.ui.widgets.theme import XL, L, M
 
 
 class SettingsDialog(QDialog):
+    """Holds the settings pages, and checks and saves them together."""
+
     saved = Signal(str)
-    """With a note for the user."""
+    """This carries a message that tells the user what was saved."""
 
     def __init__(self, shell: Shell, shortcut: GlobalShortcut, tab: str) -> None:
-        """`tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
+        """Builds the dialog. `tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
         super().__init__(shell.dialog_parent)
         session_state = shell.session_state
         workers = shell.workers
@@ -40,25 +42,31 @@ class SettingsDialog(QDialog):
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         app = session_state.app
-        self._app, self._workers, self._shortcut = app, workers, shortcut
+        self._app = app
+        self._workers = workers
+        self._shortcut = shortcut
         self.general = GeneralPage(app.settings, shortcut.problem)
         shortcut.release()  # or its own keys could not be typed into the field
-        unpriced = {model for each in session_state.overview.sessions for model in each.unpriced_models}
-        unpriced |= {it.model for each in session_state.overview.sessions for it in each.cost_estimates}
+        unpriced = {model for session in session_state.overview.sessions for model in session.unpriced_models}
+        unpriced |= {
+            estimate.model for session in session_state.overview.sessions for estimate in session.cost_estimates
+        }
         self.price_updater = PriceUpdater(app.paths, workers)
         self.price_updater.changed.connect(session_state.scanner.restart)
         self.price_updater.changed.connect(session_state.view_changed)
         listed = sorted(unpriced - {"unknown", *app.settings.prices})
         self.prices = PricesPage(app.settings.prices, listed, self.price_updater)
-        self.sources, self.judge = SourcesPage(app.settings, theme), JudgePage(app, workers, theme)
+        self.sources = SourcesPage(app.settings, theme)
+        self.judge = JudgePage(app, workers, theme)
         self._library = Sessions(app, Scope())
         workers.run(
             lambda _: copies.space(self._library),
             lambda space: self.sources.show_space(space.copies, space.bytes),
             key="space of copies",
         )
-        self.models, self.spending = ModelsPage(app.settings.judge), SpendingPage(app.settings)
-        folders = {each.project for each in session_state.overview.sessions if each.project}
+        self.models = ModelsPage(app.settings.judge)
+        self.spending = SpendingPage(app.settings)
+        folders = {session.project for session in session_state.overview.sessions if session.project}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
         self.tabs = tabs = QTabWidget()
         tabs.tabBar().setAccessibleName(tr("Settings"))
@@ -72,14 +80,15 @@ class SettingsDialog(QDialog):
         pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
         tabs.setCurrentWidget(pages[tab])
         self.problem = Callout(theme, "triangle-alert")
-        self.save, cancel = Button(tr("Save"), "primary"), Button(tr("Cancel"))
+        self.save = Button(tr("Save"), "primary")
+        cancel = Button(tr("Cancel"))
         self.save.setDefault(True)
         self.save.clicked.connect(self._save)
         cancel.clicked.connect(self.reject)
         self.finished.connect(self._stop_work)
         self.setLayout(column(tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL)))
         self.resize(760, 600)
-        if tab == "judge":  # whoever comes back here has most often come about the key
+        if tab == "judge":  # users who return to this tab usually want to change the key
             (self.judge.key if app.settings.judge.is_set_up else self.judge.provider).setFocus()
 
     def _stop_work(self) -> None:
@@ -90,13 +99,15 @@ class SettingsDialog(QDialog):
         self._shortcut.bind_soon(self._app.settings.global_shortcut)
 
     def _save(self) -> None:
-        app, judge, key = self._app, self.judge.chosen(), self.judge.typed_key()
+        app = self._app
+        judge = self.judge.chosen()
+        key = self.judge.typed_key()
         if self.judge.provider.currentData() and not judge.is_set_up:
             self.problem.say(tr("Enter the judge's model, or choose no judge."))
             return
         self.save.setFocus()  # which ends the editing of a price
         try:
-            judge = structs.replace(judge, **self.models.chosen(), **self.spending.of_the_judge())
+            judge = structs.replace(judge, **self.models.chosen(), **self.spending.chosen_for_judge())
             keys = self.models.typed_keys(judge) | ({judge.provider: key} if key and judge.is_set_up else {})
             changes = {
                 **self.general.chosen(),

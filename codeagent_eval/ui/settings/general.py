@@ -1,4 +1,4 @@
-"""The language, the theme, and how the app is reached from the desktop."""
+"""Defines the Settings tab for the language, the theme, the global shortcut and starting at login."""
 
 import shlex
 import subprocess
@@ -23,7 +23,11 @@ _FIELD_WIDTH = 220
 
 
 class KeysField(QKeySequenceEdit):
-    """Qt empties it at the first modifier. It keeps its keys unless others arrive, as the desktop may take those."""
+    """Records the global shortcut.
+
+    Qt empties the field at the first modifier key, and the desktop may intercept the rest, so the old keys are kept
+    until new ones arrive.
+    """
 
     def __init__(self, keys: str, parent: QWidget) -> None:
         super().__init__(QKeySequence(keys.replace(" ", "")), parent)
@@ -32,8 +36,8 @@ class KeysField(QKeySequenceEdit):
         self.setFixedWidth(_FIELD_WIDTH)
         backwards = QKeyCombination(Qt.KeyboardModifier.ShiftModifier, Qt.Key.Key_Backtab)
         self.setFinishingKeyCombinations([*self.finishingKeyCombinations(), backwards])
-        for each in (self, *self.findChildren(QLineEdit)):
-            each.setAccessibleName(tr("Global shortcut"))
+        for widget in (self, *self.findChildren(QLineEdit)):
+            widget.setAccessibleName(tr("Global shortcut"))
         self.keySequenceChanged.connect(self._on_changed)
 
     def turn_off(self) -> None:
@@ -52,12 +56,12 @@ class GeneralPage(QWidget):
     def __init__(self, settings: Settings, shortcut_problem: str) -> None:
         super().__init__()
         system = {"system": tr("Follow the system")}
-        self.language = _chosen(combo(system | languages.NAMES), settings.language)
-        self.theme = _chosen(
+        self.language = _with_value(combo(system | languages.NAMES), settings.language)
+        self.theme = _with_value(
             combo(system | {"light": tr_in("a colour theme", "Light"), "dark": tr("Dark")}), settings.theme
         )
         written_by = label(tr("The Chinese translation was written by a model."), "caption")
-        looks = form(
+        appearance = form(
             (tr("Language"), self.language, row(self.language, written_by, None, spacing=M)),
             (tr("Theme"), self.theme, row(self.theme, None)),
         )
@@ -69,10 +73,10 @@ class GeneralPage(QWidget):
         self.keys.setVisible(hotkey.is_possible())
         self.setLayout(
             column(
-                card(looks, margins=L),
+                card(appearance, margins=L),
                 card(
                     label(tr("Evaluate the current session from any app"), "strong"),
-                    self._shortcut(shortcut_problem) if hotkey.is_possible() else self._directions(),
+                    self._shortcut(shortcut_problem) if hotkey.is_possible() else self._manual_shortcut(),
                 ),
                 card(self.at_login, note_under_box(tr("So that alerts reach you with the window closed.")), spacing=XS),
                 None,
@@ -86,10 +90,12 @@ class GeneralPage(QWidget):
         return {"language": self.language.currentData(), "theme": self.theme.currentData(), "global_shortcut": keys}
 
     def changed_login(self) -> bool | None:
+        """Returns the new choice for starting at login, or `None` if it has not changed."""
         return None if self.at_login.isChecked() == self._started_at_login else self.at_login.isChecked()
 
     def _shortcut(self, problem: str) -> QLayout:
-        clear, warning = Button(tr("Turn off")), label(role="small", wrap=True)
+        clear = Button(tr("Turn off"))
+        warning = label(role="small", wrap=True)
         clear.clicked.connect(self.keys.turn_off)
         set_tone(warning, "red")
         lines = column(
@@ -100,20 +106,18 @@ class GeneralPage(QWidget):
         self.keys.keySequenceChanged.connect(warning.hide)
         return lines
 
-    def _directions(self) -> QLayout:
+    def _manual_shortcut(self) -> QLayout:
         join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         self.command = QLineEdit(join([*own_command(), "gui", "--evaluate-current"]), readOnly=True)
         self.command.setAccessibleName(tr("Command"))
         self.command.setCursorPosition(0)
         copy = Button(tr("Copy"))
         copy.clicked.connect(lambda: QGuiApplication.clipboard().setText(self.command.text()))
-        how = tr(
-            "This desktop lets no app take a key. In its keyboard settings, add a shortcut that runs this command."
-        )
+        how = tr("Apps cannot set global shortcuts on this desktop. Add one for this command in its keyboard settings.")
         return column(label(how, "muted", wrap=True), row(self.command, copy))
 
 
-def _chosen(box: QComboBox, value: str) -> QComboBox:
+def _with_value(box: QComboBox, value: str) -> QComboBox:
     box.setCurrentIndex(box.findData(value))
     box.setFixedWidth(_FIELD_WIDTH)
     return box

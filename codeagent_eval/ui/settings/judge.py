@@ -1,4 +1,4 @@
-"""Which model judges, where it is, and its key."""
+"""Defines the Settings tab for the judge's provider, model and API key."""
 
 from msgspec import structs
 from PySide6.QtCore import Qt
@@ -16,13 +16,15 @@ from codeagent_eval.ui.widgets.fields import combo, form, provider_combo
 from codeagent_eval.ui.widgets.theme import XS, L, M, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
-_KEY_JOB, _TEST_JOB = "find key", "test connection"
+_KEY_JOB = "find key"
+_TEST_JOB = "test connection"
 
 
 class JudgePage(QWidget):
     def __init__(self, app: App, workers: Workers, theme: Theme) -> None:
         super().__init__()
-        self._app, self._workers = app, workers
+        self._app = app
+        self._workers = workers
         self.provider = provider_combo(tr("No judge: the rules only"))
         self.thoroughness = combo(
             {
@@ -36,9 +38,11 @@ class JudgePage(QWidget):
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
 
         self.forget = Button(tr("Remove key"))
-        self.hint, self.key_note = label(role="caption", wrap=True), label(role="caption", wrap=True)
+        self.hint = label(role="caption", wrap=True)
+        self.key_note = label(role="caption", wrap=True)
         self.test = Button(tr("Test connection"))
-        self._outcome_icon, self.outcome = Icon(theme, "circle-dashed"), label(wrap=True)
+        self._outcome_icon = Icon(theme, "circle-dashed")
+        self.outcome = label(wrap=True)
         self._lay_out()
         saved = app.settings.judge
         self.provider.setCurrentIndex(self.provider.findData(provider_of(saved).id if saved.is_set_up else ""))
@@ -50,7 +54,8 @@ class JudgePage(QWidget):
             field.textEdited.connect(self._reset_test)
 
     def chosen(self) -> JudgeSettings:
-        saved, provider = self._app.settings.judge, self.provider.currentData()
+        saved = self._app.settings.judge
+        provider = self.provider.currentData()
         saved = structs.replace(saved, depth=Depth(self.thoroughness.currentData()))
         if not provider:
             return structs.replace(saved, provider=CUSTOM, model="", api_base="")
@@ -76,18 +81,24 @@ class JudgePage(QWidget):
         testing = row(self.test, self._outcome_icon)
         testing.addWidget(self.outcome, 1, Qt.AlignmentFlag.AlignVCenter)
         testing.addStretch()
-        lead = tr(
+        introduction = tr(
             "A deep evaluation sends a shortened copy of one session, with secrets removed, to this model: "
             "four calls, and one more if the panel fails. You see where it goes, and the cost, before the first."
         )
         self.setLayout(
             column(
-                label(lead, "muted", wrap=True), card(fields, margins=L), testing, None, spacing=M, margins=(0, L, 0, 0)
+                label(introduction, "muted", wrap=True),
+                card(fields, margins=L),
+                testing,
+                None,
+                spacing=M,
+                margins=(0, L, 0, 0),
             )
         )
 
     def _on_provider(self) -> None:
-        preset, saved = PROVIDERS.get(self.provider.currentData()), self._app.settings.judge
+        preset = PROVIDERS.get(self.provider.currentData())
+        saved = self._app.settings.judge
         source = saved if saved.is_set_up and provider_of(saved) is preset else preset
         self.model.setText(source.model if source else "")
         self.api_base.setText(source.api_base if source else "")
@@ -104,28 +115,30 @@ class JudgePage(QWidget):
         self.key.setPlaceholderText("")
         set_text(self.key_note, None)
         if self.provider.currentData():
-            keys, judge = self._app.keys, self.chosen()
+            keys = self._app.keys
+            judge = self.chosen()
             self._workers.run(lambda _: (keys.find(judge)[1], keys.backend()), self._show_key, key=_KEY_JOB)
 
     def _show_key(self, found: tuple[KeyPlace, str | None]) -> None:
         place, backend = found
         variable = provider_of(self.chosen()).variable
-        absent = tr("Kept in the system keyring, never in a file.")
+        no_key_note = tr("Kept in the system keyring, never in a file.")
         if backend is None:
-            absent = tr("There is no keyring here, so a key typed in lasts until you quit.")
-            absent = in_sequence(absent, variable and tr("To keep one, set {variable}.", variable=variable))
+            no_key_note = tr("There is no keyring here, so a key typed in lasts until you quit.")
+            no_key_note = in_sequence(no_key_note, variable and tr("To keep one, set {variable}.", variable=variable))
         notes = {
             KeyPlace.KEYRING: tr("A key is saved in the system keyring."),
             KeyPlace.MEMORY: tr("A key is held in memory until you quit, since there is no keyring here."),
             KeyPlace.ENVIRONMENT: tr("Using {variable} from the environment.", variable=variable),
-            KeyPlace.NOWHERE: absent,
+            KeyPlace.NOWHERE: no_key_note,
         }
         set_text(self.key_note, notes[place])
         self.key.setPlaceholderText("" if place is KeyPlace.NOWHERE else tr("Type a key to replace it"))
         self.forget.setVisible(place in (KeyPlace.KEYRING, KeyPlace.MEMORY))
 
     def _forget(self) -> None:
-        keys, provider = self._app.keys, self.provider.currentData()
+        keys = self._app.keys
+        provider = self.provider.currentData()
         self._workers.run(lambda _: keys.forget(provider), lambda _: self._find_key(), self._show_failure, key=_KEY_JOB)
 
     def _reset_test(self) -> None:
@@ -133,7 +146,9 @@ class JudgePage(QWidget):
         self._show_outcome("", "circle-dashed", "muted")
 
     def _test(self) -> None:
-        app, judge, key = self._app, self.chosen(), self.typed_key()
+        app = self._app
+        judge = self.chosen()
+        key = self.typed_key()
         self._show_outcome(tr("Calling {model}…", model=judge.model), "circle-dashed", "muted")
         self._workers.run(
             lambda cancel: test_connection(app, judge, key, cancel),

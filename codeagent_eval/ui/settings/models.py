@@ -1,4 +1,4 @@
-"""The models beside the judge: one for each reviewer, a second one, and a cheaper one."""
+"""Defines the Settings tab for the other models: one for each reviewer, a fallback and a cheaper one."""
 
 from typing import Any
 
@@ -17,9 +17,10 @@ class ModelsPage(QWidget):
     def __init__(self, judge: JudgeSettings) -> None:
         super().__init__()
         self.reviewers = {
-            each.id: ModelRow(tr(each.name), tr("The judge"), judge.reviewers.get(each.id)) for each in REVIEWERS
+            reviewer.id: ModelRow(tr(reviewer.name), tr("The judge"), judge.reviewers.get(reviewer.id))
+            for reviewer in REVIEWERS
         }
-        self.fallback = ModelRow(tr("If one fails"), tr("None"), judge.fallback)
+        self.fallback = ModelRow(tr("Fallback"), tr("None"), judge.fallback)
         self.cheaper = ModelRow(tr("Over budget"), tr("None"), judge.cheaper)
         self._rows = [*self.reviewers.values(), self.fallback, self.cheaper]
         grid = QGridLayout()
@@ -28,25 +29,27 @@ class ModelsPage(QWidget):
         for place, (title, stretch) in enumerate(zip(titles, (0, 4, 2, 2), strict=True), 1):
             grid.addWidget(label(title, "caption"), 0, place)
             grid.setColumnStretch(place, stretch)
-        for line, each in enumerate(self._rows, 1):
-            grid.addWidget(label(each.name), line, 0)
-            for place, field in enumerate((each.provider, each.model, each.api_base, each.key), 1):
-                field.setAccessibleName(f"{each.name}: {titles[place - 1]}")
+        for line, model_row in enumerate(self._rows, 1):
+            grid.addWidget(label(model_row.name), line, 0)
+            for place, field in enumerate((model_row.provider, model_row.model, model_row.api_base, model_row.key), 1):
+                field.setAccessibleName(f"{model_row.name}: {titles[place - 1]}")
                 grid.addWidget(field, line, place)
-        lead = tr(
+        introduction = tr(
             "Each reviewer can have a model of its own. Another can stand in when one fails, and a cheaper one when a "
             "budget is spent. Each provider has one key, which all its models use."
         )
         self.setLayout(
-            column(label(lead, "muted", wrap=True), card(grid, margins=L), None, spacing=M, margins=(0, L, 0, 0))
+            column(
+                label(introduction, "muted", wrap=True), card(grid, margins=L), None, spacing=M, margins=(0, L, 0, 0)
+            )
         )
 
     def chosen(self) -> dict[str, Any]:
-        """Raises `InputError`."""
-        reviewers = {key: choice for key, each in self.reviewers.items() if (choice := each.chosen())}
+        """Returns the models that were entered. Raises `InputError` if a row is incomplete."""
+        reviewers = {key: choice for key, model_row in self.reviewers.items() if (choice := model_row.chosen())}
         return {"reviewers": reviewers, "fallback": self.fallback.chosen(), "cheaper": self.cheaper.chosen()}
 
     def typed_keys(self, judge: JudgeSettings) -> dict[str, str]:
-        """By provider."""
-        typed = ((each.chosen(), each.key.text().strip()) for each in self._rows)
+        """Returns the API keys that were typed, by provider."""
+        typed = ((model_row.chosen(), model_row.key.text().strip()) for model_row in self._rows)
         return {beside(judge, choice).provider: key for choice, key in typed if choice and key}

@@ -1,4 +1,4 @@
-"""The part of the Prices page that fetches newer list prices."""
+"""Defines the part of the Prices tab that fetches newer list prices."""
 
 from collections.abc import Callable
 
@@ -20,16 +20,18 @@ _WORK = "update prices"
 
 class PriceUpdater(QWidget):
     changed = Signal()
-    """The prices on disk have changed, whether or not the dialog is then saved."""
+    """This is emitted when the prices on disk have changed, whether or not the dialog is then saved."""
 
     def __init__(self, paths: AppPaths, workers: Workers) -> None:
         super().__init__()
-        self._paths, self._workers = paths, workers
+        self._paths = paths
+        self._workers = workers
         self._is_changing = False
         self.status = label("", "muted", wrap=True)
         self.source = QLineEdit(placeholderText=tr("litellm's table on GitHub, or an address or file that you name"))
         self.source.setAccessibleName(tr("Where to fetch prices"))
-        self.fetch, self.reset = Button(tr("Update prices")), Button(tr("Use the bundled prices"))
+        self.fetch = Button(tr("Update prices"))
+        self.reset = Button(tr("Use the bundled prices"))
         self.fetch.clicked.connect(self._fetch)
         self.reset.clicked.connect(lambda: self._change(lambda _: price_updates.reset(paths)))
         self.setLayout(column(row(self.source, self.fetch, self.reset, spacing=S), self.status, spacing=S))
@@ -37,7 +39,7 @@ class PriceUpdater(QWidget):
         workers.run(lambda _: price_updates.status(paths), self._show, key=_WORK)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter in the address fetches the prices. The dialog would take it for Save, and close."""
+        """Fetches the prices on Enter in the address field. Otherwise the dialog would save and close."""
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.source.hasFocus():
             self.fetch.click()
         else:

@@ -1,4 +1,4 @@
-"""The user's own prices, for models that have none listed or that they pay differently for."""
+"""Defines the Settings tab for the user's own prices, which replace or add to the list prices."""
 
 import re
 
@@ -31,19 +31,20 @@ class PricesPage(QWidget):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for model, price in prices.items():
-            self._append([model, *(_shown(getattr(price, field)) for field in _FIELDS)])
+            self._append([model, *(_format_price(getattr(price, field)) for field in _FIELDS)])
         for model in unpriced_models:
             self._append([model])
-        self.add, remove = Button(tr("Add a model")), Button(tr("Remove"))
+        self.add = Button(tr("Add a model"))
+        remove = Button(tr("Remove"))
         self.add.clicked.connect(self._add_blank)
         remove.clicked.connect(lambda: self.table.removeRow(self.table.currentRow()))
-        lead = tr(
+        introduction = tr(
             "US dollars per million tokens, in place of the list price. Models of yours with no list price are "
             "filled in already. An empty cache price is the input price."
         )
         self.setLayout(
             column(
-                label(lead, "muted", wrap=True),
+                label(introduction, "muted", wrap=True),
                 card(self.table, margins=XS),
                 row(self.add, None, remove),
                 updater,
@@ -53,14 +54,14 @@ class PricesPage(QWidget):
         )
 
     def chosen(self) -> dict[str, PriceOverride]:
-        """Rows with no price are left out. Raises `InputError`."""
+        """Returns the prices that were entered, without rows that have none. Raises `InputError`."""
         prices = {}
         for position in range(self.table.rowCount()):
-            model, *cells = (self._text(position, each) for each in range(len(self._headers)))
+            model, *cells = (self._text(position, field) for field in range(len(self._headers)))
             if not any(cells):
                 continue
             given = {
-                field: self._price(model, n, cell)
+                field: self._parse_price(model, n, cell)
                 for n, (field, cell) in enumerate(zip(_FIELDS, cells, strict=True), 1)
                 if cell
             }
@@ -71,10 +72,10 @@ class PricesPage(QWidget):
             prices[model] = PriceOverride(**given)
         return prices
 
-    def _price(self, model: str, position: int, cell: str) -> float:
+    def _parse_price(self, model: str, position: int, cell: str) -> float:
         # A comma could be a decimal point or a thousands separator, so it is refused rather than guessed at.
         if not re.fullmatch(r"\$? ?(\d{1,9}\.?\d*|\.\d+)", cell):
-            message = tr("“{cell}” is no price ({model}, {column}). Write it like 0.25.")
+            message = tr("“{cell}” is not a valid price ({model}, {column}). Write it like 0.25.")
             raise InputError(message.format(cell=cell, model=model, column=self._headers[position]))
         return float(cell.lstrip("$ "))
 
@@ -94,5 +95,5 @@ class PricesPage(QWidget):
         self.table.edit(self.table.currentIndex())
 
 
-def _shown(price: float | None) -> str:
+def _format_price(price: float | None) -> str:
     return "" if price is None else f"{price:.10f}".rstrip("0").rstrip(".")

@@ -1,4 +1,4 @@
-"""Which agents and folders are read, and whether results are copied to Code Agent."""
+"""Defines the Settings tab for which agents and folders are read, and which copies are kept."""
 
 import os
 from typing import Any
@@ -25,16 +25,17 @@ class SourcesPage(QWidget):
         self._paths = list(settings.sources)
         self._disabled_elsewhere = [agent for agent in settings.disabled_agents if agent not in READERS]
         self.agents = {reader.agent: QCheckBox(reader.name) for reader in by_name() if reader.locations()}
-        usual = column()
+        agent_rows = column()
         for agent, box in self.agents.items():
             box.setChecked(agent not in settings.disabled_agents)
             box.setFixedWidth(128)
             line = row(box)
-            line.addWidget(ElidedLabel(_whereabouts(READERS[agent]), "caption"), 1)
-            usual.addLayout(line)
+            line.addWidget(ElidedLabel(_locations_text(READERS[agent]), "caption"), 1)
+            agent_rows.addLayout(line)
         self.table = Table(theme, tr("Other files and folders"), [0], max_rows=2)
         self._none = label(tr("None. Add a log, a folder of them, or another home folder such as WSL's."), "muted")
-        add_file, add_folder = Button(tr("Add file…")), Button(tr("Add folder…"))
+        add_file = Button(tr("Add file…"))
+        add_folder = Button(tr("Add folder…"))
         self.remove = Button(tr("Remove"))
         self.keep = QCheckBox(tr("Keep a copy of every transcript"))
         self.keep.setChecked(settings.keep_transcripts)
@@ -46,7 +47,7 @@ class SourcesPage(QWidget):
         explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
         self.setLayout(
             column(
-                card(label(tr("Agents to look for"), "strong"), usual, spacing=M),
+                card(label(tr("Agents to look for"), "strong"), agent_rows, spacing=M),
                 card(
                     label(tr("Other files and folders"), "strong"),
                     self.table,
@@ -108,7 +109,7 @@ class SourcesPage(QWidget):
         self.remove.setEnabled(bool(self._paths))
 
 
-def _whereabouts(reader: Reader) -> str:
+def _locations_text(reader: Reader) -> str:
     places = reader.locations()
     found = [abbreviate(place) for place in places if os.path.exists(place)]  # noqa: PTH110 (never raises)
     return ", ".join(found) or tr("not found, such as at {path}", path=abbreviate(places[0]))

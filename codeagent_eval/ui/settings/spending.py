@@ -1,4 +1,4 @@
-"""What the judges may cost, how many calls go at once, and whether they start by themselves."""
+"""Defines the Settings tab for the judges' budgets, concurrency and timeout, and for automatic evaluation."""
 
 import math
 from typing import Any
@@ -18,7 +18,8 @@ class SpendingPage(QWidget):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         budgets = settings.judge_budgets
-        self.per_request, self.per_day = dollars_field(budgets.per_request_usd), dollars_field(budgets.per_day_usd)
+        self.per_request = dollars_field(budgets.per_request_usd)
+        self.per_day = dollars_field(budgets.per_day_usd)
         self.at_once = QLineEdit(str(settings.judge.concurrency))
         self.timeout = QLineEdit(f"{settings.judge.timeout_seconds:g}")
         self.automatic = QCheckBox(tr("Deep evaluate each session that ends needing attention"))
@@ -27,16 +28,16 @@ class SpendingPage(QWidget):
             _field(tr("Each request"), self.per_request, tr("US dollars for one evaluation or comparison")),
             _field(tr("Each day"), self.per_day, tr("US dollars for all judging")),
             _field(tr("Calls at once"), self.at_once, tr("To each provider. Fewer avoid rate limits.")),
-            _field(tr("Time-out"), self.timeout, tr("Seconds for one call. A local model may need several hundred.")),
+            _field(tr("Timeout"), self.timeout, tr("Seconds for one call. A local model may need several hundred.")),
         )
-        lead = tr(
-            "At 80% of a budget you are warned. At 100% the cheaper model is asked, if there is one. "
-            "At 120% nothing is sent, and the rules answer."
+        introduction = tr(
+            "At 80% of a budget you are warned. At 100% the cheaper model is used, if there is one. "
+            "At 120% nothing is sent, and the rules grade the session."
         )
         when = tr("While the app is running, once the session has been quiet for ten minutes.")
         self.setLayout(
             column(
-                label(lead, "muted", wrap=True),
+                label(introduction, "muted", wrap=True),
                 card(limits, margins=L),
                 card(self.automatic, note_under_box(when), spacing=XS),
                 None,
@@ -46,12 +47,12 @@ class SpendingPage(QWidget):
         )
 
     def chosen(self) -> dict[str, Any]:
-        """Raises `InputError`."""
+        """Returns the top-level settings that were entered. Raises `InputError`."""
         budgets = Budgets(per_request_usd=dollars_in(self.per_request), per_day_usd=dollars_in(self.per_day))
         return {"judge_budgets": budgets, "auto_evaluate": self.automatic.isChecked()}
 
-    def of_the_judge(self) -> dict[str, Any]:
-        """Raises `InputError`."""
+    def chosen_for_judge(self) -> dict[str, Any]:
+        """Returns the fields of the judge's settings that were entered. Raises `InputError`."""
         at_once = math.ceil(number_in(self.at_once, MOST_AT_ONCE))
         return {"concurrency": at_once, "timeout_seconds": number_in(self.timeout, LONGEST_TIMEOUT)}
 

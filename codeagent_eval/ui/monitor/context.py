@@ -1,4 +1,4 @@
-"""The ways out of the Monitor: to sessions, to a step, to a file and to the clipboard."""
+"""Gives the Monitor's views their access to the rest of the app."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,30 +17,37 @@ from codeagent_eval.ui.state.navigator import Tab, TraceTarget
 from codeagent_eval.ui.state.shell import Shell
 
 Csv = str | Callable[[Sessions, CancelToken], str]
-"""The text, or what makes it on a worker."""
+"""This is the CSV text, or a function that builds it in a worker."""
 
 
-class Exits:
+class MonitorContext:
+    """Opens sessions and steps, saves files and copies text on behalf of a view.
+
+    It also holds the theme and the commands.
+    """
+
     def __init__(self, shell: Shell, filters: Callable[[bool], str]) -> None:
-        """`filters` says what the page is narrowed to, with or without the period."""
-        self._shell, self._filters = shell, filters
-        self.theme, self.commands = shell.theme, shell.commands
+        """Creates the context. `filters` describes the active filters, and is told whether to include the period."""
+        self._shell = shell
+        self._filters = filters
+        self.theme = shell.theme
+        self.commands = shell.commands
 
-    def to_sessions(self, what: str, lead: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True) -> None:
-        if not (ids := lead()):
+    def to_sessions(self, title: str, find_sessions: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True) -> None:
+        if not (ids := find_sessions()):
             self.inform(tr("There are no sessions behind this figure."))
             return
-        self._open(" · ".join(filter(None, [what, self._filters(True) if is_filtered else ""])), ids, landmark)
+        self._open(" · ".join(filter(None, [title, self._filters(True) if is_filtered else ""])), ids, landmark)
 
-    def to_bar(self, what: str, lead: Lead, landmark: Landmark | None = None) -> None:
-        self._open(" · ".join(filter(None, [what, self._filters(False)])), lead(), landmark)
+    def to_bar(self, title: str, find_sessions: Lead, landmark: Landmark | None = None) -> None:
+        self._open(" · ".join(filter(None, [title, self._filters(False)])), find_sessions(), landmark)
 
     def to_session(self, session_id: str, finding: Finding | None = None) -> None:
         navigator = self._shell.navigator
         self._shell.reveal_session(session_id, lambda: navigator.follow(of_finding(finding)) if finding else None)
 
-    def to_trace(self, session_id: str, spot: TraceTarget | None) -> None:
-        self._shell.reveal_session(session_id, lambda: self._shell.navigator.show_in_trace(spot))
+    def to_trace(self, session_id: str, target: TraceTarget | None) -> None:
+        self._shell.reveal_session(session_id, lambda: self._shell.navigator.show_in_trace(target))
 
     def export(self, title: str, text: Csv) -> None:
         sessions = self._shell.session_state.sessions
