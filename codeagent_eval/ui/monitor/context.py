@@ -33,7 +33,9 @@ class MonitorContext:
         self.theme = shell.theme
         self.commands = shell.commands
 
-    def to_sessions(self, title: str, find_sessions: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True) -> None:
+    def to_sessions(
+        self, title: str, find_sessions: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True
+    ) -> None:
         if not (ids := find_sessions()):
             self.inform(tr("There are no sessions behind this figure."))
             return

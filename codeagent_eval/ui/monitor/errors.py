@@ -64,7 +64,9 @@ class ErrorsView(MonitorView[ErrorsReport]):
         export = export_button(context, tr("Errors over time"), lambda: self.chart.as_csv(tr("errors")))
         over_time = SectionCard(tr("Over time"), self.chart, controls=[self.asides, self.source, export])
         self.lay_out(side_by_side(self.total, *self.handlings.values()), over_time, self.classes, self.recent)
-        self.chart.chosen.connect(lambda title, find_sessions, key: context.to_bar(title, find_sessions, Landmark(Feature.ERROR, key)))
+        self.chart.chosen.connect(
+            lambda title, find_sessions, key: context.to_bar(title, find_sessions, Landmark(Feature.ERROR, key))
+        )
         self.source.changed.connect(self.changed)
         self.asides.toggled.connect(self.changed)
 

@@ -9,7 +9,8 @@ from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import PREVIEW_LINES, Item, RowOrigin
-from codeagent_eval.transcript.passages import Passage, Style, passages, shortened
+from codeagent_eval.transcript.passages import Passage, passages, shortened
+from codeagent_eval.transcript.quotes import Style
 from codeagent_eval.ui.sessions.transcript.headings import RowHeading, heading_of
 from codeagent_eval.ui.sessions.transcript.model import Fold, TranscriptModel
 from codeagent_eval.ui.shared.typesetter import Typesetter, TypesetText
