@@ -53,7 +53,9 @@ class ToolsView(MonitorView[ToolsReport]):
     def show_report(self, report: ToolsReport, selection: Selection) -> None:
         total = report.total
         models = report.all_models
-        self.calls.show_value(number(total.calls), trn("of {n} tool", "of {n} tools", len(report.tools)), total.busiest)
+        self.calls.show_value(
+            number(total.calls), trn("across {n} tool", "across {n} tools", len(report.tools)), total.busiest
+        )
         tip = tr("Of the calls that worked or failed. One that you refused, or that has no result, is neither.")
         self.success.show_value(words.rate(total.success_rate), tr("{n:,} failed", n=total.failed), total.failing, tip)
         for card, use in ((self.tool_time, total), (self.model_time, models)):
