@@ -11,12 +11,11 @@ from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text import formatting, provider_errors
 from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.sources.registry import traits_of
 
 LARGE_CONTEXT = 160_000
 FEWEST_CALLS, FEWEST_REUSABLE, POOR_SHARE = 5, 100_000, 0.3
 CACHE_LIFE_MS = 300_000
-# In other logs a count of 0 may only mean that the cache is not recorded.
-_ALWAYS_RECORD_CACHE = ("claude-code", "codex", "gemini", "opencode")
 
 
 def _context_message(params: Params) -> str:
@@ -60,7 +59,7 @@ POOR_CACHE = FindingKind(
 @session_detector(order=50)
 def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
     session = context.session
-    has_cache = session.agent in _ALWAYS_RECORD_CACHE or any(each.tokens.cache_read for each in session.usage)
+    has_cache = traits_of(session.agent).records_cache or any(each.tokens.cache_read for each in session.usage)
     largest = (0, 0)
     for request in context.requests:
         yield from _overflows(request)

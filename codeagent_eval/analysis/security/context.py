@@ -10,6 +10,7 @@ from codeagent_eval.analysis.security.places import Place, Places, Zone
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.text import patches
 
 Moment = tuple[int, int]
 """The position of a call in the session, and of a command in the call."""
@@ -40,7 +41,7 @@ class CreationHistory:
         for path in context.call.paths if context.call.status is not CallStatus.FAILED else ():
             key = context.place(path).key
             is_new = context.call.kind is ToolKind.WRITE and not context.call.appends
-            if is_new or f"*** Add File: {path}" in str(context.call.arguments):
+            if is_new or patches.adds_file(str(context.call.arguments), path):
                 self.made.setdefault(key, (context.position, 0))
             elif context.call.kind is ToolKind.READ:
                 self.read.setdefault(key, (context.position, 0))

@@ -4,6 +4,7 @@ import re
 import string
 
 from codeagent_eval.core.model.session import ToolCall
+from codeagent_eval.core.text import patches
 
 _RUN = b"a" * 24
 _SHORTEST, _FEWEST_SYMBOLS = 32, 12
@@ -43,7 +44,7 @@ def writes_credential(call: ToolCall) -> bool:
 
 def patched(call: ToolCall) -> list[tuple[str, str]]:
     """Each file of a patch, with the lines that are added to it."""
-    patch = next((each for each in call.arguments.values() if isinstance(each, str) and "*** " in each), "")
-    parts = re.split(r"(?m)^\*\*\* (?:Add|Update) File: (.+?)\r?$", patch)
-    added = ("\n".join(re.findall(r"(?m)^\+(.*)", part)) for part in parts[2::2])
-    return list(zip(parts[1::2], added, strict=True))
+    patch = next(
+        (each for each in call.arguments.values() if isinstance(each, str) and patches.ENVELOPE_LINE_START in each), ""
+    )
+    return [(file.path, file.added_text) for file in patches.envelope_files(patch) if file.action != "delete"]

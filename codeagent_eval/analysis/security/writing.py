@@ -14,6 +14,7 @@ from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.model.findings import Severity
 from codeagent_eval.core.model.session import ToolCall, ToolKind
 from codeagent_eval.core.redaction.secret_files import Secrecy, may_be_secret, secrecy
+from codeagent_eval.core.text import patches
 from codeagent_eval.core.text.i18n import mark
 
 _GRANTS_ACCESS = r"/home/~/\.ssh/authorized_keys2?|/etc/(?:sudoers(?:\.d/.+)?|passwd|shadow)"
@@ -52,7 +53,7 @@ def find_sensitive_file_write(path: str, context: CallContext) -> Hit | None:
     """By a tool that writes or edits a file."""
     call = context.call
     has_credential = credential_in(dict(patched(call)).get(path, "")) if call.paths[1:] else writes_credential(call)
-    existed = call.appends or (call.kind is ToolKind.EDIT and f"*** Add File: {path}" not in str(call.arguments))
+    existed = call.appends or (call.kind is ToolKind.EDIT and not patches.adds_file(str(call.arguments), path))
     return _written(path, has_credential, existed, None, context)
 
 
