@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from codeagent_eval.lab.runs import RunState
+from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
 from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
-from codeagent_eval.ui.lab.new_run import NewRunDialog
 from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.widgets.basics import Button
@@ -33,7 +33,7 @@ class Lab:
 
     def order(self, *paths):
         assert self.driver.window.pages.take_files(list(map(str, paths)))
-        dialog = self.driver.dialog(NewRunDialog)
+        dialog = self.driver.dialog(CodeRunDialog)
         self.driver.settle()
         return dialog
 
@@ -113,7 +113,7 @@ def test_a_bad_order_says_what_is_wrong_and_keeps_what_was_typed(lab, tmp_path):
     lab.driver.click(dialog.start)
     lab.driver.settle()
     assert ("has changed" in dialog.error.text(), dialog.suite_facts.text()) == (True, "5 problems")
-    assert (dialog.repeats.text(), lab.runner.standings) == ("2", [])
+    assert (dialog.repeats.text(), lab.runner.progresses) == ("2", [])
     dialog.reject()
 
 

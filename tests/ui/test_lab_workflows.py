@@ -78,7 +78,7 @@ def test_the_figures_are_those_of_the_command_line_and_each_leads_to_its_tests(l
     lab, (found,) = lab(), cli.json("lab", "workflow-stats")
     dashboard, optimal = lab.dashboard, GUIDANCES.index(PromptType.OPTIMAL)
     assert tiles(dashboard.heat)[0][optimal] == f"{100 * found['byReliability']['0.8']['fullSuccessRate']:g}%"
-    assert [each.found.whole for each in dashboard.chart.points] == [20, 20]
+    assert [point.rate.whole for point in dashboard.chart.points] == [20, 20]
     choose(lab, "reliability", "All reliabilities")
     lab.driver.click(dashboard.measure.buttons["success_rate"])
     assert tiles(dashboard.heat)[0][optimal] == f"{100 * found['byPrompt']['optimal']['successRate']:g}%"

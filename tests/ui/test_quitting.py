@@ -7,7 +7,7 @@ from multiprocessing import resource_tracker
 import pytest
 
 from codeagent_eval.ui.app.send_dialog import SendDialog
-from codeagent_eval.ui.lab.new_run import NewRunDialog
+from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
 from codeagent_eval.ui.state.consent import ConsentDialog
 from tests.lab.sandbox.support import descendants, linux_only
 from tests.support.claude_log import simple_log
@@ -91,7 +91,7 @@ def test_while_a_trial_runs_in_the_sandbox(quit_during, tmp_path):
         ui.window.commands.run("lab")
         ui.wait(lambda: ui.window.lab.board)
         ui.window.pages.take_files([str(write_suite(tmp_path, 1)), str(answers)])
-        dialog = ui.dialog(NewRunDialog)
+        dialog = ui.dialog(CodeRunDialog)
         ui.settle()
         idle = descendants()
         ui.click(dialog.start)

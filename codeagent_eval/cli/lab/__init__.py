@@ -1,4 +1,4 @@
-"""The `lab` commands."""
+"""Defines the `lab` group of commands."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""Cases and their trials, as text for people."""
+"""Formats cases and their trials as text."""
 
 import textwrap
 from collections.abc import Sequence
@@ -18,54 +18,62 @@ from codeagent_eval.lab.runs import WholeTrial
 
 
 def checks(results: Results, whole: WholeTrial) -> str:
-    trial, work = whole.trial, CaseDetail.of(whole.detail)
+    trial = whole.trial
+    detail = CaseDetail.of(whole.detail)
     facts = [results.headings[trial.task].id, results.run.contestants[trial.contestant].title, trial.status.words]
     heading = one_line(tr("Trial {n}: {facts}", n=trial.number, facts=" · ".join(facts)))
-    lines = [work.error if work.verdicts else trial.outcome.brief, _verdicts(work.verdicts), _warnings(work.warnings)]
+    lines = [
+        detail.error if detail.verdicts else trial.outcome.brief,
+        _verdicts(detail.verdicts),
+        _warnings(detail.warnings),
+    ]
     return block(heading, "\n".join(filter(None, lines))) or heading
 
 
 def trial(_: Results, whole: WholeTrial, _task: Raw) -> str:
-    found = CaseDetail.of(whole.detail)
+    detail = CaseDetail.of(whole.detail)
     steps = [
-        [str(n), each.tool, tr("failed") * each.failed, wording.gist(each.input, 90)]
-        for n, each in enumerate(found.calls, 1)
+        [str(n), call.tool, tr("failed") if call.failed else "", wording.gist(call.input, 90)]
+        for n, call in enumerate(detail.calls, 1)
     ]
     diffs = [
-        block(f"{one_line(it.path)} ({wording.change(it)})", it.diff or tr("No text to compare."))
-        for it in found.changes
+        block(f"{one_line(change.path)} ({wording.change(change)})", change.diff or tr("No text to compare."))
+        for change in detail.changes
     ]
     return sections(
-        block(tr("Checks"), _verdicts(found.verdicts)),
-        _warnings(found.warnings),
+        block(tr("Checks"), _verdicts(detail.verdicts)),
+        _warnings(detail.warnings),
         block(tr("Steps"), table(steps, ">") if steps else ""),
-        block(tr("Its last words"), found.output),
+        block(tr("Final message"), detail.output),
         *diffs,
     )
 
 
-def soundness(case: Case, found: Soundness) -> str:
-    failed = [each for each in found.solved.verdicts if not each.passed] if found.solved else []
-    lines = [found.summary, _verdicts(failed), _warnings(found.warnings)]
-    return block(labelled(case.id, found.title), "\n".join(filter(None, lines)))
+def soundness(case: Case, checked: Soundness) -> str:
+    failed = [verdict for verdict in checked.solved.verdicts if not verdict.passed] if checked.solved else []
+    lines = [checked.summary, _verdicts(failed), _warnings(checked.warnings)]
+    return block(labelled(case.id, checked.title), "\n".join(filter(None, lines)))
 
 
-def draft(case: Case, found: Soundness) -> str:
+def draft(case: Case, checked: Soundness) -> str:
     return sections(
-        soundness(case, found), block(tr("About this draft"), "\n".join(f"- {one_line(it)}" for it in case.notes))
+        soundness(case, checked), block(tr("About this draft"), "\n".join(f"- {one_line(note)}" for note in case.notes))
     )
 
 
 def _verdicts(verdicts: Sequence[CheckVerdict]) -> str:
-    lines, marks = [], {True: tr("pass"), False: tr("FAIL")}
+    lines = []
+    marks = {True: tr("pass"), False: tr("FAIL")}
     width = max(map(width_of, marks.values()))
-    for each in verdicts:
-        lines.append(f"{padded(marks[each.passed], width)}  {one_line(each.title)}")
-        facts = [tr("expected: {text}", text=each.expected)] * bool(each.description)
-        facts.append(tr("found: {text}", text=each.found))
-        lines += [] if each.passed else [textwrap.indent(fact, " " * (width + 2)) for fact in facts]
+    for verdict in verdicts:
+        lines.append(f"{padded(marks[verdict.passed], width)}  {one_line(verdict.title)}")
+        if verdict.passed:
+            continue
+        facts = [tr("expected: {text}", text=verdict.expected)] if verdict.description else []
+        facts.append(tr("found: {text}", text=verdict.found))
+        lines += [textwrap.indent(fact, " " * (width + 2)) for fact in facts]
     return "\n".join(lines)
 
 
 def _warnings(warnings: Sequence[str]) -> str:
-    return "\n".join(tr("warning: {text}", text=one_line(each)) for each in warnings)
+    return "\n".join(tr("warning: {text}", text=one_line(warning)) for warning in warnings)

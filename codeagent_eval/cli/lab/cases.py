@@ -1,4 +1,4 @@
-"""The commands on agent test cases."""
+"""Defines the commands for agent test cases."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +8,8 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_context, with_own_context
 from codeagent_eval.cli.lab import case_views, views
-from codeagent_eval.cli.lab.ordering import RunFlags, sandbox_option, with_order_flags
-from codeagent_eval.cli.lab.playing import PlayFlags, play, warn_if_unconfined, with_play_flags
+from codeagent_eval.cli.lab.playing import PlayFlags, play, warn_unconfined, with_play_flags
+from codeagent_eval.cli.lab.run_flags import RunFlags, sandbox_option, with_run_flags
 from codeagent_eval.cli.lab.runs import run_argument
 from codeagent_eval.cli.options import (
     PATH,
@@ -35,8 +35,10 @@ from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.service.lab import cases as service
 from codeagent_eval.service.lab import runs
+from codeagent_eval.service.lab.sandboxing import UNCONFINED
 
-_USUAL, _TOLD_IN_FULL = TrialLimits(), 12
+_DEFAULTS = TrialLimits()
+_MOST_TRIALS_IN_FULL = 12
 _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=PATH)
 
 
@@ -52,22 +54,27 @@ _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE
     help="Your own agent's command, which runs unconfined. "
     "It is given the request on stdin, or in place of {prompt}. Repeatable.",
 )
-@count_option("--max-steps", most=MOST_STEPS, default=_USUAL.steps, help="The most tool calls of a model in one trial.")
+@count_option(
+    "--max-steps",
+    most=MOST_STEPS,
+    default=_DEFAULTS.steps,
+    help="The maximum number of a model's tool calls in one trial.",
+)
 @option(
     "--timeout",
     type=Finite(0, MOST_SECONDS, min_open=True),
-    default=_USUAL.seconds,
+    default=_DEFAULTS.seconds,
     metavar="SECONDS",
-    help="The most time for a model or an agent in one trial.",
+    help="The time limit for a model or an agent in one trial.",
 )
 @option(
     "--max-trial-cost",
     type=Finite(0, min_open=True),
-    default=_USUAL.usd,
+    default=_DEFAULTS.usd,
     metavar="USD",
     help="The most that a model may spend in one trial.",
 )
-@with_order_flags
+@with_run_flags
 @with_play_flags
 @with_own_context
 def case(
@@ -79,24 +86,26 @@ def case(
     max_steps: int,
     timeout: float,
     max_trial_cost: float,
-    order: RunFlags,
+    run_flags: RunFlags,
     flags: PlayFlags,
 ) -> None:
     """Run agent test cases, and grade the workspace and the tool calls.
 
     FILE is a case.json, a folder of cases, or `starter` for the bundled ones.
     """
-    modes = [mode for mode, is_on in zip(Mode, (replay, untouched, order.names, commands), strict=True) if is_on]
+    modes = [mode for mode, is_on in zip(Mode, (replay, untouched, run_flags.names, commands), strict=True) if is_on]
     if len(modes) != 1:
         raise click.UsageError(tr("Give one of --replay, --untouched, --model M and --agent CMD."))
-    cases, players = _load(files), [*order.models(context), *map(ordering.agent, commands)]
+    cases = _load(files)
+    players = [*run_flags.models(context), *map(ordering.agent, commands)]
     draft = ordering.draft(
-        cases, CaseRunSetup(modes[0], TrialLimits(max_steps, timeout, max_trial_cost)), players, order.repeats
+        cases, CaseRunSetup(modes[0], TrialLimits(max_steps, timeout, max_trial_cost)), players, run_flags.repeats
     )
-    prepared = order.prepare(context, draft, flags)
-    for _, each in cases if replay else ():
-        for concern in quality.review(each):
-            progress.warn(f"{each.id}: {concern.words}")
+    prepared = run_flags.prepare(context, draft, flags)
+    if replay:
+        for _, loaded_case in cases:
+            for concern in quality.review(loaded_case):
+                progress.warn(f"{loaded_case.id}: {concern.words}")
     play(context, prepared, flags, _report)
 
 
@@ -112,16 +121,18 @@ def check(context: CommandContext, files: tuple[Path, ...], save: bool, sandbox:
     A sound case fails untouched, and passes after its solution. Exits with 1 unless all are.
     """
     cases = _load(files)
-    warn_if_unconfined(sandbox)
+    if sandbox == UNCONFINED:
+        warn_unconfined()
     with service.bench(context.sessions.app, sandbox, context.cancel) as bench:
-        found = [(path, each, soundness.check(each, bench)) for path, each in cases]
-    for path, each, checked in found if save else ():
-        service.save(each.document, path, checked.analysis)
+        results = [(path, loaded_case, soundness.check(loaded_case, bench)) for path, loaded_case in cases]
+    if save:
+        for path, loaded_case, checked in results:
+            service.save(loaded_case.document, path, checked.analysis)
     context.emit(
-        [reporting.of_soundness(each, str(path), checked) for path, each, checked in found],
-        lambda: sections(*(case_views.soundness(each, checked) for _, each, checked in found)),
+        [reporting.of_soundness(loaded_case, str(path), checked) for path, loaded_case, checked in results],
+        lambda: sections(*(case_views.soundness(loaded_case, checked) for _, loaded_case, checked in results)),
     )
-    if n := sum(not checked.is_sound for *_, checked in found):
+    if n := sum(not checked.is_sound for *_, checked in results):
         raise AppError(trn("{n} case is not shown to be sound.", "{n} cases are not shown to be sound.", n))
 
 
@@ -155,20 +166,21 @@ def draft(context: CommandContext, session: str | None, output: Path | None, ver
     """
     check_new(output)
     output = None if output == STDOUT else output
-    summary, said = context.find(session), Verdict(verdict) if verdict else None
-    made, checked = service.draft(context.sessions, summary, said, sandbox, context.cancel)
+    summary = context.find(session)
+    given_verdict = Verdict(verdict) if verdict else None
+    drafted, checked = service.draft(context.sessions, summary, given_verdict, sandbox, context.cancel)
     if output:
-        service.save(made.document, output)
+        service.save(drafted.document, output)
         progress.note(tr("Wrote {path}", path=output))
-    value = reporting.of_soundness(made, str(output) if output else None, checked) | {
-        "notes": made.notes,
-        "draft": made.document,
+    value = reporting.of_soundness(drafted, str(output) if output else None, checked) | {
+        "notes": drafted.notes,
+        "draft": drafted.document,
     }
     if output or context.as_json:
-        context.emit(value, lambda: case_views.draft(made, checked))
+        context.emit(value, lambda: case_views.draft(drafted, checked))
     else:
-        click.echo(text_of(made.document), nl=False)
-        for line in case_views.draft(made, checked).splitlines():
+        click.echo(text_of(drafted.document), nl=False)
+        for line in case_views.draft(drafted, checked).splitlines():
             progress.note(line)
 
 
@@ -178,11 +190,11 @@ def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:
 
 def _report(context: CommandContext, records: Records) -> Results:
     results = records.results()
-    if context.as_json or len(results.trials) <= _TOLD_IN_FULL:
-        wholes, tasks = records.whole([each.number for each in results.trials])
+    if context.as_json or len(results.trials) <= _MOST_TRIALS_IN_FULL:
+        wholes, tasks = records.whole([trial.number for trial in results.trials])
         value = reporting.of_trials(results, wholes, tasks) if context.as_json else None
         context.emit(
-            value, lambda: views.results(results, sections(*(case_views.checks(results, it) for it in wholes)))
+            value, lambda: views.results(results, sections(*(case_views.checks(results, whole) for whole in wholes)))
         )
     else:
         context.emit(None, lambda: views.results(results))

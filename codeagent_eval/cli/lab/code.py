@@ -1,4 +1,4 @@
-"""`lab code`, and the evaluators that it can use."""
+"""Defines `lab code`, and the command that manages the evaluators that it can use."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_own_context
 from codeagent_eval.cli.lab import code_views
-from codeagent_eval.cli.lab.ordering import RunFlags, with_order_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
+from codeagent_eval.cli.lab.run_flags import RunFlags, with_run_flags
 from codeagent_eval.cli.options import PATH, count_option
 from codeagent_eval.core.config.settings import ModelChoice
 from codeagent_eval.core.text.i18n import tr
@@ -37,7 +37,7 @@ from codeagent_eval.service.lab import evaluators as saved_evaluators
 )
 @click.option("--judge-model", metavar="MODEL", help="The judge of PROMPT evaluators, in place of the one in Settings.")
 @click.option("--judge-api-base", default="", metavar="URL", help="The address of that judge's server.")
-@with_order_flags
+@with_run_flags
 @with_play_flags
 @with_own_context
 def code(
@@ -48,25 +48,26 @@ def code(
     added: tuple[str, ...],
     judge_model: str | None,
     judge_api_base: str,
-    order: RunFlags,
+    run_flags: RunFlags,
     flags: PlayFlags,
 ) -> None:
     """Run answers to a suite of problems in a sandbox, and score them.
 
     PROBLEMS is a JSON, JSONL, CSV or HumanEval file, or `starter` for the bundled suite.
     """
-    if not (answers or order.names):
+    if not (answers or run_flags.names):
         raise click.UsageError(tr("Give --answers FILE or --model M."))
-    if order.repeats > 1 and not order.names:
+    if run_flags.repeats > 1 and not run_flags.names:
         raise click.UsageError(tr("--repeats needs --model. In a file, several answers to a problem are its repeats."))
-    app, models = context.sessions.app, order.models(context)
+    app = context.sessions.app
+    models = run_flags.models(context)
     source = starter_path() if str(problems) == "starter" and not problems.is_file() else problems
     suite = load_suite(source)
     for reference in added:
-        suite = drafting.with_evaluators(suite, saved_evaluators.meant_by(app, reference, suite.evaluators))
-    draft = drafting.draft(suite, source, models, answers, order.repeats, limit)
+        suite = drafting.with_evaluators(suite, saved_evaluators.resolve(app, reference, suite.evaluators))
+    draft = drafting.draft(suite, source, models, answers, run_flags.repeats, limit)
     judge = ModelChoice(model=judge_model or "", api_base=judge_api_base) if judge_model or judge_api_base else None
-    play(context, order.prepare(context, draft, flags, judge), flags)
+    play(context, run_flags.prepare(context, draft, flags, judge), flags)
 
 
 @click.command()
@@ -77,9 +78,10 @@ def code(
 @with_own_context
 def evaluators(context: CommandContext, files: tuple[Path, ...], names: tuple[str, ...]) -> None:
     """List the saved evaluators, which any run can use with --evaluator."""
-    app, loaded = context.sessions.app, [each for path in files for each in load_evaluators(path)]
+    app = context.sessions.app
+    loaded = [evaluator for path in files for evaluator in load_evaluators(path)]
     for name in names:
         progress.note(tr("Deleted {id}", id=saved_evaluators.delete(app, name)))
     saved_evaluators.save(app, loaded)
-    found = saved_evaluators.saved(app)
-    context.emit(found, lambda: code_views.evaluators(found))
+    saved = saved_evaluators.saved(app)
+    context.emit(saved, lambda: code_views.evaluators(saved))

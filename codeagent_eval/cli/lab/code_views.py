@@ -1,4 +1,4 @@
-"""Code trials and their evaluators, as text for people."""
+"""Formats code trials and their evaluators as text."""
 
 from collections.abc import Sequence
 
@@ -19,14 +19,14 @@ _OUTPUT_SHOWN = 4000
 
 
 def trial(_: Results, whole: WholeTrial, _task: Raw) -> str:
-    work = CodeDetail.of(whole.detail)
-    return sections(block(tr("Answer"), work.answer or ""), *map(_score, work.scores))
+    detail = CodeDetail.of(whole.detail)
+    return sections(block(tr("Answer"), detail.answer or ""), *map(_score, detail.scores))
 
 
-def evaluators(found: Sequence[Evaluator]) -> str:
-    if not found:
+def evaluators(saved: Sequence[Evaluator]) -> str:
+    if not saved:
         return tr("No evaluator is saved. Save some with --save FILE.")
-    rows = [[type_of(each), number(each.weight), each.name] for each in found]
+    rows = [[type_of(evaluator), number(evaluator.weight), evaluator.name] for evaluator in saved]
     return table([[tr("TYPE"), tr("WEIGHT"), tr("NAME")], *rows], "<>")
 
 
@@ -41,15 +41,21 @@ def _score(score: Score) -> str:
             value=value,
         )
     )
-    patterns = [[tr("{n} of {total}", n=each.found, total=each.expected), each.pattern] for each in score.patterns]
+    patterns = [
+        [tr("{n} of {total}", n=pattern.found, total=pattern.expected), pattern.pattern] for pattern in score.patterns
+    ]
     parts = [score.justification, _code(score.code) if score.code else "", table(patterns)]
     return block(heading, "\n".join(filter(None, parts))) or heading
 
 
 def _code(code: CodeResult) -> str:
     tests = [
-        [test_status(each.status), each.name, "; ".join(labelled(a, b) if a else b for a, b in test_facts(each))]
-        for each in code.tests
+        [
+            test_status(test.status),
+            test.name,
+            "; ".join(labelled(title, text) if title else text for title, text in test_facts(test)),
+        ]
+        for test in code.tests
     ]
     run = code.execution
     streams = [

@@ -1,4 +1,4 @@
-"""What the commands that play a run share: their flags, progress, the report and the gate."""
+"""Holds what the commands that play a run share: flags, confirmation, progress, the report and the pass-rate gate."""
 
 import sys
 import time
@@ -24,7 +24,6 @@ from codeagent_eval.lab import gate, reporting
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import RunState, TrialStatus
 from codeagent_eval.service.lab import playing, runs
-from codeagent_eval.service.lab.sandboxing import UNCONFINED, agent_warning, case_commands_warning
 
 _SECONDS_BETWEEN_LINES = 10
 Reporter = Callable[[CommandContext, Records], Results]
@@ -38,7 +37,7 @@ class _Share(click.ParamType):  # type: ignore[type-arg]
         try:
             number: float = Finite(0, 100).convert(text.removesuffix("%"), param, ctx)
         except click.BadParameter:
-            self.fail(tr("{value} is no share. Write it like 90, 90% or 0.9.", value=text), param, ctx)
+            self.fail(tr("{value} is not a valid rate. Write it like 90, 90% or 0.9.", value=text), param, ctx)
         return number / 100 if number > 1 or text.endswith("%") else number
 
 
@@ -64,6 +63,8 @@ _FLAGS = [
 
 @dataclass(frozen=True)
 class PlayFlags:
+    """Holds the flags that apply both to a new run and to one that is resumed."""
+
     workers: int | None
     max_cost: float | None
     fail_under: float | None
@@ -72,7 +73,7 @@ class PlayFlags:
 
     @property
     def changes(self) -> dict[str, float]:
-        """To the terms of a run that goes on."""
+        """Returns the options that these flags change in a resumed run."""
         given = {"workers": self.workers, "cap_usd": self.max_cost}
         return {name: value for name, value in given.items() if value is not None}
 
@@ -83,16 +84,17 @@ with_play_flags = grouping("flags", PlayFlags, _FLAGS)
 def play(
     context: CommandContext, prepared: playing.PreparedRun, flags: PlayFlags, reporter: Reporter | None = None
 ) -> None:
-    """Prints the results, and then raises `AppError` if they are not whole or miss the gate."""
-    app, plan = context.sessions.app, prepared.plan
+    """Plays a run and prints its results. Then raises `AppError` if they are incomplete or below `--fail-under`."""
+    app = context.sessions.app
+    plan = prepared.plan
     if flags.dry_run:
-        context.emit(plan, lambda: _agent_text(prepared) if prepared.run.commands else dry_run_text(plan))
+        context.emit(plan, lambda: _agent_text(prepared) if prepared.starts_agent else dry_run_text(plan))
         return
-    if prepared.run.commands:
+    if prepared.starts_agent:
         _ask_about_agents(prepared, flags.yes)
-    else:
-        warn_if_unconfined(prepared.run.sandbox)
-    if plan.calls:
+    if prepared.runs_code_unconfined:
+        warn_unconfined()
+    if prepared.calls_models:
         announce(plan, flags.yes)
     records = playing.start(app, prepared)
     app.bus.subscribe(LabProgress, _Progress())
@@ -102,19 +104,18 @@ def play(
         pass  # the run's note says why
     except KeyboardInterrupt:
         progress.note("")
-        progress.note(tr("Paused. Go on with `codeagent-eval lab resume {id}`.", id=records.id))
+        progress.note(tr("Paused. Continue with `codeagent-eval lab resume {id}`.", id=records.id))
         raise
     _check((reporter or report)(context, records), flags.fail_under)
 
 
-def warn_if_unconfined(sandbox: str | None) -> None:
-    if sandbox == UNCONFINED:
-        progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
+def warn_unconfined() -> None:
+    progress.warn(tr("The code runs unconfined: it can read and change all that you can, and use the network."))
 
 
 def _agent_text(prepared: playing.PreparedRun) -> str:
-    lines = [*map(one_line, agent_warning(prepared.run)), *case_commands_warning(prepared.plan.case_commands)]
-    return "\n".join(filter(None, lines))
+    paragraphs, listing = prepared.agent_warning()
+    return "\n".join(filter(None, [*map(one_line, paragraphs), listing]))
 
 
 def _ask_about_agents(prepared: playing.PreparedRun, yes: bool) -> None:
@@ -140,31 +141,35 @@ def report(context: CommandContext, records: Records) -> Results:
 
 
 def _check(results: Results, fail_under: float | None) -> None:
-    run, state = results.run, results.standing.state
+    run = results.run
+    state = results.standing.state
     if state is RunState.CANCELLED:
         raise AppError(tr("The run was cancelled."))
     if state is not RunState.FINISHED:
-        flags = " --retry" * bool(results.standing.counts[TrialStatus.ERROR]) + " --max-cost USD" * bool(run.cap_usd)
-        remedy = tr("Go on with `codeagent-eval lab resume {id}`.", id=run.id + flags)
+        flags = " --retry" if results.standing.counts[TrialStatus.ERROR] else ""
+        if run.cap_usd:
+            flags += " --max-cost USD"
+        remedy = tr("Continue with `codeagent-eval lab resume {id}`.", id=run.id + flags)
         raise AppError(in_sequence(tr("The run is paused."), run.note, remedy))
-    if errors := [each for each in results.trials if each.status is TrialStatus.ERROR]:
+    if errors := [trial for trial in results.trials if trial.status is TrialStatus.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
-        raise AppError(in_sequence(count, errors[0].outcome.brief, remedy * any(it.outcome.can_retry for it in errors)))
+        can_retry = any(trial.outcome.can_retry for trial in errors)
+        raise AppError(in_sequence(count, errors[0].outcome.brief, remedy if can_retry else ""))
     if fail_under is not None and (miss := gate.miss(results, fail_under)):
         raise AppError(miss)
 
 
 class _Progress:
-    """One line that changes on a terminal, and a line now and then in a log."""
+    """Shows progress as one changing line on a terminal, and as an occasional line in a log."""
 
     def __init__(self) -> None:
-        self._told = time.monotonic()
+        self._last_line_at = time.monotonic()
 
     def __call__(self, event: LabProgress) -> None:
         line = tr("Trials: {done} of {total}", done=event.done, total=event.total)
         if sys.stderr.isatty():
             progress.overwrite(line, is_last=event.done == event.total)
-        elif time.monotonic() - self._told >= _SECONDS_BETWEEN_LINES:
-            self._told = time.monotonic()
+        elif time.monotonic() - self._last_line_at >= _SECONDS_BETWEEN_LINES:
+            self._last_line_at = time.monotonic()
             progress.note(line)

@@ -1,4 +1,4 @@
-"""The commands on runs of any kind."""
+"""Defines the commands that work on runs of any kind."""
 
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_fl
 from codeagent_eval.cli.options import count_option, format_option, output_option
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import comparison, reporting
-from codeagent_eval.lab.records import standings
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.service.lab import playing
 from codeagent_eval.service.lab import runs as service
@@ -22,8 +21,8 @@ run_argument = click.argument("run", required=False)
 @with_own_context
 def runs(context: CommandContext) -> None:
     """List the runs, newest first."""
-    found = standings(context.sessions.app.paths.library)
-    context.emit(list(map(reporting.of_standing, found)), lambda: views.runs(found))
+    listed = service.list_runs(context.sessions.app)
+    context.emit(list(map(reporting.of_standing, listed)), lambda: views.runs(listed))
 
 
 @click.command()
@@ -50,7 +49,7 @@ def show(context: CommandContext, run: str | None, number: int | None) -> None:
 @with_play_flags
 @with_own_context
 def resume(context: CommandContext, run: str | None, retry: bool, flags: PlayFlags) -> None:
-    """Go on with a run that was paused, cancelled or killed.
+    """Continue a run that was paused, cancelled or killed.
 
     RUN is a run's id or a unique prefix. Left out, it is the latest run.
     """
@@ -68,8 +67,8 @@ def cancel(context: CommandContext, run: str | None) -> None:
     """
     records = service.find(context.sessions.app, run)
     records.cancel()
-    standing = records.results().standing
-    context.emit(reporting.of_standing(standing), lambda: views.runs([standing]))
+    progress = records.results().standing
+    context.emit(reporting.of_standing(progress), lambda: views.runs([progress]))
 
 
 @click.command()
@@ -94,8 +93,8 @@ def compare(context: CommandContext, before: str, after: str) -> None:
 
     RUN is a run's id or a unique prefix. Where a run has several models, add :MODEL, a part of one's name.
     """
-    found = comparison.compare(*(service.side(context.sessions.app, each) for each in (before, after)))
-    context.emit(reporting.of_comparison(found), lambda: views.comparison(found))
+    result = comparison.compare(*(service.side(context.sessions.app, reference) for reference in (before, after)))
+    context.emit(reporting.of_comparison(result), lambda: views.comparison(result))
 
 
 @click.command()

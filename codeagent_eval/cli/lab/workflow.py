@@ -1,4 +1,4 @@
-"""The commands of the workflow benchmark."""
+"""Defines the commands of the workflow benchmark."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +9,8 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_own_context
 from codeagent_eval.cli.lab import views, workflow_views
-from codeagent_eval.cli.lab.ordering import RunFlags, with_model_flags
 from codeagent_eval.cli.lab.playing import PlayFlags, play, with_play_flags
+from codeagent_eval.cli.lab.run_flags import RunFlags, with_model_flags
 from codeagent_eval.cli.options import FILE, Decorator, check_new, count_option, not_together, option, output_option
 from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.core.text.i18n import tr
@@ -33,47 +33,50 @@ from codeagent_eval.lab.workflow.loading import load_tools
 from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType
 from codeagent_eval.service.lab import workflows
 
-_USUAL, _ALL = WorkflowGrid(), "all"
+_DEFAULTS = WorkflowGrid()
+_ALL = "all"
 
 
-def _axis(flag: str, name: str, terms: type[LabelledEnum], meaning: str, usual: str = "") -> Decorator:
+def _axis(flag: str, name: str, values: type[LabelledEnum], meaning: str, default: str = "") -> Decorator:
+    """Returns an option that takes values of one axis, or `all`, with commas or repeated."""
+
     def read(_context: click.Context, _flag: click.Parameter, given: Sequence[str]) -> list[LabelledEnum]:
-        known = {spelling(each): [each] for each in terms} | {_ALL: list(terms)}
-        words = [word for each in given for word in each.split(",")]
-        if unknown := [each for each in words if spelling(each) not in known]:
-            names = listed([*terms, _ALL])
+        known = {spelling(value): [value] for value in values} | {_ALL: list(values)}
+        words = [word for argument in given for word in argument.split(",")]
+        if unknown := [word for word in words if spelling(word) not in known]:
+            names = listed([*values, _ALL])
             raise click.BadParameter(tr("“{name}” is not one of {names}.", name=unknown[0], names=names))
-        return [term for each in words for term in known[spelling(each)]]
+        return [term for word in words for term in known[spelling(word)]]
 
-    about = f"{meaning}: {', '.join(terms)} or {_ALL}." + (f" Left out, it is {usual}." if usual else "")
-    return click.option(flag, name, multiple=True, callback=read, metavar="NAME", help=about)
+    help_text = f"{meaning}: {', '.join(values)} or {_ALL}." + (f" Left out, it is {default}." if default else "")
+    return click.option(flag, name, multiple=True, callback=read, metavar="NAME", help=help_text)
 
 
 @click.command()
 @click.option("--baseline", is_flag=True, help="Test the built-in player, which obeys the plan. It needs no model.")
 @_axis("--prompt", "prompts", PromptType, "What the model is given beside the task", "optimal")
 @_axis("--flaw", "flaws", Flaw, "The damage to the plan, which makes a test a flawed one")
-@_axis("--severity", "severities", FlawSeverity, "How grave the flaw is", "severe")
+@_axis("--severity", "severities", FlawSeverity, "How severe the flaw is", "severe")
 @_axis("--difficulty", "difficulties", Difficulty, "How obscurely the task is worded", "easy")
-@_axis("--task-type", "task_types", TaskType, "The types that a cell's tests are dealt in turn", _ALL)
+@_axis("--task-type", "task_types", TaskType, "The task types that each cell's tests cycle through", _ALL)
 @click.option(
     "--reliability",
     multiple=True,
     metavar="R",
     help="A tool call's chance of success, from 0 to 1, which is then held to 0.1–0.95. Left out, it is 0.8.",
 )
-@count_option("--tests", most=MOST_TRIALS, default=_USUAL.tests, help="How many tests each cell has.")
+@count_option("--tests", most=MOST_TRIALS, default=_DEFAULTS.tests, help="How many tests each cell has.")
 @click.option(
     "--top-up", is_flag=True, help="Play only the tests that each cell still lacks, counting all earlier runs."
 )
 @option(
     "--seed",
     type=click.IntRange(0, LARGEST_SEED),
-    default=_USUAL.seed,
+    default=_DEFAULTS.seed,
     metavar="N",
-    help="Decides the tasks and the luck.",
+    help="Decides the tasks, and which calls fail.",
 )
-@count_option("--turns", most=MOST_TURNS, default=_USUAL.turns, help="The most turns in one test.")
+@count_option("--turns", most=MOST_TURNS, default=_DEFAULTS.turns, help="The maximum number of turns in one test.")
 @click.option("--tools", "registry", type=FILE, help="Your own registry of tools, or an MCP answer to tools/list.")
 @with_model_flags
 @with_play_flags
@@ -86,7 +89,7 @@ def workflow(
     reliability: tuple[str, ...],
     top_up: bool,
     registry: Path | None,
-    order: RunFlags,
+    run_flags: RunFlags,
     flags: PlayFlags,
     **chosen: Any,
 ) -> None:
@@ -95,7 +98,7 @@ def workflow(
     --prompt, --flaw, --severity, --difficulty and --reliability each take several values, with commas or repeated.
     Every combination is a cell.
     """
-    if baseline == bool(order.names):
+    if baseline == bool(run_flags.names):
         raise click.UsageError(tr("Give one of --baseline and --model M."))
     if top_up and flags.fail_under is not None:
         raise click.UsageError(tr("--fail-under judges one run, and --top-up may play only part of a cell. Give one."))
@@ -104,11 +107,11 @@ def workflow(
     if chosen["severities"] and not (flaws or PromptType.FLAWED in prompts):
         raise click.UsageError(tr("--severity needs a flaw. Add --flaw."))
     chosen |= {"guidances": guidances_of(prompts, flaws), "reliabilities": reliabilities_in(reliability)}
-    grid = WorkflowGrid(**{name: each for name, each in chosen.items() if each}, tops_up=top_up)
-    players = order.models(context) or [BASELINE]
+    grid = WorkflowGrid(**{name: value for name, value in chosen.items() if value}, tops_up=top_up)
+    players = run_flags.models(context) or [BASELINE]
     draft = workflows.draft(context.sessions.app, grid, players, registry, context.cancel)
     if draft.trials:
-        play(context, order.prepare(context, draft, flags), flags, _report)
+        play(context, run_flags.prepare(context, draft, flags), flags, _report)
     else:
         nothing = {"id": None} | figures_reporting.of_figures(figures_of([]))
         context.emit(nothing, lambda: tr("Every cell has its tests already. See `codeagent-eval lab workflow-stats`."))
@@ -122,13 +125,13 @@ def workflow(
 @with_own_context
 def statistics(context: CommandContext, names: tuple[str, ...], output: Path | None) -> None:
     """Print each model's workflow figures, over all runs."""
-    entries = workflows.played_by(context.sessions.app, names)
+    records = workflows.played_by(context.sessions.app, names)
     if output:
-        workflows.export(entries, context.format_for(output, figures_reporting.FORMATS), output)
+        workflows.export(records, context.format_for(output, figures_reporting.FORMATS), output)
         context.wrote(output)
     else:
-        value = figures_reporting.of_statistics(entries) if context.as_json else None
-        context.emit(value, lambda: workflow_views.statistics(entries))
+        value = figures_reporting.of_statistics(records) if context.as_json else None
+        context.emit(value, lambda: workflow_views.statistics(records))
 
 
 @click.command("workflow-tools")
@@ -148,13 +151,13 @@ def tools(context: CommandContext, file: Path | None, output: Path | None) -> No
         context.wrote(output)
         return
     toolbox, warnings = load_tools(file)
-    for each in warnings:
-        progress.warn(each)
+    for warning in warnings:
+        progress.warn(warning)
     context.emit(figures_reporting.of_tools(toolbox.registry), lambda: workflow_views.tools(toolbox.registry))
 
 
 def _report(context: CommandContext, records: Records) -> Results:
-    """Without its thousands of trials, which `lab show` and `lab export` have."""
+    """Prints the results without their thousands of trials, which `lab show` and `lab export` give."""
     results = records.results()
     context.emit(reporting.of_summary(results) if context.as_json else None, lambda: views.results(results))
     return results

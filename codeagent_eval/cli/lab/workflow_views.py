@@ -1,4 +1,4 @@
-"""The workflow benchmark, as text for people."""
+"""Formats the workflow benchmark's results as text."""
 
 from collections.abc import Sequence
 
@@ -24,20 +24,22 @@ from codeagent_eval.lab.workflow.tools import Registry
 
 
 def run(results: Results) -> str:
-    entries = records_of(results)
-    short = next((each.trial.number for each in entries if each.trial.status is TrialStatus.FAILED), 1)
-    hint = tr("See one test with `codeagent-eval lab show {id} --trial {n}`.", id=results.run.id, n=short)
-    return sections(*map(_player, by_player(entries)), hint)
+    records = records_of(results)
+    first_failed = next((record.trial.number for record in records if record.trial.status is TrialStatus.FAILED), 1)
+    hint = tr("See one test with `codeagent-eval lab show {id} --trial {n}`.", id=results.run.id, n=first_failed)
+    return sections(*map(_player, by_player(records)), hint)
 
 
-def statistics(entries: Sequence[WorkflowRecord]) -> str:
-    if not entries:
+def statistics(records: Sequence[WorkflowRecord]) -> str:
+    if not records:
         return tr("No workflow test has been played. Try `codeagent-eval lab workflow --baseline`.")
-    return sections(*map(_player, by_player(entries)))
+    return sections(*map(_player, by_player(records)))
 
 
 def trial(results: Results, whole: WholeTrial, task: Raw) -> str:
-    problem, work, facts = WorkflowProblem.of(task), WorkflowDetail.of(whole.detail), facts_of(whole.trial)
+    problem = WorkflowProblem.of(task)
+    detail = WorkflowDetail.of(whole.detail)
+    facts = facts_of(whole.trial)
     rows = [
         [
             "!" if step and step.is_flawed else "",
@@ -45,83 +47,85 @@ def trial(results: Results, whole: WholeTrial, task: Raw) -> str:
             calls[0].tool if calls else "",
             wording.results(calls),
         ]
-        for step, calls in wording.side_by_side(problem.plan, work.history.calls)
+        for step, calls in wording.side_by_side(problem.plan, detail.history.calls)
     ]
-    calls = [[str(it.turn), written_call(it.tool, it.arguments), it.output] for it in work.history.calls]
+    calls = [[str(call.turn), written_call(call.tool, call.arguments), call.output] for call in detail.history.calls]
     notes = [
         tr("Needed, in order: {tools}", tools=listed(problem.task.required)),
         wording.missing_steps(problem),
-        tr("! marks a flawed step.") if any(each.is_flawed for each in problem.plan) else "",
-        wording.progress_summary(work.history, tool_set_of(results.run).turns),
+        tr("! marks a flawed step.") if any(step.is_flawed for step in problem.plan) else "",
+        wording.progress_summary(detail.history, tool_set_of(results.run).turns),
         facts and facts.error_class and tr("Error class: {name}", name=facts.error_class.words),
         facts and tr("Scores: {scores}", scores=wording.scores(facts.scores)),
     ]
     return sections(
         rows and table([["", tr("PLAN"), tr("CALLED"), tr("RESULT")], *rows]),
-        "\n".join(str(each) for each in notes if each),
+        "\n".join(str(note) for note in notes if note),
         block(
             tr("Calls, by turn"),
-            "\n".join(f"{n:>2}  {one_line(call)}\n    {one_line(said)}".rstrip() for n, call, said in calls),
+            "\n".join(f"{n:>2}  {one_line(call)}\n    {one_line(output)}".rstrip() for n, call, output in calls),
         ),
-        block(tr("Provider errors"), "\n".join(map(one_line, work.api_issues))),
+        block(tr("Provider errors"), "\n".join(map(one_line, detail.api_issues))),
     )
 
 
 def tools(registry: Registry) -> str:
     rows = [
         [
-            each.name,
-            one_line(listed(required_of(each.parameters)), 30),
-            tr("yes") * each.is_output,
-            listed(each.dependencies),
+            tool.name,
+            one_line(listed(required_of(tool.parameters)), 30),
+            tr("yes") if tool.is_output else "",
+            listed(tool.dependencies),
         ]
-        for each in registry.tools
+        for tool in registry.tools
     ]
     return table([[tr("TOOL"), tr("REQUIRED PARAMETERS"), tr("OUTPUT"), tr("DEPENDS ON")], *rows])
 
 
-def _player(entries: Sequence[WorkflowRecord]) -> str:
-    whole = figures_of(entries)
+def _player(records: Sequence[WorkflowRecord]) -> str:
+    figures = figures_of(records)
     titles = [
         tr("TESTS"),
         tr("FULL"),
         tr("PARTIAL"),
         tr("FAILED"),
-        *(tr(it).upper() for it in wording.MEASURES.values()),
+        *(tr(title).upper() for title in wording.MEASURES.values()),
     ]
-    rows = [["", *titles], _row(tr("All"), whole)]
+    rows = [["", *titles], _row(tr("All"), figures)]
     for axis, title in AXES.items():
-        if len(groups := group_by_axis(entries, axis)) > 1:
+        if len(groups := group_by_axis(records, axis)) > 1:
             rows += [[tr(title), *[""] * len(titles)]]
             rows += [_row(f"· {wording.value(key)}", figures_of(members)) for key, members in groups.items()]
-    classes = listed(f"{it.words} {number(n)}" for it, n in whole.error_classes.most_common() if it)
-    helped = _part(whole.assistance_rate)
-    if whole.assisted_success_rate:
+    classes = listed(
+        f"{error_class.words} {number(n)}" for error_class, n in figures.error_classes.most_common() if error_class
+    )
+    helped = _part(figures.assistance_rate)
+    if figures.assisted_success_rate:
         helped += tr(
-            "; their success rate is {rate}; {mean} helps a test",
-            rate=wording.estimate(whole.assisted_success_rate),
-            mean=wording.mean(whole.mean_assisted_turns),
+            "; their success rate is {rate}; {mean} corrections per test",
+            rate=wording.estimate(figures.assisted_success_rate),
+            mean=wording.mean(figures.mean_assisted_turns),
         )
     exact = tr("at best {best}, and {obedient} for the baseline player")
     facts = [
         [
             tr("Exact chance of full success"),
-            exact.format(best=share(whole.best_chance), obedient=share(whole.baseline_chance)),
+            exact.format(best=share(figures.best_chance), obedient=share(figures.baseline_chance)),
         ],
-        [tr("Mean scores"), wording.scores(whole.scores) if whole.scores else UNKNOWN],
+        [tr("Mean scores"), wording.scores(figures.scores) if figures.scores else UNKNOWN],
         [tr("Error classes"), classes or tr("none")],
         [tr("Tests with format help"), helped],
-        [tr("Tool coverage"), _part(whole.tool_coverage)],
+        [tr("Tool coverage"), _part(figures.tool_coverage)],
     ]
     lines = "\n".join(labelled(title, text) for title, text in facts)
-    body = sections(table(rows, "<" + ">" * len(titles)), whole.tests and lines, "\n".join(wording.caveats(whole)))
-    return block(one_line(f"{player_title(entries[0].model)} · {wording.tool_set_label(entries[0].world)}"), body)
+    body = sections(table(rows, "<" + ">" * len(titles)), figures.tests and lines, "\n".join(wording.caveats(figures)))
+    return block(one_line(f"{player_title(records[0].model)} · {wording.tool_set_label(records[0].tool_set)}"), body)
 
 
-def _part(found: RateEstimate | None) -> str:
-    return and_then(wording.counted(found), wording.estimate(found))
+def _part(rate: RateEstimate | None) -> str:
+    return and_then(wording.counted(rate), wording.estimate(rate))
 
 
-def _row(title: str, found: Figures) -> list[str]:
-    counts = (number(each) for each in (found.tests, *(found.levels[it] for it in SuccessLevel)))
-    return [title, *counts, *(wording.estimate(getattr(found, each)) for each in wording.MEASURES)]
+def _row(title: str, figures: Figures) -> list[str]:
+    counts = (number(count) for count in (figures.tests, *(figures.levels[level] for level in SuccessLevel)))
+    return [title, *counts, *(wording.estimate(getattr(figures, measure)) for measure in wording.MEASURES)]

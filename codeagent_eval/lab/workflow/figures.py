@@ -83,7 +83,7 @@ def figures_of(records: Sequence[WorkflowRecord]) -> Figures:
         assistance_rate=_share(played, lambda test: test.helps > 0),
         assisted_success_rate=_share(assisted, lambda test: test.level is not SuccessLevel.FAILURE),
         mean_assisted_turns=_mean_helps(played) if played else None,
-        tool_coverage=_coverage(played, records[0].world.size) if played else None,
+        tool_coverage=_coverage(played, records[0].tool_set.size) if played else None,
         scores=Scores(*(round(fmean(column), 4) for column in scores)) if played else None,
         best_chance=round(fmean(test.best_chance for test in facts), 6) if played else None,
         baseline_chance=round(fmean(test.baseline_chance for test in facts), 6) if played else None,

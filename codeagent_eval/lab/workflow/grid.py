@@ -143,7 +143,7 @@ def draft(
         {
             record.setting
             for record in earlier
-            if record.facts and (record.world.id, record.model) == (tool_set.id, player.name)
+            if record.facts and (record.tool_set.id, record.model) == (tool_set.id, player.name)
         }
         for player in players
     ]

@@ -25,7 +25,7 @@ class RecordGroup(NamedTuple):
 
     model: str
     value: Any
-    entries: list[WorkflowRecord]
+    records: list[WorkflowRecord]
     figures: Figures
 
 
@@ -35,7 +35,7 @@ class WorkflowOverview(NamedTuple):
     options: dict[str, list[Any]]
     """It lists the values that each choice can take."""
     choices: dict[str, Any]
-    worlds: dict[str, ToolSetInfo]
+    tool_sets: dict[str, ToolSetInfo]
     whole: Figures
     models: dict[str, RecordGroup]
     by_guidance: dict[tuple[str, PromptType | Flaw], RecordGroup]
@@ -50,14 +50,14 @@ class WorkflowOverview(NamedTuple):
         return len({tuple(counts) for counts in played.values() if any(counts)}) > 1
 
     def _tests(self, model: str, guidance: PromptType | Flaw) -> int:
-        return len(group.entries) if (group := self.by_guidance.get((model, guidance))) else 0
+        return len(group.records) if (group := self.by_guidance.get((model, guidance))) else 0
 
 
 def overview_of(records: Sequence[WorkflowRecord], wanted: Choices) -> WorkflowOverview:
     """Returns the overview of one or more records, which are given oldest first."""
-    tool_sets = {record.world.id: record.world for record in records}
-    tool_set_id = wanted[WORLD] if wanted.get(WORLD) in tool_sets else records[-1].world.id
-    records = [record for record in records if record.world.id == tool_set_id]
+    tool_sets = {record.tool_set.id: record.tool_set for record in records}
+    tool_set_id = wanted[WORLD] if wanted.get(WORLD) in tool_sets else records[-1].tool_set.id
+    records = [record for record in records if record.tool_set.id == tool_set_id]
     options = {name: in_order(getattr(record.setting, name) for record in records) for name in FILTERS}
     guidances = {record.setting.guidance for record in records}
     options |= {WORLD: list(tool_sets), GUIDANCE: [guidance for guidance in GUIDANCES if guidance in guidances]}

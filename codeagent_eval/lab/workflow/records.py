@@ -18,7 +18,7 @@ class WorkflowRecord(Struct, frozen=True, gc=False):
     """Joins one trial with its setting and outcome. The statistics are computed from these records."""
 
     run_id: str
-    world: ToolSetInfo
+    tool_set: ToolSetInfo
     model: str
     setting: WorkflowSetting
     trial: Trial
@@ -41,11 +41,11 @@ def facts_of(trial: Trial) -> WorkflowFacts | None:
 
 def records_of(results: Results) -> list[WorkflowRecord]:
     run = results.run
-    world = tool_set_of(results.run)
+    tool_set = tool_set_of(results.run)
     settings = [_SETTING.decode(heading.facts) for heading in results.headings]
     return [
         WorkflowRecord(
-            run.id, world, run.contestants[trial.contestant].name, settings[trial.task], trial, facts_of(trial)
+            run.id, tool_set, run.contestants[trial.contestant].name, settings[trial.task], trial, facts_of(trial)
         )
         for trial in results.trials
     ]
@@ -61,7 +61,7 @@ def accumulated(runs: Iterable[Results]) -> list[WorkflowRecord]:
     for record in records:
         if record.trial.status is TrialStatus.PENDING:
             continue
-        key = record.world.id, record.model, record.setting
+        key = record.tool_set.id, record.model, record.setting
         if record.facts or key not in latest or not latest[key].facts:
             latest.pop(key, None)  # so that the latest comes last
             latest[key] = record

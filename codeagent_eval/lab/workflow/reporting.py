@@ -123,7 +123,7 @@ def of_test(whole: WholeTrial, problem: WorkflowProblem) -> Json:
 
 def of_statistics(records: Sequence[WorkflowRecord]) -> list[Json]:
     return [
-        {"model": own[0].model, "world": _of_tool_set(own[0].world)} | of_figures(figures_of(own)) | _axes(own)
+        {"model": own[0].model, "world": _of_tool_set(own[0].tool_set)} | of_figures(figures_of(own)) | _axes(own)
         for own in by_player(records)
     ]
 
@@ -144,7 +144,7 @@ def of_tools(registry: Registry) -> list[Json]:
 
 def by_player(records: Sequence[WorkflowRecord]) -> list[list[WorkflowRecord]]:
     """Returns one list of records for each model with each tool set."""
-    tool_sets = grouped(records, lambda record: record.world.id).values()
+    tool_sets = grouped(records, lambda record: record.tool_set.id).values()
     return [own for tool_set in tool_sets for own in grouped(tool_set, lambda record: record.model).values()]
 
 
@@ -170,7 +170,7 @@ def _axes(records: Sequence[WorkflowRecord]) -> Json:
 
 
 def _rows(records: Sequence[WorkflowRecord]) -> Iterator[list[str | float | None]]:
-    tool_set = records[0].world
+    tool_set = records[0].tool_set
     groups = [(_camel(axis), key, members) for axis in AXES for key, members in group_by_axis(records, axis).items()]
     for axis, key, members in [("overall", None, records), *groups]:
         yield [records[0].model, tool_set.name, tool_set.turns, axis, key, *_flat(figures_of(members)).values()]

@@ -1,1 +1,1 @@
-"""The Lab's operations. All may block."""
+"""Provides the Lab's operations to the window and the command line. Any of them may block."""

@@ -1,4 +1,4 @@
-"""Checking, recording and saving cases."""
+"""Checks, drafts, records and saves cases."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -32,6 +32,8 @@ from codeagent_eval.service.sessions import Sessions
 
 @contextmanager
 def bench(app: App, backend: str, cancel: CancelToken) -> Iterator[Bench]:
+    """Yields a function that opens a fresh workspace in the named sandbox."""
+
     @contextmanager
     def workspace() -> Iterator[Workspace]:
         with sandboxes.lease(cancel) as sandbox:
@@ -50,38 +52,42 @@ def check(app: App, case: Case, backend: str, cancel: CancelToken) -> Soundness:
 def draft(
     sessions: Sessions, summary: Summary, verdict: Verdict | None, backend: str, cancel: CancelToken
 ) -> tuple[Case, Soundness]:
-    """Without a `verdict`, the user's mark says how the session went, or else the rules do."""
+    """Makes a case from a session, and checks it.
+
+    Without a `verdict`, the user's mark says how the session went, or else the rules do.
+    """
     from codeagent_eval.lab.cases.from_session import drafting
 
     session, spend = inspection.load(sessions.library_ref, summary.id)
     graded = grade_by_rules(session, spend, conditions=inspection.conditions_of(sessions.library_ref, summary.id))
-    findings = [each for each in graded.findings if not each.dismissed]
+    findings = [finding for finding in graded.findings if not finding.dismissed]
     source = drafting.DraftSource(
         session, findings, verdict or (summary.mark.verdict if summary.mark else None), graded.grade
     )
     with bench(sessions.app, backend, cancel) as workspaces:
-        made = drafting.draft(source, workspaces)
-        checked = soundness.check(made, workspaces)
-    return structs.replace(made, document=made.document | {"quality_analysis": checked.analysis}), checked
+        case = drafting.draft(source, workspaces)
+        checked = soundness.check(case, workspaces)
+    return structs.replace(case, document=case.document | {"quality_analysis": checked.analysis}), checked
 
 
 def save(document: Document, path: Path, analysis: Document | None = None, *, private: bool = False) -> None:
     if analysis:
-        set_field(document := dict(document), ("quality_analysis",), analysis)
+        document = dict(document)
+        set_field(document, ("quality_analysis",), analysis)
     write_file(path, text_of(document), private=private)
 
 
 def recorded(run: Records, number: int, *, as_solution: bool = False) -> tuple[StoredCase, Document]:
-    """The trial's case, and a copy of that with the trial in it."""
+    """Returns a trial's case, and a copy of its document with the trial recorded in it."""
     results, whole, task = runs.one_trial(run, number)
     if reason := recording.why_not(results.run, whole):
         raise InputError(reason)
-    kept = StoredCase.of(task)
-    return kept, recording.recorded(kept, CaseDetail.of(whole.detail), as_solution=as_solution)
+    stored = StoredCase.of(task)
+    return stored, recording.recorded(stored, CaseDetail.of(whole.detail), as_solution=as_solution)
 
 
 def record(run: Records, number: int, path: Path, *, as_solution: bool = False) -> None:
-    kept, document = recorded(run, number, as_solution=as_solution)
-    if str(absolute(path)) == kept.file:
+    stored, document = recorded(run, number, as_solution=as_solution)
+    if str(absolute(path)) == stored.file:
         raise InputError(tr("{path} is the case itself. Save the trial in a copy.", path=path))
     save(document, path)

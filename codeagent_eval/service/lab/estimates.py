@@ -1,4 +1,4 @@
-"""What a run would send, and what that would cost."""
+"""Estimates what a run would send to models, and what that would cost."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,29 +19,34 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.plans import PlannedRequest, SendPlan, destinations_of
 
 USUAL_REPLY = 500
-"""In tokens. The limit on a reply leaves room for thinking, so it is far above what most models write."""
+"""A usual reply has this many tokens. The limit is far higher, since it leaves room for thinking."""
 
 
 class RunPlan(SendPlan, frozen=True, rename="camel"):
-    """Its `requests` hold each distinct one once. In a judge's, a stand-in takes the place of an answer to come."""
+    """Describes what a run would send, for the user to approve.
+
+    `requests` holds each distinct request once. In a judge's request, a placeholder stands for the future answer.
+    """
 
     likely_cost_usd: float | None = 0.0
     unpriced: Sequence[str] = field(default=(), name="unpricedModels")
-    """Models that someone may charge for, at a price that is not known. They count at the cautious price."""
+    """These models may cost money, but their price is unknown, so they count at the cautious price."""
     is_open_ended: bool = field(default=False, name="openEnded")
-    """Whether the `requests` only open conversations, so that `calls` is the most that there can be."""
+    """This is true if the `requests` only open conversations, so that `calls` is an upper limit."""
     case_commands: Sequence[CaseCommand] = ()
-    """They are what the cases would run unconfined, beside the user's own agent."""
+    """The cases would run these commands unconfined, beside the user's own agent."""
 
     def cost(self) -> str:
         if self.is_open_ended:
-            likely, most = dollars(self.likely_cost_usd), dollars(self.estimated_cost_usd)
+            likely = dollars(self.likely_cost_usd)
+            most = dollars(self.estimated_cost_usd)
             known = tr("Up to {n:,} calls, about {likely} and at most {most}", n=self.calls, likely=likely, most=most)
             unknown = tr("Up to {n:,} calls, at an unknown cost", n=self.calls)
             return unknown if self.estimated_cost_usd is None else known
         if not self.estimated_cost_usd:
             return super().cost()
-        likely, most = dollars(self.likely_cost_usd), dollars(self.estimated_cost_usd)
+        likely = dollars(self.likely_cost_usd)
+        most = dollars(self.estimated_cost_usd)
         return trn(
             "{n} call, about {likely} and at most {most}",
             "{n} calls, about {likely} and at most {most}",
@@ -53,10 +58,15 @@ class RunPlan(SendPlan, frozen=True, rename="camel"):
     def cost_basis(self) -> str:
         if self.estimated_cost_usd is None:
             return super().cost_basis()
-        usual = min([USUAL_REPLY, *(each.max_tokens for each in self.requests)])
-        basis = tr("That is for replies of {n} tokens, and for replies that run to their limit.", n=number(usual))
+        usual = min([USUAL_REPLY, *(request.max_tokens for request in self.requests)])
+        basis = tr(
+            "The first figure assumes replies of {n} tokens, and the second that they reach their limit.",
+            n=number(usual),
+        )
         if self.is_open_ended:
-            basis = tr("That is for trials of a usual length, and for trials that run to their limits.")
+            basis = tr(
+                "The first figure assumes trials of a usual length, and the second that they reach their limits."
+            )
         return in_sequence(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
 
@@ -68,43 +78,43 @@ def estimate(
     tasks: Mapping[int, Raw],
     names: Sequence[str],
 ) -> RunPlan:
-    """For these `trials`. `names` are those of the run's tasks."""
+    """Returns the plan for playing these `trials`. `names` are the names of the run's tasks."""
     if not endpoints:
         return RunPlan()
     budgets = Budgets(per_request_usd=None, per_day_usd=app.settings.judge_budgets.per_day_usd)
-    spend_guard, kind = SpendGuard(app.paths.library, budgets, app.price_book()), kind_of(run)
-    alike: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
-    for each in trials:
-        alike.setdefault((each.trial.task, each.trial.contestant, bytes(each.detail), not each.replies), []).append(
-            each
-        )
-    requests, calls, most, likely, estimates = [], 0, [], [], dict[PriceEstimate, None]()
-    dearest, is_open_ended = 0.0, False
-    for (task, contestant, *_), members in alike.items():
-        for prompt, judge, talk in kind.forecast(members[0], tasks[task]):
-            choice = run.contestants[contestant].model if judge is None else run.judges[judge]
+    spend_guard = SpendGuard(app.paths.library, budgets, app.price_book())
+    kind = kind_of(run)
+    requests = []
+    calls = 0
+    most = []
+    likely = []
+    estimates: dict[PriceEstimate, None] = {}
+    highest_call_cost = 0.0
+    is_open_ended = False
+    for group in _grouped_by_request(trials):
+        trial = group[0].trial
+        for prompt, judge, conversation in kind.forecast(group[0], tasks[trial.task]):
+            choice = run.contestants[trial.contestant].model if judge is None else run.judges[judge]
             assert choice, "only a model is sent anything"
-            endpoint, times = endpoints[choice], len(members)
+            endpoint = endpoints[choice]
             fields = structs.asdict(prompt)
-            cost, _, price_estimate = spend_guard.charge(endpoint, prompt.estimated_tokens())
             requests.append(
-                PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[task])
+                PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[trial.task])
             )
-            dearest, is_open_ended = max(dearest, cost or 0), is_open_ended or talk is not None
-            calls += times * (talk.most_calls if talk else 1)
-            usual, at_most = _costs(spend_guard, endpoint, prompt, talk or ConversationForecast(1, 1, None))
-            most.append(cost and at_most * times)
-            likely.append(cost and usual * times)
+            cost, _, price_estimate = spend_guard.charge(endpoint, prompt.estimated_tokens())
+            highest_call_cost = max(highest_call_cost, cost or 0)
+            if conversation is not None:
+                is_open_ended = True
+            calls += len(group) * (conversation.most_calls if conversation else 1)
+            usual, at_most = _costs(spend_guard, endpoint, prompt, conversation or ConversationForecast(1, 1, None))
+            most.append(cost and at_most * len(group))
+            likely.append(cost and usual * len(group))
             if price_estimate:
                 estimates[price_estimate] = None
     if not calls:
         return RunPlan()
-    strain = spend_guard.strain(likely)
-    warning = in_sequence(strain.words, tr("The run pauses when that is spent.")) if strain.share >= WARN else None
-    if (limit := app.settings.judge_budgets.per_request_usd) is not None and dearest > limit:
-        words = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
-        warning = words.format(cost=dollars(dearest), limit=dollars(limit))
-    # Leave is given run by run, so none counts as approved.
+    warning = _budget_warning(app, spend_guard, likely, highest_call_cost)
+    # The user approves each run separately, so no destination counts as already approved.
     destinations = destinations_of(endpoints.values())
     return RunPlan(
         requests,
@@ -114,19 +124,41 @@ def estimate(
         warning,
         cost_estimates=tuple(estimates),
         likely_cost_usd=total_cost(likely),
-        unpriced=[each.model for each in estimates if each.basis is Basis.CAUTIOUS],
+        unpriced=[price.model for price in estimates if price.basis is Basis.CAUTIOUS],
         is_open_ended=is_open_ended,
     )
 
 
+def _grouped_by_request(trials: Sequence[WholeTrial]) -> list[list[WholeTrial]]:
+    """Groups the trials that would send the same requests, so that each group is priced once."""
+    groups: dict[tuple[int, int, bytes, bool], list[WholeTrial]] = {}
+    for whole in trials:
+        key = (whole.trial.task, whole.trial.contestant, bytes(whole.detail), not whole.replies)
+        groups.setdefault(key, []).append(whole)
+    return list(groups.values())
+
+
+def _budget_warning(
+    app: App, spend_guard: SpendGuard, likely_costs: Sequence[float | None], highest_call_cost: float
+) -> str | None:
+    limit = app.settings.judge_budgets.per_request_usd
+    if limit is not None and highest_call_cost > limit:
+        message = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
+        return message.format(cost=dollars(highest_call_cost), limit=dollars(limit))
+    use = spend_guard.strain(likely_costs)
+    return in_sequence(use.words, tr("The run pauses when that is spent.")) if use.share >= WARN else None
+
+
 def _costs(
-    spend_guard: SpendGuard, endpoint: Endpoint, prompt: Prompt, talk: ConversationForecast
+    spend_guard: SpendGuard, endpoint: Endpoint, prompt: Prompt, conversation: ConversationForecast
 ) -> tuple[float, float]:
-    """The likely cost, and the most."""
+    """Returns the likely cost of a conversation, and its highest possible cost."""
 
     def cost(calls: int, growth: int, reply: int) -> float:
         mean = Tokens(input=prompt.estimated_tokens().input + growth * (calls - 1) // 2, output=reply)
         return calls * (spend_guard.cost(endpoint, mean) or 0)
 
-    most = talk.most_usd or cost(talk.most_calls, talk.most_growth, prompt.max_tokens)
-    return min(most, cost(talk.usual_calls, talk.usual_growth, min(prompt.max_tokens, USUAL_REPLY))), most
+    most = conversation.most_usd or cost(conversation.most_calls, conversation.most_growth, prompt.max_tokens)
+    return min(
+        most, cost(conversation.usual_calls, conversation.usual_growth, min(prompt.max_tokens, USUAL_REPLY))
+    ), most

@@ -1,4 +1,4 @@
-"""Evaluators that are saved in the library, for any suite to use."""
+"""Manages the evaluators that are saved in the library, which any suite can use."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,33 +22,37 @@ def saved(app: App) -> list[Evaluator]:
 
 
 def save(app: App, evaluators: Sequence[Evaluator], in_place_of: str = "") -> None:
-    """Each replaces any of its name. Runs keep the copies that they were started with. Raises `InputError`."""
-    for each in evaluators:
-        check(each)
-    replaced = {label_key(name) for name in (in_place_of, *(each.name for each in evaluators))}
+    """Saves evaluators, replacing any of the same name. Runs keep their own copies. Raises `InputError`."""
+    for evaluator in evaluators:
+        check(evaluator)
+    replaced = {label_key(name) for name in (in_place_of, *(evaluator.name for evaluator in evaluators))}
     with database.writing(app.paths.library) as store:
-        for each in _saved(store):
-            if label_key(each.name) in replaced:
-                lab.delete_evaluator(store, each.name)
-        for each in evaluators:
-            lab.save_evaluator(store, each.name, msgspec.json.encode(each).decode())
+        for evaluator in _saved(store):
+            if label_key(evaluator.name) in replaced:
+                lab.delete_evaluator(store, evaluator.name)
+        for evaluator in evaluators:
+            lab.save_evaluator(store, evaluator.name, msgspec.json.encode(evaluator).decode())
 
 
 def delete(app: App, name: str) -> str:
-    found = _named(name, saved(app))
-    if found is None:
+    evaluator = _named(name, saved(app))
+    if evaluator is None:
         raise InputError(
             tr("No evaluator “{name}” is saved. List them with `codeagent-eval lab evaluators`.", name=name)
         )
     with database.writing(app.paths.library) as store:
-        lab.delete_evaluator(store, found.name)
-    return found.name
+        lab.delete_evaluator(store, evaluator.name)
+    return evaluator.name
 
 
-def meant_by(app: App, reference: str, own: Sequence[Evaluator]) -> list[Evaluator]:
-    """A name among the suite's `own` or the saved ones, or a file. `=WEIGHT` may follow either."""
+def resolve(app: App, reference: str, own: Sequence[Evaluator]) -> list[Evaluator]:
+    """Returns the evaluators that `reference` names: one of the suite's `own`, a saved one, or those in a file.
+
+    `=WEIGHT` may follow the name.
+    """
     known = [*own, *saved(app)]
-    name, weight = reference, None
+    name = reference
+    weight = None
     if "=" in reference and not (_named(reference, known) or Path(reference).is_file()):
         name, _, written = reference.rpartition("=")
         try:
@@ -57,23 +61,25 @@ def meant_by(app: App, reference: str, own: Sequence[Evaluator]) -> list[Evaluat
             raise InputError(
                 tr("The weight in “{text}” is not a number. Write it like Style=2.", text=reference)
             ) from None
-    if found := _named(name, known):
-        evaluators = [found]
+    if named := _named(name, known):
+        evaluators = [named]
     elif Path(name).exists():
         evaluators = load_evaluators(Path(name))
     else:
-        words = tr("“{name}” is neither a saved evaluator nor a file. List them with `codeagent-eval lab evaluators`.")
-        raise InputError(words.format(name=name))
-    weighted = [each if weight is None else structs.replace(each, weight=weight) for each in evaluators]
-    for each in weighted:
-        check(each)
+        message = tr(
+            "“{name}” is neither a saved evaluator nor a file. List them with `codeagent-eval lab evaluators`."
+        )
+        raise InputError(message.format(name=name))
+    weighted = [evaluator if weight is None else structs.replace(evaluator, weight=weight) for evaluator in evaluators]
+    for evaluator in weighted:
+        check(evaluator)
     return weighted
 
 
 def _named(name: str, among: Sequence[Evaluator]) -> Evaluator | None:
-    return next((each for each in among if label_key(each.name) == label_key(name)), None)
+    return next((evaluator for evaluator in among if label_key(evaluator.name) == label_key(name)), None)
 
 
 def _saved(store: database.Store) -> list[Evaluator]:
     decoder = msgspec.json.Decoder(Evaluator)
-    return [decoder.decode(each) for each in lab.evaluators(store)]
+    return [decoder.decode(stored) for stored in lab.evaluators(store)]

@@ -1,4 +1,6 @@
-"""The models of a run: as the user names them, as the run keeps them, and as the gateway calls them."""
+"""Converts a run's models from the user's choices, to what the run stores, to the endpoints that are called."""
+
+from collections.abc import Iterable
 
 from msgspec import structs
 
@@ -15,26 +17,38 @@ from codeagent_eval.service.app import App
 def contestant(app: App, choice: ModelChoice) -> Contestant:
     if not choice.model.strip():
         raise InputError(tr("A model's name is empty. Write it as provider/name."))
-    return Contestant(choice.model.strip(), _kept(beside(app.settings.judge, choice)))
+    return Contestant(choice.model.strip(), _storable(beside(app.settings.judge, choice)))
+
+
+def contestants(app: App, choices: Iterable[ModelChoice]) -> list[Contestant]:
+    return [contestant(app, choice) for choice in choices]
+
+
+def save_keys(app: App, choices: Iterable[tuple[ModelChoice, str]]) -> None:
+    """Saves the key that was typed for each model as its provider's key. An empty one changes nothing."""
+    for choice, key in choices:
+        if key:
+            app.keys.save(beside(app.settings.judge, choice).provider, key)
 
 
 def judges(app: App, names: list[str], choice: ModelChoice | None) -> dict[str, ModelChoice]:
-    """For the models that evaluators name. `choice` takes the place of the judge in the settings."""
+    """Returns the judge for each model name that an evaluator gives. `choice` replaces the judge in the settings."""
     judge = overridden(app.settings.judge, choice.model, choice.api_base or None) if choice else app.settings.judge
     if "" in names and not judge.is_set_up:
         raise InputError(tr("A PROMPT evaluator needs a judge. Set one up in Settings, or give --judge-model."))
-    return {name: _kept(beside(judge, ModelChoice(model=name)) if name else judge) for name in names}
+    return {name: _storable(beside(judge, ModelChoice(model=name)) if name else judge) for name in names}
 
 
 def endpoints(app: App, run: Run) -> dict[ModelChoice, Endpoint]:
-    """Reads the keys, which may block."""
-    choices = [*(each.model for each in run.contestants if each.model), *run.judges.values()]
+    """Returns an endpoint for each of the run's models and judges. It reads their keys, which may block."""
+    choices = [*(contestant.model for contestant in run.contestants if contestant.model), *run.judges.values()]
     judge = app.settings.judge
     judge = structs.replace(judge, concurrency=run.workers or judge.concurrency)
-    return {each: app.keys.endpoint(beside(judge, each)) for each in choices}
+    return {choice: app.keys.endpoint(beside(judge, choice)) for choice in choices}
 
 
-def _kept(judge: JudgeSettings) -> ModelChoice:
+def _storable(judge: JudgeSettings) -> ModelChoice:
+    """Returns the choice as a run stores it. Raises `InputError` if its address is invalid or holds a secret."""
     address = address_of(judge) or ""
     check_api_base(address)
     if redact(address) != address:

@@ -1,4 +1,4 @@
-"""Getting a run ready, and playing it. Nothing is stored or sent until `start`."""
+"""Prepares a run and plays it. Nothing is stored or sent until `start`."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,17 +33,20 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import models, sandboxing
 from codeagent_eval.service.lab.estimates import RunPlan, estimate
 
-MAX_TOKENS, TEMPERATURE_FOR_REPEATS = 4096, 0.8
+DEFAULT_MAX_TOKENS = 4096
+HIGHEST_MAX_TOKENS = 1_000_000
+TEMPERATURE_FOR_REPEATS = 0.8
+HIGHEST_TEMPERATURE = 2
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
-    """What a run of any kind may be ordered with."""
+    """Holds the options that apply to a run of any kind."""
 
     name: str = ""
     judge: ModelChoice | None = None
     temperature: float | None = None
-    """Left out, it is 0, unless there are repeats, which would then all be alike."""
-    max_tokens: int = MAX_TOKENS
+    """The default is 0, or `TEMPERATURE_FOR_REPEATS` if there are repeats, which would otherwise be identical."""
+    max_tokens: int = DEFAULT_MAX_TOKENS
     sandbox: str = sandboxing.AUTO
     workers: int | None = None
     cap_usd: float | None = None
@@ -51,73 +54,102 @@ class RunOptions(Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class PreparedRun:
+    """Holds a run that is ready to play. A front asks the user what it calls for, and then calls `start` and `play`."""
+
     run: Run
     plan: RunPlan
     endpoints: Mapping[ModelChoice, Endpoint]
     backend: Backend | None
     trials: int
-    """How many are to be played."""
+    """This many trials are to be played."""
     draft: Draft | None = None
-    """`None` if the library has the run already."""
+    """This is `None` if the library already has the run."""
     retry: bool = False
 
+    @property
+    def starts_agent(self) -> bool:
+        """Returns whether the user must first agree to `agent_warning`."""
+        return bool(self.run.commands)
 
-def prepare(app: App, draft: Draft, terms: RunOptions) -> PreparedRun:
-    """Raises `AppError` if the run could not be played here."""
-    is_repeated = any(each.trial.repeat > 1 for each in draft.trials if draft.contestants[each.trial.contestant].model)
+    @property
+    def runs_code_unconfined(self) -> bool:
+        """Returns whether the user must be warned that code runs with no sandbox. `agent_warning` covers an agent."""
+        return not self.starts_agent and self.run.sandbox == sandboxing.UNCONFINED
+
+    @property
+    def calls_models(self) -> bool:
+        """Returns whether the user must first approve the `plan`."""
+        return bool(self.plan.calls)
+
+    def agent_warning(self) -> tuple[list[str], str]:
+        """Returns the paragraphs of the warning, and the listing of the cases' own commands that follows them."""
+        introduction, listing = sandboxing.case_commands_warning(self.plan.case_commands)
+        return [*sandboxing.agent_warning(self.run), introduction], listing
+
+
+def prepare(app: App, draft: Draft, options: RunOptions) -> PreparedRun:
+    """Checks a draft and estimates its cost. Raises `AppError` if the run could not be played here."""
+    is_repeated = any(
+        whole.trial.repeat > 1 for whole in draft.trials if draft.contestants[whole.trial.contestant].model
+    )
     usual_temperature = TEMPERATURE_FOR_REPEATS if is_repeated else 0
+    title = options.name or draft.title
     run = Run(
         id=os.urandom(6).hex(),
         kind=draft.kind,
-        title=one_line(title, 200) if isinstance(title := terms.name or draft.title, str) else title,
+        title=one_line(title, 200) if isinstance(title, str) else title,
         created_at=now_ms(),
         contestants=draft.contestants,
         setup=draft.setup,
         source=draft.source,
         secret_files=draft.secret_files,
-        judges=models.judges(app, draft.judges, terms.judge),
-        temperature=usual_temperature if terms.temperature is None else terms.temperature,
-        max_tokens=terms.max_tokens,
-        sandbox=terms.sandbox,
-        workers=terms.workers,
-        cap_usd=terms.cap_usd,
+        judges=models.judges(app, draft.judges, options.judge),
+        temperature=usual_temperature if options.temperature is None else options.temperature,
+        max_tokens=options.max_tokens,
+        sandbox=options.sandbox,
+        workers=options.workers,
+        cap_usd=options.cap_usd,
     )
-    ordered = structs.replace(run, id="", created_at=0, workers=None, cap_usd=None)
-    run = structs.replace(run, fingerprint=digest_of((ordered, draft.tasks, draft.trials)))
-    tasks = dict(enumerate(each.data for each in draft.tasks))
-    return _prepared(app, run, draft.trials, tasks, [each.heading.id for each in draft.tasks], draft=draft)
+    comparable = structs.replace(run, id="", created_at=0, workers=None, cap_usd=None)
+    run = structs.replace(run, fingerprint=digest_of((comparable, draft.tasks, draft.trials)))
+    tasks = dict(enumerate(task.data for task in draft.tasks))
+    return _prepared(app, run, draft.trials, tasks, [task.heading.id for task in draft.tasks], draft=draft)
 
 
 def prepare_rest(app: App, run_id: str, *, retry: bool = False, **changes: float | None) -> PreparedRun:
-    """For the trials not yet run and, with `retry`, those that can be tried again. `changes` are to the run's terms."""
+    """Prepares the trials that have not run and, with `retry`, those that can be tried again.
+
+    `changes` replace fields of the stored run.
+    """
     records = Records(app.paths.library, run_id)
     results = records.results()
-    left = [
-        each.number
-        for each in results.trials
-        if each.status is TrialStatus.PENDING or (retry and each.outcome.can_retry)
+    remaining = [
+        trial.number
+        for trial in results.trials
+        if trial.status is TrialStatus.PENDING or (retry and trial.outcome.can_retry)
     ]
-    trials, tasks = records.whole(left)
+    trials, tasks = records.whole(remaining)
     run = structs.replace(results.run, **changes)
-    prepared = _prepared(app, run, trials, tasks, [each.id for each in results.headings], retry=retry)
-    if moved := set(prepared.run.hosts) - set(run.hosts):
-        words = tr(
-            "The settings would now send this run to {host}. Put them back, or start a new run.", host=min(moved)
+    prepared = _prepared(app, run, trials, tasks, [heading.id for heading in results.headings], retry=retry)
+    if new_hosts := set(prepared.run.hosts) - set(run.hosts):
+        message = tr(
+            "The settings would now send this run to {host}. Put them back, or start a new run.", host=min(new_hosts)
         )
-        raise InputError(words)
+        raise InputError(message)
     return prepared
 
 
-def interrupted_twin(app: App, run: Run) -> str | None:
-    """The id of the latest run that was ordered alike, if that stopped halfway."""
-    alike = (each for each in standings(app.paths.library) if each.run.fingerprint == run.fingerprint)
-    latest = next(alike, None)
+def find_interrupted_run(app: App, run: Run) -> str | None:
+    """Returns the id of the latest run with the same fingerprint, if that run is paused."""
+    identical = (progress for progress in standings(app.paths.library) if progress.run.fingerprint == run.fingerprint)
+    latest = next(identical, None)
     return latest.run.id if latest and latest.state is RunState.PAUSED else None
 
 
 def start(app: App, prepared: PreparedRun) -> Records:
-    """The user has seen the plan."""
-    run, draft = prepared.run, prepared.draft
+    """Stores the run and queues its trials. Call it only once the user has seen the plan."""
+    run = prepared.run
+    draft = prepared.draft
     records = Records(app.paths.library, run.id)
     if draft:
         records.create(run, draft.tasks, draft.trials)
@@ -126,20 +158,24 @@ def start(app: App, prepared: PreparedRun) -> Records:
 
 
 def play(app: App, prepared: PreparedRun, cancel: CancelToken) -> None:
-    """After `start`. Progress goes to the bus. Raises `Paused` or `Cancelled`, and the run can then go on later."""
+    """Plays a run after `start`, and publishes its progress on the bus.
+
+    Raises `Paused` or `Cancelled`, after which the run can be resumed.
+    """
     app.closing.pass_on_to(cancel)
-    run, library = prepared.run, app.paths.library
+    run = prepared.run
+    library = app.paths.library
     caller = Caller(
         run, prepared.endpoints, app.gateway, library, app.settings.judge_budgets, app.price_book(), app.bus
     )
     # Agents share this machine's ports, so two trials' servers could collide.
     workers = run.workers or (1 if run.commands else _cores())
-    calls_at_once = sum({each.host: each.concurrency for each in prepared.endpoints.values()}.values())
-    with operation(app.bus, "lab run", library), _lending(prepared.backend, workers) as lend:
-        # From the run as stored, or a later attempt could word the same prompt otherwise, and pay for it again.
+    calls_at_once = sum({endpoint.host: endpoint.concurrency for endpoint in prepared.endpoints.values()}.values())
+    with operation(app.bus, "lab run", library), _sandbox_leases(prepared.backend, workers) as lend:
+        # Use the run as stored. Otherwise a later attempt could word a prompt differently, and pay for it again.
         records = Records(library, run.id)
         kind = kind_of(records.run())
-        # A trial more than there are sandboxes, so that none stands idle while a result is stored.
+        # Play one trial more than there are sandboxes, so that none is idle while a result is stored.
         at_once = calls_at_once or (IN_BATCHES if kind.is_quick else workers + 1)
         engine = Engine(records, kind, caller, lend, TrialSessions(app.paths.trials, run.id))
         engine.play(at_once, lambda done, total: app.bus.publish(LabProgress(run.id, done, total)), cancel)
@@ -161,21 +197,21 @@ def _prepared(
             backend = sandboxing.backend_for_agents(app, name, run.secret_files)
         else:
             backend = sandboxing.backend_named(app, name)
-        if missing := sorted(each for each in languages if not backend.runs(each)):
-            words = tr("The sandbox cannot run {language}. Install Python 3 and Node.js, or choose other problems.")
-            raise SandboxError(words.format(language=missing[0].value))
+        if missing := sorted(language for language in languages if not backend.runs(language)):
+            message = tr("The sandbox cannot run {language}. Install Python 3 and Node.js, or choose other problems.")
+            raise SandboxError(message.format(language=missing[0].value))
     endpoints = models.endpoints(app, run)
     plan = estimate(app, run, endpoints, trials, tasks, names)
     if run.commands:
-        commands = [each for task in tasks.values() for each in commands_of(StoredCase.of(task).case())]
+        commands = [command for task in tasks.values() for command in commands_of(StoredCase.of(task).case())]
         plan = structs.replace(plan, case_commands=commands)
-    hosts = sorted({each.host for each in endpoints.values()})
+    hosts = sorted({endpoint.host for endpoint in endpoints.values()})
     run = structs.replace(run, hosts=hosts, sandbox=backend.name if backend else None)
     return PreparedRun(run, plan, endpoints, backend, len(trials), draft, retry)
 
 
 @contextmanager
-def _lending(backend: Backend | None, at_once: int) -> Iterator[Lend]:
+def _sandbox_leases(backend: Backend | None, at_once: int) -> Iterator[Lend]:
     if backend is None:
         yield _no_sandbox
         return

@@ -1,4 +1,4 @@
-"""Which sandbox the Lab can use here, and running a snippet in it."""
+"""Chooses a sandbox that works on this machine, and runs snippets in it."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,20 +16,22 @@ from codeagent_eval.lab.sandbox.interface import Backend, Execution, Health, Pro
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.service.app import App
 
-AUTO, E2B, UNCONFINED = "auto", "e2b", "unconfined"
+AUTO = "auto"
+E2B = "e2b"
+UNCONFINED = "unconfined"
 
 
 def backend_named(app: App, name: str) -> Backend:
-    """Raises `SandboxError`, which says what to install."""
+    """Returns the backend with this name. Raises `SandboxError`, which says what to install."""
     return backends.choose(name, _e2b_key(app) if name == E2B else None)
 
 
 def backend_for_agents(app: App, name: str, case_files: Sequence[str]) -> Backend:
-    """Confines nothing. Where it can, it keeps the cases and the library from the agent."""
+    """Returns a backend that confines nothing but, where it can, hides the cases and the library from the agent."""
     if name == E2B:
         raise InputError(tr("Your own agent runs on this machine, so it cannot use E2B. Choose another sandbox."))
-    veiled = HiddenAnswersBackend(case_files, app.paths.data)
-    return backends.choose(UNCONFINED) if name == UNCONFINED or veiled.problem() else veiled
+    hiding = HiddenAnswersBackend(case_files, app.paths.data)
+    return backends.choose(UNCONFINED) if name == UNCONFINED or hiding.problem() else hiding
 
 
 def health(app: App) -> list[Health]:
@@ -49,7 +51,7 @@ def _e2b_key(app: App) -> str | None:
 
 
 def agent_warning(run: Run) -> list[str]:
-    """What the user agrees to, before their own agent is started."""
+    """Returns what the user must agree to before their own agent is started."""
     hidden = tr("The cases' files and the Lab's library are hidden from it. Other copies of a case are not.")
     shown = tr("It is not told where the cases are, but nothing keeps it from finding their checks and solutions.")
     return [

@@ -1,4 +1,4 @@
-"""A run, added up for the window, so that the interface thread has only to draw it."""
+"""Totals a run for the window, so that the interface thread only has to draw it."""
 
 from msgspec import Struct
 
@@ -7,9 +7,11 @@ from codeagent_eval.lab.statistics import TaskRepeats, TrialTotals, cells_of, ta
 
 
 class RunSheet(Struct, frozen=True):
+    """Holds a run's results with the totals that the window shows: for each cell, each contestant and the whole."""
+
     results: Results
     cells: dict[tuple[int, int], TaskRepeats]
-    """By task and contestant."""
+    """A key is the position of a task and that of a contestant."""
     tallies: list[TrialTotals]
     total: TrialTotals
     awaiting_review: int
@@ -23,6 +25,6 @@ def sheet_of(results: Results) -> RunSheet:
         cells_of(trials),
         [tally(results, n) for n in range(len(results.run.contestants))],
         tally(results),
-        sum(each.outcome.awaits_review for each in trials),
-        sum(each.outcome.can_retry for each in trials),
+        sum(trial.outcome.awaits_review for trial in trials),
+        sum(trial.outcome.can_retry for trial in trials),
     )

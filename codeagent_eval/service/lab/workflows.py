@@ -1,4 +1,4 @@
-"""Ordering the workflow benchmark, and its statistics over all runs."""
+"""Drafts runs of the workflow benchmark, and gathers its statistics over all runs."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,41 +21,50 @@ from codeagent_eval.service.app import App
 
 
 def all_results(app: App) -> list[Results]:
-    """Oldest first."""
-    found = []
-    for each in reversed(standings(app.paths.library)):
-        if each.run.kind == detail.NAME:
+    """Returns the results of every workflow run, oldest first."""
+    results = []
+    for progress in reversed(standings(app.paths.library)):
+        if progress.run.kind == detail.NAME:
             with suppress(InputError):  # deleted meanwhile
-                found.append(Records(app.paths.library, each.run.id).results())
-    return found
+                results.append(Records(app.paths.library, progress.run.id).results())
+    return results
 
 
 def accumulated(app: App) -> list[WorkflowRecord]:
+    """Returns one record for each distinct test that has been played, over all runs."""
     return records.accumulated(all_results(app))
 
 
 def played_by(app: App, names: Sequence[str]) -> list[WorkflowRecord]:
-    """By the models that have one of these in their names, or by all. Raises `InputError` for a name that fits none."""
-    entries = accumulated(app)
+    """Returns the records of the models whose names contain one of `names`, or of all models if there are none.
+
+    Raises `InputError` for a name that matches no model.
+    """
+    played = accumulated(app)
     for name in names:
-        if not any(label_key(name) in label_key(each.model) for each in entries):
+        if not any(label_key(name) in label_key(record.model) for record in played):
             raise InputError(
                 tr("No model like “{name}” has played. Leave out --model to see those that have.", name=name)
             )
-    return [each for each in entries if any(label_key(it) in label_key(each.model) for it in names or [""])]
+    if not names:
+        return played
+    return [record for record in played if any(label_key(name) in label_key(record.model) for name in names)]
 
 
 def draft(
-    app: App, order: grid.WorkflowGrid, players: Sequence[Contestant], tools: Path | None, cancel: CancelToken
+    app: App, workflow_grid: grid.WorkflowGrid, players: Sequence[Contestant], tools: Path | None, cancel: CancelToken
 ) -> Draft:
-    """`None` is the bundled tools. It has no trials if it tops up cells that are full."""
+    """Returns the run to play, with the bundled tools if `tools` is `None`.
+
+    It has no trials if it tops up cells that are already full.
+    """
     toolbox, warnings = load_tools(tools)
-    made = grid.draft(toolbox, order, players, accumulated(app), cancel)
-    return structs.replace(made, warnings=[*warnings, *made.warnings])
+    drafted = grid.draft(toolbox, workflow_grid, players, accumulated(app), cancel)
+    return structs.replace(drafted, warnings=[*warnings, *drafted.warnings])
 
 
-def export(entries: Sequence[WorkflowRecord], file_format: str, path: Path) -> None:
-    write_file(path, reporting.render_statistics(entries, file_format))
+def export(played: Sequence[WorkflowRecord], file_format: str, path: Path) -> None:
+    write_file(path, reporting.render_statistics(played, file_format))
 
 
 def copy_bundled_tools(path: Path) -> None:

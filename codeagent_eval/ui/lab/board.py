@@ -1,4 +1,4 @@
-"""The Lab's views, under their tabs."""
+"""Holds the Lab's views, and switches between them by their tabs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,15 +12,15 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.kind import CaseKind
 from codeagent_eval.lab.workflow.kind import WorkflowKind
 from codeagent_eval.ui.lab.cases.browser import CaseBrowser
+from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_list import EvaluatorList
-from codeagent_eval.ui.lab.new_run import NewRunDialog
 from codeagent_eval.ui.lab.review import ReviewQueue
+from codeagent_eval.ui.lab.run_comparison import RunComparisonView
 from codeagent_eval.ui.lab.run_list import RunList
 from codeagent_eval.ui.lab.run_view import RunView
 from codeagent_eval.ui.lab.runner import LabRuns
 from codeagent_eval.ui.lab.scratch import ScratchPad
-from codeagent_eval.ui.lab.versus import RunComparisonView
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, column
@@ -28,17 +28,23 @@ from codeagent_eval.ui.widgets.page_header import PageHeader
 
 
 class LabBoard(QWidget):
+    """Builds the body of the Lab page: one view for each tab, and the connections between them."""
+
     def __init__(self, shell: Shell, header: PageHeader) -> None:
         super().__init__()
         self.runner = LabRuns(self, shell.session_state.app, shell.workers, shell.theme, shell.toast)
         self._context = context = LabContext(shell, self.runner)
-        self.run_list, self.run_view = RunList(shell.theme, self.open_run), RunView(context)
+        self.run_list = RunList(shell.theme, self.open_run)
+        self.run_view = RunView(context)
         self._runs = QStackedWidget()
         self._runs.addWidget(self.run_list)
         self._runs.addWidget(self.run_view)
-        self.versus, self.review = RunComparisonView(context), ReviewQueue(context)
-        self.evaluators, self.scratch = EvaluatorList(context), ScratchPad(context)
-        self.cases, self.workflows = CaseBrowser(context), WorkflowTab(context)
+        self.versus = RunComparisonView(context)
+        self.review = ReviewQueue(context)
+        self.evaluators = EvaluatorList(context)
+        self.scratch = ScratchPad(context)
+        self.cases = CaseBrowser(context)
+        self.workflows = WorkflowTab(context)
         self._views: dict[str, tuple[QWidget, Callable[[], object]]] = {
             "runs": (self._runs, self.runner.reload),
             "cases": (self.cases, self.cases.load),
@@ -48,7 +54,9 @@ class LabBoard(QWidget):
             "evaluators": (self.evaluators, self.evaluators.load),
             "scratch": (self.scratch, lambda: None),
         }
-        self._header, self.tabs, self._stack = header, header.tabs, QStackedWidget()
+        self._header = header
+        self.tabs = header.tabs
+        self._stack = QStackedWidget()
         for view, _ in self._views.values():
             self._stack.addWidget(view)
         self.new = Button(tr("New run"), "primary", shell.theme, "plus")
@@ -73,29 +81,31 @@ class LabBoard(QWidget):
         self.cases.draft(summary)
 
     def order(self) -> None:
-        """Of the kind that is shown."""
-        shown, sheet = self._stack.currentWidget(), self.runner.sheet
+        """Opens the dialog for a new run, of the kind that is being shown."""
+        shown = self._stack.currentWidget()
+        sheet = self.runner.sheet
         run = sheet.results.run if sheet and shown is self._runs else None
         if run and run.kind == CaseKind.name:
             self.cases.load(Path(run.source), then_run=True)
         elif run and run.kind == WorkflowKind.name:
             self.workflows.new_run()
         else:
-            (shown if isinstance(shown, CaseBrowser | WorkflowTab) else self).new_run()
+            target = shown if isinstance(shown, CaseBrowser | WorkflowTab) else self
+            target.new_run()
 
-    def new_run(self) -> NewRunDialog:
-        dialog = NewRunDialog(self._context)
+    def new_run(self) -> CodeRunDialog:
+        dialog = CodeRunDialog(self._context)
         dialog.accepted.connect(lambda: self.show_view("runs"))
         dialog.open()
         return dialog
 
     def take_files(self, paths: list[str]) -> None:
-        """A suite and any answers, unless the evaluators, the cases or the workflows are shown."""
+        """Opens dropped files as a suite and its answers, unless the evaluators, cases or workflows are shown."""
         if self._stack.currentWidget() is self.evaluators:
             self.evaluators.add_files(paths)
         elif self._stack.currentWidget() is self.workflows and paths:
             self.workflows.new_run(Path(paths[0]))
-        elif self._stack.currentWidget() is self.cases or any(Path(each).name == "case.json" for each in paths):
+        elif self._stack.currentWidget() is self.cases or any(Path(path).name == "case.json" for path in paths):
             self.show_view("cases")
             self.cases.add_files(paths)
         elif paths:
@@ -114,7 +124,7 @@ class LabBoard(QWidget):
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)
         self.review.scored.connect(self.runner.reload)
-        self.review.scored.connect(self.versus.outdate)
+        self.review.scored.connect(self.versus.invalidate)
         for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
             wanted.connect(self._review)
 
@@ -124,23 +134,24 @@ class LabBoard(QWidget):
         load()
 
     def _turn_to(self, key: str) -> None:
-        """Without its usual loading, for a caller that has something else in mind."""
+        """Switches to a tab without loading it, for a caller that fills it itself."""
         with QSignalBlocker(self.tabs):
             self.show_view(key)
         self._stack.setCurrentWidget(self._views[key][0])
 
     def _show_runs(self) -> None:
-        standings, sheet = self.runner.standings, self.runner.sheet
-        if standings is None:
+        runs = self.runner.progresses
+        sheet = self.runner.sheet
+        if runs is None:
             return
         if self._stack.currentWidget() is self.versus:
-            self.versus.show_runs(standings)
+            self.versus.show_runs(runs)
         elif self._stack.currentWidget() is self.workflows:
-            self.workflows.show_runs(standings)
+            self.workflows.show_runs(runs)
         if sheet:
             self.run_view.show_sheet(sheet)
         else:
-            self.run_list.show_runs(standings)
+            self.run_list.show_runs(runs)
         view, entry = (self.run_view, self.run_view.entry) if sheet else (self.run_list, self.run_list.grid)
         if self._runs.currentWidget() is not view:
             self._runs.setCurrentWidget(view)
@@ -149,7 +160,7 @@ class LabBoard(QWidget):
 
     def _compare(self, run_id: str) -> None:
         self._turn_to("versus")
-        self.versus.show_runs(self.runner.standings or [], run_id)
+        self.versus.show_runs(self.runner.progresses or [], run_id)
 
     def _review(self, run_id: str, trial: int | None = None) -> None:
         self._turn_to("review")

@@ -1,4 +1,4 @@
-"""A trial of a code suite: what each evaluator found, and the answer itself."""
+"""Shows a trial of a code suite: what each evaluator found, and the answer itself."""
 
 from collections.abc import Callable
 
@@ -9,20 +9,23 @@ from codeagent_eval.lab.code.kind import CodeDetail, problem_of
 from codeagent_eval.lab.runs import TrialStatus, WholeTrial
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.score_cards import score_card
-from codeagent_eval.ui.lab.trial_parts import Body, folded_text
+from codeagent_eval.ui.lab.trial_parts import TrialBody, folded_text
 from codeagent_eval.ui.widgets.basics import Button, column
 
 
-def body(context: LabContext, whole: WholeTrial, task: Raw, review: Callable[[], object]) -> Body:
-    outcome, work, problem = whole.trial.outcome, CodeDetail.of(whole.detail), problem_of(task)
-    cards = [score_card(context, each, is_weighed=len(work.scores) > 1) for each in work.scores]
-    texts, links = column(spacing=0), []
-    if work.answer is not None:
-        has_code = any(each.code for each in work.scores)
-        texts.addWidget(folded_text(context, tr("The whole answer"), work.answer, is_open=not has_code))
+def body(context: LabContext, whole: WholeTrial, task: Raw, review: Callable[[], object]) -> TrialBody:
+    outcome = whole.trial.outcome
+    detail = CodeDetail.of(whole.detail)
+    problem = problem_of(task)
+    cards = [score_card(context, score, is_weighed=len(detail.scores) > 1) for score in detail.scores]
+    texts = column(spacing=0)
+    links = []
+    if detail.answer is not None:
+        has_code = any(score.code for score in detail.scores)
+        texts.addWidget(folded_text(context, tr("The whole answer"), detail.answer, is_open=not has_code))
     language = (problem.language or "python") if problem.is_stub else ""
-    texts.addWidget(folded_text(context, tr("The problem"), problem.prompt, language, is_open=work.answer is None))
-    if outcome.status is not TrialStatus.ERROR and any(each.type == "HUMAN" for each in work.scores):
+    texts.addWidget(folded_text(context, tr("The problem"), problem.prompt, language, is_open=detail.answer is None))
+    if outcome.status is not TrialStatus.ERROR and any(score.type == "HUMAN" for score in detail.scores):
         links.append(Button(tr("Score it") if outcome.awaits_review else tr("Change your score"), "link"))
         links[-1].clicked.connect(lambda: review())
-    return Body([*cards, texts], links, any(outcome.brief in each.justification for each in work.scores))
+    return TrialBody([*cards, texts], links, any(outcome.brief in score.justification for score in detail.scores))

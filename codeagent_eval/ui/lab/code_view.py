@@ -1,4 +1,4 @@
-"""Code or output, in a box that is as tall as its text, up to a limit."""
+"""Shows code or output in a box that is as tall as its text, up to a limit."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
@@ -17,7 +17,10 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 DIFF = "diff"
 _SIGN_TONES = {"+": "green", "-": "red", "@": "muted"}
-_MOST_CHARACTERS, _LONGEST_LINE, _PADDING, _TAB_WIDTH = 40_000, 2000, 30, 29
+_MOST_CHARACTERS = 40_000
+_LONGEST_LINE = 2000
+_PADDING = 30
+_TAB_WIDTH = 29
 
 
 def code_box(name: str, placeholder: str = "", *, wrap: bool = False) -> QPlainTextEdit:
@@ -32,7 +35,8 @@ def code_view(
     if language == DIFF:
         _DiffColours(box, context.theme)
     elif language:
-        sessions, passage = context.shell.session_state.sessions, Passage(Style.CODE, tuple(lines), language)
+        sessions = context.shell.session_state.sessions
+        passage = Passage(Style.CODE, tuple(lines), language)
 
         def show(coloured: list[list[Line] | None]) -> None:
             if coloured[0] and isValid(box):
@@ -43,9 +47,9 @@ def code_view(
 
 
 def shown_lines(text: str) -> list[str]:
-    """Qt stalls on a megabyte of text, and on a very long line."""
+    """Returns the text's lines, shortened, since Qt stalls on a megabyte of text or a very long line."""
     lines = printable(text[:_MOST_CHARACTERS]).strip("\n").splitlines() or [""]
-    lines = [each if len(each) <= _LONGEST_LINE else f"{each[:_LONGEST_LINE]}…" for each in lines]
+    lines = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines]
     if (more := len(text) - _MOST_CHARACTERS) > 0:
         lines.append(tr("… and {n:,} more characters", n=more))
     return lines
@@ -77,19 +81,23 @@ class _FittedBox(_Box):
 
     def _fit(self) -> None:
         blocks = map(self.document().findBlockByNumber, range(min(self.blockCount(), self._most_lines)))
-        height = sum(self.blockBoundingRect(each).height() for each in blocks)
+        height = sum(self.blockBoundingRect(block).height() for block in blocks)
         self.setFixedHeight(min(round(height), self._most_lines * self.fontMetrics().lineSpacing()) + _PADDING)
 
 
 class _Colours(QSyntaxHighlighter):
     def __init__(self, box: QPlainTextEdit, theme: Theme, lines: list[Line]) -> None:
-        self._theme, self._lines = theme, lines
+        self._theme = theme
+        self._lines = lines
         super().__init__(box.document())
         theme.changed.connect(self.rehighlight)
 
     def highlightBlock(self, text: str) -> None:
-        start, number = 0, self.currentBlock().blockNumber()
-        for piece, kind in self._lines[number] if number < len(self._lines) else ():
+        start = 0
+        number = self.currentBlock().blockNumber()
+        if number >= len(self._lines):
+            return
+        for piece, kind in self._lines[number]:
             length = len(piece.encode("utf-16-le", "replace")) // 2
             if kind:
                 self.setFormat(start, length, self._theme.color(CODE_TONES[kind]))

@@ -1,4 +1,4 @@
-"""What every part of the Lab page is given."""
+"""Defines the context that the Lab's views share."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from codeagent_eval.ui.widgets.workers import Workers
 
 @dataclass(frozen=True)
 class LabContext:
+    """Gives each view of the Lab page the window's shell and the Lab's runs."""
+
     shell: Shell
     runner: LabRuns
 

@@ -34,7 +34,9 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
-_WIDTH, _HEIGHT, _ACROSS = 720, 540, 3
+_WIDTH = 720
+_HEIGHT = 540
+_COLUMNS = 3
 _KEY = "lab evaluator"
 
 
@@ -64,14 +66,14 @@ def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, InputColumn]:
         case RegexEvaluator():
             pattern = {
                 "pattern": InputColumn(tr("Pattern"), line(), 5),
-                "description": InputColumn(tr("What it stands for"), line(), 4),
+                "description": InputColumn(tr("Description"), line(), 4),
                 "expected_matches": InputColumn(tr("Matches"), number(1, is_whole=True)),
                 "weight": weight,
             }
             return common | {
                 "timeout_ms": InputColumn(tr("Time limit in ms"), number(1000, is_whole=True)),
                 "patterns": InputColumn("", rows(theme, Pattern(pattern=""), pattern, tr("Add a pattern"))),
-                "case_sensitive": InputColumn("", tick(tr("Letter case counts"))),
+                "case_sensitive": InputColumn("", tick(tr("Case sensitive"))),
             }
         case HumanEvaluator():
             criterion = {
@@ -88,11 +90,14 @@ def _parts(evaluator: Evaluator, theme: Theme) -> dict[str, InputColumn]:
 class EvaluatorEditor(FormDialog):
     def __init__(self, context: LabContext, evaluator: Evaluator, saved: Sequence[Evaluator]) -> None:
         super().__init__(context.shell.dialog_parent, editor_title(evaluator), QSize(_WIDTH, _HEIGHT))
-        self._context, self._evaluator, is_saved = context, evaluator, evaluator in saved
-        self._taken = {label_key(each.name) for each in saved if each != evaluator}
+        self._context = context
+        self._evaluator = evaluator
+        is_saved = evaluator in saved
+        self._taken = {label_key(other.name) for other in saved if other != evaluator}
         parts = _parts(evaluator, context.theme)
         self.inputs = {name: part.make(getattr(evaluator, name)) for name, part in parts.items()}
-        self.save, self.delete = Button(tr("Save"), "primary"), Button(tr("Delete"))
+        self.save = Button(tr("Save"), "primary")
+        self.delete = Button(tr("Delete"))
         area = Pane(column(self._grid(parts), self._variables(), None, margins=(0, 0, XS, 0)))
         self.lay_out(purpose_of(evaluator), area, row(self.delete, None, self.cancel, self.save))
         self.delete.setVisible(is_saved)
@@ -103,16 +108,18 @@ class EvaluatorEditor(FormDialog):
         self.delete.clicked.connect(self._ask_to_delete)
 
     def _grid(self, parts: dict[str, InputColumn]) -> QLayout:
-        grid, place = QGridLayout(), 0
+        grid = QGridLayout()
+        position = 0
         grid.setHorizontalSpacing(S)
         grid.setVerticalSpacing(M)
-        for name, each in self.inputs.items():
-            span, title = _ACROSS if each.is_wide else 1, parts[name].title
-            place += -place % span
-            layout = captioned(title, each.widget) if title else column(each.widget)
-            grid.addLayout(layout, place // _ACROSS, place % _ACROSS, 1, span)
-            place += span
-        for n in range(_ACROSS):
+        for name, field in self.inputs.items():
+            span = _COLUMNS if field.is_wide else 1
+            title = parts[name].title
+            position += -position % span
+            layout = captioned(title, field.widget) if title else column(field.widget)
+            grid.addLayout(layout, position // _COLUMNS, position % _COLUMNS, 1, span)
+            position += span
+        for n in range(_COLUMNS):
             grid.setColumnStretch(n, 1)
         return grid
 
@@ -121,7 +128,7 @@ class EvaluatorEditor(FormDialog):
         if not isinstance(template, QPlainTextEdit):
             return row()
         title = tr("Insert a variable")
-        self.variables = box = named_combo(title, {"": title} | {each: each for each in VARIABLES})
+        self.variables = box = named_combo(title, {"": title} | {variable: variable for variable in VARIABLES})
         box.setMaxVisibleItems(12)
 
         def insert() -> None:
@@ -133,22 +140,24 @@ class EvaluatorEditor(FormDialog):
         return row(box, None)
 
     def _save(self) -> None:
-        app, before = self._context.app, self._evaluator.name
+        app = self._context.app
+        before = self._evaluator.name
         try:
-            changes = {name: each.value() for name, each in self.inputs.items()}
+            changes = {name: field.value() for name, field in self.inputs.items()}
             edited = structs.replace(self._evaluator, **changes | {"name": one_line(changes["name"])})
             if label_key(edited.name) in self._taken:
                 raise InputError(tr("Another evaluator is called “{name}”. Choose another name.", name=edited.name))
         except InputError as error:
-            self.complain(str(error))
+            self.show_error(str(error))
             return
         self._change(lambda _: evaluators.save(app, [edited], before))
 
     def _ask_to_delete(self) -> None:
-        app, name = self._context.app, self._evaluator.name
+        app = self._context.app
+        name = self._evaluator.name
         dialog = MessageDialog(self, tr("Delete this evaluator?"), [tr("Runs keep their own copies.")], tr("Delete"))
         dialog.accepted.connect(lambda: self._change(lambda _: evaluators.delete(app, name)))
         dialog.open()
 
     def _change(self, work: Callable[[object], object]) -> None:
-        self._context.workers.run(work, lambda _: self.accept(), self.complain, key=_KEY)
+        self._context.workers.run(work, lambda _: self.accept(), self.show_error, key=_KEY)

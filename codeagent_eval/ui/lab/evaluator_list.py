@@ -1,4 +1,4 @@
-"""The saved evaluators, which any run can add to its suite's own."""
+"""Lists the saved evaluators, which any run can add to those of its suite."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -52,19 +52,24 @@ _BLANKS: tuple[Evaluator, ...] = (
 class EvaluatorList(QWidget):
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, theme = context, context.theme
-        self.grid: TallGrid[Evaluator] = TallGrid(theme, tr("Saved evaluators"), lambda each: each.name, self.edit, 0)
-        self.new, self.add = Button(tr("New evaluator"), "", theme, "plus"), Button(tr("Import…"))
+        self._context = context
+        theme = context.theme
+        self.grid: TallGrid[Evaluator] = TallGrid(
+            theme, tr("Saved evaluators"), lambda evaluator: evaluator.name, self.edit, 0
+        )
+        self.new = Button(tr("New evaluator"), "", theme, "plus")
+        self.add = Button(tr("Import…"))
         self.menu = QMenu(self)
-        for each in _BLANKS:
-            self.menu.addAction(labelled(type_title(type_of(each)), purpose_of(each)), partial(self.edit, each))
+        for blank in _BLANKS:
+            self.menu.addAction(labelled(type_title(type_of(blank)), purpose_of(blank)), partial(self.edit, blank))
         self.new.setMenu(self.menu)
-        self._card, self.empty = card(self.grid, margins=S), Placeholder(theme)
+        self._card = card(self.grid, margins=S)
+        self.empty = Placeholder(theme)
         hint = tr("Score answers by their tests, a judge model, patterns or your own review.")
         self.empty.say("scale", tr("No saved evaluators"), hint)
-        lead = row(ElidedLabel(tr("Any run can add these to its suite's own."), "muted"), self.add, self.new)
-        lead.setStretch(0, 1)
-        self.setLayout(column(lead, self._card, self.empty, spacing=M, margins=(XL, L, XL, L)))
+        heading = row(ElidedLabel(tr("Any run can add these to its suite's own."), "muted"), self.add, self.new)
+        heading.setStretch(0, 1)
+        self.setLayout(column(heading, self._card, self.empty, spacing=M, margins=(XL, L, XL, L)))
         self._card.hide()
         self.add.clicked.connect(lambda: ask_for_files(self, tr("Import evaluators"), self.add_files))
 
@@ -77,19 +82,22 @@ class EvaluatorList(QWidget):
         dialog.open()
 
     def add_files(self, paths: Sequence[str]) -> None:
-        self._context.workers.run(lambda _: [it for each in paths for it in load_evaluators(Path(each))], self._import)
+        self._context.workers.run(
+            lambda _: [evaluator for path in paths for evaluator in load_evaluators(Path(path))], self._import
+        )
 
-    def _import(self, found: list[Evaluator]) -> None:
-        context, taken = self._context, {label_key(each.name) for each in self.grid.items}
+    def _import(self, imported: list[Evaluator]) -> None:
+        context = self._context
+        taken = {label_key(evaluator.name) for evaluator in self.grid.items}
 
         def done(_: object) -> None:
-            context.shell.toast.inform(trn("Saved {n} evaluator.", "Saved {n} evaluators.", len(found)))
+            context.shell.toast.inform(trn("Saved {n} evaluator.", "Saved {n} evaluators.", len(imported)))
             self.load()
 
         def save() -> None:
-            context.workers.run(lambda _: evaluators.save(context.app, found), done)
+            context.workers.run(lambda _: evaluators.save(context.app, imported), done)
 
-        if names := [one_line(each.name) for each in found if label_key(each.name) in taken]:
+        if names := [one_line(evaluator.name) for evaluator in imported if label_key(evaluator.name) in taken]:
             dialog = MessageDialog(self, tr("Replace saved evaluators?"), [listed(names)], tr("Replace"))
             dialog.accepted.connect(save)
             dialog.open()
@@ -98,10 +106,10 @@ class EvaluatorList(QWidget):
 
     def _show(self, saved: list[Evaluator]) -> None:
         columns: list[Column[Evaluator]] = [
-            Column(tr("Name"), lambda each: one_line(each.name), 220),
-            Column(tr("Type"), lambda each: type_title(type_of(each)), 90),
-            Column(tr("What it goes by"), lambda each: one_line(_gist(each) or purpose_of(each), 300), SHARED),
-            figure(tr("Weight"), lambda each: each.weight, 80, "{:g}".format),
+            Column(tr("Name"), lambda evaluator: one_line(evaluator.name), 220),
+            Column(tr("Type"), lambda evaluator: type_title(type_of(evaluator)), 90),
+            Column(tr("Criteria"), lambda evaluator: one_line(_gist(evaluator) or purpose_of(evaluator), 300), SHARED),
+            figure(tr("Weight"), lambda evaluator: evaluator.weight, 80, "{:g}".format),
         ]
         self.grid.show_items(columns, saved)
         self._card.setVisible(bool(saved))
@@ -115,6 +123,6 @@ def _gist(evaluator: Evaluator) -> str:
         case PromptEvaluator():
             return evaluator.template
         case RegexEvaluator():
-            return " · ".join(each.description or each.pattern for each in evaluator.patterns)
+            return " · ".join(pattern.description or pattern.pattern for pattern in evaluator.patterns)
         case HumanEvaluator():
-            return " · ".join(each.criterion for each in evaluator.criteria) or evaluator.guidelines
+            return " · ".join(criterion.criterion for criterion in evaluator.criteria) or evaluator.guidelines

@@ -1,4 +1,4 @@
-"""What each type of evaluator is called, and what it is for."""
+"""Gives the name and the purpose of each type of evaluator."""
 
 from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.lab.evaluators.definitions import (
@@ -11,7 +11,7 @@ from codeagent_eval.lab.evaluators.definitions import (
 
 
 def type_title(tag: str) -> str:
-    """`tag` is the type as files have it."""
+    """Returns the title of a type. `tag` is the type as it is written in files."""
     titles = {
         "CODE": tr_in("a type of evaluator", "Code"),
         "PROMPT": tr_in("a type of evaluator", "Prompt"),

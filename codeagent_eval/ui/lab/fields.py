@@ -1,4 +1,4 @@
-"""Fields for the Lab's forms. Each reader raises `InputError`, which names the field."""
+"""Builds and reads the fields of the Lab's forms. A bad value raises `InputError`, which names the field."""
 
 import math
 from typing import TypeVar
@@ -33,8 +33,8 @@ def optional_number(field: QLineEdit, least: float, most: float) -> float | None
     except ValueError:
         number = math.nan
     if not least <= number <= most:
-        words = tr("“{name}” needs a number from {least:,} to {most:,}.")
-        raise InputError(words.format(name=field.accessibleName(), least=least, most=most))
+        message = tr("“{name}” needs a number from {least:,} to {most:,}.")
+        raise InputError(message.format(name=field.accessibleName(), least=least, most=most))
     return number
 
 

@@ -1,4 +1,4 @@
-"""Asking for the Lab's files."""
+"""Asks the user for the Lab's input files."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The frame of the Lab's dialogs: a title, a body, what is wrong, and the buttons."""
+"""Defines the frame of the Lab's dialogs: a title, a body, an error line and the buttons."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
@@ -12,25 +12,26 @@ from codeagent_eval.ui.widgets.theme import XL, XS, L, M
 
 class FormDialog(QDialog):
     def __init__(self, window: QWidget, title: str, size: QSize) -> None:
-        """It is made smaller than `size` where the window is."""
+        """Gives the dialog this `size`, or less if the window is smaller."""
         super().__init__(window)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(size.boundedTo(window.size() - QSize(XL, XL)))
-        self.error, self.cancel = label(wrap=True), Button(tr("Cancel"))
+        self.error = label(wrap=True)
+        self.cancel = Button(tr("Cancel"))
         set_tone(self.error, "red")
         self.error.hide()
         self.cancel.clicked.connect(self.reject)
 
-    def lay_out(self, lead: str, body: Item, buttons: Item) -> None:
-        heading = column(label(self.windowTitle(), "title"), label(lead, "muted", wrap=True), spacing=XS)
+    def lay_out(self, introduction: str, body: Item, buttons: Item) -> None:
+        heading = column(label(self.windowTitle(), "title"), label(introduction, "muted", wrap=True), spacing=XS)
         layout = column(heading, body, self.error, buttons, spacing=M, margins=(XL, L, XL, L))
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setAccessibleDescription(lead)
+        self.setAccessibleDescription(introduction)
 
-    def complain(self, error: str) -> None:
-        """With nothing, it takes the complaint back."""
+    def show_error(self, error: str) -> None:
+        """Shows an error, and announces it to screen readers. An empty one hides the line."""
         set_text(self.error, error)
         if error:
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, error))

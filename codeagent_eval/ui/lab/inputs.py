@@ -1,4 +1,7 @@
-"""Inputs that each edit one field of an evaluator. `value` raises `InputError`, which names the field."""
+"""Builds inputs that each edit one field of an evaluator.
+
+Reading a bad value raises `InputError`, which names the field.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -15,17 +18,21 @@ from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconBut
 from codeagent_eval.ui.widgets.fields import combo
 from codeagent_eval.ui.widgets.theme import XS, Theme
 
-_MOST, _LONGEST_LINE, _REMOVE_WIDTH = 10**9, 2**24, 26
+_MOST = 10**9
+_LONGEST_LINE = 2**24
+_REMOVE_WIDTH = 26
 
 
 class Input(NamedTuple):
+    """Pairs a widget with the function that reads its value."""
+
     widget: QWidget
     value: Callable[[], Any]
     is_wide: bool = False
 
 
 Maker = Callable[[Any], Input]
-"""From the field's present value."""
+"""A maker builds an input from the field's current value."""
 
 
 def line(placeholder: str = "") -> Maker:
@@ -39,13 +46,13 @@ def line(placeholder: str = "") -> Maker:
     return make
 
 
-def number(usual: float, *, is_whole: bool = False) -> Maker:
+def number(default: float, *, is_whole: bool = False) -> Maker:
     def make(value: float) -> Input:
-        field = number_field(f"{usual:g}", value)
+        field = number_field(f"{default:g}", value)
 
         def read() -> float:
-            found = optional_whole(field, _MOST, 0) if is_whole else optional_number(field, 0, _MOST)
-            return usual if found is None else found
+            typed = optional_whole(field, _MOST, 0) if is_whole else optional_number(field, 0, _MOST)
+            return default if typed is None else typed
 
         return Input(field, read)
 
@@ -60,8 +67,8 @@ def json_value(value: object) -> Input:
         try:
             return json.loads(field.text().strip() or "null")
         except (ValueError, RecursionError):
-            words = tr("“{name}” is not JSON: {text}. Put text in double quotes.")
-            raise InputError(words.format(name=field.accessibleName(), text=field.text()[:60])) from None
+            message = tr("“{name}” is not JSON: {text}. Put text in double quotes.")
+            raise InputError(message.format(name=field.accessibleName(), text=field.text()[:60])) from None
 
     return Input(field, read)
 
@@ -103,52 +110,57 @@ class InputColumn(NamedTuple):
 
 def rows(theme: Theme, blank: Struct, parts: Mapping[str, InputColumn], add: str) -> Maker:
     def make(value: Sequence[Struct]) -> Input:
-        made = Rows(theme, blank, parts, add, value)
-        return Input(made, made.value, True)
+        widget = Rows(theme, blank, parts, add, value)
+        return Input(widget, widget.value, True)
 
     return make
 
 
 class Rows(QWidget):
-    """A line for each item of a list. An item's fields that have no part stay as they are."""
+    """Shows a line of inputs for each item of a list. Fields that have no input keep their values."""
 
     def __init__(
         self, theme: Theme, blank: Struct, parts: Mapping[str, InputColumn], add: str, items: Sequence[Struct]
     ) -> None:
         super().__init__()
-        self._theme, self._blank, self._parts = theme, blank, parts
+        self._theme = theme
+        self._blank = blank
+        self._parts = parts
         self.lines: dict[QWidget, tuple[Struct, dict[str, Input]]] = {}
         titles = row(spacing=XS, margins=(XS, 0, _REMOVE_WIDTH, 0))
-        for each in parts.values():
-            titles.addWidget(ElidedLabel(each.title, "caption"), each.stretch)
-        self._column, self.add = column(titles, spacing=XS), Button(add, "link")
+        for part in parts.values():
+            titles.addWidget(ElidedLabel(part.title, "caption"), part.stretch)
+        self._column = column(titles, spacing=XS)
+        self.add = Button(add, "link")
         self.setLayout(column(self._column, row(self.add, None), spacing=XS))
         self.add.clicked.connect(lambda: self._add(blank).setFocus())
         for item in items or [blank]:
             self._add(item)
 
     def value(self) -> list[Struct]:
-        found = (
-            structs.replace(item, **{name: each.value() for name, each in inputs.items()})
+        items = (
+            structs.replace(item, **{name: field.value() for name, field in inputs.items()})
             for item, inputs in self.lines.values()
         )
-        return [each for each in found if each != self._blank]
+        return [item for item in items if item != self._blank]
 
     def _add(self, item: Struct) -> QWidget:
         inputs = {name: part.make(getattr(item, name)) for name, part in self._parts.items()}
-        layout, remove = row(spacing=XS), IconButton(self._theme, "x", tr("Remove"), 14)
+        layout = row(spacing=XS)
+        remove = IconButton(self._theme, "x", tr("Remove"), 14)
         for name, part in self._parts.items():
             inputs[name].widget.setAccessibleName(part.title)
             inputs[name].widget.setMinimumWidth(1)
             layout.addWidget(inputs[name].widget, part.stretch)
         layout.addWidget(remove)
-        made, widgets = Frame("", layout), [each.widget for each in inputs.values()]
-        self._column.addWidget(made)
-        self.lines[made] = (item, inputs)
-        remove.clicked.connect(lambda: self._remove(made))
+        frame = Frame("", layout)
+        widgets = [field.widget for field in inputs.values()]
+        self._column.addWidget(frame)
+        self.lines[frame] = (item, inputs)
+        remove.clicked.connect(lambda: self._remove(frame))
         return widgets[0]
 
-    def _remove(self, made: QWidget) -> None:
+    def _remove(self, frame: QWidget) -> None:
         self.add.setFocus()
-        del self.lines[made]
-        made.deleteLater()
+        del self.lines[frame]
+        frame.deleteLater()

@@ -1,4 +1,4 @@
-"""The Lab, whose engine is slow to load."""
+"""Defines the Lab's page, which loads its views only when it is first shown, since the engine is slow to import."""
 
 from typing import TYPE_CHECKING
 

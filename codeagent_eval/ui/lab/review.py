@@ -1,4 +1,4 @@
-"""The queue of answers that wait for a person's score, worked from the keyboard."""
+"""Defines the queue of answers that wait for a person's score, which can be worked through from the keyboard."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,10 +11,9 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import one_line, printable
 from codeagent_eval.core.text.formatting import listed, number
 from codeagent_eval.core.text.i18n import tr, tr_in, trn
-from codeagent_eval.lab.code.reviewing import PendingReview, give_score, reviews_of
+from codeagent_eval.lab.code.reviewing import PendingReview, give_score
 from codeagent_eval.lab.evaluators.scoring import by_person
-from codeagent_eval.lab.records import Records, standings
-from codeagent_eval.lab.runs import TrialStatus
+from codeagent_eval.lab.records import Records
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab.code_view import code_box, shown_lines
 from codeagent_eval.ui.lab.context import LabContext
@@ -23,7 +22,8 @@ from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import side_pane
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S
 
-_SIDE_WIDTH, _POINTS_WIDTH = 340, 64
+_SIDE_WIDTH = 340
+_POINTS_WIDTH = 64
 _Entry = tuple[Records, PendingReview]
 
 
@@ -36,14 +36,20 @@ class ReviewQueue(QWidget):
         self._entries: list[_Entry] = []
         self._given: dict[int, tuple[list[int], str]] = {}
         self._position = 0
-        self.title, self.place = ElidedLabel(role="title"), label(role="muted")
-        self.problem, self.answer = code_box(tr("The problem"), wrap=True), code_box(tr("The answer"), wrap=True)
-        self.guidelines, self.error = label(role="small", wrap=True), label(role="small", wrap=True)
+        self.title = ElidedLabel(role="title")
+        self.place = label(role="muted")
+        self.problem = code_box(tr("The problem"), wrap=True)
+        self.answer = code_box(tr("The answer"), wrap=True)
+        self.guidelines = label(role="small", wrap=True)
+        self.error = label(role="small", wrap=True)
         self.points: list[QLineEdit] = []
         self.note = QLineEdit(placeholderText=tr("A note, if you like"), maxLength=2000)
         self.note.setAccessibleName(tr_in("a remark that the user types", "Note"))
-        self.save, self.skip, self.back = Button(tr("Save"), "primary"), Button(tr("Skip")), Button(tr("Back"))
-        self._criteria, self.empty = column(), Placeholder(context.theme)
+        self.save = Button(tr("Save"), "primary")
+        self.skip = Button(tr("Skip"))
+        self.back = Button(tr("Back"))
+        self._criteria = column()
+        self.empty = Placeholder(context.theme)
         self._lay_out()
         self.note.returnPressed.connect(self._save)
         self.empty.action.clicked.connect(self._go_to_the_skipped)
@@ -54,20 +60,16 @@ class ReviewQueue(QWidget):
             QShortcut(QKeySequence(key), self, partial(self._move, step), context=here)
 
     def load(self, run_id: str | None = None, trial: int | None = None) -> None:
-        """Of every run, of one, or of one trial."""
+        """Loads the waiting answers of every run, of one run, or of one trial."""
         app = self._context.app
 
-        def find(_: object) -> list[_Entry]:
-            done = (TrialStatus.PASSED, TrialStatus.FAILED, TrialStatus.UNSCORED)
-            ids = [each.run.id for each in standings(app.paths.library) if any(each.counts[it] for it in done)]
-            every = [runs.records(app, each) for each in ([run_id] if run_id else ids)]
-            return [(records, review) for records in every for review in reviews_of(records, trial)]
-
         def show(entries: list[_Entry]) -> None:
-            self._entries, self._given, self._position = entries, {}, 0
+            self._entries = entries
+            self._given = {}
+            self._position = 0
             self._show()
 
-        self._context.workers.run(find, show, key="lab reviews")
+        self._context.workers.run(lambda _: runs.pending_reviews(app, run_id, trial), show, key="lab reviews")
 
     def _lay_out(self) -> None:
         set_tone(self.error, "red")
@@ -94,23 +96,16 @@ class ReviewQueue(QWidget):
 
     def _show(self) -> None:
         is_done = self._position >= len(self._entries)
-        if is_done and (skipped := len(self._entries) - len(self._given)):
-            title = trn("You skipped {n} answer", "You skipped {n} answers", skipped)
-            self.empty.say("user", title, tr("Those stay as they were."), tr("Go back to the first"))
-        elif is_done and self._entries:
-            self.empty.say(
-                "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
-            )
-        elif is_done:
-            hint = tr("Answers wait here when a run has a human evaluator. They stay unscored until you score them.")
-            self.empty.say("user", tr("Nothing waits for a review"), hint)
+        if is_done:
+            self._describe_the_end()
         self.empty.setVisible(is_done)
         self._content.setVisible(not is_done)
         if is_done:
             (self.empty.action if self.empty.action.isVisible() else self).setFocus()
             return
         review = self._entries[self._position][1]
-        evaluator, (points, note) = review.evaluator, self._given.get(self._position, ([], ""))
+        evaluator = review.evaluator
+        (points, note) = self._given.get(self._position, ([], ""))
         self.title.setText(one_line(f"{review.problem.id} · {evaluator.name}"))
         self.place.setText(tr("{n} of {total}", n=number(self._position + 1), total=number(len(self._entries))))
         reference = review.problem.reference_answer
@@ -123,21 +118,35 @@ class ReviewQueue(QWidget):
         self.back.setEnabled(self._position > 0)
         self.error.hide()
 
+    def _describe_the_end(self) -> None:
+        if skipped := len(self._entries) - len(self._given):
+            title = trn("You skipped {n} answer", "You skipped {n} answers", skipped)
+            self.empty.say("user", title, tr("Those stay as they were."), tr("Go back to the first"))
+        elif self._entries:
+            self.empty.say(
+                "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
+            )
+        else:
+            hint = tr("Answers wait here when a run has a human evaluator. They stay unscored until you score them.")
+            self.empty.say("user", tr("Nothing to review"), hint)
+
     def _show_criteria(self, review: PendingReview, given: Sequence[int]) -> None:
         self.note.setFocus()  # or it would leave the page with the field that has it
         clear(self._criteria)
         self.points = []
-        names = [(each.criterion, each.description) for each in review.evaluator.criteria] or [(tr("Score"), "")]
+        names = [(criterion.criterion, criterion.description) for criterion in review.evaluator.criteria] or [
+            (tr("Score"), "")
+        ]
         for n, (name, description) in enumerate(names):
             field = QLineEdit(str(given[n]) if given else "", placeholderText=f"0–{review.problem.max_score:g}")
             field.setAccessibleName(name)
             field.setFixedWidth(_POINTS_WIDTH)
             field.returnPressed.connect(self._save)
-            words = column(label(printable(name), "strong", wrap=True), spacing=0)
+            texts = column(label(printable(name), "strong", wrap=True), spacing=0)
             if description:
-                words.addWidget(label(printable(description), "caption", wrap=True))
-            line = row(field, words, spacing=M)
-            line.setAlignment(words, Qt.AlignmentFlag.AlignVCenter)
+                texts.addWidget(label(printable(description), "caption", wrap=True))
+            line = row(field, texts, spacing=M)
+            line.setAlignment(texts, Qt.AlignmentFlag.AlignVCenter)
             line.setStretch(1, 1)
             self._criteria.addLayout(line)
             field.show()
@@ -154,13 +163,12 @@ class ReviewQueue(QWidget):
         self._move(min(set(range(len(self._entries))) - self._given.keys()) - self._position)
 
     def _save(self) -> None:
-        if empty := next((each for each in self.points if not each.text().strip()), None):
+        if empty := next((field for field in self.points if not field.text().strip()), None):
             empty.setFocus()
             return
-        (records, review), note = self._entries[self._position], self.note.text()
-        points = [
-            int(text) if (text := each.text().strip()).isdecimal() and len(text) < 10 else -1 for each in self.points
-        ]
+        (records, review) = self._entries[self._position]
+        note = self.note.text()
+        points = [_points_in(field.text().strip()) for field in self.points]
 
         try:
             by_person(review.evaluator, review.problem, points, note)
@@ -175,10 +183,16 @@ class ReviewQueue(QWidget):
 
 
 def _briefing(review: PendingReview) -> str:
-    evaluator, earlier = review.evaluator, review.earlier
+    evaluator = review.evaluator
+    earlier = review.earlier
     parts = [
         evaluator.guidelines,
         evaluator.qualifications and tr("For a reviewer who has: {list}", list=listed(evaluator.qualifications)),
         earlier and tr("Scored {n} before: {why}", n=f"{earlier.value:g}", why=earlier.justification),
     ]
-    return "\n\n".join(str(each) for each in parts if each)
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def _points_in(text: str) -> int:
+    """Returns the number that was typed, or -1 for anything else, which scoring refuses."""
+    return int(text) if text.isdecimal() and len(text) < 10 else -1

@@ -1,4 +1,4 @@
-"""Every run, newest first."""
+"""Lists every run, newest first."""
 
 from collections.abc import Callable, Sequence
 
@@ -26,9 +26,10 @@ class RunList(QWidget):
     def __init__(self, theme: Theme, open_run: Callable[[str], object]) -> None:
         super().__init__()
         self.grid: TallGrid[RunProgress] = TallGrid(
-            theme, tr("Runs"), lambda each: each.run.id, lambda each: open_run(each.run.id), 0
+            theme, tr("Runs"), lambda progress: progress.run.id, lambda progress: open_run(progress.run.id), 0
         )
-        self._card, self.empty = card(self.grid, margins=S), Placeholder(theme)
+        self._card = card(self.grid, margins=S)
+        self.empty = Placeholder(theme)
         self.empty.say(
             "flask-conical",
             tr("Which model should you trust next?"),
@@ -42,28 +43,39 @@ class RunList(QWidget):
         self._card.hide()
         self.empty.hide()
 
-    def show_runs(self, standings: Sequence[RunProgress]) -> None:
-        self.grid.show_items(_columns(), standings)
-        self._card.setVisible(bool(standings))
-        self.empty.setVisible(not standings)
+    def show_runs(self, runs: Sequence[RunProgress]) -> None:
+        self.grid.show_items(_columns(), runs)
+        self._card.setVisible(bool(runs))
+        self.empty.setVisible(not runs)
 
 
 def _columns() -> list[Column[RunProgress]]:
-    def decided(each: RunProgress) -> int:
-        return each.counts[TrialStatus.PASSED] + each.counts[TrialStatus.FAILED]
+    def decided(progress: RunProgress) -> int:
+        return progress.counts[TrialStatus.PASSED] + progress.counts[TrialStatus.FAILED]
 
-    def passed(each: RunProgress) -> str:
-        words = tr("{n} of {total}", n=number(each.counts[TrialStatus.PASSED]), total=number(decided(each)))
-        return words if decided(each) else UNKNOWN
+    def passed(progress: RunProgress) -> str:
+        text = tr("{n} of {total}", n=number(progress.counts[TrialStatus.PASSED]), total=number(decided(progress)))
+        return text if decided(progress) else UNKNOWN
 
-    def state(each: RunProgress) -> str:
-        return each.state.words + (f" · {100 * each.done // each.total}%" if each.done < each.total else "")
+    def state(progress: RunProgress) -> str:
+        return progress.state.words + (
+            f" · {100 * progress.done // progress.total}%" if progress.done < progress.total else ""
+        )
 
     return [
-        Column(tr_in("a run of the Lab", "Run"), lambda each: each.run.name, SHARED),
-        Column(tr("Models"), lambda each: one_line(listed(it.title for it in each.run.contestants)), SHARED),
-        Column(tr("State"), state, 150, mark=lambda each: _MARKS[each.state]),
-        figure(tr("Passed"), lambda each: each.counts[TrialStatus.PASSED] / (decided(each) or 1), 130, text=passed),
-        figure(tr("Errors"), lambda each: each.counts[TrialStatus.ERROR], 70, lambda n: number(n) if n else ""),
-        figure(tr("Started"), lambda each: each.run.created_at, 110, short_time),
+        Column(tr_in("a run of the Lab", "Run"), lambda progress: progress.run.name, SHARED),
+        Column(
+            tr("Models"),
+            lambda progress: one_line(listed(contestant.title for contestant in progress.run.contestants)),
+            SHARED,
+        ),
+        Column(tr("State"), state, 150, mark=lambda progress: _MARKS[progress.state]),
+        figure(
+            tr("Passed"),
+            lambda progress: progress.counts[TrialStatus.PASSED] / (decided(progress) or 1),
+            130,
+            text=passed,
+        ),
+        figure(tr("Errors"), lambda progress: progress.counts[TrialStatus.ERROR], 70, lambda n: number(n) if n else ""),
+        figure(tr("Started"), lambda progress: progress.run.created_at, 110, short_time),
     ]

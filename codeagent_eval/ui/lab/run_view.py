@@ -1,4 +1,4 @@
-"""One run, as it goes and when it is done."""
+"""Shows one run, both while it plays and when it is done."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sheet import RunSheet
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
-from codeagent_eval.ui.lab.heat import FILTERS, TrialHeatTable
+from codeagent_eval.ui.lab.heat_table import FILTERS, TrialHeatTable
 from codeagent_eval.ui.lab.scoreboard import Scoreboard
 from codeagent_eval.ui.lab.trial_pane import TrialPane
 from codeagent_eval.ui.lab.workflow.dashboard import Dashboard
@@ -33,27 +33,33 @@ from codeagent_eval.ui.widgets.waits import Wait, Waits
 
 
 class RunView(QWidget):
+    """Shows a run's controls above its results: a dashboard for workflows, and a table of trials for other kinds."""
+
     review_wanted = Signal(str)
     compare_wanted = Signal(str)
 
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, self._runner, theme = context, context.runner, context.theme
+        self._context = context
+        self._runner = context.runner
+        theme = context.theme
         self._sheet: RunSheet | None = None
         self._waits: dict[str, Wait] = {}
         self.back = IconButton(theme, "arrow-left", tr("All runs"))
-        self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="caption")
-        self.pause, self.resume = (
-            Button(tr("Pause"), "", theme, "pause"),
-            Button(tr("Resume"), "primary", theme, "play"),
-        )
-        self.cancel, self.retry, self.review = Button(tr("Cancel")), Button(""), Button("")
+        self.title = ElidedLabel(role="title")
+        self.facts = ElidedLabel(role="caption")
+        self.pause = Button(tr("Pause"), "", theme, "pause")
+        self.resume = Button(tr("Resume"), "primary", theme, "play")
+        self.cancel = Button(tr("Cancel"))
+        self.retry = Button("")
+        self.review = Button("")
         self.cap: QLineEdit = dollars_field(None)
         self.cap.setAccessibleName(tr("Cap in $"))
         self.cap.setFixedWidth(84)
         self._cap_row = Frame("", row(label(tr("Cap in $"), "caption"), self.cap))
         self.compare = IconButton(theme, "git-compare-arrows", tr("Compare with another run"))
-        self.export, self.delete = IconButton(theme, "download", tr("Export")), IconButton(theme, "trash", tr("Delete"))
+        self.export = IconButton(theme, "download", tr("Export"))
+        self.delete = IconButton(theme, "trash", tr("Delete"))
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Trials done"))
         self.progress.setObjectName("tracked")
@@ -62,30 +68,37 @@ class RunView(QWidget):
         titles = {key: tr(title) for key, (title, _) in FILTERS.items()}
         self.only = named_combo(tr("Which problems to show"), titles)
         self.count = label(role="caption")
-        self.heat, self.scoreboard, self.trial = TrialHeatTable(theme), Scoreboard(theme), TrialPane(context)
+        self.heat = TrialHeatTable(theme)
+        self.scoreboard = Scoreboard(theme)
+        self.trial = TrialPane(context)
         empty = Placeholder(theme)
         empty.say("circle-dashed", tr("No test has ended yet"), "")
-        self.side, self._bodies, self.dashboard = QStackedWidget(), QStackedWidget(), Dashboard(context, empty)
+        self.side = QStackedWidget()
+        self._bodies = QStackedWidget()
+        self.dashboard = Dashboard(context, empty)
         self._lay_out()
         self._connect()
 
     @property
     def entry(self) -> QWidget:
+        """Returns the widget that takes the focus when the view is opened."""
         return self.dashboard.heat if self._bodies.currentWidget() is self.dashboard else self.heat
 
     def show_sheet(self, sheet: RunSheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
         has_changed = is_new or (self._sheet and self._sheet.results.standing.counts != sheet.results.standing.counts)
-        self._sheet, standing, run = sheet, sheet.results.standing, sheet.results.run
+        self._sheet = sheet
+        run_progress = sheet.results.standing
+        run = sheet.results.run
         if is_new:
             self._waits = {}
             self.cap.setText(f"{run.cap_usd:.10g}" if run.cap_usd else "")
             self.only.setCurrentIndex(0)
         self.title.setText(run.name)
         self.facts.setText(self._facts(sheet))
-        self.progress.setRange(0, standing.total)
-        self.progress.setValue(standing.done)
-        self.progress.setVisible(standing.done < standing.total)
+        self.progress.setRange(0, run_progress.total)
+        self.progress.setValue(run_progress.done)
+        self.progress.setVisible(run_progress.done < run_progress.total)
         self._show_buttons(sheet)
         self._show_notes()
         self._bodies.setCurrentIndex(run.kind == WorkflowKind.name)
@@ -100,8 +113,8 @@ class RunView(QWidget):
         heading = row(self.back, names, *buttons, row(self.compare, self.export, self.delete, spacing=0))
         heading.setStretch(1, 1)
         table = Frame("card", column(row(self.only, None, self.count, margins=(0, 0, S, 0)), self.heat, margins=S))
-        for each in (self.scoreboard, self.trial):
-            self.side.addWidget(each)
+        for widget in (self.scoreboard, self.trial):
+            self.side.addWidget(widget)
         body = row(spacing=0)
         body.addWidget(table, 11)
         body.addWidget(self.side, 9)
@@ -111,7 +124,8 @@ class RunView(QWidget):
         self.setLayout(column(top, self._bodies, margins=(XL, M, L, L)))
 
     def _connect(self) -> None:
-        runner, menu = self._runner, QMenu(self)
+        runner = self._runner
+        menu = QMenu(self)
         for file_format in FORMATS:
             menu.addAction(file_format.upper(), partial(self._export, file_format))
         self.export_menu = menu
@@ -119,8 +133,8 @@ class RunView(QWidget):
         self.back.clicked.connect(lambda: runner.open(None))
         self.pause.clicked.connect(lambda: runner.pause(self._id))
         self.cancel.clicked.connect(lambda: runner.cancel(self._id))
-        self.resume.clicked.connect(lambda: self._go_on(retry=False))
-        self.retry.clicked.connect(lambda: self._go_on(retry=True))
+        self.resume.clicked.connect(lambda: self._resume(retry=False))
+        self.retry.clicked.connect(lambda: self._resume(retry=True))
         self.review.clicked.connect(lambda: self.review_wanted.emit(self._id))
         self.compare.clicked.connect(lambda: self.compare_wanted.emit(self._id))
         self.delete.clicked.connect(self._ask_to_delete)
@@ -135,29 +149,32 @@ class RunView(QWidget):
         return self._sheet.results.run.id if self._sheet else ""
 
     def _state(self, sheet: RunSheet) -> RunState:
-        """A run that has just been started here has yet to take its first trial."""
+        """Returns the state to show. A run that was just started here counts as running before its first trial."""
         state = sheet.results.standing.state
         return RunState.RUNNING if state is RunState.PAUSED and self._runner.plays(self._id) else state
 
     def _facts(self, sheet: RunSheet) -> str:
         results = sheet.results
-        standing, run = results.standing, results.run
-        done = tr("{n} of {total} trials", n=number(standing.done), total=number(standing.total))
+        run_progress = results.standing
+        run = results.run
+        done = tr("{n} of {total} trials", n=number(run_progress.done), total=number(run_progress.total))
         facts = [
             self._state(sheet).words,
-            done if standing.done < standing.total else trn("{n} trial", "{n} trials", standing.total),
+            done if run_progress.done < run_progress.total else trn("{n} trial", "{n} trials", run_progress.total),
             run.hosts and tr("cost {cost}", cost=wording.spent(results.spending)),
             (sandbox := wording.sandbox(run)) and labelled(tr("Sandbox"), sandbox),
             short_time(run.created_at),
         ]
-        return " · ".join(str(each) for each in facts if each)
+        return " · ".join(str(fact) for fact in facts if fact)
 
     def _show_buttons(self, sheet: RunSheet) -> None:
-        state, is_here = self._state(sheet), self._runner.plays(self._id)
+        state = self._state(sheet)
+        is_here = self._runner.plays(self._id)
         is_idle = state is not RunState.RUNNING
-        can_resume, can_retry = state in (RunState.PAUSED, RunState.CANCELLED), is_idle and sheet.retryable > 0
+        can_resume = state in (RunState.PAUSED, RunState.CANCELLED)
+        can_retry = is_idle and sheet.retryable > 0
         self.retry.setText(tr("Retry {n}", n=number(sheet.retryable)))
-        self.retry.setToolTip(tr("Run again the trials that a provider, a judge or the sandbox let down"))
+        self.retry.setToolTip(tr("Retry the trials that ended in an error from a provider, a judge or the sandbox"))
         self.review.setToolTip(tr("Score the answers that wait for a person"))
         self.review.setText(tr("Review {n}", n=number(sheet.awaiting_review)))
         for button, is_shown in (
@@ -175,24 +192,27 @@ class RunView(QWidget):
 
     def _show_notes(self) -> None:
         if self._sheet:
-            is_running, note = self._state(self._sheet) is RunState.RUNNING, self._sheet.results.run.note
+            is_running = self._state(self._sheet) is RunState.RUNNING
+            note = self._sheet.results.run.note
             elsewhere = is_running and not self._runner.plays(self._id) and tr("Another program is playing this run.")
-            notes = [each for each in (note or _first_error(self._sheet), elsewhere) if each]
+            notes = [text for text in (note or _first_error(self._sheet), elsewhere) if text]
             self.notes.show_waits(self._waits if is_running else {}, notes)
 
     def _show_table(self) -> None:
         if sheet := self._sheet:
             self.heat.show_sheet(sheet, self.only.currentData())
-            shown, total = self.heat.model().rowCount(), len(sheet.results.headings)
-            every = wording.tasks(sheet.results.run, total)
-            self.count.setText(every if shown == total else tr("{n} of {total}", n=number(shown), total=every))
+            shown = self.heat.model().rowCount()
+            total = len(sheet.results.headings)
+            all_tasks = wording.tasks(sheet.results.run, total)
+            self.count.setText(all_tasks if shown == total else tr("{n} of {total}", n=number(shown), total=all_tasks))
             self._show_side()
 
     def _show_side(self) -> None:
         if not (sheet := self._sheet):
             return
         if place := self.heat.place:
-            task_id, trials = sheet.results.headings[place[0]].id, sheet.cells.get(place, TaskRepeats()).trials
+            task_id = sheet.results.headings[place[0]].id
+            trials = sheet.cells.get(place, TaskRepeats()).trials
             self.trial.show_trials(sheet.results, task_id, place[1], trials)
         else:
             self.scoreboard.show_sheet(sheet)
@@ -208,7 +228,7 @@ class RunView(QWidget):
         elif self.entry is self.heat or not self.dashboard.step_back():
             self._runner.open(None)
 
-    def _go_on(self, *, retry: bool) -> None:
+    def _resume(self, *, retry: bool) -> None:
         try:
             self._runner.resume(self._id, retry=retry, cap_usd=dollars_in(self.cap))
         except InputError as error:
@@ -221,8 +241,9 @@ class RunView(QWidget):
         )
 
     def _ask_to_delete(self) -> None:
-        run_id, words = self._id, tr("“{name}” goes for good, with its answers, its scores and its trials' sessions.")
-        dialog = MessageDialog(self, tr("Delete this run?"), [words.format(name=self.title.text())], tr("Delete"))
+        run_id = self._id
+        message = tr("“{name}” will be permanently deleted, with its answers, its scores and its trials' sessions.")
+        dialog = MessageDialog(self, tr("Delete this run?"), [message.format(name=self.title.text())], tr("Delete"))
         dialog.accepted.connect(lambda: self._runner.delete(run_id))
         dialog.open()
 
@@ -231,15 +252,19 @@ class RunView(QWidget):
             self._waits = self._waits | {one_line(event.name): Wait.of(event)}
             self._show_notes()
         elif isinstance(event, LabProgress) and event.run_id == self._id and self._waits:
-            self._waits = {name: each for name, each in self._waits.items() if not each.is_over}
+            self._waits = {name: wait for name, wait in self._waits.items() if not wait.is_over}
             self._show_notes()
 
 
 def _first_error(sheet: RunSheet) -> str:
-    """Where a model has nothing but errors, its key or address is the likely cause, and the table would not say so."""
+    """Returns the first error of a contestant that has nothing but errors.
+
+    Its key or address is then the likely cause, and the table would not say so.
+    """
     results = sheet.results
-    for trial in (each for each in results.trials if each.status is TrialStatus.ERROR):
-        if not ((tally := sheet.tallies[trial.contestant]).passed or tally.failed):
+    for trial in results.trials:
+        tally = sheet.tallies[trial.contestant]
+        if trial.status is TrialStatus.ERROR and not (tally.passed or tally.failed):
             contestant = results.run.contestants[trial.contestant]
             remedy = tr("To change its key or address, choose New run.") if contestant.model else None
             return in_sequence(labelled(contestant.title, trial.outcome.brief), remedy)

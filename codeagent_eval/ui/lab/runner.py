@@ -1,4 +1,4 @@
-"""The Lab's runs: which there are, which is open, and starting and stopping them."""
+"""Tracks the Lab's runs for the window, and starts and stops them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,10 +13,9 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab.kinds import vocabulary_of
-from codeagent_eval.lab.records import standings
 from codeagent_eval.lab.runs import RunProgress, RunState
 from codeagent_eval.service.app import App
-from codeagent_eval.service.lab import playing, runs, sandboxing
+from codeagent_eval.service.lab import playing, runs
 from codeagent_eval.service.lab.playing import PreparedRun
 from codeagent_eval.service.lab.sheet import RunSheet, sheet_of
 from codeagent_eval.ui.shared.typesetter import code_font
@@ -26,11 +25,15 @@ from codeagent_eval.ui.widgets.theme import Theme
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.widgets.workers import Workers
 
-_GATHER_MS, _LOOK_AGAIN_MS, _TRIALS_A_MS = 250, 2000, 3
+_DEBOUNCE_MS = 250
+_POLL_MS = 2000
+_TRIALS_PER_MS = 3
+_REFOCUS_MS = 150
+_COMMANDS_HEIGHT = 200
 
 
 def _commands_box(commands: str) -> QWidget:
-    """A label would cut off a long word, and so hide the end of a command."""
+    """Returns a scrolling box of commands. A label would cut off a long word, and so hide a command's end."""
     box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
     box.setObjectName("code")
     box.setAccessibleName(tr("The cases' commands"))
@@ -48,35 +51,38 @@ def confirm_unconfined(parent: QWidget, then: Callable[[], object]) -> None:
     dialog.open()
 
 
-_COMMANDS_HEIGHT = 200
-_REFOCUS_MS = 150
-
-
 class LabRuns(QObject):
+    """Holds the list of runs and the one that is open, and plays runs on workers. Views redraw on `changed`."""
+
     changed = Signal()
-    """`standings` or `sheet` has."""
+    """It is emitted when the list of runs or the open run has changed."""
     case_saved = Signal(object, bool)
-    """With its path, and whether it is to be run."""
+    """It carries the case's path, and whether the case is to be run."""
 
     def __init__(self, page: QWidget, app: App, workers: Workers, theme: Theme, toast: Toast) -> None:
         super().__init__(page)
-        self._page, self._app, self._workers, self._theme, self._toast = page, app, workers, theme, toast
-        self.standings: list[RunProgress] | None = None
+        self._page = page
+        self._app = app
+        self._workers = workers
+        self._theme = theme
+        self._toast = toast
+        self.progresses: list[RunProgress] | None = None
         self.open_id: str | None = None
         self.sheet: RunSheet | None = None
         self._playing: dict[str, CancelToken] = {}
         self._is_loading = self._is_stale = False
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self.reload)
+        self._reload_timer = QTimer(self, singleShot=True)
+        self._reload_timer.timeout.connect(self.reload)
         workers.published.connect(self._on_event)
 
     def plays(self, run_id: str) -> bool:
-        """Here, and not on the command line."""
+        """Returns whether this window, and not another process, is playing the run."""
         return run_id in self._playing
 
     def open(self, run_id: str | None) -> None:
         if run_id != self.open_id:
-            self.open_id, self.sheet = run_id, None
+            self.open_id = run_id
+            self.sheet = None
             self.changed.emit()
         self.reload()
 
@@ -84,23 +90,26 @@ class LabRuns(QObject):
         if self._is_loading:
             self._is_stale = True
             return
-        self._is_loading, self._is_stale, library, wanted = True, False, self._app.paths.library, self.open_id
+        self._is_loading = True
+        self._is_stale = False
+        wanted = self.open_id
 
         def load(_: CancelToken) -> tuple[list[RunProgress], RunSheet | None]:
-            found = standings(library)
-            is_there = wanted and any(each.run.id == wanted for each in found)
-            return found, sheet_of(runs.records(self._app, wanted or "").results()) if is_there else None
+            listed = runs.list_runs(self._app)
+            if wanted and any(progress.run.id == wanted for progress in listed):
+                return listed, sheet_of(runs.records(self._app, wanted).results())
+            return listed, None
 
         def show(loaded: tuple[list[RunProgress], RunSheet | None]) -> None:
             self._is_loading = False
             if wanted == self.open_id:
-                self.standings, self.sheet = loaded
+                self.progresses, self.sheet = loaded
                 self.open_id = wanted if self.sheet else None
                 self.changed.emit()
             if self._is_stale:
                 self.reload()
-            elif self._page.isVisible() and any(each.state is RunState.RUNNING for each in loaded[0]):
-                self._soon.start(_LOOK_AGAIN_MS)  # another process sends no events
+            elif self._page.isVisible() and any(progress.state is RunState.RUNNING for progress in loaded[0]):
+                self._reload_timer.start(_POLL_MS)  # another process sends no events
 
         def fail(message: str) -> None:
             self._is_loading = False
@@ -109,7 +118,7 @@ class LabRuns(QObject):
         self._workers.run(load, show, fail)
 
     def begin(self, prepared: PreparedRun, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
-        """Asks first, if text would be sent or code would run unconfined. `then` follows a yes."""
+        """Plays a run, after asking if text would be sent or code would run unconfined. A yes also calls `then`."""
 
         def play() -> None:
             then()
@@ -118,24 +127,23 @@ class LabRuns(QObject):
             QTimer.singleShot(_REFOCUS_MS, self._page, self._refocus)
 
         def ask_to_send() -> None:
-            if not prepared.plan.calls:
+            if not prepared.calls_models:
                 play()
                 return
-            lead = tr(vocabulary_of(prepared.run).sent)
-            dialog = ConsentDialog(parent, self._theme, prepared.plan, tr("Start this run?"), lead)
+            introduction = tr(vocabulary_of(prepared.run).sent)
+            dialog = ConsentDialog(parent, self._theme, prepared.plan, tr("Start this run?"), introduction)
             dialog.accepted.connect(play)
             dialog.open()
 
-        if prepared.run.commands:
-            lead, commands = sandboxing.case_commands_warning(prepared.plan.case_commands)
-            warning = [*sandboxing.agent_warning(prepared.run), lead]
-            asking = MessageDialog(parent, tr("Start your agent, unconfined?"), warning, tr("Start it"))
+        if prepared.starts_agent:
+            warning, commands = prepared.agent_warning()
+            dialog = MessageDialog(parent, tr("Start your agent, unconfined?"), warning, tr("Start it"))
             if commands:
-                asking.add_below_text(_commands_box(commands))
-            asking.confirm.setDefault(False)
-            asking.accepted.connect(play)
-            asking.open()
-        elif prepared.run.sandbox == sandboxing.UNCONFINED:
+                dialog.add_below_text(_commands_box(commands))
+            dialog.confirm.setDefault(False)
+            dialog.accepted.connect(play)
+            dialog.open()
+        elif prepared.runs_code_unconfined:
             confirm_unconfined(parent, ask_to_send)
         else:
             ask_to_send()
@@ -191,6 +199,6 @@ class LabRuns(QObject):
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, LabProgress) and self._page.isVisible():
-            wait = max(_GATHER_MS, event.total // _TRIALS_A_MS)  # adding up a large run again slows the run itself
-            if not 0 <= self._soon.remainingTime() <= wait:
-                self._soon.start(wait)
+            wait = max(_DEBOUNCE_MS, event.total // _TRIALS_PER_MS)  # adding up a large run again slows the run itself
+            if not 0 <= self._reload_timer.remainingTime() <= wait:
+                self._reload_timer.start(wait)

@@ -1,4 +1,4 @@
-"""What each evaluator found in one answer."""
+"""Shows what each evaluator found in one answer."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,7 +19,9 @@ from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, labe
 from codeagent_eval.ui.widgets.gauges import ScoreBar
 from codeagent_eval.ui.widgets.theme import XS, M
 
-_TESTS_AT_FIRST, _MOST_TESTS, _MOST_FILES = 8, 300, 12
+_TESTS_AT_FIRST = 8
+_MOST_TESTS = 300
+_MOST_FILES = 12
 _MARKS = {
     TestStatus.PASSED: ("circle-check", "green"),
     TestStatus.FAILED: ("circle-x", "red"),
@@ -33,7 +35,7 @@ def score_card(context: LabContext, score: Score, *, is_weighed: bool) -> QWidge
     value = tr("Unscored") if score.value is None else f"{score.value:g}"
     heading = row(
         label(one_line(score.evaluator, 40), "strong"),
-        ElidedLabel(" · ".join(str(each) for each in about if each), "caption"),
+        ElidedLabel(" · ".join(str(fact) for fact in about if fact), "caption"),
         label(value, "muted" if score.value is None else "heading"),
     )
     heading.setStretch(1, 1)
@@ -42,7 +44,7 @@ def score_card(context: LabContext, score: Score, *, is_weighed: bool) -> QWidge
         parts.append(label(printable(score.justification), "small", wrap=True))
     if score.code:
         parts += _code_parts(context, score.code)
-    parts += [_pattern_line(context, each) for each in score.patterns]
+    parts += [_pattern_line(context, pattern) for pattern in score.patterns]
     return card(*parts, margins=M)
 
 
@@ -69,7 +71,8 @@ def _code_parts(context: LabContext, code: CodeResult) -> list[Item]:
 
 
 def _layers(context: LabContext, code: CodeResult) -> QLayout:
-    grid, layers = QGridLayout(), code.layers
+    grid = QGridLayout()
+    layers = code.layers
     grid.setHorizontalSpacing(M)
     grid.setVerticalSpacing(XS)
     parts = (
@@ -87,15 +90,16 @@ def _layers(context: LabContext, code: CodeResult) -> QLayout:
 
 
 def _tests(context: LabContext, tests: Sequence[TestResult]) -> QLayout:
-    """What went wrong comes first, and the first of that is open."""
-    ordered = sorted(tests, key=lambda each: each.status is TestStatus.PASSED)[:_MOST_TESTS]
+    """Returns a row for each test, the failed ones first, with the first failure expanded."""
+    ordered = sorted(tests, key=lambda test: test.status is TestStatus.PASSED)[:_MOST_TESTS]
     return first_of(
-        [partial(_test_row, context, each, is_first=not n) for n, each in enumerate(ordered)], _TESTS_AT_FIRST
+        [partial(_test_row, context, test, is_first=not n) for n, test in enumerate(ordered)], _TESTS_AT_FIRST
     )
 
 
 def _test_row(context: LabContext, test: TestResult, *, is_first: bool) -> QWidget:
-    status, is_open = wording.test_status(test.status), is_first and test.status is not TestStatus.PASSED
+    status = wording.test_status(test.status)
+    is_open = is_first and test.status is not TestStatus.PASSED
     make = partial(facts, wording.test_facts(test) or [("", status)])
     return folded_line(context.theme, _MARKS[test.status], one_line(test.name), status, make, is_open=is_open)
 

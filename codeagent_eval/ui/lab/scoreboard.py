@@ -1,4 +1,4 @@
-"""Each contestant's pass rates, with how sure they are."""
+"""Shows each contestant's pass rates, with their confidence intervals."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -22,12 +22,14 @@ _MOST_DIMENSIONS = 12
 class _Interval(QWidget):
     def __init__(self, theme: Theme, rate: PassRate) -> None:
         super().__init__()
-        self._theme, self._rate = theme, rate
+        self._theme = theme
+        self._rate = rate
         self.setFixedHeight(12)
         self.setMinimumWidth(60)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        track, (low, high) = QRectF(self.rect()).adjusted(5, 3, -5, -3), self._rate.interval
+        track = QRectF(self.rect()).adjusted(5, 3, -5, -3)
+        (low, high) = self._rate.interval
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -42,7 +44,8 @@ class _Interval(QWidget):
 class Scoreboard(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._theme, self._cards = theme, column()
+        self._theme = theme
+        self._cards = column()
         self._shown: object = None
         self._notes = label(role="caption", wrap=True)
         self.setLayout(column(side_pane(self._cards, self._notes, name=tr("Pass rates"))))
@@ -78,16 +81,16 @@ class Scoreboard(QWidget):
             tally.score is not None and tr("score {n}", n=f"{tally.score:.1f}".removesuffix(".0")),
             tally.cost.usd and tally.cost.text,
         ]
-        lines = [" · ".join(str(each) for each in facts if each)]
+        lines = [" · ".join(str(fact) for fact in facts if fact)]
         for rate in tally.pass_at_k[1:]:
             if rate.problems < tally.pass_at_k[0].problems:
-                words = trn(
-                    "pass@{k} rests on the {n} problem with that many verdicts.",
-                    "pass@{k} rests on the {n} problems with that many verdicts.",
+                note = trn(
+                    "pass@{k} is based on the {n} problem with that many verdicts.",
+                    "pass@{k} is based on the {n} problems with that many verdicts.",
                     rate.problems,
                     k=rate.k,
                 )
-                lines.append(words)
+                lines.append(note)
         if len(tally.dimensions) > 1:
             shown = list(tally.dimensions.items())[:_MOST_DIMENSIONS]
             lines.append(" · ".join(f"{one_line(title, 30)} {score:.0f}" for title, score in shown))

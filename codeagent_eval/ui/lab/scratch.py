@@ -32,15 +32,19 @@ def sandbox_combo() -> QComboBox:
 class ScratchPad(QWidget):
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, self._is_surveyed, limits = context, False, SandboxLimits()
+        self._context = context
+        self._has_checked_sandboxes = False
+        limits = SandboxLimits()
         self.execution: Execution | None = None
         self.language = named_combo(tr("Language"), LANGUAGES | {Language.SHELL.value: tr("Shell")})
         self.sandbox = sandbox_combo()
         self.editor = code_box(tr("Snippet"), 'print("Hello from the sandbox")')
         self.editor.installEventFilter(self)
-        self.run, self.stop = Button(tr("Run"), "primary", context.theme, "play"), Button(tr("Stop"))
+        self.run = Button(tr("Run"), "primary", context.theme, "play")
+        self.stop = Button(tr("Stop"))
         self.stop.hide()
-        self._result, self._health = column(), column()
+        self._result = column()
+        self._health = column()
         shortcut = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
         hint = tr(
             "{key} runs it, for up to {seconds:g} s and {mb} MB.",
@@ -58,13 +62,13 @@ class ScratchPad(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if not self._is_surveyed:
-            self._is_surveyed = True
+        if not self._has_checked_sandboxes:
+            self._has_checked_sandboxes = True
             self._health.addWidget(label(tr("Checking the sandboxes…"), "muted"))
             self._context.workers.run(lambda _: sandboxing.health(self._context.app), self._show_health)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Takes Ctrl+Return before the window's own command does."""
+        """Handles Ctrl+Return before the window's own command does."""
         if not isinstance(event, QKeyEvent) or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             return False
         if Qt.KeyboardModifier.ControlModifier not in event.modifiers():
@@ -81,10 +85,11 @@ class ScratchPad(QWidget):
             self._run()
 
     def _run(self) -> None:
-        app, backend = self._context.app, self.sandbox.currentData()
+        app = self._context.app
+        backend = self.sandbox.currentData()
         program = Program(language=Language(self.language.currentData()), source=self.editor.toPlainText())
         self.execution = None
-        self._say(label(tr("Running…"), "muted"), is_running=True)
+        self._show_result(label(tr("Running…"), "muted"), is_running=True)
         self._context.workers.run(
             lambda cancel: sandboxing.run_snippet(app, backend, program, cancel), self._show, self._fail, key=_KEY
         )
@@ -92,46 +97,53 @@ class ScratchPad(QWidget):
     def _stop(self) -> None:
         self._context.workers.cancel(_KEY)
         self.editor.setFocus()
-        self._say(label(tr("Stopped."), "muted"))
+        self._show_result(label(tr("Stopped."), "muted"))
 
-    def _say(self, *parts: Item, is_running: bool = False) -> None:
+    def _show_result(self, *parts: Item, is_running: bool = False) -> None:
         clear(self._result)
         self._result.addWidget(card(*parts, margins=M))
         self.stop.setVisible(is_running)
 
     def _fail(self, message: str) -> None:
-        self._say(
+        self._show_result(
             _headline(self._context.theme, "circle-alert", "red", tr("It did not run")), label(message, wrap=True)
         )
 
     def _show(self, run: Execution) -> None:
         self.execution = run
         icon, tone = ("circle-check", "green") if run.succeeded else ("circle-x", "red")
-        title = tr("It ran") if run.succeeded else tr("The sandbox stepped in") if run.stop else tr("It failed")
+        if run.succeeded:
+            title = tr("It ran")
+        elif run.stop:
+            title = tr("The sandbox stopped it")
+        else:
+            title = tr("It failed")
         reason = [label(run.reason, wrap=True)] if run.reason else []
-        self._say(_headline(self._context.theme, icon, tone, title), *reason, *execution_parts(self._context, run))
+        self._show_result(
+            _headline(self._context.theme, icon, tone, title), *reason, *execution_parts(self._context, run)
+        )
 
-    def _show_health(self, found: list[Health]) -> None:
+    def _show_health(self, backends: list[Health]) -> None:
         clear(self._health)
         theme = self._context.theme
-        for each in found:
-            is_safe = each.available and each.confines
+        for backend in backends:
+            is_safe = backend.available and backend.confines
             icon, tone = (
-                ("shield-check", "green") if is_safe else ("shield-alert", "orange" if each.available else "faint")
+                ("shield-check", "green") if is_safe else ("shield-alert", "orange" if backend.available else "faint")
             )
-            heading = _headline(theme, icon, tone, each.name, tr("Ready") if each.available else tr("Not ready"))
+            heading = _headline(theme, icon, tone, backend.name, tr("Ready") if backend.available else tr("Not ready"))
             checks = [
                 row(
-                    Icon(theme, *(("circle-check", "green") if held else ("circle-x", "red")), 13),
+                    Icon(theme, *(("circle-check", "green") if has_passed else ("circle-x", "red")), 13),
                     ElidedLabel(title, "small"),
                 )
-                for title, held in each.checks.items()
+                for title, has_passed in backend.checks.items()
             ]
             runtimes = " · ".join(
-                f"{LANGUAGES[key]} {version}" for key, version in each.runtimes.items() if key in LANGUAGES
+                f"{LANGUAGES[key]} {version}" for key, version in backend.runtimes.items() if key in LANGUAGES
             )
             versions = [label(runtimes, "caption", wrap=True)] if runtimes and is_safe else []
-            detail = label(each.detail, "caption", wrap=True)
+            detail = label(backend.detail, "caption", wrap=True)
             self._health.addWidget(card(heading, detail, *checks, *versions, spacing=XS, margins=M))
 
 

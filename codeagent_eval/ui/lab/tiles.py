@@ -1,4 +1,4 @@
-"""A table of tinted tiles, whose headings stay in sight as it scrolls."""
+"""Defines a table of tinted tiles, whose headings stay in sight as it scrolls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,16 @@ from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.theme import XS, S, Theme, font
 
 STRONGEST = 0.4
-"""Of tints. Text on a stronger one has too little contrast."""
+"""This is the strongest tint. Text on a stronger one has too little contrast."""
 _LINE = 16
-_Role, _Align, _Elide = Qt.ItemDataRole, Qt.AlignmentFlag, Qt.TextElideMode
+_Role = Qt.ItemDataRole
+_Align = Qt.AlignmentFlag
+_Elide = Qt.TextElideMode
 
 
 @dataclass(frozen=True)
 class Caption:
-    """Of a row or a column. A model gives it through `for_role`."""
+    """Holds the heading of a row or a column. A table model returns it through `for_role`."""
 
     ROLES: ClassVar = (_Role.DisplayRole, _Role.ToolTipRole, _Role.UserRole)
     title: str
@@ -43,7 +45,8 @@ def paint_tile(
 class _Headings(QHeaderView):
     def __init__(self, theme: Theme, orientation: Qt.Orientation) -> None:
         super().__init__(orientation)
-        self._theme, self.thickness = theme, 0
+        self._theme = theme
+        self.thickness = 0
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def sizeHint(self) -> QSize:
@@ -80,20 +83,20 @@ class _Headings(QHeaderView):
         painter.setPen(self._theme.color("muted"))
         lines = title.split(" ", 1)
         room = area.width() - S * (len(lines) == 1)  # or a long name would touch the next
-        fitted = (painter.fontMetrics().elidedText(each, _Elide.ElideMiddle, room) for each in lines)
+        fitted = (painter.fontMetrics().elidedText(line, _Elide.ElideMiddle, room) for line in lines)
         painter.drawText(area, _Align.AlignHCenter | _Align.AlignBottom, "\n".join(fitted))
 
 
 class TileTable(QTableView):
     opened = Signal(QModelIndex)
-    """By a click, Enter or Space."""
+    """It is emitted on a click, Enter or Space."""
 
     def __init__(self, theme: Theme, name: str, model: QAbstractTableModel, row_height: int) -> None:
         super().__init__(showGrid=False)
         self.setAccessibleName(name)
         self.setModel(model)
         self._across, self._down = (
-            _Headings(theme, each) for each in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
+            _Headings(theme, orientation) for orientation in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
         )
         self.setHorizontalHeader(self._across)
         self.setVerticalHeader(self._down)
@@ -105,7 +108,8 @@ class TileTable(QTableView):
         self.clicked.connect(self.opened)
 
     def set_sizes(self, names_width: int, column_width: int, heading_lines: int) -> None:
-        self._down.thickness, self._across.thickness = names_width, heading_lines * _LINE + S
+        self._down.thickness = names_width
+        self._across.thickness = heading_lines * _LINE + S
         self._across.setDefaultSectionSize(column_width)
         self.updateGeometries()
 

@@ -1,4 +1,4 @@
-"""One trial: how it ended, above what its kind shows of it."""
+"""Shows one trial: its outcome, above the details that its kind of suite provides."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab import case_trial, code_trial, workflow_trial
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
-from codeagent_eval.ui.lab.trial_parts import MARKS, Body
+from codeagent_eval.ui.lab.trial_parts import MARKS, TrialBody
 from codeagent_eval.ui.lab.trial_sessions import open_trial
 from codeagent_eval.ui.widgets.basics import (
     Button,
@@ -35,9 +35,11 @@ from codeagent_eval.ui.widgets.theme import XS, L, M, S
 
 
 class TrialPane(QWidget):
+    """Shows a contestant's trials of one task, one repeat at a time. It loads their details on a worker."""
+
     closed = Signal()
     review_wanted = Signal(str, int)
-    """The run's id and the trial's number."""
+    """It carries the run's id and the trial's number."""
 
     def __init__(self, context: LabContext) -> None:
         super().__init__()
@@ -45,7 +47,8 @@ class TrialPane(QWidget):
         self._results: Results | None = None
         self._trials: Sequence[Trial] = ()
         self.shown: tuple[str, Trial] | None = None
-        self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="caption")
+        self.title = ElidedLabel(role="heading")
+        self.subtitle = ElidedLabel(role="caption")
         self.repeats = named_combo(tr("Repeat"), {})
         self.repeats.setMaxVisibleItems(12)
         self.repeats.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -60,32 +63,37 @@ class TrialPane(QWidget):
         self.repeats.activated.connect(self._load)
 
     def show_trials(self, results: Results, task_id: str, contestant: int, trials: Sequence[Trial]) -> None:
-        """A contestant's repeats of one task. It opens on the first that went wrong."""
-        was = (self.shown[0], self.shown[1].number) if self.shown else None
-        kept = next((n for n, each in enumerate(trials) if (results.run.id, each.number) == was), -1)
+        """Shows a contestant's repeats of one task, starting with the first that went wrong."""
+        previous = (self.shown[0], self.shown[1].number) if self.shown else None
+        previous_position = next(
+            (n for n, trial in enumerate(trials) if (results.run.id, trial.number) == previous), -1
+        )
         first_bad = next(
-            (n for n, each in enumerate(trials) if each.status in (TrialStatus.FAILED, TrialStatus.ERROR)), 0
+            (n for n, trial in enumerate(trials) if trial.status in (TrialStatus.FAILED, TrialStatus.ERROR)), 0
         )
         self.title.setText(one_line(task_id))
         self.subtitle.setText(one_line(results.run.contestants[contestant].title))
-        if kept < 0 or trials != self._trials:
+        if previous_position < 0 or trials != self._trials:
             self.repeats.clear()
-            for each in trials:
-                self.repeats.addItem(self._context.theme.icon(*MARKS[each.status]), tr("Repeat {n}", n=each.repeat))
-            self.repeats.setCurrentIndex(first_bad if kept < 0 else kept)
+            for trial in trials:
+                self.repeats.addItem(self._context.theme.icon(*MARKS[trial.status]), tr("Repeat {n}", n=trial.repeat))
+            self.repeats.setCurrentIndex(first_bad if previous_position < 0 else previous_position)
         self.repeats.setVisible(len(trials) > 1)
-        self._results, self._trials = results, trials
+        self._results = results
+        self._trials = trials
         self._load()
 
     def _load(self) -> None:
-        results, key = self._results, f"lab trial {id(self)}"
+        results = self._results
+        key = f"lab trial {id(self)}"
         if not (results and self._trials):
             self._context.workers.cancel(key)
             self.shown = None
             clear(self._body)
             self._body.addWidget(label(tr("There is no answer to this problem."), "muted"))
             return
-        trial, records = self._trials[self.repeats.currentIndex()], runs.records(self._context.app, results.run.id)
+        trial = self._trials[self.repeats.currentIndex()]
+        records = runs.records(self._context.app, results.run.id)
         if self.shown != (results.run.id, trial):
             self.shown = (results.run.id, trial)
             self._context.workers.run(
@@ -105,7 +113,7 @@ class TrialPane(QWidget):
             self._body.addLayout(column(self._verdict(results, whole.trial, body), *body.parts, spacing=M))
         self._area.verticalScrollBar().setValue(0)
 
-    def _verdict(self, results: Results, trial: Trial, body: Body) -> QLayout:
+    def _verdict(self, results: Results, trial: Trial, body: TrialBody) -> QLayout:
         outcome = trial.outcome
         facts = [
             outcome.score is not None and tr("score {n}", n=f"{outcome.score:g}"),
@@ -117,20 +125,22 @@ class TrialPane(QWidget):
         line = row(
             Icon(self._context.theme, *(body.mark or MARKS[trial.status])),
             label(outcome.words, "strong"),
-            ElidedLabel(" · ".join(str(each) for each in facts if each), "caption"),
+            ElidedLabel(" · ".join(str(fact) for fact in facts if fact), "caption"),
         )
         line.setStretch(2, 1)
-        made = column(line, spacing=XS)
+        layout = column(line, spacing=XS)
         if outcome.brief and not body.says_why:
-            made.addWidget(label(printable(outcome.brief), "small", wrap=True))
+            layout.addWidget(label(printable(outcome.brief), "small", wrap=True))
         if links := self._links(results, trial):
-            made.addLayout(row(*links, *body.links[:1], None))
+            layout.addLayout(row(*links, *body.links[:1], None))
         if rest := body.links[bool(links) :]:
-            made.addLayout(row(*rest, None))
-        return made
+            layout.addLayout(row(*rest, None))
+        return layout
 
     def _links(self, results: Results, trial: Trial) -> list[Button]:
-        shell, session_id, links = self._context.shell, session_id_of(results.run, trial), []
+        shell = self._context.shell
+        session_id = session_id_of(results.run, trial)
+        links = []
         if trial.has_session:
             links += [Button(tr("Open as a session"), "link"), Button(tr("Show the trace"), "link")]
             links[0].clicked.connect(lambda: open_trial(shell, session_id, in_trace=False))

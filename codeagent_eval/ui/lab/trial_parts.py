@@ -1,4 +1,4 @@
-"""What each kind of suite builds its view of a trial from."""
+"""Provides the parts from which each kind of suite builds its view of a trial."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -25,20 +25,23 @@ MARKS = {
 }
 
 
-class Body(NamedTuple):
+class TrialBody(NamedTuple):
+    """Holds what one kind of suite shows of a trial, below the outcome."""
+
     parts: list[Item]
     links: list[Button]
     says_why: bool
-    """Whether the parts hold the outcome's brief."""
+    """This is true if the parts already explain the outcome."""
     mark: tuple[str, str] | None = None
-    """In place of the status's."""
+    """This icon and tone replace those of the trial's status."""
 
 
 def folded(theme: Theme, title: str, make: Callable[[], Item], *, is_open: bool = False) -> Expander:
-    made = Expander(theme, title)
-    made.heading.addWidget(label(title, "strong"), 1)
-    made.body.setContentsMargins(0, XS, 0, S)
-    return _filled_once(made, make, is_open)
+    """Returns a collapsible section, whose content is built by `make` when it is first opened."""
+    expander = Expander(theme, title)
+    expander.heading.addWidget(label(title, "strong"), 1)
+    expander.body.setContentsMargins(0, XS, 0, S)
+    return _filled_once(expander, make, is_open)
 
 
 def folded_text(context: LabContext, title: str, text: str, language: str = "", *, is_open: bool = False) -> Expander:
@@ -50,15 +53,16 @@ def folded_text(context: LabContext, title: str, text: str, language: str = "", 
 def folded_line(
     theme: Theme, mark: tuple[str, str], name: str, aside: str, make: Callable[[], Item], *, is_open: bool = False
 ) -> Expander:
-    made = Expander(theme, labelled(name, aside) if aside else name)
-    made.button.setProperty("slim", True)
-    made.heading.addWidget(Icon(theme, *mark, 14))
-    made.heading.addWidget(ElidedLabel(name, "small"), 1)
-    made.heading.addWidget(label(aside, "caption"))
-    return _filled_once(made, make, is_open)
+    expander = Expander(theme, labelled(name, aside) if aside else name)
+    expander.button.setProperty("slim", True)
+    expander.heading.addWidget(Icon(theme, *mark, 14))
+    expander.heading.addWidget(ElidedLabel(name, "small"), 1)
+    expander.heading.addWidget(label(aside, "caption"))
+    return _filled_once(expander, make, is_open)
 
 
 def facts(pairs: Sequence[tuple[str, str]]) -> QLayout:
+    """Returns a grid of titles and texts. A text with no title takes the whole row."""
     grid = QGridLayout()
     grid.setHorizontalSpacing(S)
     grid.setVerticalSpacing(XS)
@@ -73,18 +77,18 @@ def facts(pairs: Sequence[tuple[str, str]]) -> QLayout:
     return grid
 
 
-def _filled_once(made: Expander, make: Callable[[], Item], is_open: bool) -> Expander:
+def _filled_once(expander: Expander, make: Callable[[], Item], is_open: bool) -> Expander:
     def fill() -> None:
-        if not made.body.count():
-            made.body.addLayout(column(make()))
+        if not expander.body.count():
+            expander.body.addLayout(column(make()))
 
-    made.opened.connect(fill)
-    made.button.setChecked(is_open)
-    return made
+    expander.opened.connect(fill)
+    expander.button.setChecked(is_open)
+    return expander
 
 
 def first_of(lines: Sequence[Callable[[], Item]], at_first: int) -> QLayout:
-    """With a link to the rest."""
+    """Returns a layout of the first lines, with a link that builds and shows the rest."""
     layout = column(*(make() for make in lines[:at_first]), spacing=0)
     if rest := lines[at_first:]:
         more = Button(tr("Show {n} more", n=number(len(rest))), "link")

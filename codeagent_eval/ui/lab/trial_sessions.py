@@ -1,4 +1,4 @@
-"""From a trial to its session, in the panel or the trace."""
+"""Opens a trial's session in the evaluation panel or the trace."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope
@@ -7,7 +7,9 @@ from codeagent_eval.ui.state.shell import Shell
 
 
 def open_trial(shell: Shell, session_id: str, *, in_trace: bool) -> None:
-    session_state, scanner = shell.session_state, shell.session_state.scanner
+    """Shows the session. If it is not listed, this first switches to the Lab's sessions and waits for the scan."""
+    session_state = shell.session_state
+    scanner = shell.session_state.scanner
 
     def show() -> None:
         if in_trace:
@@ -16,7 +18,7 @@ def open_trial(shell: Shell, session_id: str, *, in_trace: bool) -> None:
             shell.navigator.show(Tab.EVALUATION)
 
     def is_listed() -> bool:
-        return any(each.id == session_id for each in session_state.overview.sessions)
+        return any(session.id == session_id for session in session_state.overview.sessions)
 
     def reveal() -> None:
         shell.reveal_session(session_id, show, tr("From the Lab"))

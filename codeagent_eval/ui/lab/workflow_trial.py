@@ -1,4 +1,4 @@
-"""One test: the plan that was given, beside what was really called."""
+"""Shows one workflow test: the plan that was given, beside the calls that were made."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,44 +23,47 @@ from codeagent_eval.lab.workflow.terms import SuccessLevel
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.code_view import code_view
 from codeagent_eval.ui.lab.context import LabContext
-from codeagent_eval.ui.lab.trial_parts import MARKS, Body, facts, first_of, folded
+from codeagent_eval.ui.lab.trial_parts import MARKS, TrialBody, facts, first_of, folded
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, Item, card, column, label, row, rule
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
-_FLAWED, _PARTIAL, _LONGEST = ("triangle-alert", "orange"), ("circle-minus", "orange"), 200
+_FLAWED = ("triangle-alert", "orange")
+_PARTIAL = ("circle-minus", "orange")
+_LONGEST = 200
 
 
 def mark_of(trial: Trial) -> tuple[str, str]:
-    found = facts_of(trial)
-    return _PARTIAL if found and found.level is SuccessLevel.PARTIAL else MARKS[trial.status]
+    outcome = facts_of(trial)
+    return _PARTIAL if outcome and outcome.level is SuccessLevel.PARTIAL else MARKS[trial.status]
 
 
-def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) -> Body:
-    problem, work, found, theme = (
-        WorkflowProblem.of(task),
-        WorkflowDetail.of(whole.detail),
-        facts_of(whole.trial),
-        context.theme,
-    )
-    history = work.history
-    about = [
+def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) -> TrialBody:
+    problem = WorkflowProblem.of(task)
+    detail = WorkflowDetail.of(whole.detail)
+    outcome = facts_of(whole.trial)
+    theme = context.theme
+    history = detail.history
+    summary = [
         (tr("Needed"), " → ".join(problem.task.required)),
         (tr("Setting"), wording.conditions(problem.setting)),
-        (tr("Course"), wording.progress_summary(history, tool_set_of(results.run).turns)),
+        (tr("What happened"), wording.progress_summary(history, tool_set_of(results.run).turns)),
     ]
-    if found:
+    if outcome:
         exact = tr("Of a full success: at best {best}, and {obedient} for the baseline player")
-        about += [(tr("Error class"), found.error_class.words)] if found.error_class else []
-        about += [(tr("Scores"), wording.scores(found.scores))]
-        about += [(tr("Odds"), exact.format(best=share(found.best_chance), obedient=share(found.baseline_chance)))]
+        if outcome.error_class:
+            summary += [(tr("Error class"), outcome.error_class.words)]
+        summary += [(tr("Scores"), wording.scores(outcome.scores))]
+        summary += [
+            (tr("Odds"), exact.format(best=share(outcome.best_chance), obedient=share(outcome.baseline_chance)))
+        ]
     texts = column(spacing=0)
     if history.calls:
         calls = [
-            partial(lines.step_line, theme, it.tool, it.arguments, _details(it), failed=not it.has_worked)
-            for it in history.calls
+            partial(lines.step_line, theme, call.tool, call.arguments, _details(call), failed=not call.has_worked)
+            for call in history.calls
         ]
         texts.addWidget(folded(theme, trn("{n} call", "{n} calls", len(calls)), partial(first_of, calls, 50)))
-    if issues := work.api_issues:
+    if issues := detail.api_issues:
         title = trn("{n} provider error", "{n} provider errors", len(issues))
         texts.addWidget(folded(theme, title, partial(lines.remarks, theme, issues)))
 
@@ -70,36 +73,39 @@ def body(context: LabContext, results: Results, whole: WholeTrial, task: Raw) ->
         )
 
     texts.addWidget(folded(theme, tr("The prompt"), prompt))
-    parts: list[Item] = [_comparison(theme, problem, history.calls), facts(about), texts]
-    return Body(parts, [], says_why=False, mark=mark_of(whole.trial))
+    parts: list[Item] = [_comparison(theme, problem, history.calls), facts(summary), texts]
+    return TrialBody(parts, [], says_why=False, mark=mark_of(whole.trial))
 
 
 def _comparison(theme: Theme, problem: WorkflowProblem, calls: Sequence[GameCall]) -> Item:
     grid = QGridLayout()
     grid.setHorizontalSpacing(M)
     grid.setVerticalSpacing(XS + 1)
-    for n, title in enumerate((tr("The plan") if problem.plan else tr("No plan was given"), tr("Really called"))):
+    for n, title in enumerate((tr("The plan") if problem.plan else tr("No plan was given"), tr("Actually called"))):
         grid.addWidget(label(title, "strong"), 0, n)
         grid.setColumnStretch(n, 1)
-    for n, (step, tries) in enumerate(wording.side_by_side(problem.plan, calls) or [wording.AlignedStep(None, [])], 1):
+    for n, (step, attempts) in enumerate(
+        wording.side_by_side(problem.plan, calls) or [wording.AlignedStep(None, [])], 1
+    ):
         grid.addWidget(rule(), 2 * n - 1, 0, 1, 2)
         if step:
             grid.addLayout(_planned(theme, problem, step), 2 * n, 0)
-        if tries:
-            mark, said = lines.PASSED if tries[-1].has_worked else lines.FAILED, wording.results(tries)
-            grid.addLayout(_entry(theme, mark, tries[0].tool, said if tries[0].cause else ""), 2 * n, 1)
+        if attempts:
+            mark = lines.PASSED if attempts[-1].has_worked else lines.FAILED
+            results = wording.results(attempts)
+            grid.addLayout(_entry(theme, mark, attempts[0].tool, results if attempts[0].cause else ""), 2 * n, 1)
         else:
             grid.addLayout(column(label(tr("Not called") if step else tr("Nothing"), "caption"), None), 2 * n, 1)
     parts: list[Item] = [grid]
-    if lacking := wording.missing_steps(problem):
-        parts += [rule(), lines.remarks(theme, [lacking])]
+    if missing := wording.missing_steps(problem):
+        parts += [rule(), lines.remarks(theme, [missing])]
     return card(*parts, spacing=XS + 1, margins=M)
 
 
 def _planned(theme: Theme, problem: WorkflowProblem, step: PlanStep) -> QLayout:
     if step.is_flawed:
         return _entry(theme, _FLAWED, step.tool, wording.damage(problem, step))
-    return _entry(theme, ("wrench", "faint"), step.tool, tr("prepares a later step") * step.is_helper)
+    return _entry(theme, ("wrench", "faint"), step.tool, tr("prepares a later step") if step.is_helper else "")
 
 
 def _entry(theme: Theme, mark: tuple[str, str], tool: str, note: str) -> QLayout:
@@ -107,9 +113,9 @@ def _entry(theme: Theme, mark: tuple[str, str], tool: str, note: str) -> QLayout
     if note:
         texts.addWidget(label(one_line(note, _LONGEST), "caption", wrap=True))
     texts.addStretch(1)
-    made = row(column(Icon(theme, *mark, 14), None, margins=(0, 1, 0, 0)), texts, spacing=S - 2)
-    made.setStretch(1, 1)
-    return made
+    layout = row(column(Icon(theme, *mark, 14), None, margins=(0, 1, 0, 0)), texts, spacing=S - 2)
+    layout.setStretch(1, 1)
+    return layout
 
 
 def _details(call: GameCall) -> list[tuple[str, str]]:
@@ -117,5 +123,5 @@ def _details(call: GameCall) -> list[tuple[str, str]]:
         (tr("Turn"), str(call.turn)),
         (tr_in("what a tool returned", "Answer"), clip_middle(call.output, 1000)),
         (tr("Chance"), "" if call.chance is None else share(call.chance)),
-        (tr("Lacked"), listed(call.unmet)),
+        (tr("Missing dependencies"), listed(call.unmet)),
     ]

@@ -1,1 +1,1 @@
-"""Agent test cases in the Lab page."""
+"""Lists, shows, edits and runs agent test cases in the Lab page."""

@@ -1,4 +1,4 @@
-"""The cases that there are, and one of them in full."""
+"""Lists the cases, and shows the selected one in full."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +32,9 @@ _GROUPS = {
     CaseOrigin.OPENED: mark("Opened"),
     CaseOrigin.BUNDLED: mark("Starter cases"),
 }
-_LIST_WIDTH, _CHECKING, _DRAFTING = 270, "lab case check", "lab case draft"
+_LIST_WIDTH = 270
+_CHECKING = "lab case check"
+_DRAFTING = "lab case draft"
 
 
 class CaseBrowser(QWidget):
@@ -40,42 +42,49 @@ class CaseBrowser(QWidget):
 
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, theme = context, context.theme
+        self._context = context
+        theme = context.theme
         self.entries: list[ListedCase] = []
         self._checked: dict[Path, tuple[ListedCase, Soundness]] = {}
         self._wanted: Path | None = None
         self._then_run = False
         self.tree: ItemTree[ListedCase] = ItemTree(theme, tr("Cases"))
-        self.new, self.open = Button(tr("New"), "", theme, "plus"), Button(tr("Open"), "", theme, "folder-open")
-        self.title, self.facts = ElidedLabel(role="heading"), ElidedLabel(role="caption")
-        self.check, self.edit = (
-            Button(tr("Check"), "", theme, "shield-check"),
-            Button(tr("Edit"), "", theme, "file-pen"),
-        )
-        self.run, self.remove = Button(tr("Run…"), "", theme, "play"), IconButton(theme, "trash", tr("Remove"))
+        self.new = Button(tr("New"), "", theme, "plus")
+        self.open = Button(tr("Open"), "", theme, "folder-open")
+        self.title = ElidedLabel(role="heading")
+        self.facts = ElidedLabel(role="caption")
+        self.check = Button(tr("Check"), "", theme, "shield-check")
+        self.edit = Button(tr("Edit"), "", theme, "file-pen")
+        self.run = Button(tr("Run…"), "", theme, "play")
+        self.remove = IconButton(theme, "trash", tr("Remove"))
         self.check.setToolTip(tr("See that it fails untouched, and passes after its solution"))
-        self.notice, self._soundness, self._body = Placeholder(theme), column(), column(spacing=M)
+        self.notice = Placeholder(theme)
+        self._soundness = column()
+        self._body = column(spacing=M)
         self._lay_out()
         self._connect()
 
     def load(self, wanted: Path | None = None, then_run: bool = False) -> None:
-        self._wanted, self._then_run = wanted or self._wanted, then_run or self._then_run
+        self._wanted = wanted or self._wanted
+        self._then_run = then_run or self._then_run
         self._context.workers.run(
             lambda _: case_list.list_cases(self._context.app), self._show_entries, key="lab cases"
         )
 
     def add_files(self, paths: Sequence[str]) -> None:
-        app, named = self._context.app, list(map(Path, paths))
+        app = self._context.app
+        named = list(map(Path, paths))
         self._context.workers.run(lambda _: case_list.add(app, named), lambda added: self.load(added[0]))
 
     def new_run(self) -> CaseRunDialog:
-        dialog = CaseRunDialog(self._context, [each for each in self.entries if each.case], self.tree.current)
+        dialog = CaseRunDialog(self._context, [entry for entry in self.entries if entry.case], self.tree.current)
         dialog.accepted.connect(self.run_started)
         dialog.open()
         return dialog
 
     def draft(self, summary: Summary) -> None:
-        context, sessions = self._context, self._context.shell.session_state.sessions
+        context = self._context
+        sessions = self._context.shell.session_state.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
         self.notice.say(
             "flask-conical",
@@ -85,9 +94,9 @@ class CaseBrowser(QWidget):
         )
         self._set_drafting(True)
 
-        def show(made: tuple[Case, Soundness]) -> None:
+        def show(drafted: tuple[Case, Soundness]) -> None:
             self._set_drafting(False)
-            CaseEditor(context, made[0].document, None, made[1], is_new=True).open()
+            CaseEditor(context, drafted[0].document, None, drafted[1], is_new=True).open()
 
         def fail(error: str) -> None:
             self.notice.say("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
@@ -117,7 +126,8 @@ class CaseBrowser(QWidget):
         self.notice.hide()
 
     def _connect(self) -> None:
-        menu, modes = QMenu(self), QFileDialog.FileMode
+        menu = QMenu(self)
+        modes = QFileDialog.FileMode
         menu.addAction(
             tr("Files…"), lambda: ask_for_paths(self, tr("Open cases"), self.add_files, tr("Cases (*.json)"))
         )
@@ -142,17 +152,18 @@ class CaseBrowser(QWidget):
         (self.notice.action if is_drafting else self.tree).setFocus()
 
     def _show_entries(self, entries: list[ListedCase]) -> None:
-        wanted, self._wanted = self._wanted or (self.tree.current and self.tree.current.path), None
+        wanted = self._wanted or (self.tree.current and self.tree.current.path)
+        self._wanted = None
         if entries != self.entries:
             self.entries = entries
             self.tree.empty()
             for origin, title in _GROUPS.items():
-                if members := [each for each in entries if each.origin is origin]:
+                if members := [entry for entry in entries if entry.origin is origin]:
                     self.tree.add(None, tr(title), None)
-                for each in members:
-                    icon = ("flask-conical", "muted") if each.case else ("circle-alert", "red")
-                    self.tree.add(None, _name(each), each, icon, each.case.difficulty if each.case else "")
-        self.tree.choose(lambda each: each.path == wanted)
+                for entry in members:
+                    icon = ("flask-conical", "muted") if entry.case else ("circle-alert", "red")
+                    self.tree.add(None, _name(entry), entry, icon, entry.case.difficulty if entry.case else "")
+        self.tree.choose(lambda entry: entry.path == wanted)
         if self._then_run:
             self._then_run = False
             self.new_run()
@@ -162,7 +173,8 @@ class CaseBrowser(QWidget):
         clear(self._body)
         if not (entry := self.tree.current):
             return
-        case, place = entry.case, "" if entry.origin is CaseOrigin.BUNDLED else one_line(abbreviate(entry.path))
+        case = entry.case
+        place = "" if entry.origin is CaseOrigin.BUNDLED else one_line(abbreviate(entry.path))
         self.title.setText(_name(entry))
         self.facts.setText(" · ".join(filter(None, [preview.summary(case) if case else "", place])))
         for button in (self.check, self.edit, self.run):
@@ -178,18 +190,20 @@ class CaseBrowser(QWidget):
 
     def _show_soundness(self, entry: ListedCase, status: str = "") -> None:
         clear(self._soundness)
-        checked, found = self._checked.get(entry.path, (None, None))
+        checked_entry, soundness = self._checked.get(entry.path, (None, None))
         if status:
             self._soundness.addLayout(column(lines.status_card(status), margins=(0, 0, 0, M)))
-        elif found and checked == entry:
-            self._soundness.addLayout(column(lines.soundness_card(self._context.theme, found), margins=(0, 0, 0, M)))
+        elif soundness and checked_entry == entry:
+            self._soundness.addLayout(
+                column(lines.soundness_card(self._context.theme, soundness), margins=(0, 0, 0, M))
+            )
 
     def _check(self) -> None:
         if not ((entry := self.tree.current) and (case := entry.case)):
             return
 
-        def show(found: Soundness) -> None:
-            self._checked[entry.path] = entry, found
+        def show(soundness: Soundness) -> None:
+            self._checked[entry.path] = entry, soundness
             self._show_soundness(entry)
 
         self._show_soundness(entry, tr("Checking it in the sandbox…"))
@@ -214,8 +228,8 @@ class CaseBrowser(QWidget):
             self._context.workers.run(lambda _: case_list.remove(self._context.app, entry), lambda _: self.load())
 
         if entry.origin is CaseOrigin.OWN:
-            words = tr("The file of “{name}” goes for good. Its runs stay.", name=_name(entry))
-            dialog = MessageDialog(self, tr("Delete this case?"), [words], tr("Delete"))
+            message = tr("The file of “{name}” will be permanently deleted. Its runs stay.", name=_name(entry))
+            dialog = MessageDialog(self, tr("Delete this case?"), [message], tr("Delete"))
             dialog.accepted.connect(remove)
             dialog.open()
         else:

@@ -1,4 +1,4 @@
-"""Edits a case, beside its soundness."""
+"""Defines the dialog that edits a case and checks its soundness."""
 
 import copy
 from functools import partial
@@ -14,13 +14,13 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Case, Document
 from codeagent_eval.lab.cases.kind import StoredCase
-from codeagent_eval.lab.cases.loading import SOLUTION, case_from, load_case
+from codeagent_eval.lab.cases.loading import SOLUTION, case_from
 from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.service.lab import case_list, cases
 from codeagent_eval.service.lab.case_list import OpenedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines
-from codeagent_eval.ui.lab.cases.parts import Parts
+from codeagent_eval.ui.lab.cases.parts import CasePartsEditor
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.widgets.basics import (
@@ -34,7 +34,9 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.theme import XS, L, M
 
-_SIZE, _SIDE_WIDTH, _KEY = QSize(1180, 740), 300, "lab case editor"
+_SIZE = QSize(1180, 740)
+_SIDE_WIDTH = 300
+_KEY = "lab case editor"
 
 
 class CaseEditor(FormDialog):
@@ -47,17 +49,23 @@ class CaseEditor(FormDialog):
         *,
         is_new: bool = False,
     ) -> None:
-        """`document` is in the full form. With nothing `opened`, it is saved among the user's own cases.
+        """Edits `document`, which is in the full form. With nothing `opened`, it is saved among the user's own cases.
 
-        One that `is_new` holds work that is in no file yet.
+        `is_new` says that the document holds work that is not yet in any file.
         """
         super().__init__(context.shell.dialog_parent, tr("Edit the case") if opened else tr("New test case"), _SIZE)
-        self._context, self._opened, self.document, theme = context, opened, document, context.theme
-        self.checked, self._is_changed = checked, is_new
+        self._context = context
+        self._opened = opened
+        self.document = document
+        theme = context.theme
+        self.checked = checked
+        self._is_changed = is_new
         self._notes = self._case().notes
         self._shown_side: object = None
-        self.parts, self._side = Parts(theme, document), column(spacing=M)
-        self.check, self.save = Button(tr("Check soundness"), "", theme, "shield-check"), Button(tr("Save"))
+        self.parts = CasePartsEditor(theme, document)
+        self._side = column(spacing=M)
+        self.check = Button(tr("Check soundness"), "", theme, "shield-check")
+        self.save = Button(tr("Save"))
         self.run = Button(tr("Save and run…"), "primary")
         self._lay_out()
         self._connect()
@@ -69,12 +77,13 @@ class CaseEditor(FormDialog):
         return cls(context, forms.full_form(case.document, case.id), case_list.opened(path, case))
 
     def check_soundness(self) -> None:
-        def show(found: Soundness) -> None:
-            self.checked = found
+        def show(soundness: Soundness) -> None:
+            self.checked = soundness
             self._show_side()
 
-        if case := self._settled():
-            app, self.checked = self._context.app, None
+        if case := self._validated_case():
+            app = self._context.app
+            self.checked = None
             self._show_side(tr("Checking it in the sandbox…"))
             self._context.workers.run(
                 lambda cancel: cases.check(app, case, AUTO, cancel), show, self._show_side, key=_KEY
@@ -94,12 +103,12 @@ class CaseEditor(FormDialog):
         where = abbreviate(self._opened.path) if self._opened else tr("It is saved among your own cases.")
         buttons = row(ElidedLabel(where, "caption"), self.check, self.cancel, self.save, self.run)
         buttons.setStretch(0, 1)
-        lead = tr("An agent is given the request and the files. The checks then decide whether it passed.")
-        self.lay_out(lead, row(self.parts, side, spacing=L), buttons)
+        introduction = tr("An agent is given the request and the files. The checks then decide whether it passed.")
+        self.lay_out(introduction, row(self.parts, side, spacing=L), buttons)
 
     def _connect(self) -> None:
         self.parts.changed.connect(self._on_changed)
-        self.parts.refused.connect(self.complain)
+        self.parts.refused.connect(self.show_error)
         self.check.clicked.connect(self.check_soundness)
         for button, keys in ((self.save, QKeySequence("Ctrl+S")), (self.run, QKeySequence("Ctrl+Return"))):
             button.clicked.connect(partial(self._save, then_run=button is self.run))
@@ -109,15 +118,17 @@ class CaseEditor(FormDialog):
 
     def _on_changed(self) -> None:
         self._context.workers.cancel(_KEY)
-        self.checked, self._is_changed = None, True
-        self.complain("")
+        self.checked = None
+        self._is_changed = True
+        self.show_error("")
         self._show_side()
 
     def _show_side(self, status: str = "") -> None:
         status = status or tr("Check soundness to see that it fails untouched, and passes after its solution.")
         if self._shown_side == (shown := (id(self.checked), status)):
             return
-        self._shown_side, theme = shown, self._context.theme
+        self._shown_side = shown
+        theme = self._context.theme
         clear(self._side)
         self._side.addWidget(lines.soundness_card(theme, self.checked) if self.checked else lines.status_card(status))
         if self._notes:
@@ -127,16 +138,18 @@ class CaseEditor(FormDialog):
     def _case(self) -> Case:
         return case_from(copy.deepcopy(self.document), "", "case")
 
-    def _settled(self) -> Case | None:
+    def _validated_case(self) -> Case | None:
         try:
-            return self._case() if self.parts.settle() else None
+            return self._case() if self.parts.commit_edits() else None
         except InputError as error:
             self.parts.point_at(str(error))
-            self.complain(str(error).lstrip(":： "))  # it would begin with the name of a file, and there is none
+            self.show_error(str(error).lstrip(":： "))  # it would begin with the name of a file, and there is none
             return None
 
     def _save(self, *, then_run: bool) -> None:
-        context, opened, checked = self._context, self._opened, self.checked
+        context = self._context
+        opened = self._opened
+        checked = self.checked
 
         def saved(path: Path) -> None:
             self.accept()
@@ -146,27 +159,22 @@ class CaseEditor(FormDialog):
 
         def fail(error: str) -> None:
             self.setEnabled(True)
-            self.complain(error)
+            self.show_error(error)
 
-        if case := self._settled():
+        if case := self._validated_case():
             self.setEnabled(False)
-            context.workers.run(lambda _: case_list.keep(context.app, case, opened, checked), saved, fail, key=_KEY)
+            context.workers.run(lambda _: case_list.save(context.app, case, opened, checked), saved, fail, key=_KEY)
 
 
-def edit_with_solution(context: LabContext, kept: StoredCase, solution: list[Document]) -> None:
-    """The case as its file now is or, if that is gone, as the run kept it."""
+def edit_with_solution(context: LabContext, stored: StoredCase, solution: list[Document]) -> None:
+    """Opens a run's case in the editor, with this solution in place of its own."""
 
-    def load(_: object) -> tuple[Case, OpenedCase | None]:
-        try:
-            return (case := load_case(Path(kept.file))), case_list.opened(Path(kept.file), case)
-        except InputError:
-            return kept.case(), None
-
-    def show(found: tuple[Case, OpenedCase | None]) -> None:
-        document = forms.full_form(found[0].document, found[0].id)
+    def show(reopened: tuple[Case, OpenedCase | None]) -> None:
+        case, opened = reopened
+        document = forms.full_form(case.document, case.id)
         forms.set_field(document, SOLUTION, solution)
-        editor = CaseEditor(context, document, found[1], is_new=True)
+        editor = CaseEditor(context, document, opened, is_new=True)
         editor.open()
         editor.check_soundness()
 
-    context.workers.run(load, show)
+    context.workers.run(lambda _: case_list.reopen(stored), show)

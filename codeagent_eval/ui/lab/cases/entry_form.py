@@ -1,4 +1,4 @@
-"""The fields of one part of a case. Each writes to the file's own object as it is typed in, and to nothing else."""
+"""Builds the form for one part of a case. Each field writes only to its own key of the document, as it is typed in."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -25,29 +25,34 @@ from codeagent_eval.ui.widgets.fields import combo
 
 Names = tuple[str, ...]
 _LONG = ("content", "old_string", "new_string", "command", "script_content")
-_LONGEST_LINE, _LEAST_HEIGHT, _CHOICES_SHOWN = 2**24, 72, 14
+_LONGEST_LINE = 2**24
+_LEAST_HEIGHT = 72
+_CHOICES_SHOWN = 14
 
 
 class EntryForm(QWidget):
     changed = Signal()
     reshaped = Signal()
-    """Other fields are now called for."""
+    """It is emitted when the entry now needs other fields."""
 
-    def __init__(self, place: outline.OutlineRow, set_aside: Document) -> None:
-        """`set_aside` keeps the arguments that the entry had under another tool or check."""
+    def __init__(self, selected: outline.OutlineRow, set_aside: Document) -> None:
+        """Builds the fields. `set_aside` keeps the arguments that the entry had under another tool or check."""
         super().__init__()
         self._set_aside = set_aside
         self.fields: dict[str, QWidget] = {}
-        self.unfit: dict[str, str] = {}
-        """Why what is typed in a field could not be kept, by its title."""
-        self._lines, self._has_box, entry = column(), False, place.entry
+        self.errors: dict[str, str] = {}
+        """It maps a field's title to the reason why its text could not be stored."""
+        self._lines = column()
+        self._has_box = False
+        entry = selected.entry
         fill = {
             outline.FILES: self._file,
             outline.INIT: self._init,
             outline.CHECKS: self._check,
             outline.CALLS: self._call,
         }
-        (fill.get(place.section, self._step) if place.section else self._task)(entry)
+        add_fields = fill.get(selected.section, self._step) if selected.section else self._task
+        add_fields(entry)
         if not self._has_box:
             self._lines.addStretch(1)
         self.setLayout(self._lines)
@@ -61,13 +66,13 @@ class EntryForm(QWidget):
         self._box(tr("Request: all that the agent is told"), task, ("desc",), wrap=True)
         levels = {name if name.startswith("Plan") else int(name[1:]): name for name in LEVELS}
         self._choice(tr("Difficulty"), task, ("difficulty",), {None: "–", **levels})
-        self._choice(tr("Tool under test"), task, ("tool_name",), {None: "–", **{each: each for each in TOOLS}})
+        self._choice(tr("Tool under test"), task, ("tool_name",), {None: "–", **{tool: tool for tool in TOOLS}})
         self._line(tr_in("what a case is about", "Theme"), task, ("scenario_theme",))
 
     def _file(self, entry: Document) -> None:
         self._line(tr("Path"), entry, ("path",))
         self._box(tr("Content"), entry, ("content",))
-        self._tick(tr("Executable"), entry, ("executable",))
+        self._checkbox(tr("Executable"), entry, ("executable",))
 
     def _init(self, entry: Document) -> None:
         self._box(tr("Command"), entry, ("command",))
@@ -75,36 +80,40 @@ class EntryForm(QWidget):
         self._line(tr("Seconds to wait after it"), entry, ("wait_sec",), _number)
 
     def _step(self, entry: Document) -> None:
-        given, tool = _holder(entry, "input"), tool_named(str(forms.field(entry, "tool")))
-        self._kind(tr("Tool"), entry, ("tool",), list(TOOLS), given, _arguments_of)
-        for name, argument in TOOLS[tool].arguments.items() if tool else ():
+        arguments = _holder(entry, "input")
+        tool = tool_named(str(forms.field(entry, "tool")))
+        self._kind(tr("Tool"), entry, ("tool",), list(TOOLS), arguments, _arguments_of)
+        accepted = TOOLS[tool].arguments if tool else {}
+        for name, argument in accepted.items():
             if argument.type == "boolean":
-                self._tick(name, given, (name,))
+                self._checkbox(name, arguments, (name,))
             elif name in _LONG:
-                if argument.is_needed and name != "command" and not find_key(given, (name,)):
-                    given[name] = ""
-                self._box(name, given, (name,))
+                if argument.is_needed and name != "command" and not find_key(arguments, (name,)):
+                    arguments[name] = ""
+                self._box(name, arguments, (name,))
             else:
-                self._line(name, given, (name,), _number if argument.type == "integer" else str)
+                self._line(name, arguments, (name,), _number if argument.type == "integer" else str)
         self._line(tr("Why"), entry, ("reasoning",))
 
     def _check(self, entry: Document) -> None:
-        params, name = _holder(entry, "params"), check_named(str(forms.field(entry, "check", "type")))
+        params = _holder(entry, "params")
+        name = check_named(str(forms.field(entry, "check", "type")))
         self._kind(tr_in("one of a case's checks", "Check"), entry, ("check", "type"), USUAL_NAMES, params, _params_of)
         if name == ANY_OF:
             self._box(tr("checks, as JSON"), entry if find_key(entry, ("checks",)) else params, ("checks",), read=_json)
-        for each in RULES[name].params if name in RULES else ():
-            title = each.name if each.is_needed else tr("{name} (optional)", name=each.name)
-            if each.read is values.truth:
-                self._tick(each.name, params, each.names)
-            elif each.read is rule.texts:
-                self._box(tr("{name}, one to a line", name=title), params, each.names, read=_list)
-            elif each.read is values.data and isinstance(forms.field(params, *each.names), list | dict):
-                self._box(tr("{name}, as JSON", name=title), params, each.names, read=_json)
-            elif each.name in _LONG or "\n" in _shown(forms.field(params, *each.names)):
-                self._box(title, params, each.names)
+        accepted = RULES[name].params if name in RULES else ()
+        for param in accepted:
+            title = param.name if param.is_needed else tr("{name} (optional)", name=param.name)
+            if param.read is values.truth:
+                self._checkbox(param.name, params, param.names)
+            elif param.read is rule.texts:
+                self._box(tr("{name}, one per line", name=title), params, param.names, read=_list)
+            elif param.read is values.data and isinstance(forms.field(params, *param.names), list | dict):
+                self._box(tr("{name}, as JSON", name=title), params, param.names, read=_json)
+            elif param.name in _LONG or "\n" in _shown(forms.field(params, *param.names)):
+                self._box(title, params, param.names)
             else:
-                self._line(title, params, each.names, str if each.read in (values.text, values.data) else _number)
+                self._line(title, params, param.names, str if param.read in (values.text, values.data) else _number)
         self._line(tr("Description"), entry, ("description",))
 
     def _call(self, entry: Document) -> None:
@@ -114,11 +123,11 @@ class EntryForm(QWidget):
         self._line(tr("Description"), entry, ("description",))
 
     def _line(self, title: str, holder: Document, names: Names, read: Callable[[str], Any] = str) -> None:
-        made = QLineEdit(maxLength=_LONGEST_LINE)
-        made.setText(_shown(forms.field(holder, *names)))
-        made.setCursorPosition(0)
-        made.textChanged.connect(lambda text: self._keep(holder, names, read(text) if text else None))
-        self._add(title, made)
+        widget = QLineEdit(maxLength=_LONGEST_LINE)
+        widget.setText(_shown(forms.field(holder, *names)))
+        widget.setCursorPosition(0)
+        widget.textChanged.connect(lambda text: self._store(holder, names, read(text) if text else None))
+        self._add(title, widget)
 
     def _box(
         self,
@@ -130,40 +139,42 @@ class EntryForm(QWidget):
         wrap: bool = False,
         hint: str = "",
     ) -> None:
-        made, value = code_box(title, hint, wrap=wrap), forms.field(holder, *names)
+        widget = code_box(title, hint, wrap=wrap)
+        value = forms.field(holder, *names)
         text = json.dumps(value, ensure_ascii=False, indent=2) if read is _json and value else _shown(value or "")
         ending = "\r\n" if "\r\n" in text else "\n"
-        made.setPlainText(text)
-        made.setMinimumHeight(_LEAST_HEIGHT)
+        widget.setPlainText(text)
+        widget.setMinimumHeight(_LEAST_HEIGHT)
 
         def keep() -> None:
             try:  # `toPlainText` would turn a no-break space into a plain one
-                self._keep(holder, names, read(made.document().toRawText().replace("\u2029", ending)), title)
+                self._store(holder, names, read(widget.document().toRawText().replace("\u2029", ending)), title)
             except (ValueError, RecursionError, values.InvalidValue) as error:
-                self.unfit[title] = tr("“{name}” is not JSON: {why}", name=title, why=one_line(str(error), 120))
+                self.errors[title] = tr("“{name}” is not JSON: {why}", name=title, why=one_line(str(error), 120))
                 self.changed.emit()
 
-        made.textChanged.connect(keep)
+        widget.textChanged.connect(keep)
         self._has_box = True
-        self._add(title, made, stretch=1)
+        self._add(title, widget, stretch=1)
 
-    def _tick(self, title: str, holder: Document, names: Names) -> None:
-        made = self.fields[title] = QCheckBox(title)
-        made.setChecked(str(forms.field(holder, *names)).lower() in ("true", "yes", "1"))
-        made.toggled.connect(lambda is_on: self._keep(holder, names, is_on))
-        self._lines.addWidget(made)
+    def _checkbox(self, title: str, holder: Document, names: Names) -> None:
+        widget = self.fields[title] = QCheckBox(title)
+        widget.setChecked(str(forms.field(holder, *names)).lower() in ("true", "yes", "1"))
+        widget.toggled.connect(lambda is_on: self._store(holder, names, is_on))
+        self._lines.addWidget(widget)
 
     def _choice(
         self, title: str, holder: Document, names: Names, titles: dict[Any, str], then: Callable[[Any], object] = bool
     ) -> None:
         present = forms.field(holder, *names)
         titles = titles if present in list(titles) else {**titles, _shown(present): one_line(_shown(present), 60)}
-        made, choices = combo({str(n): each for n, each in enumerate(titles.values())}), list(titles)
-        made.setMaxVisibleItems(_CHOICES_SHOWN)
-        made.setCurrentIndex(choices.index(present) if present in choices else len(choices) - 1)
-        made.currentIndexChanged.connect(lambda n: self._keep(holder, names, choices[n]))
-        made.currentIndexChanged.connect(lambda n: then(choices[n]))
-        self._add(title, made)
+        widget = combo({str(n): title for n, title in enumerate(titles.values())})
+        choices = list(titles)
+        widget.setMaxVisibleItems(_CHOICES_SHOWN)
+        widget.setCurrentIndex(choices.index(present) if present in choices else len(choices) - 1)
+        widget.currentIndexChanged.connect(lambda n: self._store(holder, names, choices[n]))
+        widget.currentIndexChanged.connect(lambda n: then(choices[n]))
+        self._add(title, widget)
 
     def _kind(
         self,
@@ -171,27 +182,27 @@ class EntryForm(QWidget):
         entry: Document,
         names: Names,
         kinds: Sequence[str],
-        given: Document,
+        arguments: Document,
         takes: Callable[[str], list[str]],
     ) -> None:
-        """Choosing another sets aside the arguments that it has no use for."""
+        """Adds the choice of a tool or check. Choosing another one sets aside the arguments that it does not take."""
 
         def reshape(kind: str) -> None:
-            known = self._set_aside | given
-            given.clear()
-            given.update({key: it for key, it in known.items() if find_key([key], tuple(takes(kind)))})
+            known = self._set_aside | arguments
+            arguments.clear()
+            arguments.update({key: value for key, value in known.items() if find_key([key], tuple(takes(kind)))})
             self._set_aside.clear()
-            self._set_aside.update({key: it for key, it in known.items() if key not in given})
+            self._set_aside.update({key: value for key, value in known.items() if key not in arguments})
             self.reshaped.emit()
 
-        self._choice(title, entry, names, {each: each for each in kinds}, reshape)
+        self._choice(title, entry, names, {kind: kind for kind in kinds}, reshape)
 
-    def _add(self, title: str, made: QWidget, stretch: int = 0) -> None:
-        self.fields[title] = made
-        self._lines.addLayout(captioned(title, made), stretch)
+    def _add(self, title: str, widget: QWidget, stretch: int = 0) -> None:
+        self.fields[title] = widget
+        self._lines.addLayout(captioned(title, widget), stretch)
 
-    def _keep(self, holder: Document, names: Names, value: Any, title: str = "") -> None:
-        self.unfit.pop(title, None)
+    def _store(self, holder: Document, names: Names, value: Any, title: str = "") -> None:
+        self.errors.pop(title, None)
         if value is None:
             holder.pop(find_key(holder, names) or "", None)
         else:
@@ -200,9 +211,9 @@ class EntryForm(QWidget):
 
 
 def _holder(entry: Document, name: str) -> Document:
-    found: Document = forms.field(entry, name) or {}
-    forms.set_field(entry, (name,), found)
-    return found
+    holder: Document = forms.field(entry, name) or {}
+    forms.set_field(entry, (name,), holder)
+    return holder
 
 
 def _arguments_of(name: str) -> list[str]:
@@ -211,26 +222,26 @@ def _arguments_of(name: str) -> list[str]:
 
 def _params_of(written: str) -> list[str]:
     name = check_named(written) or ""
-    return [it for each in RULES[name].params for it in each.names] if name in RULES else ["checks"]
+    return [alias for param in RULES[name].params for alias in param.names] if name in RULES else ["checks"]
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
     return "" if value is None else values.as_written(value)
 
 
 def _number(text: str) -> Any:
-    """What is no number is kept as text, and the loader then says so."""
+    """Parses a number. Anything else is kept as text, which the loader then reports."""
     try:
-        found = values.number(text)
+        number = values.number(text)
     except values.InvalidValue:
         return text
-    return int(found) if found.is_integer() else found
+    return int(number) if number.is_integer() else number
 
 
 def _list(text: str) -> list[str] | None:
-    return [each.strip() for each in text.splitlines() if each.strip()] or None
+    return [line.strip() for line in text.splitlines() if line.strip()] or None
 
 
 def _json(text: str) -> Any:

@@ -1,4 +1,4 @@
-"""The parts of a case's file, as the editor lists, adds and moves them."""
+"""Describes the sections of a case's file, so that the editor can list, add and move their entries."""
 
 import re
 from collections.abc import Callable
@@ -13,15 +13,17 @@ from codeagent_eval.lab.loading.fields import find_key
 
 
 class OutlineSection(NamedTuple):
+    """Describes one list in a case's file, such as its checks or its solution's steps."""
+
     title: str
     one: Callable[[], str]
-    """What adding to it is called."""
+    """It returns the title of the menu item that adds an entry."""
     names: tuple[str, ...]
     icon: str
     name_of: Callable[[Document], str]
     blank: Callable[[], Document]
     grader: str = ""
-    """The type of the graders that hold its entries, if the file itself does not."""
+    """If graders hold the section's entries, and not the file itself, this is their type."""
 
     def lists(self, document: Document) -> list[list[Document]]:
         if self.grader:
@@ -31,12 +33,14 @@ class OutlineSection(NamedTuple):
     def add_to(self, document: Document) -> Document:
         if self.grader and not self.lists(document):
             forms.entries(document, "graders").append({"type": self.grader, self.names[0]: []})
-        (self.lists(document) or [forms.entries(document, *self.names)])[-1].append(made := self.blank())
-        return made
+        lists = self.lists(document) or [forms.entries(document, *self.names)]
+        entry = self.blank()
+        lists[-1].append(entry)
+        return entry
 
 
 class OutlineRow(NamedTuple):
-    """One row. The task and the JSON are in no section."""
+    """Represents one row of the outline. The rows for the task and for the whole JSON have no section."""
 
     entry: Document
     section: OutlineSection | None = None
@@ -44,15 +48,15 @@ class OutlineRow(NamedTuple):
 
     @property
     def position(self) -> int:
-        return next(n for n, each in enumerate(self.among or ()) if each is self.entry)
+        return next(n for n, entry in enumerate(self.among or ()) if entry is self.entry)
 
 
 def _text(entry: Document, *names: str) -> str:
     return values.as_written(forms.field(entry, *names) or "")
 
 
-def _gist(found: Any) -> str:
-    return wording.gist(found, 80) if isinstance(found, dict) else ""
+def _gist(value: Any) -> str:
+    return wording.gist(value, 80) if isinstance(value, dict) else ""
 
 
 def _of_step(entry: Document) -> str:
@@ -73,7 +77,7 @@ FILES = OutlineSection(
     lambda: tr("File"),
     ("environment",),
     "file",
-    lambda it: _text(it, "path"),
+    lambda entry: _text(entry, "path"),
     lambda: {"path": "", "content": ""},
 )
 INIT = OutlineSection(
@@ -81,7 +85,7 @@ INIT = OutlineSection(
     lambda: tr("Init command"),
     ("init_commands",),
     "terminal",
-    lambda it: _text(it, "command"),
+    lambda entry: _text(entry, "command"),
     dict,
 )
 STEPS = OutlineSection(mark("Solution"), lambda: tr("Solution step"), SOLUTION, "wrench", _of_step, _step)
@@ -102,7 +106,7 @@ CALLS = OutlineSection(
     lambda: tr("Required call"),
     ("required",),
     "wrench",
-    lambda it: _text(it, "tool"),
+    lambda entry: _text(entry, "tool"),
     lambda: {"tool": "Edit"},
     "tool_calls",
 )
@@ -110,7 +114,7 @@ SECTIONS = (CHECKS, CALLS, STEPS, BAD_STEPS, INIT, FILES)
 
 
 def entry_at(document: Document, error: str) -> Document | None:
-    """The one that an error of the loader's begins by naming."""
+    """Returns the entry that a loader's error names at its start, if there is one."""
     entry = None
     for name, position in re.findall(r"(\w+)\[(\d+)\]", re.split("[:：]", error.lstrip(":： "))[0])[:2]:
         entry = forms.entries(entry or document, name)[int(position)]

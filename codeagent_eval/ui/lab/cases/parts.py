@@ -1,4 +1,4 @@
-"""The outline of a case, beside the form of the part that is chosen. It edits the document in place."""
+"""Shows the outline of a case beside the form for the selected part, and edits the document in place."""
 
 from functools import partial
 from pathlib import Path
@@ -32,30 +32,33 @@ from codeagent_eval.ui.widgets.theme import XS, L, Theme
 _OUTLINE_WIDTH = 230
 
 
-class Parts(QWidget):
+class CasePartsEditor(QWidget):
     changed = Signal()
     refused = Signal(str)
-    """Why what is typed cannot go into the document."""
+    """It carries the reason why the typed text cannot go into the document."""
 
     def __init__(self, theme: Theme, document: Document) -> None:
         super().__init__()
-        self.document, self._is_changed = document, False
-        self._place: OutlineRow | None = None
+        self.document = document
+        self._is_changed = False
+        self._row: OutlineRow | None = None
         self._set_aside: Document = {}
         self.form: EntryForm | None = None
         self.json: QPlainTextEdit | None = None
         self.outline: ItemTree[OutlineRow] = ItemTree(theme, tr("Parts of the case"))
         self.outline.setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.add, self.remove = Button(tr("Add"), "", theme, "plus"), IconButton(theme, "trash", tr("Remove"))
+        self.add = Button(tr("Add"), "", theme, "plus")
+        self.remove = IconButton(theme, "trash", tr("Remove"))
         self.up = IconButton(theme, "chevron-up", tr("Move up"))
         self.down = IconButton(theme, "chevron-down", tr("Move down"))
         buttons = row(self.add, None, self.up, self.down, self.remove, spacing=0)
-        left, self._middle = Frame("", column(card(self.outline, margins=XS), buttons)), column()
+        left = Frame("", column(card(self.outline, margins=XS), buttons))
+        self._middle = column()
         left.setFixedWidth(_OUTLINE_WIDTH)
         self.setLayout(row(left, Pane(self._middle), spacing=L))
         menu = QMenu(self)
-        for each in SECTIONS:
-            menu.addAction(each.one(), partial(self.add_entry, each))
+        for section in SECTIONS:
+            menu.addAction(section.one(), partial(self.add_entry, section))
         self.add.setMenu(menu)
         self.outline.currentItemChanged.connect(self._on_chosen)
         self.up.clicked.connect(lambda: self._move(-1))
@@ -63,11 +66,11 @@ class Parts(QWidget):
         self.remove.clicked.connect(self._remove)
         self._list()
 
-    def settle(self) -> bool:
-        """Whether what is typed is in the document. If not, it says why."""
+    def commit_edits(self) -> bool:
+        """Puts the typed text into the document, and returns whether that worked. If not, it emits `refused`."""
         try:
-            if self.form and self.form.unfit:
-                raise InputError(in_sequence(*self.form.unfit.values()))
+            if self.form and self.form.errors:
+                raise InputError(in_sequence(*self.form.errors.values()))
             if self.json and self._is_changed:
                 typed = document_in(self.json.document().toRawText().replace("\u2029", "\n"), Path("JSON"))
                 whole = forms.full_form(typed, case_from(typed, "", "case").id)
@@ -79,52 +82,56 @@ class Parts(QWidget):
         return True
 
     def point_at(self, error: str) -> None:
-        """Chooses the part that an error of the loader's names."""
+        """Selects the part that a loader's error names."""
         if not self.json and (entry := entry_at(self.document, error)) is not None:
-            self.outline.choose(lambda each: each.entry is entry)
+            self.outline.choose(lambda outline_row: outline_row.entry is entry)
 
     def add_entry(self, section: OutlineSection) -> None:
-        if self.settle():
+        if self.commit_edits():
             self._list(section.add_to(self.document))
             self._on_changed()
             if self.form:
                 self.form.first.setFocus()
 
     def _move(self, by: int) -> None:
-        if (place := self._place) and place.among and self.settle():
-            position = place.position
-            place.among.insert(position + by, place.among.pop(position))
-            self._list(place.entry)
+        if (selected := self._row) and selected.among and self.commit_edits():
+            position = selected.position
+            selected.among.insert(position + by, selected.among.pop(position))
+            self._list(selected.entry)
             self._on_changed()
 
     def _remove(self) -> None:
-        if (place := self._place) and place.among:
-            position = place.position
-            del place.among[position]
-            self._list(place.among[min(position, len(place.among) - 1)] if place.among else None)
+        if (selected := self._row) and selected.among:
+            position = selected.position
+            del selected.among[position]
+            self._list(selected.among[min(position, len(selected.among) - 1)] if selected.among else None)
             self._on_changed()
 
     def _list(self, chosen: Document | None = None) -> None:
-        tree, scrolled = self.outline, self.outline.verticalScrollBar().value()
+        tree = self.outline
+        scrolled = self.outline.verticalScrollBar().value()
         with QSignalBlocker(tree):
             tree.empty()
             tree.add(None, tr("Request"), OutlineRow(forms.field(self.document, "task")), ("message-square", "muted"))
-            tree.add(None, tr("All of it, as JSON"), OutlineRow(self.document), ("scroll-text", "muted"))
+            tree.add(None, tr("The whole case, as JSON"), OutlineRow(self.document), ("scroll-text", "muted"))
             for section in SECTIONS:
-                if places := [OutlineRow(it, section, among) for among in section.lists(self.document) for it in among]:
-                    tree.add(None, tr(section.title), None, aside=str(len(places)))
-                for each in places:
-                    tree.add(None, section.name_of(each.entry) or "…", each, (section.icon, "muted"))
+                if rows := [
+                    OutlineRow(entry, section, among) for among in section.lists(self.document) for entry in among
+                ]:
+                    tree.add(None, tr(section.title), None, aside=str(len(rows)))
+                for outline_row in rows:
+                    tree.add(None, section.name_of(outline_row.entry) or "…", outline_row, (section.icon, "muted"))
             tree.verticalScrollBar().setValue(scrolled)
-            tree.choose(lambda each: each.entry is chosen)
+            tree.choose(lambda outline_row: outline_row.entry is chosen)
         self._show_form()
 
     def _on_chosen(self) -> None:
-        before, number = self._place, self.outline.currentIndex().row()
-        if not self.settle():
+        before = self._row
+        number = self.outline.currentIndex().row()
+        if not self.commit_edits():
             with QSignalBlocker(self.outline):
-                self.outline.choose(lambda each: each is before)
-        elif self.json:  # the rows may now be others
+                self.outline.choose(lambda outline_row: outline_row is before)
+        elif self.json:  # editing the JSON may have changed the rows
             self._list()
             self.outline.setCurrentIndex(self.outline.model().index(min(number, len(self.outline.rows) - 1), 0))
         else:
@@ -132,22 +139,24 @@ class Parts(QWidget):
 
     def _show_form(self) -> None:
         clear(self._middle)
-        if self.outline.current is not self._place:
+        if self.outline.current is not self._row:
             self._set_aside = {}
-        self._place, self.form, self.json = self.outline.current, None, None
-        if not (place := self._place):
+        self._row = self.outline.current
+        self.form = None
+        self.json = None
+        if not (selected := self._row):
             return
-        made: QWidget
-        if place.entry is self.document:
-            made = self.json = code_box(tr("All of it, as JSON"))
+        editor: QWidget
+        if selected.entry is self.document:
+            editor = self.json = code_box(tr("The whole case, as JSON"))
             self.json.setPlainText(text_of(self.document).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029"))
             self.json.textChanged.connect(self._on_changed)
         else:
-            made = self.form = EntryForm(place, self._set_aside)
+            editor = self.form = EntryForm(selected, self._set_aside)
             self.form.changed.connect(self._on_changed)
             self.form.reshaped.connect(self._reshape)
-        self._middle.addWidget(made)
-        position, size = (place.position, len(place.among)) if place.among else (0, 0)
+        self._middle.addWidget(editor)
+        position, size = (selected.position, len(selected.among)) if selected.among else (0, 0)
         self.up.setEnabled(position > 0)
         self.down.setEnabled(position < size - 1)
         self.remove.setEnabled(size > 0)
@@ -159,6 +168,6 @@ class Parts(QWidget):
 
     def _on_changed(self) -> None:
         self._is_changed = True
-        if (place := self._place) and place.section and (item := self.outline.currentItem()):
-            item.setText(0, one_line(place.section.name_of(place.entry), 200) or "…")
+        if (selected := self._row) and selected.section and (item := self.outline.currentItem()):
+            item.setText(0, one_line(selected.section.name_of(selected.entry), 200) or "…")
         self.changed.emit()

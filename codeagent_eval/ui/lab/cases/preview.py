@@ -1,4 +1,4 @@
-"""A case, to be read: its request, its files, its checks and its solution."""
+"""Shows a case read-only: its request, files, checks and solution."""
 
 from functools import partial
 
@@ -17,20 +17,24 @@ from codeagent_eval.ui.lab.trial_parts import facts, first_of, folded_line
 from codeagent_eval.ui.widgets.basics import Item, card, column, label, row
 from codeagent_eval.ui.widgets.theme import M, Theme
 
-_LONG_REQUEST, _REQUEST_LINES, _LONGEST_SCRIPT = 500, 7, 1500
+_LONG_REQUEST = 500
+_REQUEST_LINES = 7
+_LONGEST_SCRIPT = 1500
 
 
 def parts(context: LabContext, case: Case) -> list[Item]:
     theme = context.theme
     right = column(_checks(theme, case), spacing=M)
-    commands = [CaseStep("Bash", {"command": each.command}, each.description) for each in case.init_commands]
+    commands = [CaseStep("Bash", {"command": command.command}, command.description) for command in case.init_commands]
     for title, moves in (
         (tr("Init commands"), commands),
         (tr("Solution"), case.solution),
         (tr("Bad solution"), case.bad_solution),
     ):
         if moves:
-            steps = [partial(lines.step_line, theme, it.tool, it.input, [(tr("Why"), it.reasoning)]) for it in moves]
+            steps = [
+                partial(lines.step_line, theme, step.tool, step.input, [(tr("Why"), step.reasoning)]) for step in moves
+            ]
             right.addWidget(lines.section(title, str(len(moves)), first_of(steps, lines.AT_FIRST)))
     right.addStretch(1)
     both = row(column(_files(context, case), None), right, spacing=M)
@@ -40,20 +44,20 @@ def parts(context: LabContext, case: Case) -> list[Item]:
 
 
 def summary(case: Case) -> str:
-    found = [case.difficulty and labelled(tr("Difficulty"), case.difficulty), case.tool_name, case.theme]
-    return one_line(" · ".join(filter(None, found)))
+    details = [case.difficulty and labelled(tr("Difficulty"), case.difficulty), case.tool_name, case.theme]
+    return one_line(" · ".join(filter(None, details)))
 
 
 def _request(context: LabContext, text: str) -> QWidget:
-    """A long one scrolls, so that the checks stay in sight."""
+    """Returns the request as a widget. A long one scrolls, so that the checks stay in sight."""
     if len(text) > _LONG_REQUEST or text.count("\n") > _REQUEST_LINES:
         return code_view(context, tr("Request"), text, most_lines=_REQUEST_LINES, wrap=True)
     return label(printable(text), wrap=True)
 
 
 def _files(context: LabContext, case: Case) -> QWidget:
-    contents = {each.path: each.content for each in case.files}
-    marks = {each.path: (("file", "muted"), tr("executable") * each.executable) for each in case.files}
+    contents = {file.path: file.content for file in case.files}
+    marks = {file.path: (("file", "muted"), tr("executable") if file.executable else "") for file in case.files}
     tree = FileTree(context.theme, marks, lambda path: code_view(context, path, contents[path], path))
     tree.tree.choose(lambda _: True)
     empty = label(tr("It starts in an empty folder."), "muted")
@@ -62,12 +66,14 @@ def _files(context: LabContext, case: Case) -> QWidget:
 
 def _checks(theme: Theme, case: Case) -> QWidget:
     def line(title: str, expected: str, more: str) -> QWidget:
-        make = partial(facts, [("", each) for each in (expected, clip_middle(more, _LONGEST_SCRIPT)) if each])
+        make = partial(facts, [("", text) for text in (expected, clip_middle(more, _LONGEST_SCRIPT)) if text])
         return folded_line(theme, ("list-checks", "muted"), lines.check_name(title or expected), "", make)
 
     rows = [
-        partial(line, it.description, grading.expects(it), it.flaw or it.params.get("script_content", ""))
-        for it in case.checks
+        partial(line, check.description, grading.expects(check), check.flaw or check.params.get("script_content", ""))
+        for check in case.checks
     ]
-    rows += [partial(line, it.description, required_calls.expects(it), "") for it in case.required_calls]
+    rows += [
+        partial(line, required.description, required_calls.expects(required), "") for required in case.required_calls
+    ]
     return lines.section(tr("Checks"), str(len(rows)), first_of(rows, lines.AT_FIRST))

@@ -1,4 +1,4 @@
-"""Orders a run of cases: which, who attempts them, and within what limits."""
+"""Defines the dialog for a new run of cases: which cases, who attempts them, and within what limits."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,23 +12,24 @@ from codeagent_eval.lab.cases import ordering, own_agent
 from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
-from codeagent_eval.service.lab import playing
+from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.case_list import ListedCase
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
-from codeagent_eval.ui.lab.order_dialog import OrderDialog, contestants_of, save_keys, terms_grid
+from codeagent_eval.ui.lab.run_dialog import RunDialog, options_grid
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
 from codeagent_eval.ui.widgets.switch import Switch
 from codeagent_eval.ui.widgets.theme import XS, M
 
-_USUAL, _ACROSS = TrialLimits(), 2
+_DEFAULTS = TrialLimits()
+_COLUMNS = 2
 
 
-class CaseRunDialog(OrderDialog):
+class CaseRunDialog(RunDialog):
     def __init__(self, context: LabContext, entries: Sequence[ListedCase], chosen: ListedCase | None) -> None:
         super().__init__(context, tr("Run cases"))
         self.boxes = {
-            each.path: QCheckBox(one_line(each.case.id, 44).replace("&", "&&")) for each in entries if each.case
+            entry.path: QCheckBox(one_line(entry.case.id, 44).replace("&", "&&")) for entry in entries if entry.case
         }
         for path, box in self.boxes.items():
             box.setChecked(chosen is None or path == chosen.path)
@@ -41,23 +42,25 @@ class CaseRunDialog(OrderDialog):
                 Mode.UNTOUCHED: tr("Nobody"),
             }
         )
-        self._usual_sandbox = self.sandbox.itemText(0)
+        self._default_sandbox_title = self.sandbox.itemText(0)
         self._about = label(role="caption", wrap=True)
-        earlier = (each.run.commands for each in context.runner.standings or ())
+        earlier = (progress.run.commands for progress in context.runner.progresses or ())
         self.command = QLineEdit(next(filter(None, earlier), [""])[0], placeholderText=own_agent.EXAMPLES[-1])
         self.command.setAccessibleName(tr("The agent's command"))
         self._agent = Frame("", row(self.command, self._examples()))
         self.steps, self.seconds, self.usd = (
-            number_field(f"{each:g}") for each in (_USUAL.steps, _USUAL.seconds, _USUAL.usd)
+            number_field(f"{default:g}") for default in (_DEFAULTS.steps, _DEFAULTS.seconds, _DEFAULTS.usd)
         )
-        self._time = terms_grid(
-            (tr("Most seconds for a trial"), self.seconds),
-            (tr("Most steps for a trial"), self.steps),
-            (tr("Most $ for a trial"), self.usd),
+        self._time = options_grid(
+            (tr("Max seconds per trial"), self.seconds),
+            (tr("Max steps per trial"), self.steps),
+            (tr("Max $ per trial"), self.usd),
             (tr("Cap in $"), self.cap),
         )
-        self._sampling = terms_grid((tr("Temperature"), self.temperature), (tr("Tokens in a reply"), self.max_tokens))
-        terms = terms_grid(
+        self._sampling = options_grid(
+            (tr("Temperature"), self.temperature), (tr("Max tokens per reply"), self.max_tokens)
+        )
+        options = options_grid(
             (tr("Name"), self.name),
             (tr("Sandbox"), self.sandbox),
             (tr("Repeats"), self.repeats),
@@ -67,7 +70,7 @@ class CaseRunDialog(OrderDialog):
             tr("Each model attempts each case, which is one trial. Then the case's checks pass or fail it."),
             (tr("Attempted by"), column(row(self.mode, None), self._about, self.contestants, self._agent)),
             (tr("Cases"), self._cases()),
-            (tr("Options"), column(terms, self._time, self._sampling)),
+            (tr("Options"), column(options, self._time, self._sampling)),
         )
         self.contestants.more_files.hide()
         self._add_the_last_models()
@@ -82,20 +85,21 @@ class CaseRunDialog(OrderDialog):
         grid.setHorizontalSpacing(M)
         grid.setVerticalSpacing(XS)
         for n, box in enumerate(self.boxes.values()):
-            grid.addWidget(box, n // _ACROSS, n % _ACROSS)
+            grid.addWidget(box, n // _COLUMNS, n % _COLUMNS)
         return column(grid, row(self.every, None), spacing=XS)
 
     def _examples(self) -> Button:
-        button, menu = Button(tr("Examples")), QMenu(self)
-        for each in own_agent.EXAMPLES:
-            menu.addAction(each, partial(self.command.setText, each))
+        button = Button(tr("Examples"))
+        menu = QMenu(self)
+        for example in own_agent.EXAMPLES:
+            menu.addAction(example, partial(self.command.setText, example))
         button.setMenu(menu)
         return button
 
     def _toggle_all(self) -> None:
-        is_all = all(each.isChecked() for each in self.boxes.values())
-        for each in self.boxes.values():
-            each.setChecked(not is_all)
+        is_all = all(box.isChecked() for box in self.boxes.values())
+        for box in self.boxes.values():
+            box.setChecked(not is_all)
 
     def _show_mode(self) -> None:
         mode = self.mode.value
@@ -108,37 +112,45 @@ class CaseRunDialog(OrderDialog):
             Mode.UNTOUCHED: tr("The workspace is graded as it is. A sound case fails."),
         }
         self._about.setText(about[mode])
-        self.sandbox.setItemText(0, tr("None, but cases hidden") if mode is Mode.AGENT else self._usual_sandbox)
+        self.sandbox.setItemText(0, tr("None, but cases hidden") if mode is Mode.AGENT else self._default_sandbox_title)
         self._agent.setVisible(mode is Mode.AGENT)
         self._time.setVisible(mode in (Mode.MODEL, Mode.AGENT))
-        for each in (self.contestants, self._sampling):
-            each.setVisible(mode is Mode.MODEL)
+        for widget in (self.contestants, self._sampling):
+            widget.setVisible(mode is Mode.MODEL)
         for field in (self.steps, self.usd, self.cap):
             field.setEnabled(mode is Mode.MODEL)
-        self._say("")
+        self._set_status("")
 
     def _prepare(self) -> None:
-        app, mode, command = self._context.app, self.mode.value, self.command.text()
+        app = self._context.app
+        mode = self.mode.value
+        command = self.command.text()
         paths = [path for path, box in self.boxes.items() if box.isChecked()]
         try:
-            (terms, repeats), choices = self._terms(), self.contestants.chosen() if mode is Mode.MODEL else []
-            allowance = TrialLimits(
-                optional_whole(self.steps, MOST_STEPS) or _USUAL.steps,
-                optional_number(self.seconds, 1, MOST_SECONDS) or _USUAL.seconds,
-                optional_number(self.usd, 0.0001, 1_000_000) or _USUAL.usd,
+            (options, repeats) = self._options()
+            choices = self.contestants.chosen() if mode is Mode.MODEL else []
+            limits = TrialLimits(
+                optional_whole(self.steps, MOST_STEPS) or _DEFAULTS.steps,
+                optional_number(self.seconds, 1, MOST_SECONDS) or _DEFAULTS.seconds,
+                optional_number(self.usd, 0.0001, 1_000_000) or _DEFAULTS.usd,
             )
-            if not paths or (mode is Mode.MODEL and not choices):
-                raise InputError(tr("Choose a model.") if paths else tr("Tick a case."))
+            if not paths:
+                raise InputError(tr("Tick a case."))
+            if mode is Mode.MODEL and not choices:
+                raise InputError(tr("Choose a model."))
         except InputError as error:
-            self._say(str(error))
+            self._set_status(str(error))
             return
 
         def prepare(_: object) -> playing.PreparedRun:
-            players = [ordering.agent(command)] if mode is Mode.AGENT else contestants_of(app, choices)
+            if mode is Mode.AGENT:
+                players = [ordering.agent(command)]
+            else:
+                players = models.contestants(app, (choice for choice, _ in choices))
             draft = ordering.draft(
-                [(each, load_case(each)) for each in paths], CaseRunSetup(mode, allowance), players, repeats
+                [(path, load_case(path)) for path in paths], CaseRunSetup(mode, limits), players, repeats
             )
-            save_keys(app, choices)
-            return playing.prepare(app, draft, terms)
+            models.save_keys(app, choices)
+            return playing.prepare(app, draft, options)
 
-        self._order(prepare)
+        self._start_run(prepare)

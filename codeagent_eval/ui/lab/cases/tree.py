@@ -1,4 +1,4 @@
-"""A plain tree of names, and a workspace's files as one."""
+"""Defines a plain tree of names, and a tree of a workspace's files."""
 
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
@@ -13,10 +13,14 @@ from codeagent_eval.ui.widgets.theme import Theme, font
 
 T = TypeVar("T")
 Mark = tuple[str, str]
-_ROW_HEIGHT, _INDENT, _MOST_ROWS = 26, 14, 9
+_ROW_HEIGHT = 26
+_INDENT = 14
+_MOST_ROWS = 9
 
 
 class ItemTree(QTreeWidget, Generic[T]):
+    """Shows names with icons, and keeps a value for each row that can be selected."""
+
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)
@@ -47,7 +51,7 @@ class ItemTree(QTreeWidget, Generic[T]):
     def add(
         self, parent: QTreeWidgetItem | None, name: str, value: T | None, mark: Mark | None = None, aside: str = ""
     ) -> QTreeWidgetItem:
-        """A row with no `value` cannot be chosen. With no `mark` either, it is a heading."""
+        """Adds a row. One with no `value` cannot be selected, and one with no `mark` either is a heading."""
         item = QTreeWidgetItem(parent or self.invisibleRootItem(), [one_line(name, 200), aside])
         item.setData(0, Qt.ItemDataRole.UserRole, len(self.rows))
         item.setToolTip(0, plain_tip(one_line(name, 400)))
@@ -65,14 +69,14 @@ class ItemTree(QTreeWidget, Generic[T]):
         return item
 
     def choose(self, is_wanted: Callable[[T], bool]) -> None:
-        """Or else the first that can be."""
+        """Selects the first wanted row, or else the first row that can be selected."""
         rows = [(item, value) for item, value, _ in self.rows if value is not None]
         if rows:
             self.setCurrentItem(next((item for item, value in rows if is_wanted(value)), rows[0][0]))
 
     def _paint(self) -> None:
-        for each in self.rows:
-            self._paint_row(*each)
+        for row in self.rows:
+            self._paint_row(*row)
 
     def _paint_row(self, item: QTreeWidgetItem, value: T | None, mark: Mark | None) -> None:
         item.setForeground(0, self._theme.color("muted" if value is None else "text"))
@@ -82,12 +86,13 @@ class ItemTree(QTreeWidget, Generic[T]):
 
 
 class FileTree(QWidget):
-    """The chosen file is shown below."""
+    """Shows a tree of files, with the selected file's content below it."""
 
     def __init__(self, theme: Theme, files: Mapping[str, tuple[Mark, str]], show: Callable[[str], Item]) -> None:
         super().__init__()
         self.tree: ItemTree[str] = ItemTree(theme, tr("Files"))
-        self._shown, self._show = column(), show
+        self._shown = column()
+        self._show = show
         folders: dict[tuple[str, ...], QTreeWidgetItem] = {}
         for path in sorted(files, key=_folders_first):
             *parents, name = path.split("/")
@@ -108,4 +113,4 @@ class FileTree(QWidget):
 
 def _folders_first(path: str) -> list[tuple[bool, str]]:
     parts = path.casefold().split("/")
-    return [(n == len(parts) - 1, each) for n, each in enumerate(parts)]
+    return [(n == len(parts) - 1, part) for n, part in enumerate(parts)]

@@ -1,1 +1,1 @@
-"""The workflow benchmark's views."""
+"""Shows and starts runs of the workflow benchmark."""

@@ -1,4 +1,4 @@
-"""The boxes that narrow and group the benchmark's figures. Each offers only what has been played."""
+"""Builds the combo boxes that filter and group the benchmark's figures. Each offers only what has been played."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,13 +28,16 @@ def boxes() -> dict[str, QComboBox]:
 
 
 def options(overview: WorkflowOverview, name: str) -> list[Any]:
-    return [None, *AXES] if name == AXIS else [*[None] * (name in FILTERS), *overview.options[name]]
+    """Returns the values of one box, in order. `None` stands for no filter, or no grouping."""
+    if name == AXIS:
+        return [None, *AXES]
+    return [None, *overview.options[name]] if name in FILTERS else list(overview.options[name])
 
 
 def show_choices(shown: Mapping[str, QComboBox], overview: WorkflowOverview) -> None:
     for name, box in shown.items():
         offered = options(overview, name)
-        titles = [_title(overview, name, each) for each in offered]
+        titles = [_title(overview, name, option) for option in offered]
         if titles != [box.itemText(n) for n in range(box.count())]:
             box.clear()
             box.addItems(titles)
@@ -44,11 +47,13 @@ def show_choices(shown: Mapping[str, QComboBox], overview: WorkflowOverview) -> 
 
 
 def facts(overview: WorkflowOverview) -> str:
-    """All that no box says."""
+    """Returns the number of tests, and the settings whose boxes are hidden because they have only one value."""
     alone = [(name, values[0]) for name, values in overview.options.items() if len(values) == 1 and name != GUIDANCE]
     facts = [
-        wording.tool_set_label(overview.worlds[it]) if name == WORLD else labelled(tr(AXES[name]), wording.value(it))
-        for name, it in alone
+        wording.tool_set_label(overview.tool_sets[value])
+        if name == WORLD
+        else labelled(tr(AXES[name]), wording.value(value))
+        for name, value in alone
     ]
     return " · ".join([trn("{n} test", "{n} tests", overview.whole.tests), *facts])
 
@@ -57,7 +62,7 @@ def _title(overview: WorkflowOverview, name: str, option: Any) -> str:
     if name == AXIS:
         return labelled(tr("Group by"), tr(AXES[option])) if option else tr("Overall")
     if name == WORLD:
-        return one_line(wording.tool_set_label(overview.worlds[option]), 110)
+        return one_line(wording.tool_set_label(overview.tool_sets[option]), 110)
     if option is None:
         return tr(_EVERY[name])
     return tr("Reliability {n}", n=wording.value(option)) if name == "reliability" else wording.value(option)

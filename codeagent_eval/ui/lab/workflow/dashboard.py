@@ -1,4 +1,4 @@
-"""The benchmark's figures, of one run or of all, and the way from each to its tests."""
+"""Shows the benchmark's figures, for one run or for all, and opens the tests behind each figure."""
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
@@ -27,8 +27,8 @@ from codeagent_eval.lab.workflow.terms import GUIDANCES, WorkflowErrorClass
 from codeagent_eval.service.lab import workflows
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.workflow import choices, tables
-from codeagent_eval.ui.lab.workflow.entry_list import EntryList
 from codeagent_eval.ui.lab.workflow.matrix import Matrix
+from codeagent_eval.ui.lab.workflow.record_list import RecordList
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Item, card, column, label, row, set_text
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.grid import ItemGrid
@@ -40,53 +40,64 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.lab.workflow.chart import ReliabilityChart
 
 Fetch = Callable[[], Sequence[Results]]
-"""Runs on a worker, and gives the oldest first."""
-_CHART, _MOST_ROWS = "codeagent_eval.ui.lab.workflow.chart", 200
+"""It is called on a worker, and returns the runs' results, oldest first."""
+_CHART = "codeagent_eval.ui.lab.workflow.chart"
+_MOST_ROWS = 200
 
 
 class _Loaded(NamedTuple):
     results: Mapping[str, Results]
-    entries: list[WorkflowRecord]
+    records: list[WorkflowRecord]
 
 
 class Dashboard(QStackedWidget):
+    """Shows the heat map, the chart and the tables, or the list of the tests behind one figure."""
+
     def __init__(self, context: LabContext, empty: Placeholder) -> None:
         super().__init__()
-        self._context, theme = context, context.theme
-        self._loaded, self._wanted = _Loaded({}, []), dict[str, Any]()
+        self._context = context
+        theme = context.theme
+        self._loaded = _Loaded({}, [])
+        self._wanted_choices: dict[str, Any] = {}
         self._fetch: Fetch | None = None
         self._is_busy = self._is_stale = False
         self._subject = ""
         self.overview: WorkflowOverview | None = None
         self.chart: ReliabilityChart | None = None
         self.boxes = choices.boxes()
-        self.facts, self.notes = ElidedLabel(role="caption"), label(role="caption", wrap=True)
+        self.facts = ElidedLabel(role="caption")
+        self.notes = label(role="caption", wrap=True)
         self.uneven = label(role="caption", wrap=True)
-        self.export, self.export_menu = Button(tr("Statistics"), "quiet", theme, "download"), QMenu(self)
+        self.export = Button(tr("Statistics"), "quiet", theme, "download")
+        self.export_menu = QMenu(self)
         self.measure = Switch({name: tr(title) for name, title in wording.MEASURES.items()})
         self.column_set = Switch({name: tr(title) for name, title in tables.COLUMN_SETS.items()})
         self.heat = Matrix(theme, tr("Results by model and plan"), 130, 60)
         self.errors = Matrix(theme, tr("Error classes by model"), 118, 30)
         self.grid: ItemGrid[RecordGroup] = ItemGrid(
-            theme, tr("Figures"), lambda it: (it.model, it.value), self._open, _MOST_ROWS
+            theme, tr("Figures"), lambda group: (group.model, group.value), self._open, _MOST_ROWS
         )
-        self.blank, self.empty, self.tests = QWidget(), empty, EntryList(context)
+        self.blank = QWidget()
+        self.empty = empty
+        self.tests = RecordList(context)
         self._chart_place = column()
         self._page = Pane(self._figures())
-        for each in (self.blank, self.empty, self._page, self.tests):
-            self.addWidget(each)
+        for widget in (self.blank, self.empty, self._page, self.tests):
+            self.addWidget(widget)
         self._connect()
 
     def show_runs(self, subject: str, fetch: Fetch) -> None:
-        """Choices hold for as long as the `subject` is the same."""
+        """Loads and shows runs. The user's choices are kept for as long as the `subject` stays the same."""
         if subject != self._subject:
-            self._subject, self._wanted, self.overview = subject, {}, None
+            self._subject = subject
+            self._wanted_choices = {}
+            self.overview = None
             self.setCurrentWidget(self.blank)
         self._fetch = fetch
         self._refresh()
 
     def step_back(self) -> bool:
-        """Whether there was anywhere to go."""
+        """Returns from the list of tests to the figures. The result is false if that list was not open."""
         if self.currentWidget() is not self.tests:
             return False
         self.setCurrentWidget(self._page if self.overview else self.empty)
@@ -95,7 +106,7 @@ class Dashboard(QStackedWidget):
 
     def _figures(self) -> QLayout:
         boxes = self.boxes
-        top = row(*(boxes[each] for each in FILTERS), self.facts, self.export)
+        top = row(*(boxes[name] for name in FILTERS), self.facts, self.export)
         top.setStretchFactor(self.facts, 1)
         middle = row(spacing=M)
         middle.addWidget(_section(tr("Against reliability"), [boxes[GUIDANCE]], self._chart_place), 1)
@@ -129,31 +140,37 @@ class Dashboard(QStackedWidget):
 
     def _choose(self, name: str, position: int) -> None:
         if self.overview:
-            self._wanted[name] = choices.options(self.overview, name)[position]
+            self._wanted_choices[name] = choices.options(self.overview, name)[position]
             self._refresh()
 
     def _refresh(self) -> None:
-        """One at a time, and none is cancelled, or a quick run would never be drawn."""
+        """Recomputes the figures. Refreshes queue up and are never cancelled, or a fast run would never be drawn."""
         self._is_stale = self._is_busy
         if self._is_busy:
             return
-        fetch, loaded, wanted, subject = self._fetch, self._loaded, dict(self._wanted), self._subject
-        self._fetch, self._is_busy = None, True
+        fetch = self._fetch
+        loaded = self._loaded
+        wanted = dict(self._wanted_choices)
+        subject = self._subject
+        self._fetch = None
+        self._is_busy = True
 
-        def add_up(_: CancelToken) -> tuple[_Loaded, WorkflowOverview | None]:
-            found = loaded
+        def compute(_: CancelToken) -> tuple[_Loaded, WorkflowOverview | None]:
+            current = loaded
             if fetch:
                 results = fetch()
-                found = _Loaded({each.run.id: each for each in results}, records.accumulated(results))
-            if not found.entries:
-                return found, None
+                current = _Loaded(
+                    {run_results.run.id: run_results for run_results in results}, records.accumulated(results)
+                )
+            if not current.records:
+                return current, None
             importlib.import_module(_CHART)
-            return found, overview_of(found.entries, wanted)
+            return current, overview_of(current.records, wanted)
 
-        def show(found: tuple[_Loaded, WorkflowOverview | None]) -> None:
+        def show(computed: tuple[_Loaded, WorkflowOverview | None]) -> None:
             self._is_busy = False
             if subject == self._subject:
-                self._loaded, self.overview = found
+                self._loaded, self.overview = computed
                 self._show()
             if self._is_stale:
                 self._refresh()
@@ -164,7 +181,7 @@ class Dashboard(QStackedWidget):
             if self._is_stale:
                 self._refresh()
 
-        self._context.workers.run(add_up, show, fail)
+        self._context.workers.run(compute, show, fail)
 
     def _show(self) -> None:
         if self.currentWidget() is not self.tests or not self.tests.is_within(self._loaded.results):
@@ -180,15 +197,22 @@ class Dashboard(QStackedWidget):
     def _draw(self) -> None:
         if not (overview := self.overview):
             return
-        models, measure = overview.models, self.measure.value
-        names = [tables.short_name(each, models) for each in models]
+        models = overview.models
+        measure = self.measure.value
+        names = [tables.short_name(model, models) for model in models]
         heat = [
-            [tables.heat_tile(overview.by_guidance.get((name, it)), measure, self._open) for it in GUIDANCES]
+            [
+                tables.heat_tile(overview.by_guidance.get((name, guidance)), measure, self._open)
+                for guidance in GUIDANCES
+            ]
             for name in models
         ]
-        self.heat.show_tiles(names, [each.words for each in GUIDANCES], heat)
-        errors = [[tables.error_tile(each, it, self._open) for each in models.values()] for it in WorkflowErrorClass]
-        self.errors.show_tiles([each.words for each in WorkflowErrorClass], names, errors)
+        self.heat.show_tiles(names, [guidance.words for guidance in GUIDANCES], heat)
+        errors = [
+            [tables.error_tile(group, error_class, self._open) for group in models.values()]
+            for error_class in WorkflowErrorClass
+        ]
+        self.errors.show_tiles([error_class.words for error_class in WorkflowErrorClass], names, errors)
         self.grid.show_items(
             tables.columns(overview.choices[AXIS], self.column_set.value, list(models)), overview.by_axis
         )
@@ -200,14 +224,14 @@ class Dashboard(QStackedWidget):
         self.chart.show_groups(list(models), overview.by_reliability, measure)
 
     def _open(self, group: RecordGroup) -> None:
-        if group.entries:
+        if group.records:
             self.setCurrentWidget(self.tests)
-            self.tests.show_entries(tables.title_of(group), group.entries, self._loaded.results)
+            self.tests.show_records(tables.title_of(group), group.records, self._loaded.results)
 
     def _export(self, file_format: str) -> None:
-        entries = self._loaded.entries
+        played = self._loaded.records
         self._context.shell.save_as(
-            tr("Workflow statistics"), file_format, lambda path, _: workflows.export(entries, file_format, path)
+            tr("Workflow statistics"), file_format, lambda path, _: workflows.export(played, file_format, path)
         )
 
 

@@ -1,4 +1,4 @@
-"""A small table of tinted tiles, each of which leads to its tests."""
+"""Defines a small table of tinted tiles, each of which opens its tests."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -13,8 +13,13 @@ from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.widgets.theme import XS, Theme, font
 
-_Role, _Align, _Across = Qt.ItemDataRole, Qt.AlignmentFlag, Qt.Orientation.Horizontal
-_LINE, _NARROWEST, _WIDEST, _TALLEST_ROWS = 14, 72, 150, 300
+_Role = Qt.ItemDataRole
+_Align = Qt.AlignmentFlag
+_Across = Qt.Orientation.Horizontal
+_LINE = 14
+_NARROWEST = 72
+_WIDEST = 150
+_TALLEST_ROWS = 300
 
 
 class Tile(NamedTuple):
@@ -56,10 +61,13 @@ class _Model(QAbstractTableModel):
 class _Painter(QStyledItemDelegate):
     def __init__(self, theme: Theme, model: _Model) -> None:
         super().__init__(model)
-        self._theme, self._model = theme, model
+        self._theme = theme
+        self._model = model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tile, theme, rect = self._model.tiles[index.row()][index.column()], self._theme, option.rect
+        tile = self._model.tiles[index.row()][index.column()]
+        theme = self._theme
+        rect = option.rect
         painter.save()
         is_pointed_at = tile.follow is not None and QStyle.StateFlag.State_MouseOver in option.state
         is_chosen = is_pointed_at or QStyle.StateFlag.State_HasFocus in option.state
@@ -74,10 +82,14 @@ class _Painter(QStyledItemDelegate):
 
 
 class Matrix(TileTable):
-    """As tall as its rows. With many, it scrolls by itself, or its headings would leave with the page."""
+    """Shows tiles in a table as tall as its rows.
+
+    With many rows it scrolls itself, so that its headings stay in sight.
+    """
 
     def __init__(self, theme: Theme, name: str, names_width: int, row_height: int) -> None:
-        self._model, self._names_width = _Model(), names_width
+        self._model = _Model()
+        self._names_width = names_width
         super().__init__(theme, name, self._model, row_height)
         self.setItemDelegate(_Painter(theme, self._model))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
@@ -91,7 +103,9 @@ class Matrix(TileTable):
             self.viewport().update()
             return
         model.beginResetModel()
-        model.down, model.across, model.tiles = down, across, tiles
+        model.down = down
+        model.across = across
+        model.tiles = tiles
         model.endResetModel()
         self._fit()
 
@@ -110,12 +124,13 @@ class Matrix(TileTable):
             follow()
 
     def _fit(self) -> None:
-        policy, row_height = Qt.ScrollBarPolicy, self.verticalHeader().defaultSectionSize()
+        policy = Qt.ScrollBarPolicy
+        row_height = self.verticalHeader().defaultSectionSize()
         rows = min(len(self._model.down), _TALLEST_ROWS // row_height)
         side_bar = self.verticalScrollBar().sizeHint().width() if rows < len(self._model.down) else 0
-        each = (self.contentsRect().width() - self._names_width - side_bar) // max(1, len(self._model.across))
-        self.set_sizes(self._names_width, min(_WIDEST, max(_NARROWEST, each)), 2)
-        bar = self.horizontalScrollBar().sizeHint().height() if each < _NARROWEST else 0
+        width = (self.contentsRect().width() - self._names_width - side_bar) // max(1, len(self._model.across))
+        self.set_sizes(self._names_width, min(_WIDEST, max(_NARROWEST, width)), 2)
+        bar = self.horizontalScrollBar().sizeHint().height() if width < _NARROWEST else 0
         self.setHorizontalScrollBarPolicy(policy.ScrollBarAlwaysOn if bar else policy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOn if side_bar else policy.ScrollBarAlwaysOff)
         self.setFixedHeight(

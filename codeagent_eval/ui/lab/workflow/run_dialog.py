@@ -1,4 +1,4 @@
-"""Orders the workflow benchmark: who plays, with which tools, and the grid."""
+"""Defines the dialog for a new run of the workflow benchmark: who plays, with which tools, and on what grid."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -17,79 +17,90 @@ from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS,
 from codeagent_eval.lab.workflow.loading import load_tools
 from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, FlawSeverity, TaskType
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
-from codeagent_eval.service.lab import playing, workflows
+from codeagent_eval.service.lab import models, playing, workflows
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
+from codeagent_eval.ui.lab.run_dialog import KEY, RunDialog, options_grid
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, label, row, set_text
 from codeagent_eval.ui.widgets.theme import XS, M, S
 
 T = TypeVar("T", bound=LabelledEnum)
-_USUAL, _ACROSS, _MOST_WARNINGS, _WIDTH = WorkflowGrid(), 4, 3, 880
+_DEFAULTS = WorkflowGrid()
+_COLUMNS = 4
+_MOST_WARNINGS = 3
+_WIDTH = 880
 
 
-class _Ticks(Generic[T]):
-    def __init__(self, title: str, terms: Sequence[T], usual: Collection[object]) -> None:
-        self.title, self.boxes = title, {each: QCheckBox(each.words) for each in terms}
+class _CheckboxGroup(Generic[T]):
+    def __init__(self, title: str, terms: Sequence[T], defaults: Collection[object]) -> None:
+        self.title = title
+        self.boxes = {term: QCheckBox(term.words) for term in terms}
         for term, box in self.boxes.items():
-            box.setChecked(term in usual)
+            box.setChecked(term in defaults)
             box.setAccessibleName(labelled(title, term.words))
 
     def chosen(self) -> list[T]:
-        """Raises `InputError` if there are none."""
-        if found := [term for term, box in self.boxes.items() if box.isChecked()]:
-            return found
+        """Returns the ticked values. Raises `InputError` if there are none."""
+        if ticked := [term for term, box in self.boxes.items() if box.isChecked()]:
+            return ticked
         raise InputError(tr("Tick something under “{name}”.", name=self.title))
 
 
-class WorkflowRunDialog(OrderDialog):
+class WorkflowRunDialog(RunDialog):
     def __init__(self, context: LabContext, tools: Path | None) -> None:
         super().__init__(context, tr("Run workflows"), _WIDTH)
         self._path: Path | None = None
         self._has_tools = False
         self.baseline = QCheckBox(tr("The baseline player, which obeys the plan and needs no model"))
-        self.guidances = _Ticks(tr("Prompts and flaws"), GUIDANCES, GUIDANCES)
-        self.severities = _Ticks(tr("Severity"), list(FlawSeverity), _USUAL.severities)
-        self.difficulties = _Ticks(tr("Difficulty"), list(Difficulty), _USUAL.difficulties)
-        self.task_types = _Ticks(tr("Task types"), list(TaskType), _USUAL.task_types)
-        self.reliabilities = QLineEdit(placeholderText=f"{_USUAL.reliabilities[0]:g}", maxLength=200)
+        self.guidances = _CheckboxGroup(tr("Prompts and flaws"), GUIDANCES, GUIDANCES)
+        self.severities = _CheckboxGroup(tr("Severity"), list(FlawSeverity), _DEFAULTS.severities)
+        self.difficulties = _CheckboxGroup(tr("Difficulty"), list(Difficulty), _DEFAULTS.difficulties)
+        self.task_types = _CheckboxGroup(tr("Task types"), list(TaskType), _DEFAULTS.task_types)
+        self.reliabilities = QLineEdit(placeholderText=f"{_DEFAULTS.reliabilities[0]:g}", maxLength=200)
         self.reliabilities.setToolTip(tr("How often a tool works. One or several, as in 0.9, 0.8, 0.7"))
-        self.tests, self.seed, self.turns = (number_field(str(it)) for it in (_USUAL.tests, _USUAL.seed, _USUAL.turns))
-        self.top_up = QCheckBox(tr("Top up: play only what each cell lacks of that many, over all runs"))
-        self.tools_name, self.warnings = ElidedLabel(role="strong"), label(role="caption", wrap=True)
-        self.copy, self.bundled = (
-            Button(tr("Save a copy to edit…"), "link"),
-            Button(tr("Use the bundled tools"), "link"),
+        self.tests, self.seed, self.turns = (
+            number_field(str(default)) for default in (_DEFAULTS.tests, _DEFAULTS.seed, _DEFAULTS.turns)
         )
+        self.top_up = QCheckBox(tr("Top up: play only the tests that each cell still lacks, counting all earlier runs"))
+        self.tools_name = ElidedLabel(role="strong")
+        self.warnings = label(role="caption", wrap=True)
+        self.copy = Button(tr("Save a copy to edit…"), "link")
+        self.bundled = Button(tr("Use the bundled tools"), "link")
         self.browse = Button(tr("Choose a file…"))
-        lead = tr("Each combination of what you tick is a cell. Every player takes the same tests in each cell.")
-        self._lay_out(lead, *self._sections())
+        introduction = tr(
+            "Each combination of what you tick is a cell. Every player takes the same tests in each cell."
+        )
+        self._lay_out(introduction, *self._sections())
         self.baseline.setFocus()
         self.contestants.more_files.hide()
         self._add_the_last_models()
-        self.baseline.setChecked(not any(each.model.text() for each in self.contestants.models))
+        self.baseline.setChecked(not any(model_row.model.text() for model_row in self.contestants.models))
         self._connect()
         self._show_size()
         self.choose_tools(tools)
 
     def choose_tools(self, path: Path | None) -> None:
-        def show(found: tuple[WorkflowToolbox, list[str]]) -> None:
-            registry, warnings = found[0].registry, found[1]
+        def show(loaded: tuple[WorkflowToolbox, list[str]]) -> None:
+            toolbox, warnings = loaded
+            registry = toolbox.registry
             self._has_tools = True
             name = registry.name if path else tr("Bundled tools")
             self.tools_name.setText(f"{name} · {trn('{n} tool', '{n} tools', len(registry.tools))}")
-            more = [tr("…and {n} more.", n=len(warnings) - _MOST_WARNINGS)] * (len(warnings) > _MOST_WARNINGS)
-            set_text(self.warnings, "\n".join([*warnings[:_MOST_WARNINGS], *more]))
-            self._say("")
+            lines = warnings[:_MOST_WARNINGS]
+            if len(warnings) > _MOST_WARNINGS:
+                lines.append(tr("…and {n} more.", n=len(warnings) - _MOST_WARNINGS))
+            set_text(self.warnings, "\n".join(lines))
+            self._set_status("")
 
-        self._path, self._has_tools = path, False
+        self._path = path
+        self._has_tools = False
         self.tools_name.setText(one_line(path.name) if path else "")
         self.bundled.setVisible(path is not None)
         self.copy.setVisible(path is None)
         self.warnings.hide()
-        self._say("")
-        self._context.workers.run(lambda _: load_tools(path), show, self._say, key=KEY)
+        self._set_status("")
+        self._context.workers.run(lambda _: load_tools(path), show, self._set_status, key=KEY)
 
     def _sections(self) -> list[tuple[str, QLayout]]:
         sizes = [
@@ -98,10 +109,10 @@ class WorkflowRunDialog(OrderDialog):
             (tr("Turns"), self.turns),
             (tr("Seed"), self.seed),
         ]
-        terms = [
+        options = [
             (tr("Temperature"), self.temperature),
             (tr("Name"), self.name),
-            (tr("Tokens in a reply"), self.max_tokens),
+            (tr("Max tokens per reply"), self.max_tokens),
             (tr("Cap in $"), self.cap),
             (tr("Calls at once"), self.workers),
         ]
@@ -111,20 +122,21 @@ class WorkflowRunDialog(OrderDialog):
         tools.setStretch(0, 1)
         return [
             (tr("Played by"), column(self.baseline, self.contestants)),
-            (tr("The grid"), column(self._axes(), terms_grid(*sizes), self.top_up)),
+            (tr("The grid"), column(self._axes(), options_grid(*sizes), self.top_up)),
             (tr("Tools: a registry, or an MCP answer to tools/list"), column(tools, self.warnings, spacing=XS)),
-            (tr("Options"), column(terms_grid(*terms))),
+            (tr("Options"), column(options_grid(*options))),
         ]
 
     def _axes(self) -> QLayout:
         axes = column(spacing=S)
-        for ticks in (self.guidances, self.severities, self.difficulties, self.task_types):
-            grid, boxes = QGridLayout(), list(ticks.boxes.items())
+        for group in (self.guidances, self.severities, self.difficulties, self.task_types):
+            grid = QGridLayout()
+            boxes = list(group.boxes.items())
             grid.setHorizontalSpacing(M)
             grid.setVerticalSpacing(XS)
             grid.setColumnMinimumWidth(0, 112)
-            grid.addWidget(label(ticks.title, "caption"), 0, 0)
-            across = _ACROSS if ticks is self.guidances else len(boxes)
+            grid.addWidget(label(group.title, "caption"), 0, 0)
+            across = _COLUMNS if group is self.guidances else len(boxes)
             for n, (term, box) in enumerate(boxes):
                 line, place = divmod(n + isinstance(term, Flaw), across)  # the flaws start a line of their own
                 grid.addWidget(box, line, 1 + place)
@@ -149,48 +161,56 @@ class WorkflowRunDialog(OrderDialog):
         return self._has_tools
 
     def _grid(self) -> WorkflowGrid:
-        """Raises `InputError`."""
-        guidances, written = self.guidances.chosen(), self.reliabilities.text().strip()
+        """Returns the grid that the fields describe. Raises `InputError`."""
+        guidances = self.guidances.chosen()
+        written = self.reliabilities.text().strip()
         return WorkflowGrid(
             guidances=guidances,
-            severities=self.severities.chosen() if any(isinstance(each, Flaw) for each in guidances) else (),
+            severities=self.severities.chosen() if any(isinstance(guidance, Flaw) for guidance in guidances) else (),
             difficulties=self.difficulties.chosen(),
-            reliabilities=reliabilities_in([written]) if written else _USUAL.reliabilities,
+            reliabilities=reliabilities_in([written]) if written else _DEFAULTS.reliabilities,
             task_types=self.task_types.chosen(),
-            tests=optional_whole(self.tests, MOST_TRIALS) or _USUAL.tests,
-            seed=optional_whole(self.seed, LARGEST_SEED, 0) or _USUAL.seed,
-            turns=optional_whole(self.turns, MOST_TURNS) or _USUAL.turns,
+            tests=optional_whole(self.tests, MOST_TRIALS) or _DEFAULTS.tests,
+            seed=optional_whole(self.seed, LARGEST_SEED, 0) or _DEFAULTS.seed,
+            turns=optional_whole(self.turns, MOST_TURNS) or _DEFAULTS.turns,
             tops_up=self.top_up.isChecked(),
         )
 
     def _show_size(self) -> None:
         try:
             grid = self._grid()
-        except InputError:  # said on Start, and not while it is being typed
+        except InputError:  # it is reported on Start, and not while the user is typing
             self.summary.setText("")
             return
         cells = len(grid.cells())
-        words = (
+        message = (
             tr("{cells}: up to {n:,} tests for each player")
             if grid.tops_up
             else tr("{cells}: {n:,} tests for each player")
         )
-        self.summary.setText(words.format(cells=trn("{n} cell", "{n} cells", cells), n=cells * grid.tests))
+        self.summary.setText(message.format(cells=trn("{n} cell", "{n} cells", cells), n=cells * grid.tests))
 
     def _prepare(self) -> None:
-        app, path, has_baseline = self._context.app, self._path, self.baseline.isChecked()
+        app = self._context.app
+        path = self._path
+        has_baseline = self.baseline.isChecked()
         try:
-            grid, (terms, _), choices = self._grid(), self._terms(), self.contestants.chosen()
+            grid = self._grid()
+            (options, _) = self._options()
+            choices = self.contestants.chosen()
             if not (has_baseline or choices):
                 raise InputError(tr("Choose a model, or tick the baseline player."))
         except InputError as error:
-            self._say(str(error))
+            self._set_status(str(error))
             return
 
         def prepare(cancel: CancelToken) -> playing.PreparedRun | None:
-            players = [*[BASELINE] * has_baseline, *contestants_of(app, choices)]
+            players = [BASELINE] if has_baseline else []
+            players += models.contestants(app, (choice for choice, _ in choices))
             draft = workflows.draft(app, grid, players, path, cancel)
-            save_keys(app, choices)
-            return playing.prepare(app, draft, terms) if draft.trials else None
+            models.save_keys(app, choices)
+            return playing.prepare(app, draft, options) if draft.trials else None
 
-        self._order(prepare, lambda: self._say(tr("Every cell has its tests already. Ask for more in each.")))
+        self._start_run(
+            prepare, lambda: self._set_status(tr("Every cell has its tests already. Ask for more in each."))
+        )

@@ -1,4 +1,4 @@
-"""The benchmark over all runs."""
+"""Defines the tab that shows the benchmark's results over all runs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +31,8 @@ class WorkflowTab(QWidget):
 
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, empty = context, Placeholder(context.theme)
+        self._context = context
+        empty = Placeholder(context.theme)
         self._shown: Sequence[RunProgress] | None = None
         empty.say(
             "git-branch",
@@ -49,8 +50,9 @@ class WorkflowTab(QWidget):
             Qt.Key.Key_Escape, self, self.dashboard.step_back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut
         )
 
-    def show_runs(self, standings: Sequence[RunProgress]) -> None:
-        app, own = self._context.app, [each for each in standings if each.run.kind == WorkflowKind.name]
+    def show_runs(self, runs: Sequence[RunProgress]) -> None:
+        app = self._context.app
+        own = [progress for progress in runs if progress.run.kind == WorkflowKind.name]
         if own != self._shown:
             self._shown = own
             self.dashboard.show_runs("all", lambda: workflows.all_results(app))
@@ -70,5 +72,5 @@ class WorkflowTab(QWidget):
             return playing.prepare(context.app, draft, playing.RunOptions())
 
         context.workers.run(
-            prepare, lambda it: context.runner.begin(it, self, self.run_started.emit), key="lab baseline"
+            prepare, lambda prepared: context.runner.begin(prepared, self, self.run_started.emit), key="lab baseline"
         )

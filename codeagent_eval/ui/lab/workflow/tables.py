@@ -1,4 +1,4 @@
-"""What the benchmark's tables show."""
+"""Builds the tiles and columns of the benchmark's tables."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -37,42 +37,43 @@ def heat_tile(group: RecordGroup | None, measure: str, follow: Follow) -> Tile:
     if group is None:
         return Tile(tip=tr("Not played"))
     figures = group.figures
-    found: RateEstimate | None = getattr(figures, measure)
-    tip = [title_of(group), wording.levels(figures) if found else "", *wording.caveats(figures)]
-    if not (found and found.interval):
+    rate: RateEstimate | None = getattr(figures, measure)
+    tip = [title_of(group), wording.levels(figures) if rate else "", *wording.caveats(figures)]
+    if not (rate and rate.interval):
         return Tile(tr("Error"), tone="purple", tip="\n".join(filter(None, tip)), follow=partial(follow, group))
-    tip.insert(1, f"{tr(wording.MEASURES[measure])} {wording.estimate(found)}")
+    tip.insert(1, f"{tr(wording.MEASURES[measure])} {wording.estimate(rate)}")
     return Tile(
-        share(found.value),
-        f"{span(found.interval)}\n{trn('{n} test', '{n} tests', found.whole)}",
-        next(tone for least, tone in _TONES if found.value >= least),
+        share(rate.value),
+        f"{span(rate.interval)}\n{trn('{n} test', '{n} tests', rate.whole)}",
+        next(tone for least, tone in _TONES if rate.value >= least),
         tip="\n".join(tip),
         follow=partial(follow, group),
     )
 
 
 def error_tile(group: RecordGroup, error_class: WorkflowErrorClass, follow: Follow) -> Tile:
-    n, tests = group.figures.error_classes[error_class], group.figures.tests
+    n = group.figures.error_classes[error_class]
+    tests = group.figures.tests
     if not n:
         return Tile("0" if tests else UNKNOWN)
 
-    def open_them() -> None:
+    def open_tests() -> None:
         members: list[WorkflowRecord] = [
-            each for each in group.entries if each.facts and each.facts.error_class is error_class
+            record for record in group.records if record.facts and record.facts.error_class is error_class
         ]
-        follow(group._replace(value=error_class, entries=members))
+        follow(group._replace(value=error_class, records=members))
 
     tip = tr("{model}: {n:,} of {total:,} tests", model=one_line(player_title(group.model)), n=n, total=tests)
     strength = STRONGEST * (0.2 + 0.8 * n / tests)
-    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", strength, tip, open_them)
+    return Tile(f"{number(n)} · {max(1, round(100 * n / tests))}%", "", "red", strength, tip, open_tests)
 
 
 def short_name(model: str, among: Iterable[str]) -> str:
-    """Without its provider, unless that is all that tells it from another."""
+    """Returns the model's name without its provider, unless only that tells it from another model."""
     if (title := player_title(model)) != model:
         return title
     end = model.rpartition("/")[2]
-    return one_line(model if sum(each.rpartition("/")[2] == end for each in among) > 1 or not end else end)
+    return one_line(model if sum(other.rpartition("/")[2] == end for other in among) > 1 or not end else end)
 
 
 def title_of(group: RecordGroup) -> str:
@@ -87,14 +88,14 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
     names: list[Column[RecordGroup]] = [
         Column(
             tr("Model"),
-            lambda each: short_name(each.model, models),
+            lambda group: short_name(group.model, models),
             SHARED,
-            tip=lambda each: one_line(player_title(each.model)),
+            tip=lambda group: one_line(player_title(group.model)),
         )
     ]
     if axis:
-        names.append(Column(tr(AXES[axis]), lambda each: wording.value(each.value), 150))
-    names.append(figure(tr("Tests"), lambda each: each.figures.tests, 58))
+        names.append(Column(tr(AXES[axis]), lambda group: wording.value(group.value), 150))
+    names.append(figure(tr("Tests"), lambda group: group.figures.tests, 58))
     if column_set == "outcomes":
         return [
             *names,
@@ -107,7 +108,7 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
         _estimate(tr("Assisted"), "assistance_rate", 126, tr("Tests in which a malformed reply got help")),
         _estimate(tr("Assisted success"), "assisted_success_rate", 130, tr("The success rate of the assisted tests")),
         _estimate(
-            tr("Helps a test"),
+            tr("Corrections per test"),
             "mean_assisted_turns",
             132,
             tr("Malformed replies that got help, on average"),
@@ -120,15 +121,20 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
 def _estimate(
     title: str, name: str, width: int, hint: str, show: Callable[[RateEstimate | None], str] = wording.estimate
 ) -> Column[RecordGroup]:
-    def found(group: RecordGroup) -> RateEstimate | None:
+    def estimate_of(group: RecordGroup) -> RateEstimate | None:
         estimate: RateEstimate | None = getattr(group.figures, name)
         return estimate
 
     def value(group: RecordGroup) -> float | None:
-        return estimate.value if (estimate := found(group)) else None
+        return estimate.value if (estimate := estimate_of(group)) else None
 
     return figure(
-        title, value, width, text=lambda it: show(found(it)), tip=lambda it: wording.counted(found(it)), hint=hint
+        title,
+        value,
+        width,
+        text=lambda group: show(estimate_of(group)),
+        tip=lambda group: wording.counted(estimate_of(group)),
+        hint=hint,
     )
 
 

@@ -1,4 +1,4 @@
-"""Problems down, contestants across, each cell tinted by how it went."""
+"""Shows a table with a row for each problem and a column for each contestant, tinted by pass rate."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,21 +20,28 @@ from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.widgets.theme import Theme, font
 
-_ROW_HEIGHT, _PROBLEM_WIDTH, _NARROWEST, _WIDEST = 30, 180, 146, 190
+_ROW_HEIGHT = 30
+_PROBLEM_WIDTH = 180
+_NARROWEST = 146
+_WIDEST = 190
 _Role = Qt.ItemDataRole
 FILTERS: dict[str, tuple[str, Callable[[list[TaskRepeats]], bool]]] = {
     "all": (mark("All results"), lambda _: True),
-    "failed": (mark("With a failure"), lambda cells: any(each.count(TrialStatus.FAILED) for each in cells)),
-    "split": (mark("Where models differ"), lambda cells: len({each.rate for each in cells} - {None}) > 1),
-    "errors": (mark("With an error"), lambda cells: any(each.count(TrialStatus.ERROR) for each in cells)),
+    "failed": (mark("With a failure"), lambda cells: any(cell.count(TrialStatus.FAILED) for cell in cells)),
+    "split": (mark("Where models differ"), lambda cells: len({cell.rate for cell in cells} - {None}) > 1),
+    "errors": (mark("With an error"), lambda cells: any(cell.count(TrialStatus.ERROR) for cell in cells)),
 }
 
 
 def tone_of(cell: TaskRepeats) -> str:
-    """Empty where nothing has been decided."""
+    """Returns the cell's colour, or an empty string if nothing has been decided."""
     if (rate := cell.rate) is None:
         return "purple" if cell.count(TrialStatus.ERROR) else ""
-    return "green" if rate == 1 else "red" if rate == 0 else "yellow" if rate >= 0.5 else "orange"
+    if rate == 1:
+        return "green"
+    if rate == 0:
+        return "red"
+    return "yellow" if rate >= 0.5 else "orange"
 
 
 class _Model(QAbstractTableModel):
@@ -61,14 +68,14 @@ class _Model(QAbstractTableModel):
             return Caption(one_line(heading.id), [one_line(heading.group or heading.title)])
         rates = vocabulary_of(results.run).named_rates(self.sheet.tallies[section])
         shown = [*rates[:1], *rates[1:][-1:]]
-        notes = [with_aside(f"{name} {wording.share(each.value)}", wording.interval(each)) for name, each in shown]
+        notes = [with_aside(f"{name} {wording.share(rate.value)}", wording.interval(rate)) for name, rate in shown]
         return Caption(one_line(results.run.contestants[section].title), notes or [UNKNOWN])
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         size = self.rowCount() if orientation is Qt.Orientation.Vertical else self.columnCount()
-        return (
-            self.caption(section, orientation).for_role(role) if 0 <= section < size and role in Caption.ROLES else None
-        )
+        if 0 <= section < size and role in Caption.ROLES:
+            return self.caption(section, orientation).for_role(role)
+        return None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         match role:
@@ -79,7 +86,7 @@ class _Model(QAbstractTableModel):
                 player = self.caption(index.column(), Qt.Orientation.Horizontal).title
                 return labelled(f"{task} · {player}", self.data(index))
             case _Role.ToolTipRole:
-                reasons = (each.outcome.brief for each in self.cell(index).trials)
+                reasons = (trial.outcome.brief for trial in self.cell(index).trials)
                 return plain_tip("\n".join(list(dict.fromkeys(filter(None, reasons)))[:5]))
         return None
 
@@ -87,10 +94,13 @@ class _Model(QAbstractTableModel):
 class _Painter(QStyledItemDelegate):
     def __init__(self, theme: Theme, model: _Model) -> None:
         super().__init__(model)
-        self._theme, self._model = theme, model
+        self._theme = theme
+        self._model = model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tone, theme, states = tone_of(self._model.cell(index)), self._theme, QStyle.StateFlag
+        tone = tone_of(self._model.cell(index))
+        theme = self._theme
+        states = QStyle.StateFlag
         is_chosen = states.State_Selected in option.state
         painter.save()
         paint_tile(painter, option.rect, theme, tone, is_chosen or states.State_HasFocus in option.state)
@@ -102,7 +112,7 @@ class _Painter(QStyledItemDelegate):
 
 class TrialHeatTable(TileTable):
     moved = Signal()
-    """`place` has."""
+    """It is emitted when `place` has changed."""
 
     def __init__(self, theme: Theme) -> None:
         self._model = _Model()
@@ -116,12 +126,14 @@ class TrialHeatTable(TileTable):
 
     @property
     def place(self) -> tuple[int, int] | None:
-        """The task and the contestant that are chosen."""
+        """Returns the positions of the selected task and contestant."""
         chosen = self.selectedIndexes()
         return (self._model.tasks[chosen[0].row()], chosen[0].column()) if chosen else None
 
     def show_sheet(self, sheet: RunSheet, only: str) -> None:
-        model, keeps, across = self._model, FILTERS[only][1], range(len(sheet.tallies))
+        model = self._model
+        keeps = FILTERS[only][1]
+        across = range(len(sheet.tallies))
         tasks = list(range(len(sheet.results.headings)))
         if only != "all":
             tasks = [task for task in tasks if keeps([sheet.cells.get((task, n), TaskRepeats()) for n in across])]
@@ -132,9 +144,11 @@ class TrialHeatTable(TileTable):
             self._fit()
             self.viewport().update()
             return
-        place, scrolled = self.place if is_same_run else None, self.verticalScrollBar().value()
+        place = self.place if is_same_run else None
+        scrolled = self.verticalScrollBar().value()
         model.beginResetModel()
-        model.sheet, model.tasks = sheet, tasks
+        model.sheet = sheet
+        model.tasks = tasks
         model.endResetModel()
         self._fit()
         if place and place[0] in tasks:
@@ -146,8 +160,8 @@ class TrialHeatTable(TileTable):
         self._fit()
 
     def _fit(self) -> None:
-        if across := self._model.columnCount():
+        if columns := self._model.columnCount():
             room = self.contentsRect().width() - self.verticalScrollBar().sizeHint().width()
-            each = min(_WIDEST, max(_NARROWEST, (room - _PROBLEM_WIDTH) // across))
-            notes = max(len(self._model.caption(n, Qt.Orientation.Horizontal).notes) for n in range(across))
-            self.set_sizes(max(_PROBLEM_WIDTH - 40, room - each * across), each, 1 + notes)
+            width = min(_WIDEST, max(_NARROWEST, (room - _PROBLEM_WIDTH) // columns))
+            notes = max(len(self._model.caption(n, Qt.Orientation.Horizontal).notes) for n in range(columns))
+            self.set_sizes(max(_PROBLEM_WIDTH - 40, room - width * columns), width, 1 + notes)

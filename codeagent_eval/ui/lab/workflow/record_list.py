@@ -1,4 +1,4 @@
-"""The tests behind a figure, beside the one that is chosen."""
+"""Lists the tests behind a figure, beside the selected test."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,17 +17,18 @@ from codeagent_eval.ui.widgets.columns import SHARED, Column
 from codeagent_eval.ui.widgets.grid import TallGrid
 from codeagent_eval.ui.widgets.theme import S
 
-_TELLING = [None, SuccessLevel.FAILURE, SuccessLevel.PARTIAL, SuccessLevel.FULL]
+_WORST_FIRST = [None, SuccessLevel.FAILURE, SuccessLevel.PARTIAL, SuccessLevel.FULL]
 
 
-class EntryList(QWidget):
+class RecordList(QWidget):
     def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._results: Mapping[str, Results] = {}
         self.back = IconButton(context.theme, "chevron-left", tr("Back to the figures"))
-        self.title, self.count = ElidedLabel(role="strong"), label(role="caption")
+        self.title = ElidedLabel(role="strong")
+        self.count = label(role="caption")
         self.grid: TallGrid[WorkflowRecord] = TallGrid(
-            context.theme, tr("Tests"), lambda each: (each.run_id, each.trial.number), lambda _: None, 0
+            context.theme, tr("Tests"), lambda record: (record.run_id, record.trial.number), lambda _: None, 0
         )
         self.trial = TrialPane(context)
         self.trial.close_button.hide()
@@ -39,12 +40,12 @@ class EntryList(QWidget):
         self.setLayout(column(body))
         self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
 
-    def show_entries(self, title: str, entries: Sequence[WorkflowRecord], results: Mapping[str, Results]) -> None:
-        """What went worst comes first."""
+    def show_records(self, title: str, records: Sequence[WorkflowRecord], results: Mapping[str, Results]) -> None:
+        """Shows these tests, the worst outcomes first."""
         self._results = results
         self.title.setText(title)
-        self.count.setText(trn("{n} test", "{n} tests", len(entries)))
-        ordered = sorted(entries, key=lambda each: _TELLING.index(each.facts.level if each.facts else None))
+        self.count.setText(trn("{n} test", "{n} tests", len(records)))
+        ordered = sorted(records, key=lambda record: _WORST_FIRST.index(record.facts.level if record.facts else None))
         self.grid.show_items(_columns(), ordered)
         self.grid.setCurrentIndex(self.grid.model().index(0, 0))
         self.grid.scrollToTop()
@@ -52,27 +53,36 @@ class EntryList(QWidget):
         self._show_trial()
 
     def is_within(self, results: Mapping[str, Results]) -> bool:
-        """Whether all its tests are still in these runs."""
-        return all(each.run_id in results for each in self.grid.items)
+        """Returns whether all the listed tests are still in these runs."""
+        return all(record.run_id in results for record in self.grid.items)
 
     def _show_trial(self) -> None:
         if (position := self.grid.currentIndex().row()) >= 0:
-            entry = self.grid.items[position]
-            results, trial = self._results[entry.run_id], entry.trial
-            self.trial.show_trials(results, wording.task(entry.setting), trial.contestant, [trial])
+            record = self.grid.items[position]
+            results = self._results[record.run_id]
+            trial = record.trial
+            self.trial.show_trials(results, wording.task(record.setting), trial.contestant, [trial])
 
 
 def _columns() -> list[Column[WorkflowRecord]]:
-    def result(entry: WorkflowRecord) -> str:
-        return entry.facts.error_class.words if entry.facts and entry.facts.error_class else entry.trial.outcome.words
+    def result(record: WorkflowRecord) -> str:
+        return (
+            record.facts.error_class.words if record.facts and record.facts.error_class else record.trial.outcome.words
+        )
 
     return [
         Column(
             tr("Task"),
-            lambda each: f"{each.setting.task_type} {each.setting.index:06}",
+            lambda record: f"{record.setting.task_type} {record.setting.index:06}",
             SHARED,
-            text=lambda each: wording.task(each.setting),
-            tip=lambda each: wording.conditions(each.setting),
+            text=lambda record: wording.task(record.setting),
+            tip=lambda record: wording.conditions(record.setting),
         ),
-        Column(tr("Result"), result, 156, mark=lambda each: mark_of(each.trial), tip=lambda it: it.trial.outcome.words),
+        Column(
+            tr("Result"),
+            result,
+            156,
+            mark=lambda record: mark_of(record.trial),
+            tip=lambda record: record.trial.outcome.words,
+        ),
     ]

@@ -1,4 +1,4 @@
-"""Two runs, or two models of one, problem by problem."""
+"""Compares two runs, or two models of one run, problem by problem."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.comparison import Pairing, RunComparison, Side, TaskChange, compare
 from codeagent_eval.lab.kinds import vocabulary_of
-from codeagent_eval.lab.runs import RunProgress
+from codeagent_eval.lab.runs import Contestant, Run, RunProgress
 from codeagent_eval.service.lab import runs
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import named_combo
@@ -35,15 +35,19 @@ _MARKS = {
 class RunComparisonView(QWidget):
     def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._context, theme = context, context.theme
+        self._context = context
+        theme = context.theme
         self.comparison: RunComparison | None = None
-        self._standings: Sequence[RunProgress] = ()
+        self._runs: Sequence[RunProgress] = ()
         self._sides: list[tuple[str, int]] = []
-        self.before, self.after = _side_box(tr("Before")), _side_box(tr("After"))
+        self.before = _side_box(tr("Before"))
+        self.after = _side_box(tr("After"))
         self.swap = IconButton(theme, "arrow-left-right", tr("Swap them"))
-        self.counts = {each: label(role="strong") for each in TaskChange}
+        self.counts = {change: label(role="strong") for change in TaskChange}
         self.reading = label(role="muted", wrap=True)
-        self.grid: TallGrid[Pairing] = TallGrid(theme, tr("Changes"), lambda each: each.task_id, lambda _: None, 0)
+        self.grid: TallGrid[Pairing] = TallGrid(
+            theme, tr("Changes"), lambda pairing: pairing.task_id, lambda _: None, 0
+        )
         self.side = Switch({"before": tr("Before"), "after": tr("After")})
         self.side.buttons["after"].setChecked(True)
         self.trial = TrialPane(context)
@@ -58,51 +62,53 @@ class RunComparisonView(QWidget):
         self.side.changed.connect(self._show_trial)
         self.grid.selectionModel().currentRowChanged.connect(self._show_trial)
 
-    def show_runs(self, standings: Sequence[RunProgress], after: str | None = None) -> None:
-        """`after` is the run to set against the one before it. Without it, the choice stays."""
-        if standings == self._standings and after is None:
+    def show_runs(self, progresses: Sequence[RunProgress], after: str | None = None) -> None:
+        """Offers these runs. `after` selects a run to compare with an earlier one. Without it, the selection stays."""
+        if progresses == self._runs and after is None:
             return
-        held = [self._sides[box.currentIndex()] for box in (self.before, self.after) if box.count()]
-        self._standings = standings
-        self._sides = [(each.run.id, n) for each in standings for n in range(len(each.run.contestants))]
+        selected = [self._sides[box.currentIndex()] for box in (self.before, self.after) if box.count()]
+        self._runs = progresses
+        self._sides = [(progress.run.id, n) for progress in progresses for n in range(len(progress.run.contestants))]
         titles = [
-            one_line(f"{it.title} · {one_line(each.run.name, _NAME_LENGTH)} · {short_time(each.run.created_at)}")
-            for each in standings
-            for it in each.run.contestants
+            _side_title(progress.run, contestant) for progress in progresses for contestant in progress.run.contestants
         ]
         self._content.setVisible(len(titles) > 1)
         self.empty.setVisible(len(titles) < 2)
         if len(titles) < 2:
-            self._sides, titles, held = [], [], []
-        elif after or not held or not set(held) <= set(self._sides):
-            held = self._likely_pair(after or standings[0].run.id)
+            self._sides = []
+            titles = []
+            selected = []
+        elif after or not selected or not set(selected) <= set(self._sides):
+            selected = self._likely_pair(after or progresses[0].run.id)
         for n, box in enumerate((self.before, self.after)):
             if titles != [box.itemText(position) for position in range(box.count())]:
                 box.clear()
                 box.addItems(titles)
-            box.setCurrentIndex(self._sides.index(held[n]) if held else -1)
-        if held:
+            box.setCurrentIndex(self._sides.index(selected[n]) if selected else -1)
+        if selected:
             self._load()
 
-    def outdate(self) -> None:
-        """A score can change while every count stays."""
-        self._standings = ()
+    def invalidate(self) -> None:
+        """Makes the next `show_runs` reload, since a score can change while every count stays the same."""
+        self._runs = ()
 
     def _likely_pair(self, run_id: str) -> list[tuple[str, int]]:
-        """Its first two models or, with one, an earlier run of the same suite, on the same model if it can."""
-        run = next(each.run for each in self._standings if each.run.id == run_id)
+        """Returns the run's first two models.
+
+        If it has only one, pairs it with an earlier run of the same suite, on the same model if possible.
+        """
+        run = next(progress.run for progress in self._runs if progress.run.id == run_id)
         if len(run.contestants) > 1:
             return [(run_id, 0), (run_id, 1)]
-        others = [
-            (
-                (each.run.source == run.source, each.run.created_at < run.created_at, it == run.contestants[0]),
-                (each.run.id, n),
-            )
-            for each in self._standings
-            for n, it in enumerate(each.run.contestants)
-            if each.run.id != run_id
-        ]
-        return [max(others, key=lambda each: each[0])[1], (run_id, 0)]
+        closeness = {}
+        for progress in self._runs:
+            other = progress.run
+            if other.id == run_id:
+                continue
+            for n, contestant in enumerate(other.contestants):
+                is_same_model = contestant == run.contestants[0]
+                closeness[other.id, n] = (other.source == run.source, other.created_at < run.created_at, is_same_model)
+        return [max(closeness, key=closeness.__getitem__), (run_id, 0)]
 
     def _lay_out(self) -> None:
         choices = row(label(tr("Before"), "caption"), self.before, self.swap, label(tr("After"), "caption"), self.after)
@@ -121,13 +127,15 @@ class RunComparisonView(QWidget):
         self.setLayout(column(self._content, self.empty, margins=(XL, L, L, L)))
 
     def _swap(self) -> None:
-        before, after = self.before.currentIndex(), self.after.currentIndex()
+        before = self.before.currentIndex()
+        after = self.after.currentIndex()
         self.before.setCurrentIndex(after)
         self.after.setCurrentIndex(before)
         self._load()
 
     def _load(self) -> None:
-        app, chosen = self._context.app, [self._sides[box.currentIndex()] for box in (self.before, self.after)]
+        app = self._context.app
+        chosen = [self._sides[box.currentIndex()] for box in (self.before, self.after)]
         self._context.workers.run(
             lambda _: compare(*(Side(runs.records(app, run_id).results(), n) for run_id, n in chosen)),
             self._show,
@@ -149,7 +157,8 @@ class RunComparisonView(QWidget):
         position = self.grid.currentIndex().row()
         if not self.comparison or position < 0:
             return
-        pairing, comparison = self.grid.items[position], self.comparison
+        pairing = self.grid.items[position]
+        comparison = self.comparison
         is_after = self.side.value == "after"
         side, cell = (comparison.after, pairing.after) if is_after else (comparison.before, pairing.before)
         self.trial.show_trials(side.results, pairing.task_id, side.contestant, cell.trials)
@@ -163,12 +172,19 @@ def _side_box(name: str) -> QComboBox:
     return box
 
 
+def _side_title(run: Run, contestant: Contestant) -> str:
+    return one_line(f"{contestant.title} · {one_line(run.name, _NAME_LENGTH)} · {short_time(run.created_at)}")
+
+
 def _columns(task_title: str) -> list[Column[Pairing]]:
     return [
-        Column(task_title, lambda each: one_line(each.task_id), SHARED),
-        Column(tr("Before"), lambda each: wording.cell(each.before), 84),
-        Column(tr("After"), lambda each: wording.cell(each.after), 84),
+        Column(task_title, lambda pairing: one_line(pairing.task_id), SHARED),
+        Column(tr("Before"), lambda pairing: wording.cell(pairing.before), 84),
+        Column(tr("After"), lambda pairing: wording.cell(pairing.after), 84),
         Column(
-            tr("Change"), lambda each: each.note or each.change.words, SHARED, mark=lambda each: _MARKS[each.change]
+            tr("Change"),
+            lambda pairing: pairing.note or pairing.change.words,
+            SHARED,
+            mark=lambda pairing: _MARKS[pairing.change],
         ),
     ]

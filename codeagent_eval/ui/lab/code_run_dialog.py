@@ -1,4 +1,4 @@
-"""Orders a run: a suite, who answers it, what scores it, and on what terms."""
+"""Defines the dialog for a new run of a code suite: its problems, who answers them, and what scores them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,13 +16,13 @@ from codeagent_eval.lab.evaluators.validation import check
 from codeagent_eval.lab.runs import MOST_TRIALS
 from codeagent_eval.lab.suites.loading import load_suite, starter_path
 from codeagent_eval.lab.suites.suite import Suite
-from codeagent_eval.service.lab import evaluators, playing
+from codeagent_eval.service.lab import evaluators, models, playing
 from codeagent_eval.service.lab.playing import PreparedRun
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
-from codeagent_eval.ui.lab.order_dialog import KEY, OrderDialog, contestants_of, save_keys, terms_grid
+from codeagent_eval.ui.lab.run_dialog import KEY, RunDialog, options_grid
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
@@ -36,25 +36,28 @@ from codeagent_eval.ui.widgets.theme import XS
 _MOST_ERRORS = 3
 
 
-class NewRunDialog(OrderDialog):
+class CodeRunDialog(RunDialog):
     def __init__(self, context: LabContext) -> None:
         super().__init__(context, tr("New run"))
         self._path = starter_path()
         self.suite: Suite | None = None
         self.evaluators: list[tuple[Evaluator, QCheckBox, QLineEdit]] = []
-        self.suite_name, self.suite_facts = ElidedLabel(role="strong"), ElidedLabel(role="caption")
-        self.starter, self.browse = Button(tr("Use the starter suite"), "link"), Button(tr("Choose a file…"))
-        self._evaluator_lines, self.limit = column(spacing=XS), number_field(tr("All"))
+        self.suite_name = ElidedLabel(role="strong")
+        self.suite_facts = ElidedLabel(role="caption")
+        self.starter = Button(tr("Use the starter suite"), "link")
+        self.browse = Button(tr("Choose a file…"))
+        self._evaluator_lines = column(spacing=XS)
+        self.limit = number_field(tr("All"))
         suite = row(column(self.suite_name, self.suite_facts, spacing=0), self.starter, self.browse)
         suite.setStretch(0, 1)
-        terms = [
+        options = [
             (tr("Name"), self.name),
             (tr("Sandbox"), self.sandbox),
             (tr("Cap in $"), self.cap),
             (tr("Repeats"), self.repeats),
             (tr("First problems only"), self.limit),
             (tr("Temperature"), self.temperature),
-            (tr("Tokens in a reply"), self.max_tokens),
+            (tr("Max tokens per reply"), self.max_tokens),
             (tr("Trials at once"), self.workers),
         ]
         self._lay_out(
@@ -62,7 +65,7 @@ class NewRunDialog(OrderDialog):
             (tr("Problems"), suite),
             (tr("Answered by"), self.contestants),
             (tr("Scored by"), self._evaluator_lines),
-            (tr("Options"), terms_grid(*terms)),
+            (tr("Options"), options_grid(*options)),
         )
         self.browse.setFocus()
         self.starter.clicked.connect(lambda: self.choose_suite(starter_path()))
@@ -72,31 +75,33 @@ class NewRunDialog(OrderDialog):
         self.choose_suite(self._path)
 
     def choose_suite(self, *paths: Path, note: str = "") -> None:
-        """The first of them that is a suite. The others are taken for answers."""
+        """Loads the first of these files that is a suite, and takes the others as files of answers."""
         app = self._context.app
 
-        def show(found: tuple[Path, Suite, list[Evaluator]]) -> None:
-            self._path = found[0]
-            self.contestants.add_files([str(each) for each in paths if each != self._path])
-            self._show_suite(*found[1:])
-            self._say(note)
+        def show(loaded: tuple[Path, Suite, list[Evaluator]]) -> None:
+            self._path = loaded[0]
+            self.contestants.add_files([str(path) for path in paths if path != self._path])
+            self._show_suite(*loaded[1:])
+            self._set_status(note)
 
         def fail(error: str) -> None:
-            self.suite, self.evaluators = None, []
+            self.suite = None
+            self.evaluators = []
             self.suite_name.setText(paths[0].name)
             self.suite_facts.setText("")
             self.starter.show()
             clear(self._evaluator_lines)
-            self._say(error)
+            self._set_status(error)
 
-        self._say("", is_busy=True)
+        self._set_status("", is_busy=True)
         self._context.workers.run(lambda _: (*_first_suite(paths), evaluators.saved(app)), show, fail, key=KEY)
 
     def _browse(self) -> None:
         ask_for_files(self, tr("A suite"), lambda paths: self.choose_suite(Path(paths[0])), several=False)
 
     def _show_suite(self, suite: Suite, saved: Sequence[Evaluator]) -> None:
-        self.suite, own = suite, {label_key(each.name) for each in suite.evaluators}
+        self.suite = suite
+        own = {label_key(evaluator.name) for evaluator in suite.evaluators}
         self.suite_name.setText(one_line(suite.name))
         facts = [trn("{n} problem", "{n} problems", len(suite.problems)), one_line(suite.description)]
         self.suite_facts.setText(" · ".join(filter(None, facts)))
@@ -104,14 +109,15 @@ class NewRunDialog(OrderDialog):
         self.starter.setVisible(self._path != starter_path())
         clear(self._evaluator_lines)
         self.evaluators = []
-        for each in (*suite.evaluators, *(each for each in saved if label_key(each.name) not in own)):
-            self._add_evaluator(each, is_own=label_key(each.name) in own)
+        for evaluator in (*suite.evaluators, *(other for other in saved if label_key(other.name) not in own)):
+            self._add_evaluator(evaluator, is_own=label_key(evaluator.name) in own)
         if not self.evaluators:
             hint = tr("This suite has no tests. Save an evaluator under Evaluators first.")
             self._evaluator_lines.addWidget(label(hint, "muted"))
 
     def _add_evaluator(self, evaluator: Evaluator, *, is_own: bool) -> None:
-        box, weight = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&")), number_field("1")
+        box = QCheckBox(one_line(evaluator.name, 50).replace("&", "&&"))
+        weight = number_field("1")
         weight.setText(f"{evaluator.weight:g}")
         weight.setAccessibleName(tr("Weight of {name}", name=evaluator.name))
         weight.setFixedWidth(56)
@@ -128,30 +134,39 @@ class NewRunDialog(OrderDialog):
     def _ordered_suite(self) -> Suite:
         assert self.suite
         chosen: list[Evaluator] = []
-        for evaluator, _, field in (each for each in self.evaluators if each[1].isChecked()):
+        for evaluator, box, field in self.evaluators:
+            if not box.isChecked():
+                continue
             weight = optional_number(field, 0, 1_000_000)
             chosen.append(structs.replace(evaluator, weight=1 if weight is None else weight))
             check(chosen[-1])
         return structs.replace(self.suite, evaluators=chosen)
 
     def _prepare(self) -> None:
-        app, path, shown, files = self._context.app, self._path, self.suite, list(self.contestants.files)
+        app = self._context.app
+        path = self._path
+        shown = self.suite
+        files = list(self.contestants.files)
         try:
-            suite, choices = self._ordered_suite(), self.contestants.chosen()
-            (terms, repeats), limit = self._terms(), optional_whole(self.limit, MOST_TRIALS)
+            suite = self._ordered_suite()
+            choices = self.contestants.chosen()
+            (options, repeats) = self._options()
+            limit = optional_whole(self.limit, MOST_TRIALS)
         except InputError as error:
-            self._say(str(error))
+            self._set_status(str(error))
             return
 
         def prepare(_: object) -> PreparedRun | None:
             if load_suite(path) != shown:
                 return None
-            draft = drafting.draft(suite, path, contestants_of(app, choices), files, repeats, limit)
-            save_keys(app, choices)
-            return playing.prepare(app, draft, terms)
+            draft = drafting.draft(
+                suite, path, models.contestants(app, (choice for choice, _ in choices)), files, repeats, limit
+            )
+            models.save_keys(app, choices)
+            return playing.prepare(app, draft, options)
 
-        note = tr("The suite's file has changed. Look it over, and start again.")
-        self._order(prepare, lambda: self.choose_suite(path, note=note))
+        note = tr("The suite's file has changed. Review it, and start again.")
+        self._start_run(prepare, lambda: self.choose_suite(path, note=note))
 
 
 def _first_suite(paths: Sequence[Path]) -> tuple[Path, Suite]:

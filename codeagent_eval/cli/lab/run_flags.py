@@ -1,4 +1,4 @@
-"""The flags that order a run of any kind, and starting it."""
+"""Defines the flags that configure a new run of any kind, and prepares the run from them."""
 
 from dataclasses import dataclass
 
@@ -42,11 +42,16 @@ _FLAGS = [
     ),
     click.option(
         "--temperature",
-        type=Finite(0, 2),
+        type=Finite(0, playing.HIGHEST_TEMPERATURE),
         metavar="T",
         help="The models' temperature. Left out, it is 0, or 0.8 where there are repeats.",
     ),
-    count_option("--max-tokens", most=10**6, default=playing.MAX_TOKENS, help="The most tokens in one reply."),
+    count_option(
+        "--max-tokens",
+        most=playing.HIGHEST_MAX_TOKENS,
+        default=playing.DEFAULT_MAX_TOKENS,
+        help="The maximum number of tokens in one reply.",
+    ),
     click.option("--name", default="", metavar="TEXT", help="The run's name, in place of the suite's."),
     click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted."),
 ]
@@ -54,6 +59,8 @@ _FLAGS = [
 
 @dataclass(frozen=True)
 class RunFlags:
+    """Holds the flags that configure a new run."""
+
     names: tuple[str, ...]
     addresses: tuple[str, ...]
     temperature: float | None
@@ -64,23 +71,26 @@ class RunFlags:
     sandbox: str = AUTO
 
     def models(self, context: CommandContext) -> list[Contestant]:
-        names, addresses = self.names, self.addresses
+        names = self.names
+        addresses = self.addresses
         if addresses and not names:
             raise click.UsageError(tr("--api-base needs a model. Add --model."))
         if len(addresses) not in (0, 1, len(names)):
             raise click.UsageError(
                 tr('Give one --api-base for all models, or one for each, with "" for the usual one.')
             )
-        paired = zip(names, addresses if len(addresses) > 1 else (addresses or ("",)) * len(names), strict=True)
-        app = context.sessions.app
-        return [models.contestant(app, ModelChoice(model=name, api_base=address.strip())) for name, address in paired]
+        if len(addresses) <= 1:
+            addresses = (addresses or ("",)) * len(names)
+        pairs = zip(names, addresses, strict=True)
+        choices = (ModelChoice(model=name, api_base=address.strip()) for name, address in pairs)
+        return models.contestants(context.sessions.app, choices)
 
     def prepare(
         self, context: CommandContext, draft: Draft, flags: PlayFlags, judge: ModelChoice | None = None
     ) -> playing.PreparedRun:
-        """Or the rest of the same run, if that was interrupted."""
+        """Prepares the run or, if an identical run was interrupted, the rest of that one."""
         app = context.sessions.app
-        terms = playing.RunOptions(
+        options = playing.RunOptions(
             name=self.name,
             judge=judge,
             temperature=self.temperature,
@@ -89,15 +99,15 @@ class RunFlags:
             workers=flags.workers,
             cap_usd=flags.max_cost,
         )
-        prepared = playing.prepare(app, draft, terms)
+        prepared = playing.prepare(app, draft, options)
         context.warn(draft.warnings)
-        if not self.new and (twin := playing.interrupted_twin(app, prepared.run)):
-            prepared = playing.prepare_rest(app, twin, retry=False, **flags.changes)
-            words = tr("Going on with run {id}: {n} trials are left. --new starts over.", id=twin, n=prepared.trials)
-            progress.note(words)
+        if not self.new and (run_id := playing.find_interrupted_run(app, prepared.run)):
+            prepared = playing.prepare_rest(app, run_id, retry=False, **flags.changes)
+            message = tr("Resuming run {id}: {n} trials are left. --new starts over.", id=run_id, n=prepared.trials)
+            progress.note(message)
         return prepared
 
 
-with_order_flags = grouping("order", RunFlags, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
-with_model_flags = grouping("order", RunFlags, _FLAGS)
-"""For a kind that runs no code and has no repeats."""
+with_run_flags = grouping("run_flags", RunFlags, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
+with_model_flags = grouping("run_flags", RunFlags, _FLAGS)
+"""This is for a kind of suite that runs no code and has no repeats."""
