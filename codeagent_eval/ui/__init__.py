@@ -1,1 +1,1 @@
-"""The window, the tray and the QThread worker layer. The only package that imports Qt."""
+"""Holds the window, the tray and the QThread worker layer. It is the only package that imports Qt."""

@@ -35,7 +35,7 @@ def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
     ui.window.commands.run("demo")
     ui.settle()
     ui.app.bus.publish(AlertRaised(alert))  # as if its turn came only now
-    ui.desktop.alerts.turn.start(0)
+    ui.desktop.alerts.display_timer.start(0)
     ui.wait(ui.window.toast.details.isVisible)
     ui.click(ui.window.toast.details)
     ui.wait(lambda: ui.window.navigator.followed)
@@ -46,7 +46,7 @@ def test_a_live_act_reaches_the_window_and_leads_to_its_step(ui, logs):
 def test_several_take_turns_and_a_budgets_leads_to_the_monitor(ui):
     raise_alerts(ui, 3)
     ui.wait(lambda: toast(ui) == "<b>Alert 0. Spent.")
-    ui.desktop.alerts.turn.start(0)
+    ui.desktop.alerts.display_timer.start(0)
     ui.wait(lambda: "Alert 1" in toast(ui))
     ui.click(ui.window.toast.details)
     ui.wait(lambda: "Alert 2" in toast(ui))
@@ -60,7 +60,7 @@ def test_critical_ones_go_first_in_their_own_order(ui):
     for title in ("First harm", "Second harm"):
         ui.app.bus.publish(AlertRaised(Alert(key=title, kind=AlertKind.CRITICAL, timestamp=0, title=title, text="")))
     for title in ("First harm", "Second harm", "Alert 0"):
-        ui.desktop.alerts.turn.start(0)
+        ui.desktop.alerts.display_timer.start(0)
         ui.wait(lambda title=title: title in toast(ui))
     assert toast(ui) == "<b>Alert 0. Spent."
 
@@ -68,8 +68,8 @@ def test_critical_ones_go_first_in_their_own_order(ui):
 def test_a_flood_is_one_message_that_waits_for_a_minimised_window(ui):
     ui.window.showMinimized()
     raise_alerts(ui, 7)
-    ui.wait(lambda: ui.desktop.alerts.turn.interval() > 0)
+    ui.wait(lambda: ui.desktop.alerts.display_timer.interval() > 0)
     assert ui.window.toast.message.text() == ""
     ui.window.bring_forward()
-    ui.desktop.alerts.turn.start(0)
+    ui.desktop.alerts.display_timer.start(0)
     ui.wait(lambda: toast(ui).startswith("7 alerts"))

@@ -12,7 +12,7 @@ def test_the_window_records_an_evaluation_and_nothing_of_idle_rescans(start, jud
     driver = start()
     driver.evaluate()
     for _ in range(3):
-        driver.session_state.scanner.look_again()
+        driver.session_state.scanner.scan_if_idle()
         driver.settle()
     names = [each["operation"] for each in logged("operation_finished")]
     (finished,) = logged("evaluation_finished")

@@ -167,7 +167,9 @@ def test_the_ways_back_to_the_work(start, projects, tmp_path, qapp, request):
 
 def test_a_silent_session_is_regraded_with_no_change_to_its_file(start, projects):
     ui = start()
-    ui.session_state.scanner._rescan.setInterval(10**9)  # so that only the session's own deadline can wake the scanner
+    ui.session_state.scanner._full_scan_timer.setInterval(
+        10**9
+    )  # so that only the session's own deadline can wake the scanner
     running_log(silent_ms=SILENCE_MS - 4000).write(projects)
     ui.wait(lambda: "running" in rows(ui))
     ui.open("running")

@@ -1,1 +1,1 @@
-"""The running app: its window, menus, tray and start-up."""
+"""Starts the desktop app, and holds its window, menus and tray."""

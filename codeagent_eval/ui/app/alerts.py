@@ -20,46 +20,53 @@ from codeagent_eval.ui.widgets.workers import Workers
 if TYPE_CHECKING:
     from codeagent_eval.service.alerting import Alerter
 
-_MOST_IN_TURN = 5
+_MAX_SHOWN_SEPARATELY = 5
 
 
 class _Message(NamedTuple):
     title: str
     text: str
-    follow: Callable[[], object]
+    on_click: Callable[[], object]
 
 
 class Alerts(QObject):
+    """Checks for alerts after each scan, and shows them one at a time, with critical ones first."""
+
     def __init__(self, window: MainWindow, workers: Workers, tray: Tray | None) -> None:
         super().__init__(window)
-        self._window, self._workers, self._tray = window, workers, tray
+        self._window = window
+        self._workers = workers
+        self._tray = tray
         self._alerter: Alerter | None = None
         self._is_checking = False
         self._scans: list[ScanFinished] = []
         self._waiting: deque[Alert] = deque()
         self._showing: list[Alert] = []
-        self.turn = QTimer(self, singleShot=True)
-        """Runs while a message has the screen."""
-        self.turn.timeout.connect(self._show_next)
+        self.display_timer = QTimer(self, singleShot=True)
+        """It runs while a message is on the screen."""
+        self.display_timer.timeout.connect(self._show_next)
         workers.published.connect(self._on_event)
         if tray:
-            tray.notified.connect(self._on_covered)
+            tray.notified.connect(self._on_notification_replaced)
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, ScanFinished) and event.is_everyday:
             self._scans.append(event)
             self._check()
         elif isinstance(event, AlertRaised):
-            self._waiting = deque(sorted([*self._waiting, event.alert], key=lambda a: a.kind is not AlertKind.CRITICAL))
-            if not self.turn.isActive():
-                self.turn.start(0)
+            alerts = [*self._waiting, event.alert]
+            self._waiting = deque(sorted(alerts, key=lambda alert: alert.kind is not AlertKind.CRITICAL))
+            if not self.display_timer.isActive():
+                self.display_timer.start(0)
 
     def _check(self) -> None:
-        """One at a time, and never cancelled by the next: an alert that was claimed must be shown."""
+        """Starts a check unless one is running. Checks are never cancelled: a claimed alert must be shown."""
         if self._is_checking or not self._scans:
             return
-        is_partial, app = all(each.is_partial for each in self._scans), self._window.session_state.app
-        self._is_checking, self._scans = True, []
+        is_partial = all(scan.is_partial for scan in self._scans)
+        app = self._window.session_state.app
+        self._is_checking = True
+        self._scans = []
 
         def check(cancel: CancelToken) -> None:
             from codeagent_eval.service.alerting import Alerter  # off the interface thread
@@ -81,40 +88,39 @@ class Alerts(QObject):
             self._waiting.clear()
         if not self._waiting:
             return
-        self.turn.start(NOTIFICATION_MS)
+        self.display_timer.start(NOTIFICATION_MS)
         tray = self._tray if QSystemTrayIcon.isSystemTrayAvailable() and QSystemTrayIcon.supportsMessages() else None
         if tray is None and (self._window.isMinimized() or not self._window.isVisible()):
             QApplication.alert(self._window)
             return
-        taken = [
-            self._waiting.popleft() for _ in range(len(self._waiting) if len(self._waiting) > _MOST_IN_TURN else 1)
-        ]
-        message = self._message(taken)
+        count = len(self._waiting) if len(self._waiting) > _MAX_SHOWN_SEPARATELY else 1
+        alerts = [self._waiting.popleft() for _ in range(count)]
+        message = self._message(alerts)
         if tray:
             tray.notify(message.title, message.text, lambda: self._on_clicked(message))
         else:
             self._window.toast.warn(f"{message.title}. {message.text}", lambda: self._on_clicked(message))
-        self._showing = taken
+        self._showing = alerts
 
     def _message(self, alerts: list[Alert]) -> _Message:
         if len(alerts) == 1:
             return _Message(alerts[0].title, alerts[0].text, lambda: self._open(alerts[0]))
-        named = "; ".join(each.title for each in alerts[:2])
+        named = "; ".join(alert.title for alert in alerts[:2])
         return _Message(tr("{n} alerts", n=len(alerts)), tr("{named}; and more.", named=named), self._open_monitor)
 
-    def _on_covered(self) -> None:
-        """The tray shows one message at a time, so an alert that another has replaced is shown again after it."""
+    def _on_notification_replaced(self) -> None:
+        """Queues the current alert again when another notification has replaced it in the tray."""
         if self._showing:
             self._waiting.extendleft(reversed(self._showing))
             self._showing = []
-            self.turn.start(NOTIFICATION_MS)
+            self.display_timer.start(NOTIFICATION_MS)
 
     def _on_clicked(self, message: _Message) -> None:
         if self._window.toast.message.text().startswith(message.title):
             self._window.toast.hide()
         self._showing = []
-        self.turn.start(0)
-        message.follow()
+        self.display_timer.start(0)
+        message.on_click()
 
     def _open(self, alert: Alert) -> None:
         if alert.session_id is None:
@@ -129,7 +135,7 @@ class Alerts(QObject):
         )
 
     def _open_monitor(self, view: str = "budgets") -> None:
-        """The Budgets view also lists the alerts."""
+        """Opens a view of the Monitor. The default is Budgets, which also lists the alerts."""
         self._show_everyday()
         self._window.commands.run(f"monitor-{view}")
         self._window.monitor.show_the_present()

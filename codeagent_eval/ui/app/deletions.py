@@ -11,32 +11,35 @@ from codeagent_eval.ui.state.shell import Shell
 
 
 class Deletions:
+    """Deletes saved results, and keeps them in `done` so that `undo` can restore them."""
+
     def __init__(self, shell: Shell) -> None:
         self._session_state = shell.session_state
         self._workers = shell.workers
         self._toast = shell.toast
         self.done: list[tuple[Scope, Evaluation]] = []
-        self._leaving: set[str] = set()
-        """Still on show, until the session has been read again."""
+        self._deleted_ids: set[str] = set()
+        """These results are deleted, but are still shown until the session has been read again."""
 
     def delete_shown(self) -> None:
-        result, sessions = self._session_state.result, self._session_state.sessions
-        if result is None or result.id in self._leaving:
+        result = self._session_state.result
+        sessions = self._session_state.sessions
+        if result is None or result.id in self._deleted_ids:
             return
 
         def deleted(_: object) -> None:
             self.done.append((sessions.scope, result))
             time = formatting.local_time(result.timestamp)
-            words = tr("Deleted the result {grade}, from {time}.", grade=result_words.overall(result), time=time)
-            self._toast.offer(words, tr("Undo"), self.undo)
+            message = tr("Deleted the result {grade}, from {time}.", grade=result_words.overall(result), time=time)
+            self._toast.offer(message, tr("Undo"), self.undo)
             self._session_state.reload_list()
             self._session_state.reload_view()
 
         def failed(error: str) -> None:
-            self._leaving.discard(result.id)
+            self._deleted_ids.discard(result.id)
             self._toast.warn(error)
 
-        self._leaving.add(result.id)
+        self._deleted_ids.add(result.id)
         self._workers.run(lambda _: sessions.delete_result(result.id), deleted, failed)
 
     def undo(self) -> None:
@@ -48,7 +51,7 @@ class Deletions:
         sessions = Sessions(self._session_state.app, scope)
 
         def restored(_: object) -> None:
-            self._leaving.discard(result.id)
+            self._deleted_ids.discard(result.id)
             self._toast.inform(tr("The result is back in its session's history."))
             if (selected := self._session_state.selected) and selected.id == result.session_id:
                 self._session_state.select(selected, result.id)
@@ -62,5 +65,5 @@ class Deletions:
         self._workers.run(lambda _: sessions.restore_result(result), restored, failed)
 
     def make_final(self, session_ids: Collection[str]) -> None:
-        """For sessions that were forgotten."""
+        """Drops the deleted results of sessions that were forgotten, so that they cannot be restored."""
         self.done = [(scope, result) for scope, result in self.done if result.session_id not in session_ids]

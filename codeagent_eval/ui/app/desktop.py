@@ -26,17 +26,21 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.app.tray import Tray
 
 _QUIT_WAIT_MS = 2000
-_TRAY_TRIES, _TRAY_PAUSE_MS = 20, 500
+_TRAY_TRIES = 20
+_TRAY_PAUSE_MS = 500
 
 
 class Desktop(QObject):
+    """Owns one running app: its workers, state, window and tray. Call `open` to start it and `close` to end it."""
+
     quit_requested = Signal()
     reopen_requested = Signal()
-    """The language has changed, and every widget holds the old one's words."""
+    """It is emitted when the language has changed, and every widget must be built again."""
 
     def __init__(self, app: App, theme: Theme, request: LaunchRequest) -> None:
         super().__init__()
-        self._app, self._first_request = app, request
+        self._app = app
+        self._first_request = request
         self.workers = Workers(app.bus)
         self.session_state = SessionState(app, request.scope, self.workers)
         self.window = MainWindow(self.session_state, self.workers, theme, declare_commands)
@@ -59,7 +63,7 @@ class Desktop(QObject):
             self.window.show()
 
     def handle(self, request: LaunchRequest) -> None:
-        """Act on a second launch."""
+        """Acts on a request from a second launch or from the global shortcut."""
         if not request.scope.is_everyday:
             self.window.shell.switch_scope(request.scope)
         if request.evaluate_current:
@@ -68,7 +72,7 @@ class Desktop(QObject):
             self.window.bring_forward()
 
     def close(self) -> bool:
-        """Stop all work. `False` if a thread is still blocked."""
+        """Stops all work. Returns `False` if a thread is still blocked."""
         self.session_state.scanner.close()
         self.window.preferences.shortcut.release()
         if self.window.isVisible():
@@ -81,14 +85,14 @@ class Desktop(QObject):
         return self.workers.wait(_QUIT_WAIT_MS)
 
     def _start(self) -> None:
-        """All that the first paint can do without."""
+        """Begins the work that the first paint can do without."""
         if self._has_started:
             return
         self._has_started = True
         self.workers.load(["service.search", "ui.sessions.sidebar.session_rows"], self._on_loaded)
 
     def _on_loaded(self) -> None:
-        self.session_state.begin()
+        self.session_state.start()
         self.window.sessions.finish_building()
         self.workers.load(["ui.app.alerts", "ui.app.tray"], self._add_tray)
         if self._app.settings_warning:
@@ -104,7 +108,7 @@ class Desktop(QObject):
             self.window.return_to_last_page()
 
     def _on_application_state(self, state: Qt.ApplicationState) -> None:
-        """A click on the Dock's icon starts no second process. It only makes this one active."""
+        """Shows the window after a click on the Dock's icon, which starts no second process."""
         if state == Qt.ApplicationState.ApplicationActive and not self.window.isVisible():
             self.window.bring_forward()
 
@@ -119,7 +123,7 @@ class Desktop(QObject):
             if tries:  # at login, the desktop's panel may come up after the app
                 QTimer.singleShot(_TRAY_PAUSE_MS, self, lambda: self._add_tray(tries - 1))
                 return
-            self.window.showMinimized()  # or nothing would lead to it
+            self.window.showMinimized()  # or the user would have no way to reach it
         self.alerts = Alerts(self.window, self.workers, self.tray)
 
     def _on_closed(self) -> None:
@@ -134,15 +138,16 @@ class Desktop(QObject):
             self.session_state.select(run.summary, result.id)
             self.window.bring_forward()
 
-        title, grade = one_line(run.summary.display_title, 60), result_words.overall(result)
+        title = one_line(run.summary.display_title, 60)
+        grade = result_words.overall(result)
         selected = self.session_state.selected
         if self.tray and (run.announce or not self.window.isActiveWindow()):
-            how = (
+            method = (
                 result.unscored_reason
                 or in_sequence(*result_words.fallbacks(result)[:2])
                 or result_words.method(result)
             )
-            self.tray.notify(f"{grade} · {title}", f"{how}\n{tr('Click to open the result.')}", open_result)
+            self.tray.notify(f"{grade} · {title}", f"{method}\n{tr('Click to open the result.')}", open_result)
         elif run.announce:
             open_result()
             self.window.toast.inform(labelled(title, grade))
@@ -152,8 +157,8 @@ class Desktop(QObject):
         elif not selected or selected.id != run.summary.id:
             self.window.toast.inform(labelled(title, grade))
         elif result.fallbacks and not self._app.settings.judge.is_set_up:
-            words = tr("A deep evaluation needs a judge, so the rules' grade was saved.")
-            self.window.toast.offer(words, tr("Set up a judge…"), lambda: self.window.commands.run("judge"))
+            message = tr("A deep evaluation needs a judge, so the rules' grade was saved.")
+            self.window.toast.offer(message, tr("Set up a judge…"), lambda: self.window.commands.run("judge"))
 
     def _on_failed(self, reason: str, announce: bool) -> None:
         self.window.toast.warn(reason)

@@ -14,7 +14,7 @@ from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Icon, column, 
 from codeagent_eval.ui.widgets.theme import XL, L, M, S, Theme
 
 _SIZE = 680, 460
-_MOST_SHOWN = 5
+_MAX_SHOWN = 5
 
 
 class FaultDialog(QDialog):
@@ -24,7 +24,7 @@ class FaultDialog(QDialog):
         self.setModal(True)  # or another dialog that is open would block this one
         self._count = 0
         self.title = label(role="title")
-        lead = tr(
+        introduction = tr(
             "CodeAgent Eval is still running, but what it was doing may not have finished. If you report this, "
             "include the details. Secrets are masked in them, but they may quote a session."
         )
@@ -40,14 +40,15 @@ class FaultDialog(QDialog):
         )
         folder = Button(tr("Show the log's folder"), "link")
         folder.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log.parent)))
-        self.copy, self.dismiss = Button(tr("Copy details"), "", theme, "copy"), Button(tr("Continue"), "primary")
+        self.copy = Button(tr("Copy details"), "", theme, "copy")
+        self.dismiss = Button(tr("Continue"), "primary")
         self.copy.clicked.connect(self._copy)
         self.dismiss.clicked.connect(self.accept)
         self.dismiss.setDefault(True)
         self.setLayout(
             column(
                 row(Icon(theme, "octagon-alert", "red", 22), self.title, None, spacing=M),
-                label(lead, "muted", wrap=True),
+                label(introduction, "muted", wrap=True),
                 column(self.details, ElidedLabel(tr("Log: {path}", path=abbreviate(log)), "caption"), spacing=S),
                 row(folder, None, self.copy, self.dismiss),
                 spacing=L,
@@ -60,7 +61,7 @@ class FaultDialog(QDialog):
     def add(self, details: str) -> None:
         self._count += 1
         self.title.setText(trn("Something unexpected went wrong", "{n} unexpected things went wrong", self._count))
-        if self._count <= _MOST_SHOWN:
+        if self._count <= _MAX_SHOWN:
             self.details.appendPlainText(f"\n{details}")
             self.details.moveCursor(QTextCursor.MoveOperation.End)  # a traceback ends with its cause
             self.copy.setText(f" {tr('Copy details')}")

@@ -1,4 +1,4 @@
-"""Tells the user of an unexpected error, on whichever thread it happened, once."""
+"""Tells the user once about each unexpected error, whichever thread it happened on."""
 
 import logging
 import time
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.app.fault_dialog import FaultDialog
 
 _QUIET_SECONDS = 600
-"""A fault is shown again only after it has stayed away this long."""
+"""A fault is shown again only after it has not occurred for this long."""
 
 
 class _Listener(logging.Handler):
-    """Every unexpected error is logged, by its catcher or by the hooks in `core.logs`."""
+    """Watches the log, which every unexpected error reaches through its handler or the hooks in `core.logs`."""
 
     def __init__(self, faults: "Faults") -> None:
         super().__init__(logging.ERROR)
@@ -30,8 +30,10 @@ class _Listener(logging.Handler):
         is_ours = record.name == "root" or record.name.startswith("codeagent_eval")  # libraries log what they handled
         if not (is_ours and record.exc_info and record.exc_info[1]):
             return
-        fault, now = fault_of(record), time.monotonic()
-        last, self._last_seen[fault] = self._last_seen.get(fault), now
+        fault = fault_of(record)
+        now = time.monotonic()
+        last = self._last_seen.get(fault)
+        self._last_seen[fault] = now
         if last is None or now - last >= _QUIET_SECONDS:
             from codeagent_eval.core.logs.report import report
 
@@ -39,13 +41,17 @@ class _Listener(logging.Handler):
 
 
 class Faults(QObject):
+    """Opens a `FaultDialog` for each unexpected error that is logged, until `close` is called."""
+
     happened = Signal(str)
 
     def __init__(self, window: QWidget, theme: Theme, log: Path) -> None:
         super().__init__()
-        self._window, self._theme, self._log = window, theme, log
+        self._window = window
+        self._theme = theme
+        self._log = log
         self._dialog: FaultDialog | None = None
-        # Queued even on this thread, where it may be in the middle of a paint.
+        # This is queued even on this thread, where the error may come in the middle of a paint.
         self.happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
         self._listener = _Listener(self)
         logging.getLogger().addHandler(self._listener)

@@ -14,6 +14,8 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 
 class AppHost(QObject):
+    """Owns the current `Desktop` and its theme, and builds both again when the language changes."""
+
     def __init__(self, application: QApplication, app: App, request: LaunchRequest) -> None:
         super().__init__()
         self._application = application
@@ -23,7 +25,7 @@ class AppHost(QObject):
         self._build(app, request)
 
     def close(self) -> bool:
-        """`False` if a thread is still blocked."""
+        """Stops the app. Returns `False` if a thread is still blocked."""
         self._faults.close()
         self._application.removeTranslator(self._translator)
         if not self.desktop.close():
@@ -39,14 +41,15 @@ class AppHost(QObject):
         self.desktop.reopen_requested.connect(self._reopen, Qt.ConnectionType.QueuedConnection)
 
     def _translate_qt(self) -> None:
-        """Its own words: file dialogs, and the menus of text fields."""
+        """Loads the translations of Qt's own text, such as file dialogs and the menus of text fields."""
         if language_code() != ENGLISH:
             folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
             if self._translator.load(f"qtbase_{language_code().replace('-', '_')}", folder):
                 self._application.installTranslator(self._translator)
 
     def _reopen(self) -> None:
-        old, session_state = self.desktop, self.desktop.session_state
+        old = self.desktop
+        session_state = self.desktop.session_state
         try:
             app = App(session_state.app.paths, has_window=True, keys=session_state.app.keys)
         except AppError as error:
@@ -54,8 +57,8 @@ class AppHost(QObject):
             return
         self.close()
         unblocked = [] if old in self._blocked else [old, old.workers, session_state, session_state.scanner]
-        for each in (old.window, old.window.session_filter, old.window.evaluations, self._theme, *unblocked):
-            each.deleteLater()
+        for owned in (old.window, old.window.session_filter, old.window.evaluations, self._theme, *unblocked):
+            owned.deleteLater()
         use_language(app.settings.language)
         self._build(app, LaunchRequest(session_state.scope))
         self.desktop.window.take_over_from(old.window)

@@ -1,4 +1,4 @@
-"""Keeps to one running app for each data folder. A second launch hands its request to the first."""
+"""Allows one running app for each data folder. A second launch hands its request to the first."""
 
 import hashlib
 import time
@@ -16,16 +16,20 @@ from codeagent_eval.core.base.private_files import make_private, make_private_fo
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 class LaunchRequest(Struct, frozen=True):
+    """Says what the user asked for when launching the app."""
+
     scope: Scope = Scope()
     evaluate_current: bool = False
     in_tray: bool = False
 
 
 class SingleInstance(QObject):
+    """Holds the data folder's lock, and emits `requested` with the `LaunchRequest` of each later launch."""
+
     requested = Signal(object)
 
     def __init__(self, data_folder: Path) -> None:
@@ -40,8 +44,8 @@ class SingleInstance(QObject):
         self._server.newConnection.connect(self._accept)
 
     def claim_or_forward(self, request: LaunchRequest) -> bool:
-        """`True` if this is the first instance. Otherwise the first has been given `request`."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        """Returns `True` if this is the first instance. Otherwise it hands `request` to the first."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not self._claim():
             if self._forward(request):
                 return False

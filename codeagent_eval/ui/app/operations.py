@@ -1,4 +1,4 @@
-"""What the commands do: ask the user for what is missing, call the service, and report back."""
+"""Carries out the menus' commands: asks the user for what is missing, calls the service, and reports back."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -89,7 +89,7 @@ class Operations:
 
     def export(self, file_format: str) -> None:
         if result := self._session_state.result:
-            self._shell.save_as(result.session_title, file_format, self._reporter(result, file_format))
+            self._shell.save_as(result.session_title, file_format, self._report_writer(result, file_format))
 
     def copy_report(self) -> None:
         def copy(text: str) -> None:
@@ -97,14 +97,13 @@ class Operations:
             self._toast.inform(tr("The report is on the clipboard as Markdown, with secrets redacted."))
 
         if result := self._session_state.result:
-            report = self._reporter(result, "md")
+            report = self._report_writer(result, "md")
             self._workers.run(lambda cancel: report(None, cancel), copy)
 
-    def _reporter(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
-        shown, sessions = (
-            structs.replace(result, code_check=self._session_state.code_checks),
-            self._session_state.sessions,
-        )
+    def _report_writer(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
+        """Returns a function that builds the result's report on a worker thread."""
+        shown = structs.replace(result, code_check=self._session_state.code_checks)
+        sessions = self._session_state.sessions
 
         def report(path: Path | None, cancel: CancelToken) -> str:
             from codeagent_eval.service import reporting  # not at start-up
@@ -131,7 +130,9 @@ class Operations:
             SendDialog(self._window, self._theme, self._workers, self._session_state.sessions, selected).open()
 
     def forget_session(self, then: Callable[[list[str]], object]) -> None:
-        selected, sessions = self._session_state.selected, self._session_state.sessions
+        """Forgets the selected session once the user confirms, and calls `then` with the forgotten ids."""
+        selected = self._session_state.selected
+        sessions = self._session_state.sessions
         if selected is None:
             return
         text = tr(
@@ -146,7 +147,7 @@ class Operations:
             then(done.forgotten)
             if not done.erased:
                 self._toast.warn(result_words.not_yet_erased())
-            self._session_state.start()
+            self._session_state.rescan()
 
         def forget() -> None:
             self._evaluations.cancel(selected.id)
@@ -166,7 +167,8 @@ class Operations:
         self._workers.run(lambda _: sessions.remember_all(), report)
 
     def show_problems(self) -> None:
-        problems = list(self._session_state.scanner.last.problems.values()) if self._session_state.scanner.last else []
+        scan = self._session_state.scanner.last
+        problems = list(scan.problems.values()) if scan else []
         MessageDialog(self._window, tr("What could not be read"), problems).open()
 
     def show_log_folder(self) -> None:
@@ -188,10 +190,14 @@ class Operations:
     def _ask_consent(self, run: RunningEvaluation, prepared: "PreparedEvaluation") -> None:
         from codeagent_eval.ui.state.consent import ConsentDialog
 
-        lead = tr("A shortened copy is sent, with its code and file paths, and without the secrets that were found.")
+        introduction = tr(
+            "A shortened copy is sent, with its code and file paths, and without the secrets that were found."
+        )
         if prepared.plan.needs_approval:
-            lead = in_sequence(lead, tr("You are asked once for each address."))
-        dialog = ConsentDialog(self._window, self._theme, prepared.plan, tr("Send this session to the judge?"), lead)
+            introduction = in_sequence(introduction, tr("You are asked once for each address."))
+        dialog = ConsentDialog(
+            self._window, self._theme, prepared.plan, tr("Send this session to the judge?"), introduction
+        )
         dialog.accepted.connect(lambda: self._evaluations.send(run, prepared))
         dialog.rejected.connect(lambda: self._evaluations.cancel(run.summary.id))
         dialog.open()

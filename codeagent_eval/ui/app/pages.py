@@ -1,4 +1,4 @@
-"""The pages that the rail switches between. Each is made when it is first shown."""
+"""Switches between the window's pages, making each when it is first shown."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -11,40 +11,44 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 
 class Page(NamedTuple):
+    """Describes one page to `Pages`."""
+
     id: str
     title: str
     icon: str
     make: Callable[[], QWidget]
     entry: Callable[[], QWidget]
-    """What takes the focus. As the page's focus proxy, it would make Tab skip all that comes before it."""
+    """It returns the widget that takes the focus. A focus proxy would make Tab skip all that comes before it."""
 
 
 @runtime_checkable
 class TakesFiles(Protocol):
     def take_files(self, paths: list[str]) -> bool:
-        """Whether the page had a use for what was dropped on it."""
+        """Returns whether the page had a use for the files that were dropped on it."""
 
 
 class Pages(QStackedWidget):
+    """Shows one page at a time, and owns the rail's button for each."""
+
     changed = Signal()
 
     def __init__(self, theme: Theme, *pages: Page) -> None:
         super().__init__()
-        self._pages = {each.id: each for each in pages}
-        self._made: dict[str, QWidget] = {}
+        self._pages = {page.id: page for page in pages}
+        self._widgets: dict[str, QWidget] = {}
         self.current = ""
-        self.buttons = {each.id: self._button(theme, each) for each in pages}
+        self.buttons = {page.id: self._button(theme, page) for page in pages}
 
     def open(self, page_id: str) -> None:
         if page_id == self.current:
             return
-        if page_id not in self._made:
-            self._made[page_id] = self._pages[page_id].make()
-            self.addWidget(self._made[page_id])
+        if page_id not in self._widgets:
+            self._widgets[page_id] = self._pages[page_id].make()
+            self.addWidget(self._widgets[page_id])
         self.current = page_id
-        self.setCurrentWidget(self._made[page_id])
-        for each, button in self.buttons.items():
-            button.set_current("accent_text" if each == page_id else None)
+        self.setCurrentWidget(self._widgets[page_id])
+        for button_id, button in self.buttons.items():
+            button.set_current("accent_text" if button_id == page_id else None)
         self._focus()
         self.changed.emit()
 

@@ -24,9 +24,11 @@ class Preferences(QObject):
 
     @property
     def global_keys(self) -> str:
+        """Returns the global shortcut, or an empty string if it is not in effect."""
         return self._app.settings.global_shortcut if self.shortcut.is_bound else ""
 
     def edit(self, tab: str) -> None:
+        """Opens the settings dialog on the given tab."""
         from codeagent_eval.ui.settings.dialog import SettingsDialog
 
         language = self._app.settings.language

@@ -1,4 +1,4 @@
-"""The strip of buttons down the window's edge."""
+"""Builds the strip of buttons along the window's left edge."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,15 +11,22 @@ _WIDTH = 58
 
 
 def rail(pages: Pages, commands: CommandRegistry, theme: Theme) -> QWidget:
-    def button(command_id: str) -> IconButton:
+    def command_button(command_id: str) -> IconButton:
         command = commands.commands[command_id]
-        made = IconButton(theme, command.icon, command.title.rstrip("…"), 20)
-        made.setToolTip(f"{made.toolTip()}  ({command.shortcut_text})")
-        made.clicked.connect(lambda: commands.run(command_id))
-        return made
+        button = IconButton(theme, command.icon, command.title.rstrip("…"), 20)
+        button.setToolTip(f"{button.toolTip()}  ({command.shortcut_text})")
+        button.clicked.connect(lambda: commands.run(command_id))
+        return button
 
-    mark = row(None, Icon(theme, "app", size=28), None, spacing=0, margins=(0, 0, 0, L))
-    items = (mark, *pages.buttons.values(), button("palette"), button("refresh"), None, button("settings"))
+    logo = row(None, Icon(theme, "app", size=28), None, spacing=0, margins=(0, 0, 0, L))
+    items = (
+        logo,
+        *pages.buttons.values(),
+        command_button("palette"),
+        command_button("refresh"),
+        None,
+        command_button("settings"),
+    )
     strip = Frame("rail", column(*items, spacing=XS, margins=(S, L, S, S)))
     strip.setFixedWidth(_WIDTH)
     return strip

@@ -22,36 +22,39 @@ from codeagent_eval.ui.widgets.workers import Workers
 if TYPE_CHECKING:
     from codeagent_eval.service.sending import Sent
 
-_WIDTH, _KEY, _MOST_WARNINGS = 520, "send trace", 3
+_WIDTH = 520
+_KEY = "send trace"
+_MAX_WARNINGS = 3
 
 
 class SendDialog(QDialog):
-    _advanced = Signal(object, int, int)
+    _progressed = Signal(object, int, int)
 
     def __init__(self, parent: QWidget, theme: Theme, workers: Workers, sessions: Sessions, summary: Summary) -> None:
         super().__init__(parent)
         title = tr("Send the trace to a collector")
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workers, self._sessions, self._summary = workers, sessions, summary
+        self._workers = workers
+        self._sessions = sessions
+        self._summary = summary
         self._attempt: object | None = None
         self._trace_id = ""
         self.address = QLineEdit(sessions.app.settings.otlp_url, placeholderText=address.EXAMPLE)
         self.address.setAccessibleName(tr("OTLP/HTTP address"))
         self.address.setFixedWidth(_WIDTH)
         self.content = QCheckBox(tr("Include content"))
-        self._icon, self.status, self.detail = (
-            Icon(theme, "info"),
-            label(role="strong", wrap=True),
-            label(role="caption", wrap=True),
-        )
+        self._icon = Icon(theme, "info")
+        self.status = label(role="strong", wrap=True)
+        self.detail = label(role="caption", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedHeight(3)
         outcome = row(spacing=M)
         outcome.addWidget(self._icon, alignment=Qt.AlignmentFlag.AlignTop)
         outcome.addLayout(column(self.status, self.detail, self.progress, spacing=XS), 1)
         self._outcome = card(outcome, margins=M)
-        self.copy_id, self.dismiss = Button(tr("Copy the trace id"), "link"), Button(tr("Cancel"))
+        self.copy_id = Button(tr("Copy the trace id"), "link")
+        self.dismiss = Button(tr("Cancel"))
         self.send = Button(tr("Send"), "primary")
         self._lay_out(title)
         self.address.textChanged.connect(self._reset)
@@ -59,12 +62,12 @@ class SendDialog(QDialog):
         self.send.clicked.connect(self._send)
         self.dismiss.clicked.connect(self.reject)
         self.copy_id.clicked.connect(lambda: QGuiApplication.clipboard().setText(self._trace_id))
-        self._advanced.connect(self._on_progress)
+        self._progressed.connect(self._on_progress)
         self._reset()
         self.address.setFocus()
 
     def reject(self) -> None:
-        """While it is sending, Escape and Cancel stop that, and the dialog stays to say so."""
+        """Closes the dialog. While it is sending, it cancels that instead and stays open to say so."""
         if self._attempt is None:
             super().reject()
             return
@@ -75,19 +78,19 @@ class SendDialog(QDialog):
 
     def _lay_out(self, title: str) -> None:
         if variable := address.headers_variable():
-            access = tr("The headers in {name} are sent with it.", name=variable)
+            key_note = tr("The headers in {name} are sent with it.", name=variable)
         else:
-            access = tr("For a collector that needs a key, start the app with {name} set.", name=address.HEADERS)
-        what = tr(
+            key_note = tr("For a collector that needs a key, start the app with {name} set.", name=address.HEADERS)
+        content_note = tr(
             "Prompts, replies, commands, paths and results, without the secrets that were found. Otherwise only "
             "timings, tokens, the names of tools and models, the grade and the kinds of finding are sent."
         )
         layout = column(
             column(label(title, "title"), ElidedLabel(one_line(self._summary.display_title), "muted"), spacing=XS),
             column(
-                label(tr("OTLP/HTTP address"), "strong"), self.address, label(access, "caption", wrap=True), spacing=S
+                label(tr("OTLP/HTTP address"), "strong"), self.address, label(key_note, "caption", wrap=True), spacing=S
             ),
-            column(self.content, row(label(what, "caption", wrap=True), margins=(XL, 0, 0, 0)), spacing=XS),
+            column(self.content, row(label(content_note, "caption", wrap=True), margins=(XL, 0, 0, 0)), spacing=XS),
             self._outcome,
             row(self.copy_id, None, self.dismiss, self.send),
             spacing=L,
@@ -105,8 +108,11 @@ class SendDialog(QDialog):
         self.send.setDefault(True)
 
     def _send(self) -> None:
-        sessions, session_id, attempt = self._sessions, self._summary.id, object()
-        url, with_content = self.address.text().strip(), self.content.isChecked()
+        sessions = self._sessions
+        session_id = self._summary.id
+        attempt = object()
+        url = self.address.text().strip()
+        with_content = self.content.isChecked()
         self._reset()
         try:
             address.traces_url(url)
@@ -116,18 +122,18 @@ class SendDialog(QDialog):
 
         def advance(done: int, total: int) -> None:
             if self._attempt is attempt:  # or the dialog may be gone
-                self._advanced.emit(attempt, done, total)
+                self._progressed.emit(attempt, done, total)
 
         def work(cancel: CancelToken) -> "Sent":
             from codeagent_eval.service import sending  # slow to import
 
-            _remember(sessions, url)
+            _save_address(sessions, url)
             return sending.send(sessions, session_id, url, with_content, advance, cancel)
 
         self._attempt = attempt
         self.progress.setRange(0, 0)
         self.dismiss.setFocus()
-        self._say("send", "accent_text", tr("Reading the session…"))
+        self._show_status("send", "accent_text", tr("Reading the session…"))
         self._workers.run(work, self._on_sent, self._on_failed, key=_KEY)
 
     def _on_progress(self, attempt: object, done: int, total: int) -> None:
@@ -140,7 +146,7 @@ class SendDialog(QDialog):
         self._trace_id = sent.trace_id
         lines = [
             tr("Trace id: {id}", id=sent.trace_id),
-            *(one_line(each, 200) for each in sent.warnings[:_MOST_WARNINGS]),
+            *(one_line(warning, 200) for warning in sent.warnings[:_MAX_WARNINGS]),
         ]
         self._end("circle-check", "green", sent.words(), "\n".join(lines))
         self.copy_id.show()
@@ -152,14 +158,14 @@ class SendDialog(QDialog):
 
     def _end(self, icon: str, tone: str, status: str, detail: str) -> None:
         self._attempt = None
-        self._say(icon, tone, status, detail)
+        self._show_status(icon, tone, status, detail)
         self.dismiss.setText(tr("Close"))
         self.address.setFocus()
 
-    def _say(self, icon: str, tone: str, status: str, detail: str = "") -> None:
+    def _show_status(self, icon: str, tone: str, status: str, detail: str = "") -> None:
         is_sending = self._attempt is not None
-        for each in (self.address, self.content, self.send):
-            each.setEnabled(not is_sending)
+        for control in (self.address, self.content, self.send):
+            control.setEnabled(not is_sending)
         self._icon.set_icon(icon, tone)
         self.status.setText(status)
         set_text(self.detail, detail)
@@ -167,7 +173,8 @@ class SendDialog(QDialog):
         self._outcome.show()
 
 
-def _remember(sessions: Sessions, url: str) -> None:
+def _save_address(sessions: Sessions, url: str) -> None:
+    """Saves the address in the settings for the next time."""
     app = sessions.app
     try:
         if url != app.settings.otlp_url:

@@ -1,4 +1,4 @@
-"""Every key on one sheet: those of the commands, and those that the views take themselves."""
+"""Shows every keyboard shortcut: those of the commands, and those that the views handle themselves."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
@@ -10,7 +10,7 @@ from codeagent_eval.ui.widgets.basics import Button, Frame, card, column, label,
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M
 
 Keys = list[tuple[str, list[str]]]
-"""What happens, and the keys that do it."""
+"""Each item is the title of an action, and the keys that do it."""
 
 
 class ShortcutSheet(QDialog):
@@ -18,25 +18,10 @@ class ShortcutSheet(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Keyboard shortcuts"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        groups = {tr("From any app"): [(tr("Evaluate current session"), [global_keys])]} if global_keys else {}
-        for title, listed in commands.menus.items():
-            groups[title] = [
-                (each.title.rstrip("…"), [each.shortcut]) for each in listed if each.shortcut and not each.is_for_focus
-            ]
-        sides = [column(spacing=M), column(spacing=M)]
-        heights = [0, 0]
-        for title, keys in (groups | _of_the_views()).items():
-            if keys:
-                shorter = heights.index(min(heights))
-                sides[shorter].addWidget(card(label(title, "strong"), *(_line(*each) for each in keys), spacing=XS))
-                heights[shorter] += len(keys) + 2
-        both = row(spacing=M, margins=(0, 0, XS, 0))
-        for side in sides:
-            side.addStretch(1)
-            both.addLayout(side, 1)
+        groups = _command_keys(commands, global_keys) | _view_keys()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setAccessibleName(self.windowTitle())
-        scroller.setWidget(Frame("page", both))
+        scroller.setWidget(Frame("page", _in_two_columns(groups)))
         close = Button(tr("Close"))
         close.setDefault(True)
         close.clicked.connect(self.reject)
@@ -44,7 +29,20 @@ class ShortcutSheet(QDialog):
         self.resize(860, min(760, parent.height() - 2 * XL))
 
 
-def _of_the_views() -> dict[str, Keys]:
+def _command_keys(commands: CommandRegistry, global_keys: str) -> dict[str, Keys]:
+    groups: dict[str, Keys] = {}
+    if global_keys:
+        groups[tr("From any app")] = [(tr("Evaluate current session"), [global_keys])]
+    for title, menu in commands.menus.items():
+        groups[title] = [
+            (command.title.rstrip("…"), [command.shortcut])
+            for command in menu
+            if command.shortcut and not command.is_for_focus
+        ]
+    return groups
+
+
+def _view_keys() -> dict[str, Keys]:
     return {
         tr("In the transcript"): [
             (tr("Next or previous step"), ["J", "K"]),
@@ -65,12 +63,29 @@ def _of_the_views() -> dict[str, Keys]:
     }
 
 
+def _in_two_columns(groups: dict[str, Keys]) -> QLayout:
+    """Lays out a card for each group, adding each to whichever column is shorter."""
+    columns = [column(spacing=M), column(spacing=M)]
+    heights = [0, 0]
+    for title, keys in groups.items():
+        if keys:
+            shorter = heights.index(min(heights))
+            lines = (_line(action, shortcuts) for action, shortcuts in keys)
+            columns[shorter].addWidget(card(label(title, "strong"), *lines, spacing=XS))
+            heights[shorter] += len(keys) + 2
+    layout = row(spacing=M, margins=(0, 0, XS, 0))
+    for side in columns:
+        side.addStretch(1)
+        layout.addLayout(side, 1)
+    return layout
+
+
 def _line(title: str, keys: list[str]) -> QLayout:
     arrows = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
     line = row(spacing=XS)
     line.addWidget(label(title), 1)
-    for each in keys:
-        held, plus, last = each.rpartition("+")
-        native = QKeySequence(each).toString(QKeySequence.SequenceFormat.NativeText)
-        line.addWidget(label(held + plus + arrows[last] if last in arrows else native, "key"))
+    for shortcut in keys:
+        modifiers, plus, key = shortcut.rpartition("+")
+        native = QKeySequence(shortcut).toString(QKeySequence.SequenceFormat.NativeText)
+        line.addWidget(label(modifiers + plus + arrows[key] if key in arrows else native, "key"))
     return line

@@ -1,4 +1,4 @@
-"""The tray icon: its menu and its notifications."""
+"""Defines the tray icon, with its menu and its notifications."""
 
 from collections.abc import Callable
 
@@ -54,7 +54,9 @@ class Tray(QSystemTrayIcon):
             self.menu.removeAction(action)
             action.deleteLater()
         self.running = []
-        for summary in (each for each in self._window.session_state.overview.sessions if each.is_running):
+        for summary in self._window.session_state.overview.sessions:
+            if not summary.is_running:
+                continue
             text = tr(
                 "Running in {agent}: {title}",
                 agent=agent_name(summary.agent),

@@ -122,20 +122,24 @@ class MainWindow(QMainWindow):
         return LabPage(self.shell)
 
     def take_over_from(self, old: "MainWindow") -> None:
+        """Carries on where the window that this one replaces left off, after a change of language."""
         self.deletions.done = old.deletions.done
         self.session_state.include_all = old.session_state.include_all
         self.session_state.select(old.session_state.selected)
-        if not old.session_filter.query.picked:  # whose title is in the old language
+        if not old.session_filter.query.picked:  # a picked list has its title in the old language
             self.session_filter.refine(
                 order=old.session_filter.query.order, needs_attention=old.session_filter.query.needs_attention
             )
 
     def remember(self) -> None:
+        """Saves the window's geometry and current page for the next start."""
         if self._has_painted:  # one that stayed in the tray has no place of its own yet
             self._state.save(self, self.sessions.splitter, page=str(self.pages.current))
 
     def return_to_last_page(self) -> None:
-        if self.pages.current == PageId.SESSIONS and (page := self._state.choice("page")) in self.pages.buttons:
+        """Opens the page that was showing when the app last quit, unless the user has already gone to another."""
+        page = self._state.choice("page")
+        if self.pages.current == PageId.SESSIONS and page in self.pages.buttons:
             self.pages.open(page)
 
     def show_shortcuts(self) -> None:
@@ -166,11 +170,11 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.session_state.scanner.look_again()
+            self.session_state.scanner.scan_if_idle()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # a file manager deletes what it takes for moved
+            event.setDropAction(Qt.DropAction.CopyAction)  # a file manager would delete a file that was moved
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:

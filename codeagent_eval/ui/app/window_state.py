@@ -1,4 +1,4 @@
-"""Where the window was and how it was divided, from one run to the next. The file may be deleted at will."""
+"""Saves the window's geometry and splitter between runs. The file can safely be deleted."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ class WindowState:
         self._file = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
 
     def restore(self, window: QWidget, splitter: QSplitter) -> None:
-        """Qt moves a window back onto a screen, should its own have gone."""
+        """Restores the saved geometry. Qt moves the window back onto a screen if its own has gone."""
         for name, restore in (("geometry", window.restoreGeometry), ("splitter", splitter.restoreState)):
             if isinstance(saved := self._file.value(name), QByteArray):
                 restore(saved)

@@ -1,1 +1,1 @@
-"""What the window is showing and doing, and the shell through which pages reach it."""
+"""Holds what the window is showing and doing, and the shell through which pages reach it."""

@@ -17,21 +17,28 @@ from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.widgets.waits import Wait
 from codeagent_eval.ui.widgets.workers import Workers
 
-_RUN, _ESTIMATE, _LOOK = "bulk run", "bulk estimate", "bulk look"
+_RUN = "bulk run"
+_ESTIMATE = "bulk estimate"
+_READ_QUEUE = "bulk queue"
 _AUTOMATIC_MS = 60_000
 
 
 class Bulk(QObject):
+    """Estimates, runs and cancels the queue of evaluations, and holds its progress for the bar under the list."""
+
     changed = Signal()
 
     def __init__(
         self, window: QWidget, session_state: SessionState, workers: Workers, theme: Theme, toast: Toast
     ) -> None:
         super().__init__(window)
-        self._window, self._session_state, self._workers = window, session_state, workers
-        self._theme, self._toast = theme, toast
+        self._window = window
+        self._session_state = session_state
+        self._workers = workers
+        self._theme = theme
+        self._toast = toast
         self.automatic = auto_evaluation.AutoEvaluation()
-        self._start_over()
+        self._reset()
         workers.published.connect(self._on_event)
         session_state.list_changed.connect(self._on_list)
         self._timer = QTimer(self, interval=_AUTOMATIC_MS)
@@ -43,6 +50,7 @@ class Bulk(QObject):
         return self.is_estimating or self.progress is not None or self.waiting > 0
 
     def propose(self, summaries: list[Summary]) -> None:
+        """Estimates the cost of evaluating these sessions, and asks the user whether to go ahead."""
         sessions = self._sessions
 
         def ask(proposal: bulk.BulkProposal) -> None:
@@ -60,6 +68,7 @@ class Bulk(QObject):
         )
 
     def resume(self) -> None:
+        """Estimates the cost of what is left in the queue, and asks the user whether to go on."""
         sessions = self._sessions
         self._set_estimating(True)
         self._workers.run(
@@ -70,7 +79,7 @@ class Bulk(QObject):
         )
 
     def cancel(self) -> None:
-        """An estimate, or else the whole queue."""
+        """Cancels the estimate if one is running, and otherwise the whole queue."""
         if self.is_estimating:
             self._workers.cancel(_ESTIMATE)
             self._set_estimating(False)
@@ -83,27 +92,29 @@ class Bulk(QObject):
         """Queues each session that has ended needing attention, once, if the user has asked for that."""
         sessions = self._sessions
         if due := self.automatic.take_due(sessions, self._session_state.overview.sessions):
-            self._workers.run(lambda _: auto_evaluation.enqueue(sessions, due), lambda _: self._look_at_queue())
+            self._workers.run(lambda _: auto_evaluation.enqueue(sessions, due), lambda _: self._read_queue())
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         for key in (_RUN, _ESTIMATE):
             self._workers.cancel(key)
         self._sessions = self._session_state.sessions
-        self.is_estimating, self.waiting, self.problem = False, 0, ""
+        self.is_estimating = False
+        self.waiting = 0
+        self.problem = ""
         self.progress: tuple[int, int] | None = None
         self.wait: Wait | None = None
         self.note = ""
-        self._look_at_queue()
+        self._read_queue()
 
     def _on_list(self) -> None:
         if self._sessions is not self._session_state.sessions:
-            self._start_over()
+            self._reset()
 
-    def _look_at_queue(self) -> None:
+    def _read_queue(self) -> None:
         sessions = self._sessions
-        self._workers.run(lambda _: bulk.waiting(sessions), self._on_looked, lambda _: None, key=_LOOK)
+        self._workers.run(lambda _: bulk.waiting(sessions), self._on_queue_read, lambda _: None, key=_READ_QUEUE)
 
-    def _on_looked(self, waiting: dict[bulk.BulkOptions, list[str]]) -> None:
+    def _on_queue_read(self, waiting: dict[bulk.BulkOptions, list[str]]) -> None:
         self.waiting = sum(map(len, waiting.values()))
         is_idle = not (self.progress or self.problem or self.is_estimating)
         if is_idle and auto_evaluation.may_run_queue(self._session_state.app.settings, waiting):
@@ -117,15 +128,17 @@ class Bulk(QObject):
     def _end_estimate(self, message: str) -> None:
         self._set_estimating(False)
         self._toast.inform(message)
-        self._look_at_queue()  # the command line may have filled it
+        self._read_queue()  # the command line may have filled it
 
     def _ask(self, proposal: bulk.BulkProposal) -> None:
-        lead = tr("A shortened copy of each is sent, with its code and file paths, and without the secrets found.")
+        introduction = tr(
+            "A shortened copy of each is sent, with its code and file paths, and without the secrets found."
+        )
         if skipped := proposal.skipped:
             left_out = trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
-            lead = in_sequence(lead, left_out)
+            introduction = in_sequence(introduction, left_out)
         title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", proposal.session_count)
-        dialog = ConsentDialog(self._window, self._theme, proposal.plan, title, lead)
+        dialog = ConsentDialog(self._window, self._theme, proposal.plan, title, introduction)
         dialog.accepted.connect(lambda: self._run(proposal, Consent.AGREED))
         dialog.rejected.connect(lambda: self._set_estimating(False))
         dialog.open()
@@ -144,7 +157,8 @@ class Bulk(QObject):
             return
         match event:
             case BulkProgress(done, total):
-                self.progress, self.wait = (done, total), None
+                self.progress = (done, total)
+                self.wait = None
             case CallWaiting():
                 self.wait = Wait.of(event)
             case JudgeNote(text=text):
@@ -156,16 +170,21 @@ class Bulk(QObject):
         self.changed.emit()
 
     def _on_paused(self, reason: str) -> None:
-        self.progress, self.wait, self.note, self.problem = None, None, "", reason
-        self._look_at_queue()
+        self.progress = None
+        self.wait = None
+        self.note = ""
+        self.problem = reason
+        self._read_queue()
 
-    def _on_ended(self, tally: bulk.BulkTotals) -> None:
-        self._start_over()
+    def _on_ended(self, totals: bulk.BulkTotals) -> None:
+        self._reset()
         self._session_state.reload_list()
         self.changed.emit()
-        if not tally.failed:
-            self._toast.inform(tally.words())
+        if not totals.failed:
+            self._toast.inform(totals.words())
             return
-        titles = {each.id: each.display_title for each in self._session_state.overview.sessions}
-        reasons = [f"{titles.get(each.session_id, each.session_id)}\n{each.reason}" for each in tally.failed]
-        self._toast.warn(tally.words(), lambda: MessageDialog(self._window, tally.words(), reasons).open())
+        titles = {summary.id: summary.display_title for summary in self._session_state.overview.sessions}
+        reasons = [
+            f"{titles.get(failure.session_id, failure.session_id)}\n{failure.reason}" for failure in totals.failed
+        ]
+        self._toast.warn(totals.words(), lambda: MessageDialog(self._window, totals.words(), reasons).open())

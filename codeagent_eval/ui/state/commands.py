@@ -1,4 +1,4 @@
-"""The command registry. A command is declared once, and feeds the menus, palette, shortcuts and tray."""
+"""Defines commands. A command is declared once, and feeds the menus, palette, shortcuts and tray."""
 
 import re
 from collections.abc import Callable
@@ -23,6 +23,8 @@ _ROLES = {
 
 @dataclass(frozen=True)
 class Command:
+    """Describes something that the user can do. Commands are declared in `ui/app/menus`."""
+
     id: str
     title: str
     run: Callable[[], object]
@@ -30,11 +32,11 @@ class Command:
     shortcut: str = ""
     """`Ctrl` is Cmd on macOS."""
     keywords: str = ""
-    """Other words that find it in the palette."""
+    """These other words find it in the palette."""
     enabled: Callable[[], bool] = lambda: True
     checked: Callable[[], bool] | None = None
     subject: Callable[[], str] = str
-    """What it would act on, where that is not the selection."""
+    """It returns the name of what the command would act on, where that is not the selection."""
     is_for_focus: bool = False
     """The focused widget takes its keys itself, so the menu only shows them and the palette leaves it out."""
     page: PageId | None = None
@@ -42,7 +44,8 @@ class Command:
 
     @property
     def full_title(self) -> str:
-        return labelled(self.title, subject) if (subject := self.subject()) else self.title
+        subject = self.subject()
+        return labelled(self.title, subject) if subject else self.title
 
     @property
     def shortcut_text(self) -> str:
@@ -50,18 +53,22 @@ class Command:
 
 
 class CommandRegistry(QObject):
+    """Holds every command with its menu action, runs commands by id, and makes buttons for them."""
+
     def __init__(self, window: QMainWindow, theme: Theme, open_page: Callable[[PageId], None]) -> None:
         super().__init__(window)
         self._open_page = open_page
-        self._window, self._theme = window, theme
+        self._window = window
+        self._theme = theme
         self.commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
         self.menus: dict[str, list[Command]] = {}
-        """By title, without its mnemonic."""
+        """It holds each menu's commands by the menu's title, without the mnemonic."""
         self._states: dict[str, tuple[str, bool]] = {}
         theme.changed.connect(self._paint_icons)
 
     def add_menu(self, title: str, *groups: list[Command]) -> None:
+        """Adds a menu to the menu bar and registers its commands. A separator stands between the groups."""
         menu = self._window.menuBar().addMenu(title)
         menu.aboutToShow.connect(self._paint_icons)
         menu.aboutToShow.connect(self.update)
@@ -72,36 +79,42 @@ class CommandRegistry(QObject):
                 menu.addAction(self._register(command))
 
     def run(self, command_id: str) -> None:
-        if (command := self.commands[command_id]).enabled():
+        """Runs the command if it is enabled, after opening its page."""
+        command = self.commands[command_id]
+        if command.enabled():
             if command.page:
                 self._open_page(command.page)
             command.run()
         self.update()
 
     def button(self, command_id: str, role: str = "", text: str = "") -> Button:
-        """A button that runs the command, and is enabled when it is."""
+        """Returns a button that runs the command, and is enabled when the command is."""
         command = self.commands[command_id]
         icon = "" if role == "link" else command.icon
-        made = Button(text or command.title, role, self._theme if icon else None, icon)
-        made.setToolTip(self.tip(command_id) if command.shortcut else "")
-        self._bind(made, command_id)
-        return made
+        button = Button(text or command.title, role, self._theme if icon else None, icon)
+        button.setToolTip(self.tip(command_id) if command.shortcut else "")
+        self._bind(button, command_id)
+        return button
 
     def icon_button(self, command_id: str) -> IconButton:
         command = self.commands[command_id]
-        made = IconButton(self._theme, command.icon, command.title.rstrip("…"))
-        made.setToolTip(self.tip(command_id))
-        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._bind(made, command_id)
-        return made
+        button = IconButton(self._theme, command.icon, command.title.rstrip("…"))
+        button.setToolTip(self.tip(command_id))
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._bind(button, command_id)
+        return button
 
     def tip(self, command_id: str) -> str:
+        """Returns a tooltip with the command's title and shortcut."""
         command = self.commands[command_id]
         return f"{command.title}  ({command.shortcut_text})" if command.shortcut else command.title
 
     def update(self) -> None:
+        """Brings every action's title, enabled state and check mark up to date."""
         for key, command in self.commands.items():
-            title, is_enabled = state = command.full_title, command.enabled()
+            title = command.full_title
+            is_enabled = command.enabled()
+            state = (title, is_enabled)
             if state != self._states.get(key):  # this runs several times for each session that is opened
                 self._states[key] = state
                 self.actions[key].setText(title.replace("&", "&&"))
@@ -122,7 +135,8 @@ class CommandRegistry(QObject):
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.setCheckable(command.checked is not None)
         action.triggered.connect(lambda: self.run(command.id))
-        self.commands[command.id], self.actions[command.id] = command, action
+        self.commands[command.id] = command
+        self.actions[command.id] = action
         return action
 
     def _paint_icons(self) -> None:

@@ -10,35 +10,49 @@ from codeagent_eval.service.plans import SendPlan
 from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M, Theme
 
-_WIDTH, _TEXT_HEIGHT = 560, 240
+_WIDTH = 560
+_TEXT_HEIGHT = 240
 
 
 class ConsentDialog(QDialog):
-    """Accepted on a yes. The caller then passes the plan's destinations to `Judges.approve`."""
+    """Asks before text is sent to a model. The dialog is accepted if the user agrees."""
 
-    def __init__(self, parent: QWidget, theme: Theme, plan: SendPlan, title: str, lead: str) -> None:
+    def __init__(self, parent: QWidget, theme: Theme, plan: SendPlan, title: str, introduction: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._plan = plan
         facts = [
-            _fact(Icon(theme, "monitor" if is_loopback(each.host) else "globe"), each.host, listed(each.models))
-            for each in plan.destinations
+            _fact(
+                Icon(theme, "monitor" if is_loopback(destination.host) else "globe"),
+                destination.host,
+                listed(destination.models),
+            )
+            for destination in plan.destinations
         ]
         facts.append(_fact(Icon(theme, "coins"), plan.cost(), plan.cost_basis()))
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName(tr("The exact text"))
         self.text.setFixedHeight(_TEXT_HEIGHT)
         self.text.hide()
-        self.reveal, cancel, self.send = Button("", "link"), Button(tr("Cancel")), Button(tr("Send"), "primary")
+        self.reveal = Button("", "link")
+        cancel = Button(tr("Cancel"))
+        self.send = Button(tr("Send"), "primary")
         self.reveal.setCheckable(True)
         self.reveal.toggled.connect(self._show_text)
         self.send.setDefault(True)
         self.send.clicked.connect(self.accept)
         cancel.clicked.connect(self.reject)
-        self._lead, summary = label(lead, "muted", wrap=True), card(*facts, spacing=M, margins=L)
+        self._introduction = label(introduction, "muted", wrap=True)
+        summary = card(*facts, spacing=M, margins=L)
         summary.setFixedWidth(_WIDTH)
-        parts = (label(title, "title"), self._lead, summary, self.text, row(self.reveal, None, cancel, self.send))
+        parts = (
+            label(title, "title"),
+            self._introduction,
+            summary,
+            self.text,
+            row(self.reveal, None, cancel, self.send),
+        )
         layout = column(*parts, spacing=L, margins=XL)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
@@ -51,7 +65,7 @@ class ConsentDialog(QDialog):
         self.reveal.setText(tr("Hide the text") if is_shown else offer)
         if is_shown and self.text.document().isEmpty():
             self.text.setPlainText(self._plan.exact_text())
-        self._lead.setVisible(not is_shown)  # to fit a small screen
+        self._introduction.setVisible(not is_shown)  # to fit a small screen
         self.text.setVisible(is_shown)
 
 

@@ -1,4 +1,4 @@
-"""Which tab is showing, and the cited steps that the user is going through."""
+"""Tracks which tab is showing, and the cited steps that the user is going through."""
 
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,20 +20,25 @@ class Tab(IntEnum):
 
 
 class TraceTarget(NamedTuple):
-    """A place in the selected session for the trace to show."""
+    """Names a place in the selected session for the trace to show."""
 
     step_id: str | None
     step: int = 0
-    """Its number, where the id is unknown or not unique."""
+    """This is the step's number, for when its id is unknown or not unique."""
     call_id: str | None = None
-    """Empty for the step's message rather than one of its calls."""
+    """An empty string stands for the step's message rather than one of its calls."""
     finding_id: str | None = None
 
 
 class Navigator(QObject):
+    """Moves between the selected session's tabs, and from one cited step to the next.
+
+    Pages and commands call its methods, and the tabs follow its signals.
+    """
+
     tab_changed = Signal()
     moved = Signal()
-    """`stop` has changed."""
+    """It is emitted when `stop` has changed."""
     spot_wanted = Signal()
 
     def __init__(self, session_state: SessionState) -> None:
@@ -41,53 +46,59 @@ class Navigator(QObject):
         self._session_state = session_state
         self.tab = Tab.EVALUATION
         self.stops: list[tuple[Citation, int]] = []
-        """Each is a citation, and a position among its steps."""
+        """Each stop is a citation and a position among its steps."""
         self.position = 0
         self.way_back = Tab.EVALUATION
-        """Where the user came to the transcript from."""
+        """This is the tab from which the user came to the transcript."""
         self.spot: TraceTarget | Landmark | None = None
-        """Waits here until the trace has been read, and takes it."""
+        """This is the place for the trace to show. The Trace tab takes it once the trace has been read."""
         session_state.selection_changed.connect(self._on_selection)
 
     @property
     def stop(self) -> "tuple[Citation, int] | None":
+        """Returns the current citation and the position among its steps, if one is being followed."""
         return self.stops[self.position] if self.stops else None
 
     @property
     def can_move(self) -> bool:
-        return bool(self.stops) or any(not each.dismissed for each in self._session_state.findings)
+        return bool(self.stops) or any(not finding.dismissed for finding in self._session_state.findings)
 
     @property
     def followed(self) -> Finding | None:
-        """The finding that the transcript is open at, as it stands now."""
+        """Returns the current version of the finding that the transcript is open at."""
         cited = self.stop[0].finding if self.stop else None
-        return next((each for each in self._session_state.present_findings if cited and each.id == cited.id), None)
+        if cited is None:
+            return None
+        return next((finding for finding in self._session_state.present_findings if finding.id == cited.id), None)
 
     @property
     def finding_in_hand(self) -> Finding | None:
-        """The one to dismiss: that which is followed, or else the gravest."""
+        """Returns the finding that Dismiss acts on: the followed one, or else the most severe."""
         offered = [self.followed] if self.stop else self._session_state.present_findings
-        return next((each for each in offered if each and not each.dismissed and each.severity.rank), None)
+        return next(
+            (finding for finding in offered if finding and not finding.dismissed and finding.severity.rank), None
+        )
 
     def show(self, tab: Tab) -> None:
         if tab is not self.tab:
             self.way_back = Tab.TRACE if self.tab is Tab.TRACE else Tab.EVALUATION
             self.tab = tab
             if tab is Tab.EVALUATION:
-                self._leave_trail()
+                self._clear_stops()
             self.tab_changed.emit()
 
     def show_in_trace(self, step: "str | TraceTarget | Landmark | None") -> None:
-        """Opens the trace at a step of the selected session, by its id. Where the step has a failed span, at that."""
+        """Opens the trace at a step of the selected session, or at the step's failed span if it has one."""
         self.spot = TraceTarget(step) if isinstance(step, str) else step
         self.show(Tab.TRACE)
         self.spot_wanted.emit()
 
     def follow(self, citation: "Citation", position: int = 0) -> None:
-        self._go([(citation, each) for each in range(len(citation.steps))], position, Tab.TRANSCRIPT)
+        """Opens the transcript at one of the citation's steps."""
+        self._go([(citation, index) for index in range(len(citation.steps))], position, Tab.TRANSCRIPT)
 
     def move(self, by: int) -> None:
-        """To the next or previous cited step. With no more in hand, through the findings in the session's order."""
+        """Goes to the next or previous cited step. With at most one cited, it goes from finding to finding."""
         tab = Tab.TRACE if self.tab is Tab.TRACE else Tab.TRANSCRIPT
         if len(self.stops) > 1:
             self._go(self.stops, self.position + by, tab)
@@ -95,27 +106,33 @@ class Navigator(QObject):
         from codeagent_eval.transcript.citations import of_finding  # not at start-up
 
         findings = sorted(
-            (each for each in self._session_state.findings if not each.dismissed), key=lambda each: each.steps
+            (finding for finding in self._session_state.findings if not finding.dismissed),
+            key=lambda finding: finding.steps,
         )
-        here = next((n for n, each in enumerate(findings) if each == self.followed), None)
-        self._go([(of_finding(each), 0) for each in findings], min(by, 0) if here is None else here + by, tab)
+        current = next((n for n, finding in enumerate(findings) if finding == self.followed), None)
+        position = min(by, 0) if current is None else current + by
+        self._go([(of_finding(finding), 0) for finding in findings], position, tab)
 
     def _on_selection(self) -> None:
         self.spot = None
-        self._leave_trail()
+        self._clear_stops()
 
-    def _leave_trail(self) -> None:
+    def _clear_stops(self) -> None:
         if self.stops:
-            self.stops, self.position = [], 0
+            self.stops = []
+            self.position = 0
             self.moved.emit()
 
     def _go(self, stops: "list[tuple[Citation, int]]", position: int, tab: Tab) -> None:
         if stops:
-            self.stops, self.position = stops, position % len(stops)
-            citation, at = stops[self.position]
-            step_id = citation.step_ids[at] if len(citation.step_ids) == len(citation.steps) else None
+            self.stops = stops
+            self.position = position % len(stops)
+            citation, index = stops[self.position]
+            step_id = citation.step_ids[index] if len(citation.step_ids) == len(citation.steps) else None
             self.spot = (
-                TraceTarget(step_id, citation.steps[at], finding_id=citation.finding.id) if citation.finding else None
+                TraceTarget(step_id, citation.steps[index], finding_id=citation.finding.id)
+                if citation.finding
+                else None
             )
             self.show(tab)
             self.moved.emit()

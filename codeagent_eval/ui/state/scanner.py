@@ -1,8 +1,9 @@
-"""Keeps the index in step with the sources: on request, when a file changes or a grade is due, and once a minute."""
+"""Keeps the index up to date with the agents' logs while the app runs."""
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from enum import StrEnum
+from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -25,68 +26,110 @@ if TYPE_CHECKING:
     from codeagent_eval.service.sessions import Sessions
     from codeagent_eval.sources.scan import Location
 
-_RESCAN_MS = 60_000  # for new locations, and for network drives, which send no notifications
-_GATHER_MS, _SEARCH_LAG_MS = 250, 3000
-_MOST_FILES_NAMED = 50
+_FULL_SCAN_MS = 60_000  # finds new locations, and changes on network drives, which send no notifications
+_DEBOUNCE_MS = 250
+_MAX_REST_MS = 1000
+_SEARCH_DELAY_MS = 3000
+_MAX_FILES_IN_PARTIAL_SCAN = 50
 Progress = IndexProgress | SyntaxProgress | SearchProgress | CopyProgress | RedactionProgress
 
 
-class Scanner(QObject):
-    changed = Signal()
-    """Its state has: `last`, `error`, `progress` or `is_paused`."""
-    advanced = Signal()
-    """A batch is in the index, and more are to come."""
-    searchable = Signal()
-    """More sessions can be searched."""
+class _Job(StrEnum):
+    """Names the background jobs, in the order that they follow each other. Each value is the job's key in `Workers`."""
 
-    def __init__(self, workers: Workers, then: Callable[[Callable[[], None]], None]) -> None:
-        """`then` loads the list after a scan and calls back, so that a scan never seems done with its list empty."""
+    SCAN = "scan"
+    SYNTAX_CHECK = "syntax"
+    SEARCH_INDEX = "search index"
+    UPKEEP = "upkeep"
+
+
+class ListLoader(Protocol):
+    def reload_list(self, then: Callable[[], None]) -> None:
+        """Loads the session list from the index again, and calls `then` once it is shown or has failed."""
+
+
+class Scanner(QObject):
+    """Runs a chain of background jobs that bring the index up to date.
+
+    1. A scan reads new and changed logs. A full scan runs on request, once a minute, and when a silent session is due
+       to be graded as ended. A partial scan reads only the files that the watcher has reported.
+    2. The syntax check follows, if the scan left sessions unchecked.
+    3. The search index is updated next: at once after a full scan, and after a delay after a partial one.
+    4. Upkeep copies and redacts transcripts. It follows only a full scan, so a running session is copied once a
+       minute and not after every line.
+
+    A new scan may start while the later jobs run. `stop` cancels every job, and none starts again until `restart`.
+    """
+
+    changed = Signal()
+    """It is emitted when `last`, `error`, `progress` or `is_paused` has changed."""
+    batch_indexed = Signal()
+    """It is emitted when a batch of sessions is in the index, and more are to come."""
+    search_index_changed = Signal()
+
+    def __init__(self, workers: Workers, list_loader: ListLoader) -> None:
         super().__init__()
-        self._workers, self._then = workers, then
-        self._sessions: Sessions
-        self._has_begun = False
         self.last: Refresh | None = None
+        """This is the result of the last full scan."""
         self.error: str | None = None
         self.progress: Progress | None = None
-        self.is_paused = self._is_scanning = self.is_checking = self._is_indexing_text = False
-        self.is_keeping_up = self._wants_upkeep = False
-        self._touched: set[str] = set()
+        self.is_paused = False
+
+        self._workers = workers
+        self._list_loader = list_loader
+        self._sessions: Sessions
+        self._has_sessions = False
+        self._running: set[_Job] = set()
+        self._needs_upkeep = False
+        self._scan_started_at = 0.0
+        self._changed_files: set[str] = set()
         self._watcher: Watcher | None = None
         self._watched: list[Location] = []
-        self._started = 0.0
-        self._rescan = QTimer(self)
-        self._gather, self._search_lag, self._due = (QTimer(self, singleShot=True) for _ in range(3))
-        self._due.timeout.connect(self.look_again)
-        self._rescan.timeout.connect(self.look_again)
-        self._gather.timeout.connect(self._read_touched)
-        self._search_lag.timeout.connect(self._index_text)
+
+        self._full_scan_timer = QTimer(self)
+        self._full_scan_timer.timeout.connect(self.scan_if_idle)
+        self._grade_due_timer = QTimer(self, singleShot=True)
+        self._grade_due_timer.timeout.connect(self.scan_if_idle)
+        self._partial_scan_timer = QTimer(self, singleShot=True)
+        self._partial_scan_timer.timeout.connect(self._scan_changed_files)
+        self._search_index_timer = QTimer(self, singleShot=True)
+        self._search_index_timer.timeout.connect(self._update_search_index)
         workers.published.connect(self._on_event)
 
+    @property
+    def is_checking(self) -> bool:
+        """Returns whether the syntax check is running."""
+        return _Job.SYNTAX_CHECK in self._running
+
     def switch(self, sessions: "Sessions") -> None:
-        """Nothing is scanned before the first call."""
-        if self._has_begun:
+        """Starts to scan these sessions' sources in place of the previous ones. Nothing is scanned before this."""
+        if self._has_sessions:
             self.stop()
-        self._has_begun = True
-        self._sessions, self.last, self.error = sessions, None, None
+        self._has_sessions = True
+        self._sessions = sessions
+        self.last = None
+        self.error = None
         self.restart()
 
     def restart(self) -> None:
-        """Scan all sources now, even if the user had stopped it."""
+        """Scans all sources now, even if the user had stopped the scanner."""
         self.is_paused = False
-        self._rescan.start(_RESCAN_MS)
+        self._full_scan_timer.start(_FULL_SCAN_MS)
         self._scan(None)
         self.changed.emit()
 
-    def look_again(self) -> None:
-        if self._rescan.isActive() and not (self._is_scanning or self.is_paused):
+    def scan_if_idle(self) -> None:
+        """Scans all sources, unless a scan is running or the scanner is not active."""
+        if self._full_scan_timer.isActive() and self._can_start(_Job.SCAN):
             self._scan(None)
 
     def stop(self) -> None:
-        """What has been read stays. Nothing more is until `restart`."""
-        for key in ("scan", "syntax", "search index", "upkeep"):
-            self._workers.cancel(key)
-        self.is_paused, self.progress = True, None
-        self._is_scanning = self.is_checking = self._is_indexing_text = self.is_keeping_up = False
+        """Cancels every job. What has been read stays, and nothing more is read until `restart`."""
+        for job in _Job:
+            self._workers.cancel(job)
+        self._running.clear()
+        self.is_paused = True
+        self.progress = None
         self.changed.emit()
 
     def close(self) -> None:
@@ -96,136 +139,96 @@ class Scanner(QObject):
         if self._watcher:
             self._watcher.close()
 
-    @property
-    def _is_working(self) -> bool:
-        return self._is_scanning or self.is_checking or self._is_indexing_text or self.is_keeping_up
-
-    def _scan(self, touched: set[str] | None) -> None:
-        if not self._has_begun:
-            return
-        sessions = self._sessions
-        self._is_scanning, self._touched, self._started = True, set(), time.monotonic()
-        self._workers.run(
-            lambda cancel: sessions.refresh(cancel, touched), self._on_scanned, self._on_failed, key="scan"
-        )
-
-    def _read_touched(self) -> None:
-        if self._touched and not (self._is_scanning or self.is_paused):
-            self._scan(self._touched if len(self._touched) <= _MOST_FILES_NAMED else None)
+    def _can_start(self, job: _Job) -> bool:
+        return not self.is_paused and job not in self._running
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, SourceChanged):
-            self._touched.add(event.path)
-            if not self._gather.isActive():
-                self._gather.start(_GATHER_MS)
-        elif isinstance(event, Progress) and self._is_working:
-            is_unfinished = event.done < event.total
-            if is_unfinished or self.progress:
-                self.progress = event if is_unfinished else None
-                self.changed.emit()
-            if is_unfinished and isinstance(event, IndexProgress):
-                self.advanced.emit()
+            self._changed_files.add(event.path)
+            if not self._partial_scan_timer.isActive():
+                self._partial_scan_timer.start(_DEBOUNCE_MS)
+        elif isinstance(event, Progress) and self._running:
+            self._on_progress(event)
 
-    def _on_scanned(self, scan: "Refresh") -> None:
-        sessions = self._sessions
-
-        def finish() -> None:
-            if sessions is not self._sessions:
-                return
-            self._is_scanning, self.error = False, None
-            self._await_due(scan.backlog.next_due)
-            if scan.backlog.has_unchecked:
-                self._check_syntax()
-            if not scan.is_partial:
-                self.last, self._wants_upkeep = scan, True
-                self._watch(scan.found)
-                self._index_text()
-            elif not self._search_lag.isActive():
-                self._search_lag.start(_SEARCH_LAG_MS)
+    def _on_progress(self, progress: Progress) -> None:
+        if progress.done < progress.total:
+            self.progress = progress
             self.changed.emit()
-            # Resting as long as it worked, up to a second, keeps a busy agent from costing a whole core.
-            self._gather.start(max(_GATHER_MS, min(1000, round((time.monotonic() - self._started) * 1000))))
+            if isinstance(progress, IndexProgress):
+                self.batch_indexed.emit()
+        elif self.progress:
+            self.progress = None
+            self.changed.emit()
 
-        self._then(finish)
-
-    def _on_failed(self, error: str) -> None:
-        self._is_scanning, self.error, self.progress = False, error, None
-        self.changed.emit()
-
-    def _await_due(self, moment: int | None) -> None:
-        """A session that has gone silent changes no file. Anything further off is left to the next scan."""
-        wait = _RESCAN_MS if moment is None else moment - now_ms()
-        if wait < _RESCAN_MS:
-            self._due.start(max(wait, _GATHER_MS))
-
-    def _check_syntax(self) -> None:
-        if not (self.is_checking or self.is_paused):
-            self.is_checking = True
-            self._workers.run(self._sessions.check_syntax, self._on_checked, self._on_check_failed, key="syntax")
-
-    def _on_checked(self, _: None) -> None:
-        self.is_checking = False
-        self._then(self._index_text)
-
-    def _on_check_failed(self, error: str) -> None:
-        self._on_pass_failed(error)
-        self._on_checked(None)
-
-    def _index_text(self) -> None:
-        if self.is_checking:  # grades come first, and two pools at once would double the memory
-            return
-        if self._is_indexing_text or self.is_keeping_up:
-            self._search_lag.start(_SEARCH_LAG_MS)
-        elif not self.is_paused:
-            from codeagent_eval.service import search
-
-            self._is_indexing_text, sessions = True, self._sessions
-            self._workers.run(
-                lambda cancel: search.update_index(sessions, cancel),
-                self._on_text_indexed,
-                self._on_text_failed,
-                key="search index",
-            )
-
-    def _on_text_indexed(self, has_changed: bool) -> None:
-        self._is_indexing_text = False
-        if has_changed:
-            self.searchable.emit()
-        self._keep_up()
-
-    def _on_text_failed(self, error: str) -> None:
-        self._is_indexing_text = False
-        self._on_pass_failed(error)
-        self._keep_up()
-
-    def _keep_up(self) -> None:
-        """It follows only a full scan, so a running session is copied once a minute and not after every line."""
-        if self._wants_upkeep and not self.is_paused:
-            from codeagent_eval.service import copies
-
-            self._wants_upkeep, self.is_keeping_up, sessions = False, True, self._sessions
-            self._workers.run(
-                lambda cancel: copies.keep_up(sessions, cancel), self._on_kept_up, self._on_upkeep_failed, key="upkeep"
-            )
-
-    def _on_kept_up(self, has_redacted: bool) -> None:
-        self.is_keeping_up = False
-        if has_redacted:  # which may have changed titles
-            self._then(self.searchable.emit)
-
-    def _on_upkeep_failed(self, error: str) -> None:
-        self.is_keeping_up = False
-        self._on_pass_failed(error)
-
-    def _on_pass_failed(self, error: str) -> None:
+    def _report_failure(self, error: str) -> None:
+        """Reports that a job after the scan has failed. Unlike a failed scan, that leaves `error` as it is."""
         self.progress = None
         self.changed.emit()
         self._workers.failed.emit(error)
 
+    # 1. The scan
+
+    def _scan_changed_files(self) -> None:
+        if self._changed_files and self._can_start(_Job.SCAN):
+            are_few = len(self._changed_files) <= _MAX_FILES_IN_PARTIAL_SCAN
+            self._scan(self._changed_files if are_few else None)
+
+    def _scan(self, files: set[str] | None) -> None:
+        """Scans these files, or all sources if `files` is `None`."""
+        if not self._has_sessions:
+            return
+        sessions = self._sessions
+        self._running.add(_Job.SCAN)
+        self._changed_files = set()
+        self._scan_started_at = time.monotonic()
+        self._workers.run(
+            lambda cancel: sessions.refresh(cancel, files), self._on_scanned, self._on_scan_failed, key=_Job.SCAN
+        )
+
+    def _on_scanned(self, scan: "Refresh") -> None:
+        # The scan counts as running until the list has loaded, so that it never seems to have found nothing.
+        sessions = self._sessions
+        self._list_loader.reload_list(then=lambda: self._finish_scan(scan, sessions))
+
+    def _finish_scan(self, scan: "Refresh", sessions: "Sessions") -> None:
+        if sessions is not self._sessions:
+            return
+        self._running.discard(_Job.SCAN)
+        self.error = None
+        self._schedule_scan_at(scan.backlog.next_due)
+        if scan.backlog.has_unchecked:
+            self._check_syntax()
+        if not scan.is_partial:
+            self.last = scan
+            self._needs_upkeep = True
+            self._watch(scan.found)
+            self._update_search_index()
+        elif not self._search_index_timer.isActive():
+            self._search_index_timer.start(_SEARCH_DELAY_MS)
+        self.changed.emit()
+        # Resting for as long as the scan took keeps a busy agent from costing a whole core.
+        scan_ms = round((time.monotonic() - self._scan_started_at) * 1000)
+        self._partial_scan_timer.start(max(_DEBOUNCE_MS, min(_MAX_REST_MS, scan_ms)))
+
+    def _on_scan_failed(self, error: str) -> None:
+        self._running.discard(_Job.SCAN)
+        self.error = error
+        self.progress = None
+        self.changed.emit()
+
+    def _schedule_scan_at(self, due_at: int | None) -> None:
+        """Sets a timer for a session that goes silent, which changes no file. A far time is left to a later scan."""
+        if due_at is None:
+            return
+        wait_ms = due_at - now_ms()
+        if wait_ms < _FULL_SCAN_MS:
+            self._grade_due_timer.start(max(wait_ms, _DEBOUNCE_MS))
+
     def _watch(self, locations: "list[Location]") -> None:
         if locations == self._watched:
             return
-        self._watched, app = locations, self._sessions.app
+        self._watched = locations
+        app = self._sessions.app
 
         def start(_: CancelToken) -> "Watcher":
             from codeagent_eval.library.index.watching import Watcher
@@ -233,9 +236,82 @@ class Scanner(QObject):
             return Watcher(locations, str(app.paths.data), app.bus)
 
         def replace(watcher: "Watcher") -> None:
-            old, self._watcher = self._watcher, watcher
+            old = self._watcher
+            self._watcher = watcher
             if old:
                 self._workers.run(lambda _: old.close(), lambda _: None)
-            self.look_again()  # for what changed before the watching began
+            self.scan_if_idle()  # for what changed before the watching began
 
         self._workers.run(start, replace)
+
+    # 2. The syntax check
+
+    def _check_syntax(self) -> None:
+        if self._can_start(_Job.SYNTAX_CHECK):
+            self._running.add(_Job.SYNTAX_CHECK)
+            self._workers.run(
+                self._sessions.check_syntax, self._on_checked, self._on_check_failed, key=_Job.SYNTAX_CHECK
+            )
+
+    def _on_checked(self, _: None) -> None:
+        self._running.discard(_Job.SYNTAX_CHECK)
+        self._list_loader.reload_list(then=self._update_search_index)
+
+    def _on_check_failed(self, error: str) -> None:
+        self._report_failure(error)
+        self._on_checked(None)
+
+    # 3. The search index
+
+    def _update_search_index(self) -> None:
+        if self.is_checking:  # grades come first, and two pools at once would double the memory
+            return
+        if self._running & {_Job.SEARCH_INDEX, _Job.UPKEEP}:
+            self._search_index_timer.start(_SEARCH_DELAY_MS)
+        elif not self.is_paused:
+            from codeagent_eval.service import search
+
+            sessions = self._sessions
+            self._running.add(_Job.SEARCH_INDEX)
+            self._workers.run(
+                lambda cancel: search.update_index(sessions, cancel),
+                self._on_search_indexed,
+                self._on_search_index_failed,
+                key=_Job.SEARCH_INDEX,
+            )
+
+    def _on_search_indexed(self, has_changed: bool) -> None:
+        self._running.discard(_Job.SEARCH_INDEX)
+        if has_changed:
+            self.search_index_changed.emit()
+        self._run_upkeep()
+
+    def _on_search_index_failed(self, error: str) -> None:
+        self._running.discard(_Job.SEARCH_INDEX)
+        self._report_failure(error)
+        self._run_upkeep()
+
+    # 4. Upkeep
+
+    def _run_upkeep(self) -> None:
+        if self._needs_upkeep and not self.is_paused:
+            from codeagent_eval.service import copies
+
+            sessions = self._sessions
+            self._needs_upkeep = False
+            self._running.add(_Job.UPKEEP)
+            self._workers.run(
+                lambda cancel: copies.keep_up(sessions, cancel),
+                self._on_upkeep_done,
+                self._on_upkeep_failed,
+                key=_Job.UPKEEP,
+            )
+
+    def _on_upkeep_done(self, has_redacted: bool) -> None:
+        self._running.discard(_Job.UPKEEP)
+        if has_redacted:  # which may have changed titles
+            self._list_loader.reload_list(then=self.search_index_changed.emit)
+
+    def _on_upkeep_failed(self, error: str) -> None:
+        self._running.discard(_Job.UPKEEP)
+        self._report_failure(error)

@@ -1,4 +1,4 @@
-"""What the window is showing: the list, the selected session and one of its results."""
+"""Holds what the window is showing: the session list, the selected session and one of its results."""
 
 from __future__ import annotations
 
@@ -28,17 +28,24 @@ _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
 
 
 class SessionState(QObject):
+    """Loads the session list and the selected session on worker threads, and signals each change.
+
+    Widgets read its attributes and follow its signals. `overview` is the list, `selected` is the chosen row, `view` is
+    that session once it has been read, and `result` is the evaluation of it that is shown.
+    """
+
     list_changed = Signal()
     selection_changed = Signal()
     row_changed = Signal()
-    """`selected` is the same session, as the list now has it."""
+    """It is emitted when `selected` has been replaced by a newer row for the same session."""
     view_changed = Signal()
-    """The selected session has been read, or another of its results was chosen."""
+    """It is emitted when the selected session has been read, or another of its results was chosen."""
     code_checked = Signal()
 
     def __init__(self, app: App, scope: Scope, workers: Workers) -> None:
         super().__init__()
-        self.app, self._workers = app, workers
+        self.app = app
+        self._workers = workers
         self.scope = scope
         self._sessions: Sessions | None = None
         self.include_all = False
@@ -47,18 +54,19 @@ class SessionState(QObject):
         self.view: SessionView | None = None
         self.result: Evaluation | None = None
         self._live_checks: list[CodeCheck] | None = None
-        self._checked: Coverage | None = None
+        self._checked_coverage: Coverage | None = None
         self._chosen_result: str | None = None
-        """A saved result's id, or a rubric's name for its grade of the session as it is now."""
+        """This is a saved result's id, or a rubric's name for its grade of the session as it is now."""
         self._before_classic: str | None = None
-        self._awaited: list[Location] = []
+        self._awaited_locations: list[Location] = []
         self._listed_at = 0.0
         self._after_listing: list[Callable[[], None]] = []
-        self.scanner = Scanner(workers, self.reload_list)
-        self.scanner.advanced.connect(self._list_what_is_read)
+        self.scanner = Scanner(workers, list_loader=self)
+        self.scanner.batch_indexed.connect(self._list_partial_scan)
 
     @property
     def sessions(self) -> Sessions:
+        """Returns the service for the current scope. It is made on first use, to spare the first paint."""
         if self._sessions is None:
             from codeagent_eval.service.sessions import Sessions
 
@@ -67,20 +75,21 @@ class SessionState(QObject):
 
     @property
     def result_is_saved(self) -> bool:
-        return bool(self.view and self.result and any(each.id == self.result.id for each in self.view.history))
+        return bool(self.view and self.result and any(saved.id == self.result.id for saved in self.view.history))
 
     @property
     def change_since_result(self) -> str | None:
-        """Why the shown result no longer describes the session."""
+        """Returns why the shown result no longer describes the session, if it does not."""
         return self.view.change_since(self.result) if self.view and self.result else None
 
     @property
     def present_findings(self) -> list[Finding]:
+        """Returns the findings for the session as it is now, whichever result is shown."""
         return self.view.analysis.rules.findings if self.view and self.view.analysis else []
 
     @property
     def findings(self) -> list[Finding]:
-        """The shown result's, if its rubric has such."""
+        """Returns the shown result's findings, or the present ones if its rubric has no findings."""
         return self.result.findings if self.result and self.result.outcome else self.present_findings
 
     @property
@@ -93,47 +102,56 @@ class SessionState(QObject):
 
     @property
     def previous_result(self) -> Evaluation | None:
+        """Returns the latest earlier result by the same rubric as the shown one."""
         if not (self.view and self.result):
             return None
         shown = self.result
-        earlier = (each for each in self.view.history if each.timestamp < shown.timestamp and each.grade)
-        return next((each for each in earlier if each.rubric in (shown.rubric, None)), None)
+        earlier = (saved for saved in self.view.history if saved.timestamp < shown.timestamp and saved.grade)
+        return next((saved for saved in earlier if saved.rubric in (shown.rubric, None)), None)
 
     @property
     def code_checks(self) -> list[CodeCheck] | None:
         return self.result.code_check if self.result and self.result_is_saved else self._live_checks
 
-    def begin(self) -> None:
+    def start(self) -> None:
+        """Shows what is already indexed, and starts the scanner for the first time."""
         self.reload_list()
         self.scanner.switch(self.sessions)
 
-    def start(self) -> None:
-        """Show what is already indexed, and meanwhile look for what is new."""
+    def rescan(self) -> None:
+        """Shows what is already indexed, and meanwhile looks for what is new."""
         self.reload_list()
         self.scanner.restart()
 
     def switch(self, scope: Scope) -> None:
-        self.scope, self._sessions, self.overview = scope, None, SessionListing()
+        """Lists another scope's sessions."""
+        self.scope = scope
+        self._sessions = None
+        self.overview = SessionListing()
         self.select(None)
         self.reload_list()
         self.scanner.switch(self.sessions)
         self.list_changed.emit()
 
     def reload_list(self, then: Callable[[], None] | None = None) -> None:
-        sessions, include_all = self.sessions, self.include_all
+        """Loads the list from the index again, and calls `then` once it is shown or has failed."""
+        sessions = self.sessions
+        include_all = self.include_all
         self._listed_at = time.monotonic()
-        self._after_listing += [then] if then else []
+        if then:
+            self._after_listing.append(then)
         self._workers.run(lambda _: sessions.overview(include_all), self._on_listed, self._on_list_failed, key="list")
 
     def select(self, summary: Summary | None, result_id: str | None = None) -> None:
-        """Open a session, on the result with `result_id` if given. An answer for an earlier choice is dropped."""
+        """Opens a session, on the result with `result_id` if given. A load for an earlier choice is dropped."""
         is_new = (summary and summary.id) != (self.selected and self.selected.id)
         if not is_new and result_id is None:
             return
-        self.selected, self._chosen_result = summary, result_id
+        self.selected = summary
+        self._chosen_result = result_id
         self.reload_view()
         if is_new:
-            self.view = self.result = self._live_checks = self._checked = self._before_classic = None
+            self.view = self.result = self._live_checks = self._checked_coverage = self._before_classic = None
             self._workers.cancel("code check")
             self._workers.cancel("preview")
             if summary:
@@ -142,7 +160,9 @@ class SessionState(QObject):
             self.selection_changed.emit()
 
     def reload_view(self) -> None:
-        sessions, summary = self.sessions, self.selected
+        """Reads the selected session again."""
+        sessions = self.sessions
+        summary = self.selected
         self._workers.cancel("view")
         if summary:
             from codeagent_eval.service.sessions import SessionView
@@ -150,11 +170,12 @@ class SessionState(QObject):
             self._workers.run(
                 lambda cancel: sessions.view(summary, cancel),
                 self._on_read,
-                lambda error: self._on_viewed(SessionView(summary, [], problem=error)),
+                lambda error: self._show_view(SessionView(summary, [], problem=error)),
                 key="view",
             )
 
     def show_result(self, result_id: str | None) -> None:
+        """Shows a saved result by its id, a rubric's grade by its name, or the default result for `None`."""
         self._chosen_result = result_id
         if self.view:
             self._choose_result(self.view)
@@ -163,7 +184,7 @@ class SessionState(QObject):
         self.show_result(None)
 
     def toggle_classic(self) -> None:
-        """To the classic rubric's grade, or back to where the user came from."""
+        """Shows the classic rubric's grade, or goes back to the result that was shown before it."""
         if not self.shows_classic:
             self._before_classic = self.result.id if self.result and self.result_is_saved else None
             self.show_result("classic")
@@ -171,18 +192,18 @@ class SessionState(QObject):
             self.show_result(self._before_classic or DEFAULT_RUBRIC)
 
     def show_regraded(self, session_id: str) -> None:
-        """After a dismissal, which a saved result does not follow."""
+        """Shows the new grade after a finding was dismissed or restored, which changes no saved result."""
         if self.selected and self.selected.id == session_id:
             self._chosen_result = None
             self.reload_view()
         self.reload_list()
 
     def add_result(self, result: Evaluation) -> None:
-        """Show a result that has just been saved, without waiting to read it back."""
+        """Shows a result that has just been saved, without waiting to read it back."""
         view = self.view
         if view and view.summary.id == result.session_id and result.grade:
             self.view = structs.replace(
-                view, history=[result, *(each for each in view.history if each.id != result.id)]
+                view, history=[result, *(saved for saved in view.history if saved.id != result.id)]
             )
             self.show_result(result.id)
         if self.selected and self.selected.id == result.session_id and (view is None or self.change_since_result):
@@ -191,10 +212,10 @@ class SessionState(QObject):
         self.reload_list()
 
     def select_newest_in(self, locations: list[Location]) -> None:
-        """Once the next scan has listed them."""
-        self._awaited = locations
+        """Selects the newest session in these locations, once the next scan has listed them."""
+        self._awaited_locations = locations
 
-    def _list_what_is_read(self) -> None:
+    def _list_partial_scan(self) -> None:
         if not self.overview.sessions or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
             self.reload_list()
 
@@ -203,43 +224,56 @@ class SessionState(QObject):
             self.overview = overview
             self.list_changed.emit()
             self._follow_selection()
-        if self._after_listing and (awaited := self._awaited):
-            self._awaited = []
-            self.select(
-                next((s for s in overview.sessions if any(each.holds(s.path) for each in awaited)), self.selected)
-            )
+        if self._after_listing and self._awaited_locations:
+            self._select_awaited()
         self._end_listing()
+
+    def _select_awaited(self) -> None:
+        locations = self._awaited_locations
+        self._awaited_locations = []
+        for summary in self.overview.sessions:
+            if any(location.holds(summary.path) for location in locations):
+                self.select(summary)
+                return
 
     def _on_list_failed(self, error: str) -> None:
         self._workers.failed.emit(error)
         self._end_listing()
 
     def _end_listing(self) -> None:
-        waiting, self._after_listing = self._after_listing, []
+        waiting = self._after_listing
+        self._after_listing = []
         for then in waiting:
             then()
 
     def _follow_selection(self) -> None:
-        overview, selected = self.overview, self.selected
-        siblings = overview.subagents.get(selected.parent_id or "", []) if selected else []
-        fresh = next((each for each in chain(siblings, overview.sessions) if selected and each.id == selected.id), None)
-        if fresh is None:
+        """Updates the selection after the list has changed, or selects another session if it has left the list."""
+        overview = self.overview
+        row = self._row_of(self.selected) if self.selected else None
+        if row is None:
             self.select(overview.current or next(iter(overview.sessions), None))
-        elif fresh != selected or overview.judged.get(fresh.id) != self._latest_judged():
-            self.selected = fresh
+        elif row != self.selected or overview.judged.get(row.id) != self._latest_judged():
+            self.selected = row
             self.row_changed.emit()
             self.reload_view()
 
+    def _row_of(self, summary: Summary) -> Summary | None:
+        siblings = self.overview.subagents.get(summary.parent_id or "", [])
+        return next((row for row in chain(siblings, self.overview.sessions) if row.id == summary.id), None)
+
     def _latest_judged(self) -> tuple[str | None, int | None] | None:
-        judged = (each for each in self.view.history if each.tier in (Tier.PANEL, Tier.SINGLE)) if self.view else ()
-        return next(((each.grade, each.overall_score) for each in judged), None)
+        """Returns the grade and score of the selected session's latest result from a judge."""
+        if self.view is None:
+            return None
+        judged = (result for result in self.view.history if result.tier in (Tier.PANEL, Tier.SINGLE))
+        return next(((result.grade, result.overall_score) for result in judged), None)
 
     def _on_previewed(self, view: SessionView | None) -> None:
         if view and self.view is None:
-            self._on_viewed(view)
+            self._show_view(view)
 
     def _on_read(self, view: SessionView) -> None:
-        self._on_viewed(view)
+        self._show_view(view)
         if view.row_is_behind:  # as when the syntax pass has not reached it yet
             sessions = self.sessions
             self._workers.run(
@@ -247,17 +281,18 @@ class SessionState(QObject):
                 lambda has_changed: self.reload_list() if has_changed else None,
             )
 
-    def _on_viewed(self, view: SessionView) -> None:
+    def _show_view(self, view: SessionView) -> None:
         self.view = view
         self._choose_result(view)
 
     def _choose_result(self, view: SessionView) -> None:
-        chosen = (each for each in view.history if each.id == self._chosen_result)
+        chosen = (saved for saved in view.history if saved.id == self._chosen_result)
         live = {DEFAULT_RUBRIC: view.analysis.rules, "classic": view.analysis.classic} if view.analysis else {}
         self.result = live.get(self._chosen_result or "") or next(chosen, view.opening_result)
         self.view_changed.emit()
-        if view.analysis and not self.result_is_saved and self._checked != view.analysis.rules.coverage:
-            self._checked, sessions = view.analysis.rules.coverage, self.sessions
+        if view.analysis and not self.result_is_saved and self._checked_coverage != view.analysis.rules.coverage:
+            self._checked_coverage = view.analysis.rules.coverage
+            sessions = self.sessions
             self._workers.run(
                 lambda cancel: sessions.check_code(view.summary.id, cancel), self._on_code_checked, key="code check"
             )

@@ -1,4 +1,4 @@
-"""What the Session menu does: records what the user makes of a session, and leads back to the work."""
+"""Carries out the Session menu's commands, which record the user's verdict and lead back to the work."""
 
 from collections.abc import Callable
 
@@ -16,6 +16,8 @@ from codeagent_eval.ui.widgets.dialogs import NoteDialog
 
 
 class Triage:
+    """Dismisses findings, marks and reviews the selected session, and opens its project."""
+
     def __init__(self, shell: Shell) -> None:
         self._window = shell.dialog_parent
         self._session_state = shell.session_state
@@ -25,6 +27,7 @@ class Triage:
         self._toast = shell.toast
 
     def title_in_hand(self) -> str:
+        """Returns the title of the finding that Dismiss would act on."""
         finding = self._navigator.finding_in_hand
         return kinds.title(finding.kind) if finding else ""
 
@@ -33,15 +36,16 @@ class Triage:
             self.toggle_dismissal(finding)
 
     def toggle_dismissal(self, finding: Finding) -> None:
-        said = tr("Restored “{title}”.") if finding.dismissed else tr("Dismissed “{title}”.")
-        self._set_dismissed([finding], not finding.dismissed, said.format(title=kinds.title(finding.kind)))
+        message = tr("Restored “{title}”.") if finding.dismissed else tr("Dismissed “{title}”.")
+        self._set_dismissed([finding], not finding.dismissed, message.format(title=kinds.title(finding.kind)))
 
     def restore_all(self) -> None:
-        dismissed = [each for each in self._session_state.present_findings if each.dismissed]
+        dismissed = [finding for finding in self._session_state.present_findings if finding.dismissed]
         self._set_dismissed(dismissed, False, tr("Every finding counts again."))
 
     def toggle_review(self) -> None:
-        selected, sessions = self._session_state.selected, self._session_state.sessions
+        selected = self._session_state.selected
+        sessions = self._session_state.sessions
         if selected is None:
             return
         if self._session_filter.query.needs_attention and not selected.reviewed:
@@ -88,24 +92,22 @@ class Triage:
     def _record(self, write: Callable[[CancelToken], None]) -> None:
         self._workers.run(write, lambda _: self._session_state.reload_list())
 
-    def _set_dismissed(self, findings: list[Finding], dismissed: bool, said: str) -> None:
-        session_state, selected, sessions = (
-            self._session_state,
-            self._session_state.selected,
-            self._session_state.sessions,
-        )
+    def _set_dismissed(self, findings: list[Finding], dismissed: bool, message: str) -> None:
+        session_state = self._session_state
+        selected = self._session_state.selected
+        sessions = self._session_state.sessions
         if selected is None:
             return
 
         def write(cancel: CancelToken) -> Summary:
-            triage.dismiss(sessions, selected.id, [each.id for each in findings], dismissed, cancel)
+            triage.dismiss(sessions, selected.id, [finding.id for finding in findings], dismissed, cancel)
             return sessions.find(selected.id)
 
-        def show(now: Summary) -> None:
+        def show(regraded: Summary) -> None:
             grade = tr("The grade is still {grade} {score}.")
-            if now.score != selected.score:
+            if regraded.score != selected.score:
                 grade = tr("The grade is now {grade} {score}.")
-            self._toast.inform(f"{said} {grade.format(grade=now.grade, score=now.score)}")
-            session_state.show_regraded(now.id)
+            self._toast.inform(f"{message} {grade.format(grade=regraded.grade, score=regraded.score)}")
+            session_state.show_regraded(regraded.id)
 
         self._workers.run(write, show)

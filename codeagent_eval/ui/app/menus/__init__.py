@@ -1,4 +1,4 @@
-"""The menu bar. Each menu's commands are declared in a module of its own."""
+"""Fills the menu bar. Each menu's commands are declared in a module of its own."""
 
 from codeagent_eval.ui.app.menus.compare import declare_compare_menu
 from codeagent_eval.ui.app.menus.edit import declare_edit_menu

@@ -1,4 +1,4 @@
-"""The commands of the Compare page. They make the page only when one is run."""
+"""Declares the Compare menu. The page is made only when one of its commands runs."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ def declare_compare_menu(window: MainWindow) -> None:
         window.compare.show_view(window.compare.candidates)
         return window.compare.candidates
 
-    def with_another() -> None:
+    def compare_with_another() -> None:
         selected = window.session_state.selected
         window.compare.show_view(window.compare.sessions)
         if selected:
@@ -30,8 +30,8 @@ def declare_compare_menu(window: MainWindow) -> None:
     def has_selection() -> bool:
         return window.session_state.selected is not None
 
-    def in_view(holds: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
-        return lambda: window.pages.current == PageId.COMPARE and holds(window.compare.candidates)
+    def in_view(condition: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
+        return lambda: window.pages.current == PageId.COMPARE and condition(window.compare.candidates)
 
     window.commands.add_menu(
         tr("&Compare"),
@@ -39,7 +39,7 @@ def declare_compare_menu(window: MainWindow) -> None:
             Command(
                 "compare-sessions",
                 tr("Compare this session with…"),
-                with_another,
+                compare_with_another,
                 "columns-2",
                 shortcut="Ctrl+Shift+D",
                 keywords="diff side by side two sessions",

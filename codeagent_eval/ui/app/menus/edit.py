@@ -1,4 +1,4 @@
-"""Undo, the clipboard and search."""
+"""Declares the Edit menu: undo, the clipboard and search."""
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -12,6 +12,8 @@ from codeagent_eval.ui.state.page_id import PageId
 
 def declare_edit_menu(window: MainWindow) -> None:
     def for_focus(command_id: str, title: str, icon: str, letter: str) -> Command:
+        """Returns a command that sends Ctrl and the letter to the widget that has the focus."""
+
         def press() -> None:
             if focused := window.focusWidget():
                 key = QKeyEvent(QEvent.Type.KeyPress, ord(letter), Qt.KeyboardModifier.ControlModifier)

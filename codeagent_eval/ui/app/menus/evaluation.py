@@ -1,4 +1,4 @@
-"""The commands that make, show and export results."""
+"""Declares the Evaluation menu, whose commands make, show and export results."""
 
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
@@ -9,35 +9,29 @@ from codeagent_eval.ui.state.page_id import PageId
 
 
 def declare_evaluation_menu(window: MainWindow) -> None:
-    session_state, evaluations, do = window.session_state, window.evaluations, window.operations
-    sessions = window.sessions.sidebar.list
+    session_state = window.session_state
+    evaluations = window.evaluations
+    operations = window.operations
+    page = window.sessions
+    session_list = page.sidebar.list
 
     def can_evaluate() -> bool:
-        readable = session_state.view is None or session_state.view.analysis is not None
-        return (
-            bool(session_state.selected and session_state.selected.grade) and readable and not evaluations.selected_run
-        )
+        has_grade = bool(session_state.selected and session_state.selected.grade)
+        is_readable = session_state.view is None or session_state.view.analysis is not None
+        return has_grade and is_readable and not evaluations.selected_run
 
     def can_judge() -> bool:
         return can_evaluate() and session_state.app.settings.judge.is_set_up
 
     def can_propose() -> bool:
-        return (
-            window.sessions.bulk is not None
-            and not window.sessions.bulk.is_busy
-            and session_state.app.settings.judge.is_set_up
-        )
+        return page.bulk is not None and not page.bulk.is_busy and session_state.app.settings.judge.is_set_up
 
     def can_resume() -> bool:
-        return bool(
-            window.sessions.bulk
-            and window.sessions.bulk.waiting
-            and not (window.sessions.bulk.progress or window.sessions.bulk.is_estimating)
-        )
+        return bool(page.bulk and page.bulk.waiting and not (page.bulk.progress or page.bulk.is_estimating))
 
     def propose(summaries: list[Summary]) -> None:
-        if window.sessions.bulk:
-            window.sessions.bulk.propose(summaries)
+        if page.bulk:
+            page.bulk.propose(summaries)
 
     def has_result() -> bool:
         return bool(session_state.result and session_state.result.grade)
@@ -52,7 +46,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "evaluate",
                 tr("Deep evaluate"),
-                do.evaluate_selected,
+                operations.evaluate_selected,
                 "cheese",
                 shortcut="Ctrl+E",
                 keywords="judge review grade",
@@ -62,7 +56,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "evaluate-again",
                 tr("Run again"),
-                lambda: do.evaluate_selected(again=True),
+                lambda: operations.evaluate_selected(again=True),
                 "refresh-cw",
                 keywords="deep evaluate judge bypass cache fresh",
                 enabled=can_judge,
@@ -71,7 +65,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "evaluate-preview",
                 tr("See what would be sent…"),
-                lambda: do.evaluate_selected(preview=True),
+                lambda: operations.evaluate_selected(preview=True),
                 "globe",
                 keywords="deep evaluate dry run privacy estimate cost digest",
                 enabled=can_judge,
@@ -80,7 +74,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "evaluate-rules",
                 tr("Save the rules' grade"),
-                do.save_rules_grade,
+                operations.save_rules_grade,
                 "list-checks",
                 keywords="evaluate",
                 enabled=can_evaluate,
@@ -98,7 +92,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "cancel",
                 tr("Cancel the evaluation"),
-                do.cancel_selected,
+                operations.cancel_selected,
                 "x",
                 shortcut="Ctrl+.",
                 keywords="stop",
@@ -120,10 +114,10 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "bulk-picked",
                 tr("Deep evaluate the selected sessions…"),
-                lambda: propose(sessions.picked()),
+                lambda: propose(session_list.picked()),
                 "layers",
                 keywords="bulk batch many selection",
-                enabled=lambda: can_propose() and sessions.has_several,
+                enabled=lambda: can_propose() and session_list.has_several,
                 page=PageId.SESSIONS,
             ),
             Command(
@@ -138,7 +132,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "bulk-resume",
                 tr("Resume the queue…"),
-                lambda: window.sessions.bulk.resume() if window.sessions.bulk else None,
+                lambda: page.bulk.resume() if page.bulk else None,
                 "play",
                 keywords="bulk continue",
                 enabled=can_resume,
@@ -147,10 +141,10 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "bulk-cancel",
                 tr("Cancel the queue"),
-                lambda: window.sessions.bulk.cancel() if window.sessions.bulk else None,
+                lambda: page.bulk.cancel() if page.bulk else None,
                 "x",
                 keywords="bulk stop",
-                enabled=lambda: bool(window.sessions.bulk and window.sessions.bulk.is_busy),
+                enabled=lambda: bool(page.bulk and page.bulk.is_busy),
                 page=PageId.SESSIONS,
             ),
         ],
@@ -158,7 +152,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "export-copy",
                 tr("Copy the report"),
-                do.copy_report,
+                operations.copy_report,
                 "copy",
                 keywords="share clipboard markdown pull request",
                 enabled=has_result,
@@ -167,7 +161,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "export-md",
                 tr("Export as Markdown…"),
-                lambda: do.export("md"),
+                lambda: operations.export("md"),
                 "download",
                 shortcut="Ctrl+S",
                 keywords="save report share",
@@ -177,7 +171,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "export-html",
                 tr("Export as HTML…"),
-                lambda: do.export("html"),
+                lambda: operations.export("html"),
                 "download",
                 keywords="save report share web page",
                 enabled=has_result,
@@ -186,7 +180,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "export-json",
                 tr("Export as JSON…"),
-                lambda: do.export("json"),
+                lambda: operations.export("json"),
                 "download",
                 keywords="save report",
                 enabled=has_result,

@@ -1,4 +1,4 @@
-"""The commands that add sources, open the settings, hand a session on, and quit."""
+"""Declares the File menu, whose commands add sources, open the settings, export a session and quit."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
@@ -7,7 +7,9 @@ from codeagent_eval.ui.state.page_id import PageId
 
 
 def declare_file_menu(window: MainWindow) -> None:
-    registry, session_state, do = window.commands, window.session_state, window.operations
+    registry = window.commands
+    session_state = window.session_state
+    operations = window.operations
 
     def has_selection() -> bool:
         return session_state.selected is not None
@@ -16,12 +18,17 @@ def declare_file_menu(window: MainWindow) -> None:
         tr("&File"),
         [
             Command(
-                "open", tr("Open…"), do.open_files, "file", shortcut="Ctrl+O", keywords="add source log database import"
+                "open",
+                tr("Open…"),
+                operations.open_files,
+                "file",
+                shortcut="Ctrl+O",
+                keywords="add source log database import",
             ),
             Command(
                 "open-folder",
                 tr("Open folder…"),
-                do.open_folder,
+                operations.open_folder,
                 "folder-open",
                 shortcut="Ctrl+Shift+O",
                 keywords="add source",
@@ -29,7 +36,7 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "refresh",
                 tr("Look for new sessions"),
-                do.refresh,
+                operations.refresh,
                 "refresh-cw",
                 shortcut="Ctrl+R",
                 keywords="refresh reload scan",
@@ -47,7 +54,7 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "demo",
                 tr("Try the demo"),
-                do.show_demo,
+                operations.show_demo,
                 "flask-conical",
                 keywords="sample example",
                 enabled=lambda: not session_state.scope.demo,
@@ -55,7 +62,7 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "everyday",
                 tr("Show my sessions"),
-                do.show_everyday,
+                operations.show_everyday,
                 "list-checks",
                 keywords="leave exit demo",
                 enabled=lambda: not session_state.scope.is_everyday,
@@ -96,7 +103,7 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "export-atif",
                 tr("Export the session as ATIF…"),
-                do.export_session,
+                operations.export_session,
                 "download",
                 keywords="trajectory transcript",
                 enabled=has_selection,
@@ -105,7 +112,7 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "send-trace",
                 tr("Send the trace to a collector…"),
-                do.send_trace,
+                operations.send_trace,
                 "send",
                 keywords="export otlp opentelemetry otel phoenix jaeger spans",
                 enabled=has_selection,
@@ -114,13 +121,15 @@ def declare_file_menu(window: MainWindow) -> None:
             Command(
                 "forget",
                 tr("Forget this session…"),
-                lambda: do.forget_session(window.deletions.make_final),
+                lambda: operations.forget_session(window.deletions.make_final),
                 "eraser",
                 keywords="delete remove privacy",
                 enabled=has_selection,
                 page=PageId.SESSIONS,
             ),
-            Command("remember", tr("Read forgotten sessions again"), do.remember_all, "undo-2", keywords="restore"),
+            Command(
+                "remember", tr("Read forgotten sessions again"), operations.remember_all, "undo-2", keywords="restore"
+            ),
         ],
         [
             Command("close", tr("Close the window"), window.close, "x", shortcut="Ctrl+W", keywords="hide tray"),

@@ -1,4 +1,4 @@
-"""The commands that explain the app and its troubles."""
+"""Declares the Help menu."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
@@ -6,7 +6,9 @@ from codeagent_eval.ui.state.commands import Command
 
 
 def declare_help_menu(window: MainWindow) -> None:
-    registry, session_state, do = window.commands, window.session_state, window.operations
+    registry = window.commands
+    session_state = window.session_state
+    operations = window.operations
 
     registry.add_menu(
         tr("&Help"),
@@ -24,12 +26,14 @@ def declare_help_menu(window: MainWindow) -> None:
             Command(
                 "problems",
                 tr("Show what could not be read"),
-                do.show_problems,
+                operations.show_problems,
                 "triangle-alert",
                 keywords="errors warnings doctor",
                 enabled=lambda: bool(session_state.scanner.last and session_state.scanner.last.problems),
             ),
-            Command("log", tr("Show the log's folder"), do.show_log_folder, "scroll-text", keywords="logs debug"),
-            Command("about", tr("About CodeAgent Eval"), do.show_about, "info", keywords="version"),
+            Command(
+                "log", tr("Show the log's folder"), operations.show_log_folder, "scroll-text", keywords="logs debug"
+            ),
+            Command("about", tr("About CodeAgent Eval"), operations.show_about, "info", keywords="version"),
         ],
     )

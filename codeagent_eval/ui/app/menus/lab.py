@@ -1,4 +1,4 @@
-"""The commands of the Lab page. They make the page only when one is run."""
+"""Declares the Lab menu. The page is made only when one of its commands runs."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope

@@ -1,4 +1,4 @@
-"""The commands of the Monitor page. They make the page only when one is run."""
+"""Declares the Monitor menu. The page is made only when one of its commands runs."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow

@@ -1,4 +1,4 @@
-"""The commands that go through a session's evidence, record what the user makes of it, and lead back to the work."""
+"""Declares the Session menu, whose commands go through the evidence and record the user's own verdict."""
 
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr
@@ -9,8 +9,9 @@ from codeagent_eval.ui.state.page_id import PageId
 
 
 def declare_session_menu(window: MainWindow) -> None:
-    """`window.sessions.triage` is made on first use, so nothing here touches it until a session is selected."""
-    session_state, navigator = window.session_state, window.navigator
+    """Adds the menu. `Triage` is loaded on first use, so nothing here uses it until a session is selected."""
+    session_state = window.session_state
+    navigator = window.navigator
 
     def has_selection() -> bool:
         return session_state.selected is not None
@@ -81,7 +82,7 @@ def declare_session_menu(window: MainWindow) -> None:
                 lambda: window.sessions.triage.restore_all(),
                 "undo-2",
                 keywords="undo",
-                enabled=lambda: any(each.dismissed for each in session_state.present_findings),
+                enabled=lambda: any(finding.dismissed for finding in session_state.present_findings),
                 page=PageId.SESSIONS,
             ),
         ],

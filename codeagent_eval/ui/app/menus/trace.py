@@ -1,4 +1,4 @@
-"""The Trace menu. It is declared at start-up, so it imports nothing of the tab."""
+"""Declares the Trace menu. That happens at start-up, so it imports nothing of the Trace tab."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -30,19 +30,23 @@ def declare_trace_menu(window: MainWindow) -> None:
         when: "Callable[[TracePage], object]" = lambda _: True,
         checked: "Callable[[TracePage], bool] | None" = None,
     ) -> Command:
-        def holds(condition: "Callable[[TracePage], object]") -> Callable[[], bool]:
-            return lambda: bool((page := shown()) and condition(page))
+        def on_trace(function: "Callable[[TracePage], object]") -> Callable[[], bool]:
+            def call() -> bool:
+                page = shown()
+                return bool(page and function(page))
+
+            return call
 
         keywords = "trace span waterfall"
         return Command(
             f"trace-{name}",
             title,
-            holds(run),
+            on_trace(run),
             icon,
             shortcut=shortcut,
             keywords=keywords,
-            enabled=holds(when),
-            checked=checked and holds(checked),
+            enabled=on_trace(when),
+            checked=on_trace(checked) if checked else None,
             page=PageId.SESSIONS,
         )
 
@@ -99,7 +103,7 @@ def declare_trace_menu(window: MainWindow) -> None:
             ),
             command(
                 "dearest",
-                tr("Go to the dearest step"),
+                tr("Go to the most expensive step"),
                 lambda page: page.view.reveal(page.model.shown.dearest[0]),
                 "coins",
                 when=lambda page: page.model.shown.dearest,

@@ -1,4 +1,4 @@
-"""The commands that choose what the window shows, and how it looks."""
+"""Declares the View menu, whose commands choose what the window shows and how it looks."""
 
 import sys
 
@@ -14,7 +14,9 @@ _OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"
 
 
 def declare_view_menu(window: MainWindow) -> None:
-    registry, session_state, do = window.commands, window.session_state, window.operations
+    registry = window.commands
+    session_state = window.session_state
+    operations = window.operations
 
     def order(name: str, title: str, keywords: str) -> Command:
         return Command(
@@ -72,7 +74,7 @@ def declare_view_menu(window: MainWindow) -> None:
             Command(
                 "all",
                 tr("Show sub-agents and archived sessions"),
-                do.toggle_archived,
+                operations.toggle_archived,
                 "history",
                 keywords="all sub-agents",
                 checked=lambda: session_state.include_all,
@@ -82,7 +84,7 @@ def declare_view_menu(window: MainWindow) -> None:
         [
             order("newest", tr("Sort: newest first"), "date time"),
             order("worst", tr("Sort: worst first"), "grade score lowest bad"),
-            order("cost", tr("Sort: dearest first"), "cost most expensive"),
+            order("cost", tr("Sort: most expensive first"), "cost dearest"),
         ],
         [
             theme("system", tr("Theme: follow the system"), "monitor"),
