@@ -6,7 +6,6 @@
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.text.formatting import UNKNOWN, dollars
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.records import Spending
 from codeagent_eval.lab.runs import Run, TrialStatus
 from codeagent_eval.lab.statistics import PassRate, TaskRepeats, TrialTotals
@@ -88,7 +87,3 @@ def caveats(total: TrialTotals, max_tokens: int) -> list[str]:
         ),
     ]
     return [words for count, words in notes if count]
-
-
-def tasks(run: Run, n: int) -> str:
-    return vocabulary_of(run).count_tasks(n)

@@ -7,7 +7,7 @@ from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.session import CallStatus, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text.cleaning import clip_middle
 from codeagent_eval.core.text.phrases import english
-from codeagent_eval.lab.evaluators.replies import without_thoughts
+from codeagent_eval.core.text.thinking import without_thinking
 from codeagent_eval.lab.kind import Attempt, prompt_of, request_step
 from codeagent_eval.lab.runs import TrialOutcome, TrialStatus
 from codeagent_eval.lab.workflow import moves
@@ -36,7 +36,7 @@ def converse(game: Game, player: Player, messages: Messages, steps: list[Step]) 
             return
         if len(steps) == 1:
             steps[0].timestamp = step.started_at  # which is earlier, if the reply was kept from another attempt
-        reply = without_thoughts(step.text).strip()
+        reply = without_thinking(step.text).strip()
         answer = game.answer(reply)
         step.calls = _calls(step, answer)
         steps.append(step)

@@ -12,6 +12,7 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import in_sequence, labelled, number, short_time
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab import wording
+from codeagent_eval.lab.kinds import vocabulary_of
 from codeagent_eval.lab.reporting import FORMATS
 from codeagent_eval.lab.runs import RunState, TrialStatus
 from codeagent_eval.lab.statistics import TaskRepeats
@@ -203,7 +204,7 @@ class RunView(QWidget):
             self.heat.show_sheet(sheet, self.only.currentData())
             shown = self.heat.model().rowCount()
             total = len(sheet.results.headings)
-            all_tasks = wording.tasks(sheet.results.run, total)
+            all_tasks = vocabulary_of(sheet.results.run).count_tasks(total)
             self.count.setText(all_tasks if shown == total else tr("{n} of {total}", n=number(shown), total=all_tasks))
             self._show_side()
 
