@@ -50,9 +50,7 @@ def evaluate(
     if judge.dry_run:
         print_dry_run(context, prepared.plan)
         return
-    if judges:
-        judges.record_consent(prepared.plan, judge.ask_consent(prepared.plan))
-    result = evaluating.evaluate(context.sessions, prepared, context.cancel)
+    result = evaluating.evaluate(context.sessions, prepared, judge.ask_consent(prepared.plan), context.cancel)
     saved = options.save and result.overall_score is not None
     context.emit(result, lambda: views.result(result, saved))
     if result.unscored_reason and fail_under is not None:

@@ -22,13 +22,6 @@ def _public(value: object) -> object:
     return value.public() if isinstance(value, Evaluation) else value
 
 
-def redacted(result: Evaluation) -> Evaluation:
-    """By patterns and our own keys. What only the session shows to be a secret needs its `Scrubber`."""
-    from codeagent_eval.core.redaction.scrubbing import Scrubber
-
-    return Scrubber().result(result)
-
-
 def render(result: Evaluation, file_format: str, evidence: Evidence) -> str:
     """Both must have been scrubbed."""
     from codeagent_eval.export.html import to_html

@@ -1,1 +1,1 @@
-"""Cancelling, and running work in other processes."""
+"""Runs work that can be cancelled, in child processes or on a durable queue."""

@@ -1,4 +1,4 @@
-"""Cooperative cancellation that also ends a wait at once."""
+"""Defines cooperative cancellation that also ends any wait at once."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
@@ -11,6 +11,12 @@ T = TypeVar("T")
 
 
 class CancelToken:
+    """Lets one thread ask another to stop.
+
+    Long work takes a token, calls `check` between steps, and waits only through the token's methods. Each of them
+    raises `Cancelled` once `cancel` has been called.
+    """
+
     def __init__(self) -> None:
         # A future, so that one `wait` wakes for either a result or a cancel.
         self._signal: Future[Any] = Future()
@@ -20,6 +26,7 @@ class CancelToken:
             self._signal.set_result(None)
 
     def pass_on_to(self, other: "CancelToken") -> None:
+        """Cancels `other` whenever this token is cancelled."""
         self._signal.add_done_callback(lambda _: other.cancel())
 
     @property
@@ -35,7 +42,7 @@ class CancelToken:
         self.check()
 
     def as_completed(self, futures: Iterable[Future[T]]) -> Iterator[Future[T]]:
-        """Yield futures as they finish. If the wait ends early, the unfinished ones are cancelled."""
+        """Yields futures as they finish. If the wait ends early, the unfinished ones are cancelled."""
         pending = set(futures)
         try:
             while pending:

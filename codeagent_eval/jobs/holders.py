@@ -10,23 +10,25 @@ from codeagent_eval.store.database import Store
 
 
 def new_holder() -> str:
-    return f"{uuid.uuid4().hex} {os.getpid()} {_place()}"
+    """Returns a unique name for a runner, which includes its process id."""
+    return f"{uuid.uuid4().hex} {os.getpid()} {_pid_namespace()}"
 
 
 def busy_queues(store: Store) -> set[str]:
+    """Returns the names of the queues that a live runner is working on."""
     return {queue for queue, holder in jobs.holders(store, now_ms()) if not _has_died(holder)}
 
 
-def free_jobs_of_the_dead(store: Store) -> None:
+def release_abandoned_jobs(store: Store) -> None:
     for _, holder in jobs.holders(store, now_ms()):
         if _has_died(holder):
             jobs.renew(store, holder, 0)
 
 
 def _has_died(holder: str) -> bool:
-    """Where that cannot be told, its hold runs out instead."""
+    """Returns whether the holder's process is known to have ended. If that is unknown, its hold expires instead."""
     parts = holder.split(" ", 2)
-    if os.name != "posix" or parts[2:] != [_place()]:
+    if os.name != "posix" or parts[2:] != [_pid_namespace()]:
         return False
     try:
         os.kill(int(parts[1]), 0)
@@ -35,8 +37,8 @@ def _has_died(holder: str) -> bool:
     return False
 
 
-def _place() -> str:
-    """Within which a process id means one process: containers may share a library and a host name."""
+def _pid_namespace() -> str:
+    """Names the scope in which a process id is unique. Containers may share a library and a host name."""
     try:
         return f"{socket.gethostname()} {os.stat('/proc/self/ns/pid').st_ino}"  # noqa: PTH116
     except OSError:

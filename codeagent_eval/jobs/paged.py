@@ -1,4 +1,4 @@
-"""A long list that crosses between processes in compressed pages, of which only those in use are decoded."""
+"""Defines a long list that is cheap to pass between processes."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -12,13 +12,16 @@ _PAGE_ITEMS = 64
 
 
 class Paged(Generic[T]):
+    """Holds a read-only list in compressed pages, and decodes only the pages in use."""
+
     def __init__(self, kind: type[T], items: Iterable[T], pages_kept: int) -> None:
-        self._kind, self._pages_kept = kind, pages_kept
+        self._kind = kind
+        self._pages_kept = pages_kept
         self._pages: list[bytes] = []
         self._decoded: dict[int, list[T]] = {}
         rest = iter(items)
         while page := list(islice(rest, _PAGE_ITEMS)):
-            # Copied, since the compressor returns a buffer that is as large as its input.
+            # It is copied, because the compressor returns a buffer that is as large as its input.
             self._pages.append(bytes(memoryview(zstandard.compress(msgspec.json.encode(page), 1))))
 
     def __getitem__(self, position: int) -> T:
@@ -30,7 +33,7 @@ class Paged(Generic[T]):
         return self._decoded[page][offset]
 
     def __iter__(self) -> Iterator[T]:
-        """Keeps nothing, so another thread may do it."""
+        """Iterates without caching any page, so another thread may call it."""
         return (item for page in self._pages for item in self._decode(page))
 
     def _decode(self, page: bytes) -> list[T]:

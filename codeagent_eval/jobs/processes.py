@@ -1,4 +1,4 @@
-"""Child processes for work that would hold the GIL, and so freeze a window."""
+"""Runs work in child processes where it would otherwise hold the GIL and freeze the window."""
 
 import gc
 import os
@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Item = TypeVar("Item")
 _ITEMS_WORTH_A_POOL = 4
-_MAX_PROCESSES = 4  # each takes some 60 MB
+_MAX_PROCESSES = 4  # Each takes about 60 MB.
 
 
 def spawner() -> "SpawnContext":
-    """Forking a process that has threads or Qt in it is unsafe."""
-    import multiprocessing  # start-up and most commands do without it
+    """Returns the context that spawns processes, because forking one that has threads or Qt in it is unsafe."""
+    import multiprocessing  # Start-up and most commands do not need it.
 
     return multiprocessing.get_context("spawn")
 
@@ -40,14 +40,14 @@ class Runner(Protocol):
     def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T: ...
 
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        """Start the items in order, and yield results as they finish."""
+        """Starts the items in order, and yields results as they finish."""
         ...
 
     def close(self) -> None: ...
 
 
 class InlineRunner:
-    """For callers with no event loop to protect, and too little work to repay starting a process."""
+    """Runs work in the calling thread. It suits the command line, which has no event loop to keep responsive."""
 
     def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T:
         cancel.check()
@@ -61,7 +61,7 @@ class InlineRunner:
 
 
 class ProcessRunner:
-    """A pool that starts on first use, and again if a process dies."""
+    """Runs work in a pool of processes, which starts on first use and again if a process dies."""
 
     def __init__(self, processes: int, *, background: bool = False) -> None:
         self._processes = processes
@@ -78,22 +78,25 @@ class ProcessRunner:
         return self._results(cancel, [self._submit(function, item) for item in items])
 
     def share(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        """Like `map`, but this process takes items too, which spares starting one more."""
-        waiting, running = deque(items), set[Future[T]]()
+        """Works like `map`, but this process takes items too, which saves starting one more."""
+        waiting = deque(items)
+        running: set[Future[T]] = set()
         while waiting:
-            # Each process has a second item to go on with, except near the end, where this one would be left idle.
+            # Each child gets a second item in reserve, except near the end, where that would leave this process idle.
             while len(running) < min(2 * self._processes, len(waiting) - 1):
                 running.add(self._submit(function, waiting.popleft()))
             cancel.check()
             yield function(waiting.popleft())
-            finished = [each for each in running if each.done()]
+            finished = [future for future in running if future.done()]
             running.difference_update(finished)
             yield from self._results(cancel, finished)
         yield from self._results(cancel, list(running))
 
     def close(self) -> None:
         with self._lock:
-            pool, self._pool, self._closed = self._pool, None, True
+            pool = self._pool
+            self._pool = None
+            self._closed = True
         if pool:
             # The executor has no public way to stop running work before Python 3.14.
             for process in list((pool._processes or {}).values()):
@@ -106,23 +109,22 @@ class ProcessRunner:
                 raise Cancelled
             with suppress(BrokenExecutor):
                 if self._pool:
-                    return self._hand_over(self._pool, function, arguments)
+                    return self._submit_to(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
             self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child, (language_code(),))
-            return self._hand_over(self._pool, function, arguments)
+            return self._submit_to(self._pool, function, arguments)
 
-    def _hand_over(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
-        future = pool.submit(
-            _knowing, own_keys(), operations.current(), function, *arguments
-        )  # which may start a process
-        for pid in list(pool._processes or ()) if self._background else ():
-            lower_priority(pid)
+    def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
+        future = pool.submit(_call_in_child, own_keys(), operations.current(), function, *arguments)
+        if self._background:  # Submitting may have started a process.
+            for pid in list(pool._processes or ()):
+                lower_priority(pid)
         return future
 
     def _results(self, cancel: CancelToken, started: list[Future[T]]) -> Iterator[T]:
         finished = cancel.as_completed(started)
-        del started  # so that each result is freed once it has been used
+        del started  # This lets each result be freed once it has been used.
         try:
             for future in finished:
                 yield future.result()
@@ -134,7 +136,7 @@ class ProcessRunner:
 def in_parallel(
     runner: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
 ) -> Iterator[Iterator[T]]:
-    """Results as they finish. Many items get a pool of their own, which ends with them to give its memory back."""
+    """Provides results as they finish. Many items get their own pool, which ends with them to free its memory."""
     if len(items) < _ITEMS_WORTH_A_POOL:
         yield runner.map(cancel, function, items)
         return
@@ -147,35 +149,35 @@ def in_parallel(
         else:
             # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
             parts = ((runner, items[:1]), (pool, items[1:]))
-            yield chain.from_iterable(each.map(cancel, function, some) for each, some in parts)
+            yield chain.from_iterable(chosen.map(cancel, function, batch) for chosen, batch in parts)
     finally:
         pool.close()
 
 
-def _knowing(
+def _call_in_child(
     keys: tuple[str, ...], operation: operations.Operation | None, function: Callable[..., T], *arguments: Any
 ) -> T:
-    """A child must mask the keys that its parent has read from the keyring, and log under its trace id."""
+    """Calls the function with the parent's API keys masked, and logs under the parent's trace id."""
     remember_keys(keys)
     with operations.within(operation):
         return function(*arguments)
 
 
 def collect_rarely() -> None:
-    """Parsing makes many objects and no cycles, so the default threshold spends its time for nothing."""
+    """Makes garbage collection rare. Parsing makes many objects and no cycles, so the default wastes time."""
     gc.set_threshold(100_000)
     gc.enable()
 
 
 def lower_priority(pid: int | None) -> None:
-    """Done by the parent, so that even the child's start-up yields to the window."""
+    """Lowers a child's priority. The parent calls it, so that even the child's start-up yields to the window."""
     if pid and hasattr(os, "setpriority"):
-        with suppress(OSError):  # it has ended, or is lower already
+        with suppress(OSError):  # It has ended, or its priority is already lower.
             os.setpriority(os.PRIO_PROCESS, pid, 10)
 
 
 def prepare_child(language: str) -> None:
-    """Make this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
+    """Makes this process leave Ctrl+C to its parent, and end when the parent does, even by a kill."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_language(language)
     redact_logs(is_child=True)

@@ -160,8 +160,8 @@ class Caller:
         try:
             yield
         except ModelError as error:
-            self._failures[endpoint] += error.fault in (Fault.PASSING, Fault.TIMED_OUT, Fault.CRASH)
-            if error.fault in (Fault.BAD_KEY, Fault.LASTING):
+            self._failures[endpoint] += error.is_transient or error.fault is Fault.CRASH
+            if error.blocks_endpoint:
                 self._barred[endpoint] = str(error)
             elif self._failures[endpoint] >= MOST_FAILURES_IN_A_ROW:
                 words = tr("Not sent, since {n} calls in a row failed. {why}", n=MOST_FAILURES_IN_A_ROW, why=error)

@@ -1,1 +1,1 @@
-"""The only door to litellm, and the keys that open it."""
+"""Calls models through litellm, and manages the API keys, budgets and cache. No other package imports litellm."""

@@ -1,4 +1,4 @@
-"""Keeps the account of what models cost, and holds it to a budget for one request and one for the day."""
+"""Records what model calls cost, and holds them to a budget for each request and one for each day."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -18,11 +18,14 @@ from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError,
 from codeagent_eval.llm.pricing import usage_of
 from codeagent_eval.store import database, model_calls
 
-WARN, ECONOMISE, REFUSE = 0.8, 1.0, 1.2
+# At these shares of a budget, the user is warned, the cheaper model takes over, and calls are refused.
+WARN = 0.8
+ECONOMISE = 1.0
+REFUSE = 1.2
 
 
 class BudgetShare(NamedTuple):
-    """On the tighter of the two budgets."""
+    """Says what share of the tighter budget would be used, with the message and the fault to report for it."""
 
     share: float = 0
     phrase: Words = ""
@@ -38,27 +41,32 @@ class BudgetShare(NamedTuple):
 
 
 class Account(NamedTuple):
-    """Calls that are added up together, and that may be held to a cap."""
+    """Names a set of calls that are added up together, and that may be held to a cap."""
 
     name: str
     cap_usd: float | None = None
 
 
 class OverCap(ModelError):
-    pass
+    """Says that a call would take an `Account` over its cap."""
 
 
 class SpendGuard:
-    """For one request. Until a call is answered it counts at its estimate, so calls at once cannot overspend."""
+    """Pays for the model calls of one request, and refuses those that would exceed a budget.
+
+    Until a call is answered it counts at its estimate, so concurrent calls cannot overspend.
+    """
 
     def __init__(self, library: Path, budgets: Budgets, prices: PriceBook, account: Account | None = None) -> None:
-        self._library, self._budgets, self.prices = library, budgets, prices.cautious()
+        self._library = library
+        self._budgets = budgets
+        self.prices = prices.cautious()
         self._account = account.name if account else None
         self._cap = account.cap_usd if account else None
         self._spent = 0.0
         self._lock = threading.Lock()
         self.usage: list[Usage | None] = []
-        """Of each answered call. `None` where the provider did not say."""
+        """It holds the usage of each answered call, or `None` where the provider did not report it."""
 
     def charge(self, endpoint: Endpoint, tokens: Tokens) -> Charge:
         return self.prices.charge(usage_of(endpoint, tokens))
@@ -70,16 +78,18 @@ class SpendGuard:
         return self.charge(endpoint, tokens).usd if tokens else None
 
     def strain(self, estimates: Sequence[float | None]) -> BudgetShare:
-        """If these calls were made too."""
+        """Returns how much of the tighter budget would be used if calls with these estimates were made too."""
         with self._lock, database.reading(self._library) as store:
-            return self._strain(store, sum(each or 0 for each in estimates))
+            return self._budget_share(store, sum(estimate or 0 for estimate in estimates))
 
     def pay(self, endpoint: Endpoint, prompt: Prompt, send: Callable[[], Completion]) -> Completion:
+        """Reserves the call's estimate, runs `send`, and records the real cost. Raises `ModelError` if over budget."""
         estimate = self.estimate(endpoint, prompt) or 0
-        # One transaction, since the window and the command line share the day's budget.
+        # It takes one transaction, because the window and the command line share the day's budget.
         with self._lock, database.writing(self._library, durable=False) as store:
-            if (strain := self._strain(store, estimate)).share >= REFUSE:
-                raise strain.refusal()
+            budget = self._budget_share(store, estimate)
+            if budget.share >= REFUSE:
+                raise budget.refusal()
             self._check_cap(store, estimate)
             call = model_calls.reserve(store, now_ms(), endpoint.model, estimate, self._account)
             self._spent += estimate
@@ -91,14 +101,14 @@ class SpendGuard:
             self._settle(call, endpoint, estimate, completion)
 
     def write_off(self, endpoint: Endpoint, prompt: Prompt) -> None:
-        """Counts a try whose answer never came at its estimate. Raises `ModelError` if that leaves none for another."""
+        """Counts an unanswered attempt at its estimate. Raises `ModelError` if a retry would be over budget."""
         estimate = self.estimate(endpoint, prompt) or 0
         with self._lock, database.writing(self._library, durable=False) as store:
             model_calls.reserve(store, now_ms(), endpoint.model, estimate, self._account)
             self._spent += estimate
-            strain = self._strain(store, estimate, is_reserved=True)
-        if strain.share >= REFUSE:
-            raise strain.refusal()
+            budget = self._budget_share(store, estimate, is_reserved=True)
+        if budget.share >= REFUSE:
+            raise budget.refusal()
         if self._cap is not None:
             with database.reading(self._library) as store:
                 self._check_cap(store, estimate, is_reserved=True)
@@ -122,28 +132,22 @@ class SpendGuard:
             else:
                 model_calls.release(store, call)
 
-    def _strain(self, store: database.Store, more: float, *, is_reserved: bool = False) -> BudgetShare:
-        if not more:  # A local model strains no budget.
+    def _budget_share(self, store: database.Store, estimate: float, *, is_reserved: bool = False) -> BudgetShare:
+        """Returns the use of the tighter budget with this estimate added, unless it is already reserved."""
+        if not estimate:  # A local model counts against no budget.
             return BudgetShare()
-        more = 0 if is_reserved else more
-        today = model_calls.spent_since(store, day_start(date.today()))
-        budgets = (
-            (
-                self._budgets.per_request_usd,
-                self._spent,
-                mark("This could take {share:.0%} of its budget of {limit}."),
-                Fault.TOO_DEAR,
-            ),
-            (
-                self._budgets.per_day_usd,
-                today,
-                mark("This could bring today's judging to {share:.0%} of {limit}."),
-                Fault.BUDGET,
-            ),
-        )
-        strains = [
-            BudgetShare(share := (spent + more) / limit, phrase(words, share=share, limit=dollars(limit)), fault)
-            for limit, spent, words, fault in budgets
-            if limit
-        ]
-        return max(strains, key=lambda each: each.share, default=BudgetShare())
+        extra = 0 if is_reserved else estimate
+        shares = []
+        if limit := self._budgets.per_request_usd:
+            template = mark("This could take {share:.0%} of its budget of {limit}.")
+            shares.append(_share_of(limit, self._spent + extra, template, Fault.TOO_DEAR))
+        if limit := self._budgets.per_day_usd:
+            spent_today = model_calls.spent_since(store, day_start(date.today()))
+            template = mark("This could bring today's judging to {share:.0%} of {limit}.")
+            shares.append(_share_of(limit, spent_today + extra, template, Fault.BUDGET))
+        return max(shares, key=lambda budget: budget.share, default=BudgetShare())
+
+
+def _share_of(limit: float, spent: float, template: str, fault: Fault) -> BudgetShare:
+    share = spent / limit
+    return BudgetShare(share, phrase(template, share=share, limit=dollars(limit)), fault)

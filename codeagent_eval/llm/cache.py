@@ -1,4 +1,4 @@
-"""Answers already paid for, by model, server and all that was asked."""
+"""Caches the answers of models, by the model, the server and all that was asked."""
 
 import hashlib
 from pathlib import Path
@@ -17,21 +17,28 @@ KEPT_MS = 30 * DAY_MS
 
 
 class AnswerCache:
-    def __init__(self, library: Path, subjects: list[str], *, bypass: bool) -> None:
-        """Forgetting any of the `subjects`, which are sessions, removes the answers. `bypass` replaces them."""
-        self._library, self._subjects, self._bypass = library, subjects, bypass
+    """Stores answers in the library, so that asking the same question again costs nothing."""
 
-    def recall(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
+    def __init__(self, library: Path, subjects: list[str], *, bypass: bool) -> None:
+        """Forgetting any of the `subjects`, which are session ids, removes the answers. `bypass` skips reading them."""
+        self._library = library
+        self._subjects = subjects
+        self._bypass = bypass
+
+    def get(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
         if self._bypass:
             return None
         with database.reading(self._library) as store:
             found = model_calls.answer(store, _key(question, endpoint), now_ms() - KEPT_MS)
+        if not found:
+            return None
+        text, position = found
         try:
-            return Answer(question.read(found[0]), endpoint.model, found[1]) if found else None
+            return Answer(question.read(text), endpoint.model, position)
         except ModelError:
             return None
 
-    def keep(self, question: Question[T], endpoint: Endpoint, value: T, position: int) -> None:
+    def put(self, question: Question[T], endpoint: Endpoint, value: T, position: int) -> None:
         text = msgspec.json.encode(map_strings(value, redact, keep=frozenset())).decode()
         with database.writing(self._library, durable=False) as store:
             model_calls.drop_answers_before(store, now_ms() - KEPT_MS)

@@ -1,4 +1,4 @@
-"""Tells what kind of failure a model call met, and words it so that the user knows what to fix."""
+"""Classifies the failure of a model call, and describes it so that the user knows what to fix."""
 
 import math
 import re
@@ -18,16 +18,21 @@ from codeagent_eval.core.text.phrases import Phrase, phrase
 from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
 from codeagent_eval.llm.messages import Endpoint, Fault, ModelError
 
-_words = partial(re.compile, flags=re.IGNORECASE)
-_PREFIXES = _words(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\w*\s*[:-]\s*)+")
+_ignoring_case = partial(re.compile, flags=re.IGNORECASE)
+_PREFIXES = _ignoring_case(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\w*\s*[:-]\s*)+")
 _PROVIDER_MESSAGE = re.compile(r"""["']message["']:\s*["'](.+?)["'][,}]""")
-_NO_SCHEMA = _words(r"response[ _]?(?:format|schema)|json[ _]?schema|output_(?:format|config)|tool[ _]?(?:choice|use)")
-_WEB_PAGE = _words(r"(?:invalid response from LLM endpoint\. Received|Original Response): \W{0,9}(?:doctype )?html")
+_NO_SCHEMA = _ignoring_case(
+    r"response[ _]?(?:format|schema)|json[ _]?schema|output_(?:format|config)|tool[ _]?(?:choice|use)"
+)
+_WEB_PAGE = _ignoring_case(
+    r"(?:invalid response from LLM endpoint\. Received|Original Response): \W{0,9}(?:doctype )?html"
+)
 _NEVER_CONNECTED = ("ClientConnectorError", "ConnectError", "ProxyError")
 _DROPPED = ("ServerDisconnectedError", "ClientPayloadError", "RemoteProtocolError", "ReadError", "ConnectionError")
 
 
 def classify(error: Exception, endpoint: Endpoint) -> ModelError:
+    """Turns an exception from litellm into a `ModelError` whose message holds no secret."""
     text = without_own_keys(str(error))
     if found := _without_answer(error, text, endpoint):
         return found
@@ -41,12 +46,14 @@ def classify(error: Exception, endpoint: Endpoint) -> ModelError:
     detail = excerpt(quoted[1] if quoted else _PREFIXES.sub("", text), 160).rstrip(".")
     cause = phrase(template, host=endpoint.host, model=endpoint.model)
     wait = retry_after(getattr(error, "litellm_response_headers", None) or {}, time.time())
-    said = f"{status or type(error).__name__}: {detail}"
-    return ModelError(_explained(phrase(mark("{text} ({aside})"), text=cause, aside=said), remedy), fault, cause, wait)
+    response = f"{status or type(error).__name__}: {detail}"
+    return ModelError(
+        _with_remedy(phrase(mark("{text} ({aside})"), text=cause, aside=response), remedy), fault, cause, wait
+    )
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """The seconds that a server asks for."""
+    """Returns the seconds that a server's headers ask the client to wait, if they do."""
     given = {name.lower(): value for name, value in headers.items()}
     for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
         try:
@@ -60,8 +67,9 @@ def retry_after(headers: Mapping[str, str], now: float) -> float | None:
 
 
 def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelError | None:
-    """litellm reports a refused or dropped connection as a 500, so its causes are looked at."""
-    host, causes = endpoint.host, causes_of(error)
+    """Classifies a failure that has no real HTTP status. litellm reports a failed connection as a 500."""
+    host = endpoint.host
+    causes = causes_of(error)
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if "LLM Provider NOT provided" in text:
         advice = phrase(
@@ -83,7 +91,7 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
         )
     if type(error).__name__ in ("Timeout", "TimeoutError") and not kinds & {"HTTPStatusError"}:
         cause = phrase(mark("{host} timed out after {seconds} s"), host=host, seconds=number(endpoint.timeout_seconds))
-        return ModelError(_explained(cause, mark("Try again, or allow longer in Settings.")), Fault.TIMED_OUT, cause)
+        return ModelError(_with_remedy(cause, mark("Try again, or allow longer in Settings.")), Fault.TIMED_OUT, cause)
     if kinds.intersection(_NEVER_CONNECTED) or any(
         isinstance(cause, ConnectionRefusedError | socket.gaierror) for cause in causes
     ):
@@ -91,20 +99,20 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
         return ModelError(advice, Fault.LASTING)
     if kinds.intersection(_DROPPED):
         cause = phrase(mark("{host} dropped the connection"), host=host)
-        return ModelError(_explained(cause, mark("Try again later.")), Fault.PASSING, cause)
+        return ModelError(_with_remedy(cause, mark("Try again later.")), Fault.PASSING, cause)
     return None
 
 
 def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
-    """With the templates of the cause and the remedy. litellm's own classes miss most providers' wordings."""
-    is_ours = 400 <= status < 500
-    if status == 402 or (is_ours and is_out_of_quota(text)):
+    """Returns the fault, and templates for its cause and remedy. litellm's classes miss most providers' wordings."""
+    is_client_error = 400 <= status < 500
+    if status == 402 or (is_client_error and is_out_of_quota(text)):
         return (
             Fault.LASTING,
             mark("The account at {host} has no quota left"),
             mark("Top it up, or choose another model."),
         )
-    if is_ours and status not in (401, 429) and says(REFUSAL, text):
+    if is_client_error and status not in (401, 429) and says(REFUSAL, text):
         return Fault.REJECTED, mark("{host} refused the content"), mark("Choose another model for this one.")
     if status == 401:
         return Fault.BAD_KEY, mark("{host} rejected the API key"), mark("Check the key, or add one.")
@@ -126,7 +134,7 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
     return Fault.REJECTED, mark("{host} refused the request"), mark("Check the model and the base URL.")
 
 
-def _explained(cause: Phrase, remedy: str) -> Phrase:
+def _with_remedy(cause: Phrase, remedy: str) -> Phrase:
     return phrase(mark("{cause}. {remedy}"), cause=cause, remedy=phrase(remedy))
 
 

@@ -1,10 +1,11 @@
-"""The one way out to a model: it takes turns for each provider, and sends again what may succeed next time."""
+"""Sends every model call, with a limit on concurrency for each host, and retries what may succeed next time."""
 
 import random
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from msgspec import structs
 
@@ -16,21 +17,42 @@ from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError,
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.llm.providers import is_loopback
 
-RETRIES, RESTARTS = 5, 2
-FIRST_WAIT, LONGEST_WAIT, LONGEST_ASKED_WAIT = 2.0, 30.0, 600.0
-_JITTER, _CANCEL_POLL = 0.25, 0.05
+RETRIES = 5
+RESTARTS = 2
+# These times are in seconds.
+FIRST_WAIT = 2.0
+LONGEST_WAIT = 30.0
+LONGEST_ASKED_WAIT = 600.0
+_CANCEL_POLL = 0.05
+_JITTER = 0.25
 OnWait = Callable[[str, float, int], object]
-"""Takes the cause, the seconds, and the number of the retry that follows."""
+"""It takes the cause of a wait, its seconds, and the number of the retry that follows."""
+
+
+@dataclass
+class _CallState:
+    """Holds what changes between the attempts at one call."""
+
+    prompt: Prompt
+    lacks_schema: bool = False
+    retries: int = 0
+    restarts: int = 0
+
+    def drop_schema(self) -> None:
+        self.prompt = structs.replace(self.prompt, response_format=None)
+        self.lacks_schema = True
 
 
 class Gateway:
+    """Sends prompts to models. The app has one, so that its limits and what it learns of servers cover all callers."""
+
     def __init__(self, process: ModelProcess) -> None:
         self._process = process
         self._in_flight = Counter[str]()
-        self._turn = threading.Condition()
+        self._slot_freed = threading.Condition()
         self._schemaless: set[tuple[str, str]] = set()
-        self._single_file: dict[str, threading.Lock] = {}
-        """For each local server that has shown that it cannot serve calls at once."""
+        self._serial_locks: dict[str, threading.Lock] = {}
+        """It holds a lock for each local server that has shown that it cannot serve calls concurrently."""
 
     def send(
         self,
@@ -38,69 +60,60 @@ class Gateway:
         prompt: Prompt,
         cancel: CancelToken,
         on_wait: OnWait | None,
-        on_lost: Callable[[], object] = tuple,
+        on_lost: Callable[[], object] = lambda: None,
         on_retry: Callable[[Fault, float], object] = lambda *_: None,
     ) -> Completion:
-        """Raises `ModelError`. With no `on_wait`, nobody could see a wait, so there are no retries.
+        """Sends the prompt, and retries what may succeed next time. Raises `ModelError` if it finally fails.
 
-        `on_lost` hears of each try that timed out, which the provider may bill all the same. `on_retry` hears of
-        each that is sent again, with the seconds until then.
+        With no `on_wait`, nobody could see a wait, so no retry that needs one is made. `on_lost` is called for each
+        attempt that timed out, which the provider may still bill. `on_retry` is called before each retry, with the
+        seconds until then.
         """
-        model, retries, restarts = (endpoint.host, endpoint.model), 0, 0
-        bare = structs.replace(prompt, response_format=None)
-        lacks_schema = model in self._schemaless
-        prompt = bare if lacks_schema else prompt
-        # The turn is kept through a wait, so that a throttled provider is sent less, not other calls.
-        with self._take_turn(endpoint, cancel):
+        model = (endpoint.host, endpoint.model)
+        call = _CallState(prompt)
+        if model in self._schemaless:
+            call.drop_schema()
+        # The slot is kept through a wait, so that a throttled provider is not sent other calls instead.
+        with self._take_slot(endpoint, cancel):
             while True:
-                alone = self._single_file.get(endpoint.host)
+                serial_lock = self._serial_locks.get(endpoint.host)
                 try:
-                    with _holding(alone, cancel):
-                        completion = cancel.result(self._process.submit(endpoint, prompt))
+                    with _holding(serial_lock, cancel):
+                        completion = cancel.result(self._process.submit(endpoint, call.prompt))
                 except ModelError as error:
-                    seconds = 0.0
                     if error.fault is Fault.TIMED_OUT:
                         on_lost()
-                    if error.fault is Fault.CROWDED or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):
-                        self._single_file.setdefault(endpoint.host, threading.Lock())
-                    if error.fault is Fault.CROWDED:
-                        if alone:
-                            raise ModelError(words_of(error), Fault.OVERFLOW) from None
-                    elif error.fault is Fault.NO_SCHEMA and prompt.response_format:
-                        prompt, lacks_schema = bare, True
-                    elif error.fault is Fault.CRASH and restarts < RESTARTS:
-                        restarts += 1
-                    elif error.fault in (Fault.PASSING, Fault.TIMED_OUT) and on_wait:
-                        retries += 1
-                        seconds = _wait_after(error, retries)
-                        on_wait(str(error.brief), seconds, retries)
-                    else:
-                        raise
+                    self._serialise_if_overloaded(endpoint, error)
+                    seconds = _prepare_retry(call, error, on_wait, was_alone=serial_lock is not None)
                     on_retry(error.fault, seconds)
-                    if error.fault in (Fault.PASSING, Fault.TIMED_OUT):
+                    if error.is_transient:
                         cancel.sleep(seconds)
                 else:
-                    if lacks_schema:
+                    if call.lacks_schema:
                         self._schemaless.add(model)
                     return completion
 
     def close(self) -> None:
         self._process.close()
 
+    def _serialise_if_overloaded(self, endpoint: Endpoint, error: ModelError) -> None:
+        if error.fault is Fault.CROWDED or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):
+            self._serial_locks.setdefault(endpoint.host, threading.Lock())
+
     @contextmanager
-    def _take_turn(self, endpoint: Endpoint, cancel: CancelToken) -> Iterator[None]:
+    def _take_slot(self, endpoint: Endpoint, cancel: CancelToken) -> Iterator[None]:
         host = endpoint.host
-        with self._turn:
-            while not self._turn.wait_for(lambda: self._in_flight[host] < endpoint.concurrency, _CANCEL_POLL):
+        with self._slot_freed:
+            while not self._slot_freed.wait_for(lambda: self._in_flight[host] < endpoint.concurrency, _CANCEL_POLL):
                 cancel.check()
             cancel.check()
             self._in_flight[host] += 1
         try:
             yield
         finally:
-            with self._turn:
+            with self._slot_freed:
                 self._in_flight[host] -= 1
-                self._turn.notify_all()
+                self._slot_freed.notify_all()
 
 
 @contextmanager
@@ -114,8 +127,28 @@ def _holding(lock: "threading.Lock | None", cancel: CancelToken) -> Iterator[Non
             lock.release()
 
 
+def _prepare_retry(call: _CallState, error: ModelError, on_wait: OnWait | None, *, was_alone: bool) -> float:
+    """Updates the call for its next attempt, and returns the seconds to wait. Raises `ModelError` if there is none."""
+    if error.fault is Fault.CROWDED:
+        if was_alone:  # No other call shared the context, so the prompt itself is too long.
+            raise ModelError(words_of(error), Fault.OVERFLOW) from None
+        return 0.0
+    if error.fault is Fault.NO_SCHEMA and call.prompt.response_format:
+        call.drop_schema()
+        return 0.0
+    if error.fault is Fault.CRASH and call.restarts < RESTARTS:
+        call.restarts += 1
+        return 0.0
+    if error.is_transient and on_wait:
+        call.retries += 1
+        seconds = _wait_after(error, call.retries)
+        on_wait(str(error.brief), seconds, call.retries)
+        return seconds
+    raise error
+
+
 def backoff(retry: int) -> float:
-    """The jitter keeps four reviewers that were turned away together from coming back together."""
+    """Returns the seconds before a retry. Jitter keeps calls that were throttled together from returning together."""
     doubled = min(LONGEST_WAIT / (1 + _JITTER), FIRST_WAIT * 2 ** (retry - 1))
     return float(doubled * random.uniform(1, 1 + _JITTER))
 

@@ -1,4 +1,4 @@
-"""API keys: in the OS keyring, or in memory where there is none. Calls can prompt, and so block."""
+"""Stores API keys in the system's keyring, or in memory where there is none."""
 
 import os
 from enum import StrEnum
@@ -12,7 +12,7 @@ from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import LOCAL, address_of, check_api_base, provider_of, route_of
 
 NO_KEY = "not-needed"
-"""Stands in for a key where a server takes none: the OpenAI client refuses to call without one."""
+"""This stands in for a key where a server takes none, because the OpenAI client refuses to call without one."""
 
 
 class KeyPlace(StrEnum):
@@ -23,13 +23,15 @@ class KeyPlace(StrEnum):
 
 
 class KeyStore:
+    """Finds and saves the API key of each provider. Its methods can block, because the keyring may prompt the user."""
+
     # Backends raise their own errors (D-Bus, Win32) as well as keyring's, hence the broad handlers.
 
     def __init__(self) -> None:
         self._memory: dict[str, str] = {}
 
     def backend(self) -> str | None:
-        """The keyring's name, or `None` if this machine has no usable one."""
+        """Returns the keyring's name, or `None` if this machine has no usable one."""
         import keyring
 
         try:
@@ -50,7 +52,7 @@ class KeyStore:
         self._memory.pop(provider, None)
         if self._from_keyring(provider) == key:
             return KeyPlace.KEYRING
-        self._memory[provider] = key  # the null backend accepts a key and forgets it
+        self._memory[provider] = key  # The null backend accepts a key and forgets it.
         return KeyPlace.MEMORY
 
     def forget(self, provider: str) -> None:
@@ -73,15 +75,17 @@ class KeyStore:
         return None, KeyPlace.NOWHERE
 
     def endpoint(self, judge: JudgeSettings, key: str | None = None) -> Endpoint:
-        model, api_base = judge.model.strip(), address_of(judge)
+        """Returns the model, address and key to call. Raises `InputError` for a bad address or an unknown provider."""
+        model = judge.model.strip()
+        api_base = address_of(judge)
         check_api_base(api_base or "")
         key = key or self.find(judge)[0]
         remember_keys([key])
         if judge.provider == LOCAL:
-            key = key or NO_KEY  # or litellm would send OPENAI_API_KEY there
+            key = key or NO_KEY  # Otherwise litellm would send OPENAI_API_KEY there.
             # Local servers' own names can look like routes: `qwen/qwen3-8b`.
             model = model if model.startswith(("openai/", "ollama")) else f"openai/{model}"
-        if not api_base and route_of(model) == model:  # litellm would guess, and the user is to be told where text goes
+        if not api_base and route_of(model) == model:  # litellm would guess, but the user must know where text goes.
             raise InputError(tr("The model {model} names no known provider. Write it as provider/name.", model=model))
         return Endpoint(
             model=model,

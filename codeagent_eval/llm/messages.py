@@ -1,6 +1,6 @@
-"""What crosses between the app and its model process."""
+"""Defines the requests, replies and errors that pass between the app and its model process."""
 
-from enum import Enum, auto
+from enum import Enum
 from typing import Any
 
 from msgspec import Struct
@@ -15,13 +15,15 @@ _BYTES_PER_TOKEN = 3.5
 
 
 class Endpoint(Struct, frozen=True, kw_only=True):
+    """Holds all that is needed to call one model: its name, address, key and limits."""
+
     model: str
     api_base: str | None = None
     api_key: str | None = None
-    """`None` leaves litellm to read the provider's environment variable."""
+    """With `None`, litellm reads the provider's environment variable."""
     timeout_seconds: float = 120
     concurrency: int = 4
-    """How many calls its host is sent at once."""
+    """Its host is sent at most this many calls at once."""
 
     @property
     def host(self) -> str:
@@ -32,23 +34,24 @@ class Endpoint(Struct, frozen=True, kw_only=True):
         return self.host, self.api_key
 
     def __repr__(self) -> str:
-        return f"Endpoint({self.model!r}, {self.host!r})"  # never the key
+        return f"Endpoint({self.model!r}, {self.host!r})"  # The key must never be shown.
 
 
 class Prompt(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds the messages and parameters of one chat completion request."""
+
     messages: list[dict[str, Any]]
-    """As OpenAI's. Each has a `content` that is text."""
+    """They are in OpenAI's format. Each has a `content` that is text."""
     max_tokens: int
     response_format: dict[str, Any] | None = None
     temperature: float = 0
     tools: list[dict[str, Any]] | None = None
 
     def estimated_tokens(self) -> Tokens:
-        """If the reply runs to its limit."""
+        """Estimates the call's tokens, assuming that the reply runs to its limit."""
         size = sum(len(message["content"].encode()) for message in self.messages) + len(str(self.response_format))
-        size += sum(
-            len(str(each or "").encode()) for each in (self.tools, *(m.get("tool_calls") for m in self.messages))
-        )
+        tool_parts = [self.tools, *(message.get("tool_calls") for message in self.messages)]
+        size += sum(len(str(part or "").encode()) for part in tool_parts)
         return Tokens(input=round(size / _BYTES_PER_TOKEN), output=self.max_tokens)
 
 
@@ -56,51 +59,59 @@ class ToolRequest(Struct, frozen=True):
     id: str
     name: str
     arguments: str
-    """JSON, if the model got it right."""
+    """This is JSON, if the model got it right."""
     echo: dict[str, Any] = {}
 
 
 class Completion(Struct, frozen=True, kw_only=True):
+    """Holds a model's reply to one `Prompt`."""
+
     text: str
     cut_off: bool = False
     refused: bool = False
     tokens: Tokens | None = None
     tool_requests: list[ToolRequest] = []
     echo: dict[str, Any] = {}
-    """What some providers need sent back with this message, such as its signed thinking."""
+    """It holds what some providers need sent back with this message, such as its signed thinking."""
 
     def filled_the_context(self, asked: Prompt) -> bool:
-        """Local servers report that as a reply at its limit. Their contexts come in multiples of 256 tokens."""
+        """Returns whether the reply was cut off because the context was full.
+
+        Local servers report that as a reply at its limit. Their contexts come in multiples of 256 tokens.
+        """
         used = self.tokens
-        return bool(self.cut_off and used and used.output < asked.max_tokens and (used.total + 2) % 256 <= 4)
+        if not (self.cut_off and used):
+            return False
+        is_near_a_context_size = (used.total + 2) % 256 <= 4
+        return used.output < asked.max_tokens and is_near_a_context_size
 
 
 class Fault(Enum):
-    """Why a call failed, as far as that decides what to do next."""
+    """Says why a call failed, as far as that decides what to do next. The values are stored, so never change one."""
 
-    PASSING = auto()
-    """A rate limit, overload or a server's error."""
-    CRASH = auto()
+    PASSING = "passing"
+    """The server reported a rate limit, overload or an internal error."""
+    CRASH = "crash"
     """Our own model process died."""
-    OVERFLOW = auto()
-    CROWDED = auto()
+    OVERFLOW = "overflow"
+    CROWDED = "crowded"
     """A local server's context, which the calls in flight share, is full."""
-    TIMED_OUT = auto()
-    NO_SCHEMA = auto()
-    BAD_KEY = auto()
-    LASTING = auto()
+    TIMED_OUT = "timed_out"
+    NO_SCHEMA = "no_schema"
+    BAD_KEY = "bad_key"
+    LASTING = "lasting"
     """The quota, model or address is wrong, so any other call to this model would fail too."""
-    BUDGET = auto()
-    """The day's is spent."""
-    TOO_DEAR = auto()
-    """Over the budget for one request."""
-    REJECTED = auto()
+    BUDGET = "budget"
+    """The day's budget is spent."""
+    TOO_DEAR = "too_dear"
+    """The call would exceed the budget for one request."""
+    REJECTED = "rejected"
     """This one request was refused, or its reply was of no use."""
 
     @property
     def key(self) -> str:
-        """As the log and `session_events` name it."""
-        return self.name.lower()
+        """Returns the name that the log and the `session_events` table use."""
+        return self.value
 
 
 class ModelError(AppError):
@@ -111,12 +122,24 @@ class ModelError(AppError):
     ) -> None:
         """`brief` is the cause without the remedy, to show during a wait."""
         super().__init__(message)
-        self.fault, self.brief, self.retry_after = fault, brief, retry_after
+        self.fault = fault
+        self.brief = brief
+        self.retry_after = retry_after
+
+    @property
+    def blocks_endpoint(self) -> bool:
+        """Returns whether any later call to the same endpoint would fail too, so that none should be sent."""
+        return self.fault in (Fault.BAD_KEY, Fault.LASTING)
+
+    @property
+    def is_transient(self) -> bool:
+        """Returns whether the same call may succeed after a wait."""
+        return self.fault in (Fault.PASSING, Fault.TIMED_OUT)
 
     @property
     def stops_all(self) -> bool:
-        """Whether the next request would fail in the same way."""
-        return self.fault in (Fault.BAD_KEY, Fault.LASTING, Fault.BUDGET)
+        """Returns whether the next request would fail in the same way."""
+        return self.blocks_endpoint or self.fault is Fault.BUDGET
 
     @property
     def is_over_budget(self) -> bool:

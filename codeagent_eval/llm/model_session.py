@@ -1,10 +1,11 @@
-"""One request's questions, such as an evaluation's, seen through to answers that can be used."""
+"""Gets usable answers to the questions of one request, such as an evaluation."""
 
 import hashlib
 import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import dataclass, field
 from string import Template
 from typing import Any, TypeVar
 
@@ -32,11 +33,52 @@ from codeagent_eval.llm.pricing import token_limits
 from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
 T = TypeVar("T")
-_MORE_ROOM = 4  # a model that thinks first needs several times the length of its answer
-_REPLY_QUOTED = 6000
+_REPLY_LIMIT_FACTOR = 4  # A model that thinks first needs several times the length of its answer.
+_LONGEST_QUOTED_REPLY = 6000
+
+
+@dataclass
+class _RetryState:
+    """Holds how a question has been adjusted after the replies that could not be used."""
+
+    position: int
+    """This is the index of the prompt to send. Later prompts are shorter."""
+    raised_limit: int = 0
+    """This replaces the prompt's limit on output tokens after a reply was cut off."""
+    repair_messages: list[dict[str, str]] = field(default_factory=list)
+
+    def prompt(self, question: Question[T], endpoint: Endpoint) -> Prompt:
+        prompt = question.prompt_for(endpoint, self.position)
+        messages = prompt.messages + self.repair_messages
+        return structs.replace(prompt, messages=messages, max_tokens=self.raised_limit or prompt.max_tokens)
+
+    def shorten(self, question: Question[T], otherwise: ModelError) -> None:
+        """Moves on to the next shorter prompt. Raises `otherwise` if there is none."""
+        if self.position + 1 == len(question.prompts):
+            raise otherwise
+        self.position += 1
+
+    def raise_limit(self, prompt: Prompt, endpoint: Endpoint) -> None:
+        """Allows a longer reply. Raises `UnusableReply` the second time."""
+        if self.raised_limit:
+            raise UnusableReply(phrase(mark("The reply was cut off twice. Choose a model that thinks less first.")))
+        self.raised_limit = min(_REPLY_LIMIT_FACTOR * prompt.max_tokens, token_limits(endpoint).reply or 2**31)
+
+    def request_repair(self, reply: str, problem: ModelError) -> None:
+        """Adds messages that ask the model to fix its reply. Raises `UnusableReply` the second time."""
+        if self.repair_messages:
+            message = phrase(mark("{problem} A second try was no better. Try another model."), problem=problem)
+            raise UnusableReply(message) from None
+        self.repair_messages = _repair_messages(reply, problem)
 
 
 class ModelSession:
+    """Asks models the questions of one request, and keeps count of what that cost.
+
+    It applies the cache, the budgets and the approved hosts. It repairs replies that cannot be read, and turns to the
+    fallback model when another fails. Get one from `Judges.model_session`.
+    """
+
     def __init__(
         self,
         gateway: Gateway,
@@ -50,53 +92,64 @@ class ModelSession:
     ) -> None:
         """Only `approved` hosts are sent anything. Events on the bus name the `subject`."""
         self.model_set = model_set
-        self._gateway, self._approved, self._spend_guard, self._cache = gateway, approved, spend_guard, cache
-        self.bus, self._subject, self._cancel = bus, subject, cancel
+        self.bus = bus
+        self._gateway = gateway
+        self._approved = approved
+        self._spend_guard = spend_guard
+        self._cache = cache
+        self._subject = subject
+        self._cancel = cancel
         self._asked: Sequence[Question[Any]] = ()
         self._called: list[Endpoint] = []
         self._answered: list[Endpoint] = []
-        self._recalled: list[Endpoint] = []
+        self._cache_hits: list[Endpoint] = []
         self.notes: list[Words] = []
         self._failures: dict[Endpoint, ModelError] = {}
-        self._barred: dict[Endpoint, ModelError] = {}
+        self._blocked: dict[Endpoint, ModelError] = {}
 
     def ask(self, questions: Sequence[Question[T]]) -> Iterator[tuple[int, Answer[T] | ModelError]]:
-        """Ask all at once, and yield each outcome with its position. Raises `ModelError` if a budget refuses."""
+        """Asks all at once, and yields each outcome with its position. Raises `ModelError` if a budget refuses."""
         self._cancel.check()
         self._asked = questions
-        self._barred = {each: error for each, error in self._failures.items() if each not in self._answered}
-        known = {
-            n: answer for n, each in enumerate(questions) if (answer := self._recall(each, self.model_set.of(each)))
+        self._blocked = {
+            endpoint: error for endpoint, error in self._failures.items() if endpoint not in self._answered
         }
-        others = {n: each for n, each in enumerate(questions) if n not in known}
-        endpoints = self._admit(others)
-        yield from known.items()
+        cached: dict[int, Answer[T]] = {}
+        uncached: dict[int, Question[T]] = {}
+        for position, question in enumerate(questions):
+            if answer := self._from_cache(question, self.model_set.of(question)):
+                cached[position] = answer
+            else:
+                uncached[position] = question
+        endpoints = self._choose_endpoints(uncached)
+        yield from cached.items()
         stop = CancelToken()
-        with ThreadPoolExecutor(len(others) or 1) as pool:
+        with ThreadPoolExecutor(len(uncached) or 1) as pool:
             try:
-                started: dict[Future[Answer[T] | ModelError], int] = {
-                    pool.submit(copy_context().run, self._pursue, each, endpoints[n], stop): n
-                    for n, each in others.items()
-                }
+                started: dict[Future[Answer[T] | ModelError], int] = {}
+                for position, question in uncached.items():
+                    run = copy_context().run
+                    started[pool.submit(run, self._ask_with_fallback, question, endpoints[position], stop)] = position
                 for future in self._cancel.as_completed(started):
                     yield started[future], future.result()
             finally:
                 stop.cancel()
 
     def account(self) -> Judging | None:
-        """`None` if nothing was sent or recalled."""
-        if not (self._called or self._recalled):
+        """Returns the models, calls and cost so far, or `None` if nothing was sent or found in the cache."""
+        if not (self._called or self._cache_hits):
             return None
-        usage = [each for each in self._spend_guard.usage if each]
-        is_known = len(usage) == len(self._spend_guard.usage) and bool(usage or self._recalled)
+        usage = [record for record in self._spend_guard.usage if record]
+        is_known = len(usage) == len(self._spend_guard.usage) and bool(usage or self._cache_hits)
         spend = self._spend_guard.prices.spend(usage if is_known else [], recorded=is_known)
-        instructions = [(each.prompts[0].messages[0], each.prompts[0].response_format) for each in self._asked]
+        prompts = [question.prompts[0] for question in self._asked]
+        instructions = [(prompt.messages[0], prompt.response_format) for prompt in prompts]
         return Judging(
-            models=sorted({each.model for each in (self._answered + self._recalled or self._called)}),
+            models=sorted({endpoint.model for endpoint in (self._answered + self._cache_hits or self._called)}),
             prompt_hash=hashlib.sha256(msgspec.json.encode(instructions)).hexdigest()[:12],
             prompt_version=self._asked[0].version,
             calls=len(self._called),
-            cached=len(self._recalled),
+            cached=len(self._cache_hits),
             input_tokens=spend.tokens.prompt if spend.tokens else None,
             output_tokens=spend.tokens.output if spend.tokens else None,
             cost_usd=spend.cost_usd,
@@ -104,51 +157,61 @@ class ModelSession:
             notes=[*dict.fromkeys(map(str, self.notes)), *cost_notes(spend.estimates)],
         )
 
-    def _admit(self, questions: dict[int, Question[T]]) -> dict[int, Endpoint]:
-        """The budget decides for all at once: half a panel would be paid for, and of no use."""
+    def _choose_endpoints(self, questions: dict[int, Question[T]]) -> dict[int, Endpoint]:
+        """Returns the endpoint for each question, which is the cheaper model once a budget is spent.
 
-        def estimate(n: int, endpoint: Endpoint) -> float | None:
-            return self._spend_guard.estimate(endpoint, questions[n].prompt_for(endpoint))
-
-        endpoints = {n: self.model_set.of(each) for n, each in questions.items()}
-        costs = {n: estimate(n, each) for n, each in endpoints.items()}
-        strain = before = self._spend_guard.strain(list(costs.values()))
-        if before.share >= ECONOMISE and (cheaper := self.model_set.cheaper):
-            offers = {
-                n: self._spend_guard.charge(cheaper, it.prompt_for(cheaper).estimated_tokens())
-                for n, it in questions.items()
-            }
-            # The cautious price only stands in for an unknown one, so it does not show that a model is cheaper.
-            known = {
-                n: it.usd or 0 for n, it in offers.items() if not it.estimate or it.estimate.basis != Basis.CAUTIOUS
-            }
-            less = {n: cost for n, cost in known.items() if cost < (costs[n] or 0)}
-            endpoints |= dict.fromkeys(less, cheaper)
-            strain = self._spend_guard.strain(list((costs | less).values()))
-        if strain.share >= REFUSE:
-            raise strain.refusal()
-        for n, endpoint in endpoints.items():
-            if endpoint != (usual := self.model_set.of(questions[n])):
-                self._tell_fallback(questions[n], usual, endpoint, before.fault)
-        if strain != before and self.model_set.cheaper:
-            self._note(
-                phrase(mark("{strain} So {model} is asked."), strain=before.phrase, model=self.model_set.cheaper.model)
-            )
-        elif strain.share >= WARN:
-            self._note(strain.phrase)
+        The budget decides for all questions at once, because half a panel would cost money and be of no use.
+        """
+        endpoints = {position: self.model_set.of(question) for position, question in questions.items()}
+        costs = {
+            position: self._spend_guard.estimate(endpoint, questions[position].prompt_for(endpoint))
+            for position, endpoint in endpoints.items()
+        }
+        usual_budget = budget = self._spend_guard.strain(list(costs.values()))
+        cheaper = self.model_set.cheaper
+        if cheaper and usual_budget.share >= ECONOMISE:
+            lower_costs = self._lower_costs(questions, costs, cheaper)
+            endpoints |= dict.fromkeys(lower_costs, cheaper)
+            budget = self._spend_guard.strain(list((costs | lower_costs).values()))
+        if budget.share >= REFUSE:
+            raise budget.refusal()
+        for position, endpoint in endpoints.items():
+            usual = self.model_set.of(questions[position])
+            if endpoint != usual:
+                self._publish_fallback(questions[position], usual, endpoint, usual_budget.fault)
+        if cheaper and budget != usual_budget:
+            self._note(phrase(mark("{strain} So {model} is asked."), strain=usual_budget.phrase, model=cheaper.model))
+        elif budget.share >= WARN:
+            self._note(budget.phrase)
         return endpoints
 
-    def _pursue(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T] | ModelError:
+    def _lower_costs(
+        self, questions: dict[int, Question[T]], costs: dict[int, float | None], cheaper: Endpoint
+    ) -> dict[int, float]:
+        """Returns the estimated cost on the `cheaper` model, for each question that really costs less there."""
+        lower_costs = {}
+        for position, question in questions.items():
+            charge = self._spend_guard.charge(cheaper, question.prompt_for(cheaper).estimated_tokens())
+            # The cautious price only stands in for an unknown one, so it does not show that a model is cheaper.
+            is_price_unknown = charge.estimate and charge.estimate.basis == Basis.CAUTIOUS
+            cost = charge.usd or 0
+            if not is_price_unknown and cost < (costs[position] or 0):
+                lower_costs[position] = cost
+        return lower_costs
+
+    def _ask_with_fallback(
+        self, question: Question[T], endpoint: Endpoint, stop: CancelToken
+    ) -> Answer[T] | ModelError:
         second = self.model_set.fallback
         try:
-            return self._put(question, endpoint, stop)
+            return self._ask_and_repair(question, endpoint, stop)
         except ModelError as error:
             if second is None or error.is_over_budget or _rules_out(error, endpoint, second):
                 return error
             first = error
-        self._tell_fallback(question, endpoint, second, first.fault)
+        self._publish_fallback(question, endpoint, second, first.fault)
         try:
-            answer = self._put(question, second, stop)
+            answer = self._ask_and_repair(question, second, stop)
         except ModelError as error:
             both = phrase(mark("{first} {model} failed too: {second}"), first=first, model=second.model, second=error)
             return ModelError(both, first.fault if error.stops_all else error.fault)
@@ -157,78 +220,71 @@ class ModelSession:
         )
         return answer
 
-    def _put(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T]:
-        if endpoint != self.model_set.of(question) and (known := self._recall(question, endpoint)):
-            return known
-        position, room, repair = question.opening(endpoint), 0, list[dict[str, str]]()
-        setback = ""
+    def _ask_and_repair(self, question: Question[T], endpoint: Endpoint, stop: CancelToken) -> Answer[T]:
+        """Asks one model until its reply can be read, with a shorter prompt, a higher limit or a request to fix it."""
+        if endpoint != self.model_set.of(question) and (cached := self._from_cache(question, endpoint)):
+            return cached
+        state = _RetryState(question.opening(endpoint))
         while True:
-            if setback:
-                self._tell_retry(question, endpoint, setback)
-            prompt = question.prompt_for(endpoint, position)
-            prompt = structs.replace(prompt, messages=prompt.messages + repair, max_tokens=room or prompt.max_tokens)
-            try:
-                completion = self._call(question, endpoint, prompt, stop)
-            except ModelError as error:
-                if error.fault is not Fault.OVERFLOW or position + 1 == len(question.prompts):
-                    raise
-                position, setback = position + 1, Fault.OVERFLOW.key
-                continue
-            if completion.refused:
-                raise UnusableReply(
-                    phrase(mark("{model} refused the content. Choose another model."), model=endpoint.model)
-                )
-            if completion.filled_the_context(prompt):
-                if position + 1 == len(question.prompts):
-                    raise ModelError(
-                        phrase(
-                            mark("{model} had no room left to answer. Give it a larger context."), model=endpoint.model
-                        )
-                    )
-                position, setback = position + 1, Fault.OVERFLOW.key
-                continue
-            if completion.cut_off:
-                if room:
-                    raise UnusableReply(
-                        phrase(mark("The reply was cut off twice. Choose a model that thinks less first."))
-                    )
-                room = min(_MORE_ROOM * prompt.max_tokens, token_limits(endpoint).reply or 2**31)
-                setback = "cut_off"
-                continue
-            try:
-                value = question.read(completion.text)
-            except ModelError as error:
-                if repair:
-                    raise UnusableReply(
-                        phrase(mark("{problem} A second try was no better. Try another model."), problem=error)
-                    ) from None
-                repair, setback = _repair(completion.text, error), "bad_reply"
-                continue
-            if position:
-                self._note(phrase(mark("{model} was shown less, to fit its context."), model=endpoint.model))
-            self._cache.keep(question, endpoint, value, position)
-            return Answer(value, endpoint.model, position)
+            outcome = self._attempt(question, endpoint, state, stop)
+            if isinstance(outcome, Answer):
+                break
+            self._publish_retry(question, endpoint, outcome)
+        if outcome.position:
+            self._note(phrase(mark("{model} was shown less, to fit its context."), model=endpoint.model))
+        self._cache.put(question, endpoint, outcome.value, outcome.position)
+        return outcome
+
+    def _attempt(
+        self, question: Question[T], endpoint: Endpoint, state: _RetryState, stop: CancelToken
+    ) -> Answer[T] | str:
+        """Returns the answer, or adjusts `state` and returns the reason to retry. Raises `ModelError` to give up."""
+        prompt = state.prompt(question, endpoint)
+        try:
+            completion = self._call(question, endpoint, prompt, stop)
+        except ModelError as error:
+            if error.fault is not Fault.OVERFLOW:
+                raise
+            state.shorten(question, otherwise=error)
+            return Fault.OVERFLOW.key
+        if completion.refused:
+            message = phrase(mark("{model} refused the content. Choose another model."), model=endpoint.model)
+            raise UnusableReply(message)
+        if completion.filled_the_context(prompt):
+            message = phrase(
+                mark("{model} had no room left to answer. Give it a larger context."), model=endpoint.model
+            )
+            state.shorten(question, otherwise=ModelError(message))
+            return Fault.OVERFLOW.key
+        if completion.cut_off:
+            state.raise_limit(prompt, endpoint)
+            return "cut_off"
+        try:
+            return Answer(question.read(completion.text), endpoint.model, state.position)
+        except ModelError as error:
+            state.request_repair(completion.text, error)
+            return "bad_reply"
 
     def _call(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
-        for failed, error in self._barred.items():
+        for failed, error in self._blocked.items():
             if _rules_out(error, failed, endpoint):
                 raise error
         if endpoint.host not in self._approved:
-            unasked = phrase(
+            message = phrase(
                 mark("Sending to {host} has not been approved. Start again to approve it."), host=endpoint.host
             )
-            raise ModelError(unasked, Fault.LASTING)
+            raise ModelError(message, Fault.LASTING)
         try:
             completion = self._spend_guard.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
         except ModelError as error:
-            if error.fault in (Fault.LASTING, Fault.BAD_KEY):
+            if error.blocks_endpoint:
                 self._failures[endpoint] = error
             raise
         self._answered.append(endpoint)
         return completion
 
     def _send(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
-        def tell(tokens: Tokens | None = None, error: str | None = None) -> None:
+        def publish_call(tokens: Tokens | None = None, error: str | None = None) -> None:
             cost = self._spend_guard.cost(endpoint, tokens)
             self.bus.publish(
                 JudgeCall(
@@ -245,25 +301,25 @@ class ModelSession:
                 stop,
                 on_wait=lambda *wait: self.bus.publish(CallWaiting(self._subject, question.name, *wait)),
                 on_lost=lambda: self._spend_guard.write_off(endpoint, prompt),
-                on_retry=lambda fault, seconds: self._tell_retry(question, endpoint, fault.key, seconds),
+                on_retry=lambda fault, seconds: self._publish_retry(question, endpoint, fault.key, seconds),
             )
         except (ModelError, Cancelled) as error:
-            tell(error=error.fault.key if isinstance(error, ModelError) else "cancelled")
+            publish_call(error=error.fault.key if isinstance(error, ModelError) else "cancelled")
             raise
-        tell(completion.tokens)
+        publish_call(completion.tokens)
         return completion
 
-    def _recall(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
-        if answer := self._cache.recall(question, endpoint):
-            self._recalled.append(endpoint)
+    def _from_cache(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
+        if answer := self._cache.get(question, endpoint):
+            self._cache_hits.append(endpoint)
             self.bus.publish(CacheHit(question.role or None, endpoint.model))
         return answer
 
-    def _tell_retry(self, question: Question[T], endpoint: Endpoint, cause: str, seconds: float = 0) -> None:
+    def _publish_retry(self, question: Question[T], endpoint: Endpoint, cause: str, seconds: float = 0) -> None:
         self.bus.publish(Retry(question.role or None, endpoint.model, cause, round(seconds * 1000)))
 
-    def _tell_fallback(self, question: Question[T], left: Endpoint, taken: Endpoint, fault: Fault) -> None:
-        self.bus.publish(ModelFallback(question.role or None, left.model, taken.model, fault.key))
+    def _publish_fallback(self, question: Question[T], usual: Endpoint, chosen: Endpoint, fault: Fault) -> None:
+        self.bus.publish(ModelFallback(question.role or None, usual.model, chosen.model, fault.key))
 
     def _note(self, words: Words) -> None:
         if words not in self.notes:
@@ -272,13 +328,17 @@ class ModelSession:
 
 
 def _rules_out(error: ModelError, failed: Endpoint, other: Endpoint) -> bool:
+    """Returns whether the error at `failed` means that a call to `other` would fail too."""
     return failed == other or (error.fault is Fault.BAD_KEY and failed.account == other.account)
 
 
 @in_english()
-def _repair(reply: str, problem: ModelError) -> list[dict[str, str]]:
+def _repair_messages(reply: str, problem: ModelError) -> list[dict[str, str]]:
     template = Template(resource("prompts", "repair.md").read_text(encoding="utf-8").strip())
     return [
-        {"role": "assistant", "content": clip_middle(reply.strip(), _REPLY_QUOTED) or "…"},  # none may be empty
+        {
+            "role": "assistant",
+            "content": clip_middle(reply.strip(), _LONGEST_QUOTED_REPLY) or "…",
+        },  # It may not be empty.
         {"role": "user", "content": template.substitute(problem=problem)},
     ]

@@ -14,7 +14,7 @@ _REGIONAL_HOST = re.compile(r"(us|eu)\.api\.openai\.com")
 
 
 def is_local(endpoint: Endpoint) -> bool:
-    """A server on this machine that offers Claude, say, can only be a gateway to the hosted model."""
+    """Returns whether the model runs on this machine. A local server that offers Claude, say, is only a gateway."""
     if model_names.runs_locally(endpoint.model, None):
         return True
     is_any_server = "/" not in endpoint.model or route_of(endpoint.model) in _PROTOCOL_ROUTES
@@ -32,5 +32,5 @@ def usage_of(endpoint: Endpoint, tokens: Tokens) -> Usage:
 
 
 def token_limits(endpoint: Endpoint) -> TokenLimits:
-    """A local server's limits are whatever it was started with, so they are unknown."""
+    """Returns the model's limits. A local server's depend on how it was started, so they are unknown."""
     return TokenLimits() if is_local(endpoint) else price_table.load().token_limits(endpoint.model)

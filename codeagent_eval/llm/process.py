@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class ModelProcess:
+    """Runs litellm in child processes, so that its slow import and its memory stay out of the app."""
+
     def __init__(self) -> None:
         self._links: dict[bool, _Link] = {}
         """The key says whether it serves models on this machine."""
@@ -30,7 +32,7 @@ class ModelProcess:
         self._lock = threading.Lock()
 
     def submit(self, endpoint: Endpoint, prompt: Prompt) -> Future[Completion]:
-        """The future fails with `ModelError`. Cancelling it closes the connection to the provider."""
+        """Starts a call. The future may fail with `ModelError`, and cancelling it closes the connection."""
         with self._lock:
             if self._closed:
                 raise Cancelled
@@ -41,13 +43,15 @@ class ModelProcess:
 
     def close(self) -> None:
         with self._lock:
-            links, self._links, self._closed = self._links, {}, True
+            links = self._links
+            self._links = {}
+            self._closed = True
         for link in links.values():
             link.close()
 
 
 def _serve(pipe: "Connection", language: str, is_local: bool) -> None:
-    from codeagent_eval.llm import worker  # in the child alone: asyncio is slow to import
+    from codeagent_eval.llm import worker  # Only the child imports it, because asyncio is slow to import.
 
     if is_local:
         _forget_proxies()
@@ -55,30 +59,31 @@ def _serve(pipe: "Connection", language: str, is_local: bool) -> None:
 
 
 def _forget_proxies() -> None:
-    for name in [each for each in os.environ if each.lower().endswith("_proxy")]:
+    for name in [variable for variable in os.environ if variable.lower().endswith("_proxy")]:
         del os.environ[name]
     # With any such variable set, Python does not read the system's proxy on macOS and Windows.
     os.environ["NO_PROXY"] = "*"
 
 
 class _Link:
-    """One model process. Keys reach it through the pipe, never its command line."""
+    """Talks to one model process. Keys reach it through the pipe, never its command line."""
 
     def __init__(self, is_local: bool) -> None:
         self.ended = False
         self._waiting: dict[int, Future[Completion]] = {}
         self._numbers = itertools.count()
         self._sending = threading.Lock()
-        self._pipe, theirs = spawner().Pipe()
-        self._process = spawner().Process(target=_serve, args=(theirs, language_code(), is_local), daemon=True)
+        self._pipe, child_pipe = spawner().Pipe()
+        self._process = spawner().Process(target=_serve, args=(child_pipe, language_code(), is_local), daemon=True)
         self._process.start()
         lower_priority(self._process.pid)
-        theirs.close()
+        child_pipe.close()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
     def submit(self, endpoint: Endpoint, prompt: Prompt) -> Future[Completion]:
-        number, future = next(self._numbers), Future[Completion]()
+        number = next(self._numbers)
+        future = Future[Completion]()
         self._waiting[number] = future
         future.add_done_callback(lambda _: self._withdraw(number))
         self._send(number, endpoint, prompt)
@@ -95,7 +100,7 @@ class _Link:
             self._send(number)
 
     def _send(self, *message: object) -> None:
-        with self._sending, suppress(OSError):  # if the process died, the listener fails what is waiting
+        with self._sending, suppress(OSError):  # If the process died, the listener fails the waiting calls.
             self._pipe.send(message)
 
     def _listen(self) -> None:
@@ -116,7 +121,7 @@ class _Link:
 
     def _resolve(self, number: int, reply: Completion | ModelError) -> None:
         if future := self._waiting.get(number):
-            with suppress(InvalidStateError):  # cancelled meanwhile
+            with suppress(InvalidStateError):  # The call was cancelled meanwhile.
                 if isinstance(reply, ModelError):
                     future.set_exception(reply)
                 else:

@@ -1,4 +1,4 @@
-"""Provider presets, and how flags combine with the judge in the settings."""
+"""Defines the presets for providers, and how flags combine with the judge in the settings."""
 
 import os
 import re
@@ -12,7 +12,8 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
 from codeagent_eval.core.text.i18n import mark, tr
 
-LOCAL, CUSTOM = "local", "custom"
+LOCAL = "local"
+CUSTOM = "custom"
 
 
 class Provider(NamedTuple):
@@ -48,7 +49,7 @@ _PRESETS = [
     Provider(CUSTOM, mark("Other litellm model"), "", hint=mark("Write the model as provider/name.")),
 ]
 PROVIDERS = {provider.id: provider for provider in _PRESETS}
-# Where litellm sends each route when it is given no address.
+# This is where litellm sends each route when it is given no address.
 _HOSTS = {
     "moonshot": "api.moonshot.ai",
     "anthropic": "api.anthropic.com",
@@ -58,7 +59,7 @@ _HOSTS = {
     "zai": "api.z.ai",
     "openrouter": "openrouter.ai",
 }
-# The routes that litellm sends to localhost when it is given no address.
+# litellm sends these routes to localhost when it is given no address.
 _LOCAL_ROUTES = ("ollama", "ollama_chat", "llamafile", "lemonade", "docker_model_runner", "langgraph", "langflow")
 # A password may hold a slash or a hash, which a URL parser would take for the end of the host.
 _CREDENTIALS = re.compile(r"^(?:[^/:]*:.*(?<!/)@|[^/]*@)", re.DOTALL)
@@ -69,45 +70,51 @@ def provider_of(judge: JudgeSettings) -> Provider:
 
 
 def overridden(judge: JudgeSettings, model: str | None, api_base: str | None) -> JudgeSettings:
-    """The judge after `--model` and `--api-base`. Another provider's address and key are never carried over."""
+    """Applies `--model` and `--api-base` to the judge. Another provider's address and key are never carried over."""
     if api_base and not (model or judge.is_set_up):
         raise InputError(tr("--api-base needs a model. Add --model."))
-    if model or api_base:  # whoever names one model does not expect the settings' others to be sent anything
+    if model or api_base:  # A user who names one model expects no other to be sent anything.
         judge = structs.replace(judge, reviewers={}, fallback=None, cheaper=None)
     if judge.provider == LOCAL and api_base and not model:
         return structs.replace(judge, api_base=api_base)
-    return _moved(judge, model or judge.model, api_base)
+    return _with_model(judge, model or judge.model, api_base)
 
 
 def beside(judge: JudgeSettings, choice: ModelChoice) -> JudgeSettings:
-    """A further model. On the judge's own provider, it shares the judge's address unless it has its own."""
+    """Returns the settings for a further model. On the judge's provider, the judge's address is its default."""
     model = choice.model.strip()
-    if choice.provider == CUSTOM:  # no one provider, so its key goes by where the text does
+    if choice.provider == CUSTOM:  # It has no fixed provider, so its key is looked up by its host.
         is_same_route = judge.provider == CUSTOM and route_of(model) == route_of(judge.model)
         api_base = choice.api_base or (judge.api_base if is_same_route else "")
         host = host_of(model, api_base)
-        is_judges = judge.provider == CUSTOM and host == host_of(judge.model, judge.api_base)
-        return structs.replace(judge, provider=CUSTOM if is_judges else host, model=model, api_base=api_base)
+        is_judges_host = judge.provider == CUSTOM and host == host_of(judge.model, judge.api_base)
+        return structs.replace(judge, provider=CUSTOM if is_judges_host else host, model=model, api_base=api_base)
     if choice.provider == judge.provider:
         return structs.replace(judge, model=model, api_base=choice.api_base or judge.api_base)
     if choice.provider:
         return structs.replace(judge, provider=choice.provider, model=model, api_base=choice.api_base)
-    return _moved(judge, model, choice.api_base or None)
+    return _with_model(judge, model, choice.api_base or None)
 
 
 def address_of(judge: JudgeSettings) -> str | None:
-    """litellm would obey these variables unseen, and the user is to be told where text really goes."""
+    """Returns the base URL, which may come from a variable.
+
+    litellm would obey these variables silently, but the user must be told where text really goes.
+    """
     route = route_of(judge.model.strip()).upper().replace("OLLAMA_CHAT", "OLLAMA")
     variables = (os.environ.get(f"{route}_{suffix}", "").strip() for suffix in ("API_BASE", "BASE_URL"))
     return judge.api_base or provider_of(judge).api_base or next(filter(None, variables), None)
 
 
 def host_of(model: str, api_base: str | None) -> str:
-    return urlsplit(api_base or "").netloc.rpartition("@")[2].lower() or _HOSTS.get(route_of(model), route_of(model))
+    if host := urlsplit(api_base or "").netloc.rpartition("@")[2]:
+        return host.lower()
+    route = route_of(model)
+    return _HOSTS.get(route, route)
 
 
 def is_loopback(host: str) -> bool:
-    """Says whether a host, which may have a port, is this machine."""
+    """Returns whether a host, which may have a port, is this machine."""
     name = re.sub(r":\d*$", "", host).strip("[]").removesuffix(".").lower()
     try:
         address = ip_address(name)
@@ -122,7 +129,7 @@ def is_on_this_machine(model: str, api_base: str | None) -> bool:
     return is_loopback(host_of(model, api_base)) if api_base else route_of(model) in _LOCAL_ROUTES
 
 
-def _moved(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSettings:
+def _with_model(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSettings:
     # A local server speaks OpenAI's protocol and names its models freely, so only another provider's name leaves it.
     stays_local = judge.provider == LOCAL and route_of(model) not in _HOSTS.keys() - {"openai"}
     is_same = stays_local or route_of(model) == route_of(judge.model)
@@ -133,13 +140,15 @@ def _moved(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSetti
 
 def without_credentials(api_base: str) -> str:
     """Returns the address without any `user:password@`."""
-    scheme, slashes, rest = api_base.partition("://") if "://" in api_base else ("", "", api_base)
+    if "://" not in api_base:
+        return _CREDENTIALS.sub("", api_base)
+    scheme, slashes, rest = api_base.partition("://")
     return scheme + slashes + _CREDENTIALS.sub("", rest)
 
 
 def check_api_base(api_base: str) -> None:
-    """Raises `InputError`, which never quotes the address."""
-    # They would need the header that carries the key, and an address is shown and stored.
+    """Raises `InputError` for a malformed address or one with credentials. The message never quotes it."""
+    # Credentials in the URL would replace the header that carries the key, and an address is shown and stored.
     if without_credentials(api_base) != api_base:
         raise InputError(
             tr("The base URL cannot hold a secret. Remove its user name and password, and use the API key instead.")
@@ -154,6 +163,7 @@ def check_api_base(api_base: str) -> None:
 
 
 def route_of(model: str) -> str:
+    """Returns litellm's name for the model's provider, or the model's own name if that is unknown."""
     if "/" in model:
         return model.partition("/")[0].lower()
     if re.match(r"(?i)(?:gpt|o\d|chatgpt)\b", model):

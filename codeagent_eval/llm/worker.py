@@ -1,4 +1,4 @@
-"""The model process. It alone imports litellm, which takes seconds and 250 MB."""
+"""Runs inside the model process. Only this module imports litellm, which takes seconds and 250 MB."""
 
 import asyncio
 import json
@@ -26,17 +26,17 @@ _OFFLINE = {
 
 
 def serve(pipe: Connection, language: str) -> None:
-    """Answer each `(number, endpoint, prompt)` with `(number, Completion or ModelError)`. `(number,)` cancels."""
+    """Answers each `(number, endpoint, prompt)` with `(number, Completion or ModelError)`. `(number,)` cancels."""
     prepare_child(language)
     silence = os.open(os.devnull, os.O_WRONLY)
-    for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak
+    for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak secrets.
         os.dup2(silence, stream)
     loop = asyncio.new_event_loop()
     tasks: dict[int, asyncio.Task[None]] = {}
 
     async def answer(number: int, endpoint: Endpoint, prompt: Prompt) -> None:
         reply: Completion | ModelError
-        remember_keys([endpoint.api_key])  # servers echo keys back
+        remember_keys([endpoint.api_key])  # Servers can echo keys back.
         try:
             reply = await asyncio.wait_for(_complete(litellm, endpoint, prompt), endpoint.timeout_seconds + 1)
         except Exception as error:
@@ -107,7 +107,8 @@ def _clean(text: str | None) -> str:
 
 
 def _request(call: Any) -> ToolRequest:
-    name, arguments = _clean(call.function.name), _clean(call.function.arguments)
+    name = _clean(call.function.name)
+    arguments = _clean(call.function.arguments)
     return ToolRequest(_clean(call.id), name, arguments, _echo(call, "provider_specific_fields"))
 
 

@@ -228,7 +228,7 @@ def _evaluate(
 ) -> BulkResult:
     prepared = evaluating.prepare(sessions, summary, options, judges, cancel)
     # The user is asked once for the whole run, and never for one session.
-    result = evaluating.evaluate(sessions, prepared, cancel, quiet=True)
+    result = evaluating.evaluate(sessions, prepared, Consent.NOT_ASKED, cancel, quiet=True)
     if result.judging is None:
         raise InputError(result.unscored_reason or tr("It could not be scored."))
     return BulkResult(

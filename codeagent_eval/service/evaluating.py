@@ -10,9 +10,9 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.model.events import EvaluationFinished, Notice
 from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.i18n import in_english, mark
 from codeagent_eval.core.text.phrases import phrase, words_of
-from codeagent_eval.export.reports import redacted
 from codeagent_eval.grading.cascade import first_questions, run_cascade
 from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
@@ -22,7 +22,7 @@ from codeagent_eval.library.views import inspection
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.app import App
 from codeagent_eval.service.judges import JudgeOptions, Judges, chosen_judges
-from codeagent_eval.service.plans import SendPlan
+from codeagent_eval.service.plans import Consent, SendPlan
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.code_agent.locations import AGENT as CODE_AGENT
 from codeagent_eval.sources.code_agent.write_back import write_back
@@ -71,9 +71,11 @@ def prepare(
 
 
 def evaluate(
-    sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, *, quiet: bool = False
+    sessions: Sessions, prepared: PreparedEvaluation, consent: Consent, cancel: CancelToken, *, quiet: bool = False
 ) -> Evaluation:
     """Progress goes to the bus; if `quiet`, only waits do. A cancelled or unscored evaluation is not saved."""
+    if prepared.judges:
+        prepared.judges.record_consent(prepared.plan, consent)
     with operation(sessions.app.bus, "evaluation", sessions.library_ref.path, prepared.summary.id):
         return _evaluate(sessions, prepared, cancel, quiet)
 
@@ -81,7 +83,8 @@ def evaluate(
 def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, quiet: bool) -> Evaluation:
     app, summary, options = sessions.app, prepared.summary, prepared.options
     model_session = prepared.judges.model_session(summary.id, [summary.id], cancel) if prepared.judges else None
-    result = redacted(run_cascade(prepared.judge_input, options.tiers, model_session, EventBus() if quiet else app.bus))
+    graded = run_cascade(prepared.judge_input, options.tiers, model_session, EventBus() if quiet else app.bus)
+    result = Scrubber().result(graded)  # With no session, it masks by patterns and by the app's own keys.
     cancel.check()
     if options.save and result.overall_score is not None:
         history.save(sessions.library_ref, result, prepared.transcript)

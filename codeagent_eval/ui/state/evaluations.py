@@ -100,9 +100,7 @@ class Evaluations(QObject):
             from codeagent_eval.service import evaluating
             from codeagent_eval.service.plans import Consent
 
-            if prepared.judges:
-                prepared.judges.record_consent(prepared.plan, Consent.AGREED)
-            return evaluating.evaluate(sessions, prepared, cancel)
+            return evaluating.evaluate(sessions, prepared, Consent.AGREED, cancel)
 
         if self.running.get(run.summary.id) is run:
             self._workers.run(
