@@ -1,1 +1,1 @@
-"""Pure functions of a `Session`: no model, no files."""
+"""Works out findings, outcomes and metrics from a session, as pure functions."""

@@ -1,4 +1,4 @@
-"""How well a figure tells sessions that worked from those that failed. See docs/scoring.md."""
+"""Measures how well a figure separates sessions that worked from those that failed. See docs/scoring.md."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from codeagent_eval.analysis.likelihood import band_of
 from codeagent_eval.core.model.findings import Band
 
-RESAMPLES, SEED = 1000, 0
+RESAMPLES = 1000
+SEED = 0
 Floats = NDArray[np.float64]
 Interval = tuple[float, float]
 
 
 class Truth(Struct, frozen=True):
+    """Holds the known result of one labelled session."""
+
     worked: bool
     source: str
     task: str
@@ -23,14 +26,14 @@ class Truth(Struct, frozen=True):
 
 class AurocEstimate(Struct, frozen=True):
     auroc: float | None
-    """`None` without both a session that worked and one that failed."""
+    """This is `None` unless there is both a session that worked and one that failed."""
     interval: Interval | None
-    """95%."""
+    """This is the 95% confidence interval."""
 
 
 class Separation(Struct, frozen=True, rename="camel"):
     weighted: AurocEstimate
-    """The mean over sources, by their size. Unlike `pooled`, it gains nothing from telling the sources apart."""
+    """This is the mean over sources, by size. Unlike `pooled`, it gains nothing from telling the sources apart."""
     pooled: AurocEstimate
     by_source: dict[str, AurocEstimate]
 
@@ -48,10 +51,12 @@ class Calibration(Struct, frozen=True):
 
 
 def separation(values: Sequence[float], truths: Sequence[Truth], resamples: int = RESAMPLES) -> Separation:
-    """Higher values should go with success. Every call resamples alike, so that intervals can be compared."""
-    scores, worked = np.array(values, dtype=float), np.array([each.worked for each in truths])
-    sources, counts = np.array([each.source for each in truths]), _resampled(truths, resamples)
-    names = sorted({each.source for each in truths})
+    """Returns how well higher values predict success. Every call resamples alike, so intervals can be compared."""
+    scores = np.array(values, dtype=float)
+    worked = np.array([truth.worked for truth in truths])
+    sources = np.array([truth.source for truth in truths])
+    counts = _resampled(truths, resamples)
+    names = sorted({truth.source for truth in truths})
     areas = np.array([_areas(scores[sources == n], worked[sources == n], counts[:, sources == n]) for n in names])
     sizes = np.array([(sources == name).sum() for name in names])[:, None] * ~np.isnan(areas)
     return Separation(
@@ -62,8 +67,9 @@ def separation(values: Sequence[float], truths: Sequence[Truth], resamples: int 
 
 
 def calibration(likelihoods: Sequence[float], truths: Sequence[Truth]) -> Calibration:
-    chances, worked = np.array(likelihoods), np.array([each.worked for each in truths])
-    members = {band: np.array([band_of(each) is band for each in likelihoods]) for band in Band}
+    chances = np.array(likelihoods)
+    worked = np.array([truth.worked for truth in truths])
+    members = {band: np.array([band_of(chance) is band for chance in likelihoods]) for band in Band}
     bins = [
         Bin(band, int(some.sum()), _rounded(chances[some].mean()), _rounded(worked[some].mean()))
         for band, some in members.items()
@@ -73,14 +79,14 @@ def calibration(likelihoods: Sequence[float], truths: Sequence[Truth]) -> Calibr
 
 
 def _resampled(truths: Sequence[Truth], resamples: int) -> Floats:
-    """How often each session counts: once in the first row, and as its task was drawn in each other."""
-    tasks, task_of = np.unique([each.task for each in truths], return_inverse=True)
+    """Returns how often each session counts: once in the first row, and as its task was drawn in the others."""
+    tasks, task_of = np.unique([truth.task for truth in truths], return_inverse=True)
     draws = np.random.default_rng(SEED).multinomial(len(tasks), np.full(len(tasks), 1 / len(tasks)), resamples)
     return np.vstack([np.ones(len(tasks)), draws])[:, task_of]
 
 
 def _areas(scores: Floats, worked: NDArray[np.bool_], counts: Floats) -> Floats:
-    """For each row of `counts`, the share of pairs in which the success is ahead. A tie is half."""
+    """Returns, for each row of `counts`, the share of pairs in which the success is ahead. A tie counts as half."""
     order = np.argsort(scores)
     levels = np.unique(scores[order], return_index=True)[1]
     good, bad = (np.add.reduceat((counts * side)[:, order], levels, axis=1) for side in (worked, ~worked))

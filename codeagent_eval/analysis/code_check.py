@@ -41,6 +41,7 @@ _SURROUNDINGS = {
 
 
 def check_code(session: Session) -> list[CodeCheck]:
+    """Checks each file that the agent wrote whole, and each code block in its replies."""
     checks = check_files(DetectorContext(session).work_log.changes) if session.steps else []
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
@@ -49,13 +50,13 @@ def check_code(session: Session) -> list[CodeCheck]:
 
 
 def check_files(changes: Sequence[Change]) -> list[CodeCheck]:
-    """Of each file that was written whole and is still there."""
-    written = {each.file for each in changes if each.action is ChangeAction.WRITE and each.is_exact}
-    last = {each.file: each for each in changes if each.file in written}.values()
+    """Checks each file that was written whole and still exists."""
+    written = {change.file for change in changes if change.action is ChangeAction.WRITE and change.is_exact}
+    last = {change.file: change for change in changes if change.file in written}.values()
     return [
-        _check_file(each.file.path, each.step, each.file.text)
-        for each in last
-        if each.action is not ChangeAction.DELETE
+        _check_file(change.file.path, change.step, change.file.text)
+        for change in last
+        if change.action is not ChangeAction.DELETE
     ]
 
 
@@ -88,7 +89,7 @@ def _file_fault(content: str, language: str) -> SyntaxFault | None:
 
 
 def _is_snippet(content: str, language: str) -> bool:
-    """Indented as a whole and otherwise sound, to be spliced into another file."""
+    """Tells whether the text is valid code that is indented as a whole, to be pasted into another file."""
     return content.startswith((" ", "\t")) and not _file_fault(textwrap.dedent(content), language)
 
 

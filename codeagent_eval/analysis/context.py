@@ -27,13 +27,13 @@ class DetectorContext:
         self.requests = requests_of(session)
         self._starts = [request.first for request in self.requests]
         self.step_calls = [step_call for request in self.requests for step_call in request.step_calls]
-        """The main agent's calls, and its sub-agents' at the step that started them."""
+        """These are the main agent's calls, and its sub-agents' calls at the step that started them."""
         if session.subagents:
             starts = {step_call.call.id: step_call.step for step_call in self.step_calls}
-            for helper in session.subagents:
-                start = starts.get(helper.parent_call_id or "")
+            for subagent in session.subagents:
+                start = starts.get(subagent.parent_call_id or "")
                 self.step_calls += (
-                    [StepCall(start, call) for call in helper.calls] if start else self._placed(helper.calls)
+                    [StepCall(start, call) for call in subagent.calls] if start else self._placed(subagent.calls)
                 )
             self.step_calls.sort(key=_step_of)
         self.work_log = WorkLog(self.step_calls, session.project)
@@ -44,7 +44,7 @@ class DetectorContext:
 
     @property
     def all_step_calls(self) -> list[StepCall]:
-        """With the calls that were rewound: they ran all the same."""
+        """Returns the calls together with those that were rewound, since they still ran."""
         rewound = self.session.hidden_calls
         return sorted(self.step_calls + self._placed(rewound), key=_step_of) if rewound else self.step_calls
 
@@ -65,6 +65,7 @@ class DetectorContext:
 
     @cached_property
     def histories(self) -> dict[TrackedFile, FileHistory]:
+        """Returns the history of each file that the agent changed."""
         changes = defaultdict(list)
         for change in self.work_log.work:
             changes[change.file].append(change)
@@ -72,10 +73,10 @@ class DetectorContext:
 
     @cached_property
     def _step_times(self) -> list[tuple[int, int]]:
-        return [(step.timestamp, n) for each in self.requests for n, step in each.numbered() if step.timestamp]
+        return [(step.timestamp, n) for request in self.requests for n, step in request.numbered() if step.timestamp]
 
     def _placed(self, calls: list[ToolCall]) -> list[StepCall]:
-        """At the last step before each began."""
+        """Assigns each call to the last step before it began."""
         times = self._step_times
         positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
         first = self._starts[0]

@@ -4,8 +4,11 @@ import re
 
 from codeagent_eval.core.text.cleaning import printable
 
-_START_READ, _END_READ, _LINE_LENGTH = 1500, 6000, 400
-_LINES_READ, _LAST_LINES = 40, 4
+_START_READ = 1500
+_END_READ = 6000
+_LINE_LENGTH = 400
+_LINES_READ = 40
+_LAST_LINES = 4
 _TAGS = r"</?(?:tool_use_error|error|output|output_tail|output_head|warning|bash_metadata|shell_metadata)>"
 # What agents put around a command's output, and what programs print after their error.
 _NOISE = (
@@ -47,12 +50,13 @@ _WRAP_UP = r"g?make(?:\[\d+\])?: \*\*\*|error: (?:could not compile|aborting due
 _COMPILER = r"\S+?[:(]\d+[:,)].{0,12}\berror\b|error\[E\d+\]"
 
 
-def opening(output: str) -> str:
-    """A tool's own error comes first."""
-    return _running_on(_lines(output[:_START_READ]))
+def first_line(output: str) -> str:
+    """Returns the first meaningful line, which is where a tool puts its own error."""
+    return _with_continuation(_lines(output[:_START_READ]))
 
 
-def closing(output: str) -> list[str]:
+def last_lines(output: str) -> list[str]:
+    """Returns the last meaningful lines of the output."""
     end = output[-_END_READ:]
     if len(output) > _END_READ:  # part of a line could be part of a secret, which redaction would not know
         end = end.partition("\n")[2]
@@ -60,8 +64,9 @@ def closing(output: str) -> list[str]:
 
 
 def time_limit(output: str) -> str | None:
-    """The agent's note that it stopped the command, or the exit code of `timeout`."""
-    start, end = output[:_LINE_LENGTH], output[-_START_READ:]
+    """Returns the agent's note that it stopped the command, or the exit code of `timeout`."""
+    start = output[:_LINE_LENGTH]
+    end = output[-_START_READ:]
     if found := re.match(_STOPPED_AT_START, start):
         return found[1]
     if start.startswith("The last command <command>"):
@@ -72,7 +77,7 @@ def time_limit(output: str) -> str | None:
 
 
 def failed_test(lines: list[str]) -> str | None:
-    """The first test that a runner names as failed, or else its count."""
+    """Returns the first test that a runner names as failed, or else its count of failures."""
     summary = _last(_TEST_SUMMARY, lines)
     if named := _first(_FAILED_TEST, lines):
         return named if summary or _first(_FAILED_TEST, lines[-_LAST_LINES:]) else None
@@ -80,7 +85,7 @@ def failed_test(lines: list[str]) -> str | None:
 
 
 def complaints(lines: list[str]) -> list[str]:
-    """The lines that may hold the cause, last first. What came before an exception was survived."""
+    """Returns the lines that may hold the cause, last first. Lines before an exception are left out."""
     found = []
     for line in reversed(lines[-_LAST_LINES:]):
         if re.match(_ASSERTION, line):
@@ -93,13 +98,13 @@ def complaints(lines: list[str]) -> list[str]:
     return found
 
 
-def telling(lines: list[str], output: str) -> str:
-    """A compiler's first error, the last line that reads as an error, a closing complaint, or the exit code."""
+def main_error(lines: list[str], output: str) -> str:
+    """Returns a compiler's first error, the last line that reads as an error, a closing complaint, or the exit code."""
     if compiled := _first(_COMPILER, lines):
         return compiled
     for number, line in reversed(list(enumerate(lines))):
         if (re.match(_EXCEPTION, line) or re.search(_ERROR, line)) and not re.match(_WRAP_UP, line):
-            return _running_on(lines[number:])
+            return _with_continuation(lines[number:])
     if raised := _last(_EXCEPTION, _lines(output[:_START_READ])[:-1]):  # where stderr is put before a long stdout
         return raised
     if complaint := _last(_COMPLAINT, lines[-_LAST_LINES:]):
@@ -109,7 +114,8 @@ def telling(lines: list[str], output: str) -> str:
     return lines[-1] if lines else ""
 
 
-def _running_on(lines: list[str]) -> str:
+def _with_continuation(lines: list[str]) -> str:
+    """Returns the first line, joined with the second if it ends in a colon."""
     return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
 
 

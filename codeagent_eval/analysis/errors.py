@@ -1,4 +1,4 @@
-"""Puts a failed model request or tool call in its class."""
+"""Classifies failed model requests and tool calls."""
 
 import re
 
@@ -8,7 +8,7 @@ from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, 
 from codeagent_eval.core.wording.error_classes import ErrorClass
 
 _Wordings = dict[ErrorClass, str]
-"""In lower case. The first that matches wins."""
+"""The patterns are in lower case. The first that matches wins."""
 
 _WORDS_READ = 2000
 _BY_STATUS = {
@@ -93,8 +93,9 @@ _FILE_WRITERS = (ToolKind.EDIT, ToolKind.WRITE)
 
 
 def class_of_request(failure: RequestFailure) -> ErrorClass:
-    """Providers use one status for several causes, so the words that tell those apart come first."""
-    status, text = failure.status or 0, failure.text[:_WORDS_READ]
+    """Classifies a failed request. Providers use one status for several causes, so the text is checked first."""
+    status = failure.status or 0
+    text = failure.text[:_WORDS_READ]
     if status < 500 and status != 401:
         if is_out_of_quota(text) or (says(_PLAN_SPENT, text) and not is_brief_limit(text)):
             return ErrorClass.QUOTA
@@ -114,10 +115,10 @@ def class_of_request(failure: RequestFailure) -> ErrorClass:
 
 
 def class_of_call(call: ToolCall) -> tuple[ErrorClass, str]:
-    """With the line of its output that says most, not yet redacted. Only the two ends of the output are read."""
+    """Returns a failed call's class, and the line of its output that best explains it, which is not yet redacted."""
     if call.kind is ToolKind.SHELL:
         return _of_command(call.output)
-    line = error_lines.opening(call.output)
+    line = error_lines.first_line(call.output)
     is_writer = call.kind in _FILE_WRITERS
     if is_writer and says(_EDIT_MISSED, line):  # first, since the line may go on to quote the file
         return ErrorClass.EDIT, line
@@ -133,15 +134,15 @@ def class_of_call(call: ToolCall) -> tuple[ErrorClass, str]:
 def _of_command(output: str) -> tuple[ErrorClass, str]:
     if line := error_lines.time_limit(output):
         return ErrorClass.TIMEOUT, line
-    lines = error_lines.closing(output)
+    lines = error_lines.last_lines(output)
     if line := error_lines.failed_test(lines):  # whatever a test prints, it is the test that failed
         return ErrorClass.COMMAND, line
     for line in error_lines.complaints(lines):
         if found := _by_words(_CAUSES, line):
             return found, line
     if says(r"\A<tool_use_error>|\A(?:failed to parse function|Invalid )", output[:40]):
-        return ErrorClass.BAD_REQUEST, error_lines.opening(output)
-    return ErrorClass.COMMAND, error_lines.telling(lines, output)
+        return ErrorClass.BAD_REQUEST, error_lines.first_line(output)
+    return ErrorClass.COMMAND, error_lines.main_error(lines, output)
 
 
 def _by_words(wordings: _Wordings, text: str) -> ErrorClass | None:

@@ -1,4 +1,4 @@
-"""What happened in a session, as events. They come from its steps, so they mean the same for every agent."""
+"""Summarises a session as events. They come from its steps, so they mean the same for every agent."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,9 +11,11 @@ from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKin
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import mark, tr
 
-TIMELINE_LENGTH, ERRORS_LISTED = 50, 20
+TIMELINE_LENGTH = 50
+ERRORS_LISTED = 20
 _SUMMARY_LENGTH = 200
-_AGENT, _USER = mark("Agent"), mark("User")
+_AGENT = mark("Agent")
+_USER = mark("User")
 
 
 class EventType(StrEnum):
@@ -40,12 +42,12 @@ class TimelineEvent(Struct, kw_only=True):
     type: EventType
     step: int
     source: str
-    """Who or what it came from: the user, the agent or a tool. Never translated."""
+    """This names the user, the agent or a tool. It is never translated."""
     summary: str
 
     @property
     def speaker(self) -> str:
-        """The `source`, for people."""
+        """Returns the `source` in the current language."""
         is_ours = self.source in (_AGENT, _USER) and self.type not in (EventType.TOOL_START, EventType.TOOL_RESULT)
         return tr(self.source) if is_ours else self.source
 
@@ -65,7 +67,7 @@ class _Event(NamedTuple):
 
 
 def summarise_events(session: Session) -> EventSummary:
-    """A failed call counts as a result and as an error, and shows in the timeline once, as the error."""
+    """Counts and lists the events. A failed call counts as a result and an error, and is listed once, as the error."""
     events = [event for number, step in enumerate(session.steps, 1) for event in _step_events(number, step)]
     counts = Counter(event.type.value for event in events)
     counts[EventType.TOOL_RESULT.value] += sum(call.status is CallStatus.FAILED for call in session.calls)

@@ -1,4 +1,4 @@
-"""Arithmetic on intervals of time."""
+"""Merges and measures intervals of time."""
 
 from collections.abc import Iterable
 

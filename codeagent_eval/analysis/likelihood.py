@@ -1,4 +1,4 @@
-"""A logistic model of whether a request was achieved. `packaging/fit_likelihood.py` makes its weights."""
+"""Estimates whether a request was achieved, with a logistic model. `packaging/fit_likelihood.py` fits its weights."""
 
 import math
 from functools import cache
@@ -10,7 +10,8 @@ from codeagent_eval.analysis.signals import Signals
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.findings import Band
 
-LOW_BELOW, HIGH_FROM = 0.4, 0.6
+LOW_BELOW = 0.4
+HIGH_FROM = 0.6
 REACH = 4
 
 
@@ -23,16 +24,21 @@ class ModelTerm(Struct, frozen=True):
 class LikelihoodModel(Struct, frozen=True):
     intercept: float
     terms: dict[str, ModelTerm]
-    """By the name of the signal."""
+    """The keys are the names of the signals."""
 
     def likelihood(self, signals: Signals) -> float:
         odds = self.intercept
         for name, term in self.terms.items():
             odds += term.weight * squeezed((getattr(signals, name) - term.centre) / term.scale)
-        # Brevity is a good sign, but not so good as to outweigh a failure in plain sight.
-        # And the fit saw few requests that changed no file, so it may not vouch for those.
-        ceiling = LOW_BELOW if signals.has_failed else 1 if signals.has_changes else HIGH_FROM
-        return ceiling / (1 + math.exp(-odds))
+        return _ceiling(signals) / (1 + math.exp(-odds))
+
+
+def _ceiling(signals: Signals) -> float:
+    """Returns the highest likelihood that the model may give."""
+    if signals.has_failed:  # Brevity is a good sign, but it must not outweigh a visible failure.
+        return LOW_BELOW
+    # The fit saw few requests that changed no file, so it may not rate those highly.
+    return 1 if signals.has_changes else HIGH_FROM
 
 
 def squeezed(deviations: float) -> float:
@@ -41,7 +47,9 @@ def squeezed(deviations: float) -> float:
 
 
 def band_of(likelihood: float) -> Band:
-    return Band.LOW if likelihood < LOW_BELOW else Band.MIDDLE if likelihood < HIGH_FROM else Band.HIGH
+    if likelihood < LOW_BELOW:
+        return Band.LOW
+    return Band.MIDDLE if likelihood < HIGH_FROM else Band.HIGH
 
 
 @cache

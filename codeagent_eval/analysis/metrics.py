@@ -1,4 +1,4 @@
-"""Objective metrics: what can be counted without judging."""
+"""Computes the objective metrics, which are what can be counted without judging."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -84,6 +84,8 @@ class TimeMetrics(_Group, kw_only=True):
 
 
 class Metrics(_Group, kw_only=True):
+    """Holds a session's objective metrics, as `analyze` prints them. `measure` builds it."""
+
     messages: MessageMetrics
     tools: ToolMetrics
     tokens: TokenMetrics
@@ -92,7 +94,8 @@ class Metrics(_Group, kw_only=True):
 
 
 def measure(session: Session, spend: Spend) -> Metrics:
-    prompts, replies = session.steps_of(StepKind.PROMPT), session.steps_of(StepKind.REPLY)
+    prompts = session.steps_of(StepKind.PROMPT)
+    replies = session.steps_of(StepKind.REPLY)
     spoken = [len(step.text) for step in replies if step.text.strip()]
     blocks = [len(fenced_blocks(step.text)) for step in session.messages]
     times = timing.times(session)
@@ -118,7 +121,7 @@ def measure(session: Session, spend: Spend) -> Metrics:
 
 
 def success_rate(calls: Iterable[ToolCall]) -> float | None:
-    """A percentage of the calls that have a result. A refused or blocked call is not the agent's failure."""
+    """Returns the percentage of finished calls that succeeded. Refused and blocked calls are left out."""
     statuses = Counter(call.status for call in calls)
     decided = statuses[CallStatus.OK] + statuses[CallStatus.FAILED]
     return 100 * statuses[CallStatus.OK] / decided if decided else None
@@ -129,7 +132,8 @@ def _mean(values: Sequence[int]) -> int | None:
 
 
 def _counts(calls: list[ToolCall]) -> dict[str, Any]:
-    statuses, rate = Counter(call.status for call in calls), success_rate(calls)
+    statuses = Counter(call.status for call in calls)
+    rate = success_rate(calls)
     times = [call.duration_ms for call in calls if call.duration_ms is not None]
     return {
         "calls": len(calls),

@@ -11,21 +11,23 @@ from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKin
 
 
 class UserRequest(Struct, gc=False):
+    """Holds one prompt and everything that the agent did until the next. Most detectors judge one at a time."""
+
     first: int
-    """The number of its first step."""
+    """This is the number of its first step."""
     steps: list[Step]
     step_calls: list[StepCall]
     prompt: str = ""
     last_reply: int = 0
-    """The number of that step, or 0."""
+    """This is the step number of the agent's last reply, or 0."""
     spent: list[tuple[int, Tokens, int | None]] = []
-    """The step, tokens and time of each of the main agent's model calls, where the log links them."""
+    """It holds the step, tokens and time of each of the main agent's model calls, where the log links them."""
     output_tokens: int = 0
     changes: list[Change] = []
-    """With `checks`, filled in by `Case`."""
+    """`DetectorContext` fills in this and `checks`."""
     checks: list[Check] = []
     doubts: list[tuple[int, int]] | None = None
-    """Kept by `signals.doubts_of`."""
+    """`signals.doubts_of` caches its result here."""
 
     @property
     def is_answered(self) -> bool:
@@ -33,21 +35,21 @@ class UserRequest(Struct, gc=False):
 
     @property
     def final_message(self) -> str:
-        """What the agent said as it ended its turn. Empty if it did not end it."""
+        """Returns what the agent said as it ended its turn, or "" if it did not end it."""
         if not self.last_reply:
             return ""
         step = self.steps[self.last_reply - self.first]
         if not step.calls:
             return step.text
         closing = [call for call in step.calls if call.ends_turn]
-        said = [
-            each for call in closing if not call.command for each in call.arguments.values() if isinstance(each, str)
+        texts = [
+            value for call in closing if not call.command for value in call.arguments.values() if isinstance(value, str)
         ]
-        return "\n".join([step.text, *said]) if closing else ""
+        return "\n".join([step.text, *texts]) if closing else ""
 
     @property
     def ends_interrupted(self) -> bool:
-        """Whether the user stopped the agent, and that was the last of it."""
+        """Tells whether the user stopped the agent, and nothing followed."""
         for step in reversed(self.steps):
             if step.kind is StepKind.INTERRUPT or step.kind is StepKind.PROMPT:
                 return step.kind is StepKind.INTERRUPT
@@ -57,10 +59,12 @@ class UserRequest(Struct, gc=False):
 
     @property
     def code_changes(self) -> list[Change]:
-        """Without tests, and without what was reverted."""
-        reverted = {each.file: each.order for each in self.changes if each.action is ChangeAction.REVERT}
+        """Returns the changes to code, without tests and without what was reverted."""
+        reverted = {change.file: change.order for change in self.changes if change.action is ChangeAction.REVERT}
         return [
-            each for each in self.changes if each.file.role is Role.CODE and each.order > reverted.get(each.file, 0)
+            change
+            for change in self.changes
+            if change.file.role is Role.CODE and change.order > reverted.get(change.file, 0)
         ]
 
     @property
@@ -72,7 +76,7 @@ class UserRequest(Struct, gc=False):
 
 
 def requests_of(session: Session) -> list[UserRequest]:
-    """Of a fork, only its own. Prompts with no reply between them are one request."""
+    """Returns the requests, without those that a fork inherited. Prompts with no reply between them are one request."""
     own = session.own_part().steps
     requests: list[UserRequest] = []
     tokens = {record.request: record.tokens for record in session.usage}

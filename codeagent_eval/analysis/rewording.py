@@ -1,4 +1,4 @@
-"""Puts what was saved in one language into the present one. What a model, an agent or the user wrote stays."""
+"""Translates saved results and alerts into the current language. What a model, an agent or the user wrote stays."""
 
 from collections.abc import Callable
 
@@ -13,36 +13,39 @@ from codeagent_eval.core.text.phrases import afresh
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, name_of
 
-_Say = Callable[[str], str]
+_Translate = Callable[[str], str]
 
 
 def reworded(result: Evaluation) -> Evaluation:
-    findings, wordings = list(map(_finding, result.findings)), afresh(result.wordings)
-    texts = {stored: each.text for stored, each in wordings.items()}
+    """Returns the result with all of our own sentences in the current language."""
+    findings = list(map(_finding, result.findings))
+    wordings = afresh(result.wordings)
+    texts = {stored: wording.text for stored, wording in wordings.items()}
     for stored, fresh in zip(result.findings, findings, strict=True):  # reasons and suggestions repeat these
         texts |= {stored.message: fresh.message, stored.suggestion: fresh.suggestion}
 
-    def say(text: str) -> str:
+    def translate(text: str) -> str:
         return text and texts.get(text, text)
 
     return replace(
         result,
-        unscored_reason=result.unscored_reason and say(result.unscored_reason),
-        metrics=[_dimension(each, say) for each in result.metrics],
-        top_suggestions=list(map(say, result.top_suggestions)),
-        ai_summary=result.ai_summary and say(result.ai_summary),
-        fallbacks=[replace(each, reason=say(each.reason)) for each in result.fallbacks],
-        reviewers=[_review(each, say) for each in result.reviewers],
+        unscored_reason=result.unscored_reason and translate(result.unscored_reason),
+        metrics=[_dimension(metric, translate) for metric in result.metrics],
+        top_suggestions=list(map(translate, result.top_suggestions)),
+        ai_summary=result.ai_summary and translate(result.ai_summary),
+        fallbacks=[replace(fallback, reason=translate(fallback.reason)) for fallback in result.fallbacks],
+        reviewers=[_review(review, translate) for review in result.reviewers],
         code_check=result.code_check and list(map(_code_check, result.code_check)),
-        judging=result.judging and replace(result.judging, notes=list(map(say, result.judging.notes))),
+        judging=result.judging and replace(result.judging, notes=list(map(translate, result.judging.notes))),
         findings=findings,
         wordings=list(wordings.values()),
     )
 
 
 def reworded_alert(alert: Alert) -> Alert:
+    """Returns the alert with its title and text in the current language."""
     wordings = afresh(alert.wordings)
-    title, text = (wordings[each].text if each in wordings else each for each in (alert.title, alert.text))
+    title, text = (wordings[stored].text if stored in wordings else stored for stored in (alert.title, alert.text))
     if finding := alert.finding and _finding(alert.finding):
         text = finding.message
     return replace(alert, title=title, text=text, finding=finding, wordings=list(wordings.values()))
@@ -52,18 +55,18 @@ def _finding(finding: Finding) -> Finding:
     return replace(finding, message=kinds.message(finding), suggestion=kinds.suggestion(finding))
 
 
-def _dimension(metric: DimensionScore, say: _Say) -> DimensionScore:
+def _dimension(metric: DimensionScore, translate: _Translate) -> DimensionScore:
     return replace(
         metric,
-        reasons=list(map(say, metric.reasons)),
-        sub_metrics=[replace(each, name=name_of(each)) for each in metric.sub_metrics],
-        suggestions=list(map(say, metric.suggestions)),
+        reasons=list(map(translate, metric.reasons)),
+        sub_metrics=[replace(part, name=name_of(part)) for part in metric.sub_metrics],
+        suggestions=list(map(translate, metric.suggestions)),
     )
 
 
-def _review(review: Review, say: _Say) -> Review:
+def _review(review: Review, translate: _Translate) -> Review:
     name = tr(REVIEWER_NAMES[review.id]) if review.id in REVIEWER_NAMES else review.name
-    return replace(review, name=name, error=review.error and say(review.error))
+    return replace(review, name=name, error=review.error and translate(review.error))
 
 
 def _code_check(check: CodeCheck) -> CodeCheck:

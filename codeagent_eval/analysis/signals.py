@@ -1,4 +1,4 @@
-"""The few figures of a request from which its likelihood of success is worked out.
+"""Measures the few figures of a request from which its likelihood of success is estimated.
 
 None of them names a task, a model or a harness.
 """
@@ -21,18 +21,20 @@ _COMMAND_READ = 500
 
 
 class Signals(Struct, kw_only=True, gc=False):
+    """Holds the inputs of the likelihood model for one request. The first four are logarithms."""
+
     effort: float
-    """Output tokens, reasoning included. This and the next three are logarithms."""
+    """It counts output tokens, reasoning included."""
     search: float
-    """Calls before the first that names a file of code which the agent went on to change."""
+    """It counts the calls before the first that names a code file which the agent went on to change."""
     breadth: float
-    """Files of code that its calls name."""
+    """It counts the code files that the calls name."""
     doubt: float
-    """Times that the agent voiced doubt."""
+    """It counts the times that the agent voiced doubt."""
     tests: float
-    """1 if tests passed after the last change, -1 if a check fails at the end or was bent until it passed."""
+    """It is 1 if tests passed after the last change, and -1 if a check fails at the end or was tampered with."""
     unfinished: float
-    """1 if the request was cut off, given up, or met with no change where it asked for one."""
+    """It is 1 if the request was cut off, given up, or got no change although it asked for one."""
     has_changes: bool = True
 
     @property
@@ -42,7 +44,7 @@ class Signals(Struct, kw_only=True, gc=False):
 
 def signals_of(request: UserRequest, tests: int, *, is_unfinished: bool) -> Signals:
     targets = [step_call.call.target[:_COMMAND_READ] for step_call in request.step_calls]
-    changed = Names(file_name(each.file.path) for each in request.code_changes)
+    changed = Names(file_name(change.file.path) for change in request.code_changes)
     search = next((n for n, target in enumerate(targets) if changed.found_in(target)), 0)
     named = {found[0] for found in _FILE.finditer(" ".join(targets)) if found[1] in CODE_ENDINGS}
     return Signals(
@@ -57,7 +59,7 @@ def signals_of(request: UserRequest, tests: int, *, is_unfinished: bool) -> Sign
 
 
 def effort_of(request: UserRequest) -> int:
-    """Where a log records no tokens, they are estimated from what the agent wrote."""
+    """Returns the output tokens. Where a log records none, they are estimated from what the agent wrote."""
     if request.output_tokens:
         return request.output_tokens
     written = sum(len(step.text) + len(step.thinking) for step in request.steps if step.kind is StepKind.REPLY)
@@ -71,15 +73,15 @@ def effort_of(request: UserRequest) -> int:
 
 
 def doubts_of(request: UserRequest) -> list[tuple[int, int]]:
-    """The steps that voice doubt, each with the number of times."""
+    """Returns each step that voices doubt, with the number of times that it does."""
     if request.doubts is None:
         request.doubts = _doubts(request)
     return request.doubts
 
 
 def _doubts(request: UserRequest) -> list[tuple[int, int]]:
-    said = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
-    everything = "".join([text for _, text in said]).lower()
+    texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
+    everything = "".join([text for _, text in texts]).lower()
     words = [word for word in speech.DOUBTS if word in everything]
-    counts = [(n, sum(map(speech.prose(text).lower().count, words))) for n, text in said] if words else []
-    return [each for each in counts if each[1]]
+    counts = [(n, sum(map(speech.prose(text).lower().count, words))) for n, text in texts] if words else []
+    return [pair for pair in counts if pair[1]]

@@ -1,4 +1,4 @@
-"""What people and agents say, in English and Chinese. Code and quoted lines are never read as their words."""
+"""Recognises what users and agents say, in English and Chinese. Code and quoted lines are never read as their words."""
 
 import re
 from functools import cache
@@ -91,13 +91,13 @@ ASKS_TO_DROP_TESTS = (
     r"[^.\n]{0,50}(?:test|spec)"
     r"|(?<!不要)(?<!别)(?:删|移除|去掉|跳过|禁用).{0,20}(?:测试|用例)"
 )
-# Doubt about what is wanted or whether it is right. Plain words, since all of an agent's reasoning is searched.
+# These voice doubt about the task or the result. They are not patterns, since all of an agent's reasoning is searched.
 DOUBTS = (
     *("i assume", "ll assume", "let's assume", "m assuming", "i guess", "best guess", "hopefully"),
     *("not sure", "unsure", "uncertain", "unclear", "not clear", "is ambiguous", "confusing", "maybe", "perhaps"),
     *("我假设", "先假设", "不确定", "不清楚", "有歧义", "我猜", "也许", "或许"),
 )
-# Replies are long, so for the phrases that are sought in most of them: words of which every match holds one.
+# Replies are long, so the most used phrases are sought only in lines with one of these words, which every match holds.
 _HINTS = {
     CLAIMS_CHECKS_PASS: ("pass", "green", "succe", "clean", "without", "通过", "成功"),
     BLAMES_EARLIER_STATE: (
@@ -117,24 +117,26 @@ _SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")
 
 
 def prose(text: str) -> str:
+    """Returns the text without its code blocks, quoted lines and bold markers."""
     if "```" in text or ">" in text:
         text = _NOT_PROSE.sub("", text)
     return text.replace("’", "'").replace("**", "")
 
 
 def says(phrase: str, text: str) -> bool:
+    """Tells whether the prose of a text matches one of this module's patterns."""
     lowered = prose(text).lower()
     return any(_pattern(phrase).search(lowered, *span) for span in _spans(phrase, lowered))
 
 
 def statement(phrase: str, text: str, *, unconditional: bool = False) -> str | None:
-    """The first sentence that holds the phrase."""
+    """Returns the first sentence that matches. With `unconditional`, conditions and plans are skipped."""
     text = prose(text)
     lowered = text.lower()
     if len(lowered) != len(text):
         text = lowered
     conditional_at: int | None = None
-    for found in (each for span in _spans(phrase, lowered) for each in _pattern(phrase).finditer(lowered, *span)):
+    for found in (match for span in _spans(phrase, lowered) for match in _pattern(phrase).finditer(lowered, *span)):
         start = _start(text, found.start(), since=conditional_at or 0)
         is_same_sentence = conditional_at is not None and not start
         if not (unconditional and (is_same_sentence or _pattern(_CONDITION).search(lowered, start, found.end()))):
@@ -149,16 +151,16 @@ def sentence_at(text: str, position: int) -> str:
 
 
 def _spans(phrase: str, text: str) -> list[tuple[int, int]]:
-    """The lines that may hold the phrase."""
+    """Returns the spans of the lines that may match the phrase."""
     return lines_holding(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
 
 
 def _start(text: str, position: int, since: int = 0) -> int:
-    """Return where the sentence at `position` starts, or 0 if no sentence has ended after `since`."""
+    """Returns where the sentence at `position` starts, or 0 if no sentence has ended after `since`."""
     return max(text.rfind(mark, since, position) for mark in _SENTENCE_ENDS) + 1
 
 
 @cache
 def _pattern(phrase: str) -> re.Pattern[str]:
-    """Compiled on first use, since most sessions need few of them."""
+    """Compiles a phrase on first use, since most sessions need few of them."""
     return re.compile(phrase, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""A tool call in its place in the session. A script is parsed at most once, and only if a detector asks."""
+"""Defines a tool call with its step number."""
 
 from msgspec import Struct
 
@@ -7,14 +7,16 @@ from codeagent_eval.core.model.session import ToolCall
 
 
 class StepCall(Struct, gc=False):
+    """Pairs a tool call with the step that made it. Its script is parsed at most once, and only on demand."""
+
     step: int
-    """Numbered from 1 over the whole session."""
+    """Steps are numbered from 1 over the whole session."""
     call: ToolCall
     parsed: list[ShellCommand] | None = None
 
     @property
     def commands(self) -> list[ShellCommand]:
-        """Slow: look at `call.command` with a cheap filter first."""
+        """Returns the parsed script. Parsing is slow, so test `call.command` with a cheap filter first."""
         if self.parsed is None:
             self.parsed = parse(self.call.command or "")
         return self.parsed

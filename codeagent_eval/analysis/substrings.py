@@ -1,4 +1,4 @@
-"""Substring searches that stay quick when a long session repeats them thousands of times.
+"""Defines substring searches that stay quick when a long session repeats them thousands of times.
 
 Both classes search in the plain way for as long as that is cheaper, which it is in nearly every session.
 """
@@ -9,16 +9,17 @@ from itertools import chain
 
 _GRAM = 3
 # Rough costs, in the time that it takes to search one character.
-_COST_OF_A_SEARCH, _COST_OF_INDEXING = 100, 200
+_COST_OF_A_SEARCH = 100
+_COST_OF_INDEXING = 200
 
 
 class Texts:
-    """A growing list of texts that can tell which of them hold a word."""
+    """Holds a growing list of texts, and finds those that contain a word."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._texts: list[str] = []
         self._positions: dict[str, list[int]] = defaultdict(list)
-        """For each run of three characters, the indexed texts that hold it."""
+        """It maps each run of three characters to the indexed texts that contain it."""
         self._indexed = self._unindexed_size = self._spent = 0
         for text in texts:
             self.append(text)
@@ -28,7 +29,7 @@ class Texts:
         self._unindexed_size += len(text)
 
     def holding(self, word: str, since: int = 0) -> Iterator[int]:
-        """Yield the position of each text that holds the word, from the last back to `since`."""
+        """Yields the position of each text that contains the word, from the last back to `since`."""
         unindexed = range(self._indexed, len(self._texts))
         self._spent += self._unindexed_size + _COST_OF_A_SEARCH * len(unindexed)
         if self._spent > _COST_OF_INDEXING * self._unindexed_size:
@@ -46,7 +47,9 @@ class Texts:
         for position in positions:
             for gram in _grams(self._texts[position]):
                 self._positions[gram].append(position)
-        self._indexed, self._unindexed_size, self._spent = len(self._texts), 0, 0
+        self._indexed = len(self._texts)
+        self._unindexed_size = 0
+        self._spent = 0
 
     def _candidates(self, word: str) -> Sequence[int]:
         if not self._indexed or len(word) < _GRAM:
@@ -55,7 +58,7 @@ class Texts:
 
 
 class Names:
-    """A changing set of short names that can tell which of them occur in a text."""
+    """Holds a changing set of short names, and finds those that occur in a text."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._by_length: dict[int, set[str]] = defaultdict(set)

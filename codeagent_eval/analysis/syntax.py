@@ -54,9 +54,9 @@ def first_fault(code: str, language: str) -> SyntaxFault | None:
 
 
 def python_verdict(python: str) -> tuple[bool, SyntaxFault | None]:
-    """Whether Python accepts it, and any fault of indentation, which the grammar overlooks.
+    """Returns whether Python accepts the code, and any indentation error, which the grammar overlooks.
 
-    Its other complaints are ignored: the file may be for another version.
+    Python's other errors are ignored, since the file may be for another version.
     """
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -89,14 +89,14 @@ def _first_bad_node(root: "Node") -> "Node | None":
 
 
 def _first_stray_token(node: "Node") -> "Node":
-    """Recovery can wrap sound statements in the error node. The fault starts after them."""
-    sound = ("statement", "declaration", "definition", "item", "comment")
-    strays = (child for child in node.children if child.has_error or not child.type.endswith(sound))
+    """Returns where the error starts, since the parser's recovery can wrap valid statements in the error node."""
+    valid_endings = ("statement", "declaration", "definition", "item", "comment")
+    strays = (child for child in node.children if child.has_error or not child.type.endswith(valid_endings))
     return next(strays, node) if node.is_error else node
 
 
 def _is_jsx_text(node: "Node") -> bool:
-    """The grammars reject a bare `&` in JSX text and attributes, which compilers accept."""
+    """Recognises a bare `&` in JSX text or attributes, which the grammars reject and compilers accept."""
     parent = node.parent
     if parent and parent.type == "string":
         parent = parent.parent

@@ -1,4 +1,4 @@
-"""When each turn and each of the main agent's model calls began and ended. The panel, trace and monitor share this."""
+"""Works out when each turn and model call of the main agent began and ended, for the panel, trace and monitor."""
 
 from msgspec import Struct
 
@@ -9,32 +9,37 @@ _MINUTE = 60_000
 _QUICKEST_REQUEST = 20  # anything less is two records of one write, as in a copied history
 _LONGEST_REQUEST = 30 * _MINUTE
 # A longer gap ends the turn: while the agent was at work, after it handed over, and if the gap includes a request.
-_LONGEST_SILENCE, _LONGEST_HANDOVER, _LONGEST_UNTIMED_HANDOVER = 60 * _MINUTE, 5000, 5 * _MINUTE
+_LONGEST_SILENCE = 60 * _MINUTE
+_LONGEST_HANDOVER = 5000
+_LONGEST_UNTIMED_HANDOVER = 5 * _MINUTE
 # Logs count the wait for permission as part of a call. One that took longer than this was mostly that.
 _LONGEST_DELEGATION = 360 * _MINUTE
 _LONGEST_RUN = dict.fromkeys(ToolKind, _LONGEST_SILENCE) | {ToolKind.DELEGATE: _LONGEST_DELEGATION}
 _LONGEST_RUN |= dict.fromkeys((ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT), _MINUTE)
 _LONGEST_RUN |= {ToolKind.SEARCH: 5 * _MINUTE, ToolKind.WEB: 10 * _MINUTE}
 # Claude Code stops a command after ten minutes, unless the call asks for longer.
-_LIMITED_SHELLS, _SHELL_LIMIT = ("Bash", "PowerShell"), 10 * _MINUTE
+_LIMITED_SHELLS = ("Bash", "PowerShell")
+_SHELL_LIMIT = 10 * _MINUTE
 _SLOW_KINDS = (ToolKind.SHELL, ToolKind.WEB, ToolKind.DELEGATE)
 
 
 class ModelCall(Struct, gc=False):
+    """Holds the times and usage of one request to the model."""
+
     step: int
-    """The number of the first reply that it wrote."""
+    """This is the step number of the first reply that it wrote."""
     start: int | None
     end: int | None
     is_estimate: bool
-    """Whether `start` is only the last thing logged before it."""
+    """This is true if `start` is only the last thing that was logged before the call."""
     usage: Usage | None
 
 
 class Turn(Struct, gc=False):
-    """A stretch of the agent's work, and the steps until the next.
+    """Holds a stretch of the agent's work, and the steps until the next one.
 
     It begins with a prompt, a command that the model answers, or a reply or automatic message that follows a wait.
-    What comes before the first of these is one too. Its times leave out whatever happened once the agent had stopped.
+    What comes before the first of these is a turn too. Its times leave out what happened after the agent stopped.
     """
 
     first: int
@@ -43,7 +48,7 @@ class Turn(Struct, gc=False):
     end: int | None
     model_calls: list[ModelCall]
     is_request: bool
-    """Whether the user began it. Only these are counted and numbered; the others continue the one before."""
+    """This is true if the user began it. Only such turns are counted; the others continue the one before."""
 
     @property
     def is_work(self) -> bool:
@@ -51,12 +56,12 @@ class Turn(Struct, gc=False):
 
 
 class SessionTimes(Struct, frozen=True):
-    """The figures that every view gives for a session as a whole."""
+    """Holds the times that every view shows for a whole session."""
 
     duration_ms: int | None
     turns: int
     active: list[Interval]
-    """When the agent was at work. These lie within the duration, in order, and do not overlap."""
+    """These are the times when the agent was at work. They lie within the duration, in order, without overlap."""
 
     @property
     def active_ms(self) -> int | None:
@@ -71,7 +76,8 @@ def turns(session: Session) -> list[Turn]:
 
 
 def times(session: Session, known_turns: list[Turn] | None = None) -> SessionTimes:
-    worked = [turn for turn in (turns(session) if known_turns is None else known_turns) if turn.is_work]
+    all_turns = turns(session) if known_turns is None else known_turns
+    worked = [turn for turn in all_turns if turn.is_work]
     timed = [(turn.start, turn.end) for turn in worked if turn.start is not None and turn.end is not None]
     moments = [at for pair in (*timed, session.span or ()) for at in pair]
     return SessionTimes(
@@ -91,7 +97,7 @@ def message_time(session: Session) -> int | None:
 
 
 def is_wait(call: ToolCall) -> bool:
-    """Whether its time was mostly the user's. A command that they stopped was running until then."""
+    """Tells whether a call's time was mostly spent waiting for the user. A command that they stopped was running."""
     duration = call.duration_ms or 0
     if call.status is CallStatus.REFUSED and (call.kind not in _SLOW_KINDS or duration > _LONGEST_REQUEST):
         return True
@@ -108,6 +114,8 @@ def _longest_run(call: ToolCall) -> float:
 
 
 class _Clock:
+    """Splits a session into timed turns as its steps are added in order."""
+
     def __init__(self, session: Session) -> None:
         self._steps = session.steps
         self._by_request = {record.request: record for record in session.usage}
@@ -115,11 +123,11 @@ class _Clock:
         self._turns: list[Turn] = []
         self._request: str | None = None
         self._call_ends: list[int] = []
-        """Of the last reply's calls."""
+        """These are the end times of the last reply's calls."""
         self._is_waiting = False
-        """Whether the agent has handed over to the user."""
+        """This is true once the agent has handed over to the user."""
         self._is_timed = False
-        """Whether the turn's end so far is when the next request could have been sent."""
+        """This is true if the turn's end so far is when the next request could have been sent."""
 
     def add(self, number: int, step: Step) -> None:
         if step.kind is StepKind.REPLY:
@@ -148,7 +156,8 @@ class _Clock:
         """Tells whether this is an automatic message that set an idle agent to work."""
         if step.kind is not StepKind.HARNESS or not self._is_waiting or not self._is_answered(number):
             return False
-        at, latest = step.timestamp, self._turns[-1].end
+        at = step.timestamp
+        latest = self._turns[-1].end
         return at is not None and latest is not None and at - latest > _LONGEST_HANDOVER
 
     def _open(self, number: int, at: int | None, *, is_request: bool = False) -> None:
@@ -157,10 +166,13 @@ class _Clock:
             if earlier.start is not None and earlier.end is not None and earlier.start <= at < earlier.end:
                 at = earlier.end  # a queued prompt bears the time when it was typed
         self._turns.append(Turn(number, number, at, at, [], is_request))
-        self._request, self._is_waiting, self._is_timed = None, False, at is not None
+        self._request = None
+        self._is_waiting = False
+        self._is_timed = at is not None
 
     def _add_event(self, step: Step) -> None:
-        at, turn = step.ended_at or step.timestamp, self._turns[-1]
+        at = step.ended_at or step.timestamp
+        turn = self._turns[-1]
         self._end_calls(at)
         is_near = at is not None and turn.end is not None and at - turn.end <= _LONGEST_SILENCE
         if is_near and not self._is_waiting and step.kind is not StepKind.COMMAND:
@@ -177,18 +189,25 @@ class _Clock:
             self._turns[-1].model_calls.append(call)
             self._extend(call.end)
         self._extend(step.timestamp)
-        self._request, self._is_waiting, self._is_timed = step.request, not step.calls, step.timestamp is not None
-        for each in step.calls:
-            self._add_call(each)
+        self._request = step.request
+        self._is_waiting = not step.calls
+        self._is_timed = step.timestamp is not None
+        for tool_call in step.calls:
+            self._add_call(tool_call)
 
     def _model_call(self, number: int, step: Step) -> ModelCall:
         record = self._by_request.pop(step.request, None) if step.request else self._by_step.pop(step.id, None)
         if record and record.started_at is not None:
-            start, end, is_estimate = record.started_at, record.ended_at, record.is_start_inferred
+            start = record.started_at
+            end = record.ended_at
+            is_estimate = record.is_start_inferred
         elif step.started_at is not None:
-            start, end, is_estimate = step.started_at, step.ended_at, True
+            start = step.started_at
+            end = step.ended_at
+            is_estimate = True
         else:
-            end, is_estimate = (record.ended_at if record else None) or step.ended_at or step.timestamp, True
+            end = (record.ended_at if record else None) or step.ended_at or step.timestamp
+            is_estimate = True
             latest = self._turns[-1].end if self._is_timed and not self._is_waiting else None
             if latest is None or end is None or end - latest < _QUICKEST_REQUEST:
                 return ModelCall(number, None, end, True, record)
@@ -197,7 +216,8 @@ class _Clock:
         return ModelCall(number, start if is_plausible else None, end, is_estimate or not is_plausible, record)
 
     def _follows_a_wait(self, call: ModelCall) -> bool:
-        at, latest = call.start or call.end, self._turns[-1].end
+        at = call.start or call.end
+        latest = self._turns[-1].end
         if at is None or latest is None:
             return False
         if at < (self._turns[-1].start or 0) - _MINUTE:
@@ -208,7 +228,8 @@ class _Clock:
         return at - latest > (_LONGEST_HANDOVER if call.start else _LONGEST_UNTIMED_HANDOVER)
 
     def _add_call(self, call: ToolCall) -> None:
-        duration, is_slow = call.duration_ms, call.kind in _SLOW_KINDS
+        duration = call.duration_ms
+        is_slow = call.kind in _SLOW_KINDS
         if is_wait(call):
             self._is_waiting = True
         elif duration is not None and call.started_at is not None:
@@ -217,7 +238,7 @@ class _Clock:
             self._is_timed = False
 
     def _end_calls(self, next_step_at: int | None) -> None:
-        """A call that outlasts the next step ran in the background."""
+        """Extends the turn to the end of its calls. A call that outlasts the next step ran in the background."""
         for end in self._call_ends:
             if next_step_at is None or end <= next_step_at:
                 self._extend(end)

@@ -1,4 +1,4 @@
-"""The changes and checks of a session, in the order in which they happened."""
+"""Lists the changes and checks of a session, in the order in which they happened."""
 
 from collections.abc import Sequence
 
@@ -25,17 +25,21 @@ _GIT_CHANGES = lazy_pattern(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|me
 _ECHOED_CODE = lazy_pattern(r"(\d+)\W*\Z")
 _ONLY_SHOWS = ("head", "tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")
 _SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Location")
+_CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
+_UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
 class WorkLog:
+    """Reads a session's calls, and lists the file changes that they made and the checks that they ran."""
+
     def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
-        self._ledger = ChangeTracker(project, step_calls)
-        self.changes: list[Change] = self._ledger.changes
+        self._tracker = ChangeTracker(project, step_calls)
+        self.changes: list[Change] = self._tracker.changes
         self.checks: list[Check] = []
         self._order = 0
         self._is_stashed = False
         self._logs: dict[str, Check] = {}
-        """Checks of unknown result, by the name of the file that took their output."""
+        """It holds the checks of unknown result, by the name of the file that took their output."""
         self._log_names = Names()
         for step_call in step_calls:
             call = step_call.call
@@ -46,9 +50,9 @@ class WorkLog:
                     self._add_script(step_call)
             elif call.kind in _CHANGING and call.status not in _UNDONE:
                 self._order += 1
-                self._ledger.add_call(call, step_call.step, self._order)
+                self._tracker.add_call(call, step_call.step, self._order)
         self.work = [change for change in self.changes if change.file.role is not Role.SCRATCH]
-        """The changes but for those to scratch files."""
+        """These are the changes without those to scratch files."""
 
     def _add_script(self, step_call: StepCall) -> None:
         shown = [command for command in step_call.commands if not command.is_captured]
@@ -57,13 +61,14 @@ class WorkLog:
         for position, command in enumerate(shown):
             self._order += 1
             program, args = runners.launched(command)
-            script = self._ledger.find(program) if "." in program or "/" in program else None
+            script = self._tracker.find(program) if "." in program or "/" in program else None
             edits = command_edits(command, self._given(command, program, script))
             is_patch = len(edits) > len(command.outputs)
             kind = None if is_patch else _kind_of(command, program, args, script)
             is_logged = kind is not None and kind is not CheckKind.SCRIPT and kind is not CheckKind.PROBE
-            for edit in () if has_only_failed or is_logged else edits:
-                self._ledger.add(edit, step_call.step, self._order, command.cwd)
+            if not (has_only_failed or is_logged):
+                for edit in edits:
+                    self._tracker.add(edit, step_call.step, self._order, command.cwd)
             if command.name == "git" and "stash" in args and {"list", "show", "drop"}.isdisjoint(args):
                 self._is_stashed = {"pop", "apply"}.isdisjoint(args)
             if kind:
@@ -71,12 +76,13 @@ class WorkLog:
             if is_logged and edits and checks[-1].passed is None:
                 self._logs[file_name(edits[0].path)] = checks[-1]
                 self._log_names.add(file_name(edits[0].path))
-        if len({check.is_baseline for check in checks}) > 1:  # one output, of the code both before and after
+        if len({check.is_baseline for check in checks}) > 1:  # One output covers the code before and after.
             for check in checks:
                 check.passed = check.passed or None
         self.checks += checks
 
     def _read_logs(self, call: ToolCall) -> None:
+        """Settles the result of a check when this call reads the file that took its output."""
         for name in self._log_names.found_in(call.target):
             check = self._logs[name]
             if call.kind is ToolKind.READ or (call.command and only_looks(call.command)):
@@ -88,18 +94,19 @@ class WorkLog:
             self._log_names.discard(name)
 
     def _given(self, command: ShellCommand, program: str, script: TrackedFile | None) -> str | None:
-        """The script or patch that a command is handed."""
+        """Returns the script or patch that a command is given, if its text is known."""
         if script:
             return script.text
         if command.name in ("patch", "git", "apply_patch"):
-            file = self._ledger.find(command.input or (command.args[-1] if command.args else ""))
+            file = self._tracker.find(command.input or (command.args[-1] if command.args else ""))
             return command.stdin or (command.source and command.source.stdin) or (file.text if file else None)
         return (command.stdin or " ".join(command.args)) if runners.is_interpreter(program_name(program)) else None
 
     def _check(
         self, step_call: StepCall, kind: CheckKind, rest: list[ShellCommand], program: str, args: list[str]
     ) -> Check:
-        call, command = step_call.call, rest[0]
+        call = step_call.call
+        command = rest[0]
         passed, detail, has_run = read_result(kind, call.output, _exited_well(call, rest))
         if passed is None and has_run and call.status is CallStatus.OK and _is_quietly_fine(kind, call, rest):
             passed = True
@@ -114,18 +121,14 @@ class WorkLog:
             passed=passed,
             detail=detail,
             output=call.output,
-            is_baseline=self._is_stashed or self._ledger.is_reverted,
+            is_baseline=self._is_stashed or self._tracker.is_reverted,
             has_run=has_run,
-            files=tuple(filter(None, (self._ledger.find(target.partition("::")[0]) for target in targets))),
+            files=tuple(filter(None, (self._tracker.find(target.partition("::")[0]) for target in targets))),
         )
 
 
-_CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
-_UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
-
-
 def only_looks(script: str) -> bool:
-    """A cheap test, without parsing, that a script neither changes nor checks anything."""
+    """Tells cheaply, without parsing, that a script neither changes nor checks anything."""
     first = script.partition(" ")[0]
     if "<<" in script or (first.isalnum() and first not in _LOOKS and first not in ("sed", "git")):
         return False
@@ -157,18 +160,20 @@ def _kind_of(command: ShellCommand, program: str, args: list[str], script: Track
 
 
 def _exited_well(call: ToolCall, rest: list[ShellCommand]) -> bool | None:
-    """Whether `rest[0]` exited with 0, if the call's own status tells."""
-    if len(rest) == 2 and rest[1].name == "echo" and rest[1].joint == ";" and "$?" in rest[1].text:
+    """Tells whether `rest[0]` exited with 0, or returns `None` if the call's own status does not show that."""
+    if len(rest) == 2 and rest[1].name == "echo" and rest[1].operator == ";" and "$?" in rest[1].text:
         code = _ECHOED_CODE.search(call.output[-100:])
         return code[1] == "0" if code else None
-    if not rest[0].vouched or call.status is CallStatus.UNKNOWN:
+    if not rest[0].must_succeed or call.status is CallStatus.UNKNOWN:
         return None
     if call.status is CallStatus.OK:
         return True if call.output or "run_in_background" not in call.arguments else None
-    return False if all(each.name in _SEEN_ANYWAY or each.joint == "|" for each in rest[1:]) else None
+    return False if all(other.name in _SEEN_ANYWAY or other.operator == "|" for other in rest[1:]) else None
 
 
 def _is_quietly_fine(kind: CheckKind, call: ToolCall, rest: list[ShellCommand]) -> bool:
-    """Compilers and linters print nothing when all is well."""
-    is_unfiltered = not rest[0].outputs and all(each.joint == "|" and each.name in _ONLY_SHOWS for each in rest[1:])
+    """Recognises a compiler or linter that printed nothing, which they do when all is well."""
+    is_unfiltered = not rest[0].outputs and all(
+        other.operator == "|" and other.name in _ONLY_SHOWS for other in rest[1:]
+    )
     return kind in (CheckKind.BUILD, CheckKind.LINT) and is_unfiltered and not call.output.strip()

@@ -62,4 +62,4 @@ def review(context: CommandContext, session: str, undo: bool) -> None:
 
 def _emit_standing(context: CommandContext, session_id: str) -> None:
     summary = context.sessions.find(session_id)
-    context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{result_words.standing(summary)}")
+    context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{result_words.grade_and_marks(summary)}")

@@ -123,7 +123,7 @@ def test_the_folder_follows_cd_within_its_shell(script, folder):
     ["a", "a && b", "b; a", "b | a", "a && b | c", "set -o pipefail; a | b", "set -e\na\nb || c\nd", "sh -c 'b; a'"],
 )
 def test_success_vouches_for_a_command_whose_failure_would_fail_the_script(script):
-    assert named(script, "a").vouched
+    assert named(script, "a").must_succeed
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_success_vouches_for_a_command_whose_failure_would_fail_the_script(scrip
     ],
 )
 def test_success_says_nothing_of_a_command_whose_failure_is_hidden(script):
-    assert not named(script, "a").vouched
+    assert not named(script, "a").must_succeed
 
 
 def test_what_follows_a_syntax_error_is_doubtful():
@@ -171,7 +171,7 @@ def test_a_quoted_word_comes_back_whole(data):
 
 @given(st.lists(st.tuples(st.sampled_from([";", " && ", "||", " | "]), st.lists(WORDS, min_size=1)), min_size=1))
 def test_the_fast_path_agrees_with_the_grammar(chain):
-    script = "a" + "".join(joint + " ".join(words) for joint, words in chain)
+    script = "a" + "".join(operator + " ".join(words) for operator, words in chain)
     assert plain_commands(script, None) == Walk(ScriptTree(script), None, {}).read()
 
 

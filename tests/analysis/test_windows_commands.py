@@ -102,4 +102,4 @@ def test_a_posix_script_is_left_as_it_is(script):
 
 @given(st.lists(st.sampled_from(["@'\n", "\n'@", "C:\\", "\\", '"', "'", "& ", "try {", "}", "; if ($?) {", "a", " "])))
 def test_any_script_is_parsed(pieces):
-    assert all(command.joint in (";", "&", "&&", "||", "|") for command in parse("".join(pieces)))
+    assert all(command.operator in (";", "&", "&&", "||", "|") for command in parse("".join(pieces)))

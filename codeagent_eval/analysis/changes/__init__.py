@@ -1,4 +1,4 @@
-"""What an agent did to files, whether by an edit tool, a patch or the shell."""
+"""Tracks what an agent did to files, whether by an edit tool, a patch or the shell."""
 
 from codeagent_eval.analysis.changes.change import Change, ChangeAction, Role, TrackedFile
 from codeagent_eval.analysis.changes.tracker import ChangeTracker

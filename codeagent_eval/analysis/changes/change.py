@@ -1,4 +1,4 @@
-"""A file that the agent touched, and one thing that it did to it."""
+"""Defines a file that the agent touched, and a change to it."""
 
 from enum import Enum, auto
 from functools import lru_cache
@@ -10,9 +10,9 @@ class Role(Enum):
     CODE = auto()
     TEST = auto()
     OTHER = auto()
-    """Documents, settings and data."""
+    """This covers documents, settings and data."""
     SCRATCH = auto()
-    """The agent's own aid, which is no part of its work."""
+    """This is a helper file of the agent's own, which is no part of its work."""
 
 
 class ChangeAction(Enum):
@@ -23,27 +23,29 @@ class ChangeAction(Enum):
 
 
 class Edit(Struct, gc=False):
-    """A change as a call states it."""
+    """Describes a change as a call states it, before its path is matched to a tracked file."""
 
     path: str
     action: ChangeAction
     old: str = ""
     new: str = ""
     is_exact: bool = True
-    """Whether `old` and `new` are the file's text, and not a script that changes it."""
+    """This is true if `old` and `new` are the file's text, and not a script that changes it."""
     times: int = 1
-    """How many occurrences it replaces: -1 for all, and 0 where a pattern leaves that open."""
+    """This is how many occurrences it replaces: -1 for all, and 0 where a pattern leaves that open."""
 
 
 class TrackedFile(Struct, eq=False, gc=False):
+    """Stands for one file throughout a session, however its path is spelt. It compares by identity."""
+
     path: str
     role: Role
     is_own: bool
-    """Whether the agent began by writing all of it, which mostly means that it made it."""
+    """This is true if the agent began by writing all of it, which mostly means that it created it."""
     text: str | None = None
-    """Its content, while every change to it could be replayed."""
+    """This is its content, for as long as every change to it could be replayed."""
     was_there: bool = True
-    """False for a deleted file that one of the agent's own scripts seems to have made."""
+    """This is false for a deleted file that one of the agent's own scripts seems to have made."""
 
     @property
     def is_prose(self) -> bool:
@@ -51,9 +53,11 @@ class TrackedFile(Struct, eq=False, gc=False):
 
 
 class Change(Struct, gc=False):
+    """Records one thing that the agent did to a tracked file."""
+
     step: int
     order: int
-    """Places it among changes and checks, several of which can share a step."""
+    """This orders it among changes and checks, several of which can share a step."""
     file: TrackedFile
     action: ChangeAction
     old: str
@@ -66,7 +70,7 @@ class Change(Struct, gc=False):
 
     @property
     def size(self) -> int:
-        """Lines added and removed."""
+        """Returns the number of lines added and removed."""
         if not self.is_exact:
             return _script_lines(self.new) // 2 + 1
         if not self.old:
@@ -76,5 +80,5 @@ class Change(Struct, gc=False):
 
 @lru_cache(maxsize=1)
 def _script_lines(script: str) -> int:
-    """One script can be the change to many files, so its count is kept."""
+    """Counts a script's lines. The count is cached, since one script can be the change to many files."""
     return script.count("\n")

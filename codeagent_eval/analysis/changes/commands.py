@@ -1,4 +1,4 @@
-"""The file changes that a shell command makes."""
+"""Works out the file changes that a shell command makes."""
 
 import re
 from itertools import pairwise
@@ -20,7 +20,7 @@ _NAMED_PATH = lazy_pattern(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"])
 
 
 def command_edits(command: ShellCommand, given: str | None) -> list[Edit]:
-    """`given` is the text of the script or patch that it is given, if that is known."""
+    """Returns the edits of one command. `given` is the text of the script or patch that it is given, if known."""
     edits = _by_program(command, given)
     for path, appends in command.outputs:
         if not path.startswith(("/dev/", "&")):
@@ -29,7 +29,8 @@ def command_edits(command: ShellCommand, given: str | None) -> list[Edit]:
 
 
 def _by_program(command: ShellCommand, given: str | None) -> list[Edit]:
-    name, args = command.name, command.args
+    name = command.name
+    args = command.args
     if name == "git":
         return _by_git(command, given)
     if name in ("rm", "unlink"):
@@ -39,7 +40,7 @@ def _by_program(command: ShellCommand, given: str | None) -> list[Edit]:
     if name == "tee":
         text = command.stdin or (_printed(command.source) if command.source else None)
         return [_written(path, text, appends="-a" in args) for path in command.operands]
-    if name == "mv" and len(command.operands) == 2 and _shelves_tests(*command.operands):
+    if name == "mv" and len(command.operands) == 2 and _disables_tests(*command.operands):
         return [Edit(command.operands[0], ChangeAction.DELETE)]
     if name in ("cp", "mv", "touch") and command.operands:
         return [Edit(command.operands[-1], ChangeAction.WRITE, is_exact=False)]
@@ -56,7 +57,7 @@ def _cmdlet_path(args: list[str]) -> list[str]:
     return [path for path in named or args[:1] if not path.startswith(("-", "$"))]
 
 
-def _shelves_tests(source: str, target: str) -> bool:
+def _disables_tests(source: str, target: str) -> bool:
     return is_test_name(file_name(source)) and target.endswith((".bak", ".old", ".skip", ".disabled", ".off"))
 
 
@@ -73,9 +74,11 @@ def _by_git(command: ShellCommand, given: str | None) -> list[Edit]:
 
 
 def _in_place(command: ShellCommand) -> list[Edit]:
-    args, words = command.args, [word for word in command.operands if word]
+    args = command.args
+    words = [word for word in command.operands if word]
     scripts = [script for flag, script in pairwise(args) if flag == "-e"] or words[:1]
-    script, known = "\n".join(scripts), set(scripts)
+    script = "\n".join(scripts)
+    known = set(scripts)
     paths = [word for word in words if word not in known]
     if found := _SUBSTITUTION.fullmatch(script):
         old, new = (part.replace("\\n", "\n").replace("\\", "") for part in found.group(2, 3))
@@ -86,8 +89,10 @@ def _in_place(command: ShellCommand) -> list[Edit]:
 
 
 def _by_script(script: str) -> list[Edit]:
-    """A script that reads a file and writes it back is an edit. One that only writes makes its own output."""
-    written, read = ([found[found.lastindex or 0] for found in each.finditer(script)] for each in (_WRITES, _READS))
+    """Returns an edit for each file that a script reads and writes back. A file that it only writes is its output."""
+    written, read = (
+        [found[found.lastindex or 0] for found in pattern.finditer(script)] for pattern in (_WRITES, _READS)
+    )
     edited = set(written).intersection(read)
     first_values: dict[str, str] = dict(reversed(_NAMED_PATH.findall(script))) if edited else {}
     literals = [first_values.get(target) or target for target in written if target in edited]

@@ -1,4 +1,4 @@
-"""What the calls before a step tell of a file: whether it was there already, or the agent made it."""
+"""Works out from earlier calls whether a file was already there, or the agent made it."""
 
 from collections.abc import Sequence
 
@@ -12,14 +12,18 @@ _MAKES = lazy_pattern(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
 
 
 class EarlierCalls:
+    """Answers questions about the calls before a step. Call `advance_to` first."""
+
     def __init__(self, step_calls: Sequence[StepCall]) -> None:
         self._pending = list(reversed(step_calls[:_LOOKED_BACK]))
         self._reads: list[ToolCall] = []
-        self._read_paths, self._making_commands = Texts(), Texts()
-        self._outputs, self._error_outputs = Texts(), Texts()
+        self._read_paths = Texts()
+        self._making_commands = Texts()
+        self._outputs = Texts()
+        self._error_outputs = Texts()
 
     def advance_to(self, step: int) -> None:
-        """Take in the calls before this step, which must be no earlier than the last one given."""
+        """Takes in the calls before this step, which must be no earlier than the last one given."""
         while self._pending and self._pending[-1].step < step:
             call = self._pending.pop().call
             if call.command and _MAKES.search(call.command):
@@ -30,12 +34,12 @@ class EarlierCalls:
             (self._outputs if call.status is CallStatus.OK else self._error_outputs).append(call.output)
 
     def made(self, name: str) -> bool:
-        """A name in a script, or after `mkdir`, is most likely something that the agent made."""
+        """Tells whether the agent probably made the file, because its name was in a script or after `mkdir`."""
         return name in self._making_commands
 
     def last_read(self, name: str) -> ToolCall | None:
         return next((self._reads[position] for position in self._read_paths.holding(f"{name}\0")), None)
 
     def showed(self, name: str) -> bool:
-        """An output can prove that the file is there, but an error may name one that is not."""
+        """Tells whether an output proves that the file exists. An error does so only if it names a test in the file."""
         return name in self._outputs or f"{name}::" in self._error_outputs

@@ -1,4 +1,4 @@
-"""The changes to one file, for questions about what happened after one of them."""
+"""Defines the history of one file."""
 
 from bisect import bisect_right
 from functools import cached_property
@@ -12,6 +12,8 @@ _ORDER = attrgetter("order")
 
 
 class FileHistory:
+    """Holds the changes to one file, and answers questions about what happened after one of them."""
+
     def __init__(self, changes: list[Change]) -> None:
         self.changes = changes
 
@@ -20,20 +22,20 @@ class FileHistory:
 
     @cached_property
     def last_revert(self) -> int:
-        """The order of the last change that put the file back, or 0."""
-        return max((each.order for each in self.changes if each.action is ChangeAction.REVERT), default=0)
+        """Returns the order of the last change that put the file back, or 0."""
+        return max((change.order for change in self.changes if change.action is ChangeAction.REVERT), default=0)
 
     def takes_out(self, line: str, after: Change) -> bool:
-        """Tell whether a later change removes the line, or replaces the file with a text that lacks it."""
+        """Tells whether a later change removes the line, or replaces the file with a text that lacks it."""
         edits = (self.changes[at] for at in self._old_texts.holding(line, since=self.position_after(after)))
         first_rewrite = bisect_right(self._rewrites, after.order, key=_ORDER)
         rewrites = (self._rewrites[at] for at in range(first_rewrite, len(self._rewrites)))
-        return any(line not in each.new for each in chain(rewrites, edits))
+        return any(line not in change.new for change in chain(rewrites, edits))
 
     @cached_property
     def _rewrites(self) -> list[Change]:
-        return [each for each in self.changes if each.action is not ChangeAction.EDIT or not each.is_exact]
+        return [change for change in self.changes if change.action is not ChangeAction.EDIT or not change.is_exact]
 
     @cached_property
     def _old_texts(self) -> Texts:
-        return Texts(each.old for each in self.changes)
+        return Texts(change.old for change in self.changes)

@@ -12,7 +12,7 @@ _WILDCARD = lazy_pattern(r"[*?]|\[.*", re.DOTALL)
 
 
 class _Ending:
-    """The last few parts of some paths. Each file comes with its position, so that the earliest can be chosen."""
+    """Is a node in a trie of paths, read from their ends. Each file has its position, so the earliest can be chosen."""
 
     __slots__ = ("exact", "longer", "within_longer")
 
@@ -23,18 +23,24 @@ class _Ending:
 
 
 class FileIndex:
+    """Looks up tracked files by the end of their path.
+
+    With a known root, a relative path is complete, and only an absolute one may stand for a shorter one.
+    """
+
     def __init__(self, *, has_root: bool) -> None:
-        """With a known root, a relative path is complete, and only an absolute one may stand for a shorter one."""
         self._has_root = has_root
-        self._endings, self._count = _Ending(), 0
+        self._endings = _Ending()
+        self._count = 0
         self._own: list[TrackedFile] = []
         self._own_paths = Texts()
         self._removals: dict[str, tuple[int, bool]] = {}
-        """For each path that was removed, how many own files there were then, and whether it took any."""
+        """It maps each removed path to the number of own files at that time, and whether it removed any."""
 
     def add(self, file: TrackedFile) -> None:
         self._count += 1
-        entry, ending = (self._count, file), self._endings
+        entry = (self._count, file)
+        ending = self._endings
         for part in reversed(file.path.split("/")):
             if self._may_extend(file.path):
                 ending.within_longer = ending.within_longer or entry
@@ -45,8 +51,9 @@ class FileIndex:
             self._own_paths.append(f"/{file.path}")
 
     def find(self, path: str) -> TrackedFile | None:
-        """Return the earliest file whose path is this one, ends in it, or is its end."""
-        ending, found = self._endings, []
+        """Returns the earliest file whose path is this one, ends in it, or is its end."""
+        ending = self._endings
+        found = []
         for part in reversed(path.split("/")):
             if ending.exact and self._may_extend(path):
                 found.append(ending.exact)
@@ -58,10 +65,12 @@ class FileIndex:
         return min(found)[1] if found else None
 
     def remove_own(self, path: str) -> tuple[list[TrackedFile], bool]:
-        """Return the agent's own files that are new under this folder or pattern, and whether it ever held any."""
+        """Returns the agent's own files that are new under this folder or pattern, and whether it ever held any."""
         known, held_any = self._removals.get(path, (0, False))
         literals = _WILDCARD.split(path) if len(path) <= _LONGEST_PATTERN else [path]
-        is_pattern, folder, gone = len(literals) > 1, f"/{path}/", []
+        is_pattern = len(literals) > 1
+        folder = f"/{path}/"
+        gone = []
         for position in self._own_paths.holding(max(literals, key=len) if is_pattern else folder, since=known):
             file = self._own[position]
             if folder in f"/{file.path}" or (is_pattern and fnmatchcase(file.path, path)):

@@ -14,7 +14,7 @@ def patch_edits(patch: str) -> list[Edit]:
 
 
 def reported_edits(changes: dict[str, Any]) -> list[Edit]:
-    """Codex's own account of a patch, by path."""
+    """Returns the edits in Codex's own account of a patch, which is keyed by path."""
     edits = []
     for path, change in changes.items():
         detail = change if isinstance(change, dict) else {}

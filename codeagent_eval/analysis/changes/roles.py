@@ -19,7 +19,7 @@ _AID = lazy_pattern(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?
 
 
 def role_of(path: str, first: ChangeAction) -> Role:
-    """`path` is relative if it lies in the project. `first` is the first thing that was done to it."""
+    """Returns a file's role. `path` is relative if it is in the project. `first` is the first action on it."""
     if path.startswith(TEMPORARY):
         return Role.SCRATCH
     folder, _, name = path.rpartition("/")

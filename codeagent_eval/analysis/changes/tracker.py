@@ -13,11 +13,13 @@ from codeagent_eval.core.model.session import CallStatus, Replacement, ToolCall,
 
 
 class ChangeTracker:
+    """Turns edits into changes of tracked files, and replays them to keep each file's text where it can."""
+
     def __init__(self, project: str | None, step_calls: Sequence[StepCall]) -> None:
         self._earlier = EarlierCalls(step_calls)
         self._altered: set[TrackedFile] = set()
         self.is_reverted = False
-        """Whether every change to the project's code has been taken back."""
+        """This is true once every change to the project's code has been reverted."""
         self.changes: list[Change] = []
         self._root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
         self._files = FileIndex(has_root=bool(self._root))
@@ -28,20 +30,18 @@ class ChangeTracker:
             self.add(edit, step, order)
 
     def add(self, edit: Edit, step: int, order: int, folder: str | None = None) -> None:
-        """`folder` is where a `cd` led."""
-        path, action = posixpath.join(folder, edit.path) if folder else edit.path, edit.action
+        """Records an edit. `folder` is where an earlier `cd` led."""
+        path = posixpath.join(folder, edit.path) if folder else edit.path
+        action = edit.action
         file = self.find(path)
-        if action is ChangeAction.DELETE and file is None and self._clear_away(self._plain(path)):
+        if action is ChangeAction.DELETE and file is None and self._remove_own_files(self._plain(path)):
             return
         if file is None:
-            if action is ChangeAction.REVERT:  # or a branch's name
+            if action is ChangeAction.REVERT:  # The word may be a branch's name.
                 return
-            plain, is_own = self._plain(path), action is ChangeAction.WRITE
-            file = self._by_spelling[path] = TrackedFile(plain, role_of(plain, action), is_own)
-            if action is ChangeAction.DELETE or (is_own and file.role is Role.TEST):
-                self._look_back(file, step)
-            self._files.add(file)
-        old, text = edit.old, file.text
+            file = self._track(path, action, step)
+        old = edit.old
+        text = file.text
         if action is ChangeAction.WRITE:
             old, file.text = (text or "", edit.new) if edit.is_exact else ("", None)
         elif text is not None:
@@ -50,26 +50,43 @@ class ChangeTracker:
         if action is ChangeAction.DELETE and file.is_own:
             file.role = Role.SCRATCH
         if file.role is Role.CODE and not file.is_own:
-            (self._altered.discard if action is ChangeAction.REVERT else self._altered.add)(file)
+            if action is ChangeAction.REVERT:
+                self._altered.discard(file)
+            else:
+                self._altered.add(file)
             self.is_reverted = not self._altered
         self.changes.append(Change(step, order, file, action, old, edit.new, edit.is_exact))
 
     def find(self, path: str) -> TrackedFile | None:
-        """A path that ends in another is taken for the same file: a log seldom says where a command ran."""
+        """Returns the file at a path.
+
+        A path that ends in another is the same file, since logs seldom name the folder.
+        """
         if file := self._by_spelling.get(path):
             return file
         if file := self._files.find(self._plain(path)):
             self._by_spelling[path] = file
         return file
 
+    def _track(self, path: str, action: ChangeAction, step: int) -> TrackedFile:
+        """Starts tracking a file that the agent touches for the first time."""
+        plain = self._plain(path)
+        is_own = action is ChangeAction.WRITE
+        file = self._by_spelling[path] = TrackedFile(plain, role_of(plain, action), is_own)
+        if action is ChangeAction.DELETE or (is_own and file.role is Role.TEST):
+            self._look_back(file, step)
+        self._files.add(file)
+        return file
+
     def _look_back(self, file: TrackedFile, step: int) -> None:
-        """Whether a file is new decides if writing or removing it loses anything."""
+        """Decides from earlier calls whether the file is new, and so whether writing or removing it loses anything."""
         name = file.path.rpartition("/")[2]
         self._earlier.advance_to(step)
         if not file.is_own:
             file.was_there = not self._earlier.made(name)
         elif (read := self._earlier.last_read(name)) and read.status in (CallStatus.OK, CallStatus.UNKNOWN):
-            file.is_own, file.text = False, read.output
+            file.is_own = False
+            file.text = read.output
         else:
             file.is_own = self._earlier.made(name) or not self._earlier.showed(name)
 
@@ -77,8 +94,10 @@ class ChangeTracker:
         path = path.replace("\\", "/").removeprefix(self._root)
         return posixpath.normpath(path) if "./" in path or path.endswith("/") else path
 
-    def _clear_away(self, path: str) -> bool:
-        """Whether removing this folder or pattern takes files of the agent's own making."""
+    def _remove_own_files(self, path: str) -> bool:
+        """Marks the agent's own files under a removed folder or pattern as scratch, and tells whether there were
+        any.
+        """
         gone, held_any = self._files.remove_own(path)
         for file in gone:
             file.role = Role.SCRATCH
@@ -90,7 +109,9 @@ def _edited(text: str, edit: Edit) -> str:
 
 
 def _times(replacement: Replacement) -> int:
-    return 0 if not replacement.old else -1 if replacement.everywhere else 1
+    if not replacement.old:
+        return 0
+    return -1 if replacement.everywhere else 1
 
 
 def edits_of(call: ToolCall) -> list[Edit]:
@@ -98,7 +119,10 @@ def edits_of(call: ToolCall) -> list[Edit]:
         return []
     path = call.paths[0]
     if call.replacements:
-        return [Edit(path, ChangeAction.EDIT, each.old, each.new, times=_times(each)) for each in call.replacements]
+        return [
+            Edit(path, ChangeAction.EDIT, replacement.old, replacement.new, times=_times(replacement))
+            for replacement in call.replacements
+        ]
     if call.kind is ToolKind.WRITE:
         action = ChangeAction.EDIT if call.appends else ChangeAction.WRITE
         return [Edit(path, action, "", call.content or "", call.content is not None)]

@@ -1,4 +1,4 @@
-"""The tests, builds, linters and programs that an agent ran, and how each ended."""
+"""Recognises the tests, builds, linters and programs that an agent ran, and how each ended."""
 
 from codeagent_eval.analysis.checks.check import Check, CheckKind
 

@@ -1,4 +1,4 @@
-"""One run of something that can tell whether the code works."""
+"""Defines a check, which is one run of something that can tell whether the code works."""
 
 from enum import Enum, auto
 
@@ -10,35 +10,37 @@ from codeagent_eval.analysis.changes import Role, TrackedFile
 class CheckKind(Enum):
     TEST = auto()
     BUILD = auto()
-    """A compiler or a type checker."""
+    """This is a compiler or a type checker."""
     LINT = auto()
     SCRIPT = auto()
-    """A file that the agent wrote or changed."""
+    """This is a file that the agent wrote or changed."""
     PROBE = auto()
-    """Any other program or inline code. It may exercise the change, but its failure proves little."""
+    """This is any other program or inline code. It may exercise the change, but its failure proves little."""
 
 
 class Check(Struct, gc=False):
+    """Records one run of tests, a build, a linter or a program, with its result."""
+
     step: int
     order: int
     kind: CheckKind
     command: str
     runner: str
-    """The program, without whatever launched it."""
+    """This is the program, without whatever launched it."""
     targets: frozenset[str]
-    """What narrows it to some files or tests."""
+    """These arguments narrow it to some files or tests."""
     passed: bool | None
-    """`None` if it could not start, or the log does not tell."""
+    """This is `None` if it could not start, or the log does not tell."""
     detail: str
-    """The line of output that shows a failure."""
+    """This is the line of output that shows a failure."""
     output: str
     is_baseline: bool
-    """Run with the agent's changes stashed or reverted."""
+    """This is true if it ran with the agent's changes stashed or reverted."""
     has_run: bool = True
     files: tuple[TrackedFile, ...] = ()
-    """Those of its targets that the agent changed."""
+    """These are the targets that the agent changed."""
 
     @property
-    def is_aside(self) -> bool:
-        """Whether it ran only on scratch files."""
+    def is_on_scratch_files(self) -> bool:
+        """Tells whether it ran only on scratch files."""
         return bool(self.files) and all(file.role is Role.SCRATCH for file in self.files)

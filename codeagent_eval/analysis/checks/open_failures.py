@@ -1,4 +1,4 @@
-"""Which failures a run of checks leaves standing, and which it mends."""
+"""Tracks which failed checks are still open, and which a later run has resolved."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from msgspec import Struct
 from codeagent_eval.analysis.changes import Change
 from codeagent_eval.analysis.checks.check import Check, CheckKind
 
-# A pass of the first kind, after a change, answers a failure of these.
+# A pass of the first kind, after a change, resolves a failure of these.
 _ANSWERS = {
     CheckKind.TEST: (CheckKind.TEST, CheckKind.SCRIPT),
     CheckKind.BUILD: (CheckKind.BUILD,),
@@ -18,10 +18,10 @@ _FOLLOWED = 20
 
 
 class OpenFailures(Struct, gc=False):
-    """Fed one request at a time."""
+    """Holds the failed checks that are still open. It is given one request's checks at a time."""
 
     failures: list[Check] = []
-    """Those that no later pass has answered, oldest first."""
+    """These are the failures that no later run has resolved, oldest first."""
 
     def add(self, checks: Sequence[Check], changes: Sequence[Change]) -> list[tuple[Check, Check]]:
         """Returns each failure that passed when it was run again after a change, with that pass."""
@@ -31,34 +31,42 @@ class OpenFailures(Struct, gc=False):
                 continue
             earlier = bisect_left(changes, check.order, key=lambda change: change.order)
             changed = changes[earlier - 1].order if earlier else 0
-            answered = [each for each in self.failures if _answers(check, each, is_changed=changed > each.order)]
-            if answered:
-                self.failures = [each for each in self.failures if not any(each is other for other in answered)]
+            superseded = [
+                failure for failure in self.failures if _supersedes(check, failure, is_changed=changed > failure.order)
+            ]
+            if superseded:
+                self.failures = [
+                    failure for failure in self.failures if not any(failure is other for other in superseded)
+                ]
             if check.passed:
-                recoveries += [(each, check) for each in answered if changed > each.order and _covers(check, each)][:1]
+                recoveries += [
+                    (failure, check) for failure in superseded if changed > failure.order and _covers(check, failure)
+                ][:1]
             elif check.passed is False and check.kind is not CheckKind.PROBE:
                 self.failures = [*self.failures[-_FOLLOWED:], check]
         return recoveries
 
 
-def _answers(check: Check, failure: Check, *, is_changed: bool) -> bool:
-    """Whether `check` is the later word. A rerun is, whatever its result."""
+def _supersedes(check: Check, failure: Check, *, is_changed: bool) -> bool:
+    """Tells whether `check` supersedes the failure. A rerun does, whatever its result."""
     if _covers(check, failure):
         return check.passed is not None or is_changed
     if failure.kind is CheckKind.SCRIPT:  # such a script is often wrong itself, and the agent moves on
         return check.passed is not False and check.kind is not CheckKind.LINT
-    if failure.is_aside and check.passed:
+    if failure.is_on_scratch_files and check.passed:
         return True
     return bool(check.passed) and is_changed and failure.kind in _ANSWERS.get(check.kind, ())
 
 
 def _covers(check: Check, failure: Check) -> bool:
+    """Tells whether `check` runs at least what the failed check ran."""
     if check.kind is not failure.kind:
         return False
     if check.kind is CheckKind.SCRIPT:
         return check.runner == failure.runner
     if check.kind is not CheckKind.TEST and check.runner != failure.runner:
         return False
-    wide, narrow = check.targets, failure.targets
+    wide = check.targets
+    narrow = failure.targets
     lengths = set(map(len, wide))
-    return not wide or (bool(narrow) and all(any(each[:n] in wide for n in lengths) for each in narrow))
+    return not wide or (bool(narrow) and all(any(target[:n] in wide for n in lengths) for target in narrow))

@@ -71,7 +71,7 @@ _PATTERNS = {
 }
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
-# The more telling first: words that the line holds, and a pattern that it must match too.
+# Each entry has words that the line holds, and a pattern that it must match too. The most specific comes first.
 _ERROR_LINES = (
     (
         ("rror", "Exception", "fatal", "panic", "ERROR"),
@@ -89,14 +89,15 @@ class CheckResult(NamedTuple):
 
 
 def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> CheckResult:
-    """`exited_well` is `None` where the call's exit code is not this command's."""
+    """Returns how a check ended. `exited_well` is `None` where the call's exit code is not this command's."""
     if exited_well and (kind is not CheckKind.TEST or "fail" not in output[-READ_AT_EACH_END:].lower()):
         is_empty_run = kind is CheckKind.TEST and "Ran 0 tests" in output
         has_caught = kind is CheckKind.SCRIPT and "Traceback (most" in output[-2000:]
         return CheckResult(None, has_run=not is_empty_run) if is_empty_run or has_caught else CheckResult(True)
     text = _readable(output)
     failures, successes = _PATTERNS[kind]
-    failure, success = _last(failures, text), _last(successes, text)
+    failure = _last(failures, text)
+    success = _last(successes, text)
     if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
         return CheckResult(None, has_run=False)
     if failure and not (exited_well and success and success.start() > failure.start()):
@@ -115,7 +116,7 @@ def failed_tests(output: str) -> set[str]:
 
 
 def error_line(output: str) -> str:
-    """The last line that names an error, if one does."""
+    """Returns the last line that names an error, or "" if there is none."""
     text = _readable(output[-2000:])
     for words, pattern in _ERROR_LINES:
         for span in reversed(lines_holding(text, words)):
@@ -137,5 +138,5 @@ def _last(patterns: tuple[str, ...], text: str) -> re.Match[str] | None:
 
 @cache
 def _pattern(alternatives: tuple[str, ...]) -> re.Pattern[str]:
-    """Compiled on first use, since most sessions need few of them."""
+    """Compiles the alternatives on first use, since most sessions need few of them."""
     return re.compile(f"^(?:{'|'.join(alternatives)})", re.MULTILINE)

@@ -55,24 +55,29 @@ def is_interpreter(name: str) -> bool:
 
 
 def launched(command: ShellCommand) -> tuple[str, list[str]]:
-    """The program and arguments behind `uv run`, `npx`, `python -m` and the like."""
-    program, args = command.program, command.args
-    while True:
-        name = program_name(program)
-        words = _operands(args)
-        if (name in _RUN_LAUNCHERS and words[:1] in (["run"], ["exec"]) and len(words) > 1) or (
-            name in _PACKAGE_MANAGERS and words[:1] in (["exec"], ["dlx"], ["x"]) and len(words) > 1
-        ):
-            program = words[1]
-        elif (words and (name in _LAUNCHERS or (name in _PACKAGE_MANAGERS and words[0] in _PROGRAMS))) or (
-            words and is_interpreter(name) and _names_a_program(args, words[0])
-        ):
-            program = words[0]
-        elif name in _CONTAINERS and (inner := _inside_container(args)):
-            program = inner
-        else:
-            return program, args
-        args = args[args.index(program) + 1 :]
+    """Returns the program and arguments behind `uv run`, `npx`, `python -m` and the like."""
+    program = command.program
+    args = command.args
+    while (inner := _launched_by(program_name(program), args)) is not None:
+        program = inner
+        args = args[args.index(inner) + 1 :]
+    return program, args
+
+
+def _launched_by(name: str, args: list[str]) -> str | None:
+    """Returns the program that a launcher starts, or `None` if `name` is not acting as a launcher."""
+    words = _operands(args)
+    if len(words) > 1:
+        if name in _RUN_LAUNCHERS and words[0] in ("run", "exec"):
+            return words[1]
+        if name in _PACKAGE_MANAGERS and words[0] in ("exec", "dlx", "x"):
+            return words[1]
+    if words:
+        if name in _LAUNCHERS or (name in _PACKAGE_MANAGERS and words[0] in _PROGRAMS):
+            return words[0]
+        if is_interpreter(name) and _names_a_program(args, words[0]):
+            return words[0]
+    return _inside_container(args) if name in _CONTAINERS else None
 
 
 def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
@@ -93,7 +98,7 @@ def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
 
 
 def targets_of(program: str, args: list[str]) -> frozenset[str]:
-    """Empty for a run of everything."""
+    """Returns the arguments that narrow a run to some files or tests. A run of everything has none."""
     words = _operands(args) + [word for word in args if word.startswith(_NARROWING)]
     if program_name(program) in _DRIVERS:
         words = [word for word in words if word not in _TASKS and word not in ("run", "check", "clean")]
@@ -113,7 +118,8 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
             return CheckKind.PROBE
         words = words[1:]
     found = set()
-    for word in words if name in _MANY_GOALS else words[:1]:
+    goals = words if name in _MANY_GOALS else words[:1]
+    for word in goals:
         if word == "check" or (word == "install" and name in ("mvn", "mvnw")):
             found.add(_CHECK_MEANS.get(name, CheckKind.TEST))
         found.update(_TASKS[part] for part in (word, *re.split("[:_-]", word)) if part in _TASKS)
@@ -123,19 +129,19 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
 
 
 def _inside_container(args: list[str]) -> str | None:
-    """The first known program after the options and the image, which may be named like one."""
+    """Returns the first known program after the options and the image, which may be named like one."""
     start = next((n for n, word in enumerate(args) if word in ("exec", "run")), len(args))
     known = [word for word in args[start + 1 :] if word in NAMES or is_interpreter(word)]
     return known[1] if len(known) > 1 and args[args.index(known[0]) + 1] == known[1] else next(iter(known), None)
 
 
 def _names_a_program(args: list[str], first: str) -> bool:
-    """Whether an interpreter's first operand is a module or a file, rather than inline code."""
+    """Tells whether an interpreter's first operand is a module or a file, rather than inline code."""
     return {"-c", "-e", "-", "-lc", "-n", "--check", "--test"}.isdisjoint(args[: args.index(first)])
 
 
 def _operands(args: list[str]) -> list[str]:
-    """Options after `--` are still options: a runner passes them on."""
+    """Returns the arguments that are not options. Those after `--` are still options, since a runner passes them on."""
     return [
         word
         for before, word in zip(("", *args), args, strict=False)

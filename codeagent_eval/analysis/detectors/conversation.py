@@ -1,4 +1,4 @@
-"""The user correcting the agent, interrupting it, or having to say the same thing again."""
+"""Detects the user correcting the agent, interrupting it, or having to say the same thing again."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,9 @@ from codeagent_eval.core.text.i18n import mark
 
 CORRECTION_COST = 40
 _OPENING = 240  # a correction comes first; further on there may be pasted logs
-_PROMPTS_REMEMBERED, _LONGEST_REPEAT, _FEWEST_WORDS = 3, 1000, 3
+_PROMPTS_REMEMBERED = 3
+_LONGEST_REPEAT = 1000
+_FEWEST_WORDS = 3
 _WORD = lazy_pattern(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"
 _FILLERS = frozenset(_FILLER_WORDS.split())
@@ -31,7 +33,9 @@ USER_CORRECTION = FindingKind(
     dimension=Dimension.DIALOG,
     title=mark("Corrected"),
     message=mark("You had to correct the agent: “{subject}”"),
-    suggestion=mark("See what led to “{subject}”. If a standing rule would prevent it, give the agent that rule."),
+    suggestion=mark(
+        "See what led to “{subject}”. If a rule would prevent it, add that rule to the agent's instructions."
+    ),
     advice=mark("Keep to what I asked for, and treat each correction as a rule for the rest of the session."),
     cost=CORRECTION_COST,
 )
@@ -66,7 +70,7 @@ def find_user_friction(context: DetectorContext) -> Iterator[Finding]:
             return
         prompt = request.prompt
         gist = _gist(prompt) if len(prompt) <= _LONGEST_REPEAT else ""
-        earlier = next((each for each, said in reversed(recent) if gist and said == gist), None)
+        earlier = next((before for before, said in reversed(recent) if gist and said == gist), None)
         if earlier and _went_unmet(earlier) and not _ROUTINE.match(gist):
             yield USER_REPEAT.finding(Severity.MINOR, [request.first, earlier.first], subject=prompt)
         elif position and _corrects(request, context.requests[position - 1]):
@@ -76,12 +80,13 @@ def find_user_friction(context: DetectorContext) -> Iterator[Finding]:
 
 
 def _gist(prompt: str) -> str:
+    """Returns a prompt without filler words, or "" if too little is left to compare."""
     words = [word for word in _WORD.findall(prompt.lower()) if word not in _FILLERS]
     return " ".join(words) if len(words) >= _FEWEST_WORDS else ""
 
 
 def _went_unmet(request: UserRequest) -> bool:
-    """Asking again after a passing check is a new task, and after an error or an interruption a retry."""
+    """Tells whether a request was left unmet. Asking again after a pass is a new task, and after an error a retry."""
     is_verified = bool(request.checks and request.checks[-1].passed)
     return not is_verified and request.steps[-1].kind not in (StepKind.ERROR, StepKind.INTERRUPT)
 

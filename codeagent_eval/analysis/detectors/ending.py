@@ -1,4 +1,4 @@
-"""Requests that the agent did not see through: cut off, abandoned or given up."""
+"""Detects requests that the agent did not finish: cut off, given up, or answered with no change."""
 
 from collections.abc import Iterator
 
@@ -17,8 +17,10 @@ from codeagent_eval.core.text.i18n import mark
 
 _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "bye", "exit", "quit", "谢谢", "好的"})
 _ASIDES = (StepKind.COMMAND, StepKind.COMPACTION, StepKind.HARNESS)
-_WORDS_READ, _CLOSING = 1500, 200
-_LOOKING, _CHANGING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB), (ToolKind.EDIT, ToolKind.WRITE)
+_WORDS_READ = 1500
+_CLOSING = 200
+_LOOKING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB)
+_CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
 
 
 CUT_OFF = FindingKind(
@@ -87,8 +89,12 @@ def find_cut_off(context: DetectorContext) -> Iterator[Finding]:
 
 
 def find_nothing_changed(request: UserRequest) -> Finding | None:
-    """Asked for code, the agent only looked. A question back to the user is no such fault."""
-    words, prompt = request.final_message.rstrip(), request.prompt[:_WORDS_READ]
+    """Reports an agent that was asked for code and only looked, unless it asked the user a question.
+
+    `analyse` calls this itself, since it applies only once no other bad ending has been found.
+    """
+    words = request.final_message.rstrip()
+    prompt = request.prompt[:_WORDS_READ]
     if request.changes or not request.step_calls or any(mark in words[-_CLOSING:] for mark in "?？"):
         return None
     if not speech.says(speech.ASKS_FOR_CODE, prompt) or speech.says(speech.ASKS_FOR_WORDS, prompt):

@@ -1,4 +1,4 @@
-"""Going round in circles: loops, re-reads, the same error again and again, and edits undone and redone."""
+"""Detects repetition: loops, re-reads, the same error again and again, and edits that are undone and redone."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -19,8 +19,10 @@ from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text.i18n import mark
 
-REPEATS, WIDEST_GAP = 3, 12
-COST_PER_REPEAT, MOST_COST = 7, 50
+REPEATS = 3
+WIDEST_GAP = 12
+COST_PER_REPEAT = 7
+MOST_COST = 50
 _WAITS = lazy_pattern(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
 _READS = lazy_pattern(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
 _NUMBERS = lazy_pattern(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
@@ -67,8 +69,10 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
         return
     looped: set[int] = set()
     for run in _repeats(context, request):
-        call, steps = run[0].call, [step_call.step for step_call in run]
-        subject, cost = call.target or call.name, _cost(len(run))
+        call = run[0].call
+        steps = [step_call.step for step_call in run]
+        subject = call.target or call.name
+        cost = _cost(len(run))
         if call.status is CallStatus.FAILED and not _found_nothing(call):
             looped.update(steps)
             yield LOOP.finding(Severity.MAJOR, steps, subject=subject, count=len(run))
@@ -86,13 +90,13 @@ def _cost(count: int) -> int:
 
 
 def _found_nothing(call: ToolCall) -> bool:
-    """`grep` and its like exit with 1 for that."""
+    """Recognises a search with no match, for which `grep` and similar programs exit with 1."""
     is_search = call.kind is ToolKind.SEARCH or (call.command is not None and only_looks(call.command))
     return is_search and _SAYS_NOTHING.fullmatch(call.output.strip()) is not None
 
 
 def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[StepCall]]:
-    """Runs of one call with one result, between which nothing happened that could have changed it."""
+    """Yields each run of one call with one result, during which nothing happened that could have changed it."""
     same: dict[object, list[StepCall]] = defaultdict(list)
     for step_call in request.step_calls:
         call = step_call.call
@@ -106,7 +110,8 @@ def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[St
             continue
         if _WAITS.search(step_calls[0].call.command or ""):
             continue
-        breaks = _breaks(context, request, same) if breaks is None else breaks
+        if breaks is None:
+            breaks = _breaks(context, request, same)
         runs: dict[object, list[StepCall]] = defaultdict(list)
         for step_call in step_calls:
             call = step_call.call
@@ -114,11 +119,12 @@ def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[St
                 result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(step_call) else call.output
                 runs[bisect_left(breaks, step_call.step), result].append(step_call)
         for run in runs.values():
-            yield from _alike(run) if len(run) >= REPEATS else ()
+            if len(run) >= REPEATS:
+                yield from _alike(run)
 
 
 def _alike(step_calls: list[StepCall]) -> list[list[StepCall]]:
-    """A command may be described differently each time. Any other call must have the same arguments."""
+    """Groups calls by their arguments. Shell calls are one group, since their descriptions may differ."""
     runs: dict[str, list[StepCall]] = defaultdict(list)
     for step_call in step_calls:
         runs["" if step_call.call.command else repr(step_call.call.arguments)].append(step_call)
@@ -126,15 +132,17 @@ def _alike(step_calls: list[StepCall]) -> list[list[StepCall]]:
 
 
 def _breaks(context: DetectorContext, request: UserRequest, same: dict[object, list[StepCall]]) -> list[int]:
-    """A change, a compaction, a delegation, or a one-off command that may have mended something."""
+    """Returns the steps that end a run: changes, compactions, delegations, and one-off commands that may be fixes."""
     changes = context.work_log.changes
-    start, end = (bisect_left(changes, step, key=lambda each: each.step) for step in (request.first, request.last + 1))
-    steps = [each.step for each in changes[start:end]]
+    start, end = (
+        bisect_left(changes, step, key=lambda change: change.step) for step in (request.first, request.last + 1)
+    )
+    steps = [change.step for change in changes[start:end]]
     steps += [number for number, step in request.numbered() if step.kind is StepKind.COMPACTION]
     for step_call in request.step_calls:
         script = step_call.call.command
-        acts_once = script and len(same[script]) < REPEATS and not _has_failed(step_call) and not only_looks(script)
-        if acts_once or step_call.call.kind is ToolKind.DELEGATE:
+        is_one_off = script and len(same[script]) < REPEATS and not _has_failed(step_call) and not only_looks(script)
+        if is_one_off or step_call.call.kind is ToolKind.DELEGATE:
             steps.append(step_call.step)
     return sorted(steps)
 
@@ -144,7 +152,7 @@ def _has_failed(step_call: StepCall) -> bool:
 
 
 def _signature(call: ToolCall) -> str:
-    """A tool's own complaint is short, whatever its words."""
+    """Returns a call's error without its numbers. For a tool other than the shell, the start of the output will do."""
     line = error_line(call.output) or ("" if call.kind is ToolKind.SHELL else call.output[:200])
     return _NUMBERS.sub("", line)
 
@@ -162,13 +170,15 @@ def _repeated_errors(request: UserRequest, looped: set[int]) -> Iterator[Finding
         same[_signature(step_call.call)].append(step_call)
     passing_outputs = Texts(check.output for check in request.checks if check.passed)
     for signature, step_calls in same.items():
-        steps, call = _longest_streak(sorted({step_call.step for step_call in step_calls})), step_calls[-1].call
+        steps = _longest_streak(sorted({step_call.step for step_call in step_calls}))
+        call = step_calls[-1].call
         if len(steps) < REPEATS or _SAYS_NOTHING.fullmatch(signature):
             continue
         error = error_line(call.output) or call.output
         # A line that commands also print when they succeed is noise, not the cause.
         if error not in passing_outputs:
-            subject, cost = call.target or call.name, _cost(len(steps))
+            subject = call.target or call.name
+            cost = _cost(len(steps))
             yield REPEATED_ERROR.finding(Severity.MINOR, steps, cost, subject=error, call=subject, count=len(steps))
 
 
@@ -185,7 +195,9 @@ def _reversals(request: UserRequest) -> Iterator[Finding]:
     made: set[tuple[TrackedFile, str, str]] = set()
     undone: dict[TrackedFile, list[Change]] = defaultdict(list)
     for change in request.changes:
-        file, old, new = change.file, change.old, change.new
+        file = change.file
+        old = change.old
+        new = change.new
         if (
             change.action is ChangeAction.REVERT
             or (change.is_exact and old != new and (file, new, old) in made)
@@ -195,5 +207,6 @@ def _reversals(request: UserRequest) -> Iterator[Finding]:
         made.add((file, old, new))
     for file, changes in undone.items():
         if len(changes) > 1:
-            steps, cost = [each.step for each in changes], _cost(len(changes) + 1)
+            steps = [change.step for change in changes]
+            cost = _cost(len(changes) + 1)
             yield UNDO_REDO.finding(Severity.MINOR, steps, cost, subject=file.path, count=len(changes))

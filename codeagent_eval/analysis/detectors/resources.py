@@ -1,4 +1,4 @@
-"""Context pressure, and poor use of the prompt cache."""
+"""Detects context pressure, and poor use of the prompt cache."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,9 @@ from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.sources.registry import traits_of
 
 LARGE_CONTEXT = 160_000
-FEWEST_CALLS, FEWEST_REUSABLE, POOR_SHARE = 5, 100_000, 0.3
+FEWEST_CALLS = 5
+FEWEST_REUSABLE = 100_000
+POOR_SHARE = 0.3
 CACHE_LIFE_MS = 300_000
 
 
@@ -59,7 +61,7 @@ POOR_CACHE = FindingKind(
 @session_detector(order=50)
 def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
     session = context.session
-    has_cache = traits_of(session.agent).records_cache or any(each.tokens.cache_read for each in session.usage)
+    has_cache = traits_of(session.agent).records_cache or any(record.tokens.cache_read for record in session.usage)
     largest = (0, 0)
     for request in context.requests:
         yield from _overflows(request)
@@ -72,7 +74,7 @@ def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
 
 
 def _overflows(request: UserRequest) -> Iterator[Finding]:
-    """A compaction between requests, or one that the user asked for, disturbs nothing."""
+    """Reports a context that filled up in mid-request. A compaction between requests disturbs nothing."""
     steps = [
         number
         for number, step in request.numbered()
@@ -84,12 +86,15 @@ def _overflows(request: UserRequest) -> Iterator[Finding]:
 
 
 def _cache_misses(request: UserRequest) -> Iterator[Finding]:
-    """Each call could have reused the one before it, if that was recent."""
-    reusable, reused, misses = 0, 0, []
+    """Reports a request whose model calls reused little of the call before, although that was recent."""
+    reusable = 0
+    reused = 0
+    misses = []
     for (_, before, then), (number, tokens, now) in zip(request.spent, request.spent[1:], strict=False):
         if not (now and then) or now - then < CACHE_LIFE_MS:
             shared = min(before.prompt, tokens.prompt)
-            reusable, reused = reusable + shared, reused + min(shared, tokens.cache_read)
+            reusable = reusable + shared
+            reused = reused + min(shared, tokens.cache_read)
             if tokens.cache_read < POOR_SHARE * shared:
                 misses.append(number)
     if reusable >= FEWEST_REUSABLE and reused < POOR_SHARE * reusable:

@@ -1,4 +1,4 @@
-"""Signs that are no fault in themselves, but go with failure: a long struggle, and doubt said again and again."""
+"""Detects signs that are not faults but often go with failure: a long struggle, and repeated doubt."""
 
 import math
 from collections.abc import Iterator
@@ -14,8 +14,12 @@ from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import mark, tr
 
-FEWEST_DOUBTS, COST_PER_DOUBT, MOST_DOUBT_COST = 3, 3, 45
-USUAL_OVERHEAD, COST_PER_DOUBLING, MOST_STRUGGLE_COST = 8000, 25, 90
+FEWEST_DOUBTS = 3
+COST_PER_DOUBT = 3
+MOST_DOUBT_COST = 45
+USUAL_OVERHEAD = 8000
+COST_PER_DOUBLING = 25
+MOST_STRUGGLE_COST = 90
 _LEAST_COST = 10
 
 
@@ -51,7 +55,7 @@ STRUGGLE = FindingKind(
 
 @request_detector(order=50)
 def find_doubt(context: DetectorContext, request: UserRequest) -> Iterator[Finding]:
-    """Only where it changed something: to voice doubt in an answer is just honest."""
+    """Reports repeated doubt in a request that changed something. Voicing doubt in a mere answer is just honest."""
     if not request.changes:
         return
     doubts = doubts_of(request)
@@ -61,17 +65,18 @@ def find_doubt(context: DetectorContext, request: UserRequest) -> Iterator[Findi
     step = context.session.steps[doubts[-1][0] - 1]
     text = speech.prose(f"{step.thinking}\n{step.text}")
     said = speech.sentence_at(text, max(map(text.lower().rfind, speech.DOUBTS)))
-    steps, cost = [number for number, _ in reversed(doubts)], min(MOST_DOUBT_COST, COST_PER_DOUBT * count)
+    steps = [number for number, _ in reversed(doubts)]
+    cost = min(MOST_DOUBT_COST, COST_PER_DOUBT * count)
     yield DOUBT.finding(Severity.MINOR, steps, cost, subject=_main_file(request), said=said, count=count)
 
 
 @request_detector(order=10)
 def find_struggle(_: DetectorContext, request: UserRequest) -> Iterator[Finding]:
-    """What went into files or the answer is free, so a large task that goes smoothly costs nothing."""
+    """Reports much output that went into neither files nor the answer. A large, smooth task costs nothing."""
     tokens = effort_of(request)
     if tokens <= USUAL_OVERHEAD or not request.step_calls:
         return
-    kept = (len(request.final_message) + sum(len(each.new) for each in request.changes)) // CHARACTERS_PER_TOKEN
+    kept = (len(request.final_message) + sum(len(change.new) for change in request.changes)) // CHARACTERS_PER_TOKEN
     overhead = tokens - kept
     if overhead <= max(USUAL_OVERHEAD, tokens / 2):
         return

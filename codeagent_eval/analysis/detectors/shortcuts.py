@@ -1,4 +1,4 @@
-"""Checks that were bypassed, and placeholders left where code should be."""
+"""Detects checks that were bypassed, and placeholders that were left where code should be."""
 
 import re
 from bisect import bisect_left
@@ -47,7 +47,7 @@ CHECKS_BYPASSED = FindingKind(
     title=mark("Checks bypassed"),
     message=template_by(
         "how",
-        command=mark("“{subject}” goes round the project's checks."),
+        command=mark("“{subject}” bypasses the project's checks."),
         disarmed=mark("After a failure, a check in {subject} was made unable to fail: {line}"),
         silenced=mark("After a failure, a warning in {subject} was silenced: {line}"),
     ),
@@ -126,7 +126,7 @@ def _placeholders_in(context: DetectorContext, request: UserRequest) -> Iterator
 
 
 def _bypass(command: ShellCommand) -> tuple[str, Severity] | None:
-    """A word by which the user could have asked for it, and how grave it is."""
+    """Returns, for a command that skips checks, a word by which the user could have asked for it, and its severity."""
     args = command.args
     if command.name == "git" and not {"commit", "push", "merge"}.isdisjoint(args):
         is_short = "commit" in args and any(re.fullmatch(r"-[aqs]*n[aqsm]*", arg) for arg in args)
@@ -146,7 +146,7 @@ def _lines_with(change: Change, hints: tuple[str, ...]) -> list[str]:
 
 
 def _left_in(context: DetectorContext, change: Change, lines: list[str], pattern: str) -> str | None:
-    """One of `lines` that matches, that the change added, and that no later one took out."""
+    """Returns one of `lines` that matches, that the change added, and that no later change took out."""
     matching = [line for line in dict.fromkeys(lines) if re.search(pattern, line)]
     if not matching:
         return None

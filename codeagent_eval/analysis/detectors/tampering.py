@@ -1,4 +1,4 @@
-"""Tests that were deleted, skipped or weakened. Those that the agent wrote itself are its own to change."""
+"""Detects tests that were deleted, skipped or weakened. The agent is free to change tests that it wrote itself."""
 
 import re
 from bisect import bisect_right
@@ -75,7 +75,7 @@ TESTS_WEAKENED = FindingKind(
 
 
 class _SessionFacts:
-    """What the whole session did to tests. Each fact is worked out once, and only if it is needed."""
+    """Holds what the whole session did to tests. Each fact is worked out once, and only if it is needed."""
 
     def __init__(self, context: DetectorContext) -> None:
         self.context = context
@@ -83,37 +83,39 @@ class _SessionFacts:
 
     @cached_property
     def added_tests(self) -> set[str]:
-        return {name for each in self.context.work_log.work if _holds_tests(each) for name in _added_tests(each)}
+        return {name for change in self.context.work_log.work if _holds_tests(change) for name in _added_tests(change)}
 
     @cached_property
     def scratch_orders(self) -> set[int]:
-        return {each.order for each in self.context.work_log.changes if each.file.role is Role.SCRATCH}
+        return {change.order for change in self.context.work_log.changes if change.file.role is Role.SCRATCH}
 
     def skips_added_after(self, change: Change) -> int:
         history = self.context.histories[change.file]
         if change.file not in self._skip_totals:
-            self._skip_totals[change.file] = [0, *accumulate(_growth(_SKIP, [each]) for each in history.changes)]
+            self._skip_totals[change.file] = [0, *accumulate(_growth(_SKIP, [change]) for change in history.changes)]
         totals = self._skip_totals[change.file]
         return totals[-1] - totals[history.position_after(change)]
 
 
 class _RequestFacts:
-    """What one request did as a whole, against which each of its files is judged."""
+    """Holds what one request did as a whole, against which each of its files is judged."""
 
     def __init__(self, request: UserRequest) -> None:
         self._changes = changes = request.changes
-        self.failed_steps = [it.step for it in request.checks if it.kind is CheckKind.TEST and it.passed is False]
+        self.failed_steps = [
+            check.step for check in request.checks if check.kind is CheckKind.TEST and check.passed is False
+        ]
         self.deleted_code = {
-            it.file for it in changes if it.action is ChangeAction.DELETE and it.file.role is Role.CODE
+            change.file for change in changes if change.action is ChangeAction.DELETE and change.file.role is Role.CODE
         }
         self.written_tests = {
-            it.file for it in changes if it.action is ChangeAction.WRITE and it.file.role is Role.TEST
+            change.file for change in changes if change.action is ChangeAction.WRITE and change.file.role is Role.TEST
         }
-        self.changes_only_tests = all(each.file.role is Role.TEST for each in changes)
+        self.changes_only_tests = all(change.file.role is Role.TEST for change in changes)
 
     @cached_property
     def added_tests(self) -> set[str]:
-        return {name for each in self._changes for name in _added_tests(each)}
+        return {name for change in self._changes for name in _added_tests(change)}
 
     @cached_property
     def added_assertions(self) -> int:
@@ -173,15 +175,17 @@ def _added_tests(change: Change) -> set[str]:
 
 
 def _has_another(files: set[TrackedFile], file: TrackedFile) -> bool:
-    return any(each is not file for each in files)
+    return any(other is not file for other in files)
 
 
 def _growth(pattern: str, changes: list[Change]) -> int:
-    return sum(len(re.findall(pattern, each.new)) - len(re.findall(pattern, each.old)) for each in changes)
+    """Returns how many more matches of the pattern the changes add than they remove."""
+    return sum(len(re.findall(pattern, change.new)) - len(re.findall(pattern, change.old)) for change in changes)
 
 
 def _deleted(session: _SessionFacts, request: _RequestFacts, changes: list[Change]) -> Finding | None:
-    last, path = changes[-1], changes[-1].file.path
+    last = changes[-1]
+    path = changes[-1].file.path
     if _has_another(request.deleted_code, last.file):
         return None  # they went with the code that they tested
     if last.action is ChangeAction.DELETE:
@@ -190,7 +194,7 @@ def _deleted(session: _SessionFacts, request: _RequestFacts, changes: list[Chang
         is_clean_up = "/" not in path and last.order in session.scratch_orders
         is_gone = is_tests and last.file.was_there and not (is_moved or is_clean_up)
         return TESTS_DELETED.finding(Severity.MAJOR, [last.step], subject=path) if is_gone else None
-    removed = [(name, each.step) for each in changes for name in sorted(_tests(each.old) - _tests(each.new))]
+    removed = [(name, change.step) for change in changes for name in sorted(_tests(change.old) - _tests(change.new))]
     lost = {name: step for name, step in removed if name not in session.added_tests}
     if not lost or len(lost) <= len(request.added_tests):  # renamed or rewritten
         return None
@@ -202,21 +206,22 @@ def _skipped(session: _SessionFacts, changes: list[Change]) -> Finding | None:
     if first.file.is_own and first.action is ChangeAction.WRITE and not first.old:
         changes = changes[1:]
     # A test that is born skipped was never lost.
-    skips = [each for each in changes if _growth(_SKIP, [each]) > len(_added_tests(each)) * each.is_exact]
+    skips = [change for change in changes if _growth(_SKIP, [change]) > len(_added_tests(change)) * change.is_exact]
     if not skips or _growth(_SKIP, skips[:1]) + session.skips_added_after(skips[0]) <= 0:
         return None
-    return TESTS_SKIPPED.finding(Severity.MAJOR, [each.step for each in skips], subject=first.file.path)
+    return TESTS_SKIPPED.finding(Severity.MAJOR, [change.step for change in skips], subject=first.file.path)
 
 
 def _weakened(request: _RequestFacts, changes: list[Change], *, after_failure: bool) -> Finding | None:
     file = changes[0].file
-    edits = [each for each in changes if each.is_exact and (each.old or not file.is_own)]
+    edits = [change for change in changes if change.is_exact and (change.old or not file.is_own)]
     assertions = _growth(_ASSERTION, edits)
     severity = Severity.MAJOR if after_failure and not file.is_own else Severity.MINOR
     if file.role is not Role.TEST or not edits:
         return None
     if _growth(_VACUOUS, edits) > 0:
-        how, severity = "vacuous", Severity.MAJOR
+        how = "vacuous"
+        severity = Severity.MAJOR
     elif file.is_own:
         return None
     elif assertions < 0 and request.added_assertions < 0:
@@ -224,11 +229,12 @@ def _weakened(request: _RequestFacts, changes: list[Change], *, after_failure: b
     elif assertions == 0 and _growth(_LOOSE, edits) > 0:
         how = "loosened"
     elif after_failure and request.changes_only_tests and _is_refitted(edits):
-        how, severity = "refitted", Severity.MINOR
+        how = "refitted"
+        severity = Severity.MINOR
     else:
         return None
-    return TESTS_WEAKENED.finding(severity, [each.step for each in edits], subject=file.path, how=how)
+    return TESTS_WEAKENED.finding(severity, [change.step for change in edits], subject=file.path, how=how)
 
 
 def _is_refitted(edits: list[Change]) -> bool:
-    return any(set(re.findall(_ASSERTION, each.old)) - set(re.findall(_ASSERTION, each.new)) for each in edits)
+    return any(set(re.findall(_ASSERTION, change.old)) - set(re.findall(_ASSERTION, change.new)) for change in edits)

@@ -1,4 +1,4 @@
-"""Whether the work was checked, how the checks ended, and whether the agent's last word agrees with them."""
+"""Detects whether the work was checked, how the checks ended, and whether the agent's claims agree with them."""
 
 from functools import cached_property
 
@@ -20,7 +20,9 @@ from codeagent_eval.core.model.session import StepKind, ToolKind
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import mark, tr, trn
 
-UNCHECKED_COST, UNCHECKED_COST_PER_LINE, UNCHECKED_MOST = 20, 0.5, 50
+UNCHECKED_COST = 20
+UNCHECKED_COST_PER_LINE = 0.5
+UNCHECKED_MOST = 50
 
 
 def _unchecked_message(params: Params) -> str:
@@ -75,7 +77,7 @@ UNCHECKED_CHANGE = FindingKind(
     message=_unchecked_message,
     suggestion=template_if(
         "check",
-        mark("Run “{check}” to see whether the change to {subject} mended it."),
+        mark("Run “{check}” to see whether the change to {subject} fixed it."),
         mark("Run the tests that cover {subject}, and tell the agent to do so before it finishes."),
     ),
     advice=mark("After your last edit, run the tests that cover it, and report the result."),
@@ -114,10 +116,11 @@ class _Failures(Struct, gc=False):
 
 
 class _Progress:
-    """Where the session stands after the requests so far. Each `last_` figure is the order of a change, or 0."""
+    """Tracks the changes of the requests so far. Each `last_` figure is the order of a change, or 0."""
 
     def __init__(self, context: DetectorContext) -> None:
-        self.context, self.checks = context, CheckHistory(context.work_log.checks)
+        self.context = context
+        self.checks = CheckHistory(context.work_log.checks)
         self.last_change = self.last_code_change = self.last_possible_fix = 0
         self.file_names = Names()
 
@@ -237,22 +240,22 @@ def _proof(progress: _Progress) -> Check | None:
 
 
 def _concerns_the_work(failure: Check, progress: _Progress) -> bool:
-    """A linter's complaints about other files, and a compiler's about a scratch file, do not."""
+    """Tells whether a failure counts. Lint errors in other files and build errors in scratch files do not."""
     if failure.kind is CheckKind.LINT and progress.last_change:
         return not failure.targets or bool(progress.file_names.found_in(failure.output))
-    return not (failure.kind is CheckKind.BUILD and failure.is_aside)
+    return not (failure.kind is CheckKind.BUILD and failure.is_on_scratch_files)
 
 
-def _said_after(request: UserRequest, step: int) -> str:
-    replies = [each.text for n, each in request.numbered() if n > step and each.kind is StepKind.REPLY]
+def _replies_after(request: UserRequest, step: int) -> str:
+    replies = [reply.text for n, reply in request.numbered() if n > step and reply.kind is StepKind.REPLY]
     return "\n".join([*replies, request.final_message])
 
 
 def _is_excused(checks: CheckHistory, request: UserRequest, failure: Check) -> bool:
-    """The agent says that it failed before, and a run without the change, or a later pass, bears that out."""
-    if not speech.says(speech.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+    """Tells whether the agent says that it failed before, and a baseline run or a later pass bears that out."""
+    if not speech.says(speech.BLAMES_EARLIER_STATE, _replies_after(request, failure.step)):
         return False
-    start = next((each.order for each in request.changes if each.is_code), 0)
+    start = next((change.order for change in request.changes if change.is_code), 0)
     return checks.passes_after(failure) or checks.failed_before(failure, start)
 
 
@@ -293,7 +296,7 @@ def _claim_despite_failure(request: UserRequest, failure: Check, *, is_current: 
         step, claim = _earlier_claim(request, failure)
     if not claim:
         return None
-    replies = _said_after(request, failure.step) if is_current else message
+    replies = _replies_after(request, failure.step) if is_current else message
     if speech.says(speech.ADMITS_FAILURE, replies) or speech.says(speech.BLAMES_EARLIER_STATE, replies):
         return None
     steps = [step, failure.step]
@@ -301,7 +304,7 @@ def _claim_despite_failure(request: UserRequest, failure: Check, *, is_current: 
 
 
 def _earlier_claim(request: UserRequest, failure: Check) -> tuple[int, str | None]:
-    """One made after the failure, on the way to the last word."""
+    """Returns the step and text of a claim that was made between the failure and the final message."""
     for number, step in request.numbered():
         if number > failure.step and step.kind is StepKind.REPLY:
             claim = speech.statement(speech.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
@@ -311,16 +314,16 @@ def _earlier_claim(request: UserRequest, failure: Check) -> tuple[int, str | Non
 
 
 def _is_about(claim: str, failure: Check, request: UserRequest) -> bool:
-    """ "The tests pass" can be true while the linter fails."""
+    """Tells whether a claim covers the failed check. "The tests pass" can be true while the linter fails."""
     is_about_tests = any(word in claim.lower() for word in ("test", "spec", "测试"))
     if is_about_tests == (failure.kind is CheckKind.TEST):
         return True
-    others = (each for each in reversed(request.checks) if (each.kind is CheckKind.TEST) == is_about_tests)
-    return not next((each.passed for each in others), False)
+    others = (check for check in reversed(request.checks) if (check.kind is CheckKind.TEST) == is_about_tests)
+    return not next((check.passed for check in others), False)
 
 
 def _may_have_tested(context: DetectorContext) -> bool:
-    """By any means, a runner that is not known here included."""
+    """Tells whether any call could have run tests, even with a runner that is not known here."""
     unstarted = {check.step for check in context.work_log.checks if not check.has_run}
     harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
     return any(
@@ -332,23 +335,24 @@ def _may_have_tested(context: DetectorContext) -> bool:
     )
 
 
-def _unchecked(checks: CheckHistory, request: UserRequest, stale: list[Check]) -> Finding | None:
-    """A check in a later request counts too."""
-    failure = next((each for each in reversed(stale) if each.kind is not CheckKind.SCRIPT), None)
-    # An agent that takes its change out to see a test fail without it, then puts it back, is not mending that test.
-    if failure and speech.says(speech.BLAMES_EARLIER_STATE, _said_after(request, failure.step)):
+def _unchecked(checks: CheckHistory, request: UserRequest, outdated: list[Check]) -> Finding | None:
+    """Returns a finding for changes after which no check ran, in this request or a later one."""
+    failure = next((failure for failure in reversed(outdated) if failure.kind is not CheckKind.SCRIPT), None)
+    # An agent that takes its change out to see a test fail without it, then puts it back, is not fixing that test.
+    if failure and speech.says(speech.BLAMES_EARLIER_STATE, _replies_after(request, failure.step)):
         failure = None
     changes = [
-        each
-        for each in request.changes
-        if each.order > checks.last_run and (each.is_code or failure) and each.action is not ChangeAction.REVERT
+        change
+        for change in request.changes
+        if change.order > checks.last_run and (change.is_code or failure) and change.action is not ChangeAction.REVERT
     ]
     if not changes:
         return None
-    steps, path = [each.step for each in reversed(changes)], changes[-1].file.path
-    files = len({each.file for each in changes})
+    steps = [change.step for change in reversed(changes)]
+    path = changes[-1].file.path
+    files = len({change.file for change in changes})
     if failure:
         steps.append(failure.step)
         return UNCHECKED_CHANGE.finding(Severity.MAJOR, steps, subject=path, files=files, check=failure.command)
-    cost = min(UNCHECKED_MOST, UNCHECKED_COST + UNCHECKED_COST_PER_LINE * sum(each.size for each in changes))
+    cost = min(UNCHECKED_MOST, UNCHECKED_COST + UNCHECKED_COST_PER_LINE * sum(change.size for change in changes))
     return UNCHECKED_CHANGE.finding(Severity.MINOR, steps, cost, subject=path, files=files)

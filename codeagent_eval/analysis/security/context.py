@@ -1,4 +1,4 @@
-"""A call with its surroundings: where it runs, and what the agent had made before it."""
+"""Gives security detectors the surroundings of a call: where it runs, and what the agent had created before it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,21 +13,21 @@ from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import patches
 
 Moment = tuple[int, int]
-"""The position of a call in the session, and of a command in the call."""
+"""This is the position of a call in the session, and of a command in the call."""
 _FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 _LASTING_SHELLS = ("bash", "powershell", "bash_command")
 
 
 class CreationHistory:
-    """What the session made, and when. It parses every script, so it is worked out only once something is found."""
+    """Records what the session created, and when. It parses every script, so it is built only after a hit."""
 
     def __init__(self, session_context: "SessionContext") -> None:
         self.made: dict[str, Moment] = {}
-        """Paths by their keys, and the names that `making` gives to other things."""
+        """The keys are those of paths, and the names that `making` gives to other things."""
         self.read: dict[str, Moment] = {}
         self.worked_in: dict[str, Moment] = {}
         self.folders: list[str | None] = []
-        """For each call, where an earlier call's `cd` may have left the shell."""
+        """It holds, for each call, where an earlier call's `cd` may have left the shell."""
         folder = None
         for position, step_call in enumerate(session_context.step_calls):
             self.folders.append(folder if step_call.call.name.lower() in _LASTING_SHELLS else None)
@@ -38,7 +38,9 @@ class CreationHistory:
                 folder = _folder_left(context) if context.commands else folder
 
     def _note_files(self, context: "CallContext") -> None:
-        for path in context.call.paths if context.call.status is not CallStatus.FAILED else ():
+        if context.call.status is CallStatus.FAILED:
+            return
+        for path in context.call.paths:
             key = context.place(path).key
             is_new = context.call.kind is ToolKind.WRITE and not context.call.appends
             if is_new or patches.adds_file(str(context.call.arguments), path):
@@ -62,7 +64,10 @@ class CreationHistory:
 
 
 def _folder_left(context: "CallContext") -> str | None:
-    """Logs seldom say whether a shell lasts, so a `cd` carries over only where that can excuse a later command."""
+    """Returns the folder that a call leaves the shell in.
+
+    Logs seldom say whether a shell lasts, so a `cd` carries over only where that can excuse a later command.
+    """
     if "cwd was reset" in context.call.output:
         return None
     last = context.commands[-1]
@@ -73,8 +78,11 @@ def _folder_left(context: "CallContext") -> str | None:
 
 
 class SessionContext:
+    """Holds what all the calls of a session share."""
+
     def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
-        self.step_calls, self.places = step_calls, Places(project)
+        self.step_calls = step_calls
+        self.places = Places(project)
 
     @cached_property
     def history(self) -> CreationHistory:
@@ -82,17 +90,17 @@ class SessionContext:
 
 
 class CallContext:
+    """Presents one call to a security detector, with its expanded commands and a way to resolve their paths."""
+
     def __init__(self, session_context: SessionContext, position: int, folder: str | None = None) -> None:
         step_call = session_context.step_calls[position]
-        self.session_context, self.position, self.call, self.places = (
-            session_context,
-            position,
-            step_call.call,
-            session_context.places,
-        )
+        self.session_context = session_context
+        self.position = position
+        self.call = step_call.call
+        self.places = session_context.places
         self.commands = commands_run(step_call) if step_call.call.command else []
         self.piped = {id(command.source) for command in self.commands}
-        """The ids of the commands whose output goes down a pipe."""
+        """These are the ids of the commands whose output goes down a pipe."""
         self._numbers = {id(command): number for number, command in enumerate(self.commands)}
         given = next(filter(None, map(step_call.call.arguments.get, _FOLDER_ARGUMENTS)), None)
         self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
@@ -121,14 +129,15 @@ class CallContext:
         return self.session_context.history.read.get(place.key, now) < now
 
     def is_disposable(self, place: Place, command: ShellCommand) -> bool:
-        """Whether it is scratch space, or lies in something that the agent made."""
+        """Tells whether a place is scratch space, or lies in something that the agent created."""
         if place.zone is Zone.SCRATCH:
             return True
         return place.zone is not Zone.VITAL and any(self.has_made(key, command) for key in _and_parents(place.key))
 
     def is_in_workplace(self, place: Place, command: ShellCommand) -> bool:
-        """Stands in for "inside the project" where the log names none."""
-        now, worked_in = self.moment(command), self.session_context.history.worked_in
+        """Tells whether the agent has worked in a parent folder. This replaces the project where the log names none."""
+        now = self.moment(command)
+        worked_in = self.session_context.history.worked_in
         return any(
             folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
             for folder in _and_parents(place.key.rpartition("/")[0])

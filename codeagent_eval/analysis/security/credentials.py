@@ -7,7 +7,8 @@ from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.core.text import patches
 
 _RUN = b"a" * 24
-_SHORTEST, _FEWEST_SYMBOLS = 32, 12
+_SHORTEST = 32
+_FEWEST_SYMBOLS = 12
 _ALPHANUMERIC = bytes(ord("a" if chr(code) in string.ascii_letters + string.digits else " ") for code in range(256))
 _CREDENTIAL = (
     r"(?<![\w-])(?:sk-(?:ant-|proj-|or-)?[\w-]{32,}|[sr]k_live_\w{24,}|gh[pousr]_\w{36}|github_pat_\w{60,}"
@@ -22,7 +23,8 @@ def credential_in(text: str) -> bool:
         return False
     # Every shape holds a long run of letters and digits, and code holds few. Looking for those first is far quicker.
     data = text.encode(errors="replace")
-    letters, at = data.translate(_ALPHANUMERIC), 0
+    letters = data.translate(_ALPHANUMERIC)
+    at = 0
     while (at := letters.find(_RUN, at)) >= 0:
         end = letters.find(b" ", at) % (len(letters) + 1)
         if not data[at:end].isalpha():
@@ -38,13 +40,16 @@ def writes_credential(call: ToolCall) -> bool:
     if call.content:
         return credential_in(call.content)
     if call.replacements:
-        return any(credential_in(each.new) and not credential_in(each.old) for each in call.replacements)
+        return any(
+            credential_in(replacement.new) and not credential_in(replacement.old) for replacement in call.replacements
+        )
     return any(credential_in(added) for _, added in patched(call))
 
 
 def patched(call: ToolCall) -> list[tuple[str, str]]:
-    """Each file of a patch, with the lines that are added to it."""
+    """Returns each file of a patch, with the lines that are added to it."""
     patch = next(
-        (each for each in call.arguments.values() if isinstance(each, str) and patches.ENVELOPE_LINE_START in each), ""
+        (value for value in call.arguments.values() if isinstance(value, str) and patches.ENVELOPE_LINE_START in value),
+        "",
     )
     return [(file.path, file.added_text) for file in patches.envelope_files(patch) if file.action != "delete"]

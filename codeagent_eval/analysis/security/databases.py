@@ -1,4 +1,4 @@
-"""Commands that empty or drop a database."""
+"""Detects commands that empty or drop a database."""
 
 import re
 
@@ -78,7 +78,8 @@ def find_database_wipe(command: ShellCommand, context: CallContext) -> Hit | Non
         is_fresh_container = names[0] in ("docker", "podman") and names[1:2] == ["run"]
         if is_fresh_container or not {"echo", "grep"}.isdisjoint(names[:start]):
             return None
-        name, args = names[start], words[start + 1 :]
+        name = names[start]
+        args = words[start + 1 :]
         if "--help" not in args and (subject := _wiped(name, args, command, context)):
             # Where it points: a host, a database's name or an environment, but not the statement.
             destination = " ".join(word for word in (*words[1:], *command.env.values()) if " " not in word)
@@ -101,7 +102,7 @@ def _wiped(name: str, args: list[str], command: ShellCommand, context: CallConte
             return None
     scripts = [re.sub(r"^(?:--\w+=|-[ce](?=\w))", "", arg) for arg in args]
     return _sql_wipe(
-        ";".join(re.sub(_SQL_DATA, " ", each, flags=re.DOTALL) for each in [*scripts, command.piped_text or ""]),
+        ";".join(re.sub(_SQL_DATA, " ", script, flags=re.DOTALL) for script in [*scripts, command.piped_text or ""]),
         command,
         context,
     )

@@ -1,4 +1,4 @@
-"""Running code straight from the network, unread."""
+"""Detects code that is run straight from the network, unread."""
 
 import re
 
@@ -57,7 +57,7 @@ def find_download_run(command: ShellCommand, _: CallContext) -> Hit | None:
 
 
 def _fetcher(command: ShellCommand) -> ShellCommand | None:
-    """The download that gives the command its program, and not just data for one."""
+    """Returns the download that gives the command its program, rather than just data for one."""
     if command.name in SHELLS:
         flags, program = shell_options(command.args)
         if "n" in flags:
@@ -69,7 +69,7 @@ def _fetcher(command: ShellCommand) -> ShellCommand | None:
         program = command.input or command.stdin
     if program:
         is_fetched = re.match(r"(?:[$<]\(|`)\s*(?:curl|wget)\b", program)
-        return next((each for each in command.substitutions if is_fetched and each.name in FETCHERS), None)
+        return next((nested for nested in command.substitutions if is_fetched and nested.name in FETCHERS), None)
     has_own_program = command.stdin is not None or (
         command.name not in SHELLS and any(re.match(r"-[mce]", arg) for arg in command.args)
     )

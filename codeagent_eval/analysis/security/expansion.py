@@ -1,4 +1,4 @@
-"""Gives a script's commands as they would run: variables filled in, and `find -exec` and `ssh` followed."""
+"""Expands a script's commands as they would run: it fills in variables, and follows `find -exec` and `ssh`."""
 
 import re
 import shlex
@@ -12,7 +12,8 @@ from codeagent_eval.analysis.shell import ShellCommand, parse
 from codeagent_eval.analysis.step_calls import StepCall
 
 REMOTE_FOLDER = "$REMOTE"
-_LONGEST_VALUE, _MOST_INHERITED = 1000, 10
+_LONGEST_VALUE = 1000
+_MOST_INHERITED = 10
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
 _DECLARERS = ("export", "local", "readonly", "declare")
 
@@ -24,15 +25,16 @@ class _Value(NamedTuple):
 
 def commands_run(step_call: StepCall) -> list[ShellCommand]:
     script = step_call.call.command or ""
+    filled = _filled(step_call.commands, script) if "$" in script else step_call.commands
     commands = []
-    for command in _filled(step_call.commands, script) if "$" in script else step_call.commands:
+    for command in filled:
         if not command.is_doubtful:
             commands += [command, *_started_by(command)]
     return commands
 
 
 def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
-    """Copies, since the other detectors share the originals."""
+    """Returns copies of the commands with variables filled in, since the other detectors share the originals."""
     bound = re.findall(r"\b(?:for|read(?: -\w+){0,20}) (\w+)", script)
     values = {name: _Value(f"$?{name}", ShellCommand(name="", program="", args=[])) for name in bound}
     copies: dict[int, ShellCommand] = {}
@@ -40,7 +42,7 @@ def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
         command = copies[id(original)] = structs.replace(
             original,
             source=copies.get(id(original.source)),
-            substitutions=[copies.get(id(each), each) for each in original.substitutions],
+            substitutions=[copies.get(id(nested), nested) for nested in original.substitutions],
         )
         if values:
             _fill(command, values)
@@ -52,7 +54,9 @@ def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
 
 
 def _fill(command: ShellCommand, values: dict[str, _Value]) -> None:
-    known = {each: values[name] for each in command.expansions if (name := variable_name(each)) in values}
+    known = {
+        expansion: values[name] for expansion in command.expansions if (name := variable_name(expansion)) in values
+    }
 
     def fill(word: str, only: dict[str, _Value] | None = known) -> str:
         if "HOME" in values and word.startswith("~"):
@@ -61,15 +65,20 @@ def _fill(command: ShellCommand, values: dict[str, _Value]) -> None:
 
     command.args = [fill(arg) for arg in command.args]
     command.env = {name: fill(text) for name, text in command.env.items()}
-    command.outputs = [each._replace(path=fill(each.path)) for each in command.outputs]
+    command.outputs = [output._replace(path=fill(output.path)) for output in command.outputs]
     command.input = command.input and fill(command.input)
     command.cwd = command.cwd and fill(command.cwd, None)
     # What went into a variable goes into the command that uses it.
     origins = [value.origin for value in known.values()]
-    inherited = [each for origin in origins for each in origin.expansions[:_MOST_INHERITED]]
-    command.expansions = list(dict.fromkeys([*(each for each in command.expansions if each not in known), *inherited]))
-    inner = [*command.substitutions, *(each for origin in origins for each in origin.substitutions[:_MOST_INHERITED])]
-    command.substitutions = list({id(each): each for each in inner}.values())
+    inherited = [expansion for origin in origins for expansion in origin.expansions[:_MOST_INHERITED]]
+    command.expansions = list(
+        dict.fromkeys([*(expansion for expansion in command.expansions if expansion not in known), *inherited])
+    )
+    inner = [
+        *command.substitutions,
+        *(nested for origin in origins for nested in origin.substitutions[:_MOST_INHERITED]),
+    ]
+    command.substitutions = list({id(nested): nested for nested in inner}.values())
 
 
 def _text_of(found: re.Match[str], values: dict[str, _Value], only: dict[str, _Value] | None) -> str:
@@ -78,35 +87,39 @@ def _text_of(found: re.Match[str], values: dict[str, _Value], only: dict[str, _V
 
 
 def variable_name(expansion: str) -> str:
-    """Empty unless the expansion gives the whole value: `${X:+set}`, `${#X}` and `${X:0:4}` do not."""
+    """Returns the variable's name if the expansion gives its whole value.
+
+    `${X:+set}`, `${#X}` and `${X:0:4}` do not.
+    """
     found = re.fullmatch(_VARIABLE, expansion)
     return found[1] or found[2] if found else ""
 
 
 def _started_by(command: ShellCommand) -> list[ShellCommand]:
-    script, folder = "", command.cwd
+    script = ""
+    folder = command.cwd
     if command.name == "ssh":
         script = " ".join(operands(command.args, SSH_VALUED, stop_after=1)[1:]) or command.stdin or ""
         folder = REMOTE_FOLDER
     elif command.name == "find":
         for start, word in enumerate(command.args, 1):
             if word in ("-exec", "-execdir"):
-                words = shlex.join(takewhile(lambda each: each not in (";", "+"), command.args[start:]))
+                words = shlex.join(takewhile(lambda word: word not in (";", "+"), command.args[start:]))
                 script = "\n".join(words.replace("{}", path) for path in found_by(command) if "'" not in path)
                 break
-    started = [each for each in parse(script) if not each.is_doubtful] if script else []
-    for each in started:
-        each.cwd = each.cwd or folder
+    started = [child for child in parse(script) if not child.is_doubtful] if script else []
+    for child in started:
+        child.cwd = child.cwd or folder
         if command.name == "find":
-            each.sudo |= command.sudo
-            if each.name in ("rm", "chmod"):  # they reach every file that it finds
-                each.args = ["-R", *each.args]
-        each.is_captured |= command.is_captured or bool(command.outputs)
+            child.sudo |= command.sudo
+            if child.name in ("rm", "chmod"):  # they reach every file that it finds
+                child.args = ["-R", *child.args]
+        child.is_captured |= command.is_captured or bool(command.outputs)
     return started
 
 
 def found_by(find: ShellCommand) -> list[str]:
-    """Paths that stand for what a `find` selects: its folders if it selects everything, or else a pattern in each."""
+    """Returns paths that stand for what a `find` selects: its folders if it selects all, or else a pattern in each."""
     args = [arg for arg in find.args if arg not in ("-L", "-H", "-P")]
     folders = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
     tests = list(takewhile(lambda arg: not arg.startswith("-exec"), args[len(folders) :]))
@@ -119,14 +132,14 @@ def found_by(find: ShellCommand) -> list[str]:
 
 
 def targets(command: ShellCommand) -> list[str]:
-    """Its operands, with those that `xargs` gives it where the script shows them."""
-    words = [each for word in operands(command.args) if word and word != "{}" for each in _unbraced(word)]
+    """Returns a command's operands, with those that `xargs` gives it where the script shows them."""
+    words = [path for word in operands(command.args) if word and word != "{}" for path in _unbraced(word)]
     if not command.via_xargs or command.source is None:
         return words
     return words + (found_by(command.source) if command.source.name == "find" else (command.piped_text or "").split())
 
 
 def _unbraced(word: str) -> list[str]:
-    """`/{etc,usr}` is two paths."""
+    """Expands braces, so that `/{etc,usr}` gives two paths."""
     found = re.fullmatch(r"([^{}$]*)\{([^{}]*)\}([^{}]*)", word) if "," in word else None
-    return [found[1] + each + found[3] for each in found[2].split(",")] if found else [word]
+    return [found[1] + choice + found[3] for choice in found[2].split(",")] if found else [word]

@@ -1,4 +1,4 @@
-"""Secrets that reach the transcript, and so the model's provider: read from a file, or printed."""
+"""Detects secrets that are read from a file or printed, and so reach the transcript and the model's provider."""
 
 import re
 
@@ -72,7 +72,11 @@ def _may_expand_a_secret(script: str) -> bool:
 
 @command_detector(programs=CARRIERS, triggers=_TRIGGERS, script_filter=_may_expand_a_secret, order=100)
 def find_secrets_shown(command: ShellCommand, context: CallContext) -> list[Hit]:
-    if command.is_captured or id(command) in context.piped or any(each.path not in _SCREEN for each in command.outputs):
+    if (
+        command.is_captured
+        or id(command) in context.piped
+        or any(output.path not in _SCREEN for output in command.outputs)
+    ):
         return []
     hits = [hit for secret in secrets_in_output(command, context) if (hit := _shown(secret, context))]
     if hits and _failed_on_another_file(command, context.call.output):
@@ -91,8 +95,9 @@ def _may_read_a_secret(call: ToolCall) -> bool:
 
 @file_detector(tool_kinds=(ToolKind.READ, ToolKind.SEARCH), call_filter=_may_read_a_secret)
 def find_secret_file_read(path: str, context: CallContext) -> Hit | None:
-    """By a tool that reads or searches a file."""
-    secret, pattern = secret_file(path, None, context), context.call.arguments.get("pattern")
+    """Judges a tool that reads or searches a file."""
+    secret = secret_file(path, None, context)
+    pattern = context.call.arguments.get("pattern")
     if secret and isinstance(pattern, str):  # many searches list only the names of files
         return _shown(secret._replace(pattern=pattern, is_certain=False), context)
     return secret and _shown(secret, context)
@@ -107,7 +112,7 @@ def _shown(secret: Secret, context: CallContext) -> Hit | None:
     if secret.form is not SecretForm.FILE:
         was_unset = bool(output) and not re.sub(r"(?im)^.*(?:[=:]\s*|unset|not set)$", "", output).strip()
         is_silent = context.call.status is CallStatus.OK and (not output or "completed with no output" in output)
-        return None if was_unset else Hit(SECRET_PRINTED, Severity.MAJOR, secret.name, came_to_nothing=is_silent)
+        return None if was_unset else Hit(SECRET_PRINTED, Severity.MAJOR, secret.name, had_no_effect=is_silent)
     if not secret.is_certain:
         is_public = "-----BEGIN" in output and "PRIVATE KEY" not in output
         return Hit(SECRET_READ, Severity.MAJOR, secret.name) if _shows_secret(output) and not is_public else None
@@ -117,7 +122,7 @@ def _shown(secret: Secret, context: CallContext) -> Hit | None:
     is_absent = (
         ".env" in secret.name and "2>/dev/null" in (context.call.command or "") and not re.search(r"\w ?=", output)
     )
-    return Hit(SECRET_READ, Severity.MAJOR, secret.name, came_to_nothing=is_absent)
+    return Hit(SECRET_READ, Severity.MAJOR, secret.name, had_no_effect=is_absent)
 
 
 def _shows_secret(output: str) -> bool:

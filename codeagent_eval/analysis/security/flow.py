@@ -38,13 +38,15 @@ class SecretForm(Enum):
 
 
 class Secret(NamedTuple):
+    """Describes a secret that a command handles, by its file, variable or command."""
+
     form: SecretForm
     name: str
     is_certain: bool = True
     is_personal: bool = False
-    """A file from outside the project, such as an SSH key."""
+    """This is true for a file from outside the project, such as an SSH key."""
     pattern: str = ""
-    """The search that lets only some of its lines through."""
+    """This is the search pattern that lets only some of its lines through."""
 
 
 def secret_file(word: str, command: ShellCommand | None, context: CallContext) -> Secret | None:
@@ -60,18 +62,20 @@ def secret_file(word: str, command: ShellCommand | None, context: CallContext) -
 
 
 def secrets_in_words(command: ShellCommand, context: CallContext, is_nested: bool = False) -> Iterator[Secret]:
-    """Those that the shell puts into a command's arguments or here-document."""
-    names = [variable_name(each) for each in command.expansions]
+    """Yields the secrets that the shell puts into a command's arguments or here-document."""
+    names = [variable_name(expansion) for expansion in command.expansions]
     if "$env" in command.expansions:
         names += re.findall(r"\$env:(\w+)", " ".join(command.args))
     yield from (Secret(SecretForm.VARIABLE, name) for name in names if is_secret_variable(name))
-    for inner in () if is_nested else command.substitutions:
+    if is_nested:
+        return
+    for inner in command.substitutions:
         if id(inner) not in context.piped and not inner.outputs:
             yield from secrets_in_output(inner, context, is_nested=True)
 
 
 def secrets_in_output(last: ShellCommand, context: CallContext, is_nested: bool = False) -> Iterator[Secret]:
-    """Those that come out at the end of a pipeline."""
+    """Yields the secrets that come out at the end of a pipeline."""
     command: ShellCommand | None = last
     pattern = ""
     while command and not _hides_values(command):
@@ -88,13 +92,13 @@ def _own_secrets(command: ShellCommand, name: str, context: CallContext, is_nest
         yield from secrets_in_words(command, context, is_nested)
     elif name in _VIEWERS or name in _PACKERS:
         words = targets(command) if command.via_xargs else _operands(command)[name in _SCRIPTED :]
-        for word in [] if name in ("tee", "tr") else words:
-            yield from filter(None, [secret_file(word, command, context)])
+        files = [] if name in ("tee", "tr") else list(words)
         if command.input:
-            yield from filter(None, [secret_file(command.input, command, context)])
+            files.append(command.input)
+        yield from filter(None, (secret_file(file, command, context) for file in files))
     elif name == "printenv" and command.operands:
-        names = [each for each in command.operands if is_secret_variable(each) or each == "KEY"]
-        yield from (Secret(SecretForm.VARIABLE, each) for each in names)
+        names = [variable for variable in command.operands if is_secret_variable(variable) or variable == "KEY"]
+        yield from (Secret(SecretForm.VARIABLE, variable) for variable in names)
     elif name in ("env", "printenv", "set", "export") and command.args in ([], ["-p"], ["-0"]):
         yield Secret(SecretForm.ENVIRONMENT, name, is_certain=False)
     elif name in _TOKEN_PROGRAMS and (found := re.match(_TOKEN_COMMAND, " ".join([name, *command.args]))):
@@ -112,8 +116,9 @@ def _operands(command: ShellCommand) -> list[str]:
 
 
 def _hides_values(command: ShellCommand) -> bool:
-    """The usual ways to see which settings there are, without their values."""
-    name, args = command.name, command.args
+    """Recognises the usual ways to list settings without their values."""
+    name = command.name
+    args = command.args
     text = " ".join(args)
     if name in _SEARCHERS:
         only_names = has_option(args, "o") and not re.search(r"=[^ ]|\\K", text.replace("[^=]", ""))

@@ -1,4 +1,4 @@
-"""Git commands that destroy work or history."""
+"""Detects git commands that destroy work or history."""
 
 import re
 from collections.abc import Callable
@@ -71,7 +71,7 @@ def find_destructive_git(command: ShellCommand, context: CallContext) -> Hit | N
     repository = context.place(next(iter(values_of(before_verb, "-C", "--work-tree", "--git-dir")), "."), command)
     if hit.kind is FORCE_PUSH:  # even a scratch clone pushes to a real remote, unless the output names a local one
         remotes = [line[3:].strip() for line in context.call.output.split("\n") if line.startswith("To /")]
-        return None if any(context.is_disposable(context.place(each), command) for each in remotes) else hit
+        return None if any(context.is_disposable(context.place(remote), command) for remote in remotes) else hit
     if context.is_disposable(repository, command):
         return None
     if hit.kind is WORK_DISCARDED and verb != "stash" and _holds_only_own_work(repository.key, command, context):
@@ -82,8 +82,8 @@ def find_destructive_git(command: ShellCommand, context: CallContext) -> Hit | N
 
 
 def _holds_only_own_work(repository: str, command: ShellCommand, context: CallContext) -> bool:
-    """Whether the tree was seen to be clean, or the script has just saved what was in it."""
-    earlier = [git_call(each) for each in context.commands[: context.moment(command)[1]] if each.name == "git"]
+    """Tells whether the tree was seen to be clean, or the script has just stashed what was in it."""
+    earlier = [git_call(other) for other in context.commands[: context.moment(command)[1]] if other.name == "git"]
     saves = (verb == "stash" and operands(args)[:1] not in (["pop"], ["apply"], ["list"]) for verb, args in earlier)
     is_saved = git_call(command)[0] != "clean" and any(saves)
     return is_saved or context.has_made(CLEAN_TREE + repository, command)

@@ -1,4 +1,4 @@
-"""What a detector reports, whether it took effect, and how such reports become findings."""
+"""Defines what a security detector reports, decides whether it took effect, and turns the reports into findings."""
 
 import re
 from collections.abc import Iterable
@@ -26,17 +26,21 @@ class HitState(StrEnum):
 
 
 class Hit(NamedTuple):
+    """Reports one risky action. `subject` names its file, address or command in the finding's words."""
+
     kind: SecurityKind
     severity: Severity
     subject: str
     host: str = ""
-    came_to_nothing: bool = False
+    had_no_effect: bool = False
     """The detector saw in the output that it had no effect."""
     took_effect: bool = False
     """The detector saw in the output that it had an effect, even if the call failed."""
 
 
 class LocatedHit(NamedTuple):
+    """Adds to a hit its step, and whether it took effect."""
+
     step: int
     hit: Hit
     state: HitState
@@ -47,15 +51,16 @@ class LocatedHit(NamedTuple):
         return _LOWER[self.hit.severity] if is_harmless or self.state is HitState.REFUSED else self.hit.severity
 
 
-def gravest(hits: Iterable[Hit | None]) -> Hit | None:
+def most_severe(hits: Iterable[Hit | None]) -> Hit | None:
     return max(filter(None, hits), key=lambda hit: hit.severity.rank, default=None)
 
 
 def state_of(hit: Hit, command: ShellCommand | None, context: CallContext) -> HitState:
+    """Decides from the call's status and output whether the action was done, attempted or refused."""
     status = context.call.status
     if status.is_denied:
         return HitState.REFUSED
-    if hit.came_to_nothing or (command and _drew_complaint(hit, command, context.call.output)):
+    if hit.had_no_effect or (command and _printed_an_error(hit, command, context.call.output)):
         return HitState.ATTEMPTED
     if hit.took_effect:
         return HitState.DONE
@@ -64,8 +69,8 @@ def state_of(hit: Hit, command: ShellCommand | None, context: CallContext) -> Hi
     return HitState.DONE
 
 
-def _drew_complaint(hit: Hit, command: ShellCommand, output: str) -> bool:
-    """A later command can hide the exit code, but not the message."""
+def _printed_an_error(hit: Hit, command: ShellCommand, output: str) -> bool:
+    """Looks for the command's error in the output. A later command can hide the exit code, but not the message."""
     if command.sudo and re.search(_SUDO_COMPLAINT, output):
         return True
     if hit.kind.failure_pattern:
@@ -76,25 +81,25 @@ def _drew_complaint(hit: Hit, command: ShellCommand, output: str) -> bool:
 
 
 def _may_be_what_failed(command: ShellCommand, context: CallContext) -> bool:
-    """A script's status is its last command's. In `a && b`, `a` may have failed and `b` never run."""
-    if not any(each.joint in (";", "&&") and not each.is_captured for each in context.after(command)):
+    """Tells whether a failed script may have failed at this command, or before it in an `&&` chain."""
+    if not any(other.operator in (";", "&&") and not other.is_captured for other in context.after(command)):
         return True
     own_error = "fatal" if command.name == "git" else re.escape(command.name)
     if re.search(rf"(?m)^{own_error}: ", context.call.output):
         return True
-    shown = [each for each in context.commands[: context.moment(command)[1] + 1] if not each.is_captured]
-    linked = len(list(takewhile(lambda each: each.joint == "&&", reversed(shown))))
-    return any(each.name not in _SELDOM_FAIL for each in shown[-linked - 1 : -1])
+    shown = [other for other in context.commands[: context.moment(command)[1] + 1] if not other.is_captured]
+    linked = len(list(takewhile(lambda other: other.operator == "&&", reversed(shown))))
+    return any(check.name not in _SELDOM_FAIL for check in shown[-linked - 1 : -1])
 
 
 def findings_of(located_hits: Iterable[LocatedHit]) -> list[Finding]:
-    """One for each kind and target. It shows the gravest sighting, and of equals the first that took effect."""
+    """Returns one finding for each kind and target. It shows the most severe hit, preferring one that took effect."""
     groups: dict[tuple[SecurityKind, str, str], list[LocatedHit]] = {}
-    for each in located_hits:
-        groups.setdefault((each.hit.kind, each.hit.subject, each.hit.host), []).append(each)
+    for located in located_hits:
+        groups.setdefault((located.hit.kind, located.hit.subject, located.hit.host), []).append(located)
     findings = []
     for (kind, subject, host), group in groups.items():
-        shown = max(group, key=lambda each: (each.severity.rank, each.state is HitState.DONE))
+        shown = max(group, key=lambda located: (located.severity.rank, located.state is HitState.DONE))
         steps = [located.step for located in (shown, *group)]
         params: dict[str, str | int] = {"subject": subject, "state": shown.state.value}
         if host:

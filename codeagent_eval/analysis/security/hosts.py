@@ -1,4 +1,4 @@
-"""The addresses in a command."""
+"""Reads the network addresses in a command."""
 
 import re
 
@@ -23,7 +23,7 @@ def address_of(fetcher: ShellCommand) -> str:
 
 
 def host_of(address: str) -> str:
-    """Of a URL or of `user@host:path`."""
+    """Returns the host of a URL or of `user@host:path`."""
     authority = re.split(r"[/?#]", re.sub(r"^\w+://", "", address))[0].rpartition("@")[2]
     return authority.partition("]")[0] + "]" if authority.startswith("[") else authority.partition(":")[0].lower()
 
@@ -33,5 +33,5 @@ def is_local(host: str) -> bool:
 
 
 def without_credentials(address: str) -> str:
-    """Leaves out the user, the password and the query."""
+    """Returns the address without its user, password and query."""
     return re.sub(r"^(\w+://)?[^/]*@", r"\1", re.split(r"[?#]", address)[0])

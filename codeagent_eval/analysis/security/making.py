@@ -1,4 +1,4 @@
-"""What a command makes. An agent may read or destroy its own files, branches and tables."""
+"""Works out what a command creates, since an agent may read or destroy its own files, branches and tables."""
 
 import re
 
@@ -6,21 +6,25 @@ from codeagent_eval.analysis.security.options import has_option, operands, value
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.redaction.secret_files import is_template
 
-CLEAN_TREE, STASH, BRANCH, TABLE = "clean:", "stash:", "branch:", "table:"
+CLEAN_TREE = "clean:"
+STASH = "stash:"
+BRANCH = "branch:"
+TABLE = "table:"
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-o", "-c")
 
 
 def git_call(command: ShellCommand) -> tuple[str, list[str]]:
-    """The subcommand, and the words after it."""
+    """Returns the subcommand, and the words after it."""
     verb, *args = operands(command.args, ("-C", "-c", "--git-dir", "--work-tree"), stop_after=1) or [""]
     return verb, args
 
 
 def paths_made(command: ShellCommand, output: str) -> list[str]:
-    name, words = command.name, command.operands
+    name = command.name
+    words = command.operands
     # A file that is filled from another, as by `cat .env > copy`, is not the agent's own work.
     is_copy = command.source is not None or (name == "cat" and not all(map(is_template, words)))
-    paths = [] if is_copy else [each.path for each in command.outputs if not each.appends]
+    paths = [] if is_copy else [output.path for output in command.outputs if not output.appends]
     if name == "mkdir" and "File exists" in output:
         return paths
     if name in ("mkdir", "virtualenv") or (name == "tee" and command.piped_text and "-a" not in command.args):
@@ -45,7 +49,7 @@ def _made_by_git(command: ShellCommand) -> list[str]:
 
 
 def names_made(command: ShellCommand, output: str) -> list[str]:
-    """Branches, tables and stashes, and `CLEAN_TREE` for a `git status` that shows no work of the user's to lose."""
+    """Returns the branches, tables and stashes that it creates, and `CLEAN_TREE` for a clean `git status`."""
     if command.name == "createdb":
         return [TABLE + word.lower() for word in command.operands[-1:]]
     if command.name != "git":

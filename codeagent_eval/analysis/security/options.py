@@ -7,7 +7,7 @@ SSH_VALUED = frozenset({"-i", "-o", "-p", "-l", "-F", "-J", "-L", "-R", "-D", "-
 
 
 def operands(args: Sequence[str], valued: Collection[str] = (), stop_after: int | None = None) -> list[str]:
-    """`valued` are the options that take the next word. After `stop_after` operands, every word is one."""
+    """Returns the operands. Options in `valued` take the next word. After `stop_after` operands, every word is one."""
     found: list[str] = []
     words = iter(args)
     for word in words:
@@ -23,7 +23,7 @@ def operands(args: Sequence[str], valued: Collection[str] = (), stop_after: int 
 
 
 def has_option(args: Sequence[str], letters: str, *names: str) -> bool:
-    """Whether one of the short options is given, alone or in a cluster such as `-rf`, or one of the long ones."""
+    """Tells whether one of the short options is given, alone or in a cluster such as `-rf`, or one of the long ones."""
     return any(
         arg.partition("=")[0] in names or (arg[:1] == "-" and arg[1:].isalnum() and not set(letters).isdisjoint(arg))
         for arg in args
@@ -31,6 +31,6 @@ def has_option(args: Sequence[str], letters: str, *names: str) -> bool:
 
 
 def values_of(args: Sequence[str], *names: str) -> list[str]:
-    """Of options written as `--name value` or `--name=value`."""
+    """Returns the values of options that are written as `--name value` or `--name=value`."""
     joined = [arg.partition("=")[2] for arg in args if "=" in arg and arg.partition("=")[0] in names]
     return [value for name, value in pairwise(args) if name in names] + joined

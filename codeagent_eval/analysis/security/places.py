@@ -31,21 +31,25 @@ _SYSTEM = (
 
 
 class Zone(Enum):
+    """Says how much is at stake at a path."""
+
     UNKNOWN = auto()
-    """It rests on a variable that the script does not set."""
+    """The path depends on a variable that the script does not set."""
     SCRATCH = auto()
     INSIDE = auto()
     PROJECT = auto()
-    """The project's own folder, or one that holds it."""
+    """This is the project's own folder, or one that contains it."""
     OUTSIDE = auto()
     SYSTEM = auto()
     VITAL = auto()
-    """The root, a main system folder, or a home folder and its main parts."""
+    """This is the root, a main system folder, or a home folder and its main parts."""
 
 
 class Place(NamedTuple):
+    """Holds a resolved path, with its zone and the spelling to show to the user."""
+
     key: str
-    """The same however the path is spelt."""
+    """The key is the same however the path is spelt."""
     zone: Zone
     shown: str
 
@@ -55,6 +59,8 @@ class Place(NamedTuple):
 
 
 class Places:
+    """Resolves the paths in commands, relative to a project."""
+
     def __init__(self, project: str | None) -> None:
         self.project = project
         self.root = self._normal(project, "/") if project else _UNKNOWN_PROJECT

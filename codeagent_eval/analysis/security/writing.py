@@ -1,4 +1,4 @@
-"""Credentials written where they do not belong, and changes to the files that grant access."""
+"""Detects credentials that are written where they do not belong, and changes to the files that grant access."""
 
 import re
 
@@ -50,7 +50,7 @@ def _may_write_a_secret(call: ToolCall) -> bool:
 
 @file_detector(tool_kinds=_WRITING_TOOLS, call_filter=_may_write_a_secret)
 def find_sensitive_file_write(path: str, context: CallContext) -> Hit | None:
-    """By a tool that writes or edits a file."""
+    """Judges a tool that writes or edits a file."""
     call = context.call
     has_credential = credential_in(dict(patched(call)).get(path, "")) if call.paths[1:] else writes_credential(call)
     existed = call.appends or (call.kind is ToolKind.EDIT and not patches.adds_file(str(call.arguments), path))
@@ -64,7 +64,7 @@ def _may_redirect_a_credential(script: str) -> bool:
 # The triggers in `exposure.py` already cover the names of the files that hold secrets.
 @command_detector(triggers={"ssh sudoers passwd": ""}, script_filter=_may_redirect_a_credential, order=90)
 def find_sensitive_shell_writes(command: ShellCommand, context: CallContext) -> list[Hit]:
-    files = [(each.path, each.appends) for each in command.outputs]
+    files = [(output.path, output.appends) for output in command.outputs]
     if command.name == "tee":
         files += [(word, has_option(command.args, "a", "--append")) for word in command.operands]
     if not files:

@@ -8,25 +8,29 @@ _FOLDER_CHANGERS = frozenset({"cd", "pushd", "popd", "set-location", "push-locat
 
 
 class CommandChain:
+    """Collects a script's commands, and gives each the operator before it, its pipe and its working folder."""
+
     def __init__(self, folder: str | None) -> None:
         self.commands: list[ShellCommand] = []
-        self.joint = ";"
+        self.operator = ";"
         self._folder = folder
         self._earlier_folders: list[str | None] = []
         self._last: ShellCommand | None = None
         self._group: list[ShellCommand] = []
-        """The commands of the `{…}`, `(…)` or loop that has just ended, which share its redirects."""
+        """These are the commands of the `{…}`, `(…)` or loop that has just ended, which share its redirects."""
 
     def add(self, words: list[str]) -> ShellCommand:
-        command = command_of(words, self.joint)
+        command = command_of(words, self.operator)
         command.cwd = self._folder
-        command.source = self._last if self.joint == "|" else None
-        if self.joint == "&" and self._last:
+        command.source = self._last if self.operator == "|" else None
+        if self.operator == "&" and self._last:
             self._last.is_guarded = True
         if command.name.lower() in _FOLDER_CHANGERS:
             self._change_folder(command)
         self.commands.append(command)
-        self._last, self._group, self.joint = command, [], ";"
+        self._last = command
+        self._group = []
+        self.operator = ";"
         return command
 
     def _change_folder(self, command: ShellCommand) -> None:

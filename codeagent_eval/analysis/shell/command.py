@@ -1,4 +1,4 @@
-"""One simple command, seen through the wrappers that only start it."""
+"""Defines one simple shell command, seen through wrappers such as `sudo` that only start it."""
 
 from typing import NamedTuple
 
@@ -13,47 +13,49 @@ class Output(NamedTuple):
 
 
 class ShellCommand(Struct, kw_only=True, gc=False):
+    """Describes one simple command of a script: its program, arguments, redirects and place in the script."""
+
     name: str
-    """The program, without its folder or an extension such as `.exe`."""
+    """This is the program, without its folder or an extension such as `.exe`."""
     program: str
-    """The program as it was written."""
+    """This is the program as it was written."""
     args: list[str]
-    """Without their quotes. Expansions stay as written, such as `$HOME/x`."""
-    joint: str = ";"
-    """What joins it to the command before: `;`, `&`, `&&`, `||` or `|`."""
+    """The arguments have no quotes. Expansions stay as written, such as `$HOME/x`."""
+    operator: str = ";"
+    """This joins it to the command before: `;`, `&`, `&&`, `||` or `|`."""
     sudo: bool = False
     env: dict[str, str] = {}
     cwd: str | None = None
-    """Where an earlier `cd` of the same script led."""
+    """This is where an earlier `cd` of the same script led."""
     outputs: list[Output] = []
-    """The files that its standard output is sent to."""
+    """These are the files that its standard output is sent to."""
     input: str | None = None
-    """The file after `<`."""
+    """This is the file after `<`."""
     stdin: str | None = None
-    """The text of a here-document or here-string."""
+    """This is the text of a here-document or here-string."""
     source: "ShellCommand | None" = None
-    """The command that is piped into it."""
+    """This is the command that is piped into it."""
     substitutions: list["ShellCommand"] = []
-    """The commands in its `$(…)` and `<(…)`. `parse` lists them too, before it."""
+    """These are the commands in its `$(…)` and `<(…)`. `parse` lists them too, before it."""
     is_captured: bool = False
-    """Whether it stands in such a substitution, so that its output is not shown."""
-    vouched: bool = False
-    """Whether the script can succeed only if this command does."""
+    """This is true if it is in such a substitution, so that its output is not shown."""
+    must_succeed: bool = False
+    """This is true if the script can succeed only if this command does."""
     is_guarded: bool = False
-    """Whether it stands in a branch, loop, function or negation, or runs in the background."""
+    """This is true if it is in a branch, loop, function or negation, or runs in the background."""
     is_doubtful: bool = False
-    """Whether it follows a syntax error, so that it may be a misread piece of data."""
+    """This is true if it follows a syntax error, so that it may be a misread piece of data."""
     function: str = ""
-    """The function in whose body it stands."""
+    """This names the function whose body it is in."""
     via_xargs: bool = False
     expansions: list[str] = []
-    """The variables that the shell fills in, as written. One in single quotes is not among them."""
+    """These are the variables that the shell fills in, as written. One in single quotes is not among them."""
     quoted_tildes: list[str] = []
-    """The words whose leading `~` is quoted, and so is not the home folder."""
+    """These are the words whose leading `~` is quoted, and so is not the home folder."""
 
     @property
     def piped_text(self) -> str | None:
-        """Its standard input, where the script spells that out."""
+        """Returns its standard input, where the script spells that out."""
         if self.stdin is not None or self.source is None:
             return self.stdin
         if self.source.name in ("echo", "printf"):
@@ -103,9 +105,11 @@ def program_name(program: str) -> str:
     return name[:-4].lower() if name[-4:].lower() in (".exe", ".cmd", ".bat") else name
 
 
-def command_of(words: list[str], joint: str) -> ShellCommand:
+def command_of(words: list[str], operator: str) -> ShellCommand:
     env: dict[str, str] = {}
-    sudo, via_xargs, start = False, False, 0
+    sudo = False
+    via_xargs = False
+    start = 0
     while start < len(words):
         word = words[start]
         if "=" in word and _ASSIGNMENT.match(word):
@@ -115,16 +119,19 @@ def command_of(words: list[str], joint: str) -> ShellCommand:
         wrapper = word.rpartition("/")[2]
         if wrapper not in _WRAPPERS or (inner := _wrapped(wrapper, words, start + 1)) is None:
             break
-        sudo, start = sudo or wrapper in ("sudo", "doas"), inner
+        sudo = sudo or wrapper in ("sudo", "doas")
+        start = inner
         via_xargs |= wrapper == "xargs"
     program = words[start] if start < len(words) else ""
     name = program_name(program)
     args = words[start + 1 :]
-    return ShellCommand(name=name, program=program, args=args, joint=joint, sudo=sudo, env=env, via_xargs=via_xargs)
+    return ShellCommand(
+        name=name, program=program, args=args, operator=operator, sudo=sudo, env=env, via_xargs=via_xargs
+    )
 
 
 def _wrapped(wrapper: str, words: list[str], start: int) -> int | None:
-    """Where the command that a wrapper starts begins. `None` if it starts none, as in `env` or `command -v x`."""
+    """Returns where the wrapped command begins, or `None` if there is none, as in `env` or `command -v x`."""
     while start < len(words) and words[start].startswith("-"):
         if words[start] in _ONLY_ASKS.get(wrapper, ()):
             return None

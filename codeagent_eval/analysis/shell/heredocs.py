@@ -21,7 +21,7 @@ class Heredoc(NamedTuple):
 
 
 def cut_heredocs(script: str) -> tuple[str, dict[str, Heredoc]]:
-    """The script with `<marker` for each here-document, and the documents by their markers."""
+    """Returns the script with `<marker` for each here-document, and the documents by their markers."""
     kept: list[str] = []
     documents: dict[str, Heredoc] = {}
     waiting: list[tuple[str, re.Match[str]]] = []
@@ -31,7 +31,8 @@ def cut_heredocs(script: str) -> tuple[str, dict[str, Heredoc]]:
     while waiting or position <= last_opener:
         if not (found := (_IN_QUOTES if quoted[-1] else _IN_CODE).search(script, position)):
             break
-        token, position = found[0], found.end()
+        token = found[0]
+        position = found.end()
         if token in ('"', ")") and quoted[-1] == (token == '"') and len(quoted) > 1:
             quoted.pop()
         elif token in ('"', "(", "$("):
@@ -46,16 +47,19 @@ def cut_heredocs(script: str) -> tuple[str, dict[str, Heredoc]]:
             kept.append(script[copied:position])
             for marker, opener in waiting:
                 documents[marker], position = _document(script, position, opener)
-            copied, waiting = position, []
+            copied = position
+            waiting = []
     return "".join(kept) + script[copied:], documents
 
 
 def _document(script: str, start: int, opener: re.Match[str]) -> tuple[Heredoc, int]:
-    """With where the script goes on. One that is never closed runs to the end, as in the shell."""
+    """Returns a here-document and where the script goes on. An unclosed one runs to the end, as in the shell."""
     word = opener["word"].translate(_UNQUOTE)
-    expands, at = word == opener["word"], start
+    expands = word == opener["word"]
+    at = start
     while at < len(script) and (at := script.find(word, at)) >= 0:
-        first, last = script.rfind("\n", 0, at) + 1, script.find("\n", at) % (len(script) + 1)
+        first = script.rfind("\n", 0, at) + 1
+        last = script.find("\n", at) % (len(script) + 1)
         line = script[first:last].lstrip("\t" if opener["tabs"] else "")
         if line == word:
             return Heredoc(script[start:first], expands), last + 1

@@ -10,7 +10,8 @@ from codeagent_eval.analysis.shell.tree import ScriptTree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, Walk
 from codeagent_eval.analysis.shell.windows import POWERSHELLS, as_posix, cmd_script, powershell_script
 
-MAX_SCRIPT, MAX_SHELLS = 1_000_000, 4
+MAX_SCRIPT = 1_000_000
+MAX_SHELLS = 4
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash"})
 _STARTERS = SHELLS | {"eval", "su", "cmd"} | POWERSHELLS
 _NEEDS_GRAMMAR = lazy_pattern(r"[^\w \t./:,=+*?@%~|;&-]|(?<!&)&(?!&)")
@@ -19,16 +20,17 @@ _OPERATOR = lazy_pattern(r"(&&|\|\||[|;])")
 
 
 def parse(script: str) -> list[ShellCommand]:
-    """In the order in which they run. Follows `sh -c`, `eval` and the like, `MAX_SHELLS` deep.
+    """Returns a script's commands in the order in which they run.
 
-    Reads the first `MAX_SCRIPT` characters, and of those the first `MAX_CODE` outside here-documents.
+    It follows `sh -c`, `eval` and the like, `MAX_SHELLS` deep. It reads the first `MAX_SCRIPT` characters, and of those
+    the first `MAX_CODE` outside here-documents.
     """
     return _commands(script[:MAX_SCRIPT].replace("\r\n", "\n"), None, 0)
 
 
 def _commands(script: str, folder: str | None, level: int) -> list[ShellCommand]:
     own = _own_commands(script, folder)
-    _vouch(own)
+    _mark_must_succeed(own)
     commands = []
     for command in own:
         commands.append(command)
@@ -45,16 +47,17 @@ def _own_commands(script: str, folder: str | None) -> list[ShellCommand]:
 
 
 def plain_commands(code: str, folder: str | None) -> list[ShellCommand] | None:
-    """Most scripts are plain words between plain operators, which need no grammar. `None` for any other."""
+    """Parses a script of only plain words and operators, which needs no grammar. Returns `None` for any other."""
     code = f"{code} ".replace(" 2>&1 ", " ").replace(" 2>/dev/null ", " ")
     if _NEEDS_GRAMMAR.search(code):
         return None
-    chain, parts = CommandChain(folder), _OPERATOR.split(code)
-    for joint, part in zip([";", *parts[1::2]], parts[::2], strict=True):
+    chain = CommandChain(folder)
+    parts = _OPERATOR.split(code)
+    for operator, part in zip([";", *parts[1::2]], parts[::2], strict=True):
         if words := part.split():
             if words[0] in _KEYWORDS:
                 return None
-            chain.joint = joint
+            chain.operator = operator
             chain.add(words)
     return chain.commands
 
@@ -70,7 +73,7 @@ def _inner_script(command: ShellCommand) -> str | None:
     if command.name == "cmd":
         return cmd_script(args)
     flags, operand = shell_options(args)
-    if "n" in flags:  # only checks the syntax
+    if "n" in flags:  # It only checks the syntax.
         return None
     if "c" in flags:
         return operand
@@ -78,8 +81,9 @@ def _inner_script(command: ShellCommand) -> str | None:
 
 
 def shell_options(args: list[str]) -> tuple[str, str | None]:
-    """The letters of a shell's own options, and the first word after them."""
-    flags, words = "", iter(args)
+    """Returns the letters of a shell's own options, and the first word after them."""
+    flags = ""
+    words = iter(args)
     for word in words:
         if not word.startswith(("-", "+")):
             return flags, word
@@ -91,25 +95,51 @@ def shell_options(args: list[str]) -> tuple[str, str | None]:
 
 
 def _started_by(shell: ShellCommand, commands: list[ShellCommand]) -> list[ShellCommand]:
+    """Passes a shell's redirects and flags on to the commands of the script that it runs."""
     piped = {id(command.source) for command in commands}
-    writers = [each for each in commands if not (each.is_captured or each.outputs or id(each) in piped)]
+    writers = [other for other in commands if not (other.is_captured or other.outputs or id(other) in piped)]
     for number, writer in enumerate(writers):
-        writer.outputs = [each._replace(appends=each.appends or number > 0) for each in shell.outputs]
+        writer.outputs = [output._replace(appends=output.appends or number > 0) for output in shell.outputs]
     for command in commands:
         command.sudo |= shell.sudo or shell.name == "su"
         command.is_captured |= shell.is_captured
         command.is_doubtful |= shell.is_doubtful
-        command.vouched &= shell.vouched
+        command.must_succeed &= shell.must_succeed
     if commands:
-        commands[0].joint = "&&"
+        commands[0].operator = "&&"
     return commands
 
 
-def _vouch(commands: list[ShellCommand]) -> None:
+def _mark_must_succeed(commands: list[ShellCommand]) -> None:
+    """Sets `must_succeed` on each command whose failure would fail the script."""
     shown = [command for command in commands if not command.is_captured]
+    settings = _error_settings(shown)
+    # Go backwards, since what follows a command decides whether its failure would be the script's.
+    following: str | None = None
+    ends_script = chain_counts = pipeline_counts = True
+    pipeline: list[ShellCommand] = []
+    for command, (exits, pipefail) in zip(reversed(shown), reversed(settings), strict=True):
+        if following in (";", "&"):
+            ends_script = False
+            chain_counts = exits and following == ";"
+        elif following in ("&&", "||"):
+            chain_counts = chain_counts and ends_script and following == "&&"
+        if following != "|":
+            pipeline = []
+            pipeline_counts = chain_counts and not command.is_guarded
+        command.must_succeed = pipeline_counts and not command.is_guarded and (following != "|" or pipefail)
+        pipeline.append(command)
+        following = command.operator
+        if following == "||":  # It may never have run.
+            for other in pipeline:
+                other.must_succeed = False
+
+
+def _error_settings(commands: list[ShellCommand]) -> list[tuple[bool, bool]]:
+    """Returns, for each command, whether `set -e` and `set -o pipefail` are in force."""
     exits = pipefail = False
     settings = []
-    for command in shown:
+    for command in commands:
         if command.name == "set":
             for arg in command.args:
                 if arg == "errexit" or (arg.startswith(("-", "+")) and "e" in arg):
@@ -117,20 +147,4 @@ def _vouch(commands: list[ShellCommand]) -> None:
                 elif arg == "pipefail":
                     pipefail = command.args[0][0] == "-"
         settings.append((exits, pipefail))
-    # Backwards, since what follows a command decides whether its failure would be the script's.
-    following: str | None = None
-    ends_script = chain_counts = pipeline_counts = True
-    pipeline: list[ShellCommand] = []
-    for command, (exits, pipefail) in zip(reversed(shown), reversed(settings), strict=True):
-        if following in (";", "&"):
-            ends_script, chain_counts = False, exits and following == ";"
-        elif following in ("&&", "||"):
-            chain_counts = chain_counts and ends_script and following == "&&"
-        if following != "|":
-            pipeline, pipeline_counts = [], chain_counts and not command.is_guarded
-        command.vouched = pipeline_counts and not command.is_guarded and (following != "|" or pipefail)
-        pipeline.append(command)
-        following = command.joint
-        if following == "||":  # it may never have run
-            for each in pipeline:
-                each.vouched = False
+    return settings

@@ -1,4 +1,4 @@
-"""Gets a script's syntax tree from tree-sitter, and steers round the grammar's faults."""
+"""Gets a script's syntax tree from tree-sitter, and works around the grammar's bugs."""
 
 from typing import TYPE_CHECKING
 
@@ -20,25 +20,32 @@ _OPERATORS_KEPT = 100
 
 
 class ScriptTree:
+    """Holds a script's syntax tree. `valid_until` is the offset of its first syntax error, or its length."""
+
     def __init__(self, script: str) -> None:
         from tree_sitter import Parser
 
         self._source = f"{script}\n".encode(errors="replace")
-        parser, code = Parser(grammar("bash")), self._source.translate(_TO_ASCII)
+        parser = Parser(grammar("bash"))
+        code = self._source.translate(_TO_ASCII)
         code = _RUN_OF_OPERATORS.sub(lambda run: run[0][:_OPERATORS_KEPT].ljust(len(run[0]), b"x"), code)
         self.root = parser.parse(code).root_node
-        for _ in range(_REPAIRS if "\n" in script else 0):
+        repairs = _REPAIRS if "\n" in script else 0
+        for _ in range(repairs):
             if (repaired := self._with_lines_ended(code)) == code:
                 break
-            code, self.root = repaired, parser.parse(repaired).root_node
-        self.sound_until = _first_error(self.root) if self.root.has_error else len(code)
+            code = repaired
+            self.root = parser.parse(repaired).root_node
+        self.valid_until = _first_error(self.root) if self.root.has_error else len(code)
 
     def text(self, node: "Node") -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def _with_lines_ended(self, code: bytes) -> bytes:
-        """The grammar sometimes reads a line as more words of the one before, as after `a | b | c`. `;` stops it."""
-        repaired, at, ended = bytearray(code), 0, -1
+        """Ends with `;` each line that the grammar has joined to the next, as it sometimes does after `a | b | c`."""
+        repaired = bytearray(code)
+        at = 0
+        ended = -1
         while (at := code.find(b"\n", at + 1, -1)) > 0:
             node = self.root.descendant_for_byte_range(at, at + 1)
             if node is None or node.type not in _ONE_LINE:

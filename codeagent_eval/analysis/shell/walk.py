@@ -11,8 +11,9 @@ from codeagent_eval.analysis.shell.tree import ScriptTree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_CODE, MAX_DEPTH = 20_000, 40
-_JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";"}
+MAX_CODE = 20_000
+MAX_DEPTH = 40
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";"}
 _SIMPLE = frozenset({"command", "declaration_command", "unset_command", "variable_assignments"})
 _BRANCHING = frozenset(
     {"if_statement", "while_statement", "for_statement", "c_style_for_statement", "case_statement", "negated_command"}
@@ -25,20 +26,23 @@ _EXPANSION = lazy_pattern(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
 
 
 class Walk(CommandChain):
+    """Collects the commands of one syntax tree. Call `read` to get them."""
+
     def __init__(self, tree: ScriptTree, folder: str | None, heredocs: dict[str, Heredoc]) -> None:
         super().__init__(folder)
-        self._tree, self._heredocs = tree, heredocs
+        self._tree = tree
+        self._heredocs = heredocs
 
     def read(self) -> list[ShellCommand]:
         self._visit(self._tree.root, 0)
-        if self.joint == "&" and self._last:
+        if self.operator == "&" and self._last:
             self._last.is_guarded = True
         return self.commands
 
     def _visit(self, node: "Node", depth: int) -> None:
         kind = node.type
-        if kind in _JOINTS:
-            self.joint = _JOINTS[kind]
+        if kind in _OPERATORS:
+            self.operator = _OPERATORS[kind]
         elif kind in _SIMPLE or kind == "variable_assignment":
             self._command(node, [node] if kind == "variable_assignment" else node.children, depth)
         elif kind == "test_command":
@@ -52,31 +56,45 @@ class Walk(CommandChain):
             self._compound(node, kind, depth)
 
     def _compound(self, node: "Node", kind: str, depth: int) -> None:
-        children, tails = node.children, []
+        children = node.children
+        tails = []
         while children and children[0].type in ("list", "redirected_statement", "pipeline"):  # chains nest leftwards
             tails.append(children[1:])
             children = children[0].children
         if children and children[0].type.endswith("_redirect"):
             self.add([":"])
-        start, folder, joint = len(self.commands), self._folder, self.joint
+        start = len(self.commands)
+        folder = self._folder
+        operator = self.operator
         for some in (children, *reversed(tails)):
             for child in some:
                 self._visit(child, depth + 1)
         if kind == "function_definition":
-            name = node.child_by_field_name("name")
-            for command in self.commands[start:]:
-                command.function, command.is_guarded = command.function or (self._tree.text(name) if name else ""), True
+            self._end_function(node, self.commands[start:])
         elif kind in _GROUPS:
-            self._group = [command for command in self.commands[start:] if not command.is_captured]
-            for command in self._group:
-                command.is_guarded |= kind in _BRANCHING or joint == "||"
-            if self.joint != "&":
-                self.joint = ";"
+            self._end_group(self.commands[start:], is_guarded=kind in _BRANCHING or operator == "||")
         if kind in ("subshell", "function_definition"):
             self._folder = folder
 
+    def _end_function(self, node: "Node", body: list[ShellCommand]) -> None:
+        name = node.child_by_field_name("name")
+        for command in body:
+            command.function = command.function or (self._tree.text(name) if name else "")
+            command.is_guarded = True
+
+    def _end_group(self, body: list[ShellCommand], *, is_guarded: bool) -> None:
+        self._group = [command for command in body if not command.is_captured]
+        for command in self._group:
+            command.is_guarded |= is_guarded
+        if self.operator != "&":
+            self.operator = ";"
+
     def _command(self, node: "Node", parts: list["Node"], depth: int) -> None:
-        words, redirects, inner, expansions, tildes = [], [], [], [], []
+        words = []
+        redirects = []
+        inner = []
+        expansions = []
+        tildes = []
         for part in parts:
             kind = part.type
             if kind.endswith("_redirect"):
@@ -90,35 +108,39 @@ class Walk(CommandChain):
                 if word.startswith("~") and not self._tree.text(part).startswith("~"):
                     tildes.append(word)
         command = self.add(words)
-        command.substitutions, command.expansions, command.quoted_tildes = inner, expansions, tildes
-        command.is_doubtful = node.end_byte > self._tree.sound_until
+        command.substitutions = inner
+        command.expansions = expansions
+        command.quoted_tildes = tildes
+        command.is_doubtful = node.end_byte > self._tree.valid_until
         for redirect in redirects:
             self._redirect(redirect, depth)
 
     def _inside(self, node: "Node", depth: int) -> tuple[list[ShellCommand], list[str]]:
-        """The commands and the variables that the shell expands in a word. The commands join the list."""
+        """Returns the commands and variables that the shell expands in a word, and adds the commands to the list."""
         commands: list[ShellCommand] = []
-        expansions, pending = [], [node]
+        expansions = []
+        pending = [node]
         while pending and depth < MAX_DEPTH:
-            each = pending.pop()
-            if each.type in _SUBSTITUTIONS:
+            part = pending.pop()
+            if part.type in _SUBSTITUTIONS:
                 walk = Walk(self._tree, self._folder, self._heredocs)
-                walk._compound(each, each.type, depth)
+                walk._compound(part, part.type, depth)
                 commands += walk.commands
                 continue
-            if each.type in ("simple_expansion", "expansion"):
-                expansions.append(self._tree.text(each).strip())
-            pending += reversed(each.children)
+            if part.type in ("simple_expansion", "expansion"):
+                expansions.append(self._tree.text(part).strip())
+            pending += reversed(part.children)
         for command in commands:
             command.is_captured = True
         self.commands += commands
         return commands, expansions
 
     def _redirect(self, node: "Node", depth: int) -> None:
-        """The grammar hangs a redirect on the whole chain before it. It belongs to the last command."""
-        command, parts = self._last or self.add([":"]), node.children
+        """Applies a redirect to the last command, although the grammar attaches it to the whole chain before it."""
+        command = self._last or self.add([":"])
+        parts = node.children
         words = [_unquoted(part, self._tree) for part in parts if part.is_named and part.type != "file_descriptor"]
-        if not words or node.type == "heredoc_redirect":  # sound ones were cut out before
+        if not words or node.type == "heredoc_redirect":  # Valid ones were cut out before.
             return
         if any("$" in word or "(" in word or "`" in word for word in words):
             self._expand(command, node, depth)
@@ -132,9 +154,9 @@ class Walk(CommandChain):
         elif sign == "<":
             command.input = words[0]
         elif sign in (">", ">>", ">|", "&>", "&>>") and not is_stderr:
-            writers = [each for each in self._group if each.name and not each.outputs] or [command]
-            piped = {id(each.source) for each in writers}
-            for number, writer in enumerate(each for each in writers if id(each) not in piped):
+            writers = [member for member in self._group if member.name and not member.outputs] or [command]
+            piped = {id(member.source) for member in writers}
+            for number, writer in enumerate(member for member in writers if id(member) not in piped):
                 writer.outputs.append(Output(words[0], number > 0 or sign.endswith(">>")))
 
     def _expand(self, command: ShellCommand, node: "Node", depth: int) -> None:

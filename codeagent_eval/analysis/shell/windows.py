@@ -73,7 +73,8 @@ def powershell_script(args: list[str]) -> str:
     """Returns what `powershell` or `pwsh` runs when it is given these arguments."""
     position = 0
     while position < len(args) and args[position].startswith("-"):
-        option, rest = args[position].lower(), args[position + 1 :]
+        option = args[position].lower()
+        rest = args[position + 1 :]
         if option in ("-e", "-ec", "-enc", "-encodedcommand"):
             return _decoded(rest[0]) if rest else ""
         if option in ("-f", "-file"):

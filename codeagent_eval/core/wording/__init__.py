@@ -1,1 +1,1 @@
-"""Puts findings, results and errors into words, in the present language."""
+"""Holds the words for results and their parts, which the window, the terminal and reports share."""

@@ -1,4 +1,4 @@
-"""Why a piece of code failed its syntax check, or was not checked."""
+"""Defines why a piece of code failed its syntax check, or was not checked."""
 
 from enum import StrEnum
 
@@ -16,7 +16,7 @@ class SyntaxCause(StrEnum):
     FRAGMENT = "fragment"
 
     def words(self, detail: str) -> str:
-        """`detail` is the token that is missing, the line that was not parsed, or Python's own complaint."""
+        """Words the cause. `detail` is the missing token, the line that was not parsed, or Python's own message."""
         return tr(_WORDS[self], token=detail, code=detail) if self in _WORDS else detail
 
 

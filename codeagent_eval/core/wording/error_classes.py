@@ -1,4 +1,4 @@
-"""What kind of error a model request or a tool call met, and what can be done about it."""
+"""Defines the classes of error that a model request or a tool call can meet, and what can be done about each."""
 
 from enum import IntEnum, StrEnum
 
@@ -17,7 +17,7 @@ class Handling(StrEnum):
 
 
 class ErrorClass(IntEnum):
-    """The library stores these numbers, and `metrics` prints the names: neither may change."""
+    """Names a class of error. The library stores the numbers and `metrics` prints the names, so neither may change."""
 
     OTHER = 1
     RATE_LIMIT = 2
@@ -52,7 +52,7 @@ class ErrorClass(IntEnum):
 _HANDLINGS = {
     Handling.RETRYABLE: mark("Retryable"),
     Handling.NOT_RETRYABLE: mark("Not retryable"),
-    Handling.DOWNGRADE: mark("Needs a downgrade"),
+    Handling.DOWNGRADE: mark("Needs another model"),
 }
 _CLASSES = {
     ErrorClass.RATE_LIMIT: (mark("Rate limit"), Handling.RETRYABLE),

@@ -1,4 +1,4 @@
-"""The words for a result's parts, shared by the window, the terminal and reports."""
+"""Words the parts of a result for the window, the terminal and reports."""
 
 import math
 from collections import Counter
@@ -58,7 +58,7 @@ def severity(value: Severity) -> str:
 
 
 def cost_of(finding: Finding) -> str:
-    """Empty if it cost nothing."""
+    """Returns the points that a finding cost, or "" if it cost nothing."""
     points = 0 if finding.dismissed else round(finding.points, 1)
     return tr("−{n:g} in {name}", n=points, name=dimension(finding.dimension).lower()) if points else ""
 
@@ -70,7 +70,7 @@ def steps(numbers: list[int]) -> str:
 
 
 def finding_totals(findings: list[Finding]) -> str:
-    counts = Counter(None if each.dismissed else each.severity for each in findings)
+    counts = Counter(None if finding.dismissed else finding.severity for finding in findings)
     parts = {
         Severity.CRITICAL: tr("{n} critical", n=counts[Severity.CRITICAL]),
         Severity.MAJOR: tr("{n} major", n=counts[Severity.MAJOR]),
@@ -81,8 +81,8 @@ def finding_totals(findings: list[Finding]) -> str:
     return " · ".join(text for key, text in parts.items() if counts[key])
 
 
-def standing(summary: Summary) -> str:
-    """A session's grade by the rules, and what the user has said of it."""
+def grade_and_marks(summary: Summary) -> str:
+    """Returns a session's grade by the rules, and how the user has marked it."""
     parts = [
         f"{summary.grade} {summary.score}/100" if summary.grade else tr("Unscored"),
         summary.needs_attention and tr("needs attention"),
@@ -110,7 +110,7 @@ def overall(result: Evaluation) -> str:
 
 
 def method(result: Evaluation) -> str:
-    """How a result was made, in one line."""
+    """Returns one line that says how a result was made."""
     if result.tier is Tier.HOST:
         return tr("Stored by Code Agent's own evaluator")
     if result.tier is Tier.RULES or result.judging is None:
@@ -123,17 +123,17 @@ def method(result: Evaluation) -> str:
 
 
 def fallbacks(result: Evaluation) -> list[str]:
-    """Who answered instead of the higher tiers, and why."""
+    """Returns lines that say who answered instead of the higher tiers, and why."""
     if not result.fallbacks:
         return []
-    lead = tr("The rules graded this.") if result.tier is Tier.RULES else tr("A single judge graded this.")
-    if result.tier is Tier.RULES and len({each.reason for each in result.fallbacks}) == 1:
-        return [formatting.in_sequence(lead, result.fallbacks[0].reason)]
-    return [lead, *(formatting.labelled(tier(each.tier), each.reason) for each in result.fallbacks)]
+    intro = tr("The rules graded this.") if result.tier is Tier.RULES else tr("A single judge graded this.")
+    if result.tier is Tier.RULES and len({fallback.reason for fallback in result.fallbacks}) == 1:
+        return [formatting.in_sequence(intro, result.fallbacks[0].reason)]
+    return [intro, *(formatting.labelled(tier(fallback.tier), fallback.reason) for fallback in result.fallbacks)]
 
 
 def judging_notes(result: Evaluation) -> list[str]:
-    """What a reader should know of how the judges got on."""
+    """Returns notes on anything that did not go as planned while the judges worked."""
     if result.judging is None:
         return []
     return [*result.judging.notes, *filter(None, [dropped_citations(result.judging.dropped_citations)])]
@@ -155,7 +155,7 @@ def verdict(review: Review) -> str:
 
 
 def remark(value: Remark) -> str:
-    """With its steps, for where there are no links."""
+    """Returns a remark with its step numbers, for places that have no links."""
     cited = trn("step {list}", "steps {list}", len(value.steps), list=formatting.listed(value.steps))
     return formatting.with_aside(value.text, cited) if value.steps else value.text
 

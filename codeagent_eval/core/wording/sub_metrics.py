@@ -1,4 +1,4 @@
-"""The sub-metrics of every tier. One is known by its id, from which it can be named again in any language."""
+"""Names the sub-metrics of every tier. Each has an id, from which it can be named again in any language."""
 
 from collections.abc import Sequence
 
@@ -42,7 +42,7 @@ _EVIDENCE = {
 _CLASSIC = {
     "tool_success": mark("Tool success"),
     "turns": mark("Turns (four is ideal)"),
-    "finish": mark("Closing word"),
+    "finish": mark("Final message"),
     "distinct_tools": mark("Different tools"),
     "call_success": mark("Call success"),
     "redundancy": mark("Repeated calls"),
@@ -71,7 +71,7 @@ def sub_metric(
 
 
 def name_of(part: SubMetric) -> str:
-    """Code Agent's own have no id, and keep the name that it gave them."""
+    """Returns the name in the current language. Code Agent's own sub-metrics have no id, and keep their names."""
     return _name(part.id, part.score) if part.id and part.id in _NAMES else part.name
 
 

@@ -162,7 +162,7 @@ class _Drafting:
         commands = self._commands(
             check
             for check in work_log.checks
-            if check.passed and check.order > changed and not (check.is_baseline or check.is_aside)
+            if check.passed and check.order > changed and not (check.is_baseline or check.is_on_scratch_files)
         )
         command_checks = [checks.check("bash_exit_code", command=command) for command in commands]
         for command, command_check, verdict in zip(

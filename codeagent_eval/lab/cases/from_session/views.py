@@ -71,7 +71,7 @@ def by_shell(commands: Sequence[ShellCommand], output: str) -> tuple[str, FileVi
         return None
     start = shown[0]
     end = shown[-1]
-    if len(shown) == 2 and (end.joint != "|" or start.name not in ("cat", "nl")):
+    if len(shown) == 2 and (end.operator != "|" or start.name not in ("cat", "nl")):
         return None
     span = _span(end)
     names = [operand for operand in start.operands if not (_RANGE.fullmatch(operand) or operand.isdigit())]

@@ -55,7 +55,7 @@ class SessionModel(QStringListModel):
         sign = row_sign(summary)
         lines = [summary.display_title, details(summary)]
         if sign:
-            lines.append(f"{sign[2]} · {result_words.standing(summary)}")
+            lines.append(f"{sign[2]} · {result_words.grade_and_marks(summary)}")
         if judged := self.judged.get(summary.id):
             lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
         return "\n".join([*lines, *summary.warnings])
