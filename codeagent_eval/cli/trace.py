@@ -43,15 +43,13 @@ def trace(context: CommandContext, session: str | None, url: str | None, content
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
     A collector's credentials go in OTEL_EXPORTER_OTLP_HEADERS, as name=value pairs between commas.
     """
-    from codeagent_eval.service import tracing  # not for `--help`
-
     if content and url is None:
         raise click.UsageError(tr("--content needs --otlp."))
     if url is not None:  # before a scan, which can be long
         url = address.traces_url(url)
         address.headers()
     session_id = context.find(session).id
-    found = tracing.read(context.sessions, session_id, context.cancel)
+    found = context.sessions.read_trace(session_id, context.cancel)
     value: dict[str, object] = {"spans": [span_json(span) for span in found.spans] if context.as_json else []}
     if url is None:
         context.warn(found.warnings)

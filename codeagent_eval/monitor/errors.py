@@ -7,7 +7,7 @@ import numpy as np
 
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.wording.error_classes import ErrorClass, Handling
-from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, groups, session_count, where
+from codeagent_eval.monitor.selection import SelectedData, SessionLookup, Timeline, groups, session_count, where
 from codeagent_eval.monitor.snapshot import Table
 from codeagent_eval.monitor.tools import counted
 from codeagent_eval.store import activity, database
@@ -28,7 +28,7 @@ class ErrorTotals(NamedTuple):
     retries: int
     sessions: int
     last_at: int | None
-    lead: Lead
+    find_sessions: SessionLookup
 
 
 class RecentError(NamedTuple):
@@ -72,7 +72,7 @@ def _tally(cut: SelectedData, errors: Table) -> ErrorTotals:
     last = int(errors["at"].max(initial=UNKNOWN))
     retries = int(errors["retries"].sum())
     return ErrorTotals(
-        errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, cut.lead(errors)
+        errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, cut.find_sessions(errors)
     )
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Status
 from codeagent_eval.core.text.grades import GRADE_FLOORS
-from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, where
+from codeagent_eval.monitor.selection import SelectedData, SessionLookup, Timeline, where
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.monitor.spend import priced_cost
 from codeagent_eval.store.activity import UNKNOWN
@@ -15,7 +15,7 @@ from codeagent_eval.store.activity import UNKNOWN
 
 class SessionCount(NamedTuple):
     sessions: int
-    lead: Lead
+    find_sessions: SessionLookup
 
 
 class Recurring(NamedTuple):
@@ -26,7 +26,7 @@ class Recurring(NamedTuple):
     cost_usd: float | None
     """All that those sessions cost, as far as it is priced."""
     is_partly_priced: bool
-    lead: Lead
+    find_sessions: SessionLookup
     estimated_usd: float
 
 
@@ -51,7 +51,7 @@ def quality_report(cut: SelectedData) -> QualityReport:
     earlier = SelectedData(snapshot, structs.replace(cut.selection, period=period.previous)) if period else None
 
     def count(table: Table) -> SessionCount:
-        return SessionCount(table["session"].size, cut.lead(table, "shortfall"))
+        return SessionCount(table["session"].size, cut.find_sessions(table, "shortfall"))
 
     def having(*statuses: Status) -> Table:
         return where(rows, np.isin(rows["status"], [snapshot.words[each] for each in statuses]))
@@ -90,7 +90,7 @@ def _recurring(cut: SelectedData, graded: Array) -> list[Recurring]:
             100 * rows["session"].size / graded.size,
             priced_cost(rows),
             bool(rows["unpriced"].any()),
-            cut.lead(rows, "cost"),
+            cut.find_sessions(rows, "cost"),
             round(float(rows["estimated_cost"].sum()), 10),
         )
         for kind, rows in cut.groups(hits, "kind")

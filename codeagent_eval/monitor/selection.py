@@ -14,7 +14,7 @@ from codeagent_eval.monitor.snapshot import Array, Snapshot, Table
 from codeagent_eval.store.activity import UNKNOWN
 
 _BEFORE_ANY_AGENT = 1_577_836_800_000  # 2020
-Lead = Callable[[], list[str]]
+SessionLookup = Callable[[], list[str]]
 """Gives the ids of the sessions behind a figure, those that add most to it first."""
 
 
@@ -32,7 +32,7 @@ class Timeline(NamedTuple):
     keys: list[str]
     values: Array
     """By key, and then by bucket."""
-    lead: Callable[[int, int | None], Lead]
+    find_sessions: Callable[[int, int | None], SessionLookup]
     """Takes a bucket, and the position of a key or `None` for the whole bar."""
     undated: float
     """The amount that is in no bar."""
@@ -73,7 +73,9 @@ class SelectedData:
         words = list(self.snapshot.words)
         return ((words[code], rows) for code, rows in groups(table, column))
 
-    def lead(self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None) -> Lead:
+    def find_sessions(
+        self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None
+    ) -> SessionLookup:
         """To the sessions of these rows, by their sum of `weight`, then by their number of rows, then newest first."""
         snapshot = self.snapshot
 
@@ -87,7 +89,7 @@ class SelectedData:
 
         return ranked
 
-    def lead_by_peak(self, table: Table, column: str) -> Lead:
+    def lookup_by_peak(self, table: Table, column: str) -> SessionLookup:
         """To the sessions that have anything in `column`, by their highest."""
 
         def ranked() -> list[str]:
@@ -111,10 +113,10 @@ class SelectedData:
         bar = np.searchsorted(bars.edges[1:-1], times, "right")
         values = np.bincount(series * bars.size + bar, table[amount] if amount else None, len(keys) * bars.size)
 
-        def lead(bucket: int, key: int | None) -> Lead:
-            return self.lead(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
+        def find_sessions(bucket: int, key: int | None) -> SessionLookup:
+            return self.find_sessions(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
 
-        return Timeline(bars, keys, values.reshape(len(keys), bars.size), lead, undated)
+        return Timeline(bars, keys, values.reshape(len(keys), bars.size), find_sessions, undated)
 
     @cached_property
     def _sessions(self) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from codeagent_eval.core.model.session import PlanLimit, Tokens
-from codeagent_eval.monitor.selection import Lead, SelectedData, Timeline, session_count
+from codeagent_eval.monitor.selection import SelectedData, SessionLookup, Timeline, session_count
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.monitor.totals import Totals
 
@@ -26,10 +26,10 @@ class SpendRow(Totals, kw_only=True):
     """This is what the prompt cache saved, less what writing to it cost."""
     cost_before: float | None
     """This is the cost in the previous period of the same length, if a period is selected."""
-    lead: Lead
+    find_sessions: SessionLookup
     top_step_usd: float | None
     """This is the cost of the most expensive step, or `None` if no step has a price."""
-    find_by_top_step: Lead
+    find_by_top_step: SessionLookup
     is_top_step_estimated: bool
 
 
@@ -92,9 +92,9 @@ def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before:
         unpriced_models=_distinct_names(cut, lines["model"][is_unpriced]),
         saved_usd=None if cost is None else round(float(lines["saved"].sum()), 10),
         cost_before=cost_before,
-        lead=cut.lead(lines, measure),
+        find_sessions=cut.find_sessions(lines, measure),
         top_step_usd=float(top_steps.max(initial=0)) or None,
-        find_by_top_step=cut.lead_by_peak(lines, "dearest"),
+        find_by_top_step=cut.lookup_by_peak(lines, "dearest"),
         is_top_step_estimated=bool(top_steps.size and lines["estimated_cost"][top_steps.argmax()]),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from codeagent_eval.core.model.session import CallStatus
 from codeagent_eval.core.wording.error_classes import ErrorClass
-from codeagent_eval.monitor.selection import Lead, SelectedData, session_count
+from codeagent_eval.monitor.selection import SelectedData, SessionLookup, session_count
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, CallOrigin
 
@@ -33,23 +33,23 @@ class ToolUse(NamedTuple):
     latency: Latency
     errors: list[tuple[ErrorClass, int]]
     """The commonest first."""
-    busiest: Lead
-    slowest: Lead
-    failing: Lead
+    busiest: SessionLookup
+    slowest: SessionLookup
+    failing: SessionLookup
 
 
 class ModelUse(NamedTuple):
     name: str
     calls: int
     latency: Latency
-    slowest: Lead
+    slowest: SessionLookup
 
 
 class ToolSequence(NamedTuple):
     tools: list[str]
     times: int
     sessions: int
-    lead: Lead
+    find_sessions: SessionLookup
 
 
 class ToolsReport(NamedTuple):
@@ -126,14 +126,16 @@ def _tool(cut: SelectedData, name: str, calls: Table, classes: Array | None) -> 
         100 * worked / (worked + failed) if worked + failed else None,
         latency(calls["duration"]),
         sorted(((ErrorClass(code), n) for code, n in enumerate(counts) if n), key=lambda each: -each[1]),
-        cut.lead(calls),
-        cut.lead(calls, "duration"),
-        cut.lead(calls, only=lambda: has_failed),
+        cut.find_sessions(calls),
+        cut.find_sessions(calls, "duration"),
+        cut.find_sessions(calls, only=lambda: has_failed),
     )
 
 
 def _model(cut: SelectedData, name: str, replies: Table) -> ModelUse:
-    return ModelUse(name, replies["duration"].size, latency(replies["duration"]), cut.lead(replies, "duration"))
+    return ModelUse(
+        name, replies["duration"].size, latency(replies["duration"]), cut.find_sessions(replies, "duration")
+    )
 
 
 def _chains(cut: SelectedData, calls: Table, is_linked: Array) -> list[ToolSequence]:
@@ -146,5 +148,5 @@ def _chains(cut: SelectedData, calls: Table, is_linked: Array) -> list[ToolSeque
     for position in np.argsort(-counts, kind="stable")[:_MOST_SEQUENCES]:
         rows = {"session": calls["session"][starts[keys == distinct[position]]]}
         tools = cut.names(np.array(np.unravel_index(distinct[position], shape)))
-        found.append(ToolSequence(tools, int(counts[position]), session_count(rows), cut.lead(rows)))
+        found.append(ToolSequence(tools, int(counts[position]), session_count(rows), cut.find_sessions(rows)))
     return found

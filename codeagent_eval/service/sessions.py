@@ -9,7 +9,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.evaluation import CodeCheck, Evaluation, Tier
 from codeagent_eval.core.model.events import ScanFinished
-from codeagent_eval.core.model.findings import Severity
+from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
@@ -28,6 +28,11 @@ from codeagent_eval.service.scope import Scope
 if TYPE_CHECKING:
     from codeagent_eval.library.index.refresh import Refresh
     from codeagent_eval.library.views.diffing import SessionDiff
+    from codeagent_eval.library.views.tracing import Family, Trace
+    from codeagent_eval.trace.waterfall import Waterfall
+    from codeagent_eval.transcript.colouring import Line
+    from codeagent_eval.transcript.outline import Transcript
+    from codeagent_eval.transcript.passages import Passage
 
 
 class SessionView(Struct, frozen=True):
@@ -145,6 +150,30 @@ class Sessions:
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
         return self.app.background.call(cancel, inspection.code_checks, self.library_ref, session_id)
 
+    def read_trace(self, session_id: str, cancel: CancelToken) -> "Trace":
+        """Returns the session's whole trace, content included. Raises `InputError` if it can no longer be read."""
+        from codeagent_eval.library.views import tracing
+
+        return self.app.foreground.call(cancel, tracing.load, self.library_ref, session_id)
+
+    def read_waterfall(
+        self, session_id: str, family: "Family", findings: list[Finding], cancel: CancelToken
+    ) -> "Waterfall":
+        """Returns the session's trace in the paged form that the window draws."""
+        from codeagent_eval.library.views import tracing
+
+        return self.app.foreground.call(cancel, tracing.waterfall, self.library_ref, session_id, family, findings)
+
+    def read_transcript(self, session_id: str, cancel: CancelToken) -> "Transcript":
+        """Returns the session for the transcript view. Raises `InputError` if it can no longer be read."""
+        return self.app.foreground.call(cancel, _read_transcript, self.library_ref, session_id)
+
+    def colour(self, passages: "list[Passage]", cancel: CancelToken) -> "list[list[Line] | None]":
+        """Highlights the syntax of passages of code, in a background process."""
+        from codeagent_eval.transcript.colouring import colour_all
+
+        return self.app.background.call(cancel, colour_all, passages)
+
     def diff(self, first: Summary, second: Summary, cancel: CancelToken) -> "SessionDiff":
         """Compares two sessions by the rules and metrics. Raises `InputError` if either can no longer be read."""
         from codeagent_eval.library.views import diffing
@@ -189,3 +218,10 @@ class Sessions:
     def restore_result(self, result: Evaluation) -> None:
         """Undoes `delete_result`."""
         history.restore(self.library_ref, result)
+
+
+def _read_transcript(library_ref: LibraryRef, session_id: str) -> "Transcript":
+    from codeagent_eval.transcript.outline import Transcript
+
+    session, _ = inspection.load(library_ref, session_id)
+    return Transcript(session)

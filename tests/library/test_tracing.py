@@ -5,7 +5,6 @@ import shutil
 from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.service import tracing
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -18,7 +17,7 @@ def traces(*sources):
     sessions = Sessions(App(AppPaths.from_environment()), Scope.of(sources))
     sessions.refresh(CancelToken())
     for summary in sessions.overview(include_all=True).sessions:
-        trace = tracing.read(sessions, summary.id, CancelToken())
+        trace = sessions.read_trace(summary.id, CancelToken())
         assert_sound(trace.spans, trace.session, trace.spend)
         own = [span.usage.tokens for span in trace.spans if span.usage and span.session_id == summary.id]
         assert Tokens.sum(own) == (summary.tokens or Tokens())

@@ -31,7 +31,10 @@ def test_each_tool_has_its_calls_success_and_latencies(projects):
     bash, read = asking()(tools_report, False).tools
     assert (bash.calls, bash.success_rate, bash.latency) == (100, 100, Latency(100, 5_050_000, 50_500, 95_000, 99_000))
     assert (read.calls, read.success_rate, read.errors) == (2, 50, [(ErrorClass.NOT_FOUND, 1)])
-    assert [lead()[0] for lead in (bash.slowest, bash.busiest)] == ["claude-code:slow", "claude-code:quick"]
+    assert [find_sessions()[0] for find_sessions in (bash.slowest, bash.busiest)] == [
+        "claude-code:slow",
+        "claude-code:quick",
+    ]
     assert read.failing() == ["claude-code:quick"]
 
 
@@ -77,7 +80,7 @@ def test_errors_are_classed_with_their_retries(projects):
     overloaded(ClaudeLog("busy", days_ago(1)).user("Go"), 3).reply("Done.").write(projects)
     ask = asking()
     report = ask(errors_report, ErrorSource.ALL, False)
-    classes = [(each, tally.errors, tally.retries, tally.lead()) for each, tally in report.by_class]
+    classes = [(each, tally.errors, tally.retries, tally.find_sessions()) for each, tally in report.by_class]
     assert classes == [
         (ErrorClass.COMMAND, 5, 4, ["claude-code:loop"]),
         (ErrorClass.OVERLOAD, 1, 3, ["claude-code:busy"]),
@@ -105,7 +108,7 @@ def test_a_forks_copied_errors_count_once(projects):
     parent.fork("fork").user("Try another way").reply("Done.").write(projects)
     parent.write(projects)
     total = asking()(errors_report, ErrorSource.ALL, False).total
-    assert (total.errors, total.lead()) == (6, ["claude-code:parent"])
+    assert (total.errors, total.find_sessions()) == (6, ["claude-code:parent"])
 
 
 def test_a_secret_in_an_error_is_not_kept(projects, home):
@@ -139,7 +142,7 @@ def test_quality_agrees_with_the_list_and_names_what_recurs(cli, projects):
     ):
         expected = [sum(key(each) == name for each in listed.values()) for name in timeline.keys]
         assert timeline.values.sum(axis=1).tolist() == expected
-    assert report.verified.lead() == ["claude-code:fine"]
+    assert report.verified.find_sessions() == ["claude-code:fine"]
     loop = next(each for each in report.recurring if each.kind == "loop")
     assert (loop.sessions, loop.cost_usd) == (
         2,

@@ -68,7 +68,7 @@ def test_a_session_that_crosses_local_midnight_is_split_by_request(cli, projects
     timeline = asking()(spend_report, "model", "tokens").timeline
     assert (timeline.values.tolist(), timeline.buckets.edges[1]) == ([[100, 7]], midnight)
     assert [row["tokens"]["input"] for row in cli.json("usage")["rows"]] == [100, 7]
-    assert timeline.lead(1, None)() == ["claude-code:late"]
+    assert timeline.find_sessions(1, None)() == ["claude-code:late"]
 
 
 def test_a_day_on_which_the_clocks_change_has_its_own_number_of_hours(zone):
@@ -107,9 +107,9 @@ def test_filters_narrow_by_request_and_compare_with_the_days_before(projects):
     figures = [(each.key, each.cost_usd, each.cost_before) for each in week.rows]
     assert figures == [(OPUS, pytest.approx(0.5), 0), (SONNET, pytest.approx(0.3), pytest.approx(0.15))]
     assert ask(spend_report, "agent", "cost", model=OPUS).total.cost_usd == pytest.approx(0.5)
-    assert ask(spend_report, "agent", "cost", project="/home/dev/blog").total.lead() == ["claude-code:ancient"]
+    assert ask(spend_report, "agent", "cost", project="/home/dev/blog").total.find_sessions() == ["claude-code:ancient"]
     assert ask(spend_report, "agent", "cost", agent="codex").total.requests == 0
-    assert ask(spend_report, "agent", "cost").total.lead() == [
+    assert ask(spend_report, "agent", "cost").total.find_sessions() == [
         f"claude-code:{n}" for n in ("mixed", "earlier", "ancient")
     ]
 
@@ -122,7 +122,7 @@ def test_the_dearest_step_need_not_be_in_the_dearest_session(projects):
     steady.fork("fork").user("More").reply("Done", tokens=usage(1000, 0)).write(projects)
     spender("spike", steady.clock, input=150_000, output=0).write(projects)
     (share,) = asking()(spend_report, "project", "cost").rows
-    assert share.lead()[0] == "claude-code:steady"
+    assert share.find_sessions()[0] == "claude-code:steady"
     assert share.top_step_usd == pytest.approx(0.45)
     assert share.find_by_top_step() == ["claude-code:spike", "claude-code:steady", "claude-code:fork"]
 
@@ -139,7 +139,7 @@ def test_small_series_are_drawn_as_one_that_still_leads_to_its_sessions(projects
         spender(f"s{n}", days_ago(1), cwd=f"/p/{n}", input=1000 - n, output=0).write(projects)
     timeline = asking()(spend_report, "project", "tokens").timeline
     assert (timeline.keys, timeline.buckets.unit) == ([*(f"/p/{n}" for n in range(5)), OTHERS], Unit.HOUR)
-    assert timeline.lead(1, 5)() == [f"claude-code:s{n}" for n in range(5, 9)]
+    assert timeline.find_sessions(1, 5)() == [f"claude-code:s{n}" for n in range(5, 9)]
 
 
 def test_a_damaged_clock_loses_no_tokens_and_stretches_no_chart(projects, zone):

@@ -7,7 +7,6 @@ from shiboken6 import isValid
 
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.colouring import Line
 from codeagent_eval.transcript.passages import Passage
 from codeagent_eval.transcript.quotes import Style
@@ -42,7 +41,7 @@ def code_view(
             if coloured[0] and isValid(box):
                 _Colours(box, context.theme, coloured[0])
 
-        context.workers.run(lambda cancel: transcripts.colour(sessions, [passage], cancel), show)
+        context.workers.run(lambda cancel: sessions.colour([passage], cancel), show)
     return box
 
 

@@ -161,7 +161,7 @@ class BarChart(QWidget):
     def _choose(self) -> None:
         if self.timeline and self.current:
             key = "" if self.current[1] is None else self.timeline.keys[self.current[1]]
-            self.chosen.emit(self._title(*self.current), self.timeline.lead(*self.current), key)
+            self.chosen.emit(self._title(*self.current), self.timeline.find_sessions(*self.current), key)
 
     def _title(self, bucket: int, key: int | None) -> str:
         assert self.timeline

@@ -9,7 +9,7 @@ from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.monitor.selection import Lead
+from codeagent_eval.monitor.selection import SessionLookup
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.trace.landmarks import Landmark
 from codeagent_eval.transcript.citations import of_finding
@@ -34,14 +34,14 @@ class MonitorContext:
         self.commands = shell.commands
 
     def to_sessions(
-        self, title: str, find_sessions: Lead, landmark: Landmark | None = None, *, is_filtered: bool = True
+        self, title: str, find_sessions: SessionLookup, landmark: Landmark | None = None, *, is_filtered: bool = True
     ) -> None:
         if not (ids := find_sessions()):
             self.inform(tr("There are no sessions behind this figure."))
             return
         self._open(" · ".join(filter(None, [title, self._filters(True) if is_filtered else ""])), ids, landmark)
 
-    def to_bar(self, title: str, find_sessions: Lead, landmark: Landmark | None = None) -> None:
+    def to_bar(self, title: str, find_sessions: SessionLookup, landmark: Landmark | None = None) -> None:
         self._open(" · ".join(filter(None, [title, self._filters(False)])), find_sessions(), landmark)
 
     def to_session(self, session_id: str, finding: Finding | None = None) -> None:

@@ -55,7 +55,9 @@ class ErrorsView(MonitorView[ErrorsReport]):
             context,
             tr("Errors by class"),
             lambda tally: tally[0],
-            lambda tally: context.to_sessions(tally[0].caption, tally[1].lead, Landmark(Feature.ERROR, tally[0].name)),
+            lambda tally: context.to_sessions(
+                tally[0].caption, tally[1].find_sessions, Landmark(Feature.ERROR, tally[0].name)
+            ),
             most_rows=5,
         )
         self.recent = _RecentErrors(
@@ -79,12 +81,12 @@ class ErrorsView(MonitorView[ErrorsReport]):
     def show_report(self, report: ErrorsReport, selection: Selection) -> None:
         total = report.total
         self.total.show_value(
-            number(total.errors), trn("in {n} session", "in {n} sessions", total.sessions), total.lead
+            number(total.errors), trn("in {n} session", "in {n} sessions", total.sessions), total.find_sessions
         )
         for handling, tally in report.by_handling.items():
             retries = trn("{n} retry", "{n} retries", tally.retries)
             self.handlings[handling].show_value(
-                number(tally.errors), retries, tally.lead, tr(_HANDLING_STYLES[handling][2])
+                number(tally.errors), retries, tally.find_sessions, tr(_HANDLING_STYLES[handling][2])
             )
         self.chart.show_timeline(
             report.timeline,

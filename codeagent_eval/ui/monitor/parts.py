@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.monitor.selection import Lead
+from codeagent_eval.monitor.selection import SessionLookup
 from codeagent_eval.trace.landmarks import Landmark
 from codeagent_eval.ui.monitor.context import Csv, MonitorContext
 from codeagent_eval.ui.shared.stat_cards import StatCard
@@ -101,11 +101,11 @@ class Figure(LinkRow):
     def __init__(self, context: MonitorContext, icon: str, name: str, landmark: Landmark | None = None) -> None:
         super().__init__(context.theme)
         self.card = StatCard(context.theme, icon, name)
-        self._find_sessions: Lead = list
+        self._find_sessions: SessionLookup = list
         self.setLayout(column(self.card, margins=1))
         self.clicked.connect(lambda: context.to_sessions(name, self._find_sessions, landmark))
 
-    def show_value(self, value: str, note: str, find_sessions: Lead, tip: str = "") -> None:
+    def show_value(self, value: str, note: str, find_sessions: SessionLookup, tip: str = "") -> None:
         self._find_sessions = find_sessions
         self.card.show_value(value, note, tip)
         self.setAccessibleName(self.card.accessibleName())

@@ -123,12 +123,14 @@ class QualityView(MonitorView[QualityReport]):
         if selection.period and earlier is not None:
             note = tr("{score} in {before}", score=round_half_up(earlier), before=words.before(selection.period))
         tip = tr("By the rules, over {sessions}.", sessions=words.sessions(graded))
-        self.score.show_value(UNKNOWN if score is None else f"{score} {grade_of(score)}", note, report.graded.lead, tip)
+        self.score.show_value(
+            UNKNOWN if score is None else f"{score} {grade_of(score)}", note, report.graded.find_sessions, tip
+        )
 
         def show(card: Figure, count: SessionCount, tip: str) -> None:
             total = report.sessions.sessions
             note = tr("{share} of {all}", share=words.rate(100 * count.sessions / total), all=words.sessions(total))
-            card.show_value(number(count.sessions), note, count.lead, tip)
+            card.show_value(number(count.sessions), note, count.find_sessions, tip)
 
         show(self.verified, report.verified, kinds.status_meaning(Status.VERIFIED))
         show(self.bad, report.ended_badly, tr("Ended failing, gave up, or was cut off."))
@@ -161,7 +163,7 @@ class QualityView(MonitorView[QualityReport]):
     def _make_row(self, position: int) -> RecurringFindingRow:
         finding_row = RecurringFindingRow(self.context.theme)
         finding_row.link.clicked.connect(
-            lambda: self.context.to_sessions(finding_row.title.text(), self._recurring[position].lead)
+            lambda: self.context.to_sessions(finding_row.title.text(), self._recurring[position].find_sessions)
         )
         finding_row.copy.clicked.connect(lambda: self.context.copy(finding_row.advice.text()))
         return finding_row

@@ -63,7 +63,7 @@ class SpendView(MonitorView[SpendReport]):
             tr("Spend"),
             lambda share: share.key,
             lambda share: context.to_sessions(
-                self._names[share.key], share.lead, self._most_expensive_landmark(share.key)
+                self._names[share.key], share.find_sessions, self._most_expensive_landmark(share.key)
             ),
         )
         self.meters = WidgetPool(self._make_meter, columns=2)
@@ -157,17 +157,17 @@ class SpendView(MonitorView[SpendReport]):
         else:
             note = words.sessions(total.sessions)
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
-        self.cost.show_value(total.cost.text, note, total.lead, tip)
+        self.cost.show_value(total.cost.text, note, total.find_sessions, tip)
         output = tr("{n} output", n=compact(total.tokens.output))
         self.tokens.show_value(
-            compact(total.tokens.total), output, total.lead, result_words.token_buckets(total.tokens)
+            compact(total.tokens.total), output, total.find_sessions, result_words.token_buckets(total.tokens)
         )
         saved = total.saved_usd or 0
         saving = tr("saved {cost}", cost=dollars(saved)) if saved >= 0 else tr("lost {cost}", cost=dollars(-saved))
         tip = tr("The share of prompt tokens read from the cache. The saving is net of what writing to it cost.")
-        self.cache.show_value(words.rate(total.cache_hit_rate), saving if saved else "", total.lead, tip)
+        self.cache.show_value(words.rate(total.cache_hit_rate), saving if saved else "", total.find_sessions, tip)
         within = trn("in {n} session", "in {n} sessions", total.sessions)
-        self.requests.show_value(number(total.requests), within, total.lead)
+        self.requests.show_value(number(total.requests), within, total.find_sessions)
 
     def _columns(self, selection: Selection) -> list[Column[SpendRow]]:
         def cost(share: SpendRow) -> str:

@@ -37,7 +37,7 @@ class ToolsView(MonitorView[ToolsReport]):
             tr("Most common sequences"),
             _chain,
             lambda chain: context.to_sessions(
-                _chain(chain), chain.lead, Landmark(Feature.SLOWEST_TOOL, chain.tools[0])
+                _chain(chain), chain.find_sessions, Landmark(Feature.SLOWEST_TOOL, chain.tools[0])
             ),
         )
         figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)

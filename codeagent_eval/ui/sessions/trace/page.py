@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.service import tracing
 from codeagent_eval.trace.landmarks import Feature
 from codeagent_eval.trace.layout import Layout
 from codeagent_eval.trace.waterfall import Waterfall
@@ -245,7 +244,7 @@ class TracePage(Frame):
         self._last_read_state = state
         self._is_reading = True
         self._workers.run(
-            lambda cancel: tracing.read_waterfall(sessions, summary.id, family, findings, cancel),
+            lambda cancel: sessions.read_waterfall(summary.id, family, findings, cancel),
             self._on_read,
             self._on_failed,
             key="trace",

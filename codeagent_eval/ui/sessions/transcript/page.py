@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QStackedWidget
 
 from codeagent_eval.core.model.evaluation import Coverage
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import Transcript
 from codeagent_eval.ui.sessions.transcript.citation_bar import CitationBar
@@ -103,7 +102,7 @@ class TranscriptPage(Frame):
         self._last_read_state = state
         self._is_reading = True
         self._workers.run(
-            lambda cancel: transcripts.read(sessions, state[0], cancel),
+            lambda cancel: sessions.read_transcript(state[0], cancel),
             self._on_read,
             self._on_failed,
             key="transcript",
