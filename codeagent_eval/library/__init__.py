@@ -1,1 +1,1 @@
-"""The index of sessions, their search and saved results, and a session laid out as a transcript or a trace."""
+"""Keeps the index of sessions, their search, their saved results and the copies of their transcripts."""

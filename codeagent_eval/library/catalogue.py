@@ -11,39 +11,41 @@ from codeagent_eval.store import collections, database, labels, sessions
 
 
 def summaries(library_ref: LibraryRef) -> list[Summary]:
-    """Every session, however its agent files it, newest first."""
+    """Returns every session, archived and deleted ones included, with the newest first."""
     with database.reading(library_ref.path) as store:
         found = sessions.summaries(store, collections.find(store, library_ref.collection)).values()
         marks = labels.marks(store)
-    for summary in found if marks else ():
-        summary.mark = marks.get(summary.id)
-    return sorted(found, key=lambda each: (each.ended_at or 0, each.started_at or 0, each.id), reverse=True)
+    if marks:
+        for summary in found:
+            summary.mark = marks.get(summary.id)
+    return sorted(found, key=lambda row: (row.ended_at or 0, row.started_at or 0, row.id), reverse=True)
 
 
 def listed(every: Sequence[Summary], include_all: bool = False) -> list[Summary]:
+    """Returns the sessions that the list shows. `include_all` adds archived and empty ones, and sub-agents."""
     shown = set(Listing) - {Listing.DELETED} if include_all else {Listing.LISTED}
     copies = redundant_copies(every)
     return [summary for summary in every if summary.listing in shown and summary.id not in copies]
 
 
 def current(every: Sequence[Summary]) -> Summary | None:
-    """The last session that was active, passing over empty drafts and scheduled runs if there is another."""
+    """Returns the last session that was active, passing over empty drafts and scheduled runs if there is another."""
 
-    def claim(summary: Summary) -> tuple[bool, bool, int]:
+    def priority(summary: Summary) -> tuple[bool, bool, int]:
         has_content = summary.user_messages > 0 or summary.score is not None
         return has_content, not summary.automated, summary.updated_at or 0
 
-    return max(listed(every), key=claim, default=None)
+    return max(listed(every), key=priority, default=None)
 
 
 def match(reference: str, ids: Sequence[str]) -> str | None:
-    """The id that `reference` is, or uniquely begins, with or without the agent's name. Case is ignored."""
+    """Returns the id that `reference` is, or uniquely begins, with or without the agent's name. Case is ignored."""
     wanted = reference.strip().casefold()
     if reference in ids or not wanted:
         return reference or None
-    spellings = {each: (each.casefold(), each.partition(":")[2].casefold()) for each in ids}
-    exact = [each for each, names in spellings.items() if wanted in names]
-    found = exact or [each for each, names in spellings.items() if any(name.startswith(wanted) for name in names)]
+    spellings = {full_id: (full_id.casefold(), full_id.partition(":")[2].casefold()) for full_id in ids}
+    exact = [full_id for full_id, names in spellings.items() if wanted in names]
+    found = exact or [full_id for full_id, names in spellings.items() if any(name.startswith(wanted) for name in names)]
     if len(found) > 1:
         raise InputError(
             tr(

@@ -1,4 +1,4 @@
-"""Saved results: listing, reopening and deleting them."""
+"""Saves, lists, reopens and deletes results."""
 
 from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.base.errors import AppError, InputError
@@ -23,7 +23,7 @@ def save(library_ref: LibraryRef, result: Evaluation, transcript: transcripts.Pa
 
 
 def of_session(library_ref: LibraryRef, session_id: str, bus: EventBus) -> list[Evaluation]:
-    """Newest first."""
+    """Returns the session's results, newest first, worded in the present language."""
     with database.reading(library_ref.path) as store:
         results, damaged = evaluations.history(store, collections.find(store, library_ref.collection), session_id)
     for result_id in damaged:
@@ -42,7 +42,7 @@ def latest_judged(library_ref: LibraryRef) -> dict[str, tuple[str, int]]:
 
 
 def judged_at(library_ref: LibraryRef) -> dict[str, int]:
-    """When each session last had a result from a model."""
+    """Returns the time at which each session last had a result from a model."""
     with database.reading(library_ref.path) as store:
         return evaluations.judged_at(store)
 
@@ -58,7 +58,7 @@ def load(library_ref: LibraryRef, reference: str) -> Evaluation:
 
 
 def delete(library_ref: LibraryRef, reference: str) -> str:
-    """Returns the full id. A copy in Code Agent's database stays there, and is no longer shown."""
+    """Deletes a result, and returns its full id. A copy in Code Agent's database stays, but is no longer shown."""
     with database.writing(library_ref.path) as store:
         result_id = _find(store, reference)
         evaluations.delete(store, result_id)
@@ -74,22 +74,22 @@ def restore(library_ref: LibraryRef, result: Evaluation) -> None:
 
 
 def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
-    """The latest result that still holds. The host's never saw the session's tool calls.
+    """Returns the latest saved result that still describes the session, or else the rules' present grade.
 
-    One by another rubric alone is passed over: it would hide the findings, and the other rubric is a click away.
+    A rules result by another rubric is passed over: it would hide the findings, and the other rubric is a click away.
     """
-    offered = (each for each in history if each.tier is not Tier.RULES or each.rubric == rules.rubric)
+    offered = (result for result in history if result.tier is not Tier.RULES or result.rubric == rules.rubric)
     return next((result for result in offered if not change_since(result, rules)), rules)
 
 
 def change_since(saved: Evaluation, rules: Evaluation) -> str | None:
-    """Why a saved result no longer describes the session, whose grade is now `rules`."""
+    """Says why a saved result no longer describes the session, whose grade is now `rules`, or returns `None`."""
     if saved.coverage != rules.coverage:
         return tr("The session has gone on since this result.")
     if _is_in_progress(saved) and not _is_in_progress(rules):
         return tr("The session was still in progress when this result was saved.")
-    dismissed = {each.id for each in rules.findings if each.dismissed}
-    if any(each.dismissed != (each.id in dismissed) for each in saved.findings):
+    dismissed = {finding.id for finding in rules.findings if finding.dismissed}
+    if any(finding.dismissed != (finding.id in dismissed) for finding in saved.findings):
         return tr("You have dismissed or restored a finding since this result.")
     if saved.tier is Tier.RULES and saved.rubric == rules.rubric and saved.rubric_version != rules.rubric_version:
         return tr("The rules have changed since this result.")

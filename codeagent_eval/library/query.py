@@ -1,4 +1,4 @@
-"""Filtering and ordering the list."""
+"""Filters and orders the list of sessions."""
 
 import math
 from collections import defaultdict
@@ -13,87 +13,103 @@ from codeagent_eval.core.text.projects import is_in
 # Lists arrive newest first, and sorting is stable. What is unknown goes last.
 ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
     "newest": lambda rows: rows,
-    "oldest": lambda rows: sorted(rows, key=lambda each: math.inf if each.ended_at is None else each.ended_at),
-    "worst": lambda rows: sorted(rows, key=lambda each: 101 if each.score is None else each.score),
-    "best": lambda rows: sorted(rows, key=lambda each: 1 if each.score is None else -each.score),
-    "cost": lambda rows: sorted(rows, key=lambda each: 1 if (usd := each.cost.usd) is None else -usd),
+    "oldest": lambda rows: sorted(rows, key=lambda row: math.inf if row.ended_at is None else row.ended_at),
+    "worst": lambda rows: sorted(rows, key=lambda row: 101 if row.score is None else row.score),
+    "best": lambda rows: sorted(rows, key=lambda row: 1 if row.score is None else -row.score),
+    "cost": lambda rows: sorted(rows, key=lambda row: 1 if (usd := row.cost.usd) is None else -usd),
 }
 AS_PICKED = "picked"
 
 
 class Picked(Struct, frozen=True):
-    """Sessions that were chosen elsewhere, as by a bar of the Monitor."""
+    """Names sessions that were chosen elsewhere, such as by a click on a bar of the Monitor."""
 
     title: str
     ranks: dict[str, int]
-    """By id."""
+    """It holds each session's position, by id."""
 
 
 class Query(Struct, frozen=True, kw_only=True):
-    """`None` lets everything through."""
+    """Holds the list's filters and its order. A filter that is `None` lets everything through."""
 
     agent: str | None = None
     project: str | None = None
-    """A path that holds the project, or a folder's own name."""
+    """This is a path that holds the project, or the name of its folder."""
     model: str | None = None
     grade: str | None = None
     outcome: str | None = None
     needs_attention: bool = False
     since: int | None = None
     until: int | None = None
-    """With `since`, a period in which the session was active."""
+    """Together with `since`, this bounds a period in which the session was active."""
     picked: Picked | None = None
     order: str = "newest"
-    """One of `ORDERS`, or `AS_PICKED`."""
+    """This is one of `ORDERS`, or `AS_PICKED`."""
 
     @property
     def depends_on_grades(self) -> bool:
         return bool(self.grade or self.outcome or self.needs_attention or self.order in ("worst", "best"))
 
     def apply(self, summaries: Sequence[Summary], hits: Collection[str] | None = None) -> list[Summary]:
-        rows = list(summaries) if hits is None else [each for each in summaries if each.id in hits]
+        """Returns the rows that pass the filters, in order. `hits` names the sessions that a search found."""
+        rows = list(summaries) if hits is None else [row for row in summaries if row.id in hits]
         if self.picked is not None:
-            rows = [each for each in rows if each.id in self.picked.ranks]
+            rows = [row for row in rows if row.id in self.picked.ranks]
         if self.agent is not None:
-            rows = [each for each in rows if each.agent == self.agent]
+            rows = [row for row in rows if row.agent == self.agent]
         if self.grade is not None:
-            rows = [each for each in rows if each.grade == self.grade]
+            rows = [row for row in rows if row.grade == self.grade]
         if self.outcome is not None:
-            rows = [each for each in rows if each.status == self.outcome]
+            rows = [row for row in rows if row.status == self.outcome]
         if self.needs_attention:
-            rows = [each for each in rows if each.needs_attention]
+            rows = [row for row in rows if row.needs_attention]
         if self.since is not None:
-            rows = [each for each in rows if each.ended_at is not None and each.ended_at >= self.since]
+            rows = [row for row in rows if row.ended_at is not None and row.ended_at >= self.since]
         if self.until is not None:
-            rows = [each for each in rows if each.started_at is not None and each.started_at < self.until]
+            rows = [row for row in rows if row.started_at is not None and row.started_at < self.until]
         if self.model is not None:
-            models = {
-                name for name in {n for each in rows for n in each.models} if label_key(name) == label_key(self.model)
-            }
-            rows = [each for each in rows if not models.isdisjoint(each.models)]
+            rows = _using_model(rows, self.model)
         if self.project is not None:
-            projects = {path for path in {each.project for each in rows} if path and is_in(path, self.project)}
-            rows = [each for each in rows if each.project in projects]
+            rows = _in_project(rows, self.project)
+        return self._ordered(rows)
+
+    def _ordered(self, rows: list[Summary]) -> list[Summary]:
         if self.picked is not None and self.order == AS_PICKED:
             ranks = self.picked.ranks
-            return sorted(rows, key=lambda each: ranks[each.id])
+            return sorted(rows, key=lambda row: ranks[row.id])
         return ORDERS[self.order](rows)
 
 
+def _using_model(rows: list[Summary], model: str) -> list[Summary]:
+    all_models = {name for row in rows for name in row.models}
+    spellings = {name for name in all_models if label_key(name) == label_key(model)}
+    return [row for row in rows if not spellings.isdisjoint(row.models)]
+
+
+def _in_project(rows: list[Summary], project: str) -> list[Summary]:
+    all_folders = {row.project for row in rows}
+    folders = {folder for folder in all_folders if folder and is_in(folder, project)}
+    return [row for row in rows if row.project in folders]
+
+
 def under_parents(rows: list[Summary]) -> tuple[list[Summary], dict[str, int]]:
-    """The rows with each sub-agent moved to follow its parent, and how deep those are, by id."""
-    ids = {each.id for each in rows} if any(each.parent_id for each in rows) else set()
+    """Returns the rows with each sub-agent moved to follow its parent, and each row's depth by id."""
+    ids = {row.id for row in rows} if any(row.parent_id for row in rows) else set()
     children: dict[str, list[Summary]] = defaultdict(list)
     roots: list[Summary] = []
-    for each in rows:
-        (children[each.parent_id] if each.parent_id in ids else roots).append(each)
+    for row in rows:
+        if row.parent_id and row.parent_id in ids:
+            children[row.parent_id].append(row)
+        else:
+            roots.append(row)
     if not children:
         return rows, {}
-    ordered, depths = [], {}
-    pending = [(each, 0) for each in reversed(roots)]
+    ordered = []
+    depths = {}
+    pending = [(row, 0) for row in reversed(roots)]
     while pending:
-        each, depth = pending.pop()
-        ordered.append(each)
-        depths[each.id] = depth
-        pending += [(child, depth + 1) for child in reversed(children.pop(each.id, ()))]
-    return [*ordered, *(each for cycle in children.values() for each in cycle)], depths
+        row, depth = pending.pop()
+        ordered.append(row)
+        depths[row.id] = depth
+        pending += [(child, depth + 1) for child in reversed(children.pop(row.id, ()))]
+    return [*ordered, *(row for cycle in children.values() for row in cycle)], depths

@@ -2,21 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Phrase, phrase, words_of
-from codeagent_eval.library.index.planning import entry_key
 from codeagent_eval.sources.log_files import OverLimitError
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
 
 
+class _HasEntryKey(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+
+
+def entry_key(entry: _HasEntryKey) -> str:
+    """Names an entry, or its row in the index, by its file and its place in that file."""
+    return f"{entry.path} ({entry.key})" if entry.key else entry.path
+
+
 def read_entries(
     entries: Sequence[SourceEntry], problems: dict[str, str], *, detail: bool = False
 ) -> Iterator[Reading]:
-    """Never raises: a damaged page or an unforeseen record must cost only its own session."""
+    """Yields what could be read, and notes the rest in `problems`. A damaged session never stops the others."""
     by_file: dict[tuple[str, str], list[SourceEntry]] = defaultdict(list)
     for entry in entries:
         by_file[entry.agent, entry.path].append(entry)
@@ -30,15 +42,16 @@ def read_entries(
         except LockedError as error:
             problems[path] = str(error)
         except Exception as error:
-            if len(group) == 1:
-                problems[entry_key(group[0])] = str(
-                    error if isinstance(error, InputError) else unforeseen(group[0], error)
-                )
-            for entry in group if len(group) > 1 else ():
-                yield from read_entries([entry], problems, detail=detail)
+            if len(group) > 1:  # read them one by one, to find the damaged one
+                for entry in group:
+                    yield from read_entries([entry], problems, detail=detail)
+            elif isinstance(error, InputError):
+                problems[entry_key(group[0])] = str(error)
+            else:
+                problems[entry_key(group[0])] = str(unexpected_problem(group[0], error))
 
 
-def unforeseen(entry: SourceEntry, error: Exception) -> Phrase:
+def unexpected_problem(entry: SourceEntry, error: Exception) -> Phrase:
     if isinstance(error, MemoryError):
         return phrase(
             mark("There is not enough memory to read {place}. Free some, or split it."), place=entry_key(entry)

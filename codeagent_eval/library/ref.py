@@ -10,6 +10,8 @@ from codeagent_eval.sources.scan import Location
 
 
 class LibraryRef(Struct, frozen=True, kw_only=True):
+    """Says which library and collection to use, where their logs are, and the settings that indexing needs."""
+
     path: Path
     collection: str
     locations: tuple[Location, ...]

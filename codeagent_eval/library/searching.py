@@ -1,4 +1,4 @@
-"""Search over titles, prompts, replies, commands and paths. The index is built apart from the list, after it."""
+"""Searches titles, prompts, replies, commands and paths. The search index is built after the list is shown."""
 
 import re
 import zlib
@@ -22,13 +22,15 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
 
-_BEFORE, _SNIPPET_LENGTH, _REDACTED_AROUND = 16, 160, 1000
+_SHOWN_BEFORE_MATCH = 16
+_SNIPPET_LENGTH = 160
+_REDACTED_AROUND = 1000
 
 
-class _Work(Struct):
+class _SearchBatch(Struct):
     library_ref: LibraryRef
     versions: dict[str, str]
-    """The sessions to index, by id."""
+    """It holds the version of each session to index, by id."""
 
 
 def index_path(library_ref: LibraryRef) -> Path:
@@ -36,9 +38,10 @@ def index_path(library_ref: LibraryRef) -> Path:
 
 
 def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
-    """Index what is new or changed. Returns whether there was any. Raises `IndexDamaged`."""
+    """Indexes what is new or changed, and returns whether there was any. Raises `IndexDamaged`."""
     work = runner.call(cancel, _outstanding, library_ref)
-    done, total = 0, sum(len(each.versions) for each in work)
+    done = 0
+    total = sum(len(batch.versions) for batch in work)
     with in_parallel(runner, cancel, _index, work) as results:
         for count in results:
             done += count
@@ -47,13 +50,13 @@ def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: Cance
 
 
 def find(library_ref: LibraryRef, text: str) -> set[str]:
-    """The ids of the sessions that hold `text`, but for letter case and spacing. Raises `IndexDamaged`."""
+    """Returns the ids of the sessions that hold `text`, ignoring letter case and spacing. Raises `IndexDamaged`."""
     with search.opened(index_path(library_ref)) as index:
         return index.find(wanted) if (wanted := one_line(text)) else set()
 
 
 def snippets(library_ref: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
-    """A redacted line around each session's first match. Raises `IndexDamaged`."""
+    """Returns a redacted line around each session's first match. Raises `IndexDamaged`."""
     pattern = re.compile(re.escape(one_line(text)), re.IGNORECASE)
     with search.opened(index_path(library_ref)) as index:
         return {session_id: _snippet(index.body(session_id), pattern) for session_id in session_ids}
@@ -86,7 +89,7 @@ def text_of(session: Session) -> str:
 
 
 def replace_text(index_file: Path, session_id: str, text: str) -> None:
-    """The old text stays in the file until `erase`."""
+    """Replaces a session's text in one index. The old text stays in the file until `erase`."""
     with suppress(search.IndexDamaged), search.opened(index_file) as index:
         index.put([search.SearchDocument(session_id, "", text)])
 
@@ -99,12 +102,13 @@ def _index_path(library: Path, collection: str) -> Path:
     return _folder(library) / f"{zlib.crc32(collection.encode()):08x}.db"
 
 
-def _outstanding(library_ref: LibraryRef) -> list[_Work]:
+def _outstanding(library_ref: LibraryRef) -> list[_SearchBatch]:
     from codeagent_eval.library.index import planning  # not at start-up
 
     with database.reading(library_ref.path) as store, search.opened(index_path(library_ref)) as index:
         collection = collections.find(store, library_ref.collection)
-        wanted, present = sessions.versions(store, collection), index.versions()
+        wanted = sessions.versions(store, collection)
+        present = index.versions()
         gone = list(present.keys() - wanted.keys())
         if gone:
             index.remove(gone)
@@ -118,15 +122,16 @@ def _outstanding(library_ref: LibraryRef) -> list[_Work]:
         search.delete(path)
     ids = {msgspec.json.decode(copy.entry, type=SourceEntry): session_id for session_id, copy in copies.items()}
     return [
-        _Work(library_ref, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
+        _SearchBatch(library_ref, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
         for batch in planning.batches(library_ref, list(ids))
     ]
 
 
-def _index(work: _Work) -> int:
+def _index(work: _SearchBatch) -> int:
     from codeagent_eval.library.reading import read_entries  # not at start-up
 
-    library_ref, bodies = work.library_ref, {}
+    library_ref = work.library_ref
+    bodies = {}
     with database.reading(library_ref.path) as store:
         copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), list(work.versions))
     entries = [msgspec.json.decode(copy.entry, type=SourceEntry) for copy in copies.values()]
@@ -138,7 +143,8 @@ def _index(work: _Work) -> int:
         with database.reading(library_ref.path) as store:
             for key in copies.keys() - bodies.keys():  # the log is gone or unreadable
                 kept = transcripts.load(store, key)
-                bodies[key] = (kept is None and index.body(key).rstrip()) or _body(copies[key].summary, kept)
+                earlier_text = "" if kept else index.body(key).rstrip()
+                bodies[key] = earlier_text or _body(copies[key].summary, kept)
             forgotten = forgetting.forgotten_ids(store)
         index.put(
             [
@@ -170,7 +176,7 @@ def _lines(texts: Sequence[str | None]) -> str:
 
 def _texts(session: Session) -> Iterator[str | None]:
     yield from (step.text for step in session.steps)
-    for call in [*session.calls, *(call for each in session.subagents for call in each.calls)]:
+    for call in [*session.calls, *(call for subagent in session.subagents for call in subagent.calls)]:
         yield call.command
         yield from call.paths
         if call.kind in (ToolKind.SEARCH, ToolKind.WEB):
@@ -184,6 +190,7 @@ def _snippet(body: str, pattern: re.Pattern[str]) -> str:
     line = redact(body[start : found.end() + _REDACTED_AROUND].partition("\n")[0])
     found = pattern.search(line)
     match = found.start() if found else max(0, line.find(MASK))
-    cut = max(0, match - _BEFORE)
-    cut = cut and (line.find(" ", cut - 1, match) + 1 or cut)  # at a word's start, if there is one
+    cut = max(0, match - _SHOWN_BEFORE_MATCH)
+    if cut and (space := line.find(" ", cut - 1, match)) >= 0:
+        cut = space + 1
     return ("…" if cut else "") + one_line(line[cut:], _SNIPPET_LENGTH)

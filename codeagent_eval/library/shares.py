@@ -1,4 +1,4 @@
-"""Which requests are a session's own to pay for."""
+"""Works out which requests a session pays for itself."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,7 +7,7 @@ from codeagent_eval.core.pricing.prices import PriceBook, Spend
 
 
 def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
-    """The session without the requests that another paid for, and what the rest cost."""
+    """Returns the session without the requests that another paid for, and what the rest cost."""
     own = session.inheriting(inherited)
     return own, prices.spend(own.usage, recorded=bool(session.usage))
 

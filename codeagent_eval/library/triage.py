@@ -10,7 +10,7 @@ from codeagent_eval.store.database import Store
 
 
 def dismiss(library_ref: LibraryRef, session_id: str, finding_ids: list[str], dismissed: bool) -> None:
-    """The session's rows are then due for grading."""
+    """Dismisses or restores findings, and makes the session due for grading."""
     with database.writing(library_ref.path) as store:
         _listed_copy(store, library_ref, session_id)
         for finding_id in finding_ids:
@@ -25,19 +25,20 @@ def mark(library_ref: LibraryRef, session_id: str, value: Mark | None) -> None:
 
 
 def review(library_ref: LibraryRef, session_id: str, reviewed: bool) -> None:
-    """Covers the session as it is listed. It reads no log, so it is quick, and works after the log is gone."""
+    """Marks the session as reviewed as far as it is listed. It reads no log, so it works after the log is gone."""
     with database.writing(library_ref.path) as store:
         row = _listed_copy(store, library_ref, session_id).row
-        summary, last_step_id = sessions.summary_at(store, row), grades.at(store, [row])[row].last_step_id
+        summary = sessions.summary_at(store, row)
+        last_step_id = grades.at(store, [row])[row].last_step_id
         assert summary is not None
         labels.set_review(store, session_id, labels.ReviewPoint(last_step_id, summary.status) if reviewed else None)
         set_reviewed(summary, reviewed)
         sessions.set_summary(store, row, summary)
-        grades.expire_rows(store, [each for each in sessions.rows_of(store, session_id) if each != row])
+        grades.expire_rows(store, [other for other in sessions.rows_of(store, session_id) if other != row])
 
 
 def _listed_copy(store: Store, library_ref: LibraryRef, session_id: str) -> sessions.IndexedSession:
-    """Also keeps a label from being written for a session that was forgotten a moment ago."""
+    """Returns the session's row, or raises `InputError` if it is gone, as when it was forgotten a moment ago."""
     copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), [session_id])
     if session_id not in copies:
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))

@@ -1,1 +1,1 @@
-"""`library.db`: peewee models, migrations, and the queries on them."""
+"""Holds the peewee models and migrations of `library.db`, and the queries on them."""

@@ -1,4 +1,4 @@
-"""Each session's turns, model calls, tool calls and errors, packed so that millions load as a few arrays.
+"""Stores each session's turns, model calls, tool calls and errors, packed so that millions load as a few arrays.
 
 The layouts are part of the library's format: a session whose log is gone cannot be packed again.
 """
@@ -19,7 +19,7 @@ from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
 T = TypeVar("T")
 UNKNOWN = -1
-"""In place of a time or a duration."""
+"""This stands for a time or a duration that the log does not record."""
 NO_NAME = 0
 STATUS_CODES = {
     CallStatus.UNKNOWN: 0,
@@ -48,7 +48,7 @@ class CallOrigin(IntEnum):
 
 
 class Note(NamedTuple):
-    """What is said of one record in `errors`."""
+    """Describes one record in `errors`, for the Monitor's list of recent errors."""
 
     at: int
     step: int | None
@@ -59,8 +59,10 @@ class Note(NamedTuple):
 
 
 class Activity(NamedTuple):
+    """Holds one session's packed records, in the form in which they are stored."""
+
     names: str
-    """A JSON list, which starts with `NO_NAME`."""
+    """This is a JSON list of models and tools, with an empty name at position `NO_NAME`."""
     turns: bytes
     replies: bytes
     calls: bytes
@@ -71,7 +73,7 @@ class Activity(NamedTuple):
 
 def replace(store: Store, by_row: Mapping[int, Activity]) -> None:
     fields = [getattr(ActivityRow, name) for name in ("session", *Activity._fields)]
-    store.insert_rows(fields, [(row, *each) for row, each in by_row.items()])
+    store.insert_rows(fields, [(row, *activity) for row, activity in by_row.items()])
 
 
 def packed(store: Store, column: str, rows: Collection[int]) -> list[tuple[Any, ...]]:
@@ -96,7 +98,8 @@ def plan_limits(store: Store) -> dict[int, list[PlanLimit]]:
 
 def _decoded(rows: list[tuple[Any, ...]], kind: type[T]) -> dict[int, T]:
     """Leaves out the rows that are damaged."""
-    decode, values = msgspec.json.Decoder(kind).decode, {}
+    decode = msgspec.json.Decoder(kind).decode
+    values = {}
     for row, data in rows:
         with suppress(*DAMAGE):
             values[row] = decode(data)

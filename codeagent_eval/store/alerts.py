@@ -1,4 +1,4 @@
-"""The alerts that have fired or were passed over, and how far they have looked."""
+"""Stores the alerts that have fired or were skipped, and how far the search for alerts has got."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -16,14 +16,16 @@ _FIELDS = [AlertRow.key, AlertRow.timestamp, AlertRow.session_id, AlertRow.data]
 
 
 class Watch(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Records how far the search for alerts has got, so that each fires once."""
+
     since: int
-    """What happened before this is history."""
+    """Anything that happened before this time raises no alert."""
     checked_at: int
     basis: str
-    """Changes with the sources, the prices and the rubric."""
+    """It changes with the sources, the prices and the rubric."""
     budgets: list[str]
     high_at: dict[str, int]
-    """When each error rate was last seen to be high."""
+    """It holds the time at which each error rate was last seen to be high."""
 
 
 def watch(store: Store) -> Watch | None:
@@ -46,9 +48,11 @@ def unused(store: Store, keys: Collection[str]) -> set[str]:
 
 def claim(store: Store, alerts: Sequence[Alert]) -> list[Alert]:
     """Keeps and returns those that no process has fired yet."""
-    free, forgotten = unused(store, [each.key for each in alerts]), forgotten_ids(store)
-    new = list({each.key: each for each in alerts if each.key in free and each.session_id not in forgotten}.values())
-    rows = [(each.key, each.timestamp, each.session_id, msgspec.json.encode(each).decode()) for each in new]
+    unused_keys = unused(store, [alert.key for alert in alerts])
+    forgotten = forgotten_ids(store)
+    by_key = {alert.key: alert for alert in alerts if alert.key in unused_keys and alert.session_id not in forgotten}
+    new = list(by_key.values())
+    rows = [(alert.key, alert.timestamp, alert.session_id, msgspec.json.encode(alert).decode()) for alert in new]
     store.insert_rows(_FIELDS, rows)
     return new
 

@@ -37,7 +37,7 @@ _CONTENT = [
 
 
 class IndexedContent(Struct, kw_only=True):
-    """What the library keeps of a session that was read."""
+    """Holds what the library keeps of a session that was read."""
 
     session_id: str
     parent_id: str | None
@@ -55,6 +55,8 @@ class IndexedContent(Struct, kw_only=True):
 
 
 class IndexRecord(Struct, kw_only=True):
+    """Holds the result of reading one entry of a source, whether or not that held a session."""
+
     agent: str
     source: str | None
     path: str
@@ -64,56 +66,68 @@ class IndexRecord(Struct, kw_only=True):
     problem: Words | None
     title_offers: dict[str, str]
     content: IndexedContent | None
-    """With `None`, what an earlier reading stored is left as it was."""
+    """If this is `None`, what an earlier scan stored is left as it was."""
 
 
 def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
-    """A row keeps its id, so that what hangs on it survives a new reading."""
-
-    def state(record: IndexRecord) -> tuple[Any, ...]:
-        return (
-            collection,
-            record.path,
-            record.key,
-            Presence.PRESENT,
-            record.agent,
-            record.source,
-            record.stamp,
-            record.entry,
-            _json(record.problem),
-            record.content is not None,
-            True,
-        )
-
-    paths, holders = (
-        {each.path for each in records},
-        {(r.path, r.key): r.content.session_id for r in records if r.content},
-    )
-    for old in sessions.known(store, collection, paths):
-        if old.session_id and holders.get((old.path, old.key), old.session_id) != old.session_id:
-            sessions.retire(store, old.row)
-    store.upsert_rows(_IDENTITY, _STATE, [state(each) for each in records if each.content is None])
-    full = [
-        (*state(each), c.session_id, c.summary, c.tokens, c.fullness, c.preview, _json(c.warnings), *c.grade_state)
-        for each in records
-        if (c := each.content)
-    ]
-    store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT, *STATE_COLUMNS], full)
-    ids = {(each.path, each.key): each.row for each in sessions.known(store, collection, paths)}
-    contents = {ids[each.path, each.key]: each.content for each in records if each.content}
+    """Stores the records. A row keeps its id when it is read again, so that the rows that refer to it survive."""
+    paths = {record.path for record in records}
+    _retire_replaced_sessions(store, sessions.known(store, collection, paths), records)
+    _write_session_rows(store, collection, records)
+    row_ids = {(known.path, known.key): known.row for known in sessions.known(store, collection, paths)}
+    records_by_row = {row_ids[record.path, record.key]: record for record in records}
+    contents = {row: record.content for row, record in records_by_row.items() if record.content}
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
     activity.replace(store, {row: content.activity for row, content in contents.items()})
-
-    links: list[tuple[Any, ...]] = [(row, anchor, None) for row, c in contents.items() for anchor in c.title_anchors]
-    links += [(ids[each.path, each.key], *offer) for each in records for offer in each.title_offers.items()]
-    store.run(
-        TitleLinkRow.delete().where(TitleLinkRow.session.in_(listed(ids[each.path, each.key] for each in records)))
-    )
-    store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
-
-    results = [(row, each.id, _json(each)) for row, c in contents.items() for each in c.host_results]
+    _replace_title_links(store, records_by_row)
+    results = [(row, result.id, _json(result)) for row, content in contents.items() for result in content.host_results]
     store.insert_rows([HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data], results)
+
+
+def _retire_replaced_sessions(store: Store, rows: list[sessions.KnownRow], records: list[IndexRecord]) -> None:
+    """Sets aside each row whose file now holds another session."""
+    new_ids = {(record.path, record.key): record.content.session_id for record in records if record.content}
+    for old in rows:
+        if old.session_id and new_ids.get((old.path, old.key), old.session_id) != old.session_id:
+            sessions.retire(store, old.row)
+
+
+def _write_session_rows(store: Store, collection: int, records: list[IndexRecord]) -> None:
+    without_content = []
+    with_content = []
+    for record in records:
+        if record.content is None:
+            without_content.append(_state_values(collection, record))
+        else:
+            with_content.append(_state_values(collection, record) + _content_values(record.content))
+    store.upsert_rows(_IDENTITY, _STATE, without_content)
+    store.upsert_rows(_IDENTITY, [*_STATE, *_CONTENT, *STATE_COLUMNS], with_content)
+
+
+def _state_values(collection: int, record: IndexRecord) -> tuple[Any, ...]:
+    """Returns the values for `_IDENTITY` and `_STATE`."""
+    identity = (collection, record.path, record.key)
+    state = (Presence.PRESENT, record.agent, record.source, record.stamp, record.entry, _json(record.problem))
+    is_uncopied = record.content is not None
+    is_unredacted = True
+    return (*identity, *state, is_uncopied, is_unredacted)
+
+
+def _content_values(content: IndexedContent) -> tuple[Any, ...]:
+    """Returns the values for `_CONTENT` and `STATE_COLUMNS`."""
+    values = (content.session_id, content.summary, content.tokens, content.fullness, content.preview)
+    return (*values, _json(content.warnings), *content.grade_state)
+
+
+def _replace_title_links(store: Store, records_by_row: dict[int, IndexRecord]) -> None:
+    links: list[tuple[int, str, str | None]] = []
+    for row, record in records_by_row.items():
+        if record.content:
+            links += [(row, anchor, None) for anchor in record.content.title_anchors]
+        links += [(row, anchor, title) for anchor, title in record.title_offers.items()]
+    store.run(TitleLinkRow.delete().where(TitleLinkRow.session.in_(listed(records_by_row))))
+    store.insert_rows([TitleLinkRow.session, TitleLinkRow.anchor, TitleLinkRow.title], links)
 
 
 def _json(value: object) -> str | None:

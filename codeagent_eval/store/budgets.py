@@ -1,4 +1,4 @@
-"""The sums that budgets are held against."""
+"""Sums what the agents spent in a period, for their budgets."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -28,6 +28,6 @@ def spend_between(store: Store, since: int, until: int) -> dict[int, BudgetSpend
 
 
 def spenders_after(store: Store, rows: Collection[int], moment: int) -> set[int]:
-    """Those of `rows` that made a request after `moment`."""
+    """Returns those of `rows` that made a request after `moment`."""
     query = UsageRow.select(UsageRow.session).where(UsageRow.session.in_(listed(rows)), UsageRow.timestamp > moment)
     return {row for (row,) in store.rows(query.distinct())}

@@ -1,4 +1,4 @@
-"""Queries on collections: the everyday one, and one for each set of sources named on the command line."""
+"""Finds and prunes collections: the everyday one, and one for each set of sources named with `--source`."""
 
 import os
 from pathlib import Path
@@ -16,10 +16,11 @@ _KEPT_UNUSED_MS = 90 * DAY_MS
 
 
 def use(library: Path, name: str) -> int:
-    """The collection's id. One-off collections that have lain unused are dropped; their results are not."""
-    now, this = now_ms(), CollectionRow.name == name
+    """Returns the collection's id, and makes the collection if need be. Once a day, it also drops unused ones."""
+    now = now_ms()
     with database.reading(library) as store:
-        if rows := store.rows(CollectionRow.select(CollectionRow.id).where(this, CollectionRow.used_at > now - DAY_MS)):
+        is_up_to_date = (CollectionRow.name == name) & (CollectionRow.used_at > now - DAY_MS)
+        if rows := store.rows(CollectionRow.select(CollectionRow.id).where(is_up_to_date)):
             return int(rows[0][0])
     with database.writing(library) as store:
         earlier_name = name if find(store, name) else _name_before_move(store, name)
@@ -52,7 +53,7 @@ def _name_before_move(store: Store, name: str) -> str | None:
 
 
 def find(store: Store, name: str) -> int:
-    """The collection's id, or 0, which holds nothing, if it was never indexed."""
+    """Returns the collection's id. For one that was never indexed it returns 0, which matches no row."""
     rows = store.rows(CollectionRow.select(CollectionRow.id).where(CollectionRow.name == name))
     return int(rows[0][0]) if rows else 0
 
@@ -62,6 +63,7 @@ def names(store: Store) -> list[str]:
 
 
 def is_settled(store: Store, collection: int) -> bool:
+    """Tells whether forks' shared requests and offered titles have been resolved since the last write."""
     return bool(store.rows(CollectionRow.select(CollectionRow.settled).where(CollectionRow.id == collection))[0][0])
 
 

@@ -24,11 +24,11 @@ class DamagedRow(NamedTuple):
 
 
 def damaged_rows(store: Store, collection: int, entry_type: type) -> list[DamagedRow]:
-    """`entry_type` is what the `entry` column holds, which belongs to a higher layer."""
+    """Returns the damaged rows. `entry_type` is what the `entry` column holds, which belongs to a higher layer."""
     row = SessionRow
     columns = [row.summary, row.entry, row.inherited, row.warnings]
     decoders: list[Callable[[bytes], Any]] = [
-        msgspec.json.Decoder(each).decode for each in (Summary, entry_type, list[str], list[Words])
+        msgspec.json.Decoder(kind).decode for kind in (Summary, entry_type, list[str], list[Words])
     ]
     query = row.select(row.id, *map(as_bytes, columns)).where(row.collection + 0 == collection)
     with_damaged_spend = _rows_with_damaged_spend(store)

@@ -22,7 +22,7 @@ _PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
 
 
 class Store:
-    """One connection to the library. Use it on one thread, through `reading`, `writing` or `held_open`."""
+    """Wraps one connection to the library. Use it on one thread, through `reading`, `writing` or `held_open`."""
 
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self.database = database
@@ -30,7 +30,7 @@ class Store:
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
-        """All or nothing. What can be done again need not be `durable` through a power cut."""
+        """Opens a write transaction. Work that can be done again need not be `durable` through a power cut."""
         self.database.pragma("synchronous", "full" if durable else "normal")
         with self.database.atomic("IMMEDIATE"):  # a reader that upgrades could not wait for the lock
             yield
@@ -51,42 +51,43 @@ class Store:
         return int(self.database.execute(query).rowcount)
 
     def repeat(self, build: Callable[[], Any], **values: object) -> list[tuple[Any, ...]]:
-        """For a query that every job runs. It is built once, and so takes all its `values` as `named`."""
+        """Runs a frequent query. Its SQL is built only once, so `build` must refer to every value through `named`."""
         if build not in self._built:
             self._built[build], constants = self.database.get_sql_context().sql(build()).query()
             assert not constants, "every value must be named"
         return list(self.database.execute_sql(self._built[build], values))
 
     def set_settling_indexes(self, present: bool) -> None:
-        """Their keys are random, so keeping them up through a bulk import costs far more than building them after."""
+        """Adds or drops two indexes whose keys are random. After a bulk import, building them anew is far quicker."""
         for name, columns in _SETTLING_INDEXES.items():
-            self.database.execute_sql(
-                f"CREATE INDEX IF NOT EXISTS {name} ON {columns}" if present else f"DROP INDEX IF EXISTS {name}"
-            )
+            if present:
+                self.database.execute_sql(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+            else:
+                self.database.execute_sql(f"DROP INDEX IF EXISTS {name}")
 
     def insert_rows(self, fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
         if rows:
             self._run_for_each(fields[0].model.insert_many(rows[:1], fields).on_conflict_replace(), rows)
 
     def upsert_rows(self, identity: list[Any], fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
-        """Each row holds its `identity`, then the `fields` to set."""
+        """Inserts or updates rows, each of which holds its `identity` and then the `fields` to set."""
         if rows:
             query = fields[0].model.insert_many(rows[:1], [*identity, *fields])
             self._run_for_each(query.on_conflict(conflict_target=identity, preserve=fields), rows)
 
     def _run_for_each(self, query: Any, rows: list[tuple[Any, ...]]) -> None:
-        """One prepared statement for all rows: peewee would spend longer building SQL than SQLite running it."""
+        """Uses one prepared statement for all rows, since peewee builds SQL more slowly than SQLite runs it."""
         sql, _ = self.database.get_sql_context().sql(query).query()
         self.database.cursor().executemany(sql, rows)
 
 
 def named(name: str) -> peewee.SQL:
-    """A value that `Store.repeat` is given."""
+    """Returns a placeholder for a value that `Store.repeat` is given."""
     return peewee.SQL(f":{name}")
 
 
 def listed(values: Iterable[str | int]) -> peewee.SQL:
-    """For `in_`, as one parameter: peewee takes longer over a long list than SQLite over the query."""
+    """Passes a list to `in_` as one parameter, since peewee is slower over a long list than SQLite over the query."""
     return peewee.SQL("(SELECT value FROM json_each(?))", [msgspec.json.encode(list(values)).decode()])
 
 
@@ -104,7 +105,7 @@ def writing(path: Path, *, durable: bool = True) -> Iterator[Store]:
 
 @contextmanager
 def held_open(path: Path) -> Iterator[Store]:
-    """The last connection to close folds the log into the file. This keeps each batch from being the last."""
+    """Opens a connection with no transaction. While it is open, other connections skip their closing checkpoint."""
     with _opened(path) as database:
         yield Store(database)
 
@@ -116,7 +117,7 @@ def empty_log(path: Path, patience: float) -> bool:
 
 
 def checkpoint(database: peewee.SqliteDatabase, patience: float) -> bool:
-    """Deleted text stays in the file or in its log until this succeeds. Any open read prevents it."""
+    """Empties the write-ahead log, and with it any deleted text. Returns `False` if an open read prevents that."""
     database.pragma("busy_timeout", round(patience * 1000))
     is_busy, _, _ = database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not is_busy
@@ -147,7 +148,7 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
 
 
 def _format(database: peewee.SqliteDatabase) -> tuple[int, int]:
-    """Whose the file is, and its version. One statement reads both, since another process may be setting them."""
+    """Returns the file's application id and version, from one statement, since another process may be setting them."""
     owner, version = database.execute_sql("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     return owner, version
 
@@ -180,7 +181,7 @@ def _steps_due(database: peewee.SqliteDatabase, path: Path) -> list[tuple[str, .
 
 
 def use_wal(database: peewee.SqliteDatabase) -> None:
-    """Changing the journal mode ignores the busy timeout, and two first launches can race for it."""
+    """Turns on write-ahead logging. It retries, since that ignores the busy timeout and two launches can race."""
     deadline = time.monotonic() + _BUSY_TIMEOUT_SECONDS
     while True:
         try:

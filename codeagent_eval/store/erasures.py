@@ -10,12 +10,12 @@ from codeagent_eval.store.models import ErasureRow
 class Pending(NamedTuple):
     last_id: int
     session_ids: list[str]
-    """The sessions that must also leave the search index."""
+    """These sessions must also leave the search index."""
 
 
 def request(store: Store, session_ids: Sequence[str] = ()) -> None:
-    """Call it in the transaction that deletes the text, so that a crash cannot come between the two."""
-    store.insert_rows([ErasureRow.session_id], [(each,) for each in session_ids] or [(None,)])
+    """Asks for an erasure. Call it in the transaction that deletes the text, so that no crash can come between."""
+    store.insert_rows([ErasureRow.session_id], [(session_id,) for session_id in session_ids] or [(None,)])
 
 
 def pending(store: Store) -> Pending | None:

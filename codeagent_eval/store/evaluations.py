@@ -1,4 +1,4 @@
-"""Queries on saved results: ours, and the copies of Code Agent's."""
+"""Reads and writes saved results: ours, and the copies of Code Agent's."""
 
 from contextlib import suppress
 from typing import Any
@@ -18,7 +18,8 @@ from codeagent_eval.store.models import (
     SessionRow,
 )
 
-_RESULT, _WORDINGS = msgspec.json.Decoder(Evaluation), msgspec.json.Decoder(list[Wording])
+_RESULT = msgspec.json.Decoder(Evaluation)
+_WORDINGS = msgspec.json.Decoder(list[Wording])
 
 
 def save(store: Store, result: Evaluation) -> None:
@@ -36,10 +37,11 @@ def save(store: Store, result: Evaluation) -> None:
 
 
 def history(store: Store, collection: int, session_id: str) -> tuple[list[Evaluation], list[str]]:
-    """A session's results, newest first, and the ids of any that are damaged."""
+    """Returns a session's results, newest first, and the ids of any that are damaged."""
     ours = _own_results().where(EvaluationRow.session_id == session_id)
     hosts = _host_results().where(SessionRow.collection == collection, SessionRow.session_id == session_id)
-    results, damaged = [], []
+    results = []
+    damaged = []
     # Ours come last, and so replace the copies that were written back to the host.
     for result_id, *stored in {row[0]: row for row in store.rows(hosts) + store.rows(ours)}.values():
         try:
@@ -78,7 +80,7 @@ def delete(store: Store, result_id: str) -> None:
 
 
 def undelete(store: Store, result: Evaluation) -> None:
-    """Code Agent's own never left `host_evaluations`."""
+    """Brings a deleted result back. One of Code Agent's is still in `host_evaluations`, so it is not saved again."""
     if (
         store.run(DeletedEvaluationRow.delete().where(DeletedEvaluationRow.id == result.id))
         and result.tier is not Tier.HOST
@@ -91,7 +93,7 @@ def session_ids(store: Store) -> list[str]:
 
 
 def latest_judged(store: Store) -> dict[str, tuple[str, int]]:
-    """The grade and score of each session's latest result from a model."""
+    """Returns the grade and score of each session's latest result from a model."""
     query = _judged(EvaluationRow.grade, EvaluationRow.score)
     return {session_id: (grade, score) for session_id, grade, score in store.rows(query)}
 

@@ -23,13 +23,13 @@ from codeagent_eval.store.models import (
 
 
 def forget(store: Store, session_ids: Sequence[str]) -> None:
-    """The next scan notes each one's file again, with no content."""
+    """Removes the sessions for good. The next scan notes their files again, but stores nothing from them."""
     remove(store, session_ids)
     keep_out(store, session_ids)
 
 
 def remove(store: Store, session_ids: Sequence[str]) -> None:
-    """From every collection."""
+    """Removes the sessions from every collection, with all that refers to them."""
     ids = listed(session_ids)
     rows = SessionRow.select(SessionRow.id).where(SessionRow.session_id.in_(ids))
     anchors = TitleLinkRow.alias()
@@ -47,7 +47,7 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
 
 
 def keep_out(store: Store, session_ids: Sequence[str]) -> None:
-    store.insert_rows([ForgottenRow.session_id], [(each,) for each in session_ids])
+    store.insert_rows([ForgottenRow.session_id], [(session_id,) for session_id in session_ids])
 
 
 def forgotten_ids(store: Store) -> set[str]:

@@ -1,4 +1,4 @@
-"""Queries on which rows must be graded again though their files have not changed."""
+"""Finds and updates the rows that must be graded again though their files have not changed."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ from codeagent_eval.store.sessions import as_bytes
 
 
 class GradeState(NamedTuple):
+    """Says how far a row's grade reaches, and when it must be worked out again."""
+
     last_step_id: str | None = None
     due_at: int | None = None
     unchecked: bool = False
@@ -52,7 +54,7 @@ def has_unchecked(store: Store, collection: int) -> bool:
 
 
 def outstanding(store: Store, collection: int, session_id: str, now: int) -> list[GradedRow]:
-    """One session's rows that are due or unchecked."""
+    """Returns those rows of one session that are due for grading or still lack the syntax check."""
     return _rows(store, collection, SessionRow.session_id == session_id, (SessionRow.due_at <= now) | _UNCHECKED)
 
 
@@ -62,7 +64,7 @@ def at(store: Store, rows: Sequence[int]) -> dict[int, GradedRow]:
 
 
 def expire_sessions(store: Store, session_ids: Collection[str]) -> None:
-    """In every collection."""
+    """Makes the sessions due for grading, in every collection."""
     if session_ids:
         store.run(SessionRow.update(due_at=0).where(SessionRow.session_id.in_(list(session_ids))))
 

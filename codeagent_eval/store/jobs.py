@@ -1,4 +1,4 @@
-"""Queries on the queues of jobs."""
+"""Reads and writes the durable queues of jobs."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -28,9 +28,13 @@ _COLUMNS = [getattr(JobRow, name) for name in Job._fields]
 
 
 def add(store: Store, queue: str, payloads: Mapping[str, str]) -> None:
-    """A subject that is waiting keeps its place, and takes the new payload. One that has finished starts again."""
+    """Queues a job for each subject. One that is waiting keeps its place, and one that has finished starts again."""
     store.run(JobRow.delete().where(JobRow.queue == queue, JobRow.subject.in_(listed(payloads)), ~_IS_OPEN))
-    store.upsert_rows([JobRow.queue, JobRow.subject], [JobRow.payload], [(queue, *each) for each in payloads.items()])
+    store.upsert_rows(
+        [JobRow.queue, JobRow.subject],
+        [JobRow.payload],
+        [(queue, subject, payload) for subject, payload in payloads.items()],
+    )
 
 
 def of_queue(store: Store, queue: str) -> list[Job]:
@@ -38,14 +42,14 @@ def of_queue(store: Store, queue: str) -> list[Job]:
 
 
 def counts(store: Store, queue: str) -> tuple[int, int]:
-    """Finished, and all."""
+    """Returns how many of the queue's jobs are finished, and how many there are."""
     every = JobRow.select(fn.count()).where(JobRow.queue == queue)
     total, still_open = store.rows(every.select(fn.count(), every.where(_IS_OPEN)))[0]
     return total - still_open, total
 
 
 def holders(store: Store, now: int) -> list[tuple[str, str]]:
-    """Each queue of which jobs are held, with who holds them."""
+    """Returns each queue that has jobs in progress, with the runner that holds them."""
     held = JobRow.select(JobRow.queue, JobRow.holder).where(JobRow.holder.is_null(False), JobRow.held_until > now)
     return store.rows(held.distinct())
 

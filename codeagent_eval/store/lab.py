@@ -1,4 +1,4 @@
-"""The Lab's tables, and the queries on them. Each `data` is JSON, whose shape the `lab` package knows."""
+"""Defines the Lab's tables and the queries on them. Each `data` is JSON, whose shape the `lab` package knows."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ class _Run(Model):
 
 
 class _Task(Model):
-    """A copy, so that a run outlives its suite's file."""
+    """Holds a copy of a task, so that a run outlives its suite's file."""
 
     run = TextField()
     position = IntegerField()
@@ -31,7 +31,7 @@ class _Task(Model):
 
 
 class _Trial(Model):
-    """`data` is what a table of many shows, and `detail` the rest."""
+    """Holds one trial. `data` is what a table of trials shows, and `detail` is the rest."""
 
     run = TextField()
     number = IntegerField()
@@ -62,7 +62,7 @@ def set_run(store: Store, run: str, data: str) -> None:
 
 
 def runs(store: Store, run: str | None = None) -> list[str]:
-    """Newest first."""
+    """Returns the data of one run, or of all runs with the newest first."""
     query = _Run.select(_Run.data).order_by(_Run.created_at.desc())
     return [data for (data,) in store.rows(query.where(_Run.id == run) if run else query)]
 
@@ -72,15 +72,14 @@ def delete_run(store: Store, run: str) -> None:
 
 
 def add_tasks(store: Store, run: str, tasks: Iterable[tuple[str, str]]) -> None:
-    """Each is its heading and its data."""
+    """Stores tasks, each given as its heading and its data."""
     fields = [_Task.run, _Task.position, _Task.heading, _Task.data]
-    store.insert_rows(fields, [(run, position, *each) for position, each in enumerate(tasks)])
+    store.insert_rows(fields, [(run, position, *task) for position, task in enumerate(tasks)])
 
 
 def headings(store: Store, run: str) -> list[str]:
-    return [
-        each for (each,) in store.rows(_Task.select(_Task.heading).where(_Task.run == run).order_by(_Task.position))
-    ]
+    query = _Task.select(_Task.heading).where(_Task.run == run).order_by(_Task.position)
+    return [heading for (heading,) in store.rows(query)]
 
 
 def tasks(store: Store, run: str, positions: Iterable[int]) -> dict[int, str]:
@@ -89,9 +88,9 @@ def tasks(store: Store, run: str, positions: Iterable[int]) -> dict[int, str]:
 
 
 def add_trials(store: Store, run: str, trials: Iterable[tuple[int, str, str, str]]) -> None:
-    """Each is its number, status, data and detail."""
+    """Stores trials, each given as its number, status, data and detail."""
     fields = [_Trial.run, _Trial.number, _Trial.status, _Trial.data, _Trial.detail]
-    store.insert_rows(fields, [(run, *each) for each in trials])
+    store.insert_rows(fields, [(run, *trial) for trial in trials])
 
 
 def trials(store: Store, run: str) -> list[str]:
@@ -99,13 +98,13 @@ def trials(store: Store, run: str) -> list[str]:
 
 
 def whole_trials(store: Store, run: str, numbers: Sequence[int]) -> list[tuple[str, str, str]]:
-    """The data, replies and detail of each."""
+    """Returns the data, replies and detail of each trial."""
     query = _Trial.select(_Trial.data, _Trial.replies, _Trial.detail).order_by(_Trial.number)
     return store.rows(query.where(_Trial.run == run, _Trial.number.in_(listed(numbers))))
 
 
 def set_trial(store: Store, run: str, number: int, was: str, status: str, data: str, detail: str | None) -> None:
-    """Only if its status still is what it `was`, so that of two runners one counts. `None` keeps the detail."""
+    """Updates a trial if its status is still `was`, so that only one runner wins. A `detail` of `None` is not set."""
     store.repeat(_set_trial, run=run, number=number, was=was, status=status, data=data, detail=detail)
 
 
@@ -122,7 +121,7 @@ def set_replies(store: Store, run: str, number: int, status: str, replies: str) 
 
 
 def status_counts(store: Store) -> list[tuple[str, str, int]]:
-    """For each run and status."""
+    """Returns the number of trials for each run and status."""
     return store.rows(_Trial.select(_Trial.run, _Trial.status, fn.count()).group_by(_Trial.run, _Trial.status))
 
 

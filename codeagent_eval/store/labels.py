@@ -1,4 +1,4 @@
-"""What the user says of sessions: dismissals, marks and reviews. They are kept by session id, apart from the index."""
+"""Stores the user's dismissals, marks and reviews. They are kept by session id, apart from the index."""
 
 from collections.abc import Collection
 
@@ -10,21 +10,22 @@ from codeagent_eval.store.models import DismissalRow, MarkRow, ReviewRow
 
 
 class ReviewPoint(Struct, frozen=True):
-    """How far a session had got when the user reviewed it."""
+    """Records how far a session had got when the user reviewed it."""
 
     step_id: str | None
     status: str | None
 
 
 class Labels(Struct):
-    """Those that a session's row depends on."""
+    """Holds the user's labels that a session's grade depends on."""
 
     dismissed: frozenset[str] = frozenset()
     review: ReviewPoint | None = None
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
-    ids, found = listed(session_ids), {each: Labels() for each in session_ids}
+    ids = listed(session_ids)
+    found = {session_id: Labels() for session_id in session_ids}
     dismissals = DismissalRow.select(DismissalRow.session_id, DismissalRow.finding_id)
     for session_id, finding_id in store.rows(dismissals.where(DismissalRow.session_id.in_(ids))):
         found[session_id].dismissed |= {finding_id}

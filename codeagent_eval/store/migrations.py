@@ -1,4 +1,4 @@
-"""The library's schema. A released step is never edited: add a new one. `user_version` counts those applied."""
+"""Defines the library's schema. Never edit a released step: add a new one. `user_version` counts those applied."""
 
 APPLICATION_ID = int.from_bytes(b"CAEv")
 """Libraries from before the first release have none, and counted steps of their own."""

@@ -1,4 +1,4 @@
-"""Queries on our own use of models: what it cost, the answers, and the hosts that the user has approved."""
+"""Records the app's own calls to models: their cost, their answers, and the hosts that the user has approved."""
 
 from collections.abc import Collection, Sequence
 
@@ -35,7 +35,8 @@ def spent_for(store: Store, account: str) -> list[tuple[bool, float, int, bool]]
 
     Each row says which of the two it is, their cost, how many have no price, and whether any is estimated.
     """
-    is_reported, cost = ModelCallRow.input.is_null(False), ModelCallRow.cost
+    is_reported = ModelCallRow.input.is_null(False)
+    cost = ModelCallRow.cost
     query = ModelCallRow.select(
         is_reported, fn.total(cost), fn.count() - fn.count(cost), fn.max(ModelCallRow.is_estimate)
     )
@@ -49,7 +50,7 @@ def answer(store: Store, key: str, since: int) -> tuple[str, int] | None:
 
 
 def keep_answer(store: Store, key: str, session_ids: list[str], timestamp: int, text: str, position: int) -> None:
-    """Not if one of its sessions was forgotten while the model was answering."""
+    """Caches an answer, unless one of its sessions was forgotten while the model was answering."""
     if not store.rows(ForgottenRow.select().where(ForgottenRow.session_id.in_(listed(session_ids)))):
         row = (key, msgspec.json.encode(session_ids).decode(), timestamp, text, position)
         fields = [AnswerRow.key, AnswerRow.session_ids, AnswerRow.timestamp, AnswerRow.text, AnswerRow.position]
@@ -70,4 +71,4 @@ def approved_hosts(store: Store) -> frozenset[str]:
 
 
 def approve(store: Store, hosts: Collection[str]) -> None:
-    store.insert_rows([ApprovedHostRow.host], [(each,) for each in hosts])
+    store.insert_rows([ApprovedHostRow.host], [(host,) for host in hosts])

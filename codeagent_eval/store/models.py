@@ -1,4 +1,4 @@
-"""The tables. Models are bound to no database, so the demo's library and the user's can be open together."""
+"""Defines the tables. No model is bound to a database, so the demo's library and the user's can be open together."""
 
 from enum import IntEnum
 
@@ -6,6 +6,8 @@ from peewee import AutoField, BlobField, BooleanField, CompositeKey, FloatField,
 
 
 class Presence(IntEnum):
+    """Says whether a session's log was found by the last scan, and if not, why."""
+
     PRESENT = 0
     MISSING = 1
     """The agent removed the file. What was imported stays listed."""
@@ -23,7 +25,7 @@ class EvaluationRow(Model):
     grade = TextField()
     data = TextField()
     wordings = TextField()
-    """Apart from `data`, which is the public JSON."""
+    """These are kept apart from `data`, which is the public JSON."""
 
     class Meta:
         table_name = "evaluations"
@@ -39,7 +41,7 @@ class DeletedEvaluationRow(Model):
 
 
 class CollectionRow(Model):
-    """A set of sources whose sessions are listed, and whose tokens are counted, together."""
+    """Names a set of sources whose sessions are listed, and whose tokens are counted, together."""
 
     id = AutoField()
     name = TextField()
@@ -51,7 +53,7 @@ class CollectionRow(Model):
 
 
 class SessionRow(Model):
-    """One copy of a session. `summary` is null for a file with no conversation."""
+    """Holds one copy of a session. `summary` is null for a file with no conversation."""
 
     id = AutoField()
     collection = IntegerField()
@@ -70,19 +72,19 @@ class SessionRow(Model):
     """Both are phrases as JSON, so that the index serves every language."""
     offered_title = TextField(null=True)
     inherited = TextField()
-    """A JSON list of the requests in `usage` that another session paid for."""
+    """This is a JSON list of the requests in `usage` that another session paid for."""
     preview = TextField(null=True)
     last_step_id = TextField(null=True)
     due_at = IntegerField(null=True)
-    """When its grade goes stale even if its file does not change."""
+    """At this time its grade goes stale, even if its file does not change."""
     unchecked = BooleanField()
-    """Whether the syntax of its written files is still to be checked."""
+    """This is set until the syntax of its written files has been checked."""
     source = TextField(null=True)
-    """The `Location.source` that it was found in. Rows of format 1 have none until the next scan."""
+    """This names the source that it was found in. Rows of format 1 have none until the next scan."""
     uncopied = BooleanField()
-    """Whether its log has changed since its transcript was last copied."""
+    """This is set if its log has changed since its transcript was last copied."""
     unredacted = BooleanField()
-    """Whether what is stored about it may still hold secrets from its log."""
+    """This is set while what is stored about it may still hold secrets from its log."""
 
     class Meta:
         table_name = "sessions"
@@ -112,7 +114,7 @@ class UsageRow(Model):
 
 
 class SpendRow(Model):
-    """Sums of the requests in `usage` that a session itself paid for, with their cost."""
+    """Sums the requests in `usage` that a session itself paid for, with their cost."""
 
     session = IntegerField()
     start = IntegerField(null=True)
@@ -124,9 +126,9 @@ class SpendRow(Model):
     cache_write = IntegerField()
     cost = FloatField(null=True)
     saved = FloatField()
-    """What caching saved, less what it cost."""
+    """This is what caching saved, less what it cost."""
     dearest = FloatField()
-    """The highest cost of one step's request."""
+    """This is the highest cost of one step's request."""
     is_estimate = BooleanField()
 
     class Meta:
@@ -163,7 +165,7 @@ class TranscriptRow(Model):
 
 
 class ErasureRow(Model):
-    """A reminder that deleted text may still be in the files. With a `session_id`, that session must leave search."""
+    """Notes that deleted text may still be in the files. If it has a `session_id`, that session must leave search."""
 
     id = AutoField()
     session_id = TextField(null=True)
@@ -198,7 +200,7 @@ class MarkRow(Model):
 
 
 class ReviewRow(Model):
-    """The session's last step, and its outcome's status, when the user reviewed it."""
+    """Holds the session's last step, and its outcome's status, as they were when the user reviewed it."""
 
     session_id = TextField(primary_key=True)
     step_id = TextField(null=True)
@@ -209,7 +211,7 @@ class ReviewRow(Model):
 
 
 class HostEvaluationRow(Model):
-    """A copy of a result that Code Agent stored. Its latest version drops their table at every start."""
+    """Holds a copy of a result that Code Agent stored, since its latest version drops their table at every start."""
 
     session = IntegerField()
     id = TextField()
@@ -221,7 +223,7 @@ class HostEvaluationRow(Model):
 
 
 class TitleLinkRow(Model):
-    """With a title, an offer of it to the session that holds the anchor. Without, such an anchor."""
+    """Links titles across files. A row with a title offers it to the session that has a row with the same anchor."""
 
     id = AutoField()
     session = IntegerField()
@@ -233,7 +235,7 @@ class TitleLinkRow(Model):
 
 
 class ModelCallRow(Model):
-    """A call that we made to a model. Until it is answered, `cost` is its estimate."""
+    """Records a call that we made to a model. Until it is answered, `cost` is its estimate."""
 
     id = AutoField()
     timestamp = IntegerField()
@@ -242,9 +244,9 @@ class ModelCallRow(Model):
     output = IntegerField(null=True)
     cost = FloatField(null=True)
     account = TextField(null=True)
-    """The Lab run that it was made for."""
+    """This is the Lab run that it was made for."""
     is_estimate = BooleanField(default=False)
-    """Whether the model had no listed price."""
+    """This is set if the model had no listed price."""
 
     class Meta:
         table_name = "model_calls"
@@ -253,7 +255,7 @@ class ModelCallRow(Model):
 class AnswerRow(Model):
     key = TextField(primary_key=True)
     session_ids = TextField()
-    """A JSON list of the sessions that it is about."""
+    """This is a JSON list of the sessions that the answer is about."""
     timestamp = IntegerField()
     text = TextField()
     position = IntegerField()
@@ -263,7 +265,7 @@ class AnswerRow(Model):
 
 
 class SessionEventRow(Model):
-    """One of our own events, such as a call to a judge. `data` is JSON, and holds no session's text."""
+    """Records one of our own events, such as a call to a judge. `data` is JSON, and holds no session's text."""
 
     id = AutoField()
     timestamp = IntegerField()
@@ -308,7 +310,7 @@ class ApprovedHostRow(Model):
 
 
 class JobRow(Model):
-    """Finished once it has an `outcome` or an `error`."""
+    """Holds one job of a queue. It is finished once it has an `outcome` or an `error`."""
 
     id = AutoField()
     queue = TextField()
@@ -317,7 +319,7 @@ class JobRow(Model):
     holder = TextField(null=True)
     held_until = IntegerField()
     starts = IntegerField()
-    """How often it was taken and not given back."""
+    """This counts how often it was taken and not given back."""
     outcome = TextField(null=True)
     error = TextField(null=True)
 

@@ -1,4 +1,4 @@
-"""Queries on what the library still holds in clear of sessions whose logs may be gone."""
+"""Finds and redacts what the library still holds in clear of sessions whose logs may be gone."""
 
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -86,7 +86,7 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
         return [note._replace(text=scrubber.text(note.text)) for note in stored]
 
     def wordings(stored: list[Wording]) -> list[Wording]:
-        return [Wording(scrubber.text(each.text), each.phrase.changed(scrubber.text)) for each in stored]
+        return [Wording(scrubber.text(old.text), old.phrase.changed(scrubber.text)) for old in stored]
 
     def result(stored: Evaluation) -> Evaluation:
         return scrubber.result(stored).public()
@@ -116,8 +116,9 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
 
 
 def _rewrite(store: Store, column: Any, condition: Any, change: Callable[[bytes], str | bytes | None]) -> None:
-    """`change` returns the new text or, to leave the value as it is, the bytes that it was given."""
-    table, rowid = column.model, SQL("rowid")
+    """Rewrites a column. `change` returns the new text or, to leave a value as it is, the bytes that it was given."""
+    table = column.model
+    rowid = SQL("rowid")
     for number, stored in store.rows(table.select(rowid, as_bytes(column)).where(condition, column.is_null(False))):
         if (changed := change(stored)) is not stored:
             store.run(table.update({column: changed}).where(rowid == number))

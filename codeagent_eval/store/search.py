@@ -1,4 +1,4 @@
-"""The search index: a trigram table in a file of its own. It is a cache, so a damaged one is deleted."""
+"""Keeps the search index, a trigram table in a file of its own. It is a cache, so a damaged one is deleted."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -37,6 +37,8 @@ class SearchDocument(NamedTuple):
 
 
 class SearchIndex:
+    """Maps each session to its searchable text. Get one from `opened`."""
+
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self._database = database
 
@@ -45,7 +47,7 @@ class SearchIndex:
 
     def put(self, documents: Sequence[SearchDocument]) -> None:
         with self._database.atomic("IMMEDIATE"):
-            self._delete([each.session_id for each in documents])
+            self._delete([document.session_id for document in documents])
             for session_id, version, body in documents:
                 sql = "INSERT INTO documents (session_id, version) VALUES (?, ?)"
                 row = self._database.execute_sql(sql, (session_id, version)).lastrowid
@@ -53,7 +55,7 @@ class SearchIndex:
                 self._database.execute_sql("INSERT INTO texts (rowid, body) VALUES (?, ?)", (row, f"{body}\n\n"))
 
     def remove(self, session_ids: Sequence[str]) -> None:
-        """Their text stays in the file until `erase`."""
+        """Removes the sessions from search. Their text stays in the file until `erase`."""
         with self._database.atomic("IMMEDIATE"):
             self._delete(session_ids)
 
@@ -71,14 +73,13 @@ class SearchIndex:
         return checkpoint(self._database, patience)
 
     def find(self, text: str) -> set[str]:
-        """The sessions that hold `text`, in any letter case."""
+        """Returns the sessions that hold `text`, in any letter case."""
         if len(text) == 1 and text.isascii():  # thousands of trigrams begin with it, and a scan finds it at once
-            condition, argument = "+body LIKE ? ESCAPE '\x01'", f"%\x01{text}%"
+            condition = "+body LIKE ? ESCAPE '\x01'"
+            argument = f"%\x01{text}%"
         elif phrases := [text] if len(text) >= 3 else self._trigrams_starting(text):
-            condition, argument = (
-                "texts MATCH ?",
-                " OR ".join('"{}"'.format(each.replace('"', '""')) for each in phrases),
-            )
+            condition = "texts MATCH ?"
+            argument = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
         else:
             return set()
         sql = f"SELECT session_id FROM documents WHERE id IN (SELECT rowid FROM texts WHERE {condition})"
@@ -89,8 +90,8 @@ class SearchIndex:
         return next((str(body) for (body,) in self._database.execute_sql(sql, (session_id,))), "")
 
     def _trigrams_starting(self, prefix: str) -> list[str]:
-        """How a text shorter than a trigram is found, such as a two-character Chinese word."""
-        prefix = "".join(each.casefold() if len(each.casefold()) == 1 else each for each in prefix)  # as SQLite folds
+        """Returns the indexed trigrams that start with a short text, such as a two-character Chinese word."""
+        prefix = "".join(char.casefold() if len(char.casefold()) == 1 else char for char in prefix)  # as SQLite folds
         sql = "SELECT term FROM trigrams WHERE term >= ? AND term <= ?"
         return [term for (term,) in self._database.execute_sql(sql, (prefix, prefix + "\U0010ffff"))]
 
@@ -104,7 +105,7 @@ class SearchIndex:
 
 @contextmanager
 def opened(path: Path) -> Iterator[SearchIndex]:
-    """Raises `IndexDamaged`, or `AppError` if the fault is not the file's."""
+    """Opens the index, and makes it if need be. Raises `IndexDamaged`, or `AppError` if the fault is not the file's."""
     database = peewee.SqliteDatabase(str(path), timeout=60, pragmas=_PRAGMAS)
     try:
         make_private_folder(path.parent)

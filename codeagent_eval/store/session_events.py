@@ -1,4 +1,4 @@
-"""Queries on our own events: calls to judges, retries and fall-backs."""
+"""Records the app's own events: calls to judges, retries and fallbacks."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class SessionEvent(NamedTuple):
 
 
 def add(store: Store, event: SessionEvent) -> None:
-    """Not if its session was forgotten while the model was answering."""
+    """Stores an event, unless its session was forgotten while the model was answering."""
     if not store.rows(ForgottenRow.select().where(ForgottenRow.session_id == event.session_id)):
         store.run(SessionEventRow.insert(**event._asdict()))
 

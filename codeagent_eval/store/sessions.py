@@ -1,4 +1,4 @@
-"""Queries on the indexed copies of sessions."""
+"""Reads and writes the index of sessions. One session has several rows if several files hold it."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -14,14 +14,12 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow, TranscriptRow
 
 FULLNESS_PER_STEP = 3
-_SUMMARY, _PROBLEM, _WARNINGS = (
-    msgspec.json.Decoder(Summary),
-    msgspec.json.Decoder[Words](Words),
-    msgspec.json.Decoder(list[Words]),
-)
+_SUMMARY = msgspec.json.Decoder(Summary)
+_PROBLEM = msgspec.json.Decoder[Words](Words)
+_WARNINGS = msgspec.json.Decoder(list[Words])
 _REQUESTS = msgspec.json.Decoder(list[str])
 DAMAGE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-"""What decoding a damaged value can raise."""
+"""These are the errors that decoding a damaged value can raise."""
 # A session that was deleted in the agent must not come back through the row of a database that has moved.
 _PRESENCE_RANKS = {Presence.PRESENT: 2, Presence.DELETED: 1, Presence.MISSING: 0}
 
@@ -51,6 +49,8 @@ _DESCRIBING = [
 
 
 class KnownRow(NamedTuple):
+    """Holds what a scan compares with the sources, to tell whether a row must be read again."""
+
     row: int
     agent: str
     path: str
@@ -64,11 +64,13 @@ class KnownRow(NamedTuple):
 
 class Preview(NamedTuple):
     analysis: bytes
-    """As JSON."""
+    """This is JSON."""
     warnings: list[str]
 
 
 class IndexedSession(NamedTuple):
+    """Holds a session's summary, and where to find its log."""
+
     row: int
     entry: bytes
     is_present: bool
@@ -77,6 +79,8 @@ class IndexedSession(NamedTuple):
 
 
 class Inheritance(NamedTuple):
+    """Lists the requests that a fork copied from its parent, and so does not pay for."""
+
     row: int
     path: str
     key: str
@@ -92,7 +96,7 @@ def known(store: Store, collection: int, paths: Collection[str] | None = None) -
 
 
 def path_holding(store: Store, collection: int, file: str) -> str | None:
-    """The path of the session that `file` is, or is a companion of."""
+    """Returns the path of the session that `file` is, or is a companion of."""
     rows = SessionRow.select(SessionRow.path).where(SessionRow.collection == collection).limit(1)
     mentions = fn.instr(SessionRow.entry, msgspec.json.encode(file).decode()) > 0
     found = store.rows(rows.where(SessionRow.path == file)) or store.rows(rows.where(mentions))
@@ -109,7 +113,7 @@ def set_source(store: Store, rows: Sequence[int], source: str) -> None:
 
 
 def retire(store: Store, row: int) -> None:
-    """Its file now holds another session. It stays as a removed one does, unless it was only a first prompt."""
+    """Sets aside a row whose file now holds another session. It stays listed, unless it was only a first prompt."""
     had_begun = (SessionRow.tokens > 0) | (SessionRow.fullness >= 2 * FULLNESS_PER_STEP)
     store.run(
         SessionRow.update(key=f"replaced {row}", presence=Presence.MISSING).where(SessionRow.id == row, had_begun)
@@ -132,7 +136,7 @@ def family_tree(store: Store) -> list[tuple[str, str | None]]:
 
 
 def rows_of(store: Store, session_id: str) -> list[int]:
-    """In every collection."""
+    """Returns the session's rows in every collection."""
     return [row for (row,) in store.rows(SessionRow.select(SessionRow.id).where(SessionRow.session_id == session_id))]
 
 
@@ -141,30 +145,31 @@ def set_summary(store: Store, row: int, summary: Summary) -> None:
 
 
 def set_totals(store: Store, row: int, summary: Summary, inherited: Collection[str], stamp: str) -> None:
-    data, requests = (msgspec.json.encode(value).decode() for value in (summary, sorted(inherited)))
+    data = msgspec.json.encode(summary).decode()
+    requests = msgspec.json.encode(sorted(inherited)).decode()
     store.run(SessionRow.update(summary=data, inherited=requests, stamp=stamp).where(SessionRow.id == row))
 
 
 def summaries(store: Store, collection: int) -> dict[int, Summary]:
-    """Each session's fullest copy, by row."""
+    """Returns the summary of each session's fullest copy, by row."""
     found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING])
     return {row: _summary(*describing) for row, *describing in found.values()}
 
 
 def stamped_summaries(store: Store, collection: int) -> dict[int, tuple[str, Summary]]:
-    """The same, each with the stamp of its last reading."""
+    """Returns what `summaries` does, each with the stamp of its last reading."""
     found = _fullest(store, collection, [SessionRow.id, SessionRow.stamp, *_DESCRIBING])
     return {row: (stamp, _summary(*describing)) for row, stamp, *describing in found.values()}
 
 
 def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
-    """The fullness and session id of each row that is listed."""
+    """Returns the fullness and session id of each row that is listed."""
     found = _fullest(store, collection, [SessionRow.id, SessionRow.fullness])
     return {row: (fullness, session_id) for session_id, (row, fullness) in found.items()}
 
 
 def versions(store: Store, collection: int) -> dict[str, str]:
-    """By session id, a text that changes whenever the session's content, title or presence does."""
+    """Returns, by session id, a text that changes whenever the session's content, title or presence does."""
     found = _fullest(
         store, collection, [SessionRow.id, SessionRow.stamp, SessionRow.offered_title, SessionRow.presence]
     )
@@ -172,7 +177,7 @@ def versions(store: Store, collection: int) -> dict[str, str]:
 
 
 def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, tuple[str, str | None]]:
-    """The id and project of those of `rows` that the totals count. Quicker than reading their summaries."""
+    """Returns the id and project of those `rows` that the totals count, without decoding their summaries."""
     holders = SessionRow.alias()
     named = SessionRow.session_id.in_(holders.select(holders.session_id).where(holders.id.in_(listed(rows))))
     fields = [_summary_field(SessionRow, name) for name in ("listing", "project")]
@@ -185,7 +190,7 @@ def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, t
 
 
 def active_after(store: Store, collection: int, moment: int) -> dict[int, Summary]:
-    """As `summaries`, for the sessions that changed after `moment`."""
+    """Returns what `summaries` does, but only for the sessions that changed after `moment`."""
     copies = SessionRow.alias()
     changed = copies.select(copies.session_id).where(_summary_field(copies, "updatedAt") > moment)
     found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING], SessionRow.session_id.in_(changed))
@@ -216,7 +221,7 @@ def preview(store: Store, collection: int, session_id: str) -> Preview | None:
 
 
 def inheritances(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Inheritance]:
-    """The inherited requests of each row that has any."""
+    """Returns the inherited requests of each row that has any."""
     query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, as_bytes(SessionRow.inherited))
     query = query.where(SessionRow.collection == collection, SessionRow.inherited != "[]")
     found = store.rows(query if paths is None else query.where(SessionRow.path.in_(listed(paths))))
@@ -224,7 +229,10 @@ def inheritances(store: Store, collection: int, paths: Collection[str] | None = 
 
 
 def apply_title_offers(store: Store, collection: int) -> None:
-    anchor, offer, offerer = TitleLinkRow.alias(), TitleLinkRow.alias(), SessionRow.alias()
+    """Gives each session the latest title that another file has offered it."""
+    anchor = TitleLinkRow.alias()
+    offer = TitleLinkRow.alias()
+    offerer = SessionRow.alias()
     latest_offer = (
         anchor.select(offer.title)
         .join(offer, on=offer.anchor == anchor.anchor)
@@ -239,7 +247,7 @@ def apply_title_offers(store: Store, collection: int) -> None:
 
 
 def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any) -> dict[str, tuple[Any, ...]]:
-    """By session id. Where the sources hold a session twice, the fuller copy wins.
+    """Returns the columns by session id. Where the sources hold a session twice, the fuller copy wins.
 
     Tokens decide first, since they only grow, while a rewind shortens the conversation.
     """

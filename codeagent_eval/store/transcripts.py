@@ -1,4 +1,4 @@
-"""Compressed copies of sessions, which outlive the agents' own files."""
+"""Stores compressed copies of sessions, which outlive the agents' own files."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
@@ -20,14 +20,16 @@ _UNCOPIED = SQL("uncopied")  # spelt as in its index: with a bound value SQLite 
 
 
 class Packed(Struct, frozen=True):
+    """Holds a session as Zstandard-compressed JSON, ready to be stored."""
+
     session_id: str
     weight: int
-    """Grows with the session, so that a lesser copy from another source never replaces a fuller one."""
+    """It grows with the session, so that a shorter copy from another source never replaces a fuller one."""
     data: bytes
 
 
 class Uncopied(NamedTuple):
-    """A row of the index whose log has changed since it was copied."""
+    """Names a row of the index whose log has changed since it was copied."""
 
     row: int
     session_id: str
@@ -51,7 +53,7 @@ def pack(session: Session) -> Packed:
 
 
 def _json_pieces(session: Session, masked_keys: list[str]) -> Iterator[bytes]:
-    """Yield the session's JSON a few steps at a time, since all of it may be as large as the log."""
+    """Yields the session's JSON a few steps at a time, since all of it may be as large as the log."""
     # No other JSON can hold this byte unescaped, so it marks where the steps go.
     marked = msgspec.structs.replace(session, steps=[msgspec.Raw(b"\0")])
     start, _, end = msgspec.json.encode(marked).partition(b"\0")
@@ -68,15 +70,15 @@ def _json_pieces(session: Session, masked_keys: list[str]) -> Iterator[bytes]:
 def keep(store: Store, copies: Sequence[Packed]) -> list[str]:
     """Returns the ids of the sessions for which a fuller copy was already there, and stays."""
     outweighed = []
-    for each in copies:
-        query = TranscriptRow.insert(session_id=each.session_id, weight=each.weight, data=each.data, unredacted=True)
+    for copy in copies:
+        query = TranscriptRow.insert(session_id=copy.session_id, weight=copy.weight, data=copy.data, unredacted=True)
         query = query.on_conflict(
             conflict_target=[TranscriptRow.session_id],
             preserve=[TranscriptRow.weight, TranscriptRow.data, TranscriptRow.unredacted],
             where=EXCLUDED.weight >= TranscriptRow.weight,
         )
         if not store.run(query):
-            outweighed.append(each.session_id)
+            outweighed.append(copy.session_id)
     return outweighed
 
 
@@ -105,8 +107,8 @@ def uncopied(store: Store, collection: int, *, only_evaluated: bool) -> list[Unc
 def still_uncopied(store: Store, rows: Collection[Uncopied]) -> list[Uncopied]:
     """Leaves out the rows that another process has since copied, read again or forgotten."""
     query = SessionRow.select(SessionRow.id, SessionRow.session_id, SessionRow.stamp)
-    unchanged = set(store.rows(query.where(SessionRow.id.in_(listed(each.row for each in rows)), _UNCOPIED)))
-    return [each for each in rows if (each.row, each.session_id, each.stamp) in unchanged]
+    unchanged = set(store.rows(query.where(SessionRow.id.in_(listed(row.row for row in rows)), _UNCOPIED)))
+    return [row for row in rows if (row.row, row.session_id, row.stamp) in unchanged]
 
 
 def set_copied(store: Store, rows: Collection[int]) -> None:

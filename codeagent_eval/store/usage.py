@@ -1,4 +1,4 @@
-"""Queries on model requests, and on their sums."""
+"""Reads and writes the agents' model requests, and their sums."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -22,7 +22,7 @@ _details_of = attrgetter(*_DETAILS)
 
 
 class SpendLine(NamedTuple):
-    """What one session spent on one model in a quarter of an hour, the step of every time zone."""
+    """Sums what one session spent on one model in a quarter of an hour, which fits every time zone's days."""
 
     start: int | None
     model: str | None
@@ -34,11 +34,12 @@ class SpendLine(NamedTuple):
     cost: float | None
     saved: float
     dearest: float
+    """This is the highest cost of one step's request. It has the name of its column."""
     is_estimate: bool
 
 
 class UsageFile(NamedTuple):
-    """A file from which requests were imported."""
+    """Names a file from which requests were imported."""
 
     path: str
     is_missing: bool
@@ -49,7 +50,11 @@ _SPEND_FIELDS = [getattr(SpendRow, name) for name in ("session", *SpendLine._fie
 
 def replace_requests(store: Store, by_row: Mapping[int, Sequence[Usage]]) -> None:
     store.run(UsageRow.delete().where(UsageRow.session.in_(listed(by_row))))
-    values = [(row, *_details_of(each), *structs.astuple(each.tokens)) for row, some in by_row.items() for each in some]
+    values = [
+        (row, *_details_of(request), *structs.astuple(request.tokens))
+        for row, requests in by_row.items()
+        for request in requests
+    ]
     store.insert_rows([UsageRow.session, *_FIELDS], values)
 
 
@@ -63,7 +68,7 @@ def spend_lines(store: Store, rows: Collection[int]) -> list[tuple[int, SpendLin
 
 
 def spend_values(store: Store, rows: Collection[int]) -> list[tuple[Any, ...]]:
-    """The row, and then the fields of a `SpendLine`."""
+    """Returns tuples that hold the session's row and then the fields of a `SpendLine`."""
     return store.rows(SpendRow.select(*_SPEND_FIELDS).where(SpendRow.session.in_(listed(rows))))
 
 
@@ -72,13 +77,13 @@ def of_session(store: Store, row: int) -> list[Usage]:
 
 
 def of_companions(store: Store, row: int) -> list[Usage]:
-    """Those of its requests that came from another file than its own."""
+    """Returns the row's requests that came from other files than its own, such as those of sub-agents."""
     query = UsageRow.select(*_FIELDS).where(UsageRow.session == row, UsageRow.companion.is_null(False))
     return list(map(_usage, store.rows(query)))
 
 
 def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[UsageFile, list[Usage]]]:
-    """The stored requests of each copy of these sessions, among those that have a file to themselves."""
+    """Returns the stored requests of these sessions by file, leaving out files that hold many sessions."""
     query = (
         UsageRow.select(SessionRow.session_id, SessionRow.path, SessionRow.presence, *_FIELDS)
         .join(SessionRow, on=UsageRow.session == SessionRow.id)
@@ -95,7 +100,7 @@ def imported(store: Store, collection: int, session_ids: Collection[str]) -> dic
 
 
 def shared_requests(store: Store) -> dict[str, list[int]]:
-    """The session rows that hold each request that is stored more than once."""
+    """Returns, for each request that is stored more than once, the session rows that hold it."""
     query = (
         UsageRow.select(UsageRow.request, fn.group_concat(UsageRow.session))
         .group_by(UsageRow.request)

@@ -181,7 +181,7 @@ def test_only_so_many_steps_are_quoted():
     made = session(user(), *(agent(f"Reply {n}") for n in range(100)))
     evidence = quote(judged(made, *([n] for n in range(1, 101))), [made], Scrubber())
     assert len(evidence.quotes) == MOST_STEPS
-    assert "most telling" in evidence.notes[0]
+    assert "most important" in evidence.notes[0]
 
 
 def test_a_long_quote_keeps_its_ends_and_the_line_that_the_finding_means():

@@ -19,7 +19,8 @@ from codeagent_eval.store.activity import NO_NAME, PACKERS, STATUS_CODES, UNKNOW
 if TYPE_CHECKING:
     from codeagent_eval.core.redaction.scrubbing import Scrubber
 
-_NAME_LENGTH, _NOTE_LENGTH = 200, 160
+_NAME_LENGTH = 200
+_NOTE_LENGTH = 160
 _MOST_RETRIES = 1_000_000
 
 
@@ -37,24 +38,28 @@ class _Names(dict[str | None, int]):
 
 
 def pack_activity(session: Session, otherwise_at: int | None) -> Activity:
-    """What has no time of its own is put at `otherwise_at`, as its spend is."""
+    """Returns the session's packed records. What has no time of its own is put at `otherwise_at`, as its spend is."""
     return _Packer(session, otherwise_at or UNKNOWN).pack()
 
 
 def scrubbed_notes(session: Session, scrubber: "Scrubber") -> dict[str, str]:
-    """For the text of each note, one that may leave the machine. Indexing has no time to learn a session's secrets."""
-    plain, scrubbed = (_Packer(session, UNKNOWN, each).pack().notes for each in (None, scrubber))
-    pairs = zip(*(msgspec.json.decode(each, type=list[Note]) for each in (plain, scrubbed)), strict=True)
-    return {before.text: after.text for before, after in pairs}
+    """Maps each stored error line to one that may leave the machine, since indexing does not learn all secrets."""
+    plain = msgspec.json.decode(_Packer(session, UNKNOWN).pack().notes, type=list[Note])
+    scrubbed = msgspec.json.decode(_Packer(session, UNKNOWN, scrubber).pack().notes, type=list[Note])
+    return {before.text: after.text for before, after in zip(plain, scrubbed, strict=True)}
 
 
 class _Packer:
+    """Walks one session, and packs its turns, replies, calls and errors in the layouts of `store.activity`."""
+
     def __init__(self, session: Session, otherwise_at: int, scrubber: "Scrubber | None" = None) -> None:
-        self._session, self._otherwise_at, self._scrubber = session, otherwise_at, scrubber
+        self._session = session
+        self._otherwise_at = otherwise_at
+        self._scrubber = scrubber
         self._copied = len(session.steps) if session.is_within_parent else session.copied_steps
         self._names = _Names({None: NO_NAME})
         # Where a log does not link a step to its request, the model is the one that answered last.
-        self._model = self._names[next((each.model for each in session.usage if not each.subagent), None)]
+        self._model = self._names[next((request.model for request in session.usage if not request.subagent), None)]
         self._requests: list[tuple[int, int, int, int]] = []
         self._replies: list[bytes] = []
         self._calls: list[bytes] = []
@@ -65,9 +70,9 @@ class _Packer:
         for turn in timing.turns(session):
             self._add_turn(turn)
         self._add_failures()
-        models = {each.subagent: each.model for each in session.usage if each.subagent}
-        for each in session.subagents:
-            self._add_aside(each.calls, self._names[models.get(each.id)], CallOrigin.SUBAGENT)
+        models = {request.subagent: request.model for request in session.usage if request.subagent}
+        for subagent in session.subagents:
+            self._add_aside(subagent.calls, self._names[models.get(subagent.id)], CallOrigin.SUBAGENT)
         self._add_aside(session.hidden_calls, self._model, CallOrigin.REWOUND)
         self._errors.sort(key=itemgetter(0))
         return Activity(
@@ -81,8 +86,9 @@ class _Packer:
         )
 
     def _add_turn(self, turn: timing.Turn) -> None:
-        steps, copied = self._session.steps, self._copied
-        replies = {each.step: each for each in turn.model_calls}
+        steps = self._session.steps
+        copied = self._copied
+        replies = {reply.step: reply for reply in turn.model_calls}
         calls: list[_Placed] = []
         copies: list[_Placed] = []
         for number in range(turn.first, turn.last + 1):
@@ -101,41 +107,48 @@ class _Packer:
             self._add_request(turn)
 
     def _add_request(self, turn: timing.Turn) -> None:
-        """Work that resumes after a wait for the user belongs to the request before it."""
-        at, iterations = turn.start or self._otherwise_at, len(turn.model_calls)
+        """Records a request. Work that resumes after a wait for the user belongs to the request before it."""
+        at = turn.start or self._otherwise_at
+        iterations = len(turn.model_calls)
         duration = _between(turn.start, turn.end) if iterations else UNKNOWN
         if self._requests and not turn.is_request:
             at, so_far, _, earlier = self._requests.pop()
-            duration, iterations = UNKNOWN if UNKNOWN in (so_far, duration) else so_far + duration, earlier + iterations
+            duration = UNKNOWN if UNKNOWN in (so_far, duration) else so_far + duration
+            iterations += earlier
         self._requests.append((at, duration, self._model, iterations))
 
     def _add_aside(self, calls: Sequence[ToolCall], model: int, origin: CallOrigin) -> None:
-        """Without those that a fork copied, which only their times show."""
-        copied = (each.timestamp for each in reversed(self._session.steps[: self._copied]))
+        """Adds calls from outside the visible conversation, except those that a fork copied, as their times show."""
+        copied = (step.timestamp for step in reversed(self._session.steps[: self._copied]))
         copied_until = next(filter(None, copied), 0)
         own = (
             [] if self._session.is_within_parent else [c for c in calls if not 0 < (c.started_at or 0) <= copied_until]
         )
-        self._add_calls([_Placed(each, each.started_at or self._otherwise_at, model, None) for each in own], origin)
+        self._add_calls([_Placed(call, call.started_at or self._otherwise_at, model, None) for call in own], origin)
 
     def _add_calls(self, placed: list[_Placed], origin: CallOrigin) -> None:
-        """The calls of one turn, or of one sub-agent."""
-        pack, names, has_failure = PACKERS["calls"], self._names, False
+        """Adds the calls of one turn, or of one sub-agent, and their errors."""
+        pack = PACKERS["calls"]
+        names = self._names
+        has_failure = False
         for position, (call, at, model, _) in enumerate(placed):
             is_timed = call.duration_ms is not None and not timing.is_wait(call)
             duration = max(call.duration_ms or 0, UNKNOWN) if is_timed else UNKNOWN
             self._calls.append(pack(at, duration, model, names[call.name], STATUS_CODES[call.status], origin, position))
             has_failure |= call.status is CallStatus.FAILED
-        for position, (call, at, model, step) in (
-            enumerate(placed) if has_failure and origin is not CallOrigin.COPIED else ()
-        ):
-            if call.status is CallStatus.FAILED:
-                retry = next(
-                    (each.call for each in placed[position + 1 : position + 2] if _is_same(call, each.call)), None
-                )
-                error_class, line = self._failure_of(call)
-                note = self._note(at, step, line, int(bool(retry)), bool(retry and retry.status is CallStatus.OK))
-                self._add_error(note, model, names[call.name], error_class, origin)
+        if has_failure and origin is not CallOrigin.COPIED:
+            self._add_failed_calls(placed, origin)
+
+    def _add_failed_calls(self, placed: list[_Placed], origin: CallOrigin) -> None:
+        for position, (call, at, model, step) in enumerate(placed):
+            if call.status is not CallStatus.FAILED:
+                continue
+            following = placed[position + 1].call if position + 1 < len(placed) else None
+            retry = following if following and _is_same(call, following) else None
+            has_recovered = retry is not None and retry.status is CallStatus.OK
+            error_class, line = self._failure_of(call)
+            note = self._note(at, step, line, int(retry is not None), has_recovered)
+            self._add_error(note, model, self._names[call.name], error_class, origin)
 
     def _failure_of(self, call: ToolCall) -> tuple[ErrorClass, str]:
         if self._scrubber:
@@ -150,16 +163,17 @@ class _Packer:
     def _add_failures(self) -> None:
         session = self._session
         numbers = {step.id: number for number, step in enumerate(session.steps, 1)} if session.failures else {}
-        for each in session.own_failures:
-            step, retries = numbers.get(each.step_id or ""), min(max(each.retries, 0), _MOST_RETRIES)
-            text = self._scrubber.text(each.text) if self._scrubber else each.text
-            note = self._note(each.timestamp or self._otherwise_at, step, text, retries, each.recovered)
-            model = self._names[each.model] if each.model else self._model
-            origin = CallOrigin.SUBAGENT if each.subagent else CallOrigin.MAIN
-            self._add_error(note, model, NO_NAME, class_of_request(each), origin, self._identity(note))
+        for failure in session.own_failures:
+            step = numbers.get(failure.step_id or "")
+            retries = min(max(failure.retries, 0), _MOST_RETRIES)
+            text = self._scrubber.text(failure.text) if self._scrubber else failure.text
+            note = self._note(failure.timestamp or self._otherwise_at, step, text, retries, failure.recovered)
+            model = self._names[failure.model] if failure.model else self._model
+            origin = CallOrigin.SUBAGENT if failure.subagent else CallOrigin.MAIN
+            self._add_error(note, model, NO_NAME, class_of_request(failure), origin, self._identity(note))
 
     def _identity(self, note: Note) -> int:
-        """A fork is known to have copied up to a reply, but may also have copied a failure after that."""
+        """Returns a number that is the same in every copy of a failure, which a fork may hold past its last reply."""
         steps = self._session.steps
         request = next(filter(None, (steps[n].request for n in reversed(range(note.step or 0)))), None)
         digest = blake2b(_json([request, note.step_id, note.at]).encode(), digest_size=8).digest()
@@ -178,7 +192,7 @@ class _Packer:
 
 
 def _is_same(one: ToolCall, other: ToolCall) -> bool:
-    """A shell call's other arguments only describe it."""
+    """Tells whether a call repeats another. For a shell call only the command counts."""
     if one.name != other.name or one.command != other.command:
         return False
     return bool(one.command) or (one.paths, one.arguments) == (other.paths, other.arguments)

@@ -1,4 +1,4 @@
-"""Settles what no one file can: who paid for a request that several hold, and titles offered across files."""
+"""Resolves what spans several files: who pays for a request that a fork copied, and titles offered across files."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from codeagent_eval.store.database import Store
 
 
 def settle(library_ref: LibraryRef) -> list[SourceEntry]:
-    """Correct the totals of forks. Returns those whose own part changed, which need grading again."""
+    """Corrects the totals of forks. Returns those whose own part changed, since they need grading again."""
     with database.reading(library_ref.path) as store:
         collection = collections.find(store, library_ref.collection)
         if collections.is_settled(store, collection):
@@ -23,7 +23,7 @@ def settle(library_ref: LibraryRef) -> list[SourceEntry]:
         store.set_settling_indexes(True)
         listed = sessions.fullest_rows(store, collection)
         now = _inherited_requests(store, listed)
-        before = {each.row: each.requests for each in sessions.inheritances(store, collection)}
+        before = {fork.row: fork.requests for fork in sessions.inheritances(store, collection)}
         stale = []
         for row, (_, session_id) in listed.items():
             if (requests := now.get(row, set())) != before.get(row, set()):
@@ -36,10 +36,10 @@ def settle(library_ref: LibraryRef) -> list[SourceEntry]:
 
 
 def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBook, stamp: str) -> None:
-    """Work a session's totals out from its stored requests, which does not need its file."""
+    """Works a session's totals out from its stored requests, without its log."""
     if summary := sessions.summary_at(store, row):
         records = usage.of_session(store, row)
-        own = [each for each in records if each.request not in inherited]
+        own = [record for record in records if record.request not in inherited]
         spend = prices.spend(own, recorded=bool(records))
         usage.replace_spend(store, {row: spend_lines(own, spend, summary.ended_at)})
         summary = msgspec.structs.replace(summary, tokens=spend.tokens, cost_usd=spend.cost_usd, **spend.cost_fields())
@@ -47,19 +47,20 @@ def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBoo
 
 
 def _inherited_requests(store: Store, listed: dict[int, tuple[int, str]]) -> dict[int, set[str]]:
+    """Returns, for each listed fork, the requests that it shares with a session that pays for them."""
     holders = {
         request: rows
         for request, every in usage.shared_requests(store).items()
         if len(rows := [row for row in every if row in listed]) > 1
     }
 
-    def seniority(row: int) -> tuple[int, int, tuple[int, str]]:
-        """A fork has no pointer to its parent. The session that went its own way first is taken for it."""
+    def parent_first(row: int) -> tuple[int, int, tuple[int, str]]:
+        """Ranks the likely parent first. A fork has no pointer to it, so it is the session that diverged first."""
         records = usage.of_session(store, row)
         own_times = [record.timestamp or 0 for record in records if record.request not in holders]
         return min(own_times, default=-1), len(records), listed[row]
 
-    ranks = {row: seniority(row) for row in {row for rows in holders.values() for row in rows}}
+    ranks = {row: parent_first(row) for row in {row for rows in holders.values() for row in rows}}
     inherited: dict[int, set[str]] = defaultdict(set)
     for request, rows in holders.items():
         for row in sorted(rows, key=ranks.__getitem__)[1:]:

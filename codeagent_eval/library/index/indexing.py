@@ -1,7 +1,7 @@
-"""Reads, prices and grades a batch of sessions. Can run in a child process."""
+"""Reads, prices and grades a batch of sessions. It can run in a child process."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import Struct, structs
@@ -11,13 +11,13 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.library.index.forks import retotal
-from codeagent_eval.library.index.planning import IndexBatch, entry_key, index_version
+from codeagent_eval.library.index.planning import IndexBatch, index_version
 from codeagent_eval.library.index.presence import source_of
 from codeagent_eval.library.index.row_grade import grade_row
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
-from codeagent_eval.library.reading import read_entries, unforeseen
+from codeagent_eval.library.reading import entry_key, read_entries, unexpected_problem
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.store import (
@@ -34,8 +34,20 @@ from codeagent_eval.store.database import Store
 from codeagent_eval.store.labels import Labels
 
 
-class _Basis(Struct):
-    """What a row depends on beside its session."""
+class _Stored(Struct):
+    """Holds what the library knew of a batch's sessions before they were graded."""
+
+    collection: int
+    stamps: dict[str, str]
+    """It holds the stamp of each entry that had a session, by entry key."""
+    inherited: dict[str, frozenset[str]]
+    """It holds the requests that each fork copied, by entry key."""
+    usage: dict[str, dict[usage.UsageFile, list[Usage]]]
+    labels: dict[str, Labels]
+
+
+class _GradingInput(Struct):
+    """Holds what a row depends on beside its session."""
 
     inherited: frozenset[str]
     prices: PriceBook
@@ -44,82 +56,113 @@ class _Basis(Struct):
 
 
 def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
-    """Store a batch in one transaction. Returns its size, and its problems by place."""
-    library_ref, prices, stamp_prefix = (
-        batch.library_ref,
-        batch.library_ref.price_book(),
-        index_version(batch.library_ref),
-    )
-    paths = {entry.path for entry in batch.entries}
+    """Reads, grades and stores a batch in one transaction. Returns its size, and its problems by entry key."""
     problems: dict[str, str] = {}
     readings = list(read_entries(batch.entries, problems))
-    ids = {each.session.id for each in readings if each.session}
-    with database.reading(library_ref.path) as store:
-        collection = collections.find(store, library_ref.collection)
-        inherited = _inherited(store, collection, paths)
-        stored, said = usage.imported(store, collection, ids), labels.of_sessions(store, ids)
-        stamps = {entry_key(row): row.stamp for row in sessions.known(store, collection, paths) if row.session_id}
-    records = []
+    prices = batch.library_ref.price_book()
+    stored = _load_stored(batch, readings)
+    records = list(_records(batch, readings, stored, prices))
+    _save(batch, records, stored, prices)
+    problems |= {entry_key(record): str(record.problem) for record in records if record.problem}
+    return len(batch.entries), problems
+
+
+def _load_stored(batch: IndexBatch, readings: list[Reading]) -> _Stored:
+    paths = {entry.path for entry in batch.entries}
+    ids = {reading.session.id for reading in readings if reading.session}
+    with database.reading(batch.library_ref.path) as store:
+        collection = collections.find(store, batch.library_ref.collection)
+        return _Stored(
+            collection=collection,
+            stamps={entry_key(row): row.stamp for row in sessions.known(store, collection, paths) if row.session_id},
+            inherited=_inherited(store, collection, paths),
+            usage=usage.imported(store, collection, ids),
+            labels=labels.of_sessions(store, ids),
+        )
+
+
+def _records(
+    batch: IndexBatch, readings: list[Reading], stored: _Stored, prices: PriceBook
+) -> Iterator[batches.IndexRecord]:
+    stamp_prefix = index_version(batch.library_ref)
     for reading in readings:
+        entry = reading.entry
+        key = entry_key(entry)
+        session_labels = Labels()
         if reading.session:
-            has_changed = stamps.get(entry_key(reading.entry), "").partition(":")[2] != reading.entry.stamp
-            _reconcile(reading.session, reading.entry, stored.get(reading.session.id, {}), has_changed)
-        elif entry_key(reading.entry) in stamps and not reading.problem:
+            session_labels = stored.labels[reading.session.id]
+            has_changed = stored.stamps.get(key, "").partition(":")[2] != entry.stamp
+            _reconcile(reading.session, entry, stored.usage.get(reading.session.id, {}), has_changed)
+        elif key in stored.stamps and not reading.problem:
             reading.problem = phrase(
-                mark("{path} has been emptied. What was read from it before is kept."), path=reading.entry.path
+                mark("{path} has been emptied. What was read from it before is kept."), path=entry.path
             )
-        its_labels = said[reading.session.id] if reading.session else Labels()
-        basis = _Basis(inherited.get(entry_key(reading.entry), frozenset()), prices, its_labels, batch.check_syntax)
-        records.append(_record(reading, basis, stamp_prefix, source_of(reading.entry.path, library_ref.locations)))
-    with database.writing(library_ref.path, durable=False) as store:
-        # Another process may have settled, forgotten or labelled some of these meanwhile.
-        latest, forgotten = _inherited(store, collection, paths), forgetting.forgotten_ids(store)
-        for record in records:
-            if record.content and not forgotten.isdisjoint((record.content.session_id, record.content.parent_id)):
-                forgetting.keep_out(store, [record.content.session_id])
-                forgotten.add(record.content.session_id)
-                record.content, record.title_offers = None, {}
-        batches.write(store, collection, records)
-        grades.expire_sessions(store, [key for key, now in labels.of_sessions(store, ids).items() if now != said[key]])
-        for row in sessions.known(store, collection, paths) if latest or inherited else ():
-            if latest.get(entry_key(row)) != inherited.get(entry_key(row)):
-                retotal(store, row.row, latest.get(entry_key(row), ()), prices, stamp="")
-        collections.set_settled(store, collection, False)
-    return len(batch.entries), problems | {entry_key(each): str(each.problem) for each in records if each.problem}
+        grading = _GradingInput(stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax)
+        yield _record(reading, grading, stamp_prefix, source_of(entry.path, batch.library_ref.locations))
+
+
+def _save(batch: IndexBatch, records: list[batches.IndexRecord], stored: _Stored, prices: PriceBook) -> None:
+    """Writes the records, and allows for whatever another process has settled, forgotten or labelled meanwhile."""
+    paths = {entry.path for entry in batch.entries}
+    with database.writing(batch.library_ref.path, durable=False) as store:
+        inherited = _inherited(store, stored.collection, paths)
+        _empty_forgotten(store, records)
+        batches.write(store, stored.collection, records)
+        labels_now = labels.of_sessions(store, stored.labels)
+        grades.expire_sessions(store, [key for key, before in stored.labels.items() if labels_now[key] != before])
+        if inherited != stored.inherited:
+            for row in sessions.known(store, stored.collection, paths):
+                requests = inherited.get(entry_key(row))
+                if requests != stored.inherited.get(entry_key(row)):
+                    retotal(store, row.row, requests or (), prices, stamp="")
+        collections.set_settled(store, stored.collection, False)
+
+
+def _empty_forgotten(store: Store, records: list[batches.IndexRecord]) -> None:
+    """Takes the content out of the records of forgotten sessions, and of their sub-agents."""
+    forgotten = forgetting.forgotten_ids(store)
+    for record in records:
+        if record.content and not forgotten.isdisjoint((record.content.session_id, record.content.parent_id)):
+            forgetting.keep_out(store, [record.content.session_id])
+            forgotten.add(record.content.session_id)
+            record.content = None
+            record.title_offers = {}
 
 
 def _inherited(store: Store, collection: int, paths: set[str]) -> dict[str, frozenset[str]]:
-    return {entry_key(each): each.requests for each in sessions.inheritances(store, collection, paths)}
+    return {entry_key(fork): fork.requests for fork in sessions.inheritances(store, collection, paths)}
 
 
 def _reconcile(
     session: Session, entry: SourceEntry, imported: dict[usage.UsageFile, list[Usage]], has_changed: bool
 ) -> None:
-    """Compare a file with what was imported before, from it or from where the session used to be."""
+    """Compares a log with what was imported before, from it or from where the session used to be."""
     for (path, is_missing), stored in imported.items():
         if path == entry.path:
             restore_usage(session, entry.companions, stored)
             # In a file that has not changed, other keys mean only that a newer version reads it more truly.
-            if has_changed and {each.request for each in stored} - {each.request for each in session.usage}:
+            if has_changed and {record.request for record in stored} - {record.request for record in session.usage}:
                 session.warnings.append(
                     phrase(mark("The log was cut short or rewritten. These figures are for it as it is now."))
                 )
         elif is_missing:
             restore_usage(session, (), stored)
             if _tokens(stored) > _tokens(session.usage):  # so that the copy that is gone never outranks this one
-                restore_usage(session, (), [structs.replace(each, companion=path) for each in stored])
+                restore_usage(session, (), [structs.replace(record, companion=path) for record in stored])
 
 
 def _tokens(records: Sequence[Usage]) -> int:
     return min(sum(record.tokens.total for record in records), sys.maxsize)
 
 
-def _record(reading: Reading, basis: _Basis, stamp_prefix: str, source: str | None) -> batches.IndexRecord:
-    entry, problem, content = reading.entry, reading.problem, None
+def _record(reading: Reading, grading: _GradingInput, stamp_prefix: str, source: str | None) -> batches.IndexRecord:
+    entry = reading.entry
+    problem = reading.problem
+    content = None
     try:
-        content = _content(reading, reading.session, basis) if reading.session else None
+        content = _content(reading, reading.session, grading) if reading.session else None
     except Exception as error:
-        problem = unforeseen(entry, error)
+        problem = unexpected_problem(entry, error)
     return batches.IndexRecord(
         agent=entry.agent,
         source=source,
@@ -133,14 +176,14 @@ def _record(reading: Reading, basis: _Basis, stamp_prefix: str, source: str | No
     )
 
 
-def _content(reading: Reading, session: Session, basis: _Basis) -> batches.IndexedContent:
+def _content(reading: Reading, session: Session, grading: _GradingInput) -> batches.IndexedContent:
     from codeagent_eval.library.index.activity import pack_activity  # a scan that finds nothing new does without it
 
     _mark_asides(session)
     session.title = scrubbed_title(session)
-    own, spend = priced_share(session, basis.inherited, basis.prices)
+    own, spend = priced_share(session, grading.inherited, grading.prices)
     summary = summarise(own, spend)
-    grade_state, preview = grade_row(summary, own, spend, basis.labels, basis.check_syntax)
+    grade_state, preview = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
     detail = is_listed_price + any(record.tokens.cache_read for record in session.usage)
@@ -162,7 +205,7 @@ def _content(reading: Reading, session: Session, basis: _Basis) -> batches.Index
 
 
 def _mark_asides(session: Session) -> None:
-    """Stored with each request, since the totals are worked out again without the log."""
+    """Flags the requests of no step or sub-agent. The flag is stored, since totals are redone without the log."""
     linked = {step.request for step in session.steps}
     for record in session.usage:
         record.is_aside = not (record.request in linked or record.step_id or record.subagent)

@@ -1,10 +1,8 @@
-"""Compares the sources with the index, to find what must be read. Can run in a child process."""
+"""Compares the sources with the index, to find what must be read. It can run in a child process."""
 
 import os
 import zlib
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -13,26 +11,26 @@ from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.presence import Sources
 from codeagent_eval.library.index.repairing import repair
+from codeagent_eval.library.reading import entry_key
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.sources.scan import Location, scan
+from codeagent_eval.sources.scan import Location, Scan, scan
 from codeagent_eval.store import collections, database, grades, sessions
+from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import Presence
+from codeagent_eval.store.sessions import KnownRow
 
-BATCH_BYTES, BATCH_SESSIONS = 12_000_000, 200
+BATCH_BYTES = 12_000_000
+BATCH_SESSIONS = 200
 _BULK_IMPORT = 500
-_FEWER_BUT_LARGE, _BULK_BYTES = 50, 100_000_000
+_FEWER_BUT_LARGE = 50
+_BULK_BYTES = 100_000_000
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
 
 
-class _Stored(Protocol):
-    @property
-    def path(self) -> str: ...
-    @property
-    def key(self) -> str: ...
-
-
 class ScanPlan(Struct):
+    """Lists the entries that a scan must read, with the locations that it found and their problems."""
+
     changed: list[SourceEntry]
     problems: dict[str, str]
     found: list[Location]
@@ -45,64 +43,112 @@ class IndexBatch(Struct):
     check_syntax: bool = True
 
 
+class _Differences(Struct):
+    """Lists how the sources differ from the index."""
+
+    changed: list[SourceEntry] = []
+    """These entries are new, or have changed since they were read."""
+    new_presences: dict[Presence, list[int]] = {}
+    outdated_rows: list[int] = []
+    """These rows were priced or graded by other rules, and have no log to read again."""
+
+
 def plan(library_ref: LibraryRef, touched: Collection[str] | None = None) -> ScanPlan:
-    """Also notes the sessions that are gone. If all `touched` files are known, only those are looked at."""
+    """Returns what must be read, and records which logs are gone.
+
+    If all `touched` files belong to indexed sessions, only those sessions are looked at.
+    """
     collection = collections.use(library_ref.path, library_ref.collection)
     if touched is None:
         repair(library_ref, collection)
     with database.reading(library_ref.path) as store:
-        holders = {sessions.path_holding(store, collection, file.removesuffix("-wal")) for file in touched or ()}
-        paths = {path for path in holders if path} if holders and None not in holders else None
-        known = {(row.path, row.key): row for row in sessions.known(store, collection, paths)}
-    agents = {row.path: row.agent for row in known.values() if paths or not row.problem}
-    listing = scan(
-        [Location(*each) for each in agents.items()] if paths else library_ref.locations,
-        agents,
-        os.path.realpath(library_ref.path.parent),
-    )
-    sources = Sources(library_ref.locations, listing.entries, known.values())
-    stamp_prefix = index_version(library_ref)
-    changed, continuing = [], set()
-    moves: dict[Presence, list[int]] = defaultdict(list)
+        only_paths = _paths_of_touched(store, collection, touched or ())
+        rows = sessions.known(store, collection, only_paths)
+    listing = _list_sources(library_ref, rows, is_partial=only_paths is not None)
+    sources = Sources(library_ref.locations, listing.entries, rows)
+    differences = _compare(listing, rows, sources, index_version(library_ref))
+    _record_differences(library_ref, collection, differences, sources)
+    return ScanPlan(differences.changed, listing.problems, listing.found, is_partial=only_paths is not None)
+
+
+def _paths_of_touched(store: Store, collection: int, touched: Collection[str]) -> set[str] | None:
+    """Returns the paths of the sessions that the files belong to, or `None` if a full scan is needed."""
+    paths = set()
+    for file in touched:
+        path = sessions.path_holding(store, collection, file.removesuffix("-wal"))
+        if path is None:
+            return None
+        paths.add(path)
+    return paths or None
+
+
+def _list_sources(library_ref: LibraryRef, rows: list[KnownRow], *, is_partial: bool) -> Scan:
+    agents = {row.path: row.agent for row in rows if is_partial or not row.problem}
+    locations: Sequence[Location] = library_ref.locations
+    if is_partial:
+        locations = [Location(path, agent) for path, agent in agents.items()]
+    return scan(locations, agents, os.path.realpath(library_ref.path.parent))
+
+
+def _compare(listing: Scan, rows: list[KnownRow], sources: Sources, stamp_prefix: str) -> _Differences:
+    """Compares the listing with the rows. It also adds the stored problems of unchanged entries to the listing."""
+    differences = _Differences()
+    unlisted = {(row.path, row.key): row for row in rows}
+    paths_still_listed = set()
     for entry in listing.entries:
-        row = known.pop((entry.path, entry.key), None)
-        if row is None or row.stamp != stamp_prefix + entry.stamp:
-            changed.append(entry)
+        row = unlisted.pop((entry.path, entry.key), None)
+        if row is None:
+            differences.changed.append(entry)
+            continue
+        paths_still_listed.add(row.path)
+        if row.stamp != stamp_prefix + entry.stamp:
+            differences.changed.append(entry)
         elif row.problem:
             listing.problems[entry_key(entry)] = str(row.problem)
-        if row:
-            continuing.add(row.path)
-        if row and row.presence != Presence.PRESENT:
-            moves[Presence.PRESENT].append(row.row)
-    for row in known.values():
-        if (presence := sources.presence_of_unlisted(row, row.path in continuing)) != row.presence:
-            moves[presence].append(row.row)
-    outdated = [row.row for row in known.values() if not row.stamp.startswith(stamp_prefix)]
-    is_bulk = len(changed) >= _BULK_IMPORT
-    if moves or outdated or is_bulk or sources.reassigned:
-        with database.writing(library_ref.path) as store:
-            inherited = {each.row: each.requests for each in sessions.inheritances(store, collection)}
-            for number in outdated:  # their files are gone, but their requests are stored, and perhaps a copy
-                retotal(store, number, inherited.get(number, ()), library_ref.price_book(), stamp=stamp_prefix)
-            grades.expire_rows(store, outdated)
-            for presence, rows in moves.items():
-                sessions.set_presence(store, rows, presence)
-            for source, rows in sources.reassigned.items():
-                sessions.set_source(store, rows, source)
-            if is_bulk:
-                store.set_settling_indexes(False)
-            collections.set_settled(store, collection, False)
-    return ScanPlan(changed, listing.problems, listing.found, is_partial=paths is not None)
+        if row.presence != Presence.PRESENT:
+            differences.new_presences.setdefault(Presence.PRESENT, []).append(row.row)
+    for row in unlisted.values():
+        presence = sources.presence_of_unlisted(row, row.path in paths_still_listed)
+        if presence != row.presence:
+            differences.new_presences.setdefault(presence, []).append(row.row)
+        if not row.stamp.startswith(stamp_prefix):
+            differences.outdated_rows.append(row.row)
+    return differences
+
+
+def _record_differences(library_ref: LibraryRef, collection: int, differences: _Differences, sources: Sources) -> None:
+    is_bulk = len(differences.changed) >= _BULK_IMPORT
+    if not (differences.new_presences or differences.outdated_rows or sources.reassigned or is_bulk):
+        return
+    with database.writing(library_ref.path) as store:
+        _update_outdated(store, library_ref, collection, differences.outdated_rows)
+        for presence, rows in differences.new_presences.items():
+            sessions.set_presence(store, rows, presence)
+        for source, rows in sources.reassigned.items():
+            sessions.set_source(store, rows, source)
+        if is_bulk:
+            store.set_settling_indexes(False)
+        collections.set_settled(store, collection, False)
+
+
+def _update_outdated(store: Store, library_ref: LibraryRef, collection: int, rows: list[int]) -> None:
+    """Prices the rows again from their stored requests, and makes them due for grading from their copies."""
+    prices = library_ref.price_book()
+    stamp_prefix = index_version(library_ref)
+    inherited = {fork.row: fork.requests for fork in sessions.inheritances(store, collection)}
+    for row in rows:
+        retotal(store, row, inherited.get(row, ()), prices, stamp=stamp_prefix)
+    grades.expire_rows(store, rows)
 
 
 def defers_syntax_check(entries: Sequence[SourceEntry]) -> bool:
-    """Whether there is so much to read that the list should not wait for the check."""
+    """Tells whether there is so much to read that the list should not wait for the syntax check."""
     is_large = len(entries) >= _FEWER_BUT_LARGE and sum(entry.size for entry in entries) >= _BULK_BYTES
     return is_large or len(entries) >= _BULK_IMPORT
 
 
 def batches(library_ref: LibraryRef, entries: Sequence[SourceEntry], check_syntax: bool = True) -> list[IndexBatch]:
-    """Newest first, so that the top of the list fills first."""
+    """Splits the entries into batches, newest first, so that the top of the list fills first."""
     found: list[IndexBatch] = []
     size = 0
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
@@ -116,11 +162,7 @@ def batches(library_ref: LibraryRef, entries: Sequence[SourceEntry], check_synta
 
 
 def index_version(library_ref: LibraryRef) -> str:
-    """Starts every stamp, so that a new version, rubric or price reads the sessions again."""
+    """Returns the prefix of every stamp. A new version, rubric or price changes it, so sessions are read again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
     parts = (__version__, rubric, library_ref.price_book().version())
     return f"{zlib.crc32(repr(parts).encode()):08x}:"
-
-
-def entry_key(entry: _Stored) -> str:
-    return f"{entry.path} ({entry.key})" if entry.key else entry.path

@@ -26,7 +26,7 @@ def _name(location: Location) -> str:
 
 
 class Sources:
-    """The sources in use, and the one that each indexed row belongs to."""
+    """Knows the sources in use, and works out which of them each indexed row belongs to."""
 
     def __init__(self, locations: Sequence[Location], found: Sequence[SourceEntry], rows: Iterable[KnownRow]) -> None:
         self._locations = locations
@@ -34,13 +34,13 @@ class Sources:
         self._real_folder = cache(os.path.realpath)
         self._exists = cache(os.path.exists)
         self.reassigned: dict[str, list[int]] = defaultdict(list)
-        """The rows whose stored source is out of date, by the source that they now belong to."""
+        """It holds the rows whose stored source is out of date, by the source that they now belong to."""
         strays = [row for row in rows if row.source not in self._in_use]
         self._reassign(strays, {entry.path for entry in found} if strays else set())
         self._reassigned_rows = {row for rows in self.reassigned.values() for row in rows}
 
     def presence_of_unlisted(self, row: KnownRow, has_siblings: bool) -> Presence:
-        """`has_siblings` says whether the row's file still holds other sessions, so that this one was deleted."""
+        """Says why a row was not found. If its file still holds other sessions (`has_siblings`), it was deleted."""
         if not self._is_in_use(row):
             return Presence.EXCLUDED
         was_deleted = row.presence == Presence.DELETED or (has_siblings and row.presence == Presence.PRESENT)
@@ -73,7 +73,7 @@ class Sources:
         return was_in_use and row.agent in self._in_use and not os.path.exists(row.path)
 
     def _source_holding(self, path: str) -> str | None:
-        """Also follows links, since a folder may have been moved and linked back."""
+        """Returns the source that holds the path. It follows links, since a folder may have been linked back."""
         if source := source_of(path, self._locations):
             return source
         folder, name = os.path.split(path)

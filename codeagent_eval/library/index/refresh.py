@@ -18,21 +18,23 @@ from codeagent_eval.store import database
 
 
 class Refresh(Struct, frozen=True):
+    """Reports what a scan found, and what work it left for later."""
+
     locations: tuple[Location, ...]
     found: list[Location]
     problems: dict[str, str]
-    """What could not be read, by path."""
+    """It says what could not be read, by path."""
     is_partial: bool
-    """Whether only some files were looked at, so that `found` and `problems` are not the whole story."""
+    """This is set if only some files were looked at, so that `found` and `problems` are incomplete."""
     backlog: regrading.Backlog
     was_bulk: bool
-    """Whether this scan itself left the syntax check to `check_syntax`."""
+    """This is set if this scan left the syntax check to `check_syntax`."""
 
 
 def refresh(
     library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
 ) -> Refresh:
-    """Safe to cancel or kill at any point: each batch is one transaction, and the next run does the rest."""
+    """Scans and indexes the sources. It is safe to cancel or kill, since each batch is one transaction."""
     with database.held_open(library_ref.path):
         plan = runner.call(cancel, planning.plan, library_ref, touched)
         is_bulk = planning.defers_syntax_check(plan.changed)
@@ -48,7 +50,7 @@ def refresh(
 
 
 def check_syntax(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
-    """The second pass after a bulk import. As safe to cancel as the first."""
+    """Checks the syntax of written files, which a bulk import leaves out. It is as safe to cancel as `refresh`."""
     with database.held_open(library_ref.path):
         _regrade(runner.call(cancel, regrading.syntax_work, library_ref), SyntaxProgress, runner, bus, cancel)
 
@@ -60,7 +62,8 @@ def _regrade(
     bus: EventBus,
     cancel: CancelToken,
 ) -> None:
-    done, total = 0, sum(len(each.rows) for each in work)
+    done = 0
+    total = sum(len(batch.rows) for batch in work)
     with in_parallel(runner, cancel, regrading.regrade, work) as results:
         for count in results:
             done += count
@@ -68,7 +71,8 @@ def _regrade(
 
 
 def _index(batches: list[planning.IndexBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:
-    done, total = 0, sum(len(batch.entries) for batch in batches)
+    done = 0
+    total = sum(len(batch.entries) for batch in batches)
     problems: dict[str, str] = {}
     with in_parallel(runner, cancel, index_batch, batches) as results:
         for count, found in results:

@@ -31,6 +31,8 @@ class RegradeBatch(Struct):
 
 
 class Backlog(Struct, frozen=True):
+    """Says when the next row is due for grading, and whether any still lacks the syntax check."""
+
     next_due: int | None
     has_unchecked: bool
 
@@ -59,16 +61,19 @@ def bring_up_to_date(library_ref: LibraryRef, session_id: str) -> bool:
 
 
 def regrade(work: RegradeBatch) -> int:
-    """Can run in a child process. Returns the number of rows."""
-    library_ref, ids, prices = work.library_ref, {row.session_id for row in work.rows}, work.library_ref.price_book()
+    """Grades a batch of rows again, and returns their number. It can run in a child process."""
+    library_ref = work.library_ref
+    ids = {row.session_id for row in work.rows}
+    prices = library_ref.price_book()
     with database.reading(library_ref.path) as store:
-        said = labels.of_sessions(store, ids)
-    results = [(row, _graded(row, session, said[row.session_id], prices)) for row, session in _sessions(work)]
+        user_labels = labels.of_sessions(store, ids)
+    results = [(row, _graded(row, session, user_labels[row.session_id], prices)) for row, session in _sessions(work)]
     with database.writing(library_ref.path, durable=False) as store:
         # A scan or the user may have got there first. Their row stands, or is due again.
-        rows_now, said_now = grades.at(store, [row.row for row in work.rows]), labels.of_sessions(store, ids)
+        rows_now = grades.at(store, [row.row for row in work.rows])
+        labels_now = labels.of_sessions(store, ids)
         for row, result in results:
-            if rows_now.get(row.row) == row and said_now[row.session_id] == said[row.session_id]:
+            if rows_now.get(row.row) == row and labels_now[row.session_id] == user_labels[row.session_id]:
                 grades.replace(store, row.row, *result)
     return len(work.rows)
 
@@ -86,7 +91,7 @@ def _entry(row: GradedRow) -> SourceEntry:
 
 
 def _sessions(work: RegradeBatch) -> list[tuple[GradedRow, Session | None]]:
-    """Each row's session, from its log or else from the copy that was kept."""
+    """Returns each row's session, from its log or else from the copy that was kept."""
     present = {_entry(row): row for row in work.rows if row.presence == Presence.PRESENT}
     unread = {row.row: row for row in work.rows}
     readings = list(read_entries(list(present), {}))  # the scan has reported the unreadable ones
@@ -101,29 +106,30 @@ def _sessions(work: RegradeBatch) -> list[tuple[GradedRow, Session | None]]:
     return found
 
 
-def _graded(row: GradedRow, session: Session | None, said: Labels, prices: PriceBook) -> _Result:
+def _graded(row: GradedRow, session: Session | None, user_labels: Labels, prices: PriceBook) -> _Result:
     summary = msgspec.json.decode(row.summary, type=Summary)
     if session is None:
-        return _without_log(summary, row, said)
+        return _without_log(summary, row, user_labels)
     try:
         own, spend = priced_share(session, msgspec.json.decode(row.inherited), prices)
-        return summary, *grade_row(summary, own, spend, said, check_syntax=True)
+        return summary, *grade_row(summary, own, spend, user_labels, check_syntax=True)
     except Exception:  # one unforeseen session must not stop the pass. Opening it reports the error.
-        return _without_log(summary, row, said)
+        return _without_log(summary, row, user_labels)
 
 
-def _without_log(summary: Summary, row: GradedRow, said: Labels) -> _Result:
-    """The last grade stands, but a session cannot stay in progress for ever."""
+def _without_log(summary: Summary, row: GradedRow, user_labels: Labels) -> _Result:
+    """Keeps the last grade of a session that cannot be read, but does not leave it in progress for ever."""
     # A log that is still there may only be locked.
     due_at = now_ms() + _RETRY_MS if row.presence == Presence.PRESENT else None
-    is_reviewed = summary.reviewed and said.review is not None
+    is_reviewed = summary.reviewed and user_labels.review is not None
     if summary.outcome and summary.status is Status.IN_PROGRESS:
         if (silent_at := (summary.updated_at or 0) + SILENCE_MS) > now_ms():
             due_at = due_at or silent_at
         else:
             cut_off = Finding(kind="cut_off", severity=Severity.MAJOR, steps=[], params={"final": 1})
             summary.score, _ = capped(summary.score, [cut_off])
-            summary.grade, is_reviewed = grade_of(summary.score), False
+            summary.grade = grade_of(summary.score)
+            is_reviewed = False
             summary.outcome = structs.replace(summary.outcome, status=Status.CUT_OFF)
-    set_reviewed(summary, is_reviewed or said.review == labels.ReviewPoint(row.last_step_id, summary.status))
+    set_reviewed(summary, is_reviewed or user_labels.review == labels.ReviewPoint(row.last_step_id, summary.status))
     return summary, GradeState(row.last_step_id, due_at), None

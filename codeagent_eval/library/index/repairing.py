@@ -14,7 +14,7 @@ from codeagent_eval.store.database import Store
 
 
 def repair(library_ref: LibraryRef, collection: int) -> None:
-    """The scan that follows reads a repaired row's log again. Without a log, it totals and grades what was kept."""
+    """Resets damaged rows. The scan that follows reads their logs again, or else totals and grades what was kept."""
     with database.reading(library_ref.path) as store:
         if not damage.damaged_rows(store, collection, SourceEntry):
             return

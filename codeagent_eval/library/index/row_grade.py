@@ -1,4 +1,4 @@
-"""A session's grade in the list, and whether it needs attention."""
+"""Works out a session's grade in the list, and whether it needs attention."""
 
 from typing import TYPE_CHECKING
 
@@ -31,9 +31,12 @@ def grade_row(
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
     found = rules_grade(session, Conditions(dismissed=labels.dismissed, check_syntax=check_syntax), worded=is_long)
-    summary.score, summary.grade, summary.outcome = found.score, grade_of(found.score), found.outcome
-    summary.finding_kinds, summary.severity = found.kinds, found.severity
-    set_reviewed(summary, labels.review is not None and not _has_news(session, found, labels.review))
+    summary.score = found.score
+    summary.grade = grade_of(found.score)
+    summary.outcome = found.outcome
+    summary.finding_kinds = found.kinds
+    summary.severity = found.severity
+    set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
     if summary.status is Status.IN_PROGRESS:
         due_at = max((session.updated_at or summary.updated_at or 0) + SILENCE_MS, now_ms() + _SOONEST_REGRADE_MS)
@@ -50,8 +53,8 @@ def set_reviewed(summary: Summary, reviewed: bool) -> None:
     summary.needs_attention = is_troubled and not reviewed and summary.status is not Status.IN_PROGRESS
 
 
-def _has_news(session: Session, found: "RulesGrade", seen: ReviewPoint) -> bool:
-    """Whether a serious finding or a bad ending came after the review. If its step was rewound, any did."""
+def _has_new_trouble(session: Session, found: "RulesGrade", seen: ReviewPoint) -> bool:
+    """Tells whether a serious finding or a bad ending came after the review. If its step was rewound, any did."""
     numbers = {step.id: number for number, step in enumerate(session.steps, 1)}
     reviewed = numbers.get(seen.step_id or "", 0)
     if numbers.get(found.last_serious_step_id or "", 0) > reviewed:

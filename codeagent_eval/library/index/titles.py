@@ -11,7 +11,7 @@ _WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""
 
 
 def scrubbed_title(session: Session) -> str:
-    """Every listing waits for this, so it reads only the steps that repeat a word which could be a secret."""
+    """Returns the masked title. Every listing waits for it, so only steps that repeat a suspect word are read."""
     pieces = (piece for word in re.findall(_WORD, session.title) for piece in (word, *re.split("[=:/]", word)))
     words = {word for piece in pieces if is_distinctive(word := piece.strip("(),.;"))}
     if not words:
@@ -26,6 +26,6 @@ def scrubbed_title(session: Session) -> str:
         return [call for call in calls if any(map(repeats, texts_of(call)))]
 
     steps = [structs.replace(step, calls=[]) for step in session.steps if repeats(step.text)]
-    calls = [*session.calls, *session.hidden_calls, *(call for each in session.subagents for call in each.calls)]
+    calls = [*session.calls, *session.hidden_calls, *(call for agent in session.subagents for call in agent.calls)]
     part = structs.replace(session, steps=steps, hidden_calls=repeating(calls), subagents=[])
     return Scrubber(part).text(session.title)

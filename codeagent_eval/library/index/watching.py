@@ -24,9 +24,13 @@ _NOISE = ("-shm", "-journal", ".lock", ".log", ".tmp", ".txt")
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Publishes `SourceChanged` for each log that changes in the given locations, until it is closed."""
+
     def __init__(self, locations: Sequence[Location], own_folder: str, bus: EventBus) -> None:
-        """Changes in `own_folder` are ours, and are ignored. Setting up walks the folders, so it may block."""
-        self._locations, self._own, self._bus = locations, Location(own_folder), bus
+        """Starts watching, which walks the folders and so may block. Changes in `own_folder` are ignored."""
+        self._locations = locations
+        self._own = Location(own_folder)
+        self._bus = bus
         self._seen: dict[str, tuple[int, int] | None] = {}
         self._observer = Observer()
         self._observer.start()
@@ -54,7 +58,7 @@ class Watcher(events.FileSystemEventHandler):
         return not is_noise and any(location.holds(database) for location in self._locations)
 
     def _has_changed(self, path: str) -> bool:
-        """Reading a database touches its log's attributes, which must not start another read."""
+        """Compares size and time, since reading a database touches its log, which must not start another read."""
         try:
             stat = os.stat(path)
             state = (stat.st_size, stat.st_mtime_ns)
@@ -62,5 +66,6 @@ class Watcher(events.FileSystemEventHandler):
             state = None
         if path.endswith("-wal") and not (state and state[0]):
             return False
-        has_changed, self._seen[path] = self._seen.get(path, ()) != state, state
+        has_changed = self._seen.get(path, ()) != state
+        self._seen[path] = state
         return has_changed

@@ -10,16 +10,17 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import database, erasures, forgetting, sessions
 
 # How long to wait for another program's read to end, when the user has just asked and when trying again.
-FIRST_PATIENCE, LATER_PATIENCE = 2.0, 0.2
+FIRST_PATIENCE = 2.0
+LATER_PATIENCE = 0.2
 
 
 class Forgotten(Struct, frozen=True):
-    """The `forget --json` shape."""
+    """Reports what was forgotten. It is the JSON of `forget`."""
 
     forgotten: list[str]
-    """The ids of the session and of its sub-agents."""
+    """These are the ids of the session and of its sub-agents."""
     erased: bool
-    """Whether their text has left the files. If not, a later scan erases it."""
+    """This is set once their text has left the files. Otherwise a later scan erases it."""
 
 
 def forget(library_ref: LibraryRef, session_id: str) -> Forgotten:

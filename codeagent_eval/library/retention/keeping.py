@@ -36,7 +36,7 @@ def outstanding(library_ref: LibraryRef) -> list[CopyBatch]:
 
 
 def copy_batch(batch: CopyBatch) -> int:
-    """Returns how many sessions were dealt with. It can run in a child process, and in several at once."""
+    """Copies a batch of sessions, and returns its size. It can run in a child process, and in several at once."""
     library = batch.library_ref.path
     with database.reading(library) as store:
         waiting = set(transcripts.still_uncopied(store, batch.rows.values()))

@@ -11,7 +11,7 @@ from codeagent_eval.grading.evidence import detected_findings
 
 
 def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[str]) -> Session:
-    """`inherited` names the requests that a fork copied from its parent, which are not graded."""
+    """Returns the session without its secrets. `inherited` names the requests that a fork copied from its parent."""
     redacted = structs.replace(
         session,
         title=scrubber.verbatim(session.title),
@@ -42,14 +42,16 @@ def _redacted_step(step: Step, scrubber: Scrubber) -> Step:
 
 
 def _finding_changes(original: Session, redacted: Session, scrubber: Scrubber) -> FindingChanges | None:
-    """A leaked key cannot be found once it is masked, and a mask can look like a syntax error."""
+    """Compares the findings, since a masked key is no longer a leak, and a mask can look like a syntax error."""
     try:
-        before, after = detected_findings(original), detected_findings(structs.replace(redacted, finding_changes=None))
+        before = detected_findings(original)
+        after = detected_findings(structs.replace(redacted, finding_changes=None))
     except Exception:  # a session that cannot be graded must still lose its secrets
         return None
-    weights_before, weights_after = set(map(_weight, before)), set(map(_weight, after))
-    hidden = [_redacted_finding(each, scrubber) for each in before if _weight(each) not in weights_after]
-    false_ids = [each.id for each in after if _weight(each) not in weights_before]
+    weights_before = set(map(_weight, before))
+    weights_after = set(map(_weight, after))
+    hidden = [_redacted_finding(finding, scrubber) for finding in before if _weight(finding) not in weights_after]
+    false_ids = [finding.id for finding in after if _weight(finding) not in weights_before]
     return FindingChanges(hidden, false_ids) if hidden or false_ids else None
 
 

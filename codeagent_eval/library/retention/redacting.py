@@ -24,7 +24,7 @@ class RedactionBatch(Struct):
 
 
 def outstanding(library_ref: LibraryRef) -> list[RedactionBatch]:
-    """Covers every collection, since a source that was named once may never be scanned again."""
+    """Returns the sessions whose logs are gone, from every collection, since some are never scanned again."""
     with database.reading(library_ref.path) as store:
         logs = retention.unseen_logs(store, collections.find(store, library_ref.collection))
     gone = [session_id for session_id, paths in logs.items() if not any(map(os.path.exists, paths))]
@@ -32,20 +32,21 @@ def outstanding(library_ref: LibraryRef) -> list[RedactionBatch]:
 
 
 def redact_batch(batch: RedactionBatch) -> int:
-    """Returns how many sessions were dealt with. It can run in a child process."""
+    """Redacts a batch of sessions, and returns its size. It can run in a child process."""
     for session_id in batch.session_ids:
         redact_session(batch.library_ref, session_id)
     return len(batch.session_ids)
 
 
 def redact_session(library_ref: LibraryRef, session_id: str, *, is_log_gone: bool = True) -> None:
-    """While a shorter log remains, only the copy and the search text are redacted, since the row is that log's."""
+    """Redacts all that is stored of a session or, while a shorter log remains, only its copy and search text."""
     # Most scans find no log gone, and do without these.
     from codeagent_eval.core.redaction.scrubbing import Scrubber
     from codeagent_eval.library.retention.redacted_copy import redacted_copy
 
     with database.reading(library_ref.path) as store:
-        state, kept = retention.state(store, session_id), transcripts.load(store, session_id)
+        state = retention.state(store, session_id)
+        kept = transcripts.load(store, session_id)
         is_copy_unredacted = bool(retention.unredacted_copies(store, [session_id]))
     indexed_texts = searching.indexed_texts(library_ref.path, session_id)
     scrubber = Scrubber(kept or _rebuilt_from(indexed_texts.values()), files=indexed_texts.values())

@@ -1,4 +1,4 @@
-"""The work that follows a scan and that no list waits for: copying transcripts, redacting and erasing."""
+"""Runs the work that follows a scan and that no list waits for: copying transcripts, redacting and erasing."""
 
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import CopyProgress, RedactionProgress
@@ -10,10 +10,11 @@ from codeagent_eval.store import database
 
 
 def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
-    """It is safe to cancel or kill at any point, and the next run does the rest."""
+    """Makes the copies. It is safe to cancel or kill at any point, and the next run does the rest."""
     if not batches:
         return
-    done, total = 0, sum(len(batch.rows) for batch in batches)
+    done = 0
+    total = sum(len(batch.rows) for batch in batches)
     with (
         database.held_open(batches[0].library_ref.path),
         in_parallel(runner, cancel, keeping.copy_batch, batches) as counts,
@@ -27,7 +28,8 @@ def remove_secrets(library_ref: LibraryRef, runner: Runner, bus: EventBus, cance
     """Redacts the sessions whose logs are gone, and finishes any erasing. Returns whether any was redacted."""
     with database.held_open(library_ref.path):
         batches = runner.call(cancel, redacting.outstanding, library_ref)
-        done, total = 0, sum(len(batch.session_ids) for batch in batches)
+        done = 0
+        total = sum(len(batch.session_ids) for batch in batches)
         with in_parallel(runner, cancel, redacting.redact_batch, batches) as counts:
             for count in counts:
                 done += count

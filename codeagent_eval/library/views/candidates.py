@@ -1,4 +1,4 @@
-"""Reading the candidates of a comparison, from files, pasted text and sessions."""
+"""Reads the candidates of a comparison from files, pasted text and sessions."""
 
 import stat
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.comparison import Candidate
+from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.redaction.scrubbing.lines import Share, mask_lines
 from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import printable
@@ -20,7 +21,7 @@ MAX_BYTES = 2**20
 
 
 def from_file(path: str, name: str) -> Candidate:
-    """Raises `InputError` unless it holds text, of a size that can be compared."""
+    """Reads a candidate from a file. Raises `InputError` unless that holds text of a size that can be compared."""
     try:
         if not stat.S_ISREG(Path(path).stat().st_mode):
             raise InputError(tr("{path} is not a regular file. Name a file of text.", path=path))
@@ -44,22 +45,24 @@ def from_text(text: str, name: str) -> Candidate:
 
 
 def from_session(library_ref: LibraryRef, session_id: str, name: str) -> Candidate:
-    """Can run in a child process, as can `candidate_texts`."""
+    """Makes a candidate of a session. It can run in a child process, as can `candidate_texts`."""
     return Candidate(name, preview(inspection.load(library_ref, session_id)[0]), session_id)
 
 
 def candidate_texts(
     library_ref: LibraryRef, task: str, candidates: list[Candidate], depth: Depth
 ) -> list[CandidateTexts]:
-    contents = [
-        inspection.load(library_ref, each.session_id)[0] if each.session_id else from_text(each.text, each.name).text
-        for each in candidates
-    ]
+    contents: list[Session | str] = []
+    for candidate in candidates:
+        if candidate.session_id:
+            contents.append(inspection.load(library_ref, candidate.session_id)[0])
+        else:
+            contents.append(from_text(candidate.text, candidate.name).text)
     return shrinking_exhibits(_tidied(task, tr("The task")), contents, depth)
 
 
 def _tidied(text: str, name: str) -> str:
-    """Without what would tell equal texts apart: a byte order mark, line endings, and blank lines around it."""
+    """Removes what would tell equal texts apart: a byte order mark, line endings, and blank lines around it."""
     lines = printable(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")).rstrip().split("\n")
     if lines == [""]:
         raise InputError(tr("{name} is empty. Give it some text, or leave it out.", name=name))

@@ -1,4 +1,4 @@
-"""What the panel shows of a session, worked out from it."""
+"""Works out what the evaluation panel shows of a session."""
 
 from msgspec import Struct, structs
 
@@ -11,7 +11,7 @@ from codeagent_eval.core.redaction import excerpt
 
 
 class Delegation(Struct, frozen=True):
-    """A sub-agent that has no session of its own."""
+    """Sums up a sub-agent that has no session of its own."""
 
     task: str
     calls: int
@@ -19,25 +19,27 @@ class Delegation(Struct, frozen=True):
 
 
 class SessionDetails(Struct, frozen=True):
+    """Holds a session's metrics, events and present grade, which are small enough to pass between processes."""
+
     metrics: Metrics
     events: EventSummary
     rules: Evaluation
-    """The rules' grade of the session as it is now. It is not saved."""
+    """This is the rules' grade of the session as it is now. It is not saved."""
     warnings: list[str]
     delegations: list[Delegation]
     classic: Evaluation | None = None
-    """The same by the `classic` rubric. A preview does without it."""
+    """This is its grade by the `classic` rubric. A preview has none."""
 
 
 def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> SessionDetails:
     tasks = {call.id: call.target for call in session.calls if call.kind is ToolKind.DELEGATE}
     delegations = [
         Delegation(
-            excerpt(tasks.get(each.parent_call_id or "") or each.task or each.id, 120),
-            len(each.calls),
-            sum(call.status is CallStatus.FAILED for call in each.calls),
+            excerpt(tasks.get(subagent.parent_call_id or "") or subagent.task or subagent.id, 120),
+            len(subagent.calls),
+            sum(call.status is CallStatus.FAILED for call in subagent.calls),
         )
-        for each in session.subagents
+        for subagent in session.subagents
     ]
     warnings = list(map(str, session.warnings))
     return SessionDetails(measure(session, spend), summarise_events(session), rules, warnings, delegations)
@@ -50,7 +52,7 @@ def scrubbed(analysis: SessionDetails, session: Session) -> SessionDetails:
     scrubber = Scrubber(session)
 
     def events(listed: list[TimelineEvent]) -> list[TimelineEvent]:
-        return [structs.replace(each, summary=scrubber.text(each.summary)) for each in listed]
+        return [structs.replace(event, summary=scrubber.text(event.summary)) for event in listed]
 
     shown = analysis.events
     return structs.replace(
@@ -58,5 +60,5 @@ def scrubbed(analysis: SessionDetails, session: Session) -> SessionDetails:
         events=structs.replace(shown, errors=events(shown.errors), timeline=events(shown.timeline)),
         rules=scrubber.result(analysis.rules),
         classic=analysis.classic and scrubber.result(analysis.classic),
-        delegations=[structs.replace(each, task=scrubber.text(each.task)) for each in analysis.delegations],
+        delegations=[structs.replace(item, task=scrubber.text(item.task)) for item in analysis.delegations],
     )

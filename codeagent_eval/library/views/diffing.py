@@ -1,4 +1,4 @@
-"""How two sessions differ, by the rules and the objective metrics. Its JSON is a public contract."""
+"""Works out how two sessions differ, by the rules and the metrics. Its JSON is a public contract."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
@@ -15,7 +15,10 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.library.views.details import SessionDetails
 
 Side = Literal["first", "second"]
-_MORE, _NEITHER, _LESS = 1, 0, -1
+# These say which way a figure is better.
+_MORE = 1
+_NEITHER = 0
+_LESS = -1
 
 
 class _Measure(NamedTuple):
@@ -25,39 +28,47 @@ class _Measure(NamedTuple):
     format: Callable[[Any], str] = formatting.number
 
 
-_OVERALL = {"overall": _Measure(mark("Overall"), lambda it: it.rules.overall_score, _MORE)}
+_OVERALL = {"overall": _Measure(mark("Overall"), lambda details: details.rules.overall_score, _MORE)}
 ACTIVITY = {
-    "turns": _Measure(mark("Turns"), lambda it: it.metrics.time.turns, _NEITHER),
-    "tool_calls": _Measure(mark("Tool calls"), lambda it: it.metrics.tools.calls, _NEITHER),
-    "failed_tool_calls": _Measure(mark("Failed calls"), lambda it: it.metrics.tools.failed, _LESS),
+    "turns": _Measure(mark("Turns"), lambda details: details.metrics.time.turns, _NEITHER),
+    "tool_calls": _Measure(mark("Tool calls"), lambda details: details.metrics.tools.calls, _NEITHER),
+    "failed_tool_calls": _Measure(mark("Failed calls"), lambda details: details.metrics.tools.failed, _LESS),
     "success_rate": _Measure(
-        mark("Calls that worked"), lambda it: it.metrics.tools.success_rate, _MORE, formatting.percent
+        mark("Calls that worked"), lambda details: details.metrics.tools.success_rate, _MORE, formatting.percent
     ),
 }
 _METRICS = {
-    "duration_ms": _Measure(mark("Duration"), lambda it: it.metrics.time.duration_ms, _LESS, formatting.duration),
-    "active_ms": _Measure(mark("Active time"), lambda it: it.metrics.time.active_ms, _LESS, formatting.duration),
-    "tokens": _Measure(mark("Tokens"), lambda it: it.metrics.tokens.total, _LESS, formatting.compact),
-    "output_tokens": _Measure(mark("Output tokens"), lambda it: it.metrics.tokens.output, _LESS, formatting.compact),
-    "cost_usd": _Measure(mark("Cost"), lambda it: it.metrics.tokens.cost_usd, _LESS, formatting.dollars),
+    "duration_ms": _Measure(
+        mark("Duration"), lambda details: details.metrics.time.duration_ms, _LESS, formatting.duration
+    ),
+    "active_ms": _Measure(
+        mark("Active time"), lambda details: details.metrics.time.active_ms, _LESS, formatting.duration
+    ),
+    "tokens": _Measure(mark("Tokens"), lambda details: details.metrics.tokens.total, _LESS, formatting.compact),
+    "output_tokens": _Measure(
+        mark("Output tokens"), lambda details: details.metrics.tokens.output, _LESS, formatting.compact
+    ),
+    "cost_usd": _Measure(mark("Cost"), lambda details: details.metrics.tokens.cost_usd, _LESS, formatting.dollars),
     **ACTIVITY,
 }
 
 
 class Difference(Struct, frozen=True, omit_defaults=True):
+    """Compares one figure of two sessions."""
+
     id: str
     first: float | None
     second: float | None
     change: float | None
-    """The second less the first. `None` if either is unknown."""
+    """This is the second less the first, or `None` if either is unknown."""
     better: Side | None
-    """`None` also where neither more nor less is better."""
+    """This is also `None` where neither more nor less is better."""
     costs: tuple[Cost | None, Cost | None] | None = None
-    """For the cost, each side with its marks."""
+    """For the cost, this holds each side's amount with what is uncertain about it."""
 
     @property
     def cells(self) -> tuple[str, str, str, str]:
-        """Its name, both values and the change, for people."""
+        """Returns its name, both values and the change, as text for people."""
         measure = (_OVERALL | _METRICS).get(self.id)
         show = measure.format if measure else formatting.number
         if self.change:
@@ -73,12 +84,12 @@ class Difference(Struct, frozen=True, omit_defaults=True):
 
     @property
     def verdict(self) -> str:
-        """On the second session."""
+        """Says whether the second session is better or worse."""
         return {"first": tr("worse"), "second": tr("better"), None: ""}[self.better]
 
 
 class KindOfFinding(Struct, frozen=True):
-    """Two sessions share no steps, so their findings are matched by kind."""
+    """Holds both sessions' findings of one kind. They share no steps, so findings are matched by kind."""
 
     kind: str
     first: list[Finding]
@@ -86,30 +97,35 @@ class KindOfFinding(Struct, frozen=True):
 
 
 class SessionDiff(Struct, frozen=True, kw_only=True):
+    """Holds all the differences between two sessions. It is the JSON of `diff`."""
+
     first: Summary
     second: Summary
     overall: Difference
     dimensions: list[Difference]
     metrics: list[Difference]
     findings: list[KindOfFinding]
-    """The gravest first, without the dismissed."""
+    """These come most severe first, without the dismissed ones."""
 
     @property
     def only_in_first(self) -> list[KindOfFinding]:
-        return [each for each in self.findings if not each.second]
+        return [kind for kind in self.findings if not kind.second]
 
     @property
     def only_in_second(self) -> list[KindOfFinding]:
-        return [each for each in self.findings if not each.first]
+        return [kind for kind in self.findings if not kind.first]
 
     @property
     def in_both(self) -> list[KindOfFinding]:
-        return [each for each in self.findings if each.first and each.second]
+        return [kind for kind in self.findings if kind.first and kind.second]
 
 
 def diff(first: Summary, of_first: SessionDetails, second: Summary, of_second: SessionDetails) -> SessionDiff:
     def measured(measures: dict[str, _Measure]) -> list[Difference]:
-        return [_difference(key, it.read(of_first), it.read(of_second), it.better) for key, it in measures.items()]
+        return [
+            _difference(key, measure.read(of_first), measure.read(of_second), measure.better)
+            for key, measure in measures.items()
+        ]
 
     costs = _cost_of(of_first), _cost_of(of_second)
     return SessionDiff(
@@ -117,10 +133,12 @@ def diff(first: Summary, of_first: SessionDetails, second: Summary, of_second: S
         second=_as_graded(second, of_second),
         overall=measured(_OVERALL)[0],
         dimensions=[
-            _difference(each.value, of_first.rules.score_of(each), of_second.rules.score_of(each), _MORE)
-            for each in Dimension
+            _difference(dimension.value, of_first.rules.score_of(dimension), of_second.rules.score_of(dimension), _MORE)
+            for dimension in Dimension
         ],
-        metrics=[structs.replace(it, costs=costs) if it.id == "cost_usd" else it for it in measured(_METRICS)],
+        metrics=[
+            structs.replace(metric, costs=costs) if metric.id == "cost_usd" else metric for metric in measured(_METRICS)
+        ],
         findings=_by_kind(of_first.rules.findings, of_second.rules.findings),
     )
 
@@ -131,7 +149,7 @@ def _cost_of(analysis: SessionDetails) -> Cost | None:
 
 
 def _as_graded(summary: Summary, analysis: SessionDetails) -> Summary:
-    """The list's row may be behind a session that is still growing."""
+    """Returns the summary with the present grade, since its row may be behind a session that is still growing."""
     rules = analysis.rules
     return structs.replace(summary, score=rules.overall_score, grade=rules.grade, outcome=rules.outcome)
 
@@ -145,12 +163,18 @@ def _difference(key: str, first: float | None, second: float | None, better: int
 
 
 def _by_kind(first: list[Finding], second: list[Finding]) -> list[KindOfFinding]:
-    first, second = (
-        sorted((each for each in side if not each.dismissed), key=lambda each: -each.severity.rank)
-        for side in (first, second)
+    first = _counted(first)
+    second = _counted(second)
+    most_severe_first = sorted([*first, *second], key=lambda finding: (-finding.severity.rank, finding.kind))
+    kinds = dict.fromkeys(finding.kind for finding in most_severe_first)
+    return [KindOfFinding(kind, _of_kind(first, kind), _of_kind(second, kind)) for kind in kinds]
+
+
+def _counted(findings: list[Finding]) -> list[Finding]:
+    return sorted(
+        (finding for finding in findings if not finding.dismissed), key=lambda finding: -finding.severity.rank
     )
-    gravest_first = sorted([*first, *second], key=lambda each: (-each.severity.rank, each.kind))
-    return [
-        KindOfFinding(kind, *([each for each in side if each.kind == kind] for side in (first, second)))
-        for kind in dict.fromkeys(each.kind for each in gravest_first)
-    ]
+
+
+def _of_kind(findings: list[Finding], kind: str) -> list[Finding]:
+    return [finding for finding in findings if finding.kind == kind]

@@ -36,7 +36,7 @@ def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> Se
 
 
 def preview(library_ref: LibraryRef, session_id: str) -> SessionDetails | None:
-    """A long session's analysis as of the last scan, to show while it is read again."""
+    """Returns a long session's details as of the last scan, to show while it is read again."""
     with database.reading(library_ref.path) as store:
         stored = sessions.preview(store, collections.find(store, library_ref.collection), session_id)
     if stored is None:
@@ -57,7 +57,7 @@ def code_checks(library_ref: LibraryRef, session_id: str) -> list[CodeCheck]:
 def judge_input(
     library_ref: LibraryRef, session_id: str, rubric: str, depth: Depth | None, pack: bool
 ) -> tuple["JudgeInput", transcripts.Packed | None]:
-    """With `pack`, also a copy of the session as it was judged, to save with the result."""
+    """Returns what the judges are given and, with `pack`, a copy of the session to save with their result."""
     from codeagent_eval.grading.judge_input import build_judge_input
 
     whole, inherited, is_copy = _read(library_ref, session_id)
@@ -67,7 +67,7 @@ def judge_input(
 
 
 def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
-    """Raises `InputError` if the session can no longer be read, and no copy was kept."""
+    """Returns the session and its own spend. Raises `InputError` if it has neither a readable log nor a copy."""
     whole, inherited, _ = _read(library_ref, session_id)
     return priced_share(whole, inherited, library_ref.price_book())
 
@@ -78,7 +78,7 @@ def conditions_of(library_ref: LibraryRef, session_id: str) -> Conditions:
 
 
 def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:
-    """The session, the requests that it inherited, and whether it is our kept copy."""
+    """Returns the session, the requests that it inherited, and whether it is our kept copy."""
     with database.reading(library_ref.path) as store:
         copy = sessions.fullest_copies(store, collections.find(store, library_ref.collection), [session_id]).get(
             session_id
@@ -88,7 +88,8 @@ def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[
         raise InputError(tr("The session {id} is no longer in its source. Refresh the list.", id=session_id))
     entry = msgspec.json.decode(copy.entry, type=SourceEntry)
     try:
-        session, is_copy = _from_source(entry, session_id), False
+        session = _from_source(entry, session_id)
+        is_copy = False
         restore_usage(session, entry.companions, stored)
     except LockedError:  # the log is still there, and may be well ahead of the copy
         raise
@@ -96,7 +97,8 @@ def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[
         with database.reading(library_ref.path) as store:
             if not (kept := transcripts.load(store, session_id)):
                 raise
-        session, is_copy = kept, True
+        session = kept
+        is_copy = True
         session.warnings = [tr("The log can no longer be read, so this is the copy that the library kept.")]
     session.title = copy.summary.title  # which another file may have offered
     return session, copy.inherited, is_copy

@@ -1,4 +1,4 @@
-"""A folder of sessions whose outcomes are known, and the CSV file that gives them."""
+"""Reads a folder of sessions whose outcomes are known, and the CSV file that gives those."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,8 @@ from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.scan import named_locations, scan
 
 LARGEST_FILE_MB = 20
-_NAME_COLUMNS, _OUTCOME_COLUMN = ("file", "session"), "resolved"
+_NAME_COLUMNS = ("file", "session")
+_OUTCOME_COLUMN = "resolved"
 _WORKED = dict.fromkeys(("1", "1.0", "true", "yes", "worked"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "failed"), False
 )
@@ -28,7 +29,7 @@ _WORKED = dict.fromkeys(("1", "1.0", "true", "yes", "worked"), True) | dict.from
 
 class Label(Struct, frozen=True):
     name: str
-    """A file, or the id of a session."""
+    """This names a file, or is the id of a session."""
     line: int
     truth: Truth
 
@@ -40,11 +41,13 @@ class Labelled(Struct, frozen=True):
 
 
 def read_labels(path: Path) -> list[Label]:
-    """Raises `InputError`, with the line, for anything that cannot be read for certain."""
+    """Reads the labels. Raises `InputError`, with the line, for anything that cannot be read for certain."""
     labels: dict[str, Label] = {}
-    sources, tasks = Spellings(), Spellings()
+    sources = Spellings()
+    tasks = Spellings()
     for line, row in _rows(path):
-        name, outcome = next((row[each] for each in _NAME_COLUMNS if row.get(each)), ""), row.get(_OUTCOME_COLUMN, "")
+        name = next((row[column] for column in _NAME_COLUMNS if row.get(column)), "")
+        outcome = row.get(_OUTCOME_COLUMN, "")
         if not name:
             raise _fault(path, line, tr("the row names no file or session. Fill it in, or remove the row."))
         if label_key(outcome) not in _WORKED:
@@ -61,25 +64,25 @@ def read_labels(path: Path) -> list[Label]:
 
 
 def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, str]) -> Iterator[Labelled]:
-    """One file at a time. Labels that find no session go into `skipped`, each with the reason."""
+    """Yields the labelled sessions, a file at a time. A label that finds none goes into `skipped`, with the reason."""
     found = scan(named_locations(str(folder)), {})
     if not found.entries:
         nothing = tr("{path} holds no session. Name the folder that holds the logs.", path=folder)
         raise InputError(found.problems.get(str(folder), nothing))
     by_file, by_id = _by_file(labels, found.entries, skipped)
-    entries = [each for each in found.entries if by_id or each.path in by_file]
-    for path, group in groupby(entries, lambda each: each.path):
+    entries = [entry for entry in found.entries if by_id or entry.path in by_file]
+    for path, group in groupby(entries, lambda entry: entry.path):
         problems: dict[str, str] = {}
         readings = list(read_entries(list(group), problems, detail=True))
-        sessions = [each.session for each in readings if each.session]
+        sessions = [reading.session for reading in readings if reading.session]
         if label := by_file.get(path):
-            main = [each for each in sessions if not each.parent_id] or sessions
+            main = [session for session in sessions if not session.parent_id] or sessions
             if len(main) == 1:
                 yield Labelled(label.name, main[0], label.truth)
             elif main:
                 skipped[label.name] = tr("It holds {n} sessions. Label them by their ids.", n=len(main))
             else:
-                reasons = [*problems.values(), *(str(each.problem) for each in readings if each.problem)]
+                reasons = [*problems.values(), *(str(reading.problem) for reading in readings if reading.problem)]
                 skipped[label.name] = reasons[0] if reasons else tr("It holds no session.")
         for session in sessions:
             if label := by_id.pop(_spelling(session.id), None) or by_id.pop(_spelling(session.native_id), None):
@@ -92,7 +95,7 @@ def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, 
 def _by_file(
     labels: Sequence[Label], entries: Sequence[SourceEntry], skipped: dict[str, str]
 ) -> tuple[dict[str, Label], dict[str, Label]]:
-    """The labels that name a file, by its path, and the others by their name."""
+    """Returns the labels that name a file, by its path, and the others by their name."""
     paths: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         paths[file_name(_spelling(entry.path))].add(entry.path)
@@ -100,7 +103,7 @@ def _by_file(
     by_id: dict[str, Label] = {}
     for label in labels:
         name = _spelling(label.name)
-        matches = [each for each in paths.get(file_name(name), ()) if f"/{_spelling(each)}".endswith(f"/{name}")]
+        matches = [path for path in paths.get(file_name(name), ()) if f"/{_spelling(path)}".endswith(f"/{name}")]
         if not matches:
             by_id[name] = label
         elif len(matches) > 1:

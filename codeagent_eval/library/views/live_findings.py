@@ -1,4 +1,4 @@
-"""The loops and critical acts that a session has shown lately. Can run in a child process."""
+"""Finds the loops and critical findings that a session has had lately. It can run in a child process."""
 
 from codeagent_eval.core.model.alerts import CLOCKS_APART_MS
 from codeagent_eval.core.model.findings import Finding, Severity
@@ -9,26 +9,28 @@ from codeagent_eval.library.views import inspection
 
 
 def alarming(library_ref: LibraryRef, session_id: str, since: int, now: int) -> list[Finding]:
-    """Gravest first, without those that the user dismissed. Raises `InputError` if the log is gone."""
+    """Returns the findings that deserve an alert, most severe first. Raises `InputError` if the log is gone."""
     session, spend = inspection.load(library_ref, session_id)
     findings = grade_by_rules(session, spend, conditions=inspection.conditions_of(library_ref, session_id)).findings
     return [
-        each
-        for each in findings
-        if (each.kind == "loop" or each.severity is Severity.CRITICAL)
-        and not each.dismissed
-        and max(each.steps) > session.copied_steps
-        and since < _last_act(session, max(each.steps)) < now + CLOCKS_APART_MS
+        finding
+        for finding in findings
+        if (finding.kind == "loop" or finding.severity is Severity.CRITICAL)
+        and not finding.dismissed
+        and max(finding.steps) > session.copied_steps
+        and since < _last_activity(session, max(finding.steps)) < now + CLOCKS_APART_MS
     ]
 
 
-def _last_act(session: Session, number: int) -> int:
-    """A finding cites a sub-agent's call by a step of the main agent, which can be much older."""
-    step, following = session.steps[number - 1], session.steps[number : number + 1]
-    at, until = step.timestamp or 0, following[0].timestamp if following else None
+def _last_activity(session: Session, number: int) -> int:
+    """Returns when the work of a step last went on. A sub-agent's calls can be much later than the step itself."""
+    step = session.steps[number - 1]
+    following = session.steps[number : number + 1]
+    at = step.timestamp or 0
+    until = following[0].timestamp if following else None
     own = {call.id for call in step.calls}
     calls = list(step.calls)
-    for helper in session.subagents:
-        is_its_own = helper.parent_call_id in own
-        calls += [each for each in helper.calls if is_its_own or until is None or (each.started_at or 0) < until]
-    return max([at, *((each.started_at or 0) + (each.duration_ms or 0) for each in calls)])
+    for subagent in session.subagents:
+        is_its_own = subagent.parent_call_id in own
+        calls += [call for call in subagent.calls if is_its_own or until is None or (call.started_at or 0) < until]
+    return max([at, *((call.started_at or 0) + (call.duration_ms or 0) for call in calls)])

@@ -23,7 +23,9 @@ from codeagent_eval.transcript.outline import Item, RowOrigin, Transcript
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuotePart, Style
 
 MOST_STEPS = 80
-_STEPS_OF_ONE, _CALLS, _HEADING = 4, 3, 120
+_STEPS_PER_CLAIM = 4
+_CALLS_PER_STEP = 3
+_HEADING_LENGTH = 120
 _SPEAKERS = {
     StepKind.PROMPT: mark("User"),
     StepKind.REPLY: mark("Agent"),
@@ -43,7 +45,7 @@ _ASIDES = {
 
 
 def versions_of(library_ref: LibraryRef, session_id: str) -> list[Session]:
-    """The session as it is now, and the copy that was kept, which may hold steps that it has lost since."""
+    """Returns the session as it is now, and the copy that was kept, which may hold steps that it has lost since."""
     found = []
     with suppress(InputError):
         found.append(inspection.load(library_ref, session_id)[0])
@@ -57,8 +59,9 @@ def quote(result: Evaluation, versions: list[Session], scrubber: Scrubber) -> Ev
         return Evidence()
     if not versions:
         return Evidence(notes=[tr("The session is gone and no copy of it was kept, so its steps cannot be quoted.")])
-    sources = [_Source(each, result, scrubber) for each in versions]
-    quotes, lost = {}, []
+    sources = [_Source(version, result, scrubber) for version in versions]
+    quotes = {}
+    lost = []
     for step in cited[:MOST_STEPS]:
         if found := next(filter(None, (source.quote(step) for source in sources)), None):
             quotes[step] = found
@@ -69,38 +72,44 @@ def quote(result: Evaluation, versions: list[Session], scrubber: Scrubber) -> Ev
         steps = result_words.steps(sorted(lost))
         notes.append(tr("The session has changed since this result, so {steps} cannot be quoted.", steps=steps))
     if len(cited) > MOST_STEPS:
-        notes.append(tr("Only the {n} most telling of the cited steps are quoted.", n=MOST_STEPS))
+        notes.append(tr("Only the {n} most important of the cited steps are quoted.", n=MOST_STEPS))
     return Evidence(quotes, notes)
 
 
 def _claims(result: Evaluation) -> list[Finding | Remark]:
-    remarks = [each for review in result.reviewers for each in (*review.concerns, *review.findings)]
-    return [*sorted(result.findings, key=lambda each: each.dismissed), *remarks]
+    remarks = [remark for review in result.reviewers for remark in (*review.concerns, *review.findings)]
+    return [*sorted(result.findings, key=lambda finding: finding.dismissed), *remarks]
 
 
 def _worth_quoting(result: Evaluation) -> list[int]:
-    """Each claim gets its first step before any gets a second. A mere count gets one example."""
-    lists = [each.steps for each in _claims(result)]
-    lists = [steps if len(steps) <= _STEPS_OF_ONE else [*steps[: _STEPS_OF_ONE - 1], steps[-1]] for steps in lists]
-    steps = [each[turn] for turn in range(_STEPS_OF_ONE) for each in lists if turn < len(each)]
+    """Orders the cited steps so that each claim gets one before any gets a second. A mere count gets one example."""
+    lists = [claim.steps for claim in _claims(result)]
+    lists = [
+        steps if len(steps) <= _STEPS_PER_CLAIM else [*steps[: _STEPS_PER_CLAIM - 1], steps[-1]] for steps in lists
+    ]
+    steps = [cited[turn] for turn in range(_STEPS_PER_CLAIM) for cited in lists if turn < len(cited)]
     steps += [result.outcome.step] if result.outcome and result.outcome.step else []
     steps += [part.steps[0] for metric in result.metrics for part in metric.sub_metrics if part.steps]
     return list(dict.fromkeys(steps))
 
 
 class _Source:
-    """One version of the session."""
+    """Quotes steps from one version of the session."""
 
     def __init__(self, session: Session, result: Evaluation, scrubber: Scrubber) -> None:
-        self._session, self._result, self._scrubber = session, result, scrubber
+        self._session = session
+        self._result = result
+        self._scrubber = scrubber
         self._ids = [step.id for step in session.steps]
-        named = (each for each in _claims(result) if len(each.steps) == len(each.step_ids))
-        self._cited_ids = {n: step_id for each in named for n, step_id in zip(each.steps, each.step_ids, strict=True)}
+        named = (claim for claim in _claims(result) if len(claim.steps) == len(claim.step_ids))
+        self._cited_ids = {
+            n: step_id for claim in named for n, step_id in zip(claim.steps, claim.step_ids, strict=True)
+        }
 
     def quote(self, step: int) -> Quote | None:
         if not (now := self._locate(step)):
             return None
-        findings = [each for each in self._result.findings if step in each.steps]
+        findings = [finding for finding in self._result.findings if step in finding.steps]
         items, left_out = self._items(now, findings)
         parts = [self._part(item, findings) for item in items]
         notes = [
@@ -118,11 +127,11 @@ class _Source:
 
     @cached_property
     def _keeps_its_numbers(self) -> bool:
-        """A step that is cited by number alone is better left out than mistaken."""
+        """Tells whether steps still have the numbers that they were cited by, so that a number alone is enough."""
         covered = self._result.coverage
         if covered and covered.last_step_id:
             last = self._session.messages[covered.steps - 1 : covered.steps]
-            if [each.id for each in last] != [covered.last_step_id]:
+            if [message.id for message in last] != [covered.last_step_id]:
                 return False
         return all(self._ids[n - 1 : n] == [step_id] for n, step_id in self._cited_ids.items())
 
@@ -131,35 +140,36 @@ class _Source:
         return Transcript(self._session)
 
     def _items(self, now: int, findings: list[Finding]) -> tuple[list[Item], int]:
-        """The step's message and the calls that matter most, and how many calls that leaves out."""
+        """Returns the step's message and the calls that matter most, and how many calls that leaves out."""
         transcript = self._transcript
         items = {row: transcript.item(row) for row in transcript.rows_of(now)}
-        meant = {citations.of_finding(each).row_in(transcript, now) for each in findings}
+        meant = {citations.of_finding(finding).row_in(transcript, now) for finding in findings}
         calls = sorted(
             (row not in meant, item.origin is not RowOrigin.MAIN, item.call.status is not CallStatus.FAILED, row)
             for row, item in items.items()
             if item.call
         )
-        hidden = {each[-1] for each in calls[max(_CALLS, len(meant)) :]}
+        hidden = {call[-1] for call in calls[max(_CALLS_PER_STEP, len(meant)) :]}
         return [item for row, item in items.items() if row not in hidden and not item.is_thought], len(hidden)
 
     def _part(self, item: Item, findings: list[Finding]) -> QuotePart:
-        """Scrubbed before it is shortened: half a secret has no shape to know it by."""
+        """Quotes one message or call. It is scrubbed before it is shortened, since half a secret is not recognised."""
         if item.call is None:
             shown = structs.replace(item, text=self._scrubber.text(item.text))
             return QuotePart(tr(_SPEAKERS[item.kind]), excerpt_of(shown, findings), item.kind is StepKind.ERROR)
-        call, project = self._scrubber.whole_call(item.call), self._session.project
+        call = self._scrubber.whole_call(item.call)
+        project = self._session.project
         paths = ", ".join(path.removeprefix(f"{project}/").removeprefix(f"{project}\\") for path in call.paths)
-        asides = [tr(_ASIDES[each]) for each in (item.origin, call.status) if each in _ASIDES]
-        words = [one_line(self._scrubber.text(call.name), _HEADING), one_line(paths, _HEADING), *asides]
+        asides = [tr(_ASIDES[aside]) for aside in (item.origin, call.status) if aside in _ASIDES]
+        words = [one_line(self._scrubber.text(call.name), _HEADING_LENGTH), one_line(paths, _HEADING_LENGTH), *asides]
         blocks = excerpt_of(structs.replace(item, call=call), findings)
         return QuotePart(" · ".join(filter(None, words)), blocks, call.status is CallStatus.FAILED)
 
 
 def _gist(parts: list[QuotePart]) -> str:
-    """One line for a folded quote."""
+    """Returns the one line that stands for a folded quote."""
     if not parts:
         return tr("Only thinking, which is not quoted")
-    part = next((each for each in parts if each.has_failed), parts[-1])
-    start = next((each.text for each in part.blocks[:1] if each.style is not Style.CAPTION), "")
-    return one_line(labelled(part.heading, start) if start else part.heading, _HEADING)
+    part = next((part for part in parts if part.has_failed), parts[-1])
+    start = next((block.text for block in part.blocks[:1] if block.style is not Style.CAPTION), "")
+    return one_line(labelled(part.heading, start) if start else part.heading, _HEADING_LENGTH)

@@ -23,22 +23,22 @@ if TYPE_CHECKING:
     from codeagent_eval.trace.waterfall import Waterfall
 
 Family = Mapping[str, Sequence[str]]
-"""The ids of sub-agents' sessions, by their parent's."""
+"""It holds the ids of sub-agents' sessions, by their parent's id."""
 
 
 class Trace(Struct, frozen=True):
-    """It holds all the session's content, so a window should use it in the process that read it."""
+    """Holds a session with its spans. It has all the content, so use it in the process that read it."""
 
     session: Session
     spend: Spend
     rules: Evaluation
-    """The rules' grade of the session as it is now."""
+    """This is the rules' grade of the session as it is now."""
     spans: list[Span]
     warnings: list[str]
 
 
 def load(library_ref: LibraryRef, session_id: str, family: Family | None = None) -> Trace:
-    """`family` is looked up unless given; `{}` leaves such sub-agents out. Raises `InputError` if the log is gone."""
+    """Returns the trace. `family` is looked up unless given. Raises `InputError` if the log is gone."""
     session, spend = inspection.load(library_ref, session_id)
     rules = grade_by_rules(session, spend, conditions=inspection.conditions_of(library_ref, session_id))
     family = _family(library_ref) if family is None else family
@@ -46,7 +46,7 @@ def load(library_ref: LibraryRef, session_id: str, family: Family | None = None)
 
 
 def waterfall(library_ref: LibraryRef, session_id: str, family: Family, findings: Sequence[Finding]) -> "Waterfall":
-    """For a window, which has the findings already: grading again would take longer than all the rest."""
+    """Returns the trace for a window, which has the findings already: grading again would take longer than the rest."""
     from codeagent_eval.trace.waterfall import Waterfall
 
     session, spend = inspection.load(library_ref, session_id)
@@ -58,7 +58,7 @@ def _spans(
 ) -> tuple[list[Span], list[str]]:
     warnings = list(map(str, session.warnings))
     linked = _linked(library_ref, session.id, family, {session.id}, warnings)
-    return spans_of(session, spend, [each for each in findings if not each.dismissed], linked), warnings
+    return spans_of(session, spend, [finding for finding in findings if not finding.dismissed], linked), warnings
 
 
 def _family(library_ref: LibraryRef) -> Family:
