@@ -102,7 +102,7 @@ def _player(records: Sequence[WorkflowRecord]) -> str:
     helped = _part(figures.assistance_rate)
     if figures.assisted_success_rate:
         helped += tr(
-            "; their success rate is {rate}; {mean} corrections per test",
+            "; their success rate is {rate}; {mean} assists per test",
             rate=wording.estimate(figures.assisted_success_rate),
             mean=wording.mean(figures.mean_assisted_turns),
         )

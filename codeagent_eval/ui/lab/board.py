@@ -80,7 +80,7 @@ class LabBoard(QWidget):
         self.show_view("cases")
         self.cases.draft(summary)
 
-    def order(self) -> None:
+    def new_run_of_current_kind(self) -> None:
         """Opens the dialog for a new run, of the kind that is being shown."""
         shown = self._stack.currentWidget()
         sheet = self.runner.sheet
@@ -117,7 +117,7 @@ class LabBoard(QWidget):
 
     def _connect(self) -> None:
         self.tabs.currentChanged.connect(self._on_tab)
-        self.new.clicked.connect(self.order)
+        self.new.clicked.connect(self.new_run_of_current_kind)
         for started in (self.cases.run_started, self.workflows.run_started):
             started.connect(lambda: self.show_view("runs"))
         self.run_list.empty.action.clicked.connect(self.new_run)

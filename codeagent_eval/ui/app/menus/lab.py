@@ -27,7 +27,7 @@ def declare_lab_menu(window: MainWindow) -> None:
             Command(
                 "lab-new",
                 tr("New run…"),
-                lambda: window.lab.when_ready(lambda board: board.order()),
+                lambda: window.lab.when_ready(lambda board: board.new_run_of_current_kind()),
                 "plus",
                 shortcut="Ctrl+N",
                 keywords="lab suite benchmark humaneval test model",

@@ -108,7 +108,7 @@ def columns(axis: str | None, column_set: str, models: Sequence[str]) -> Sequenc
         _estimate(tr("Assisted"), "assistance_rate", 126, tr("Tests in which a malformed reply got help")),
         _estimate(tr("Assisted success"), "assisted_success_rate", 130, tr("The success rate of the assisted tests")),
         _estimate(
-            tr("Corrections per test"),
+            tr("Assists per test"),
             "mean_assisted_turns",
             132,
             tr("Malformed replies that got help, on average"),
