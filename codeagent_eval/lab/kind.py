@@ -111,7 +111,7 @@ class Forecast(NamedTuple):
     prompt: Prompt
     judge: str | None = None
     """It is `None` for a call to the contestant."""
-    talk: "ConversationForecast | None" = None
+    conversation: "ConversationForecast | None" = None
 
 
 class ConversationForecast(NamedTuple):

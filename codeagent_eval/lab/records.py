@@ -42,14 +42,14 @@ class Spending(Struct, frozen=True):
 class Results(Struct, frozen=True):
     """Holds a run with its tasks' headings and its trials, but without the replies and details of the trials."""
 
-    standing: RunProgress
+    progress: RunProgress
     headings: list[TaskHeading]
     trials: list[Trial]
     spending: Spending
 
     @property
     def run(self) -> Run:
-        return self.standing.run
+        return self.progress.run
 
 
 class Records:
@@ -162,7 +162,7 @@ class Records:
         lab.set_trial(store, self.id, before.number, before.status, after.status, _json_text(after), detail)
 
 
-def standings(library: Path) -> list[RunProgress]:
+def progress_of_runs(library: Path) -> list[RunProgress]:
     """Returns the progress of every run, newest first."""
     counts: dict[str, Counter[TrialStatus]] = defaultdict(Counter)
     with database.reading(library) as store:

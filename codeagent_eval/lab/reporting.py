@@ -21,7 +21,7 @@ FORMATS = ("csv", "json", "jsonl")
 _COLUMNS = "number taskId model repeat status score reason durationMs costUsd cutOff sessionId"
 
 
-def of_standing(progress: RunProgress) -> Json:
+def of_progress(progress: RunProgress) -> Json:
     run = progress.run
     return {
         "id": run.id,
@@ -53,7 +53,7 @@ def of_summary(results: Results) -> Json:
         "unconfirmedCostUsd": results.spending.unconfirmed_usd,
         "costIsEstimate": results.spending.is_estimate,
     }
-    return of_standing(results.standing) | figures(None) | spending | {"models": models}
+    return of_progress(results.progress) | figures(None) | spending | {"models": models}
 
 
 def of_results(results: Results, wholes: Sequence[WholeTrial], tasks: Mapping[int, Raw]) -> Json:

@@ -40,7 +40,7 @@ def test_closing_the_app_pauses_a_run(tmp_path, mode):
         wait_for(sleeper.runs)
         app.close()
         assert isinstance(running.exception(PROMPTLY), Cancelled)
-    assert (sleeper.runs(), descendants() - before, records.results().standing.state) == (False, set(), RunState.PAUSED)
+    assert (sleeper.runs(), descendants() - before, records.results().progress.state) == (False, set(), RunState.PAUSED)
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])

@@ -46,7 +46,7 @@ class Lab:
         self.driver.click(self.driver.dialog(ConsentDialog).send)
 
     def until(self, state):
-        self.driver.wait(lambda: self.runner.sheet and self.runner.sheet.results.standing.state is state)
+        self.driver.wait(lambda: self.runner.sheet and self.runner.sheet.results.progress.state is state)
         self.driver.settle()
         self.refocus()
 

@@ -165,7 +165,7 @@ def test_from_the_keyboard_a_bad_session_becomes_a_case_that_two_models_attempt(
     driver.wait(driver.dialog(ConsentDialog).isActiveWindow)
     driver.press("Return")
     runner = driver.window.lab.board.runner
-    driver.wait(lambda: runner.sheet and runner.sheet.results.standing.state is RunState.FINISHED)
+    driver.wait(lambda: runner.sheet and runner.sheet.results.progress.state is RunState.FINISHED)
     assert [each.failed for each in runner.sheet.tallies] == [1, 1]
     assert sorted(each.body["model"] for each in server.calls) == ["local", "other"]
 

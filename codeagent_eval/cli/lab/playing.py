@@ -142,11 +142,11 @@ def report(context: CommandContext, records: Records) -> Results:
 
 def _check(results: Results, fail_under: float | None) -> None:
     run = results.run
-    state = results.standing.state
+    state = results.progress.state
     if state is RunState.CANCELLED:
         raise AppError(tr("The run was cancelled."))
     if state is not RunState.FINISHED:
-        flags = " --retry" if results.standing.counts[TrialStatus.ERROR] else ""
+        flags = " --retry" if results.progress.counts[TrialStatus.ERROR] else ""
         if run.cap_usd:
             flags += " --max-cost USD"
         remedy = tr("Continue with `codeagent-eval lab resume {id}`.", id=run.id + flags)

@@ -22,7 +22,7 @@ run_argument = click.argument("run", required=False)
 def runs(context: CommandContext) -> None:
     """List the runs, newest first."""
     listed = service.list_runs(context.sessions.app)
-    context.emit(list(map(reporting.of_standing, listed)), lambda: views.runs(listed))
+    context.emit(list(map(reporting.of_progress, listed)), lambda: views.runs(listed))
 
 
 @click.command()
@@ -67,8 +67,8 @@ def cancel(context: CommandContext, run: str | None) -> None:
     """
     records = service.find(context.sessions.app, run)
     records.cancel()
-    progress = records.results().standing
-    context.emit(reporting.of_standing(progress), lambda: views.runs([progress]))
+    progress = records.results().progress
+    context.emit(reporting.of_progress(progress), lambda: views.runs([progress]))
 
 
 @click.command()

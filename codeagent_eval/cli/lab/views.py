@@ -47,7 +47,7 @@ def runs(progresses: Sequence[RunProgress]) -> str:
 def results(run_results: Results, trials: str = "") -> str:
     """Returns a run's report. `trials`, if given, replaces the list of the trials that did not pass."""
     run = run_results.run
-    progress = run_results.standing
+    progress = run_results.progress
     facts = [run.name, tr("run {id}", id=run.id), progress.state.words, wording.sandbox(run)]
     if run.hosts:
         facts.append(tr("cost {cost}", cost=wording.spent(run_results.spending)))

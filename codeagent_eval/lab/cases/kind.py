@@ -85,7 +85,7 @@ class CaseKind:
         limits = self.setup.allowance
         usual = min(len(case.solution) + _CALLS_BEYOND_THE_SOLUTION, limits.steps + 1)
         prompt = built_in_agent.opening(self._run, case.request)
-        return [Forecast(prompt, talk=ConversationForecast(usual, limits.steps + 1, limits.usd))]
+        return [Forecast(prompt, conversation=ConversationForecast(usual, limits.steps + 1, limits.usd))]
 
     def play(self, attempt: Attempt) -> TrialOutcome:
         case = StoredCase.of(attempt.task).case()

@@ -45,7 +45,7 @@ def of_soundness(case: Case, path: str | None, found: Soundness) -> Json:
         "reason": found.summary,
         "untouched": _of_detail(found.untouched),
         "solution": _of_detail(found.solved),
-        "badSolution": _of_detail(found.spoilt),
+        "badSolution": _of_detail(found.after_bad_solution),
         "warnings": found.warnings,
         "qualityAnalysis": found.analysis,
     }

@@ -25,7 +25,7 @@ class Soundness(Struct, frozen=True):
     untouched: CaseDetail
     solved: CaseDetail | None
     """It is `None` if the case has no solution."""
-    spoilt: CaseDetail | None
+    after_bad_solution: CaseDetail | None
     """This is the result after the `bad_solution`, if the case has one."""
     warnings: list[str]
     analysis: Document
@@ -35,7 +35,7 @@ class Soundness(Struct, frozen=True):
         found = []
         if self.untouched.passed:
             found.append(tr("It passes with nothing done."))
-        if self.spoilt and self.spoilt.passed:
+        if self.after_bad_solution and self.after_bad_solution.passed:
             found.append(tr("Its bad solution passes."))
         if self.solved and not self.solved.passed:
             found.append(tr("Its solution does not pass. {why}", why=one_line(str(brief_of(self.solved)), 240)))
@@ -54,7 +54,9 @@ class Soundness(Struct, frozen=True):
     def summary(self) -> str:
         if self.faults:
             return in_sequence(*self.faults)
-        fails = tr("It fails untouched and after its bad solution") if self.spoilt else tr("It fails untouched")
+        fails = (
+            tr("It fails untouched and after its bad solution") if self.after_bad_solution else tr("It fails untouched")
+        )
         words = (
             tr("{fails}, and passes after its solution.")
             if self.solved

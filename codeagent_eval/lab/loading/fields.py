@@ -100,13 +100,13 @@ class Fields:
         return ((item, tr(title, place=self.place, n=n)) for n, item in enumerate(items(value), 1))
 
     def refuse_the_rest(self) -> None:
-        self.refuse_slips(cutoff=0.6)
+        self.refuse_typos(cutoff=0.6)
         if self.left:
             known = listed(dict.fromkeys(names[0] for names in self._asked))
             key = quoted(next(iter(self.left)))
             raise self.fault(tr("{key} is not known. Remove it, or use one of: {known}.", key=key, known=known))
 
-    def refuse_slips(self, cutoff: float = 0.8) -> None:
+    def refuse_typos(self, cutoff: float = 0.8) -> None:
         """Raises `InputError` for a remaining key that looks like a known one."""
         known = [name for names in self._asked for name in names]
         for key in self.left:

@@ -67,7 +67,7 @@ def load_suite(path: Path) -> Suite:
     )
     if key := fields.key(_PROBLEM_FIELDS):
         raise fields.fault(tr("{key} has no effect on a whole suite. Put it in each problem.", key=quoted(key)))
-    fields.refuse_slips()
+    fields.refuse_typos()
     return replace(suite, problems=_in_one_spelling(problems, suite.dimensions))
 
 

@@ -55,8 +55,8 @@ class WorkflowKind:
         problem = WorkflowProblem.of(task)
         usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
         most = 2 * self.turns - 1  # with all the format help
-        talk = ConversationForecast(usual, most, None, _USUAL_GROWTH, _MOST_GROWTH)
-        return [Forecast(prompt_of(self._run, self._opening(problem)), talk=talk)]
+        conversation = ConversationForecast(usual, most, None, _USUAL_GROWTH, _MOST_GROWTH)
+        return [Forecast(prompt_of(self._run, self._opening(problem)), conversation=conversation)]
 
     def play(self, attempt: Attempt) -> TrialOutcome:
         problem = WorkflowProblem.of(attempt.task)

@@ -105,7 +105,7 @@ class _Reader:
             self._has_more = page.take(("nextCursor",), bool, False)
             if chains := page.take(("taskTypes",), values.mapping, None):
                 self._chains = Fields(chains, f"{self._path}, taskTypes")
-            page.refuse_slips()
+            page.refuse_typos()
             yield from records.members(self._path, page.take(("tools",), _as_list, []), mark("{place}, tool {n}"))
         elif not top.key(("jsonrpc",)):  # the other messages of a saved conversation hold no tools
             is_one = find_key(record.value, ("name", "function", "description", "inputSchema", "parameters"))
@@ -152,7 +152,7 @@ class _Reader:
             },
         )
         goals.refuse_the_rest()
-        fields.refuse_slips()
+        fields.refuse_typos()
         return structs.replace(tool, goals=roles.goals_of(tool))
 
     def _schema(self, fields: Fields, *names: str) -> Json:
@@ -251,5 +251,5 @@ def _from_list(listed: list[Any], place: str) -> Json:
         properties[name] = {key: value for key, value in parts.items() if value is not None}
         if fields.take(("required",), values.truth, False):
             required.append(name)
-        fields.refuse_slips()
+        fields.refuse_typos()
     return {"properties": properties} | ({"required": required} if required else {})

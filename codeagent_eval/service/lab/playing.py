@@ -23,7 +23,7 @@ from codeagent_eval.lab.cases.own_commands import commands_of
 from codeagent_eval.lab.engine import Engine, Lend
 from codeagent_eval.lab.kind import Draft, digest_of
 from codeagent_eval.lab.kinds import kind_of
-from codeagent_eval.lab.records import Records, standings
+from codeagent_eval.lab.records import Records, progress_of_runs
 from codeagent_eval.lab.runs import Run, RunState, TrialStatus, WholeTrial
 from codeagent_eval.lab.sandbox.interface import Backend, SandboxError
 from codeagent_eval.lab.sandbox.pool import Sandboxes
@@ -141,7 +141,9 @@ def prepare_rest(app: App, run_id: str, *, retry: bool = False, **changes: float
 
 def find_interrupted_run(app: App, run: Run) -> str | None:
     """Returns the id of the latest run with the same fingerprint, if that run is paused."""
-    identical = (progress for progress in standings(app.paths.library) if progress.run.fingerprint == run.fingerprint)
+    identical = (
+        progress for progress in progress_of_runs(app.paths.library) if progress.run.fingerprint == run.fingerprint
+    )
     latest = next(identical, None)
     return latest.run.id if latest and latest.state is RunState.PAUSED else None
 

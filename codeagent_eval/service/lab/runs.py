@@ -12,7 +12,7 @@ from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.lab import reporting
 from codeagent_eval.lab.code.reviewing import PendingReview, reviews_of
 from codeagent_eval.lab.comparison import Side
-from codeagent_eval.lab.records import Records, Results, standings
+from codeagent_eval.lab.records import Records, Results, progress_of_runs
 from codeagent_eval.lab.runs import RunProgress, RunState, TrialStatus, WholeTrial, session_id_of
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.library import catalogue
@@ -27,7 +27,7 @@ def records(app: App, run_id: str) -> Records:
 
 def list_runs(app: App) -> list[RunProgress]:
     """Returns every run with its progress, newest first."""
-    return standings(app.paths.library)
+    return progress_of_runs(app.paths.library)
 
 
 def find(app: App, reference: str | None) -> Records:
@@ -92,7 +92,7 @@ def export(run: Records, file_format: str, path: Path | None) -> str:
 def delete(app: App, run: Records) -> None:
     """Deletes a run, its trials' sessions, and all that the library holds of those sessions."""
     results = run.results()
-    if results.standing.state is RunState.RUNNING:
+    if results.progress.state is RunState.RUNNING:
         raise InputError(tr("This run is still running. Pause or cancel it first."))
     session_ids = [session_id_of(results.run, trial) for trial in results.trials]
     TrialSessions(app.paths.trials, run.id).delete()

@@ -12,7 +12,7 @@ from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.kind import Draft
-from codeagent_eval.lab.records import Records, Results, standings
+from codeagent_eval.lab.records import Records, Results, progress_of_runs
 from codeagent_eval.lab.runs import Contestant
 from codeagent_eval.lab.workflow import detail, grid, records, reporting
 from codeagent_eval.lab.workflow.loading import bundled_path, load_tools
@@ -23,7 +23,7 @@ from codeagent_eval.service.app import App
 def all_results(app: App) -> list[Results]:
     """Returns the results of every workflow run, oldest first."""
     results = []
-    for progress in reversed(standings(app.paths.library)):
+    for progress in reversed(progress_of_runs(app.paths.library)):
         if progress.run.kind == detail.NAME:
             with suppress(InputError):  # deleted meanwhile
                 results.append(Records(app.paths.library, progress.run.id).results())

@@ -87,9 +87,9 @@ class RunView(QWidget):
 
     def show_sheet(self, sheet: RunSheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
-        has_changed = is_new or (self._sheet and self._sheet.results.standing.counts != sheet.results.standing.counts)
+        has_changed = is_new or (self._sheet and self._sheet.results.progress.counts != sheet.results.progress.counts)
         self._sheet = sheet
-        run_progress = sheet.results.standing
+        run_progress = sheet.results.progress
         run = sheet.results.run
         if is_new:
             self._waits = {}
@@ -151,12 +151,12 @@ class RunView(QWidget):
 
     def _state(self, sheet: RunSheet) -> RunState:
         """Returns the state to show. A run that was just started here counts as running before its first trial."""
-        state = sheet.results.standing.state
+        state = sheet.results.progress.state
         return RunState.RUNNING if state is RunState.PAUSED and self._runner.plays(self._id) else state
 
     def _facts(self, sheet: RunSheet) -> str:
         results = sheet.results
-        run_progress = results.standing
+        run_progress = results.progress
         run = results.run
         done = tr("{n} of {total} trials", n=number(run_progress.done), total=number(run_progress.total))
         facts = [

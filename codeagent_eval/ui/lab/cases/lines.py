@@ -85,7 +85,7 @@ def soundness_card(theme: Theme, checked: Soundness) -> QWidget:
     lines = column(spacing=0)
     for passes, fails, detail, must_pass in (
         (tr("Passes with nothing done"), tr("Fails with nothing done"), checked.untouched, False),
-        (tr("Bad solution passes"), tr("Bad solution fails"), checked.spoilt, False),
+        (tr("Bad solution passes"), tr("Bad solution fails"), checked.after_bad_solution, False),
         (tr("Solution passes"), tr("Solution fails"), checked.solved, True),
     ):
         if detail:
