@@ -40,7 +40,7 @@ def take_keys_from_any_app(ui, balloon):
 
     evaluates("ctrl+alt+shift+e", "ctrl+alt+shift+e")  # the second is taken for a repeat
 
-    release_rival = x11.take(Chord.parse("Ctrl+Alt+J"), lambda: None)
+    release_rival = x11.register(Chord.parse("Ctrl+Alt+J"), lambda: None)
     ui.window.bring_forward()
     ui.window.commands.run("settings")
     dialog = ui.dialog(SettingsDialog)

@@ -1,1 +1,1 @@
-"""Widgets that more than one page uses, and that know the app's data."""
+"""Holds the widgets that know the app's data and that more than one page uses."""

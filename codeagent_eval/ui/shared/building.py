@@ -1,4 +1,4 @@
-"""Makes a view without stalling the window."""
+"""Builds a view in small steps, so that the window does not stall."""
 
 from collections.abc import Callable, Iterator
 
@@ -9,7 +9,7 @@ BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
 def build_in_turns(owner: QWidget, parts: Iterator[QWidget], then: Callable[[], None]) -> None:
-    """Takes one part in each turn of the event loop."""
+    """Takes one part from `parts` in each turn of the event loop, and calls `then` after the last."""
 
     def advance() -> None:
         if part := next(parts, None):

@@ -1,4 +1,4 @@
-"""Findings as rows that lead to their steps, and the card that lists them all."""
+"""Shows findings as rows that lead to their steps, and defines the card that lists them all."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
@@ -13,20 +13,24 @@ from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
-_FIRST_PAGE, _PAGE = 5, 10
+_FIRST_PAGE = 5
+_PAGE = 10
 _BRIEF_LENGTH = 130
 
 
 class FindingRow(LinkRow):
-    """A brief one leaves out the suggestion, the points and the button."""
+    """Shows one finding. A brief row leaves out the suggestion, the points and the button."""
 
     def __init__(self, theme: Theme, is_brief: bool) -> None:
         super().__init__(theme)
         self.finding: Finding | None = None
         self._is_brief = is_brief
-        self._icon, self.title, self.weight = Icon(theme, "info"), label(role="strong"), ElidedLabel(role="caption")
+        self._icon = Icon(theme, "info")
+        self.title = label(role="strong")
+        self.weight = ElidedLabel(role="caption")
         self.place = label(role="link")
-        self.message, self.suggestion = self.text_label(), self.text_label("muted")
+        self.message = self.text_label()
+        self.suggestion = self.text_label("muted")
         self.dismiss = Button("", "quiet")
         heading = row(self._icon, self.title)
         heading.addWidget(self.weight, 1)
@@ -47,23 +51,24 @@ class FindingRow(LinkRow):
         self.place.setText(result_words.steps(finding.steps))
         self.message.setText(one_line(kinds.message(finding), _BRIEF_LENGTH if self._is_brief else None))
         set_text(self.suggestion, "" if self._is_brief or finding.dismissed else one_line(kinds.suggestion(finding)))
-        for each in (self.title, self.message):
-            set_tone(each, "muted" if finding.dismissed else "")
+        for text_label in (self.title, self.message):
+            set_tone(text_label, "muted" if finding.dismissed else "")
         self.dismiss.setText(tr("Restore") if finding.dismissed else tr("Dismiss"))
         self.dismiss.setToolTip(tr("Count it again") if finding.dismissed else tr("Grade the session without it"))
         self.setAccessibleName(f"{word}: {self.title.text()}. {self.message.text()} {self.place.text()}")
 
 
 class FindingList(QWidget):
-    """Its rows are reused: making them takes longer than a change of session may."""
+    """Shows a row for each finding. It reuses its rows, since making them would slow a change of session."""
 
     chosen = Signal(object)
     toggled = Signal(object)
-    """The user has asked to dismiss or restore this one."""
+    """It carries the finding that the user has asked to dismiss or restore."""
 
     def __init__(self, theme: Theme, *, is_brief: bool = False, ready: int = 0) -> None:
         super().__init__()
-        self._theme, self._is_brief = theme, is_brief
+        self._theme = theme
+        self._is_brief = is_brief
         self.rows: list[FindingRow] = []
         self._layout = column(spacing=0)
         self.setLayout(self._layout)
@@ -71,32 +76,35 @@ class FindingList(QWidget):
             self._add_row()
 
     def show_findings(self, findings: list[Finding], can_dismiss: bool = False) -> None:
-        if len(findings) != sum(not each.isHidden() for each in self.rows):
+        if len(findings) != sum(not finding_row.isHidden() for finding_row in self.rows):
             self.hide()  # or the page would be laid out again for each row that comes or goes
         while len(self.rows) < len(findings):
             self._add_row()
-        for position, each in enumerate(self.rows):
+        for position, finding_row in enumerate(self.rows):
             if position < len(findings):
-                each.show_finding(findings[position], can_dismiss)
-            each.setVisible(position < len(findings))
+                finding_row.show_finding(findings[position], can_dismiss)
+            finding_row.setVisible(position < len(findings))
         self.setVisible(bool(findings))
 
     def _add_row(self) -> None:
-        made = FindingRow(self._theme, self._is_brief)
-        made.clicked.connect(lambda: self.chosen.emit(made.finding))
-        made.dismiss.clicked.connect(lambda: self.toggled.emit(made.finding))
-        self._layout.addWidget(made)
+        finding_row = FindingRow(self._theme, self._is_brief)
+        finding_row.clicked.connect(lambda: self.chosen.emit(finding_row.finding))
+        finding_row.dismiss.clicked.connect(lambda: self.toggled.emit(finding_row.finding))
+        self._layout.addWidget(finding_row)
         if self.rows:  # or Tab would reach it last in the window
-            QWidget.setTabOrder(self.rows[-1].dismiss, made)
-            QWidget.setTabOrder(made, made.dismiss)
-        self.rows.append(made)
+            QWidget.setTabOrder(self.rows[-1].dismiss, finding_row)
+            QWidget.setTabOrder(finding_row, finding_row.dismiss)
+        self.rows.append(finding_row)
 
 
 class FindingsCard(Frame):
+    """Lists a session's findings a few at a time, under their totals."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__("card")
         self._findings: list[Finding] = []
-        self._limit, self._can_dismiss = _FIRST_PAGE, False
+        self._limit = _FIRST_PAGE
+        self._can_dismiss = False
         self.totals = ElidedLabel(role="caption")
         self.list = FindingList(theme, ready=_FIRST_PAGE)
         self.more = Button("", "link")
@@ -111,7 +119,8 @@ class FindingsCard(Frame):
         self._limit = _FIRST_PAGE
 
     def show_findings(self, findings: list[Finding], can_dismiss: bool) -> None:
-        self._findings, self._can_dismiss = findings, can_dismiss
+        self._findings = findings
+        self._can_dismiss = can_dismiss
         self.setVisible(bool(findings))
         self.totals.setText(result_words.finding_totals(findings))
         self.list.show_findings(findings[: self._limit], can_dismiss)
@@ -120,7 +129,8 @@ class FindingsCard(Frame):
         self.more.setText(trn("Show {n} more", "Show {n} more", min(max(hidden, 0), _PAGE)))
 
     def _show_more(self) -> None:
-        first_new, self._limit = self._limit, self._limit + _PAGE
+        first_new = self._limit
+        self._limit = self._limit + _PAGE
         had_focus = self.more.hasFocus()
         self.show_findings(self._findings, self._can_dismiss)
         if had_focus:

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 
 def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:
-    """The positions of the best matches. `texts` must be case-folded; ties keep their order."""
+    """Returns the positions of the best matches. `texts` must be case-folded, and ties keep their order."""
     words = query.casefold().split()
     scored = []
     for position, text in enumerate(texts):
@@ -20,9 +20,12 @@ def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:
 
 
 def _score(word: str, text: str) -> float | None:
-    """A whole piece beats scattered letters, and the start of a word beats its middle."""
-    if (start := text.find(word)) >= 0:
-        return 4 if start == 0 else 3 if f" {word}" in text else 2
+    """Scores a match: a substring beats scattered letters, and the start of a word beats its middle."""
+    start = text.find(word)
+    if start == 0:
+        return 4
+    if start > 0:
+        return 3 if f" {word}" in text else 2
     first = position = text.find(word[0])
     for letter in word[1:]:
         if position < 0:

@@ -10,9 +10,13 @@ from codeagent_eval.ui.widgets.fields import provider_combo
 
 
 class ModelRow:
-    def __init__(self, name: str, none: str, saved: ModelChoice | None) -> None:
-        self.name, self.provider = name, provider_combo(none)
-        self.model, self.api_base = QLineEdit(), QLineEdit()
+    """Holds the provider, model, base URL and key fields for one model. The caller lays them out."""
+
+    def __init__(self, name: str, no_provider_title: str, saved: ModelChoice | None) -> None:
+        self.name = name
+        self.provider = provider_combo(no_provider_title)
+        self.model = QLineEdit()
+        self.api_base = QLineEdit()
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         for field in (self.model, self.api_base, self.key):
             field.setObjectName("optional")
@@ -24,7 +28,10 @@ class ModelRow:
         self._on_provider()
 
     def chosen(self) -> ModelChoice | None:
-        preset, model, api_base = self.provider.currentData(), self.model.text().strip(), self.api_base.text().strip()
+        """Returns the model in the fields, or `None` without a provider. Raises `InputError` if it is invalid."""
+        preset = self.provider.currentData()
+        model = self.model.text().strip()
+        api_base = self.api_base.text().strip()
         if not preset:
             return None
         if not model:

@@ -1,4 +1,4 @@
-"""The Cmd/Ctrl+K palette: one fuzzy search over every command and session."""
+"""Defines the Cmd/Ctrl+K palette: one fuzzy search over every command and session."""
 
 from typing import Any
 
@@ -19,17 +19,23 @@ from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S, Theme, font
 
-_WIDTH, _ROW_HEIGHT, _ROWS_SHOWN, _MATCHES_KEPT = 600, 36, 10, 100
+_WIDTH = 600
+_ROW_HEIGHT = 36
+_ROWS_SHOWN = 10
+_MATCHES_KEPT = 100
 _MOVES = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
 Choice = Command | Summary
 
 
 class Palette(Frame):
+    """Covers the window with a search box. It runs a chosen command, and emits a chosen session."""
+
     session_chosen = Signal(object)
 
     def __init__(self, window: QWidget, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__("scrim", parent=window)
-        self._session_state, self._commands = session_state, commands
+        self._session_state = session_state
+        self._commands = commands
         self._choices: list[Choice] = []
         self._texts: list[str] = []
         self._focus_before: QWidget | None = None
@@ -44,10 +50,10 @@ class Palette(Frame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setModel(self.model)
         self.list.setItemDelegate(_Delegate(self.model, theme))
-        self._nothing = label(tr("Nothing matches."), "muted")
-        self._nothing.setContentsMargins(L, S, L, S)
+        self._no_matches = label(tr("Nothing matches."), "muted")
+        self._no_matches.setContentsMargins(L, S, L, S)
         search = row(Icon(theme, "search"), self.query, spacing=XS, margins=(L, 0, L, 0))
-        self._box = Frame("floating", column(search, rule(), self.list, self._nothing, margins=(0, S, 0, S)))
+        self._box = Frame("floating", column(search, rule(), self.list, self._no_matches, margins=(0, S, 0, S)))
         self._box.setFixedWidth(_WIDTH)
         self.setLayout(column(row(None, self._box, None), None, margins=(0, 4 * XL, 0, 0)))
         self.query.textChanged.connect(self._search)
@@ -60,13 +66,17 @@ class Palette(Frame):
         if self.isVisible():
             self.dismiss()
             return
-        offered = (each for each in self._commands.commands.values() if each.id != "palette" and not each.is_for_focus)
-        commands = [each for each in offered if each.enabled()]
+        offered = (
+            command
+            for command in self._commands.commands.values()
+            if command.id != "palette" and not command.is_for_focus
+        )
+        commands = [command for command in offered if command.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
         sessions = self._session_state.overview.sessions
         self._choices = [*commands, *sessions]
-        self._texts = [f"{each.title} {each.keywords} {each.id}".casefold() for each in commands]
-        self._texts += [f"{each.display_title} {each.project_name}".casefold() for each in sessions]
+        self._texts = [f"{command.title} {command.keywords} {command.id}".casefold() for command in commands]
+        self._texts += [f"{summary.display_title} {summary.project_name}".casefold() for summary in sessions]
         self._focus_before = self.window().focusWidget()
         self.query.clear()
         self._search("")
@@ -76,13 +86,15 @@ class Palette(Frame):
         self.query.setFocus()
 
     def offer(self, question: str, sessions: list[Summary]) -> None:
-        """Opens it on these sessions, with no commands."""
+        """Opens the palette to choose among these sessions, with no commands."""
         if not self.isVisible():
             self.toggle()
         self.query.setPlaceholderText(question)
         self.query.setAccessibleName(question)
         self._choices = [*sessions]
-        self._texts = [f"{each.display_title} {each.project_name} {each.agent}".casefold() for each in sessions]
+        self._texts = [
+            f"{summary.display_title} {summary.project_name} {summary.agent}".casefold() for summary in sessions
+        ]
         self._search("")
 
     def dismiss(self) -> None:
@@ -116,7 +128,7 @@ class Palette(Frame):
         self.list.setCurrentIndex(self.model.index(0))
         self.list.setFixedHeight(min(len(self.model.rows), _ROWS_SHOWN) * _ROW_HEIGHT)
         self.list.setVisible(bool(self.model.rows))
-        self._nothing.setVisible(not self.model.rows)
+        self._no_matches.setVisible(not self.model.rows)
 
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -150,13 +162,15 @@ class _Matches(QAbstractListModel):
 class _Delegate(QStyledItemDelegate):
     def __init__(self, model: _Matches, theme: Theme) -> None:
         super().__init__(model)
-        self._model, self._theme = model, theme
+        self._model = model
+        self._theme = theme
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, _ROW_HEIGHT)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        choice, theme = self._model.rows[index.row()], self._theme
+        choice = self._model.rows[index.row()]
+        theme = self._theme
         painter.save()
         area = paint_row_background(painter, option, theme)
         if isinstance(choice, Command):
@@ -167,8 +181,8 @@ class _Delegate(QStyledItemDelegate):
             hint = " · ".join(filter(None, [one_line(choice.project_name, 24), short_time(choice.ended_at)]))
         painter.setFont(font(12))
         painter.setPen(theme.color("muted"))
-        taken = paint_text(painter, area, hint, right=True)
+        hint_width = paint_text(painter, area, hint, right=True)
         painter.setFont(font(13))
         painter.setPen(theme.color("text"))
-        paint_text(painter, area.adjusted(22 + M, 0, -taken - M, 0), index.data())
+        paint_text(painter, area.adjusted(22 + M, 0, -hint_width - M, 0), index.data())
         painter.restore()

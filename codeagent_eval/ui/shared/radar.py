@@ -1,4 +1,4 @@
-"""The radar chart: six axes, five rings, and the previous result as an outline."""
+"""Draws the radar chart: six axes, five rings, and the previous result as an outline."""
 
 import math
 
@@ -17,7 +17,8 @@ from codeagent_eval.ui.widgets.theme import Theme, font
 AXES = list(Dimension)
 RINGS = 5
 _LABELS = (mark("Task"), mark("Tools"), mark("Dialog"), mark("Code"), mark("Performance"), mark("Security"))
-_LABEL_WIDTH, _LABEL_HEIGHT = 76, 30
+_LABEL_WIDTH = 76
+_LABEL_HEIGHT = 30
 
 
 class RadarChart(QWidget):
@@ -39,17 +40,16 @@ class RadarChart(QWidget):
 
     def describe(self, axis: int) -> str:
         score = self.scores[axis]
-        lines = [
-            labelled(
-                result_words.dimension(AXES[axis]), tr("unscored") if score is None else f"{score} ({grade_of(score)})"
-            )
-        ]
-        if self.previous and (before := self.previous[axis]) is not None:
+        score_text = tr("unscored") if score is None else f"{score} ({grade_of(score)})"
+        lines = [labelled(result_words.dimension(AXES[axis]), score_text)]
+        before = self.previous[axis] if self.previous else None
+        if before is not None:
             change = "" if score is None or score == before else f" ({score - before:+})"
             lines.append(tr("Previous result: {score}{change}", score=before, change=change))
         return "\n".join(lines)
 
     def point(self, axis: int, score: float) -> QPointF:
+        """Returns where a score lies along an axis."""
         x, y = self.width() / 2, self.height() / 2
         radius = min((x - _LABEL_WIDTH - 4) / math.cos(math.pi / 6), y - _LABEL_HEIGHT - 4) * score / 100
         angle = 2 * math.pi * axis / len(AXES)
@@ -78,11 +78,8 @@ class RadarChart(QWidget):
         return round(math.atan2(offset.x(), -offset.y()) / (2 * math.pi) * len(AXES)) % len(AXES)
 
     def _points(self, scores: list[int | None]) -> list[QPointF]:
-        """An unscored axis has no corner: at the centre it would read as zero."""
+        """Returns the polygon's corners. An unscored axis has none, since at the centre it would read as zero."""
         return [self.point(axis, score) for axis, score in enumerate(scores) if score is not None]
-
-    def _figure(self, axis: int) -> str:
-        return number(self.scores[axis])
 
     def _paint_grid(self, painter: QPainter) -> None:
         for ring in range(1, RINGS + 1):
@@ -112,7 +109,8 @@ class RadarChart(QWidget):
 
     def _paint_labels(self, painter: QPainter) -> None:
         for axis in range(len(AXES)):
-            tip, centre = self.point(axis, 100), self.point(axis, 0)
+            tip = self.point(axis, 100)
+            centre = self.point(axis, 0)
             side = round((tip.x() - centre.x()) / max(1, abs(tip.x() - centre.x())))
             box = QRectF(0, 0, _LABEL_WIDTH, _LABEL_HEIGHT)
             lift = 0 if side else math.copysign(_LABEL_HEIGHT / 2 + 4, tip.y() - centre.y())
@@ -123,4 +121,4 @@ class RadarChart(QWidget):
             painter.drawText(box, across | Qt.AlignmentFlag.AlignTop, tr(_LABELS[axis]))
             painter.setFont(font(12, bold=True))
             painter.setPen(self._theme.color("text"))
-            painter.drawText(box, across | Qt.AlignmentFlag.AlignBottom, self._figure(axis))
+            painter.drawText(box, across | Qt.AlignmentFlag.AlignBottom, number(self.scores[axis]))

@@ -1,4 +1,4 @@
-"""The five stat cards."""
+"""Shows a session's duration, turns, tool calls, tokens and cost as five cards."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -17,7 +17,8 @@ class StatCard(Frame):
     def __init__(self, theme: Theme, icon: str, name: str) -> None:
         super().__init__("card")
         self._name = name
-        self.value, self.note = ElidedLabel(role="figure"), ElidedLabel(role="caption")
+        self.value = ElidedLabel(role="figure")
+        self.note = ElidedLabel(role="caption")
         heading = row(Icon(theme, icon, size=14), ElidedLabel(name, "caption"), spacing=XS + 2)
         self.setLayout(column(heading, self.value, self.note, spacing=2, margins=(M, M, S, M)))
 
@@ -37,20 +38,32 @@ class StatCards(QWidget):
         self.tokens = StatCard(theme, "layers", tr("Tokens"))
         self.cost = StatCard(theme, "coins", tr("Cost"))
         layout = row(spacing=M)
-        for each in (self.time, self.turns, self.tools, self.tokens, self.cost):
-            layout.addWidget(each, 1)
+        for card in (self.time, self.turns, self.tools, self.tokens, self.cost):
+            layout.addWidget(card, 1)
         self.setLayout(layout)
 
     def show_session(self, summary: Summary, metrics: Metrics | None) -> None:
-        if metrics is None:  # the log is gone, which leaves what the list knows
-            known = summary.started_at is not None and summary.ended_at is not None
-            self.time.show_value(duration((summary.ended_at or 0) - (summary.started_at or 0) if known else None))
-            self.turns.show_value(number(summary.user_messages))
-            self.tools.show_value(number(summary.tool_calls))
-            self.tokens.show_value(compact(summary.tokens.total if summary.tokens else None))
-            self.cost.show_value(summary.cost_text)
-            return
-        time, messages = metrics.time, metrics.messages
+        if metrics is None:
+            self._show_summary(summary)
+        else:
+            self._show_time_and_turns(metrics)
+            self._show_tools(metrics)
+            self._show_spend(metrics)
+
+    def _show_summary(self, summary: Summary) -> None:
+        """Shows what the list knows of a session whose log is gone."""
+        if summary.started_at is None or summary.ended_at is None:
+            self.time.show_value(duration(None))
+        else:
+            self.time.show_value(duration(summary.ended_at - summary.started_at))
+        self.turns.show_value(number(summary.user_messages))
+        self.tools.show_value(number(summary.tool_calls))
+        self.tokens.show_value(compact(summary.tokens.total if summary.tokens else None))
+        self.cost.show_value(summary.cost_text)
+
+    def _show_time_and_turns(self, metrics: Metrics) -> None:
+        time = metrics.time
+        messages = metrics.messages
         self.time.show_value(
             duration(time.duration_ms),
             "" if time.active_ms is None else tr("{time} active", time=duration(time.active_ms)),
@@ -68,8 +81,6 @@ class StatCards(QWidget):
                 replies=number(messages.mean_reply_length),
             ),
         )
-        self._show_tools(metrics)
-        self._show_spend(metrics)
 
     def _show_tools(self, metrics: Metrics) -> None:
         tools = metrics.tools
@@ -77,12 +88,12 @@ class StatCards(QWidget):
         lines = [
             tr(
                 "{name}: {n}, {failed} failed, mean {time}",
-                name=each.name,
-                n=each.calls,
-                failed=each.failed,
-                time=duration(each.mean_latency_ms),
+                name=tool.name,
+                n=tool.calls,
+                failed=tool.failed,
+                time=duration(tool.mean_latency_ms),
             )
-            for each in tools.by_tool[:12]
+            for tool in tools.by_tool[:12]
         ]
         extras = (
             (tools.refused, tr("Refused by you")),
@@ -99,14 +110,15 @@ class StatCards(QWidget):
     def _show_spend(self, metrics: Metrics) -> None:
         tokens = metrics.tokens
         if tokens.total is None:
-            for each in (self.tokens, self.cost):
-                each.show_value(compact(None), tr("not recorded"))
+            for card in (self.tokens, self.cost):
+                card.show_value(compact(None), tr("not recorded"))
             return
         buckets = Tokens(tokens.input or 0, tokens.output or 0, tokens.cache_read or 0, tokens.cache_write or 0)
         self.tokens.show_value(
             compact(tokens.total), tr("{n} output", n=compact(tokens.output)), result_words.token_buckets(buckets)
         )
-        cost, notes = tokens.cost, cost_notes(tokens.cost_estimates, tokens.unpriced_models)
+        cost = tokens.cost
+        notes = cost_notes(tokens.cost_estimates, tokens.unpriced_models)
         if cost.usd is None:
             self.cost.show_value(tr("Unpriced"), tr("no price is known"), "\n".join(notes))
             return

@@ -1,4 +1,4 @@
-"""Sets passages as a text document. Text is only ever inserted as text, so none of it is taken for markup."""
+"""Lays out passages as a text document. Text is only inserted as text, so none of it is taken for markup."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,10 @@ CODE_TONES = {
 _SIGN_TONES = {"+": "green", "-": "red"}
 _INLINE_CODE = re.compile(r"(`[^`]+`)")
 _MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
-_COLOURINGS_KEPT, _TAB_WIDTH, _LEADING, _CODE_LINE = 500, 29, 3, 18
+_COLOURINGS_KEPT = 500
+_TAB_WIDTH = 29
+_LEADING = 3
+_CODE_LINE = 18
 
 
 @cache
@@ -42,7 +45,7 @@ class TypesetText(QTextDocument):
     def __init__(self) -> None:
         super().__init__(undoRedoEnabled=False, documentMargin=0)
         self.bands: list[tuple[QRectF, QColor]] = []
-        """The shading behind runs of lines. Qt's own would leave gaps between them."""
+        """These shade runs of lines. Qt's own shading would leave gaps between the lines."""
 
     def shade(self, first: int, last: int, color: QColor) -> None:
         top, bottom = (self.documentLayout().blockBoundingRect(self.findBlockByNumber(n)) for n in (first, last))
@@ -50,15 +53,19 @@ class TypesetText(QTextDocument):
 
 
 class Typesetter(QObject):
+    """Turns passages into documents. Code is plain at first, until a worker thread has coloured it."""
+
     coloured = Signal()
-    """Code that was set plain can now be set in colour, at the same size."""
+    """It is emitted when code that was laid out plain can be laid out in colour, at the same size."""
 
     def __init__(self, session_state: SessionState, workers: Workers, theme: Theme) -> None:
         super().__init__()
-        self._session_state, self._workers, self._theme = session_state, workers, theme
+        self._session_state = session_state
+        self._workers = workers
+        self._theme = theme
         self._colours: dict[Passage, list[Line] | None] = {}
-        self._wanted: list[Passage] = []
-        self._is_asking = False
+        self._uncoloured: list[Passage] = []
+        self._is_colouring = False
 
     def document(self, passages: list[Passage], width: int, *, shade_code: bool) -> TypesetText:
         document = TypesetText()
@@ -66,7 +73,19 @@ class Typesetter(QObject):
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTabStopDistance(_TAB_WIDTH)
         document.setDefaultTextOption(option)
-        cursor, formats, is_first = QTextCursor(document), self._formats(), True
+        tones = self._insert(document, passages, shade_code)
+        document.setTextWidth(width)
+        for tone, run in groupby(range(len(tones)), tones.__getitem__):
+            if tone:
+                numbers = list(run)
+                document.shade(numbers[0], numbers[-1], self._theme.fill(tone, 0.1 if tone == "muted" else 0.14))
+        return document
+
+    def _insert(self, document: TypesetText, passages: list[Passage], shade_code: bool) -> list[str]:
+        """Inserts the passages, and returns the tone to shade each line with, which is empty for no shading."""
+        cursor = QTextCursor(document)
+        formats = self._formats()
+        is_first = True
         tones: list[str] = []
         cursor.beginEditBlock()
         for passage in passages:
@@ -83,63 +102,60 @@ class Typesetter(QObject):
                 for text, style, tone in pieces:
                     cursor.insertText(text, formats(style, tone))
         cursor.endEditBlock()
-        document.setTextWidth(width)
-        for tone, run in groupby(range(len(tones)), tones.__getitem__):
-            if tone:
-                numbers = list(run)
-                document.shade(numbers[0], numbers[-1], self._theme.fill(tone, 0.1 if tone == "muted" else 0.14))
-        return document
+        return tones
 
     def _lines(self, passage: Passage) -> list[tuple[str, list[tuple[str, Style, str]]]]:
-        """Each line's diff sign, and its pieces with their styles and tones."""
+        """Returns each line's diff sign, and its pieces with their styles and tones."""
         if passage.style is Style.CAPTION:
             return [("", [(line, Style.CAPTION, "muted")]) for line in passage.lines]
         if passage.style is Style.PROSE:
             styles = (Style.PROSE, Style.CODE)
             split = (enumerate(_INLINE_CODE.split(line)) for line in passage.lines)
             return [("", [(text, styles[n % 2], "text") for n, text in parts]) for parts in split]
-        found = []
+        lines = []
         for number, line in enumerate(self._coloured(passage)):
             sign = passage.signs[number : number + 1]
             pieces = [(text, Style.CODE, "muted" if sign == "@" else CODE_TONES[name]) for text, name in line]
-            lead = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
-            found.append((sign, lead + pieces))
-        return found
+            prefix = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
+            lines.append((sign, prefix + pieces))
+        return lines
 
     def _formats(self) -> Callable[[Style, str], QTextCharFormat]:
         fonts = {Style.PROSE: font(13), Style.CODE: code_font(), Style.CAPTION: font(11, bold=True)}
 
         @cache
-        def made(style: Style, tone: str) -> QTextCharFormat:
-            chosen = QTextCharFormat()
-            chosen.setFont(fonts[style])
-            chosen.setForeground(self._theme.color(tone))
-            return chosen
+        def char_format(style: Style, tone: str) -> QTextCharFormat:
+            text_format = QTextCharFormat()
+            text_format.setFont(fonts[style])
+            text_format.setForeground(self._theme.color(tone))
+            return text_format
 
-        return made
+        return char_format
 
     def _coloured(self, passage: Passage) -> list[Line]:
         if passage.language and passage not in self._colours:
             if len(self._colours) >= _COLOURINGS_KEPT:
                 del self._colours[next(iter(self._colours))]
             self._colours[passage] = None
-            self._wanted.append(passage)
-            QTimer.singleShot(0, self, self._ask)
+            self._uncoloured.append(passage)
+            QTimer.singleShot(0, self, self._request_colours)
         return self._colours.get(passage) or [[(line, "")] for line in passage.lines]
 
-    def _ask(self) -> None:
-        """One request at a time, so that scrolling past much code does not start a thread for each piece."""
-        if self._is_asking or not self._wanted:
+    def _request_colours(self) -> None:
+        """Colours the waiting passages. One request runs at a time, so that scrolling starts few threads."""
+        if self._is_colouring or not self._uncoloured:
             return
-        sessions, wanted = self._session_state.sessions, self._wanted
-        self._is_asking, self._wanted = True, []
+        sessions = self._session_state.sessions
+        wanted = self._uncoloured
+        self._is_colouring = True
+        self._uncoloured = []
 
-        def answered(found: list[list[Line] | None]) -> None:
-            self._is_asking = False
-            self._colours.update(zip(wanted, found, strict=False))
-            if any(found):
+        def answered(colourings: list[list[Line] | None]) -> None:
+            self._is_colouring = False
+            self._colours.update(zip(wanted, colourings, strict=False))
+            if any(colourings):
                 self.coloured.emit()
-            self._ask()
+            self._request_colours()
 
         # Code that cannot be coloured is still readable, so a failure is not reported.
         self._workers.run(lambda cancel: transcripts.colour(sessions, wanted, cancel), answered, lambda _: answered([]))

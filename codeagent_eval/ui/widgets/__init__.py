@@ -1,1 +1,1 @@
-"""Small building blocks with no knowledge of sessions."""
+"""Holds small building blocks that know nothing of sessions."""

@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts. Labels are always plain text: Qt would otherwise guess that a session's is HTML."""
+"""Defines labels, buttons and layouts. Labels are plain text, or Qt would take a session's text for HTML."""
 
 import html
 from typing import TypeVar
@@ -28,24 +28,26 @@ Margins = int | tuple[int, int, int, int]
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    made.setText(text)
-    made.setProperty("role", role)
+    """Returns a plain-text label. `role` picks its style, and a wrapping label's text can be selected."""
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    widget.setProperty("role", role)
     if wrap:
-        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        made.setAlignment(Qt.AlignmentFlag.AlignTop)
-        made.setMinimumWidth(1)  # or one long path would widen the whole page
-    return made
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        widget.setAlignment(Qt.AlignmentFlag.AlignTop)
+        widget.setMinimumWidth(1)  # or one long path would widen the whole page
+    return widget
 
 
 def set_text(target: QLabel, text: str | None) -> None:
-    """Hides the label while it has nothing to say."""
+    """Sets the label's text, and hides the label while that is empty."""
     target.setText(text or "")
     target.setVisible(bool(text))
 
 
 def set_tone(widget: QWidget, tone: str) -> None:
+    """Colours the widget with one of the theme's tones, such as `muted` or `red`."""
     _restyle(widget, "tone", tone)
 
 
@@ -58,6 +60,7 @@ def _restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def plain_tip(text: str) -> str:
+    """Returns a tooltip that shows the text as it is, and never as HTML."""
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
 
 
@@ -70,7 +73,7 @@ def column(*items: Item, spacing: int = S, margins: Margins = 0) -> QVBoxLayout:
 
 
 class Frame(QFrame):
-    """`name` picks the style: `card`, `callout`, `rule` and so on."""
+    """Holds a layout on a styled background. `name` picks the style, such as `card`, `callout` or `rule`."""
 
     def __init__(self, name: str, layout: QLayout | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -84,12 +87,14 @@ def card(*items: Item, spacing: int = S, margins: Margins = (L, M, L, M)) -> QFr
 
 
 def rule() -> QFrame:
+    """Returns a thin horizontal line."""
     line = Frame("rule")
     line.setFixedHeight(1)
     return line
 
 
 def clear(layout: QLayout) -> None:
+    """Removes and deletes everything in the layout."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
@@ -112,7 +117,7 @@ def _filled(layout: Box, items: tuple[Item, ...], spacing: int, margins: Margins
 
 
 class ElidedLabel(QLabel):
-    """One line that takes the room there is, and shows the rest in a tooltip."""
+    """Shows one line in whatever width it is given, and the whole text in a tooltip if it is cut short."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -133,15 +138,19 @@ class ElidedLabel(QLabel):
 
 
 class Icon(QLabel):
+    """Shows one of the app's icons, in a tone that follows the theme."""
+
     def __init__(self, theme: Theme, name: str, tone: str = "muted", size: int = 16) -> None:
         super().__init__()
-        self._theme, self._size = theme, size
+        self._theme = theme
+        self._size = size
         self.setFixedSize(size, size)
         self.set_icon(name, tone)
         theme.changed.connect(self._paint)
 
     def set_icon(self, name: str, tone: str = "muted") -> None:
-        self._name, self._tone = name, tone
+        self._name = name
+        self._tone = tone
         self._paint()
 
     def _paint(self) -> None:
@@ -149,7 +158,7 @@ class Icon(QLabel):
 
 
 class Button(QPushButton):
-    """`role` is `primary`, `danger`, `quiet`, `link`, `segment` or nothing."""
+    """Shows a push button, whose `role` is `primary`, `danger`, `quiet`, `link`, `segment` or empty."""
 
     def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
         # Qt leaves no gap between a styled button's icon and its text.
@@ -158,7 +167,9 @@ class Button(QPushButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAutoDefault(False)
-        self._theme, self._icon, self._tone = theme, icon, "on_accent" if role == "primary" else "muted"
+        self._theme = theme
+        self._icon = icon
+        self._tone = "on_accent" if role == "primary" else "muted"
         if theme:
             theme.changed.connect(self._paint)
             self._paint()
@@ -185,12 +196,14 @@ class IconButton(QToolButton):
         self.setAccessibleName(name)
         self.setIconSize(QSize(size, size))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._theme, self._icon, self._tone = theme, icon, tone
+        self._theme = theme
+        self._icon = icon
+        self._tone = tone
         theme.changed.connect(self._paint)
         self._paint()
 
     def set_current(self, tone: str | None) -> None:
-        """With a tone, it stands out as the choice that holds."""
+        """Highlights the button in this tone as the current choice. `None` removes the highlight."""
         self._tone = tone or "muted"
         _restyle(self, "current", tone is not None)
         self._paint()
@@ -200,11 +213,12 @@ class IconButton(QToolButton):
 
 
 class Callout(Frame):
-    """A tinted note, with an optional action. Hidden while it has no text."""
+    """Shows a tinted note with an optional action, and is hidden while it has no text."""
 
     def __init__(self, theme: Theme, icon: str = "info", action: str = "") -> None:
         super().__init__("callout")
-        self.icon, self.message = Icon(theme, icon, "accent_text"), label(wrap=True)
+        self.icon = Icon(theme, icon, "accent_text")
+        self.message = label(wrap=True)
         self.action = Button(action, "link")
         layout = row(margins=(M, S, M, S))
         level = Qt.AlignmentFlag.AlignVCenter if action else Qt.AlignmentFlag.AlignTop

@@ -1,4 +1,4 @@
-"""What a table shows of each of its items, on screen and in a spreadsheet."""
+"""Describes the columns of a table, both on screen and in a spreadsheet."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,41 +9,45 @@ from codeagent_eval.export.spreadsheet import Value, to_csv
 
 T = TypeVar("T")
 SHARED = 0
-"""As a width: it shares the room that is left."""
+"""A column of this width shares the room that is left."""
 
 
 @dataclass(frozen=True)
 class Column(Generic[T]):
+    """Describes one column of an `ItemGrid` or of a CSV export."""
+
     title: str
     value: Callable[[T], Value]
-    """What is sorted by, and exported."""
+    """It returns the value to sort by and to export."""
     width: int | None = None
-    """The least. With `None`, it is only exported."""
+    """This is the minimum width. With `None`, the column is only exported."""
     text: Callable[[T], str] | None = None
     unit: str = ""
     is_figure: bool = False
     has_bar: bool = False
     is_extra: bool = False
-    """Left out of a narrow table."""
+    """An extra column is left out of a narrow table."""
     mark: Callable[[T], tuple[str, str]] | None = None
-    """An icon, which may be empty, and a tone."""
+    """It returns an icon, which may be empty, and a tone."""
     hint: str = ""
-    """What its title means."""
+    """This tooltip explains the title."""
     tip: Callable[[T], str] | None = None
     follow: Callable[[T], object] | None = None
-    """Where its cells lead, if not where their rows do. Shift+Enter leads there too."""
+    """It is called for a click on the cell, or for Shift+Enter, in place of the row's own action."""
 
     def shown(self, item: T) -> str:
+        """Returns the text of the item's cell."""
         return self.text(item) if self.text else str(self.value(item) or "")
 
 
 def figure(
     title: str, value: Callable[[T], Any], width: int, show: Callable[[Any], str] = number, **rest: Any
 ) -> Column[T]:
+    """Returns a right-aligned column of numbers, which `show` formats."""
     rest.setdefault("text", lambda item: show(value(item)))
     return Column(title, value, width, is_figure=True, **rest)
 
 
 def as_csv(columns: Sequence[Column[T]], items: Sequence[T]) -> str:
-    headings = [f"{each.title} ({each.unit})" if each.unit else each.title for each in columns]
-    return to_csv(headings, ([each.value(item) for each in columns] for item in items))
+    headings = [f"{column.title} ({column.unit})" if column.unit else column.title for column in columns]
+    return to_csv(headings, ([column.value(item) for column in columns] for item in items))

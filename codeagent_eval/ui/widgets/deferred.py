@@ -1,4 +1,4 @@
-"""A page that shows its header at once, and its board when that has loaded, which would stall the window."""
+"""Defines a page whose content is slow to import."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -16,24 +16,29 @@ B = TypeVar("B", bound=QWidget)
 
 
 class DeferredPage(Frame, Generic[B]):
+    """Shows its header at once, and its content, the `board`, when a worker thread has imported that."""
+
     def __init__(self, theme: Theme, workers: Workers, header: PageHeader, module: str, make: Callable[[], B]) -> None:
-        """`make` is called once `module` has loaded."""
-        self.header, self.waiting = header, EmptyState(theme)
-        self._place = column(header, self.waiting, spacing=0)
-        super().__init__("page", self._place)
+        """Starts to import `module`, and calls `make` once it has loaded."""
+        self.header = header
+        self.waiting = EmptyState(theme)
+        self._layout = column(header, self.waiting, spacing=0)
+        super().__init__("page", self._layout)
         self.board: B | None = None
-        self._wanted: Callable[[B], object] | None = None
+        self._pending_action: Callable[[B], object] | None = None
         workers.load([module], lambda: self._add(make()))
 
     @property
     def entry(self) -> QWidget:
+        """Returns the widget that takes the focus when the page opens."""
         return self.header.tabs
 
     def when_ready(self, act: Callable[[B], object]) -> None:
+        """Calls `act` with the board, now or once it has loaded. Only the latest waiting call is kept."""
         if self.board:
             act(self.board)
         else:
-            self._wanted = act
+            self._pending_action = act
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tabs(self)
@@ -42,9 +47,9 @@ class DeferredPage(Frame, Generic[B]):
     def _add(self, board: B) -> None:
         self.board = board
         self.waiting.hide()
-        self._place.addWidget(board)
+        self._layout.addWidget(board)
         board.show()
         if self.isVisible():
             self.entry.setFocus()
-        if self._wanted:
-            self._wanted(board)
+        if self._pending_action:
+            self._pending_action(board)

@@ -1,4 +1,4 @@
-"""Dialogs that return at once, and answer through signals."""
+"""Defines dialogs that return at once, and answer through signals."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,14 +10,19 @@ from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.ui.widgets.basics import Button, Frame, column, label, row
 from codeagent_eval.ui.widgets.theme import XL, L, M
 
-_WIDTH, _TALLEST_TEXT = 480, 320
+_WIDTH = 480
+_MAX_TEXT_HEIGHT = 320
 
 
 class MessageDialog(QDialog):
+    """Shows a message. With `confirm`, it asks a question and is accepted on a yes.
+
+    The confirming button is styled as dangerous unless `is_safe` is set.
+    """
+
     def __init__(
         self, parent: QWidget | None, title: str, paragraphs: list[str], confirm: str = "", is_safe: bool = False
     ) -> None:
-        """With `confirm`, it is accepted on a yes. Unless that `is_safe`, the button warns that it cannot be undone."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -27,8 +32,8 @@ class MessageDialog(QDialog):
         self.setAccessibleDescription(self.text.text())
         scroller.setWidget(Frame("page", column(self.text)))
         height = self.text.heightForWidth(_WIDTH - M) + M
-        scroller.setFixedSize(_WIDTH, min(_TALLEST_TEXT, height))
-        scroller.setFocusPolicy(Qt.FocusPolicy.TabFocus if height > _TALLEST_TEXT else Qt.FocusPolicy.NoFocus)
+        scroller.setFixedSize(_WIDTH, min(_MAX_TEXT_HEIGHT, height))
+        scroller.setFocusPolicy(Qt.FocusPolicy.TabFocus if height > _MAX_TEXT_HEIGHT else Qt.FocusPolicy.NoFocus)
         self.dismiss = dismiss = Button(tr("Cancel") if confirm else tr("Close"))
         dismiss.clicked.connect(self.reject)
         buttons = row(None, dismiss)
@@ -45,6 +50,8 @@ class MessageDialog(QDialog):
 
 
 class NoteDialog(QDialog):
+    """Asks for an optional line of text, and emits it with `saved`."""
+
     saved = Signal(str)
 
     def __init__(self, parent: QWidget, title: str, text: str, note: str) -> None:
@@ -53,7 +60,8 @@ class NoteDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.note = QLineEdit(note, placeholderText=tr("A note on why (optional)"))
         self.note.setAccessibleName(tr_in("a remark that the user types", "Note"))
-        cancel, self.save = Button(tr("Cancel")), Button(tr("Save"), "primary")
+        cancel = Button(tr("Cancel"))
+        self.save = Button(tr("Save"), "primary")
         self.save.setDefault(True)
         self._buttons = row(None, cancel, self.save)
         lines = (label(title, "title"), label(text, "muted", wrap=True), self.note, self._buttons)
@@ -64,11 +72,11 @@ class NoteDialog(QDialog):
         self.accepted.connect(lambda: self.saved.emit(self.note.text().strip()))
 
     def offer(self, title: str, run: Callable[[], object]) -> None:
-        """A third way out, in place of saving."""
-        other = Button(title)
-        other.clicked.connect(lambda: run())
-        other.clicked.connect(self.reject)
-        self._buttons.insertWidget(0, other)
+        """Adds a button that calls `run` and closes the dialog without saving."""
+        button = Button(title)
+        button.clicked.connect(lambda: run())
+        button.clicked.connect(self.reject)
+        self._buttons.insertWidget(0, button)
 
 
 def choose_sources(parent: QWidget, chosen: Callable[[list[str]], object], *, folder: bool) -> None:
@@ -84,6 +92,7 @@ def ask_for_paths(
     kinds: str = "",
     mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFiles,
 ) -> None:
+    """Opens a file dialog and calls `chosen` with the paths. `kinds` is a name filter in Qt's format."""
     dialog = QFileDialog(parent, title, str(Path.home()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setFileMode(mode)

@@ -1,4 +1,4 @@
-"""What a view shows in place of content that is missing, on its way or failed."""
+"""Defines what a view shows in place of content that is missing, loading or failed."""
 
 from PySide6.QtCore import Qt
 
@@ -8,14 +8,16 @@ from codeagent_eval.ui.widgets.theme import XL, M, Theme
 
 
 class EmptyState(Frame):
-    """Fills a whole view."""
+    """Fills a whole view with an icon, a title, a text and an optional button."""
 
     def __init__(self, theme: Theme, style: str = "") -> None:
         super().__init__(style)
-        self._icon, self.action = Icon(theme, "info", size=32), Button("")
-        self.title, self.text = label(role="heading", wrap=True), label(role="muted", wrap=True)
-        for each in (self.title, self.text):
-            each.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self._icon = Icon(theme, "info", size=32)
+        self.action = Button("")
+        self.title = label(role="heading", wrap=True)
+        self.text = label(role="muted", wrap=True)
+        for line in (self.title, self.text):
+            line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         parts = (row(None, self._icon, None), self.title, self.text, row(None, self.action, None))
         self.setLayout(column(None, *parts, None, spacing=M, margins=XL))
         self.action.hide()
@@ -31,7 +33,7 @@ class EmptyState(Frame):
 
 
 class Placeholder(EmptyState):
-    """Stands among other content, in a dashed outline, and shows itself when it has something to say."""
+    """Shows an empty state among other content, in a dashed outline. It appears when it is given a message."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, "placeholder")

@@ -1,4 +1,4 @@
-"""A row that opens to show more."""
+"""Defines a row that opens to show more."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -8,7 +8,7 @@ from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 
 class Expander(QWidget):
-    """Fill `heading` once. Fill `body` on `opened`, so that closed rows cost nothing."""
+    """Shows `heading`, and `body` when opened. Fill the body on `opened`, so that closed rows cost nothing."""
 
     opened = Signal()
 

@@ -1,4 +1,4 @@
-"""What the settings pages share."""
+"""Builds the fields of forms, and reads numbers from them."""
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QLineEdit, QStyledItemDelegate, QWidget
 
@@ -8,36 +8,39 @@ from codeagent_eval.llm.providers import PROVIDERS
 from codeagent_eval.ui.widgets.basics import label, row
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M
 
-_FIELD_HEIGHT, _MOST_DOLLARS = 32, 1_000_000
+_FIELD_HEIGHT = 32
+_MAX_DOLLARS = 1_000_000
 
 
 def combo(choices: dict[str, str]) -> QComboBox:
-    """`choices` are titles, by value."""
-    made = QComboBox(maxVisibleItems=len(choices))
-    made.setItemDelegate(QStyledItemDelegate(made))  # the default one ignores the theme
+    """Returns a combo box. `choices` maps each value to its title."""
+    box = QComboBox(maxVisibleItems=len(choices))
+    box.setItemDelegate(QStyledItemDelegate(box))  # the default one ignores the theme
     for value, title in choices.items():
-        made.addItem(title, value)
-    return made
+        box.addItem(title, value)
+    return box
 
 
 def provider_combo(none: str) -> QComboBox:
-    return combo({"": none} | {each.id: tr(each.name) for each in PROVIDERS.values()})
+    """Returns a combo box of model providers, whose first entry is titled `none`."""
+    return combo({"": none} | {provider.id: tr(provider.name) for provider in PROVIDERS.values()})
 
 
 def form(*rows: tuple[str, QWidget, QLayout]) -> QFormLayout:
-    """Each row is a name, the field that it names, and the layout that holds the field."""
-    made = QFormLayout(horizontalSpacing=L, verticalSpacing=M)
-    made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    """Returns a form. Each row is a name, the field that it names, and the layout that holds the field."""
+    form_layout = QFormLayout(horizontalSpacing=L, verticalSpacing=M)
+    form_layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field, layout in rows:
         caption = label(name)
         caption.setFixedHeight(_FIELD_HEIGHT)
         field.setAccessibleName(name)
         caption.setBuddy(field)  # which is how a screen reader on Linux learns a combo box's name
-        made.addRow(caption, layout)
-    return made
+        form_layout.addRow(caption, layout)
+    return form_layout
 
 
 def note_under_box(text: str) -> QLayout:
+    """Returns a caption that is indented to line up with the text of a check box."""
     return row(label(text, "caption", wrap=True), margins=(XL, 0, 0, XS))
 
 
@@ -46,14 +49,18 @@ def dollars_field(limit: float | None) -> QLineEdit:
 
 
 def dollars_in(field: QLineEdit) -> float | None:
-    return number_in(field, _MOST_DOLLARS) if field.text().strip() else None
+    """Returns the amount in the field, or `None` if it is empty. Raises `InputError` if it is invalid."""
+    return number_in(field, _MAX_DOLLARS) if field.text().strip() else None
 
 
-def number_in(field: QLineEdit, most: int) -> float:
+def number_in(field: QLineEdit, maximum: int) -> float:
+    """Returns the positive number in the field. Raises `InputError` if there is none, or it is too large."""
     try:
         number = float(field.text().strip().removeprefix("$"))
     except ValueError:
         number = 0
-    if not 0 < number <= most:
-        raise InputError(tr("“{name}” needs a number above 0, up to {most:,}.", name=field.accessibleName(), most=most))
+    if not 0 < number <= maximum:
+        raise InputError(
+            tr("“{name}” needs a number above 0, up to {most:,}.", name=field.accessibleName(), most=maximum)
+        )
     return number

@@ -1,4 +1,4 @@
-"""Painted scores. An unscored value is drawn as absent, never as zero."""
+"""Paints scores as badges, bars and rings. An unscored value is drawn as absent, never as zero."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
@@ -53,7 +53,8 @@ class ScoreBar(_Gauge):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        track, radius = QRectF(self.rect()), self.height() / 2
+        track = QRectF(self.rect())
+        radius = self.height() / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

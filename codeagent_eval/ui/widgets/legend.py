@@ -1,4 +1,4 @@
-"""Names a chart's colours, on as many lines as that takes."""
+"""Shows what a chart's colours stand for, on as many lines as that takes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,15 +9,19 @@ from PySide6.QtWidgets import QWidget
 from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.ui.widgets.theme import L, Theme, font
 
-_LINE, _SWATCH, _INDENT, _WIDEST = 20, 9, 14, 220
+_LINE_HEIGHT = 20
+_SWATCH = 9
+_INDENT = 14
+_MAX_NAME_WIDTH = 220
 
 
 class Legend(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._theme, self._font = theme, font(12)
+        self._theme = theme
+        self._font = font(12)
         self.entries: Sequence[tuple[str, str]] = []
-        """Each is a name and a tone."""
+        """Each entry is a name and a tone."""
 
     def show_entries(self, entries: Sequence[tuple[str, str]]) -> None:
         self.entries = entries
@@ -40,14 +44,16 @@ class Legend(QWidget):
                 painter.drawText(area.adjusted(_INDENT, 0, L, 0), Qt.AlignmentFlag.AlignVCenter, text)
 
     def _fit(self) -> None:
-        self.setFixedHeight(round(max((area.bottom() for area, _, _ in self._placed()), default=_LINE)))
+        self.setFixedHeight(round(max((area.bottom() for area, _, _ in self._placed()), default=_LINE_HEIGHT)))
 
     def _placed(self) -> Iterator[tuple[QRectF, str, str]]:
-        metrics, x, y = QFontMetrics(self._font), 0, 0
+        metrics = QFontMetrics(self._font)
+        x = 0
+        y = 0
         for name, tone in self.entries:
-            text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, _WIDEST)
+            text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, _MAX_NAME_WIDTH)
             width = _INDENT + metrics.horizontalAdvance(text)
             if x and x + width > self.width():
-                x, y = 0, y + _LINE
-            yield QRectF(x, y, width, _LINE), text, tone
+                x, y = 0, y + _LINE_HEIGHT
+            yield QRectF(x, y, width, _LINE_HEIGHT), text, tone
             x += width + L

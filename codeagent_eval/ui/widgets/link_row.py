@@ -1,4 +1,4 @@
-"""A row of labels that acts as one button."""
+"""Defines a row of labels that acts as one button."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -9,7 +9,7 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 
 class LinkRow(QAbstractButton):
-    """Unlike a push button, it is as tall as its layout."""
+    """Acts as a button that, unlike a push button, is as tall as its layout."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -21,10 +21,10 @@ class LinkRow(QAbstractButton):
 
     @staticmethod
     def text_label(role: str = "") -> QLabel:
-        """A wrapping label that leaves clicks to the row."""
-        made = label(role=role, wrap=True)
-        made.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
-        return made
+        """Returns a wrapping label that leaves clicks to the row."""
+        widget = label(role=role, wrap=True)
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
+        return widget
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

@@ -1,4 +1,4 @@
-"""A page's title, with its controls beside it and its tabs below."""
+"""Shows a page's title, with its controls beside it and its tabs below."""
 
 from collections.abc import Mapping
 
@@ -11,21 +11,23 @@ _TITLE_HEIGHT = 34
 
 
 class PageHeader(Frame):
-    def __init__(self, title: str, name: str, tabs: Mapping[str, str], widest: int | None = None) -> None:
-        """`name` is the tab bar's, and `tabs` are titles by key."""
-        self.keys, self.tabs = list(tabs), QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+    def __init__(self, title: str, name: str, tabs: Mapping[str, str], max_width: int | None = None) -> None:
+        """Builds the header. `name` is the tab bar's accessible name, and `tabs` maps each key to its title."""
+        self.keys = list(tabs)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(name)
-        for each in tabs.values():
-            self.tabs.addTab(each)
+        for tab_title in tabs.values():
+            self.tabs.addTab(tab_title)
         self._top = row(label(title, "title"), None)
         self._top.addStrut(_TITLE_HEIGHT)  # so that the tabs stay put as controls come and go
         content = Frame("", column(self._top, row(self.tabs, None), spacing=0, margins=(XL, S, XL, 0)))
-        if widest:
-            content.setMaximumWidth(widest)
+        if max_width:
+            content.setMaximumWidth(max_width)
         super().__init__("header", row(content))
 
     @property
     def current(self) -> str:
+        """Returns the key of the current tab."""
         return self.keys[self.tabs.currentIndex()]
 
     def turn_to(self, key: str) -> None:

@@ -11,8 +11,12 @@ _LAYOUT_DEPTH = 4  # a change of size climbs one widget with each round of event
 
 
 class Pane(QScrollArea):
+    """Scrolls a layout.
+
+    Give it a `name` if it holds text that Tab would skip. It then takes the focus whenever it has more to show.
+    """
+
     def __init__(self, layout: QLayout, name: str = "") -> None:
-        """Name one that holds text which Tab would pass by: it then takes the focus, while it has more to show."""
         super().__init__(widgetResizable=True)
         self.setWidget(Frame("page", layout))
         self.setAccessibleName(name)
@@ -21,19 +25,20 @@ class Pane(QScrollArea):
             self.verticalScrollBar().rangeChanged.connect(self._on_range)
 
     def reveal(self, widget: QWidget) -> None:
-        """Scrolls to as much of it as fits, from its top, once it has been laid out."""
+        """Scrolls to as much of the widget as fits, from its top, once it has been laid out."""
 
         def scroll() -> None:
             for _ in range(_LAYOUT_DEPTH):
                 QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-            top, bar = widget.mapTo(self.viewport(), QPoint()).y(), self.verticalScrollBar()
+            top = widget.mapTo(self.viewport(), QPoint()).y()
+            bar = self.verticalScrollBar()
             overhang = top + widget.height() + L - self.viewport().height()
             bar.setValue(bar.value() + min(top - L, max(0, overhang)))
 
         QTimer.singleShot(0, widget, scroll)
 
-    def _on_range(self, least: int, most: int) -> None:
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if most > least else Qt.FocusPolicy.NoFocus)
+    def _on_range(self, minimum: int, maximum: int) -> None:
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if maximum > minimum else Qt.FocusPolicy.NoFocus)
 
 
 def page_pane(layout: QLayout, name: str = "") -> Pane:
@@ -49,8 +54,8 @@ def side_pane(*content: Item, name: str = "") -> Pane:
 
 
 def side_by_side(*widgets: QWidget, spacing: int = M) -> QLayout:
-    """In equal shares."""
+    """Returns a row in which the widgets have equal widths."""
     layout = row(spacing=spacing)
-    for each in widgets:
-        layout.addWidget(each, 1)
+    for widget in widgets:
+        layout.addWidget(widget, 1)
     return layout

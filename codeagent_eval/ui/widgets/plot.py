@@ -1,4 +1,4 @@
-"""A pair of axes in the theme's colours. Importing this loads pyqtgraph, which is slow."""
+"""Draws a pair of axes in the theme's colours. Importing this loads pyqtgraph, which is slow."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from codeagent_eval.ui.widgets.theme import Theme, font
 
 
 class Plot:
-    """Assembled from parts: a PlotItem builds a hidden options dialog, which stalls the window."""
+    """Assembles a plot from parts, because a `PlotItem` builds a hidden options dialog that stalls the window."""
 
     def __init__(self, height: int) -> None:
         self.view: Any = pyqtgraph.GraphicsView(background=None)

@@ -1,4 +1,4 @@
-"""Says which part of a chart is pointed at."""
+"""Describes the part of a chart that the user is pointing at."""
 
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QLabel, QWidget
@@ -7,7 +7,7 @@ from codeagent_eval.core.text.i18n import tr
 
 
 def tell(chart: QWidget, readout: QLabel, text: str) -> None:
-    """With the keys to use, and to a screen reader too, if the chart has the focus."""
+    """Shows the text in the readout. If the chart has the focus, it adds the keys and tells screen readers."""
     keys = tr("Arrows move, Enter opens")
     readout.setText(f"{text} · {keys}" if chart.hasFocus() else text)
     if chart.hasFocus():

@@ -1,10 +1,6 @@
-"""Painting for the rows of a list."""
+"""Paints the rows of a list."""
 
-from PySide6.QtCore import (
-    QRect,
-    QRectF,
-    Qt,
-)
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
@@ -12,7 +8,7 @@ from codeagent_eval.ui.widgets.theme import S, Theme
 
 
 def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme: Theme) -> QRect:
-    """Returns the area for the row's content."""
+    """Paints the row's highlight, and returns the area for its content."""
     area = option.rect.adjusted(S, 1, -S, -1)
     selected = bool(option.state & QStyle.StateFlag.State_Selected)
     if selected or option.state & QStyle.StateFlag.State_MouseOver:

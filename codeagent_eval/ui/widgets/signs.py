@@ -1,4 +1,4 @@
-"""The icon and tone of each outcome and severity. They always come with a word."""
+"""Gives each outcome and severity an icon and a tone, which are always shown with a word."""
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
@@ -22,24 +22,25 @@ SEVERITY_SIGNS = {
     Severity.CRITICAL: ("octagon-alert", "red"),
 }
 MARK_SIGNS = {Verdict.WORKED: ("thumbs-up", "green"), Verdict.FAILED: ("thumbs-down", "red")}
-_GOOD_SIGNS = ("recovered",)
+_POSITIVE_KINDS = ("recovered",)
 
 
 def finding_sign(finding: Finding) -> tuple[str, str, str]:
-    """Its icon, tone and word."""
+    """Returns the finding's icon, tone and word."""
     if finding.dismissed:
         return "eye-off", "muted", tr("Dismissed")
-    if finding.kind in _GOOD_SIGNS:
+    if finding.kind in _POSITIVE_KINDS:
         return "circle-check", "green", tr("Good sign")
     return *SEVERITY_SIGNS[finding.severity], result_words.severity(finding.severity)
 
 
 def row_sign(summary: Summary) -> tuple[str, str, str] | None:
-    """The one thing to know of a session: its outcome, unless a finding is graver."""
-    status, severity = summary.status, summary.severity
+    """Returns the icon, tone and word for a session's row: its outcome's, unless a finding matters more."""
+    status = summary.status
+    severity = summary.severity
     if status is None:
         return None
-    is_telling = status in BAD_ENDINGS or status is Status.IN_PROGRESS
-    if severity and (severity is Severity.CRITICAL or (severity is Severity.MAJOR and not is_telling)):
+    is_notable_status = status in BAD_ENDINGS or status is Status.IN_PROGRESS
+    if severity and (severity is Severity.CRITICAL or (severity is Severity.MAJOR and not is_notable_status)):
         return *SEVERITY_SIGNS[severity], kinds.title(summary.finding_kinds[0])
     return *STATUS_SIGNS[status], kinds.status_title(status)

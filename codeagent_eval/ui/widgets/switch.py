@@ -1,4 +1,4 @@
-"""A few buttons, of which one is on."""
+"""Defines a segmented control: a few buttons, of which one is on."""
 
 from collections.abc import Mapping
 from typing import Generic, TypeVar

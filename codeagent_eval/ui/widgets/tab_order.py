@@ -1,4 +1,4 @@
-"""Has Tab follow the layout. Qt follows the order of making, which leaves whatever was added later to the end."""
+"""Makes Tab follow the layout. Qt follows the order of creation, which leaves later widgets to the end."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 
 def order_tabs(root: QWidget) -> None:
-    """Call it from `focusNextPrevChild`, which each Tab within `root` comes through."""
+    """Sets the tab order inside `root`. Call it from `focusNextPrevChild`, which every Tab goes through."""
     for before, after in pairwise(_stops(root)):
         QWidget.setTabOrder(before, after)
 

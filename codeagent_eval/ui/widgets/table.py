@@ -1,4 +1,4 @@
-"""A short read-only table that is as tall as its rows, up to a limit."""
+"""Defines a short read-only table."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -24,7 +24,8 @@ class Cell(NamedTuple):
 class _Model(QAbstractTableModel):
     def __init__(self, theme: Theme, columns: int) -> None:
         super().__init__()
-        self._theme, self._columns = theme, columns
+        self._theme = theme
+        self._columns = columns
         self.rows: Sequence[Sequence[Cell]] = []
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -50,8 +51,9 @@ class _Model(QAbstractTableModel):
 
 
 class Table(QTreeView):
+    """Shows rows of cells, and is as tall as they are, up to `max_rows`. A width of 0 shares what room is left."""
+
     def __init__(self, theme: Theme, name: str, widths: Sequence[int], max_rows: int = 10) -> None:
-        """A width of 0 shares the room that is left."""
         super().__init__(rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
         self.setAccessibleName(name)
         self._max_rows = max_rows

@@ -1,4 +1,4 @@
-"""Colours, spacing, fonts and icons, for the light and the dark theme."""
+"""Defines the colours, spacing, fonts and icons of the light and the dark theme."""
 
 import sys
 from functools import cache
@@ -16,7 +16,7 @@ from codeagent_eval.core.text.languages import CHINESE
 _CHINESE_FONTS = {"darwin": "PingFang SC", "win32": "Microsoft YaHei UI"}
 XS, S, M, L, XL = 4, 8, 12, 16, 24
 GRADE_TONES = {"S": "purple", "A": "green", "B": "blue", "C": "yellow", "D": "orange", "F": "red"}
-# name: (light, dark). Tones are for text; a `_fill` twin, where there is one, is for shapes.
+# Each pair is (light, dark). A plain name is for text, and its `_fill` variant, if it has one, is for shapes.
 COLORS = {
     "background": ("#F6F5F2", "#161513"),
     "surface": ("#FFFFFF", "#211F1C"),
@@ -51,7 +51,10 @@ COLORS = {
 
 
 def bar_tone(score: int) -> str:
-    return "green" if score >= 80 else "blue" if score >= 60 else "yellow" if score >= 40 else "red"
+    for floor, tone in ((80, "green"), (60, "blue"), (40, "yellow")):
+        if score >= floor:
+            return tone
+    return "red"
 
 
 def grade_tone(grade: str | None) -> str:
@@ -70,6 +73,11 @@ def app_icon() -> QIcon:
 
 
 class Theme(QObject):
+    """Applies the chosen theme to the application, and gives widgets its colours and icons.
+
+    A tone is the name of a colour in `COLORS`. A widget that keeps a colour or an icon fetches it again on `changed`.
+    """
+
     changed = Signal()
 
     def __init__(self, application: QApplication, choice: str) -> None:
@@ -82,7 +90,7 @@ class Theme(QObject):
         self._apply()
 
     def choose(self, choice: str) -> None:
-        """`light`, `dark` or `system`."""
+        """Switches to `light`, `dark` or `system`."""
         self.choice = choice
         self._apply()
 
@@ -92,6 +100,7 @@ class Theme(QObject):
         return color
 
     def fill(self, tone: str, alpha: float = 1) -> QColor:
+        """Returns the tone's colour for shapes, which may be brighter than its colour for text."""
         return self.color(f"{tone}_fill" if f"{tone}_fill" in COLORS else tone, alpha)
 
     def pixmap(self, name: str, tone: str = "muted", size: int = 16) -> QPixmap:
@@ -106,7 +115,8 @@ class Theme(QObject):
     def _apply(self) -> None:
         system_is_dark = self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self.is_dark = system_is_dark if self.choice == "system" else self.choice == "dark"
-        palette, role = QPalette(self.color("surface"), self.color("background")), QPalette.ColorRole
+        palette = QPalette(self.color("surface"), self.color("background"))
+        role = QPalette.ColorRole
         for roles, name in (
             ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), "text"),
             ((role.Base, role.ToolTipBase), "surface"),
@@ -114,8 +124,8 @@ class Theme(QObject):
             ((role.HighlightedText,), "on_accent"),
             ((role.PlaceholderText,), "muted"),
         ):
-            for each in roles:
-                palette.setColor(each, self.color(name))
+            for color_role in roles:
+                palette.setColor(color_role, self.color(name))
         self._application.setPalette(palette)
         values = {name: pair[self.is_dark] for name, pair in COLORS.items()}
         sheet = Template(resource("styles", "app.qss").read_text(encoding="utf-8"))
@@ -128,8 +138,8 @@ def _interface_font(language: str) -> QFont:
     for file in resource("fonts").glob("*.otf"):
         QFontDatabase.addApplicationFont(str(file))
     # Unless told, a system in another language may draw Chinese characters in their Japanese forms.
-    han = _CHINESE_FONTS.get(sys.platform, "Noto Sans CJK SC")
-    chosen = QFont(["Inter", han] if language == CHINESE else ["Inter"])
+    chinese_font = _CHINESE_FONTS.get(sys.platform, "Noto Sans CJK SC")
+    chosen = QFont(["Inter", chinese_font] if language == CHINESE else ["Inter"])
     chosen.setPixelSize(13)
     chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     return chosen

@@ -1,4 +1,4 @@
-"""A message that floats over the bottom of the window, without taking the focus."""
+"""Defines a message that floats over the bottom of the window, without taking the focus."""
 
 from collections.abc import Callable
 
@@ -9,11 +9,15 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, IconButton, label, row
 from codeagent_eval.ui.widgets.theme import XL, M, S, Theme
 
-_NOTE_MS, _WARNING_MS = 6000, 30_000
-_MAX_WIDTH, _CHROME_WIDTH = 620, 100
+_NOTE_MS = 6000
+_WARNING_MS = 30_000
+_MAX_WIDTH = 620
+_CHROME_WIDTH = 100
 
 
 class Toast(Frame):
+    """Shows one message at a time, and hides itself after a while."""
+
     def __init__(self, window: QWidget, theme: Theme) -> None:
         super().__init__("floating", parent=window)
         self._icon = Icon(theme, "info")
@@ -37,11 +41,13 @@ class Toast(Frame):
         self._timer.start(_NOTE_MS)
 
     def offer(self, text: str, action: str, run: Callable[[], object]) -> None:
+        """Shows a note with a button, titled `action`, that calls `run`."""
         self.details.setText(action)
         self._show(text, "info", "accent_text", run)
         self._timer.start(2 * _NOTE_MS)
 
     def warn(self, text: str, details: Callable[[], object] | None = None, action: str = "") -> None:
+        """Shows a warning for longer than a note. With `details`, it has a button that calls that."""
         self._timer.start(_WARNING_MS)
         self.details.setText(action or tr("Show"))
         self._show(text, "circle-alert", "red", details)
@@ -68,5 +74,6 @@ class Toast(Frame):
         self._layout.invalidate()
         chrome = _CHROME_WIDTH + (self.details.sizeHint().width() + M if self._show_details else 0)
         width = min(_MAX_WIDTH, self.message.fontMetrics().horizontalAdvance(self.message.text()) + chrome)
-        height, window = self.heightForWidth(width), self.window()
+        height = self.heightForWidth(width)
+        window = self.window()
         self.setGeometry((window.width() - width) // 2, window.height() - height - XL, width, height)

@@ -17,6 +17,8 @@ _TICK_MS = 250
 
 
 class Wait(NamedTuple):
+    """Describes one wait before a retry. `until` is a time on the monotonic clock."""
+
     cause: str
     until: float
     retry: int
@@ -34,20 +36,26 @@ class Wait(NamedTuple):
 
 
 class Waits(Callout):
+    """Shows a live countdown for each wait, followed by any notes."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, "clock")
         self._waits: Mapping[str, Wait] = {}
         self._notes: list[str] = []
         self._tick = QTimer(self, interval=_TICK_MS)
-        self._tick.timeout.connect(self._count)
+        self._tick.timeout.connect(self._update_text)
 
     def show_waits(self, waits: Mapping[str, Wait], notes: list[str]) -> None:
-        """`waits` are by who is waiting."""
-        self._waits, self._notes = waits, notes
+        """Shows the waits, which are keyed by the name of whoever is waiting."""
+        self._waits = waits
+        self._notes = notes
         self.icon.set_icon("clock" if waits else "info", "accent_text")
-        (self._tick.start if waits else self._tick.stop)()
-        self._count()
+        if waits:
+            self._tick.start()
+        else:
+            self._tick.stop()
+        self._update_text()
 
-    def _count(self) -> None:
+    def _update_text(self) -> None:
         lines = [labelled(name, wait.words()) for name, wait in sorted(self._waits.items())]
         self.say("\n".join([*lines, *map(one_line, self._notes)]))

@@ -1,4 +1,4 @@
-"""The QThread worker layer: the one route off the interface thread."""
+"""Runs work on QThreads. It is the only way off the interface thread."""
 
 import importlib
 import logging
@@ -24,7 +24,9 @@ class _Worker(QThread):
     ) -> None:
         super().__init__()
         self.token = CancelToken()
-        self._work, self._done, self._failed = work, done, failed
+        self._work = work
+        self._done = done
+        self._failed = failed
         self._value: Any = None
         self._error: str | None = None
 
@@ -50,15 +52,18 @@ class _Worker(QThread):
 
 
 class Workers(QObject):
+    """Runs each piece of work on a thread of its own, and delivers its result on the interface thread."""
+
     failed = Signal(str)
-    """An error that the caller did not take itself."""
+    """It carries an error for which the caller gave no `failed`."""
     published = Signal(object)
-    """Each event of the bus, on the interface thread."""
+    """It carries each event of the bus, on the interface thread."""
 
     def __init__(self, bus: EventBus) -> None:
         super().__init__()
         self._running: dict[_Worker, str | None] = {}
-        self._bus, self._closed = bus, False
+        self._bus = bus
+        self._closed = False
         self._unsubscribe = bus.subscribe_all(self.published.emit)
 
     def run(
@@ -69,7 +74,7 @@ class Workers(QObject):
         *,
         key: str | None = None,
     ) -> None:
-        """Run `work`, which must touch no widget, on a thread; then `done` or `failed` on this one.
+        """Runs `work`, which must touch no widget, on a thread, and then calls `done` or `failed` on this one.
 
         New work cancels any with the same `key`. Cancelled work calls neither.
         """
@@ -89,7 +94,7 @@ class Workers(QObject):
         worker.start()
 
     def load(self, modules: Iterable[str], then: Callable[[], object], *, key: str | None = None) -> None:
-        """Import some of our modules, which would stall the window, and call `then`."""
+        """Imports some of our modules on a thread, since that would stall the window, and then calls `then`."""
 
         def work(_: CancelToken) -> None:
             for name in modules:
@@ -98,8 +103,8 @@ class Workers(QObject):
         self.run(work, lambda _: then(), key=key)
 
     def cancel(self, key: str) -> None:
-        for worker, its_key in self._running.items():
-            if its_key == key:
+        for worker, worker_key in self._running.items():
+            if worker_key == key:
                 worker.token.cancel()
 
     @property
@@ -113,7 +118,7 @@ class Workers(QObject):
             worker.token.cancel()
 
     def wait(self, milliseconds: int) -> bool:
-        """`False` if a thread is still blocked, as by a keyring's prompt."""
+        """Waits for every thread. Returns `False` if one is still blocked, as by a keyring's prompt."""
         deadline = QDeadlineTimer(milliseconds)
         return all(worker.wait(deadline) for worker in self._running)
 
@@ -127,5 +132,5 @@ class Workers(QObject):
 
 
 def _name_of(work: object) -> str:
-    """For the log: the method that started it, such as `Workspace.reload_view`."""
+    """Returns a name for the log: the method that started the work, such as `SessionState.reload_view`."""
     return str(getattr(work, "__qualname__", "work")).partition(".<locals>")[0]

@@ -1,4 +1,4 @@
-"""A shortcut that works while another app has the focus. Each platform has a module that takes the key."""
+"""Registers a shortcut that works while another app has the focus. Each platform has a module for that."""
 
 import importlib
 import os
@@ -21,8 +21,8 @@ Release = Callable[[], None]
 
 
 class _Platform(Protocol):
-    def take(self, chord: Chord, pressed: Callable[[], None]) -> Release | None:
-        """`None` if the system refuses, as when another app has it."""
+    def register(self, chord: Chord, pressed: Callable[[], None]) -> Release | None:
+        """Registers the keys and returns a function that releases them, or `None` if the system refuses."""
 
 
 def _module() -> str | None:
@@ -35,6 +35,8 @@ def is_possible() -> bool:
 
 
 class GlobalShortcut(QObject):
+    """Holds at most one system-wide shortcut, and emits `pressed` when the user presses it."""
+
     pressed = Signal()
 
     def __init__(self, workers: Workers) -> None:
@@ -43,10 +45,10 @@ class GlobalShortcut(QObject):
         self._release: Release | None = None
         self._last_press = -_REPEAT_SECONDS
         self.problem = ""
-        """Why the chosen keys do nothing."""
+        """It says why the chosen keys do nothing."""
 
     def bind_soon(self, keys: str) -> None:
-        """For start-up: it does not stall the window, and a refusal is only noted in `problem`."""
+        """Binds the keys without stalling the window. A refusal is only noted in `problem`."""
 
         def bind() -> None:
             try:
@@ -58,12 +60,12 @@ class GlobalShortcut(QObject):
             self._workers.load(_SLOW_TO_IMPORT.intersection([module]), bind)
 
     def bind(self, keys: str) -> None:
-        """Empty for none. Raises `AppError`, and then no keys are held."""
+        """Binds the keys, or none if they are empty. If it raises `AppError`, no keys are held."""
         self.release()
         self.problem = ""
         if keys.strip() and (module := _module()):
             platform: _Platform = importlib.import_module(f"codeagent_eval.{module}")
-            self._release = platform.take(Chord.parse(keys), self._on_pressed)
+            self._release = platform.register(Chord.parse(keys), self._on_pressed)
             if self._release is None:
                 raise AppError(tr("{keys} is taken by another app or the desktop. Choose other keys.", keys=keys))
 
@@ -77,7 +79,8 @@ class GlobalShortcut(QObject):
         self._release = None
 
     def _on_pressed(self) -> None:
-        """A key that is held repeats, and each evaluation may cost money."""
-        before, self._last_press = self._last_press, time.monotonic()
+        """Ignores the repeats of a key that is held down, since each evaluation may cost money."""
+        before = self._last_press
+        self._last_press = time.monotonic()
         if self._last_press - before >= _REPEAT_SECONDS:
             self.pressed.emit()

@@ -1,4 +1,4 @@
-"""The key combinations that every platform can take."""
+"""Parses the key combinations that every platform accepts as a global shortcut."""
 
 import re
 from typing import NamedTuple
@@ -19,9 +19,9 @@ _MODIFIERS = {
 
 class Chord(NamedTuple):
     key: str
-    """A capital letter, a digit, or F1 to F12."""
+    """This is a capital letter, a digit, or F1 to F12."""
     modifiers: frozenset[str]
-    """By Qt's names: on macOS, Ctrl is Cmd and Meta is Control."""
+    """These have Qt's names: on macOS, Ctrl is Cmd and Meta is Control."""
 
     @classmethod
     def parse(cls, keys: str) -> "Chord":
@@ -33,12 +33,13 @@ class Chord(NamedTuple):
             # Every app has a use for Ctrl+C or Ctrl+Shift+C, and each press could cost money.
             if re.fullmatch(r"[A-Z0-9]|F([1-9]|1[0-2])", key) and len(held) > 1 and held != {"Ctrl", "Shift"}:
                 return cls(key, held)
-        words = tr(
+        message = tr(
             "“{keys}” cannot be a global shortcut. Hold two modifiers, such as Ctrl+Alt but not Ctrl+Shift, "
             "with a letter, a digit or F1–F12.",
             keys=keys,
         )
-        raise InputError(words)
+        raise InputError(message)
 
     def mask(self, **bits: int) -> int:
+        """Returns the modifiers as a bit mask, given the platform's bit for each."""
         return sum(bits[name] for name in self.modifiers)

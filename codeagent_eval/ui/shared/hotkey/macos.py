@@ -1,4 +1,4 @@
-"""Takes a key on macOS, which does not say when another app has it."""
+"""Registers a global shortcut on macOS, which does not say when another app has it."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from quickmachotkey import constants, quickHotKey
 from codeagent_eval.ui.shared.hotkey.chord import Chord
 
 
-def take(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
+def register(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
     code = getattr(constants, f"kVK_ANSI_{chord.key}" if len(chord.key) == 1 else f"kVK_{chord.key}")
     mask = chord.mask(
         Ctrl=constants.cmdKey, Alt=constants.optionKey, Shift=constants.shiftKey, Meta=constants.controlKey

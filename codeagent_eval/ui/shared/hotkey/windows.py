@@ -1,4 +1,4 @@
-"""Takes a key on Windows, with RegisterHotKey."""
+"""Registers a global shortcut on Windows, with RegisterHotKey."""
 
 import ctypes
 from collections.abc import Callable
@@ -9,7 +9,10 @@ from PySide6.QtCore import QAbstractNativeEventFilter, QCoreApplication
 
 from codeagent_eval.ui.shared.hotkey.chord import Chord
 
-_ID, _WM_HOTKEY, _NO_REPEAT, _VK_F1 = 1, 0x0312, 0x4000, 0x70
+_ID = 1
+_WM_HOTKEY = 0x0312
+_NO_REPEAT = 0x4000
+_VK_F1 = 0x70
 
 
 class _Listener(QAbstractNativeEventFilter):
@@ -24,8 +27,9 @@ class _Listener(QAbstractNativeEventFilter):
         return is_ours, 0
 
 
-def take(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
-    user32, application = getattr(ctypes, "windll").user32, QCoreApplication.instance()  # noqa: B009 (Windows only)
+def register(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
+    user32 = getattr(ctypes, "windll").user32  # noqa: B009 (Windows only)
+    application = QCoreApplication.instance()
     code = ord(chord.key) if len(chord.key) == 1 else _VK_F1 + int(chord.key[1:]) - 1
     mask = chord.mask(Alt=1, Ctrl=2, Shift=4, Meta=8) | _NO_REPEAT
     if not (application and user32.RegisterHotKey(None, _ID, mask, code)):

@@ -1,4 +1,4 @@
-"""Takes a key on X11, through a connection of its own."""
+"""Registers a global shortcut on X11, through a connection of its own."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +13,7 @@ from codeagent_eval.ui.shared.hotkey.chord import Chord
 _LOCKS = (0, X.LockMask, X.Mod2Mask, X.LockMask | X.Mod2Mask)
 
 
-def take(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
+def register(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None:
     try:
         display = Display()
     except error.DisplayError:
@@ -21,8 +21,9 @@ def take(chord: Chord, pressed: Callable[[], None]) -> Callable[[], None] | None
     code = display.keysym_to_keycode(XK.string_to_keysym(chord.key))
     mask = chord.mask(Ctrl=X.ControlMask, Alt=X.Mod1Mask, Shift=X.ShiftMask, Meta=X.Mod4Mask)
     refusal = error.CatchError()
-    for locks in _LOCKS if code else ():  # 0 would take every key
-        display.screen().root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, refusal)
+    if code:  # 0 would grab every key
+        for locks in _LOCKS:
+            display.screen().root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, refusal)
     display.sync()
     if not code or refusal.get_error():
         display.close()
