@@ -1,4 +1,4 @@
-"""The deep evaluations in progress, at most one for each session."""
+"""Tracks the deep evaluations in progress, of which each session has at most one."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -28,9 +28,11 @@ if TYPE_CHECKING:
 
 @dataclass
 class RunningEvaluation:
+    """Holds the progress of one evaluation, as the judges' events have reported it."""
+
     summary: Summary
     announce: bool = False
-    """Started from outside the window, so the user may not be looking."""
+    """It is set if the run was started from outside the window, so the user may not be looking."""
     tier: Tier | None = None
     reviews: dict[str, Review] = field(default_factory=dict)
     fallbacks: list[Fallback] = field(default_factory=list)
@@ -39,19 +41,22 @@ class RunningEvaluation:
 
 
 class Evaluations(QObject):
+    """Prepares, sends and cancels evaluations on worker threads, and signals their progress."""
+
     changed = Signal()
     running_changed = Signal()
-    """One began or ended, which is also a `changed`."""
+    """It is emitted, along with `changed`, when an evaluation begins or ends."""
     finished = Signal(object, object)
-    """The `RunningEvaluation` and its `Evaluation`."""
+    """It carries the `RunningEvaluation` and its `Evaluation`."""
     failed = Signal(str, bool)
-    """The reason, and whether the run was to be announced."""
+    """It carries the reason, and whether the run was to be announced."""
     consent_needed = Signal(object, object)
-    """The `RunningEvaluation` and its `PreparedEvaluation`. Answer with `send` or `cancel`."""
+    """It carries the `RunningEvaluation` and its `PreparedEvaluation`. Answer with `send` or `cancel`."""
 
     def __init__(self, session_state: SessionState, workers: Workers) -> None:
         super().__init__()
-        self._session_state, self._workers = session_state, workers
+        self._session_state = session_state
+        self._workers = workers
         self.running: dict[str, RunningEvaluation] = {}
         self.running_changed.connect(self.changed)
         workers.published.connect(self._on_event)
@@ -71,7 +76,7 @@ class Evaluations(QObject):
         again: bool = False,
         preview: bool = False,
     ) -> None:
-        """`again` bypasses the cache. With `preview`, the user is asked first even if the provider is approved."""
+        """Starts an evaluation. `again` bypasses the cache, and `preview` asks the user even if already approved."""
         if summary.id in self.running:
             self.running[summary.id].announce |= announce
             return
@@ -94,6 +99,7 @@ class Evaluations(QObject):
         self.running_changed.emit()
 
     def send(self, run: RunningEvaluation, prepared: "PreparedEvaluation") -> None:
+        """Runs a prepared evaluation, once the user has agreed or need not be asked."""
         sessions = self._session_state.sessions
 
         def evaluate(cancel: CancelToken) -> Evaluation:
@@ -111,7 +117,7 @@ class Evaluations(QObject):
             )
 
     def start_current(self) -> None:
-        """Scans first, since the current session may have begun a moment ago."""
+        """Evaluates the current session. It scans first, since that may have begun a moment ago."""
         sessions = self._session_state.sessions
 
         def find(cancel: CancelToken) -> Summary:
@@ -140,7 +146,8 @@ class Evaluations(QObject):
             return
         match event:
             case TierStarted(tier=tier):
-                run.tier, run.waits = tier, {}
+                run.tier = tier
+                run.waits = {}
             case CallWaiting(name=name):
                 run.waits[name] = Wait.of(event)
             case JudgeNote(text=text):
