@@ -1,1 +1,1 @@
-"""One reader for each agent's format. Agents' files are only read, but for Code Agent's opt-in write-back."""
+"""Holds one reader for each agent's format. Agents' files are only read, except by Code Agent's opt-in write-back."""

@@ -23,7 +23,7 @@ def is_automatic(text: str) -> bool:
 
 
 def is_only_envelopes(text: str) -> bool:
-    """A person who pastes such a message adds words of their own, which makes it a prompt."""
+    """Tells whether the text is nothing but envelopes. A person who pastes one adds words, which makes it a prompt."""
     return text.startswith("<") and not without_leading(_ELEMENT, text)
 
 

@@ -21,7 +21,8 @@ MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
 ORDINARY_LINES = 1_000_000
 """A file with more lines than this is checked against the limits before the rest is parsed."""
-_SAMPLED_LINES, _SAMPLED_BYTES = 10_000, 96 * MB
+_SAMPLED_LINES = 10_000
+_SAMPLED_BYTES = 96 * MB
 _OBJECT_LINE = rb"[ \t\r\0\xef\xbb\xbf]*+\{[^\n]*\}[ \t\r]*+\n"
 _MAY_BE_RECORD = re.compile(_OBJECT_LINE)
 _OTHER_LINES = re.compile(rb"(?:\s*\n|(?!%s)[^\n]*+\n)*+" % _OBJECT_LINE)
@@ -31,7 +32,7 @@ _CONTAINERS = (dict, list)
 
 
 class Damage:
-    """The lines of one file that had to be skipped."""
+    """Counts the lines of one file that had to be skipped, and words the warnings about them."""
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
@@ -81,7 +82,7 @@ _TYPE_ONLY = msgspec.json.Decoder(_Typed)
 def records(
     path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage, *, is_sample: bool = False
 ) -> Iterator[tuple[int, T]]:
-    """Yield each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
+    """Yields each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
 
     A sample, which every scan may take again, gives up on a file that is mostly junk. Raises `InputError`.
     """
@@ -103,11 +104,11 @@ def records(
 
 
 def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:
-    """Yield the lines that may hold an object. Runs of other lines are skipped in bulk, as there can be millions."""
+    """Yields the lines that may hold an object. Runs of other lines are skipped in bulk, as there can be millions."""
     number = reads = skipped_bytes = 0
     is_checked = False
     # A real record takes a byte at least, however well it is compressed.
-    most_reads = _SAMPLED_LINES if is_sample else ORDINARY_LINES + path.stat().st_size
+    max_reads = _SAMPLED_LINES if is_sample else ORDINARY_LINES + path.stat().st_size
     with open_log(path) as file:
         while line := file.readline(MAX_LINE_BYTES + 1):
             number += 1
@@ -115,38 +116,40 @@ def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple
             if number > ORDINARY_LINES and not is_checked:
                 check_limits(path)
                 is_checked = True
-            if is_sample and (reads > most_reads or skipped_bytes > _SAMPLED_BYTES):
+            if is_sample and (reads > max_reads or skipped_bytes > _SAMPLED_BYTES):
                 return
-            if reads > most_reads:
+            if reads > max_reads:
                 message = mark(
                     "{path} expands to over {n:,} records, which is the limit for a compressed log of its size. "
                     "Decompress it, if it is a real log."
                 )
-                raise OverLimitError(phrase(message, path=path, n=most_reads))
+                raise OverLimitError(phrase(message, path=path, n=max_reads))
             if len(line) > MAX_LINE_BYTES:
                 damage.skip(number)
                 skipped_bytes += len(line)
                 while line and not line.endswith(b"\n") and not (is_sample and skipped_bytes > _SAMPLED_BYTES):
-                    skipped_bytes += len(line := file.readline(MB))
+                    line = file.readline(MB)
+                    skipped_bytes += len(line)
             elif line.endswith(b"}\n") or not line.endswith(b"\n") or _MAY_BE_RECORD.match(line):
                 yield number, line
             else:
                 junk = line + _following_junk(file)
-                _note_junk(junk, number, damage)
+                _count_junk(junk, number, damage)
                 number += junk.count(b"\n") - 1
                 skipped_bytes += len(junk)
 
 
 def _following_junk(file: io.BufferedReader) -> bytes:
-    """Read those of the buffered lines that come before the next one that may hold an object."""
+    """Reads those of the buffered lines that come before the next one that may hold an object."""
     ahead = file.peek()
     if b"{" not in ahead:
         return file.read(ahead.rfind(b"\n") + 1)
-    return file.read(found.end() if (found := _OTHER_LINES.match(ahead)) else 0)
+    found = _OTHER_LINES.match(ahead)
+    return file.read(found.end() if found else 0)
 
 
-def _note_junk(lines: bytes, first_number: int, damage: Damage) -> None:
-    """Count the lines that are not blank."""
+def _count_junk(lines: bytes, first_number: int, damage: Damage) -> None:
+    """Counts the lines that are not blank."""
     if lines.isspace():
         return
     bare = lines.replace(codecs.BOM_UTF8, b"").translate(None, b" \t\r\v\f")
@@ -156,14 +159,17 @@ def _note_junk(lines: bytes, first_number: int, damage: Damage) -> None:
 
 
 def _decode_again(line: bytes, decoder: msgspec.json.Decoder[T], error: Exception) -> T:
-    """The standard parser is slow to fail, so it is tried only on a line that it might accept."""
+    """Retries a line with the standard parser, which is slow to fail, but only if that might accept it."""
     if isinstance(error, msgspec.DecodeError) and not _NEEDS_STANDARD_PARSER.search(line):
         raise error
     return decode(line, decoder)
 
 
 def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
-    """Raises `ValueError`. Falls back on the standard parser, which accepts more than msgspec does."""
+    """Decodes JSON, or raises `ValueError`.
+
+    It falls back on the standard parser, which accepts more than msgspec does.
+    """
     try:
         try:
             return decoder.decode(data)
@@ -177,7 +183,8 @@ def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
 
 def check_nesting(value: Any) -> None:
     """Raises `ValueError` for a value that later steps, which recurse, could not handle."""
-    for child in value.values() if isinstance(value, dict) else value:
+    children = value.values() if isinstance(value, dict) else value
+    for child in children:
         if isinstance(child, _CONTAINERS):
             break
     else:
@@ -203,7 +210,7 @@ def _is_of_another_type(line: bytes, types: Collection[str]) -> bool:
 
 
 def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
-    """Read a file that is one JSON value. Raises `InputError`."""
+    """Reads a file that is one JSON value. Raises `InputError`."""
     too_large = phrase(mark("{path} is over the limit of {n} MB. Split it."), path=path, n=MAX_DOCUMENT_BYTES // MB)
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise OverLimitError(too_large)

@@ -20,7 +20,9 @@ MB = 2**20
 MAX_LINES = 20_000_000
 MAX_UTF16_BYTES = 1024 * MB
 # A compressed log may expand by MAX_RATIO, but always to ALWAYS_EXPANDED_BYTES and never past MAX_EXPANDED_BYTES.
-MAX_RATIO, ALWAYS_EXPANDED_BYTES, MAX_EXPANDED_BYTES = 1000, 256 * MB, 2048 * MB
+MAX_RATIO = 1000
+ALWAYS_EXPANDED_BYTES = 256 * MB
+MAX_EXPANDED_BYTES = 2048 * MB
 MAX_WINDOW_BYTES = 128 * MB
 _MEASURED_AFTER_BYTES = 32 * MB
 _CHUNK_BYTES = 2**16
@@ -33,7 +35,7 @@ class OverLimitError(InputError):
 
 @contextmanager
 def open_log(path: Path, *, measure: bool = True) -> Iterator[io.BufferedReader]:
-    """Open the file as UTF-8, even if it is Zstandard or UTF-16. Opening or reading it may raise `InputError`."""
+    """Opens the file as UTF-8, even if it is Zstandard or UTF-16. Opening or reading it may raise `InputError`."""
     with cast(io.BufferedReader, path.open("rb", buffering=_CHUNK_BYTES)) as file:
         start = file.read(4)
         file.seek(0)
@@ -46,7 +48,7 @@ def open_log(path: Path, *, measure: bool = True) -> Iterator[io.BufferedReader]
 
 
 def check_limits(path: Path) -> None:
-    """Pass over the whole file, keeping none of it, and raise `OverLimitError` if it is too large."""
+    """Passes over the whole file, keeping none of it, and raise `OverLimitError` if it is too large."""
     lines = 0
     with open_log(path, measure=False) as file:
         while chunk := file.read(_CHUNK_BYTES):
@@ -92,10 +94,11 @@ def _from_utf16(path: Path, file: io.BufferedReader) -> Iterator[bytes]:
 
 
 class _ChunkStream(io.RawIOBase):
-    """A stream that reads from an iterator of chunks, none of which is empty."""
+    """Reads as a stream from an iterator of chunks, none of which is empty."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._current = chunks, io.BytesIO()
+        self._chunks = chunks
+        self._current = io.BytesIO()
 
     def readable(self) -> bool:
         return True

@@ -5,23 +5,23 @@ from collections.abc import Iterable
 
 from codeagent_eval.core.model.session import Tokens, Usage
 
-_DEAREST = 1e6
+_MAX_COST_USD = 1e6
 
 
 def amount(value: object) -> float | None:
     """Returns a logged cost in dollars. A 0 is no cost: agents log it for subscriptions and unknown models."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return float(value) if 0 < value < _DEAREST else None
+    return float(value) if 0 < value < _MAX_COST_USD else None
 
 
 def weight(tokens: Tokens) -> float:
-    """Returns the tokens as so many input tokens, by the proportions that most price lists have."""
+    """Converts the tokens to an equal cost in input tokens, by the proportions that most price lists have."""
     return tokens.input + 5 * tokens.output + 0.1 * tokens.cache_read + 1.25 * tokens.cache_write
 
 
 def total_weight(records: Iterable[Usage]) -> float:
-    return math.fsum(weight(each.tokens) for each in records)
+    return math.fsum(weight(record.tokens) for record in records)
 
 
 def apply_rate(records: Iterable[Usage], cost: float, paid_weight: float) -> None:

@@ -1,4 +1,4 @@
-"""What all readers do to time model requests, and to make one record of the attempts at each that failed."""
+"""Helps readers to time model requests, and to merge the failed attempts at a request into one record."""
 
 import re
 from bisect import bisect_right
@@ -14,14 +14,14 @@ _STATUS = re.compile(
 
 
 class Failures:
-    """The failed requests of one agent, told in the order of its log."""
+    """Collects one agent's failed requests. A reader calls its methods in the order of the log."""
 
     def __init__(self) -> None:
         self.records: list[RequestFailure] = []
         self._is_retrying = False
 
     def retrying(self, attempt: RequestFailure, number: int | None = None) -> None:
-        """An attempt failed, and the agent means to try again. `number` counts a request's attempts from 1."""
+        """Notes a failed attempt that the agent will retry. `number` counts a request's attempts from 1."""
         if number and self._is_retrying and number <= self.records[-1].retries + 1:
             self.abandon()  # the count began again, so this is another request
         self._add(attempt)
@@ -29,17 +29,21 @@ class Failures:
         self._is_retrying = True
 
     def gave_up(self, attempt: RequestFailure) -> None:
+        """Notes a failed attempt that the agent will not retry."""
         self._add(attempt)
         self._is_retrying = False
 
     def answered(self, model: str | None = None) -> None:
+        """Notes a successful request, which marks any request that was being retried as recovered."""
         if self._is_retrying:
             failure = self.records[-1]
-            failure.retries, failure.recovered, failure.model = failure.retries + 1, True, failure.model or model
+            failure.retries = failure.retries + 1
+            failure.recovered = True
+            failure.model = failure.model or model
             self._is_retrying = False
 
     def abandon(self) -> None:
-        """The user or the agent moved on."""
+        """Notes that the user or the agent moved on, so that the next failure is of another request."""
         self._is_retrying = False
 
     def _add(self, attempt: RequestFailure) -> None:
@@ -48,7 +52,8 @@ class Failures:
             attempt.status = int(stated[1])
         if self._is_retrying:
             earlier = self.records.pop()
-            attempt.retries, attempt.model = earlier.retries + 1, attempt.model or earlier.model
+            attempt.retries = earlier.retries + 1
+            attempt.model = attempt.model or earlier.model
             attempt.status = attempt.status or earlier.status
         self.records.append(attempt)
 
@@ -59,21 +64,23 @@ def http_status(value: object) -> int | None:
 
 
 def with_code(code: object, message: str) -> str:
-    """An error's message, led by the provider's type or code if that adds anything."""
+    """Returns an error's message, after the provider's type or code if that adds anything."""
     if not isinstance(code, str) or code.lower() in ("", "error", "unknown", "other") or code in message:
         return message
     return f"{code}: {message}" if message else code
 
 
 def step_before(steps: Sequence[Step], at: int | None) -> str | None:
+    """Returns the id of the last step at or before a time, or of the last of all if the time is unknown."""
     index = bisect_right(steps, at, key=lambda step: step.timestamp or 0) if at else len(steps)
     return steps[index - 1].id if index else None
 
 
 def time_by_steps(usage: Iterable[Usage], steps: Iterable[Step], *, is_start_inferred: bool) -> None:
-    """Give each request the times of the first reply that it wrote."""
+    """Gives each request the times of the first reply that it wrote."""
     untimed = {record.request: record for record in usage}
     for step in steps:
         if step.request and (record := untimed.pop(step.request, None)):
-            record.started_at, record.ended_at = step.started_at, step.ended_at
+            record.started_at = step.started_at
+            record.ended_at = step.ended_at
             record.is_start_inferred = is_start_inferred

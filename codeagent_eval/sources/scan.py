@@ -20,22 +20,24 @@ _SIGNS_OF_A_HOME = (".bashrc", ".profile", ".zshrc", "AppData", "Library")
 
 
 class Location(Struct, frozen=True):
-    """A file or folder to look in."""
+    """Names a file or folder to look in."""
 
     path: str
     agent: str | None = None
-    """Whose usual place this is. `None` for one that the user named, which must exist."""
+    """This is the agent whose usual place it is. It is `None` for a place that the user named, which must exist."""
 
     def holds(self, path: str) -> bool:
         return path == self.path or path.startswith(self.path.rstrip(os.sep) + os.sep)
 
 
 class Scan(Struct):
+    """Holds what a scan found."""
+
     entries: list[SourceEntry]
     problems: dict[str, str]
-    """Why a file or folder could not be read, by path."""
+    """It says why a file or folder could not be read, by path."""
     found: list[Location]
-    """The locations that exist."""
+    """These are the locations that exist."""
 
 
 def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
@@ -45,7 +47,10 @@ def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
 
 
 def named_locations(path: str) -> list[Location]:
-    """A folder that the user named. In a home, such as WSL's, only the agents' places are looked at."""
+    """Returns the locations for a path that the user named.
+
+    In a home folder, such as WSL's, those are the agents' places.
+    """
     root = absolute(path)
     if any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME):
         places = [root / place for reader in by_name() for place in reader.places_in_a_home]
@@ -55,7 +60,7 @@ def named_locations(path: str) -> list[Location]:
 
 
 def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_folder: str = "") -> Scan:
-    """List every session. `known_agents` maps files seen before to their agent, to save opening them.
+    """Lists every session. `known_agents` maps files seen before to their agent, to save opening them.
 
     `own_folder` is passed over: merely opening and closing our library would drop SQLite's locks on it.
     """
@@ -70,12 +75,13 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
                 result.problems[path] = describe_os_error(path, error) if isinstance(error, OSError) else str(error)
                 continue
             if reader:
-                files[reader.agent][path], likeliest = None, reader
+                files[reader.agent][path] = None
+                likeliest = reader
             elif path == location.path or _looks_like_a_log(path):
                 result.problems[path] = _unrecognised(Path(path))
     for agent, paths in files.items():
         result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
-    result.entries = [_with_storable_companions(each, result.problems) for each in result.entries]
+    result.entries = [_with_storable_companions(entry, result.problems) for entry in result.entries]
     named = {location.path for location in locations}
     for agent in files:
         result.entries = READERS[agent].without_duplicates(result.entries, named)
@@ -107,7 +113,8 @@ def _candidates(location: Location, own_folder: str, result: Scan) -> Iterator[s
 
 
 def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str, str]) -> Iterator[str]:
-    folders, visited = [(root, root)], {own_folder} - {root}
+    folders = [(root, root)]
+    visited = {own_folder} - {root}
     while folders:
         folder, real = folders.pop()
         if real in visited:  # as in a symlink loop
@@ -135,8 +142,8 @@ def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str,
 
 
 def _with_storable_companions(entry: SourceEntry, problems: dict[str, str]) -> SourceEntry:
-    """A reader finds some for itself, which the walk never saw."""
-    kept = tuple(each for each in entry.companions if _is_storable(each, problems))
+    """Drops companions whose names are not UTF-8. A reader finds some files itself, which the walk never checked."""
+    kept = tuple(path for path in entry.companions if _is_storable(path, problems))
     return entry if kept == entry.companions else structs.replace(entry, companions=kept)
 
 
@@ -148,13 +155,14 @@ def _is_storable(path: str, problems: dict[str, str]) -> bool:
 
 
 def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | None:
+    """Returns the reader that recognises a file. In a folder, `likeliest` is asked first."""
     file = Path(path)
     if is_named:
         readers = READERS.values() if file.stat().st_size else ()
         return next((reader for reader in readers if reader.recognises(file, named=True)), None)
-    in_turn = dict.fromkeys(filter(None, [likeliest, *READERS.values()]))
+    in_order = dict.fromkeys(filter(None, [likeliest, *READERS.values()]))
     return next(
-        (reader for reader in in_turn if reader.is_candidate(path) and reader.recognises(file, named=False)), None
+        (reader for reader in in_order if reader.is_candidate(path) and reader.recognises(file, named=False)), None
     )
 
 
@@ -166,7 +174,7 @@ def _looks_like_a_log(path: str) -> bool:
 
 
 def _has_content(path: Path) -> bool:
-    """An agent creates its log before it writes the first line."""
+    """Tells whether the file is not empty. An agent creates its log before it writes the first line."""
     try:
         return path.stat().st_size > 0
     except OSError:

@@ -23,22 +23,29 @@ _SHARE_CODES = (*_LOCK_CODES, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sql
 
 
 class HostDatabase:
-    """Upgrades add columns in place and there is no schema version, so features are detected."""
+    """Reads an agent's database.
+
+    Upgrades add columns in place and set no schema version, so the columns are detected.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self._columns: dict[str, set[str]] = {}
 
     def columns(self, table: str) -> set[str]:
-        """Empty if there is no such table."""
+        """Returns a table's column names, or none if there is no such table."""
         if table not in self._columns:
             found = self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
             self._columns[table] = {name.lower() for (name,) in found}
         return self._columns[table]
 
     def rows(self, table: str, wanted: str, clauses: str = "", parameters: Sequence[object] = ()) -> list[Row]:
-        """Rows with each `wanted` column, as `None` where the layout lacks it."""
-        present, names = self.columns(table), wanted.split()
+        """Returns rows with the columns that `wanted` lists between spaces.
+
+        A column that the layout lacks is `None`.
+        """
+        present = self.columns(table)
+        names = wanted.split()
         if not present:
             return []
         selection = ", ".join(f'"{name}"' if name in present else "NULL" for name in names)
@@ -48,6 +55,7 @@ class HostDatabase:
     def by_session(
         self, table: str, wanted: str, sessions: Sequence[str], *, order: str, only: str = "1"
     ) -> dict[str, list[Row]]:
+        """Returns the sessions' rows that meet the SQL condition `only`, by session id."""
         grouped: dict[str, list[Row]] = defaultdict(list)
         if "session_id" in self.columns(table):
             ordering = f"{order}, rowid" if order in self.columns(table) else "rowid"
@@ -63,7 +71,10 @@ def has_sqlite_header(path: Path) -> bool:
 
 
 def file_stamp(path: Path) -> list[tuple[int, int]]:
-    """Changes with any write. Reading leaves an empty log behind, which is no change."""
+    """Returns a value that changes with any write.
+
+    Reading leaves an empty write-ahead log behind, which is no change.
+    """
     stats = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
     return [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
 
@@ -74,7 +85,7 @@ def placeholders(values: Sequence[object]) -> str:
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[HostDatabase]:
-    """One read transaction, so that tables agree while the host writes. Raises `InputError`."""
+    """Opens one read transaction, so that tables agree while the agent writes. Raises `InputError`."""
     path.stat()  # a missing file is an OSError, as for any other source
     try:
         with _open(path) as connection:
@@ -87,7 +98,10 @@ def snapshot(path: Path) -> Iterator[HostDatabase]:
 
 
 def file_uri(path: PurePath) -> str:
-    """SQLite refuses a URI that names a host, so a network share's host goes in the path: `file:////host/share`."""
+    """Returns a URI for SQLite.
+
+    It refuses a host, so a network share's host goes in the path: `file:////host/share`.
+    """
     text = path.as_posix()
     if text.startswith("//?/"):  # Windows' prefix for long paths
         text = "//" + text[len("//?/UNC/") :] if text.upper().startswith("//?/UNC/") else text[len("//?/") :]
@@ -114,7 +128,7 @@ def describe(path: Path, error: sqlite3.Error) -> Phrase:
 
 @contextmanager
 def _open(path: Path) -> Iterator[sqlite3.Connection]:
-    """Some network shares, such as WSL's, cannot lock a file. A private copy is read then."""
+    """Opens the database, or a private copy of it if it is on a network share that cannot lock files, such as WSL's."""
     with ExitStack() as stack:
         try:
             connection = _connect_read_only(path)

@@ -44,7 +44,10 @@ def kind_of(name: str) -> ToolKind:
 def make_call(
     call_id: str, name: str, arguments: Any, started_at: int | None, kind: ToolKind | None = None
 ) -> ToolCall:
-    """A call with no result yet. `kind` overrides the name's. Raises `ValueError` for too deep a nesting."""
+    """Returns a call with no result yet.
+
+    `kind` overrides the kind that the name implies. Raises `ValueError` if the arguments are nested too deeply.
+    """
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"input": arguments}
     check_nesting(arguments)
@@ -74,24 +77,27 @@ def _command(arguments: dict[str, Any]) -> str | None:
 
 
 def _text(arguments: dict[str, Any], *keys: str) -> str | None:
+    """Returns the first of the named arguments that holds text. Empty text is returned only if there is no other."""
     found = None
     for key in keys:
-        if key in arguments and isinstance(value := arguments[key], str) and (found := value):
-            break
+        if key in arguments and isinstance(value := arguments[key], str):
+            if value:
+                return value
+            found = value
     return found
 
 
 def _replacements(arguments: dict[str, Any]) -> tuple[Replacement, ...]:
-    """Empty unless every edit is a plain replacement."""
+    """Returns the call's replacements, or none unless every edit is a plain replacement."""
     edits = arguments.get("edits")
+    if not isinstance(edits, list):
+        edits = [arguments]
     found = []
-    for edit in edits if isinstance(edits, list) else [arguments]:
+    for edit in edits:
         if not isinstance(edit, dict):
             return ()
-        old, new = (
-            _text(edit, "old_string", "old_text", "oldString"),
-            _text(edit, "new_string", "new_text", "newString"),
-        )
+        old = _text(edit, "old_string", "old_text", "oldString")
+        new = _text(edit, "new_string", "new_text", "newString")
         if old is None or new is None:
             return ()
         found.append(Replacement(old, new, bool(edit.get("replace_all") or edit.get("replaceAll"))))

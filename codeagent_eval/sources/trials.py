@@ -1,4 +1,4 @@
-"""The sessions of the Lab's own trials: one `Session` a file, as JSON."""
+"""Reads the sessions of the Lab's own trials. Each file holds one `Session` as JSON."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

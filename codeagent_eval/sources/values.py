@@ -18,7 +18,7 @@ _LARGEST = 2**48  # past the year 9999 in milliseconds, and small enough for SQL
 
 
 def integer(value: object) -> int | None:
-    """A count or a time. Anything negative, absurdly large or not a number is unknown."""
+    """Returns a count or a time, or `None` for anything that is negative, absurdly large or not a number."""
     if isinstance(value, str):
         try:
             value = float(value)
@@ -36,14 +36,16 @@ def count(value: object) -> int:
 
 
 def moment(value: object) -> int | None:
-    """Unix milliseconds, from those or from an ISO time. A time with no zone is UTC."""
+    """Returns Unix milliseconds, given those or an ISO time. A time with no zone is taken as UTC."""
     if not isinstance(value, str) or value.isdigit():
         return integer(value)
     try:
         parsed = datetime.fromisoformat(value)
     except ValueError:
         return None
-    return round(((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - _EPOCH).total_seconds() * 1000)
+    if parsed.tzinfo is None:
+        parsed = parsed.replace(tzinfo=UTC)
+    return round((parsed - _EPOCH).total_seconds() * 1000)
 
 
 def text(value: object) -> str:
@@ -61,7 +63,7 @@ def title(value: str) -> str:
 
 
 def title_from_request(steps: Sequence[Step]) -> str:
-    """The first thing that the user asked for: a prompt, or a command with arguments that set the agent to work."""
+    """Returns the user's first request as a title: a prompt, or a command with arguments that set the agent to work."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         answered = following is not None and following.kind is StepKind.REPLY
         asks = step.kind is StepKind.PROMPT or (step.kind is StepKind.COMMAND and answered and " " in step.text)

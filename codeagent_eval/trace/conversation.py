@@ -1,4 +1,4 @@
-"""The spans of one session's own log, step by step."""
+"""Makes the spans of one session's own log, step by step."""
 
 from bisect import bisect_right
 from collections import defaultdict, deque
@@ -18,19 +18,26 @@ _BETWEEN_TURNS = (SpanKind.COMMAND, SpanKind.COMPACTION, SpanKind.INTERRUPT, Spa
 
 
 class ConversationSpans:
+    """Makes a session's spans and files each under its step.
+
+    `turns` or `own_work` then groups them for a parent span.
+    """
+
     def __init__(self, session: Session, spend: Spend, tree: SpanTree) -> None:
-        self.session, self.make, self._tree = session, SpanMaker(session, spend), tree
+        self.session = session
+        self.maker = SpanMaker(session, spend)
+        self._tree = tree
         self._turns = timing.turns(session)
         self.times = timing.times(session, self._turns)
         self._at_step: dict[int | None, list[Span]] = defaultdict(list)
         self._after_step: dict[int | None, list[Span]] = defaultdict(list)
-        """What belongs to no step, by the last one before it. Under `None` is what has no time either."""
+        """It holds the spans that are in no step, by the step before them, or under `None` if they have no time."""
         self.calls: dict[str, Span] = {}
-        """By the call's id. Of those that share one, the first that delegates."""
+        """It holds the calls' spans by call id. Of calls that share an id, it keeps the first that delegates."""
         self.delegations: list[Span] = []
         self._delegations_by_argument: dict[str, deque[Span]] = defaultdict(deque)
-        self.helpers: list[tuple[Subagent, Span]] = []
-        self._helpers_failures: dict[str | None, list[RequestFailure]] = defaultdict(list)
+        self.subagents: list[tuple[Subagent, Span]] = []
+        self._subagent_failures: dict[str | None, list[RequestFailure]] = defaultdict(list)
         self._own_start = len(session.steps) - len(session.own_part().steps)
         own = list(enumerate(session.steps, 1))[self._own_start :]
         self._timed_steps = [number for number, step in own if step.timestamp]
@@ -38,13 +45,16 @@ class ConversationSpans:
         self._add_steps()
         self._add_failures()
         for call in session.hidden_calls:
-            self.place(self._noted(self.make.tool(call, None, SpanKind.REWOUND)))
-        self._add_helpers()
-        for span in self.make.asides():
+            self.place(self._index_call(self.maker.tool(call, None, SpanKind.REWOUND)))
+        self._add_subagents()
+        for span in self.maker.asides():
             self.place(span)
 
     def step_at(self, moment: int | None) -> int | None:
-        """The last step before it, or else the first. Findings cite a call that is in no step by the same rule."""
+        """Returns the last step before a time, or else the first.
+
+        Findings cite a call that is in no step by the same rule.
+        """
         if moment is not None and (position := bisect_right(self._times, moment)):
             return self._timed_steps[position - 1]
         return self._own_start + 1 if self.session.steps else None
@@ -58,38 +68,44 @@ class ConversationSpans:
         self._after_step[span.step if is_known else None].append(span)
 
     def turns(self) -> list[Span]:
-        """The session's children: the turns, and whatever happened outside them."""
-        found, count, steps = [], 0, self.session.steps
+        """Returns the session's children: the turns, and whatever happened outside them."""
+        children: list[Span] = []
+        requests = 0
         for turn in self._turns:
-            first, members = steps[turn.first - 1], self._members(turn.first, turn.last)
+            members = self._members(turn.first, turn.last)
             if not turn.is_work:
-                found += members
+                children += members
                 continue
-            count += turn.is_request
-            span = self.make.span(SpanKind.TURN, first.id, tr("Turn {n}", n=count), turn.start)
-            if not turn.is_request:
-                span.kind = SpanKind.CONTINUATION
-                span.name = tr("Turn {n}, continued", n=count) if count else tr("Before any prompt")
-            span.step, span.last_step, span.is_copied = turn.first, turn.last, turn.last <= self.session.copied_steps
-            span.text = first.text if first.kind in (StepKind.PROMPT, StepKind.COMMAND) else ""
-            if turn.start is not None and turn.end is not None and turn.end > turn.start:
-                span.end, span.latency_ms = turn.end, turn.end - turn.start
-            kept = len(members)
-            while kept and _is_after(turn, members[kept - 1]):
-                kept -= 1
-            members, later = members[:kept], members[kept:]
-            _mark_waits(turn, members)
-            if members and (failure := members[-1].failure) and not failure.recovered:
+            requests += turn.is_request
+            inside, later = _split_at_end(turn, members)
+            _mark_waits(turn, inside)
+            span = self._turn_span(turn, requests)
+            if inside and (failure := inside[-1].failure) and not failure.recovered:
                 span.status = SpanStatus.ERROR
             elif turn is self._turns[-1] and self.session.is_mid_turn:
                 span.status = SpanStatus.UNKNOWN
-            self._tree.add(span, members)
-            found += [span, *later]
-        return found + self._after_step[None]
+            self._tree.add(span, inside)
+            children += [span, *later]
+        return children + self._after_step[None]
 
     def own_work(self) -> list[Span]:
-        """As a sub-agent shows it: without turns, or the history that it was started with."""
+        """Returns the spans as a sub-agent shows them: without turns, or the history that it was started with."""
         return self._members(self._own_start + 1, len(self.session.steps)) + self._after_step[None]
+
+    def _turn_span(self, turn: timing.Turn, number: int) -> Span:
+        first = self.session.steps[turn.first - 1]
+        span = self.maker.span(SpanKind.TURN, first.id, tr("Turn {n}", n=number), turn.start)
+        if not turn.is_request:
+            span.kind = SpanKind.CONTINUATION
+            span.name = tr("Turn {n}, continued", n=number) if number else tr("Before any prompt")
+        span.step = turn.first
+        span.last_step = turn.last
+        span.is_copied = turn.last <= self.session.copied_steps
+        span.text = first.text if first.kind in (StepKind.PROMPT, StepKind.COMMAND) else ""
+        if turn.start is not None and turn.end is not None and turn.end > turn.start:
+            span.end = turn.end
+            span.latency_ms = turn.end - turn.start
+        return span
 
     def _members(self, first: int, last: int) -> list[Span]:
         members: list[Span] = []
@@ -105,12 +121,14 @@ class ConversationSpans:
         for number, step in enumerate(self.session.steps, 1):
             spans = []
             if number in begun:
-                spans.append(reply := self.make.reply(begun[number], step))
+                reply = self.maker.reply(begun[number], step)
+                spans.append(reply)
             elif step.kind is StepKind.REPLY and reply:
-                reply.last_step, reply.text = number, "\n".join(filter(None, [reply.text, step.text]))
+                reply.last_step = number
+                reply.text = "\n".join(filter(None, [reply.text, step.text]))
             elif step.kind in EVENTS:
-                spans.append(self.make.event(step))
-            spans += [self._noted(self.make.tool(call, step.timestamp)) for call in step.calls]
+                spans.append(self.maker.event(step))
+            spans += [self._index_call(self.maker.tool(call, step.timestamp)) for call in step.calls]
             for span in spans:
                 self._put(span, number)
 
@@ -119,7 +137,8 @@ class ConversationSpans:
         span.is_copied = number <= self.session.copied_steps
         self._at_step[number].append(span)
 
-    def _noted(self, span: Span) -> Span:
+    def _index_call(self, span: Span) -> Span:
+        """Indexes a call's span, so that a sub-agent can find the call that started it, and returns the span."""
         assert span.call
         known = self.calls.get(span.call.id)
         if span.call.kind is ToolKind.DELEGATE:
@@ -132,82 +151,96 @@ class ConversationSpans:
         return span
 
     def _add_failures(self) -> None:
-        """A log may have a step for each attempt, and a kept copy may have such steps with no record of them."""
-        steps, helpers = self.session.steps, {each.id for each in self.session.subagents}
+        """Adds a span for each failed request.
+
+        A log may have a step for each attempt, and a kept copy may have such steps with no record of the failure.
+        """
+        steps = self.session.steps
+        subagents = {subagent.id for subagent in self.session.subagents}
         numbers = {step.id: number for number, step in enumerate(steps, 1)} if self.session.failures else {}
         errors = {number for number, step in enumerate(steps, 1) if step.kind is StepKind.ERROR}
         for failure in self.session.failures:
-            if failure.subagent in helpers:
-                self._helpers_failures[failure.subagent].append(failure)
+            if failure.subagent in subagents:
+                self._subagent_failures[failure.subagent].append(failure)
             elif number := numbers.get(failure.step_id or ""):
                 attempts = list(takewhile(errors.__contains__, range(number, 0, -1)))[::-1]
                 errors.difference_update(attempts)
-                span = self.make.failure(failure, [steps[each - 1] for each in attempts])
+                span = self.maker.failure(failure, [steps[attempt - 1] for attempt in attempts])
                 self._put(span, attempts[0] if attempts else number)
                 span.last_step = number
             else:
-                self.place(self.make.failure(failure))
+                self.place(self.maker.failure(failure))
         for number in sorted(errors):
             step = steps[number - 1]
-            self._put(self.make.failure(RequestFailure(text=step.text, step_id=step.id), [step]), number)
+            self._put(self.maker.failure(RequestFailure(text=step.text, step_id=step.id), [step]), number)
 
-    def _add_helpers(self) -> None:
+    def _add_subagents(self) -> None:
         spent: dict[str | None, list[Usage]] = defaultdict(list)
-        for record in self.make.unclaimed.values():
+        for record in self.maker.unclaimed.values():
             spent[record.subagent].append(record)
-        for helper in self._helpers_in_order():
-            self._add_helper(helper, spent.pop(helper.id, []))
+        for subagent in self._subagents_in_order():
+            self._add_subagent(subagent, spent.pop(subagent.id, []))
 
-    def _helpers_in_order(self) -> Iterator[Subagent]:
-        """Yield each after the call that started it, which may be a call of a sub-agent that is listed later."""
-        helpers = self.session.subagents
-        waiting = set(range(len(helpers)))
+    def _subagents_in_order(self) -> Iterator[Subagent]:
+        """Yields each after the call that started it, which may be a call of a sub-agent that is listed later."""
+        subagents = self.session.subagents
+        waiting = set(range(len(subagents)))
         by_call: dict[str | None, list[int]] = defaultdict(list)
-        for position, helper in enumerate(helpers):
-            by_call[helper.parent_call_id].append(position)
-        leftovers = (position for position in range(len(helpers)) if position in waiting)
+        for position, subagent in enumerate(subagents):
+            by_call[subagent.parent_call_id].append(position)
+        leftovers = (position for position in range(len(subagents)) if position in waiting)
         new_calls = list(self.calls)
         while waiting:
             ready = sorted(at for call in new_calls for at in by_call.pop(call, ()) if at in waiting)
             ready = ready or [next(leftovers)]
             waiting.difference_update(ready)
-            new_calls = [call.id for at in ready for call in helpers[at].calls]
-            yield from (helpers[at] for at in ready)
+            new_calls = [call.id for at in ready for call in subagents[at].calls]
+            yield from (subagents[at] for at in ready)
 
     def _call_asking(self, task: str) -> Span | None:
-        """Older logs link a sub-agent to its call only by repeating the task."""
+        """Returns the first free call that asked for the task, which is the only link to a sub-agent in older logs."""
         asking = self._delegations_by_argument[task]
         while asking and self._tree.children.get(asking[0].id):
             asking.popleft()
         return asking[0] if asking else None
 
-    def _add_helper(self, helper: Subagent, records: list[Usage]) -> None:
-        parent = self.calls.get(helper.parent_call_id or "") or self._call_asking(helper.task)
-        span = self.make.span(SpanKind.SUBAGENT, helper.id, tr("Sub-agent"), text=helper.task)
-        calls = [self._noted(self.make.tool(call, None, owner=helper.id)) for call in helper.calls]
+    def _add_subagent(self, subagent: Subagent, records: list[Usage]) -> None:
+        parent = self.calls.get(subagent.parent_call_id or "") or self._call_asking(subagent.task)
+        span = self.maker.span(SpanKind.SUBAGENT, subagent.id, tr("Sub-agent"), text=subagent.task)
+        calls = [self._index_call(self.maker.tool(call, None, owner=subagent.id)) for call in subagent.calls]
         # A request is taken to have been sent when the last thing before its answer ended.
-        ends = [each.end for each in calls] + [each.ended_at or each.timestamp for each in records]
+        ends = [call.end for call in calls] + [record.ended_at or record.timestamp for record in records]
         moments = sorted(filter(None, [parent.start if parent else None, *ends]))
         requests = []
         for record in records:
             before = bisect_right(moments, (record.ended_at or record.timestamp or 0) - 1)
-            requests.append(self.make.request(record, moments[before - 1] if before else None))
-        requests += [self.make.failure(each) for each in self._helpers_failures.pop(helper.id, ())]
+            requests.append(self.maker.request(record, moments[before - 1] if before else None))
+        requests += [self.maker.failure(failure) for failure in self._subagent_failures.pop(subagent.id, ())]
         members = merged_by_time(calls, requests)
         self._tree.add(span, members)
         if parent:
             self._tree.add(parent, [span])
-            span.step, span.last_step, span.is_copied = parent.step, parent.step, parent.is_copied
+            span.step = parent.step
+            span.last_step = parent.step
+            span.is_copied = parent.is_copied
         else:
-            self.place(span, min(filter(None, (each.start for each in members)), default=None))
-        for each in members:
-            each.step = each.last_step = parent.step if parent else self.step_at(each.start)
-            each.is_copied = span.is_copied
-        self.helpers.append((helper, span))
+            self.place(span, min(filter(None, (member.start for member in members)), default=None))
+        for member in members:
+            member.step = member.last_step = parent.step if parent else self.step_at(member.start)
+            member.is_copied = span.is_copied
+        self.subagents.append((subagent, span))
+
+
+def _split_at_end(turn: timing.Turn, members: list[Span]) -> tuple[list[Span], list[Span]]:
+    """Returns the spans within the turn, and those that came once the agent had stopped."""
+    end = len(members)
+    while end and _is_after(turn, members[end - 1]):
+        end -= 1
+    return members[:end], members[end:]
 
 
 def _is_after(turn: timing.Turn, span: Span) -> bool:
-    """Whether it came once the agent had stopped."""
+    """Tells whether the span came once the agent had stopped."""
     if span.kind is SpanKind.COMMAND:
         return span.step != turn.first
     is_late = span.end is not None and turn.end is not None and span.end > turn.end + _SLACK_MS
@@ -215,7 +248,12 @@ def _is_after(turn: timing.Turn, span: Span) -> bool:
 
 
 def _mark_waits(turn: timing.Turn, members: list[Span]) -> None:
-    """`timing` ends a turn before a call of its last reply only where it takes the call for a wait."""
-    for span in members if turn.end and turn.model_calls else ():
+    """Marks the calls that waited for the user.
+
+    `timing` ends a turn before its last reply's call only for such a call.
+    """
+    if not turn.end or not turn.model_calls:
+        return
+    for span in members:
         if span.kind is SpanKind.TOOL and (span.step or 0) >= turn.model_calls[-1].step:
-            span.awaits_user |= (span.end or 0) > (turn.end or 0) + _SLACK_MS
+            span.awaits_user |= (span.end or 0) > turn.end + _SLACK_MS

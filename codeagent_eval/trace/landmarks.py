@@ -1,4 +1,4 @@
-"""The spans that a figure of the Monitor can lead to."""
+"""Finds the spans that a figure of the Monitor can link to."""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -17,23 +17,27 @@ class Feature(StrEnum):
 
 
 class Landmark(NamedTuple):
+    """Describes a span to go to, such as the slowest call of one tool, before the trace has been built."""
+
     feature: Feature
     name: str = ""
-    """A tool's, a model's, or an error's class's or handling's. Empty for any."""
+    """It names a tool, a model, or an error's class or handling. It is empty to match any."""
 
 
 def landmarks(spans: Sequence[Span]) -> dict[Landmark, int]:
-    """Of equals, the first."""
+    """Returns the position of the span that best fits each landmark. Of equal spans, the first wins."""
     best: dict[Landmark, tuple[float, int]] = {}
     for position, span in enumerate(spans):
-        for feature, name, weight in () if span.is_copied else _claims(span):
+        if span.is_copied:
+            continue
+        for feature, name, weight in _features_of(span):
             for landmark in (Landmark(feature, name), Landmark(feature)):
                 if landmark not in best or weight > best[landmark][0]:
                     best[landmark] = weight, position
     return {landmark: position for landmark, (_, position) in best.items()}
 
 
-def _claims(span: Span) -> Iterator[tuple[Feature, str, float]]:
+def _features_of(span: Span) -> Iterator[tuple[Feature, str, float]]:
     if span.usage and span.cost_usd and not span.is_aside:
         yield Feature.DEAREST, span.usage.model or "", span.cost_usd
     if profile.is_work(span):

@@ -1,4 +1,4 @@
-"""Where each span lies along the axis of a waterfall: by time, with long gaps folded, or by step."""
+"""Works out where each span lies along the axis of a waterfall: by time, with long gaps folded, or by step."""
 
 import math
 from array import array
@@ -9,8 +9,10 @@ from collections.abc import Mapping, Sequence
 from codeagent_eval.trace.profile import Gap
 from codeagent_eval.trace.spans import GROUPS, TURNS, Span, SpanKind
 
-_SHORTEST_WAIT_MS, _SHORTEST_SILENCE_MS = 15_000, 300_000  # a shorter silence is likelier to be untimed work
-_FOLD_SHARE, _ALL_FOLDS_SHARE = 0.06, 0.25
+_SHORTEST_WAIT_MS = 15_000
+_SHORTEST_SILENCE_MS = 300_000  # a shorter silence is likelier to be untimed work
+_FOLD_SHARE = 0.06
+_ALL_FOLDS_SHARE = 0.25
 
 
 class Clock:
@@ -27,7 +29,8 @@ class Clock:
         folded = [gap for gap in long if gap.end - gap.start > self.fold_width]
         self._waits = bytes(gap.is_waiting for gap in folded)
         # The start, then both ends of each fold.
-        self._times, self._positions = array("d", [start]), array("d", [0])
+        self._times = array("d", [start])
+        self._positions = array("d", [0])
         for gap in folded:
             at = self._positions[-1] + gap.start - self._times[-1]
             self._times.extend((gap.start, gap.end))
@@ -40,8 +43,8 @@ class Clock:
         return _mapped(position, self._positions, self._times)
 
     def folds(self, left: float, right: float) -> list[tuple[float, Gap]]:
-        """Those that reach between two positions, each with where it begins."""
-        first, last = (bisect_right(self._positions, each) for each in (left, right))
+        """Returns the folds that reach between two positions, each with where it begins."""
+        first, last = (bisect_right(self._positions, edge) for edge in (left, right))
         return [
             (
                 self._positions[2 * n + 1],
@@ -58,7 +61,10 @@ def _mapped(value: float, source: "array[float]", target: "array[float]") -> flo
 
 
 class Layout:
-    """A span with no place has NaN. Without a `clock`, step n lies between n - 1 and n."""
+    """Holds each span's left and right edge, which are NaN if it has no place.
+
+    Without a `clock`, step n lies between n - 1 and n.
+    """
 
     def __init__(self, count: int, clock: Clock | None) -> None:
         self.clock = clock
@@ -76,19 +82,23 @@ class Layout:
 def by_time(
     spans: Sequence[Span], parents: Sequence[int], idle: Sequence[Gap], bounds: Mapping[int, int]
 ) -> Layout | None:
-    """`None` unless every call of the conversation has a time, and they are not all the same."""
+    """Lays the spans out by time.
+
+    Returns `None` unless every call of the conversation has a time, and the times differ.
+    """
     root = spans[0]
     calls = (
-        each for each in spans if each.kind in (SpanKind.MODEL, SpanKind.TOOL) and each.depth == 2 and not each.is_aside
+        span for span in spans if span.kind in (SpanKind.MODEL, SpanKind.TOOL) and span.depth == 2 and not span.is_aside
     )
-    if root.start is None or root.end is None or root.start == root.end or any(each.start is None for each in calls):
+    if root.start is None or root.end is None or root.start == root.end or any(span.start is None for span in calls):
         return None
     clock = Clock(root.start, root.end, idle)
     layout = Layout(len(spans), clock)
     for n, span in enumerate(spans):
         if span.start is not None and span.end is not None:
             end = max(span.end, span.start + bounds.get(n, 0))
-            layout.lefts[n], layout.rights[n] = clock.position(span.start), clock.position(end)
+            layout.lefts[n] = clock.position(span.start)
+            layout.rights[n] = clock.position(end)
             layout.own_rights[n] = clock.position(span.start + (span.latency_ms or 0))
             if span.kind in GROUPS:
                 layout.own_rights[n] = layout.rights[n]
@@ -98,19 +108,28 @@ def by_time(
 
 
 def by_step(spans: Sequence[Span], parents: Sequence[int]) -> Layout:
-    """The spans of one step share its width, in their order."""
-    layout, steps, reached = Layout(len(spans), None), {}, 1
+    """Lays the spans out by step. The spans of one step share its width, in their order."""
+    layout = Layout(len(spans), None)
+    steps = {}
+    reached = 1
     for n, span in enumerate(spans):
         if span.step and span.session_id == spans[0].session_id:
             reached = max(reached, span.step)
         is_childless = n + 1 == len(spans) or parents[n + 1] != n
         if (span.kind not in GROUPS or is_childless) and (span.step or span.depth > 1):
             steps[n] = reached
-    shares, taken = Counter(steps.values()), Counter[int]()
+    shares = Counter(steps.values())
+    taken = Counter[int]()
     for n, step in steps.items():
         layout.lefts[n] = step - 1 + taken[step] / shares[step]
         taken[step] += 1
         layout.rights[n] = layout.own_rights[n] = step - 1 + taken[step] / shares[step]
+    _stretch_parents(layout, spans, parents, steps)
+    return layout
+
+
+def _stretch_parents(layout: Layout, spans: Sequence[Span], parents: Sequence[int], steps: Mapping[int, int]) -> None:
+    """Widens each span to enclose its children. `steps` holds the spans that have a width of their own."""
     for n in reversed(range(len(spans))):
         if not layout.has_place(n):
             continue
@@ -122,4 +141,3 @@ def by_step(spans: Sequence[Span], parents: Sequence[int]) -> Layout:
             around = parent if layout.has_place(parent) else n
             layout.lefts[parent] = min(layout.lefts[around], layout.lefts[n])
             layout.rights[parent] = max(layout.rights[around], layout.rights[n])
-    return layout

@@ -42,7 +42,7 @@ _UNPRICED = Charge(None)
 
 
 class SpanMaker:
-    """For one session. It gives each span its id, and each request to one span."""
+    """Makes the spans of one session. It gives each span its id, and each request to exactly one span."""
 
     def __init__(self, session: Session, spend: Spend) -> None:
         self._session_id = session.id
@@ -51,15 +51,18 @@ class SpanMaker:
         self.unclaimed = {id(record): record for record in session.usage}
 
     def span(self, kind: SpanKind, key: str, name: str, start: int | None = None, **fields: Any) -> Span:
-        """Logs repeat their ids, so a `key` is told from its like by how many came before."""
+        """Returns a new span.
+
+        Logs repeat their ids, so its id also depends on how many spans had the same `key` before.
+        """
         key = f"{kind}\0{key}"
         self._uses[key] += 1
         seed = f"{self._session_id}\0{key}\0{self._uses[key]}".encode(errors="surrogatepass")
         span_id = blake2b(seed, digest_size=8).hexdigest()
         return Span(id=span_id, kind=kind, name=name, session_id=self._session_id, start=start, end=start, **fields)
 
-    def tool(self, call: ToolCall, otherwise_at: int | None, kind: SpanKind = SpanKind.TOOL, owner: str = "") -> Span:
-        start = otherwise_at if call.started_at is None else call.started_at
+    def tool(self, call: ToolCall, default_start: int | None, kind: SpanKind = SpanKind.TOOL, owner: str = "") -> Span:
+        start = default_start if call.started_at is None else call.started_at
         span = self.span(kind, f"{owner}\0{call.id}", call.name, start, call=call, status=_STATUSES[call.status])
         if call.duration_ms is not None:
             span.latency_ms = max(0, call.duration_ms)
@@ -71,20 +74,26 @@ class SpanMaker:
         return span
 
     def reply(self, timed: ModelCall, step: Step) -> Span:
-        """Known by its step, since a live log may name the request only later."""
+        """Returns the span of a reply's model call.
+
+        Its id comes from its step, since a live log may name the request later.
+        """
         name = (timed.usage.model if timed.usage else None) or tr("Model call")
         span = self.span(SpanKind.MODEL, f"step\0{step.id}", name, text=step.text)
-        return self._paid(_lasting(span, timed.start, timed.end, timed.is_estimate), timed.usage)
+        return self._with_usage(_with_times(span, timed.start, timed.end, timed.is_estimate), timed.usage)
 
-    def request(self, record: Usage, otherwise_from: int | None = None) -> Span:
-        """One that wrote no step of the conversation."""
+    def request(self, record: Usage, default_start: int | None = None) -> Span:
+        """Returns the span of a request that wrote no step of the conversation."""
         span = self.span(SpanKind.MODEL, f"request\0{record.request}", record.model or tr("Model call"))
         is_estimate = record.started_at is None or record.is_start_inferred
-        start = otherwise_from if record.started_at is None else record.started_at
-        return self._paid(_lasting(span, start, record.ended_at or record.timestamp, is_estimate), record)
+        start = default_start if record.started_at is None else record.started_at
+        return self._with_usage(_with_times(span, start, record.ended_at or record.timestamp, is_estimate), record)
 
     def asides(self) -> Iterator[Span]:
-        """All that is still unclaimed. A bare total is read as many like requests, and is one span again here."""
+        """Yields spans for the requests that no span has claimed.
+
+        A bare total is read as many similar requests, and becomes one span again here.
+        """
         alike: dict[object, list[Usage]] = defaultdict(list)
         for key, record in self.unclaimed.items():
             alike[key if record.started_at else (record.model, record.provider, record.timestamp)].append(record)
@@ -92,37 +101,43 @@ class SpanMaker:
             span = self.request(first)
             span.is_aside = True
             if others:
-                charges = [self._charges.get(id(each), _UNPRICED) for each in (first, *others)]
-                span.cost_usd = total_cost(each.usd for each in charges)
-                span.cost_estimate = next(filter(None, (each.estimate for each in charges)), None)
-                span.usage = structs.replace(first, tokens=Tokens.sum(each.tokens for each in (first, *others)))
+                charges = [self._charges.get(id(record), _UNPRICED) for record in (first, *others)]
+                span.cost_usd = total_cost(charge.usd for charge in charges)
+                span.cost_estimate = next(filter(None, (charge.estimate for charge in charges)), None)
+                span.usage = structs.replace(first, tokens=Tokens.sum(record.tokens for record in (first, *others)))
             yield span
 
     def event(self, step: Step) -> Span:
         kind, name = EVENTS[step.kind]
         span = self.span(kind, step.id, tr(name), text=step.text)
-        return _lasting(span, step.started_at, step.ended_at or step.timestamp, False)
+        return _with_times(span, step.started_at, step.ended_at or step.timestamp, False)
 
     def failure(self, failure: RequestFailure, attempts: Sequence[Step] = ()) -> Span:
-        """It lasts from the first of the steps that show its attempts to the last."""
+        """Returns the span of a failed request, which lasts from the first of its `attempts` to the last."""
         key = attempts[0].id if attempts else f"{failure.subagent}\0{failure.step_id}"
         span = self.span(SpanKind.FAILURE, key, tr("Failed request"), failure=failure, status=SpanStatus.ERROR)
-        span.error_class, span.error = class_of_request(failure), failure.text
+        span.error_class = class_of_request(failure)
+        span.error = failure.text
         times = [at for at in (failure.timestamp, *(step.timestamp for step in attempts)) if at is not None]
-        return _lasting(span, min(times, default=None), max(times, default=None), True)
+        return _with_times(span, min(times, default=None), max(times, default=None), True)
 
-    def _paid(self, span: Span, record: Usage | None) -> Span:
+    def _with_usage(self, span: Span, record: Usage | None) -> Span:
         if self.unclaimed.pop(id(record), None):
             charge = self._charges.get(id(record), _UNPRICED)
-            span.usage, span.cost_usd, span.cost_estimate = record, charge.usd, charge.estimate
+            span.usage = record
+            span.cost_usd = charge.usd
+            span.cost_estimate = charge.estimate
         return span
 
 
-def _lasting(span: Span, start: int | None, end: int | None, is_estimate: bool) -> Span:
-    """With one time, or a clock that ran backwards, it is a moment of unknown length."""
+def _with_times(span: Span, start: int | None, end: int | None, is_estimate: bool) -> Span:
+    """Sets a span's times. With only one time, or a clock that ran backwards, it is a moment of unknown length."""
     if start is None or end is None or end < start or (is_estimate and end == start):
         span.start = span.end = start if end is None else end
         span.is_open = start is not None and end is None
     else:
-        span.start, span.end, span.latency_ms, span.is_estimate = start, end, end - start, is_estimate
+        span.start = start
+        span.end = end
+        span.latency_ms = end - start
+        span.is_estimate = is_estimate
     return span

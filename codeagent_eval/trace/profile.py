@@ -1,4 +1,4 @@
-"""Where a trace's time went."""
+"""Works out where a trace's time went."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,22 +10,22 @@ from codeagent_eval.trace.spans import TURNS, Span, SpanKind
 
 
 class Gap(NamedTuple):
-    """A time in which no model and no tool was at work."""
+    """Describes a time in which no model and no tool was at work."""
 
     start: int
     end: int
     is_waiting: bool
-    """Whether it was the user who ended it."""
+    """It is true if the user ended the gap."""
 
 
 class TimeSplit(Struct, frozen=True):
-    """Milliseconds on the clock, so calls that overlap count once. The parts add up to the whole."""
+    """Divides a session's elapsed milliseconds, so calls that overlap count once. The parts add up to the whole."""
 
     model: int | None
     tools: int | None
-    """`None` if there were calls and none was timed. Their time is then within the others."""
+    """It is `None` if there were calls and none was timed. Their time is then within the others."""
     mixed: int
-    """After a call whose end was not logged, which may be the model's or a tool's."""
+    """This is the time after a call whose end was not logged, which may be the model's or a tool's."""
     retries: int
     waiting: int
     other: int
@@ -36,13 +36,14 @@ class TimeSplit(Struct, frozen=True):
 
 
 def is_work(span: Span) -> bool:
-    """A compaction and the retries of a request count where the log times them."""
+    """Tells whether a model or a tool was at work. A compaction and a request's retries count if the log times them."""
     if span.kind in (SpanKind.COMPACTION, SpanKind.FAILURE):
         return span.latency_ms is not None
     return (span.kind is SpanKind.MODEL or span.call is not None) and not span.awaits_user
 
 
 def gaps(spans: Iterable[Span]) -> list[Gap]:
+    """Returns the times in which nothing was at work, in order."""
     stretches = []
     for span in spans:
         if (
@@ -58,7 +59,8 @@ def gaps(spans: Iterable[Span]) -> list[Gap]:
             if span.awaits_user:
                 stretches.append((_own_end(span), False, _own_end(span)))
     stretches.sort()
-    found, reached = [], stretches[0][0] if stretches else 0
+    found = []
+    reached = stretches[0][0] if stretches else 0
     for start, is_agents, end in stretches:
         if start > reached:
             found.append(Gap(reached, start, not is_agents))
@@ -67,7 +69,10 @@ def gaps(spans: Iterable[Span]) -> list[Gap]:
 
 
 def upper_bounds(spans: Sequence[Span], idle: Iterable[Gap]) -> dict[int, int]:
-    """By position, the longest that each call with no logged end can have taken: until the next thing was logged."""
+    """Returns, by position, the longest that each call with no logged end can have taken.
+
+    That is the time until the next thing was logged.
+    """
     silences = {gap.start: gap.end - gap.start for gap in idle if not gap.is_waiting}
     open_calls = [
         (n, span) for n, span in enumerate(spans) if span.is_open and span.start in silences and is_work(span)
@@ -86,7 +91,7 @@ def time_split(spans: Sequence[Span]) -> TimeSplit:
     work = [span for span in spans if is_work(span)]
     tools = [span for span in work if span.call]
     models = [span for span in work if not span.call and not span.failure]
-    model, answered, known = (overlap(_intervals(each), times.active) for each in (models, models + tools, work))
+    model, answered, known = (overlap(_intervals(group), times.active) for group in (models, models + tools, work))
     bounds = ((spans[n].start or 0, longest) for n, longest in upper_bounds(spans, gaps(spans)).items())
     mixed = overlap([(start, start + longest) for start, longest in bounds], times.active)
     active = times.active_ms or 0

@@ -1,4 +1,4 @@
-"""What the window keeps of each span: a line for its row, and a bounded copy of its content."""
+"""Defines what the window keeps of each span: a line for its row, and a bounded copy of its content."""
 
 import msgspec
 from msgspec import Struct, structs
@@ -8,17 +8,21 @@ from codeagent_eval.core.model.session import Tokens, ToolCall, ToolKind
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
-_SUBJECT, _TEXT, _LINES = 200, 3000, 100
+_MAX_SUBJECT = 200
+_MAX_TEXT = 3000
+_MAX_LINES = 100
 
 
 class SpanSpend(Struct, array_like=True, gc=False):
-    """By a span and all within it."""
+    """Holds what a span and all the spans within it spent."""
 
     tokens: Tokens
     cost: Cost
 
 
 class SpanRow(Struct, array_like=True, gc=False):
+    """Holds what one row of the waterfall shows."""
+
     kind: SpanKind
     status: SpanStatus
     name: str
@@ -28,15 +32,17 @@ class SpanRow(Struct, array_like=True, gc=False):
     latency_ms: int | None
     is_estimate: bool
     at_most_ms: int | None
-    """Where there is no latency: the time until the next thing was logged."""
+    """For a span with no latency, this is the time until the next thing was logged."""
     is_copied: bool
     awaits_user: bool
     spent: SpanSpend | None
 
 
 class Detail(Struct, array_like=True, gc=False):
+    """Holds what the details pane shows of a span."""
+
     span: Span
-    """Without its call and findings, and with its text shortened."""
+    """It has no call and no findings, and its text is shortened."""
     call_id: str | None = None
     arguments: str = ""
     result: str = ""
@@ -51,8 +57,8 @@ def row_of(span: Span, spent: SpanSpend | None, at_most_ms: int | None, project:
     return SpanRow(
         span.kind,
         span.status,
-        span.name[:_SUBJECT],
-        subject.lstrip()[:_SUBJECT],
+        span.name[:_MAX_SUBJECT],
+        subject.lstrip()[:_MAX_SUBJECT],
         span.call.kind if span.call else None,
         span.step,
         span.latency_ms,
@@ -65,7 +71,7 @@ def row_of(span: Span, spent: SpanSpend | None, at_most_ms: int | None, project:
 
 
 def subject_of(call: ToolCall, project: str | None) -> str:
-    if command := " ↵ ".join(filter(str.strip, (call.command or "")[: 3 * _SUBJECT].splitlines())):
+    if command := " ↵ ".join(filter(str.strip, (call.command or "")[: 3 * _MAX_SUBJECT].splitlines())):
         return command
     if call.kind is ToolKind.DELEGATE and isinstance(task := call.arguments.get("description"), str):
         return task
@@ -85,7 +91,10 @@ def detail_of(span: Span) -> Detail:
 
 
 def _arguments(call: ToolCall) -> str:
-    """Each has its share of the room, so that a file's content does not push out its path."""
+    """Returns the arguments as text.
+
+    Each has a share of the room, so that a file's content does not push out its path.
+    """
     lines = []
     for name, value in call.arguments.items():
         text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
@@ -94,11 +103,13 @@ def _arguments(call: ToolCall) -> str:
 
 
 def _both_ends(text: str, sharers: float = 1) -> str:
-    """Errors and conclusions come last, so it is the middle that goes."""
-    length, lines = int(_TEXT / sharers) // 2, int(_LINES / sharers) // 2
+    """Shortens a text to its share of the room. It cuts the middle, because errors and conclusions come last."""
+    length = int(_MAX_TEXT / sharers) // 2
+    lines = int(_MAX_LINES / sharers) // 2
     if len(text) <= 2 * length and text.count("\n") <= 2 * lines:
         return text
     length = min(length, len(text) // 2)
-    head, tail = "\n".join(text[:length].split("\n")[:lines]), "\n".join(text[-length:].split("\n")[-lines:])
+    head = "\n".join(text[:length].split("\n")[:lines])
+    tail = "\n".join(text[-length:].split("\n")[-lines:])
     left_out = len(text) - len(head) - len(tail)
     return f"{head}\n{tr('… {n:,} characters not shown …', n=left_out)}\n{tail}" if left_out > 40 else text

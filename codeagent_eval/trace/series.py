@@ -1,4 +1,4 @@
-"""The points of the two plots. Both cover the session's own requests, as its totals do."""
+"""Computes the points of the two plots. Both cover the session's own requests, as its totals do."""
 
 from array import array
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from codeagent_eval.trace.spans import Span
 
 
 class PlotSeries:
-    """In the order of the axis."""
+    """Holds the points of one plot, in the order of the axis."""
 
     def __init__(self, layout: Layout, values: dict[int, float], *, is_cumulative: bool = False) -> None:
         def place(span: int) -> float:
@@ -22,13 +22,15 @@ class PlotSeries:
 
 
 class Plots:
+    """Holds the plots of cumulative spend and of context size for one layout."""
+
     def __init__(self, spans: Sequence[Span], layout: Layout) -> None:
         own = {n: span.usage for n, span in enumerate(spans) if span.usage and span.session_id == spans[0].session_id}
         costs = {n: cost for n in own if (cost := spans[n].cost_usd) is not None}
         self.unpriced = len(own) - len(costs)
         self.is_estimate = any(spans[n].cost_estimate for n in costs)
         self.has_prices = not self.unpriced or any(costs.values())
-        """Without them, `spending` counts tokens."""
+        """If it is false, `spending` counts tokens."""
         spent = costs if self.has_prices else {n: float(record.tokens.total) for n, record in own.items()}
         self.spending = PlotSeries(layout, spent, is_cumulative=True)
         # A side request and a sub-agent's have contexts of their own.

@@ -1,4 +1,4 @@
-"""The parts of a trace. Times are Unix milliseconds; `None` is "not recorded"."""
+"""Defines the spans of a trace. Times are Unix milliseconds, and `None` means that one was not recorded."""
 
 from enum import StrEnum
 
@@ -15,15 +15,15 @@ class SpanKind(StrEnum):
     SESSION = "session"
     TURN = "turn"
     CONTINUATION = "continuation"
-    """More work with no new prompt, after a wait or an automatic message."""
+    """This is more work with no new prompt, after a wait or an automatic message."""
     MODEL = "model"
     TOOL = "tool"
     REWOUND = "rewound"
-    """A tool call that ran, but is no longer in the conversation."""
+    """This is a tool call that ran, but is no longer in the conversation."""
     SUBAGENT = "subagent"
     COMPACTION = "compaction"
     FAILURE = "failure"
-    """A model request that failed, with all its retries."""
+    """This is a model request that failed, with all its retries."""
     COMMAND = "command"
     INTERRUPT = "interrupt"
     HARNESS = "harness"
@@ -31,7 +31,7 @@ class SpanKind(StrEnum):
 
 TURNS = (SpanKind.TURN, SpanKind.CONTINUATION)
 GROUPS = (SpanKind.SESSION, *TURNS, SpanKind.SUBAGENT)
-"""The kinds that only hold other spans."""
+"""These kinds only hold other spans."""
 
 
 class SpanStatus(StrEnum):
@@ -43,10 +43,13 @@ class SpanStatus(StrEnum):
 
 
 class Span(Struct, kw_only=True, gc=False):
-    """`text`, `call`, `failure.text`, `error` and `findings` hold the session's content, unredacted. No other does."""
+    """Describes one timed part of a session, such as a turn, a model call or a tool call.
+
+    Only `text`, `call`, `failure.text`, `error` and `findings` hold the session's content, and they are not redacted.
+    """
 
     id: str
-    """Sixteen hex digits, which stay the same as the session grows."""
+    """It is sixteen hex digits, which stay the same as the session grows."""
     parent_id: str | None = None
     depth: int = 0
     kind: SpanKind
@@ -55,23 +58,26 @@ class Span(Struct, kw_only=True, gc=False):
     end: int | None = None
     """Both or neither is known, and they enclose every child's."""
     latency_ms: int | None = None
-    """How long it took itself. A call that starts a sub-agent may return long before its span ends."""
+    """This is how long it took itself.
+
+    A call that starts a sub-agent may return long before its span ends.
+    """
     is_estimate: bool = False
-    """Whether its start, and so its latency, is inferred from what was logged around it."""
+    """It is true if its start, and so its latency, is inferred from what was logged around it."""
     is_open: bool = False
-    """A call of which the log has the start, but not the end."""
+    """It is true for a call of which the log has the start, but not the end."""
     status: SpanStatus = SpanStatus.OK
     session_id: str
-    """Whose log holds it and who paid for it: not the traced session, inside a sub-agent with one of its own."""
+    """This is the session that logged it and paid for it. Inside a sub-agent with its own session, it is that one."""
     step: int | None = None
     last_step: int | None = None
-    """The steps of that session that show it, numbered from 1. Only a turn or a model call has more than one."""
+    """These are the steps of that session that show it, from 1. Only a turn or a model call has more than one."""
     is_copied: bool = False
-    """Part of the history that a fork took from its parent."""
+    """It is true if the span is part of the history that a fork took from its parent."""
     is_aside: bool = False
-    """Usage that is no step's and no sub-agent's: for a title, say, or a rewound reply, or a log's total."""
+    """It is true for usage of no step or sub-agent, such as for a title, a rewound reply or a log's total."""
     awaits_user: bool = False
-    """A call whose time was mostly the user's, as they answered a question or were asked for permission."""
+    """It is true for a call that mostly waited for the user to answer a question or give permission."""
     times: SessionTimes | None = None
     """Only the session's own span has these. Its latency is their duration."""
     usage: Usage | None = None
@@ -79,7 +85,7 @@ class Span(Struct, kw_only=True, gc=False):
     """Each request is on exactly one model span. The cost is `None` without a price."""
     cost_estimate: PriceEstimate | None = None
     text: str = ""
-    """The title, the prompt, the reply or the sub-agent's task."""
+    """This is the title, the prompt, the reply or the sub-agent's task."""
     call: ToolCall | None = None
     failure: RequestFailure | None = None
     error_class: ErrorClass | None = None

@@ -1,4 +1,4 @@
-"""Spans while they are being put together."""
+"""Holds spans while they are being put together."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from codeagent_eval.trace.spans import Span, SpanKind
 
 
 class SpanTree:
+    """Collects each span's children. `flattened` then sets the parents and depths, and lists the spans."""
+
     def __init__(self) -> None:
         self.children: dict[str, list[Span]] = defaultdict(list)
 
@@ -14,24 +16,31 @@ class SpanTree:
         self.children[parent.id] += spans
 
     def flattened(self, root: Span) -> list[Span]:
-        """Depth first, with each parent stretched over its children."""
-        spans, waiting = [], [root]
+        """Returns the spans depth first, with each parent stretched over its children."""
+        spans = []
+        waiting = [root]
         while waiting:
-            spans.append(span := waiting.pop())
+            span = waiting.pop()
+            spans.append(span)
             for child in reversed(self.children.get(span.id, ())):
-                child.parent_id, child.depth = span.id, span.depth + 1
+                child.parent_id = span.id
+                child.depth = span.depth + 1
                 waiting.append(child)
         for span in reversed(spans):
             if children := self.children.get(span.id):
-                times = [at for each in (span, *children) for at in (each.start, each.end) if at is not None]
-                span.start, span.end = min(times, default=None), max(times, default=None)
+                times = [at for member in (span, *children) for at in (member.start, member.end) if at is not None]
+                span.start = min(times, default=None)
+                span.end = max(times, default=None)
                 if span.kind is SpanKind.SUBAGENT and span.latency_ms is None and times and span.start != span.end:
                     span.latency_ms = max(times) - min(times)
         return spans
 
 
 def merged_by_time(spans: list[Span], others: list[Span]) -> list[Span]:
-    """`spans` keep their order. Each of `others` goes before the first that began later, or else at the end."""
+    """Merges two lists.
+
+    `spans` keep their order, and each of `others` goes before the first that began later, or else at the end.
+    """
     waiting = sorted(others, key=lambda span: (span.start is None, span.start or 0))[::-1]
     merged = []
     for span in spans:

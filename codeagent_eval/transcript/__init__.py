@@ -1,1 +1,1 @@
-"""A session laid out for reading: its rows, their text, and the steps that findings point to."""
+"""Lays a session out for reading: its rows, their text, and the steps that findings point to."""

@@ -1,4 +1,4 @@
-"""What a finding or a sub-metric points to, and where that is in the session as it is now."""
+"""Describes what a finding or a sub-metric points to, and where that is in the session as it is now."""
 
 from typing import TYPE_CHECKING
 
@@ -14,32 +14,35 @@ from codeagent_eval.core.wording import result_words
 if TYPE_CHECKING:
     from codeagent_eval.transcript.outline import Item, Transcript
 
-_SUBJECT_COMPARED, _TARGET_SEARCHED = 60, 4000
+_SUBJECT_COMPARED = 60
+_TARGET_SEARCHED = 4000
 
 
 class Citation(Struct, frozen=True):
+    """Names the steps that a finding, a remark or a sub-metric is about, so that a transcript can show them."""
+
     title: str
     detail: str
     steps: list[int]
-    """As they were numbered when the result was made."""
+    """They are numbered as they were when the result was made."""
     finding: Finding | None = None
     last_step_id: str | None = None
-    """Of the session as it was graded. Bare numbers hold for as long as it has not been rewound."""
+    """This was the session's last step when it was graded. Step numbers hold for as long as it has not been rewound."""
     step_ids: list[str] = []
 
     def locate(self, transcript: "Transcript") -> list[int | None]:
-        """The present number of each step, or `None` if the session has lost it."""
+        """Returns the present number of each step, or `None` if the session has lost it."""
         ids = transcript.step_ids
         if len(self.step_ids) == len(self.steps):
-            return [number_of(ids, *each) for each in zip(self.step_ids, self.steps, strict=True)]
+            return [number_of(ids, step_id, number) for step_id, number in zip(self.step_ids, self.steps, strict=True)]
         is_intact = self.last_step_id is None or self.last_step_id in ids
         return [number if is_intact and 0 < number <= len(ids) else None for number in self.steps]
 
     def row_in(self, transcript: "Transcript", step: int) -> int:
-        """Of a step's rows, the one that is meant: the call that it names, or else one that failed."""
+        """Returns the step's row that the citation is about: the call that it names, or else one that failed."""
         subject = str(self.finding.params.get("subject", "")) if self.finding else ""
         subject = subject.partition("[REDACTED]")[0].rstrip("…")[:_SUBJECT_COMPARED]
-        return max(transcript.rows_of(step), key=lambda row: _claim(transcript.item(row), subject))
+        return max(transcript.rows_of(step), key=lambda row: _rank(transcript.item(row), subject))
 
 
 def of_finding(finding: Finding) -> Citation:
@@ -61,12 +64,14 @@ def of_steps(title: str, detail: str, steps: list[int], result: Evaluation) -> C
 
 
 def number_of(ids: list[str], step_id: str, before: int) -> int | None:
+    """Returns a step's present number, or `None` if it is gone. `before` is the number that it had."""
     if ids[before - 1 : before] == [step_id]:
         return before
     return ids.index(step_id) + 1 if step_id in ids else None
 
 
-def _claim(item: "Item", subject: str) -> tuple[bool, ...]:
+def _rank(item: "Item", subject: str) -> tuple[bool, ...]:
+    """Ranks a row by how likely it is to be the cited one. Earlier values count most."""
     call = item.call
     text = " ".join([call.target, *call.paths]) if call else item.text
     is_named = bool(subject) and not item.is_thought and subject in one_line(text[:_TARGET_SEARCHED])

@@ -1,4 +1,7 @@
-"""Syntax colouring. It runs in a child process: a lexer is slow to load, and holds the GIL while it matches."""
+"""Colours code by its syntax.
+
+It runs in a child process, since a lexer is slow to load and holds the GIL as it matches.
+"""
 
 from functools import lru_cache
 from itertools import groupby
@@ -11,8 +14,8 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 Line = list[tuple[str, str]]
-"""Pieces of text that make up the line, each with its class, or with an empty one."""
-# The first that a token's type begins with.
+"""A line is a list of pieces of text, each with its colour class or with an empty one."""
+# A token gets the class of the first key that its type begins with.
 _CLASSES = {
     "Token.Comment.Preproc": "keyword",
     "Token.Comment": "comment",
@@ -22,14 +25,14 @@ _CLASSES = {
     "Token.Literal.Number": "number",
     "Token.Name.Variable": "number",
     **dict.fromkeys(
-        (f"Token.Name.{each}" for each in ("Function", "Class", "Builtin", "Decorator", "Tag", "Exception")), "name"
+        (f"Token.Name.{kind}" for kind in ("Function", "Class", "Builtin", "Decorator", "Tag", "Exception")), "name"
     ),
 }
 
 
 def colour_all(passages: list[Passage]) -> list[list[Line] | None]:
-    """`None` for a passage whose language is unknown."""
-    return [_colour(each) for each in passages]
+    """Returns each passage's coloured lines, or `None` if its language is unknown."""
+    return [_colour(passage) for passage in passages]
 
 
 def _colour(passage: Passage) -> list[Line] | None:
@@ -39,14 +42,14 @@ def _colour(passage: Passage) -> list[Line] | None:
     for _, token, text in lexer.get_tokens_unprocessed("\n".join(passage.lines) + "\n"):
         first, *others = text.split("\n")
         lines[-1].append((first, _class_of(str(token))))
-        lines += [[(each, _class_of(str(token)))] for each in others]
+        lines += [[(piece, _class_of(str(token)))] for piece in others]
     # Some lexers drop or add text, and the transcript must show what the log holds.
     is_faithful = tuple("".join(text for text, _ in line) for line in lines[:-1]) == passage.lines
     return list(map(_merged, lines[:-1])) if is_faithful else None
 
 
 def _merged(line: Line) -> Line:
-    """The window pays for each piece."""
+    """Joins neighbouring pieces of one class, because each piece costs the window time."""
     return [("".join(text for text, _ in run), name) for name, run in groupby(line, key=lambda piece: piece[1])]
 
 
@@ -55,7 +58,8 @@ def _lexer(name: str) -> "Lexer | None":
     from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
     from pygments.util import ClassNotFound
 
-    for find in (get_lexer_for_filename, get_lexer_by_name) if "." in name else (get_lexer_by_name,):
+    finders = (get_lexer_for_filename, get_lexer_by_name) if "." in name else (get_lexer_by_name,)
+    for find in finders:
         try:
             return find(name)
         except ClassNotFound:

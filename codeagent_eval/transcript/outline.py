@@ -1,4 +1,4 @@
-"""A session as rows. They cross between processes in compressed pages, and only those on screen are decoded."""
+"""Turns a session into rows. They cross between processes in compressed pages, and only those on screen are decoded."""
 
 from array import array
 from bisect import bisect_right
@@ -25,7 +25,7 @@ class RowOrigin(StrEnum):
 
 
 class Item(Struct, gc=False):
-    """One row: a message, a thought, a tool call, or something that happened between."""
+    """Holds one row: a message, a thought, a tool call, or something that happened between."""
 
     step: int
     kind: StepKind
@@ -37,17 +37,23 @@ class Item(Struct, gc=False):
 
     @property
     def is_message(self) -> bool:
-        """Any other row is folded to one line at first."""
+        """Tells whether the row is a prompt or a reply. Any other row is folded to one line at first."""
         return self.kind in (StepKind.PROMPT, StepKind.REPLY) and not self.is_thought and self.call is None
 
 
 class Transcript:
+    """Holds a session's rows for the transcript page.
+
+    A child process builds it, and the window asks for rows by number.
+    """
+
     def __init__(self, session: Session) -> None:
         items = list(_items(session))
-        self.session_id, self.project = session.id, session.project
+        self.session_id = session.id
+        self.project = session.project
         self.step_ids = [step.id for step in session.steps]
         self.lines = array("B", map(_likely_lines, items))
-        """For each row, roughly how many lines it takes before it is unfolded."""
+        """It holds roughly how many lines each row takes before it is unfolded."""
         self._steps = array("I", (item.step for item in items))
         self._items = Paged(Item, items, _PAGES_KEPT)
 
@@ -70,7 +76,7 @@ def _items(session: Session) -> Iterator[Item]:
 
 
 def _own_items(number: int, step: Step) -> Iterator[Item]:
-    """Every step has a row, so that a citation always has somewhere to lead."""
+    """Yields a step's rows. Every step has at least one, so that a citation always has somewhere to lead."""
     has_thought = bool(step.thinking.strip())
     if has_thought:
         yield Item(number, step.kind, step.timestamp, clip_middle(step.thinking, _LONGEST_TEXT), is_thought=True)
@@ -81,15 +87,17 @@ def _own_items(number: int, step: Step) -> Iterator[Item]:
 
 
 def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]]]:
-    """Sub-agents' and rewound calls, at the steps by which findings cite them."""
+    """Returns sub-agents' and rewound calls, at the steps by which findings cite them."""
     from codeagent_eval.analysis.context import DetectorContext  # the window only reads a transcript
 
-    origins = {id(call): RowOrigin.SUBAGENT for each in session.subagents for call in each.calls}
+    origins = {id(call): RowOrigin.SUBAGENT for subagent in session.subagents for call in subagent.calls}
     origins |= {id(call): RowOrigin.REWOUND for call in session.hidden_calls}
+    if not origins or not session.steps:
+        return {}
     found = defaultdict(list)
-    for act in DetectorContext(session).all_step_calls if origins and session.steps else ():
-        if origin := origins.get(id(act.call)):
-            found[act.step].append((origin, act.call))
+    for step_call in DetectorContext(session).all_step_calls:
+        if origin := origins.get(id(step_call.call)):
+            found[step_call.step].append((origin, step_call.call))
     return found
 
 

@@ -1,4 +1,4 @@
-"""What a row shows when it is unfolded: prose, code, diffs and output."""
+"""Works out what a row shows when it is unfolded: prose, code, diffs and output."""
 
 import difflib
 from collections.abc import Iterator
@@ -20,12 +20,14 @@ _CHARACTERS_PER_LINE = 100
 
 
 class Passage(Struct, frozen=True):
+    """Holds a run of lines that are shown in one style."""
+
     style: Style
     lines: tuple[str, ...]
     language: str = ""
-    """A language's name, or a file's."""
+    """This is the name of a language or of a file."""
     signs: str = ""
-    """In a diff, one for each line: `+`, `-`, a space, or `@` for a heading."""
+    """In a diff, it holds one sign for each line: `+`, `-`, a space, or `@` for a heading."""
 
     @property
     def text(self) -> str:
@@ -38,17 +40,19 @@ def passages(item: Item) -> list[Passage]:
 
 
 def plain_text(item: Item) -> str:
-    return "\n\n".join(each.text for each in passages(item)) if item.call else printable(item.text)
+    return "\n\n".join(passage.text for passage in passages(item)) if item.call else printable(item.text)
 
 
 def shortened(found: list[Passage], limit: int) -> tuple[list[Passage], bool]:
-    """With at most `limit` lines in a passage, and twice that in all. Also says whether anything was left out."""
+    """Cuts each passage to `limit` lines, and all of them to twice that. It also says whether anything was left out."""
     kept: list[Passage] = []
-    room, is_cut = 2 * limit, False
+    room = 2 * limit
+    is_cut = False
     for position, passage in enumerate(found):
         # The last two stay whatever came before: they are a call's output, or a reply's conclusion.
         if room <= 0 and position < len(found) - 2:
-            kept += [] if kept[-1] == _caption("…") else [_caption("…")]
+            if kept[-1] != _caption("…"):
+                kept.append(_caption("…"))
             is_cut = True
             continue
         parts = _both_ends(passage, limit)
@@ -59,8 +63,9 @@ def shortened(found: list[Passage], limit: int) -> tuple[list[Passage], bool]:
 
 
 def _both_ends(passage: Passage, limit: int) -> list[Passage]:
-    """Errors and conclusions come last, so it is the middle that goes."""
-    half, total = limit // 2, len(passage.lines)
+    """Shortens a passage by cutting its middle, because errors and conclusions come last."""
+    half = limit // 2
+    total = len(passage.lines)
     if total <= limit + 2:
         return [_part(passage, slice(None), limit)]
     gap = _caption(trn("… {n} line not shown", "… {n} lines not shown", total - 2 * half))
@@ -68,7 +73,8 @@ def _both_ends(passage: Passage, limit: int) -> list[Passage]:
 
 
 def _part(passage: Passage, span: slice, limit: int) -> Passage:
-    lines, room = passage.lines[span], 2 * limit * _CHARACTERS_PER_LINE
+    lines = passage.lines[span]
+    room = 2 * limit * _CHARACTERS_PER_LINE
     if sum(map(len, lines)) > room:
         lines = tuple(clip_middle(line, room // len(lines)) for line in lines)
     return structs.replace(passage, lines=lines, signs=passage.signs[span])
@@ -97,7 +103,7 @@ def _of_call(call: ToolCall) -> Iterator[Passage]:
     if call.command:
         yield _code(call.command, "powershell" if call.name.lower() == "powershell" else "bash")
     elif call.replacements:
-        yield from (_diff(each, path) for each in call.replacements)
+        yield from (_diff(replacement, path) for replacement in call.replacements)
     elif call.content is not None:
         yield _code(call.content, path)
     elif call.kind is ToolKind.EDIT and (patch := _patch_text(call)):
@@ -117,14 +123,14 @@ def _as_text(value: object) -> str:
 
 def _patch_text(call: ToolCall) -> str | None:
     if isinstance(changes := call.arguments.get("changes"), dict):  # as Codex reports a patch
-        diffs = {path: each.get("unified_diff") for path, each in changes.items() if isinstance(each, dict)}
-        if diffs and all(isinstance(each, str) for each in diffs.values()):
+        diffs = {path: change.get("unified_diff") for path, change in changes.items() if isinstance(change, dict)}
+        if diffs and all(isinstance(diff, str) for diff in diffs.values()):
             return "\n".join(patches.with_heading(path, str(diff)) for path, diff in diffs.items())
     return next((text for key in _PATCH_KEYS if isinstance(text := call.arguments.get(key), str)), None)
 
 
 def _by_file(patch: str, path: str) -> Iterator[Passage]:
-    """Each file is coloured in its own language."""
+    """Yields a passage for each file of a patch, so that each is coloured in its own language."""
     for file_name, section in patches.display_sections(patch):
         passage = _patch(section, path if file_name is None else file_name)
         if any(passage.lines):
@@ -146,7 +152,8 @@ def _diff(change: Replacement, language: str) -> Passage:
     signed: list[tuple[str, str]] = []
     for action, old_start, old_end, new_start, new_end in spans:
         signed += [(" " if action == "equal" else "-", line) for line in old[old_start:old_end]]
-        signed += [] if action == "equal" else [("+", line) for line in new[new_start:new_end]]
+        if action != "equal":
+            signed += [("+", line) for line in new[new_start:new_end]]
     return Passage(Style.CODE, tuple(line for _, line in signed), language, "".join(sign for sign, _ in signed))
 
 

@@ -1,4 +1,4 @@
-"""The steps that a result cites, as a report quotes them: redacted and shortened."""
+"""Defines how a report quotes the steps that a result cites, redacted and shortened."""
 
 from enum import Enum, auto
 
@@ -13,7 +13,7 @@ class Style(Enum):
     DIFF = auto()
     """Only quotes use this. A passage of a diff is `CODE`, and keeps its signs apart from its lines."""
     CAPTION = auto()
-    """Our words, not the session's."""
+    """A caption is in our words, not the session's."""
 
 
 class QuoteBlock(Struct, frozen=True):
@@ -22,7 +22,7 @@ class QuoteBlock(Struct, frozen=True):
 
 
 class QuotePart(Struct, frozen=True):
-    """A message or a tool call."""
+    """Holds a message or a tool call."""
 
     heading: str
     blocks: list[QuoteBlock]
@@ -30,13 +30,17 @@ class QuotePart(Struct, frozen=True):
 
 
 class Quote(Struct, frozen=True):
+    """Holds one quoted step."""
+
     gist: str
     parts: list[QuotePart]
     note: str = ""
 
 
 class Evidence(Struct, frozen=True):
+    """Holds all the steps that a report quotes."""
+
     quotes: dict[int, Quote] = {}
-    """By the step's number in the result, the most telling first."""
+    """They are keyed by the step's number in the result, the most important first."""
     notes: list[str] = []
-    """What could not be quoted, and why."""
+    """They say what could not be quoted, and why."""

@@ -1,1 +1,1 @@
-"""Trajectories in Harbor's Agent Trajectory Interchange Format."""
+"""Reads trajectories in Harbor's Agent Trajectory Interchange Format."""

@@ -19,18 +19,20 @@ from codeagent_eval.sources.atif.run import Segment, TrajectoryRun
 from codeagent_eval.sources.reader import SourceEntry
 
 _MAIN = ""
-_USUAL_NAME, _FOLDERS_ABOVE = "trajectory.json", 3
+_USUAL_NAME = "trajectory.json"
+_FOLDERS_ABOVE = 3
 
 
 def assemble(entry: SourceEntry) -> Session:
     run = TrajectoryRun(entry)
-    first, conversations = run.segments[0], _conversations(run.segments)
+    first = run.segments[0]
+    conversations = _conversations(run.segments)
     main = conversations.pop(_MAIN)
     subagents = [Subagent(id=name, calls=conversation.calls) for name, conversation in conversations.items()]
-    for helper in run.helpers:
-        if not helper.summarises:
-            calls = [call for conversation in _conversations(helper.segments).values() for call in conversation.calls]
-            subagents.append(Subagent(id=helper.id, parent_call_id=helper.parent_call_id, calls=calls))
+    for subagent in run.subagents:
+        if not subagent.is_summariser:
+            calls = [call for conversation in _conversations(subagent.segments).values() for call in conversation.calls]
+            subagents.append(Subagent(id=subagent.id, parent_call_id=subagent.parent_call_id, calls=calls))
     times = [step.timestamp for step in main.steps if step.timestamp is not None]
     session = Session(
         agent=entry.agent,
@@ -52,8 +54,10 @@ def assemble(entry: SourceEntry) -> Session:
     for record in session.usage:
         if record.request in own_requests:  # in a sub-agent's own file, it is the main agent
             record.subagent = None
-    if parent_id := _owner(Path(entry.path)):  # whose totals already hold what this file spent
-        session.parent_id, session.listing, session.usage = parent_id, Listing.SUBAGENT, []
+    if parent_id := _parent_session(Path(entry.path)):  # whose totals already hold what this file spent
+        session.parent_id = parent_id
+        session.listing = Listing.SUBAGENT
+        session.usage = []
         session.is_within_parent = True
     return session
 
@@ -64,6 +68,7 @@ def _native_id(run: TrajectoryRun) -> str:
 
 
 def _conversations(segments: Sequence[Segment]) -> dict[str, Conversation]:
+    """Returns the conversation of each agent whose steps are in the segments, by the agent's name."""
     conversations: dict[str, Conversation] = defaultdict(Conversation, {_MAIN: Conversation()})
     for segment in segments:
         for index, record in enumerate(segment.records):
@@ -80,10 +85,11 @@ def _title(main: Conversation) -> str:
 
 
 def _project(first: Segment) -> str | None:
-    document, folders = first.document, first.document.agent.extras.get("cwds")
+    document = first.document
+    folders = first.document.agent.extras.get("cwds")
     named = [document.ours.get("project"), document.agent.extras.get("cwd"), document.extras.get("cwd")]
     named += folders if isinstance(folders, list) else []
-    return next((each for each in named if each and isinstance(each, str)), None)
+    return next((folder for folder in named if folder and isinstance(folder, str)), None)
 
 
 def _hidden_calls(first: Segment) -> list[ToolCall]:
@@ -94,8 +100,11 @@ def _hidden_calls(first: Segment) -> list[ToolCall]:
     return conversation.calls
 
 
-def _owner(path: Path) -> str | None:
-    """The session that refers to this file. No file names its parent, so the usual place for one is tried."""
+def _parent_session(path: Path) -> str | None:
+    """Returns the id of the session that refers to this file.
+
+    No file names its parent, so the usual place for one is tried.
+    """
     for folder in path.parents[:_FOLDERS_ABOVE]:
         with suppress(OSError):
             if (main := folder / _USUAL_NAME) != path and main.is_file():
@@ -108,6 +117,7 @@ def _owner(path: Path) -> str | None:
 
 @lru_cache(maxsize=16)
 def _members(entry: SourceEntry) -> tuple[str | None, frozenset[Path]]:
+    """Returns the id of an entry's session, and the other files that it refers to."""
     try:
         run = TrajectoryRun(entry)
     except InputError:

@@ -38,7 +38,7 @@ _JSON = msgspec.json.Decoder()
 
 
 class ExportedCallFields(msgspec.Struct, omit_defaults=True):
-    """What our export says of a call. The optional fields are there only if the arguments do not give them."""
+    """Holds what our export says of a call. The optional fields are there only if the arguments do not give them."""
 
     kind: ToolKind
     duration_ms: int | None = None
@@ -50,18 +50,21 @@ class ExportedCallFields(msgspec.Struct, omit_defaults=True):
 
 
 def call_of(raw: Call, fallback_id: str, at: int | None) -> ToolCall:
-    call_id, name = text(raw.tool_call_id) or fallback_id, raw.function_name or "unknown"
-    arguments = (json_object(raw.arguments) or raw.arguments) if isinstance(raw.arguments, str) else raw.arguments
-    if stated := _particulars(raw):
-        fields = {key: value for key, value in msgspec.structs.asdict(stated).items() if value is not msgspec.UNSET}
-        return msgspec.structs.replace(make_call(call_id, name, arguments, at, stated.kind), **fields)
+    call_id = text(raw.tool_call_id) or fallback_id
+    name = raw.function_name or "unknown"
+    arguments = raw.arguments
+    if isinstance(arguments, str):
+        arguments = json_object(arguments) or arguments
+    if exported := _exported_fields(raw):
+        fields = {key: value for key, value in msgspec.structs.asdict(exported).items() if value is not msgspec.UNSET}
+        return msgspec.structs.replace(make_call(call_id, name, arguments, at, exported.kind), **fields)
     call = make_call(call_id, name, arguments, at, _kind(name, mapping(arguments)))
-    _complete(call)
+    _fill_missing_fields(call)
     return call
 
 
 def mark_closing(message: str, calls: list[ToolCall]) -> None:
-    """Some harnesses end a turn with a command, and Terminus with a flag in the reply."""
+    """Marks the calls that end a turn. Some harnesses end one with a command, and Terminus with a flag in the reply."""
     for call in calls:
         if call.command and _SUBMIT.search(call.command):
             call.ends_turn = True
@@ -70,16 +73,18 @@ def mark_closing(message: str, calls: list[ToolCall]) -> None:
 
 
 def calls_in_message(message: str) -> list[Call]:
-    """Terminus can log the model's reply as it came, with the commands in it and no `tool_calls`."""
+    """Returns the commands in a reply that Terminus logged as raw text, with no `tool_calls`."""
     if '"keystrokes"' not in message:
         return []
     commands = json_object(message[message.find("{") : message.rfind("}") + 1]).get("commands")
     listed = commands if isinstance(commands, list) else []
-    return [Call(function_name="bash_command", arguments=each) for each in listed if "keystrokes" in mapping(each)]
+    return [
+        Call(function_name="bash_command", arguments=command) for command in listed if "keystrokes" in mapping(command)
+    ]
 
 
 def json_object(source: str) -> dict[str, Any]:
-    """Empty unless `source` is one."""
+    """Returns the JSON object that `source` holds, or else an empty one."""
     if not source.startswith("{"):
         return {}
     try:
@@ -90,7 +95,7 @@ def json_object(source: str) -> dict[str, Any]:
     return found
 
 
-def _particulars(raw: Call) -> ExportedCallFields | None:
+def _exported_fields(raw: Call) -> ExportedCallFields | None:
     try:
         return msgspec.convert(raw.ours, ExportedCallFields) if raw.ours else None
     except msgspec.ValidationError:
@@ -110,7 +115,7 @@ def _kind(name: str, arguments: dict[str, Any]) -> ToolKind:
     return _KINDS.get(plain) or kind_of(plain)
 
 
-def _complete(call: ToolCall) -> None:
+def _fill_missing_fields(call: ToolCall) -> None:
     """Fills in what these harnesses keep under other argument names."""
     arguments = call.arguments
     if call.kind is ToolKind.SHELL and call.command is None:

@@ -11,11 +11,11 @@ from codeagent_eval.sources.atif.results import finish_call, is_command_result
 from codeagent_eval.sources.requests import Failures
 from codeagent_eval.sources.values import moment, text
 
-_STATED_KINDS = {kind.value: kind for kind in StepKind}
+_KINDS_BY_NAME = {kind.value: kind for kind in StepKind}
 
 
 class Conversation:
-    """The conversation of the main agent, or of one sub-agent."""
+    """Builds the steps of the main agent, or of one sub-agent, as its records are added in order."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
@@ -23,9 +23,9 @@ class Conversation:
         self._numbers = Counter[str]()
         self.failures = Failures()
         self._latest: dict[str, ToolCall] = {}
-        """Some harnesses number their calls afresh in each step."""
+        """It holds the latest call with each id, because some harnesses restart their numbering in each step."""
         self._waiting: dict[int, ToolCall] = {}
-        """The last reply's calls that have no result, by identity."""
+        """These are the last reply's calls that have no result, by identity."""
         self._extras: dict[int, list[dict[str, Any]]] = {}
 
     @property
@@ -33,32 +33,35 @@ class Conversation:
         return [call for step in self.steps for call in step.calls]
 
     def add(self, record: Record, request: str | None = None) -> None:
-        stated = _STATED_KINDS.get(str(record.ours.get("kind")))
-        if record.is_copied_context and not stated:  # only a fork that we exported keeps its history
+        exported_kind = _KINDS_BY_NAME.get(str(record.ours.get("kind")))
+        if record.is_copied_context and not exported_kind:  # only a fork that we exported keeps its history
             return
-        message, results, known = text_of(record.message), record.results, len(self.steps)
-        if stated is StepKind.REPLY or (record.source == "agent" and not stated):
-            self._add_reply(record, message, request, is_ours=bool(stated))
-        elif stated:
-            self._append(record, stated, message)
+        message = text_of(record.message)
+        results = record.results
+        steps_before = len(self.steps)
+        if exported_kind is StepKind.REPLY or (record.source == "agent" and not exported_kind):
+            self._add_reply(record, message, request, is_ours=bool(exported_kind))
+        elif exported_kind:
+            self._append(record, exported_kind, message)
         elif record.source == "user" and not record.is_compaction:
             if is_command_result(message) and self.steps:
                 results = [Result(content=message)]
-            elif typed := prompts.classify(record):
-                self._append(record, *typed)
-                if typed[0] is not StepKind.HARNESS:
-                    self._waiting.clear()
-        if record.is_compaction and not stated:
+            else:
+                self._add_user(record)
+        if record.is_compaction and not exported_kind:
             self._append(record, StepKind.COMPACTION, "")
             self._waiting.clear()
         if record.is_copied_context:
             self.copied_steps = len(self.steps)
-        if len(self.steps) > known:
-            self._note_failure(record, self.steps[known])
+        if len(self.steps) > steps_before:
+            self._note_failure(record, self.steps[steps_before])
         self._add_results(results)
 
     def _note_failure(self, record: Record, step: Step) -> None:
-        """ATIF has no place for one. Our export has error steps, and Harbor keeps Claude Code's last error."""
+        """Tracks failed requests, which ATIF has no field for.
+
+        Our export has error steps, and Harbor keeps Claude Code's last error.
+        """
         if step.kind is StepKind.ERROR:
             self.failures.retrying(RequestFailure(text=step.text, timestamp=step.timestamp, step_id=step.id))
         elif step.kind is not StepKind.REPLY:
@@ -68,9 +71,17 @@ class Conversation:
         else:
             self.failures.answered(record.model_name)
 
+    def _add_user(self, record: Record) -> None:
+        if classified := prompts.classify(record):
+            kind, message = classified
+            self._append(record, kind, message)
+            if kind is not StepKind.HARNESS:
+                self._waiting.clear()
+
     def _add_reply(self, record: Record, message: str, request: str | None, *, is_ours: bool) -> None:
         step = self._append(record, StepKind.REPLY, message)
-        step.thinking, step.request = text_of(record.reasoning_content), request
+        step.thinking = text_of(record.reasoning_content)
+        step.request = request
         raw_calls = record.tool_calls or (calls_in_message(message) if record.results and not is_ours else [])
         self._waiting.clear()
         for number, raw in enumerate(raw_calls, 1):
@@ -82,6 +93,10 @@ class Conversation:
         mark_closing(message, step.calls)
 
     def _add_results(self, results: list[Result]) -> None:
+        """Gives each result to the call that it names.
+
+        Those that name none are matched to the waiting calls in order.
+        """
         linked: dict[str, list[Result]] = {}
         unlinked = []
         for result in results:

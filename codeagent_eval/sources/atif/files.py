@@ -20,22 +20,27 @@ def may_open(path: str) -> bool:
 
 
 def main_name(name: str) -> str:
-    """`trajectory.json` for that, for `trajectory.cont-1.json` and for `trajectory.summarization-1-answers.json`."""
+    """Returns the name of a run's main file, such as `trajectory.json` for `trajectory.cont-1.json`."""
     return f"{part['stem']}.json" if (part := _PART.fullmatch(name)) else name
 
 
 def segment_number(name: str) -> int | None:
-    """`None` unless the name is a continuation's."""
+    """Returns the number in a continuation's name, or `None` for any other name."""
     return int(part["segment"]) if (part := _PART.fullmatch(name)) and part["segment"] else None
 
 
 def in_run_order(names: list[str]) -> list[str]:
-    """The main file, its continuations, then its helpers."""
-    return sorted(names, key=lambda n: (n != main_name(n), segment_number(n) is None, segment_number(n) or 0, n))
+    """Sorts a run's files: the main file, its continuations, then its sub-agents' files."""
+
+    def position(name: str) -> tuple[bool, bool, int, str]:
+        number = segment_number(name)
+        return name != main_name(name), number is None, number or 0, name
+
+    return sorted(names, key=position)
 
 
 def inside(folder: Path, referrer: Path, reference: str) -> Path | None:
-    """The file that a reference names, unless that is a URL, a credential or outside `folder`, which is resolved."""
+    """Returns the file that a reference names, unless it is a URL, a credential or outside the resolved `folder`."""
     if "://" in reference or reference.startswith(("//", "\\\\")):  # resolving a network path would connect to it
         return None
     try:

@@ -16,7 +16,7 @@ _PLAIN = re.compile(r"[\w.:-]{1,120}")
 
 
 def fingerprint(document: Document, records: Sequence[Record]) -> str:
-    """A digest of everything up to the agent's first reply, which later steps and a move leave as it is."""
+    """Returns a digest of everything up to the agent's first reply, which later steps and a move leave as it is."""
     opening: list[object] = [document.session_id, document.trajectory_id, document.agent.name]
     for record in records:
         opening += [record.source, record.timestamp, text_of(record.message), record.reasoning_content]
@@ -27,7 +27,8 @@ def fingerprint(document: Document, records: Sequence[Record]) -> str:
 
 
 def native_id(document: Document, digest: str, path: Path) -> str:
-    trajectory, session = text(document.trajectory_id), text(document.session_id)
+    trajectory = text(document.trajectory_id)
+    session = text(document.session_id)
     # A file that is named after its session is the only one of that session.
     for own in (trajectory, session if session == path.stem else ""):
         if _PLAIN.fullmatch(own) and _GENERATED.search(own):

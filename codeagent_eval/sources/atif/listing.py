@@ -27,7 +27,7 @@ def run_entries(files: Sequence[Path]) -> list[SourceEntry]:
 
 
 def _runs(folder: Path, listed: set[str]) -> Iterator[list[Path]]:
-    """A user who names one file of a run still means all of it."""
+    """Yields the files of each run. A user who names one file of a run still means all of it."""
     names = set(listed)
     with suppress(OSError):
         names.update(os.listdir(folder))

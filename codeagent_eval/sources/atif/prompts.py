@@ -36,7 +36,7 @@ _LEAD_IN = re.compile(r"(?:\s|<!--.{0,200}?-->|#+ |Consider the following PR des
 
 
 def classify(record: Record) -> tuple[StepKind, str] | None:
-    """The kind and text of a user step, or `None` if it is only context for the model."""
+    """Returns the kind and text of a user step, or `None` if it is only context for the model."""
     if record.extras.get("is_meta") or record.extras.get("is_compact_summary"):
         return None
     parts = [part.strip() for part in texts_of(record.message)]
@@ -49,7 +49,7 @@ def classify(record: Record) -> tuple[StepKind, str] | None:
 
 
 def subject(prompt: str) -> str:
-    """The prompt from where the task starts: a benchmark's template would give every run the same title."""
+    """Returns the prompt from where the task starts. A benchmark's template would give every run the same title."""
     if tag := _TASK_TAG.search(prompt, 0, 1000):
         prompt = prompt[tag.end() :].partition(f"</{tag[1]}>")[0].strip() or prompt
     lead_in = _LEAD_IN.match(prompt, 0, 2000)
@@ -57,7 +57,7 @@ def subject(prompt: str) -> str:
 
 
 def _without_preamble(text: str) -> str:
-    """Terminus sends its system prompt, the task and the screen as one message."""
+    """Returns only the task from the one message in which Terminus sends its system prompt, the task and the screen."""
     if not text.startswith(_TERMINUS_PREAMBLE):
         return text
     return text.partition("Task Description:\n")[2].partition("\nCurrent terminal state:")[0] or text

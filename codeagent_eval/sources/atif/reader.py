@@ -1,4 +1,4 @@
-"""Finds ATIF trajectories, and groups each with its continuations and its helpers' files."""
+"""Finds ATIF trajectories, and groups each with its continuations and its sub-agents' files."""
 
 import codecs
 import os

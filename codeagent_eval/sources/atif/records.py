@@ -1,4 +1,7 @@
-"""The parts of a trajectory that we read. All other keys, such as token ids and log-probabilities, stay unparsed."""
+"""Defines the parts of a trajectory that we read.
+
+Other keys, such as token ids and log-probabilities, stay unparsed.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from msgspec import Struct
 from codeagent_eval.sources.values import mapping, text
 
 OURS = "codeagent_eval"
-"""The key of `extra` under which our own export keeps what ATIF has no field for."""
+"""This is the key of `extra` under which our own export keeps what ATIF has no field for."""
 
 
 class Extensible(Struct, gc=False):
@@ -59,7 +62,7 @@ class FinalMetrics(Extensible):
 
 
 class Record(Extensible):
-    """One of the trajectory's steps."""
+    """Holds one of the trajectory's steps."""
 
     source: str = ""
     timestamp: Any = None
@@ -77,7 +80,10 @@ class Record(Extensible):
 
     @property
     def sidechain(self) -> str | None:
-        """Harbor puts the steps of Claude Code's sub-agents among their parent's."""
+        """Returns the sub-agent that made this step, if any.
+
+        Harbor puts Claude Code's sub-agents' steps among their parent's.
+        """
         return (text(self.extras.get("agent_id")) or "sidechain") if self.extras.get("is_sidechain") else None
 
     @property
@@ -91,7 +97,7 @@ class Agent(Extensible):
 
 
 class Document(Extensible):
-    """Steps and sub-agents are decoded one by one, so that a bad one costs only itself."""
+    """Holds a trajectory. Its steps and sub-agents are decoded one by one, so that a bad one costs only itself."""
 
     schema_version: str = ""
     session_id: Any = None
@@ -108,7 +114,7 @@ RECORD = msgspec.json.Decoder(Record)
 
 
 def texts_of(content: Any) -> list[str]:
-    """The text parts of a message or a result. Images and audio are never opened."""
+    """Returns the text parts of a message or a result. Images and audio are never opened."""
     if isinstance(content, list):
         parts = (part if isinstance(part, str) else mapping(part).get("text") for part in content)
         return [part for part in parts if isinstance(part, str)]

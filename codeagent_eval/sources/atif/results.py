@@ -17,7 +17,7 @@ from codeagent_eval.sources.values import mapping
 _ERROR_FLAGS = ("is_error", "tool_result_is_error", "tool_use_is_error", "isError")
 _CODE_KEYS = ("returncode", "return_code", "exit_code", "exitCode")
 _STATUS_WORDS = {"error": True, "failed": True, "failure": True, "success": False, "ok": False}
-_STATED = {status.value: status for status in CallStatus}
+_STATUSES_BY_NAME = {status.value: status for status in CallStatus}
 _CODE = r"(?P<code>-?\d{1,10})"
 _WALL_TIME = r"Wall time: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n"
 # All are anchored to an end of the result: a command's own output may quote any of them.
@@ -67,8 +67,9 @@ class _Report(NamedTuple):
 
 def finish_call(call: ToolCall, content: str, extras: Sequence[dict[str, Any]]) -> None:
     """Gives a call its output and status. `extras` are those of the result, the call and its step."""
-    if stated := _STATED.get(str(mapping(extras[0].get(OURS)).get("status"))):
-        call.output, call.status = content, stated
+    if exported_status := _STATUSES_BY_NAME.get(str(mapping(extras[0].get(OURS)).get("status"))):
+        call.output = content
+        call.status = exported_status
         return
     # What a read or a search returns is someone's file, whatever it looks like.
     report = _unwrapped(content) if call.kind in (ToolKind.SHELL, ToolKind.EDIT) else _Report(content)
@@ -80,14 +81,14 @@ def finish_call(call: ToolCall, content: str, extras: Sequence[dict[str, Any]]) 
 
 
 def is_command_result(message: str) -> bool:
-    """Some harnesses give the model a command's result as a user message."""
+    """Tells whether a user message is really a command's result, which is how some harnesses send one."""
     return bool(_WRAPPERS[0].match(message)) or "returncode" in json_object(message)
 
 
 def _status(kind: ToolKind, content: str, report: _Report, extras: list[dict[str, Any]]) -> CallStatus:
     flags = [extra[key] for extra in extras for key in _ERROR_FLAGS if isinstance(extra.get(key), bool)]
     flags += [_STATUS_WORDS[word] for extra in extras if (word := str(extra.get("status"))) in _STATUS_WORDS]
-    code = next((each for each in (report.code, *map(_code_in, extras)) if each is not None), None)
+    code = next((code for code in (report.code, *map(_code_in, extras)) if code is not None), None)
     if content.startswith(_REFUSALS) and False not in flags and code != 0:
         return CallStatus.REFUSED
     # With no flag, what a read or a search returns is a file that may begin with any words.
@@ -102,8 +103,11 @@ def _status(kind: ToolKind, content: str, report: _Report, extras: list[dict[str
         return CallStatus.UNKNOWN
     if code is not None:
         return CallStatus.FAILED if code else CallStatus.OK
-    if flags:
-        return CallStatus.OK
+    return CallStatus.OK if flags else _status_from_words(kind, content)
+
+
+def _status_from_words(kind: ToolKind, content: str) -> CallStatus:
+    """Returns the status of a call whose result has neither a flag nor an exit code."""
     is_file_tool = kind in _FILE_KINDS
     if _FAILURE.match(content) or content.rstrip().endswith(_FAILURE_MARK):
         return CallStatus.FAILED
@@ -115,14 +119,18 @@ def _status(kind: ToolKind, content: str, report: _Report, extras: list[dict[str
 
 
 def _unwrapped(content: str) -> _Report:
+    """Separates a command's output from the exit code and the time that a harness wrapped around it."""
     for pattern in _WRAPPERS:
         if found := pattern.match(content):
-            output, seconds = content[found.end() :], found.groupdict().get("seconds")
+            output = content[found.end() :]
+            seconds = found.groupdict().get("seconds")
             output = output.removesuffix("</output>") if "<output>" in found[0] else output
             return _Report(output, int(found["code"]), float(seconds) if seconds else None)
     # A harness may add a notice of its own after the object.
     fields = json_object(content) or json_object(content[: content.find("\n}") + 2])
-    code = _code_in(fields) if _code_in(fields) is not None else _code_in(mapping(fields.get("metadata")))
+    code = _code_in(fields)
+    if code is None:
+        code = _code_in(mapping(fields.get("metadata")))
     parts = [fields.get(key) for key in ("output", "output_head", "output_tail", "stdout", "stderr", "exception_info")]
     if code is not None and any(isinstance(part, str) for part in parts):
         output = "\n".join(part for part in parts if part and isinstance(part, str))

@@ -19,42 +19,46 @@ MAX_DEPTH = 20
 
 
 class Segment(Struct):
+    """Holds one document with its decoded steps. A long run continues over several."""
+
     document: Document
     records: list[Record]
     path: Path
     key: str
-    """Starts the keys of its requests."""
+    """This is the prefix of its requests' keys."""
 
 
-class Helper(Struct):
-    """A sub-agent, at any depth."""
+class SubagentTrajectory(Struct):
+    """Holds the segments of a sub-agent, at any depth."""
 
     id: str
     segments: list[Segment]
     parent_call_id: str | None = None
-    summarises: bool = False
-    """It only wrote the summary for a compaction."""
+    is_summariser: bool = False
+    """It is true if the sub-agent only wrote the summary for a compaction."""
 
 
 class TrajectoryRun:
+    """Loads a main file and every file that it continues in or refers to, each once and only within its folder."""
+
     def __init__(self, entry: SourceEntry) -> None:
         """Raises `InputError` or `OSError` if the main file is unreadable. Any other file costs only a warning."""
         main = Path(entry.path)
         self._folder = main.parent.resolve()
-        self._companions = [self._folder / Path(each).name for each in entry.companions]
+        self._companions = [self._folder / Path(companion).name for companion in entry.companions]
         self._keys: Counter[str] = Counter()
         self.opened = {main.resolve()}
-        self.helpers: list[Helper] = []
+        self.subagents: list[SubagentTrajectory] = []
         self.warnings: list[Words] = []
         first = self._segment(_document(main), self._folder / main.name, "")
         self.segments = self._continued(first)
         for path in self._companions:  # a run that is cut short never links its last files
             if files.segment_number(path.name) is not None and (segment := self._open(first, path.name)):
                 self.segments += self._continued(segment)
-        self._add_helpers(self.segments, 1)
+        self._add_subagents(self.segments, 1)
         for path in self._companions:
             if files.segment_number(path.name) is None and (segment := self._open(first, path.name)):
-                self._add(Helper(path.stem, [segment], summarises=".summarization-" in path.name), 1)
+                self._add(SubagentTrajectory(path.stem, [segment], is_summariser=".summarization-" in path.name), 1)
 
     def _continued(self, first: Segment) -> list[Segment]:
         segments = [first]
@@ -62,35 +66,43 @@ class TrajectoryRun:
             segments.append(more)
         return segments
 
-    def _add(self, helper: Helper, depth: int) -> None:
+    def _add(self, subagent: SubagentTrajectory, depth: int) -> None:
         if depth > MAX_DEPTH:
             self.warnings.append(phrase(mark("Skipped a sub-agent that is over {n} levels deep."), n=MAX_DEPTH))
             return
-        helper.segments = self._continued(helper.segments[0])
-        self.helpers.append(helper)
-        self._add_helpers(helper.segments, depth + 1)
+        subagent.segments = self._continued(subagent.segments[0])
+        self.subagents.append(subagent)
+        self._add_subagents(subagent.segments, depth + 1)
 
-    def _add_helpers(self, segments: list[Segment], depth: int) -> None:
+    def _add_subagents(self, segments: list[Segment], depth: int) -> None:
         for segment in segments:
             embedded = self._embedded(segment)
-            by_id = {helper.id: helper for helper in embedded}
-            for record in (record for record in segment.records if not record.is_copied_context):
-                for result in record.results:
-                    call_id = text(result.source_call_id) or None
-                    for reference in result.subagent_trajectory_ref or ():
-                        path, summarises = reference.trajectory_path, record.is_compaction
-                        if helper := by_id.get(reference.trajectory_id or ""):
-                            helper.parent_call_id, helper.summarises = helper.parent_call_id or call_id, summarises
-                            if path and (copy := files.inside(self._folder, segment.path, path)):
-                                self.opened.add(copy)
-                        elif path and (found := self._open(segment, path, is_optional=summarises)):
-                            name = text(found.document.trajectory_id) or found.path.stem
-                            self._add(Helper(name, [found], call_id, summarises), depth)
-            for helper in embedded:
-                self._add(helper, depth)
+            by_id = {subagent.id: subagent for subagent in embedded}
+            for record in segment.records:
+                if not record.is_copied_context:
+                    self._follow_references(segment, record, by_id, depth)
+            for subagent in embedded:
+                self._add(subagent, depth)
 
-    def _embedded(self, parent: Segment) -> list[Helper]:
-        helpers = []
+    def _follow_references(
+        self, segment: Segment, record: Record, embedded: dict[str, SubagentTrajectory], depth: int
+    ) -> None:
+        """Links each sub-agent that a step's results refer to with its call, and loads it if it has its own file."""
+        for result in record.results:
+            call_id = text(result.source_call_id) or None
+            for reference in result.subagent_trajectory_ref or ():
+                path = reference.trajectory_path
+                if subagent := embedded.get(reference.trajectory_id or ""):
+                    subagent.parent_call_id = subagent.parent_call_id or call_id
+                    subagent.is_summariser = record.is_compaction
+                    if path and (copy := files.inside(self._folder, segment.path, path)):
+                        self.opened.add(copy)
+                elif path and (found := self._open(segment, path, is_optional=record.is_compaction)):
+                    name = text(found.document.trajectory_id) or found.path.stem
+                    self._add(SubagentTrajectory(name, [found], call_id, record.is_compaction), depth)
+
+    def _embedded(self, parent: Segment) -> list[SubagentTrajectory]:
+        subagents = []
         for number, raw in enumerate(parent.document.subagent_trajectories or (), 1):
             try:
                 segment = self._segment(jsonl.decode(bytes(raw), DOCUMENT), parent.path, parent.key)
@@ -102,8 +114,10 @@ class TrajectoryRun:
                 )
                 self.warnings.append(message)
             else:
-                helpers.append(Helper(text(segment.document.trajectory_id) or f"subagent-{number}", [segment]))
-        return helpers
+                subagents.append(
+                    SubagentTrajectory(text(segment.document.trajectory_id) or f"subagent-{number}", [segment])
+                )
+        return subagents
 
     def _open(self, referrer: Segment, reference: str, *, is_optional: bool = False) -> Segment | None:
         path = files.inside(self._folder, referrer.path, reference)
@@ -130,7 +144,8 @@ class TrajectoryRun:
         return None
 
     def _segment(self, document: Document, path: Path, owner: str) -> Segment:
-        records, skipped = [], []
+        records = []
+        skipped = []
         for number, raw in enumerate(document.steps, 1):
             try:
                 record = jsonl.decode(bytes(raw), RECORD)

@@ -14,7 +14,8 @@ from codeagent_eval.sources.values import count, integer, mapping, moment, prici
 
 _WRITE_KEYS = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
 # A sum of many requests must not be priced as one long prompt, so it is split below the lowest such tier.
-_SHORT_PROMPT, _MOST_SHARES = 128_000, 10_000
+_SHORT_PROMPT = 128_000
+_MAX_SHARES = 10_000
 
 
 def request_key(segment: Segment, index: int) -> str:
@@ -22,37 +23,42 @@ def request_key(segment: Segment, index: int) -> str:
 
 
 def read_usage(run: TrajectoryRun) -> list[Usage]:
-    helpers = [
-        structs.replace(each, subagent=helper.id) for helper in run.helpers for each in _of_agent(helper.segments, [])
+    subagents = [
+        structs.replace(record, subagent=subagent.id)
+        for subagent in run.subagents
+        for record in _of_agent(subagent.segments, [])
     ]
-    return _of_agent(run.segments, helpers)
+    return _of_agent(run.segments, subagents)
 
 
-def _of_agent(segments: Sequence[Segment], helpers: list[Usage]) -> list[Usage]:
+def _of_agent(segments: Sequence[Segment], subagents: list[Usage]) -> list[Usage]:
+    """Returns an agent's requests, with its sub-agents' if its totals include them, and any remainder of the totals."""
     # Totals take in the earlier segments. A segment that is still being written has none yet.
-    covered = max((n for n, each in enumerate(segments, 1) if _has_totals(each.document.final_metrics)), default=0)
-    own = [each for segment in segments[:covered] for each in _itemised(segment)]
-    later = [each for segment in segments[covered:] for each in _itemised(segment)]
+    covered = max(
+        (n for n, segment in enumerate(segments, 1) if _has_totals(segment.document.final_metrics)), default=0
+    )
+    own = [record for segment in segments[:covered] for record in _itemised(segment)]
+    later = [record for segment in segments[covered:] for record in _itemised(segment)]
     if not covered:
-        return later + helpers
+        return later + subagents
     final = segments[covered - 1].document.final_metrics
     assert final
-    for items in (own + helpers, own, []):
-        listed = Tokens.sum(each.tokens for each in items)
-        stated = _stated(final, listed if items else Tokens.sum(each.tokens for each in own))
-        rest = [whole - part for whole, part in zip(structs.astuple(stated), structs.astuple(listed), strict=True)]
+    for items in (own + subagents, own, []):
+        listed = Tokens.sum(record.tokens for record in items)
+        totals = _logged_totals(final, listed if items else Tokens.sum(record.tokens for record in own))
+        rest = [whole - part for whole, part in zip(structs.astuple(totals), structs.astuple(listed), strict=True)]
         if min(rest) >= 0:
             break
     totalled = items + _shares(Tokens(*rest), segments[:covered])
     # Our own export's total is not the agent's word, and each of its requests keeps any cost that was logged.
     if (cost := amount(final.total_cost_usd)) and not segments[covered - 1].document.ours:
-        uncosted = [each for each in totalled if not each.logged_cost]
-        apply_rate(uncosted + later, cost - sum(each.logged_cost or 0 for each in totalled), total_weight(uncosted))
+        uncosted = [record for record in totalled if not record.logged_cost]
+        apply_rate(uncosted + later, cost - sum(record.logged_cost or 0 for record in totalled), total_weight(uncosted))
     return totalled + later
 
 
 def _has_totals(final: FinalMetrics | None) -> bool:
-    """Zeros are what a harness writes when it does not know."""
+    """Tells whether totals are given. A harness writes zeros when it does not know them."""
     return final is not None and bool(count(final.total_prompt_tokens) or count(final.total_completion_tokens))
 
 
@@ -64,7 +70,7 @@ def _itemised(segment: Segment) -> list[Usage]:
             continue
         if metrics.prompt_tokens is None and metrics.completion_tokens is None:
             continue
-        written = _written(metrics.extras, "") or 0
+        written = _cache_writes(metrics.extras, "") or 0
         for_an_hour = mapping(metrics.extras.get("cache_creation")).get("ephemeral_1h_input_tokens")
         tokens = _tokens(
             count(metrics.prompt_tokens), count(metrics.completion_tokens), count(metrics.cached_tokens), written
@@ -88,25 +94,26 @@ def _itemised(segment: Segment) -> list[Usage]:
 
 
 def _unlinked(segment: Segment) -> list[Record]:
-    """The requests for which our export has no step: sub-agents', and rewound ones."""
+    """Returns the requests for which our export has no step: sub-agents', and rewound ones."""
     try:
         return msgspec.convert(segment.document.ours.get("requests", []), list[Record])
     except msgspec.ValidationError:
         return []  # the totals still hold them
 
 
-def _stated(final: FinalMetrics, listed: Tokens) -> Tokens:
-    """The totals, with the steps' sum for any that is left out."""
+def _logged_totals(final: FinalMetrics, listed: Tokens) -> Tokens:
+    """Returns the totals, with the steps' sum for any that is left out."""
     figures = (
         (integer(final.total_prompt_tokens), listed.prompt),
         (integer(final.total_completion_tokens), listed.output),
         (integer(final.total_cached_tokens), listed.cache_read),
-        (_written(final.extras, "total_"), listed.cache_write),
+        (_cache_writes(final.extras, "total_"), listed.cache_write),
     )
     return _tokens(*(otherwise if figure is None else figure for figure, otherwise in figures))
 
 
-def _written(extra: dict[str, Any], prefix: str) -> int | None:
+def _cache_writes(extra: dict[str, Any], prefix: str) -> int | None:
+    """Returns the number of tokens written to the cache, under whichever key the harness uses."""
     return next((found for key in _WRITE_KEYS if (found := integer(extra.get(prefix + key))) is not None), None)
 
 
@@ -115,13 +122,13 @@ def _tokens(prompt: int, output: int, read: int, written: int) -> Tokens:
 
 
 def _shares(rest: Tokens, segments: Sequence[Segment]) -> list[Usage]:
-    """What the totals hold beyond the steps, in even shares."""
+    """Returns what the totals hold beyond the steps, as requests of even size."""
     if not rest.total:
         return []
     latest = [record for segment in segments for record in segment.records][::-1]
-    model = segments[-1].document.agent.model_name or next(filter(None, (each.model_name for each in latest)), None)
-    at = next(filter(None, (moment(each.timestamp) for each in latest)), None)
-    shares = min(rest.prompt // (_SHORT_PROMPT - 3) + 1, _MOST_SHARES)  # each of three buckets may round up
+    model = segments[-1].document.agent.model_name or next(filter(None, (record.model_name for record in latest)), None)
+    at = next(filter(None, (moment(record.timestamp) for record in latest)), None)
+    shares = min(rest.prompt // (_SHORT_PROMPT - 3) + 1, _MAX_SHARES)  # each of three buckets may round up
     return [
         Usage(
             request=f"atif:{segments[0].key}:rest{number}",

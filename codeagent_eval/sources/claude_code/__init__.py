@@ -1,1 +1,1 @@
-"""Claude Code's JSON Lines transcripts."""
+"""Reads Claude Code's JSON Lines transcripts."""

@@ -52,7 +52,7 @@ class _SessionBuilder:
         self._costs = Costs()
         self._conversations = {_MAIN: Conversation()}
         self._agent_by_uuid: dict[str, str] = {}
-        """Every record seen so far, by uuid."""
+        """It holds every record seen so far."""
         self._spawning_calls: dict[str, str] = {}
         self._session_ids: dict[str, None] = {}
         self._titles: dict[str, str] = {}
@@ -68,10 +68,8 @@ class _SessionBuilder:
             if record.uuid in self._agent_by_uuid:
                 continue
             if is_companion:
-                record.is_sidechain, record.agent_id = (
-                    True,
-                    record.agent_id or path.stem.removeprefix("agent-"),
-                )
+                record.is_sidechain = True
+                record.agent_id = record.agent_id or path.stem.removeprefix("agent-")
             elif record.session_id:
                 self._session_ids[record.session_id] = None
             try:
@@ -85,7 +83,8 @@ class _SessionBuilder:
         offers = {
             leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in self._agent_by_uuid
         }
-        main, usage = self._conversations[_MAIN], self._usage_counter.usage()
+        main = self._conversations[_MAIN]
+        usage = self._usage_counter.usage()
         self._costs.apply(usage)
         if not main.steps and not usage:
             return Reading(
@@ -115,7 +114,8 @@ class _SessionBuilder:
         time_by_steps(usage, replies, is_start_inferred=True)
         times = [part.timestamp for part in main.steps if part.timestamp is not None]
         times += [part.timestamp for part in usage if part.timestamp is not None]
-        session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
+        session.created_at = min(times, default=None)
+        session.updated_at = max(times, default=None)
         anchors = [] if title else [*self._anchors, *filter(None, [self._last_uuid])]
         return Reading(entry=self._entry, session=session, title_anchors=anchors, title_offers=offers)
 
@@ -129,22 +129,28 @@ class _SessionBuilder:
         self._project = self._project or record.cwd
         record.type = record.type and record.type.strip().lower()
         steps_before = len(conversation.steps)
+        self._dispatch(record, name, parent, companion)
+        if not record.uuid:
+            return
+        self._agent_by_uuid[record.uuid] = name
+        if name == _MAIN:
+            # A summary names the record at which its session was left: the last, or one before a request.
+            added = conversation.steps[steps_before:]
+            if self._last_uuid and added and added[0].kind in (StepKind.PROMPT, StepKind.COMMAND):
+                self._anchors.append(self._last_uuid)
+            self._last_uuid = record.uuid
+
+    def _dispatch(self, record: Record, name: str, parent: str | None, companion: str | None) -> None:
+        """Handles a record by its type. `name` is its agent's, and `parent` is the uuid of the record before it."""
+        conversation = self._conversations[name]
         message = record.message if isinstance(record.message, Message) else None
         if record.type == "assistant" and message:
-            if message.model != "<synthetic>":
-                request = self._responses.key_of(record, message, name or None, conversation.inputs)
-                self._usage_counter.add(request, record, message, companion, name or None)
-                conversation.add_reply(record, message, request)
-                self._costs.add_reply(record, blocks_of(message.content), request)
-            elif record.is_api_error_message:
-                conversation.add_error(record, text_of(blocks_of(message.content)))
+            self._add_assistant(record, message, name, companion)
         elif record.type == "user" and message:
             blocks = blocks_of(message.content)
             conversation.add_user(record, blocks, self._branches.point_before(record, parent))
-            if isinstance(result := record.tool_use_result, ToolUseResult) and result.agent_id and blocks:
-                self._spawning_calls[str(result.agent_id)] = blocks[0].tool_use_id or ""
-            if isinstance(result, ToolUseResult) and result.search_count and blocks:
-                self._costs.add_searches(blocks[0].tool_use_id, result.search_count)
+            if isinstance(record.tool_use_result, ToolUseResult) and blocks:
+                self._note_tool_result(record.tool_use_result, blocks[0].tool_use_id)
         elif record.type == "cost-state":
             self._costs.add_state(record)
         elif record.type == "system":
@@ -152,19 +158,28 @@ class _SessionBuilder:
         elif attached := record.attachment:
             conversation.note_input(record)
             if attached.type == "queued_command" and attached.command_mode in (None, "prompt", "task-notification"):
-                record.origin, record.is_meta = attached.origin, attached.is_meta
+                record.origin = attached.origin
+                record.is_meta = attached.is_meta
                 record.prompt_source = "system" if attached.command_mode == "task-notification" else None
                 conversation.add_user(record, blocks_of(attached.prompt), None)
         else:
             self._note_title(record)
-        if record.uuid:
-            self._agent_by_uuid[record.uuid] = name
-        if record.uuid and name == _MAIN:
-            # A summary names the record at which its session was left: the last, or one before a request.
-            added = conversation.steps[steps_before:]
-            if self._last_uuid and added and added[0].kind in (StepKind.PROMPT, StepKind.COMMAND):
-                self._anchors.append(self._last_uuid)
-            self._last_uuid = record.uuid
+
+    def _add_assistant(self, record: Record, message: Message, name: str, companion: str | None) -> None:
+        conversation = self._conversations[name]
+        if message.model != "<synthetic>":
+            request = self._responses.key_of(record, message, name or None, conversation.inputs)
+            self._usage_counter.add(request, record, message, companion, name or None)
+            conversation.add_reply(record, message, request)
+            self._costs.add_reply(record, blocks_of(message.content), request)
+        elif record.is_api_error_message:
+            conversation.add_error(record, text_of(blocks_of(message.content)))
+
+    def _note_tool_result(self, result: ToolUseResult, call_id: str | None) -> None:
+        if result.agent_id:
+            self._spawning_calls[str(result.agent_id)] = call_id or ""
+        if result.search_count:
+            self._costs.add_searches(call_id, result.search_count)
 
     def _agent_of(self, record: Record, parent: str | None) -> str:
         if not record.is_sidechain:
@@ -187,11 +202,13 @@ class _SessionBuilder:
         return stem if stem in self._session_ids else next(reversed(self._session_ids), stem)
 
     def _failures(self) -> list[RequestFailure]:
-        found, main = [], self._conversations[_MAIN]
+        found = []
+        main = self._conversations[_MAIN]
         for name, conversation in self._conversations.items():
             for failure in conversation.failures.records:
                 if conversation is not main:
-                    failure.subagent, failure.step_id = name, step_before(main.steps, failure.timestamp)
+                    failure.subagent = name
+                    failure.step_id = step_before(main.steps, failure.timestamp)
                 found.append(failure)
         return found
 

@@ -5,6 +5,8 @@ from codeagent_eval.sources.values import moment
 
 
 class Branches:
+    """Tracks the main agent's records in order, and says where in the tree each new one attaches."""
+
     def __init__(self) -> None:
         self._root: Record | None = None
         self._last: Record | None = None
@@ -27,7 +29,8 @@ class Branches:
                 return True
             self._replayed_until = None
         if record.type == "assistant":
-            self._last, self._is_linked = record, bool(record.parent_uuid)
+            self._last = record
+            self._is_linked = bool(record.parent_uuid)
         return False
 
     def point_before(self, record: Record, parent: str | None) -> str | None:

@@ -16,18 +16,18 @@ _RESETS = ("/clear", "/compact", "/resume", "/exit", "/quit")
 
 
 class Conversation:
-    """The conversation of the main agent, or of one sub-agent."""
+    """Builds the steps of the main agent, or of one sub-agent, as its records are added in order."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.rewound: list[Step] = []
         self.failures = Failures()
         self.inputs = (0, 0)
-        """How many tool results, and how many other messages, the agent has been given."""
+        """It counts the tool results, and the other messages, that the agent has been given."""
         self.is_scheduled = False
         self._model: str | None = None
         self._asked_at: int | None = None
-        """The time of the latest record that the next request will carry."""
+        """This is the time of the latest record that the next request will carry."""
         self._replies: dict[str, Step] = {}
         self._calls: dict[str, ToolCall] = {}
         self._early_results: dict[str, tuple[Record, Block, int | None]] = {}
@@ -36,7 +36,8 @@ class Conversation:
     def add_reply(self, record: Record, message: Message, request: str) -> None:
         at = moment(record.timestamp)
         calls: list[ToolCall] = []
-        texts, thoughts = [], []
+        texts = []
+        thoughts = []
         for block in blocks_of(message.content):
             if block.type == "tool_use" and block.id not in self._calls:
                 call_id = block.id or f"{request}:{len(self._calls) + len(calls)}"
@@ -48,7 +49,9 @@ class Conversation:
         step = self._replies.get(request)
         if step is None:
             step = self._replies[request] = self._append(record, StepKind.REPLY, "", at)
-            step.request, step.started_at, self._asked_at = request, self._asked_at, None
+            step.request = request
+            step.started_at = self._asked_at
+            self._asked_at = None
             self._model = message.model
             self.failures.answered(message.model)
         step.timestamp = step.ended_at = at or step.timestamp
@@ -63,8 +66,12 @@ class Conversation:
                 self._finish(*early)
 
     def add_user(self, record: Record, blocks: list[Block], parent: str | None) -> None:
-        """`parent` names the point of the conversation that this record follows, if that is known."""
-        finished, at = 0, self.note_input(record)
+        """Adds a user record's tool results and message.
+
+        `parent` names the point of the conversation that it follows.
+        """
+        finished = 0
+        at = self.note_input(record)
         for block in blocks:
             if block.type == "tool_result":
                 self._finish(record, block, at)
@@ -80,7 +87,8 @@ class Conversation:
             self.inputs = (self.inputs[0], self.inputs[1] + 1)
         if kind is StepKind.HARNESS and not self.steps and prompts.is_assignment(record, text):
             self.is_scheduled = text.startswith("<scheduled-task")
-            kind, text = StepKind.PROMPT, harness_text.enclosed_task(text)
+            kind = StepKind.PROMPT
+            text = harness_text.enclosed_task(text)
         is_reset = kind is StepKind.COMMAND and text.partition(" ")[0] in _RESETS
         if is_reset:
             self._request_by_parent.pop(start_of(record), None)
@@ -94,14 +102,17 @@ class Conversation:
             self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
 
     def note_input(self, record: Record) -> int | None:
-        """Returns the record's time. Attachments and queued prompts can bear one from before they were sent."""
+        """Notes a record that the next request will carry, and returns its time.
+
+        Attachments and queued prompts can bear a time from before they were sent.
+        """
         at = moment(record.timestamp)
         if at is not None and (self._asked_at is None or at > self._asked_at):
             self._asked_at = at
         return at
 
     def add_error(self, record: Record, text: str) -> None:
-        """The error that Claude Code shows when it has stopped retrying."""
+        """Adds the error that Claude Code shows when it has stopped retrying."""
         step = self._append(record, StepKind.ERROR, text)
         self.failures.gave_up(self._failure(step, record.error, record.api_error_status))
         self._asked_at = None
@@ -146,7 +157,10 @@ class Conversation:
             call.duration_ms = max(0, at - call.started_at)
 
     def _rewind_to(self, replaced: Step | None) -> None:
-        """Parallel tool calls also branch the tree, so only a second request from one point proves a rewind."""
+        """Removes a request that was replaced, and all after it.
+
+        Parallel tool calls also branch the tree, so only a second request from one point proves a rewind.
+        """
         if replaced is None:
             return
         for index in reversed(range(len(self.steps))):
@@ -157,17 +171,18 @@ class Conversation:
 
 
 def _extended(text: str, more: str) -> str:
-    """Most lines add a block, but some gateways repeat the text so far."""
+    """Returns the text with a new block added. Some gateways repeat the text so far, which is not added twice."""
     if not more or text.endswith(more):
         return text
     return more if more.startswith(text) else f"{text}\n{more}"
 
 
 def _error_code(error: Any) -> Any:
-    """The innermost, which is the provider's own."""
+    """Returns the innermost code, which is the provider's own."""
     code = None
     while isinstance(error, dict):
-        code, error = error.get("code") or error.get("type") or code, error.get("error") or error.get("cause")
+        code = error.get("code") or error.get("type") or code
+        error = error.get("error") or error.get("cause")
     return code
 
 

@@ -16,7 +16,7 @@ _ANY_MODEL = ""
 
 
 class _Total(NamedTuple):
-    """What one run of Claude Code had spent on one model's tokens, when it last said."""
+    """Holds what one run of Claude Code had spent on one model's tokens, as it last logged it."""
 
     cost: float
     weight: float
@@ -24,6 +24,8 @@ class _Total(NamedTuple):
 
 
 class Costs:
+    """Collects searches and logged totals while a session is read. `apply` then puts them on its requests."""
+
     def __init__(self) -> None:
         self._search_requests: dict[str, str] = {}
         self._searches = Counter[str]()
@@ -37,7 +39,7 @@ class Costs:
                 self._search_requests[block.id] = request
 
     def add_searches(self, call_id: str | None, searches: object) -> None:
-        """The WebSearch tool makes a request that is not logged, so its fee goes to the one that called it."""
+        """Charges searches to the request that called the WebSearch tool, whose own request is not logged."""
         if request := self._search_requests.pop(call_id or "", None):
             self._searches[request] += count(searches)
 
@@ -48,19 +50,22 @@ class Costs:
         by_model: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for model, spent in (mapping(record.model_usage) or {_ANY_MODEL: {"costUSD": record.total_cost}}).items():
             if amount(mapping(spent).get("costUSD")):
-                by_model[_plain(model)].append(spent)
+                by_model[_base_name(model)].append(spent)
         until = moment(self._last_reply.timestamp) if self._last_reply else None
         for model, parts in by_model.items():
-            cost = sum(each["costUSD"] - count(each.get("webSearchRequests")) * USUAL_SEARCH_FEE for each in parts)
-            tokens = Tokens.sum(Tokens(*(count(each.get(key)) for key in _TOKEN_KEYS)) for each in parts)
+            cost = sum(part["costUSD"] - count(part.get("webSearchRequests")) * USUAL_SEARCH_FEE for part in parts)
+            tokens = Tokens.sum(Tokens(*(count(part.get(key)) for key in _TOKEN_KEYS)) for part in parts)
             self._totals[model][text(record.start_time)] = _Total(cost, weight(tokens), until)
 
     def apply(self, usage: Sequence[Usage]) -> None:
-        for record in usage if self._searches else ():
-            record.searches = max(record.searches, self._searches[record.request])
+        if self._searches:
+            for record in usage:
+                record.searches = max(record.searches, self._searches[record.request])
+        if not self._totals:
+            return
         by_model: dict[str, list[Usage]] = defaultdict(list)
-        for record in usage if self._totals else ():
-            by_model[_plain(record.model or "")].append(record)
+        for record in usage:
+            by_model[_base_name(record.model or "")].append(record)
         for model, records in by_model.items():
             if runs := self._totals.get(model) or (len(by_model) == 1 and self._totals.get(_ANY_MODEL)):
                 _apply_totals(list(runs.values()), records)
@@ -68,15 +73,15 @@ class Costs:
 
 def _apply_totals(runs: list[_Total], records: list[Usage]) -> None:
     last = runs[-1]
-    logged_by_then = total_weight(each for each in records if (each.timestamp or 0) <= (last.until or 0))
+    logged_by_then = total_weight(record for record in records if (record.timestamp or 0) <= (last.until or 0))
     if not last.weight:
         apply_rate(records, last.cost, logged_by_then)
         return
     # A resumed run may carry the earlier totals on, or start again from nothing.
-    counted = [last] if last.weight >= logged_by_then - 1 else [each for each in runs if each.weight]
-    apply_rate(records, sum(each.cost for each in counted), sum(each.weight for each in counted))
+    counted = [last] if last.weight >= logged_by_then - 1 else [run for run in runs if run.weight]
+    apply_rate(records, sum(run.cost for run in counted), sum(run.weight for run in counted))
 
 
-def _plain(model: str) -> str:
-    """Totals are filed under the name that was asked for, and replies bear the name that answered."""
+def _base_name(model: str) -> str:
+    """Returns a model's name without its date or options, in which the totals' names and the replies' names differ."""
     return re.sub(r"(?:-\d{8})?(?:\[\w+\])?$", "", model.lower())

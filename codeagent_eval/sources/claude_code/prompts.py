@@ -40,7 +40,8 @@ def classify_record(record: Record, blocks: list[Block], *, is_idle: bool) -> tu
     is_marked = record.prompt_source == "system" or (origins[0] or origins[1]) not in _OPEN_ORIGINS
     found = classify(blocks, is_typed=is_typed and not record.is_meta)
     if found is None or found[0] is not StepKind.PROMPT:
-        return None if found and record.is_meta and found[0] is not StepKind.HARNESS else found
+        is_context = found and record.is_meta and found[0] is not StepKind.HARNESS
+        return None if is_context else found
     if record.is_meta:  # Most are context, such as a skill's text. One that follows a finished reply starts more work.
         return (StepKind.HARNESS, found[1]) if is_marked or is_idle else None
     return (StepKind.HARNESS, found[1]) if is_marked and not found[1].startswith(_APPROVED_PLAN) else found
@@ -67,12 +68,12 @@ def classify(blocks: list[Block], *, is_typed: bool = False) -> tuple[StepKind, 
 
 def is_assignment(record: Record, text: str) -> bool:
     """Tells whether an automatic message that opens a conversation is the task that the agent was started for."""
-    is_helper = bool(record.is_sidechain or record.agent_name)
-    return is_helper or text.startswith(("<scheduled-task", '<teammate-message teammate_id="team-lead"'))
+    is_subagent = bool(record.is_sidechain or record.agent_name)
+    return is_subagent or text.startswith(("<scheduled-task", '<teammate-message teammate_id="team-lead"'))
 
 
 def _attachments(blocks: list[Block]) -> tuple[StepKind, str] | None:
-    """A person may send files with no words. Some editors list them in their instructions to the model."""
+    """Returns a prompt for files that a person sent with no words. Some editors list them in their instructions."""
     if listed := _ATTACHED.search(text_of(blocks)):
         return StepKind.PROMPT, " ".join(f"[{file_name(path)}]" for path in listed[1].split("\n- ")[1:])
     return (StepKind.PROMPT, "") if any(block.type in ("image", "document") for block in blocks) else None

@@ -59,7 +59,7 @@ class ClaudeCodeReader(Reader):
         for path, parent in (parents | unlisted).items():
             if parent and basename(path).startswith("agent-"):  # workflows keep a journal among their agents' files
                 companions[parent].add(path)
-        _adopt_by_renamed(mains, companions, parents)
+        _link_renamed_files(mains, companions, parents)
         groups = [[main, *sorted(companions.pop(main, ()))] for main in mains]
         # What a sub-agent spent still counts when its parent's file is gone.
         groups += [sorted(orphans) for orphans in companions.values() if not orphans.isdisjoint(parents)]
@@ -84,13 +84,13 @@ def _is_ours(record: Record) -> bool:
 
 
 def _session_folder(path: str) -> str | None:
-    """`<id>` for `<id>/subagents/agent-1.jsonl` and `<id>/subagents/workflows/<run>/agent-1.jsonl`."""
+    """Returns `<id>` for `<id>/subagents/agent-1.jsonl` and `<id>/subagents/workflows/<run>/agent-1.jsonl`."""
     found = _IN_SUBAGENTS.search(path) if "subagents" in path else None
     return path[: found.start()] if found else None
 
 
 def _parent_file(path: str) -> str | None:
-    """The main file of a sub-agent's. `None` if this is a main file."""
+    """Returns the main file that a sub-agent's file belongs to, or `None` if this is a main file."""
     if folder := _session_folder(path):
         return f"{folder}.jsonl"
     record = _first_message(path) if "agent-" in path and basename(path).startswith("agent-") else None
@@ -103,16 +103,18 @@ def _first_message(path: str) -> Record | None:
     return None
 
 
-def _adopt_by_renamed(mains: Sequence[str], companions: dict[str, set[str]], listed: Collection[str]) -> None:
-    """A main file that is not named after its session still gets that session's sub-agents."""
+def _link_renamed_files(mains: Sequence[str], companions: dict[str, set[str]], listed: Collection[str]) -> None:
+    """Gives a renamed main file the sub-agents of the session that it holds."""
     folders = {dirname(parent) for parent in companions if parent not in listed}
-    for main in mains if folders else ():
+    if not folders:
+        return
+    for main in mains:
         if dirname(main) in folders and not _UUID.match(basename(main)) and (record := _first_message(main)):
             companions[main] |= companions.pop(join(dirname(main), f"{record.session_id}.jsonl"), set())
 
 
 def _subagents_beside(mains: Sequence[str]) -> Iterator[str]:
-    """A user who names only the main file still means its sub-agents."""
+    """Yields the sub-agent files near the main files, since a user who names only a main file still means those too."""
     names_by_folder: dict[str, set[str]] = defaultdict(set)
     for main in mains:
         folder, _, name = main.rpartition(os.sep)

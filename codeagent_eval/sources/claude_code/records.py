@@ -1,4 +1,4 @@
-"""The parts of a Claude Code record that we read. All other keys are skipped unparsed."""
+"""Defines the parts of a Claude Code record that we read. All other keys are skipped unparsed."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -13,9 +13,9 @@ class _Response(Struct, gc=False):
     key: str
     record: Record
     message: Message
-    """With `record`, its latest line."""
+    """This and `record` are the response's latest line."""
     inputs: tuple[int, int]
-    """How many results and messages its thread had been given by that line."""
+    """It counts the results and messages that its agent had been given by that line."""
 
 
 class Responses:
@@ -30,11 +30,16 @@ class Responses:
         """For each key that is a bare message id, it holds the key to use if that id proves not to be unique."""
 
     def key_of(self, record: Record, message: Message, subagent: str | None, inputs: tuple[int, int]) -> str:
-        """`inputs` counts the tool results, and the other messages, that the agent has been given so far."""
+        """Returns the key of a line's response.
+
+        `inputs` counts the tool results and the other messages that the agent has been given so far.
+        """
         name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes) - len(self._longer_keys)}"
         earlier = self._latest.get((subagent, name))
         if earlier and _continues(earlier, record, message, inputs):
-            earlier.record, earlier.message, earlier.inputs = record, message, inputs
+            earlier.record = record
+            earlier.message = message
+            earlier.inputs = inputs
             return earlier.key
         if earlier:
             self._reused.add(name)
@@ -45,15 +50,20 @@ class Responses:
         return key
 
     def correct_keys(self, parts: Iterable[Usage | Step]) -> None:
-        """Only a later response shows that an id is reused. The first must then not share a key with other sessions."""
+        """Gives a longer key to responses whose id proved to be reused, so that other sessions do not share it."""
         corrected = {name: key for name, key in self._longer_keys.items() if name in self._reused}
-        for part in parts if corrected else ():
+        if not corrected:
+            return
+        for part in parts:
             name, marker, index = (part.request or "").partition("#advisor")
             if name in corrected:
                 part.request = corrected[name] + marker + index
 
     def _replays(self, original: _Response, record: Record, message: Message) -> bool:
-        """A side question repeats its parent's last response, under a new request id."""
+        """Tells whether a sub-agent's line repeats its parent's last response.
+
+        A side question does so, under a new request id.
+        """
         if record.timestamp == original.record.timestamp or _prompt_size(message) == _prompt_size(original.message):
             return True
         return bool(record.request_id) and message.id not in self._reused
@@ -68,12 +78,16 @@ class Responses:
 
 
 def _continues(earlier: _Response, record: Record, message: Message, inputs: tuple[int, int]) -> bool:
-    """A tool's result can come between the lines of one response, so it alone does not prove a new one."""
+    """Tells whether a line continues the earlier response.
+
+    A tool's result can come between the lines of one response.
+    """
     if inputs == earlier.inputs or (record.request_id and record.request_id == earlier.record.request_id):
         return True
     if inputs[1] != earlier.inputs[1]:
         return False
-    stops, size = (earlier.message.stop_reason, message.stop_reason), _prompt_size(earlier.message)
+    stops = (earlier.message.stop_reason, message.stop_reason)
+    size = _prompt_size(earlier.message)
     return (not size or size == _prompt_size(message)) and (not all(stops) or stops[0] == stops[1])
 
 

@@ -23,8 +23,12 @@ BLOCKED_WORDINGS = blocked_calls.wordings(
 
 
 def status_of_error(record: Record, output: str) -> CallStatus:
-    """Claude Code flags as an error every call that did not succeed, whether or not it ran."""
-    denial, decision = text(record.tool_denial_kind), mapping(record.permission_decision)
+    """Returns the status of a call flagged as an error.
+
+    Claude Code flags every unsuccessful call, whether or not it ran.
+    """
+    denial = text(record.tool_denial_kind)
+    decision = mapping(record.permission_decision)
     is_rejected = decision.get("decision") == "reject"
     if output.startswith(_NO_OUTCOME):
         return CallStatus.UNKNOWN

@@ -1,44 +1,54 @@
 """Counts each API response once, though Claude Code writes a line for each of its blocks."""
 
+from msgspec import Struct
+
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.claude_code.records import Message, Record, TokenCounts
 from codeagent_eval.sources.logged_costs import amount
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 
+class _Line(Struct, gc=False):
+    """Holds the line of a response whose counts are the most complete so far."""
+
+    rank: tuple[bool, int]
+    record: Record
+    message: Message
+    companion: str | None
+    subagent: str | None
+
+
 class UsageCounter:
-    """The usage of one session, across its main file and its sub-agents' files."""
+    """Counts the usage of one session, across its main file and its sub-agents' files."""
 
     def __init__(self) -> None:
-        self._best: dict[str, tuple[tuple[bool, int], Record, Message, str | None, str | None]] = {}
+        self._best: dict[str, _Line] = {}
 
     def add(self, request: str, record: Record, message: Message, companion: str | None, subagent: str | None) -> None:
         """Notes an assistant line of the response whose key is `request`."""
         if message.usage:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
-            if request not in self._best or rank >= self._best[request][0]:
-                self._best[request] = (rank, record, message, companion, subagent)
+            if request not in self._best or rank >= self._best[request].rank:
+                self._best[request] = _Line(rank, record, message, companion, subagent)
 
     def usage(self) -> list[Usage]:
         found = []
-        for request, (_, record, message, companion, subagent) in self._best.items():
-            assert message.usage
-            at = moment(record.timestamp)
-            found.append(_usage(request, message.usage, message.model, at, companion, subagent))
-            found[-1].logged_cost = amount(record.cost)
-            for index, iteration in enumerate(message.usage.iterations or ()):
-                if iteration.type == "advisor_message":  # the other kinds are already in the totals
-                    found.append(
-                        _usage(f"{request}#advisor{index}", iteration, iteration.model, at, companion, subagent)
-                    )
+        for request, line in self._best.items():
+            counts = line.message.usage
+            assert counts
+            usage = _usage(request, counts, line.message.model, line)
+            usage.logged_cost = amount(line.record.cost)
+            found.append(usage)
+            for index, iteration in enumerate(counts.iterations or ()):
+                if iteration.type == "advisor_message":  # The other kinds are already in the totals.
+                    found.append(_usage(f"{request}#advisor{index}", iteration, iteration.model, line))
         return found
 
 
-def _usage(
-    request: str, counts: TokenCounts, model: str | None, at: int | None, companion: str | None, subagent: str | None
-) -> Usage:
-    written, for_an_hour = count(counts.cache_creation_input_tokens), 0
+def _usage(request: str, counts: TokenCounts, model: str | None, line: _Line) -> Usage:
+    written = count(counts.cache_creation_input_tokens)
+    for_an_hour = 0
     if split := counts.cache_creation:
         for_an_hour = count(split.ephemeral_1h_input_tokens)
         if counts.cache_creation_input_tokens is None:
@@ -53,9 +63,9 @@ def _usage(
         request=request,
         tokens=tokens,
         model=model,
-        timestamp=at,
-        companion=companion,
-        subagent=subagent,
+        timestamp=moment(line.record.timestamp),
+        companion=line.companion,
+        subagent=line.subagent,
         cache_write_1h=min(for_an_hour, written),
         # Anthropic's `priority` tier is capacity bought in advance, which is drawn down at the standard prices.
         tier=pricing_option(counts.speed) or ("batch" if counts.service_tier == "batch" else None),

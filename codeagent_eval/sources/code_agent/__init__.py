@@ -1,1 +1,1 @@
-"""Code Agent's SQLite database, in its documented, February and latest layouts."""
+"""Reads Code Agent's SQLite database, in its documented, February and latest layouts."""

@@ -1,4 +1,4 @@
-"""Makes a session of its rows."""
+"""Assembles a session from its rows."""
 
 import re
 
@@ -15,10 +15,12 @@ _PLACEHOLDER_TITLE = re.compile(r"|新对话|New Chat|Session \d[\d/.:, -]*(?:[A
 
 
 def assemble(rows: tables.SessionRows, path: str, *, detail: bool) -> Session:
-    header, conversation = rows.header, Conversation(rows, with_error_steps=detail)
+    header = rows.header
+    conversation = Conversation(rows, with_error_steps=detail)
     title = values.title(values.text(header.get("title")))
     is_named = not _PLACEHOLDER_TITLE.fullmatch(title)
-    listing, parent = _listing(header), values.text(header.get("parent_session_id"))
+    listing = _listing(header)
+    parent = values.text(header.get("parent_session_id"))
     usage = read_usage(rows)
     time_requests(rows, usage, conversation.steps)
     return Session(

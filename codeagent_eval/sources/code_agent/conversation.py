@@ -25,21 +25,24 @@ BLOCKED_WORDINGS = blocked_calls.wordings(
 
 
 class Conversation:
+    """Builds a session's steps from its messages, and completes their calls from the other tables."""
+
     def __init__(self, rows: SessionRows, *, with_error_steps: bool) -> None:
         self._rows = rows
         self.steps: list[Step] = []
         self.hidden_calls: list[ToolCall] = []
         self.subagents: dict[str, Subagent] = {}
         self.errors: list[tuple[Step, object]] = []
-        """The run errors, each with its code."""
+        """These are the run's errors, each with its code."""
         self._calls: dict[str, ToolCall] = {}
         self._damaged_replies: list[Step] = []
         self._read_messages()
         self._read_tool_uses()
         self._read_telemetry()
         self._read_events()
-        for error, _ in self.errors if with_error_steps else ():
-            self.steps.insert(bisect_right(self.steps, error.timestamp or 0, key=_time), error)
+        if with_error_steps:
+            for error, _ in self.errors:
+                self.steps.insert(bisect_right(self.steps, error.timestamp or 0, key=_time), error)
 
     @property
     def copied_steps(self) -> int:
@@ -48,7 +51,9 @@ class Conversation:
     def _read_messages(self) -> None:
         results: list[Row] = []
         for row in self._rows.tables["messages"]:
-            role, content, at = text(row["role"]).lower(), text(row["content"]), moment(row["timestamp"])
+            role = text(row["role"]).lower()
+            content = text(row["content"])
+            at = moment(row["timestamp"])
             step = Step(id=text(row["id"]), kind=StepKind.REPLY, timestamp=at, text=content)
             step.thinking = text(row["thinking"])
             step.calls = self._new_calls(row, step)
@@ -92,18 +97,22 @@ class Conversation:
     def _register(self, call_id: str, name: object, arguments: Any, at: int | None) -> ToolCall:
         if isinstance(arguments, str | bytes):
             with suppress(ValueError):  # telemetry cuts long arguments short, which leaves text
-                arguments = parse_json(arguments := text(arguments))
+                arguments = text(arguments)
+                arguments = parse_json(arguments)
         self._calls[call_id] = make_call(call_id, text(name) or "unknown", arguments, at)
         return self._calls[call_id]
 
     def _apply_result(self, call_id: str, result: Row) -> None:
-        """The first result wins: embedded ones are complete, and later copies are shortened."""
+        """Gives a call its result, unless it has one.
+
+        Embedded results come first and are complete, and later copies are shortened.
+        """
         call = self._calls.get(call_id)
         error = _as_text(result.get("error"))
         if call is None or call.status is not CallStatus.UNKNOWN or error.startswith("[incomplete_tool_result]"):
             return
         output = _as_text(result.get("output"))
-        call.output = error or output if output in error else f"{error}\n{output}".strip()
+        call.output = (error or output) if output in error else f"{error}\n{output}".strip()
         call.duration_ms = integer(result.get("duration"))
         if (success := result.get("success")) is None:
             call.status = CallStatus.FAILED if error else CallStatus.UNKNOWN
@@ -116,10 +125,11 @@ class Conversation:
             call.status = CallStatus.REFUSED if refused else CallStatus.FAILED
 
     def _read_tool_uses(self) -> None:
-        """The documented layout keeps calls in a table of their own, tied to replies only by time."""
+        """Adds the calls that the documented layout keeps in a table of their own, tied to replies only by time."""
         replies = _Replies(self.steps)
         for row in self._rows.tables["tool_uses"]:
-            call_id, at = text(row["id"]), moment(row["timestamp"])
+            call_id = text(row["id"])
+            at = moment(row["timestamp"])
             if call_id in self._calls:
                 continue
             arguments = self._rows.parse(row["args"] or row["input"], object, f"tool_uses arguments [{call_id}]")
@@ -135,16 +145,18 @@ class Conversation:
         turns = {row["id"]: row for row in self._rows.tables["telemetry_turns"]}
         replies = _Replies(self.steps)
         for row in self._rows.tables["telemetry_tool_calls"]:
-            call_id, at = text(row["tool_call_id"]), moment(row["timestamp"])
+            call_id = text(row["tool_call_id"])
+            at = moment(row["timestamp"])
             if call_id in self._calls:
                 self._calls[call_id].started_at = at or self._calls[call_id].started_at
             elif not self._rows.tables["tool_uses"]:  # whose ids need not be the call ids
                 call = self._register(call_id, row["name"], row["arguments"], at)
-                self._owner(turns.get(row["turn_id"], {}), replies.before(at)).append(call)
+                self._call_list_for(turns.get(row["turn_id"], {}), replies.before(at)).append(call)
             result = {"output": row["result_summary"], "duration": row["duration_ms"]}
             self._apply_result(call_id, result | {"success": row["success"], "error": row["error"]})
 
-    def _owner(self, turn: Row, reply: Step | None) -> list[ToolCall]:
+    def _call_list_for(self, turn: Row, reply: Step | None) -> list[ToolCall]:
+        """Returns the list that a call known only from telemetry belongs in."""
         if (name := subagent_of(turn)) is not None:
             parent = turn["parent_turn_id"]
             subagent = Subagent(id=name, parent_call_id=parent)
@@ -199,7 +211,7 @@ def _is_hidden(row: Row, content: str) -> bool:
 
 
 def _is_repeat(previous: Step, message: str, at: int | None) -> bool:
-    """The host can report one error twice in a row."""
+    """Tells whether an error repeats the one before, as Code Agent can report one twice in a row."""
     return previous.text == message and (at or 0) - _time(previous) < 1000
 
 

@@ -44,7 +44,10 @@ def read_host_results(rows: SessionRows, session: Session) -> list[Evaluation]:
 
 
 def _data(rows: SessionRows, row: Row) -> _Result:
-    """A damaged cell loses the detail, while the row's score and time still show."""
+    """Returns a result's detail.
+
+    If its cell is damaged, the detail is empty, and the row's score and time still show.
+    """
     place = f"evaluations.data [{row['id']}]"
     try:
         return msgspec.convert(rows.parse(row["data"], dict, place) or {}, _Result)
@@ -56,7 +59,7 @@ def _data(rows: SessionRows, row: Row) -> _Result:
 def _convert(row: Row, data: _Result, session: Session) -> Evaluation:
     stored = [_dimension(metric) for metric in data.metrics or ()]
     by_name = {metric.dimension: metric for metric in stored}
-    six = [
+    standard = [
         by_name.pop(name, DimensionScore(dimension=name.value, score=None, weight=0, source=Tier.HOST))
         for name in Dimension
     ]
@@ -68,7 +71,7 @@ def _convert(row: Row, data: _Result, session: Session) -> Evaluation:
         timestamp=moment(row["timestamp"]) or 0,
         overall_score=score,
         grade=grade_of(score),
-        metrics=[*six, *by_name.values()],
+        metrics=[*standard, *by_name.values()],
         statistics=_statistics(data.statistics or {}),
         top_suggestions=data.top_suggestions or [],
         ai_summary=data.ai_summary,

@@ -1,4 +1,4 @@
-"""Where each version of Code Agent keeps its database."""
+"""Says where each version of Code Agent keeps its database."""
 
 import os
 import sys

@@ -90,7 +90,7 @@ def _list_sessions(path: Path) -> list[SourceEntry]:
                     path=path,
                 )
             )
-        tallies = _tallies(database)
+        row_counts = _row_counts(database)
         if "id" in database.columns("sessions"):
             headers = database.rows("sessions", tables.SESSION_COLUMNS)
         else:
@@ -99,8 +99,8 @@ def _list_sessions(path: Path) -> list[SourceEntry]:
     headers.sort(key=lambda header: values.moment(header["updated_at"]) or 0, reverse=True)
     entries = []
     for rank, header in enumerate(headers):
-        tally = tallies[str(header["id"])]
-        state = (header, tally, written if rank < _SESSIONS_IN_USE else None)
+        counts = row_counts[str(header["id"])]
+        state = (header, counts, written if rank < _SESSIONS_IN_USE else None)
         entries.append(
             SourceEntry(
                 agent=AGENT,
@@ -108,7 +108,7 @@ def _list_sessions(path: Path) -> list[SourceEntry]:
                 key=str(header["id"]),
                 stamp=str(zlib.crc32(repr(state).encode())),
                 modified=values.moment(header["updated_at"]) or 0,
-                size=tally.get("messages", (1, 0))[0] * _BYTES_PER_MESSAGE,
+                size=counts.get("messages", (1, 0))[0] * _BYTES_PER_MESSAGE,
             )
         )
     return entries
@@ -118,11 +118,12 @@ def _is_ours(database: HostDatabase) -> bool:
     return database.columns("messages") >= {"id", "session_id", "role", "content", "timestamp"}
 
 
-def _tallies(database: HostDatabase) -> dict[str, dict[str, tuple[int, int]]]:
-    tallies: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+def _row_counts(database: HostDatabase) -> dict[str, dict[str, tuple[int, int]]]:
+    """Returns each table's number of rows and last row id, by session."""
+    row_counts: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
     for table in _COUNTED_TABLES:
         if "session_id" in database.columns(table):
             query = f"SELECT session_id, count(*), max(rowid) FROM {table} GROUP BY session_id"
             for key, rows, last in database.connection.execute(query):
-                tallies[str(key)][table] = (rows, last)
-    return tallies
+                row_counts[str(key)][table] = (rows, last)
+    return row_counts

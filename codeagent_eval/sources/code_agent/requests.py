@@ -28,7 +28,7 @@ class _Request(Struct, gc=False):
 
     @property
     def latest(self) -> int:
-        """When it had surely ended."""
+        """Returns the time by which it had surely ended."""
         return self.ended_at or moment(self.turn["end_time"]) or self.started_at
 
 
@@ -51,6 +51,7 @@ class _Replies:
 
 
 def time_requests(rows: SessionRows, usage: Sequence[Usage], steps: Sequence[Step]) -> None:
+    """Sets the times of the usage records and the replies, and links each record to its reply."""
     replies = _Replies(steps)
     by_turn: dict[str, _Request] = {}
     by_counts: dict[tuple[int, int], list[_Request]] = defaultdict(list)
@@ -60,26 +61,32 @@ def time_requests(rows: SessionRows, usage: Sequence[Usage], steps: Sequence[Ste
         if subagent_of(request.turn) is None:
             turn_end = moment(request.turn["end_time"]) or request.latest + _SLACK_MS
             if reply := replies.take(request.started_at, max(turn_end, request.latest)):
-                request.reply, request.ended_at = reply, request.ended_at or reply.timestamp
-                reply.started_at, reply.ended_at = request.started_at, request.ended_at
+                request.reply = reply
+                request.ended_at = request.ended_at or reply.timestamp
+                reply.started_at = request.started_at
+                reply.ended_at = request.ended_at
     for record in usage:
-        at, turn = record.timestamp or 0, by_turn.get(record.request)
+        at = record.timestamp or 0
+        turn = by_turn.get(record.request)
         if found := turn or _running_at(by_counts.get((record.tokens.input, record.tokens.output), []), at):
-            record.started_at, record.is_start_inferred = found.started_at, found.is_start_inferred
+            record.started_at = found.started_at
+            record.is_start_inferred = found.is_start_inferred
             record.ended_at = found.ended_at or (None if turn else record.timestamp)
-            record.subagent, record.step_id = subagent_of(found.turn), found.reply.id if found.reply else None
+            record.subagent = subagent_of(found.turn)
+            record.step_id = found.reply.id if found.reply else None
         elif reply := replies.take(at - _SLACK_MS, at + _SLACK_MS):  # a crash loses a turn, but not its ledger row
             record.step_id = reply.id
 
 
 def read_failures(rows: SessionRows, conversation: Conversation) -> list[RequestFailure]:
     found = list(_failed_calls(rows, conversation.steps))
-    unanswered = sorted((each for each in found if not each.recovered), key=_time)
+    unanswered = sorted((failure for failure in found if not failure.recovered), key=_time)
     shown = {step.id for step in conversation.steps} if conversation.errors else set()
     for error, code in conversation.errors:
         if code in _NOT_OF_REQUESTS:
             continue
-        failures, at = Failures(), error.timestamp
+        failures = Failures()
+        at = error.timestamp
         step_id = error.id if error.id in shown else step_before(conversation.steps, at)
         index = bisect_left(unanswered, (at or 0) - _SLACK_MS, key=_time)
         if index < len(unanswered) and _time(unanswered[index]) <= (at or 0) + _SLACK_MS:
@@ -91,7 +98,10 @@ def read_failures(rows: SessionRows, conversation: Conversation) -> list[Request
 
 
 def _requests(rows: SessionRows) -> Iterator[_Request]:
-    """Model calls are purged after 14 days. That leaves the turn, which begins with its request."""
+    """Yields the timed requests.
+
+    Model calls are purged after 14 days, which leaves the turn that began with the request.
+    """
     calls = _calls_by_turn(rows)
     for turn in rows.tables["telemetry_turns"]:
         timed = [call for call in calls[turn["id"]] if count(call["latency_ms"]) and moment(call["timestamp"])]
@@ -110,19 +120,21 @@ def _running_at(requests: Sequence[_Request], at: int) -> _Request | None:
 
 
 def _failed_calls(rows: SessionRows, steps: Sequence[Step]) -> Iterator[RequestFailure]:
-    """The calls of one turn are attempts at one request."""
+    """Yields the failed requests. The model calls of one turn are attempts at one request."""
     if not any(call["error"] for call in rows.tables["telemetry_model_calls"]):
         return
     turns = {turn["id"]: turn for turn in rows.tables["telemetry_turns"]}
     for turn_id, calls in _calls_by_turn(rows).items():
-        failures, subagent = Failures(), subagent_of(turns.get(turn_id, {}))
+        failures = Failures()
+        subagent = subagent_of(turns.get(turn_id, {}))
         for call in calls:
             if not call["error"]:
                 failures.answered()
                 continue
             at = moment(call["timestamp"])
             attempt = RequestFailure(text=text(call["error"]), timestamp=at, model=text(call["model"]) or None)
-            attempt.step_id, attempt.subagent = step_before(steps, at), subagent
+            attempt.step_id = step_before(steps, at)
+            attempt.subagent = subagent
             failures.retrying(attempt)
         yield from failures.records
 

@@ -49,18 +49,21 @@ _TABLES = {
     "evaluations": ("id timestamp score grade data", "timestamp"),
 }
 # Every streamed fragment has a row, so most of this table is left in the file.
-_ERRORS, _WITH_REASONING = "event_type = 'error'", "event_type IN ('error', 'thinking', 'stream_reasoning')"
+_ERRORS = "event_type = 'error'"
+_WITH_REASONING = "event_type IN ('error', 'thinking', 'stream_reasoning')"
 
 
 @dataclass
 class SessionRows:
+    """Holds one session's rows from every table, and notes the cells that could not be parsed."""
+
     id: str
     header: Row
     tables: dict[str, list[Row]]
     _bad_cells: list[str] = field(default_factory=list)
 
     def parse(self, cell: object, expected: type[T], place: str) -> T | None:
-        """The JSON in a cell, or `None`. A damaged cell is noted under `place`."""
+        """Returns the JSON in a cell, or `None`. A damaged cell is noted under `place`."""
         if cell is None or cell == "":
             return None
         with suppress(ValueError):
@@ -88,7 +91,7 @@ class SessionRows:
 
 
 def parse_json(cell: object) -> Any:
-    """Raises `ValueError`."""
+    """Returns the JSON in a cell, or raises `ValueError`."""
     value = jsonl.decode(cell if isinstance(cell, bytes) else str(cell), _ANY)
     if isinstance(value, dict | list):
         jsonl.check_nesting(value)
@@ -101,7 +104,8 @@ def fetch(database: HostDatabase, ids: Sequence[str], *, with_reasoning: bool) -
     tables = {name: database.by_session(name, wanted, ids, order=order) for name, (wanted, order) in _TABLES.items()}
     events: dict[str, list[Row]] = {}
     if "event_type" in database.columns("session_events"):
-        wanted, only = "id event_type event_data timestamp", _WITH_REASONING if with_reasoning else _ERRORS
+        wanted = "id event_type event_data timestamp"
+        only = _WITH_REASONING if with_reasoning else _ERRORS
         events = database.by_session("session_events", wanted, ids, order="timestamp", only=only)
     tables["session_events"] = events
     return [

@@ -18,14 +18,14 @@ def read_usage(rows: SessionRows) -> list[Usage]:
         turns = [turn for turn in turns if (turn.timestamp or 0) < (first.timestamp or 0)]
         if turns and _counts(turns[-1]) == _counts(first):
             turns.pop()  # the same request, its ledger row written a moment after the turn ended
-    # February writes zeros for the providers whose usage it does not record.
+    # The February version writes zeros for the providers whose usage it does not record.
     found = [usage for usage in turns + ledger if usage.tokens.total]
     _add_logged_costs(found, rows.tables["turn_cost_estimates"])
     return found
 
 
 def _add_logged_costs(records: list[Usage], estimates: list[Row]) -> None:
-    """Code Agent prices only the main loop's uncached tokens, so its figures give a rate and not a total."""
+    """Applies the logged costs as a rate, not a total. Code Agent prices only the main loop's uncached tokens."""
     by_model: dict[str | None, list[Row]] = defaultdict(list)
     for row in estimates:
         if amount(row["usd"]):
@@ -33,7 +33,7 @@ def _add_logged_costs(records: list[Usage], estimates: list[Row]) -> None:
     for model, priced in by_model.items():
         tokens = Tokens.sum(Tokens(count(row["input_tokens"]), count(row["output_tokens"])) for row in priced)
         cost = sum(amount(row["usd"]) or 0 for row in priced)
-        apply_rate((each for each in records if each.model == model), cost, weight(tokens))
+        apply_rate((record for record in records if record.model == model), cost, weight(tokens))
 
 
 def turn_request(rows: SessionRows, turn: Row) -> str:

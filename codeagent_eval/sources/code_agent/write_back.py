@@ -1,4 +1,4 @@
-"""The opt-in copy of a result into Code Agent's `evaluations` table: our only write to an agent's files."""
+"""Copies a result into Code Agent's `evaluations` table. This is opt-in, and is our only write to an agent's files."""
 
 import sqlite3
 from contextlib import closing
@@ -35,7 +35,7 @@ _HOST_NAMES = {
 
 
 def write_back(path: Path, native_id: str, result: Evaluation) -> bool:
-    """Add one row. Returns `False`, having changed nothing, if the table does not exist."""
+    """Adds one row. Returns `False`, having changed nothing, if the table does not exist."""
     data = msgspec.json.encode(_host_format(native_id, result)).decode()
     try:
         with closing(connect(path, "mode=rw")) as connection:

@@ -1,1 +1,1 @@
-"""Codex's rollouts, which its CLI, IDE extension and desktop app all write."""
+"""Reads Codex's rollouts, the logs that its CLI, IDE extension and desktop app all write."""

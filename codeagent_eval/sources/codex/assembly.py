@@ -19,8 +19,21 @@ from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.requests import Failures, time_by_steps
 
 _REPORTS = (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS, "McpToolCall")
-_IMPORTED_TURN, _IMPORT_MARKER = "external-import-turn-", "<EXTERNAL SESSION IMPORTED>"
+_IMPORTED_TURN = "external-import-turn-"
+_IMPORT_MARKER = "<EXTERNAL SESSION IMPORTED>"
 _FROM_MODEL = {*CALLS, "agent_message", "AgentMessage", "reasoning", "agent_reasoning", "Reasoning"}
+_MESSAGES = {
+    "message",
+    "agent_message",
+    "AgentMessage",
+    "HookPrompt",
+    "mail",
+    "reasoning",
+    "agent_reasoning",
+    "Reasoning",
+    "user_message",
+    "UserMessage",
+}
 _TO_MODEL = {
     *OUTPUTS,
     "message",
@@ -52,7 +65,10 @@ def read_entry(entry: SourceEntry) -> Reading:
 
 
 def _header(path: Path) -> Payload:
-    """Only a file's first record identifies it: a fork copies its parent's header too."""
+    """Returns a file's header.
+
+    Only the first record identifies the file, since a fork copies its parent's header too.
+    """
     ids = files.thread_of(path.name)
     for first in islice(read_records(path, jsonl.Damage(path)), 1):
         if first.type == "session_meta" and first.payload.id:
@@ -62,19 +78,26 @@ def _header(path: Path) -> Payload:
 
 
 class _SessionBuilder:
+    """Takes a thread's rollouts, oldest first, and passes each record to the part that handles its type."""
+
     def __init__(self, entry: SourceEntry, header: Payload) -> None:
-        self._entry, self._header, self._id = entry, header, header.id or ""
+        self._entry = entry
+        self._header = header
+        self._id = header.id or ""
         self._usage_counter = UsageCounter(self._id)
         self._conversation = Conversation()
         self._calls = Calls(self._conversation.reply)
-        self._failures, self._limits = Failures(), PlanLimitLog()
-        self._title, self._project = "", header.cwd
+        self._failures = Failures()
+        self._limits = PlanLimitLog()
+        self._title = ""
+        self._project = header.cwd
         self._is_importing = False
-        """Whether the current turn was imported from another agent's session."""
+        """It is true if the current turn was imported from another agent's session."""
         self.warnings: list[Words] = []
 
     def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
-        copy, damage = forks.find_copy(path, header), jsonl.Damage(path)
+        copy = forks.find_copy(path, header)
+        damage = jsonl.Damage(path)
         self._conversation.revert_to((header.history_base and header.history_base.end_ordinal_exclusive) or 0)
         self._conversation.has_replied = False
         self._usage_counter.start_file(header, companion)
@@ -99,7 +122,10 @@ class _SessionBuilder:
         self._calls.finish()
         if self._is_importing:
             self._conversation.end_copy()
-        entry, header, conversation, usage = self._entry, self._header, self._conversation, self._usage_counter.usage()
+        entry = self._entry
+        header = self._header
+        conversation = self._conversation
+        usage = self._usage_counter.usage()
         if not conversation.steps and not usage:
             return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
         visible = {call.id for step in conversation.steps for call in step.calls} if entry.companions else set()
@@ -109,13 +135,13 @@ class _SessionBuilder:
             native_id=self._id,
             path=entry.path,
             title=values.title(indexed.names.get(self._id, self._title))
-            or values.title_from_request(conversation.steps[conversation.copied :])
+            or values.title_from_request(conversation.steps[conversation.copied_steps :])
             or values.title(header.agent_nickname or "")
             or values.title_from_request(conversation.steps),
             project=self._project,
             copy_of=indexed.originals.get(self._id) if self._is_importing else None,
             steps=conversation.steps,
-            copied_steps=conversation.copied,
+            copied_steps=conversation.copied_steps,
             hidden_calls=[call for step in conversation.rewound for call in step.calls if call.id not in visible],
             usage=usage,
             failures=self._failures.records,
@@ -125,29 +151,46 @@ class _SessionBuilder:
         time_by_steps(usage, (*conversation.steps, *conversation.rewound), is_start_inferred=True)
         if forks.is_subagent(header):
             parent = forks.parent_of(header)
-            session.listing, session.parent_id = Listing.SUBAGENT, parent and session_id(entry.agent, parent)
+            session.listing = Listing.SUBAGENT
+            session.parent_id = parent and session_id(entry.agent, parent)
         elif files.is_archived(entry.path):
             session.listing = Listing.ARCHIVED
-        moments = [values.moment(header.timestamp), *(each.timestamp for each in conversation.steps)]
-        times = [at for at in (*moments, *(each.timestamp for each in usage)) if at is not None]
-        session.created_at, session.updated_at = min(times, default=None), max(times, default=None)
+        moments = [values.moment(header.timestamp), *(step.timestamp for step in conversation.steps)]
+        times = [at for at in (*moments, *(record.timestamp for record in usage)) if at is not None]
+        session.created_at = min(times, default=None)
+        session.updated_at = max(times, default=None)
         return Reading(entry=entry, session=session)
 
     def _end_copy(self) -> None:
-        self._usage_counter.is_copy, self._title = False, ""
+        self._usage_counter.is_copy = False
+        self._title = ""
         # A copy bears the time of the fork, which would pass an old reading or error for a new one.
-        self._failures, self._limits = Failures(), PlanLimitLog()
+        self._failures = Failures()
+        self._limits = PlanLimitLog()
         self._conversation.end_copy()
         self._calls.end_turn(interrupted=False)
 
     def _add(self, record: Record) -> None:
-        conversation, kind, payload = self._conversation, record.type, record.payload
+        conversation = self._conversation
+        kind = record.type
+        payload = record.payload
         if kind == "item_completed" and payload.item:
-            kind, payload = payload.item.type or "", payload.item
+            kind = payload.item.type or ""
+            payload = payload.item
         elif kind == "agent_message" and payload.message is None:
             kind = "mail"  # an item of this name, unlike the event, is from another agent
         if kind in SEARCHES:
             self._usage_counter.note_search(kind, payload)
+        self._dispatch(record, kind, payload)
+        if kind in _FROM_MODEL or payload.role == "assistant":
+            conversation.note_output(record)
+            self._failures.answered()
+        elif kind in _TO_MODEL:
+            conversation.note_input(record)
+
+    def _dispatch(self, record: Record, kind: str, payload: Payload) -> None:
+        """Handles a record by its kind. For a completed item, `kind` and `payload` are the item's."""
+        conversation = self._conversation
         if kind == "token_count":
             conversation.link(self._usage_counter.add_count(record, has_replied=conversation.has_replied), record)
             self._limits.add(record)
@@ -160,7 +203,14 @@ class _SessionBuilder:
             conversation.end_reply()
         elif kind in _REPORTS:
             self._calls.add_report(record, payload)
-        elif kind == "message" and payload.role == "user":
+        elif kind in _MESSAGES:
+            self._add_message(record, kind, payload)
+        else:
+            self._add_event(record)
+
+    def _add_message(self, record: Record, kind: str, payload: Payload) -> None:
+        conversation = self._conversation
+        if kind == "message" and payload.role == "user":
             conversation.add_user_item(record)
         elif kind == "message" and payload.role == "assistant":
             conversation.add_words(record, "text", text_of(payload.content), is_event=False)
@@ -176,42 +226,25 @@ class _SessionBuilder:
         elif kind in ("user_message", "UserMessage"):
             conversation.add_prompt(record)
             self._usage_counter.note_prompt()
-        else:
-            self._add_event(record)
-        if kind in _FROM_MODEL or payload.role == "assistant":
-            conversation.note_output(record)
-            self._failures.answered()
-        elif kind in _TO_MODEL:
-            conversation.note_input(record)
 
     def _add_event(self, record: Record) -> None:
-        conversation, kind, payload = self._conversation, record.type, record.payload
+        conversation = self._conversation
+        kind = record.type
+        payload = record.payload
         if kind == "turn_context":
             self._usage_counter.note_context(payload)
             self._project = self._project or payload.cwd
         elif kind in ("task_started", "turn_started"):
-            conversation.trust_events()
-            was_importing, self._is_importing = self._is_importing, (payload.turn_id or "").startswith(_IMPORTED_TURN)
-            if was_importing and not self._is_importing:
-                conversation.end_copy()
-            self._usage_counter.start_turn(payload.turn_id)
-            self._end_turn()
+            self._start_turn(payload.turn_id)
         elif kind == "turn_aborted":
-            if is_users := payload.reason in (None, "interrupted"):
+            is_by_user = payload.reason in (None, "interrupted")
+            if is_by_user:
                 conversation.add(record, StepKind.INTERRUPT, "Request interrupted by user")
-            self._end_turn(interrupted=is_users)
+            self._end_turn(interrupted=is_by_user)
         elif kind in ("error", "task_complete", "turn_complete"):
-            text = errors.message_of(payload)
-            if text and not any(step.kind is StepKind.ERROR and step.text == text for step in conversation.steps[-1:]):
-                step = conversation.add(record, StepKind.ERROR, text)
-                if failure := errors.failure_of(record, self._usage_counter.model, step.id):
-                    self._failures.gave_up(failure)
+            self._add_error(record)
         elif kind == "stream_error":
-            conversation.note_retry(record)
-            if failure := errors.failure_of(
-                record, self._usage_counter.model, conversation.steps[-1].id if conversation.steps else None
-            ):
-                self._failures.retrying(failure, errors.attempt_number(payload))
+            self._add_retry(record)
         elif kind == "thread_settings_applied":
             self._usage_counter.note_settings(payload)
         elif kind == "compacted":
@@ -220,6 +253,30 @@ class _SessionBuilder:
             conversation.roll_back(values.count(payload.num_turns))
         elif kind == "thread_name_updated":
             self._title = payload.thread_name or ""
+
+    def _add_error(self, record: Record) -> None:
+        """Adds the error that a record holds, unless the last step already shows it."""
+        text = errors.message_of(record.payload)
+        if not text or any(step.kind is StepKind.ERROR and step.text == text for step in self._conversation.steps[-1:]):
+            return
+        step = self._conversation.add(record, StepKind.ERROR, text)
+        if failure := errors.failure_of(record, self._usage_counter.model, step.id):
+            self._failures.gave_up(failure)
+
+    def _add_retry(self, record: Record) -> None:
+        self._conversation.note_retry(record)
+        steps = self._conversation.steps
+        if failure := errors.failure_of(record, self._usage_counter.model, steps[-1].id if steps else None):
+            self._failures.retrying(failure, errors.attempt_number(record.payload))
+
+    def _start_turn(self, turn_id: str | None) -> None:
+        self._conversation.trust_events()
+        was_importing = self._is_importing
+        self._is_importing = (turn_id or "").startswith(_IMPORTED_TURN)
+        if was_importing and not self._is_importing:
+            self._conversation.end_copy()
+        self._usage_counter.start_turn(turn_id)
+        self._end_turn()
 
     def _end_turn(self, *, interrupted: bool = False) -> None:
         self._conversation.end_turn()

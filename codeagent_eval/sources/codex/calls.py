@@ -12,6 +12,8 @@ _POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id"
 
 
 class Calls:
+    """Tracks a thread's tool calls from request to result. Call `finish` after the last record."""
+
     def __init__(self, reply: Callable[[Record], Step]) -> None:
         """`reply` gives the step that a new call belongs to."""
         self._reply = reply
@@ -28,7 +30,8 @@ class Calls:
             return
         if call_id in self._reported and self._calls[call_id].name in ("exec_command", "apply_patch"):
             return  # older versions log a call after it has run
-        call, step = tools.requested(call_id, request, moment(record.timestamp)), self._reply(record)
+        call = tools.requested(call_id, request, moment(record.timestamp))
+        step = self._reply(record)
         step.calls.append(call)
         self._calls[call_id] = call
         self._reported.discard(call_id)
@@ -47,17 +50,19 @@ class Calls:
             if result.status.is_denied:
                 call.status = result.status
             return
-        call.output, call.status = result.text, result.status
+        call.output = result.text
+        call.status = result.status
         call.duration_ms = _elapsed(call, record) or result.duration_ms
         if call.name in _POLLS and result.has_header:
-            self._pass_on(call, result, record)
+            self._apply_poll(call, result, record)
         elif result.running:
             self._running[result.running] = call
 
     def add_report(self, record: Record, report: Payload) -> None:
-        """Codex's own account of a call, which outranks the text that the model saw."""
+        """Applies Codex's own report of a call, which outranks the text that the model saw."""
         call_id = report.call_id or report.id or f"call-{record.line}-{len(self._calls)}"
-        started, ended = integer(record.payload.started_at_ms), integer(record.payload.completed_at_ms)
+        started = integer(record.payload.started_at_ms)
+        ended = integer(record.payload.completed_at_ms)
         if (call := self._calls.get(call_id)) is None:
             if report.type not in (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS) or report.source == "user_shell":
                 return
@@ -83,12 +88,12 @@ class Calls:
         self._unanswered.clear()
 
     def finish(self) -> None:
-        """A script's commands can report long after it ends, so it is unfolded last."""
+        """Replaces each script with its commands. This comes last, since they can report long after the script ends."""
         for script in self._scripts:
             script.unfold()
 
-    def _pass_on(self, poll: ToolCall, result: results.CallResult, record: Record) -> None:
-        """How a process ends is the result of the call that began it. The call that only saw it has not failed."""
+    def _apply_poll(self, poll: ToolCall, result: results.CallResult, record: Record) -> None:
+        """Gives what a poll saw to the call that began the process. The poll itself has not failed."""
         kind, key = _POLLS[poll.name]
         origin = self._running.get(f"{kind} {poll.arguments.get(key)}")
         if origin or result.running:

@@ -22,10 +22,11 @@ def attempt_number(payload: Payload) -> int | None:
 
 
 def failure_of(record: Record, model: str | None, step_id: str | None) -> RequestFailure | None:
-    """`None` for an error of Codex's own."""
+    """Returns the failed attempt, or `None` if the error is Codex's own and not a request's."""
     payload = record.payload
     inner: dict[str, Any] = payload.error if isinstance(payload.error, dict) else {}
-    code, status = payload.codex_error_info or inner.get("codex_error_info"), None
+    code = payload.codex_error_info or inner.get("codex_error_info")
+    status = None
     if code and isinstance(code, dict):
         code, details = next(iter(code.items()))
         status = details.get("http_status_code") if isinstance(details, dict) else None

@@ -1,23 +1,24 @@
-"""What a rollout's path says: its thread, its Codex home, and which copy of it to read."""
+"""Works out from a rollout's path its thread, its Codex home, and which copy of it to read."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 
-ACTIVE, ARCHIVED = "sessions", "archived_sessions"
+ACTIVE = "sessions"
+ARCHIVED = "archived_sessions"
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_.]+)(?:_([^.]+))?\.jsonl(?:\.zst)?")
 _TREE = re.compile(rf"(.*)[/\\]({ACTIVE}|{ARCHIVED})(?:[/\\]\d+){{0,3}}")
 _latest_listing: dict[str, dict[str, list[str]]] = {}
 
 
 def thread_of(name: str) -> tuple[str, str] | None:
-    """The thread id in a file's name, and the rollout id that a revert adds, or else `""`."""
+    """Returns the thread id in a file's name, and the rollout id that a revert adds, or else `""`."""
     found = _NAME.fullmatch(name)
     return (found[1], found[2] or "") if found else None
 
 
 def home_of(folder: str) -> str:
-    """The Codex home that a folder of rollouts is in. A folder of loose files is its own."""
+    """Returns the Codex home that a folder of rollouts is in. A folder of loose files is its own."""
     return tree[1] if (tree := _TREE.fullmatch(folder)) else folder
 
 
@@ -26,7 +27,7 @@ def is_archived(path: str) -> bool:
 
 
 def rollouts_near(folder: str) -> dict[str, list[str]]:
-    """Every rollout of a folder's home, by thread."""
+    """Returns every rollout of a folder's home, by thread."""
     found: dict[str, list[str]] = {}
     for parent, names in _listings(folder):
         for name in names:
@@ -36,7 +37,7 @@ def rollouts_near(folder: str) -> dict[str, list[str]]:
 
 
 def rollouts_of(thread: str, folder: str) -> list[str]:
-    """Return a thread's rollouts. Every fork asks, so the home is listed again only if the last listing fails."""
+    """Returns a thread's rollouts. Every fork asks, so the home is listed again only if the last listing fails."""
     home = home_of(folder)
     paths = _latest_listing.get(home, {}).get(thread)
     if paths and all(map(os.path.exists, paths)):
@@ -48,7 +49,10 @@ def rollouts_of(thread: str, folder: str) -> list[str]:
 
 
 def in_order(paths: Iterable[str]) -> list[str]:
-    """One copy of each of a thread's rollouts, oldest first. Active hides archived, and plain hides compressed."""
+    """Returns one copy of each of a thread's rollouts, oldest first.
+
+    It prefers active to archived, and plain to compressed.
+    """
     best: dict[tuple[bool, str], str] = {}
     for path in sorted(paths, key=lambda path: (is_archived(path), path.endswith(".zst"), path)):
         name = os.path.basename(path).removesuffix(".zst")
@@ -60,7 +64,8 @@ def in_order(paths: Iterable[str]) -> list[str]:
 
 def _listings(folder: str) -> Iterator[tuple[str, list[str]]]:
     tree = _TREE.fullmatch(folder)
-    for root in [tree[1] + os.sep + name for name in (ACTIVE, ARCHIVED)] if tree else [folder]:
+    roots = [tree[1] + os.sep + name for name in (ACTIVE, ARCHIVED)] if tree else [folder]
+    for root in roots:
         for parent, children, names in os.walk(root):
             yield parent, names
             if not tree:

@@ -20,8 +20,10 @@ _EVERYTHING = sys.maxsize
 
 
 class CopiedHistory(NamedTuple):
+    """Says how much of a fork's file was copied from its parent."""
+
     end: int = 0
-    """The number of the first line that is the fork's own."""
+    """This is the number of the first line that is the fork's own."""
     is_estimate: bool = False
 
 
@@ -37,11 +39,14 @@ def parent_of(header: Payload) -> str | None:
 
 
 def find_copy(path: Path, header: Payload) -> CopiedHistory:
+    """Finds the end of the copied history, by the most reliable evidence that the file's version gives."""
     parent = header.forked_from_id or parent_of(header)
     if not parent or header.history_base:
         return CopiedHistory()
     if start := header.subagent_history_start_ordinal:
-        return CopiedHistory(next((each.line for each in _records(path) if (each.ordinal or 0) >= start), _EVERYTHING))
+        return CopiedHistory(
+            next((record.line for record in _records(path) if (record.ordinal or 0) >= start), _EVERYTHING)
+        )
     if (end := _by_turn_times(path, header)) is not None:
         return CopiedHistory(end)
     if marks := _marks_of(parent, path):
@@ -53,14 +58,17 @@ def find_copy(path: Path, header: Payload) -> CopiedHistory:
 
 
 def _by_turn_times(path: Path, header: Payload) -> int | None:
-    """Ids hold the time when they were made, and copying keeps them: a turn older than its thread is a copy."""
-    if not (born := _TIME_ORDERED_ID.match(header.id or "")):
+    """Finds the copy's end by turn ids, or returns `None` if they cannot tell.
+
+    Ids hold the time when they were made, and copying keeps them, so a turn older than its thread is a copy.
+    """
+    if not (thread_time := _TIME_ORDERED_ID.match(header.id or "")):
         return None
     has_copy = has_undated_requests = has_undated_replies = False
     for record in _records(path):
         if record.type in ("task_started", "turn_started", "turn_context") and record.payload.turn_id:
-            if made := _TIME_ORDERED_ID.match(record.payload.turn_id):
-                if made[0] >= born[0]:
+            if turn_time := _TIME_ORDERED_ID.match(record.payload.turn_id):
+                if turn_time[0] >= thread_time[0]:
                     if has_undated_requests and not has_copy:
                         return None  # a version with no turn ids wrote those, perhaps after the fork
                     return record.line if has_copy or has_undated_replies else 0
@@ -75,9 +83,13 @@ def _by_turn_times(path: Path, header: Payload) -> int | None:
 
 
 def _end_of_copy(path: Path, is_copied: Callable[[Record, str | Total], bool], *, turns: bool = True) -> int:
-    """The copy runs through the leading turn ids and totals that pass the test, and on to the next turn."""
+    """Returns the first line after the copy.
+
+    The copy covers the leading turn ids and totals that pass `is_copied`, and runs on to the next turn.
+    """
     seen: set[str | Total] = set()
-    last, next_turn = 0, None
+    last = 0
+    next_turn = None
     for record in _records(path):
         if last and next_turn is None and _opens_turn(record):
             next_turn = record.line
@@ -86,16 +98,19 @@ def _end_of_copy(path: Path, is_copied: Callable[[Record, str | Total], bool], *
             continue
         if mark is None or mark in seen:
             if isinstance(mark, str):  # a prompt came, but the copied turn goes on
-                last, next_turn = record.line, None
+                last = record.line
+                next_turn = None
             continue
         if not is_copied(record, mark):
             return next_turn or (last and last + 1)
         seen.add(mark)
-        last, next_turn = record.line, None
+        last = record.line
+        next_turn = None
     return next_turn or (last and _EVERYTHING)
 
 
 def _end_of_burst(path: Path) -> int:
+    """Returns the first line that was not written in one burst with the start of the file."""
     previous = None
     for record in _records(path):
         at = moment(record.timestamp)
@@ -114,7 +129,7 @@ def _marks_of(thread: str, beside: Path) -> set[str | Total]:
 
 
 def _mark(record: Record) -> str | Total | None:
-    """What a record shares with its copies."""
+    """Returns the running total or the turn id that a record shares with its copies."""
     if (info := record.payload.info) and info.total_token_usage:
         return total_of(info.total_token_usage)
     turn = record.payload.turn_id

@@ -33,15 +33,15 @@ class _Imports(Struct):
 
 
 class Indexes(NamedTuple):
-    """Both are by thread id."""
+    """Holds a home's indexes, both by thread id."""
 
     names: dict[str, str]
     originals: dict[str, str]
-    """The id of the Claude Code session that a thread was imported from."""
+    """It holds the id of the Claude Code session that a thread was imported from."""
 
 
 def of_home(home: str) -> Indexes:
-    """A missing or damaged index costs only what it would have added."""
+    """Returns a home's indexes. One that is missing or damaged is empty."""
     return Indexes(
         _loaded(_names, Path(home, "session_index.jsonl")),
         _loaded(_originals, Path(home, "external_agent_session_imports.json")),
@@ -58,7 +58,7 @@ def _loaded(load: _Loader, path: Path) -> dict[str, str]:
 
 @lru_cache(maxsize=16)
 def _cached(load: _Loader, path: Path, stamp: tuple[int, int]) -> dict[str, str]:
-    """Every thread of a home needs these files, so they are read again only when `stamp` changes."""
+    """Loads an index again only when `stamp` changes, since every thread of a home needs it."""
     try:
         return load(path)
     except InputError:
@@ -66,14 +66,14 @@ def _cached(load: _Loader, path: Path, stamp: tuple[int, int]) -> dict[str, str]
 
 
 def _names(path: Path) -> dict[str, str]:
-    """Each rename appends a line, so the last one wins."""
+    """Returns the threads' names. Each rename appends a line, so the last one wins."""
     lines = jsonl.records(path, msgspec.json.Decoder(_Name), (), jsonl.Damage(path))
     return {line.id: line.thread_name or "" for _, line in lines}
 
 
 def _originals(path: Path) -> dict[str, str]:
     return {
-        each.imported_thread_id: session_id("claude-code", file_name(each.source_path).removesuffix(".jsonl"))
-        for each in jsonl.read_document(path, msgspec.json.Decoder(_Imports)).records
-        if each.imported_thread_id and each.source_path
+        record.imported_thread_id: session_id("claude-code", file_name(record.source_path).removesuffix(".jsonl"))
+        for record in jsonl.read_document(path, msgspec.json.Decoder(_Imports)).records
+        if record.imported_thread_id and record.source_path
     }

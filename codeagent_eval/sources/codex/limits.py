@@ -1,4 +1,4 @@
-"""The plan's limits that come with token counts, in the three shapes that Codex has logged them in."""
+"""Reads the plan's limits that come with token counts, in the three shapes that Codex has logged them in."""
 
 from typing import Any
 
@@ -11,12 +11,16 @@ _LATEST_IN_SECONDS = 10**11
 
 
 class PlanLimitLog:
+    """Keeps the latest reading of each of the plan's limits."""
+
     def __init__(self) -> None:
         self._latest: dict[str, tuple[Record, dict[str, Any]]] = {}
 
     def add(self, record: Record) -> None:
         logged = record.payload.rate_limits
-        for slot in _SLOTS if isinstance(logged, dict) and record.timestamp else ():
+        if not isinstance(logged, dict) or not record.timestamp:
+            return
+        for slot in _SLOTS:
             window = logged.get(slot) or _flat(logged, slot)
             if isinstance(window, dict) and _is_percentage(window.get("used_percent")):
                 # A plan with only a weekly window calls that one primary, so windows go by their length.
@@ -46,7 +50,7 @@ def _is_percentage(value: object) -> bool:
 
 
 def _minutes(window: dict[str, Any]) -> int | None:
-    """Older versions give a minute less, such as 299."""
+    """Returns a window's length. Older versions log a minute less, such as 299."""
     minutes = integer(window.get("window_minutes"))
     return minutes + 1 if minutes and minutes % 60 == 59 else minutes or None
 

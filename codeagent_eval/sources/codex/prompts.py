@@ -26,11 +26,11 @@ _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
 def typed(message: Payload) -> str | None:
-    """What a person typed, which is `""` for an image alone, or `None` if no person is behind the message."""
+    """Returns what a person typed, which is `""` for an image alone, or `None` if no person wrote the message."""
     if message.kind in ("environment_context", "user_instructions"):
         return None
     content = message.content if message.message is None else message.message
-    parts = [Part("text", each) if isinstance(each, str) else each for each in _listed(content)]
+    parts = [Part("text", item) if isinstance(item, str) else item for item in _listed(content)]
     texts = [_unwrap(part.text or "") for part in parts]
     if message.role:  # the model's view, which holds more kinds of injected element than can be listed
         texts = [text for text in texts if not _ONE_ELEMENT.fullmatch(text)]
@@ -46,7 +46,7 @@ def automatic(text: str) -> str | None:
 
 
 def shell_command(text: str) -> str | None:
-    """The command that the user ran with `!`, if the text reports one."""
+    """Returns the command that the user ran with `!`, if the text reports one."""
     if not text.startswith("<user_shell_command>"):
         return None
     return text.partition("<command>")[2].partition("</command>")[0].strip()

@@ -16,7 +16,8 @@ from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
 from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
 
-_LINES_SAMPLED, _LONGEST_HEADER = 5, 4 * 2**20
+_LINES_SAMPLED = 5
+_LONGEST_HEADER = 4 * 2**20
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _INDEX_KEYS = {"history.jsonl": {"session_id", "ts"}, "session_index.jsonl": {"id", "thread_name"}}
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -50,6 +51,7 @@ class CodexReader(Reader):
         return is_ours_by_name and path.stat().st_size > 0
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        # A thread's key is its Codex home and its id. A renamed file is a thread by itself, with no id.
         threads: dict[tuple[str, str], list[str]] = defaultdict(list)
         homes: dict[str, str] = {}
         reverted: dict[tuple[str, str], str] = {}
@@ -57,18 +59,16 @@ class CodexReader(Reader):
             path = str(file)
             folder, _, name = path.rpartition(os.sep)
             if ids := rollouts.thread_of(name):
-                key = (homes.get(folder) or homes.setdefault(folder, rollouts.home_of(folder)), ids[0])
+                thread_id, revert_id = ids
+                if folder not in homes:
+                    homes[folder] = rollouts.home_of(folder)
+                key = (homes[folder], thread_id)
                 threads[key].append(path)
-                if ids[1]:
+                if revert_id:
                     reverted[key] = folder
             elif name not in _INDEX_KEYS or not _is_index(file):
                 threads[path.removesuffix(".zst"), ""].append(path)
-        # A revert's file leaves the earlier turns in the earlier files, which may be in another day's folder.
-        near: dict[str, dict[str, list[str]]] = {}
-        for (home, thread), folder in reverted.items():
-            if home not in near:
-                near[home] = rollouts.rollouts_near(folder)
-            threads[home, thread] += near[home].get(thread, ())
+        _add_earlier_rollouts(threads, reverted)
         indexed = {home: indexes.of_home(home) for home in homes.values()}
         found = []
         for (home, thread), paths in threads.items():
@@ -86,8 +86,17 @@ class CodexReader(Reader):
         return map(read_entry, entries)
 
 
+def _add_earlier_rollouts(threads: dict[tuple[str, str], list[str]], reverted: dict[tuple[str, str], str]) -> None:
+    """Adds the files that hold a reverted thread's earlier turns, which may be in another day's folder."""
+    by_home: dict[str, dict[str, list[str]]] = {}
+    for (home, thread), folder in reverted.items():
+        if home not in by_home:
+            by_home[home] = rollouts.rollouts_near(folder)
+        threads[home, thread] += by_home[home].get(thread, ())
+
+
 def _first_records(path: Path) -> Iterator[dict[str, msgspec.Raw]]:
-    """Bounded, since a named file can be anything."""
+    """Yields the records among a file's first lines. It reads little, since a named file can be anything."""
     try:
         with open_log(path) as file:
             for _ in range(_LINES_SAMPLED):

@@ -1,4 +1,4 @@
-"""The parts of a rollout's records that we read. All other keys are skipped unparsed."""
+"""Defines the parts of a rollout's records that we read. All other keys are skipped unparsed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +35,7 @@ class HistoryBase(Struct, gc=False):
 
 
 class Payload(Struct, gc=False):
-    """Any record's payload, or the item of an `item_completed`. They share most of their keys."""
+    """Holds any record's payload, or the item of an `item_completed`. They share most of their keys."""
 
     type: str | None = None
     id: str | None = None
@@ -95,7 +95,7 @@ class Payload(Struct, gc=False):
 
 
 class _Line(Payload, gc=False):
-    """In the oldest files a line has no envelope, and is its own payload."""
+    """Holds a line as it is decoded. In the oldest files a line has no envelope, and is its own payload."""
 
     ordinal: int | None = None
     payload: Raw = Raw()
@@ -104,7 +104,7 @@ class _Line(Payload, gc=False):
 class Record(Struct, gc=False):
     line: int
     type: str
-    """The payload's type for items and events, whose names do not clash, and otherwise the line's."""
+    """This is the payload's type for items and events, whose names do not clash, and otherwise the line's."""
     timestamp: Number
     ordinal: int | None
     payload: Payload
@@ -132,7 +132,8 @@ def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
             if kind := line.type or ("session_meta" if line.id else None):
                 yield Record(number, kind, line.timestamp, None, line)
         elif line.type in _TYPES:
-            is_wrapper, data = line.type in _WRAPPERS, bytes(line.payload)
+            is_wrapper = line.type in _WRAPPERS
+            data = bytes(line.payload)
             try:
                 payload = jsonl.decode(data, _PAYLOAD)
             except ValueError:

@@ -55,7 +55,7 @@ class CallResult(Struct, gc=False):
     status: CallStatus
     duration_ms: int | None = None
     running: str | None = None
-    """`Process <id>` or `Script <id>`, if it is still going, and a later call tells how it ends."""
+    """It is `Process <id>` or `Script <id>`, if it is still going, and a later call tells how it ends."""
     has_header: bool = False
 
 
@@ -67,7 +67,9 @@ def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind
         if output.get("success") is False and not result.status.is_denied:
             result.status = CallStatus.FAILED
         return result
-    text = text_of(output).replace("\nOutput:\n\n", "\nOutput:\n", 1) if isinstance(output, list) else output or ""
+    text = text_of(output)
+    if isinstance(output, list):
+        text = text.replace("\nOutput:\n\n", "\nOutput:\n", 1)
     if text.startswith("{") and '"exit_code"' in text:
         with suppress(ValueError):
             return _from_json(jsonl.decode(text, _JSON_OUTPUT))
@@ -75,7 +77,7 @@ def parse(output: str | list[Part | str] | dict[str, Any] | None, kind: ToolKind
         return CallResult(text, denied)
     if text.startswith(_HEADER_STARTS):
         return _from_header(text, kind)
-    return CallResult(text, CallStatus.FAILED if _FAILURE.match(text) else _without_code(text, kind))
+    return CallResult(text, CallStatus.FAILED if _FAILURE.match(text) else _status_without_code(text, kind))
 
 
 def denial(text: str) -> CallStatus | None:
@@ -92,7 +94,8 @@ def by_exit_code(code: Number) -> CallStatus:
 
 
 def _from_json(found: _JsonOutput) -> CallResult:
-    status, seconds = by_exit_code(found.metadata.exit_code), found.metadata.duration_seconds
+    status = by_exit_code(found.metadata.exit_code)
+    seconds = found.metadata.duration_seconds
     if status is CallStatus.FAILED and _REFUSAL.fullmatch(found.output.strip()):
         status = CallStatus.REFUSED
     duration = round(seconds * 1000) if seconds is not None and 0 <= seconds < 1e9 else None
@@ -112,11 +115,11 @@ def _from_header(text: str, kind: ToolKind) -> CallResult:
     elif header.startswith("Script failed"):
         result.status = denial(body.rpartition("Script error:")[2].strip()) or CallStatus.FAILED
     elif not header.startswith("Script terminated"):
-        result.status = _without_code(body, kind)
+        result.status = _status_without_code(body, kind)
     return result
 
 
-def _without_code(text: str, kind: ToolKind) -> CallStatus:
+def _status_without_code(text: str, kind: ToolKind) -> CallStatus:
     if kind in (ToolKind.EDIT, ToolKind.WRITE):
         return CallStatus.OK if text.startswith(("Success", "Done")) else CallStatus.UNKNOWN
     return CallStatus.UNKNOWN if kind is ToolKind.SHELL else CallStatus.OK

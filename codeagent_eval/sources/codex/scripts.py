@@ -1,4 +1,4 @@
-"""Code mode: the model writes a script that calls tools, and it "completes" even if their commands fail."""
+"""Reads code mode, in which the model writes a script that calls tools. A script "completes" even if they fail."""
 
 import json
 import re
@@ -18,35 +18,41 @@ _LITERAL_COMMAND = re.compile(
 )
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.", re.DOTALL)
 _PRINTED_CODE = re.compile(r'"exit_code":\s*(-?\d{1,12})\b')
-_BAD_ENDS = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
+_UNSUCCESSFUL = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
 class CodeModeScript(Struct):
+    """Holds a script's call, and the commands that will replace it in its step."""
+
     call: ToolCall
     step: Step
     reported: list[ToolCall] = []
-    """What Codex says that it ran."""
+    """These are the commands that Codex says the script ran."""
 
     def unfold(self) -> None:
-        """Put the script's commands in its place. It stays only if it ended badly and none of them did."""
+        """Puts the script's commands in its place. It stays only if it ended badly and none of them did."""
         if inner := self.reported or self._literal_commands():
-            is_unexplained = self.call.status in _BAD_ENDS and all(each.status not in _BAD_ENDS for each in inner)
+            is_unexplained = self.call.status in _UNSUCCESSFUL and all(
+                call.status not in _UNSUCCESSFUL for call in inner
+            )
             index = next(n for n, call in enumerate(self.step.calls) if call is self.call)
-            self.step.calls[index : index + (not is_unexplained)] = inner
+            self.step.calls[index : index + 1] = [*inner, self.call] if is_unexplained else inner
 
     def _literal_commands(self) -> list[ToolCall]:
-        """Some versions report nothing, and none reports a command that was refused."""
-        script, source = self.call, str(self.call.arguments.get("input", ""))
+        """Finds the commands in the script's source. Some versions report none, and none reports a refused command."""
+        script = self.call
+        source = str(self.call.arguments.get("input", ""))
         calls = [
             make_call(f"{script.id}:{n}", name, {"cmd": _ESCAPE.sub(_unescaped, literal)}, script.started_at)
             for n, (name, _, literal) in enumerate(_LITERAL_COMMAND.findall(source))
         ]
         if len(calls) == source.count("tools.") == 1:
-            calls[0].output, calls[0].duration_ms = script.output, script.duration_ms
-            if script.status in _BAD_ENDS:
+            calls[0].output = script.output
+            calls[0].duration_ms = script.duration_ms
+            if script.status in _UNSUCCESSFUL:
                 calls[0].status = script.status
                 return calls
-        elif script.status in _BAD_ENDS:
+        elif script.status in _UNSUCCESSFUL:
             return []  # there is no telling which of them ran
         elif calls:
             calls[-1].output = script.output

@@ -21,7 +21,7 @@ _STATUSES = {"completed": CallStatus.OK, "failed": CallStatus.FAILED, "declined"
 
 
 def requested(call_id: str, request: Payload, at: int | None) -> ToolCall:
-    """Raises `ValueError` for too deep a nesting."""
+    """Returns the call that the model asked for. Raises `ValueError` if its arguments are nested too deeply."""
     if request.type == "web_search_call":
         action = request.action if isinstance(request.action, dict) else {}
         call = make_call(call_id, "web_search", {key: value for key, value in action.items() if key != "type"}, at)
@@ -50,7 +50,7 @@ def requested(call_id: str, request: Payload, at: int | None) -> ToolCall:
 
 
 def reported(call_id: str, report: Payload, at: int | None) -> ToolCall:
-    """A command or patch that the model did not call directly."""
+    """Returns the call for a command or patch that the model did not call directly."""
     if report.type in COMMAND_REPORTS:
         return make_call(call_id, "exec_command", {"command": report.command}, at)
     changes: dict[str, Any] = report.changes if isinstance(report.changes, dict) else {}
@@ -59,7 +59,8 @@ def reported(call_id: str, report: Payload, at: int | None) -> ToolCall:
     call.paths = (*changes, *(str(change["move_path"]) for change in details if change.get("move_path")))
     if len(changes) == len(details) == 1 and details[0].get("type") == "add":
         content = details[0].get("content")
-        call.kind, call.content = ToolKind.WRITE, content if isinstance(content, str) else None
+        call.kind = ToolKind.WRITE
+        call.content = content if isinstance(content, str) else None
     return call
 
 

@@ -7,13 +7,13 @@ from codeagent_eval.sources.codex.records import Counts, Payload, Record
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
 Total = tuple[int, ...]
-"""Input, cached, written, output and their total, as Codex counts them."""
+"""It holds the input, cached, written and output tokens and their total, as Codex counts them."""
 SEARCHES = ("web_search_call", "web_search_end", "WebSearch")
 _ZERO = (0, 0, 0, 0, 0)
 
 
 class UsageCounter:
-    """The usage of one thread, across its rollouts."""
+    """Counts the usage of one thread, across its rollouts."""
 
     def __init__(self, thread: str) -> None:
         self._thread = thread
@@ -22,7 +22,7 @@ class UsageCounter:
         self._first_model: str | None = None
         self._tier: str | None = None
         self._unbilled_searches = Counter[str]()
-        """By the kind of record that told of them. Most versions log each search in two ways."""
+        """They are counted by the kind of record, because most versions log each search in two ways."""
         self._usage: dict[str, Usage] = {}
         self._previous: Total | None = _ZERO
         self._baselines = 0
@@ -38,13 +38,17 @@ class UsageCounter:
         return self._model
 
     def start_file(self, header: Payload, companion: str | None) -> None:
-        self._provider, self._companion = header.model_provider or self._provider, companion
+        self._provider = header.model_provider or self._provider
+        self._companion = companion
         # A file that continues another also continues its total, which is not known here.
-        self._previous, self._baselines = None if header.history_base else _ZERO, 0
+        self._previous = None if header.history_base else _ZERO
+        self._baselines = 0
         self.start_turn(None)
 
     def start_turn(self, turn: str | None) -> None:
-        self._turn, self._counted_in_turn, self._turn_has_records = turn, [], False
+        self._turn = turn
+        self._counted_in_turn = []
+        self._turn_has_records = False
 
     def note_prompt(self) -> None:
         if self._turn is None:  # otherwise it may be steering a turn that goes on
@@ -58,16 +62,16 @@ class UsageCounter:
             self.start_turn(context.turn_id)
 
     def note_settings(self, event: Payload) -> None:
-        """The event holds all of the thread's settings, so one with no tier ends fast mode."""
+        """Notes the service tier. The event holds all of the thread's settings, so one with no tier ends fast mode."""
         self._tier = pricing_option(mapping(event.thread_settings).get("service_tier"))
 
     def note_search(self, kind: str, call: Payload) -> None:
-        """The search is billed with the response that is being written. Opening a page has no fee."""
+        """Counts a search, which is billed with the response that is being written. Opening a page has no fee."""
         if not self.is_copy and mapping(call.action).get("type", "search") == "search":
             self._unbilled_searches[kind] += 1
 
     def add_record(self, record: Record) -> str | None:
-        """Note a `token_usage_record`. Returns the key of its request, if that is new."""
+        """Notes a `token_usage_record`. Returns the key of its request, if that is new."""
         payload = record.payload
         if self.is_copy or payload.usage is None or payload.thread_id not in (None, self._thread):
             return None
@@ -81,13 +85,14 @@ class UsageCounter:
         return self._add(name, total_of(payload.usage), record)
 
     def add_count(self, record: Record, *, has_replied: bool) -> str | None:
-        """Note a `token_count`. Returns the key of its request, if that is new."""
+        """Notes a `token_count`. Returns the key of its request, if that is new."""
         if (info := record.payload.info) is None:
             return None
         spent = total_of(info.last_token_usage) if info.last_token_usage else None
         name = f"{record.timestamp}#{record.line}"
         if info.total_token_usage:
-            previous, total = self._previous, total_of(info.total_token_usage)
+            previous = self._previous
+            total = total_of(info.total_token_usage)
             self._previous = total
             # Until the model answers, a file that continues another can only repeat that one's last count.
             if total == previous or (previous is None and not has_replied):
@@ -104,8 +109,8 @@ class UsageCounter:
         return request
 
     def usage(self) -> list[Usage]:
-        for each in self._usage.values():
-            each.model = each.model or self._first_model  # a compaction can come before the first context
+        for usage in self._usage.values():
+            usage.model = usage.model or self._first_model  # a compaction can come before the first context
         return list(self._usage.values())
 
     def _add(self, name: str, spent: Total, record: Record) -> str | None:

@@ -1,1 +1,1 @@
-"""Gemini CLI's chat recordings: one JSON object, or a JSON Lines journal."""
+"""Reads Gemini CLI's chat recordings, each of which is one JSON object or a JSON Lines journal."""

@@ -26,7 +26,8 @@ def read_entry(entry: SourceEntry) -> Reading:
     request_prefix = f"{session_id(entry.agent, native_id)}/"  # some message ids are the same in every session
     conversation = Conversation(journal, request_prefix)
     usage = [
-        _usage(request_prefix + key, message, *journal.requests.times[key]) for key, message in journal.paid.items()
+        _usage(request_prefix + key, message, *journal.requests.times[key])
+        for key, message in journal.with_usage.items()
     ]
     warnings = journal.warnings()
     if not conversation.steps and not usage:
@@ -55,14 +56,17 @@ def read_entry(entry: SourceEntry) -> Reading:
     session.project = find_project(path, journal, session.calls + session.hidden_calls)
     times = [moment(header.start_time), moment(header.last_updated), *(step.timestamp for step in conversation.steps)]
     known = [time for time in (*times, *(record.timestamp for record in usage)) if time is not None]
-    session.created_at, session.updated_at = min(known, default=None), max(known, default=None)
+    session.created_at = min(known, default=None)
+    session.updated_at = max(known, default=None)
     return Reading(entry=entry, session=session)
 
 
 def _usage(request: str, message: Message, started_at: int | None, ended_at: int | None) -> Usage:
     counts = message.tokens
     assert counts
-    prompt, cached, tool = count(counts.input), count(counts.cached), count(counts.tool)
+    prompt = count(counts.input)
+    cached = count(counts.cached)
+    tool = count(counts.tool)
     output = count(counts.output) + count(counts.thoughts)
     # Google counts cached tokens inside the input. Some gateways do not, as the total or the sizes then prove.
     is_net = cached > prompt or count(counts.total) == prompt + cached + tool + output
@@ -84,7 +88,7 @@ def _usage(request: str, message: Message, started_at: int | None, ended_at: int
 
 
 def _parent(path: Path) -> str | None:
-    """Only a sub-agent's folder names its parent."""
+    """Returns the id of a sub-agent's parent, which only the name of its folder gives."""
     folder = path.parent
     return folder.name if folder.parent.name == "chats" or _UUID.fullmatch(folder.name) else None
 

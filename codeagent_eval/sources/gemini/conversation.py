@@ -16,6 +16,8 @@ _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 
 
 class Conversation:
+    """Builds the steps of a replayed journal. Calls that ran but are in no step go in `hidden_calls`."""
+
     def __init__(self, journal: Journal, request_prefix: str) -> None:
         self._journal = journal
         self._request_prefix = request_prefix
@@ -35,8 +37,11 @@ class Conversation:
     def _add(self, key: str, message: Message) -> None:
         if message.type == "gemini":
             self._add_reply(key, message)
-        elif typed := self._classify(message) if message.type == "user" else _notice(message):
-            self.steps.append(Step(id=key, kind=typed[0], timestamp=moment(message.timestamp), text=typed[1]))
+            return
+        classified = self._classify(message) if message.type == "user" else _notice(message)
+        if classified:
+            kind, text = classified
+            self.steps.append(Step(id=key, kind=kind, timestamp=moment(message.timestamp), text=text))
 
     def _classify(self, message: Message) -> tuple[StepKind, str] | None:
         typed = prompts.classify(message)
@@ -47,22 +52,28 @@ class Conversation:
         return typed
 
     def _add_reply(self, key: str, message: Message) -> None:
-        parts, at, is_paid = parts_of(message.content), moment(message.timestamp), key in self._journal.paid
+        parts = parts_of(message.content)
+        at = moment(message.timestamp)
+        has_usage = key in self._journal.with_usage
         text = text_of(parts)
-        if text in _SCRIPTED and not is_paid:
+        if text in _SCRIPTED and not has_usage:
             if text == _AFTER_SUMMARY and self.steps and self.steps[-1].kind is StepKind.PROMPT:
                 # The model writes the summary, and does not always keep to the tags.
-                self.steps[-1].kind, self.steps[-1].text = StepKind.COMPACTION, ""
+                self.steps[-1].kind = StepKind.COMPACTION
+                self.steps[-1].text = ""
             return
         calls = message.tool_calls or self._calls_in(key, parts)
         self._shown.update(call.id for call in calls)
         step = Step(id=key, kind=StepKind.REPLY, timestamp=at, text=text, thinking=_thinking(message, parts))
         step.calls = self._tool_calls(calls, at)
-        step.request = self._request_prefix + key if is_paid else None
+        step.request = self._request_prefix + key if has_usage else None
         self.steps.append(step)
 
     def _calls_in(self, key: str, parts: list[Part]) -> list[Call]:
-        """The turns that a compression keeps come back under new ids, with their calls as bare parts."""
+        """Returns the calls in a message's parts.
+
+        The turns that a compression keeps come back in that form, under new ids.
+        """
         asked = [part.function_call for part in parts if part.function_call]
         return [
             self._journal.calls.get(call.id or "") or Call(call.id or f"{key}:{index}", call.name, call.args)
@@ -70,7 +81,10 @@ class Conversation:
         ]
 
     def _tool_calls(self, calls: list[Call], started_at: int | None = None) -> list[ToolCall]:
-        """Calls that ended together ran together. Older versions add later rounds to the same message."""
+        """Converts and times a message's calls.
+
+        Those that ended together ran together, and older versions add later rounds to the same message.
+        """
         found = []
         last_end = None
         for call in calls:
@@ -86,15 +100,20 @@ class Conversation:
 
     def _tool_call(self, call: Call, started_at: int | None, ended_at: int | None) -> ToolCall:
         kind = ToolKind.DELEGATE if call.agent_id else None  # a sub-agent's tool may be named after it
-        made = make_call(call.id or "", call.name or "unknown", call.args, started_at, kind)
-        if not call.result and made.id in self._responses:
-            call = structs.replace(call, result=self._responses[made.id])
-        made.status, made.output = results.outcome(call, made.kind)
+        tool_call = make_call(call.id or "", call.name or "unknown", call.args, started_at, kind)
+        if not call.result and tool_call.id in self._responses:
+            call = structs.replace(call, result=self._responses[tool_call.id])
+        tool_call.status, tool_call.output = results.outcome(call, tool_call.kind)
         if call.result and started_at and ended_at and ended_at >= started_at:
-            made.duration_ms = ended_at - started_at
-        if made.arguments.get("allow_multiple") or (integer(made.arguments.get("expected_replacements")) or 1) > 1:
-            made.replacements = tuple(structs.replace(each, everywhere=True) for each in made.replacements)
-        return made
+            tool_call.duration_ms = ended_at - started_at
+        if (
+            tool_call.arguments.get("allow_multiple")
+            or (integer(tool_call.arguments.get("expected_replacements")) or 1) > 1
+        ):
+            tool_call.replacements = tuple(
+                structs.replace(replacement, everywhere=True) for replacement in tool_call.replacements
+            )
+        return tool_call
 
 
 def _notice(message: Message) -> tuple[StepKind, str] | None:
@@ -105,9 +124,9 @@ def _notice(message: Message) -> tuple[StepKind, str] | None:
 
 
 def _thinking(message: Message, parts: list[Part]) -> str:
-    """A resumed session repeats the thoughts as parts."""
+    """Returns a message's reasoning once, though a resumed session repeats it as parts."""
     thoughts = [
-        each if isinstance(each, str) else ": ".join(filter(None, (each.subject, each.description)))
-        for each in message.thoughts or ()
+        thought if isinstance(thought, str) else ": ".join(filter(None, (thought.subject, thought.description)))
+        for thought in message.thoughts or ()
     ]
     return "\n".join(thoughts or (part.text for part in parts if part.thought and part.text))

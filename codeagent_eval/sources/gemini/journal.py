@@ -13,22 +13,25 @@ from codeagent_eval.sources.gemini.records import Call, Message, Patch, Record
 from codeagent_eval.sources.gemini.requests import Requests
 from codeagent_eval.sources.gemini.results import is_masked
 
-_RECORD, _MESSAGE = msgspec.json.Decoder(Record), msgspec.json.Decoder(Message)
+_RECORD = msgspec.json.Decoder(Record)
+_MESSAGE = msgspec.json.Decoder(Message)
 _MESSAGE_TYPES = ("user", "gemini", "error")
 _HEADER_FIELDS = ("session_id", "project_hash", "start_time", "last_updated", "summary", "kind")
 
 
 class Journal:
+    """Reads a session's file, applying its updates, patches and rewinds in order."""
+
     def __init__(self, path: Path) -> None:
         """Raises `InputError` or `OSError` if nothing in the file can be read."""
         self.header = Record()
         self.conversation: dict[str, Message] = {}
         self.history: dict[str, Message] = {}
-        """The conversation as it would be without compression."""
-        self.paid: dict[str, Message] = {}
-        """The last copy with tokens of every message ever seen."""
+        """This is the conversation as it would be without compression."""
+        self.with_usage: dict[str, Message] = {}
+        """It holds the last copy with tokens of every message ever seen."""
         self.calls: dict[str, Call] = {}
-        """The last copy of every call ever seen."""
+        """It holds the last copy of every call ever seen."""
         self.requests = Requests()
         self._name = path.name
         self._damage = jsonl.Damage(path)
@@ -89,9 +92,9 @@ class Journal:
         self.conversation[key] = self.history[key] = message
         self.requests.note(key, message)
         if message.tokens:
-            if not message.model and key in self.paid:
-                message.model = self.paid[key].model
-            self.paid[key] = message
+            if not message.model and key in self.with_usage:
+                message.model = self.with_usage[key].model
+            self.with_usage[key] = message
         for index, call in enumerate(message.tool_calls or ()):
             call.id = call.id or f"{key}:{index}"
             if (earlier := self.calls.get(call.id)) and is_masked(call.result):
@@ -99,7 +102,7 @@ class Journal:
             self.calls[call.id] = call
 
     def _rewind(self, target: str) -> None:
-        """An unknown target clears everything, as it does in Gemini CLI."""
+        """Removes a message and all after it. An unknown target clears everything, as it does in Gemini CLI."""
         while self.conversation:
             key, _ = self.conversation.popitem()
             del self.history[key]

@@ -17,12 +17,13 @@ from codeagent_eval.sources.gemini.records import parts_of, text_of
 
 _WORKSPACE = re.compile(r"(?:\*\*Workspace Directories:\*\*\s+- |I'm currently working in the directory: )(.+)")
 _SEPARATOR = re.compile(r"[/\\]")
-_LONGEST_PATH, _PATHS_TRIED = 4096, 20
+_LONGEST_PATH = 4096
+_PATHS_TRIED = 20
 
 
 class _Registry(msgspec.Struct):
     projects: dict[str, str] = {}
-    """Short names, by path."""
+    """It holds each project's short name, by path."""
 
 
 _REGISTRY = msgspec.json.Decoder(_Registry)
@@ -31,11 +32,15 @@ _REGISTRY = msgspec.json.Decoder(_Registry)
 def find_project(path: Path, journal: Journal, calls: Iterable[ToolCall]) -> str | None:
     digest = journal.header.project_hash
     folder = next((parent.parent for parent in path.parents[:2] if parent.name == "chats"), None)
-    recorded = folder and (_marked(folder) or _registered(folder, digest))
-    return recorded or _announced(journal) or next((each for each in _folders(calls) if _hash(each) == digest), None)
+    recorded = folder and (_from_marker_file(folder) or _from_registry(folder, digest))
+    return (
+        recorded
+        or _from_opening_context(journal)
+        or next((root for root in _folders(calls) if _hash(root) == digest), None)
+    )
 
 
-def _marked(folder: Path) -> str | None:
+def _from_marker_file(folder: Path) -> str | None:
     marker = folder / ".project_root"
     with suppress(OSError):
         if marker.is_file():
@@ -44,7 +49,7 @@ def _marked(folder: Path) -> str | None:
     return None
 
 
-def _registered(folder: Path, digest: str | None) -> str | None:
+def _from_registry(folder: Path, digest: str | None) -> str | None:
     registry = folder.parent.parent / "projects.json"
     with suppress(OSError, InputError):
         if registry.is_file():
@@ -54,8 +59,8 @@ def _registered(folder: Path, digest: str | None) -> str | None:
     return None
 
 
-def _announced(journal: Journal) -> str | None:
-    """The context that opens a session names the workspace, which is all that a copied file has."""
+def _from_opening_context(journal: Journal) -> str | None:
+    """Returns the workspace that the session's opening context names, which is all that a copied file has."""
     for message in islice(journal.history.values(), 1):
         text = text_of(parts_of(message.content))
         if text.startswith(("<session_context>", "This is the Gemini CLI.")) and (found := _WORKSPACE.search(text)):
@@ -64,7 +69,7 @@ def _announced(journal: Journal) -> str | None:
 
 
 def _folders(calls: Iterable[ToolCall]) -> Iterator[str]:
-    """The folders above the files that were used. The project is usually one of them."""
+    """Yields the folders above the files that were used. The project is usually one of them."""
     for path in islice((path for call in calls for path in call.paths), _PATHS_TRIED):
         yield from (path[: found.start()] for found in _SEPARATOR.finditer(path, 1, _LONGEST_PATH))
 

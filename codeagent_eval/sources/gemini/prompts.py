@@ -24,12 +24,12 @@ _SHELL_COMMAND = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n
 
 
 def classify(message: Message) -> tuple[StepKind, str] | None:
-    """The kind and text of a user message, or `None` if it is only context for the model."""
+    """Returns the kind and text of a user message, or `None` if it is only context for the model."""
     parts = parts_of(message.display_content or message.content)
     if any(part.function_response for part in parts):
         return None  # what comes with a tool's result, such as a file's image, is the tool's too
     texts = [without_leading(_WRAPPER, part.text) for part in parts if part.text]
-    text = "\n".join(each for each in texts if each and not each.startswith(_INJECTED))
+    text = "\n".join(piece for piece in texts if piece and not piece.startswith(_INJECTED))
     for marker in _APPENDED:
         text = text.partition(f"\n{marker}")[0].rstrip()
     if not text:
@@ -51,6 +51,8 @@ def continuation(message: Message, request: Message) -> str | None:
     shown = text_of(parts_of(message.display_content))
     if not shown or shown != text_of(parts_of(request.display_content or request.content)):
         return None
-    sent, first_sent = (without_leading(_WRAPPER, text_of(parts_of(each.content))) for each in (message, request))
+    sent, first_sent = (
+        without_leading(_WRAPPER, text_of(parts_of(user_message.content))) for user_message in (message, request)
+    )
     is_asked_again = sent.startswith((first_sent[:_OPENING], shown.strip()[:_OPENING]))
     return None if is_asked_again else sent

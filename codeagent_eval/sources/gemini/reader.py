@@ -49,7 +49,7 @@ class GeminiReader(Reader):
         paths = dict.fromkeys(map(str, files))
         found = []
         for path in paths:
-            if f"{path}l" in paths:  # resuming a `.json` session copies it to a `.jsonl` twin, which carries on
+            if f"{path}l" in paths:  # resuming a `.json` session copies it to a `.jsonl` file, which continues it
                 continue
             try:
                 if _is_side_file(path) and not shape.is_session(Path(path)):
@@ -67,5 +67,5 @@ class GeminiReader(Reader):
 
 
 def _is_side_file(path: str) -> bool:
-    """Checkpoints, debug logs and saved tool output."""
+    """Tells whether the file is a checkpoint, a debug log or saved tool output."""
     return _SIDE_FILE.search(path.replace(os.sep, "/")) is not None

@@ -1,4 +1,4 @@
-"""The parts of a Gemini CLI record that we read. All other keys, such as `resultDisplay`, are skipped unparsed."""
+"""Defines the parts of a Gemini CLI record that we read. Other keys, such as `resultDisplay`, are skipped unparsed."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ class FunctionResponse(Struct, gc=False):
 
 
 class Attachment(Struct, gc=False):
-    """Only its presence matters."""
+    """Stands for an attached file, of which only the presence matters."""
 
 
 class Part(Struct, rename="camel", gc=False):
@@ -41,7 +41,7 @@ class Call(Struct, rename="camel", gc=False):
     status: str | None = None
     result: Content | UnsetType = UNSET
     timestamp: Number = None
-    """When it ended."""
+    """This is when the call ended."""
     agent_id: str | None = None
 
 
@@ -65,7 +65,7 @@ class Message(Struct, rename="camel", gc=False):
     timestamp: Number = None
     content: Content | UnsetType = UNSET
     display_content: Content = None
-    """What the user typed, where that was expanded before it was sent."""
+    """This is what the user typed, where that was expanded before it was sent."""
     model: str | None = None
     thoughts: list[Thought | str] | None = None
     tokens: TokenCounts | None = None
@@ -79,7 +79,7 @@ class Patch(Message):
 
 
 class Record(Message):
-    """A journal's line, the value of a `$set`, or a whole `.json` file."""
+    """Holds a journal's line, the value of a `$set`, or a whole `.json` file."""
 
     session_id: str | None = None
     project_hash: str | None = None
@@ -88,7 +88,7 @@ class Record(Message):
     summary: Any = None
     kind: str | None = None
     messages: list[Raw] | None = None
-    """Decoded one by one, so that a bad message costs only itself."""
+    """They are decoded one by one, so that a bad message costs only itself."""
     update: "Record | None" = field(default=None, name="$set")
     rewind_to: str | None = field(default=None, name="$rewindTo")
     patch: Patch | None = field(default=None, name="$patch")
@@ -102,5 +102,5 @@ def parts_of(content: Content | UnsetType) -> list[Part]:
 
 
 def text_of(parts: list[Part]) -> str:
-    """Parts are pieces of a stream, and carry their own spacing."""
+    """Joins the parts' text with no separator, since they are pieces of a stream and carry their own spacing."""
     return "".join(part.text for part in parts if part.text and not part.thought)

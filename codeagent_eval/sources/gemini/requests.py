@@ -10,9 +10,11 @@ from codeagent_eval.sources.values import moment
 
 
 class Requests:
+    """Collects the times and the failures of requests, as each message is passed to `note`."""
+
     def __init__(self) -> None:
         self.times: dict[str, tuple[int | None, int | None]] = {}
-        """When each message was asked for, and when it was whole."""
+        """It holds when each message was requested, and when it was complete."""
         self.failures = Failures()
         self._last_key: str | None = None
         self._model: str | None = None
@@ -30,7 +32,8 @@ class Requests:
         if message.type == "user":
             self._asked_at = at
         elif message.type == "gemini":
-            self._asked_at, self._model = None, message.model or self._model
+            self._asked_at = None
+            self._model = message.model or self._model
         elif message.type == "error":
             text = text_of(parts_of(message.content)).strip()
             # With no request under way, it is the CLI's own complaint, such as of a mistyped command.

@@ -6,7 +6,8 @@ from codeagent_eval.core.model.session import CallStatus, ToolKind
 from codeagent_eval.sources import blocked_calls
 from codeagent_eval.sources.gemini.records import Call, Content, parts_of, text_of
 
-_OPENING, _CLOSING = "<untrusted_context>", "</untrusted_context>"
+_OPENING = "<untrusted_context>"
+_CLOSING = "</untrusted_context>"
 _TRAILER_FIELDS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 _HARMLESS = ("0", "(none)", "null")
 _CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
@@ -36,7 +37,7 @@ def is_masked(result: Content | UnsetType) -> bool:
 
 
 def _texts(result: Content | UnsetType) -> tuple[str, str]:
-    """The output and the error."""
+    """Returns the output and the error."""
     parts = parts_of(result)
     response = next((part.function_response.response for part in parts if part.function_response), text_of(parts))
     if isinstance(response, dict) and ("output" in response or "error" in response):
@@ -53,7 +54,10 @@ def _plain(value: object) -> str:
 
 
 def _command_failed(output: str) -> bool:
-    """Only the fields that close the output count: the command itself may have printed such lines."""
+    """Tells from the fields that close the output whether a command failed.
+
+    Such lines elsewhere may be its own output.
+    """
     if output.startswith(_NEVER_FINISHED):
         return True
     fields: dict[str, str] = {}

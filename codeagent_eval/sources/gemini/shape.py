@@ -47,7 +47,10 @@ def is_session(path: Path) -> bool:
 
 
 def is_journal(path: Path) -> bool:
-    """A rename can change the suffix, so that decides only where the first line does not."""
+    """Tells whether the file is JSON Lines.
+
+    A rename can change the suffix, so that decides only if the first line cannot.
+    """
     line, newline, _ = _start(path).partition(b"\n")
     if line.strip() == b"{":
         return False

@@ -1,1 +1,1 @@
-"""OpenCode's three generations of storage: the JSON tree, and the 1.x and 2.x tables."""
+"""Reads OpenCode's three generations of storage: the JSON tree, and the 1.x and 2.x tables."""

@@ -1,4 +1,4 @@
-"""Puts a session together: what a fork copied, what was undone, and what it all cost."""
+"""Assembles a session, and works out what a fork copied, what was undone, and what it all cost."""
 
 import re
 from itertools import takewhile
@@ -9,7 +9,7 @@ from codeagent_eval.core.model.session import Listing, Session, Step, session_id
 from codeagent_eval.sources import values
 from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
 from codeagent_eval.sources.opencode.listing import AGENT
-from codeagent_eval.sources.opencode.records import Header, Message, Stored
+from codeagent_eval.sources.opencode.records import Header, Message, StoredSession
 from codeagent_eval.sources.opencode.requests import failures_of
 from codeagent_eval.sources.opencode.usage import read_usage
 from codeagent_eval.sources.values import mapping
@@ -17,11 +17,13 @@ from codeagent_eval.sources.values import mapping
 _PLACEHOLDER_TITLE = re.compile(r"(?:(?:New|Child) session - \d{4}-[\d-]+T[\d:.]+Z)?(?: ?\(fork #\d+\))?")
 
 
-def assemble(stored: Stored, path: str) -> Session:
-    header, copied = stored.header, _copied_messages(stored)
+def assemble(stored: StoredSession, path: str) -> Session:
+    header = stored.header
+    copied = _copied_messages(stored)
     spent = {message.id: usage for message in stored.messages if (usage := read_usage(stored, message))}
     visible, undone = _split_at_revert(stored)
-    conversation, copied_steps = Conversation(), 0
+    conversation = Conversation()
+    copied_steps = 0
     for index, message in enumerate(visible):
         conversation.add(message, spent[message.id].request if message.id in spent else None)
         if index < copied:
@@ -41,21 +43,23 @@ def assemble(stored: Stored, path: str) -> Session:
         copied_steps=copied_steps,
         hidden_calls=[call for message in undone for call in calls_of(message)],
         usage=[spent[message.id] for message in stored.messages[copied:] if message.id in spent],
-        failures=conversation.failures + [each for message in own_undone for each in failures_of(message, message.id)],
+        failures=conversation.failures
+        + [failure for message in own_undone for failure in failures_of(message, message.id)],
         warnings=stored.warnings(),
     )
 
 
-def _copied_messages(stored: Stored) -> int:
-    """A fork's copies have new ids but keep their times, which are before the fork was made."""
+def _copied_messages(stored: StoredSession) -> int:
+    """Counts the messages that a fork copied. They have new ids but keep their times, which are before the fork."""
     began = stored.header.created or 0
     leading = takewhile(lambda message: (message.created or 0) < began, stored.messages)
     return max((number for number, message in enumerate(leading, 1) if message.created), default=0)
 
 
-def _split_at_revert(stored: Stored) -> tuple[list[Message], list[Message]]:
-    """The messages that are still in the conversation, and those that the user undid."""
-    messages, revert = stored.messages, stored.header.revert
+def _split_at_revert(stored: StoredSession) -> tuple[list[Message], list[Message]]:
+    """Returns the messages that are still in the conversation, and those that the user undid."""
+    messages = stored.messages
+    revert = stored.header.revert
     for index, message in enumerate(messages):
         if message.id == revert.get("messageID"):
             ids = [part.get("id") for part in message.parts]

@@ -14,13 +14,14 @@ _REFUSALS = (
 )
 _REFUSAL_TYPES = ("aborted", "permission.rejected")
 # The shell tool reports these only in a note after the command's output.
-_STOPPED, _TIMED_OUT = "User aborted the command", "tool terminated command after exceeding timeout"
+_STOPPED = "User aborted the command"
+_TIMED_OUT = "tool terminated command after exceeding timeout"
 _NOTE_LENGTH = 500
 BLOCKED_WORDINGS = blocked_calls.wordings(r"The user has specified a rule", r"Permission denied: [a-z_]+\s*\Z")
 
 
 def read_call(part: Json, fallback_id: str, *, aborted: bool) -> ToolCall:
-    """`aborted`: the user stopped the reply that made the call."""
+    """Returns the call of a tool part. `aborted` says that the user stopped the reply that made the call."""
     state = mapping(part.get("state"))
     times = mapping(state.get("time") or part.get("time"))
     started = moment(times.get("start") or times.get("ran") or times.get("created"))

@@ -12,6 +12,8 @@ _SUBAGENT_PREAMBLE = "You are a subagent spawned by another session.\n"
 
 
 class Conversation:
+    """Builds a session's steps and failed requests as its messages are added in order."""
+
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.failures: list[RequestFailure] = []
@@ -27,8 +29,8 @@ class Conversation:
             self._append(message, StepKind.COMMAND, f"!{text(data.get('command'))}")
         elif message.role == "compaction" and not data.get("error"):
             self._append(message, StepKind.COMPACTION, text(data.get("summary"))).request = request
-        elif message.role == "synthetic" and (said := text(data.get("text"))):
-            self._append(message, StepKind.HARNESS, said)
+        elif message.role == "synthetic" and (content := text(data.get("text"))):
+            self._append(message, StepKind.HARNESS, content)
         elif message.role == "idle":
             self._add_outcome(message)
         if message.role in ("assistant", "compaction"):
@@ -36,46 +38,52 @@ class Conversation:
                 step = self._append(
                     message, StepKind.INTERRUPT if is_abort(error) else StepKind.ERROR, error_text(error)
                 )
-                step.id, step.ended_at = f"{step.id}:end", moment(mapping(data.get("time")).get("completed"))
+                step.id = f"{step.id}:end"
+                step.ended_at = moment(mapping(data.get("time")).get("completed"))
             self.failures += failures_of(message, self.steps[-1].id if self.steps else None)
 
     def _add_user(self, message: Message) -> None:
         if any(part.get("type") == "compaction" for part in message.parts):
             self._append(message, StepKind.COMPACTION)
-        elif prompt := _prompt(message):
+            return
+        if prompt := _prompt(message):
             self._append(message, StepKind.HARNESS if harness_text.is_automatic(prompt) else StepKind.PROMPT, prompt)
-        elif (
-            sent := joined([part for part in message.parts if not part.get("ignored")], "text")
-        ) == _USERS_OWN_COMMAND:
+            return
+        sent = joined([part for part in message.parts if not part.get("ignored")], "text")
+        if sent == _USERS_OWN_COMMAND:
             self._shell_requests.add(message.id)
-        elif sent and all(part.get("type") != "file" for part in message.parts):  # those files are a tool's result
+        elif sent and all(part.get("type") != "file" for part in message.parts):  # Those files are a tool's result.
             self._append(message, StepKind.HARNESS, sent)
 
     def _add_assistant(self, message: Message, request: str | None) -> None:
-        said = joined([part for part in message.parts if not _is_injected(part)], "text")
+        content = joined([part for part in message.parts if not _is_injected(part)], "text")
         calls = calls_of(message)
         if message.data.get("summary") is True:  # the answer to a compaction, not to the user
             step = (
                 self.steps[-1] if self._ends_with(StepKind.COMPACTION) else self._append(message, StepKind.COMPACTION)
             )
-            step.text, step.request = said or step.text, request
+            step.text = content or step.text
+            step.request = request
         elif calls and calls[0].command and request is None and self._is_users_command(message):
             self._append(message, StepKind.COMMAND, f"!{calls[0].command}")
-        elif (thinking := joined(message.parts, "reasoning")) or said or calls:
-            step = self._append(message, StepKind.REPLY, said)
-            step.thinking, step.calls, step.request = thinking, calls, request
+        elif (thinking := joined(message.parts, "reasoning")) or content or calls:
+            step = self._append(message, StepKind.REPLY, content)
+            step.thinking = thinking
+            step.calls = calls
+            step.request = request
             step.started_at, step.ended_at = times_of(message)
 
     def _is_users_command(self, message: Message) -> bool:
-        """1.x stores a command that the user ran as if the model had called it."""
+        """Tells whether the user ran the message's command. Version 1.x stores that as if the model had called it."""
         return text(message.data.get("parentID")) in self._shell_requests
 
     def _add_outcome(self, message: Message) -> None:
-        """How a 2.x run ended, unless its last reply already says so."""
+        """Adds a step for how a 2.x run ended, unless its last reply already says so."""
         kind = {"interrupted": StepKind.INTERRUPT, "failed": StepKind.ERROR}.get(text(message.data.get("outcome")))
         if kind and not self._ends_with(kind):
             self._append(message, kind, error_text(message.data.get("error")))
-            self.failures += failures_of(message, message.id) if kind is StepKind.ERROR else ()
+            if kind is StepKind.ERROR:
+                self.failures += failures_of(message, message.id)
 
     def _ends_with(self, kind: StepKind) -> bool:
         return bool(self.steps) and self.steps[-1].kind is kind
@@ -95,7 +103,7 @@ def calls_of(message: Message) -> list[ToolCall]:
 
 
 def _prompt(message: Message) -> str:
-    """What the user typed, or else the sub-task or the files that they sent."""
+    """Returns what the user typed, or else the sub-task or the files that they sent."""
     parts = [{"type": "text", "text": message.data.get("text")}, *message.parts]
     own = [part for part in parts if not _is_injected(part)]
     if typed := joined(own, "text"):

@@ -19,9 +19,12 @@ from codeagent_eval.sources.values import count
 AGENT = "opencode"
 _SESSION_COLUMNS = "id parent_id directory title version revert time_created time_updated time_archived"
 _CONTENT_TABLES = ("session_message", "session_part", "message", "part")
-_BYTES_PER_ROW, _BYTES_PER_TREE_SESSION = 2000, 200_000
+_BYTES_PER_ROW = 2000
+_BYTES_PER_TREE_SESSION = 200_000
 # Rows and files change in place, which is slow to look for, and happens only where the agent is at work.
-_SESSIONS_IN_USE, _MESSAGES_IN_USE, _SECONDS_IN_USE = 20, 5, 24 * 3600
+_SESSIONS_IN_USE = 20
+_MESSAGES_IN_USE = 5
+_SECONDS_IN_USE = 24 * 3600
 
 
 def is_ours(database: HostDatabase) -> bool:
@@ -34,7 +37,7 @@ def is_ours(database: HostDatabase) -> bool:
 
 
 def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, Row]:
-    """The sessions by id. A 2.x row replaces the 1.x one."""
+    """Returns the sessions' rows by id. A 2.x row replaces the 1.x one."""
     clauses = "" if ids is None else f"WHERE id IN ({placeholders(ids)})"
     tables = (database.rows(table, _SESSION_COLUMNS, clauses, ids or ()) for table in ("session", "session_v2"))
     return {str(row["id"]): row for rows in tables for row in rows}
@@ -49,10 +52,10 @@ def database_entries(path: Path) -> list[SourceEntry]:
             raise InputError(message)
         sessions = headers(database)
         recent = heapq.nlargest(_SESSIONS_IN_USE, sessions, key=lambda key: count(sessions[key]["time_updated"]))
-        tallies: dict[str, list[Row]] = defaultdict(list)
+        row_counts: dict[str, list[Row]] = defaultdict(list)
         for table in _CONTENT_TABLES:
-            for key, tally in _tallies(database, table, recent).items():
-                tallies[key].append(tally)
+            for key, counts in _row_counts(database, table, recent).items():
+                row_counts[key].append(counts)
     storage = str(path.parent / "storage")
     in_tree = set(names_in(f"{storage}/message"))
     return [
@@ -60,16 +63,21 @@ def database_entries(path: Path) -> list[SourceEntry]:
             agent=AGENT,
             path=str(path),
             key=key,
-            stamp=_stamp(header, tallies[key], _messages_state(storage, key) if key in in_tree else None),
-            modified=max([count(header["time_updated"]), *(count(each.get("updated")) for each in tallies[key])]),
-            size=sum(each["rows"] for each in tallies[key]) * _BYTES_PER_ROW,
+            stamp=_stamp(header, row_counts[key], _messages_state(storage, key) if key in in_tree else None),
+            modified=max(
+                [count(header["time_updated"]), *(count(counts.get("updated")) for counts in row_counts[key])]
+            ),
+            size=sum(counts["rows"] for counts in row_counts[key]) * _BYTES_PER_ROW,
         )
         for key, header in sessions.items()
     ]
 
 
-def _tallies(database: HostDatabase, table: str, recent: list[str]) -> dict[str, Row]:
-    """Counts come from an index. Times need the rows themselves, which can be gigabytes."""
+def _row_counts(database: HostDatabase, table: str, recent: list[str]) -> dict[str, Row]:
+    """Returns each session's row count, from an index.
+
+    Times need the rows, which can be gigabytes, so only sessions in use get them.
+    """
     if not database.columns(table) >= {"session_id", "time_updated"}:
         return {}
     query = f"SELECT session_id, count(*), max(rowid) FROM {table} GROUP BY session_id"
@@ -85,7 +93,7 @@ def _tallies(database: HostDatabase, table: str, recent: list[str]) -> dict[str,
 
 
 def tree_entry(path: Path) -> SourceEntry:
-    """Raises `OSError`."""
+    """Returns the entry for a session file of a JSON tree. Raises `OSError`."""
     own = path.stat()
     state = [(own.st_mtime_ns, own.st_size), *_messages_state(storage_of(path) or "", path.stem)]
     modified = max(written for written, _ in state) // 10**6
@@ -95,7 +103,10 @@ def tree_entry(path: Path) -> SourceEntry:
 
 
 def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:
-    """A folder's time changes when a file is added, so one look settles a session that is long over."""
+    """Returns times and sizes that change when a session's messages do.
+
+    A folder's time changes when a file is added, so that is enough for a session that is long over.
+    """
     folder = f"{storage}/message/{session}"
     state = _stats([folder])
     if state and time.time() - state[0][0] / 10**9 < _SECONDS_IN_USE:
@@ -106,7 +117,7 @@ def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:
 
 
 def names_in(folder: str) -> list[str]:
-    """Empty if the folder cannot be listed. Reading the session says why."""
+    """Returns a folder's sorted names, or none if it cannot be listed. Reading the session then says why."""
     try:
         return sorted(os.listdir(folder))
     except OSError:

@@ -1,4 +1,4 @@
-"""Where OpenCode keeps its sessions, and what it calls the files."""
+"""Says where OpenCode keeps its sessions, and what it calls the files."""
 
 import os
 import re
@@ -9,7 +9,7 @@ _SESSION_FILE = re.compile(r"(.*[/\\]storage)[/\\]session[/\\](?:.*[/\\])?ses_[^
 
 
 def usual_places() -> list[Path]:
-    """Not the data folder itself, which also holds credentials, snapshots and whole checkouts."""
+    """Returns the databases and the session tree. The data folder itself also holds credentials and whole checkouts."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
     chosen = os.environ.get("OPENCODE_DB")
     if chosen and chosen != ":memory:":
@@ -25,13 +25,13 @@ def has_database_name(path: Path) -> bool:
 
 
 def storage_of(path: Path | str) -> str | None:
-    """The tree that this is a session file of, if it is one."""
+    """Returns the JSON tree that this is a session file of, if it is one."""
     match = _SESSION_FILE.fullmatch(str(path))
     return match[1] if match else None
 
 
 def bulk_folders(folder: str, names: Collection[str]) -> set[str]:
-    """Those of a folder's children that are OpenCode's, hold no session to list, and are slow to walk."""
+    """Returns those of a folder's children that are OpenCode's, hold no session to list, and are slow to walk."""
     if "session" in names and os.path.basename(folder) == "storage":
         return {"message", "part", "session_diff", "project"}
     if "opencode.db" in names or ("storage" in names and os.path.isdir(os.path.join(folder, "storage", "session"))):

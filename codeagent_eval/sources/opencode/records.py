@@ -1,4 +1,4 @@
-"""The one shape that all three generations are loaded into, and how they are merged."""
+"""Defines the one shape that all three generations of storage are loaded into, and merges them."""
 
 import heapq
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Header(Struct, kw_only=True):
     updated: int | None = None
     archived: bool = False
     revert: Json = {}
-    """Where the user undid the conversation to. The rest is deleted only at the next prompt."""
+    """It says where the user undid the conversation to. The rest is deleted only at the next prompt."""
 
 
 class Message(Struct, kw_only=True, gc=False):
@@ -37,8 +37,8 @@ class Message(Struct, kw_only=True, gc=False):
 
 
 @dataclass
-class Stored:
-    """One session, from every generation that holds some of it. Add the newest generation first."""
+class StoredSession:
+    """Holds one session, from every generation that holds some of it. Add the newest generation first."""
 
     id: str
     header: Header = field(default_factory=Header)
@@ -59,7 +59,7 @@ class Stored:
         return added
 
     def parse(self, raw: object, place: str) -> Json | None:
-        """The JSON object in a cell or a file. Anything else is noted under `place`."""
+        """Returns the JSON object in a cell or a file. Anything else is noted under `place`."""
         if isinstance(raw, str | bytes) and len(raw) <= jsonl.MAX_LINE_BYTES:
             try:
                 value = jsonl.decode(raw, _OBJECT)
@@ -93,8 +93,9 @@ class Stored:
 
 
 def _keep_total(newer: Message, older: Message) -> None:
-    """2.x has no `total`, which alone tells whether an upgraded message's output includes its reasoning."""
-    new, old = mapping(newer.data.get("tokens")), mapping(older.data.get("tokens"))
+    """Copies `total`, which 2.x lacks. It alone tells whether an upgraded message's output includes its reasoning."""
+    new = mapping(newer.data.get("tokens"))
+    old = mapping(older.data.get("tokens"))
     if "total" in old and new.get("output") == old.get("output"):
         new.setdefault("total", old["total"])
 
@@ -104,13 +105,13 @@ def objects(value: object) -> list[Json]:
 
 
 def joined(parts: list[Json], kind: str) -> str:
-    """The text of the parts of one type."""
+    """Returns the text of the parts of one type."""
     texts = (text(part.get("text")) for part in parts if part.get("type") == kind)
-    return "\n\n".join(each for each in texts if each.strip())
+    return "\n\n".join(piece for piece in texts if piece.strip())
 
 
 def error_text(error: object) -> str:
-    """An error is a string, `{name, data: {message}}` in 1.x, or `{type, message}` in 2.x."""
+    """Returns an error's text. An error is a string, `{name, data: {message}}` in 1.x, or `{type, message}` in 2.x."""
     if not isinstance(error, dict):
         return text(error)
     message = error.get("message") or mapping(error.get("data")).get("message")

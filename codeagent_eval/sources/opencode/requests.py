@@ -1,4 +1,4 @@
-"""When a message's request ran, and how it failed."""
+"""Works out when a message's request ran, and how it failed."""
 
 from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.opencode.records import Json, Message, error_text
@@ -18,8 +18,12 @@ def model_of(message: Message) -> str | None:
 
 
 def times_of(message: Message) -> tuple[int | None, int | None]:
-    """A message is `completed` only once its tools have run, which includes any wait for permission."""
-    times, retries = mapping(message.data.get("time")), _retries(message)
+    """Returns when the request started and ended.
+
+    `completed` can be later, since it includes the tools and any wait for permission.
+    """
+    times = mapping(message.data.get("time"))
+    retries = _retries(message)
     started = (retries and _retried_at(retries[-1])) or message.created
     if streamed := moment(times.get("streamed")):
         return started, streamed
@@ -32,10 +36,12 @@ def times_of(message: Message) -> tuple[int | None, int | None]:
 
 
 def failures_of(message: Message, step_id: str | None) -> list[RequestFailure]:
-    error, retries = message.data.get("error"), _retries(message)
+    error = message.data.get("error")
+    retries = _retries(message)
     if not error and not retries:
         return []
-    failures, ended = Failures(), moment(mapping(message.data.get("time")).get("completed"))
+    failures = Failures()
+    ended = moment(mapping(message.data.get("time")).get("completed"))
     for retry in retries:
         attempt = _attempt(message, retry.get("error"), _retried_at(retry), step_id)
         failures.retrying(attempt, integer(retry.get("attempt")))
@@ -47,7 +53,7 @@ def failures_of(message: Message, step_id: str | None) -> list[RequestFailure]:
 
 
 def _retries(message: Message) -> list[Json]:
-    """1.x has a part for each, and 2.x keeps only the latest."""
+    """Returns a message's retries. Version 1.x has a part for each, and 2.x keeps only the latest."""
     latest = mapping(message.data.get("retry"))
     return [latest] if latest else [part for part in message.parts if part.get("type") == "retry"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from codeagent_eval.sources.opencode.listing import headers
-from codeagent_eval.sources.opencode.records import Header, Message, Stored, objects
+from codeagent_eval.sources.opencode.records import Header, Message, StoredSession, objects
 from codeagent_eval.sources.sqlite import Row, snapshot
 from codeagent_eval.sources.values import mapping, moment, text
 
@@ -18,12 +18,12 @@ _TABLES = {
 }
 
 
-def load(path: Path, ids: list[str]) -> Iterator[Stored]:
+def load(path: Path, ids: list[str]) -> Iterator[StoredSession]:
     with snapshot(path) as database:  # ended before parsing, so that the agent's log can be checkpointed
         found = headers(database, ids)
         tables = {name: database.by_session(name, wanted, ids, order=by) for name, (wanted, by) in _TABLES.items()}
     for key, header in found.items():
-        stored = Stored(key)
+        stored = StoredSession(key)
         stored.header = _header(stored, header)
         rows = {name: grouped.pop(key, []) for name, grouped in tables.items()}
         newest = stored.add_generation(_messages(stored, rows["session_message"]))
@@ -33,7 +33,7 @@ def load(path: Path, ids: list[str]) -> Iterator[Stored]:
         yield stored
 
 
-def _header(stored: Stored, row: Row) -> Header:
+def _header(stored: StoredSession, row: Row) -> Header:
     revert = None if row["revert"] in (None, "", "null") else stored.parse(row["revert"], f"{stored.id}.revert")
     return Header(
         title=text(row["title"]),
@@ -47,7 +47,7 @@ def _header(stored: Stored, row: Row) -> Header:
     )
 
 
-def _messages(stored: Stored, rows: list[Row]) -> list[Message]:
+def _messages(stored: StoredSession, rows: list[Row]) -> list[Message]:
     return [
         Message(
             id=text(row["id"]),
@@ -62,11 +62,13 @@ def _messages(stored: Stored, rows: list[Row]) -> list[Message]:
     ]
 
 
-def _add_parts(stored: Stored, messages: list[Message], rows: list[Row]) -> None:
+def _add_parts(stored: StoredSession, messages: list[Message], rows: list[Row]) -> None:
     by_message: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         by_message[text(row["message_id"])].append(row)
     for message in messages:
-        for row in () if message.parts else by_message[message.id]:
+        if message.parts:
+            continue
+        for row in by_message[message.id]:
             if (part := stored.parse(row["data"], text(row.get("id")) or message.id)) is not None:
                 message.parts.append({"id": row.get("call_id") or row.get("id"), "type": row.get("type")} | part)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.sources.jsonl import MAX_LINE_BYTES
-from codeagent_eval.sources.opencode.records import Header, Json, Message, Stored
+from codeagent_eval.sources.opencode.records import Header, Json, Message, StoredSession
 from codeagent_eval.sources.values import mapping, moment, text
 
 _PLAIN_ID = re.compile(r"[\w-]+")
 
 
-def load(path: Path, storage: Path) -> Stored:
+def load(path: Path, storage: Path) -> StoredSession:
     """Raises `OSError` if the session's own file cannot be opened."""
-    stored = Stored(path.stem)
+    stored = StoredSession(path.stem)
     data = stored.parse(_contents(path), path.name) or {}
     times = mapping(data.get("time"))
     stored.header = Header(
@@ -31,7 +31,7 @@ def load(path: Path, storage: Path) -> Stored:
     return stored
 
 
-def add_messages(stored: Stored, storage: Path) -> None:
+def add_messages(stored: StoredSession, storage: Path) -> None:
     if not _PLAIN_ID.fullmatch(stored.id):  # an id from a database must not lead out of the tree
         return
     messages = [
@@ -45,8 +45,8 @@ def add_messages(stored: Stored, storage: Path) -> None:
         message.parts = [part for _, part in _documents(stored, storage / "part" / message.id)]
 
 
-def _documents(stored: Stored, folder: Path) -> Iterator[tuple[str, Json]]:
-    """Each file's id and contents, in the order of the ids."""
+def _documents(stored: StoredSession, folder: Path) -> Iterator[tuple[str, Json]]:
+    """Yields each file's id and contents, in the order of the ids."""
     try:
         files = sorted((file for file in folder.iterdir() if file.suffix == ".json"), key=lambda file: file.name)
     except (FileNotFoundError, NotADirectoryError):

@@ -1,18 +1,19 @@
-"""What one message spent. `step-finish` parts and the session's columns only repeat it."""
+"""Reads what one message spent. `step-finish` parts and the session's columns only repeat it."""
 
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.logged_costs import amount
-from codeagent_eval.sources.opencode.records import Json, Message, Stored
+from codeagent_eval.sources.opencode.records import Json, Message, StoredSession
 from codeagent_eval.sources.opencode.requests import model_of, times_of
 from codeagent_eval.sources.values import count, integer, mapping, text
 
 _BEFORE_DATABASES = ("0.", "1.0.", "1.1.")
 
 
-def read_usage(stored: Stored, message: Message) -> Usage | None:
+def read_usage(stored: StoredSession, message: Message) -> Usage | None:
     if message.role not in ("assistant", "compaction"):
         return None
-    data, model = message.data, mapping(message.data.get("model"))
+    data = message.data
+    model = mapping(message.data.get("model"))
     # Only 2.x messages lack a role, and such a session may have been started by any version.
     is_old = "role" in data and stored.header.version.startswith(_BEFORE_DATABASES)
     tokens = _tokens(mapping(data.get("tokens")), is_old)
@@ -36,7 +37,8 @@ def _tokens(logged: Json, is_old: bool) -> Tokens:
     plain = Tokens(
         count(logged.get("input")), count(logged.get("output")), count(cache.get("read")), count(cache.get("write"))
     )
-    reasoning, total = count(logged.get("reasoning")), integer(logged.get("total"))
+    reasoning = count(logged.get("reasoning"))
+    total = integer(logged.get("total"))
     # Early versions include reasoning in the output. With no total to tell by, it is inside if it fits.
     included = total == plain.total if total else is_old and reasoning <= plain.output
     return plain if included else Tokens(plain.input, plain.output + reasoning, plain.cache_read, plain.cache_write)
