@@ -8,9 +8,9 @@ from pathlib import Path
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.ui.app.instance import LaunchRequest, SingleInstance
 from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.shared.hotkey import x11
 from codeagent_eval.ui.shared.hotkey.chord import Chord
-from codeagent_eval.ui.state.consent import ConsentDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.driver import Driver
 from tests.support.model_server import ModelServer

@@ -6,7 +6,7 @@ from PySide6.QtGui import QDropEvent
 
 from codeagent_eval.core.model.comparison import CRITERIA, Strategy
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.support.claude_log import simple_log
 from tests.support.comparing import answer, prefers, prefers_first, shown
 from tests.support.model_server import Reply

@@ -102,7 +102,7 @@ def test_the_worst_session_and_its_evidence_by_keyboard_alone(start):
     assert ui.session_state.selected.score == min(each.score for each in ui.session_state.overview.sessions)
     ui.press("F8")
     ui.wait(lambda: ui.panel.transcript and ui.panel.transcript.isVisible())
-    assert ui.window.navigator.finding_in_hand in ui.session_state.findings
+    assert ui.window.navigator.finding_to_dismiss in ui.session_state.findings
 
 
 def test_an_undo_that_fails_can_be_tried_again_and_forgetting_is_final(start, projects, cli, home):

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from codeagent_eval.store import database, transcripts
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import simple_log
 from tests.support.model_server import ROLES, Reply, review
@@ -171,7 +171,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
     for name, minutes_ago in (("bad1", 11), ("bad2", 2), ("good", 11)):
         rows[name].updated_at = round(now - minutes_ago * 60_000)
     for _ in range(2):
-        bulk.look_for_endings()
+        bulk.queue_ended_sessions()
     ui.settle()
     if is_approved:
         assert (list(ui.session_state.overview.judged), len(server.calls)) == (["claude-code:bad1"], 4)
@@ -219,7 +219,7 @@ def test_automatic_jobs_stop_when_the_option_is_turned_off(start, judge, write_s
     judge.script_reviewers(Reply(review(), gate=gate))
     ui = start()
     ui.window.sessions.bulk.automatic.since = 0
-    ui.window.sessions.bulk.look_for_endings()
+    ui.window.sessions.bulk.queue_ended_sessions()
     ui.wait(lambda: len(judge.calls) == 4)
     ui.app.change_settings(lambda settings: structs.replace(settings, auto_evaluate=False))
     gate.set()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 from codeagent_eval.lab.runs import RunState
 from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
 from codeagent_eval.ui.lab.evaluator_editor import EvaluatorEditor
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.widgets.basics import Button
 from codeagent_eval.ui.widgets.dialogs import MessageDialog

@@ -12,7 +12,7 @@ from codeagent_eval.ui.lab.cases import outline
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import FileTree
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.cases import FIX, LOOK, check, playing, write_case
 from tests.support.inspection import clipped, name_of, out_of_order, tab_stops

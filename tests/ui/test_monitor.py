@@ -49,7 +49,7 @@ def cells(section, column=0):
 
 
 def chosen_span(driver):
-    driver.wait(lambda: driver.panel.trace and driver.panel.trace.is_built and not driver.window.navigator.spot)
+    driver.wait(lambda: driver.panel.trace and driver.panel.trace.is_built and not driver.window.navigator.trace_target)
     driver.settle()
     row = driver.panel.trace.model.shown.rows[driver.panel.trace.view.chosen]
     return row.name, row.subject

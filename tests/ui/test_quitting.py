@@ -8,7 +8,7 @@ import pytest
 
 from codeagent_eval.ui.app.send_dialog import SendDialog
 from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.lab.sandbox.support import descendants, linux_only
 from tests.support.claude_log import simple_log
 from tests.support.collector import Answer, Collector

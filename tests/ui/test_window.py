@@ -7,7 +7,7 @@ from codeagent_eval.ui.app.instance import LaunchRequest
 from codeagent_eval.ui.app.tray import Tray
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.shared import fuzzy
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.theme import COLORS, GRADE_TONES, bar_tone
 from tests.support.claude_log import START, simple_log

@@ -188,7 +188,7 @@ class Operations:
         MessageDialog(self._window, f"{APP_NAME} {__version__}", lines).open()
 
     def _ask_consent(self, run: RunningEvaluation, prepared: "PreparedEvaluation") -> None:
-        from codeagent_eval.ui.state.consent import ConsentDialog
+        from codeagent_eval.ui.shared.consent import ConsentDialog
 
         introduction = tr(
             "A shortened copy is sent, with its code and file paths, and without the secrets that were found."

@@ -227,7 +227,7 @@ class MainWindow(QMainWindow):
     def _show_scope(self) -> None:
         scope = self.session_state.scope
         self.scope_banner.icon.set_icon("flask-conical" if scope.demo or scope.lab else "folder-open", "accent_text")
-        self.scope_banner.say(_scope_notice(scope))
+        self.scope_banner.show_message(_scope_notice(scope))
 
     def _follow_selection(self) -> None:
         """Shows the Sessions page when a session is chosen, but not when the selected one has only left the list."""

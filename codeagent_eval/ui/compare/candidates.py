@@ -20,7 +20,7 @@ from codeagent_eval.ui.compare.form import CandidateForm
 from codeagent_eval.ui.compare.progress import ProgressCard
 from codeagent_eval.ui.compare.sessions import AskForSession
 from codeagent_eval.ui.compare.verdict import VerdictCard
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Callout, column
 from codeagent_eval.ui.widgets.empty import Placeholder
@@ -96,7 +96,7 @@ class CandidatesView(QWidget):
             self._show_placeholder("cheese", tr("Comparing candidates needs a judge"), text, tr("Set up a judge…"))
             return
         self._subject = uuid4().hex
-        self.form.problem.say(None)
+        self.form.problem.show_message(None)
         self.notice.hide()
         self._show_state()
         self.scroller.reveal(self.progress)
@@ -146,7 +146,7 @@ class CandidatesView(QWidget):
 
     def _show_form_problem(self, problem: str) -> None:
         self._stop()
-        self.form.problem.say(problem)
+        self.form.problem.show_message(problem)
         self.scroller.reveal(self.form.problem)
 
     def _fail(self, error: str) -> None:
@@ -155,7 +155,7 @@ class CandidatesView(QWidget):
         self._show_placeholder("circle-alert", tr("The comparison failed"), error, tr("Check the judge…"), "red")
 
     def _show_placeholder(self, icon: str, title: str, text: str, action: str, tone: str = "faint") -> None:
-        self.notice.say(icon, title, text, action, tone)
+        self.notice.show_message(icon, title, text, action, tone)
         self.scroller.reveal(self.notice)
 
     def _stop(self) -> None:
@@ -176,7 +176,7 @@ class CandidatesView(QWidget):
         if not self.is_running:
             self.progress.reset()
         self.verdict.setVisible(result is not None)
-        self.stale.say(tr("The task or the candidates have changed since this result.") if is_stale else None)
+        self.stale.show_message(tr("The task or the candidates have changed since this result.") if is_stale else None)
         self.form.mark_winner(result.winner if result and not is_stale else None)
         if self.is_running:
             self.controls.offer(self.controls.cancel)

@@ -13,10 +13,10 @@ from codeagent_eval.library.views.diffing import Difference, KindOfFinding, Sess
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.compare.radar import Swatch
 from codeagent_eval.ui.shared.finding_rows import FindingRow
+from codeagent_eval.ui.shared.status_icons import STATUS_ICONS
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, clear, column, label, row, rule, set_tone
 from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.widgets.pane import side_by_side
-from codeagent_eval.ui.widgets.signs import STATUS_SIGNS
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -60,7 +60,7 @@ class SessionSlot(Frame):
         self.facts.setText(one_line(" · ".join(filter(None, facts))))
         status_parts = [tr("Grade {grade}", grade=summary.grade) if summary.grade else tr("Unscored")]
         if summary.status:
-            self._sign.set_icon(*STATUS_SIGNS[summary.status])
+            self._sign.set_icon(*STATUS_ICONS[summary.status])
             status_parts.insert(0, kinds.status_title(summary.status))
         self.status.setText(" · ".join(status_parts))
 

@@ -56,7 +56,7 @@ class CandidateForm(QWidget):
         self.from_session.clicked.connect(self.choose_session)
         self.task.textChanged.connect(self._on_edited)
         self.task.overflowed.connect(
-            lambda _: self.problem.say(tr("A task can have {n:,} characters. Shorten it.", n=LONGEST_TASK))
+            lambda _: self.problem.show_message(tr("A task can have {n:,} characters. Shorten it.", n=LONGEST_TASK))
         )
         self._on_columns_changed()
 
@@ -107,9 +107,9 @@ class CandidateForm(QWidget):
                 if not any(shown.path == path for shown in self.columns.all):
                     self._add(candidate, "file", path=path)
             if problems:
-                self.problem.say("\n".join(problems))
+                self.problem.show_message("\n".join(problems))
 
-        self._workers.run(read, add, self.problem.say)
+        self._workers.run(read, add, self.problem.show_message)
 
     def add_text(self) -> None:
         taken = {shown.candidate.name for shown in self.columns.all}
@@ -128,14 +128,18 @@ class CandidateForm(QWidget):
             if not self.task.toPlainText().strip():
                 self.task.setPlainText(summary.title)
 
-        self._workers.run(lambda cancel: comparing.from_session(sessions, summary, name, cancel), add, self.problem.say)
+        self._workers.run(
+            lambda cancel: comparing.from_session(sessions, summary, name, cancel), add, self.problem.show_message
+        )
 
     def _session_ids(self) -> set[str]:
         return {session_id for shown in self.columns.all if (session_id := shown.candidate.session_id)}
 
     def _add(self, candidate: Candidate, icon: str, editable: bool = False, path: str = "") -> CandidateColumn | None:
         if len(self.columns.all) == MOST_CANDIDATES:
-            self.problem.say(tr("At most {n} candidates can be compared. Remove one first.", n=MOST_CANDIDATES))
+            self.problem.show_message(
+                tr("At most {n} candidates can be compared. Remove one first.", n=MOST_CANDIDATES)
+            )
             return None
         named = Candidate(self.columns.free_name(candidate.name), candidate.text, candidate.session_id)
         candidate_column = CandidateColumn(self._theme, named, icon, path=path, editable=editable)
@@ -152,7 +156,7 @@ class CandidateForm(QWidget):
         try:
             target.set_text(candidates.from_text(text, target.candidate.name).text)
         except InputError as error:
-            self.problem.say(str(error))
+            self.problem.show_message(str(error))
 
     def _remove(self, candidate_column: CandidateColumn) -> None:
         self.task.setFocus()
@@ -165,11 +169,11 @@ class CandidateForm(QWidget):
         for button in self._adders:
             button.setEnabled(n < MOST_CANDIDATES)
         text = tr("Drop two to six files here, paste text, or add sessions. A judge scores them without their names.")
-        self.empty.say("git-compare-arrows", tr("Which solution is best?"), text, tr("Add files…"))
+        self.empty.show_message("git-compare-arrows", tr("Which solution is best?"), text, tr("Add files…"))
         self.empty.setVisible(n == 0)
         self.columns.setVisible(n > 0)
         self._on_edited()
 
     def _on_edited(self) -> None:
-        self.problem.say(None)
+        self.problem.show_message(None)
         self.changed.emit()

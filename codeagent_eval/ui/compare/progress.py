@@ -7,7 +7,7 @@ from codeagent_eval.core.model.events import CallWaiting, EvaluationEvent, Judge
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import Frame, column, label, row
 from codeagent_eval.ui.widgets.theme import L, M, Theme
-from codeagent_eval.ui.widgets.waits import Wait, Waits
+from codeagent_eval.ui.widgets.waits import Wait, WaitNotice
 
 
 class ProgressCard(Frame):
@@ -17,7 +17,7 @@ class ProgressCard(Frame):
         self._notes: list[str] = []
         self.status = label(role="heading")
         self.count = label(role="muted")
-        self.waits = Waits(theme)
+        self.waits = WaitNotice(theme)
         busy = QProgressBar(textVisible=False, maximum=0)
         busy.setFixedHeight(2)
         why = label(tr("Each candidate takes each position once, so that position cannot decide."), "caption")

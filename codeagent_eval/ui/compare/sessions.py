@@ -148,7 +148,7 @@ class SessionsView(QWidget):
         if self.notice.action.hasFocus() and not action:
             self.entry.setFocus()
         self._content.hide()
-        self.notice.say(icon, title, text, action, tone)
+        self.notice.show_message(icon, title, text, action, tone)
 
     def _show(self, found: SessionDiff) -> None:
         if found == self.diff:

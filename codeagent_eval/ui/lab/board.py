@@ -68,7 +68,7 @@ class LabBoard(QWidget):
     def show_view(self, key: str) -> None:
         if key != self._header.current:
             self.tabs.setFocus()  # or it would leave the page with the view that has it
-        self._header.turn_to(key)
+        self._header.show_tab(key)
         if key == "scratch":
             self.scratch.editor.setFocus()
 

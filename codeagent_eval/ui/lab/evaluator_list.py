@@ -66,7 +66,7 @@ class EvaluatorList(QWidget):
         self._card = card(self.grid, margins=S)
         self.empty = Placeholder(theme)
         hint = tr("Score answers by their tests, a judge model, patterns or your own review.")
-        self.empty.say("scale", tr("No saved evaluators"), hint)
+        self.empty.show_message("scale", tr("No saved evaluators"), hint)
         heading = row(ElidedLabel(tr("Any run can add these to its suite's own."), "muted"), self.add, self.new)
         heading.setStretch(0, 1)
         self.setLayout(column(heading, self._card, self.empty, spacing=M, margins=(XL, L, XL, L)))

@@ -29,7 +29,7 @@ class LabPage(DeferredPage["LabBoard"]):
         }
         header = PageHeader(tr("Lab"), tr("Views of the Lab"), titles)
         super().__init__(shell.theme, shell.workers, header, "ui.lab.board", make)
-        self.waiting.say("flask-conical", tr("Opening the Lab…"), "")
+        self.waiting.show_message("flask-conical", tr("Opening the Lab…"), "")
 
     def take_files(self, paths: list[str]) -> bool:
         self.when_ready(lambda board: board.take_files(paths))

@@ -121,14 +121,14 @@ class ReviewQueue(QWidget):
     def _describe_the_end(self) -> None:
         if skipped := len(self._entries) - len(self._given):
             title = trn("You skipped {n} answer", "You skipped {n} answers", skipped)
-            self.empty.say("user", title, tr("Those stay as they were."), tr("Go back to the first"))
+            self.empty.show_message("user", title, tr("Those stay as they were."), tr("Go back to the first"))
         elif self._entries:
-            self.empty.say(
+            self.empty.show_message(
                 "circle-check", tr("That was the last one"), tr("Your scores are in their runs."), tone="green"
             )
         else:
             hint = tr("Answers wait here when a run has a human evaluator. They stay unscored until you score them.")
-            self.empty.say("user", tr("Nothing to review"), hint)
+            self.empty.show_message("user", tr("Nothing to review"), hint)
 
     def _show_criteria(self, review: PendingReview, given: Sequence[int]) -> None:
         self.note.setFocus()  # or it would leave the page with the field that has it

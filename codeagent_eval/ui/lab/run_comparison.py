@@ -54,7 +54,9 @@ class RunComparisonView(QWidget):
         self.trial.close_button.hide()
         self.trial.heading.addWidget(self.side)
         self.empty = Placeholder(theme)
-        self.empty.say("git-compare-arrows", tr("Nothing to compare yet"), tr("It takes two runs, or two models."))
+        self.empty.show_message(
+            "git-compare-arrows", tr("Nothing to compare yet"), tr("It takes two runs, or two models.")
+        )
         self._lay_out()
         for box in (self.before, self.after):
             box.activated.connect(self._load)

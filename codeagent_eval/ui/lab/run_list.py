@@ -30,7 +30,7 @@ class RunList(QWidget):
         )
         self._card = card(self.grid, margins=S)
         self.empty = Placeholder(theme)
-        self.empty.say(
+        self.empty.show_message(
             "flask-conical",
             tr("Which model should you trust next?"),
             tr(

@@ -30,7 +30,7 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S
-from codeagent_eval.ui.widgets.waits import Wait, Waits
+from codeagent_eval.ui.widgets.waits import Wait, WaitNotice
 
 
 class RunView(QWidget):
@@ -65,7 +65,7 @@ class RunView(QWidget):
         self.progress.setAccessibleName(tr("Trials done"))
         self.progress.setObjectName("tracked")
         self.progress.setFixedHeight(4)
-        self.notes = Waits(theme)
+        self.notes = WaitNotice(theme)
         titles = {key: tr(title) for key, (title, _) in FILTERS.items()}
         self.only = named_combo(tr("Which problems to show"), titles)
         self.count = label(role="caption")
@@ -73,7 +73,7 @@ class RunView(QWidget):
         self.scoreboard = Scoreboard(theme)
         self.trial = TrialPane(context)
         empty = Placeholder(theme)
-        empty.say("circle-dashed", tr("No test has ended yet"), "")
+        empty.show_message("circle-dashed", tr("No test has ended yet"), "")
         self.side = QStackedWidget()
         self._bodies = QStackedWidget()
         self.dashboard = Dashboard(context, empty)

@@ -18,8 +18,8 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import playing, runs
 from codeagent_eval.service.lab.playing import PreparedRun
 from codeagent_eval.service.lab.sheet import RunSheet, sheet_of
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.shared.typesetter import code_font
-from codeagent_eval.ui.state.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.theme import Theme
 from codeagent_eval.ui.widgets.toast import Toast

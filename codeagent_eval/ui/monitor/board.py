@@ -88,7 +88,7 @@ class MonitorBoard(QWidget):
         return self.views[key]
 
     def show_view(self, key: str) -> None:
-        self._header.turn_to(key)
+        self._header.show_tab(key)
 
     def rank_projects(self) -> None:
         self.show_view("spend")
@@ -191,5 +191,5 @@ class MonitorBoard(QWidget):
         self, icon: str, title: str, text: str, action: str = "", run: Callable[[], object] = str
     ) -> None:
         self._on_notice = run
-        self.notice.say(icon, title, text, action)
+        self.notice.show_message(icon, title, text, action)
         self._stack.setCurrentWidget(self._placeholder_page)

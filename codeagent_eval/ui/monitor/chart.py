@@ -19,7 +19,7 @@ from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column, plain_tip
 from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
-from codeagent_eval.ui.widgets.readout import tell
+from codeagent_eval.ui.widgets.readout import show_readout
 from codeagent_eval.ui.widgets.theme import L, S, Theme
 
 _BAR_WIDTH = 0.76
@@ -201,7 +201,7 @@ class BarChart(QWidget):
         self._outline.setOpts(brush=theme.color("text", 0))
         amounts = self.timeline.values[:, bucket]
         text = labelled(self._title(*part), self._text(amounts.sum() if key is None else amounts[key]))
-        tell(self, self.readout, text)
+        show_readout(self, self.readout, text)
 
     def _width(self) -> float:
         return min(_BAR_WIDTH, _WIDEST_BAR_PX * max(self._tops.shape[1], _MIN_BAR_SLOTS) / max(self.width(), 1))

@@ -29,10 +29,10 @@ class MonitorPage(DeferredPage["MonitorBoard"]):
         }
         header = PageHeader(tr("Monitor"), tr("What to monitor"), titles, MAX_WIDTH)
         super().__init__(shell.theme, shell.workers, header, "ui.monitor.board", make)
-        self.waiting.say("chart-column", tr("Adding up your sessions…"), "")
+        self.waiting.show_message("chart-column", tr("Adding up your sessions…"), "")
 
     def show_view(self, key: str) -> None:
-        self.header.turn_to(key)
+        self.header.show_tab(key)
 
     def show_the_present(self) -> None:
         """Resets the filters, which could hide what has just happened."""

@@ -12,13 +12,13 @@ from codeagent_eval.ui.widgets.basics import Frame, column
 
 # The first paint shows none of these, so they are imported after it.
 if TYPE_CHECKING:
+    from codeagent_eval.ui.sessions.bulk import Bulk
     from codeagent_eval.ui.sessions.panel.panel import EvaluationPanel
     from codeagent_eval.ui.sessions.sidebar.bulk_bar import BulkBar
     from codeagent_eval.ui.sessions.trace.page import TracePage
     from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
+    from codeagent_eval.ui.sessions.triage import Triage
     from codeagent_eval.ui.sessions.welcome import Welcome
-    from codeagent_eval.ui.state.bulk import Bulk
-    from codeagent_eval.ui.state.triage import Triage
 
 _SIDEBAR_WIDTH = 312
 _MIN_PANEL_WIDTH = 640
@@ -75,7 +75,7 @@ class SessionsPage(QStackedWidget):
 
     @cached_property
     def triage(self) -> "Triage":
-        from codeagent_eval.ui.state.triage import Triage
+        from codeagent_eval.ui.sessions.triage import Triage
 
         return Triage(self._shell)
 
@@ -101,8 +101,8 @@ class SessionsPage(QStackedWidget):
         self.panel.build(lambda: shell.workers.load(["ui.sessions.sidebar.bulk_bar"], self._add_bulk_bar))
 
     def _add_bulk_bar(self) -> None:
+        from codeagent_eval.ui.sessions.bulk import Bulk
         from codeagent_eval.ui.sessions.sidebar.bulk_bar import BulkBar
-        from codeagent_eval.ui.state.bulk import Bulk
 
         shell = self._shell
         self.bulk = Bulk(shell.dialog_parent, shell.session_state, shell.workers, shell.theme, shell.toast)

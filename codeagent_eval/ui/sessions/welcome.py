@@ -54,7 +54,7 @@ class Welcome(Frame):
             )
         )
         problems = list(scan.problems.values())[:_PROBLEMS_SHOWN] if scan else []
-        self.problem.say(error or "\n".join(problems))
+        self.problem.show_message(error or "\n".join(problems))
         self._places_card.setVisible(bool(scan and scan.locations))
         self.places.set_rows(_places(scan) if scan else [])
 

@@ -103,7 +103,7 @@ class SettingsDialog(QDialog):
         judge = self.judge.chosen()
         key = self.judge.typed_key()
         if self.judge.provider.currentData() and not judge.is_set_up:
-            self.problem.say(tr("Enter the judge's model, or choose no judge."))
+            self.problem.show_message(tr("Enter the judge's model, or choose no judge."))
             return
         self.save.setFocus()  # which ends the editing of a price
         try:
@@ -120,7 +120,7 @@ class SettingsDialog(QDialog):
             if changes["global_shortcut"] != app.settings.global_shortcut:
                 self._shortcut.bind(changes["global_shortcut"])
         except AppError as error:
-            self.problem.say(str(error))
+            self.problem.show_message(str(error))
             return
         at_login = self.general.changed_login()
         deletes_copies = self.sources.wants_copies_deleted
@@ -149,4 +149,4 @@ class SettingsDialog(QDialog):
 
     def _on_failed(self, error: str) -> None:
         self.save.setEnabled(True)
-        self.problem.say(error)
+        self.problem.show_message(error)

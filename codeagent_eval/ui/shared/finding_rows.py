@@ -8,9 +8,9 @@ from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import result_words
+from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.link_row import LinkRow
-from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _FIRST_PAGE = 5
@@ -44,7 +44,7 @@ class FindingRow(LinkRow):
         if finding == self.finding:
             return
         self.finding = finding
-        icon, tone, word = finding_sign(finding)
+        icon, tone, word = finding_icon(finding)
         self._icon.set_icon(icon, tone)
         self.title.setText(kinds.title(finding.kind))
         self.weight.setText(word if self._is_brief else " · ".join(filter(None, [word, result_words.cost_of(finding)])))

@@ -39,7 +39,7 @@ class Navigator(QObject):
     tab_changed = Signal()
     moved = Signal()
     """It is emitted when `stop` has changed."""
-    spot_wanted = Signal()
+    trace_target_requested = Signal()
 
     def __init__(self, session_state: SessionState) -> None:
         super().__init__()
@@ -48,9 +48,9 @@ class Navigator(QObject):
         self.stops: list[tuple[Citation, int]] = []
         """Each stop is a citation and a position among its steps."""
         self.position = 0
-        self.way_back = Tab.EVALUATION
+        self.return_tab = Tab.EVALUATION
         """This is the tab from which the user came to the transcript."""
-        self.spot: TraceTarget | Landmark | None = None
+        self.trace_target: TraceTarget | Landmark | None = None
         """This is the place for the trace to show. The Trace tab takes it once the trace has been read."""
         session_state.selection_changed.connect(self._on_selection)
 
@@ -72,7 +72,7 @@ class Navigator(QObject):
         return next((finding for finding in self._session_state.present_findings if finding.id == cited.id), None)
 
     @property
-    def finding_in_hand(self) -> Finding | None:
+    def finding_to_dismiss(self) -> Finding | None:
         """Returns the finding that Dismiss acts on: the followed one, or else the most severe."""
         offered = [self.followed] if self.stop else self._session_state.present_findings
         return next(
@@ -81,7 +81,7 @@ class Navigator(QObject):
 
     def show(self, tab: Tab) -> None:
         if tab is not self.tab:
-            self.way_back = Tab.TRACE if self.tab is Tab.TRACE else Tab.EVALUATION
+            self.return_tab = Tab.TRACE if self.tab is Tab.TRACE else Tab.EVALUATION
             self.tab = tab
             if tab is Tab.EVALUATION:
                 self._clear_stops()
@@ -89,9 +89,9 @@ class Navigator(QObject):
 
     def show_in_trace(self, step: "str | TraceTarget | Landmark | None") -> None:
         """Opens the trace at a step of the selected session, or at the step's failed span if it has one."""
-        self.spot = TraceTarget(step) if isinstance(step, str) else step
+        self.trace_target = TraceTarget(step) if isinstance(step, str) else step
         self.show(Tab.TRACE)
-        self.spot_wanted.emit()
+        self.trace_target_requested.emit()
 
     def follow(self, citation: "Citation", position: int = 0) -> None:
         """Opens the transcript at one of the citation's steps."""
@@ -114,7 +114,7 @@ class Navigator(QObject):
         self._go([(of_finding(finding), 0) for finding in findings], position, tab)
 
     def _on_selection(self) -> None:
-        self.spot = None
+        self.trace_target = None
         self._clear_stops()
 
     def _clear_stops(self) -> None:
@@ -129,11 +129,11 @@ class Navigator(QObject):
             self.position = position % len(stops)
             citation, index = stops[self.position]
             step_id = citation.step_ids[index] if len(citation.step_ids) == len(citation.steps) else None
-            self.spot = (
+            self.trace_target = (
                 TraceTarget(step_id, citation.steps[index], finding_id=citation.finding.id)
                 if citation.finding
                 else None
             )
             self.show(tab)
             self.moved.emit()
-            self.spot_wanted.emit()
+            self.trace_target_requested.emit()

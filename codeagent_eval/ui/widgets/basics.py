@@ -229,6 +229,6 @@ class Callout(Frame):
         self.action.setVisible(bool(action))
         self.hide()
 
-    def say(self, text: str | None) -> None:
+    def show_message(self, text: str | None) -> None:
         self.message.setText(text or "")
         self.setVisible(bool(text))

@@ -22,7 +22,7 @@ class EmptyState(Frame):
         self.setLayout(column(None, *parts, None, spacing=M, margins=XL))
         self.action.hide()
 
-    def say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
+    def show_message(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
         self._icon.set_icon(icon, tone)
         self._icon.setVisible(bool(title))
         self.title.setText(title)
@@ -39,7 +39,7 @@ class Placeholder(EmptyState):
         super().__init__(theme, "placeholder")
         self.setMinimumHeight(220)
 
-    def say(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
-        super().say(icon, title, text, action, tone)
+    def show_message(self, icon: str, title: str, text: str, action: str = "", tone: str = "faint") -> None:
+        super().show_message(icon, title, text, action, tone)
         if self.parent():  # or it would flash up as a window of its own
             self.show()

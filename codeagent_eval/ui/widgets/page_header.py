@@ -30,7 +30,7 @@ class PageHeader(Frame):
         """Returns the key of the current tab."""
         return self.keys[self.tabs.currentIndex()]
 
-    def turn_to(self, key: str) -> None:
+    def show_tab(self, key: str) -> None:
         self.tabs.setCurrentIndex(self.keys.index(key))
 
     def add_control(self, control: QWidget) -> None:

@@ -72,7 +72,7 @@ class Table(QTreeView):
     def rows(self) -> Sequence[Sequence[Cell]]:
         return self._model.rows
 
-    def lead_to(self, follow: Callable[[QModelIndex], object]) -> None:
+    def on_row_opened(self, follow: Callable[[QModelIndex], object]) -> None:
         """Makes each row a link, for a click or Enter."""
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(follow)

@@ -35,7 +35,7 @@ class Wait(NamedTuple):
         return result_words.wait(self.cause, self.until - time.monotonic(), self.retry)
 
 
-class Waits(Callout):
+class WaitNotice(Callout):
     """Shows a live countdown for each wait, followed by any notes."""
 
     def __init__(self, theme: Theme) -> None:
@@ -58,4 +58,4 @@ class Waits(Callout):
 
     def _update_text(self) -> None:
         lines = [labelled(name, wait.words()) for name, wait in sorted(self._waits.items())]
-        self.say("\n".join([*lines, *map(one_line, self._notes)]))
+        self.show_message("\n".join([*lines, *map(one_line, self._notes)]))

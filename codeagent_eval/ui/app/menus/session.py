@@ -69,11 +69,11 @@ def declare_session_menu(window: MainWindow) -> None:
             Command(
                 "dismiss",
                 tr("Dismiss the finding"),
-                lambda: window.sessions.triage.dismiss_in_hand(),
+                lambda: window.sessions.triage.dismiss_current(),
                 "eye-off",
                 keywords="ignore wrong false alarm",
-                enabled=lambda: navigator.finding_in_hand is not None,
-                subject=lambda: window.sessions.triage.title_in_hand() if has_selection() else "",
+                enabled=lambda: navigator.finding_to_dismiss is not None,
+                subject=lambda: window.sessions.triage.title_to_dismiss() if has_selection() else "",
                 page=PageId.SESSIONS,
             ),
             Command(

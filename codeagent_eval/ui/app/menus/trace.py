@@ -52,7 +52,7 @@ def declare_trace_menu(window: MainWindow) -> None:
 
     def show_in_trace() -> None:
         page = window.sessions.transcript
-        navigator.show_in_trace(page.spot if page else None)
+        navigator.show_in_trace(page.trace_target if page else None)
 
     window.commands.add_menu(
         tr("&Trace"),

@@ -86,7 +86,7 @@ class CaseBrowser(QWidget):
         context = self._context
         sessions = self._context.shell.session_state.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
-        self.notice.say(
+        self.notice.show_message(
             "flask-conical",
             tr("Making a case of “{title}”", title=one_line(summary.display_title, 60)),
             hint,
@@ -99,7 +99,7 @@ class CaseBrowser(QWidget):
             CaseEditor(context, drafted[0].document, None, drafted[1], is_new=True).open()
 
         def fail(error: str) -> None:
-            self.notice.say("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
+            self.notice.show_message("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
 
         context.workers.run(
             lambda cancel: cases.draft(sessions, summary, None, AUTO, cancel), show, fail, key=_DRAFTING

@@ -20,7 +20,7 @@ from codeagent_eval.ui.lab.workflow.tables import short_name
 from codeagent_eval.ui.widgets.basics import ElidedLabel, column
 from codeagent_eval.ui.widgets.legend import Legend
 from codeagent_eval.ui.widgets.plot import Plot
-from codeagent_eval.ui.widgets.readout import tell
+from codeagent_eval.ui.widgets.readout import show_readout
 from codeagent_eval.ui.widgets.theme import Theme
 
 _TONES = ("blue", "accent", "purple", "teal", "pink", "green", "orange")
@@ -123,7 +123,7 @@ class ReliabilityChart(QWidget):
         self._ring.setData(*(([point.x], [point.rate.value]) if point else ([], [])))
         self.view.setCursor(Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor)
         if point:
-            tell(self, self.readout, _described(point))
+            show_readout(self, self.readout, _described(point))
         elif len({point.group.value for point in self.points}) > 1:
             self.readout.setText(tr("Reliability is how often a tool works. Bars are 95% intervals."))
         else:

@@ -34,7 +34,7 @@ class WorkflowTab(QWidget):
         self._context = context
         empty = Placeholder(context.theme)
         self._shown: Sequence[RunProgress] | None = None
-        empty.say(
+        empty.show_message(
             "git-branch",
             tr("How well does a model cope with flaky tools and flawed plans?"),
             tr(

@@ -79,7 +79,7 @@ class CodeCheckCard(FoldedCard):
         self.expander.body.addWidget(label(note, "caption", wrap=True))
         self.expander.body.addWidget(self.table)
         self.expander.opened.connect(self._fill)
-        self.table.lead_to(self._cite)
+        self.table.on_row_opened(self._cite)
 
     def show_checks(self, checks: list[CodeCheck] | None, is_pending: bool) -> None:
         self.setVisible(checks is not None or is_pending)
@@ -118,7 +118,7 @@ class EventsCard(FoldedCard):
             self.expander.body.addWidget(widget)
         self.expander.opened.connect(self._fill)
         for table in (self.errors, self.timeline):
-            table.lead_to(self._cite)
+            table.on_row_opened(self._cite)
 
     def show_events(self, events: EventSummary | None) -> None:
         self._events = events

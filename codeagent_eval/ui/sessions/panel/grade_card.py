@@ -13,11 +13,11 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.caps import cap_of
 from codeagent_eval.ui.shared.finding_rows import FindingList
 from codeagent_eval.ui.shared.radar import RadarChart
+from codeagent_eval.ui.shared.status_icons import MARK_ICONS, STATUS_ICONS
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, Callout, Icon, card, column, label, row, set_text
 from codeagent_eval.ui.widgets.gauges import ScoreRing
-from codeagent_eval.ui.widgets.signs import MARK_SIGNS, STATUS_SIGNS
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _GOOD_SCORE = 70
@@ -73,7 +73,7 @@ class GradeCard(QWidget):
             *result_words.fallbacks(result),
             *result_words.judging_notes(result),
         ]
-        self.fallbacks.say("\n".join(one_line(note) for note in notes if note))
+        self.fallbacks.show_message("\n".join(one_line(note) for note in notes if note))
         self._show_links(result, is_opening=result is session_state.view.opening_result)
         self._radar_card.setVisible(result.grade is not None)
         self.radar.show_results(result, session_state.previous_result)
@@ -114,7 +114,7 @@ class GradeCard(QWidget):
         self.ring.set_score(result.overall_score)
         self._sign.setVisible(outcome is not None)
         if outcome:
-            self._sign.set_icon(*STATUS_SIGNS[outcome.status])
+            self._sign.set_icon(*STATUS_ICONS[outcome.status])
         self.headline.setText(kinds.status_title(outcome.status) if outcome else grade)
         set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
         has_ended = outcome and outcome.status is not Status.IN_PROGRESS
@@ -140,9 +140,9 @@ class GradeCard(QWidget):
 
     def _show_mark(self) -> None:
         mark = self._session_state.selected.mark if self._session_state.selected else None
-        self.mark.say(_mark_text(mark) if mark else None)
+        self.mark.show_message(_mark_text(mark) if mark else None)
         if mark:
-            self.mark.icon.set_icon(*MARK_SIGNS[mark.verdict])
+            self.mark.icon.set_icon(*MARK_ICONS[mark.verdict])
 
     def _show_links(self, result: Evaluation, is_opening: bool) -> None:
         session_state = self._session_state

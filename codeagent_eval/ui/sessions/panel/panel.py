@@ -18,15 +18,15 @@ from codeagent_eval.ui.sessions.panel.header import PanelHeader
 from codeagent_eval.ui.sessions.panel.history import HistoryCard
 from codeagent_eval.ui.sessions.panel.reviewers import Reviewers
 from codeagent_eval.ui.sessions.panel.subagents import SubagentsCard
-from codeagent_eval.ui.shared.building import BREATH_MS, build_in_turns
+from codeagent_eval.ui.sessions.triage import Triage
 from codeagent_eval.ui.shared.finding_rows import FindingsCard
 from codeagent_eval.ui.shared.stat_cards import StatCards
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.evaluations import Evaluations, RunningEvaluation
 from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.state.session_state import SessionState
-from codeagent_eval.ui.state.triage import Triage
 from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
+from codeagent_eval.ui.widgets.building import STEP_DELAY_MS, build_in_steps
 from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
@@ -84,7 +84,7 @@ class EvaluationPanel(Frame):
         # The last session stays for a moment, so that a quick load does not flicker.
         self._slow_load = QTimer(self, singleShot=True, interval=_SLOW_LOAD_MS)
         self._slow_load.timeout.connect(self._show_loading)
-        self._reveal_soon = QTimer(self, singleShot=True, interval=BREATH_MS)
+        self._reveal_soon = QTimer(self, singleShot=True, interval=STEP_DELAY_MS)
         self._reveal_soon.timeout.connect(self._reveal)
         self._details_soon = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._details_soon.timeout.connect(self._show_details)
@@ -102,7 +102,7 @@ class EvaluationPanel(Frame):
             self._connect()
             then()
 
-        build_in_turns(self, self._make_sections(), finish)
+        build_in_steps(self, self._make_sections(), finish)
 
     def _make_sections(self) -> Iterator[QWidget]:
         session_state = self._session_state
@@ -164,7 +164,7 @@ class EvaluationPanel(Frame):
         self.findings.list.toggled.connect(self._triage.toggle_dismissal)
         self._session_state.row_changed.connect(self._show_header)
         self._navigator.tab_changed.connect(self._show_tab)
-        self._navigator.spot_wanted.connect(self._focus_trace)
+        self._navigator.trace_target_requested.connect(self._focus_trace)
         self._on_selection()
         self._show_view()
         self._show_tab()
@@ -213,7 +213,7 @@ class EvaluationPanel(Frame):
 
         self.trace = TracePage(self._session_state, self._navigator, self._commands, self._workers, self._theme)
         self._tabs.addWidget(self.trace)
-        build_in_turns(self.trace, self.trace.make_parts(), self.trace.start)
+        build_in_steps(self.trace, self.trace.make_parts(), self.trace.start)
         self._show_tab()
 
     def _add_transcript(self) -> None:
@@ -274,7 +274,7 @@ class EvaluationPanel(Frame):
         analysis = view.analysis
         scored = result if result and result.grade else None
         self._show_header()
-        self.notice.say("\n".join(analysis.warnings) if analysis else view.problem)
+        self.notice.show_message("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
         self.dimensions.show_result(scored)

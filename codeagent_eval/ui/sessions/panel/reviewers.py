@@ -27,7 +27,7 @@ from codeagent_eval.ui.widgets.basics import (
 from codeagent_eval.ui.widgets.gauges import ScoreBar
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
-from codeagent_eval.ui.widgets.waits import Waits
+from codeagent_eval.ui.widgets.waits import WaitNotice
 
 _WIDTH_FOR_FOUR = 800
 _BRIEF_LENGTH = 140
@@ -115,7 +115,7 @@ class Reviewers(QWidget):
         self.cards = {reviewer.id: ReviewerCard(theme, tr(reviewer.name)) for reviewer in REVIEWERS}
         for card in self.cards.values():
             card.cited.connect(self.cited)
-        self.waits = Waits(theme)
+        self.waits = WaitNotice(theme)
         self.consensus = ElidedLabel(role="muted")
         self.more = Button(tr("Show details"), "link")
         self.more.setCheckable(True)

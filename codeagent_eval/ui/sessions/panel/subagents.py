@@ -18,7 +18,7 @@ class SubagentsCard(FoldedCard):
         self._children: list[Summary] = []
         self.table = Table(theme, tr("Sub-agents"), [0, 132, 132])
         self.expander.body.addWidget(self.table)
-        self.table.lead_to(self._open)
+        self.table.on_row_opened(self._open)
 
     def refresh(self) -> None:
         view = self._session_state.view

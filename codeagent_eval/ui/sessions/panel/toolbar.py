@@ -8,10 +8,10 @@ from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.service import resuming
+from codeagent_eval.ui.shared.status_icons import MARK_ICONS
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.widgets.basics import Frame, plain_tip, row
-from codeagent_eval.ui.widgets.signs import MARK_SIGNS
 from codeagent_eval.ui.widgets.theme import XS, S, Theme
 
 _TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript"), Tab.TRACE: mark("Trace")}
@@ -50,7 +50,7 @@ class Toolbar(QWidget):
         self.review.set_icon_tone("green" if summary.reviewed else "muted")
         self.review.setToolTip(tr("Mark as not reviewed") if summary.reviewed else self._commands.tip("review"))
         for verdict, button in self.marks.items():
-            button.set_current(MARK_SIGNS[verdict][1] if summary.mark and summary.mark.verdict is verdict else None)
+            button.set_current(MARK_ICONS[verdict][1] if summary.mark and summary.mark.verdict is verdict else None)
         self.resume.setToolTip(plain_tip(resuming.why_no_resume(summary) or self._commands.tip("resume")))
         self.project.setToolTip(plain_tip(resuming.why_no_project(summary) or self._commands.tip("project")))
 

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QProgressBar
 
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.ui.sessions.bulk import Bulk
 from codeagent_eval.ui.sessions.sidebar.session_list import SessionList
-from codeagent_eval.ui.state.bulk import Bulk
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row, set_text

@@ -50,9 +50,9 @@ class SessionModel(QStringListModel):
         return None
 
     def _description(self, summary: Summary) -> str:
-        from codeagent_eval.ui.widgets.signs import row_sign  # the first paint has no rows
+        from codeagent_eval.ui.shared.status_icons import row_icon  # the first paint has no rows
 
-        sign = row_sign(summary)
+        sign = row_icon(summary)
         lines = [summary.display_title, details(summary)]
         if sign:
             lines.append(f"{sign[2]} · {result_words.grade_and_marks(summary)}")

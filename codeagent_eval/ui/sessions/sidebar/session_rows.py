@@ -14,10 +14,10 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, details
+from codeagent_eval.ui.shared.status_icons import row_icon
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
-from codeagent_eval.ui.widgets.signs import row_sign
 from codeagent_eval.ui.widgets.table import Index
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font, grade_tone
 
@@ -69,7 +69,7 @@ class SessionDelegate(QStyledItemDelegate):
 
     def _paint_details(self, painter: QPainter, line: QRect, summary: Summary) -> None:
         text = details(summary)
-        if sign := row_sign(summary):
+        if sign := row_icon(summary):
             icon, tone, word = sign
             if summary.reviewed:
                 icon, tone = "check-check", "muted"

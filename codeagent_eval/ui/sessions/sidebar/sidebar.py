@@ -144,9 +144,9 @@ class Sidebar(Frame):
             self.activity.setText(tr("Reading is stopped"))
         unreadable = len(scanner.last.problems) if scanner.last else 0
         if scanner.error or not unreadable:
-            self.problems.say(scanner.error or None)
+            self.problems.show_message(scanner.error or None)
         else:
-            self.problems.say(trn("{n} source could not be read", "{n} sources could not be read", unreadable))
+            self.problems.show_message(trn("{n} source could not be read", "{n} sources could not be read", unreadable))
         self.problems.action.setVisible(not scanner.error)
 
     def _mark_selection(self) -> None:

@@ -16,10 +16,10 @@ from codeagent_eval.trace.rows import Detail, SpanRow
 from codeagent_eval.trace.spans import SpanKind, SpanStatus
 from codeagent_eval.trace.waterfall import Waterfall
 from codeagent_eval.ui.sessions.trace import wording
+from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, column, row
-from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
 
 _TEXT_TITLES = {
@@ -77,7 +77,7 @@ class Details(Frame):
         runs = [run for name, value in _facts(trace, span, span_row, detail) if value for run in _fact(name, value)]
         runs += _notes(span_row, detail, in_other_session)
         for finding in trace.findings.get(span, ())[:_FINDINGS_SHOWN]:
-            _, tone, word = finding_sign(finding)
+            _, tone, word = finding_icon(finding)
             runs += [
                 TextRun(f"\n\n{word} · {kinds.title(finding.kind)}", tone, True),
                 TextRun(f"\n{kinds.message(finding)}"),

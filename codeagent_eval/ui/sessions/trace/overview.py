@@ -18,8 +18,8 @@ from codeagent_eval.trace.waterfall import Waterfall
 from codeagent_eval.ui.sessions.pyqtgraph_import import import_pyqtgraph
 from codeagent_eval.ui.sessions.trace import wording
 from codeagent_eval.ui.sessions.trace.scale import Scale
-from codeagent_eval.ui.shared.building import build_in_turns
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, column, label, plain_tip, row, set_text
+from codeagent_eval.ui.widgets.building import build_in_steps
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.rows import paint_text
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
@@ -203,7 +203,7 @@ class TraceOverview(QScrollArea):
             self.plots.show_trace(trace)
         elif not self._plots_requested:
             self._plots_requested = True
-            self._workers.run(_import_plots, lambda _: build_in_turns(self, self._make_plots(), self.update))
+            self._workers.run(_import_plots, lambda _: build_in_steps(self, self._make_plots(), self.update))
 
     def mark(self, span: int) -> None:
         self._span = span

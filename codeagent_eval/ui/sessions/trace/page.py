@@ -77,7 +77,7 @@ class TracePage(Frame):
         self.scale = Scale()
         self._theme = theme
         self.empty = EmptyState(theme)
-        self.empty.say("loader-circle", tr("Reading the session…"), "")
+        self.empty.show_message("loader-circle", tr("Reading the session…"), "")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self.setLayout(column(self._pages))
@@ -139,7 +139,7 @@ class TracePage(Frame):
         self.finder.field.textChanged.connect(self.details.highlight)
         self.overview.chosen.connect(self.view.reveal)
         session_state.selection_changed.connect(self._on_selection)
-        for changed in (session_state.view_changed, session_state.list_changed, navigator.spot_wanted):
+        for changed in (session_state.view_changed, session_state.list_changed, navigator.trace_target_requested):
             changed.connect(self._read_if_changed)
         self._on_selection()
         self._read_if_changed()
@@ -272,7 +272,7 @@ class TracePage(Frame):
     def _show_placeholder(self, icon: str, title: str, text: str) -> None:
         if self._content.isAncestorOf(self.window().focusWidget() or self):
             self.setFocus()
-        self.empty.say(icon, title, text)
+        self.empty.show_message(icon, title, text)
         self._pages.setCurrentWidget(self.empty)
         self.view.show_trace(None)
         self.finder.search()
@@ -285,7 +285,7 @@ class TracePage(Frame):
         if not trace.by_time:
             some = tr("Only some of this session's steps have times, so it is laid out by step.")
             notes = [some if trace.has_some_times else tr("This log has no times, so it is laid out by step."), *notes]
-        self.notice.say("\n".join(notes))
+        self.notice.show_message("\n".join(notes))
         self.overview.show_trace(trace)
         self.overview.mark(self.view.chosen)
         self._show_toggles()
@@ -300,11 +300,11 @@ class TracePage(Frame):
 
     def _show_target(self) -> None:
         """Selects the span that the navigator has asked for, if there is one."""
-        target = self._navigator.spot
+        target = self._navigator.trace_target
         trace = self.model.trace
         if not (target and trace):
             return
-        self._navigator.spot = None
+        self._navigator.trace_target = None
         if not isinstance(target, TraceTarget):
             self.view.reveal(trace.landmarks.get(target, 0))
             if target.feature is Feature.DEAREST and not trace.landmarks.get(target):

@@ -15,7 +15,7 @@ from codeagent_eval.ui.sessions.trace import ruler, wording
 from codeagent_eval.ui.sessions.trace.model import SpanModel
 from codeagent_eval.ui.sessions.trace.scale import Scale
 from codeagent_eval.ui.sessions.trace.text_painter import TextPainter
-from codeagent_eval.ui.widgets.signs import finding_sign
+from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.widgets.theme import XS, S, Theme
 
 ROW = 24
@@ -91,7 +91,7 @@ class WaterfallPainter:
         line.setLeft(line.left() + 2 * ICON + S)
         findings = trace.findings_within(span) if is_folded else trace.findings.get(span)
         if findings:
-            icon, tone, _ = finding_sign(max(findings, key=lambda finding: finding.severity.rank))
+            icon, tone, _ = finding_icon(max(findings, key=lambda finding: finding.severity.rank))
             self._icon(line.right() - ICON + XS, line, icon, tone)
             line.setRight(line.right() - ICON - 2)
         if self._model.has_match(span):

@@ -4,11 +4,11 @@ from PySide6.QtCore import Signal
 
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, label, row, set_tone
-from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XL, XS, S, Theme
 
 
@@ -24,7 +24,7 @@ class CitationBar(Frame):
         super().__init__("trail")
         self._navigator = navigator
         self.back = Button(tr("Back"), "quiet", theme, "arrow-left")
-        self.back.clicked.connect(lambda: navigator.show(navigator.way_back))
+        self.back.clicked.connect(lambda: navigator.show(navigator.return_tab))
         self.in_trace = commands.button("show-in-trace", "quiet", tr("Trace"))
         self.dismiss = Button("", "quiet")
         self.dismiss.clicked.connect(lambda: self.toggled.emit(navigator.followed))
@@ -59,7 +59,7 @@ class CitationBar(Frame):
             return
         citation = stop[0]
         self._show_finding_state()
-        is_from_trace = self._navigator.way_back is Tab.TRACE
+        is_from_trace = self._navigator.return_tab is Tab.TRACE
         self.back.setToolTip(tr("Back to the trace  (Esc)") if is_from_trace else tr("Back to the evaluation  (Esc)"))
         self.title.setText(one_line(citation.title, 32))
         self.detail.setText(one_line(citation.detail))
@@ -85,6 +85,6 @@ class CitationBar(Frame):
         stop = self._navigator.stop
         followed = self._navigator.followed
         finding = followed or (stop[0].finding if stop else None)
-        self._icon.set_icon(*(finding_sign(finding)[:2] if finding else ("list-checks", "muted")))
+        self._icon.set_icon(*(finding_icon(finding)[:2] if finding else ("list-checks", "muted")))
         self.dismiss.setVisible(followed is not None and followed.severity.rank > 0)
         self.dismiss.setText(tr("Restore") if followed and followed.dismissed else tr("Dismiss"))

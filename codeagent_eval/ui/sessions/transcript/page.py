@@ -59,7 +59,7 @@ class TranscriptPage(Frame):
         self._on_moved()
 
     @property
-    def spot(self) -> TraceTarget | None:
+    def trace_target(self) -> TraceTarget | None:
         """Returns the place in the trace that corresponds to the current row."""
         transcript = self.rows.transcript
         current = self.view.currentIndex().row()
@@ -77,7 +77,7 @@ class TranscriptPage(Frame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._navigator.show(self._navigator.way_back)
+            self._navigator.show(self._navigator.return_tab)
         else:
             super().keyPressEvent(event)
 
@@ -130,7 +130,7 @@ class TranscriptPage(Frame):
     def _show_placeholder(self, icon: str, title: str, text: str) -> None:
         if self.view.hasFocus():
             self.setFocus()
-        self.empty.say(icon, title, text)
+        self.empty.show_message(icon, title, text)
         self._pages.setCurrentWidget(self.empty)
 
     def _on_note(self, citation: Citation, step: int) -> None:

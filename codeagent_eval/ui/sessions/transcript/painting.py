@@ -8,9 +8,9 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.ui.sessions.transcript.model import Fold
 from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, ICON_WIDTH, LINE, RowLayout
+from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.widgets.rows import paint_text
-from codeagent_eval.ui.widgets.signs import finding_sign
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
 
 
@@ -81,7 +81,7 @@ class RowPainter:
 
     def _note(self, area: QRect, citation: Citation) -> None:
         assert citation.finding is not None
-        icon, tone, word = finding_sign(citation.finding)
+        icon, tone, word = finding_icon(citation.finding)
         self._box(area, self._theme.fill(tone, 0.13))
         line = area.adjusted(S, 0, -S, 0)
         self._icon(line, icon, tone, 14)

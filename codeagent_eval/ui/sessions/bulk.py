@@ -9,7 +9,7 @@ from codeagent_eval.core.text.formatting import in_sequence
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.service import auto_evaluation, bulk
 from codeagent_eval.service.plans import Consent
-from codeagent_eval.ui.state.consent import ConsentDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.theme import Theme
@@ -42,7 +42,7 @@ class Bulk(QObject):
         workers.published.connect(self._on_event)
         session_state.list_changed.connect(self._on_list)
         self._timer = QTimer(self, interval=_AUTOMATIC_MS)
-        self._timer.timeout.connect(self.look_for_endings)
+        self._timer.timeout.connect(self.queue_ended_sessions)
         self._timer.start()
 
     @property
@@ -88,7 +88,7 @@ class Bulk(QObject):
         self._workers.cancel(_RUN)
         self._workers.run(lambda _: bulk.cancel_all(sessions), self._on_ended)
 
-    def look_for_endings(self) -> None:
+    def queue_ended_sessions(self) -> None:
         """Queues each session that has ended needing attention, once, if the user has asked for that."""
         sessions = self._sessions
         if due := self.automatic.take_due(sessions, self._session_state.overview.sessions):

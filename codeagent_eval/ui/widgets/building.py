@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-BREATH_MS = 3  # with 0, Qt would run several steps before it looks at input
+STEP_DELAY_MS = 3  # with 0, Qt would run several steps before it looks at input
 
 
-def build_in_turns(owner: QWidget, parts: Iterator[QWidget], then: Callable[[], None]) -> None:
+def build_in_steps(owner: QWidget, parts: Iterator[QWidget], then: Callable[[], None]) -> None:
     """Takes one part from `parts` in each turn of the event loop, and calls `then` after the last."""
 
     def advance() -> None:
         if part := next(parts, None):
             part.ensurePolished()
-            QTimer.singleShot(BREATH_MS, owner, advance)
+            QTimer.singleShot(STEP_DELAY_MS, owner, advance)
         else:
             then()
 
-    QTimer.singleShot(BREATH_MS, owner, advance)
+    QTimer.singleShot(STEP_DELAY_MS, owner, advance)

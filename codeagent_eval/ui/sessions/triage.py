@@ -26,13 +26,13 @@ class Triage:
         self._workers = shell.workers
         self._toast = shell.toast
 
-    def title_in_hand(self) -> str:
+    def title_to_dismiss(self) -> str:
         """Returns the title of the finding that Dismiss would act on."""
-        finding = self._navigator.finding_in_hand
+        finding = self._navigator.finding_to_dismiss
         return kinds.title(finding.kind) if finding else ""
 
-    def dismiss_in_hand(self) -> None:
-        if finding := self._navigator.finding_in_hand:
+    def dismiss_current(self) -> None:
+        if finding := self._navigator.finding_to_dismiss:
             self.toggle_dismissal(finding)
 
     def toggle_dismissal(self, finding: Finding) -> None:
