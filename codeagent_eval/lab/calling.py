@@ -1,4 +1,4 @@
-"""A run's calls to models: within its cap, to its hosts, and no more to a model that is plainly down."""
+"""Makes a run's calls to models: within its cap, only to its hosts, and never again to a model that is down."""
 
 import threading
 from collections import Counter
@@ -27,46 +27,50 @@ from codeagent_eval.llm.pricing import provider_of
 from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
 MOST_FAILURES_IN_A_ROW = 8
-_ROLE, _CANCEL_POLL = "lab", 0.05
+_ROLE = "lab"
+_CANCEL_POLL = 0.05
 
 
 @dataclass
-class _Traffic:
+class _CallCounts:
     changed: threading.Condition = field(default_factory=threading.Condition)
     in_flight: int = 0
     settled: int = 0
 
 
-class _PatientPurse(SpendGuard):
-    """Calls in flight count at the most that they can cost, so one that does not fit waits until they settle."""
+class _WaitingSpendGuard(SpendGuard):
+    """Makes a call that does not fit the cap wait for those in flight, which count at their highest possible cost."""
 
-    traffic: _Traffic
+    calls: _CallCounts
     cancel: CancelToken
 
     def pay(self, endpoint: Endpoint, prompt: Prompt, send: Callable[[], Completion]) -> Completion:
-        traffic = self.traffic
+        calls = self.calls
         while True:
-            with traffic.changed:
-                traffic.in_flight, seen = traffic.in_flight + 1, traffic.settled
+            with calls.changed:
+                calls.in_flight = calls.in_flight + 1
+                seen = calls.settled
             refusal = None
             try:
                 return super().pay(endpoint, prompt, send)
             except OverCap as error:
                 refusal = error
             finally:
-                with traffic.changed:
-                    traffic.in_flight -= 1
-                    traffic.settled += refusal is None
-                    traffic.changed.notify_all()
-            with traffic.changed:
-                while traffic.settled == seen:
-                    if not traffic.in_flight:
+                with calls.changed:
+                    calls.in_flight -= 1
+                    calls.settled += refusal is None
+                    calls.changed.notify_all()
+            with calls.changed:
+                while calls.settled == seen:
+                    if not calls.in_flight:
                         raise refusal
-                    traffic.changed.wait(_CANCEL_POLL)
+                    calls.changed.wait(_CANCEL_POLL)
                     self.cancel.check()
 
 
 class Caller:
+    """Sends one run's prompts to contestants and judges. All of the run's trials share it."""
+
     def __init__(
         self,
         run: Run,
@@ -77,19 +81,27 @@ class Caller:
         prices: PriceBook,
         bus: EventBus,
     ) -> None:
-        self._run, self._endpoints, self._gateway, self._library, self._bus = run, endpoints, gateway, library, bus
-        self._budgets, self.prices = budgets, prices
-        self._traffic = _Traffic()
+        self._run = run
+        self._endpoints = endpoints
+        self._gateway = gateway
+        self._library = library
+        self._bus = bus
+        self._budgets = budgets
+        self.prices = prices
+        self._calls = _CallCounts()
         self._failures = Counter[Endpoint]()
-        self._barred: dict[Endpoint, str] = {}
+        self._blocked: dict[Endpoint, str] = {}
 
     def endpoint_of(self, choice: ModelChoice) -> Endpoint:
         return self._endpoints[choice]
 
     def spend_guard(self, cancel: CancelToken) -> SpendGuard:
-        """For one trial."""
-        spend_guard = _PatientPurse(self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd))
-        spend_guard.traffic, spend_guard.cancel = self._traffic, cancel
+        """Returns a spend guard for one trial."""
+        spend_guard = _WaitingSpendGuard(
+            self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd)
+        )
+        spend_guard.calls = self._calls
+        spend_guard.cancel = cancel
         return spend_guard
 
     def ask(
@@ -101,8 +113,13 @@ class Caller:
         cancel: CancelToken,
         issues: list[str],
     ) -> Reply:
-        """Never from the cache: repeats must be able to differ. Each try that fails is added to `issues`."""
-        endpoint, started, earlier = self._endpoints[choice], now_ms(), len(issues)
+        """Returns a new reply, never a cached one, since repeats must be able to differ.
+
+        Each failed try is added to `issues`.
+        """
+        endpoint = self._endpoints[choice]
+        started = now_ms()
+        earlier = len(issues)
 
         def on_wait(cause: str, seconds: float, retry: int) -> None:
             issues.append(cause)
@@ -113,7 +130,7 @@ class Caller:
                 endpoint, prompt, cancel, on_wait, lambda: spend_guard.write_off(endpoint, prompt)
             )
 
-        with self._watching(endpoint):
+        with self._circuit_breaker(endpoint):
             try:
                 completion = spend_guard.pay(endpoint, prompt, send)
             except ModelError as error:
@@ -122,10 +139,8 @@ class Caller:
                 if not error.is_over_budget and error.fault is not Fault.OVERFLOW:
                     issues.append(str(error))
                 raise
-        ended, cost = (
-            now_ms(),
-            spend_guard.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None),
-        )
+        ended = now_ms()
+        cost = spend_guard.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None)
         self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost.usd))
         return Reply(
             prompt_digest=digest,
@@ -141,30 +156,31 @@ class Caller:
     def judge(
         self, choice: ModelChoice, question: Question[Any], trial: Trial, spend_guard: SpendGuard, cancel: CancelToken
     ) -> Answer[Any]:
-        run, endpoint = self._run, self._endpoints[choice]
+        run = self._run
+        endpoint = self._endpoints[choice]
         cache = AnswerCache(self._library, [session_id_of(run, trial)], bypass=False)
         model_session = ModelSession(
             self._gateway, ModelSet(main=endpoint), run.hosts, spend_guard, cache, self._bus, run.id, cancel
         )
-        with self._watching(endpoint):
+        with self._circuit_breaker(endpoint):
             ((_, answer),) = model_session.ask([question])
             if isinstance(answer, ModelError):
                 raise answer
         return answer
 
     @contextmanager
-    def _watching(self, endpoint: Endpoint) -> Iterator[None]:
-        """Each call to a dead server would sit through its retries, and hold up the other models."""
-        if endpoint in self._barred:
-            raise ModelError(self._barred[endpoint], Fault.LASTING)
+    def _circuit_breaker(self, endpoint: Endpoint) -> Iterator[None]:
+        """Counts failures, and blocks a dead endpoint, whose retries would hold up the other models."""
+        if endpoint in self._blocked:
+            raise ModelError(self._blocked[endpoint], Fault.LASTING)
         try:
             yield
         except ModelError as error:
             self._failures[endpoint] += error.is_transient or error.fault is Fault.CRASH
             if error.blocks_endpoint:
-                self._barred[endpoint] = str(error)
+                self._blocked[endpoint] = str(error)
             elif self._failures[endpoint] >= MOST_FAILURES_IN_A_ROW:
                 words = tr("Not sent, since {n} calls in a row failed. {why}", n=MOST_FAILURES_IN_A_ROW, why=error)
-                self._barred.setdefault(endpoint, words)
+                self._blocked.setdefault(endpoint, words)
             raise
         self._failures[endpoint] = 0
