@@ -9,7 +9,7 @@ from codeagent_eval.trace.spans import Span, SpanKind
 
 
 class Feature(StrEnum):
-    DEAREST = "dearest"
+    MOST_EXPENSIVE = "most expensive"
     SLOWEST_TOOL = "slowest tool"
     SLOWEST_MODEL = "slowest model"
     FAILED_TOOL = "failed tool"
@@ -39,7 +39,7 @@ def landmarks(spans: Sequence[Span]) -> dict[Landmark, int]:
 
 def _features_of(span: Span) -> Iterator[tuple[Feature, str, float]]:
     if span.usage and span.cost_usd and not span.is_aside:
-        yield Feature.DEAREST, span.usage.model or "", span.cost_usd
+        yield Feature.MOST_EXPENSIVE, span.usage.model or "", span.cost_usd
     if profile.is_work(span):
         yield (
             Feature.SLOWEST_MODEL if span.kind is SpanKind.MODEL else Feature.SLOWEST_TOOL,

@@ -54,7 +54,7 @@ class Waterfall:
         self.split = profile.time_split(spans) if self.by_time else None
         self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
         self.slowest = _slowest(spans, bounds)
-        self.dearest = _most_expensive(spans)
+        self.most_expensive = _most_expensive(spans)
         self.landmarks = landmarks(spans)
         self._plots = [Plots(spans, laid_out) if laid_out else None for laid_out in (self.by_time, self.by_step)]
 

@@ -85,7 +85,7 @@ def test_without_prices_tokens_stand_in():
     record.model = "home-made"
     trace = drawn(session(user(), asked(agent("Done"), "a"), usage=[record]))
     plots = trace.plots(trace.by_step)
-    assert (plots.has_prices, list(plots.spending.values), trace.dearest) == (False, [1100], [2])
+    assert (plots.has_prices, list(plots.spending.values), trace.most_expensive) == (False, [1100], [2])
     assert trace.rows[0].spent.cost.usd is None
 
 

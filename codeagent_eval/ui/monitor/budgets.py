@@ -76,7 +76,9 @@ class BudgetsView(MonitorView[BudgetsReport]):
     def _make_meter(self, position: int) -> Meter:
         def follow() -> None:
             ids = self._budget_uses[position].session_ids
-            self.context.to_sessions(meter.title.text(), lambda: ids, Landmark(Feature.DEAREST), is_filtered=False)
+            self.context.to_sessions(
+                meter.title.text(), lambda: ids, Landmark(Feature.MOST_EXPENSIVE), is_filtered=False
+            )
 
         meter = Meter(self.context.theme)
         meter.clicked.connect(follow)

@@ -35,7 +35,7 @@ from codeagent_eval.ui.widgets.pane import side_by_side
 from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")
-_MOST_EXPENSIVE = Landmark(Feature.DEAREST)
+_MOST_EXPENSIVE = Landmark(Feature.MOST_EXPENSIVE)
 _HOUR = 60
 _DAY = 1440
 
@@ -125,7 +125,7 @@ class SpendView(MonitorView[SpendReport]):
         self._plans.setVisible(bool(report.limits))
 
     def _most_expensive_landmark(self, key: str) -> Landmark:
-        return Landmark(Feature.DEAREST, key) if self.by.value == "model" and key != OTHERS else _MOST_EXPENSIVE
+        return Landmark(Feature.MOST_EXPENSIVE, key) if self.by.value == "model" and key != OTHERS else _MOST_EXPENSIVE
 
     def _to_most_expensive_step(self, share: SpendRow) -> None:
         name = self._names[share.key]

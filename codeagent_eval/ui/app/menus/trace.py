@@ -104,9 +104,9 @@ def declare_trace_menu(window: MainWindow) -> None:
             command(
                 "dearest",
                 tr("Go to the most expensive step"),
-                lambda page: page.view.reveal(page.model.shown.dearest[0]),
+                lambda page: page.view.reveal(page.model.shown.most_expensive[0]),
                 "coins",
-                when=lambda page: page.model.shown.dearest,
+                when=lambda page: page.model.shown.most_expensive,
             ),
         ],
         [

@@ -198,7 +198,7 @@ class TraceOverview(QScrollArea):
         if split:
             self.time.show_split(split, trace.has_estimates)
         self.slowest.show_spans(trace, trace.slowest)
-        self.most_expensive.show_spans(trace, trace.dearest)
+        self.most_expensive.show_spans(trace, trace.most_expensive)
         if self.plots:
             self.plots.show_trace(trace)
         elif not self._plots_requested:

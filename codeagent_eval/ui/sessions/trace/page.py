@@ -307,7 +307,7 @@ class TracePage(Frame):
         self._navigator.trace_target = None
         if not isinstance(target, TraceTarget):
             self.view.reveal(trace.landmarks.get(target, 0))
-            if target.feature is Feature.DEAREST and not trace.landmarks.get(target):
+            if target.feature is Feature.MOST_EXPENSIVE and not trace.landmarks.get(target):
                 self._workers.failed.emit(tr("This log has no cost for each step, so the whole session is shown."))
             return
         step = number_of(trace.step_ids, target.step_id, target.step) if target.step_id else target.step
