@@ -92,7 +92,11 @@ class Desktop(QObject):
         self.workers.load(["service.search", "ui.sessions.sidebar.session_rows"], self._on_loaded)
 
     def _on_loaded(self) -> None:
+        from codeagent_eval.analysis.registry import finding_kinds  # The first paint does not need it.
+
         self.session_state.start()
+        # The list's rows show findings' titles, and loading those while painting would stall the window.
+        self.workers.run(lambda _: finding_kinds(), lambda _: None)
         self.window.sessions.finish_building()
         self.workers.load(["ui.app.alerts", "ui.app.tray"], self._add_tray)
         if self._app.settings_warning:
