@@ -89,7 +89,7 @@ def test_a_codex_stop_hook_ends_the_reply_and_moves_no_later_id(tmp_path, pagina
         log.completed("HookPrompt", fragments=[{"text": "Run a & b", "hookRunId": "stop:0"}])
     session = read(log.reply("They fail.").user("next").write(tmp_path))
     assert said(session)[1:4] == [("reply", "All tests pass."), ("harness", "Run a & b"), ("reply", "They fail.")]
-    assert requests_of(session)[0].last_word == "They fail."
+    assert requests_of(session)[0].final_message == "They fail."
     assert session.steps[-1].id == "step-2"
 
 
