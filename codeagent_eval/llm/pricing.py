@@ -16,13 +16,18 @@ _REGIONAL_HOST = re.compile(r"(us|eu)\.api\.openai\.com")
 def is_local(endpoint: Endpoint) -> bool:
     """Returns whether the model runs on this machine. A local server that offers Claude, say, is only a gateway."""
     if model_names.runs_locally(endpoint.model, None):
-        return True
+        return not endpoint.api_base or is_loopback(endpoint.host)
     is_any_server = "/" not in endpoint.model or route_of(endpoint.model) in _PROTOCOL_ROUTES
     return is_loopback(endpoint.host) and is_any_server and not model_names.has_closed_weights(endpoint.model)
 
 
 def provider_of(endpoint: Endpoint) -> str | None:
-    return model_names.LOOPBACK if is_local(endpoint) else None
+    """Returns the provider to price by. We know the address, so a name that only looks free escapes no budget."""
+    if is_local(endpoint):
+        return model_names.LOOPBACK
+    is_free_on_openrouter = endpoint.host == "openrouter.ai" and endpoint.model.endswith(":free")
+    is_misleading = model_names.looks_free(endpoint.model, None) and not is_free_on_openrouter
+    return model_names.REMOTE if is_misleading else None
 
 
 def usage_of(endpoint: Endpoint, tokens: Tokens) -> Usage:

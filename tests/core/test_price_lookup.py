@@ -115,11 +115,28 @@ def test_any_name_is_priced_or_left_unpriced_without_an_error():
         ("ollama_chat/deepseek-r1", None),
         ("glm-4.7:free", None),
         ("qwen3:0.6b", "custom"),
+        ("gpt-oss:latest", None),
+        ("gpt2", "ollama"),
+        ("claude-opus-distill:8b", None),
         ("unsloth/GLM-4.7-GGUF", None),
     ],
 )
 def test_a_local_or_free_model_costs_nothing(model, provider):
     assert charge(model, provider=provider, logged_cost=3, searches=2).cost == Cost(0)
+
+
+@pytest.mark.parametrize(
+    ("model", "provider", "listed"),
+    [
+        ("claude-sonnet-4-5:latest", None, "claude-sonnet-4-5"),
+        ("anthropic/claude-opus-4.5:latest", None, "claude-opus-4-5"),
+        ("local/claude-opus-4-5", None, "claude-opus-4-5"),
+        ("oss/gpt-5", None, "gpt-5"),
+        ("gpt-5", "lmstudio", "gpt-5"),
+    ],
+)
+def test_a_model_with_closed_weights_is_priced_however_local_it_looks(model, provider, listed):
+    assert charge(model, provider=provider).usd == charge(listed).usd > 0
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ MAKERS = {
 """For each family, the prefixes under which litellm lists its maker's own prices."""
 LOOPBACK = "loopback"
 """The provider of a model that we call on this machine, and that may or may not pass the call on."""
+REMOTE = "remote"
+"""This is the provider of a model that we call on another machine, although its name suggests a local or free one."""
 
 _LOCAL_PROVIDERS = {"ollama", "ollama_chat", "lmstudio", "lm_studio", "llamacpp", "llama_cpp", "llamafile", "oss"}
 _LOCAL_PROVIDERS |= {"local", "localai", "jan", "mlx", "vllm", "docker_model_runner"}
@@ -49,9 +51,11 @@ _LONGEST_NAME = 200
 _CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")
 _CLOUD_PREFIX = re.compile(r"(?:[a-z][a-z-]*\.)+(?=[a-z])|databricks-|")
 _REVISION = re.compile(r"@\w+$|-v\d+:\d+$|(?<=\d)-v1$")
-_DATE = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
+_DATE = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$|[-:]latest$")
 _ANY_DATE = re.compile(r"-(?:\d{4}-\d\d-\d\d|\d\d-\d{4}|0\d-\d\d|\d{3,})(?![a-z\d])")
 _LOCAL_FILE = re.compile(r":(?:latest$|e?\d{1,4}(?:\.\d)?b\b)|gguf\b|\bmlx\b|\bi?q\d_[k01]")
+# Some open models borrow a closed family's name. Only open models state their size or their file format.
+_OPEN_WEIGHTS = re.compile(r"\boss\b|(?<![a-z\d])\d+b\b|gguf\b|\bmlx\b|\bi?q\d_[k01]|^gpt-?(?:2|j|neox?|4all)\b")
 _PARAMETER_COUNT = re.compile(r"(?:\d+x)?\d+b")
 _TOKEN = re.compile(r"(?:a|\d+x)?\d+(?:\.\d+)?[bk](?![a-z])|[a-z]+|\d+")
 
@@ -79,17 +83,23 @@ def runs_locally(model: str, provider: str | None) -> bool:
     """Tells whether the user's own machine runs the model. Ollama also passes calls on to its cloud."""
     route = model.partition("/")[0] if "/" in model else None
     is_local = not _LOCAL_PROVIDERS.isdisjoint((provider_name(provider), provider_name(route)))
-    return is_local and not model.endswith(("-cloud", ":cloud"))
+    return is_local and not model.endswith(("-cloud", ":cloud")) and not has_closed_weights(model)
 
 
 def names_a_local_file(model: str, provider: str | None) -> bool:
     """Tells whether the name is an Ollama tag such as `qwen3:8b`, or a quantised file's. Few logs name the server."""
-    return _LOCAL_FILE.search(model.lower()) is not None and "cloud" not in f"{provider} {model}".lower()
+    is_hosted = "cloud" in f"{provider} {model}".lower() or has_closed_weights(model)
+    return _LOCAL_FILE.search(model.lower()) is not None and not is_hosted
 
 
 def is_free_offer(model: str) -> bool:
     """Tells whether it is a gateway's free copy of a model, such as OpenRouter's `:free` ones."""
     return model.endswith((":free", "-free"))
+
+
+def looks_free(model: str, provider: str | None) -> bool:
+    """Tells whether the name alone suggests that the model costs nothing."""
+    return names_a_local_file(model, provider) or runs_locally(model, provider) or is_free_offer(model)
 
 
 def has_date(model: str) -> bool:
@@ -99,7 +109,9 @@ def has_date(model: str) -> bool:
 def has_closed_weights(model: str) -> bool:
     """Tells whether only its maker can run the model, so that a local server can only be a gateway to it."""
     name = parse(model)
-    return name.family in ("claude", "gpt", "o", "gemini", "grok") and "oss" not in name.sizes
+    if name.family not in ("claude", "gpt", "o", "gemini", "grok"):
+        return False
+    return not _OPEN_WEIGHTS.search(model.lower().rpartition("/")[2])
 
 
 def spellings(model: str, provider: str | None) -> Iterator[str]:

@@ -14,7 +14,7 @@ from codeagent_eval.core.pricing import model_names, price_table, tariffs
 from codeagent_eval.core.pricing.price_table import PriceMatch
 
 FLAT_INPUT_RATE, FLAT_OUTPUT_RATE = 0.00003, 0.00006
-_RULES_VERSION = 2
+_RULES_VERSION = 3
 """Raise it when the same request would get another cost."""
 _FREE = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=0, output=0)))
 _CAUTIOUS = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=CAUTIOUS_INPUT, output=CAUTIOUS_OUTPUT)))
@@ -128,16 +128,19 @@ class PriceBook:
         match = price_table.load(self._update).match(model, provider)
         if override:
             return _quote_of(model, PriceMatch(model, tariffs.row_of(override), True), match, tier, region)
-        if match:
+        # The table lists Ollama's models at $0, which does not hold on someone else's server.
+        if match and not model_names.runs_locally(match.name, None):
             is_named_fast = "fast" in model_names.parse(model).variants - model_names.parse(match.name).variants
             tier = tier or ("fast" if is_named_fast and not match.is_exact else None)
             return _quote_of(model, match, match, tier, region)
         return _Quote(_CAUTIOUS, PriceEstimate(model, Basis.CAUTIOUS)) if self._is_cautious else _Quote(None)
 
     def _is_free(self, model: str, provider: str | None) -> bool:
-        # We know the address of our own calls, so a name that only looks local does not escape a budget.
-        looks_local = not self._is_cautious and model_names.names_a_local_file(model, provider)
-        return looks_local or model_names.runs_locally(model, provider) or model_names.is_free_offer(model)
+        if provider == model_names.REMOTE:
+            return False
+        if self._is_cautious:  # A server on this machine may pass the call on, so a file's name proves nothing.
+            return model_names.runs_locally(model, provider) or model_names.is_free_offer(model)
+        return model_names.looks_free(model, provider)
 
 
 def _quote_of(
