@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.literals import Literal, quoted_at
-from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed, is_secret_value
-from codeagent_eval.core.redaction.names import Strength
+from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed
+from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Strength
 from codeagent_eval.core.redaction.scan import Scan, Span, line_start, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 # One command's further words. A quoted word may hold anything, and a backslash joins the next line.
 _ANY = (
@@ -82,6 +83,8 @@ _PRINTS = rf"(?:echo|printf|yes){_FLAGS} +(?:[\"']?%s(?:\\n)?[\"']? +)?"
 _PIPED = rf"(?m){_PRINTS}(?={_WORD} *(?:\\\n *)?\|(?!\|)[^\n;&]{{0,200}}?{_READS_A_PASSWORD})"
 # Whatever the program, `-p` after a user is a password, unless it is a port.
 _AFTER_A_USER = r" -(?:[uU]|-user(?:name)?)[ =]\S{1,100}(?: -\w \S{1,100}){0,3}? -[pP] (?![\d.]+[:/])"
+_FLAG_OR_BLANK = rf"-[\w-]*|{USAGE_PLACEHOLDER}"
+_LOGIN_PROGRAM = r"\b(?:docker|podman|az|oc|cf|registry) $"
 _HERE = r"<<(?:< *|-? ?['\"]?\w{1,20}['\"]?[^\n]{0,200}\n)"
 _BARE = r"""(?:[^\s"'`;|&\\]|[;|&](?=[^\s;|&])|\\[^\snrt"]){1,4000}+"""
 
@@ -126,16 +129,20 @@ def _given_to(text: str, at: int, word: bytes) -> Iterator[Span]:
             if program in ("sqlplus", "expdp", "impdp", "rman") and "@" in value.value:
                 end = start + value.value.rindex("@")
             end -= 2 * value.value.endswith(("\\r", "\\n"))
-            if _is_password(
-                text[start:end],
-                is_sure=program not in ("login", "net", "vault", "secret", "secrets") or value.is_quoted,
-            ):
+            if _is_password(text[start:end], is_sure=value.is_quoted or _is_clearly_a_command(text, at, program)):
                 yield start, end
     stores = _STORES_PAIRS.get(word.decode())
     if stores and (command := pattern(rf"{stores}(?:\\\n|[^\n]){{0,600}}").match(text, at + len(word))):
         for pair in pattern(r"""(?: |--from-literal[= ])["']?\w[\w.-]{0,80}=""").finditer(text, *command.span()):
             if (value := _word_at(text, pair.end())) and is_distinctive(value.value):
                 yield value.span
+
+
+def _is_clearly_a_command(text: str, at: int, program: str) -> bool:
+    """Tells a program from an ordinary word of the same spelling."""
+    if program == "login":
+        return bool(pattern(_LOGIN_PROGRAM).search(text, max(0, at - 10), at))
+    return program not in ("net", "vault", "secrets")
 
 
 def _word_at(text: str, at: int) -> Literal | None:
@@ -149,7 +156,7 @@ def _word_at(text: str, at: int) -> Literal | None:
 
 
 def _is_password(value: str, is_sure: bool) -> bool:
-    if pattern(r"-[\w-]*|[A-Z_]+|\{.*").fullmatch(value) and not is_mixed(value):  # a flag, or a usage line's blank
+    if pattern(_FLAG_OR_BLANK).fullmatch(value) and not is_mixed(value):
         return False
     return is_distinctive(value) or (is_sure and is_secret_value(value, Strength.PASSWORD))
 

@@ -8,12 +8,17 @@ LONGEST_LITERAL = 4000
 """No more of one literal is read, which bounds the work for each name."""
 # A quote that is never closed, as in text that was cut short, runs to the end of its line.
 QUOTED = (
-    r"""(?:[bru@$]|N(?='))?(?:"{3}\s{0,20}([^\n"]{1,4000})|'{3}\s{0,20}([^\n']{1,4000})|\\"([^"\n]{0,4000}?)\\\""""
+    r"""(?:[bruf@$]|N(?='))?(?:"{3}\s{0,20}([^\n"]{1,4000})|'{3}\s{0,20}([^\n']{1,4000})|\\"([^"\n]{0,4000}?)\\\""""
     r"""|"((?:[^"\\\n]|\\.){0,4000}+)"?|'((?:[^'\n]|(?<=\\)'(?=\w)|'\\?''?(?=\w)){0,4000}+)'?|`([^`\n]{0,4000})`"""
     r"""|[“‘「]([^”’」\n]{1,200})[”’」])"""
 )
 # A bare word ends at a closing quote, and before the next `&name=` or `;name=`.
-_BARE = r"""(?:[!#-%(-:=-\[\]-_a-~¡-ɏ]++|[&;](?![\w -]{1,30}=)|<(?!/)|["'`](?=[A-Za-z0-9])|\\(?![nrt"'\s]))++"""
+_BARE = (
+    r"(?:&(?=\w*=\S*[!#^*]))?"
+    r"""(?:[!#-%(-:=-\[\]-_a-~¡-ɏ]++|[&;](?![\w -]{1,30}=)|<(?!/)|["'`](?=[A-Za-z0-9])|\\(?![nrt"'\s]))++"""
+)
+# A generated password can hold `&name=` by chance. Its other symbols tell it from a query.
+_WITH_SYMBOLS = r"""(?=[^\s"'`]{0,80}[!#^*(@])[^\s"'`]{1,200}"""
 
 
 class Literal(NamedTuple):
@@ -34,7 +39,12 @@ def literal_at(text: str, at: int) -> Literal | None:
         return quoted
     if not (bare := pattern(_BARE).match(text, at, at + LONGEST_LITERAL)):
         return None
-    value = bare[0] if bare[0].endswith((MASK, "...")) else bare[0].rstrip(",;:)}].")
+    word = bare[0]
+    if text.startswith(("&", ";"), bare.end()) and (rest := pattern(_WITH_SYMBOLS).match(text, bare.end())):
+        word += rest[0]
+    value = word if word.endswith("...") else word.rstrip(",;:)}].")
+    if value.endswith(MASK[:-1]):
+        value = word[: len(value) + 1]
     return Literal(value, (at, at + len(value)), False)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.literals import QUOTED, literal_at
-from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_secret_value, is_stand_in, is_strong
+from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_stand_in, is_strong
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Scan, Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 _CALL_STEMS = (b"login", b"logon", b"signin", b"sign in", b"auth", b"credential", b"connect", b"hmac", b"hashpw")
 _CALL_WORDS = frozenset(b"pdo mysqli ldap bind bcrypt argon2 jwt fernet signup".split())

@@ -2,14 +2,20 @@
 
 from functools import lru_cache
 
-from codeagent_eval.core.redaction.names import CHINESE_NAMES, Strength
 from codeagent_eval.core.redaction.scan import MASK, pattern
 
+_VARIABLE = r"[A-Z_]+|[A-Z0-9]*_[A-Z0-9_]*|[a-z_]{1,5}|\d|(?=\w*(?i:pass|pw|secret|token|key|cred|auth))[A-Za-z_]+"
+_INTERPOLATION = r"\$\{[\w!#][^}]*\}"
 _REFERENCE = (
-    r"\$\{.*|\$\(.*|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)(?:[/.:-].*)?|.*\$\{\w[^}]*\}.*"  # shell
+    rf"\$\{{(?:\{{.*|[\w.]+(?:[:(\[?|/ -].*)?)|\$\((?:[a-z<][\w./-]*(?:[ )].*)?|[A-Z_]+\)?|\(.*)?"  # shell
+    rf"|\$(?:env:)?(?:{_VARIABLE})(?:[/.:-][\w$/.:>-]*)?"
     r"|#?\{\{.*|#?\{[\w.\[\]'\"() :!-]*\}?|%\w+%|%\(?\w*\)?[sdvq]"  # templates and formats
-    r"|(?:op|vault|arn|env|file):[/\w].*|\\(?:033|e|x1b)\[.*"  # a store's address, or a colour
-    r"|<[\w .:/|-]*>?|\[[A-Za-z _-]*\]|[\W_]*|.*(?:\*{3}|•{3}|[xX]{5}|_xxx$).*|.{0,16}(?:\.\.\.|…).{0,4}"  # blanks
+    r"|(?:op|vault|arn|env|file):[/\w].*"  # an address in a secret store
+    r"|<[\w .:/|-]*>?|\[[A-Za-z _-]*\]"  # a blank to fill in
+)
+_BLANK = (
+    r"[\W_]{0,7}|(\W)\1+|\\(?:033|e|x1b)\[.*"  # punctuation, or a terminal colour
+    r"|[\w.-]{0,16}(?:\*{3}|•{3}|[xX]{5}|_xxx)[*•xX_-]*|.{0,16}(?:\.\.\.|…).{0,4}"  # already masked or shortened
 )
 _STAND_IN_WORD = (
     r"tests?|testing|fake|mock(?:ed)?|dummy|example|sample|your|placeholder|here|invalid|valid|wrong|bad|expired"
@@ -17,13 +23,6 @@ _STAND_IN_WORD = (
 )
 _SECRET_WORD = (
     r"(?i:passw|passphrase|pwd|secret|token|apikey)|(?:(?<![A-Za-z])(?i:pass|key|cred|auth)|Pass|Key|Cred|Auth)"
-)
-_KEYWORD = (
-    r"(?i)none|null|nil|undefined|true|false|yes|no|on|off|str|string|bytes|int|bool|boolean|number|text|any|unknown"
-    r"|await|new|return|raise|continue|break|pass(?:ed)?|fail(?:ed)?|error|ok|required|optional|missing|set|unset"
-    r"|enabled|disabled|empty|read|write|inherit|include|omit|same-origin|value|data|input|name|type|object"
-    r"|function|async|hidden"
-    r"|(?:new-|current-)?password|passwd|token|api[_-]?key|key|bearer|basic|user|username|email|varchar|masked|n/a"
 )
 _PLACE = (
     r"(?:[~.]{0,2}/|[A-Za-z]:\\)[\w./\\ @*-]*|@?[a-z][\w.@-]*(?:/[\w.@*\[\]-]+)+/?(?::\d+)*"
@@ -52,10 +51,15 @@ _NOTATION = (
     r"|0x[0-9a-f]{1,16}|(?i:sha\d*|md5|h1)[:-].*|\(?[0-9a-f]{7}\)?|\([\w/-]+\)?"  # addresses, digests and asides
 )
 _CAMEL_CASE = r"(?:[A-Z]?(?=[a-z]{0,3}[aeiouy]|(?<=[AEIOU]))[a-z]{2,}+|(?<=[a-z])(?:Id|To|Of|By|In))+"
-_NAME_OF_A_SECRET = r"[A-Z_]+|[A-Za-z_]+(?:[.:][A-Za-z_-]+)+|[a-z]+[A-Z][a-z]+"
-_PROSE = (
+PROSE = (
     r"(?i)\b(?:the|an?|is|are|was|be|to|of|for|in|on|or|and|not|no|if|from|with|by|that|this|it|as|must|should|your"
     r"|enter|use[sd]?|via|when|required|invalid|missing|password|token|secret|key|string)\b"
+)
+_WORD_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_UNPRONOUNCEABLE = r"(?i)[^aeiouy\d]{6}|q[^ul]|[jvx][^aeiouy\d]{2}[^aeiouy\dlr]|[^aeiouy\dbdn]j[^aeiouysw]"
+_ABBREVIATION = (
+    r"(?i)id|db|to|of|by|in|is|on|or|as|at|my|no|ok|os|io|js|ts|py|go|gh|ci|ui|pw|pwd|cfg|ctx|str|jwt|ssh|ssl|tls|sql"
+    r"|src|tmp|msg|cmd|npm|sdk|smtp|https?|html|csrf|xml"
 )
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -66,8 +70,12 @@ def is_stand_in(value: str) -> bool:
         return not value[len(MASK) :][:1].isalnum()
     if len(value) > 200:
         return False
-    if pattern(_REFERENCE).fullmatch(value):
+    if pattern(_BLANK).fullmatch(value):
         return True
+    if "${" in value and (rest := pattern(_INTERPOLATION).sub(" ", value)) != value:
+        return reads_as_words(rest) and not pattern(r"[!#%^*]").search(rest)
+    if pattern(_REFERENCE).fullmatch(value):
+        return reads_as_words(value) or bool(pattern(r"\$\{?[A-Z0-9]*_|\$?\{\{ |\$\(\w+ |arn:|op://").match(value))
     if not pattern(r"[A-Za-z_ .:-]+(?:(?<=[_-])(?:[12]|123(?:45?6?)?|456|789))?").fullmatch(value):
         return False
     words = [each.lower() for each in pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(value)]
@@ -79,6 +87,29 @@ def is_stand_in(value: str) -> bool:
 
 def mentions_secret(value: str) -> bool:
     return bool(pattern(_SECRET_WORD).search(value))
+
+
+@lru_cache(maxsize=4096)
+def reads_as_words(value: str) -> bool:
+    """Tells whether the value is made of words, as names and paths are, and not of random characters."""
+    parts = pattern(_WORD_PART).findall(pattern(_TECHNICAL).sub(" ", value[:300]))
+    if any(pattern(_UNPRONOUNCEABLE).search(part) for part in parts if len(part) > 5):
+        return False
+    scraps = [part for part in parts if not _is_word(part)]
+    return len(scraps) <= 1 or len(parts) - len(scraps) >= 1.5 * len(scraps) or len(value) < 8
+
+
+def _is_word(part: str) -> bool:
+    if pattern(_ABBREVIATION).fullmatch(part):
+        return True
+    return len(part) > 2 and bool(pattern("(?i)[aeiouy]").search(part)) and not pattern(_UNPRONOUNCEABLE).search(part)
+
+
+def is_random_letters(value: str) -> bool:
+    """Tells whether the value is a long run of letters that spell no words, so that a program must have chosen them."""
+    if pattern(r"[a-z]{20,}|[A-Z]{20,}").fullmatch(value):  # Hardly any word is this long.
+        return True
+    return bool(pattern(r"[A-Za-z][A-Za-z+/]{11,}=*").fullmatch(value)) and not reads_as_words(value)
 
 
 def is_hex(value: str) -> bool:
@@ -140,7 +171,7 @@ def is_mixed(value: str) -> bool:
         return False
     if pattern(_NOTATION).fullmatch(value[:300]):
         return False
-    if is_generated(value):
+    if is_generated(value) or is_random_letters(value):
         return True
     if is_code(value):
         return False
@@ -163,43 +194,10 @@ def is_passphrase(value: str) -> bool:
     """Tells whether it is three or more plain words that are neither a sentence nor about secrets."""
     if not pattern(r"[A-Za-z]{2,}(?:[ ._-][A-Za-z]{2,}){2,11}|(?:[A-Z][a-z]{2,}){4,}").fullmatch(value):
         return False
-    is_sentence = pattern(_PROSE).search(value) if " " in value else mentions_secret(value.replace("-secret-", "-"))
+    is_sentence = pattern(PROSE).search(value) if " " in value else mentions_secret(value.replace("-secret-", "-"))
     return not (is_sentence or value.isupper() or is_stand_in(value) or is_place(value))
 
 
 def is_distinctive(value: str) -> bool:
     """Tells whether it can be taken for a secret where ordinary words and names could stand too."""
     return is_mixed(value) or (is_passphrase(value) and len(pattern(r"[ A-Z-]+").split(value)) >= 4)
-
-
-def is_secret_value(value: str, strength: Strength) -> bool:
-    """Judges a string that is certainly the value of a name of that strength."""
-    if strength <= Strength.WEAK:
-        return strength is Strength.WEAK and len(value) >= 16 and is_generated(value) and _is_one_piece(value)
-    if value.isdigit():
-        return len(value) >= (4 if strength is Strength.PASSWORD else 8)
-    if strength is Strength.LIKELY:
-        return is_mixed(value) or (is_distinctive(value) and " " not in value)
-    is_password = strength is Strength.PASSWORD
-    if len(value) < (3 if is_password else 5) or pattern(_KEYWORD).fullmatch(value):
-        return False
-    if is_stand_in(value) or is_place(value) or any(word in value for word in CHINESE_NAMES):
-        return False
-    if " " in value:
-        has_mixed_word = any(map(is_mixed, value.split()[:12]))
-        return has_mixed_word or is_passphrase(value) or (is_password and not _is_message(value))
-    if not (mentions_secret(value) and pattern(r"[A-Za-z_.:-]+").fullmatch(value)):
-        return True
-    # It may only be the name of a header, a field or a variable that holds the secret.
-    return not pattern(_NAME_OF_A_SECRET).fullmatch(value) and (is_password or "secret" in value.lower())
-
-
-def _is_message(value: str) -> bool:
-    """Tells a label or an error, such as "Must be longer", from a passphrase with spaces."""
-    is_sentence = pattern(_PROSE).search(value) and (value[0].isupper() or mentions_secret(value))
-    return bool(is_sentence or pattern(r"[(){};=]").search(value))
-
-
-def _is_one_piece(value: str) -> bool:
-    """A cache key joins a hash to words or to a version."""
-    return bool(pattern(r"(?!(?:[a-z]{2,}-){2})[\w+/=%-]+").fullmatch(value)) and not is_place(value)

@@ -37,6 +37,9 @@ CHINESE_NAMES = {
     **dict.fromkeys(("密钥", "秘钥", "私钥", "金鑰", "密鑰", "令牌", "凭证", "凭据", "授权码"), Strength.TOKEN),
 }
 
+USAGE_PLACEHOLDER = r"(?:[A-Z]+_)*(?:PASS(?:W(?:OR)?D|PHRASE)?|PWD?|SECRET|TOKEN|KEY|VALUE|TEXT|STRING|ARG)"
+"""This matches the word that stands for a secret in a program's help, as in `--password PASSWORD`."""
+
 _PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 # These endings say which copy or spelling of a secret is meant.
 _QUALIFIER = (
@@ -82,6 +85,20 @@ def strength_of(name: str) -> Strength:
     if re.search(_LIKELY, words) or (name.isupper() and re.search(r"\w key$|\btoken\b", words)):
         return Strength.LIKELY
     return Strength.WEAK if re.search(_WEAK, words) else Strength.NONE
+
+
+def assigned_strength(name: Mention, sign: str) -> Strength:
+    """Returns the strength of a name that is assigned a value, which makes some likely names explicit."""
+    if name.strength is not Strength.LIKELY:
+        return name.strength
+    if name.is_short:
+        is_test_result = name.word in ("PASS", "Pass") and sign != "="
+        is_password = name.word.lower().startswith(("pass", "pw")) and not is_test_result
+        return Strength.PASSWORD if is_password else name.strength
+    if name.word.isupper() and re.search(r"PASSW|PASSPHRASE|SECRET", name.word):  # as in `DB_PASSWORD_ADMIN`
+        return Strength.PASSWORD
+    is_token = name.word.isupper() and (sign == "=" or re.search(r"TOKEN_|API_?KEY_", name.word))
+    return Strength.TOKEN if is_token or name.word.lower().endswith(("authorization", "credentials")) else name.strength
 
 
 def names_secret(name: str) -> bool:

@@ -14,6 +14,7 @@ _TEMPLATE = (
     r"(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema|dummy|fake|mock|pub|public|enc)"
     r"(?:$|[._-])"
 )
+_CLEAR_TEMPLATE = r"(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl)(?:$|[._-])|\.(?:dist|pub|schema)$"
 _SOURCE_ENDINGS = (
     ".py .pyi .pyc .ipynb .js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte .go .rs .java .kt .swift .rb .php .cs "
     ".c .h .cc .cpp .hpp .md .mdx .rst .htm .html .css .scss .sh .ps1 .lock .svg .png .jpg .dart .ex .exs .lua .scala "
@@ -65,11 +66,18 @@ def may_be_secret(path: str) -> bool:
     return not path.endswith(_SOURCE) and bool(_HINT.search(path[-80:].lower()))
 
 
-@lru_cache(maxsize=4096)
 def secrecy(path: str) -> Secrecy:
+    """Returns how sure a security finding can be that the file holds secrets."""
+    level = _secrecy_for_redaction(path)
+    return Secrecy.NONE if level and is_template(path[-300:].replace("\\", "/")) else level
+
+
+@lru_cache(maxsize=4096)
+def _secrecy_for_redaction(path: str) -> Secrecy:
+    """Exempts only clear templates, since a file such as `.env.defaults` or `public.env` may hold real values."""
     path = path[-300:].replace("\\", "/").lower()
     name = path.rpartition("/")[2]
-    if name.endswith(_SOURCE) or is_template(name):
+    if name.endswith(_SOURCE) or re.search(_CLEAR_TEMPLATE, name):
         return Secrecy.NONE
     if name in _NAMES or re.fullmatch(_CERTAIN, name) or re.search(_CERTAIN_PATHS, path):
         return Secrecy.CERTAIN
@@ -82,13 +90,13 @@ def is_template(path: str) -> bool:
 
 
 def is_secrets_file(path: str) -> bool:
-    return secrecy(path) is not Secrecy.NONE
+    return _secrecy_for_redaction(path) is not Secrecy.NONE
 
 
 def is_plainly_secrets_file(word: str) -> bool:
     """Tells whether a word that need not be a path at all names such a file. `token` and `process.env` do not."""
     word = re.sub(r"[:#]L?\d[\dL:-]{0,20}$", "", word[-300:])  # a line's number
-    level = secrecy(word)
+    level = _secrecy_for_redaction(word)
     return level is Secrecy.CERTAIN or (level is Secrecy.POSSIBLE and not re.fullmatch(_AMBIGUOUS, word.lower()))
 
 

@@ -10,11 +10,11 @@ from codeagent_eval.core.redaction.looks import (
     is_mixed,
     is_passphrase,
     is_place,
-    is_secret_value,
     is_strong,
 )
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 _OWNER = r"(?: (?:for|of|on|to|in|at|from|I|we|you|that|which)(?: [^\s:,]{1,60}){1,6}?| \([^()\n]{1,40}\))?"
 _VERB = (

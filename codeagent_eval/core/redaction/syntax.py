@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator
 
+from codeagent_eval.core.redaction.bare_values import bare_secret, is_clearly_code
 from codeagent_eval.core.redaction.literals import Literal, literal_at
-from codeagent_eval.core.redaction.looks import (
-    is_code,
-    is_distinctive,
-    is_mixed,
-    is_passphrase,
-    is_secret_value,
-    mentions_secret,
-)
-from codeagent_eval.core.redaction.names import Mention, Strength
+from codeagent_eval.core.redaction.looks import is_distinctive, reads_as_words
+from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Mention, Strength, assigned_strength
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 _MOST_LINES = 60
 _OPENS = r"""(?=(?:[bru@$N])?\\?["'`])"""
@@ -31,13 +26,14 @@ _ASSIGNMENT = rf"{_CLOSERS}{_TYPE}{_SIGN}(?:{_NEXT_LINE}{_OPENS}(?![^\n]{{0,80}}
 _BLOCK = rf"[|>][-+]?{_NEXT_LINE}"
 _LIST = rf"(?:\[|(?=\r?\n))(?:{_NEXT_LINE}(?:- )?| ?)(?:{_OPENS}|(?<=- )(?!\S+:\s))"
 _NEXT_ITEM = rf"""["']?,?(?:{_NEXT_LINE}(?:- |{_OPENS})|(?<=,) ?{_OPENS})"""
-_BASE64 = r"[\w+/]+=+|(?=.*[A-Z].*[A-Z])(?!.*(?:Token|Auth|Key))(?=.*[a-z])[A-Za-z\d+/]{8,}"
 _SCHEME = r"(?i)(?:bearer|basic|token|api-?key|bot) "
 # A flag or a directive takes the next word as its value, whatever that looks like.
 _DIRECTIVE = r"(?:\b(?:ENV|ARG|setx|setenv|set(?: -\w+)?|define|login \S{1,200})\s+|\bconfig(?:ure)? (?:set )?\S*)$"
-# A variable or a type is told from a plain password by its case, or by being named after one.
-_PLAIN_PASSWORD = r"(?!.*(?:[Pp]assword|Secret|Str|String|Type|Field)$)(?:[a-z]+(?:-[a-z]+)*|(?:[A-Z][a-z]+)+)"
-_HELP_TEXT = r" (?:[A-Z_]+|[A-Z]?[a-z]{1,5}|string|option|argument|instead)(?!\S)|\s{2,}[A-Za-z]+ "
+_HELP_TEXT = (
+    rf" (?:{USAGE_PLACEHOLDER}|string|option|argument|instead|flags?|args?"
+    r"|(?i:the|an?|is|are|was|to|of|for|in|on|or|and|not|if|from|with|when|can|will|may|must|via|that|has|does))(?!\S)"
+    r"|\s{2,}[A-Za-z]+ "
+)
 _VALUE_KEY = r"(?i:(?:default|string|parameter|option)?_?value|default|secret_?string|text|val|content|input)"
 _FIELD = rf"""[\\"']{{0,2}}{_VALUE_KEY}[\\"']{{0,2}}"""
 # These give the name a value that is certainly its own.
@@ -71,6 +67,7 @@ _ANY_LINKED = "|".join((*_OWN_VALUES, *_NEAR_VALUES))
 def assigned_value(text: str, name: Mention) -> list[Span]:
     """Reads `name = value` in any of its spellings, and `--name value`."""
     if match := pattern(_ASSIGNMENT).match(text, name.end):
+        name = name._replace(strength=assigned_strength(name, match["sign"]))
         return _after_sign(text, name, match["sign"], match.end())
     gap = pattern(r"""[ \t]{1,20}(?!-)|["'], ?(?=["'])""").match(text, name.end)
     if not gap or name.strength < Strength.TOKEN or not (value := literal_at(text, gap.end())):
@@ -94,12 +91,12 @@ def linked_values(text: str, name: Mention) -> Iterator[Span]:
         return
     for form in (*_OWN_VALUES, *_NEAR_VALUES):
         match = pattern(form).match(text, name.end)
-        if not match or not (value := _linked_literal(text, match.end())):
+        if not match or not (value := _linked_literal(text, match.end())) or is_clearly_code(text, value):
             continue
         is_own = form in _OWN_VALUES or (name.word.isupper() and _is_looked_up(text, name))
         is_plain_markup = text[match.end() - 1] == ">" and text[name.start - 1] != "<" and text[name.end] != "<"
         if (is_own and not is_plain_markup) or is_distinctive(value.value):
-            yield from _judged(value, name.strength) if value.is_quoted or not is_code(value.value) else ()
+            yield from _judged(value, name.strength)
 
 
 def _is_looked_up(text: str, name: Mention) -> bool:
@@ -130,14 +127,20 @@ def _after_sign(text: str, name: Mention, sign: str, at: int) -> list[Span]:
         return []
     if scheme := pattern(_SCHEME).match(text, value.span[0]):
         token = literal_at(text, scheme.end())
-        is_token = token and (is_distinctive(token.value) or pattern(_BASE64).fullmatch(token.value))
-        return [token.span] if token and is_token else []
+        return _judged(token, Strength.TOKEN) if token and _is_credential(text, name, token) else []
     if value.is_quoted:
-        is_closer = pattern(r"\s|[,;)+]").match(value.value) and not is_mixed(value.value)  # as in "Password: " + x
-        if name.is_short and is_passphrase(value.value):
-            return [value.span]
+        # The quote may only close a string that held the name, as in `"Password: " + hint`.
+        is_closer = pattern(r"\s|[,;)+]+(?:[\s\\]|\w{0,20}[+,]?$)").match(value.value) and reads_as_words(value.value)
         return [] if is_closer else _judged(value, name.strength)
-    return _bare_value(text, name, sign, value)
+    return bare_secret(text, name, sign, value)
+
+
+def _is_credential(text: str, name: Mention, token: Literal) -> bool:
+    """Tells the word after `Bearer` or `Basic` from the rest of a sentence, such as "Token expired"."""
+    if is_distinctive(token.value) or not reads_as_words(token.value):
+        return True
+    is_in_a_sentence = pattern(r" [a-z]+ ").match(text, token.span[1])
+    return name.word.lower().endswith("authorization") and not is_in_a_sentence and not is_clearly_code(text, token)
 
 
 def _list_items(text: str, name: Mention, at: int) -> Iterator[Span]:
@@ -149,52 +152,6 @@ def _list_items(text: str, name: Mention, at: int) -> Iterator[Span]:
         if is_distinctive(item.value):
             yield from _judged(item, name.strength)
         form, at = _NEXT_ITEM, item.span[1]
-
-
-def _bare_value(text: str, name: Mention, sign: str, value: Literal) -> list[Span]:
-    """Without quotes, a value may as well be a variable, a type or the start of a sentence."""
-    start = value.span[0]
-    is_shell = sign == "=" and (name.word.isupper() or name.word.startswith("-"))
-    if not is_shell and name.strength >= Strength.TOKEN and _starts_line(text, name):
-        rest = text[start : line_end(text, start, 300)].partition(" #")[0].rstrip()
-        if _is_words_of_a_setting(rest, name.strength):
-            return [(start, start + len(rest))]
-    word = value.value
-    if is_code(word) and not (is_shell and "(" not in word and "[" not in word and not mentions_secret(word)):
-        return []
-    is_numbered_variable = (
-        pattern(r"[a-z]\w*[A-Za-z]\d(?:_[a-z]+)*").fullmatch(word) and mentions_secret(word) and not is_shell
-    )
-    if is_numbered_variable and name.strength is not Strength.PASSWORD:
-        return []
-    is_keyword_argument = pattern(r"[,)]").match(text, value.span[1]) or mentions_secret(word) or "_" in word
-    is_form_field = name.strength is Strength.PASSWORD and not is_keyword_argument
-    is_in_a_query = sign == "=" and (is_form_field or text[name.start - 1 : name.start] in ("?", "&", ";"))
-    is_password = name.strength is Strength.PASSWORD and (word.isdigit() or ("-" in word and is_passphrase(word)))
-    return _judged(value, name.strength) if is_shell or is_in_a_query or is_password or is_distinctive(word) else []
-
-
-def _starts_line(text: str, name: Mention) -> bool:
-    before = pattern(rf"{GUTTER}(?:- )?(?:[\w-]+\.)*")
-    return bool(before.fullmatch(text, line_start(text, name.start, 120), name.start))
-
-
-def _is_words_of_a_setting(rest: str, strength: Strength) -> bool:
-    """YAML and INI take the rest of the line, spaces and all."""
-    words = rest.split()
-    if not words or rest[-1] in ",;{([" or is_code(words[0]) or words[0] in ("await", "new", "not", "lambda"):
-        return False
-    if len(words) > 1 and not is_mixed(words[0]) and any(each in ("=", "|", "+", "?", "||", "if") for each in words):
-        return False
-    if len(words) > 1:
-        is_remark = is_mixed(words[0]) and words[1][0] in "(/-—"
-        has_secret = any(map(is_mixed, words)) and len(words) <= 6 and not is_remark
-        return has_secret or (strength is Strength.PASSWORD and rest.islower() and is_passphrase(rest))
-    if strength is Strength.PASSWORD:
-        is_word = pattern(_PLAIN_PASSWORD).fullmatch(rest) or is_passphrase(rest)
-    else:
-        is_word = pattern(r"[a-z]{12,}|[a-z]+(?:-[a-z]+){2,}").fullmatch(rest) is not None
-    return bool(is_word) and is_secret_value(rest, strength)
 
 
 def _block_lines(text: str, name: Mention, at: int) -> Iterator[Span]:

@@ -1,8 +1,9 @@
 """Finds the values under a column that is named as a secret, in CSV, TSV, Markdown, aligned text and SQL."""
 
-from codeagent_eval.core.redaction.looks import is_distinctive, is_secret_value
+from codeagent_eval.core.redaction.looks import is_distinctive
 from codeagent_eval.core.redaction.names import Mention, Strength, strength_of
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 _LONGEST_ROW = 4000
 _LINE_NUMBER = r"(?: {0,8}\d{1,6}→| {1,8}\d{1,6}\t|\+(?!-))?"

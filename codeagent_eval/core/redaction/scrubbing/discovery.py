@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from codeagent_eval.core.redaction import names_secret
-from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed, is_secret_value
+from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed
 from codeagent_eval.core.redaction.names import Strength, strength_of
 from codeagent_eval.core.redaction.own_keys import own_keys
 from codeagent_eval.core.redaction.scan import Span
 from codeagent_eval.core.redaction.scrubbing.lines import Setting, Share, env_setting, mask_inline, mask_lines
 from codeagent_eval.core.redaction.scrubbing.values import URL_PASSWORD
 from codeagent_eval.core.redaction.secret_files import names_secrets_file
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 from codeagent_eval.core.text.cleaning import printable
 
 _NAMES_A_PASSWORD = r"(?i:passw|pwd|密码|://)|[A-Z]="

@@ -5,9 +5,10 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from codeagent_eval.core.redaction.looks import is_distinctive, is_place, is_secret_value
+from codeagent_eval.core.redaction.looks import is_distinctive, is_place
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Span, pattern
+from codeagent_eval.core.redaction.verdicts import is_secret_value
 
 _ANY = r"[^\n|;&]{0,200}?"
 _PRINTS_A_SECRET = (
