@@ -21,14 +21,16 @@ def test_any_text_after_a_byte_order_mark_comes_back_unchanged(text, encoding):
     assert decode(f"\ufeff{text}".encode(encoding)) == text
 
 
-@pytest.mark.parametrize(("text", "encoding"), [(CHINESE, "gb18030"), (WESTERN, "cp1252")])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [(CHINESE, "gb18030"), (WESTERN, "cp1252"), ("id,prompt\n1,it’s\n", "cp1252")]
+)
 def test_a_file_that_excel_saved_in_a_code_page_is_read(tmp_path, text, encoding):
     path = tmp_path / "suite.csv"
     path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert read_text(path, 1) == text
 
 
-@pytest.mark.parametrize("data", [b"\x7fELF\0\0", b"\x81 \x8d \xff"])
+@pytest.mark.parametrize("data", [b"\x7fELF\0\0", b"\x81 \x8d \xff", "Müller, São, café".encode() + b"\xe9"])
 def test_a_file_that_is_not_text_is_refused(tmp_path, data):
     path = tmp_path / "suite.csv"
     path.write_bytes(data)

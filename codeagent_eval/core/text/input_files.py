@@ -6,13 +6,19 @@ import math
 import stat
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.i18n import tr
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 _GZIP_MAGIC = b"\x1f\x8b"
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
+# GB2312 is the common part of GB18030, whose rare part also accepts Western text such as "it’s".
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "gb18030", "cp1252"]
+_MAX_NOISE = 0.05
 
 
 def read_text(path: Path, largest_mb: int, *, may_be_pipe: bool = False) -> str:
@@ -32,10 +38,24 @@ def decode(data: bytes) -> str | None:
     """Returns the text that the bytes of a user's file hold, or `None` if no supported encoding fits them."""
     from charset_normalizer import from_bytes
 
-    # The library takes terminal colours and symbols for noise, so it has no noise limit, and valid UTF-8 ranks first.
+    # The library takes terminal colours and symbols for noise, so noise only ranks the matches and rules none out.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    return None if best is None else str(best)
+    best = min(matches, key=_rank, default=None)
+    if best is None or ("utf" not in best.encoding and _is_damaged_utf8(data)):
+        return None
+    return str(best)
+
+
+def _rank(match: "CharsetMatch") -> tuple[bool, bool, bool, bool]:
+    encodings = match.could_be_from_charset
+    is_unicode = "utf_8" in encodings or match.bom
+    return not is_unicode, match.chaos > _MAX_NOISE, "gb2312" not in encodings, "cp1252" not in encodings
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Tells whether UTF-8 explains most of the bytes. A code page would accept them too, and garble the whole file."""
+    text = data.decode(errors="replace")
+    return text.startswith("\ufeff") or sum(not char.isascii() for char in text) > 2 * text.count("\ufffd")
 
 
 def at_line(path: Path, line: int) -> str:
