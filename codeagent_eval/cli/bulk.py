@@ -1,4 +1,4 @@
-"""The `bulk` command."""
+"""Defines the `bulk` command."""
 
 import shlex
 
@@ -122,14 +122,14 @@ def _how_to_resume(context: CommandContext) -> str:
 
 def _report(context: CommandContext, totals: service.BulkTotals) -> None:
     def for_people() -> str:
-        titles = {each.id: each.display_title for each in context.sessions.overview(include_all=True).sessions}
+        titles = {summary.id: summary.display_title for summary in context.sessions.overview(include_all=True).sessions}
         rows = [
-            [each.id[:8], f"{each.grade} {each.overall_score}", one_line(titles.get(each.session_id, ""), 70)]
-            for each in sorted(totals.results, key=lambda each: each.overall_score or 0)
+            [result.id[:8], f"{result.grade} {result.overall_score}", one_line(titles.get(result.session_id, ""), 70)]
+            for result in sorted(totals.results, key=lambda result: result.overall_score or 0)
         ]
         return sections(
             table([[tr("RESULT"), tr("GRADE"), tr("SESSION")], *rows], "<<<") if rows else "", totals.words()
         )
 
-    context.warn([f"{each.session_id}: {each.reason}" for each in totals.failed])
+    context.warn([f"{failure.session_id}: {failure.reason}" for failure in totals.failed])
     context.emit(totals, for_people)

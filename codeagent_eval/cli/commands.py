@@ -1,4 +1,4 @@
-"""The command line's root. Names, flags and JSON keys are a contract: add to them, never change them."""
+"""Defines the root of the command line. Names, flags and JSON keys are a contract: add to them, never change them."""
 
 import importlib
 from collections.abc import Iterator, Mapping
@@ -8,7 +8,7 @@ import click
 
 from codeagent_eval import __version__
 
-# Each command, with the module that holds it. None waits for another's imports.
+# This maps each command to the module that defines a function of its name. Only the one that runs is imported.
 _LAZY = {
     "analyze": "sessions",
     "bulk": "bulk",

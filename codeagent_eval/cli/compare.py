@@ -1,4 +1,4 @@
-"""The `compare` command."""
+"""Defines the `compare` command."""
 
 import click
 
@@ -39,7 +39,7 @@ def compare(
 
     Each FILE holds one candidate, as code or text. Sessions can be candidates too.
     """
-    from codeagent_eval.grading.compare.deciding import decide  # not for other commands
+    from codeagent_eval.grading.compare.deciding import decide  # `--help` does not need these.
     from codeagent_eval.library.views.candidates import from_file
     from codeagent_eval.service import comparing
 
@@ -54,7 +54,9 @@ def compare(
         print_dry_run(context, prepared.plan)
         return
     consent = judge.ask_consent(prepared.plan)
-    context.sessions.app.bus.subscribe(OrderAnswered, lambda it: progress.note(orders_finished(it.done, it.total)))
+    context.sessions.app.bus.subscribe(
+        OrderAnswered, lambda event: progress.note(orders_finished(event.done, event.total))
+    )
     result = decide(comparing.hear(context.sessions, prepared, "compare", consent, context.cancel), Strategy(strategy))
     context.emit(result, lambda: _view(result))
     if result.status == "unscored" and context.as_json:
@@ -64,7 +66,7 @@ def compare(
 def _view(result: Comparison) -> str:
     quote = result.judge_reason and tr("The judge: {reason}", reason=result.judge_reason)
     verdict = [result.headline, result.reason, quote, *result.all_notes]
-    summaries = [f"{each.name}: {each.summary}" for each in result.candidates if each.summary]
+    summaries = [f"{candidate.name}: {candidate.summary}" for candidate in result.candidates if candidate.summary]
     return sections(
         "\n".join(one_line(line) for line in verdict if line),
         result.status != "unscored" and _figures(result),
@@ -75,13 +77,17 @@ def _view(result: Comparison) -> str:
 
 def _figures(result: Comparison) -> str:
     candidates = result.candidates
-    rows = [["", tr("WEIGHT"), *(clip_middle(each.name, _HEADING_WIDTH) for each in candidates)]]
+    rows = [["", tr("WEIGHT"), *(clip_middle(candidate.name, _HEADING_WIDTH) for candidate in candidates)]]
     for key, (title, weight) in CRITERIA.items():
-        marks = [("* " if key in (it.dimensions_won or ()) else "") + number(it.scores[key]) for it in candidates]
-        rows.append([tr(title), f"{weight}%", *marks])
+        scores = []
+        for candidate in candidates:
+            has_won = key in (candidate.dimensions_won or ())
+            scores.append(("* " if has_won else "") + number(candidate.scores[key]))
+        rows.append([tr(title), f"{weight}%", *scores])
+    times_named = [tr("{n} of {total}", n=candidate.times_named, total=len(candidates)) for candidate in candidates]
     rows += [
-        [tr("Weighted sum"), "", *(number(each.score) for each in candidates)],
-        [tr("Dimensions won (*)"), "", *(str(len(each.dimensions_won or ())) for each in candidates)],
-        [tr("Named best"), "", *(tr("{n} of {total}", n=it.times_named, total=len(candidates)) for it in candidates)],
+        [tr("Weighted sum"), "", *(number(candidate.score) for candidate in candidates)],
+        [tr("Dimensions won (*)"), "", *(str(len(candidate.dimensions_won or ())) for candidate in candidates)],
+        [tr("Named best"), "", *times_named],
     ]
     return table(rows, "<" + ">" * (len(candidates) + 1))

@@ -1,4 +1,4 @@
-"""The options that all commands share, and the service that they open."""
+"""Defines the options that all commands share, and opens the service for them."""
 
 import functools
 import sys
@@ -34,9 +34,12 @@ _SOURCE_HELP = "A database, log file or folder to use in place of the usual loca
 
 
 class CommandContext:
+    """Gives a command its `sessions`, and prints its output as text or JSON. `with_context` passes one in."""
+
     def __init__(self, sessions: Sessions, as_json: bool) -> None:
-        self.sessions, self.as_json = sessions, as_json
-        self.cancel = CancelToken()  # never set: Ctrl+C unwinds the command, which closes the app
+        self.sessions = sessions
+        self.as_json = as_json
+        self.cancel = CancelToken()  # It is never set: Ctrl+C unwinds the command, which closes the app.
         self._scanned: Refresh | None = None
 
     def scan(self) -> Refresh:
@@ -45,18 +48,18 @@ class CommandContext:
         return self._scanned
 
     def refresh(self) -> Refresh:
-        """Index the sources. Unreadable ones are reported, and are an error if nothing else was named."""
+        """Indexes the sources. Unreadable ones give a warning, or an error if no named source could be read."""
         scanned = self.scan()
         problems = list(scanned.problems.values())
         if problems and self.sessions.scope.sources:
-            every = self.sessions.overview(include_all=True).sessions
-            if all(summary.path in scanned.problems for summary in every):
+            summaries = self.sessions.overview(include_all=True).sessions
+            if all(summary.path in scanned.problems for summary in summaries):
                 raise InputError(in_sequence(*problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)
         return scanned
 
     def finish_grades(self, scanned: Refresh, at_once: bool) -> None:
-        """A bulk import answers without its syntax check, unless that is needed `at_once`. The next run does it."""
+        """Runs the pending syntax checks. After a bulk import they wait for the next run, unless needed `at_once`."""
         if not scanned.backlog.has_unchecked:
             return
         if at_once or not scanned.was_bulk:
@@ -65,7 +68,7 @@ class CommandContext:
             progress.note(tr("The syntax of written files is checked on the next run, which may lower some grades."))
 
     def find(self, reference: str | None) -> Summary:
-        """Index the sources, and return one session with its grade complete."""
+        """Indexes the sources, and returns one session with its grade complete."""
         self.refresh()
         summary = self.sessions.find(reference)
         return self.sessions.find(summary.id) if self.sessions.bring_up_to_date(summary.id, self.cancel) else summary
@@ -86,13 +89,17 @@ class CommandContext:
             progress.warn(tr("{n} more. `codeagent-eval doctor` lists all.", n=len(messages) - _PROBLEMS_PRINTED))
 
     def emit(self, value: object, for_people: Callable[[], str]) -> None:
+        """Prints `value` as JSON under `--json`, and otherwise the text that `for_people` returns."""
         sys.stdout.write(to_json(value) if self.as_json else printable(for_people()) + "\n")
         sys.stdout.flush()
 
     def format_for(self, output: Path | None, formats: Sequence[str]) -> str:
-        """The one that the file's name or `--json` implies, or else the first."""
-        implied = output.suffix.lower().lstrip(".") if output and output != STDOUT else "json" if self.as_json else ""
-        implied = "html" if implied == "htm" else implied
+        """Returns the format that the file's name or `--json` implies, or else the first."""
+        if output and output != STDOUT:
+            suffix = output.suffix.lower().lstrip(".")
+            implied = "html" if suffix == "htm" else suffix
+        else:
+            implied = "json" if self.as_json else ""
         return implied if implied in formats else next(iter(formats))
 
     def deliver(self, report: str, output: Path | None, *, is_json: bool) -> None:
@@ -137,7 +144,7 @@ def with_context(command: Command) -> Command:
 
 
 def with_own_context(command: Command) -> Command:
-    """For a command that reads no sources. Adds `--json`, and passes a `CommandContext` first."""
+    """Adds `--json`, and passes a `CommandContext` first, for a command that reads no sources."""
     opened = _with_app(command)
 
     @functools.wraps(opened)
@@ -149,9 +156,11 @@ def with_own_context(command: Command) -> Command:
 
 
 def _check_text(values: Iterable[object]) -> None:
-    texts = (each for value in values for each in (value if isinstance(value, tuple) else [value]))
-    if any(isinstance(text, str) and text != without_surrogates(text) for text in texts):
-        raise click.UsageError(tr("An argument is not valid UTF-8."))
+    for value in values:
+        if isinstance(value, tuple):
+            _check_text(value)
+        elif isinstance(value, str) and value != without_surrogates(value):
+            raise click.UsageError(tr("An argument is not valid UTF-8."))
 
 
 def _with_app(command: Command) -> Command:
@@ -174,7 +183,7 @@ def _run(command: Command, context: CommandContext, options: dict[str, Any]) -> 
     try:
         with operation(context.sessions.app.bus, name, expected=click.ClickException):
             result = command(context, **options)
-    except (AppError, click.exceptions.Exit, BrokenPipeError):  # the scan before it has still happened
+    except (AppError, click.exceptions.Exit, BrokenPipeError):  # The scan before the failure still needs its copies.
         context.keep_up()
         raise
     context.keep_up()

@@ -1,4 +1,4 @@
-"""The `copies` command."""
+"""Defines the `copies` command."""
 
 import click
 
@@ -7,7 +7,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.formatting import in_sequence
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording.result_words import space_of_copies
-from codeagent_eval.service import copies as kept
+from codeagent_eval.service import copies as service
 
 
 @click.command()
@@ -23,9 +23,9 @@ def copies(context: CommandContext, delete: bool) -> None:
     if delete and is_on:
         raise InputError(tr("Turn off `keepTranscripts` in the settings first, or the copies would be made again."))
     context.refresh()
-    kept.keep_up(sessions, context.cancel)
-    deleted = kept.delete_unevaluated(sessions) if delete else 0
-    space = kept.space(sessions)
+    service.keep_up(sessions, context.cancel)
+    deleted = service.delete_unevaluated(sessions) if delete else 0
+    space = service.space(sessions)
     sentences = [
         trn("Deleted {n} copy.", "Deleted {n} copies.", deleted) if delete else None,
         space_of_copies(space.copies, space.bytes),

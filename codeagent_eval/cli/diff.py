@@ -1,4 +1,4 @@
-"""The `diff` command."""
+"""Defines the `diff` command."""
 
 from typing import TYPE_CHECKING
 
@@ -26,24 +26,30 @@ def diff(context: CommandContext, first: str, second: str) -> None:
 
     Each SESSION is an id, a native id or a unique prefix of either.
     """
-    found = context.sessions.diff(context.find(first), context.find(second), context.cancel)
-    context.warn([f"{each.native_id}: {warning}" for each in (found.first, found.second) for warning in each.warnings])
-    context.emit(found, lambda: _view(found))
+    session_diff = context.sessions.diff(context.find(first), context.find(second), context.cancel)
+    context.warn(
+        [
+            f"{summary.native_id}: {warning}"
+            for summary in (session_diff.first, session_diff.second)
+            for warning in summary.warnings
+        ]
+    )
+    context.emit(session_diff, lambda: _view(session_diff))
 
 
-def _view(found: "SessionDiff") -> str:
+def _view(session_diff: "SessionDiff") -> str:
     def figures(title: str, differences: "list[Difference]") -> list[list[str]]:
         heading = [title, tr("FIRST"), tr("SECOND"), tr("CHANGE"), ""]
-        return [heading, *([*each.cells, each.verdict] for each in differences)]
+        return [heading, *([*difference.cells, difference.verdict] for difference in differences)]
 
-    scores = figures(tr("SCORE"), [found.overall, *found.dimensions])
+    scores = figures(tr("SCORE"), [session_diff.overall, *session_diff.dimensions])
     findings = [
-        [kinds.title(each.kind), _occurrences(each.first), _occurrences(each.second)]
-        for each in (*found.only_in_first, *found.only_in_second, *found.in_both)
+        [kinds.title(pair.kind), _occurrences(pair.first), _occurrences(pair.second)]
+        for pair in (*session_diff.only_in_first, *session_diff.only_in_second, *session_diff.in_both)
     ]
     return sections(
-        table([_heading(tr("First"), found.first), _heading(tr("Second"), found.second)]),
-        table([*scores, [""] * 5, *figures(tr("METRIC"), found.metrics)], "<>>>"),
+        table([_heading(tr("First"), session_diff.first), _heading(tr("Second"), session_diff.second)]),
+        table([*scores, [""] * 5, *figures(tr("METRIC"), session_diff.metrics)], "<>>>"),
         table([[tr("FINDING"), tr("FIRST"), tr("SECOND")], *findings]) if findings else tr("Neither has a finding."),
     )
 
@@ -57,6 +63,6 @@ def _heading(side: str, summary: Summary) -> list[str]:
 def _occurrences(findings: list[Finding]) -> str:
     if not findings:
         return UNKNOWN
-    steps = result_words.steps(sorted({step for each in findings for step in each.steps}))
+    steps = result_words.steps(sorted({step for finding in findings for step in finding.steps}))
     times = f" ×{len(findings)}" if len(findings) > 1 else ""
     return listed(filter(None, [result_words.severity(findings[0].severity) + times, steps]))

@@ -1,4 +1,4 @@
-"""The `doctor` command."""
+"""Defines the `doctor` command."""
 
 import click
 
@@ -22,32 +22,32 @@ _KEY_PLACES = {
 @with_context
 def doctor(context: CommandContext) -> None:
     """Report the sources found, the keyring, the tray, the sandbox and the judge. Calls no model."""
-    found = diagnose(context.sessions, context.scan())
-    context.emit(found, lambda: _view(found))
+    diagnosis = diagnose(context.sessions, context.scan())
+    context.emit(diagnosis, lambda: _view(diagnosis))
 
 
-def _view(found: Diagnosis) -> str:
+def _view(diagnosis: Diagnosis) -> str:
     sources = [
         [
-            agent_name(each.agent) if each.agent else tr("Added"),
-            trn("{n} session", "{n} sessions", each.sessions) if each.found else tr("not found"),
-            abbreviate(each.path),
+            agent_name(source.agent) if source.agent else tr("Added"),
+            trn("{n} session", "{n} sessions", source.sessions) if source.found else tr("not found"),
+            abbreviate(source.path),
         ]
-        for each in found.sources
+        for source in diagnosis.sources
     ]
     judge = tr("not set up, so the rules answer")
-    if found.judge.configured:
-        where = " ".join(filter(None, [found.judge.model, found.judge.api_base]))
-        judge = tr("{model}, key: {place}", model=where, place=tr(_KEY_PLACES[found.judge.key or KeyPlace.NOWHERE]))
+    if diagnosis.judge.configured:
+        where = " ".join(filter(None, [diagnosis.judge.model, diagnosis.judge.api_base]))
+        judge = tr("{model}, key: {place}", model=where, place=tr(_KEY_PLACES[diagnosis.judge.key or KeyPlace.NOWHERE]))
     parts = [
-        [tr("Version"), found.version],
-        [tr("Library"), abbreviate(found.library)],
-        [tr("Settings"), abbreviate(found.settings)],
-        [tr("Log"), abbreviate(found.log)],
-        [tr("Keyring"), found.keyring.detail],
-        [tr("Tray"), found.tray.detail],
-        [tr("Sandbox"), found.sandbox.detail],
+        [tr("Version"), diagnosis.version],
+        [tr("Library"), abbreviate(diagnosis.library)],
+        [tr("Settings"), abbreviate(diagnosis.settings)],
+        [tr("Log"), abbreviate(diagnosis.log)],
+        [tr("Keyring"), diagnosis.keyring.detail],
+        [tr("Tray"), diagnosis.tray.detail],
+        [tr("Sandbox"), diagnosis.sandbox.detail],
         [tr("Judge"), judge],
     ]
-    problems = found.problems and listing(tr_in("things that went wrong", "Problems"), found.problems)
+    problems = diagnosis.problems and listing(tr_in("things that went wrong", "Problems"), diagnosis.problems)
     return sections(table(parts), f"{tr('Sources')}\n{table(sources, indent=INDENT)}", problems)

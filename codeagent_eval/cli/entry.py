@@ -15,11 +15,13 @@ from codeagent_eval.core.text.i18n import language_code, tr, use_language
 from codeagent_eval.core.text.languages import ENGLISH, SYSTEM
 from codeagent_eval.service.scope import Scope
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 def use_utf8() -> None:
-    """Scripts get UTF-8 whatever the locale, and a terminal gets what it can show."""
+    """Writes UTF-8 to pipes and files whatever the locale. A terminal keeps its own encoding."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
@@ -38,7 +40,7 @@ def execute(arguments: Sequence[str]) -> int:
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`
+    except BrokenPipeError:  # This happens after `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
 
@@ -46,7 +48,7 @@ def execute(arguments: Sequence[str]) -> int:
 def _choose_language() -> None:
     try:
         use_language(load_settings(AppPaths.from_environment().settings).language)
-    except InputError:  # whatever needs the settings says so, and `--help` does not
+    except InputError:  # A command that needs the settings reports this, and `--help` still works.
         use_language(SYSTEM)
 
 

@@ -1,4 +1,4 @@
-"""The `evaluate` command."""
+"""Defines the `evaluate` command."""
 
 import click
 from msgspec import structs

@@ -1,4 +1,4 @@
-"""The flags that narrow the list of sessions."""
+"""Defines the flags that narrow the list of sessions."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -33,11 +33,11 @@ class FilterFlags:
     def is_narrowing(self) -> bool:
         return bool(self.text) or self.query != Query(order=self.query.order)
 
-    def apply(self, context: CommandContext, every: list[Summary]) -> list[Summary]:
+    def apply(self, context: CommandContext, summaries: list[Summary]) -> list[Summary]:
         if not self.text:
-            return self.query.apply(every)
+            return self.query.apply(summaries)
         search.update_index(context.sessions, context.cancel)
-        return self.query.apply(every, search.find(context.sessions, self.text, context.cancel))
+        return self.query.apply(summaries, search.find(context.sessions, self.text, context.cancel))
 
 
 def with_filters(model_flag: str) -> Decorator:

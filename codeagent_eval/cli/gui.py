@@ -1,4 +1,4 @@
-"""The `gui` command."""
+"""Defines the `gui` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""The words of `--help`. click takes them at import, before the language is known, so they are translated here."""
+"""Translates the text of `--help`, which click takes at import, before the language is known."""
 
 import inspect
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from codeagent_eval.core.text.i18n import tr
 
 
 def every_command(context: click.Context) -> Iterator[click.Context]:
-    """That of `context`, and all beneath it."""
+    """Yields `context`, and a context for each command beneath it."""
     yield context
     if isinstance(group := context.command, click.Group):
         for name in group.list_commands(context):
@@ -18,18 +18,19 @@ def every_command(context: click.Context) -> Iterator[click.Context]:
 
 
 def help_texts(command: click.Command) -> list[str]:
-    return [inspect.cleandoc(each.help) for each in _with_help(command) if each.help]
+    return [inspect.cleandoc(item.help) for item in _with_help(command) if item.help]
 
 
 def translate_help(root: click.Command) -> None:
     for context in every_command(click.Context(root)):
-        for each in _with_help(context.command):
-            english = inspect.cleandoc(each.help or "")
-            if (words := tr(english)) != english:
-                each.help = words
-                if isinstance(each, click.Command):  # click ends the summary at a Latin full stop
-                    each.short_help = "".join(words.partition("。")[:2])
+        for item in _with_help(context.command):
+            english = inspect.cleandoc(item.help or "")
+            translated = tr(english)
+            if translated != english:
+                item.help = translated
+                if isinstance(item, click.Command):  # click ends a summary only at a Latin full stop.
+                    item.short_help = "".join(translated.partition("。")[:2])
 
 
 def _with_help(command: click.Command) -> list[click.Command | click.Option]:
-    return [command, *(each for each in command.params if isinstance(each, click.Option))]
+    return [command, *(parameter for parameter in command.params if isinstance(parameter, click.Option))]

@@ -1,4 +1,4 @@
-"""What the commands that call models share: their flags, the dry run, and leave to send."""
+"""Provides what the commands that call models share: their flags, the dry run, and asking for consent."""
 
 import sys
 from dataclasses import dataclass
@@ -51,6 +51,8 @@ _FLAGS = [
 
 @dataclass(frozen=True)
 class JudgeFlags:
+    """Holds the flags that `with_judge_flags` adds, which a command receives as `judge`."""
+
     options: JudgeOptions
     yes: bool
     dry_run: bool

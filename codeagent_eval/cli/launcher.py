@@ -1,4 +1,4 @@
-"""The `launcher` command."""
+"""Defines the `launcher` command."""
 
 import click
 
@@ -17,9 +17,10 @@ def launcher(context: CommandContext, remove: bool) -> None:
         started_at_login = entries.starts_at_login()
         entries.set_start_at_login(False)
         path = entries.remove_from_menu()
-        words = tr("Removed {path}", path=abbreviate(path)) if path else tr("It was not in the menu.")
-        words += "\n" + tr("It no longer starts at login.") if started_at_login else ""
+        message = tr("Removed {path}", path=abbreviate(path)) if path else tr("It was not in the menu.")
+        if started_at_login:
+            message += "\n" + tr("It no longer starts at login.")
     else:
         path = entries.add_to_menu()
-        words = tr("CodeAgent Eval is in the menu now: {path}", path=abbreviate(path))
-    context.emit({"path": str(path) if path else None, "installed": not remove}, lambda: words)
+        message = tr("CodeAgent Eval is in the menu now: {path}", path=abbreviate(path))
+    context.emit({"path": str(path) if path else None, "installed": not remove}, lambda: message)

@@ -1,4 +1,4 @@
-"""The `metrics` command."""
+"""Defines the `metrics` command."""
 
 from pathlib import Path
 
@@ -19,11 +19,15 @@ def metrics(context: CommandContext, output: Path | None) -> None:
     """Print durations, tokens, cost, budgets and errors in Prometheus's text format."""
     context.refresh()
     monitor = Monitor(context.sessions)
-    found, _ = monitor.ask(Selection(), lambda cut: prometheus.collect(cut, monitor.budget_uses()))
+    families, _ = monitor.ask(Selection(), lambda data: prometheus.collect(data, monitor.budget_uses()))
     if output:
-        write_file(output, prometheus.to_text(found))
-        if context.as_json:  # otherwise silent, since cron mails whatever is printed
+        write_file(output, prometheus.to_text(families))
+        if context.as_json:  # Otherwise it is silent, because cron mails whatever is printed.
             context.wrote(output)
         return
-    samples = [{"name": s.name, "labels": s.labels, "value": s.value} for each in found for s in each.samples]
-    context.emit(samples, lambda: prometheus.to_text(found).rstrip("\n"))
+    samples = [
+        {"name": sample.name, "labels": sample.labels, "value": sample.value}
+        for metric in families
+        for sample in metric.samples
+    ]
+    context.emit(samples, lambda: prometheus.to_text(families).rstrip("\n"))

@@ -1,4 +1,4 @@
-"""The kinds of argument and option that several commands take."""
+"""Defines the kinds of argument and option that several commands take."""
 
 import functools
 import inspect
@@ -22,11 +22,11 @@ session_argument = click.argument("session", required=False)
 
 
 def choice(*names: str) -> click.Choice[str]:
-    return click.Choice([str(each) for each in names], case_sensitive=False)
+    return click.Choice([str(name) for name in names], case_sensitive=False)
 
 
 def option(name: str, *names: str, **settings: Any) -> Decorator:
-    """One whose help shows its default."""
+    """Returns an option whose help shows its default."""
     return click.option(name, *names, show_default=True, **settings)
 
 
@@ -35,10 +35,12 @@ def count_option(name: str, *names: str, most: int | None = None, **settings: An
 
 
 def output_option(about: str = "Write to this file, not stdout.", *, required: bool = False) -> Decorator:
-    """Add `--output`, to which `-` means stdout."""
+    """Adds `--output`, for which `-` means stdout."""
 
     def destination(_context: click.Context, _parameter: click.Parameter, name: str | None) -> Path | None:
-        return None if name is None else STDOUT if name == "-" else Path(name)
+        if name is None:
+            return None
+        return STDOUT if name == "-" else Path(name)
 
     file = click.Path(dir_okay=False, readable=False, allow_dash=True)
     return click.option("--output", type=file, callback=destination, required=required, help=about)
@@ -59,7 +61,7 @@ def check_new(output: Path | None) -> None:
 
 
 class Finite(click.FloatRange):
-    """NaN is within every range."""
+    """Accepts a number in a range. Unlike `click.FloatRange`, it refuses NaN and infinity."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
@@ -67,13 +69,13 @@ class Finite(click.FloatRange):
 
 
 def grouping(name: str, make: Callable[..., object], flags: Sequence[Decorator]) -> Decorator:
-    """A decorator that adds the flags, and passes one value under `name`. `make` takes theirs, by name."""
+    """Returns a decorator that adds the flags, and passes what `make` builds from their values as `name`."""
     fields = inspect.signature(make).parameters
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapper(*arguments: Any, **options: Any) -> Any:
-            made = make(**{each: options.pop(each) for each in fields if each in options})
+            made = make(**{field: options.pop(field) for field in fields if field in options})
             return command(*arguments, **{name: made}, **options)
 
         flagged: Command = wrapper

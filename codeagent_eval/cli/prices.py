@@ -1,4 +1,4 @@
-"""The `prices` command."""
+"""Defines the `prices` command."""
 
 import click
 
@@ -18,7 +18,8 @@ def prices(context: CommandContext, update: bool, origin: str | None, reset: boo
 
     Prices are fetched only when you ask. Stored costs are then worked out again. Your own prices in the settings win.
     """
-    paths, wants_update = context.sessions.app.paths, update or origin is not None
+    paths = context.sessions.app.paths
+    wants_update = update or origin is not None
     if reset and wants_update:
         raise InputError(tr("Choose either --reset or an update."))
     if origin is not None and not origin.strip():

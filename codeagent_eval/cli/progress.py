@@ -1,4 +1,4 @@
-"""Progress and warnings, on stderr."""
+"""Prints progress and warnings on stderr."""
 
 import sys
 
@@ -46,7 +46,7 @@ def report(event: Event) -> None:
 
 
 def overwrite(line: str, *, is_last: bool) -> None:
-    """For a terminal. The last leaves the line blank."""
+    """Replaces the terminal's current line. The last call leaves it blank."""
     click.echo(f"\r{' ' * width_of(line)}\r" if is_last else f"\r{line}", err=True, nl=False)
 
 

@@ -1,4 +1,4 @@
-"""The commands on saved results."""
+"""Defines the commands that list, show, export and delete saved results."""
 
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def export(context: CommandContext, result_id: str, file_format: str | None, out
     ID is the id of a result, as `history` lists it, or a unique prefix.
     With --format atif, export a whole session: ID is then that session, or one of its results.
     """
-    from codeagent_eval.service import reporting  # no other command needs all that it imports
+    from codeagent_eval.service import reporting  # No other command needs all that it imports.
 
     file_format = file_format or context.format_for(output, FORMATS)
     if file_format == "atif":
@@ -79,6 +79,6 @@ def delete(context: CommandContext, result_id: str) -> None:
 
 
 def _index_if_unknown(context: CommandContext, result_id: str) -> None:
-    """A result that Code Agent stored is known only once its database has been read."""
+    """Scans if the result is unknown. One that Code Agent stored is known only once its database has been read."""
     if not context.sessions.knows_result(result_id):
         context.refresh()

@@ -1,4 +1,4 @@
-"""The commands that list, analyse and forget sessions."""
+"""Defines the commands that list, analyse and forget sessions."""
 
 import click
 from msgspec import structs
@@ -21,15 +21,15 @@ def sessions(context: CommandContext, filters: FilterFlags) -> None:
     """List sessions with their grades, newest first."""
     scanned = context.refresh()
     context.finish_grades(scanned, at_once=filters.query.depends_on_grades)
-    every = context.sessions.overview(filters.include_all).sessions
-    found = filters.apply(context, every)
+    summaries = context.sessions.overview(filters.include_all).sessions
+    found = filters.apply(context, summaries)
     if text := filters.text:
-        snippets = search.snippets(context.sessions, text, [each.id for each in found], context.cancel)
-        found = [structs.replace(each, snippet=snippets[each.id]) for each in found]
+        snippets = search.snippets(context.sessions, text, [summary.id for summary in found], context.cancel)
+        found = [structs.replace(summary, snippet=snippets[summary.id]) for summary in found]
     context.warn([f"{summary.native_id}: {warning}" for summary in found for warning in summary.warnings])
-    if not every and context.as_json:
+    if not summaries and context.as_json:
         progress.note(views.no_sessions(scanned))
-    context.emit(found, lambda: views.sessions(found) if every else views.no_sessions(scanned))
+    context.emit(found, lambda: views.sessions(found) if summaries else views.no_sessions(scanned))
 
 
 @click.command()

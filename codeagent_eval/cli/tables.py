@@ -1,4 +1,4 @@
-"""Plain-text tables that stay aligned with Chinese text in them."""
+"""Formats plain-text tables that stay aligned with Chinese text in them."""
 
 import os
 import shutil
@@ -14,39 +14,39 @@ _NARROWEST = 16
 
 
 def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> str:
-    """`align` has `>` for each right-aligned column. On a terminal, the last column is cut to fit."""
+    """Formats the rows. `align` has `>` for each right-aligned column. On a terminal, the last one is cut to fit."""
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     if widths and sys.stdout.isatty():
         room = shutil.get_terminal_size().columns - len(indent) - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
         widths[-1] = min(widths[-1], max(_NARROWEST, room))
     sides = align.ljust(len(widths))
-    return "\n".join(
-        (indent + _GAP.join(_fit(*each) for each in zip(row, widths, sides, strict=True))).rstrip() for row in cells
-    )
+    lines = (indent + _GAP.join(map(_fit, row, widths, sides)) for row in cells)
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def sections(*parts: object) -> str:
-    """Leaves out the sections that are empty."""
+    """Joins the parts with blank lines, and leaves out the empty ones."""
     return "\n\n".join(str(part) for part in parts if part)
 
 
 def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
-    """Each id cut as short as it can be while it still names one thing."""
+    """Maps each id to its shortest unique prefix. An id with an underscore stays whole."""
     ordered = sorted(ids)
     neighbours = zip(["", *ordered], ordered, [*ordered[1:], ""], strict=False)
     prefixes = {}
-    for before, each, after in neighbours:
-        shared = max(len(os.path.commonprefix([each, other])) for other in (before, after))  # noqa: RUF071
-        prefixes[each] = each[: max(shared + 1, shortest if "_" not in each else len(each))]
+    for before, full_id, after in neighbours:
+        shared = max(len(os.path.commonprefix([full_id, other])) for other in (before, after))  # noqa: RUF071
+        prefixes[full_id] = full_id if "_" in full_id else full_id[: max(shared + 1, shortest)]
     return prefixes
 
 
 def width_of(text: str) -> int:
-    """In a terminal's columns."""
+    """Returns the number of terminal columns that the text takes."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
 
 
 def _fit(text: str, width: int, side: str) -> str:
@@ -61,7 +61,7 @@ def padded(text: str, width: int, side: str = "<") -> str:
 
 
 def block(title: str, text: str) -> str:
-    """Nothing, if there is no text."""
+    """Returns the text indented under its title, or an empty string if there is no text."""
     return f"{title}\n{textwrap.indent(text.rstrip(), INDENT)}" if text.strip() else ""
 
 

@@ -1,4 +1,4 @@
-"""The `trace` command."""
+"""Defines the `trace` command."""
 
 import sys
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from codeagent_eval.core.redaction.scrubbing import Scrubber
     from codeagent_eval.library.views.tracing import Trace
 
-_LONGEST_NAME, _LONGEST_DETAIL = 40, 56
+_LONGEST_NAME = 40
+_LONGEST_DETAIL = 56
 _STATUSES = {
     SpanStatus.ERROR: mark("failed"),
     SpanStatus.REFUSED: mark("refused"),
@@ -45,20 +46,20 @@ def trace(context: CommandContext, session: str | None, url: str | None, content
     """
     if content and url is None:
         raise click.UsageError(tr("--content needs --otlp."))
-    if url is not None:  # before a scan, which can be long
+    if url is not None:  # The address and headers are checked before the scan, which can be long.
         url = address.traces_url(url)
         address.headers()
     session_id = context.find(session).id
-    found = context.sessions.read_trace(session_id, context.cancel)
-    value: dict[str, object] = {"spans": [span_json(span) for span in found.spans] if context.as_json else []}
+    session_trace = context.sessions.read_trace(session_id, context.cancel)
+    value: dict[str, object] = {"spans": [span_json(span) for span in session_trace.spans] if context.as_json else []}
     if url is None:
-        context.warn(found.warnings)
-        context.emit(value, lambda: _view(found))
+        context.warn(session_trace.warnings)
+        context.emit(value, lambda: _view(session_trace))
         return
     from codeagent_eval.service import sending
 
     try:
-        sent = sending.send(context.sessions, session_id, url, content, _show_progress, context.cancel, found)
+        sent = sending.send(context.sessions, session_id, url, content, _show_progress, context.cancel, session_trace)
     finally:
         _show_progress(0, 0)
     context.warn(sent.warnings)
@@ -71,24 +72,26 @@ def _show_progress(done: int, total: int) -> None:
         click.echo(f"\r{padded(line, 60)}\r", err=True, nl=False)
 
 
-def _view(found: "Trace") -> str:
-    from codeagent_eval.core.redaction.scrubbing import Scrubber  # not for `--help`
+def _view(session_trace: "Trace") -> str:
+    from codeagent_eval.core.redaction.scrubbing import Scrubber  # `--help` does not need it.
 
-    spans, scrubber = found.spans, Scrubber(found.session)
+    spans = session_trace.spans
+    scrubber = Scrubber(session_trace.session)
     heading = [tr("STEP"), tr("TIME"), tr("TOKENS"), tr("COST")]
-    header, *figures = table([heading, *(_figures(each, spans[0]) for each in spans)], ">>>>").split("\n")
+    header, *figures = table([heading, *(_figures(span, spans[0]) for span in spans)], ">>>>").split("\n")
     labels = (branch + _label(span, scrubber) for branch, span in zip(_branches(spans), spans, strict=True))
     rows = (f"{padded(left, width_of(header))}  {right}" for left, right in zip(figures, labels, strict=True))
     tree = "\n".join([f"{header}  {tr('SPAN')}", *rows])
-    outcome = kinds.status_title(found.rules.outcome.status) if found.rules.outcome else ""
+    outcome = kinds.status_title(session_trace.rules.outcome.status) if session_trace.rules.outcome else ""
     totals = " · ".join(
-        filter(None, [trn("{n} span", "{n} spans", len(spans)), result_words.overall(found.rules), outcome])
+        filter(None, [trn("{n} span", "{n} spans", len(spans)), result_words.overall(session_trace.rules), outcome])
     )
+    has_estimates = any(span.is_estimate for span in spans)
     notes = [
         totals,
         tr("The log has no timestamps, so the spans are in the order of its steps.") if spans[0].start is None else "",
-        tr("A time with ~ is estimated from what was logged around it.") if any(s.is_estimate for s in spans) else "",
-        *cost_legend(each.cost for each in spans),
+        tr("A time with ~ is estimated from what was logged around it.") if has_estimates else "",
+        *cost_legend(span.cost for span in spans),
     ]
     return sections(tree, "\n".join(filter(None, notes)))
 
@@ -104,15 +107,17 @@ def _label(span: Span, scrubber: "Scrubber") -> str:
     marks = [tr("rewound")] if span.kind is SpanKind.REWOUND else []
     if span.status in _STATUSES and (span.call or span.status is SpanStatus.ERROR):
         marks.append(tr(_STATUSES[span.status]) + (f": {span.error_class.caption}" if span.error_class else ""))
-    marks += dict.fromkeys(kinds.title(each.kind) for each in span.findings)
-    return "  ".join(filter(None, [one_line(span.name, _LONGEST_NAME), detail, *(f"[{each}]" for each in marks)]))
+    marks += dict.fromkeys(kinds.title(finding.kind) for finding in span.findings)
+    return "  ".join(filter(None, [one_line(span.name, _LONGEST_NAME), detail, *(f"[{tag}]" for tag in marks)]))
 
 
 def _branches(spans: Sequence[Span]) -> list[str]:
     last_child = {span.parent_id: span.id for span in spans}
-    below, branches = {spans[0].id: ""}, [""]
+    child_indents = {spans[0].id: ""}
+    branches = [""]
     for span in spans[1:]:
-        above, is_last = below[span.parent_id or ""], last_child[span.parent_id] == span.id
-        branches.append(above + ("└─ " if is_last else "├─ "))
-        below[span.id] = above + ("   " if is_last else "│  ")
+        indent = child_indents[span.parent_id or ""]
+        is_last = last_child[span.parent_id] == span.id
+        branches.append(indent + ("└─ " if is_last else "├─ "))
+        child_indents[span.id] = indent + ("   " if is_last else "│  ")
     return branches

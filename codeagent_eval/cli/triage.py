@@ -1,4 +1,4 @@
-"""The commands by which the user has their say on a session."""
+"""Defines the commands that dismiss findings, and mark or review sessions."""
 
 import click
 
@@ -25,7 +25,7 @@ def dismiss(context: CommandContext, session: str, finding: str, undo: bool) -> 
     session_id = context.find(session).id
     finding_id = triage.find_finding(context.sessions, session_id, finding, context.cancel)
     triage.dismiss(context.sessions, session_id, [finding_id], not undo, context.cancel)
-    _emit_standing(context, session_id)
+    _emit_summary(context, session_id)
 
 
 @click.command()
@@ -43,7 +43,7 @@ def mark(context: CommandContext, session: str, verdict: str, note: str) -> None
         raise click.UsageError(tr("--note needs the verdict worked or failed."))
     session_id = context.find(session).id
     triage.mark(context.sessions, session_id, None if verdict == "none" else Mark(verdict=Verdict(verdict), note=note))
-    _emit_standing(context, session_id)
+    _emit_summary(context, session_id)
 
 
 @click.command()
@@ -57,9 +57,9 @@ def review(context: CommandContext, session: str, undo: bool) -> None:
     """
     session_id = context.find(session).id
     triage.review(context.sessions, session_id, not undo)
-    _emit_standing(context, session_id)
+    _emit_summary(context, session_id)
 
 
-def _emit_standing(context: CommandContext, session_id: str) -> None:
+def _emit_summary(context: CommandContext, session_id: str) -> None:
     summary = context.sessions.find(session_id)
     context.emit(summary, lambda: f"{one_line(summary.display_title)}\n{result_words.grade_and_marks(summary)}")

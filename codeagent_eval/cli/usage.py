@@ -1,4 +1,4 @@
-"""The `usage` command."""
+"""Defines the `usage` command."""
 
 import click
 
@@ -42,7 +42,7 @@ def _view(report: UsageReport) -> str:
         tr("CACHE WRITE"),
         tr("COST"),
     ]
-    rows = [header, *(line(each.key or tr("unknown"), each) for each in report.rows), line(tr("Total"), report.totals)]
+    rows = [header, *(line(row.key or tr("unknown"), row) for row in report.rows), line(tr("Total"), report.totals)]
     unpriced = report.totals.unpriced_tokens and tr(
         "Not in the cost: {n:,} tokens of {models}. Add their prices in Settings.",
         n=report.totals.unpriced_tokens,

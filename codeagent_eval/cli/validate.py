@@ -1,4 +1,4 @@
-"""The `validate` command, and its report."""
+"""Defines the `validate` command, and its report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -77,44 +77,53 @@ def validate(
             print_dry_run(context, plan)
             return
         consent = judge.ask_consent(plan, always=True)
-        found = validating.validate_with_judges(app, samples, options, judges, plan, consent, context.cancel)
+        validation = validating.validate_with_judges(app, samples, options, judges, plan, consent, context.cancel)
     else:
-        found = validating.validate_rules(app, samples, options, context.cancel)
-    context.warn([tr("Skipped {name}: {reason}", name=each.name, reason=each.reason) for each in found.skipped])
-    context.emit(found, lambda: _report(found))
+        validation = validating.validate_rules(app, samples, options, context.cancel)
+    context.warn(
+        [tr("Skipped {name}: {reason}", name=skipped.name, reason=skipped.reason) for skipped in validation.skipped]
+    )
+    context.emit(validation, lambda: _report(validation))
 
 
-def _report(found: "Validation") -> str:
-    heading = tr("{n} sessions of {tasks} tasks; {worked} worked.", n=found.n, tasks=found.tasks, worked=found.worked)
-    method = [result_words.tier(found.tier), found.rubric, *found.models]
-    method += [Cost(found.judging_cost_usd, found.judging_cost_is_estimate).text] if found.models else []
-    measures = (found.score, found.likelihood, found.classic, found.fewer_steps)
+def _report(validation: "Validation") -> str:
+    heading = tr(
+        "{n} sessions of {tasks} tasks; {worked} worked.",
+        n=validation.n,
+        tasks=validation.tasks,
+        worked=validation.worked,
+    )
+    method = [result_words.tier(validation.tier), validation.rubric, *validation.models]
+    if validation.models:
+        method.append(Cost(validation.judging_cost_usd, validation.judging_cost_is_estimate).text)
+    measures = (validation.score, validation.likelihood, validation.classic, validation.fewer_steps)
     areas = [
         ["AUROC", "N", tr("SCORE"), tr("LIKELIHOOD"), tr("CLASSIC"), tr("FEWER STEPS")],
-        [tr("Pooled"), str(found.n), *(_estimate(each.pooled) for each in measures)],
+        [tr("Pooled"), str(validation.n), *(_estimate(measure.pooled) for measure in measures)],
     ]
-    if len(found.sources) > 1:
-        areas.insert(1, [tr("Mean by size"), str(found.n), *(_estimate(each.weighted) for each in measures)])
+    if len(validation.sources) > 1:
+        areas.insert(1, [tr("Mean by size"), str(validation.n), *(_estimate(measure.weighted) for measure in measures)])
         areas += [
-            [name or tr("no source"), str(n), *(_estimate(each.by_source[name]) for each in measures)]
-            for name, n in found.sources.items()
+            [name or tr("no source"), str(n), *(_estimate(measure.by_source[name]) for measure in measures)]
+            for name, n in validation.sources.items()
         ]
     meaning = tr("0.5 is chance and 1 is perfect. In brackets: 95% intervals, from resampling the tasks.")
-    if found.auroc is None:
+    if validation.auroc is None:
         meaning = tr("An AUROC needs, in one source, both a session that worked and one that failed.")
     bands = [
-        [kinds.band(each.band), str(each.n), f"{each.mean_likelihood:.0%}", f"{each.worked_share:.0%}"]
-        for each in found.calibration.bands
+        [kinds.band(band.band), str(band.n), f"{band.mean_likelihood:.0%}", f"{band.worked_share:.0%}"]
+        for band in validation.calibration.bands
     ]
     outcomes = [
-        [kinds.status_title(each.status), str(each.n), f"{each.worked / each.n:.0%}"] for each in found.outcomes
+        [kinds.status_title(count.status), str(count.n), f"{count.worked / count.n:.0%}"]
+        for count in validation.outcomes
     ]
     return sections(
         f"{heading}\n{one_line(' · '.join(method))}",
         f"{table(areas, '<>')}\n{meaning}",
         table([[tr("LIKELIHOOD"), "N", tr("EXPECTED"), tr("WORKED")], *bands], "<>>>")
         + "\n"
-        + tr("Brier score {value:.3f}; always saying 50% gives 0.250.", value=found.calibration.brier),
+        + tr("Brier score {value:.3f}; always saying 50% gives 0.250.", value=validation.calibration.brier),
         table([[tr("OUTCOME"), "N", tr("WORKED")], *outcomes], "<>>"),
     )
 

@@ -1,4 +1,4 @@
-"""Sessions and their results, as text for people."""
+"""Formats sessions and their results as text for people."""
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.cli.tables import INDENT, listing, sections, table, unique_prefixes
@@ -27,7 +27,8 @@ from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.views.details import SessionDetails
 from codeagent_eval.sources.registry import agent_name
 
-_ERRORS_PRINTED, _FINDINGS_PRINTED = 5, 20
+_ERRORS_PRINTED = 5
+_FINDINGS_PRINTED = 20
 
 
 def sessions(summaries: list[Summary]) -> str:
@@ -38,29 +39,25 @@ def sessions(summaries: list[Summary]) -> str:
     rows = [
         [tr("GRADE"), tr("OUTCOME"), tr("LAST ACTIVE"), tr("AGENT"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]
     ]
-    for each in ordered:
-        tokens, title = (
-            compact(each.tokens.total if each.tokens else None),
-            "↳ " * depths.get(each.id, 0) + each.display_title,
-        )
-        if each.transcript_lost:
-            title = f"[{tr('no transcript')}] {title}"
-        rows.append(
-            [
-                _graded(each.score),
-                kinds.status_title(each.outcome.status) + " !" * each.needs_attention if each.outcome else UNKNOWN,
-                local_time(each.ended_at),
-                each.agent,
-                tokens,
-                each.cost_text,
-                ids[each.native_id],
-                title,
-            ]
-        )
-        rows += [[*[""] * 7, f"> {each.snippet}"]] if each.snippet else []
-    legend = any(each.needs_attention for each in ordered) and tr("! needs attention. `analyze ID` says why.")
-    notes = [legend, *cost_legend(each.cost for each in ordered)]
-    return sections(table(rows, "<<<<>>"), "\n".join(each for each in notes if each))
+    for summary in ordered:
+        rows.append(_session_row(summary, ids[summary.native_id], depths.get(summary.id, 0)))
+        if summary.snippet:
+            rows.append([*[""] * 7, f"> {summary.snippet}"])
+    legend = any(summary.needs_attention for summary in ordered) and tr("! needs attention. `analyze ID` says why.")
+    notes = [legend, *cost_legend(summary.cost for summary in ordered)]
+    return sections(table(rows, "<<<<>>"), "\n".join(note for note in notes if note))
+
+
+def _session_row(summary: Summary, short_id: str, depth: int) -> list[str]:
+    title = "↳ " * depth + summary.display_title
+    if summary.transcript_lost:
+        title = f"[{tr('no transcript')}] {title}"
+    outcome = UNKNOWN
+    if summary.outcome:
+        outcome = kinds.status_title(summary.outcome.status) + (" !" if summary.needs_attention else "")
+    tokens = compact(summary.tokens.total if summary.tokens else None)
+    last_active = local_time(summary.ended_at)
+    return [_graded(summary.score), outcome, last_active, summary.agent, tokens, summary.cost_text, short_id, title]
 
 
 def no_sessions(scanned: Refresh) -> str:
@@ -70,114 +67,113 @@ def no_sessions(scanned: Refresh) -> str:
     )
 
 
-def analysis(summary: Summary, found: SessionDetails, results: list[Evaluation]) -> str:
-    tools, tokens, time, messages = (
-        found.metrics.tools,
-        found.metrics.tokens,
-        found.metrics.time,
-        found.metrics.messages,
-    )
-    counts, code = found.events.counts, found.metrics.code
-    figures = [
-        [
-            tr("Grade"),
-            found.rules.unscored_reason or f"{result_words.overall(found.rules)} · {result_words.method(found.rules)}",
-        ],
-        [
-            tr("Time"),
-            tr(
-                "{total}, {active} active, first reply after {response} on average",
-                total=duration(time.duration_ms),
-                active=duration(time.active_ms),
-                response=duration(time.mean_response_ms),
-            ),
-        ],
-        [
-            tr("Messages"),
-            tr("{user} from the user, {agent} from the agent", user=messages.user, agent=messages.assistant),
-        ],
-        [
-            tr("Tool calls"),
-            tr(
-                "{n}, {failed} failed, success {rate}",
-                n=tools.calls,
-                failed=tools.failed,
-                rate=percent(tools.success_rate),
-            ),
-        ],
-        [tr("Tokens"), result_words.token_buckets(summary.tokens)],
-        [
-            tr("Cost"),
-            UNKNOWN
-            if tokens.total is None
-            else result_words.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models),
-        ],
-        [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", code.code_blocks)],
-        [tr("Events"), listed(result_words.event_count(name, n) for name, n in counts.items())],
-    ]
+def analysis(summary: Summary, details: SessionDetails, results: list[Evaluation]) -> str:
+    """Returns what `analyze` prints for a session."""
+    origin = " · ".join(filter(None, [agent_name(summary.agent), summary.project, summary.id]))
     by_tool = [
-        [each.name, number(each.calls), number(each.failed), duration(each.mean_latency_ms)] for each in tools.by_tool
+        [tool.name, number(tool.calls), number(tool.failed), duration(tool.mean_latency_ms)]
+        for tool in details.metrics.tools.by_tool
     ]
     errors = [
-        [tr("step {n}", n=each.step), each.speaker, each.summary] for each in found.events.errors[-_ERRORS_PRINTED:]
+        [tr("step {n}", n=error.step), error.speaker, error.summary]
+        for error in details.events.errors[-_ERRORS_PRINTED:]
     ]
     return sections(
-        f"{one_line(summary.display_title)}\n"
-        + one_line(" · ".join(filter(None, [agent_name(summary.agent), summary.project, summary.id]))),
-        "\n".join(kinds.ending(found.rules.outcome, found.rules.capped_by)),
-        table(figures),
-        _findings(found.rules.findings),
+        f"{one_line(summary.display_title)}\n{one_line(origin)}",
+        "\n".join(kinds.ending(details.rules.outcome, details.rules.capped_by)),
+        table(_figures(summary, details)),
+        _findings(details.rules.findings),
         by_tool and table([[tr("TOOL"), tr("CALLS"), tr("FAILED"), tr("MEAN TIME")], *by_tool], "<>>>"),
         errors and f"{tr('Latest errors')}\n{table(errors, indent=INDENT)}",
         results and history(results),
     )
 
 
-def result(value: Evaluation, saved: bool) -> str:
-    heading = f"{one_line(value.session_title or tr('Untitled session'))}\n{result_words.overall(value)}"
-    if value.unscored_reason:
-        return labelled(heading, value.unscored_reason)
+def _figures(summary: Summary, details: SessionDetails) -> list[list[str]]:
+    """Returns the grade and the metrics, as rows of a label and a evaluation."""
+    rules = details.rules
+    metrics = details.metrics
+    grade = rules.unscored_reason or f"{result_words.overall(rules)} · {result_words.method(rules)}"
+    time = tr(
+        "{total}, {active} active, first reply after {response} on average",
+        total=duration(metrics.time.duration_ms),
+        active=duration(metrics.time.active_ms),
+        response=duration(metrics.time.mean_response_ms),
+    )
+    messages = tr(
+        "{user} from the user, {agent} from the agent", user=metrics.messages.user, agent=metrics.messages.assistant
+    )
+    tools = metrics.tools
+    calls = tr(
+        "{n}, {failed} failed, success {rate}", n=tools.calls, failed=tools.failed, rate=percent(tools.success_rate)
+    )
+    tokens = metrics.tokens
+    cost = UNKNOWN
+    if tokens.total is not None:
+        cost = result_words.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models)
+    return [
+        [tr("Grade"), grade],
+        [tr("Time"), time],
+        [tr("Messages"), messages],
+        [tr("Tool calls"), calls],
+        [tr("Tokens"), result_words.token_buckets(summary.tokens)],
+        [tr("Cost"), cost],
+        [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", metrics.code.code_blocks)],
+        [tr("Events"), listed(result_words.event_count(name, n) for name, n in details.events.counts.items())],
+    ]
+
+
+def result(evaluation: Evaluation, saved: bool) -> str:
+    heading = f"{one_line(evaluation.session_title or tr('Untitled session'))}\n{result_words.overall(evaluation)}"
+    if evaluation.unscored_reason:
+        return labelled(heading, evaluation.unscored_reason)
     dimensions = [
         [
             result_words.dimension(metric.dimension),
             _graded(metric.score),
             f"{metric.weight:.0%}",
-            tr("from the rules") if metric.source is Tier.RULES and value.tier is not Tier.RULES else "",
+            tr("from the rules") if metric.source is Tier.RULES and evaluation.tier is not Tier.RULES else "",
         ]
-        for metric in value.metrics
+        for metric in evaluation.metrics
     ]
     reviews = [
-        [each.name, result_words.verdict(each), number(each.score), each.error or each.summary or ""]
-        for each in value.reviewers
+        [review.name, result_words.verdict(review), number(review.score), review.error or review.summary or ""]
+        for review in evaluation.reviewers
     ]
     remarks = [
-        labelled(each.name, result_words.remark(said))
-        for each in value.reviewers
-        for said in (*each.concerns, *each.findings)
+        labelled(review.name, result_words.remark(remark))
+        for review in evaluation.reviewers
+        for remark in (*review.concerns, *review.findings)
     ]
     faults = [
         and_then(result_words.code_check_subject(check), result_words.code_check_outcome(check))
-        for check in value.code_check or ()
+        for check in evaluation.code_check or ()
         if check.status is CodeStatus.ERROR
     ]
-    given = {kinds.suggestion(each) for each in value.findings[:_FINDINGS_PRINTED]}
-    advice = [each for each in value.top_suggestions if each not in given]
+    given = {kinds.suggestion(finding) for finding in evaluation.findings[:_FINDINGS_PRINTED]}
+    advice = [suggestion for suggestion in evaluation.top_suggestions if suggestion not in given]
+    panel = ""
+    if evaluation.consensus:
+        consensus = labelled(tr("Reviewers"), result_words.consensus(evaluation.consensus))
+        panel = f"{consensus}\n{table(reviews, '<<>', INDENT)}"
     return sections(
         "\n".join(
-            [f"{heading} · {one_line(result_words.method(value))}", *map(one_line, result_words.fallbacks(value))]
+            [
+                f"{heading} · {one_line(result_words.method(evaluation))}",
+                *map(one_line, result_words.fallbacks(evaluation)),
+            ]
         ),
-        "\n".join(kinds.ending(value.outcome, value.capped_by)),
-        one_line(value.ai_summary or ""),
+        "\n".join(kinds.ending(evaluation.outcome, evaluation.capped_by)),
+        one_line(evaluation.ai_summary or ""),
         table(dimensions, "<<>", INDENT),
-        _findings(value.counted_findings),
-        value.consensus
-        and f"{labelled(tr('Reviewers'), result_words.consensus(value.consensus))}\n{table(reviews, '<<>', INDENT)}",
+        _findings(evaluation.counted_findings),
+        panel,
         remarks and listing(tr("What they said"), remarks),
-        "\n".join(map(one_line, result_words.judging_notes(value))),
-        value.code_check
-        and listing(labelled(tr("Code check"), result_words.code_check_totals(value.code_check)), faults),
+        "\n".join(map(one_line, result_words.judging_notes(evaluation))),
+        evaluation.code_check
+        and listing(labelled(tr("Code check"), result_words.code_check_totals(evaluation.code_check)), faults),
         advice and listing(tr("Suggestions"), advice),
-        saved and tr("Saved as {id} on {time}", id=one_line(value.id), time=local_time(value.timestamp)),
+        saved and tr("Saved as {id} on {time}", id=one_line(evaluation.id), time=local_time(evaluation.timestamp)),
     )
 
 
@@ -185,20 +181,26 @@ def history(results: list[Evaluation]) -> str:
     if not results:
         return tr("No saved results yet. `codeagent-eval evaluate` makes one.")
     rows = [
-        [_graded(each.overall_score), local_time(each.timestamp), each.id, result_words.method(each)]
-        for each in results
+        [_graded(saved.overall_score), local_time(saved.timestamp), saved.id, result_words.method(saved)]
+        for saved in results
     ]
     return table([[tr("GRADE"), tr("EVALUATED"), tr("ID"), tr("BY")], *rows])
 
 
 def _findings(findings: list[Finding]) -> str:
     lines = [labelled(tr("Findings"), result_words.finding_totals(findings))] if findings else []
-    for each in findings[:_FINDINGS_PRINTED]:
-        weight = tr("Dismissed") if each.dismissed else result_words.severity(each.severity)
-        facts = [weight, kinds.title(each.kind), result_words.steps(each.steps), result_words.cost_of(each), each.id]
-        lines += [INDENT + one_line(" · ".join(filter(None, facts))), 2 * INDENT + one_line(kinds.message(each))]
-        if each.severity is not Severity.INFO and not each.dismissed:
-            lines.append(f"{2 * INDENT}→ {one_line(kinds.suggestion(each))}")
+    for finding in findings[:_FINDINGS_PRINTED]:
+        weight = tr("Dismissed") if finding.dismissed else result_words.severity(finding.severity)
+        facts = [
+            weight,
+            kinds.title(finding.kind),
+            result_words.steps(finding.steps),
+            result_words.cost_of(finding),
+            finding.id,
+        ]
+        lines += [INDENT + one_line(" · ".join(filter(None, facts))), 2 * INDENT + one_line(kinds.message(finding))]
+        if finding.severity is not Severity.INFO and not finding.dismissed:
+            lines.append(f"{2 * INDENT}→ {one_line(kinds.suggestion(finding))}")
     if len(findings) > _FINDINGS_PRINTED:
         lines.append(INDENT + tr("{n} more. --json lists all.", n=len(findings) - _FINDINGS_PRINTED))
     return "\n".join(lines)

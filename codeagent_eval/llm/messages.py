@@ -20,7 +20,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     model: str
     api_base: str | None = None
     api_key: str | None = None
-    """With `None`, litellm reads the provider's environment variable."""
+    """If it is `None`, litellm reads the provider's environment variable."""
     timeout_seconds: float = 120
     concurrency: int = 4
     """Its host is sent at most this many calls at once."""

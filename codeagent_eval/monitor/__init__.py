@@ -1,1 +1,1 @@
-"""Totals over many sessions, budgets and alerts."""
+"""Computes totals over many sessions, the use of budgets, and alerts."""

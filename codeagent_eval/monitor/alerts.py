@@ -1,4 +1,4 @@
-"""Decides which alerts are due after a scan. Only news fires one, and news is told from history by when it happened."""
+"""Decides which alerts are due after a scan. Only recent events fire one, so importing old logs stays silent."""
 
 from pathlib import Path
 
@@ -15,20 +15,22 @@ from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.monitor import alerts_on_budgets, alerts_on_errors
-from codeagent_eval.monitor.budgets import standings_in
+from codeagent_eval.monitor.budgets import budget_uses_in
 from codeagent_eval.store import alerts, collections, database, sessions
 from codeagent_eval.store.alerts import Watch
 from codeagent_eval.store.database import Store
 
 HEARTBEAT_MS = 300_000
-_LOGGED_LATE_MS = 900_000  # a request can reach its log this long after the time that it bears
+_LOGGED_LATE_MS = 900_000  # A request can reach its log this long after its timestamp.
 _KEPT_MS = 90 * DAY_MS
 
 
 class AlertCheck(Struct, kw_only=True):
+    """Holds the outcome of one check for alerts."""
+
     fired: list[Alert] = []
-    troubled: list[Summary] = []
-    """The live sessions that have a loop or a critical finding, which may be new."""
+    to_inspect: list[Summary] = []
+    """These live sessions have a loop or a critical finding, which may be new."""
     live_since: int = 0
 
 
@@ -40,11 +42,15 @@ class _Due(Struct):
 
 
 def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> AlertCheck | None:
-    """Of the everyday sessions. `None` while an import is unfinished. Can run in a child process."""
+    """Fires the alerts that are due for the everyday sessions. Returns `None` while an import is unfinished.
+
+    `basis` changes whenever the sources or the indexing do. This function can run in a child process.
+    """
     with database.reading(library) as store:
-        collection, earlier = collections.find(store, collections.EVERYDAY), alerts.watch(store)
+        collection = collections.find(store, collections.EVERYDAY)
+        earlier = alerts.watch(store)
         if not collection or not collections.is_settled(store, collection):
-            return None  # until forks are settled, their spend counts twice
+            return None  # Until forks are resolved, their spend counts twice.
         if is_partial and (earlier is None or earlier.basis != basis):
             return None
         due = _find_due(store, collection, earlier, basis, budgets, now)
@@ -56,12 +62,14 @@ def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partia
             alerts.set_watch(store, due.watch)
             alerts.drop_before(store, now - _KEPT_MS)
     live_since = max(due.watch.since, now - SILENCE_MS)
-    troubled = [each for each in due.active if (each.updated_at or 0) > live_since and _is_troubled(each)]
-    return AlertCheck(fired=fired, troubled=troubled, live_since=live_since)
+    to_inspect = [
+        summary for summary in due.active if (summary.updated_at or 0) > live_since and _needs_inspection(summary)
+    ]
+    return AlertCheck(fired=fired, to_inspect=to_inspect, live_since=live_since)
 
 
 def switch_off(library: Path) -> None:
-    """So that what happens meanwhile is history when alerts are switched on again."""
+    """Stops watching, so that what happens meanwhile fires nothing when alerts are switched on again."""
     with database.reading(library) as store:
         is_on = alerts.watch(store) is not None
     if is_on:
@@ -82,23 +90,23 @@ def alert_of_finding(summary: Summary, finding: Finding, now: int) -> Alert:
 def _find_due(
     store: Store, collection: int, earlier: Watch | None, basis: str, budgets: AgentBudgets, now: int
 ) -> _Due:
-    standings = standings_in(store, collection, budgets, now)
-    names = [alerts_on_budgets.name_of(each) for each in standings]
+    uses = budget_uses_in(store, collection, budgets, now)
+    names = [alerts_on_budgets.name_of(use) for use in uses]
     watch = earlier or Watch(since=now, checked_at=now, basis=basis, budgets=names, high_at={})
     if watch.basis != basis:
         watch = structs.replace(watch, since=watch.checked_at, basis=basis, budgets=names)
-    since = min(watch.since, now)  # the clock may have been put back
-    news_since = max(since, min(watch.checked_at, now) - _LOGGED_LATE_MS)
+    since = min(watch.since, now)  # The clock may have been put back.
+    recent_since = max(since, min(watch.checked_at, now) - _LOGGED_LATE_MS)
     errors_since = max(since, now - alerts_on_errors.WINDOW_MS)
-    changed = sessions.active_after(store, collection, min(news_since, errors_since))
-    active = {row: each for row, each in changed.items() if each.listing is not Listing.DELETED}
+    changed = sessions.active_after(store, collection, min(recent_since, errors_since))
+    active = {row: summary for row, summary in changed.items() if summary.listing is not Listing.DELETED}
 
-    found, passed_over = alerts_on_budgets.crossings(store, standings, watch.budgets, active, news_since, now)
+    found, passed_over = alerts_on_budgets.crossings(store, uses, watch.budgets, active, recent_since, now)
     high_at = dict(watch.high_at)
     for rate in alerts_on_errors.high_rates(store, active, range(errors_since + 1, now + CLOCKS_APART_MS)):
         last = high_at.get(rate.name)
         if last is None or now - last > alerts_on_errors.CALM_MS:
-            # Any process that finds this spell gives it the same key.
+            # Any process that finds this burst of errors gives it the same key.
             key = f"errors:{rate.name}:{last or since}"
             found.append(new_alert(key, AlertKind.ERROR_RATE, now, rate.title, rate.text))
         high_at[rate.name] = now
@@ -109,9 +117,9 @@ def _find_due(
 def _is_worth_saving(due: _Due, earlier: Watch | None) -> bool:
     if earlier is None or structs.replace(earlier, checked_at=due.watch.checked_at) != due.watch:
         return True
-    has_news = any((each.updated_at or 0) > earlier.checked_at for each in due.active)
-    return has_news or not 0 <= due.watch.checked_at - earlier.checked_at < HEARTBEAT_MS
+    has_activity = any((summary.updated_at or 0) > earlier.checked_at for summary in due.active)
+    return has_activity or not 0 <= due.watch.checked_at - earlier.checked_at < HEARTBEAT_MS
 
 
-def _is_troubled(summary: Summary) -> bool:
+def _needs_inspection(summary: Summary) -> bool:
     return summary.severity is Severity.CRITICAL or "loop" in summary.finding_kinds

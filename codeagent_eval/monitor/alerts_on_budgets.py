@@ -1,4 +1,4 @@
-"""Finds the marks of a budget that have just been passed."""
+"""Finds the thresholds of a budget that have just been passed."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -24,62 +24,69 @@ _TITLES = {
 }
 
 
-def name_of(standing: BudgetUse) -> str:
-    """With the limit, so that raising a budget arms it again."""
-    return f"{standing.period}:{standing.limit_usd:.10g}:{standing.project or ''}"
+def name_of(use: BudgetUse) -> str:
+    """Returns a budget's key. It includes the limit, so that a raised budget can fire again."""
+    return f"{use.period}:{use.limit_usd:.10g}:{use.project or ''}"
 
 
 def crossings(
     store: Store,
-    standings: Sequence[BudgetUse],
+    uses: Sequence[BudgetUse],
     known: Collection[str],
     active: Mapping[int, Summary],
-    news_since: int,
+    recent_since: int,
     now: int,
 ) -> tuple[list[Alert], set[str]]:
-    """The alerts to fire, and the keys of the marks that are passed in silence: lower ones, and those of history.
+    """Returns the alerts to fire, and the keys of the lower or older thresholds that are passed silently.
 
     A budget that is not `known` has just been set, and the user should hear at once if it is already spent.
     """
-    found, passed_over = [], set()
-    for standing in standings:
-        day = local_time(standing.since, "%Y-%m-%d")
-        keys = {f"budget:{day}:{percent}:{name_of(standing)}": percent for percent in _passed(standing, 0)}
-        if not (new := alerts.unused(store, keys) if keys else None):
+    found = []
+    passed_over = set()
+    for use in uses:
+        day = local_time(use.since, "%Y-%m-%d")
+        keys = {f"budget:{day}:{percent}:{name_of(use)}": percent for percent in _thresholds_passed(use, 0)}
+        if not keys:
+            continue
+        new = alerts.unused(store, keys)
+        if not new:
             continue
         highest = max(keys, key=keys.__getitem__)
-        is_news = keys[highest] not in _passed(standing, _spent_lately(store, standing, active, news_since, now))
-        if highest in new and (is_news or name_of(standing) not in known):
-            found.append(_alert(highest, standing, keys[highest], now))
+        is_recent = keys[highest] not in _thresholds_passed(use, _spent_since(store, use, active, recent_since, now))
+        if highest in new and (is_recent or name_of(use) not in known):
+            found.append(_alert(highest, use, keys[highest], now))
             new.remove(highest)
         passed_over |= new
     return found, passed_over
 
 
-def _passed(standing: BudgetUse, without_usd: float) -> list[int]:
-    share = round(100 * (standing.spent_usd - without_usd) / standing.limit_usd, 6)
+def _thresholds_passed(use: BudgetUse, without_usd: float) -> list[int]:
+    share = round(100 * (use.spent_usd - without_usd) / use.limit_usd, 6)
     return [percent for percent in _PERCENTS if share >= percent]
 
 
-def _spent_lately(store: Store, standing: BudgetUse, active: Mapping[int, Summary], since: int, now: int) -> float:
-    rows = spenders_after(store, [row for row, each in active.items() if covers(standing.project, each.project)], since)
-    start, end = max(standing.since, since - since % QUARTER_HOUR_MS), min(standing.until, now + CLOCKS_APART_MS)
+def _spent_since(store: Store, use: BudgetUse, active: Mapping[int, Summary], since: int, now: int) -> float:
+    rows = spenders_after(
+        store, [row for row, summary in active.items() if covers(use.project, summary.project)], since
+    )
+    start = max(use.since, since - since % QUARTER_HOUR_MS)
+    end = min(use.until, now + CLOCKS_APART_MS)
     spend = spend_between(store, start, end)
     return sum(spend[row].usd for row in rows if row in spend)
 
 
-def _alert(key: str, standing: BudgetUse, percent: int, now: int) -> Alert:
-    template = _TITLES[standing.period][standing.project is not None]
+def _alert(key: str, use: BudgetUse, percent: int, now: int) -> Alert:
+    template = _TITLES[use.period][use.project is not None]
     text: Words = phrase(
         mark("{spent} of {limit}, at API list prices."),
-        spent=standing.spent.text,
-        limit=dollars(standing.limit_usd),
+        spent=use.spent.text,
+        limit=dollars(use.limit_usd),
     )
-    if standing.is_estimate:
+    if use.is_estimate:
         text = sentences(text, phrase(mark("Some of it is estimated.")))
-    if standing.unpriced_tokens:
+    if use.unpriced_tokens:
         text = sentences(
-            text, phrase(mark("Another {tokens} tokens have no price."), tokens=compact(standing.unpriced_tokens))
+            text, phrase(mark("Another {tokens} tokens have no price."), tokens=compact(use.unpriced_tokens))
         )
-    title = phrase(template, percent=percent, project=one_line(standing.project or "", 60))
+    title = phrase(template, percent=percent, project=one_line(use.project or "", 60))
     return new_alert(key, AlertKind.BUDGET, now, title, text)

@@ -15,7 +15,7 @@ from codeagent_eval.store.database import Store
 
 WINDOW_MS = 15 * 60_000
 CALM_MS = 30 * 60_000
-"""How long a rate must stay down before it can fire again."""
+"""A rate must stay down this long before it can fire again."""
 
 
 class _Rule(NamedTuple):
@@ -49,9 +49,10 @@ class HighRate(NamedTuple):
 
 
 def high_rates(store: Store, rows: Collection[int], window: range) -> Iterator[HighRate]:
-    """Over all those sessions together, since an outage is spread among them."""
+    """Yields each rate of failure that is too high. All sessions count together, since an outage affects them all."""
     for name, causes in _failures(store, rows, window).items():
-        rule, failed = _RULES[name], causes.total()
+        rule = _RULES[name]
+        failed = causes.total()
         if failed < rule.fewest_failures:
             continue
         total = failed + _successes(store, name, rows, window)
@@ -62,32 +63,37 @@ def high_rates(store: Store, rows: Collection[int], window: range) -> Iterator[H
 
 
 def _failures(store: Store, rows: Collection[int], window: range) -> dict[str, Counter[int]]:
-    """By class. Each failed attempt at a request counts."""
+    """Counts the failures of requests and of tools by error class. Each failed attempt at a request counts."""
     causes: dict[str, Counter[int]] = {name: Counter() for name in _RULES}
-    notes, copies = activity.notes(store, rows), dict[int, int]()
+    notes = activity.notes(store, rows)
+    first_rows: dict[int, int] = {}
     for row, _, packed in activity.packed(store, "errors", rows):
         for error, note in zip(_records("errors", packed), notes.get(row, ()), strict=False):
-            if error["at"] not in window or copies.setdefault(error["identity"] or -row, row) != row:
+            if error["at"] not in window:
+                continue
+            if first_rows.setdefault(error["identity"] or -row, row) != row:  # Another session holds it too.
                 continue
             if error["tool"] != NO_NAME:
                 causes["tools"][error["class"]] += 1
-            elif error["origin"] == CallOrigin.MAIN:  # sub-agents' answered requests are not counted either
+            elif error["origin"] == CallOrigin.MAIN:  # Sub-agents' answered requests are not counted either.
                 causes["requests"][error["class"]] += max(1, note.retries + (not note.recovered))
     return causes
 
 
 def _successes(store: Store, name: str, rows: Collection[int], window: range) -> int:
     column = "replies" if name == "requests" else "calls"
-    records = (each for _, _, packed in activity.packed(store, column, rows) for each in _records(column, packed))
-    lately = [each for each in records if each["at"] in window]
+    records = (record for _, _, packed in activity.packed(store, column, rows) for record in _records(column, packed))
+    in_window = [record for record in records if record["at"] in window]
     if name == "requests":
-        return len(lately)
+        return len(in_window)
     # Some logs never say that a call worked.
     return sum(
-        each["status"] != STATUS_CODES[CallStatus.FAILED] and each["origin"] != CallOrigin.COPIED for each in lately
+        call["status"] != STATUS_CODES[CallStatus.FAILED] and call["origin"] != CallOrigin.COPIED for call in in_window
     )
 
 
 def _records(column: str, packed: bytes) -> Iterator[dict[str, Any]]:
     layout = LAYOUTS[column]
-    return (dict(zip(layout, each, strict=True)) for each in struct.iter_unpack("<" + "".join(layout.values()), packed))
+    return (
+        dict(zip(layout, values, strict=True)) for values in struct.iter_unpack("<" + "".join(layout.values()), packed)
+    )

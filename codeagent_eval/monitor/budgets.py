@@ -1,4 +1,4 @@
-"""What has been spent against each of the user's budgets, over the sessions that `usage` covers."""
+"""Computes what has been spent against each of the user's budgets, over the sessions that `usage` covers."""
 
 import math
 from collections.abc import Iterator
@@ -20,17 +20,19 @@ Period = Literal["day", "month"]
 
 
 class BudgetUse(Struct, frozen=True, kw_only=True):
+    """Holds one budget for the current day or month, and what has been spent against it."""
+
     project: str | None
-    """As the user wrote it. `None` for the overall budget."""
+    """This is the project as the user wrote it, or `None` for the overall budget."""
     period: Period
     since: int
     until: int
     limit_usd: float
     spent_usd: float
-    """On the requests that have a price."""
+    """This covers only the requests that have a price."""
     unpriced_tokens: int
     session_ids: list[str]
-    """Dearest first."""
+    """The most expensive session is first."""
     is_estimate: bool = False
 
     @property
@@ -39,43 +41,56 @@ class BudgetUse(Struct, frozen=True, kw_only=True):
 
 
 def budget_uses(library: Path, collection: str, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
-    """The overall budgets and then each project's, the day before the month."""
+    """Returns the use of the overall budgets and then of each project's, with the day before the month."""
     with database.reading(library) as store:
-        return standings_in(store, collections.find(store, collection), budgets, now)
+        return budget_uses_in(store, collections.find(store, collection), budgets, now)
 
 
-def standings_in(store: Store, collection: int, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
-    limits, bounds = list(_limits(budgets)), _bounds(datetime.fromtimestamp(now / 1000).date())
-    spend = {period: spend_between(store, *bounds[period]) for period in {period for _, period, _ in limits}}
-    counted = sessions.counted(store, collection, {row for each in spend.values() for row in each}) if spend else {}
-    # By period and folder: each session, and what it spent.
-    shares: dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]] = {period: {} for period in spend}
-    for period, by_row in spend.items():
-        for row, spent in by_row.items():
-            if owner := counted.get(row):
-                shares[period].setdefault(owner[1], []).append((owner[0], spent))
-    found = []
+def budget_uses_in(store: Store, collection: int, budgets: AgentBudgets, now: int) -> list[BudgetUse]:
+    """Works like `budget_uses`, on a store that is already open."""
+    limits = list(_limits(budgets))
+    bounds = _bounds(datetime.fromtimestamp(now / 1000).date())
+    spend = _spend_by_folder(store, collection, {period: bounds[period] for _, period, _ in limits})
+    uses = []
     for project, period, limit in limits:
-        own = [each for folder, some in shares[period].items() if covers(project, folder) for each in some]
-        own.sort(key=lambda each: (-each[1].usd, each[0]))
-        found.append(
+        covered = [pair for folder, pairs in spend[period].items() if covers(project, folder) for pair in pairs]
+        covered.sort(key=lambda pair: (-pair[1].usd, pair[0]))
+        since, until = bounds[period]
+        uses.append(
             BudgetUse(
                 project=project,
                 period=period,
-                since=bounds[period][0],
-                until=bounds[period][1],
+                since=since,
+                until=until,
                 limit_usd=limit,
-                spent_usd=round(math.fsum(spent.usd for _, spent in own), 10),
-                unpriced_tokens=sum(spent.unpriced_tokens for _, spent in own),
-                session_ids=[session_id for session_id, _ in own],
-                is_estimate=any(spent.is_estimate for _, spent in own),
+                spent_usd=round(math.fsum(spent.usd for _, spent in covered), 10),
+                unpriced_tokens=sum(spent.unpriced_tokens for _, spent in covered),
+                session_ids=[session_id for session_id, _ in covered],
+                is_estimate=any(spent.is_estimate for _, spent in covered),
             )
         )
-    return found
+    return uses
+
+
+def _spend_by_folder(
+    store: Store, collection: int, bounds: dict[Period, tuple[int, int]]
+) -> dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]]:
+    """Returns each session's id and what it spent, by period and then by the session's folder."""
+    if not bounds:
+        return {}
+    spend = {period: spend_between(store, since, until) for period, (since, until) in bounds.items()}
+    counted = sessions.counted(store, collection, {row for by_row in spend.values() for row in by_row})
+    grouped: dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]] = {period: {} for period in spend}
+    for period, by_row in spend.items():
+        for row, spent in by_row.items():
+            if row in counted:
+                session_id, folder = counted[row]
+                grouped[period].setdefault(folder, []).append((session_id, spent))
+    return grouped
 
 
 def covers(project: str | None, folder: str | None) -> bool:
-    """Whether a budget for `project` counts a session that ran in `folder`."""
+    """Returns whether a budget for `project` counts a session that ran in `folder`."""
     return project is None or bool(folder and is_in(folder, project))
 
 

@@ -1,4 +1,4 @@
-"""Failed model requests and tool calls: by class, over time, and the latest."""
+"""Reports failed model requests and tool calls: by class, over time, and the latest."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from codeagent_eval.store import activity, database
 from codeagent_eval.store.activity import NO_NAME, UNKNOWN, Note
 
 MOST_RECENT = 200
-_HANDLING_OF = np.array([0, *(list(Handling).index(each.handling) for each in sorted(ErrorClass))])
+_HANDLING_OF = np.array([0, *(list(Handling).index(error_class.handling) for error_class in sorted(ErrorClass))])
 
 
 class ErrorSource(StrEnum):
@@ -35,7 +35,7 @@ class RecentError(NamedTuple):
     summary: Summary
     error_class: ErrorClass
     tool: str | None
-    """`None` for a model request."""
+    """It is `None` for a model request."""
     model: str
     note: Note
 
@@ -49,46 +49,51 @@ class ErrorsReport(NamedTuple):
     has_sessions: bool
 
 
-def errors_report(cut: SelectedData, source: ErrorSource, include_asides: bool) -> ErrorsReport:
-    every = cut.snapshot.errors
-    is_request = every["tool"] == NO_NAME
-    wanted = np.where(is_request, counted(every, True), counted(every, include_asides))
+def errors_report(data: SelectedData, source: ErrorSource, include_asides: bool) -> ErrorsReport:
+    all_errors = data.snapshot.errors
+    is_request = all_errors["tool"] == NO_NAME
+    wanted = np.where(is_request, counted(all_errors, True), counted(all_errors, include_asides))
     if source is not ErrorSource.ALL:
         wanted &= is_request == (source is ErrorSource.REQUESTS)
-    errors = cut.of(every | {"place": np.arange(every["at"].size)}, wanted)
+    errors = data.of(all_errors | {"index": np.arange(all_errors["at"].size)}, wanted)
     handling = _HANDLING_OF[errors["class"]]
-    classes = [(ErrorClass(code), _tally(cut, rows)) for code, rows in groups(errors, "class")]
+    classes = [(ErrorClass(code), _totals(data, rows)) for code, rows in groups(errors, "class")]
     return ErrorsReport(
-        _tally(cut, errors),
-        {each: _tally(cut, where(errors, handling == n)) for n, each in enumerate(Handling)},
-        sorted(classes, key=lambda each: -each[1].errors),
-        cut.timeline(errors, list(Handling), handling),
-        _recent(cut, every, errors),
-        bool(cut.of(cut.snapshot.sessions)["at"].size),
+        _totals(data, errors),
+        {kind: _totals(data, where(errors, handling == n)) for n, kind in enumerate(Handling)},
+        sorted(classes, key=lambda pair: -pair[1].errors),
+        data.timeline(errors, list(Handling), handling),
+        _recent(data, all_errors, errors),
+        bool(data.of(data.snapshot.sessions)["at"].size),
     )
 
 
-def _tally(cut: SelectedData, errors: Table) -> ErrorTotals:
+def _totals(data: SelectedData, errors: Table) -> ErrorTotals:
     last = int(errors["at"].max(initial=UNKNOWN))
     retries = int(errors["retries"].sum())
     return ErrorTotals(
-        errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, cut.find_sessions(errors)
+        errors["at"].size, retries, session_count(errors), None if last == UNKNOWN else last, data.lookup(errors)
     )
 
 
-def _recent(cut: SelectedData, every: Table, errors: Table) -> list[RecentError]:
-    snapshot = cut.snapshot
-    latest = errors["place"][np.argsort(errors["at"], kind="stable")[::-1][:MOST_RECENT]]
-    holders, starts = every["session"][latest].tolist(), np.flatnonzero(np.diff(every["session"], prepend=-1))
-    positions = (latest - starts[np.searchsorted(starts, latest, "right") - 1]).tolist()
+def _recent(data: SelectedData, all_errors: Table, selected: Table) -> list[RecentError]:
+    """Returns the latest of the selected errors, each with its text from the library."""
+    snapshot = data.snapshot
+    latest = selected["index"][np.argsort(selected["at"], kind="stable")[::-1][:MOST_RECENT]]
+    sessions = all_errors["session"][latest].tolist()
+    # Each session's errors are adjacent, so an error's distance from the first of them finds its note.
+    starts = np.flatnonzero(np.diff(all_errors["session"], prepend=-1))
+    offsets = (latest - starts[np.searchsorted(starts, latest, "right") - 1]).tolist()
     with database.reading(snapshot.library) as store:
-        notes = activity.notes(store, {snapshot.rows[each] for each in holders})
-    tools, models = cut.names(every["tool"][latest]), cut.names(every["model"][latest])
-    found = []
-    for place, holder, position, tool, model in zip(latest, holders, positions, tools, models, strict=True):
-        # A session that has been rewritten since the snapshot may no longer hold it.
-        for note in notes.get(snapshot.rows[holder], [])[position : position + 1]:
-            if note.at == every["at"][place]:
-                error_class = ErrorClass(every["class"][place])
-                found.append(RecentError(snapshot.summaries[holder], error_class, tool or None, model, note))
-    return found
+        notes = activity.notes(store, {snapshot.rows[session] for session in sessions})
+    tools = data.names(all_errors["tool"][latest])
+    models = data.names(all_errors["model"][latest])
+    recent = []
+    for index, session, offset, tool, model in zip(latest, sessions, offsets, tools, models, strict=True):
+        session_notes = notes.get(snapshot.rows[session], [])
+        # A session that has been rewritten since the snapshot may no longer hold the error.
+        if offset < len(session_notes) and session_notes[offset].at == all_errors["at"][index]:
+            error_class = ErrorClass(all_errors["class"][index])
+            summary = snapshot.summaries[session]
+            recent.append(RecentError(summary, error_class, tool or None, model, session_notes[offset]))
+    return recent

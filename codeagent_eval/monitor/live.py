@@ -1,5 +1,6 @@
-"""The sessions that are running, and those that were active last."""
+"""Reports the sessions that are running, and those that were active last."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +17,18 @@ class LiveReport(NamedTuple):
     recent: list[Summary]
 
 
-def live_report(cut: SelectedData) -> LiveReport:
-    """What is running is listed whatever the period."""
-    ever = SelectedData(cut.snapshot, structs.replace(cut.selection, period=None))
-    running, newest = [each for each in _newest(ever) if each.mid_turn and each.is_running], _newest(cut)
-    ids = {each.id for each in running}
-    return LiveReport(running, [each for each in newest[: MOST_RECENT + len(ids)] if each.id not in ids][:MOST_RECENT])
+def live_report(data: SelectedData) -> LiveReport:
+    """Lists the running sessions whatever the selected period, and the latest of the others within it."""
+    all_time = SelectedData(data.snapshot, structs.replace(data.selection, period=None))
+    running = [summary for summary in _newest(all_time) if summary.mid_turn and summary.is_running]
+    running_ids = {summary.id for summary in running}
+    others = (summary for summary in _newest(data) if summary.id not in running_ids)
+    return LiveReport(running, list(islice(others, MOST_RECENT)))
 
 
-def _newest(cut: SelectedData) -> list[Summary]:
-    rows = cut.of(cut.snapshot.sessions)
-    return [cut.snapshot.summaries[each] for each in rows["session"][np.argsort(-rows["at"], kind="stable")].tolist()]
+def _newest(data: SelectedData) -> list[Summary]:
+    rows = data.of(data.snapshot.sessions)
+    return [
+        data.snapshot.summaries[position]
+        for position in rows["session"][np.argsort(-rows["at"], kind="stable")].tolist()
+    ]

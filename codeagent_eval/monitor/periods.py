@@ -1,4 +1,4 @@
-"""Stretches of the user's own calendar, and the bars that they are cut into."""
+"""Defines ranges of days in local time, and the buckets that a chart divides them into."""
 
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
@@ -12,6 +12,8 @@ _HOUR_MS = 3_600_000
 
 
 class Period(NamedTuple):
+    """Holds a range of local days, with both ends included."""
+
     first: date
     last: date
 
@@ -51,14 +53,15 @@ class Unit(StrEnum):
 class Buckets(NamedTuple):
     unit: Unit
     edges: list[int]
-    """When each starts, and then when the last ends."""
+    """They give the time at which each bucket starts, and then the time at which the last ends."""
 
     @property
     def size(self) -> int:
         return len(self.edges) - 1
 
 
-# unit: (the most days that it is used for, the start of the nth one after that which holds a day)
+# Each unit has the longest period that it is used for, in days, and a function. That takes a day and a number n, and
+# returns the start of the nth bucket after the one that holds the day.
 _UNITS: dict[Unit, tuple[float, Callable[[date, int], date]]] = {
     Unit.DAY: (100, lambda day, n: day + timedelta(n)),
     Unit.WEEK: (560, lambda day, n: day + timedelta(7 * n - day.weekday())),
@@ -68,10 +71,10 @@ _UNITS: dict[Unit, tuple[float, Callable[[date, int], date]]] = {
 
 
 def buckets(period: Period) -> Buckets:
-    """The first and the last may be part of a week, month or year."""
+    """Divides a period for a chart. The first and the last bucket may be only part of a week, month or year."""
     if period.days == 1:
         return Buckets(Unit.HOUR, [*range(period.since, period.until, _HOUR_MS), period.until])
-    unit = next(each for each, (most, _) in _UNITS.items() if period.days <= most)
+    unit = next(candidate for candidate, (most, _) in _UNITS.items() if period.days <= most)
     starts: Iterator[date] = (_UNITS[unit][1](period.first, n) for n in count(1))
     inner = map(day_start, takewhile(lambda day: day <= period.last, starts))
     return Buckets(unit, [period.since, *inner, period.until])

@@ -1,4 +1,4 @@
-"""All that the library holds, as Prometheus metrics. Their names and labels are a public contract."""
+"""Turns the library's figures into Prometheus metrics. Their names and labels are a public contract."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -41,23 +41,27 @@ def to_text(metrics: Sequence[Metric]) -> str:
     return generate_latest(registry).decode()
 
 
-def collect(cut: SelectedData, budget_uses: Sequence[BudgetUse]) -> list[Metric]:
-    snapshot, counter, histogram = cut.snapshot, partial(_counter, cut), partial(_histogram, cut)
+def collect(data: SelectedData, budget_uses: Sequence[BudgetUse]) -> list[Metric]:
+    snapshot = data.snapshot
+    counter = partial(_counter, data)
+    histogram = partial(_histogram, data)
     turns, replies, calls = map(snapshot.table, ("turns", "replies", "calls"))
     errors = where(snapshot.errors, snapshot.errors["origin"] != CallOrigin.COPIED)
-    spend, main = snapshot.spend, where(calls, calls["origin"] == CallOrigin.MAIN)
+    spend = snapshot.spend
+    main = where(calls, calls["origin"] == CallOrigin.MAIN)
     asides = where(calls, np.isin(calls["origin"], (CallOrigin.SUBAGENT, CallOrigin.REWOUND)))
     errors = errors | {"handling": errors["class"], "source": (errors["tool"] != NO_NAME).astype(int)}
     tokens = CounterMetricFamily("agent_tokens", "Tokens, each once.", labels=("agent", "model", "type"))
-    for labels, rows in _grouped(cut, spend, ("agent", "model")):
+    for labels, rows in _grouped(data, spend, ("agent", "model")):
         for bucket in Tokens.__struct_fields__:
             tokens.add_metric([*labels, bucket], float(rows[bucket].sum()))
     budgets = GaugeMetricFamily(
         "agent_budget_remaining_dollars", "What is left of a budget. Negative once over.", labels=("period", "project")
     )
-    for each in budget_uses:
-        budgets.add_metric([each.period, each.project or ""], round(each.limit_usd - each.spent_usd, 10))
-    priced, unpriced = where(spend, spend["priced"]), where(spend, ~spend["priced"])
+    for use in budget_uses:
+        budgets.add_metric([use.period, use.project or ""], round(use.limit_usd - use.spent_usd, 10))
+    priced = where(spend, spend["priced"])
+    unpriced = where(spend, ~spend["priced"])
     estimated = where(spend, spend["estimated_cost"] > 0)
     return [
         counter("agent_requests", "Prompts that users gave.", turns, ()),
@@ -81,16 +85,16 @@ def collect(cut: SelectedData, budget_uses: Sequence[BudgetUse]) -> list[Metric]
 
 
 def _counter(
-    cut: SelectedData, name: str, about: str, table: Table, by: tuple[str, ...], amount: str | None = None
+    data: SelectedData, name: str, about: str, table: Table, by: tuple[str, ...], amount: str | None = None
 ) -> Metric:
     family = CounterMetricFamily(name, about, labels=("agent", *by))
-    for labels, rows in _grouped(cut, table, ("agent", *by)):
+    for labels, rows in _grouped(data, table, ("agent", *by)):
         family.add_metric(labels, round(float(rows[amount].sum()), 10) if amount else rows["session"].size)
     return family
 
 
 def _histogram(
-    cut: SelectedData,
+    data: SelectedData,
     name: str,
     about: str,
     table: Table,
@@ -101,19 +105,19 @@ def _histogram(
 ) -> Metric:
     family = HistogramMetricFamily(name, about, labels=("agent", *by))
     limits = [*bounds, np.inf]
-    for labels, rows in _grouped(cut, where(table, table[column] != UNKNOWN), ("agent", *by)):
+    for labels, rows in _grouped(data, where(table, table[column] != UNKNOWN), ("agent", *by)):
         counts = np.searchsorted(np.sort(rows[column]) / per_unit, limits, "right").tolist()
         buckets = list(zip(map(floatToGoString, limits), counts, strict=True))
         family.add_metric(labels, buckets, float(rows[column].sum(dtype=float)) / per_unit)
     return family
 
 
-def _grouped(cut: SelectedData, table: Table, by: tuple[str, ...]) -> list[tuple[list[str], Table]]:
-    """Names that differ only in what cannot be printed are one label, since a series may not appear twice."""
-    words = [one_line(each) or "unknown" for each in cut.snapshot.words]
+def _grouped(data: SelectedData, table: Table, by: tuple[str, ...]) -> list[tuple[list[str], Table]]:
+    """Splits the rows by label. Names that print alike are merged, since a series may not appear twice."""
+    printable_names = [one_line(name) or "unknown" for name in data.snapshot.name_codes]
     first: dict[str, int] = {}
-    merged = np.array([first.setdefault(each, code) for code, each in enumerate(words)])
-    table = table | {"agent": cut.snapshot.sessions["agent"][table["session"]]}
+    merged = np.array([first.setdefault(name, code) for code, name in enumerate(printable_names)])
+    table = table | {"agent": data.snapshot.sessions["agent"][table["session"]]}
     table |= {name: merged[table[name]] for name in by if name not in _CODED}
 
     def split(rows: Table, names: tuple[str, ...]) -> Iterator[tuple[list[str], Table]]:
@@ -121,7 +125,7 @@ def _grouped(cut: SelectedData, table: Table, by: tuple[str, ...]) -> list[tuple
             yield [], rows
             return
         for code, part in groups(rows, names[0]):
-            label = _CODED.get(names[0], words.__getitem__)(code)
-            yield from (([label, *labels], each) for labels, each in split(part, names[1:]))
+            label = _CODED.get(names[0], printable_names.__getitem__)(code)
+            yield from (([label, *labels], group) for labels, group in split(part, names[1:]))
 
-    return sorted(split(table, by), key=lambda each: each[0])
+    return sorted(split(table, by), key=lambda pair: pair[0])

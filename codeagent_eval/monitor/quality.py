@@ -1,4 +1,4 @@
-"""Grades and outcomes over time, and the findings that recur. A session counts on the day that it was last active."""
+"""Reports grades and outcomes over time, and recurring findings. A session counts on the day it was last active."""
 
 from typing import NamedTuple
 
@@ -19,12 +19,14 @@ class SessionCount(NamedTuple):
 
 
 class Recurring(NamedTuple):
+    """Describes one kind of finding across the sessions that have it."""
+
     kind: str
     sessions: int
     share: float
-    """A percentage of the graded sessions."""
+    """This is a percentage of the graded sessions."""
     cost_usd: float | None
-    """All that those sessions cost, as far as it is priced."""
+    """This is the whole cost of those sessions, as far as it is priced."""
     is_partly_priced: bool
     find_sessions: SessionLookup
     estimated_usd: float
@@ -43,20 +45,23 @@ class QualityReport(NamedTuple):
     recurring: list[Recurring]
 
 
-def quality_report(cut: SelectedData) -> QualityReport:
-    snapshot, period = cut.snapshot, cut.selection.period
-    rows = cut.of(snapshot.grades)
-    rows["shortfall"] = np.where(rows["score"] == UNKNOWN, 0, 101 - rows["score"])  # so that the worst lead
-    graded, ended = where(rows, rows["score"] != UNKNOWN), where(rows, rows["status"] != 0)
-    earlier = SelectedData(snapshot, structs.replace(cut.selection, period=period.previous)) if period else None
+def quality_report(data: SelectedData) -> QualityReport:
+    snapshot = data.snapshot
+    period = data.selection.period
+    rows = data.of(snapshot.grades)
+    rows["shortfall"] = np.where(rows["score"] == UNKNOWN, 0, 101 - rows["score"])  # This ranks the worst first.
+    graded = where(rows, rows["score"] != UNKNOWN)
+    ended = where(rows, rows["status"] != 0)
+    earlier = SelectedData(snapshot, structs.replace(data.selection, period=period.previous)) if period else None
 
     def count(table: Table) -> SessionCount:
-        return SessionCount(table["session"].size, cut.find_sessions(table, "shortfall"))
+        return SessionCount(table["session"].size, data.lookup(table, "shortfall"))
 
     def having(*statuses: Status) -> Table:
-        return where(rows, np.isin(rows["status"], [snapshot.words[each] for each in statuses]))
+        return where(rows, np.isin(rows["status"], [snapshot.name_codes[status] for status in statuses]))
 
-    floors, statuses = -np.array(list(GRADE_FLOORS.values())), snapshot.words.encode(Status)
+    floors = -np.array(list(GRADE_FLOORS.values()))
+    statuses = snapshot.name_codes.encode(Status)
     outcome = np.argsort(statuses)[np.searchsorted(np.sort(statuses), ended["status"])]
     return QualityReport(
         count(rows),
@@ -66,9 +71,9 @@ def quality_report(cut: SelectedData) -> QualityReport:
         count(having(Status.VERIFIED)),
         count(having(*BAD_ENDINGS)),
         count(where(rows, rows["attention"])),
-        cut.timeline(graded, list(GRADE_FLOORS), np.searchsorted(floors, -graded["score"]), rank="shortfall"),
-        cut.timeline(ended, list(Status), outcome, rank="shortfall"),
-        _recurring(cut, graded["session"]),
+        data.timeline(graded, list(GRADE_FLOORS), np.searchsorted(floors, -graded["score"]), rank="shortfall"),
+        data.timeline(ended, list(Status), outcome, rank="shortfall"),
+        _recurring(data, graded["session"]),
     )
 
 
@@ -77,8 +82,10 @@ def _mean(scores: Array) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def _recurring(cut: SelectedData, graded: Array) -> list[Recurring]:
-    spend, findings, size = cut.snapshot.spend, cut.snapshot.findings, len(cut.snapshot.rows)
+def _recurring(data: SelectedData, graded: Array) -> list[Recurring]:
+    spend = data.snapshot.spend
+    findings = data.snapshot.findings
+    size = len(data.snapshot.rows)
     hits = where(findings, (np.bincount(graded, minlength=size) > 0)[findings["session"]])
     summed = {name: spend[name] for name in ("cost", "estimated_cost", "priced")} | {"unpriced": ~spend["priced"]}
     for name, weights in summed.items():
@@ -90,9 +97,9 @@ def _recurring(cut: SelectedData, graded: Array) -> list[Recurring]:
             100 * rows["session"].size / graded.size,
             priced_cost(rows),
             bool(rows["unpriced"].any()),
-            cut.find_sessions(rows, "cost"),
+            data.lookup(rows, "cost"),
             round(float(rows["estimated_cost"].sum()), 10),
         )
-        for kind, rows in cut.groups(hits, "kind")
+        for kind, rows in data.groups(hits, "kind")
     ]
-    return sorted(found, key=lambda each: (-each.sessions, -(each.cost_usd or 0), each.kind))
+    return sorted(found, key=lambda finding: (-finding.sessions, -(finding.cost_usd or 0), finding.kind))

@@ -1,4 +1,4 @@
-"""Narrowing a snapshot by the Monitor's filters, and the ways back from a figure to its sessions."""
+"""Narrows a snapshot by the Monitor's filters, and finds the sessions behind a figure."""
 
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -13,13 +13,13 @@ from codeagent_eval.monitor.periods import Buckets, Period, buckets
 from codeagent_eval.monitor.snapshot import Array, Snapshot, Table
 from codeagent_eval.store.activity import UNKNOWN
 
-_BEFORE_ANY_AGENT = 1_577_836_800_000  # 2020
+_BEFORE_ANY_AGENT = 1_577_836_800_000  # This is the start of 2020.
 SessionLookup = Callable[[], list[str]]
-"""Gives the ids of the sessions behind a figure, those that add most to it first."""
+"""It returns the ids of the sessions behind a figure, largest contributor first. It runs only on a click."""
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """`None` lets everything through."""
+    """Holds the Monitor's filters. A filter that is `None` lets everything through."""
 
     period: Period | None = None
     agent: str | None = None
@@ -28,18 +28,20 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 class Timeline(NamedTuple):
+    """Holds the data of a stacked bar chart."""
+
     buckets: Buckets
     keys: list[str]
     values: Array
-    """By key, and then by bucket."""
+    """They are indexed by key, and then by bucket."""
     find_sessions: Callable[[int, int | None], SessionLookup]
-    """Takes a bucket, and the position of a key or `None` for the whole bar."""
+    """It takes a bucket, and the position of a key or `None` for the whole bar."""
     undated: float
-    """The amount that is in no bar."""
+    """This amount has no time, and so is in no bar."""
 
 
 class Choices(NamedTuple):
-    """What the filters can be set to, the latest used first."""
+    """Holds the values that the filters can be set to, the most recently used first."""
 
     agents: list[str]
     projects: list[str]
@@ -48,55 +50,62 @@ class Choices(NamedTuple):
 
 
 class SelectedData:
+    """Applies a `Selection` to the tables of a `Snapshot`. Each of the Monitor's reports is a function of one."""
+
     def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
-        self.snapshot, self.selection = snapshot, selection
+        self.snapshot = snapshot
+        self.selection = selection
 
     def of(self, table: Table, wanted: Array | None = None) -> Table:
+        """Returns the rows that pass the filters and, if it is given, the `wanted` mask."""
         return where(table, self.passing(table) if wanted is None else self.passing(table) & wanted)
 
     def passing(self, table: Table) -> Array:
-        """A table without a model's column passes by the models that the session used."""
-        chosen, words = self.selection, self.snapshot.words
-        keep: Array = self._sessions[table["session"]]
+        """Returns a mask of the rows that pass. Without a model column, the session's models decide."""
+        chosen = self.selection
+        name_codes = self.snapshot.name_codes
+        keep: Array = self._passing_sessions[table["session"]]
         if chosen.period:
             keep &= (table["at"] >= chosen.period.since) & (table["at"] < chosen.period.until)
         if chosen.model is not None:
-            keep &= table["model"] == words[chosen.model] if "model" in table else self._users[table["session"]]
+            if "model" in table:
+                keep &= table["model"] == name_codes[chosen.model]
+            else:
+                keep &= self._uses_model[table["session"]]
         return keep
 
     def names(self, codes: Array) -> list[str]:
-        words = list(self.snapshot.words)
-        return [words[code] for code in codes.tolist()]
+        names = list(self.snapshot.name_codes)
+        return [names[code] for code in codes.tolist()]
 
     def groups(self, table: Table, column: str) -> Iterator[tuple[str, Table]]:
-        """The rows for each name in a column."""
-        words = list(self.snapshot.words)
-        return ((words[code], rows) for code, rows in groups(table, column))
+        """Yields each name in a column, with its rows."""
+        names = list(self.snapshot.name_codes)
+        return ((names[code], rows) for code, rows in groups(table, column))
 
-    def find_sessions(
-        self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None
-    ) -> SessionLookup:
-        """To the sessions of these rows, by their sum of `weight`, then by their number of rows, then newest first."""
+    def lookup(self, table: Table, weight: str | None = None, only: Callable[[], Array] | None = None) -> SessionLookup:
+        """Returns a lookup of these rows' sessions, ranked by the sum of `weight`, the number of rows, and recency."""
         snapshot = self.snapshot
 
         def ranked() -> list[str]:
-            rows, size = where(table, only()) if only else table, len(snapshot.rows)
+            rows = where(table, only()) if only else table
+            size = len(snapshot.rows)
             counts = np.bincount(rows["session"], minlength=size)
             sums = np.bincount(rows["session"], rows[weight], size) if weight else counts
-            held = np.flatnonzero(counts)
-            order = np.lexsort((-snapshot.sessions["at"][held], -counts[held], -sums[held]))
-            return [snapshot.summaries[each].id for each in held[order].tolist()]
+            present = np.flatnonzero(counts)
+            order = np.lexsort((-snapshot.sessions["at"][present], -counts[present], -sums[present]))
+            return [snapshot.summaries[position].id for position in present[order].tolist()]
 
         return ranked
 
     def lookup_by_peak(self, table: Table, column: str) -> SessionLookup:
-        """To the sessions that have anything in `column`, by their highest."""
+        """Returns a lookup of the sessions that have anything in `column`, ranked by their highest value."""
 
         def ranked() -> list[str]:
             peaks = np.zeros(len(self.snapshot.rows))
             np.maximum.at(peaks, table["session"], table[column])
             order = np.argsort(-peaks, kind="stable")[: np.count_nonzero(peaks)]
-            return [self.snapshot.summaries[each].id for each in order.tolist()]
+            return [self.snapshot.summaries[position].id for position in order.tolist()]
 
         return ranked
 
@@ -106,41 +115,43 @@ class SelectedData:
         """Sums `amount`, or counts rows. `series` holds each row's position in `keys`. Undated rows are left out."""
         is_dated = table["at"] != UNKNOWN
         undated = float(table[amount][~is_dated].sum() if amount else (~is_dated).sum())
-        table, series = where(table, is_dated), series[is_dated]
+        table = where(table, is_dated)
+        series = series[is_dated]
         times = table["at"]
         period = self.selection.period or _covering(times)
         bars = buckets(period)
         bar = np.searchsorted(bars.edges[1:-1], times, "right")
         values = np.bincount(series * bars.size + bar, table[amount] if amount else None, len(keys) * bars.size)
 
-        def find_sessions(bucket: int, key: int | None) -> SessionLookup:
-            return self.find_sessions(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
+        def lookup_for_bar(bucket: int, key: int | None) -> SessionLookup:
+            return self.lookup(table, rank or amount, lambda: (bar == bucket) & (key is None or series == key))
 
-        return Timeline(bars, keys, values.reshape(len(keys), bars.size), find_sessions, undated)
+        return Timeline(bars, keys, values.reshape(len(keys), bars.size), lookup_for_bar, undated)
 
     @cached_property
-    def _sessions(self) -> Array:
+    def _passing_sessions(self) -> Array:
         sessions = self.snapshot.sessions
         keep = np.ones(len(self.snapshot.rows), bool)
         for column, name in (("agent", self.selection.agent), ("project", self.selection.project)):
             if name is not None:
-                keep &= sessions[column] == self.snapshot.words[name]
+                keep &= sessions[column] == self.snapshot.name_codes[name]
         return keep
 
     @cached_property
-    def _users(self) -> Array:
+    def _uses_model(self) -> Array:
         spend = self.snapshot.spend
-        using = spend["session"][spend["model"] == self.snapshot.words[self.selection.model or ""]]
+        using = spend["session"][spend["model"] == self.snapshot.name_codes[self.selection.model or ""]]
         return np.bincount(using, minlength=len(self.snapshot.rows)) > 0
 
 
 def _covering(times: Array) -> Period:
-    """A damaged clock's times go in the first or the last bar, and do not stretch the chart."""
+    """Returns the period of these times. Implausible ones are ignored, so that they do not stretch the chart."""
     likely = times[(times >= _BEFORE_ANY_AGENT) & (times < day_start(date.today(), 2))]
     return Period.covering(likely.min(), likely.max()) if likely.size else Period.ending(date.today(), 1)
 
 
 def where(table: Table, keep: Array) -> Table:
+    """Returns the rows for which `keep` is true."""
     if keep.all():
         return dict(table)
     positions = np.flatnonzero(keep)
@@ -148,9 +159,13 @@ def where(table: Table, keep: Array) -> Table:
 
 
 def groups(table: Table, column: str) -> Iterator[tuple[int, Table]]:
+    """Yields each code in a column, with its rows."""
     codes = table[column]
-    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")  # a radix sort
-    ordered, sizes = {name: values[order] for name, values in table.items()}, np.bincount(codes)
+    order = np.argsort(
+        codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable"
+    )  # On small integers, this is a radix sort.
+    ordered = {name: values[order] for name, values in table.items()}
+    sizes = np.bincount(codes)
     ends = np.cumsum(sizes)
     for code in np.flatnonzero(sizes).tolist():
         yield code, {name: values[ends[code] - sizes[code] : ends[code]] for name, values in ordered.items()}
@@ -162,12 +177,13 @@ def session_count(table: Table) -> int:
 
 def choices(snapshot: Snapshot) -> Choices:
     def latest_first(table: Table, column: str) -> list[str]:
-        latest = np.full(len(snapshot.words), UNKNOWN - 1)
+        latest = np.full(len(snapshot.name_codes), UNKNOWN - 1)
         np.maximum.at(latest, table[column], table["at"])
         used = np.flatnonzero(latest[1:] >= UNKNOWN) + 1
         return SelectedData(snapshot, Selection()).names(used[np.argsort(-latest[used], kind="stable")])
 
-    sessions, spend = snapshot.sessions, snapshot.spend
+    sessions = snapshot.sessions
+    spend = snapshot.spend
     last = int(sessions["at"].max(initial=UNKNOWN))
     named = (latest_first(sessions, "agent"), latest_first(sessions, "project"), latest_first(spend, "model"))
     return Choices(*named, None if last == UNKNOWN else last)

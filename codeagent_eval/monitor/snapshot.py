@@ -1,4 +1,4 @@
-"""The library as arrays, so that a view is a few passes over them. Each table loads when it is first needed."""
+"""Loads the library into NumPy arrays, so that each of the Monitor's views takes only a few passes over them."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -18,12 +18,12 @@ from codeagent_eval.store.usage import SpendLine
 
 Array = NDArray[Any]
 Table = dict[str, Array]
-"""Columns of one length. `session` is a position in `Snapshot.summaries`, and `at` a time or `UNKNOWN`."""
+"""It holds columns of one length. `session` is a position in `Snapshot.summaries`, and `at` a time or `UNKNOWN`."""
 SPEND = "spend"
 
 
 class NameCodes(dict[str, int]):
-    """Numbers names as they are met. 0 is the empty one, which stands for unknown."""
+    """Gives each name a number when it is first seen. 0 is the empty name, which stands for unknown."""
 
     def __init__(self) -> None:
         super().__init__({"": 0})
@@ -37,88 +37,98 @@ class NameCodes(dict[str, int]):
 
 
 class Snapshot:
-    """Covers the sessions of `sessions --all`. Use it on one thread at a time."""
+    """Holds the sessions of `sessions --all` as tables, each of which loads when it is first needed.
+
+    Use it on one thread at a time.
+    """
 
     def __init__(self, library: Path, collection: str, earlier: "Snapshot | None" = None) -> None:
-        """Of the tables that `earlier` has loaded, only the sessions that have changed are loaded again."""
+        """Reuses the tables that `earlier` has loaded, and loads only the changed sessions again."""
         self.library = library
         with database.reading(library) as store:
-            every = sessions.stamped_summaries(store, collections.find(store, collection))
-        copies = redundant_copies(summary for _, summary in every.values())
+            stored = sessions.stamped_summaries(store, collections.find(store, collection))
+        copies = redundant_copies(summary for _, summary in stored.values())
         self._versions = {
             row: (stamp, summary)
-            for row, (stamp, summary) in every.items()
+            for row, (stamp, summary) in stored.items()
             if summary.listing is not Listing.DELETED and summary.id not in copies
         }
         self.rows = list(self._versions)
         self.summaries: list[Summary] = [summary for _, summary in self._versions.values()]
         self._positions = {row: position for position, row in enumerate(self.rows)}
         self._tables: dict[str, Table] = {}
-        self.words = NameCodes()
-        """Of every column that holds names."""
+        self.name_codes = NameCodes()
+        """Every column that holds names uses these codes."""
         if earlier:
             self._carry_over(earlier)
         self.sessions: Table = {
             "session": np.arange(len(self.rows)),
-            "at": np.array([each.ended_at or UNKNOWN for each in self.summaries], np.int64),
-            "agent": self.words.encode(each.agent for each in self.summaries),
-            "project": self.words.encode(each.project or "" for each in self.summaries),
+            "at": np.array([summary.ended_at or UNKNOWN for summary in self.summaries], np.int64),
+            "agent": self.name_codes.encode(summary.agent for summary in self.summaries),
+            "project": self.name_codes.encode(summary.project or "" for summary in self.summaries),
         }
 
     @property
     def spend(self) -> Table:
-        """`cost` is 0 where `priced` is false."""
+        """Returns the spend lines. `cost` is 0 where `priced` is false."""
         return self.table(SPEND)
 
     @cached_property
     def errors(self) -> Table:
-        """With a failure that an earlier session holds too marked as copied."""
+        """Returns the failures. One that an earlier session holds too is marked as copied."""
         table = self.table("errors")
-        identity, holder = table["identity"], np.array(self.rows, np.int64)[table["session"]]
+        identity = table["identity"]
+        holder = np.array(self.rows, np.int64)[table["session"]]
         known = np.flatnonzero(identity)
         order = known[np.lexsort((holder[known], identity[known]))]
         _, firsts, groups = np.unique(identity[order], return_index=True, return_inverse=True)
         origin = table["origin"].copy()
-        origin[order[holder[order] != holder[order[firsts]][groups]]] = CallOrigin.COPIED
+        first_holder = holder[order[firsts]][groups]
+        origin[order[holder[order] != first_holder]] = CallOrigin.COPIED
         return table | {"origin": origin}
 
     @cached_property
     def grades(self) -> Table:
-        """A row for each session. `score` is `UNKNOWN` for one with none."""
+        """Returns a row for each session. `score` is `UNKNOWN` for one with no grade."""
         return {
             **self.sessions,
-            "score": np.array([UNKNOWN if each.score is None else each.score for each in self.summaries], np.intp),
-            "status": self.words.encode(each.outcome.status if each.outcome else "" for each in self.summaries),
-            "attention": np.array([each.needs_attention for each in self.summaries], bool),
+            "score": np.array(
+                [UNKNOWN if summary.score is None else summary.score for summary in self.summaries], np.intp
+            ),
+            "status": self.name_codes.encode(
+                summary.outcome.status if summary.outcome else "" for summary in self.summaries
+            ),
+            "attention": np.array([summary.needs_attention for summary in self.summaries], bool),
         }
 
     @cached_property
     def findings(self) -> Table:
-        """A row for each kind that counts against each session."""
-        kinds = [each.finding_kinds for each in self.summaries]
+        """Returns a row for each kind of finding that counts against each session."""
+        kinds = [summary.finding_kinds for summary in self.summaries]
         holders = np.repeat(self.sessions["session"], np.fromiter(map(len, kinds), np.intp))
-        return {"session": holders, "kind": self.words.encode(chain.from_iterable(kinds))}
+        return {"session": holders, "kind": self.name_codes.encode(chain.from_iterable(kinds))}
 
     @cached_property
     def plan_limits(self) -> list[tuple[Summary, PlanLimit]]:
         with database.reading(self.library) as store:
             found = activity.plan_limits(store)
         held = ((self._positions[row], limits) for row, limits in found.items() if row in self._positions)
-        return [(self.summaries[position], each) for position, limits in held for each in limits]
+        return [(self.summaries[position], limit) for position, limits in held for limit in limits]
 
     def table(self, name: str) -> Table:
-        """`SPEND`, or one of `LAYOUTS`. Each session's records are together, and in their order."""
+        """Returns the table `SPEND`, or one of `LAYOUTS`. Each session's records are adjacent and in order."""
         if name not in self._tables:
             self._tables[name] = self._load(name, self.rows)
         return self._tables[name]
 
     def _carry_over(self, earlier: "Snapshot") -> None:
-        tables = earlier._tables.copy()  # before the words, to which another thread may be adding
-        self.words.update(earlier.words.copy())
+        tables = earlier._tables.copy()  # This is copied before the names, to which another thread may be adding.
+        self.name_codes.update(earlier.name_codes.copy())
         changed = {row for row, version in self._versions.items() if version != earlier._versions.get(row)}
         moved = np.array([-1 if row in changed else self._positions.get(row, -1) for row in earlier.rows], np.intp)
         for name, old in tables.items():
-            kept, new = old | {"session": moved[old["session"]]}, self._load(name, changed)
+            kept = old | {"session": moved[old["session"]]}
+            new = self._load(name, changed)
             is_kept = kept["session"] >= 0
             self._tables[name] = {column: np.concatenate([kept[column][is_kept], new[column]]) for column in new}
 
@@ -129,11 +139,12 @@ class Snapshot:
 
     def _as_spend(self, found: list[tuple[Any, ...]]) -> Table:
         names = ("row", *SpendLine._fields)
-        columns = dict(zip(names, zip(*found, strict=True) if found else [()] * len(names), strict=True))
+        values_by_column = zip(*found, strict=True) if found else [()] * len(names)
+        columns = dict(zip(names, values_by_column, strict=True))
         table = {
             "session": self._positions_of(columns.pop("row")),
-            "at": np.array([each or UNKNOWN for each in columns.pop("start")], np.int64),
-            "model": self.words.encode(each or "" for each in columns.pop("model")),
+            "at": np.array([start or UNKNOWN for start in columns.pop("start")], np.int64),
+            "model": self.name_codes.encode(model or "" for model in columns.pop("model")),
             **{name: np.array(values, float) for name, values in columns.items()},
         }
         table["priced"] = ~np.isnan(table["cost"])
@@ -150,7 +161,8 @@ class Snapshot:
         table = {name: np.ascontiguousarray(records[name]) for name in fields}
         table["session"] = np.repeat(self._positions_of(rows), sizes)
         names = msgspec.json.decode(f"[{','.join(name_lists)}]", type=list[list[str]])
-        codes, lengths = self.words.encode(chain.from_iterable(names)), np.fromiter(map(len, names), np.intp)
+        codes = self.name_codes.encode(chain.from_iterable(names))
+        lengths = np.fromiter(map(len, names), np.intp)
         offsets = np.repeat(np.cumsum(lengths) - lengths, sizes)
         for name in table.keys() & {"model", "tool"}:
             table[name] = codes[offsets + table[name]]

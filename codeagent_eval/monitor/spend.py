@@ -1,4 +1,4 @@
-"""Tokens and cost over time, and by model, project or agent."""
+"""Reports tokens and cost over time, and by model, project or agent."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.monitor.totals import Totals
 
 OTHERS = "\0others"
-"""The key of the series that holds all but the largest. No name can be this."""
+"""This is the key of the series that sums all the smaller ones. No real name can equal it."""
 _MOST_SERIES = 6
 
 
@@ -46,22 +46,25 @@ class SpendReport(NamedTuple):
     limits: list[Limit]
 
 
-def spend_report(cut: SelectedData, by: str, measure: str) -> SpendReport:
-    lines, period = _lines(cut, by), cut.selection.period
+def spend_report(data: SelectedData, by: str, measure: str) -> SpendReport:
+    lines = _lines(data, by)
+    period = data.selection.period
     before: dict[str, float] | None = None
     if period:
-        earlier = _lines(SelectedData(cut.snapshot, structs.replace(cut.selection, period=period.previous)), by)
-        before = dict(zip(cut.snapshot.words, np.bincount(earlier["key"], earlier["cost"]).tolist(), strict=False))
-    shares = [
-        _share(cut, key, rows, measure, None if before is None else before.get(key, 0))
-        for key, rows in cut.groups(lines, "key")
+        earlier = _lines(SelectedData(data.snapshot, structs.replace(data.selection, period=period.previous)), by)
+        before = dict(
+            zip(data.snapshot.name_codes, np.bincount(earlier["key"], earlier["cost"]).tolist(), strict=False)
+        )
+    rows = [
+        _row(data, key, group, measure, None if before is None else before.get(key, 0))
+        for key, group in data.groups(lines, "key")
     ]
-    shares.sort(key=lambda each: (-(each.cost_usd or 0) if measure == "cost" else 0, -each.tokens.total, each.key))
+    rows.sort(key=lambda row: (-(row.cost_usd or 0) if measure == "cost" else 0, -row.tokens.total, row.key))
     return SpendReport(
-        _share(cut, "", lines, measure, None if before is None else sum(before.values())),
-        shares,
-        _timeline(cut, lines, shares, measure),
-        _limits(cut),
+        _row(data, "", lines, measure, None if before is None else sum(before.values())),
+        rows,
+        _timeline(data, lines, rows, measure),
+        _limits(data),
     )
 
 
@@ -69,12 +72,12 @@ def priced_cost(lines: Table) -> float | None:
     return round(float(lines["cost"].sum()), 10) if lines["priced"].any() or not lines["priced"].size else None
 
 
-def _lines(cut: SelectedData, by: str) -> Table:
-    lines = cut.of(cut.snapshot.spend)
-    return lines | {"key": lines[by] if by in lines else cut.snapshot.sessions[by][lines["session"]]}
+def _lines(data: SelectedData, by: str) -> Table:
+    lines = data.of(data.snapshot.spend)
+    return lines | {"key": lines[by] if by in lines else data.snapshot.sessions[by][lines["session"]]}
 
 
-def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> SpendRow:
+def _row(data: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> SpendRow:
     cost = priced_cost(lines)
     estimated_cost = round(float(lines["estimated_cost"].sum()), 10)
     is_unpriced = ~lines["priced"]
@@ -87,39 +90,41 @@ def _share(cut: SelectedData, key: str, lines: Table, measure: str, cost_before:
         cost_usd=cost,
         cost_is_estimate=estimated_cost > 0,
         estimated_cost_usd=estimated_cost,
-        estimated_models=_distinct_names(cut, lines["model"][lines["estimated_cost"] > 0]),
+        estimated_models=_distinct_names(data, lines["model"][lines["estimated_cost"] > 0]),
         unpriced_tokens=int(lines["tokens"][is_unpriced].sum()),
-        unpriced_models=_distinct_names(cut, lines["model"][is_unpriced]),
+        unpriced_models=_distinct_names(data, lines["model"][is_unpriced]),
         saved_usd=None if cost is None else round(float(lines["saved"].sum()), 10),
         cost_before=cost_before,
-        find_sessions=cut.find_sessions(lines, measure),
+        find_sessions=data.lookup(lines, measure),
         top_step_usd=float(top_steps.max(initial=0)) or None,
-        find_by_top_step=cut.lookup_by_peak(lines, "dearest"),
+        find_by_top_step=data.lookup_by_peak(lines, "dearest"),
         is_top_step_estimated=bool(top_steps.size and lines["estimated_cost"][top_steps.argmax()]),
     )
 
 
-def _distinct_names(cut: SelectedData, codes: Array) -> list[str]:
-    return sorted(cut.names(np.unique(codes))) if codes.size else []
+def _distinct_names(data: SelectedData, codes: Array) -> list[str]:
+    return sorted(data.names(np.unique(codes))) if codes.size else []
 
 
-def _timeline(cut: SelectedData, lines: Table, shares: list[SpendRow], measure: str) -> Timeline:
-    keys = [each.key for each in shares if measure == "tokens" or each.cost_usd]
+def _timeline(data: SelectedData, lines: Table, rows: list[SpendRow], measure: str) -> Timeline:
+    keys = [row.key for row in rows if measure == "tokens" or row.cost_usd]
     if len(keys) > _MOST_SERIES:
         keys = [*keys[: _MOST_SERIES - 1], OTHERS]
-    positions = np.full(len(cut.snapshot.words), len(keys) - 1 if OTHERS in keys else -1)
+    positions = np.full(len(data.snapshot.name_codes), len(keys) - 1 if OTHERS in keys else -1)
     for position, key in enumerate(keys):
         if key != OTHERS:
-            positions[cut.snapshot.words[key]] = position
+            positions[data.snapshot.name_codes[key]] = position
     series = positions[lines["key"]]
     drawn = {name: lines[name][series >= 0] for name in ("session", "at", measure)}
-    return cut.timeline(drawn, keys, series[series >= 0], measure)
+    return data.timeline(drawn, keys, series[series >= 0], measure)
 
 
-def _limits(cut: SelectedData) -> list[Limit]:
-    """The latest reading of each window. A plan belongs to an account, so only the agent's filter applies."""
+def _limits(data: SelectedData) -> list[Limit]:
+    """Returns the latest reading of each plan limit. A plan belongs to an account, so only the agent filter applies."""
     latest: dict[tuple[str, str], Limit] = {}
-    for summary, reading in sorted(cut.snapshot.plan_limits, key=lambda each: each[1].timestamp):
-        if cut.selection.agent in (None, summary.agent):
+    for summary, reading in sorted(data.snapshot.plan_limits, key=lambda pair: pair[1].timestamp):
+        if data.selection.agent in (None, summary.agent):
             latest[summary.agent, reading.name] = Limit(summary.agent, summary.id, reading)
-    return sorted(latest.values(), key=lambda each: (each.agent, each.reading.window_minutes or 0, each.reading.name))
+    return sorted(
+        latest.values(), key=lambda limit: (limit.agent, limit.reading.window_minutes or 0, limit.reading.name)
+    )

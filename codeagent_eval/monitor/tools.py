@@ -1,4 +1,4 @@
-"""How often each tool is called, how well it works and how long it takes; and how long the models take."""
+"""Reports how often each tool is called, how well it works and how long it takes, and how long the models take."""
 
 import math
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from codeagent_eval.monitor.selection import SelectedData, SessionLookup, sessio
 from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, CallOrigin
 
-SEQUENCE_LENGTH, _MOST_SEQUENCES = 3, 10
+SEQUENCE_LENGTH = 3
+_MOST_SEQUENCES = 10
 
 
 class Latency(NamedTuple):
-    """In milliseconds, of the calls whose time is known."""
+    """Summarises the calls whose duration is known, in milliseconds."""
 
     timed: int = 0
     total: int | None = None
@@ -29,10 +30,10 @@ class ToolUse(NamedTuple):
     calls: int
     failed: int
     success_rate: float | None
-    """A percentage of the calls that worked or failed."""
+    """This is a percentage of the calls that either worked or failed."""
     latency: Latency
     errors: list[tuple[ErrorClass, int]]
-    """The commonest first."""
+    """The most common class is first."""
     busiest: SessionLookup
     slowest: SessionLookup
     failing: SessionLookup
@@ -72,36 +73,36 @@ class ToolsReport(NamedTuple):
         return self.by_origin[CallOrigin.COPIED]
 
 
-def tools_report(cut: SelectedData, include_asides: bool) -> ToolsReport:
+def tools_report(data: SelectedData, include_asides: bool) -> ToolsReport:
     """Covers the main agents' visible conversations, and with `include_asides` sub-agents' and rewound calls too."""
-    every = cut.snapshot.table("calls")
-    passing = cut.passing(every)
-    places = np.flatnonzero(passing & counted(every, include_asides))
-    calls = {name: every[name][places] for name in ("session", "tool", "status", "duration")}
-    failures = cut.snapshot.errors
-    failures = cut.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
-    classes = {name: rows["class"] for name, rows in cut.groups(_only(failures, "tool", "class"), "tool")}
-    tools = [_tool(cut, name, rows, classes.get(name)) for name, rows in cut.groups(calls, "tool")]
-    replies = _only(cut.of(cut.snapshot.table("replies")), "session", "model", "duration")
-    models = [_model(cut, name, rows) for name, rows in cut.groups(replies, "model")]
+    all_calls = data.snapshot.table("calls")
+    passing = data.passing(all_calls)
+    indexes = np.flatnonzero(passing & counted(all_calls, include_asides))
+    calls = {name: all_calls[name][indexes] for name in ("session", "tool", "status", "duration")}
+    failures = data.snapshot.errors
+    failures = data.of(failures, (failures["tool"] != NO_NAME) & counted(failures, include_asides))
+    classes = {name: rows["class"] for name, rows in data.groups(_only(failures, "tool", "class"), "tool")}
+    tools = [_tool(data, name, rows, classes.get(name)) for name, rows in data.groups(calls, "tool")]
+    replies = _only(data.of(data.snapshot.table("replies")), "session", "model", "duration")
+    models = [_model(data, name, rows) for name, rows in data.groups(replies, "model")]
     return ToolsReport(
-        _tool(cut, "", calls, failures["class"]),
-        {each: int(np.count_nonzero(passing & (every["origin"] == each.value))) for each in CallOrigin},
-        sorted(tools, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
-        _model(cut, "", replies),
-        sorted(models, key=lambda each: (-(each.latency.total or 0), -each.calls, each.name)),
-        _chains(cut, calls, every["follows"][places[1:]] & (np.diff(places) == 1)),
+        _tool(data, "", calls, failures["class"]),
+        {origin: int(np.count_nonzero(passing & (all_calls["origin"] == origin.value))) for origin in CallOrigin},
+        sorted(tools, key=lambda tool: (-(tool.latency.total or 0), -tool.calls, tool.name)),
+        _model(data, "", replies),
+        sorted(models, key=lambda model: (-(model.latency.total or 0), -model.calls, model.name)),
+        _sequences(data, calls, all_calls["follows"][indexes[1:]] & (np.diff(indexes) == 1)),
     )
 
 
 def counted(table: Table, include_asides: bool) -> Array:
-    """A copy never is: the call ran once."""
+    """Returns a mask of the rows that count. A copy never does, because the call ran once."""
     mask: Array = table["origin"] != CallOrigin.COPIED if include_asides else table["origin"] == CallOrigin.MAIN
     return mask
 
 
 def latency(durations: Array) -> Latency:
-    """A percentile is the least time that at least that share of the calls kept within."""
+    """Summarises the durations. Percentiles are by nearest rank."""
     known = durations[durations != UNKNOWN]
     if not known.size:
         return Latency()
@@ -115,9 +116,10 @@ def _only(table: Table, *columns: str) -> Table:
     return {name: table[name] for name in columns}
 
 
-def _tool(cut: SelectedData, name: str, calls: Table, classes: Array | None) -> ToolUse:
+def _tool(data: SelectedData, name: str, calls: Table, classes: Array | None) -> ToolUse:
     has_failed = calls["status"] == STATUS_CODES[CallStatus.FAILED]
-    failed, worked = int(has_failed.sum()), int((calls["status"] == STATUS_CODES[CallStatus.OK]).sum())
+    failed = int(has_failed.sum())
+    worked = int((calls["status"] == STATUS_CODES[CallStatus.OK]).sum())
     counts = [] if classes is None else np.bincount(classes).tolist()
     return ToolUse(
         name,
@@ -125,28 +127,29 @@ def _tool(cut: SelectedData, name: str, calls: Table, classes: Array | None) -> 
         failed,
         100 * worked / (worked + failed) if worked + failed else None,
         latency(calls["duration"]),
-        sorted(((ErrorClass(code), n) for code, n in enumerate(counts) if n), key=lambda each: -each[1]),
-        cut.find_sessions(calls),
-        cut.find_sessions(calls, "duration"),
-        cut.find_sessions(calls, only=lambda: has_failed),
+        sorted(((ErrorClass(code), n) for code, n in enumerate(counts) if n), key=lambda pair: -pair[1]),
+        data.lookup(calls),
+        data.lookup(calls, "duration"),
+        data.lookup(calls, only=lambda: has_failed),
     )
 
 
-def _model(cut: SelectedData, name: str, replies: Table) -> ModelUse:
-    return ModelUse(
-        name, replies["duration"].size, latency(replies["duration"]), cut.find_sessions(replies, "duration")
-    )
+def _model(data: SelectedData, name: str, replies: Table) -> ModelUse:
+    return ModelUse(name, replies["duration"].size, latency(replies["duration"]), data.lookup(replies, "duration"))
 
 
-def _chains(cut: SelectedData, calls: Table, is_linked: Array) -> list[ToolSequence]:
-    """`is_linked` says of each call whether the next came straight after it, in the same turn."""
+def _sequences(data: SelectedData, calls: Table, is_linked: Array) -> list[ToolSequence]:
+    """Returns the most common runs of tools.
+
+    `is_linked` says whether each call's next came right after it in its turn.
+    """
     starts = np.flatnonzero(is_linked[:-1] & is_linked[1:])
-    shape = (len(cut.snapshot.words),) * SEQUENCE_LENGTH
+    shape = (len(data.snapshot.name_codes),) * SEQUENCE_LENGTH
     keys = np.ravel_multi_index([calls["tool"][starts + n] for n in range(SEQUENCE_LENGTH)], shape)
     distinct, counts = np.unique(keys, return_counts=True)
     found = []
     for position in np.argsort(-counts, kind="stable")[:_MOST_SEQUENCES]:
         rows = {"session": calls["session"][starts[keys == distinct[position]]]}
-        tools = cut.names(np.array(np.unravel_index(distinct[position], shape)))
-        found.append(ToolSequence(tools, int(counts[position]), session_count(rows), cut.find_sessions(rows)))
+        tools = data.names(np.array(np.unravel_index(distinct[position], shape)))
+        found.append(ToolSequence(tools, int(counts[position]), session_count(rows), data.lookup(rows)))
     return found

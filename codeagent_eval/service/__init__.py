@@ -1,1 +1,1 @@
-"""The operations that the window and the command line both call, and their wiring."""
+"""Provides the operations that both the window and the command line call, and wires their parts together."""

@@ -1,4 +1,4 @@
-"""Adding a file or folder to the everyday sources."""
+"""Adds files or folders to the everyday sources."""
 
 from msgspec import structs
 
@@ -13,12 +13,12 @@ from codeagent_eval.sources.scan import Location, named_locations, scan
 
 
 def add_sources(app: App, paths: list[str], cancel: CancelToken) -> list[Location]:
-    """Raises `InputError`, and adds nothing, if there is no session in them."""
+    """Saves the paths in the settings. Raises `InputError`, and adds nothing, if they hold no session."""
     chosen = Scope.of(tuple(paths)).sources
     locations = [location for path in chosen for location in named_locations(path)]
     found = app.background.call(cancel, scan, locations, {}, str(absolute(app.paths.data)))
     if not found.entries:
-        nothing = tr("No sessions were found in {path}. Choose another place.", path=listed(chosen))
-        raise InputError(next(iter(found.problems.values()), nothing))
+        no_sessions = tr("No sessions were found in {path}. Choose another place.", path=listed(chosen))
+        raise InputError(next(iter(found.problems.values()), no_sessions))
     app.change_settings(lambda old: structs.replace(old, sources=tuple(dict.fromkeys([*old.sources, *chosen]))))
     return locations

@@ -1,4 +1,4 @@
-"""Looks for alerts after a scan of the everyday sessions, and lists those that have fired. All may block."""
+"""Looks for alerts after a scan of the everyday sessions, and lists those that have fired. Any call may block."""
 
 import threading
 import zlib
@@ -24,7 +24,7 @@ _MOST_LISTED = 100
 
 
 def recent(sessions: Sessions) -> list[Alert]:
-    """Newest first. Only the everyday sessions have any."""
+    """Returns the latest alerts, newest first. Only the everyday sessions have any."""
     if not sessions.scope.is_everyday:
         return []
     with database.reading(sessions.library_ref.path) as store:
@@ -32,50 +32,54 @@ def recent(sessions: Sessions) -> list[Alert]:
 
 
 class Alerter:
+    """Checks for new alerts. The window keeps one, and calls `check` after each scan."""
+
     def __init__(self, app: App) -> None:
         self._app = app
         self._lock = threading.Lock()
-        self._seen: object = None
-        self._seen_at = 0
+        self._checked_state: object = None
+        self._checked_at = 0
         self._inspected: dict[str, Summary] = {}
 
     def check(self, cancel: CancelToken, is_partial: bool = False) -> None:
-        """Publishes an `AlertRaised` for each new alert. While nothing changes, this costs a look at two files."""
+        """Publishes an `AlertRaised` for each new alert. While nothing changes, this only looks at two files' times."""
         with self._lock:
-            settings, now = self._app.settings, now_ms()
+            settings = self._app.settings
+            now = now_ms()
             library_ref = Scope().library_ref(self._app.paths, settings)
             state = (settings, file_stamp(library_ref.path))
-            if state == self._seen and 0 <= now - self._seen_at < HEARTBEAT_MS:
+            if state == self._checked_state and 0 <= now - self._checked_at < HEARTBEAT_MS:
                 return
             if not settings.alerts:
                 switch_off(library_ref.path)
-            elif found := self._review(library_ref, now, is_partial, cancel):
-                self._publish(found.fired)
-                self._inspect(library_ref, found, cancel)
+            elif check := self._review(library_ref, now, is_partial, cancel):
+                self._publish(check.fired)
+                self._inspect(library_ref, check, cancel)
             else:
                 return
-            self._seen, self._seen_at = state, now
+            self._checked_state = state
+            self._checked_at = now
 
     def _review(self, library_ref: LibraryRef, now: int, is_partial: bool, cancel: CancelToken) -> AlertCheck | None:
         basis = f"{index_version(library_ref)}{zlib.crc32(repr(library_ref.locations).encode()):08x}"
         budgets = self._app.settings.budgets
         return self._app.background.call(cancel, review, library_ref.path, basis, budgets, now, is_partial)
 
-    def _inspect(self, library_ref: LibraryRef, found: AlertCheck, cancel: CancelToken) -> None:
-        """The list knows only the kinds of a session's findings, so one that has changed is read again."""
-        for summary in found.troubled:
+    def _inspect(self, library_ref: LibraryRef, check: AlertCheck, cancel: CancelToken) -> None:
+        """Reads changed sessions again to find new findings, because the list knows only the kinds of findings."""
+        for summary in check.to_inspect:
             if summary == self._inspected.get(summary.id):
                 continue
             findings = []
-            with suppress(InputError):  # the scan reports a log that cannot be read
+            with suppress(InputError):  # The scan reports a log that cannot be read.
                 findings = self._app.background.call(
-                    cancel, alarming, library_ref, summary.id, found.live_since, now_ms()
+                    cancel, alarming, library_ref, summary.id, check.live_since, now_ms()
                 )
             if findings:
                 with database.writing(library_ref.path) as store:
-                    fired = alerts.claim(store, [alert_of_finding(summary, each, now_ms()) for each in findings])
+                    fired = alerts.claim(store, [alert_of_finding(summary, finding, now_ms()) for finding in findings])
                 self._publish(fired)
-        self._inspected = {each.id: each for each in found.troubled}
+        self._inspected = {summary.id: summary for summary in check.to_inspect}
 
     def _publish(self, fired: list[Alert]) -> None:
         for alert in fired:

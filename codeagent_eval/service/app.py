@@ -1,4 +1,4 @@
-"""The app's long-lived parts, wired together once."""
+"""Creates the app's long-lived parts, and wires them together."""
 
 import threading
 from collections.abc import Callable
@@ -23,21 +23,23 @@ if TYPE_CHECKING:
 
 
 class App:
+    """Holds the settings, event bus, keys, model gateway and process pools. A front makes one and later closes it."""
+
     def __init__(self, paths: AppPaths, *, has_window: bool = False, keys: KeyStore | None = None) -> None:
-        """With a window, reading happens in child processes. Raises `InputError` for damaged settings."""
+        """With a window, work runs in child processes. Raises `InputError` for damaged settings."""
         self.paths = paths
         protect_stored_files(paths)
         self.settings = load_settings(paths.settings)
         self.settings_warning = unknown_keys_warning(paths.settings)
         self._saving = threading.Lock()
         self.closing = CancelToken()
-        """Set by `close`. Work that has processes of its own passes it on."""
+        """`close` cancels it. Work that has processes of its own passes it on."""
         self.bus = EventBus()
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
         self.keys = keys or KeyStore()
         self.gateway = Gateway(ModelProcess())
-        # Two, so that opening a session never waits behind a scan or a code check.
+        # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
 
@@ -52,11 +54,14 @@ class App:
         return PriceBook(self.settings.prices, self.paths.price_update)
 
     def read_keys(self) -> None:
-        """So that they are masked: the agent may have used the same ones. It can block on the keyring."""
+        """Reads the judges' keys so that they are masked, since an agent may have used them too. It can block."""
         judge = self.settings.judge
+        if not judge.is_set_up:
+            return
         others = filter(None, [*judge.reviewers.values(), judge.fallback, judge.cheaper])
-        for each in [judge, *(beside(judge, choice) for choice in others)] if judge.is_set_up else []:
-            remember_keys([self.keys.find(each)[0]])
+        for model_settings in [judge, *(beside(judge, choice) for choice in others)]:
+            key, _ = self.keys.find(model_settings)
+            remember_keys([key])
 
     def close(self) -> None:
         self.closing.cancel()
@@ -65,7 +70,7 @@ class App:
         self.background.close()
 
     def _record(self, event: Event) -> None:
-        from codeagent_eval.service.recording import Recorder  # the first event comes after the first paint
+        from codeagent_eval.service.recording import Recorder  # The first event comes after the first paint.
 
         self._recorder = self._recorder or Recorder(self.paths.log)
         self._recorder.record(event)

@@ -1,4 +1,4 @@
-"""Comparing candidate solutions with the judge that the user has set up."""
+"""Compares candidate solutions with the judge that the user has set up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from codeagent_eval.service.sessions import Sessions
 
 @dataclass(frozen=True)
 class PreparedComparison:
-    """A comparison of which nothing has been sent, so that the user can first see its `plan`."""
+    """Holds a comparison of which nothing has been sent, so that the user can first see its `plan`."""
 
     task: str
     candidates: list[Candidate]
@@ -39,7 +39,7 @@ class PreparedComparison:
 
 
 def check_request(task: str, count: int) -> None:
-    """Raises `InputError`, before anything is read."""
+    """Raises `InputError` for a bad task or number of candidates. Call it before anything is read."""
     if not FEWEST_CANDIDATES <= count <= MOST_CANDIDATES:
         remedy = tr("Add more.") if count < FEWEST_CANDIDATES else tr("Leave some out.")
         raise InputError(tr("A comparison takes two to six candidates, not {n}. {remedy}", n=count, remedy=remedy))
@@ -56,32 +56,37 @@ def from_session(sessions: Sessions, summary: Summary, name: str, cancel: Cancel
 
 
 def named_apart(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Returns the candidates with any repeated names made unique."""
     named: list[Candidate] = []
-    for each in candidates:
-        named.append(structs.replace(each, name=free_name(each.name, [it.name for it in named])))
+    for candidate in candidates:
+        taken = [earlier.name for earlier in named]
+        named.append(structs.replace(candidate, name=free_name(candidate.name, taken)))
     return named
 
 
 def prepare(
     sessions: Sessions, task: str, candidates: list[Candidate], options: JudgeOptions, cancel: CancelToken
 ) -> PreparedComparison:
-    """Raises `InputError` for a candidate that cannot be compared, and `ModelError` if no judge is set up."""
+    """Builds the questions. Raises `InputError` for an unusable candidate, and `ModelError` if no judge is set up."""
     check_request(task, len(candidates))
     if (judges := chosen_judges(sessions.app, options)) is None:
         raise no_judge()
-    ladder = sessions.app.background.call(
+    texts = sessions.app.background.call(
         cancel, reading.candidate_texts, sessions.library_ref, task, candidates, judges.depth
     )
-    questions = ComparisonQuestions([each.name for each in candidates], ladder)
+    questions = ComparisonQuestions([candidate.name for candidate in candidates], texts)
     return PreparedComparison(task, candidates, judges, questions, judges.plan(questions.questions))
 
 
 def hear(
     sessions: Sessions, prepared: PreparedComparison, subject: str, consent: Consent, cancel: CancelToken
 ) -> ComparisonAnswers:
-    """Progress goes to the bus, about the `subject`. Raises `ModelError` if the judge could not be asked at all."""
+    """Records the user's consent and asks the judge. Raises `ModelError` if the judge could not be asked at all.
+
+    Progress is published on the bus, in events that name the `subject`.
+    """
     prepared.judges.record_consent(prepared.plan, consent)
-    session_ids = [each.session_id for each in prepared.candidates if each.session_id]
+    session_ids = [candidate.session_id for candidate in prepared.candidates if candidate.session_id]
     with operation(sessions.app.bus, "comparison", sessions.library_ref.path):
         return prepared.questions.hear(
             prepared.judges.model_session(subject, session_ids, cancel),

@@ -1,4 +1,4 @@
-"""The library's copies of transcripts: making them, redacting them, and the space that they take."""
+"""Makes, redacts, measures and deletes the library's copies of transcripts."""
 
 import subprocess
 from contextlib import suppress
@@ -19,13 +19,14 @@ def keep_up(sessions: Sessions, cancel: CancelToken, *, may_detach: bool = False
 
     With `may_detach`, a large amount of copying is left to a process that outlives this one.
     """
-    app, library_ref = sessions.app, sessions.library_ref
+    app = sessions.app
+    library_ref = sessions.library_ref
     try:
         batches = app.background.call(cancel, keeping.outstanding, library_ref)
         is_large = sum(batch.size for batch in batches) >= _BYTES_WORTH_DETACHING
         if not (may_detach and is_large and _start_detached(sessions)):
             upkeep.copy_transcripts(batches, app.background, app.bus, cancel)
-    finally:  # a disk that is too full for copies must not keep secrets in clear
+    finally:  # Secrets must be removed even if the disk is too full for copies.
         has_redacted = upkeep.remove_secrets(library_ref, app.background, app.bus, cancel)
     return has_redacted
 
@@ -36,7 +37,7 @@ def space(sessions: Sessions) -> Space:
 
 
 def delete_unevaluated(sessions: Sessions) -> int:
-    """Deletes every copy that no saved result quotes, gives the space back, and returns how many there were."""
+    """Deletes every copy that no saved result quotes, frees the space, and returns how many there were."""
     library = sessions.library_ref.path
     with database.writing(library) as store:
         deleted = transcripts.delete_unevaluated(store)

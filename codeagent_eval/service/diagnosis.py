@@ -1,4 +1,4 @@
-"""What `doctor` reports: where the app looked, and which of its parts can work on this machine."""
+"""Collects what `doctor` reports: where the app looked, and which of its parts can work on this machine."""
 
 import sys
 
@@ -27,6 +27,7 @@ class SourceStatus(Struct, rename="camel"):
 
 class Capability(Struct):
     available: bool | None
+    """It is `None` if that cannot be known from the command line."""
     detail: str
 
 
@@ -39,7 +40,7 @@ class JudgeStatus(Struct, rename="camel"):
 
 class SandboxStatus(Capability):
     backend: str | None
-    """The one that the Lab uses unless told otherwise."""
+    """The Lab uses this backend unless told otherwise."""
     backends: list[Health]
 
 
@@ -57,44 +58,55 @@ class Diagnosis(Struct, kw_only=True, rename="camel"):
 
 
 def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
-    """Calls no model."""
-    app, summaries = sessions.app, sessions.overview(include_all=True).sessions
-    backend, judge = app.keys.backend(), app.settings.judge
-    no_keyring = tr("none; keys come from the provider's environment variable, or last until the app closes")
-    status = JudgeStatus(configured=False)
-    if judge.is_set_up:
-        status = JudgeStatus(
-            True, judge.model, redact(without_credentials(judge.api_base)) or None, app.keys.find(judge)[1]
-        )
+    """Inspects the sources and the app's parts. It calls no model."""
+    app = sessions.app
+    summaries = sessions.overview(include_all=True).sessions
+    sources = []
+    for location in scanned.locations:
+        count = sum(location.holds(summary.path) for summary in summaries)
+        sources.append(SourceStatus(location.path, location.agent, location in scanned.found, count))
+    warnings = [f"{summary.id}: {text}" for summary in summaries for text in summary.warnings]
     return Diagnosis(
         version=__version__,
         library=str(sessions.library_ref.path),
         settings=str(app.paths.settings),
         log=str(app.paths.log),
-        sources=[
-            SourceStatus(each.path, each.agent, each in scanned.found, sum(each.holds(s.path) for s in summaries))
-            for each in scanned.locations
-        ],
-        problems=[*scanned.problems.values(), *(f"{s.id}: {text}" for s in summaries for text in s.warnings)],
-        keyring=Capability(backend is not None, backend or no_keyring),
+        sources=sources,
+        problems=[*scanned.problems.values(), *warnings],
+        keyring=_keyring(app),
         tray=_tray(),
         sandbox=_sandbox(app),
-        judge=status,
+        judge=_judge(app),
     )
 
 
+def _keyring(app: App) -> Capability:
+    backend = app.keys.backend()
+    no_keyring = tr("none; keys come from the provider's environment variable, or last until the app closes")
+    return Capability(backend is not None, backend or no_keyring)
+
+
+def _judge(app: App) -> JudgeStatus:
+    judge = app.settings.judge
+    if not judge.is_set_up:
+        return JudgeStatus(configured=False)
+    _, key_place = app.keys.find(judge)
+    api_base = redact(without_credentials(judge.api_base)) or None
+    return JudgeStatus(configured=True, model=judge.model, api_base=api_base, key=key_place)
+
+
 def _sandbox(app: App) -> SandboxStatus:
-    every = sandboxing.health(app)
+    backends = sandboxing.health(app)
     try:
         name = sandboxing.backend_named(app, sandboxing.AUTO).name
     except SandboxError as error:
-        return SandboxStatus(False, str(error), None, every)
-    ready = next(each for each in every if each.backend == name)
-    return SandboxStatus(True, labelled(ready.name, ready.detail), name, every)
+        return SandboxStatus(False, str(error), None, backends)
+    ready = next(backend for backend in backends if backend.backend == name)
+    return SandboxStatus(True, labelled(ready.name, ready.detail), name, backends)
 
 
 def _tray() -> Capability:
-    """Only Qt can tell for sure, and the command line never loads it."""
+    """Guesses whether there is a tray. Only Qt can tell for sure, and the command line never loads it."""
     if sys.platform in ("darwin", "win32"):
         return Capability(True, tr("part of this system"))
     if not has_display():

@@ -1,4 +1,7 @@
-"""Evaluating a session with the judge that the user has set up."""
+"""Evaluates a session with the judge that the user has set up.
+
+A front calls `judges_for` and `prepare`, shows the plan if it needs approval, and then calls `evaluate`.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,15 +35,17 @@ CASCADE = (Tier.PANEL, Tier.SINGLE, Tier.RULES)
 
 
 class Options(JudgeOptions, frozen=True, kw_only=True):
+    """Holds the choices for one evaluation."""
+
     tiers: tuple[Tier, ...] = CASCADE
-    """Tried in turn."""
+    """They are tried in turn, until one gives a grade."""
     rubric: str = DEFAULT_RUBRIC
     save: bool = True
 
 
 @dataclass(frozen=True)
 class PreparedEvaluation:
-    """An evaluation of which nothing has been sent, so that the user can first see its `plan`."""
+    """Holds an evaluation of which nothing has been sent, so that the user can first see its `plan`."""
 
     summary: Summary
     options: Options
@@ -51,7 +56,7 @@ class PreparedEvaluation:
 
 
 def judges_for(app: App, options: Options) -> Judges | None:
-    """`None` if the rules are to answer. Raises `ModelError` if they may not, and no judge is set up."""
+    """Returns the judges, or `None` if the rules are to answer. Raises `ModelError` if a needed judge is missing."""
     app.read_keys()
     judges = chosen_judges(app, options) if options.tiers[0] is not Tier.RULES else None
     if judges is None and Tier.RULES not in options.tiers:
@@ -62,6 +67,7 @@ def judges_for(app: App, options: Options) -> Judges | None:
 def prepare(
     sessions: Sessions, summary: Summary, options: Options, judges: Judges | None, cancel: CancelToken
 ) -> PreparedEvaluation:
+    """Reads the session and works out what would be sent. It sends nothing."""
     depth = judges.depth if judges else None
     judge_input, transcript = sessions.app.background.call(
         cancel, inspection.judge_input, sessions.library_ref, summary.id, options.rubric, depth, options.save
@@ -73,7 +79,10 @@ def prepare(
 def evaluate(
     sessions: Sessions, prepared: PreparedEvaluation, consent: Consent, cancel: CancelToken, *, quiet: bool = False
 ) -> Evaluation:
-    """Progress goes to the bus; if `quiet`, only waits do. A cancelled or unscored evaluation is not saved."""
+    """Records the user's consent, grades the session, and saves the result unless it is cancelled or unscored.
+
+    Progress is published on the bus. With `quiet`, only waits are.
+    """
     if prepared.judges:
         prepared.judges.record_consent(prepared.plan, consent)
     with operation(sessions.app.bus, "evaluation", sessions.library_ref.path, prepared.summary.id):
@@ -81,7 +90,9 @@ def evaluate(
 
 
 def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelToken, quiet: bool) -> Evaluation:
-    app, summary, options = sessions.app, prepared.summary, prepared.options
+    app = sessions.app
+    summary = prepared.summary
+    options = prepared.options
     model_session = prepared.judges.model_session(summary.id, [summary.id], cancel) if prepared.judges else None
     graded = run_cascade(prepared.judge_input, options.tiers, model_session, EventBus() if quiet else app.bus)
     result = Scrubber().result(graded)  # With no session, it masks by patterns and by the app's own keys.

@@ -1,4 +1,4 @@
-"""The models that a request may use, what it would send them, and the user's leave to do so."""
+"""Chooses the models that a request may use, plans what it would send them, and records the user's consent."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -23,26 +23,35 @@ from codeagent_eval.store import database, model_calls
 
 
 class JudgeOptions(Struct, frozen=True, kw_only=True):
-    """What one request changes of the settings."""
+    """Holds the settings that one request overrides."""
 
     model: str | None = None
     api_base: str | None = None
     fallback_model: str | None = None
     depth: Depth | None = None
     again: bool = False
-    """Ask even where the cache has the answer."""
+    """If true, the model is asked even where the cache has its answer."""
 
 
 class Judges:
+    """Holds the models for one request, with their keys and budgets.
+
+    Call `plan` to learn what would be sent, `record_consent` once the user has seen that, and `model_session` to send
+    it.
+    """
+
     def __init__(self, app: App, judge: JudgeSettings, again: bool = False) -> None:
         """Reads the keys, which may block."""
 
         def endpoint(choice: ModelChoice | None) -> Endpoint | None:
             return app.keys.endpoint(beside(judge, choice)) if choice and choice.model.strip() else None
 
-        self._app, self._again, self.depth = app, again, judge.depth
+        self._app = app
+        self._again = again
+        self.depth = judge.depth
         self._allowed: set[str] = set()
-        self._prices, self._budgets = app.price_book(), app.settings.judge_budgets
+        self._prices = app.price_book()
+        self._budgets = app.settings.judge_budgets
         self.model_set = ModelSet(
             main=app.keys.endpoint(judge),
             by_role={role: found for role, choice in judge.reviewers.items() if (found := endpoint(choice))},
@@ -51,21 +60,24 @@ class Judges:
         )
 
     def plan(self, questions: Sequence[Question[Any]]) -> SendPlan:
-        """What is sent first, if the cache has none of it."""
+        """Returns what is sent first, assuming that the cache has none of the answers."""
         if not questions:
             return SendPlan()
-        requests, charges, spend_guard = [], [], self._spend_guard()
+        requests = []
+        charges = []
+        spend_guard = self._spend_guard()
         for question in questions:
             endpoint = self.model_set.of(question)
-            prompt, address = question.prompt_for(endpoint), redact(endpoint.api_base or "") or None
+            prompt = question.prompt_for(endpoint)
+            address = redact(endpoint.api_base or "") or None
             fields = structs.asdict(prompt)
             requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=address, name=question.name))
             charges.append(spend_guard.charge(endpoint, prompt.estimated_tokens()))
-        costs = [each.usd for each in charges]
-        strain = spend_guard.strain(costs)
-        warning = strain.words if strain.share >= WARN else None
+        costs = [charge.usd for charge in charges]
+        budget = spend_guard.strain(costs)
+        warning = budget.words if budget.share >= WARN else None
         destinations = self._destinations(map(self.model_set.of, questions))
-        estimates = tuple(dict.fromkeys(each.estimate for each in charges if each.estimate))
+        estimates = tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate))
         return SendPlan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
 
     def record_consent(self, plan: SendPlan, consent: Consent) -> None:
@@ -78,7 +90,10 @@ class Judges:
                 model_calls.approve(store, self._allowed)
 
     def model_session(self, subject: str, session_ids: list[str], cancel: CancelToken) -> ModelSession:
-        """Events name the `subject`. Forgetting one of the sessions removes the cached answers."""
+        """Starts a session whose events name the `subject`.
+
+        Forgetting any of `session_ids` drops its cached answers.
+        """
         app = self._app
         cache = AnswerCache(app.paths.library, session_ids, bypass=self._again)
         return ModelSession(
@@ -96,11 +111,11 @@ class Judges:
             return model_calls.approved_hosts(store) | self._allowed
 
     def _spend_guard(self) -> SpendGuard:
-        return SpendGuard(self._app.paths.library, self._budgets, self._prices)  # the demo's calls cost real money too
+        return SpendGuard(self._app.paths.library, self._budgets, self._prices)  # The demo's calls cost money too.
 
 
 def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:
-    """`None` if no judge is set up."""
+    """Returns the judges of the settings with the options applied, or `None` if no judge is set up."""
     judge = overridden(app.settings.judge, options.model, options.api_base)
     if options.fallback_model:
         if not judge.is_set_up:
@@ -111,7 +126,7 @@ def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:
 
 
 def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: CancelToken) -> None:
-    """Make one small call, with no session text in it. Raises `AppError` if it fails."""
+    """Makes one small call, with no session text in it. Raises `AppError` if it fails."""
     if not judge.is_set_up:
         raise InputError(tr("Enter a model first."))
     prompt = Prompt(messages=[{"role": "user", "content": "Reply with the word OK."}], max_tokens=16)

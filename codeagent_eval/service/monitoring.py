@@ -1,4 +1,4 @@
-"""Answers the Monitor's questions from a snapshot of the library. All may block."""
+"""Answers the Monitor's questions from a snapshot of the library."""
 
 import threading
 from collections.abc import Callable
@@ -23,36 +23,42 @@ T = TypeVar("T")
 
 
 class Monitor:
+    """Holds a snapshot of the library, and computes the Monitor's reports from it. Its methods may block."""
+
     def __init__(self, sessions: Sessions) -> None:
         self.sessions = sessions
         self._latest: tuple[Snapshot, Choices] | None = None
-        self._asking = threading.Lock()
-        self._standings: tuple[object, list[BudgetUse]] = (None, [])
+        self._lock = threading.Lock()
+        self._budget_uses: tuple[object, list[BudgetUse]] = (None, [])
+        """It holds the budgets and the day that were last asked about, and the answer."""
 
     def ask(self, selection: Selection, report: Callable[[SelectedData], T]) -> tuple[T, Choices]:
-        """As of the last `reload`."""
-        with self._asking:
-            self._latest = snapshot, offered = self._latest or self._load()
-            return report(SelectedData(snapshot, selection)), offered
+        """Returns the `report` of the selected data and the filters' choices, as of the last `reload`."""
+        with self._lock:
+            if self._latest is None:
+                self._latest = self._load()
+            snapshot, filter_choices = self._latest
+            return report(SelectedData(snapshot, selection)), filter_choices
 
     def reload(self) -> None:
-        """The old snapshot answers until the new one has loaded all that any view needs."""
-        with self._asking:
+        """Loads a new snapshot. The old one answers until the new one holds all that any view needs."""
+        with self._lock:
             earlier = self._latest[0] if self._latest else None
-        fresh = self._load(earlier)
+        snapshot, filter_choices = self._load(earlier)
         for name in ("calls", "replies", "errors"):
-            fresh[0].table(name)
-        self.budget_uses(anew=True)
-        with self._asking:
-            self._latest = fresh
+            snapshot.table(name)
+        self.budget_uses(reload=True)
+        with self._lock:
+            self._latest = (snapshot, filter_choices)
 
-    def budget_uses(self, *, anew: bool = False) -> list[BudgetUse]:
-        """As of the last `reload`. Only the everyday sessions count against budgets."""
-        budgets, library_ref = self.sessions.app.settings.budgets, self.sessions.library_ref
-        basis = (budgets, date.today())
-        if self.sessions.scope.is_everyday and (anew or basis != self._standings[0]):
-            self._standings = basis, budget_uses(library_ref.path, library_ref.collection, budgets, now_ms())
-        return self._standings[1]
+    def budget_uses(self, *, reload: bool = False) -> list[BudgetUse]:
+        """Returns the spend against each budget, as of the last `reload`. Only the everyday sessions count."""
+        budgets = self.sessions.app.settings.budgets
+        library_ref = self.sessions.library_ref
+        key = (budgets, date.today())
+        if self.sessions.scope.is_everyday and (reload or key != self._budget_uses[0]):
+            self._budget_uses = (key, budget_uses(library_ref.path, library_ref.collection, budgets, now_ms()))
+        return self._budget_uses[1]
 
     def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
         library_ref = self.sessions.library_ref
@@ -61,20 +67,21 @@ class Monitor:
 
 
 def scrubbed(sessions: Sessions, errors: list[RecentError], cancel: CancelToken) -> list[RecentError]:
-    """Fit to export. That takes the whole session, so the text is left out where it can no longer be read."""
+    """Returns the errors with their secrets masked, for export. A text is left out if its session cannot be read."""
     sessions.app.read_keys()
-    ids = list({each.summary.id for each in errors})
+    ids = list({error.summary.id for error in errors})
     texts = sessions.app.background.call(cancel, _scrubbed_texts, sessions.library_ref, ids)
-    return [
-        each._replace(note=each.note._replace(text=texts.get(each.summary.id, {}).get(each.note.text, "")))
-        for each in errors
-    ]
+    scrubbed_errors = []
+    for error in errors:
+        text = texts.get(error.summary.id, {}).get(error.note.text, "")
+        scrubbed_errors.append(error._replace(note=error.note._replace(text=text)))
+    return scrubbed_errors
 
 
 def _scrubbed_texts(library_ref: LibraryRef, session_ids: list[str]) -> dict[str, dict[str, str]]:
     texts = {}
-    for each in session_ids:
+    for session_id in session_ids:
         with suppress(InputError):
-            session, _ = inspection.load(library_ref, each)
-            texts[each] = scrubbed_notes(session, Scrubber(session))
+            session, _ = inspection.load(library_ref, session_id)
+            texts[session_id] = scrubbed_notes(session, Scrubber(session))
     return texts

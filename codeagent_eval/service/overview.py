@@ -1,4 +1,4 @@
-"""All that the session list shows."""
+"""Defines what the session list shows. It is apart from `sessions` so that the first paint loads no database."""
 
 from msgspec import Struct
 
@@ -6,11 +6,13 @@ from codeagent_eval.core.model.summary import Summary
 
 
 class SessionListing(Struct, frozen=True):
+    """Holds all that the session list shows. `Sessions.overview` returns it."""
+
     sessions: list[Summary] = []
     current: Summary | None = None
     judged: dict[str, tuple[str, int]] = {}
-    """The grade and score of each session's latest result from a model."""
+    """It holds the grade and score of each session's latest result from a model."""
     subagents: dict[str, list[Summary]] = {}
-    """Those with a session of their own, by their parent's id."""
+    """It holds the sub-agents that have a session of their own, by their parent's id."""
     archived: list[Summary] = []
-    """Listed or not, so that a change to one is a change to this."""
+    """They are here even when not listed, so that a change to one makes the listing unequal."""

@@ -1,4 +1,4 @@
-"""What a request would send, where, and at what cost. The user sees this before anything is sent."""
+"""Describes what a request would send, where, and at what cost. The user sees this before anything is sent."""
 
 from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
@@ -12,7 +12,7 @@ from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.llm.messages import Endpoint, Prompt
 
 SAMPLED = 20
-"""An estimate for more sessions than this is made from so many of them."""
+"""An estimate for more sessions than this is made from a sample of this size."""
 
 
 class Consent(Enum):
@@ -39,25 +39,28 @@ class Destination(Struct, frozen=True):
 
 
 class SendPlan(Struct, frozen=True, rename="camel"):
-    """Its JSON is that of `--dry-run`."""
+    """Holds what a request would send, where, and at what cost. Its JSON is what `--dry-run` prints."""
 
     requests: list[PlannedRequest] = []
     estimated_cost_usd: float | None = 0.0
-    """If every reply runs to its limit. `None` for a local model."""
+    """This assumes that every reply runs to its limit. It is `None` for a local model."""
     destinations: list[Destination] = []
-    """With those that are called only if another model fails, or a budget is spent."""
+    """They include the hosts that are called only if another model fails, or a budget is spent."""
     calls: int = 0
-    """More than the `requests`, where those are a sample."""
+    """This exceeds the number of `requests` where those are a sample."""
     budget_warning: str | None = None
     cost_estimates: tuple[PriceEstimate, ...] = ()
-    """The models that have no listed price, and how each is counted."""
+    """They name the models that have no listed price, and say how each is counted."""
 
     @property
     def needs_approval(self) -> bool:
-        return not all(each.approved for each in self.destinations)
+        return not all(destination.approved for destination in self.destinations)
 
     def route_lines(self) -> list[str]:
-        return [tr("To {host}: {models}", host=each.host, models=listed(each.models)) for each in self.destinations]
+        return [
+            tr("To {host}: {models}", host=destination.host, models=listed(destination.models))
+            for destination in self.destinations
+        ]
 
     def cost(self) -> str:
         if self.estimated_cost_usd is None:
@@ -78,30 +81,32 @@ class SendPlan(Struct, frozen=True, rename="camel"):
 
     def exact_text(self) -> str:
         parts = []
-        for each in self.requests:
-            parts.append(f"=== {each.name} · {each.model}")
-            parts += [f"--- {message['role']}\n{message['content']}" for message in each.messages]
+        for request in self.requests:
+            parts.append(f"=== {request.name} · {request.model}")
+            parts += [f"--- {message['role']}\n{message['content']}" for message in request.messages]
         return printable("\n\n".join(parts))
 
 
 def destinations_of(endpoints: Iterable[Endpoint], approved: Container[str] = ()) -> list[Destination]:
     models: dict[str, dict[str, None]] = {}
-    for each in endpoints:
-        models.setdefault(each.host, {})[each.model] = None
+    for endpoint in endpoints:
+        models.setdefault(endpoint.host, {})[endpoint.model] = None
     return [Destination(host, list(names), host in approved) for host, names in models.items()]
 
 
 def plan_for_many(sample: Sequence[SendPlan], total: int) -> SendPlan:
-    """For `total` requests like those in the `sample`."""
-    sent = [each for each in sample if each.requests]
-    if not sent:
+    """Scales the plans in the `sample` up to an estimate for `total` requests like them."""
+    plans = [plan for plan in sample if plan.requests]
+    if not plans:
         return SendPlan()
-    cost, scale = total_cost(each.estimated_cost_usd for each in sent), total / len(sample)
+    scale = total / len(sample)
+    cost = total_cost(plan.estimated_cost_usd for plan in plans)
+    destinations = {(target.host, *target.models): target for plan in plans for target in plan.destinations}
     return SendPlan(
-        [request for each in sent for request in each.requests],
-        cost and round(scale * cost, 10),
-        list({(to.host, *to.models): to for each in sent for to in each.destinations}.values()),
-        round(scale * sum(each.calls for each in sent)),
-        next(filter(None, (each.budget_warning for each in sent)), None),
-        tuple(dict.fromkeys(estimate for each in sent for estimate in each.cost_estimates)),
+        requests=[request for plan in plans for request in plan.requests],
+        estimated_cost_usd=cost and round(scale * cost, 10),
+        destinations=list(destinations.values()),
+        calls=round(scale * sum(plan.calls for plan in plans)),
+        budget_warning=next((plan.budget_warning for plan in plans if plan.budget_warning), None),
+        cost_estimates=tuple(dict.fromkeys(estimate for plan in plans for estimate in plan.cost_estimates)),
     )

@@ -27,12 +27,14 @@ if TYPE_CHECKING:
 
 LITELLM_TABLE = "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json"
 MOST_BYTES = 32_000_000
-"""litellm's table takes about 5 MB."""
-_SILENCE_SECONDS, _MOST_SECONDS, _CHUNK_BYTES = 20, 180, 16_384
+"""A larger table is refused. litellm's takes about 5 MB."""
+_SILENCE_SECONDS = 20
+_MOST_SECONDS = 180
+_CHUNK_BYTES = 16_384
 
 
 class PriceStatus(Struct, frozen=True, rename="camel"):
-    """Its JSON is that of `prices`."""
+    """Says which list prices are in use. Its JSON is what `prices` prints."""
 
     source: str | None = None
     updated_at: int | None = None
@@ -142,8 +144,9 @@ def _get(url: str, host: str, cancel: CancelToken) -> bytes:
 
 
 def _body(response: "requests.Response", cancel: CancelToken) -> bytes:
-    """Stops just past the limit on size, which counts the bytes after they are unpacked."""
-    body, deadline = bytearray(), time.monotonic() + _MOST_SECONDS
+    """Reads the response, and stops just past the size limit, which counts the bytes after decompression."""
+    body = bytearray()
+    deadline = time.monotonic() + _MOST_SECONDS
     for chunk in response.iter_content(_CHUNK_BYTES):
         cancel.check()
         if time.monotonic() > deadline:

@@ -15,7 +15,8 @@ from codeagent_eval.core.model.events import Event, OperationFinished
 from codeagent_eval.core.model.judge_events import JudgeCall, JudgeEvent
 from codeagent_eval.store import database, session_events
 
-KEPT_MS, _PRUNE_EVERY_MS = 30 * DAY_MS, 3_600_000
+KEPT_MS = 30 * DAY_MS
+_PRUNE_EVERY_MS = 3_600_000
 
 
 class Recorder:
@@ -28,9 +29,9 @@ class Recorder:
         operation = operations.current()
         if operation is None or operation.library is None:
             return
-        with suppress(AppError):  # the log has the event, and whatever needs the library will say what is wrong
+        with suppress(AppError):  # The log has the event, and whatever needs the library reports the error.
             if isinstance(event, JudgeEvent):
-                _keep(operation.library, operation, event)
+                _store_event(operation.library, operation, event)
             elif isinstance(event, OperationFinished) and event.status == "ok":
                 self._prune(operation.library)
 
@@ -39,14 +40,14 @@ class Recorder:
         if now - self._pruned_at.get(library, 0) < _PRUNE_EVERY_MS or not library.exists():
             return
         self._pruned_at[library] = now
-        with database.reading(library) as store:  # most runs find none, and so need not wait for the lock
+        with database.reading(library) as store:  # Most runs find none, and so need not wait for the write lock.
             is_due = session_events.has_any_before(store, now - KEPT_MS)
         if is_due:
             with database.writing(library, durable=False) as store:
                 session_events.drop_before(store, now - KEPT_MS)
 
 
-def _keep(library: Path, operation: Operation, event: JudgeEvent) -> None:
+def _store_event(library: Path, operation: Operation, event: JudgeEvent) -> None:
     data = lines.event_data(event, is_plain=True)
     data.pop("durationMs", None)
     row = session_events.SessionEvent(

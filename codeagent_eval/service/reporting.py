@@ -1,4 +1,4 @@
-"""Exporting a result as a report, or a session as ATIF."""
+"""Exports a result as a report, or a session as ATIF."""
 
 from pathlib import Path
 
@@ -17,14 +17,14 @@ from codeagent_eval.transcript.quotes import Evidence
 def export(
     sessions: Sessions, result: Evaluation, file_format: str, cancel: CancelToken, path: Path | None = None
 ) -> str:
-    """The report, which is also written to `path` if there is one."""
+    """Returns the report, and also writes it to `path` if there is one."""
     app = sessions.app
     app.read_keys()
     return _deliver(app.background.call(cancel, _report, sessions.library_ref, result, file_format), path)
 
 
 def export_atif(sessions: Sessions, session_id: str, cancel: CancelToken, path: Path | None = None) -> str:
-    """The session as ATIF, which is also written to `path` if there is one."""
+    """Returns the session as ATIF, and also writes it to `path` if there is one."""
     app = sessions.app
     app.read_keys()
     return _deliver(app.background.call(cancel, _atif, sessions.library_ref, session_id), path)

@@ -1,4 +1,4 @@
-"""The ways back to the work. A session's id and project come from its log, and so are not trusted."""
+"""Builds a session's resume command and finds its folder. Its id and project come from a log, and are not trusted."""
 
 import re
 import shlex
@@ -15,7 +15,7 @@ _WINDOWS_PATH = r"[A-Za-z]:[\\/]|\\\\"
 
 
 def why_no_resume(summary: Summary) -> str:
-    """Empty if it can be resumed."""
+    """Returns why the session cannot be resumed, or an empty string if it can."""
     if summary.agent not in READERS or not READERS[summary.agent].resume_command:
         return tr("{agent} has no command to resume a session.", agent=agent_name(summary.agent))
     if summary.listing is Listing.SUBAGENT:
@@ -28,12 +28,16 @@ def why_no_resume(summary: Summary) -> str:
 
 
 def resume_command(summary: Summary) -> str:
-    """For a POSIX shell, or for PowerShell if the session ran on Windows. Agents look sessions up by folder."""
+    """Returns a command for a POSIX shell, or for PowerShell if the session ran on Windows.
+
+    It first changes to the project's folder, because agents look sessions up by folder.
+    """
     if reason := why_no_resume(summary):
         raise AppError(reason)
-    command, project = f"{READERS[summary.agent].resume_command} {summary.native_id}", summary.project or ""
+    command = f"{READERS[summary.agent].resume_command} {summary.native_id}"
+    project = summary.project or ""
     if re.match(_WINDOWS_PATH, project):
-        quoted = re.sub("['‘’‚‛]", r"\g<0>\g<0>", project)  # PowerShell takes each of these for a quote
+        quoted = re.sub("['‘’‚‛]", r"\g<0>\g<0>", project)  # PowerShell takes each of these for a quote.
         return f"Set-Location -LiteralPath '{quoted}' -ErrorAction Stop; {command}"
     if not project.startswith("/"):
         return command
@@ -47,10 +51,10 @@ def why_no_project(summary: Summary) -> str:
 
 
 def project_folder(summary: Summary) -> Path:
-    """Raises `AppError` unless it is a plain local folder: opening a file or an app bundle would run it."""
+    """Returns the folder to open. Raises `AppError` for anything else, since opening a file or an app would run it."""
     project = summary.project or ""
     folder = Path(project)
-    is_remote = re.match(r"[\\/]{2}", project)  # even looking at one sends credentials to its host
+    is_remote = re.match(r"[\\/]{2}", project)  # Even looking at a network path sends credentials to its host.
     try:
         if is_remote or not (folder.is_absolute() and folder.is_dir()):
             raise AppError(tr("{path} is not a folder on this computer.", path=project))

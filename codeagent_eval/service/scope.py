@@ -1,4 +1,4 @@
-"""Which sessions a run of the app covers."""
+"""Defines which sessions a run of the app covers."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Scope(Struct, frozen=True):
-    """The everyday sessions, unless `sources`, the `demo` or the `lab`'s trials replace them."""
+    """Chooses the sessions to work on: the everyday ones, named `sources`, the `demo`, or the `lab`'s trials.
+
+    The everyday sessions are those in the agents' usual locations and in the sources that the settings list.
+    """
 
     sources: tuple[str, ...] = ()
     demo: bool = False
@@ -29,6 +32,7 @@ class Scope(Struct, frozen=True):
         return not (self.sources or self.demo or self.lab)
 
     def library_ref(self, paths: AppPaths, settings: Settings) -> "LibraryRef":
+        """Returns the library, collection and locations that this scope stands for."""
         # The window's first paint needs a scope, but no reader and no database.
         from codeagent_eval.library.ref import LibraryRef
         from codeagent_eval.sources.scan import Location, named_locations, usual_locations
@@ -42,7 +46,8 @@ class Scope(Struct, frozen=True):
             name = EVERYDAY
             locations = [*usual_locations(settings.disabled_agents), *named(settings.sources)]
         elif self.lab:
-            name, locations = TrialReader.agent, [Location(str(absolute(paths.trials)), TrialReader.agent)]
+            name = TrialReader.agent
+            locations = [Location(str(absolute(paths.trials)), TrialReader.agent)]
         else:
             locations = named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode("demo" if self.demo else sorted(map(abbreviate, self.sources))).decode()
@@ -53,5 +58,5 @@ class Scope(Struct, frozen=True):
             locations=tuple(locations),
             prices=settings.prices,
             price_update=paths.price_update,
-            keep_transcripts=settings.keep_transcripts and not (self.demo or self.lab),  # these logs are our own
+            keep_transcripts=settings.keep_transcripts and not (self.demo or self.lab),  # The app owns these logs.
         )

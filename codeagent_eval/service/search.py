@@ -1,4 +1,4 @@
-"""Searching the sessions of one scope. A damaged index is rebuilt on the way."""
+"""Searches the sessions of one scope. A damaged index is rebuilt on the way."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 
 def update_index(sessions: Sessions, cancel: CancelToken) -> bool:
-    """Returns whether anything changed."""
+    """Indexes the sessions that have changed, and returns whether there were any."""
     return _with_repair(sessions, cancel, lambda: _update(sessions, cancel))
 
 
 def find(sessions: Sessions, text: str, cancel: CancelToken) -> set[str]:
-    """Among what is indexed so far."""
+    """Returns the ids of the sessions that hold the text, among those that are indexed so far."""
     return _with_repair(sessions, cancel, lambda: searching.find(sessions.library_ref, text))
 
 

@@ -1,4 +1,4 @@
-"""Sending a session's trace to the user's own OpenTelemetry collector."""
+"""Sends a session's trace to the user's own OpenTelemetry collector."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ from codeagent_eval.service.sessions import Sessions
 
 
 class Sent(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Its JSON is a public contract."""
+    """Describes a trace that was sent. Its JSON is a public contract."""
 
     url: str
     trace_id: str
@@ -48,10 +48,16 @@ def send(
     cancel: CancelToken,
     trace: Trace | None = None,
 ) -> Sent:
-    """Reads the `trace` unless given it. Raises `InputError` for a bad address, and `AppError` if sending fails."""
-    app, library_ref, url, headers = sessions.app, sessions.library_ref, address.traces_url(url), address.headers()
+    """Sends the `trace`, which it reads if not given.
+
+    Raises `InputError` for a bad address, and `AppError` on failure.
+    """
+    app = sessions.app
+    library_ref = sessions.library_ref
+    url = address.traces_url(url)
+    headers = address.headers()
     with operation(app.bus, "otlp", session_id=session_id):
-        if with_content:  # the agent may have seen the same keys
+        if with_content:  # The agent may have seen the same keys.
             app.read_keys()
             remember_keys(value.rpartition(" ")[2] for name, value in headers.items() if _is_credential(name))
         saved = history.of_session(library_ref, session_id, app.bus)
@@ -72,7 +78,9 @@ def _encode(
     content = None
     if with_content:
         others = {span.session_id for span in trace.spans} - {session_id}
-        content = SpanContent(Scrubber(trace.session, *(inspection.load(library_ref, each)[0] for each in others)))
-    by_models = (each for each in saved if each.tier in (Tier.PANEL, Tier.SINGLE))
-    judged = next((each for each in by_models if not history.change_since(each, trace.rules)), None)
+        content = SpanContent(
+            Scrubber(trace.session, *(inspection.load(library_ref, other_id)[0] for other_id in others))
+        )
+    by_models = (result for result in saved if result.tier in (Tier.PANEL, Tier.SINGLE))
+    judged = next((result for result in by_models if not history.change_since(result, trace.rules)), None)
     return encode(trace.session, trace.spans, trace.rules, judged, content), list(trace.warnings)

@@ -1,4 +1,4 @@
-"""Operations on the sessions of one scope, and on their saved results. All may block."""
+"""Provides the operations on the sessions of one scope, and on their saved results."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -36,11 +36,13 @@ if TYPE_CHECKING:
 
 
 class SessionView(Struct, frozen=True):
+    """Holds what is shown for one session: its row, its saved results and its analysis."""
+
     summary: Summary
     history: list[Evaluation]
     analysis: SessionDetails | None = None
     problem: str | None = None
-    """Why there is no analysis: the log is gone or unreadable."""
+    """It says why there is no analysis: the log is gone or unreadable."""
 
     @property
     def opening_result(self) -> Evaluation | None:
@@ -50,29 +52,41 @@ class SessionView(Struct, frozen=True):
 
     @property
     def row_is_behind(self) -> bool:
-        """Whether reading the session has shown what its row in the list does not."""
+        """Returns whether the analysis disagrees with the session's row in the list."""
         if self.analysis is None:
             return False
-        rules, row = self.analysis.rules, self.summary
-        counted = {each.kind for each in rules.findings if not each.dismissed and each.severity is not Severity.INFO}
+        rules = self.analysis.rules
+        row = self.summary
+        counted = {
+            finding.kind
+            for finding in rules.findings
+            if not finding.dismissed and finding.severity is not Severity.INFO
+        }
         return (rules.overall_score, rules.outcome, counted) != (row.score, row.outcome, set(row.finding_kinds))
 
     def change_since(self, result: Evaluation) -> str | None:
-        """Why `result` no longer describes the session."""
+        """Returns why `result` no longer describes the session, or `None` if it still does."""
         if self.analysis is None or result.tier is Tier.HOST:
             return None
         return history.change_since(result, self.analysis.rules)
 
 
 class Sessions:
+    """Lists, finds and reads the sessions of one `Scope`. It is the fronts' main way into the library.
+
+    Any method may block, so the window calls them from a worker. Heavy work goes on to the app's runners.
+    """
+
     def __init__(self, app: App, scope: Scope) -> None:
-        self.app, self.scope = app, scope
+        self.app = app
+        self.scope = scope
 
     @property
     def library_ref(self) -> LibraryRef:
         return self.scope.library_ref(self.app.paths, self.app.settings)
 
     def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
+        """Scans the sources and indexes what has changed."""
         from codeagent_eval.library.index.refresh import refresh
 
         library_ref = self.library_ref
@@ -82,7 +96,7 @@ class Sessions:
         return scan
 
     def check_syntax(self, cancel: CancelToken) -> None:
-        """Finishes the grades of a bulk import."""
+        """Runs the syntax checks that a bulk import put off, which completes its grades."""
         from codeagent_eval.library.index.refresh import check_syntax
 
         check_syntax(self.library_ref, self.app.background, self.app.bus, cancel)
@@ -105,30 +119,32 @@ class Sessions:
         return forgetting.remember_all(self.library_ref)
 
     def overview(self, include_all: bool = False) -> SessionListing:
-        """What the index holds now, without looking at the sources."""
+        """Returns what the index holds now, without looking at the sources."""
         library_ref = self.library_ref
-        every = catalogue.summaries(library_ref)
+        summaries = catalogue.summaries(library_ref)
         subagents: dict[str, list[Summary]] = {}
-        for each in reversed(catalogue.listed([each for each in every if each.parent_id], include_all=True)):
-            subagents.setdefault(each.parent_id or "", []).append(each)
-        archived = [each for each in every if each.listing is Listing.ARCHIVED]
-        listed, judged = catalogue.listed(every, include_all), history.latest_judged(library_ref)
-        return SessionListing(listed, catalogue.current(every), judged, subagents, archived)
+        children = [summary for summary in summaries if summary.parent_id]
+        for child in reversed(catalogue.listed(children, include_all=True)):
+            subagents.setdefault(child.parent_id or "", []).append(child)
+        archived = [summary for summary in summaries if summary.listing is Listing.ARCHIVED]
+        listed = catalogue.listed(summaries, include_all)
+        judged = history.latest_judged(library_ref)
+        return SessionListing(listed, catalogue.current(summaries), judged, subagents, archived)
 
     def find(self, reference: str | None) -> Summary:
-        """The session with this id, native id or unique prefix. `None` means the current one."""
-        every = catalogue.summaries(self.library_ref)
+        """Returns the session with this id, native id or unique prefix. `None` means the current one."""
+        summaries = catalogue.summaries(self.library_ref)
         if reference is None:
-            if found := catalogue.current(every):
+            if found := catalogue.current(summaries):
                 return found
             raise InputError(tr("No sessions were found. Name a log with --source, or try --demo."))
-        by_id = {summary.id: summary for summary in every}
+        by_id = {summary.id: summary for summary in summaries}
         if session_id := catalogue.match(reference, list(by_id)):
             return by_id[session_id]
         raise InputError(tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference))
 
     def view(self, summary: Summary, cancel: CancelToken, *, scrub: bool = False) -> SessionView:
-        """With `scrub`, it takes longer, and its quotes lose the secrets that only the whole session shows."""
+        """Reads and analyses the session. `scrub` is slower, but masks secrets that only the whole session reveals."""
         library_ref = self.library_ref
         results = history.of_session(library_ref, summary.id, self.app.bus)
         try:
@@ -138,14 +154,12 @@ class Sessions:
             return SessionView(summary, results, problem=str(error))
 
     def preview(self, summary: Summary) -> SessionView | None:
-        """A quick stand-in for `view`, for the sessions that are slow to read."""
+        """Returns a quick stand-in for `view`, if the session is one of those that are slow to read."""
         library_ref = self.library_ref
         analysis = inspection.preview(library_ref, summary.id)
-        return (
-            SessionView(summary, history.of_session(library_ref, summary.id, self.app.bus), analysis)
-            if analysis
-            else None
-        )
+        if not analysis:
+            return None
+        return SessionView(summary, history.of_session(library_ref, summary.id, self.app.bus), analysis)
 
     def check_code(self, session_id: str, cancel: CancelToken) -> list[CodeCheck]:
         return self.app.background.call(cancel, inspection.code_checks, self.library_ref, session_id)
@@ -188,7 +202,7 @@ class Sessions:
         return history.of_session(self.library_ref, self.find_id(reference), self.app.bus)
 
     def find_id(self, reference: str | None) -> str:
-        """Like `find`, but also among the sessions whose source is not in use."""
+        """Returns a session's id like `find`, but also looks among the sessions whose source is not in use."""
         try:
             return self.find(reference).id
         except InputError:
@@ -198,7 +212,7 @@ class Sessions:
             return found
 
     def session_meant(self, reference: str) -> str:
-        """The id of the session that `reference` names, or else of the result that it names."""
+        """Returns the id of the session that `reference` names, either directly or through one of its results."""
         try:
             return self.find(reference).id
         except InputError:

@@ -1,4 +1,4 @@
-"""What the user says of sessions: dismissing a finding, marking one as worked or failed, and reviewing it."""
+"""Records the user's verdicts: dismissing a finding, marking a session as worked or failed, and reviewing it."""
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.findings import Mark
@@ -11,20 +11,20 @@ from codeagent_eval.service.sessions import Sessions
 
 
 def marked_sessions(sessions: Sessions) -> list[tuple[Summary, Mark]]:
-    """Of those that the index holds now, archived ones and sub-agents too. Newest first."""
-    return [(each, each.mark) for each in catalogue.summaries(sessions.library_ref) if each.mark]
+    """Returns the marked sessions in the index, newest first. Archived ones and sub-agents are included."""
+    return [(summary, summary.mark) for summary in catalogue.summaries(sessions.library_ref) if summary.mark]
 
 
 def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: CancelToken) -> str:
-    """The id of the session's finding that `reference` is, or uniquely begins."""
+    """Returns the id of the session's finding for which `reference` is the id or a unique prefix."""
     findings = sessions.app.foreground.call(cancel, inspection.analyse, sessions.library_ref, session_id).rules.findings
-    if found := catalogue.match(reference, list(dict.fromkeys(each.id for each in findings))):
+    if found := catalogue.match(reference, list(dict.fromkeys(finding.id for finding in findings))):
         return found
     raise InputError(tr("The session has no finding “{id}”. List them with `codeagent-eval analyze`.", id=reference))
 
 
 def dismiss(sessions: Sessions, session_id: str, finding_ids: list[str], dismissed: bool, cancel: CancelToken) -> None:
-    """Or restore them. The session's row is rescored."""
+    """Dismisses the findings, or restores them if `dismissed` is false, and grades the session's row again."""
     triage.dismiss(sessions.library_ref, session_id, finding_ids, dismissed)
     sessions.bring_up_to_date(session_id, cancel)
 

@@ -51,11 +51,11 @@ class Skipped(Struct, frozen=True):
 
 
 class Validation(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Its JSON is a public contract."""
+    """Holds how well the grades tell sessions that worked from those that failed. Its JSON is a public contract."""
 
     n: int
     auroc: float | None
-    """Of the overall score, as the size-weighted mean over sources."""
+    """This is the AUROC of the overall score, as the size-weighted mean over sources."""
     worked: int
     tasks: int
     sources: dict[str, int]
@@ -84,18 +84,21 @@ class _Graded(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Samples:
+    """Provides labelled sessions, which are read one at a time."""
+
     total: int
     read: Callable[[dict[str, str]], Iterable[Labelled]]
-    """Notes in its argument why it skips any."""
+    """It yields the sessions, and records in its argument why it skips any."""
 
 
 def in_folder(folder: Path, labels_file: Path) -> Samples:
-    """Reads the files themselves, and stores nothing in the library."""
+    """Returns the labelled logs in a folder. They are read directly, and nothing is stored in the library."""
     labels = read_labels(labels_file)
     return Samples(len(labels), partial(labelled_sessions, folder, labels))
 
 
 def marked(sessions: Sessions) -> Samples:
+    """Returns the sessions that the user has marked. Raises `InputError` if there is none."""
     if not (marks := marked_sessions(sessions)):
         raise InputError(tr("No session is marked. Mark some with `codeagent-eval mark`, or in the window."))
 
@@ -114,10 +117,11 @@ def marked(sessions: Sessions) -> Samples:
 
 def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact: bool) -> SendPlan:
     plans = [
-        judges.plan(first_questions(_judge_input(app, each.session, options, judges), options.tiers))
-        for each in islice(samples.read({}), None if exact else SAMPLED)
+        judges.plan(first_questions(_judge_input(app, sample.session, options, judges), options.tiers))
+        for sample in islice(samples.read({}), None if exact else SAMPLED)
     ]
-    return plan_for_many(plans, len(plans) if exact or len(plans) < SAMPLED else samples.total)
+    is_complete = exact or len(plans) < SAMPLED
+    return plan_for_many(plans, len(plans) if is_complete else samples.total)
 
 
 def validate_with_judges(
@@ -162,7 +166,9 @@ def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, 
     session = sample.session
     spend = _spend(app, session)
     by_rules = {name: grade_by_rules(session, spend, name, FINISHED) for name in ("evidence", "classic")}
-    result, outcome, classic = by_rules[options.rubric], by_rules["evidence"].outcome, by_rules["classic"].overall_score
+    result = by_rules[options.rubric]
+    outcome = by_rules["evidence"].outcome
+    classic = by_rules["classic"].overall_score
     if judges:
         model_session = judges.model_session(sample.name, [session.id], cancel)
         with operation(app.bus, "evaluation", app.paths.library, session.id):
@@ -185,28 +191,31 @@ def _steps(session: Session) -> int:
 
 
 def _report(graded: list[_Graded], skipped: dict[str, str], options: Options) -> Validation:
-    truths, chances = [each.truth for each in graded], [each.outcome.likelihood for each in graded]
-    score = separation([each.score for each in graded], truths)
-    ended = Counter((each.outcome.status, each.truth.worked) for each in graded)
-    counts = [OutcomeCount(each, ended[each, True] + ended[each, False], ended[each, True]) for each in Status]
-    judged = [each.result.judging for each in graded if each.result.judging]
-    costs = [each.cost_usd for each in judged if each.cost_usd is not None]
+    truths = [sample.truth for sample in graded]
+    likelihoods = [sample.outcome.likelihood for sample in graded]
+    score = separation([sample.score for sample in graded], truths)
+    ended = Counter((sample.outcome.status, sample.truth.worked) for sample in graded)
+    counts = [
+        OutcomeCount(status, ended[status, True] + ended[status, False], ended[status, True]) for status in Status
+    ]
+    judged = [sample.result.judging for sample in graded if sample.result.judging]
+    costs = [judging.cost_usd for judging in judged if judging.cost_usd is not None]
     return Validation(
         n=len(graded),
         auroc=score.weighted.auroc,
-        worked=sum(each.worked for each in truths),
-        tasks=len({each.task for each in truths}),
-        sources=dict(sorted(Counter(each.source for each in truths).items())),
+        worked=sum(truth.worked for truth in truths),
+        tasks=len({truth.task for truth in truths}),
+        sources=dict(sorted(Counter(truth.source for truth in truths).items())),
         tier=graded[0].result.tier,
         rubric=options.rubric,
-        models=sorted({model for each in judged for model in each.models}),
+        models=sorted({model for judging in judged for model in judging.models}),
         judging_cost_usd=sum(costs) if len(costs) == len(judged) else None,
-        judging_cost_is_estimate=any(each.cost_is_estimate for each in judged),
+        judging_cost_is_estimate=any(judging.cost_is_estimate for judging in judged),
         score=score,
-        likelihood=separation(chances, truths),
-        classic=separation([each.classic for each in graded], truths),
-        fewer_steps=separation([-each.steps for each in graded], truths),
-        calibration=calibration(chances, truths),
-        outcomes=[each for each in counts if each.n],
-        skipped=[Skipped(*each) for each in skipped.items()],
+        likelihood=separation(likelihoods, truths),
+        classic=separation([sample.classic for sample in graded], truths),
+        fewer_steps=separation([-sample.steps for sample in graded], truths),
+        calibration=calibration(likelihoods, truths),
+        outcomes=[count for count in counts if count.n],
+        skipped=[Skipped(name, reason) for name, reason in skipped.items()],
     )

@@ -1,4 +1,4 @@
-"""The app's entries in the desktop's menu and among its login items. They are this user's alone."""
+"""Adds the app to the current user's desktop menu and login items, and removes it."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ else:
 
 
 class _Platform(Protocol):
-    """Each may raise `OSError`. Removing what is not there is no error."""
+    """Lists what each platform's module provides. Any function may raise `OSError`, but not for a missing entry."""
 
     def menu_entry(self) -> Path: ...
     def add_to_menu(self, command: Sequence[str]) -> None: ...
@@ -33,21 +33,21 @@ _platform: _Platform = _native
 
 
 def add_to_menu() -> Path:
-    with _explained():
+    with _reporting_errors():
         _platform.add_to_menu(own_command())
     return _platform.menu_entry()
 
 
 def remove_from_menu() -> Path | None:
-    """Returns the entry, if there was one."""
-    with _explained():
+    """Removes the menu entry, and returns its path if there was one."""
+    with _reporting_errors():
         was_there = _platform.menu_entry().exists()
         _platform.remove_from_menu()
     return _platform.menu_entry() if was_there else None
 
 
 def starts_at_login() -> bool:
-    """The desktop's own record is the only one, since its settings can change it too."""
+    """Reads the desktop's own record. The app keeps none, since the desktop's settings can change it too."""
     try:
         return _platform.starts_at_login()
     except OSError:
@@ -55,7 +55,7 @@ def starts_at_login() -> bool:
 
 
 def set_start_at_login(is_wanted: bool) -> None:
-    with _explained():
+    with _reporting_errors():
         if is_wanted:
             _platform.add_to_login([*own_command(), "gui", "--tray"])
         else:
@@ -63,7 +63,7 @@ def set_start_at_login(is_wanted: bool) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _reporting_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Desktop entries, as freedesktop.org specifies them."""
+"""Writes desktop entries, as freedesktop.org specifies them."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", "\t": r"\t", "\r": r"\r"})
 
 
 def desktop_entry(command: Sequence[str], icon: str) -> str:
-    """`icon` is a path, or a name in the icon theme."""
+    """Returns the text of the menu entry. `icon` is a path, or a name in the icon theme."""
     return _text(
         *_application(command, icon),
         "Categories=Development;",
@@ -70,7 +70,7 @@ def _application(command: Sequence[str], icon: str) -> list[str]:
             "Comment", mark("Shows which coding-agent sessions went wrong, where, and what they cost.")
         ),
         f"Icon={icon.translate(_ESCAPES)}",
-        f"TryExec={command[0].translate(_ESCAPES)}",  # which hides the entry once the app is uninstalled
+        f"TryExec={command[0].translate(_ESCAPES)}",  # This hides the entry once the app is uninstalled.
         f"Exec={_command_line(command)}",
         "Terminal=false",
     ]
@@ -82,7 +82,7 @@ def _in_every_language(key: str, english: str) -> list[str]:
 
 
 def _command_line(command: Sequence[str]) -> str:
-    """The format's own quoting, which is not the shell's, and then the escapes of any value."""
+    """Applies the format's own quoting, which is not the shell's, and then the escapes that any value needs."""
 
     def quoted(word: str) -> str:
         return word if re.fullmatch(r"[\w./+-]+", word) else '"' + re.sub(r'(["`$\\])', r"\\\1", word) + '"'

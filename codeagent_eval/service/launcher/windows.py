@@ -1,4 +1,4 @@
-"""A shortcut in the Start menu, and one in its Startup folder."""
+"""Creates a shortcut in the Start menu, and one in its Startup folder."""
 
 import os
 import subprocess
@@ -46,7 +46,7 @@ def _login_entry() -> Path:
 def _make_shortcut(path: Path, command: Sequence[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     values = {"LINK_PATH": str(path), "LINK_TARGET": command[0], "LINK_ARGUMENTS": subprocess.list2cmdline(command[1:])}
-    made = subprocess.run(
+    result = subprocess.run(
         ["powershell", "-NoProfile", "-NonInteractive", "-Command", _MAKE_SHORTCUT],
         env=os.environ | values,
         stdin=subprocess.DEVNULL,
@@ -54,5 +54,5 @@ def _make_shortcut(path: Path, command: Sequence[str]) -> None:
         errors="replace",
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    if made.returncode:
-        raise OSError(0, made.stderr.strip().partition("\n")[0], str(path))
+    if result.returncode:
+        raise OSError(0, result.stderr.strip().partition("\n")[0], str(path))
