@@ -33,7 +33,7 @@ from codeagent_eval.service.plans import Consent
     default="auto",
     help="auto tries the panel, then the single judge. A named tier does not fall back.",
 )
-@click.option("--resume", is_flag=True, help="Go on with the sessions that are still in the queue.")
+@click.option("--resume", is_flag=True, help="Continue with the sessions that are still in the queue.")
 @click.option("--cancel", is_flag=True, help="Empty the queue. The results so far stay.")
 @with_judge_flags
 @with_context
@@ -47,7 +47,7 @@ def bulk(
     cancel: bool,
     judge: JudgeFlags,
 ) -> None:
-    """Deep-evaluate the named sessions, or those that a filter finds. Tells the cost first.
+    """Deep-evaluate the named sessions, or those that a filter finds. Shows the cost first.
 
     SESSION is an id, a native id or a unique prefix of either. Exits with 1 if one fails, or the queue pauses.
     """
@@ -92,7 +92,7 @@ def _options(judge: JudgeFlags, tier: str) -> service.BulkOptions:
 
 def _print_counts(proposal: service.BulkProposal) -> None:
     if skipped := proposal.skipped:
-        progress.note(tr("{n} left out: empty, or judged since they last changed (--again takes these).", n=skipped))
+        progress.note(tr("{n} left out: empty, or judged since they last changed (--again includes these).", n=skipped))
     progress.note(trn("{n} session to evaluate.", "{n} sessions to evaluate.", proposal.session_count))
 
 

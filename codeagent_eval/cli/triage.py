@@ -48,7 +48,7 @@ def mark(context: CommandContext, session: str, verdict: str, note: str) -> None
 
 @click.command()
 @click.argument("session")
-@click.option("--undo", is_flag=True, help="Take the review back.")
+@click.option("--undo", is_flag=True, help="Undo the review.")
 @with_context
 def review(context: CommandContext, session: str, undo: bool) -> None:
     """Mark a session as reviewed, so that it needs no attention until something new goes wrong.

@@ -168,7 +168,7 @@ def result(evaluation: Evaluation, saved: bool) -> str:
         table(dimensions, "<<>", INDENT),
         _findings(evaluation.counted_findings),
         panel,
-        remarks and listing(tr("What they said"), remarks),
+        remarks and listing(tr("What the reviewers said"), remarks),
         "\n".join(map(one_line, result_words.judging_notes(evaluation))),
         evaluation.code_check
         and listing(labelled(tr("Code check"), result_words.code_check_totals(evaluation.code_check)), faults),

@@ -184,7 +184,7 @@ class _QueueRunner:
         taken: list[Job] = []
         while len(taken) < room and (job := jobs.take(self._store, self._name, self._holder, now, now + HOLD_MS)):
             if job.starts >= _MOST_STARTS:
-                self._finish(job._replace(error=tr("The app stopped {n} times during this one.", n=job.starts)))
+                self._finish(job._replace(error=tr("The app stopped {n} times during this job.", n=job.starts)))
             else:
                 taken.append(job)
                 if is_batch and job.starts:  # It may have crashed the app, so no more jobs join its batch.

@@ -31,13 +31,13 @@ _RULES = {
         5,
         0.25,
         mark("Model requests are failing"),
-        mark("{failed} of {total} attempts failed in the last {minutes} minutes. Commonest: {cause}."),
+        mark("{failed} of {total} attempts failed in the last {minutes} minutes. Most common: {cause}."),
     ),
     "tools": _Rule(
         10,
         0.5,
         mark("Tool calls are failing"),
-        mark("{failed} of {total} calls failed in the last {minutes} minutes. Commonest: {cause}."),
+        mark("{failed} of {total} calls failed in the last {minutes} minutes. Most common: {cause}."),
     ),
 }
 

@@ -111,4 +111,4 @@ def _tray() -> Capability:
         return Capability(True, tr("part of this system"))
     if not has_display():
         return Capability(False, tr("no display, so neither the window nor the tray can open"))
-    return Capability(None, tr("up to the desktop; without one, closing the window quits"))
+    return Capability(None, tr("depends on the desktop; without one, closing the window quits"))

@@ -159,7 +159,7 @@ def test_nothing_fires_for_a_change_of_price_or_rubric(world, monkeypatch):
     world.spend(7)
     risky_log(start=world.later()).write(world.logs)
     with monkeypatch.context() as patch:
-        patch.setattr("codeagent_eval.monitor.alerts._is_troubled", lambda _: False)  # as an older rubric saw it
+        patch.setattr("codeagent_eval.monitor.alerts._needs_inspection", lambda _: False)  # as an older rubric saw it
         patch.setattr("codeagent_eval.library.index.planning.RUBRIC_VERSIONS", {"evidence": 0})
         assert world.scan() == []
     world.set(prices={"dollar-model": {"input": 2_000_000, "output": 0}})
@@ -197,7 +197,7 @@ def test_a_high_error_rate_fires_once_for_each_spell(world):
     assert world.scan() == []
     outage(world, 6)
     assert world.scan() == ["Model requests are failing"]
-    assert world.alerts[0].text == "12 of 42 attempts failed in the last 15 minutes. Commonest: Overloaded."
+    assert world.alerts[0].text == "12 of 42 attempts failed in the last 15 minutes. Most common: Overloaded."
     for wait, fired in ((20, 0), (20, 0), (40, 1)):
         world.later(wait * MINUTE)
         outage(world, 5)

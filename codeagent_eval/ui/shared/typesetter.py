@@ -8,7 +8,6 @@ from itertools import groupby
 from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
 
-from codeagent_eval.service import transcripts
 from codeagent_eval.transcript.colouring import Line
 from codeagent_eval.transcript.passages import Passage
 from codeagent_eval.transcript.quotes import Style
@@ -158,7 +157,7 @@ class Typesetter(QObject):
             self._request_colours()
 
         # Code that cannot be coloured is still readable, so a failure is not reported.
-        self._workers.run(lambda cancel: transcripts.colour(sessions, wanted, cancel), answered, lambda _: answered([]))
+        self._workers.run(lambda cancel: sessions.colour(wanted, cancel), answered, lambda _: answered([]))
 
 
 def _block(style: Style, is_inset: bool) -> QTextBlockFormat:
