@@ -48,7 +48,7 @@ def compare(
     for summary in map(context.find, references):
         context.warn(list(summary.warnings))
         given.append(comparing.from_session(context.sessions, summary, summary.id, context.cancel))
-    candidates = comparing.named_apart(given)
+    candidates = comparing.with_unique_names(given)
     prepared = comparing.prepare(context.sessions, task, candidates, judge.options, context.cancel)
     if judge.dry_run:
         print_dry_run(context, prepared.plan)
@@ -57,7 +57,9 @@ def compare(
     context.sessions.app.bus.subscribe(
         OrderAnswered, lambda event: progress.note(orders_finished(event.done, event.total))
     )
-    result = decide(comparing.hear(context.sessions, prepared, "compare", consent, context.cancel), Strategy(strategy))
+    result = decide(
+        comparing.ask_judge(context.sessions, prepared, "compare", consent, context.cancel), Strategy(strategy)
+    )
     context.emit(result, lambda: _view(result))
     if result.status == "unscored" and context.as_json:
         progress.warn(result.reason)

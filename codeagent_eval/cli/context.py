@@ -73,12 +73,12 @@ class CommandContext:
         summary = self.sessions.find(reference)
         return self.sessions.find(summary.id) if self.sessions.bring_up_to_date(summary.id, self.cancel) else summary
 
-    def keep_up(self) -> None:
+    def update_copies(self) -> None:
         """Copies and redacts transcripts once the answer is out. After a bulk import, the command does not wait."""
         if self._scanned is None:
             return
         try:
-            copies.keep_up(self.sessions, self.cancel, may_detach=self._scanned.was_bulk)
+            copies.update_copies(self.sessions, self.cancel, may_detach=self._scanned.was_bulk)
         except AppError as error:
             progress.warn(str(error))
 
@@ -184,7 +184,7 @@ def _run(command: Command, context: CommandContext, options: dict[str, Any]) -> 
         with operation(context.sessions.app.bus, name, expected=click.ClickException):
             result = command(context, **options)
     except (AppError, click.exceptions.Exit, BrokenPipeError):  # The scan before the failure still needs its copies.
-        context.keep_up()
+        context.update_copies()
         raise
-    context.keep_up()
+    context.update_copies()
     return result

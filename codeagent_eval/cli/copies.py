@@ -23,7 +23,7 @@ def copies(context: CommandContext, delete: bool) -> None:
     if delete and is_on:
         raise InputError(tr("Turn off `keepTranscripts` in the settings first, or the copies would be made again."))
     context.refresh()
-    service.keep_up(sessions, context.cancel)
+    service.update_copies(sessions, context.cancel)
     deleted = service.delete_unevaluated(sessions) if delete else 0
     space = service.space(sessions)
     sentences = [

@@ -44,7 +44,9 @@ def evaluate(
     summary = context.find(session)
     context.warn(list(summary.warnings))
     tiers = evaluating.CASCADE if tier == "auto" else (Tier(tier),)
-    options = evaluating.Options(**structs.asdict(judge.options), tiers=tiers, rubric=rubric, save=not no_save)
+    options = evaluating.EvaluationOptions(
+        **structs.asdict(judge.options), tiers=tiers, rubric=rubric, save=not no_save
+    )
     judges = evaluating.judges_for(context.sessions.app, options)
     prepared = evaluating.prepare(context.sessions, summary, options, judges, context.cancel)
     if judge.dry_run:

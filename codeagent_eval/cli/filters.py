@@ -6,12 +6,7 @@ from datetime import date
 import click
 
 from codeagent_eval.cli.context import CommandContext
-from codeagent_eval.cli.options import (
-    Decorator,
-    choice,
-    grouping,
-    option,
-)
+from codeagent_eval.cli.options import Decorator, choice, option, option_group
 from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.formatting import day_start
@@ -63,7 +58,7 @@ def with_filters(model_flag: str) -> Decorator:
         click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or before this day."),
         option("--sort", "order", type=choice(*ORDERS), default="newest", help="The order. Unknown values go last."),
     ]
-    return grouping("filters", _filters, flags)
+    return option_group("filters", _filters, flags)
 
 
 def _filters(

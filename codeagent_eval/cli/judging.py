@@ -7,11 +7,7 @@ import click
 
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext
-from codeagent_eval.cli.options import (
-    choice,
-    grouping,
-    option,
-)
+from codeagent_eval.cli.options import choice, option, option_group
 from codeagent_eval.cli.tables import sections
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.config.settings import Depth
@@ -94,7 +90,7 @@ def _judge_flags(
     return JudgeFlags(options, yes, dry_run)
 
 
-with_judge_flags = grouping("judge", _judge_flags, _FLAGS)
+with_judge_flags = option_group("judge", _judge_flags, _FLAGS)
 
 
 def _ask(plan: SendPlan) -> None:

@@ -68,7 +68,7 @@ class Finite(click.FloatRange):
         return number if math.isfinite(number) else self.fail(tr("{value} is not a number.", value=value), param, ctx)
 
 
-def grouping(name: str, make: Callable[..., object], flags: Sequence[Decorator]) -> Decorator:
+def option_group(name: str, make: Callable[..., object], flags: Sequence[Decorator]) -> Decorator:
     """Returns a decorator that adds the flags, and passes what `make` builds from their values as `name`."""
     fields = inspect.signature(make).parameters
 

@@ -55,7 +55,7 @@ def export(context: CommandContext, result_id: str, file_format: str | None, out
     file_format = file_format or context.format_for(output, FORMATS)
     if file_format == "atif":
         context.refresh()
-        session_id = context.sessions.session_meant(result_id)
+        session_id = context.sessions.resolve_session_id(result_id)
         report = reporting.export_atif(context.sessions, session_id, context.cancel, output)
     else:
         _index_if_unknown(context, result_id)
@@ -80,5 +80,5 @@ def delete(context: CommandContext, result_id: str) -> None:
 
 def _index_if_unknown(context: CommandContext, result_id: str) -> None:
     """Scans if the result is unknown. One that Code Agent stored is known only once its database has been read."""
-    if not context.sessions.knows_result(result_id):
+    if not context.sessions.has_result(result_id):
         context.refresh()

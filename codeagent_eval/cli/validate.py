@@ -20,7 +20,7 @@ from codeagent_eval.core.text.formatting import UNKNOWN
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.llm.messages import no_judge
-from codeagent_eval.service.evaluating import Options
+from codeagent_eval.service.evaluating import EvaluationOptions
 from codeagent_eval.service.judges import chosen_judges
 
 # These load NumPy, which no other command needs.
@@ -59,7 +59,7 @@ def validate(
 
     if (judge.options.model or judge.dry_run) and tier == Tier.RULES:
         raise click.UsageError(tr("--model and --dry-run need --tier single or --tier panel."))
-    options = Options(**structs.asdict(judge.options), tiers=(Tier(tier),), rubric=rubric, save=False)
+    options = EvaluationOptions(**structs.asdict(judge.options), tiers=(Tier(tier),), rubric=rubric, save=False)
     if marks and not (folder or labels):
         context.refresh()
         samples = validating.marked(context.sessions)

@@ -27,7 +27,7 @@ _ITEMS_WORTH_A_POOL = 4
 _MAX_PROCESSES = 4  # Each takes about 60 MB.
 
 
-def spawner() -> "SpawnContext":
+def spawn_context() -> "SpawnContext":
     """Returns the context that spawns processes, because forking one that has threads or Qt in it is unsafe."""
     import multiprocessing  # Start-up and most commands do not need it.
 
@@ -77,7 +77,7 @@ class ProcessRunner:
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         return self._results(cancel, [self._submit(function, item) for item in items])
 
-    def share(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    def map_with_caller(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         """Works like `map`, but this process takes items too, which saves starting one more."""
         waiting = deque(items)
         running: set[Future[T]] = set()
@@ -112,7 +112,9 @@ class ProcessRunner:
                     return self._submit_to(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
-            self._pool = futures.ProcessPoolExecutor(self._processes, spawner(), prepare_child, (language_code(),))
+            self._pool = futures.ProcessPoolExecutor(
+                self._processes, spawn_context(), prepare_child, (language_code(),)
+            )
             return self._submit_to(self._pool, function, arguments)
 
     def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
@@ -145,7 +147,7 @@ def in_parallel(
     pool = ProcessRunner(processes - is_inline, background=not is_inline)
     try:
         if is_inline:
-            yield pool.share(cancel, function, items)
+            yield pool.map_with_caller(cancel, function, items)
         else:
             # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
             parts = ((runner, items[:1]), (pool, items[1:]))
@@ -182,7 +184,7 @@ def prepare_child(language: str) -> None:
     use_language(language)
     redact_logs(is_child=True)
     collect_rarely()
-    if parent := spawner().parent_process():
+    if parent := spawn_context().parent_process():
 
         def follow_parent() -> None:
             parent.join()

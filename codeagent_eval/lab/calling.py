@@ -23,7 +23,7 @@ from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.model_session import ModelSession
-from codeagent_eval.llm.pricing import provider_of
+from codeagent_eval.llm.pricing import pricing_provider
 from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
 MOST_FAILURES_IN_A_ROW = 8
@@ -149,7 +149,7 @@ class Caller:
             ended_at=ended,
             cost_usd=cost.usd,
             cost_is_estimate=cost.is_estimate,
-            provider=provider_of(endpoint),
+            provider=pricing_provider(endpoint),
             api_issues=issues[earlier:],
         )
 
@@ -172,7 +172,7 @@ class Caller:
     def _circuit_breaker(self, endpoint: Endpoint) -> Iterator[None]:
         """Counts failures, and blocks a dead endpoint, whose retries would hold up the other models."""
         if endpoint in self._blocked:
-            raise ModelError(self._blocked[endpoint], Fault.LASTING)
+            raise ModelError(self._blocked[endpoint], Fault.PERMANENT)
         try:
             yield
         except ModelError as error:

@@ -77,7 +77,7 @@ class SpendGuard:
     def cost(self, endpoint: Endpoint, tokens: Tokens | None) -> float | None:
         return self.charge(endpoint, tokens).usd if tokens else None
 
-    def strain(self, estimates: Sequence[float | None]) -> BudgetShare:
+    def budget_share(self, estimates: Sequence[float | None]) -> BudgetShare:
         """Returns how much of the tighter budget would be used if calls with these estimates were made too."""
         with self._lock, database.reading(self._library) as store:
             return self._budget_share(store, sum(estimate or 0 for estimate in estimates))
@@ -140,7 +140,7 @@ class SpendGuard:
         shares = []
         if limit := self._budgets.per_request_usd:
             template = mark("This could take {share:.0%} of its budget of {limit}.")
-            shares.append(_share_of(limit, self._spent + extra, template, Fault.TOO_DEAR))
+            shares.append(_share_of(limit, self._spent + extra, template, Fault.REQUEST_BUDGET))
         if limit := self._budgets.per_day_usd:
             spent_today = model_calls.spent_since(store, day_start(date.today()))
             template = mark("This could bring today's judging to {share:.0%} of {limit}.")

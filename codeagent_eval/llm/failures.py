@@ -75,19 +75,19 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
         advice = phrase(
             mark("The model {model} names no known provider. Write it as provider/name."), model=endpoint.model
         )
-        return ModelError(advice, Fault.LASTING)
+        return ModelError(advice, Fault.PERMANENT)
     if says(NO_KEY, text):
         advice = phrase(
             mark("There is no API key for {model}. Add one in Settings or the environment."), model=endpoint.model
         )
-        return ModelError(advice, Fault.LASTING)
+        return ModelError(advice, Fault.PERMANENT)
     if _WEB_PAGE.search(text):
         return ModelError(
-            phrase(mark("{host} answered with a web page. Check the base URL."), host=host), Fault.LASTING
+            phrase(mark("{host} answered with a web page. Check the base URL."), host=host), Fault.PERMANENT
         )
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
         return ModelError(
-            phrase(mark("The certificate of {host} is not trusted. Check the base URL."), host=host), Fault.LASTING
+            phrase(mark("The certificate of {host} is not trusted. Check the base URL."), host=host), Fault.PERMANENT
         )
     if type(error).__name__ in ("Timeout", "TimeoutError") and not kinds & {"HTTPStatusError"}:
         cause = phrase(mark("{host} timed out after {seconds} s"), host=host, seconds=number(endpoint.timeout_seconds))
@@ -96,10 +96,10 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
         isinstance(cause, ConnectionRefusedError | socket.gaierror) for cause in causes
     ):
         advice = phrase(mark("Could not connect to {host}. Check that it is up, and the base URL."), host=host)
-        return ModelError(advice, Fault.LASTING)
+        return ModelError(advice, Fault.PERMANENT)
     if kinds.intersection(_DROPPED):
         cause = phrase(mark("{host} dropped the connection"), host=host)
-        return ModelError(_with_remedy(cause, mark("Try again later.")), Fault.PASSING, cause)
+        return ModelError(_with_remedy(cause, mark("Try again later.")), Fault.TRANSIENT, cause)
     return None
 
 
@@ -108,7 +108,7 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
     is_client_error = 400 <= status < 500
     if status == 402 or (is_client_error and is_out_of_quota(text)):
         return (
-            Fault.LASTING,
+            Fault.PERMANENT,
             mark("The account at {host} has no quota left"),
             mark("Top it up, or choose another model."),
         )
@@ -117,20 +117,24 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
     if status == 401:
         return Fault.BAD_KEY, mark("{host} rejected the API key"), mark("Check the key, or add one.")
     if status == 403:
-        return Fault.LASTING, mark("{host} denied access"), mark("Check the API key, and that it may use this model.")
+        return Fault.PERMANENT, mark("{host} denied access"), mark("Check the API key, and that it may use this model.")
     if status == 404:
-        return Fault.LASTING, mark("{host} does not know the model or address"), mark("Check both.")
+        return Fault.PERMANENT, mark("{host} does not know the model or address"), mark("Check both.")
     if status == 413 or (status != 429 and says(OVERFLOW, text)) or "request too large for" in text.lower():
-        fault = Fault.CROWDED if "Context size has been exceeded" in text else Fault.OVERFLOW
+        fault = Fault.SHARED_CONTEXT_FULL if "Context size has been exceeded" in text else Fault.OVERFLOW
         return fault, mark("The text is too long for {model}"), mark("Choose a model with a larger context.")
     if status == 429:
-        return Fault.PASSING, mark("{host} reports a rate limit"), mark("Try again later, or send fewer calls at once.")
+        return (
+            Fault.TRANSIENT,
+            mark("{host} reports a rate limit"),
+            mark("Try again later, or send fewer calls at once."),
+        )
     if (status in (400, 422, 501) and _NO_SCHEMA.search(text)) or (status == 500 and "response_format" in text):
         return Fault.NO_SCHEMA, mark("{host} refused the request"), mark("Check the model and the base URL.")
     if status in (503, 529) or (status >= 500 and "overloaded" in text.lower()):
-        return Fault.PASSING, mark("{host} is overloaded"), mark("Try again later.")
+        return Fault.TRANSIENT, mark("{host} is overloaded"), mark("Try again later.")
     if status == 408 or status >= 500:
-        return Fault.PASSING, mark("{host} failed"), mark("Try again later.")
+        return Fault.TRANSIENT, mark("{host} failed"), mark("Try again later.")
     return Fault.REJECTED, mark("{host} refused the request"), mark("Check the model and the base URL.")
 
 

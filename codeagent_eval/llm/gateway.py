@@ -97,7 +97,7 @@ class Gateway:
         self._process.close()
 
     def _serialise_if_overloaded(self, endpoint: Endpoint, error: ModelError) -> None:
-        if error.fault is Fault.CROWDED or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):
+        if error.fault is Fault.SHARED_CONTEXT_FULL or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):
             self._serial_locks.setdefault(endpoint.host, threading.Lock())
 
     @contextmanager
@@ -129,7 +129,7 @@ def _holding(lock: "threading.Lock | None", cancel: CancelToken) -> Iterator[Non
 
 def _prepare_retry(call: _CallState, error: ModelError, on_wait: OnWait | None, *, was_alone: bool) -> float:
     """Updates the call for its next attempt, and returns the seconds to wait. Raises `ModelError` if there is none."""
-    if error.fault is Fault.CROWDED:
+    if error.fault is Fault.SHARED_CONTEXT_FULL:
         if was_alone:  # No other call shared the context, so the prompt itself is too long.
             raise ModelError(words_of(error), Fault.OVERFLOW) from None
         return 0.0
@@ -161,5 +161,5 @@ def _wait_after(error: ModelError, retry: int) -> float:
     if error.retry_after > LONGEST_ASKED_WAIT:
         time = duration_words(error.retry_after * 1000)
         asked = phrase(mark("{cause}, and asks to wait {time}. Try again then."), cause=error.brief, time=time)
-        raise ModelError(asked, Fault.LASTING)
+        raise ModelError(asked, Fault.PERMANENT)
     return error.retry_after

@@ -89,21 +89,21 @@ class Completion(Struct, frozen=True, kw_only=True):
 class Fault(Enum):
     """Says why a call failed, as far as that decides what to do next. The values are stored, so never change one."""
 
-    PASSING = "passing"
+    TRANSIENT = "passing"
     """The server reported a rate limit, overload or an internal error."""
     CRASH = "crash"
     """Our own model process died."""
     OVERFLOW = "overflow"
-    CROWDED = "crowded"
+    SHARED_CONTEXT_FULL = "crowded"
     """A local server's context, which the calls in flight share, is full."""
     TIMED_OUT = "timed_out"
     NO_SCHEMA = "no_schema"
     BAD_KEY = "bad_key"
-    LASTING = "lasting"
+    PERMANENT = "lasting"
     """The quota, model or address is wrong, so any other call to this model would fail too."""
     BUDGET = "budget"
     """The day's budget is spent."""
-    TOO_DEAR = "too_dear"
+    REQUEST_BUDGET = "too_dear"
     """The call would exceed the budget for one request."""
     REJECTED = "rejected"
     """This one request was refused, or its reply was of no use."""
@@ -129,12 +129,12 @@ class ModelError(AppError):
     @property
     def blocks_endpoint(self) -> bool:
         """Returns whether any later call to the same endpoint would fail too, so that none should be sent."""
-        return self.fault in (Fault.BAD_KEY, Fault.LASTING)
+        return self.fault in (Fault.BAD_KEY, Fault.PERMANENT)
 
     @property
     def is_transient(self) -> bool:
         """Returns whether the same call may succeed after a wait."""
-        return self.fault in (Fault.PASSING, Fault.TIMED_OUT)
+        return self.fault in (Fault.TRANSIENT, Fault.TIMED_OUT)
 
     @property
     def stops_all(self) -> bool:
@@ -143,7 +143,7 @@ class ModelError(AppError):
 
     @property
     def is_over_budget(self) -> bool:
-        return self.fault in (Fault.BUDGET, Fault.TOO_DEAR)
+        return self.fault in (Fault.BUDGET, Fault.REQUEST_BUDGET)
 
 
 class UnusableReply(ModelError):
@@ -151,4 +151,4 @@ class UnusableReply(ModelError):
 
 
 def no_judge() -> ModelError:
-    return ModelError(phrase(mark("No judge is set up. Choose a model in Settings.")), Fault.LASTING)
+    return ModelError(phrase(mark("No judge is set up. Choose a model in Settings.")), Fault.PERMANENT)

@@ -167,12 +167,12 @@ class ModelSession:
             position: self._spend_guard.estimate(endpoint, questions[position].prompt_for(endpoint))
             for position, endpoint in endpoints.items()
         }
-        usual_budget = budget = self._spend_guard.strain(list(costs.values()))
+        usual_budget = budget = self._spend_guard.budget_share(list(costs.values()))
         cheaper = self.model_set.cheaper
         if cheaper and usual_budget.share >= ECONOMISE:
             lower_costs = self._lower_costs(questions, costs, cheaper)
             endpoints |= dict.fromkeys(lower_costs, cheaper)
-            budget = self._spend_guard.strain(list((costs | lower_costs).values()))
+            budget = self._spend_guard.budget_share(list((costs | lower_costs).values()))
         if budget.share >= REFUSE:
             raise budget.refusal()
         for position, endpoint in endpoints.items():
@@ -224,7 +224,7 @@ class ModelSession:
         """Asks one model until its reply can be read, with a shorter prompt, a higher limit or a request to fix it."""
         if endpoint != self.model_set.of(question) and (cached := self._from_cache(question, endpoint)):
             return cached
-        state = _RetryState(question.opening(endpoint))
+        state = _RetryState(question.first_fitting(endpoint))
         while True:
             outcome = self._attempt(question, endpoint, state, stop)
             if isinstance(outcome, Answer):
@@ -273,7 +273,7 @@ class ModelSession:
             message = phrase(
                 mark("Sending to {host} has not been approved. Start again to approve it."), host=endpoint.host
             )
-            raise ModelError(message, Fault.LASTING)
+            raise ModelError(message, Fault.PERMANENT)
         try:
             completion = self._spend_guard.pay(endpoint, prompt, lambda: self._send(question, endpoint, prompt, stop))
         except ModelError as error:

@@ -21,7 +21,7 @@ def is_local(endpoint: Endpoint) -> bool:
     return is_loopback(endpoint.host) and is_any_server and not model_names.has_closed_weights(endpoint.model)
 
 
-def provider_of(endpoint: Endpoint) -> str | None:
+def pricing_provider(endpoint: Endpoint) -> str | None:
     """Returns the provider to price by. We know the address, so a name that only looks free escapes no budget."""
     if is_local(endpoint):
         return model_names.LOOPBACK
@@ -33,7 +33,7 @@ def provider_of(endpoint: Endpoint) -> str | None:
 def usage_of(endpoint: Endpoint, tokens: Tokens) -> Usage:
     regional = _REGIONAL_HOST.fullmatch(endpoint.host)
     region = regional[1] if regional else None
-    return Usage(request="", model=endpoint.model, provider=provider_of(endpoint), region=region, tokens=tokens)
+    return Usage(request="", model=endpoint.model, provider=pricing_provider(endpoint), region=region, tokens=tokens)
 
 
 def token_limits(endpoint: Endpoint) -> TokenLimits:

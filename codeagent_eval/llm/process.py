@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.text.i18n import language_code, mark
 from codeagent_eval.core.text.phrases import phrase
-from codeagent_eval.jobs.processes import lower_priority, spawner
+from codeagent_eval.jobs.processes import lower_priority, spawn_context
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 from codeagent_eval.llm.providers import is_on_this_machine
 
@@ -73,8 +73,10 @@ class _Link:
         self._waiting: dict[int, Future[Completion]] = {}
         self._numbers = itertools.count()
         self._sending = threading.Lock()
-        self._pipe, child_pipe = spawner().Pipe()
-        self._process = spawner().Process(target=_serve, args=(child_pipe, language_code(), is_local), daemon=True)
+        self._pipe, child_pipe = spawn_context().Pipe()
+        self._process = spawn_context().Process(
+            target=_serve, args=(child_pipe, language_code(), is_local), daemon=True
+        )
         self._process.start()
         lower_priority(self._process.pid)
         child_pipe.close()

@@ -69,7 +69,7 @@ def provider_of(judge: JudgeSettings) -> Provider:
     return PROVIDERS.get(judge.provider, PROVIDERS[CUSTOM])
 
 
-def overridden(judge: JudgeSettings, model: str | None, api_base: str | None) -> JudgeSettings:
+def with_overrides(judge: JudgeSettings, model: str | None, api_base: str | None) -> JudgeSettings:
     """Applies `--model` and `--api-base` to the judge. Another provider's address and key are never carried over."""
     if api_base and not (model or judge.is_set_up):
         raise InputError(tr("--api-base needs a model. Add --model."))
@@ -80,7 +80,7 @@ def overridden(judge: JudgeSettings, model: str | None, api_base: str | None) ->
     return _with_model(judge, model or judge.model, api_base)
 
 
-def beside(judge: JudgeSettings, choice: ModelChoice) -> JudgeSettings:
+def settings_for_model(judge: JudgeSettings, choice: ModelChoice) -> JudgeSettings:
     """Returns the settings for a further model. On the judge's provider, the judge's address is its default."""
     model = choice.model.strip()
     if choice.provider == CUSTOM:  # It has no fixed provider, so its key is looked up by its host.

@@ -30,14 +30,14 @@ class Question(Generic[T]):
     role: str = ""
     version: int | None = None
 
-    def opening(self, endpoint: Endpoint) -> int:
+    def first_fitting(self, endpoint: Endpoint) -> int:
         """Returns the position of the first prompt that fits the model's context, where that is known."""
         room = (token_limits(endpoint).context or float("inf")) * _CONTEXT_USED
         fitting = (n for n, prompt in enumerate(self.prompts) if prompt.estimated_tokens().total <= room)
         return next(fitting, len(self.prompts) - 1)
 
     def prompt_for(self, endpoint: Endpoint, position: int | None = None) -> Prompt:
-        prompt = self.prompts[self.opening(endpoint) if position is None else position]
+        prompt = self.prompts[self.first_fitting(endpoint) if position is None else position]
         messages = [message | {"content": without_own_keys(message["content"])} for message in prompt.messages]
         return structs.replace(prompt, messages=messages)
 

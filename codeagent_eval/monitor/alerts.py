@@ -41,7 +41,7 @@ class _Due(Struct):
     active: list[Summary]
 
 
-def review(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> AlertCheck | None:
+def check_alerts(library: Path, basis: str, budgets: AgentBudgets, now: int, is_partial: bool) -> AlertCheck | None:
     """Fires the alerts that are due for the everyday sessions. Returns `None` while an import is unfinished.
 
     `basis` changes whenever the sources or the indexing do. This function can run in a child process.

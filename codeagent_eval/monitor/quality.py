@@ -18,7 +18,7 @@ class SessionCount(NamedTuple):
     find_sessions: SessionLookup
 
 
-class Recurring(NamedTuple):
+class RecurringFinding(NamedTuple):
     """Describes one kind of finding across the sessions that have it."""
 
     kind: str
@@ -42,7 +42,7 @@ class QualityReport(NamedTuple):
     need_attention: SessionCount
     grades: Timeline
     outcomes: Timeline
-    recurring: list[Recurring]
+    recurring: list[RecurringFinding]
 
 
 def quality_report(data: SelectedData) -> QualityReport:
@@ -82,7 +82,7 @@ def _mean(scores: Array) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def _recurring(data: SelectedData, graded: Array) -> list[Recurring]:
+def _recurring(data: SelectedData, graded: Array) -> list[RecurringFinding]:
     spend = data.snapshot.spend
     findings = data.snapshot.findings
     size = len(data.snapshot.rows)
@@ -91,7 +91,7 @@ def _recurring(data: SelectedData, graded: Array) -> list[Recurring]:
     for name, weights in summed.items():
         hits[name] = np.bincount(spend["session"], weights, size)[hits["session"]]
     found = [
-        Recurring(
+        RecurringFinding(
             kind,
             rows["session"].size,
             100 * rows["session"].size / graded.size,

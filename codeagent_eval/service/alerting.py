@@ -13,7 +13,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.index.planning import index_version
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views.live_findings import alarming
-from codeagent_eval.monitor.alerts import HEARTBEAT_MS, AlertCheck, alert_of_finding, review, switch_off
+from codeagent_eval.monitor.alerts import HEARTBEAT_MS, AlertCheck, alert_of_finding, check_alerts, switch_off
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -63,7 +63,7 @@ class Alerter:
     def _review(self, library_ref: LibraryRef, now: int, is_partial: bool, cancel: CancelToken) -> AlertCheck | None:
         basis = f"{index_version(library_ref)}{zlib.crc32(repr(library_ref.locations).encode()):08x}"
         budgets = self._app.settings.budgets
-        return self._app.background.call(cancel, review, library_ref.path, basis, budgets, now, is_partial)
+        return self._app.background.call(cancel, check_alerts, library_ref.path, basis, budgets, now, is_partial)
 
     def _inspect(self, library_ref: LibraryRef, check: AlertCheck, cancel: CancelToken) -> None:
         """Reads changed sessions again to find new findings, because the list knows only the kinds of findings."""

@@ -16,7 +16,7 @@ from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
 from codeagent_eval.llm.process import ModelProcess
-from codeagent_eval.llm.providers import beside
+from codeagent_eval.llm.providers import settings_for_model
 
 if TYPE_CHECKING:
     from codeagent_eval.service.recording import Recorder
@@ -59,7 +59,7 @@ class App:
         if not judge.is_set_up:
             return
         others = filter(None, [*judge.reviewers.values(), judge.fallback, judge.cheaper])
-        for model_settings in [judge, *(beside(judge, choice) for choice in others)]:
+        for model_settings in [judge, *(settings_for_model(judge, choice) for choice in others)]:
             key, _ = self.keys.find(model_settings)
             remember_keys([key])
 

@@ -29,7 +29,7 @@ from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store.jobs import Job
 
 
-class BulkOptions(evaluating.Options, frozen=True, kw_only=True):
+class BulkOptions(evaluating.EvaluationOptions, frozen=True, kw_only=True):
     """Holds the options of a bulk run. The queue stores them, so add fields with defaults and never rename one."""
 
     tiers: tuple[Tier, ...] = (Tier.PANEL, Tier.SINGLE)

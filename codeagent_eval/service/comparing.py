@@ -55,7 +55,7 @@ def from_session(sessions: Sessions, summary: Summary, name: str, cancel: Cancel
     return sessions.app.background.call(cancel, reading.from_session, sessions.library_ref, summary.id, name)
 
 
-def named_apart(candidates: Sequence[Candidate]) -> list[Candidate]:
+def with_unique_names(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Returns the candidates with any repeated names made unique."""
     named: list[Candidate] = []
     for candidate in candidates:
@@ -78,7 +78,7 @@ def prepare(
     return PreparedComparison(task, candidates, judges, questions, judges.plan(questions.questions))
 
 
-def hear(
+def ask_judge(
     sessions: Sessions, prepared: PreparedComparison, subject: str, consent: Consent, cancel: CancelToken
 ) -> ComparisonAnswers:
     """Records the user's consent and asks the judge. Raises `ModelError` if the judge could not be asked at all.

@@ -14,7 +14,7 @@ from codeagent_eval.store.transcripts import Space
 _BYTES_WORTH_DETACHING = 30_000_000
 
 
-def keep_up(sessions: Sessions, cancel: CancelToken, *, may_detach: bool = False) -> bool:
+def update_copies(sessions: Sessions, cancel: CancelToken, *, may_detach: bool = False) -> bool:
     """Copies what has changed, and redacts what has lost its log. Returns whether any session was redacted.
 
     With `may_detach`, a large amount of copying is left to a process that outlives this one.

@@ -34,7 +34,7 @@ from codeagent_eval.store.transcripts import Packed
 CASCADE = (Tier.PANEL, Tier.SINGLE, Tier.RULES)
 
 
-class Options(JudgeOptions, frozen=True, kw_only=True):
+class EvaluationOptions(JudgeOptions, frozen=True, kw_only=True):
     """Holds the choices for one evaluation."""
 
     tiers: tuple[Tier, ...] = CASCADE
@@ -48,14 +48,14 @@ class PreparedEvaluation:
     """Holds an evaluation of which nothing has been sent, so that the user can first see its `plan`."""
 
     summary: Summary
-    options: Options
+    options: EvaluationOptions
     judges: Judges | None
     judge_input: JudgeInput
     transcript: Packed | None
     plan: SendPlan
 
 
-def judges_for(app: App, options: Options) -> Judges | None:
+def judges_for(app: App, options: EvaluationOptions) -> Judges | None:
     """Returns the judges, or `None` if the rules are to answer. Raises `ModelError` if a needed judge is missing."""
     app.read_keys()
     judges = chosen_judges(app, options) if options.tiers[0] is not Tier.RULES else None
@@ -65,7 +65,7 @@ def judges_for(app: App, options: Options) -> Judges | None:
 
 
 def prepare(
-    sessions: Sessions, summary: Summary, options: Options, judges: Judges | None, cancel: CancelToken
+    sessions: Sessions, summary: Summary, options: EvaluationOptions, judges: Judges | None, cancel: CancelToken
 ) -> PreparedEvaluation:
     """Reads the session and works out what would be sent. It sends nothing."""
     depth = judges.depth if judges else None

@@ -15,7 +15,7 @@ from codeagent_eval.llm.budget import WARN, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.llm.model_session import ModelSession
-from codeagent_eval.llm.providers import beside, overridden
+from codeagent_eval.llm.providers import settings_for_model, with_overrides
 from codeagent_eval.llm.questions import ModelSet, Question
 from codeagent_eval.service.app import App
 from codeagent_eval.service.plans import Consent, Destination, PlannedRequest, SendPlan, destinations_of
@@ -44,7 +44,7 @@ class Judges:
         """Reads the keys, which may block."""
 
         def endpoint(choice: ModelChoice | None) -> Endpoint | None:
-            return app.keys.endpoint(beside(judge, choice)) if choice and choice.model.strip() else None
+            return app.keys.endpoint(settings_for_model(judge, choice)) if choice and choice.model.strip() else None
 
         self._app = app
         self._again = again
@@ -74,7 +74,7 @@ class Judges:
             requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=address, name=question.name))
             charges.append(spend_guard.charge(endpoint, prompt.estimated_tokens()))
         costs = [charge.usd for charge in charges]
-        budget = spend_guard.strain(costs)
+        budget = spend_guard.budget_share(costs)
         warning = budget.words if budget.share >= WARN else None
         destinations = self._destinations(map(self.model_set.of, questions))
         estimates = tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate))
@@ -116,7 +116,7 @@ class Judges:
 
 def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:
     """Returns the judges of the settings with the options applied, or `None` if no judge is set up."""
-    judge = overridden(app.settings.judge, options.model, options.api_base)
+    judge = with_overrides(app.settings.judge, options.model, options.api_base)
     if options.fallback_model:
         if not judge.is_set_up:
             raise InputError(tr("--fallback-model needs a first model. Add --model."))

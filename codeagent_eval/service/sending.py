@@ -23,7 +23,7 @@ from codeagent_eval.library.views.tracing import Trace
 from codeagent_eval.service.sessions import Sessions
 
 
-class Sent(Struct, frozen=True, kw_only=True, rename="camel"):
+class SentTrace(Struct, frozen=True, kw_only=True, rename="camel"):
     """Describes a trace that was sent. Its JSON is a public contract."""
 
     url: str
@@ -47,7 +47,7 @@ def send(
     on_progress: Callable[[int, int], object],
     cancel: CancelToken,
     trace: Trace | None = None,
-) -> Sent:
+) -> SentTrace:
     """Sends the `trace`, which it reads if not given.
 
     Raises `InputError` for a bad address, and `AppError` on failure.
@@ -64,7 +64,7 @@ def send(
         payload, warnings = app.background.call(cancel, _encode, library_ref, session_id, trace, saved, with_content)
         on_progress(0, payload.spans)
         warnings += Collector(url, headers).send(payload, lambda sent: on_progress(sent, payload.spans), cancel)
-    return Sent(url=url, trace_id=payload.trace_id, spans=payload.spans, content=with_content, warnings=warnings)
+    return SentTrace(url=url, trace_id=payload.trace_id, spans=payload.spans, content=with_content, warnings=warnings)
 
 
 def _is_credential(header: str) -> bool:

@@ -211,16 +211,16 @@ class Sessions:
                 raise
             return found
 
-    def session_meant(self, reference: str) -> str:
+    def resolve_session_id(self, reference: str) -> str:
         """Returns the id of the session that `reference` names, either directly or through one of its results."""
         try:
             return self.find(reference).id
         except InputError:
-            if not self.knows_result(reference):
+            if not self.has_result(reference):
                 raise
             return self.result(reference).session_id
 
-    def knows_result(self, reference: str) -> bool:
+    def has_result(self, reference: str) -> bool:
         return history.exists(self.library_ref, reference)
 
     def result(self, reference: str) -> Evaluation:

@@ -28,7 +28,7 @@ from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.labelled import Labelled, labelled_sessions, read_labels
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service.app import App
-from codeagent_eval.service.evaluating import Options
+from codeagent_eval.service.evaluating import EvaluationOptions
 from codeagent_eval.service.judges import Judges
 from codeagent_eval.service.plans import SAMPLED, Consent, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
@@ -115,7 +115,7 @@ def marked(sessions: Sessions) -> Samples:
     return Samples(len(marks), read)
 
 
-def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact: bool) -> SendPlan:
+def plan(app: App, samples: Samples, options: EvaluationOptions, judges: Judges, *, exact: bool) -> SendPlan:
     plans = [
         judges.plan(first_questions(_judge_input(app, sample.session, options, judges), options.tiers))
         for sample in islice(samples.read({}), None if exact else SAMPLED)
@@ -125,19 +125,27 @@ def plan(app: App, samples: Samples, options: Options, judges: Judges, *, exact:
 
 
 def validate_with_judges(
-    app: App, samples: Samples, options: Options, judges: Judges, shown: SendPlan, consent: Consent, cancel: CancelToken
+    app: App,
+    samples: Samples,
+    options: EvaluationOptions,
+    judges: Judges,
+    shown: SendPlan,
+    consent: Consent,
+    cancel: CancelToken,
 ) -> Validation:
     """Measures the judges' grades. `consent` is the user's response to the plan that was `shown`."""
     judges.record_consent(shown, consent)
     return _validate(app, samples, options, judges, cancel)
 
 
-def validate_rules(app: App, samples: Samples, options: Options, cancel: CancelToken) -> Validation:
+def validate_rules(app: App, samples: Samples, options: EvaluationOptions, cancel: CancelToken) -> Validation:
     """Measures the rules' grades. It calls no model."""
     return _validate(app, samples, options, None, cancel)
 
 
-def _validate(app: App, samples: Samples, options: Options, judges: Judges | None, cancel: CancelToken) -> Validation:
+def _validate(
+    app: App, samples: Samples, options: EvaluationOptions, judges: Judges | None, cancel: CancelToken
+) -> Validation:
     graded: list[_Graded] = []
     skipped: dict[str, str] = {}
     failures = 0
@@ -162,7 +170,9 @@ def _validate(app: App, samples: Samples, options: Options, judges: Judges | Non
     return _report(graded, skipped, options)
 
 
-def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, cancel: CancelToken) -> _Graded:
+def _grade(
+    app: App, sample: Labelled, options: EvaluationOptions, judges: Judges | None, cancel: CancelToken
+) -> _Graded:
     session = sample.session
     spend = _spend(app, session)
     by_rules = {name: grade_by_rules(session, spend, name, FINISHED) for name in ("evidence", "classic")}
@@ -178,7 +188,7 @@ def _grade(app: App, sample: Labelled, options: Options, judges: Judges | None, 
     return _Graded(sample.truth, result, outcome, result.overall_score, classic, _steps(session))
 
 
-def _judge_input(app: App, session: Session, options: Options, judges: Judges) -> JudgeInput:
+def _judge_input(app: App, session: Session, options: EvaluationOptions, judges: Judges) -> JudgeInput:
     return build_judge_input(session, _spend(app, session), options.rubric, judges.depth, FINISHED)
 
 
@@ -190,7 +200,7 @@ def _steps(session: Session) -> int:
     return len(session.own_part().steps_of(StepKind.REPLY))
 
 
-def _report(graded: list[_Graded], skipped: dict[str, str], options: Options) -> Validation:
+def _report(graded: list[_Graded], skipped: dict[str, str], options: EvaluationOptions) -> Validation:
     truths = [sample.truth for sample in graded]
     likelihoods = [sample.outcome.likelihood for sample in graded]
     score = separation([sample.score for sample in graded], truths)

@@ -34,7 +34,7 @@ def test_a_dead_process_is_reported_and_replaced(runner):
 
 @pytest.mark.parametrize("count", [1, 2, 9])
 def test_sharing_does_each_item_once_here_or_in_the_pool(runner, count):
-    assert sorted(runner.share(CancelToken(), abs, range(-count, 0))) == list(range(1, count + 1))
+    assert sorted(runner.map_with_caller(CancelToken(), abs, range(-count, 0))) == list(range(1, count + 1))
 
 
 def test_closing_stops_running_work(runner):

@@ -8,7 +8,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
 from codeagent_eval.llm.keys import KeyPlace, KeyStore
 from codeagent_eval.llm.messages import Endpoint, ModelError, Prompt
-from codeagent_eval.llm.providers import beside, overridden
+from codeagent_eval.llm.providers import settings_for_model, with_overrides
 from tests.support.claude_log import simple_log
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
@@ -62,12 +62,12 @@ def test_a_whole_run_touches_only_the_judge_and_prints_only_json(cli, judge, pro
 
 
 def test_flags_never_carry_one_providers_address_to_another():
-    assert overridden(LOCAL, "openai/b", None) == JudgeSettings(
+    assert with_overrides(LOCAL, "openai/b", None) == JudgeSettings(
         provider="local", model="openai/b", api_base=LOCAL.api_base
     )
-    assert overridden(LOCAL, "anthropic/c", None) == JudgeSettings(provider="anthropic", model="anthropic/c")
+    assert with_overrides(LOCAL, "anthropic/c", None) == JudgeSettings(provider="anthropic", model="anthropic/c")
     with pytest.raises(InputError, match="--model"):
-        overridden(JudgeSettings(), None, LOCAL.api_base)
+        with_overrides(JudgeSettings(), None, LOCAL.api_base)
 
 
 def test_without_a_keyring_the_key_stays_in_memory(monkeypatch):
@@ -84,8 +84,10 @@ def test_a_key_stays_with_its_own_server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai-alone")
     keys, judge = KeyStore(), JudgeSettings(provider="custom", model="groq/a")
     keys.save("custom", "for-groq-alone")
-    assert keys.endpoint(overridden(LOCAL, None, "http://127.0.0.1:2/v1")).api_key == "not-needed"
-    others = [beside(judge, ModelChoice(provider="custom", model=model)) for model in ("groq/b", "deepinfra/c")]
+    assert keys.endpoint(with_overrides(LOCAL, None, "http://127.0.0.1:2/v1")).api_key == "not-needed"
+    others = [
+        settings_for_model(judge, ModelChoice(provider="custom", model=model)) for model in ("groq/b", "deepinfra/c")
+    ]
     assert [keys.endpoint(each).api_key for each in others] == ["for-groq-alone", None]
 
 
@@ -98,5 +100,5 @@ def test_the_destination_of_a_bare_name_is_known_or_refused():
 @pytest.mark.parametrize("model", ["openai/other", "llama3", "qwen/qwen3-8b"])
 def test_another_model_for_a_local_judge_stays_on_its_server(model):
     judge = JudgeSettings(provider="local", model="qwen", api_base=LOCAL.api_base)
-    for moved in (overridden(judge, model, None), beside(judge, ModelChoice(model=model))):
+    for moved in (with_overrides(judge, model, None), settings_for_model(judge, ModelChoice(model=model))):
         assert KeyStore().endpoint(moved).host == "127.0.0.1:1"

@@ -12,7 +12,7 @@ from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.judging import announce, dry_run_option, dry_run_text, yes_option
 from codeagent_eval.cli.lab import views
-from codeagent_eval.cli.options import Finite, count_option, grouping
+from codeagent_eval.cli.options import Finite, count_option, option_group
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.config.settings import MOST_AT_ONCE
 from codeagent_eval.core.model.events import LabProgress
@@ -78,7 +78,7 @@ class PlayFlags:
         return {name: value for name, value in given.items() if value is not None}
 
 
-with_play_flags = grouping("flags", PlayFlags, _FLAGS)
+with_play_flags = option_group("flags", PlayFlags, _FLAGS)
 
 
 def play(

@@ -7,7 +7,7 @@ import click
 from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.lab.playing import PlayFlags
-from codeagent_eval.cli.options import Finite, choice, count_option, grouping, option
+from codeagent_eval.cli.options import Finite, choice, count_option, option, option_group
 from codeagent_eval.core.config.settings import ModelChoice
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.kind import Draft
@@ -108,6 +108,6 @@ class RunFlags:
         return prepared
 
 
-with_run_flags = grouping("run_flags", RunFlags, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
-with_model_flags = grouping("run_flags", RunFlags, _FLAGS)
+with_run_flags = option_group("run_flags", RunFlags, [*_FLAGS[:2], _repeats_option, sandbox_option, *_FLAGS[2:]])
+with_model_flags = option_group("run_flags", RunFlags, _FLAGS)
 """This is for a kind of suite that runs no code and has no repeats."""

@@ -106,7 +106,7 @@ class BuiltInAgent:
         limit = dollars(self._limits.usd)
         if not self._attempt.replies:
             words = tr("One call could cost more than the {limit} for a trial. Raise that, or allow fewer tokens.")
-            raise ModelError(words.format(limit=limit), Fault.TOO_DEAR)
+            raise ModelError(words.format(limit=limit), Fault.REQUEST_BUDGET)
         return tr("It was stopped, since another call could exceed its limit of {limit}.", limit=limit)
 
     def _add_reply(self, turn: PlayerTurn, reply: Reply) -> None:

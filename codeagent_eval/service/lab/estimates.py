@@ -145,7 +145,7 @@ def _budget_warning(
     if limit is not None and highest_call_cost > limit:
         message = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
         return message.format(cost=dollars(highest_call_cost), limit=dollars(limit))
-    use = spend_guard.strain(likely_costs)
+    use = spend_guard.budget_share(likely_costs)
     return in_sequence(use.words, tr("The run pauses when that is spent.")) if use.share >= WARN else None
 
 

@@ -20,7 +20,7 @@ from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
-    from codeagent_eval.service.sending import Sent
+    from codeagent_eval.service.sending import SentTrace
 
 _WIDTH = 520
 _KEY = "send trace"
@@ -124,7 +124,7 @@ class SendDialog(QDialog):
             if self._attempt is attempt:  # or the dialog may be gone
                 self._progressed.emit(attempt, done, total)
 
-        def work(cancel: CancelToken) -> "Sent":
+        def work(cancel: CancelToken) -> "SentTrace":
             from codeagent_eval.service import sending  # slow to import
 
             _save_address(sessions, url)
@@ -142,7 +142,7 @@ class SendDialog(QDialog):
             self.progress.setRange(0, total if done else 0)
             self.progress.setValue(done)
 
-    def _on_sent(self, sent: "Sent") -> None:
+    def _on_sent(self, sent: "SentTrace") -> None:
         self._trace_id = sent.trace_id
         lines = [
             tr("Trace id: {id}", id=sent.trace_id),

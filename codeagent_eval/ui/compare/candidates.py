@@ -130,7 +130,7 @@ class CandidatesView(QWidget):
 
     def _send(self, prepared: comparing.PreparedComparison) -> None:
         def ask_judge(cancel: CancelToken) -> ComparisonAnswers:
-            return comparing.hear(sessions, prepared, subject, Consent.AGREED, cancel)
+            return comparing.ask_judge(sessions, prepared, subject, Consent.AGREED, cancel)
 
         def done(answers: ComparisonAnswers) -> None:
             self._subject = None

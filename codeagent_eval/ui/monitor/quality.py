@@ -11,7 +11,7 @@ from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.formatting import UNKNOWN, labelled, number
 from codeagent_eval.core.text.grades import grade_of, round_half_up
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.monitor.quality import QualityReport, Recurring, SessionCount, quality_report
+from codeagent_eval.monitor.quality import QualityReport, RecurringFinding, SessionCount, quality_report
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
@@ -63,7 +63,7 @@ class RecurringFindingRow(QWidget):
         layout.insertWidget(0, self.link, 1)
         self.setLayout(layout)
 
-    def show_finding(self, found: Recurring) -> None:
+    def show_finding(self, found: RecurringFinding) -> None:
         self.title.setText(kinds.title(found.kind))
         set_text(self.advice, kinds.advice(found.kind))
         self.copy.setEnabled(bool(kinds.advice(found.kind)))
@@ -80,7 +80,7 @@ class RecurringFindingRow(QWidget):
 class QualityView(MonitorView[QualityReport]):
     def __init__(self, context: MonitorContext) -> None:
         super().__init__(context)
-        self._recurring: list[Recurring] = []
+        self._recurring: list[RecurringFinding] = []
         theme = context.theme
         title = tr("Recurring findings")
         self.score = Figure(context, "gauge", tr("Mean score"))
@@ -146,7 +146,7 @@ class QualityView(MonitorView[QualityReport]):
         self._show_findings()
 
     @property
-    def _shown(self) -> list[Recurring]:
+    def _shown(self) -> list[RecurringFinding]:
         return self._recurring if self.more.isChecked() else self._recurring[:_SHOWN_AT_FIRST]
 
     def _show_findings(self) -> None:
@@ -173,7 +173,7 @@ class QualityView(MonitorView[QualityReport]):
         self.context.copy("".join(f"- {line}\n" for line in lines))
 
 
-def _columns() -> list[Column[Recurring]]:
+def _columns() -> list[Column[RecurringFinding]]:
     return [
         Column(tr("Finding"), lambda recurring: kinds.title(recurring.kind)),
         Column(tr("Sessions"), lambda recurring: recurring.sessions),

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from codeagent_eval.core.config.settings import JudgeSettings
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.reviewers import REVIEWERS
-from codeagent_eval.llm.providers import beside
+from codeagent_eval.llm.providers import settings_for_model
 from codeagent_eval.ui.shared.model_row import ModelRow
 from codeagent_eval.ui.widgets.basics import card, column, label
 from codeagent_eval.ui.widgets.theme import L, M, S
@@ -52,4 +52,4 @@ class ModelsPage(QWidget):
     def typed_keys(self, judge: JudgeSettings) -> dict[str, str]:
         """Returns the API keys that were typed, by provider."""
         typed = ((model_row.chosen(), model_row.key.text().strip()) for model_row in self._rows)
-        return {beside(judge, choice).provider: key for choice, key in typed if choice and key}
+        return {settings_for_model(judge, choice).provider: key for choice, key in typed if choice and key}

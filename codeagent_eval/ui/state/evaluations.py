@@ -86,7 +86,9 @@ class Evaluations(QObject):
         def prepare(cancel: CancelToken) -> "PreparedEvaluation":
             from codeagent_eval.service import evaluating  # not at start-up
 
-            options = evaluating.Options(tiers=(tier,) if tier else evaluating.CASCADE, rubric=rubric, again=again)
+            options = evaluating.EvaluationOptions(
+                tiers=(tier,) if tier else evaluating.CASCADE, rubric=rubric, again=again
+            )
             return evaluating.prepare(sessions, summary, options, evaluating.judges_for(sessions.app, options), cancel)
 
         def proceed(prepared: "PreparedEvaluation") -> None:

@@ -301,7 +301,7 @@ class Scanner(QObject):
             self._needs_upkeep = False
             self._running.add(_Job.UPKEEP)
             self._workers.run(
-                lambda cancel: copies.keep_up(sessions, cancel),
+                lambda cancel: copies.update_copies(sessions, cancel),
                 self._on_upkeep_done,
                 self._on_upkeep_failed,
                 key=_Job.UPKEEP,
