@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -20,18 +21,26 @@ from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.scan import named_locations, scan
 
 LARGEST_FILE_MB = 20
-_NAME_COLUMNS = ("file", "session")
+NAME_COLUMNS = ("file", "session")
 _OUTCOME_COLUMN = "resolved"
 _WORKED = dict.fromkeys(("1", "1.0", "true", "yes", "worked"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "failed"), False
 )
 
 
-class Label(Struct, frozen=True):
+class SessionName(Struct, frozen=True):
+    """Names a session on a line of a CSV file."""
+
     name: str
     """This names a file, or is the id of a session."""
     line: int
+
+
+class Label(SessionName, frozen=True):
     truth: Truth
+
+
+_Named = TypeVar("_Named", bound=SessionName)
 
 
 class Labelled(Struct, frozen=True):
@@ -46,7 +55,7 @@ def read_labels(path: Path) -> list[Label]:
     sources = Spellings()
     tasks = Spellings()
     for line, row in _rows(path):
-        name = next((row[column] for column in _NAME_COLUMNS if row.get(column)), "")
+        name = next((row[column] for column in NAME_COLUMNS if row.get(column)), "")
         outcome = row.get(_OUTCOME_COLUMN, "")
         if not name:
             raise _fault(path, line, tr("the row names no file or session. Fill it in, or remove the row."))
@@ -55,7 +64,7 @@ def read_labels(path: Path) -> list[Label]:
         truth = Truth(
             _WORKED[label_key(outcome)], sources.usual(row.get("source", "")), tasks.usual(row.get("task") or name)
         )
-        first = labels.setdefault(_spelling(name), Label(name, line, truth))
+        first = labels.setdefault(name_key(name), Label(name, line, truth))
         if first.truth != truth:
             raise _fault(path, line, tr("line {n} labels {name} differently. Remove one.", n=first.line, name=name))
     if not labels:
@@ -65,6 +74,12 @@ def read_labels(path: Path) -> list[Label]:
 
 def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, str]) -> Iterator[Labelled]:
     """Yields the labelled sessions, a file at a time. A label that finds none goes into `skipped`, with the reason."""
+    for label, session in named_sessions(folder, labels, skipped):
+        yield Labelled(label.name, session, label.truth)
+
+
+def named_sessions(folder: Path, labels: Sequence[_Named], skipped: dict[str, str]) -> Iterator[tuple[_Named, Session]]:
+    """Yields each label with the session that it names. One that names none goes into `skipped`, with the reason."""
     found = scan(named_locations(str(folder)), {})
     if not found.entries:
         nothing = tr("{path} holds no session. Name the folder that holds the logs.", path=folder)
@@ -78,32 +93,32 @@ def labelled_sessions(folder: Path, labels: Sequence[Label], skipped: dict[str, 
         if label := by_file.get(path):
             main = [session for session in sessions if not session.parent_id] or sessions
             if len(main) == 1:
-                yield Labelled(label.name, main[0], label.truth)
+                yield label, main[0]
             elif main:
                 skipped[label.name] = tr("It holds {n} sessions. Label them by their ids.", n=len(main))
             else:
                 reasons = [*problems.values(), *(str(reading.problem) for reading in readings if reading.problem)]
                 skipped[label.name] = reasons[0] if reasons else tr("It holds no session.")
         for session in sessions:
-            if label := by_id.pop(_spelling(session.id), None) or by_id.pop(_spelling(session.native_id), None):
-                yield Labelled(label.name, session, label.truth)
-    damaged = {file_name(_spelling(path)): problem for path, problem in found.problems.items()}
+            if label := by_id.pop(name_key(session.id), None) or by_id.pop(name_key(session.native_id), None):
+                yield label, session
+    damaged = {file_name(name_key(path)): problem for path, problem in found.problems.items()}
     for name, label in by_id.items():
         skipped[label.name] = damaged.get(file_name(name)) or tr("No file or session in the folder has this name.")
 
 
 def _by_file(
-    labels: Sequence[Label], entries: Sequence[SourceEntry], skipped: dict[str, str]
-) -> tuple[dict[str, Label], dict[str, Label]]:
+    labels: Sequence[_Named], entries: Sequence[SourceEntry], skipped: dict[str, str]
+) -> tuple[dict[str, _Named], dict[str, _Named]]:
     """Returns the labels that name a file, by its path, and the others by their name."""
     paths: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
-        paths[file_name(_spelling(entry.path))].add(entry.path)
-    by_file: dict[str, Label] = {}
-    by_id: dict[str, Label] = {}
+        paths[file_name(name_key(entry.path))].add(entry.path)
+    by_file: dict[str, _Named] = {}
+    by_id: dict[str, _Named] = {}
     for label in labels:
-        name = _spelling(label.name)
-        matches = [path for path in paths.get(file_name(name), ()) if f"/{_spelling(path)}".endswith(f"/{name}")]
+        name = name_key(label.name)
+        matches = [path for path in paths.get(file_name(name), ()) if f"/{name_key(path)}".endswith(f"/{name}")]
         if not matches:
             by_id[name] = label
         elif len(matches) > 1:
@@ -115,7 +130,7 @@ def _by_file(
     return by_file, by_id
 
 
-def _spelling(name: str) -> str:
+def name_key(name: str) -> str:
     return label_key(name.replace("\\", "/").removeprefix("./"))
 
 
@@ -131,7 +146,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _is_header(cells: list[str]) -> bool:
     names = {label_key(cell) for cell in cells}
-    return _OUTCOME_COLUMN in names and not names.isdisjoint(_NAME_COLUMNS)
+    return _OUTCOME_COLUMN in names and not names.isdisjoint(NAME_COLUMNS)
 
 
 def _fault(path: Path, line: int, reason: str) -> InputError:

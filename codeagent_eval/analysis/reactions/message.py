@@ -1,0 +1,76 @@
+"""Splits a message into the sentences that its writer typed and the output that they pasted."""
+
+import re
+
+from msgspec import Struct
+
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+
+# People write before or after what they paste, so the middle of a long message is not read.
+_HEAD = 1500
+_TAIL = 500
+_MOST_SENTENCES = 12
+_OUTPUT_LINE = lazy_pattern(
+    r"\s*(?:[>$❯➜│┃|✗✘×✕●⎿+@]\s|[{}<]|[-=]{3}|\d+ +\|"  # prompts, quotations, rules and listings
+    r"|\[[\w:. /-]{1,40}\](?!\()|\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|(?:FAIL|FAILED|ERROR|WARN|INFO|DEBUG|PASS)\b"
+    r"|at \S+(?: \(|:\d)|File \"|Traceback \(|E {2}|npm (?:ERR|error|warn)|[\w./\\-]+\.\w+[:(]\d+[:,]"
+    r"|[\w.]*(?:Error|Exception|error|warning|fatal|panic)(?:\[\w+\]| \w+\d)?:)"
+    r"|\t| {4,}\S"
+)
+_FAILURE = lazy_pattern(
+    r"(?:Error|Exception)\b[:(]|\b(?:error|fatal|panic)(?:\[\w+\]| \w+\d)?:|ERR[O!]|FAIL|Traceback \(|Uncaught|[✗✘✕]"
+    r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?)\b|\"error\":|not found|Segmentation fault"
+    r"|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)"
+)
+_IMAGE = lazy_pattern(r"\[Image\b|\.(?:png|jpe?g|gif|webp)\b")
+_NOT_WORDS = lazy_pattern(r"https?://[!-~]+|`[^`\n]{1,200}`|\[Image[^\]\n]{0,200}\]")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?;])\s+|(?<=[。！？；])(?![！？])")
+
+
+class Message(Struct, gc=False):
+    sentences: list[str]
+    """These are the writer's own sentences. Of many, only the first and last are kept."""
+    pasted: list[str]
+    """These are the lines of code, output and quotation."""
+    failure: str
+    """This is the first line that looks like a program's report of a failure, or ""."""
+    has_image: bool
+
+
+def split_message(text: str) -> Message:
+    if len(text) > _HEAD + _TAIL:
+        text = _without_middle(text)
+    sentences: list[str] = []
+    pasted = []
+    is_fenced = False
+    for line in text.splitlines():
+        if line.count("```") == 1:
+            before_fence = line.partition("```")[0]
+            if not is_fenced and before_fence.strip():
+                sentences.append(before_fence.strip())
+            is_fenced = not is_fenced
+        elif is_fenced or (_OUTPUT_LINE.match(line) and not line.startswith("[Image")):
+            pasted.append(line)
+        else:
+            sentences += filter(None, _SENTENCE_END.split(line.strip()))
+    if len(sentences) > _MOST_SENTENCES:
+        del sentences[_MOST_SENTENCES - 3 : -3]
+    failure = _FAILURE.search(text)
+    return Message(sentences, pasted, _line_of(failure) if failure else "", bool(_IMAGE.search(text)))
+
+
+def without_code(sentence: str) -> str:
+    """Returns a sentence without its addresses, inline code and image markers."""
+    return _NOT_WORDS.sub(" ", sentence)
+
+
+def _without_middle(text: str) -> str:
+    """Keeps the start and end of a text, with a fence between them if the middle opened or closed a code block."""
+    fence = "\n```\n" if text.count("```", _HEAD, -_TAIL) % 2 else "\n"
+    tail = text[-_TAIL:]
+    return text[:_HEAD] + fence + tail
+
+
+def _line_of(match: re.Match[str]) -> str:
+    start = match.string.rfind("\n", 0, match.start()) + 1
+    return match.string[start:].partition("\n")[0].strip()
