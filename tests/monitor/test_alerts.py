@@ -278,8 +278,8 @@ def test_forgetting_a_session_removes_what_its_alerts_say(world):
 def test_an_idle_check_does_not_open_the_library(world, monkeypatch):
     world.spend(1)
     sessions = world.sessions()
-    alerter, reviews, review = alerting.Alerter(sessions.app), [], alerting.review
-    monkeypatch.setattr(alerting, "review", lambda *given: reviews.append(world.now) or review(*given))
+    alerter, reviews, review = alerting.Alerter(sessions.app), [], alerting.check_alerts
+    monkeypatch.setattr(alerting, "check_alerts", lambda *given: reviews.append(world.now) or review(*given))
     for _ in range(5):
         sessions.refresh(CancelToken())
         alerter.check(CancelToken())
